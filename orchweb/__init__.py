@@ -1,0 +1,1 @@
+"""Runs OpenStack Heat templates, and explains why they fail."""

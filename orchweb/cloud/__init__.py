@@ -1,0 +1,1 @@
+"""Clouds that resources are built on."""
