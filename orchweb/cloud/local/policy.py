@@ -1,0 +1,36 @@
+"""The operator's rules for running scripts."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from orchweb.cloud.sandbox import ScriptLimits
+
+ALLOW_UNCONFINED = "ORCHWEB_ALLOW_UNCONFINED_SCRIPTS"
+_YES, _NO = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
+
+
+@dataclass(frozen=True)
+class ScriptPolicy:
+    limits: ScriptLimits = field(default_factory=ScriptLimits)
+    allow_unconfined: bool = False
+    """Whether any script may run when no sandbox works."""
+    trusted: frozenset[str] = frozenset()
+    """The exact texts of the scripts that may run then regardless."""
+    hidden: tuple[Path, ...] = ()
+    """Host directories that a sandbox must not show even if they lie under /usr."""
+
+    @classmethod
+    def from_environ(
+        cls, trusted: Iterable[str] = (), hidden: Iterable[Path] = (), environ: Mapping[str, str] = os.environ
+    ) -> Self:
+        """Read the settings, or raise a `ValueError` that names the bad one."""
+        allow = environ.get(ALLOW_UNCONFINED, "")
+        if (answer := allow.strip().lower()) not in _YES + _NO:
+            raise ValueError(f"{ALLOW_UNCONFINED} must be 1 or 0, not {allow!r}.")
+        private = [Path(environ[name]) for name in ("HOME", "ORCHWEB_DATA_DIR") if environ.get(name)]
+        return cls(
+            ScriptLimits.from_environ(environ), answer in _YES, frozenset(trusted), (*hidden, *private)
+        )

@@ -1,0 +1,53 @@
+"""What a new server's root holds. Programs are the host's, mounted read-only; the rest is made here."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+_SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32")]
+_ALTERNATIVES = Path("/etc/alternatives")
+
+_ROOT_DIRECTORIES = (
+    *("etc/alternatives", "home", "media", "mnt", "opt", "root", "run/lock", "srv", "tmp"),
+    *("var/cache", "var/lib", "var/log", "var/opt", "var/spool", "var/tmp"),
+)
+_LOCAL_DIRECTORIES = ("bin", "etc", "include", "lib", "sbin", "share", "src")
+_LINKS = {"etc/mtab": "../proc/self/mounts", "var/lock": "../run/lock", "var/run": "../run"}
+_ETC = {
+    "group": "root:x:0:\nnogroup:x:65534:\n",
+    "hostname": "{hostname}\n",
+    "hosts": "127.0.0.1 localhost\n127.0.1.1 {hostname}\n::1 localhost\n",
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+    "os-release": 'ID=orchweb\nNAME="orchweb"\nPRETTY_NAME="orchweb simulated server"\n',
+    "passwd": "root:x:0:0:root:/root:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n",
+}
+
+
+def system_directories() -> list[Path]:
+    """Return the host's directories of programs and libraries. Most hosts have only /usr."""
+    return [path for path in _SYSTEM if path.is_dir() and not path.is_symlink()]
+
+
+def fill_root(root: Path, hostname: str) -> None:
+    for name in _ROOT_DIRECTORIES:
+        (root / name).mkdir(parents=True)
+    for name, text in _ETC.items():
+        (root / "etc" / name).write_text(text.format(hostname=hostname))
+    for name, target in _LINKS.items():
+        (root / name).symlink_to(target)
+    for link in _host_links():
+        (root / link.relative_to("/")).symlink_to(link.readlink())
+
+
+def fill_usr_local(directory: Path) -> None:
+    for name in _LOCAL_DIRECTORIES:
+        (directory / name).mkdir()
+
+
+def _host_links() -> Iterator[Path]:
+    """Yield the links that the host's programs need: /bin, and those that make `awk` a command."""
+    yield from (path for path in _SYSTEM if path.is_symlink())
+    for link in _ALTERNATIVES.glob("*"):
+        if link.is_symlink():
+            target = link.readlink()
+            if "man" not in target.parts and any(target.is_relative_to(path) for path in _SYSTEM):
+                yield link

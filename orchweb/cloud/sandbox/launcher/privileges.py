@@ -1,0 +1,36 @@
+"""Giving up power: root's identity, and the freedom to use the host's resources."""
+
+import os
+import resource
+
+from .plan import GUEST_ID, Plan
+
+
+def become_guest() -> None:
+    """Stop being root. Even with no capabilities, root owns /proc/sys and has no process limit."""
+    for stream in (1, 2):
+        os.fchown(stream, GUEST_ID, GUEST_ID)  # Or the script could not open /dev/stderr.
+    os.setgroups([])
+    os.setgid(GUEST_ID)
+    os.setuid(GUEST_ID)
+
+
+def resource_limits(plan: Plan) -> dict[int, tuple[int, int]]:
+    """Return the kernel's limits for a script, none of them above our own.
+
+    Processes are counted by user namespace, so that limit must be set from inside the script's own.
+    An unconfined script has none, and would be charged for all its user's processes.
+    """
+    wanted = {
+        resource.RLIMIT_AS: plan["memory_bytes"],
+        resource.RLIMIT_FSIZE: plan["file_bytes"],
+        resource.RLIMIT_CORE: 0,
+    }
+    if plan["tool"] != "unconfined":
+        wanted[resource.RLIMIT_NPROC] = plan["processes"] + 1  # One is the sandbox's init.
+    limits = {}
+    for kind, value in wanted.items():
+        _, ceiling = resource.getrlimit(kind)
+        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        limits[kind] = (allowed, allowed)
+    return limits
