@@ -1,0 +1,1 @@
+"""The HOT language: located YAML, values, functions, schemas, environments and diagnostics."""

@@ -1,0 +1,80 @@
+"""The files of one request. Nothing outside them is ever read or fetched."""
+
+import posixpath
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from urllib.parse import urljoin
+
+from orchweb.hot import codes
+from orchweb.hot.limits import Limits
+from orchweb.hot.loader import load
+from orchweb.hot.places import Document
+from orchweb.hot.problems import Problem, ProblemError, nearest
+from orchweb.hot.registry import is_template_name
+from orchweb.hot.template import Template, read_template
+
+
+def join(origin: str, reference: str) -> str:
+    """The name of the file that `reference` means, when it is written in the file called `origin`."""
+    if "://" in reference:
+        return reference
+    if "://" in origin:
+        with suppress(ValueError):
+            return urljoin(origin, reference)
+    return posixpath.normpath(posixpath.join(posixpath.dirname(origin), reference))
+
+
+class Bundle:
+    """Parses each file at most once.
+
+    If `relative`, references are relative to the file that makes them. Otherwise they are first
+    tried as keys, which is how Heat takes them.
+    """
+
+    def __init__(self, files: Mapping[str, str], limits: Limits, *, relative: bool = True) -> None:
+        self.files, self.limits, self._relative = files, limits, relative
+        self._documents: dict[str, tuple[Document, list[Problem]] | ProblemError] = {}
+        self._templates: dict[str, Template] = {}
+
+    def find(self, reference: str, origin: str) -> str:
+        if not self._relative and reference in self.files:
+            return reference
+        name = join(origin, reference)
+        if name in self.files:
+            return name
+        if "://" in name and not name.startswith("file:"):
+            hint: str | None = "A URL is fetched only if the operator allows its host. Send the file itself."
+        else:
+            near = nearest(name, self.files, cutoff=0.85)
+            hint = near and f"Did you mean {near}?"
+        raise ProblemError(codes.MISSING_FILE("There is no file {name}.", name=name, hint=hint))
+
+    def read(self, reference: str, origin: str) -> str:
+        return self.files[self.find(reference, origin)]
+
+    def document(self, name: str) -> tuple[Document, list[Problem]]:
+        """A parsed file and the warnings about it, or `ProblemError`."""
+        if name not in self._documents:
+            try:
+                self._documents[name] = load(name, self.files[name], self.limits)
+            except ProblemError as error:
+                self._documents[name] = error
+        if isinstance(loaded := self._documents[name], ProblemError):
+            raise ProblemError(*loaded.problems)
+        return loaded
+
+    def template(self, name: str) -> Template:
+        if name not in self._templates:
+            self._templates[name] = read_template(*self.document(name))
+        return self._templates[name]
+
+    @cached_property
+    def declared_types(self) -> dict[str, str]:
+        """The type of each parameter of each template here, whether a stack uses that template or not."""
+        types: dict[str, str] = {}
+        for name in dict.fromkeys([*filter(is_template_name, self.files), *self._templates]):
+            with suppress(ProblemError):
+                parameters = self.template(name).parameters.values()
+                types |= {parameter.name: parameter.type for parameter in parameters if parameter.type}
+        return types

@@ -1,0 +1,81 @@
+"""Every kind of problem that orchweb reports. The names are stable: people silence and search by them."""
+
+from orchweb.hot.problems import Code, Severity
+
+CATALOGUE: dict[str, Code] = {}
+
+
+def _declare(name: str, summary: str, severity: Severity = Severity.ERROR, structural: bool = False) -> Code:
+    CATALOGUE[name] = Code(name, summary, severity, structural)
+    return CATALOGUE[name]
+
+
+def _structural(name: str, summary: str) -> Code:
+    return _declare(name, summary, structural=True)
+
+
+def _warning(name: str, summary: str) -> Code:
+    return _declare(name, summary, Severity.WARNING)
+
+
+# Files
+SYNTAX = _structural("syntax", "A file is not valid YAML or JSON, or is not text.")
+MISSING_FILE = _declare(
+    "missing-file", "A template, environment or `get_file` names a file that is not there."
+)
+LIMIT_EXCEEDED = _declare("limit-exceeded", "A file, stack or computed value is past one of the limits.")
+DUPLICATE_KEY = _warning("duplicate-key", "A map has the same key twice, and only the last one counts.")
+
+# The shape of templates and environments
+UNSUPPORTED_FORMAT = _structural("unsupported-format", "The file is a CloudFormation template.")
+BAD_VERSION = _structural("bad-version", "`heat_template_version` is missing or unknown.")
+UNKNOWN_KEY = _structural("unknown-key", "A section or definition has a key that means nothing there.")
+MISSING_KEY = _structural("missing-key", "A definition lacks a key that it needs.")
+BAD_DEFINITION = _structural("bad-definition", "A section or definition has the wrong shape.")
+BAD_NAME = _structural("bad-name", "A stack, resource or output has a name that is not allowed.")
+NAME_TAKEN = _structural("name-taken", "A name is already in use.")
+
+# Parameters and properties
+UNKNOWN_PARAMETER = _declare("unknown-parameter", "A name matches no parameter of the template.")
+MISSING_PARAMETER = _declare("missing-parameter", "A parameter has no default and was given no value.")
+UNKNOWN_PROPERTY = _declare("unknown-property", "A resource sets a property that its type lacks.")
+MISSING_PROPERTY = _declare("missing-property", "A resource leaves out a property that its type requires.")
+WRONG_TYPE = _declare("wrong-type", "A value cannot be converted to the type of its parameter or property.")
+CONSTRAINT = _declare("constraint", "A value breaks a constraint of its parameter or property.")
+UNSUPPORTED_FEATURE = _declare("unsupported-feature", "Heat has this feature, and orchweb cannot honour it.")
+
+# Functions
+MALFORMED_CALL = _structural("malformed-call", "A function's arguments are not written in a form it takes.")
+UNAVAILABLE_FUNCTION = _structural(
+    "unavailable-function", "A function was withdrawn from this version, or is not allowed in a condition."
+)
+BAD_ARGUMENT = _declare("bad-argument", "A function cannot work with the value it was given.")
+BAD_CONDITION = _structural("bad-condition", "A condition is undefined, circular, or not true or false.")
+UNKNOWN_RESOURCE = _structural("unknown-resource", "A reference names a resource that is absent or disabled.")
+UNKNOWN_ATTRIBUTE = _structural("unknown-attribute", "`get_attr` names an attribute that the type lacks.")
+UNKNOWN_OUTPUT = _declare(
+    "unknown-output", "`get_attr` names an output or member that a nested stack or a script does not have."
+)
+PATH_MISSES = _warning("path-misses", "The path in a `get_attr` or `get_param` leads nowhere.")
+
+# Types and the registry
+UNKNOWN_TYPE = _declare("unknown-type", "A resource's type is neither built in, registered nor a template.")
+UNSUPPORTED_TYPE = _declare("unsupported-type", "Heat has this resource type, and orchweb cannot deploy it.")
+UNCHECKED_TYPE = _declare(
+    "unchecked-type", "The properties of a type that orchweb does not run went unchecked.", Severity.NOTE
+)
+FACADE_MISMATCH = _declare(
+    "facade-mismatch", "A template stands in for a built-in type that it does not fit."
+)
+CYCLE = _declare("cycle", "Resources, templates or registry entries depend on each other in a circle.")
+
+# Running
+RESOURCE_FAILED = _declare("resource-failed", "A resource could not be created or deleted.")
+DEPLOYMENT_FAILED = _declare("deployment-failed", "A deployment's script reported a failure.")
+SCRIPT_NOT_RUN = _declare("script-not-run", "The simulated cloud could not run a deployment's script.")
+UNKNOWN_OBJECT = _declare(
+    "unknown-object", "A property names a flavor, config or other object that is not there."
+)
+CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object ended up in error.")
+TIMED_OUT = _declare("timed-out", "The operation's time ran out while a resource was waiting.")
+INTERNAL_ERROR = _declare("internal-error", "orchweb itself went wrong. The server's log has the details.")

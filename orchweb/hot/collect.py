@@ -1,0 +1,87 @@
+"""Gathers the files that a template and its environments refer to, at any depth."""
+
+import base64
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from orchweb.hot.bundle import Bundle, join
+from orchweb.hot.environment import with_base
+from orchweb.hot.limits import Limits
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.registry import is_template_name
+from orchweb.hot.values import Value
+
+Read = Callable[[str], bytes | None]
+"""Gives the contents of a file, or None if it cannot be had."""
+
+
+def as_text(content: bytes) -> str:
+    """Decode a template or environment. Bytes that are not text become NULs, which YAML reports by line."""
+    return content.decode(json.detect_encoding(content), errors="replace").replace("\ufffd", "\0")
+
+
+def as_payload(content: bytes) -> str:
+    """Decode a file for `get_file`. Like Heat's client, give anything but UTF-8 in Base64."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return base64.b64encode(content).decode()
+
+
+def collect(read: Read, template: str | None, environments: Iterable[str], limits: Limits) -> Bundle:
+    """A file that is missing or broken is passed over here: validation says where it matters."""
+    files: dict[str, str] = {}
+    bundle = Bundle(files, limits)
+    pending = [(name, _registry_references) for name in environments]
+    pending += [(template, _template_references)] if template else []
+    scanned: set[str] = set()
+    size = 0
+
+    def fetch(name: str, decode: Callable[[bytes], str]) -> bool:
+        nonlocal size
+        if name not in files and size <= limits.bundle_bytes and (content := read(name)) is not None:
+            files[name] = decode(content)
+            size += len(content)
+        return name in files
+
+    while pending:
+        name, references = pending.pop()
+        if name in scanned or not fetch(name, as_text):
+            continue
+        scanned.add(name)
+        with suppress(ProblemError):
+            for reference, is_template in references(bundle.document(name)[0].data):
+                if is_template:
+                    pending.append((join(name, reference), _template_references))
+                else:
+                    fetch(join(name, reference), as_payload)
+    return bundle
+
+
+def _template_references(data: Value) -> Iterator[tuple[str, bool]]:
+    """Anything that might be a reference, since a type may reach a group by way of a parameter."""
+    if isinstance(data, list):
+        for item in data:
+            yield from _template_references(item)
+    elif isinstance(data, dict):
+        for key, value in data.items():
+            if key == "get_file" and isinstance(value, str):
+                yield value, False
+            elif key == "type" and isinstance(value, str) and is_template_name(value):
+                yield value, True
+            else:
+                yield from _template_references(value)
+
+
+def _registry_references(data: Value) -> Iterator[tuple[str, bool]]:
+    def targets(section: Value, base: Value) -> Iterator[tuple[str, bool]]:
+        if isinstance(section, dict):
+            base = section.get("base_url", base)
+            for value in section.values():
+                if isinstance(value, str) and is_template_name(value):
+                    yield with_base(value, base), True
+                else:
+                    yield from targets(value, base)
+
+    return targets(data.get("resource_registry") if isinstance(data, dict) else None, None)

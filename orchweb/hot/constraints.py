@@ -1,0 +1,153 @@
+"""Constraints on the values of parameters and properties."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import regex
+
+from orchweb.hot import codes
+from orchweb.hot.formats import CLOUD_CONSTRAINTS, FORMATS
+from orchweb.hot.limits import Limits
+from orchweb.hot.problems import Problem, listed, nearest, suggest
+from orchweb.hot.values import Value, conceal, describe, reveal, survey
+
+
+@dataclass(frozen=True)
+class Checking:
+    """What constraints are checked with."""
+
+    limits: Limits
+    look_up: Callable[[str, str], Problem | None] | None = None
+    """Given a custom constraint and a name, asks a cloud whether such an object exists."""
+
+
+@dataclass(frozen=True)
+class Constraint:
+    key: ClassVar[str]
+    types: ClassVar[tuple[str, ...]]
+    """The types of parameter that it can be put on."""
+    description: str | None = field(default=None, kw_only=True)
+
+    def check(self, value: Value, checking: Checking) -> Problem | None:
+        """The problem with a plain value, if any. Its message names the `{subject}`."""
+        raise NotImplementedError
+
+    def _broken(self, demand: str, value: Value, hint: str | None = None) -> Problem:
+        message = "{subject} must {demand}, but it is {value}."
+        return codes.CONSTRAINT(message, demand=demand, value=value, hint=self.description or hint)
+
+
+@dataclass(frozen=True)
+class Range(Constraint):
+    key = "range"
+    types: ClassVar[tuple[str, ...]] = ("number",)
+    min: float | None = None
+    max: float | None = None
+
+    def check(self, value: Value, checking: Checking) -> Problem | None:
+        return None if self._holds(value) else self._broken(f"be {self._bounds}", value)
+
+    def _holds(self, number: float) -> bool:
+        return (self.min is None or number >= self.min) and (self.max is None or number <= self.max)
+
+    @property
+    def _bounds(self) -> str:
+        if self.min is None or self.max is None:
+            return f"at most {self.max}" if self.min is None else f"at least {self.min}"
+        return f"from {self.min} to {self.max}"
+
+
+@dataclass(frozen=True)
+class Length(Range):
+    key = "length"
+    types = ("string", "comma_delimited_list", "json")
+
+    def check(self, value: Value, checking: Checking) -> Problem | None:
+        if isinstance(value, str | list | dict) and self._holds(len(value)):
+            return None
+        return self._broken(f"have a length of {self._bounds.removeprefix('from ')}", value)
+
+
+@dataclass(frozen=True)
+class Modulo(Constraint):
+    key = "modulo"
+    types = ("number",)
+    step: int
+    offset: int
+
+    def check(self, value: Value, checking: Checking) -> Problem | None:
+        if value % self.step == self.offset:
+            return None
+        return self._broken(f"leave {self.offset} when divided by {self.step}", value)
+
+
+@dataclass(frozen=True)
+class AllowedValues(Constraint):
+    key = "allowed_values"
+    types = ("string", "number", "boolean", "comma_delimited_list")
+    allowed: Sequence[Value]
+    written: Sequence[Value] | None = None
+    """The choices as a template spells them, before conversion to the parameter's type."""
+
+    def check(self, value: Value, checking: Checking) -> Problem | None:
+        wrong = [item for item in (value if isinstance(value, list) else [value]) if item not in self.allowed]
+        if not wrong:
+            return None
+        near = nearest(wrong[0], [choice for choice in self.allowed if isinstance(choice, str)])
+        demand = (
+            f"{'hold only' if isinstance(value, list) else 'be one of'} {listed(map(describe, self.allowed))}"
+        )
+        return self._broken(demand, value, near and f"Did you mean {near}?")
+
+
+@dataclass(frozen=True)
+class AllowedPattern(Constraint):
+    key = "allowed_pattern"
+    types = ("string",)
+    pattern: str
+
+    def check(self, value: Value, checking: Checking) -> Problem | None:
+        try:
+            match = regex.match(self.pattern, value, timeout=checking.limits.pattern_seconds)
+        except TimeoutError:
+            return checking.limits.exceeded("pattern_seconds", "The time in seconds to match allowed_pattern")
+        # Not fullmatch: Heat takes the first match that it finds, and does not go back for a longer one.
+        if match and match.end() == len(value):
+            return None
+        return self._broken(f"match the pattern {self.pattern}", value)
+
+
+@dataclass(frozen=True)
+class Custom(Constraint):
+    key = "custom_constraint"
+    types = ("string", "number", "boolean", "comma_delimited_list")
+    name: str
+
+    def check(self, value: Value, checking: Checking) -> Problem | None:
+        if self.name in FORMATS:
+            phrase, accepts = FORMATS[self.name]
+            return None if accepts(value) else self._broken(f"be {phrase}", value)
+        if self.name in CLOUD_CONSTRAINTS:
+            return checking.look_up(self.name, value) if checking.look_up and isinstance(value, str) else None
+        hint = suggest(self.name, [*FORMATS, *CLOUD_CONSTRAINTS])
+        return codes.CONSTRAINT(
+            "{subject} has an unknown custom constraint, {name}.", name=self.name, hint=hint
+        )
+
+
+def first_broken(
+    constraints: Iterable[Constraint], value: Value, subject: str, checking: Checking
+) -> Problem | None:
+    """Check a value that may hold marks. An unknown breaks no constraint, and a secret stays masked."""
+    if not constraints or (found := survey(value)).unknown:
+        return None
+    for constraint in constraints:
+        if problem := constraint.check(reveal(value), checking):
+            arguments = {"subject": subject, **problem.arguments}
+            if found.secret and "value" in arguments:
+                return replace(
+                    problem, arguments=arguments | {"value": conceal(value)}, hint=constraint.description
+                )
+            return replace(problem, arguments=arguments)
+    return None

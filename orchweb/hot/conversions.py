@@ -1,0 +1,142 @@
+"""Conversions to the types of properties and parameters. Each raises ValueError for a value that won't go.
+
+Heat has two sets of rules. A property is strict, but turns null into its type's empty value.
+A parameter is lenient, because its value often comes from a command line.
+"""
+
+import math
+from collections.abc import Callable
+
+from orchweb.hot.loader import parse_json
+from orchweb.hot.values import Value
+
+Conversion = Callable[[Value], Value]
+
+
+def to_number(value: Value) -> int | float:
+    if isinstance(value, int | float):
+        return value
+    if not isinstance(value, str):
+        raise ValueError
+    try:
+        return int(value)
+    except ValueError:
+        if math.isfinite(number := float(value)):
+            return number
+        raise
+
+
+def _instance(kind: type) -> Conversion:
+    def convert(value: Value) -> Value:
+        if not isinstance(value, kind):
+            raise ValueError
+        return value
+
+    return convert
+
+
+def _property_string(value: Value) -> str:
+    if not isinstance(value, str | int):
+        raise ValueError
+    return str(value)
+
+
+def _property_integer(value: Value) -> int:
+    if not isinstance(value, str | int | float):
+        raise ValueError
+    return int(value)
+
+
+def _property_boolean(value: Value) -> bool:
+    if not isinstance(value, bool | str):
+        raise ValueError
+    return bool(["false", "true"].index(str(value).lower()))
+
+
+PROPERTY_CONVERSIONS: dict[str, Conversion] = {
+    "string": _property_string,
+    "integer": _property_integer,
+    "number": to_number,
+    "boolean": _property_boolean,
+    "list": _instance(list),
+    "map": _instance(dict),
+    "any": lambda value: value,
+}
+EMPTY: dict[str, Value] = {"string": "", "integer": 0, "number": 0, "boolean": False, "list": [], "map": {}}
+
+
+def _parameter_boolean(value: Value) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("1", "t", "true", "on", "y", "yes", "0", "f", "false", "off", "n", "no"):
+        raise ValueError
+    return word in ("1", "t", "true", "on", "y", "yes")
+
+
+def _parameter_list(value: Value) -> list[str]:
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    if not isinstance(value, str):
+        raise ValueError
+    return value.split(",") if value else []
+
+
+def _parameter_json(value: Value) -> Value:
+    try:
+        return parse_json(value) if isinstance(value, str) and value else value
+    except RecursionError:
+        raise ValueError from None
+
+
+PARAMETER_CONVERSIONS: dict[str, Conversion] = {
+    "string": str,
+    "number": to_number,
+    "boolean": _parameter_boolean,
+    "comma_delimited_list": _parameter_list,
+    "json": _parameter_json,
+}
+PROPERTY_TYPE_OF = {
+    "string": "string",
+    "number": "number",
+    "boolean": "boolean",
+    "comma_delimited_list": "list",
+    "json": "map",
+}
+"""The property that a nested template offers for each type of parameter."""
+
+
+def from_parent(parameter_type: str, value: Value) -> Value:
+    """What a nested template's parameter receives for a property's value."""
+    property_type = PROPERTY_TYPE_OF[parameter_type]
+    if value is None:
+        return EMPTY[property_type]
+    if property_type == "list":
+        return value if isinstance(value, str) else _joined(value)
+    if property_type == "map" and isinstance(value, str | list):
+        return value
+    return PROPERTY_CONVERSIONS[property_type](value)
+
+
+def _joined(items: Value) -> str:
+    """A list travels as comma-separated text, and a list of maps in CloudFormation's query form."""
+    if isinstance(items, list) and all(isinstance(item, dict) for item in items):
+        return ",".join(
+            f".member.{index}.{key}={value}"
+            for index, item in enumerate(items)
+            for key, value in item.items()
+        )
+    if isinstance(items, list) and all(isinstance(item, str | None) for item in items):
+        return ",".join(item or "" for item in items)
+    raise ValueError
+
+
+PHRASES = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "list": "a list",
+    "map": "a map",
+    "comma_delimited_list": "a list of texts, or text with commas",
+    "json": "a map, a list or JSON text",
+}
+"""How a message names each type."""

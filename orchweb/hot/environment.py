@@ -1,0 +1,129 @@
+"""Environments: reads each file, and merges them in order."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from orchweb.hot import codes
+from orchweb.hot.merging import Strategies
+from orchweb.hot.parameters import Setting
+from orchweb.hot.places import Document, Place
+from orchweb.hot.problems import Problem, suggest
+from orchweb.hot.reading import Reader, always
+from orchweb.hot.registry import Entry, Layer, Registry
+from orchweb.hot.values import Value
+
+HOOKS = ("pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete")
+_RULES = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
+_MAPS = ("parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies")
+_LISTS = ("encrypted_param_names", "event_sinks")
+
+
+@dataclass(frozen=True)
+class Environment:
+    parameters: Mapping[str, Setting] = field(default_factory=dict)
+    """These reach the root template only."""
+    defaults: Mapping[str, Setting] = field(default_factory=dict)
+    registry: Registry = field(default_factory=Registry)
+
+    def below(self, resource: str, used: Entry | None) -> "Environment":
+        return Environment({}, self.defaults, self.registry.below(resource, used))
+
+
+def read_environments(
+    user: Iterable[Document], operator: Iterable[Document], type_of: Callable[[str], str | None]
+) -> tuple[Environment, list[Problem]]:
+    """Later files win. `type_of` gives the type that some template declares for a parameter."""
+    reader = Reader()
+    theirs, ours = _Merger(reader, type_of), _Merger(reader, type_of)
+    for merger, documents in ((theirs, operator), (ours, user)):
+        for document in documents:
+            merger.add(document)
+    defaults = theirs.settings["parameter_defaults"] | ours.settings["parameter_defaults"]
+    return Environment(
+        ours.settings["parameters"], defaults, Registry(ours.layer, theirs.layer)
+    ), reader.problems
+
+
+class _Merger:
+    def __init__(self, reader: Reader, type_of: Callable[[str], str | None]) -> None:
+        self._reader = reader
+        self._strategies = Strategies(reader, type_of)
+        self.settings: dict[str, dict[str, Setting]] = {"parameters": {}, "parameter_defaults": {}}
+        self._entries: dict[str, Entry] = {}
+        self._resources: dict[str, Any] = {}
+
+    @property
+    def layer(self) -> Layer:
+        return Layer.of(self._entries, self._resources)
+
+    def add(self, document: Document) -> None:
+        reader, top = self._reader, document.top
+        given = reader.definition(
+            {} if document.data is None else document.data, top, always(*_MAPS, *_LISTS)
+        )
+        sections = {name: reader.map(given.get(name, {}), top / name) for name in _MAPS}
+        for name in _LISTS:
+            if not isinstance(given.get(name, []), list):
+                reader.wrong(top / name, "a list", given[name])
+        self._strategies.start_file(
+            sections["parameter_merge_strategies"], top / "parameter_merge_strategies"
+        )
+        for name, settings in self.settings.items():
+            self._add_settings(settings, sections[name], top / name)
+        self._add_registry(sections["resource_registry"], top / "resource_registry")
+
+    def _add_settings(self, settings: dict[str, Setting], values: dict[str, Value], place: Place) -> None:
+        later = bool(settings)
+        for name, value in values.items():
+            if value is not None:
+                setting = Setting(
+                    value, place / name, settings.get(name), optional=later and name not in settings
+                )
+                settings[name] = replace(setting, value=self._strategies.merge(name, setting))
+
+    def _add_registry(self, registry: dict[str, Value], place: Place) -> None:
+        base = registry.get("base_url")
+        for name, target in registry.items():
+            if target is None or name == "base_url":
+                continue
+            if name == "resources":
+                self._resources = self._scoped(self._reader.map(target, place / name), place / name, base)
+            elif entry := self._entry(name, target, place / name, base):
+                self._entries[name] = entry
+
+    def _entry(self, name: str, target: Value, place: Place, base: Value) -> Entry | None:
+        if isinstance(target, str):
+            return Entry(name, with_base(target, base), place)
+        self._reader.wrong(place, "the name of a type or a template", target)
+        return None
+
+    def _scoped(self, section: dict[str, Value], place: Place, base: Value) -> dict[str, Any]:
+        scoped: dict[str, Any] = {}
+        for name, value in section.items():
+            if name in _RULES:
+                scoped[name] = self._rules(name, value, place / name)
+            elif isinstance(value, dict):
+                scoped[name] = self._scoped(value, place / name, value.get("base_url", base))
+            elif value is not None and name != "base_url":
+                scoped[name] = self._entry(name, value, place / name, base)
+        return scoped
+
+    def _rules(self, kind: str, value: Value, place: Place) -> tuple[str, ...]:
+        names = value if isinstance(value, list) else [value]
+        for name in names:
+            if name not in _RULES[kind]:
+                hint = suggest(name, _RULES[kind], "choices")
+                self._reader.report(
+                    codes.BAD_DEFINITION(
+                        "{kind} cannot be {value}.", kind=kind, value=name, at=place, hint=hint
+                    )
+                )
+        return tuple(name for name in names if name in _RULES[kind])
+
+
+def with_base(target: str, base: Value) -> str:
+    """Apply a registry's `base_url` to a relative reference."""
+    if not isinstance(base, str) or "::" in target or "://" in target or target.startswith("/"):
+        return target
+    return f"{base.rstrip('/')}/{target}"

@@ -1,0 +1,243 @@
+"""The one evaluator, for validation and for runs alike.
+
+Evaluation never raises. A problem is recorded and its value becomes unknown, which is how one pass
+finds every independent mistake and none that merely follows from another.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from orchweb.hot import codes
+from orchweb.hot.expressions import Call, Entries, Expression, Items
+from orchweb.hot.limits import Limits
+from orchweb.hot.places import Path, Place
+from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import BROKEN, MASK, Secret, Survey, Unknown, Value, conceal, reveal, survey
+
+ABSENT = object()
+"""The result of a false two-argument `if`. It removes the list item or map entry that holds it."""
+
+Truth = bool | Unknown
+
+
+class Resources(Protocol):
+    """The resources of one stack, as functions see them. Methods raise `ProblemError`."""
+
+    def reference(self, resource: str) -> Value: ...
+
+    def attribute(self, resource: str, name: str, selector: Selector) -> Value: ...
+
+    def attributes(self, resource: str) -> Value: ...
+
+
+class Files(Protocol):
+    @property
+    def limits(self) -> Limits: ...
+
+    def read(self, reference: str, origin: str) -> str:
+        """The text of the file that the file called `origin` refers to, or raise `ProblemError`."""
+
+
+@dataclass
+class Scope:
+    """Everything that the expressions of one stack can see."""
+
+    version: str
+    parameters: Mapping[str, Value]
+    conditions: Mapping[str, tuple[Expression, Place]]
+    resources: Resources
+    files: Files
+    facade: Mapping[str, Value] | None = None
+    """The metadata and policies of the resource that this stack implements."""
+    decided: dict[str, tuple[Truth, Sequence[Problem]] | None] = field(default_factory=dict)
+
+
+class Evaluation:
+    """Evaluates expressions in a scope, and collects the problems it meets."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.problems: list[Problem] = []
+        self.callers: list[Call] = []
+        """The calls being evaluated, outermost first."""
+
+    def value(self, expression: Expression, place: Place) -> Value:
+        """The value of a whole output or field, with an absent one as null."""
+        value = self._bounded(expression, place)
+        if isinstance(value, Unknown):
+            return replace(value, optional=False)
+        return None if value is ABSENT else value
+
+    def entries(self, expression: Expression, place: Place) -> Value:
+        """Like `value`, but a map stays a map while it is unknown whether one of its entries is present."""
+        if not isinstance(expression, Entries):
+            return self.value(expression, place)
+        values = {key: self._bounded(part, place / key) for key, part in expression.items()}
+        return {key: value for key, value in values.items() if value is not ABSENT}
+
+    def truth(self, condition: Expression, place: Place) -> Truth:
+        """Decide a condition: a name, a boolean, or an expression that gives either."""
+        return self.truth_of(reveal(self.value(condition, place)), place)
+
+    def truth_of(self, value: Value, place: Place) -> Truth:
+        if isinstance(value, bool | Unknown):
+            return value
+        if value is None:
+            return True
+        if not isinstance(value, str) or value not in self.scope.conditions:
+            hint = suggest(value, self.scope.conditions, "conditions")
+            return self._fail(
+                codes.BAD_CONDITION("There is no condition {value}.", value=value, hint=hint), place
+            )
+        if value not in self.scope.decided:
+            self._decide(value)
+        if (decided := self.scope.decided[value]) is None:
+            return self._fail(
+                codes.BAD_CONDITION("The condition {name} depends on itself.", name=value), place
+            )
+        self.problems += (problem for problem in decided[1] if problem not in self.problems)
+        return decided[0]
+
+    def _decide(self, name: str) -> None:
+        self.scope.decided[name] = None
+        expression, place = self.scope.conditions[name]
+        own = Evaluation(self.scope)
+        value = own.value(expression, place)
+        if not isinstance(truth := reveal(value), bool | Unknown):
+            message = "The condition {name} must be true or false, not {value}."
+            truth = own._fail(codes.BAD_CONDITION(message, name=name, value=value), place)
+        self.scope.decided[name] = truth, own.problems
+
+    @contextmanager
+    def uncertainly(self) -> Iterator[None]:
+        """Errors found in this block may never be reached, and so are warnings."""
+        start = len(self.problems)
+        yield
+        self.problems[start:] = [problem.as_warning() for problem in self.problems[start:]]
+
+    def evaluate(self, expression: Expression) -> Value:
+        """The value of part of an expression, which may be `ABSENT`."""
+        if isinstance(expression, Call):
+            return self._call(expression)
+        if isinstance(expression, Items):
+            items = [value for part in expression if (value := self.evaluate(part)) is not ABSENT]
+            return _undecided(items) or items
+        if isinstance(expression, Entries):
+            entries = {
+                key: value for key, part in expression.items() if (value := self.evaluate(part)) is not ABSENT
+            }
+            return _undecided(list(entries.values())) or entries
+        return expression
+
+    def _bounded(self, expression: Expression, place: Place) -> Value:
+        try:
+            value = self.evaluate(expression)
+            if value is not expression:
+                self._survey(value)
+        except RecursionError:
+            return self._fail(
+                self.scope.files.limits.exceeded("yaml_depth", "The depth of this expression"), place
+            )
+        except ProblemError as error:
+            return self._fail(error.problems[0], place)
+        return value
+
+    def _survey(self, value: Value, levels: float = math.inf) -> Survey:
+        limits = self.scope.files.limits
+        found = survey(value, levels=levels, max_size=limits.value_bytes)
+        if found.size > limits.value_bytes:
+            raise ProblemError(limits.exceeded("value_bytes", "The size of this value in bytes"))
+        if found.depth > limits.yaml_depth:
+            raise ProblemError(limits.exceeded("yaml_depth", "The depth of this value"))
+        return found
+
+    def _call(self, call: Call) -> Value:
+        invocation = Invocation(call, self)
+        self.callers.append(call)
+        try:
+            if call.problem:
+                raise ProblemError(call.problem)
+            if call.function.lazy:
+                return call.function.apply(call.argument, invocation)
+            return self._carry_marks(invocation)
+        except ProblemError as error:
+            for problem in error.problems:
+                invocation.report(problem)
+            return BROKEN
+        finally:
+            self.callers.pop()
+
+    def _carry_marks(self, invocation: "Invocation") -> Value:
+        """An unknown argument gives an unknown result, and a secret one a secret result."""
+        function = invocation.call.function
+        argument = self.evaluate(invocation.call.argument)
+        if argument is ABSENT:
+            argument = None
+        found = self._survey(argument, function.reads or math.inf)
+        if found.unknown:
+            return Unknown(found.unknown.origin)
+        if not found.secret:
+            return function.apply(argument, invocation)
+        invocation.secret = True
+        return conceal(function.apply(reveal(argument), invocation))
+
+    def _fail(self, problem: Problem, place: Place) -> Unknown:
+        self.problems.append(problem.under(place))
+        return BROKEN
+
+
+def _undecided(values: list[Value]) -> Unknown | None:
+    """A list or map is itself unknown while one of its parts may or may not be present."""
+    for value in values:
+        if isinstance(value, Unknown) and value.optional:
+            return Unknown(value.origin)
+    return None
+
+
+@dataclass(slots=True)
+class Invocation:
+    """What a function knows of the call that it is serving."""
+
+    call: Call
+    evaluation: Evaluation
+    secret: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        return self.evaluation.scope
+
+    @property
+    def version(self) -> str:
+        return self.scope.version
+
+    @property
+    def limits(self) -> Limits:
+        return self.scope.files.limits
+
+    def refusal(
+        self, message: str, *, at: Path = (), hint: str | None = None, **arguments: Any
+    ) -> ProblemError:
+        """The error to raise for an argument that the function cannot use. See `report`."""
+        return ProblemError(codes.BAD_ARGUMENT(message, at=at, hint=hint, **arguments))
+
+    def reserve(self, size: float) -> None:
+        """Refuse, before building it, a result that would be too large."""
+        if size > self.limits.value_bytes:
+            raise ProblemError(self.limits.exceeded("value_bytes", "The size of this result in bytes"))
+
+    def report(self, problem: Problem) -> None:
+        """Record a problem at this call.
+
+        Its message may name the `{function}`. If the argument held a secret, the message's `{value}`
+        and `{detail}` are masked, so those are the only places for data taken from the argument.
+        """
+        if problem.place is None:
+            arguments = {"function": self.call.function.name, **problem.arguments}
+            if self.secret:
+                arguments |= {key: Secret(MASK) for key in ("value", "detail") if key in arguments}
+            problem = replace(problem, arguments=arguments).under(self.call.place)
+        self.evaluation.problems.append(problem)

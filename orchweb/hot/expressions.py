@@ -1,0 +1,66 @@
+"""Expressions: template data in which the function calls have been picked out.
+
+An expression is plain data, except that a call is a `Call`, and a list or map that holds a call
+at any depth is an `Items` or an `Entries`. Whatever else is constant, and evaluates to itself.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from orchweb.hot.places import Place
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value
+from orchweb.hot.versions import FIRST
+
+if TYPE_CHECKING:
+    from orchweb.hot.evaluator import Invocation
+
+Expression = Any
+
+
+class Items(list[Expression]):
+    pass
+
+
+class Entries(dict[str, Expression]):
+    pass
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    apply: Callable[[Value, "Invocation"], Value]
+    """Computes the result from the evaluated argument, which holds no unknown or secret."""
+    since: str | None = FIRST
+    """The first version that has it in values. None for a function of conditions alone."""
+    withdrawn: str | None = None
+    in_conditions_since: str | None = None
+    shape: Callable[[Expression, str], None] | None = None
+    """Checks the argument as written, given the version. What it raises is an error even in an output."""
+    reads: int | None = None
+    """How many levels of its argument it looks at, if it passes deeper ones on with their own marks."""
+    lazy: bool = False
+    """It gets its argument unevaluated, and carries marks itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    function: Function
+    argument: Expression
+    place: Place
+    problem: Problem | None = None
+    """Why the call is malformed. It is reported only if the call is reached, as in Heat."""
+
+
+def is_constant(expression: Expression) -> bool:
+    return not isinstance(expression, Call | Items | Entries)
+
+
+def outer_calls(expression: Expression) -> Iterator[Call]:
+    """The calls in an expression that are not inside another call."""
+    if isinstance(expression, Call):
+        yield expression
+    elif isinstance(expression, Items | Entries):
+        for part in expression.values() if isinstance(expression, Entries) else expression:
+            yield from outer_calls(part)

@@ -1,0 +1,78 @@
+"""`if`, and the operators that conditions are made of."""
+
+from dataclasses import replace
+
+from orchweb.hot.evaluator import ABSENT, Invocation, Truth
+from orchweb.hot.expressions import Expression
+from orchweb.hot.functions.declare import function, malformed
+from orchweb.hot.values import Unknown, Value
+from orchweb.hot.versions import NEWTON, WALLABY
+
+
+def _if_shape(argument: Expression, version: str) -> None:
+    count = len(argument) if isinstance(argument, list) else 0
+    if count != 3 and not (count == 2 and version >= WALLABY):
+        hint = f"The last can be left out from heat_template_version {WALLABY}." if count == 2 else None
+        raise malformed("[condition, value if true, value if false]", hint)
+
+
+@function("if", since=NEWTON, shape=_if_shape, lazy=True)
+def if_(argument: Expression, call: Invocation) -> Value:
+    condition, if_true, if_false = (*argument, ABSENT)[:3]
+    truth = call.evaluation.truth(condition, call.call.place / 0)
+    if not isinstance(truth, Unknown):
+        return call.evaluation.evaluate(if_true if truth else if_false)
+    with call.evaluation.uncertainly():
+        outcomes = [call.evaluation.evaluate(branch) for branch in (if_true, if_false)]
+    optional = any(value is ABSENT or (isinstance(value, Unknown) and value.optional) for value in outcomes)
+    return replace(truth, optional=optional)
+
+
+def _pair(argument: Expression, version: str) -> None:
+    if not isinstance(argument, list) or len(argument) != 2:
+        raise malformed("a list of two values")
+
+
+@function("equals", since=None, in_conditions_since=NEWTON, shape=_pair)
+def equals(argument: Value, call: Invocation) -> bool:
+    return bool(argument[0] == argument[1])
+
+
+def _condition(argument: Expression, version: str) -> None:
+    if argument is None:
+        raise malformed("a condition")
+
+
+@function("not", since=None, in_conditions_since=NEWTON, shape=_condition, lazy=True)
+def not_(argument: Expression, call: Invocation) -> Truth:
+    truth = call.evaluation.truth(argument, call.call.place)
+    return truth if isinstance(truth, Unknown) else not truth
+
+
+def _conditions(argument: Expression, version: str) -> None:
+    if not isinstance(argument, list) or len(argument) < 2:
+        raise malformed("a list of two or more conditions")
+
+
+@function("and", since=None, in_conditions_since=NEWTON, shape=_conditions, lazy=True)
+def and_(argument: Expression, call: Invocation) -> Truth:
+    return _first(False, argument, call)
+
+
+@function("or", since=None, in_conditions_since=NEWTON, shape=_conditions, lazy=True)
+def or_(argument: Expression, call: Invocation) -> Truth:
+    return _first(True, argument, call)
+
+
+def _first(deciding: bool, conditions: list[Expression], call: Invocation) -> Truth:
+    """Every operand is evaluated, but those after the deciding one are not looked up as names."""
+    evaluation, place = call.evaluation, call.call.place
+    operands = [evaluation.value(condition, place / index) for index, condition in enumerate(conditions)]
+    result: Truth = not deciding
+    for index, operand in enumerate(operands):
+        truth = evaluation.truth(operand, place / index)
+        if truth is deciding:
+            return deciding
+        if isinstance(truth, Unknown):
+            result = truth
+    return result

@@ -1,0 +1,95 @@
+"""Functions that look something up: a parameter, a resource, a file or the parent resource."""
+
+import json
+
+from orchweb.hot import codes
+from orchweb.hot.evaluator import Invocation
+from orchweb.hot.expressions import Expression
+from orchweb.hot.functions.declare import function, malformed
+from orchweb.hot.functions.misses import report_misses
+from orchweb.hot.problems import ProblemError, suggest
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import NOT_YET, Unknown, Value
+from orchweb.hot.versions import JUNO, LIBERTY, NEWTON
+
+
+@function("get_param", in_conditions_since=NEWTON)
+def get_param(argument: Value, call: Invocation) -> Value:
+    name, *path = argument if isinstance(argument, list) and argument else [argument]
+    if not isinstance(name, str):
+        raise call.refusal("{function} needs the name of a parameter, not {value}.", value=name)
+    parameters = call.scope.parameters
+    if name not in parameters:
+        hint = suggest(name, parameters)
+        raise ProblemError(codes.UNKNOWN_PARAMETER("There is no parameter {detail}.", detail=name, hint=hint))
+    selector = Selector(path, default="", text_indexes=True)
+    value = selector.select(parameters[name])
+    report_misses(selector, call)
+    return value
+
+
+@function("get_resource")
+def get_resource(argument: Value, call: Invocation) -> Value:
+    return _from(call, argument, call.scope.resources.reference(_resource_name(argument)))
+
+
+def _attribute_shape(argument: Expression, version: str) -> None:
+    if not isinstance(argument, list) or len(argument) < (1 if version >= LIBERTY else 2):
+        alone = isinstance(argument, list) and len(argument) == 1
+        hint = f"A resource alone is allowed from heat_template_version {LIBERTY}." if alone else None
+        raise malformed("[resource, attribute, any further keys]", hint)
+
+
+@function("get_attr", shape=_attribute_shape)
+def get_attr(argument: Value, call: Invocation) -> Value:
+    resource, name, *path = (*argument, None, None) if len(argument) < 2 else argument
+    resources, resource = call.scope.resources, _resource_name(resource)
+    if name is None and call.version >= LIBERTY:
+        return _from(call, argument, resources.attributes(resource))
+    if not isinstance(name, str):
+        raise call.refusal("{function} needs the name of an attribute, not {value}.", value=name)
+    selector = Selector(path)
+    if call.version >= JUNO:
+        value = resources.attribute(resource, name, selector)
+    else:
+        value = selector.select(resources.attribute(resource, name, Selector()))
+    report_misses(selector, call)
+    return _from(call, argument, value)
+
+
+def _resource_name(name: Value) -> str:
+    if not isinstance(name, str):
+        message = "{function} needs the name of a resource, not {value}."
+        raise ProblemError(codes.UNKNOWN_RESOURCE(message, value=name))
+    return name
+
+
+def _from(call: Invocation, argument: Value, value: Value) -> Value:
+    if value is not NOT_YET or call.secret:
+        return value
+    return Unknown(json.dumps({call.call.function.name: argument}, ensure_ascii=False))
+
+
+def _file_shape(argument: Expression, version: str) -> None:
+    if not isinstance(argument, str):
+        raise malformed("a file name, written out as plain text")
+
+
+@function("get_file", shape=_file_shape)
+def get_file(argument: Value, call: Invocation) -> str:
+    return call.scope.files.read(argument, call.call.place.file)
+
+
+FACADE_PARTS = ("metadata", "deletion_policy", "update_policy")
+
+
+def _facade_shape(argument: Expression, version: str) -> None:
+    if argument not in FACADE_PARTS:
+        raise malformed("metadata, deletion_policy or update_policy", suggest(argument, FACADE_PARTS))
+
+
+@function("resource_facade", shape=_facade_shape)
+def resource_facade(argument: Value, call: Invocation) -> Value:
+    if call.scope.facade is None:
+        raise call.refusal("{function} works only in a nested template, and this is the root.")
+    return call.scope.facade[argument]

@@ -1,0 +1,53 @@
+"""Bounds on what one template may cost. Each is set by the variable `ORCHWEB_MAX_<NAME>`."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+
+MIB = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Limits:
+    file_bytes: int = 4 * MIB
+    bundle_bytes: int = 32 * MIB
+    yaml_depth: int = 100
+    expanded_bytes: int = 8 * MIB
+    nesting_depth: int = 12
+    resources: int = 50_000
+    value_bytes: int = 16 * MIB
+    yaql_seconds: float = 5.0
+    pattern_seconds: float = 1.0
+
+    @classmethod
+    def from_environ(cls, environ: Mapping[str, str] = os.environ) -> Self:
+        chosen = {}
+        for limit in fields(cls):
+            if (text := environ.get(variable(limit.name))) is None:
+                continue
+            try:
+                chosen[limit.name] = type(getattr(cls, limit.name))(text)
+                usable = 0 < chosen[limit.name] < math.inf
+            except ValueError:
+                usable = False
+            if not usable:
+                raise ValueError(f"{variable(limit.name)} must be a positive number, not {text!r}.")
+        return cls(**chosen)
+
+    def exceeded(self, name: str, subject: str) -> Problem:
+        """The problem of `subject`, a capitalised phrase, going past the limit called `name`."""
+        return codes.LIMIT_EXCEEDED(
+            "{subject} is over the limit of {limit}.",
+            subject=subject,
+            limit=f"{getattr(self, name):,}",
+            hint=f"An operator can raise it with {variable(name)}.",
+        )
+
+
+def variable(name: str) -> str:
+    return f"ORCHWEB_MAX_{name.upper()}"

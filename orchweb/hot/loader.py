@@ -1,0 +1,236 @@
+"""Turns text into a located `Document`, reading it as Heat does: as JSON, else as YAML 1.1."""
+
+import json
+import math
+import re
+from dataclasses import dataclass
+from typing import NoReturn
+
+import yaml
+from yaml.constructor import SafeConstructor
+
+from orchweb.hot import codes
+from orchweb.hot.limits import Limits
+from orchweb.hot.places import Document, Entry, Layout, Path, Place, Span, span_of, split_lines
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.values import NODE_BYTES, Value, survey
+
+_TAG = "tag:yaml.org,2002:"
+_TEXT_TAGS = {f"{_TAG}{name}" for name in ("str", "timestamp", "value", "merge")}
+_SCALARS = {f"{_TAG}{name}": f"construct_yaml_{name}" for name in ("null", "bool", "int", "float")}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def load(name: str, text: str, limits: Limits) -> tuple[Document, list[Problem]]:
+    """Return the document and any warnings about it, or raise `ProblemError`."""
+    text = text.removeprefix("\ufeff")
+    unparsed = Document(name, None, lambda: Layout(_SURROGATE.sub("\ufffd", text)))
+    try:
+        if len(text.encode()) > limits.file_bytes:
+            raise ProblemError(limits.exceeded("file_bytes", "The size of the file in bytes"))
+        return _load_json(name, text, limits) or _load_yaml(name, text, limits, unparsed)
+    except RecursionError:
+        problem = _too_deep(limits)
+    except UnicodeEncodeError:
+        problem = codes.SYNTAX("The file holds half of a Unicode surrogate pair, which is not text.")
+    except yaml.YAMLError as error:
+        problem = _syntax_problem(error, unparsed, limits)
+    except ProblemError as error:
+        problem = error.problems[0]
+    raise ProblemError(problem.under(unparsed.top))
+
+
+def parse_json(text: str) -> Value:
+    """Parse JSON into a value that can be stored and sent on, or raise ValueError."""
+    data = json.loads(text, parse_constant=_finite, parse_float=_finite)
+    if "\\ud" in text or "\\uD" in text:
+        json.dumps(data, ensure_ascii=False).encode()
+    return data
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Problem]] | None:
+    try:
+        data = parse_json(text)
+    except UnicodeEncodeError:
+        raise
+    except ValueError:
+        return None
+    if survey(data).depth > limits.yaml_depth:
+        raise RecursionError
+    if "\n" not in text.strip():
+        return Document(name, data, lambda: _layout(_as_yaml(data), limits), reconstructed=True), []
+    builder = _Builder(Document(name, data, lambda: layout), limits)
+    layout = _layout(text, limits, builder)
+    return builder.document, builder.warnings
+
+
+def _layout(text: str, limits: Limits, builder: "_Builder | None" = None) -> Layout:
+    """Find positions in text whose data is already known. JSON is YAML, but for tabs and surrogates."""
+    builder = builder or _Builder(Document("", None, lambda: Layout(text)), limits)
+    readable = re.sub(r"\\u[dD]([89a-fA-F])", r"\\u0\1", text.replace("\t", " "))
+    try:
+        root = yaml.compose(readable, yaml.CSafeLoader)
+        builder.build(root)
+    except (yaml.YAMLError, ProblemError):
+        return Layout(text)
+    return Layout(text, root, builder.entries)
+
+
+class _Dumper(yaml.CSafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar(f"{_TAG}str", text, style="|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def _as_yaml(data: Value) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+
+
+def _load_yaml(name: str, text: str, limits: Limits, unparsed: Document) -> tuple[Document, list[Problem]]:
+    root = yaml.compose(text, yaml.CSafeLoader)
+    builder = _Builder(Document(name, None, lambda: Layout(text, root, builder.entries)), limits, unparsed)
+    builder.document.data = builder.build(root)
+    return builder.document, builder.warnings
+
+
+def _too_deep(limits: Limits) -> Problem:
+    return limits.exceeded("yaml_depth", "The depth of the file's nesting")
+
+
+def _syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -> Problem:
+    if isinstance(error, yaml.reader.ReaderError):
+        before = split_lines(document.layout.text.encode()[: error.position].decode(errors="ignore") + ".")
+        at = Place(document, exact=Span(len(before), len(before[-1]), len(before)))
+        hint = "Save the file as UTF-8." if error.character in (0, 0xFFFD) else None
+        return codes.SYNTAX(
+            "YAML does not allow the character {code}.", code=hex(error.character), at=at, hint=hint
+        )
+    assert isinstance(error, yaml.MarkedYAMLError)
+    mark = error.problem_mark or error.context_mark
+    line = min(mark.line + 1, len(document.lines)) if mark else 1
+    at = Place(document, exact=Span(line, mark.column + 1 if mark else 1, line))
+    if "nesting depth" in (error.problem or ""):
+        return _too_deep(limits).under(at)
+    hint = None
+    if re.match(r" *\t", document.lines[line - 1]):
+        hint = "This line is indented with a tab. YAML allows only spaces."
+    elif "mapping values are not allowed" in (error.problem or ""):
+        hint = "Put quotes around text that holds a colon and a space, or check the indentation."
+    elif error.context and error.context_mark and error.context_mark.line + 1 != line:
+        hint = f"This happened {error.context} that starts on line {error.context_mark.line + 1}."
+    return codes.SYNTAX("This is not valid YAML: {reason}.", reason=error.problem, at=at, hint=hint)
+
+
+@dataclass(slots=True)
+class _Built:
+    data: Value
+    size: int
+    depth: int = 1
+
+
+class _Builder:
+    """Builds JSON data from YAML nodes. An aliased node is built once, but measured at every use."""
+
+    def __init__(self, document: Document, limits: Limits, unparsed: Document | None = None) -> None:
+        self.document, self._limits, self._unparsed = document, limits, unparsed or document
+        self.entries: dict[yaml.Node, dict[str, Entry]] = {}
+        self.warnings: list[Problem] = []
+        self._built: dict[yaml.Node, _Built | None] = {}
+        self._constructor = SafeConstructor()
+
+    def build(self, root: yaml.Node | None) -> Value:
+        return None if root is None else self._node(root, ()).data
+
+    def _node(self, node: yaml.Node, path: Path) -> _Built:
+        if isinstance(node, yaml.ScalarNode):
+            return _Built(self._scalar(node), NODE_BYTES + len(node.value))
+        if node in self._built:
+            return self._built[node] or self._refuse(node, codes.SYNTAX("An alias refers to what holds it."))
+        if node.tag not in (f"{_TAG}map", f"{_TAG}seq"):
+            self._refuse_tag(node)
+        if len(path) >= self._limits.yaml_depth:
+            raise RecursionError
+        self._built[node] = None
+        if isinstance(node, yaml.MappingNode):
+            entries = self._entries(node, path)
+            parts = [self._node(value, (*path, key)) for key, (_, value) in entries.items()]
+            built = _Built(
+                {key: part.data for key, part in zip(entries, parts, strict=True)}, sum(map(len, entries))
+            )
+        else:
+            parts = [self._node(item, (*path, index)) for index, item in enumerate(node.value)]
+            built = _Built([part.data for part in parts], 0)
+        built.size += NODE_BYTES + sum(part.size for part in parts)
+        built.depth += max((part.depth for part in parts), default=0)
+        if built.depth > self._limits.yaml_depth:
+            raise RecursionError
+        if built.size > self._limits.expanded_bytes:
+            self._refuse(
+                node, self._limits.exceeded("expanded_bytes", "The size in bytes, with aliases expanded,")
+            )
+        self._built[node] = built
+        return built
+
+    def _entries(self, node: yaml.MappingNode, path: Path) -> dict[str, Entry]:
+        merged: dict[str, Entry] = {}
+        own: dict[str, Entry] = {}
+        for key_node, value in node.value:
+            if key_node.tag == f"{_TAG}merge":
+                for source in reversed(value.value if isinstance(value, yaml.SequenceNode) else [value]):
+                    if not isinstance(self._node(source, path).data, dict):
+                        self._refuse(key_node, codes.SYNTAX("Only maps can be merged with <<."))
+                    merged |= self.entries[source]
+                continue
+            key = self._key(key_node)
+            if key in own:
+                self._warn_of_repeat(key, own[key], (key_node, value), path)
+            own[key] = key_node, value
+        self.entries[node] = merged | own
+        return self.entries[node]
+
+    def _warn_of_repeat(self, key: str, first: Entry, second: Entry, path: Path) -> None:
+        self.warnings.append(
+            codes.DUPLICATE_KEY(
+                "The key {name} is repeated, so its value on line {line} is ignored.",
+                name=key,
+                line=first[0].start_mark.line + 1,
+                at=Place(self.document, (*path, key), span_of(*second)),
+            )
+        )
+
+    def _key(self, node: yaml.Node) -> str:
+        """Keys become text as they do in JSON, which is how Heat stores a template."""
+        if not isinstance(node, yaml.ScalarNode):
+            hint = "Put quotes around text that starts with a brace or a bracket."
+            self._refuse(node, codes.SYNTAX("A list or map cannot be a key.", hint=hint))
+        key = self._scalar(node)
+        return key if isinstance(key, str) else json.dumps(key)
+
+    def _scalar(self, node: yaml.ScalarNode) -> Value:
+        if node.tag in _TEXT_TAGS:
+            return node.value
+        if node.tag not in _SCALARS:
+            self._refuse_tag(node)
+        try:
+            value = getattr(self._constructor, _SCALARS[node.tag])(node)
+            json.dumps(value, allow_nan=False)
+        except (ValueError, LookupError, OverflowError):
+            hint = "Put quotes around it to make it text."
+            self._refuse(node, codes.SYNTAX("This value has no equivalent in JSON.", hint=hint))
+        return value
+
+    def _refuse_tag(self, node: yaml.Node) -> NoReturn:
+        tag = node.tag.replace(_TAG, "!!")
+        hint = "Tags like this belong to CloudFormation." if tag in ("!Ref", "!GetAtt", "!Sub") else None
+        self._refuse(node, codes.SYNTAX("Templates cannot use the YAML tag {tag}.", tag=tag, hint=hint))
+
+    def _refuse(self, node: yaml.Node, problem: Problem) -> NoReturn:
+        raise ProblemError(problem.under(Place(self._unparsed, exact=span_of(node, node))))

@@ -1,0 +1,98 @@
+"""Keeps secrets out of text: by their value, and in source files by their place."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import yaml
+
+from orchweb.hot.places import Place
+from orchweb.hot.values import MASK, Secret, Value, transform
+
+SHORTEST = 6
+"""Masking shorter values would garble ordinary words and numbers."""
+
+
+@dataclass
+class Secrets:
+    """The secrets that one root stack is known to hold."""
+
+    values: set[str] = field(default_factory=set)
+    spans: set[tuple[str, int, int, int]] = field(default_factory=set)
+    """File, line, column and last line of each secret that is written in a file."""
+    _longest_first: list[str] = field(default_factory=list, init=False, repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.values) + len(self.spans)
+
+    def add(self, value: Value) -> None:
+        """Learn a secret at its source, in the spellings that it is likely to be printed in."""
+        for text in _texts(value):
+            spellings = (text, json.dumps(text)[1:-1], *(line.strip() for line in text.splitlines()))
+            self.values.update(spelling for spelling in spellings if len(spelling) >= SHORTEST)
+
+    def add_derived(self, value: Value) -> None:
+        """Learn the marked texts in `value`. A marked list or map mixes secrets with ordinary words."""
+
+        def learn(item: Value) -> None:
+            if isinstance(item, Secret) and isinstance(item.value, str) and len(item.value) >= SHORTEST:
+                self.values.add(item.value)
+
+        transform(value, learn)
+
+    def add_place(self, place: Place) -> None:
+        if isinstance(node := place.node, yaml.Node):
+            self.spans.add(
+                (place.file, node.start_mark.line + 1, node.start_mark.column + 1, place.span.end_line)
+            )
+
+    def holds_secret(self, text: str) -> bool:
+        return any(secret in text for secret in self.values)
+
+    def mask(self, text: str) -> str:
+        if len(self._longest_first) != len(self.values):
+            self._longest_first = sorted(self.values, key=len, reverse=True)
+        for secret in self._longest_first:
+            text = text.replace(secret, MASK)
+        return text
+
+    def mask_value(self, value: Value) -> Value:
+        """Mask by mark and by value."""
+        return transform(
+            value,
+            lambda item: (
+                MASK if isinstance(item, Secret) else self.mask(item) if isinstance(item, str) else item
+            ),
+        )
+
+    def mask_lines(self, file: str, lines: Iterable[str], first: int = 1) -> list[str]:
+        """Mask lines of a file, the first of which has the number `first`."""
+        spans = [span[1:] for span in self.spans if span[0] == file]
+        masked = []
+        for number, line in enumerate(lines, first):
+            indent = len(line) - len(line.lstrip())
+            starts = [
+                column - 1 if number == start else indent
+                for start, column, end in spans
+                if start <= number <= end
+            ]
+            masked.append(self.mask(line[: min(starts)] + MASK if starts and line.strip() else line))
+        return masked
+
+    def to_json(self) -> dict[str, Any]:
+        return {"values": sorted(self.values), "spans": sorted(map(list, self.spans))}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(set(data.get("values", ())), {tuple(span) for span in data.get("spans", ())})
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, Secret):
+        yield from _texts(value.value)
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str | int | float):
+        yield str(value)

@@ -1,0 +1,144 @@
+"""Gives a template's parameters their values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import Checking, Custom, first_broken
+from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, from_parent
+from orchweb.hot.declarations import Parameter
+from orchweb.hot.places import Place
+from orchweb.hot.problems import Problem, ProblemError, nearest, suggest
+from orchweb.hot.template import Template
+from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, reveal, survey
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A value for a parameter, and where it is written. One from the request is written nowhere."""
+
+    value: Value
+    place: Place | None = None
+    overrides: "Setting | None" = None
+    """The setting of an earlier environment that this one replaced, or was merged with."""
+    optional: bool = False
+    """Heat drops it, rather than refusing it, if no such parameter exists."""
+
+
+@dataclass
+class Binding:
+    values: dict[str, Value] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    """Problems in the template's own defaults, or in an environment's."""
+    given_problems: list[Problem] = field(default_factory=list)
+    """Problems in what was given. For a nested template they belong to its parent."""
+
+
+def bind(
+    template: Template,
+    given: Mapping[str, Setting],
+    defaults: Mapping[str, Setting],
+    checking: Checking,
+    *,
+    parent: Place | None = None,
+    require_values: bool = True,
+) -> Binding:
+    """A given value beats `parameter_defaults`, which beat the template's default.
+
+    `parent` is the resource whose properties are `given`, if the template is nested.
+    """
+    binding = Binding()
+    unknown = {name: setting for name, setting in given.items() if name not in template.parameters}
+    binding.given_problems += (_unknown(name, setting, template, parent) for name, setting in unknown.items())
+    misspelt = {nearest(name, template.parameters) for name in unknown}
+    for name, parameter in template.parameters.items():
+        default = defaults.get(name) or Setting(parameter.default, parameter.place / "default")
+        setting = given.get(name)
+        binding.values[name] = BROKEN
+        if parameter.type is None:
+            continue
+        if setting and (parent or setting.value is not None):
+            binding.values[name] = _accept(parameter, setting, checking, binding.given_problems, parent)
+            binding.problems += _check_unused(parameter, default, checking)
+        elif default.value is not None:
+            binding.values[name] = _accept(parameter, default, checking, binding.problems)
+        elif not require_values:
+            binding.values[name] = Unknown(f"the parameter {name}, which has no value yet")
+        elif name not in misspelt:
+            binding.given_problems.append(_missing(parameter, parent))
+    return binding
+
+
+def _accept(
+    parameter: Parameter,
+    setting: Setting,
+    checking: Checking,
+    problems: list[Problem],
+    parent: Place | None = None,
+) -> Value:
+    subject = f"The parameter {parameter.name}" + (f" of {parameter.place.file}" if parent else "")
+    try:
+        value = _convert(parameter, setting.value, subject, nested=parent is not None)
+        if problem := first_broken(parameter.constraints, value, subject, checking):
+            raise ProblemError(problem)
+    except ProblemError as error:
+        problems.append(error.problems[0].under(setting.place or parameter.place))
+        return BROKEN
+    return value
+
+
+def _check_unused(parameter: Parameter, default: Setting, checking: Checking) -> list[Problem]:
+    """Heat refuses a default that breaks a constraint, even one that it does not use."""
+    constraints = [constraint for constraint in parameter.constraints if not isinstance(constraint, Custom)]
+    if default.value is None or not constraints:
+        return []
+    subject = f"The default of the parameter {parameter.name}"
+    try:
+        problem = first_broken(constraints, _convert(parameter, default.value, subject), subject, checking)
+    except ProblemError as error:
+        problem = error.problems[0]
+    return [problem.under(default.place or parameter.place)] if problem else []
+
+
+def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool = False) -> Value:
+    assert parameter.type
+    if parameter.type == "json" and isinstance(value, dict | list):
+        return conceal(value) if parameter.hidden else value
+    found = survey(value)
+    if isinstance(value, Unknown) or (found.unknown and parameter.type == "comma_delimited_list"):
+        return Unknown((found.unknown or value).origin)
+    secret = parameter.hidden or found.secret
+    try:
+        plain = from_parent(parameter.type, reveal(value)) if nested else reveal(value)
+        converted = PARAMETER_CONVERSIONS[parameter.type](plain)
+    except ValueError:
+        message = "{subject} must be {expected}, but it is {value}."
+        shown = Secret(None) if secret else value
+        problem = codes.WRONG_TYPE(message, subject=subject, expected=PHRASES[parameter.type], value=shown)
+        raise ProblemError(problem) from None
+    return conceal(converted) if secret else converted
+
+
+def _unknown(name: str, setting: Setting, template: Template, parent: Place | None) -> Problem:
+    code = codes.UNKNOWN_PROPERTY if parent else codes.UNKNOWN_PARAMETER
+    problem = code(
+        "{file} has no parameter {name}.",
+        file=template.place.file,
+        name=name,
+        at=setting.place or template.place / "parameters",
+        hint=suggest(name, template.parameters, "parameters"),
+    )
+    return problem.as_warning() if setting.optional else problem
+
+
+def _missing(parameter: Parameter, parent: Place | None) -> Problem:
+    if parent:
+        message = "{file} needs a value for its parameter {name}."
+        hint = "Set it under this resource's properties, or in parameter_defaults."
+        return codes.MISSING_PROPERTY(
+            message, file=parameter.place.file, name=parameter.name, at=parent, hint=hint
+        )
+    hint = "Give it one when you deploy, set it in an environment, or declare a default."
+    return codes.MISSING_PARAMETER(
+        "The parameter {name} has no value.", name=parameter.name, at=parameter.place, hint=hint
+    )

@@ -1,0 +1,107 @@
+"""Problems: what went wrong, kept as data until a report renders it."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, Self
+
+from orchweb.hot.places import Path, Place
+from orchweb.hot.values import describe
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    """Stopped, or would stop, an operation."""
+    WARNING = "warning"
+    """Heat lets it through, although it is almost surely a mistake."""
+    NOTE = "note"
+    """Says what was not checked."""
+
+
+@dataclass(frozen=True)
+class Code:
+    """A kind of problem. Calling it makes one."""
+
+    name: str
+    summary: str
+    severity: Severity = Severity.ERROR
+    structural: bool = False
+    """An error even in an output, where other mistakes only leave the value null."""
+
+    def __call__(
+        self, message: str, /, *, at: Place | Path = (), hint: str | None = None, **arguments: Any
+    ) -> "Problem":
+        """`message` is a literal format string. Users' data goes in `arguments`, a value as `value`."""
+        place, path = (at, ()) if isinstance(at, Place) else (None, at)
+        return Problem(self, self.severity, message, arguments, hint, place, path)
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: Code
+    severity: Severity
+    template: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    hint: str | None = None
+    place: Place | None = None
+    path: Path = ()
+    """Until there is a place: where the problem lies, below the call or resource that found it."""
+    owner: Any = None
+    """The part of a stack that has the problem. It is set once, and survives being passed on."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity is Severity.ERROR
+
+    @property
+    def message(self) -> str:
+        return self.template.format_map({key: _spell(key, item) for key, item in self.arguments.items()})
+
+    def under(self, place: Place) -> Self:
+        """Give the problem a place, unless it has one."""
+        return self if self.place else replace(self, place=place.below(self.path), path=())
+
+    def inside(self, *path: str | int) -> Self:
+        """The same problem, as seen from `path` further out."""
+        return self if self.place else replace(self, path=path + self.path)
+
+    def as_warning(self) -> Self:
+        return replace(self, severity=Severity.WARNING) if self.is_error else self
+
+
+class ProblemError(Exception):
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(problems[0].code.name)
+        self.problems = problems
+
+
+def _spell(key: str, argument: Any) -> str:
+    if key == "value":
+        return describe(argument)
+    return listed(argument) if isinstance(argument, list) else str(argument)
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    close = difflib.get_close_matches(str(name)[:200].casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[close[0]] if close else None
+
+
+def suggest(name: object, known: Iterable[str], plural: str | None = None) -> str | None:
+    """A hint for an unknown name: a near spelling, else the choices if `plural` says what they are."""
+    known = list(known)
+    if near := nearest(name, known):
+        return f"Did you mean {near}?"
+    return f"The {plural} are: {listed(known)}." if plural and known else None
+
+
+def errors_in(problems: Iterable[Problem]) -> list[Problem]:
+    return [problem for problem in problems if problem.is_error]

@@ -1,0 +1,104 @@
+"""The schemas of resource properties, and the check of values against them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import Checking, Constraint, first_broken
+from orchweb.hot.conversions import EMPTY, PHRASES, PROPERTY_CONVERSIONS
+from orchweb.hot.places import Path
+from orchweb.hot.problems import Problem, nearest, suggest
+from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, opened
+
+Schema = Mapping[str, "Property"]
+
+
+@dataclass(frozen=True)
+class Property:
+    type: str
+    """One of string, integer, number, boolean, list, map and any."""
+    description: str = ""
+    _: KW_ONLY
+    required: bool = False
+    default: Value = None
+    constraints: Sequence[Constraint] = ()
+    keys: Schema | None = None
+    """For a map: the keys that it may have."""
+    items: "Property | None" = None
+    """For a list: the schema of each item."""
+    updatable: bool = False
+    """A change is made in place. Otherwise it replaces the resource."""
+
+
+@dataclass
+class Conformance:
+    """Converts values to a schema and fills in defaults. Each problem has the path of its value."""
+
+    owner: str
+    """The name of the resource type, for messages."""
+    checking: Checking
+    problems: list[Problem] = field(default_factory=list)
+
+    def map(self, schema: Schema, values: Value, path: Path) -> dict[str, Value]:
+        """Every key of `schema` is in the result. One that is not given and has no default is null."""
+        values = opened(values)
+        if not isinstance(values, dict):
+            if not isinstance(values, Unknown):
+                self._wrong_type("map", values, path)
+            return dict.fromkeys(schema, values if isinstance(values, Unknown) else BROKEN)
+        unknown = [name for name in values if name not in schema]
+        for name in unknown:
+            hint = suggest(name, schema, "properties")
+            message = "{type} has no property {name}."
+            self.problems.append(
+                codes.UNKNOWN_PROPERTY(message, type=self.owner, name=name, at=(*path, name), hint=hint)
+            )
+        misspelt = {nearest(name, schema) for name in unknown}
+        result: dict[str, Value] = {}
+        for name, expected in schema.items():
+            if name in values or expected.default is not None:
+                result[name] = self.value(expected, values.get(name), (*path, name))
+            elif expected.required:
+                result[name] = BROKEN
+                if name not in misspelt:
+                    message = "{type} needs the property {name}."
+                    self.problems.append(codes.MISSING_PROPERTY(message, type=self.owner, name=name, at=path))
+            else:
+                result[name] = None
+        return result
+
+    def value(self, expected: Property, value: Value, path: Path) -> Value:
+        if isinstance(value, Unknown):
+            return value
+        if value is None:
+            value = EMPTY.get(expected.type) if expected.default is None else expected.default
+        convert = PROPERTY_CONVERSIONS[expected.type]
+        try:
+            value = conceal(convert(value.value)) if isinstance(value, Secret) else convert(value)
+        except ValueError:
+            self._wrong_type(expected.type, value, path)
+            return BROKEN
+        if expected.keys is not None:
+            value = self.map(expected.keys, value, path)
+        elif expected.items:
+            value = [
+                self.value(expected.items, item, (*path, index)) for index, item in enumerate(opened(value))
+            ]
+        if problem := first_broken(expected.constraints, value, _subject(path), self.checking):
+            self.problems.append(problem.inside(*path))
+            return BROKEN
+        return value
+
+    def _wrong_type(self, expected: str, value: Value, path: Path) -> None:
+        message = "{subject} must be {expected}, but it is {value}."
+        self.problems.append(
+            codes.WRONG_TYPE(
+                message, subject=_subject(path), expected=PHRASES[expected], value=value, at=path
+            )
+        )
+
+
+def _subject(path: Path) -> str:
+    section, *steps = path
+    name = ".".join(map(str, steps))
+    return f"The property {name}" if section == "properties" and steps else f"{section} {name}".strip()

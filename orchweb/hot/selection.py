@@ -1,0 +1,45 @@
+"""Follows the path of a `get_attr` or `get_param` into a value."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from orchweb.hot.values import Secret, Unknown, Value, conceal
+
+
+@dataclass(frozen=True)
+class Miss:
+    step: Value
+    container: Value
+
+
+@dataclass
+class Selector:
+    """A path, and a record of where it led nowhere. A group applies one to each of its members."""
+
+    steps: Sequence[Value] = ()
+    default: Value = None
+    text_indexes: bool = False
+    """Whether "0" picks from a list, as it does for `get_param` alone."""
+    misses: list[Miss] = field(default_factory=list)
+
+    def rest(self) -> "Selector":
+        """The selector that remains once the first step has been taken."""
+        return Selector(self.steps[1:], self.default, self.text_indexes, self.misses)
+
+    def select(self, value: Value) -> Value:
+        secret = False
+        for step in self.steps:
+            if isinstance(value, Secret):
+                secret, value = True, value.value
+            if isinstance(value, Unknown):
+                return value
+            if self.text_indexes and isinstance(step, str) and isinstance(value, list | str):
+                with suppress(ValueError):
+                    step = int(step)
+            try:
+                value = value[step]
+            except (LookupError, TypeError):
+                self.misses.append(Miss(step, conceal(value) if secret else value))
+                return self.default
+        return conceal(value) if secret else value

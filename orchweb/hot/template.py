@@ -1,0 +1,182 @@
+"""A template, read once and shared by every stack that is made from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchweb.hot import codes
+from orchweb.hot.declarations import Parameter, check_groups, read_parameter
+from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.parser import parse
+from orchweb.hot.places import Document, Place
+from orchweb.hot.problems import Problem, ProblemError, nearest, suggest
+from orchweb.hot.reading import Reader, always
+from orchweb.hot.values import BROKEN, Value
+from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY
+
+MAX_NAME_LENGTH = 255
+_SECTIONS = always(
+    "heat_template_version", "description", "parameter_groups", "parameters", "resources", "outputs"
+)
+_RESOURCE_KEYS = always(
+    "type", "properties", "metadata", "depends_on", "deletion_policy", "update_policy", "description"
+) | {"condition": NEWTON, "external_id": NEWTON}
+_OUTPUT_KEYS = always("value", "description") | {"condition": NEWTON}
+
+
+@dataclass(frozen=True)
+class ResourceDefinition:
+    name: str
+    type: str | None
+    """None if the definition is too broken to have one."""
+    place: Place
+    properties: Expression = field(default_factory=dict)
+    metadata: Expression = field(default_factory=dict)
+    update_policy: Expression = field(default_factory=dict)
+    deletion_policy: Expression = None
+    external_id: Expression = None
+    condition: Expression = True
+    depends_on: tuple[tuple[str, Place], ...] = ()
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class OutputDefinition:
+    name: str
+    value: Expression
+    place: Place
+    description: str = ""
+    condition: Expression = True
+
+
+@dataclass(frozen=True)
+class Template:
+    place: Place
+    """The top of its file; for the members of a group, the place that defines them."""
+    version: str
+    resources: Mapping[str, ResourceDefinition]
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    conditions: Mapping[str, tuple[Expression, Place]] = field(default_factory=dict)
+    outputs: Mapping[str, OutputDefinition] = field(default_factory=dict)
+    description: str = ""
+    parameter_groups: Value = None
+    problems: tuple[Problem, ...] = ()
+    """What is wrong with it, whatever its parameters."""
+
+
+def read_template(document: Document, warnings: list[Problem]) -> Template:
+    """Raises `ProblemError` only if the document cannot be taken as a template at all."""
+    top = document.top
+    reader = Reader(_version(document))
+    sections = reader.definition(document.data, top, _SECTIONS | {"conditions": NEWTON})
+
+    def section(name: str) -> list[tuple[str, Value, Place]]:
+        entries = reader.map(sections.get(name) or {}, top / name)
+        return [(key, item, top / name / key) for key, item in entries.items()]
+
+    if sections.get("conditions", {}) is None:
+        reader.wrong(top / "conditions", "a map", None)
+    parameters = {
+        name: read_parameter(name, data, place, reader) for name, data, place in section("parameters")
+    }
+    if groups := sections.get("parameter_groups"):
+        check_groups(groups, top / "parameter_groups", parameters, reader)
+    return Template(
+        top,
+        reader.version,
+        resources={name: _resource(name, data, place, reader) for name, data, place in section("resources")},
+        parameters=parameters,
+        conditions={
+            name: (_condition(data, place, reader), place) for name, data, place in section("conditions")
+        },
+        outputs={name: _output(name, data, place, reader) for name, data, place in section("outputs")},
+        description=str(sections.get("description") or ""),
+        parameter_groups=groups,
+        problems=(*warnings, *reader.problems),
+    )
+
+
+def _version(document: Document) -> str:
+    data, key = document.data, "heat_template_version"
+    if not isinstance(data, dict):
+        reader = Reader()
+        reader.wrong(document.top, "a map of sections", data, f"A template starts with {key}: {WALLABY}")
+        raise ProblemError(*reader.problems)
+    for dialect in data.keys() & {"AWSTemplateFormatVersion", "HeatTemplateFormatVersion"}:
+        message = "This is a CloudFormation template, which is not supported: orchweb runs HOT only."
+        raise ProblemError(codes.UNSUPPORTED_FORMAT(message, at=document.top / dialect))
+    if key not in data:
+        typo = nearest(key, data)
+        hint = f"Is {typo} a misspelling of it?" if typo else f"Start the file with {key}: {WALLABY}"
+        at = document.top / typo if typo else document.top
+        raise ProblemError(codes.BAD_VERSION("The template has no heat_template_version.", at=at, hint=hint))
+    if not isinstance(data[key], str) or data[key] not in SPELLINGS:
+        hint = f"{suggest(data[key], SPELLINGS) or ''} The versions are: {', '.join(SPELLINGS)}.".lstrip()
+        raise ProblemError(
+            codes.BAD_VERSION(
+                "There is no version {value}.", value=data[key], at=document.top / key, hint=hint
+            )
+        )
+    return SPELLINGS[data[key]]
+
+
+def _check_name(name: str, place: Place, reader: Reader, forbidden: str = "") -> None:
+    if not 0 < len(name) <= MAX_NAME_LENGTH or any(character in name for character in f"\0{forbidden}"):
+        rule = f"must have 1 to {MAX_NAME_LENGTH} characters" + (f", and no {forbidden}" if forbidden else "")
+        reader.report(codes.BAD_NAME("The name {value} {rule}.", value=name, rule=rule, at=place))
+
+
+def _condition(data: Value, place: Place, reader: Reader) -> Expression:
+    expression = parse(data, place, reader.version, condition=True)
+    if isinstance(expression, bool | Call):
+        return expression
+    reader.wrong(place, "true, false or a condition function such as equals", data)
+    return BROKEN
+
+
+def _resource(name: str, data: Value, place: Place, reader: Reader) -> ResourceDefinition:
+    _check_name(name, place, reader, forbidden="/")
+    given = reader.definition(data, place, _RESOURCE_KEYS, required=["type"])
+    fields: dict[str, Any] = {}
+    for key, kind, phrase in (
+        ("properties", dict | Call, "a map"),
+        ("metadata", dict | Call, "a map"),
+        ("update_policy", dict | Call, "a map"),
+        ("deletion_policy", str | Call, "text"),
+        ("external_id", str | Call, "text"),
+        ("condition", str | bool | Call, "the name of a condition, a boolean or a condition function"),
+        ("type", str, "text"),
+        ("description", str, "text"),
+    ):
+        if key in given:
+            expression = parse(given[key], place / key, reader.version, condition=key == "condition")
+            if not isinstance(expression, kind):
+                reader.wrong(place / key, phrase, given[key])
+                expression = None if kind is str else BROKEN
+            fields[key] = expression
+    if "properties" not in given and isinstance(data, dict) and nearest("properties", data):
+        fields["properties"] = BROKEN
+    if "depends_on" in given:
+        fields["depends_on"] = _depends_on(given["depends_on"], place / "depends_on", reader)
+    return ResourceDefinition(name, fields.pop("type", None), place, **fields)
+
+
+def _depends_on(data: Value, place: Place, reader: Reader) -> tuple[tuple[str, Place], ...]:
+    if isinstance(data, str):
+        return ((data, place),)
+    if isinstance(data, list) and all(isinstance(name, str) for name in data):
+        return tuple((name, place / index) for index, name in enumerate(data))
+    reader.wrong(place, "the name of a resource, or a list of names", data)
+    return ()
+
+
+def _output(name: str, data: Value, place: Place, reader: Reader) -> OutputDefinition:
+    _check_name(name, place, reader)
+    given = reader.definition(data, place, _OUTPUT_KEYS, required=["value"])
+    return OutputDefinition(
+        name,
+        parse(given.get("value", BROKEN), place / "value", reader.version),
+        place,
+        str(given.get("description") or ""),
+        parse(given.get("condition", True), place / "condition", reader.version, condition=True),
+    )
