@@ -85,7 +85,9 @@ class _Pipes(selectors.PollSelector):
 
     def __init__(self, process: subprocess.Popen[bytes], stdin: bytes) -> None:
         super().__init__()
-        assert process.stdin and process.stdout and process.stderr
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
         self.stdout, self.stderr = bytearray(), bytearray()
         self._unsent = memoryview(stdin)
         self.register(process.stdin, selectors.EVENT_WRITE)

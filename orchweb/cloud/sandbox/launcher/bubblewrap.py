@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from . import linux
@@ -25,7 +26,8 @@ def start(plan: Plan) -> subprocess.Popen[bytes]:
     )
     os.close(info_write)
     # Limits go on from outside, while the sandbox waits: an earlier script may have rigged the inside.
-    with os.fdopen(info_read) as pipe:
+    # If bwrap has failed already, it has said why.
+    with os.fdopen(info_read) as pipe, suppress(ProcessLookupError):
         if info := pipe.read():
             for kind, limit in resource_limits(plan).items():
                 resource.prlimit(json.loads(info)["child-pid"], kind, limit)
