@@ -23,7 +23,9 @@ def references(expression: Expression, scope: Scope) -> Iterator[Reference]:
         if call.problem:
             continue
         yield from references(_reached_argument(call, scope), scope)
-        if call.function.name in ("get_attr", "get_resource", "Ref"):
+        if call.function.name == "Ref" and scope.has_resource(call.argument):
+            yield Reference(call.argument, "Ref", call.place)
+        elif call.function.name in ("get_attr", "get_resource"):
             target = call.argument[0] if call.function.name == "get_attr" else call.argument
             if isinstance(name := reveal(Evaluation(scope).value(target, call.place)), str):
                 yield Reference(name, call.function.name, call.place)

@@ -55,6 +55,13 @@ class Scope:
     """The metadata and policies of the resource that this stack implements."""
     decided: dict[str, tuple[Truth, Sequence[Problem]] | None] = field(default_factory=dict)
 
+    def has_resource(self, name: Value) -> bool:
+        try:
+            self.resources.reference(name)
+        except ProblemError:
+            return False
+        return True
+
 
 class Evaluation:
     """Evaluates expressions in a scope, and collects the problems it meets."""
@@ -67,10 +74,7 @@ class Evaluation:
 
     def value(self, expression: Expression, place: Place) -> Value:
         """The value of a whole output or field, with an absent one as null."""
-        value = self._bounded(expression, place)
-        if isinstance(value, Unknown):
-            return replace(value, optional=False)
-        return None if value is ABSENT else value
+        return _present(self._bounded(expression, place))
 
     def entries(self, expression: Expression, place: Place) -> Value:
         """Like `value`, but a map stays a map while it is unknown whether one of its entries is present."""
@@ -174,9 +178,7 @@ class Evaluation:
     def _carry_marks(self, invocation: "Invocation") -> Value:
         """An unknown argument gives an unknown result, and a secret one a secret result."""
         function = invocation.call.function
-        argument = self.evaluate(invocation.call.argument)
-        if argument is ABSENT:
-            argument = None
+        argument = self._argument(invocation.call)
         found = self._survey(argument, function.reads or math.inf)
         if found.unknown:
             return Unknown(found.unknown.origin)
@@ -185,9 +187,23 @@ class Evaluation:
         invocation.secret = True
         return conceal(function.apply(reveal(argument), invocation))
 
+    def _argument(self, call: Call) -> Value:
+        if call.function.positional and isinstance(call.argument, Items):
+            return [_present(self.evaluate(part)) for part in call.argument]
+        if call.function.positional and isinstance(call.argument, Entries):
+            return {key: _present(self.evaluate(part)) for key, part in call.argument.items()}
+        return _present(self.evaluate(call.argument))
+
     def _fail(self, problem: Problem, place: Place) -> Unknown:
         self.problems.append(problem.under(place))
         return BROKEN
+
+
+def _present(value: Value) -> Value:
+    """A value for a place that cannot be left out."""
+    if isinstance(value, Unknown) and value.optional:
+        return replace(value, optional=False)
+    return None if value is ABSENT else value
 
 
 def _undecided(values: list[Value]) -> Unknown | None:

@@ -35,11 +35,15 @@ class Function:
     since: str | None = FIRST
     """The first version that has it in values. None for a function of conditions alone."""
     withdrawn: str | None = None
+    successor: str | None = None
+    """What to use once it is withdrawn."""
     in_conditions_since: str | None = None
     shape: Callable[[Expression, str], None] | None = None
     """Checks the argument as written, given the version. What it raises is an error even in an output."""
     reads: int | None = None
     """How many levels of its argument it looks at, if it passes deeper ones on with their own marks."""
+    positional: bool = False
+    """An argument that a two-argument `if` leaves out keeps its place, as null."""
     lazy: bool = False
     """It gets its argument unevaluated, and carries marks itself."""
 

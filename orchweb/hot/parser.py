@@ -60,7 +60,9 @@ def _call(function: Function, data: Value, place: Place, version: str, condition
 def _unavailable(function: Function, version: str, condition: bool) -> Problem | None:
     if _reached(function.withdrawn, version):
         return codes.UNAVAILABLE_FUNCTION(
-            "{function} was withdrawn in version {since}.", since=function.withdrawn
+            "{function} was withdrawn in version {since}.",
+            since=function.withdrawn,
+            hint=function.successor and f"Use {function.successor} instead.",
         )
     if condition and not _reached(function.in_conditions_since, version):
         since = function.in_conditions_since

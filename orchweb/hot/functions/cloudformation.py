@@ -1,0 +1,131 @@
+"""`Ref` and the `Fn::` functions, which the first versions of HOT took over from CloudFormation."""
+
+import re
+from collections import defaultdict
+
+from orchweb.hot import codes
+from orchweb.hot.evaluator import Invocation
+from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.functions.declare import function, malformed
+from orchweb.hot.functions.lookups import get_resource, resource_facade
+from orchweb.hot.functions.replacing import substitute
+from orchweb.hot.functions.shapes import list_of
+from orchweb.hot.functions.strings import list_join, split
+from orchweb.hot.loader import parse_json
+from orchweb.hot.problems import ProblemError, suggest
+from orchweb.hot.values import Value
+from orchweb.hot.versions import JUNO, LIBERTY
+
+
+def _ref_shape(argument: Expression, version: str) -> None:
+    if isinstance(argument, list | dict | Call):
+        raise malformed("the name of a resource or parameter, written out")
+
+
+@function("Ref", withdrawn=JUNO, successor="get_resource or get_param", shape=_ref_shape)
+def ref(argument: Value, call: Invocation) -> Value:
+    parameters = call.scope.parameters
+    if call.scope.has_resource(argument):
+        return get_resource(argument, call)
+    if argument in parameters:
+        return parameters[argument]
+    message = "There is no resource or parameter {value}."
+    raise ProblemError(codes.UNKNOWN_PARAMETER(message, value=argument, hint=suggest(argument, parameters)))
+
+
+@function(
+    "Fn::Select",
+    withdrawn=LIBERTY,
+    successor="a path in get_param or get_attr",
+    shape=list_of("index", "list or map"),
+)
+def select(argument: Value, call: Invocation) -> Value:
+    index, choices = argument
+    if choices == "":
+        return ""
+    try:
+        choices = parse_json(choices) if isinstance(choices, str) else choices
+        if isinstance(choices, list):
+            return choices[int(index)]
+    except IndexError:
+        return ""
+    except (TypeError, ValueError):
+        pass
+    if isinstance(choices, dict) and isinstance(index, str):
+        return choices.get(index, "")
+    if choices is None:
+        return ""
+    message = "{function} picks from a list by number, or from a map by key. It cannot work with {value}."
+    raise call.refusal(message, value=argument)
+
+
+function("Fn::Join", withdrawn=JUNO, successor="list_join", shape=list_of("delimiter", "list"))(list_join)
+
+
+@function("Fn::Split", withdrawn=JUNO, successor="str_split", shape=list_of("delimiter", "text"))
+def split_(argument: Value, call: Invocation) -> list[str]:
+    if not isinstance(call.call.argument[0], str):
+        raise call.refusal("{function} needs its delimiter written out as text.", at=(0,))
+    return split(argument[0], argument[1], call)
+
+
+def _replace_shape(argument: Expression, version: str) -> None:
+    if not isinstance(argument, list) or len(argument) != 2 or not isinstance(argument[0], dict | Call):
+        raise malformed("[map of replacements, text]")
+
+
+@function("Fn::Replace", withdrawn=JUNO, successor="str_replace", shape=_replace_shape)
+def replace(argument: Value, call: Invocation) -> str:
+    return substitute(argument[1], argument[0], call)[0]
+
+
+@function("Fn::Base64", withdrawn=JUNO, successor="the text itself")
+def base64(argument: Value, call: Invocation) -> str:
+    """Encodes nothing, since user data goes to the cloud as plain text."""
+    if not isinstance(argument, str):
+        raise call.refusal("{function} needs text, not {value}.", value=argument)
+    return argument
+
+
+@function("Fn::GetAZs", withdrawn=JUNO, successor="a parameter")
+def get_azs(argument: Value, call: Invocation) -> list[str]:
+    message = "{function} does not ask the cloud for its zones, and gives only the default one, nova."
+    call.report(codes.UNSUPPORTED_FEATURE(message, hint="Pass the zones in a parameter.").as_warning())
+    return ["nova"]
+
+
+def _members_shape(argument: Expression, version: str) -> None:
+    match argument:
+        case [str(), str(), _]:
+            return
+    raise malformed("[name of the key field, name of the value field, list]")
+
+
+@function("Fn::MemberListToMap", withdrawn=JUNO, successor="a json parameter", shape=_members_shape)
+def member_list_to_map(argument: Value, call: Invocation) -> dict[str, str]:
+    key, value, lines = argument
+    if not isinstance(lines, list | dict | str) or not all(
+        isinstance(line, str) and "=" in line for line in lines
+    ):
+        message = "{function} needs a list of texts like .member.0.Name=web, not {value}."
+        raise call.refusal(message, value=lines, at=(2,))
+    members: dict[int, dict[str, str]] = defaultdict(dict)
+    for line in lines:
+        name, _, text = line.partition("=")
+        if field := re.match(r"\.member\.([0-9]{1,100})\.(.*)", name):
+            members[int(field[1])][field[2]] = text
+    in_order = (members[number] for number in sorted(members))
+    return {member[key]: member[value] for member in in_order if key in member and value in member}
+
+
+_FACADE_PARTS = {"Metadata": "metadata", "DeletionPolicy": "deletion_policy", "UpdatePolicy": "update_policy"}
+
+
+def _facade_shape(argument: Expression, version: str) -> None:
+    if not isinstance(argument, str) or argument not in _FACADE_PARTS:
+        raise malformed("Metadata, DeletionPolicy or UpdatePolicy")
+
+
+@function("Fn::ResourceFacade", withdrawn=JUNO, successor="resource_facade", shape=_facade_shape)
+def facade(argument: Value, call: Invocation) -> Value:
+    return resource_facade(_FACADE_PARTS[argument], call)

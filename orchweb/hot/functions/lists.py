@@ -1,0 +1,57 @@
+"""Functions of lists. They compare as Python does, so 1, 1.0 and true are one value."""
+
+from collections.abc import Hashable
+
+from orchweb.hot.evaluator import Invocation
+from orchweb.hot.functions.declare import function
+from orchweb.hot.functions.shapes import list_of
+from orchweb.hot.values import Value
+from orchweb.hot.versions import OCATA, PIKE
+
+
+@function("list_concat", since=PIKE, reads=2)
+def list_concat(argument: Value, call: Invocation) -> list[Value]:
+    if not isinstance(argument, list):
+        raise call.refusal("{function} takes a list of lists, not {value}.", value=argument)
+    for index, items in enumerate(argument):
+        if not isinstance(items, list | None):
+            raise call.refusal("{function} can join only lists, not {value}.", value=items, at=(index,))
+    return [item for items in argument for item in items or ()]
+
+
+@function("list_concat_unique", since=PIKE)
+def list_concat_unique(argument: Value, call: Invocation) -> list[Value]:
+    firsts: dict[Hashable, Value] = {}
+    for item in list_concat(argument, call):
+        firsts.setdefault(_frozen(item), item)
+    return list(firsts.values())
+
+
+@function("filter", since=OCATA, shape=list_of("values to drop", "list"), positional=True)
+def filter_(argument: Value, call: Invocation) -> Value:
+    unwanted, items = argument
+    if not items:
+        return items
+    if not isinstance(items, list):
+        raise call.refusal("{function} needs a list to filter, not {value}.", value=items, at=(1,))
+    if unwanted and not isinstance(unwanted, list):
+        raise call.refusal("{function} needs a list of values to drop, not {value}.", value=unwanted, at=(0,))
+    dropped = set(map(_frozen, unwanted or ()))
+    return [item for item in items if _frozen(item) not in dropped]
+
+
+@function("contains", since=PIKE, in_conditions_since=PIKE, shape=list_of("value", "list"), positional=True)
+def contains(argument: Value, call: Invocation) -> bool:
+    wanted, items = argument
+    if not isinstance(items, list | str):
+        raise call.refusal("{function} needs a list or text to search, not {value}.", value=items, at=(1,))
+    if isinstance(items, str) and not isinstance(wanted, str):
+        raise call.refusal("{function} can search text only for text, not {value}.", value=wanted, at=(0,))
+    return wanted in items
+
+
+def _frozen(value: Value) -> Hashable:
+    """A stand-in that can go in a set, and is equal to another just when the values are."""
+    if isinstance(value, dict):
+        return frozenset((key, _frozen(item)) for key, item in value.items())
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

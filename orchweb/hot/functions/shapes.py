@@ -1,0 +1,41 @@
+"""Checks of how a call is written, for the forms that several functions share."""
+
+from collections.abc import Callable
+
+from orchweb.hot.expressions import Expression
+from orchweb.hot.functions.declare import malformed
+from orchweb.hot.problems import nearest
+
+Shape = Callable[[Expression, str], None]
+
+
+def list_of(*parts: str) -> Shape:
+    """A list that is written out, with one item for each of `parts`."""
+
+    def check(argument: Expression, version: str) -> None:
+        if not isinstance(argument, list) or len(argument) != len(parts):
+            raise malformed(f"[{', '.join(parts)}]")
+
+    return check
+
+
+def require_keys(argument: Expression, *keys: str) -> None:
+    """A map that is written out, and has at least `keys`."""
+    form = f"a map with {' and '.join(keys)}"
+    if not isinstance(argument, dict):
+        raise malformed(form)
+    for key in keys:
+        if key not in argument:
+            typo = nearest(key, argument.keys() - set(keys))
+            raise malformed(form, f"Is {typo} a misspelling of {key}?" if typo else f"Add {key}.")
+
+
+def allow_keys(argument: Expression, *keys: str) -> None:
+    """A map that is written out, and has at most `keys`."""
+    form = f"a map with no keys but {', '.join(keys)}"
+    if not isinstance(argument, dict):
+        raise malformed(form)
+    for key in argument:
+        if key not in keys:
+            near = nearest(key, keys)
+            raise malformed(form, f"Is {key} a misspelling of {near}?" if near else f"Remove {key}.")

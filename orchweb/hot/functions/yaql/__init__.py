@@ -1,0 +1,55 @@
+"""`yaql`, which runs a query over data.
+
+A query can spend any time or memory inside one call into C, where no thread can stop it: in a regular
+expression, a power, or a comparison of lists that share their parts. So queries run in child processes.
+"""
+
+from functools import lru_cache
+
+from orchweb.hot.evaluator import Invocation
+from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.functions.declare import function, malformed
+from orchweb.hot.functions.shapes import allow_keys, require_keys
+from orchweb.hot.functions.yaql.pool import ask
+from orchweb.hot.limits import Limits
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.values import Value
+from orchweb.hot.versions import NEWTON, PIKE
+
+
+def _shape(argument: Expression, version: str) -> None:
+    require_keys(argument, "expression")
+    allow_keys(argument, "expression", "data")
+    if isinstance(expression := argument["expression"], Call):
+        return
+    if not isinstance(expression, str):
+        raise malformed("text as its expression")
+    if error := _syntax_error(expression):
+        raise malformed("an expression in valid yaql", f"{error}.")
+
+
+@lru_cache(maxsize=1024)
+def _syntax_error(expression: str) -> str | None:
+    """An expression too costly to parse passes here, and meets the limits when it is evaluated."""
+    return ask({"expression": expression}, Limits()).get("error")
+
+
+@function("yaql", since=NEWTON, in_conditions_since=PIKE, shape=_shape, positional=True)
+def yaql(argument: Value, call: Invocation) -> Value:
+    if not isinstance(expression := argument["expression"], str):
+        message = "{function} needs text as its expression, not {value}."
+        raise call.refusal(message, value=expression, at=("expression",))
+    match ask({"expression": expression, "data": argument.get("data", {})}, call.limits):
+        case {"value": value}:
+            return value
+        case {"limit": "yaql_seconds"}:
+            raise ProblemError(
+                call.limits.exceeded("yaql_seconds", "The time in seconds that this query takes")
+            )
+        case {"limit": "value_bytes"}:
+            raise ProblemError(
+                call.limits.exceeded("value_bytes", "The size in bytes of this query's values")
+            )
+        case answer:
+            reason = answer.get("error") or answer["crash"]
+            raise call.refusal("The {function} query failed: {detail}.", detail=reason, at=("expression",))
