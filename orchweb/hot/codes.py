@@ -77,5 +77,7 @@ UNKNOWN_OBJECT = _declare(
     "unknown-object", "A property names a flavor, config or other object that is not there."
 )
 CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object ended up in error.")
+RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
+IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out while a resource was waiting.")
 INTERNAL_ERROR = _declare("internal-error", "orchweb itself went wrong. The server's log has the details.")

@@ -72,16 +72,20 @@ class Diagnostic:
     def is_error(self) -> bool:
         return self.severity is Severity.ERROR
 
+    def as_warning(self) -> Self:
+        return replace(self, severity=Severity.WARNING) if self.is_error else self
+
     def to_json(self) -> dict[str, Any]:
         data = asdict(self)
         return {key: list(value) if isinstance(value, tuple) else value for key, value in data.items()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        known = {one.name: data[one.name] for one in fields(cls) if one.name in data}
+        known: dict[str, Any] = {one.name: data[one.name] for one in fields(cls) if one.name in data}
         known |= {name: tuple(data.get(name, ())) for name in ("members", "blocked")}
-        trace = tuple(Frame(**frame) for frame in data.get("trace", ()))
-        return cls(**known | {"severity": Severity(data["severity"]), "trace": trace})
+        known["trace"] = tuple(Frame(**frame) for frame in data.get("trace", ()))
+        known["severity"] = Severity(data["severity"])
+        return cls(**known)
 
 
 def summarise(occurrences: Iterable[Diagnostic]) -> list[Diagnostic]:
@@ -97,11 +101,10 @@ def group_by_cause(occurrences: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
     said: dict[tuple[Any, ...], tuple[Any, ...]] = {}
     for one in ranked:
         place = (one.code, one.file, one.line, one.column)
+        key: tuple[Any, ...] = (*place, one.message)
         if one.family or one.code in _OF_ONE_RESOURCE:
             subject = one.arguments.get("name")
             key = (*place, one.severity, one.family or one.resource, one.deploy_status_code, subject)
-        else:
-            key = (*place, one.message)
         # The same words about the same place are one mistake, by whichever parents it is reached.
         if one.code in _OF_ONE_RESOURCE or said.setdefault((*place, one.message), key) == key:
             causes.setdefault(key, {}).setdefault(one.resource if one.family else None, one)

@@ -36,8 +36,9 @@ class Secrets:
         """Learn the marked texts in `value`. A marked list or map mixes secrets with ordinary words."""
 
         def learn(item: Value) -> None:
-            if isinstance(item, Secret) and isinstance(item.value, str) and len(item.value) >= SHORTEST:
-                self.values.add(item.value)
+            text = item.value if isinstance(item, Secret) else None
+            if isinstance(text, str) and len(text) >= SHORTEST and not self.holds_secret(text):
+                self.values.add(text)
 
         transform(value, learn)
 
@@ -48,7 +49,7 @@ class Secrets:
             )
 
     def holds_secret(self, text: str) -> bool:
-        return any(secret in text for secret in self.values)
+        return text in self.values or any(secret in text for secret in self.values)
 
     def mask(self, text: str) -> str:
         if len(self._longest_first) != len(self.values):

@@ -1,7 +1,7 @@
 """Gives a template's parameters their values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Custom, first_broken
@@ -102,11 +102,13 @@ def _check_unused(parameter: Parameter, default: Setting, checking: Checking) ->
 
 def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool = False) -> Value:
     assert parameter.type
+    if isinstance(value, Unknown):
+        return replace(value, optional=False)
     if parameter.type == "json" and isinstance(value, dict | list):
         return conceal(value) if parameter.hidden else value
     found = survey(value)
-    if isinstance(value, Unknown) or (found.unknown and parameter.type == "comma_delimited_list"):
-        return Unknown((found.unknown or value).origin)
+    if found.unknown:
+        return Unknown(found.unknown.origin)
     secret = parameter.hidden or found.secret
     try:
         plain = from_parent(parameter.type, reveal(value)) if nested else reveal(value)

@@ -4,10 +4,13 @@ import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from orchweb.hot.places import Path, Place
 from orchweb.hot.values import describe
+
+if TYPE_CHECKING:
+    from orchweb.hot.diagnostics import Diagnostic
 
 
 class Severity(StrEnum):
@@ -47,8 +50,8 @@ class Problem:
     place: Place | None = None
     path: Path = ()
     """Until there is a place: where the problem lies, below the call or resource that found it."""
-    owner: Any = None
-    """The part of a stack that has the problem. It is set once, and survives being passed on."""
+    cause: "Diagnostic | None" = None
+    """The broken output that is to blame, if this problem only passes its error on."""
 
     @property
     def is_error(self) -> bool:

@@ -70,6 +70,15 @@ class Layer:
         # Heat takes the first in sort order, so a wildcard usually beats an exact entry.
         yield from sorted(matching, key=lambda entry: entry.name)
 
+    def rules(self, resource: str, kind: str) -> set[str]:
+        """The `hooks` or `restricted_actions` whose pattern matches a resource's name."""
+        return {
+            rule
+            for pattern, section in self.resources.items()
+            if isinstance(section, dict) and fnmatchcase(resource, pattern)
+            for rule in section.get(kind, ())
+        }
+
     def below(self, resource: str, used: Entry | None) -> "Layer":
         entries = self.entries
         if used and entries.get(used.name) is used:
@@ -93,7 +102,7 @@ class Registry:
         return [*self.user.entries, *self.operator.entries]
 
     def resolve(self, type_name: str, resource: str, is_built_in: Callable[[str], bool]) -> Resolution:
-        """Follow entries to a template or a built-in type. An entry that leads nowhere gives way to the next."""
+        """Follow entries to a template or a built-in type. One that leads nowhere yields to the next."""
         dead_ends: dict[str, Resolution] = {}
 
         def follow(name: str, via: tuple[Entry, ...], seen: tuple[str, ...]) -> Resolution:
@@ -129,6 +138,6 @@ class Registry:
 
 def _modern(name: str) -> str:
     for old, new in STOCK_ALIASES.items():
-        if name.startswith(old) and name != "OS::Ceilometer::Alarm":
+        if name.startswith(old):
             return new + name.removeprefix(old)
     return name

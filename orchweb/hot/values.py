@@ -6,7 +6,7 @@ Values are shared between templates, parameters and resources, so nothing change
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 Value = Any
@@ -23,6 +23,8 @@ class Unknown:
     """Where the value will come from, as a phrase."""
     optional: bool = False
     """The value may turn out to be absent from the list or map that holds it."""
+    referent: Any = field(default=None, compare=False, repr=False)
+    """The resource whose id this will be, if it is one."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -1,0 +1,1 @@
+"""Validates, plans and runs stacks. It knows nothing of Django or Celery: storage is a protocol."""

@@ -1,0 +1,51 @@
+"""Everything that a stack is made from."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from orchweb.hot.values import Value
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    files: Mapping[str, str]
+    """The text of every template, environment and script, by name."""
+    template: str
+    environments: Sequence[str] = ()
+    parameters: Mapping[str, Value] = field(default_factory=dict)
+    relative: bool = True
+    """References are relative to the file that makes them. Heat's clients send exact keys instead."""
+    strict: bool = False
+    ignore: Sequence[str] = ()
+    """Codes of warnings to leave out."""
+    operator_environments: Sequence[str] = ()
+    """The operator's global environments, which lie under the user's."""
+
+    @classmethod
+    def of_request(
+        cls,
+        template: str | Mapping[str, Value],
+        *,
+        template_name: str | None = None,
+        files: Mapping[str, str] | None = None,
+        environment: str | Mapping[str, Value] | None = None,
+        environment_files: Sequence[str] | None = None,
+        **options: Any,
+    ) -> Self:
+        """From the fields of a request to Heat's API. A `template_name` says that the files are originals."""
+        files = dict(files or {})
+
+        def add(name: str, content: str | Mapping[str, Value]) -> str:
+            while name in files:
+                name = f"_{name}"
+            files[name] = content if isinstance(content, str) else json.dumps(content)
+            return name
+
+        if template_name:
+            files.pop(template_name, None)
+        root = add(template_name or "template.yaml", template)
+        if not environment_files:
+            environment_files = [add("environment.yaml", environment)] if environment else []
+        return cls(files, root, list(environment_files), relative=bool(template_name), **options)

@@ -1,0 +1,112 @@
+"""Turns a problem into a diagnostic: the place to edit, the chain of parents, and no secrets."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from orchweb.engine.state import Location, ResourceState, StackState
+from orchweb.hot.diagnostics import Diagnostic, Frame
+from orchweb.hot.masking import Secrets
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value, describe, masked, settled
+from orchweb.resources.software import SCRIPT_OUTPUTS
+
+OUTPUT_TAIL = 32_000
+"""How many characters of a script's output a diagnostic holds. The deployment keeps all of it."""
+SNIPPET_WIDTH = 1_000
+_IGNORE_COMMENT = re.compile(r"#\s*orchweb:\s*ignore\[([^\]]*)\]")
+
+
+def diagnose(
+    problem: Problem, stack: StackState, resource: ResourceState | None = None, output: str | None = None
+) -> Diagnostic:
+    """Secrets are masked by mark here. `without_secrets` does the rest, once they are all known."""
+    if problem.cause:
+        return replace(problem.cause, severity=problem.severity)
+    if resource and resource.place:
+        problem = problem.under(resource.place)
+    chain = [*stack.owners, *filter(None, [resource])]
+    members = [link for link in chain if link.stack.is_group]
+    elsewhere = resource and problem.place and problem.place.file != _location(resource).file
+    script = {name: problem.arguments.get(name) for name in SCRIPT_OUTPUTS}
+    diagnostic = Diagnostic(
+        problem.severity,
+        problem.code.name,
+        problem.message,
+        problem.hint or None,
+        arguments={name: _plain(item) for name, item in problem.arguments.items() if name not in script},
+        trace=_trace(chain if elsewhere else stack.owners),
+        resource=chain[-1].address if chain else None,
+        output=output,
+        stack_id=str(stack.id),
+        resource_id=str(resource.id) if resource else None,
+        family=".".join("*" if link in members else link.name for link in chain) if members else None,
+        members=(".".join(member.name for member in members),) if members else (),
+        group_size=len(members[0].stack.members) if len(members) == 1 else None,
+        deploy_stdout=_text(script["deploy_stdout"]),
+        deploy_stderr=_text(script["deploy_stderr"]),
+        deploy_status_code=code
+        if isinstance(code := script["deploy_status_code"], int | None)
+        else str(code),
+    )
+    if place := problem.place:
+        span, lines = place.span, place.document.lines
+        return replace(
+            diagnostic,
+            **vars(Location.of(place)),
+            width=span.width,
+            path=place.dotted or None,
+            snippet=lines[span.line - 1] if span.line <= len(lines) else None,
+            reconstructed=place.document.reconstructed,
+        )
+    return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
+
+
+def _location(resource: ResourceState) -> Location:
+    return Location.of(resource.place) if resource.place else resource.location
+
+
+def _trace(chain: list[ResourceState]) -> tuple[Frame, ...]:
+    """A group and its member are written in one place, and so make one frame."""
+    frames: list[Frame] = []
+    for link in chain:
+        if link.stack.is_group and frames:
+            frames[-1] = replace(frames[-1], registry=link.registry or frames[-1].registry)
+        else:
+            location = _location(link)
+            frames.append(Frame(location.file, location.line, link.name, link.registry))
+    return tuple(frames)
+
+
+def _plain(argument: Value) -> Value:
+    shown = settled(masked(argument))
+    return describe(argument, 400) if len(str(shown)) > 4_000 else shown
+
+
+def _text(output: Value) -> str | None:
+    return None if output is None else str(output)
+
+
+def is_silenced(diagnostic: Diagnostic, ignored: Collection[str]) -> bool:
+    """Whether a warning is turned off, for the run or by a comment on its line."""
+    comment = _IGNORE_COMMENT.search(diagnostic.snippet or "")
+    on_line = re.split(r"[,\s]+", comment[1]) if comment else ()
+    return not diagnostic.is_error and (diagnostic.code in ignored or diagnostic.code in on_line)
+
+
+def without_secrets(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
+    def tail(output: str | None) -> str | None:
+        return output and secrets.mask(output)[-OUTPUT_TAIL:]
+
+    snippet = diagnostic.snippet
+    if snippet and diagnostic.file and diagnostic.line:
+        snippet = secrets.mask_lines(diagnostic.file, [snippet], diagnostic.line)[0][:SNIPPET_WIDTH]
+    return replace(
+        diagnostic,
+        message=secrets.mask(diagnostic.message),
+        hint=diagnostic.hint and secrets.mask(diagnostic.hint),
+        arguments=secrets.mask_value(diagnostic.arguments),
+        snippet=snippet,
+        deploy_stdout=tail(diagnostic.deploy_stdout),
+        deploy_stderr=tail(diagnostic.deploy_stderr),
+    )

@@ -1,0 +1,93 @@
+"""Finds what implements a resource: a built-in type, or a template."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.environment import Environment
+from orchweb.hot.problems import Problem, ProblemError, nearest
+from orchweb.hot.registry import Entry, Resolution, is_template_name
+from orchweb.hot.template import ResourceDefinition
+from orchweb.resources.base import ResourceType
+from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, all_types, find_type
+from orchweb.resources.nested import check_facade
+from orchweb.resources.unchecked import heat_types
+
+
+@dataclass(frozen=True)
+class Implementation:
+    kind: ResourceType = UNCHECKED
+    file: str | None = None
+    entry: Entry | None = None
+    """The registry entry that chose the file."""
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def described_entry(self) -> dict[str, Any] | None:
+        if (entry := self.entry) is None:
+            return None
+        return {
+            "name": entry.name,
+            "target": entry.target,
+            "file": entry.place.file,
+            "line": entry.place.span.line,
+        }
+
+
+def implement(
+    definition: ResourceDefinition, environment: Environment, bundle: Bundle, *, deploying: bool
+) -> Implementation:
+    if definition.type is None:
+        return Implementation()
+    try:
+        resolution = environment.registry.resolve(definition.type, definition.name, _exists)
+    except ProblemError as error:
+        return Implementation(problems=list(error.problems))
+    entry = resolution.via[-1] if resolution.via else None
+    place = entry.place if entry else definition.place / "type"
+    try:
+        if not resolution.found:
+            raise ProblemError(_unknown(resolution, environment))
+        if is_template_name(resolution.name):
+            file = bundle.find(resolution.name, place.file)
+            template, facade = bundle.template(file), find_type(definition.type)
+            mismatches = (
+                check_facade(template, facade, environment.defaults)
+                if facade and not facade.ignores_properties
+                else ()
+            )
+            return Implementation(TEMPLATE, file, entry, list(mismatches))
+        if kind := find_type(resolution.name):
+            return Implementation(kind)
+        raise ProblemError(_not_run(resolution.name, deploying))
+    except ProblemError as error:
+        return Implementation(problems=[problem.under(place) for problem in error.problems])
+
+
+def _exists(name: str) -> bool:
+    return name in heat_types() or find_type(name) is not None
+
+
+def _unknown(resolution: Resolution, environment: Environment) -> Problem:
+    name, registry = resolution.name, environment.registry
+    wildcards = [other for other in registry.names if other.endswith("*") and name.startswith(other[:-1])]
+    if name.endswith((".yml", ".json", ".hot")):
+        hint = "A name is taken as a template only if it ends in .yaml or .template."
+    elif name in registry.names or not wildcards:
+        near = nearest(name, {*all_types(), *heat_types(), *registry.names} - {name}, cutoff=0.8)
+        hint = f"Did you mean {near}?" if near else "Map it under resource_registry in an environment."
+    else:
+        hint = f"The registry has {wildcards[0]}, but a wildcard cannot point at a template."
+    return codes.UNKNOWN_TYPE("There is no resource type {name}.", name=name, hint=hint)
+
+
+def _not_run(name: str, deploying: bool) -> Problem:
+    if not deploying:
+        return codes.UNCHECKED_TYPE(
+            "orchweb does not run {name}, so its properties went unchecked.", name=name
+        )
+    hint = f'Map it under resource_registry to a template, or stub it out with "{name}": OS::Heat::None'
+    return codes.UNSUPPORTED_TYPE(
+        "Heat has the type {name}, but orchweb cannot deploy it.", name=name, hint=hint
+    )

@@ -1,0 +1,171 @@
+"""Evaluates one resource's definition, and decides what to do about it."""
+
+from dataclasses import dataclass
+
+from orchweb.engine.changes import Change, Verdict, Wanted, choose
+from orchweb.engine.state import ResourceState
+from orchweb.engine.tree import ResourceNode
+from orchweb.hot import codes
+from orchweb.hot.evaluator import Evaluation
+from orchweb.hot.problems import Problem, suggest
+from orchweb.hot.schema import Conformance
+from orchweb.hot.values import BROKEN, Unknown, Value, opened, reveal
+from orchweb.hot.versions import NEWTON
+from orchweb.resources.catalogue import UNCHECKED
+from orchweb.resources.resource import Site
+
+DELETION_POLICIES = ("Delete", "Retain", "Snapshot")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    node: ResourceNode
+    wanted: Wanted
+    change: Change
+    draft: ResourceState
+    """The resource as it is to be. For an addition or a replacement it is a new one."""
+    problems: list[Problem]
+
+    def install(self) -> ResourceState:
+        """Make the draft the stack's resource of this name. One that it replaces is retired."""
+        stack, draft = self.node.stack.state, self.draft
+        state = draft if self.change.verdict is Verdict.REPLACE else self.change.existing
+        vars(state).update(vars(draft))
+        if (current := stack.members[state.name]) is not state:
+            stack.retired = [other for other in (*stack.retired, current) if other is not state]
+            stack.members[state.name] = state
+        return state
+
+
+def site_of(node: ResourceNode) -> Site:
+    return Site(node.definition.place, node.stack.tree.bundle, node.stack.tree.find)
+
+
+def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
+    """Nothing changes until the result is installed."""
+    problems = list(node.implementation.problems)
+    wanted = _evaluate(node, problems)
+    name = node.definition.name
+    change = choose(
+        wanted, [node.state, *(other for other in node.stack.state.retired if other.name == name)]
+    )
+    existing = change.existing
+    draft = node.new_state() if change.verdict is Verdict.REPLACE else existing.draft()
+    draft.kind, draft.type, draft.place = wanted.kind, node.definition.type or "", node.definition.place
+    draft.registry, draft.deletion_policy = node.implementation.described_entry, wanted.deletion_policy
+    draft.hooks = sorted(node.stack.environment.registry.user.rules(name, "hooks"))
+    problems += _forbidden(node, wanted, change)
+    if change.verdict in (Verdict.KEEP, Verdict.CONTINUE):
+        return Prepared(node, wanted, change, draft, problems)
+    draft.previous = existing.properties if change.verdict is Verdict.UPDATE else None
+    draft.properties, draft.metadata, draft.update_policy = (
+        wanted.properties,
+        wanted.metadata,
+        wanted.update_policy,
+    )
+    draft.external = wanted.external_id is not None
+    if isinstance(wanted.external_id, str):
+        draft.physical_id = wanted.external_id
+    if node.implementation.file:
+        draft.data["file"] = node.implementation.file
+    if forecast and (change.verdict is not Verdict.UPDATE or change.changed):
+        draft.forecast, draft.attributes = True, {}
+    if not draft.external:
+        problems += wanted.kind.plan(draft, site_of(node))
+    return Prepared(node, wanted, change, draft, problems)
+
+
+def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
+    definition, kind, place = node.definition, node.implementation.kind, node.definition.place
+    evaluation = Evaluation(node.stack.scope)
+    properties = opened(evaluation.entries(definition.properties, place / "properties"))
+    if kind.ignores_properties:
+        properties = {}
+        evaluation.problems = [
+            problem if _refused_unread(problem) else problem.as_warning() for problem in evaluation.problems
+        ]
+    metadata = evaluation.value(definition.metadata, place / "metadata")
+    update_policy = evaluation.value(definition.update_policy, place / "update_policy")
+    deletion_policy = reveal(evaluation.value(definition.deletion_policy, place / "deletion_policy"))
+    external_id = reveal(evaluation.value(definition.external_id, place / "external_id"))
+    problems += evaluation.problems
+
+    conformance = Conformance(definition.type or "", node.stack.tree.checking)
+    if external_id is not None:
+        properties = dict.fromkeys(kind.properties or ())
+    elif kind.properties is not None:
+        properties = conformance.map(kind.properties, properties, ("properties",))
+    elif not isinstance(properties, dict):
+        properties = _unknown_properties(node, properties, conformance)
+    if kind is UNCHECKED or kind.ignores_properties:
+        update_policy = {}
+    update_policy = conformance.map(kind.update_policy, update_policy or {}, ("update_policy",))
+    problems += conformance.problems
+    policy = _deletion_policy(node, deletion_policy, problems)
+    return Wanted(kind, properties, metadata, update_policy, policy, external_id)
+
+
+def _refused_unread(problem: Problem) -> bool:
+    """What Heat finds while it parses a definition and works out its dependencies."""
+    return problem.code.structural and problem.code is not codes.UNKNOWN_ATTRIBUTE and problem.cause is None
+
+
+def _unknown_properties(node: ResourceNode, properties: Value, conformance: Conformance) -> dict[str, Value]:
+    """Properties that one call gives as a whole. While that is unknown, so is each of a template's parameters."""
+    conformance.map({}, {} if properties is None else properties, ("properties",))
+    file = node.implementation.file
+    if file is None or properties is None:
+        return {}
+    unknown = properties if isinstance(properties, Unknown) else BROKEN
+    return dict.fromkeys(node.stack.tree.bundle.template(file).parameters, unknown)
+
+
+def _deletion_policy(node: ResourceNode, value: Value, problems: list[Problem]) -> str:
+    if value is None or isinstance(value, Unknown):
+        return "Delete"
+    allowed = list(DELETION_POLICIES)
+    if node.stack.template.version >= NEWTON:
+        allowed += map(str.lower, DELETION_POLICIES)
+    kind, at = node.implementation.kind, ("deletion_policy",)
+    if value not in allowed:
+        hint = suggest(value, allowed, "policies")
+        problems.append(
+            codes.BAD_DEFINITION("There is no deletion policy {value}.", value=value, at=at, hint=hint)
+        )
+        return "Delete"
+    if value.title() == "Snapshot" and not (
+        kind.snapshots_on_delete or kind is UNCHECKED or kind.ignores_properties
+    ):
+        problems.append(
+            codes.BAD_DEFINITION(
+                "{type} cannot be snapshotted on deletion.", type=node.definition.type, at=at
+            )
+        )
+    return str(value.title())
+
+
+def _forbidden(node: ResourceNode, wanted: Wanted, change: Change) -> list[Problem]:
+    existing, external_id = change.existing, wanted.external_id
+    if external_id is not None and node.needs:
+        return [codes.BAD_DEFINITION("An external resource cannot depend on another.", at=("external_id",))]
+    before = existing.physical_id if existing.external else None
+    if not existing.untried and not isinstance(external_id, Unknown) and external_id != before:
+        return [
+            codes.IMMUTABLE(
+                "The external_id of {name} cannot change.", name=existing.name, at=("external_id",)
+            )
+        ]
+    return []
+
+
+def restriction(prepared: Prepared) -> Problem | None:
+    """The problem with a change that the environment's `restricted_actions` forbid."""
+    node, change = prepared.node, prepared.change
+    if change.verdict not in node.stack.environment.registry.user.rules(
+        node.definition.name, "restricted_actions"
+    ):
+        return None
+    if change.verdict is Verdict.UPDATE and node.state.nested and not change.changed:
+        return None
+    message = "The environment forbids the action {action} on {name}, and this update needs it."
+    return codes.RESTRICTED(message, action=str(change.verdict), name=node.definition.name)

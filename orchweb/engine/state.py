@@ -1,0 +1,256 @@
+"""The state of a root stack and everything under it, as a tree that is loaded whole."""
+
+import base64
+from collections.abc import Collection, Iterator
+from copy import copy
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Self
+from uuid import UUID, uuid4
+
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.places import Place
+from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import NOT_YET, Unknown, Value
+from orchweb.resources.resource import Resource, now
+
+MAX_NAME_LENGTH = 255
+
+
+class Action(StrEnum):
+    INIT = "INIT"
+    CREATE = "CREATE"
+    UPDATE = "UPDATE"
+    DELETE = "DELETE"
+    ROLLBACK = "ROLLBACK"
+    SUSPEND = "SUSPEND"
+    RESUME = "RESUME"
+    CHECK = "CHECK"
+    ADOPT = "ADOPT"
+    SNAPSHOT = "SNAPSHOT"
+    RESTORE = "RESTORE"
+    SIGNAL = "SIGNAL"
+    """Handles signals to a stack that is at rest, and leaves the stack's own status alone."""
+
+
+class Status(StrEnum):
+    IN_PROGRESS = "IN_PROGRESS"
+    COMPLETE = "COMPLETE"
+    FAILED = "FAILED"
+
+
+class Role(StrEnum):
+    """A resource's part in the failure of the latest operation."""
+
+    NONE = ""
+    CAUSE = "cause"
+    THROUGH = "through"
+    """It failed, or is bound to, only because of something under it or something that it read."""
+    BLOCKED = "blocked"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A failure in the form that Heat's status reasons give it: `kind: path: text`."""
+
+    kind: str
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Edge:
+    needs: UUID
+    how: str
+    """`get_attr`, `get_resource` or `depends_on`."""
+    line: int
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str = ""
+    line: int = 1
+    column: int = 1
+    end_line: int = 1
+
+    @classmethod
+    def of(cls, place: Place) -> Self:
+        span = place.span
+        return cls(place.file, span.line, span.column, span.end_line)
+
+
+@dataclass
+class OutputState:
+    value: Value = None
+    description: str = ""
+    location: Location = field(default_factory=Location)
+    errors: list[Diagnostic] = field(default_factory=list)
+    """Why it is broken. Each lies in this output, or in one that it reads."""
+    is_cause: bool = False
+    """One of the errors lies in this very output."""
+    note: str = ""
+    """Why all or part of it is null, when nothing is wrong with the output itself."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Progress:
+    """What stacks and resources have in common."""
+
+    action: Action = Action.INIT
+    status: Status = Status.COMPLETE
+    reason: str = ""
+    fault: Fault | None = None
+    operation_id: int | None = None
+    """The operation that last acted on it. A resumed run skips or continues what bears its own id."""
+    created_at: datetime = field(default_factory=now)
+    updated_at: datetime = field(default_factory=now)
+
+
+@dataclass(eq=False, kw_only=True)
+class StackState(Progress):
+    name: str
+    project_id: str
+    id: UUID = field(default_factory=uuid4)
+    owner: "ResourceState | None" = field(default=None, repr=False)
+    blueprint_id: int | None = None
+    file: str = ""
+    description: str = ""
+    is_group: bool = False
+    parameters: dict[str, Value] = field(default_factory=dict)
+    outputs: dict[str, OutputState] = field(default_factory=dict)
+    members: "dict[str, ResourceState]" = field(default_factory=dict)
+    retired: "list[ResourceState]" = field(default_factory=list)
+    """Resources that were replaced or dropped, and are yet to be deleted."""
+    cleaning_up: bool = False
+    deleted_at: datetime | None = None
+
+    @property
+    def arn(self) -> str:
+        return f"arn:openstack:heat::{self.project_id}:stacks/{self.name}/{self.id}"
+
+    @property
+    def resources(self) -> "list[ResourceState]":
+        return [*self.members.values(), *self.retired]
+
+    @property
+    def owners(self) -> "list[ResourceState]":
+        """The resources that lead here from the root, outermost first."""
+        return [*self.owner.stack.owners, self.owner] if self.owner else []
+
+    def walk(self) -> "Iterator[ResourceState]":
+        """Every resource, at any depth."""
+        for resource in self.resources:
+            yield resource
+            if resource.nested:
+                yield from resource.nested.walk()
+
+    def retire_all_but(self, names: Collection[str]) -> None:
+        self.retired += [self.members.pop(name) for name in list(self.members) if name not in names]
+
+    @property
+    def output_names(self) -> list[str]:
+        return list(self.outputs)
+
+    def output(self, name: str) -> Value:
+        output = self.outputs[name]
+        if output.errors:
+            raise ProblemError(*map(_passed_on, output.errors))
+        return Unknown(output.note) if output.note and output.value is None else output.value
+
+
+def _passed_on(cause: Diagnostic) -> Problem:
+    return Problem(codes.CATALOGUE[cause.code], Severity.ERROR, "", cause=cause)
+
+
+@dataclass(eq=False, kw_only=True)
+class ResourceState(Resource, Progress):
+    stack: StackState = field(repr=False)
+    nested: StackState | None = field(default=None, repr=False)
+    type: str = ""
+    """As the template spells it. `kind` is what the registry made of that."""
+    location: Location = field(default_factory=Location)
+    registry: dict[str, Any] | None = None
+    """The registry entry that chose its template."""
+    edges: list[Edge] = field(default_factory=list)
+    deletion_policy: str = "Delete"
+    external: bool = False
+    hooks: list[str] = field(default_factory=list)
+    paused_at: str = ""
+    """The hook that holds it."""
+    passed_hooks: list[str] = field(default_factory=list)
+    waiting_for: str = ""
+    role: Role = Role.NONE
+    intact: bool = False
+    """It failed before anything was done to it, so what it was before still holds."""
+    unhealthy: bool = False
+    stale: bool = False
+    """A signal has changed its `data`, and its child stack has yet to follow."""
+    place: Place | None = field(default=None, repr=False)
+    """Not stored: its definition, once a template has been read."""
+    forecast: bool = False
+    """Not stored: validation is working out what it would become."""
+
+    def __post_init__(self) -> None:
+        if not self.physical_name:
+            suffix = base64.b32encode(self.id.bytes).decode().lower()[:12]
+            name = f"{self.stack.name}-{self.name}-{suffix}"
+            too_long = len(name) > MAX_NAME_LENGTH
+            self.physical_name = f"{name[:2]}-{name[3 - MAX_NAME_LENGTH :]}" if too_long else name
+
+    @property
+    def address(self) -> str:
+        return ".".join(resource.name for resource in (*self.stack.owners, self))
+
+    @property
+    def stack_path(self) -> str:
+        return f"{self.stack.name}/{self.stack.id}"
+
+    @property
+    def child(self) -> StackState | None:
+        return self.nested
+
+    @property
+    def untried(self) -> bool:
+        """Its type has never been asked to create it."""
+        return self.action is Action.INIT or (self.intact and self.action is Action.CREATE)
+
+    @property
+    def unresolved(self) -> Value:
+        if self.forecast:
+            return NOT_YET
+        if self.untried or (not self.physical_id and self.status is not Status.COMPLETE):
+            why = "was never started" if self.action is Action.INIT else "failed before it was built"
+            return Unknown(f"The resource {self.address} {why}.")
+        return None
+
+    def reference(self) -> Value:
+        if self.physical_id:
+            return self.kind.reference(self)
+        if self.forecast:
+            return Unknown(f'{{"get_resource": "{self.name}"}}', referent=self)
+        return self.unresolved or self.name
+
+    def attribute(self, name: str, selector: Selector) -> Value:
+        return self.kind.attribute(self, name, selector)
+
+    def all_attributes(self) -> Value:
+        if self.unresolved and not self.nested:
+            return self.unresolved
+        if self.status is Status.FAILED and not self.forecast:
+            return None
+        return {name: self.attribute(name, Selector()) for name in self.kind.attribute_names(self)}
+
+    def new_stack(self) -> StackState:
+        return StackState(name=self.physical_name, project_id=self.stack.project_id, owner=self)
+
+    def draft(self) -> Self:
+        """A copy for a type to work on, which `absorb` makes real."""
+        draft = copy(self)
+        draft.data, draft.attributes = dict(self.data), dict(self.attributes)
+        return draft
+
+    def absorb(self, draft: Self) -> None:
+        self.physical_id, self.data, self.attributes = draft.physical_id, draft.data, draft.attributes

@@ -1,0 +1,244 @@
+"""Templates put together with parameters and state. Validation and runs both walk these nodes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from graphlib import CycleError, TopologicalSorter
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.implementation import Implementation, implement
+from orchweb.engine.state import OutputState, ResourceState, StackState
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.constraints import Checking
+from orchweb.hot.dependencies import Reference, references
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.environment import Environment
+from orchweb.hot.evaluator import Evaluation, Scope
+from orchweb.hot.masking import Secrets
+from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.selection import Selector
+from orchweb.hot.template import OutputDefinition, ResourceDefinition, Template
+from orchweb.hot.values import BROKEN, NOT_YET, Unknown, Value, reveal
+from orchweb.resources.resource import Resource
+
+
+@dataclass
+class Tree:
+    """What all the stacks under one root share, for one validation or one stretch of a run."""
+
+    blueprint: Blueprint
+    bundle: Bundle
+    checking: Checking
+    secrets: Secrets = field(default_factory=Secrets)
+    deploying: bool = True
+    """Whether types that orchweb cannot run, and parameters with no value, are errors."""
+    predicting: bool = True
+    """Whether validation may use the attributes that are plain before creation."""
+    size: int = 0
+    """How many resources have been unfolded."""
+    by_physical_id: dict[str, ResourceState] = field(default_factory=dict)
+
+    def find(self, reference: Value) -> Resource | None:
+        if isinstance(reference, Unknown):
+            return reference.referent if isinstance(reference.referent, Resource) else None
+        return self.by_physical_id.get(str(reveal(reference)))
+
+    def index(self, resources: Iterable[ResourceState]) -> None:
+        self.by_physical_id.update(
+            (resource.physical_id, resource) for resource in resources if resource.physical_id
+        )
+
+
+@dataclass(eq=False)
+class ResourceNode:
+    stack: "StackNode" = field(repr=False)
+    definition: ResourceDefinition
+    implementation: Implementation
+    certain: bool
+    """False while it is unknown whether its condition holds."""
+    needs: dict["ResourceNode", Reference] = field(default_factory=dict, repr=False)
+    child: "StackNode | None" = field(default=None, repr=False)
+    sample: "StackNode | None" = field(default=None, repr=False)
+    """In validation: one member of a group whose count is 0 or unknown."""
+
+    @property
+    def state(self) -> ResourceState:
+        return self.stack.state.members[self.definition.name]
+
+    def new_state(self) -> ResourceState:
+        definition = self.definition
+        return ResourceState(
+            name=definition.name,
+            kind=self.implementation.kind,
+            stack=self.stack.state,
+            type=definition.type or "",
+            place=definition.place,
+        )
+
+
+class StackNode:
+    """One use of a template. Every resource that its conditions enable has a node and a state."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        state: StackState,
+        template: Template,
+        environment: Environment,
+        parameters: Mapping[str, Value],
+        parent: ResourceNode | None = None,
+    ) -> None:
+        self.tree, self.state, self.template, self.environment, self.parent = (
+            tree,
+            state,
+            template,
+            environment,
+            parent,
+        )
+        self.parameters = parameters
+        owner = state.owner
+        facade = owner and {
+            "metadata": owner.metadata,
+            "deletion_policy": owner.deletion_policy,
+            "update_policy": {key: value for key, value in owner.update_policy.items() if value is not None},
+        }
+        self.scope = Scope(
+            template.version, self.all_parameters, template.conditions, self, tree.bundle, facade
+        )
+        self.nodes: dict[str, ResourceNode] = {}
+        self.diagnostics: list[Diagnostic] = []
+        """What is wrong with the stack as a whole: its conditions, names and dependencies."""
+        self._undecided: set[str] = set()
+        for definition in template.resources.values():
+            self._add(definition)
+        for node in self.nodes.values():
+            self._link(node)
+        self.order = self._sort()
+
+    @property
+    def all_parameters(self) -> dict[str, Value]:
+        state = self.state
+        pseudo = {
+            "OS::stack_id": str(state.id),
+            "OS::stack_name": state.name,
+            "OS::project_id": state.project_id,
+        }
+        if state.operation_id is None:  # Validation has made it up, and creation will choose others.
+            pseudo = {name: Unknown(f"the pseudo parameter {name}") for name in pseudo}
+        return {**pseudo, **self.parameters}
+
+    def _report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:
+        self.diagnostics += (diagnose(problem, self.state, resource) for problem in problems)
+
+    def _add(self, definition: ResourceDefinition) -> None:
+        tree, name = self.tree, definition.name
+        evaluation = Evaluation(self.scope)
+        enabled = evaluation.truth(definition.condition, definition.place / "condition")
+        self._report(evaluation.problems)
+        if enabled == BROKEN:
+            self._undecided.add(name)
+        if enabled is False or enabled == BROKEN:
+            return
+        implementation = implement(definition, self.environment, tree.bundle, deploying=tree.deploying)
+        node = self.nodes[name] = ResourceNode(self, definition, implementation, certain=enabled is True)
+        if name not in self.state.members:
+            self.state.members[name] = node.new_state()
+        node.state.place = definition.place
+        if name in self.template.parameters and node.certain:
+            message = "A parameter and a resource are both named {name}."
+            self._report([codes.NAME_TAKEN(message, name=name, at=definition.place)], node.state)
+
+    def _link(self, node: ResourceNode) -> None:
+        definition = node.definition
+        for name, place in definition.depends_on:
+            if name in self.nodes:
+                node.needs.setdefault(self.nodes[name], Reference(name, "depends_on", place))
+            elif name not in self.template.resources:
+                problem = self._no_such_resource(name).under(place)
+                self._report([problem if node.certain else problem.as_warning()], node.state)
+        for expression in (definition.properties, definition.metadata):
+            for reference in references(expression, self.scope):
+                if reference.resource in self.nodes:
+                    node.needs.setdefault(self.nodes[reference.resource], reference)
+
+    def _sort(self) -> list[ResourceNode]:
+        """Order the nodes by need. Each circle is reported, and cut so that the rest can be checked."""
+        while True:
+            try:
+                return list(
+                    TopologicalSorter({node: node.needs for node in self.nodes.values()}).static_order()
+                )
+            except CycleError as error:
+                circle: list[ResourceNode] = error.args[1][::-1]
+                names = [node.definition.name for node in circle]
+                steps = [
+                    f"{name} needs {names[i + 1]} by {circle[i].needs[circle[i + 1]].how}"
+                    for i, name in enumerate(names[:-1])
+                ]
+                problem = codes.CYCLE(
+                    "Resources depend on each other in a circle: {steps}.",
+                    steps=steps,
+                    at=circle[0].needs.pop(circle[1]).place,
+                )
+                self._report(
+                    [problem if all(node.certain for node in circle) else problem.as_warning()],
+                    circle[0].state,
+                )
+
+    def _no_such_resource(self, name: str) -> Problem:
+        if name in self.template.resources:
+            hint = "Give the reference the same condition, with the function if."
+            return codes.UNKNOWN_RESOURCE(
+                "The resource {name} is disabled by its condition.", name=name, hint=hint
+            )
+        is_parameter = name in self.template.parameters and "That is a parameter: use get_param."
+        hint = is_parameter or suggest(name, self.template.resources) or ""
+        return codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=name, hint=hint)
+
+    def _state_of(self, name: str) -> ResourceState | None:
+        if name in self.nodes:
+            return self.nodes[name].state
+        if name in self._undecided:
+            return None
+        raise ProblemError(self._no_such_resource(name))
+
+    def reference(self, resource: str) -> Value:
+        state = self._state_of(resource)
+        return state.reference() if state else BROKEN
+
+    def attribute(self, resource: str, name: str, selector: Selector) -> Value:
+        state = self._state_of(resource)
+        if state and not self.tree.predicting:
+            return NOT_YET
+        return state.attribute(name, selector) if state else BROKEN
+
+    def attributes(self, resource: str) -> Value:
+        state = self._state_of(resource)
+        if state and not self.tree.predicting:
+            return NOT_YET
+        return state.all_attributes() if state else BROKEN
+
+    def resolve_outputs(self) -> list[Diagnostic]:
+        """Set the stack's outputs, and return whatever was found that does not break one."""
+        found: list[Diagnostic] = []
+        self.state.outputs = {
+            name: self._resolve(output, found) for name, output in self.template.outputs.items()
+        }
+        return found
+
+    def _resolve(self, output: OutputDefinition, warnings: list[Diagnostic]) -> OutputState:
+        evaluation = Evaluation(self.scope)
+        enabled = evaluation.truth(output.condition, output.place / "condition")
+        if isinstance(enabled, Unknown):
+            with evaluation.uncertainly():
+                evaluation.value(output.value, output.place / "value")
+            value: Value = enabled
+        else:
+            value = evaluation.value(output.value, output.place / "value") if enabled else None
+        state = OutputState(value, output.description)
+        for problem in evaluation.problems:
+            diagnostic = diagnose(problem, self.state, output=output.name)
+            (state.errors if problem.is_error else warnings).append(diagnostic)
+            state.is_cause |= problem.is_error and problem.cause is None
+        return replace(state, value=None) if state.errors else state

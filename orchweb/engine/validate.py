@@ -1,0 +1,153 @@
+"""Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
+from orchweb.engine.prepare import Prepared, prepare, site_of
+from orchweb.engine.state import StackState
+from orchweb.engine.tree import ResourceNode, StackNode, Tree
+from orchweb.engine.unfold import unfold_child, unfold_root
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.constraints import Checking
+from orchweb.hot.diagnostics import Diagnostic, Report, summarise
+from orchweb.hot.evaluator import Evaluation
+from orchweb.hot.limits import Limits
+from orchweb.hot.masking import Secrets
+from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.resources.base import Child, NestingType
+
+
+@dataclass
+class Validation:
+    root: StackState
+    """The stack as it would be. What only creation can tell is unknown."""
+    secrets: Secrets
+    node: StackNode | None = None
+    occurrences: list[Diagnostic] = field(default_factory=list)
+    """Every diagnostic, once for each resource that has it."""
+    prepared: dict[ResourceNode, Prepared] = field(default_factory=dict)
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return summarise(self.occurrences)
+
+    @property
+    def is_valid(self) -> bool:
+        return not any(one.is_error for one in self.occurrences)
+
+    @property
+    def report(self) -> Report:
+        return Report.of_validation(self.diagnostics)
+
+
+def validate(
+    blueprint: Blueprint,
+    limits: Limits | None = None,
+    *,
+    deploying: bool = False,
+    predicting: bool = True,
+    existing: StackState | None = None,
+    look_up: Callable[[str, str], Problem | None] | None = None,
+    bundle: Bundle | None = None,
+) -> Validation:
+    """Find every independent mistake. See `Tree` for `deploying` and `predicting`.
+
+    For an update, `existing` is the stack's state, which this uses up. `look_up` asks a cloud about
+    names. `bundle` saves parsing the blueprint's files again.
+    """
+    bundle = bundle or Bundle(blueprint.files, limits or Limits(), relative=blueprint.relative)
+    tree = Tree(
+        blueprint, bundle, Checking(bundle.limits, look_up), deploying=deploying, predicting=predicting
+    )
+    result = Validation(existing or StackState(name="stack", project_id=""), tree.secrets)
+    tree.index(result.root.walk())
+    for resource in result.root.walk():
+        tree.secrets.add_derived(resource.attributes)
+    unfolded = unfold_root(tree, result.root)
+    result.node, walk = unfolded.node, _Walk(result)
+    walk.report(unfolded.diagnostics, certain=True)
+    if result.node:
+        walk.stack(result.node, certain=True)
+    result.occurrences = [
+        without_secrets(_strictly(one) if blueprint.strict else one, tree.secrets)
+        for one in result.occurrences
+        if not is_silenced(one, blueprint.ignore)
+    ]
+    return result
+
+
+def _strictly(diagnostic: Diagnostic) -> Diagnostic:
+    return (
+        replace(diagnostic, severity=Severity.ERROR)
+        if diagnostic.severity is Severity.WARNING
+        else diagnostic
+    )
+
+
+def _refused_in_output(diagnostic: Diagnostic) -> bool:
+    """Heat refuses these. Anything else only leaves the output null, until something reads it."""
+    unchecked = (
+        diagnostic.code == codes.UNKNOWN_RESOURCE.name and diagnostic.arguments.get("function") != "get_attr"
+    )
+    return codes.CATALOGUE[diagnostic.code].structural and not unchecked
+
+
+class _Walk:
+    """A mistake that is not `certain` to be reached is only a warning."""
+
+    def __init__(self, result: Validation) -> None:
+        self._result = result
+        self._over_limit = False
+
+    def report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
+        self._result.occurrences += (one if certain else one.as_warning() for one in diagnostics)
+
+    def stack(self, stack: StackNode, certain: bool) -> None:
+        stack.state.retire_all_but(stack.nodes)
+        for node in stack.order:
+            node.state.forecast = node.state.untried
+        for node in stack.order:
+            self._resource(node, certain and node.certain)
+        self.report(stack.resolve_outputs(), certain)
+        unread = [
+            error for output in stack.state.outputs.values() if output.is_cause for error in output.errors
+        ]
+        for name, (_, place) in stack.template.conditions.items():
+            evaluation = Evaluation(stack.scope)
+            evaluation.truth(name, place)
+            unread += (diagnose(problem, stack.state) for problem in evaluation.problems)
+        for diagnostic in unread:
+            own = diagnostic.stack_id == str(stack.state.id)
+            self.report([diagnostic], certain and own and _refused_in_output(diagnostic))
+
+    def _resource(self, node: ResourceNode, certain: bool) -> None:
+        prepared = self._result.prepared[node] = prepare(node, forecast=True)
+        state = prepared.install()
+        self.report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
+        if not isinstance(state.kind, NestingType) or state.external or self._over_limit:
+            return
+        try:
+            child, sample = state.kind.child(state, site_of(node)), state.kind.sample(state, site_of(node))
+        except ProblemError as error:
+            self.report((diagnose(problem, state.stack, state) for problem in error.problems), certain)
+            child = sample = None
+        if sample:
+            self._child(node, sample, state.new_stack(), certain=False)
+            node.sample, node.child = node.child, None
+        nested = state.nested or state.new_stack()
+        if child and self._child(node, child, nested, certain):
+            state.nested = nested
+        else:
+            state.nested, state.forecast = None, True
+
+    def _child(self, node: ResourceNode, child: Child, state: StackState, certain: bool) -> bool:
+        unfolded = unfold_child(node, child, state)
+        self.report(unfolded.diagnostics, certain)
+        if unfolded.node is None:
+            self._over_limit |= any(one.code == codes.LIMIT_EXCEEDED.name for one in unfolded.diagnostics)
+            return False
+        self.stack(unfolded.node, certain)
+        return True

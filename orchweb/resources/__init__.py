@@ -1,0 +1,1 @@
+"""Resource types: a small module each, grouped by service."""

@@ -1,0 +1,143 @@
+"""What a resource type declares and does."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.schema import Schema
+from orchweb.hot.selection import Selector
+from orchweb.hot.template import Template
+from orchweb.hot.values import Value
+from orchweb.resources.resource import Context, Resource, Site
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The answer of a step that is not done. The step is called again, perhaps by another worker."""
+
+    reason: str
+    """What is awaited, as a phrase."""
+    seconds: float | None = None
+    """When to call again, at the latest."""
+    signal: Resource | None = None
+    """Also call again when this resource is signalled."""
+
+
+Step = Wait | None
+"""None means done. A step fails by raising `ProblemError`, with a path inside the resource's definition."""
+
+
+class ResourceType:
+    """One instance serves every resource of the type, so it keeps no state."""
+
+    name: ClassVar[str]
+    properties: ClassVar[Schema | None] = {}
+    """None if any properties are accepted."""
+    ignores_properties: ClassVar[bool] = False
+    """Its properties are never read, so a mistake in them is only a warning, and a change is no update."""
+    update_policy: ClassVar[Schema] = {}
+    attributes: ClassVar[Mapping[str, str]] = {}
+    """The description of each attribute."""
+    calls_cloud: ClassVar[bool] = False
+    """Its steps run concurrently, and only after the intent to run them has been committed."""
+    snapshots_on_delete: ClassVar[bool] = False
+    """It can honour the deletion policy Snapshot."""
+    takes_signals: ClassVar[bool] = False
+    defers_signals: ClassVar[bool] = False
+    """Its signals wait until no other operation is running."""
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        """Work out what follows from the properties alone, and check them against each other.
+
+        This runs before `create` and `update`, and also in validation, where any property may be unknown.
+        """
+        return ()
+
+    def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
+        """Whether a change to the property `name` cannot be made in place. `new` may hold unknowns."""
+        return self.properties is not None and name in self.properties and not self.properties[name].updatable
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        resource.physical_id = resource.physical_name
+        return None
+
+    def update(self, resource: Resource, context: Context) -> Step:
+        return None
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        """Also called for a resource whose creation failed or was interrupted."""
+        return None
+
+    def check(self, resource: Resource, context: Context) -> Step:
+        return None
+
+    def suspend(self, resource: Resource, context: Context) -> Step:
+        return None
+
+    def resume(self, resource: Resource, context: Context) -> Step:
+        return None
+
+    def snapshot(self, resource: Resource, context: Context) -> Step:
+        """Save whatever the stack's templates and this resource's `data` would not restore."""
+        return None
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        """Take over an object that exists. `physical_id` and `data` are set; fill in the attributes."""
+        return None
+
+    def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
+        """Handle a signal, and say what came of it for the event log."""
+        raise NotImplementedError
+
+    def reference(self, resource: Resource) -> Value:
+        """What `get_resource` gives, once there is a physical id."""
+        return resource.physical_id
+
+    def attribute_names(self, resource: Resource) -> Collection[str]:
+        """What `get_attr` with no attribute gives."""
+        return self.attributes
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        if name not in self.attributes and name != "show":
+            hint = suggest(name, self.attributes, "attributes")
+            message = "{type} has no attribute {name}."
+            raise ProblemError(
+                codes.UNKNOWN_ATTRIBUTE(message, type=self.name, name=name, resource=resource.name, hint=hint)
+            )
+        return selector.select(resource.attributes.get(name, resource.unresolved))
+
+
+@dataclass(frozen=True)
+class Child:
+    """The stack that a resource unfolds into."""
+
+    template: Template
+    parameters: Mapping[str, Value] = field(default_factory=dict)
+    parameters_at: tuple[str, ...] = ("properties",)
+    """Where the parameters are written, inside the resource's definition."""
+    is_group: bool = False
+    isolated: bool = False
+    """It sees neither its parent's registry nor its parameter defaults, and takes values as a root does."""
+    waves: Sequence[Sequence[str]] = ()
+    """The members to work on together, in turn. Empty for all at once."""
+    pause: float = 0
+    """Seconds between waves."""
+    spares: Collection[str] = ()
+    """Members that exist only while the waves run, to keep enough in service."""
+
+
+class NestingType(ResourceType):
+    """A type whose resources are child stacks. The engine unfolds, updates and deletes the child."""
+
+    def child(self, resource: Resource, site: Site) -> Child | None:
+        """Raises `ProblemError`. In validation, None says that the child is not known yet."""
+        raise NotImplementedError
+
+    def sample(self, resource: Resource, site: Site) -> Child | None:
+        """For validation: a child that shows what a group's members would be, if it had any."""
+        return None
+
+    def reference(self, resource: Resource) -> Value:
+        return resource.child.arn if resource.child else resource.physical_id

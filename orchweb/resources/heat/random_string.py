@@ -1,0 +1,93 @@
+import string
+from collections.abc import Iterable
+from random import SystemRandom
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import AllowedValues, Length, Range
+from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Secret, Value, is_known
+from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.resource import Context, Resource, Site
+
+CLASSES = {
+    "lettersdigits": string.ascii_letters + string.digits,
+    "letters": string.ascii_letters,
+    "lowercase": string.ascii_lowercase,
+    "uppercase": string.ascii_uppercase,
+    "digits": string.digits,
+    "hexdigits": "0123456789ABCDEF",
+    "octdigits": string.octdigits,
+}
+_CLASS = [AllowedValues(list(CLASSES))]
+_MINIMUM = Property("integer", default=1, constraints=[Range(1, 512)])
+
+
+class RandomString(ResourceType):
+    """A generated secret, such as a password."""
+
+    name = "OS::Heat::RandomString"
+    properties = {
+        "length": Property("integer", "How many characters.", default=32, constraints=[Range(1, 512)]),
+        "character_classes": Property(
+            "list",
+            "Classes of characters to draw from, each with a minimum. By default, letters and digits.",
+            items=Property(
+                "map",
+                keys={
+                    "class": Property("string", default="lettersdigits", constraints=_CLASS),
+                    "min": _MINIMUM,
+                },
+            ),
+        ),
+        "character_sequences": Property(
+            "list",
+            "Further characters to draw from, each with a minimum.",
+            items=Property(
+                "map",
+                keys={
+                    "sequence": Property("string", required=True, constraints=[Length(min=1)]),
+                    "min": _MINIMUM,
+                },
+            ),
+        ),
+        "sequence": Property("string", "An old way to name one class of characters.", constraints=_CLASS),
+        "salt": Property("string", "Change this to get a new string."),
+    }
+    attributes = {"value": "The string. `get_resource` gives it too."}
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        if (
+            is_known(resource.properties)
+            and (least := sum(least for _, least in _pools(resource))) > resource["length"]
+        ):
+            message = "The length, {length}, is less than the {least} characters that the minimums add up to."
+            yield codes.CONSTRAINT(
+                message, length=resource["length"], least=least, at=("properties", "length")
+            )
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        random, pools = SystemRandom(), _pools(resource)
+        chosen = [character for pool, least in pools for character in random.choices(pool, k=least)]
+        everything = sorted({character for pool, _ in pools for character in pool})
+        chosen += random.choices(everything, k=resource["length"] - len(chosen))
+        random.shuffle(chosen)
+        resource.data["value"] = "".join(chosen)
+        resource.physical_id = resource.physical_name
+        return self.adopt(resource, context)
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        resource.attributes = {"value": Secret(resource.data.get("value", ""))}
+        return None
+
+    def reference(self, resource: Resource) -> Value:
+        return resource.attributes.get("value")
+
+
+def _pools(resource: Resource) -> list[tuple[str, int]]:
+    """Each set of characters, and how many must come from it."""
+    pools = [(CLASSES[item["class"]], item["min"]) for item in resource["character_classes"] or ()]
+    if resource["sequence"] or resource["character_classes"] is None:
+        pools.append((CLASSES[resource["sequence"] or "lettersdigits"], 1))
+    pools += ((item["sequence"], item["min"]) for item in resource["character_sequences"] or ())
+    return pools or [(CLASSES["lettersdigits"], 0)]

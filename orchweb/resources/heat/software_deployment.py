@@ -1,0 +1,250 @@
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from uuid import uuid4
+
+from orchweb.cloud.protocol import Kind
+from orchweb.hot import codes
+from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.schema import Property
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
+from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.software import SCRIPT_OUTPUTS, Config, Deployment
+
+ACTIONS = ["CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME"]
+TRANSPORTS = ["CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL"]
+AWAITING = "Deploy data available"
+"""The status reason of a deployment that no one has answered yet."""
+
+
+class SoftwareDeployment(ResourceType):
+    """Hands a config to a server, and waits for the server to signal how it went."""
+
+    name = "OS::Heat::SoftwareDeployment"
+    properties = {
+        "config": Property("string", "The id of the config.", updatable=True),
+        "server": Property("string", "The id of the server.", required=True),
+        "input_values": Property("map", "Values for the config's inputs.", updatable=True),
+        "actions": Property(
+            "list",
+            "When to apply the config.",
+            default=["CREATE", "UPDATE"],
+            constraints=[AllowedValues(ACTIONS)],
+            updatable=True,
+        ),
+        "name": Property(
+            "string", "A server applies its deployments in the order of their names.", updatable=True
+        ),
+        "signal_transport": Property(
+            "string",
+            "How the server answers. With NO_SIGNAL nothing is awaited.",
+            default="CFN_SIGNAL",
+            constraints=[AllowedValues(TRANSPORTS)],
+        ),
+    }
+    attributes = {
+        "deploy_stdout": "What the script printed. Each output of the config is an attribute too.",
+        "deploy_stderr": "What the script printed to standard error.",
+        "deploy_status_code": "The script's exit status.",
+    }
+    takes_signals = True
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        config = site.find(resource.properties["config"])
+        outputs = (
+            reveal(config.properties.get("outputs") or []) if config and config.kind.properties else None
+        )
+        if isinstance(outputs, list) and is_known(outputs):
+            resource.data["outputs"] = [output["name"] for output in outputs]
+        server = site.find(resource.properties["server"])
+        if not server or server.stack_path != resource.stack_path or server.kind.name != "OS::Nova::Server":
+            return
+        if is_known(chosen := server.properties.get("user_data_format")) and chosen not in (
+            None,
+            "SOFTWARE_CONFIG",
+        ):
+            message = "The server {name} takes no deployments, because its user_data_format is {value}."
+            hint = "Set it to SOFTWARE_CONFIG."
+            yield codes.CONSTRAINT(
+                message, name=server.name, value=chosen, at=("properties", "server"), hint=hint
+            )
+
+    def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
+        if name == "input_values" and (watched := old.data.get("replace_on_change")):
+            before, after = old["input_values"] or {}, reveal(new["input_values"]) or {}
+            return not isinstance(after, dict) or any(before.get(key) != after.get(key) for key in watched)
+        return super().forces_replacement(name, new, old)
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        return self._deploy(resource, context, "CREATE")
+
+    def update(self, resource: Resource, context: Context) -> Step:
+        return self._deploy(resource, context, "UPDATE")
+
+    def suspend(self, resource: Resource, context: Context) -> Step:
+        return self._deploy(resource, context, "SUSPEND")
+
+    def resume(self, resource: Resource, context: Context) -> Step:
+        return self._deploy(resource, context, "RESUME")
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        wait = self._deploy(resource, context, "DELETE")
+        if wait and context.cloud.get(Kind.SERVER, resource["server"]):
+            return wait
+        if deployment := context.software.deployment(resource.physical_id):
+            context.software.discard(deployment)
+            _discard_config(deployment, context)
+        return None
+
+    def _deploy(self, resource: Resource, context: Context, action: str) -> Step:
+        if resource.data.get("sent_at") != resource.started_at.isoformat():
+            source = self._source(resource, context, action)
+            if source is None or not _applies(source, resource, action):
+                return None
+            self._send(resource, context, action, source)
+        deployment = context.software.deployment(resource.physical_id)
+        if deployment is None:
+            raise ProblemError(
+                codes.RESOURCE_FAILED("The deployment was deleted before the server answered.")
+            )
+        if deployment.status == "IN_PROGRESS":
+            why = "" if deployment.status_reason == AWAITING else f". {deployment.status_reason}"
+            return Wait(f"a signal from the server {deployment.server_id}{why}", signal=resource)
+        _read_outputs(resource, deployment, context)
+        if deployment.status == "FAILED":
+            raise ProblemError(_failure(deployment))
+        return None
+
+    def _source(self, resource: Resource, context: Context, action: str) -> Config | None:
+        if not resource["config"]:
+            return Config(resource.physical_name, "Heat::Ungrouped", "")
+        if (source := context.software.config(resource["config"])) is None:
+            if action == "DELETE":
+                return None
+            message = "There is no software config with the id {value}."
+            hint = "Use get_resource on an OS::Heat::SoftwareConfig."
+            value = resource.properties["config"]
+            raise ProblemError(
+                codes.UNKNOWN_OBJECT(message, value=value, at=("properties", "config"), hint=hint)
+            )
+        resource.data["outputs"] = [output["name"] for output in source.outputs]
+        resource.data["replace_on_change"] = [
+            item["name"] for item in source.inputs if item.get("replace_on_change")
+        ]
+        return source
+
+    def derive(self, source: Config, inputs: list[dict[str, Value]], resource: Resource) -> Value:
+        """The config as the server gets it."""
+        return source.config or ""
+
+    def _send(self, resource: Resource, context: Context, action: str, source: Config) -> None:
+        inputs = _inputs(source, resource, context, action)
+        config = self.derive(source, inputs, resource)
+        derived = replace(
+            source, id=uuid4(), name=resource["name"] or source.name, config=config, inputs=inputs
+        )
+        silent = resource["signal_transport"] == "NO_SIGNAL"
+        status, reason = (
+            ("COMPLETE", "Not waiting for outputs signal") if silent else ("IN_PROGRESS", AWAITING)
+        )
+        values = resource.properties["input_values"]
+        deployment = Deployment(resource.id, resource["server"], derived.id, action, status, reason, values)
+        context.software.save(derived)
+        if earlier := context.software.deployment(resource.physical_id):
+            deployment.id = earlier.id
+            _discard_config(earlier, context)
+        context.software.save(deployment)
+        resource.physical_id = str(deployment.id)
+        resource.data["sent_at"] = resource.started_at.isoformat()
+
+    def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
+        deployment = context.software.deployment(resource.physical_id)
+        answer = payload if isinstance(payload, dict) else {}
+        if deployment is None or deployment.status != "IN_PROGRESS":
+            return None
+        if answer.get("deploy_config_id", str(deployment.config_id)) != str(deployment.config_id):
+            return None  # It answers a config that has since been superseded.
+        config = context.software.config(deployment.config_id)
+        declared = [output for output in (config.outputs if config else ()) if output["name"] in answer]
+        values = {
+            name: answer.get(name) for name in (*(output["name"] for output in declared), *SCRIPT_OUTPUTS)
+        }
+        complaints = [
+            f"{item['name']} : {answer[item['name']]}" for item in declared if item.get("error_output")
+        ]
+        if code := _bad_status(answer):
+            complaints.insert(0, f"deploy_status_code : Deployment exited with non-zero status code: {code}")
+        deployment.output_values = values
+        deployment.status = "FAILED" if complaints else "COMPLETE"
+        deployment.status_reason = context.secrets.mask(", ".join(complaints)) or "Outputs received"
+        context.software.save(deployment)
+        _read_outputs(resource, deployment, context)
+        return f"deployment {deployment.id} " + (
+            f"failed ({code})" if code else "failed" if complaints else "succeeded"
+        )
+
+    def attribute_names(self, resource: Resource) -> Collection[str]:
+        return [*SCRIPT_OUTPUTS, *resource.data.get("outputs", ())]
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        if "outputs" in resource.data and name not in self.attribute_names(resource):
+            hint = suggest(name, self.attribute_names(resource)) or "Declare it under the config's outputs."
+            message = "The config of {resource} declares no output {name}."
+            raise ProblemError(codes.UNKNOWN_OUTPUT(message, resource=resource.name, name=name, hint=hint))
+        return selector.select(resource.attributes.get(name, resource.unresolved))
+
+
+def _applies(source: Config, resource: Resource, action: str) -> bool:
+    """A component names its own actions."""
+    parts = reveal(source.config)
+    if source.group == "component" and isinstance(parts, dict):
+        return any(action in part["actions"] for part in parts.get("configs", ()))
+    return action in resource["actions"]
+
+
+def _inputs(source: Config, resource: Resource, context: Context, action: str) -> list[dict[str, Value]]:
+    given = dict(opened(resource.properties["input_values"]) or {})
+    declared = [
+        item | {"value": given.pop(reveal(item["name"]), item.get("default"))} for item in source.inputs
+    ]
+    given |= {
+        "deploy_server_id": resource.properties["server"],
+        "deploy_action": action,
+        "deploy_stack_id": resource.stack_path,
+        "deploy_resource_name": resource.name,
+        "deploy_signal_transport": resource["signal_transport"],
+    }
+    if resource["signal_transport"] != "NO_SIGNAL":
+        given |= {"deploy_signal_id": context.signal_url(resource), "deploy_signal_verb": "POST"}
+    return declared + [{"name": name, "type": "String", "value": value} for name, value in given.items()]
+
+
+def _read_outputs(resource: Resource, deployment: Deployment, context: Context) -> None:
+    def marked(item: Value) -> Value:
+        return Secret(item) if isinstance(item, str) and context.secrets.holds_secret(item) else item
+
+    resource.attributes = transform(deployment.output_values or {}, marked)
+
+
+def _discard_config(deployment: Deployment, context: Context) -> None:
+    if derived := context.software.config(deployment.config_id):
+        context.software.discard(derived)
+
+
+def _bad_status(outputs: Mapping[str, Value]) -> Value:
+    code = outputs.get("deploy_status_code")
+    return code if code and str(code) != "0" else None
+
+
+def _failure(deployment: Deployment) -> Problem:
+    outputs, reason = deployment.output_values, deployment.status_reason
+    if outputs is None:
+        return codes.SCRIPT_NOT_RUN("{reason}", reason=reason or "The deployment was marked as failed.")
+    script: dict[str, Value] = {name: outputs.get(name) for name in SCRIPT_OUTPUTS}
+    if _bad_status(outputs):
+        return codes.DEPLOYMENT_FAILED(
+            "The script exited with status {deploy_status_code}.", reason=reason, **script
+        )
+    return codes.DEPLOYMENT_FAILED("The script reported an error: {reason}", reason=reason, **script)

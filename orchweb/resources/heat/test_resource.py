@@ -1,0 +1,85 @@
+from collections.abc import Mapping
+
+from orchweb.hot import codes
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Value, reveal
+from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.resource import Context, Resource, now
+
+
+def _unused(kind: str, default: Value) -> Property:
+    return Property(kind, "Accepted for Heat's own tests. It has no effect.", default=default, updatable=True)
+
+
+class TestResource(ResourceType):
+    """Stores a value, and can be told to take time or to fail."""
+
+    name = "OS::Heat::TestResource"
+    properties = {
+        "value": Property("string", "The text to store.", default="test_string", updatable=True),
+        "fail": Property("boolean", "Fail on create and update.", default=False, updatable=True),
+        "wait_secs": Property(
+            "number", "How long each action takes. -1 is for ever.", default=0, updatable=True
+        ),
+        "action_wait_secs": Property(
+            "map",
+            "Overrides wait_secs for single actions.",
+            keys=dict.fromkeys(("create", "update", "delete"), Property("number")),
+            updatable=True,
+        ),
+        "update_replace": Property(
+            "boolean", "A new value replaces the resource.", default=False, updatable=True
+        ),
+        "update_replace_value": Property("string", "Any change to this replaces the resource."),
+        "attr_wait_secs": _unused("number", 0),
+        "constraint_prop_secs": _unused("number", 0),
+        "client_name": _unused("string", ""),
+        "entity_name": _unused("string", ""),
+    }
+    attributes = {"output": "The stored text."}
+
+    def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
+        return (
+            bool(reveal(new["update_replace"]))
+            if name == "value"
+            else super().forces_replacement(name, new, old)
+        )
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        if not resource["fail"]:
+            resource.physical_id = resource.physical_name
+        return self._store(resource, "create")
+
+    def update(self, resource: Resource, context: Context) -> Step:
+        if resource["value"] and reveal((resource.previous or {})["value"]) != resource["value"]:
+            return self._store(resource, "update")
+        return _fail_if_told(resource)
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        return _take_time(resource, "delete")
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        resource.attributes = {"output": resource.data.get("value")}
+        return None
+
+    def _store(self, resource: Resource, action: str) -> Step:
+        if not resource["fail"]:
+            resource.data["value"] = resource.attributes["output"] = resource.properties["value"]
+        return _take_time(resource, action) or _fail_if_told(resource)
+
+
+def _take_time(resource: Resource, action: str) -> Step:
+    seconds = (resource["action_wait_secs"] or {}).get(action)
+    seconds = resource["wait_secs"] if seconds is None else seconds
+    if seconds < 0:
+        return Wait("ever, as its wait_secs is negative")
+    left = seconds - (now() - resource.started_at).total_seconds()
+    return Wait(f"its {seconds:g} seconds to pass", left) if left > 0 else None
+
+
+def _fail_if_told(resource: Resource) -> Step:
+    if resource["fail"]:
+        message = "The test resource {name} failed, because its property fail is true."
+        raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name, test=True))
+    return None

@@ -1,0 +1,87 @@
+"""A template used as a resource type."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from orchweb.hot import codes
+from orchweb.hot.conversions import PROPERTY_TYPE_OF
+from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.selection import Selector
+from orchweb.hot.template import Template
+from orchweb.hot.values import Value
+from orchweb.resources.base import Child, NestingType, ResourceType
+from orchweb.resources.resource import ChildStack, Resource, Site
+
+ID_OUTPUT = "OS::stack_id"
+
+
+class NestedTemplate(NestingType):
+    """Its properties are the template's parameters, and its attributes the template's outputs."""
+
+    name = "template"
+    properties = None
+
+    def child(self, resource: Resource, site: Site) -> Child | None:
+        return Child(site.bundle.template(resource.data["file"]), resource.properties)
+
+    def reference(self, resource: Resource) -> Value:
+        if resource.child and ID_OUTPUT in resource.child.output_names:
+            with suppress(ProblemError):
+                return resource.child.output(ID_OUTPUT)
+        return super().reference(resource)
+
+    def attribute_names(self, resource: Resource) -> Collection[str]:
+        return resource.child.output_names if resource.child else ()
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        child = resource.child
+        if child is None:
+            return resource.unresolved
+        if name in child.output_names:
+            return selector.select(child.output(name))
+        if name.startswith("resource."):
+            return reach_into(child, resource.name, name, selector)
+        hint = suggest(name, child.output_names, "outputs") or "It declares no outputs."
+        message = "{file} has no output {name}."
+        raise ProblemError(
+            codes.UNKNOWN_OUTPUT(message, file=child.file, name=name, resource=resource.name, hint=hint)
+        )
+
+
+def reach_into(child: ChildStack, owner: str, name: str, selector: Selector) -> Value:
+    """`resource.NAME` is the id of a resource in the child, and `resource.NAME.X` its attribute X."""
+    _, member_name, *attribute = name.split(".", 2)
+    if (member := child.members.get(member_name)) is None:
+        hint = suggest(member_name, child.members, "resources in it")
+        message = "{resource} holds no resource named {name}."
+        raise ProblemError(
+            codes.UNKNOWN_OUTPUT(message, resource=owner, name=member_name, member=True, hint=hint)
+        )
+    if attribute:
+        return member.attribute(attribute[0], selector)
+    return member.attribute(str(selector.steps[0]), selector.rest()) if selector.steps else member.reference()
+
+
+def check_facade(template: Template, facade: ResourceType, defaulted: Collection[str]) -> Iterable[Problem]:
+    """A template that stands in for a built-in type must be usable wherever that type is."""
+
+    def mismatch(complaint: str, name: str, section: str) -> Problem:
+        message = "{file} stands in for {type}, but " + complaint
+        at = template.place / section / name
+        return codes.FACADE_MISMATCH(
+            message, file=template.place.file, type=facade.name, name=name, section=section, at=at
+        )
+
+    schema = facade.properties or {}
+    for name, expected in schema.items():
+        offered = template.parameters[name].type if name in template.parameters else None
+        if name not in template.parameters and expected.required:
+            yield mismatch("has no parameter for the required property {name}.", name, "parameters")
+        elif offered and expected.type.replace("integer", "number") not in ("any", PROPERTY_TYPE_OF[offered]):
+            yield mismatch(f"its parameter {{name}} does not take a {expected.type}.", name, "parameters")
+    for name, parameter in template.parameters.items():
+        if name not in schema and parameter.default is None and name not in defaulted:
+            yield mismatch("requires the parameter {name}, which that type lacks.", name, "parameters")
+    for name in facade.attributes:
+        if name not in template.outputs:
+            yield mismatch("has no output for the attribute {name}.", name, "outputs")

@@ -1,0 +1,120 @@
+"""What a resource type is given to work with: one resource's own state, and a narrow context."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Protocol
+from uuid import UUID, uuid4
+
+from orchweb.cloud.protocol import Cloud
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.masking import Secrets
+from orchweb.hot.places import Place
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import Value, reveal
+from orchweb.resources.software import SoftwareRecords
+
+if TYPE_CHECKING:
+    from orchweb.resources.base import ResourceType
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Member(Protocol):
+    """A resource, as functions and the group that holds it see it."""
+
+    def reference(self) -> Value: ...
+
+    def attribute(self, name: str, selector: Selector) -> Value: ...
+
+
+class ChildStack(Protocol):
+    """The stack that a resource unfolded into."""
+
+    @property
+    def arn(self) -> str: ...
+
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def members(self) -> Mapping[str, Member]: ...
+
+    @property
+    def output_names(self) -> list[str]: ...
+
+    def output(self, name: str) -> Value:
+        """Raises `ProblemError` if the output is broken."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Resource:
+    """A type may change `physical_id`, `data` and `attributes`. All three are stored after each step."""
+
+    name: str
+    kind: "ResourceType"
+    id: UUID = field(default_factory=uuid4)
+    physical_name: str = ""
+    properties: dict[str, Value] = field(default_factory=dict)
+    """Converted to the schema, with their secret marks, and during validation with unknowns."""
+    previous: dict[str, Value] | None = None
+    """During an update: the properties as they were."""
+    metadata: Value = field(default_factory=dict)
+    update_policy: dict[str, Value] = field(default_factory=dict)
+    physical_id: str = ""
+    data: dict[str, Any] = field(default_factory=dict)
+    attributes: dict[str, Value] = field(default_factory=dict)
+    started_at: datetime = field(default_factory=now)
+    """When the current action began."""
+
+    def __getitem__(self, name: str) -> Any:
+        """A property's plain value."""
+        return reveal(self.properties[name])
+
+    @property
+    def token(self) -> str:
+        """Labels this resource's cloud object. It is stored before any call that could create one."""
+        return str(self.id)
+
+    @property
+    def stack_path(self) -> str:
+        """The name and id of its stack, with a slash between."""
+        raise NotImplementedError
+
+    @property
+    def child(self) -> ChildStack | None:
+        raise NotImplementedError
+
+    @property
+    def unresolved(self) -> Value:
+        """What to answer for an attribute that has no value: unknown until built, then null."""
+        raise NotImplementedError
+
+
+Find = Callable[[Value], Resource | None]
+"""Looks a resource of the same root stack up by its id, even one that is not known yet."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a resource is defined."""
+
+    place: Place
+    bundle: Bundle
+    find: Find
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a running action can reach. A type that `calls_cloud` runs in a thread, and uses `cloud` alone."""
+
+    cloud: Cloud
+    software: SoftwareRecords
+    secrets: Secrets
+    find: Find
+    signal_url: Callable[[Resource], Value]
+    """A secret URL, good for that resource only, at which it takes signals with no other credential."""
+    rebuild: Callable[[Resource], None]
+    """Asks, from a signal, for a group's child stack to be brought in line with the group's `data`."""

@@ -1,0 +1,47 @@
+"""Software configs and deployments: records that the API and guests share with the resource types."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+from uuid import UUID, uuid4
+
+from orchweb.hot.values import Value
+
+SCRIPT_OUTPUTS = ("deploy_stdout", "deploy_stderr", "deploy_status_code")
+
+
+@dataclass
+class Config:
+    name: str
+    group: str
+    config: Value
+    inputs: list[dict[str, Value]] = field(default_factory=list)
+    outputs: list[dict[str, Value]] = field(default_factory=list)
+    options: Value = None
+    id: UUID = field(default_factory=uuid4)
+
+
+@dataclass
+class Deployment:
+    """A config, with its inputs filled in, that waits for a server to apply it and signal back."""
+
+    resource_id: UUID
+    server_id: str
+    config_id: UUID
+    action: str
+    status: str
+    status_reason: str
+    input_values: Value = None
+    output_values: dict[str, Any] | None = None
+    id: UUID = field(default_factory=uuid4)
+
+
+class SoftwareRecords(Protocol):
+    """One project's records. Writes are committed together with the resource that made them."""
+
+    def config(self, config_id: str | UUID) -> Config | None: ...
+
+    def deployment(self, deployment_id: str | UUID) -> Deployment | None: ...
+
+    def save(self, record: Config | Deployment) -> None: ...
+
+    def discard(self, record: Config | Deployment) -> None: ...
