@@ -85,9 +85,10 @@ class Evaluation:
 
     def truth(self, condition: Expression, place: Place) -> Truth:
         """Decide a condition: a name, a boolean, or an expression that gives either."""
-        return self.truth_of(reveal(self.value(condition, place)), place)
+        return self.truth_of(self.value(condition, place), place)
 
-    def truth_of(self, value: Value, place: Place) -> Truth:
+    def truth_of(self, marked: Value, place: Place) -> Truth:
+        value = reveal(marked)
         if isinstance(value, bool | Unknown):
             return value
         if value is None:
@@ -95,7 +96,7 @@ class Evaluation:
         if not isinstance(value, str) or value not in self.scope.conditions:
             hint = suggest(value, self.scope.conditions, "conditions")
             return self._fail(
-                codes.BAD_CONDITION("There is no condition {value}.", value=value, hint=hint), place
+                codes.BAD_CONDITION("There is no condition {value}.", value=marked, hint=hint), place
             )
         if value not in self.scope.decided:
             self._decide(value)

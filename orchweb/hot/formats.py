@@ -36,7 +36,8 @@ _CLOUD_OBJECTS = {
     "neutron.lbaas": "listener loadbalancer pool provider",
     "neutron.taas": "tap_flow tap_service",
     "nova": "flavor host keypair network server",
-    "octavia": "availabilityzone availabilityzoneprofile flavor flavorprofile l7policy listener loadbalancer pool",
+    "octavia": "availabilityzone availabilityzoneprofile flavor flavorprofile l7policy listener "
+    "loadbalancer pool",
     "trove": "flavor",
     "zaqar": "queue",
 }
@@ -90,7 +91,7 @@ def _address_or_network(text: str) -> bool:
 def _mac_address(text: str) -> bool:
     import netaddr
 
-    return netaddr.valid_mac(text)
+    return bool(netaddr.valid_mac(text))
 
 
 @_format("dns_name", "a DNS name in lower case", optional=True)
