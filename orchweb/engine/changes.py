@@ -44,7 +44,7 @@ class Change:
 
 
 def choose(wanted: Wanted, candidates: Sequence[ResourceState]) -> Change:
-    """Pick the least work. A resource that was replaced but not yet deleted may serve again, as in a rollback."""
+    """Pick the least work. One that was replaced but not yet deleted may serve again, as in a rollback."""
     order = list(Verdict)
     return min(
         (decide(wanted, candidate) for candidate in candidates),
@@ -86,4 +86,4 @@ def decide(wanted: Wanted, existing: ResourceState) -> Change:
 
 
 def _differs(new: Value, old: Value) -> bool:
-    return new != old and reveal(new) != reveal(old)
+    return bool(new != old and reveal(new) != reveal(old))

@@ -56,6 +56,7 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     draft.hooks = sorted(node.stack.environment.registry.user.rules(name, "hooks"))
     problems += _forbidden(node, wanted, change)
     if change.verdict in (Verdict.KEEP, Verdict.CONTINUE):
+        draft.forecast = forecast and change.verdict is Verdict.CONTINUE
         return Prepared(node, wanted, change, draft, problems)
     draft.previous = existing.properties if change.verdict is Verdict.UPDATE else None
     draft.properties, draft.metadata, draft.update_policy = (
@@ -111,7 +112,7 @@ def _refused_unread(problem: Problem) -> bool:
 
 
 def _unknown_properties(node: ResourceNode, properties: Value, conformance: Conformance) -> dict[str, Value]:
-    """Properties that one call gives as a whole. While that is unknown, so is each of a template's parameters."""
+    """For properties that one call gives. While its result is unknown, so is each parameter of a template."""
     conformance.map({}, {} if properties is None else properties, ("properties",))
     file = node.implementation.file
     if file is None or properties is None:

@@ -107,6 +107,8 @@ class Progress:
     """The operation that last acted on it. A resumed run skips or continues what bears its own id."""
     created_at: datetime = field(default_factory=now)
     updated_at: datetime = field(default_factory=now)
+    forecast: bool = False
+    """Not stored: validation is working out what it would become."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -172,6 +174,8 @@ class ResourceState(Resource, Progress):
     type: str = ""
     """As the template spells it. `kind` is what the registry made of that."""
     location: Location = field(default_factory=Location)
+    position: int = 0
+    """Its order in its template."""
     registry: dict[str, Any] | None = None
     """The registry entry that chose its template."""
     edges: list[Edge] = field(default_factory=list)
@@ -190,8 +194,6 @@ class ResourceState(Resource, Progress):
     """A signal has changed its `data`, and its child stack has yet to follow."""
     place: Place | None = field(default=None, repr=False)
     """Not stored: its definition, once a template has been read."""
-    forecast: bool = False
-    """Not stored: validation is working out what it would become."""
 
     def __post_init__(self) -> None:
         if not self.physical_name:
@@ -243,8 +245,10 @@ class ResourceState(Resource, Progress):
             return None
         return {name: self.attribute(name, Selector()) for name in self.kind.attribute_names(self)}
 
-    def new_stack(self) -> StackState:
-        return StackState(name=self.physical_name, project_id=self.stack.project_id, owner=self)
+    def new_stack(self, *, forecast: bool = False) -> StackState:
+        return StackState(
+            name=self.physical_name, project_id=self.stack.project_id, owner=self, forecast=forecast
+        )
 
     def draft(self) -> Self:
         """A copy for a type to work on, which `absorb` makes real."""

@@ -57,6 +57,7 @@ class ResourceNode:
     implementation: Implementation
     certain: bool
     """False while it is unknown whether its condition holds."""
+    position: int
     needs: dict["ResourceNode", Reference] = field(default_factory=dict, repr=False)
     child: "StackNode | None" = field(default=None, repr=False)
     sample: "StackNode | None" = field(default=None, repr=False)
@@ -97,15 +98,10 @@ class StackNode:
             parent,
         )
         self.parameters = parameters
-        owner = state.owner
-        facade = owner and {
-            "metadata": owner.metadata,
-            "deletion_policy": owner.deletion_policy,
-            "update_policy": {key: value for key, value in owner.update_policy.items() if value is not None},
-        }
-        self.scope = Scope(
-            template.version, self.all_parameters, template.conditions, self, tree.bundle, facade
-        )
+        state.file, state.description = template.place.file, template.description
+        state.parameters = {**_pseudo_parameters(state), **parameters}
+        facade = _facade(state.owner) if state.owner else None
+        self.scope = Scope(template.version, state.parameters, template.conditions, self, tree.bundle, facade)
         self.nodes: dict[str, ResourceNode] = {}
         self.diagnostics: list[Diagnostic] = []
         """What is wrong with the stack as a whole: its conditions, names and dependencies."""
@@ -115,18 +111,6 @@ class StackNode:
         for node in self.nodes.values():
             self._link(node)
         self.order = self._sort()
-
-    @property
-    def all_parameters(self) -> dict[str, Value]:
-        state = self.state
-        pseudo = {
-            "OS::stack_id": str(state.id),
-            "OS::stack_name": state.name,
-            "OS::project_id": state.project_id,
-        }
-        if state.operation_id is None:  # Validation has made it up, and creation will choose others.
-            pseudo = {name: Unknown(f"the pseudo parameter {name}") for name in pseudo}
-        return {**pseudo, **self.parameters}
 
     def _report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:
         self.diagnostics += (diagnose(problem, self.state, resource) for problem in problems)
@@ -141,7 +125,9 @@ class StackNode:
         if enabled is False or enabled == BROKEN:
             return
         implementation = implement(definition, self.environment, tree.bundle, deploying=tree.deploying)
-        node = self.nodes[name] = ResourceNode(self, definition, implementation, certain=enabled is True)
+        node = self.nodes[name] = ResourceNode(
+            self, definition, implementation, enabled is True, len(self.nodes)
+        )
         if name not in self.state.members:
             self.state.members[name] = node.new_state()
         node.state.place = definition.place
@@ -242,3 +228,13 @@ class StackNode:
             (state.errors if problem.is_error else warnings).append(diagnostic)
             state.is_cause |= problem.is_error and problem.cause is None
         return replace(state, value=None) if state.errors else state
+
+
+def _pseudo_parameters(state: StackState) -> dict[str, Value]:
+    values = {"OS::stack_id": str(state.id), "OS::stack_name": state.name, "OS::project_id": state.project_id}
+    return {name: Unknown(f"the pseudo parameter {name}") for name in values} if state.forecast else values
+
+
+def _facade(owner: ResourceState) -> dict[str, Value]:
+    policy = {key: value for key, value in owner.update_policy.items() if value is not None}
+    return {"metadata": owner.metadata, "deletion_policy": owner.deletion_policy, "update_policy": policy}

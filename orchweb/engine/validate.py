@@ -1,6 +1,6 @@
 """Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint import Blueprint
@@ -17,6 +17,8 @@ from orchweb.hot.evaluator import Evaluation
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.template import Template
+from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import Child, NestingType
 
 
@@ -62,21 +64,42 @@ def validate(
     tree = Tree(
         blueprint, bundle, Checking(bundle.limits, look_up), deploying=deploying, predicting=predicting
     )
-    result = Validation(existing or StackState(name="stack", project_id=""), tree.secrets)
+    result = Validation(existing or StackState(name="stack", project_id="", forecast=True), tree.secrets)
     tree.index(result.root.walk())
     for resource in result.root.walk():
         tree.secrets.add_derived(resource.attributes)
+    before = result.root.parameters
     unfolded = unfold_root(tree, result.root)
     result.node, walk = unfolded.node, _Walk(result)
     walk.report(unfolded.diagnostics, certain=True)
     if result.node:
+        changed = _immutable(result.node.template, before, result.root.parameters)
+        walk.report((diagnose(problem, result.root) for problem in changed), certain=True)
         walk.stack(result.node, certain=True)
+    files = {file: rank for rank, file in enumerate(dict.fromkeys(one.file for one in result.occurrences))}
+    result.occurrences.sort(key=lambda one: (files[one.file], one.line or 0))
     result.occurrences = [
         without_secrets(_strictly(one) if blueprint.strict else one, tree.secrets)
         for one in result.occurrences
         if not is_silenced(one, blueprint.ignore)
     ]
     return result
+
+
+def _immutable(template: Template, before: Mapping[str, Value], after: Mapping[str, Value]) -> list[Problem]:
+    return [
+        codes.IMMUTABLE(
+            "The parameter {name} is immutable, and cannot change.",
+            name=name,
+            parameter=True,
+            at=parameter.place,
+        )
+        for name, parameter in template.parameters.items()
+        if parameter.immutable
+        and name in before
+        and is_known(after[name])
+        and reveal(before[name]) != reveal(after[name])
+    ]
 
 
 def _strictly(diagnostic: Diagnostic) -> Diagnostic:
@@ -135,9 +158,9 @@ class _Walk:
             self.report((diagnose(problem, state.stack, state) for problem in error.problems), certain)
             child = sample = None
         if sample:
-            self._child(node, sample, state.new_stack(), certain=False)
+            self._child(node, sample, state.new_stack(forecast=True), certain=False)
             node.sample, node.child = node.child, None
-        nested = state.nested or state.new_stack()
+        nested = state.nested or state.new_stack(forecast=True)
         if child and self._child(node, child, nested, certain):
             state.nested = nested
         else:

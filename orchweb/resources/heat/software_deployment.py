@@ -15,8 +15,6 @@ from orchweb.resources.software import SCRIPT_OUTPUTS, Config, Deployment
 
 ACTIONS = ["CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME"]
 TRANSPORTS = ["CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL"]
-AWAITING = "Deploy data available"
-"""The status reason of a deployment that no one has answered yet."""
 
 
 class SoftwareDeployment(ResourceType):
@@ -110,11 +108,10 @@ class SoftwareDeployment(ResourceType):
                 codes.RESOURCE_FAILED("The deployment was deleted before the server answered.")
             )
         if deployment.status == "IN_PROGRESS":
-            why = "" if deployment.status_reason == AWAITING else f". {deployment.status_reason}"
-            return Wait(f"a signal from the server {deployment.server_id}{why}", signal=resource)
+            return Wait(f"a signal from the server {deployment.server_id}", signal=resource)
         _read_outputs(resource, deployment, context)
         if deployment.status == "FAILED":
-            raise ProblemError(_failure(deployment))
+            raise ProblemError(_failure(deployment, resource.data.get("stopped")))
         return None
 
     def _source(self, resource: Resource, context: Context, action: str) -> Config | None:
@@ -147,7 +144,9 @@ class SoftwareDeployment(ResourceType):
         )
         silent = resource["signal_transport"] == "NO_SIGNAL"
         status, reason = (
-            ("COMPLETE", "Not waiting for outputs signal") if silent else ("IN_PROGRESS", AWAITING)
+            ("COMPLETE", "Not waiting for outputs signal")
+            if silent
+            else ("IN_PROGRESS", "Deploy data available")
         )
         values = resource.properties["input_values"]
         deployment = Deployment(resource.id, resource["server"], derived.id, action, status, reason, values)
@@ -176,6 +175,7 @@ class SoftwareDeployment(ResourceType):
         ]
         if code := _bad_status(answer):
             complaints.insert(0, f"deploy_status_code : Deployment exited with non-zero status code: {code}")
+        resource.data["stopped"] = str(answer.get("deploy_stopped") or "")
         deployment.output_values = values
         deployment.status = "FAILED" if complaints else "COMPLETE"
         deployment.status_reason = context.secrets.mask(", ".join(complaints)) or "Outputs received"
@@ -238,13 +238,13 @@ def _bad_status(outputs: Mapping[str, Value]) -> Value:
     return code if code and str(code) != "0" else None
 
 
-def _failure(deployment: Deployment) -> Problem:
+def _failure(deployment: Deployment, stopped: str | None) -> Problem:
     outputs, reason = deployment.output_values, deployment.status_reason
     if outputs is None:
         return codes.SCRIPT_NOT_RUN("{reason}", reason=reason or "The deployment was marked as failed.")
     script: dict[str, Value] = {name: outputs.get(name) for name in SCRIPT_OUTPUTS}
     if _bad_status(outputs):
         return codes.DEPLOYMENT_FAILED(
-            "The script exited with status {deploy_status_code}.", reason=reason, **script
+            "The script exited with status {deploy_status_code}.", reason=reason, hint=stopped, **script
         )
     return codes.DEPLOYMENT_FAILED("The script reported an error: {reason}", reason=reason, **script)

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint format constraints differential
+
+run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options on
+	$(BIN)/orchweb serve $(ARGS)
+
+test: .venv/dev.stamp  ## Run the tests; ARGS passes options to pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/dev.stamp  ## Style, types, layers and missing migrations
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	ORCHWEB_DATA_DIR=.venv/lint-data $(BIN)/mypy
+	$(BIN)/lint-imports
+	ORCHWEB_DATA_DIR=.venv/lint-data $(BIN)/python manage.py makemigrations --check --dry-run
+
+format: .venv/dev.stamp
+	$(BIN)/ruff check --fix --select I .
+	$(BIN)/ruff format .
+
+differential: .venv/dev.stamp  ## Compare the language with the real Heat at $HEAT_URL
+	$(BIN)/python -m tests.differential $(ARGS)
+
+constraints:  ## Pin the newest versions that pyproject.toml allows
+	$(PYTHON) -m venv --clear build/constraints
+	build/constraints/bin/pip install --quiet '.[dev]'
+	build/constraints/bin/pip list --format freeze --exclude orchweb --exclude pip --exclude setuptools > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/run.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/dev.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev]'
+	touch $@ .venv/run.stamp

@@ -1,0 +1,1 @@
+"""Projects, their members, and the tokens that act for them."""

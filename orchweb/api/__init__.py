@@ -1,0 +1,1 @@
+"""The Heat-compatible REST API."""

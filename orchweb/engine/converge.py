@@ -1,0 +1,214 @@
+"""Brings a stack in line with its templates. A create is the case where nothing exists yet."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+
+from orchweb.engine import wording
+from orchweb.engine.changes import Verdict
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
+from orchweb.engine.run import Run
+from orchweb.engine.state import Action, Edge, Fault, Location, ResourceState, Role, StackState, Status
+from orchweb.engine.teardown import remove
+from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.engine.unfold import unfold_child
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Problem, ProblemError, errors_in
+from orchweb.hot.values import Value, survey
+from orchweb.resources.base import Child, NestingType
+from orchweb.resources.resource import now
+
+BUILDING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.CHECK)
+
+
+async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bool:
+    """Build what is wanted, then delete what no longer is, then resolve the outputs."""
+    state, journal = stack.state, run.journal
+    spares = child.spares if child else ()
+    state.blueprint_id = run.assignment.blueprint_id
+    journal.touch(state)
+    journal.declare_outputs(stack)
+    for node in stack.order:
+        if node.state.action is Action.INIT:
+            node.state.type, node.state.kind = node.definition.type or "", node.implementation.kind
+            _describe(run, node)
+            journal.touch(node.state)
+    ok = state.cleaning_up or await _build(run, stack, child)
+    if ok:
+        state.cleaning_up = True
+        state.retire_all_but(stack.nodes.keys() - spares)
+        journal.touch(state)
+        for resource in state.retired:
+            journal.touch(resource)
+        ok = await remove(run, state, list(state.retired))
+    state.cleaning_up = False
+    journal.resolve_outputs(stack)
+    broken = [error for output in state.outputs.values() if output.is_cause for error in output.errors]
+    if ok and broken and run.tree.blueprint.strict:
+        return run.finish(state, False, _fail_strictly(run, state, broken))
+    return run.finish(state, ok)
+
+
+def _fail_strictly(run: Run, stack: StackState, broken: list[Diagnostic]) -> Fault:
+    if stack.owner:
+        run.blame(stack.owner, broken)
+    else:
+        for error in broken:
+            run.journal.report(error)
+    return wording.fault_of(broken[0])
+
+
+async def _build(run: Run, stack: StackNode, child: Child | None) -> bool:
+    waves: Sequence[Sequence[str]] = child.waves if child and child.waves else [list(stack.nodes)]
+    for number, wave in enumerate(waves, 1):
+        needs = {stack.nodes[name]: list(stack.nodes[name].needs) for name in wave}
+        if not await run.walk(stack.state, needs, lambda node: _resource(run, node), lambda node: node.state):
+            for name in (name for later in waves[number:] for name in later):
+                run.cast(stack.nodes[name].state, Role.BLOCKED)
+            return False
+        worked = [node.state.updated_at for node in needs if run.journal.has_begun(node.state)]
+        if child and worked and number < len(waves):
+            until = min(max(worked) + timedelta(seconds=min(child.pause, 86_400)), run.assignment.deadline)
+            while now() < until and not run.halted:
+                await run.loop.sleep(until)
+    return True
+
+
+def _describe(run: Run, node: ResourceNode) -> None:
+    """Note where a resource is written and what it needs."""
+    node.state.location, node.state.position = Location.of(node.definition.place), node.position
+    edges = [Edge(other.state.id, why.how, why.place.span.line) for other, why in node.needs.items()]
+    run.journal.link(node.state, edges)
+
+
+async def _resource(run: Run, node: ResourceNode) -> bool:
+    if not run.journal.has_begun(node.state, *BUILDING):
+        if not await _begin(run, node):
+            return False
+        if not run.journal.has_begun(node.state, *BUILDING):
+            return True  # There was nothing to do.
+    state = node.state
+    if state.status is Status.IN_PROGRESS and await _act(run, node):
+        run.complete(state)
+    return state.status is Status.COMPLETE and await _hook(run, state, "post")
+
+
+async def _hook(run: Run, state: ResourceState, moment: str) -> bool:
+    """Create hooks belong to the creation of a stack, and update hooks to what was there before."""
+    if state.stack.action is Action.CREATE:
+        return await run.pause_at(state, f"{moment}-create")
+    return state.untried or await run.pause_at(state, f"{moment}-update")
+
+
+async def _begin(run: Run, node: ResourceNode) -> bool:
+    """Decide what the resource needs, and mark it as in progress if that is anything."""
+    journal, state = run.journal, node.state
+    prepared = prepare(node)
+    verdict, problems = prepared.change.verdict, prepared.problems + _unresolved(prepared)
+    if run.halted and (verdict is not Verdict.KEEP or errors_in(problems)):
+        run.cast(state, Role.BLOCKED)
+        return False
+    if errors_in(problems):
+        return run.fail(state, None, problems)
+    state.hooks = prepared.draft.hooks
+    if state.hooks:
+        if not await _hook(run, state, "pre"):
+            return False
+        prepared = prepare(node)  # Signals may have come while it was held.
+    if forbidden := restriction(prepared):
+        state.fault = run.blame(state, [diagnose(forbidden, state.stack, state)])
+        journal.log(state, Action.UPDATE, Status.FAILED, wording.fault_reason(state.fault))
+        return False
+    for warning in problems:
+        journal.report(diagnose(warning, state.stack, state))
+    _install(run, prepared)
+    return True
+
+
+def _unresolved(prepared: Prepared) -> list[Problem]:
+    wanted = prepared.wanted
+    if errors_in(prepared.problems) or not (unknown := survey([wanted.properties, wanted.metadata]).unknown):
+        return []
+    return [codes.BAD_ARGUMENT("This needs a value that is not there. {reason}", reason=unknown.origin)]
+
+
+def _install(run: Run, prepared: Prepared) -> None:
+    node, verdict, journal = prepared.node, prepared.change.verdict, run.journal
+    before, described = node.state, _description(node.state)
+    state = prepared.install()
+    run.tree.secrets.add_derived(state.properties)
+    if state is not before:
+        state.passed_hooks = before.passed_hooks
+        journal.touch(before)
+    _describe(run, node)
+    if verdict is not Verdict.KEEP or state is not before or _description(state) != described:
+        journal.touch(state)
+    if verdict is Verdict.KEEP:
+        if state.status is not Status.COMPLETE:
+            state.intact = False
+            journal.move(state, Action.UPDATE, Status.COMPLETE)
+    elif verdict is Verdict.CONTINUE:
+        state.operation_id = run.assignment.id
+    elif verdict is Verdict.UPDATE:
+        run.start(state, Action.UPDATE)
+    elif state.external:
+        run.start(state, Action.CHECK)
+    else:
+        run.start(state, Action.ADOPT if run.assignment.adopted is not None else Action.CREATE)
+
+
+def _description(state: ResourceState) -> tuple[object, ...]:
+    return state.type, state.location, state.position, state.registry, state.deletion_policy, state.hooks
+
+
+async def _act(run: Run, node: ResourceNode) -> bool:
+    state = node.state
+    kind = state.kind
+    if state.action is Action.ADOPT and not _take_over(run, node):
+        return False
+    if isinstance(kind, NestingType) and not state.external:
+        return await nest(run, node)
+    steps = {Action.CREATE: kind.create, Action.UPDATE: kind.update}
+    return await run.perform(state, steps.get(state.action, kind.adopt))
+
+
+def _take_over(run: Run, node: ResourceNode) -> bool:
+    """Give a resource the id and data that an export has for it."""
+    state, exported = node.state, run.assignment.adopted
+    for link in (*state.stack.owners, state):
+        resources = exported.get("resources") if isinstance(exported, Mapping) else None
+        exported = resources.get(link.name) if isinstance(resources, Mapping) else None
+    if isinstance(state.kind, NestingType) and isinstance(exported, Mapping):
+        return True
+    if not isinstance(exported, Mapping) or not isinstance(physical_id := exported.get("resource_id"), str):
+        return run.fail(
+            state, None, [codes.RESOURCE_FAILED("The export has no id for {name}.", name=state.name)]
+        )
+    data: Value = exported.get("resource_data")
+    state.physical_id, state.data = physical_id, state.data | (data if isinstance(data, dict) else {})
+    return True
+
+
+async def nest(run: Run, node: ResourceNode) -> bool:
+    """Unfold a resource's child stack and converge it. If that fails, so does the resource."""
+    state, journal = node.state, run.journal
+    assert isinstance(state.kind, NestingType)
+    nested = state.nested or state.new_stack()
+    if not journal.has_begun(nested) or nested.status is Status.IN_PROGRESS:
+        try:
+            child = state.kind.child(state, site_of(node))
+        except ProblemError as error:
+            return run.fail(state, state.action, error.problems)
+        assert child, "only validation has unknown properties"
+        unfolded = unfold_child(node, child, nested)
+        if unfolded.node is None or any(one.is_error for one in unfolded.diagnostics):
+            return run.fail_with(state, state.action, unfolded.diagnostics)
+        if not journal.has_begun(nested):
+            first = Action.ADOPT if state.action is Action.ADOPT else Action.CREATE
+            journal.move(nested, Action.UPDATE if state.nested else first, Status.IN_PROGRESS)
+            nested.cleaning_up, state.nested, state.physical_id = False, nested, str(nested.id)
+            journal.touch(state)
+            run.tree.index([state])
+        await converge(run, unfolded.node, child)
+    return nested.status is Status.COMPLETE or run.fail_through(state, nested)

@@ -1,0 +1,89 @@
+"""A stack in the forms that Heat's API gives it: its template, its environment, and its export."""
+
+from contextlib import suppress
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.operator import users_files
+from orchweb.engine.state import ResourceState, StackState
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.environment import read_environments
+from orchweb.hot.limits import Limits
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.registry import Entry, is_template_name
+from orchweb.hot.values import Value, reveal, transform
+from orchweb.hot.versions import KILO
+
+
+def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str, Value]:
+    """Everything that another engine needs to adopt the stack, secrets included."""
+    bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
+    files = {name: text for name, text in users_files(blueprint).items() if name != blueprint.template}
+    return _stack(stack, bundle) | {"files": files, "environment": environment_of(blueprint, bundle)}
+
+
+def _stack(stack: StackState, bundle: Bundle) -> dict[str, Value]:
+    return {
+        "name": stack.name,
+        "id": str(stack.id),
+        "action": stack.action.value,
+        "status": stack.status.value,
+        "project_id": stack.project_id,
+        "template": template_of(stack, bundle),
+        "resources": {name: _resource(resource, bundle) for name, resource in stack.members.items()},
+    }
+
+
+def _resource(resource: ResourceState, bundle: Bundle) -> dict[str, Value]:
+    exported = {
+        "name": resource.name,
+        "type": resource.type,
+        "action": resource.action.value,
+        "status": resource.status.value,
+        "resource_id": resource.physical_id or None,
+        "metadata": reveal(resource.metadata),
+        "resource_data": reveal(resource.data),
+    }
+    return exported | _stack(resource.nested, bundle) if resource.nested else exported
+
+
+def template_of(stack: StackState, bundle: Bundle) -> Value:
+    """The parsed template. A group has no file of its own, so its members are written out."""
+    if not stack.is_group:
+        with suppress(KeyError, ProblemError):
+            return bundle.document(stack.file)[0].data
+    resources = {
+        name: {
+            "type": member.type,
+            "properties": {
+                key: reveal(value) for key, value in member.properties.items() if value is not None
+            },
+        }
+        for name, member in stack.members.items()
+    }
+    return {"heat_template_version": KILO, "resources": resources}
+
+
+def environment_of(blueprint: Blueprint, bundle: Bundle) -> dict[str, Value]:
+    """The user's environments merged into one, whose registry names files as the bundle does."""
+
+    def target(entry: Value) -> Value:
+        if not isinstance(entry, Entry):
+            return list(entry) if isinstance(entry, tuple) else entry
+        with suppress(ProblemError):
+            return (
+                bundle.find(entry.target, entry.place.file)
+                if is_template_name(entry.target)
+                else entry.target
+            )
+        return entry.target
+
+    documents = [bundle.document(name)[0] for name in blueprint.environments]
+    merged, _ = read_environments(documents, (), lambda name: bundle.declared_types.get(name))
+    registry = {**merged.registry.user.entries, "resources": dict(merged.registry.user.resources)}
+    return {
+        "parameters": {name: setting.value for name, setting in merged.parameters.items()}
+        | dict(blueprint.parameters),
+        "parameter_defaults": {name: setting.value for name, setting in merged.defaults.items()},
+        "resource_registry": transform(registry, target),
+        "event_sinks": [],
+    }

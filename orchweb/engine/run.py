@@ -1,0 +1,247 @@
+"""One stretch of an operation: what every kind of walk uses to act on a resource, wait, and fail."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import TypeVar
+from uuid import UUID
+
+from orchweb.cloud.protocol import CloudError
+from orchweb.engine import wording
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.journal import Journal
+from orchweb.engine.loop import Job, Loop, invert
+from orchweb.engine.state import Action, Fault, ResourceState, Role, StackState, Status
+from orchweb.engine.store import Assignment, Services
+from orchweb.engine.tree import Tree
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.values import Secret, Value
+from orchweb.resources.base import Step, Wait
+from orchweb.resources.resource import Context, Resource, now
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+MOST_BLOCKED = 50
+"""How many blocked resources a diagnostic names."""
+
+
+def _nobody(state: ResourceState) -> list[ResourceState]:
+    return []
+
+
+class Run:
+    def __init__(self, assignment: Assignment, root: StackState, tree: Tree, services: Services) -> None:
+        self.assignment, self.root, self.tree, self.services = assignment, root, tree, services
+        self.loop = Loop()
+        self.journal = Journal(assignment.id, tree)
+        self.context = Context(
+            services.cloud, services.store.software, tree.secrets, tree.find, self._signal_url, self._rebuild
+        )
+        self.failed_at = assignment.failed_at
+        self.cancelled = self.superseded = False
+        self._followers: dict[UUID, Callable[[ResourceState], list[ResourceState]]] = {}
+        self._blocked: dict[UUID, list[str]] = {}
+
+    def _signal_url(self, resource: Resource) -> Value:
+        self.tree.secrets.add(url := self.services.signal_url(resource.id))
+        return Secret(url)
+
+    def _rebuild(self, resource: Resource) -> None:
+        assert isinstance(resource, ResourceState)
+        resource.stale = True
+        self.journal.touch(resource)
+
+    @property
+    def halted(self) -> bool:
+        """Whether nothing new may start. After a failure, a plain create goes on with what is independent."""
+        assignment = self.assignment
+        careful = assignment.rollback or assignment.action in (Action.UPDATE, Action.ROLLBACK, Action.RESTORE)
+        return (
+            self.cancelled
+            or self.superseded
+            or (self.failed_at is not None and careful and not assignment.removes)
+        )
+
+    def note_failure(self) -> None:
+        if self.failed_at is None:
+            self.failed_at = self.journal.changes.failed_at = now()
+            self.loop.wake_all()
+
+    # Walking
+
+    async def walk(
+        self,
+        stack: StackState,
+        needs: Mapping[T, list[T]],
+        job: Callable[[T], Job],
+        state_of: Callable[[T], ResourceState],
+    ) -> bool:
+        """Work through resources of one stack, keeping track of which would be blocked by which."""
+        followers = {state_of(item).name: others for item, others in invert(needs).items()}
+        self._followers[stack.id] = lambda state: [state_of(item) for item in followers.get(state.name, ())]
+        return await self.loop.walk(needs, lambda item: self._guarded(job(item), lambda: state_of(item)))
+
+    async def _guarded(self, job: Job, state_of: Callable[[], ResourceState]) -> bool:
+        """A fault of ours, or of a plug-in's, fails one resource and leaves the stack usable."""
+        try:
+            return await job
+        except Exception as error:
+            state = state_of()
+            logger.exception("The resource %s of stack %s could not be handled.", state.address, self.root.id)
+            problem = codes.INTERNAL_ERROR("orchweb went wrong here, with {kind}.", kind=type(error).__name__)
+            return self.fail(state, state.action if self.journal.has_begun(state) else None, [problem])
+
+    # Acting
+
+    def start(self, state: ResourceState, action: Action) -> None:
+        if not self.journal.has_begun(state, action):
+            state.started_at, state.intact = now(), False
+            self.journal.move(state, action, Status.IN_PROGRESS)
+
+    def complete(self, state: ResourceState) -> bool:
+        state.previous = None
+        self.journal.move(state, state.action, Status.COMPLETE)
+        return True
+
+    async def perform(self, state: ResourceState, step: Callable[[Resource, Context], Step]) -> bool:
+        """Call a type's step until it is done. If it is not, the resource has been marked as failed."""
+        while True:
+            draft = state.draft()
+            try:
+                wait = await self._step(step, draft)
+            except ProblemError as error:
+                return self.fail(state, state.action, error.problems)
+            finally:
+                self.absorb(state, draft)
+            if wait is None:
+                return True
+            if not await self.wait(state, wait):
+                return False
+
+    async def _step(self, step: Callable[[Resource, Context], Step], draft: ResourceState) -> Step:
+        try:
+            if draft.kind.calls_cloud:
+                return await self.loop.call(lambda: step(draft, self.context))
+            return step(draft, self.context)
+        except CloudError as error:
+            raise ProblemError(codes.CLOUD_ERROR("The cloud refused: {reason}", reason=str(error))) from error
+
+    def absorb(self, state: ResourceState, draft: ResourceState) -> None:
+        if (draft.physical_id, draft.data, draft.attributes) != (
+            state.physical_id,
+            state.data,
+            state.attributes,
+        ):
+            state.absorb(draft)
+            self.journal.touch(state)
+        self.tree.index([state])
+        self.tree.secrets.add_derived(state.attributes)
+
+    async def wait(self, state: ResourceState, wait: Wait, action: Action | None = None) -> bool:
+        """Sleep until there is reason to look again. False if the wait has been given up instead."""
+        action, deadline, grace = action or state.action, self.assignment.deadline, self._end_of_grace(wait)
+        if grace and now() >= grace:
+            state.role = Role.BLOCKED
+            self.journal.move(state, action, Status.FAILED, reason=wording.aborted(action))
+            return False
+        if now() >= deadline:
+            message = "The operation's time ran out while {name} was waiting for {reason}."
+            return self.fail(
+                state, action, [codes.TIMED_OUT(message, name=state.name, reason=wait.reason.rstrip("."))]
+            )
+        if state.waiting_for != (reason := self.tree.secrets.mask(wait.reason)):
+            state.waiting_for = reason
+            self.journal.touch(state)
+        timer = None if wait.seconds is None else now() + timedelta(seconds=min(wait.seconds, 86_400))
+        await self.loop.sleep(min(filter(None, (timer, grace, deadline))), wait.signal and wait.signal.id)
+        return True
+
+    def _end_of_grace(self, wait: Wait) -> datetime | None:
+        """After a failure, work that will end by itself may do so, unless a rollback is waiting for it."""
+        open_ended = wait.signal or wait.seconds is None
+        if self.failed_at is None or not (open_ended or self.assignment.rollback):
+            return None
+        timed_out_together = self.failed_at >= self.assignment.deadline
+        return None if timed_out_together else self.failed_at + timedelta(seconds=self.services.grace_seconds)
+
+    async def pause_at(self, state: ResourceState, hook: str) -> bool:
+        """Hold a resource at one of its hooks until a signal clears it."""
+        passed, action = f"{self.assignment.id}:{hook}", Action(hook.partition("-")[2].upper())
+        if hook not in state.hooks or passed in state.passed_hooks:
+            return True
+        if state.paused_at != hook:
+            state.paused_at = hook
+            self.journal.log(state, state.action, state.status, wording.hook_reached(action, hook))
+        while passed not in state.passed_hooks:
+            intact = state.untried or state.status is Status.COMPLETE
+            if not await self.wait(state, Wait(f"the hook {hook} to be cleared", signal=state), action):
+                state.intact = intact
+                return False
+        return True
+
+    # Failing
+
+    def fail(self, state: ResourceState, action: Action | None, problems: Iterable[Problem]) -> bool:
+        return self.fail_with(state, action, [diagnose(problem, state.stack, state) for problem in problems])
+
+    def fail_with(self, state: ResourceState, action: Action | None, diagnostics: list[Diagnostic]) -> bool:
+        """Mark a resource as failed. With no `action`, that is before anything was done to it."""
+        if action is None:
+            action = Action.CREATE if state.untried else Action.UPDATE
+            state.intact = state.untried or state.intact or state.status is Status.COMPLETE
+        self.journal.move(state, action, Status.FAILED, self.blame(state, diagnostics))
+        return False
+
+    def blame(self, state: ResourceState, diagnostics: list[Diagnostic]) -> Fault:
+        """Record the causes at once, and show on the resource's parents and dependants what follows."""
+        self.note_failure()
+        blocked = tuple(self._spread(state))[:MOST_BLOCKED]
+        shown = [
+            self.journal.report(replace(one, blocked=blocked) if one.is_error else one) for one in diagnostics
+        ]
+        errors = [one for one in shown if one.is_error]
+        state.role = Role.THROUGH if all(error.output for error in errors) else Role.CAUSE
+        self.journal.touch(state)
+        return wording.fault_in(state, wording.fault_of(errors[0]))
+
+    def _spread(self, state: ResourceState) -> list[str]:
+        """Mark what cannot start now, here and in every stack above, and return its addresses."""
+        if state.id not in self._blocked:
+            followers_of = self._followers.get(state.stack.id, _nobody)
+            found: dict[ResourceState, None] = {}
+            pending = followers_of(state)
+            while pending:
+                if (follower := pending.pop()) not in found:
+                    found[follower] = None
+                    self.cast(follower, Role.BLOCKED)
+                    pending += followers_of(follower)
+            above = self._spread(owner) if (owner := state.stack.owner) else []
+            self._blocked[state.id] = [follower.address for follower in list(found)[:MOST_BLOCKED]] + above
+            self.cast(state, Role.THROUGH)
+        return self._blocked[state.id]
+
+    def cast(self, state: ResourceState, role: Role) -> None:
+        if state.role is Role.NONE:
+            state.role = role
+            self.journal.touch(state)
+
+    def fail_through(self, state: ResourceState, child: StackState) -> bool:
+        """Mark a resource as failed because its child stack did."""
+        self.cast(state, Role.THROUGH if child.fault else Role.BLOCKED)
+        fault = child.fault and wording.fault_in(state, child.fault)
+        self.journal.move(
+            state, state.action, Status.FAILED, fault, "" if fault else wording.aborted(state.action)
+        )
+        return False
+
+    def finish(self, stack: StackState, ok: bool, fault: Fault | None = None) -> bool:
+        """End a stack's action. Its reason is that of the first of its resources to fail."""
+        if not ok and fault is None:
+            failed = [one for one in stack.resources if one.fault and one.role is not Role.NONE]
+            fault = min(failed, key=lambda one: one.updated_at).fault if failed else None
+        if stack is not self.root or self.assignment.action is not Action.SIGNAL:
+            self.journal.move(stack, stack.action, Status.COMPLETE if ok else Status.FAILED, fault)
+        return ok

@@ -1,0 +1,48 @@
+"""Hands signals from the inbox to their resources."""
+
+from collections.abc import Iterable
+
+from orchweb.engine import wording
+from orchweb.engine.run import Run
+from orchweb.engine.state import Action, ResourceState
+from orchweb.engine.store import Signal
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.values import Value
+
+
+def deliver(run: Run, signals: Iterable[Signal], *, at_rest: bool) -> bool:
+    """Return whether any was handled. One for a type that defers them stays until the stack is `at_rest`."""
+    handled = run.journal.changes.handled_signals
+    resources = {state.id: state for state in run.root.walk()} if signals else {}
+    for signal in signals:
+        state = resources.get(signal.resource_id)
+        hook = signal.payload.get("unset_hook") if isinstance(signal.payload, dict) else None
+        if state and state.kind.defers_signals and not at_rest and not hook:
+            continue
+        handled.append(signal.id)
+        if state and hook:
+            _clear_hook(run, state, hook)
+        elif state and not signal.nudge and state.kind.takes_signals:
+            _signal(run, state, signal.payload)
+        run.loop.wake(signal.resource_id)
+    return bool(handled)
+
+
+def _clear_hook(run: Run, state: ResourceState, hook: str) -> None:
+    if state.paused_at == hook:
+        earlier = [passed for passed in state.passed_hooks if passed.startswith(f"{run.assignment.id}:")]
+        state.passed_hooks = [*earlier, f"{run.assignment.id}:{hook}"]
+        state.paused_at = state.waiting_for = ""
+        run.journal.touch(state)
+        run.journal.log(state, state.action, state.status, wording.hook_cleared(hook))
+
+
+def _signal(run: Run, state: ResourceState, payload: Value) -> None:
+    draft = state.draft()
+    try:
+        outcome = state.kind.signal(draft, payload, run.context)
+    except ProblemError as error:
+        outcome = f"refused. {error.problems[0].message}"
+    run.absorb(state, draft)
+    if outcome:
+        run.journal.log(state, Action.SIGNAL, state.status, f"Signal: {outcome}")

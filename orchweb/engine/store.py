@@ -1,0 +1,117 @@
+"""What a run needs from storage, and what it is told to do."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+from uuid import UUID
+
+from orchweb.cloud.protocol import Cloud
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.state import Action, ResourceState, StackState, Status
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.limits import Limits
+from orchweb.hot.masking import Secrets
+from orchweb.hot.values import Value
+from orchweb.resources.resource import now
+from orchweb.resources.software import SoftwareRecords
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One operation on a root stack."""
+
+    id: int
+    action: Action
+    blueprint: Blueprint
+    blueprint_id: int
+    deadline: datetime
+    removes: bool = False
+    """It deletes every resource: a delete, or the rollback of a create."""
+    target: UUID | None = None
+    """For the delete of a nested stack alone: its id."""
+    retain: bool = False
+    """Forget the resources, and leave what they stand for."""
+    rollback: bool = False
+    """A rollback follows if it fails."""
+    adopted: Mapping[str, Value] | None = None
+    """Heat's export of the stack to take over."""
+    failed_at: datetime | None = None
+    """When its first failure came, if it is being resumed after one."""
+
+
+@dataclass(frozen=True)
+class Event:
+    stack: StackState
+    resource: ResourceState | None
+    action: Action
+    status: Status
+    reason: str
+    physical_id: str
+    time: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Signal:
+    id: int
+    resource_id: UUID
+    payload: Value
+    nudge: bool = False
+    """It only says that a record that the resource waits on has changed."""
+
+
+@dataclass
+class Changes:
+    """Everything since the last commit. It is stored whole or not at all."""
+
+    stacks: dict[UUID, StackState] = field(default_factory=dict)
+    resources: dict[UUID, ResourceState] = field(default_factory=dict)
+    linked: dict[UUID, ResourceState] = field(default_factory=dict)
+    """The resources whose edges changed."""
+    resolved: dict[UUID, StackState] = field(default_factory=dict)
+    """The stacks whose outputs changed."""
+    dropped: list[UUID] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    causes: list[Diagnostic] = field(default_factory=list)
+    handled_signals: list[int] = field(default_factory=list)
+    secrets: Secrets | None = None
+    """Set when there are new ones."""
+    failed_at: datetime | None = None
+    outcome: Status | None = None
+    """Set when the operation ends."""
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What has happened outside the run."""
+
+    superseded: bool = False
+    cancelled: bool = False
+    signals: Sequence[Signal] = ()
+
+
+class LeaseLostError(Exception):
+    """Another worker has the stack now. Nothing was written."""
+
+
+class Store(Protocol):
+    @property
+    def software(self) -> SoftwareRecords: ...
+
+    def commit(self, changes: Changes) -> Notice:
+        """Write the changes, which may be none, if the lease still holds. Else raise `LeaseLostError`."""
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    cloud: Cloud
+    limits: Limits
+    signal_url: Callable[[UUID], str]
+    grace_seconds: float = 10
+    """How long waits for signals go on after a failure elsewhere."""
+    linger_seconds: float = 1
+    """How long a run with nothing to do keeps its worker."""

@@ -1,0 +1,1 @@
+"""Draws a stack: its tree, as DOT, as SVG."""

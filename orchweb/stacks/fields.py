@@ -1,0 +1,79 @@
+"""The one field type for everything that may hold a secret."""
+
+import base64
+import json
+from functools import cache
+from typing import Any
+
+from cryptography.fernet import Fernet, MultiFernet
+from django.conf import settings
+from django.db import models
+from django.utils.crypto import salted_hmac
+
+from orchweb.hot.places import Path
+from orchweb.hot.values import Secret, Value
+
+_EMPTY = ("null", "{}", "[]")
+"""These are stored as they are: they hide nothing, and are most of what is stored."""
+
+
+@cache
+def _cipher() -> MultiFernet:
+    def derive(secret: str | bytes) -> Fernet:
+        key = salted_hmac("orchweb.stored-values", "", secret, algorithm="sha256").digest()
+        return Fernet(base64.urlsafe_b64encode(key))
+
+    return MultiFernet(map(derive, [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]))
+
+
+def _serialise(value: Value) -> str:
+    """JSON of the plain value and the paths of its secrets. Marks kept apart cannot clash with data."""
+    marked: list[Secret] = []
+
+    def unmark(item: Value) -> Value:
+        if not isinstance(item, Secret):
+            raise TypeError(f"A {type(item).__name__} cannot be stored.")
+        marked.append(item)
+        return item.value
+
+    text = json.dumps(value, default=unmark, separators=(",", ":"))
+    return f"[{text},{json.dumps(_secret_paths(value, ()) if marked else [])}]"
+
+
+def _secret_paths(value: Value, path: Path) -> list[Path]:
+    if isinstance(value, Secret):
+        return [path]
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    return [found for step, part in parts for found in _secret_paths(part, (*path, step))]
+
+
+def _deserialise(text: bytes) -> Value:
+    stored = json.loads(text)
+    for path in stored[1]:
+        holder, step = stored, 0
+        for further in path:
+            holder, step = holder[step], further
+        holder[step] = Secret(holder[step])
+    return stored[0]
+
+
+class EncryptedField(models.Field[Value, Value]):
+    """A template value, encrypted at rest, that comes back with its secret marks. It cannot be searched."""
+
+    empty_strings_allowed = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **{**kwargs, "editable": False})
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_prep_value(self, value: Value) -> str:
+        if value is None or value in ({}, []):
+            return json.dumps(value)
+        return _cipher().encrypt(_serialise(value).encode()).decode()
+
+    def from_db_value(self, stored: str | None, expression: Any, connection: Any) -> Value:
+        if stored is None or stored in _EMPTY:
+            return json.loads(stored or "null")
+        return _deserialise(_cipher().decrypt(stored))

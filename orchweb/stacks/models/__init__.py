@@ -1,0 +1,23 @@
+from orchweb.stacks.models.history import Cause, Event, Operation, Snapshot
+from orchweb.stacks.models.runs import Run, Signal, Worker
+from orchweb.stacks.models.software import SoftwareConfig, SoftwareDeployment
+from orchweb.stacks.models.sources import Revision, SourceFile
+from orchweb.stacks.models.stacks import Edge, Output, Resource, Stack
+
+__all__ = [
+    "Cause",
+    "Edge",
+    "Event",
+    "Operation",
+    "Output",
+    "Resource",
+    "Revision",
+    "Run",
+    "Signal",
+    "Snapshot",
+    "SoftwareConfig",
+    "SoftwareDeployment",
+    "SourceFile",
+    "Stack",
+    "Worker",
+]

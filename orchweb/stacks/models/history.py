@@ -1,0 +1,115 @@
+"""What was done to a stack, and what came of it."""
+
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from orchweb.engine.state import Action
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.stacks.fields import EncryptedField
+from orchweb.stacks.models.sources import Revision
+from orchweb.stacks.models.stacks import Stack, Stateful
+
+
+class Operation(Stateful):
+    """See `engine.store.Assignment` for the meaning of each field."""
+
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    undoes = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="For a rollback."
+    )
+    removes = models.BooleanField(default=False)
+    target = models.UUIDField(null=True)
+    retain = models.BooleanField(default=False)
+    rollback = models.BooleanField(default=False)
+    adopted = EncryptedField(default=None)
+    cancelled = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True, help_text="When a worker first took it.")
+    deadline = models.DateTimeField()
+    failed_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.pk}"
+
+    @property
+    def is_quiet(self) -> bool:
+        """It leaves the root stack's status alone."""
+        return self.action == Action.SIGNAL or self.target is not None
+
+
+class Event(Stateful):
+    """A change of status. Those of a stack itself have no `resource_id`."""
+
+    uuid = models.UUIDField(default=uuid4, db_index=True)
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="events")
+    root = models.ForeignKey(Stack, models.CASCADE, related_name="all_events")
+    operation = models.ForeignKey(Operation, models.CASCADE, null=True, related_name="events")
+    resource_id = models.UUIDField(null=True, db_index=True, help_text="It outlives the resource.")
+    name = models.CharField(max_length=255)
+    address = models.TextField(blank=True)
+    type = models.TextField()
+    physical_id = models.TextField(blank=True)
+    time = models.DateTimeField(default=timezone.now)
+
+    STACK_TYPE = "OS::Heat::Stack"
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.state}"
+
+
+class Cause(models.Model):
+    """One occurrence of an error or a warning, already masked. Reports group like ones."""
+
+    root = models.ForeignKey(Stack, models.CASCADE, related_name="causes")
+    operation = models.ForeignKey(Operation, models.CASCADE, related_name="causes")
+    severity = models.CharField(max_length=16)
+    code = models.CharField(max_length=64)
+    details = EncryptedField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.code
+
+    @classmethod
+    def of(cls, operation: Operation, diagnostic: Diagnostic) -> "Cause":
+        return cls(
+            root_id=operation.stack_id,
+            operation=operation,
+            severity=diagnostic.severity,
+            code=diagnostic.code,
+            details=diagnostic.to_json(),
+        )
+
+    @property
+    def diagnostic(self) -> Diagnostic:
+        return Diagnostic.from_json(self.details)
+
+
+class Snapshot(models.Model):
+    """A point to restore a stack to. Its status and its files are those of its operation."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="snapshots")
+    operation = models.OneToOneField(Operation, models.CASCADE, related_name="snapshot")
+    name = models.CharField(max_length=255, blank=True)
+    data = EncryptedField(default=dict, help_text="The stack in Heat's export format.")
+
+    class Meta:
+        ordering = ["operation_id"]
+
+    def __str__(self) -> str:
+        return self.name or str(self.id)

@@ -1,0 +1,76 @@
+"""How work on a root stack is handed out."""
+
+from datetime import timedelta
+from typing import ClassVar, Self
+
+from django.db import models
+from django.utils import timezone
+
+from orchweb.hot.masking import Secrets
+from orchweb.stacks.fields import EncryptedField
+from orchweb.stacks.models.history import Operation
+from orchweb.stacks.models.stacks import Stack
+
+HEARTBEAT = timedelta(seconds=5)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def unleased(self) -> Self:
+        return self.filter(models.Q(lease_expires_at=None) | models.Q(lease_expires_at__lt=timezone.now()))
+
+    def due(self) -> Self:
+        return self.unleased().filter(wake_at__lte=timezone.now())
+
+
+class Run(models.Model):
+    """One for each root stack. Whoever changes anything under that root locks this row first."""
+
+    stack = models.OneToOneField(Stack, models.CASCADE, primary_key=True, related_name="run")
+    operation = models.ForeignKey(
+        Operation, models.SET_NULL, null=True, related_name="+", help_text="The one to work on."
+    )
+    wake_at = models.DateTimeField(null=True, db_index=True, help_text="When a worker is next needed.")
+    lease = models.UUIDField(null=True)
+    lease_expires_at = models.DateTimeField(null=True)
+    version = models.BigIntegerField(default=0, help_text="Rises with every change under the root.")
+    known_secrets = EncryptedField(default=dict)
+
+    objects: ClassVar = RunQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Run of {self.stack_id}"
+
+    @property
+    def secrets(self) -> Secrets:
+        return Secrets.from_json(self.known_secrets)
+
+    def learn(self, secrets: Secrets) -> None:
+        known = self.secrets
+        self.known_secrets = Secrets(known.values | secrets.values, known.spans | secrets.spans).to_json()
+
+
+class Signal(models.Model):
+    """An inbox. Only the holder of the lease acts on a signal, and removes it in the same commit."""
+
+    root = models.ForeignKey(Stack, models.CASCADE, related_name="signals")
+    resource_id = models.UUIDField()
+    payload = EncryptedField(default=None)
+    nudge = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Signal to {self.resource_id}"
+
+
+class Worker(models.Model):
+    name = models.CharField(primary_key=True, max_length=255)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def any_alive(cls) -> bool:
+        return cls.objects.filter(seen_at__gt=timezone.now() - 3 * HEARTBEAT).exists()

@@ -1,0 +1,208 @@
+"""Stacks and what is in them. The engine writes these rows; everything else only reads them."""
+
+from typing import ClassVar, Self
+from uuid import UUID, uuid4
+
+from django.db import models
+from django.utils import timezone
+
+from orchweb.accounts.models import Membership, Project
+from orchweb.engine.state import Action, Role, Status
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.stacks.fields import EncryptedField
+from orchweb.stacks.models.sources import Revision
+
+
+def choices(values: type[Action | Status | Role]) -> list[tuple[str, str]]:
+    return [(value.value, value.value) for value in values if value.value]
+
+
+class Stateful(models.Model):
+    action = models.CharField(max_length=16, choices=choices(Action), default=Action.INIT.value)
+    status = models.CharField(max_length=16, choices=choices(Status), default=Status.COMPLETE.value)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def state(self) -> str:
+        """As Heat spells it, such as CREATE_FAILED."""
+        return f"{self.action}_{self.status}"
+
+    @property
+    def in_progress(self) -> bool:
+        return self.status == Status.IN_PROGRESS
+
+
+class Tracked(Stateful):
+    """The stored form of `engine.state.Progress`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    name = models.CharField(max_length=255)
+    fault = models.JSONField(null=True)
+    acted_in = models.BigIntegerField(null=True, help_text="The id of the operation that last acted on it.")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Located(models.Model):
+    file = models.TextField(blank=True)
+    line = models.PositiveIntegerField(default=1)
+    column = models.PositiveIntegerField(default=1)
+    end_line = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        abstract = True
+
+
+class StackQuerySet(models.QuerySet["Stack"]):
+    def visible_to(self, actor: Membership) -> Self:
+        """The one place where access to stacks is scoped."""
+        return self.filter(project_id=actor.project_id)
+
+    def roots(self) -> Self:
+        return self.filter(parent=None)
+
+    def live(self) -> Self:
+        return self.filter(deleted_at=None)
+
+    def named(self, name_or_id: str) -> "Stack | None":
+        """A deleted stack is found by its id alone."""
+        try:
+            by_id = self.filter(pk=UUID(name_or_id)).first()
+        except ValueError:
+            by_id = None
+        return by_id or self.live().filter(name=name_or_id).order_by("depth").first()
+
+    def with_broken_outputs(self) -> Self:
+        """Annotate root stacks with `has_broken_output`, at any depth."""
+        return self.annotate(
+            has_broken_output=models.Exists(Output.objects.filter(root=models.OuterRef("pk"), is_cause=True))
+        )
+
+
+class Stack(Tracked):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="stacks")
+    root = models.ForeignKey("self", models.CASCADE, related_name="family", help_text="Itself, for a root.")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
+    owner = models.ForeignKey("Resource", models.SET_NULL, null=True, related_name="nested_stacks")
+    depth = models.PositiveSmallIntegerField(default=0)
+    address = models.TextField(blank=True, help_text="The address of its owner.")
+    revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
+    file = models.TextField(blank=True)
+    description = models.TextField(blank=True)
+    is_group = models.BooleanField(default=False)
+    parameters = EncryptedField(default=dict)
+    cleaning_up = models.BooleanField(default=False)
+    deleted_at = models.DateTimeField(null=True)
+
+    # These are set on a root alone.
+    operation = models.ForeignKey(
+        "Operation",
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="The one that its status is about.",
+    )
+    cloud = models.CharField(max_length=64, default="local")
+    tags = models.JSONField(default=list)
+    timeout_mins = models.PositiveIntegerField(null=True)
+    disable_rollback = models.BooleanField(default=True)
+
+    objects: ClassVar = StackQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"],
+                condition=models.Q(parent=None, deleted_at=None),
+                name="one_live_root_per_name",
+            )
+        ]
+        indexes = [models.Index(fields=["project", "name"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_root(self) -> bool:
+        return self.parent_id is None
+
+
+class Resource(Tracked, Located):
+    """See `engine.state.ResourceState` for the meaning of each field."""
+
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="resources")
+    root = models.ForeignKey(Stack, models.CASCADE, related_name="all_resources")
+    address = models.TextField()
+    position = models.PositiveIntegerField(default=0, help_text="Its order in its stack.")
+    type = models.TextField()
+    kind = models.CharField(max_length=255, help_text="The built-in type, or `template`.")
+    registry = models.JSONField(null=True)
+    physical_name = models.CharField(max_length=255)
+    physical_id = models.TextField(blank=True)
+    properties = EncryptedField(default=dict)
+    previous = EncryptedField(default=None)
+    metadata = EncryptedField(default=dict)
+    update_policy = EncryptedField(default=dict)
+    data = EncryptedField(default=dict)
+    attributes = EncryptedField(default=dict)
+    deletion_policy = models.CharField(max_length=16, default="Delete")
+    external = models.BooleanField(default=False)
+    hooks = models.JSONField(default=list)
+    passed_hooks = models.JSONField(default=list)
+    paused_at = models.CharField(max_length=16, blank=True)
+    waiting_for = models.TextField(blank=True)
+    role = models.CharField(max_length=16, blank=True, choices=choices(Role))
+    intact = models.BooleanField(default=False)
+    unhealthy = models.BooleanField(default=False)
+    stale = models.BooleanField(default=False)
+    retired = models.BooleanField(default=False, help_text="Replaced or dropped, and yet to be deleted.")
+    started_at = models.DateTimeField(default=timezone.now)
+
+    VALUES = ("properties", "previous", "metadata", "update_policy", "data", "attributes")
+    """The encrypted fields. A query that shows none of them should defer them."""
+
+    class Meta:
+        ordering = ["position"]
+
+    def __str__(self) -> str:
+        return self.address
+
+
+class Edge(models.Model):
+    root = models.ForeignKey(Stack, models.CASCADE, related_name="all_edges")
+    resource = models.ForeignKey(Resource, models.CASCADE, related_name="needs")
+    needs = models.ForeignKey(Resource, models.CASCADE, related_name="needed_by")
+    how = models.CharField(max_length=64)
+    line = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.resource_id} needs {self.needs_id}"
+
+
+class Output(Located):
+    """See `engine.state.OutputState` for the meaning of each field."""
+
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="outputs")
+    root = models.ForeignKey(Stack, models.CASCADE, related_name="all_outputs")
+    name = models.CharField(max_length=255)
+    value = EncryptedField(default=None)
+    description = models.TextField(blank=True)
+    errors = EncryptedField(default=list)
+    is_cause = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [Diagnostic.from_json(error) for error in self.errors]

@@ -1,0 +1,167 @@
+"""Validate, preview, create and update."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+
+from orchweb.accounts.models import Membership
+from orchweb.engine import validate as engine
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.state import Action, StackState
+from orchweb.engine.validate import Validation
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Severity
+from orchweb.hot.values import Value
+from orchweb.resources.clouds import look_up
+from orchweb.stacks import rows, transitions
+from orchweb.stacks.clouds import local_cloud
+from orchweb.stacks.models import Cause, Revision, Run, Stack
+from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
+from orchweb.stacks.operations.guard import changing, require_writer
+
+STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a setting as it is."""
+
+    timeout_mins: int | None = None
+    disable_rollback: bool | None = None
+    tags: Sequence[str] | None = None
+
+    def apply(self, stack: Stack) -> None:
+        for name, value in vars(self).items():
+            if value is not None:
+                setattr(stack, name, value)
+
+
+def validate(actor: Membership, blueprint: Blueprint, *, predicting: bool = True) -> Validation:
+    """Check a blueprint, which needs no parameter values. Mistakes are in the result, not raised."""
+    return _validate(actor, blueprint, predicting=predicting)
+
+
+def _validate(
+    actor: Membership, blueprint: Blueprint, state: StackState | None = None, *, predicting: bool = True
+) -> Validation:
+    return engine.validate(
+        with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS),
+        settings.LIMITS,
+        deploying=state is not None,
+        predicting=predicting,
+        existing=state,
+        look_up=partial(look_up, local_cloud(actor.project_id)),
+    )
+
+
+def _accepted(validation: Validation) -> Validation:
+    if not validation.is_valid:
+        diagnostics = validation.diagnostics
+        raise InvalidError(diagnostics[0].message, diagnostics)
+    return validation
+
+
+def _about_name(code: str, message: str, hint: str, name: str) -> list[Diagnostic]:
+    return [Diagnostic(Severity.ERROR, code, message, hint, path="stack_name", arguments={"name": name})]
+
+
+def _taken(name: str) -> NameTakenError:
+    message, hint = f"A stack named {name} already exists.", "Choose another name, or update that stack."
+    return NameTakenError(message, _about_name(codes.NAME_TAKEN.name, message, hint, name))
+
+
+def plan_create(actor: Membership, name: str, blueprint: Blueprint) -> Validation:
+    """Refuse whatever `create` would. Pass the result to `engine.preview.preview` for the changes."""
+    if not STACK_NAME.fullmatch(name):
+        message = f"{name[:300]!r} cannot be the name of a stack."
+        hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
+        raise InvalidError(message, _about_name(codes.BAD_NAME.name, message, hint, name[:300]))
+    if Stack.objects.visible_to(actor).roots().live().filter(name=name).exists():
+        raise _taken(name)
+    return _accepted(_validate(actor, blueprint, StackState(name=name, project_id=actor.project_id)))
+
+
+def create(
+    actor: Membership,
+    name: str,
+    blueprint: Blueprint,
+    options: Options | None = None,
+    *,
+    adopt: Mapping[str, Value] | None = None,
+) -> Stack:
+    """With `adopt`, a stack in Heat's export format, take over its resources instead of creating any."""
+    require_writer(actor)
+    validation = plan_create(actor, name, blueprint)
+    stack = Stack(id=validation.root.id, root_id=validation.root.id, project=actor.project, name=name)
+    (options or Options()).apply(stack)
+    try:
+        with transaction.atomic():
+            stack.save(force_insert=True)
+            run = Run(stack=stack)
+            _begin(run, Action.CREATE if adopt is None else Action.ADOPT, actor, validation, adopted=adopt)
+            run.save(force_insert=True)
+    except IntegrityError:
+        raise _taken(name) from None
+    return stack
+
+
+def _begin(run: Run, action: Action, actor: Membership, validation: Validation, **options: Value) -> None:
+    stack, planned = run.stack, validation.root
+    assert validation.node
+    stack.file, stack.description, stack.parameters = planned.file, planned.description, planned.parameters
+    revision = Revision.objects.store(validation.node.tree.blueprint)
+    operation = transitions.begin(
+        run, action, actor.user, revision, rollback=not stack.disable_rollback, **options
+    )
+    Cause.objects.bulk_create(Cause.of(operation, warning) for warning in validation.occurrences)
+    run.learn(validation.secrets)
+
+
+def _require_updatable(stack: Stack) -> None:
+    if not stack.is_root:
+        raise UnsupportedError(f"{stack} is a nested stack. Update its root, {stack.root}.")
+    if stack.action == Action.SUSPEND:
+        raise UnsupportedError("Updating a stack when it is suspended is not supported.")
+    if stack.action == Action.DELETE:
+        raise UnsupportedError("Updating a stack when it is deleting is not supported.")
+    if stack.in_progress and stack.action not in transitions.CONVERGING:
+        raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
+
+
+def plan_update(actor: Membership, stack: Stack, blueprint: Blueprint) -> Validation:
+    """Refuse whatever `update` would. Pass the result to `engine.preview.preview` for the changes."""
+    _require_updatable(stack)
+    with transaction.atomic():
+        state = rows.load_state(stack.pk)
+    return _accepted(_validate(actor, blueprint, state))
+
+
+def update(
+    actor: Membership,
+    stack: Stack,
+    blueprint: Blueprint,
+    options: Options | None = None,
+    *,
+    action: Action = Action.UPDATE,
+) -> None:
+    """It takes over from a create or an update that is still running."""
+    require_writer(actor, stack)
+    validation = plan_update(actor, stack, blueprint)
+    with changing(actor, stack) as run:
+        _require_updatable(run.stack)
+        (options or Options()).apply(run.stack)
+        _begin(run, action, actor, validation)
+
+
+def retry(actor: Membership, stack: Stack) -> None:
+    """Redo what failed or was blocked, and keep the rest. After a rollback, try what was rolled back."""
+    operation = stack.operation
+    if operation is None or stack.in_progress or not (stack.status == "FAILED" or operation.undoes):
+        raise UnsupportedError(f"There is nothing to retry: {stack} is {stack.state}.")
+    update(actor, stack, (operation.undoes or operation).revision.load())

@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+
+from orchweb.hot.diagnostics import Diagnostic
+
+
+class RefusedError(Exception):
+    """An operation was not started. The text is for the person who asked."""
+
+    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.diagnostics = list(diagnostics)
+
+
+class InvalidError(RefusedError):
+    """The templates or parameters have errors, which are in `diagnostics`."""
+
+
+class NameTakenError(RefusedError):
+    pass
+
+
+class BusyError(RefusedError):
+    """Another operation has to end first."""
+
+
+class UnsupportedError(RefusedError):
+    """The stack or resource is in no state for this."""
+
+
+class ForbiddenError(RefusedError):
+    pass

@@ -1,0 +1,38 @@
+"""What every operation on an existing stack checks first."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from orchweb.accounts.models import Membership
+from orchweb.stacks import transitions
+from orchweb.stacks.models import Run, Stack
+from orchweb.stacks.operations.errors import BusyError, ForbiddenError, UnsupportedError
+
+
+def require_writer(actor: Membership, stack: Stack | None = None) -> None:
+    if not actor.can_write or (stack and stack.project_id != actor.project_id):
+        raise ForbiddenError("Your role in this project does not allow changes.")
+
+
+@contextmanager
+def changing(actor: Membership, stack: Stack, *, nested_too: bool = False) -> Iterator[Run]:
+    """Hold the lock on a stack's root for the length of the block, and then save its run."""
+    require_writer(actor, stack)
+    if not stack.is_root and not nested_too:
+        raise UnsupportedError(f"{stack} is a nested stack. Do this to its root, {stack.root}.")
+    with transaction.atomic():
+        run = transitions.lock(stack)
+        if run.stack.deleted_at or stack.deleted_at:
+            raise UnsupportedError(f"The stack {stack} has been deleted.")
+        yield run
+        run.save()
+    stack.refresh_from_db()
+
+
+def require_rest(run: Run) -> None:
+    """An operation that is only recording signals can be overtaken at no cost."""
+    operation = run.operation
+    if operation and (operation.action != "SIGNAL" or run.stack.all_resources.filter(stale=True).exists()):
+        raise BusyError(f"Stack {run.stack} already has an action ({operation.action}) in progress.")

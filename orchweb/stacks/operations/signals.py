@@ -1,0 +1,50 @@
+"""Puts signals in a stack's inbox."""
+
+from uuid import UUID
+
+from django.db import transaction
+
+from orchweb.engine.state import Action
+from orchweb.hot.values import Value
+from orchweb.resources.catalogue import stored_type
+from orchweb.stacks import transitions
+from orchweb.stacks.models import Resource, Run, SoftwareDeployment
+from orchweb.stacks.operations.errors import UnsupportedError
+
+
+@transaction.atomic
+def signal(resource: Resource, payload: Value) -> None:
+    """The caller has shown a right to signal: a writer's token, or the resource's own secret URL."""
+    run = transitions.lock(resource.stack)
+    if isinstance(payload, dict) and "unset_hook" in payload:
+        hook = payload["unset_hook"]
+        if (
+            not isinstance(hook, str)
+            or not hook
+            or not Resource.objects.filter(pk=resource.pk, paused_at=hook).exists()
+        ):
+            raise UnsupportedError(f'The "{hook}" hook is not defined on {resource.name}.')
+    elif not ((kind := stored_type(resource.kind)) and kind.takes_signals):
+        raise UnsupportedError("signal is not supported for resource.")
+    elif resource.action == Action.INIT:
+        raise UnsupportedError(f"Signal resource during {resource.action} is not supported.")
+    post(run, resource.pk, payload)
+
+
+@transaction.atomic
+def nudge(deployment: SoftwareDeployment) -> None:
+    """Tell a deployment's resource, if it has one, that the record has been changed or deleted."""
+    if deployment.root and deployment.resource_id:
+        post(transitions.lock(deployment.root), deployment.resource_id, nudge=True)
+
+
+def post(run: Run, resource_id: UUID, payload: Value = None, *, nudge: bool = False) -> None:
+    """The caller holds the lock on `run`."""
+    if run.stack.deleted_at:
+        return
+    run.stack.signals.create(resource_id=resource_id, payload=payload, nudge=nudge)
+    if run.operation:
+        transitions.wake(run)
+    else:
+        transitions.begin(run, Action.SIGNAL, None)
+    run.save()

@@ -1,0 +1,65 @@
+"""Reads a stack's report and sources. Nothing here evaluates a template or calls a cloud."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db.models import Q
+
+from orchweb.engine.wording import output_error
+from orchweb.hot.diagnostics import Diagnostic, Report, summarise
+from orchweb.hot.loader import load
+from orchweb.hot.masking import Secrets
+from orchweb.hot.places import split_lines
+from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.values import reveal
+from orchweb.stacks.models import Cause, Output, Revision, Run, Stack
+
+
+def secrets_of(stack: Stack) -> Secrets:
+    return Run.objects.only("known_secrets").get(pk=stack.root_id).secrets
+
+
+def occurrences(stack: Stack) -> list[Diagnostic]:
+    """The errors of the latest operation and of one that it rolled back, and the warnings that stand."""
+    root = stack if stack.is_root else stack.root
+    if (operation := root.operation) is None:
+        return []
+    recent = Q(operation_id__gte=operation.undoes_id or operation.pk, severity=Severity.ERROR)
+    standing = Q(operation__revision_id=root.revision_id) & ~Q(severity=Severity.ERROR)
+    found = [cause.diagnostic for cause in Cause.objects.filter(recent | standing, root=root)]
+    for output in Output.objects.filter(root=root, is_cause=True).only("errors"):
+        found += (error.as_warning() for error in output.diagnostics)
+    if stack.is_root:
+        return found
+    return [one for one in found if f"{one.resource}.".startswith(f"{stack.address}.")]
+
+
+def report(stack: Stack, *, revealed: bool) -> Report:
+    """Outputs have their true values if `revealed`. Diagnostics never do."""
+    outputs = list(stack.outputs.all())
+    show = reveal if revealed else secrets_of(stack).mask_value
+    return Report(
+        stack.state,
+        summarise(occurrences(stack)),
+        {output.name: show(output.value) for output in outputs},
+        {output.name: why for output in outputs if (why := output_error(output.diagnostics) or output.note)},
+    )
+
+
+@dataclass(frozen=True)
+class Source:
+    lines: list[str]
+    reconstructed: bool
+
+
+def source(revision: Revision, file: str, secrets: Secrets) -> Source | None:
+    """A file as diagnostics count its lines, with secrets masked."""
+    if (text := revision.text_of(file)) is None:
+        return None
+    lines, reconstructed = split_lines(text.removeprefix("\ufeff")), False
+    if text.lstrip().startswith("{"):
+        with suppress(ProblemError):
+            document, _ = load(file, text, settings.LIMITS)
+            lines, reconstructed = document.lines, document.reconstructed
+    return Source(secrets.mask_lines(file, lines), reconstructed)

@@ -1,0 +1,49 @@
+"""The Celery tasks."""
+
+import logging
+from uuid import UUID
+
+from django.conf import settings
+from django.db import OperationalError
+
+from orchweb.engine.execute import execute
+from orchweb.engine.store import LeaseLostError, Services
+from orchweb.stacks import guests, rows
+from orchweb.stacks.addresses import signal_url
+from orchweb.stacks.clouds import local_cloud
+from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, app
+from orchweb.stacks.store import LeasedStore
+
+logger = logging.getLogger(__name__)
+
+
+@app.task(name=ADVANCE)
+def advance(root_id: str) -> None:
+    """Take a root stack's operation as far as it can go for now."""
+    if (store := LeasedStore.claim(UUID(root_id))) is None:
+        return
+    services = Services(
+        store, local_cloud(store.run.stack.project_id), settings.LIMITS, signal_url, settings.GRACE_SECONDS
+    )
+    try:
+        wake_at = None
+        try:
+            wake_at = execute(
+                rows.assignment_of(store.operation),
+                rows.load_state(store.root_id),
+                store.run.secrets,
+                services,
+            )
+        except (LeaseLostError, OperationalError):
+            raise  # The work is sound. It is taken up again, from the last commit, when the lease lapses.
+        except Exception as error:
+            logger.exception("The operation on stack %s broke down.", root_id)
+            store.give_up(error)
+        store.release(wake_at)
+    except LeaseLostError:
+        logger.warning("Another worker has taken over stack %s.", root_id)
+
+
+@app.task(name=PLAY_GUEST)
+def play_guest(server_id: str) -> None:
+    guests.play(server_id)

@@ -1,0 +1,85 @@
+"""How an operation begins and ends. Callers hold the lock on the stack's `Run`, and save it."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from orchweb.engine import wording
+from orchweb.engine.state import Action, Status
+from orchweb.stacks.models import Event, Operation, Revision, Run, Stack
+from orchweb.stacks.queue import advance_soon
+
+DEFAULT_TIMEOUT_MINS = 60
+CONVERGING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.ROLLBACK, Action.RESTORE)
+
+
+def lock(stack: Stack) -> Run:
+    """Lock a stack's root, and read the root afresh as `run.stack`."""
+    return (
+        Run.objects.select_for_update(of=["self"]).select_related("stack", "operation").get(pk=stack.root_id)
+    )
+
+
+def begin(
+    run: Run, action: Action, user: User | None, revision: Revision | None = None, **options: Any
+) -> Operation:
+    """Start an operation, which overtakes any that is running."""
+    stack, now = run.stack, timezone.now()
+    revision_id = revision.pk if revision else stack.revision_id
+    assert revision_id
+    if run.operation:
+        end(run, Status.FAILED, f"Overtaken by a {action}")
+    operation = run.operation = stack.operations.create(
+        action=action,
+        status=Status.IN_PROGRESS,
+        revision_id=revision_id,
+        user=user,
+        deadline=now + timedelta(minutes=stack.timeout_mins or DEFAULT_TIMEOUT_MINS),
+        **options,
+    )
+    if not operation.is_quiet:
+        stack.operation, stack.revision_id, stack.acted_in = operation, operation.revision_id, operation.pk
+        announce(stack, action, Status.IN_PROGRESS)
+    wake(run)
+    return operation
+
+
+def wake(run: Run) -> None:
+    run.wake_at, run.version = timezone.now(), run.version + 1
+    advance_soon(run.pk)
+
+
+def announce(stack: Stack, action: Action, status: Status, reason: str = "") -> None:
+    """Set and save a root stack's status, from outside a run."""
+    stack.action, stack.status, stack.reason = action, status, reason or wording.stack_reason(action, status)
+    stack.updated_at = timezone.now()
+    stack.save()
+    stack.events.create(
+        root=stack,
+        operation=stack.operation,
+        action=action,
+        status=status,
+        reason=stack.reason,
+        name=stack.name,
+        type=Event.STACK_TYPE,
+        physical_id=str(stack.pk),
+    )
+
+
+def end(run: Run, status: Status, reason: str) -> None:
+    operation = run.operation
+    assert operation
+    operation.status, operation.reason, operation.ended_at = status, reason, timezone.now()
+    operation.save(update_fields=["status", "reason", "ended_at"])
+    run.operation = run.wake_at = None
+
+
+def roll_back(run: Run, undone: Operation, user: User | None) -> Operation:
+    """Go back to the last revision that was applied in full. If there is none, remove every resource."""
+    applied = run.stack.operations.filter(action__in=CONVERGING, status=Status.COMPLETE).last()
+    removes = applied is None or applied.removes
+    return begin(
+        run, Action.ROLLBACK, user, applied.revision if applied else None, undoes=undone, removes=removes
+    )

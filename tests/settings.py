@@ -1,0 +1,17 @@
+"""The real settings, on a data directory of this test process's own."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith(("ORCHWEB_", "OS_"))]:
+    del os.environ[name]
+os.environ["ORCHWEB_DATA_DIR"] = tempfile.mkdtemp(prefix="orchweb-tests-")
+atexit.register(shutil.rmtree, os.environ["ORCHWEB_DATA_DIR"], ignore_errors=True)
+
+from orchweb.settings import *  # noqa: E402, F403
+
+ALLOWED_HOSTS = [*ALLOWED_HOSTS, "testserver"]  # noqa: F405
+GRACE_SECONDS = 0.5
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
