@@ -1,0 +1,76 @@
+"""Commands for the server's own machine."""
+
+import os
+import shlex
+
+import click
+
+from orchweb.cli.backend import load_django
+from orchweb.cli.local import server_address
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port."
+)
+def serve(host: str, port: int) -> None:
+    """Run the dashboard, the API and a worker."""
+    load_django()
+    from orchweb.cli import serving
+
+    serving.serve(host.strip("[]") or "127.0.0.1", port)
+
+
+@click.command()
+def login() -> None:
+    """Print a one-time link that signs in to the dashboard."""
+    address = server_address()
+    load_django()
+    from orchweb.cli.credentials import sign_in_link
+
+    click.echo(sign_in_link(address))
+
+
+@click.command()
+@click.option("--password", is_flag=True, help="Give a user name and password instead of a token.")
+def env(password: bool) -> None:
+    """Print shell exports for the openstack client.
+
+    Use them with: eval "$(orchweb env)"
+    """
+    url = server_address().url
+    load_django()
+    exports = _password_exports(url) if password else _token_exports(url)
+    # What is left from another cloud would win over these, or be refused beside them.
+    others = {name for name in os.environ if name.startswith("OS_") and name.isidentifier()}
+    click.echo(f"unset {' '.join(sorted({'OS_CLOUD', *others} - exports.keys()))};")
+    for name, value in exports.items():
+        click.echo(f"export {name}={shlex.quote(value)}")
+
+
+def _token_exports(url: str) -> dict[str, str]:
+    from orchweb.cli.credentials import owner_token
+
+    facts = owner_token()
+    return {
+        "OS_AUTH_TYPE": "admin_token",
+        "OS_ENDPOINT": f"{url}/v1/{facts['project']}",
+        "OS_TOKEN": facts["token"],
+    }
+
+
+def _password_exports(url: str) -> dict[str, str]:
+    from orchweb.cli.credentials import service_account
+
+    account, password = service_account()
+    return {
+        "OS_AUTH_TYPE": "password",
+        "OS_AUTH_URL": f"{url}/identity/v3",
+        "OS_IDENTITY_API_VERSION": "3",
+        "OS_USERNAME": account.user.username,
+        "OS_PASSWORD": password,
+        "OS_PROJECT_NAME": account.project.name,
+        "OS_USER_DOMAIN_NAME": "Default",
+        "OS_PROJECT_DOMAIN_NAME": "Default",
+    }

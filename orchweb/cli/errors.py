@@ -1,0 +1,23 @@
+"""How a command gives up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+
+class CannotRunError(click.ClickException):
+    """Bad usage, a bad setting or no server: nothing was learnt about the stack."""
+
+    exit_code = 2
+
+
+@contextmanager
+def reading_settings() -> Iterator[None]:
+    """A bad `ORCHWEB_*` variable raises a `ValueError` that names it."""
+    try:
+        yield
+    except ValueError as error:
+        raise CannotRunError(str(error)) from error
+    except OSError as error:
+        raise CannotRunError(f"Cannot use {error.filename}: {error.strerror}.") from error
