@@ -37,21 +37,28 @@ class Bundle:
         self._documents: dict[str, tuple[Document, list[Problem]] | ProblemError] = {}
         self._templates: dict[str, Template] = {}
 
+    def name_of(self, reference: str, origin: str) -> str:
+        return reference if not self._relative and reference in self.files else join(origin, reference)
+
     def find(self, reference: str, origin: str) -> str:
-        if not self._relative and reference in self.files:
-            return reference
-        name = join(origin, reference)
+        name = self.name_of(reference, origin)
         if name in self.files:
             return name
         if "://" in name and not name.startswith("file:"):
-            hint: str | None = "A URL is fetched only if the operator allows its host. Send the file itself."
+            hint: str | None = (
+                "A URL is fetched only if its host is in ORCHWEB_TEMPLATE_HOSTS, and answers in time. "
+                "Otherwise send the file itself."
+            )
         else:
             near = nearest(name, self.files, cutoff=0.85)
             hint = near and f"Did you mean {near}?"
         raise ProblemError(codes.MISSING_FILE("There is no file {name}.", name=name, hint=hint))
 
     def read(self, reference: str, origin: str) -> str:
-        return self.files[self.find(reference, origin)]
+        text = self.files[self.find(reference, origin)]
+        if len(text.encode(errors="replace")) > self.limits.file_bytes:
+            raise ProblemError(self.limits.exceeded("file_bytes", "The size of the file in bytes"))
+        return text
 
     def document(self, name: str) -> tuple[Document, list[Problem]]:
         """A parsed file and the warnings about it, or `ProblemError`."""

@@ -1,11 +1,13 @@
 """Gathers the files that a template and its environments refer to, at any depth."""
 
 import base64
+import codecs
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from typing import cast
 
-from orchweb.hot.bundle import Bundle, join
+from orchweb.hot.bundle import Bundle
 from orchweb.hot.environment import with_base
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
@@ -15,10 +17,12 @@ from orchweb.hot.values import Value
 Read = Callable[[str], bytes | None]
 """Gives the contents of a file, or None if it cannot be had."""
 
+codecs.register_error("orchweb.nul", lambda error: ("\0", cast(UnicodeDecodeError, error).end))
+
 
 def as_text(content: bytes) -> str:
     """Decode a template or environment. Bytes that are not text become NULs, which YAML reports by line."""
-    return content.decode(json.detect_encoding(content), errors="replace").replace("\ufffd", "\0")
+    return content.decode(json.detect_encoding(content), errors="orchweb.nul")
 
 
 def as_payload(content: bytes) -> str:
@@ -29,33 +33,49 @@ def as_payload(content: bytes) -> str:
         return base64.b64encode(content).decode()
 
 
-def collect(read: Read, template: str | None, environments: Iterable[str], limits: Limits) -> Bundle:
-    """A file that is missing or broken is passed over here: validation says where it matters."""
-    files: dict[str, str] = {}
-    bundle = Bundle(files, limits)
+def collect(
+    read: Read,
+    template: str | None,
+    environments: Iterable[str],
+    limits: Limits,
+    *,
+    known: Mapping[str, str] | None = None,
+    relative: bool = True,
+) -> Bundle:
+    """Add to the `known` files. One that is missing or broken is passed over: validation says where."""
+    files = dict(known or {})
+    bundle = Bundle(files, limits, relative=relative)
     pending = [(name, _registry_references) for name in environments]
     pending += [(template, _template_references)] if template else []
     scanned: set[str] = set()
-    size = 0
+    payloads: dict[str, None] = {}
+    size = sum(map(len, files.values()))
 
     def fetch(name: str, decode: Callable[[bytes], str]) -> bool:
         nonlocal size
         if name not in files and size <= limits.bundle_bytes and (content := read(name)) is not None:
             files[name] = decode(content)
-            size += len(content)
+            size += len(files[name])
         return name in files
 
-    while pending:
+    while pending or payloads:
+        if not pending:  # Payloads come last, so that a file that is also a template is decoded as one.
+            name, _ = payloads.popitem()
+            if fetch(name, as_payload) and "heat_template_version" in files[name]:
+                pending.append((name, _template_references))
+            scanned.update(() if pending else [name])
+            continue
         name, references = pending.pop()
-        if name in scanned or not fetch(name, as_text):
+        if name in scanned:
             continue
         scanned.add(name)
         with suppress(ProblemError):
-            for reference, is_template in references(bundle.document(name)[0].data):
+            data = bundle.document(name)[0].data if fetch(name, as_text) else None
+            for reference, is_template in references(data):
                 if is_template:
-                    pending.append((join(name, reference), _template_references))
-                else:
-                    fetch(join(name, reference), as_payload)
+                    pending.append((bundle.name_of(reference, name), _template_references))
+                elif (payload := bundle.name_of(reference, name)) not in scanned:
+                    payloads[payload] = None
     return bundle
 
 

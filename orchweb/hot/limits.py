@@ -23,6 +23,7 @@ class Limits:
     value_bytes: int = 16 * MIB
     yaql_seconds: float = 5.0
     pattern_seconds: float = 1.0
+    fetch_seconds: float = 30.0
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str] = os.environ) -> Self:

@@ -12,6 +12,7 @@ from orchweb.accounts.models import Membership
 from orchweb.engine import validate as engine
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.remote import with_remote_files
 from orchweb.engine.state import Action, StackState
 from orchweb.engine.validate import Validation
 from orchweb.hot import codes
@@ -50,8 +51,9 @@ def validate(actor: Membership, blueprint: Blueprint, *, predicting: bool = True
 def _validate(
     actor: Membership, blueprint: Blueprint, state: StackState | None = None, *, predicting: bool = True
 ) -> Validation:
+    blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
     return engine.validate(
-        with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS),
+        with_remote_files(blueprint, settings.LIMITS),
         settings.LIMITS,
         deploying=state is not None,
         predicting=predicting,
