@@ -1,0 +1,128 @@
+"""Places what is shown, from the inside out.
+
+Edges join only siblings, so each open box is a small graph of its own, and one large node in its parent's.
+Graphviz is given nothing but sizes. So like boxes share a layout, and a change of status needs none.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import pairwise
+
+import graphviz
+from django.core.cache import cache
+
+from orchweb.graph import engines
+from orchweb.graph.folding import Shown
+from orchweb.graph.text import clipped, ems
+
+Point = tuple[float, float]
+
+NAME_SIZE, CAPTION_SIZE = 14.5, 11  # A name is 13 units high, but bold.
+NODE_HEIGHT, HEADER, PADDING = 42, 32, 10
+SIGN, TOGGLE = 32, 24
+"""The room that a node's sign, and a box's button, take beside its text."""
+_REST_WIDTH = 230
+_TALLEST_COLUMN = 8
+_INCH = 72
+_RETRY_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """The inside of one box. Children are known by their position."""
+
+    size: Point
+    centres: dict[int, Point]
+    curves: dict[tuple[int, int], list[Point]]
+
+
+class Layout:
+    def __init__(self, root: Shown) -> None:
+        """Raises `NoGraphvizError`."""
+        self.inside: dict[Shown, Arrangement] = {}
+        levels = defaultdict(list)
+        for box in (root, *root.walk()):
+            if box.children:
+                levels[len(box.node.ancestors)].append(box)
+        for depth in sorted(levels, reverse=True):
+            sources = [self._skeleton(box) for box in levels[depth]]
+            self.inside.update(zip(levels[depth], _arrange(sources), strict=True))
+
+    def size(self, shown: Shown) -> Point:
+        node = shown.node
+        if node.kind == "rest":
+            return _REST_WIDTH, NODE_HEIGHT
+        name, caption = ems(clipped(node.name)) * NAME_SIZE, ems(clipped(node.caption)) * CAPTION_SIZE
+        if shown.children:
+            width, height = self.inside[shown].size
+            title = SIGN + name + PADDING + caption + TOGGLE + PADDING
+            return math.ceil(max(width + 2 * PADDING, title)), math.ceil(HEADER + height + PADDING)
+        return math.ceil(SIGN + max(name, caption, 64) + PADDING + TOGGLE * shown.is_folded), NODE_HEIGHT
+
+    def _skeleton(self, box: Shown) -> str:
+        graph = graphviz.Digraph(
+            graph_attr={"rankdir": "LR", "nodesep": "0.14", "ranksep": "0.4", "nslimit": "20"},
+            node_attr={"shape": "box", "fixedsize": "true", "label": ""},
+            edge_attr={"arrowhead": "none", "tailport": "e", "headport": "w"},
+        )
+        for number, child in enumerate(box.children):
+            width, height = self.size(child)
+            graph.node(str(number), width=f"{width / _INCH:.3f}", height=f"{height / _INCH:.3f}")
+        pairs = list(dict.fromkeys(pairs_in(box)))
+        graph.edges((str(tail), str(head)) for tail, head in pairs)
+        outputs = {number for number, child in enumerate(box.children) if child.node.kind == "output"}
+        with graph.subgraph(graph_attr={"rank": "sink"}) as last:
+            for number in sorted(outputs):
+                last.node(str(number))
+        # Left alone, unconnected nodes would make one endless column.
+        loose = sorted(set(range(len(box.children))).difference(outputs, *pairs))
+        columns = math.ceil(math.sqrt(len(loose) / 3)) if len(loose) > _TALLEST_COLUMN else 1
+        for place, (left, right) in enumerate(pairwise(loose), 1):
+            if place % columns:
+                graph.edge(str(left), str(right), style="invis")
+        return str(graph.source)
+
+
+def pairs_in(box: Shown) -> list[tuple[int, int]]:
+    """The positions of the two ends of each of its links."""
+    numbers = {child.node.id: number for number, child in enumerate(box.children)}
+    return [(numbers[link.source], numbers[link.target]) for link in box.links]
+
+
+def _arrange(sources: list[str]) -> list[Arrangement]:
+    keys = [f"layout:{sha256(source.encode()).hexdigest()}" for source in sources]
+    known = cache.get_many(keys)
+    if missing := {key: source for key, source in zip(keys, sources, strict=True) if key not in known}:
+        try:
+            laid_out = dict(zip(missing, map(_parse, engines.run(list(missing.values()))), strict=True))
+        except engines.NoGraphvizError as error:
+            # Remembered, or every poll of the page would wait for the same failure.
+            cache.set_many(dict.fromkeys(missing, error), _RETRY_SECONDS)
+            raise
+        cache.set_many(laid_out, None)
+        known |= laid_out
+    for found in known.values():
+        if isinstance(found, engines.NoGraphvizError):
+            raise found
+    return [known[key] for key in keys]
+
+
+def _parse(plain: str) -> Arrangement:
+    """Graphviz's y runs upwards, and it stacks nodes from the bottom. Read as SVG's, the first is on top."""
+
+    def points(words: list[str]) -> list[Point]:
+        numbers = [round(float(word) * _INCH, 1) for word in words]
+        return list(zip(numbers[::2], numbers[1::2], strict=True))
+
+    size, centres, curves = (0.0, 0.0), {}, {}
+    for line in plain.splitlines():
+        match line.split():
+            case ["graph", _, *extent]:
+                size = points(extent)[0]
+            case ["node", name, x, y, *_]:
+                centres[int(name)] = points([x, y])[0]
+            case ["edge", tail, head, count, *rest]:
+                curves[int(tail), int(head)] = points(rest[: 2 * int(count)])
+    return Arrangement(size, centres, curves)
