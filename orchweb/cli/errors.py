@@ -5,11 +5,16 @@ from contextlib import contextmanager
 
 import click
 
+from orchweb.cli.terminal import plain
+
 
 class CannotRunError(click.ClickException):
     """Bad usage, a bad setting or no server: nothing was learnt about the stack."""
 
     exit_code = 2
+
+    def format_message(self) -> str:
+        return plain(self.message)
 
 
 @contextmanager

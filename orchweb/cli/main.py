@@ -1,15 +1,20 @@
 """The entry point."""
 
+import io
+import sys
+
 import click
 
-from orchweb.cli.commands import server
+from orchweb.cli.commands import server, validate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="orchweb")
 def main() -> None:
     """Run OpenStack Heat templates, and see why they fail."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A template's text may not fit the locale.
 
 
-for command in (server.serve, server.login, server.env):
+for command in (server.serve, server.login, server.env, validate.validate):
     main.add_command(command)

@@ -1,0 +1,46 @@
+"""The command that authors run on every save."""
+
+import sys
+
+import click
+
+from orchweb.cli.errors import reading_settings
+from orchweb.cli.options import format_option, template_options
+
+
+@click.command()
+@click.argument("more", metavar="[FILE]...", nargs=-1)
+@click.option("-t", "--template", "templates", metavar="FILE", multiple=True, help="A root template.")
+@template_options
+@click.option("--only-templates", is_flag=True, help="Pass over files that have no heat_template_version.")
+@format_option("sarif", "github")
+def validate(
+    more: tuple[str, ...],
+    templates: tuple[str, ...],
+    environments: tuple[str, ...],
+    parameters: dict[str, str],
+    strict: bool,
+    ignore: list[str],
+    only_templates: bool,
+    form: str,
+) -> None:
+    """Check templates and everything that they include.
+
+    It needs no server and no parameter values.
+    """
+    from orchweb import config
+    from orchweb.cli import checking, formats
+    from orchweb.cli.sources import LocalTree, Sources, looks_like_template
+    from orchweb.hot.limits import Limits
+
+    if not (named := list(dict.fromkeys(templates + more))):
+        raise click.UsageError("Name a template, with -t FILE.")
+    with reading_settings():
+        sources, operator_folder = Sources(Limits.from_environ()), config.environment_dir()
+    roots = [name for name in named if not only_templates or looks_like_template(sources.require(name))]
+    trees = (LocalTree(sources, name, environments) for name in roots)
+    reports = ((tree, checking.check(tree, operator_folder, parameters, strict, ignore)) for tree in trees)
+    alone = len(roots) == 1 and form in ("text", "json") and not only_templates
+    report = next(reports)[1] if alone else checking.merged(reports)
+    formats.print_report(report, form)
+    sys.exit(report.status != "VALID")

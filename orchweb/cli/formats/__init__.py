@@ -1,0 +1,25 @@
+"""The ways to print a report."""
+
+import json
+
+import click
+
+from orchweb.cli.formats import github, sarif, text
+from orchweb.cli.terminal import show
+from orchweb.hot.diagnostics import Report
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def print_report(report: Report, form: str) -> None:
+    match form:
+        case "json":
+            print_json(report.to_json())
+        case "sarif":
+            print_json(sarif.log(report))
+        case "github":
+            click.echo("\n".join([*map(github.annotation, report.diagnostics), text.summary(report)]))
+        case _:
+            show(text.report(report))

@@ -1,0 +1,48 @@
+"""SARIF 2.1.0, for code scanning services and editors."""
+
+from typing import Any
+from urllib.parse import quote
+
+from orchweb.cli.sources import is_remote
+from orchweb.hot.codes import CATALOGUE
+from orchweb.hot.diagnostics import Diagnostic, Report
+
+
+def log(report: Report) -> dict[str, Any]:
+    from importlib.metadata import version  # slow to import
+
+    codes = sorted({one.code for one in report.diagnostics} & CATALOGUE.keys())
+    rules = [{"id": code, "shortDescription": {"text": CATALOGUE[code].summary}} for code in codes]
+    run = {
+        "tool": {"driver": {"name": "orchweb", "version": version("orchweb"), "rules": rules}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(one) for one in report.diagnostics],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _result(diagnostic: Diagnostic) -> dict[str, Any]:
+    region = {"startLine": diagnostic.line or 1}
+    if diagnostic.column:
+        region |= {"startColumn": diagnostic.column, "endColumn": diagnostic.column + diagnostic.width}
+    return {
+        "ruleId": diagnostic.code,
+        "level": diagnostic.severity,
+        "message": _message(" ".join(filter(None, [diagnostic.message, diagnostic.hint]))),
+        "locations": [_location(diagnostic.file or "", region)],
+        "relatedLocations": [
+            {"id": number, "message": _message(f"Included by {frame.resource}")}
+            | _location(frame.file, {"startLine": frame.line})
+            for number, frame in enumerate(reversed(diagnostic.trace), 1)
+        ],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF `[text](target)` is a link."""
+    return {"text": text.replace("](", "\\](")}
+
+
+def _location(file: str, region: dict[str, int]) -> dict[str, Any]:
+    uri = file if is_remote(file) else quote(file, errors="surrogateescape")
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

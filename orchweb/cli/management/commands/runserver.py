@@ -1,0 +1,39 @@
+"""Django's development server, with the embedded worker."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from django.contrib.staticfiles.management.commands import runserver
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from orchweb.cli.errors import CannotRunError
+from orchweb.cli.hosting import hosting, interrupt_on_sigterm, leave
+from orchweb.cli.local import sole_server
+
+
+class Command(runserver.Command):
+    help = "Starts a lightweight web server for development, and a worker in the same process."
+
+    def run(self, **options: Any) -> None:
+        self._running = ExitStack()
+        interrupt_on_sigterm()
+        try:
+            with self._running:
+                super().run(**options)
+        except SystemExit as ending:  # which is also how the autoreloader asks for a new process
+            leave(int(ending.code or 0))
+
+    def on_bind(self, server_port: int) -> None:
+        """Only the serving process gets here, and not the autoreloader that watches it."""
+        migrations = MigrationExecutor(connection)
+        if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
+            self.stderr.write("No worker was started. Run `manage.py migrate`, then start the server again.")
+        else:
+            try:
+                self._running.enter_context(sole_server())
+                self._running.enter_context(hosting(self.addr, server_port))
+            except CannotRunError as error:
+                error.show()
+                leave(error.exit_code)
+        super().on_bind(server_port)

@@ -1,0 +1,76 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _parameters(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    split = [pair.partition("=") for pair in pairs]
+    for position, (name, equals, _) in enumerate(split, 1):
+        if not (name and equals):  # It is not quoted back, since it may be a bare secret.
+            raise click.BadParameter(f"number {position} is not written as NAME=VALUE.")
+    return {name: value for name, _, value in split}
+
+
+def _codes(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> list[str]:
+    if not names:
+        return []
+    from orchweb.hot.codes import CATALOGUE
+    from orchweb.hot.problems import suggest
+
+    for name in names:
+        if name not in CATALOGUE:
+            raise click.BadParameter(f"there is no code {name!r}. {suggest(name, CATALOGUE) or ''}".strip())
+    return list(names)
+
+
+def template_options(command: Command) -> Command:
+    options = [
+        click.option(
+            "-e",
+            "--environment",
+            "environments",
+            metavar="FILE",
+            multiple=True,
+            help="An environment. Of several, the later wins.",
+        ),
+        click.option(
+            "-P",
+            "--parameter",
+            "parameters",
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_parameters,
+            help="A parameter's value.",
+        ),
+        click.option("--strict", is_flag=True, help="Treat warnings as errors."),
+        click.option(
+            "--ignore",
+            metavar="CODE",
+            multiple=True,
+            callback=_codes,
+            help="Leave out warnings of this code.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def format_option(*more: str) -> Callable[[Command], Command]:
+    return click.option(
+        "-f",
+        "--format",
+        "form",
+        type=click.Choice(["text", "json", *more]),
+        default="text",
+        show_default=True,
+        help="What to print on standard output.",
+    )
+
+
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")

@@ -1,0 +1,114 @@
+"""Reads a template, its environments and all that they refer to, for a command."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from orchweb.cli.errors import CannotRunError
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.collect import as_text, collect
+from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.hot.limits import Limits
+from orchweb.hot.problems import nearest
+
+
+def looks_like_template(text: str) -> bool:
+    """Judged without parsing, so that a template with broken YAML is still one."""
+    return bool(re.search(r"""(^["']?|[{,]\s*["']?)heat_template_version["']?\s*:""", text, re.MULTILINE))
+
+
+def is_remote(name: str) -> bool:
+    return "://" in name and not name.startswith("file:")
+
+
+def path_of(name: str, folder: Path) -> Path:
+    """`..` is settled without following links, as in the names of a bundle and by Heat's client."""
+    if name.startswith("file:/"):
+        name = unquote(urlsplit(name).path)
+    return Path(os.path.normpath(folder / name))
+
+
+class Sources:
+    """The files named on a command line. Templates that share one of these read each file once."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._contents: dict[Path | str, bytes | None] = {}
+
+    def require(self, argument: str) -> str:
+        """The text of a file that the user named, which may be a pipe."""
+        if is_remote(argument):
+            if (content := self.find(argument, Path())) is None:
+                raise CannotRunError(
+                    f"Cannot fetch {argument}. Its host must be in ORCHWEB_TEMPLATE_HOSTS, and answer in time."
+                )
+            return as_text(content)
+        try:
+            return as_text(self._read(path_of(argument, Path.cwd())))
+        except (OSError, ValueError) as error:
+            raise CannotRunError(f"Cannot read {argument}: {getattr(error, 'strerror', error)}.") from error
+
+    def find(self, name: str, folder: Path) -> bytes | None:
+        """A file that a template names. It must be a regular one, since a pipe or a device may never end."""
+        if is_remote(name):
+            from orchweb.engine.remote import fetch
+
+            if name not in self._contents:
+                self._contents[name] = fetch(name, self.limits)
+            return self._contents[name]
+        with suppress(OSError, ValueError):
+            if (path := path_of(name, folder)) in self._contents or path.is_file():
+                return self._read(path)
+        return None
+
+    def _read(self, path: Path) -> bytes:
+        if (content := self._contents.get(path)) is None:
+            with path.open("rb") as file:
+                content = self._contents[path] = file.read(self.limits.bundle_bytes + 1)
+        return content
+
+
+class LocalTree:
+    """One root template's files, named relative to its folder."""
+
+    def __init__(self, sources: Sources, template: str, environments: Sequence[str]) -> None:
+        for argument in (template, *environments):
+            sources.require(argument)
+        self.folder = Path.cwd() if is_remote(template) else path_of(template, Path.cwd()).parent
+        self.template = self._name(template)
+        self.environments = [self._name(argument) for argument in environments]
+        self.bundle: Bundle = collect(
+            lambda name: sources.find(name, self.folder), self.template, self.environments, sources.limits
+        )
+
+    def _name(self, argument: str) -> str:
+        if is_remote(argument):
+            return argument
+        return os.path.relpath(path_of(argument, Path.cwd()), self.folder)
+
+    def from_working_directory(self, name: str) -> str:
+        return name if is_remote(name) else os.path.relpath(path_of(name, self.folder))
+
+    def with_hints(self, report: Report) -> Report:
+        """Add what only this disk can tell about missing files."""
+        return replace(report, diagnostics=[self._with_hint(one) for one in report.diagnostics])
+
+    def _with_hint(self, diagnostic: Diagnostic) -> Diagnostic:
+        name = str(diagnostic.arguments.get("name"))
+        if diagnostic.code != codes.MISSING_FILE.name or is_remote(name):
+            return diagnostic
+        with suppress(OSError, ValueError):
+            path = path_of(name, self.folder)
+            if path.exists() and not (path.is_file() and os.access(path, os.R_OK)):
+                return replace(diagnostic, hint="It exists, but is not a regular file that you may read.")
+            others = (other.name for other in path.parent.iterdir() if other != path)
+            if near := nearest(path.name, others, cutoff=0.85):
+                return replace(
+                    diagnostic, hint=f"Did you mean {os.path.relpath(path.parent / near, self.folder)}?"
+                )
+        return diagnostic
