@@ -117,6 +117,13 @@ def _numbers(data: Value, *keys: str, whole: bool) -> list[Value]:
     return numbers
 
 
+def _length(data: Value, kind: str) -> Length:
+    bounds = _numbers(data, "min", "max", whole=True)
+    if any(isinstance(bound, float) for bound in bounds):
+        raise ValueError("takes whole numbers, with no decimal point")
+    return Length(*bounds)
+
+
 def _modulo(data: Value, kind: str) -> Modulo:
     step, offset = _numbers(data, "step", "offset", whole=True)
     if step is None or offset is None:
@@ -159,7 +166,7 @@ def _custom(data: Value, kind: str) -> Custom:
 _BUILDERS: dict[str, Callable[[Value, str], Constraint]] = {
     "modulo": _modulo,
     "range": lambda data, kind: Range(*_numbers(data, "min", "max", whole=False)),
-    "length": lambda data, kind: Length(*_numbers(data, "min", "max", whole=True)),
+    "length": _length,
     "allowed_values": _allowed_values,
     "allowed_pattern": _allowed_pattern,
     "custom_constraint": _custom,

@@ -84,8 +84,15 @@ class Evaluation:
         return {key: value for key, value in values.items() if value is not ABSENT}
 
     def truth(self, condition: Expression, place: Place) -> Truth:
-        """Decide a condition: a name, a boolean, or an expression that gives either."""
-        return self.truth_of(self.value(condition, place), place)
+        """Decide a condition: a name, a boolean, or an expression that gives either.
+
+        Problems met on the way get the argument `in_condition`: Heat decides conditions while it
+        reads a template, and so refuses them even in an output.
+        """
+        start = len(self.problems)
+        truth = self.truth_of(self.value(condition, place), place)
+        self.problems[start:] = [_in_condition(problem) for problem in self.problems[start:]]
+        return truth
 
     def truth_of(self, marked: Value, place: Place) -> Truth:
         value = reveal(marked)
@@ -104,7 +111,9 @@ class Evaluation:
             return self._fail(
                 codes.BAD_CONDITION("The condition {name} depends on itself.", name=value), place
             )
-        self.problems += (problem for problem in decided[1] if problem not in self.problems)
+        self.problems += (
+            problem for problem in map(_in_condition, decided[1]) if problem not in self.problems
+        )
         return decided[0]
 
     def _decide(self, name: str) -> None:
@@ -189,15 +198,31 @@ class Evaluation:
         return conceal(function.apply(reveal(argument), invocation))
 
     def _argument(self, call: Call) -> Value:
-        if call.function.positional and isinstance(call.argument, Items):
-            return [_present(self.evaluate(part)) for part in call.argument]
-        if call.function.positional and isinstance(call.argument, Entries):
-            return {key: _present(self.evaluate(part)) for key, part in call.argument.items()}
-        return _present(self.evaluate(call.argument))
+        if not call.function.positional or not isinstance(call.argument, Items | Entries):
+            return _present(self.evaluate(call.argument))
+        argument: Value = call.argument.copy()
+        found: dict[str | int, slice] = {}
+        for key in list(argument) if isinstance(argument, dict) else range(len(argument)):
+            start = len(self.problems)
+            argument[key] = _present(self.evaluate(argument[key]))
+            found[key] = slice(start, len(self.problems))
+        for key in call.function.ignores(argument, self.scope.version) if call.function.ignores else ():
+            argument[key] = None
+            self.problems[found[key]] = map(_unevaluated, self.problems[found[key]])
+        return argument
 
     def _fail(self, problem: Problem, place: Place) -> Unknown:
         self.problems.append(problem.under(place))
         return BROKEN
+
+
+def _in_condition(problem: Problem) -> Problem:
+    return replace(problem, arguments={**problem.arguments, "in_condition": True})
+
+
+def _unevaluated(problem: Problem) -> Problem:
+    """What remains of a problem in an expression that Heat parses, but does not evaluate."""
+    return problem if problem.code.structural or "in_condition" in problem.arguments else problem.as_warning()
 
 
 def _present(value: Value) -> Value:
@@ -249,12 +274,13 @@ class Invocation:
     def report(self, problem: Problem) -> None:
         """Record a problem at this call.
 
-        Its message may name the `{function}`. If the argument held a secret, the message's `{value}`
-        and `{detail}` are masked, so those are the only places for data taken from the argument.
+        Its message may name the `{function}`. If the argument held a secret, the message's `{value}`,
+        `{detail}` and `{name}` are masked, so those are the only places for data taken from the argument.
         """
         if problem.place is None:
             arguments = {"function": self.call.function.name, **problem.arguments}
             if self.secret:
-                arguments |= {key: Secret(MASK) for key in ("value", "detail") if key in arguments}
+                arguments |= {key: Secret(MASK) for key in ("value", "detail", "name") if key in arguments}
+                problem = replace(problem, path=problem.path[:1])  # Deeper steps may be a secret's keys.
             problem = replace(problem, arguments=arguments).under(self.call.place)
         self.evaluation.problems.append(problem)

@@ -4,7 +4,7 @@ An expression is plain data, except that a call is a `Call`, and a list or map t
 at any depth is an `Items` or an `Entries`. Whatever else is constant, and evaluates to itself.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +44,8 @@ class Function:
     """How many levels of its argument it looks at, if it passes deeper ones on with their own marks."""
     positional: bool = False
     """An argument that a two-argument `if` leaves out keeps its place, as null."""
+    ignores: Callable[[Value, str], Iterable[str | int]] | None = None
+    """Given positional arguments and the version: those that Heat may not evaluate, and so cannot fail on."""
     lazy: bool = False
     """It gets its argument unevaluated, and carries marks itself."""
 

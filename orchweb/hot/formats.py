@@ -96,10 +96,11 @@ def _mac_address(text: str) -> bool:
 
 @_format("dns_name", "a DNS name in lower case", optional=True)
 def _dns_name(text: str) -> bool:
+    """Like Heat, it overlooks a line break at the end, such as a YAML block leaves."""
     name = text.removesuffix(".")
     labels = name.split(".")
     numeric_top_level = name != text and len(labels) > 1 and labels[-1].isdigit()
-    well_formed = all(re.match(r"(?!-)[a-z0-9-]{1,63}$(?<!-)", label) for label in labels)
+    well_formed = all(re.match(r"(?!-)[a-z0-9-]{1,63}\n?(?<!-)\Z", label) for label in labels)
     return len(name) <= 255 and well_formed and not numeric_top_level
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import Checking, Custom, first_broken
+from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, from_parent
 from orchweb.hot.declarations import Parameter
 from orchweb.hot.places import Place
@@ -59,9 +59,11 @@ def bind(
             continue
         if setting and (parent or setting.value is not None):
             binding.values[name] = _accept(parameter, setting, checking, binding.given_problems, parent)
-            binding.problems += _check_unused(parameter, default, checking)
+            binding.problems += _check_default(parameter, default, checking)
         elif default.value is not None:
             binding.values[name] = _accept(parameter, default, checking, binding.problems)
+            if default.value == "" and binding.values[name] is not BROKEN:
+                binding.problems += _check_default(parameter, default, checking)
         elif not require_values:
             binding.values[name] = Unknown(f"the parameter {name}, which has no value yet")
         elif name not in misspelt:
@@ -87,14 +89,16 @@ def _accept(
     return value
 
 
-def _check_unused(parameter: Parameter, default: Setting, checking: Checking) -> list[Problem]:
+def _check_default(parameter: Parameter, default: Setting, checking: Checking) -> list[Problem]:
     """Heat refuses a default that breaks a constraint, even one that it does not use."""
     constraints = [constraint for constraint in parameter.constraints if not isinstance(constraint, Custom)]
     if default.value is None or not constraints:
         return []
     subject = f"The default of the parameter {parameter.name}"
+    # For this check alone, it takes empty text for a list of one empty item.
+    value = [""] if default.value == "" and parameter.type == "comma_delimited_list" else default.value
     try:
-        problem = first_broken(constraints, _convert(parameter, default.value, subject), subject, checking)
+        problem = first_broken(constraints, _convert(parameter, value, subject), subject, checking)
     except ProblemError as error:
         problem = error.problems[0]
     return [problem.under(default.place or parameter.place)] if problem else []
@@ -112,6 +116,8 @@ def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool =
     secret = parameter.hidden or found.secret
     try:
         plain = from_parent(parameter.type, reveal(value)) if nested else reveal(value)
+        if isinstance(plain, int | float) and _needs_real_text(parameter):
+            raise ValueError
         converted = PARAMETER_CONVERSIONS[parameter.type](plain)
     except ValueError:
         message = "{subject} must be {expected}, but it is {value}."
@@ -119,6 +125,13 @@ def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool =
         problem = codes.WRONG_TYPE(message, subject=subject, expected=PHRASES[parameter.type], value=shown)
         raise ProblemError(problem) from None
     return conceal(converted) if secret else converted
+
+
+def _needs_real_text(parameter: Parameter) -> bool:
+    """Heat applies these constraints before it makes text of a number or boolean, and they then fail."""
+    return parameter.type == "string" and any(
+        isinstance(constraint, Length | AllowedPattern) for constraint in parameter.constraints
+    )
 
 
 def _unknown(name: str, setting: Setting, template: Template, parent: Place | None) -> Problem:

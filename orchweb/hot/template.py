@@ -172,7 +172,10 @@ def _depends_on(data: Value, place: Place, reader: Reader) -> tuple[tuple[str, P
 
 def _output(name: str, data: Value, place: Place, reader: Reader) -> OutputDefinition:
     _check_name(name, place, reader)
+    before = len(reader.problems)
     given = reader.definition(data, place, _OUTPUT_KEYS, required=["value"])
+    if "value" in given:  # Heat ignores an output's other keys.
+        reader.problems[before:] = [problem.as_warning() for problem in reader.problems[before:]]
     return OutputDefinition(
         name,
         parse(given.get("value", BROKEN), place / "value", reader.version),

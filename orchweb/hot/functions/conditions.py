@@ -1,5 +1,6 @@
 """`if`, and the operators that conditions are made of."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from orchweb.hot.evaluator import ABSENT, Invocation, Truth
@@ -70,7 +71,8 @@ def _first(deciding: bool, conditions: list[Expression], call: Invocation) -> Tr
     operands = [evaluation.value(condition, place / index) for index, condition in enumerate(conditions)]
     result: Truth = not deciding
     for index, operand in enumerate(operands):
-        truth = evaluation.truth(operand, place / index)
+        with evaluation.uncertainly() if isinstance(result, Unknown) else nullcontext():
+            truth = evaluation.truth(operand, place / index)
         if truth is deciding:
             return deciding
         if isinstance(truth, Unknown):

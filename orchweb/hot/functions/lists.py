@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from orchweb.hot.evaluator import Invocation
 from orchweb.hot.functions.declare import function
 from orchweb.hot.functions.shapes import list_of
-from orchweb.hot.values import Value
+from orchweb.hot.values import Unknown, Value, reveal
 from orchweb.hot.versions import OCATA, PIKE
 
 
@@ -27,7 +27,12 @@ def list_concat_unique(argument: Value, call: Invocation) -> list[Value]:
     return list(firsts.values())
 
 
-@function("filter", since=OCATA, shape=list_of("values to drop", "list"), positional=True)
+def _unread(argument: Value, version: str) -> list[int]:
+    """The values to drop are not looked at unless there is something to filter."""
+    return [0] if isinstance(argument[1], Unknown) or not reveal(argument[1]) else []
+
+
+@function("filter", since=OCATA, shape=list_of("values to drop", "list"), positional=True, ignores=_unread)
 def filter_(argument: Value, call: Invocation) -> Value:
     unwanted, items = argument
     if not items:

@@ -4,7 +4,7 @@ import json
 
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Expression
+from orchweb.hot.expressions import Expression, is_constant
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.misses import report_misses
 from orchweb.hot.problems import ProblemError, suggest
@@ -38,6 +38,8 @@ def _attribute_shape(argument: Expression, version: str) -> None:
         alone = isinstance(argument, list) and len(argument) == 1
         hint = f"A resource alone is allowed from heat_template_version {LIBERTY}." if alone else None
         raise malformed("[resource, attribute, any further keys]", hint)
+    if version >= JUNO and any(isinstance(step, list | dict) for step in argument):
+        raise malformed("one flat list of names and indexes")
 
 
 @function("get_attr", shape=_attribute_shape)
@@ -47,7 +49,8 @@ def get_attr(argument: Value, call: Invocation) -> Value:
     if name is None and call.version >= LIBERTY:
         return _from(call, argument, resources.attributes(resource))
     if not isinstance(name, str):
-        raise call.refusal("{function} needs the name of an attribute, not {value}.", value=name)
+        message = "{function} needs the name of an attribute, not {value}."
+        raise ProblemError(codes.UNKNOWN_ATTRIBUTE(message, value=name))
     selector = Selector(path)
     if call.version >= JUNO:
         value = resources.attribute(resource, name, selector)
@@ -70,14 +73,17 @@ def _from(call: Invocation, argument: Value, value: Value) -> Value:
     return Unknown(json.dumps({call.call.function.name: argument}, ensure_ascii=False))
 
 
-def _file_shape(argument: Expression, version: str) -> None:
-    if not isinstance(argument, str):
-        raise malformed("a file name, written out as plain text")
-
-
-@function("get_file", shape=_file_shape)
+@function("get_file")
 def get_file(argument: Value, call: Invocation) -> str:
-    return call.scope.files.read(argument, call.call.place.file)
+    if not isinstance(argument, str):
+        raise call.refusal("{function} needs the name of a file, not {value}.", value=argument)
+    try:
+        return call.scope.files.read(argument, call.call.place.file)
+    except ProblemError:
+        if is_constant(call.call.argument):
+            raise
+    hint = "A file is sent along with a template only if some get_file has its name written out."
+    raise ProblemError(codes.MISSING_FILE("There is no file {detail}.", detail=argument, hint=hint))
 
 
 FACADE_PARTS = ("metadata", "deletion_policy", "update_policy")

@@ -21,7 +21,11 @@ def _shape(argument: Expression, version: str) -> None:
         raise malformed("true or false, written out, as its permutations")
 
 
-@function("repeat", since=KILO, shape=_shape, positional=True)
+def _unread(argument: Value, version: str) -> set[str]:
+    return set(argument) - {"for_each", "template", *(["permutations"] if version >= PIKE else [])}
+
+
+@function("repeat", since=KILO, shape=_shape, positional=True, ignores=_unread)
 def repeat(argument: Value, call: Invocation) -> list[Value]:
     loops, template = argument["for_each"], argument["template"]
     if not isinstance(loops, dict) or not loops:

@@ -16,12 +16,16 @@ def _shape(argument: Expression, version: str) -> None:
         raise malformed("a map as its params")
 
 
-@function("str_replace", shape=_shape, positional=True)
+def _unread(argument: Value, version: str) -> set[str]:
+    return set(argument) - {"template", "params"}
+
+
+@function("str_replace", shape=_shape, positional=True, ignores=_unread)
 def str_replace(argument: Value, call: Invocation) -> str:
     return substitute(argument["template"], argument["params"], call)[0]
 
 
-@function("str_replace_strict", since=OCATA, shape=_shape, positional=True)
+@function("str_replace_strict", since=OCATA, shape=_shape, positional=True, ignores=_unread)
 def str_replace_strict(argument: Value, call: Invocation) -> str:
     text, unused = substitute(argument["template"], argument["params"], call)
     if unused:
@@ -30,7 +34,7 @@ def str_replace_strict(argument: Value, call: Invocation) -> str:
     return text
 
 
-@function("str_replace_vstrict", since=PIKE, shape=_shape, positional=True)
+@function("str_replace_vstrict", since=PIKE, shape=_shape, positional=True, ignores=_unread)
 def str_replace_vstrict(argument: Value, call: Invocation) -> Value:
     text = str_replace_strict(argument, call)
     if empty := [key for key, value in argument["params"].items() if value in (None, "", [], {})]:

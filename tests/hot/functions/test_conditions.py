@@ -77,3 +77,14 @@ def test_a_false_if_with_two_arguments_drops_its_item_unless_a_function_needs_it
 
 def test_if_needs_three_arguments_before_wallaby():
     assert "left out from heat_template_version 2021-04-16" in problem_of("if: [always, a]", ROCKY)
+
+
+def test_a_name_after_an_unknown_operand_may_never_be_looked_up():
+    outcome = evaluate("if: [{or: [maybe, undefined]}, a, b]")
+    assert [problem.severity for problem in outcome.problems] == ["warning"]
+
+
+@pytest.mark.parametrize("condition", ["{contains: [a, null]}", "broken", "{and: [broken, broken]}"])
+def test_a_problem_says_that_it_arose_in_a_condition(condition):
+    outcome = evaluate(f"if: [{condition}, a, b]", conditions={"broken": {"get_param": "nope"}})
+    assert [problem.arguments["in_condition"] for problem in outcome.problems] == [True]
