@@ -1,6 +1,8 @@
+from django.contrib import admin
 from django.urls import include, path
 
 urlpatterns = [
+    path("admin/", admin.site.urls),
     path("", include("orchweb.api.urls")),
     path("", include("orchweb.web.urls")),
 ]

@@ -70,11 +70,10 @@ class TokenManager(models.Manager["Token"]):
         self, membership: Membership, name: str, lifetime: timedelta = timedelta(days=30)
     ) -> tuple["Token", str]:
         """Return a new token and its secret, which is not stored."""
-        secret = f"ow_{secrets.token_urlsafe(32)}"
-        expires_at = timezone.now() + lifetime
-        return self.create(
-            membership=membership, name=name, digest=digest_of(secret), expires_at=expires_at
-        ), secret
+        token = Token(membership=membership, name=name, expires_at=timezone.now() + lifetime)
+        secret = token.new_secret()
+        token.save()
+        return token, secret
 
     def valid(self, secret: str) -> "Token | None":
         live = self.filter(
@@ -94,6 +93,11 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def new_secret(self) -> str:
+        secret = f"ow_{secrets.token_urlsafe(32)}"
+        self.digest = digest_of(secret)
+        return secret
 
 
 class SignInLinkManager(models.Manager["SignInLink"]):

@@ -1,0 +1,239 @@
+"""The engine's state, to search and read. It changes only through the operations that the API uses."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, TypeVar
+
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+
+from orchweb.accounts.models import Membership, Role
+from orchweb.hot.values import Value
+from orchweb.stacks import operations, reports
+from orchweb.stacks.models import Event, Operation, Resource, Stack
+
+M = TypeVar("M", bound=Model)
+
+
+class EngineAdmin(admin.ModelAdmin[M]):
+    """Read-only. Staff who are not superusers see their own projects alone."""
+
+    project_path: ClassVar[str] = "root__project"
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
+        rows = super().get_queryset(request)
+        return (
+            rows
+            if request.user.is_superuser
+            else rows.filter(**{f"{self.project_path}__memberships__user": request.user})
+        )
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return False
+
+    @admin.display(ordering="status")
+    def state(self, row: Any) -> str:
+        return str(row.state)
+
+
+def _masked(stack: Stack, value: Value) -> str:
+    return format_html(
+        "<pre>{}</pre>", json.dumps(reports.secrets_of(stack).mask_value(value), indent=2, ensure_ascii=False)
+    )
+
+
+class NestingFilter(admin.SimpleListFilter):
+    title = parameter_name = "nesting"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("root", "Root stacks"), ("nested", "Nested stacks")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Stack]) -> QuerySet[Stack]:
+        return queryset.filter(parent__isnull=self.value() == "root") if self.value() else queryset
+
+
+@admin.register(Stack)
+class StackAdmin(EngineAdmin[Stack]):
+    actions = ["retry", "cancel", "check_resources", "delete_stacks"]
+    fields = [
+        *(
+            "name",
+            "id",
+            "project",
+            "state",
+            "reason",
+            "causes",
+            "built_on",
+            "root",
+            "parent",
+            "file",
+            "description",
+        ),
+        *("tags", "shown_parameters", "shown_outputs", "contents", "created_at", "updated_at", "deleted_at"),
+    ]
+    list_display = ["name", "project", "state", "depth", "built_on", "updated_at"]
+    list_filter = [NestingFilter, "status", "action", "project"]
+    list_select_related = ["project"]
+    ordering = ["depth", "-updated_at"]
+    search_fields = ["name", "id", "reason", "file"]
+
+    @admin.display(description="cloud")
+    def built_on(self, stack: Stack) -> str:
+        return f"{stack.cloud} (simulated)" if stack.cloud == "local" else stack.cloud
+
+    def causes(self, stack: Stack) -> str:
+        found = reports.report(stack, revealed=False).diagnostics
+        parts = (
+            (one.severity, one.file or "", one.line or "", one.message, one.deploy_stderr or "")
+            for one in found
+        )
+        return format_html_join("", "<p>{}: <code>{}:{}</code> {}</p><pre>{}</pre>", parts) or "None"
+
+    @admin.display(description="parameters")
+    def shown_parameters(self, stack: Stack) -> str:
+        return _masked(stack, stack.parameters)
+
+    @admin.display(description="outputs")
+    def shown_outputs(self, stack: Stack) -> str:
+        return _masked(stack, {output.name: output.value for output in stack.outputs.all()})
+
+    def contents(self, stack: Stack) -> str:
+        lists = (
+            (reverse(f"admin:stacks_{name}_changelist"), stack.pk, name)
+            for name in ("resource", "event", "operation")
+        )
+        return format_html_join(", ", '<a href="{}?stack__id__exact={}">{}s</a>', lists)
+
+    def has_operate_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("stacks.change_stack")
+
+    def _each(
+        self, request: HttpRequest, stacks: QuerySet[Stack], operation: Callable[[Membership, Stack], None]
+    ) -> None:
+        user = request.user
+        assert isinstance(user, User)
+        for stack in stacks:
+            above_all = Membership(user=user, project=stack.project, role=Role.ADMIN)
+            try:
+                operation(
+                    above_all if user.is_superuser else user.memberships.get(project=stack.project), stack
+                )
+            except operations.RefusedError as refusal:
+                messages.error(request, f"{stack}: {refusal}")
+            else:
+                messages.success(request, f"{stack} is {stack.state}.")
+
+    @admin.action(description="Retry from the failure", permissions=["operate"])
+    def retry(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
+        self._each(request, stacks, operations.retry)
+
+    @admin.action(description="Cancel, without rolling back", permissions=["operate"])
+    def cancel(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
+        self._each(request, stacks, partial(operations.cancel, rollback=False))
+
+    @admin.action(description="Check the resources", permissions=["operate"])
+    def check_resources(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
+        self._each(request, stacks, operations.check)
+
+    @admin.action(description="Delete, with all resources", permissions=["operate"])
+    def delete_stacks(self, request: HttpRequest, stacks: QuerySet[Stack]) -> HttpResponse | None:
+        if "confirmed" in request.POST:
+            self._each(request, stacks, operations.delete)
+            return None
+        context = {"title": "Delete these stacks?", "stacks": stacks, "checkbox": ACTION_CHECKBOX_NAME}
+        return TemplateResponse(
+            request, "admin/delete_stacks.html", self.admin_site.each_context(request) | context
+        )
+
+
+@admin.register(Resource)
+class ResourceAdmin(EngineAdmin[Resource]):
+    fields = [
+        *(
+            "address",
+            "root",
+            "stack",
+            "type",
+            "state",
+            "reason",
+            "role",
+            "waiting_for",
+            "physical_id",
+            "file",
+            "line",
+        ),
+        *("shown_properties", "shown_attributes", "retired", "created_at", "updated_at"),
+    ]
+    list_display = ["address", "root", "type", "state", "role", "updated_at"]
+    list_filter = ["status", "action", "role", "kind", "root__project"]
+    list_select_related = ["root"]
+    ordering = ["-updated_at"]
+    search_fields = ["address", "type", "physical_id", "reason", "root__name"]
+
+    @admin.display(description="properties")
+    def shown_properties(self, resource: Resource) -> str:
+        return _masked(resource.root, resource.properties)
+
+    @admin.display(description="attributes")
+    def shown_attributes(self, resource: Resource) -> str:
+        return _masked(resource.root, resource.attributes)
+
+
+@admin.register(Event)
+class EventAdmin(EngineAdmin[Event]):
+    fields = [
+        "time",
+        "root",
+        "stack",
+        "name",
+        "address",
+        "type",
+        "state",
+        "reason",
+        "physical_id",
+        "operation",
+    ]
+    list_display = ["time", "root", "subject", "state", "reason"]
+    list_filter = ["status", "action", "time", "root__project"]
+    list_select_related = ["root"]
+    ordering = ["-pk"]
+    search_fields = ["name", "address", "reason", "physical_id", "root__name"]
+
+    def subject(self, event: Event) -> str:
+        return event.address or event.name
+
+
+@admin.register(Operation)
+class OperationAdmin(EngineAdmin[Operation]):
+    project_path = "stack__project"
+    fields = [
+        "stack",
+        "state",
+        "reason",
+        "user",
+        "undoes",
+        "cancelled",
+        "created_at",
+        "started_at",
+        "deadline",
+        "ended_at",
+    ]
+    list_display = ["created_at", "stack", "state", "user", "ended_at"]
+    list_filter = ["status", "action", "stack__project"]
+    list_select_related = ["stack", "user"]
+    ordering = ["-pk"]
+    search_fields = ["stack__name", "user__username", "reason"]

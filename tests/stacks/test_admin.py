@@ -1,0 +1,117 @@
+import re
+from uuid import uuid4
+
+import pytest
+from django.contrib.auth.models import Permission, User
+from django.test import Client
+
+from orchweb.accounts.models import Token
+from tests.support import hot, resource
+
+PASSWORD = "made-up-heron-waltz"
+
+
+def signed_in(user):
+    client = Client()
+    client.force_login(user)
+    return client
+
+
+@pytest.fixture
+def console(backend):
+    return signed_in(User.objects.create_superuser(f"root-{uuid4().hex[:8]}"))
+
+
+@pytest.fixture
+def failed(stacks):
+    resources = {
+        "<b>copy": resource("Value", value={"get_param": "password"}),
+        "bad": resource("TestResource", fail=True),
+    }
+    template = hot(
+        resources,
+        {"password": {"get_param": "password"}},
+        parameters={"password": {"type": "string", "hidden": True}},
+    )
+    return stacks.create(template, parameters={"password": PASSWORD})
+
+
+def act(client, action, stack, **more):
+    return client.post(
+        "/admin/stacks/stack/", {"action": action, "_selected_action": stack.pk, **more}, follow=True
+    )
+
+
+def test_a_new_superuser_gets_the_default_project(backend):
+    user = User.objects.create_superuser(f"root-{uuid4().hex[:8]}")
+    assert [(one.project.name, one.role) for one in user.memberships.all()] == [("default", "admin")]
+
+
+def test_stacks_resources_and_events_are_searched_and_filtered(console, failed):
+    def found(model, **query):
+        return console.get(f"/admin/stacks/{model}/", {"q": failed.name, **query}).context["cl"].result_list
+
+    assert list(found("stack", status__exact="FAILED", nesting="root")) == [failed]
+    assert not found("stack", nesting="nested")
+    assert [one.name for one in found("resource", status__exact="FAILED")] == ["bad"]
+    assert [one.name for one in found("event", status__exact="FAILED")] == [failed.name, "bad"]
+    assert len(found("resource", stack__id__exact=failed.pk)) == 2
+
+
+def test_engine_state_is_read_only_masked_and_escaped(console, failed):
+    rows = {
+        "stack": failed,
+        "resource": failed.resources.get(name="<b>copy"),
+        "event": failed.events.first(),
+        "operation": failed.operation,
+    }
+    for model, row in rows.items():
+        base = f"/admin/stacks/{model}/"
+        page = console.get(f"{base}{row.pk}/change/")
+        assert page.status_code == 200
+        assert PASSWORD not in page.text
+        assert "<b>copy" not in page.text
+        for url in (f"{base}{row.pk}/change/", f"{base}{row.pk}/delete/", f"{base}add/"):
+            assert console.post(url).status_code == 403
+
+
+def test_delete_asks_first_and_then_goes_through_the_engine(console, failed, stacks):
+    assert "Delete these stacks?" in act(console, "delete_stacks", failed).text
+    assert stacks.wait(failed).state == "CREATE_FAILED"
+    act(console, "delete_stacks", failed, confirmed="1")
+    assert stacks.wait(failed).state == "DELETE_COMPLETE"
+    assert failed.operation.user.is_superuser
+
+
+def test_a_refused_action_says_why(console, failed):
+    assert "Cancelling update when stack is CREATE_FAILED" in act(console, "cancel", failed).text
+
+
+def test_staff_are_held_to_their_projects_and_roles(failed, join, stacks):
+    def staff(membership):
+        User.objects.filter(pk=membership.user_id).update(is_staff=True)
+        membership.user.user_permissions.set(
+            Permission.objects.filter(codename__in=["view_stack", "change_stack"])
+        )
+        return signed_in(membership.user)
+
+    assert failed.name not in staff(join()).get("/admin/stacks/stack/").text
+    assert "does not allow changes" in act(staff(join(failed.project, "reader")), "retry", failed).text
+    act(staff(join(failed.project)), "retry", failed)
+    assert stacks.wait(failed).action == "UPDATE"
+
+
+def test_a_token_is_shown_once_and_deleting_it_revokes_it(console, member):
+    form = {"membership": member.pk, "name": "ci", "expires_at_0": "2999-01-01", "expires_at_1": "00:00"}
+    [secret] = re.findall(r"ow_[\w-]+", console.post("/admin/accounts/token/add/", form, follow=True).text)
+    token = Token.objects.valid(secret)
+    assert token.membership == member
+    assert secret not in console.get(f"/admin/accounts/token/{token.pk}/change/").text
+
+    console.post(f"/admin/accounts/token/{token.pk}/delete/", {"post": "yes"})
+    assert Token.objects.valid(secret) is None
+
+
+def test_users_and_projects_show_their_memberships(console, member):
+    assert f"{member.project} (member)" in console.get("/admin/auth/user/", {"q": member.user.username}).text
+    assert member.user.username in console.get(f"/admin/accounts/project/{member.project_id}/change/").text

@@ -1,0 +1,272 @@
+import pytest
+
+from orchweb.stacks import operations
+from orchweb.stacks.operations import Options
+from tests.support import blueprint, hot, resource
+
+ROLLBACK = Options(disable_rollback=False)
+
+
+def probe(depends_on=None, **properties):
+    return resource("TestResource", depends_on, **properties)
+
+
+def happened(stack):
+    """What the latest operation did to resources, in order."""
+    return [f"{event.address} {event.state}" for event in stack.operation.events.all() if event.resource_id]
+
+
+def test_a_change_is_made_in_place_and_the_rest_stays_untouched(stacks):
+    def template(word):
+        return hot({"word": probe(value=word), "other": probe()}, {"word": {"get_attr": ["word", "output"]}})
+
+    stack = stacks.create(template("one"))
+    before = stacks.ids(stack)
+    stacks.update(stack, template("two"))
+
+    assert (stack.state, stacks.ids(stack), stacks.outputs(stack)) == (
+        "UPDATE_COMPLETE",
+        before,
+        {"word": "two"},
+    )
+    assert happened(stack) == ["word UPDATE_IN_PROGRESS", "word UPDATE_COMPLETE"]
+
+
+def test_the_new_is_made_before_the_old_goes_and_clean_up_runs_in_reverse(stacks):
+    def template(salt):
+        return hot(
+            {
+                "key": probe(update_replace_value=salt),
+                "lock": probe(update_replace_value={"get_resource": "key"}),
+            }
+        )
+
+    stack = stacks.create(template("one"))
+    before = stacks.ids(stack)
+    stacks.update(stack, template("two"))
+
+    assert [step for step in happened(stack) if step.endswith("_COMPLETE")] == [
+        "key CREATE_COMPLETE",
+        "lock CREATE_COMPLETE",
+        "lock DELETE_COMPLETE",
+        "key DELETE_COMPLETE",
+    ]
+    assert not set(stacks.ids(stack).values()) & set(before.values())
+    assert stack.all_resources.count() == 2
+
+
+def test_growing_a_group_leaves_its_members_alone(stacks):
+    def template(count):
+        return hot({"group": resource("ResourceGroup", count=count, resource_def=resource("RandomString"))})
+
+    stack = stacks.create(template(2))
+    before = stacks.ids(stack)
+    stacks.update(stack, template(3))
+    assert before.items() < stacks.ids(stack).items()
+    assert {step.split()[0] for step in happened(stack)} == {"group", "group.2"}
+    assert list(stacks.ids(stacks.update(stack, template(1)))) == ["group", "group.0"]
+
+
+def test_updating_a_failed_stack_redoes_only_what_failed_or_was_blocked(stacks):
+    def template(fail):
+        return hot({"good": probe(), "flaky": probe("good", fail=fail), "last": probe("flaky")})
+
+    stack = stacks.update(stacks.create(template(True)), template(False))
+    assert (stack.state, stacks.report(stack).diagnostics) == ("UPDATE_COMPLETE", [])
+    assert {step.split()[0] for step in happened(stack)} == {"flaky", "last"}
+    assert not stack.all_resources.exclude(role="").exists()
+
+
+def test_retry_redoes_the_failed_and_the_blocked_and_keeps_the_rest(stacks):
+    job = resource("SoftwareDeployment", "good", server="elsewhere")
+    stack = stacks.start(hot({"good": probe(), "job": job, "last": probe("job")}))
+    first = stacks.until(stack, "job", status="IN_PROGRESS")
+    stacks.signal(stack, "job", {"deploy_status_code": 1})
+    good = stacks.ids(stacks.wait(stack))["good"]
+
+    operations.retry(stacks.member, stack)
+    assert stacks.until(stack, "job", status="IN_PROGRESS").pk != first.pk
+    stacks.signal(stack, "job", {})
+    assert stacks.wait(stack).state == "UPDATE_COMPLETE"
+    assert (stacks.ids(stack)["good"], stacks.states(stack)["last"]) == (good, "CREATE_COMPLETE")
+    with pytest.raises(operations.UnsupportedError, match="nothing to retry"):
+        operations.retry(stacks.member, stack)
+
+
+def test_after_a_failure_an_update_starts_nothing_new_and_cleans_nothing_up(stacks):
+    stack = stacks.create(hot({"old": probe()}))
+    stacks.update(stack, hot({"slow": probe(wait_secs=0.5), "bad": probe(fail=True), "next": probe("slow")}))
+    assert stacks.states(stack) == {
+        "old": "CREATE_COMPLETE",
+        "bad": "CREATE_FAILED",
+        "slow": "CREATE_COMPLETE",
+        "next": "INIT_COMPLETE",
+    }
+
+
+def test_a_mistake_in_a_property_does_not_get_a_sound_resource_replaced(stacks):
+    def template(text):
+        length = {"str_split": [":", {"get_attr": ["source", "output"]}, 1]}
+        return hot(
+            {"source": probe(value=text), "key": resource("RandomString", length=length)},
+            {"key": {"get_resource": "key"}},
+        )
+
+    stack = stacks.create(template("length:12"))
+    key = stacks.outputs(stack)
+    assert stacks.states(stacks.update(stack, template("no colon")))["key"] == "UPDATE_FAILED"
+    assert stacks.outputs(stacks.update(stack, template("length:12"))) == key
+    assert stacks.states(stack)["key"] == "UPDATE_COMPLETE"
+
+
+def test_a_refused_update_leaves_the_stack_as_it_was(stacks):
+    parameters = {"zone": {"type": "string", "immutable": True}}
+    stack = stacks.create(hot(parameters=parameters), parameters={"zone": "a"})
+    for text, zone in (
+        (hot({"a": resource("Valeu")}, parameters=parameters), "a"),
+        (hot(parameters=parameters), "b"),
+    ):
+        with pytest.raises(operations.InvalidError):
+            operations.update(
+                stacks.member, stack, blueprint(text, parameters={"zone": zone}), Options(tags=["new"])
+            )
+    stack.refresh_from_db()
+    assert (stack.state, stack.tags, stack.parameters["zone"], stack.operations.count()) == (
+        "CREATE_COMPLETE",
+        [],
+        "a",
+        1,
+    )
+
+
+def test_a_newer_update_takes_over_and_carries_on_what_it_still_wants(stacks):
+    waiter = resource("SoftwareDeployment", server="elsewhere")
+    stack = stacks.start(hot({"kept": waiter, "stuck": probe(wait_secs=-1, action_wait_secs={"delete": 0})}))
+    kept = stacks.until(stack, "kept", status="IN_PROGRESS")
+
+    operations.update(stacks.member, stack, blueprint(hot({"kept": waiter, "stuck": probe()})))
+    stacks.until(stack, "stuck", status="COMPLETE")
+    stacks.signal(stack, "kept")
+
+    assert stacks.wait(stack).state == "UPDATE_COMPLETE"
+    assert stacks.resource(stack, "kept").physical_id == kept.physical_id
+    assert [one.state for one in stack.operations.exclude(action="SIGNAL")] == [
+        "CREATE_FAILED",
+        "UPDATE_COMPLETE",
+    ]
+
+
+def test_a_failed_create_is_rolled_back_and_its_cause_can_still_be_read(stacks):
+    script = resource("SoftwareConfig", group="script", config="#!/bin/sh\necho disk full >&2\nexit 9\n")
+    box = resource("OS::Nova::Server", image="debian", flavor="m1.tiny", user_data_format="SOFTWARE_CONFIG")
+    job = resource("SoftwareDeployment", server={"get_resource": "box"}, config={"get_resource": "script"})
+    stack = stacks.create(hot({"box": box, "script": script, "job": job}), options=ROLLBACK)
+
+    assert (stack.state, stacks.states(stack)) == ("ROLLBACK_COMPLETE", {})
+    [cause] = stacks.report(stack).diagnostics
+    assert (cause.resource, cause.deploy_stderr) == ("job", "disk full\n")
+    assert stacks.update(stack, hot({"box": box})).state == "UPDATE_COMPLETE"
+
+
+def test_a_rolled_back_update_takes_its_old_resources_back(stacks):
+    def template(salt, **more):
+        resources = {
+            "key": probe(update_replace_value=salt),
+            "word": probe(value={"get_param": "text"}),
+            **more,
+        }
+        return hot(
+            resources, {"word": {"get_attr": ["word", "output"]}}, parameters={"text": {"type": "string"}}
+        )
+
+    stack = stacks.create(template("one"), parameters={"text": "old"})
+    before = stacks.ids(stack)
+    stacks.update(
+        stack,
+        template("two", bad=probe(["key", "word"], fail=True)),
+        parameters={"text": "new"},
+        options=ROLLBACK,
+    )
+
+    assert (stack.state, stacks.ids(stack), stack.all_resources.count()) == ("ROLLBACK_COMPLETE", before, 2)
+    assert (stack.parameters["text"], stacks.outputs(stack)) == ("old", {"word": "old"})
+    assert [one.resource for one in stacks.report(stack).diagnostics] == ["bad"]
+
+
+def test_a_cancel_with_rollback_undoes_the_update(stacks):
+    stack = stacks.create(hot({"a": probe()}))
+    before = stacks.ids(stack)
+    operations.update(
+        stacks.member, stack, blueprint(hot({"b": resource("SoftwareDeployment", server="elsewhere")}))
+    )
+    stacks.until(stack, "b", status="IN_PROGRESS")
+    assert stacks.do("cancel", stack, rollback=True).state == "ROLLBACK_COMPLETE"
+    assert stacks.ids(stack) == before
+
+
+def test_a_cancel_without_rollback_fails_at_once_and_lets_running_work_finish(stacks):
+    stack = stacks.start(hot({"running": probe(wait_secs=3), "next": probe("running")}))
+    stacks.until(stack, "running", status="IN_PROGRESS")
+    operations.cancel(stacks.member, stack, rollback=False)
+    assert stack.state == "CREATE_FAILED"
+
+    assert (stacks.wait(stack).state, stack.reason) == ("CREATE_FAILED", "Stack CREATE cancelled")
+    assert stacks.states(stack) == {"running": "CREATE_COMPLETE", "next": "INIT_COMPLETE"}
+
+
+def rules(name, **section):
+    return {"resource_registry": {"resources": {name: section}}}
+
+
+@pytest.mark.parametrize(
+    ("restricted", "change"), [("update", {"value": "new"}), ("replace", {"update_replace_value": "new"})]
+)
+def test_a_restricted_action_fails_the_update_and_leaves_the_resource(stacks, restricted, change):
+    env = rules("data*", restricted_actions=restricted)
+    stack = stacks.create(hot({"database": probe()}), env=env)
+    before = stacks.ids(stack)
+    stacks.update(stack, hot({"database": probe(**change)}), env=env)
+
+    assert (stack.state, stacks.ids(stack), stacks.states(stack)) == (
+        "UPDATE_FAILED",
+        before,
+        {"database": "CREATE_COMPLETE"},
+    )
+    assert [one.code for one in stacks.report(stack).diagnostics] == ["restricted-action"]
+    assert f"{restricted} is restricted" in stack.reason
+
+
+def test_each_hook_holds_its_resource_until_it_is_cleared(stacks):
+    hooks = [f"{moment}-{action}" for action in ("create", "update", "delete") for moment in ("pre", "post")]
+    env = rules("inner", gate={"hooks": hooks})
+    main = hot({"inner": resource("inner.yaml")})
+
+    def clear(*expected):
+        for hook, state in expected:
+            assert stacks.until(stack, "inner.gate", paused_at=hook).state == state
+            with pytest.raises(operations.UnsupportedError):
+                stacks.signal(stack, "inner.gate", {"unset_hook": "another"})
+            stacks.signal(stack, "inner.gate", {"unset_hook": hook})
+        return stacks.wait(stack).state
+
+    stack = stacks.start(main, {"inner.yaml": hot({"gate": probe()})}, env)
+    assert clear(("pre-create", "INIT_COMPLETE"), ("post-create", "CREATE_COMPLETE")) == "CREATE_COMPLETE"
+    operations.update(
+        stacks.member, stack, blueprint(main, {"inner.yaml": hot({"gate": probe(value="new")})}, env)
+    )
+    assert clear(("pre-update", "CREATE_COMPLETE"), ("post-update", "UPDATE_COMPLETE")) == "UPDATE_COMPLETE"
+    operations.delete(stacks.member, stack)
+    assert clear(("pre-delete", "UPDATE_COMPLETE"), ("post-delete", "DELETE_COMPLETE")) == "DELETE_COMPLETE"
+
+
+def test_each_operation_keeps_who_ran_it_with_which_files(stacks):
+    first, second = hot({"a": probe(fail=True)}), hot({"a": probe()})
+    stack = stacks.update(stacks.create(first), second)
+    kept = [
+        (one.state, one.user, one.revision.text_of("main.yaml"), one.causes.count())
+        for one in stack.operations.all()
+    ]
+    assert kept == [
+        ("CREATE_FAILED", stacks.member.user, first, 1),
+        ("UPDATE_COMPLETE", stacks.member.user, second, 0),
+    ]
