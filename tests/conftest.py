@@ -4,6 +4,7 @@ The worker's threads cannot see inside a test's transaction, so nothing is rolle
 Each test works in a project of its own instead.
 """
 
+import os
 from uuid import uuid4
 
 import pytest
@@ -13,6 +14,15 @@ from django.core.management import call_command
 from orchweb.accounts.models import Membership, Project, Role
 from orchweb.stacks.worker import EmbeddedWorker
 from tests.support import Stacks
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where everything has been installed, as in CI, a skip hides a fault."""
+    report = yield
+    if report.skipped and os.environ.get("CI_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped, which CI_NO_SKIPS forbids: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")
