@@ -1,7 +1,18 @@
 """What resource types may ask of a cloud.
 
-Objects are dictionaries in the shape of OpenStack's own APIs, so that a resource type is
-written once and runs on any implementation.
+Fields and objects are dictionaries in the shape of OpenStack's REST bodies, without the outer
+wrapper such as `{"server": ...}`, so that a type is written once and runs on any implementation.
+Nova's are those of microversion 2.79. Every object has an `id`; a key pair's is its name.
+
+`create` labels an object with a token, so that `find` can recover it after a crash. The label is
+never part of a returned object, and is needed only until the id is stored, so `update` may drop it.
+
+- Servers and volumes, with their snapshots and backups, carry it in `metadata`.
+- Neutron's objects carry it at the end of `description`.
+- Octavia's objects carry it in `tags`.
+- The kinds in `UNLABELLED` cannot carry one, and `find` gives None. Their types store which objects
+  had the wanted name before they create theirs, and know it afterwards as the newcomer.
+- An `Action` carries none either. Its caller first looks whether the effect is already there.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,6 +20,7 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 CloudObject = dict[str, Any]
+Fields = Mapping[str, Any]
 
 
 class Kind(StrEnum):
@@ -16,10 +28,94 @@ class Kind(StrEnum):
     IMAGE = "image"
     KEY_PAIR = "key pair"
     SERVER = "server"
+    SERVER_GROUP = "server group"
+
+    NETWORK = "network"
+    SUBNET = "subnet"
+    SUBNET_POOL = "subnet pool"
+    PORT = "port"
+    ROUTER = "router"
+    FLOATING_IP = "floating IP"
+    SECURITY_GROUP = "security group"
+    SECURITY_GROUP_RULE = "security group rule"
+    QOS_POLICY = "QoS policy"
+
+    VOLUME = "volume"
+    VOLUME_TYPE = "volume type"
+    VOLUME_SNAPSHOT = "volume snapshot"
+    VOLUME_BACKUP = "volume backup"
+
+    LOAD_BALANCER = "load balancer"
+    LOAD_BALANCER_FLAVOR = "load balancer flavor"
+    LISTENER = "listener"
+    POOL = "pool"
+    POOL_MEMBER = "pool member"
+    """The only kind whose calls need `parent`: the id of its pool."""
+    HEALTH_MONITOR = "health monitor"
+
+
+UNLABELLED = frozenset({Kind.KEY_PAIR, Kind.SERVER_GROUP})
+
+
+class Action(StrEnum):
+    """What can be done to an object besides changing its fields. Each names its fields, then its answer."""
+
+    # On a server.
+    RESIZE = "resize"
+    """`flavorRef`."""
+    CONFIRM_RESIZE = "confirmResize"
+    REBUILD = "rebuild"
+    """`imageRef`, and perhaps `preserve_ephemeral`, `adminPass` and `user_data`."""
+    SUSPEND = "suspend"
+    RESUME = "resume"
+    CHANGE_PASSWORD = "changePassword"  # noqa: S105
+    """`adminPass`."""
+    CREATE_IMAGE = "createImage"
+    """`name`. Answers `image_id`."""
+    CONSOLE_LOG = "os-getConsoleOutput"
+    """`length`, in lines. Answers `output`."""
+    ATTACH_INTERFACE = "attach interface"
+    """`port_id`, or `net_id` with perhaps `fixed_ips`; perhaps `tag`."""
+    DETACH_INTERFACE = "detach interface"
+    """`port_id`."""
+    ATTACH_VOLUME = "attach volume"
+    """`volumeId`, and perhaps `device`."""
+    DETACH_VOLUME = "detach volume"
+    """`volumeId`."""
+
+    # On a router.
+    ADD_INTERFACE = "add_router_interface"
+    """`subnet_id` or `port_id`."""
+    REMOVE_INTERFACE = "remove_router_interface"
+    """`subnet_id` or `port_id`."""
+
+    # On a volume.
+    EXTEND = "os-extend"
+    """`new_size`."""
+    SET_READ_ONLY = "os-update_readonly_flag"
+    """`readonly`."""
+    RETYPE = "os-retype"
+    """`new_type`."""
 
 
 class CloudError(Exception):
     """The cloud refused a call. The text is the cloud's own."""
+
+    def __init__(self, message: str, request_id: str = "") -> None:
+        super().__init__(message)
+        self.request_id = request_id
+
+
+class ConflictError(CloudError):
+    """409: the object is busy or in use, or would clash with another."""
+
+
+class NotFoundError(CloudError):
+    """404: the object, or one that the fields name, does not exist."""
+
+
+class PassingError(CloudError):
+    """429, 5xx or a dropped connection. The call may have taken effect, and is worth trying again."""
 
 
 class UnknownNameError(CloudError):
@@ -31,19 +127,35 @@ class UnknownNameError(CloudError):
 
 
 class Cloud(Protocol):
-    """One project's view of a cloud. Every method may be called from several threads at once."""
+    """One project's view of a cloud. Every method may be called from several threads at once.
+
+    No method waits for an object to settle, and none repeats a call that may have taken effect.
+    """
 
     def resolve(self, kind: Kind, name_or_id: str) -> str:
-        """Return the id of an object, or raise `UnknownNameError`."""
+        """Return the id of an object. Raises `UnknownNameError`, or `CloudError` if the name is ambiguous."""
 
-    def create(self, kind: Kind, fields: Mapping[str, Any], token: str) -> CloudObject:
-        """Start building an object, labelled with `token` so that `find` can recover it after a crash."""
+    def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
+        """Start building an object, and return at least its `id`. Using a token twice makes two."""
 
-    def find(self, kind: Kind, token: str) -> CloudObject | None:
+    def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
         """Return the object that was created with `token`, if there is one."""
 
-    def get(self, kind: Kind, object_id: str) -> CloudObject | None:
+    def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
         """Return an object as it is now, or None if it is gone."""
 
-    def delete(self, kind: Kind, object_id: str) -> None:
+    def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+        """List in full the objects whose top-level fields equal `filters`."""
+
+    def update(self, kind: Kind, object_id: str, fields: Fields, *, parent: str = "") -> None:
+        """Start changing the given fields.
+
+        `tags` and `metadata` are replaced whole, even where the service has a URL of its own for them.
+        Neutron's objects get their `tags` this way only, never from `create`.
+        """
+
+    def delete(self, kind: Kind, object_id: str, *, parent: str = "") -> None:
         """Start removing an object. Removing one that is already gone succeeds."""
+
+    def act(self, kind: Kind, object_id: str, action: Action, fields: Fields | None = None) -> CloudObject:
+        """Start an action, and return its answer, or an empty dictionary."""
