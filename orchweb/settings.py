@@ -93,7 +93,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * LIMITS.bundle_bytes
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_URL = "memory://localhost/"  # With no host, kombu warns at every start.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.01}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

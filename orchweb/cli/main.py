@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from orchweb.cli.commands import server, validate
+from orchweb.cli.commands import deploy, server, stacks, validate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -16,5 +16,15 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A template's text may not fit the locale.
 
 
-for command in (server.serve, server.login, server.env, validate.validate):
+for command in (
+    server.serve,
+    server.login,
+    server.env,
+    validate.validate,
+    deploy.deploy,
+    stacks.explain,
+    stacks.list_stacks,
+    stacks.retry,
+    stacks.delete,
+):
     main.add_command(command)

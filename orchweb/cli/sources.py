@@ -45,7 +45,7 @@ class Sources:
         if is_remote(argument):
             if (content := self.find(argument, Path())) is None:
                 raise CannotRunError(
-                    f"Cannot fetch {argument}. Its host must be in ORCHWEB_TEMPLATE_HOSTS, and answer in time."
+                    f"Cannot fetch {argument}. Its host must be in ORCHWEB_TEMPLATE_HOSTS, and must answer."
                 )
             return as_text(content)
         try:
@@ -93,6 +93,15 @@ class LocalTree:
 
     def from_working_directory(self, name: str) -> str:
         return name if is_remote(name) else os.path.relpath(path_of(name, self.folder))
+
+    def too_large(self) -> Report | None:
+        """Reading stops at the limit, and a server with a higher one must not get only a part."""
+        limits = self.bundle.limits
+        if sum(map(len, self.bundle.files.values())) <= limits.bundle_bytes:
+            return None
+        problem = limits.exceeded("bundle_bytes", "The size of all the files in bytes")
+        found = Diagnostic(problem.severity, problem.code.name, problem.message, problem.hint)
+        return Report.of_validation([found])
 
     def with_hints(self, report: Report) -> Report:
         """Add what only this disk can tell about missing files."""

@@ -1,0 +1,153 @@
+"""The REST API, as the commands use it."""
+
+import ipaddress
+import os
+from typing import Any, Self
+from urllib.parse import quote, urlsplit
+
+import requests
+
+from orchweb.cli.backend import load_django
+from orchweb.cli.errors import CannotRunError
+from orchweb.cli.local import recall, server_address
+from orchweb.hot.diagnostics import Diagnostic, Report
+
+CONNECT_SECONDS = 10
+ANSWER_SECONDS = 600
+"""The server validates a whole tree before it answers."""
+
+
+class RefusedError(CannotRunError):
+    def __init__(self, status: int, message: str, diagnostics: list[Diagnostic]) -> None:
+        super().__init__(message)
+        self.status, self.diagnostics = status, diagnostics
+
+
+class Client:
+    def __init__(self, endpoint: str, token: str) -> None:
+        self.endpoint = endpoint.rstrip("/")
+        self._session = requests.Session()
+        self._session.headers.update({"X-Auth-Token": token, "Accept": "application/json"})
+        self._session.verify = os.environ.get("OS_CACERT") or True
+        self._session.trust_env = not _is_loopback(endpoint)  # A proxy's loopback is not ours.
+        self.has_worker = False
+
+    @classmethod
+    def connect(cls) -> Self:
+        """To the server that the environment names, or else to the local one."""
+        endpoint, token = os.environ.get("OS_ENDPOINT"), os.environ.get("OS_TOKEN", "").strip()
+        if endpoint and token:
+            if not (token.isascii() and token.isprintable()):
+                raise CannotRunError("OS_TOKEN holds characters that no token has.")
+            return cls(endpoint, token).confirmed()
+        if endpoint or token:
+            raise CannotRunError("Set both OS_ENDPOINT and OS_TOKEN, or neither to use the local server.")
+        url = server_address().url
+        try:
+            return cls._local(url, recall("token"))
+        except (KeyError, RefusedError):
+            load_django()
+            from orchweb.cli.credentials import owner_token
+
+            return cls._local(url, owner_token())
+
+    @classmethod
+    def _local(cls, url: str, owner: dict[str, str]) -> Self:
+        client = cls(f"{url}/v1/{owner['project']}", owner["token"])
+        client._session.trust_env = False  # whichever of this machine's addresses it listens on
+        return client.confirmed()
+
+    def confirmed(self) -> Self:
+        """Heat would ignore the fields that it does not know, and build something else."""
+        info = self.call("GET", "/build_info")
+        if not isinstance(info, dict) or "orchweb" not in info:
+            raise CannotRunError(f"{self.endpoint} is not an orchweb server. Check OS_ENDPOINT.")
+        self.has_worker = info["orchweb"]["worker"]
+        return self
+
+    def require_worker(self) -> None:
+        if not self.has_worker:
+            raise CannotRunError(
+                f"No worker is alive at {self.endpoint}, so nothing would happen. `orchweb serve` runs one."
+            )
+
+    def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
+        try:
+            response = self._session.request(
+                method,
+                self.endpoint + path,
+                params=query,
+                json=body,
+                timeout=(CONNECT_SECONDS, ANSWER_SECONDS),
+                allow_redirects=False,  # The token goes to the endpoint, and nowhere else.
+            )
+        except (OSError, ValueError) as error:
+            raise CannotRunError(f"Cannot reach {self.endpoint}: {_root_cause(error)}") from error
+        if response.status_code >= 300:
+            raise self._refusal(response)
+        try:
+            return response.json()
+        except ValueError:
+            return None
+
+    def _refusal(self, response: requests.Response) -> RefusedError:
+        status = response.status_code
+        if status == 401:
+            hint = 'Get a new one with: eval "$(orchweb env)"'
+            return RefusedError(status, f"{self.endpoint} refused the token. {hint}", [])
+        try:
+            body = response.json()
+            diagnostics = [Diagnostic.from_json(one) for one in body.get("diagnostics") or ()]
+            return RefusedError(status, str(body["error"]["message"]), diagnostics)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return RefusedError(status, f"{response.url} answered {status} {response.reason}.", [])
+
+    def stacks(self, **filters: object) -> list[dict[str, Any]]:
+        return list(self.call("GET", "/stacks", **filters)["stacks"])
+
+    def find(self, name: str) -> "RemoteStack | None":
+        """A filter, since the path `/stacks/NAME` means something else for names such as `detail`."""
+        found = (one for one in self.stacks(name=name, show_hidden=True) if one["stack_name"] == name)
+        return next((RemoteStack(self, name, one["id"]) for one in found), None)
+
+    def get(self, name_or_id: str) -> "RemoteStack":
+        if stack := self.find(name_or_id):
+            return stack
+        for one in self.stacks(id=name_or_id, show_hidden=True, show_nested=True, show_deleted=True):
+            if one["id"] == name_or_id:
+                return RemoteStack(self, one["stack_name"], one["id"])
+        raise CannotRunError(f"There is no stack {name_or_id}. `orchweb list` shows those that there are.")
+
+
+class RemoteStack:
+    def __init__(self, client: Client, name: str, stack_id: str) -> None:
+        self.client, self.name, self.id = client, name, stack_id
+
+    def call(self, method: str, path: str = "", body: object = None, **query: Any) -> Any:
+        return self.client.call(method, f"/stacks/{quote(self.name, safe='')}/{self.id}{path}", body, **query)
+
+    def report(self) -> Report:
+        return Report.from_json(self.call("GET", "/diagnosis"))
+
+    def events(self, **query: object) -> list[dict[str, Any]]:
+        return list(self.call("GET", "/events", nested_depth="MAX", **query)["events"])
+
+    def latest_event(self) -> str | None:
+        return next((str(event["id"]) for event in self.events(sort_dir="desc", limit=1)), None)
+
+
+def _is_loopback(url: str) -> bool:
+    try:
+        host = (urlsplit(url).hostname or "").rstrip(".")
+        if host.rpartition(".")[2] == "localhost":
+            return True
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return address.is_loopback or address.is_unspecified
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return str(getattr(error, "strerror", None) or error)

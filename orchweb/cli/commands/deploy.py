@@ -1,0 +1,61 @@
+"""The command that creates and updates stacks."""
+
+import click
+
+from orchweb.cli.errors import reading_settings
+from orchweb.cli.options import format_option, template_options, yes_option
+from orchweb.cli.terminal import can_ask
+
+
+@click.command()
+@click.argument("name")
+@click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
+@template_options
+@click.option("--timeout", type=click.IntRange(min=1), metavar="MINUTES", help="Fail after this long.")
+@click.option("--rollback/--no-rollback", default=None, help="Whether to undo the operation if it fails.")
+@click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")
+@click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
+@yes_option
+@format_option()
+def deploy(
+    name: str,
+    template: str,
+    environments: tuple[str, ...],
+    parameters: dict[str, str],
+    strict: bool,
+    ignore: list[str],
+    timeout: int | None,
+    rollback: bool | None,
+    tags: tuple[str, ...],
+    dry_run: bool,
+    yes: bool,
+    form: str,
+) -> None:
+    """Create or update a stack, and wait for its outputs or causes."""
+    from orchweb.cli.client import Client
+    from orchweb.cli.deploying import Deployment, request_fields
+    from orchweb.cli.outcome import conclude, reporting_refusals
+    from orchweb.cli.sources import LocalTree, Sources
+    from orchweb.hot.limits import Limits
+
+    with reading_settings():
+        sources = Sources(Limits.from_environ())
+    tree, client = LocalTree(sources, template, environments), Client.connect()
+    if refusal := tree.too_large():
+        conclude(refusal, form)
+    settings = {
+        "timeout_mins": timeout,
+        "disable_rollback": None if rollback is None else not rollback,
+        "tags": list(tags) or None,
+    }
+    fields = request_fields(tree) | {"parameters": parameters, "strict": strict, "ignore": ignore}
+    fields |= {key: value for key, value in settings.items() if value is not None}
+    with reporting_refusals(form, tree):
+        deployment = Deployment(client, name, fields)
+        if dry_run:
+            deployment.print_plan(form)
+            return
+        client.require_worker()
+        if can_ask() and not yes:
+            deployment.confirm_losses()
+        conclude(deployment.run(), form, "CREATE_COMPLETE", "UPDATE_COMPLETE")

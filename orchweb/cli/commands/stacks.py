@@ -1,0 +1,71 @@
+"""Commands about stacks that exist."""
+
+import sys
+
+import click
+
+from orchweb.cli.options import format_option, yes_option
+from orchweb.cli.terminal import can_ask, plain, show
+
+
+@click.command()
+@click.argument("name")
+@format_option()
+def explain(name: str, form: str) -> None:
+    """Print a stack's outputs, and why it failed if it did."""
+    from orchweb.cli.client import Client
+    from orchweb.cli.formats import print_report, text
+
+    report = Client.connect().get(name).report()
+    print_report(report, form)
+    sys.exit(text.is_failure(report.status))
+
+
+@click.command("list")
+@format_option()
+def list_stacks(form: str) -> None:
+    """List the project's stacks."""
+    from orchweb.cli.client import Client
+    from orchweb.cli.formats import listing, print_json
+
+    stacks = Client.connect().stacks()
+    if form == "json":
+        print_json(stacks)
+    else:
+        show(listing.table(stacks))
+
+
+@click.command()
+@click.argument("name")
+@format_option()
+def retry(name: str, form: str) -> None:
+    """Redo what failed or was blocked, and keep the rest."""
+    from orchweb.cli.client import Client
+    from orchweb.cli.outcome import conclude, reporting_refusals
+    from orchweb.cli.progress import follow
+
+    stack = Client.connect().get(name)
+    stack.client.require_worker()
+    before = stack.latest_event()
+    with reporting_refusals(form):
+        stack.call("POST", "/retry", {})
+    conclude(follow(stack, before), form, "UPDATE_COMPLETE")
+
+
+@click.command()
+@click.argument("name")
+@yes_option
+@format_option()
+def delete(name: str, yes: bool, form: str) -> None:
+    """Delete a stack and its resources, and wait until they are gone."""
+    from orchweb.cli.client import Client
+    from orchweb.cli.outcome import conclude
+    from orchweb.cli.progress import follow
+
+    stack = Client.connect().get(name)
+    stack.client.require_worker()
+    if can_ask() and not yes:
+        click.confirm(f"Delete {plain(stack.name)} and all its resources?", abort=True, err=True)
+    before = stack.latest_event()
+    stack.call("DELETE")
+    conclude(follow(stack, before), form, "DELETE_COMPLETE")

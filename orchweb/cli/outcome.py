@@ -1,0 +1,28 @@
+"""How a command that talks to the server ends: with a report, and the exit status that goes with it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from orchweb.cli.client import RefusedError
+from orchweb.cli.formats import print_report
+from orchweb.cli.sources import LocalTree
+from orchweb.hot.diagnostics import Report
+
+
+def conclude(report: Report, form: str, *wanted: str) -> NoReturn:
+    """Any status but those `wanted` is a failure, such as that of a delete which overtook the operation."""
+    print_report(report, form)
+    sys.exit(report.status not in wanted)
+
+
+@contextmanager
+def reporting_refusals(form: str, tree: LocalTree | None = None) -> Iterator[None]:
+    try:
+        yield
+    except RefusedError as refusal:
+        if not refusal.diagnostics:
+            raise
+        report = Report("INVALID", refusal.diagnostics)
+        conclude(tree.with_hints(report) if tree else report, form)
