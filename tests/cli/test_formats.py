@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import pytest
+
+from orchweb.cli.formats import print_report
+from orchweb.hot.diagnostics import Diagnostic, Frame, Report
+from orchweb.hot.problems import Severity
+
+FAILURE = Diagnostic(
+    Severity.ERROR,
+    "deployment-failed",
+    "The script exited with status 3.",
+    file="software/install.yaml",
+    line=12,
+    column=3,
+    width=4,
+    snippet="  join:",
+)
+CONTROLS = "\x1b[2J\x1b]0;title\x07\x9b\u202e\ud800\r\n::warning::forged"
+
+
+@pytest.fixture
+def printed(capsys):
+    def printed(form="text", outputs=None, **changes):
+        print_report(Report("CREATE_FAILED", [replace(FAILURE, **changes)], outputs or {}), form)
+        return capsys.readouterr().out.splitlines()
+
+    return printed
+
+
+def test_a_cause_reads_like_a_compilers_error(printed):
+    entry = {"name": "My::Node", "target": "node.yaml", "file": "env.yaml", "line": 2}
+    lines = printed(
+        hint="Look at the token.",
+        trace=(Frame("main.yaml", 4, "nodes", entry), Frame("tiers/node.yaml", 8, "install")),
+        members=("1", "2"),
+        count=2,
+        group_size=3,
+        deploy_stderr="leader refused\n",
+        stderr_differs=1,
+        blocked=("announce",),
+    )
+    assert lines == [
+        "error[deployment-failed]: The script exited with status 3.   (2 of 3 members: 1, 2)",
+        "  --> software/install.yaml:12:3",
+        "   |",
+        "12 |   join:",
+        "   |   ^^^^",
+        "   hint: Look at the token.",
+        "   from tiers/node.yaml:8   install",
+        "   from main.yaml:4         nodes   (My::Node is mapped to node.yaml at env.yaml:2)",
+        "   stderr: leader refused   (1 other member's differs)",
+        "   not started because of this: announce",
+        "",
+        "CREATE_FAILED: 1 error",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("snippet", "column", "width", "shown", "carets"),
+    [
+        ("a:\tkey", 4, 3, "a:    key", "      ^^^"),
+        ("名前: 値段", 5, 2, "名前: 値段", "      ^^^^"),
+        ("e\u0301: key", 5, 3, "e\u0301: key", "   ^^^"),
+        ("\x1b: key", 4, 3, "\\x1b: key", "      ^^^"),
+        ("short", 40, 3, "short", "     ^"),
+    ],
+)
+def test_carets_stand_under_what_they_mark(printed, snippet, column, width, shown, carets):
+    assert printed(snippet=snippet, column=column, width=width)[3:5] == [f"12 | {shown}", f"   | {carets}"]
+
+
+def test_a_long_line_is_cut_around_the_mark(printed):
+    line, carets = printed(snippet=f"{'x' * 400}here{'y' * 400}", column=401)[3:5]
+    assert len(line) < 130
+    assert line.index("here") == carets.index("^^^^")
+
+
+def test_a_reconstructed_source_is_labelled(printed):
+    assert "reconstructed" in printed(reconstructed=True)[1]
+
+
+def test_long_stderr_shows_its_end_and_says_so(printed):
+    lines = printed(deploy_stderr="".join(f"\x1b[31mline {number}\x1b[0m\r\n" for number in range(50)))
+    assert "the last 20 lines" in lines[5]
+    assert lines[6:26] == [f"     | line {number}" for number in range(30, 50)]
+
+
+def test_stdout_is_shown_when_stderr_is_empty(printed):
+    assert "   stdout: no disk   (stderr is empty)" in printed(deploy_stderr="", deploy_stdout="no disk\n")
+
+
+def test_outputs_come_first_and_a_null_says_why(capsys):
+    outputs = {"url": "http://web", "ips": ["a"], "key": "one\ntwo\n", "empty": "", "gone": None}
+    print_report(Report("CREATE_COMPLETE", [], outputs, {"gone": "web was never built."}), "text")
+    assert capsys.readouterr().out.splitlines() == [
+        "outputs:",
+        "  url: http://web",
+        '  ips: ["a"]',
+        "  key:",
+        "    | one",
+        "    | two",
+        '  empty: ""',
+        "  gone: null   (web was never built.)",
+        "",
+        "CREATE_COMPLETE",
+    ]
+
+
+@pytest.mark.parametrize("form", ["text", "json", "github"])
+def test_users_text_cannot_drive_a_terminal_or_a_workflow(printed, form):
+    fields = ("message", "hint", "file", "snippet", "deploy_stderr")
+    lines = printed(
+        form,
+        {CONTROLS: CONTROLS, "::warning::forged": [CONTROLS]},
+        trace=(Frame(CONTROLS, 1, CONTROLS),),
+        members=(CONTROLS,),
+        blocked=(CONTROLS,),
+        **dict.fromkeys(fields, CONTROLS),
+    )
+    assert all(line.isprintable() for line in lines)
+    assert not any(line.lstrip().startswith("::warning") for line in lines)
+
+
+def test_github_properties_and_messages_are_escaped(printed):
+    assert printed("github", file="a,b:c%.yaml", message="100%0A")[0] == (
+        "::error file=a%2Cb%3Ac%25.yaml,line=12,col=3,endColumn=6,title=deployment-failed::100%250A"
+    )
