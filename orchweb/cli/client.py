@@ -2,8 +2,12 @@
 
 import ipaddress
 import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import quote, urlsplit
+from uuid import UUID
 
 import requests
 
@@ -15,6 +19,7 @@ from orchweb.hot.diagnostics import Diagnostic, Report
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 600
 """The server validates a whole tree before it answers."""
+EVERY_LEVEL = 1000
 
 
 class RefusedError(CannotRunError):
@@ -106,22 +111,25 @@ class Client:
         return list(self.call("GET", "/stacks", **filters)["stacks"])
 
     def find(self, name: str) -> "RemoteStack | None":
-        """A filter, since the path `/stacks/NAME` means something else for names such as `detail`."""
+        """By a filter, since the path `/stacks/NAME` means something else for names such as `detail`."""
         found = (one for one in self.stacks(name=name, show_hidden=True) if one["stack_name"] == name)
-        return next((RemoteStack(self, name, one["id"]) for one in found), None)
+        return next((RemoteStack(self, name, one["id"], one["tags"]) for one in found), None)
 
     def get(self, name_or_id: str) -> "RemoteStack":
         if stack := self.find(name_or_id):
             return stack
-        for one in self.stacks(id=name_or_id, show_hidden=True, show_nested=True, show_deleted=True):
-            if one["id"] == name_or_id:
-                return RemoteStack(self, one["stack_name"], one["id"])
+        with suppress(ValueError):
+            for one in self.stacks(id=UUID(name_or_id), show_hidden=True, show_deleted=True):
+                return RemoteStack(self, one["stack_name"], one["id"], one["tags"])
         raise CannotRunError(f"There is no stack {name_or_id}. `orchweb list` shows those that there are.")
 
 
+@dataclass(frozen=True)
 class RemoteStack:
-    def __init__(self, client: Client, name: str, stack_id: str) -> None:
-        self.client, self.name, self.id = client, name, stack_id
+    client: Client
+    name: str
+    id: str
+    tags: Sequence[str] = ()
 
     def call(self, method: str, path: str = "", body: object = None, **query: Any) -> Any:
         return self.client.call(method, f"/stacks/{quote(self.name, safe='')}/{self.id}{path}", body, **query)
@@ -130,7 +138,7 @@ class RemoteStack:
         return Report.from_json(self.call("GET", "/diagnosis"))
 
     def events(self, **query: object) -> list[dict[str, Any]]:
-        return list(self.call("GET", "/events", nested_depth="MAX", **query)["events"])
+        return list(self.call("GET", "/events", nested_depth=EVERY_LEVEL, **query)["events"])
 
     def latest_event(self) -> str | None:
         return next((str(event["id"]) for event in self.events(sort_dir="desc", limit=1)), None)

@@ -32,6 +32,8 @@ class Deployment:
 
     def __post_init__(self) -> None:
         self.existing = self.client.find(self.name)
+        if self.existing:  # A PUT that names no tags would remove them.
+            self.fields = {"tags": self.existing.tags} | self.fields
 
     def print_plan(self, form: str) -> None:
         preview = self._preview()

@@ -91,7 +91,7 @@ def _watch(stack: RemoteStack, marker: str | None, display: Display) -> Report:
         report = stack.report()  # before the events, so that none is missed at the end
         if events := stack.events(sort_dir="asc", marker=marker):
             marker = events[-1]["id"]
-            display.events([Event.from_json(event) for event in events])
+            display.events([Event.from_json(event) for event in events if not _of_nested_stack(event)])
         if not report.status.endswith("IN_PROGRESS"):
             return report
         if not told and (cause := next((one for one in report.diagnostics if one.is_error), None)):
@@ -103,3 +103,9 @@ def _watch(stack: RemoteStack, marker: str | None, display: Display) -> Report:
                 raise CannotRunError("No worker is alive any more.")
         time.sleep(pause)
         pause = min(pause * 1.3, LONGEST_PAUSE)
+
+
+def _of_nested_stack(event: dict[str, Any]) -> bool:
+    """The resource that owns the stack has an event that says the same."""
+    stack = next(link["href"] for link in event["links"] if link["rel"] == "stack")
+    return bool(event["address"]) and stack.rpartition("/")[2] == event["physical_resource_id"]
