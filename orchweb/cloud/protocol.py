@@ -68,7 +68,7 @@ class Action(StrEnum):
     """`imageRef`, and perhaps `preserve_ephemeral`, `adminPass` and `user_data`."""
     SUSPEND = "suspend"
     RESUME = "resume"
-    CHANGE_PASSWORD = "changePassword"  # noqa: S105
+    CHANGE_PASSWORD = "changePassword"
     """`adminPass`."""
     CREATE_IMAGE = "createImage"
     """`name`. Answers `image_id`."""
