@@ -39,11 +39,14 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "orchweb.api.middleware.api_versions",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -51,9 +54,11 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "orchweb.web.middleware.protect_pages",
 ]
 
 ROOT_URLCONF = "orchweb.urls"
+LOGIN_URL = "web:sign-in"
 WSGI_APPLICATION = "orchweb.wsgi.application"
 
 TEMPLATES = [
@@ -88,7 +93,26 @@ DATABASES = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * LIMITS.bundle_bytes
+DATA_UPLOAD_MAX_MEMORY_SIZE = FILE_UPLOAD_MAX_MEMORY_SIZE = 2 * LIMITS.bundle_bytes
+DATA_UPLOAD_MAX_NUMBER_FILES = 10_000  # The create form takes a whole folder.
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["orchweb.api.protocol.TokenAuthentication"],
+    "DEFAULT_PARSER_CLASSES": ["orchweb.api.protocol.BoundedJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "orchweb.api.protocol.AlwaysJSON",
+    "DEFAULT_SCHEMA_CLASS": "orchweb.api.openapi.Schema",
+    "EXCEPTION_HANDLER": "orchweb.api.errors.respond",
+    "UNICODE_JSON": False,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "orchweb",
+    "DESCRIPTION": "Heat's v1 API, with orchweb's own routes beside it.",
+    "VERSION": "v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -1,3 +1,94 @@
-from django.urls import URLPattern
+"""Heat's v1 API, with orchweb's own routes beside it."""
 
-urlpatterns: list[URLPattern] = []
+from django.urls import URLPattern, path, re_path
+
+from orchweb.api.views import document
+from orchweb.api.views.base import OpenViews
+from orchweb.api.views.catalogue import Catalogue
+from orchweb.api.views.contents import Contents
+from orchweb.api.views.explanations import Explanations
+from orchweb.api.views.history import Operations, Snapshots
+from orchweb.api.views.identity import Identity
+from orchweb.api.views.resources import Events, Resources, Signals
+from orchweb.api.views.service import Health, Service
+from orchweb.api.views.software import SoftwareConfigs, SoftwareDeployments
+from orchweb.api.views.stacks import Stack, Stacks
+from orchweb.stacks.addresses import SIGNAL_PATH
+
+PROJECT = "v1/<project>"
+STACK = f"{PROJECT}/stacks/<stack_name>/<stack_id>"
+RESOURCE = f"{STACK}/resources/<name>"
+_METHODS = ("get", "post", "put", "patch", "delete")
+_STACKS = r"^v1/(?P<project>[^/]+)/stacks"
+_BY_NAME = "resources|events|template|actions|environment|files|diagnosis|graph|operations|retry"
+
+
+def route(pattern: str, views: type[OpenViews], **actions: str) -> URLPattern:
+    return path(pattern, views.as_view(dict(actions)))
+
+
+def for_every_method(pattern: str, views: type[OpenViews], action: str) -> URLPattern:
+    return re_path(pattern, views.as_view(dict.fromkeys(_METHODS, action)))
+
+
+urlpatterns = [
+    route("healthz", Health, get="health"),
+    route(f"{SIGNAL_PATH}/<credential>", Signals, post="receive", put="receive"),
+    path("api/", document.page, name="api-page"),
+    path("api/openapi.json", document.document, name="api-document"),
+    re_path(r"^identity/?$", Identity.as_view({"get": "versions"})),
+    re_path(r"^identity/v3/?$", Identity.as_view({"get": "version_3"})),
+    route("identity/v3/auth/tokens", Identity, post="sign_in"),
+    route(f"{PROJECT}/build_info", Service, get="build_info"),
+    route(f"{PROJECT}/services", Service, get="services"),
+    route(f"{PROJECT}/resource_types", Catalogue, get="types"),
+    route(f"{PROJECT}/resource_types/<name>", Catalogue, get="type_schema"),
+    route(f"{PROJECT}/resource_types/<name>/template", Catalogue, get="type_template"),
+    route(f"{PROJECT}/template_versions", Catalogue, get="versions"),
+    route(f"{PROJECT}/template_versions/<name>/functions", Catalogue, get="functions"),
+    route(f"{PROJECT}/validate", Stacks, post="validate"),
+    route(f"{PROJECT}/stacks", Stacks, get="index", post="create"),
+    route(f"{PROJECT}/stacks/detail", Stacks, get="index_in_full"),
+    route(f"{PROJECT}/stacks/preview", Stacks, post="preview"),
+    for_every_method(
+        rf"{_STACKS}/arn:openstack:heat::[^:/]*:stacks/[^/]+/(?P<name>[^/]+)$", Stacks, "look_up"
+    ),
+    for_every_method(rf"{_STACKS}/(?P<name>[^/]+)(?:/(?P<rest>{_BY_NAME}))?$", Stacks, "look_up"),
+    route(STACK, Stack, get="show", put="update", patch="update", delete="destroy"),
+    route(f"{STACK}/preview", Stack, put="preview", patch="preview"),
+    route(f"{STACK}/abandon", Stack, delete="abandon"),
+    route(f"{STACK}/actions", Stack, post="act"),
+    route(f"{STACK}/retry", Stack, post="retry"),
+    route(f"{STACK}/diagnosis", Explanations, get="diagnosis"),
+    route(f"{STACK}/graph", Explanations, get="graph"),
+    route(f"{STACK}/operations", Operations, get="index"),
+    route(f"{STACK}/operations/<int:operation_id>", Operations, get="show"),
+    route(f"{STACK}/template", Contents, get="template"),
+    route(f"{STACK}/environment", Contents, get="environment"),
+    route(f"{STACK}/files", Contents, get="files"),
+    route(f"{STACK}/export", Contents, get="export"),
+    route(f"{STACK}/outputs", Contents, get="outputs"),
+    route(f"{STACK}/outputs/<path:key>", Contents, get="output"),
+    route(f"{STACK}/snapshots", Snapshots, get="index", post="create"),
+    route(f"{STACK}/snapshots/<snapshot_id>", Snapshots, get="show", delete="destroy"),
+    route(f"{STACK}/snapshots/<snapshot_id>/restore", Snapshots, post="restore"),
+    route(f"{STACK}/events", Events, get="index"),
+    route(f"{STACK}/resources", Resources, get="index"),
+    route(RESOURCE, Resources, get="show", patch="mark_health"),
+    route(f"{RESOURCE}/metadata", Resources, get="metadata"),
+    route(f"{RESOURCE}/signal", Resources, post="signal"),
+    route(f"{RESOURCE}/events", Events, get="index"),
+    route(f"{RESOURCE}/events/<event_id>", Events, get="show"),
+    route(f"{PROJECT}/software_configs", SoftwareConfigs, get="index", post="create"),
+    route(f"{PROJECT}/software_configs/<config_id>", SoftwareConfigs, get="show", delete="destroy"),
+    route(f"{PROJECT}/software_deployments", SoftwareDeployments, get="index", post="create"),
+    route(f"{PROJECT}/software_deployments/metadata/<path:server_id>", SoftwareDeployments, get="metadata"),
+    route(
+        f"{PROJECT}/software_deployments/<deployment_id>",
+        SoftwareDeployments,
+        get="show",
+        put="update",
+        delete="destroy",
+    ),
+    for_every_method(r"^(?:v1|identity)(?:/|$)", Health, "unknown"),
+]

@@ -9,6 +9,10 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 
 STATE_CHANGED = "state changed"
+NO_DESCRIPTION = "No description"
+NO_OUTPUT_DESCRIPTION = "No description given"
+MOST_QUOTED = 10
+"""How many errors a refusal's message holds. Its diagnostics hold them all."""
 
 _Phrase = Callable[[dict[str, Any]], str | None]
 
@@ -30,6 +34,8 @@ _PHRASES: dict[str, tuple[str, _Phrase]] = {
     codes.UNKNOWN_OUTPUT.name: ("InvalidTemplateAttribute", _bad_attribute),
     codes.UNKNOWN_OBJECT.name: ("EntityNotFound", lambda arguments: None),
     codes.CLOUD_ERROR.name: ("ResourceInError", lambda arguments: None),
+    codes.WAIT_FAILED.name: ("WaitConditionFailure", "{reason}".format_map),
+    codes.WAIT_TIMED_OUT.name: ("WaitConditionTimeout", "{received} of {count} received".format_map),
     codes.TIMED_OUT.name: ("Timeout", lambda arguments: None),
 }
 
@@ -94,3 +100,69 @@ def hook_reached(action: Action, hook: str) -> str:
 
 def hook_cleared(hook: str) -> str:
     return f"Hook {hook} is cleared"
+
+
+def not_found(entity: str, name: str) -> str:
+    return f"The {entity} ({name}) could not be found."
+
+
+def no_resource(name: str, stack: str) -> str:
+    return f"The Resource ({name}) could not be found in Stack {stack}."
+
+
+def no_output(key: str) -> str:
+    return f"Specified output key {key} not found."
+
+
+def no_events(resource: str) -> str:
+    return f"No events found for resource {resource}"
+
+
+def refusal(diagnostics: Sequence[Diagnostic]) -> tuple[str, str]:
+    """Heat's exception and its words for the first error; then each error's place, message and hint."""
+    errors = [one for one in diagnostics if one.is_error] or list(diagnostics)
+    kind, phrase = _refusal_phrase(errors[0])
+    more = f"And {len(errors) - MOST_QUOTED} more." if len(errors) > MOST_QUOTED else None
+    return kind, "\n".join(filter(None, (phrase, *map(_located, errors[:MOST_QUOTED]), more)))
+
+
+def _located(error: Diagnostic) -> str:
+    where = f"{error.file}, line {error.line}" if error.line else error.file
+    if where and error.path:
+        where += f"{' of its YAML form' if error.reconstructed else ''} ({error.path})"
+    return " ".join(filter(None, (where and f"{where}:", error.message, error.hint)))
+
+
+def _refusal_phrase(error: Diagnostic) -> tuple[str, str | None]:
+    name = error.arguments.get("name") or error.arguments.get("detail")
+    in_resource = (error.path or "").startswith("resources.")
+    match error.code:
+        case codes.NAME_TAKEN.name if error.path == "stack_name":
+            return "StackExists", f"The Stack ({name}) already exists."
+        case codes.BAD_NAME.name if error.path == "stack_name":
+            return "StackValidationFailed", f"Invalid stack name {name}"
+        case codes.SYNTAX.name:
+            return "HTTPBadRequest", "Template not in valid format"
+        case codes.BAD_VERSION.name:
+            return "InvalidTemplateVersion", "The template version is invalid"
+        case codes.UNKNOWN_KEY.name if error.path and "." not in error.path:
+            return "InvalidTemplateSection", f"The template section is invalid: {error.path}"
+        case codes.MISSING_PARAMETER.name:
+            return "UserParameterMissing", f"The Parameter ({name}) was not provided."
+        case codes.UNKNOWN_PARAMETER.name if in_resource:
+            return "StackValidationFailed", (
+                f"Property error: : {error.path}: : The Parameter ({name}) was not provided."
+            )
+        case codes.UNKNOWN_PARAMETER.name:
+            return "UnknownUserParameter", f"The Parameter ({name}) was not defined in template."
+        case codes.IMMUTABLE.name if error.arguments.get("parameter"):
+            return "ImmutableParameterModified", (
+                f"The following parameters are immutable and may not be updated: {name}"
+            )
+        case codes.UNKNOWN_TYPE.name:
+            return "StackValidationFailed", not_found("Resource Type", str(name))
+        case codes.CYCLE.name:
+            return "CircularDependencyException", "Circular Dependency Found"
+        case codes.LIMIT_EXCEEDED.name:
+            return "RequestLimitExceeded", "Request limit exceeded"
+    return "StackValidationFailed", heat_phrase(error)[1]

@@ -25,6 +25,7 @@ MISSING_FILE = _declare(
 )
 LIMIT_EXCEEDED = _declare("limit-exceeded", "A file, stack or computed value is past one of the limits.")
 DUPLICATE_KEY = _warning("duplicate-key", "A map has the same key twice, and only the last one counts.")
+YAML_SURPRISE = _warning("yaml-surprise", "An unquoted word such as `0644` or `no` turns into other text.")
 
 # The shape of templates and environments
 UNSUPPORTED_FORMAT = _structural("unsupported-format", "The file is a CloudFormation template.")
@@ -38,6 +39,9 @@ NAME_TAKEN = _structural("name-taken", "A name is already in use.")
 # Parameters and properties
 UNKNOWN_PARAMETER = _declare("unknown-parameter", "A name matches no parameter of the template.")
 MISSING_PARAMETER = _declare("missing-parameter", "A parameter has no default and was given no value.")
+UNUSED_DEFAULT = _warning(
+    "unused-default", "A name in `parameter_defaults` matches no parameter, but nearly matches one."
+)
 UNKNOWN_PROPERTY = _declare("unknown-property", "A resource sets a property that its type lacks.")
 MISSING_PROPERTY = _declare("missing-property", "A resource leaves out a property that its type requires.")
 WRONG_TYPE = _declare("wrong-type", "A value cannot be converted to the type of its parameter or property.")
@@ -57,6 +61,12 @@ UNKNOWN_OUTPUT = _declare(
     "unknown-output", "`get_attr` names an output or member that a nested stack or a script does not have."
 )
 PATH_MISSES = _warning("path-misses", "The path in a `get_attr` or `get_param` leads nowhere.")
+FUNCTION_AS_DATA = _warning(
+    "function-as-data", "A function is too new, mistyped or misplaced, and so is taken as plain data."
+)
+INDEX_NOT_REPLACED = _warning(
+    "index-not-replaced", "`%index%` is used before a group replaces it, or where no group does."
+)
 
 # Types and the registry
 UNKNOWN_TYPE = _declare("unknown-type", "A resource's type is neither built in, registered nor a template.")
@@ -66,6 +76,9 @@ UNCHECKED_TYPE = _declare(
 )
 FACADE_MISMATCH = _declare(
     "facade-mismatch", "A template stands in for a built-in type that it does not fit."
+)
+WILDCARD_HIDES_ENTRY = _warning(
+    "wildcard-hides-entry", "A wildcard in the registry wins over the entry for one type."
 )
 CYCLE = _declare("cycle", "Resources, templates or registry entries depend on each other in a circle.")
 
@@ -80,4 +93,8 @@ CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out while a resource was waiting.")
+WAIT_FAILED = _declare("wait-failed", "A wait condition's handle was sent a failure.")
+WAIT_TIMED_OUT = _declare("wait-timed-out", "A wait condition did not get enough signals in time.")
+BROKEN_PLUGIN = _declare("broken-plugin", "The package that adds a resource type is missing, or went wrong.")
+BAD_REQUEST = _declare("bad-request", "The API refused a request for a reason that lies in no template.")
 INTERNAL_ERROR = _declare("internal-error", "orchweb itself went wrong. The server's log has the details.")

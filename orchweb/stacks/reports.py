@@ -57,6 +57,10 @@ def source(revision: Revision, file: str, secrets: Secrets) -> Source | None:
     """A file as diagnostics count its lines, with secrets masked."""
     if (text := revision.text_of(file)) is None:
         return None
+    return masked_source(file, text, secrets)
+
+
+def masked_source(file: str, text: str, secrets: Secrets) -> Source:
     lines, reconstructed = split_lines(text.removeprefix("\ufeff")), False
     if text.lstrip().startswith("{"):
         with suppress(ProblemError):

@@ -1,0 +1,105 @@
+"""Turns the fields of a request into a blueprint: a whole one, or a patch on the one that a stack has."""
+
+import json
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from django.conf import settings
+
+from orchweb.api.errors import ApiError
+from orchweb.engine import remote
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.export import environment_of
+from orchweb.engine.operator import users_files
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.collect import as_text
+from orchweb.hot.problems import ProblemError
+
+Fields = Mapping[str, Any]
+_INHERITED = "inherited-environment.json"
+"""What the environments before a patch came to."""
+
+
+def bundle_of(blueprint: Blueprint) -> Bundle:
+    return Bundle(blueprint.files, settings.LIMITS, relative=blueprint.relative)
+
+
+def sent_files(blueprint: Blueprint) -> list[str]:
+    """The names of the files that came as `files`, rather than as `template` or `environment`."""
+    inline = (_INHERITED,) if blueprint.relative else (_INHERITED, "environment.yaml")
+    made_up = {blueprint.template, *(name for name in blueprint.environments if name.lstrip("_") in inline)}
+    return [name for name in users_files(blueprint) if name not in made_up]
+
+
+def whole(fields: Fields) -> Blueprint:
+    if exported := fields.get("adopt_stack_data"):
+        fields = _adopting(exported, fields)
+    if "template" not in fields:
+        fields = {
+            **fields,
+            "template": _fetched(fields.get("template_url")),
+            "template_name": fields["template_url"],
+        }
+    names = ("template_name", "files", "environment", "environment_files", "parameters", "strict", "ignore")
+    return Blueprint.of_request(
+        fields["template"], **{name: fields[name] for name in names if name in fields}
+    )
+
+
+def _fetched(url: str | None) -> str:
+    if not url:
+        raise ApiError("No template specified")
+    if (content := remote.fetch(url, settings.LIMITS)) is None:
+        why = (
+            "The server's log says why." if remote.is_allowed(url) else f"Its host is not in {remote.HOSTS}."
+        )
+        raise ApiError(f"Could not retrieve template. {why} Send the template itself.")
+    return as_text(content)
+
+
+def _adopting(exported: Fields, fields: Fields) -> Fields:
+    """An export brings its template. Its files and its environment serve where the request has none."""
+    environment = exported.get("environment", {})
+    return {
+        **fields,
+        "template": exported["template"],
+        "files": exported.get("files", {}) | fields.get("files", {}),
+        "environment": fields.get("environment") or environment,
+        "parameters": environment.get("parameters", {}) | fields.get("parameters", {}),
+    }
+
+
+def patched(old: Blueprint, fields: Fields) -> Blueprint:
+    """What the request leaves out stays as it is, but for parameters that are cleared or no longer exist."""
+    files = {name: old.files[name] for name in sent_files(old)} | fields.get("files", {})
+    kept = {"strict": old.strict, "ignore": old.ignore}
+    same_template = not fields.keys() & {"template", "template_url"}
+    if same_template:
+        kept |= {"template": files.get(old.template, old.files[old.template]), "template_name": old.template}
+    new = whole({**kept, **fields, "files": files})
+    if same_template:
+        new = replace(new, relative=old.relative)
+    inherited = environment_of(old, bundle_of(old))
+    dropped = _undeclared(inherited["parameters"], new) | set(fields.get("clear_parameters", ()))
+    if not (dropped or new.environments or fields.get("files", {}).keys() & set(old.environments)):
+        # The environments are kept as they were written, so that diagnostics still point into them.
+        files = {name: old.files[name] for name in old.environments} | dict(new.files)
+        parameters = {**old.parameters, **new.parameters}
+        return replace(new, files=files, environments=old.environments, parameters=parameters)
+    inherited["parameters"] = {
+        name: value for name, value in inherited["parameters"].items() if name not in dropped
+    }
+    name = _INHERITED
+    while name in new.files:
+        name = f"_{name}"
+    return replace(
+        new, files={**new.files, name: json.dumps(inherited)}, environments=[name, *new.environments]
+    )
+
+
+def _undeclared(names: Collection[str], blueprint: Blueprint) -> set[str]:
+    with suppress(ProblemError):  # Validation reports a template that cannot be read.
+        return set(names) - bundle_of(blueprint).template(blueprint.template).parameters.keys()
+    return set()

@@ -1,0 +1,95 @@
+"""Every refusal, in the shape that Heat gives its errors, with diagnostics beside it."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from rest_framework import exceptions
+from rest_framework.response import Response
+
+from orchweb.engine import wording
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Severity
+from orchweb.stacks import operations
+
+logger = logging.getLogger(__name__)
+
+MOST_COMPLAINTS = 20
+_REFUSALS: dict[type[operations.RefusedError], tuple[HTTPStatus, str]] = {
+    operations.NameTakenError: (HTTPStatus.CONFLICT, "StackExists"),
+    operations.BusyError: (HTTPStatus.CONFLICT, "ActionInProgress"),
+    operations.UnsupportedError: (HTTPStatus.BAD_REQUEST, "NotSupported"),
+    operations.ForbiddenError: (HTTPStatus.FORBIDDEN, "Forbidden"),
+}
+
+
+class ApiError(Exception):
+    """`kind` is the name of the exception that Heat would raise."""
+
+    def __init__(
+        self,
+        message: str,
+        status: HTTPStatus = HTTPStatus.BAD_REQUEST,
+        kind: str = "",
+        diagnostics: Sequence[Diagnostic] = (),
+    ) -> None:
+        super().__init__(message)
+        self.status, self.kind = status, kind or f"HTTP{status.phrase.replace(' ', '')}"
+        self.diagnostics = diagnostics or [Diagnostic(Severity.ERROR, codes.BAD_REQUEST.name, message)]
+
+    def response(self) -> Response:
+        body = {
+            "code": self.status.value,
+            "title": self.status.phrase,
+            "explanation": f"{self.status.description}.",
+            "error": {"type": self.kind, "message": str(self), "traceback": None},
+            "diagnostics": [one.to_json() for one in self.diagnostics],
+        }
+        return Response(body, self.status.value)
+
+
+def not_found(entity: str, name: str) -> ApiError:
+    return ApiError(wording.not_found(entity, name[:300]), HTTPStatus.NOT_FOUND, "EntityNotFound")
+
+
+def respond(error: Exception, context: Any) -> Response:
+    """The exception handler of every view."""
+    return _as_api_error(error).response()
+
+
+def _as_api_error(error: Exception) -> ApiError:
+    match error:
+        case ApiError():
+            return error
+        case operations.RefusedError():
+            kind, message = wording.refusal(error.diagnostics) if error.diagnostics else ("Invalid", "")
+            status, kind = _REFUSALS.get(type(error), (HTTPStatus.BAD_REQUEST, kind))
+            return ApiError(message or str(error), status, kind, error.diagnostics)
+        case exceptions.ValidationError():
+            found = list(_complaints(error.detail, ()))[:MOST_COMPLAINTS]
+            return ApiError(" ".join(one.message for one in found), diagnostics=found)
+        case exceptions.APIException():
+            return ApiError(str(error.detail), HTTPStatus(error.status_code))
+        case SuspiciousOperation():
+            return ApiError(str(error))
+    logger.error("A request to the API failed.", exc_info=error)
+    message = "orchweb went wrong. The server's log has the details."
+    internal = Diagnostic(Severity.ERROR, codes.INTERNAL_ERROR.name, message)
+    return ApiError(message, HTTPStatus.INTERNAL_SERVER_ERROR, diagnostics=[internal])
+
+
+def _complaints(detail: Any, path: tuple[str, ...]) -> Iterator[Diagnostic]:
+    """One diagnostic for each field that a serializer refused."""
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            yield from _complaints(inner, path if key == "non_field_errors" else (*path, str(key)[:100]))
+    elif isinstance(detail, list):
+        for index, inner in enumerate(detail):
+            yield from _complaints(inner, path if isinstance(inner, str) else (*path, str(index)))
+    else:
+        where, text = ".".join(path), str(detail)[:1000]
+        message = f"{where}: {text}" if where else text
+        yield Diagnostic(Severity.ERROR, codes.BAD_REQUEST.name, message, path=where or None)

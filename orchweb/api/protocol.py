@@ -1,0 +1,74 @@
+"""How requests are read: always as JSON, with a token."""
+
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed, ParseError
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+
+from orchweb.accounts.models import Token
+from orchweb.api.errors import ApiError
+from orchweb.hot.loader import parse_json
+from orchweb.hot.values import Value, survey
+
+TOKEN_HEADER = "X-Auth-Token"
+ENVELOPE_DEPTH = 4
+"""How far down in a request a template or a value may begin."""
+
+
+class TokenAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
+        if not (secret := request.headers.get(TOKEN_HEADER)):
+            return None
+        if (token := Token.objects.valid(secret)) is None:
+            raise AuthenticationFailed("The token is unknown, or has expired.")
+        return token.membership.user, token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Keystone"
+
+
+class BoundedJSONParser(BaseParser):
+    """Takes only what can be stored and sent on: no NaN, no half of a surrogate pair, nothing too deep."""
+
+    media_type = "application/json"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Value:
+        assert parser_context
+        most_bytes, most_levels = parser_context["view"].most_bytes, settings.LIMITS.yaml_depth
+        if len(body := stream.read(most_bytes + 1)) > most_bytes:
+            raise ApiError(
+                f"The request is over the limit of {most_bytes:,} bytes.", kind="RequestLimitExceeded"
+            )
+        try:
+            data = parse_json(body.decode())
+            if survey(data).depth > most_levels + ENVELOPE_DEPTH:
+                raise RecursionError
+        except RecursionError:
+            raise ParseError(f"The request is nested more than {most_levels} levels deep.") from None
+        except UnicodeError:
+            raise ParseError("The request is not valid Unicode text in UTF-8.") from None
+        except ValueError as error:
+            raise ParseError(f"The request is not valid JSON: {str(error)[:200]}") from None
+        return data
+
+
+class AlwaysJSON(BaseContentNegotiation):
+    """Guests and scripts send JSON under any content type, or none, and Heat takes it."""
+
+    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
+        return next(iter(parsers))
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

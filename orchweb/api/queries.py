@@ -1,0 +1,133 @@
+"""The queries behind lists and shows. Each costs the same however many rows it finds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+
+from orchweb.engine.state import Status
+from orchweb.stacks.models import Edge, Event, Operation, Resource, Stack
+
+HIDDEN_TAG = "hidden"
+_STACK_FILTERS = {
+    "id": "pk",
+    "name": "name",
+    "stack_name": "name",
+    "action": "action",
+    "stack_action": "action",
+    "stack_status_reason": "reason",
+    "tenant": "project_id",
+    "username": "username",
+    "stack_owner": "username",
+    "owner_id": "parent_id",
+    "parent": "parent_id",
+    "disable_rollback": "disable_rollback",
+    "timeout_mins": "timeout_mins",
+}
+_RESOURCE_FILTERS = {"id": "pk", "name": "name", "action": "action", "physical_resource_id": "physical_id"}
+_EVENT_FILTERS = {
+    "resource_name": "name",
+    "resource_action": "action",
+    "resource_type": "type",
+    "operation": "operation_id",
+}
+
+
+def _any_of(query: Mapping[str, Any], filters: Mapping[str, str]) -> Q:
+    wanted = defaultdict(list)
+    for name, field in filters.items():
+        wanted[f"{field}__in"] += query.get(name, ())
+    return Q(**{lookup: values for lookup, values in wanted.items() if values})
+
+
+def _in_state(states: Iterable[str]) -> Q:
+    """Each is a status, such as FAILED, or has an action too, such as CREATE_FAILED."""
+    found = Q()
+    for state in states:
+        action, _, status = state.partition("_")
+        found |= Q(status=state) if state in tuple(Status) else Q(action=action, status=status)
+    return found
+
+
+def with_usernames(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
+    creation = Operation.objects.filter(stack=OuterRef("root")).order_by("pk")
+    return stacks.annotate(username=Subquery(creation.values("user__username")[:1]))
+
+
+def matching_stacks(visible: QuerySet[Stack], query: Mapping[str, Any]) -> QuerySet[Stack]:
+    stacks = with_usernames(visible).filter(
+        _any_of(query, _STACK_FILTERS), _in_state([*query.get("status", ()), *query.get("stack_status", ())])
+    )
+    if not query.get("show_deleted"):
+        stacks = stacks.filter(deleted_at=None)
+    if not query.get("show_nested"):
+        stacks = stacks.filter(parent=None)
+    # SQLite cannot look inside a JSON list, so the tags of the stacks that have any are matched here.
+    tagged = dict(stacks.exclude(tags=[]).values_list("pk", "tags"))
+    if _tags_match([], query):
+        return stacks.exclude(pk__in=[pk for pk, tags in tagged.items() if not _tags_match(tags, query)])
+    return stacks.filter(pk__in=[pk for pk, tags in tagged.items() if _tags_match(tags, query)])
+
+
+def _tags_match(tags: Sequence[str], query: Mapping[str, Any]) -> bool:
+    def has(name: str) -> list[bool]:
+        return [tag in tags for tag in query.get(name, ())]
+
+    return (
+        (query.get("show_hidden") or HIDDEN_TAG not in tags)
+        and all(has("tags"))
+        and any(has("tags_any") or [True])
+        and not all(has("not_tags") or [False])
+        and not any(has("not_tags_any"))
+    )
+
+
+def _under(stack: Stack, levels: int) -> Q:
+    """Whatever belongs to a stack, or to one at most `levels` below it."""
+    if not levels:
+        return Q(stack=stack)
+    if stack.is_root:
+        return Q(root=stack, stack__depth__lte=levels)
+    ids = {stack.pk}
+    family = Stack.objects.filter(root_id=stack.root_id, depth__range=(stack.depth, stack.depth + levels))
+    for pk, parent_id in family.order_by("depth").values_list("pk", "parent_id"):
+        if parent_id in ids:
+            ids.add(pk)
+    return Q(stack__in=ids)
+
+
+def resources(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Resource]:
+    """A match is found whatever its parents are like. One that was replaced comes before its successor."""
+    types = Q(*(Q(type__contains=part) for part in query.get("type", ())), _connector=Q.OR)
+    nested = Stack.objects.filter(owner=OuterRef("pk"))
+    return (
+        Resource.objects.filter(_under(stack, query.get("nested_depth", 0)))
+        .filter(_any_of(query, _RESOURCE_FILTERS), _in_state(query.get("status", ())), types)
+        .annotate(
+            stack_name=F("stack__name"),
+            parent_name=F("stack__owner__name"),
+            nested_id=Subquery(nested.values("pk")[:1]),
+            nested_name=Subquery(nested.values("name")[:1]),
+        )
+        .defer(*Resource.VALUES)
+        .order_by("stack__depth", "stack__address", "position", "-retired")
+    )
+
+
+def dependants(needed: QuerySet[Resource]) -> dict[UUID, list[str]]:
+    """The names of the resources that need each of these."""
+    edges = Edge.objects.filter(needs__in=needed.order_by().values("pk")).order_by("resource__position")
+    found = defaultdict(list)
+    for needs, name in dict.fromkeys(edges.values_list("needs_id", "resource__name")):
+        found[needs].append(name)
+    return found
+
+
+def events(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Event]:
+    return (
+        Event.objects.filter(_under(stack, query.get("nested_depth", 0)))
+        .filter(_any_of(query, _EVENT_FILTERS), _in_state(query.get("resource_status", ())))
+        .annotate(stack_name=F("stack__name"))
+    )

@@ -1,0 +1,115 @@
+"""Fields that take exactly what they say, and the base classes of requests and responses."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from orchweb.api.links import Urls
+from orchweb.hot.values import Value
+
+LARGEST = 2**31 - 1
+"""What a database is sure to take as a number."""
+
+
+def heat_time(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def refuse_nuls(value: Value) -> None:
+    if isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            refuse_nuls(item)
+    elif isinstance(value, str) and "\0" in value:
+        raise serializers.ValidationError("Null characters are not allowed.")
+
+
+class Text(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False, "allow_blank": True, "trim_whitespace": False} | options)
+
+    def to_internal_value(self, data: Value) -> str:
+        return data if isinstance(data, str) else self.fail("invalid")
+
+
+class Flag(serializers.BooleanField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False} | options)
+
+
+class Count(serializers.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, min_value=0, max_value=LARGEST, **options)
+
+
+class Several(serializers.ListField):
+    """A list in a body, or a parameter that is repeated in a query."""
+
+    def __init__(self, child: Any = None, **options: Any) -> None:
+        super().__init__(child=child or Text(), **{"required": False, "max_length": 500} | options)
+
+
+class Tags(Several):
+    """A list, or text with commas between the tags."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(Text(max_length=80), **options)
+
+    def to_internal_value(self, data: Value) -> list[str]:
+        parts = super().to_internal_value(data.split(",") if isinstance(data, str) else data)
+        return list(dict.fromkeys(tag for part in parts for tag in part.split(",") if tag))
+
+
+class Map(serializers.DictField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False, "validators": [refuse_nuls]} | options)
+
+
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})
+class Document(serializers.Field[Value, Value, Value, Value]):
+    """YAML or JSON text, or a map. The loader finds what is wrong with text, and can say on which line."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False} | options)
+
+    def to_internal_value(self, data: Value) -> Value:
+        if isinstance(data, dict):
+            refuse_nuls(data)
+        elif not isinstance(data, str):
+            raise serializers.ValidationError("It must be text or a map.")
+        return data
+
+
+class Time(serializers.DateTimeField):
+    def to_representation(self, value: datetime) -> str:
+        return heat_time(value)
+
+
+class Body(serializers.Serializer[Any]):
+    """The JSON of a request. A field that is null counts as left out."""
+
+    def to_internal_value(self, data: Value) -> Value:
+        if isinstance(data, Mapping):
+            data = {name: value for name, value in data.items() if value is not None}
+        return super().to_internal_value(data)
+
+
+class Shape(serializers.Serializer[Any]):
+    """The JSON of a response."""
+
+    optional: ClassVar[tuple[str, ...]] = ()
+    """Keys that are left out when they are empty."""
+
+    @property
+    def urls(self) -> Urls:
+        urls: Urls = self.context["urls"]
+        return urls
+
+    def to_representation(self, instance: Any) -> dict[str, Value]:
+        shown = super().to_representation(instance)
+        for key in self.optional:
+            if key in shown and not shown[key]:
+                del shown[key]
+        return shown

@@ -1,0 +1,113 @@
+"""A resource type as Heat describes one: as a schema, and as a template that wraps it."""
+
+import inspect
+
+from orchweb.api.validation import TYPE_NAMES, constraint_keys
+from orchweb.hot import constraints
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Value
+from orchweb.hot.versions import NEWTON
+from orchweb.resources.base import ResourceType
+from orchweb.resources.unchecked import heat_types
+
+_PARAMETER_TYPES = {"integer": "number", "list": "comma_delimited_list", "map": "json", "any": "json"}
+_SHOW = {"show": "Everything that the cloud says about the resource."}
+
+
+def description_of(kind: ResourceType) -> str:
+    return inspect.cleandoc(type(kind).__doc__ or "")
+
+
+def support_status(kind: ResourceType) -> str:
+    return heat_types().get(kind.name, "supported").upper()
+
+
+def schema_of(kind: ResourceType) -> dict[str, Value]:
+    return {
+        "resource_type": kind.name,
+        "properties": {name: _schema(one) for name, one in (kind.properties or {}).items()},
+        "attributes": {name: {"description": text} for name, text in {**kind.attributes, **_SHOW}.items()},
+        "support_status": {"status": support_status(kind)}
+        | dict.fromkeys(("message", "version", "previous_status")),
+    }
+
+
+def _schema(one: Property) -> dict[str, Value]:
+    inner = {"*": one.items} if one.items else one.keys or {}
+    extra = _declaration(one) | (
+        {"schema": {key: _schema(item) for key, item in inner.items()}} if inner else {}
+    )
+    return {
+        "type": one.type,
+        "required": one.required,
+        "update_allowed": one.updatable,
+        "immutable": False,
+    } | extra
+
+
+def _declaration(one: Property) -> dict[str, Value]:
+    """What a property has in common with a parameter."""
+    keys = {
+        "description": one.description or None,
+        "default": one.default,
+        "constraints": [{rule.key: spelt} for rule in one.constraints if (spelt := _constraint(rule))]
+        or None,
+    }
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _constraint(rule: constraints.Constraint) -> Value:
+    keys = constraint_keys(rule)
+    if isinstance(rule, constraints.Range | constraints.Modulo):
+        return {key.removesuffix("Value").removesuffix("Length").lower(): item for key, item in keys.items()}
+    return next(iter(keys.values()), None)
+
+
+def _parameter_type(one: Property) -> str:
+    return _PARAMETER_TYPES.get(one.type, one.type)
+
+
+def hot_template(kind: ResourceType) -> dict[str, Value]:
+    name, properties = kind.name.rpartition("::")[2], kind.properties or {}
+    outputs = {
+        key: {"description": text, "value": {"get_attr": [name, key]}}
+        for key, text in {**kind.attributes, **_SHOW}.items()
+    }
+    return {
+        "heat_template_version": NEWTON,
+        "description": f"Initial template of {name}",
+        "parameters": {
+            key: {"type": _parameter_type(one)} | _declaration(one) for key, one in properties.items()
+        },
+        "resources": {
+            name: {"type": kind.name, "properties": {key: {"get_param": key} for key in properties}}
+        },
+        "outputs": outputs | {"OS::stack_id": {"value": {"get_resource": name}}},
+    }
+
+
+def cfn_template(kind: ResourceType) -> dict[str, Value]:
+    """Heat's default, which orchweb can write but not run."""
+    name, properties = kind.name.rpartition("::")[2], kind.properties or {}
+    passed = {
+        key: {"Fn::Split": [",", {"Ref": key}]} if one.type == "list" else {"Ref": key}
+        for key, one in properties.items()
+    }
+    outputs = {
+        key: {"Description": text, "Value": {"Fn::GetAtt": [name, key]}}
+        for key, text in {**kind.attributes, **_SHOW}.items()
+    }
+    return {
+        "HeatTemplateFormatVersion": "2012-12-12",
+        "Description": f"Initial template of {name}",
+        "Parameters": {key: _cfn_parameter(one) for key, one in properties.items()},
+        "Resources": {name: {"Type": kind.name, "Properties": passed}},
+        "Outputs": outputs | {"OS::stack_id": {"Value": {"Ref": name}}},
+    }
+
+
+def _cfn_parameter(one: Property) -> dict[str, Value]:
+    shown: dict[str, Value] = {"Type": TYPE_NAMES[_parameter_type(one)], "Description": one.description}
+    for rule in one.constraints:
+        shown |= constraint_keys(rule)
+    return shown if one.default is None else shown | {"Default": one.default}

@@ -1,0 +1,120 @@
+"""The answer to `/validate`: a template's parameters, and those of the templates nested in it."""
+
+from collections.abc import Iterator, Mapping
+
+from orchweb.api.veil import without_hidden
+from orchweb.engine import wording
+from orchweb.engine.export import environment_of
+from orchweb.engine.prepare import site_of
+from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.engine.validate import Validation
+from orchweb.hot import constraints
+from orchweb.hot.declarations import Parameter
+from orchweb.hot.problems import Severity
+from orchweb.hot.values import MASK, Unknown, Value, is_known, transform
+from orchweb.resources.base import NestingType
+
+TYPE_NAMES = {
+    "string": "String",
+    "number": "Number",
+    "comma_delimited_list": "CommaDelimitedList",
+    "json": "Json",
+    "boolean": "Boolean",
+}
+
+
+def describe(validation: Validation, *, nested: bool) -> dict[str, Value]:
+    root = validation.node
+    assert root
+    environment = environment_of(root.tree.blueprint, root.tree.bundle)
+    body = _template(root, environment["parameters"], nested)
+    body["Environment"] = without_hidden(environment, set(_hidden_names(root)))
+    return validation.secrets.mask_value(body) | warnings_of(validation)  # type: ignore[no-any-return]
+
+
+def warnings_of(validation: Validation) -> dict[str, Value]:
+    """Heat's tests compare whole bodies, so there is no key when there is nothing to warn of."""
+    found = validation.diagnostics
+    warned = any(one.severity is not Severity.NOTE for one in found)
+    return {"diagnostics": [one.to_json() for one in found]} if warned else {}
+
+
+def _children(stack: StackNode) -> Iterator[tuple[ResourceNode, StackNode]]:
+    """A group with no members, or an unknown number, shows one."""
+    return ((node, child) for node in stack.nodes.values() if (child := node.sample or node.child))
+
+
+def _hidden_names(stack: StackNode) -> Iterator[str]:
+    yield from (name for name, parameter in stack.template.parameters.items() if parameter.hidden)
+    for _, child in _children(stack):
+        yield from _hidden_names(child)
+
+
+def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dict[str, Value]:
+    template, defaults = stack.template, stack.environment.defaults
+    body: dict[str, Value] = {
+        "Description": template.description or wording.NO_DESCRIPTION,
+        "Parameters": {
+            name: _parameter(one, defaults[name].value if name in defaults else one.default, given.get(name))
+            for name, one in template.parameters.items()
+        },
+    }
+    if template.parameter_groups:
+        body["ParameterGroups"] = template.parameter_groups
+    if nested and (children := list(_children(stack))):
+        body["NestedParameters"] = {
+            node.definition.name: {"Type": node.definition.type}
+            | _template(child, _passed(node, child), True)
+            for node, child in children
+        }
+    return body
+
+
+def _passed(node: ResourceNode, child: StackNode) -> Mapping[str, Value]:
+    kind = node.state.kind
+    assert isinstance(kind, NestingType)
+    unfolded = kind.child(node.state, site_of(node)) if child.template.parameters else None
+    return unfolded.parameters if unfolded else {}
+
+
+def _parameter(parameter: Parameter, default: Value, value: Value) -> dict[str, Value]:
+    shown: dict[str, Value] = {
+        "Type": TYPE_NAMES[str(parameter.type)],
+        "Description": parameter.description,
+        "NoEcho": str(parameter.hidden).lower(),
+        "Label": parameter.label,
+    }
+    if default is not None:
+        shown["Default"] = MASK if parameter.hidden else default
+    if not is_known(value):
+        origins = transform(value, lambda item: item.origin if isinstance(item, Unknown) else item)
+        whole = isinstance(value, Unknown)
+        shown |= {"Value": MASK if parameter.hidden and not whole else origins, "ValueKnown": False}
+    elif value:
+        shown["Value"] = MASK if parameter.hidden else value
+    if parameter.tags:
+        shown["Tags"] = list(parameter.tags)
+    for constraint in parameter.constraints:
+        shown |= constraint_keys(constraint)
+    if notes := [one.description for one in parameter.constraints if one.description]:
+        shown["ConstraintDescription"] = " ".join(notes)
+    return shown
+
+
+def constraint_keys(constraint: constraints.Constraint) -> dict[str, Value]:
+    """A constraint as CloudFormation spells it."""
+    keys: dict[str, Value] = {}
+    match constraint:
+        case constraints.Length():
+            keys = {"MinLength": constraint.min, "MaxLength": constraint.max}
+        case constraints.Range():
+            keys = {"MinValue": constraint.min, "MaxValue": constraint.max}
+        case constraints.Modulo():
+            keys = {"Step": constraint.step, "Offset": constraint.offset}
+        case constraints.AllowedValues():
+            keys = {"AllowedValues": list(constraint.written or constraint.allowed)}
+        case constraints.AllowedPattern():
+            keys = {"AllowedPattern": constraint.pattern}
+        case constraints.Custom():
+            keys = {"CustomConstraint": constraint.name}
+    return {key: value for key, value in keys.items() if value is not None}

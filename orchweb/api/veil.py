@@ -1,0 +1,72 @@
+"""What a caller may see of a stack's values: members get them as they are, and readers masked."""
+
+from functools import cached_property
+
+from orchweb.accounts.models import Membership
+from orchweb.engine.blueprint import Blueprint
+from orchweb.hot.masking import Secrets
+from orchweb.hot.values import MASK, Secret, Value, reveal, transform
+from orchweb.stacks import reports
+from orchweb.stacks.models import Stack
+
+
+def without_hidden(document: Value, names: set[str]) -> Value:
+    """Mask what a template or an environment gives to hidden parameters, however short it is."""
+    if isinstance(document, list):
+        return [without_hidden(item, names) for item in document]
+    if not isinstance(document, dict):
+        return document
+    if document.get("hidden") and "type" in document:
+        return document | ({"default": MASK} if "default" in document else {})
+    return {
+        key: MASK if key in names and not _declares(item) else without_hidden(item, names)
+        for key, item in document.items()
+    }
+
+
+def _declares(item: Value) -> bool:
+    return isinstance(item, dict) and "type" in item and bool(item.get("hidden"))
+
+
+class Veil:
+    def __init__(self, actor: Membership, stack: Stack) -> None:
+        self.lifted, self._stack = actor.can_write, stack
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return reports.secrets_of(self._stack)
+
+    @cached_property
+    def _hidden_names(self) -> set[str]:
+        family = Stack.objects.filter(root_id=self._stack.root_id).values_list("parameters", flat=True)
+        return {name for given in family for name, value in given.items() if isinstance(value, Secret)}
+
+    def value(self, value: Value) -> Value:
+        """A stored value, which has its marks."""
+        return reveal(value) if self.lifted else self.secrets.mask_value(value)
+
+    def document(self, document: Value) -> Value:
+        """A parsed template or environment, which has none."""
+        return self.value(document if self.lifted else without_hidden(document, self._hidden_names))
+
+    def files(self, blueprint: Blueprint, names: list[str]) -> dict[str, str]:
+        if self.lifted:
+            return {name: blueprint.files[name] for name in names}
+        return {
+            name: "\n".join(reports.masked_source(name, blueprint.files[name], self.secrets).lines)
+            for name in names
+        }
+
+    def export(self, exported: Value) -> Value:
+        """An export has lost its marks, so a reader gets nothing of what its resources stored."""
+        if self.lifted:
+            return exported
+        shown = dict(exported)
+        for key, item in exported.items():
+            if key in ("resource_data", "metadata", "files"):
+                shown[key] = transform(item, lambda _: MASK)
+            elif key == "resources":
+                shown[key] = {name: self.export(resource) for name, resource in item.items()}
+            else:
+                shown[key] = self.document(item)
+        return shown

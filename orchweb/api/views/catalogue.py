@@ -1,0 +1,100 @@
+import inspect
+
+import regex
+from django.conf import settings
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orchweb.api import type_schemas
+from orchweb.api.errors import not_found
+from orchweb.api.openapi import documented
+from orchweb.api.serializers.queries import FunctionsQuery, TypesQuery, TypeTemplateQuery
+from orchweb.api.views.base import ProjectViews
+from orchweb.hot.expressions import Function
+from orchweb.hot.functions import FUNCTIONS
+from orchweb.hot.versions import ALIASES, SPELLINGS, VERSIONS
+from orchweb.resources.base import ResourceType
+from orchweb.resources.catalogue import all_types, find_type
+
+_PREFIX = "heat_template_version."
+
+
+class Catalogue(ProjectViews):
+    @documented(query=TypesQuery)
+    def types(self, request: Request, **url: str) -> Response:
+        """List the resource types that this server can deploy."""
+        query = self.query(TypesQuery)
+        if query.get("version"):
+            raise ValidationError({"version": ["Types here have no version to filter by."]})
+        kinds = [
+            kind
+            for name, kind in sorted(all_types().items())
+            if _matches(query.get("name", ""), name)
+            and query.get("support_status") in (None, type_schemas.support_status(kind))
+        ]
+        if not query.get("with_description"):
+            return Response({"resource_types": [kind.name for kind in kinds]})
+        described = [
+            {"resource_type": one.name, "description": type_schemas.description_of(one)} for one in kinds
+        ]
+        return Response({"resource_types": described})
+
+    @documented(query=TypesQuery)
+    def type_schema(self, request: Request, name: str, **url: str) -> Response:
+        """Show a type's properties and attributes."""
+        kind, described = _type(name), self.query(TypesQuery).get("with_description")
+        description = {"description": type_schemas.description_of(kind)} if described else {}
+        return Response(type_schemas.schema_of(kind) | description)
+
+    @documented(query=TypeTemplateQuery)
+    def type_template(self, request: Request, name: str, **url: str) -> Response:
+        """Write a template that wraps a type."""
+        hot = self.query(TypeTemplateQuery)["template_type"] == "hot"
+        return Response((type_schemas.hot_template if hot else type_schemas.cfn_template)(_type(name)))
+
+    @documented()
+    def versions(self, request: Request, **url: str) -> Response:
+        """List the versions of HOT."""
+        versions = [
+            {
+                "version": _PREFIX + version,
+                "type": "hot",
+                "aliases": [_PREFIX + alias for alias, meant in ALIASES.items() if meant == version],
+            }
+            for version in VERSIONS
+        ]
+        return Response({"template_versions": versions})
+
+    @documented(query=FunctionsQuery)
+    def functions(self, request: Request, name: str, **url: str) -> Response:
+        """List the functions of a version."""
+        if (version := SPELLINGS.get(name.removeprefix(_PREFIX))) is None:
+            raise not_found("Template version", name)
+        conditions_too = self.query(FunctionsQuery).get("with_condition_func", False)
+        functions = [
+            {"functions": one.name, "description": (inspect.getdoc(one.apply) or "").partition("\n")[0]}
+            for one in FUNCTIONS.values()
+            if _has(version, one, conditions_too)
+        ]
+        return Response({"template_functions": functions})
+
+
+def _type(name: str) -> ResourceType:
+    if (kind := find_type(name)) is None:
+        raise not_found("Resource Type", name)
+    return kind
+
+
+def _matches(pattern: str, name: str) -> bool:
+    try:
+        return bool(regex.search(pattern, name, timeout=settings.LIMITS.pattern_seconds))
+    except (regex.error, TimeoutError, OverflowError, RecursionError):
+        raise ValidationError({"name": ["It is not a regular expression that can be used."]}) from None
+
+
+def _has(version: str, function: Function, conditions_too: bool) -> bool:
+    if function.withdrawn and function.withdrawn <= version:
+        return False
+    firsts = (function.since, function.in_conditions_since if conditions_too else None)
+    return any(first and first <= version for first in firsts)

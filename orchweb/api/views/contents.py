@@ -1,0 +1,67 @@
+from functools import cached_property
+from http import HTTPStatus
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orchweb.api.blueprints import bundle_of, sent_files
+from orchweb.api.errors import ApiError
+from orchweb.api.openapi import documented
+from orchweb.api.serializers.stacks import OutputDetail, OutputSummary
+from orchweb.api.views.base import StackViews
+from orchweb.engine import wording
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.export import environment_of, template_of
+from orchweb.engine.state import StackState
+from orchweb.stacks import operations, rows
+
+
+class Contents(StackViews):
+    @cached_property
+    def blueprint(self) -> Blueprint:
+        revision = self.stack.revision or self.stack.root.revision
+        assert revision
+        return revision.load()
+
+    @documented()
+    def template(self, request: Request, **url: str) -> Response:
+        """Show the stack's template, parsed."""
+        stack = self.stack
+        state = StackState(
+            name=stack.name, project_id=stack.project_id, file=stack.file, is_group=stack.is_group
+        )
+        if stack.is_group:
+            nested = (one.nested for one in rows.load_state(stack.root_id).walk())
+            state = next((one for one in nested if one and one.id == stack.pk), state)
+        return Response(self.veil.document(template_of(state, bundle_of(self.blueprint))))
+
+    @documented()
+    def environment(self, request: Request, **url: str) -> Response:
+        """Show the stack's environments, merged."""
+        merged = environment_of(self.blueprint, bundle_of(self.blueprint))
+        if not self.stack.is_root:
+            given = self.stack.parameters.items()
+            merged["parameters"] = {name: value for name, value in given if not name.startswith("OS::")}
+        return Response(self.veil.document(merged))
+
+    @documented()
+    def files(self, request: Request, **url: str) -> Response:
+        """Show the files that came with the template."""
+        return Response(self.veil.files(self.blueprint, sent_files(self.blueprint)))
+
+    @documented()
+    def export(self, request: Request, **url: str) -> Response:
+        """Show what adoption needs."""
+        return Response(self.veil.export(operations.exported(self.stack)))
+
+    @documented(OutputSummary(many=True), under="outputs")
+    def outputs(self, request: Request, **url: str) -> Response:
+        """List the names of the outputs."""
+        return Response({"outputs": self.shown(OutputSummary, self.stack.outputs.defer("value", "errors"))})
+
+    @documented(OutputDetail(), under="output")
+    def output(self, request: Request, key: str, **url: str) -> Response:
+        """Show one output."""
+        if (output := self.stack.outputs.filter(name=key).first()) is None:
+            raise ApiError(wording.no_output(key[:300]), HTTPStatus.NOT_FOUND, "NotFound")
+        return Response({"output": self.shown(OutputDetail, output, **self.veiling([output.root_id]))})

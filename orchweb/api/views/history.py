@@ -1,0 +1,73 @@
+from http import HTTPStatus
+
+from django.db.models import QuerySet
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orchweb.api.errors import not_found
+from orchweb.api.openapi import documented
+from orchweb.api.paging import page
+from orchweb.api.serializers.queries import OperationsQuery
+from orchweb.api.serializers.requests import SnapshotFields
+from orchweb.api.serializers.stacks import OperationDetail, OperationSummary, SnapshotDetail
+from orchweb.api.views.base import StackViews, find
+from orchweb.stacks import operations
+from orchweb.stacks.models import Operation, Snapshot
+
+
+class Snapshots(StackViews):
+    @property
+    def snapshots(self) -> QuerySet[Snapshot]:
+        return self.stack.snapshots.select_related("operation").defer("operation__adopted")
+
+    @documented(SnapshotDetail(many=True), under="snapshots")
+    def index(self, request: Request, **url: str) -> Response:
+        """List snapshots."""
+        return Response({"snapshots": self.shown(SnapshotDetail, self.snapshots)})
+
+    @documented(SnapshotDetail, body=SnapshotFields)
+    def create(self, request: Request, **url: str) -> Response:
+        """Take a snapshot."""
+        taken = operations.snapshot(self.actor, self.stack, self.body(SnapshotFields).get("name", ""))
+        return Response(self.shown(SnapshotDetail, taken))
+
+    @documented(SnapshotDetail(), under="snapshot")
+    def show(self, request: Request, snapshot_id: str, **url: str) -> Response:
+        """Show a snapshot."""
+        return Response(
+            {"snapshot": self.shown(SnapshotDetail, find(self.snapshots, "Snapshot", snapshot_id))}
+        )
+
+    @documented(None, status=204)
+    def destroy(self, request: Request, snapshot_id: str, **url: str) -> Response:
+        """Delete a snapshot."""
+        operations.delete_snapshot(self.actor, find(self.snapshots, "Snapshot", snapshot_id))
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+    @documented(None, status=202)
+    def restore(self, request: Request, snapshot_id: str, **url: str) -> Response:
+        """Update the stack to what it was at a snapshot."""
+        operations.restore(self.actor, find(self.snapshots, "Snapshot", snapshot_id))
+        return Response(status=HTTPStatus.ACCEPTED)
+
+
+class Operations(StackViews):
+    @property
+    def history(self) -> QuerySet[Operation]:
+        of_root = Operation.objects.filter(stack_id=self.stack.root_id)
+        return of_root.select_related("revision", "user").defer("adopted")
+
+    @documented(OperationSummary(many=True), under="operations", query=OperationsQuery)
+    def index(self, request: Request, **url: str) -> Response:
+        """List what was done to the stack's root, newest first."""
+        found = page(
+            self.history, self.query(OperationsQuery), among=self.history, keys={"creation_time": "pk"}
+        )
+        return Response({"operations": self.shown(OperationSummary, found)})
+
+    @documented(OperationDetail(), under="operation")
+    def show(self, request: Request, operation_id: int, **url: str) -> Response:
+        """Show an operation, with the text of its files and its causes."""
+        if (operation := self.history.filter(pk=operation_id).first()) is None:
+            raise not_found("Operation", str(operation_id))
+        return Response({"operation": self.shown(OperationDetail, operation)})

@@ -1,0 +1,110 @@
+"""As much of Keystone v3 as password clients and clouds.yaml need to sign in."""
+
+from datetime import timedelta
+from http import HTTPStatus
+
+from django.contrib.auth import authenticate
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orchweb.accounts.models import Membership, Token
+from orchweb.api.errors import ApiError
+from orchweb.api.links import link
+from orchweb.api.openapi import documented
+from orchweb.api.serializers.identity import TokenRequest
+from orchweb.api.views.base import OpenViews
+from orchweb.hot.values import Value
+
+DOMAIN = {"id": "default", "name": "Default"}
+REGION = "RegionOne"
+LIFETIME = timedelta(hours=12)
+TOKEN_NAME = "Password sign-in"
+
+
+def _refused() -> ApiError:
+    """One answer for every mistake, so that it tells nothing of which users and projects exist."""
+    message = "The credentials are wrong, or give no access to that project."
+    return ApiError(message, HTTPStatus.UNAUTHORIZED)
+
+
+def _in_our_domain(named: dict[str, Value]) -> bool:
+    return all(value.lower() == DOMAIN["id"] for value in named.get("domain", {}).values())
+
+
+def _in_scope(memberships: QuerySet[Membership], auth: dict[str, Value]) -> Membership:
+    """With no scope, it is the first project that the user joined."""
+    project = auth.get("scope", {}).get("project", {})
+    wanted = {f"project__{key}": project[key] for key in ("id", "name") if key in project}
+    membership = memberships.filter(**wanted).select_related("user", "project").order_by("pk").first()
+    if membership is None or not _in_our_domain(project):
+        raise _refused()
+    return membership
+
+
+class Identity(OpenViews):
+    most_bytes = 64 * 1024
+
+    def _version(self) -> dict[str, Value]:
+        return {"id": "v3.14", "status": "stable", "links": [link("self", self.absolute("identity/v3/"))]}
+
+    @documented(status=300)
+    def versions(self, request: Request) -> Response:
+        """List the versions of the identity API."""
+        return Response({"versions": {"values": [self._version()]}}, HTTPStatus.MULTIPLE_CHOICES)
+
+    @documented()
+    def version_3(self, request: Request) -> Response:
+        """Describe version 3."""
+        return Response({"version": self._version()})
+
+    @documented(status=201, body=TokenRequest)
+    def sign_in(self, request: Request) -> Response:
+        """Give a token, in the header X-Subject-Token, and the catalog."""
+        auth = self.body(TokenRequest)["auth"]
+        [method] = auth["identity"]["methods"]
+        if method not in auth["identity"]:
+            raise ApiError(f"The identity names the method {method}, but has nothing under that key.")
+        token, secret = self._by_password(auth) if method == "password" else self._by_token(auth)
+        body = {"token": self._described(token) | {"methods": [method]}}
+        return Response(body, HTTPStatus.CREATED, headers={"X-Subject-Token": secret})
+
+    def _by_password(self, auth: dict[str, Value]) -> tuple[Token, str]:
+        given = auth["identity"]["password"]["user"]
+        name = given.get("name", "")
+        if given.get("id", "").isdecimal():
+            name = User.objects.filter(pk=int(given["id"])).values_list("username", flat=True).first() or ""
+        user = authenticate(self.request, username=name, password=given["password"])
+        if user is None or not _in_our_domain(given):
+            raise _refused()
+        membership = _in_scope(Membership.objects.filter(user_id=user.pk), auth)
+        membership.tokens.filter(name=TOKEN_NAME, expires_at__lte=timezone.now()).delete()
+        return Token.objects.issue(membership, TOKEN_NAME, LIFETIME)
+
+    def _by_token(self, auth: dict[str, Value]) -> tuple[Token, str]:
+        """The same token comes back: it gains neither time nor another project."""
+        if (token := Token.objects.valid(secret := auth["identity"]["token"]["id"])) is None:
+            raise _refused()
+        _in_scope(Membership.objects.filter(pk=token.membership_id), auth)
+        return token, secret
+
+    def _described(self, token: Token) -> dict[str, Value]:
+        user, project, role = token.membership.user, token.membership.project, token.membership.role
+        services = {"orchestration": ("heat", f"v1/{project.pk}"), "identity": ("keystone", "identity/v3")}
+        return {
+            "user": {"id": str(user.pk), "name": user.username, "domain": DOMAIN},
+            "project": {"id": project.pk, "name": project.name, "domain": DOMAIN},
+            "roles": [{"id": role, "name": role}],
+            "issued_at": token.created_at,
+            "expires_at": token.expires_at,
+            "catalog": [
+                {"id": name, "name": name, "type": kind, "endpoints": self._endpoints(name, path)}
+                for kind, (name, path) in services.items()
+            ],
+        }
+
+    def _endpoints(self, name: str, path: str) -> list[dict[str, str]]:
+        place = {"region": REGION, "region_id": REGION, "url": self.absolute(path)}
+        return [{"id": f"{name}-{way}", "interface": way} | place for way in ("public", "internal", "admin")]

@@ -1,0 +1,113 @@
+from http import HTTPStatus
+
+from django.db.models import QuerySet
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orchweb.api.openapi import documented
+from orchweb.api.paging import page
+from orchweb.api.serializers.queries import DeploymentsQuery, ProjectPageQuery
+from orchweb.api.serializers.software import (
+    ConfigDetail,
+    ConfigFields,
+    ConfigSummary,
+    DeploymentChange,
+    DeploymentDetail,
+    DeploymentFields,
+)
+from orchweb.api.views.base import ProjectViews, find
+from orchweb.hot.values import Value
+from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
+from orchweb.stacks.operations import software
+
+
+class SoftwareViews(ProjectViews):
+    @property
+    def configs(self) -> QuerySet[SoftwareConfig]:
+        return SoftwareConfig.objects.filter(project_id=self.actor.project_id)
+
+    def config(self, config_id: str) -> SoftwareConfig:
+        return find(self.configs, "Software Config", config_id)
+
+
+class SoftwareConfigs(SoftwareViews):
+    def _one(self, config: SoftwareConfig) -> Response:
+        return Response({"software_config": self.shown(ConfigDetail, config, **self.veiling(()))})
+
+    @documented(ConfigSummary(many=True), under="software_configs", query=ProjectPageQuery)
+    def index(self, request: Request, **url: str) -> Response:
+        """List configs."""
+        configs, query = self.configs.only("name", "group", "created_at"), self.query(ProjectPageQuery)
+        found = page(configs, query, among=configs, keys={"creation_time": "created_at"})
+        return Response({"software_configs": self.shown(ConfigSummary, found)})
+
+    @documented(ConfigDetail(), under="software_config", body=ConfigFields)
+    def create(self, request: Request, **url: str) -> Response:
+        """Store a config."""
+        return self._one(software.create_config(self.actor, **self.body(ConfigFields)))
+
+    @documented(ConfigDetail(), under="software_config")
+    def show(self, request: Request, config_id: str, **url: str) -> Response:
+        """Show a config."""
+        return self._one(self.config(config_id))
+
+    @documented(None, status=204)
+    def destroy(self, request: Request, config_id: str, **url: str) -> Response:
+        """Delete a config that no deployment uses."""
+        software.delete_config(self.actor, self.config(config_id))
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+
+class SoftwareDeployments(SoftwareViews):
+    @property
+    def deployments(self) -> QuerySet[SoftwareDeployment]:
+        return SoftwareDeployment.objects.filter(project_id=self.actor.project_id).order_by("created_at")
+
+    def _deployment(self, deployment_id: str) -> SoftwareDeployment:
+        return find(self.deployments, "Deployment", deployment_id)
+
+    def _fields(self, shape: type[DeploymentChange]) -> dict[str, Value]:
+        """Like Heat, take an empty value as none."""
+        fields = {name: value for name, value in self.body(shape).items() if value}
+        return fields | ({"config_id": self.config(fields["config_id"]).pk} if "config_id" in fields else {})
+
+    def _one(self, deployment: SoftwareDeployment) -> Response:
+        shown = self.shown(DeploymentDetail, deployment, **self.veiling([deployment.root_id]))
+        return Response({"software_deployment": shown})
+
+    @documented(DeploymentDetail(many=True), under="software_deployments", query=DeploymentsQuery)
+    def index(self, request: Request, **url: str) -> Response:
+        """List deployments."""
+        wanted = {name: value for name, value in self.query(DeploymentsQuery).items() if value}
+        found = list(self.deployments.filter(**wanted))
+        shown = self.shown(DeploymentDetail, found, **self.veiling(one.root_id for one in found))
+        return Response({"software_deployments": shown})
+
+    @documented(DeploymentDetail(), under="software_deployment", body=DeploymentFields)
+    def create(self, request: Request, **url: str) -> Response:
+        """Record that a server is to apply a config."""
+        return self._one(software.create_deployment(self.actor, **self._fields(DeploymentFields)))
+
+    @documented(DeploymentDetail(), under="software_deployment")
+    def show(self, request: Request, deployment_id: str, **url: str) -> Response:
+        """Show a deployment, with what its script printed."""
+        return self._one(self._deployment(deployment_id))
+
+    @documented(DeploymentDetail(), under="software_deployment", body=DeploymentChange)
+    def update(self, request: Request, deployment_id: str, **url: str) -> Response:
+        """Change a deployment. A resource that waits for it takes the new status."""
+        deployment = self._deployment(deployment_id)
+        software.update_deployment(self.actor, deployment, **self._fields(DeploymentChange))
+        return self._one(deployment)
+
+    @documented(None, status=204)
+    def destroy(self, request: Request, deployment_id: str, **url: str) -> Response:
+        """Delete a deployment."""
+        software.delete_deployment(self.actor, self._deployment(deployment_id))
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+    @documented(ConfigDetail(many=True), under="metadata")
+    def metadata(self, request: Request, server_id: str, **url: str) -> Response:
+        """List the configs that a server is to apply, in order."""
+        configs = self.configs.filter(deployments__server_id=server_id).order_by("name", "created_at")
+        return Response({"metadata": self.shown(ConfigDetail, configs, **self.veiling(()))})

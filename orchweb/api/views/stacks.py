@@ -1,0 +1,157 @@
+from collections.abc import Callable
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+from django.db.models import Prefetch, prefetch_related_objects
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from orchweb.api import blueprints, previews, queries, validation
+from orchweb.api.errors import ApiError, not_found
+from orchweb.api.links import link
+from orchweb.api.openapi import documented
+from orchweb.api.paging import page
+from orchweb.api.serializers.queries import NestedQuery, StackQuery, StacksQuery, ValidateQuery
+from orchweb.api.serializers.requests import CreateFields, StackFields, UpdateFields, options_in
+from orchweb.api.serializers.stacks import StackDetail, StackIdentity, StackSummary
+from orchweb.api.views.base import ProjectViews, StackViews
+from orchweb.engine.blueprint import Blueprint
+from orchweb.stacks import models, operations
+
+_SORT_KEYS = {
+    "creation_time": "created_at",
+    "updated_time": "updated_at",
+    "stack_name": "name",
+    "stack_status": "status",
+}
+_ACTIONS: dict[str, Callable[..., None]] = {
+    "suspend": operations.suspend,
+    "resume": operations.resume,
+    "check": operations.check,
+    "cancel_update": partial(operations.cancel, rollback=True),
+    "cancel_without_rollback": partial(operations.cancel, rollback=False),
+}
+_OUTPUTS = Prefetch("outputs", to_attr="shown_outputs")
+
+
+class Stacks(ProjectViews):
+    for_readers = ("preview", "validate")
+
+    @documented(StackSummary(many=True), under="stacks", query=StacksQuery)
+    def index(self, request: Request, **url: str) -> Response:
+        """List stacks."""
+        query = self.query(StacksQuery)
+        matching = queries.matching_stacks(self.stacks, query)
+        stacks = list(page(matching.defer("parameters"), query, among=self.stacks, keys=_SORT_KEYS))
+        body = {"stacks": self.shown(StackSummary, stacks)}
+        if stacks and len(stacks) == query.get("limit"):
+            further = replace_query_param(request.build_absolute_uri(), "marker", str(stacks[-1].pk))
+            body["links"] = [link("next", further)]
+        return Response(body | ({"count": matching.count()} if query.get("with_count") else {}))
+
+    @documented(StackDetail(many=True), under="stacks", query=StacksQuery)
+    def index_in_full(self, request: Request, **url: str) -> Response:
+        """List stacks with their parameters and outputs."""
+        query = self.query(StacksQuery)
+        matching = queries.matching_stacks(self.stacks, query).prefetch_related(_OUTPUTS)
+        stacks = list(page(matching, query, among=self.stacks, keys=_SORT_KEYS))
+        return Response(
+            {"stacks": self.shown(StackDetail, stacks, **self.veiling(one.root_id for one in stacks))}
+        )
+
+    @documented(StackIdentity(), under="stack", status=201, body=CreateFields)
+    def create(self, request: Request, **url: str) -> Response:
+        """Create a stack, or adopt one."""
+        fields = self.body(CreateFields)
+        name, adopt = fields["stack_name"], fields.get("adopt_stack_data")
+        stack = operations.create(self.actor, name, blueprints.whole(fields), options_in(fields), adopt=adopt)
+        location = {"Location": self.urls.stack(stack.name, stack.pk)}
+        return Response({"stack": self.shown(StackIdentity, stack)}, HTTPStatus.CREATED, headers=location)
+
+    @documented(body=CreateFields)
+    def preview(self, request: Request, **url: str) -> Response:
+        """Say what a create would make. `changes` covers the whole tree."""
+        fields = self.body(CreateFields)
+        plan = operations.plan_create(self.actor, fields["stack_name"], blueprints.whole(fields))
+        return Response(previews.of_create(plan, options_in(fields), self.urls, self.actor.user.username))
+
+    @documented(body=StackFields, query=ValidateQuery)
+    def validate(self, request: Request, **url: str) -> Response:
+        """Check a template and all that it nests. Parameters need no values."""
+        nested = self.query(ValidateQuery).get("show_nested", False)
+        blueprint = blueprints.whole(self.body(StackFields))
+        result = operations.validate(self.actor, blueprint, predicting=not nested)
+        if not result.is_valid:
+            raise operations.InvalidError("The template is not valid.", result.diagnostics)
+        return Response(validation.describe(result, nested=nested))
+
+    @extend_schema(exclude=True)
+    def look_up(self, request: Request, name: str, rest: str = "", **url: str) -> Response:
+        """Redirect from a stack's name, id or ARN to its canonical URL."""
+        if (stack := self.stacks.defer("parameters").named(name)) is None:
+            raise not_found("Stack", name)
+        location = "/".join(filter(None, (self.urls.stack(stack.name, stack.pk), rest)))
+        query = f"?{request.query_params.urlencode()}" if request.query_params else ""
+        return Response(status=HTTPStatus.FOUND, headers={"Location": location + query})
+
+
+class Stack(StackViews):
+    @documented(StackDetail(), under="stack", query=StackQuery)
+    def show(self, request: Request, **url: str) -> Response:
+        """Show a stack. One that failed has its outputs too."""
+        if self.query(StackQuery)["resolve_outputs"] and not self.stack.deleted_at:
+            prefetch_related_objects([self.stack], _OUTPUTS)
+        return Response({"stack": self.shown(StackDetail, self.stack, **self.veiling([self.stack.root_id]))})
+
+    def _wanted(self) -> tuple[Blueprint, operations.Options]:
+        fields = self.body(UpdateFields)
+        if self.request.method == "PUT":
+            return blueprints.whole(fields), options_in({"tags": []} | fields)
+        current: Any = models.Revision.objects.get(pk=self.stack.root.revision_id)
+        return blueprints.patched(current.load(), fields), options_in(fields)
+
+    @documented(None, status=202, body=UpdateFields)
+    def update(self, request: Request, **url: str) -> Response:
+        """Update a stack. PATCH keeps the template, files, environment and parameters that it leaves out."""
+        operations.update(self.actor, self.stack, *self._wanted())
+        return Response(status=HTTPStatus.ACCEPTED)
+
+    @documented(body=UpdateFields, query=NestedQuery)
+    def preview(self, request: Request, **url: str) -> Response:
+        """Say what an update would change. `changes` covers the whole tree."""
+        nested = self.query(NestedQuery).get("show_nested", False)
+        plan = operations.plan_update(self.actor, self.stack, self._wanted()[0])
+        return Response(previews.of_update(plan, nested=nested))
+
+    @documented(None, status=204)
+    def destroy(self, request: Request, **url: str) -> Response:
+        """Delete a stack, whatever state it is in."""
+        operations.delete(self.actor, self.stack)
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+    @documented()
+    def abandon(self, request: Request, **url: str) -> Response:
+        """Forget a stack and leave its resources. The answer is what adoption needs."""
+        return Response(operations.abandon(self.actor, self.stack))
+
+    @documented(None, body=dict)
+    def act(self, request: Request, **url: str) -> Response:
+        """The body has one key: suspend, resume, check, cancel_update or cancel_without_rollback."""
+        names = list(request.data) if isinstance(request.data, dict) else []
+        if len(names) != 1:
+            raise ApiError("Multiple actions specified" if names else "No action specified")
+        if names[0] not in _ACTIONS:
+            raise ApiError(
+                f"Invalid action {names[0][:100]} specified. The actions are: {', '.join(_ACTIONS)}."
+            )
+        _ACTIONS[names[0]](self.actor, self.stack)
+        return Response()
+
+    @documented(None, status=202)
+    def retry(self, request: Request, **url: str) -> Response:
+        """Redo what failed or was blocked, and keep the rest."""
+        operations.retry(self.actor, self.stack)
+        return Response(status=HTTPStatus.ACCEPTED)
