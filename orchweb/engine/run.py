@@ -19,7 +19,7 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Secret, Value
-from orchweb.resources.base import Step, Wait
+from orchweb.resources.base import NestingType, Step, Wait
 from orchweb.resources.resource import Context, Resource, now
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,13 @@ class Run:
         self.loop = Loop()
         self.journal = Journal(assignment.id, tree)
         self.context = Context(
-            services.cloud, services.store.software, tree.secrets, tree.find, self._signal_url, self._rebuild
+            services.cloud,
+            services.store.software,
+            tree.secrets,
+            tree.find,
+            self._signal_url,
+            self._save,
+            self._rebuild,
         )
         self.failed_at = assignment.failed_at
         self.cancelled = self.superseded = False
@@ -49,8 +55,18 @@ class Run:
         self.tree.secrets.add(url := self.services.signal_url(resource.id))
         return Secret(url)
 
+    def _save(self, resource: Resource) -> None:
+        assert isinstance(resource, ResourceState)
+        self.journal.touch(resource)
+
     def _rebuild(self, resource: Resource) -> None:
         assert isinstance(resource, ResourceState)
+        if any(
+            link.stack.blueprint_id != self.assignment.blueprint_id or link in link.stack.retired
+            for link in (*resource.stack.owners, resource)
+        ):
+            message = "The last update did not get as far as {name}. Update the stack first."
+            raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name))
         resource.stale = True
         self.journal.touch(resource)
 
@@ -142,7 +158,7 @@ class Run:
 
     async def wait(self, state: ResourceState, wait: Wait, action: Action | None = None) -> bool:
         """Sleep until there is reason to look again. False if the wait has been given up instead."""
-        action, deadline, grace = action or state.action, self.assignment.deadline, self._end_of_grace(wait)
+        action, deadline, grace = action or state.action, self._deadline(state), self._end_of_grace(wait)
         if grace and now() >= grace:
             state.role = Role.BLOCKED
             self.journal.move(state, action, Status.FAILED, reason=wording.aborted(action))
@@ -158,6 +174,14 @@ class Run:
         timer = None if wait.seconds is None else now() + timedelta(seconds=min(wait.seconds, 86_400))
         await self.loop.sleep(min(filter(None, (timer, grace, deadline))), wait.signal and wait.signal.id)
         return True
+
+    def _deadline(self, state: ResourceState) -> datetime:
+        limits = (
+            owner.kind.deadline(owner)
+            for owner in state.stack.owners
+            if isinstance(owner.kind, NestingType) and owner.status is Status.IN_PROGRESS
+        )
+        return min([self.assignment.deadline, *filter(None, limits)])
 
     def _end_of_grace(self, wait: Wait) -> datetime | None:
         """After a failure, work that will end by itself may do so, unless a rollback is waiting for it."""

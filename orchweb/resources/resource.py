@@ -25,6 +25,9 @@ def now() -> datetime:
 class Member(Protocol):
     """A resource, as functions and the group that holds it see it."""
 
+    @property
+    def in_service(self) -> bool: ...
+
     def reference(self) -> Value: ...
 
     def attribute(self, name: str, selector: Selector) -> Value: ...
@@ -79,6 +82,11 @@ class Resource:
         return str(self.id)
 
     @property
+    def address(self) -> str:
+        """The names that lead to it from the root, with dots between."""
+        raise NotImplementedError
+
+    @property
     def stack_path(self) -> str:
         """The name and id of its stack, with a slash between."""
         raise NotImplementedError
@@ -104,6 +112,8 @@ class Site:
     place: Place
     bundle: Bundle
     find: Find
+    deploying: bool
+    """False when templates are only being checked, perhaps for use elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -116,5 +126,7 @@ class Context:
     find: Find
     signal_url: Callable[[Resource], Value]
     """A secret URL, good for that resource only, at which it takes signals with no other credential."""
+    save: Callable[[Resource], None]
+    """Stores a change to the `data` or `attributes` of another resource, one that `find` gave."""
     rebuild: Callable[[Resource], None]
-    """Asks, from a signal, for a group's child stack to be brought in line with the group's `data`."""
+    """Asks, from a signal, for a group's child stack to follow the group's `data`. Raises `ProblemError`."""

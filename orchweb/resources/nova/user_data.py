@@ -1,0 +1,122 @@
+"""What a server is handed at boot, in each `user_data_format`."""
+
+import json
+from email import message_from_string
+from email.message import Message
+from email.mime.multipart import MIMEMultipart
+from email.mime.text import MIMEText
+from typing import Any
+from urllib.parse import quote
+
+from orchweb.hot import codes
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.values import Value, reveal
+from orchweb.resources.resource import Context, Resource
+
+FOLDERS = ("/var/lib/heat-cfntools", "/var/lib/cloud/data")
+"""Where agents look for `cfn-init-data`. Older ones use the second."""
+
+# Both of these run in the guest, on whatever Python and shell its image has.
+_PART_HANDLER = f"""\
+#part-handler
+import os
+
+
+def list_types():
+    return ["text/x-cfninitdata"]
+
+
+def handle_part(data, ctype, filename, payload):
+    if ctype not in list_types():
+        return
+    for folder in {FOLDERS!r}:
+        if not os.path.isdir(folder):
+            os.makedirs(folder, 0o700)
+        path = os.path.join(folder, os.path.basename(filename))
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(payload if isinstance(payload, bytes) else payload.encode("utf-8"))
+"""
+_RUNNER = f"""\
+#!/bin/sh
+script={FOLDERS[0]}/cfn-userdata
+log=/var/log/heat-provision.log
+command -v cfn-create-aws-symlinks >/dev/null && cfn-create-aws-symlinks
+(umask 077; : >>"$log")
+if [ "$(head -c 2 "$script")" = '#!' ]; then
+    chmod 700 "$script"
+    "$script" >>"$log" 2>&1 || exit
+fi
+date >{FOLDERS[0]}/provision-finished
+"""
+
+
+def user_data(resource: Resource, context: Context) -> str:
+    """The text to boot a server with, before Nova's base64."""
+    text, form = resource["user_data"] or "", resource["user_data_format"]
+    if form != "HEAT_CFNTOOLS" and (config := context.software.config(text)):
+        body = reveal(config.config) or ""
+        text = body if isinstance(body, str) else json.dumps(body)
+    if form == "RAW":
+        return text
+    metadata = reveal(resource.metadata) or {}
+    if form == "HEAT_CFNTOOLS":
+        runner = _part(_RUNNER, "x-shellscript", "run-cfn-userdata.sh")
+        return _for_cloud_init([_part(text, "x-cfninitdata", "cfn-userdata"), runner], metadata)
+    metadata |= {"deployments": [], "os-collect-config": reveal(collector(resource, context))}
+    if ignition := _ignition(text):
+        return _for_ignition(ignition, metadata)
+    return _for_cloud_init(_parts_of(text), metadata)
+
+
+def collector(resource: Resource, context: Context) -> Value:
+    """The attribute `os_collect_config`: where the server's agent polls, and with which keys."""
+    if resource["user_data_format"] != "SOFTWARE_CONFIG":
+        return {}
+    # The agent cuts the path at its first dot. The keys alone say which server is asking.
+    names = {
+        "stack_name": resource.stack_path.partition("/")[0],
+        "path": f"{resource.name.replace('.', '_')}.Metadata",
+    }
+    return {"collectors": ["ec2", "cfn", "local"], "cfn": {**context.poll_access(resource), **names}}
+
+
+def _part(text: str, subtype: str, filename: str) -> Message:
+    part = MIMEText(text, subtype)
+    part.add_header("Content-Disposition", "attachment", filename=filename)
+    return part
+
+
+def _parts_of(text: str) -> list[Message]:
+    """cloud-init tells what a plain part is from its first line."""
+    message = message_from_string(text)
+    if message.is_multipart():
+        return [part for part in message.walk() if not part.is_multipart()]
+    return [_part(text, "plain", "userdata")] if text else []
+
+
+def _for_cloud_init(parts: list[Message], metadata: Value) -> str:
+    parts = [_part(_PART_HANDLER, "part-handler", "part-handler.py"), *parts]
+    if metadata:
+        parts.append(_part(json.dumps(metadata), "x-cfninitdata", "cfn-init-data"))
+    return MIMEMultipart(_subparts=parts).as_string()
+
+
+def _ignition(text: str) -> dict[str, Any] | None:
+    """The text as a config for Ignition, which CoreOS images have in place of cloud-init, if it is one."""
+    try:
+        config = json.loads(text)
+        return dict(config) if config["ignition"]["version"] else None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+
+
+def _for_ignition(config: dict[str, Any], metadata: Value) -> str:
+    storage = config.get("storage", {})
+    if not isinstance(storage, dict) or not isinstance(files := storage.get("files", []), list):
+        message = "In an Ignition config, storage must be a map, and its files a list."
+        raise ProblemError(codes.WRONG_TYPE(message, at=("properties", "user_data")))
+    file: dict[str, Any] = {"mode": 0o640, "contents": {"source": f"data:,{quote(json.dumps(metadata))}"}}
+    if str(config["ignition"]["version"]).startswith("2."):
+        file["filesystem"] = "root"
+    added = [file | {"path": f"{folder}/cfn-init-data"} for folder in FOLDERS]
+    return json.dumps(config | {"storage": storage | {"files": files + added}})
