@@ -4,6 +4,7 @@ import os
 import secrets
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 
@@ -31,6 +32,20 @@ def environment_dir() -> Path | None:
 
 def words(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
+
+
+def allows_url(name: str, url: str) -> bool:
+    """Whether the setting `name` lists a URL's host, which allows all its ports, or its `host:port`."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+    except ValueError:
+        return False
+    # Parsers disagree on where a user name ends, and so on which host is meant.
+    if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc:
+        return False
+    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+    return any(entry.lower() in (host, f"{host}:{port}") for entry in words(name))
 
 
 def seconds(name: str, default: float) -> float:

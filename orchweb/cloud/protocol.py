@@ -7,9 +7,9 @@ Nova's are those of microversion 2.79. Every object has an `id`; a key pair's is
 `create` labels an object with a token, so that `find` can recover it after a crash. The label is
 never part of a returned object, and is needed only until the id is stored, so `update` may drop it.
 
-- Servers and volumes, with their snapshots and backups, carry it in `metadata`.
+- Volumes, with their snapshots and backups, carry it in `metadata`.
 - Neutron's objects carry it at the end of `description`.
-- Octavia's objects carry it in `tags`.
+- Servers and Octavia's objects carry it in `tags`, which any tenant can search by.
 - The kinds in `UNLABELLED` cannot carry one, and `find` gives None. Their types store which objects
   had the wanted name before they create theirs, and know it afterwards as the newcomer.
 - An `Action` carries none either. Its caller first looks whether the effect is already there.

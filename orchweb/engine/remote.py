@@ -4,7 +4,7 @@ import logging
 import time
 from dataclasses import replace
 from threading import Thread
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 from orchweb import config
 from orchweb.engine.blueprint import Blueprint
@@ -18,17 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def is_allowed(url: str) -> bool:
-    """An entry is a host, which allows all its ports, or `host:port`."""
-    try:
-        parts = urlsplit(url)
-        port = parts.port or (443 if parts.scheme == "https" else 80)
-    except ValueError:
-        return False
-    # Parsers disagree on where a user name ends, and so on which host is meant.
-    if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc:
-        return False
-    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-    return any(entry.lower() in (host, f"{host}:{port}") for entry in config.words(HOSTS))
+    return config.allows_url(HOSTS, url)
 
 
 def fetch(url: str, limits: Limits) -> bytes | None:

@@ -43,6 +43,7 @@ class Run:
             tree.secrets,
             tree.find,
             self._signal_url,
+            lambda resource: services.poll_access(resource.id),
             self._save,
             self._rebuild,
         )

@@ -111,6 +111,7 @@ class Services:
     cloud: Cloud
     limits: Limits
     signal_url: Callable[[UUID], str]
+    poll_access: Callable[[UUID], Mapping[str, Value]]
     grace_seconds: float = 10
     """How long waits for signals go on after a failure elsewhere."""
     linger_seconds: float = 1

@@ -126,6 +126,8 @@ class Context:
     find: Find
     signal_url: Callable[[Resource], Value]
     """A secret URL, good for that resource only, at which it takes signals with no other credential."""
+    poll_access: Callable[[Resource], Mapping[str, Value]]
+    """The address and keys with which that server alone fetches its deployments. Safe in a thread."""
     save: Callable[[Resource], None]
     """Stores a change to the `data` or `attributes` of another resource, one that `find` gave."""
     rebuild: Callable[[Resource], None]

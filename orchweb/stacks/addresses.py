@@ -1,11 +1,15 @@
-"""Where the server can be reached, and the secret URLs at which resources take signals."""
+"""Where the server can be reached, and the credentials with which guests poll and signal."""
 
 from uuid import UUID
 
 from django.conf import settings
 from django.core import signing
+from django.utils.crypto import salted_hmac
+
+from orchweb.hot.values import Secret, Value
 
 SIGNAL_PATH = "signal"
+POLL_PATH = "cfn/v1/"
 _SALT = "orchweb.signal"
 
 
@@ -24,3 +28,18 @@ def signalled_resource(credential: str) -> UUID | None:
         return UUID(signing.Signer(salt=_SALT, sep=".").unsign(credential))
     except signing.BadSignature:
         return None
+
+
+def poll_access(resource_id: UUID) -> dict[str, Value]:
+    """In os-collect-config's terms. The keys are derived, so a crash cannot lose them after the boot."""
+    return {
+        "metadata_url": f"{public_url()}/{POLL_PATH}",
+        "access_key_id": resource_id.hex,
+        "secret_access_key": Secret(poll_secrets(resource_id)[0]),
+    }
+
+
+def poll_secrets(resource_id: UUID) -> list[str]:
+    """The current one, then those that servers got before the secret key was rotated."""
+    keys = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    return [salted_hmac("orchweb.poll", resource_id.hex, key, algorithm="sha256").hexdigest() for key in keys]

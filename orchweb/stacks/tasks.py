@@ -9,7 +9,7 @@ from django.db import OperationalError
 from orchweb.engine.execute import execute
 from orchweb.engine.store import LeaseLostError, Services
 from orchweb.stacks import guests, rows
-from orchweb.stacks.addresses import signal_url
+from orchweb.stacks.addresses import poll_access, signal_url
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, app
 from orchweb.stacks.store import LeasedStore
@@ -23,7 +23,12 @@ def advance(root_id: str) -> None:
     if (store := LeasedStore.claim(UUID(root_id))) is None:
         return
     services = Services(
-        store, local_cloud(store.run.stack.project_id), settings.LIMITS, signal_url, settings.GRACE_SECONDS
+        store,
+        local_cloud(store.run.stack.project_id),
+        settings.LIMITS,
+        signal_url,
+        poll_access,
+        settings.GRACE_SECONDS,
     )
     try:
         wake_at = None

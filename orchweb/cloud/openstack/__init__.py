@@ -1,0 +1,4 @@
+"""A real OpenStack cloud, as an ordinary tenant sees it.
+
+The modules `cloud`, `client` and `transport` load openstacksdk, which is slow: import them where needed.
+"""

@@ -1,0 +1,119 @@
+"""Signs in to a cloud, finds its services, and exchanges JSON with them."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from keystoneauth1 import exceptions as auth_errors
+from keystoneauth1.identity import v3
+from keystoneauth1.session import Session
+from openstack.connection import Connection
+from openstack.exceptions import SDKException
+from openstack.proxy import Proxy
+
+from orchweb.cloud.openstack.account import Account
+from orchweb.cloud.openstack.routes import Service
+from orchweb.cloud.openstack.transport import Patience, Transport, UnansweredError, error_in
+from orchweb.cloud.protocol import CloudError
+
+Body = dict[str, Any]
+
+
+class Client:
+    """keystoneauth renews a token that is about to expire, and signs in again after a 401."""
+
+    def __init__(self, account: Account, patience: Patience) -> None:
+        plugin: Any = v3.ApplicationCredential if account.is_application else v3.Password
+        self._session = Session(
+            auth=plugin(auth_url=account.auth_url, **account.sign_in),
+            session=Transport(patience),
+            verify=account.verify,
+            timeout=patience.timeout,
+            app_name="orchweb",
+        )
+        # Given a session, the SDK reads no file and no variable.
+        self._connection = Connection(
+            session=self._session, region_name=account.region or None, interface=account.interface
+        )
+        self._proxies: dict[Service, Proxy] = {}
+        self._finding = {service: threading.Lock() for service in Service}
+
+    @property
+    def project_id(self) -> str:
+        with _translated():
+            return self._session.get_project_id() or ""
+
+    def offers(self, service: Service) -> bool:
+        with _translated():
+            try:
+                self._proxy(service)
+            except auth_errors.CatalogException:
+                return False
+        return True
+
+    def _proxy(self, service: Service) -> Proxy:
+        with self._finding[service]:
+            if service not in self._proxies:
+                self._proxies[service] = getattr(self._connection, service.value.replace("-", "_"))
+            return self._proxies[service]
+
+    def call(
+        self,
+        service: Service,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        *,
+        query: Mapping[str, Any] | None = None,
+        microversion: str | None = None,
+    ) -> Body:
+        with _translated():
+            response = self._proxy(service).request(
+                path,
+                method,
+                json=body,
+                params=query,
+                microversion=microversion or service.microversion,
+                headers={"Accept": "application/json"},
+                connect_retries=0,
+                log=False,  # Bodies hold passwords and user data.
+            )
+        if error := error_in(response):
+            raise error
+        try:
+            return dict(response.json()) if response.content else {}
+        except (ValueError, TypeError):
+            if method != "GET" and response.status_code == 202:
+                return {}  # Cinder accepts some requests in plain words.
+            raise UnansweredError(f"The {service} service did not answer in JSON.") from None
+
+    def pages(self, service: Service, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Body]:
+        """Every item of a list. Of a link only the marker is used: behind a proxy its host is often wrong."""
+        seen: set[str] = set()
+        while True:
+            page = self.call(service, "GET", path, query=query)
+            if not isinstance(items := page.get(key), list):
+                raise CloudError(f"The {service} service answered with no list of {key}.")
+            yield from items
+            links = [link["href"] for link in page.get(f"{key}_links", ()) if link.get("rel") == "next"]
+            following = dict(parse_qsl(urlsplit(links[0] if links else page.get("next") or "").query))
+            if not items or not (marker := following.get("marker")):
+                return
+            if marker in seen:
+                raise CloudError(f"The {service} service's list of {key} goes round in a circle.")
+            seen.add(marker)
+            query = {**query, **{name: following[name] for name in ("marker", "limit") if name in following}}
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    """A failure to sign in or to find a service is never a 404 about the object that was asked for."""
+    try:
+        yield
+    except auth_errors.HttpError as error:
+        words = error_in(error.response) if error.response is not None else None
+        raise CloudError(f"Signing in failed: {words or error}", error.request_id or "") from None
+    except (auth_errors.ClientException, SDKException) as error:
+        raise CloudError(str(error)) from None

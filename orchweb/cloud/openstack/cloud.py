@@ -1,0 +1,152 @@
+"""The Cloud protocol, answered by OpenStack's services."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from orchweb.cloud.openstack.account import Account
+from orchweb.cloud.openstack.client import Client
+from orchweb.cloud.openstack.routes import ATTACHMENTS, DETACHMENTS, ROUTES, Route, Service
+from orchweb.cloud.openstack.transport import Patience, UnansweredError
+from orchweb.cloud.protocol import (
+    Action,
+    CloudError,
+    CloudObject,
+    Fields,
+    Kind,
+    NotFoundError,
+    PassingError,
+    UnknownNameError,
+)
+
+_NAMELESS = (Kind.FLOATING_IP, Kind.SECURITY_GROUP_RULE)
+_LAST_WITH_PERSONALITY = "2.56"
+
+
+class OpenStackCloud:
+    """Making one calls nothing. It signs in on first use, and keeps its token and connections."""
+
+    def __init__(self, account: Account, patience: Patience | None = None) -> None:
+        self._patience = patience or Patience()
+        self.client = Client(account, self._patience)
+        self._doubts: dict[tuple[Kind, str], tuple[float, UnansweredError]] = {}
+        """Creates that got no answer, and until when each may yet show up."""
+
+    def resolve(self, kind: Kind, name_or_id: str) -> str:
+        if found := self.get(kind, name_or_id):
+            return str(found["id"])
+        named = [] if kind in _NAMELESS else self.objects(kind, name=name_or_id)
+        if kind is Kind.SECURITY_GROUP and len(named) > 1:  # An administrator sees every project's `default`.
+            named = [one for one in named if one["project_id"] == self.client.project_id] or named
+        if not named:
+            known = {name for one in self.objects(kind) if (name := one.get("name"))}
+            raise UnknownNameError(kind, name_or_id, sorted(known))
+        if len(named) > 1:
+            raise CloudError(f"More than one {kind} is named {name_or_id}. Use its id.")
+        return str(named[0]["id"])
+
+    def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
+        route = ROUTES[kind]
+        until, doubt = self._doubts.get((kind, token), (0, None))
+        if doubt and time.monotonic() < until:
+            raise PassingError(str(doubt), doubt.request_id)
+        self._doubts.pop((kind, token), None)
+        inner = route.label.put(fields, token) if route.label else dict(fields)
+        hints = {key: inner.pop(key) for key in list(inner) if key.lower().endswith(":scheduler_hints")}
+        version = _LAST_WITH_PERSONALITY if "personality" in inner else None
+        try:
+            answer = self.client.call(
+                route.service, "POST", _path(route, parent), {route.one: inner, **hints}, microversion=version
+            )
+        except UnansweredError as error:
+            self._doubts[kind, token] = time.monotonic() + self._patience.doubt, error
+            raise
+        return _shown(kind, answer[route.one])
+
+    def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
+        if (label := ROUTES[kind].label) is None:
+            return None
+        for one in self._list(kind, parent, label.query(token)):
+            if label.is_on(one, token) and (found := self.get(kind, one["id"], parent=parent)):
+                self._doubts.pop((kind, token), None)
+                return found
+        return None
+
+    def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
+        route = ROUTES[kind]
+        try:
+            answer = self.client.call(route.service, "GET", _path(route, parent, object_id))
+        except NotFoundError:
+            return None
+        found = answer.get(route.one) if route.one else answer  # The id `detail` gives a list.
+        return _shown(kind, found) if found and _exists(found) else None
+
+    def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+        searchable = ROUTES[kind].searchable
+        query = {key: value for key, value in filters.items() if searchable is None or key in searchable}
+        query.pop("description", None)  # The cloud's has the label in it.
+        if kind is Kind.IMAGE and ":" in query.get("name", ""):
+            del query["name"]  # Glance would read an operator in it.
+        shown = (_shown(kind, one) for one in self._list(kind, parent, query) if _exists(one))
+        return [one for one in shown if all(one.get(key) == value for key, value in filters.items())]
+
+    def _list(self, kind: Kind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
+        route = ROUTES[kind]
+        try:
+            path = _path(route, parent) + ("/detail" if route.detail else "")
+            for one in self.client.pages(route.service, path, route.many or f"{route.one}s", query):
+                yield one["keypair"] if kind is Kind.KEY_PAIR else one
+        except NotFoundError:
+            if not parent:  # A pool that is gone has no members.
+                raise
+
+    def update(self, kind: Kind, object_id: str, fields: Fields, *, parent: str = "") -> None:
+        route = ROUTES[kind]
+        path = _path(route, parent, object_id)
+        if together := {key: value for key, value in fields.items() if key not in route.apart}:
+            self.client.call(route.service, "PUT", path, {route.one: together})
+        for key in (key for key in route.apart if key in fields):
+            self.client.call(route.service, "PUT", f"{path}/{key}", {key: fields[key]})
+
+    def delete(self, kind: Kind, object_id: str, *, parent: str = "") -> None:
+        route = ROUTES[kind]
+        with suppress(NotFoundError):
+            self.client.call(route.service, "DELETE", _path(route, parent, object_id))
+
+    def act(self, kind: Kind, object_id: str, action: Action, fields: Fields | None = None) -> CloudObject:
+        route, call = ROUTES[kind], self.client.call
+        path, body = _path(route, "", object_id), dict(fields or {})
+        if action in ATTACHMENTS:
+            below, key = ATTACHMENTS[action]
+            return dict(call(route.service, "POST", f"{path}/{below}", {key: body}).get(key, {}))
+        if action in DETACHMENTS:
+            below, key = DETACHMENTS[action]
+            return call(route.service, "DELETE", f"{path}/{below}/{_segment(body[key])}")
+        if route.service is Service.NEUTRON:
+            return call(route.service, "PUT", f"{path}/{action}", body)
+        return call(route.service, "POST", f"{path}/action", {action.value: body or None})
+
+
+def _path(route: Route, parent: str, object_id: str | None = None) -> str:
+    path = route.path.format(parent=_segment(parent)) if "{" in route.path else route.path
+    return f"/{path}" if object_id is None else f"/{path}/{_segment(object_id)}"
+
+
+def _segment(object_id: str) -> str:
+    """Ids come from templates, and must not lead to some other URL. Servers decode an escaped slash."""
+    if not object_id.strip(".") or "/" in object_id or not object_id.isprintable():
+        raise NotFoundError(f"Nothing has the id {object_id!r}.")
+    return quote(object_id, safe="")
+
+
+def _exists(found: CloudObject) -> bool:
+    """Some clouds show what was deleted for a while longer."""
+    return found.get("provisioning_status", found.get("status")) not in ("DELETED", "SOFT_DELETED")
+
+
+def _shown(kind: Kind, found: CloudObject) -> CloudObject:
+    if kind is Kind.KEY_PAIR:
+        return found | {"id": found["name"]}
+    return label.hide(found) if (label := ROUTES[kind].label) else found

@@ -1,0 +1,127 @@
+"""Every request to a cloud passes through here: signing in, discovery, redirects and all."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from openstack.exceptions import HttpException, raise_from_response
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from orchweb.cloud.openstack.account import refusal
+from orchweb.cloud.protocol import CloudError, ConflictError, NotFoundError, PassingError
+
+CONNECTIONS = 64
+LONGEST_ERROR = 2_000
+
+
+@dataclass(frozen=True)
+class Patience:
+    """Times in seconds. A longer wait than these is the engine's, which holds no thread for it."""
+
+    timeout: float = 60
+    pauses: tuple[float, ...] = (0.25, 1)
+    """Between the tries of a call that is safe to repeat."""
+    longest_pause: float = 5
+    longest_retry_after: float = 600
+    doubt: float = 15
+    """How long a create that got no answer is given to show up, before it may be sent again."""
+
+
+def error_in(response: requests.Response) -> CloudError | None:
+    """A refusal, in the cloud's own words."""
+    try:
+        raise_from_response(response)
+    except HttpException as error:
+        status = response.status_code
+        kind = {404: NotFoundError, 409: ConflictError}.get(status, CloudError)
+        if _is_throttled(response) or (status >= 500 and status != 501):
+            kind = PassingError
+        words = error.details or ""
+        if response.headers.get("Content-Type", "").startswith("text/plain"):
+            words = " ".join(response.text.split()) or words
+        request_id = error.request_id or response.headers.get("X-Compute-Request-Id", "")
+        return kind(f"{words[:LONGEST_ERROR]} (HTTP {status})", request_id)
+    return None
+
+
+def _is_throttled(response: requests.Response) -> bool:
+    """Cinder says 413 for both a quota and a rate limit, and gives the quota no time to wait."""
+    return response.status_code == 429 or (response.status_code == 413 and _retry_after(response) > 0)
+
+
+def _retry_after(response: requests.Response) -> float:
+    try:
+        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0
+
+
+class UnansweredError(PassingError):
+    """The request may have been carried out, or may yet be."""
+
+
+class Transport(requests.Session):
+    """Raises the protocol's errors. The SDK would take its own for a reason to guess at an address."""
+
+    def __init__(self, patience: Patience) -> None:
+        super().__init__()
+        self._patience = patience
+        self._quiet_until: dict[str, float] = {}
+        self.auth = lambda request: request  # With none, requests would send what is in the server's .netrc.
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, HTTPAdapter(pool_maxsize=CONNECTIONS))
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        if reason := refusal(request.url or ""):
+            raise CloudError(reason)
+        for pause in self._patience.pauses:
+            try:
+                return self._try(request, options)
+            except PassingError as error:
+                if isinstance(error, UnansweredError) and not _is_repeatable(request):
+                    raise
+                if self._quiet_for(request) > self._patience.longest_pause:
+                    raise
+                time.sleep(pause)
+        return self._try(request, options)
+
+    def _quiet_for(self, request: requests.PreparedRequest) -> float:
+        return max(self._quiet_until.get(_host(request), -math.inf) - time.monotonic(), 0)
+
+    def _try(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
+        host = _host(request)
+        if (quiet := self._quiet_for(request)) > self._patience.longest_pause:
+            raise PassingError(f"{host} has asked for a pause in requests.")
+        time.sleep(quiet)
+        try:
+            response = super().send(request, **options)
+        except requests.exceptions.SSLError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise CloudError(f"The certificate of {host} is not trusted: {_root_of(error)}") from None
+            raise UnansweredError(f"{host} did not answer: {_root_of(error)}") from None
+        except requests.RequestException as error:
+            raise UnansweredError(f"{host} did not answer: {_root_of(error)}") from None
+        if not isinstance(failure := error_in(response), PassingError):
+            return response
+        if seconds := min(_retry_after(response), self._patience.longest_retry_after):
+            self._quiet_until[host] = time.monotonic() + seconds
+        raise failure if _is_throttled(response) else UnansweredError(str(failure), failure.request_id)
+
+
+def _host(request: requests.PreparedRequest) -> str:
+    return urlsplit(request.url or "").netloc
+
+
+def _is_repeatable(request: requests.PreparedRequest) -> bool:
+    return request.method == "GET" or request.path_url.endswith("/auth/tokens")
+
+
+def _root_of(error: BaseException) -> str:
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return str(error) or type(error).__name__
