@@ -1,0 +1,54 @@
+"""Who is asking. A view is given the membership that it acts as."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from orchweb.accounts.models import Membership
+from orchweb.stacks.models import Stack
+
+CURRENT_PROJECT = "project"
+"""The key in the session."""
+
+View = Callable[..., HttpResponse]
+
+
+def memberships(request: HttpRequest) -> QuerySet[Membership]:
+    mine = Membership.objects.filter(user_id=request.user.pk or 0)
+    return mine.select_related("project", "user").order_by("project__name")
+
+
+def in_project(view: View) -> View:
+    """Call `view(request, actor)`, in the project that the user last chose."""
+
+    @wraps(view)
+    def scoped(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not (mine := list(memberships(request))):
+            return render(request, "web/no_project.html", status=403)
+        chosen = request.session.get(CURRENT_PROJECT)
+        return view(request, next((one for one in mine if one.project_id == chosen), mine[0]), **arguments)
+
+    return scoped
+
+
+def on_stack(view: View) -> View:
+    """Call `view(request, actor, stack)`. A link to a stack works in any of the user's projects."""
+
+    @wraps(view)
+    def scoped(request: HttpRequest, stack_id: UUID) -> HttpResponse:
+        actor = get_object_or_404(memberships(request), project__stacks=stack_id)
+        stacks = Stack.objects.visible_to(actor).select_related("root__run")
+        return view(request, actor, get_object_or_404(stacks, pk=stack_id))
+
+    return scoped
+
+
+def require_writer(actor: Membership) -> None:
+    if not actor.can_write:
+        raise PermissionDenied(f"You are a reader in the project {actor.project}, so you cannot change it.")

@@ -1,0 +1,97 @@
+"""Joins a stack's diagnostics to its graph and its source."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from orchweb.engine.state import Role
+from orchweb.graph.model import Graph, Node, output_id
+from orchweb.hot.diagnostics import Diagnostic, Frame, combine, group_by_cause
+from orchweb.hot.masking import Secrets
+from orchweb.stacks import reports
+from orchweb.stacks.models import Stack
+from orchweb.web.excerpts import Excerpt, Sources, excerpt
+
+MOST_CAUSES = MOST_MEMBERS = 20
+_LINES_AFTER = 3
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One cause, ready to be shown."""
+
+    diagnostic: Diagnostic
+    excerpt: Excerpt | None
+    trace: list[tuple[Frame, Node | None]]
+    node: Node | None = None
+    others: list[tuple[Diagnostic, Node | None]] = field(default_factory=list)
+    """Further members that failed alike. Each has its own stderr."""
+    blocked: list[tuple[str, Node | None]] = field(default_factory=list)
+
+    @classmethod
+    def of_refusal(cls, diagnostic: Diagnostic) -> Self:
+        """For a stack that was never made."""
+        return cls(diagnostic, _snippet(diagnostic), [(frame, None) for frame in diagnostic.trace])
+
+    @property
+    def unlisted(self) -> int:
+        return max(0, self.diagnostic.count - 1 - MOST_MEMBERS)
+
+
+def _snippet(one: Diagnostic) -> Excerpt | None:
+    if not one.file:
+        return None
+    return excerpt(one.file, one.line, [one.snippet] if one.snippet else [], one.line or 1, one.reconstructed)
+
+
+class Causes:
+    def __init__(self, stack: Stack, graph: Graph, secrets: Secrets) -> None:
+        self._graph, self._occurrences = graph, reports.occurrences(stack)
+        self._by_address = {node.address: node for node in graph.nodes.values() if not node.retired}
+        undone = stack.operation and stack.operation.undoes
+        revisions = [stack.revision, undone.revision if undone else None]
+        self._sources = [Sources(revision, secrets) for revision in revisions if revision]
+
+    def explain(self, node: Node) -> tuple[list[Explanation], int]:
+        """The first causes that bear on a node, and how many more there are."""
+        causes = group_by_cause(self._bearing_on(node))
+        return [self._explanation(alike) for alike in causes[:MOST_CAUSES]], len(causes[MOST_CAUSES:])
+
+    def _bearing_on(self, node: Node) -> list[Diagnostic]:
+        if node is self._graph.root:
+            return self._occurrences
+        family = {node, *node.walk()}
+        within = [one for one in self._occurrences if self._node_of(one) in family]
+        if not node.role or any(one.is_error for one in within):
+            return within
+        errors = [one for one in self._occurrences if one.is_error]
+        if node.role == Role.THROUGH:
+            return within + ([one for one in errors if one.output] or errors)
+        return within + ([one for one in errors if node.address in one.blocked] or errors)
+
+    def _node_of(self, one: Diagnostic) -> Node | None:
+        """A warning from validation has the ids of a forecast, so it goes by its address."""
+        key = output_id(one.stack_id, one.output) if one.stack_id and one.output else one.resource_id
+        return self._graph.nodes.get(key or "") or self._by_address.get(one.resource or "")
+
+    def _explanation(self, alike: list[Diagnostic]) -> Explanation:
+        diagnostic, node = combine(alike), self._node_of(alike[0])
+        way = [*node.ancestors[1:], node] if node else []
+        parents = iter(step for step in way if step.parent and step.parent.kind != "group")
+        return Explanation(
+            diagnostic,
+            self._excerpt(diagnostic),
+            [(frame, next(parents, None)) for frame in diagnostic.trace],
+            node,
+            [(one, self._node_of(one)) for one in alike[1 : MOST_MEMBERS + 1]],
+            [(address, self._by_address.get(address)) for address in diagnostic.blocked],
+        )
+
+    def _excerpt(self, one: Diagnostic) -> Excerpt | None:
+        """After a rollback there are two versions of a file. The right one has the diagnostic's line."""
+        if one.file and one.line:
+            last = min(one.end_line or one.line, one.line + _LINES_AFTER)
+            for sources in self._sources:
+                source = sources.read(one.file)
+                if source and "".join(source.lines[one.line - 1 : one.line]).startswith(one.snippet or ""):
+                    return sources.around(one.file, one.line, last)
+        return _snippet(one)

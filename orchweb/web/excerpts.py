@@ -1,0 +1,81 @@
+"""Lines of a stack's files, masked and coloured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from pygments.lexers import BashLexer, YamlLexer
+from pygments.token import Comment, Keyword, Name, String
+
+from orchweb.hot.masking import Secrets
+from orchweb.stacks import reports
+from orchweb.stacks.models import Revision
+
+LONGEST_LINE = 2_000
+MOST_LINES = 5_000
+_LEXERS = {"yaml": YamlLexer, "yml": YamlLexer, "template": YamlLexer, "sh": BashLexer}
+_CLASSES = {Comment: "comment", Name.Tag: "key", Keyword: "key", String: "string"}
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    pieces: list[tuple[str, str]]
+    """The CSS class and text of each."""
+    marked: bool
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    file: str
+    line: int | None
+    lines: list[Line]
+    reconstructed: bool = False
+    cut: int = 0
+    """How many of the lines that were asked for are left out."""
+
+
+def excerpt(file: str, line: int | None, texts: Sequence[str], first: int, reconstructed: bool) -> Excerpt:
+    """`texts` begin at the line `first`."""
+    start = max(0, min((line or 0) - first - MOST_LINES // 2, len(texts) - MOST_LINES))
+    shown = [
+        text if len(text) <= LONGEST_LINE else f"{text[:LONGEST_LINE]}…"
+        for text in texts[start:][:MOST_LINES]
+    ]
+    lines = [
+        Line(number, pieces, number == line)
+        for number, pieces in enumerate(_colour(file, shown), first + start)
+    ]
+    return Excerpt(file, line, lines, reconstructed, len(texts) - len(shown))
+
+
+def _colour(file: str, texts: list[str]) -> list[list[tuple[str, str]]]:
+    if (lexer := _LEXERS.get(file.rpartition(".")[2])) is None or sum(map(len, texts)) > 100_000:
+        return [[("", text)] for text in texts]
+    lines: list[list[tuple[str, str]]] = [[]]
+    for token, text in lexer(stripnl=False).get_tokens("\n".join(texts) + "\n"):
+        name = next((name for family, name in _CLASSES.items() if token in family), "")
+        for number, piece in enumerate(text.split("\n")):
+            if number:
+                lines.append([])
+            lines[-1].append((name, piece))
+    return lines[: len(texts)]
+
+
+class Sources:
+    """Reads each file of a revision at most once."""
+
+    def __init__(self, revision: Revision, secrets: Secrets) -> None:
+        self.read = cache(lambda file: reports.source(revision, file, secrets))
+
+    def around(self, file: str, line: int, last: int, *, before: int = 1) -> Excerpt | None:
+        if (source := self.read(file)) is None:
+            return None
+        first = max(1, line - before)
+        while first < min(line, len(source.lines)) and not source.lines[first - 1].strip():
+            first += 1
+        return excerpt(file, line, source.lines[first - 1 : last], first, source.reconstructed)
+
+    def whole(self, file: str, line: int | None = None) -> Excerpt | None:
+        source = self.read(file)
+        return source and excerpt(file, line, source.lines, 1, source.reconstructed)

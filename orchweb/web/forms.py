@@ -1,0 +1,114 @@
+import posixpath
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.hot.collect import collect
+from orchweb.hot.problems import suggest
+from orchweb.web.uploads import Attachments
+
+PASTED_TEMPLATE, PASTED_ENVIRONMENT = "pasted-template.yaml", "pasted-environment.yaml"
+_SAMPLE = """\
+heat_template_version: 2021-04-16
+resources:
+  greeting:
+    type: OS::Heat::Value
+    properties: {value: hello}"""
+
+
+def _code(rows: int, placeholder: str = "") -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "placeholder": placeholder, "spellcheck": "false", "wrap": "off"})
+
+
+class StackForm(forms.Form):
+    name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}))
+    root = forms.CharField(label="Root template", required=False, strip=False, widget=forms.Select)
+    template = forms.CharField(
+        label="Or paste a template",
+        help_text="A pasted template is the root. It can refer to the files above.",
+        required=False,
+        strip=False,
+        widget=_code(8, _SAMPLE),
+    )
+    environments = forms.CharField(
+        label="Environment files",
+        help_text="Names of files above, one a line. Later ones win.",
+        required=False,
+        widget=_code(2),
+    )
+    environment = forms.CharField(
+        label="Pasted environment",
+        help_text="It is applied last.",
+        required=False,
+        strip=False,
+        widget=_code(4, "parameter_defaults:\n  flavor: m1.small"),
+    )
+    parameters = forms.CharField(
+        help_text="One name=value a line. These win over any environment.", required=False, widget=_code(3)
+    )
+    strict = forms.BooleanField(
+        help_text="Refuse what would be a warning, and fail a nested stack whose output breaks.",
+        required=False,
+    )
+
+    def __init__(self, attachments: Attachments, data: Any = None, initial: Any = None) -> None:
+        super().__init__(data, initial=initial, label_suffix="")
+        self.attachments = attachments
+        likely = attachments.likely_root
+        self.fields["root"].widget.choices = [
+            ("", f"Automatic: {likely}" if likely else "Choose one"),
+            *((name, name) for name in attachments.possible_roots),
+        ]
+
+    def clean_parameters(self) -> dict[str, str]:
+        parameters = {}
+        for number, line in enumerate(self.cleaned_data["parameters"].split("\n"), 1):
+            name, equals, value = line.partition("=")
+            if equals and name.strip():
+                parameters[name.strip()] = value.strip()
+            elif line.strip():
+                raise forms.ValidationError(f"Line {number} is not of the form name=value.")
+        return parameters
+
+    def clean_environments(self) -> list[str]:
+        names = [line.strip() for line in self.cleaned_data["environments"].splitlines() if line.strip()]
+        for name in names:
+            if name not in self.attachments.files:
+                hint = suggest(name, self.attachments.environments, "environments")
+                raise forms.ValidationError(f"No file named {name} is attached. {hint or ''}".strip())
+        return names
+
+    def clean(self) -> None:
+        for problem in self.attachments.problems:
+            self.add_error(None, problem)
+        if "template" in self.errors or self.cleaned_data["template"].strip():
+            self.cleaned_data["root"] = PASTED_TEMPLATE
+        elif not self.attachments.files:
+            self.add_error("template", "Attach a template, or paste one here.")
+        elif (
+            root := self.cleaned_data.get("root") or self.attachments.likely_root
+        ) in self.attachments.files:
+            self.cleaned_data["root"] = root
+        else:
+            self.add_error("root", "Choose which of these files is the root template.")
+
+    def blueprint(self) -> Blueprint:
+        """Only the files that are used, named relative to the root template's folder."""
+        given, files = self.cleaned_data, dict(self.attachments.files)
+        environments = list(given["environments"])
+        if given["template"].strip():
+            files[PASTED_TEMPLATE] = given["template"].replace("\r\n", "\n").encode()
+        if given["environment"].strip():
+            files[PASTED_ENVIRONMENT] = given["environment"].replace("\r\n", "\n").encode()
+            environments.append(PASTED_ENVIRONMENT)
+        folder, root = posixpath.split(given["root"])
+        names = [posixpath.relpath(f"/{name}", f"/{folder}") for name in environments]
+        bundle = collect(
+            lambda name: files.get(posixpath.normpath(posixpath.join(folder, name))),
+            root,
+            names,
+            settings.LIMITS,
+        )
+        return Blueprint(bundle.files, root, names, given["parameters"], strict=given["strict"])

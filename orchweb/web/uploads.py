@@ -1,0 +1,99 @@
+"""The files on the create form. They travel back and forth in a hidden field, so a refusal loses none."""
+
+import base64
+import json
+import posixpath
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest
+
+from orchweb.hot.collect import as_text
+
+_YAML = (".yaml", ".yml", ".template", ".json", ".env", ".hot")
+_TEMPLATE = re.compile(r"""heat_template_version["']? *:""")
+_ENVIRONMENT = re.compile(r"^(resource_registry|parameter_defaults|parameters) *:", re.MULTILINE)
+
+
+@dataclass
+class Attachments:
+    files: dict[str, bytes] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of_request(cls, request: HttpRequest) -> Self:
+        try:
+            kept = json.loads(request.POST.get("kept") or "{}")
+            attached = cls({_plain(name): base64.b64decode(content) for name, content in kept.items()})
+            # Django drops an upload's folders, so the page's script sends them beside it.
+            paths = [_plain(path.partition("/")[2]) for path in json.loads(request.POST.get("paths") or "[]")]
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            raise BadRequest("The form's hidden fields are damaged.") from None
+        in_folder = request.FILES.getlist("folder")
+        if len(paths) != len(in_folder):
+            paths = [str(upload.name) for upload in in_folder]
+        uploads = list(zip(paths, in_folder, strict=True))
+        uploads += [
+            (attached._place_for(str(upload.name)), upload) for upload in request.FILES.getlist("files")
+        ]
+        if sum(map(len, attached.files.values())) + sum(upload.size or 0 for _, upload in uploads) > (
+            settings.LIMITS.bundle_bytes
+        ):
+            problem = settings.LIMITS.exceeded("bundle_bytes", "The size of the files")
+            attached.problems.append(f"{problem.message} {problem.hint}")
+        else:
+            attached.files |= {name: upload.read() for name, upload in uploads}
+        removed = request.POST.get("remove")
+        attached.files = {
+            name: attached.files[name] for name in sorted(attached.files) if removed not in (name, "/")
+        }
+        return attached
+
+    def _place_for(self, name: str) -> str:
+        """A file that is sent again replaces its namesake, even one in a subfolder."""
+        namesakes = [path for path in self.files if posixpath.basename(path) == name]
+        return namesakes[0] if len(namesakes) == 1 else name
+
+    @property
+    def packed(self) -> str:
+        return json.dumps({name: base64.b64encode(content).decode() for name, content in self.files.items()})
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return {name: as_text(content) for name, content in self.files.items() if name.endswith(_YAML)}
+
+    @cached_property
+    def templates(self) -> list[str]:
+        return [name for name, text in self._texts.items() if _TEMPLATE.search(text)]
+
+    @cached_property
+    def environments(self) -> list[str]:
+        templates = set(self.templates)
+        return [
+            name for name, text in self._texts.items() if name not in templates and _ENVIRONMENT.search(text)
+        ]
+
+    @property
+    def possible_roots(self) -> list[str]:
+        """A broken template may not look like one, and still deserves its diagnostic."""
+        others = self._texts.keys() - set(self.environments)
+        return [name for name in self.files if name in others] or list(self.files)
+
+    @cached_property
+    def likely_root(self) -> str | None:
+        candidates = self.possible_roots
+        if "main.yaml" in candidates:
+            return "main.yaml"
+        if len(candidates) > 1:
+            named = set(re.findall(r"[\w.-]+", "\n".join(self._texts.values())))
+            candidates = [name for name in self.templates if posixpath.basename(name) not in named]
+        return candidates[0] if len(candidates) == 1 else None
+
+
+def _plain(path: str) -> str:
+    """A name is only ever a key, but one that is not normal could never be referred to."""
+    return posixpath.normpath(f"/{path.encode(errors='replace').decode()}").lstrip("/") or "unnamed"

@@ -1,0 +1,76 @@
+"""The first page: the project's stacks, and the examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Min, Q, Sum
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from orchweb.accounts.models import Membership
+from orchweb.engine.state import Action, Status
+from orchweb.examples import EXAMPLES
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Severity
+from orchweb.stacks.models import Cause, Resource, Stack
+from orchweb.web.access import in_project
+from orchweb.web.pages import Context, live_page
+
+PAGE_SIZE = 25
+FILTERS = {
+    "": ("All", Q()),
+    "failed": ("Failed", Q(status=Status.FAILED) | Q(action=Action.ROLLBACK)),
+    "running": ("In progress", Q(status=Status.IN_PROGRESS)),
+    "complete": ("Complete", Q(status=Status.COMPLETE) & ~Q(action=Action.ROLLBACK)),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    stack: Stack
+    cause: Diagnostic | None
+    progress: tuple[int, int] | None
+    """How many resources are done, of how many so far."""
+
+
+@require_safe
+@in_project
+def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
+    stacks = Stack.objects.visible_to(actor).roots()
+    version = stacks.aggregate(Count("pk"), Sum("run__version"))
+
+    def build() -> Context:
+        search, status = request.GET.get("q", "").replace("\0", "").strip(), request.GET.get("status", "")
+        status = status if status in FILTERS else ""
+        found = stacks.live().filter(FILTERS[status][1], name__icontains=search[:255])
+        ordered = (
+            found.with_broken_outputs()
+            .select_related("operation")
+            .defer("parameters")
+            .order_by("-created_at")
+        )
+        shown = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
+        return {
+            "page": shown,
+            "rows": _rows(list(shown)),
+            "has_stacks": stacks.live().exists(),
+            "search": search,
+            "status": status,
+            "filters": {name: label for name, (label, _) in FILTERS.items()},
+            "examples": EXAMPLES.values(),
+        }
+
+    return live_page(request, actor, "web/stacks.html", version, build)
+
+
+def _rows(stacks: Sequence[Stack]) -> list[Row]:
+    latest = [stack.operation.undoes_id or stack.operation.pk for stack in stacks if stack.operation]
+    errors = Cause.objects.filter(operation__in=latest, severity=Severity.ERROR)
+    firsts = errors.order_by().values("root_id").annotate(first=Min("pk")).values("first")
+    causes = {cause.root_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
+    running = Resource.objects.filter(root__in=[stack for stack in stacks if stack.in_progress])
+    done = Count("pk", filter=Q(acted_in__in=latest) & ~Q(status=Status.IN_PROGRESS))
+    counts = running.order_by().values_list("root_id").annotate(done=done, total=Count("pk"))
+    progress = {root_id: (finished, total) for root_id, finished, total in counts}
+    return [Row(stack, causes.get(stack.pk), progress.get(stack.pk)) for stack in stacks]

@@ -1,0 +1,151 @@
+// Pans and zooms the graph. Until the reader moves it, it keeps what matters in view by itself.
+
+const MARGIN = 10;
+const TOOLS = 36;
+const SMALLEST = 0.05;
+const LEGIBLE = 0.62;
+const NATURAL = 1.15;
+const LARGEST = 3;
+const DRAG_THRESHOLD = 4;
+const STEP = 1.25;
+const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
+const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
+const MOST_URGENT_FIRST = [".selected", ".look-cause", ".look-broken", ".look-failed"];
+
+const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+
+export class Camera {
+  #stage;
+  #x = 0;
+  #y = 0;
+  #scale = 1;
+  #moved = false;
+  #pointers = new Map();
+  #dragged = false;
+
+  constructor(stage) {
+    this.#stage = stage;
+    const onGraph = (handle) => (event) => event.target.closest(".viewport") && handle(event);
+    stage.addEventListener("wheel", onGraph((event) => this.#wheel(event)), { passive: false });
+    stage.addEventListener("keydown", onGraph((event) => this.#key(event)));
+    stage.addEventListener("pointerdown", onGraph((event) => this.#press(event)));
+    stage.addEventListener("focusin", onGraph(({ target }) => target.matches(".graph :focus-visible") && this.show(target)));
+    // The click that ends a drag selects nothing.
+    stage.addEventListener("click", onGraph((event) => this.#dragged && event.stopPropagation()), true);
+    stage.addEventListener("click", (event) => this.#command(event.target.closest("[data-zoom]")?.dataset.zoom));
+    addEventListener("pointermove", (event) => this.#drag(event));
+    for (const name of ["pointerup", "pointercancel"]) addEventListener(name, (event) => this.#release(event));
+    new ResizeObserver(() => this.refresh()).observe(stage);
+  }
+
+  get #viewport() {
+    return this.#stage.querySelector(".viewport");
+  }
+
+  refresh() {
+    if (!this.#viewport) return;
+    if (this.#moved) return this.#apply();
+    if (this.#fit(LEGIBLE)) return;
+    const urgent = MOST_URGENT_FIRST.map((selector) => this.#viewport.querySelector(selector)).find(Boolean);
+    if (urgent) this.#bringIntoView(urgent);
+  }
+
+  show(element) {
+    this.#moved = this.#bringIntoView(element) || this.#moved;
+  }
+
+  // Returns whether all of the graph is in view.
+  #fit(smallest) {
+    const { width, height } = this.#viewport.querySelector("svg").viewBox.baseVal;
+    const across = this.#viewport.clientWidth - 2 * MARGIN;
+    const down = this.#viewport.clientHeight - MARGIN - TOOLS;
+    const fitting = Math.min(across / width, down / height);
+    this.#scale = clamp(fitting, smallest, NATURAL);
+    this.#x = MARGIN + Math.max(0, across - width * this.#scale) / 2;
+    this.#y = MARGIN + Math.max(0, down - height * this.#scale) / 2;
+    this.#apply();
+    return fitting >= smallest;
+  }
+
+  // Returns whether it had to move. Of a box that is too large, it shows the corner with the name.
+  #bringIntoView(element) {
+    const frame = this.#viewport.getBoundingClientRect();
+    const box = element.getBoundingClientRect();
+    const shift = (start, size, from, room) => {
+      const visible = start >= from && start + Math.min(size, room / 2) <= from + room;
+      return visible && (size > room || start + size <= from + room) ? 0 : from + Math.max(MARGIN, (room - size) / 2) - start;
+    };
+    const dx = shift(box.left, box.width, frame.left, frame.width);
+    const dy = shift(box.top, box.height, frame.top, frame.height - TOOLS);
+    this.#x += dx;
+    this.#y += dy;
+    this.#apply();
+    return Boolean(dx || dy);
+  }
+
+  #apply() {
+    this.#viewport.firstElementChild.style.transform = `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`;
+  }
+
+  #pan(dx, dy) {
+    this.#x += dx;
+    this.#y += dy;
+    this.#moved = true;
+    this.#apply();
+  }
+
+  #zoom(factor, about) {
+    const frame = this.#viewport.getBoundingClientRect();
+    const x = about ? about.clientX - frame.left : frame.width / 2;
+    const y = about ? about.clientY - frame.top : frame.height / 2;
+    const change = clamp(this.#scale * factor, SMALLEST, LARGEST) / this.#scale;
+    this.#scale *= change;
+    this.#pan((this.#x - x) * (change - 1), (this.#y - y) * (change - 1));
+  }
+
+  #command(name) {
+    if (name === "fit") {
+      this.#fit(SMALLEST);
+      this.#moved = this.#scale < LEGIBLE;
+    } else if (name) {
+      this.#zoom(name === "in" ? STEP : 1 / STEP);
+    }
+  }
+
+  #wheel(event) {
+    event.preventDefault();
+    // A pinch on a trackpad comes as small steps, with the control key.
+    const pixels = event.deltaY * (event.deltaMode ? 16 : 1) * (event.ctrlKey ? 5 : 1);
+    this.#zoom(Math.exp(-clamp(pixels, -120, 120) / 600), event);
+  }
+
+  #key(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key in ARROWS) this.#pan(...ARROWS[event.key]);
+    else if (event.key in ZOOM_KEYS) this.#command(ZOOM_KEYS[event.key]);
+    else return;
+    event.preventDefault();
+  }
+
+  #press(event) {
+    if (event.button) return;
+    if (!this.#pointers.size) this.#dragged = false;
+    this.#pointers.set(event.pointerId, event);
+  }
+
+  #drag(event) {
+    const last = this.#pointers.get(event.pointerId);
+    if (!last || !this.#viewport) return;
+    const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+    if (!this.#dragged && distance(last, event) < DRAG_THRESHOLD) return;
+    this.#dragged = true;
+    const other = [...this.#pointers.values()].find((pointer) => pointer !== last);
+    if (other) this.#zoom(distance(event, other) / (distance(last, other) || 1), other);
+    else this.#pan(event.clientX - last.clientX, event.clientY - last.clientY);
+    this.#pointers.set(event.pointerId, event);
+  }
+
+  #release(event) {
+    this.#pointers.delete(event.pointerId);
+  }
+}
