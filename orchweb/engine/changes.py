@@ -38,7 +38,7 @@ class Change:
     changed: list[str] = field(default_factory=list)
     """The properties that differ, or that may."""
     because: str = ""
-    """For a replacement: the property that forces it, or else `type`, `failed` or `unhealthy`."""
+    """For a replacement: the property that forces it, or else `type`, `failed`, `unhealthy` or `always`."""
     certain: bool = True
     """False if it rests on values that are known only after apply."""
 
@@ -62,6 +62,8 @@ def decide(wanted: Wanted, existing: ResourceState) -> Change:
         return Change(Verdict.REPLACE, existing, because="unhealthy" if existing.unhealthy else "failed")
     if kind.ignores_properties or existing.external:
         return Change(Verdict.KEEP, existing)
+    if kind.always_replaced:
+        return Change(Verdict.REPLACE, existing, because="always")
     names = dict.fromkeys((*wanted.properties, *existing.properties))
     changed = [name for name in names if _differs(wanted.properties.get(name), existing.properties.get(name))]
     nests = isinstance(kind, NestingType)

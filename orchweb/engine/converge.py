@@ -15,7 +15,7 @@ from orchweb.engine.unfold import unfold_child
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError, errors_in
-from orchweb.hot.values import Value, survey
+from orchweb.hot.values import survey
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.resource import now
 
@@ -179,14 +179,13 @@ def _take_over(run: Run, node: ResourceNode) -> bool:
     for link in (*state.stack.owners, state):
         resources = exported.get("resources") if isinstance(exported, Mapping) else None
         exported = resources.get(link.name) if isinstance(resources, Mapping) else None
-    if isinstance(state.kind, NestingType) and isinstance(exported, Mapping):
-        return True
-    if not isinstance(exported, Mapping) or not isinstance(physical_id := exported.get("resource_id"), str):
-        return run.fail(
-            state, None, [codes.RESOURCE_FAILED("The export has no id for {name}.", name=state.name)]
-        )
-    data: Value = exported.get("resource_data")
-    state.physical_id, state.data = physical_id, state.data | (data if isinstance(data, dict) else {})
+    try:
+        if not isinstance(exported, Mapping):
+            raise ProblemError(codes.RESOURCE_FAILED("The export has no id for {name}.", name=state.name))
+        state.kind.read_export(state, exported)
+    except ProblemError as error:
+        return run.fail(state, None, error.problems)
+    run.journal.touch(state)
     return True
 
 
@@ -211,4 +210,7 @@ async def nest(run: Run, node: ResourceNode) -> bool:
             journal.touch(state)
             run.tree.index([state])
         await converge(run, unfolded.node, child)
-    return nested.status is Status.COMPLETE or run.fail_through(state, nested)
+    if nested.status is not Status.COMPLETE:
+        return run.fail_through(state, nested)
+    state.kind.built(state)
+    return True

@@ -99,7 +99,12 @@ async def _operation(run: Run) -> bool:
             if root.members and root.blueprint_id == assignment.blueprint_id
             else None
         )
-        return run.finish(root, (node is None or await refresh(run, node)) and ok)
+        ok = (node is None or await refresh(run, node)) and ok
+        for state in root.walk():
+            if state.stale:  # The templates no longer lead to it, and it must not hold up later signals.
+                state.stale = False
+                run.journal.touch(state)
+        return run.finish(root, ok)
     unfolded = unfold_root(run.tree, root)
     errors = [run.journal.report(one) for one in unfolded.diagnostics if one.is_error]
     if errors or unfolded.node is None:

@@ -7,7 +7,7 @@ from orchweb.engine.state import ResourceState
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Evaluation
-from orchweb.hot.problems import Problem, suggest
+from orchweb.hot.problems import Problem, ProblemError, suggest
 from orchweb.hot.schema import Conformance
 from orchweb.hot.values import BROKEN, Unknown, Value, opened, reveal
 from orchweb.hot.versions import NEWTON
@@ -38,7 +38,8 @@ class Prepared:
 
 
 def site_of(node: ResourceNode) -> Site:
-    return Site(node.definition.place, node.stack.tree.bundle, node.stack.tree.find)
+    tree = node.stack.tree
+    return Site(node.definition.place, tree.bundle, tree.find, tree.deploying)
 
 
 def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
@@ -46,9 +47,11 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     problems = list(node.implementation.problems)
     wanted = _evaluate(node, problems)
     name = node.definition.name
-    change = choose(
-        wanted, [node.state, *(other for other in node.stack.state.retired if other.name == name)]
-    )
+    try:
+        change = choose(wanted, [node.state, *(one for one in node.stack.state.retired if one.name == name)])
+    except ProblemError as error:
+        change = Change(Verdict.KEEP, node.state)
+        problems += error.problems
     existing = change.existing
     draft = node.new_state() if change.verdict is Verdict.REPLACE else existing.draft()
     draft.kind, draft.type, draft.place = wanted.kind, node.definition.type or "", node.definition.place
@@ -72,7 +75,10 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     if forecast and (change.verdict is not Verdict.UPDATE or change.changed):
         draft.forecast, draft.attributes = True, {}
     if not draft.external:
-        problems += wanted.kind.plan(draft, site_of(node))
+        try:
+            problems += wanted.kind.plan(draft, site_of(node))
+        except ProblemError as error:
+            problems += error.problems
     return Prepared(node, wanted, change, draft, problems)
 
 
@@ -147,7 +153,9 @@ def _deletion_policy(node: ResourceNode, value: Value, problems: list[Problem]) 
 
 def _forbidden(node: ResourceNode, wanted: Wanted, change: Change) -> list[Problem]:
     existing, external_id = change.existing, wanted.external_id
-    if external_id is not None and node.needs:
+    if external_id == "":
+        return [codes.BAD_DEFINITION("An external_id cannot be empty.", at=("external_id",))]
+    if external_id is not None and node.definition.depends_on:
         return [codes.BAD_DEFINITION("An external resource cannot depend on another.", at=("external_id",))]
     before = existing.physical_id if existing.external else None
     if not existing.untried and not isinstance(external_id, Unknown) and external_id != before:

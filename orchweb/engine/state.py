@@ -220,6 +220,10 @@ class ResourceState(Resource, Progress):
         return self.action is Action.INIT or (self.intact and self.action is Action.CREATE)
 
     @property
+    def in_service(self) -> bool:
+        return self.forecast or not (self.untried or self.status is Status.FAILED)
+
+    @property
     def unresolved(self) -> Value:
         if self.forecast:
             return NOT_YET

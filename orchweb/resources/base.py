@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import ClassVar
 
 from orchweb.hot import codes
@@ -29,10 +30,16 @@ Step = Wait | None
 """None means done. A step fails by raising `ProblemError`, with a path inside the resource's definition."""
 
 
+def section(exported: Mapping[str, Value], name: str) -> dict[str, Value]:
+    """A map in an export, which is a user's input like any other."""
+    return found if isinstance(found := exported.get(name), dict) else {}
+
+
 class ResourceType:
     """One instance serves every resource of the type, so it keeps no state."""
 
     name: ClassVar[str]
+    former_names: ClassVar[Sequence[str]] = ()
     properties: ClassVar[Schema | None] = {}
     """None if any properties are accepted."""
     ignores_properties: ClassVar[bool] = False
@@ -44,6 +51,10 @@ class ResourceType:
     """Its steps run concurrently, and only after the intent to run them has been committed."""
     snapshots_on_delete: ClassVar[bool] = False
     """It can honour the deletion policy Snapshot."""
+    always_replaced: ClassVar[bool] = False
+    """Every update of its stack replaces it."""
+    may_lack_id: ClassVar[bool] = False
+    """It can be adopted from an export that has no id for it."""
     takes_signals: ClassVar[bool] = False
     defers_signals: ClassVar[bool] = False
     """Its signals wait until no other operation is running."""
@@ -83,6 +94,14 @@ class ResourceType:
         """Save whatever the stack's templates and this resource's `data` would not restore."""
         return None
 
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        """Before adoption: take what is needed from its entry in an export, be it ours or Heat's."""
+        if isinstance(physical_id := exported.get("resource_id"), str):
+            resource.physical_id = physical_id
+        elif not self.may_lack_id:
+            raise ProblemError(codes.RESOURCE_FAILED("The export has no id for {name}.", name=resource.name))
+        resource.data |= section(exported, "resource_data")
+
     def adopt(self, resource: Resource, context: Context) -> Step:
         """Take over an object that exists. `physical_id` and `data` are set; fill in the attributes."""
         return None
@@ -119,7 +138,7 @@ class Child:
     """Where the parameters are written, inside the resource's definition."""
     is_group: bool = False
     isolated: bool = False
-    """It sees neither its parent's registry nor its parameter defaults, and takes values as a root does."""
+    """It takes its parameters as a root does, and not as the properties of a nested template."""
     waves: Sequence[Sequence[str]] = ()
     """The members to work on together, in turn. Empty for all at once."""
     pause: float = 0
@@ -139,5 +158,12 @@ class NestingType(ResourceType):
         """For validation: a child that shows what a group's members would be, if it had any."""
         return None
 
-    def reference(self, resource: Resource) -> Value:
-        return resource.child.arn if resource.child else resource.physical_id
+    def built(self, resource: Resource) -> None:
+        """Called each time that the child has been brought in line, with success."""
+
+    def deadline(self, resource: Resource) -> datetime | None:
+        """When waits inside the child must end, if that may be before the operation's own deadline."""
+        return None
+
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        """The child is a new stack, whose resources are adopted in their turn."""

@@ -1,50 +1,80 @@
 """Finds resource types by name: the built-in ones, and those of installed packages."""
 
-from functools import cache
-
+from orchweb.resources import plugins
 from orchweb.resources.base import ResourceType
+from orchweb.resources.heat.autoscaling_group import AutoScalingGroup
+from orchweb.resources.heat.cloud_config import CloudConfig
+from orchweb.resources.heat.delay import Delay
+from orchweb.resources.heat.deployed_server import DeployedServer
+from orchweb.resources.heat.deployment_groups import SoftwareDeploymentGroup, StructuredDeploymentGroup
+from orchweb.resources.heat.multipart_mime import MultipartMime
 from orchweb.resources.heat.none import Nothing
 from orchweb.resources.heat.random_string import RandomString
+from orchweb.resources.heat.remote_stack import RemoteStack
+from orchweb.resources.heat.resource_chain import ResourceChain
 from orchweb.resources.heat.resource_group import ResourceGroup
+from orchweb.resources.heat.scaling_policy import ScalingPolicy
+from orchweb.resources.heat.software_component import SoftwareComponent
 from orchweb.resources.heat.software_config import SoftwareConfig
 from orchweb.resources.heat.software_deployment import SoftwareDeployment
+from orchweb.resources.heat.structured_config import StructuredConfig
+from orchweb.resources.heat.structured_deployment import StructuredDeployment
 from orchweb.resources.heat.test_resource import TestResource
 from orchweb.resources.heat.value import Value
+from orchweb.resources.heat.wait_condition import WaitCondition
+from orchweb.resources.heat.wait_handles import UpdateWaitConditionHandle, WaitConditionHandle
 from orchweb.resources.nested import NestedTemplate
 from orchweb.resources.nova.server import Server
 from orchweb.resources.unchecked import Unchecked
 
-ENTRY_POINT_GROUP = "orchweb.resource_types"
-
 TEMPLATE = NestedTemplate()
 UNCHECKED = Unchecked()
-_BUILT_IN: dict[str, ResourceType] = {
+BUILT_IN: dict[str, ResourceType] = {
     kind.name: kind()
     for kind in (
+        AutoScalingGroup,
+        CloudConfig,
+        Delay,
+        DeployedServer,
+        MultipartMime,
         Nothing,
         RandomString,
+        RemoteStack,
+        ResourceChain,
         ResourceGroup,
+        ScalingPolicy,
         Server,
+        SoftwareComponent,
         SoftwareConfig,
         SoftwareDeployment,
+        SoftwareDeploymentGroup,
+        StructuredConfig,
+        StructuredDeployment,
+        StructuredDeploymentGroup,
         TestResource,
+        UpdateWaitConditionHandle,
         Value,
+        WaitCondition,
+        WaitConditionHandle,
     )
 }
+_BY_ANY_NAME = {name: kind for kind in BUILT_IN.values() for name in (kind.name, *kind.former_names)}
 
 
-@cache
 def all_types() -> dict[str, ResourceType]:
-    from importlib.metadata import entry_points  # slow to import, and most templates never need it
-
-    added = (point.load()() for point in entry_points(group=ENTRY_POINT_GROUP))
-    return {kind.name: kind for kind in added} | _BUILT_IN
+    """The types that can be used, under their present names."""
+    return {
+        name: kind
+        for name, kind in plugins.installed().items()
+        if name not in _BY_ANY_NAME and not isinstance(kind, plugins.Unavailable)
+    } | BUILT_IN
 
 
 def find_type(name: str) -> ResourceType | None:
-    return _BUILT_IN.get(name) or all_types().get(name)
+    return _BY_ANY_NAME.get(name) or plugins.installed().get(name)
 
 
-def stored_type(name: str) -> ResourceType | None:
-    """The type of a stored resource. None if it came from a package that is no longer installed."""
-    return {TEMPLATE.name: TEMPLATE, UNCHECKED.name: UNCHECKED}.get(name) or find_type(name)
+def stored_type(name: str) -> ResourceType:
+    """The type of a stored resource. If its package is gone, a stand-in that refuses to act on it."""
+    kind = {TEMPLATE.name: TEMPLATE, UNCHECKED.name: UNCHECKED}.get(name) or find_type(name)
+    return kind or plugins.unavailable(name, "the package that provided it is no longer installed")

@@ -1,17 +1,22 @@
-"""What the types that unfold into like members have in common."""
+"""What the types that unfold into a generated list of members have in common.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+A group's `plan` leaves the names of its members in `data`, so that a resumed run finds the same ones.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
+from orchweb.hot import codes
 from orchweb.hot.constraints import Range
-from orchweb.hot.places import Place
-from orchweb.hot.problems import ProblemError
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.selection import Selector
-from orchweb.hot.template import ResourceDefinition, Template
-from orchweb.hot.values import Value
+from orchweb.hot.template import MAX_NAME_LENGTH, ResourceDefinition, Template
+from orchweb.hot.values import Value, is_known, reveal
 from orchweb.hot.versions import KILO
 from orchweb.resources.base import Child, NestingType
+from orchweb.resources.nested import reach_into
 from orchweb.resources.resource import Member, Resource, Site
 
 BATCH = {
@@ -24,65 +29,130 @@ BATCH = {
 }
 ROLLING = BATCH | {
     "min_in_service": Property(
-        "integer", "How many members must stay untouched.", default=0, constraints=[Range(min=0)]
+        "integer",
+        "How many members must stay untouched at any time. Spares are added if need be.",
+        default=0,
+        constraints=[Range(min=0)],
     )
 }
-
-
-def group_of(place: Place, members: Iterable[ResourceDefinition]) -> Child:
-    return Child(Template(place, KILO, {member.name: member for member in members}), is_group=True)
-
-
-def check_size(count: int, site: Site) -> None:
-    """Refuse a huge group before making its members."""
-    if count > site.bundle.limits.resources:
-        raise ProblemError(site.bundle.limits.exceeded("resources", "The number of members"))
-
-
-def in_batches(
-    child: Child, policy: Mapping[str, Value], names: Sequence[str], first: Sequence[str] = ()
-) -> Child:
-    size = policy["max_batch_size"]
-    waves = [names[start : start + size] for start in range(0, len(names), size)]
-    return replace(child, waves=[first, *waves] if first else waves, pause=policy["pause_time"])
-
-
-def spare_count(policy: Mapping[str, Value], size: int) -> int:
-    """How many extra members keep `min_in_service` while a batch is out."""
-    return max(0, min(policy["min_in_service"], size) + min(policy["max_batch_size"], size) - size)
-
-
-def rolling(
-    child: Child, policy: Mapping[str, Value], existing: Iterable[str], spares: Sequence[str] = ()
-) -> Child:
-    """New members and spares come first, and then the existing ones in batches, from the last."""
-    existing = set(existing) - set(spares)
-    names = list(child.template.resources)
-    old = [name for name in reversed(names) if name in existing]
-    return replace(
-        in_batches(child, policy, old, [name for name in names if name not in existing]), spares=spares
-    )
+BATCH_CREATE = Property("map", "Creates the members in batches.", keys=BATCH)
 
 
 class GroupType(NestingType):
-    def member_names(self, resource: Resource) -> Sequence[str] | None:
-        """In order. None while they are unknown."""
+    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition] | None:
+        """The definitions of these members. None while their type is unknown."""
         raise NotImplementedError
 
-    def each(self, resource: Resource, ask: Callable[[Member], Value]) -> Value:
-        """A map of each member's answer, or the unknown that stands for it."""
-        names = self.member_names(resource)
-        if names is None or resource.child is None:
-            return resource.unresolved
-        members = resource.child.members
-        return {name: ask(members[name]) for name in names if name in members}
+    def policy(self, resource: Resource, name: str) -> Value:
+        """The plain value of `batch_create` or `rolling_update`, if the group has one."""
+        return reveal(resource.update_policy.get(name))
 
-    def references(self, resource: Resource) -> Value:
-        return self.each(resource, lambda member: member.reference())
+    def spare_names(self, resource: Resource) -> Iterator[str]:
+        """Names that the members of a larger group would have."""
+        return iter(())
 
-    def gather(self, resource: Resource, name: str, selector: Selector) -> Value:
-        return self.each(resource, lambda member: member.attribute(name, selector))
+    def child(self, resource: Resource, site: Site) -> Child | None:
+        data = resource.data
+        if (names := data.get("members")) is None:
+            return None
+        rolling = self.policy(resource, "rolling_update") if data.get("rolling") else None
+        policy = rolling or (self.policy(resource, "batch_create") if data.get("creating") else None)
+        if not policy or not is_known(policy):
+            return self._holding(resource, site, names)
+        serving = set(data.get("in_service", ()))
+        unused = (name for name in self.spare_names(resource) if name not in serving)
+        spares = list(islice(unused, _spare_count(policy, names, serving)))
+        child = self._holding(resource, site, [*names, *spares])
+        # Whatever adds to the members in service goes first. Heat then takes the rest from the last.
+        new = [name for name in (*names, *spares) if name not in serving]
+        old = [name for name in reversed(names) if name in serving]
+        size = policy["max_batch_size"]
+        waves = [part[start : start + size] for part in (new, old) for start in range(0, len(part), size)]
+        return child and replace(child, waves=waves, pause=policy["pause_time"], spares=spares)
+
+    def sample(self, resource: Resource, site: Site) -> Child | None:
+        return None if resource.data.get("members") else self._holding(resource, site, ["0"])
+
+    def _holding(self, resource: Resource, site: Site, names: Sequence[str]) -> Child | None:
+        if (members := self.define(resource, site, names)) is None:
+            return None
+        return Child(Template(site.place, KILO, {member.name: member for member in members}), is_group=True)
+
+    def built(self, resource: Resource) -> None:
+        for key in ("creating", "rolling", "in_service"):
+            resource.data.pop(key, None)
+
+
+def begin_rollout(resource: Resource, *, redefined: bool) -> None:
+    """The marks stay until the group is built, so that a retry or a rollback goes in batches too."""
+    members = resource.child.members if resource.child else {}
+    resource.data["in_service"] = [name for name, member in members.items() if member.in_service]
+    if resource.previous is None:
+        resource.data["creating"] = True
+    elif redefined:
+        resource.data["rolling"] = True
+
+
+def has_changed(resource: Resource, name: str) -> bool:
+    return resource.previous is not None and reveal(resource.previous.get(name)) != resource[name]
+
+
+def _spare_count(policy: Mapping[str, Value], names: Sequence[str], serving: set[str]) -> int:
+    """Members that are to go serve until the end, and so stand in for spares."""
+    needed = min(policy.get("min_in_service", 0), len(names), len(serving))
+    out = min(policy["max_batch_size"], len(serving.intersection(names)))
+    return max(0, int(needed + out) - len(serving.union(names)))
+
+
+def check_size(count: int, site: Site, name: str) -> list[Problem]:
+    """Refuse a huge group before naming its members. `name` is the property that sets its size."""
+    limits = site.bundle.limits
+    if count <= limits.resources:
+        return []
+    return [limits.exceeded("resources", "The number of members").inside("properties", name)]
+
+
+def check_names(names: Iterable[str]) -> list[Problem]:
+    message = "{value} cannot name a member. A name has 1 to {most} characters, and no slash."
+    return [
+        codes.BAD_NAME(message, value=name, most=MAX_NAME_LENGTH)
+        for name in names
+        if not 0 < len(name) <= MAX_NAME_LENGTH or "/" in name or "\0" in name
+    ]
+
+
+def each(resource: Resource, ask: Callable[[Member], Value], names: Collection[str] | None = None) -> Value:
+    """A map of each member's answer, or the unknown that stands for it."""
+    if resource.child is None:
+        return resource.unresolved
+    members = resource.child.members
+    names = resource.data.get("members") or () if names is None else names
+    return {name: ask(members[name]) for name in names if name in members}
+
+
+def references(resource: Resource, names: Collection[str] | None = None) -> Value:
+    return each(resource, lambda member: member.reference(), names)
+
+
+def gather(resource: Resource, name: str, selector: Selector, names: Collection[str] | None = None) -> Value:
+    """For the attribute `name`, whose path starts with the name of an attribute of the members."""
+    if not selector.steps:
+        message = "The attribute {name} needs the name of a member's attribute after it."
+        raise ProblemError(codes.UNKNOWN_OUTPUT(message, name=name, resource=resource.name))
+    return each(resource, lambda member: member.attribute(str(selector.steps[0]), selector.rest()), names)
 
 
 def as_list(by_member: Value) -> Value:
     return list(by_member.values()) if isinstance(by_member, dict) else by_member
+
+
+def numbered_attribute(resource: Resource, name: str, selector: Selector) -> Value:
+    """The attributes that groups and chains share."""
+    if name == "refs":
+        return selector.select(as_list(references(resource)))
+    if name == "attributes":
+        return gather(resource, name, selector)
+    if not name.startswith("resource."):
+        return as_list(each(resource, lambda member: member.attribute(name, selector)))
+    child = resource.child
+    return reach_into(child, resource.name, name, selector) if child else resource.unresolved

@@ -10,7 +10,7 @@ from orchweb.hot.selection import Selector
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
 from orchweb.resources.base import Child, NestingType, ResourceType
-from orchweb.resources.resource import ChildStack, Resource, Site
+from orchweb.resources.resource import ChildStack, Member, Resource, Site
 
 ID_OUTPUT = "OS::stack_id"
 
@@ -28,7 +28,7 @@ class NestedTemplate(NestingType):
         if resource.child and ID_OUTPUT in resource.child.output_names:
             with suppress(ProblemError):
                 return resource.child.output(ID_OUTPUT)
-        return super().reference(resource)
+        return resource.child.arn if resource.child else resource.physical_id
 
     def attribute_names(self, resource: Resource) -> Collection[str]:
         return resource.child.output_names if resource.child else ()
@@ -50,14 +50,19 @@ class NestedTemplate(NestingType):
 
 def reach_into(child: ChildStack, owner: str, name: str, selector: Selector) -> Value:
     """`resource.NAME` is the id of a resource in the child, and `resource.NAME.X` its attribute X."""
-    _, member_name, *attribute = name.split(".", 2)
+    member_name = name.split(".")[1]
     if (member := child.members.get(member_name)) is None:
-        hint = suggest(member_name, child.members, "resources in it")
-        message = "{resource} holds no resource named {name}."
-        raise ProblemError(
-            codes.UNKNOWN_OUTPUT(message, resource=owner, name=member_name, member=True, hint=hint)
-        )
-    if attribute:
+        raise no_such_member(owner, member_name, suggest(member_name, child.members, "resources in it"))
+    return ask_member(member, name, selector)
+
+
+def no_such_member(owner: str, name: str, hint: str | None) -> ProblemError:
+    message = "{resource} holds no resource named {name}."
+    return ProblemError(codes.UNKNOWN_OUTPUT(message, resource=owner, name=name, member=True, hint=hint))
+
+
+def ask_member(member: Member, name: str, selector: Selector) -> Value:
+    if attribute := name.split(".", 2)[2:]:
         return member.attribute(attribute[0], selector)
     return member.attribute(str(selector.steps[0]), selector.rest()) if selector.steps else member.reference()
 

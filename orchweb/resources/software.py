@@ -7,6 +7,9 @@ from uuid import UUID, uuid4
 from orchweb.hot.values import Value
 
 SCRIPT_OUTPUTS = ("deploy_stdout", "deploy_stderr", "deploy_status_code")
+UNGROUPED = "Heat::Ungrouped"
+COMPONENT = "component"
+"""The group of a config that holds one for each action."""
 
 
 @dataclass

@@ -7,7 +7,7 @@ from uuid import UUID
 from orchweb.engine import state
 from orchweb.engine.state import Action, Fault, Location, OutputState, ResourceState, Role, StackState, Status
 from orchweb.engine.store import Assignment
-from orchweb.resources.catalogue import UNCHECKED, stored_type
+from orchweb.resources.catalogue import stored_type
 from orchweb.stacks.models import Edge, Operation, Output, Resource, Stack
 
 _PROGRESS = ("id", "name", "reason", "created_at", "updated_at")
@@ -57,7 +57,7 @@ def load_state(root_id: UUID) -> StackState:
             **_progress(row),
             **_copy(row, _RESOURCE),
             stack=stack,
-            kind=stored_type(row.kind) or UNCHECKED,
+            kind=stored_type(row.kind),
             role=Role(row.role),
             location=Location(**_copy(row, _LOCATION)),
         )

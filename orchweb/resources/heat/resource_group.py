@@ -1,17 +1,18 @@
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 
-from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues, Length, Range
-from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.selection import Selector
 from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources import groups
-from orchweb.resources.base import Child
-from orchweb.resources.nested import reach_into
+from orchweb.resources.base import section
 from orchweb.resources.resource import Resource, Site
+
+MAX_INDEX_DIGITS = 5
+"""Bounds the gaps that an export's member names can imply."""
 
 
 class ResourceGroup(groups.GroupType):
@@ -34,8 +35,8 @@ class ResourceGroup(groups.GroupType):
             required=True,
             updatable=True,
             keys={
-                "type": Property("string", required=True),
-                "properties": Property("map"),
+                "type": Property("string", "A type, or a template.", required=True),
+                "properties": Property("map", "One that is null is left out."),
                 "metadata": Property("map"),
             },
         ),
@@ -55,115 +56,88 @@ class ResourceGroup(groups.GroupType):
         ),
     }
     update_policy = {
-        "batch_create": Property("map", keys=groups.BATCH),
-        "rolling_update": Property("map", keys=groups.ROLLING),
+        "batch_create": groups.BATCH_CREATE,
+        "rolling_update": Property("map", "Applies a new resource_def in batches.", keys=groups.ROLLING),
     }
     attributes = {
         "refs": "The ids of the members, as a list.",
         "refs_map": "The ids of the members, by name.",
-        "attributes": "One attribute of each member, by name. Any other name gives that one as a list.",
+        "attributes": "With an attribute after it: that of each member, by name. Any other name gives that "
+        "attribute of each member as a list. `resource.N` is the id of member N, and `resource.N.X` its X.",
         "removed_rsrc_list": "The names of the removed members.",
     }
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
-        resource.data["existing"] = list(resource.child.members) if resource.child else None
-        if is_known([resource["removal_policies"], resource["removal_policies_mode"]]):
-            earlier = set(resource.data.get("removed") or ())
-            kept = earlier if resource["removal_policies_mode"] == "append" else set()
-            resource.data["removed"] = sorted(kept | set(self._removals(resource, earlier)))
-        else:
-            resource.data["removed"] = None
-        return ()
-
-    def _removals(self, resource: Resource, earlier: Collection[str]) -> Iterator[str]:
-        members = resource.child.members if resource.child else None
-        for policy in resource["removal_policies"]:
-            for entry in map(str, policy["resource_list"]):
-                if members is None or entry in members or entry in earlier:
-                    yield entry
-                else:
-                    yield from (
-                        name for name, member in members.items() if reveal(member.reference()) == entry
-                    )
-
-    def member_names(self, resource: Resource, extra: int = 0) -> Sequence[str] | None:
-        removed = resource.data.get("removed")
-        if removed is None or not is_known(resource["count"]):
-            return None
-        return list(
-            islice((name for name in map(str, count()) if name not in removed), resource["count"] + extra)
-        )
-
-    def child(self, resource: Resource, site: Site) -> Child | None:
+        groups.begin_rollout(resource, redefined=groups.has_changed(resource, "resource_def"))
+        earlier = set(resource.data.get("removed") or ())
+        resource.data |= {"removed": None, "members": None}
+        if not is_known([resource["removal_policies"], resource["removal_policies_mode"]]):
+            return ()
+        kept = earlier if resource["removal_policies_mode"] == "append" else set()
+        resource.data["removed"] = sorted(kept.union(_removals(resource, earlier)))
         if not is_known(resource["count"]):
-            return None
-        groups.check_size(resource["count"], site)
-        names, existing = self.member_names(resource), resource.data.get("existing")
-        if names is None or (child := self._child(resource, site, names)) is None:
-            return None
-        batch, rolling = (
-            resource.update_policy.get("batch_create"),
-            resource.update_policy.get("rolling_update"),
-        )
-        if existing is None or resource.previous is None:
-            return groups.in_batches(child, reveal(batch), names) if batch and is_known(batch) else child
-        if (
-            not rolling
-            or not is_known(rolling)
-            or reveal(resource.previous["resource_def"]) == resource["resource_def"]
-        ):
-            return child
-        with_spares = self.member_names(resource, groups.spare_count(reveal(rolling), len(names))) or []
-        child = self._child(resource, site, with_spares) or child
-        return groups.rolling(child, reveal(rolling), existing, with_spares[len(names) :])
+            return ()
+        if not (problems := groups.check_size(resource["count"], site, "count")):
+            resource.data["members"] = list(islice(_names(resource), resource["count"]))
+        return problems
 
-    def sample(self, resource: Resource, site: Site) -> Child | None:
-        return None if self.member_names(resource) else self._child(resource, site, ["0"])
+    def spare_names(self, resource: Resource) -> Iterator[str]:
+        return islice(_names(resource), resource["count"], None)
 
-    def _child(self, resource: Resource, site: Site, names: Sequence[str]) -> Child | None:
+    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition] | None:
         definition, index_var = resource.properties["resource_def"], resource["index_var"]
         if not isinstance(definition, dict) or not is_known([definition["type"], index_var]):
             return None
-        place = site.place / "properties" / "resource_def"
-        properties = opened(definition["properties"] or {})
+        kind, place = reveal(definition["type"]), site.place / "properties" / "resource_def"
+        properties, metadata = opened(definition["properties"] or {}), definition["metadata"] or {}
         if isinstance(properties, dict):
             properties = {key: value for key, value in properties.items() if value is not None}
-        members = (
-            ResourceDefinition(
-                name,
-                reveal(definition["type"]),
-                place,
-                _with_index(properties, index_var, name),
-                definition["metadata"] or {},
-            )
+        return [
+            ResourceDefinition(name, kind, place, _with_index(properties, index_var, name), metadata)
             for name in names
+        ]
+
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        """Heat's export usually leaves out the removed names, but they show as gaps between the members."""
+        data = section(exported, "resource_data")
+        listed = data.get("removed") or str(data.get("name_blacklist") or "").split(",")
+        names = section(exported, "resources")
+        last = max(
+            (int(name) for name in names if name.isdecimal() and len(name) <= MAX_INDEX_DIGITS), default=0
         )
-        return groups.group_of(place, members)
+        removed = {*resource.data["removed"], *map(str, range(last))} - names.keys()
+        removed.update(map(str, listed) if isinstance(listed, list) else ())
+        resource.data["removed"] = sorted(removed - {""})
+        resource.data["members"] = list(islice(_names(resource), resource["count"]))
 
     def attribute_names(self, resource: Resource) -> Collection[str]:
         return ("refs", "refs_map", "removed_rsrc_list")
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
-        match name:
-            case "refs":
-                return selector.select(groups.as_list(self.references(resource)))
-            case "refs_map":
-                return self.references(resource)
-            case "removed_rsrc_list":
-                removed = resource.data.get("removed")
-                return resource.unresolved if removed is None else removed
-            case "attributes" if not selector.steps:
-                message = "The attribute attributes needs the name of a member's attribute after it."
-                raise ProblemError(codes.UNKNOWN_OUTPUT(message, name=name, resource=resource.name))
-            case "attributes":
-                return self.gather(resource, str(selector.steps[0]), selector.rest())
-        if not name.startswith("resource."):
-            return groups.as_list(self.gather(resource, name, selector))
-        return (
-            reach_into(resource.child, resource.name, name, selector)
-            if resource.child
-            else resource.unresolved
-        )
+        if name == "refs_map":
+            return groups.references(resource)
+        if name == "removed_rsrc_list":
+            removed = resource.data.get("removed")
+            return resource.unresolved if removed is None else removed
+        return groups.numbered_attribute(resource, name, selector)
+
+
+def _names(resource: Resource) -> Iterator[str]:
+    removed = set(resource.data["removed"])
+    return (name for name in map(str, count()) if name not in removed)
+
+
+def _removals(resource: Resource, earlier: Collection[str]) -> Iterator[str]:
+    """Once the group exists, an entry counts only if it is the name or the id of a member."""
+    entries = {str(entry) for policy in resource["removal_policies"] for entry in policy["resource_list"]}
+    if resource.child is None:
+        yield from entries
+        return
+    members = resource.child.members
+    named = {entry for entry in entries if entry in members or entry in earlier}
+    yield from named
+    if ids := entries - named:
+        yield from (name for name, member in members.items() if str(reveal(member.reference())) in ids)
 
 
 def _with_index(properties: Value, index_var: str, name: str) -> Value:

@@ -3,10 +3,10 @@ from collections.abc import Iterable
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Resource, Site
-from orchweb.resources.software import Config
+from orchweb.resources.software import UNGROUPED, Config
 
 _NAMED = {
     "name": Property("string", required=True),
@@ -22,7 +22,11 @@ INPUTS = Property(
     "The inputs that it expects.",
     items=Property(
         "map",
-        keys=_NAMED | {"default": Property("any"), "replace_on_change": Property("boolean", default=False)},
+        keys=_NAMED
+        | {
+            "default": Property("any"),
+            "replace_on_change": Property("boolean", "A new value replaces the deployment.", default=False),
+        },
     ),
 )
 OUTPUTS = Property(
@@ -30,6 +34,8 @@ OUTPUTS = Property(
     "The outputs that it produces. A value in one marked error_output fails the deployment.",
     items=Property("map", keys=_NAMED | {"error_output": Property("boolean", default=False)}),
 )
+OPTIONS = Property("map", "Options for the hook.")
+GROUP = Property("string", "The hook that applies it, such as script.", default=UNGROUPED)
 
 
 class SoftwareConfig(ResourceType):
@@ -37,34 +43,42 @@ class SoftwareConfig(ResourceType):
 
     name = "OS::Heat::SoftwareConfig"
     properties = {
-        "group": Property("string", "The hook that applies it, such as script.", default="Heat::Ungrouped"),
+        "group": GROUP,
         "config": Property("string", "The script or manifest."),
         "inputs": INPUTS,
         "outputs": OUTPUTS,
-        "options": Property("map", "Options for the hook."),
+        "options": OPTIONS,
     }
-    attributes = {"config": "The script or manifest."}
+    attributes = {"config": "The config, as it is stored."}
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         resource.attributes = {"config": resource.properties["config"]}
         return ()
 
-    def record(self, resource: Resource, context: Context) -> Config:
-        given = resource.properties
-        return Config(
-            resource.physical_name,
-            resource["group"],
-            given["config"],
-            [_without_nulls(item) for item in given["inputs"] or ()],
-            [_without_nulls(item) for item in resource["outputs"] or ()],
-            given["options"],
-        )
+    def content(self, resource: Resource, context: Context) -> Value:
+        """The config to store."""
+        return resource.attributes["config"]
+
+    def group(self, resource: Resource) -> str:
+        return str(reveal(resource.properties.get("group", UNGROUPED)))
 
     def create(self, resource: Resource, context: Context) -> Step:
-        config = self.record(resource, context)
+        given = resource.properties
+        config = Config(
+            resource.physical_name,
+            self.group(resource),
+            self.content(resource, context),
+            [_without_nulls(item) for item in given.get("inputs") or ()],
+            [_without_nulls(item) for item in reveal(given.get("outputs")) or ()],
+            given.get("options"),
+        )
         context.software.save(config)
         resource.physical_id = str(config.id)
         return None
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        """An export holds only the id. If the config stayed behind in another engine, it is stored anew."""
+        return None if context.software.config(resource.physical_id) else self.create(resource, context)
 
     def delete(self, resource: Resource, context: Context) -> Step:
         if config := context.software.config(resource.physical_id):

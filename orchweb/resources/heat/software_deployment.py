@@ -10,8 +10,9 @@ from orchweb.hot.schema import Property
 from orchweb.hot.selection import Selector
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.heat.software_config import SoftwareConfig
 from orchweb.resources.resource import Context, Resource, Site
-from orchweb.resources.software import SCRIPT_OUTPUTS, Config, Deployment
+from orchweb.resources.software import COMPONENT, SCRIPT_OUTPUTS, UNGROUPED, Config, Deployment
 
 ACTIONS = ["CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME"]
 TRANSPORTS = ["CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL"]
@@ -47,22 +48,21 @@ class SoftwareDeployment(ResourceType):
         "deploy_stderr": "What the script printed to standard error.",
         "deploy_status_code": "The script's exit status.",
     }
-    takes_signals = True
+    takes_signals = may_lack_id = True
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         config = site.find(resource.properties["config"])
-        outputs = (
-            reveal(config.properties.get("outputs") or []) if config and config.kind.properties else None
-        )
+        is_config = config and isinstance(config.kind, SoftwareConfig)
+        outputs = reveal(config.properties.get("outputs") or []) if config and is_config else None
         if isinstance(outputs, list) and is_known(outputs):
             resource.data["outputs"] = [output["name"] for output in outputs]
+        elif resource.previous and reveal(resource.previous["config"]) != resource["config"]:
+            resource.data.pop("outputs", None)
         server = site.find(resource.properties["server"])
         if not server or server.stack_path != resource.stack_path or server.kind.name != "OS::Nova::Server":
             return
-        if is_known(chosen := server.properties.get("user_data_format")) and chosen not in (
-            None,
-            "SOFTWARE_CONFIG",
-        ):
+        chosen = server.properties.get("user_data_format")
+        if is_known(chosen) and reveal(chosen) not in (None, "SOFTWARE_CONFIG"):
             message = "The server {name} takes no deployments, because its user_data_format is {value}."
             hint = "Set it to SOFTWARE_CONFIG."
             yield codes.CONSTRAINT(
@@ -70,7 +70,7 @@ class SoftwareDeployment(ResourceType):
             )
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
-        if name == "input_values" and (watched := old.data.get("replace_on_change")):
+        if name == "input_values" and old.physical_id and (watched := old.data.get("replace_on_change")):
             before, after = old["input_values"] or {}, reveal(new["input_values"]) or {}
             return not isinstance(after, dict) or any(before.get(key) != after.get(key) for key in watched)
         return super().forces_replacement(name, new, old)
@@ -86,6 +86,14 @@ class SoftwareDeployment(ResourceType):
 
     def resume(self, resource: Resource, context: Context) -> Step:
         return self._deploy(resource, context, "RESUME")
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        """Nothing is sent to the server. The outputs are known only if the deployment was made here."""
+        self._source(resource, context, "ADOPT")
+        if deployment := context.software.deployment(resource.physical_id):
+            context.software.save(replace(deployment, resource_id=resource.id))
+            _read_outputs(resource, deployment, context)
+        return None
 
     def delete(self, resource: Resource, context: Context) -> Step:
         wait = self._deploy(resource, context, "DELETE")
@@ -116,7 +124,7 @@ class SoftwareDeployment(ResourceType):
 
     def _source(self, resource: Resource, context: Context, action: str) -> Config | None:
         if not resource["config"]:
-            return Config(resource.physical_name, "Heat::Ungrouped", "")
+            return Config(resource.physical_name, UNGROUPED, "")
         if (source := context.software.config(resource["config"])) is None:
             if action == "DELETE":
                 return None
@@ -126,9 +134,9 @@ class SoftwareDeployment(ResourceType):
             raise ProblemError(
                 codes.UNKNOWN_OBJECT(message, value=value, at=("properties", "config"), hint=hint)
             )
-        resource.data["outputs"] = [output["name"] for output in source.outputs]
+        resource.data["outputs"] = [output["name"] for output in reveal(source.outputs)]
         resource.data["replace_on_change"] = [
-            item["name"] for item in source.inputs if item.get("replace_on_change")
+            item["name"] for item in reveal(source.inputs) if item.get("replace_on_change")
         ]
         return source
 
@@ -199,8 +207,8 @@ class SoftwareDeployment(ResourceType):
 def _applies(source: Config, resource: Resource, action: str) -> bool:
     """A component names its own actions."""
     parts = reveal(source.config)
-    if source.group == "component" and isinstance(parts, dict):
-        return any(action in part["actions"] for part in parts.get("configs", ()))
+    if source.group == COMPONENT and isinstance(parts, dict):
+        return any(action in part.get("actions", ()) for part in parts.get("configs", ()))
     return action in resource["actions"]
 
 

@@ -24,7 +24,7 @@ def signal(resource: Resource, payload: Value) -> None:
             or not Resource.objects.filter(pk=resource.pk, paused_at=hook).exists()
         ):
             raise UnsupportedError(f'The "{hook}" hook is not defined on {resource.name}.')
-    elif not ((kind := stored_type(resource.kind)) and kind.takes_signals):
+    elif not stored_type(resource.kind).takes_signals:
         raise UnsupportedError("signal is not supported for resource.")
     elif resource.action == Action.INIT:
         raise UnsupportedError(f"Signal resource during {resource.action} is not supported.")

@@ -1,0 +1,187 @@
+import base64
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import count, islice
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import Range
+from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.schema import Property
+from orchweb.hot.selection import Selector
+from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.values import Unknown, Value, is_known, opened, reveal
+from orchweb.resources import groups
+from orchweb.resources.base import section
+from orchweb.resources.nested import ask_member, no_such_member
+from orchweb.resources.resource import Resource, Site, now
+
+LONGEST_COOLDOWN = 10**9
+_PASSED_ON = ("properties", "metadata", "update_policy", "deletion_policy")
+_KEYS = ("type", "description", *_PASSED_ON)
+
+
+def _size(description: str) -> Property:
+    return Property("integer", description, required=True, constraints=[Range(min=0)], updatable=True)
+
+
+class AutoScalingGroup(groups.GroupType):
+    """Like members, whose number scaling policies change. Failed ones go first, and then the oldest."""
+
+    name = "OS::Heat::AutoScalingGroup"
+    properties = {
+        "resource": Property("map", "The definition of each member.", required=True, updatable=True),
+        "min_size": _size("The fewest members."),
+        "max_size": _size("The most members."),
+        "desired_capacity": Property(
+            "integer", "How many members to have after each create or update.", updatable=True
+        ),
+        "cooldown": Property("integer", "Seconds after a change in which no policy acts.", updatable=True),
+        "rolling_updates": Property(
+            "map", "Applies a new definition in batches.", default={}, keys=groups.ROLLING, updatable=True
+        ),
+    }
+    attributes = {
+        "current_size": "How many members are in service.",
+        "refs": "Their ids, oldest first.",
+        "refs_map": "Their ids, by name.",
+        "outputs": "With an attribute after it: that of each member, by name.",
+        "outputs_list": "The same as a list. `resource.N` is the id at position N, and `resource.N.X` its X.",
+    }
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        groups.begin_rollout(resource, redefined=groups.has_changed(resource, "resource"))
+        problems = [*_check_definition(resource.properties["resource"]), *_check_sizes(resource)]
+        least, most, desired = resource["min_size"], resource["max_size"], resource["desired_capacity"]
+        if is_known([least, most, desired]):
+            size = max(least, min(desired or len(resource.data.get("members") or ()), most))
+            too_many = groups.check_size(size, site, "desired_capacity" if desired else "min_size")
+            if not too_many:
+                resource.data["most"] = min(most, site.bundle.limits.resources)
+                resize(resource, size, resource["cooldown"] if is_known(resource["cooldown"]) else None)
+                return problems
+            problems += too_many
+        resource.data["members"] = None
+        return problems
+
+    def policy(self, resource: Resource, name: str) -> Value:
+        return resource["rolling_updates"] if name == "rolling_update" else None
+
+    def spare_names(self, resource: Resource) -> Iterator[str]:
+        return (name for _, name in _new_names(resource))
+
+    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition] | None:
+        definition = opened(resource.properties["resource"])
+        if not isinstance(definition, dict) or not isinstance(kind := reveal(definition.get("type")), str):
+            return None
+        given = {key: definition[key] for key in _PASSED_ON if definition.get(key) is not None}
+        place = site.place / "properties" / "resource"
+        return [ResourceDefinition(name, kind, place, **given) for name in names]
+
+    def built(self, resource: Resource) -> None:
+        super().built(resource)
+        _cool_down(resource)
+
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        names = list(section(exported, "resources"))
+        if problems := groups.check_names(names):
+            raise ProblemError(*problems)
+        # Heat's export does not say which are the oldest, and among those of one age it goes by name.
+        order = section(exported, "resource_data").get("members")
+        ours = isinstance(order, list) and sorted(map(str, order)) == sorted(names)
+        resource.data["members"] = list(map(str, order)) if ours and order else sorted(names)
+
+    def attribute_names(self, resource: Resource) -> Collection[str]:
+        return ("current_size", "refs", "refs_map")
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        names = in_service(resource)
+        match name:
+            case "current_size":
+                return len(names) if resource.child else resource.unresolved
+            case "refs":
+                return groups.as_list(groups.references(resource, names))
+            case "refs_map":
+                return groups.references(resource, names)
+            case "outputs":
+                return groups.gather(resource, name, selector, names)
+            case "outputs_list":
+                return groups.as_list(groups.gather(resource, name, selector, names))
+        if not name.startswith("resource."):
+            hint = suggest(name, self.attributes) or f"For that of each member, use outputs_list, {name}."
+            message = "{type} has no attribute {name}."
+            raise ProblemError(
+                codes.UNKNOWN_OUTPUT(message, type=self.name, name=name, resource=resource.name, hint=hint)
+            )
+        if resource.child is None:
+            return resource.unresolved
+        position = name.split(".")[1]
+        try:
+            member = resource.child.members[names[int(position)]]
+        except (ValueError, LookupError):
+            raise no_such_member(resource.name, position, f"Its size is {len(names)}.") from None
+        return ask_member(member, name, selector)
+
+
+def in_service(group: Resource) -> list[str]:
+    """Oldest first. Members that a signal has only just asked for count too."""
+    members = group.child.members if group.child else {}
+    return [
+        name for name in group.data.get("members") or () if name not in members or members[name].in_service
+    ]
+
+
+def resize(group: Resource, size: int, cooldown: float | None) -> None:
+    """Choose the members. The cooldown starts now, and again once they are built."""
+    names, serving = group.data.get("members") or [], set(in_service(group))
+    leaving = set(sorted(names, key=serving.__contains__)[: max(len(names) - size, 0)])
+    added = dict(islice(_new_names(group), max(size - len(names), 0)))
+    group.data["members"] = [name for name in names if name not in leaving] + sorted(added.values())
+    group.data["serial"] = max(added, default=group.data.get("serial", 0))
+    group.data["cooldown"] = min(max(cooldown or 0, 0), LONGEST_COOLDOWN)
+    _cool_down(group)
+
+
+def cooldown_left(group: Resource) -> float:
+    return max(float(group.data.get("cooldown_end", 0)) - now().timestamp(), 0)
+
+
+def _cool_down(group: Resource) -> None:
+    end = now().timestamp() + group.data["cooldown"]
+    group.data["cooldown_end"] = max(end, group.data.get("cooldown_end", 0))
+
+
+def _new_names(group: Resource) -> Iterator[tuple[int, str]]:
+    """Names that look random, as Heat's are, but that a preview can foretell. Each has its serial number."""
+    taken = set(group.data.get("members") or ())
+    for serial in count(group.data.get("serial", 0) + 1):
+        digest = hashlib.sha256(f"{group.address}/{serial}".encode()).digest()
+        if (name := base64.b32encode(digest).decode().lower()[:12]) not in taken:
+            yield serial, name
+
+
+def _check_definition(definition: Value) -> Iterator[Problem]:
+    at, definition = ("properties", "resource"), opened(definition)
+    if not isinstance(definition, dict):
+        return
+    if not isinstance(reveal(definition.get("type")), str | Unknown):
+        yield codes.BAD_DEFINITION("The members' definition needs a type, as text.", at=(*at, "type"))
+    for key in (key for key in definition if key not in _KEYS):
+        message, hint = (
+            "The key {name} has no effect in the members' definition.",
+            suggest(key, _KEYS, "keys"),
+        )
+        yield codes.UNKNOWN_KEY(message, name=key, at=(*at, key), hint=hint).as_warning()
+    if not isinstance(reveal(definition.get("metadata")), dict | Unknown | None):
+        yield codes.BAD_DEFINITION("The members' metadata must be a map.", at=(*at, "metadata"))
+
+
+def _check_sizes(resource: Resource) -> Iterator[Problem]:
+    pairs = (("min_size", "max_size"), ("min_size", "desired_capacity"), ("desired_capacity", "max_size"))
+    for small, large in pairs:
+        sizes = [resource[small], resource[large]]
+        if all(isinstance(size, int) for size in sizes) and sizes[0] > sizes[1]:
+            blamed = large if large == "desired_capacity" else small
+            yield codes.CONSTRAINT(
+                "{small} cannot be more than {large}.", small=small, large=large, at=("properties", blamed)
+            )
+            return

@@ -1,0 +1,25 @@
+from collections.abc import Iterable
+
+import yaml
+
+from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Secret, Unknown, survey
+from orchweb.resources.heat.software_config import SoftwareConfig
+from orchweb.resources.resource import Resource, Site
+
+
+class CloudConfig(SoftwareConfig):
+    """A config for cloud-init, to use as a server's user data or as a part of a MultipartMime."""
+
+    name = "OS::Heat::CloudConfig"
+    properties = {"cloud_config": Property("map", "The data, which is written out as YAML.")}
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        found = survey(resource.properties["cloud_config"])
+        if found.unknown:
+            resource.attributes = {"config": Unknown(found.unknown.origin)}
+        else:
+            text = "#cloud-config\n" + yaml.dump(resource["cloud_config"], Dumper=yaml.CSafeDumper)
+            resource.attributes = {"config": Secret(text) if found.secret else text}
+        return ()

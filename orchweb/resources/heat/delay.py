@@ -1,0 +1,61 @@
+from random import Random
+
+from orchweb.hot.constraints import AllowedValues, Range
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Value
+from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.resource import Context, Resource, now
+
+FOR_EVER = 10**9
+"""Longer than any operation may take, and small enough to compute with."""
+
+
+def _amount(description: str, default: float) -> Property:
+    return Property("number", description, default=default, constraints=[Range(min=0)], updatable=True)
+
+
+class Delay(ResourceType):
+    """Takes time, to hold back or spread out the resources that depend on it."""
+
+    name = "OS::Heat::Delay"
+    properties = {
+        "min_wait": _amount("The fewest seconds to wait.", 0),
+        "max_jitter": _amount("The most that chance adds, in units of jitter_multiplier.", 0),
+        "jitter_multiplier": _amount("Seconds for each unit of jitter.", 1.0),
+        "actions": Property(
+            "list",
+            "When to wait.",
+            default=["CREATE"],
+            constraints=[AllowedValues(["CREATE", "DELETE", "SUSPEND", "RESUME"])],
+            updatable=True,
+        ),
+    }
+    may_lack_id = True
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        resource.physical_id = resource.physical_name
+        return _wait(resource, "CREATE")
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        return _wait(resource, "DELETE")
+
+    def suspend(self, resource: Resource, context: Context) -> Step:
+        return _wait(resource, "SUSPEND")
+
+    def resume(self, resource: Resource, context: Context) -> Step:
+        return _wait(resource, "RESUME")
+
+    def reference(self, resource: Resource) -> Value:
+        return resource.name
+
+
+def _wait(resource: Resource, action: str) -> Step:
+    if action not in resource["actions"]:
+        return None
+    least, jitter, unit = (
+        min(resource[name], FOR_EVER) for name in ("min_wait", "max_jitter", "jitter_multiplier")
+    )
+    # Seeded, so that each call of the step within one action draws the same number.
+    seconds = least + jitter * unit * Random(f"{resource.id} {resource.started_at.timestamp()}").random()
+    left = seconds - (now() - resource.started_at).total_seconds()
+    return Wait(f"its delay of {seconds:g} seconds to pass", left) if left > 0 else None

@@ -1,0 +1,48 @@
+from orchweb.hot.constraints import AllowedValues, Length
+from orchweb.hot.schema import Property
+from orchweb.hot.values import opened, reveal
+from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.resource import Context, Resource
+
+TRANSPORTS = ["POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"]
+_UNUSED = "Unused: the server reads its deployments from the API."
+
+
+class DeployedServer(ResourceType):
+    """Stands for a machine that exists already, so that deployments can be aimed at it."""
+
+    name = "OS::Heat::DeployedServer"
+    properties = {
+        "name": Property("string", "The server's name.", updatable=True),
+        "metadata": Property("map", "Unused, as in Heat.", updatable=True),
+        "software_config_transport": Property(
+            "string", _UNUSED, default=TRANSPORTS[0], constraints=[AllowedValues(TRANSPORTS)], updatable=True
+        ),
+        "deployment_swift_data": Property(
+            "map",
+            _UNUSED,
+            default={},
+            keys=dict.fromkeys(("container", "object"), Property("string", constraints=[Length(min=1)])),
+            updatable=True,
+        ),
+    }
+    attributes = {
+        "name": "The server's name.",
+        "os_collect_config": "The `os-collect-config` of its metadata, with the one collector `local`.",
+    }
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        resource.physical_id = str(resource.id)
+        return self.update(resource, context)
+
+    def update(self, resource: Resource, context: Context) -> Step:
+        metadata = opened(resource.metadata)
+        settings = opened(metadata.get("os-collect-config")) if isinstance(metadata, dict) else None
+        name = resource.properties["name"]
+        resource.attributes = {
+            "name": name if reveal(name) else resource.physical_name,
+            "os_collect_config": (settings if isinstance(settings, dict) else {}) | {"collectors": ["local"]},
+        }
+        return None
+
+    adopt = update

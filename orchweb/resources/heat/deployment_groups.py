@@ -1,0 +1,71 @@
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Property, Schema
+from orchweb.hot.selection import Selector
+from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.values import Unknown, Value, opened
+from orchweb.resources import groups
+from orchweb.resources.heat.software_deployment import SoftwareDeployment
+from orchweb.resources.heat.structured_deployment import StructuredDeployment
+from orchweb.resources.resource import Resource, Site
+from orchweb.resources.software import SCRIPT_OUTPUTS
+
+_PLURALS = {f"{name}s": name for name in SCRIPT_OUTPUTS}
+
+
+def _for_many_servers(schema: Schema) -> Schema:
+    servers = Property("map", "The id of each server, by a name for it.", required=True, updatable=True)
+    return {"servers": servers} | {name: one for name, one in schema.items() if name != "server"}
+
+
+class SoftwareDeploymentGroup(groups.GroupType):
+    """One SoftwareDeployment for each of a number of servers."""
+
+    name = "OS::Heat::SoftwareDeploymentGroup"
+    former_names = ("OS::Heat::SoftwareDeployments",)
+    member_type: ClassVar[str] = SoftwareDeployment.name
+    properties = _for_many_servers(SoftwareDeployment.properties)
+    update_policy = {
+        "batch_create": groups.BATCH_CREATE,
+        "rolling_update": Property("map", "Applies any change in batches.", keys=groups.BATCH),
+    }
+    attributes = {
+        "deploy_stdouts": "What each script printed, by name. Each output of the config is such a map too.",
+        "deploy_stderrs": "What each script printed to standard error, by name.",
+        "deploy_status_codes": "Each script's exit status, by name.",
+    }
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        groups.begin_rollout(
+            resource, redefined=any(groups.has_changed(resource, name) for name in resource.properties)
+        )
+        servers = resource["servers"]
+        problems = groups.check_names(servers) if isinstance(servers, dict) else []
+        resource.data["members"] = list(servers) if isinstance(servers, dict) and not problems else None
+        return [problem.inside("properties", "servers") for problem in problems]
+
+    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition]:
+        shared = dict(resource.properties)
+        servers = opened(shared.pop("servers"))
+        servers, unknown = servers if isinstance(servers, dict) else {}, Unknown("the id of a server")
+        return [
+            ResourceDefinition(
+                name, self.member_type, site.place, shared | {"server": servers.get(name, unknown)}
+            )
+            for name in names
+        ]
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        own = _PLURALS.get(name, name)
+        return selector.select(groups.each(resource, lambda member: member.attribute(own, Selector())))
+
+
+class StructuredDeploymentGroup(SoftwareDeploymentGroup):
+    """One StructuredDeployment for each of a number of servers."""
+
+    name = "OS::Heat::StructuredDeploymentGroup"
+    former_names = ("OS::Heat::StructuredDeployments",)
+    member_type = StructuredDeployment.name
+    properties = _for_many_servers(StructuredDeployment.properties)

@@ -1,0 +1,92 @@
+import posixpath
+from collections.abc import Iterable, Iterator
+from email import message_from_string
+from email.mime.multipart import MIMEMultipart
+from email.mime.text import MIMEText
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import AllowedPattern, AllowedValues
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Secret, Value, reveal, survey
+from orchweb.resources.base import Step
+from orchweb.resources.heat.software_config import GROUP, SoftwareConfig
+from orchweb.resources.resource import Context, Resource, Site
+
+_ONE_LINE = [AllowedPattern(r"[^\r\n]*", description="It goes into a header, so it must be one line.")]
+
+
+class MultipartMime(SoftwareConfig):
+    """Joins texts and other configs into one MIME message, for cloud-init."""
+
+    name = "OS::Heat::MultipartMime"
+    properties = {
+        "group": GROUP,
+        "parts": Property(
+            "list",
+            "The parts, in order.",
+            default=[],
+            items=Property(
+                "map",
+                keys={
+                    "config": Property("string", "The text, or the id of a config.", required=True),
+                    "filename": Property("string", constraints=_ONE_LINE),
+                    "type": Property(
+                        "string",
+                        "The parts of a multipart are added one by one.",
+                        default="text",
+                        constraints=[AllowedValues(["text", "multipart"])],
+                    ),
+                    "subtype": Property(
+                        "string", "By default the filename less its ending, or plain.", constraints=_ONE_LINE
+                    ),
+                },
+            ),
+        ),
+    }
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        return ()
+
+    def content(self, resource: Resource, context: Context) -> Value:
+        parts = [
+            part | {"config": _text(part["config"], index, context)}
+            for index, part in enumerate(resource.properties["parts"])
+        ]
+        pieces = [piece for part in reveal(parts) for piece in _pieces(part)]
+        message = MIMEMultipart(_subparts=pieces).as_string()
+        resource.attributes = {"config": Secret(message) if survey(parts).secret else message}
+        return resource.attributes["config"]
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        if stored := context.software.config(resource.physical_id):
+            resource.attributes = {"config": stored.config}
+        return super().adopt(resource, context)
+
+
+def _text(given: Value, index: int, context: Context) -> Value:
+    stored = context.software.config(reveal(given))
+    if stored and not isinstance(reveal(stored.config), str):
+        message = "A part must be text, and the config {name} holds none."
+        raise ProblemError(
+            codes.WRONG_TYPE(message, name=stored.name, at=("properties", "parts", index, "config"))
+        )
+    return stored.config if stored else given
+
+
+def _pieces(part: dict[str, Value]) -> Iterator[MIMEText]:
+    if part["type"] == "text":
+        yield _piece(part["config"], part["subtype"], part["filename"])
+    elif (message := message_from_string(part["config"])).is_multipart():
+        for inner in (one for one in message.walk() if not one.is_multipart()):
+            encoded = inner.get("Content-Transfer-Encoding", "").lower() in ("base64", "quoted-printable")
+            body = inner.get_payload(decode=encoded)
+            text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)
+            yield _piece(text, inner.get_content_subtype(), inner.get_filename())
+
+
+def _piece(text: str, subtype: str | None, filename: str | None) -> MIMEText:
+    piece = MIMEText(text, subtype or posixpath.splitext(filename or "plain")[0])
+    if filename:
+        piece.add_header("Content-Disposition", "attachment", filename=filename)
+    return piece

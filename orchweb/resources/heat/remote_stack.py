@@ -1,0 +1,114 @@
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import reduce
+
+from orchweb.hot import codes
+from orchweb.hot.loader import load
+from orchweb.hot.places import Document, Layout
+from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.schema import Property
+from orchweb.hot.selection import Selector
+from orchweb.hot.template import Template, read_template
+from orchweb.hot.values import MASK, Secret, Value, conceal, is_known, opened, reveal
+from orchweb.resources.base import Child, NestingType
+from orchweb.resources.resource import ChildStack, Resource, Site
+
+REGION = "RegionOne"
+"""The one region in the catalogue that clients get when they sign in."""
+LONGEST_TIMEOUT = 10**7
+
+
+class RemoteStack(NestingType):
+    """A stack made from the text of a template, on the same cloud as its parent."""
+
+    name = "OS::Heat::Stack"
+    properties = {
+        "template": Property("string", "The template, usually from get_file.", required=True, updatable=True),
+        "parameters": Property("map", "Its parameters, taken as a root's are.", default={}, updatable=True),
+        "timeout": Property("integer", "How many minutes each action may take.", updatable=True),
+        "context": Property(
+            "map",
+            "Where to make the stack.",
+            updatable=True,
+            keys={
+                "region_name": Property("string", f"Any but {REGION} is refused."),
+                "credential_secret_id": Property("string", "Refused, since it stands for another cloud."),
+                "ca_cert": Property("string", "Unused, since no connection is made."),
+                "insecure": Property("boolean", "Unused, since no connection is made.", default=False),
+            },
+        ),
+    }
+    attributes = {"stack_name": "The name of the stack.", "outputs": "Its outputs, by name."}
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        resource.attributes = {"stack_name": resource.physical_name} if resource.physical_id else {}
+        context = resource.properties["context"]
+        for name, allowed in (("region_name", REGION), ("credential_secret_id", None)):
+            value = context[name] if isinstance(context, dict) else None
+            if is_known(value) and reveal(value) not in (None, "", allowed):
+                problem = codes.UNSUPPORTED_FEATURE(
+                    "orchweb makes stacks on their parent's cloud only, so it cannot honour {name} {value}.",
+                    name=name,
+                    value=value,
+                    at=("properties", "context", name),
+                    hint=f"Leave {name} out, or deploy that template as a stack of its own.",
+                )
+                yield problem if site.deploying else replace(problem, severity=Severity.NOTE)
+
+    def child(self, resource: Resource, site: Site) -> Child | None:
+        if not is_known(resource["template"]):
+            return None
+        template, parameters = _template(resource, site), opened(resource.properties["parameters"])
+        if not isinstance(parameters, dict):
+            parameters = dict.fromkeys(template.parameters, parameters)
+        return Child(template, parameters, ("properties", "parameters"), isolated=True)
+
+    def deadline(self, resource: Resource) -> datetime | None:
+        minutes = min(resource["timeout"] or 0, LONGEST_TIMEOUT)
+        return resource.started_at + timedelta(minutes=minutes) if minutes > 0 else None
+
+    def built(self, resource: Resource) -> None:
+        resource.attributes = {"stack_name": resource.physical_name}
+
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        if "resources" not in exported:
+            hint = "Export that stack too, and copy its resources into this entry, under the key resources."
+            message = "The export names the stack {name}, but does not hold its resources."
+            raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name, hint=hint))
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        if name != "outputs" or resource.child is None:
+            return super().attribute(resource, name, selector)
+        outputs = {key: _output(resource.child, key) for key in resource.child.output_names}
+        return selector.select(
+            conceal(outputs) if isinstance(resource.properties["template"], Secret) else outputs
+        )
+
+
+def _output(child: ChildStack, name: str) -> Value:
+    """As in Heat, a broken one is null. The child warns of it."""
+    with suppress(ProblemError):
+        return child.output(name)
+    return None
+
+
+def _template(resource: Resource, site: Site) -> Template:
+    """The file that has this text, so that diagnostics point into it. Otherwise the text as a file apart."""
+    bundle, text, place = site.bundle, resource["template"], site.place / "properties" / "template"
+    if copies := [name for name, content in bundle.files.items() if content == text]:
+        with suppress(LookupError, TypeError, ProblemError):
+            written = reduce(lambda data, step: data[step], (*place.path, "get_file"), place.document.data)
+            if (named := bundle.find(written, place.file)) in copies:
+                copies = [named]
+        return bundle.template(copies[0])
+    name = f"{place.file} ({place.dotted})"
+    if not isinstance(resource.properties["template"], Secret):
+        return read_template(*load(name, text, bundle.limits))
+    try:
+        data = load(name, text, bundle.limits)[0].data
+    except ProblemError:
+        message = "The template cannot be parsed. It holds a secret, so its text is not shown."
+        raise ProblemError(codes.SYNTAX(message, at=place)) from None
+    return read_template(Document(name, data, lambda: Layout(MASK)), [])

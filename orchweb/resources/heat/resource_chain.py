@@ -1,0 +1,56 @@
+from collections.abc import Collection, Iterable, Sequence
+
+from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Property
+from orchweb.hot.selection import Selector
+from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.values import Value, is_known
+from orchweb.resources import groups
+from orchweb.resources.base import Child
+from orchweb.resources.resource import Resource, Site
+
+
+class ResourceChain(groups.GroupType):
+    """One resource of each of a list of types, named 0, 1, 2 and so on, all with the same properties."""
+
+    name = "OS::Heat::ResourceChain"
+    properties = {
+        "resources": Property(
+            "list", "The type or template of each.", required=True, items=Property("string"), updatable=True
+        ),
+        "concurrent": Property("boolean", "Create them together, and not one after another.", default=False),
+        "resource_properties": Property("map", "The properties that each gets."),
+    }
+    attributes = {
+        "refs": "The ids of the members, as a list.",
+        "attributes": "With an attribute after it: that of each member, by name. "
+        "Other names and `resource.N` work as they do for a ResourceGroup.",
+    }
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        kinds = resource["resources"]
+        resource.data["members"] = list(map(str, range(len(kinds)))) if is_known(kinds) else None
+        return ()
+
+    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition]:
+        properties = resource.properties["resource_properties"] or {}
+        place, in_turn = site.place / "properties" / "resources", not resource["concurrent"]
+        return [
+            ResourceDefinition(
+                names[index],
+                kind,
+                place / index,
+                properties,
+                depends_on=((names[index - 1], place / index),) if index and in_turn else (),
+            )
+            for index, kind in enumerate(resource["resources"])
+        ]
+
+    def sample(self, resource: Resource, site: Site) -> Child | None:
+        return None
+
+    def attribute_names(self, resource: Resource) -> Collection[str]:
+        return ("refs",)
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        return groups.numbered_attribute(resource, name, selector)

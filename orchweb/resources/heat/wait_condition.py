@@ -1,0 +1,99 @@
+from orchweb.hot import codes
+from orchweb.hot.constraints import Range
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Value
+from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.heat.wait_handles import FAILURE, find_handle, show_data, signals_of
+from orchweb.resources.resource import Context, Resource, now
+
+LONGEST_REASON = 2_000
+
+
+class WaitCondition(ResourceType):
+    """Waits until its handle has been sent enough signals of success, and fails on a signal of failure."""
+
+    name = "OS::Heat::WaitCondition"
+    properties = {
+        "handle": Property("string", "The handle, from get_resource.", required=True),
+        "timeout": Property(
+            "number", "How many seconds to wait.", required=True, constraints=[Range(1, 43_200)]
+        ),
+        "count": Property(
+            "integer", "How many signals to wait for.", default=1, constraints=[Range(min=1)], updatable=True
+        ),
+    }
+    attributes = {"data": "JSON text of a map: the data of each signal, by its id."}
+    may_lack_id = True
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        handle = self._attach(resource, context)
+        signals = _current_signals(resource, handle, context)
+        show_data(resource, handle, context)
+        if failures := [str(one["reason"]) for one in signals.values() if one["status"] == FAILURE]:
+            reason = context.secrets.mask(";".join(failures))[:LONGEST_REASON]
+            message = "The handle {handle} was sent a failure: {reason}"
+            raise ProblemError(codes.WAIT_FAILED(message, handle=handle.name, reason=reason))
+        if len(signals) >= resource["count"]:
+            return None
+        count = resource["count"]
+        if (left := resource["timeout"] - (now() - resource.started_at).total_seconds()) > 0:
+            return Wait(
+                f"signals to the handle {handle.name} ({len(signals)} of {count} received)", left, handle
+            )
+        raise ProblemError(
+            codes.WAIT_TIMED_OUT(
+                "After {timeout} seconds, the handle {handle} had got {received} of {count} signals.",
+                timeout=resource["timeout"],
+                handle=handle.name,
+                received=len(signals),
+                count=count,
+                at=("properties", "timeout"),
+                hint="Check that whatever is to signal has run, and can reach the handle's URL.",
+            )
+        )
+
+    update = create
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        show_data(resource, self._attach(resource, context), context)
+        return None
+
+    def _attach(self, resource: Resource, context: Context) -> Resource:
+        """Find the handle, and have it keep the attribute `data` up to date."""
+        value = resource.properties["handle"]
+        if (handle := find_handle(value, context.find)) is None:
+            message = "{value} is not a wait condition handle."
+            hint = "Use get_resource on an OS::Heat::WaitConditionHandle."
+            raise ProblemError(
+                codes.UNKNOWN_OBJECT(message, value=value, at=("properties", "handle"), hint=hint)
+            )
+        resource.physical_id = resource.physical_name
+        if resource.physical_id not in (attached := handle.data.get("conditions", [])):
+            handle.data["conditions"] = [*attached, resource.physical_id]
+            context.save(handle)
+        return handle
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        if handle := find_handle(resource.properties["handle"], context.find):
+            others = [one for one in handle.data.get("conditions", ()) if one != resource.physical_id]
+            handle.data |= {"conditions": others} if others else {"conditions": [], "signals": {}}
+            context.save(handle)
+        return None
+
+    def reference(self, resource: Resource) -> Value:
+        return resource.name
+
+
+def _current_signals(condition: Resource, handle: Resource, context: Context) -> dict[str, dict[str, Value]]:
+    """Forget the failures that an earlier attempt has reported, so that a retry can succeed."""
+    began, moment = condition.started_at.timestamp(), now().timestamp()
+    signals = {
+        key: {"reported": moment} | signal if signal["status"] == FAILURE else signal
+        for key, signal in signals_of(handle).items()
+        if signal.get("reported", began) >= began
+    }
+    if signals != signals_of(handle):
+        handle.data["signals"] = signals
+        context.save(handle)
+    return signals

@@ -1,0 +1,158 @@
+"""A handle keeps the signals that it is sent, by their ids, for the wait conditions that name it."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Mapping
+from itertools import count
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.problems import ProblemError, suggest
+from orchweb.hot.schema import Property
+from orchweb.hot.values import Secret, Value, reveal
+from orchweb.resources.base import ResourceType, Step, section
+from orchweb.resources.heat.software_deployment import TRANSPORTS
+from orchweb.resources.resource import Context, Find, Resource
+
+SUCCESS, FAILURE = "SUCCESS", "FAILURE"
+MOST_SIGNALS = 10_000
+
+
+class Handle(ResourceType):
+    takes_signals = True
+
+    def read_signal(self, payload: Value, number: int) -> dict[str, Value]:
+        """Its `id`, `status`, `reason` and `data`. `number` is an id that no other signal has."""
+        raise NotImplementedError
+
+    def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
+        signals = signals_of(resource)
+        number = next(number for number in count(len(signals) + 1) if str(number) not in signals)
+        signal = self.read_signal(payload, number)
+        if signal["status"] not in (SUCCESS, FAILURE):
+            raise _refusal("The status must be SUCCESS or FAILURE, not {value}.", value=signal["status"])
+        signals = signals | {str(signal.pop("id")): signal}
+        if len(signals) > MOST_SIGNALS:
+            raise _refusal("A handle keeps at most {most} signals.", most=MOST_SIGNALS)
+        resource.data["signals"] = signals
+        for condition in filter(None, map(context.find, resource.data.get("conditions", ()))):
+            show_data(condition, resource, context)
+            context.save(condition)
+        return f"status:{signal['status']} reason:{signal['reason']}"
+
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        """Heat keeps the signals in the handle's metadata. Its credentials are of no use here."""
+        signals = section(section(exported, "resource_data"), "signals") or section(exported, "metadata")
+        resource.data["signals"] = {
+            key: {"status": None, "reason": "", "data": None} | _lower(signal)
+            for key, signal in signals.items()
+            if isinstance(signal, dict) and _lower(signal).get("status") in (SUCCESS, FAILURE)
+        }
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        return self.create(resource, context)
+
+
+class WaitConditionHandle(Handle):
+    """Takes signals for a WaitCondition. Each may be a JSON map with `status`, `reason`, `data` and `id`."""
+
+    name = "OS::Heat::WaitConditionHandle"
+    properties = {
+        "signal_transport": Property(
+            "string",
+            "Which attributes are set. With every transport, signals go to the same secret URL.",
+            default="TOKEN_SIGNAL",
+            constraints=[AllowedValues([*TRANSPORTS, "TOKEN_SIGNAL"])],
+        )
+    }
+    attributes = {
+        "curl_cli": "With TOKEN_SIGNAL: a command that signals success. Add `--data-binary` to say more.",
+        "endpoint": "With TOKEN_SIGNAL: the secret URL to POST to.",
+        "token": "With TOKEN_SIGNAL: a value for `X-Auth-Token`. The URL alone is enough.",
+        "signal": "With other transports: JSON text of a map whose `alarm_url` is the URL.",
+    }
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        resource.physical_id, url = resource.id.hex, reveal(context.signal_url(resource))
+        if (transport := resource["signal_transport"]) != "TOKEN_SIGNAL":
+            silent = transport == "NO_SIGNAL"
+            resource.attributes = {"signal": "{}" if silent else Secret(json.dumps({"alarm_url": url}))}
+            return None
+        token = url.rpartition("/")[2]
+        headers = (f"X-Auth-Token: {token}", "Content-Type: application/json", "Accept: application/json")
+        command = ["curl", "-i", "-X", "POST", *(word for header in headers for word in ("-H", header)), url]
+        resource.attributes = {
+            "curl_cli": Secret(shlex.join(command)),
+            "endpoint": Secret(url),
+            "token": Secret(token),
+            "signal": "null",
+        }
+        return None
+
+    def read_signal(self, payload: Value, number: int) -> dict[str, Value]:
+        defaults = {"id": number, "status": SUCCESS, "reason": f"Signal {number} received", "data": None}
+        return defaults | _checked(payload or {}, list(defaults))
+
+
+class UpdateWaitConditionHandle(Handle):
+    """A handle that every update replaces, so that its wait condition waits anew.
+
+    `get_resource` gives its secret URL. A signal is a JSON map of `Status`, `Reason`, `Data` and `UniqueId`.
+    """
+
+    name = "OS::Heat::UpdateWaitConditionHandle"
+    always_replaced = True
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        resource.data["url"] = context.signal_url(resource)
+        resource.physical_id = _id_of(resource.data["url"])
+        return None
+
+    def reference(self, resource: Resource) -> Value:
+        return resource.data.get("url", resource.physical_id)
+
+    def read_signal(self, payload: Value, number: int) -> dict[str, Value]:
+        keys = ["Status", "Reason", "Data", "UniqueId"]
+        if missing := [key for key in keys if key not in _checked(payload or {}, keys)]:
+            raise _refusal("The signal lacks {missing}.", missing=missing)
+        signal = _lower(payload)
+        return {"id": signal.pop("uniqueid"), **signal}
+
+
+def find_handle(reference: Value, find: Find) -> Resource | None:
+    """By its id or by its URL, whichever `get_resource` gave."""
+    found = find(reference) or find(_id_of(reference))
+    return found if found and isinstance(found.kind, Handle) else None
+
+
+def signals_of(handle: Resource) -> dict[str, dict[str, Value]]:
+    return dict(handle.data.get("signals", {}))
+
+
+def show_data(condition: Resource, handle: Resource, context: Context) -> None:
+    text = json.dumps({key: signal["data"] for key, signal in signals_of(handle).items()})
+    condition.attributes = {"data": Secret(text) if context.secrets.holds_secret(text) else text}
+
+
+def _id_of(url: Value) -> str:
+    """An id is shown to everyone, so it must not give the URL away."""
+    return hashlib.sha256(str(reveal(url)).encode()).hexdigest()[:32]
+
+
+def _lower(signal: dict[str, Value]) -> dict[str, Value]:
+    return {key.lower(): value for key, value in signal.items()}
+
+
+def _checked(payload: Value, keys: list[str]) -> dict[str, Value]:
+    if not isinstance(payload, dict):
+        raise _refusal("A signal must be a map, not {value}.", value=payload)
+    for key in (key for key in payload if key not in keys):
+        raise _refusal(
+            "A signal has no key {value}. {choices}", value=key, choices=suggest(key, keys, "keys")
+        )
+    return payload
+
+
+def _refusal(message: str, **arguments: Value) -> ProblemError:
+    return ProblemError(codes.BAD_ARGUMENT(message, **arguments))
