@@ -11,7 +11,7 @@ from orchweb.hot.registry import Entry, Resolution, is_template_name
 from orchweb.hot.template import ResourceDefinition
 from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, all_types, find_type
-from orchweb.resources.nested import check_facade
+from orchweb.resources.nested import as_facade, check_facade
 from orchweb.resources.unchecked import heat_types
 
 
@@ -41,7 +41,7 @@ def implement(
     if definition.type is None:
         return Implementation()
     try:
-        resolution = environment.registry.resolve(definition.type, definition.name, _exists)
+        resolution = environment.registry.resolve(definition.type, definition.name, is_built_in)
     except ProblemError as error:
         return Implementation(problems=list(error.problems))
     entry = resolution.via[-1] if resolution.via else None
@@ -51,7 +51,7 @@ def implement(
             raise ProblemError(_unknown(resolution, environment))
         if is_template_name(resolution.name):
             file = bundle.find(resolution.name, place.file)
-            template, facade = bundle.template(file), find_type(definition.type)
+            template, facade = bundle.template(file), _facade(definition.type, file, environment, bundle)
             mismatches = (
                 check_facade(template, facade, environment.defaults)
                 if facade and not facade.ignores_properties
@@ -65,13 +65,24 @@ def implement(
         return Implementation(problems=[problem.under(place) for problem in error.problems])
 
 
-def _exists(name: str) -> bool:
+def _facade(type_name: str, file: str, environment: Environment, bundle: Bundle) -> ResourceType | None:
+    """What `file` stands in for: the template that other resources of the type get, or a built-in type."""
+    usual = environment.registry.resolve(type_name, "", is_built_in)
+    if usual.via and usual.found and is_template_name(usual.name):
+        usual_file = bundle.find(usual.name, usual.via[-1].place.file)
+        if usual_file != file:
+            return as_facade(type_name, bundle.template(usual_file), environment.defaults)
+    return find_type(type_name)
+
+
+def is_built_in(name: str) -> bool:
     return name in heat_types() or find_type(name) is not None
 
 
 def _unknown(resolution: Resolution, environment: Environment) -> Problem:
     name, registry = resolution.name, environment.registry
     wildcards = [other for other in registry.names if other.endswith("*") and name.startswith(other[:-1])]
+    near = None
     if name.endswith((".yml", ".json", ".hot")):
         hint = "A name is taken as a template only if it ends in .yaml or .template."
     elif name in registry.names or not wildcards:
@@ -79,7 +90,7 @@ def _unknown(resolution: Resolution, environment: Environment) -> Problem:
         hint = f"Did you mean {near}?" if near else "Map it under resource_registry in an environment."
     else:
         hint = f"The registry has {wildcards[0]}, but a wildcard cannot point at a template."
-    return codes.UNKNOWN_TYPE("There is no resource type {name}.", name=name, hint=hint)
+    return codes.UNKNOWN_TYPE("There is no resource type {name}.", name=name, near=near, hint=hint)
 
 
 def _not_run(name: str, deploying: bool) -> Problem:

@@ -16,10 +16,10 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment
 from orchweb.hot.evaluator import Evaluation, Scope
 from orchweb.hot.masking import Secrets
-from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.problems import Problem, ProblemError, errors_in, suggest
 from orchweb.hot.selection import Selector
 from orchweb.hot.template import OutputDefinition, ResourceDefinition, Template
-from orchweb.hot.values import BROKEN, NOT_YET, Unknown, Value, reveal
+from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
 from orchweb.resources.resource import Resource
 
 
@@ -105,7 +105,6 @@ class StackNode:
         self.nodes: dict[str, ResourceNode] = {}
         self.diagnostics: list[Diagnostic] = []
         """What is wrong with the stack as a whole: its conditions, names and dependencies."""
-        self._undecided: set[str] = set()
         for definition in template.resources.values():
             self._add(definition)
         for node in self.nodes.values():
@@ -120,14 +119,12 @@ class StackNode:
         evaluation = Evaluation(self.scope)
         enabled = evaluation.truth(definition.condition, definition.place / "condition")
         self._report(evaluation.problems)
-        if enabled == BROKEN:
-            self._undecided.add(name)
-        if enabled is False or enabled == BROKEN:
+        if enabled is False:
             return
         implementation = implement(definition, self.environment, tree.bundle, deploying=tree.deploying)
-        node = self.nodes[name] = ResourceNode(
-            self, definition, implementation, enabled is True, len(self.nodes)
-        )
+        # With a broken condition the stack is refused anyway, so the resource's own mistakes are errors too.
+        certain = enabled is True or bool(errors_in(evaluation.problems))
+        node = self.nodes[name] = ResourceNode(self, definition, implementation, certain, len(self.nodes))
         if name not in self.state.members:
             self.state.members[name] = node.new_state()
         node.state.place = definition.place
@@ -182,28 +179,21 @@ class StackNode:
         hint = is_parameter or suggest(name, self.template.resources) or ""
         return codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=name, hint=hint)
 
-    def _state_of(self, name: str) -> ResourceState | None:
-        if name in self.nodes:
-            return self.nodes[name].state
-        if name in self._undecided:
-            return None
-        raise ProblemError(self._no_such_resource(name))
+    def _state_of(self, name: str) -> ResourceState:
+        if name not in self.nodes:
+            raise ProblemError(self._no_such_resource(name))
+        return self.nodes[name].state
 
     def reference(self, resource: str) -> Value:
-        state = self._state_of(resource)
-        return state.reference() if state else BROKEN
+        return self._state_of(resource).reference()
 
     def attribute(self, resource: str, name: str, selector: Selector) -> Value:
         state = self._state_of(resource)
-        if state and not self.tree.predicting:
-            return NOT_YET
-        return state.attribute(name, selector) if state else BROKEN
+        return state.attribute(name, selector) if self.tree.predicting else NOT_YET
 
     def attributes(self, resource: str) -> Value:
         state = self._state_of(resource)
-        if state and not self.tree.predicting:
-            return NOT_YET
-        return state.all_attributes() if state else BROKEN
+        return state.all_attributes() if self.tree.predicting else NOT_YET
 
     def resolve_outputs(self) -> list[Diagnostic]:
         """Set the stack's outputs, and return whatever was found that does not break one."""

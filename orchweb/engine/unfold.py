@@ -1,10 +1,7 @@
 """Makes stack nodes: the root from a blueprint, and a child from the resource that holds it."""
 
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-
-import yaml
+from dataclasses import dataclass, replace
 
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import StackState
@@ -12,10 +9,10 @@ from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment, read_environments
+from orchweb.hot.hidden import mask_written
 from orchweb.hot.parameters import Setting, bind
-from orchweb.hot.places import Document, split_lines
-from orchweb.hot.problems import Problem, ProblemError, errors_in
-from orchweb.hot.registry import Registry
+from orchweb.hot.places import Document
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template import Template
 from orchweb.resources.base import Child
 
@@ -31,22 +28,22 @@ def unfold_root(tree: Tree, state: StackState) -> Unfolded:
     blueprint, bundle = tree.blueprint, tree.bundle
     problems: list[Problem] = []
     template = None
+    if bundle.is_too_large:
+        too_large = bundle.limits.exceeded("bundle_bytes", "The size of all the files in bytes")
+        return Unfolded(None, [diagnose(too_large, state)])
     try:
-        if sum(map(len, blueprint.files.values())) > bundle.limits.bundle_bytes:
-            raise ProblemError(bundle.limits.exceeded("bundle_bytes", "The size of all the files in bytes"))
-        template = bundle.template(bundle.find(blueprint.template, ""))
+        template = bundle.template(_name_of(blueprint.template, tree))
         problems += template.problems
     except ProblemError as error:
         problems += error.problems
-    environment = _read_environment(tree, template, problems)
-    if template is None or environment is None:
-        _hide_unread(tree, template)
+    environment = _read_environment(tree, problems)
+    if template is None:
         return Unfolded(None, [diagnose(problem, state) for problem in problems])
     given = dict(environment.parameters)
     given |= {
         name: Setting(value, None, given.get(name))
         for name, value in blueprint.parameters.items()
-        if value is not None
+        if value is not None or name not in given
     }
     binding = bind(template, given, environment.defaults, tree.checking, require_values=tree.deploying)
     _learn_secrets(tree, template, given, environment, binding.values)
@@ -60,17 +57,18 @@ def unfold_root(tree: Tree, state: StackState) -> Unfolded:
     return Unfolded(node, [*(diagnose(problem, state) for problem in problems), *node.diagnostics])
 
 
-def _read_environment(tree: Tree, template: Template | None, problems: list[Problem]) -> Environment | None:
-    """None if a file cannot be read, since whatever it was to provide would be reported as missing."""
+def _name_of(file: str, tree: Tree) -> str:
+    return file if file in tree.bundle.files else tree.bundle.find(file, "")
+
+
+def _read_environment(tree: Tree, problems: list[Problem]) -> Environment:
     unread: list[Problem] = []
 
     def documents(names: Iterable[str]) -> list[Document]:
         read = []
         for name in names:
             try:
-                document, warnings = tree.bundle.document(
-                    name if name in tree.bundle.files else tree.bundle.find(name, "")
-                )
+                document, warnings = tree.bundle.document(_name_of(name, tree))
             except ProblemError as error:
                 unread.extend(error.problems)
             else:
@@ -83,25 +81,13 @@ def _read_environment(tree: Tree, template: Template | None, problems: list[Prob
         user, operator, lambda name: tree.bundle.declared_types.get(name)
     )
     problems += unread + mistakes
-    return None if unread or errors_in(mistakes) else environment
-
-
-def _hide_unread(tree: Tree, template: Template | None) -> None:
-    """With no parse to go by, mask the lines of environments that seem to set a hidden parameter."""
-    hidden = [name for name, parameter in template.parameters.items() if parameter.hidden] if template else []
-    for name in tree.blueprint.environments:
-        for number, line in enumerate(split_lines(tree.bundle.files.get(name, "")), 1):
-            if hidden and (match := re.search(rf"\b({'|'.join(map(re.escape, hidden))})\W?\s*[:=]\s*", line)):
-                tree.secrets.spans.add((name, number, match.end() + 1, number))
+    return replace(environment, lost=True) if unread else environment
 
 
 def unfold_child(parent: ResourceNode, child: Child, state: StackState) -> Unfolded:
     stack, owner, template = parent.stack, parent.state, child.template
     tree, place = stack.tree, parent.definition.place
-    if child.isolated:
-        environment = Environment(registry=Registry(operator=stack.environment.registry.operator))
-    else:
-        environment = stack.environment.below(owner.name, parent.implementation.entry)
+    environment = stack.environment.below(owner.name, parent.implementation.entry)
     given = {
         name: Setting(value, place.below((*child.parameters_at, name)))
         for name, value in child.parameters.items()
@@ -120,13 +106,16 @@ def unfold_child(parent: ResourceNode, child: Child, state: StackState) -> Unfol
     return Unfolded(parent.child, diagnostics + parent.child.diagnostics)
 
 
+def ancestors_of(node: ResourceNode) -> list[StackNode]:
+    """The stacks that hold a resource, innermost first."""
+    return [node.stack, *(ancestors_of(node.stack.parent) if node.stack.parent else ())]
+
+
 def _too_much(
     parent: ResourceNode, template: Template, environment: Environment, parameters: Mapping[str, object]
 ) -> Problem | None:
     tree, limits = parent.stack.tree, parent.stack.tree.bundle.limits
-    ancestors = [parent.stack]
-    while ancestors[-1].parent:
-        ancestors.append(ancestors[-1].parent.stack)
+    ancestors = ancestors_of(parent)
     for distance, ancestor in enumerate(ancestors):
         same = ancestor.template is template and ancestor.environment.registry == environment.registry
         if same and ancestor.parameters == parameters:
@@ -150,24 +139,16 @@ def _learn_secrets(
     values: Mapping[str, object],
 ) -> None:
     """Learn each hidden parameter's value, and those that it beat, wherever they are written."""
-    for name, parameter in template.parameters.items():
-        if not parameter.hidden:
-            continue
+    hidden = [name for name, parameter in template.parameters.items() if parameter.hidden]
+    for name in hidden:
         tree.secrets.add(values[name])
-        default = Setting(parameter.default, parameter.place / "default")
-        for setting in (given.get(name), environment.defaults.get(name), default):
+        tree.secrets.add(template.parameters[name].default)
+        for setting in (given.get(name), environment.defaults.get(name)):
             while setting:
-                if setting.value not in (None, "", [], {}):
-                    tree.secrets.add(setting.value)
-                    if setting.place and not _is_call(setting):
-                        tree.secrets.add_place(setting.place)
+                tree.secrets.add(setting.value)
+                if setting.place:
+                    mask_written(setting.place, tree.secrets)
                 setting = setting.overrides
-
-
-def _is_call(setting: Setting) -> bool:
-    """Whether a parent computes the value, so that what is written there is no secret."""
-    return bool(
-        setting.place
-        and setting.place.path[:1] == ("resources",)
-        and isinstance(setting.place.node, yaml.MappingNode)
-    )
+    for name in given.keys() - template.parameters.keys() if hidden else ():
+        if place := given[name].place:  # It may be a hidden one, misspelt.
+            mask_written(place, tree.secrets)

@@ -1,22 +1,26 @@
 """Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.consequences import without_consequences
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
+from orchweb.engine.lint import Linter
 from orchweb.engine.prepare import Prepared, prepare, site_of
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
-from orchweb.engine.unfold import unfold_child, unfold_root
+from orchweb.engine.unfold import ancestors_of, unfold_child, unfold_root
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.evaluator import Evaluation
+from orchweb.hot.hidden import mask_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
-from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.problems import Problem, ProblemError, Severity, rationed_spelling
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import Child, NestingType
@@ -68,19 +72,12 @@ def validate(
     tree.index(result.root.walk())
     for resource in result.root.walk():
         tree.secrets.add_derived(resource.attributes)
-    before = result.root.parameters
-    unfolded = unfold_root(tree, result.root)
-    result.node, walk = unfolded.node, _Walk(result)
-    walk.report(unfolded.diagnostics, certain=True)
-    if result.node:
-        changed = _immutable(result.node.template, before, result.root.parameters)
-        walk.report((diagnose(problem, result.root) for problem in changed), certain=True)
-        walk.stack(result.node, certain=True)
-    files = {file: rank for rank, file in enumerate(dict.fromkeys(one.file for one in result.occurrences))}
-    result.occurrences.sort(key=lambda one: (files[one.file], one.line or 0))
+    with rationed_spelling():
+        found = _Walk(result, tree).root()
+    files = {file: rank for rank, file in enumerate(dict.fromkeys(one.file for one in found))}
     result.occurrences = [
         without_secrets(_strictly(one) if blueprint.strict else one, tree.secrets)
-        for one in result.occurrences
+        for one in sorted(found, key=lambda one: (files[one.file], one.line or 0))
         if not is_silenced(one, blueprint.ignore)
     ]
     return result
@@ -112,6 +109,8 @@ def _strictly(diagnostic: Diagnostic) -> Diagnostic:
 
 def _refused_in_output(diagnostic: Diagnostic) -> bool:
     """Heat refuses these. Anything else only leaves the output null, until something reads it."""
+    if diagnostic.arguments.get("in_condition"):
+        return True
     unchecked = (
         diagnostic.code == codes.UNKNOWN_RESOURCE.name and diagnostic.arguments.get("function") != "get_attr"
     )
@@ -121,41 +120,67 @@ def _refused_in_output(diagnostic: Diagnostic) -> bool:
 class _Walk:
     """A mistake that is not `certain` to be reached is only a warning."""
 
-    def __init__(self, result: Validation) -> None:
-        self._result = result
+    def __init__(self, result: Validation, tree: Tree) -> None:
+        self._result, self._tree = result, tree
+        self._found: list[Diagnostic] = []
         self._over_limit = False
+        self._deadline = time.monotonic() + tree.bundle.limits.validation_seconds
 
-    def report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
-        self._result.occurrences += (one if certain else one.as_warning() for one in diagnostics)
+    def root(self) -> list[Diagnostic]:
+        tree, state = self._tree, self._result.root
+        before = state.parameters
+        unfolded = unfold_root(tree, state)
+        self._result.node = node = unfolded.node
+        self._report(unfolded.diagnostics, certain=True)
+        environments = [*tree.blueprint.environments, *tree.blueprint.operator_environments]
+        self._linter = Linter(mask_hidden(tree.bundle, tree.blueprint.template, environments, tree.secrets))
+        if node is None:
+            return self._found
+        self._found += (diagnose(one, state) for one in _immutable(node.template, before, state.parameters))
+        try:
+            self._stack(node, certain=True)
+        except TimeoutError:
+            problem = tree.bundle.limits.exceeded("validation_seconds", "The time in seconds to validate")
+            self._found.append(diagnose(problem.under(node.template.place), state))
+        return without_consequences(
+            self._found + self._linter.warnings, tree.bundle.templates, environment_lost=node.environment.lost
+        )
 
-    def stack(self, stack: StackNode, certain: bool) -> None:
+    def _report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
+        self._found += (one if certain else one.as_warning() for one in diagnostics)
+
+    def _stack(self, stack: StackNode, certain: bool) -> None:
+        self._linter.stack(stack)
         stack.state.retire_all_but(stack.nodes)
         for node in stack.order:
             node.state.forecast = node.state.untried
         for node in stack.order:
+            if time.monotonic() > self._deadline:
+                raise TimeoutError
             self._resource(node, certain and node.certain)
-        self.report(stack.resolve_outputs(), certain)
-        unread = [
-            error for output in stack.state.outputs.values() if output.is_cause for error in output.errors
-        ]
+        self._report(stack.resolve_outputs(), certain)
+        for output in stack.state.outputs.values():
+            for error in output.errors if output.is_cause else ():
+                own = error.stack_id == str(stack.state.id)
+                self._report([error], certain and own and _refused_in_output(error))
         for name, (_, place) in stack.template.conditions.items():
             evaluation = Evaluation(stack.scope)
             evaluation.truth(name, place)
-            unread += (diagnose(problem, stack.state) for problem in evaluation.problems)
-        for diagnostic in unread:
-            own = diagnostic.stack_id == str(stack.state.id)
-            self.report([diagnostic], certain and own and _refused_in_output(diagnostic))
+            for problem in evaluation.problems:  # Heat parses a condition that nothing uses, and no more.
+                is_parsed = problem.code in (codes.MALFORMED_CALL, codes.UNAVAILABLE_FUNCTION)
+                self._report([diagnose(problem, stack.state)], certain and is_parsed)
 
     def _resource(self, node: ResourceNode, certain: bool) -> None:
         prepared = self._result.prepared[node] = prepare(node, forecast=True)
         state = prepared.install()
-        self.report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
+        self._report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
+        self._linter.resource(node, state)
         if not isinstance(state.kind, NestingType) or state.external or self._over_limit:
             return
         try:
             child, sample = state.kind.child(state, site_of(node)), state.kind.sample(state, site_of(node))
         except ProblemError as error:
-            self.report((diagnose(problem, state.stack, state) for problem in error.problems), certain)
+            self._report((diagnose(problem, state.stack, state) for problem in error.problems), certain)
             child = sample = None
         if sample:
             self._child(node, sample, state.new_stack(forecast=True), certain=False)
@@ -167,10 +192,12 @@ class _Walk:
             state.nested, state.forecast = None, True
 
     def _child(self, node: ResourceNode, child: Child, state: StackState, certain: bool) -> bool:
+        if not certain and any(stack.template is child.template for stack in ancestors_of(node)):
+            return False  # A template may hold itself, until a count or a condition ends that.
         unfolded = unfold_child(node, child, state)
-        self.report(unfolded.diagnostics, certain)
+        self._report(unfolded.diagnostics, certain)
         if unfolded.node is None:
             self._over_limit |= any(one.code == codes.LIMIT_EXCEEDED.name for one in unfolded.diagnostics)
             return False
-        self.stack(unfolded.node, certain)
+        self._stack(unfolded.node, certain)
         return True

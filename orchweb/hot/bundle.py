@@ -1,18 +1,21 @@
 """The files of one request. Nothing outside them is ever read or fetched."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 from urllib.parse import urljoin
 
 from orchweb.hot import codes
 from orchweb.hot.limits import Limits
+from orchweb.hot.lints.interfaces import offered_keys
 from orchweb.hot.loader import load
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError, nearest
 from orchweb.hot.registry import is_template_name
 from orchweb.hot.template import Template, read_template
+
+_MARK = "heat_template_version"
 
 
 def join(origin: str, reference: str) -> str:
@@ -77,10 +80,34 @@ class Bundle:
         return self._templates[name]
 
     @cached_property
+    def is_too_large(self) -> bool:
+        return (
+            sum(len(text.encode(errors="replace")) for text in self.files.values()) > self.limits.bundle_bytes
+        )
+
+    @property
+    def templates(self) -> Mapping[str, Template]:
+        """The templates that have been read so far."""
+        return self._templates
+
+    @property
+    def template_names(self) -> list[str]:
+        """Every file that may be a template, whether a stack uses it or not."""
+        return [name for name, text in self.files.items() if is_template_name(name) or _MARK in text]
+
+    @cached_property
+    def offered_keys(self) -> Collection[tuple[str, str]]:
+        keys: set[tuple[str, str]] = set()
+        for name in self.template_names:
+            with suppress(ProblemError):
+                keys.update(offered_keys(self.document(name)[0].data))
+        return keys
+
+    @cached_property
     def declared_types(self) -> dict[str, str]:
-        """The type of each parameter of each template here, whether a stack uses that template or not."""
+        """The type of each parameter of each template here. One that was read first has the last word."""
         types: dict[str, str] = {}
-        for name in dict.fromkeys([*filter(is_template_name, self.files), *self._templates]):
+        for name in [*self.template_names, *reversed(self._templates)]:
             with suppress(ProblemError):
                 parameters = self.template(name).parameters.values()
                 types |= {parameter.name: parameter.type for parameter in parameters if parameter.type}

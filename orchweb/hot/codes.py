@@ -93,6 +93,7 @@ CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out while a resource was waiting.")
+GUESTS_CUT_OFF = _declare("guests-cut-off", "A real cloud's servers would be given a loopback address to call.")
 WAIT_FAILED = _declare("wait-failed", "A wait condition's handle was sent a failure.")
 WAIT_TIMED_OUT = _declare("wait-timed-out", "A wait condition did not get enough signals in time.")
 BROKEN_PLUGIN = _declare("broken-plugin", "The package that adds a resource type is missing, or went wrong.")

@@ -1,5 +1,6 @@
 """Constraints on the values of parameters and properties."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
@@ -12,6 +13,8 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem, listed, nearest, suggest
 from orchweb.hot.values import Value, conceal, describe, reveal, survey
 
+SLOW_MATCH = 0.01
+
 
 @dataclass(frozen=True)
 class Checking:
@@ -20,6 +23,8 @@ class Checking:
     limits: Limits
     look_up: Callable[[str, str], Problem | None] | None = None
     """Given a custom constraint and a name, asks a cloud whether such an object exists."""
+    slow_matches: list[float] = field(default_factory=list)
+    """The seconds that slow patterns have taken. They share one limit, or many could each use it up."""
 
 
 @dataclass(frozen=True)
@@ -108,10 +113,15 @@ class AllowedPattern(Constraint):
     pattern: str
 
     def check(self, value: Value, checking: Checking) -> Problem | None:
+        pattern, start = regex.compile(self.pattern), time.thread_time()
+        left = checking.limits.pattern_seconds - sum(checking.slow_matches)
         try:
-            match = regex.match(self.pattern, value, timeout=checking.limits.pattern_seconds)
+            match = pattern.match(value, timeout=max(left, SLOW_MATCH / 2))
         except TimeoutError:
             return checking.limits.exceeded("pattern_seconds", "The time in seconds to match allowed_pattern")
+        finally:
+            if (spent := time.thread_time() - start) > SLOW_MATCH:
+                checking.slow_matches.append(spent)
         # Not fullmatch: Heat takes the first match that it finds, and does not go back for a longer one.
         if match and match.end() == len(value):
             return None
@@ -146,6 +156,8 @@ def first_broken(
         if problem := constraint.check(reveal(value), checking):
             arguments = {"subject": subject, **problem.arguments}
             if found.secret and "value" in arguments:
+                if isinstance(constraint, AllowedValues):  # The right secret is among them.
+                    arguments["demand"] = "be one of its allowed values"
                 return replace(
                     problem, arguments=arguments | {"value": conceal(value)}, hint=constraint.description
                 )

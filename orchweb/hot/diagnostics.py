@@ -29,6 +29,8 @@ class Frame:
     resource: str
     registry: dict[str, Any] | None = None
     """The `name`, `target`, `file` and `line` of the registry entry that chose its template."""
+    kind: str = ""
+    """Its built-in type, or `template`."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Diagnostic:
     deploy_stdout: str | None = None
     deploy_stderr: str | None = None
     deploy_status_code: int | str | None = None
+    console_log: str | None = None
+    """The end of the log of a server whose signal never came."""
     stderr_differs: int = 0
     """How many of the other members have a different stderr."""
 

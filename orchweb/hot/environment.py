@@ -25,6 +25,8 @@ class Environment:
     """These reach the root template only."""
     defaults: Mapping[str, Setting] = field(default_factory=dict)
     registry: Registry = field(default_factory=Registry)
+    lost: bool = False
+    """Part of some file could not be read, so whatever seems to be missing may be there."""
 
     def below(self, resource: str, used: Entry | None) -> "Environment":
         return Environment({}, self.defaults, self.registry.below(resource, used))
@@ -40,14 +42,16 @@ def read_environments(
         for document in documents:
             merger.add(document)
     defaults = theirs.settings["parameter_defaults"] | ours.settings["parameter_defaults"]
+    registry = Registry(ours.layer, theirs.layer)
     return Environment(
-        ours.settings["parameters"], defaults, Registry(ours.layer, theirs.layer)
+        ours.settings["parameters"], defaults, registry, ours.lost or theirs.lost
     ), reader.problems
 
 
 class _Merger:
     def __init__(self, reader: Reader, type_of: Callable[[str], str | None]) -> None:
-        self._reader = reader
+        self._reader, self._type_of = reader, type_of
+        self.lost = False
         self._strategies = Strategies(reader, type_of)
         self.settings: dict[str, dict[str, Setting]] = {"parameters": {}, "parameter_defaults": {}}
         self._entries: dict[str, Entry] = {}
@@ -59,28 +63,37 @@ class _Merger:
 
     def add(self, document: Document) -> None:
         reader, top = self._reader, document.top
-        given = reader.definition(
-            {} if document.data is None else document.data, top, always(*_MAPS, *_LISTS)
-        )
-        sections = {name: reader.map(given.get(name, {}), top / name) for name in _MAPS}
-        for name in _LISTS:
-            if not isinstance(given.get(name, []), list):
-                reader.wrong(top / name, "a list", given[name])
+        data = {} if document.data is None else document.data
+        if isinstance(data, dict) and "heat_template_version" in data:
+            self.lost = True
+            return reader.report(codes.BAD_DEFINITION("This is a template, not an environment.", at=top))
+        given = reader.definition(data, top, always(*_MAPS, *_LISTS))
+        self.lost |= given != data
+        sections: dict[str, Value] = {name: {} for name in _MAPS}
+        for name, section in given.items():
+            kind, phrase = (dict, "a map") if name in _MAPS else (list, "a list")
+            if isinstance(section, kind):
+                sections[name] = section
+            elif section or section is None:
+                reader.wrong(top / name, phrase, section)
+                self.lost |= section is not None
         self._strategies.start_file(
             sections["parameter_merge_strategies"], top / "parameter_merge_strategies"
         )
         for name, settings in self.settings.items():
             self._add_settings(settings, sections[name], top / name)
-        self._add_registry(sections["resource_registry"], top / "resource_registry")
+        return self._add_registry(sections["resource_registry"], top / "resource_registry")
 
     def _add_settings(self, settings: dict[str, Setting], values: dict[str, Value], place: Place) -> None:
-        later = bool(settings)
+        later, are_defaults = bool(settings), settings is self.settings["parameter_defaults"]
         for name, value in values.items():
+            earlier = settings.get(name)
             if value is not None:
-                setting = Setting(
-                    value, place / name, settings.get(name), optional=later and name not in settings
-                )
+                dropped = later and not are_defaults and not earlier and self._type_of(name) is None
+                setting = Setting(value, place / name, earlier, optional=dropped)
                 settings[name] = replace(setting, value=self._strategies.merge(name, setting))
+            elif not later and not are_defaults:
+                settings[name] = Setting(None, place / name)  # It sets nothing, but its name must exist.
 
     def _add_registry(self, registry: dict[str, Value], place: Place) -> None:
         base = registry.get("base_url")
@@ -96,6 +109,8 @@ class _Merger:
         if isinstance(target, str):
             return Entry(name, with_base(target, base), place)
         self._reader.wrong(place, "the name of a type or a template", target)
+        if isinstance(target, dict):  # Heat takes it, and nothing comes of it.
+            self._reader.problems[-1] = self._reader.problems[-1].as_warning()
         return None
 
     def _scoped(self, section: dict[str, Value], place: Place, base: Value) -> dict[str, Any]:
@@ -110,7 +125,7 @@ class _Merger:
         return scoped
 
     def _rules(self, kind: str, value: Value, place: Place) -> tuple[str, ...]:
-        names = value if isinstance(value, list) else [value]
+        names = value if isinstance(value, list) else [] if value is None else [value]
         for name in names:
             if name not in _RULES[kind]:
                 hint = suggest(name, _RULES[kind], "choices")

@@ -5,7 +5,7 @@ finds every independent mistake and none that merely follows from another.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
@@ -37,6 +37,10 @@ class Resources(Protocol):
 class Files(Protocol):
     @property
     def limits(self) -> Limits: ...
+
+    @property
+    def offered_keys(self) -> Collection[tuple[str, str]]:
+        """Each key that some template's output has, after the name of what holds it."""
 
     def read(self, reference: str, origin: str) -> str:
         """The text of the file that the file called `origin` refers to, or raise `ProblemError`."""

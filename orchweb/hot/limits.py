@@ -24,6 +24,7 @@ class Limits:
     yaql_seconds: float = 5.0
     pattern_seconds: float = 1.0
     fetch_seconds: float = 30.0
+    validation_seconds: float = 120.0
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str] = os.environ) -> Self:

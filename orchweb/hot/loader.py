@@ -11,13 +11,16 @@ from yaml.constructor import SafeConstructor
 
 from orchweb.hot import codes
 from orchweb.hot.limits import Limits
+from orchweb.hot.lints.scalars import surprise
 from orchweb.hot.places import Document, Entry, Layout, Path, Place, Span, span_of, split_lines
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import NODE_BYTES, Value, survey
 
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {f"{_TAG}{name}" for name in ("str", "timestamp", "value", "merge")}
-_SCALARS = {f"{_TAG}{name}": f"construct_yaml_{name}" for name in ("null", "bool", "int", "float")}
+_SCALARS = {f"{_TAG}{name}": f"construct_yaml_{name}" for name in ("null", "bool", "int", "float", "binary")}
+_MOST_SIXTIES = 1_000
+"""YAML reads 1:2:3 as a number in base 60, in time that grows with the square of its length."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -144,6 +147,7 @@ class _Builder:
         self.entries: dict[yaml.Node, dict[str, Entry]] = {}
         self.warnings: list[Problem] = []
         self._built: dict[yaml.Node, _Built | None] = {}
+        self._merged = 0
         self._constructor = SafeConstructor()
 
     def build(self, root: yaml.Node | None) -> Value:
@@ -173,9 +177,7 @@ class _Builder:
         if built.depth > self._limits.yaml_depth:
             raise RecursionError
         if built.size > self._limits.expanded_bytes:
-            self._refuse(
-                node, self._limits.exceeded("expanded_bytes", "The size in bytes, with aliases expanded,")
-            )
+            self._refuse_size(node)
         self._built[node] = built
         return built
 
@@ -188,13 +190,23 @@ class _Builder:
                     if not isinstance(self._node(source, path).data, dict):
                         self._refuse(key_node, codes.SYNTAX("Only maps can be merged with <<."))
                     merged |= self.entries[source]
+                    self._count_merged(key_node, len(self.entries[source]))
                 continue
             key = self._key(key_node)
+            if key_node.tag not in _TEXT_TAGS and key != (key_node.value.lower() or key):
+                at = Place(self.document, (*path, key), span_of(key_node, value))
+                self.warnings.append(surprise(key_node.value, key, at))
             if key in own:
                 self._warn_of_repeat(key, own[key], (key_node, value), path)
             own[key] = key_node, value
         self.entries[node] = merged | own
         return self.entries[node]
+
+    def _count_merged(self, node: yaml.Node, entries: int) -> None:
+        """A merge copies, so its cost cannot wait for the size of whatever holds it."""
+        self._merged += entries
+        if self._merged * 2 * NODE_BYTES > self._limits.expanded_bytes:
+            self._refuse_size(node)
 
     def _warn_of_repeat(self, key: str, first: Entry, second: Entry, path: Path) -> None:
         self.warnings.append(
@@ -220,17 +232,27 @@ class _Builder:
         if node.tag not in _SCALARS:
             self._refuse_tag(node)
         try:
+            if node.value.count(":") > _MOST_SIXTIES:
+                raise ValueError
             value = getattr(self._constructor, _SCALARS[node.tag])(node)
+            value = value.decode() if isinstance(value, bytes) else value
             json.dumps(value, allow_nan=False)
-        except (ValueError, LookupError, OverflowError):
+        except (ValueError, LookupError, OverflowError, yaml.YAMLError):
             hint = "Put quotes around it to make it text."
             self._refuse(node, codes.SYNTAX("This value has no equivalent in JSON.", hint=hint))
         return value
 
     def _refuse_tag(self, node: yaml.Node) -> NoReturn:
-        tag = node.tag.replace(_TAG, "!!")
-        hint = "Tags like this belong to CloudFormation." if tag in ("!Ref", "!GetAtt", "!Sub") else None
-        self._refuse(node, codes.SYNTAX("Templates cannot use the YAML tag {tag}.", tag=tag, hint=hint))
+        hint = "Put quotes around text that starts with an exclamation mark."
+        if node.tag in ("!Ref", "!GetAtt", "!Sub", "!Join", "!If"):
+            hint = f"{node.tag} belongs to CloudFormation, which is not supported."
+        # The message leaves the tag out, since it may be a password that lacks its quotes.
+        self._refuse(node, codes.SYNTAX("Templates cannot use this YAML tag.", hint=hint))
+
+    def _refuse_size(self, node: yaml.Node) -> NoReturn:
+        self._refuse(
+            node, self._limits.exceeded("expanded_bytes", "The size in bytes, with aliases expanded,")
+        )
 
     def _refuse(self, node: yaml.Node, problem: Problem) -> NoReturn:
         raise ProblemError(problem.under(Place(self._unparsed, exact=span_of(node, node))))

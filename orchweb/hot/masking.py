@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import yaml
 
-from orchweb.hot.places import Place
+from orchweb.hot.places import Place, last_line
 from orchweb.hot.values import MASK, Secret, Value, transform
 
 SHORTEST = 6
@@ -43,10 +43,13 @@ class Secrets:
         transform(value, learn)
 
     def add_place(self, place: Place) -> None:
-        if isinstance(node := place.node, yaml.Node):
-            self.spans.add(
-                (place.file, node.start_mark.line + 1, node.start_mark.column + 1, place.span.end_line)
-            )
+        if node := place.node:
+            self.add_node(place.file, node)
+
+    def add_node(self, file: str, node: yaml.Node) -> None:
+        if node.value:
+            line = node.start_mark.line + 1
+            self.spans.add((file, line, node.start_mark.column + 1, max(line, last_line(node))))
 
     def holds_secret(self, text: str) -> bool:
         return text in self.values or any(secret in text for secret in self.values)

@@ -35,16 +35,15 @@ class Strategies:
         settled = self._settled.setdefault(
             name, self._in_file.get(name, self._in_file.get("default", "overwrite"))
         )
-        strategy = self._in_file.get(name, settled)
-        if strategy == settled and (strategy == "overwrite" or not setting.overrides):
+        strategy, earlier = self._in_file.get(name, settled), setting.overrides and setting.overrides.value
+        if strategy == settled and (strategy == "overwrite" or earlier is None):
             return setting.value
         if (kind := self._type_of(name)) is None:
             return setting.value
         try:
             if strategy != settled:
                 raise ValueError(f"an earlier environment gave it the strategy {settled}")
-            assert setting.overrides
-            return _merge(kind, setting.overrides.value, setting.value, deep=strategy == "deep_merge")
+            return _merge(kind, earlier, setting.value, deep=strategy == "deep_merge")
         except ValueError as error:
             message = "The parameter {name} cannot take the strategy {strategy}: {reason}."
             self._reader.report(
@@ -59,9 +58,9 @@ def _merge(kind: str, old: Value, new: Value, *, deep: bool) -> Value:
     if kind == "boolean":
         raise ValueError("booleans do not merge")
     try:
-        if kind == "number":
+        if kind == "number" and not (isinstance(old, str) and isinstance(new, str)):
             return to_number(old) + to_number(new)
-        if kind == "string":
+        if kind in ("string", "number"):
             return "".join([old, new])
         old, new = PARAMETER_CONVERSIONS[kind](old), PARAMETER_CONVERSIONS[kind](new)
         return _merge_maps(old, new, deep) if kind == "json" else old + new

@@ -115,7 +115,7 @@ def last_line(node: yaml.Node) -> int:
     # A block's own end mark lies at the next token, past any blank lines and comments.
     while isinstance(node, yaml.CollectionNode) and node.value and not node.flow_style:
         last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-        if last.start_mark.line < node.start_mark.line:  # an alias, whose marks are its anchor's
+        if last is node or last.start_mark.index < node.start_mark.index:  # An alias has its anchor's marks.
             break
         node = last
     return int(node.end_mark.line + (node.end_mark.column > 0))

@@ -1,9 +1,14 @@
 """Problems: what went wrong, kept as data until a report renders it."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+import math
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any, Self
 
 from orchweb.hot.places import Path, Place
@@ -11,6 +16,9 @@ from orchweb.hot.values import describe
 
 if TYPE_CHECKING:
     from orchweb.hot.diagnostics import Diagnostic
+
+SPELLING_SECONDS = 1.0
+_spelling_left = ContextVar("spelling_left", default=math.inf)
 
 
 class Severity(StrEnum):
@@ -86,21 +94,35 @@ def _spell(key: str, argument: Any) -> str:
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
-    shown = [str(name) for name in names]
-    more = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more
+    names = names if isinstance(names, Collection) else list(names)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, islice(names, most))) + more
+
+
+@contextmanager
+def rationed_spelling(seconds: float = SPELLING_SECONDS) -> Iterator[None]:
+    """Bound the time that a block spends on near spellings, which grows with mistakes times names."""
+    token = _spelling_left.set(seconds)
+    try:
+        yield
+    finally:
+        _spelling_left.reset(token)
 
 
 def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
+    if (left := _spelling_left.get()) <= 0:
+        return None
+    start = time.thread_time()
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    close = difflib.get_close_matches(str(name)[:200].casefold(), by_folded, n=1, cutoff=cutoff)
+    in_time = takewhile(lambda _: time.thread_time() - start < min(left, SPELLING_SECONDS), by_folded)
+    close = difflib.get_close_matches(str(name)[:200].casefold(), in_time, n=1, cutoff=cutoff)
+    _spelling_left.set(left - (time.thread_time() - start))
     return by_folded[close[0]] if close else None
 
 
-def suggest(name: object, known: Iterable[str], plural: str | None = None) -> str | None:
+def suggest(name: object, known: Collection[str], plural: str | None = None) -> str | None:
     """A hint for an unknown name: a near spelling, else the choices if `plural` says what they are."""
-    known = list(known)
     if near := nearest(name, known):
         return f"Did you mean {near}?"
     return f"The {plural} are: {listed(known)}." if plural and known else None

@@ -129,6 +129,10 @@ class Registry:
                     return Resolution(spelling, True, via)
             return dead_ends.setdefault(name, first_dead_end or Resolution(name, False, via))
 
+        if is_template_name(type_name):
+            for entry in sorted(self.user.wildcards, key=lambda entry: entry.name):
+                if entry.covers(type_name) and (chosen := follow(entry.apply(type_name), (entry,), ())).found:
+                    return chosen
         return follow(type_name, (), ())
 
     def below(self, resource: str, used: Entry | None) -> "Registry":

@@ -17,7 +17,7 @@ from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY
 MAX_NAME_LENGTH = 255
 _SECTIONS = always(
     "heat_template_version", "description", "parameter_groups", "parameters", "resources", "outputs"
-)
+) | {"conditions": NEWTON}
 _RESOURCE_KEYS = always(
     "type", "properties", "metadata", "depends_on", "deletion_policy", "update_policy", "description"
 ) | {"condition": NEWTON, "external_id": NEWTON}
@@ -62,20 +62,25 @@ class Template:
     parameter_groups: Value = None
     problems: tuple[Problem, ...] = ()
     """What is wrong with it, whatever its parameters."""
+    lost_sections: frozenset[str] = frozenset()
+    """The sections that were misspelt or misshapen, so that what they declare is missing."""
 
 
 def read_template(document: Document, warnings: list[Problem]) -> Template:
     """Raises `ProblemError` only if the document cannot be taken as a template at all."""
     top = document.top
-    reader = Reader(_version(document))
-    sections = reader.definition(document.data, top, _SECTIONS | {"conditions": NEWTON})
+    reader = Reader()
+    reader.version = _version(document, reader)
+    sections = reader.definition(document.data, top, _SECTIONS)
+    misshapen = {name for name, data in sections.items() if data and not isinstance(data, dict)}
+    misspelt = {nearest(key, _SECTIONS) or key for key in document.data.keys() - sections.keys()}
 
     def section(name: str) -> list[tuple[str, Value, Place]]:
         entries = reader.map(sections.get(name) or {}, top / name)
         return [(key, item, top / name / key) for key, item in entries.items()]
 
-    if sections.get("conditions", {}) is None:
-        reader.wrong(top / "conditions", "a map", None)
+    if not (conditions := sections.get("conditions", {})):  # This section alone cannot be left blank.
+        reader.map(conditions, top / "conditions")
     parameters = {
         name: read_parameter(name, data, place, reader) for name, data, place in section("parameters")
     }
@@ -93,13 +98,14 @@ def read_template(document: Document, warnings: list[Problem]) -> Template:
         description=str(sections.get("description") or ""),
         parameter_groups=groups,
         problems=(*warnings, *reader.problems),
+        lost_sections=frozenset(misshapen | misspelt),
     )
 
 
-def _version(document: Document) -> str:
+def _version(document: Document, reader: Reader) -> str:
+    """In place of a version that does not exist, the likeliest, so that the rest can be checked."""
     data, key = document.data, "heat_template_version"
     if not isinstance(data, dict):
-        reader = Reader()
         reader.wrong(document.top, "a map of sections", data, f"A template starts with {key}: {WALLABY}")
         raise ProblemError(*reader.problems)
     for dialect in data.keys() & {"AWSTemplateFormatVersion", "HeatTemplateFormatVersion"}:
@@ -108,15 +114,17 @@ def _version(document: Document) -> str:
     if key not in data:
         typo = nearest(key, data)
         hint = f"Is {typo} a misspelling of it?" if typo else f"Start the file with {key}: {WALLABY}"
+        if data.keys() & {"resource_registry", "parameter_defaults"}:
+            hint = "This looks like an environment, not a template."
+        elif "Resources" in data:
+            hint = "This looks like a CloudFormation template, which is not supported."
         at = document.top / typo if typo else document.top
         raise ProblemError(codes.BAD_VERSION("The template has no heat_template_version.", at=at, hint=hint))
     if not isinstance(data[key], str) or data[key] not in SPELLINGS:
         hint = f"{suggest(data[key], SPELLINGS) or ''} The versions are: {', '.join(SPELLINGS)}.".lstrip()
-        raise ProblemError(
-            codes.BAD_VERSION(
-                "There is no version {value}.", value=data[key], at=document.top / key, hint=hint
-            )
-        )
+        message = "There is no version {value}."
+        reader.report(codes.BAD_VERSION(message, value=data[key], at=document.top / key, hint=hint))
+        return SPELLINGS[nearest(data[key], SPELLINGS, cutoff=0.85) or WALLABY]
     return SPELLINGS[data[key]]
 
 
@@ -154,8 +162,11 @@ def _resource(name: str, data: Value, place: Place, reader: Reader) -> ResourceD
                 reader.wrong(place / key, phrase, given[key])
                 expression = None if kind is str else BROKEN
             fields[key] = expression
-    if "properties" not in given and isinstance(data, dict) and nearest("properties", data):
-        fields["properties"] = BROKEN
+    strays = data.keys() - given.keys() if isinstance(data, dict) else ()
+    if "properties" not in given and any(
+        nearest(key, _RESOURCE_KEYS) in ("properties", None) for key in strays
+    ):
+        fields["properties"] = BROKEN  # They are under a misspelt key, or beside the type.
     if "depends_on" in given:
         fields["depends_on"] = _depends_on(given["depends_on"], place / "depends_on", reader)
     return ResourceDefinition(name, fields.pop("type", None), place, **fields)

@@ -1,22 +1,48 @@
 """Warns of paths that lead nowhere, which Heat answers with null or empty text and no comment."""
 
+from itertools import pairwise
+
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Invocation
+from orchweb.hot.lints.index import variables_at
 from orchweb.hot.problems import listed, nearest
 from orchweb.hot.selection import Miss, Selector
-from orchweb.hot.values import describe
+from orchweb.hot.values import describe, reveal
+
+_TESTS = ("equals", "contains", "filter", "yaql")
+"""The functions with which a template finds out whether something is there."""
 
 
 def report_misses(selector: Selector, call: Invocation) -> None:
-    for miss in selector.misses[:1]:
+    if miss := next((miss for miss in selector.misses if not _is_excused(miss, selector, call)), None):
         message = "{function} finds no {value} here, and gives {result}."
-        call.report(
-            codes.PATH_MISSES(message, value=miss.step, result=describe(selector.default), hint=_hint(miss))
-        )
+        hint = _hint(miss, call)
+        call.report(codes.PATH_MISSES(message, value=miss.step, result=describe(selector.default), hint=hint))
 
 
-def _hint(miss: Miss) -> str:
-    if not isinstance(miss.container, dict) or not miss.container:
-        return f"It looked in {describe(miss.container)}."
-    near = nearest(miss.step, miss.container)
-    return (f"Did you mean {near}? " if near else "") + f"The keys are: {listed(miss.container)}."
+def _is_excused(miss: Miss, selector: Selector, call: Invocation) -> bool:
+    container = reveal(miss.container)
+    if container in (None, "", [], {}):
+        return True  # An option that was left unset, or the answer of a stub.
+    if isinstance(miss.step, str) and any(name in miss.step for name in variables_at(call.call.place)):
+        return True  # That has a warning of its own.
+    is_tested = any(caller.function.name in _TESTS for caller in call.evaluation.callers[-2:])
+    if not is_tested and not _is_optional(miss, selector, call):
+        return False
+    return not (isinstance(container, dict) and nearest(miss.step, container, cutoff=0.85))
+
+
+def _is_optional(miss: Miss, selector: Selector, call: Invocation) -> bool:
+    if call.call.function.name != "get_attr":
+        return False
+    steps = map(str, [call.call.argument[1], *selector.steps])
+    return any(pair[1] == miss.step and pair in call.scope.files.offered_keys for pair in pairwise(steps))
+
+
+def _hint(miss: Miss, call: Invocation) -> str:
+    if isinstance(miss.container, dict):
+        near = not call.secret and nearest(miss.step, miss.container)
+        return (f"Did you mean {near}? " if near else "") + f"The keys are: {listed(miss.container)}."
+    if isinstance(miss.container, list) and isinstance(miss.step, str) and miss.step.isdigit():
+        return "The index of a list must be a number here, with no quotes."
+    return f"It looked in {describe(miss.container)}."

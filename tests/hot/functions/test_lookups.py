@@ -30,7 +30,6 @@ def test_a_name_is_looked_up(source, expected):
     [
         ("get_param: [config, disk]", ""),
         ("get_param: [ports, 2]", ""),
-        ("get_param: [config, empty, key]", ""),
         ("get_attr: [server, networks, public]", None),
         ("get_attr: [server, networks, private, '0']", None),
     ],

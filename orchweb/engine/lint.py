@@ -1,0 +1,99 @@
+"""Applies the lints to what validation walks through."""
+
+from collections.abc import Iterable, Iterator
+
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.implementation import is_built_in
+from orchweb.engine.state import ResourceState
+from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.hidden import Names
+from orchweb.hot.lints import index, scalars
+from orchweb.hot.lints.calls import lint_calls, lint_setting
+from orchweb.hot.lints.defaults import lint_defaults
+from orchweb.hot.lints.entries import lint_targets, lint_wildcards
+from orchweb.hot.parameters import Setting
+from orchweb.hot.places import Place
+from orchweb.hot.problems import Problem
+
+
+class Linter:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._found: list[Diagnostic] = []
+        self._seen: set[Place] = set()
+        self._unreplaced: list[tuple[set[str], list[Diagnostic]]] = []
+        self._replaced: set[str] = set()
+        """Texts with `%index%` that reach a group, which may be by way of some other resource."""
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        replaced = "\0".join(self._replaced)
+        kept = (found for texts, found in self._unreplaced if not any(text in replaced for text in texts))
+        return self._found + [warning for found in kept for warning in found]
+
+    def stack(self, stack: StackNode) -> None:
+        if stack.parent is None:
+            self._report(self._environment(stack), stack)
+        if not stack.state.is_group and self._is_new(stack.template.place):
+            for lint in (lint_calls, index.lint_index, scalars.lint_scalars):
+                self._report(lint(stack.template), stack)
+            self._report(self._parameters(stack), stack)
+
+    def resource(self, node: ResourceNode, state: ResourceState) -> None:
+        definition = node.definition
+        if is_group := "index_var" in (state.kind.properties or ()):
+            self._replaced |= index.indexed_texts(state.properties)
+        if not isinstance(definition.properties, dict) or not self._is_new(definition.place):
+            return
+        self._report(self._properties(node, state), node.stack)
+        is_leaf = not is_group and node.implementation.file is None
+        if is_leaf and (texts := index.indexed_texts(state.properties)):
+            problems = index.left_over(definition.properties, definition.place / "properties")
+            self._unreplaced.append((texts, [diagnose(problem, state.stack) for problem in problems]))
+
+    def _is_new(self, place: Place) -> bool:
+        is_new = place not in self._seen
+        self._seen.add(place)
+        return is_new
+
+    def _report(self, problems: Iterable[Problem], stack: StackNode) -> None:
+        self._found += (diagnose(problem, stack.state) for problem in problems)
+
+    def _environment(self, root: StackNode) -> Iterator[Problem]:
+        environment, bundle = root.environment, root.tree.bundle
+        operators = root.tree.blueprint.operator_environments
+        own = {
+            name: setting
+            for name, setting in environment.defaults.items()
+            if setting.place and setting.place.file not in operators
+        }
+        yield from lint_defaults(own, self._names.declared)
+        yield from lint_wildcards(environment.registry, is_built_in)
+        yield from lint_targets(environment.registry, bundle)
+        for setting in (*own.values(), *environment.parameters.values()):
+            if setting.place:
+                yield from lint_setting(setting.value, setting.place)
+
+    def _parameters(self, stack: StackNode) -> Iterator[Problem]:
+        environment = stack.environment
+        for name, parameter in stack.template.parameters.items():
+            default = Setting(parameter.default, parameter.place / "default")
+            for setting in (default, environment.defaults.get(name), environment.parameters.get(name)):
+                if setting and setting.place:
+                    hidden = name in self._names.hidden
+                    yield from scalars.lint_parameter_value(parameter, setting.value, setting.place, hidden)
+
+    def _properties(self, node: ResourceNode, state: ResourceState) -> Iterator[Problem]:
+        file, schema = node.implementation.file, state.kind.properties or {}
+        parameters = node.stack.tree.bundle.template(file).parameters if file else {}
+        for name, value in node.definition.properties.items():
+            place = node.definition.place / "properties" / name
+            if name in parameters:
+                yield from scalars.lint_parameter_value(
+                    parameters[name], value, place, name in self._names.hidden
+                )
+            elif isinstance(state.attributes.get(name), str):  # The type itself made text of it.
+                yield from scalars.as_text(value, place)
+            elif name in schema:
+                yield from scalars.lint_property(schema[name], value, place)

@@ -1,0 +1,128 @@
+"""Maps that were meant as function calls, and that Heat takes as plain data."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from orchweb.hot import codes
+from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.functions import FUNCTIONS
+from orchweb.hot.lints.slips import Slips
+from orchweb.hot.lints.walk import inside, values_of
+from orchweb.hot.places import Place
+from orchweb.hot.problems import Problem
+from orchweb.hot.template import Template
+from orchweb.hot.values import Value
+
+_SLIPS = Slips(name for name in FUNCTIONS if name.islower())
+_GUESSES = {
+    "get_parameter": "get_param",
+    "get_attribute": "get_attr",
+    "get_attrib": "get_attr",
+    "get_res": "get_resource",
+    "str_join": "list_join",
+    "string_replace": "str_replace",
+}
+_OPERATORS = ("equals", "not", "and", "or", "contains", "get_param")
+
+
+def lint_calls(template: Template) -> Iterator[Problem]:
+    values, conditions = _Search(template, in_condition=False), _Search(template, in_condition=True)
+    for part in values_of(template):
+        yield from values.within(*part)
+    for part in template.conditions.values():
+        yield from conditions.within(*part)
+    for parameter in template.parameters.values():
+        yield from lint_setting(parameter.default, parameter.place / "default")
+
+
+def lint_setting(value: Value, place: Place) -> Iterator[Problem]:
+    """A parameter's default, or its value in an environment."""
+    if (
+        isinstance(value, dict)
+        and len(value) == 1
+        and "_" in (name := next(iter(value)))
+        and name in FUNCTIONS
+    ):
+        hint = "Functions work only in resources, outputs and conditions."
+        yield _as_data(name, "is not evaluated in a parameter's value", place, hint)
+
+
+def _as_data(key: str, reason: str, place: Place, hint: str) -> Problem:
+    message = "{name} {reason}, so this map is taken as plain data."
+    return codes.FUNCTION_AS_DATA(message, name=key, reason=reason, at=place / key, hint=hint)
+
+
+@dataclass(frozen=True)
+class _Search:
+    template: Template
+    in_condition: bool
+
+    def within(self, expression: Expression, place: Place) -> Iterator[Problem]:
+        if isinstance(expression, dict):
+            if "heat_template_version" in expression:
+                return  # It is a template for some other stack.
+            for key, argument in expression.items():
+                if problem := self._check(key, argument, expression, place):
+                    yield problem
+                    return  # What is inside would be read differently once this is mended.
+        for part, at in inside(expression, place):
+            if isinstance(part, dict | list | Call):
+                is_condition = at.path[-2:] == ("if", 0)
+                yield from (_Search(self.template, True) if is_condition else self).within(part, at)
+
+    def _check(
+        self, key: str, argument: Expression, entries: dict[str, Value], place: Place
+    ) -> Problem | None:
+        if key not in FUNCTIONS:
+            return self._mistyped(key, argument, place) if len(entries) == 1 else None
+        function = FUNCTIONS[key]
+        if not self._fits(key, argument):
+            return None
+        if len(entries) > 1:
+            stray = next(other for other in entries if other != key)
+            if entries[stray] is None:
+                hint = f"Put several arguments in brackets: {key}: [first, second]"
+            else:
+                hint = f"A call must be the only key of its map. Check the indentation of {stray}."
+            return _as_data(key, f"has the key {stray} beside it", place, hint)
+        if function.since is None:
+            hint = "To get its result as a value, write if: [the condition, true, false]"
+            return _as_data(key, "works only in a condition", place, hint)
+        hint = f"This template's version is {self.template.version}. Raise it to {function.since} or later."
+        return _as_data(key, f"needs heat_template_version {function.since}", place, hint)
+
+    def _mistyped(self, key: str, argument: Expression, place: Place) -> Problem | None:
+        if key.startswith("Fn::"):
+            return _as_data(key, "belongs to CloudFormation", place, "Use one of HOT's own functions.")
+        if argument is None and (word := re.split("[: ]", key)[0]) in FUNCTIONS and "_" in word:
+            return _as_data(key, "is one long key", place, f"Put a colon and a space after {word}.")
+        name = _GUESSES.get(key) or _SLIPS.meant(key)
+        if name and self._fits(name, argument) and (FUNCTIONS[name].since or self.in_condition):
+            return _as_data(key, "is not a function", place, f"Did you mean {name}?")
+        return None
+
+    def _fits(self, name: str, argument: Expression) -> bool:
+        """A name that is also an ordinary word counts only with an argument in the function's own form."""
+        match name, argument:
+            case ("repeat", {"for_each": _}) | ("yaql", {"expression": _}):
+                return True
+            case ("equals", [_, _]) | ("filter", [list(), _]) | ("contains", [_, list() | Call()]):
+                return True
+            case "if", [condition, _, *rest]:
+                return len(rest) < 2 and (isinstance(condition, str) or self._is_condition(condition))
+            case "digest", [str() as algorithm, _]:
+                return algorithm.lower() in hashlib.algorithms_guaranteed
+            case "not", _:
+                return self._is_condition(argument)
+            case "and" | "or", [_, _, *_]:
+                return all(map(self._is_condition, argument))
+        return "_" in name or name.startswith("Fn::")
+
+    def _is_condition(self, operand: Expression) -> bool:
+        if isinstance(operand, dict):
+            return len(operand) == 1 and any(
+                key in _OPERATORS and self._fits(key, argument) for key, argument in operand.items()
+            )
+        return isinstance(operand, Call) or (isinstance(operand, str) and operand in self.template.conditions)

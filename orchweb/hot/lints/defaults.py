@@ -1,0 +1,22 @@
+"""`parameter_defaults` may name anything, so a misspelt one changes nothing and draws no complaint."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from orchweb.hot import codes
+from orchweb.hot.lints.slips import Slips
+from orchweb.hot.parameters import Setting
+from orchweb.hot.problems import Problem
+
+
+def lint_defaults(defaults: Mapping[str, Setting], declared: Collection[str]) -> Iterator[Problem]:
+    """An environment is often shared with other templates, so a name that is merely unused is no mistake."""
+    if not (unused := [name for name in defaults if name not in declared]):
+        return
+    unset = Slips(name for name in declared if name not in defaults)
+    for name in unused:
+        meant, place = unset.meant(name), defaults[name].place
+        # Names that differ in a number, such as Disk1Size and Disk2Size, are siblings.
+        if meant and place and re.findall(r"\d+", name) == re.findall(r"\d+", meant):
+            message = "No template has a parameter {name}, so this default does nothing."
+            yield codes.UNUSED_DEFAULT(message, name=name, at=place, hint=f"Did you mean {meant}?")

@@ -1,0 +1,37 @@
+"""Registry entries that can have no effect."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.registry import Registry, is_template_name
+
+
+def lint_wildcards(registry: Registry, is_built_in: Callable[[str], bool]) -> Iterator[Problem]:
+    """Heat takes entries in sort order, in which `*` comes before any letter."""
+    for name, entry in registry.user.entries.items() if registry.user.wildcards else ():
+        with suppress(ProblemError):
+            chosen = registry.resolve(name, "", is_built_in)
+            winner = chosen.via[0] if chosen.found and chosen.via else entry
+            if not name.endswith("*") and winner in registry.user.wildcards and chosen.name != entry.target:
+                yield codes.WILDCARD_HIDES_ENTRY(
+                    "The wildcard {wildcard} wins over this entry, so {name} is {chosen}.",
+                    wildcard=winner.name,
+                    name=name,
+                    chosen=chosen.name,
+                    at=entry.place,
+                    hint=f"Narrow the wildcard on line {winner.place.span.line} of {winner.place.file}, "
+                    "or list the types that it stands for.",
+                )
+
+
+def lint_targets(registry: Registry, bundle: Bundle) -> Iterator[Problem]:
+    """Heat's clients refuse an entry whose file is missing, even if no resource has that type."""
+    for entry in registry.user.entries.values():
+        if is_template_name(entry.target):
+            try:
+                bundle.find(entry.target, entry.place.file)
+            except ProblemError as error:
+                yield error.problems[0].under(entry.place).as_warning()

@@ -1,0 +1,104 @@
+"""A group's `%index%`, where it is not yet replaced, or never will be.
+
+A group replaces it in the values of its members' properties, after the functions there have run.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from orchweb.hot import codes
+from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.lints.walk import inside, parts, values_of
+from orchweb.hot.places import Place
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Secret, Value
+
+if TYPE_CHECKING:
+    from orchweb.hot.template import Template
+
+INDEX = "%index%"
+_MEMBER = "resource_def"
+_READERS = ("get_param", "get_attr", "get_resource", "get_file", "digest", "equals", "contains")
+"""These look at their argument's text, where other functions pass it on."""
+
+
+def variables_at(place: Place) -> list[str]:
+    """The index variables of the groups whose member definition holds `place`, outermost first."""
+    variables, data = [], place.document.data
+    with suppress(LookupError, TypeError):
+        for step in place.path:
+            if step == _MEMBER:
+                variables.append(data.get("index_var") or INDEX)
+            data = data[step]
+    return [variable for variable in variables if isinstance(variable, str)]
+
+
+def lint_index(template: "Template") -> Iterator[Problem]:
+    for expression, place in values_of(template):
+        if isinstance(expression, dict) and isinstance(member := expression.get(_MEMBER), dict):
+            yield from _too_early(member, place / _MEMBER)
+            yield from _too_late(member, place / _MEMBER)
+
+
+def _too_early(member: Expression, place: Place) -> Iterator[Problem]:
+    if not (isinstance(member, Call) and member.function.name in _READERS):
+        for part in inside(member, place):
+            yield from _too_early(*part)
+        return
+    for text, at in parts(member, place):
+        if variable := _used(text, variables_at(at)):
+            yield codes.INDEX_NOT_REPLACED(
+                "{function} runs before {name} is replaced, and so sees that very text.",
+                function=member.function.name,
+                name=variable,
+                at=at,
+                hint=f"Pass {variable} to a nested template as a property, and call the function there.",
+            )
+
+
+def _too_late(part: Expression, place: Place) -> Iterator[Problem]:
+    """The keys in a call's argument are mostly placeholders, so calls are left alone."""
+    for item, at in () if isinstance(part, Call) else inside(part, place):
+        variables = variables_at(at)
+        if variable := _used(at.path[-1], variables):
+            yield _never(
+                variable, "a key", at, "Build the map in a nested template, from the index as a value."
+            )
+        # An outer group sees the whole of an inner one as properties.
+        last = len(at.path) - at.path[::-1].index(_MEMBER)
+        if at.path[last] == "metadata" and (variable := _used(item, set(variables[-1:]) - {*variables[:-1]})):
+            yield _never(
+                variable, "metadata", at, "Pass it as a property to a nested template that sets this."
+            )
+        yield from _too_late(item, at)
+
+
+def _used(text: Value, variables: list[str] | set[str]) -> str | None:
+    return (
+        next((variable for variable in variables if variable in text), None)
+        if isinstance(text, str)
+        else None
+    )
+
+
+def _never(variable: str, where: str, place: Place, hint: str) -> Problem:
+    message = "{name} is never replaced in {where}."
+    return codes.INDEX_NOT_REPLACED(message, name=variable, where=where, at=place, hint=hint)
+
+
+def indexed_texts(value: Value) -> set[str]:
+    """The texts in an evaluated value that still hold `%index%`."""
+    if isinstance(value, Secret):
+        return indexed_texts(value.value)
+    if isinstance(value, list | dict):
+        return set().union(*map(indexed_texts, value.values() if isinstance(value, dict) else value))
+    return {value} if isinstance(value, str) and INDEX in value else set()
+
+
+def left_over(properties: Expression, place: Place) -> Iterator[Problem]:
+    """Where `%index%` is written, in properties that turned out to keep it."""
+    for text, at in parts(properties, place):
+        if _used(text, [INDEX]):
+            hint = "Only a ResourceGroup replaces it, in resource_def. From there, pass it on as a property."
+            yield _never(INDEX, "this resource", at, hint)

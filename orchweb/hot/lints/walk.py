@@ -1,0 +1,39 @@
+"""Visits the parts of a template as they are written, whether or not they would be evaluated."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.places import Place
+
+if TYPE_CHECKING:
+    from orchweb.hot.template import Template
+
+Part = tuple[Expression, Place]
+
+
+def values_of(template: "Template") -> Iterator[Part]:
+    """The expressions that give values, as opposed to conditions."""
+    for resource in template.resources.values():
+        for key in ("properties", "metadata", "update_policy", "deletion_policy", "external_id"):
+            yield getattr(resource, key), resource.place / key
+    for output in template.outputs.values():
+        yield output.value, output.place / "value"
+
+
+def inside(expression: Expression, place: Place) -> Iterator[Part]:
+    """The parts one level down."""
+    if isinstance(expression, Call):
+        yield expression.argument, expression.place
+    elif isinstance(expression, dict):
+        yield from ((part, place / key) for key, part in expression.items())
+    elif isinstance(expression, list):
+        yield from ((part, place / index) for index, part in enumerate(expression))
+
+
+def parts(expression: Expression, place: Place) -> Iterator[Part]:
+    """The expression, and its parts at any depth."""
+    pending = [(expression, place)]
+    while pending:
+        yield (part := pending.pop())
+        pending += inside(*part)
