@@ -48,6 +48,12 @@ def allows_url(name: str, url: str) -> bool:
     return any(entry.lower() in (host, f"{host}:{port}") for entry in words(name))
 
 
+def flag(name: str) -> bool:
+    if (answer := os.environ.get(name, "")) not in ("", "0", "1"):
+        raise ConfigError(f"{name} must be 1 or 0, not {answer!r}.")
+    return answer == "1"
+
+
 def seconds(name: str, default: float) -> float:
     try:
         if 0 <= (value := float(os.environ.get(name, default))) <= 86_400:

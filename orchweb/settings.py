@@ -21,6 +21,7 @@ DATA_DIR = config.data_dir()
 LIMITS = Limits.from_environ()
 ENVIRONMENT_DIR = config.environment_dir()
 PUBLIC_URL = os.environ.get("ORCHWEB_PUBLIC_URL", "").rstrip("/")
+LOOPBACK_GUESTS = config.flag("ORCHWEB_LOOPBACK_GUESTS")
 GRACE_SECONDS = config.seconds("ORCHWEB_GRACE_SECONDS", 10)
 LEASE_SECONDS = config.seconds("ORCHWEB_LEASE_SECONDS", 30)
 

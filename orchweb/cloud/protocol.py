@@ -105,6 +105,10 @@ class CloudError(Exception):
         super().__init__(message)
         self.request_id = request_id
 
+    @property
+    def in_full(self) -> str:
+        return f"{self} (request {self.request_id})" if self.request_id else str(self)
+
 
 class ConflictError(CloudError):
     """409: the object is busy or in use, or would clash with another."""

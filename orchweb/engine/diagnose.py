@@ -28,7 +28,7 @@ def diagnose(
     chain = [*stack.owners, *filter(None, [resource])]
     members = [link for link in chain if link.stack.is_group]
     elsewhere = resource and problem.place and problem.place.file != _location(resource).file
-    script = {name: problem.arguments.get(name) for name in SCRIPT_OUTPUTS}
+    script = {name: problem.arguments.get(name) for name in (*SCRIPT_OUTPUTS, "console_log")}
     diagnostic = Diagnostic(
         problem.severity,
         problem.code.name,
@@ -43,6 +43,7 @@ def diagnose(
         family=".".join("*" if link in members else link.name for link in chain) if members else None,
         members=(".".join(member.name for member in members),) if members else (),
         group_size=len(members[0].stack.members) if len(members) == 1 else None,
+        console_log=_text(script["console_log"]),
         deploy_stdout=_text(script["deploy_stdout"]),
         deploy_stderr=_text(script["deploy_stderr"]),
         deploy_status_code=code
@@ -74,7 +75,7 @@ def _trace(chain: list[ResourceState]) -> tuple[Frame, ...]:
             frames[-1] = replace(frames[-1], registry=link.registry or frames[-1].registry)
         else:
             location = _location(link)
-            frames.append(Frame(location.file, location.line, link.name, link.registry))
+            frames.append(Frame(location.file, location.line, link.name, link.registry, link.kind.name))
     return tuple(frames)
 
 
@@ -107,6 +108,7 @@ def without_secrets(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
         hint=diagnostic.hint and secrets.mask(diagnostic.hint),
         arguments=secrets.mask_value(diagnostic.arguments),
         snippet=snippet,
+        console_log=tail(diagnostic.console_log),
         deploy_stdout=tail(diagnostic.deploy_stdout),
         deploy_stderr=tail(diagnostic.deploy_stderr),
     )

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine import wording
+from orchweb.engine.console import awaited_servers, console_log
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.journal import Journal
 from orchweb.engine.loop import Job, Loop, invert
@@ -130,6 +131,8 @@ class Run:
             try:
                 wait = await self._step(step, draft)
             except ProblemError as error:
+                if error.problems[0].code is codes.WAIT_TIMED_OUT:
+                    return await self._time_out(state, state.action, error.problems[0])
                 return self.fail(state, state.action, error.problems)
             finally:
                 self.absorb(state, draft)
@@ -166,15 +169,20 @@ class Run:
             return False
         if now() >= deadline:
             message = "The operation's time ran out while {name} was waiting for {reason}."
-            return self.fail(
-                state, action, [codes.TIMED_OUT(message, name=state.name, reason=wait.reason.rstrip("."))]
-            )
+            problem = codes.TIMED_OUT(message, name=state.name, reason=wait.reason.rstrip("."))
+            return await self._time_out(state, action, problem)
         if state.waiting_for != (reason := self.tree.secrets.mask(wait.reason)):
             state.waiting_for = reason
             self.journal.touch(state)
         timer = None if wait.seconds is None else now() + timedelta(seconds=min(wait.seconds, 86_400))
         await self.loop.sleep(min(filter(None, (timer, grace, deadline))), wait.signal and wait.signal.id)
         return True
+
+    async def _time_out(self, state: ResourceState, action: Action, problem: Problem) -> bool:
+        if not state.paused_at and (servers := awaited_servers(state, self.root, self.context)):
+            log = await self.loop.call(lambda: console_log(self.context.cloud, servers))
+            problem = replace(problem, arguments={**problem.arguments, "console_log": log})
+        return self.fail(state, action, [problem])
 
     def _deadline(self, state: ResourceState) -> datetime:
         limits = (

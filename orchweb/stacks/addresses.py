@@ -1,5 +1,7 @@
 """Where the server can be reached, and the credentials with which guests poll and signal."""
 
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings
@@ -16,6 +18,16 @@ _SALT = "orchweb.signal"
 def public_url() -> str:
     """The address that guests use: the operator's setting, else the one that this process serves on."""
     return str(settings.PUBLIC_URL or "http://127.0.0.1:8000")
+
+
+def unreachable_url() -> str | None:
+    """That address, if a real cloud's guests would find themselves at it."""
+    host = (urlsplit(public_url()).hostname or "").rstrip(".")
+    try:
+        is_own = ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        is_own = host.rpartition(".")[2] == "localhost"
+    return public_url() if is_own and not settings.LOOPBACK_GUESTS else None
 
 
 def signal_url(resource_id: UUID) -> str:

@@ -10,7 +10,7 @@ from orchweb.engine.execute import execute
 from orchweb.engine.store import LeaseLostError, Services
 from orchweb.stacks import guests, rows
 from orchweb.stacks.addresses import poll_access, signal_url
-from orchweb.stacks.clouds import local_cloud
+from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, app
 from orchweb.stacks.store import LeasedStore
 
@@ -24,7 +24,7 @@ def advance(root_id: str) -> None:
         return
     services = Services(
         store,
-        local_cloud(store.run.stack.project_id),
+        cloud_of(store.run.stack),
         settings.LIMITS,
         signal_url,
         poll_access,

@@ -113,6 +113,8 @@ def _notes(one: Diagnostic) -> Iterator[str]:
         yield from _stream("stderr", one.deploy_stderr or "", remark)
     elif (one.deploy_stdout or "").strip():
         yield from _stream("stdout", one.deploy_stdout or "", "   (stderr is empty)")
+    if (one.console_log or "").strip():
+        yield from _stream("console log", one.console_log or "", "")
     if one.blocked:
         yield f"{style('not started because of this:', bold=True)} {plain(listed(one.blocked))}"
 

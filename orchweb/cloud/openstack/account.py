@@ -49,8 +49,13 @@ def refusal(url: str) -> str | None:
     return f"This server may not call {host}. Its operator can allow that by adding it to {HOSTS}."
 
 
-def read_account(text: str, entry: str = "") -> tuple[str, Account]:
-    """Return the name and the details of `entry`, or else of the file's only cloud."""
+def read_account(text: str, entry: str = "", likely: str = "") -> tuple[str, Account]:
+    entry, fields = choose_entry(text, entry, likely)
+    return entry, _Entry(entry, fields).account()
+
+
+def choose_entry(text: str, entry: str = "", likely: str = "") -> tuple[str, Any]:
+    """The name and the fields of `entry`; else of `likely`, if the file has it; else of its only cloud."""
     try:
         data = load("clouds.yaml", text, Limits())[0].data
     except ProblemError as error:  # The parser's own words can quote the text.
@@ -61,12 +66,13 @@ def read_account(text: str, entry: str = "") -> tuple[str, Account]:
     clouds = data.get("clouds") if isinstance(data, dict) else None
     if not isinstance(clouds, dict) or not clouds:
         raise AccountError("The file has no clouds section, or nothing in it.")
+    entry = entry or (likely if likely in clouds else "")
     if not entry and len(clouds) > 1:
         raise AccountError(f"The file has several clouds: {listed(clouds)}. Name the one to add.")
     entry = entry or next(iter(clouds))
     if entry not in clouds:
         raise AccountError(f"The file has no cloud named {entry}. {suggest(entry, clouds, 'clouds')}")
-    return entry, _Entry(entry, clouds[entry]).account()
+    return entry, clouds[entry]
 
 
 class _Entry:

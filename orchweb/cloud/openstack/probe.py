@@ -21,7 +21,7 @@ def probe(client: Client) -> list[Finding]:
     try:
         signed_in = Finding("identity", True, f"Signed in to the project {client.project_id}.")
     except CloudError as error:
-        return [_failed("identity", error)]
+        return [Finding("identity", False, error.in_full)]
     return [signed_in, *(_sample(client, kind) for kind in _SAMPLES)]
 
 
@@ -32,9 +32,5 @@ def _sample(client: Client, kind: Kind) -> Finding:
             return Finding(service, service in _OPTIONAL, "Not offered in this region.")
         client.call(service, "GET", f"/{ROUTES[kind].path}", query={"limit": 1})
     except CloudError as error:
-        return _failed(service, error)
+        return Finding(service, False, error.in_full)
     return Finding(service, True, "Answers.")
-
-
-def _failed(service: str, error: CloudError) -> Finding:
-    return Finding(service, False, f"{error} Request {error.request_id}." if error.request_id else str(error))

@@ -1,3 +1,4 @@
+from orchweb.stacks.models.clouds import LOCAL, CloudAccount
 from orchweb.stacks.models.history import Cause, Event, Operation, Snapshot
 from orchweb.stacks.models.runs import Run, Signal, Worker
 from orchweb.stacks.models.software import SoftwareConfig, SoftwareDeployment
@@ -5,7 +6,9 @@ from orchweb.stacks.models.sources import Revision, SourceFile
 from orchweb.stacks.models.stacks import Edge, Output, Resource, Stack
 
 __all__ = [
+    "LOCAL",
     "Cause",
+    "CloudAccount",
     "Edge",
     "Event",
     "Operation",

@@ -3,6 +3,7 @@
 Each operation either raises a `RefusedError` and changes nothing, or is committed for a worker to finish.
 """
 
+from orchweb.stacks.operations.clouds import add_cloud, probe_cloud, remove_cloud, set_default_cloud
 from orchweb.stacks.operations.deploy import (
     Options,
     create,
@@ -44,6 +45,7 @@ __all__ = [
     "RefusedError",
     "UnsupportedError",
     "abandon",
+    "add_cloud",
     "cancel",
     "check",
     "create",
@@ -54,9 +56,12 @@ __all__ = [
     "nudge",
     "plan_create",
     "plan_update",
+    "probe_cloud",
+    "remove_cloud",
     "restore",
     "resume",
     "retry",
+    "set_default_cloud",
     "signal",
     "snapshot",
     "suspend",

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
 from orchweb.accounts.models import Membership
+from orchweb.cloud.protocol import CloudError
 from orchweb.engine import validate as engine
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.guests import guest_diagnostics
 from orchweb.engine.operator import with_operator_environments
 from orchweb.engine.remote import with_remote_files
 from orchweb.engine.state import Action, StackState
@@ -21,8 +23,10 @@ from orchweb.hot.problems import Severity
 from orchweb.hot.values import Value
 from orchweb.resources.clouds import look_up
 from orchweb.stacks import rows, transitions
-from orchweb.stacks.clouds import local_cloud
-from orchweb.stacks.models import Cause, Revision, Run, Stack
+from orchweb.stacks.addresses import unreachable_url
+from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Stack
+from orchweb.stacks.operations.clouds import choose_cloud, lock_clouds
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
 from orchweb.stacks.operations.guard import changing, require_writer
 
@@ -36,6 +40,8 @@ class Options:
     timeout_mins: int | None = None
     disable_rollback: bool | None = None
     tags: Sequence[str] | None = None
+    cloud: str | None = None
+    """Fixed at creation, where None is the project's default."""
 
     def apply(self, stack: Stack) -> None:
         for name, value in vars(self).items():
@@ -43,23 +49,39 @@ class Options:
                 setattr(stack, name, value)
 
 
-def validate(actor: Membership, blueprint: Blueprint, *, predicting: bool = True) -> Validation:
+def validate(
+    actor: Membership, blueprint: Blueprint, options: Options | None = None, *, predicting: bool = True
+) -> Validation:
     """Check a blueprint, which needs no parameter values. Mistakes are in the result, not raised."""
-    return _validate(actor, blueprint, predicting=predicting)
+    return _validate(_draft(actor, options), blueprint, predicting=predicting)
+
+
+def _draft(actor: Membership, options: Options | None) -> Stack:
+    """A root stack that is not saved, with its settings and its cloud."""
+    stack, options = Stack(project=actor.project), options or Options()
+    options.apply(stack)
+    stack.cloud = choose_cloud(actor, options.cloud)
+    return stack
 
 
 def _validate(
-    actor: Membership, blueprint: Blueprint, state: StackState | None = None, *, predicting: bool = True
+    stack: Stack, blueprint: Blueprint, state: StackState | None = None, *, predicting: bool = True
 ) -> Validation:
     blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
-    return engine.validate(
-        with_remote_files(blueprint, settings.LIMITS),
-        settings.LIMITS,
-        deploying=state is not None,
-        predicting=predicting,
-        existing=state,
-        look_up=partial(look_up, local_cloud(actor.project_id)),
-    )
+    try:
+        validation = engine.validate(
+            with_remote_files(blueprint, settings.LIMITS),
+            settings.LIMITS,
+            deploying=state is not None,
+            predicting=predicting,
+            existing=state,
+            look_up=cache(partial(look_up, cloud_of(stack))),
+        )
+    except CloudError as error:
+        raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None
+    if state is not None and stack.cloud != LOCAL:
+        validation.occurrences += guest_diagnostics(validation, unreachable_url())
+    return validation
 
 
 def _accepted(validation: Validation) -> Validation:
@@ -78,15 +100,21 @@ def _taken(name: str) -> NameTakenError:
     return NameTakenError(message, _about_name(codes.NAME_TAKEN.name, message, hint, name))
 
 
-def plan_create(actor: Membership, name: str, blueprint: Blueprint) -> Validation:
+def plan_create(
+    actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
+) -> Validation:
     """Refuse whatever `create` would. Pass the result to `engine.preview.preview` for the changes."""
+    return _plan_create(actor, name, blueprint, _draft(actor, options))
+
+
+def _plan_create(actor: Membership, name: str, blueprint: Blueprint, stack: Stack) -> Validation:
     if not STACK_NAME.fullmatch(name):
         message = f"{name[:300]!r} cannot be the name of a stack."
         hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
         raise InvalidError(message, _about_name(codes.BAD_NAME.name, message, hint, name[:300]))
     if Stack.objects.visible_to(actor).roots().live().filter(name=name).exists():
         raise _taken(name)
-    return _accepted(_validate(actor, blueprint, StackState(name=name, project_id=actor.project_id)))
+    return _accepted(_validate(stack, blueprint, StackState(name=name, project_id=actor.project_id)))
 
 
 def create(
@@ -99,11 +127,13 @@ def create(
 ) -> Stack:
     """With `adopt`, a stack in Heat's export format, take over its resources instead of creating any."""
     require_writer(actor)
-    validation = plan_create(actor, name, blueprint)
-    stack = Stack(id=validation.root.id, root_id=validation.root.id, project=actor.project, name=name)
-    (options or Options()).apply(stack)
+    stack = _draft(actor, options)
+    validation = _plan_create(actor, name, blueprint, stack)
+    stack.id, stack.root_id, stack.name = validation.root.id, validation.root.id, name
     try:
         with transaction.atomic():
+            lock_clouds(actor)
+            choose_cloud(actor, stack.cloud)  # It may have been removed meanwhile.
             stack.save(force_insert=True)
             run = Run(stack=stack)
             _begin(run, Action.CREATE if adopt is None else Action.ADOPT, actor, validation, adopted=adopt)
@@ -136,12 +166,16 @@ def _require_updatable(stack: Stack) -> None:
         raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
 
 
-def plan_update(actor: Membership, stack: Stack, blueprint: Blueprint) -> Validation:
+def plan_update(
+    actor: Membership, stack: Stack, blueprint: Blueprint, options: Options | None = None
+) -> Validation:
     """Refuse whatever `update` would. Pass the result to `engine.preview.preview` for the changes."""
     _require_updatable(stack)
+    if options and options.cloud not in (None, stack.cloud):
+        raise UnsupportedError(f"{stack} is on the cloud {stack.cloud}, and cannot move to another.")
     with transaction.atomic():
         state = rows.load_state(stack.pk)
-    return _accepted(_validate(actor, blueprint, state))
+    return _accepted(_validate(stack, blueprint, state))
 
 
 def update(
@@ -154,7 +188,7 @@ def update(
 ) -> None:
     """It takes over from a create or an update that is still running."""
     require_writer(actor, stack)
-    validation = plan_update(actor, stack, blueprint)
+    validation = plan_update(actor, stack, blueprint, options)
     with changing(actor, stack) as run:
         _require_updatable(run.stack)
         (options or Options()).apply(run.stack)

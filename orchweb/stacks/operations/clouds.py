@@ -1,0 +1,110 @@
+"""Add, test, choose and remove a project's clouds."""
+
+import re
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+
+from orchweb.accounts.models import Membership, Project
+from orchweb.cloud.openstack.account import AccountError, read_account
+from orchweb.cloud.protocol import CloudError
+from orchweb.hot.problems import listed, suggest
+from orchweb.stacks.clouds import connect, default_cloud
+from orchweb.stacks.models import LOCAL, CloudAccount, Stack
+from orchweb.stacks.operations.errors import BusyError, InvalidError, UnsupportedError
+from orchweb.stacks.operations.guard import require_writer
+
+if TYPE_CHECKING:
+    from orchweb.cloud.openstack.probe import Finding
+
+CLOUD_NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.-]{0,63}")
+
+
+def cloud_names(actor: Membership) -> list[str]:
+    return [LOCAL, *actor.project.clouds.values_list("name", flat=True)]
+
+
+def choose_cloud(actor: Membership, name: str | None) -> str:
+    """The cloud that is named, else the project's default."""
+    if not name:
+        return default_cloud(actor.project_id)
+    if name not in (known := cloud_names(actor)):
+        raise InvalidError(f"This project has no cloud named {name[:100]}. {suggest(name, known, 'clouds')}")
+    return name
+
+
+def lock_clouds(actor: Membership) -> None:
+    """Until the transaction ends, none of the project's clouds is changed, and no stack is put on one."""
+    Project.objects.select_for_update(no_key=True).get(pk=actor.project_id)
+
+
+def add_cloud(
+    actor: Membership, clouds_yaml: str, *, name: str = "", entry: str = "", replace: bool = False
+) -> CloudAccount:
+    """Store an entry of a clouds.yaml, if it signs in. With `replace`, it may renew a cloud's credentials."""
+    require_writer(actor)
+    try:
+        entry, account = read_account(clouds_yaml, entry, name)
+    except AccountError as error:
+        raise InvalidError(str(error)) from None
+    name = name or entry
+    if name == LOCAL or not CLOUD_NAME.fullmatch(name):
+        rule = f"Use up to 64 letters, digits, dots, dashes or underscores, and not {LOCAL}."
+        raise InvalidError(f"{name[:100]!r} cannot be the name of a cloud. {rule}")
+    from orchweb.cloud.openstack.cloud import OpenStackCloud  # slow to import
+
+    try:
+        tenant_id = OpenStackCloud(account).client.project_id
+    except CloudError as error:
+        raise InvalidError(f"The cloud was not added. {error.in_full}") from None
+    with transaction.atomic():
+        lock_clouds(actor)
+        row = actor.project.clouds.filter(name=name).first() or CloudAccount(project=actor.project, name=name)
+        if row.pk and not replace:
+            raise InvalidError(f"This project has a cloud named {name}. Choose another name, or replace it.")
+        if (row.tenant_id, row.region) != (tenant_id, account.region):
+            _require_unused(actor, name, "be pointed at another project or region")
+        row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
+        row.credentials = asdict(account)
+        row.save()
+    return row
+
+
+def probe_cloud(actor: Membership, name: str) -> "list[Finding]":
+    """Sign in afresh, since a token that is held would outlive a changed password."""
+    from orchweb.cloud.openstack.probe import probe  # slow to import
+
+    require_writer(actor)
+    return probe(connect(_added(actor, name), afresh=True).client)
+
+
+@transaction.atomic
+def set_default_cloud(actor: Membership, name: str) -> None:
+    require_writer(actor)
+    lock_clouds(actor)
+    name = choose_cloud(actor, name)
+    actor.project.clouds.update(is_default=False)
+    actor.project.clouds.filter(name=name).update(is_default=True)
+
+
+@transaction.atomic
+def remove_cloud(actor: Membership, name: str) -> None:
+    """If it was the default, the local cloud is that again."""
+    require_writer(actor)
+    lock_clouds(actor)
+    row = _added(actor, name)
+    _require_unused(actor, name, "be removed")
+    row.delete()
+
+
+def _added(actor: Membership, name: str) -> CloudAccount:
+    if (row := actor.project.clouds.filter(name=choose_cloud(actor, name)).first()) is None:
+        raise UnsupportedError(f"The cloud {LOCAL} is built in: it has no connection, and cannot be removed.")
+    return row
+
+
+def _require_unused(actor: Membership, name: str, change: str) -> None:
+    users = Stack.objects.visible_to(actor).roots().live().filter(cloud=name).order_by("name")
+    if names := list(users.values_list("name", flat=True)):
+        raise BusyError(f"The cloud {name} cannot {change} while stacks are on it: {listed(names)}.")
