@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from orchweb.engine.state import Status
-from orchweb.stacks.models import Edge, Event, Operation, Resource, Stack
+from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
 
 HIDDEN_TAG = "hidden"
 _STACK_FILTERS = {
@@ -36,7 +36,7 @@ _EVENT_FILTERS = {
 
 
 def _any_of(query: Mapping[str, Any], filters: Mapping[str, str]) -> Q:
-    wanted = defaultdict(list)
+    wanted: dict[str, list[Any]] = defaultdict(list)
     for name, field in filters.items():
         wanted[f"{field}__in"] += query.get(name, ())
     return Q(**{lookup: values for lookup, values in wanted.items() if values})
@@ -53,7 +53,9 @@ def _in_state(states: Iterable[str]) -> Q:
 
 def with_usernames(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
     creation = Operation.objects.filter(stack=OuterRef("root")).order_by("pk")
-    return stacks.annotate(username=Subquery(creation.values("user__username")[:1]))
+    return stacks.annotate(
+        username=Subquery(creation.values("user__username")[:1]), root_cloud=F("root__cloud")
+    )
 
 
 def matching_stacks(visible: QuerySet[Stack], query: Mapping[str, Any]) -> QuerySet[Stack]:
@@ -82,6 +84,10 @@ def _tags_match(tags: Sequence[str], query: Mapping[str, Any]) -> bool:
         and not all(has("not_tags") or [False])
         and not any(has("not_tags_any"))
     )
+
+
+def outputs() -> QuerySet[Output]:
+    return Output.objects.annotate(from_originals=F("root__revision__relative"), depth=F("stack__depth"))
 
 
 def _under(stack: Stack, levels: int) -> Q:

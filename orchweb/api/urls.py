@@ -2,9 +2,10 @@
 
 from django.urls import URLPattern, path, re_path
 
-from orchweb.api.views import document
+from orchweb.api.views import document, polling
 from orchweb.api.views.base import OpenViews
 from orchweb.api.views.catalogue import Catalogue
+from orchweb.api.views.clouds import Clouds
 from orchweb.api.views.contents import Contents
 from orchweb.api.views.explanations import Explanations
 from orchweb.api.views.history import Operations, Snapshots
@@ -13,11 +14,11 @@ from orchweb.api.views.resources import Events, Resources, Signals
 from orchweb.api.views.service import Health, Service
 from orchweb.api.views.software import SoftwareConfigs, SoftwareDeployments
 from orchweb.api.views.stacks import Stack, Stacks
-from orchweb.stacks.addresses import SIGNAL_PATH
+from orchweb.stacks.addresses import POLL_PATH, SIGNAL_PATH
 
-PROJECT = "v1/<project>"
-STACK = f"{PROJECT}/stacks/<stack_name>/<stack_id>"
-RESOURCE = f"{STACK}/resources/<name>"
+PROJECT = "v1/<str:project>"
+STACK = f"{PROJECT}/stacks/<str:stack_name>/<str:stack_id>"
+RESOURCE = f"{STACK}/resources/<str:name>"
 _METHODS = ("get", "post", "put", "patch", "delete")
 _STACKS = r"^v1/(?P<project>[^/]+)/stacks"
 _BY_NAME = "resources|events|template|actions|environment|files|diagnosis|graph|operations|retry"
@@ -33,7 +34,8 @@ def for_every_method(pattern: str, views: type[OpenViews], action: str) -> URLPa
 
 urlpatterns = [
     route("healthz", Health, get="health"),
-    route(f"{SIGNAL_PATH}/<credential>", Signals, post="receive", put="receive"),
+    route(f"{SIGNAL_PATH}/<str:credential>", Signals, post="receive", put="receive"),
+    path(POLL_PATH, polling.poll),
     path("api/", document.page, name="api-page"),
     path("api/openapi.json", document.document, name="api-document"),
     re_path(r"^identity/?$", Identity.as_view({"get": "versions"})),
@@ -41,11 +43,15 @@ urlpatterns = [
     route("identity/v3/auth/tokens", Identity, post="sign_in"),
     route(f"{PROJECT}/build_info", Service, get="build_info"),
     route(f"{PROJECT}/services", Service, get="services"),
+    route(f"{PROJECT}/clouds", Clouds, get="index", post="create"),
+    route(f"{PROJECT}/clouds/<name>", Clouds, delete="destroy"),
+    route(f"{PROJECT}/clouds/<name>/test", Clouds, post="test"),
+    route(f"{PROJECT}/clouds/<name>/default", Clouds, post="make_default"),
     route(f"{PROJECT}/resource_types", Catalogue, get="types"),
-    route(f"{PROJECT}/resource_types/<name>", Catalogue, get="type_schema"),
-    route(f"{PROJECT}/resource_types/<name>/template", Catalogue, get="type_template"),
+    route(f"{PROJECT}/resource_types/<str:name>", Catalogue, get="type_schema"),
+    route(f"{PROJECT}/resource_types/<str:name>/template", Catalogue, get="type_template"),
     route(f"{PROJECT}/template_versions", Catalogue, get="versions"),
-    route(f"{PROJECT}/template_versions/<name>/functions", Catalogue, get="functions"),
+    route(f"{PROJECT}/template_versions/<str:name>/functions", Catalogue, get="functions"),
     route(f"{PROJECT}/validate", Stacks, post="validate"),
     route(f"{PROJECT}/stacks", Stacks, get="index", post="create"),
     route(f"{PROJECT}/stacks/detail", Stacks, get="index_in_full"),
@@ -70,21 +76,21 @@ urlpatterns = [
     route(f"{STACK}/outputs", Contents, get="outputs"),
     route(f"{STACK}/outputs/<path:key>", Contents, get="output"),
     route(f"{STACK}/snapshots", Snapshots, get="index", post="create"),
-    route(f"{STACK}/snapshots/<snapshot_id>", Snapshots, get="show", delete="destroy"),
-    route(f"{STACK}/snapshots/<snapshot_id>/restore", Snapshots, post="restore"),
+    route(f"{STACK}/snapshots/<str:snapshot_id>", Snapshots, get="show", delete="destroy"),
+    route(f"{STACK}/snapshots/<str:snapshot_id>/restore", Snapshots, post="restore"),
     route(f"{STACK}/events", Events, get="index"),
     route(f"{STACK}/resources", Resources, get="index"),
     route(RESOURCE, Resources, get="show", patch="mark_health"),
     route(f"{RESOURCE}/metadata", Resources, get="metadata"),
     route(f"{RESOURCE}/signal", Resources, post="signal"),
-    route(f"{RESOURCE}/events", Events, get="index"),
-    route(f"{RESOURCE}/events/<event_id>", Events, get="show"),
+    route(f"{RESOURCE}/events", Events, get="of_resource"),
+    route(f"{RESOURCE}/events/<str:event_id>", Events, get="show"),
     route(f"{PROJECT}/software_configs", SoftwareConfigs, get="index", post="create"),
-    route(f"{PROJECT}/software_configs/<config_id>", SoftwareConfigs, get="show", delete="destroy"),
+    route(f"{PROJECT}/software_configs/<str:config_id>", SoftwareConfigs, get="show", delete="destroy"),
     route(f"{PROJECT}/software_deployments", SoftwareDeployments, get="index", post="create"),
     route(f"{PROJECT}/software_deployments/metadata/<path:server_id>", SoftwareDeployments, get="metadata"),
     route(
-        f"{PROJECT}/software_deployments/<deployment_id>",
+        f"{PROJECT}/software_deployments/<str:deployment_id>",
         SoftwareDeployments,
         get="show",
         put="update",

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from orchweb.cli.commands import deploy, server, stacks, validate
+from orchweb.cli.commands import clouds, deploy, server, stacks, validate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -26,5 +26,6 @@ for command in (
     stacks.list_stacks,
     stacks.retry,
     stacks.delete,
+    clouds.cloud,
 ):
     main.add_command(command)

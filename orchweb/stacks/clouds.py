@@ -1,6 +1,8 @@
 """Which cloud a stack is built on."""
 
 import json
+from collections import Counter
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,27 @@ def local_cloud(project_id: str) -> LocalCloud:
 def default_cloud(project_id: str) -> str:
     chosen = CloudAccount.objects.filter(project_id=project_id, is_default=True)
     return chosen.values_list("name", flat=True).first() or LOCAL
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What anyone in the project may know of a cloud."""
+
+    name: str
+    is_default: bool
+    stacks: int
+    auth_url: str = ""
+    region: str = ""
+    tenant_id: str = ""
+
+
+def clouds_in(project_id: str) -> list[Listed]:
+    used = Counter(Stack.objects.filter(project_id=project_id).roots().live().values_list("cloud", flat=True))
+    added = [
+        Listed(row.name, row.is_default, used[row.name], row.auth_url, row.region, row.tenant_id)
+        for row in CloudAccount.objects.filter(project_id=project_id).defer("credentials")
+    ]
+    return [Listed(LOCAL, not any(one.is_default for one in added), used[LOCAL]), *added]
 
 
 def cloud_of(root: Stack) -> Cloud:

@@ -1,4 +1,5 @@
 import posixpath
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -7,6 +8,7 @@ from django.conf import settings
 from orchweb.engine.blueprint import Blueprint
 from orchweb.hot.collect import collect
 from orchweb.hot.problems import suggest
+from orchweb.stacks.clouds import Listed
 from orchweb.web.uploads import Attachments
 
 PASTED_TEMPLATE, PASTED_ENVIRONMENT = "pasted-template.yaml", "pasted-environment.yaml"
@@ -24,6 +26,7 @@ def _code(rows: int, placeholder: str = "") -> forms.Textarea:
 
 class StackForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}))
+    cloud = forms.CharField(help_text="A stack stays on its cloud.", required=False, widget=forms.Select)
     root = forms.CharField(label="Root template", required=False, strip=False, widget=forms.Select)
     template = forms.CharField(
         label="Or paste a template",
@@ -60,6 +63,12 @@ class StackForm(forms.Form):
         self.fields["root"].widget.choices = [
             ("", f"Automatic: {likely}" if likely else "Choose one"),
             *((name, name) for name in attachments.possible_roots),
+        ]
+
+    def offer(self, clouds: Sequence[Listed]) -> None:
+        self.fields["cloud"].initial = next(cloud.name for cloud in clouds if cloud.is_default)
+        self.fields["cloud"].widget.choices = [
+            (cloud.name, cloud.name if cloud.auth_url else f"{cloud.name} (simulated)") for cloud in clouds
         ]
 
     def clean_parameters(self) -> dict[str, str]:

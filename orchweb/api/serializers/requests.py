@@ -75,7 +75,7 @@ class StackFields(Body):
     files_container = Text(help_text="Refused.")
     converge = Flag(help_text="Refused if true.")
     rehearse = Flag(help_text="Refused if true.")
-    cloud = Text(help_text="Refused unless it is `local`.")
+    cloud = Text(help_text="By default the project's default. An update cannot change it.")
 
     def validate_ignore(self, names: list[str]) -> list[str]:
         if unknown := next((name for name in names if name not in codes.CATALOGUE), None):
@@ -91,8 +91,6 @@ class StackFields(Body):
             "rehearse": "This server cannot rehearse a stack.",
         }
         refused = {name: [why] for name, why in refusals.items() if attrs.get(name)}
-        if attrs.get("cloud", "local") != "local":
-            refused["cloud"] = ["This server has only the cloud named local."]
         for name, value in self.initial_data.items():
             if name not in self.fields and name not in _ECHOED and value is not None:
                 refused[name] = [
@@ -128,7 +126,12 @@ class UpdateFields(StackFields):
 
 
 def options_in(fields: dict[str, Value]) -> Options:
-    return Options(fields.get("timeout_mins") or None, fields.get("disable_rollback"), fields.get("tags"))
+    return Options(
+        fields.get("timeout_mins") or None,
+        fields.get("disable_rollback"),
+        fields.get("tags"),
+        cloud=fields.get("cloud") or None,
+    )
 
 
 class SnapshotFields(Body):

@@ -50,6 +50,7 @@ class StackSummary(StackIdentity):
     parent = serializers.UUIDField(source="parent_id", allow_null=True)  # type: ignore[assignment]
     stack_user_project_id = serializers.CharField(source="project_id")
     tags = serializers.ListField(child=serializers.CharField())
+    cloud = serializers.CharField(source="root_cloud")
 
     def get_updated_time(self, stack: Stack) -> str | None:
         new = stack.action in (Action.INIT, Action.CREATE, Action.ADOPT)
@@ -75,8 +76,10 @@ class OutputDetail(OutputSummary):
     def get_output_value(self, output: Output) -> Value:
         return self.context["show"](output.root_id, output.value)
 
-    def get_output_error(self, output: Output) -> str:
-        return wording.output_error(output.diagnostics)
+    def get_output_error(self, output: Any) -> str:
+        errors = output.diagnostics
+        as_heat = None if output.from_originals else wording.output_error_as_heat(errors, output.depth)
+        return as_heat or wording.output_error(errors)
 
     def get_output_reason(self, output: Output) -> str:
         return "" if output.errors else output.note

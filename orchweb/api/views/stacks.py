@@ -1,7 +1,6 @@
 from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
-from typing import Any
 
 from django.db.models import Prefetch, prefetch_related_objects
 from drf_spectacular.utils import extend_schema
@@ -19,7 +18,7 @@ from orchweb.api.serializers.requests import CreateFields, StackFields, UpdateFi
 from orchweb.api.serializers.stacks import StackDetail, StackIdentity, StackSummary
 from orchweb.api.views.base import ProjectViews, StackViews
 from orchweb.engine.blueprint import Blueprint
-from orchweb.stacks import models, operations
+from orchweb.stacks import operations
 
 _SORT_KEYS = {
     "creation_time": "created_at",
@@ -34,7 +33,7 @@ _ACTIONS: dict[str, Callable[..., None]] = {
     "cancel_update": partial(operations.cancel, rollback=True),
     "cancel_without_rollback": partial(operations.cancel, rollback=False),
 }
-_OUTPUTS = Prefetch("outputs", to_attr="shown_outputs")
+_OUTPUTS = Prefetch("outputs", queries.outputs(), to_attr="shown_outputs")
 
 
 class Stacks(ProjectViews):
@@ -75,16 +74,17 @@ class Stacks(ProjectViews):
     def preview(self, request: Request, **url: str) -> Response:
         """Say what a create would make. `changes` covers the whole tree."""
         fields = self.body(CreateFields)
-        plan = operations.plan_create(self.actor, fields["stack_name"], blueprints.whole(fields))
-        return Response(previews.of_create(plan, options_in(fields), self.urls, self.actor.user.username))
+        options = options_in(fields)
+        plan = operations.plan_create(self.actor, fields["stack_name"], blueprints.whole(fields), options)
+        return Response(previews.of_create(plan, options, self.urls, self.actor.user.username))
 
     @documented(body=StackFields, query=ValidateQuery)
     def validate(self, request: Request, **url: str) -> Response:
         """Check a template and all that it nests. Parameters need no values."""
         nested = self.query(ValidateQuery).get("show_nested", False)
-        blueprint = blueprints.whole(self.body(StackFields))
-        result = operations.validate(self.actor, blueprint, predicting=not nested)
-        if not result.is_valid:
+        blueprint = blueprints.whole(fields := self.body(StackFields))
+        result = operations.validate(self.actor, blueprint, options_in(fields), predicting=not nested)
+        if not result.is_valid and not (nested and validation.passes_as_in_heat(result)):
             raise operations.InvalidError("The template is not valid.", result.diagnostics)
         return Response(validation.describe(result, nested=nested))
 
@@ -110,7 +110,8 @@ class Stack(StackViews):
         fields = self.body(UpdateFields)
         if self.request.method == "PUT":
             return blueprints.whole(fields), options_in({"tags": []} | fields)
-        current: Any = models.Revision.objects.get(pk=self.stack.root.revision_id)
+        current = self.stack.root.revision
+        assert current
         return blueprints.patched(current.load(), fields), options_in(fields)
 
     @documented(None, status=202, body=UpdateFields)
@@ -123,7 +124,7 @@ class Stack(StackViews):
     def preview(self, request: Request, **url: str) -> Response:
         """Say what an update would change. `changes` covers the whole tree."""
         nested = self.query(NestedQuery).get("show_nested", False)
-        plan = operations.plan_update(self.actor, self.stack, self._wanted()[0])
+        plan = operations.plan_update(self.actor, self.stack, *self._wanted())
         return Response(previews.of_update(plan, nested=nested))
 
     @documented(None, status=204)

@@ -11,6 +11,7 @@ from orchweb.cli.terminal import can_ask
 @click.argument("name")
 @click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
 @template_options
+@click.option("--cloud", metavar="NAME", help="The cloud for a new stack, if not the project's default.")
 @click.option("--timeout", type=click.IntRange(min=1), metavar="MINUTES", help="Fail after this long.")
 @click.option("--rollback/--no-rollback", default=None, help="Whether to undo the operation if it fails.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")
@@ -24,6 +25,7 @@ def deploy(
     parameters: dict[str, str],
     strict: bool,
     ignore: list[str],
+    cloud: str | None,
     timeout: int | None,
     rollback: bool | None,
     tags: tuple[str, ...],
@@ -44,6 +46,7 @@ def deploy(
     if refusal := tree.too_large():
         conclude(refusal, form)
     settings = {
+        "cloud": cloud,
         "timeout_mins": timeout,
         "disable_rollback": None if rollback is None else not rollback,
         "tags": list(tags) or None,

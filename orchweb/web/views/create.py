@@ -8,7 +8,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 from orchweb.accounts.models import Membership
 from orchweb.examples import EXAMPLES, Example
 from orchweb.stacks import operations
-from orchweb.stacks.models import Stack
+from orchweb.stacks.clouds import clouds_in
+from orchweb.stacks.models import LOCAL, Stack
 from orchweb.web.access import in_project, require_writer
 from orchweb.web.causes import Explanation
 from orchweb.web.forms import StackForm
@@ -33,10 +34,11 @@ def _free_name(actor: Membership, stem: str) -> str:
 @in_project
 def launch_example(request: HttpRequest, actor: Membership, name: str) -> HttpResponse:
     require_writer(actor)
-    blueprint = _example(name).blueprint()
+    blueprint, options = _example(name).blueprint(), operations.Options(cloud=LOCAL)
     while True:
         try:
-            return redirect("web:stack", operations.create(actor, _free_name(actor, name), blueprint).pk)
+            stack = operations.create(actor, _free_name(actor, name), blueprint, options)
+            return redirect("web:stack", stack.pk)
         except operations.NameTakenError:
             continue  # Another request took it just now.
         except operations.RefusedError as refusal:
@@ -50,6 +52,7 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
     require_writer(actor)
 
     def show(form: StackForm, status: int = 200, **context: object) -> HttpResponse:
+        form.offer(clouds_in(actor.project_id))
         return page(request, actor, "web/new_stack.html", {"form": form, **context}, status)
 
     if request.method == "GET":
@@ -60,8 +63,10 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
     form = StackForm(attachments, request.POST)
     if not form.is_valid():
         return show(form, 400)
+    options = operations.Options(cloud=form.cleaned_data["cloud"] or None)
     try:
-        return redirect("web:stack", operations.create(actor, form.cleaned_data["name"], form.blueprint()).pk)
+        stack = operations.create(actor, form.cleaned_data["name"], form.blueprint(), options)
+        return redirect("web:stack", stack.pk)
     except operations.RefusedError as refusal:
         located = [one for one in refusal.diagnostics if one.path != "stack_name"]
         for one in refusal.diagnostics:
@@ -79,6 +84,7 @@ def _blank_form(actor: Membership, example: str | None) -> StackForm:
     blueprint = _example(example).blueprint()
     initial = {
         "name": _free_name(actor, example),
+        "cloud": LOCAL,
         "root": blueprint.template,
         "environments": "\n".join(blueprint.environments),
     }

@@ -1,0 +1,68 @@
+"""A project's clouds. Credentials go in, and never come out."""
+
+from dataclasses import asdict
+from http import HTTPStatus
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orchweb.api.errors import not_found
+from orchweb.api.openapi import documented
+from orchweb.api.serializers.fields import Body, Flag, Shape, Text
+from orchweb.api.views.base import ProjectViews
+from orchweb.stacks import operations
+from orchweb.stacks.clouds import Listed, clouds_in
+
+
+class CloudFields(Body):
+    clouds_yaml = Text(required=True, help_text="The text of a clouds.yaml.")
+    name = Text(help_text="What to call the cloud. By default, what the file calls it.")
+    entry = Text(help_text="Which of the file's clouds. By default `name`, or the only one.")
+    replace = Flag(help_text="Renew the credentials of the cloud that has this name.")
+
+
+class CloudDetail(Shape):
+    name = serializers.CharField()
+    default = serializers.BooleanField(source="is_default")  # type: ignore[assignment]
+    stacks = serializers.IntegerField(help_text="How many stacks are on it.")
+    auth_url = serializers.CharField()
+    region = serializers.CharField()
+    project_id = serializers.CharField(source="tenant_id", help_text="In the cloud's own Keystone.")
+
+
+class Clouds(ProjectViews):
+    def _named(self, name: str) -> Listed:
+        for cloud in clouds_in(self.actor.project_id):
+            if cloud.name == name:
+                return cloud
+        raise not_found("Cloud", name)
+
+    @documented(CloudDetail(many=True), under="clouds")
+    def index(self, request: Request, **url: str) -> Response:
+        """List clouds, the local one first."""
+        return Response({"clouds": self.shown(CloudDetail, clouds_in(self.actor.project_id))})
+
+    @documented(CloudDetail(), under="cloud", status=201, body=CloudFields)
+    def create(self, request: Request, **url: str) -> Response:
+        """Add an OpenStack cloud, if its credentials sign in."""
+        added = operations.add_cloud(self.actor, **self.body(CloudFields))
+        return Response({"cloud": self.shown(CloudDetail, self._named(added.name))}, HTTPStatus.CREATED)
+
+    @documented(None, status=204)
+    def destroy(self, request: Request, name: str, **url: str) -> Response:
+        """Remove a cloud that no stack is on."""
+        operations.remove_cloud(self.actor, self._named(name).name)
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+    @documented()
+    def test(self, request: Request, name: str, **url: str) -> Response:
+        """Sign in and read from each service. Each of `findings` has `service`, `ok` and `detail`."""
+        findings = operations.probe_cloud(self.actor, self._named(name).name)
+        return Response({"ok": all(one.ok for one in findings), "findings": list(map(asdict, findings))})
+
+    @documented(None, status=204)
+    def make_default(self, request: Request, name: str, **url: str) -> Response:
+        """Put new stacks on this cloud, unless they name another."""
+        operations.set_default_cloud(self.actor, self._named(name).name)
+        return Response(status=HTTPStatus.NO_CONTENT)

@@ -1,0 +1,89 @@
+"""POLL_SERVER_CFN: a server's agent asks for its deployments with CloudFormation's DescribeStackResource."""
+
+import base64
+import hmac
+import json
+from http import HTTPStatus
+from urllib.parse import quote, urlsplit
+from uuid import UUID
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
+
+from orchweb.api.serializers.software import ConfigDetail
+from orchweb.hot.values import Value, reveal
+from orchweb.stacks import addresses
+from orchweb.stacks.models import Resource, SoftwareConfig
+
+_DIGESTS = {"HmacSHA256": "sha256", "HmacSHA1": "sha1"}
+
+
+@login_not_required
+@never_cache
+@require_GET
+def poll(request: HttpRequest) -> HttpResponse:
+    """The access key says which server is asking, so the names of stack and resource are not read."""
+    if (server := _signer(request)) is None:
+        message = "The request is not signed with the keys of a server that exists."
+        return _xml(HTTPStatus.FORBIDDEN, "ErrorResponse/Error", Code="AccessDenied", Message=message)
+    if request.GET.get("Action") != "DescribeStackResource":
+        message = "The only action is DescribeStackResource."
+        return _xml(HTTPStatus.BAD_REQUEST, "ErrorResponse/Error", Code="InvalidAction", Message=message)
+    return _xml(
+        HTTPStatus.OK,
+        "DescribeStackResourceResponse/DescribeStackResourceResult/StackResourceDetail",
+        ResourceStatus=server.state,
+        Metadata=json.dumps(_metadata(server)),
+    )
+
+
+def _signer(request: HttpRequest) -> Resource | None:
+    """By AWS signature version 2. A proxy may have changed the host and the path that were signed."""
+    fields = request.GET.dict()
+    given, digest = fields.pop("Signature", ""), _DIGESTS.get(fields.get("SignatureMethod", ""))
+    try:
+        resource_id = UUID(fields.get("AWSAccessKeyId", ""))
+    except ValueError:
+        return None
+    if not digest or fields.get("SignatureVersion") != "2":
+        return None
+    query = "&".join(f"{quote(key, safe='')}={quote(fields[key], safe='')}" for key in sorted(fields))
+    public = urlsplit(f"{addresses.public_url()}/{addresses.POLL_PATH}")
+    expected = (
+        base64.b64encode(hmac.digest(secret.encode(), f"GET\n{host}\n{path}\n{query}".encode(), digest))
+        for host, path in ((public.netloc, public.path), (request.get_host(), request.path))
+        for secret in addresses.poll_secrets(resource_id)
+    )
+    if not any(hmac.compare_digest(one, given.encode()) for one in expected):
+        return None
+    live = Resource.objects.filter(stack__deleted_at=None).exclude(action="DELETE", status="COMPLETE")
+    return live.select_related("root").filter(pk=resource_id).first()
+
+
+def _metadata(server: Resource) -> dict[str, Value]:
+    configs = SoftwareConfig.objects.filter(
+        project_id=server.root.project_id, deployments__server_id=server.physical_id
+    )
+    shown = ConfigDetail(
+        configs.order_by("name", "created_at") if server.physical_id else [],
+        many=True,
+        context={"show": lambda _, value: reveal(value)},
+    )
+    # The agent writes its own settings anew from what it fetches.
+    settings = reveal(server.attributes.get("os_collect_config"))
+    own = {"deployments": shown.data} | ({"os-collect-config": settings} if settings else {})
+    return dict(reveal(server.metadata) or {}) | own
+
+
+def _xml(status: HTTPStatus, path: str, **fields: str) -> HttpResponse:
+    """With no declaration and no namespace: os-collect-config can read neither."""
+    top, *below = path.split("/")
+    root = holder = Element(top)
+    for name in below:
+        holder = SubElement(holder, name)
+    for name, text in fields.items():
+        SubElement(holder, name).text = text
+    return HttpResponse(tostring(root), content_type="application/xml", status=status)

@@ -1,0 +1,89 @@
+"""The project's clouds. What is typed in to add one is never sent back, not even with a refusal."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST
+
+from orchweb.accounts.models import Membership
+from orchweb.stacks import operations
+from orchweb.stacks.clouds import clouds_in
+from orchweb.web.access import in_project, require_writer
+from orchweb.web.pages import page
+
+
+class Unechoed(forms.Textarea):
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class CloudForm(forms.Form):
+    file = forms.FileField(label="A clouds.yaml", required=False)
+    text = forms.CharField(
+        label="Or paste it",
+        required=False,
+        strip=False,
+        widget=Unechoed({"rows": 7, "spellcheck": "false", "autocomplete": "off", "wrap": "off"}),
+    )
+    entry = forms.CharField(help_text="Which of the file's clouds, if it has several.", required=False)
+    name = forms.CharField(help_text="By default, what the file calls it.", required=False)
+    replace = forms.BooleanField(label="Renew the credentials of the cloud with this name", required=False)
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given, label_suffix="")
+
+    def clean(self) -> None:
+        if upload := self.cleaned_data.get("file"):
+            try:
+                self.cleaned_data["text"] = upload.read(settings.LIMITS.file_bytes + 1).decode()
+            except UnicodeDecodeError:
+                self.add_error("file", "This file is too large, or is not UTF-8 text.")
+        elif not self.errors and not self.cleaned_data["text"].strip():
+            self.add_error("file", "Choose a file, or paste its text.")
+
+
+def _show(request: HttpRequest, actor: Membership, status: int = 200, **context: Any) -> HttpResponse:
+    shared = {"clouds": clouds_in(actor.project_id), "form": CloudForm()}
+    return page(request, actor, "web/clouds.html", shared | context, status)
+
+
+@require_http_methods(["GET", "POST"])
+@sensitive_post_parameters()
+@in_project
+def cloud_list(request: HttpRequest, actor: Membership) -> HttpResponse:
+    if request.method == "GET":
+        return _show(request, actor)
+    require_writer(actor)
+    if (form := CloudForm(request.POST, request.FILES)).is_valid():
+        choices = {key: form.cleaned_data[key] for key in ("name", "entry", "replace")}
+        try:
+            added = operations.add_cloud(actor, form.cleaned_data["text"], **choices)
+        except operations.RefusedError as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.info(request, f"Signed in to the cloud {added}, and stored its credentials.")
+            return redirect("web:clouds")
+    return _show(request, actor, 400, form=form)
+
+
+@require_POST
+@in_project
+def change_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResponse:
+    require_writer(actor)
+    if name not in [cloud.name for cloud in clouds_in(actor.project_id)]:
+        raise Http404
+    try:
+        if "test" in request.POST:
+            return _show(request, actor, tested=name, findings=operations.probe_cloud(actor, name))
+        if "default" in request.POST:
+            operations.set_default_cloud(actor, name)
+        elif "remove" in request.POST:
+            operations.remove_cloud(actor, name)
+    except operations.RefusedError as refusal:
+        messages.error(request, str(refusal))
+    return redirect("web:clouds")
