@@ -23,7 +23,9 @@ NAME_SIZE, CAPTION_SIZE = 14.5, 11  # A name is 13 units high, but bold.
 NODE_HEIGHT, HEADER, PADDING = 42, 32, 10
 SIGN, TOGGLE = 32, 24
 """The room that a node's sign, and a box's button, take beside its text."""
-_REST_WIDTH = 230
+_LEAST_TEXT = 116
+"""Wide enough for most, so that nodes line up."""
+_REST_WIDTH = 250
 _TALLEST_COLUMN = 8
 _INCH = 72
 _RETRY_SECONDS = 30
@@ -59,19 +61,24 @@ class Layout:
             width, height = self.inside[shown].size
             title = SIGN + name + PADDING + caption + TOGGLE + PADDING
             return math.ceil(max(width + 2 * PADDING, title)), math.ceil(HEADER + height + PADDING)
-        return math.ceil(SIGN + max(name, caption, 64) + PADDING + TOGGLE * shown.is_folded), NODE_HEIGHT
+        return math.ceil(
+            SIGN + max(max(name, caption) + TOGGLE * shown.is_folded, _LEAST_TEXT) + PADDING
+        ), NODE_HEIGHT
 
     def _skeleton(self, box: Shown) -> str:
         graph = graphviz.Digraph(
             graph_attr={"rankdir": "LR", "nodesep": "0.14", "ranksep": "0.4", "nslimit": "20"},
             node_attr={"shape": "box", "fixedsize": "true", "label": ""},
-            edge_attr={"arrowhead": "none", "tailport": "e", "headport": "w"},
+            edge_attr={"arrowhead": "none"},
         )
         for number, child in enumerate(box.children):
             width, height = self.size(child)
             graph.node(str(number), width=f"{width / _INCH:.3f}", height=f"{height / _INCH:.3f}")
         pairs = list(dict.fromkeys(pairs_in(box)))
-        graph.edges((str(tail), str(head)) for tail, head in pairs)
+        for tail, head in pairs:
+            # An edge meets a node in the middle of its side, but an open box wherever is nearest.
+            ports = ["" if box.children[end].children else side for end, side in ((tail, ":e"), (head, ":w"))]
+            graph.edge(f"{tail}{ports[0]}", f"{head}{ports[1]}")
         outputs = {number for number, child in enumerate(box.children) if child.node.kind == "output"}
         with graph.subgraph(graph_attr={"rank": "sink"}) as last:
             for number in sorted(outputs):

@@ -6,8 +6,8 @@ from django import forms
 from django.conf import settings
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.hot.collect import collect
-from orchweb.hot.problems import suggest
+from orchweb.hot.collect import as_payload, collect
+from orchweb.hot.problems import nearest, suggest
 from orchweb.stacks.clouds import Listed
 from orchweb.web.uploads import Attachments
 
@@ -113,11 +113,17 @@ class StackForm(forms.Form):
             files[PASTED_ENVIRONMENT] = given["environment"].replace("\r\n", "\n").encode()
             environments.append(PASTED_ENVIRONMENT)
         folder, root = posixpath.split(given["root"])
-        names = [posixpath.relpath(f"/{name}", f"/{folder}") for name in environments]
-        bundle = collect(
-            lambda name: files.get(posixpath.normpath(posixpath.join(folder, name))),
-            root,
-            names,
-            settings.LIMITS,
-        )
-        return Blueprint(bundle.files, root, names, given["parameters"], strict=given["strict"])
+        relative = {name: posixpath.relpath(f"/{name}", f"/{folder}") for name in files}
+        names = [relative[name] for name in environments]
+        missing = []
+
+        def read(name: str) -> bytes | None:
+            if (content := files.get(posixpath.normpath(posixpath.join(folder, name)))) is None:
+                missing.append(name)
+            return content
+
+        used = dict(collect(read, root, names, settings.LIMITS).files)
+        # Validation can suggest only a file that it is given.
+        for near in filter(None, (nearest(name, relative.values(), cutoff=0.85) for name in missing[:20])):
+            used.setdefault(near, as_payload(read(near) or b""))
+        return Blueprint(used, root, names, given["parameters"], strict=given["strict"])

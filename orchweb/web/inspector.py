@@ -141,7 +141,10 @@ class Inspector:
                 "Metadata": resource.metadata,
             }
         if self.inner_stack and self.node.kind == "stack":
-            sections["Parameters"] = self.inner_stack.parameters
+            parameters = self.inner_stack.parameters.items()
+            sections["Parameters"] = {
+                name: value for name, value in parameters if not name.startswith("OS::")
+            }
         spelled = {title: self._speller.entries(opened(values) or {}) for title, values in sections.items()}
         return {title: entries for title, entries in spelled.items() if entries}
 

@@ -6,6 +6,7 @@ import { localiseTimes } from "./times.js";
 
 const BUSY_MS = 500;
 const IDLE_MS = 2500;
+const LONGEST_MS = 10_000;
 const PATIENCE_MS = 60_000;
 
 let url = new URL(location.href);
@@ -37,9 +38,10 @@ function load(target) {
   poll();
 }
 
-function schedule() {
-  const busy = document.querySelector(".status .look-running");
-  timer = setTimeout(() => document.hidden || poll(), busy ? BUSY_MS : IDLE_MS);
+// A page that is slow to make is asked for less often, which leaves the server to build the stack.
+function schedule(took = 0) {
+  const usual = document.querySelector(".status .look-running") ? BUSY_MS : IDLE_MS;
+  timer = setTimeout(() => document.hidden || poll(), Math.min(Math.max(usual, 2 * took), LONGEST_MS));
 }
 
 async function poll() {
@@ -47,6 +49,7 @@ async function poll() {
   request?.abort();
   const mine = (request = new AbortController());
   const offline = document.getElementById("offline");
+  const began = performance.now();
   try {
     const response = await fetch(url, {
       headers: { "X-Live": "1", ...(etag && { "If-None-Match": etag }) },
@@ -63,7 +66,7 @@ async function poll() {
     if (mine.signal.aborted) return;
     offline.hidden = false;
   }
-  schedule();
+  schedule(performance.now() - began);
 }
 
 function apply(page) {

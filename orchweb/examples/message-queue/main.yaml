@@ -39,7 +39,7 @@ resources:
     properties:
       value:
         brokers: {get_attr: [queue, endpoints]}
-        secret: {get_attr: [secret, value]}
+        protocol: plaintext
 
 outputs:
   gateway_address:
