@@ -23,9 +23,9 @@ EVERY_LEVEL = 1000
 
 
 class RefusedError(CannotRunError):
-    def __init__(self, status: int, message: str, diagnostics: list[Diagnostic]) -> None:
+    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(message)
-        self.status, self.diagnostics = status, diagnostics
+        self.diagnostics = list(diagnostics)
 
 
 class Client:
@@ -76,7 +76,7 @@ class Client:
                 f"No worker is alive at {self.endpoint}, so nothing would happen. `orchweb serve` runs one."
             )
 
-    def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
+    def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         try:
             response = self._session.request(
                 method,
@@ -99,13 +99,13 @@ class Client:
         status = response.status_code
         if status == 401:
             hint = 'Get a new one with: eval "$(orchweb env)"'
-            return RefusedError(status, f"{self.endpoint} refused the token. {hint}", [])
+            return RefusedError(f"{self.endpoint} refused the token. {hint}")
         try:
             body = response.json()
             diagnostics = [Diagnostic.from_json(one) for one in body.get("diagnostics") or ()]
-            return RefusedError(status, str(body["error"]["message"]), diagnostics)
+            return RefusedError(str(body["error"]["message"]), diagnostics)
         except (AttributeError, KeyError, TypeError, ValueError):
-            return RefusedError(status, f"{response.url} answered {status} {response.reason}.", [])
+            return RefusedError(f"{response.url} answered {status} {response.reason}.")
 
     def stacks(self, **filters: object) -> list[dict[str, Any]]:
         return list(self.call("GET", "/stacks", **filters)["stacks"])
@@ -131,7 +131,7 @@ class RemoteStack:
     id: str
     tags: Sequence[str] = ()
 
-    def call(self, method: str, path: str = "", body: object = None, **query: Any) -> Any:
+    def call(self, method: str, path: str = "", body: Any = None, **query: Any) -> Any:
         return self.client.call(method, f"/stacks/{quote(self.name, safe='')}/{self.id}{path}", body, **query)
 
     def report(self) -> Report:

@@ -3,12 +3,17 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from orchweb.cli.client import RefusedError
 from orchweb.cli.formats import print_report
-from orchweb.cli.sources import LocalTree
+from orchweb.hot import codes
 from orchweb.hot.diagnostics import Report
+
+if TYPE_CHECKING:
+    from orchweb.cli.sources import LocalTree
+
+_NOT_ABOUT_THE_STACK = (codes.BAD_REQUEST.name, codes.INTERNAL_ERROR.name)
 
 
 def conclude(report: Report, form: str, *wanted: str) -> NoReturn:
@@ -18,11 +23,11 @@ def conclude(report: Report, form: str, *wanted: str) -> NoReturn:
 
 
 @contextmanager
-def reporting_refusals(form: str, tree: LocalTree | None = None) -> Iterator[None]:
+def reporting_refusals(form: str, tree: "LocalTree | None" = None) -> Iterator[None]:
     try:
         yield
     except RefusedError as refusal:
-        if not refusal.diagnostics:
+        if all(one.code in _NOT_ABOUT_THE_STACK for one in refusal.diagnostics):
             raise
         report = Report("INVALID", refusal.diagnostics)
         conclude(tree.with_hints(report) if tree else report, form)

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import NoReturn
 
 import click
-import waitress
 from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import DatabaseError, connection
+from waitress.server import create_server
 
 from orchweb.cli.credentials import owner_token, sign_in_link
 from orchweb.cli.errors import CannotRunError
@@ -24,7 +24,7 @@ def serve(host: str, port: int) -> NoReturn:
     with suppress(KeyboardInterrupt), sole_server(), _listen(host, port) as listener:
         _migrate()
         with hosting(host, listener.getsockname()[1]) as address:
-            server = waitress.create_server(
+            server = create_server(
                 get_wsgi_application(), sockets=[listener], threads=THREADS, ident="orchweb"
             )
             owner_token()

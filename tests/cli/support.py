@@ -12,7 +12,9 @@ from pathlib import Path
 from textwrap import dedent
 
 import requests
+from click.testing import CliRunner
 
+from orchweb.cli.main import main
 from tests.support import CASES, PATIENCE, eventually
 
 ORCHWEB = str(Path(sys.executable).with_name("orchweb"))
@@ -44,7 +46,8 @@ class Site:
     def __init__(self, folder, **variables):
         self.folder, self.data, self.log = folder, folder / "data", folder / "server.log"
         inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
-        self.environ = inherited | {"ORCHWEB_DATA_DIR": str(self.data), "PYTHONUNBUFFERED": ""} | variables
+        as_for_users = {"PYTHONUNBUFFERED": "", "PYTHONDONTWRITEBYTECODE": ""}
+        self.environ = inherited | as_for_users | {"ORCHWEB_DATA_DIR": str(self.data)} | variables
 
     def execute(self, *line, **variables):
         result = subprocess.run(
@@ -62,8 +65,14 @@ class Site:
     def run(self, *words, **variables):
         return self.execute(ORCHWEB, *words, **variables)
 
+    def call(self, *words, **variables):
+        """Run a client command in this process, which is quicker. The data directory must hold a token."""
+        environ = self.environ | variables
+        result = CliRunner().invoke(main, list(map(str, words)), env=environ, catch_exceptions=False)
+        return subprocess.CompletedProcess(words, result.exit_code, result.stdout, result.stderr)
+
     def report(self, *words, **variables):
-        result = self.run(*words, "--format", "json", **variables)
+        result = self.call(*words, "--format", "json", **variables)
         assert result.stdout, result.stderr
         return json.loads(result.stdout)
 
@@ -71,10 +80,14 @@ class Site:
         words = shlex.split(self.run("env", *flags).stdout)
         return dict(word.split("=", 1) for word in words if "=" in word)
 
+    def remote(self, url=None):
+        """The variables with which a client elsewhere would reach the server."""
+        owner = json.loads((self.data / "token.json").read_text())
+        return {"OS_ENDPOINT": f"{url or self.url}/v1/{owner['project']}", "OS_TOKEN": owner["token"]}
+
     def api(self, method, path, **options):
-        exports = self.exports()
-        headers = {"X-Auth-Token": exports["OS_TOKEN"]}
-        return browser().request(method, exports["OS_ENDPOINT"] + path, headers=headers, **options)
+        endpoint, token = self.remote().values()
+        return browser().request(method, endpoint + path, headers={"X-Auth-Token": token}, **options)
 
     @contextmanager
     def started(self, *line, log=None):

@@ -3,7 +3,6 @@
 from typing import Any
 from urllib.parse import quote
 
-from orchweb.cli.sources import is_remote
 from orchweb.hot.codes import CATALOGUE
 from orchweb.hot.diagnostics import Diagnostic, Report
 
@@ -44,5 +43,5 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(file: str, region: dict[str, int]) -> dict[str, Any]:
-    uri = file if is_remote(file) else quote(file, errors="surrogateescape")
+    uri = file if "://" in file else quote(file, errors="surrogateescape")
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

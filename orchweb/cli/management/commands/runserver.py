@@ -14,6 +14,7 @@ from orchweb.cli.local import sole_server
 
 class Command(runserver.Command):
     help = "Starts a lightweight web server for development, and a worker in the same process."
+    addr: str
 
     def run(self, **options: Any) -> None:
         self._running = ExitStack()
