@@ -59,7 +59,8 @@ class Run:
 
     def _save(self, resource: Resource) -> None:
         assert isinstance(resource, ResourceState)
-        self.journal.touch(resource)
+        if resource in resource.stack.resources:  # `find` also gives those that this run has deleted.
+            self.journal.touch(resource)
 
     def _rebuild(self, resource: Resource) -> None:
         assert isinstance(resource, ResourceState)
