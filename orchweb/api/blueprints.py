@@ -10,7 +10,7 @@ from django.conf import settings
 
 from orchweb.api.errors import ApiError
 from orchweb.engine import remote
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint import REQUEST, Blueprint
 from orchweb.engine.export import environment_of
 from orchweb.engine.operator import users_files
 from orchweb.hot.bundle import Bundle
@@ -28,7 +28,7 @@ def bundle_of(blueprint: Blueprint) -> Bundle:
 
 def sent_files(blueprint: Blueprint) -> list[str]:
     """The names of the files that came as `files`, rather than as `template` or `environment`."""
-    inline = (_INHERITED,) if blueprint.relative else (_INHERITED, "environment.yaml")
+    inline = (_INHERITED,) if blueprint.relative else (_INHERITED, "environment.yaml", REQUEST)
     made_up = {blueprint.template, *(name for name in blueprint.environments if name.lstrip("_") in inline)}
     return [name for name in users_files(blueprint) if name not in made_up]
 

@@ -5,7 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from orchweb.hot.limits import Limits
+from orchweb.hot.loader import load
+from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
+
+REQUEST = "request-parameters.json"
+"""The environment that stands for a request's parameters, where later ones may override them."""
 
 
 @dataclass(frozen=True)
@@ -48,4 +54,19 @@ class Blueprint:
         root = add(template_name or "template.yaml", template)
         if not environment_files:
             environment_files = [add("environment.yaml", environment)] if environment else []
+        elif (
+            options.get("parameters")
+            and not template_name
+            and any(_sets_parameters(files.get(name, "")) for name in environment_files)
+        ):
+            # For its own clients, Heat merges environment files over a request's parameters.
+            environment_files = [add(REQUEST, {"parameters": options.pop("parameters")}), *environment_files]
         return cls(files, root, list(environment_files), relative=bool(template_name), **options)
+
+
+def _sets_parameters(environment: str) -> bool:
+    try:
+        data = load("", environment, Limits())[0].data
+    except ProblemError:
+        return False
+    return isinstance(data, dict) and bool(data.get("parameters"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from orchweb.engine.blueprint import REQUEST
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.implementation import is_built_in
 from orchweb.engine.state import ResourceState
@@ -10,8 +11,8 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.hidden import Names
 from orchweb.hot.lints import index, scalars
 from orchweb.hot.lints.calls import lint_calls, lint_setting
-from orchweb.hot.lints.defaults import lint_defaults
 from orchweb.hot.lints.entries import lint_targets, lint_wildcards
+from orchweb.hot.lints.settings import lint_defaults, lint_overridden
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
@@ -69,6 +70,7 @@ class Linter:
             if setting.place and setting.place.file not in operators
         }
         yield from lint_defaults(own, self._names.declared)
+        yield from lint_overridden(environment.parameters, REQUEST)
         yield from lint_wildcards(environment.registry, is_built_in)
         yield from lint_targets(environment.registry, bundle)
         for setting in (*own.values(), *environment.parameters.values()):

@@ -93,7 +93,7 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
         ]
     metadata = evaluation.value(definition.metadata, place / "metadata")
     update_policy = evaluation.value(definition.update_policy, place / "update_policy")
-    deletion_policy = reveal(evaluation.value(definition.deletion_policy, place / "deletion_policy"))
+    deletion_policy = evaluation.value(definition.deletion_policy, place / "deletion_policy")
     external_id = reveal(evaluation.value(definition.external_id, place / "external_id"))
     problems += evaluation.problems
 
@@ -127,7 +127,8 @@ def _unknown_properties(node: ResourceNode, properties: Value, conformance: Conf
     return dict.fromkeys(node.stack.tree.bundle.template(file).parameters, unknown)
 
 
-def _deletion_policy(node: ResourceNode, value: Value, problems: list[Problem]) -> str:
+def _deletion_policy(node: ResourceNode, marked: Value, problems: list[Problem]) -> str:
+    value = reveal(marked)
     if value is None or isinstance(value, Unknown):
         return "Delete"
     allowed = list(DELETION_POLICIES)
@@ -137,7 +138,7 @@ def _deletion_policy(node: ResourceNode, value: Value, problems: list[Problem]) 
     if value not in allowed:
         hint = suggest(value, allowed, "policies")
         problems.append(
-            codes.BAD_DEFINITION("There is no deletion policy {value}.", value=value, at=at, hint=hint)
+            codes.BAD_DEFINITION("There is no deletion policy {value}.", value=marked, at=at, hint=hint)
         )
         return "Delete"
     if value.title() == "Snapshot" and not (

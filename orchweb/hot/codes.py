@@ -39,6 +39,9 @@ NAME_TAKEN = _structural("name-taken", "A name is already in use.")
 # Parameters and properties
 UNKNOWN_PARAMETER = _declare("unknown-parameter", "A name matches no parameter of the template.")
 MISSING_PARAMETER = _declare("missing-parameter", "A parameter has no default and was given no value.")
+OVERRIDDEN_PARAMETER = _warning(
+    "overridden-parameter", "An environment file wins over the `--parameter` of one of Heat's clients."
+)
 UNUSED_DEFAULT = _warning(
     "unused-default", "A name in `parameter_defaults` matches no parameter, but nearly matches one."
 )
@@ -93,7 +96,9 @@ CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out while a resource was waiting.")
-GUESTS_CUT_OFF = _declare("guests-cut-off", "A real cloud's servers would be given a loopback address to call.")
+GUESTS_CUT_OFF = _declare(
+    "guests-cut-off", "A real cloud's servers would be given a loopback address to call."
+)
 WAIT_FAILED = _declare("wait-failed", "A wait condition's handle was sent a failure.")
 WAIT_TIMED_OUT = _declare("wait-timed-out", "A wait condition did not get enough signals in time.")
 BROKEN_PLUGIN = _declare("broken-plugin", "The package that adds a resource type is missing, or went wrong.")

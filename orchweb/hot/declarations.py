@@ -176,7 +176,7 @@ _BUILDERS: dict[str, Callable[[Value, str], Constraint]] = {
 def check_groups(groups: Value, place: Place, parameters: Collection[str], reader: Reader) -> None:
     if not isinstance(groups, list):
         return reader.wrong(place, "a list", groups)
-    grouped: list[Value] = []
+    grouped: set[str] = set()
     for index, group in enumerate(groups):
         members = place / index / "parameters"
         if not isinstance(group, dict) or not isinstance(group.get("parameters"), list):
@@ -186,7 +186,7 @@ def check_groups(groups: Value, place: Place, parameters: Collection[str], reade
             continue
         for position, name in enumerate(group["parameters"]):
             at = members / position
-            if name not in (*parameters, *PSEUDO_PARAMETERS):
+            if not isinstance(name, str) or (name not in parameters and name not in PSEUDO_PARAMETERS):
                 hint = suggest(name, parameters)
                 reader.report(
                     codes.UNKNOWN_PARAMETER("There is no parameter {name}.", name=name, at=at, hint=hint)
@@ -195,5 +195,5 @@ def check_groups(groups: Value, place: Place, parameters: Collection[str], reade
                 reader.report(
                     codes.BAD_DEFINITION("The parameter {name} is already in a group.", name=name, at=at)
                 )
-            grouped.append(name)
+            grouped.add(str(name))
     return None

@@ -16,6 +16,8 @@ from orchweb.hot.values import Value
 _HIDDEN = Slips(["hidden"])
 _PUBLIC_KEYS = ("type", "description", "label", "constraints", "hidden", "immutable", "tags")
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
+_GROUP_DEPTH = 5
+"""The keys from a group's name down to a property of its members."""
 _LOOK_UPS = ("get_param", "get_attr", "get_resource", "get_file")
 
 
@@ -37,14 +39,18 @@ def mask_hidden(bundle: Bundle, root: str, environments: Collection[str], secret
     names = Names()
     if bundle.is_too_large:
         return names  # Nothing in it is parsed, or shown.
+    templates = []
     for file in dict.fromkeys([root, *bundle.template_names]):
         if file in environments or file not in bundle.files:
             continue
         if document := _parsed(bundle, file):
+            templates.append(document)
             _scan_template(document, names, secrets)
         elif "hidden" in bundle.files[file]:
             names.complete = False
             _mask_unparsed(bundle, file, ["default"], secrets)
+    for document in templates if names.hidden else ():
+        _scan_resources(document, names, secrets)
     for file in filter(bundle.files.__contains__, environments if names.hidden or not names.complete else ()):
         if document := _parsed(bundle, file):
             _scan_environment(document, names, secrets)
@@ -101,6 +107,20 @@ def _scan_template(document: Document, names: Names, secrets: Secrets) -> None:
             for key, value in _entries(declaration):
                 if key not in (*_PUBLIC_KEYS, "<<") and not _HIDDEN.meant(key):
                     secrets.add_node(document.name, value)
+
+
+def _scan_resources(document: Document, names: Names, secrets: Secrets) -> None:
+    """A resource that is disabled, or too broken to unfold, still spells out what it would pass on."""
+
+    def scan(data: Value, place: Place, levels: int) -> None:
+        for key, item in data.items() if isinstance(data, dict) and levels else ():
+            if key in names.hidden and place.path[-1:] == ("properties",):
+                mask_written(place / key, secrets)
+            elif isinstance(item, dict):
+                scan(item, place / key, levels - 1)
+
+    if isinstance(document.data, dict):
+        scan(document.data.get("resources"), document.top / "resources", _GROUP_DEPTH)
 
 
 def _scan_environment(document: Document, names: Names, secrets: Secrets) -> None:

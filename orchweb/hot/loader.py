@@ -127,7 +127,7 @@ def _syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -
         hint = "This line is indented with a tab. YAML allows only spaces."
     elif "mapping values are not allowed" in (error.problem or ""):
         hint = "Put quotes around text that holds a colon and a space, or check the indentation."
-    elif error.context and error.context_mark and error.context_mark.line + 1 != line:
+    elif error.context and error.context_mark and error.context_mark.line + 1 < line:
         hint = f"This happened {error.context} that starts on line {error.context_mark.line + 1}."
     return codes.SYNTAX("This is not valid YAML: {reason}.", reason=error.problem, at=at, hint=hint)
 
@@ -147,6 +147,7 @@ class _Builder:
         self.entries: dict[yaml.Node, dict[str, Entry]] = {}
         self.warnings: list[Problem] = []
         self._built: dict[yaml.Node, _Built | None] = {}
+        self._scalars: dict[tuple[str, str], Value] = {}
         self._merged = 0
         self._constructor = SafeConstructor()
 
@@ -229,6 +230,11 @@ class _Builder:
     def _scalar(self, node: yaml.ScalarNode) -> Value:
         if node.tag in _TEXT_TAGS:
             return node.value
+        if (node.tag, node.value) not in self._scalars:
+            self._scalars[node.tag, node.value] = self._construct(node)
+        return self._scalars[node.tag, node.value]
+
+    def _construct(self, node: yaml.ScalarNode) -> Value:
         if node.tag not in _SCALARS:
             self._refuse_tag(node)
         try:

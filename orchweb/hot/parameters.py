@@ -61,7 +61,7 @@ def bind(
             binding.values[name] = _accept(parameter, setting, checking, binding.given_problems, parent)
             binding.problems += _check_default(parameter, default, checking)
         elif default.value is not None:
-            binding.values[name] = _accept(parameter, default, checking, binding.problems)
+            binding.values[name] = _accept(parameter, default, checking, binding.problems, is_default=True)
             if default.value == "" and binding.values[name] is not BROKEN:
                 binding.problems += _check_default(parameter, default, checking)
         elif not require_values:
@@ -77,8 +77,11 @@ def _accept(
     checking: Checking,
     problems: list[Problem],
     parent: Place | None = None,
+    *,
+    is_default: bool = False,
 ) -> Value:
     subject = f"The parameter {parameter.name}" + (f" of {parameter.place.file}" if parent else "")
+    subject = _default_of(parameter) if is_default else subject
     try:
         value = _convert(parameter, setting.value, subject, nested=parent is not None)
         if problem := first_broken(parameter.constraints, value, subject, checking):
@@ -89,12 +92,16 @@ def _accept(
     return value
 
 
+def _default_of(parameter: Parameter) -> str:
+    return f"The default of the parameter {parameter.name}"
+
+
 def _check_default(parameter: Parameter, default: Setting, checking: Checking) -> list[Problem]:
     """Heat refuses a default that breaks a constraint, even one that it does not use."""
     constraints = [constraint for constraint in parameter.constraints if not isinstance(constraint, Custom)]
     if default.value is None or not constraints:
         return []
-    subject = f"The default of the parameter {parameter.name}"
+    subject = _default_of(parameter)
     # For this check alone, it takes empty text for a list of one empty item.
     value = [""] if default.value == "" and parameter.type == "comma_delimited_list" else default.value
     try:

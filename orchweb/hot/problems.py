@@ -1,7 +1,6 @@
 """Problems: what went wrong, kept as data until a report renders it."""
 
 import difflib
-import math
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,8 +16,17 @@ from orchweb.hot.values import describe
 if TYPE_CHECKING:
     from orchweb.hot.diagnostics import Diagnostic
 
-SPELLING_SECONDS = 1.0
-_spelling_left = ContextVar("spelling_left", default=math.inf)
+_FEW = 32
+"""Fewer names than this are always searched."""
+
+
+@dataclass
+class _Ration:
+    seconds: float = 1.0
+    answers: dict[tuple[str, tuple[str, ...], float], str | None] = field(default_factory=dict)
+
+
+_ration: ContextVar[_Ration] = ContextVar("ration")
 
 
 class Severity(StrEnum):
@@ -100,24 +108,40 @@ def listed(names: Iterable[object], most: int = 12) -> str:
 
 
 @contextmanager
-def rationed_spelling(seconds: float = SPELLING_SECONDS) -> Iterator[None]:
+def rationed_spelling() -> Iterator[None]:
     """Bound the time that a block spends on near spellings, which grows with mistakes times names."""
-    token = _spelling_left.set(seconds)
+    token = _ration.set(_Ration())
     try:
         yield
     finally:
-        _spelling_left.reset(token)
+        _ration.reset(token)
 
 
 def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
-    if (left := _spelling_left.get()) <= 0:
+    ration, start = _ration.get(None) or _Ration(), time.thread_time()
+    word, rest = str(name)[:200].casefold(), iter(known)
+    few = tuple(islice(rest, _FEW))
+    if len(few) < _FEW:
+        return _closest(word, few, cutoff)
+    if ration.seconds <= 0:
         return None
-    start = time.thread_time()
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    in_time = takewhile(lambda _: time.thread_time() - start < min(left, SPELLING_SECONDS), by_folded)
-    close = difflib.get_close_matches(str(name)[:200].casefold(), in_time, n=1, cutoff=cutoff)
-    _spelling_left.set(left - (time.thread_time() - start))
+    if (question := (word, (*few, *rest), cutoff)) not in ration.answers:
+        in_time = takewhile(lambda _: time.thread_time() - start < ration.seconds, question[1])
+        ration.answers[question] = _closest(word, in_time, cutoff)
+    ration.seconds -= time.thread_time() - start
+    return ration.answers[question]
+
+
+def _closest(word: str, known: Iterable[str], cutoff: float) -> str | None:
+    by_folded: dict[str, str] = {}
+
+    def folded() -> Iterator[str]:
+        for candidate in known:
+            by_folded[candidate.casefold()] = candidate
+            yield candidate.casefold()
+
+    close = difflib.get_close_matches(word, folded(), n=1, cutoff=cutoff)
     return by_folded[close[0]] if close else None
 
 

@@ -10,10 +10,12 @@ from orchweb.hot.expressions import Call, Expression
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.lints.slips import Slips
 from orchweb.hot.lints.walk import inside, values_of
+from orchweb.hot.parser import is_recognised
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
+from orchweb.hot.selection import Selector
 from orchweb.hot.template import Template
-from orchweb.hot.values import Value
+from orchweb.hot.values import BROKEN, Value
 
 _SLIPS = Slips(name for name in FUNCTIONS if name.islower())
 _GUESSES = {
@@ -24,6 +26,7 @@ _GUESSES = {
     "str_join": "list_join",
     "string_replace": "str_replace",
 }
+_HOLDERS = dict | list | Call
 _OPERATORS = ("equals", "not", "and", "or", "contains", "get_param")
 
 
@@ -33,6 +36,10 @@ def lint_calls(template: Template) -> Iterator[Problem]:
         yield from values.within(*part)
     for part in template.conditions.values():
         yield from conditions.within(*part)
+    for resource in template.resources.values():
+        yield from conditions.within(resource.condition, resource.place / "condition")
+    for output in template.outputs.values():
+        yield from conditions.within(output.condition, output.place / "condition")
     for parameter in template.parameters.values():
         yield from lint_setting(parameter.default, parameter.place / "default")
 
@@ -60,6 +67,8 @@ class _Search:
     in_condition: bool
 
     def within(self, expression: Expression, place: Place) -> Iterator[Problem]:
+        if expression is BROKEN:  # It was refused for not being a call, and this may say why.
+            expression = Selector(place.path).select(place.document.data)
         if isinstance(expression, dict):
             if "heat_template_version" in expression:
                 return  # It is a template for some other stack.
@@ -67,10 +76,9 @@ class _Search:
                 if problem := self._check(key, argument, expression, place):
                     yield problem
                     return  # What is inside would be read differently once this is mended.
-        for part, at in inside(expression, place):
-            if isinstance(part, dict | list | Call):
-                is_condition = at.path[-2:] == ("if", 0)
-                yield from (_Search(self.template, True) if is_condition else self).within(part, at)
+        for part, at in inside(expression, place, _HOLDERS):
+            is_condition = at.path[-2:] == ("if", 0)
+            yield from (_Search(self.template, True) if is_condition else self).within(part, at)
 
     def _check(
         self, key: str, argument: Expression, entries: dict[str, Value], place: Place
@@ -87,6 +95,8 @@ class _Search:
             else:
                 hint = f"A call must be the only key of its map. Check the indentation of {stray}."
             return _as_data(key, f"has the key {stray} beside it", place, hint)
+        if is_recognised(function, self.template.version, condition=self.in_condition):
+            return None
         if function.since is None:
             hint = "To get its result as a value, write if: [the condition, true, false]"
             return _as_data(key, "works only in a condition", place, hint)

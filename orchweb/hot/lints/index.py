@@ -5,10 +5,11 @@ A group replaces it in the values of its members' properties, after the function
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from orchweb.hot import codes
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.expressions import Call, Expression, outer_calls
 from orchweb.hot.lints.walk import inside, parts, values_of
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
@@ -37,20 +38,25 @@ def variables_at(place: Place) -> list[str]:
 def lint_index(template: "Template") -> Iterator[Problem]:
     for expression, place in values_of(template):
         if isinstance(expression, dict) and isinstance(member := expression.get(_MEMBER), dict):
-            yield from _too_early(member, place / _MEMBER)
+            yield from _too_early(member)
             yield from _too_late(member, place / _MEMBER)
 
 
-def _too_early(member: Expression, place: Place) -> Iterator[Problem]:
-    if not (isinstance(member, Call) and member.function.name in _READERS):
-        for part in inside(member, place):
-            yield from _too_early(*part)
-        return
-    for text, at in parts(member, place):
-        if variable := _used(text, variables_at(at)):
+def _too_early(member: Expression) -> Iterator[Problem]:
+    for call in outer_calls(member):
+        if call.function.name in _READERS:
+            yield from _read_by(call)
+        else:
+            yield from _too_early(call.argument)
+
+
+def _read_by(call: Call) -> Iterator[Problem]:
+    variables = variables_at(call.place)
+    for text, at in parts(call.argument, call.place):
+        if variable := _used(text, variables):
             yield codes.INDEX_NOT_REPLACED(
                 "{function} runs before {name} is replaced, and so sees that very text.",
-                function=member.function.name,
+                function=call.function.name,
                 name=variable,
                 at=at,
                 hint=f"Pass {variable} to a nested template as a property, and call the function there.",
@@ -66,11 +72,10 @@ def _too_late(part: Expression, place: Place) -> Iterator[Problem]:
                 variable, "a key", at, "Build the map in a nested template, from the index as a value."
             )
         # An outer group sees the whole of an inner one as properties.
-        last = len(at.path) - at.path[::-1].index(_MEMBER)
-        if at.path[last] == "metadata" and (variable := _used(item, set(variables[-1:]) - {*variables[:-1]})):
-            yield _never(
-                variable, "metadata", at, "Pass it as a property to a nested template that sets this."
-            )
+        own = set(variables[-1:]) - set(variables[:-1])
+        if (_MEMBER, "metadata") in pairwise(at.path) and (variable := _used(item, own)):
+            hint = "Pass it as a property to a nested template that sets the metadata."
+            yield _never(variable, "metadata", at, hint)
         yield from _too_late(item, at)
 
 

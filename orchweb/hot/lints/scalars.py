@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import yaml
 
 from orchweb.hot import codes
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.expressions import Call, Expression, outer_calls
 from orchweb.hot.lints.walk import inside, parts, values_of
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
@@ -63,7 +63,13 @@ def lint_scalars(template: "Template") -> Iterator[Problem]:
             for choice, at in parts(written, parameter.place / "constraints"):
                 if at.path[-2] == "allowed_values":
                     yield from as_text(choice, at, hidden=parameter.hidden)
-    for value in values_of(template):
-        for part, at in parts(*value):
-            if at.path[-2] == "params" and str(at.path[-3]).startswith("str_replace"):
-                yield from as_text(part, at)
+    for expression, _ in values_of(template):
+        yield from _inserted(expression)
+
+
+def _inserted(expression: Expression) -> Iterator[Problem]:
+    for call in outer_calls(expression):
+        if call.function.name.startswith("str_replace") and isinstance(call.argument, dict):
+            for value, at in inside(call.argument.get("params"), call.place / "params"):
+                yield from as_text(value, at)
+        yield from _inserted(call.argument)

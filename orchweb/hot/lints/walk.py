@@ -1,6 +1,7 @@
 """Visits the parts of a template as they are written, whether or not they would be evaluated."""
 
 from collections.abc import Iterator
+from types import UnionType
 from typing import TYPE_CHECKING
 
 from orchweb.hot.expressions import Call, Expression
@@ -21,14 +22,13 @@ def values_of(template: "Template") -> Iterator[Part]:
         yield output.value, output.place / "value"
 
 
-def inside(expression: Expression, place: Place) -> Iterator[Part]:
-    """The parts one level down."""
+def inside(expression: Expression, place: Place, kind: type | UnionType = object) -> Iterator[Part]:
+    """The parts of some `kind`, one level down."""
     if isinstance(expression, Call):
         yield expression.argument, expression.place
-    elif isinstance(expression, dict):
-        yield from ((part, place / key) for key, part in expression.items())
-    elif isinstance(expression, list):
-        yield from ((part, place / index) for index, part in enumerate(expression))
+    elif isinstance(expression, dict | list):
+        steps = expression.items() if isinstance(expression, dict) else enumerate(expression)
+        yield from ((part, place / step) for step, part in steps if isinstance(part, kind))
 
 
 def parts(expression: Expression, place: Place) -> Iterator[Part]:

@@ -1,4 +1,4 @@
-"""`parameter_defaults` may name anything, so a misspelt one changes nothing and draws no complaint."""
+"""Values for parameters that come to nothing."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -20,3 +20,18 @@ def lint_defaults(defaults: Mapping[str, Setting], declared: Collection[str]) ->
         if meant and place and re.findall(r"\d+", name) == re.findall(r"\d+", meant):
             message = "No template has a parameter {name}, so this default does nothing."
             yield codes.UNUSED_DEFAULT(message, name=name, at=place, hint=f"Did you mean {meant}?")
+
+
+def lint_overridden(parameters: Mapping[str, Setting], request: str) -> Iterator[Problem]:
+    """`request` names the file that holds the values of the request itself."""
+    for name, setting in parameters.items():
+        first = setting
+        while first.overrides:
+            first = first.overrides
+        if setting.place and first.place and first.place.file == request and first.value != setting.value:
+            yield codes.OVERRIDDEN_PARAMETER(
+                "This wins over the value that the request gave for {name}, as it does in Heat.",
+                name=name,
+                at=setting.place,
+                hint="Move it under parameter_defaults, which a request's values beat.",
+            )
