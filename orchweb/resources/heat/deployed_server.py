@@ -2,10 +2,10 @@ from orchweb.hot.constraints import AllowedValues, Length
 from orchweb.hot.schema import Property
 from orchweb.hot.values import opened, reveal
 from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.nova.user_data import cfn_settings
 from orchweb.resources.resource import Context, Resource
 
 TRANSPORTS = ["POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"]
-_UNUSED = "Unused: the server reads its deployments from the API."
 
 
 class DeployedServer(ResourceType):
@@ -16,11 +16,15 @@ class DeployedServer(ResourceType):
         "name": Property("string", "The server's name.", updatable=True),
         "metadata": Property("map", "Unused, as in Heat.", updatable=True),
         "software_config_transport": Property(
-            "string", _UNUSED, default=TRANSPORTS[0], constraints=[AllowedValues(TRANSPORTS)], updatable=True
+            "string",
+            "Whichever is named, the server is given keys for POLL_SERVER_CFN.",
+            default=TRANSPORTS[0],
+            constraints=[AllowedValues(TRANSPORTS)],
+            updatable=True,
         ),
         "deployment_swift_data": Property(
             "map",
-            _UNUSED,
+            "Unused, since Swift is never involved.",
             default={},
             keys=dict.fromkeys(("container", "object"), Property("string", constraints=[Length(min=1)])),
             updatable=True,
@@ -28,7 +32,7 @@ class DeployedServer(ResourceType):
     }
     attributes = {
         "name": "The server's name.",
-        "os_collect_config": "The `os-collect-config` of its metadata, with the one collector `local`.",
+        "os_collect_config": "Settings for its agent, with the secret keys to poll for deployments.",
     }
 
     def create(self, resource: Resource, context: Context) -> Step:
@@ -38,11 +42,14 @@ class DeployedServer(ResourceType):
     def update(self, resource: Resource, context: Context) -> Step:
         metadata = opened(resource.metadata)
         settings = opened(metadata.get("os-collect-config")) if isinstance(metadata, dict) else None
+        polling = {"collectors": ["cfn", "local"], "cfn": cfn_settings(resource, context)}
         name = resource.properties["name"]
         resource.attributes = {
             "name": name if reveal(name) else resource.physical_name,
-            "os_collect_config": (settings if isinstance(settings, dict) else {}) | {"collectors": ["local"]},
+            "os_collect_config": (settings if isinstance(settings, dict) else {}) | polling,
         }
         return None
 
-    adopt = update
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        resource.data = {}  # Heat's export has its own credentials here.
+        return self.update(resource, context)

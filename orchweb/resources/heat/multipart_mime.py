@@ -80,7 +80,7 @@ def _pieces(part: dict[str, Value]) -> Iterator[MIMEText]:
     elif (message := message_from_string(part["config"])).is_multipart():
         for inner in (one for one in message.walk() if not one.is_multipart()):
             encoded = inner.get("Content-Transfer-Encoding", "").lower() in ("base64", "quoted-printable")
-            body = inner.get_payload(decode=encoded)
+            body = inner.get_payload(decode=True) if encoded else inner.get_payload()
             text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)
             yield _piece(text, inner.get_content_subtype(), inner.get_filename())
 

@@ -63,7 +63,11 @@ class ScalingPolicy(ResourceType):
         resource.attributes = dict.fromkeys(self.attributes, context.signal_url(resource))
         return None
 
-    update = adopt = resume
+    update = resume
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        resource.data = {}  # Heat's export has its own credentials here.
+        return self.resume(resource, context)
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         group = context.find(resource.properties["auto_scaling_group_id"])

@@ -89,6 +89,7 @@ class SoftwareDeployment(ResourceType):
 
     def adopt(self, resource: Resource, context: Context) -> Step:
         """Nothing is sent to the server. The outputs are known only if the deployment was made here."""
+        resource.data = {}  # Heat's export has its own credentials here.
         self._source(resource, context, "ADOPT")
         if deployment := context.software.deployment(resource.physical_id):
             context.software.save(replace(deployment, resource_id=resource.id))

@@ -4,10 +4,8 @@ from orchweb.hot.problems import ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType, Step, Wait
-from orchweb.resources.heat.wait_handles import FAILURE, find_handle, show_data, signals_of
+from orchweb.resources.heat.wait_handles import FAILURE, LONGEST_REASON, find_handle, show_data, signals_of
 from orchweb.resources.resource import Context, Resource, now
-
-LONGEST_REASON = 2_000
 
 
 class WaitCondition(ResourceType):
@@ -43,7 +41,7 @@ class WaitCondition(ResourceType):
             )
         raise ProblemError(
             codes.WAIT_TIMED_OUT(
-                "After {timeout} seconds, the handle {handle} had got {received} of {count} signals.",
+                "The handle {handle} got {received} of {count} signals within the timeout of {timeout} s.",
                 timeout=resource["timeout"],
                 handle=handle.name,
                 received=len(signals),
@@ -77,7 +75,9 @@ class WaitCondition(ResourceType):
     def delete(self, resource: Resource, context: Context) -> Step:
         if handle := find_handle(resource.properties["handle"], context.find):
             others = [one for one in handle.data.get("conditions", ()) if one != resource.physical_id]
-            handle.data |= {"conditions": others} if others else {"conditions": [], "signals": {}}
+            handle.data["conditions"] = others
+            if not others:
+                handle.data["signals"] = {}
             context.save(handle)
         return None
 

@@ -17,6 +17,7 @@ from orchweb.resources.resource import Context, Find, Resource
 
 SUCCESS, FAILURE = "SUCCESS", "FAILURE"
 MOST_SIGNALS = 10_000
+LONGEST_REASON = 2_000
 
 
 class Handle(ResourceType):
@@ -39,13 +40,13 @@ class Handle(ResourceType):
         for condition in filter(None, map(context.find, resource.data.get("conditions", ()))):
             show_data(condition, resource, context)
             context.save(condition)
-        return f"status:{signal['status']} reason:{signal['reason']}"
+        return context.secrets.mask(f"status:{signal['status']} reason:{signal['reason']}")[:LONGEST_REASON]
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         """Heat keeps the signals in the handle's metadata. Its credentials are of no use here."""
         signals = section(section(exported, "resource_data"), "signals") or section(exported, "metadata")
         resource.data["signals"] = {
-            key: {"status": None, "reason": "", "data": None} | _lower(signal)
+            key: {part: _lower(signal).get(part) for part in ("status", "reason", "data")}
             for key, signal in signals.items()
             if isinstance(signal, dict) and _lower(signal).get("status") in (SUCCESS, FAILURE)
         }

@@ -72,12 +72,16 @@ def collector(resource: Resource, context: Context) -> Value:
     """The attribute `os_collect_config`: where the server's agent polls, and with which keys."""
     if resource["user_data_format"] != "SOFTWARE_CONFIG":
         return {}
+    return {"collectors": ["ec2", "cfn", "local"], "cfn": cfn_settings(resource, context)}
+
+
+def cfn_settings(resource: Resource, context: Context) -> dict[str, Value]:
     # The agent cuts the path at its first dot. The keys alone say which server is asking.
     names = {
         "stack_name": resource.stack_path.partition("/")[0],
         "path": f"{resource.name.replace('.', '_')}.Metadata",
     }
-    return {"collectors": ["ec2", "cfn", "local"], "cfn": {**context.poll_access(resource), **names}}
+    return {**context.poll_access(resource), **names}
 
 
 def _part(text: str, subtype: str, filename: str) -> Message:
