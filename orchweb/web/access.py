@@ -43,6 +43,9 @@ def on_stack(view: View) -> View:
     @wraps(view)
     def scoped(request: HttpRequest, stack_id: UUID) -> HttpResponse:
         actor = get_object_or_404(memberships(request), project__stacks=stack_id)
+        # Opening a stack enters its project. A poll from another tab must not.
+        if "X-Live" not in request.headers and request.session.get(CURRENT_PROJECT) != actor.project_id:
+            request.session[CURRENT_PROJECT] = actor.project_id
         stacks = Stack.objects.visible_to(actor).select_related("root__run")
         return view(request, actor, get_object_or_404(stacks, pk=stack_id))
 

@@ -1,0 +1,72 @@
+"""Chromium, against a real `orchweb serve`."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.cli.support import Site
+from tests.support import PATIENCE
+
+_NO_BACKGROUND_TRAFFIC = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+# Not for the session: while Playwright's event loop runs, Django refuses the queries of other tests.
+@pytest.fixture(scope="package")
+def chromium():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        pytest.skip("Browser tests need Chromium on PATH.")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_NO_BACKGROUND_TRAFFIC)
+
+
+@pytest.fixture(scope="package")
+def signed_in(chromium, tmp_path_factory):
+    """A running site, and the cookies that its link gave."""
+    site = Site(tmp_path_factory.mktemp("site"), ORCHWEB_GRACE_SECONDS=str(PATIENCE))
+    with site.serving(), chromium.new_context() as context:
+        context.new_page().goto(site.link)
+        cookies = context.storage_state()
+        context.pages[0].close()
+        yield site, cookies
+
+
+@pytest.fixture
+def watched_page(chromium):
+    """A page on which an error, or a request to another origin, fails the test."""
+
+    @contextmanager
+    def watched_page(site, **options):
+        errors, requests = [], []
+        with chromium.new_context(
+            base_url=site.url, viewport={"width": 1280, "height": 720}, **options
+        ) as context:
+            context.set_default_timeout(PATIENCE * 1000)
+            page = context.new_page()
+            page.errors = errors
+            page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+            page.on("pageerror", lambda error: errors.append(str(error)))
+            page.on("request", lambda request: requests.append(request.url))
+            yield page
+        assert errors == []
+        assert [url for url in requests if not url.startswith(f"{site.url}/")] == []
+
+    return watched_page
+
+
+@pytest.fixture
+def page(signed_in, watched_page):
+    site, cookies = signed_in
+    with watched_page(site, storage_state=cookies) as page:
+        page.goto("/")
+        yield page

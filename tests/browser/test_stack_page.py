@@ -1,0 +1,76 @@
+from playwright.sync_api import expect
+
+from tests.browser.support import launch, node, select
+
+
+def camera(page):
+    return page.locator(".canvas").get_attribute("style")
+
+
+def test_zoom_and_selection_last_while_the_stack_changes(page):
+    launch(page, "message-queue")
+    select(page, "queue.brokers.2.install")
+    expect(page.locator("#panel h2")).to_have_text("install")
+    fitted = camera(page)
+    page.get_by_role("button", name="Zoom out").click()
+    zoomed = camera(page)
+    page.mouse.move(30, 130)
+    page.mouse.down()
+    page.mouse.move(70, 150, steps=3)
+    page.mouse.up()
+    panned = camera(page)
+    assert len({fitted, zoomed, panned}) == 3
+
+    expect(page.locator("#summary")).to_contain_text("CREATE_FAILED")
+    assert camera(page) == panned
+    expect(node(page, "queue.brokers.2.install")).to_contain_class("selected look-cause")
+    expect(page.locator("[data-stream=deploy_stderr]")).to_contain_text("port 9101 is reserved")
+    expect(page.locator("[data-stream=deploy_stdout]")).to_contain_text("secret=******")
+
+
+def test_the_selection_and_tab_are_in_the_address_and_boxes_fold(page):
+    launch(page, "monitoring")
+    select(page, "metrics.store.outputs.port")
+    expect(page.locator("#panel h2")).to_have_text("port")
+    page.locator(".cause").get_by_role("link", name="parts/store.yaml:18").click()
+    page.reload()
+    expect(page.locator("#panel .marked")).to_contain_text("str_split")
+    expect(node(page, "metrics.store.outputs.port")).to_contain_class("selected")
+    page.go_back()
+    expect(page.locator(".cause")).to_be_visible()
+
+    page.get_by_role("button", name="Fold metrics").click()
+    expect(node(page, "metrics")).to_contain_class("folded selected on-path")
+    page.get_by_role("button", name="Open metrics").press("Enter")
+    expect(node(page, "metrics.store.server")).to_be_visible()
+
+
+def test_a_secret_is_revealed_only_until_the_next_load_and_the_stack_is_deleted(page):
+    launch(page, "static-site")
+    outputs = page.locator("[data-key=outputs]")
+    expect(outputs).to_contain_text("******")
+    page.get_by_role("link", name="Reveal secrets").click()
+    expect(outputs).not_to_contain_text("******")
+    page.reload()
+    expect(outputs).to_contain_text("******")
+
+    page.get_by_role("link", name="Delete").click()
+    page.get_by_role("button", name="Delete the stack").click()
+    expect(page.get_by_text("This stack has been deleted.")).to_be_visible()
+
+
+def test_a_lost_connection_is_shown_until_it_returns(page):
+    page.context.set_offline(True)
+    expect(page.get_by_text("The server is not answering")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.get_by_text("The server is not answering")).to_be_hidden()
+    page.errors[:] = [error for error in page.errors if "ERR_INTERNET_DISCONNECTED" not in error]
+
+
+def test_no_page_is_wider_than_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    launch(page, "monitoring")
+    expect(page.locator(".cause")).to_be_visible()
+    for url in (page.url, "/", "/stacks/new/?example=web-shop"):
+        page.goto(url)
+        assert page.evaluate("document.documentElement.scrollWidth") == 375

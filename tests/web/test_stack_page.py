@@ -1,0 +1,185 @@
+import json
+from dataclasses import replace
+
+import pytest
+import yaml
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from orchweb.accounts.models import Role
+from orchweb.examples import EXAMPLES
+from orchweb.graph.model import Graph
+from orchweb.stacks.models import Worker
+from orchweb.stacks.operations import Options
+from tests.support import CASES, blueprint, blueprint_in, eventually, hot, resource
+from tests.web.support import client_of, text_of, url_of
+
+PASSWORD = "tr0ub4dor-and-3"
+WAITING = hot({"wait": resource("SoftwareDeployment", server="elsewhere")})
+
+
+def scripted(script, **sections):
+    config = resource("SoftwareConfig", group="script", config=script)
+    server = resource("OS::Nova::Server", image="any", flavor="m1.tiny", user_data_format="SOFTWARE_CONFIG")
+    inputs = {name: {"get_param": name} for name in sections.get("parameters", ())}
+    run = resource(
+        "SoftwareDeployment",
+        config={"get_resource": "config"},
+        server={"get_resource": "server"},
+        input_values=inputs,
+    )
+    return hot({"config": config, "server": server, "run": run}, **sections)
+
+
+def test_a_failed_stack_opens_on_its_cause(failed, panel):
+    text = panel(failed)
+    for expected in (
+        "The script exited with status 3.",
+        "2 of 3 members",
+        "software/install.yaml:12 join:",
+        "from tiers/node.yaml:8 install from tiers/cluster.yaml:3 nodes from main.yaml:4 cluster",
+        "Not started because of this: announce",
+        "deploy_stderr of member 1 leader refused the join token of node 1",
+        "deploy_stderr of member 2 leader refused the join token of node 2",
+        "announcement null The resource announce was never started.",
+    ):
+        assert expected in text
+
+
+def test_a_selected_member_shows_its_own_script_and_values(failed, panel):
+    text = panel(failed, "cluster.nodes.2.install.join")
+    assert "token of node 2" in text
+    assert "token of node 1" not in text
+    for expected in ("Exit code3", "deploy_stdout", "signal_transport", "Definition", "CREATE_FAILED"):
+        assert expected in text
+
+
+def test_a_blocked_resource_shows_what_blocked_it(failed, panel):
+    assert "The script exited with status 3." in panel(failed, "announce")
+    assert "The script exited" not in panel(failed, "cluster.nodes.0")
+
+
+@pytest.mark.parametrize("tab", ["overview", "events", "source"])
+def test_every_node_of_every_kind_can_be_selected(stacks, failed, client, tab):
+    broken = stacks.create(blueprint_in(CASES / "core/resource-reads-output-broken-at-run-time"))
+    for stack in (failed, broken):
+        for node in Graph.of(stack).nodes.values():
+            response = client.get(url_of(stack), {"node": node.id, "tab": tab, "view": "tree"})
+            assert f"<h2>{node.name}</h2>" in response.text
+
+
+def test_the_reader_of_a_broken_output_points_at_that_output(stacks, panel):
+    stack = stacks.create(blueprint_in(CASES / "core/resource-reads-output-broken-at-run-time"))
+    assert "in service.outputs.settings bottom.yaml:9" in panel(stack, "reader")
+
+
+def test_a_server_is_labelled_as_simulated(failed, panel):
+    assert "OS::Nova::Server simulated" in panel(failed, "cluster.nodes.0.box")
+
+
+def test_a_resource_names_the_registry_entry_that_chose_it(stacks, panel):
+    stack = stacks.create(EXAMPLES["web-shop"].blueprint())
+    assert "by environments/staging.yaml:3" in panel(stack, "database.primary")
+
+
+def test_secrets_are_masked_until_a_member_reveals_them(stacks, member, client, join):
+    parameters = {"password": {"type": "string", "hidden": True, "default": PASSWORD}}
+    stack = stacks.create(
+        scripted('echo "out $password"; echo "err $password" >&2; exit 1', parameters=parameters)
+    )
+    reader = client_of(join(member.project, Role.READER))
+    for node in ("", *Graph.of(stack).nodes):
+        for tab in ("overview", "events", "source"):
+            query = {"node": node, "tab": tab}
+            assert PASSWORD not in client.get(url_of(stack), query).text
+            assert PASSWORD not in reader.get(url_of(stack), query | {"reveal": 1}).text
+    revealed = text_of(client.get(url_of(stack), {"node": stacks.resource(stack, "run").pk, "reveal": 1}))
+    assert f'"password": "{PASSWORD}"' in revealed
+    assert "out ******" in revealed
+
+
+def test_a_generated_secret_is_masked(stacks, panel):
+    stack = stacks.create(hot({"key": resource("RandomString")}, {"key": {"get_attr": ["key", "value"]}}))
+    key = stacks.outputs(stack)["key"]
+    assert key not in panel(stack) + panel(stack, "key")
+    assert key in panel(stack, reveal=1)
+
+
+@pytest.mark.parametrize("query", [{}, {"view": "tree"}, {"tab": "source"}, {"tab": "events"}])
+def test_what_users_write_stays_text(stacks, client, query):
+    markup = "<img src=x onerror=alert(1)>"
+    template = yaml.safe_load(scripted(f"printf '\\033[31m{markup}\\033[0m' >&2; exit 1", description=markup))
+    template["resources"][markup] = resource("Value", value={markup: markup})
+    template["outputs"] = {markup: {"value": markup, "description": markup}}
+    stack = stacks.create(yaml.safe_dump(template))
+    response = client.get(url_of(stack), query)
+    assert markup in text_of(response)
+    assert "<img src=x" not in response.text + client.get("/").text
+    assert "\x1b" not in response.text
+
+
+def test_a_flattened_template_is_labelled_as_reconstructed(stacks, panel):
+    flat = json.dumps(yaml.safe_load(hot({"bad": resource("TestResource", fail=True)})))
+    assert "main.yaml:3 reconstructed" in panel(stacks.create(replace(blueprint(flat), relative=False)))
+
+
+def test_after_a_rollback_the_cause_shows_the_text_that_failed(stacks, panel):
+    stack = stacks.create(hot({"old": resource("None")}))
+    stacks.update(
+        stack, hot({"new": resource("TestResource", fail=True)}), options=Options(disable_rollback=False)
+    )
+    assert stack.state == "ROLLBACK_COMPLETE"
+    assert "new: type: OS::Heat::TestResource" in panel(stack)
+
+
+def test_a_wait_says_what_it_is_for_and_can_be_cancelled(stacks, client, panel):
+    stack = stacks.start(WAITING)
+    eventually(lambda: "has to signal by itself" in panel(stack))
+    assert "For a signal from the server elsewhere" in panel(stack, "wait")
+    client.post(url_of(stack, "cancel/"))
+    assert stacks.wait(stack).state == "CREATE_FAILED"
+    assert stack.reason in panel(stack)
+
+
+def test_retry_runs_the_stack_again(stacks, client):
+    stack = stacks.create(scripted("test -e tried || { touch tried; exit 1; }"))
+    assert stack.state == "CREATE_FAILED"
+    client.post(url_of(stack, "retry/"))
+    assert stacks.wait(stack).state == "UPDATE_COMPLETE"
+    assert "There is nothing to retry" in client.post(url_of(stack, "retry/"), follow=True).text
+
+
+def test_delete_first_names_what_it_will_destroy(stacks, client, failed):
+    assert "3 OS::Nova::Server" in text_of(client.get(url_of(failed, "delete/")))
+    assert stacks.wait(failed).state == "CREATE_FAILED"
+    client.post(url_of(failed, "delete/"))
+    assert stacks.wait(failed).state == "DELETE_COMPLETE"
+    assert "This stack has been deleted." in client.get(url_of(failed)).text
+    assert failed.name not in client.get("/").text
+
+
+def test_an_unchanged_poll_reads_nothing_of_the_stack(stacks, client):
+    stack = stacks.create(hot({"a": resource("None")}))
+    headers = {"If-None-Match": client.get(url_of(stack))["ETag"]}
+    with CaptureQueriesContext(connection) as queries:
+        assert client.get(url_of(stack), headers=headers).status_code == 304
+    assert len(queries) <= 5
+    stacks.do("check", stack)
+    assert client.get(url_of(stack), headers=headers).status_code == 200
+
+
+def test_pages_say_when_no_worker_is_alive(stacks, client, monkeypatch):
+    paths = ["/", "/stacks/new/", url_of(stacks.create(hot()))]
+    monkeypatch.setattr(Worker, "any_alive", lambda: False)
+    assert all("No worker is running" in client.get(path).text for path in paths)
+
+
+def test_a_nested_stacks_address_selects_its_box(failed, client):
+    nested = failed.family.get(address="cluster.nodes")
+    assert client.get(url_of(nested)).url == f"{url_of(failed)}?node={nested.owner_id}"
+
+
+def test_nonsense_in_the_query_is_ignored(failed, client):
+    query = {"node": "\0", "tab": "source", "file": "../../etc/passwd", "line": "²", "open": "x", "view": "?"}
+    assert "heat_template_version" in client.get(url_of(failed), query).text
+    assert client.get(url_of(failed), {"tab": "../base"}).status_code == 200
