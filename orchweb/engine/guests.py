@@ -66,7 +66,7 @@ def _transports(state: ResourceState) -> Iterator[Problem]:
 
 def _unreachable(state: ResourceState, url: str) -> Problem:
     return codes.GUESTS_CUT_OFF(
-        "{name} needs servers to reach orchweb, and they would be sent to {url}, which is their own loopback.",
+        "{name} needs servers to reach orchweb, but they would be sent to {url}, their own loopback.",
         name=state.name,
         url=url,
         hint="The operator must set ORCHWEB_PUBLIC_URL to an address that the cloud's servers can reach.",

@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import orchweb.stacks.fields
 from django.db import migrations, models
+
+import orchweb.stacks.fields
 
 
 class Migration(migrations.Migration):

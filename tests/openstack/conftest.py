@@ -1,0 +1,20 @@
+import pytest
+
+from orchweb.stacks import operations
+from tests.openstack.stand_in import StandIn, serving
+from tests.openstack.support import REAL
+
+collect_ignore = [] if REAL else ["real"]
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    with serving(StandIn()) as server:
+        monkeypatch.setenv("ORCHWEB_CLOUD_HOSTS", server.host)
+        yield server
+
+
+@pytest.fixture
+def far(member, stand_in):
+    """The options that put a stack on the stand-in."""
+    return operations.Options(cloud=operations.add_cloud(member, stand_in.clouds_yaml()).name)

@@ -1,0 +1,50 @@
+"""The way to the real services, and the real guest agent."""
+
+import json
+import os
+import subprocess
+import sys
+from email import message_from_string
+from pathlib import Path
+
+from orchweb.cloud.openstack.account import read_account
+from tests.support import PATIENCE
+
+REAL = os.environ.get("TEST_CLOUDS_YAML")
+"""A clouds.yaml with the clouds `demo` and `admin`. `.ci/check-openstack` starts them and sets this."""
+HOSTS = {"ORCHWEB_CLOUD_HOSTS": "127.0.0.1"}
+
+
+def real_cloud(entry="demo"):
+    from orchweb.cloud.openstack.cloud import OpenStackCloud
+
+    return OpenStackCloud(read_account(Path(REAL).read_text(), entry)[1])
+
+
+def parts_of(user_data):
+    """The type and the text of each part, by its file name."""
+    return {
+        part.get_filename(): (part.get_content_type(), part.get_payload(decode=True).decode())
+        for part in message_from_string(user_data).get_payload()
+    }
+
+
+def collect(folder, settings):
+    """Run os-collect-config once, with only its collector `cfn`: the default ones call a metadata address."""
+    assert settings["metadata_url"].startswith("http://127.0.0.1:")
+    lines = ["[DEFAULT]", f"cachedir = {folder}/cache", f"backup_cachedir = {folder}/backup", "[cfn]"]
+    lines += [f"{key} = {value}" for key, value in settings.items()]
+    (config := folder / "os-collect-config.conf").write_text("\n".join(lines))
+    result = subprocess.run(
+        [Path(sys.executable).with_name("os-collect-config"), "--config-file", config, "--print", "cfn"],
+        env={"HOME": str(folder)},
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout).get("cfn")
+
+
+def inputs_of(config):
+    return {one["name"]: one["value"] for one in config["inputs"]}
