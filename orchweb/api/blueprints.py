@@ -18,6 +18,7 @@ from orchweb.hot.collect import as_text
 from orchweb.hot.problems import ProblemError
 
 Fields = Mapping[str, Any]
+_OPTIONAL = ("template_name", "files", "environment", "environment_files", "parameters", "strict", "ignore")
 _INHERITED = "inherited-environment.json"
 """What the environments before a patch came to."""
 
@@ -34,18 +35,19 @@ def sent_files(blueprint: Blueprint) -> list[str]:
 
 
 def whole(fields: Fields) -> Blueprint:
-    if exported := fields.get("adopt_stack_data"):
-        fields = _adopting(exported, fields)
     if "template" not in fields:
-        fields = {
-            **fields,
-            "template": _fetched(fields.get("template_url")),
-            "template_name": fields["template_url"],
-        }
-    names = ("template_name", "files", "environment", "environment_files", "parameters", "strict", "ignore")
-    return Blueprint.of_request(
-        fields["template"], **{name: fields[name] for name in names if name in fields}
-    )
+        url = fields.get("template_url")
+        fields = {**fields, "template": _fetched(url), "template_name": url}
+    given = {name: fields[name] for name in _OPTIONAL if name in fields}
+    return Blueprint.of_request(fields["template"], **given)
+
+
+def for_create(fields: Fields) -> Blueprint:
+    """An export brings its template, its files and its environment, and the request patches the last two."""
+    if exported := fields.get("adopt_stack_data"):
+        brought = {name: exported[name] for name in ("template", "files", "environment") if name in exported}
+        return patched(whole(brought), {name: fields[name] for name in _OPTIONAL if name in fields})
+    return whole(fields)
 
 
 def _fetched(url: str | None) -> str:
@@ -59,28 +61,14 @@ def _fetched(url: str | None) -> str:
     return as_text(content)
 
 
-def _adopting(exported: Fields, fields: Fields) -> Fields:
-    """An export brings its template. Its files and its environment serve where the request has none."""
-    environment = exported.get("environment", {})
-    return {
-        **fields,
-        "template": exported["template"],
-        "files": exported.get("files", {}) | fields.get("files", {}),
-        "environment": fields.get("environment") or environment,
-        "parameters": environment.get("parameters", {}) | fields.get("parameters", {}),
-    }
-
-
 def patched(old: Blueprint, fields: Fields) -> Blueprint:
     """What the request leaves out stays as it is, but for parameters that are cleared or no longer exist."""
     files = {name: old.files[name] for name in sent_files(old)} | fields.get("files", {})
-    kept = {"strict": old.strict, "ignore": old.ignore}
-    same_template = not fields.keys() & {"template", "template_url"}
-    if same_template:
-        kept |= {"template": files.get(old.template, old.files[old.template]), "template_name": old.template}
+    kept: dict[str, Any] = {"strict": old.strict, "ignore": old.ignore}
+    if not fields.keys() & {"template", "template_url"}:
+        kept["template"] = files.get(old.template, old.files[old.template])
+        kept["template_name"] = old.template if old.relative else None
     new = whole({**kept, **fields, "files": files})
-    if same_template:
-        new = replace(new, relative=old.relative)
     inherited = environment_of(old, bundle_of(old))
     dropped = _undeclared(inherited["parameters"], new) | set(fields.get("clear_parameters", ()))
     if not (dropped or new.environments or fields.get("files", {}).keys() & set(old.environments)):

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from orchweb.engine import wording
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.problems import Severity
+from orchweb.hot.problems import ProblemError, Severity
 from orchweb.stacks import operations
 
 logger = logging.getLogger(__name__)
@@ -73,6 +73,8 @@ def _as_api_error(error: Exception) -> ApiError:
             return ApiError(" ".join(one.message for one in found), diagnostics=found)
         case exceptions.APIException():
             return ApiError(str(error.detail), HTTPStatus(error.status_code))
+        case ProblemError():
+            return ApiError(error.problems[0].message)
         case SuspiciousOperation():
             return ApiError(str(error))
     logger.error("A request to the API failed.", exc_info=error)

@@ -1,6 +1,7 @@
 """How views describe themselves in the OpenAPI document."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -24,7 +25,7 @@ class TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-ca
 class Schema(AutoSchema):
     def get_operation_id(self) -> str:
         view: Any = self.view
-        return f"{type(view).__name__}.{view.action}"
+        return f"{type(view).__name__}.{view.action}.{self.method.lower()}"
 
     def get_tags(self) -> list[str]:
         return [type(self.view).__name__]
@@ -38,13 +39,23 @@ class Refusal(serializers.Serializer[Any]):
     diagnostics = serializers.ListField(child=serializers.DictField())
 
 
+@cache
+def _envelope(key: str, shape: type[serializers.Serializer[Any]], many: bool) -> Any:
+    return inline_serializer(f"{shape.__name__}{'List' if many else 'Envelope'}", {key: shape(many=many)})
+
+
 def documented(
-    response: Any = dict, *, under: str = "", status: int = 200, body: Any = None, query: Any = None
+    response: Any = dict,
+    *,
+    under: str = "",
+    many: bool = False,
+    status: int = 200,
+    body: Any = None,
+    query: Any = None,
 ) -> Callable[[Handler], Handler]:
-    """`response` is a serializer, which lies `under` a key if one is named, or None for no body."""
+    """`response` is a serializer's class, which lies `under` a key if one is named, or None for no body."""
     if under:
-        name = type(getattr(response, "child", response)).__name__.removesuffix("Serializer")
-        response = inline_serializer(f"{name}In{under.title().replace('_', '')}", {under: response})
+        response = _envelope(under, response, many)
     return extend_schema(
         request=body, parameters=[query] if query else None, responses={status: response, "4XX": Refusal}
     )

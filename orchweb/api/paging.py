@@ -33,4 +33,5 @@ def page(
             ties = {earlier: last[earlier] for earlier in fields[:index]}
             beyond |= Q(**ties, **{f"{field}__{'lt' if descending else 'gt'}": last[field]})
         rows = rows.filter(beyond)
-    return rows.order_by(*(f"-{field}" if descending else field for field in fields))[: query.get("limit")]
+    limit: int | None = query.get("limit")
+    return rows.order_by(*(f"-{field}" if descending else field for field in fields))[:limit]

@@ -34,7 +34,7 @@ def of_create(validation: Validation, options: Options, urls: Urls, username: st
         "stack_name": root.name,
         "description": description,
         "template_description": description,
-        "parameters": parameters_as_text(root.parameters | {"OS::stack_id": NO_ID}, validation.secrets),
+        "parameters": parameters_as_text(root, validation.secrets) | {"OS::stack_id": NO_ID},
         "creation_time": heat_time(root.created_at),
         "stack_owner": username,
         "disable_rollback": options.disable_rollback is not False,

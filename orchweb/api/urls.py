@@ -21,6 +21,7 @@ STACK = f"{PROJECT}/stacks/<str:stack_name>/<str:stack_id>"
 RESOURCE = f"{STACK}/resources/<str:name>"
 _METHODS = ("get", "post", "put", "patch", "delete")
 _STACKS = r"^v1/(?P<project>[^/]+)/stacks"
+_ARN = r"arn:openstack:heat::[^:/]*:stacks/[^/]+/(?P<name>[^/]+)"
 _BY_NAME = "resources|events|template|actions|environment|files|diagnosis|graph|operations|retry"
 
 
@@ -44,9 +45,9 @@ urlpatterns = [
     route(f"{PROJECT}/build_info", Service, get="build_info"),
     route(f"{PROJECT}/services", Service, get="services"),
     route(f"{PROJECT}/clouds", Clouds, get="index", post="create"),
-    route(f"{PROJECT}/clouds/<name>", Clouds, delete="destroy"),
-    route(f"{PROJECT}/clouds/<name>/test", Clouds, post="test"),
-    route(f"{PROJECT}/clouds/<name>/default", Clouds, post="make_default"),
+    route(f"{PROJECT}/clouds/<str:name>", Clouds, delete="destroy"),
+    route(f"{PROJECT}/clouds/<str:name>/test", Clouds, post="test"),
+    route(f"{PROJECT}/clouds/<str:name>/default", Clouds, post="make_default"),
     route(f"{PROJECT}/resource_types", Catalogue, get="types"),
     route(f"{PROJECT}/resource_types/<str:name>", Catalogue, get="type_schema"),
     route(f"{PROJECT}/resource_types/<str:name>/template", Catalogue, get="type_template"),
@@ -56,9 +57,7 @@ urlpatterns = [
     route(f"{PROJECT}/stacks", Stacks, get="index", post="create"),
     route(f"{PROJECT}/stacks/detail", Stacks, get="index_in_full"),
     route(f"{PROJECT}/stacks/preview", Stacks, post="preview"),
-    for_every_method(
-        rf"{_STACKS}/arn:openstack:heat::[^:/]*:stacks/[^/]+/(?P<name>[^/]+)$", Stacks, "look_up"
-    ),
+    for_every_method(rf"{_STACKS}/{_ARN}(?:/(?P<rest>.+))?$", Stacks, "look_up"),
     for_every_method(rf"{_STACKS}/(?P<name>[^/]+)(?:/(?P<rest>{_BY_NAME}))?$", Stacks, "look_up"),
     route(STACK, Stack, get="show", put="update", patch="update", delete="destroy"),
     route(f"{STACK}/preview", Stack, put="preview", patch="preview"),

@@ -47,7 +47,11 @@ class Veil:
 
     def document(self, document: Value) -> Value:
         """A parsed template or environment, which has none."""
-        return self.value(document if self.lifted else without_hidden(document, self._hidden_names))
+        return reveal(document) if self.lifted else self.masked(document)
+
+    def masked(self, data: Value) -> Value:
+        """Whoever asks. What is written for a hidden parameter has no mark until it gets there."""
+        return self.secrets.mask_value(without_hidden(data, self._hidden_names))
 
     def files(self, blueprint: Blueprint, names: list[str]) -> dict[str, str]:
         if self.lifted:

@@ -118,7 +118,7 @@ async def _begin(run: Run, node: ResourceNode) -> bool:
         prepared = prepare(node)  # Signals may have come while it was held.
     if forbidden := restriction(prepared):
         state.fault = run.blame(state, [diagnose(forbidden, state.stack, state)])
-        journal.log(state, Action.UPDATE, Status.FAILED, wording.fault_reason(state.fault))
+        journal.log(state, Action.UPDATE, Status.FAILED, state.fault.text)
         return False
     for warning in problems:
         journal.report(diagnose(warning, state.stack, state))

@@ -122,6 +122,8 @@ class StackState(Progress):
     description: str = ""
     is_group: bool = False
     parameters: dict[str, Value] = field(default_factory=dict)
+    json_parameters: list[str] = field(default_factory=list)
+    """The names of those of type json, whose lists are shown as JSON rather than with commas."""
     outputs: dict[str, OutputState] = field(default_factory=dict)
     members: "dict[str, ResourceState]" = field(default_factory=dict)
     retired: "list[ResourceState]" = field(default_factory=list)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from orchweb.hot import codes
 from orchweb.hot.conversions import PROPERTY_TYPE_OF
 from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.schema import Property
 from orchweb.hot.selection import Selector
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
@@ -67,14 +68,26 @@ def ask_member(member: Member, name: str, selector: Selector) -> Value:
     return member.attribute(str(selector.steps[0]), selector.rest()) if selector.steps else member.reference()
 
 
+def as_facade(type_name: str, template: Template, defaulted: Collection[str]) -> ResourceType:
+    """The type that a template defines, for checking another that takes its place in one resource."""
+    schema = {
+        name: Property(PROPERTY_TYPE_OF[one.type], required=one.default is None and name not in defaulted)
+        for name, one in template.parameters.items()
+        if one.type
+    }
+    traits = {"name": type_name, "properties": schema, "attributes": dict.fromkeys(template.outputs, "")}
+    return type("Facade", (NestedTemplate,), traits)()  # type: ignore[no-any-return]
+
+
 def check_facade(template: Template, facade: ResourceType, defaulted: Collection[str]) -> Iterable[Problem]:
     """A template that stands in for a built-in type must be usable wherever that type is."""
 
     def mismatch(complaint: str, name: str, section: str) -> Problem:
         message = "{file} stands in for {type}, but " + complaint
         at = template.place / section / name
+        about = {"lacks": complaint.startswith("has no"), "of_template": isinstance(facade, NestedTemplate)}
         return codes.FACADE_MISMATCH(
-            message, file=template.place.file, type=facade.name, name=name, section=section, at=at
+            message, file=template.place.file, type=facade.name, name=name, section=section, at=at, **about
         )
 
     schema = facade.properties or {}

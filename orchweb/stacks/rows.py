@@ -11,7 +11,7 @@ from orchweb.resources.catalogue import stored_type
 from orchweb.stacks.models import Edge, Operation, Output, Resource, Stack
 
 _PROGRESS = ("id", "name", "reason", "created_at", "updated_at")
-_STACK = ("file", "description", "is_group", "parameters", "cleaning_up", "deleted_at")
+_STACK = ("file", "description", "is_group", "parameters", "json_parameters", "cleaning_up", "deleted_at")
 _RESOURCE = (
     *Resource.VALUES,
     *("type", "registry", "physical_name", "physical_id", "deletion_policy", "external", "started_at"),

@@ -160,7 +160,8 @@ class LeasedStore:
         )
         for root in (stack for stack in stacks if stack.is_root):
             names = ["cleaning_up", *([*rows.STATUS_FIELDS, "deleted_at"] if speaks_for_root else ())]
-            names += ("parameters", "description", "file") if self.operation.action == Action.ROLLBACK else ()
+            if self.operation.action == Action.ROLLBACK:
+                names += ("parameters", "json_parameters", "description", "file")
             Stack.objects.filter(pk=root.pk).update(**{name: getattr(root, name) for name in names})
         if changes.resolved:
             Output.objects.filter(stack_id__in=list(changes.resolved)).delete()

@@ -28,7 +28,8 @@ def refuse_nuls(value: Value) -> None:
 
 class Text(serializers.CharField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"required": False, "allow_blank": True, "trim_whitespace": False} | options)
+        options = {"required": False, "allow_blank": True, "trim_whitespace": False} | options
+        super().__init__(**options)
 
     def to_internal_value(self, data: Value) -> str:
         return data if isinstance(data, str) else self.fail("invalid")
@@ -36,7 +37,8 @@ class Text(serializers.CharField):
 
 class Flag(serializers.BooleanField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"required": False} | options)
+        options = {"required": False} | options
+        super().__init__(**options)
 
 
 class Count(serializers.IntegerField):
@@ -48,7 +50,8 @@ class Several(serializers.ListField):
     """A list in a body, or a parameter that is repeated in a query."""
 
     def __init__(self, child: Any = None, **options: Any) -> None:
-        super().__init__(child=child or Text(), **{"required": False, "max_length": 500} | options)
+        options = {"required": False, "max_length": 500} | options
+        super().__init__(child=child or Text(), **options)
 
 
 class Tags(Several):
@@ -64,7 +67,8 @@ class Tags(Several):
 
 class Map(serializers.DictField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"required": False, "validators": [refuse_nuls]} | options)
+        options = {"required": False, "validators": [refuse_nuls]} | options
+        super().__init__(**options)
 
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})
@@ -72,7 +76,8 @@ class Document(serializers.Field[Value, Value, Value, Value]):
     """YAML or JSON text, or a map. The loader finds what is wrong with text, and can say on which line."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"required": False} | options)
+        options = {"required": False} | options
+        super().__init__(**options)
 
     def to_internal_value(self, data: Value) -> Value:
         if isinstance(data, dict):

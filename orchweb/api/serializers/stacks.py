@@ -1,7 +1,6 @@
 """Stacks, their outputs, their snapshots and their operations."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -10,7 +9,7 @@ from rest_framework import serializers
 from orchweb.api.links import Link, link
 from orchweb.api.serializers.fields import Shape, Time, heat_time
 from orchweb.engine import wording
-from orchweb.engine.state import Action
+from orchweb.engine.state import Action, StackState
 from orchweb.hot.diagnostics import summarise
 from orchweb.hot.masking import Secrets
 from orchweb.hot.values import MASK, Secret, Value
@@ -19,15 +18,15 @@ from orchweb.stacks.models import Operation, Output, Snapshot, Stack
 anything = extend_schema_field({})
 
 
-def parameters_as_text(parameters: Mapping[str, Value], secrets: Secrets) -> dict[str, str]:
+def parameters_as_text(stack: Stack | StackState, secrets: Secrets) -> dict[str, str]:
     """Heat shows every parameter as text, and a hidden one to nobody."""
 
-    def text(value: Value) -> str:
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return ",".join(value)
+    def text(name: str, value: Value) -> str:
+        if isinstance(value, list) and name not in stack.json_parameters:
+            return ",".join(map(str, value))
         return json.dumps(value) if isinstance(value, list | dict) else str(value)
 
-    return {name: text(secrets.mask_value(value)) for name, value in parameters.items()}
+    return {name: text(name, secrets.mask_value(value)) for name, value in stack.parameters.items()}
 
 
 class StackIdentity(Shape):
@@ -99,7 +98,7 @@ class StackDetail(StackSummary):
         return stack.description or wording.NO_DESCRIPTION
 
     def get_parameters(self, stack: Stack) -> dict[str, str]:
-        return parameters_as_text(stack.parameters, self.context["masking"](stack.root_id))
+        return parameters_as_text(stack, self.context["masking"](stack.root_id))
 
 
 class SnapshotDetail(Shape):

@@ -49,7 +49,7 @@ class OpenViews(ViewSet):
         if "\0" in request.path:
             raise ApiError("The URL holds a null character.")
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         return Response(status=HTTPStatus.NO_CONTENT)
 
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Value]:
@@ -100,7 +100,7 @@ class ProjectViews(OpenViews):
         return Stack.objects.visible_to(self.actor)
 
     def shown(self, shape: type[Serializer[Any]], subject: Any, **context: Any) -> Value:
-        many = isinstance(subject, list | QuerySet)  # type: ignore[misc]
+        many = isinstance(subject, list | QuerySet)
         return shape(subject, many=many, context={"urls": self.urls, **context}).data
 
     def veiling(self, root_ids: Iterable[UUID | None]) -> dict[str, Any]:

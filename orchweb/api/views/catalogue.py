@@ -1,5 +1,3 @@
-import inspect
-
 import regex
 from django.conf import settings
 from rest_framework.exceptions import ValidationError
@@ -8,6 +6,7 @@ from rest_framework.response import Response
 
 from orchweb.api import type_schemas
 from orchweb.api.errors import not_found
+from orchweb.api.function_summaries import SUMMARIES
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.queries import FunctionsQuery, TypesQuery, TypeTemplateQuery
 from orchweb.api.views.base import ProjectViews
@@ -73,7 +72,7 @@ class Catalogue(ProjectViews):
             raise not_found("Template version", name)
         conditions_too = self.query(FunctionsQuery).get("with_condition_func", False)
         functions = [
-            {"functions": one.name, "description": (inspect.getdoc(one.apply) or "").partition("\n")[0]}
+            {"functions": one.name, "description": SUMMARIES.get(one.name, "")}
             for one in FUNCTIONS.values()
             if _has(version, one, conditions_too)
         ]

@@ -38,12 +38,12 @@ class Clouds(ProjectViews):
                 return cloud
         raise not_found("Cloud", name)
 
-    @documented(CloudDetail(many=True), under="clouds")
+    @documented(CloudDetail, under="clouds", many=True)
     def index(self, request: Request, **url: str) -> Response:
         """List clouds, the local one first."""
         return Response({"clouds": self.shown(CloudDetail, clouds_in(self.actor.project_id))})
 
-    @documented(CloudDetail(), under="cloud", status=201, body=CloudFields)
+    @documented(CloudDetail, under="cloud", status=201, body=CloudFields)
     def create(self, request: Request, **url: str) -> Response:
         """Add an OpenStack cloud, if its credentials sign in."""
         added = operations.add_cloud(self.actor, **self.body(CloudFields))

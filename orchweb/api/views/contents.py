@@ -4,6 +4,7 @@ from http import HTTPStatus
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from orchweb.api import queries
 from orchweb.api.blueprints import bundle_of, sent_files
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
@@ -54,14 +55,14 @@ class Contents(StackViews):
         """Show what adoption needs."""
         return Response(self.veil.export(operations.exported(self.stack)))
 
-    @documented(OutputSummary(many=True), under="outputs")
+    @documented(OutputSummary, under="outputs", many=True)
     def outputs(self, request: Request, **url: str) -> Response:
         """List the names of the outputs."""
         return Response({"outputs": self.shown(OutputSummary, self.stack.outputs.defer("value", "errors"))})
 
-    @documented(OutputDetail(), under="output")
+    @documented(OutputDetail, under="output")
     def output(self, request: Request, key: str, **url: str) -> Response:
         """Show one output."""
-        if (output := self.stack.outputs.filter(name=key).first()) is None:
+        if (output := queries.outputs().filter(stack=self.stack, name=key).first()) is None:
             raise ApiError(wording.no_output(key[:300]), HTTPStatus.NOT_FOUND, "NotFound")
         return Response({"output": self.shown(OutputDetail, output, **self.veiling([output.root_id]))})

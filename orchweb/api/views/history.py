@@ -20,7 +20,7 @@ class Snapshots(StackViews):
     def snapshots(self) -> QuerySet[Snapshot]:
         return self.stack.snapshots.select_related("operation").defer("operation__adopted")
 
-    @documented(SnapshotDetail(many=True), under="snapshots")
+    @documented(SnapshotDetail, under="snapshots", many=True)
     def index(self, request: Request, **url: str) -> Response:
         """List snapshots."""
         return Response({"snapshots": self.shown(SnapshotDetail, self.snapshots)})
@@ -31,7 +31,7 @@ class Snapshots(StackViews):
         taken = operations.snapshot(self.actor, self.stack, self.body(SnapshotFields).get("name", ""))
         return Response(self.shown(SnapshotDetail, taken))
 
-    @documented(SnapshotDetail(), under="snapshot")
+    @documented(SnapshotDetail, under="snapshot")
     def show(self, request: Request, snapshot_id: str, **url: str) -> Response:
         """Show a snapshot."""
         return Response(
@@ -57,7 +57,7 @@ class Operations(StackViews):
         of_root = Operation.objects.filter(stack_id=self.stack.root_id)
         return of_root.select_related("revision", "user").defer("adopted")
 
-    @documented(OperationSummary(many=True), under="operations", query=OperationsQuery)
+    @documented(OperationSummary, under="operations", many=True, query=OperationsQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List what was done to the stack's root, newest first."""
         found = page(
@@ -65,7 +65,7 @@ class Operations(StackViews):
         )
         return Response({"operations": self.shown(OperationSummary, found)})
 
-    @documented(OperationDetail(), under="operation")
+    @documented(OperationDetail, under="operation")
     def show(self, request: Request, operation_id: int, **url: str) -> Response:
         """Show an operation, with the text of its files and its causes."""
         if (operation := self.history.filter(pk=operation_id).first()) is None:

@@ -42,7 +42,7 @@ class Resources(StackViews):
         context = {"attributes": attributes_of(resources, extra), "dependants": queries.dependants(matching)}
         return self.shown(ResourceDetail, resources, **context)
 
-    @documented(ResourceSummary(many=True), under="resources", query=ResourcesQuery)
+    @documented(ResourceSummary, under="resources", many=True, query=ResourcesQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List resources. With `nested_depth`, a match is found under a parent that does not match."""
         query = self.query(ResourcesQuery)
@@ -53,7 +53,7 @@ class Resources(StackViews):
             {"resources": self.shown(ResourceSummary, matching, dependants=queries.dependants(matching))}
         )
 
-    @documented(ResourceDetail(), under="resource", query=ResourceQuery)
+    @documented(ResourceDetail, under="resource", query=ResourceQuery)
     def show(self, request: Request, name: str, **url: str) -> Response:
         """Show a resource, with its attributes."""
         extra = self.query(ResourceQuery).get("with_attr", [])
@@ -86,26 +86,34 @@ class Resources(StackViews):
 
 
 class Events(StackViews):
-    @documented(EventSummary(many=True), under="events", query=EventsQuery)
-    def index(self, request: Request, name: str = "", **url: str) -> Response:
-        """List events, newest first."""
-        query = self.query(EventsQuery) | ({"resource_name": [name]} if name else {})
-        matching, all_events = (
-            queries.events(self.stack, query),
-            Event.objects.filter(root_id=self.stack.root_id),
-        )
-        events = list(page(matching, query, among=all_events, keys=_EVENT_SORT_KEYS, marked_by="uuid"))
-        if name and not events and not matching.exists():
-            raise ApiError(wording.no_events(name[:300]), HTTPStatus.NOT_FOUND)
+    def _page(self, query: dict[str, Value]) -> Response:
+        matching = queries.events(self.stack, query)
+        all_events = Event.objects.filter(root_id=self.stack.root_id)
+        events = page(matching, query, among=all_events, keys=_EVENT_SORT_KEYS, marked_by="uuid")
         top = self.stack if query.get("nested_depth") else None
         return Response({"events": self.shown(EventSummary, events, top=top)})
 
-    @documented(EventDetail(), under="event")
+    @documented(EventSummary, under="events", many=True, query=EventsQuery)
+    def index(self, request: Request, **url: str) -> Response:
+        """List a stack's events, newest first."""
+        return self._page(self.query(EventsQuery))
+
+    @documented(EventSummary, under="events", many=True, query=EventsQuery)
+    def of_resource(self, request: Request, name: str, **url: str) -> Response:
+        """List a resource's events, newest first."""
+        query = self.query(EventsQuery) | {"resource_name": [name]}
+        if not queries.events(self.stack, query).exists():
+            raise ApiError(wording.no_events(name[:300]), HTTPStatus.NOT_FOUND)
+        return self._page(query)
+
+    @documented(EventDetail, under="event")
     def show(self, request: Request, name: str, event_id: str, **url: str) -> Response:
         """Show one event."""
         event = find(queries.events(self.stack, {"resource_name": [name]}), "Event", event_id, "uuid")
-        properties = self.stack.resources.filter(pk=event.resource_id).values_list("properties", flat=True)
-        masked = self.veil.secrets.mask_value(properties.first() or {})
+        properties = self.stack.resources.filter(pk__in=[event.resource_id]).values_list(
+            "properties", flat=True
+        )
+        masked = self.veil.masked(properties.first() or {})
         return Response({"event": self.shown(EventDetail, event, properties=masked)})
 
 
@@ -114,7 +122,7 @@ class Signals(OpenViews):
     def receive(self, request: Request, credential: str) -> Response:
         """Signal a resource at its own secret URL, which is the only credential."""
         resources = Resource.objects.filter(
-            pk=addresses.signalled_resource(credential), stack__deleted_at=None
+            pk__in=[addresses.signalled_resource(credential)], stack__deleted_at=None
         )
         resource = resources.exclude(action="DELETE", status="COMPLETE").defer(*Resource.VALUES).first()
         if resource is None:

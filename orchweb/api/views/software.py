@@ -34,19 +34,19 @@ class SoftwareConfigs(SoftwareViews):
     def _one(self, config: SoftwareConfig) -> Response:
         return Response({"software_config": self.shown(ConfigDetail, config, **self.veiling(()))})
 
-    @documented(ConfigSummary(many=True), under="software_configs", query=ProjectPageQuery)
+    @documented(ConfigSummary, under="software_configs", many=True, query=ProjectPageQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List configs."""
         configs, query = self.configs.only("name", "group", "created_at"), self.query(ProjectPageQuery)
         found = page(configs, query, among=configs, keys={"creation_time": "created_at"})
         return Response({"software_configs": self.shown(ConfigSummary, found)})
 
-    @documented(ConfigDetail(), under="software_config", body=ConfigFields)
+    @documented(ConfigDetail, under="software_config", body=ConfigFields)
     def create(self, request: Request, **url: str) -> Response:
         """Store a config."""
         return self._one(software.create_config(self.actor, **self.body(ConfigFields)))
 
-    @documented(ConfigDetail(), under="software_config")
+    @documented(ConfigDetail, under="software_config")
     def show(self, request: Request, config_id: str, **url: str) -> Response:
         """Show a config."""
         return self._one(self.config(config_id))
@@ -75,7 +75,7 @@ class SoftwareDeployments(SoftwareViews):
         shown = self.shown(DeploymentDetail, deployment, **self.veiling([deployment.root_id]))
         return Response({"software_deployment": shown})
 
-    @documented(DeploymentDetail(many=True), under="software_deployments", query=DeploymentsQuery)
+    @documented(DeploymentDetail, under="software_deployments", many=True, query=DeploymentsQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List deployments."""
         wanted = {name: value for name, value in self.query(DeploymentsQuery).items() if value}
@@ -83,17 +83,17 @@ class SoftwareDeployments(SoftwareViews):
         shown = self.shown(DeploymentDetail, found, **self.veiling(one.root_id for one in found))
         return Response({"software_deployments": shown})
 
-    @documented(DeploymentDetail(), under="software_deployment", body=DeploymentFields)
+    @documented(DeploymentDetail, under="software_deployment", body=DeploymentFields)
     def create(self, request: Request, **url: str) -> Response:
         """Record that a server is to apply a config."""
         return self._one(software.create_deployment(self.actor, **self._fields(DeploymentFields)))
 
-    @documented(DeploymentDetail(), under="software_deployment")
+    @documented(DeploymentDetail, under="software_deployment")
     def show(self, request: Request, deployment_id: str, **url: str) -> Response:
         """Show a deployment, with what its script printed."""
         return self._one(self._deployment(deployment_id))
 
-    @documented(DeploymentDetail(), under="software_deployment", body=DeploymentChange)
+    @documented(DeploymentDetail, under="software_deployment", body=DeploymentChange)
     def update(self, request: Request, deployment_id: str, **url: str) -> Response:
         """Change a deployment. A resource that waits for it takes the new status."""
         deployment = self._deployment(deployment_id)
@@ -106,7 +106,7 @@ class SoftwareDeployments(SoftwareViews):
         software.delete_deployment(self.actor, self._deployment(deployment_id))
         return Response(status=HTTPStatus.NO_CONTENT)
 
-    @documented(ConfigDetail(many=True), under="metadata")
+    @documented(ConfigDetail, under="metadata", many=True)
     def metadata(self, request: Request, server_id: str, **url: str) -> Response:
         """List the configs that a server is to apply, in order."""
         configs = self.configs.filter(deployments__server_id=server_id).order_by("name", "created_at")

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
+from urllib.parse import quote
 
 from django.db.models import Prefetch, prefetch_related_objects
 from drf_spectacular.utils import extend_schema
@@ -39,7 +40,7 @@ _OUTPUTS = Prefetch("outputs", queries.outputs(), to_attr="shown_outputs")
 class Stacks(ProjectViews):
     for_readers = ("preview", "validate")
 
-    @documented(StackSummary(many=True), under="stacks", query=StacksQuery)
+    @documented(StackSummary, under="stacks", many=True, query=StacksQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List stacks."""
         query = self.query(StacksQuery)
@@ -51,7 +52,7 @@ class Stacks(ProjectViews):
             body["links"] = [link("next", further)]
         return Response(body | ({"count": matching.count()} if query.get("with_count") else {}))
 
-    @documented(StackDetail(many=True), under="stacks", query=StacksQuery)
+    @documented(StackDetail, under="stacks", many=True, query=StacksQuery)
     def index_in_full(self, request: Request, **url: str) -> Response:
         """List stacks with their parameters and outputs."""
         query = self.query(StacksQuery)
@@ -61,12 +62,14 @@ class Stacks(ProjectViews):
             {"stacks": self.shown(StackDetail, stacks, **self.veiling(one.root_id for one in stacks))}
         )
 
-    @documented(StackIdentity(), under="stack", status=201, body=CreateFields)
+    @documented(StackIdentity, under="stack", status=201, body=CreateFields)
     def create(self, request: Request, **url: str) -> Response:
         """Create a stack, or adopt one."""
         fields = self.body(CreateFields)
         name, adopt = fields["stack_name"], fields.get("adopt_stack_data")
-        stack = operations.create(self.actor, name, blueprints.whole(fields), options_in(fields), adopt=adopt)
+        stack = operations.create(
+            self.actor, name, blueprints.for_create(fields), options_in(fields), adopt=adopt
+        )
         location = {"Location": self.urls.stack(stack.name, stack.pk)}
         return Response({"stack": self.shown(StackIdentity, stack)}, HTTPStatus.CREATED, headers=location)
 
@@ -75,7 +78,9 @@ class Stacks(ProjectViews):
         """Say what a create would make. `changes` covers the whole tree."""
         fields = self.body(CreateFields)
         options = options_in(fields)
-        plan = operations.plan_create(self.actor, fields["stack_name"], blueprints.whole(fields), options)
+        plan = operations.plan_create(
+            self.actor, fields["stack_name"], blueprints.for_create(fields), options
+        )
         return Response(previews.of_create(plan, options, self.urls, self.actor.user.username))
 
     @documented(body=StackFields, query=ValidateQuery)
@@ -93,13 +98,13 @@ class Stacks(ProjectViews):
         """Redirect from a stack's name, id or ARN to its canonical URL."""
         if (stack := self.stacks.defer("parameters").named(name)) is None:
             raise not_found("Stack", name)
-        location = "/".join(filter(None, (self.urls.stack(stack.name, stack.pk), rest)))
+        location = "/".join(filter(None, (self.urls.stack(stack.name, stack.pk), quote(rest))))
         query = f"?{request.query_params.urlencode()}" if request.query_params else ""
         return Response(status=HTTPStatus.FOUND, headers={"Location": location + query})
 
 
 class Stack(StackViews):
-    @documented(StackDetail(), under="stack", query=StackQuery)
+    @documented(StackDetail, under="stack", query=StackQuery)
     def show(self, request: Request, **url: str) -> Response:
         """Show a stack. One that failed has its outputs too."""
         if self.query(StackQuery)["resolve_outputs"] and not self.stack.deleted_at:

@@ -97,6 +97,7 @@ class Stack(Tracked):
     description = models.TextField(blank=True)
     is_group = models.BooleanField(default=False)
     parameters = EncryptedField(default=dict)
+    json_parameters = models.JSONField(default=list)
     cleaning_up = models.BooleanField(default=False)
     deleted_at = models.DateTimeField(null=True)
 

@@ -147,6 +147,7 @@ def _begin(run: Run, action: Action, actor: Membership, validation: Validation, 
     stack, planned = run.stack, validation.root
     assert validation.node
     stack.file, stack.description, stack.parameters = planned.file, planned.description, planned.parameters
+    stack.json_parameters = planned.json_parameters
     revision = Revision.objects.store(validation.node.tree.blueprint)
     operation = transitions.begin(
         run, action, actor.user, revision, rollback=not stack.disable_rollback, **options

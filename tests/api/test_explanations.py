@@ -1,0 +1,151 @@
+"""Five things that Heat's users have had to report as bugs, as a client of the API sees them."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.api.support import AWAITING, ECHO, FAILING, SCRIPT_FAILURE, group, links, text, value
+from tests.support import eventually, hot, resource
+
+BOTTOM = hot(outputs={"workers": {"get_param": "Wrkers"}}, parameters={"Workers": text("2")})
+LATE = hot(
+    {"test": resource("TestResource", value="a")},
+    {"workers": {"str_split": [",", {"get_attr": ["test", "output"]}, 5]}},
+)
+MIDDLE = hot({"low": {"type": "bottom.yaml"}}, {"workers": {"get_attr": ["low", "workers"]}})
+READ = {"get_attr": ["mid", "workers"]}
+
+
+def files(bottom):
+    return {"middle.yaml": MIDDLE, "bottom.yaml": bottom}
+
+
+def test_a_failed_stack_shows_its_outputs_with_stderr(api):
+    stack = api.start(AWAITING)
+    eventually(lambda: api.resources(stack, status="IN_PROGRESS", name="install"))
+    shown = api.change("POST", stack, "/resources/install/signal", SCRIPT_FAILURE, expect=200)
+    assert (shown["stack_status"], api.outputs(stack)) == ("CREATE_FAILED", {"stderr": "no space left\n"})
+    deployment = api.resources(stack)["install"]["physical_resource_id"]
+    assert (
+        api.get(f"/software_deployments/{deployment}")["software_deployment"]["output_values"]
+        == SCRIPT_FAILURE
+    )
+    [cause] = api.get(f"{stack}/diagnosis")["diagnostics"]
+    assert (cause["code"], cause["deploy_stderr"]) == ("deployment-failed", "no space left\n")
+
+
+def test_an_output_of_what_was_never_built_is_null_and_says_why(api):
+    server = resource("OS::Nova::Server", "broken", flavor="m1.tiny", image="any")
+    resources = {"broken": resource("TestResource", fail=True), "server": server}
+    stack = api.create(hot(resources, {"address": {"get_attr": ["server", "first_address"]}}))
+    output = api.get(f"{stack}/outputs/address")["output"]
+    assert (output["output_value"], "output_error" in output) == (None, False)
+    assert output["output_reason"] == "The resource server was never started."
+
+
+def test_validation_warns_of_a_broken_output_at_the_innermost_template(api):
+    body = {"template": hot({"mid": {"type": "middle.yaml"}}, {"workers": READ}), "files": files(BOTTOM)}
+    [warning] = [one for one in api.call("POST", "/validate", body)["diagnostics"] if one["output"]]
+    assert (warning["severity"], warning["file"]) == ("warning", "bottom.yaml")
+    assert "bottom.yaml, line" in api.refused("POST", "/validate", body | {"strict": True})
+    quiet = api.call("POST", "/validate", body | {"ignore": [warning["code"]]})
+    assert warning not in quiet.get("diagnostics", [])
+
+
+@pytest.mark.parametrize(("bottom", "says"), [(BOTTOM, "Wrkers"), (LATE, "str_split")])
+def test_output_error_names_the_innermost_file_the_output_and_the_error(api, bottom, says):
+    stack = api.create(hot({"mid": {"type": "middle.yaml"}}, {"count": READ}), files=files(bottom))
+    shown = api.show(stack)
+    [output] = shown["outputs"]
+    assert (shown["stack_status"], output["output_value"]) == ("CREATE_COMPLETE", None)
+    assert all(part in output["output_error"] for part in ("bottom.yaml", "workers", says))
+
+
+def test_a_childs_output_error_has_heats_words_only_for_bare_requests(api):
+    template = hot({"mid": {"type": "bottom.yaml"}}, {"count": READ})
+
+    def error(bottom, **fields):
+        return api.show(api.create(template, files=files(bottom), **fields))["outputs"][0]["output_error"]
+
+    assert error(BOTTOM) == "Error in mid output workers: The Parameter (Wrkers) was not provided."
+    assert "bottom.yaml" in error(BOTTOM, template_name="main.yaml")
+    assert "bottom.yaml" in error(json.dumps(yaml.safe_load(BOTTOM)))
+
+
+def test_a_resource_that_reads_a_broken_output_fails_and_the_reason_names_the_output(api):
+    stack = api.create(hot({"mid": {"type": "middle.yaml"}, "user": value(READ)}), files=files(LATE))
+    [(name, failed)] = api.resources(stack, status="FAILED", nested_depth=5).items()
+    assert name == "user"
+    for reason in (failed["resource_status_reason"], api.show(stack)["stack_status_reason"]):
+        assert all(part in reason for part in ("bottom.yaml", "workers", "str_split"))
+
+
+def test_in_strict_mode_the_stack_that_owns_a_broken_output_fails(api):
+    stack = api.create(hot({"mid": {"type": "middle.yaml"}}), files=files(LATE), strict=True)
+    assert list(api.resources(stack, status="FAILED", nested_depth=5)) == ["mid", "low"]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ({"status": "FAILED"}, ["inner", "broken"]),
+        ({"status": "create_complete"}, ["base", "fine"]),
+        ({"status": "COMPLETE", "action": "INIT"}, ["after"]),
+        ({"name": ["broken", "after"]}, ["after", "broken"]),
+        ({"type": "TestResource"}, ["broken"]),
+        ({"status": "SLEEPY"}, []),
+    ],
+)
+def test_filters_find_resources_whatever_they_depend_on_or_lie_under(api, query, expected):
+    resources = {"base": value(1), "inner": resource("f.yaml", "base"), "after": resource("None", "inner")}
+    stack = api.create(hot(resources), files={"f.yaml": FAILING})
+    assert list(api.resources(stack, nested_depth=5, **query)) == expected
+    assert api.resources(stack, name="base")["base"]["required_by"] == ["inner"]
+
+
+def test_the_registry_reaches_every_level_and_a_stand_in_may_use_its_own_type(api):
+    wrapper = hot(
+        {"real": value({"list_join": ["-", ["wrapped", {"get_param": "value"}]]})},
+        {"value": {"get_attr": ["real", "value"]}},
+        parameters={"value": text()},
+    )
+    stack = api.create(
+        hot({"many": group(1, "e.yaml")}, {"said": {"get_attr": ["many", "said"]}}),
+        files={"e.yaml": ECHO, "wrapper.yaml": wrapper},
+        environment={"resource_registry": {"OS::Heat::Value": "wrapper.yaml"}},
+    )
+    assert api.outputs(stack) == {"said": ["wrapped-hi"]}
+    assert "nested" not in links(api.resources(stack, nested_depth=5)["real"])
+
+
+TREE = {
+    "template": hot(
+        {
+            "source": value("x"),
+            "fed": resource("e.yaml", word={"get_attr": ["source", "value"]}),
+            "many": group({"get_param": "count"}, "e.yaml", word={"get_param": "word"}),
+        },
+        parameters={"count": {"type": "number"}, "word": text()},
+    ),
+    "files": {"e.yaml": ECHO},
+}
+
+
+def test_nested_validation_needs_no_values_and_says_what_an_unknown_will_come_from(api):
+    answer = api.call("POST", "/validate", TREE, show_nested=True)
+    nested = answer["NestedParameters"]
+    fed = nested["fed"]["Parameters"]["word"]
+    assert (fed["Value"], fed["ValueKnown"]) == ('{"get_attr": ["source", "value"]}', False)
+    assert nested["many"]["NestedParameters"]["0"]["Parameters"]["word"]["ValueKnown"] is False
+    assert "Value" not in answer["Parameters"]["word"]
+
+
+def test_nested_validation_accepts_values(api):
+    answer = api.call(
+        "POST", "/validate", TREE | {"parameters": {"count": 2, "word": "yo"}}, show_nested=True
+    )
+    members = answer["NestedParameters"]["many"]["NestedParameters"]
+    assert list(members) == ["0", "1"]
+    assert members["1"]["Parameters"]["word"]["Value"] == answer["Parameters"]["word"]["Value"] == "yo"
+    assert "ValueKnown" not in members["1"]["Parameters"]["word"]

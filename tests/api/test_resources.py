@@ -1,0 +1,108 @@
+"""Resources, their events and their signals."""
+
+from django.test import Client
+
+from tests.api.support import AWAITING, ECHO, FAILING, SCRIPT_FAILURE, group, links, value
+from tests.support import eventually, hot, resource
+
+
+def test_a_resource_links_to_its_stacks_and_names_its_dependants(api):
+    template = hot({"an inner": {"type": "e.yaml"}, "last": value({"get_attr": ["an inner", "said"]})})
+    stack = api.create(template, files={"e.yaml": ECHO})
+    found = api.resources(stack, nested_depth=1)
+    inner, echo = found["an inner"], found["echo"]
+    assert (inner["required_by"], "parent_resource" in inner) == (["last"], False)
+    assert (echo["parent_resource"], links(echo)["stack"]) == ("an inner", links(inner)["nested"])
+    assert links(inner)["nested"].endswith(inner["physical_resource_id"])
+    assert api.get(links(inner)["self"])["resource"] == inner | {
+        "description": "",
+        "attributes": {"said": "hi"},
+    }
+    assert "could not be found in Stack" in api.refused("GET", f"{stack}/resources/nope", expect=404)
+
+
+def test_attributes_and_metadata_are_shown(api):
+    stack = api.create(
+        hot({"many": group(2, "OS::Heat::Value", value=7), "one": value(1) | {"metadata": {"a": 1}}})
+    )
+    many = api.get(f"{stack}/resources/many", with_attr="value")["resource"]["attributes"]
+    assert (many["value"], len(many["refs"])) == ([7, 7], 2)
+    assert api.resources(stack, with_detail=True)["one"]["attributes"] == {"value": 1}
+    assert api.get(f"{stack}/resources/one/metadata") == {"metadata": {"a": 1}}
+    nested = links(api.resources(stack)["many"])["nested"]
+    assert list(api.get(f"{nested}/template")["resources"]) == ["0", "1"]
+
+
+def test_depth_counts_from_the_stack_that_is_asked(api):
+    files = {"e.yaml": ECHO, "middle.yaml": hot({"low": {"type": "e.yaml"}})}
+    stack = api.create(hot({"a": {"type": "middle.yaml"}, "a.b": {"type": "middle.yaml"}}), files=files)
+    middle = links(api.resources(stack)["a"])["nested"]
+    assert list(api.resources(stack, nested_depth=1)) == ["a", "a.b", "low"]
+    assert [one["resource_name"] for one in api.get(f"{middle}/resources", nested_depth=1)["resources"]] == [
+        "low",
+        "echo",
+    ]
+
+
+def test_an_unhealthy_resource_is_replaced_by_the_next_update(api):
+    stack = api.create(hot({"random": resource("RandomString")}))
+    before = api.resources(stack)["random"]["physical_resource_id"]
+    api.call(
+        "PATCH", f"{stack}/resources/{before}", {"mark_unhealthy": "true", "resource_status_reason": "ill"}
+    )
+    marked = api.resources(stack)["random"]
+    assert (marked["resource_status"], marked["resource_status_reason"]) == ("CHECK_FAILED", "ill")
+    api.change("PATCH", stack, body={})
+    assert api.resources(stack)["random"]["physical_resource_id"] != before
+    api.refused("PATCH", f"{stack}/resources/random", {})
+    api.refused("PATCH", f"{stack}/resources/random", {"mark_unhealthy": True, "colour": "red"})
+
+
+def test_events_are_sorted_filtered_and_paged(api):
+    stack = api.create(hot({"inner": {"type": "f.yaml"}}), stack_name="top", files={"f.yaml": FAILING})
+
+    def events(path="", **query):
+        return api.get(f"{stack}{path}/events", **query)["events"]
+
+    oldest_first = events(sort_dir="asc")
+    assert [(one["resource_name"], one["resource_status"]) for one in oldest_first] == [
+        ("top", "CREATE_IN_PROGRESS"),
+        ("inner", "CREATE_IN_PROGRESS"),
+        ("inner", "CREATE_FAILED"),
+        ("top", "CREATE_FAILED"),
+    ]
+    assert events() == oldest_first[::-1]
+    assert events(sort_dir="asc", marker=oldest_first[0]["id"], limit=2) == oldest_first[1:3]
+    assert events("/resources/inner", sort_keys="event_time") == oldest_first[1:3]
+    [deep] = events(nested_depth=1, resource_status="FAILED", resource_type="OS::Heat::TestResource")
+    assert links(deep)["root_stack"] == stack
+    assert api.get(links(deep)["self"])["event"]["resource_properties"]["fail"] is True
+    api.refused("GET", f"{stack}/resources/nope/events", expect=404)
+    api.refused("GET", f"{stack}/resources/inner/events/{deep['id']}", expect=404)
+
+
+def test_a_signal_clears_a_hook(api):
+    hooks = {"resource_registry": {"resources": {"echo": {"hooks": "pre-create"}}}}
+    stack = api.start(ECHO, environment=hooks)
+    eventually(lambda: "paused" in str(api.get(f"{stack}/events")))
+    api.refused("POST", f"{stack}/resources/echo/signal", {"unset_hook": "pre-delete"})
+    assert api.refused("POST", f"{stack}/resources/echo/signal") == "signal is not supported for resource."
+    shown = api.change("POST", stack, "/resources/echo/signal", {"unset_hook": "pre-create"}, expect=200)
+    assert shown["stack_status"] == "CREATE_COMPLETE"
+
+
+def test_a_signal_url_needs_no_token_and_dies_with_its_resource(api):
+    stack, guest = api.start(AWAITING), Client()
+    [config] = eventually(lambda: api.get("/software_deployments/metadata/elsewhere")["metadata"])
+    [url] = [one["value"] for one in config["inputs"] if one["name"] == "deploy_signal_id"]
+
+    def send(url, body, method="post"):
+        return getattr(guest, method)(url, body, "application/json").status_code
+
+    assert send(url[:-2], SCRIPT_FAILURE) == 404
+    assert send(url, "{") == 400
+    assert send(url, {"unset_hook": "pre-create"}) == 403
+    assert send(url, SCRIPT_FAILURE | {"deploy_stderr": "a\0b"}, "put") == 200
+    assert api.outputs(api.wait(stack)) == {"stderr": "a\0b"}
+    api.change("DELETE", stack, expect=204)
+    assert send(url, SCRIPT_FAILURE) == 404
