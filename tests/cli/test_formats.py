@@ -1,8 +1,9 @@
 from dataclasses import replace
 
+import click
 import pytest
 
-from orchweb.cli.formats import print_report
+from orchweb.cli.formats import changes, print_report
 from orchweb.hot.diagnostics import Diagnostic, Frame, Report
 from orchweb.hot.problems import Severity
 
@@ -126,3 +127,21 @@ def test_github_properties_and_messages_are_escaped(printed):
     assert printed("github", file="a,b:c%.yaml", message="100%0A")[0] == (
         "::error file=a%2Cb%3Ac%25.yaml,line=12,col=3,endColumn=6,title=deployment-failed::100%250A"
     )
+
+
+def test_a_plan_shows_the_part_of_a_large_value_that_differs():
+    old, new = ({"same": "x" * 200, "script": f"{'#' * 200} port={port}"} for port in (80, 81))
+    change = {
+        "resource": "web.config",
+        "type": "OS::Heat::Value",
+        "change": "replace",
+        "because": "value cannot change",
+        "certain": True,
+        "contents_known": True,
+        "properties": [{"name": "value", "old": old, "new": new, "known": True}],
+    }
+    assert [click.unstyle(line).strip() for line in changes.plan([change, change | {"change": "keep"}])] == [
+        "! replace web.config   OS::Heat::Value   (value cannot change)",
+        f'value.script: ...{"#" * 17} port=80" -> ...{"#" * 17} port=81"',
+        "Dry run: 1 to replace, 1 to keep. Nothing was changed.",
+    ]

@@ -11,7 +11,7 @@ from orchweb.cli.terminal import plain
 
 Change = dict[str, Any]
 
-VALUE_CHARACTERS = 100
+VALUE_CHARACTERS = 72
 _SIGNS = {"add": ("+", "green"), "update": ("~", "yellow"), "replace": ("!", "red"), "delete": ("-", "red")}
 
 
@@ -42,11 +42,27 @@ def described(change: Change) -> Iterator[str]:
         remark and f"   ({plain(remark)})"
     )
     for one in change["properties"]:
-        old = "" if verdict == "add" else f"{_value(one['old'])} -> "
-        new = plain(one["new"]) if isinstance(one["new"], str) and not one["known"] else _value(one["new"])
-        yield f"{'':12}{plain(one['name'])}: {old}{new}"
+        name, old, new = one["name"], one["old"], one["new"]
+        if verdict != "add":
+            yield from (f"{'':12}{line}" for line in _differences(name, old, new))
+        elif new not in ("", [], {}):
+            yield f"{'':12}{plain(name)}: {_cut(literal(new))}"
 
 
-def _value(value: object) -> str:
-    text = literal(value)
-    return text if len(text) <= VALUE_CHARACTERS else f"{text[:VALUE_CHARACTERS]}..."
+def _differences(path: str, old: object, new: object) -> Iterator[str]:
+    """Of a map or a long text, only the part that differs. Secrets that differ look alike."""
+    if isinstance(old, dict) and isinstance(new, dict) and old != new:
+        for key in old | new:
+            if (key in old, old.get(key)) != (key in new, new.get(key)):
+                yield from _differences(f"{path}.{key}", old.get(key), new.get(key))
+        return
+    before, after = literal(old), literal(new)
+    is_long = max(len(before), len(after)) > VALUE_CHARACTERS
+    first = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
+    start = max(first - VALUE_CHARACTERS // 3, 0) if is_long else 0
+    yield f"{plain(path)}: {_cut(before, start)} -> {_cut(after, start)}"
+
+
+def _cut(text: str, start: int = 0) -> str:
+    end = start + VALUE_CHARACTERS
+    return ("..." if start else "") + text[start:end] + ("..." if end < len(text) else "")
