@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from orchweb.cloud.local import stop_scripts
 from orchweb.stacks import guests
-from orchweb.stacks.models import Run, Worker
+from orchweb.stacks.models import LOCAL, Run, Worker
 from orchweb.stacks.models.runs import HEARTBEAT
 from orchweb.stacks.queue import advance_soon, app
 
@@ -38,7 +38,9 @@ class EmbeddedWorker:
         """If it is `alone`, no other process works on this database, so any lease is a dead one's."""
         guests.script_policy()  # A bad setting should stop the start, not the first script.
         if alone:
-            Run.objects.exclude(lease=None).update(lease=None, lease_expires_at=None)
+            # A real cloud may still be acting on the dead one's last calls, so those leases are waited out.
+            dead = Run.objects.exclude(lease=None).filter(stack__cloud=LOCAL)
+            dead.update(lease=None, lease_expires_at=None)
             Worker.objects.all().delete()
         self._beat()
         controller = app.WorkController(
