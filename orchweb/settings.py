@@ -25,6 +25,8 @@ LOOPBACK_GUESTS = config.flag("ORCHWEB_LOOPBACK_GUESTS")
 GRACE_SECONDS = config.seconds("ORCHWEB_GRACE_SECONDS", 10)
 LEASE_SECONDS = config.seconds("ORCHWEB_LEASE_SECONDS", 30)
 
+EXPOSED = bool(PUBLIC_URL or config.words("ORCHWEB_ALLOWED_HOSTS"))
+"""Whether other machines are meant to reach this server. Listening beyond loopback sets it too."""
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config.words("ORCHWEB_ALLOWED_HOSTS")]
 
 INSTALLED_APPS = [

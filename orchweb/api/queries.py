@@ -54,7 +54,9 @@ def _in_state(states: Iterable[str]) -> Q:
 def with_usernames(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
     creation = Operation.objects.filter(stack=OuterRef("root")).order_by("pk")
     return stacks.annotate(
-        username=Subquery(creation.values("user__username")[:1]), root_cloud=F("root__cloud")
+        username=Subquery(creation.values("user__username")[:1]),
+        root_cloud=F("root__cloud"),
+        root_rehearse=F("root__rehearse"),
     )
 
 

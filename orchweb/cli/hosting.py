@@ -35,6 +35,7 @@ def hosting(host: str, port: int) -> Iterator[Address]:
 def _adopt(host: str, port: int) -> Address:
     reachable = _LOOPBACK_OF_WILDCARD.get(host, host)
     url = f"http://{_bracketed(reachable)}:{port}"
+    settings.EXPOSED |= host not in ("127.0.0.1", "::1", "localhost")
     settings.PUBLIC_URL = settings.PUBLIC_URL or url
     names = [reachable, _host_of(settings.PUBLIC_URL)]
     if host in _LOOPBACK_OF_WILDCARD and not config.words("ORCHWEB_ALLOWED_HOSTS"):

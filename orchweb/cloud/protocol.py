@@ -10,8 +10,8 @@ never part of a returned object, and is needed only until the id is stored, so `
 - Volumes, with their snapshots and backups, carry it in `metadata`.
 - Neutron's objects carry it at the end of `description`.
 - Servers and Octavia's objects carry it in `tags`, which any tenant can search by.
-- The kinds in `UNLABELLED` cannot carry one, and `find` gives None. Their types store which objects
-  had the wanted name before they create theirs, and know it afterwards as the newcomer.
+- The kinds in `UNLABELLED` cannot carry one, and `find` gives None. A key pair is known again by its
+  public key, which is stored before the call, and a server group by a random suffix to its name.
 - An `Action` carries none either. Its caller first looks whether the effect is already there.
 """
 
@@ -130,6 +130,11 @@ class UnknownNameError(CloudError):
         self.kind, self.name, self.known = kind, name, known
 
 
+class AmbiguousNameError(CloudError):
+    def __init__(self, kind: Kind, name: str) -> None:
+        super().__init__(f"More than one {kind} is named {name}. Use its id.")
+
+
 class Cloud(Protocol):
     """One project's view of a cloud. Every method may be called from several threads at once.
 
@@ -137,7 +142,7 @@ class Cloud(Protocol):
     """
 
     def resolve(self, kind: Kind, name_or_id: str) -> str:
-        """Return the id of an object. Raises `UnknownNameError`, or `CloudError` if the name is ambiguous."""
+        """Return the id of an object. Raises `UnknownNameError` or `AmbiguousNameError`."""
 
     def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         """Start building an object, and return at least its `id`. Using a token twice makes two."""

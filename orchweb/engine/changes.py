@@ -62,25 +62,27 @@ def decide(wanted: Wanted, existing: ResourceState) -> Change:
         return Change(Verdict.REPLACE, existing, because="unhealthy" if existing.unhealthy else "failed")
     if kind.ignores_properties or existing.external:
         return Change(Verdict.KEEP, existing)
-    if kind.always_replaced:
+    if kind.is_always_replaced(wanted.properties):
         return Change(Verdict.REPLACE, existing, because="always")
-    names = dict.fromkeys((*wanted.properties, *existing.properties))
-    changed = [name for name in names if _differs(wanted.properties.get(name), existing.properties.get(name))]
+    new, old = kind.comparable(wanted.properties, existing), kind.comparable(existing.properties, existing)
+    changed = [name for name in dict.fromkeys((*new, *old)) if _differs(new.get(name), old.get(name))]
     nests = isinstance(kind, NestingType)
-    if existing.status is not Status.COMPLETE and not existing.intact and not nests:
+    if unfinished := existing.status is not Status.COMPLETE and not existing.intact and not nests:
         overtaken = existing.status is Status.IN_PROGRESS and existing.action in (
             Action.CREATE,
             Action.UPDATE,
         )
         if overtaken and not changed:
             return Change(Verdict.CONTINUE, existing)
-        return Change(Verdict.REPLACE, existing, changed, "failed")
-    sure = [name for name in changed if is_known(wanted.properties.get(name))]
+        if not (existing.may_be_sound and existing.sound):
+            unasked = existing.may_be_sound and existing.sound is None
+            return Change(Verdict.REPLACE, existing, changed, "failed", certain=not unasked)
+    sure = [name for name in changed if is_known(new.get(name))]
     for name in (*sure, *changed):
         if kind.forces_replacement(name, wanted.properties, existing):
             return Change(Verdict.REPLACE, existing, changed, name, certain=name in sure)
     rest = [wanted.metadata, wanted.update_policy]
-    if changed or nests or _differs(rest, [existing.metadata, existing.update_policy]):
+    if changed or nests or unfinished or _differs(rest, [existing.metadata, existing.update_policy]):
         return Change(
             Verdict.UPDATE, existing, changed, certain=bool(sure) or (not changed and is_known(rest))
         )

@@ -6,7 +6,9 @@ from datetime import timedelta
 from orchweb.engine import wording
 from orchweb.engine.changes import Verdict
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.observe import examine, refresh_for_outputs
 from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
+from orchweb.engine.rehearsal import staged_failure
 from orchweb.engine.run import Run
 from orchweb.engine.state import Action, Edge, Fault, Location, ResourceState, Role, StackState, Status
 from orchweb.engine.teardown import remove
@@ -42,8 +44,12 @@ async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bo
         for resource in state.retired:
             journal.touch(resource)
         ok = await remove(run, state, list(state.retired))
+    await refresh_for_outputs(run, stack)
     state.cleaning_up = False
     journal.resolve_outputs(stack)
+    for node in stack.order if run.context.rehearsing else ():
+        for note in node.state.kind.assumptions(node.state):
+            journal.report(diagnose(note, state, node.state))
     broken = [error for output in state.outputs.values() if output.is_cause for error in output.errors]
     if ok and broken and run.tree.blueprint.strict:
         return run.finish(state, False, _fail_strictly(run, state, broken))
@@ -68,7 +74,7 @@ async def _build(run: Run, stack: StackNode, child: Child | None) -> bool:
                 run.cast(stack.nodes[name].state, Role.BLOCKED)
             return False
         worked = [node.state.updated_at for node in needs if run.journal.has_begun(node.state)]
-        if child and worked and number < len(waves):
+        if child and worked and number < len(waves) and not run.context.rehearsing:
             until = min(max(worked) + timedelta(seconds=min(child.pause, 86_400)), run.assignment.deadline)
             while now() < until and not run.halted:
                 await run.loop.sleep(until)
@@ -104,6 +110,10 @@ async def _hook(run: Run, state: ResourceState, moment: str) -> bool:
 async def _begin(run: Run, node: ResourceNode) -> bool:
     """Decide what the resource needs, and mark it as in progress if that is anything."""
     journal, state = run.journal, node.state
+    if not await examine(run, node):
+        return False
+    if run.assignment.fail and state.address in run.assignment.fail and not run.halted:
+        return run.fail(state, None, [staged_failure(state.address)])
     prepared = prepare(node)
     verdict, problems = prepared.change.verdict, prepared.problems + _unresolved(prepared)
     if run.halted and (verdict is not Verdict.KEEP or errors_in(problems)):

@@ -47,6 +47,7 @@ class Run:
             lambda resource: services.poll_access(resource.id),
             self._save,
             self._rebuild,
+            services.assume,
         )
         self.failed_at = assignment.failed_at
         self.cancelled = self.superseded = False
@@ -160,6 +161,8 @@ class Run:
             self.journal.touch(state)
         self.tree.index([state])
         self.tree.secrets.add_derived(state.attributes)
+        for warning in draft.warnings:
+            self.journal.report(diagnose(warning, state.stack, state))
 
     async def wait(self, state: ResourceState, wait: Wait, action: Action | None = None) -> bool:
         """Sleep until there is reason to look again. False if the wait has been given up instead."""

@@ -65,7 +65,7 @@ class Fault:
 class Edge:
     needs: UUID
     how: str
-    """`get_attr`, `get_resource` or `depends_on`."""
+    """`get_attr`, `get_resource`, `depends_on`, or the rule behind a hidden dependency."""
     line: int
 
 
@@ -181,8 +181,6 @@ class ResourceState(Resource, Progress):
     registry: dict[str, Any] | None = None
     """The registry entry that chose its template."""
     edges: list[Edge] = field(default_factory=list)
-    deletion_policy: str = "Delete"
-    external: bool = False
     hooks: list[str] = field(default_factory=list)
     paused_at: str = ""
     """The hook that holds it."""
@@ -194,6 +192,8 @@ class ResourceState(Resource, Progress):
     unhealthy: bool = False
     stale: bool = False
     """A signal has changed its `data`, and its child stack has yet to follow."""
+    sound: bool | None = None
+    """Not stored: whether the cloud says that it has outlived a failure, once that has been asked."""
     place: Place | None = field(default=None, repr=False)
     """Not stored: its definition, once a template has been read."""
 
@@ -215,6 +215,22 @@ class ResourceState(Resource, Progress):
     @property
     def child(self) -> StackState | None:
         return self.nested
+
+    @property
+    def predecessors(self) -> "list[ResourceState]":
+        return [
+            one for one in self.stack.retired if one.name == self.name and one is not self and one.physical_id
+        ]
+
+    @property
+    def successor(self) -> "ResourceState | None":
+        return None if (current := self.stack.members.get(self.name)) is self else current
+
+    @property
+    def may_be_sound(self) -> bool:
+        """Its last action did not end well, and only the cloud can say whether that did any harm."""
+        doubtful = self.status is not Status.COMPLETE and not self.intact and self.action is not Action.DELETE
+        return doubtful and self.kind.may_outlive_failure and bool(self.physical_id) and not self.unhealthy
 
     @property
     def untried(self) -> bool:
@@ -259,7 +275,7 @@ class ResourceState(Resource, Progress):
     def draft(self) -> Self:
         """A copy for a type to work on, which `absorb` makes real."""
         draft = copy(self)
-        draft.data, draft.attributes = dict(self.data), dict(self.attributes)
+        draft.data, draft.attributes, draft.warnings = dict(self.data), dict(self.attributes), []
         return draft
 
     def absorb(self, draft: Self) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
-from orchweb.cloud.protocol import Cloud
+from orchweb.cloud.protocol import Cloud, Kind
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.hot.diagnostics import Diagnostic
@@ -36,6 +36,8 @@ class Assignment:
     """A rollback follows if it fails."""
     adopted: Mapping[str, Value] | None = None
     """Heat's export of the stack to take over."""
+    fail: Sequence[str] = ()
+    """In a rehearsal: the addresses of the resources that are to fail."""
     failed_at: datetime | None = None
     """When its first failure came, if it is being resumed after one."""
 
@@ -116,3 +118,5 @@ class Services:
     """How long waits for signals go on after a failure elsewhere."""
     linger_seconds: float = 1
     """How long a run with nothing to do keeps its worker."""
+    assume: Callable[[Kind, str], None] | None = None
+    """Set for a rehearsal. See `Context`."""

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
+from itertools import pairwise
 
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.circles import circles
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.hidden_needs import add_hidden_needs
 from orchweb.engine.implementation import Implementation, implement
 from orchweb.engine.state import OutputState, ResourceState, StackState
 from orchweb.hot import codes
@@ -99,6 +102,7 @@ class StackNode:
         )
         self.parameters = parameters
         state.file, state.description = template.place.file, template.description
+        state.json_parameters = [name for name, one in template.parameters.items() if one.type == "json"]
         state.parameters = {**_pseudo_parameters(state), **parameters}
         facade = _facade(state.owner) if state.owner else None
         self.scope = Scope(template.version, state.parameters, template.conditions, self, tree.bundle, facade)
@@ -109,6 +113,7 @@ class StackNode:
             self._add(definition)
         for node in self.nodes.values():
             self._link(node)
+        add_hidden_needs(self)
         self.order = self._sort()
 
     def _report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:
@@ -147,27 +152,20 @@ class StackNode:
 
     def _sort(self) -> list[ResourceNode]:
         """Order the nodes by need. Each circle is reported, and cut so that the rest can be checked."""
-        while True:
-            try:
-                return list(
-                    TopologicalSorter({node: node.needs for node in self.nodes.values()}).static_order()
-                )
-            except CycleError as error:
-                circle: list[ResourceNode] = error.args[1][::-1]
-                names = [node.definition.name for node in circle]
+        needs = {node: list(node.needs) for node in self.nodes.values()}
+        for node, needed, circle in circles(needs):
+            if circle:
                 steps = [
-                    f"{name} needs {names[i + 1]} by {circle[i].needs[circle[i + 1]].how}"
-                    for i, name in enumerate(names[:-1])
+                    f"{one.definition.name} needs {other.definition.name} by {one.needs[other].how}"
+                    for one, other in pairwise(circle)
                 ]
-                problem = codes.CYCLE(
-                    "Resources depend on each other in a circle: {steps}.",
-                    steps=steps,
-                    at=circle[0].needs.pop(circle[1]).place,
-                )
+                message = "Resources depend on each other in a circle: {steps}."
+                problem = codes.CYCLE(message, steps=steps, at=node.needs[needed].place)
                 self._report(
-                    [problem if all(node.certain for node in circle) else problem.as_warning()],
-                    circle[0].state,
+                    [problem if all(one.certain for one in circle) else problem.as_warning()], node.state
                 )
+            del node.needs[needed]
+        return list(TopologicalSorter({node: node.needs for node in needs}).static_order())
 
     def _no_such_resource(self, name: str) -> Problem:
         if name in self.template.resources:

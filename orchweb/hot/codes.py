@@ -93,6 +93,9 @@ UNKNOWN_OBJECT = _declare(
     "unknown-object", "A property names a flavor, config or other object that is not there."
 )
 CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object ended up in error.")
+DRIFT = _warning("drift", "A check found that an object was changed outside its stack.")
+ASSUMED = _declare("assumed", "A rehearsal took something for granted.", Severity.NOTE)
+STAGED_FAILURE = _declare("staged-failure", "A rehearsal was asked to make a resource fail.")
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out while a resource was waiting.")

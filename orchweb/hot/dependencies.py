@@ -1,6 +1,6 @@
 """Finds the resources that an expression refers to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from orchweb.hot.evaluator import Evaluation, Scope
@@ -15,6 +15,8 @@ class Reference:
     how: str
     """The function or key that makes the reference."""
     place: Place
+    steps: Sequence[Expression] = ()
+    """For `get_attr`: the attribute and the path into it."""
 
 
 def references(expression: Expression, scope: Scope) -> Iterator[Reference]:
@@ -28,7 +30,8 @@ def references(expression: Expression, scope: Scope) -> Iterator[Reference]:
         elif call.function.name in ("get_attr", "get_resource"):
             target = call.argument[0] if call.function.name == "get_attr" else call.argument
             if isinstance(name := reveal(Evaluation(scope).value(target, call.place)), str):
-                yield Reference(name, call.function.name, call.place)
+                steps = call.argument[1:] if call.function.name == "get_attr" else ()
+                yield Reference(name, call.function.name, call.place, steps)
 
 
 def _reached_argument(call: Call, scope: Scope) -> Expression:

@@ -12,6 +12,7 @@ from orchweb.hot.selection import Selector
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
 from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.siblings import Needs, Sibling
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,12 @@ class ResourceType:
     """Its steps run concurrently, and only after the intent to run them has been committed."""
     snapshots_on_delete: ClassVar[bool] = False
     """It can honour the deletion policy Snapshot."""
-    always_replaced: ClassVar[bool] = False
-    """Every update of its stack replaces it."""
+    may_outlive_failure: ClassVar[bool] = False
+    """After a failure an update keeps it, if `is_sound`."""
+    fetched_attributes: ClassVar[Collection[str]] = ()
+    """They cost a cloud call, so `observe` gets them only when something refers to them."""
+    changing_attributes: ClassVar[Collection[str]] = ()
+    """Other resources change them, so `observe` gets them again for an output that refers to them."""
     may_lack_id: ClassVar[bool] = False
     """It can be adopted from an export that has no id for it."""
     takes_signals: ClassVar[bool] = False
@@ -65,6 +70,18 @@ class ResourceType:
         This runs before `create` and `update`, and also in validation, where any property may be unknown.
         """
         return ()
+
+    def hidden_needs(self, me: Sibling) -> Needs:
+        """For a type that `calls_cloud`: the others of such types that it must wait for, unasked."""
+        return ()
+
+    def comparable(self, properties: Mapping[str, Value], old: Resource) -> Mapping[str, Value]:
+        """Properties in the form that an update compares, where two spellings of one thing are equal."""
+        return properties
+
+    def is_always_replaced(self, properties: Mapping[str, Value]) -> bool:
+        """Whether every update of its stack replaces it."""
+        return False
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
         """Whether a change to the property `name` cannot be made in place. `new` may hold unknowns."""
@@ -105,6 +122,17 @@ class ResourceType:
     def adopt(self, resource: Resource, context: Context) -> Step:
         """Take over an object that exists. `physical_id` and `data` are set; fill in the attributes."""
         return None
+
+    def is_sound(self, resource: Resource, context: Context) -> bool:
+        """Whether a resource that failed exists and is not in error. Raises `CloudError`."""
+        return False
+
+    def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
+        """Bring the attributes up to date, `names` among them. Raises `CloudError`."""
+
+    def assumptions(self, resource: Resource) -> Iterable[Problem]:
+        """In a rehearsal: what has been taken for granted about the resource."""
+        return ()
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         """Handle a signal, and say what came of it for the event log."""

@@ -2,6 +2,8 @@
 
 from orchweb.resources import plugins
 from orchweb.resources.base import ResourceType
+from orchweb.resources.cinder.attachment import VolumeAttachment
+from orchweb.resources.cinder.volume import Volume
 from orchweb.resources.heat.autoscaling_group import AutoScalingGroup
 from orchweb.resources.heat.cloud_config import CloudConfig
 from orchweb.resources.heat.delay import Delay
@@ -24,7 +26,17 @@ from orchweb.resources.heat.value import Value
 from orchweb.resources.heat.wait_condition import WaitCondition
 from orchweb.resources.heat.wait_handles import UpdateWaitConditionHandle, WaitConditionHandle
 from orchweb.resources.nested import NestedTemplate
+from orchweb.resources.neutron.floating_ip import FloatingIP, FloatingIPAssociation
+from orchweb.resources.neutron.net import Net
+from orchweb.resources.neutron.port import Port
+from orchweb.resources.neutron.router import Router, RouterGateway, RouterInterface
+from orchweb.resources.neutron.security_group import SecurityGroup, SecurityGroupRule
+from orchweb.resources.neutron.subnet import Subnet
+from orchweb.resources.nova.key_pair import KeyPair
 from orchweb.resources.nova.server import Server
+from orchweb.resources.nova.server_group import ServerGroup
+from orchweb.resources.octavia.load_balancer import Listener, LoadBalancer
+from orchweb.resources.octavia.pool import HealthMonitor, Pool, PoolMember
 from orchweb.resources.unchecked import Unchecked
 
 TEMPLATE = NestedTemplate()
@@ -36,14 +48,30 @@ BUILT_IN: dict[str, ResourceType] = {
         CloudConfig,
         Delay,
         DeployedServer,
+        FloatingIP,
+        FloatingIPAssociation,
+        HealthMonitor,
+        KeyPair,
+        Listener,
+        LoadBalancer,
         MultipartMime,
+        Net,
         Nothing,
+        Pool,
+        PoolMember,
+        Port,
         RandomString,
         RemoteStack,
         ResourceChain,
         ResourceGroup,
+        Router,
+        RouterGateway,
+        RouterInterface,
         ScalingPolicy,
+        SecurityGroup,
+        SecurityGroupRule,
         Server,
+        ServerGroup,
         SoftwareComponent,
         SoftwareConfig,
         SoftwareDeployment,
@@ -51,9 +79,12 @@ BUILT_IN: dict[str, ResourceType] = {
         StructuredConfig,
         StructuredDeployment,
         StructuredDeploymentGroup,
+        Subnet,
         TestResource,
         UpdateWaitConditionHandle,
         Value,
+        Volume,
+        VolumeAttachment,
         WaitCondition,
         WaitConditionHandle,
     )

@@ -1,15 +1,16 @@
 """What a resource type is given to work with: one resource's own state, and a narrow context."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Protocol
 from uuid import UUID, uuid4
 
-from orchweb.cloud.protocol import Cloud
+from orchweb.cloud.protocol import Cloud, Kind
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.masking import Secrets
 from orchweb.hot.places import Place
+from orchweb.hot.problems import Problem
 from orchweb.hot.selection import Selector
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.software import SoftwareRecords
@@ -66,11 +67,16 @@ class Resource:
     """During an update: the properties as they were."""
     metadata: Value = field(default_factory=dict)
     update_policy: dict[str, Value] = field(default_factory=dict)
+    deletion_policy: str = "Delete"
+    external: bool = False
+    """It has an `external_id`, and no properties."""
     physical_id: str = ""
     data: dict[str, Any] = field(default_factory=dict)
     attributes: dict[str, Value] = field(default_factory=dict)
     started_at: datetime = field(default_factory=now)
     """When the current action began."""
+    warnings: list[Problem] = field(default_factory=list)
+    """Not stored: a step adds to these what is worth saying and is no failure."""
 
     def __getitem__(self, name: str) -> Any:
         """A property's plain value."""
@@ -93,6 +99,16 @@ class Resource:
 
     @property
     def child(self) -> ChildStack | None:
+        raise NotImplementedError
+
+    @property
+    def predecessors(self) -> Sequence["Resource"]:
+        """Those that it replaces, until they are deleted."""
+        raise NotImplementedError
+
+    @property
+    def successor(self) -> "Resource | None":
+        """The one that has taken its place, or that a rollback has put back."""
         raise NotImplementedError
 
     @property
@@ -132,3 +148,9 @@ class Context:
     """Stores a change to the `data` or `attributes` of another resource, one that `find` gave."""
     rebuild: Callable[[Resource], None]
     """Asks, from a signal, for a group's child stack to follow the group's `data`. Raises `ProblemError`."""
+    assume: Callable[[Kind, str], None] | None = None
+    """In a rehearsal: has the cloud make up an object, with the given name for its id."""
+
+    @property
+    def rehearsing(self) -> bool:
+        return self.assume is not None

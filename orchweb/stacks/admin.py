@@ -17,7 +17,16 @@ from django.utils.html import format_html, format_html_join
 from orchweb.accounts.models import Membership, Role
 from orchweb.hot.values import Value
 from orchweb.stacks import operations, reports
-from orchweb.stacks.models import Event, Operation, Resource, Stack
+from orchweb.stacks.models import (
+    Event,
+    LocalFlavor,
+    LocalImage,
+    LocalKey,
+    LocalQuota,
+    Operation,
+    Resource,
+    Stack,
+)
 
 M = TypeVar("M", bound=Model)
 
@@ -237,3 +246,9 @@ class OperationAdmin(EngineAdmin[Operation]):
     list_select_related = ["stack", "user"]
     ordering = ["-pk"]
     search_fields = ["stack__name", "user__username", "reason"]
+
+
+# The local cloud's catalogue is no state of the engine's, so it is edited like any other table.
+admin.site.register(LocalFlavor, list_display=("name", "vcpus", "ram", "disk"))
+admin.site.register([LocalImage, LocalKey])
+admin.site.register(LocalQuota, list_display=("name", "limit"))

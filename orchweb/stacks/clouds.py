@@ -11,14 +11,21 @@ from django.conf import settings
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.protocol import Cloud
+from orchweb.stacks.fields import cipher
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
+from orchweb.stacks.models.catalogue import local_catalogue
 
 if TYPE_CHECKING:
     from orchweb.cloud.openstack.cloud import OpenStackCloud
 
 
-def local_cloud(project_id: str) -> LocalCloud:
-    return LocalCloud(settings.DATA_DIR / "local-cloud", project_id)
+def local_cloud(project_id: str, rehearsal: str = "") -> LocalCloud:
+    return LocalCloud(settings.DATA_DIR / "local-cloud", project_id, local_catalogue(), cipher(), rehearsal)
+
+
+def stage_of(root: Stack) -> LocalCloud | None:
+    """The cloud that a rehearsal has to itself."""
+    return local_cloud(root.project_id, str(root.pk)) if root.rehearse else None
 
 
 def default_cloud(project_id: str) -> str:
@@ -50,7 +57,7 @@ def clouds_in(project_id: str) -> list[Listed]:
 def cloud_of(root: Stack) -> Cloud:
     """The stack need not have been saved."""
     if root.cloud == LOCAL:
-        return local_cloud(root.project_id)
+        return stage_of(root) or local_cloud(root.project_id)
     return connect(CloudAccount.objects.get(project_id=root.project_id, name=root.cloud))
 
 

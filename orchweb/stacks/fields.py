@@ -18,7 +18,7 @@ _EMPTY = ("null", "{}", "[]")
 
 
 @cache
-def _cipher() -> MultiFernet:
+def cipher() -> MultiFernet:
     def derive(secret: str | bytes) -> Fernet:
         key = salted_hmac("orchweb.stored-values", "", secret, algorithm="sha256").digest()
         return Fernet(base64.urlsafe_b64encode(key))
@@ -71,9 +71,9 @@ class EncryptedField(models.Field[Value, Value]):
     def get_prep_value(self, value: Value) -> str:
         if value is None or value in ({}, []):
             return json.dumps(value)
-        return _cipher().encrypt(_serialise(value).encode()).decode()
+        return cipher().encrypt(_serialise(value).encode()).decode()
 
     def from_db_value(self, stored: str | None, expression: Any, connection: Any) -> Value:
         if stored is None or stored in _EMPTY:
             return json.loads(stored or "null")
-        return _deserialise(_cipher().decrypt(stored))
+        return _deserialise(cipher().decrypt(stored))

@@ -24,7 +24,9 @@ _guard = threading.Lock()
 
 
 def script_policy() -> ScriptPolicy:
-    return ScriptPolicy.from_environ(trusted=examples.scripts(), hidden=[settings.DATA_DIR])
+    return ScriptPolicy.from_environ(
+        trusted=examples.scripts(), hidden=[settings.DATA_DIR], exposed=settings.EXPOSED
+    )
 
 
 def play(server_id: str) -> None:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from orchweb.engine.wording import output_error
+from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.loader import load
 from orchweb.hot.masking import Secrets
@@ -14,6 +15,9 @@ from orchweb.hot.places import split_lines
 from orchweb.hot.problems import ProblemError, Severity
 from orchweb.hot.values import reveal
 from orchweb.stacks.models import Cause, Output, Revision, Run, Stack
+
+_OF_THE_MOMENT = (codes.DRIFT.name, codes.CLOUD_ERROR.name)
+"""Warnings about the cloud, and not about the templates, last only until the next operation."""
 
 
 def secrets_of(stack: Stack) -> Secrets:
@@ -27,6 +31,7 @@ def occurrences(stack: Stack) -> list[Diagnostic]:
         return []
     recent = Q(operation_id__gte=operation.undoes_id or operation.pk, severity=Severity.ERROR)
     standing = Q(operation__revision_id=root.revision_id) & ~Q(severity=Severity.ERROR)
+    standing &= ~Q(code__in=_OF_THE_MOMENT) | Q(operation=operation)
     found = [cause.diagnostic for cause in Cause.objects.filter(recent | standing, root=root)]
     for output in Output.objects.filter(root=root, is_cause=True).only("errors"):
         found += (error.as_warning() for error in output.diagnostics)

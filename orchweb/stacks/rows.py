@@ -126,7 +126,7 @@ def output_rows(stack: StackState, root_id: UUID) -> list[Output]:
 
 def assignment_of(operation: Operation) -> Assignment:
     options = _copy(
-        operation, ("deadline", "removes", "target", "retain", "rollback", "adopted", "failed_at")
+        operation, ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
     )
     return Assignment(
         operation.pk, Action(operation.action), operation.revision.load(), operation.revision_id, **options

@@ -10,7 +10,7 @@ from orchweb.engine.execute import execute
 from orchweb.engine.store import LeaseLostError, Services
 from orchweb.stacks import guests, rows
 from orchweb.stacks.addresses import poll_access, signal_url
-from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.clouds import cloud_of, stage_of
 from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, app
 from orchweb.stacks.store import LeasedStore
 
@@ -22,23 +22,23 @@ def advance(root_id: str) -> None:
     """Take a root stack's operation as far as it can go for now."""
     if (store := LeasedStore.claim(UUID(root_id))) is None:
         return
+    stage = stage_of(store.run.stack)
     services = Services(
         store,
-        cloud_of(store.run.stack),
+        stage or cloud_of(store.run.stack),
         settings.LIMITS,
         signal_url,
         poll_access,
         settings.GRACE_SECONDS,
+        assume=stage.assume if stage else None,
     )
     try:
         wake_at = None
         try:
-            wake_at = execute(
-                rows.assignment_of(store.operation),
-                rows.load_state(store.root_id),
-                store.run.secrets,
-                services,
-            )
+            assignment, root = rows.assignment_of(store.operation), rows.load_state(store.root_id)
+            wake_at = execute(assignment, root, store.run.secrets, services)
+            if stage and root.deleted_at:
+                stage.clear()
         except (LeaseLostError, OperationalError):
             raise  # The work is sound. It is taken up again, from the last commit, when the lease lapses.
         except Exception as error:

@@ -27,6 +27,9 @@ def _code(rows: int, placeholder: str = "") -> forms.Textarea:
 class StackForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}))
     cloud = forms.CharField(help_text="A stack stays on its cloud.", required=False, widget=forms.Select)
+    rehearse = forms.BooleanField(
+        help_text="Run on the simulated cloud, assume whatever it lacks, and run no script.", required=False
+    )
     root = forms.CharField(label="Root template", required=False, strip=False, widget=forms.Select)
     template = forms.CharField(
         label="Or paste a template",

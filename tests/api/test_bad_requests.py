@@ -90,7 +90,7 @@ def test_no_value_in_any_software_field_breaks_the_server(api):
 @pytest.mark.parametrize(
     ("fields", "says"),
     [
-        ({"rehearse": True}, "rehearse: "),
+        ({"rehearse": "perhaps"}, "rehearse: "),
         ({"cloud": "mars"}, "cloud"),
         ({"files_container": "box"}, "files_container: "),
         ({"converge": True}, "converge: "),

@@ -14,7 +14,7 @@ PATIENCE = 30
 
 
 def boot(cloud: LocalCloud, token: str = "token", **fields: Any) -> CloudObject:
-    return cloud.create(Kind.SERVER, {"name": "web", "flavor": "1", "image": "debian", **fields}, token)
+    return cloud.create(Kind.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian", **fields}, token)
 
 
 class Server:

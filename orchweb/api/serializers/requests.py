@@ -74,7 +74,8 @@ class StackFields(Body):
     tags = Tags()
     files_container = Text(help_text="Refused.")
     converge = Flag(help_text="Refused if true.")
-    rehearse = Flag(help_text="Refused if true.")
+    rehearse = Flag(help_text="Run on the local cloud, assuming what it lacks. An update cannot change it.")
+    fail = Several(help_text="In a rehearsal: the addresses of resources to fail.")  # type: ignore[assignment]
     cloud = Text(help_text="By default the project's default. An update cannot change it.")
 
     def validate_ignore(self, names: list[str]) -> list[str]:
@@ -88,7 +89,6 @@ class StackFields(Body):
         refusals = {
             "files_container": "Files cannot be fetched from an object store. Send them as files.",
             "converge": "An update cannot ask the cloud what has changed. Run a check, and then update.",
-            "rehearse": "This server cannot rehearse a stack.",
         }
         refused = {name: [why] for name, why in refusals.items() if attrs.get(name)}
         for name, value in self.initial_data.items():
@@ -131,6 +131,8 @@ def options_in(fields: dict[str, Value]) -> Options:
         fields.get("disable_rollback"),
         fields.get("tags"),
         cloud=fields.get("cloud") or None,
+        rehearse=fields.get("rehearse"),
+        fail=fields.get("fail") or (),
     )
 
 

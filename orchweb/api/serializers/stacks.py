@@ -50,6 +50,7 @@ class StackSummary(StackIdentity):
     stack_user_project_id = serializers.CharField(source="project_id")
     tags = serializers.ListField(child=serializers.CharField())
     cloud = serializers.CharField(source="root_cloud")
+    rehearse = serializers.BooleanField(source="root_rehearse")
 
     def get_updated_time(self, stack: Stack) -> str | None:
         new = stack.action in (Action.INIT, Action.CREATE, Action.ADOPT)

@@ -12,6 +12,8 @@ from orchweb.cli.terminal import can_ask
 @click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
 @template_options
 @click.option("--cloud", metavar="NAME", help="The cloud for a new stack, if not the project's default.")
+@click.option("--rehearse", is_flag=True, help="Run on the local cloud, assuming whatever it lacks.")
+@click.option("--fail", metavar="RESOURCE.PATH", multiple=True, help="In a rehearsal, a resource to fail.")
 @click.option("--timeout", type=click.IntRange(min=1), metavar="MINUTES", help="Fail after this long.")
 @click.option("--rollback/--no-rollback", default=None, help="Whether to undo the operation if it fails.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")
@@ -26,6 +28,8 @@ def deploy(
     strict: bool,
     ignore: list[str],
     cloud: str | None,
+    rehearse: bool,
+    fail: tuple[str, ...],
     timeout: int | None,
     rollback: bool | None,
     tags: tuple[str, ...],
@@ -40,6 +44,8 @@ def deploy(
     from orchweb.cli.sources import LocalTree, Sources
     from orchweb.hot.limits import Limits
 
+    if fail and not rehearse:
+        raise click.UsageError("--fail needs --rehearse.")
     with reading_settings():
         sources = Sources(Limits.from_environ())
     tree, client = LocalTree(sources, template, environments), Client.connect()
@@ -47,6 +53,8 @@ def deploy(
         conclude(refusal, form)
     settings = {
         "cloud": cloud,
+        "rehearse": rehearse,
+        "fail": list(fail) or None,
         "timeout_mins": timeout,
         "disable_rollback": None if rollback is None else not rollback,
         "tags": list(tags) or None,

@@ -1,16 +1,98 @@
 """What the local cloud offers without anyone creating it."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
 from orchweb.cloud.protocol import CloudObject, Kind
 
-# Any name of these kinds exists, and is its own id.
-ASSUMED_KINDS = frozenset({Kind.IMAGE, Kind.KEY_PAIR})
+PUBLIC, PUBLIC_SUBNET, PRIVATE, PRIVATE_SUBNET, ROUTER, DEFAULT_GROUP = (
+    f"10ca1000-0000-4000-8000-00000000000{number}" for number in range(1, 7)
+)
+DEFAULT_VOLUME_TYPE = "__DEFAULT__"
+
+FLAVORS: Sequence[CloudObject] = (
+    {"id": "1", "name": "m1.tiny", "vcpus": 1, "ram": 512, "disk": 1},
+    {"id": "2", "name": "m1.small", "vcpus": 1, "ram": 2048, "disk": 20},
+    {"id": "3", "name": "m1.medium", "vcpus": 2, "ram": 4096, "disk": 40},
+    {"id": "4", "name": "m1.large", "vcpus": 4, "ram": 8192, "disk": 80},
+    {"id": "5", "name": "m1.xlarge", "vcpus": 8, "ram": 16384, "disk": 160},
+)
+QUOTAS = (
+    "instances",
+    "cores",
+    "ram",
+    "volumes",
+    "gigabytes",
+    Kind.NETWORK.value,
+    Kind.SUBNET.value,
+    Kind.PORT.value,
+    Kind.ROUTER.value,
+    Kind.FLOATING_IP.value,
+    Kind.SECURITY_GROUP.value,
+    Kind.LOAD_BALANCER.value,
+)
 
 
-def flavors() -> list[CloudObject]:
-    return [
-        {"id": "1", "name": "m1.tiny", "vcpus": 1, "ram": 512, "disk": 1},
-        {"id": "2", "name": "m1.small", "vcpus": 1, "ram": 2048, "disk": 20},
-        {"id": "3", "name": "m1.medium", "vcpus": 2, "ram": 4096, "disk": 40},
-        {"id": "4", "name": "m1.large", "vcpus": 4, "ram": 8192, "disk": 80},
-        {"id": "5", "name": "m1.xlarge", "vcpus": 8, "ram": 16384, "disk": 160},
-    ]
+def network(network_id: str, name: str, *, external: bool = False) -> CloudObject:
+    return {
+        "id": network_id,
+        "name": name,
+        "status": "ACTIVE",
+        "admin_state_up": True,
+        "shared": False,
+        "router:external": external,
+        "port_security_enabled": True,
+        "mtu": 1500,
+        "tags": [],
+    }
+
+
+def subnet(subnet_id: str, name: str, network_id: str, cidr: str, last: str) -> CloudObject:
+    start = cidr.rpartition(".")[0]
+    return {
+        "id": subnet_id,
+        "name": name,
+        "network_id": network_id,
+        "cidr": cidr,
+        "ip_version": 4,
+        "gateway_ip": f"{start}.1",
+        "allocation_pools": [{"start": f"{start}.2", "end": last}],
+        "enable_dhcp": True,
+        "dns_nameservers": [],
+        "host_routes": [],
+        "tags": [],
+    }
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    flavors: Sequence[CloudObject] = FLAVORS
+    images: Sequence[str] = ()
+    """With none, any name is taken for an image. So it is with `keys`."""
+    keys: Sequence[str] = ()
+    quotas: Mapping[str, int] = field(default_factory=dict)
+    """The most that each project may have of the things in `QUOTAS`. One that is absent has no limit."""
+
+    def takes_any(self, kind: Kind) -> bool:
+        return (kind is Kind.IMAGE and not self.images) or (kind is Kind.KEY_PAIR and not self.keys)
+
+    @cached_property
+    def objects(self) -> Mapping[Kind, Sequence[CloudObject]]:
+        """Every project has these, and none can change them."""
+        gateway = {"network_id": PUBLIC, "enable_snat": True, "external_fixed_ips": []}
+        return {
+            Kind.FLAVOR: self.flavors,
+            Kind.IMAGE: [{"id": name, "name": name, "status": "active"} for name in self.images],
+            Kind.KEY_PAIR: [{"id": name, "name": name, "public_key": ""} for name in self.keys],
+            Kind.NETWORK: [network(PUBLIC, "public", external=True), network(PRIVATE, "private")],
+            Kind.SUBNET: [
+                subnet(PUBLIC_SUBNET, "public-subnet", PUBLIC, "172.24.0.0/16", "172.24.255.254"),
+                subnet(PRIVATE_SUBNET, "private-subnet", PRIVATE, "10.0.0.0/24", "10.0.0.254"),
+            ],
+            Kind.ROUTER: [
+                {"id": ROUTER, "name": "router1", "status": "ACTIVE", "external_gateway_info": gateway}
+            ],
+            Kind.SECURITY_GROUP: [{"id": DEFAULT_GROUP, "name": "default"}],
+            Kind.VOLUME_TYPE: [{"id": DEFAULT_VOLUME_TYPE, "name": DEFAULT_VOLUME_TYPE}],
+        }

@@ -2,61 +2,127 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
 
-from orchweb.cloud.local import catalogue, servers
+from cryptography.fernet import MultiFernet
+
+from orchweb.cloud.local import balancers, networks, routers, security, servers, volumes
+from orchweb.cloud.local.catalogue import Catalogue
+from orchweb.cloud.local.keeper import Keeper, assumed, plain
 from orchweb.cloud.local.ledger import Ledger
 from orchweb.cloud.local.locks import file_lock
-from orchweb.cloud.protocol import CloudError, CloudObject, Kind, UnknownNameError
+from orchweb.cloud.protocol import (
+    UNLABELLED,
+    Action,
+    AmbiguousNameError,
+    CloudError,
+    CloudObject,
+    Fields,
+    Kind,
+    UnknownNameError,
+)
 from orchweb.cloud.sandbox import Disk
+
+_KEEPERS: dict[Kind, type[Keeper]] = {kind: plain(kind) for kind in Kind} | {
+    keeper.kind: keeper
+    for keeper in (
+        *(servers.Flavors, servers.Images, servers.KeyPairs, servers.Servers),
+        *(networks.Networks, networks.Subnets, networks.Ports, routers.Routers, routers.FloatingIPs),
+        *(security.SecurityGroups, security.Rules),
+        *(volumes.Volumes, volumes.Snapshots, volumes.Backups),
+        *(balancers.LoadBalancers, balancers.Listeners, balancers.Pools),
+        *(balancers.Members, balancers.HealthMonitors),
+    )
+}
 
 
 class LocalCloud:
     """One project's view of the simulated cloud. It keeps no state in memory."""
 
-    def __init__(self, directory: Path, project_id: str) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        project_id: str,
+        catalogue: Catalogue | None = None,
+        cipher: MultiFernet | None = None,
+        rehearsal: str = "",
+    ) -> None:
+        """A `rehearsal`, named by its stack's id, has the catalogue and otherwise a cloud to itself."""
         self.directory = directory.absolute()
-        self.project_id = project_id
-        self.ledger = Ledger(self.directory / "ledger.sqlite3", project_id)
+        self.project_id, self._rehearsal = project_id, rehearsal
+        path, scope = self.directory / "ledger.sqlite3", rehearsal or project_id
+        self.ledger = Ledger(path, project_id, scope, catalogue or Catalogue(), cipher)
+
+    @contextmanager
+    def _keeper(self, kind: Kind, *, write: bool = False) -> Iterator[Keeper]:
+        with self.ledger.transaction(write=write) as records:
+            try:
+                yield _KEEPERS[kind](records)
+            except (LookupError, TypeError, AttributeError) as error:
+                # Properties such as value_specs put whatever a template says into the fields.
+                raise CloudError(f"The request about a {kind} is malformed: {error!r}") from error
 
     def resolve(self, kind: Kind, name_or_id: str) -> str:
-        if self.get(kind, name_or_id):
-            return name_or_id
-        known = self.objects(kind)
+        with self.ledger.transaction() as records:
+            if (body := records.get(kind, name_or_id)) and not assumed(body):
+                return name_or_id
+            known = [each for each in records.objects(kind) if not assumed(each)]
         ids: list[str] = [each["id"] for each in known if each["name"] == name_or_id]
+        if not ids and self.ledger.catalogue.takes_any(kind) and not self._rehearsal:
+            return name_or_id
         if not ids:
-            raise UnknownNameError(kind, name_or_id, [each["name"] for each in known])
+            raise UnknownNameError(kind, name_or_id, [each["name"] for each in known if each["name"]])
         if len(ids) > 1:
-            raise CloudError(f"More than one {kind} is named {name_or_id}. Use its id.")
+            raise AmbiguousNameError(kind, name_or_id)
         return ids[0]
 
-    def create(self, kind: Kind, fields: Mapping[str, Any], token: str) -> CloudObject:
-        """Create an object. As on a real cloud, using a token twice makes two."""
-        if kind is not Kind.SERVER:
-            raise CloudError(f"The local cloud cannot create objects of kind {kind}.")
+    def assume(self, kind: Kind, name: str) -> None:
+        """Make up an object whose id is `name`. `resolve` still denies it, so that each use is noticed."""
+        if kind is not Kind.KEY_PAIR:  # Nothing reads one, and it would take the name from a real one.
+            with self._keeper(kind, write=True) as keeper:
+                if keeper.records.get(kind, name) is None:
+                    keeper.assume(name)
+
+    def clear(self) -> None:
+        """Forget everything in a rehearsal that has ended."""
+        assert self._rehearsal
         with self.ledger.transaction(write=True) as records:
-            server = servers.build(records, fields)
-            records.add(kind, server, token)
-        return server
+            records.clear()
 
-    def find(self, kind: Kind, token: str) -> CloudObject | None:
-        with self.ledger.transaction() as records:
-            return records.find(kind, token)
+    def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
+        with self._keeper(kind, write=True) as keeper:
+            fields = {**fields, "pool_id": parent} if parent else fields
+            return keeper.show(keeper.create(fields, "" if kind in UNLABELLED else token))
 
-    def get(self, kind: Kind, object_id: str) -> CloudObject | None:
-        if kind in catalogue.ASSUMED_KINDS:
-            return {"id": object_id, "name": object_id}
-        if kind is Kind.FLAVOR:
-            return next((flavor for flavor in catalogue.flavors() if flavor["id"] == object_id), None)
-        with self.ledger.transaction() as records:
-            return records.get(kind, object_id)
+    def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
+        with self._keeper(kind) as keeper:
+            body = keeper.records.find(kind, token) if token else None
+            return body and keeper.show(body)
 
-    def delete(self, kind: Kind, object_id: str) -> None:
-        with self.ledger.transaction(write=True) as records:
-            records.remove(kind, object_id)
+    def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
+        with self._keeper(kind) as keeper:
+            body = keeper.records.get(kind, object_id)
+            return body and keeper.show(body)
+
+    def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+        with self._keeper(kind) as keeper:
+            found = keeper.records.objects(kind, **filters, **({"pool_id": parent} if parent else {}))
+            return [keeper.show(body) for body in found]
+
+    def update(self, kind: Kind, object_id: str, fields: Fields, *, parent: str = "") -> None:
+        with self._keeper(kind, write=True) as keeper:
+            keeper.update(keeper.records.need(kind, object_id), fields)
+
+    def act(self, kind: Kind, object_id: str, action: Action, fields: Fields | None = None) -> CloudObject:
+        with self._keeper(kind, write=True) as keeper:
+            return keeper.act(keeper.records.need(kind, object_id), action, fields or {})
+
+    def delete(self, kind: Kind, object_id: str, *, parent: str = "") -> None:
+        with self._keeper(kind, write=True) as keeper:
+            if body := keeper.records.get(kind, object_id):
+                keeper.delete(body)
         if kind is Kind.SERVER:
             # Whoever is running a script there sees that the server is gone, kills it and lets go.
             try:
@@ -64,13 +130,6 @@ class LocalCloud:
                     self.disk(object_id).remove()
             except OSError as error:
                 raise CloudError(f"The disk of server {object_id} cannot be removed: {error}") from error
-
-    def objects(self, kind: Kind) -> list[CloudObject]:
-        """Return the project's objects of one kind, oldest first."""
-        if kind is Kind.FLAVOR:
-            return catalogue.flavors()
-        with self.ledger.transaction() as records:
-            return records.objects(kind)
 
     def disk(self, server_id: str) -> Disk:
         """Return a server's files, to be touched only under its lock."""
@@ -84,5 +143,5 @@ class LocalCloud:
         return file_lock(self.directory / "locks" / f"job-{self._file_name(job_id)}", wait=False)
 
     def _file_name(self, any_id: str) -> str:
-        """Ids come from templates. A digest keeps them inside our directory, and within their project."""
-        return hashlib.sha256(json.dumps([self.project_id, any_id]).encode()).hexdigest()[:32]
+        """Ids come from templates. A digest keeps them inside our directory, and within their scope."""
+        return hashlib.sha256(json.dumps([self.ledger.scope, any_id]).encode()).hexdigest()[:32]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from orchweb.cloud.local.cloud import LocalCloud
 from orchweb.cloud.local.hook import Job, Outcome, script_for
 from orchweb.cloud.local.ledger import JobState
-from orchweb.cloud.local.policy import ALLOW_UNCONFINED, ScriptPolicy
+from orchweb.cloud.local.policy import ALLOW_UNCONFINED, RUN_SCRIPTS, ScriptPolicy
 from orchweb.cloud.protocol import Kind
 from orchweb.cloud.sandbox import (
     UNCONFINED,
@@ -23,6 +23,10 @@ _SERVER_DELETED = "The server was deleted while the script was running."
 _SHUT_DOWN = "The script was interrupted because orchweb shut down. Its outcome is unknown."
 _INTERRUPTED = (
     "The script was interrupted before it reported. Its outcome is unknown, and it was not run again."
+)
+_SWITCHED_OFF = (
+    "The script was not run, because scripts are switched off on this server. "
+    f"Rehearse the stack instead, or have its operator set {RUN_SCRIPTS}=1."
 )
 _NO_SANDBOX = (
     "The script was not run, because no sandbox works on this host ({problems}). Install bubblewrap, "
@@ -75,6 +79,8 @@ class Guest:
         server = self.cloud.get(Kind.SERVER, job.server_id)
         if server is None:
             return Outcome.refused(_NO_SERVER)
+        if not self.policy.enabled:
+            return Outcome.refused(_SWITCHED_OFF)
         try:
             runner, confinement = self._choose_runner(job)
             script = script_for(job, distrust_inputs=confinement == "bundled")

@@ -2,72 +2,41 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from orchweb.cloud.protocol import CloudError, CloudObject, Kind
+from cryptography.fernet import InvalidToken, MultiFernet
+
+from orchweb.cloud.local.catalogue import Catalogue
+from orchweb.cloud.protocol import CloudError, CloudObject, Kind, NotFoundError
 
 JobState = Literal["started", "delivered"]
 
 _SCHEMA = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS objects (
-    id TEXT PRIMARY KEY, project TEXT NOT NULL, kind TEXT NOT NULL, token TEXT NOT NULL, body TEXT NOT NULL
+    scope TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL, token TEXT NOT NULL,
+    links TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (scope, kind, id)
 );
-CREATE INDEX IF NOT EXISTS objects_by_token ON objects (project, kind, token);
+CREATE INDEX IF NOT EXISTS objects_by_token ON objects (scope, kind, token);
 CREATE TABLE IF NOT EXISTS addresses (
-    project TEXT NOT NULL, network TEXT NOT NULL, block INTEGER NOT NULL, slot INTEGER NOT NULL,
-    owner TEXT NOT NULL, PRIMARY KEY (project, block, slot)
+    scope TEXT NOT NULL, subnet TEXT NOT NULL, address TEXT NOT NULL, owner TEXT NOT NULL,
+    PRIMARY KEY (scope, subnet, address)
 );
 CREATE INDEX IF NOT EXISTS addresses_by_owner ON addresses (owner);
 CREATE TABLE IF NOT EXISTS jobs (
-    project TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (project, id)
+    scope TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (scope, id)
 );
 PRAGMA user_version = 1;
 COMMIT;
 """
 
-
-@dataclass(frozen=True)
-class Records:
-    """One project's part of the ledger, for the length of a transaction."""
-
-    db: sqlite3.Connection
-    project: str
-
-    def add(self, kind: Kind, body: CloudObject, token: str) -> None:
-        row = (body["id"], self.project, kind, token, json.dumps(body))
-        self.db.execute("INSERT INTO objects VALUES (?, ?, ?, ?, ?)", row)
-
-    def objects(self, kind: Kind) -> list[CloudObject]:
-        return self._select(kind, "TRUE")
-
-    def get(self, kind: Kind, object_id: str) -> CloudObject | None:
-        return next(iter(self._select(kind, "id = ?", object_id)), None)
-
-    def find(self, kind: Kind, token: str) -> CloudObject | None:
-        return next(iter(self._select(kind, "token = ?", token)), None)
-
-    def remove(self, kind: Kind, object_id: str) -> None:
-        """Forget an object, and free its addresses."""
-        query = "DELETE FROM objects WHERE project = ? AND kind = ? AND id = ?"
-        if self.db.execute(query, (self.project, kind, object_id)).rowcount:
-            self.db.execute("DELETE FROM addresses WHERE owner = ?", (object_id,))
-
-    def job_state(self, job_id: str) -> JobState | None:
-        query = "SELECT state FROM jobs WHERE project = ? AND id = ?"
-        row = self.db.execute(query, (self.project, job_id)).fetchone()
-        return row[0] if row else None
-
-    def set_job_state(self, job_id: str, state: JobState) -> None:
-        self.db.execute("REPLACE INTO jobs VALUES (?, ?, ?)", (self.project, job_id, state))
-
-    def _select(self, kind: Kind, condition: str, *values: str) -> list[CloudObject]:
-        query = f"SELECT body FROM objects WHERE project = ? AND kind = ? AND {condition} ORDER BY rowid"
-        return [json.loads(body) for (body,) in self.db.execute(query, (self.project, kind, *values))]
+_turn = threading.Lock()
+"""SQLite makes a writer that has to wait sleep and retry, which is slow among dozens of threads."""
 
 
 @dataclass(frozen=True)
@@ -76,17 +45,109 @@ class Ledger:
 
     path: Path
     project: str
+    scope: str
+    """Whose objects are seen: a project's, or one rehearsal's."""
+    catalogue: Catalogue
+    cipher: MultiFernet | None
+    """Encrypts each object but for its ids, since a name or metadata may hold a secret."""
 
     @contextmanager
-    def transaction(self, *, write: bool = False) -> Iterator[Records]:
+    def transaction(self, *, write: bool = False) -> Iterator["Records"]:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db:
+            with (
+                _turn if write else nullcontext(),
+                closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db,
+            ):
                 if db.execute("PRAGMA user_version").fetchone() == (0,):
                     self.path.chmod(0o600)
                     db.executescript(_SCHEMA)
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield Records(db, self.project)
+                yield Records(db, self)
                 db.execute("COMMIT")
         except (sqlite3.Error, OSError) as error:
             raise CloudError(f"The local cloud cannot use its ledger: {error}") from error
+        except InvalidToken:
+            raise CloudError("The local cloud's ledger was written with another secret key.") from None
+
+
+class Records:
+    """One scope of the ledger, laid over the catalogue, for the length of a transaction."""
+
+    def __init__(self, db: sqlite3.Connection, ledger: Ledger) -> None:
+        self.db, self.project, self.scope, self.catalogue = db, ledger.project, ledger.scope, ledger.catalogue
+        self._cipher = ledger.cipher
+
+    def save(self, kind: Kind, body: CloudObject, token: str = "") -> None:
+        self.require_own(kind, body["id"])
+        links = {key: value for key, value in body.items() if key.endswith("_id")}
+        text = json.dumps(body).encode()
+        sealed = self._cipher.encrypt(text) if self._cipher else text
+        self.db.execute(
+            "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET links = excluded.links, body = excluded.body",
+            (self.scope, kind, body["id"], token, json.dumps(links), sealed),
+        )
+
+    def objects(self, kind: Kind, **filters: str) -> list[CloudObject]:
+        """Oldest first."""
+        links = [(f"$.{key}", value) for key, value in filters.items() if key.endswith("_id")]
+        condition = " AND ".join(["TRUE", *["json_extract(links, ?) = ?"] * len(links)])
+        found = [*self._offered(kind), *self._select(kind, condition, *sum(links, ()))]
+        return [body for body in found if all(body.get(key) == value for key, value in filters.items())]
+
+    def count(self, kind: Kind) -> int:
+        query = "SELECT count(*) FROM objects WHERE scope = ? AND kind = ?"
+        return int(self.db.execute(query, (self.scope, kind)).fetchone()[0])
+
+    def get(self, kind: Kind, object_id: str) -> CloudObject | None:
+        offered = [body for body in self._offered(kind) if body["id"] == object_id]
+        return next(iter(offered or self._select(kind, "id = ?", object_id)), None)
+
+    def need(self, kind: Kind, object_id: str) -> CloudObject:
+        if (body := self.get(kind, object_id)) is None:
+            raise NotFoundError(f"The {kind} {object_id} could not be found.")
+        return body
+
+    def find(self, kind: Kind, token: str) -> CloudObject | None:
+        return next(iter(self._select(kind, "token = ?", token)), None)
+
+    def remove(self, kind: Kind, object_id: str) -> None:
+        """Forget an object, and free its addresses."""
+        query = "DELETE FROM objects WHERE scope = ? AND kind = ? AND id = ?"
+        self.db.execute(query, (self.scope, kind, object_id))
+        self.free_addresses(object_id)
+
+    def require_own(self, kind: Kind, object_id: str) -> None:
+        if any(body["id"] == object_id for body in self._offered(kind)):
+            raise CloudError(f"The {kind} {object_id} belongs to the cloud, and a project cannot change it.")
+
+    def clear(self) -> None:
+        for table in ("objects", "addresses", "jobs"):
+            self.db.execute(f"DELETE FROM {table} WHERE scope = ?", (self.scope,))
+
+    def addresses(self, subnet_id: str) -> set[str]:
+        query = "SELECT address FROM addresses WHERE scope = ? AND subnet = ?"
+        return {address for (address,) in self.db.execute(query, (self.scope, subnet_id))}
+
+    def take_address(self, subnet_id: str, address: str, owner: str) -> None:
+        self.db.execute("INSERT INTO addresses VALUES (?, ?, ?, ?)", (self.scope, subnet_id, address, owner))
+
+    def free_addresses(self, owner: str) -> None:
+        self.db.execute("DELETE FROM addresses WHERE owner = ? AND scope = ?", (owner, self.scope))
+
+    def job_state(self, job_id: str) -> JobState | None:
+        query = "SELECT state FROM jobs WHERE scope = ? AND id = ?"
+        row = self.db.execute(query, (self.scope, job_id)).fetchone()
+        return row[0] if row else None
+
+    def set_job_state(self, job_id: str, state: JobState) -> None:
+        self.db.execute("REPLACE INTO jobs VALUES (?, ?, ?)", (self.scope, job_id, state))
+
+    def _offered(self, kind: Kind) -> Iterator[CloudObject]:
+        return map(dict, self.catalogue.objects.get(kind, ()))
+
+    def _select(self, kind: Kind, condition: str, *values: str) -> list[CloudObject]:
+        query = f"SELECT body FROM objects WHERE scope = ? AND kind = ? AND {condition} ORDER BY rowid"
+        rows = self.db.execute(query, (self.scope, kind, *values))
+        return [json.loads(self._cipher.decrypt(body) if self._cipher else body) for (body,) in rows]

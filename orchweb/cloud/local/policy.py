@@ -8,8 +8,9 @@ from typing import Self
 
 from orchweb.cloud.sandbox import ScriptLimits
 
+RUN_SCRIPTS = "ORCHWEB_RUN_SCRIPTS"
 ALLOW_UNCONFINED = "ORCHWEB_ALLOW_UNCONFINED_SCRIPTS"
-_YES, _NO = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,35 @@ class ScriptPolicy:
     hidden: tuple[Path, ...] = ()
     """Host directories that a sandbox must not show even if they lie under /usr."""
 
+    enabled: bool = True
+    """Whether scripts run at all."""
+
     @classmethod
     def from_environ(
-        cls, trusted: Iterable[str] = (), hidden: Iterable[Path] = (), environ: Mapping[str, str] = os.environ
+        cls,
+        trusted: Iterable[str] = (),
+        hidden: Iterable[Path] = (),
+        environ: Mapping[str, str] = os.environ,
+        *,
+        exposed: bool = False,
     ) -> Self:
-        """Read the settings, or raise a `ValueError` that names the bad one."""
-        allow = environ.get(ALLOW_UNCONFINED, "")
-        if (answer := allow.strip().lower()) not in _YES + _NO:
-            raise ValueError(f"{ALLOW_UNCONFINED} must be 1 or 0, not {allow!r}.")
+        """Read the settings, or raise a `ValueError` that names the bad one.
+
+        A server that is `exposed` to other machines runs no scripts unless it is told to.
+        """
         private = [Path(environ[name]) for name in ("HOME", "ORCHWEB_DATA_DIR") if environ.get(name)]
         return cls(
-            ScriptLimits.from_environ(environ), answer in _YES, frozenset(trusted), (*hidden, *private)
+            ScriptLimits.from_environ(environ),
+            _switch(environ, ALLOW_UNCONFINED, default=False),
+            frozenset(trusted),
+            (*hidden, *private),
+            _switch(environ, RUN_SCRIPTS, default=not exposed),
         )
+
+
+def _switch(environ: Mapping[str, str], name: str, *, default: bool) -> bool:
+    if not (answer := environ.get(name, "").strip().lower()):
+        return default
+    if answer not in _YES + _NO:
+        raise ValueError(f"{name} must be 1 or 0, not {environ[name]!r}.")
+    return answer in _YES

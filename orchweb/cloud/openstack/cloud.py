@@ -12,7 +12,7 @@ from orchweb.cloud.openstack.routes import ATTACHMENTS, DETACHMENTS, ROUTES, Rou
 from orchweb.cloud.openstack.transport import Patience, UnansweredError
 from orchweb.cloud.protocol import (
     Action,
-    CloudError,
+    AmbiguousNameError,
     CloudObject,
     Fields,
     Kind,
@@ -44,7 +44,7 @@ class OpenStackCloud:
             known = {name for one in self.objects(kind) if (name := one.get("name"))}
             raise UnknownNameError(kind, name_or_id, sorted(known))
         if len(named) > 1:
-            raise CloudError(f"More than one {kind} is named {name_or_id}. Use its id.")
+            raise AmbiguousNameError(kind, name_or_id)
         return str(named[0]["id"])
 
     def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:

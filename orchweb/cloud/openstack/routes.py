@@ -16,7 +16,7 @@ class Service(StrEnum):
 
     @property
     def microversion(self) -> str | None:
-        return {Service.NOVA: "2.79", Service.CINDER: "3.43"}.get(self)
+        return {Service.NOVA: "2.79", Service.CINDER: "3.47"}.get(self)
 
 
 @dataclass(frozen=True)

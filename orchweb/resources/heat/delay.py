@@ -1,6 +1,9 @@
+from collections.abc import Iterable
 from random import Random
 
+from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues, Range
+from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType, Step, Wait
@@ -34,23 +37,27 @@ class Delay(ResourceType):
 
     def create(self, resource: Resource, context: Context) -> Step:
         resource.physical_id = resource.physical_name
-        return _wait(resource, "CREATE")
+        return _wait(resource, context, "CREATE")
 
     def delete(self, resource: Resource, context: Context) -> Step:
-        return _wait(resource, "DELETE")
+        return _wait(resource, context, "DELETE")
 
     def suspend(self, resource: Resource, context: Context) -> Step:
-        return _wait(resource, "SUSPEND")
+        return _wait(resource, context, "SUSPEND")
 
     def resume(self, resource: Resource, context: Context) -> Step:
-        return _wait(resource, "RESUME")
+        return _wait(resource, context, "RESUME")
+
+    def assumptions(self, resource: Resource) -> Iterable[Problem]:
+        if resource.physical_id:
+            yield codes.ASSUMED("The delay {name} is assumed to have passed.", name=resource.name)
 
     def reference(self, resource: Resource) -> Value:
         return resource.name
 
 
-def _wait(resource: Resource, action: str) -> Step:
-    if action not in resource["actions"]:
+def _wait(resource: Resource, context: Context, action: str) -> Step:
+    if action not in resource["actions"] or context.rehearsing:
         return None
     least, jitter, unit = (
         min(resource[name], FOR_EVER) for name in ("min_wait", "max_jitter", "jitter_multiplier")

@@ -111,6 +111,10 @@ class SoftwareDeployment(ResourceType):
             if source is None or not _applies(source, resource, action):
                 return None
             self._send(resource, context, action, source)
+            if context.rehearsing:
+                self.signal(
+                    resource, {"deploy_stdout": "", "deploy_stderr": "", "deploy_status_code": 0}, context
+                )
         deployment = context.software.deployment(resource.physical_id)
         if deployment is None:
             raise ProblemError(
@@ -122,6 +126,11 @@ class SoftwareDeployment(ResourceType):
         if deployment.status == "FAILED":
             raise ProblemError(_failure(deployment, resource.data.get("stopped")))
         return None
+
+    def assumptions(self, resource: Resource) -> Iterable[Problem]:
+        if "sent_at" in resource.data and resource["signal_transport"] != "NO_SIGNAL":
+            message = "The deployment {name} was not run. It is assumed to succeed, with no output."
+            yield codes.ASSUMED(message, name=resource.name)
 
     def _source(self, resource: Resource, context: Context, action: str) -> Config | None:
         if not resource["config"]:

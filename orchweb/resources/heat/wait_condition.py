@@ -1,10 +1,20 @@
+from collections.abc import Iterable
+
 from orchweb.hot import codes
 from orchweb.hot.constraints import Range
-from orchweb.hot.problems import ProblemError
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType, Step, Wait
-from orchweb.resources.heat.wait_handles import FAILURE, LONGEST_REASON, find_handle, show_data, signals_of
+from orchweb.resources.heat.wait_handles import (
+    FAILURE,
+    LONGEST_REASON,
+    MOST_SIGNALS,
+    SUCCESS,
+    find_handle,
+    show_data,
+    signals_of,
+)
 from orchweb.resources.resource import Context, Resource, now
 
 
@@ -26,6 +36,11 @@ class WaitCondition(ResourceType):
 
     def create(self, resource: Resource, context: Context) -> Step:
         handle = self._attach(resource, context)
+        if context.rehearsing:
+            success = {"status": SUCCESS, "reason": "Assumed by the rehearsal", "data": None}
+            numbers = range(1, min(resource["count"], MOST_SIGNALS) + 1)
+            handle.data["signals"] = dict.fromkeys(map(str, numbers), success)
+            context.save(handle)
         signals = _current_signals(resource, handle, context)
         show_data(resource, handle, context)
         if failures := [str(one["reason"]) for one in signals.values() if one["status"] == FAILURE]:
@@ -56,6 +71,10 @@ class WaitCondition(ResourceType):
     def adopt(self, resource: Resource, context: Context) -> Step:
         show_data(resource, self._attach(resource, context), context)
         return None
+
+    def assumptions(self, resource: Resource) -> Iterable[Problem]:
+        if resource.physical_id:
+            yield codes.ASSUMED("The signals that {name} waits for are assumed to come.", name=resource.name)
 
     def _attach(self, resource: Resource, context: Context) -> Resource:
         """Find the handle, and have it keep the attribute `data` up to date."""

@@ -103,7 +103,9 @@ class UpdateWaitConditionHandle(Handle):
     """
 
     name = "OS::Heat::UpdateWaitConditionHandle"
-    always_replaced = True
+
+    def is_always_replaced(self, properties: Mapping[str, Value]) -> bool:
+        return True
 
     def create(self, resource: Resource, context: Context) -> Step:
         resource.data["url"] = context.signal_url(resource)

@@ -1,103 +1,236 @@
-from collections.abc import Iterable, Mapping
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import Value
-from orchweb.resources.base import ResourceType, Step, Wait
-from orchweb.resources.clouds import resolve
-from orchweb.resources.nova import server_schema
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import Value, reveal
+from orchweb.resources.base import Step
+from orchweb.resources.clouds.fields import as_texts
+from orchweb.resources.clouds.objects import ObjectType
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron import rules
+from orchweb.resources.nova import block_devices, interfaces, server_schema
+from orchweb.resources.nova.user_data import collector, user_data
+from orchweb.resources.resource import Context, Resource
+from orchweb.resources.siblings import Needs, Sibling, entries
 
-POLL_SECONDS = 1
 MAX_NAME_LENGTH = 53
+_CHANGING = ("BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "PASSWORD", "MIGRATING")
+_POLICIES = {name: f"{name}_update_policy" for name in ("flavor", "image", "user_data")}
 
 
-class Server(ResourceType):
-    """A virtual machine."""
+class Server(ObjectType):
+    """A virtual machine. The deletion policy Snapshot saves an image of it."""
 
     name = "OS::Nova::Server"
+    kind = Kind.SERVER
     properties = server_schema.PROPERTIES
     attributes = server_schema.ATTRIBUTES
-    calls_cloud = True
+    changing_attributes = ("addresses", "networks", "show")
+    snapshots_on_delete = True
+    kept_data = (interfaces.OWN_PORTS,)
+    clues = {
+        "availability zone": "availability_zone",
+        "Multiple possible networks": "networks",
+        **dict.fromkeys(("No valid host", "flavor's", "for cores", "for ram"), "flavor"),
+    }
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
-        if not any(resource[name] for name in ("image", "block_device_mapping", "block_device_mapping_v2")):
-            yield codes.MISSING_PROPERTY(
-                "{type} needs the property {name}, or a volume to boot from.",
-                type=self.name,
-                name="image",
-                at=("properties",),
-            )
+    def hidden_needs(self, me: Sibling) -> Needs:
+        for entry in entries(me.get("networks")) if me.others(rules.SUBNET) else ():
+            yield from rules.subnets_of(me, entry.get("network") or entry.get("uuid"))
+        for entry in entries(me.get("networks")) if me.others(rules.INTERFACE) else ():
+            if entry.get("floating_ip"):
+                yield from rules.interfaces_for(me, entry.get("port") or entry["floating_ip"])
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from block_devices.mistakes(values)
+        yield from interfaces.mistakes(values)
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
-        return not name.endswith("_update_policy")
+        if name in _POLICIES:
+            without_image = name == "image" and not (reveal(new["image"]) and old["image"])
+            return without_image or reveal(new[_POLICIES[name]]) == "REPLACE"
+        return super().forces_replacement(name, new, old)
 
-    def create(self, resource: Resource, context: Context) -> Step:
-        cloud = context.cloud
-        server = cloud.find(Kind.SERVER, resource.token) or cloud.create(
-            Kind.SERVER, _request(resource, context), resource.token
-        )
-        resource.physical_id = server["id"]
-        if server["status"] == "BUILD":
-            return Wait("the server to become active", POLL_SECONDS)
-        return self.check(resource, context)
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        return resource.unresolved if name == "console_urls" else super().attribute(resource, name, selector)
 
-    def check(self, resource: Resource, context: Context) -> Step:
-        server = context.cloud.get(Kind.SERVER, resource.physical_id)
-        if server is None:
+    # Creating
+
+    def build(self, work: Work) -> Step:
+        return (None if work.id else interfaces.make_way(work)) or super().build(work)
+
+    def request(self, work: Work) -> dict[str, Any]:
+        name = work.resource.physical_name
+        short = name if len(name) <= MAX_NAME_LENGTH else f"{name[:2]}-{name[3 - MAX_NAME_LENGTH :]}"
+        return super().request(work) | {"name": work["name"] or short, "metadata": as_texts(work["metadata"])}
+
+    def make(self, work: Work) -> CloudObject:
+        files = as_texts(work["personality"])
+        at_boot = {
+            "user_data": _encoded(user_data(work.resource, work.context)),
+            "networks": interfaces.at_boot(work),
+            "security_groups": [{"name": group} for group in work["security_groups"] if group],
+            "block_device_mapping_v2": block_devices.mapping(work.values),
+            "personality": [{"path": path, "contents": _encoded(text)} for path, text in files.items()],
+        }
+        request = self.request(work) | {key: value for key, value in at_boot.items() if value}
+        return work.cloud.create(self.kind, request, work.resource.token)
+
+    def complete(self, work: Work, found: CloudObject) -> bool:
+        return interfaces.connect(work)
+
+    def take_over(self, work: Work) -> Step:
+        interfaces.remember(work)
+        return super().take_over(work)
+
+    # Reading
+
+    def get(self, work: Work) -> CloudObject | None:
+        found = super().get(work)
+        # An administrator is shown the user data, and its base64 would hide secrets from masking.
+        return found and {key: value for key, value in found.items() if not key.endswith(":user_data")}
+
+    def is_busy(self, found: CloudObject) -> bool:
+        return found["status"] in _CHANGING or bool(found.get("OS-EXT-STS:task_state"))
+
+    def is_busy_with(self, error: CloudError) -> bool:
+        return isinstance(error, ConflictError) and "task_state" in str(error)
+
+    def fault(self, found: CloudObject) -> str | None:
+        reason: str = (found.get("fault") or {}).get("message") or "The cloud gave no reason."
+        return reason if found["status"] == "ERROR" else None
+
+    def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        drift = super().drift(work, found)
+        if found["status"] != "ACTIVE" and not work.data.get("suspended"):
+            drift["status"] = found["status"]
+        if work["flavor"] and not self._has_flavor(work, found):
+            drift["flavor"] = found["flavor"]["original_name"]
+        if work["image"] and found["image"] and found["image"]["id"] != work["image"]:
+            drift["image"] = found["image"]["id"]
+        return drift
+
+    def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        ports = work.cloud.objects(Kind.PORT, device_id=found["id"]) if found["addresses"] else []
+        by_mac = {port["mac_address"]: port for port in ports}
+        addresses: dict[str, list[dict[str, Value]]] = {}
+        for name, items in found["addresses"].items():
+            for item in items:
+                port = by_mac.get(item.get("OS-EXT-IPS-MAC:mac_addr"), {})
+                for key in dict.fromkeys((name, port.get("network_id", name))):
+                    addresses.setdefault(key, []).append(item | {"port": port.get("id")})
+        networks = {name: [item["addr"] for item in items] for name, items in addresses.items()}
+        return super().describe(work, found) | {
+            "addresses": addresses,
+            "networks": networks,
+            "first_address": next((texts[0] for texts in networks.values()), ""),
+            "instance_name": found.get("OS-EXT-SRV-ATTR:instance_name"),
+            "os_collect_config": collector(work.resource, work.context),
+        }
+
+    # Changing
+
+    def change(self, work: Work, found: CloudObject) -> Step:
+        if "flavor" in work.pending and (wait := self._resize(work, found)):
+            return wait
+        work.applied("flavor")
+        new_data = "user_data" in work.pending and work["user_data_update_policy"] == "REBUILD"
+        if new_data or ("image" in work.pending and (found["image"] or {}).get("id") != work["image"]):
+            self._rebuild(work, found, new_data)
+            return work.wait("the server to be rebuilt")
+        if "admin_pass" in work.pending and work["admin_pass"]:
+            work.cloud.act(self.kind, work.id, Action.CHANGE_PASSWORD, {"adminPass": work["admin_pass"]})
+        work.applied("image", "admin_pass")
+        if "networks" in work.pending and (wait := interfaces.rewire(work)):
+            return wait
+        return super().change(work, found)
+
+    def _has_flavor(self, work: Work, found: CloudObject) -> bool:
+        flavor = work.cloud.get(Kind.FLAVOR, work["flavor"])
+        return flavor is None or bool(flavor["name"] == found["flavor"]["original_name"])
+
+    def _resize(self, work: Work, found: CloudObject) -> Step:
+        self.require_sound(work, found)
+        if found["status"] == "VERIFY_RESIZE":
+            if not work.recall("confirmed"):
+                work.cloud.act(self.kind, work.id, Action.CONFIRM_RESIZE)
+                work.note("confirmed")
+        elif self._has_flavor(work, found):
+            return None
+        elif work.recall("resized"):
+            message = "The cloud gave up resizing the server. Most often no host has room for the flavor."
+            raise ProblemError(codes.CLOUD_ERROR(message, at=("properties", "flavor")))
+        else:
+            work.cloud.act(self.kind, work.id, Action.RESIZE, {"flavorRef": work["flavor"]})
+            work.note("resized")
+            work.note("confirmed", False)
+        return work.wait("the server to be resized")
+
+    def _rebuild(self, work: Work, found: CloudObject, new_data: bool) -> None:
+        if not (image := work["image"]):
+            message = "A server that boots from a volume cannot be rebuilt with new user_data."
             raise ProblemError(
-                codes.CLOUD_ERROR("The server {id} no longer exists.", id=resource.physical_id)
+                codes.UNSUPPORTED_FEATURE(message, at=("properties", "user_data_update_policy"))
             )
-        resource.attributes = _attributes(server)
-        if server["status"] == "ERROR":
-            fault = server.get("fault", {}).get("message", "The cloud gave no reason.")
-            raise ProblemError(codes.CLOUD_ERROR("The server is in error: {fault}", fault=fault))
+        options = {
+            "preserve_ephemeral": work["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL",
+            "adminPass": work["admin_pass"],
+        }
+        request = {"imageRef": image} | {key: value for key, value in options.items() if value}
+        if new_data:
+            request["user_data"] = _encoded(user_data(work.resource, work.context)) or None
+        work.cloud.act(self.kind, work.id, Action.REBUILD, request)
+        work.applied("image", "user_data", "admin_pass")
+
+    def suspend(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(partial(self._switch, Action.SUSPEND, "SUSPENDED"), resource, context)
+
+    def resume(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(partial(self._switch, Action.RESUME, "ACTIVE"), resource, context)
+
+    def _switch(self, action: Action, status: str, work: Work) -> Step:
+        found = self.read(work)
+        if not self.is_busy(found) and found["status"] != status:
+            self.require_sound(work, found)
+            if work.recall(action):
+                message = "The cloud did not {verb} the server, which is {status}."
+                raise ProblemError(codes.CLOUD_ERROR(message, verb=str(action), status=found["status"]))
+            work.cloud.act(self.kind, work.id, action)
+            work.note(action)
+            found = self.read(work)
+        if found["status"] != status:
+            return work.wait(f"the server to be {status}")
+        work.data["suspended"] = action is Action.SUSPEND
+        self.record(work, found)
         return None
 
-    adopt = check
+    # Deleting
 
-    def delete(self, resource: Resource, context: Context) -> Step:
-        cloud = context.cloud
-        if not resource.physical_id and (server := cloud.find(Kind.SERVER, resource.token)):
-            resource.physical_id = server["id"]
-        if not resource.physical_id:
-            return None
-        cloud.delete(Kind.SERVER, resource.physical_id)
-        return (
-            Wait("the server to go", POLL_SECONDS) if cloud.get(Kind.SERVER, resource.physical_id) else None
-        )
+    def before_removal(self, work: Work, found: CloudObject) -> Step:
+        if work.resource.deletion_policy == "Snapshot" and not self.fault(found):
+            name = work.resource.physical_name
+            statuses = [image["status"] for image in work.cloud.objects(Kind.IMAGE, name=name)]
+            if not statuses and not work.recall("imaged"):
+                work.cloud.act(self.kind, work.id, Action.CREATE_IMAGE, {"name": name})
+                work.note("imaged")
+            elif not statuses or "killed" in statuses:
+                message = "The server was kept, because its image could not be saved."
+                raise ProblemError(codes.CLOUD_ERROR(message, at=("deletion_policy",)))
+            if "active" not in statuses:
+                return work.wait("the server's image to be saved")
+        interfaces.disconnect(work)
+        return None
 
-
-def _request(resource: Resource, context: Context) -> dict[str, Value]:
-    for name in ("block_device_mapping", "block_device_mapping_v2"):
-        if resource[name]:
-            message = "This cloud has no volumes, so it cannot honour {name}."
-            raise ProblemError(codes.UNSUPPORTED_FEATURE(message, name=name, at=("properties", name)))
-    name = resource.physical_name
-    return {
-        "name": resource["name"]
-        or (name if len(name) <= MAX_NAME_LENGTH else f"{name[:2]}-{name[3 - MAX_NAME_LENGTH :]}"),
-        "flavor": resolve(context.cloud, Kind.FLAVOR, resource, "flavor"),
-        "image": resolve(context.cloud, Kind.IMAGE, resource, "image"),
-        "key_name": resolve(context.cloud, Kind.KEY_PAIR, resource, "key_name"),
-        "metadata": context.secrets.mask_value(resource.properties["metadata"]),
-        "availability_zone": resource["availability_zone"],
-        "networks": [
-            network for item in resource["networks"] or () if (network := item["network"] or item["uuid"])
-        ],
-    }
+    def remove(self, work: Work) -> Step:
+        if (wait := super().remove(work)) is None:
+            interfaces.clear_up(work)
+        return wait
 
 
-def _attributes(server: CloudObject) -> dict[str, Value]:
-    networks = {name: [item["addr"] for item in items] for name, items in server["addresses"].items()}
-    return {
-        "name": server["name"],
-        "addresses": server["addresses"],
-        "networks": networks,
-        "first_address": next((addresses[0] for addresses in networks.values() if addresses), ""),
-        "accessIPv4": server["accessIPv4"],
-        "accessIPv6": server["accessIPv6"],
-        "tags": server.get("tags", []),
-        "show": server,
-    }
+def _encoded(text: str) -> str:
+    return b64encode(text.encode(errors="replace")).decode()

@@ -1,123 +1,110 @@
 """The properties and attributes of `OS::Nova::Server`."""
 
-from orchweb.hot.constraints import AllowedValues, Custom, Range
-from orchweb.hot.schema import Property
+from orchweb.cloud.protocol import Kind
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.fields import Field, choice, flag, name_of, old_spelling, records, text, whole
+from orchweb.resources.neutron import port
 
 
-def _choice(description: str, *choices: str, default: str | None = None, updatable: bool = False) -> Property:
-    return Property(
-        "string", description, default=default, constraints=[AllowedValues(choices)], updatable=updatable
-    )
+def _policy(description: str, *choices: str, updatable: bool = True) -> Field:
+    """A choice that orchweb acts on itself. The first is the default."""
+    return choice(description, *choices, default=choices[0], updatable=updatable, sent_as=None)
 
 
-def _list_of(description: str, keys: dict[str, Property], updatable: bool = False) -> Property:
-    return Property("list", description, items=Property("map", keys=keys), updatable=updatable)
-
-
-def _texts(*names: str) -> dict[str, Property]:
-    return dict.fromkeys(names, Property("string"))
-
-
-_DEVICE = _texts("volume_id", "snapshot_id") | {
-    "volume_size": Property("integer"),
-    "delete_on_termination": Property("boolean"),
+_DEVICE = {
+    "volume_id": name_of(Kind.VOLUME),
+    "snapshot_id": name_of(Kind.VOLUME_SNAPSHOT),
+    "volume_size": whole("In GB."),
+    "delete_on_termination": flag("Whether it goes when the server does."),
 }
-_DEVICE_V2 = (
-    _DEVICE
-    | _texts("device_name", "image", "image_id", "volume_type")
-    | {
-        "swap_size": Property("integer"),
-        "ephemeral_size": Property("integer", constraints=[Range(min=1)]),
-        "ephemeral_format": _choice("", "ext2", "ext3", "ext4", "xfs", "ntfs"),
-        "device_type": _choice("", "cdrom", "disk"),
-        "disk_bus": _choice("", "ide", "lame_bus", "sata", "scsi", "usb", "virtio"),
-        "boot_index": Property("integer"),
-    }
-)
-_NETWORK = _texts("network", "uuid", "port", "subnet", "floating_ip", "tag") | {
-    "allocate_network": _choice("", "none", "auto"),
-    "fixed_ip": Property("string", constraints=[Custom("ip_addr")]),
-    "port_extra_properties": Property("map"),
+_DEVICE_V2 = _DEVICE | {
+    "device_name": text("The device to ask for, such as vda."),
+    "image": name_of(Kind.IMAGE),
+    "image_id": old_spelling("image", Kind.IMAGE),
+    "volume_type": name_of(Kind.VOLUME_TYPE),
+    "swap_size": whole("In MB."),
+    "ephemeral_size": whole("In GB.", 1),
+    "ephemeral_format": choice("", "ext2", "ext3", "ext4", "xfs", "ntfs"),
+    "device_type": choice("", "cdrom", "disk"),
+    "disk_bus": choice("", "ide", "lame_bus", "sata", "scsi", "usb", "virtio"),
+    "boot_index": whole("0 for the device to boot from."),
+}
+_NETWORK = {
+    "network": name_of(Kind.NETWORK),
+    "uuid": old_spelling("network", Kind.NETWORK),
+    "port": name_of(Kind.PORT),
+    "subnet": name_of(Kind.SUBNET, early=False),
+    "fixed_ip": text("The address to ask for.", "ip_addr"),
+    "floating_ip": name_of(Kind.FLOATING_IP, "The id of a floating IP to lead to this interface."),
+    "allocate_network": choice("No network at all, or one that the cloud picks.", "none", "auto"),
+    "port_extra_properties": Field("map", "Properties for the port that is made for it.", keys=port.EXTRAS),
+    "tag": text("A tag that the guest can tell the interface by."),
 }
 
 PROPERTIES = {
-    "name": Property("string", "The server's name.", updatable=True),
-    "flavor": Property(
-        "string",
-        "The name or id of its flavor.",
-        required=True,
-        constraints=[Custom("nova.flavor")],
-        updatable=True,
+    "name": fields.NAME,
+    "flavor": name_of(Kind.FLAVOR, required=True, updatable=True, sent_as="flavorRef"),
+    "image": name_of(Kind.IMAGE, "The name or id of the image to boot.", updatable=True, sent_as="imageRef"),
+    "key_name": name_of(Kind.KEY_PAIR, "The key pair to let in."),
+    "flavor_update_policy": _policy("What a new flavor does.", "RESIZE", "REPLACE"),
+    "image_update_policy": _policy(
+        "What a new image does.", "REBUILD", "REPLACE", "REBUILD_PRESERVE_EPHEMERAL"
     ),
-    "image": Property(
-        "string", "The name or id of the image to boot.", constraints=[Custom("glance.image")], updatable=True
+    "availability_zone": text("Where to place it."),
+    "networks": records("Its network interfaces.", _NETWORK, updatable=True, sent_as=None),
+    "security_groups": fields.texts(
+        "Its security groups.", items=port.SECURITY_GROUP, default=[], sent_as=None
     ),
-    "key_name": Property("string", "The key pair to let in.", constraints=[Custom("nova.keypair")]),
-    "flavor_update_policy": _choice(
-        "What a new flavor does.", "RESIZE", "REPLACE", default="RESIZE", updatable=True
+    "block_device_mapping": records(
+        "Volumes to attach at boot.", _DEVICE | {"device_name": text(required=True)}, sent_as=None
     ),
-    "image_update_policy": _choice(
-        "What a new image does.",
-        "REBUILD",
-        "REPLACE",
-        "REBUILD_PRESERVE_EPHEMERAL",
-        default="REBUILD",
-        updatable=True,
+    "block_device_mapping_v2": records(
+        "Block devices to create or attach at boot.", _DEVICE_V2, sent_as=None
     ),
-    "availability_zone": Property("string", "Where to place it."),
-    "networks": _list_of("Its network interfaces.", _NETWORK, updatable=True),
-    "security_groups": Property("list", "Names or ids of security groups.", default=[]),
-    "block_device_mapping": _list_of(
-        "Volumes to attach at boot.", _DEVICE | {"device_name": Property("string", required=True)}
+    "scheduler_hints": Field("map", "Hints for placement.", sent_as="os:scheduler_hints"),
+    "metadata": Field("map", "Keys and values to put on it.", default={}, updatable=True),
+    "tags": fields.texts("Tags to put on it.", updatable=True, reset=[]),
+    "user_data": text(
+        "Data for cloud-init, or a software config's id.", default="", updatable=True, sent_as=None
     ),
-    "block_device_mapping_v2": _list_of("Block devices to create or attach at boot.", _DEVICE_V2),
-    "scheduler_hints": Property("map", "Hints for placement."),
-    "metadata": Property("map", "Keys and values to put on it.", default={}, updatable=True),
-    "tags": Property("list", "Tags to put on it.", items=Property("string"), updatable=True),
-    "user_data": Property("string", "Data for cloud-init.", default="", updatable=True),
-    "user_data_format": _choice(
+    "user_data_format": _policy(
         "How user_data is wrapped. Deployments need SOFTWARE_CONFIG.",
-        "HEAT_CFNTOOLS",
-        "RAW",
-        "SOFTWARE_CONFIG",
-        default="HEAT_CFNTOOLS",
+        *("HEAT_CFNTOOLS", "RAW", "SOFTWARE_CONFIG"),
+        updatable=False,
     ),
-    "user_data_update_policy": _choice(
-        "What new user_data does.", "REPLACE", "IGNORE", "REBUILD", default="REPLACE", updatable=True
-    ),
-    "software_config_transport": _choice(
+    "user_data_update_policy": _policy("What new user_data does.", "REPLACE", "IGNORE", "REBUILD"),
+    "software_config_transport": _policy(
         "How it fetches its deployments.",
         "POLL_SERVER_CFN",
         "POLL_SERVER_HEAT",
         "POLL_TEMP_URL",
         "ZAQAR_MESSAGE",
-        default="POLL_SERVER_CFN",
-        updatable=True,
     ),
-    "config_drive": Property("boolean", "Give it a config drive."),
-    "diskConfig": _choice("How its disk is partitioned.", "AUTO", "MANUAL"),
-    "admin_pass": Property("string", "The administrator's password.", updatable=True),
-    "admin_user": Property("string", "No longer used."),
-    "reservation_id": Property("string", "A reservation to launch it under."),
-    "personality": Property("map", "Files to put on it.", default={}),
-    "deployment_swift_data": Property(
+    "config_drive": flag("Give it a config drive."),
+    "diskConfig": choice("How its disk is partitioned.", "AUTO", "MANUAL", sent_as="OS-DCF:diskConfig"),
+    "admin_pass": text("The administrator's password.", updatable=True, sent_as="adminPass"),
+    "admin_user": text("Has no effect, as in Heat.", sent_as=None),
+    "reservation_id": text("Has no effect, as in Heat: Nova picks its own.", sent_as=None),
+    "personality": Field("map", "Files to put on it, where the cloud still can.", default={}, sent_as=None),
+    "deployment_swift_data": Field(
         "map",
-        "Where POLL_TEMP_URL keeps its data.",
+        "Where POLL_TEMP_URL would keep its data.",
         default={},
-        keys=_texts("container", "object"),
+        keys={"container": text(), "object": text()},
         updatable=True,
+        sent_as=None,
     ),
 }
 
 ATTRIBUTES = {
     "name": "Its name.",
-    "addresses": "Its addresses in full, by network.",
-    "networks": "Its addresses as text, by network.",
+    "addresses": "Its addresses in full, each with its port, by the name and by the id of the network.",
+    "networks": "Its addresses as text, by the name and by the id of the network.",
     "first_address": "Its first address.",
     "instance_name": "Its name on the hypervisor, if the cloud tells.",
     "accessIPv4": "Its access address, IPv4.",
     "accessIPv6": "Its access address, IPv6.",
-    "console_urls": "The URLs of its consoles, by type.",
+    "console_urls": "Null: a console's URL expires in minutes, and orchweb stores its outputs.",
     "tags": "Its tags.",
     "os_collect_config": "How its agent collects deployments.",
 }

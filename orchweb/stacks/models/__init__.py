@@ -1,3 +1,4 @@
+from orchweb.stacks.models.catalogue import LocalFlavor, LocalImage, LocalKey, LocalQuota
 from orchweb.stacks.models.clouds import LOCAL, CloudAccount
 from orchweb.stacks.models.history import Cause, Event, Operation, Snapshot
 from orchweb.stacks.models.runs import Run, Signal, Worker
@@ -11,6 +12,10 @@ __all__ = [
     "CloudAccount",
     "Edge",
     "Event",
+    "LocalFlavor",
+    "LocalImage",
+    "LocalKey",
+    "LocalQuota",
     "Operation",
     "Output",
     "Resource",

@@ -27,6 +27,7 @@ class Operation(Stateful):
     retain = models.BooleanField(default=False)
     rollback = models.BooleanField(default=False)
     adopted = EncryptedField(default=None)
+    fail = models.JSONField(default=list)
     cancelled = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, help_text="When a worker first took it.")

@@ -110,6 +110,7 @@ class Stack(Tracked):
         help_text="The one that its status is about.",
     )
     cloud = models.CharField(max_length=64, default="local")
+    rehearse = models.BooleanField(default=False, help_text="It is a rehearsal, on the local cloud.")
     tags = models.JSONField(default=list)
     timeout_mins = models.PositiveIntegerField(null=True)
     disable_rollback = models.BooleanField(default=True)

@@ -14,6 +14,7 @@ from orchweb.engine import validate as engine
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.guests import guest_diagnostics
 from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.rehearsal import misaddressed
 from orchweb.engine.remote import with_remote_files
 from orchweb.engine.state import Action, StackState
 from orchweb.engine.validate import Validation
@@ -42,10 +43,14 @@ class Options:
     tags: Sequence[str] | None = None
     cloud: str | None = None
     """Fixed at creation, where None is the project's default."""
+    rehearse: bool | None = None
+    """Fixed at creation."""
+    fail: Sequence[str] = ()
+    """In a rehearsal: the addresses of resources that are to fail, in this one operation."""
 
     def apply(self, stack: Stack) -> None:
         for name, value in vars(self).items():
-            if value is not None:
+            if value is not None and name != "fail":
                 setattr(stack, name, value)
 
 
@@ -60,7 +65,9 @@ def _draft(actor: Membership, options: Options | None) -> Stack:
     """A root stack that is not saved, with its settings and its cloud."""
     stack, options = Stack(project=actor.project), options or Options()
     options.apply(stack)
-    stack.cloud = choose_cloud(actor, options.cloud)
+    if options.rehearse and options.cloud not in (None, LOCAL):
+        raise UnsupportedError(f"A rehearsal runs on the local cloud, and cannot be on {options.cloud}.")
+    stack.cloud = choose_cloud(actor, LOCAL if options.rehearse else options.cloud)
     return stack
 
 
@@ -75,7 +82,7 @@ def _validate(
             deploying=state is not None,
             predicting=predicting,
             existing=state,
-            look_up=cache(partial(look_up, cloud_of(stack))),
+            look_up=None if stack.rehearse else cache(partial(look_up, cloud_of(stack))),
         )
     except CloudError as error:
         raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None
@@ -84,7 +91,12 @@ def _validate(
     return validation
 
 
-def _accepted(validation: Validation) -> Validation:
+def _accepted(validation: Validation, stack: Stack, options: Options | None) -> Validation:
+    if options and options.fail:
+        if not stack.rehearse:
+            raise UnsupportedError("Only a rehearsal can be asked to make a resource fail.")
+        if validation.is_valid:
+            validation.occurrences += misaddressed(validation.root, options.fail)
     if not validation.is_valid:
         diagnostics = validation.diagnostics
         raise InvalidError(diagnostics[0].message, diagnostics)
@@ -104,17 +116,21 @@ def plan_create(
     actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
 ) -> Validation:
     """Refuse whatever `create` would. Pass the result to `engine.preview.preview` for the changes."""
-    return _plan_create(actor, name, blueprint, _draft(actor, options))
+    return _plan_create(actor, name, blueprint, _draft(actor, options), options)
 
 
-def _plan_create(actor: Membership, name: str, blueprint: Blueprint, stack: Stack) -> Validation:
+def _plan_create(
+    actor: Membership, name: str, blueprint: Blueprint, stack: Stack, options: Options | None
+) -> Validation:
     if not STACK_NAME.fullmatch(name):
         message = f"{name[:300]!r} cannot be the name of a stack."
         hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
         raise InvalidError(message, _about_name(codes.BAD_NAME.name, message, hint, name[:300]))
     if Stack.objects.visible_to(actor).roots().live().filter(name=name).exists():
         raise _taken(name)
-    return _accepted(_validate(stack, blueprint, StackState(name=name, project_id=actor.project_id)))
+    return _accepted(
+        _validate(stack, blueprint, StackState(name=name, project_id=actor.project_id)), stack, options
+    )
 
 
 def create(
@@ -128,7 +144,7 @@ def create(
     """With `adopt`, a stack in Heat's export format, take over its resources instead of creating any."""
     require_writer(actor)
     stack = _draft(actor, options)
-    validation = _plan_create(actor, name, blueprint, stack)
+    validation = _plan_create(actor, name, blueprint, stack, options)
     stack.id, stack.root_id, stack.name = validation.root.id, validation.root.id, name
     try:
         with transaction.atomic():
@@ -136,7 +152,8 @@ def create(
             choose_cloud(actor, stack.cloud)  # It may have been removed meanwhile.
             stack.save(force_insert=True)
             run = Run(stack=stack)
-            _begin(run, Action.CREATE if adopt is None else Action.ADOPT, actor, validation, adopted=adopt)
+            action = Action.CREATE if adopt is None else Action.ADOPT
+            _begin(run, action, actor, validation, adopted=adopt, fail=list(options.fail if options else ()))
             run.save(force_insert=True)
     except IntegrityError:
         raise _taken(name) from None
@@ -174,9 +191,14 @@ def plan_update(
     _require_updatable(stack)
     if options and options.cloud not in (None, stack.cloud):
         raise UnsupportedError(f"{stack} is on the cloud {stack.cloud}, and cannot move to another.")
+    if options and options.rehearse not in (None, stack.rehearse):
+        fact = "is a rehearsal, and its updates must be too" if stack.rehearse else "is not a rehearsal"
+        raise UnsupportedError(
+            f"{stack} {fact}. That is fixed at creation, so use another name for the other."
+        )
     with transaction.atomic():
         state = rows.load_state(stack.pk)
-    return _accepted(_validate(stack, blueprint, state))
+    return _accepted(_validate(stack, blueprint, state), stack, options)
 
 
 def update(
@@ -193,7 +215,7 @@ def update(
     with changing(actor, stack) as run:
         _require_updatable(run.stack)
         (options or Options()).apply(run.stack)
-        _begin(run, action, actor, validation)
+        _begin(run, action, actor, validation, fail=list(options.fail if options else ()))
 
 
 def retry(actor: Membership, stack: Stack) -> None:

@@ -63,7 +63,10 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
     form = StackForm(attachments, request.POST)
     if not form.is_valid():
         return show(form, 400)
-    options = operations.Options(cloud=form.cleaned_data["cloud"] or None)
+    rehearse = form.cleaned_data["rehearse"]
+    options = operations.Options(
+        cloud=LOCAL if rehearse else form.cleaned_data["cloud"] or None, rehearse=rehearse
+    )
     try:
         stack = operations.create(actor, form.cleaned_data["name"], form.blueprint(), options)
         return redirect("web:stack", stack.pk)

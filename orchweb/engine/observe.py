@@ -1,0 +1,74 @@
+"""Asks the cloud what stored state cannot tell, just before a decision or a value depends on it."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from orchweb.cloud.protocol import CloudError
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.run import Run
+from orchweb.engine.state import ResourceState, Status
+from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.hot.dependencies import references
+from orchweb.hot.evaluator import Evaluation
+from orchweb.hot.expressions import Expression
+from orchweb.hot.values import reveal
+from orchweb.resources.clouds.names import problem_of
+
+
+async def examine(run: Run, node: ResourceNode) -> bool:
+    """Before a resource is decided on: whether a failed one is sound, and the attributes that it reads."""
+    for state in (node.state, *node.state.predecessors):
+        if state.may_be_sound:
+            try:
+                state.sound = await run.loop.call(partial(state.kind.is_sound, state.draft(), run.context))
+            except CloudError as error:  # Not knowing is no reason to replace it.
+                return run.fail(node.state, None, [problem_of(error)])
+    if any(_asks_cloud(other.state) for other in node.needs):
+        await _fetch(run, node.stack, [node.definition.properties, node.definition.metadata], changing=False)
+    return True
+
+
+async def refresh_for_outputs(run: Run, stack: StackNode) -> None:
+    """Later resources change what is true of earlier ones, as a floating IP does a server's addresses."""
+    if not run.superseded and any(_asks_cloud(node.state) for node in stack.nodes.values()):
+        await _fetch(run, stack, [output.value for output in stack.template.outputs.values()], changing=True)
+
+
+def _asks_cloud(state: ResourceState) -> bool:
+    return any(True for _ in _cloud_resources(state))
+
+
+def _cloud_resources(state: ResourceState) -> Iterator[ResourceState]:
+    """Itself, or the members of a group, which passes their attributes on."""
+    if state.nested and state.nested.is_group:
+        for member in state.nested.members.values():
+            yield from _cloud_resources(member)
+    elif state.kind.calls_cloud and state.physical_id and state.status is not Status.IN_PROGRESS:
+        yield state
+
+
+async def _fetch(run: Run, stack: StackNode, expressions: Iterable[Expression], *, changing: bool) -> None:
+    wanted: dict[ResourceState, set[str]] = {}
+    for reference in (one for expression in expressions for one in references(expression, stack.scope)):
+        if reference.how != "get_attr" or reference.resource not in stack.nodes:
+            continue
+        evaluation = Evaluation(stack.scope)
+        steps = [reveal(evaluation.value(step, reference.place)) for step in reference.steps[:2]]
+        words = {word for step in steps if isinstance(step, str) for word in step.split(".")}
+        for state in _cloud_resources(stack.nodes[reference.resource].state):
+            live = {*state.kind.fetched_attributes, *(state.kind.changing_attributes if changing else ())}
+            if names := live & words if steps else live:
+                wanted.setdefault(state, set()).update(names)
+    await run.loop.walk(dict.fromkeys(wanted, ()), lambda state: _observe(run, state, wanted[state]))
+
+
+async def _observe(run: Run, state: ResourceState, names: set[str]) -> bool:
+    draft = state.draft()
+    try:
+        await run.loop.call(partial(state.kind.observe, draft, run.context, names))
+    except CloudError as error:
+        run.journal.report(diagnose(problem_of(error).as_warning(), state.stack, state))
+        return False
+    draft.data, draft.attributes = state.data, state.attributes | draft.attributes
+    run.absorb(state, draft)
+    return True

@@ -1,0 +1,34 @@
+"""The failures that a rehearsal is asked to stage."""
+
+from collections.abc import Iterable
+
+from orchweb.engine.state import StackState
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Problem, Severity, suggest
+from orchweb.resources.base import NestingType
+
+
+def staged_failure(address: str) -> Problem:
+    return codes.STAGED_FAILURE("The rehearsal was asked to make {name} fail.", name=address)
+
+
+def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnostic]:
+    """An address passes if it lies in a group whose members only the run will tell."""
+    resources = [one for one in planned.walk() if one not in one.stack.retired]
+    known = [one.address for one in resources]
+    unopened = tuple(
+        f"{one.address}." for one in resources if isinstance(one.kind, NestingType) and not one.nested
+    )
+    return [
+        Diagnostic(
+            Severity.ERROR,
+            codes.UNKNOWN_RESOURCE.name,
+            f"There is no resource {address} to fail.",
+            suggest(address, known, "resources"),
+            path="fail",
+            arguments={"name": address},
+        )
+        for address in addresses
+        if address not in known and not address.startswith(unopened)
+    ]

@@ -1,0 +1,1 @@
+"""The `OS::Cinder::` types."""

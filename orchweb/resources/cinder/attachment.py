@@ -1,0 +1,50 @@
+from orchweb.cloud.protocol import Action, Kind
+from orchweb.resources.base import Step
+from orchweb.resources.clouds.fields import name_of, text
+from orchweb.resources.clouds.links import Ends, LinkType
+from orchweb.resources.clouds.work import Work
+
+
+class VolumeAttachment(LinkType):
+    """Attaches a volume to a server."""
+
+    name = "OS::Cinder::VolumeAttachment"
+    phrase = "attachment"
+    properties = {
+        "instance_uuid": name_of(Kind.SERVER, "The id of the server.", required=True, updatable=True),
+        "volume_id": name_of(Kind.VOLUME, required=True, updatable=True),
+        "mountpoint": text("The device to ask for. The hypervisor may pick another.", updatable=True),
+    }
+
+    def identify(self, work: Work) -> str:
+        return str(work["volume_id"])
+
+    def exists(self, work: Work, ends: Ends) -> bool:
+        volume = work.cloud.get(Kind.VOLUME, ends["volume_id"])
+        return any(one["server_id"] == ends["instance_uuid"] for one in (volume or {}).get("attachments", ()))
+
+    def is_moving(self, work: Work, ends: Ends) -> bool:
+        volume = work.cloud.get(Kind.VOLUME, ends["volume_id"])
+        return volume is not None and volume["status"] in ("reserved", "attaching", "detaching")
+
+    def join(self, work: Work, ends: Ends) -> None:
+        device = {"device": ends["mountpoint"]} if ends["mountpoint"] else {}
+        attachment = {"volumeId": ends["volume_id"], **device}
+        work.cloud.act(Kind.SERVER, ends["instance_uuid"], Action.ATTACH_VOLUME, attachment)
+
+    def part(self, work: Work, ends: Ends) -> None:
+        attachment = {"volumeId": ends["volume_id"]}
+        work.cloud.act(Kind.SERVER, ends["instance_uuid"], Action.DETACH_VOLUME, attachment)
+
+    def remove(self, work: Work) -> Step:
+        """Nova lets go a moment after Cinder does, and until then refuses to attach the volume again."""
+        if wait := super().remove(work):
+            return wait
+        ends = work.recall("parted")
+        server = ends and work.cloud.get(Kind.SERVER, ends["instance_uuid"])
+        if server and any(
+            one["id"] == ends["volume_id"] for one in server["os-extended-volumes:volumes_attached"]
+        ):
+            work.data["ends"] = ends
+            return work.wait("the server to let go of the volume")
+        return None

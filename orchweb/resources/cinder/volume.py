@@ -1,0 +1,152 @@
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from orchweb.cloud.protocol import Action, CloudObject, Kind
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.values import Value, is_known
+from orchweb.resources.base import Step
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.fields import Field, name_of, text
+from orchweb.resources.clouds.objects import ObjectType
+from orchweb.resources.clouds.work import Work, values_of
+from orchweb.resources.resource import Resource, Site
+
+_AT_REST = ("available", "in-use", "reserved")
+_AS_THEY_ARE = {
+    "display_name": "name",
+    "display_description": "description",
+    "metadata_values": "metadata",
+    "attachments_list": "attachments",
+}
+
+
+class Volume(ObjectType):
+    """A disk that outlasts the servers that it is attached to. The deletion policy Snapshot backs it up."""
+
+    name = "OS::Cinder::Volume"
+    kind = Kind.VOLUME
+    snapshots_on_delete = True
+    properties = {
+        "name": fields.NAME,
+        "description": text("What it is for.", updatable=True, reset=""),
+        "size": fields.whole("In GB. It can only grow.", 1, updatable=True),
+        "volume_type": name_of(Kind.VOLUME_TYPE, updatable=True),
+        "availability_zone": text("Where to place it."),
+        "image": name_of(Kind.IMAGE, "An image to fill it from.", sent_as="imageRef"),
+        "imageRef": fields.old_spelling("image", Kind.IMAGE),
+        "snapshot_id": name_of(Kind.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
+        "source_volid": name_of(Kind.VOLUME, "A volume to copy."),
+        "backup_id": name_of(Kind.VOLUME_BACKUP, "A backup to fill it from.", updatable=True),
+        "metadata": Field("map", "Keys and values to put on it.", default={}, updatable=True),
+        "scheduler_hints": Field("map", "Hints for placement.", sent_as="OS-SCH-HNT:scheduler_hints"),
+        "read_only": fields.flag("Whether servers may only read it.", updatable=True, sent_as=None),
+        "multiattach": fields.refused("boolean", "Cinder takes it from the volume type.", default=False),
+    }
+    attributes = {
+        "display_name": "Its name.",
+        "display_description": "What it is for.",
+        "size": "Its size in GB, as text.",
+        "status": "Its status.",
+        "availability_zone": "Where it is.",
+        "volume_type": "Its type.",
+        "snapshot_id": "The snapshot that it was filled from.",
+        "source_volid": "The volume that it is a copy of.",
+        "created_at": "When it was made.",
+        "bootable": "Whether a server can boot from it, as text.",
+        "encrypted": "Whether it is encrypted, as text.",
+        "multiattach": "Whether several servers can share it, as text.",
+        "metadata": "Its metadata, as JSON text.",
+        "metadata_values": "Its metadata.",
+        "attachments": "Its attachments, as text.",
+        "attachments_list": "Its attachments.",
+    }
+    changing_attributes = ("status", "attachments", "attachments_list", "metadata", "metadata_values", "show")
+    clues = {"gigabytes": "size", "availability zone": "availability_zone"}
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from fields.at_most_one(values, "image", "snapshot_id", "source_volid", "backup_id")
+        yield from fields.at_least_one(values, "size", "snapshot_id", "source_volid", "backup_id")
+
+    def plan(self, resource: Resource, site: Site) -> Iterator[Problem]:
+        yield from super().plan(resource, site)
+        if resource.previous is None:
+            return
+        new, old = values_of(resource), values_of(resource, resource.previous)
+        size = resource.data.get("size", 0)
+        if isinstance(new["size"], int) and new["size"] != old["size"] and new["size"] < size:
+            message = "A volume cannot shrink, and this one has {size} GB."
+            yield codes.CONSTRAINT(message, size=size, at=("properties", "size"))
+        if is_known(new["backup_id"]) and new["backup_id"] not in (None, old["backup_id"]):
+            message = "orchweb does not restore a backup over a volume that exists."
+            hint = "Give the resource a new name, to have a new volume made from the backup."
+            yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "backup_id"), hint=hint)
+
+    def request(self, work: Work) -> dict[str, Any]:
+        request = super().request(work) | {"metadata": fields.as_texts(work["metadata"])}
+        if work["backup_id"] and not work["size"] and not work.id:
+            request["size"] = (work.cloud.get(Kind.VOLUME_BACKUP, work["backup_id"]) or {}).get("size")
+        return request
+
+    def is_busy(self, found: CloudObject) -> bool:
+        return found["status"] not in _AT_REST and not self.fault(found)
+
+    def fault(self, found: CloudObject) -> str | None:
+        return f"Its status is {found['status']}." if found["status"].startswith("error") else None
+
+    def change(self, work: Work, found: CloudObject) -> Step:
+        if "size" in work.pending and (work["size"] or 0) > found["size"]:
+            return self._act(work, "size", Action.EXTEND, {"new_size": work["size"]})
+        if "volume_type" in work.pending and self._has_other_type(work, found):
+            return self._act(work, "volume_type", Action.RETYPE, {"new_type": work["volume_type"]})
+        work.applied("size", "volume_type", "backup_id")
+        return super().change(work, found)
+
+    def _has_other_type(self, work: Work, found: CloudObject) -> bool:
+        wanted = work["volume_type"] and work.cloud.get(Kind.VOLUME_TYPE, work["volume_type"])
+        return found["volume_type"] not in (wanted["id"], wanted["name"]) if wanted else False
+
+    def _act(self, work: Work, name: str, action: Action, arguments: dict[str, Any]) -> Step:
+        if work.recall(name):
+            message = "The cloud gave up changing the volume's {name}."
+            raise ProblemError(codes.CLOUD_ERROR(message, name=name, at=("properties", name)))
+        work.cloud.act(self.kind, work.id, action, arguments)
+        work.note(name)
+        return work.wait(f"the volume's new {name}")
+
+    def complete(self, work: Work, found: CloudObject) -> bool:
+        wanted = work["read_only"]
+        if differs := wanted is not None and wanted != (found["metadata"].get("readonly") == "True"):
+            work.cloud.act(self.kind, work.id, Action.SET_READ_ONLY, {"readonly": wanted})
+        return differs
+
+    def before_removal(self, work: Work, found: CloudObject) -> Step:
+        if self.is_busy(found):
+            return work.wait("the volume to be ready")
+        if work.resource.deletion_policy != "Snapshot" or self.fault(found):
+            return None
+        token, wanted = work.resource.token, {"volume_id": work.id, "name": work.resource.physical_name}
+        backup = work.cloud.find(Kind.VOLUME_BACKUP, token)
+        if backup is None:
+            work.cloud.create(Kind.VOLUME_BACKUP, wanted | {"force": True}, token)
+        elif backup["status"] == "error":
+            work.cloud.delete(Kind.VOLUME_BACKUP, backup["id"])  # So that the next try makes another.
+            message = "The volume was kept, because its backup failed: {reason}"
+            raise ProblemError(
+                codes.CLOUD_ERROR(message, reason=backup.get("fail_reason"), at=("deletion_policy",))
+            )
+        return None if backup and backup["status"] == "available" else work.wait("the volume's backup")
+
+    def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        drift = super().drift(work, found)
+        if "volume_type" in drift and not self._has_other_type(work, found):
+            del drift["volume_type"]
+        return drift
+
+    def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        """Heat gives most of these as text, and templates count on that."""
+        work.data["size"] = found["size"]
+        as_text = {name: str(found.get(name)) for name in self.attributes}
+        whole = {name: found.get(key) for name, key in _AS_THEY_ARE.items()}
+        return as_text | whole | {"metadata": json.dumps(found["metadata"])}

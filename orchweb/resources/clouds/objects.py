@@ -1,0 +1,179 @@
+"""Types whose resource is one object in a cloud."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from orchweb.cloud.protocol import CloudError, CloudObject, Kind
+from orchweb.hot import codes
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import NOT_YET, Value
+from orchweb.resources.base import Step
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.base import CloudType
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.resource import Context, Resource
+
+
+class ObjectType(CloudType):
+    kind: ClassVar[Kind]
+
+    # What a type may add to its declaration
+
+    def parent(self, work: Work) -> str:
+        return ""
+
+    def request(self, work: Work) -> dict[str, Any]:
+        """The fields of the object as it should be."""
+        named = {"name": work.resource.physical_name} if "name" in self.properties else {}
+        return named | fields.request(self.properties, work.values)
+
+    def make(self, work: Work) -> CloudObject:
+        return work.cloud.create(self.kind, self.request(work), work.resource.token, **self._within(work))
+
+    def find(self, work: Work) -> CloudObject | None:
+        """The object that an earlier try made."""
+        return work.cloud.find(self.kind, work.resource.token, **self._within(work))
+
+    def is_busy(self, found: CloudObject) -> bool:
+        return found.get("status") == "BUILD"
+
+    def fault(self, found: CloudObject) -> str | None:
+        return "Its status is ERROR." if found.get("status") == "ERROR" else None
+
+    def change(self, work: Work, found: CloudObject) -> Step:
+        """Start on the pending changes."""
+        if changes := self.changes(work):
+            work.cloud.update(self.kind, work.id, changes, **self._within(work))
+        work.applied(*work.pending)
+        return None
+
+    def changes(self, work: Work) -> dict[str, Any]:
+        wanted = self.request(work)
+        return {
+            key: wanted.get(key, field.reset)
+            for name in work.pending
+            if isinstance(field := self.properties[name], fields.Field)
+            and (key := fields.key_of(name, field))
+            and (key in wanted or field.reset is not None or field.names)
+        }
+
+    def complete(self, work: Work, found: CloudObject) -> bool:
+        """Bring about what the request could not hold. Return whether the object may have changed."""
+        return False
+
+    def before_removal(self, work: Work, found: CloudObject) -> Step:
+        return None
+
+    def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        return {name: found.get(name) for name in self.attributes if name not in self.fetched_attributes}
+
+    def fetch(self, work: Work, found: CloudObject, name: str) -> Value:
+        """One of the `fetched_attributes`."""
+        return found.get(name)
+
+    def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        """The plain properties that the object no longer agrees with, and what it has instead."""
+        return {
+            name: found[key]
+            for name, value in work.values.items()
+            if isinstance(value, bool | int | str)
+            and value != ""
+            and self.properties[name].updatable
+            and (key := fields.key_of(name, self.properties[name])) in found
+            and found[key] != value
+        }
+
+    # The steps
+
+    def build(self, work: Work) -> Step:
+        if not work.id:
+            work.resource.physical_id = (self.find(work) or self.make(work))["id"]
+        return self.settle(work)
+
+    def alter(self, work: Work) -> Step:
+        if self.is_busy(found := self.read(work)):
+            return work.wait(f"the {self.kind} to be ready")
+        return (self.change(work, found) if work.pending else None) or self.settle(work)
+
+    def settle(self, work: Work) -> Step:
+        if self.is_busy(found := self.read(work)):
+            return work.wait(f"the {self.kind} to be ready")
+        self.require_sound(work, found)
+        self.record(work, self.read(work) if self.complete(work, found) else found)
+        return None
+
+    def inspect(self, work: Work) -> Step:
+        self.record(work, found := self.read(work))
+        self.require_sound(work, found)
+        for name, value in work.marked(self.drift(work, found)).items():
+            message = "The {kind} has been changed outside the stack: its {name} is now {value}."
+            work.resource.warnings.append(
+                codes.DRIFT(message, kind=str(self.kind), name=name, value=value, at=("properties", name))
+            )
+        return None
+
+    def take_over(self, work: Work) -> Step:
+        if work.resource.external and self.get(work) is None:  # Heat takes a name for an external id too.
+            with suppress(CloudError):
+                work.data["id"] = work.cloud.resolve(self.kind, work.id)
+        if self.get(work) is None:
+            work.assume(self.kind, work.id)
+        self.record(work, self.read(work))
+        return None
+
+    def remove(self, work: Work) -> Step:
+        found = self.get(work) if work.id else self.find(work)
+        if found is None or ((heir := work.resource.successor) and heir.physical_id == found["id"]):
+            return None
+        work.resource.physical_id = found["id"]
+        if not work.recall("deleted"):
+            if wait := self.before_removal(work, found):
+                return wait
+            work.cloud.delete(self.kind, work.id, **self._within(work))
+            work.note("deleted")
+            if self.get(work) is None:
+                return None
+        elif not self.is_busy(found):
+            self.require_sound(work, found)
+        return work.wait(f"the {self.kind} to go")
+
+    def is_sound(self, resource: Resource, context: Context) -> bool:
+        found = self.get(Work(resource, context))
+        return found is not None and self.fault(found) is None
+
+    def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
+        if found := self.get(work := Work(resource, context)):
+            self.record(work, found, names)
+
+    def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
+        if name in self.fetched_attributes and name not in resource.attributes:
+            return resource.unresolved or NOT_YET
+        return super().attribute(resource, name, selector)
+
+    # Reading the object
+
+    def get(self, work: Work) -> CloudObject | None:
+        return work.cloud.get(self.kind, work.data.get("id", work.id), **self._within(work))
+
+    def read(self, work: Work) -> CloudObject:
+        if (found := self.get(work)) is None:
+            message = "The {kind} {id} no longer exists."
+            raise ProblemError(codes.CLOUD_ERROR(message, kind=str(self.kind), id=work.id))
+        return found
+
+    def record(self, work: Work, found: CloudObject, names: Collection[str] = ()) -> None:
+        resource = work.resource
+        wanted = [name for name in self.fetched_attributes if name in names or name in resource.attributes]
+        fetched = {name: self.fetch(work, found, name) for name in wanted}
+        resource.attributes = work.marked({"show": found} | self.describe(work, found) | fetched)
+
+    def require_sound(self, work: Work, found: CloudObject) -> None:
+        if fault := self.fault(found):
+            work.resource.attributes = work.resource.attributes | work.marked({"show": found})
+            problem = codes.CLOUD_ERROR("The {kind} is in error: {fault}", kind=str(self.kind), fault=fault)
+            raise ProblemError(work.blame(problem, fault, self.clues))
+
+    def _within(self, work: Work) -> dict[str, str]:
+        return {"parent": parent} if (parent := self.parent(work)) else {}

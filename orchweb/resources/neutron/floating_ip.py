@@ -1,0 +1,97 @@
+"""Floating IPs, and their links to ports."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from orchweb.cloud.protocol import Kind
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.resources.clouds.fields import absent, given, name_of, old_spelling, text
+from orchweb.resources.clouds.links import Ends, LinkType
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron import rules
+from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
+from orchweb.resources.siblings import Needs, Sibling
+
+_FIXED = text("Which of the port's addresses it leads to.", "ip_addr", updatable=True)
+
+
+def _binding(ends: Ends) -> dict[str, Any]:
+    fixed = {"fixed_ip_address": ends["fixed_ip_address"]} if ends["fixed_ip_address"] else {}
+    return {"port_id": ends["port_id"], **fixed}
+
+
+class FloatingIP(NeutronType):
+    """An address on an external network, which can lead to a port."""
+
+    name = "OS::Neutron::FloatingIP"
+    kind = Kind.FLOATING_IP
+    properties = {
+        "floating_network": name_of(Kind.NETWORK, needed=True, sent_as="floating_network_id"),
+        "floating_network_id": old_spelling("floating_network", Kind.NETWORK),
+        "floating_subnet": name_of(Kind.SUBNET, sent_as="subnet_id"),
+        "floating_ip_address": text("The address to ask for.", "ip_addr"),
+        "port_id": name_of(Kind.PORT, "The port that it leads to.", updatable=True),
+        "fixed_ip_address": _FIXED,
+        "dns_name": text("Its name in DNS.", "rel_dns_name", updatable=True, reset=""),
+        "dns_domain": text("Its domain in DNS.", "dns_domain", updatable=True, reset=""),
+        "value_specs": replace(VALUE_SPECS, updatable=False),
+    }
+    attributes = {
+        "floating_ip_address": "Its address.",
+        "floating_network_id": "Its network.",
+        "fixed_ip_address": "The address that it leads to.",
+        "port_id": "The port that it leads to.",
+        "router_id": "The router that it leads through.",
+        "tenant_id": "The project that owns it.",
+    }
+    changing_attributes = ("fixed_ip_address", "port_id", "router_id", "show")
+    clues = {"not reachable": "port_id"}
+
+    def hidden_needs(self, me: Sibling) -> Needs:
+        network = me.get("floating_network", "floating_network_id")
+        yield from rules.subnets_of(me, network)
+        yield from rules.gateways_on(me, network)
+        yield from rules.interfaces_for(me, me.get("port_id"))
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        if given(values["fixed_ip_address"]) and absent(values["port_id"]):
+            message = "fixed_ip_address needs the property {name}."
+            yield codes.MISSING_PROPERTY(message, name="port_id", at=("properties", "fixed_ip_address"))
+
+    def changes(self, work: Work) -> dict[str, Any]:
+        rebound = {"port_id", "fixed_ip_address"} & {*work.pending}
+        return super().changes(work) | (_binding(work.values) if rebound else {})
+
+
+class FloatingIPAssociation(LinkType):
+    """Leads a floating IP to a port."""
+
+    name = "OS::Neutron::FloatingIPAssociation"
+    phrase = "association"
+    properties = {
+        "floatingip_id": name_of(
+            Kind.FLOATING_IP, "The id of the floating IP.", required=True, updatable=True
+        ),
+        "port_id": name_of(Kind.PORT, required=True, updatable=True),
+        "fixed_ip_address": _FIXED,
+    }
+    clues = FloatingIP.clues
+
+    def hidden_needs(self, me: Sibling) -> Needs:
+        return rules.interfaces_for(me, me.get("port_id"))
+
+    def identify(self, work: Work) -> str:
+        return work.id or work.resource.token
+
+    def exists(self, work: Work, ends: Ends) -> bool:
+        return (
+            _binding(ends).items() <= (work.cloud.get(Kind.FLOATING_IP, ends["floatingip_id"]) or {}).items()
+        )
+
+    def join(self, work: Work, ends: Ends) -> None:
+        work.cloud.update(Kind.FLOATING_IP, ends["floatingip_id"], _binding(ends))
+
+    def part(self, work: Work, ends: Ends) -> None:
+        work.cloud.update(Kind.FLOATING_IP, ends["floatingip_id"], {"port_id": None})

@@ -1,0 +1,139 @@
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from orchweb.cloud.protocol import CloudObject, ConflictError, Kind
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value, reveal
+from orchweb.resources.base import Step
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.fields import choice, flag, name_of, old_spelling, records, text
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron import rules
+from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
+from orchweb.resources.siblings import Needs, Sibling
+
+_VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
+
+SECURITY_GROUP = name_of(Kind.SECURITY_GROUP, early=False)
+EXTRAS = {
+    "admin_state_up": fields.ENABLED,
+    "mac_address": text("Its MAC address.", "mac_addr"),
+    "allowed_address_pairs": records(
+        "Other addresses that it may send from.",
+        {"mac_address": text("", "mac_addr"), "ip_address": text("", "ip_or_cidr", required=True)},
+        updatable=True,
+        reset=[],
+    ),
+    "binding:vnic_type": choice("The kind of interface.", *_VNIC_TYPES, default="normal", updatable=True),
+    "port_security_enabled": flag("Whether security groups apply to it.", updatable=True),
+    "qos_policy": QOS_POLICY,
+    "propagate_uplink_status": flag("Whether it follows its uplink's status.", updatable=True),
+    "no_fixed_ips": flag("Give it no address.", default=False, updatable=True, sent_as=None),
+    "value_specs": VALUE_SPECS,
+}
+"""The properties that a server can also give to the ports that it makes."""
+
+
+class Port(NeutronType):
+    """A place on a network, with addresses, for a server or a router to plug into."""
+
+    name = rules.PORT
+    kind = Kind.PORT
+    properties = {
+        "name": fields.NAME,
+        "network": name_of(Kind.NETWORK, needed=True, sent_as="network_id"),
+        "network_id": old_spelling("network", Kind.NETWORK),
+        "fixed_ips": records(
+            "The subnets or addresses that it is to have.",
+            {
+                "subnet": name_of(Kind.SUBNET, sent_as="subnet_id"),
+                "subnet_id": old_spelling("subnet", Kind.SUBNET),
+                "ip_address": text("", "ip_addr"),
+            },
+            updatable=True,
+        ),
+        "security_groups": fields.texts("Its security groups.", items=SECURITY_GROUP, updatable=True),
+        "device_id": text("The device that it belongs to.", default="", updatable=True, reset=""),
+        "device_owner": text("The kind of that device.", default="", updatable=True, reset=""),
+        "dns_name": text("Its name in DNS.", "dns_name", updatable=True, reset=""),
+        "replacement_policy": choice(
+            "When to replace it.", "REPLACE_ALWAYS", "AUTO", default="AUTO", updatable=True, sent_as=None
+        ),
+        "tags": TAGS,
+        **EXTRAS,
+    }
+    attributes = {
+        "name": "Its name.",
+        "status": "Its status.",
+        "admin_state_up": "Whether it is switched on.",
+        "device_id": "The device that it belongs to.",
+        "device_owner": "The kind of that device.",
+        "fixed_ips": "Its addresses, each with its subnet.",
+        "mac_address": "Its MAC address.",
+        "network_id": "Its network.",
+        "security_groups": "The ids of its security groups.",
+        "tenant_id": "The project that owns it.",
+        "allowed_address_pairs": "Other addresses that it may send from.",
+        "port_security_enabled": "Whether security groups apply to it.",
+        "qos_policy_id": "Its QoS policy.",
+        "dns_assignment": "Its names in DNS.",
+        "propagate_uplink_status": "Whether it follows its uplink's status.",
+        "subnets": "The subnet of each address, in full.",
+        "network": "Its network, in full.",
+    }
+    fetched_attributes = ("subnets", "network")
+    changing_attributes = ("status", "device_id", "device_owner", "dns_assignment", "show")
+
+    def hidden_needs(self, me: Sibling) -> Needs:
+        return rules.subnets_of(me, rules.network_of(me))
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        if values["no_fixed_ips"] is True:
+            yield from fields.at_most_one(values, "fixed_ips", "no_fixed_ips")
+
+    def is_always_replaced(self, properties: Mapping[str, Value]) -> bool:
+        return bool(reveal(properties["replacement_policy"]) == "REPLACE_ALWAYS")
+
+    def is_busy(self, found: CloudObject) -> bool:
+        return False  # It is BUILD while a server binds it, which is the server's to wait for.
+
+    def request(self, work: Work) -> dict[str, Any]:
+        request = super().request(work)
+        if fixed_ips := [one for one in request.pop("fixed_ips", ()) if one]:
+            request["fixed_ips"] = fixed_ips
+        if "security_groups" in request:
+            request["security_groups"] = list(filter(None, request["security_groups"]))
+        return request | ({"fixed_ips": []} if work["no_fixed_ips"] else {})
+
+    def changes(self, work: Work) -> dict[str, Any]:
+        changes = super().changes(work)
+        if "security_groups" in work.pending and work["security_groups"] is None:
+            changes["security_groups"] = [work.cloud.resolve(Kind.SECURITY_GROUP, "default")]
+        if "no_fixed_ips" in work.pending and work["no_fixed_ips"]:
+            changes["fixed_ips"] = []
+        return changes
+
+    def make(self, work: Work) -> CloudObject:
+        """A replacement takes over the addresses that it asks for from the port that it replaces."""
+        try:
+            return super().make(work)
+        except ConflictError:
+            wanted = {one["ip_address"] for one in work["fixed_ips"] or ()}
+            for old in work.resource.predecessors:
+                port = work.cloud.get(self.kind, old.physical_id)
+                if port and any(one["ip_address"] in wanted for one in port["fixed_ips"]):
+                    work.data["borrowed"] = {"id": port["id"], "fixed_ips": port["fixed_ips"]}
+                    work.cloud.update(self.kind, port["id"], {"fixed_ips": []})
+                    return super().make(work)
+            raise
+
+    def remove(self, work: Work) -> Step:
+        wait, heir, borrowed = super().remove(work), work.resource.successor, work.data.get("borrowed")
+        if not wait and borrowed and heir and heir.physical_id == borrowed["id"]:  # It was rolled back.
+            work.cloud.update(self.kind, borrowed["id"], {"fixed_ips": borrowed["fixed_ips"]})
+        return wait
+
+    def fetch(self, work: Work, found: CloudObject, name: str) -> Value:
+        if name == "network":
+            return work.cloud.get(Kind.NETWORK, found["network_id"])
+        return [work.cloud.get(Kind.SUBNET, one["subnet_id"]) for one in found["fixed_ips"]]

@@ -1,0 +1,129 @@
+"""Routers, and their links to subnets and to external networks."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from orchweb.cloud.protocol import Action, Kind
+from orchweb.hot.problems import Problem
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.fields import Field, flag, name_of, old_spelling, refused
+from orchweb.resources.clouds.links import Ends, LinkType
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron import rules
+from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
+from orchweb.resources.siblings import Needs, Sibling, may_match
+
+_GATEWAY = {
+    "network": name_of(Kind.NETWORK, required=True, sent_as="network_id"),
+    "enable_snat": flag("Whether to translate the addresses of what leaves."),
+    "external_fixed_ips": fields.records(
+        "Its addresses on that network.",
+        {"ip_address": fields.text("", "ip_addr"), "subnet": name_of(Kind.SUBNET, sent_as="subnet_id")},
+    ),
+}
+
+
+class Router(NeutronType):
+    """Joins subnets to each other and to an external network."""
+
+    name = rules.ROUTER
+    kind = Kind.ROUTER
+    properties = {
+        "name": fields.NAME,
+        "external_gateway_info": Field("map", "Its way out.", keys=_GATEWAY, updatable=True, reset={}),
+        "admin_state_up": fields.ENABLED,
+        "distributed": flag("Whether it runs on every host."),
+        "ha": flag("Whether it has a standby."),
+        "availability_zone_hints": fields.texts("Where to place it.", updatable=True),
+        "tags": TAGS,
+        "value_specs": VALUE_SPECS,
+        "tenant_id": fields.OWNER,
+        "l3_agent_id": refused("string", NEEDS_ADMIN, updatable=True),
+        "l3_agent_ids": refused("list", NEEDS_ADMIN, updatable=True),
+    }
+    attributes = {
+        "name": "Its name.",
+        "status": "Its status.",
+        "external_gateway_info": "Its way out, with its addresses there.",
+        "admin_state_up": "Whether it is switched on.",
+        "tenant_id": "The project that owns it.",
+    }
+    changing_attributes = ("external_gateway_info", "show")
+
+    def hidden_needs(self, me: Sibling) -> Needs:
+        return rules.subnets_of(me, network) if (network := rules.gateway_of(me)) else ()
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        if values["distributed"] is True and values["ha"] is True:
+            yield fields.clash(("distributed", "ha"))
+
+
+class RouterInterface(LinkType):
+    """Plugs a router into a subnet, at its gateway address or through a port."""
+
+    name = rules.INTERFACE
+    phrase = "router interface"
+    properties = {
+        "router": name_of(Kind.ROUTER, needed=True),
+        "router_id": old_spelling("router", Kind.ROUTER),
+        "subnet": name_of(Kind.SUBNET),
+        "subnet_id": old_spelling("subnet", Kind.SUBNET),
+        "port": name_of(Kind.PORT),
+        "port_id": old_spelling("port", Kind.PORT),
+    }
+
+    def check_values(self, values: Mapping[str, Any]) -> list[Problem]:
+        return fields.at_least_one(values, "subnet", "port") + fields.at_most_one(values, "subnet", "port")
+
+    def identify(self, work: Work) -> str:
+        [(key, value)] = _target(work.values).items()
+        return f"{work['router']}:{key}={value}"
+
+    def exists(self, work: Work, ends: Ends) -> bool:
+        return any(
+            port["id"] == ends["port"] or any(one["subnet_id"] == ends["subnet"] for one in port["fixed_ips"])
+            for port in work.cloud.objects(Kind.PORT, device_id=ends["router"])
+            if port["device_owner"] != "network:router_gateway"
+        )
+
+    def join(self, work: Work, ends: Ends) -> None:
+        work.cloud.act(Kind.ROUTER, ends["router"], Action.ADD_INTERFACE, _target(ends))
+
+    def part(self, work: Work, ends: Ends) -> None:
+        work.cloud.act(Kind.ROUTER, ends["router"], Action.REMOVE_INTERFACE, _target(ends))
+
+
+def _target(ends: Ends) -> dict[str, str]:
+    return {"subnet_id": ends["subnet"]} if ends["subnet"] else {"port_id": ends["port"]}
+
+
+class RouterGateway(LinkType):
+    """Gives a router its way out. The router's own `external_gateway_info` is the newer way to."""
+
+    name = rules.GATEWAY
+    phrase = "router gateway"
+    properties = {
+        "router_id": name_of(Kind.ROUTER, required=True),
+        "network": name_of(Kind.NETWORK, needed=True),
+        "network_id": old_spelling("network", Kind.NETWORK),
+    }
+
+    def hidden_needs(self, me: Sibling) -> Needs:
+        yield from rules.subnets_of(me, rules.network_of(me))
+        for interface in me.others(rules.INTERFACE):
+            if may_match(interface.get("router", "router_id"), me.get("router_id")):
+                yield interface, "interface of its router"
+
+    def identify(self, work: Work) -> str:
+        return f"{work['router_id']}:{work['network']}"
+
+    def exists(self, work: Work, ends: Ends) -> bool:
+        gateway = (work.cloud.get(Kind.ROUTER, ends["router_id"]) or {}).get("external_gateway_info")
+        return bool(gateway and gateway["network_id"] == ends["network"])
+
+    def join(self, work: Work, ends: Ends) -> None:
+        gateway = {"network_id": ends["network"]}
+        work.cloud.update(Kind.ROUTER, ends["router_id"], {"external_gateway_info": gateway})
+
+    def part(self, work: Work, ends: Ends) -> None:
+        work.cloud.update(Kind.ROUTER, ends["router_id"], {"external_gateway_info": {}})

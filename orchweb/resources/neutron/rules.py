@@ -1,0 +1,47 @@
+"""The hidden dependencies that networks bring. Each rule looks inside one stack only."""
+
+from orchweb.hot.values import Value
+from orchweb.resources.siblings import Needs, Sibling, entries, may_match
+
+PORT, SUBNET = "OS::Neutron::Port", "OS::Neutron::Subnet"
+ROUTER, GATEWAY, INTERFACE = (f"OS::Neutron::Router{part}" for part in ("", "Gateway", "Interface"))
+
+
+def network_of(sibling: Sibling) -> Value:
+    return sibling.get("network", "network_id")
+
+
+def gateway_of(router: Sibling) -> Value:
+    info = router.get("external_gateway_info")
+    return info.get("network") if isinstance(info, dict) else info
+
+
+def subnets_of(me: Sibling, network: Value) -> Needs:
+    """With no network, every subnet."""
+    for subnet in me.others(SUBNET):
+        if not network or may_match(network_of(subnet), network):
+            yield subnet, "subnet of its network"
+
+
+def gateways_on(me: Sibling, network: Value) -> Needs:
+    for type_name, network_in in ((ROUTER, gateway_of), (GATEWAY, network_of)):
+        for other in me.others(type_name):
+            if (its := network_in(other)) and may_match(its, network):
+                yield other, "gateway to its external network"
+
+
+def interfaces_for(me: Sibling, port_id: Value) -> Needs:
+    """The router interfaces that a floating IP may reach a port through."""
+    port = me.behind(port_id, PORT)
+    for interface in me.others(INTERFACE) if port_id else ():
+        if port is None or _may_serve(interface, port):
+            yield interface, "router interface on its port's subnet"
+
+
+def _may_serve(interface: Sibling, port: Sibling) -> bool:
+    subnet = interface.get("subnet", "subnet_id")
+    wanted = [one.get("subnet") or one.get("subnet_id") for one in entries(port.get("fixed_ips"))]
+    if subnet and wanted and all(wanted):
+        return any(may_match(subnet, one) for one in wanted)
+    place = interface.behind(subnet, SUBNET) or interface.behind(interface.get("port", "port_id"), PORT)
+    return place is None or may_match(network_of(place), network_of(port))

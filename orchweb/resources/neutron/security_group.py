@@ -1,0 +1,160 @@
+"""Security groups and their rules."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from ipaddress import ip_network
+from typing import Any
+
+from orchweb.cloud.protocol import CloudError, CloudObject, Kind, PassingError
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.resources.base import Step
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.fields import choice, name_of, text, whole
+from orchweb.resources.clouds.names import problem_of
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron.base import NeutronType
+
+Rule = dict[str, Any]
+
+_MATCH = {
+    "direction": choice("Which way the traffic goes.", "ingress", "egress", default="ingress"),
+    "ethertype": choice("The version of IP.", "IPv4", "IPv6", default="IPv4"),
+    "protocol": text("A protocol's name or number."),
+    "port_range_min": whole("The first port, or the ICMP type.", 0, 65535),
+    "port_range_max": whole("The last port, or the ICMP code.", 0, 65535),
+    "remote_ip_prefix": text("The addresses at the other end.", "net_cidr"),
+    "description": text("What it is for."),
+}
+_OPEN_EGRESS = [{"direction": "egress", "ethertype": version} for version in ("IPv4", "IPv6")]
+"""The rules that Neutron gives a new group."""
+_PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "any": None}
+
+
+def _essence(rule: Mapping[str, Any]) -> list[Any]:
+    """What Neutron tells rules apart by. It keeps several of the fields in a spelling of its own."""
+    protocol = str(rule.get("protocol") or "any").lower()
+    name = _PROTOCOLS.get(protocol, protocol)
+    prefix = ip_network(rule.get("remote_ip_prefix") or "::/0", strict=False)
+    ports = [rule.get("port_range_min"), rule.get("port_range_max")]
+    return [
+        rule["direction"],
+        rule["ethertype"],
+        "ipv6-icmp" if (name, rule["ethertype"]) == ("icmp", "IPv6") else name,
+        *([None, None] if ports == [1, 65535] else ports),
+        str(prefix) if prefix.prefixlen else None,
+        rule.get("remote_group_id"),
+    ]
+
+
+class SecurityGroup(NeutronType):
+    """The traffic that ports let through. Any egress rule replaces the default, which allows all."""
+
+    name = "OS::Neutron::SecurityGroup"
+    kind = Kind.SECURITY_GROUP
+    properties = {
+        "name": fields.NAME,
+        "description": text("What it is for.", updatable=True, reset=""),
+        "stateful": fields.flag("Whether replies are let through.", updatable=True),
+        "rules": fields.records(
+            "Its rules.",
+            _MATCH
+            | {
+                "remote_mode": choice(
+                    "Which of the two says who is at the other end.",
+                    "remote_ip_prefix",
+                    "remote_group_id",
+                    default="remote_ip_prefix",
+                    sent_as=None,
+                ),
+                "remote_group_id": name_of(Kind.SECURITY_GROUP, "The group at the other end, or this one."),
+            },
+            default=[],
+            updatable=True,
+            sent_as=None,
+        ),
+    }
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        if values["name"] == "default":
+            yield codes.CONSTRAINT("A security group cannot be named default.", at=("properties", "name"))
+        for index, rule in enumerate(values["rules"] if isinstance(values["rules"], list) else ()):
+            if isinstance(rule, dict) and isinstance(mode := rule["remote_mode"], str):
+                [other] = {"remote_ip_prefix", "remote_group_id"} - {mode}
+                if fields.given(rule[other]):
+                    message = "{name} has no effect, because remote_mode is {mode}."
+                    at, hint = ("properties", "rules", index, other), f"Set remote_mode to {other}."
+                    yield codes.CONSTRAINT(message, name=other, mode=mode, at=at, hint=hint).as_warning()
+
+    def _rules(self, work: Work) -> list[Rule]:
+        rules = []
+        for given in work["rules"]:
+            rule = fields.request(_MATCH, {name: given[name] for name in _MATCH})
+            if given["remote_mode"] == "remote_group_id":
+                rule.pop("remote_ip_prefix", None)
+                rule["remote_group_id"] = given["remote_group_id"] or work.id
+            rules.append(rule)
+        return rules + ([] if any(rule["direction"] == "egress" for rule in rules) else _OPEN_EGRESS)
+
+    def complete(self, work: Work, found: CloudObject) -> bool:
+        """Only rules that the template once had are taken away. Those that stay are never interrupted."""
+        rules = self._rules(work)
+        wanted = [_essence(rule) for rule in rules]
+        ours = work.data.get("rules", [_essence(rule) for rule in _OPEN_EGRESS])
+        work.data["rules"] = ours = ours + [one for one in wanted if one not in ours]
+        described = [[*_essence(rule), rule.get("description", "")] for rule in rules]
+        present = []
+        for rule in found.get("security_group_rules", ()):
+            essence = _essence(rule)
+            if essence in ours and [*essence, rule.get("description") or ""] not in described:
+                work.cloud.delete(Kind.SECURITY_GROUP_RULE, rule["id"])
+            else:
+                present.append(essence)
+        for index, rule in enumerate(rules):
+            if wanted[index] not in present:
+                self._add(work, index, rule)
+                present.append(wanted[index])
+        work.data["rules"] = wanted
+        return True
+
+    def _add(self, work: Work, index: int, rule: Rule) -> None:
+        token = f"{work.resource.token}-{index}"
+        try:
+            work.cloud.create(Kind.SECURITY_GROUP_RULE, rule | {"security_group_id": work.id}, token)
+        except PassingError:
+            raise
+        except CloudError as error:
+            raise ProblemError(problem_of(error).inside("properties", "rules", index)) from error
+
+    def take_over(self, work: Work) -> Step:
+        if not work.resource.external:
+            work.data["rules"] = [_essence(rule) for rule in self._rules(work)]
+        return super().take_over(work)
+
+    def drift(self, work: Work, found: CloudObject) -> dict[str, Any]:
+        present = [_essence(rule) for rule in found.get("security_group_rules", ())]
+        missing = any(rule not in present for rule in work.data.get("rules", ()))
+        return super().drift(work, found) | ({"rules": present} if missing else {})
+
+
+class SecurityGroupRule(NeutronType):
+    """One rule, added to a security group."""
+
+    name = "OS::Neutron::SecurityGroupRule"
+    kind = Kind.SECURITY_GROUP_RULE
+    properties = {
+        "security_group": name_of(Kind.SECURITY_GROUP, required=True, sent_as="security_group_id"),
+        **_MATCH,
+        "protocol": replace(_MATCH["protocol"], default="tcp"),
+        "remote_group": name_of(
+            Kind.SECURITY_GROUP, "The group at the other end.", sent_as="remote_group_id"
+        ),
+    }
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from fields.at_most_one(values, "remote_group", "remote_ip_prefix")
+        low, high = values["port_range_min"], values["port_range_max"]
+        ranged = values["protocol"] in ("tcp", "udp") and isinstance(low, int) and isinstance(high, int)
+        if ranged and low > high:
+            message = "port_range_min cannot be more than port_range_max."
+            yield codes.CONSTRAINT(message, at=("properties", "port_range_min"))

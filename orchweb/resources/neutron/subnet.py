@@ -1,0 +1,107 @@
+from collections.abc import Iterator, Mapping
+from ipaddress import ip_network
+from typing import Any
+
+from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.hot import codes
+from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.formats import FORMATS
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.fields import Field, choice, given, name_of, records, text
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron.base import TAGS, VALUE_SPECS, NeutronType
+
+_MODES = ("dhcpv6-stateful", "dhcpv6-stateless", "slaac")
+_ADDRESS = text("", "ip_addr", required=True)
+_NO_GATEWAY, _AUTOMATIC = ("", "~"), "auto"
+
+
+class Subnet(NeutronType):
+    """A range of addresses on a network."""
+
+    name = "OS::Neutron::Subnet"
+    kind = Kind.SUBNET
+    properties = {
+        "name": fields.NAME,
+        "network": name_of(Kind.NETWORK, needed=True, sent_as="network_id"),
+        "network_id": fields.old_spelling("network", Kind.NETWORK),
+        "cidr": text("Its range.", "net_cidr"),
+        "subnetpool": name_of(Kind.SUBNET_POOL, "A pool to take its range from.", sent_as="subnetpool_id"),
+        "prefixlen": fields.whole("How long a prefix to take from the pool.", 0),
+        "ip_version": Field("integer", "4 or 6.", default=4, constraints=[AllowedValues([4, 6])]),
+        "gateway_ip": text("By default the first address. Empty or null for none.", updatable=True),
+        "enable_dhcp": fields.flag("Whether it has DHCP.", default=True, updatable=True),
+        "dns_nameservers": fields.texts("The name servers to announce.", default=[], updatable=True),
+        "allocation_pools": records(
+            "The addresses to hand out.", {"start": _ADDRESS, "end": _ADDRESS}, updatable=True, reset=[]
+        ),
+        "host_routes": records(
+            "The routes to announce.",
+            {"destination": text("", "net_cidr", required=True), "nexthop": _ADDRESS},
+            updatable=True,
+            reset=[],
+        ),
+        "ipv6_ra_mode": choice("How routers advertise it.", *_MODES),
+        "ipv6_address_mode": choice("How ports get their addresses.", *_MODES),
+        "segment": text("The id of its network's segment.", updatable=True, sent_as="segment_id"),
+        "tags": TAGS,
+        "value_specs": VALUE_SPECS,
+        "tenant_id": fields.OWNER,
+    }
+    attributes = {
+        "name": "Its name.",
+        "network_id": "Its network.",
+        "tenant_id": "The project that owns it.",
+        "allocation_pools": "The addresses that it hands out.",
+        "gateway_ip": "Its gateway.",
+        "host_routes": "The routes that it announces.",
+        "ip_version": "4 or 6.",
+        "cidr": "Its range.",
+        "dns_nameservers": "The name servers that it announces.",
+        "enable_dhcp": "Whether it has DHCP.",
+    }
+    clues = {"allocation pool": "allocation_pools", "allocation_pools": "allocation_pools"}
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from fields.at_least_one(values, "cidr", "subnetpool")
+        yield from fields.at_most_one(values, "cidr", "subnetpool")
+        if values["prefixlen"]:
+            yield from fields.at_most_one(values, "cidr", "prefixlen")
+        modes = {name: values[name] for name in ("ipv6_ra_mode", "ipv6_address_mode") if given(values[name])}
+        for name in list(modes)[-1:]:
+            if values["ip_version"] == 4:
+                yield codes.CONSTRAINT("{name} needs ip_version 6.", name=name, at=("properties", name))
+            elif len(set(modes.values())) > 1:
+                yield codes.CONSTRAINT("{names} must be equal.", names=list(modes), at=("properties", name))
+        gateway = values["gateway_ip"]
+        if (
+            given(gateway)
+            and gateway not in (*_NO_GATEWAY, _AUTOMATIC)
+            and not FORMATS["ip_addr"][1](gateway)
+        ):
+            yield codes.CONSTRAINT("gateway_ip must be an IP address.", at=("properties", "gateway_ip"))
+
+    def request(self, work: Work) -> dict[str, Any]:
+        request = super().request(work)
+        if work["gateway_ip"] == _AUTOMATIC:
+            del request["gateway_ip"]
+        elif work["gateway_ip"] in _NO_GATEWAY:
+            request["gateway_ip"] = None
+        return {
+            key: value
+            for key, value in request.items()
+            if value or key not in ("prefixlen", "allocation_pools")
+        }
+
+    def changes(self, work: Work) -> dict[str, Any]:
+        changes = super().changes(work)
+        if "gateway_ip" in work.pending and work["gateway_ip"] == _AUTOMATIC:
+            changes["gateway_ip"] = str(ip_network(self.read(work)["cidr"])[1])
+        return changes
+
+    def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        symbolic = work["gateway_ip"] in (*_NO_GATEWAY, _AUTOMATIC)
+        drift = super().drift(work, found)
+        return {name: value for name, value in drift.items() if not (symbolic and name == "gateway_ip")}

@@ -1,0 +1,74 @@
+"""A server's disks, from either of Heat's two notations."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import is_known
+from orchweb.resources.clouds.fields import absent, at_least_one, at_most_one, given
+
+OLD, NEW = "block_device_mapping", "block_device_mapping_v2"
+_SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}
+_PASSED_ON = (
+    "device_name",
+    "device_type",
+    "disk_bus",
+    "boot_index",
+    "volume_size",
+    "volume_type",
+    "delete_on_termination",
+)
+
+
+def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
+    yield from at_most_one(values, OLD, NEW)
+    for name, sources in (
+        (OLD, ("volume_id", "snapshot_id")),
+        (NEW, (*_SOURCES, "swap_size", "ephemeral_size")),
+    ):
+        for index, device in enumerate(values[name] if isinstance(values[name], list) else ()):
+            if isinstance(device, dict):
+                yield from at_most_one(device, *sources, at=("properties", name, index))
+                if absent(device.get("ephemeral_format")):
+                    yield from at_least_one(device, *sources, at=("properties", name, index))
+    if not is_known([values[OLD], values[NEW]]):
+        return
+    booting = [device for device in mapping(values) if device["boot_index"] == 0]
+    if absent(values["image"]) and not booting:
+        message = "{type} needs the property {name}, or a volume to boot from."
+        yield codes.MISSING_PROPERTY(message, type="OS::Nova::Server", name="image", at=("properties",))
+    elif values[NEW] and given(values["image"]) + len(booting) > 1:
+        hint = "Leave out image, or give every other device a boot_index that is not 0."
+        yield codes.CONSTRAINT(
+            "The server has several things to boot from.", at=("properties", NEW), hint=hint
+        )
+
+
+def mapping(values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Nova's `block_device_mapping_v2`."""
+    older = [
+        device | {"boot_index": 0 if device["device_name"].removeprefix("/dev/") == "vda" else -1}
+        for device in values[OLD] or ()
+    ]
+    return [
+        _source(device) | {key: device[key] for key in _PASSED_ON if given(device.get(key))}
+        for device in values[NEW] or older
+    ]
+
+
+def _source(device: Mapping[str, Any]) -> dict[str, Any]:
+    for key, source in _SOURCES.items():
+        if device.get(key):
+            kept = {"destination_type": "volume", "boot_index": 0, "delete_on_termination": False}
+            return {"source_type": source, "uuid": device[key], **kept}
+    blank = {
+        "source_type": "blank",
+        "destination_type": "local",
+        "boot_index": -1,
+        "delete_on_termination": True,
+    }
+    if device.get("swap_size"):
+        return blank | {"guest_format": "swap", "volume_size": device["swap_size"]}
+    shape = {"guest_format": device.get("ephemeral_format"), "volume_size": device.get("ephemeral_size")}
+    return blank | {key: value for key, value in shape.items() if value}

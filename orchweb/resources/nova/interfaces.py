@@ -1,0 +1,247 @@
+"""A server's `networks`: the ports that it is given, those that Nova makes, and those that we make."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from orchweb.cloud.protocol import Action, CloudObject, ConflictError, Kind, NotFoundError
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.resources.base import Step
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron.port import EXTRAS
+
+Entry = dict[str, Any]
+OWN_PORTS = "internal_ports"
+"""The key of the ports that we made, in `data` and in the form that Heat exports them."""
+
+
+def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
+    entries = values["networks"] if isinstance(values["networks"], list) else []
+    for index, entry in enumerate(entries):
+        if not isinstance(entry, dict):
+            continue
+        at = ("properties", "networks", index)
+        yield from fields.at_least_one(entry, "network", "port", "subnet", "allocate_network", at=at)
+        yield from fields.at_most_one(entry, "port", "fixed_ip", at=at)
+        if fields.given(entry["allocate_network"]) and (
+            len(entries) > 1 or sum(map(fields.given, entry.values())) > 1
+        ):
+            message = "allocate_network must be the only thing in networks."
+            yield codes.CONSTRAINT(message, at=(*at, "allocate_network"))
+        if fields.given(entry["port"]) and fields.given(values["security_groups"]):
+            message, hint = (
+                "A server that is given a port cannot have security_groups.",
+                "Set them on the port.",
+            )
+            yield codes.CONSTRAINT(message, at=("properties", "security_groups"), hint=hint)
+        if fields.given(entry["port"]) and fields.given(entry["port_extra_properties"]):
+            message = "port_extra_properties have no effect on a port that exists."
+            yield codes.CONSTRAINT(message, at=(*at, "port_extra_properties")).as_warning()
+
+
+def at_boot(work: Work) -> str | list[dict[str, str]]:
+    """Nova's `networks`."""
+    if not (entries := _entries(work)):
+        return str(work["networks"][0]["allocate_network"]) if work["networks"] else "auto"
+    return [_nic(work, index, entry) for index, entry in enumerate(entries)]
+
+
+def rewire(work: Work) -> Step:
+    """Unplug what the template no longer has, and plug in what it has gained. The rest is not touched."""
+    entries, ports = _entries(work), work.cloud.objects(Kind.PORT, device_id=work.id)
+    if work.recall("leaving") is None:
+        before, kept = work.data.get("networks", []), _match(entries, ports)
+        spare = [port for port in ports if port not in kept]
+        dropped = list(before)
+        for entry in entries:
+            with suppress(ValueError):
+                dropped.remove(entry)
+        leaving = _match(dropped, spare) if before else spare if work["networks"] else []
+        work.note("leaving", [port["id"] for port in leaving if port])
+    if still_there := [port["id"] for port in ports if port["id"] in work.recall("leaving")]:
+        for port_id in still_there:
+            with suppress(NotFoundError):
+                work.cloud.act(Kind.SERVER, work.id, Action.DETACH_INTERFACE, {"port_id": port_id})
+        return work.wait("its old interfaces to be unplugged")
+    _delete_own(work, [one for one in _own(work.data) if one in work.recall("leaving")])
+    for index, (entry, port) in enumerate(zip(entries, _match(entries, ports), strict=True)):
+        if port is None:
+            work.cloud.act(
+                Kind.SERVER, work.id, Action.ATTACH_INTERFACE, _attachment(_nic(work, index, entry))
+            )
+        elif entry not in work.data.get("networks", ()) and not entry["port"] and (extras := _extras(entry)):
+            changes = {key: value for key, value in extras.items() if port.get(key) != value}
+            work.cloud.update(Kind.PORT, port["id"], changes)
+    if not (entries or ports) and at_boot(work) == "auto":
+        work.cloud.act(Kind.SERVER, work.id, Action.ATTACH_INTERFACE, {})
+    return None
+
+
+def connect(work: Work) -> bool:
+    """Lead the floating IPs to their interfaces. Return whether any were involved."""
+    entries, before = _entries(work), work.data.get("networks", [])
+    wanted = [entry["floating_ip"] for entry in entries if entry["floating_ip"]]
+    involved = any(entry["floating_ip"] for entry in entries + before)
+    if involved:
+        ports = work.cloud.objects(Kind.PORT, device_id=work.id)
+        _disconnect(work, [entry for entry in before if entry["floating_ip"] not in wanted], ports)
+        for entry, port in zip(entries, _match(entries, ports), strict=True):
+            if entry["floating_ip"] and port:
+                fixed = {"fixed_ip_address": entry["fixed_ip"]} if entry["fixed_ip"] else {}
+                work.cloud.update(Kind.FLOATING_IP, entry["floating_ip"], {"port_id": port["id"], **fixed})
+    remember(work)
+    return involved
+
+
+def remember(work: Work) -> None:
+    work.data["networks"] = _entries(work)
+
+
+def disconnect(work: Work) -> None:
+    if any(entry["floating_ip"] for entry in work.data.get("networks", ())):
+        _disconnect(work, work.data["networks"], work.cloud.objects(Kind.PORT, device_id=work.id))
+
+
+def make_way(work: Work) -> Step:
+    """Free the ports and addresses that a replacement asks for, if the server that it replaces has them."""
+    exact = [entry for entry in _entries(work) if entry["port"] or entry["fixed_ip"]]
+    for old in work.resource.predecessors if exact else ():
+        held = _match(exact, work.cloud.objects(Kind.PORT, device_id=old.physical_id))
+        for entry, port in zip(exact, held, strict=True):
+            if port is None:
+                continue
+            back = {"port_id": port["id"]}
+            if port["id"] in _own(old.data):  # It stays, and must give up its address.
+                work.cloud.update(Kind.PORT, port["id"], {"fixed_ips": []})
+            elif not entry["port"]:  # Nova made it, and deletes it.
+                back = _attachment({"uuid": port["network_id"], "fixed_ip": entry["fixed_ip"]})
+            loan = {"server": old.physical_id, "attachment": back, "fixed_ips": port["fixed_ips"]}
+            work.data["borrowed"] = {port["id"]: loan} | work.data.get("borrowed", {})
+            with suppress(NotFoundError):
+                work.cloud.act(Kind.SERVER, old.physical_id, Action.DETACH_INTERFACE, {"port_id": port["id"]})
+    for port_id, loan in work.data.get("borrowed", {}).items():
+        if (work.cloud.get(Kind.PORT, port_id) or {}).get("device_id") == loan["server"]:
+            return work.wait("the server that it replaces to give up its ports")
+    return None
+
+
+def clear_up(work: Work) -> None:
+    """Once the server is gone. After a rollback, the one that it replaced gets its ports back."""
+    lost = (
+        work.cloud.find(Kind.PORT, _token(work, index, entry))
+        for index, entry in enumerate(_entries(work))
+        if _needs_own_port(entry)
+    )
+    _delete_own(work, [*_own(work.data), *(port["id"] for port in lost if port)])
+    heir = work.resource.successor
+    for port_id, loan in work.data.get("borrowed", {}).items():
+        if heir and heir.physical_id == loan["server"]:
+            with suppress(NotFoundError, ConflictError):
+                if port_id in _own(heir.data):
+                    work.cloud.update(Kind.PORT, port_id, {"fixed_ips": loan["fixed_ips"]})
+                work.cloud.act(Kind.SERVER, loan["server"], Action.ATTACH_INTERFACE, loan["attachment"])
+
+
+def _entries(work: Work) -> list[Entry]:
+    return [entry for entry in work["networks"] or () if not entry["allocate_network"]]
+
+
+def _needs_own_port(entry: Entry) -> bool:
+    return not entry["port"] and bool(entry["subnet"] or entry["port_extra_properties"])
+
+
+def _nic(work: Work, index: int, entry: Entry) -> dict[str, str]:
+    port = _own_port(work, index, entry) if _needs_own_port(entry) else entry["port"]
+    nic = {"port": port} if port else {"uuid": entry["network"], "fixed_ip": entry["fixed_ip"]}
+    return {key: value for key, value in (nic | {"tag": entry["tag"]}).items() if value}
+
+
+def _attachment(nic: Mapping[str, str]) -> dict[str, Any]:
+    fixed = [{"ip_address": nic["fixed_ip"]}] if "fixed_ip" in nic else None
+    wanted = {
+        "port_id": nic.get("port"),
+        "net_id": nic.get("uuid"),
+        "fixed_ips": fixed,
+        "tag": nic.get("tag"),
+    }
+    return {key: value for key, value in wanted.items() if value}
+
+
+def _token(work: Work, index: int, entry: Entry) -> str:
+    return f"{work.resource.token}/{index}/{entry['network']}/{entry['subnet']}/{entry['fixed_ip']}"
+
+
+def _own_port(work: Work, index: int, entry: Entry) -> str:
+    token = _token(work, index, entry)
+    # One that is plugged in was made for an entry that has since moved to another place in the list.
+    while (port := work.cloud.find(Kind.PORT, token)) and work.id and port["device_id"] == work.id:
+        token += "+"
+    if port is None:
+        address = {"subnet_id": entry["subnet"], "ip_address": entry["fixed_ip"]}
+        network = entry["network"] or (work.cloud.get(Kind.SUBNET, entry["subnet"]) or {}).get("network_id")
+        wanted = {
+            "name": f"{work.resource.physical_name[:240]}-port-{index}",
+            "network_id": network,
+            "fixed_ips": [chosen] if (chosen := {key: one for key, one in address.items() if one}) else None,
+            "security_groups": list(filter(None, work["security_groups"])),
+        }
+        wanted = {key: value for key, value in wanted.items() if value}
+        port = work.cloud.create(Kind.PORT, wanted | _extras(entry), token)
+    _keep_own(work, [*_own(work.data), port["id"]])
+    return str(port["id"])
+
+
+def _extras(entry: Entry) -> dict[str, Any]:
+    if not (extras := entry["port_extra_properties"]):
+        return {}
+    bare: dict[str, Any] = {"fixed_ips": []} if extras["no_fixed_ips"] else {}
+    return fields.request(EXTRAS, extras) | bare | dict(extras["value_specs"])
+
+
+def _own(data: Mapping[str, Any]) -> list[str]:
+    try:
+        return [str(port["id"]) for port in json.loads(data.get(OWN_PORTS, "[]"))]
+    except (ValueError, LookupError, TypeError):  # It may have come from an export.
+        return []
+
+
+def _keep_own(work: Work, port_ids: list[str]) -> None:
+    work.data[OWN_PORTS] = json.dumps([{"id": one} for one in dict.fromkeys(port_ids)])
+
+
+def _delete_own(work: Work, port_ids: list[str]) -> None:
+    for port_id in dict.fromkeys(port_ids):
+        work.cloud.delete(Kind.PORT, port_id)
+        _keep_own(work, [one for one in _own(work.data) if one != port_id])
+
+
+def _disconnect(work: Work, entries: list[Entry], ports: list[CloudObject]) -> None:
+    for floating_id in filter(None, (entry["floating_ip"] for entry in entries)):
+        floating = work.cloud.get(Kind.FLOATING_IP, floating_id)
+        if floating and any(port["id"] == floating["port_id"] for port in ports):
+            work.cloud.update(Kind.FLOATING_IP, floating_id, {"port_id": None})
+
+
+def _match(entries: list[Entry], ports: list[CloudObject]) -> list[CloudObject | None]:
+    """The port that stands for each entry. The most exact entries choose first."""
+    matched: dict[int, CloudObject] = {}
+    for index, entry in sorted(enumerate(entries), key=lambda pair: [not pair[1][key] for key in _EXACT]):
+        free = (port for port in ports if port not in matched.values())
+        if port := next((port for port in free if _fits(entry, port)), None):
+            matched[index] = port
+    return [matched.get(index) for index in range(len(entries))]
+
+
+_EXACT = ("port", "fixed_ip", "subnet")
+
+
+def _fits(entry: Entry, port: CloudObject) -> bool:
+    if entry["port"]:
+        return bool(entry["port"] == port["id"])
+    return entry["network"] in (None, port["network_id"]) and all(
+        not entry[name] or any(one[key] == entry[name] for one in port["fixed_ips"])
+        for name, key in (("subnet", "subnet_id"), ("fixed_ip", "ip_address"))
+    )

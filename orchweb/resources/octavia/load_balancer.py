@@ -1,0 +1,70 @@
+"""Load balancers and their listeners."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from orchweb.cloud.protocol import Kind
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.resources.clouds.fields import ENABLED, NAME, absent, name_of, text, texts, whole
+from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
+
+
+class LoadBalancer(OctaviaType):
+    """An address whose traffic is spread over the members of pools."""
+
+    name = "OS::Octavia::LoadBalancer"
+    kind = Kind.LOAD_BALANCER
+    properties = {
+        "name": NAME,
+        "description": DESCRIPTION,
+        "vip_subnet": name_of(
+            Kind.SUBNET, "The subnet of its address.", required=True, sent_as="vip_subnet_id"
+        ),
+        "vip_address": text("The address to ask for.", "ip_addr"),
+        "provider": text("The driver to use."),
+        "flavor": name_of(Kind.LOAD_BALANCER_FLAVOR, sent_as="flavor_id"),
+        "availability_zone": text("Where to place it."),
+        "admin_state_up": ENABLED,
+        "tenant_id": OWNER,
+    }
+    attributes = {
+        "vip_address": "Its address.",
+        "vip_port_id": "The port that has its address.",
+        "vip_subnet_id": "The subnet of its address.",
+        "flavor_id": "Its flavor.",
+        "pools": "Its pools, each as a map with an id.",
+    }
+    fetched_attributes = ("pools",)
+
+
+class Listener(OctaviaType):
+    """A port on which a load balancer takes traffic."""
+
+    name = "OS::Octavia::Listener"
+    kind = Kind.LISTENER
+    properties = {
+        "name": NAME,
+        "description": DESCRIPTION,
+        "loadbalancer": name_of(Kind.LOAD_BALANCER, required=True, sent_as="loadbalancer_id"),
+        "protocol": PROTOCOL,
+        "protocol_port": whole("The port to listen on.", 1, 65535, required=True),
+        "default_pool": name_of(Kind.POOL, updatable=True, sent_as="default_pool_id"),
+        "connection_limit": whole("The most connections at once, or -1.", -1, default=-1, updatable=True),
+        "allowed_cidrs": texts("Who may connect.", items=text("", "net_cidr"), updatable=True, reset=[]),
+        "default_tls_container_ref": text("Where its certificate is kept.", updatable=True),
+        "sni_container_refs": texts("Where its other certificates are kept.", updatable=True, reset=[]),
+        "admin_state_up": ENABLED,
+        "tenant_id": OWNER,
+    }
+    attributes = {
+        "loadbalancers": "Its load balancer, as a list of one map with an id.",
+        "default_pool_id": "The pool that takes its traffic.",
+    }
+    fetched_attributes = ("default_pool_id",)
+    clues = {"protocol_port": "protocol_port"}
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        if values["protocol"] == "TERMINATED_HTTPS" and absent(values[name := "default_tls_container_ref"]):
+            message = "TERMINATED_HTTPS needs the property {name}."
+            yield codes.MISSING_PROPERTY(message, name=name, at=("properties", "protocol"))

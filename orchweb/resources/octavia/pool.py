@@ -1,0 +1,107 @@
+"""Pools, their members and their health monitors."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from orchweb.cloud.protocol import Kind
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.fields import ENABLED, Field, choice, name_of, text, whole
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
+
+_ALGORITHMS = ("ROUND_ROBIN", "LEAST_CONNECTIONS", "SOURCE_IP", "SOURCE_IP_PORT")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "TRACE", "OPTIONS", "CONNECT", "PATCH")
+_PERSISTENCE = {
+    "type": choice("What a client is known by.", "SOURCE_IP", "HTTP_COOKIE", "APP_COOKIE", required=True),
+    "cookie_name": text("The cookie, for APP_COOKIE."),
+}
+
+
+class Pool(OctaviaType):
+    """The members that share a listener's traffic."""
+
+    name = "OS::Octavia::Pool"
+    kind = Kind.POOL
+    properties = {
+        "name": fields.NAME,
+        "description": DESCRIPTION,
+        "listener": name_of(Kind.LISTENER, sent_as="listener_id"),
+        "loadbalancer": name_of(Kind.LOAD_BALANCER, sent_as="loadbalancer_id"),
+        "protocol": PROTOCOL,
+        "lb_algorithm": choice("How a member is picked.", *_ALGORITHMS, required=True, updatable=True),
+        "session_persistence": Field(
+            "map", "Keeps a client on one member.", keys=_PERSISTENCE, updatable=True
+        ),
+        "tls_enabled": fields.flag("Whether members are spoken to in TLS.", default=False, updatable=True),
+        "admin_state_up": ENABLED,
+    }
+    attributes = {
+        "healthmonitor_id": "Its health monitor.",
+        "listeners": "Its listeners, each as a map with an id.",
+        "members": "Its members, each as a map with an id.",
+    }
+    fetched_attributes = tuple(attributes)
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from fields.at_least_one(values, "listener", "loadbalancer")
+        if isinstance(persistence := values["session_persistence"], dict):
+            by, cookie, at = (
+                persistence["type"],
+                persistence["cookie_name"],
+                ("properties", "session_persistence"),
+            )
+            if by == "APP_COOKIE" and fields.absent(cookie):
+                yield codes.MISSING_PROPERTY("APP_COOKIE needs a {name}.", name="cookie_name", at=at)
+            elif by == "SOURCE_IP" and fields.given(cookie):
+                yield codes.CONSTRAINT("SOURCE_IP takes no cookie_name.", at=(*at, "cookie_name"))
+
+    def changes(self, work: Work) -> dict[str, Any]:
+        dropped = {"session_persistence": None} if "session_persistence" in work.pending else {}
+        return dropped | super().changes(work)
+
+
+class PoolMember(OctaviaType):
+    """An address and port that takes a share of a pool's traffic."""
+
+    name = "OS::Octavia::PoolMember"
+    kind = Kind.POOL_MEMBER
+    properties = {
+        "pool": name_of(Kind.POOL, required=True, sent_as=None),
+        "address": text("Its address.", "ip_addr", required=True),
+        "protocol_port": whole("Its port.", 1, 65535, required=True),
+        "subnet": name_of(Kind.SUBNET, "The subnet that it is reached on.", sent_as="subnet_id"),
+        "weight": whole("Its share of the traffic.", 0, 256, default=1, updatable=True),
+        "monitor_address": text("Where to check its health instead.", "ip_addr"),
+        "monitor_port": whole("The port to check its health on instead.", 1, 65535),
+        "admin_state_up": ENABLED,
+        "tags": fields.texts("Tags to put on it.", updatable=True, reset=[]),
+    }
+
+    def parent(self, work: Work) -> str:
+        return str(work["pool"] or "")
+
+
+class HealthMonitor(OctaviaType):
+    """Checks a pool's members, so that traffic goes only to those that answer."""
+
+    name = "OS::Octavia::HealthMonitor"
+    kind = Kind.HEALTH_MONITOR
+    properties = {
+        "pool": name_of(Kind.POOL, required=True, sent_as="pool_id"),
+        "type": choice("How to check.", "PING", "TCP", "HTTP", "HTTPS", "UDP-CONNECT", required=True),
+        "delay": whole("Seconds between checks.", 0, required=True, updatable=True),
+        "timeout": whole("Seconds to wait for an answer.", 0, required=True, updatable=True),
+        "max_retries": whole(
+            "How many checks change a member's status.", 1, 10, required=True, updatable=True
+        ),
+        "http_method": choice("The method of an HTTP check.", *_METHODS, updatable=True, reset="GET"),
+        "url_path": text("The path of an HTTP check.", updatable=True, reset="/"),
+        "expected_codes": text(
+            "The statuses that mean health, such as 200-204.", updatable=True, reset="200"
+        ),
+        "admin_state_up": ENABLED,
+        "tenant_id": OWNER,
+    }
+    attributes = {"pools": "Its pool, as a list of one map with an id."}
