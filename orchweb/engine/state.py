@@ -224,7 +224,8 @@ class ResourceState(Resource, Progress):
 
     @property
     def successor(self) -> "ResourceState | None":
-        return None if (current := self.stack.members.get(self.name)) is self else current
+        current = self.stack.members.get(self.name)
+        return current if current and current.id != self.id else None  # A step works on a copy.
 
     @property
     def may_be_sound(self) -> bool:
