@@ -85,7 +85,10 @@ def check_facade(template: Template, facade: ResourceType, defaulted: Collection
     def mismatch(complaint: str, name: str, section: str) -> Problem:
         message = "{file} stands in for {type}, but " + complaint
         at = template.place / section / name
-        about = {"lacks": complaint.startswith("has no"), "of_template": isinstance(facade, NestedTemplate)}
+        about: dict[str, Value] = {
+            "lacks": complaint.startswith("has no"),
+            "of_template": isinstance(facade, NestedTemplate),
+        }
         return codes.FACADE_MISMATCH(
             message, file=template.place.file, type=facade.name, name=name, section=section, at=at, **about
         )

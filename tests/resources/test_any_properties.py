@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from orchweb.engine.preview import preview
@@ -79,6 +79,8 @@ def check(kind, properties, policy, existing=None):
         "outputs": {str(n): {"value": {"get_attr": ["it", *path]}} for n, path in enumerate([[], *paths])},
     }
     validation = validate(blueprint(json.dumps(template), parameters=SECRETS), existing=existing)
+    # Whatever names a member's type is shown as that type, like the name of any other.
+    assume(all(node.definition.type != PIN for node in validation.prepared))
     outputs = [masked(output.value) for output in validation.root.outputs.values()]
     assert PIN not in f"{validation.report.to_json()} {outputs}"
     assert PIN not in str([change.to_json() for change in preview(validation)])
