@@ -52,7 +52,7 @@ async function poll() {
   const began = performance.now();
   try {
     const response = await fetch(url, {
-      headers: { "X-Live": "1", ...(etag && { "If-None-Match": etag }) },
+      headers: { Accept: "text/html", "X-Live": "1", ...(etag && { "If-None-Match": etag }) },
       signal: AbortSignal.any([mine.signal, AbortSignal.timeout(PATIENCE_MS)]),
     });
     // Signed out, or no longer in the project: the server's own page says so best.

@@ -6,7 +6,7 @@ from tests.support import hot, resource
 
 
 def child(kind):
-    return hot({"word": resource(kind, value={"get_param": "word"})}, parameters={"word": {"type": "string"}})
+    return hot({"echo": resource(kind, value={"get_param": "word"})}, parameters={"word": {"type": "string"}})
 
 
 def test_a_refused_folder_is_kept_and_mended_by_sending_one_file(page, tmp_path):
@@ -34,5 +34,5 @@ def test_a_refused_folder_is_kept_and_mended_by_sending_one_file(page, tmp_path)
     expect(listed).to_have_count(3)
     page.get_by_label("Name", exact=True).press("Enter")
     expect(page.locator("#summary")).to_contain_text("CREATE_COMPLETE")
-    node(page, "child.word").click()
+    node(page, "child.echo").click()
     expect(page.locator("[data-key=properties]")).to_contain_text("from-the-environment")

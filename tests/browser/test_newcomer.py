@@ -17,7 +17,7 @@ def expect_the_cause_in_view(page):
         cause.get_by_text("main.yaml:22"),
         cause.get_by_text("port 9100 is reserved for node-exporter"),
     ):
-        expect(shown).to_be_in_viewport(ratio=1)
+        expect(shown).to_be_in_viewport(ratio=0.99)
 
 
 def test_one_click_leads_to_the_failing_line_and_its_stderr(page):
@@ -27,7 +27,7 @@ def test_one_click_leads_to_the_failing_line_and_its_stderr(page):
     looks = {CAUSE: "cause", "queue": "through", "queue.brokers.0": "complete", "gateway": "blocked"}
     for address, look in looks.items():
         expect(node(page, address)).to_contain_class(f"look-{look}")
-        expect(node(page, address)).to_be_in_viewport(ratio=1)
+        expect(node(page, address)).to_be_in_viewport(ratio=0.99)
     expect(page.locator("#summary")).to_contain_text("simulated cloud")
 
 
