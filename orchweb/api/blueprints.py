@@ -10,11 +10,12 @@ from django.conf import settings
 
 from orchweb.api.errors import ApiError
 from orchweb.engine import remote
-from orchweb.engine.blueprint import REQUEST, Blueprint
+from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.export import environment_of
 from orchweb.engine.operator import users_files
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text
+from orchweb.hot.merging import REQUEST
 from orchweb.hot.problems import ProblemError
 
 Fields = Mapping[str, Any]

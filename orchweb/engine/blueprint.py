@@ -7,11 +7,9 @@ from typing import Any, Self
 
 from orchweb.hot.limits import Limits
 from orchweb.hot.loader import load
+from orchweb.hot.merging import REQUEST
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
-
-REQUEST = "request-parameters.json"
-"""The environment that stands for a request's parameters, where later ones may override them."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from orchweb.resources.software import SCRIPT_OUTPUTS
 OUTPUT_TAIL = 32_000
 """How many characters of a script's output a diagnostic holds. The deployment keeps all of it."""
 SNIPPET_WIDTH = 1_000
+_LONGEST_LINE = 20 * SNIPPET_WIDTH
+"""A snippet is cut to its width only after masking, which needs to see a secret whole."""
 _IGNORE_COMMENT = re.compile(r"#\s*orchweb:\s*ignore\[([^\]]*)\]")
 
 
@@ -57,7 +59,7 @@ def diagnose(
             **vars(Location.of(place)),
             width=span.width,
             path=place.dotted or None,
-            snippet=lines[span.line - 1] if span.line <= len(lines) else None,
+            snippet=lines[span.line - 1][:_LONGEST_LINE] if span.line <= len(lines) else None,
             reconstructed=place.document.reconstructed,
         )
     return replace(diagnostic, **vars(resource.location)) if resource else diagnostic

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from orchweb.engine.blueprint import REQUEST
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.implementation import is_built_in
 from orchweb.engine.state import ResourceState
@@ -43,7 +42,8 @@ class Linter:
 
     def resource(self, node: ResourceNode, state: ResourceState) -> None:
         definition = node.definition
-        if is_group := "index_var" in (state.kind.properties or ()):
+        is_group = "index_var" in (state.kind.properties or ())
+        if is_group and state["index_var"] == index.INDEX:
             self._replaced |= index.indexed_texts(state.properties)
         if not isinstance(definition.properties, dict) or not self._is_new(definition.place):
             return
@@ -70,7 +70,7 @@ class Linter:
             if setting.place and setting.place.file not in operators
         }
         yield from lint_defaults(own, self._names.declared)
-        yield from lint_overridden(environment.parameters, REQUEST)
+        yield from lint_overridden(environment.parameters)
         yield from lint_wildcards(environment.registry, is_built_in)
         yield from lint_targets(environment.registry, bundle)
         for setting in (*own.values(), *environment.parameters.values()):

@@ -73,7 +73,7 @@ def _read_environment(tree: Tree, problems: list[Problem]) -> Environment:
                 unread.extend(error.problems)
             else:
                 read.append(document)
-                problems.extend(warnings)
+                problems.extend(warnings if name in tree.blueprint.environments else ())
         return read
 
     user, operator = documents(tree.blueprint.environments), documents(tree.blueprint.operator_environments)

@@ -139,9 +139,8 @@ class _Walk:
         self._found += (diagnose(one, state) for one in _immutable(node.template, before, state.parameters))
         try:
             self._stack(node, certain=True)
-        except TimeoutError:
-            problem = tree.bundle.limits.exceeded("validation_seconds", "The time in seconds to validate")
-            self._found.append(diagnose(problem.under(node.template.place), state))
+        except ProblemError as past_limit:
+            self._found.append(diagnose(past_limit.problems[0].under(node.template.place), state))
         return without_consequences(
             self._found + self._linter.warnings, tree.bundle.templates, environment_lost=node.environment.lost
         )
@@ -154,10 +153,14 @@ class _Walk:
         stack.state.retire_all_but(stack.nodes)
         for node in stack.order:
             node.state.forecast = node.state.untried
+        size = self._tree.size
         for node in stack.order:
             if time.monotonic() > self._deadline:
-                raise TimeoutError
+                limits = self._tree.bundle.limits
+                raise ProblemError(limits.exceeded("validation_seconds", "The time in seconds to validate"))
             self._resource(node, certain and node.certain)
+            if certain and stack.state.is_group and node is stack.order[0] and not self._over_limit:
+                self._foresee_size(stack, self._tree.size - size)
         self._report(stack.resolve_outputs(), certain)
         for output in stack.state.outputs.values():
             for error in output.errors if output.is_cause else ():
@@ -169,6 +172,16 @@ class _Walk:
             for problem in evaluation.problems:  # Heat parses a condition that nothing uses, and no more.
                 is_parsed = problem.code in (codes.MALFORMED_CALL, codes.UNAVAILABLE_FUNCTION)
                 self._report([diagnose(problem, stack.state)], certain and is_parsed)
+
+    def _foresee_size(self, group: StackNode, each: int) -> None:
+        """Members that are all alike are as large as the first, so the rest need not unfold to be refused."""
+        first, *rest = group.template.resources.values()
+        limits = self._tree.bundle.limits
+        if self._tree.size + each * len(rest) > limits.resources and all(
+            (other.type, other.properties) == (first.type, first.properties) for other in rest
+        ):
+            problem = limits.exceeded("resources", "The number of resources, at all depths,")
+            raise ProblemError(problem.under(first.place))
 
     def _resource(self, node: ResourceNode, certain: bool) -> None:
         prepared = self._result.prepared[node] = prepare(node, forecast=True)

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from re import _parser  # type: ignore[attr-defined]
 
 import regex
 
@@ -17,6 +18,7 @@ from orchweb.hot.values import Value
 from orchweb.hot.versions import OCATA, QUEENS
 
 PSEUDO_PARAMETERS = ("OS::stack_id", "OS::stack_name", "OS::project_id")
+_MOST_UNROLLED = 20_000
 _KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable")
 
 
@@ -151,10 +153,24 @@ def _allowed_pattern(data: Value, kind: str) -> AllowedPattern:
         # `re` has Heat's syntax; `regex`, which accepts more, is the one that can be given a time limit.
         with warnings.catch_warnings(action="ignore"):
             re.compile(data)
+            if _unrolled(_parser.parse(data)) > _MOST_UNROLLED:
+                raise ValueError(f"repeats more than {_MOST_UNROLLED:,} items, which is too many to match")
         regex.compile(data)
     except (re.error, regex.error, OverflowError, RecursionError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
     return AllowedPattern(data)
+
+
+def _unrolled(part: Value) -> int:
+    """The size of a parsed pattern as `regex` compiles it, with every required repetition written out."""
+    match part:
+        case (_, (int() as least, int(), _parser.SubPattern() as body)):
+            return max(least, 1) * _unrolled(body)
+        case _parser.SubPattern():
+            return len(part) + _unrolled(part.data)
+        case [*items]:
+            return sum(map(_unrolled, items))
+    return 0
 
 
 def _custom(data: Value, kind: str) -> Custom:

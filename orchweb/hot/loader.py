@@ -125,6 +125,10 @@ def _syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -
     hint = None
     if re.match(r" *\t", document.lines[line - 1]):
         hint = "This line is indented with a tab. YAML allows only spaces."
+    elif odd := [number for number in (line, line - 1) if number and "\xa0" in document.lines[number - 1]]:
+        hint = f"Line {odd[0]} has a no-break space, which YAML does not take as a space."
+    elif document.lines[line - 1].startswith("```"):
+        hint = "Remove the Markdown fence around the text."
     elif "mapping values are not allowed" in (error.problem or ""):
         hint = "Put quotes around text that holds a colon and a space, or check the indentation."
     elif error.context and error.context_mark and error.context_mark.line + 1 < line:

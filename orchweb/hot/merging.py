@@ -11,6 +11,8 @@ from orchweb.hot.reading import Reader
 from orchweb.hot.values import Value
 
 STRATEGIES = ("overwrite", "merge", "deep_merge")
+REQUEST = "request-parameters.json"
+"""The environment that stands for a request's parameters, where later ones may override them."""
 
 
 class Strategies:
@@ -32,6 +34,8 @@ class Strategies:
 
     def merge(self, name: str, setting: Setting) -> Value:
         assert setting.place
+        if setting.place.file == REQUEST:
+            return setting.value
         settled = self._settled.setdefault(
             name, self._in_file.get(name, self._in_file.get("default", "overwrite"))
         )

@@ -21,6 +21,8 @@ class Reader:
         """Report that the value at `place` is not what it must be. The value is named by its kind alone."""
         if value is None and hint is None:
             hint = "Fill it in, or remove the line."
+        elif isinstance(value, str) and ":\xa0" in value:
+            hint = "A colon is followed by a no-break space, which YAML does not take as a space."
         message = "{path} must be {expected}, but it is {kind}."
         path = place.dotted or "The file"
         self.report(

@@ -26,7 +26,6 @@ _GUESSES = {
     "str_join": "list_join",
     "string_replace": "str_replace",
 }
-_HOLDERS = dict | list | Call
 _OPERATORS = ("equals", "not", "and", "or", "contains", "get_param")
 
 
@@ -76,7 +75,7 @@ class _Search:
                 if problem := self._check(key, argument, expression, place):
                     yield problem
                     return  # What is inside would be read differently once this is mended.
-        for part, at in inside(expression, place, _HOLDERS):
+        for part, at in inside(expression, place, dict | list | Call):
             is_condition = at.path[-2:] == ("if", 0)
             yield from (_Search(self.template, True) if is_condition else self).within(part, at)
 

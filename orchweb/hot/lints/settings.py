@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from orchweb.hot import codes
 from orchweb.hot.lints.slips import Slips
+from orchweb.hot.merging import REQUEST
 from orchweb.hot.parameters import Setting
 from orchweb.hot.problems import Problem
 
@@ -22,13 +23,12 @@ def lint_defaults(defaults: Mapping[str, Setting], declared: Collection[str]) ->
             yield codes.UNUSED_DEFAULT(message, name=name, at=place, hint=f"Did you mean {meant}?")
 
 
-def lint_overridden(parameters: Mapping[str, Setting], request: str) -> Iterator[Problem]:
-    """`request` names the file that holds the values of the request itself."""
+def lint_overridden(parameters: Mapping[str, Setting]) -> Iterator[Problem]:
     for name, setting in parameters.items():
         first = setting
         while first.overrides:
             first = first.overrides
-        if setting.place and first.place and first.place.file == request and first.value != setting.value:
+        if setting.place and first.place and first.place.file == REQUEST and first.value != setting.value:
             yield codes.OVERRIDDEN_PARAMETER(
                 "This wins over the value that the request gave for {name}, as it does in Heat.",
                 name=name,

@@ -1,0 +1,29 @@
+"""Finds the circles in a graph of needs, in one pass however many there are."""
+
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+Node = TypeVar("Node")
+
+
+def circles(needs: Mapping[Node, list[Node]]) -> Iterator[tuple[Node, Node, list[Node] | None]]:
+    """Each need that closes a circle, and the circle from there round to there. Without them there is none.
+
+    The circle is None if it starts or ends in an earlier one: such a tangle is one mistake.
+    """
+    done: set[Node] = set()
+    tangled: set[Node] = set()
+    for start in needs:
+        path = {start: iter(needs[start])} if start not in done else {}
+        while path:
+            node = next(reversed(path))
+            if (needed := next(path[node], None)) is None:
+                done.add(path.popitem()[0])
+            elif needed in path and (node in tangled or needed in tangled):
+                yield node, needed, None
+            elif needed in path:
+                circle = list(path)[list(path).index(needed) :]
+                tangled.update(circle)
+                yield node, needed, [node, *circle]
+            elif needed not in done:
+                path[needed] = iter(needs[needed])
