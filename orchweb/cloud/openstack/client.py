@@ -26,17 +26,17 @@ class Client:
 
     def __init__(self, account: Account, patience: Patience) -> None:
         plugin: Any = v3.ApplicationCredential if account.is_application else v3.Password
+        self._auth = plugin(auth_url=account.auth_url, **account.sign_in)
+        self._where: dict[str, Any] = {"region_name": account.region or None, "interface": account.interface}
         self._session = Session(
-            auth=plugin(auth_url=account.auth_url, **account.sign_in),
+            auth=self._auth,
             session=Transport(patience),
             verify=account.verify,
             timeout=patience.timeout,
             app_name="orchweb",
         )
         # Given a session, the SDK reads no file and no variable.
-        self._connection = Connection(
-            session=self._session, region_name=account.region or None, interface=account.interface
-        )
+        self._connection = Connection(session=self._session, **self._where)
         self._proxies: dict[Service, Proxy] = {}
         self._finding = {service: threading.Lock() for service in Service}
 
@@ -47,15 +47,14 @@ class Client:
 
     def offers(self, service: Service) -> bool:
         with _translated():
-            try:
-                self._proxy(service)
-            except auth_errors.CatalogException:
-                return False
-        return True
+            catalogue = self._auth.get_access(self._session).service_catalog
+        return bool(catalogue.get_urls(service_type=service.value, **self._where))
 
     def _proxy(self, service: Service) -> Proxy:
         with self._finding[service]:
             if service not in self._proxies:
+                if not self.offers(service):
+                    raise CloudError(f"This cloud offers no {service} service, or none in this region.")
                 self._proxies[service] = getattr(self._connection, service.value.replace("-", "_"))
             return self._proxies[service]
 

@@ -34,8 +34,8 @@ class CloudForm(forms.Form):
     name = forms.CharField(help_text="By default, what the file calls it.", required=False)
     replace = forms.BooleanField(label="Renew the credentials of the cloud with this name", required=False)
 
-    def __init__(self, *given: Any) -> None:
-        super().__init__(*given, label_suffix="")
+    def __init__(self, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, label_suffix="")
 
     def clean(self) -> None:
         if upload := self.cleaned_data.get("file"):

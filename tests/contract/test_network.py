@@ -1,0 +1,97 @@
+from uuid import uuid4
+
+import pytest
+
+from orchweb.cloud.protocol import Action, CloudError, ConflictError, Kind, NotFoundError, UnknownNameError
+
+
+@pytest.mark.parametrize("kind", [Kind.NETWORK, Kind.ROUTER, Kind.SECURITY_GROUP])
+def test_an_object_is_found_by_its_token_and_shows_no_label(cloud, tenant, kind):
+    token = uuid4().hex
+    assert cloud.find(kind, token) is None
+    made = tenant.make(kind, token, name="mine", description="as written")
+    assert cloud.find(kind, token)["id"] == made
+    assert cloud.get(kind, made)["description"] == "as written"
+
+    tenant.remove(kind, made)
+    assert cloud.find(kind, token) is None
+
+
+@pytest.mark.parametrize("kind", [Kind.SERVER, Kind.PORT, Kind.FLOATING_IP, Kind.VOLUME, Kind.LOAD_BALANCER])
+def test_what_is_gone_reads_as_none_and_can_be_deleted(cloud, kind):
+    cloud.delete(kind, gone := str(uuid4()))
+    assert cloud.get(kind, gone) is None
+
+
+def test_a_name_or_an_id_resolves_unless_it_is_unknown_or_ambiguous(cloud, tenant):
+    made = tenant.make(Kind.NETWORK, name=(name := f"net é/{uuid4().hex}"))
+    assert cloud.resolve(Kind.NETWORK, name) == cloud.resolve(Kind.NETWORK, made) == made
+    with pytest.raises(UnknownNameError) as caught:
+        cloud.resolve(Kind.NETWORK, "privat")
+    assert {"private", "public"} <= set(caught.value.known)
+
+    tenant.make(Kind.NETWORK, name=name)
+    with pytest.raises(CloudError, match="More than one"):
+        cloud.resolve(Kind.NETWORK, name)
+
+
+def test_an_update_changes_the_given_fields_and_replaces_tags_whole(cloud, tenant):
+    made = tenant.make(Kind.NETWORK, name="old", description="kept")
+    cloud.update(Kind.NETWORK, made, {"tags": ["a", "b"]})
+    cloud.update(Kind.NETWORK, made, {"name": "new", "tags": ["b"]})
+    found = cloud.get(Kind.NETWORK, made)
+    assert (found["name"], found["description"], found["tags"]) == ("new", "kept", ["b"])
+    with pytest.raises(NotFoundError):
+        cloud.update(Kind.NETWORK, str(uuid4()), {"name": "new"})
+
+
+def test_a_port_gets_a_free_address_from_its_subnet_s_pool(cloud, tenant):
+    network, subnet = tenant.network()
+    found = cloud.get(Kind.SUBNET, subnet)
+    assert found["gateway_ip"] == "192.168.7.1"
+    assert found["allocation_pools"] == [{"start": "192.168.7.2", "end": "192.168.7.254"}]
+    port = tenant.make(Kind.PORT, network_id=network)
+    (fixed,) = cloud.get(Kind.PORT, port)["fixed_ips"]
+    assert (fixed["subnet_id"], fixed["ip_address"].rpartition(".")[0]) == (subnet, "192.168.7")
+    assert [one["id"] for one in cloud.objects(Kind.PORT, network_id=network)] == [port]
+    with pytest.raises(ConflictError):
+        tenant.make(Kind.PORT, network_id=network, fixed_ips=[fixed])
+
+
+def test_what_is_in_use_cannot_be_deleted(cloud, tenant):
+    (network, subnet), group = tenant.network(), tenant.make(Kind.SECURITY_GROUP, name="web")
+    tenant.make(Kind.PORT, network_id=network, security_groups=[group])
+    for used in ((Kind.NETWORK, network), (Kind.SUBNET, subnet), (Kind.SECURITY_GROUP, group)):
+        with pytest.raises(ConflictError):
+            cloud.delete(*used)
+
+
+def test_a_group_starts_with_egress_rules_and_refuses_a_rule_twice(cloud, tenant):
+    group = tenant.make(Kind.SECURITY_GROUP, name="web")
+    rules = cloud.get(Kind.SECURITY_GROUP, group)["security_group_rules"]
+    assert {(one["direction"], one["ethertype"]) for one in rules} == {("egress", "IPv4"), ("egress", "IPv6")}
+    rule = {"security_group_id": group, "direction": "ingress", "protocol": "icmp"}
+    tenant.make(Kind.SECURITY_GROUP_RULE, **rule)
+    with pytest.raises(ConflictError):
+        tenant.make(Kind.SECURITY_GROUP_RULE, **rule)
+
+
+def test_a_floating_ip_needs_a_router_between_its_networks(cloud, tenant):
+    (network, subnet), public = tenant.network(), cloud.resolve(Kind.NETWORK, "public")
+    port = tenant.make(Kind.PORT, network_id=network)
+    router = tenant.make(Kind.ROUTER, external_gateway_info={"network_id": public})
+    floating = tenant.make(Kind.FLOATING_IP, floating_network_id=public)
+    with pytest.raises(CloudError):
+        cloud.update(Kind.FLOATING_IP, floating, {"port_id": port})
+
+    cloud.act(Kind.ROUTER, router, Action.ADD_INTERFACE, {"subnet_id": subnet})
+    cloud.update(Kind.FLOATING_IP, floating, {"port_id": port})
+    assert cloud.get(Kind.FLOATING_IP, floating)["fixed_ip_address"].startswith("192.168.7.")
+    with pytest.raises(ConflictError):
+        cloud.act(Kind.ROUTER, router, Action.REMOVE_INTERFACE, {"subnet_id": subnet})
+    with pytest.raises(ConflictError):
+        cloud.delete(Kind.ROUTER, router)
+
+    cloud.update(Kind.FLOATING_IP, floating, {"port_id": None})
+    cloud.act(Kind.ROUTER, router, Action.REMOVE_INTERFACE, {"subnet_id": subnet})
+    assert cloud.objects(Kind.PORT, network_id=network, device_id=router) == []

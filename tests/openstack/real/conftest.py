@@ -1,0 +1,27 @@
+"""These tests run a real `orchweb serve` against the real services, and judge by the cloud's own lists."""
+
+import pytest
+
+from tests.openstack.real.support import Census, CloudSite
+from tests.openstack.support import HOSTS, real_cloud
+
+
+@pytest.fixture
+def cloud(monkeypatch):
+    for name, value in HOSTS.items():
+        monkeypatch.setenv(name, value)
+    return real_cloud()
+
+
+@pytest.fixture
+def census(cloud):
+    return Census(cloud)
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = CloudSite(tmp_path)
+    with site.serving():
+        site.add_cloud()
+        yield site
+    assert "Traceback" not in site.log.read_text()
