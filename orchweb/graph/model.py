@@ -8,7 +8,7 @@ from uuid import UUID, uuid5
 
 from orchweb.engine.state import Role
 from orchweb.graph.looks import Look
-from orchweb.resources.nova.server import Server
+from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import reports
 from orchweb.stacks.models import Edge, Output, Resource, Stack
 
@@ -152,7 +152,7 @@ def _add_resources(stack: Stack, root: Node) -> dict[UUID, Node]:
             row.file,
             row.line,
             row.retired,
-            simulated and row.kind == Server.name,
+            simulated and _is_in_the_cloud(row.kind),
         )
         for row in rows
     }
@@ -167,6 +167,10 @@ def _add_resources(stack: Stack, root: Node) -> dict[UUID, Node]:
         if row.stack_id in boxes:
             boxes[row.stack_id].adopt(nodes[row.id])
     return boxes
+
+
+def _is_in_the_cloud(kind: str) -> bool:
+    return bool((found := stored_type(kind)) and found.calls_cloud)
 
 
 def _add_broken_outputs(stack: Stack, boxes: dict[UUID, Node]) -> None:

@@ -3,7 +3,7 @@
 const MARGIN = 10;
 const TOOLS = 36;
 const SMALLEST = 0.05;
-const LEGIBLE = 0.62;
+const LEGIBLE = 0.7;
 const NATURAL = 1.15;
 const LARGEST = 3;
 const DRAG_THRESHOLD = 4;
@@ -47,6 +47,10 @@ export class Camera {
     if (this.#moved) return this.#apply();
     if (this.#fit(LEGIBLE)) return;
     const urgent = MOST_URGENT_FIRST.map((selector) => this.#viewport.querySelector(selector)).find(Boolean);
+    // From the outside in, so that as many of its parents' names show as can.
+    for (const box of this.#viewport.querySelectorAll(".cluster")) {
+      if (box.contains(urgent)) this.#bringIntoView(box);
+    }
     if (urgent) this.#bringIntoView(urgent);
   }
 
@@ -72,8 +76,8 @@ export class Camera {
     const frame = this.#viewport.getBoundingClientRect();
     const box = element.getBoundingClientRect();
     const shift = (start, size, from, room) => {
-      const visible = start >= from && start + Math.min(size, room / 2) <= from + room;
-      return visible && (size > room || start + size <= from + room) ? 0 : from + Math.max(MARGIN, (room - size) / 2) - start;
+      const visible = start >= from && start + (size > room ? room / 2 : size) <= from + room;
+      return visible ? 0 : from + Math.max(MARGIN, (room - size) / 2) - start;
     };
     const dx = shift(box.left, box.width, frame.left, frame.width);
     const dy = shift(box.top, box.height, frame.top, frame.height - TOOLS);
