@@ -70,12 +70,12 @@ class Tripwire(ThreadingHTTPServer):
         self.lock = threading.Lock()
 
     def created(self, collection):
+        """If another answer has killed it already, it misses this one too."""
         with self.lock:
-            if collection in self.left and self.victim:
+            if collection in self.left:
+                self.victim.kill()
+                self.victim.wait()
                 self.left.remove(collection)
-                victim, self.victim = self.victim, None
-                victim.kill()
-                victim.wait()
 
     def handle_error(self, request, client_address):
         """The dead hang up."""
@@ -91,11 +91,11 @@ class _Relay(BaseHTTPRequestHandler):
         try:
             upstream.request(self.command, f"{target.path}?{target.query}", body, dict(self.headers))
             content = (answer := upstream.getresponse()).read()
+            if self.command == "POST" and answer.status < 300:
+                self.server.created(target.path.rpartition("/")[2])
         finally:
             upstream.close()
             self.server.relaying.remove(self)
-        if self.command == "POST" and answer.status < 300:
-            self.server.created(target.path.rpartition("/")[2])
         self.send_response_only(answer.status)
         for name, value in answer.getheaders():
             if name.lower() not in ("transfer-encoding", "connection"):

@@ -35,7 +35,7 @@ def test_a_nested_stack_survives_kills_is_updated_and_leaves_nothing(tmp_path, c
                     site.add_cloud()
                     files = {path.name: path.read_text() for path in SHOP.iterdir()}
                     site.start(files.pop("main.yaml"), files)
-                until(lambda process=process: process.poll() is not None)
+                until(lambda process=process: process.poll() is not None or not wire.left)
             until(lambda: not wire.relaying)
             is_first = False
 
