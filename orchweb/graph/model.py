@@ -137,8 +137,9 @@ class Graph:
 def _add_resources(stack: Stack, root: Node) -> dict[UUID, Node]:
     """Return the node that holds each stack's resources."""
     mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
-    simulated = stack.root.cloud == "local"
     rows = list(Resource.objects.filter(root_id=stack.root_id).values_list(*_ROW, named=True))
+    kinds = {row.kind for row in rows} if stack.root.cloud == "local" else set()
+    simulated = {kind for kind in kinds if stored_type(kind).calls_cloud}
     nodes = {
         row.id: Node(
             str(row.id),
@@ -152,7 +153,7 @@ def _add_resources(stack: Stack, root: Node) -> dict[UUID, Node]:
             row.file,
             row.line,
             row.retired,
-            simulated and _is_in_the_cloud(row.kind),
+            row.kind in simulated,
         )
         for row in rows
     }
@@ -167,10 +168,6 @@ def _add_resources(stack: Stack, root: Node) -> dict[UUID, Node]:
         if row.stack_id in boxes:
             boxes[row.stack_id].adopt(nodes[row.id])
     return boxes
-
-
-def _is_in_the_cloud(kind: str) -> bool:
-    return bool((found := stored_type(kind)) and found.calls_cloud)
 
 
 def _add_broken_outputs(stack: Stack, boxes: dict[UUID, Node]) -> None:

@@ -22,7 +22,6 @@ def expect_the_cause_in_view(page):
 
 def test_one_click_leads_to_the_failing_line_and_its_stderr(page):
     launch(page, "message-queue")
-    expect(node(page, CAUSE)).to_contain_class("look-running")
     expect_the_cause_in_view(page)
     looks = {CAUSE: "cause", "queue": "through", "queue.brokers.0": "complete", "gateway": "blocked"}
     for address, look in looks.items():

@@ -1,10 +1,23 @@
 from playwright.sync_api import expect
 
 from tests.browser.support import launch, node, select
+from tests.support import hot, resource
 
 
 def camera(page):
     return page.locator(".canvas").get_attribute("style")
+
+
+def test_a_node_changes_colour_by_itself(page, signed_in):
+    site, _ = signed_in
+    template = hot({"wait": resource("SoftwareDeployment", server="elsewhere")})
+    stack_id = site.api("POST", "/stacks", json={"stack_name": "live", "template": template}).json()["stack"][
+        "id"
+    ]
+    page.get_by_role("link", name="live", exact=True).click()
+    expect(node(page, "wait")).to_contain_class("look-running")
+    site.api("POST", f"/stacks/live/{stack_id}/resources/wait/signal", json={}).raise_for_status()
+    expect(node(page, "wait")).to_contain_class("look-complete")
 
 
 def test_zoom_and_selection_last_while_the_stack_changes(page):
