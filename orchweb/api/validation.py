@@ -32,7 +32,7 @@ def describe(validation: Validation, *, nested: bool) -> dict[str, Value]:
     used = (str(node.definition.type) for node in root.nodes.values())
     environment["resource_registry"] |= {name: name for name in used if is_template_name(name)}
     body["Environment"] = without_hidden(environment, set(_hidden_names(root)))
-    body = validation.secrets.mask_value(body)
+    body = dict(validation.secrets.mask_value(body))
     for name, parameter in root.template.parameters.items():
         # Heat's tests expect this one back. The caller has just sent it, in the template itself.
         if not nested and parameter.default is not None and name not in root.environment.defaults:

@@ -154,8 +154,8 @@ def _located(error: Diagnostic) -> str:
 
 
 def _compared_whole(error: Diagnostic, phrase: str | None) -> str | None:
-    """Heat's tests allow nothing after these. Flattened files, as `openstack` sends them, get ours too."""
-    if error.reconstructed:
+    """Heat's tests allow nothing after these. The `openstack` client's files, named by URL, get ours too."""
+    if "://" in (error.file or ""):
         return None
     if error.code == codes.FACADE_MISMATCH.name and error.arguments.get("of_template"):
         return phrase

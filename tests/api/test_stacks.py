@@ -36,6 +36,7 @@ def test_show_has_heats_keys(api):
         "stack_owner": api.member.user.username,
         "parent": None,
         "cloud": "local",
+        "rehearse": False,
         "stack_user_project_id": api.member.project_id,
         "tags": ["a", "b"],
         "timeout_mins": 7,

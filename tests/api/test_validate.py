@@ -146,3 +146,12 @@ def test_a_template_for_one_resource_must_fit_the_template_of_its_type(api, conc
     assert (answer["error"]["message"], answer["diagnostics"][0]["file"]) == (says, "own.yaml")
     body["files"]["own.yaml"] = hot(outputs={"out": 2}, parameters={"size": text("L")})
     api.call("POST", "/validate", body)
+
+
+def test_a_remote_stacks_unknown_section_is_located_for_the_stock_client(api):
+    def message(name):
+        template = hot({"far": resource("Stack", template={"get_file": name})})
+        return api.refused("POST", "/validate", {"template": template, "files": {name: hot(resource={})}})
+
+    assert message("far.yaml").endswith('due to "ERROR: The template section is invalid: resource"')
+    assert "file:///far.yaml, line 2" in message("file:///far.yaml")

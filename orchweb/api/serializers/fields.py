@@ -67,8 +67,8 @@ class Tags(Several):
 
 class Map(serializers.DictField):
     def __init__(self, **options: Any) -> None:
-        options = {"required": False, "validators": [refuse_nuls]} | options
-        super().__init__(**options)
+        options.setdefault("validators", [refuse_nuls])
+        super().__init__(required=False, **options)
 
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})

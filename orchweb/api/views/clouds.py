@@ -24,7 +24,7 @@ class CloudFields(Body):
 
 class CloudDetail(Shape):
     name = serializers.CharField()
-    default = serializers.BooleanField(source="is_default")  # type: ignore[assignment]
+    default = serializers.BooleanField(source="is_default")
     stacks = serializers.IntegerField(help_text="How many stacks are on it.")
     auth_url = serializers.CharField()
     region = serializers.CharField()

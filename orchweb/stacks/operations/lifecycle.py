@@ -5,6 +5,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from orchweb.accounts.models import Membership
+from orchweb.engine import wording
 from orchweb.engine.export import export
 from orchweb.engine.state import Action, Status
 from orchweb.hot.values import Value
@@ -52,11 +53,11 @@ def cancel(actor: Membership, stack: Stack, *, rollback: bool) -> None:
             raise UnsupportedError(f"Cancelling update when stack is {root.state} is not supported.")
         operation.cancelled = True
         operation.save(update_fields=["cancelled"])
-        transitions.announce(root, Action(root.action), Status.FAILED)
-        if rollback:
-            transitions.end(run, Status.FAILED, root.reason)
+        if rollback:  # With no event of a failure, at which `openstack stack cancel --wait` would give up.
+            transitions.end(run, Status.FAILED, wording.stack_reason(Action(root.action), Status.FAILED))
             transitions.roll_back(run, operation, actor.user)
         else:
+            transitions.announce(root, Action(root.action), Status.FAILED)
             transitions.wake(run)
 
 
