@@ -13,7 +13,7 @@ from orchweb.cli.commands import clouds, deploy, server, stacks, validate
 @click.version_option(package_name="orchweb")
 def main() -> None:
     """Run OpenStack Heat templates, and see why they fail."""
-    gc.set_threshold(50_000)  # By default, the collector takes two fifths of the time to parse a large tree.
+    gc.set_threshold(50_000)  # By default, the collector takes much of the time to parse a large tree.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A template's text may not fit the locale.
 
