@@ -56,7 +56,7 @@ def test_it_loads_nothing_slow_and_makes_no_data_directory(here):
     )
     verdict, *modules = result.stdout.split()
     assert (verdict, result.returncode) == ("VALID", 0)
-    assert {"django", "celery", "yaql", "rich", "requests", "netaddr"}.isdisjoint(modules)
+    assert {"django", "celery", "yaql", "rich", "requests", "netaddr", "cryptography"}.isdisjoint(modules)
     assert not site.data.exists()
 
 

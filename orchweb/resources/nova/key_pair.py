@@ -1,9 +1,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
-
 from orchweb.cloud.protocol import CloudObject, Kind
 from orchweb.hot import codes
 from orchweb.hot.constraints import Length
@@ -68,6 +65,9 @@ class KeyPair(ObjectType):
 
 
 def _generate() -> tuple[str, str]:
+    from cryptography.hazmat.primitives import serialization  # slow to import, and validation never needs it
+    from cryptography.hazmat.primitives.asymmetric import rsa
+
     key = rsa.generate_private_key(public_exponent=65537, key_size=3072)
     public = key.public_key().public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
     private = key.private_bytes(
