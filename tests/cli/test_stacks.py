@@ -191,3 +191,11 @@ def test_nothing_is_deployed_to_a_server_that_is_not_orchweb(site, template):
     assert result.returncode == 2
     assert "is not an orchweb server" in result.stderr
     assert requests == ["GET /v1/p/build_info HTTP/1.1"]
+
+
+def test_a_rehearsal_fails_where_it_is_told_to_and_stays_a_rehearsal(site, name, template):
+    words = ["deploy", name, *template(hot({"job": WAITING}))]
+    assert site.run(*words, "--fail", "job").returncode == 2
+    assert "staged-failure" in site.run(*words, "--rehearse", "--fail", "job").stdout
+    assert "is a rehearsal" in "".join(vars(site.run(*words))[stream] for stream in ("stdout", "stderr"))
+    assert site.report(*words, "--rehearse")["status"] == "UPDATE_COMPLETE"

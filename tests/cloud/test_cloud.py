@@ -1,13 +1,12 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from ipaddress import ip_address, ip_network
 from pathlib import Path
 
 import pytest
 
-from orchweb.cloud.local import LocalCloud, addresses
-from orchweb.cloud.protocol import CloudError, CloudObject, Kind, UnknownNameError
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind, UnknownNameError
 from tests.cloud.support import PATIENCE, boot
 
 
@@ -28,7 +27,7 @@ def test_an_unknown_flavor_lists_the_known_ones(cloud: LocalCloud) -> None:
 
 @pytest.mark.parametrize("kind", [Kind.IMAGE, Kind.KEY_PAIR])
 def test_any_image_or_key_exists(cloud: LocalCloud, kind: Kind) -> None:
-    assert cloud.get(kind, cloud.resolve(kind, "anything")) == {"id": "anything", "name": "anything"}
+    assert cloud.resolve(kind, "anything") == "anything"
 
 
 def test_a_server_name_resolves_until_it_is_ambiguous(cloud: LocalCloud) -> None:
@@ -40,8 +39,8 @@ def test_a_server_name_resolves_until_it_is_ambiguous(cloud: LocalCloud) -> None
 
 
 def test_a_new_server_is_active_on_the_private_network(cloud: LocalCloud) -> None:
-    server = boot(cloud, networks=[], key_name=None, metadata={"role": "web"})
-    assert (server["status"], server["flavor"], server["image"]) == ("ACTIVE", {"id": "1"}, {"id": "debian"})
+    server = boot(cloud, networks="auto", key_name=None, metadata={"role": "web"})
+    assert (server["status"], server["flavor"]["original_name"]) == ("ACTIVE", "m1.tiny")
     assert server["metadata"] == {"role": "web"}
     (interface,) = server["addresses"]["private"]
     assert interface.items() >= {"addr": "10.0.0.2", "version": 4, "OS-EXT-IPS:type": "fixed"}.items()
@@ -62,7 +61,6 @@ def test_another_project_neither_sees_nor_deletes_a_server(cloud: LocalCloud) ->
     other.delete(Kind.SERVER, server["id"])
     assert cloud.objects(Kind.SERVER) == [server]
     assert cloud.disk(server["id"]).path.is_dir()
-    assert address(boot(cloud)) != address(server)
 
 
 def test_deleting_frees_the_address_and_can_be_repeated(cloud: LocalCloud) -> None:
@@ -73,29 +71,68 @@ def test_deleting_frees_the_address_and_can_be_repeated(cloud: LocalCloud) -> No
     assert address(boot(cloud)) == address(first)
 
 
-def test_each_network_has_its_own_range(cloud: LocalCloud) -> None:
-    server = boot(cloud, networks=["front", "back", "front"])
-    found = {name: [each["addr"] for each in ports] for name, ports in server["addresses"].items()}
-    assert found == {"front": ["10.1.0.2", "10.1.0.3"], "back": ["10.2.0.2"]}
+def subnet(cloud: LocalCloud, cidr: str, **fields: object) -> CloudObject:
+    network = cloud.create(Kind.NETWORK, {"name": cidr}, "")
+    return cloud.create(Kind.SUBNET, {"network_id": network["id"], "cidr": cidr, **fields}, "")
 
 
-def test_a_full_subnet_spills_into_the_next(cloud: LocalCloud) -> None:
-    ports = boot(cloud, networks=["private"] * 254)["addresses"]["private"]
-    assert all(ip_address(port["addr"]) in ip_network("10.0.0.0/24") for port in ports[:253])
-    assert ports[253]["addr"] == "10.0.1.2"
+def test_the_private_subnet_spills_into_the_next_range(cloud: LocalCloud) -> None:
+    fixed = [{"subnet_id": cloud.resolve(Kind.SUBNET, "private-subnet")}] * 253
+    cloud.create(Kind.PORT, {"network_id": cloud.resolve(Kind.NETWORK, "private"), "fixed_ips": fixed}, "")
+    assert address(boot(cloud)) == "10.0.1.2"
+
+
+def test_addresses_come_from_the_pool_and_running_out_makes_nothing(cloud: LocalCloud) -> None:
+    small = subnet(cloud, "10.5.0.0/24", allocation_pools=[{"start": "10.5.0.8", "end": "10.5.0.9"}])
+    on_it = [{"uuid": small["network_id"]}]
+    with pytest.raises(ConflictError, match="No more IP addresses"):
+        boot(cloud, networks=on_it * 3)
+    assert cloud.objects(Kind.SERVER) == cloud.objects(Kind.PORT) == []
+    assert address(boot(cloud, networks=on_it), "10.5.0.0/24") == "10.5.0.8"
 
 
 @pytest.mark.parametrize(
-    ("size", "networks"), [("SLOTS", ["private"] * 3), ("BLOCKS", ["private", "a", "b"])]
+    ("fields", "words"),
+    [
+        ({"ip_version": 6}, "does not match ip_version"),
+        ({"allocation_pools": [{"start": "10.6.0.2", "end": "10.6.0.9"}]}, "does not lie within"),
+        ({"allocation_pools": [{"start": "10.5.0.1", "end": "10.5.0.9"}]}, "gateway_ip"),
+        ({"allocation_pools": [3]}, "malformed"),
+    ],
 )
-def test_running_out_of_addresses_makes_nothing(
-    cloud: LocalCloud, monkeypatch: pytest.MonkeyPatch, size: str, networks: list[str]
+def test_a_subnet_that_cannot_work_is_refused(
+    cloud: LocalCloud, fields: dict[str, object], words: str
 ) -> None:
-    monkeypatch.setattr(addresses, size, 2)
-    with pytest.raises(CloudError, match="address"):
-        boot(cloud, networks=networks)
-    assert cloud.objects(Kind.SERVER) == []
-    assert address(boot(cloud)) == "10.0.0.2"
+    with pytest.raises(CloudError, match=words):
+        subnet(cloud, "10.5.0.0/24", **fields)
+
+
+def test_what_is_in_use_cannot_be_deleted(cloud: LocalCloud) -> None:
+    own, group = subnet(cloud, "10.5.0.0/24"), cloud.create(Kind.SECURITY_GROUP, {"name": "web"}, "")
+    disk = cloud.create(Kind.VOLUME, {"size": 1}, "")
+    server = boot(cloud, networks=[{"uuid": own["network_id"]}], security_groups=[{"name": "web"}])
+    cloud.act(Kind.SERVER, server["id"], Action.ATTACH_VOLUME, {"volumeId": disk["id"]})
+    used = {
+        Kind.SUBNET: own["id"],
+        Kind.NETWORK: own["network_id"],
+        Kind.SECURITY_GROUP: group["id"],
+        Kind.VOLUME: disk["id"],
+    }
+    for kind, object_id in used.items():
+        with pytest.raises(ConflictError, match="in use"):
+            cloud.delete(kind, object_id)
+    cloud.delete(Kind.SERVER, server["id"])
+    for kind, object_id in used.items():
+        cloud.delete(kind, object_id)
+        assert cloud.get(kind, object_id) is None
+
+
+def test_the_clouds_own_networks_cannot_be_changed(cloud: LocalCloud) -> None:
+    private = cloud.resolve(Kind.NETWORK, "private")
+    with pytest.raises(CloudError, match="belongs to the cloud"):
+        cloud.delete(Kind.NETWORK, private)
+    with pytest.raises(CloudError, match="belongs to the cloud"):
+        cloud.update(Kind.NETWORK, private, {"name": "mine"})
 
 
 def test_threads_and_processes_never_share_an_address(cloud: LocalCloud) -> None:

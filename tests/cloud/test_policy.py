@@ -92,3 +92,18 @@ class TestWithNoSandbox:
         outcome = server.run(script, {"rank": f"a[$(touch {tmp_path}/ran)]"}, trusted={script})
         assert "Input rank" in str(outcome.refusal)
         assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("exposed", "setting", "enabled"),
+    [(False, "", True), (True, "", False), (True, "1", True), (False, "0", False)],
+)
+def test_scripts_are_off_by_default_on_an_exposed_server(exposed: bool, setting: str, enabled: bool) -> None:
+    assert (
+        ScriptPolicy.from_environ(environ={"ORCHWEB_RUN_SCRIPTS": setting}, exposed=exposed).enabled
+        is enabled
+    )
+
+
+def test_a_script_that_is_switched_off_is_refused_with_the_way_out(server: Server) -> None:
+    assert "ORCHWEB_RUN_SCRIPTS=1" in str(server.run("true", enabled=False).refusal)

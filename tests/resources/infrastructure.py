@@ -1,0 +1,69 @@
+"""Shorthand for templates of cloud objects."""
+
+from orchweb.cloud.protocol import Kind
+from tests.resources.support import ref
+from tests.support import resource
+
+
+def neutron(kind, **properties):
+    return resource(f"OS::Neutron::{kind}", **properties)
+
+
+def octavia(kind, **properties):
+    return resource(f"OS::Octavia::{kind}", **properties)
+
+
+def server(**properties):
+    return resource("OS::Nova::Server", **{"image": "debian", "flavor": "m1.tiny"} | properties)
+
+
+def volume(**properties):
+    return resource("OS::Cinder::Volume", **{"size": 1} | properties)
+
+
+def attachment(box="box", disk="disk", **properties):
+    return resource("OS::Cinder::VolumeAttachment", instance_uuid=ref(box), volume_id=ref(disk), **properties)
+
+
+NETWORK = {"net": neutron("Net"), "subnet": neutron("Subnet", network=ref("net"), cidr="10.9.0.0/24")}
+BALANCER = {
+    "lb": octavia("LoadBalancer", vip_subnet="private-subnet"),
+    "listener": octavia("Listener", loadbalancer=ref("lb"), protocol="HTTP", protocol_port=80),
+    "pool": octavia("Pool", listener=ref("listener"), protocol="HTTP", lb_algorithm="ROUND_ROBIN"),
+    "member": octavia("PoolMember", pool=ref("pool"), address="10.0.0.9", protocol_port=80),
+    "monitor": octavia("HealthMonitor", pool=ref("pool"), type="HTTP", delay=5, timeout=5, max_retries=3),
+}
+EVERYTHING = {
+    "floating": neutron("FloatingIP", floating_network="public"),
+    "association": neutron("FloatingIPAssociation", floatingip_id=ref("floating"), port_id=ref("port")),
+    "box": server(networks=[{"port": ref("port")}, {"subnet": ref("subnet")}], key_name=ref("key")),
+    "port": neutron("Port", network=ref("net"), security_groups=[ref("group")], tags=["front"]),
+    "group": neutron("SecurityGroup", rules=[{"protocol": "icmp"}]),
+    "rule": neutron("SecurityGroupRule", security_group=ref("group"), port_range_min=22, port_range_max=22),
+    "router": neutron("Router"),
+    "gateway": neutron("RouterGateway", router_id=ref("router"), network="public"),
+    "interface": neutron("RouterInterface", router=ref("router"), subnet=ref("subnet")),
+    "key": resource("OS::Nova::KeyPair", name="ops", public_key="ssh-ed25519 AAAA"),
+    "apart": resource("OS::Nova::ServerGroup"),
+    "disk": volume(),
+    "mount": attachment(),
+    **NETWORK,
+    **BALANCER,
+}
+"""One resource of each type, with no `depends_on`."""
+
+
+def held(cloud):
+    """The ids of all that the project has made, by kind."""
+    offered = cloud.ledger.catalogue.objects
+    made = {kind: [one["id"] for one in cloud.objects(kind)][len(offered.get(kind, ())) :] for kind in Kind}
+    return {kind: ids for kind, ids in made.items() if ids}
+
+
+def shown(stacks, stack, address):
+    return stacks.resource(stack, address).attributes["show"]
+
+
+def cause(stacks, stack):
+    [only] = [one for one in stacks.report(stack).diagnostics if one.is_error]
+    return only

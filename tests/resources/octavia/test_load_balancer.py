@@ -1,0 +1,39 @@
+from itertools import cycle
+
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.protocol import ConflictError, Kind
+from tests.resources.infrastructure import BALANCER, cause, held, octavia
+from tests.resources.support import attr, ref
+from tests.support import hot
+
+
+def test_a_busy_load_balancer_is_waited_for(stacks, cloud, monkeypatch):
+    busy = cycle([True, False])
+
+    def now_and_then(real):
+        def call(on, kind, *args, **kwargs):
+            if kind is Kind.POOL_MEMBER and next(busy):
+                raise ConflictError("Load Balancer 7 is immutable and cannot be updated.")
+            return real(on, kind, *args, **kwargs)
+
+        return call
+
+    for verb in ("create", "update", "delete"):
+        monkeypatch.setattr(LocalCloud, verb, now_and_then(getattr(LocalCloud, verb)))
+    stack = stacks.create(
+        hot(BALANCER, {"members": attr("pool", "members"), "vip": attr("lb", "vip_address")})
+    )
+    member = stacks.ids(stack)["member"]
+    assert stacks.outputs(stack) == {"members": [{"id": member}], "vip": "10.0.0.2"}
+    heavier = octavia("PoolMember", **BALANCER["member"]["properties"], weight=5)
+    stacks.update(stack, hot(BALANCER | {"member": heavier}))
+    assert cloud.get(Kind.POOL_MEMBER, member)["weight"] == 5
+    assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
+
+
+def test_a_duplicate_is_a_failure_and_no_wait(stacks, cloud):
+    again = octavia(
+        "Listener", depends_on="listener", loadbalancer=ref("lb"), protocol="HTTP", protocol_port=80
+    )
+    stack = stacks.create(hot(BALANCER | {"again": again}))
+    assert cause(stacks, stack).path == "resources.again.properties.protocol_port"
