@@ -45,7 +45,7 @@ def error_in(response: requests.Response) -> CloudError | None:
         if response.headers.get("Content-Type", "").startswith("text/plain"):
             words = " ".join(response.text.split()) or words
         request_id = error.request_id or response.headers.get("X-Compute-Request-Id", "")
-        return kind(f"{words[:LONGEST_ERROR]} (HTTP {status})", request_id)
+        return kind(f"{words[:LONGEST_ERROR]} (status {status})", request_id)
     return None
 
 
