@@ -13,5 +13,4 @@ atexit.register(shutil.rmtree, os.environ["ORCHWEB_DATA_DIR"], ignore_errors=Tru
 from orchweb.settings import *  # noqa: E402, F403
 
 ALLOWED_HOSTS = [*ALLOWED_HOSTS, "testserver"]  # noqa: F405
-GRACE_SECONDS = 0.5
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

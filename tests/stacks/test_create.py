@@ -1,12 +1,13 @@
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
 from orchweb.cloud.protocol import Kind
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
-from orchweb.stacks.models import Operation, Resource, Run, SoftwareConfig, SoftwareDeployment, Stack
+from orchweb.stacks.models import Resource, SoftwareConfig, SoftwareDeployment, Stack
 from tests.support import blueprint, eventually, hot, resource
 
 SERVER = resource("OS::Nova::Server", image="debian", flavor="m1.small", user_data_format="SOFTWARE_CONFIG")
@@ -127,7 +128,8 @@ def test_the_first_cause_shows_while_other_work_goes_on(stacks):
     assert (cause.resource, stack.state) == ("bad", "CREATE_IN_PROGRESS")
 
 
-def test_a_wait_that_is_given_up_after_a_failure_is_not_a_cause(stacks):
+def test_a_wait_that_is_given_up_after_a_failure_is_not_a_cause(stacks, settings):
+    settings.GRACE_SECONDS = 0.1
     stack = stacks.create(
         hot(
             {"bad": resource("TestResource", fail=True), "waiter": SILENT},
@@ -144,13 +146,12 @@ def test_a_wait_that_is_given_up_after_a_failure_is_not_a_cause(stacks):
 
 
 def test_a_time_out_names_everything_that_was_still_awaited(stacks):
-    stack = stacks.start(hot({"quiet": SILENT, "slow": resource("TestResource", wait_secs=600)}))
-    eventually(Run.objects.filter(pk=stack.pk, lease=None, wake_at__gt=timezone.now()).exists)
-    Operation.objects.filter(stack=stack).update(deadline=timezone.now() - timedelta(seconds=1))
-    Run.objects.filter(pk=stack.pk).update(wake_at=timezone.now())
+    with transaction.atomic():
+        stack = stacks.start(hot({"quiet": SILENT, "slow": resource("TestResource", wait_secs=600)}))
+        stack.operations.update(deadline=timezone.now() + timedelta(seconds=0.3))
 
     assert stacks.wait(stack).reason.startswith("Timed out")
-    quiet, slow = stacks.report(stack).diagnostics
+    quiet, slow = sorted(stacks.report(stack).diagnostics, key=lambda one: one.resource)
     assert (quiet.code, slow.code) == ("timed-out", "timed-out")
     assert "a signal from the server a server elsewhere" in quiet.message
     assert "600 seconds" in slow.message
@@ -162,7 +163,7 @@ def test_members_that_fail_alike_are_one_cause_and_keep_their_own_stderr(stacks)
     codes = {"2": 3, "10": 3, "7": 4}
     for name in map(str, range(12)):
         stacks.until(stack, f"fleet.{name}", status="IN_PROGRESS")
-    for name in sorted(map(str, range(12)), key=codes.__contains__):
+    for name in sorted(map(str, range(12)), key=lambda name: name in codes):
         stacks.signal(
             stack,
             f"fleet.{name}",
