@@ -68,14 +68,16 @@ class Sources:
     def __init__(self, revision: Revision, secrets: Secrets) -> None:
         self.read = cache(lambda file: reports.source(revision, file, secrets))
 
-    def around(self, file: str, line: int, last: int, *, before: int = 1) -> Excerpt | None:
+    def around(self, file: str, line: int, last: int) -> Excerpt | None:
+        """From `line` to `last`, after the line above if that is the key which holds it."""
         if (source := self.read(file)) is None:
             return None
-        first = max(1, line - before)
-        while first < min(line, len(source.lines)) and not source.lines[first - 1].strip():
-            first += 1
+        first = line
+        if 1 < line <= len(source.lines):
+            above, own = (len(text) - len(text.lstrip()) for text in source.lines[line - 2 : line])
+            first -= 0 < above < own
         return excerpt(file, line, source.lines[first - 1 : last], first, source.reconstructed)
 
     def whole(self, file: str, line: int | None = None) -> Excerpt | None:
         source = self.read(file)
-        return source and excerpt(file, line, source.lines, 1, source.reconstructed)
+        return excerpt(file, line, source.lines, 1, source.reconstructed) if source else None

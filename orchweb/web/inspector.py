@@ -177,7 +177,7 @@ class Inspector:
 
     @cached_property
     def _sources(self) -> Sources | None:
-        return self._revision and Sources(self._revision, self._secrets)
+        return Sources(self._revision, self._secrets) if self._revision else None
 
     @cached_property
     def definition(self) -> Excerpt | None:
@@ -185,7 +185,7 @@ class Inspector:
         if not (self.resource and self._sources) or self.node.retired:
             return None
         last = min(self.resource.end_line, self.node.line + _DEFINITION_LINES)
-        return self._sources.around(self.node.file, self.node.line, last, before=0)
+        return self._sources.around(self.node.file, self.node.line, last)
 
     @property
     def files(self) -> list[str]:
@@ -196,4 +196,4 @@ class Inspector:
         """By default, where the node is defined."""
         if file not in self.files:
             file, line = self.node.file, None if self.is_root or self.node.retired else self.node.line
-        return self._sources and self._sources.whole(file, line)
+        return self._sources.whole(file, line) if self._sources else None

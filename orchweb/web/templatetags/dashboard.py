@@ -46,7 +46,8 @@ def moment(when: datetime, form: str = "date") -> str:
 def goto(context: RequestContext, **changes: object) -> str:
     """A link within a stack's page. Folding lasts, and so does the selection, but a reveal does not."""
     return (
-        querystring(context, **({"tab": None, "file": None, "line": None, "reveal": None} | changes)) or "?"
+        querystring(context, None, **({"tab": None, "file": None, "line": None, "reveal": None} | changes))
+        or "?"
     )
 
 
