@@ -110,7 +110,7 @@ def test_a_run_outlives_kill_sigterm_and_ctrl_c(tmp_path):
 def test_djangos_own_commands_give_a_working_product(tmp_path, reloading):
     site = Site(tmp_path)
     assert site.execute(*MANAGE, "migrate").returncode == 0
-    account = ["--noinput", "--username", "ada", "--email", "ada@example.org"]
+    account = ["--noinput", "--username", "operator", "--email", "operator@example.org"]
     assert site.execute(*MANAGE, "createsuperuser", *account).returncode == 0
     with site.started(*MANAGE, "runserver", "127.0.0.1:0", *reloading):
         eventually((site.data / "server.json").exists)
