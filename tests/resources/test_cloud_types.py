@@ -112,7 +112,7 @@ def test_another_spelling_of_the_same_object_changes_nothing(stacks, cloud, writ
 def test_a_misspelt_name_is_refused_before_anything_is_built(stacks, cloud):
     found = refusal(stacks, hot({"disk": volume(), "box": server(networks=[{"network": "privat"}])}))
     assert (found.path, found.hint) == (
-        "resources.box.properties.networks.0.network",
+        "resources.box.properties.networks[0].network",
         "Did you mean private?",
     )
     assert held(cloud) == {}
@@ -148,11 +148,8 @@ def test_check_warns_of_a_changed_field_until_it_is_put_right(stacks, cloud):
     stack = stacks.create(hot({"net": neutron("Net", name="ours")}))
     cloud.update(Kind.NETWORK, stacks.ids(stack)["net"], {"name": "theirs"})
     [drift] = stacks.report(stacks.do("check", stack)).diagnostics
-    assert (stack.state, drift.code, drift.path) == (
-        "CHECK_COMPLETE",
-        "drift",
-        "resources.net.properties.name",
-    )
+    assert (stack.state, drift.code, drift.resource) == ("CHECK_COMPLETE", "drift", "net")
+    assert drift.message.endswith('its name is now "theirs".')
     cloud.update(Kind.NETWORK, stacks.ids(stack)["net"], {"name": "ours"})
     assert stacks.report(stacks.do("check", stack)).diagnostics == []
 
@@ -204,7 +201,7 @@ def test_a_secret_stays_marked_when_the_cloud_repeats_it(stacks, cloud):
         (neutron("SecurityGroup", name="default"), "constraint", ".name"),
         (server(image=None), "missing-property", ""),
         (server(networks=[{"port": "a"}], security_groups=["b"]), "constraint", ".security_groups"),
-        (server(networks=[{"fixed_ip": "10.0.0.5"}]), "missing-property", ".networks.0"),
+        (server(networks=[{"fixed_ip": "10.0.0.5"}]), "missing-property", ".networks[0]"),
         (server(block_device_mapping_v2=[{"volume_id": "a"}]), "constraint", ".block_device_mapping_v2"),
         (volume(image="a", snapshot_id="b"), "constraint", ".snapshot_id"),
         (volume(multiattach=True), "unsupported-feature", ".multiattach"),

@@ -50,7 +50,7 @@ def test_production_templates_run_and_every_assumption_is_a_note_at_its_line(sta
     assert (stack.state, stacks.outputs(stack)) == ("CREATE_COMPLETE", {"address": "192.0.2.10"})
     assert (listed := notes(stacks, stack)) == {
         *("box.image", "box.flavor", "box.key_name", "floating.floating_network", "mount.volume_id"),
-        *("port.network", "port.fixed_ips.0.subnet", "port.security_groups.0", "member.pool"),
+        *("port.network", "port.fixed_ips[0].subnet", "port.security_groups[0]", "member.pool"),
         *("job", "wait", "pause"),
     }
     assert 'The flavor "c8.huge" is assumed to exist.' in text_of(client_of(member).get(url_of(stack)))

@@ -64,14 +64,9 @@ class CloudType(ResourceType):
 
     def assumptions(self, resource: Resource) -> Iterator[Problem]:
         assumed, message = resource.data.get("assumed", ()), "The {kind} {value} is assumed to exist."
-        named = [
-            (path, field.names, value)
-            for path, field, value in fields.walk(self.properties, resource.properties)
-        ]
-        itself = [((), kind, name) for kind, name in assumed if name == resource.physical_id]
-        for path, kind, value in (*named, *itself) if assumed else ():
-            if [kind, reveal(value)] in assumed:
-                yield codes.ASSUMED(message, kind=str(kind), value=value, name=masked(value), at=path)
+        for path, field, value in fields.walk(self.properties, resource.properties):
+            if [field.names, reveal(value)] in assumed:
+                yield codes.ASSUMED(message, kind=str(field.names), value=value, name=masked(value), at=path)
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         data = section(exported, "resource_data")

@@ -1,12 +1,12 @@
 """Types whose resource is one object in a cloud."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
 from orchweb.cloud.protocol import CloudError, CloudObject, Kind
 from orchweb.hot import codes
-from orchweb.hot.problems import ProblemError
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.selection import Selector
 from orchweb.hot.values import NOT_YET, Value
 from orchweb.resources.base import Step
@@ -142,6 +142,12 @@ class ObjectType(CloudType):
     def is_sound(self, resource: Resource, context: Context) -> bool:
         found = self.get(Work(resource, context))
         return found is not None and self.fault(found) is None
+
+    def assumptions(self, resource: Resource) -> Iterator[Problem]:
+        yield from super().assumptions(resource)
+        if [self.kind, resource.physical_id] in resource.data.get("assumed", ()):
+            message = "The {kind} {name} is assumed to exist."
+            yield codes.ASSUMED(message, kind=str(self.kind), name=resource.physical_id)
 
     def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
         if found := self.get(work := Work(resource, context)):

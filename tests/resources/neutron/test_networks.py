@@ -76,7 +76,7 @@ def test_an_update_changes_only_what_the_template_did(stacks, cloud):
 def test_a_refusal_is_shown_at_the_value_that_the_cloud_names(stacks, cloud):
     fixed = [{"subnet": "private-subnet", "ip_address": "192.168.1.5"}]
     found = cause(stacks, stacks.create(hot({"port": neutron("Port", network="private", fixed_ips=fixed)})))
-    assert found.path == "resources.port.properties.fixed_ips.0.ip_address"
+    assert found.path == "resources.port.properties.fixed_ips[0].ip_address"
     assert "not a valid IP for the subnet" in found.message
 
 

@@ -41,7 +41,7 @@ def test_a_remote_group_is_by_default_the_group_itself(stacks, cloud):
 def test_a_bad_rule_is_pointed_at_and_mending_it_keeps_the_group(stacks, cloud):
     stack = stacks.create(template(tcp(22), tcp(80, remote_ip_prefix="fd00::/8")))
     ids = stacks.ids(stack)
-    assert cause(stacks, stack).path == "resources.group.properties.rules.1"
+    assert cause(stacks, stack).path == "resources.group.properties.rules[1]"
     assert stacks.ids(stacks.update(stack, template(tcp(22), tcp(80)))) == ids
     assert ("ingress", 80) in rules(cloud)
 
