@@ -1,6 +1,6 @@
 """Finds what implements a resource: a built-in type, or a template."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from orchweb.hot import codes
@@ -9,6 +9,7 @@ from orchweb.hot.environment import Environment
 from orchweb.hot.problems import Problem, ProblemError, nearest
 from orchweb.hot.registry import Entry, Resolution, is_template_name
 from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.values import MASK
 from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, all_types, find_type
 from orchweb.resources.nested import as_facade, check_facade
@@ -62,7 +63,16 @@ def implement(
             return Implementation(kind)
         raise ProblemError(_not_run(resolution.name, deploying))
     except ProblemError as error:
-        return Implementation(problems=[problem.under(place) for problem in error.problems])
+        problems = map(_without_type, error.problems) if definition.type_is_secret else error.problems
+        return Implementation(problems=[problem.under(place) for problem in problems])
+
+
+def _without_type(problem: Problem) -> Problem:
+    """One that has a place already lies in the template that was found, and does not quote the type."""
+    if problem.place:
+        return problem
+    arguments = {key: value and MASK for key, value in problem.arguments.items()}
+    return replace(problem, arguments=arguments, hint="The type comes from a hidden value.")
 
 
 def _facade(type_name: str, file: str, environment: Environment, bundle: Bundle) -> ResourceType | None:
@@ -85,6 +95,8 @@ def _unknown(resolution: Resolution, environment: Environment) -> Problem:
     near = None
     if name.endswith((".yml", ".json", ".hot")):
         hint = "A name is taken as a template only if it ends in .yaml or .template."
+    elif "resource_registry" in (*environment.defaults, *environment.parameters):
+        hint = "An environment has its resource_registry indented, so that it is taken as a parameter."
     elif name in registry.names or not wildcards:
         near = nearest(name, {*all_types(), *heat_types(), *registry.names} - {name}, cutoff=0.8)
         hint = f"Did you mean {near}?" if near else "Map it under resource_registry in an environment."

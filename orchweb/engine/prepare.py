@@ -97,7 +97,7 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
     external_id = reveal(evaluation.value(definition.external_id, place / "external_id"))
     problems += evaluation.problems
 
-    conformance = Conformance(definition.type or "", node.stack.tree.checking)
+    conformance = Conformance(definition.shown_type, node.stack.tree.checking)
     if external_id is not None:
         properties = dict.fromkeys(kind.properties or ())
     elif kind.properties is not None:
@@ -146,7 +146,7 @@ def _deletion_policy(node: ResourceNode, marked: Value, problems: list[Problem])
     ):
         problems.append(
             codes.BAD_DEFINITION(
-                "{type} cannot be snapshotted on deletion.", type=node.definition.type, at=at
+                "{type} cannot be snapshotted on deletion.", type=node.definition.shown_type, at=at
             )
         )
     return str(value.title())

@@ -1,6 +1,7 @@
 """Templates put together with parameters and state. Validation and runs both walk these nodes."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -69,6 +70,18 @@ class ResourceNode:
     @property
     def state(self) -> ResourceState:
         return self.stack.state.members[self.definition.name]
+
+    def doubts(self, attribute: str, selector: Selector) -> list[Problem]:
+        """What would be wrong with reading an attribute, if the group held its sample."""
+        if self.sample is None:
+            return []
+        group = self.state.draft()
+        group.nested, group.data["members"] = self.sample.state, list(self.sample.nodes)
+        try:
+            group.attribute(re.sub(r"^resource\.[^.]+", "resource.0", attribute), Selector(selector.steps))
+        except ProblemError as error:
+            return [problem.as_warning() for problem in error.problems if problem.cause is None]
+        return []
 
     def new_state(self) -> ResourceState:
         definition = self.definition
@@ -187,18 +200,24 @@ class StackNode:
 
     def attribute(self, resource: str, name: str, selector: Selector) -> Value:
         state = self._state_of(resource)
-        return state.attribute(name, selector) if self.tree.predicting else NOT_YET
+        if not self.tree.predicting:
+            return NOT_YET
+        value = state.attribute(name, selector)
+        selector.doubts += self.nodes[resource].doubts(name, selector)
+        return value
 
     def attributes(self, resource: str) -> Value:
         state = self._state_of(resource)
         return state.all_attributes() if self.tree.predicting else NOT_YET
 
-    def resolve_outputs(self) -> list[Diagnostic]:
+    def resolve_outputs(self, before_each: Callable[[], None] = lambda: None) -> list[Diagnostic]:
         """Set the stack's outputs, and return whatever was found that does not break one."""
         found: list[Diagnostic] = []
-        self.state.outputs = {
-            name: self._resolve(output, found) for name, output in self.template.outputs.items()
-        }
+        outputs = {}
+        for name, output in self.template.outputs.items():
+            before_each()
+            outputs[name] = self._resolve(output, found)
+        self.state.outputs = outputs
         return found
 
     def _resolve(self, output: OutputDefinition, warnings: list[Diagnostic]) -> OutputState:

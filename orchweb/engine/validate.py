@@ -148,6 +148,11 @@ class _Walk:
     def _report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
         self._found += (one if certain else one.as_warning() for one in diagnostics)
 
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            limits = self._tree.bundle.limits
+            raise ProblemError(limits.exceeded("validation_seconds", "The time in seconds to validate"))
+
     def _stack(self, stack: StackNode, certain: bool) -> None:
         self._linter.stack(stack)
         stack.state.retire_all_but(stack.nodes)
@@ -155,18 +160,17 @@ class _Walk:
             node.state.forecast = node.state.untried
         size = self._tree.size
         for node in stack.order:
-            if time.monotonic() > self._deadline:
-                limits = self._tree.bundle.limits
-                raise ProblemError(limits.exceeded("validation_seconds", "The time in seconds to validate"))
+            self._check_time()
             self._resource(node, certain and node.certain)
             if certain and stack.state.is_group and node is stack.order[0] and not self._over_limit:
                 self._foresee_size(stack, self._tree.size - size)
-        self._report(stack.resolve_outputs(), certain)
+        self._report(stack.resolve_outputs(self._check_time), certain)
         for output in stack.state.outputs.values():
             for error in output.errors if output.is_cause else ():
                 own = error.stack_id == str(stack.state.id)
                 self._report([error], certain and own and _refused_in_output(error))
         for name, (_, place) in stack.template.conditions.items():
+            self._check_time()
             evaluation = Evaluation(stack.scope)
             evaluation.truth(name, place)
             for problem in evaluation.problems:  # Heat parses a condition that nothing uses, and no more.

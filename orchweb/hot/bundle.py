@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
-from urllib.parse import urljoin
+from urllib.parse import unquote, urljoin
 
 from orchweb.hot import codes
 from orchweb.hot.limits import Limits
@@ -14,12 +14,20 @@ from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError, nearest
 from orchweb.hot.registry import is_template_name
 from orchweb.hot.template import Template, read_template
+from orchweb.hot.values import Value
 
 _MARK = "heat_template_version"
+OPERATOR = "/operator/"
+"""In the names of the operator's files, this stands for the parent of their environment folder."""
+OPERATOR_DISK = f"{OPERATOR}(disk)/"
+"""And this for the root of the disk, in the names of those that they refer to by an absolute path."""
 
 
 def join(origin: str, reference: str) -> str:
     """The name of the file that `reference` means, when it is written in the file called `origin`."""
+    if origin.startswith(OPERATOR) and reference.startswith(("/", "file:///")):
+        path = reference if reference.startswith("/") else unquote(reference.removeprefix("file://"))
+        return OPERATOR_DISK + posixpath.normpath(path).lstrip("/")
     if "://" in reference:
         return reference
     if "://" in origin:
@@ -39,6 +47,7 @@ class Bundle:
         self.files, self.limits, self._relative = files, limits, relative
         self._documents: dict[str, tuple[Document, list[Problem]] | ProblemError] = {}
         self._templates: dict[str, Template] = {}
+        self.answers: dict[bytes, dict[str, Value]] = {}
 
     def name_of(self, reference: str, origin: str) -> str:
         return reference if not self._relative and reference in self.files else join(origin, reference)

@@ -42,6 +42,10 @@ class Files(Protocol):
     def offered_keys(self) -> Collection[tuple[str, str]]:
         """Each key that some template's output has, after the name of what holds it."""
 
+    @property
+    def answers(self) -> dict[bytes, dict[str, Value]]:
+        """What yaql has answered so far, by a digest of the question."""
+
     def read(self, reference: str, origin: str) -> str:
         """The text of the file that the file called `origin` refers to, or raise `ProblemError`."""
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Unknown, Value, conceal
 
 
@@ -22,6 +23,8 @@ class Selector:
     text_indexes: bool = False
     """Whether "0" picks from a list, as it does for `get_param` alone."""
     misses: list[Miss] = field(default_factory=list)
+    doubts: list[Problem] = field(default_factory=list)
+    """Warnings of what would be wrong if the group that was asked had members."""
 
     def rest(self) -> "Selector":
         """The selector that remains once the first step has been taken."""

@@ -11,7 +11,7 @@ from orchweb.hot.parser import parse
 from orchweb.hot.places import Document, Place
 from orchweb.hot.problems import Problem, ProblemError, nearest, suggest
 from orchweb.hot.reading import Reader, always
-from orchweb.hot.values import BROKEN, Value
+from orchweb.hot.values import BROKEN, MASK, Value
 from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY
 
 MAX_NAME_LENGTH = 255
@@ -38,6 +38,12 @@ class ResourceDefinition:
     condition: Expression = True
     depends_on: tuple[tuple[str, Place], ...] = ()
     description: str = ""
+    type_is_secret: bool = False
+    """The type of a group's member can come from a hidden parameter."""
+
+    @property
+    def shown_type(self) -> str:
+        return MASK if self.type_is_secret else self.type or ""
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,16 @@ A group's `plan` leaves the names of its members in `data`, so that a resumed ru
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Range
+from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.selection import Selector
 from orchweb.hot.template import MAX_NAME_LENGTH, ResourceDefinition, Template
-from orchweb.hot.values import Value, is_known, reveal
+from orchweb.hot.values import Secret, Value, is_known, reveal
 from orchweb.hot.versions import KILO
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.nested import reach_into
@@ -81,6 +83,11 @@ class GroupType(NestingType):
     def built(self, resource: Resource) -> None:
         for key in ("creating", "rolling", "in_service"):
             resource.data.pop(key, None)
+
+
+def define_member(name: str, kind: Value, place: Place, **fields: Any) -> ResourceDefinition:
+    """The definition of a member, whose type may be marked as a secret."""
+    return ResourceDefinition(name, reveal(kind), place, type_is_secret=isinstance(kind, Secret), **fields)
 
 
 def begin_rollout(resource: Resource, *, redefined: bool) -> None:

@@ -147,3 +147,48 @@ def test_what_heat_refuses_is_an_error_and_what_it_deploys_a_warning(main, sever
 )
 def test_oddities_that_heat_deploys_draw_nothing(main):
     assert check(main) == []
+
+
+@pytest.mark.parametrize("count", [0, "{get_param: n}"])
+@pytest.mark.parametrize("path", ["%s", "attributes, %s"])
+def test_a_group_without_members_has_its_attributes_checked_against_their_definition(count, path):
+    def read(name):
+        reader = holding(f"{{get_attr: [g, {path % name}]}}")
+        resources = f"resources:\n  g: {group('{type: c.yaml}', count)}\n  v: {reader}"
+        return check("parameters: {n: {type: number}}\n" + resources, files={"c.yaml": output(1)})
+
+    assert read("o") == []
+    assert [(one.severity, one.code, one.line) for one in read("x")] == [("warning", "unknown-output", 4)]
+
+
+def test_any_member_of_a_group_of_unknown_size_may_exist():
+    main = "parameters: {n: {type: number}}\nresources:\n  g: " + group(holding(1), "{get_param: n}") + "\n"
+    assert check(main + output("{get_attr: [g, resource.7.value]}")) == []
+    [warning] = check(main + output("{get_attr: [g, resource.7.valeu]}"))
+    assert (warning.severity, warning.hint) == ("warning", "Did you mean value?")
+
+
+def test_a_broken_condition_is_an_error_even_in_an_output():
+    assert found(output("{if: [{contains: [a, null]}, 1, 2]}")) == [("error", "bad-argument", "main.yaml", 3)]
+
+
+@pytest.mark.parametrize("condition", ["{not: nowhere}", "{get_param: p}"])
+def test_a_broken_condition_is_a_warning_while_nothing_uses_it(condition):
+    main = f"parameters: {{p: {{type: string, default: a}}}}\nconditions: {{c: {condition}}}"
+    assert found(main) == [("warning", "bad-condition", "main.yaml", 2)]
+
+
+@pytest.mark.parametrize("condition", ["{not: nowhere}", "{get_param: nothing}", "{equals: [1]}"])
+def test_a_mistake_in_a_condition_is_reported_once_however_often_it_is_used(condition):
+    main = f"""
+        conditions:
+          c: {condition}
+          d: {{and: [c, c]}}
+        resources:
+          a: {{type: OS::Heat::None, condition: c}}
+          b: {{type: OS::Heat::None, condition: d}}
+          v: {holding("{if: [c, 1, 2]}")}
+        outputs:
+          o: {{value: 1, condition: c}}
+    """
+    assert [(one.severity, one.line, one.count) for one in check(main)] == [("error", 2, 1)]

@@ -90,3 +90,19 @@ def test_a_look_up_of_a_secret_stays_readable():
     main = "resources: {a: {type: child.yaml, properties: {pw: {get_param: undefined}}}}"
     [error] = validated(main, files={"child.yaml": HIDDEN}).diagnostics
     assert error.snippet == main
+
+
+@pytest.mark.parametrize("kind", ["zq", "zq.yaml", "Z::zq"])
+@pytest.mark.parametrize(
+    "definition",
+    [
+        group("{type: %s}"),
+        "{type: OS::Heat::ResourceChain, properties: {resources: [%s]}}",
+        "{type: OS::Heat::AutoScalingGroup, properties: {min_size: 1, max_size: 1, resource: {type: %s}}}",
+    ],
+)
+def test_a_secret_that_is_the_type_of_a_member_is_masked(definition, kind):
+    derived = f"{{str_replace: {{template: '{kind.replace('zq', '$')}', params: {{$: {{get_param: pw}}}}}}}}"
+    main = f"parameters: {{pw: {{type: string, hidden: true}}}}\nresources:\n  g: {definition % derived}"
+    registry = 'resource_registry: {"Z::z*": OS::Heat::Value}'
+    assert_masked(main, registry, parameters={"pw": "zq"})

@@ -1,9 +1,12 @@
 """Environments and the registry. The expected values are Heat's."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.operator import users_files, with_operator_environments
 from orchweb.engine.validate import validate
 from orchweb.hot.limits import Limits
 from tests.hot.support import check, codes, found, output, outputs, template
@@ -129,3 +132,20 @@ def test_the_operator_s_environments_lie_under_the_user_s(tmp_path, own, value):
     plan = Blueprint({"main.yaml": template(ASK % "A::B"), "env.yaml": own}, "main.yaml", ["env.yaml"])
     result = validate(with_operator_environments(plan, folder, Limits()))
     assert (result.root.outputs["o"].value, result.diagnostics) == (value, [])
+
+
+@pytest.mark.parametrize("spell", [str, Path.as_uri])
+def test_the_operator_may_name_a_template_absolutely_and_no_other_file_is_read(tmp_path, spell):
+    (folder := tmp_path / "etc/environment.d").mkdir(parents=True)
+    (library := tmp_path / "my templates").mkdir()
+    (private := tmp_path / "clouds.yaml").write_text("password: walrus")
+    (library / "users.yaml").write_text("password: walrus")
+    (library / "c.yaml").write_text(template(CHILD["c.yaml"]))
+    (library / "outer.yaml").write_text(template(ASK % "c.yaml" + f"\ndescription: {{type: {private}}}"))
+    (folder / "site.yaml").write_text(f"resource_registry: {{A::B: '{spell(library / 'outer.yaml')}'}}")
+    own = f"resource_registry: {{C::D: '{spell(library / 'users.yaml')}'}}"
+    plan = Blueprint({"main.yaml": template("resources: {a: {type: A::B}}"), "env.yaml": own}, "main.yaml")
+    whole = with_operator_environments(replace(plan, environments=["env.yaml"]), folder, Limits())
+    assert validate(whole).root.members["a"].nested.outputs["o"].value == "child"
+    assert "walrus" not in str(whole.files)
+    assert users_files(whole) == plan.files

@@ -44,6 +44,8 @@ CASES = {
     ),
     "a catastrophic pattern": ("pattern_seconds", 0.05, patterns("(a|aa)+$")),
     "a long validation": ("validation_seconds", 1e-9, resources(NOTHING, 1)),
+    "long outputs": ("validation_seconds", 1e-9, output(1)),
+    "long conditions": ("validation_seconds", 1e-9, "conditions: {c: true}"),
 }
 
 

@@ -55,7 +55,7 @@ def get_attr(argument: Value, call: Invocation) -> Value:
     if call.version >= JUNO:
         value = resources.attribute(resource, name, selector)
     else:
-        value = selector.select(resources.attribute(resource, name, Selector()))
+        value = selector.select(resources.attribute(resource, name, Selector(doubts=selector.doubts)))
     report_misses(selector, call)
     return _from(call, argument, value)
 

@@ -14,6 +14,8 @@ _TESTS = ("equals", "contains", "filter", "yaql")
 
 
 def report_misses(selector: Selector, call: Invocation) -> None:
+    for doubt in selector.doubts:
+        call.report(doubt)
     if miss := next((miss for miss in selector.misses if not _is_excused(miss, selector, call)), None):
         message = "{function} finds no {value} here, and gives {result}."
         hint = _hint(miss, call)

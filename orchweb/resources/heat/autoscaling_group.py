@@ -71,11 +71,11 @@ class AutoScalingGroup(groups.GroupType):
 
     def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition] | None:
         definition = opened(resource.properties["resource"])
-        if not isinstance(definition, dict) or not isinstance(kind := reveal(definition.get("type")), str):
+        if not isinstance(definition, dict) or not isinstance(reveal(kind := definition.get("type")), str):
             return None
         given = {key: definition[key] for key in _PASSED_ON if definition.get(key) is not None}
         place = site.place / "properties" / "resource"
-        return [ResourceDefinition(name, kind, place, **given) for name in names]
+        return [groups.define_member(name, kind, place, **given) for name in names]
 
     def built(self, resource: Resource) -> None:
         super().built(resource)

@@ -4,7 +4,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.selection import Selector
 from orchweb.hot.template import ResourceDefinition
-from orchweb.hot.values import Value, is_known
+from orchweb.hot.values import Value, is_known, opened
 from orchweb.resources import groups
 from orchweb.resources.base import Child
 from orchweb.resources.resource import Resource, Site
@@ -36,14 +36,14 @@ class ResourceChain(groups.GroupType):
         properties = resource.properties["resource_properties"] or {}
         place, in_turn = site.place / "properties" / "resources", not resource["concurrent"]
         return [
-            ResourceDefinition(
+            groups.define_member(
                 names[index],
                 kind,
                 place / index,
-                properties,
+                properties=properties,
                 depends_on=((names[index - 1], place / index),) if index and in_turn else (),
             )
-            for index, kind in enumerate(resource["resources"])
+            for index, kind in enumerate(opened(resource.properties["resources"]))
         ]
 
     def sample(self, resource: Resource, site: Site) -> Child | None:

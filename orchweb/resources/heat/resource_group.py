@@ -88,12 +88,14 @@ class ResourceGroup(groups.GroupType):
         definition, index_var = resource.properties["resource_def"], resource["index_var"]
         if not isinstance(definition, dict) or not is_known([definition["type"], index_var]):
             return None
-        kind, place = reveal(definition["type"]), site.place / "properties" / "resource_def"
+        kind, place = definition["type"], site.place / "properties" / "resource_def"
         properties, metadata = opened(definition["properties"] or {}), definition["metadata"] or {}
         if isinstance(properties, dict):
             properties = {key: value for key, value in properties.items() if value is not None}
         return [
-            ResourceDefinition(name, kind, place, _with_index(properties, index_var, name), metadata)
+            groups.define_member(
+                name, kind, place, properties=_with_index(properties, index_var, name), metadata=metadata
+            )
             for name in names
         ]
 

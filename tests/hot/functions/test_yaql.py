@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from orchweb.hot.functions import yaql
 from orchweb.hot.functions.yaql import pool
 from tests.hot.functions.support import problem_of, value_of
 
@@ -99,3 +100,18 @@ def test_a_worker_that_died_while_idle_is_replaced():
         worker.process.kill()
         worker.process.wait()
     assert value_of(query("1")) == 1
+
+
+def test_a_repeated_query_is_computed_once_for_each_distinct_data(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        yaql, "ask", lambda request, limits: asked.append(request) or pool.ask(request, limits)
+    )
+    data = [1, True, 1.0, 1, True]
+    assert repr(value_of([query("$.data", item) for item in data])) == repr(data)
+    assert sum("data" in request for request in asked) == 3
+
+
+@pytest.mark.parametrize("expression", ["random()", "call('ran' + 'dom', [], {})", "now()"])
+def test_a_query_of_chance_or_time_is_computed_afresh(expression):
+    assert len(set(value_of([query(expression)] * 2))) == 2

@@ -4,7 +4,10 @@ A query can spend any time or memory inside one call into C, where no thread can
 expression, a power, or a comparison of lists that share their parts. So queries run in child processes.
 """
 
+import json
+import re
 from functools import lru_cache
+from hashlib import sha256
 
 from orchweb.hot.evaluator import Invocation
 from orchweb.hot.expressions import Call, Expression
@@ -15,6 +18,9 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 from orchweb.hot.versions import NEWTON, PIKE
+
+_VOLATILE = re.compile(r"\b(random|now|localtz|datetime|call)\b")
+"""Functions that read the clock or draw lots, and `call`, which can reach them by a computed name."""
 
 
 def _shape(argument: Expression, version: str) -> None:
@@ -34,12 +40,22 @@ def _syntax_error(expression: str) -> str | None:
     return ask({"expression": expression}, Limits()).get("error")
 
 
+def _answer(expression: str, data: Value, call: Invocation) -> dict[str, Value]:
+    """Templates that are used many times in one tree ask the same question many times."""
+    request, answers = {"expression": expression, "data": data}, call.scope.files.answers
+    key = sha256(json.dumps(request).encode()).digest()
+    answer = answers.get(key) or ask(request, call.limits)
+    if "value" in answer and not _VOLATILE.search(expression):
+        answers[key] = answer
+    return answer
+
+
 @function("yaql", since=NEWTON, in_conditions_since=PIKE, shape=_shape, positional=True)
 def yaql(argument: Value, call: Invocation) -> Value:
     if not isinstance(expression := argument["expression"], str):
         message = "{function} needs text as its expression, not {value}."
         raise call.refusal(message, value=expression, at=("expression",))
-    match ask({"expression": expression, "data": argument.get("data", {})}, call.limits):
+    match _answer(expression, argument.get("data", {}), call):
         case {"value": value}:
             return value
         case {"limit": "yaql_seconds"}:
