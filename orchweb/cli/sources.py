@@ -115,6 +115,10 @@ class LocalTree:
             path = path_of(name, self.folder)
             if path.exists() and not (path.is_file() and os.access(path, os.R_OK)):
                 return replace(diagnostic, hint="It exists, but is not a regular file that you may read.")
+            written = os.path.relpath(name, Path(diagnostic.file or "").parent)
+            if written != name and path_of(written, self.folder).is_file():
+                hint = f"There is {written}, but a path is relative to the file that it is written in."
+                return replace(diagnostic, hint=hint)
             others = (other.name for other in path.parent.iterdir() if other != path)
             if near := nearest(path.name, others, cutoff=0.85):
                 return replace(

@@ -134,6 +134,10 @@ class Custom(Constraint):
     types = ("string", "number", "boolean", "comma_delimited_list")
     name: str
 
+    @property
+    def exists(self) -> bool:
+        return self.name in FORMATS or self.name in CLOUD_CONSTRAINTS
+
     def check(self, value: Value, checking: Checking) -> Problem | None:
         if self.name in FORMATS:
             phrase, accepts = FORMATS[self.name]
@@ -149,9 +153,14 @@ class Custom(Constraint):
 def first_broken(
     constraints: Iterable[Constraint], value: Value, subject: str, checking: Checking
 ) -> Problem | None:
-    """Check a value that may hold marks. An unknown breaks no constraint, and a secret stays masked."""
-    if not constraints or (found := survey(value)).unknown:
+    """Check a value that may hold marks. A secret stays masked.
+
+    An unknown breaks only a custom constraint that does not exist, as any value would.
+    """
+    if not constraints:
         return None
+    if (found := survey(value)).unknown:
+        constraints = [one for one in constraints if isinstance(one, Custom) and not one.exists]
     for constraint in constraints:
         if problem := constraint.check(reveal(value), checking):
             arguments = {"subject": subject, **problem.arguments}

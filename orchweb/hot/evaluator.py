@@ -108,8 +108,12 @@ class Evaluation:
             return value
         if value is None:
             return True
-        if not isinstance(value, str) or value not in self.scope.conditions:
-            hint = suggest(value, self.scope.conditions, "conditions")
+        if not isinstance(value, str):
+            message = "A condition must be true, false or the name of a condition, not {value}."
+            return self._fail(codes.BAD_CONDITION(message, value=marked), place)
+        if value not in self.scope.conditions:
+            is_parameter = value in self.scope.parameters and "That is a parameter: use get_param."
+            hint = is_parameter or suggest(value, self.scope.conditions, "conditions")
             return self._fail(
                 codes.BAD_CONDITION("There is no condition {value}.", value=marked, hint=hint), place
             )

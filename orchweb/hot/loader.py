@@ -21,6 +21,7 @@ _TEXT_TAGS = {f"{_TAG}{name}" for name in ("str", "timestamp", "value", "merge")
 _SCALARS = {f"{_TAG}{name}": f"construct_yaml_{name}" for name in ("null", "bool", "int", "float", "binary")}
 _MOST_SIXTIES = 1_000
 """YAML reads 1:2:3 as a number in base 60, in time that grows with the square of its length."""
+_CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -129,6 +130,14 @@ def _syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -
         hint = f"Line {odd[0]} has a no-break space, which YAML does not take as a space."
     elif document.lines[line - 1].startswith("```"):
         hint = "Remove the Markdown fence around the text."
+    elif marks := [n for n in (line - 1, line) if n and document.lines[n - 1].startswith(_CONFLICT_MARKS)]:
+        hint = f"Line {marks[0]} is left over from a merge conflict."
+    elif "another document" in (error.problem or ""):
+        return codes.SYNTAX(
+            "This starts another document, and a file may hold only one.", at=at, hint="Remove the ---."
+        )
+    elif "cannot start any token" in (error.problem or "") and "\t" not in document.lines[line - 1]:
+        hint = "Put quotes around text that starts with %, @ or a backtick."
     elif "mapping values are not allowed" in (error.problem or ""):
         hint = "Put quotes around text that holds a colon and a space, or check the indentation."
     elif error.context and error.context_mark and error.context_mark.line + 1 < line:

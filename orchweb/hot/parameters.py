@@ -9,6 +9,7 @@ from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, from_parent
 from orchweb.hot.declarations import Parameter
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError, nearest, suggest
+from orchweb.hot.schema import hint_for_property
 from orchweb.hot.template import Template
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, reveal, survey
 
@@ -65,7 +66,10 @@ def bind(
             if default.value == "" and binding.values[name] is not BROKEN:
                 binding.problems += _check_default(parameter, default, checking)
         elif not require_values:
-            binding.values[name] = Unknown(f"the parameter {name}, which has no value yet")
+            awaited = Setting(
+                Unknown(f"the parameter {name}, which has no value yet"), parameter.place / "constraints"
+            )
+            binding.values[name] = _accept(parameter, awaited, checking, binding.problems)
         elif name not in misspelt:
             binding.given_problems.append(_missing(parameter, parent))
     return binding
@@ -148,7 +152,7 @@ def _unknown(name: str, setting: Setting, template: Template, parent: Place | No
         file=template.place.file,
         name=name,
         at=setting.place or template.place / "parameters",
-        hint=suggest(name, template.parameters, "parameters"),
+        hint=(hint_for_property if parent else suggest)(name, template.parameters, "parameters"),
     )
     return problem.as_warning() if setting.optional else problem
 

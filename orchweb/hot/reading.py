@@ -50,7 +50,8 @@ class Reader:
         unknown = [key for key in value if key not in allowed]
         for key in unknown:
             newer = key in keys and f"It needs heat_template_version {keys[key]} or later."
-            hint = newer or suggest(key, allowed, "keys allowed here")
+            spaced = "\xa0" in key and "It has a no-break space, which YAML does not take as a space."
+            hint = newer or spaced or suggest(key, allowed, "keys allowed here")
             self.report(
                 codes.UNKNOWN_KEY("The key {name} is not allowed here.", name=key, at=place / key, hint=hint)
             )

@@ -1,6 +1,6 @@
 """The schemas of resource properties, and the check of values against them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 from orchweb.hot import codes
@@ -47,11 +47,15 @@ class Conformance:
                 self._wrong_type("map", values, path)
             return dict.fromkeys(schema, values if isinstance(values, Unknown) else BROKEN)
         unknown = [name for name in values if name not in schema]
+        is_top = path == ("properties",)
+        about: dict[str, Value] = (
+            {"type": self.owner} if is_top else {"type": self.owner, "subject": _subject(path)}
+        )
         for name in unknown:
-            hint = suggest(name, schema, "properties")
-            message = "{type} has no property {name}."
+            hint = hint_for_property(name, schema, "properties") if is_top else suggest(name, schema, "keys")
+            message = "{type} has no property {name}." if is_top else "{subject} of {type} has no key {name}."
             self.problems.append(
-                codes.UNKNOWN_PROPERTY(message, type=self.owner, name=name, at=(*path, name), hint=hint)
+                codes.UNKNOWN_PROPERTY(message, name=name, at=(*path, name), hint=hint, **about)
             )
         misspelt = {nearest(name, schema) for name in unknown}
         result: dict[str, Value] = {}
@@ -61,8 +65,12 @@ class Conformance:
             elif expected.required:
                 result[name] = BROKEN
                 if name not in misspelt:
-                    message = "{type} needs the property {name}."
-                    self.problems.append(codes.MISSING_PROPERTY(message, type=self.owner, name=name, at=path))
+                    message = (
+                        "{type} needs the property {name}."
+                        if is_top
+                        else "{subject} of {type} needs the key {name}."
+                    )
+                    self.problems.append(codes.MISSING_PROPERTY(message, name=name, at=path, **about))
             else:
                 result[name] = None
         return result
@@ -96,6 +104,12 @@ class Conformance:
                 message, subject=_subject(path), expected=PHRASES[expected], value=value, at=path
             )
         )
+
+
+def hint_for_property(name: str, known: Collection[str], plural: str) -> str | None:
+    if name in ("depends_on", "condition", "deletion_policy", "update_policy", "external_id"):
+        return f"A resource's {name} goes beside its type and properties. Check the indentation."
+    return suggest(name, known, plural)
 
 
 def _subject(path: Path) -> str:

@@ -1,15 +1,16 @@
 """A template, read once and shared by every stack that is made from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.declarations import Parameter, check_groups, read_parameter
 from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.outdent import Item, outdent_resources, outdent_sections
 from orchweb.hot.parser import parse
 from orchweb.hot.places import Document, Place
-from orchweb.hot.problems import Problem, ProblemError, nearest, suggest
+from orchweb.hot.problems import Problem, ProblemError, listed, nearest, suggest
 from orchweb.hot.reading import Reader, always
 from orchweb.hot.values import BROKEN, MASK, Value
 from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY
@@ -81,26 +82,29 @@ def read_template(document: Document, warnings: list[Problem]) -> Template:
     misshapen = {name for name, data in sections.items() if data and not isinstance(data, dict)}
     misspelt = {nearest(key, _SECTIONS) or key for key in document.data.keys() - sections.keys()}
 
-    def section(name: str) -> list[tuple[str, Value, Place]]:
+    def section(name: str) -> list[Item]:
         entries = reader.map(sections.get(name) or {}, top / name)
         return [(key, item, top / name / key) for key, item in entries.items()]
 
     if not (conditions := sections.get("conditions", {})):  # This section alone cannot be left blank.
         reader.map(conditions, top / "conditions")
+    items = {name: section(name) for name in ("parameters", "resources", "outputs")}
+    outdent_sections(items, reader)
+    resources = outdent_resources(items["resources"], _RESOURCE_KEYS, reader)
     parameters = {
-        name: read_parameter(name, data, place, reader) for name, data, place in section("parameters")
+        name: read_parameter(name, data, place, reader) for name, data, place in items["parameters"]
     }
     if groups := sections.get("parameter_groups"):
         check_groups(groups, top / "parameter_groups", parameters, reader)
     return Template(
         top,
         reader.version,
-        resources={name: _resource(name, data, place, reader) for name, data, place in section("resources")},
+        resources={name: _resource(name, data, place, reader) for name, data, place in resources},
         parameters=parameters,
         conditions={
             name: (_condition(data, place, reader), place) for name, data, place in section("conditions")
         },
-        outputs={name: _output(name, data, place, reader) for name, data, place in section("outputs")},
+        outputs={name: _output(name, data, place, reader) for name, data, place in items["outputs"]},
         description=str(sections.get("description") or ""),
         parameter_groups=groups,
         problems=(*warnings, *reader.problems),
@@ -193,6 +197,9 @@ def _output(name: str, data: Value, place: Place, reader: Reader) -> OutputDefin
     given = reader.definition(data, place, _OUTPUT_KEYS, required=["value"])
     if "value" in given:  # Heat ignores an output's other keys.
         reader.problems[before:] = [problem.as_warning() for problem in reader.problems[before:]]
+    elif len(reader.problems) > before + 1 and reader.problems[-1].code is codes.MISSING_KEY:
+        hint = f"Put {listed(key for key in data if key not in given)} under it."
+        reader.problems[before:] = [replace(reader.problems[-1], hint=hint)]
     return OutputDefinition(
         name,
         parse(given.get("value", BROKEN), place / "value", reader.version),

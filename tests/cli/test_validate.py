@@ -186,3 +186,9 @@ def test_the_pre_commit_hook_checks_templates_and_passes_over_other_yaml(here):
     assert [one["file"] for one in diagnostics(*words, "ci.yaml", "good.yaml", "broken.yaml")] == [
         "broken.yaml"
     ]
+
+
+def test_a_path_written_from_the_root_in_a_nested_template_is_explained(here):
+    write(here, {"main.yaml": hot({"a": resource("lib/a.yaml")}), "lib/b.yaml": GOOD})
+    write(here, {"lib/a.yaml": hot({"b": resource("lib/b.yaml")})})
+    assert "There is lib/b.yaml, but a path is relative" in validate("main.yaml").stdout

@@ -1,6 +1,8 @@
 """Functions that look something up: a parameter, a resource, a file or the parent resource."""
 
 import json
+import re
+from collections.abc import Callable
 
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Invocation
@@ -20,12 +22,21 @@ def get_param(argument: Value, call: Invocation) -> Value:
         raise call.refusal("{function} needs the name of a parameter, not {value}.", value=name)
     parameters = call.scope.parameters
     if name not in parameters:
-        hint = suggest(name, parameters)
+        hint = _as_list(name, parameters.__contains__) or suggest(name, parameters)
+        if call.scope.has_resource(name):
+            hint = "That is a resource: use get_resource or get_attr."
+        hint = None if call.secret else hint
         raise ProblemError(codes.UNKNOWN_PARAMETER("There is no parameter {detail}.", detail=name, hint=hint))
     selector = Selector(path, default="", text_indexes=True)
     value = selector.select(parameters[name])
     report_misses(selector, call)
     return value
+
+
+def _as_list(dotted: str, exists: Callable[[str], bool] = bool) -> str | None:
+    """A hint for a path that is written with dots or commas, and no brackets."""
+    steps = re.split(r"\s*[.,]\s*", dotted)
+    return f"Write the path as a list: [{', '.join(steps)}]" if steps[1:] and exists(steps[0]) else None
 
 
 @function("get_resource")
@@ -37,6 +48,7 @@ def _attribute_shape(argument: Expression, version: str) -> None:
     if not isinstance(argument, list) or len(argument) < (1 if version >= LIBERTY else 2):
         alone = isinstance(argument, list) and len(argument) == 1
         hint = f"A resource alone is allowed from heat_template_version {LIBERTY}." if alone else None
+        hint = _as_list(argument) if isinstance(argument, str) else hint
         raise malformed("[resource, attribute, any further keys]", hint)
     if version >= JUNO and any(isinstance(step, list | dict) for step in argument):
         raise malformed("one flat list of names and indexes")

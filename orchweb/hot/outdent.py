@@ -1,0 +1,56 @@
+"""Finds sections and resources that are indented too far. Each is one mistake, and is still checked."""
+
+from collections.abc import Collection, Iterator
+
+from orchweb.hot import codes
+from orchweb.hot.places import Place
+from orchweb.hot.problems import nearest
+from orchweb.hot.reading import Reader
+from orchweb.hot.values import Value
+
+Item = tuple[str, Value, Place]
+_REQUIRED = {"parameters": "type", "resources": "type", "outputs": "value"}
+
+
+def outdent_sections(sections: dict[str, list[Item]], reader: Reader) -> None:
+    for holder, required in _REQUIRED.items():
+        for item in list(sections[holder]):
+            name, data, place = item
+            if (
+                name in _REQUIRED
+                and not sections[name]
+                and _defines(data, _REQUIRED[name])
+                and required not in data
+            ):
+                hint = "Start it at the beginning of the line."
+                message = "The section {name} is indented, which puts it inside {holder}."
+                reader.report(codes.UNKNOWN_KEY(message, name=name, holder=holder, at=place, hint=hint))
+                sections[holder].remove(item)
+                sections[name] = [(key, entry, place / key) for key, entry in data.items()]
+
+
+def _defines(section: Value, required: str) -> bool:
+    entries = section.values() if isinstance(section, dict) else ()
+    return bool(entries) and all(isinstance(entry, dict) and required in entry for entry in entries)
+
+
+def outdent_resources(resources: list[Item], keys: Collection[str], reader: Reader) -> Iterator[Item]:
+    """`keys` are those that a resource may have."""
+    taken = {name for name, _, _ in resources}
+    for holder, data, place in resources:
+        entries = data.items() if isinstance(data, dict) else ()
+        inner = {
+            name: entry
+            for name, entry in entries
+            if name not in keys
+            and name not in taken
+            and _defines({name: entry}, "type")
+            and not nearest(name, keys)
+        }
+        taken.update(inner)
+        yield holder, {key: entry for key, entry in entries if key not in inner} if inner else data, place
+        for name, entry in inner.items():
+            message = "The resource {name} is indented too far, which puts it inside {holder}."
+            hint = f"Line it up with {holder}."
+            reader.report(codes.UNKNOWN_KEY(message, name=name, holder=holder, at=place / name, hint=hint))
+            yield name, entry, place / name
