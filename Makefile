@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Commands start several times faster from bytecode, which Python may have been told not to write.
+COMPILE := $(BIN)/python -m compileall -q orchweb
 
 .PHONY: run test lint format constraints differential
 
 run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options on
+	$(COMPILE)
 	$(BIN)/orchweb serve $(ARGS)
 
 test: .venv/dev.stamp  ## Run the tests; ARGS passes options to pytest
+	$(COMPILE)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: .venv/dev.stamp  ## Style, types, layers and missing migrations
