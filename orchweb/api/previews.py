@@ -117,7 +117,7 @@ def _resource(
         "creation_time": heat_time(resource.created_at) if built else None,
         "updated_time": heat_time(resource.updated_at) if built else None,
         "required_by": needed_by.get(resource, []),
-        "description": "",
+        "description": resource.description,
         "metadata": validation.secrets.mask_value(settled(resource.metadata)),
         "attributes": dict.fromkeys(resource.kind.attributes),
     }

@@ -82,7 +82,8 @@ async def _build(run: Run, stack: StackNode, child: Child | None) -> bool:
 
 
 def _describe(run: Run, node: ResourceNode) -> None:
-    """Note where a resource is written and what it needs."""
+    """Note where a resource is written, what it says of itself and what it needs."""
+    node.state.description = run.tree.secrets.mask(node.definition.description)
     node.state.location, node.state.position = Location.of(node.definition.place), node.position
     edges = [Edge(other.state.id, why.how, why.place.span.line) for other, why in node.needs.items()]
     run.journal.link(node.state, edges)
@@ -169,7 +170,8 @@ def _install(run: Run, prepared: Prepared) -> None:
 
 
 def _description(state: ResourceState) -> tuple[object, ...]:
-    return state.type, state.location, state.position, state.registry, state.deletion_policy, state.hooks
+    written = state.type, state.description, state.location, state.position
+    return *written, state.registry, state.deletion_policy, state.hooks
 
 
 async def _act(run: Run, node: ResourceNode) -> bool:

@@ -175,6 +175,7 @@ class ResourceState(Resource, Progress):
     nested: StackState | None = field(default=None, repr=False)
     type: str = ""
     """As the template spells it. `kind` is what the registry made of that."""
+    description: str = ""
     location: Location = field(default_factory=Location)
     position: int = 0
     """Its order in its template."""

@@ -3,7 +3,7 @@
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.loop import invert
 from orchweb.engine.run import Run
-from orchweb.engine.state import Action, ResourceState, StackState, Status
+from orchweb.engine.state import Action, ResourceState, Role, StackState, Status
 from orchweb.engine.teardown import needs_among
 from orchweb.hot import codes
 
@@ -30,6 +30,8 @@ async def _visit(run: Run, state: ResourceState) -> bool:
             Action.SNAPSHOT,
         )
         if state.unhealthy or (unfinished and not state.nested):
+            if state.role is Role.CAUSE:  # An earlier stretch of this operation has said so.
+                return False
             # Its status has to stay as it is, for the next update to know that it needs replacing.
             problem = codes.RESOURCE_FAILED(
                 "{name} had already failed: {reason}", name=state.name, reason=state.reason

@@ -14,7 +14,8 @@ _PROGRESS = ("id", "name", "reason", "created_at", "updated_at")
 _STACK = ("file", "description", "is_group", "parameters", "json_parameters", "cleaning_up", "deleted_at")
 _RESOURCE = (
     *Resource.VALUES,
-    *("type", "registry", "physical_name", "physical_id", "deletion_policy", "external", "started_at"),
+    *("type", "description", "registry", "physical_name", "physical_id"),
+    *("deletion_policy", "external", "started_at"),
     *("hooks", "passed_hooks", "paused_at", "waiting_for", "intact", "unhealthy", "stale", "position"),
 )
 _LOCATION = ("file", "line", "column", "end_line")

@@ -77,9 +77,18 @@ def end(run: Run, status: Status, reason: str) -> None:
 
 
 def roll_back(run: Run, undone: Operation, user: User | None) -> Operation:
-    """Go back to the last revision that was applied in full. If there is none, remove every resource."""
-    applied = run.stack.operations.filter(action__in=CONVERGING, status=Status.COMPLETE).last()
-    removes = applied is None or applied.removes
+    """Go back to the last revision that was applied in full, or else to the one that was tried before.
+
+    Only a stack that held nothing is emptied, and what it adopted is then let go rather than deleted.
+    """
+    earlier = run.stack.operations.filter(action__in=CONVERGING, pk__lt=undone.pk)
+    goal = earlier.filter(status=Status.COMPLETE, removes=False).last() or earlier.last()
     return begin(
-        run, Action.ROLLBACK, user, applied.revision if applied else None, undoes=undone, removes=removes
+        run,
+        Action.ROLLBACK,
+        user,
+        goal.revision if goal else None,
+        undoes=undone,
+        removes=goal is None or goal.removes,
+        retain=undone.action == Action.ADOPT,
     )

@@ -106,3 +106,11 @@ def test_a_signal_url_needs_no_token_and_dies_with_its_resource(api):
     assert api.outputs(api.wait(stack)) == {"stderr": "a\0b"}
     api.change("DELETE", stack, expect=204)
     assert send(url, SCRIPT_FAILURE) == 404
+
+
+def test_a_description_is_shown_and_follows_an_update_that_changes_nothing_else(api):
+    stack = api.create(hot({"one": value(1) | {"description": "Old"}}))
+    assert api.get(f"{stack}/resources/one")["resource"]["description"] == "Old"
+    api.change("PUT", stack, body={"template": hot({"one": value(1) | {"description": "New"}})})
+    shown = api.get(f"{stack}/resources/one")["resource"]
+    assert (shown["description"], shown["resource_status"]) == ("New", "CREATE_COMPLETE")

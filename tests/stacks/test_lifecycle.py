@@ -141,3 +141,28 @@ def test_a_nested_stack_can_be_deleted_alone_and_comes_back_with_an_update(stack
     stack.refresh_from_db()
     assert (inner.state, stack.state, servers(cloud)) == ("DELETE_COMPLETE", "CREATE_COMPLETE", [])
     assert [stacks.outputs(stacks.update(stack, NESTED))["id"]] == servers(cloud)
+
+
+@pytest.mark.parametrize(
+    ("disable_rollback", "state"), [(True, "ADOPT_FAILED"), (False, "ROLLBACK_COMPLETE")]
+)
+def test_a_failed_adoption_deletes_nothing_and_is_not_retried(stacks, cloud, disable_rollback, state):
+    first = stacks.create(hot({"box": BOX}))
+    box, exported = stacks.ids(first)["box"], operations.abandon(stacks.member, first)
+    larger = blueprint(hot({"box": BOX, "unexported": BOX | {"depends_on": "box"}}))
+    options = operations.Options(disable_rollback=disable_rollback)
+    stack = stacks.wait(operations.create(stacks.member, "larger", larger, options, adopt=exported))
+
+    assert (stack.state, servers(cloud)) == (state, [box])
+    with pytest.raises(operations.UnsupportedError, match="adopt again"):
+        operations.retry(stacks.member, stack)
+
+
+def test_a_resource_that_was_never_tried_cannot_be_marked_into_existence(stacks):
+    word = resource("TestResource", value="soon")
+    wait = resource("WaitCondition", handle="none", timeout={"get_attr": ["word", "output"]})
+    stack = stacks.create(hot({"word": word, "wait": wait}))
+    operations.mark_health(stacks.member, stacks.resource(stack, "wait"), unhealthy=True)
+
+    assert stacks.states(stack)["wait"] == "CREATE_FAILED"
+    assert stacks.do("delete", stack).state == "DELETE_COMPLETE"

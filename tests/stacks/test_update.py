@@ -270,3 +270,12 @@ def test_each_operation_keeps_who_ran_it_with_which_files(stacks):
         ("CREATE_FAILED", stacks.member.user, first, 1),
         ("UPDATE_COMPLETE", stacks.member.user, second, 0),
     ]
+
+
+def test_rolling_back_an_update_of_a_failed_create_keeps_what_the_create_built(stacks):
+    half_built = {"data": probe(), "bad": probe("data", fail=True)}
+    stack = stacks.create(hot(half_built))
+    data = stacks.ids(stack)["data"]
+    stacks.update(stack, hot(half_built | {"bad": probe("data", fail=True, value="x")}), options=ROLLBACK)
+
+    assert (stack.state, stacks.ids(stack).get("data")) == ("ROLLBACK_FAILED", data)

@@ -35,7 +35,7 @@ class ResourceSummary(Shape):
 
 
 class ResourceDetail(ResourceSummary):
-    description = serializers.CharField(default="")
+    description = serializers.CharField()
     attributes = serializers.SerializerMethodField()
 
     def get_attributes(self, resource: Any) -> dict[str, Any]:

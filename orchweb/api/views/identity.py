@@ -17,9 +17,9 @@ from orchweb.api.openapi import documented
 from orchweb.api.serializers.identity import TokenRequest
 from orchweb.api.views.base import OpenViews
 from orchweb.hot.values import Value
+from orchweb.resources.heat.remote_stack import REGION
 
 DOMAIN = {"id": "default", "name": "Default"}
-REGION = "RegionOne"
 LIFETIME = timedelta(hours=12)
 TOKEN_NAME = "Password sign-in"
 

@@ -144,6 +144,7 @@ class Resource(Tracked, Located):
     position = models.PositiveIntegerField(default=0, help_text="Its order in its stack.")
     type = models.TextField()
     kind = models.CharField(max_length=255, help_text="The built-in type, or `template`.")
+    description = models.TextField(blank=True)
     registry = models.JSONField(null=True)
     physical_name = models.CharField(max_length=255)
     physical_id = models.TextField(blank=True)

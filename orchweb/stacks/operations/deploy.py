@@ -223,4 +223,9 @@ def retry(actor: Membership, stack: Stack) -> None:
     operation = stack.operation
     if operation is None or stack.in_progress or not (stack.status == "FAILED" or operation.undoes):
         raise UnsupportedError(f"There is nothing to retry: {stack} is {stack.state}.")
-    update(actor, stack, (operation.undoes or operation).revision.load())
+    failed = operation.undoes or operation
+    if failed.action == Action.ADOPT:
+        raise UnsupportedError(
+            f"A retry would create what {stack} was meant to adopt. Abandon it, and adopt again."
+        )
+    update(actor, stack, failed.revision.load())

@@ -119,9 +119,8 @@ def mark_health(actor: Membership, resource: Resource, *, unhealthy: bool, reaso
         if run.lease:
             raise BusyError(f"Stack {run.stack} already has an action (SIGNAL) in progress.")
         resource.refresh_from_db()
-        if resource.action in (Action.INIT, Action.DELETE) or not (
-            unhealthy or resource.state == "CHECK_FAILED"
-        ):
+        untried = resource.action == Action.INIT or (resource.intact and resource.action == Action.CREATE)
+        if untried or resource.action == Action.DELETE or not (unhealthy or resource.state == "CHECK_FAILED"):
             return
         resource.action, resource.status = Action.CHECK, Status.FAILED if unhealthy else Status.COMPLETE
         resource.reason = run.secrets.mask(reason) or "state changed by resource_mark_unhealthy api"
