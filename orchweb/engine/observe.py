@@ -30,7 +30,7 @@ async def examine(run: Run, node: ResourceNode) -> bool:
 
 async def refresh_for_outputs(run: Run, stack: StackNode) -> None:
     """Later resources change what is true of earlier ones, as a floating IP does a server's addresses."""
-    if not run.superseded and any(_asks_cloud(node.state) for node in stack.nodes.values()):
+    if not run.superseded and any(map(_asks_cloud, stack.state.members.values())):
         await _fetch(run, stack, [output.value for output in stack.template.outputs.values()], changing=True)
 
 

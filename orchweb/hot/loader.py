@@ -113,10 +113,10 @@ def _syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -
     if isinstance(error, yaml.reader.ReaderError):
         before = split_lines(document.layout.text.encode()[: error.position].decode(errors="ignore") + ".")
         at = Place(document, exact=Span(len(before), len(before[-1]), len(before)))
-        hint = "Save the file as UTF-8." if error.character in (0, 0xFFFD) else None
-        return codes.SYNTAX(
-            "YAML does not allow the character {code}.", code=hex(error.character), at=at, hint=hint
-        )
+        if error.character in (0, 0xFFFD):
+            message = "This byte is not text, or is in another encoding."
+            return codes.SYNTAX(message, at=at, hint="Save the file as UTF-8.")
+        return codes.SYNTAX("YAML does not allow the character {code}.", code=hex(error.character), at=at)
     assert isinstance(error, yaml.MarkedYAMLError)
     mark = error.problem_mark or error.context_mark
     line = min(mark.line + 1, len(document.lines)) if mark else 1

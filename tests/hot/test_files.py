@@ -36,6 +36,7 @@ def test_any_unicode_encoding_and_line_ending_gives_the_same_result(encoding, ne
 def test_latin_1_is_refused_at_its_line_with_the_cure():
     [error] = saved(lambda text: text.encode("latin-1"), dict(list(FILES.items())[:1])).diagnostics
     assert (error.code, error.line, error.column, error.hint) == ("syntax", 3, 5, "Save the file as UTF-8.")
+    assert "another encoding" in error.message
 
 
 def test_a_replacement_character_that_is_really_there_is_text():
