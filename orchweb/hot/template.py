@@ -7,7 +7,7 @@ from typing import Any
 from orchweb.hot import codes
 from orchweb.hot.declarations import Parameter, check_groups, read_parameter
 from orchweb.hot.expressions import Call, Expression
-from orchweb.hot.outdent import Item, outdent_resources, outdent_sections
+from orchweb.hot.indentation import Item, mend_resources, mend_sections
 from orchweb.hot.parser import parse
 from orchweb.hot.places import Document, Place
 from orchweb.hot.problems import Problem, ProblemError, listed, nearest, suggest
@@ -89,8 +89,8 @@ def read_template(document: Document, warnings: list[Problem]) -> Template:
     if not (conditions := sections.get("conditions", {})):  # This section alone cannot be left blank.
         reader.map(conditions, top / "conditions")
     items = {name: section(name) for name in ("parameters", "resources", "outputs")}
-    outdent_sections(items, reader)
-    resources = outdent_resources(items["resources"], _RESOURCE_KEYS, reader)
+    mend_sections(items, reader)
+    resources = mend_resources(items["resources"], _RESOURCE_KEYS, reader)
     parameters = {
         name: read_parameter(name, data, place, reader) for name, data, place in items["parameters"]
     }

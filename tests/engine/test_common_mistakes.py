@@ -19,6 +19,11 @@ CASES = {
         4,
         "Line it up with a",
     ),
+    "outdented properties": (
+        "resources:\n  a:\n    type: OS::Heat::Value\n  properties:\n    value: 1",
+        4,
+        "Indent it under a",
+    ),
     "indented depends_on": (
         "resources: {a: {type: OS::Heat::Value, properties: {value: 1, depends_on: b}}}",
         1,

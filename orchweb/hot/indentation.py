@@ -1,4 +1,4 @@
-"""Finds sections and resources that are indented too far. Each is one mistake, and is still checked."""
+"""Finds sections and resources that are wrongly indented. Each is one mistake, and is still checked."""
 
 from collections.abc import Collection, Iterator
 
@@ -12,7 +12,7 @@ Item = tuple[str, Value, Place]
 _REQUIRED = {"parameters": "type", "resources": "type", "outputs": "value"}
 
 
-def outdent_sections(sections: dict[str, list[Item]], reader: Reader) -> None:
+def mend_sections(sections: dict[str, list[Item]], reader: Reader) -> None:
     for holder, required in _REQUIRED.items():
         for item in list(sections[holder]):
             name, data, place = item
@@ -34,10 +34,10 @@ def _defines(section: Value, required: str) -> bool:
     return bool(entries) and all(isinstance(entry, dict) and required in entry for entry in entries)
 
 
-def outdent_resources(resources: list[Item], keys: Collection[str], reader: Reader) -> Iterator[Item]:
+def mend_resources(resources: list[Item], keys: Collection[str], reader: Reader) -> Iterator[Item]:
     """`keys` are those that a resource may have."""
     taken = {name for name, _, _ in resources}
-    for holder, data, place in resources:
+    for holder, data, place in _with_their_keys(resources, keys, reader):
         entries = data.items() if isinstance(data, dict) else ()
         inner = {
             name: entry
@@ -54,3 +54,23 @@ def outdent_resources(resources: list[Item], keys: Collection[str], reader: Read
             hint = f"Line it up with {holder}."
             reader.report(codes.UNKNOWN_KEY(message, name=name, holder=holder, at=place / name, hint=hint))
             yield name, entry, place / name
+
+
+def _with_their_keys(resources: list[Item], keys: Collection[str], reader: Reader) -> list[Item]:
+    """A resource's key that stands level with the resource's name goes back to that resource."""
+    mended: list[Item] = []
+    for name, data, place in resources:
+        holder, above, at = mended[-1] if mended else ("", None, place)
+        if (
+            name in keys
+            and not _defines({name: data}, "type")
+            and isinstance(above, dict)
+            and name not in above
+        ):
+            message = "The key {name} is indented too little, which makes it a resource."
+            hint = f"Indent it under {holder}."
+            reader.report(codes.BAD_DEFINITION(message, name=name, at=place, hint=hint))
+            mended[-1] = holder, above | {name: data}, at
+        else:
+            mended.append((name, data, place))
+    return mended
