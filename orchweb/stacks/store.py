@@ -1,12 +1,15 @@
 """The engine's storage: a lease on one root stack, and commits that check it."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Self
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from orchweb.engine import store
@@ -21,8 +24,8 @@ from orchweb.stacks.queue import advance_soon, play_guest_soon
 from orchweb.stacks.records import BufferedRecords
 
 
-def _lease_end(fraction: float = 1) -> datetime:
-    return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS * fraction)
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
 
 
 class LeasedStore:
@@ -55,6 +58,24 @@ class LeasedStore:
                 Stack.objects.filter(pk=root_id).update(cleaning_up=False)
         return cls(run, operation)
 
+    @contextmanager
+    def renewed(self) -> Iterator[None]:
+        """Keep the lease for the length of the block, however long the engine goes between commits."""
+        done = threading.Event()
+
+        def renew() -> None:
+            while not done.wait(settings.LEASE_SECONDS / 4):
+                with suppress(OperationalError), closing(connection):
+                    Run.objects.filter(pk=self.root_id, lease=self.run.lease).update(
+                        lease_expires_at=_lease_end()
+                    )
+
+        threading.Thread(target=renew, name="lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
     def _held(self, *, lock: bool) -> Run:
         runs = Run.objects.select_for_update(of=["self"]) if lock else Run.objects.all()
         run = (
@@ -68,12 +89,7 @@ class LeasedStore:
         return run
 
     def commit(self, changes: Changes) -> Notice:
-        if (
-            changes
-            or self.software
-            or not self.run.lease_expires_at
-            or self.run.lease_expires_at < _lease_end(0.5)
-        ):
+        if changes or self.software:
             with transaction.atomic():
                 run = self._held(lock=True)
                 self._write(run, changes)
@@ -149,7 +165,7 @@ class LeasedStore:
         if changes.outcome and current:
             self._conclude(run, current, changes.outcome)
         run.version += bool(changes)
-        run.lease_expires_at = self.run.lease_expires_at = _lease_end()
+        run.lease_expires_at = _lease_end()
         run.save()
 
     def _write_stacks(self, changes: Changes, speaks_for_root: bool) -> None:

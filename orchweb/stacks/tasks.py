@@ -35,8 +35,9 @@ def advance(root_id: str) -> None:
     try:
         wake_at = None
         try:
-            assignment, root = rows.assignment_of(store.operation), rows.load_state(store.root_id)
-            wake_at = execute(assignment, root, store.run.secrets, services)
+            with store.renewed():
+                assignment, root = rows.assignment_of(store.operation), rows.load_state(store.root_id)
+                wake_at = execute(assignment, root, store.run.secrets, services)
             if stage and root.deleted_at:
                 stage.clear()
         except (LeaseLostError, OperationalError):

@@ -48,6 +48,18 @@ def test_a_worker_whose_lease_has_passed_on_cannot_write(stacks):
     assert stacks.wait(stack).state == "CREATE_COMPLETE"
 
 
+def test_a_busy_worker_renews_its_lease_between_commits(stacks, settings, monkeypatch):
+    def busy(kind, resource, context):
+        ends = Run.objects.filter(pk=resource.stack.id).values_list("lease_expires_at", flat=True)
+        first = ends.get()
+        eventually(lambda: ends.get() > first)
+
+    settings.LEASE_SECONDS = 4
+    monkeypatch.setattr(Value, "create", busy)
+    stack = stacks.create(hot({"slow": resource("Value", value=1)}))
+    assert (stack.state, stack.all_events.count()) == ("CREATE_COMPLETE", 4)
+
+
 def test_a_long_wait_holds_no_worker(stacks):
     stack = stacks.start(hot({"waiter": resource("SoftwareDeployment", server="elsewhere")}))
     eventually(Run.objects.filter(pk=stack.pk, lease=None, wake_at__gt=timezone.now()).exists)
