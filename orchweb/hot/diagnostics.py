@@ -98,7 +98,7 @@ def summarise(occurrences: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 def group_by_cause(occurrences: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
-    """The occurrences of each cause. Those of a group's members are in the members' order."""
+    """The occurrences of each cause. Those of a group's members are in the members' order, errors first."""
     order = list(Severity)
     ranked = sorted(occurrences, key=lambda one: order.index(one.severity))
     causes: dict[tuple[Any, ...], dict[str | None, Diagnostic]] = {}
@@ -107,12 +107,22 @@ def group_by_cause(occurrences: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
         place = (one.code, one.file, one.line, one.column)
         key: tuple[Any, ...] = (*place, one.message)
         if one.family or one.code in _OF_ONE_RESOURCE:
-            subject = one.arguments.get("name")
-            key = (*place, one.severity, one.family or one.resource, one.deploy_status_code, subject)
+            # An output is broken in the same way in the members whose copy nothing happened to read.
+            weight = None if one.output else one.severity
+            key = (*place, weight, one.family or one.resource, one.deploy_status_code, _subject(one))
         # The same words about the same place are one mistake, by whichever parents it is reached.
         if one.code in _OF_ONE_RESOURCE or said.setdefault((*place, one.message), key) == key:
             causes.setdefault(key, {}).setdefault(one.resource if one.family else None, one)
-    return [sorted(alike.values(), key=_member_order) for alike in causes.values()]
+    return [
+        sorted(alike.values(), key=lambda one: (not one.is_error, _member_order(one)))
+        for alike in causes.values()
+    ]
+
+
+def _subject(one: Diagnostic) -> Any:
+    """What tells two problems at one place apart. A member's own name does not."""
+    name = one.arguments.get("name")
+    return None if f".{one.resource}".endswith(f".{name}") else name
 
 
 def _member_order(one: Diagnostic) -> list[tuple[int, str]]:
@@ -126,7 +136,7 @@ def combine(alike: list[Diagnostic]) -> Diagnostic:
     return replace(
         first,
         count=len(alike),
-        members=tuple(member for one in alike for member in one.members),
+        members=tuple(member for one in sorted(alike, key=_member_order) for member in one.members),
         blocked=tuple(dict.fromkeys(address for one in alike for address in one.blocked)),
         stderr_differs=sum(one.deploy_stderr != first.deploy_stderr for one in alike),
     )

@@ -235,3 +235,12 @@ def test_readers_and_outsiders_change_nothing(stacks, join):
             operations.delete(actor, stack)
         with pytest.raises(operations.ForbiddenError):
             operations.update(actor, stack, blueprint(hot()))
+
+
+@pytest.mark.parametrize(("depth", "count"), [(1, 2), (2, 4)])
+def test_members_that_fail_alike_are_one_cause_though_each_message_names_its_member(stacks, depth, count):
+    definition = resource("TestResource", fail=True)
+    for _ in range(depth):
+        definition = resource("ResourceGroup", count=2, resource_def=definition)
+    [cause] = stacks.report(stacks.create(hot({"all": definition}))).diagnostics
+    assert (cause.code, cause.count) == ("resource-failed", count)

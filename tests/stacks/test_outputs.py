@@ -114,3 +114,12 @@ def test_mending_a_broken_output_clears_its_warning(stacks):
         stacks.update(stack, template, FILES | {"bottom.yaml": BOTTOM.replace("no-colon", "host:80")})
     )
     assert (report.outputs, report.diagnostics) == ({"port": "80"}, [])
+
+
+def test_an_output_broken_in_every_member_is_one_error_whichever_member_is_read(stacks):
+    resources = {
+        "all": resource("ResourceGroup", count=3, resource_def=resource("bottom.yaml")),
+        "reader": resource("Value", value={"get_attr": ["all", "resource.1.port"]}),
+    }
+    [cause] = stacks.report(stacks.create(hot(resources), FILES)).diagnostics
+    assert (cause.severity, cause.resource, cause.members) == ("error", "all.1", ("0", "1", "2"))
