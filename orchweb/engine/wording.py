@@ -54,9 +54,15 @@ def heat_phrase(diagnostic: Diagnostic) -> tuple[str, str | None]:
 def output_error(errors: Sequence[Diagnostic]) -> str:
     """Names the innermost file, the output there, and the original error."""
     return " ".join(
-        f"Error in output {error.output} of {error.file}, line {error.line}: {_both_wordings(error)}"
-        for error in errors
+        f"Error in output {error.output} of {_place(error)}: {_both_wordings(error)}" for error in errors
     )
+
+
+def _place(diagnostic: Diagnostic) -> str:
+    """The lines of a file that a client flattened are not those that its author sees."""
+    if diagnostic.reconstructed or not diagnostic.line:
+        return ", at ".join(filter(None, (diagnostic.file, diagnostic.path)))
+    return f"{diagnostic.file}, line {diagnostic.line}"
 
 
 def output_error_as_heat(errors: Sequence[Diagnostic], depth: int) -> str | None:
@@ -82,7 +88,7 @@ def fault_of(diagnostic: Diagnostic) -> Fault:
     kind, phrase = heat_phrase(diagnostic)
     if diagnostic.code == codes.RESTRICTED.name:
         return Fault(kind, "", str(phrase))
-    return Fault(kind, "", f"{phrase or diagnostic.message} ({diagnostic.file}, line {diagnostic.line})")
+    return Fault(kind, "", f"{phrase or diagnostic.message} ({_place(diagnostic)})")
 
 
 def fault_in(resource: ResourceState, fault: Fault) -> Fault:

@@ -149,3 +149,10 @@ def test_nested_validation_accepts_values(api):
     assert list(members) == ["0", "1"]
     assert members["1"]["Parameters"]["word"]["Value"] == answer["Parameters"]["word"]["Value"] == "yo"
     assert "ValueKnown" not in members["1"]["Parameters"]["word"]
+
+
+def test_reasons_give_a_path_and_no_line_in_a_file_that_a_client_flattened(api):
+    resources = {"mid": {"type": "middle.yaml"}, "user": value(READ)}
+    shown = api.show(api.create(hot(resources), files=files(json.dumps(yaml.safe_load(LATE)))))
+    assert "bottom.yaml, at outputs.workers.value" in shown["stack_status_reason"]
+    assert "line" not in shown["stack_status_reason"]
