@@ -94,3 +94,12 @@ def test_nothing_of_a_run_stays_on_disk(server: Server) -> None:
     assert server.run(script, {"secret": "hunter2"}, ["copy"]).signal["copy"] == "hunter2\n"
     files = [path for path in server.cloud.directory.rglob("*") if path.is_file() and not path.is_symlink()]
     assert [path for path in files if b"hunter2" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
+    ("script", "says"), [("#! /bin/it's -e\ntrue", "/bin/it's"), ("#!/bin/sh\r\ntrue\r\n", "line endings")]
+)
+def test_an_interpreter_that_is_not_there_is_named(server: Server, script: str, says: str) -> None:
+    signal = server.run(script).signal
+    assert signal["deploy_status_code"] == 127
+    assert says in signal["deploy_stderr"]

@@ -17,6 +17,7 @@ STARTED = b"+"  # The first byte of stdout. It tells a script that failed from a
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _VARIABLE_BYTES = 128 * 1024  # Linux's limit on one NAME=VALUE.
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_INTERPRETER = re.compile(r"#![ \t]*([^ \t\n\0]+)")
 
 
 class InputError(Exception):
@@ -52,6 +53,7 @@ class Script:
             f"printf {STARTED.decode()}",
             "umask 022",
             f"cd {quote(str(home))} 2>/dev/null",
+            *_interpreter_check(self.text),
             *exports,
             f"exec {env_command} {interpreter} {quote(str(job_dir / SCRIPT_FILE))} </dev/null\n",
         ]
@@ -61,6 +63,16 @@ class Script:
 def encode(text: str) -> bytes:
     """Encode text that came from JSON, which may hold lone surrogates."""
     return text.encode(errors="replace")
+
+
+def _interpreter_check(text: str) -> list[str]:
+    """Left to itself, the shell would say that the script is what it cannot find."""
+    if not (named := _INTERPRETER.match(text)):
+        return []
+    complaint = f"The script's first line names {named[1]!r}, which this server does not have."
+    if named[1].endswith("\r"):
+        complaint += " Save the script with Unix line endings."
+    return [f"[ -e {quote(named[1])} ] || {{ printf '%s\\n' {quote(complaint)} >&2; exit 127; }}"]
 
 
 def _export(environment: Mapping[str, str]) -> tuple[list[str], str]:
