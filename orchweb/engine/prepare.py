@@ -57,7 +57,9 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     draft.kind, draft.type, draft.place = wanted.kind, node.definition.type or "", node.definition.place
     draft.registry, draft.deletion_policy = node.implementation.described_entry, wanted.deletion_policy
     draft.hooks = sorted(node.stack.environment.registry.user.rules(name, "hooks"))
-    problems += _forbidden(node, wanted, change)
+    problems += _bad_external_id(node, wanted.external_id)
+    if forecast and (moved := _changed_external_id(wanted, existing)):
+        problems.append(moved.as_warning())  # Heat accepts such an update, and then fails it.
     if change.verdict in (Verdict.KEEP, Verdict.CONTINUE):
         draft.forecast = forecast and change.verdict is Verdict.CONTINUE
         return Prepared(node, wanted, change, draft, problems)
@@ -152,25 +154,28 @@ def _deletion_policy(node: ResourceNode, marked: Value, problems: list[Problem])
     return str(value.title())
 
 
-def _forbidden(node: ResourceNode, wanted: Wanted, change: Change) -> list[Problem]:
-    existing, external_id = change.existing, wanted.external_id
+def _bad_external_id(node: ResourceNode, external_id: Value) -> list[Problem]:
     if external_id == "":
         return [codes.BAD_DEFINITION("An external_id cannot be empty.", at=("external_id",))]
     if external_id is not None and node.definition.depends_on:
         return [codes.BAD_DEFINITION("An external resource cannot depend on another.", at=("external_id",))]
-    before = existing.physical_id if existing.external else None
-    if not existing.untried and not isinstance(external_id, Unknown) and external_id != before:
-        return [
-            codes.IMMUTABLE(
-                "The external_id of {name} cannot change.", name=existing.name, at=("external_id",)
-            )
-        ]
     return []
 
 
+def _changed_external_id(wanted: Wanted, existing: ResourceState) -> Problem | None:
+    before = existing.physical_id if existing.external else None
+    if existing.untried or isinstance(wanted.external_id, Unknown) or wanted.external_id == before:
+        return None
+    return codes.IMMUTABLE(
+        "The external_id of {name} cannot change.", name=existing.name, at=("external_id",)
+    )
+
+
 def restriction(prepared: Prepared) -> Problem | None:
-    """The problem with a change that the environment's `restricted_actions` forbid."""
+    """The problem with a change to an `external_id`, or with one that `restricted_actions` forbid."""
     node, change = prepared.node, prepared.change
+    if moved := _changed_external_id(prepared.wanted, change.existing):
+        return moved
     if change.verdict not in node.stack.environment.registry.user.rules(
         node.definition.name, "restricted_actions"
     ):

@@ -142,6 +142,7 @@ def test_a_stack_gives_back_what_it_was_made_from(api):
         "parameter_defaults": {"word": "yo"},
         "resource_registry": {"My::Echo": "e.yaml", "resources": {}},
         "event_sinks": [],
+        "encrypted_param_names": [],
     }
     nested = links(api.resources(stack)["inner"])["nested"]
     assert list(api.get(f"{nested}/template")["resources"]) == ["echo"]

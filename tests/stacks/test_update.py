@@ -279,3 +279,19 @@ def test_rolling_back_an_update_of_a_failed_create_keeps_what_the_create_built(s
     stacks.update(stack, hot(half_built | {"bad": probe("data", fail=True, value="x")}), options=ROLLBACK)
 
     assert (stack.state, stacks.ids(stack).get("data")) == ("ROLLBACK_FAILED", data)
+
+
+@pytest.mark.parametrize(("old", "new"), [(None, "b"), ("a", "b"), ("a", None)])
+def test_a_change_of_external_id_fails_the_update_and_leaves_the_resource(stacks, old, new):
+    def template(external_id):
+        return hot({"thing": probe() | ({"external_id": external_id} if external_id else {})})
+
+    stack = stacks.create(template(old))
+    before = stacks.ids(stack), stacks.states(stack)
+    plan = operations.plan_update(stacks.member, stack, blueprint(template(new)))
+    assert [(one.severity, one.code) for one in plan.diagnostics] == [("warning", "immutable")]
+
+    assert stacks.update(stack, template(new)).state == "UPDATE_FAILED"
+    assert (stacks.ids(stack), stacks.states(stack)) == before
+    assert [(one.severity, one.code) for one in stacks.report(stack).diagnostics] == [("error", "immutable")]
+    assert stacks.update(stack, template(old)).state == "UPDATE_COMPLETE"
