@@ -166,3 +166,12 @@ def test_a_resource_that_was_never_tried_cannot_be_marked_into_existence(stacks)
 
     assert stacks.states(stack)["wait"] == "CREATE_FAILED"
     assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
+
+
+def test_an_operation_that_gives_up_its_worker_names_an_earlier_failure_once(stacks):
+    slow = resource("Delay", min_wait=3, actions=["SUSPEND"])
+    stack = stacks.create(hot({"slow": slow, "bad": resource("TestResource")}))
+    operations.mark_health(stacks.member, stacks.resource(stack, "bad"), unhealthy=True)
+
+    assert stacks.do("suspend", stack).state == "SUSPEND_FAILED"
+    assert stack.operation.causes.count() == 1
