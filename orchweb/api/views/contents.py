@@ -39,7 +39,8 @@ class Contents(StackViews):
     @documented()
     def environment(self, request: Request, **url: str) -> Response:
         """Show the stack's environments, merged."""
-        merged = environment_of(self.blueprint, bundle_of(self.blueprint)) | {"encrypted_param_names": []}
+        merged = environment_of(self.blueprint, bundle_of(self.blueprint))
+        merged["encrypted_param_names"] = []
         if not self.stack.is_root:
             given = self.stack.parameters.items()
             merged["parameters"] = {name: value for name, value in given if not name.startswith("OS::")}
