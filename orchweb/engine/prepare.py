@@ -58,8 +58,6 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     draft.registry, draft.deletion_policy = node.implementation.described_entry, wanted.deletion_policy
     draft.hooks = sorted(node.stack.environment.registry.user.rules(name, "hooks"))
     problems += _bad_external_id(node, wanted.external_id)
-    if forecast and (moved := _changed_external_id(wanted, existing)):
-        problems.append(moved.as_warning())  # Heat accepts such an update, and then fails it.
     if change.verdict in (Verdict.KEEP, Verdict.CONTINUE):
         draft.forecast = forecast and change.verdict is Verdict.CONTINUE
         return Prepared(node, wanted, change, draft, problems)

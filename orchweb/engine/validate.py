@@ -8,7 +8,7 @@ from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.consequences import without_consequences
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.lint import Linter
-from orchweb.engine.prepare import Prepared, prepare, site_of
+from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.engine.unfold import ancestors_of, unfold_child, unfold_root
@@ -189,7 +189,10 @@ class _Walk:
 
     def _resource(self, node: ResourceNode, certain: bool) -> None:
         prepared = self._result.prepared[node] = prepare(node, forecast=True)
+        forbidden = restriction(prepared)
         state = prepared.install()
+        if forbidden:  # Heat accepts such an update, and then fails it.
+            self._report([diagnose(forbidden, state.stack, state)], certain=False)
         self._report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
         self._linter.resource(node, state)
         if not isinstance(state.kind, NestingType) or state.external or self._over_limit:

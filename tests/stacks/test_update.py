@@ -225,7 +225,10 @@ def test_a_restricted_action_fails_the_update_and_leaves_the_resource(stacks, re
     env = rules("data*", restricted_actions=restricted)
     stack = stacks.create(hot({"database": probe()}), env=env)
     before = stacks.ids(stack)
-    stacks.update(stack, hot({"database": probe(**change)}), env=env)
+    changed = blueprint(hot({"database": probe(**change)}), env=env)
+    [warning] = operations.plan_update(stacks.member, stack, changed).diagnostics
+    assert (warning.severity, warning.code) == ("warning", "restricted-action")
+    stacks.update(stack, changed)
 
     assert (stack.state, stacks.ids(stack), stacks.states(stack)) == (
         "UPDATE_FAILED",
