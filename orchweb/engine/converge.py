@@ -47,9 +47,9 @@ async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bo
     await refresh_for_outputs(run, stack)
     state.cleaning_up = False
     journal.resolve_outputs(stack)
-    for node in stack.order if run.context.rehearsing else ():
-        for note in node.state.kind.assumptions(node.state):
-            journal.report(diagnose(note, state, node.state))
+    for member in state.members.values() if run.context.rehearsing else ():
+        for note in member.kind.assumptions(member) if member.name in stack.nodes else ():
+            journal.report(diagnose(note, state, member))
     broken = [error for output in state.outputs.values() if output.is_cause for error in output.errors]
     if ok and broken and run.tree.blueprint.strict:
         return run.finish(state, False, _fail_strictly(run, state, broken))

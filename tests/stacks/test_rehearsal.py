@@ -62,6 +62,48 @@ def test_production_templates_run_and_every_assumption_is_a_note_at_its_line(sta
     assert (stacks.do("delete", stack).state, held(stage_of(stack))) == ("DELETE_COMPLETE", {})
 
 
+def test_the_ranges_of_public_and_private_bind_no_rehearsal(stacks):
+    resources = {
+        "box": server(networks=[{"network": "private", "fixed_ip": "192.168.0.5"}]),
+        "floating": neutron("FloatingIP", floating_network="public", floating_ip_address="198.51.100.7"),
+        "subnet": neutron("Subnet", network="private", cidr="10.0.0.0/25"),
+        "router": neutron("Router"),
+        "old": neutron("RouterInterface", router=ref("router"), subnet="private-subnet"),
+        "new": neutron("RouterInterface", router=ref("router"), subnet=ref("subnet")),
+    }
+    outputs = {"both": [attr("box", "first_address"), attr("floating", "floating_ip_address")]}
+    stack = stacks.create(hot(resources, outputs), options=REHEARSE)
+    assert stack.state == "CREATE_COMPLETE"
+    assert stacks.outputs(stack) == {"both": ["192.168.0.5", "198.51.100.7"]}
+    assert stacks.create(hot({"box": resources["box"]})).state == "CREATE_FAILED"
+
+
+def test_a_network_that_the_templates_name_private_is_the_one_they_mean(stacks):
+    resources = {
+        "net": neutron("Net", name="private"),
+        "subnet": neutron("Subnet", network=ref("net"), cidr="10.1.0.0/24"),
+        "box": server(networks=[{"network": "private"}]) | {"depends_on": "subnet"},
+    }
+    stack = stacks.create(hot(resources, {"address": attr("box", "first_address")}), options=REHEARSE)
+    assert stacks.outputs(stack) == {"address": "10.1.0.2"}
+
+
+def test_a_subnet_from_a_pool_has_the_prefix_length_that_it_asks_for(stacks):
+    subnet = neutron("Subnet", network="prod", subnetpool="shared", prefixlen=26)
+    stack = stacks.create(hot({"subnet": subnet}, {"cidr": attr("subnet", "cidr")}), options=REHEARSE)
+    assert stacks.outputs(stack)["cidr"].endswith("/26")
+
+
+def test_a_rolling_update_with_spares_can_be_rehearsed(stacks):
+    def group(flavor):
+        nodes = resource("ResourceGroup", count=2, resource_def=server(flavor=flavor))
+        return hot({"nodes": nodes | {"update_policy": {"rolling_update": {"min_in_service": 2}}}})
+
+    stack = stacks.create(group("c1"), options=REHEARSE)
+    assert stacks.update(stack, group("c2")).state == "UPDATE_COMPLETE"
+    assert len(stage_of(stack).objects(Kind.SERVER)) == 2
+
+
 def test_a_staged_failure_hits_one_resource_in_one_operation(stacks):
     stack = stacks.create(GROUP, options=Options(rehearse=True, fail=["nodes.1"]))
     assert (cause(stacks, stack).code, cause(stacks, stack).resource) == ("staged-failure", "nodes.1")

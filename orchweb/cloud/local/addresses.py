@@ -6,7 +6,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 from orchweb.cloud.local.catalogue import PRIVATE_SUBNET
 from orchweb.cloud.local.keeper import assumed
 from orchweb.cloud.local.ledger import Records
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Kind
 
 _OVERFLOW = [{"start": f"10.0.{block}.2", "end": f"10.0.{block}.254"} for block in range(1, 256)]
 """Where `private-subnet` goes on once it is full, so that a large group needs no network of its own."""
@@ -28,6 +28,11 @@ def range_of(cidr: str) -> IPv4Network | IPv6Network:
 
 def holds(subnet: CloudObject, address: str) -> bool:
     return parse(address) in range_of(subnet["cidr"])
+
+
+def is_made_up(records: Records, subnet: CloudObject) -> bool:
+    """Whether its range says nothing of the subnet that a rehearsed template means."""
+    return assumed(subnet) or records.stands_in(Kind.SUBNET, subnet)
 
 
 def lay_out(subnet: CloudObject) -> None:
@@ -57,7 +62,7 @@ def lay_out(subnet: CloudObject) -> None:
 
 def claim(records: Records, subnet: CloudObject, address: str, owner: str) -> str:
     address = str(parse(address))
-    if not assumed(subnet) and not holds(subnet, address):
+    if not is_made_up(records, subnet) and not holds(subnet, address):
         raise CloudError(f"The IP address {address} is not a valid IP for the subnet {subnet['cidr']}.")
     if address in records.addresses(subnet["id"]):
         raise ConflictError(f"The IP address {address} is already allocated in the subnet {subnet['id']}.")

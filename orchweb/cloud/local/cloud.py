@@ -69,7 +69,9 @@ class LocalCloud:
             if (body := records.get(kind, name_or_id)) and not assumed(body):
                 return name_or_id
             known = [each for each in records.objects(kind) if not assumed(each)]
-        ids: list[str] = [each["id"] for each in known if each["name"] == name_or_id]
+            named = [each for each in known if each["name"] == name_or_id]
+            own = [each for each in named if not records.stands_in(kind, each)]
+        ids: list[str] = [each["id"] for each in own or named]
         if not ids and self.ledger.catalogue.takes_any(kind) and not self._rehearsal:
             return name_or_id
         if not ids:

@@ -78,6 +78,10 @@ class Records:
         self.db, self.project, self.scope, self.catalogue = db, ledger.project, ledger.scope, ledger.catalogue
         self._cipher = ledger.cipher
 
+    def stands_in(self, kind: Kind, body: CloudObject) -> bool:
+        """Whether a rehearsal has this object of the catalogue only in the place of a real cloud's."""
+        return self.scope != self.project and any(one["id"] == body["id"] for one in self._offered(kind))
+
     def save(self, kind: Kind, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
         links = {key: value for key, value in body.items() if key.endswith("_id")}

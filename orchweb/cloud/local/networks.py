@@ -41,12 +41,13 @@ class Subnets(Keeper):
         network = self.records.need(Kind.NETWORK, body["network_id"])
         if "cidr" not in body:
             self.records.need(Kind.SUBNET_POOL, body.get("subnetpool_id", ""))
-            number = self.records.count(self.kind) % 256
-            body["cidr"] = f"100.64.{number}.0/24" if body["ip_version"] == 4 else f"fd00:{number:x}::/64"
+            block = 64 + self.records.count(self.kind) % 64
+            start, usual = (f"100.{block}.0.0", 24) if body["ip_version"] == 4 else (f"fd00:{block}::", 64)
+            body["cidr"] = f"{start}/{body.get('prefixlen', usual)}"
         addresses.lay_out(body)
         body["gateway_ip"] = body["gateway_ip"] or None
         for other in self.records.objects(self.kind, network_id=network["id"]):
-            if not assumed(other) and overlap(body, other):
+            if not addresses.is_made_up(self.records, other) and overlap(body, other):
                 raise CloudError(f"The cidr {body['cidr']} overlaps with another subnet of the network.")
 
     def update(self, body: CloudObject, fields: Fields) -> None:
@@ -141,7 +142,8 @@ class Ports(Keeper):
                 raise CloudError(f"The subnet {subnet_id} is not on the network of the port.")
             subnets = [subnet]
         elif address:
-            subnets = [one for one in subnets if assumed(one) or addresses.holds(one, address)]
+            made_up = [one for one in subnets if addresses.is_made_up(self.records, one)]
+            subnets = [one for one in subnets if addresses.holds(one, address)] or made_up
         if not subnets:
             raise CloudError(f"No subnet of the network {port['network_id']} holds {address or 'addresses'}.")
         if not address:

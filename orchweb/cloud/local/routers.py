@@ -64,7 +64,7 @@ class Routers(Keeper):
         wanted = _subnets_of(port) if port else [fields["subnet_id"]]
         subnets = [self.records.need(Kind.SUBNET, one) for one in wanted]
         for attached in (one for other in self._interfaces(body) for one in _subnets_of(other)):
-            if any(overlap(subnet, self.records.need(Kind.SUBNET, attached)) for subnet in subnets):
+            if any(self._clash(subnet, self.records.need(Kind.SUBNET, attached)) for subnet in subnets):
                 raise CloudError(f"The router already has a port on {attached}, which overlaps this subnet.")
         if port:
             return ports.update(port, owner)
@@ -88,6 +88,10 @@ class Routers(Keeper):
                 self.refuse_if_used(body, Kind.FLOATING_IP, behind)
                 return self.records.remove(Kind.PORT, port["id"])
         raise NotFoundError(f"The router {body['id']} has no such interface.")
+
+    def _clash(self, one: CloudObject, other: CloudObject) -> bool:
+        made_up = any(addresses.is_made_up(self.records, subnet) for subnet in (one, other))
+        return one["id"] == other["id"] if made_up else overlap(one, other)
 
     def _interfaces(self, body: CloudObject) -> list[CloudObject]:
         return self.records.objects(Kind.PORT, device_id=body["id"], device_owner=ROUTER_INTERFACE)

@@ -84,7 +84,7 @@ PROPERTIES = {
     "diskConfig": choice("How its disk is partitioned.", "AUTO", "MANUAL", sent_as="OS-DCF:diskConfig"),
     "admin_pass": text("The administrator's password.", updatable=True, sent_as="adminPass"),
     "admin_user": text("Has no effect, as in Heat.", sent_as=None),
-    "reservation_id": text("Has no effect, as in Heat: Nova picks its own.", sent_as=None),
+    "reservation_id": fields.refused("string", "Nova picks its own."),
     "personality": Field("map", "Files to put on it, where the cloud still can.", default={}, sent_as=None),
     "deployment_swift_data": Field(
         "map",
