@@ -6,7 +6,7 @@ from functools import partial
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.run import Run
-from orchweb.engine.state import ResourceState, Status
+from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.dependencies import references
 from orchweb.hot.evaluator import Evaluation
@@ -47,6 +47,14 @@ def _cloud_resources(state: ResourceState) -> Iterator[ResourceState]:
         yield state
 
 
+def _is_changed_from_below(run: Run, node: ResourceNode) -> bool:
+    """A server that is left alone still has a new address once its port has been given one."""
+    begun = run.journal.has_begun
+    return not begun(node.state) and any(
+        begun(other.state, Action.UPDATE) and other.state.kind.calls_cloud for other in node.needs
+    )
+
+
 async def _fetch(run: Run, stack: StackNode, expressions: Iterable[Expression], *, changing: bool) -> None:
     wanted: dict[ResourceState, set[str]] = {}
     for reference in (one for expression in expressions for one in references(expression, stack.scope)):
@@ -55,8 +63,11 @@ async def _fetch(run: Run, stack: StackNode, expressions: Iterable[Expression], 
         evaluation = Evaluation(stack.scope)
         steps = [reveal(evaluation.value(step, reference.place)) for step in reference.steps[:2]]
         words = {word for step in steps if isinstance(step, str) for word in step.split(".")}
-        for state in _cloud_resources(stack.nodes[reference.resource].state):
+        node = stack.nodes[reference.resource]
+        for state in _cloud_resources(node.state):
             live = {*state.kind.fetched_attributes, *(state.kind.changing_attributes if changing else ())}
+            if state is node.state and _is_changed_from_below(run, node):
+                live.update(state.attributes)
             if names := live & words if steps else live:
                 wanted.setdefault(state, set()).update(names)
     await run.loop.walk(dict.fromkeys(wanted, ()), lambda state: _observe(run, state, wanted[state]))

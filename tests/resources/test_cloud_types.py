@@ -9,7 +9,7 @@ from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import CloudError, Kind, PassingError
 from orchweb.resources.catalogue import BUILT_IN
 from tests.resources.infrastructure import EVERYTHING, NETWORK, cause, held, neutron, server, shown, volume
-from tests.resources.support import adopt, attr, diagnostics, refusal
+from tests.resources.support import adopt, attr, diagnostics, ref, refusal
 from tests.support import hot, resource
 
 
@@ -212,3 +212,17 @@ def test_a_secret_stays_marked_when_the_cloud_repeats_it(stacks, cloud):
 def test_properties_that_cannot_work_are_refused_at_their_line(definition, code, path):
     [found] = diagnostics(hot({"it": definition}))
     assert (found.code, found.path, found.is_error) == (code, f"resources.it.properties{path}", True)
+
+
+def test_a_ports_new_address_reaches_those_who_read_it_from_the_server(stacks):
+    def main(address):
+        resources = {
+            "port": neutron("Port", network="private", fixed_ips=[{"ip_address": address}]),
+            "box": server(networks=[{"port": ref("port")}]),
+            "copy": resource("Value", value=attr("box", "networks", "private", 0)),
+        }
+        return hot(resources, {"both": [attr("copy", "value"), attr("box", "first_address")]})
+
+    stack = stacks.create(main("10.0.0.40"))
+    stacks.update(stack, main("10.0.0.41"))
+    assert stacks.outputs(stack) == {"both": ["10.0.0.41", "10.0.0.41"]}
