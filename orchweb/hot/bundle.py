@@ -1,6 +1,7 @@
 """The files of one request. Nothing outside them is ever read or fetched."""
 
 import posixpath
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -17,6 +18,7 @@ from orchweb.hot.template import Template, read_template
 from orchweb.hot.values import Value
 
 _MARK = "heat_template_version"
+_VERSION_KEY = re.compile(f"^[\ufeff\"']?{_MARK}", re.MULTILINE)
 OPERATOR = "/operator/"
 """In the names of the operator's files, this stands for the parent of their environment folder."""
 OPERATOR_DISK = f"{OPERATOR}(disk)/"
@@ -75,8 +77,13 @@ class Bundle:
     def document(self, name: str) -> tuple[Document, list[Problem]]:
         """A parsed file and the warnings about it, or `ProblemError`."""
         if name not in self._documents:
+            text = self.files[name]
+            if self._relative and _VERSION_KEY.search(text):
+                # Originals are read as Heat's client reads them, and it trims a template. So a block of
+                # text that ends the file has no final newline.
+                text = text.rstrip()
             try:
-                self._documents[name] = load(name, self.files[name], self.limits)
+                self._documents[name] = load(name, text, self.limits)
             except ProblemError as error:
                 self._documents[name] = error
         if isinstance(loaded := self._documents[name], ProblemError):

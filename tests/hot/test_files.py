@@ -123,3 +123,14 @@ def test_files_are_gathered_through_templates_that_get_file_names():
     }
     bundle = collect(lambda name: files[name].encode("latin-1"), "a", [], Limits())
     assert bundle.files == files | {"lib/c": "/w=="}
+
+
+@pytest.mark.parametrize(("originals", "expected"), [(True, "last"), (False, "last\n")])
+def test_a_block_that_ends_a_template_is_trimmed_as_heats_client_trims_it(originals, expected):
+    files = {
+        "main.yaml": "heat_template_version: rocky\nparameters: {p: {type: string}}\noutputs:\n"
+        "  set: {value: {get_param: p}}\n  written:\n    value: |\n      last\n",
+        "env.yaml": "parameters:\n  p: |\n    kept\n",
+    }
+    found = validate(Blueprint(files, "main.yaml", ["env.yaml"], relative=originals)).root.outputs
+    assert (found["written"].value, found["set"].value) == (expected, "kept\n")
