@@ -1,7 +1,7 @@
 """A malformed or oversized request gets a 4xx in Heat's shape, and changes nothing."""
 
 import json
-from uuid import uuid4
+from uuid import UUID
 
 import pytest
 
@@ -137,7 +137,15 @@ def test_a_malformed_export_is_not_adopted(api, stack, exported):
 
 @pytest.mark.parametrize(
     "query",
-    ["limit=-1", "limit=x", f"limit={HUGE}", "sort_dir=up", "marker=x", f"marker={uuid4()}", "sort_keys=%00"],
+    [
+        "limit=-1",
+        "limit=x",
+        f"limit={HUGE}",
+        "sort_dir=up",
+        "marker=x",
+        f"marker={UUID(int=1)}",
+        "sort_keys=%00",
+    ],
 )
 def test_bad_paging_is_refused(api, stack, query):
     for path in ("/stacks", "/stacks/detail", "/software_configs", f"{stack}/events", f"{stack}/operations"):
@@ -160,7 +168,7 @@ def test_bad_filters_are_refused(api, stack):
     assert len(api.resources(stack, nested_depth=2**31 - 1)) == 1
 
 
-@pytest.mark.parametrize("bad", ["x", str(HUGE), str(uuid4()), "%F0%9F%92%A5", "%FF", "%0A"])
+@pytest.mark.parametrize("bad", ["x", str(HUGE), str(UUID(int=1)), "%F0%9F%92%A5", "%FF", "%0A"])
 def test_an_id_of_nothing_is_not_found(api, stack, bad):
     echo = links(api.resources(stack)["echo"])["self"]
     for path in (
