@@ -26,7 +26,7 @@ from orchweb.cloud.local import *
 from orchweb.cloud.protocol import Kind
 
 cloud = LocalCloud(Path("data"), "alpha")
-server = cloud.create(Kind.SERVER, {"name": "web"}, "token")["id"]
+server = cloud.create(Kind.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian"}, "token")["id"]
 guest = Guest(cloud, ScriptPolicy(ScriptLimits(processes=4)))
 outcomes = []
 for script in (
