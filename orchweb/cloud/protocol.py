@@ -150,6 +150,9 @@ class Cloud(Protocol):
     def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
         """Return the object that was created with `token`, if there is one."""
 
+    def labelled(self, kind: Kind, token: str) -> list[str]:
+        """The ids of all the objects that were created with `token`. Several mean that a call came late."""
+
     def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
         """Return an object as it is now, or None if it is gone."""
 

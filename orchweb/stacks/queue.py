@@ -14,6 +14,7 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 
 ADVANCE = "orchweb.advance"
 PLAY_GUEST = "orchweb.play_guest"
+SWEEP_INTENT = "orchweb.sweep_intent"
 
 
 def _send(task: str, argument: str) -> None:
@@ -26,3 +27,7 @@ def advance_soon(root_id: UUID) -> None:
 
 def play_guest_soon(server_id: str) -> None:
     _send(PLAY_GUEST, server_id)
+
+
+def sweep_intent_soon(resource_id: UUID) -> None:
+    _send(SWEEP_INTENT, str(resource_id))

@@ -19,6 +19,7 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.stacks import rows, transitions
+from orchweb.stacks.intents import Intents
 from orchweb.stacks.models import Cause, Edge, Event, Operation, Output, Resource, Run, Signal, Stack
 from orchweb.stacks.queue import advance_soon, play_guest_soon
 from orchweb.stacks.records import BufferedRecords
@@ -35,6 +36,7 @@ class LeasedStore:
         self.run, self.operation = run, operation
         self.root_id: UUID = run.pk
         self.software = BufferedRecords(run.stack.project_id, run.pk)
+        self._intents = Intents(run.stack)
         self._last_signal, self._cancelled = 0, False
         """What the run has been told so far."""
 
@@ -148,6 +150,7 @@ class LeasedStore:
         speaks_for_root = bool(changes.outcome and current and not current.cancelled and not current.is_quiet)
         self._write_stacks(changes, speaks_for_root)
         self._write_resources(changes)
+        self._intents.record(changes.resources.values())
         Event.objects.bulk_create(
             self._event(event)
             for event in changes.events

@@ -8,10 +8,10 @@ from django.db import OperationalError
 
 from orchweb.engine.execute import execute
 from orchweb.engine.store import LeaseLostError, Services
-from orchweb.stacks import guests, rows
+from orchweb.stacks import guests, intents, rows
 from orchweb.stacks.addresses import poll_access, signal_url
 from orchweb.stacks.clouds import cloud_of, stage_of
-from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, app
+from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, SWEEP_INTENT, app
 from orchweb.stacks.store import LeasedStore
 
 logger = logging.getLogger(__name__)
@@ -53,3 +53,8 @@ def advance(root_id: str) -> None:
 @app.task(name=PLAY_GUEST)
 def play_guest(server_id: str) -> None:
     guests.play(server_id)
+
+
+@app.task(name=SWEEP_INTENT)
+def sweep_intent(resource_id: str) -> None:
+    intents.sweep(UUID(resource_id))

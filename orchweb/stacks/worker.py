@@ -10,7 +10,7 @@ from django.db import connection
 from django.utils import timezone
 
 from orchweb.cloud.local import stop_scripts
-from orchweb.stacks import guests
+from orchweb.stacks import guests, intents
 from orchweb.stacks.models import LOCAL, Run, Worker
 from orchweb.stacks.models.runs import HEARTBEAT
 from orchweb.stacks.queue import advance_soon, app
@@ -26,6 +26,7 @@ def sweep() -> None:
     for root_id in Run.objects.due().values_list("pk", flat=True):
         advance_soon(root_id)
     guests.call_for_pending()
+    intents.call_for_due()
 
 
 class EmbeddedWorker:

@@ -12,7 +12,10 @@ def test_an_object_is_found_by_its_token_and_shows_no_label(cloud, tenant, kind)
     made = tenant.make(kind, token, name="mine", description="as written")
     assert cloud.find(kind, token)["id"] == made
     assert cloud.get(kind, made)["description"] == "as written"
+    twin = tenant.make(kind, token, name="late")
+    assert sorted(cloud.labelled(kind, token)) == sorted([made, twin])
 
+    tenant.remove(kind, twin)
     tenant.remove(kind, made)
     assert cloud.find(kind, token) is None
 

@@ -103,6 +103,10 @@ class LocalCloud:
             body = keeper.records.find(kind, token) if token else None
             return body and keeper.show(body)
 
+    def labelled(self, kind: Kind, token: str) -> list[str]:
+        with self._keeper(kind) as keeper:
+            return [body["id"] for body in keeper.records.labelled(kind, token)] if token else []
+
     def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
         with self._keeper(kind) as keeper:
             body = keeper.records.get(kind, object_id)

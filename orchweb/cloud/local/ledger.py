@@ -114,7 +114,10 @@ class Records:
         return body
 
     def find(self, kind: Kind, token: str) -> CloudObject | None:
-        return next(iter(self._select(kind, "token = ?", token)), None)
+        return next(iter(self.labelled(kind, token)), None)
+
+    def labelled(self, kind: Kind, token: str) -> list[CloudObject]:
+        return self._select(kind, "token = ?", token)
 
     def remove(self, kind: Kind, object_id: str) -> None:
         """Forget an object, and free its addresses."""

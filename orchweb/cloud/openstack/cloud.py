@@ -66,13 +66,16 @@ class OpenStackCloud:
         return _shown(kind, answer[route.one])
 
     def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
-        if (label := ROUTES[kind].label) is None:
-            return None
-        for one in self._list(kind, parent, label.query(token)):
-            if label.is_on(one, token) and (found := self.get(kind, one["id"], parent=parent)):
+        for object_id in self.labelled(kind, token, parent):
+            if found := self.get(kind, object_id, parent=parent):
                 self._doubts.pop((kind, token), None)
                 return found
         return None
+
+    def labelled(self, kind: Kind, token: str, parent: str = "") -> list[str]:
+        if (label := ROUTES[kind].label) is None:
+            return []
+        return [one["id"] for one in self._list(kind, parent, label.query(token)) if label.is_on(one, token)]
 
     def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
         route = ROUTES[kind]

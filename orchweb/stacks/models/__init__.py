@@ -1,7 +1,7 @@
 from orchweb.stacks.models.catalogue import LocalFlavor, LocalImage, LocalKey, LocalQuota
 from orchweb.stacks.models.clouds import LOCAL, CloudAccount
 from orchweb.stacks.models.history import Cause, Event, Operation, Snapshot
-from orchweb.stacks.models.runs import Run, Signal, Worker
+from orchweb.stacks.models.runs import Intent, Run, Signal, Worker
 from orchweb.stacks.models.software import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.models.sources import Revision, SourceFile
 from orchweb.stacks.models.stacks import Edge, Output, Resource, Stack
@@ -12,6 +12,7 @@ __all__ = [
     "CloudAccount",
     "Edge",
     "Event",
+    "Intent",
     "LocalFlavor",
     "LocalImage",
     "LocalKey",

@@ -64,6 +64,20 @@ class Signal(models.Model):
         return f"Signal to {self.resource_id}"
 
 
+class Intent(models.Model):
+    """A create that was sent to a cloud, and that may yet make an object which nothing knows of."""
+
+    resource_id = models.UUIDField(primary_key=True, help_text="Also the token. It outlives the resource.")
+    root = models.ForeignKey(Stack, models.CASCADE, related_name="intents")
+    kind = models.CharField(max_length=64)
+    kept = models.TextField(blank=True, help_text="The id of the object that the resource took as its own.")
+    created_at = models.DateTimeField(default=timezone.now)
+    sweep_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Intent of {self.resource_id}"
+
+
 class Worker(models.Model):
     name = models.CharField(primary_key=True, max_length=255)
     seen_at = models.DateTimeField()
