@@ -45,7 +45,7 @@ class Intents:
         }
         ids = [resource.id for resource in watched]
         known = set(Intent.objects.filter(pk__in=ids).values_list("pk", flat=True))
-        opened, answered = [], []
+        opened, answered, sweep_at = [], [], timezone.now() + FIRST_SWEEP
         for resource, kind in watched.items():
             first_try = resource.id in self._first_tries
             if resource.physical_id or resource.waiting_for or resource.status is not Status.IN_PROGRESS:
@@ -56,7 +56,7 @@ class Intents:
                 Intent.objects.filter(pk=resource.id).update(kept=resource.physical_id)
             elif not resource.physical_id and resource.action is Action.CREATE and resource.id not in known:
                 self._first_tries.add(resource.id)
-                opened.append(Intent(resource.id, self._root.pk, kind, sweep_at=timezone.now() + FIRST_SWEEP))
+                opened.append(Intent(resource_id=resource.id, root=self._root, kind=kind, sweep_at=sweep_at))
         Intent.objects.bulk_create(opened)
         if answered:
             Intent.objects.filter(pk__in=answered).delete()
