@@ -69,6 +69,8 @@ def test_a_childs_output_error_has_heats_words_only_for_bare_requests(api):
         return api.show(api.create(template, files=files(bottom), **fields))["outputs"][0]["output_error"]
 
     assert error(BOTTOM) == "Error in mid output workers: The Parameter (Wrkers) was not provided."
+    bare = api.create(template, files=files(BOTTOM))
+    assert "bottom.yaml" in api.get(f"{bare}/outputs/count")["output"]["output_error"]
     assert "bottom.yaml" in error(BOTTOM, template_name="main.yaml")
     assert "bottom.yaml" in error(json.dumps(yaml.safe_load(BOTTOM)))
 

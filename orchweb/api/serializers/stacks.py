@@ -76,13 +76,21 @@ class OutputDetail(OutputSummary):
     def get_output_value(self, output: Output) -> Value:
         return self.context["show"](output.root_id, output.value)
 
-    def get_output_error(self, output: Any) -> str:
-        errors = output.diagnostics
-        as_heat = None if output.from_originals else wording.output_error_as_heat(errors, output.depth)
-        return as_heat or wording.output_error(errors)
+    def get_output_error(self, output: Output) -> str:
+        return wording.output_error(output.diagnostics)
 
     def get_output_reason(self, output: Output) -> str:
         return "" if output.errors else output.note
+
+
+class StackOutput(OutputDetail):
+    """An output inside its stack's body, where Heat's tests compare one error whole."""
+
+    def get_output_error(self, output: Any) -> str:
+        as_heat = (
+            None if output.from_originals else wording.output_error_as_heat(output.diagnostics, output.depth)
+        )
+        return as_heat or super().get_output_error(output)
 
 
 class StackDetail(StackSummary):
@@ -93,7 +101,7 @@ class StackDetail(StackSummary):
     timeout_mins = serializers.IntegerField(allow_null=True)
     capabilities = serializers.ListField(default=list)
     notification_topics = serializers.ListField(default=list)
-    outputs = OutputDetail(many=True, source="shown_outputs", required=False)
+    outputs = StackOutput(many=True, source="shown_outputs", required=False)
 
     def get_description(self, stack: Stack) -> str:
         return stack.description or wording.NO_DESCRIPTION
