@@ -15,7 +15,7 @@ from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.selection import Selector
 from orchweb.hot.values import NOT_YET, Unknown, Value
-from orchweb.resources.resource import Resource, now
+from orchweb.resources.resource import Resource, now, shortened
 
 MAX_NAME_LENGTH = 255
 
@@ -201,9 +201,7 @@ class ResourceState(Resource, Progress):
     def __post_init__(self) -> None:
         if not self.physical_name:
             suffix = base64.b32encode(self.id.bytes).decode().lower()[:12]
-            name = f"{self.stack.name}-{self.name}-{suffix}"
-            too_long = len(name) > MAX_NAME_LENGTH
-            self.physical_name = f"{name[:2]}-{name[3 - MAX_NAME_LENGTH :]}" if too_long else name
+            self.physical_name = shortened(f"{self.stack.name}-{self.name}-{suffix}", MAX_NAME_LENGTH)
 
     @property
     def address(self) -> str:

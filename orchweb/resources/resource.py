@@ -23,6 +23,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def shortened(name: str, limit: int) -> str:
+    """Fit a generated name into `limit` characters. Its end is kept, since that is what makes it unique."""
+    return name if len(name) <= limit else f"{name[:2]}-{name[3 - limit :]}"
+
+
 class Member(Protocol):
     """A resource, as functions and the group that holds it see it."""
 

@@ -15,7 +15,7 @@ from orchweb.resources.clouds.work import Work
 from orchweb.resources.neutron import rules
 from orchweb.resources.nova import block_devices, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
-from orchweb.resources.resource import Context, Resource
+from orchweb.resources.resource import Context, Resource, shortened
 from orchweb.resources.siblings import Needs, Sibling, entries
 
 MAX_NAME_LENGTH = 53
@@ -66,7 +66,7 @@ class Server(ObjectType):
 
     def request(self, work: Work) -> dict[str, Any]:
         name = work.resource.physical_name
-        short = name if len(name) <= MAX_NAME_LENGTH else f"{name[:2]}-{name[3 - MAX_NAME_LENGTH :]}"
+        short = shortened(name, MAX_NAME_LENGTH)
         return super().request(work) | {"name": work["name"] or short, "metadata": as_texts(work["metadata"])}
 
     def make(self, work: Work) -> CloudObject:
