@@ -47,13 +47,19 @@ async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bo
     await refresh_for_outputs(run, stack)
     state.cleaning_up = False
     journal.resolve_outputs(stack)
-    for member in state.members.values() if run.context.rehearsing else ():
-        for note in member.kind.assumptions(member) if member.name in stack.nodes else ():
-            journal.report(diagnose(note, state, member))
+    if run.context.rehearsing:
+        _report_assumptions(run, stack)
     broken = [error for output in state.outputs.values() if output.is_cause for error in output.errors]
     if ok and broken and run.tree.blueprint.strict:
         return run.finish(state, False, _fail_strictly(run, state, broken))
     return run.finish(state, ok)
+
+
+def _report_assumptions(run: Run, stack: StackNode) -> None:
+    wanted = (member for name, member in stack.state.members.items() if name in stack.nodes)
+    for member in wanted:
+        for note in member.kind.assumptions(member):
+            run.journal.report(diagnose(note, stack.state, member))
 
 
 def _fail_strictly(run: Run, stack: StackState, broken: list[Diagnostic]) -> Fault:
