@@ -32,6 +32,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config.words("ORCHWEB_ALLOW
 INSTALLED_APPS = [
     "orchweb.accounts",
     "orchweb.stacks",
+    "orchweb.inspections",
     "orchweb.api",
     "orchweb.web",
     "orchweb.cli",

@@ -3,6 +3,7 @@ from django.urls import include, path
 
 urlpatterns = [
     path("admin/", admin.site.urls),
+    path("", include("orchweb.monitoring.urls")),
     path("", include("orchweb.api.urls")),
     path("", include("orchweb.web.urls")),
 ]

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from orchweb.cli.commands import clouds, deploy, server, stacks, validate
+from orchweb.cli.commands import clouds, deploy, graph, inspecting, server, stacks, validate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,14 +20,18 @@ def main() -> None:
 
 for command in (
     server.serve,
+    server.worker,
     server.login,
     server.env,
     validate.validate,
+    graph.graph,
     deploy.deploy,
     stacks.explain,
     stacks.list_stacks,
     stacks.retry,
     stacks.delete,
+    inspecting.inspect_stack,
+    inspecting.locate,
     clouds.cloud,
 ):
     main.add_command(command)

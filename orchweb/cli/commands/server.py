@@ -74,3 +74,8 @@ def _password_exports(url: str) -> dict[str, str]:
         "OS_USER_DOMAIN_NAME": "Default",
         "OS_PROJECT_DOMAIN_NAME": "Default",
     }
+
+
+@click.command()
+def worker() -> None:
+    """Run a worker."""

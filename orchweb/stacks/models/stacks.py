@@ -111,6 +111,7 @@ class Stack(Tracked):
     )
     cloud = models.CharField(max_length=64, default="local")
     rehearse = models.BooleanField(default=False, help_text="It is a rehearsal, on the local cloud.")
+    origin = models.TextField(blank=True, help_text="The Heat that it was read from, if it is not our own.")
     tags = models.JSONField(default=list)
     timeout_mins = models.PositiveIntegerField(null=True)
     disable_rollback = models.BooleanField(default=True)

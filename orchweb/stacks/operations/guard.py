@@ -14,6 +14,8 @@ from orchweb.stacks.operations.errors import BusyError, ForbiddenError, Unsuppor
 def require_writer(actor: Membership, stack: Stack | None = None) -> None:
     if not actor.can_write or (stack and stack.project_id != actor.project_id):
         raise ForbiddenError("Your role in this project does not allow changes.")
+    if stack and (origin := stack.root.origin):
+        raise UnsupportedError(f"{stack} is a read-only copy of a stack at {origin}. Change it there.")
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Measures orchweb, alone or beside a real Heat."""

@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def graph() -> None:
+    """Draw a template."""

@@ -1,0 +1,1 @@
+"""Reads and explains a stack that runs in someone else's Heat."""
