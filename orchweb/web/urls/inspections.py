@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from orchweb.web.views import inspections
+
+urlpatterns = [path("inspect/", inspections.inspect, name="inspect")]
