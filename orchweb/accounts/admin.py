@@ -1,19 +1,47 @@
+"""Accounts are for superusers alone: whoever can edit a user, a group or a token can become anyone."""
+
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib import admin, messages
-from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
-from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth import admin as django_auth
+from django.contrib.auth.models import Group, User
+from django.db.models import Model, QuerySet
 from django.forms import ModelForm
 from django.http import HttpRequest
 from django.utils import timezone
 
-from orchweb.accounts.models import Membership, Project, Token
+from orchweb.accounts import audit
+from orchweb.accounts.models import AuditEntry, Deed, Membership, Project, Role, Token
+
+M = TypeVar("M", bound=Model)
 
 admin.site.site_header = admin.site.site_title = "orchweb administration"
 admin.site.index_title = "Accounts and stacks"
-admin.site.unregister(User)
+admin.site.unregister([User, Group])
+
+
+def _record(request: HttpRequest, project: Project, deed: Deed, subject: object) -> None:
+    assert isinstance(request.user, User)
+    audit.record(Membership(user=request.user, project=project, role=Role.ADMIN), deed, subject)
+
+
+class SuperuserAdmin(admin.ModelAdmin[M]):
+    def has_module_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return request.user.is_superuser
+
+    has_view_permission = has_add_permission = has_module_permission
+    has_change_permission = has_delete_permission = has_module_permission
+
+
+class TrailAdmin(SuperuserAdmin[M]):
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
 
 
 class MembershipInline(admin.TabularInline[Membership, Any]):
@@ -21,28 +49,46 @@ class MembershipInline(admin.TabularInline[Membership, Any]):
     extra = 0
 
 
-@admin.register(User)
-class UserAdmin(DjangoUserAdmin[User]):
+class WithMemberships(SuperuserAdmin[M]):
     inlines = [MembershipInline]
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        for member in formset.save():
+            _record(request, member.project, Deed.GAVE_ROLE, f"{member.role} to {member.user}")
+        for member in formset.deleted_objects:
+            _record(request, member.project, Deed.REMOVED_MEMBER, member.user)
+
+
+@admin.register(User)
+class UserAdmin(WithMemberships[User], django_auth.UserAdmin[User]):
     list_display = ["username", "projects", "is_active", "is_staff", "last_login"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return super().get_queryset(request).prefetch_related("memberships__project")
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """A user's lines in the console's log go with them, although no one may delete such a line."""
+        deleted, counts, _, protected = super().get_deleted_objects(objs, request)
+        return deleted, counts, set(), protected
+
     def projects(self, user: User) -> str:
         return ", ".join(f"{one.project} ({one.role})" for one in user.memberships.all())
 
 
+@admin.register(Group)
+class GroupAdmin(SuperuserAdmin[Group], django_auth.GroupAdmin):
+    pass
+
+
 @admin.register(Project)
-class ProjectAdmin(admin.ModelAdmin[Project]):
-    inlines = [MembershipInline]
+class ProjectAdmin(WithMemberships[Project]):
     list_display = ["name", "id", "created_at"]
     readonly_fields = ["id", "created_at"]
     search_fields = ["name", "id"]
 
 
 @admin.register(Token)
-class TokenAdmin(admin.ModelAdmin[Token]):
+class TokenAdmin(SuperuserAdmin[Token]):
     """A token is shown once, when it is made. Deleting it revokes it."""
 
     fields = ["membership", "name", "expires_at"]
@@ -60,4 +106,33 @@ class TokenAdmin(admin.ModelAdmin[Token]):
     def save_model(self, request: HttpRequest, obj: Token, form: ModelForm[Token], change: bool) -> None:
         if not change:
             messages.warning(request, f"Copy the token now, as it is not stored: {obj.new_secret()}")
+            _record(request, obj.membership.project, Deed.MADE_TOKEN, obj.label)
         obj.save()
+
+    def delete_model(self, request: HttpRequest, obj: Token) -> None:
+        _record(request, obj.membership.project, Deed.REVOKED_TOKEN, obj.label)
+        obj.delete()
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:
+        for token in queryset:
+            self.delete_model(request, token)
+
+
+@admin.register(AuditEntry)
+class AuditEntryAdmin(TrailAdmin[AuditEntry]):
+    fields = list_display = ["time", "username", "deed", "subject", "project", "address"]
+    list_filter = ["deed", "time", "project"]
+    list_select_related = ["project"]
+    search_fields = ["username", "subject", "address"]
+
+
+@admin.register(LogEntry)
+class LogEntryAdmin(TrailAdmin[LogEntry]):
+    """Django's own record of every edit in this console."""
+
+    fields = list_display = ["action_time", "user", "action_flag", "content_type", "object_repr", "what"]
+    list_select_related = ["user", "content_type"]
+    search_fields = ["user__username", "object_repr"]
+
+    def what(self, entry: LogEntry) -> str:
+        return entry.get_change_message()

@@ -44,7 +44,9 @@ class Role(models.TextChoices):
     READER = "reader"
     """Sees stacks with their secrets masked, and changes nothing."""
     MEMBER = "member"
+    """Changes stacks, and may see their secrets."""
     ADMIN = "admin"
+    """Also decides who is in the project, and which clouds it has."""
 
 
 class Membership(models.Model):
@@ -64,6 +66,10 @@ class Membership(models.Model):
     def can_write(self) -> bool:
         return self.role != Role.READER
 
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
 
 class TokenManager(models.Manager["Token"]):
     def issue(
@@ -81,6 +87,11 @@ class TokenManager(models.Manager["Token"]):
         )
         return live.select_related("membership__user", "membership__project").first()
 
+    def revocable_by(self, actor: Membership) -> models.QuerySet["Token"]:
+        if actor.is_admin:
+            return self.filter(membership__project_id=actor.project_id)
+        return self.filter(membership=actor)
+
 
 class Token(models.Model):
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
@@ -93,6 +104,10 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}, of {self.membership.user}"
 
     def new_secret(self) -> str:
         secret = f"ow_{secrets.token_urlsafe(32)}"
@@ -123,3 +138,44 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
+
+
+class Deed(models.TextChoices):
+    SIGNED_IN = "signed-in", "signed in"
+    FAILED_SIGN_IN = "failed-sign-in", "failed to sign in"
+    SIGNED_OUT = "signed-out", "signed out"
+    MADE_TOKEN = "made-token", "made a token"
+    REVOKED_TOKEN = "revoked-token", "revoked a token"
+    GAVE_ROLE = "gave-role", "gave a role"
+    REMOVED_MEMBER = "removed-member", "removed a member"
+    ADDED_CLOUD = "added-cloud", "added a cloud"
+    RENEWED_CLOUD = "renewed-cloud", "renewed a cloud's credentials"
+    CHOSE_CLOUD = "chose-cloud", "chose the default cloud"
+    REMOVED_CLOUD = "removed-cloud", "removed a cloud"
+    CHANGED_STACK = "changed-stack", "changed a stack"
+    CHANGED_SOFTWARE = "changed-software", "changed a software config or deployment"
+    SIGNALLED = "signalled", "signalled a resource"
+    INSPECTED = "inspected", "inspected a Heat stack"
+    REVEALED = "revealed", "revealed secrets"
+
+
+class AuditEntry(models.Model):
+    """Who did what. It holds names, so that it outlives the user and the thing."""
+
+    time = models.DateTimeField(default=timezone.now, db_index=True)
+    username = models.CharField("who", max_length=150, blank=True)
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="audit_entries")
+    deed = models.CharField(max_length=32, choices=Deed)
+    subject = models.TextField(blank=True)
+    address = models.CharField(max_length=64, blank=True, help_text="Where a sign-in came from.")
+    claim = models.CharField(
+        max_length=64, blank=True, help_text="A keyed hash of the name that a sign-in was tried with."
+    )
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "audit entries"
+        indexes = [models.Index(fields=["deed", "time"])]
+
+    def __str__(self) -> str:
+        return f"{self.username or 'Someone'} {self.get_deed_display()}"

@@ -9,6 +9,7 @@ from django.core.exceptions import SuspiciousOperation
 from rest_framework import exceptions
 from rest_framework.response import Response
 
+from orchweb.accounts.sign_ins import ThrottledError
 from orchweb.engine import wording
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
@@ -57,7 +58,10 @@ def not_found(entity: str, name: str) -> ApiError:
 
 def respond(error: Exception, context: Any) -> Response:
     """The exception handler of every view."""
-    return _as_api_error(error).response()
+    response = _as_api_error(error).response()
+    if isinstance(error, ThrottledError):
+        response["Retry-After"] = error.seconds
+    return response
 
 
 def _as_api_error(error: Exception) -> ApiError:
@@ -73,6 +77,8 @@ def _as_api_error(error: Exception) -> ApiError:
             return ApiError(" ".join(one.message for one in found), diagnostics=found)
         case exceptions.APIException():
             return ApiError(str(error.detail), HTTPStatus(error.status_code))
+        case ThrottledError():
+            return ApiError(str(error), HTTPStatus.TOO_MANY_REQUESTS)
         case ProblemError():
             return ApiError(error.problems[0].message)
         case SuspiciousOperation():

@@ -10,6 +10,7 @@ from django.utils import timezone
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from orchweb.accounts import sign_ins
 from orchweb.accounts.models import Membership, Token
 from orchweb.api.errors import ApiError
 from orchweb.api.links import link
@@ -80,6 +81,7 @@ class Identity(OpenViews):
         if user is None or not _in_our_domain(given):
             raise _refused()
         membership = _in_scope(Membership.objects.filter(user_id=user.pk), auth)
+        sign_ins.record_success(self.request, membership.user)
         membership.tokens.filter(name=TOKEN_NAME, expires_at__lte=timezone.now()).delete()
         return Token.objects.issue(membership, TOKEN_NAME, LIFETIME)
 

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from django.db import transaction
 
-from orchweb.accounts.models import Membership, Project
+from orchweb.accounts import audit
+from orchweb.accounts.models import Deed, Membership, Project
 from orchweb.cloud.openstack.account import AccountError, read_account
 from orchweb.cloud.protocol import CloudError
 from orchweb.hot.problems import listed, suggest
 from orchweb.stacks.clouds import connect, default_cloud
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
-from orchweb.stacks.operations.errors import BusyError, InvalidError, UnsupportedError
+from orchweb.stacks.operations.errors import BusyError, ForbiddenError, InvalidError, UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def add_cloud(
     actor: Membership, clouds_yaml: str, *, name: str = "", entry: str = "", replace: bool = False
 ) -> CloudAccount:
     """Store an entry of a clouds.yaml, if it signs in. With `replace`, it may renew a cloud's credentials."""
-    require_writer(actor)
+    _require_admin(actor)
     try:
         entry, account = read_account(clouds_yaml, entry, name)
     except AccountError as error:
@@ -67,6 +68,7 @@ def add_cloud(
             _require_unused(actor, name, "be pointed at another project or region")
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
         row.credentials = asdict(account)
+        audit.record(actor, Deed.RENEWED_CLOUD if row.pk else Deed.ADDED_CLOUD, f"{name} at {row.auth_url}")
         row.save()
     return row
 
@@ -81,21 +83,30 @@ def probe_cloud(actor: Membership, name: str) -> "list[Finding]":
 
 @transaction.atomic
 def set_default_cloud(actor: Membership, name: str) -> None:
-    require_writer(actor)
+    _require_admin(actor)
     lock_clouds(actor)
     name = choose_cloud(actor, name)
     actor.project.clouds.update(is_default=False)
     actor.project.clouds.filter(name=name).update(is_default=True)
+    audit.record(actor, Deed.CHOSE_CLOUD, name)
 
 
 @transaction.atomic
 def remove_cloud(actor: Membership, name: str) -> None:
     """If it was the default, the local cloud is that again."""
-    require_writer(actor)
+    _require_admin(actor)
     lock_clouds(actor)
     row = _added(actor, name)
     _require_unused(actor, name, "be removed")
     row.delete()
+    audit.record(actor, Deed.REMOVED_CLOUD, name)
+
+
+def _require_admin(actor: Membership) -> None:
+    if not actor.is_admin:
+        raise ForbiddenError(
+            "Your role in this project does not allow changes to its clouds. An admin's does."
+        )
 
 
 def _added(actor: Membership, name: str) -> CloudAccount:

@@ -4,17 +4,23 @@ from uuid import UUID
 
 from django.db import transaction
 
+from orchweb.accounts import audit
+from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action
 from orchweb.hot.values import Value
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import transitions
 from orchweb.stacks.models import Resource, Run, SoftwareDeployment
 from orchweb.stacks.operations.errors import UnsupportedError
+from orchweb.stacks.operations.guard import require_writer
 
 
 @transaction.atomic
-def signal(resource: Resource, payload: Value) -> None:
-    """The caller has shown a right to signal: a writer's token, or the resource's own secret URL."""
+def signal(resource: Resource, payload: Value, actor: Membership | None = None) -> None:
+    """With no `actor`, the caller has shown the resource's own secret URL."""
+    if actor:
+        require_writer(actor, resource.stack)
+        audit.record(actor, audit.Deed.SIGNALLED, f"{resource.address} in {resource.root}")
     run = transitions.lock(resource.stack)
     if isinstance(payload, dict) and "unset_hook" in payload:
         hook = payload["unset_hook"]

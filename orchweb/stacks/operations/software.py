@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
+from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.hot.values import Value
 from orchweb.stacks import transitions
@@ -12,34 +13,42 @@ from orchweb.stacks.operations.guard import require_writer
 from orchweb.stacks.operations.signals import nudge
 
 
-def _require_owner(actor: Membership, record: SoftwareConfig | SoftwareDeployment) -> None:
+def _authorise(actor: Membership, verb: str, record: SoftwareConfig | SoftwareDeployment) -> None:
+    """Refuse a change, or else record it in the caller's transaction."""
     require_writer(actor)
     if record.project_id != actor.project_id:
         raise ForbiddenError("It belongs to another project.")
+    audit.record(actor, audit.Deed.CHANGED_SOFTWARE, f"{verb} {record._meta.verbose_name} {record.pk}")
 
 
+@transaction.atomic
 def create_config(actor: Membership, **fields: Value) -> SoftwareConfig:
-    require_writer(actor)
-    return SoftwareConfig.objects.create(project_id=actor.project_id, **fields)
+    config = SoftwareConfig(project_id=actor.project_id, **fields)
+    _authorise(actor, "create", config)
+    config.save()
+    return config
 
 
 @transaction.atomic
 def delete_config(actor: Membership, config: SoftwareConfig) -> None:
-    _require_owner(actor, config)
+    _authorise(actor, "delete", config)
     if config.deployments.exists():
         raise UnsupportedError(f"Software config with id {config.pk} can not be deleted as it is referenced.")
     config.delete()
 
 
+@transaction.atomic
 def create_deployment(actor: Membership, **fields: Value) -> SoftwareDeployment:
-    require_writer(actor)
     defaults = {"action": "INIT", "status": "COMPLETE", "input_values": {}}
-    return SoftwareDeployment.objects.create(project_id=actor.project_id, **defaults | fields)
+    deployment = SoftwareDeployment(project_id=actor.project_id, **defaults | fields)
+    _authorise(actor, "create", deployment)
+    deployment.save()
+    return deployment
 
 
 @transaction.atomic
 def update_deployment(actor: Membership, deployment: SoftwareDeployment, **fields: Value) -> None:
-    _require_owner(actor, deployment)
+    _authorise(actor, "update", deployment)
     if deployment.root and "status_reason" in fields:  # It becomes the reason of a resource and a stack.
         fields["status_reason"] = transitions.lock(deployment.root).secrets.mask(fields["status_reason"])
     fields["updated_at"] = timezone.now()
@@ -51,7 +60,7 @@ def update_deployment(actor: Membership, deployment: SoftwareDeployment, **field
 
 @transaction.atomic
 def delete_deployment(actor: Membership, deployment: SoftwareDeployment) -> None:
-    _require_owner(actor, deployment)
+    _authorise(actor, "delete", deployment)
     nudge(deployment)
     deployment.delete()
     if deployment.resource_id:  # Its config was derived for it alone, and nothing else would remove it.

@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
+from orchweb.accounts.members import require_admin
 from orchweb.accounts.models import Membership
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
@@ -52,13 +53,13 @@ def _show(request: HttpRequest, actor: Membership, status: int = 200, **context:
     return page(request, actor, "web/clouds.html", shared | context, status)
 
 
-@require_http_methods(["GET", "POST"])
+@require_http_methods(["GET", "HEAD", "POST"])
 @sensitive_post_parameters()
 @in_project
 def cloud_list(request: HttpRequest, actor: Membership) -> HttpResponse:
-    if request.method == "GET":
+    if request.method != "POST":
         return _show(request, actor)
-    require_writer(actor)
+    require_admin(actor)
     if (form := CloudForm(request.POST, request.FILES)).is_valid():
         choices = {key: form.cleaned_data[key] for key in ("name", "entry", "replace")}
         try:
@@ -74,7 +75,7 @@ def cloud_list(request: HttpRequest, actor: Membership) -> HttpResponse:
 @require_POST
 @in_project
 def change_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResponse:
-    require_writer(actor)
+    (require_writer if "test" in request.POST else require_admin)(actor)
     if name not in [cloud.name for cloud in clouds_in(actor.project_id)]:
         raise Http404
     try:

@@ -1,0 +1,42 @@
+"""What a project's admin does to its memberships."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+
+from orchweb.accounts import audit
+from orchweb.accounts.models import Deed, Membership, Project, Role
+
+
+def require_admin(actor: Membership) -> None:
+    if not actor.is_admin:
+        raise PermissionDenied(f"Only an admin of the project {actor.project} may do this.")
+
+
+def give_role(actor: Membership, username: str, role: str) -> None:
+    """Add a user to the project, or change the role that they have in it."""
+    with _keeping_an_admin(actor):
+        if (user := User.objects.filter(username=username, is_active=True).first()) is None:
+            raise ValidationError(f"There is no user {username}. Accounts are made in the admin console.")
+        actor.project.memberships.update_or_create(user=user, defaults={"role": role})
+        audit.record(actor, Deed.GAVE_ROLE, f"{role} to {username}")
+
+
+def remove(actor: Membership, member: Membership) -> None:
+    """Their tokens for the project go too."""
+    with _keeping_an_admin(actor):
+        actor.project.memberships.filter(pk=member.pk).delete()
+        audit.record(actor, Deed.REMOVED_MEMBER, member.user)
+
+
+@contextmanager
+def _keeping_an_admin(actor: Membership) -> Iterator[None]:
+    require_admin(actor)
+    with transaction.atomic():
+        project = Project.objects.select_for_update(no_key=True).get(pk=actor.project_id)
+        yield
+        if not project.memberships.filter(role=Role.ADMIN, user__is_active=True).exists():
+            raise ValidationError("The project needs an admin. Make someone else one first.")

@@ -1,0 +1,58 @@
+"""Who is in the project. Its admins change that, and see what has been done in it."""
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_http_methods, require_POST
+
+from orchweb.accounts import members
+from orchweb.accounts.models import Membership, Role
+from orchweb.web.access import in_project
+from orchweb.web.pages import page
+
+RECENT = 50
+
+
+class RoleForm(forms.Form):
+    username = forms.CharField(label="User name", max_length=150)
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@in_project
+def member_list(request: HttpRequest, actor: Membership) -> HttpResponse:
+    form = RoleForm()
+    if request.method == "POST":
+        members.require_admin(actor)
+        if (form := RoleForm(request.POST)).is_valid():
+            try:
+                members.give_role(actor, **form.cleaned_data)
+            except ValidationError as refusal:
+                form.add_error(None, refusal)
+            else:
+                messages.info(request, "{username} now has the role {role}.".format(**form.cleaned_data))
+                return redirect("web:members")
+    context = {
+        "members": actor.project.memberships.select_related("user").order_by("user__username"),
+        "roles": Role.choices,
+        "form": form,
+        "entries": actor.project.audit_entries.all()[:RECENT] if actor.is_admin else (),
+    }
+    return page(request, actor, "web/members.html", context, 400 if form.errors else 200)
+
+
+@require_POST
+@in_project
+def remove(request: HttpRequest, actor: Membership, member_id: int) -> HttpResponse:
+    member = get_object_or_404(actor.project.memberships, pk=member_id)
+    try:
+        members.remove(actor, member)
+    except ValidationError as refusal:
+        messages.error(request, refusal.message)
+    else:
+        messages.info(
+            request, f"Removed {member.user} from {actor.project}, and revoked their tokens for it."
+        )
+    return redirect("web:members")
