@@ -43,7 +43,7 @@ def _attributes(node: Node) -> dict[str, str]:
         "fontcolor": "black",
         "penwidth": "1",
     }
-    label = _text(node.name, node.caption, node.look.label)
+    label = _text(node.name, node.caption, *([] if node.look is Look.PLANNED else [node.look.label]))
     return plain | _STYLES.get(node.look, {}) | {"label": label, "class": f"look-{node.look.slug}"}
 
 
@@ -59,4 +59,4 @@ def _fill(dot: graphviz.Digraph, box: Node, graph: Graph) -> None:
         if link.source in graph.nodes and link.target in graph.nodes:
             ends = {"ltail": link.source, "lhead": link.target}
             clusters = {end: f"cluster_{key}" for end, key in ends.items() if graph.nodes[key].children}
-            dot.edge(link.source, link.target, tooltip=_text(f"{link.how}, line {link.line}"), **clusters)
+            dot.edge(link.source, link.target, tooltip=_text(f"{link.reason}, line {link.line}"), **clusters)

@@ -1,21 +1,24 @@
 """Chooses what to show of a graph, so that a stack of any size opens on what matters."""
 
-from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
-from orchweb.graph.looks import Look
-from orchweb.graph.model import Graph, Link, Node
+from orchweb.graph.looks import CHANGES, URGENCY, Look
+from orchweb.graph.model import Graph, Link, Node, tally
 
 SMALL = 24
 """A stack of this many nodes is shown whole. A larger, healthy one is opened until it shows as many."""
 FAILING = 60
-"""Further failing paths are opened until this many nodes show."""
+"""Further failing or matching paths are opened until this many nodes show."""
 MOST_MEMBERS = 5
 MOST_RESOURCES = 80
 """A box with more than these shows the most urgent, and sums up the rest."""
-
-_URGENCY = {look: rank for rank, look in enumerate(Look)}
+MOST_BESIDE_A_FAILURE = 9
+"""The same, for a box of more than `SMALL` nodes that was opened only for the failure in it."""
+MORE = 100
+"""How many of the rest show each time that it is opened."""
 
 
 @dataclass(eq=False)
@@ -35,81 +38,134 @@ class Shown:
             yield from child.walk()
 
 
-def fold(graph: Graph, choices: Mapping[str, bool] | None = None, selected: Node | None = None) -> Shown:
-    """`choices` says which boxes the user has opened or folded. The `selected` node is always shown."""
-    pinned = {node.id for node in (*selected.ancestors, selected)} if selected else set()
-    forced = {**(choices or {}), **{node.id: True for node in (selected.ancestors if selected else ())}}
-    small = len(graph.nodes) <= SMALL
+def fold(
+    graph: Graph,
+    choices: Mapping[str, bool] | None = None,
+    selected: Node | None = None,
+    matches: Collection[Node] | None = None,
+) -> Shown:
+    """`choices` says which boxes the user has opened or folded. The `selected` node is always shown.
 
-    def contents(box: Node) -> list[Node]:
-        return box.children if small or forced.get(_rest_id(box)) else _abridge(box, pinned)
+    With `matches`, only they and the boxes around them are.
+    """
+    return _Folder(graph, choices or {}, selected, matches).show(graph.root)
 
-    if small:
-        opened = set(graph.nodes)
-    elif graph.root.on_path:
-        opened = _failing_paths(graph.root)
-    else:
-        opened = _outermost(graph.root)
 
-    def show(node: Node) -> Shown:
-        if not (node is graph.root or forced.get(node.id, node.id in opened)):
+def unfold(node: Node) -> Shown:
+    """Everything, at every depth."""
+    return _open(node, [unfold(child) for child in node.children])
+
+
+def _open(box: Node, inside: list[Shown]) -> Shown:
+    ids = {child.node.id for child in inside}
+    return Shown(box, inside, [link for link in box.links if link.source in ids and link.target in ids])
+
+
+class _Folder:
+    def __init__(
+        self,
+        graph: Graph,
+        choices: Mapping[str, bool],
+        selected: Node | None,
+        matches: Collection[Node] | None,
+    ) -> None:
+        self._root, self._small = graph.root, len(graph.nodes) <= SMALL
+        parents = selected.ancestors if selected else []
+        self._pinned = {*parents, selected}
+        self._choices = {**choices, **{node.id: True for node in parents}}
+        self._matches = matches
+        self._holders = {
+            parent
+            for box in {node.parent for node in matches or ()}
+            if box
+            for parent in (*box.ancestors, box)
+        }
+        self._urgent = cache(self._most_urgent)
+        if matches is not None:
+            self._opened = self._paths()
+        elif self._small:
+            self._opened = set(graph.nodes.values())
+        else:
+            self._opened = self._paths() if graph.root.on_path else self._outermost()
+
+    def show(self, node: Node) -> Shown:
+        if node is not self._root and (
+            node.kind == "rest" or not self._choices.get(node.id, node in self._opened)
+        ):
             return Shown(node)
-        inside = contents(node)
-        ids = {child.id for child in inside}
-        links = [link for link in node.links if link.source in ids and link.target in ids]
-        return Shown(node, [show(child) for child in inside], links)
+        return _open(node, [self.show(child) for child in self._contents(node)])
 
-    return show(graph.root)
+    def _paths(self) -> set[Node]:
+        """Depth first, so that one cause or match shows in full before the next shows at all."""
+        opened: set[Node] = set()
+        count = 0
 
+        def descend(box: Node) -> None:
+            nonlocal count
+            opened.add(box)
+            count += len(inside := self._urgent(box))
+            for number, child in enumerate(filter(self._leads_on, inside)):
+                if number == 0 or count < FAILING:
+                    descend(child)
 
-def _failing_paths(root: Node) -> set[str]:
-    """Depth first, so that one cause shows in full before the next shows at all."""
-    opened: set[str] = set()
-    count = 0
+        descend(self._root)
+        return opened
 
-    def descend(box: Node) -> None:
-        nonlocal count
-        opened.add(box.id)
-        count += len(inside := _abridge(box, set()))
-        failing = [child for child in inside if child.on_path and child.children and child.kind != "rest"]
-        for number, child in enumerate(sorted(failing, key=_urgency)):
-            if number == 0 or count < FAILING:
-                descend(child)
+    def _leads_on(self, node: Node) -> bool:
+        return node.on_path and bool(node.children) if self._matches is None else node in self._holders
 
-    descend(root)
-    return opened
+    def _outermost(self) -> set[Node]:
+        opened: set[Node] = set()
+        count, pending = 0, deque([self._root])
+        while pending:
+            inside = self._urgent(box := pending.popleft())
+            if box is self._root or count + len(inside) <= SMALL:
+                opened.add(box)
+                count += len(inside)
+                pending += (child for child in inside if child.children)
+        return opened
 
+    def _candidates(self, box: Node) -> list[Node]:
+        """A match that holds no other shows all that is in it, once it is opened."""
+        if self._matches is None or not (box in self._holders or box is self._root):
+            return box.children
+        return [child for child in box.children if child in self._matches or child in self._holders]
 
-def _outermost(root: Node) -> set[str]:
-    opened: set[str] = set()
-    count, pending = 0, deque([root])
-    while pending:
-        box = pending.popleft()
-        inside = _abridge(box, set())
-        if box is root or count + len(inside) <= SMALL:
-            opened.add(box.id)
-            count += len(inside)
-            pending += (child for child in inside if child.children and child.kind != "rest")
-    return opened
+    def _ranked(self, box: Node) -> list[Node]:
+        """Ordinary progress does not count, or the picture would be laid out anew at every step."""
+        failing = {child.id for child in box.children if child.on_path}
+        beside = {link.source for link in box.links if link.target in failing}
+        beside |= {link.target for link in box.links if link.source in failing}
 
+        def urgency(node: Node) -> tuple[bool, bool, int]:
+            look = node.look if node.role or node.look in CHANGES else Look.COMPLETE
+            return not node.on_path, not node.on_path and node.id not in beside, URGENCY[look]
 
-def _urgency(node: Node) -> tuple[bool, int]:
-    """Ordinary progress does not count, or the picture would be laid out anew at every step."""
-    return not node.on_path, _URGENCY[node.look if node.role else Look.COMPLETE]
+        return sorted(self._candidates(box), key=urgency)
 
+    def _most_urgent(self, box: Node) -> list[Node]:
+        ranked = self._ranked(box)
+        most = MOST_MEMBERS if box.kind == "group" else MOST_RESOURCES
+        if self._matches is not None:
+            most = SMALL
+        elif box.on_path and box.kind != "group" and len(ranked) > SMALL:
+            notable = sum(child.on_path for child in ranked)
+            most = min(MOST_RESOURCES, max(MOST_BESIDE_A_FAILURE, notable + 2))
+        return ranked if self._small or len(ranked) <= most else ranked[: most - 2]
 
-def _rest_id(box: Node) -> str:
-    return f"{box.id}-rest"
-
-
-def _abridge(box: Node, pinned: set[str]) -> list[Node]:
-    most = MOST_MEMBERS if box.kind == "group" else MOST_RESOURCES
-    if len(box.children) <= most:
-        return box.children
-    kept = {child.id for child in sorted(box.children, key=_urgency)[: most - 2]} | pinned
-    others = [child for child in box.children if child.id not in kept]
-    tally = Counter(Look.FAILED if node.look in (Look.CAUSE, Look.THROUGH) else node.look for node in others)
-    looks = sorted(tally, key=_URGENCY.__getitem__)
-    summary = ", ".join(f"{tally[look]:,} {look.label}" for look in looks)
-    rest = Node(_rest_id(box), f"{len(others):,} more", "rest", looks[0], type=summary, children=others)
-    return [*(child for child in box.children if child.id in kept), rest]
+    def _contents(self, box: Node) -> list[Node]:
+        kept, rest_id, openings = set(self._urgent(box)), f"{box.id}-rest", 0
+        while self._choices.get(rest_id):
+            openings += 1
+            rest_id = f"{box.id}-rest{openings + 1}"
+        if openings:
+            kept = set(self._ranked(box)[: len(kept) + openings * MORE])
+        kept |= self._pinned
+        inside = [child for child in box.children if child in kept]
+        if others := [child for child in self._candidates(box) if child not in kept]:
+            look = min((node.look for node in others), key=URGENCY.__getitem__)
+            look = Look.FAILED if look in (Look.CAUSE, Look.THROUGH) else look
+            inside.append(
+                Node(rest_id, f"{len(others):,} more", "rest", look, type=tally(others), children=others)
+            )
+        return inside

@@ -11,7 +11,7 @@ from hashlib import sha256
 from itertools import pairwise
 
 import graphviz
-from django.core.cache import cache
+from django.core.cache.backends.locmem import LocMemCache
 
 from orchweb.graph import engines
 from orchweb.graph.folding import Shown
@@ -25,10 +25,15 @@ SIGN, TOGGLE = 32, 24
 """The room that a node's sign, and a box's button, take beside its text."""
 _LEAST_TEXT = 116
 """Wide enough for most, so that nodes line up."""
-_REST_WIDTH = 250
+_TALLY_WIDTH = 190
+"""The room for a count of members. It is fixed, so that the count can change and move nothing."""
 _TALLEST_COLUMN = 8
 _INCH = 72
 _RETRY_SECONDS = 30
+_GAP = 10
+
+cache = LocMemCache("layouts", {"OPTIONS": {"MAX_ENTRIES": 2_000}})
+"""It is made here, since a command draws with no settings."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +54,14 @@ class Layout:
             if box.children:
                 levels[len(box.node.ancestors)].append(box)
         for depth in sorted(levels, reverse=True):
-            sources = [self._skeleton(box) for box in levels[depth]]
-            self.inside.update(zip(levels[depth], _arrange(sources), strict=True))
+            linked = [box for box in levels[depth] if box.links]
+            self.inside.update(zip(linked, _arrange(list(map(self._skeleton, linked))), strict=True))
+            self.inside.update((box, self._grid(box)) for box in levels[depth] if not box.links)
 
     def size(self, shown: Shown) -> Point:
         node = shown.node
-        if node.kind == "rest":
-            return _REST_WIDTH, NODE_HEIGHT
-        name, caption = ems(clipped(node.name)) * NAME_SIZE, ems(clipped(node.caption)) * CAPTION_SIZE
+        name = ems(clipped(node.name)) * NAME_SIZE
+        caption = _TALLY_WIDTH if node.is_tallied else ems(clipped(node.caption)) * CAPTION_SIZE
         if shown.children:
             width, height = self.inside[shown].size
             title = SIGN + name + PADDING + caption + TOGGLE + PADDING
@@ -64,6 +69,21 @@ class Layout:
         return math.ceil(
             SIGN + max(max(name, caption) + TOGGLE * shown.is_folded, _LEAST_TEXT) + PADDING
         ), NODE_HEIGHT
+
+    def _grid(self, box: Shown) -> Arrangement:
+        """What has no edges needs no Graphviz. It goes in columns, which make a shape like a screen's."""
+        sizes = [self.size(child) for child in box.children]
+        tallest = math.inf
+        if len(sizes) > _TALLEST_COLUMN:
+            tallest = math.sqrt(sum((width + _GAP) * (height + _GAP) for width, height in sizes) / 1.3)
+        centres, left, top, right, bottom = {}, 0.0, 0.0, 0.0, 0.0
+        for number, (width, height) in enumerate(sizes):
+            if top and top + height / 2 > tallest:
+                left, top = right + _GAP, 0
+            centres[number] = (left + width / 2, top + height / 2)
+            right, bottom = max(right, left + width), max(bottom, top + height)
+            top += height + _GAP
+        return Arrangement((right, bottom), centres, {})
 
     def _skeleton(self, box: Shown) -> str:
         graph = graphviz.Digraph(

@@ -1,34 +1,21 @@
-"""A stack as a tree of nodes, read without decrypting any resource's values."""
+"""A stack as a tree of nodes."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
-from functools import cache
-from typing import Any, Literal, Self
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 from uuid import UUID, uuid5
 
 from orchweb.engine.state import Role
-from orchweb.graph.looks import Look
-from orchweb.resources.catalogue import stored_type
-from orchweb.stacks import reports
-from orchweb.stacks.models import Edge, Output, Resource, Stack
+from orchweb.graph.looks import CHANGES, FAILURES, URGENCY, Look
+
+if TYPE_CHECKING:
+    from orchweb.stacks.models import Stack
 
 Kind = Literal["stack", "group", "resource", "output", "rest"]
 """A resource with a child stack is a `stack` or a `group`. Folding adds a `rest` for what it leaves out."""
 
-_ROW = (
-    "id",
-    "stack_id",
-    "name",
-    "address",
-    "type",
-    "kind",
-    "action",
-    "status",
-    "role",
-    "file",
-    "line",
-    "retired",
-)
+_WRITTEN = ("get_attr", "get_resource", "depends_on", "Ref")
 
 
 @dataclass(frozen=True)
@@ -39,6 +26,15 @@ class Link:
     target: str
     how: str
     line: int
+
+    @property
+    def is_hidden(self) -> bool:
+        """No template states it, and `how` is the rule that added it."""
+        return self.how not in _WRITTEN
+
+    @property
+    def reason(self) -> str:
+        return f"a hidden rule ({self.how})" if self.is_hidden else self.how
 
 
 @dataclass(eq=False, slots=True)
@@ -62,7 +58,9 @@ class Node:
     links: list[Link] = field(default_factory=list, repr=False)
     """Between its children."""
     on_path: bool = False
-    """It is, or holds, a cause, a failure or a broken output."""
+    """It is, or holds, a cause, a failure, a broken output or a planned change."""
+    uncertain: bool = False
+    """Whether it will exist depends on a value that is not known yet."""
 
     @property
     def ancestors(self) -> "list[Node]":
@@ -70,51 +68,99 @@ class Node:
         return [*self.parent.ancestors, self.parent] if self.parent else []
 
     @property
+    def is_tallied(self) -> bool:
+        """Its caption counts its members, and so changes with their status."""
+        return self.kind in ("group", "rest") and any(
+            child.look is not Look.PLANNED for child in self.children
+        )
+
+    @property
     def caption(self) -> str:
-        """Its type, in few words."""
+        """Its type in few words, or how its members stand."""
+        if self.is_tallied:
+            return tally(self.children)
         short = self.type.rpartition("::")[2].rpartition("/")[2]
-        notes = ["simulated"] * self.simulated + ["to be deleted"] * self.retired
-        return " · ".join([short, *notes])
+        notes = {"simulated": self.simulated, "to be deleted": self.retired, "maybe": self.uncertain}
+        return " · ".join([short, *(note for note, holds in notes.items() if holds)])
 
     def walk(self) -> "Iterator[Node]":
         """What it holds, at any depth."""
         for child in self.children:
             yield child
-            yield from child.walk()
+            if child.children:
+                yield from child.walk()
 
     def adopt(self, child: "Node") -> None:
         child.parent = self
         self.children.append(child)
+
+    def pruned(self, depth: int) -> "Node":
+        """A copy that goes only this many levels down."""
+        copy = replace(self, children=[], links=self.links if depth else [])
+        for child in self.children if depth else ():
+            copy.adopt(child.pruned(depth - 1))
+        return copy
+
+    def reach(self, *, forward: bool) -> set[str]:
+        """The ids of all that needs it, or that it needs. It shares those of the boxes around it."""
+        found: set[str] = set()
+        for step in (*self.ancestors, self):
+            beyond = defaultdict(list)
+            for link in step.parent.links if step.parent else ():
+                near, far = (link.source, link.target) if forward else (link.target, link.source)
+                beyond[near].append(far)
+            pending = [step.id]
+            while pending:
+                new = [other for other in beyond[pending.pop()] if other not in found]
+                found.update(new)
+                pending += new
+        return found
+
+
+def tally(nodes: Iterable[Node]) -> str:
+    """Such as `3 failed, 47 complete`."""
+    counts = Counter(Look.FAILED if node.look in (Look.CAUSE, Look.THROUGH) else node.look for node in nodes)
+    return ", ".join(f"{counts[look]:,} {look.label}" for look in sorted(counts, key=URGENCY.__getitem__))
 
 
 def output_id(stack_id: UUID | str, name: str) -> str:
     return str(uuid5(UUID(str(stack_id)), ascii(name)))
 
 
+def output_node(box: Node, name: str, file: str, line: int, *, is_cause: bool) -> Node:
+    """A broken output is a cause if something failed on it, and otherwise only a warning."""
+    assert box.stack_id
+    return Node(
+        output_id(box.stack_id, name),
+        name,
+        "output",
+        Look.CAUSE if is_cause else Look.BROKEN,
+        ".".join(filter(None, (box.address, "outputs", name))),
+        "output",
+        "BROKEN",
+        Role.CAUSE.value if is_cause else "",
+        file,
+        line,
+        stack_id=box.stack_id,
+    )
+
+
 class Graph:
     def __init__(self, root: Node) -> None:
         self.root = root
         self.nodes = {node.id: node for node in root.walk()}
+        notable = (*FAILURES, *CHANGES)
         for node in self.nodes.values():
-            if node.look in (Look.CAUSE, Look.BROKEN, Look.FAILED):
+            if node.look in notable and node.look is not Look.THROUGH:
                 for step in (*node.ancestors, node):
                     step.on_path = True
 
-    @classmethod
-    def of(cls, stack: Stack) -> Self:
+    @staticmethod
+    def of(stack: "Stack") -> "Graph":
         """`stack` may be a nested one."""
-        look = Look.of(stack.action, stack.status)
-        root = Node(str(stack.pk), stack.name, "stack", look, stack.address, stack.file, stack.state)
-        root.stack_id, root.file = stack.pk, stack.file
-        boxes = _add_resources(stack, root)
-        _add_broken_outputs(stack, boxes)
-        edges = Edge.objects.filter(root_id=stack.root_id).order_by("pk")
-        for stack_id, source, target, how, line in edges.values_list(
-            "resource__stack_id", "needs_id", "resource_id", "how", "line"
-        ):
-            if stack_id in boxes:
-                boxes[stack_id].links.append(Link(str(source), str(target), how, line))
-        return cls(root)
+        from orchweb.graph.stored import read  # The rest of this package works with no database.
+
+        return read(stack)
 
     def to_json(self) -> dict[str, Any]:
         """A node's `parent` is null if it lies in the stack itself."""
@@ -127,69 +173,9 @@ class Graph:
                     "parent": node.parent.id if node.parent and node.parent is not self.root else None,
                     "role": node.role or None,
                     "on_failing_path": node.on_path,
+                    "uncertain": node.uncertain,
                 }
                 for node in self.nodes.values()
             ],
             "edges": [asdict(link) for box in (self.root, *self.nodes.values()) for link in box.links],
         }
-
-
-def _add_resources(stack: Stack, root: Node) -> dict[UUID, Node]:
-    """Return the node that holds each stack's resources."""
-    mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
-    rows = list(Resource.objects.filter(root_id=stack.root_id).values_list(*_ROW, named=True))
-    kinds = {row.kind for row in rows} if stack.root.cloud == "local" else set()
-    simulated = {kind for kind in kinds if stored_type(kind).calls_cloud}
-    nodes = {
-        row.id: Node(
-            str(row.id),
-            row.name,
-            "resource",
-            Look.of(row.action, row.status, row.role),
-            row.address,
-            mask(row.type),
-            f"{row.action}_{row.status}",
-            row.role,
-            row.file,
-            row.line,
-            row.retired,
-            row.kind in simulated,
-        )
-        for row in rows
-    }
-    boxes = {}
-    nested = Stack.objects.filter(root_id=stack.root_id).live()
-    for stack_id, owner_id, is_group in nested.values_list("id", "owner_id", "is_group"):
-        if owner := nodes.get(owner_id):
-            owner.kind, owner.stack_id = "group" if is_group else "stack", stack_id
-            boxes[stack_id] = owner
-    boxes[stack.pk] = root
-    for row in rows:
-        if row.stack_id in boxes:
-            boxes[row.stack_id].adopt(nodes[row.id])
-    return boxes
-
-
-def _add_broken_outputs(stack: Stack, boxes: dict[UUID, Node]) -> None:
-    """A broken output is a cause if something failed on it, and otherwise only a warning."""
-    broken = Output.objects.filter(root_id=stack.root_id, is_cause=True).defer("value", "errors")
-    if not (outputs := [output for output in broken if output.stack_id in boxes]):
-        return
-    blamed = {(one.stack_id, one.output) for one in reports.occurrences(stack.root) if one.is_error}
-    for output in outputs:
-        box, is_cause = boxes[output.stack_id], (str(output.stack_id), output.name) in blamed
-        box.adopt(
-            Node(
-                output_id(output.stack_id, output.name),
-                output.name,
-                "output",
-                Look.CAUSE if is_cause else Look.BROKEN,
-                ".".join(filter(None, (box.address, "outputs", output.name))),
-                "output",
-                "BROKEN",
-                Role.CAUSE.value if is_cause else "",
-                output.file,
-                output.line,
-                stack_id=output.stack_id,
-            )
-        )

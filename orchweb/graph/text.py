@@ -16,6 +16,11 @@ def clipped(text: str, most: int = 32) -> str:
     return printable(text if len(text) <= most else f"{text[:half]}…{text[1 - half :]}")
 
 
+def shortened_list(text: str, most: int = 36) -> str:
+    """Leave off the last of a list's items, if all do not fit."""
+    return text if len(text) <= most else f"{text[:most].rpartition(', ')[0]}, …"
+
+
 def ems(text: str) -> float:
     """A generous guess at its width. Only the browser knows the font."""
     return sum(

@@ -1,4 +1,4 @@
-// Pans and zooms the graph. Until the reader moves it, it keeps what matters in view by itself.
+// <pan-zoom> moves the graph inside it. Until the reader moves it, it keeps what matters in view by itself.
 
 const MARGIN = 10;
 const TOOLS = 36;
@@ -10,40 +10,64 @@ const DRAG_THRESHOLD = 4;
 const STEP = 1.25;
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
-const MOST_URGENT_FIRST = [".selected", ".look-cause", ".look-broken", ".look-failed"];
+const MOST_URGENT_FIRST = [".selected", ".match", ".look-cause", ".look-broken", ".look-failed", ".node.on-path"];
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
-export class Camera {
-  #stage;
+class PanZoom extends HTMLElement {
   #x = 0;
   #y = 0;
   #scale = 1;
   #moved = false;
   #pointers = new Map();
   #dragged = false;
+  #attached;
 
-  constructor(stage) {
-    this.#stage = stage;
-    const onGraph = (handle) => (event) => event.target.closest(".viewport") && handle(event);
-    stage.addEventListener("wheel", onGraph((event) => this.#wheel(event)), { passive: false });
-    stage.addEventListener("keydown", onGraph((event) => this.#key(event)));
-    stage.addEventListener("pointerdown", onGraph((event) => this.#press(event)));
-    stage.addEventListener("focusin", onGraph(({ target }) => target.matches(".graph :focus-visible") && this.show(target)));
+  connectedCallback() {
+    const { signal } = (this.#attached = new AbortController());
+    const onGraph = (name, handle, options) => this.#viewport.addEventListener(name, handle, { signal, ...options });
+    onGraph("wheel", (event) => this.#wheel(event), { passive: false });
+    onGraph("keydown", (event) => this.#key(event));
+    onGraph("pointerdown", (event) => this.#press(event));
+    onGraph("focusin", ({ target }) => target.matches(".graph :focus-visible") && this.show(target));
     // The click that ends a drag selects nothing.
-    stage.addEventListener("click", onGraph((event) => this.#dragged && event.stopPropagation()), true);
-    stage.addEventListener("click", (event) => this.#command(event.target.closest("[data-zoom]")?.dataset.zoom));
-    addEventListener("pointermove", (event) => this.#drag(event));
-    for (const name of ["pointerup", "pointercancel"]) addEventListener(name, (event) => this.#release(event));
-    new ResizeObserver(() => this.refresh()).observe(stage);
+    onGraph("click", (event) => this.#dragged && event.stopPropagation(), { capture: true });
+    this.addEventListener("click", (event) => this.#command(event.target.closest("[data-zoom]")?.dataset.zoom), { signal });
+    addEventListener("pointermove", (event) => this.#drag(event), { signal });
+    for (const name of ["pointerup", "pointercancel"]) addEventListener(name, (event) => this.#release(event), { signal });
+    const sizes = new ResizeObserver(() => this.refresh());
+    for (const element of [this, this.#viewport.firstElementChild]) sizes.observe(element);
+    signal.onabort = () => sizes.disconnect();
+  }
+
+  disconnectedCallback() {
+    this.#attached.abort();
   }
 
   get #viewport() {
-    return this.#stage.querySelector(".viewport");
+    return this.querySelector(".viewport");
+  }
+
+  // Returns a function that puts a node back where it is on the screen now, once the layout has changed.
+  hold(key) {
+    const corner = () => this.querySelector(`[data-key="${CSS.escape(key)}"] > .face`)?.getBoundingClientRect();
+    const before = corner();
+    return () => {
+      const after = corner();
+      if (before && after) this.#pan(before.left - after.left, before.top - after.top);
+    };
+  }
+
+  get moved() {
+    return this.#moved;
+  }
+
+  reset() {
+    this.#moved = false;
+    this.refresh();
   }
 
   refresh() {
-    if (!this.#viewport) return;
     if (this.#moved) return this.#apply();
     if (this.#fit(LEGIBLE)) return;
     const urgent = MOST_URGENT_FIRST.map((selector) => this.#viewport.querySelector(selector)).find(Boolean);
@@ -139,7 +163,7 @@ export class Camera {
 
   #drag(event) {
     const last = this.#pointers.get(event.pointerId);
-    if (!last || !this.#viewport) return;
+    if (!last) return;
     const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
     if (!this.#dragged && distance(last, event) < DRAG_THRESHOLD) return;
     this.#dragged = true;
@@ -153,3 +177,5 @@ export class Camera {
     this.#pointers.delete(event.pointerId);
   }
 }
+
+customElements.define("pan-zoom", PanZoom);

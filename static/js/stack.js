@@ -1,11 +1,10 @@
 // A stack's page. Selecting and folding change the query string, and the server draws the result.
 
-import { Camera } from "./camera.js";
+import "./camera.js";
 import { currentQuery, visit } from "./live.js";
 
 const ACTIONS = "[data-node], [data-open], [data-fold]";
 const stage = document.getElementById("stage");
-const camera = new Camera(stage);
 
 function select(query, id) {
   for (const name of ["node", "file", "line", "reveal"]) query.delete(name);
@@ -62,7 +61,8 @@ function once(purpose, key, show) {
 }
 
 function settle() {
-  camera.refresh();
+  const camera = stage.querySelector("pan-zoom");
+  camera?.refresh();
   const selected = stage.querySelector(".graph .selected");
   once("graph", selected && currentQuery().get("node"), () => selected && camera.show(selected));
   const row = stage.querySelector(".tree .selected > .row") ?? stage.querySelector(".tree .look-cause > .row");

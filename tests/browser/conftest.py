@@ -54,9 +54,9 @@ def watched_page(chromium):
             context.set_default_timeout(PATIENCE * 1000)
             page = context.new_page()
             page.errors = errors
-            page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-            page.on("pageerror", lambda error: errors.append(str(error)))
-            page.on("request", lambda request: requests.append(request.url))
+            context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+            context.on("weberror", lambda error: errors.append(str(error.error)))
+            context.on("request", lambda request: requests.append(request.url))
             yield page
         assert errors == []
         assert [url for url in requests if not url.startswith(f"{site.url}/")] == []

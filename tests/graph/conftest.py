@@ -1,6 +1,6 @@
 import pytest
-from django.core.cache import cache
 
+from orchweb.graph.layout import cache
 from tests.graph.support import failed_cluster, without_graphviz
 
 

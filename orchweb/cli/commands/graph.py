@@ -1,6 +1,83 @@
+"""The command that draws a template which is not deployed."""
+
+import json
+import sys
+from pathlib import Path
+
 import click
+
+from orchweb.cli.errors import CannotRunError, reading_settings
+from orchweb.cli.options import template_options
+
+FORMS = ("dot", "svg", "json")
 
 
 @click.command()
-def graph() -> None:
-    """Draw a template."""
+@click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
+@template_options
+@click.option(
+    "-f",
+    "--format",
+    "form",
+    type=click.Choice(FORMS),
+    help="By default, what the name of the output ends in, or else dot.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    default="-",
+    help="The file to write, instead of standard output.",
+)
+@click.option(
+    "--depth", type=click.IntRange(min=1), metavar="N", help="Draw only this many levels of stacks."
+)
+def graph(
+    template: str,
+    environments: tuple[str, ...],
+    parameters: dict[str, str],
+    strict: bool,
+    ignore: list[str],
+    form: str | None,
+    output: Path,
+    depth: int | None,
+) -> None:
+    """Draw a template and everything that it includes.
+
+    It needs no server and no parameter values. Resources with errors are marked, and the exit status is then 1.
+    """
+    from orchweb import config
+    from orchweb.cli import checking
+    from orchweb.cli.sources import LocalTree, Sources
+    from orchweb.cli.terminal import plain
+    from orchweb.graph import Graph, NoGraphvizError, dot, planned, svg
+    from orchweb.graph.folding import unfold
+    from orchweb.hot.limits import Limits
+
+    with reading_settings():
+        sources, operator_folder = Sources(Limits.from_environ()), config.environment_dir()
+    tree = LocalTree(sources, template, environments)
+    validation = checking.validation_of(tree, operator_folder, parameters, strict, ignore)
+    for error in (one for one in validation.diagnostics if one.is_error):
+        place = f"{error.file}:{error.line or 1}: " if error.file else ""
+        click.echo(plain(f"{place}error[{error.code}]: {error.message}"), err=True)
+    if validation.node is None:
+        sys.exit(1)
+    whole = planned.of_validation(validation, tree.template)
+    drawn = Graph(whole.root.pruned(depth)) if depth else whole
+    try:
+        match form or output.suffix[1:].lower():
+            case "json":
+                text = json.dumps(drawn.to_json(), indent=2)
+            case "svg":
+                text = svg.document(unfold(drawn.root))
+            case _:
+                text = dot.write(drawn)
+    except NoGraphvizError as error:
+        raise CannotRunError(f"{error} Try --depth, or --format dot.") from None
+    try:
+        with click.open_file(output, "wb") as sink:
+            sink.write(f"{text.rstrip()}\n".encode())
+    except OSError as error:
+        raise CannotRunError(f"Cannot write {output}: {error.strerror}.") from None
+    sys.exit(not validation.is_valid)

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
 from orchweb.graph import NoGraphvizError, svg, to_dot
+from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.folding import Shown, fold
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph
@@ -55,13 +56,11 @@ def _context(request: HttpRequest, actor: Membership, stack: Stack) -> Context:
         "legend": LEGEND,
         "has_broken_output": any(one.kind == "output" for one in graph.nodes.values()),
         "confinements": set(stack.deployments.order_by().values_list("confinement", flat=True).distinct()),
-        "can_retry": _can_retry(stack),
-        "can_cancel": stack.in_progress and stack.action in ("CREATE", "UPDATE"),
     }
     if query.get("view") == "tree":
         return context
     try:
-        return context | {"drawing": mark_safe(svg.inline(shown, node.id))}
+        return context | {"drawing": mark_safe(svg.inline(shown, Emphasis(node)))}
     except NoGraphvizError as error:
         return context | {"no_graph": str(error)}
 
@@ -70,11 +69,6 @@ def _folded(request: HttpRequest, graph: Graph) -> Shown:
     query = request.GET
     choices = dict.fromkeys(query.getlist("open"), True) | dict.fromkeys(query.getlist("fold"), False)
     return fold(graph, choices, graph.nodes.get(query.get("node", "")))
-
-
-def _can_retry(stack: Stack) -> bool:
-    failed = stack.status == "FAILED" or (stack.action == "ROLLBACK" and not stack.in_progress)
-    return failed and stack.action not in ("DELETE", "SUSPEND")
 
 
 def _download(content: str, content_type: str, name: str) -> HttpResponse:

@@ -1,0 +1,107 @@
+"""Makes a graph of what the engine holds in memory: a stack's state, or a validation's forecast."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from uuid import NAMESPACE_URL, uuid5
+
+from orchweb.engine.changes import Verdict
+from orchweb.engine.preview import PlannedChange
+from orchweb.engine.state import Location, ResourceState, Role, StackState
+from orchweb.engine.tree import StackNode
+from orchweb.engine.validate import Validation
+from orchweb.graph.looks import Look
+from orchweb.graph.model import Graph, Link, Node, output_node
+from orchweb.hot.diagnostics import Diagnostic
+
+_LOOKS = {
+    Verdict.ADD: Look.ADD,
+    Verdict.UPDATE: Look.UPDATE,
+    Verdict.REPLACE: Look.REPLACE,
+    Verdict.DELETE: Look.REMOVE,
+}
+
+
+def of_state(
+    stack: StackState, diagnostics: Sequence[Diagnostic] = (), mask: Callable[[str], str] = str
+) -> Graph:
+    """Each resource looks as its status and role say. `diagnostics` tell which broken outputs are causes."""
+    blamed = {(one.stack_id, one.output) for one in diagnostics if one.is_error}
+
+    def fill(box: Node, state: StackState) -> None:
+        box.stack_id, box.kind = state.id, "group" if state.is_group else "stack"
+        for resource in state.resources:
+            look = Look.of(resource.action, resource.status, resource.role)
+            box.adopt(node := _node(str(resource.id), resource, look, resource.location, mask))
+            node.status, node.role = f"{resource.action}_{resource.status}", resource.role.value
+            node.retired = state.members.get(resource.name) is not resource
+            box.links += (Link(str(edge.needs), node.id, edge.how, edge.line) for edge in resource.edges)
+            if resource.nested:
+                fill(node, resource.nested)
+        for name, output in state.outputs.items():
+            if output.is_cause:
+                place, is_cause = output.location, (str(state.id), name) in blamed
+                box.adopt(output_node(box, name, place.file, place.line, is_cause=is_cause))
+
+    root = Node(str(stack.id), stack.name, "stack", Look.of(stack.action, stack.status), file=stack.file)
+    root.status = f"{stack.action}_{stack.status}"
+    fill(root, stack)
+    return Graph(root)
+
+
+def of_validation(validation: Validation, name: str, changes: Iterable[PlannedChange] | None = None) -> Graph:
+    """Resources with errors are drawn as causes. With the `changes` of a preview, each shows its own."""
+    root = Node(_id(None, name), name, "stack", Look.PLANNED, status=validation.report.status)
+    verdicts = None if changes is None else {change.resource: change.verdict for change in changes}
+    if validation.node:
+        root.file = validation.root.file
+        _Forecast(validation, verdicts).fill(root, validation.node)
+    faulty = {one.resource for one in validation.occurrences if one.is_error and not one.output}
+    for node in root.walk():  # Outermost first, so a box's own error is not overwritten.
+        if node.address in faulty:
+            for parent in (parent for parent in node.ancestors if not parent.role):
+                parent.look, parent.role = Look.THROUGH, Role.THROUGH.value
+            node.look, node.role = Look.CAUSE, Role.CAUSE.value
+    return Graph(root)
+
+
+def _id(box: Node | None, name: str) -> str:
+    """The same files give the same ids, so that two exports can be compared."""
+    return str(uuid5(NAMESPACE_URL, ascii((box and box.id, name))))
+
+
+def _node(key: str, resource: ResourceState, look: Look, place: Location, mask: Callable[[str], str]) -> Node:
+    address, type_name = resource.address, mask(resource.type)
+    return Node(key, resource.name, "resource", look, address, type_name, file=place.file, line=place.line)
+
+
+class _Forecast:
+    def __init__(self, validation: Validation, verdicts: Mapping[ResourceState, Verdict] | None) -> None:
+        self._mask, self._verdicts = validation.secrets.mask, verdicts
+
+    def _look(self, resource: ResourceState) -> Look:
+        if self._verdicts is None:
+            return Look.PLANNED
+        return _LOOKS.get(self._verdicts.get(resource, Verdict.KEEP), Look.KEEP)
+
+    def fill(self, box: Node, stack: StackNode, *, is_sample: bool = False) -> None:
+        box.kind = "group" if stack.state.is_group else "stack"
+        ids = {one: _id(box, name) for name, one in stack.nodes.items()}
+        for one, key in ids.items():
+            place = Location.of(one.definition.place)
+            box.adopt(node := _node(key, one.state, self._look(one.state), place, self._mask))
+            node.uncertain = is_sample or not one.certain
+            box.links += (
+                Link(ids[other], key, why.how, why.place.span.line) for other, why in one.needs.items()
+            )
+            if one.child:
+                self.fill(node, one.child)
+            elif one.sample and self._verdicts is None:  # Its count is unknown.
+                self.fill(node, one.sample, is_sample=True)
+        self._add_doomed(box, stack.state.retired)
+
+    def _add_doomed(self, box: Node, resources: Iterable[ResourceState]) -> None:
+        for resource in (one for one in resources if self._look(one) is Look.REMOVE):
+            box.adopt(node := _node(str(resource.id), resource, Look.REMOVE, resource.location, self._mask))
+            box.links += (Link(str(edge.needs), node.id, edge.how, edge.line) for edge in resource.edges)
+            if resource.nested:
+                node.kind = "group" if resource.nested.is_group else "stack"
+                self._add_doomed(node, resource.nested.resources)
