@@ -22,7 +22,7 @@ RESOURCE = f"{STACK}/resources/<str:name>"
 _METHODS = ("get", "post", "put", "patch", "delete")
 _STACKS = r"^v1/(?P<project>[^/]+)/stacks"
 _ARN = r"arn:openstack:heat::[^:/]*:stacks/[^/]+/(?P<name>[^/]+)"
-_BY_NAME = "resources|events|template|actions|environment|files|diagnosis|graph|operations|retry"
+_BY_NAME = "resources|events|template|actions|environment|files|diagnosis|graph|provenance|operations|retry"
 
 
 def route(pattern: str, views: type[OpenViews], **actions: str) -> URLPattern:
@@ -66,6 +66,7 @@ urlpatterns = [
     route(f"{STACK}/retry", Stack, post="retry"),
     route(f"{STACK}/diagnosis", Explanations, get="diagnosis"),
     route(f"{STACK}/graph", Explanations, get="graph"),
+    route(f"{STACK}/provenance", Explanations, get="provenance"),
     route(f"{STACK}/operations", Operations, get="index"),
     route(f"{STACK}/operations/<int:operation_id>", Operations, get="show"),
     route(f"{STACK}/template", Contents, get="template"),

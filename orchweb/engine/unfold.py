@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
@@ -39,12 +40,7 @@ def unfold_root(tree: Tree, state: StackState) -> Unfolded:
     environment = _read_environment(tree, problems)
     if template is None:
         return Unfolded(None, [diagnose(problem, state) for problem in problems])
-    given = dict(environment.parameters)
-    given |= {
-        name: Setting(value, None, given.get(name))
-        for name, value in blueprint.parameters.items()
-        if value is not None or name not in given
-    }
+    given = root_settings(blueprint, environment)
     binding = bind(template, given, environment.defaults, tree.checking, require_values=tree.deploying)
     _learn_secrets(tree, template, given, environment, binding.values)
     node = StackNode(tree, state, template, environment, binding.values)
@@ -55,6 +51,16 @@ def unfold_root(tree: Tree, state: StackState) -> Unfolded:
         )
     problems += binding.given_problems + binding.problems
     return Unfolded(node, [*(diagnose(problem, state) for problem in problems), *node.diagnostics])
+
+
+def root_settings(blueprint: Blueprint, environment: Environment) -> dict[str, Setting]:
+    """What is given to the root's parameters. The request beats the environments."""
+    written = environment.parameters
+    return dict(written) | {
+        name: Setting(value, None, written.get(name))
+        for name, value in blueprint.parameters.items()
+        if value is not None or name not in written
+    }
 
 
 def _name_of(file: str, tree: Tree) -> str:

@@ -48,6 +48,8 @@ class ResourceType:
     update_policy: ClassVar[Schema] = {}
     attributes: ClassVar[Mapping[str, str]] = {}
     """The description of each attribute."""
+    attribute_sources: ClassVar[Mapping[str, str]] = {}
+    """The property that an attribute is made from, where there is one. A trace goes on there."""
     calls_cloud: ClassVar[bool] = False
     """Its steps run concurrently, and only after the intent to run them has been committed."""
     snapshots_on_delete: ClassVar[bool] = False

@@ -6,11 +6,11 @@ A group's `plan` leaves the names of its members in `data`, so that a resumed ru
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Range
-from orchweb.hot.places import Place
+from orchweb.hot.places import Path, Place
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.selection import Selector
@@ -41,6 +41,13 @@ BATCH_CREATE = Property("map", "Creates the members in batches.", keys=BATCH)
 
 
 class GroupType(NestingType):
+    members_properties: ClassVar[Path] = ()
+    """Where those of each member are written, among the group's own."""
+
+    def member_property(self, member: str, path: Path) -> Path:
+        """Where `path` in one member's properties comes from, among the group's own."""
+        return (*self.members_properties, *path)
+
     def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition] | None:
         """The definitions of these members. None while their type is unknown."""
         raise NotImplementedError

@@ -7,9 +7,17 @@ from rest_framework.response import Response
 from orchweb import graph
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
-from orchweb.api.serializers.queries import GraphQuery
+from orchweb.api.serializers.fields import Flag, Text
+from orchweb.api.serializers.queries import GraphQuery, Query
 from orchweb.api.views.base import StackViews
+from orchweb.engine.provenance import NoSuchValueError
 from orchweb.stacks import reports
+from orchweb.stacks.provenance import trace_value
+
+
+class ProvenanceQuery(Query):
+    path = Text(required=True, help_text="Such as outputs.url, or web.properties.networks.0.port")
+    reveal = Flag(help_text="Show secrets, to one who may see them.")
 
 
 class Explanations(StackViews):
@@ -30,3 +38,15 @@ class Explanations(StackViews):
                 except graph.NoGraphvizError as error:
                     raise ApiError(str(error), HTTPStatus.NOT_IMPLEMENTED) from None
         return Response(graph.describe(self.stack))
+
+    @documented(query=ProvenanceQuery)
+    def provenance(self, request: Request, **url: str) -> Response:
+        """Follow a parameter, output, property or attribute back to what made it."""
+        query = self.query(ProvenanceQuery)
+        try:
+            step = trace_value(
+                self.stack, query["path"], revealed=query.get("reveal", False) and self.actor.can_write
+            )
+        except NoSuchValueError as error:
+            raise ApiError(str(error), HTTPStatus.NOT_FOUND, "EntityNotFound") from None
+        return Response({"provenance": step.to_json()})

@@ -1,6 +1,7 @@
 """Commands about stacks that exist."""
 
 import sys
+from urllib.parse import urlencode
 
 import click
 
@@ -10,13 +11,20 @@ from orchweb.cli.terminal import can_ask, plain, show
 
 @click.command()
 @click.argument("name")
+@click.option("--value", metavar="PATH", help="Say instead where this value came from, such as outputs.url.")
+@click.option("--reveal", is_flag=True, help="With --value: show secrets.")
 @format_option()
-def explain(name: str, form: str) -> None:
+def explain(name: str, value: str | None, reveal: bool, form: str) -> None:
     """Print a stack's outputs, and why it failed if it did."""
     from orchweb.cli.client import Client
     from orchweb.cli.formats import print_report, text
+    from orchweb.cli.formats.provenance import print_provenance
 
-    report = Client.connect().get(name).report()
+    stack = Client.connect().get(name)
+    if value is not None:
+        query = urlencode({"path": value, "reveal": reveal})
+        return print_provenance(stack.call("GET", f"/provenance?{query}")["provenance"], form)
+    report = stack.report()
     print_report(report, form)
     sys.exit(text.is_failure(report.status))
 

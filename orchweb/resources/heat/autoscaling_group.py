@@ -40,6 +40,7 @@ class AutoScalingGroup(groups.GroupType):
             "map", "Applies a new definition in batches.", default={}, keys=groups.ROLLING, updatable=True
         ),
     }
+    members_properties = ("resource", "properties")
     attributes = {
         "current_size": "How many members are in service.",
         "refs": "Their ids, oldest first.",

@@ -14,6 +14,7 @@ class CloudConfig(SoftwareConfig):
 
     name = "OS::Heat::CloudConfig"
     properties = {"cloud_config": Property("map", "The data, which is written out as YAML.")}
+    attribute_sources = {"config": "cloud_config"}
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         found = survey(resource.properties["cloud_config"])

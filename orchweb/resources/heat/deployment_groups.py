@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
+from orchweb.hot.places import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property, Schema
 from orchweb.hot.selection import Selector
@@ -56,6 +57,9 @@ class SoftwareDeploymentGroup(groups.GroupType):
             )
             for name in names
         ]
+
+    def member_property(self, member: str, path: Path) -> Path:
+        return ("servers", member) if path[0] == "server" else path
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
         own = _PLURALS.get(name, name)

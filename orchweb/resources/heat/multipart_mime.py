@@ -44,6 +44,7 @@ class MultipartMime(SoftwareConfig):
             ),
         ),
     }
+    attribute_sources = {"config": "parts"}
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         return ()

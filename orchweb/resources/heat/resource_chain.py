@@ -21,6 +21,7 @@ class ResourceChain(groups.GroupType):
         "concurrent": Property("boolean", "Create them together, and not one after another.", default=False),
         "resource_properties": Property("map", "The properties that each gets."),
     }
+    members_properties = ("resource_properties",)
     attributes = {
         "refs": "The ids of the members, as a list.",
         "attributes": "With an attribute after it: that of each member, by name. "

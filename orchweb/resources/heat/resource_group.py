@@ -55,6 +55,7 @@ class ResourceGroup(groups.GroupType):
             updatable=True,
         ),
     }
+    members_properties = ("resource_def", "properties")
     update_policy = {
         "batch_create": groups.BATCH_CREATE,
         "rolling_update": Property("map", "Applies a new resource_def in batches.", keys=groups.ROLLING),

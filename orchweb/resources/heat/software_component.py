@@ -40,6 +40,7 @@ class SoftwareComponent(SoftwareConfig):
         "options": OPTIONS,
     }
     attributes = {"config": "Always null, as in Heat."}
+    attribute_sources = {}
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         configs = resource.properties["configs"]

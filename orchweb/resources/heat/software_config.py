@@ -50,6 +50,7 @@ class SoftwareConfig(ResourceType):
         "options": OPTIONS,
     }
     attributes = {"config": "The config, as it is stored."}
+    attribute_sources = {"config": "config"}
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         resource.attributes = {"config": resource.properties["config"]}

@@ -38,6 +38,7 @@ class TestResource(ResourceType):
         "entity_name": _unused("string", ""),
     }
     attributes = {"output": "The stored text."}
+    attribute_sources = {"output": "value"}
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
         return (

@@ -23,6 +23,7 @@ class Value(ResourceType):
         ),
     }
     attributes = {"value": "The value."}
+    attribute_sources = {"value": "value"}
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         value, kind = resource.properties["value"], resource["type"]

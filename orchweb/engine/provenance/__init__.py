@@ -1,0 +1,32 @@
+"""Where a value came from. It is worked out on demand, by evaluating again over stored state.
+
+`paths` finds the value that was asked for. `stacks`, `expressions` and `settings` each say what lies
+directly behind one kind of thing, as a `Lead`. `steps` follows those leads, within bounds, and masks them.
+"""
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.provenance.paths import NoSuchValueError, find
+from orchweb.engine.provenance.stacks import StackLeads
+from orchweb.engine.provenance.steps import Step, follow
+from orchweb.engine.state import StackState
+from orchweb.engine.tree import Tree
+from orchweb.engine.unfold import unfold_root
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.constraints import Checking
+from orchweb.hot.limits import Limits
+from orchweb.hot.masking import Secrets
+
+__all__ = ["NoSuchValueError", "Step", "trace"]
+
+
+def trace(
+    blueprint: Blueprint, root: StackState, path: str, limits: Limits, secrets: Secrets, *, revealed: bool
+) -> Step:
+    """This uses `root` up. See `paths` for the form of `path`."""
+    bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
+    tree = Tree(blueprint, bundle, Checking(limits), secrets, deploying=False)
+    tree.index(root.walk())
+    if (node := unfold_root(tree, root).node) is None:
+        raise NoSuchValueError("The stack's template cannot be read, so none of its values can be traced.")
+    lead = find(StackLeads(node), path, revealed=revealed)
+    return follow(lead, None if revealed else secrets)

@@ -1,0 +1,179 @@
+"""What lies behind an expression. The keys that are being followed go on into it wherever they can."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, takewhile
+from typing import TYPE_CHECKING
+
+from orchweb.engine.provenance.keys import dotted, holds, reach
+from orchweb.engine.provenance.steps import Lead
+from orchweb.hot import codes
+from orchweb.hot.evaluator import ABSENT, Evaluation
+from orchweb.hot.expressions import Call, Entries, Expression, Items, is_constant
+from orchweb.hot.places import Path, Place
+from orchweb.hot.values import Secret, Value, describe, opened, reveal
+
+if TYPE_CHECKING:
+    from orchweb.engine.provenance.stacks import StackLeads
+
+_OPERATORS = ("not", "and", "or")
+
+
+@dataclass(frozen=True)
+class Expressions:
+    """Those of one stack that belong to the resource at `address`."""
+
+    stack: "StackLeads"
+    address: str
+
+    def value(self, expression: Expression, place: Place) -> Value:
+        return Evaluation(self.stack.node.scope).value(expression, place)
+
+    def behind(self, expression: Expression, place: Place, keys: Path = ()) -> Iterator[Lead]:
+        """One lead for a call or a constant, and one for each of those in a list or map that mixes them."""
+        while keys and isinstance(expression, Items | Entries):
+            if (step := self._written_as(expression, keys[0])) is None:
+                break
+            expression, place, keys = expression[step], place / step, keys[1:]
+        for slot, part in _parts(expression, ()):
+            lead = self._lead(part, place.below(slot), () if slot else keys)
+            yield replace(lead, label=f"{dotted(*slot)}: {lead.label}") if slot else lead
+
+    def condition(self, expression: Expression, place: Place) -> Lead:
+        scope = self.stack.node.scope
+        if not (isinstance(expression, str) and expression in scope.conditions):
+            return self._lead(expression, place, ())
+        body, defined = scope.conditions[expression]
+        evaluation = Evaluation(scope)
+        lead = Lead("condition", expression, evaluation.truth(expression, place), defined, self.address)
+        if evaluation.problems:  # It may depend on itself.
+            return replace(lead, note=evaluation.problems[0].message)
+        return replace(lead, sources=lambda: self.behind(body, defined))
+
+    def _written_as(self, expression: Items | Entries, key: str | int) -> str | int | None:
+        """An item's index in the template differs from that in the value if an `if` left others out."""
+        if isinstance(expression, Entries):
+            return key if key in expression else None
+        evaluate = Evaluation(self.stack.node.scope).evaluate
+        present = [index for index, item in enumerate(expression) if evaluate(item) is not ABSENT]
+        return present[key] if isinstance(key, int) and key < len(present) else None
+
+    def _lead(self, expression: Expression, place: Place, keys: Path) -> Lead:
+        if not isinstance(expression, Call):
+            keys, value = reach(self.value(expression, place), keys)
+            return Lead("literal", "written here", value, place.below(keys), self.address)
+        call, evaluation = expression, Evaluation(self.stack.node.scope)
+        keys, value = reach(evaluation.value(call, place), keys)
+        own = [one for one in evaluation.problems if one.cause is None and _lies_in(one.place, call)]
+        note = " ".join(filter(None, (own[0].message, own[0].hint))) if own else ""
+        missed = any(problem.code is codes.PATH_MISSES for problem in own)
+        lead = Lead("function", call.function.name, value, call.place, self.address, note=note, missed=missed)
+        follow = _FOLLOWERS.get(call.function.name)
+        return lead if call.problem else (follow or _any)(self, call, keys, lead)
+
+
+Follower = Callable[[Expressions, Call, Path, Lead], Lead]
+"""Completes the lead of a call."""
+
+
+def _lies_in(place: Place | None, call: Call) -> bool:
+    """Whether a problem is the call's own, and not that of a call in its argument."""
+    if place is None or place.path[: len(call.place.path)] != call.place.path:
+        return False
+    inner = (part.place.path for _, part in _parts(call.argument, ()) if isinstance(part, Call))
+    return not any(place.path[: len(path)] == path for path in inner)
+
+
+def _parts(expression: Expression, slot: Path) -> Iterator[tuple[Path, Expression]]:
+    if isinstance(expression, Items | Entries):
+        for key, part in expression.items() if isinstance(expression, Entries) else enumerate(expression):
+            yield from _parts(part, (*slot, key))
+    else:
+        yield slot, expression
+
+
+def _any(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    if call.function.name in _OPERATORS:
+        operands = [((), call.argument)] if call.function.name == "not" else _numbered(call.argument)
+        return replace(
+            lead, sources=lambda: (here.condition(one, call.place.below(slot)) for slot, one in operands)
+        )
+    return replace(lead, sources=lambda: here.behind(call.argument, call.place))
+
+
+def _numbered(items: Iterable[Expression]) -> list[tuple[Path, Expression]]:
+    return [((index,), item) for index, item in enumerate(items)]
+
+
+def _if(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    condition = here.condition(call.argument[0], call.place / 0)
+    truth = Evaluation(here.stack.node.scope).truth(call.argument[0], call.place / 0)
+    taken = [index for index in range(1, len(call.argument)) if truth is (index == 1)]
+    branch = (here.behind(call.argument[index], call.place / index, keys) for index in taken)
+    note = f"The condition is {describe(truth)}." if isinstance(truth, bool) else ""
+    return replace(lead, note=lead.note or note, sources=lambda: chain(*branch, [condition]))
+
+
+def _lookup(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    """What `get_param`, `get_attr` or `get_resource` names, and whatever computed those names."""
+    argument = here.value(call.argument, call.place)
+    words = argument if isinstance(argument, list) else [argument]
+    plain = tuple(takewhile(lambda word: isinstance(word, str | int), words))
+    keys = keys if len(plain) == len(words) else ()
+    label = f"{lead.label} {dotted(*(word if isinstance(word, str) else describe(word) for word in words))}"
+
+    def sources() -> Iterator[Lead]:
+        if plain:
+            yield from here.stack.named(call.function.name, plain, keys)
+        if not is_constant(call.argument):
+            yield from (one for one in here.behind(call.argument, call.place) if one.kind != "literal")
+
+    return replace(lead, label=label, sources=sources)
+
+
+def _get_file(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    if not isinstance(call.argument, str):
+        return _any(here, call, keys, lead)
+    return replace(lead, kind="file", label=f"get_file {call.argument}")
+
+
+def _resource_facade(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    return replace(lead, sources=lambda: here.stack.facade(call.argument, keys))
+
+
+def _map_merge(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    maps = opened(here.value(call.argument, call.place))
+    if not keys or not isinstance(maps, list):
+        return _any(here, call, keys, lead)
+    winner, *losers = (index for index in reversed(range(len(maps))) if holds(maps[index], keys[:1]))
+    lost = [
+        replace(one, sources=tuple)
+        for index in losers
+        if holds(maps[index], keys)
+        for one in here.behind(call.argument, call.place, (index, *keys))
+    ]
+    return replace(
+        lead, overridden=lost, sources=lambda: here.behind(call.argument, call.place, (winner, *keys))
+    )
+
+
+def _list_concat(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    lists = here.value(call.argument, call.place)
+    if not keys or isinstance(lists, Secret):
+        return _any(here, call, keys, lead)
+    items = [(outer, inner) for outer, part in enumerate(reveal(lists)) for inner in range(len(part or ()))]
+    within = (*items[int(keys[0])], *keys[1:])
+    return replace(lead, sources=lambda: here.behind(call.argument, call.place, within))
+
+
+_FOLLOWERS: dict[str, Follower] = {
+    "if": _if,
+    "get_param": _lookup,
+    "get_attr": _lookup,
+    "get_resource": _lookup,
+    "Ref": _lookup,
+    "get_file": _get_file,
+    "resource_facade": _resource_facade,
+    "map_merge": _map_merge,
+    "list_concat": _list_concat,
+}

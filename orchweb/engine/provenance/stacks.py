@@ -1,0 +1,198 @@
+"""What lies behind a stack's outputs and parameters, and behind its resources' properties and attributes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from orchweb.engine.prepare import site_of
+from orchweb.engine.provenance.expressions import Expressions
+from orchweb.engine.provenance.keys import dotted, reach
+from orchweb.engine.provenance.reads import Read, reads_for
+from orchweb.engine.provenance.settings import contenders
+from orchweb.engine.provenance.steps import Lead
+from orchweb.engine.state import OutputState
+from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.engine.unfold import root_settings, unfold_child
+from orchweb.hot.places import Path
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.selection import Selector
+from orchweb.hot.values import BROKEN, Value, opened, reveal
+from orchweb.resources.base import Child, NestingType
+from orchweb.resources.catalogue import TEMPLATE
+from orchweb.resources.groups import GroupType
+from orchweb.resources.nested import ID_OUTPUT
+
+_OUTDATED = "The latest operation did not get this far, so the value may be older than the templates."
+
+
+class StackLeads:
+    """Only the stacks that a trace enters are unfolded."""
+
+    def __init__(
+        self, node: StackNode, parent: "StackLeads | None" = None, child: Child | None = None
+    ) -> None:
+        self.node, self._parent, self._made_from = node, parent, child
+        self.address = node.state.owner.address if node.state.owner else ""
+        self._own = Expressions(self, self.address)
+        self._children: dict[ResourceNode, StackLeads | None] = {}
+
+    def inside(self, node: ResourceNode) -> "StackLeads | None":
+        if node not in self._children:
+            self._children[node], state = None, node.state
+            if state.nested and isinstance(state.kind, NestingType):
+                with suppress(ProblemError, KeyError):  # What is stored may not fit the present templates.
+                    child = state.kind.child(state, site_of(node))
+                    if child and (unfolded := unfold_child(node, child, state.nested).node):
+                        self._children[node] = StackLeads(unfolded, self, child)
+        return self._children[node]
+
+    def named(self, function: str, words: Path, keys: Path) -> Iterator[Lead]:
+        """What a function that looks something up finds under these words."""
+        name, *rest = words
+        if function in ("get_resource", "Ref") and name in self.node.nodes:
+            yield self.reference(self.node.nodes[str(name)])
+        elif function in ("get_param", "Ref") and name in self.node.scope.parameters:
+            yield self.parameter(str(name), (*rest, *keys))
+        elif function == "get_attr" and (node := self.node.nodes.get(str(name))):
+            if rest:
+                yield self.attribute(node, str(rest[0]), tuple(rest[1:]), keys)
+            else:
+                names = keys[:1] or node.state.kind.attribute_names(node.state)
+                yield from (self.attribute(node, str(one), (), keys[1:]) for one in names)
+
+    def facade(self, part: str, keys: Path) -> Iterator[Lead]:
+        if self._parent and (owner := self.node.parent):
+            expression, place = getattr(owner.definition, part), owner.definition.place / part
+            yield from Expressions(self._parent, self.address).behind(expression, place, keys)
+
+    def output(self, name: str, keys: Path = ()) -> Lead:
+        definition = self.node.template.outputs[name]
+        stored = self.node.state.outputs.get(name) or OutputState(note="It has not been resolved.")
+        keys, value = reach(stored.value, keys)
+
+        def sources() -> Iterator[Lead]:
+            condition = self._own.condition(definition.condition, definition.place / "condition")
+            if condition.value is not False:
+                yield from self._own.behind(definition.value, definition.place / "value", keys)
+            if definition.condition is not True:
+                yield condition
+
+        note = "It is broken." if stored.errors else stored.note
+        path = dotted(self.address, "outputs", name, *keys)
+        return Lead("output", dotted(name, *keys), value, definition.place, self.address, path, note, sources)
+
+    def parameter(self, name: str, keys: Path = ()) -> Lead:
+        stack = self.node
+        keys, value = reach(stack.scope.parameters[name], keys)
+        path = dotted(self.address, "parameters", name, *keys)
+        lead = Lead("parameter", dotted(name, *keys), value, None, self.address, path)
+        if (declared := stack.template.parameters.get(name)) is None:
+            return replace(lead, note="Every stack has this parameter.")
+        given = None if stack.parent else root_settings(stack.tree.blueprint, stack.environment).get(name)
+        won, lost = contenders(declared, [given, stack.environment.defaults.get(name)], keys)
+        if self._parent and stack.parent and self._made_from and name in self._made_from.parameters:
+            outer, *within = (*self._made_from.parameters_at[1:], name)
+            won, lost = [self._parent.property(stack.parent, outer, (*within, *keys))], won + lost
+        note = ""
+        if won and won[0].value is None and value is not None and value is not BROKEN:
+            note = f"A null becomes this in a parameter of type {declared.type}."
+        hidden = declared.hidden
+        return replace(
+            lead, place=declared.place, note=note, sources=won.copy, overridden=lost, hidden=hidden
+        )
+
+    def properties(self, node: ResourceNode) -> dict[str, Value]:
+        """As they are stored. Of a resource that the last operation did not build, as they would be."""
+        definition, state = node.definition, node.state
+        if state.properties and not (state.untried or state.intact):
+            return state.properties
+        wanted = opened(self._own.value(definition.properties, definition.place / "properties"))
+        if not isinstance(wanted, dict):
+            return dict.fromkeys(state.kind.properties or (), BROKEN)
+        return dict.fromkeys(state.kind.properties or ()) | wanted
+
+    def property(self, node: ResourceNode, name: str, keys: Path = ()) -> Lead:
+        definition, state = node.definition, node.state
+        keys, value = reach(self.properties(node).get(name), keys)
+        place, at = definition.place / "properties", (name, *keys)
+        here = Expressions(self, state.address)
+        whole = here.value(definition.properties, place)
+        reached, written = reach(whole, at)
+        is_unset = isinstance(reveal(written), dict) and reached != at
+
+        def sources() -> Iterator[Lead]:
+            if self._parent and (group := self.node.parent) and isinstance(group.state.kind, GroupType):
+                if not is_unset:
+                    outer, *within = group.state.kind.member_property(state.name, at)
+                    yield self._parent.property(group, str(outer), tuple(within))
+            elif not is_unset:
+                yield from here.behind(definition.properties, place, at if whole is BROKEN else reached)
+            if value is not None and (is_unset or written is None):
+                yield Lead("default", f"the default of {state.kind.name}", value, resource=state.address)
+
+        note = "The template does not set it." if is_unset else self._staleness()
+        label, path = dotted(state.name, *at), dotted(state.address, "properties", *at)
+        hidden = self._feeds_hidden(node, name)
+        return Lead("property", label, value, place.below(at), state.address, path, note, sources, (), hidden)
+
+    def _feeds_hidden(self, node: ResourceNode, name: str) -> bool:
+        file = node.implementation.file
+        declared = self.node.tree.bundle.template(file).parameters.get(name) if file else None
+        return bool(declared and declared.hidden)
+
+    def _staleness(self) -> str:
+        root = self.node.state.owners[0].stack if self.node.state.owner else self.node.state
+        return _OUTDATED if self.node.state.blueprint_id != root.blueprint_id else ""
+
+    def reference(self, node: ResourceNode) -> Lead:
+        state = node.state
+        lead = Lead(
+            "reference", f"the id of {state.name}", state.reference(), node.definition.place, state.address
+        )
+        child = self.inside(node) if state.kind is TEMPLATE else None
+        if child and ID_OUTPUT in child.node.template.outputs:
+            return replace(lead, sources=lambda: [child.output(ID_OUTPUT)])
+        return lead
+
+    def attribute(self, node: ResourceNode, name: str, steps: Path = (), keys: Path = ()) -> Lead:
+        """`steps` follow the name in a `get_attr`, so a group gives them to each member. `keys` do not."""
+        state, child = node.state, self.inside(node)
+        if child and state.kind is TEMPLATE and name in child.node.template.outputs:
+            return child.output(name, (*steps, *keys))
+        if child is None:
+            steps, keys = (), (*steps, *keys)
+        note = "" if child else f"{state.type} gives this."
+        try:
+            whole = state.attribute(name, Selector(steps))
+        except ProblemError as error:
+            whole, note = BROKEN, "" if error.problems[0].cause else error.problems[0].message
+        keys, value = reach(whole, keys)
+        place, label = node.definition.place, dotted(state.name, name, *steps, *keys)
+        path = "" if steps else dotted(state.address, "attributes", name, *keys)
+        lead = Lead("attribute", label, value, place, state.address, path, "" if state.unresolved else note)
+        if child:
+            return replace(
+                lead, sources=lambda: child.gathered(reads_for(state, name, steps), name, steps, keys)
+            )
+        if source := state.kind.attribute_sources.get(name):
+            return replace(lead, note="", sources=lambda: [self.property(node, source, keys)])
+        return lead
+
+    def gathered(self, reads: list[Read], name: str, steps: Path, keys: Path) -> Iterator[Lead]:
+        """What its owner's attribute `name` has read. Where a key picks one member, that alone."""
+        if not any(read.steps or (read.attribute,) == steps[:1] for read in reads):  # No member took them.
+            keys = (*steps, *keys)
+        if keys and not name.startswith("resource."):
+            key, keys = keys[0], keys[1:]
+            by_name = [read for read in reads if key in (read.member, read.output)]
+            reads = reads[key:][:1] if isinstance(key, int) else by_name
+        for read in reads:
+            if read.output in self.node.template.outputs:
+                yield self.output(str(read.output), keys)
+            elif member := self.node.nodes.get(read.member):
+                attribute = read.attribute
+                yield (
+                    self.attribute(member, attribute, read.steps, keys)
+                    if attribute
+                    else self.reference(member)
+                )

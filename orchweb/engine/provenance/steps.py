@@ -1,0 +1,126 @@
+"""Follows leads into a tree of steps that is small enough to read, and safe to show."""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import count, islice
+from typing import Any, Self
+
+from orchweb.hot.masking import Secrets
+from orchweb.hot.places import Place
+from orchweb.hot.values import BROKEN, MASK, Unknown, Value, describe, reveal, settled, survey
+
+MOST_STEPS = 400
+MOST_LEVELS = 60
+MOST_SOURCES = 50
+LONGEST_VALUE = 4_000
+"""In bytes. A larger value is abridged, unless it is the one that was asked for."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A value at a place, whose sources have not been looked for yet."""
+
+    kind: str
+    label: str
+    value: Value
+    place: Place | None = None
+    resource: str = ""
+    path: str = ""
+    note: str = ""
+    sources: Callable[[], Iterable["Lead"]] = tuple
+    overridden: Sequence["Lead"] = ()
+    hidden: bool = False
+    """It is a hidden parameter's value, and so is all that lies behind it."""
+    missed: bool = False
+    """It looked for a key that is not there."""
+
+
+@dataclass
+class Step:
+    kind: str
+    """output, parameter, property, attribute, function or condition; or, where a trace ends,
+    literal, file, setting, default or reference."""
+    label: str
+    value: Value = None
+    file: str | None = None
+    line: int | None = None
+    resource: str = ""
+    """The address of the resource that it belongs to, or of the one that holds its stack."""
+    path: str = ""
+    """What to ask for to trace from here, if a trace can start here."""
+    note: str = ""
+    first_null: bool = False
+    """Nothing is null behind it, and here something is."""
+    abridged: bool = False
+    """`value` is the start of the true value's JSON."""
+    cut: bool = False
+    """Its sources are left out, because they are shown elsewhere or the trace is long. See `path`."""
+    sources: list["Step"] = field(default_factory=list)
+    overridden: list["Step"] = field(default_factory=list)
+    """The settings that lost to it, the strongest first."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        below = {name: [cls.from_json(one) for one in data[name]] for name in ("sources", "overridden")}
+        return cls(**{name: data[name] for name in data.keys() & cls.__dataclass_fields__} | below)
+
+
+def follow(start: Lead, secrets: Secrets | None) -> Step:
+    """Nulls go first, and then the nearest leads. With no `secrets`, nothing is masked."""
+    tickets = count()
+    pending: list[tuple[bool, int, int, Lead, Step, bool]] = []
+    seen: set[str] = set()
+    shown: list[tuple[Lead, Step, bool]] = []
+
+    def add(lead: Lead, level: int, hidden: bool) -> Step:
+        hidden |= lead.hidden
+        step = _step(lead, hidden, shown)
+        heapq.heappush(pending, (not _is_null(lead), level, next(tickets), lead, step, hidden))
+        return step
+
+    top = add(start, 0, False)
+    while pending:
+        _, level, _, lead, step, hidden = heapq.heappop(pending)
+        if lead.path and (lead.path in seen or level >= MOST_LEVELS or len(shown) >= MOST_STEPS):
+            step.cut = lead.sources is not tuple
+            continue
+        seen.add(lead.path)
+        sources = list(islice(lead.sources(), MOST_SOURCES + 1))
+        step.sources = [add(source, level + 1, hidden) for source in sources[:MOST_SOURCES]]
+        step.overridden = [_step(loser, hidden, shown) for loser in lead.overridden]
+        if sources[MOST_SOURCES:]:
+            step.note = f"{step.note} Only its first {MOST_SOURCES} sources are shown.".lstrip()
+        step.first_null = lead.missed or (_is_null(lead) and not any(map(_is_null, sources)))
+    for lead, step, hidden in shown:  # Only now, since each stack on the way may have brought secrets.
+        _fill(step, lead, secrets, hidden=hidden, whole=step is top)
+    return top
+
+
+def _is_null(lead: Lead) -> bool:
+    return lead.value is None or isinstance(lead.value, Unknown)
+
+
+def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Step:
+    step = Step(lead.kind, lead.label, resource=lead.resource, path=lead.path, note=lead.note)
+    if lead.place:
+        step.file, step.line = lead.place.file, lead.place.span.line
+    if isinstance(lead.value, Unknown) and lead.value is not BROKEN and not step.note:
+        origin = lead.value.origin
+        step.note = origin if origin.endswith(".") else f"It is not known: it comes from {origin}."
+    shown.append((lead, step, hidden))
+    return step
+
+
+def _fill(step: Step, lead: Lead, secrets: Secrets | None, *, hidden: bool, whole: bool) -> None:
+    value = settled(lead.value)
+    if secrets is None:
+        value = reveal(value)
+    else:
+        value = MASK if hidden and value is not None else secrets.mask_value(value)
+        step.label, step.note, step.path = map(secrets.mask, (step.label, step.note, step.path))
+    step.abridged = not whole and survey(value, max_size=LONGEST_VALUE).size > LONGEST_VALUE
+    step.value = describe(value, LONGEST_VALUE // 10) if step.abridged else value
