@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Commands start several times faster from bytecode, which Python may have been told not to write.
 COMPILE := $(BIN)/python -m compileall -q orchweb
 
-.PHONY: run test lint format constraints differential
+.PHONY: run test lint format constraints differential fuzz limits bench
 
 run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options on
 	$(COMPILE)
@@ -27,6 +27,16 @@ format: .venv/dev.stamp
 
 differential: .venv/dev.stamp  ## Compare the language with the real Heat at $HEAT_URL
 	$(BIN)/python -m tests.differential $(ARGS)
+
+fuzz: .venv/dev.stamp  ## Look for 5xx answers with schemathesis, on a server of its own
+	$(BIN)/python -m tests.trust.fuzz $(ARGS)
+
+limits: .venv/dev.stamp  ## Go past each limit under a memory cap, and time the refusal
+	$(BIN)/python -m tests.trust.limits $(ARGS)
+
+bench: .venv/dev.stamp  ## Time orchweb, beside the real Heat at $HEAT_URL if that is set
+	$(COMPILE)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints:  ## Pin the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/constraints

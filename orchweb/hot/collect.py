@@ -22,7 +22,7 @@ codecs.register_error("orchweb.nul", lambda error: ("\0", cast(UnicodeDecodeErro
 
 def as_text(content: bytes) -> str:
     """Decode a template or environment. Bytes that are not text become NULs, which YAML reports by line."""
-    return content.decode(json.detect_encoding(content), errors="orchweb.nul")
+    return content.decode(json.detect_encoding(content).removesuffix("-sig"), errors="orchweb.nul")
 
 
 def as_payload(content: bytes) -> str:

@@ -81,7 +81,7 @@ class Resources(StackViews):
     @documented(None, body=dict)
     def signal(self, request: Request, name: str, **url: str) -> Response:
         """Send a resource a signal, or clear a hook with `unset_hook`."""
-        operations.signal(self._named(name), _payload(request))
+        operations.signal(self._named(name), _payload(request), self.actor)
         return Response()
 
 

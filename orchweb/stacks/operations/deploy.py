@@ -208,11 +208,17 @@ def update(
     options: Options | None = None,
     *,
     action: Action = Action.UPDATE,
+    after: int | None = None,
 ) -> None:
-    """It takes over from a create or an update that is still running."""
+    """It takes over from a create or an update that is still running.
+
+    With `after`, it is refused unless that is still the stack's latest operation.
+    """
     require_writer(actor, stack)
     validation = plan_update(actor, stack, blueprint, options)
     with changing(actor, stack) as run:
+        if after is not None and run.stack.operation_id != after:
+            raise BusyError(f"Someone else has changed {stack} meanwhile.")
         _require_updatable(run.stack)
         (options or Options()).apply(run.stack)
         _begin(run, action, actor, validation, fail=list(options.fail if options else ()))

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.engine import wording
 from orchweb.engine.export import export
@@ -53,6 +54,7 @@ def cancel(actor: Membership, stack: Stack, *, rollback: bool) -> None:
             raise UnsupportedError(f"Cancelling update when stack is {root.state} is not supported.")
         operation.cancelled = True
         operation.save(update_fields=["cancelled"])
+        audit.record(actor, audit.Deed.CHANGED_STACK, f"CANCEL {stack} ({stack.pk})")
         if rollback:  # With no event of a failure, at which `openstack stack cancel --wait` would give up.
             transitions.end(run, Status.FAILED, wording.stack_reason(Action(root.action), Status.FAILED))
             transitions.roll_back(run, operation, actor.user)
@@ -102,6 +104,7 @@ def delete_snapshot(actor: Membership, taken: Snapshot) -> None:
     with changing(actor, taken.stack):
         if taken.operation.in_progress:
             raise BusyError("Deleting in-progress snapshot is not supported.")
+        audit.record(actor, audit.Deed.CHANGED_STACK, f"DELETE snapshot {taken} of {taken.stack}")
         taken.delete()
 
 
@@ -126,6 +129,8 @@ def mark_health(actor: Membership, resource: Resource, *, unhealthy: bool, reaso
         resource.reason = run.secrets.mask(reason) or "state changed by resource_mark_unhealthy api"
         resource.unhealthy, resource.intact, resource.updated_at = unhealthy, False, timezone.now()
         resource.save()
+        health = "unhealthy" if unhealthy else "healthy"
+        audit.record(actor, audit.Deed.CHANGED_STACK, f"MARK {resource} {health} in {run.stack}")
         shared = ("root_id", "name", "address", "type", "physical_id", "action", "status", "reason")
         resource.stack.events.create(
             resource_id=resource.pk, **{name: getattr(resource, name) for name in shared}
