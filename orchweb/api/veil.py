@@ -62,12 +62,12 @@ class Veil:
         }
 
     def export(self, exported: Value) -> Value:
-        """An export has lost its marks, so a reader gets nothing of what its resources stored."""
+        """An export has lost its marks, so a reader gets nothing of what its resources stored or were given."""
         if self.lifted:
             return exported
         shown = dict(exported)
         for key, item in exported.items():
-            if key in ("resource_data", "metadata", "files"):
+            if key in ("resource_data", "metadata", "files") or (key == "template" and "type" in exported):
                 shown[key] = transform(item, lambda _: MASK)
             elif key == "resources":
                 shown[key] = {name: self.export(resource) for name, resource in item.items()}

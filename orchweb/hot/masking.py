@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
+from urllib.parse import quote
 
 import yaml
 
@@ -21,7 +22,8 @@ class Secrets:
     values: set[str] = field(default_factory=set)
     spans: set[tuple[str, int, int, int]] = field(default_factory=set)
     """File, line, column and last line of each secret that is written in a file."""
-    _longest_first: list[str] = field(default_factory=list, init=False, repr=False, compare=False)
+    _by_start: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _indexed: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.values) + len(self.spans)
@@ -29,8 +31,7 @@ class Secrets:
     def add(self, value: Value) -> None:
         """Learn a secret at its source, in the spellings that it is likely to be printed in."""
         for text in _texts(value):
-            spellings = (text, json.dumps(text)[1:-1], *(line.strip() for line in text.splitlines()))
-            self.values.update(spelling for spelling in spellings if len(spelling) >= SHORTEST)
+            self.values.update(spelling for spelling in _spellings(text) if len(spelling) >= SHORTEST)
 
     def add_derived(self, value: Value) -> None:
         """Learn the marked texts in `value`. A marked list or map mixes secrets with ordinary words."""
@@ -52,14 +53,28 @@ class Secrets:
             self.spans.add((file, line, node.start_mark.column + 1, max(line, last_line(node))))
 
     def holds_secret(self, text: str) -> bool:
-        return text in self.values or any(secret in text for secret in self.values)
+        return text in self.values or any(secret in text for secret in self._suspects(text))
 
     def mask(self, text: str) -> str:
-        if len(self._longest_first) != len(self.values):
-            self._longest_first = sorted(self.values, key=len, reverse=True)
-        for secret in self._longest_first:
-            text = text.replace(secret, MASK)
-        return text
+        """Secrets that overlap become one mask, so that hiding one leaves no part of the other."""
+        found = sorted(span for secret in self._suspects(text) for span in _occurrences(secret, text))
+        parts, done = [], 0
+        for start, end in found:
+            if start >= done:
+                parts += (text[done:start], MASK)
+            done = max(done, end)
+        return "".join([*parts, text[done:]])
+
+    def _suspects(self, text: str) -> Iterable[str]:
+        """Every event is masked, so a stack of many generated strings must not try each on each."""
+        if len(self.values) <= len(text):
+            return list(self.values)
+        if len(self._indexed) != len(self.values):
+            for secret in (new := self.values - self._indexed):
+                self._by_start.setdefault(secret[:SHORTEST], []).append(secret)
+            self._indexed |= new
+        starts = {text[index : index + SHORTEST] for index in range(len(text) - SHORTEST + 1)}
+        return [secret for start in starts & self._by_start.keys() for secret in self._by_start[start]]
 
     def mask_value(self, value: Value) -> Value:
         """Mask by mark and by value."""
@@ -90,6 +105,21 @@ class Secrets:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         return cls(set(data.get("values", ())), {tuple(span) for span in data.get("spans", ())})
+
+
+def _spellings(text: str) -> Iterator[str]:
+    """As it is, line by line, and as JSON, Python, a traced shell and a URL quote it."""
+    yield text
+    if not (text.isascii() and text.isalnum()):
+        yield from (line.strip() for line in text.splitlines())
+        yield from (json.dumps(text)[1:-1], repr(text)[1:-1], text.replace("'", "'\\''"))
+        yield quote(text, safe="", errors="replace")
+
+
+def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (start := text.find(secret, end)) >= 0:
+        yield start, (end := start + len(secret))
 
 
 def _texts(value: Value) -> Iterator[str]:

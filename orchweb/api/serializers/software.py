@@ -77,7 +77,7 @@ class ConfigDetail(ConfigSummary):
 
 class DeploymentDetail(Shape):
     id = serializers.UUIDField()
-    server_id = serializers.CharField()
+    server_id = Veiled()
     config_id = serializers.UUIDField()
     action = serializers.CharField()
     status = serializers.CharField()

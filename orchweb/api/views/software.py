@@ -61,7 +61,9 @@ class SoftwareConfigs(SoftwareViews):
 class SoftwareDeployments(SoftwareViews):
     @property
     def deployments(self) -> QuerySet[SoftwareDeployment]:
-        return SoftwareDeployment.objects.filter(project_id=self.actor.project_id).order_by("created_at")
+        """Those of an inspected stack are copies of another Heat's."""
+        mine = SoftwareDeployment.objects.filter(project_id=self.actor.project_id)
+        return mine.exclude(root__origin__gt="").order_by("created_at")
 
     def _deployment(self, deployment_id: str) -> SoftwareDeployment:
         return find(self.deployments, "Deployment", deployment_id)

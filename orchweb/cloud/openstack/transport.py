@@ -68,16 +68,17 @@ class UnansweredError(PassingError):
 class Transport(requests.Session):
     """Raises the protocol's errors. The SDK would take its own for a reason to guess at an address."""
 
-    def __init__(self, patience: Patience) -> None:
+    def __init__(self, patience: Patience, *, guarded: bool = True) -> None:
+        """Only a command on the user's own machine may go unguarded, and call any host."""
         super().__init__()
-        self._patience = patience
+        self._patience, self._guarded = patience, guarded
         self._quiet_until: dict[str, float] = {}
         self.auth = lambda request: request  # With none, requests would send what is in the server's .netrc.
         for scheme in ("http://", "https://"):
             self.mount(scheme, HTTPAdapter(pool_maxsize=CONNECTIONS))
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        if reason := refusal(request.url or ""):
+        if self._guarded and (reason := refusal(request.url or "")):
             raise CloudError(reason)
         for pause in self._patience.pauses:
             try:

@@ -10,7 +10,7 @@ from orchweb.engine.state import Action
 from orchweb.hot.values import Value
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import transitions
-from orchweb.stacks.models import Resource, Run, SoftwareDeployment
+from orchweb.stacks.models import Resource, Run, SoftwareDeployment, Stack
 from orchweb.stacks.operations.errors import UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
 
@@ -21,7 +21,7 @@ def signal(resource: Resource, payload: Value, actor: Membership | None = None) 
     if actor:
         require_writer(actor, resource.stack)
         audit.record(actor, audit.Deed.SIGNALLED, f"{resource.address} in {resource.root}")
-    run = transitions.lock(resource.stack)
+    run = _lock_own(resource.stack)
     if isinstance(payload, dict) and "unset_hook" in payload:
         hook = payload["unset_hook"]
         if (
@@ -41,7 +41,13 @@ def signal(resource: Resource, payload: Value, actor: Membership | None = None) 
 def nudge(deployment: SoftwareDeployment) -> None:
     """Tell a deployment's resource, if it has one, that the record has been changed or deleted."""
     if deployment.root and deployment.resource_id:
-        post(transitions.lock(deployment.root), deployment.resource_id, nudge=True)
+        post(_lock_own(deployment.root), deployment.resource_id, nudge=True)
+
+
+def _lock_own(stack: Stack) -> Run:
+    if (run := transitions.lock(stack)).stack.origin:
+        raise UnsupportedError(f"{stack} is a read-only copy of a stack at {run.stack.origin}.")
+    return run
 
 
 def post(run: Run, resource_id: UUID, payload: Value = None, *, nudge: bool = False) -> None:
