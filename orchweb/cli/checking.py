@@ -7,9 +7,23 @@ from pathlib import Path
 from orchweb.cli.sources import LocalTree
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.operator import with_operator_environments
-from orchweb.engine.validate import validate
+from orchweb.engine.validate import Validation, validate
 from orchweb.hot.diagnostics import Diagnostic, Frame, Report
 from orchweb.hot.problems import Severity
+
+
+def validation_of(
+    tree: LocalTree,
+    operator_folder: Path | None,
+    parameters: Mapping[str, str],
+    strict: bool,
+    ignore: Sequence[str],
+) -> Validation:
+    bundle = tree.bundle
+    plan = Blueprint(bundle.files, tree.template, tree.environments, parameters, strict=strict, ignore=ignore)
+    plan = with_operator_environments(plan, operator_folder, bundle.limits)
+    parsed = bundle if plan.files == bundle.files else None
+    return validate(plan, bundle.limits, bundle=parsed)
 
 
 def check(
@@ -19,11 +33,7 @@ def check(
     strict: bool,
     ignore: Sequence[str],
 ) -> Report:
-    bundle = tree.bundle
-    plan = Blueprint(bundle.files, tree.template, tree.environments, parameters, strict=strict, ignore=ignore)
-    plan = with_operator_environments(plan, operator_folder, bundle.limits)
-    parsed = bundle if plan.files == bundle.files else None
-    return tree.with_hints(validate(plan, bundle.limits, bundle=parsed).report)
+    return tree.with_hints(validation_of(tree, operator_folder, parameters, strict, ignore).report)
 
 
 def merged(reports: Iterable[tuple[LocalTree, Report]]) -> Report:

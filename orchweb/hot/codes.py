@@ -107,3 +107,8 @@ WAIT_TIMED_OUT = _declare("wait-timed-out", "A wait condition did not get enough
 BROKEN_PLUGIN = _declare("broken-plugin", "The package that adds a resource type is missing, or went wrong.")
 BAD_REQUEST = _declare("bad-request", "The API refused a request for a reason that lies in no template.")
 INTERNAL_ERROR = _declare("internal-error", "orchweb itself went wrong. The server's log has the details.")
+
+# Someone else's Heat
+UNREAD = _warning("unread", "Part of a stack in another Heat could not be read.")
+CHECKOUT_DIFFERS = _warning("checkout-differs", "A file of the checkout is not what was deployed.")
+PARTIAL_TRACE = _warning("partial-trace", "A status reason could be followed only part of the way.")

@@ -541,3 +541,15 @@ bad-request:
 internal-error:
   situation: For example, orchweb meets a value that its code does not expect.
   fix: Retry the stack, and report the traceback in the server's log as a bug.
+
+unread:
+  situation: For example, `orchweb inspect` is forbidden to list the events of one nested stack.
+  fix: The rest of the report holds. For that part, inspect again, or with credentials that may read it.
+
+checkout-differs:
+  situation: For example, a template was edited after the stack was deployed from it.
+  fix: Check out the revision that was deployed, or read lines in that file with care.
+
+partial-trace:
+  situation: For example, a status reason given to `orchweb locate` was cut short by a log.
+  fix: Paste the whole reason, or give the environments that the stack was deployed with.

@@ -2,10 +2,15 @@
 
 from django.conf import settings
 
-from orchweb.engine.provenance import NoSuchValueError, Step, trace
+from orchweb.engine.provenance import UNTOLD, NoSuchValueError, Step, trace
+from orchweb.engine.state import StackState
+from orchweb.hot.values import MASK, Secret, Value, transform
 from orchweb.stacks import rows
 from orchweb.stacks.models import Stack
 from orchweb.stacks.reports import secrets_of
+
+NOT_TOLD = "<unknown>"
+"""In the copy of a stack from another Heat: a value that Heat does not give."""
 
 
 def trace_value(stack: Stack, path: str, *, revealed: bool) -> Step:
@@ -15,4 +20,23 @@ def trace_value(stack: Stack, path: str, *, revealed: bool) -> Step:
         raise NoSuchValueError(f"{stack} has been deleted, and its values with it.")
     path = f"{stack.address}.{path}" if stack.address else path
     state = rows.load_state(root.pk)
+    if root.origin:
+        _mark_untold(state)
     return trace(root.revision.load(), state, path, settings.LIMITS, secrets_of(root), revealed=revealed)
+
+
+def _mark_untold(stack: StackState) -> None:
+    def marked(value: Value) -> Value:
+        return transform(value, lambda item: UNTOLD if item in (NOT_TOLD, Secret(MASK)) else item)
+
+    stack.parameters = marked(stack.parameters)
+    for output in stack.outputs.values():
+        output.value = marked(output.value)
+    for resource in stack.resources:
+        resource.properties = marked(resource.properties)
+        if not resource.unresolved:
+            resource.attributes = dict.fromkeys(resource.kind.attributes, UNTOLD) | marked(
+                resource.attributes
+            )
+        if resource.nested:
+            _mark_untold(resource.nested)

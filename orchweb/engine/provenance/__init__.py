@@ -6,8 +6,8 @@ directly behind one kind of thing, as a `Lead`. `steps` follows those leads, wit
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.provenance.paths import NoSuchValueError, find
-from orchweb.engine.provenance.stacks import StackLeads
-from orchweb.engine.provenance.steps import Step, follow
+from orchweb.engine.provenance.stacks import StackLeads, keep_untold
+from orchweb.engine.provenance.steps import UNTOLD, Step, follow
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import Tree
 from orchweb.engine.unfold import unfold_root
@@ -16,7 +16,7 @@ from orchweb.hot.constraints import Checking
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
 
-__all__ = ["NoSuchValueError", "Step", "trace"]
+__all__ = ["UNTOLD", "NoSuchValueError", "Step", "trace"]
 
 
 def trace(
@@ -26,7 +26,9 @@ def trace(
     bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
     tree = Tree(blueprint, bundle, Checking(limits), secrets, deploying=False)
     tree.index(root.walk())
+    stored = root.parameters
     if (node := unfold_root(tree, root).node) is None:
         raise NoSuchValueError("The stack's template cannot be read, so none of its values can be traced.")
+    keep_untold(node, stored)
     lead = find(StackLeads(node), path, revealed=revealed)
     return follow(lead, None if revealed else secrets)

@@ -1,6 +1,6 @@
 """What lies behind a stack's outputs and parameters, and behind its resources' properties and attributes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from orchweb.engine.provenance.expressions import Expressions
 from orchweb.engine.provenance.keys import dotted, reach
 from orchweb.engine.provenance.reads import Read, reads_for
 from orchweb.engine.provenance.settings import contenders
-from orchweb.engine.provenance.steps import Lead
+from orchweb.engine.provenance.steps import UNTOLD, Lead
 from orchweb.engine.state import OutputState
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.engine.unfold import root_settings, unfold_child
@@ -23,6 +23,13 @@ from orchweb.resources.groups import GroupType
 from orchweb.resources.nested import ID_OUTPUT
 
 _OUTDATED = "The latest operation did not get this far, so the value may be older than the templates."
+
+
+def keep_untold(stack: StackNode, stored: Mapping[str, Value]) -> None:
+    """Unfolding works parameters out again. What could not be read of a copy must not be guessed so."""
+    stack.state.parameters.update(
+        (name, value) for name, value in stored.items() if value is UNTOLD or name.startswith("OS::")
+    )
 
 
 class StackLeads:
@@ -42,7 +49,9 @@ class StackLeads:
             if state.nested and isinstance(state.kind, NestingType):
                 with suppress(ProblemError, KeyError):  # What is stored may not fit the present templates.
                     child = state.kind.child(state, site_of(node))
+                    stored = state.nested.parameters
                     if child and (unfolded := unfold_child(node, child, state.nested).node):
+                        keep_untold(unfolded, stored)
                         self._children[node] = StackLeads(unfolded, self, child)
         return self._children[node]
 
@@ -88,6 +97,8 @@ class StackLeads:
         lead = Lead("parameter", dotted(name, *keys), value, None, self.address, path)
         if (declared := stack.template.parameters.get(name)) is None:
             return replace(lead, note="Every stack has this parameter.")
+        if value is UNTOLD:
+            return replace(lead, place=declared.place)
         given = None if stack.parent else root_settings(stack.tree.blueprint, stack.environment).get(name)
         won, lost = contenders(declared, [given, stack.environment.defaults.get(name)], keys)
         if self._parent and stack.parent and self._made_from and name in self._made_from.parameters:

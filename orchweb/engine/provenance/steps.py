@@ -15,6 +15,8 @@ MOST_LEVELS = 60
 MOST_SOURCES = 50
 LONGEST_VALUE = 4_000
 """In bytes. A larger value is abridged, unless it is the one that was asked for."""
+UNTOLD = Unknown("The Heat that runs this stack does not tell this value.")
+"""Stands for what a copy of someone else's stack lacks. It is no null."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def follow(start: Lead, secrets: Secrets | None) -> Step:
 
 
 def _is_null(lead: Lead) -> bool:
-    return lead.value is None or isinstance(lead.value, Unknown)
+    return lead.value is None or (isinstance(lead.value, Unknown) and lead.value.origin != UNTOLD.origin)
 
 
 def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Step:
