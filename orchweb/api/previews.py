@@ -110,7 +110,7 @@ def _resource(
         "resource_identity": identity | {"path": f"/resources/{resource.name}"},
         "stack_identity": identity,
         "stack_name": identity["stack_name"],
-        "physical_resource_id": resource.physical_id,
+        "physical_resource_id": resource.shown_id,
         "resource_action": resource.action.value,
         "resource_status": resource.status.value,
         "resource_status_reason": resource.reason,

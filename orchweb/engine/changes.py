@@ -29,6 +29,7 @@ class Wanted:
     update_policy: dict[str, Value]
     deletion_policy: str
     external_id: Value
+    hides_id: bool = False
 
 
 @dataclass(frozen=True)

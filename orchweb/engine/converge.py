@@ -33,7 +33,7 @@ async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bo
     journal.declare_outputs(stack)
     for node in stack.order:
         if node.state.action is Action.INIT:
-            node.state.type, node.state.kind = node.definition.type or "", node.implementation.kind
+            node.state.type, node.state.kind = node.definition.shown_type, node.implementation.kind
             _describe(run, node)
             journal.touch(node.state)
     ok = state.cleaning_up or await _build(run, stack, child)

@@ -28,7 +28,7 @@ def _stack(stack: StackState, bundle: Bundle) -> dict[str, Value]:
         "action": stack.action.value,
         "status": stack.status.value,
         "project_id": stack.project_id,
-        "template": template_of(stack, bundle),
+        "template": reveal(template_of(stack, bundle)),
         "resources": {name: _resource(resource, bundle) for name, resource in stack.members.items()},
     }
 
@@ -47,16 +47,14 @@ def _resource(resource: ResourceState, bundle: Bundle) -> dict[str, Value]:
 
 
 def template_of(stack: StackState, bundle: Bundle) -> Value:
-    """The parsed template. A group has no file of its own, so its members are written out."""
+    """The parsed template. A group has no file of its own, so its members are written out, with marks."""
     if not stack.is_group:
         with suppress(KeyError, ProblemError):
             return bundle.document(stack.file)[0].data
     resources = {
         name: {
             "type": member.type,
-            "properties": {
-                key: reveal(value) for key, value in member.properties.items() if value is not None
-            },
+            "properties": {key: value for key, value in member.properties.items() if value is not None},
         }
         for name, member in stack.members.items()
     }

@@ -73,7 +73,7 @@ class Journal:
         if isinstance(state, StackState):
             self.changes.events.append(Event(state, None, action, status, reason, str(state.id)))
         else:
-            self.changes.events.append(Event(state.stack, state, action, status, reason, state.physical_id))
+            self.changes.events.append(Event(state.stack, state, action, status, reason, state.shown_id))
 
     def report(self, diagnostic: Diagnostic) -> Diagnostic:
         """Keep a cause or a warning, and return it as it may be shown."""

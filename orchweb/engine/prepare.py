@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from orchweb.engine.changes import Change, Verdict, Wanted, choose
-from orchweb.engine.state import ResourceState
+from orchweb.engine.state import HIDDEN_ID, ResourceState
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Evaluation
 from orchweb.hot.problems import Problem, ProblemError, suggest
 from orchweb.hot.schema import Conformance
-from orchweb.hot.values import BROKEN, Unknown, Value, opened, reveal
+from orchweb.hot.values import BROKEN, Secret, Unknown, Value, opened, reveal
 from orchweb.hot.versions import NEWTON
 from orchweb.resources.catalogue import UNCHECKED
 from orchweb.resources.resource import Site
@@ -54,8 +54,9 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
         problems += error.problems
     existing = change.existing
     draft = node.new_state() if change.verdict is Verdict.REPLACE else existing.draft()
-    draft.kind, draft.type, draft.place = wanted.kind, node.definition.type or "", node.definition.place
-    draft.registry, draft.deletion_policy = node.implementation.described_entry, wanted.deletion_policy
+    draft.kind, draft.type, draft.place = wanted.kind, node.definition.shown_type, node.definition.place
+    draft.registry = None if node.definition.type_is_secret else node.implementation.described_entry
+    draft.deletion_policy = wanted.deletion_policy
     draft.hooks = sorted(node.stack.environment.registry.user.rules(name, "hooks"))
     problems += _bad_external_id(node, wanted.external_id)
     if change.verdict in (Verdict.KEEP, Verdict.CONTINUE):
@@ -70,6 +71,8 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     draft.external = wanted.external_id is not None
     if isinstance(wanted.external_id, str):
         draft.physical_id = wanted.external_id
+    if wanted.hides_id:
+        draft.data[HIDDEN_ID] = Secret(wanted.external_id)
     if node.implementation.file:
         draft.data["file"] = node.implementation.file
     if forecast and (change.verdict is not Verdict.UPDATE or change.changed):
@@ -94,7 +97,7 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
     metadata = evaluation.value(definition.metadata, place / "metadata")
     update_policy = evaluation.value(definition.update_policy, place / "update_policy")
     deletion_policy = evaluation.value(definition.deletion_policy, place / "deletion_policy")
-    external_id = reveal(evaluation.value(definition.external_id, place / "external_id"))
+    external_id = evaluation.value(definition.external_id, place / "external_id")
     problems += evaluation.problems
 
     conformance = Conformance(definition.shown_type, node.stack.tree.checking)
@@ -109,7 +112,15 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
     update_policy = conformance.map(kind.update_policy, update_policy or {}, ("update_policy",))
     problems += conformance.problems
     policy = _deletion_policy(node, deletion_policy, problems)
-    return Wanted(kind, properties, metadata, update_policy, policy, external_id)
+    return Wanted(
+        kind,
+        properties,
+        metadata,
+        update_policy,
+        policy,
+        reveal(external_id),
+        isinstance(external_id, Secret),
+    )
 
 
 def _refused_unread(problem: Problem) -> bool:

@@ -14,10 +14,13 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.selection import Selector
-from orchweb.hot.values import NOT_YET, Unknown, Value
+from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value
 from orchweb.resources.resource import Resource, now, shortened
 
 MAX_NAME_LENGTH = 255
+
+HIDDEN_ID = "hidden_id"
+"""The key in a resource's `data` of a physical id that is a secret."""
 
 
 class Action(StrEnum):
@@ -197,6 +200,13 @@ class ResourceState(Resource, Progress):
     """Not stored: whether the cloud says that it has outlived a failure, once that has been asked."""
     place: Place | None = field(default=None, repr=False)
     """Not stored: its definition, once a template has been read."""
+
+    @property
+    def shown_id(self) -> str:
+        """The physical id, unless it is a hidden value, as an `external_id` or a key pair's name can be."""
+        given = (self.data.get(HIDDEN_ID), *self.properties.values())
+        is_hidden = any(isinstance(one, Secret) and one.value == self.physical_id for one in given)
+        return MASK if is_hidden and self.physical_id else self.physical_id
 
     def __post_init__(self) -> None:
         if not self.physical_name:

@@ -89,7 +89,7 @@ class ResourceNode:
             name=definition.name,
             kind=self.implementation.kind,
             stack=self.stack.state,
-            type=definition.type or "",
+            type=definition.shown_type,
             place=definition.place,
         )
 

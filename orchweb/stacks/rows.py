@@ -5,8 +5,19 @@ from typing import Any
 from uuid import UUID
 
 from orchweb.engine import state
-from orchweb.engine.state import Action, Fault, Location, OutputState, ResourceState, Role, StackState, Status
+from orchweb.engine.state import (
+    HIDDEN_ID,
+    Action,
+    Fault,
+    Location,
+    OutputState,
+    ResourceState,
+    Role,
+    StackState,
+    Status,
+)
 from orchweb.engine.store import Assignment
+from orchweb.hot.values import MASK, Secret, reveal
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks.models import Edge, Operation, Output, Resource, Stack
 
@@ -62,6 +73,8 @@ def load_state(root_id: UUID) -> StackState:
             role=Role(row.role),
             location=Location(**_copy(row, _LOCATION)),
         )
+        if row.physical_id == MASK:
+            resource.physical_id = reveal(row.data.get(HIDDEN_ID, MASK))
         if row.retired:
             stack.retired.append(resource)
         else:
@@ -98,7 +111,7 @@ def stack_row(stack: StackState, root_id: UUID) -> Stack:
 
 
 def resource_row(resource: ResourceState, root_id: UUID) -> Resource:
-    return Resource(
+    row = Resource(
         **_tracked(resource),
         **_copy(resource, _RESOURCE),
         **vars(resource.location),
@@ -109,6 +122,9 @@ def resource_row(resource: ResourceState, root_id: UUID) -> Resource:
         role=resource.role.value,
         retired=resource.stack.members.get(resource.name) is not resource,
     )
+    if resource.shown_id == MASK:
+        row.physical_id, row.data = MASK, resource.data | {HIDDEN_ID: Secret(resource.physical_id)}
+    return row
 
 
 def output_rows(stack: StackState, root_id: UUID) -> list[Output]:

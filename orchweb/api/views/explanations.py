@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from orchweb import graph
+from orchweb.accounts import audit
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.fields import Flag, Text
@@ -43,10 +44,10 @@ class Explanations(StackViews):
     def provenance(self, request: Request, **url: str) -> Response:
         """Follow a parameter, output, property or attribute back to what made it."""
         query = self.query(ProvenanceQuery)
+        if revealed := query.get("reveal", False) and self.actor.can_write:
+            audit.record(self.actor, audit.Deed.REVEALED, f"{query['path']} in {self.stack}")
         try:
-            step = trace_value(
-                self.stack, query["path"], revealed=query.get("reveal", False) and self.actor.can_write
-            )
+            step = trace_value(self.stack, query["path"], revealed=revealed)
         except NoSuchValueError as error:
             raise ApiError(str(error), HTTPStatus.NOT_FOUND, "EntityNotFound") from None
         return Response({"provenance": step.to_json()})

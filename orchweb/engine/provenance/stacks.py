@@ -16,7 +16,7 @@ from orchweb.engine.unfold import root_settings, unfold_child
 from orchweb.hot.places import Path
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.selection import Selector
-from orchweb.hot.values import BROKEN, Value, opened, reveal
+from orchweb.hot.values import BROKEN, Value, conceal, opened, reveal
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.catalogue import TEMPLATE
 from orchweb.resources.groups import GroupType
@@ -157,9 +157,8 @@ class StackLeads:
 
     def reference(self, node: ResourceNode) -> Lead:
         state = node.state
-        lead = Lead(
-            "reference", f"the id of {state.name}", state.reference(), node.definition.place, state.address
-        )
+        value = state.reference() if state.shown_id == state.physical_id else conceal(state.reference())
+        lead = Lead("reference", f"the id of {state.name}", value, node.definition.place, state.address)
         child = self.inside(node) if state.kind is TEMPLATE else None
         if child and ID_OUTPUT in child.node.template.outputs:
             return replace(lead, sources=lambda: [child.output(ID_OUTPUT)])

@@ -111,4 +111,6 @@ def _template(resource: Resource, site: Site) -> Template:
     except ProblemError:
         message = "The template cannot be parsed. It holds a secret, so its text is not shown."
         raise ProblemError(codes.SYNTAX(message, at=place)) from None
-    return read_template(Document(name, data, lambda: Layout(MASK)), [])
+    template = read_template(Document(name, data, lambda: Layout(MASK)), [])
+    outputs = {key: replace(output, description="") for key, output in template.outputs.items()}
+    return replace(template, description="", outputs=outputs)  # Descriptions are stored in the clear.

@@ -157,9 +157,10 @@ class SoftwareDeployment(ResourceType):
     def _send(self, resource: Resource, context: Context, action: str, source: Config) -> None:
         inputs = _inputs(source, resource, context, action)
         config = self.derive(source, inputs, resource)
-        derived = replace(
-            source, id=uuid4(), name=resource["name"] or source.name, config=config, inputs=inputs
-        )
+        name = resource["name"] or source.name
+        if isinstance(resource.properties["name"], Secret):  # It is stored in the clear, to be sorted by.
+            name = context.secrets.mask(name)
+        derived = replace(source, id=uuid4(), name=name, config=config, inputs=inputs)
         silent = resource["signal_transport"] == "NO_SIGNAL"
         status, reason = (
             ("COMPLETE", "Not waiting for outputs signal")
