@@ -1,4 +1,4 @@
-"""Tests run against a real SQLite file and the real embedded worker.
+"""Tests run against a real database and the real embedded worker: on SQLite, or see `tests.services`.
 
 The worker's threads cannot see inside a test's transaction, so nothing is rolled back between tests.
 Each test works in a project of its own instead.
@@ -9,11 +9,27 @@ from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.management import call_command
 
 from orchweb.accounts.models import Membership, Project, Role
+from orchweb.cli.preparing import prepare_database
 from orchweb.stacks.worker import EmbeddedWorker
 from tests.support import Stacks
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--with-database", action="store_true", help="Leave out the tests that touch no database."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--with-database"):
+        # Tests of the command start servers of their own.
+        items[:] = [
+            one
+            for one in items
+            if "backend" in one.fixturenames or hasattr(one.module, "Site") or "site" in one.fixturenames
+        ]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -28,7 +44,7 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session")
 def backend(django_db_blocker):
     with django_db_blocker.unblock():
-        call_command("migrate", verbosity=0)
+        prepare_database()
         worker = EmbeddedWorker()
         worker.start(alone=True)
         yield

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import click
 
 from orchweb.cli.terminal import plain
+from orchweb.config import data_dir
 
 
 class CannotRunError(click.ClickException):
@@ -25,4 +26,4 @@ def reading_settings() -> Iterator[None]:
     except ValueError as error:
         raise CannotRunError(str(error)) from error
     except OSError as error:
-        raise CannotRunError(f"Cannot use {error.filename}: {error.strerror}.") from error
+        raise CannotRunError(f"Cannot use {error.filename or data_dir()}: {error.strerror}.") from error

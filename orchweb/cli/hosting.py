@@ -4,55 +4,60 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from typing import NoReturn
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from orchweb import config
-from orchweb.cli.errors import reading_settings
+from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.cli.local import Address, announced
 from orchweb.stacks.worker import EmbeddedWorker
 
 _LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "0": "127.0.0.1", "::": "::1"}
 
 
+def require_safe(host: str) -> None:
+    """Refuse to listen where other machines can connect, until the operator has said how they do."""
+    if config.is_loopback(host):
+        return
+    if host in _LOOPBACK_OF_WILDCARD and not settings.EXPOSED:
+        raise CannotRunError(
+            f"To listen on {host}, the server must know its own name. Set ORCHWEB_PUBLIC_URL to the https "
+            "address of its TLS proxy or, on a network that you trust, to its http address with ORCHWEB_ALLOW_HTTP=1."
+        )
+    with reading_settings():
+        config.require_tls()
+    if settings.BEHIND_TLS and not config.address("ORCHWEB_TRUSTED_PROXY"):
+        raise CannotRunError(f"To listen on {host}, set ORCHWEB_TRUSTED_PROXY to the TLS proxy's IP address.")
+
+
 @contextmanager
-def hosting(host: str, port: int) -> Iterator[Address]:
-    """Answer to an address, run the worker, and let commands find it. The caller must be `sole_server`."""
+def hosting(host: str, port: int, *, with_worker: bool = True) -> Iterator[Address]:
+    """Answer to an address, run the worker, and let commands find it. The caller holds the data directory."""
+    address = _adopt(host, port)
+    with working() if with_worker else nullcontext(), announced(address, alone=with_worker):
+        yield address
+
+
+@contextmanager
+def working() -> Iterator[EmbeddedWorker]:
     worker = EmbeddedWorker()
     with reading_settings():
-        address = _adopt(host, port)
-        worker.start(alone=True)
+        worker.start(alone=not settings.DATABASE_URL)
     try:
-        with announced(address):
-            yield address
+        yield worker
     finally:
         worker.stop()
 
 
 def _adopt(host: str, port: int) -> Address:
-    reachable = _LOOPBACK_OF_WILDCARD.get(host, host)
-    url = f"http://{_bracketed(reachable)}:{port}"
-    settings.EXPOSED |= host not in ("127.0.0.1", "::1", "localhost")
+    reachable = config.bracketed(_LOOPBACK_OF_WILDCARD.get(host, host))
+    url = f"http://{reachable}:{port}"
+    settings.EXPOSED |= not config.is_loopback(host)
     settings.PUBLIC_URL = settings.PUBLIC_URL or url
-    names = [reachable, _host_of(settings.PUBLIC_URL)]
-    if host in _LOOPBACK_OF_WILDCARD and not config.words("ORCHWEB_ALLOWED_HOSTS"):
-        names.append("*")
-    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, *map(_bracketed, names)]
-    return Address(url, settings.PUBLIC_URL)
-
-
-def _host_of(public_url: str) -> str:
-    with suppress(ValueError):
-        if (parts := urlsplit(public_url)).scheme in ("http", "https") and parts.hostname:
-            return parts.hostname
-    raise ValueError(f"ORCHWEB_PUBLIC_URL must be an http or https URL, not {public_url!r}.")
-
-
-def _bracketed(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, reachable]
+    return Address(settings.PUBLIC_URL if settings.BEHIND_TLS else url, settings.PUBLIC_URL)
 
 
 def interrupt_on_sigterm() -> None:
@@ -60,7 +65,7 @@ def interrupt_on_sigterm() -> None:
 
 
 def leave(status: int) -> NoReturn:
-    """A normal exit would wait for the worker's threads. Their runs go on from the last commit next time."""
+    """A normal exit would wait for any thread that outstayed the worker. Its run goes on from its last commit."""
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)

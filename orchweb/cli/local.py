@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,13 +22,13 @@ class Address:
 
 
 @contextmanager
-def sole_server() -> Iterator[None]:
-    """Hold the data directory. The kernel lets go of it however the process ends."""
+def holding_data_dir(*, alone: bool = True) -> Iterator[None]:
+    """Only servers with no worker can share it. The kernel lets go of it however the process ends."""
     with reading_settings():
         lock = (data_dir() / "server.lock").open("w")
     with lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
         except BlockingIOError:
             where = f" at {address.url}" if (address := _live_address()) else ""
             raise CannotRunError(
@@ -38,12 +39,15 @@ def sole_server() -> Iterator[None]:
 
 
 @contextmanager
-def announced(address: Address) -> Iterator[None]:
+def announced(address: Address, *, alone: bool = True) -> Iterator[None]:
     """The record counts only while it is locked, so no token goes to whatever takes a dead server's port."""
-    remember("server", asdict(address))
-    with _path("server").open() as record:
+    remember(name := "server" if alone else f"server-{os.getpid()}", asdict(address))
+    with _path(name).open() as record:
         fcntl.flock(record, fcntl.LOCK_EX)
-        yield
+        try:
+            yield
+        finally:
+            _path(name).unlink(missing_ok=True)
 
 
 def server_address() -> Address:
@@ -53,21 +57,30 @@ def server_address() -> Address:
 
 
 def _live_address() -> Address | None:
-    try:
-        with _path("server").open() as record:
-            fcntl.flock(record, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return Address(**recall("server"))
-    except OSError:
-        pass
+    for path in data_dir().glob("server*.json"):
+        try:
+            with path.open() as record:
+                fcntl.flock(record, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if facts := recall(path.stem):
+                return Address(**facts)
+        except OSError:
+            pass
     return None
 
 
 def remember(name: str, facts: dict[str, str]) -> None:
-    """Replace a record at one stroke, with a file that only its owner can read."""
-    with tempfile.NamedTemporaryFile("w", dir=data_dir(), delete=False) as draft:
-        json.dump(facts, draft)
-    Path(draft.name).replace(_path(name))
+    replace_file(_path(name), json.dumps(facts))
+
+
+def replace_file(path: Path, text: str) -> None:
+    """At one stroke, with a file that only its owner can read."""
+    with reading_settings():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+            draft.write(text)
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(draft.name).replace(path)
 
 
 def recall(name: str) -> dict[str, str]:

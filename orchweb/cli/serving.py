@@ -1,38 +1,83 @@
-"""The web server and the worker, in one process."""
+"""The long-running processes: a web server, a worker, or both in one."""
 
+import signal
 import socket
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 from django.conf import settings
-from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
-from django.db import DatabaseError, connection
 from waitress.server import create_server
 
 from orchweb.cli.credentials import owner_token, sign_in_link
 from orchweb.cli.errors import CannotRunError
-from orchweb.cli.hosting import hosting, interrupt_on_sigterm, leave
-from orchweb.cli.local import sole_server
+from orchweb.cli.hosting import hosting, interrupt_on_sigterm, leave, require_safe, working
+from orchweb.cli.local import holding_data_dir
+from orchweb.cli.preparing import prepare_database
 
 THREADS = 8
 
 
-def serve(host: str, port: int) -> NoReturn:
+def serve(host: str, port: int, *, with_worker: bool) -> NoReturn:
     interrupt_on_sigterm()
-    with suppress(KeyboardInterrupt), sole_server(), _listen(host, port) as listener:
-        _migrate()
-        with hosting(host, listener.getsockname()[1]) as address:
+    require_safe(host)
+    if not with_worker:
+        _require_broker("--no-worker")
+    with suppress(KeyboardInterrupt), holding_data_dir(alone=with_worker), _listen(host, port) as listener:
+        prepare_database()
+        with hosting(host, listener.getsockname()[1], with_worker=with_worker) as address:
             server = create_server(
-                get_wsgi_application(), sockets=[listener], threads=THREADS, ident="orchweb"
+                get_wsgi_application(),
+                sockets=[listener],
+                threads=THREADS,
+                ident="orchweb",
+                connection_limit=500,
+                asyncore_use_poll=True,
+                **_proxy(),
             )
-            owner_token()
             click.echo(f"orchweb is serving at {address.public_url}, with its data in {settings.DATA_DIR}")
-            click.echo("Sign in with this link, which works once (`orchweb login` prints another):")
-            click.echo(f"\n    {sign_in_link(address)}\n")
+            if with_worker:
+                owner_token()
+                click.echo("Sign in with this link, which works once (`orchweb login` prints another):")
+                click.echo(f"\n    {sign_in_link(address)}\n")
+            else:  # Its output goes to a journal, which is no place for a way in.
+                click.echo("`orchweb login` prints a link to sign in with.")
             server.run()
+            listener.close()  # so that a proxy tries another server while the worker winds down
     leave(0)
+
+
+def work() -> NoReturn:
+    interrupt_on_sigterm()
+    _require_broker("A separate worker")
+    if not settings.PUBLIC_URL:
+        raise CannotRunError("A worker gives servers the address to signal to. Set ORCHWEB_PUBLIC_URL to it.")
+    with suppress(KeyboardInterrupt):
+        prepare_database()
+        with working() as worker:
+            click.echo(f"The worker {worker.name} is ready, with {settings.WORKER_THREADS} threads.")
+            while True:
+                signal.pause()
+    leave(0)
+
+
+def _require_broker(subject: str) -> None:
+    if not settings.BROKER_URL:
+        raise CannotRunError(
+            f"{subject} needs a database and a broker that processes can share. "
+            "Set ORCHWEB_DATABASE_URL to PostgreSQL, and ORCHWEB_BROKER_URL to Redis or RabbitMQ."
+        )
+
+
+def _proxy() -> dict[str, Any]:
+    """From any other peer, waitress drops these headers."""
+    if not settings.TRUSTED_PROXY:
+        return {}
+    return {
+        "trusted_proxy": settings.TRUSTED_PROXY,
+        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+    }
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -43,11 +88,3 @@ def _listen(host: str, port: int) -> socket.socket:
         raise CannotRunError(
             f"Cannot listen on {host} port {port}: {reason}. Choose another with --host or --port."
         ) from error
-
-
-def _migrate() -> None:
-    try:
-        call_command("migrate", verbosity=0, interactive=False)
-    except DatabaseError as error:
-        name = connection.settings_dict["NAME"]
-        raise CannotRunError(f"Cannot use the database {name}: {error}") from error

@@ -29,6 +29,8 @@ from orchweb.stacks.models import (
 )
 
 M = TypeVar("M", bound=Model)
+OwnOnly = admin.RelatedOnlyFieldListFilter
+"""A plain filter would list the names of other projects."""
 
 
 class EngineAdmin(admin.ModelAdmin[M]):
@@ -95,7 +97,7 @@ class StackAdmin(EngineAdmin[Stack]):
         *("tags", "shown_parameters", "shown_outputs", "contents", "created_at", "updated_at", "deleted_at"),
     ]
     list_display = ["name", "project", "state", "depth", "built_on", "updated_at"]
-    list_filter = [NestingFilter, "status", "action", "project"]
+    list_filter = [NestingFilter, "status", "action", ("project", OwnOnly)]
     list_select_related = ["project"]
     ordering = ["depth", "-updated_at"]
     search_fields = ["name", "id", "reason", "file"]
@@ -188,7 +190,7 @@ class ResourceAdmin(EngineAdmin[Resource]):
         *("shown_properties", "shown_attributes", "retired", "created_at", "updated_at"),
     ]
     list_display = ["address", "root", "type", "state", "role", "updated_at"]
-    list_filter = ["status", "action", "role", "kind", "root__project"]
+    list_filter = ["status", "action", "role", "kind", ("root__project", OwnOnly)]
     list_select_related = ["root"]
     ordering = ["-updated_at"]
     search_fields = ["address", "type", "physical_id", "reason", "root__name"]
@@ -217,7 +219,7 @@ class EventAdmin(EngineAdmin[Event]):
         "operation",
     ]
     list_display = ["time", "root", "subject", "state", "reason"]
-    list_filter = ["status", "action", "time", "root__project"]
+    list_filter = ["status", "action", "time", ("root__project", OwnOnly)]
     list_select_related = ["root"]
     ordering = ["-pk"]
     search_fields = ["name", "address", "reason", "physical_id", "root__name"]
@@ -236,13 +238,14 @@ class OperationAdmin(EngineAdmin[Operation]):
         "user",
         "undoes",
         "cancelled",
+        "interruptions",
         "created_at",
         "started_at",
         "deadline",
         "ended_at",
     ]
     list_display = ["created_at", "stack", "state", "user", "ended_at"]
-    list_filter = ["status", "action", "stack__project"]
+    list_filter = ["status", "action", ("stack__project", OwnOnly)]
     list_select_related = ["stack", "user"]
     ordering = ["-pk"]
     search_fields = ["stack__name", "user__username", "reason"]

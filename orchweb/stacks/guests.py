@@ -1,25 +1,28 @@
 """The local cloud as the guest of its own servers: it runs their scripts and signals back."""
 
+import random
 import threading
+import time
 from functools import partial
+from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
+from django.db import close_old_connections, transaction
 from django.db.models import F
 
 from orchweb import examples
 from orchweb.cloud.local import Guest, Job, Outcome, ScriptPolicy
+from orchweb.database import OUTAGES
 from orchweb.hot.values import reveal
 from orchweb.stacks import transitions
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Run, SoftwareDeployment
 from orchweb.stacks.operations.signals import post
 from orchweb.stacks.queue import play_guest_soon
+from orchweb.stacks.shift import shift
 
-MOST_AT_ONCE = 8
-"""Scripts hold a worker thread each, and must leave some for the engine."""
-
-_playing: set[str] = set()
+_playing: dict[str, UUID | None] = {}
+"""The servers whose scripts this process is running, and the root stack of each."""
 _guard = threading.Lock()
 
 
@@ -29,32 +32,44 @@ def script_policy() -> ScriptPolicy:
     )
 
 
+def _has_room(playing: dict[str, UUID | None], server_id: str, root_id: UUID | None) -> bool:
+    """Scripts hold a thread each. They leave some for the engine, and one stack's leave some for others'."""
+    threads: int = settings.WORKER_THREADS
+    return (
+        server_id not in playing
+        and len(playing) < threads * 3 // 4
+        and list(playing.values()).count(root_id) < threads // 2
+    )
+
+
 def play(server_id: str) -> None:
-    """Apply what a server has pending, in the order of the names. If all are busy, it is called for again."""
+    """Apply what a server has pending, in the order of the names. With no room, it is called for again."""
+    pending = SoftwareDeployment.objects.filter(server_id=server_id, awaits_guest=True)
+    if not (deployments := list(pending.select_related("config").order_by("config__name"))):
+        return
     with _guard:
-        if server_id in _playing or len(_playing) >= MOST_AT_ONCE:
+        if not _has_room(_playing, server_id, deployments[0].root_id):
             return
-        _playing.add(server_id)
+        _playing[server_id] = deployments[0].root_id
     try:
-        pending = SoftwareDeployment.objects.filter(server_id=server_id, awaits_guest=True)
-        played = [
-            _apply(deployment) for deployment in pending.select_related("config").order_by("config__name")
-        ]
+        done = all(not shift.ending.is_set() and _apply(deployment) for deployment in deployments)
     finally:
         with _guard:
-            _playing.discard(server_id)
-    if any(played):
+            del _playing[server_id]
+    if done:
         call_for_pending()
 
 
 def call_for_pending() -> None:
+    """In no fixed order, since the first in any order may be running on other workers."""
+    pending = SoftwareDeployment.objects.filter(awaits_guest=True).values_list("server_id", "root").distinct()
+    random.shuffle(candidates := list(pending))
     with _guard:
-        busy = set(_playing)
-    pending = SoftwareDeployment.objects.filter(awaits_guest=True).exclude(server_id__in=busy)
-    for server_id in pending.values_list("server_id", flat=True).distinct()[
-        : max(MOST_AT_ONCE - len(busy), 0)
-    ]:
-        play_guest_soon(server_id)
+        planned = dict(_playing)
+    for server_id, root_id in candidates:
+        if _has_room(planned, server_id, root_id):
+            planned[server_id] = root_id
+            play_guest_soon(server_id)
 
 
 def _apply(deployment: SoftwareDeployment) -> bool:
@@ -72,9 +87,21 @@ def _apply(deployment: SoftwareDeployment) -> bool:
         outputs = [item["name"] for item in reveal(config.outputs)]
         guest.run(
             Job(str(config.pk), deployment.server_id, str(reveal(config.config)), inputs, outputs),
-            partial(_deliver, deployment),
+            partial(_deliver_patiently, deployment),
         )
     return not deployment.awaits_guest
+
+
+def _deliver_patiently(deployment: SoftwareDeployment, outcome: Outcome) -> None:
+    """The outcome is stored nowhere else, and is worth holding on to while the database restarts."""
+    deadline = time.monotonic() + 10 * settings.LEASE_SECONDS
+    while True:
+        try:
+            close_old_connections()
+            return _deliver(deployment, outcome)
+        except OUTAGES:
+            if time.monotonic() > deadline or shift.ending.wait(0.5):
+                raise
 
 
 @transaction.atomic
@@ -96,9 +123,9 @@ def _deliver(deployment: SoftwareDeployment, outcome: Outcome) -> None:
 
 
 def _record(deployment: SoftwareDeployment, **facts: str) -> bool:
-    """False if the deployment has been deleted, or given another config, since it was read."""
+    """False if the deployment has been deleted, answered or given another config since it was read."""
     deployment.awaits_guest = False
     same = SoftwareDeployment.objects.filter(pk=deployment.pk, config_id=deployment.config_id)
-    updated = same.update(awaits_guest=False, **facts)
+    updated = same.filter(awaits_guest=True).update(awaits_guest=False, **facts)
     Run.objects.filter(pk=deployment.root_id).update(version=F("version") + 1)
     return bool(updated)

@@ -1,91 +1,124 @@
-"""Sweeps up after creates that land late.
+"""Stands between a run and its cloud, so that no create goes unrecorded.
 
 A create whose answer never came, or whose worker died or stalled, can take effect after its resource has
-made another object or been deleted. So an intent is committed before each create, and stays open unless
-the worker that opened it is answered at the first try.
+made another object or been deleted. So an intent is committed before each one. It is closed by the commit
+that stores the answer. Any other is left for `strays` to sweep up after.
 """
 
-import logging
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from typing import Any, cast
 from uuid import UUID
 
+from django.db import close_old_connections, transaction
 from django.utils import timezone
 
-from orchweb.cloud.protocol import UNLABELLED, CloudError, Kind
-from orchweb.engine.state import Action, ResourceState, Status
-from orchweb.resources.clouds.objects import ObjectType
-from orchweb.stacks.clouds import cloud_of
-from orchweb.stacks.models import CloudAccount, Intent, Resource, Stack
-from orchweb.stacks.queue import sweep_intent_soon
-
-logger = logging.getLogger(__name__)
+from orchweb.cloud.protocol import UNLABELLED, Cloud, CloudError, CloudObject, Fields, Kind, PassingError
+from orchweb.engine.state import Action, ResourceState
+from orchweb.engine.store import LeaseLostError
+from orchweb.resources.nova.key_pair import KeyPair
+from orchweb.stacks.models import Intent, Run, Stack
 
 FIRST_SWEEP = timedelta(minutes=1)
-WATCHED_FOR = timedelta(days=1)
-_UNWATCHED = {*UNLABELLED, Kind.POOL_MEMBER}  # A pool refuses a second like member, and takes them with it.
+_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+_clerks = ThreadPoolExecutor(2, "intents")
+"""They query for the threads that call clouds, which are too many to have a connection each."""
+
+
+def _through_clerk(query: Callable[[], object]) -> None:
+    def attend() -> None:
+        close_old_connections()
+        query()
+
+    _clerks.submit(attend).result()
 
 
 class Intents:
-    """Opens and closes intents for one holder of a lease, inside its commits."""
+    """Opens and closes intents for one holder of a lease."""
 
     def __init__(self, root: Stack) -> None:
         self._root = root
-        self._first_tries: set[UUID] = set()
+        self._answers: dict[UUID, str | None] = {}
+        """For each intent, the id of the object that it made. None if the cloud refused."""
+
+    def watching(self, cloud: Cloud, lease: UUID | None) -> Cloud:
+        """The cloud as the run is to use it. A rehearsal needs no watch: its whole cloud goes with it."""
+        if self._root.rehearse:
+            return cloud
+        return cast(Cloud, _Watched(cloud, self._root.pk, lease, self._answers))
 
     def record(self, resources: Iterable[ResourceState]) -> None:
-        if self._root.rehearse:  # Its whole cloud goes when it is deleted.
+        """Note what each resource now holds. This is part of the commit that stores them."""
+        in_cloud = {resource.id: resource for resource in resources if resource.kind.calls_cloud}
+        if self._root.rehearse or not in_cloud:
             return
-        watched = {
-            resource: resource.kind.kind
-            for resource in resources
-            if isinstance(resource.kind, ObjectType)
-            and resource.kind.kind not in _UNWATCHED
-            and not resource.untried
-        }
-        ids = [resource.id for resource in watched]
-        known = set(Intent.objects.filter(pk__in=ids).values_list("pk", flat=True))
-        opened, answered, sweep_at = [], [], timezone.now() + FIRST_SWEEP
-        for resource, kind in watched.items():
-            first_try = resource.id in self._first_tries
-            if resource.physical_id or resource.waiting_for or resource.status is not Status.IN_PROGRESS:
-                self._first_tries.discard(resource.id)
-            if resource.physical_id and first_try:
-                answered.append(resource.id)
-            elif resource.physical_id and resource.id in known:
-                Intent.objects.filter(pk=resource.id).update(kept=resource.physical_id)
-            elif not resource.physical_id and resource.action is Action.CREATE and resource.id not in known:
-                self._first_tries.add(resource.id)
-                opened.append(Intent(resource_id=resource.id, root=self._root, kind=kind, sweep_at=sweep_at))
-        Intent.objects.bulk_create(opened)
-        if answered:
-            Intent.objects.filter(pk__in=answered).delete()
+        closed = []
+        for intent in Intent.objects.filter(root=self._root).only("resource_id", "kept"):
+            if resource := in_cloud.get(intent.resource_id):
+                held = _held_by(resource)
+                if self._answers.get(intent.pk, "") in (None, *held):
+                    closed.append(intent.pk)
+                elif (kept := "\n".join(held)) != intent.kept:
+                    Intent.objects.filter(pk=intent.pk).update(kept=kept)
+        if closed:
+            Intent.objects.filter(pk__in=closed).delete()
 
 
-def call_for_due() -> None:
-    now = timezone.now()
-    for intent in Intent.objects.filter(sweep_at__lte=now):
-        later = now + max(now - intent.created_at, FIRST_SWEEP)
-        Intent.objects.filter(pk=intent.pk).update(sweep_at=later)
-        sweep_intent_soon(intent.pk)
+def _held_by(resource: ResourceState) -> list[str]:
+    """Its own object, and every other that its stored state names, such as a server's ports."""
+    deleting = resource.action is Action.DELETE and resource.deletion_policy != "Retain"
+    if deleting and isinstance(resource.kind, KeyPair):  # Its id is its name, so a late one has the same.
+        return []
+    named = _ID.findall(repr((resource.data, resource.attributes)))
+    return sorted({resource.physical_id, *named} - {""})
 
 
-def sweep(resource_id: UUID) -> None:
-    """Delete whatever bears a resource's token, but for the object that the resource took as its own."""
-    # In this order: a resource that was gone by then had already said what it kept.
-    undecided = Resource.objects.filter(pk=resource_id, physical_id="").exists()
-    intent = Intent.objects.select_related("root").filter(pk=resource_id).first()
-    if intent is None or undecided:  # The resource's own next step will take up or remove what it finds.
-        return
-    kind = Kind(intent.kind)
-    try:
-        cloud = cloud_of(intent.root)
-        for stray in set(cloud.labelled(kind, str(resource_id))) - {intent.kept}:
-            logger.warning(
-                "Deleting the %s %s, which a late call made for stack %s.", kind, stray, intent.root_id
-            )
-            cloud.delete(kind, stray)
-    except (CloudError, CloudAccount.DoesNotExist) as error:
-        logger.warning("Could not sweep up after stack %s: %s", intent.root_id, error)
-    if timezone.now() - intent.created_at > WATCHED_FOR:
-        intent.delete()
+class _Watched:
+    """Reads pass straight through. A change is sent only while the lease holds."""
+
+    def __init__(
+        self, cloud: Cloud, root_id: UUID, lease: UUID | None, answers: dict[UUID, str | None]
+    ) -> None:
+        self._cloud, self._root_id, self._lease, self._answers = cloud, root_id, lease, answers
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("update", "delete", "act"):
+            _through_clerk(self._require_lease)
+        return getattr(self._cloud, name)
+
+    def _require_lease(self, *, lock: bool = False) -> None:
+        runs = Run.objects.select_for_update() if lock else Run.objects.all()
+        if not runs.filter(pk=self._root_id, lease=self._lease).exists():
+            raise LeaseLostError
+
+    def create(self, kind: Kind, fields: Fields, token: str, **within: str) -> CloudObject:
+        if not (owner := _ID.match(token)):  # A plug-in's own token leads to no resource to ask.
+            return self._cloud.create(kind, fields, token, **within)
+        likeness = {name: fields[name] for name in ("name", "public_key") if name in fields}
+        intent = Intent(
+            root_id=self._root_id,
+            resource_id=UUID(owner[0]),
+            kind=kind,
+            token=token,
+            likeness=likeness if kind in UNLABELLED else {},
+            sweep_at=timezone.now() + FIRST_SWEEP,
+            **within,
+        )
+
+        @transaction.atomic
+        def commit_intent() -> None:
+            self._require_lease(lock=True)
+            intent.save(force_insert=True)
+
+        _through_clerk(commit_intent)
+        try:
+            made = self._cloud.create(kind, fields, token, **within)
+        except CloudError as error:
+            if not isinstance(error, PassingError):
+                self._answers[intent.pk] = None
+            raise
+        self._answers[intent.pk] = made["id"]
+        return made

@@ -1,60 +1,113 @@
 """The Celery tasks."""
 
 import logging
+from collections.abc import Callable
+from datetime import datetime
+from functools import wraps
 from uuid import UUID
 
 from django.conf import settings
-from django.db import OperationalError
+from django.db import close_old_connections
 
+from orchweb import logs
+from orchweb.database import OUTAGES
 from orchweb.engine.execute import execute
 from orchweb.engine.store import LeaseLostError, Services
-from orchweb.stacks import guests, intents, rows
+from orchweb.hot.masking import Secrets
+from orchweb.stacks import guests, retention, rows, strays
 from orchweb.stacks.addresses import poll_access, signal_url
 from orchweb.stacks.clouds import cloud_of, stage_of
-from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, SWEEP_INTENT, app
+from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, PURGE, SWEEP_INTENT, app
+from orchweb.stacks.shift import shift
 from orchweb.stacks.store import LeasedStore
 
 logger = logging.getLogger(__name__)
 
+MOST_INTERRUPTIONS = 25
+"""An operation that has lost this many workers is probably what kills them."""
 
-@app.task(name=ADVANCE)
+
+class KeepsKillingWorkersError(Exception):
+    pass
+
+
+def task(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """A task that is dropped, or that the database fails, is called for again by a sweeper."""
+
+    def register(work: Callable[..., None]) -> Callable[..., None]:
+        @wraps(work)
+        def attend(*arguments: str) -> None:
+            with shift.working():
+                if shift.ending.is_set():
+                    return
+                close_old_connections()
+                try:
+                    work(*arguments)
+                except OUTAGES as error:
+                    logger.warning("The database failed %s, which will be tried again: %s", name, error)
+
+        return app.task(name=name, typing=False)(attend)
+
+    return register
+
+
+@task(ADVANCE)
 def advance(root_id: str) -> None:
     """Take a root stack's operation as far as it can go for now."""
     if (store := LeasedStore.claim(UUID(root_id))) is None:
         return
+    secrets = store.run.secrets
+    with logs.about(secrets.mask, stack_id=root_id, operation_id=store.operation.pk):
+        try:
+            store.release(_work_on(store, secrets))
+        except LeaseLostError:
+            logger.warning("Another worker has taken the stack over.")
+
+
+def _work_on(store: LeasedStore, secrets: Secrets) -> datetime | None:
+    try:
+        if store.operation.interruptions >= MOST_INTERRUPTIONS:
+            raise KeepsKillingWorkersError(f"It has lost its worker {store.operation.interruptions} times.")
+        with store.renewed():
+            return _execute(store, secrets)
+    except (LeaseLostError, *OUTAGES):
+        raise  # The work is sound. It is taken up again, from the last commit, when the lease lapses.
+    except Exception as error:
+        logger.exception("The operation broke down.")
+        store.give_up(error)
+        return None
+
+
+def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
     stage = stage_of(store.run.stack)
     services = Services(
         store,
-        stage or cloud_of(store.run.stack),
+        stage or store._intents.watching(cloud_of(store.run.stack), store.run.lease),
         settings.LIMITS,
         signal_url,
         poll_access,
         settings.GRACE_SECONDS,
+        # Staying on for a signal saves a replay, but only while no other stack may want the thread.
+        linger_seconds=1 if shift.busy <= settings.WORKER_THREADS // 2 else 0.05,
         assume=stage.assume if stage else None,
     )
-    try:
-        wake_at = None
-        try:
-            with store.renewed():
-                assignment, root = rows.assignment_of(store.operation), rows.load_state(store.root_id)
-                wake_at = execute(assignment, root, store.run.secrets, services)
-            if stage and root.deleted_at:
-                stage.clear()
-        except (LeaseLostError, OperationalError):
-            raise  # The work is sound. It is taken up again, from the last commit, when the lease lapses.
-        except Exception as error:
-            logger.exception("The operation on stack %s broke down.", root_id)
-            store.give_up(error)
-        store.release(wake_at)
-    except LeaseLostError:
-        logger.warning("Another worker has taken over stack %s.", root_id)
+    assignment, root = rows.assignment_of(store.operation), rows.load_state(store.root_id)
+    wake_at = execute(assignment, root, secrets, services)
+    if stage and root.deleted_at:
+        stage.clear()
+    return wake_at
 
 
-@app.task(name=PLAY_GUEST)
+@task(PLAY_GUEST)
 def play_guest(server_id: str) -> None:
     guests.play(server_id)
 
 
-@app.task(name=SWEEP_INTENT)
-def sweep_intent(resource_id: str) -> None:
-    intents.sweep(UUID(resource_id))
+@task(SWEEP_INTENT)
+def sweep_intent(intent_id: str) -> None:
+    strays.sweep(UUID(intent_id))
+
+
+@task(PURGE)
+def purge() -> None:
+    retention.purge()

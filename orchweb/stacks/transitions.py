@@ -1,15 +1,21 @@
 """How an operation begins and ends. Callers hold the lock on the stack's `Run`, and save it."""
 
+import logging
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from orchweb import logs
+from orchweb.accounts import audit
+from orchweb.accounts.models import Membership
 from orchweb.engine import wording
 from orchweb.engine.state import Action, Status
 from orchweb.stacks.models import Event, Operation, Revision, Run, Stack
 from orchweb.stacks.queue import advance_soon
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_TIMEOUT_MINS = 60
 CONVERGING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.ROLLBACK, Action.RESTORE)
@@ -17,9 +23,10 @@ CONVERGING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.ROLLBACK, Actio
 
 def lock(stack: Stack) -> Run:
     """Lock a stack's root, and read the root afresh as `run.stack`."""
-    return (
-        Run.objects.select_for_update(of=["self"]).select_related("stack", "operation").get(pk=stack.root_id)
-    )
+    runs = Run.objects.filter(pk=stack.root_id)
+    # Two queries: one that had waited for the lock would join the rows as they were before the wait.
+    runs.select_for_update().exists()
+    return runs.select_related("stack", "operation").get()
 
 
 def begin(
@@ -39,6 +46,10 @@ def begin(
         deadline=now + timedelta(minutes=stack.timeout_mins or DEFAULT_TIMEOUT_MINS),
         **options,
     )
+    _log(operation)
+    if user:
+        actor = Membership(user=user, project_id=stack.project_id)
+        audit.record(actor, audit.Deed.CHANGED_STACK, f"{action} {stack} ({stack.pk})")
     if not operation.is_quiet:
         stack.operation, stack.revision_id, stack.acted_in = operation, operation.revision_id, operation.pk
         announce(stack, action, Status.IN_PROGRESS)
@@ -74,6 +85,12 @@ def end(run: Run, status: Status, reason: str) -> None:
     operation.status, operation.reason, operation.ended_at = status, reason, timezone.now()
     operation.save(update_fields=["status", "reason", "ended_at"])
     run.operation = run.wake_at = None
+    _log(operation)
+
+
+def _log(operation: Operation) -> None:
+    with logs.about(stack_id=operation.stack_id, operation_id=operation.pk):
+        logger.info("The operation is %s.", operation.state)
 
 
 def roll_back(run: Run, undone: Operation, user: User | None) -> Operation:

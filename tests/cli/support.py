@@ -15,6 +15,7 @@ import requests
 from click.testing import CliRunner
 
 from orchweb.cli.main import main
+from tests.services import new_installation
 from tests.support import CASES, PATIENCE, eventually
 
 ORCHWEB = str(Path(sys.executable).with_name("orchweb"))
@@ -43,7 +44,9 @@ def browser():
 class Site:
     """A data directory, and the commands that are run on it."""
 
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, *, embedded=False, **variables):
+        """Where the suite runs on PostgreSQL, so does a site that is not `embedded`."""
+        variables = ({} if embedded else new_installation()) | variables
         self.folder, self.data, self.log = folder, folder / "data", folder / "server.log"
         inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
         as_for_users = {"PYTHONUNBUFFERED": "", "PYTHONDONTWRITEBYTECODE": ""}

@@ -74,7 +74,7 @@ def test_with_no_server_a_command_says_how_to_start_one(tmp_path, words):
 
 
 def test_a_run_outlives_kill_sigterm_and_ctrl_c(tmp_path):
-    site = Site(tmp_path)
+    site = Site(tmp_path, ORCHWEB_LEASE_SECONDS="3")
     resources = {
         "first": resource("RandomString"),
         "gate": resource("SoftwareDeployment", "first", server="elsewhere"),

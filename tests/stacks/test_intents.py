@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import Kind, PassingError
-from orchweb.stacks import intents
+from orchweb.stacks import strays
 from orchweb.stacks.clouds import local_cloud
 from tests.support import eventually, hot, resource
 
@@ -52,13 +52,13 @@ def test_an_object_that_lands_after_its_stack_is_gone_is_deleted(stacks, land, n
     own = stacks.ids(stack)["net"]
     stacks.do("delete", stack)
     land()
-    intents.sweep(stack.intents.get().pk)
+    strays.sweep(stack.intents.get().pk)
     assert networks() == ([own] if policy == "Retain" else [])
 
 
 def test_the_watch_ends_after_a_day(stacks, land):
     stack = stacks.create(hot({"net": NET}))
-    intents.sweep(stack.intents.get().pk)
+    strays.sweep(stack.intents.get().pk)
     assert stack.intents.update(created_at=timezone.now() - timedelta(hours=25)) == 1
-    intents.sweep(stack.intents.get().pk)
+    strays.sweep(stack.intents.get().pk)
     assert not stack.intents.exists()

@@ -14,12 +14,13 @@ from orchweb.cli.local import server_address
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port."
 )
-def serve(host: str, port: int) -> None:
+@click.option("--no-worker", is_flag=True, help="Leave the work to `orchweb worker` processes.")
+def serve(host: str, port: int, no_worker: bool) -> None:
     """Run the dashboard, the API and a worker."""
     load_django()
     from orchweb.cli import serving
 
-    serving.serve(host.strip("[]") or "127.0.0.1", port)
+    serving.serve(host.strip("[]") or "127.0.0.1", port, with_worker=not no_worker)
 
 
 @click.command()
@@ -78,4 +79,39 @@ def _password_exports(url: str) -> dict[str, str]:
 
 @click.command()
 def worker() -> None:
-    """Run a worker."""
+    """Run a worker, beside `orchweb serve --no-worker`.
+
+    It needs ORCHWEB_DATABASE_URL and ORCHWEB_BROKER_URL. Run as many as you like.
+    """
+    load_django()
+    from orchweb.cli import serving
+
+    serving.work()
+
+
+@click.command()
+def purge() -> None:
+    """Forget old events and deleted stacks now. Workers do so every hour."""
+    load_django()
+    from orchweb.cli.preparing import prepare_database, using_database
+    from orchweb.stacks import retention
+
+    prepare_database()
+    with using_database():
+        counts = retention.purge()
+    click.echo(f"Purged {', '.join(f'{name}: {count}' for name, count in counts.items())}.")
+
+
+@click.command()
+@click.option(
+    "--revoke-guests", is_flag=True, help="Also refuse the signal URLs and polling keys that servers hold."
+)
+def rotate_key(revoke_guests: bool) -> None:
+    """Encrypt all that is stored with a new key. Stop every server and worker first.
+
+    A generated key is replaced. If you set ORCHWEB_SECRET_KEY, set it to the new key, and
+    ORCHWEB_OLD_SECRET_KEYS to the old one.
+    """
+    from orchweb.cli.rotating import rotate
+
+    click.echo(f"{rotate(revoke_guests=revoke_guests)} rows now use the new key. The old one is not needed.")

@@ -12,7 +12,7 @@ from typing import Literal
 from cryptography.fernet import InvalidToken, MultiFernet
 
 from orchweb.cloud.local.catalogue import Catalogue
-from orchweb.cloud.protocol import CloudError, CloudObject, Kind, NotFoundError
+from orchweb.cloud.protocol import CloudError, CloudObject, Kind, NotFoundError, PassingError
 
 JobState = Literal["started", "delivered"]
 
@@ -34,6 +34,8 @@ CREATE TABLE IF NOT EXISTS jobs (
 PRAGMA user_version = 1;
 COMMIT;
 """
+
+_PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR")
 
 _turn = threading.Lock()
 """SQLite makes a writer that has to wait sleep and retry, which is slow among dozens of threads."""
@@ -66,9 +68,19 @@ class Ledger:
                 yield Records(db, self)
                 db.execute("COMMIT")
         except (sqlite3.Error, OSError) as error:
-            raise CloudError(f"The local cloud cannot use its ledger: {error}") from error
+            kind = PassingError if getattr(error, "sqlite_errorname", "").startswith(_PASSING) else CloudError
+            raise kind(f"The local cloud cannot use its ledger: {error}") from error
         except InvalidToken:
             raise CloudError("The local cloud's ledger was written with another secret key.") from None
+
+    def encrypt_again(self) -> None:
+        """Move the objects of every scope to the cipher's first key."""
+        assert self.cipher
+        with self.transaction(write=True) as records:
+            records.db.execute("PRAGMA secure_delete = ON")
+            for row, body in records.db.execute("SELECT rowid, body FROM objects").fetchall():
+                sealed = self.cipher.encrypt(self.cipher.decrypt(body))
+                records.db.execute("UPDATE objects SET body = ? WHERE rowid = ?", (sealed, row))
 
 
 class Records:

@@ -1,6 +1,7 @@
 from orchweb.stacks.models.catalogue import LocalFlavor, LocalImage, LocalKey, LocalQuota
 from orchweb.stacks.models.clouds import LOCAL, CloudAccount
 from orchweb.stacks.models.history import Cause, Event, Operation, Snapshot
+from orchweb.stacks.models.keyring import Keyring
 from orchweb.stacks.models.runs import Intent, Run, Signal, Worker
 from orchweb.stacks.models.software import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.models.sources import Revision, SourceFile
@@ -13,6 +14,7 @@ __all__ = [
     "Edge",
     "Event",
     "Intent",
+    "Keyring",
     "LocalFlavor",
     "LocalImage",
     "LocalKey",

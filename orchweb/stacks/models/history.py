@@ -29,6 +29,7 @@ class Operation(Stateful):
     adopted = EncryptedField(default=None)
     fail = models.JSONField(default=list)
     cancelled = models.BooleanField(default=False)
+    interruptions = models.PositiveIntegerField(default=0, help_text="How often its worker was lost.")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, help_text="When a worker first took it.")
     deadline = models.DateTimeField()

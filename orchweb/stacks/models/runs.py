@@ -1,7 +1,10 @@
 """How work on a root stack is handed out."""
 
+import os
+import socket
 from datetime import timedelta
 from typing import ClassVar, Self
+from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
@@ -30,8 +33,10 @@ class Run(models.Model):
         Operation, models.SET_NULL, null=True, related_name="+", help_text="The one to work on."
     )
     wake_at = models.DateTimeField(null=True, db_index=True, help_text="When a worker is next needed.")
+    called_at = models.DateTimeField(null=True, help_text="When a sweeper last sent a message for it.")
     lease = models.UUIDField(null=True)
     lease_expires_at = models.DateTimeField(null=True)
+    worker = models.TextField(blank=True, help_text="The last to take the lease.")
     version = models.BigIntegerField(default=0, help_text="Rises with every change under the root.")
     known_secrets = EncryptedField(default=dict)
 
@@ -67,10 +72,16 @@ class Signal(models.Model):
 class Intent(models.Model):
     """A create that was sent to a cloud, and that may yet make an object which nothing knows of."""
 
-    resource_id = models.UUIDField(primary_key=True, help_text="Also the token. It outlives the resource.")
+    id = models.UUIDField(primary_key=True, default=uuid4)
     root = models.ForeignKey(Stack, models.CASCADE, related_name="intents")
+    resource_id = models.UUIDField(db_index=True, help_text="It outlives the resource.")
     kind = models.CharField(max_length=64)
-    kept = models.TextField(blank=True, help_text="The id of the object that the resource took as its own.")
+    token = models.TextField()
+    parent = models.TextField(blank=True)
+    likeness = EncryptedField(
+        default=dict, help_text="For a kind that bears no token: the fields that tell it."
+    )
+    kept = models.TextField(blank=True, help_text="The ids that the resource holds on to, one to a line.")
     created_at = models.DateTimeField(default=timezone.now)
     sweep_at = models.DateTimeField(db_index=True)
 
@@ -80,11 +91,20 @@ class Intent(models.Model):
 
 class Worker(models.Model):
     name = models.CharField(primary_key=True, max_length=255)
+    started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.name
 
+    @staticmethod
+    def own_name() -> str:
+        return f"{socket.gethostname()}:{os.getpid()}"
+
+    @classmethod
+    def living(cls) -> "models.QuerySet[Worker]":
+        return cls.objects.filter(seen_at__gt=timezone.now() - 3 * HEARTBEAT)
+
     @classmethod
     def any_alive(cls) -> bool:
-        return cls.objects.filter(seen_at__gt=timezone.now() - 3 * HEARTBEAT).exists()
+        return cls.living().exists()

@@ -1,12 +1,23 @@
 """The files and parameters that operations ran with."""
 
+from collections.abc import Mapping
+from datetime import timedelta
 from typing import ClassVar
 
 from django.db import models
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.stacks.fields import EncryptedField
+
+SOURCES_LINGER = timedelta(days=1)
+"""A file that no revision names is kept this long after its last use, since one may be about to."""
+
+
+def digest_of(text: str) -> str:
+    """It is keyed, or it would confirm a guess at a file that holds a password."""
+    return salted_hmac("orchweb.source", text.encode(errors="surrogatepass"), algorithm="sha256").hexdigest()
 
 
 class SourceFile(models.Model):
@@ -14,29 +25,31 @@ class SourceFile(models.Model):
 
     digest = models.CharField(primary_key=True, max_length=64)
     text = EncryptedField()
+    used_at = models.DateTimeField(default=timezone.now, help_text="To within half a day.")
 
     def __str__(self) -> str:
         return self.digest
 
+    @classmethod
+    def keep(cls, files: Mapping[str, str]) -> dict[str, str]:
+        """Store texts by name, and return their digests by name."""
+        digests = {name: digest_of(text) for name, text in files.items()}
+        texts = {digest: files[name] for name, digest in digests.items()}
+        safe = cls.objects.filter(pk__in=texts, used_at__gt=timezone.now() - SOURCES_LINGER / 2)
+        wanted = sorted(texts.keys() - set(safe.values_list("pk", flat=True)))  # One order, so no deadlock.
+        cls.objects.bulk_create(
+            [cls(digest, texts[digest]) for digest in wanted],
+            update_conflicts=True,
+            unique_fields=["digest"],
+            update_fields=["used_at"],
+        )
+        return digests
+
 
 class RevisionManager(models.Manager["Revision"]):
     def store(self, blueprint: Blueprint) -> "Revision":
-        # The digest is keyed, or it would confirm a guess at a file that holds a password.
-        digests = {
-            name: salted_hmac(
-                "orchweb.source", text.encode(errors="surrogatepass"), algorithm="sha256"
-            ).hexdigest()
-            for name, text in blueprint.files.items()
-        }
-        stored = set(SourceFile.objects.filter(pk__in=digests.values()).values_list("pk", flat=True))
-        new = [
-            SourceFile(digest, blueprint.files[name])
-            for name, digest in digests.items()
-            if digest not in stored
-        ]
-        SourceFile.objects.bulk_create(new, ignore_conflicts=True)
         return self.create(
-            files=digests,
+            files=SourceFile.keep(blueprint.files),
             template=blueprint.template,
             environments=list(blueprint.environments),
             operator_environments=list(blueprint.operator_environments),

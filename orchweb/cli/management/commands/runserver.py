@@ -4,12 +4,14 @@ from contextlib import ExitStack
 from typing import Any
 
 from django.contrib.staticfiles.management.commands import runserver
+from django.core.management import CommandError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from orchweb.cli.errors import CannotRunError
-from orchweb.cli.hosting import hosting, interrupt_on_sigterm, leave
-from orchweb.cli.local import sole_server
+from orchweb.cli.errors import CannotRunError, reading_settings
+from orchweb.cli.hosting import hosting, interrupt_on_sigterm, leave, require_safe
+from orchweb.cli.local import holding_data_dir
+from orchweb.stacks.keys import require_right_key
 
 
 class Command(runserver.Command):
@@ -17,6 +19,10 @@ class Command(runserver.Command):
     addr: str
 
     def run(self, **options: Any) -> None:
+        try:
+            require_safe(self.addr)
+        except CannotRunError as error:
+            raise CommandError(error.message, returncode=error.exit_code) from None
         self._running = ExitStack()
         interrupt_on_sigterm()
         try:
@@ -32,7 +38,9 @@ class Command(runserver.Command):
             self.stderr.write("No worker was started. Run `manage.py migrate`, then start the server again.")
         else:
             try:
-                self._running.enter_context(sole_server())
+                self._running.enter_context(holding_data_dir())
+                with reading_settings():
+                    require_right_key()
                 self._running.enter_context(hosting(self.addr, server_port))
             except CannotRunError as error:
                 error.show()

@@ -1,0 +1,52 @@
+"""Makes the database ready for this release, or says why it cannot be used."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.management import call_command
+from django.db import Error, connection
+from django.db.migrations.loader import MigrationLoader
+
+from orchweb.cli.errors import CannotRunError, reading_settings
+from orchweb.stacks.keys import require_right_key
+
+_MIGRATION_LOCK = int.from_bytes(b"orchweb")
+
+
+@contextmanager
+def using_database() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        reason = " ".join(str(error).split())
+        raise CannotRunError(
+            f"Cannot use the database {connection.settings_dict['NAME']}: {reason}"
+        ) from error
+
+
+def prepare_database() -> None:
+    with using_database(), _one_at_a_time(), reading_settings():
+        _refuse_later_release()
+        call_command("migrate", verbosity=0, interactive=False)
+        require_right_key()
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Several processes may start on PostgreSQL at once. The lock goes with the connection."""
+    try:
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        yield
+    finally:
+        connection.close()
+
+
+def _refuse_later_release() -> None:
+    loader = MigrationLoader(connection)
+    for app, name in sorted(set(loader.applied_migrations) - set(loader.disk_migrations)):
+        if app in loader.migrated_apps:
+            raise CannotRunError(
+                f"A later release of orchweb has upgraded this database ({app}.{name}). "
+                "Run that release, or restore a backup from before the upgrade."
+            )

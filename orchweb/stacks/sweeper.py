@@ -1,0 +1,54 @@
+"""Calls for whatever is due: timers, and work whose message or worker was lost. Every worker runs it."""
+
+import logging
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.dispatch import Signal
+from django.utils import timezone
+
+from orchweb import logs
+from orchweb.stacks import guests, strays
+from orchweb.stacks.models import Operation, Run
+from orchweb.stacks.queue import advance_soon
+
+logger = logging.getLogger(__name__)
+
+CALL_AGAIN = timedelta(seconds=5)
+"""A run that is only waiting its turn should not fill the queue with messages."""
+MOST_CALLS = 500
+
+swept = Signal()
+"""Sent at the end of each sweep, for other apps to call for what is due of theirs."""
+
+
+def sweep() -> None:
+    _call_for_runs()
+    guests.call_for_pending()
+    strays.call_for_due()
+    swept.send(None)
+
+
+def _call_for_runs() -> None:
+    now = timezone.now()
+    uncalled = Q(called_at=None) | Q(called_at__lt=F("wake_at")) | Q(called_at__lt=now - CALL_AGAIN)
+    if not (due := Run.objects.due().filter(uncalled)).exists():
+        return
+    with transaction.atomic():
+        # A run that is locked is being written to, perhaps by a paused worker, and must hold up no other.
+        ours = due.select_for_update(skip_locked=True).order_by("wake_at")[:MOST_CALLS]
+        runs = Run.objects.filter(pk__in=(root_ids := list(ours.values_list("pk", flat=True))))
+        revoke(runs)
+        runs.update(called_at=now)
+        for root_id in root_ids:
+            advance_soon(root_id)
+
+
+def revoke(runs: QuerySet[Run]) -> None:
+    """Take their leases from workers that are lost, and count that against each operation."""
+    for root_id, operation_id, worker in runs.exclude(lease=None).values_list("pk", "operation", "worker"):
+        with logs.about(stack_id=root_id):
+            logger.info("The worker %s has lost its lease.", worker)
+        Operation.objects.filter(pk=operation_id).update(interruptions=F("interruptions") + 1)
+        Run.objects.filter(pk=root_id).update(lease=None, lease_expires_at=None)
