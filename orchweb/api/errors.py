@@ -10,6 +10,7 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from orchweb.accounts.sign_ins import ThrottledError
+from orchweb.database import OUT_OF_SERVICE, OUTAGES
 from orchweb.engine import wording
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
@@ -83,6 +84,9 @@ def _as_api_error(error: Exception) -> ApiError:
             return ApiError(error.problems[0].message)
         case SuspiciousOperation():
             return ApiError(str(error))
+    if isinstance(error, OUTAGES):
+        logger.warning("The database is out of service: %s", error)
+        return ApiError(OUT_OF_SERVICE, HTTPStatus.SERVICE_UNAVAILABLE)
     logger.error("A request to the API failed.", exc_info=error)
     message = "orchweb went wrong. The server's log has the details."
     internal = Diagnostic(Severity.ERROR, codes.INTERNAL_ERROR.name, message)

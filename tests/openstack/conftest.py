@@ -1,10 +1,17 @@
 import pytest
 
+from orchweb.accounts.models import Role
 from orchweb.stacks import operations
 from tests.openstack.stand_in import StandIn, serving
 from tests.openstack.support import REAL
 
 collect_ignore = [] if REAL else ["real"]
+
+
+@pytest.fixture
+def member(join):
+    """Only a project's admin may add a cloud."""
+    return join(role=Role.ADMIN)
 
 
 @pytest.fixture

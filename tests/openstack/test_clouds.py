@@ -1,5 +1,7 @@
 """A project's clouds, and which of them a stack is on."""
 
+from functools import partial
+
 import pytest
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -80,7 +82,7 @@ def test_a_cloud_with_stacks_can_be_renewed_but_not_removed_or_redirected(stacks
 
 
 def test_readers_and_other_projects_cannot_use_a_cloud(join, member, stand_in, far):
-    reader, outsider = join(member.project, Role.READER), join()
+    reader, outsider = join(member.project, Role.READER), join(role=Role.ADMIN)
     for change in (operations.probe_cloud, operations.set_default_cloud, operations.remove_cloud):
         with pytest.raises(ForbiddenError):
             change(reader, "far")
@@ -88,6 +90,25 @@ def test_readers_and_other_projects_cannot_use_a_cloud(join, member, stand_in, f
             change(outsider, "far")
     with pytest.raises(ForbiddenError):
         operations.add_cloud(reader, stand_in.clouds_yaml(), name="other")
+
+
+def test_a_member_may_test_a_cloud_but_only_an_admin_changes_it_and_that_is_recorded(
+    join, member, stand_in, far
+):
+    plain = join(member.project)
+    assert operations.probe_cloud(plain, "far")[0].ok
+    for change in (
+        partial(operations.add_cloud, replace=True),
+        operations.set_default_cloud,
+        operations.remove_cloud,
+    ):
+        argument = stand_in.clouds_yaml() if isinstance(change, partial) else "far"
+        with pytest.raises(ForbiddenError):
+            change(plain, argument)
+        change(member, argument)
+    trail = member.project.audit_entries.reverse()
+    assert [one.deed for one in trail] == ["added-cloud", "renewed-cloud", "chose-cloud", "removed-cloud"]
+    assert {one.username for one in trail} == {member.user.username}
 
 
 @pytest.mark.parametrize("status", [None, 503])

@@ -13,6 +13,7 @@ from orchweb.api.serializers.fields import Body, Flag, Shape, Text
 from orchweb.api.views.base import ProjectViews
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import Listed, clouds_in
+from orchweb.stacks.operations.clouds import require_admin
 
 
 class CloudFields(Body):
@@ -46,6 +47,7 @@ class Clouds(ProjectViews):
     @documented(CloudDetail, under="cloud", status=201, body=CloudFields)
     def create(self, request: Request, **url: str) -> Response:
         """Add an OpenStack cloud, if its credentials sign in."""
+        require_admin(self.actor)
         added = operations.add_cloud(self.actor, **self.body(CloudFields))
         return Response({"cloud": self.shown(CloudDetail, self._named(added.name))}, HTTPStatus.CREATED)
 

@@ -1,24 +1,40 @@
 """The OpenAPI document and its page, for those who are signed in or have a token."""
 
+from functools import cache
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
-from drf_spectacular import views
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.utils import extend_schema
+from drf_spectacular.views import SpectacularSwaggerSplitView
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import NotAuthenticated
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from orchweb.api.protocol import TokenAuthentication
 
 _ACCESS: dict[str, Any] = {
     "authentication_classes": [TokenAuthentication, SessionAuthentication],
     "permission_classes": [IsAuthenticated],
-    "content_negotiation_class": DefaultContentNegotiation,
+    "http_method_names": ["get", "head"],
 }
 
 
-class Page(views.SpectacularSwaggerSplitView):
+@cache
+def _generated() -> Any:
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+
+
+class Document(APIView):
+    @extend_schema(exclude=True)
+    def get(self, request: Request) -> Response:
+        return Response(_generated())
+
+
+class Page(SpectacularSwaggerSplitView):
     """Its script is a file of its own, so it works under a policy that forbids inline ones."""
 
     def handle_exception(self, exc: Exception) -> Any:
@@ -27,5 +43,5 @@ class Page(views.SpectacularSwaggerSplitView):
         return super().handle_exception(exc)
 
 
-document = views.SpectacularJSONAPIView.as_view(**_ACCESS)
+document = Document.as_view(**_ACCESS)
 page = Page.as_view(url_name="api-document", **_ACCESS)

@@ -44,7 +44,7 @@ def add_cloud(
     actor: Membership, clouds_yaml: str, *, name: str = "", entry: str = "", replace: bool = False
 ) -> CloudAccount:
     """Store an entry of a clouds.yaml, if it signs in. With `replace`, it may renew a cloud's credentials."""
-    _require_admin(actor)
+    require_admin(actor)
     try:
         entry, account = read_account(clouds_yaml, entry, name)
     except AccountError as error:
@@ -83,7 +83,7 @@ def probe_cloud(actor: Membership, name: str) -> "list[Finding]":
 
 @transaction.atomic
 def set_default_cloud(actor: Membership, name: str) -> None:
-    _require_admin(actor)
+    require_admin(actor)
     lock_clouds(actor)
     name = choose_cloud(actor, name)
     actor.project.clouds.update(is_default=False)
@@ -94,7 +94,7 @@ def set_default_cloud(actor: Membership, name: str) -> None:
 @transaction.atomic
 def remove_cloud(actor: Membership, name: str) -> None:
     """If it was the default, the local cloud is that again."""
-    _require_admin(actor)
+    require_admin(actor)
     lock_clouds(actor)
     row = _added(actor, name)
     _require_unused(actor, name, "be removed")
@@ -102,7 +102,7 @@ def remove_cloud(actor: Membership, name: str) -> None:
     audit.record(actor, Deed.REMOVED_CLOUD, name)
 
 
-def _require_admin(actor: Membership) -> None:
+def require_admin(actor: Membership) -> None:
     if not actor.is_admin:
         raise ForbiddenError(
             "Your role in this project does not allow changes to its clouds. An admin's does."

@@ -1,0 +1,137 @@
+"""A project with one of everything, and secrets planted in it."""
+
+from uuid import uuid4
+
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
+
+from orchweb.accounts.models import Membership, Project, Role, Token
+from orchweb.stacks import addresses, operations
+from orchweb.stacks.models import CloudAccount, Stack
+from tests.support import Stacks, hot, resource
+
+PLANTED = "planted"
+SECRETS = {
+    way: f"{PLANTED}-{way}-{uuid4().hex[:8]}" for way in ("old", "new", "env", "default", "nested", "cloud")
+}
+
+_PASSWORD = {"get_param": "password"}
+_HIDDEN = {"type": "string", "hidden": True}
+_NODE = hot(
+    {
+        "echo": resource("Value", value=_PASSWORD),
+        "box": resource(
+            "OS::Nova::Server", image="debian", flavor="m1.tiny", user_data_format="SOFTWARE_CONFIG"
+        ),
+        "script": resource("SoftwareConfig", group="script", config='echo "$a"; echo "with $a" >&2; exit 1'),
+        "job": resource(
+            "SoftwareDeployment",
+            server={"get_resource": "box"},
+            config={"get_resource": "script"},
+            input_values={"a": _PASSWORD},
+        ),
+    },
+    {"said": {"get_attr": ["job", "deploy_stderr"]}},
+    parameters={"password": _HIDDEN, "pin": _HIDDEN},
+)
+_RESOURCES = {
+    "echo": resource("Value", value={"list_join": ["@", [_PASSWORD, {"get_param": "key"}]]})
+    | {"metadata": {"spare": {"get_param": "spare"}}},
+    "handle": resource("WaitConditionHandle"),
+}
+_FAILING = {"node": resource("node.yaml", password=_PASSWORD, pin=SECRETS["nested"])}
+
+
+def _blueprint(resources, password):
+    parameters = {"password": _HIDDEN, "key": _HIDDEN, "spare": _HIDDEN | {"default": SECRETS["default"]}}
+    outputs = {"url": {"get_attr": ["echo", "value"]}, "broken": {"get_param": ["password", 1, "x"]}}
+    return {
+        "main": hot(resources, outputs, parameters=parameters, description="Ours alone"),
+        "files": {"node.yaml": _NODE},
+        "env": {"parameters": {"key": SECRETS["env"]}},
+        "parameters": {"password": password},
+    }
+
+
+def new_member(project=None, role=Role.ADMIN, **user_fields):
+    project = project or Project.objects.create(name=f"project-{uuid4().hex[:8]}")
+    user = User.objects.create_user(f"user-{uuid4().hex[:8]}", **user_fields)
+    return Membership.objects.create(user=user, project=project, role=role)
+
+
+class World:
+    """Its stack was created, snapshotted, and then updated to a new password and a script that fails."""
+
+    def __init__(self, owner):
+        self.owner, stacks = owner, Stacks(owner)
+        self.stack = stacks.create(**_blueprint(_RESOURCES, SECRETS["old"]))
+        self.snapshot = operations.snapshot(owner, self.stack)
+        stacks.update(stacks.wait(self.stack), **_blueprint(_RESOURCES | _FAILING, SECRETS["new"]))
+        self.token = Token.objects.issue(owner, f"token-{uuid4().hex[:8]}")[0]
+        self.cloud = CloudAccount.objects.create(
+            project=owner.project,
+            name=f"cloud-{uuid4().hex[:8]}",
+            auth_url="http://127.0.0.1:1/v3",
+            credentials={"auth_url": "http://127.0.0.1:1/v3", "sign_in": {"password": SECRETS["cloud"]}},
+        )
+        self.ids = self._ids(stacks)
+
+    def _ids(self, stacks):
+        """The values of routes' parameters. See `Route.path`."""
+        stack, deployment = self.stack, self.stack.deployments.get()
+        return {
+            "project": self.owner.project_id,
+            "member_id": self.owner.pk,
+            "token_id": self.token.pk,
+            "clouds/name": self.cloud.name,
+            "stack_id": stack.pk,
+            "stack_name": stack.name,
+            "name": stack.name,
+            "rest": "events",
+            "resources/name": "handle",
+            "key": "url",
+            "event_id": stack.events.filter(name="handle")[0].uuid,
+            "operation_id": stack.operations.first().pk,
+            "snapshot_id": self.snapshot.pk,
+            "config_id": deployment.config_id,
+            "deployment_id": deployment.pk,
+            "server_id": deployment.server_id,
+            "credential": addresses.signal_url(stacks.resource(stack, "handle").pk).rpartition("/")[2],
+            "resource_types/name": "OS::Heat::Value",
+            "template_versions/name": "heat_template_version.2021-04-16",
+            "examples/name": "monitoring",
+            "secret": "no-such-link",
+            "app_label": "stacks",
+            "content_type_id": ContentType.objects.get_for_model(Stack).pk,
+            "object_id": stack.pk,
+            "user/id": self.owner.user_id,
+        } | {f"{model._meta.model_name}/object_id": self._sample(model) for model in apps.get_models()}
+
+    def _sample(self, model):
+        row = self.rows(model)
+        return (row if row is not None else model.objects).values_list("pk", flat=True).last() or 0
+
+    def rows(self, model):
+        """This project's rows of a model, or None if the model belongs to no project."""
+        ways = ("project", "root__project", "stack__project", "membership__project", "memberships__project")
+        if model is Project:
+            return Project.objects.filter(pk=self.owner.project_id)
+        names = {field.name for field in model._meta.get_fields()}
+        way = next((way for way in ways if way.partition("__")[0] in names), None)
+        return model.objects.filter(**{way: self.owner.project}) if way else None
+
+    @property
+    def private(self):
+        """Words that only this project's members should get to read."""
+        owner = self.owner
+        names = (
+            owner.project,
+            owner.project_id,
+            owner.user,
+            self.stack,
+            self.stack.pk,
+            self.token,
+            self.cloud,
+        )
+        return [*map(str, names), "Ours alone", PLANTED]
