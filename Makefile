@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Commands start several times faster from bytecode, which Python may have been told not to write.
 COMPILE := $(BIN)/python -m compileall -q orchweb
 
-.PHONY: run test lint format constraints differential fuzz limits bench
+.PHONY: run test lint format constraints differential fuzz soak limits bench
 
 run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options on
 	$(COMPILE)
@@ -30,6 +30,10 @@ differential: .venv/dev.stamp  ## Compare the language with the real Heat at $HE
 
 fuzz: .venv/dev.stamp  ## Look for 5xx answers with schemathesis, on a server of its own
 	$(BIN)/python -m tests.trust.fuzz $(ARGS)
+
+soak: .venv/dev.stamp  ## Kill workers at random under 200 stacks, on Redis and then on RabbitMQ
+	.ci/services run redis $(BIN)/python -m tests.soak $(ARGS)
+	.ci/services run rabbitmq $(BIN)/python -m tests.soak $(ARGS)
 
 limits: .venv/dev.stamp  ## Go past each limit under a memory cap, and time the refusal
 	$(BIN)/python -m tests.trust.limits $(ARGS)

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
+from orchweb.database.compiled import compiled
 from orchweb.engine.state import Status
 from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
 
@@ -58,6 +59,12 @@ def with_usernames(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
         root_cloud=F("root__cloud"),
         root_rehearse=F("root__rehearse"),
     )
+
+
+@compiled
+def stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
+    """The one that a URL names, if the project has it."""
+    return with_usernames(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id))
 
 
 def matching_stacks(visible: QuerySet[Stack], query: Mapping[str, Any]) -> QuerySet[Stack]:

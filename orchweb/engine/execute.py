@@ -29,7 +29,7 @@ def execute(
 ) -> datetime | None:
     """Return when to come back, if the operation is waiting. A signal is a reason to come back sooner."""
     blueprint = assignment.blueprint
-    bundle = Bundle(blueprint.files, services.limits, relative=blueprint.relative)
+    bundle = assignment.bundle or Bundle(blueprint.files, services.limits, relative=blueprint.relative)
     tree = Tree(blueprint, bundle, Checking(services.limits), secrets)
     tree.index(root.walk())
     run = Run(assignment, root, tree, services)
@@ -56,7 +56,10 @@ def _drive(run: Run) -> datetime | None:
             return None
         if _exchange(run):
             continue
-        if not run.superseded:
+        if run.services.must_leave():
+            if not loop.is_calling:
+                return now()
+        elif not run.superseded:
             loop.send_calls()
         timer = loop.next_timer
         pause = min(POLL_SECONDS, (timer - now()).total_seconds()) if timer else POLL_SECONDS

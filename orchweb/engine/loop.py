@@ -147,7 +147,7 @@ class Loop:
         if not self._in_flight:
             return time.sleep(seconds)
         for future in wait(self._in_flight, seconds, FIRST_COMPLETED).done:
-            self._ready.append(self._in_flight.pop(future))
+            self._ready.appendleft(self._in_flight.pop(future))
         return None
 
     @property

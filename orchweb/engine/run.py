@@ -14,7 +14,7 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.journal import Journal
 from orchweb.engine.loop import Job, Loop, invert
 from orchweb.engine.state import Action, Fault, ResourceState, Role, StackState, Status
-from orchweb.engine.store import Assignment, Services
+from orchweb.engine.store import Assignment, LeaseLostError, Services
 from orchweb.engine.tree import Tree
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
@@ -109,6 +109,8 @@ class Run:
         try:
             return await job
         except Exception as error:
+            if isinstance(error, (LeaseLostError, *self.services.outages)):
+                raise
             state = state_of()
             logger.exception("The resource %s of stack %s could not be handled.", state.address, self.root.id)
             problem = codes.INTERNAL_ERROR("orchweb went wrong here, with {kind}.", kind=type(error).__name__)

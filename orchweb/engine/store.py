@@ -9,6 +9,7 @@ from uuid import UUID
 from orchweb.cloud.protocol import Cloud, Kind
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.state import Action, ResourceState, StackState, Status
+from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
@@ -40,6 +41,8 @@ class Assignment:
     """In a rehearsal: the addresses of the resources that are to fail."""
     failed_at: datetime | None = None
     """When its first failure came, if it is being resumed after one."""
+    bundle: Bundle | None = None
+    """The blueprint's files, if they have been parsed already."""
 
 
 @dataclass(frozen=True)
@@ -120,3 +123,7 @@ class Services:
     """How long a run with nothing to do keeps its worker."""
     assume: Callable[[Kind, str], None] | None = None
     """Set for a rehearsal. See `Context`."""
+    must_leave: Callable[[], bool] = lambda: False
+    """Once true, the run sends no more calls, commits the answers to those in flight, and returns."""
+    outages: tuple[type[Exception], ...] = ()
+    """Errors of the storage. They end the task, to be resumed, and are no resource's failure."""

@@ -96,10 +96,12 @@ class Bundle:
         return self._templates[name]
 
     @cached_property
+    def size(self) -> int:
+        return sum(len(text.encode(errors="replace")) for text in self.files.values())
+
+    @property
     def is_too_large(self) -> bool:
-        return (
-            sum(len(text.encode(errors="replace")) for text in self.files.values()) > self.limits.bundle_bytes
-        )
+        return self.size > self.limits.bundle_bytes
 
     @property
     def templates(self) -> Mapping[str, Template]:

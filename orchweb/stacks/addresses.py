@@ -9,6 +9,7 @@ from django.core import signing
 from django.utils.crypto import salted_hmac
 
 from orchweb.hot.values import Secret, Value
+from orchweb.stacks.models import Keyring
 
 SIGNAL_PATH = "signal"
 POLL_PATH = "cfn/v1/"
@@ -37,7 +38,9 @@ def signal_url(resource_id: UUID) -> str:
 def signalled_resource(credential: str) -> UUID | None:
     """The resource that the last part of a signal URL is good for."""
     try:
-        return UUID(signing.Signer(salt=_SALT, sep=".").unsign(credential))
+        return UUID(
+            signing.Signer(salt=_SALT, sep=".", fallback_keys=Keyring.for_guests()).unsign(credential)
+        )
     except signing.BadSignature:
         return None
 
@@ -47,11 +50,14 @@ def poll_access(resource_id: UUID) -> dict[str, Value]:
     return {
         "metadata_url": f"{public_url()}/{POLL_PATH}",
         "access_key_id": resource_id.hex,
-        "secret_access_key": Secret(poll_secrets(resource_id)[0]),
+        "secret_access_key": Secret(_poll_secret(resource_id, settings.SECRET_KEY)),
     }
 
 
 def poll_secrets(resource_id: UUID) -> list[str]:
     """The current one, then those that servers got before the secret key was rotated."""
-    keys = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
-    return [salted_hmac("orchweb.poll", resource_id.hex, key, algorithm="sha256").hexdigest() for key in keys]
+    return [_poll_secret(resource_id, key) for key in Keyring.for_guests()]
+
+
+def _poll_secret(resource_id: UUID, key: str) -> str:
+    return salted_hmac("orchweb.poll", resource_id.hex, key, algorithm="sha256").hexdigest()

@@ -2,7 +2,10 @@
 
 import base64
 import json
+from collections import deque
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from cryptography.fernet import Fernet, MultiFernet
@@ -37,14 +40,19 @@ def _serialise(value: Value) -> str:
         return item.value
 
     text = json.dumps(value, default=unmark, separators=(",", ":"))
-    return f"[{text},{json.dumps(_secret_paths(value, ()) if marked else [])}]"
+    return f"[{text},{json.dumps([*islice(_secret_paths(value), len(marked))]) if marked else '[]'}]"
 
 
-def _secret_paths(value: Value, path: Path) -> list[Path]:
-    if isinstance(value, Secret):
-        return [path]
-    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    return [found for step, part in parts for found in _secret_paths(part, (*path, step))]
+def _secret_paths(value: Value) -> Iterator[Path]:
+    """The shallowest first, so that the search can mostly end before it comes to the bulk of a value."""
+    pending: deque[tuple[Path, Value]] = deque([((), value)])
+    while pending:
+        path, item = pending.popleft()
+        if isinstance(item, Secret):
+            yield path
+        elif isinstance(item, dict | list):
+            parts = item.items() if isinstance(item, dict) else enumerate(item)
+            pending += [((*path, step), part) for step, part in parts if type(part) is not str]
 
 
 def _deserialise(text: bytes) -> Value:
@@ -70,7 +78,7 @@ class EncryptedField(models.Field[Value, Value]):
 
     def get_prep_value(self, value: Value) -> str:
         if value is None or value in ({}, []):
-            return json.dumps(value)
+            return "null" if value is None else str(value)
         return cipher().encrypt(_serialise(value).encode()).decode()
 
     def from_db_value(self, stored: str | None, expression: Any, connection: Any) -> Value:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db.models import Q
 
+from orchweb.database import snapshot
 from orchweb.engine.wording import output_error
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
@@ -40,6 +41,7 @@ def occurrences(stack: Stack) -> list[Diagnostic]:
     return [one for one in found if f"{one.resource}.".startswith(f"{stack.address}.")]
 
 
+@snapshot()
 def report(stack: Stack, *, revealed: bool) -> Report:
     """Outputs have their true values if `revealed`. Diagnostics never do."""
     outputs = list(stack.outputs.all())

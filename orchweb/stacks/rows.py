@@ -1,10 +1,15 @@
-"""Converts between the engine's state and rows."""
+"""Converts between the engine's state and rows, which are given as the values of their fields."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
-from orchweb.engine import state
+from django.db.models import Q, QuerySet
+
+from orchweb.database import snapshot
+from orchweb.database.compiled import compiled
+from orchweb.engine import state, store
 from orchweb.engine.state import (
     HIDDEN_ID,
     Action,
@@ -16,10 +21,13 @@ from orchweb.engine.state import (
     StackState,
     Status,
 )
-from orchweb.engine.store import Assignment
+from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.values import MASK, Secret, reveal
 from orchweb.resources.catalogue import stored_type
-from orchweb.stacks.models import Edge, Operation, Output, Resource, Stack
+from orchweb.stacks import handover
+from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
+
+Values = dict[str, Any]
 
 _PROGRESS = ("id", "name", "reason", "created_at", "updated_at")
 _STACK = ("file", "description", "is_group", "parameters", "json_parameters", "cleaning_up", "deleted_at")
@@ -33,73 +41,115 @@ _LOCATION = ("file", "line", "column", "end_line")
 _OUTPUT = ("value", "description", "is_cause", "note")
 
 STATUS_FIELDS = ["action", "status", "reason", "fault", "acted_in", "updated_at"]
-STACK_FIELDS = [*_STACK, *STATUS_FIELDS, "revision", "owner"]
+STACK_FIELDS = [*_STACK, *STATUS_FIELDS, "revision_id", "owner_id"]
 RESOURCE_FIELDS = [*_RESOURCE, *_LOCATION, *STATUS_FIELDS, "kind", "role", "retired"]
 
 
-def _copy(source: object, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: getattr(source, name) for name in names}
+def _copy(source: Mapping[str, Any], names: tuple[str, ...]) -> Values:
+    return {name: source[name] for name in names}
 
 
-def _progress(row: Stack | Resource) -> dict[str, Any]:
-    fault = row.fault and Fault(**row.fault)
-    status = {"action": Action(row.action), "status": Status(row.status)}
-    return _copy(row, _PROGRESS) | status | {"fault": fault, "operation_id": row.acted_in}
+# From rows
 
 
-def _tracked(item: StackState | ResourceState) -> dict[str, Any]:
-    fault = item.fault and asdict(item.fault)
-    status = {"action": item.action.value, "status": item.status.value}
-    return _copy(item, _PROGRESS) | status | {"fault": fault, "acted_in": item.operation_id}
+@compiled
+def _stacks(root_id: UUID) -> QuerySet[Stack, Values]:
+    live = Stack.objects.filter(Q(deleted_at=None) | Q(parent=None), root_id=root_id)
+    return live.values(*_PROGRESS, *STACK_FIELDS, "project_id")
 
 
+@compiled
+def _resources(root_id: UUID) -> QuerySet[Resource, Values]:
+    return Resource.objects.filter(root_id=root_id).values(*_PROGRESS, *RESOURCE_FIELDS, "stack_id")
+
+
+@compiled
+def _edges(root_id: UUID) -> QuerySet[Edge, tuple[UUID, UUID, str, int]]:
+    edges = Edge.objects.filter(root_id=root_id).order_by("pk")
+    return edges.values_list("resource_id", "needs_id", "how", "line")
+
+
+@compiled
+def _outputs(root_id: UUID) -> QuerySet[Output, Values]:
+    return Output.objects.filter(root_id=root_id).values(*_OUTPUT, *_LOCATION, "stack_id", "name", "errors")
+
+
+@snapshot()
 def load_state(root_id: UUID) -> StackState:
     """Everything under a root, in four queries."""
-    rows = [row for row in Stack.objects.filter(root_id=root_id) if row.deleted_at is None or row.is_root]
+    rows = _stacks(root_id)
     stacks = {
-        row.id: StackState(
-            **_progress(row), **_copy(row, _STACK), project_id=row.project_id, blueprint_id=row.revision_id
+        row["id"]: StackState(
+            **_progress(row),
+            **_copy(row, _STACK),
+            project_id=row["project_id"],
+            blueprint_id=row["revision_id"],
         )
         for row in rows
     }
-    resources = {}
-    for row in Resource.objects.filter(root_id=root_id):
-        stack = stacks[row.stack_id]
-        resource = resources[row.id] = ResourceState(
-            **_progress(row),
-            **_copy(row, _RESOURCE),
-            stack=stack,
-            kind=stored_type(row.kind),
-            role=Role(row.role),
+    resources = {row["id"]: _resource(row, stacks[row["stack_id"]]) for row in _resources(root_id)}
+    for row in rows:
+        if row["owner_id"]:
+            nested, owner = stacks[row["id"]], resources[row["owner_id"]]
+            nested.owner, owner.nested = owner, nested
+    for resource_id, *edge in _edges(root_id):
+        resources[resource_id].edges.append(state.Edge(*edge))  # type: ignore[arg-type]
+    for row in _outputs(root_id):
+        stacks[row["stack_id"]].outputs[row["name"]] = OutputState(
+            **_copy(row, _OUTPUT),
             location=Location(**_copy(row, _LOCATION)),
-        )
-        if row.physical_id == MASK:
-            resource.physical_id = reveal(row.data.get(HIDDEN_ID, MASK))
-        if row.retired:
-            stack.retired.append(resource)
-        else:
-            stack.members[row.name] = resource
-    for nested in rows:
-        if nested.owner_id:
-            stacks[nested.id].owner, resources[nested.owner_id].nested = (
-                resources[nested.owner_id],
-                stacks[nested.id],
-            )
-    for edge in Edge.objects.filter(root_id=root_id).order_by("pk"):
-        resources[edge.resource_id].edges.append(state.Edge(edge.needs_id, edge.how, edge.line))
-    for output in Output.objects.filter(root_id=root_id):
-        location = Location(**_copy(output, _LOCATION))
-        stacks[output.stack_id].outputs[output.name] = OutputState(
-            **_copy(output, _OUTPUT), location=location, errors=output.diagnostics
+            errors=[Diagnostic.from_json(error) for error in row["errors"]],
         )
     return stacks[root_id]
 
 
-def stack_row(stack: StackState, root_id: UUID) -> Stack:
+def _progress(row: Values) -> Values:
+    fault = row["fault"] and Fault(**row["fault"])
+    status = {"action": Action(row["action"]), "status": Status(row["status"])}
+    return _copy(row, _PROGRESS) | status | {"fault": fault, "operation_id": row["acted_in"]}
+
+
+def _resource(row: Values, stack: StackState) -> ResourceState:
+    resource = ResourceState(
+        **_progress(row),
+        **_copy(row, _RESOURCE),
+        stack=stack,
+        kind=stored_type(row["kind"]),
+        role=Role(row["role"]),
+        location=Location(**_copy(row, _LOCATION)),
+    )
+    if resource.physical_id == MASK:
+        resource.physical_id = reveal(resource.data.get(HIDDEN_ID, MASK))
+    if row["retired"]:
+        stack.retired.append(resource)
+    else:
+        stack.members[resource.name] = resource
+    return resource
+
+
+def assignment_of(operation: Operation) -> store.Assignment:
+    names = ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
+    blueprint, bundle = handover.take(operation) or (operation.revision.load(), None)
+    options = _copy(vars(operation), names) | {"bundle": bundle}
+    return store.Assignment(
+        operation.pk, Action(operation.action), blueprint, operation.revision_id, **options
+    )
+
+
+# To rows
+
+
+def _tracked(item: StackState | ResourceState) -> Values:
+    fault = item.fault and asdict(item.fault)
+    status = {"action": item.action.value, "status": item.status.value}
+    return _copy(vars(item), _PROGRESS) | status | {"fault": fault, "acted_in": item.operation_id}
+
+
+def of_stack(stack: StackState, root_id: UUID) -> Values:
     owner = stack.owner
-    return Stack(
+    return dict(
         **_tracked(stack),
-        **_copy(stack, _STACK),
+        **_copy(vars(stack), _STACK),
         project_id=stack.project_id,
         root_id=root_id,
         parent_id=owner.stack.id if owner else None,
@@ -110,10 +160,10 @@ def stack_row(stack: StackState, root_id: UUID) -> Stack:
     )
 
 
-def resource_row(resource: ResourceState, root_id: UUID) -> Resource:
-    row = Resource(
+def of_resource(resource: ResourceState, root_id: UUID) -> Values:
+    row = dict(
         **_tracked(resource),
-        **_copy(resource, _RESOURCE),
+        **_copy(vars(resource), _RESOURCE),
         **vars(resource.location),
         stack_id=resource.stack.id,
         root_id=root_id,
@@ -123,14 +173,19 @@ def resource_row(resource: ResourceState, root_id: UUID) -> Resource:
         retired=resource.stack.members.get(resource.name) is not resource,
     )
     if resource.shown_id == MASK:
-        row.physical_id, row.data = MASK, resource.data | {HIDDEN_ID: Secret(resource.physical_id)}
+        row |= {"physical_id": MASK, "data": resource.data | {HIDDEN_ID: Secret(resource.physical_id)}}
     return row
 
 
-def output_rows(stack: StackState, root_id: UUID) -> list[Output]:
+def of_edges(resource: ResourceState, root_id: UUID) -> list[Values]:
+    ends = {"root_id": root_id, "resource_id": resource.id}
+    return [ends | {"needs_id": edge.needs, "how": edge.how, "line": edge.line} for edge in resource.edges]
+
+
+def of_outputs(stack: StackState, root_id: UUID) -> list[Values]:
     return [
-        Output(
-            **_copy(output, _OUTPUT),
+        dict(
+            **_copy(vars(output), _OUTPUT),
             **vars(output.location),
             stack_id=stack.id,
             root_id=root_id,
@@ -141,10 +196,32 @@ def output_rows(stack: StackState, root_id: UUID) -> list[Output]:
     ]
 
 
-def assignment_of(operation: Operation) -> Assignment:
-    options = _copy(
-        operation, ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
-    )
-    return Assignment(
-        operation.pk, Action(operation.action), operation.revision.load(), operation.revision_id, **options
-    )
+def of_event(event: store.Event, root_id: UUID, operation_id: int) -> Values:
+    resource, stack = event.resource, event.stack
+    subject = resource or stack.owner
+    return {
+        "stack_id": stack.id,
+        "root_id": root_id,
+        "operation_id": operation_id,
+        "resource_id": resource.id if resource else None,
+        "name": (resource or stack).name,
+        "address": subject.address if subject else "",
+        "type": resource.type if resource else Event.STACK_TYPE,
+        "physical_id": event.physical_id,
+        "action": event.action.value,
+        "status": event.status.value,
+        "reason": event.reason,
+        "time": event.time,
+    }
+
+
+def stack_row(stack: StackState, root_id: UUID) -> Stack:
+    return Stack(**of_stack(stack, root_id))
+
+
+def resource_row(resource: ResourceState, root_id: UUID) -> Resource:
+    return Resource(**of_resource(resource, root_id))
+
+
+def output_rows(stack: StackState, root_id: UUID) -> list[Output]:
+    return [Output(**values) for values in of_outputs(stack, root_id)]

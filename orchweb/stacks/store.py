@@ -9,24 +9,49 @@ from typing import Self
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db import OperationalError, connection, transaction
+from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from orchweb.database import OUTAGES, bulk
+from orchweb.database.compiled import compiled
 from orchweb.engine import store
 from orchweb.engine.state import Action, Status
 from orchweb.engine.store import Changes, LeaseLostError, Notice
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
+from orchweb.hot.values import Value
 from orchweb.stacks import rows, transitions
 from orchweb.stacks.intents import Intents
-from orchweb.stacks.models import Cause, Edge, Event, Operation, Output, Resource, Run, Signal, Stack
+from orchweb.stacks.models import Cause, Edge, Event, Operation, Output, Resource, Run, Signal, Stack, Worker
 from orchweb.stacks.queue import advance_soon, play_guest_soon
 from orchweb.stacks.records import BufferedRecords
 
 
 def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+@compiled
+def _claimed(root_id: UUID) -> QuerySet[Run]:
+    return Run.objects.select_related("stack", "operation__revision").filter(pk=root_id)
+
+
+@compiled
+def _leased(root_id: UUID, lease: UUID | None) -> QuerySet[Run]:
+    runs = Run.objects.select_related("operation").defer("known_secrets", "operation__adopted")
+    return runs.filter(pk=root_id, lease=lease)
+
+
+@compiled
+def _lock(root_id: UUID) -> QuerySet[Run, tuple[UUID]]:
+    return Run.objects.select_for_update().filter(pk=root_id).values_list("pk")
+
+
+@compiled
+def _inbox(root_id: UUID) -> QuerySet[Signal, tuple[int, UUID, Value, bool]]:
+    return Signal.objects.filter(root_id=root_id).values_list("pk", "resource_id", "payload", "nudge")
 
 
 class LeasedStore:
@@ -36,7 +61,7 @@ class LeasedStore:
         self.run, self.operation = run, operation
         self.root_id: UUID = run.pk
         self.software = BufferedRecords(run.stack.project_id, run.pk)
-        self._intents = Intents(run.stack)
+        self.intents = self._intents = Intents(run.stack)
         self._last_signal, self._cancelled = 0, False
         """What the run has been told so far."""
 
@@ -45,19 +70,22 @@ class LeasedStore:
     def claim(cls, root_id: UUID) -> Self | None:
         """Take the lease, if there is work and no one else has it."""
         wanted = Run.objects.unleased().filter(pk=root_id, operation__isnull=False)
-        if not wanted.update(lease=uuid4(), lease_expires_at=_lease_end(), wake_at=timezone.now()):
+        lease = {"lease": uuid4(), "lease_expires_at": _lease_end(), "worker": Worker.own_name()}
+        if not wanted.update(**lease, wake_at=timezone.now()):
             return None
-        run = Run.objects.select_related("stack", "operation__revision").get(pk=root_id)
+        [run] = _claimed(root_id)
         operation = run.operation
         assert operation
         if operation.started_at is None:
             operation.started_at = timezone.now()
             operation.save(update_fields=["started_at"])
-            if not operation.is_quiet:  # What the last operation left behind no longer describes the stack.
+            # What the last operation left behind no longer describes the stack.
+            if not operation.is_quiet and operation.action != Action.CREATE:
                 Resource.objects.filter(root_id=root_id).exclude(role="", waiting_for="").update(
                     role="", paused_at="", waiting_for=""
                 )
-                Stack.objects.filter(pk=root_id).update(cleaning_up=False)
+                if run.stack.cleaning_up:
+                    Stack.objects.filter(pk=root_id).update(cleaning_up=False)
         return cls(run, operation)
 
     @contextmanager
@@ -67,7 +95,7 @@ class LeasedStore:
 
         def renew() -> None:
             while not done.wait(settings.LEASE_SECONDS / 4):
-                with suppress(OperationalError), closing(connection):
+                with suppress(*OUTAGES), closing(connection):
                     Run.objects.filter(pk=self.root_id, lease=self.run.lease).update(
                         lease_expires_at=_lease_end()
                     )
@@ -79,16 +107,11 @@ class LeasedStore:
             done.set()
 
     def _held(self, *, lock: bool) -> Run:
-        runs = Run.objects.select_for_update(of=["self"]) if lock else Run.objects.all()
-        run = (
-            runs.select_related("operation")
-            .defer("known_secrets", "operation__adopted")
-            .filter(pk=self.root_id, lease=self.run.lease)
-            .first()
-        )
-        if run is None:
-            raise LeaseLostError
-        return run
+        if lock and connection.features.has_select_for_update:
+            _lock(self.root_id)  # Apart, or the operation would be read as it was before the wait.
+        for run in _leased(self.root_id, self.run.lease):
+            return run
+        raise LeaseLostError
 
     def commit(self, changes: Changes) -> Notice:
         if changes or self.software:
@@ -97,10 +120,7 @@ class LeasedStore:
                 self._write(run, changes)
         else:
             run = self._held(lock=False)
-        signals = [
-            store.Signal(row.pk, row.resource_id, row.payload, row.nudge)
-            for row in Signal.objects.filter(root_id=self.root_id)
-        ]
+        signals = [store.Signal(*row) for row in _inbox(self.root_id)]
         self._last_signal = max([self._last_signal, *(signal.id for signal in signals)])
         notice = replace(self._notice(run), signals=signals)
         self._cancelled = notice.cancelled
@@ -115,11 +135,10 @@ class LeasedStore:
     def release(self, wake_at: datetime | None) -> None:
         """Give the lease up, and see that a worker comes back for whatever has arrived meanwhile."""
         run = self._held(lock=True)
-        inbox = Signal.objects.filter(root_id=self.root_id)
-        unseen = inbox.filter(pk__gt=self._last_signal).exists() or self._notice(run) != Notice(
-            cancelled=self._cancelled
-        )
-        if run.operation is None and inbox.exists() and run.stack.deleted_at is None:
+        inbox = [signal_id for signal_id, *_ in _inbox(self.root_id)]
+        unseen = max(inbox, default=0) > self._last_signal
+        unseen |= self._notice(run) != Notice(cancelled=self._cancelled)
+        if run.operation is None and inbox and run.stack.deleted_at is None:
             transitions.begin(run, Action.SIGNAL, None)
         elif wake_at and not unseen:
             run.wake_at = wake_at
@@ -129,12 +148,13 @@ class LeasedStore:
         run.save()
 
     @transaction.atomic
-    def give_up(self, error: Exception) -> None:
+    def give_up(self, error: Exception | str) -> None:
         """End an operation that the engine cannot go on with, since trying again would end the same way."""
         run = self._held(lock=True)
         if run.operation_id != self.operation.pk:
             return
         message = f"orchweb went wrong, with {type(error).__name__}. The server's log has the details."
+        message = error if isinstance(error, str) else message
         Cause.of(self.operation, Diagnostic(Severity.ERROR, codes.INTERNAL_ERROR.name, message)).save()
         if self.operation.is_quiet:
             Signal.objects.filter(root_id=self.root_id).delete()
@@ -150,12 +170,9 @@ class LeasedStore:
         speaks_for_root = bool(changes.outcome and current and not current.cancelled and not current.is_quiet)
         self._write_stacks(changes, speaks_for_root)
         self._write_resources(changes)
-        self._intents.record(changes.resources.values())
-        Event.objects.bulk_create(
-            self._event(event)
-            for event in changes.events
-            if event.resource or event.stack.owner or speaks_for_root
-        )
+        self.intents.record(changes.resources.values())
+        events = (event for event in changes.events if event.resource or event.stack.owner or speaks_for_root)
+        bulk.insert(Event, [rows.of_event(event, self.root_id, self.operation.pk) for event in events])
         Cause.objects.bulk_create(Cause.of(self.operation, cause) for cause in changes.causes)
         if changes.handled_signals:
             Signal.objects.filter(pk__in=changes.handled_signals).delete()
@@ -166,72 +183,43 @@ class LeasedStore:
         if changes.secrets:
             run.learn(changes.secrets)
         if changes.outcome and current:
-            self._conclude(run, current, changes.outcome)
+            self._conclude(run, current, changes)
         run.version += bool(changes)
         run.lease_expires_at = _lease_end()
         run.save()
 
     def _write_stacks(self, changes: Changes, speaks_for_root: bool) -> None:
-        stacks = [rows.stack_row(stack, self.root_id) for stack in changes.stacks.values()]
-        nested = [stack for stack in stacks if not stack.is_root]
-        Stack.objects.bulk_create(
-            nested, update_conflicts=True, unique_fields=["id"], update_fields=rows.STACK_FIELDS
-        )
-        for root in (stack for stack in stacks if stack.is_root):
+        stacks = {stack.id: rows.of_stack(stack, self.root_id) for stack in changes.stacks.values()}
+        if root := stacks.pop(self.root_id, None):
             names = ["cleaning_up", *([*rows.STATUS_FIELDS, "deleted_at"] if speaks_for_root else ())]
             if self.operation.action == Action.ROLLBACK:
                 names += ("parameters", "json_parameters", "description", "file")
-            Stack.objects.filter(pk=root.pk).update(**{name: getattr(root, name) for name in names})
-        if changes.resolved:
-            Output.objects.filter(stack_id__in=list(changes.resolved)).delete()
-            Output.objects.bulk_create(
-                row for stack in changes.resolved.values() for row in rows.output_rows(stack, self.root_id)
-            )
+            Stack.objects.filter(pk=self.root_id).update(**{name: root[name] for name in names})
+        bulk.insert(Stack, list(stacks.values()), rows.STACK_FIELDS)
+        bulk.delete(Output, "stack_id", changes.resolved)
+        bulk.insert(
+            Output, [row for one in changes.resolved.values() for row in rows.of_outputs(one, self.root_id)]
+        )
 
     def _write_resources(self, changes: Changes) -> None:
-        resources = [rows.resource_row(resource, self.root_id) for resource in changes.resources.values()]
-        Resource.objects.bulk_create(
-            resources, update_conflicts=True, unique_fields=["id"], update_fields=rows.RESOURCE_FIELDS
-        )
-        if changes.linked:
-            dropped = set(changes.dropped)
-            Edge.objects.filter(resource_id__in=list(changes.linked)).delete()
-            Edge.objects.bulk_create(
-                Edge(
-                    root_id=self.root_id,
-                    resource_id=resource.id,
-                    needs_id=edge.needs,
-                    how=edge.how,
-                    line=edge.line,
-                )
-                for resource in changes.linked.values()
-                for edge in resource.edges
-                if edge.needs not in dropped
-            )
-        if changes.dropped:
-            Resource.objects.filter(pk__in=changes.dropped).only("pk").delete()
+        resources = [rows.of_resource(resource, self.root_id) for resource in changes.resources.values()]
+        bulk.insert(Resource, resources, rows.RESOURCE_FIELDS)
+        dropped = set(changes.dropped)
+        bulk.delete(Edge, "resource_id", changes.linked.keys() | dropped)
+        edges = (row for resource in changes.linked.values() for row in rows.of_edges(resource, self.root_id))
+        bulk.insert(Edge, [edge for edge in edges if edge["needs_id"] not in dropped])
+        bulk.delete(Edge, "needs_id", dropped)
+        bulk.clear(Stack, "owner_id", dropped)
+        bulk.delete(Resource, "id", dropped)
 
-    def _event(self, event: store.Event) -> Event:
-        resource, stack = event.resource, event.stack
-        subject = resource or stack.owner
-        return Event(
-            stack_id=stack.id,
-            root_id=self.root_id,
-            operation=self.operation,
-            resource_id=resource.id if resource else None,
-            name=(resource or stack).name,
-            address=subject.address if subject else "",
-            type=resource.type if resource else Event.STACK_TYPE,
-            physical_id=event.physical_id,
-            action=event.action,
-            status=event.status,
-            reason=event.reason,
-            time=event.time,
-        )
-
-    def _conclude(self, run: Run, operation: Operation, outcome: Status) -> None:
+    def _conclude(self, run: Run, operation: Operation, changes: Changes) -> None:
         """End the operation. A rollback begins in the same commit, so no one sees the stack as failed."""
-        outcome = Status.FAILED if operation.cancelled else outcome
-        transitions.end(run, outcome, "" if operation.is_quiet else run.stack.reason)
+        outcome = (
+            Status.COMPLETE
+            if changes.outcome is Status.COMPLETE and not operation.cancelled
+            else Status.FAILED
+        )
+        root = None if operation.cancelled else changes.stacks.get(self.root_id)
+        transitions.end(run, outcome, "" if operation.is_quiet else (root or run.stack).reason)
         if outcome is Status.FAILED and operation.rollback and not operation.cancelled:
             transitions.roll_back(run, operation, operation.user)

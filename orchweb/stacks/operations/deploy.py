@@ -23,7 +23,7 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.hot.values import Value
 from orchweb.resources.clouds import look_up
-from orchweb.stacks import rows, transitions
+from orchweb.stacks import handover, rows, transitions
 from orchweb.stacks.addresses import unreachable_url
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Stack
@@ -165,7 +165,10 @@ def _begin(run: Run, action: Action, actor: Membership, validation: Validation, 
     assert validation.node
     stack.file, stack.description, stack.parameters = planned.file, planned.description, planned.parameters
     stack.json_parameters = planned.json_parameters
-    revision = Revision.objects.store(validation.node.tree.blueprint)
+    tree = validation.node.tree
+    revision = Revision.objects.store(tree.blueprint)
+    # Before the message to the worker, which `begin` sends on the same commit.
+    transaction.on_commit(partial(handover.leave, stack.pk, revision.pk, tree.blueprint, tree.bundle))
     operation = transitions.begin(
         run, action, actor.user, revision, rollback=not stack.disable_rollback, **options
     )
@@ -196,9 +199,7 @@ def plan_update(
         raise UnsupportedError(
             f"{stack} {fact}. That is fixed at creation, so use another name for the other."
         )
-    with transaction.atomic():
-        state = rows.load_state(stack.pk)
-    return _accepted(_validate(stack, blueprint, state), stack, options)
+    return _accepted(_validate(stack, blueprint, rows.load_state(stack.pk)), stack, options)
 
 
 def update(
