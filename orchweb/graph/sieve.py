@@ -36,7 +36,7 @@ class Sieve:
 
 
 def _is_named(node: Node, words: list[str]) -> bool:
-    """Words may name its parents, but one must name the node itself, or a box would bring all that it holds."""
+    """Words may name its parents, but one must name the node, or a box would bring all that it holds."""
     address, name, kind = node.address.casefold(), node.name.casefold(), node.type.casefold()
     return all(word in address or word in kind for word in words) and any(
         word in kind or word in address[-len(name) - len(word) + 1 :] for word in words

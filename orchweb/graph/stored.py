@@ -3,6 +3,7 @@
 from functools import cache
 from uuid import UUID
 
+from orchweb.database import snapshot
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Link, Node, output_node
 from orchweb.resources.catalogue import stored_type
@@ -25,6 +26,7 @@ _ROW = (
 )
 
 
+@snapshot()
 def read(stack: Stack) -> Graph:
     look = Look.of(stack.action, stack.status)
     root = Node(str(stack.pk), stack.name, "stack", look, stack.address, stack.file, stack.state)

@@ -1,6 +1,6 @@
 """Joins a stack's diagnostics to its graph and its source."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from orchweb.engine.state import Role
@@ -10,9 +10,29 @@ from orchweb.hot.masking import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
 from orchweb.web.excerpts import Excerpt, Sources, excerpt
+from orchweb.web.scripts import streams_in
+from orchweb.web.streams import Stream
 
 MOST_CAUSES = MOST_MEMBERS = 20
 _LINES_AFTER = 3
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A frame of a trace."""
+
+    frame: Frame
+    node: Node | None = None
+    excerpt: Excerpt | None = None
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """A cause as it befell one resource."""
+
+    diagnostic: Diagnostic
+    node: Node | None
+    streams: list[Stream]
 
 
 @dataclass(frozen=True)
@@ -21,20 +41,30 @@ class Explanation:
 
     diagnostic: Diagnostic
     excerpt: Excerpt | None
-    trace: list[tuple[Frame, Node | None]]
+    trace: list[Parent]
     node: Node | None = None
-    others: list[tuple[Diagnostic, Node | None]] = field(default_factory=list)
+    streams: list[Stream] = field(default_factory=list)
+    others: list[Occurrence] = field(default_factory=list)
     """Further members that failed alike. Each has its own stderr."""
     blocked: list[tuple[str, Node | None]] = field(default_factory=list)
 
     @classmethod
     def of_refusal(cls, diagnostic: Diagnostic) -> Self:
         """For a stack that was never made."""
-        return cls(diagnostic, _snippet(diagnostic), [(frame, None) for frame in diagnostic.trace])
+        return cls(diagnostic, _snippet(diagnostic), list(map(Parent, diagnostic.trace)))
 
     @property
     def unlisted(self) -> int:
         return max(0, self.diagnostic.count - 1 - MOST_MEMBERS)
+
+    @property
+    def value_path(self) -> str:
+        """That of the output or property in which it lies."""
+        one = self.diagnostic
+        if one.output:
+            return ".".join(filter(None, (one.resource, "outputs", one.output)))
+        name = (one.path or "").partition(".properties.")[2].partition(".")[0]
+        return f"{one.resource}.properties.{name}" if name and one.resource and self.node else ""
 
 
 def _snippet(one: Diagnostic) -> Excerpt | None:
@@ -45,7 +75,7 @@ def _snippet(one: Diagnostic) -> Excerpt | None:
 
 class Causes:
     def __init__(self, stack: Stack, graph: Graph, secrets: Secrets) -> None:
-        self._graph, self._occurrences = graph, reports.occurrences(stack)
+        self._graph, self._secrets, self._occurrences = graph, secrets, reports.occurrences(stack)
         self._by_address = {node.address: node for node in graph.nodes.values() if not node.retired}
         undone = stack.operation and stack.operation.undoes
         revisions = [stack.revision, undone.revision if undone else None]
@@ -55,6 +85,10 @@ class Causes:
         """The first causes that bear on a node, and how many more there are."""
         causes = group_by_cause(self._bearing_on(node))
         return [self._explanation(alike) for alike in causes[:MOST_CAUSES]], len(causes[MOST_CAUSES:])
+
+    @property
+    def all(self) -> list[Diagnostic]:
+        return [alike[0] for alike in group_by_cause(self._occurrences)]
 
     def _bearing_on(self, node: Node) -> list[Diagnostic]:
         if node is self._graph.root:
@@ -77,13 +111,26 @@ class Causes:
         diagnostic, node = combine(alike), self._node_of(alike[0])
         way = [*node.ancestors[1:], node] if node else []
         parents = iter(step for step in way if step.parent and step.parent.kind != "group")
+        # After a rollback, an error lies in the files that were undone.
+        sources = self._sources[-1 if diagnostic.is_error else 0] if self._sources else None
         return Explanation(
             diagnostic,
             self._excerpt(diagnostic),
-            [(frame, next(parents, None)) for frame in diagnostic.trace],
+            [
+                Parent(frame, next(parents, None), sources and sources.line(frame.file, frame.line, 1))
+                for frame in diagnostic.trace
+            ],
             node,
-            [(one, self._node_of(one)) for one in alike[1 : MOST_MEMBERS + 1]],
+            self._streams(diagnostic),
+            [Occurrence(one, self._node_of(one), self._streams(one)) for one in alike[1 : MOST_MEMBERS + 1]],
             [(address, self._by_address.get(address)) for address in diagnostic.blocked],
+        )
+
+    def _streams(self, one: Diagnostic) -> list[Stream]:
+        """Standard output is shown only if the script had nothing else to say."""
+        return streams_in(
+            replace(one, deploy_stdout=None if one.deploy_stderr else one.deploy_stdout or None),
+            self._secrets,
         )
 
     def _excerpt(self, one: Diagnostic) -> Excerpt | None:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from textwrap import dedent
 
-from pygments.lexers import BashLexer, YamlLexer
+from pygments.lexers import BashLexer, PythonLexer, YamlLexer
 from pygments.token import Comment, Keyword, Name, String
 
 from orchweb.hot.masking import Secrets
@@ -13,7 +14,7 @@ from orchweb.stacks.models import Revision
 
 LONGEST_LINE = 2_000
 MOST_LINES = 5_000
-_LEXERS = {"yaml": YamlLexer, "yml": YamlLexer, "template": YamlLexer, "sh": BashLexer}
+_LEXERS = {"yaml": YamlLexer, "yml": YamlLexer, "template": YamlLexer, "sh": BashLexer, "py": PythonLexer}
 _CLASSES = {Comment: "comment", Name.Tag: "key", Keyword: "key", String: "string"}
 
 
@@ -77,6 +78,13 @@ class Sources:
             above, own = (len(text) - len(text.lstrip()) for text in source.lines[line - 2 : line])
             first -= 0 < above < own
         return excerpt(file, line, source.lines[first - 1 : last], first, source.reconstructed)
+
+    def line(self, file: str, line: int, more: int = 0) -> Excerpt | None:
+        """That line and a few `more`, without the indentation that they share."""
+        if (source := self.read(file)) is None:
+            return None
+        texts = dedent("\n".join(source.lines[line - 1 : line + more])).split("\n")
+        return excerpt(file, line, texts, line, source.reconstructed)
 
     def whole(self, file: str, line: int | None = None) -> Excerpt | None:
         source = self.read(file)

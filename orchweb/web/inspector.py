@@ -5,27 +5,30 @@ from functools import cached_property
 
 from django.db.models import Q
 
-from orchweb.graph.model import Graph, Node
+from orchweb.graph.model import Graph, Link, Node
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.values import opened
+from orchweb.hot.values import opened, reveal
 from orchweb.resources.software import SCRIPT_OUTPUTS
 from orchweb.stacks import reports
-from orchweb.stacks.models import Event, Output, Resource, Revision, SoftwareDeployment, Stack
+from orchweb.stacks.models import Event, Output, Resource, Revision, Stack
 from orchweb.web.causes import Causes, Explanation
-from orchweb.web.excerpts import Excerpt, Sources
+from orchweb.web.excerpts import Excerpt, Sources, excerpt
+from orchweb.web.origins import Origin
+from orchweb.web.scripts import Script
 from orchweb.web.values import Entry, Speller
+from orchweb.web.waits import Waits
 
 MOST_EVENTS = 200
 _DEFINITION_LINES = 30
 
 
 @dataclass(frozen=True)
-class Script:
-    deployment: SoftwareDeployment
-    answered: bool
-    exit_code: str
-    stdout: str
-    stderr: str
+class Neighbour:
+    """The far end of one of the selection's edges."""
+
+    node: Node
+    link: Link
+    file: str
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,8 @@ class Inspector:
     def __init__(self, stack: Stack, graph: Graph, node: Node, *, revealed: bool) -> None:
         self.node, self.is_root, self.revealed = node, node is graph.root, revealed
         self._stack, self._graph = stack, graph
-        self._secrets = reports.secrets_of(stack)
-        self._speller = Speller(self._secrets, revealed)
+        self.secrets = reports.secrets_of(stack)
+        self._speller = Speller(self.secrets, revealed)
 
     @cached_property
     def resource(self) -> Resource | None:
@@ -56,17 +59,25 @@ class Inspector:
     @cached_property
     def physical_id(self) -> str:
         """A RandomString's may be its value."""
-        return self._secrets.mask(self.resource.physical_id) if self.resource else ""
+        return self.secrets.mask(self.resource.physical_id) if self.resource else ""
 
     # Why it is as it is
 
     @cached_property
+    def causes(self) -> Causes:
+        return Causes(self._stack, self._graph, self.secrets)
+
+    @cached_property
     def _causes(self) -> tuple[list[Explanation], int]:
-        return Causes(self._stack, self._graph, self._secrets).explain(self.node)
+        return self.causes.explain(self.node)
 
     @property
-    def explanations(self) -> list[Explanation]:
-        return self._causes[0]
+    def errors(self) -> list[Explanation]:
+        return [one for one in self._causes[0] if one.diagnostic.is_error]
+
+    @property
+    def remarks(self) -> list[Explanation]:
+        return [one for one in self._causes[0] if not one.diagnostic.is_error]
 
     @property
     def unexplained(self) -> int:
@@ -74,7 +85,7 @@ class Inspector:
 
     @property
     def has_error(self) -> bool:
-        return any(one.diagnostic.is_error for one in self.explanations)
+        return bool(self.errors)
 
     @property
     def reason(self) -> str:
@@ -83,52 +94,83 @@ class Inspector:
         return subject.reason if subject and subject.status == "FAILED" and not self.has_error else ""
 
     @cached_property
-    def waits(self) -> list[tuple[Resource, str]]:
-        """What is waiting at or under the node, each with the simulated cloud's note about it."""
-        family = {self.node.id, *(node.id for node in self.node.walk())}
-        waiting = (
-            self._stack.all_resources.exclude(waiting_for="").defer(*Resource.VALUES).order_by("address")
-        )
-        found = [resource for resource in waiting if str(resource.pk) in family][:20]
-        deployments = self._stack.deployments.filter(resource_id__in=[resource.pk for resource in found])
-        notes = dict(deployments.values_list("resource_id", "note"))
-        return [(resource, notes.get(resource.pk, "")) for resource in found]
+    def waits(self) -> Waits:
+        return Waits(self._stack, self._graph, self.node)
+
+    # Edges
 
     @cached_property
-    def needs(self) -> list[tuple[Node, str, int]]:
+    def neighbours(self) -> dict[str, list[Neighbour]]:
+        nodes, own = self._graph.nodes, self.node.id
         links = self.node.parent.links if self.node.parent else []
-        mine = [link for link in links if link.target == self.node.id and link.source in self._graph.nodes]
-        return [(self._graph.nodes[link.source], link.how, link.line) for link in mine]
+        links = [
+            one
+            for one in links
+            if own in (one.source, one.target) and one.source in nodes and one.target in nodes
+        ]
+        return {
+            "Needs": [
+                Neighbour(nodes[one.source], one, self.node.file) for one in links if one.target == own
+            ],
+            "Needed by": [
+                Neighbour(nodes[one.target], one, nodes[one.target].file)
+                for one in links
+                if one.source == own
+            ],
+        }
+
+    def edge_from(self, source: str) -> tuple[Neighbour, Excerpt | None] | None:
+        for one in self.neighbours["Needs"]:
+            if one.node.id == source:
+                return one, self._sources and self._sources.around(one.file, one.link.line, one.link.line)
+        return None
+
+    # The script
 
     @cached_property
     def script(self) -> Script | None:
-        deployment = self.resource and self._stack.deployments.filter(resource_id=self.resource.pk).first()
-        if not deployment:
-            return None
-        values = deployment.output_values or {}
-        stdout, stderr, code = (self._speller.script_output(values.get(name)) for name in SCRIPT_OUTPUTS)
-        return Script(deployment, bool(values), code, stdout, stderr)
+        return self.resource and Script.of(self.resource, self.secrets)
 
     @property
-    def stderr_is_shown(self) -> bool:
-        """In full, by a cause."""
-        stderr = self.script and self.script.stderr
-        return any(one.diagnostic.deploy_stderr == stderr for one in self.explanations)
+    def streams_in_causes(self) -> set[str]:
+        return {stream.name for one in self.errors if one.node is self.node for stream in one.streams}
+
+    @cached_property
+    def script_text(self) -> tuple[Excerpt, list[Entry]] | None:
+        """The script, and its inputs."""
+        if not self.script:
+            return None
+        config = self.script.config()
+        # A script that has a secret in it is marked as a whole, yet only the secret need be masked.
+        pieces = self._speller.entry("", reveal(config.get("config") or "")).pieces
+        lines = "".join(text for text, _ in pieces).removesuffix("\n").split("\n")
+        suffix = "py" if "python" in lines[0] else "sh" if config.get("group") == "script" else "yaml"
+        return excerpt(f"script.{suffix}", None, lines, 1, False), self._speller.entries(
+            opened(config["inputs"]) or {}
+        )
 
     # Values
+
+    def _prefix(self, section: str) -> str:
+        box = self.node.parent if self.node.kind == "output" else self.node
+        traceable = box and not self.node.retired and section != "metadata"
+        return ".".join(filter(None, (box.address, section))) if box and traceable else ""
 
     @cached_property
     def outputs(self) -> list[ShownOutput]:
         found = Output.objects.filter(stack_id=self.node.stack_id) if self.node.stack_id else ()
+        prefix = self._prefix("outputs")
         return [
-            ShownOutput(self._speller.entry(one.name, one.value), one.description, one.note, one.diagnostics)
+            ShownOutput(
+                self._speller.entry(one.name, one.value, prefix), one.description, one.note, one.diagnostics
+            )
             for one in found
             if self.node.kind != "output" or one.name == self.node.name
         ]
 
     @cached_property
     def values(self) -> dict[str, list[Entry]]:
-        """By heading. Empty sections are left out."""
+        """By section. Empty ones are left out."""
         sections = {}
         if resource := self.resource:
             shown_apart = SCRIPT_OUTPUTS if self.script else ()
@@ -136,36 +178,50 @@ class Inspector:
                 name: value for name, value in resource.attributes.items() if name not in shown_apart
             }
             sections = {
-                "Properties": resource.properties,
-                "Attributes": attributes,
-                "Metadata": resource.metadata,
+                "properties": resource.properties,
+                "attributes": attributes,
+                "metadata": resource.metadata,
             }
         if self.inner_stack and self.node.kind == "stack":
             parameters = self.inner_stack.parameters.items()
-            sections["Parameters"] = {
+            sections["parameters"] = {
                 name: value for name, value in parameters if not name.startswith("OS::")
             }
-        spelled = {title: self._speller.entries(opened(values) or {}) for title, values in sections.items()}
-        return {title: entries for title, entries in spelled.items() if entries}
+        spelled = {
+            name: self._speller.entries(opened(values) or {}, self._prefix(name))
+            for name, values in sections.items()
+        }
+        return {name: entries for name, entries in spelled.items() if entries}
 
     @property
     def has_secrets(self) -> bool:
         entries = [entry for section in self.values.values() for entry in section]
         return any(entry.is_secret for entry in (*entries, *(output.entry for output in self.outputs)))
 
+    def origin(self, path: str) -> Origin:
+        sources = self._stack.revision and Sources(self._stack.revision, self.secrets)
+        return Origin(self._stack, self._graph, sources, path, revealed=self.revealed)
+
     # History and source
 
     @cached_property
     def events(self) -> list[Event]:
+        return self._events(MOST_EVENTS)
+
+    @cached_property
+    def latest_events(self) -> list[Event]:
+        return self._events(5)
+
+    def _events(self, most: int) -> list[Event]:
         """The newest first. A box has those of everything in it."""
         events = self._stack.all_events.order_by("-pk")
         if self.node.kind == "output":
             return []
         if not self.is_root:
-            inside = [node.stack_id for node in (self.node, *self.node.walk()) if node.stack_id]
-            events = events.filter(Q(resource_id=self.node.id) | Q(stack_id__in=inside))
+            inside = Q(address__startswith=f"{self.node.address}.") if self.node.stack_id else Q()
+            events = events.filter(Q(resource_id=self.node.id) | inside)
         # A nested stack's own events repeat those of the resource that holds it.
-        return list(events.filter(Q(resource_id__isnull=False) | Q(stack=self._stack))[:MOST_EVENTS])
+        return list(events.filter(Q(resource_id__isnull=False) | Q(stack=self._stack))[:most])
 
     @property
     def has_older_events(self) -> bool:
@@ -177,7 +233,7 @@ class Inspector:
 
     @cached_property
     def _sources(self) -> Sources | None:
-        return Sources(self._revision, self._secrets) if self._revision else None
+        return Sources(self._revision, self.secrets) if self._revision else None
 
     @cached_property
     def definition(self) -> Excerpt | None:

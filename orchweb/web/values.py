@@ -1,28 +1,37 @@
 """Spells template values for a page."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from orchweb.hot.masking import Secrets
-from orchweb.hot.values import Value, reveal
+from orchweb.hot.values import MASK, Value, reveal
 
 LONGEST = 50_000
+MOST_LINKS = 400
+_ONE_LINE = 48
+
+Piece = tuple[str, str]
+"""A text, and the path of the value that a click on it traces, if any."""
 
 
 @dataclass(frozen=True)
 class Entry:
     name: str
-    text: str
+    path: str
+    """Empty if it cannot be traced."""
+    pieces: list[Piece]
     is_text: bool
-    """Otherwise `text` is JSON."""
+    """Otherwise it is spelled as JSON."""
+    is_null: bool
     is_secret: bool
     cut: int
     """How many characters are left out."""
 
     @property
     def is_block(self) -> bool:
-        return "\n" in self.text or len(self.text) > 60
+        text = "".join(text for text, _ in self.pieces)
+        return "\n" in text or len(text) > 60
 
 
 @dataclass(frozen=True)
@@ -30,25 +39,71 @@ class Speller:
     secrets: Secrets
     revealed: bool
 
-    def entry(self, name: str, value: Value) -> Entry:
-        # Masking the text too catches a secret that is the key of a map.
-        true, masked = _spell(reveal(value)), self.secrets.mask(_spell(self.secrets.mask_value(value)))
-        text = true if self.revealed else masked
-        is_text = isinstance(reveal(value), str) and bool(reveal(value))
-        return Entry(name, text[:LONGEST], is_text, true != masked, max(0, len(text) - LONGEST))
+    def entry(self, name: str, value: Value, prefix: str = "") -> Entry:
+        """With a `prefix`, such as `web.properties`, it and each key in it can be traced."""
+        true, masked = reveal(value), self._with_masked_keys(self.secrets.mask_value(value))
+        shown, path = true if self.revealed else masked, prefix and f"{prefix}.{name}"
+        text = spell(shown)
+        pieces = [(text[:LONGEST], "")]
+        if path and isinstance(shown, dict | list):
+            pieces = _limited(_pieces(shown, path, "\n" if "\n" in text else ""))
+        is_text = isinstance(true, str) and bool(true)
+        return Entry(name, path, pieces, is_text, true is None, true != masked, max(0, len(text) - LONGEST))
 
-    def entries(self, values: Mapping[str, Value]) -> list[Entry]:
-        """Those that are set."""
-        return [self.entry(name, value) for name, value in values.items() if value is not None]
+    def entries(self, values: Mapping[str, Value], prefix: str = "") -> list[Entry]:
+        """Nulls come last."""
+        return sorted((self.entry(*item, prefix) for item in values.items()), key=lambda entry: entry.is_null)
 
-    def script_output(self, output: Value) -> str:
-        """It is masked even when values are revealed."""
-        return "" if output is None else self.secrets.mask(str(reveal(output)))
+    def _with_masked_keys(self, value: Value) -> Value:
+        """A secret may be the key of a map, or a number."""
+        if isinstance(value, dict):
+            return {self.secrets.mask(key): self._with_masked_keys(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._with_masked_keys(item) for item in value]
+        return MASK if isinstance(value, int | float) and self.secrets.holds_secret(str(value)) else value
 
 
-def _spell(value: Value) -> str:
+def spell(value: Value) -> str:
     if isinstance(value, str) and value:
         text = value
-    elif len(text := json.dumps(value, ensure_ascii=False)) > 48:
+    elif len(text := _json(value)) > _ONE_LINE:
         text = json.dumps(value, ensure_ascii=False, indent=2)
     return text.encode(errors="replace").decode()
+
+
+def _json(value: Value) -> str:
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _pieces(value: Value, path: str, margin: str) -> Iterator[Piece]:
+    """The same text as `spell` gives. A map's keys are the links, and a list's items."""
+    if not (isinstance(value, dict | list) and value):
+        yield _json(value), ""
+        return
+    is_map, inner = isinstance(value, dict), margin and f"{margin}  "
+    yield "{" if is_map else "[", ""
+    for number, (key, item) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
+        yield f",{inner or ' '}" if number else inner, ""
+        below = f"{path}.{key}".encode(errors="replace").decode()
+        if is_map:
+            yield from ((_json(key), below), (": ", ""))
+        if is_map or (item and isinstance(item, dict | list)):
+            yield from _pieces(item, below, inner)
+        else:
+            yield _json(item), below
+    yield margin + ("}" if is_map else "]"), ""
+
+
+def _limited(pieces: Iterator[Piece]) -> list[Piece]:
+    kept: list[Piece] = []
+    room, links = LONGEST, 0
+    for text, path in pieces:
+        links += bool(path)
+        link = path if links <= MOST_LINKS else ""
+        if kept and not link and not kept[-1][1]:
+            kept[-1] = (kept[-1][0] + text[:room], "")
+        else:
+            kept.append((text[:room], link))
+        if (room := room - len(text)) <= 0:
+            break
+    return kept

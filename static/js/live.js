@@ -1,5 +1,5 @@
 // Keeps a page current. It asks for its own URL, and takes each `data-region` from the answer.
-// The document gets a `live:updated` event after every change.
+// The document gets a `live:updating` event before every change, and `live:updated` after it.
 
 import { morph } from "./morph.js";
 import { localiseTimes } from "./times.js";
@@ -10,20 +10,21 @@ const LONGEST_MS = 10_000;
 const PATIENCE_MS = 60_000;
 
 let url = new URL(location.href);
-let etag = null;
+let etag = document.body.dataset.live;
 let timer = null;
 let request = null;
 
 export const currentQuery = () => new URLSearchParams(url.search);
 
 export function start() {
-  addEventListener("popstate", () => load(new URL(location.href)));
+  addEventListener("popstate", () => location.search === url.search || load(new URL(location.href)));
+  addEventListener("online", poll);
   document.addEventListener("visibilitychange", () => document.hidden || poll());
   schedule();
 }
 
 export function visit(query, { replace = false } = {}) {
-  const target = new URL(location.href);
+  const target = new URL(location.pathname, location.href);
   target.search = query;
   // A reveal is kept out of the address, so that no reload or shared link repeats it.
   const address = new URL(target);
@@ -35,7 +36,13 @@ export function visit(query, { replace = false } = {}) {
 function load(target) {
   url = target;
   etag = null;
+  showState("loading");
   poll();
+}
+
+function showState(state) {
+  for (const id of ["loading", "offline", "faulty"]) document.getElementById(id).hidden = id !== state;
+  document.querySelector("main").ariaBusy = state === "loading";
 }
 
 // A page that is slow to make is asked for less often, which leaves the server to build the stack.
@@ -48,29 +55,31 @@ async function poll() {
   clearTimeout(timer);
   request?.abort();
   const mine = (request = new AbortController());
-  const offline = document.getElementById("offline");
   const began = performance.now();
+  let response, text;
   try {
-    const response = await fetch(url, {
+    response = await fetch(url, {
       headers: { Accept: "text/html", "X-Live": "1", ...(etag && { "If-None-Match": etag }) },
       signal: AbortSignal.any([mine.signal, AbortSignal.timeout(PATIENCE_MS)]),
     });
-    // Signed out, or no longer in the project: the server's own page says so best.
-    if (response.redirected || [403, 404].includes(response.status)) return location.reload();
-    if (response.ok) {
-      apply(new DOMParser().parseFromString(await response.text(), "text/html"));
-      etag = response.headers.get("ETag");
-    }
-    offline.hidden = response.ok || response.status === 304;
+    text = await response.text();
   } catch {
-    if (mine.signal.aborted) return;
-    offline.hidden = false;
+    response = null;
   }
+  if (mine.signal.aborted) return;
+  // Signed out, or no longer in the project: the server's own page says so best.
+  if (response?.redirected || [403, 404].includes(response?.status)) return location.reload();
+  showState(response?.ok || response?.status === 304 ? null : response?.status === 500 ? "faulty" : "offline");
   schedule(performance.now() - began);
+  if (response?.ok) {
+    etag = response.headers.get("ETag");
+    apply(new DOMParser().parseFromString(text, "text/html"));
+  }
 }
 
 function apply(page) {
   localiseTimes(page);
+  document.dispatchEvent(new Event("live:updating"));
   document.title = page.title;
   for (const region of document.querySelectorAll("[data-region]")) morph(region, page.getElementById(region.id));
   document.dispatchEvent(new Event("live:updated"));

@@ -4,7 +4,8 @@
 // These belong to the reader and to the camera, not to the server.
 const LOCAL = new Set(["open", "style"]);
 
-const alike = (a, b) => a.nodeName === b.nodeName && a.dataset?.key === b.dataset?.key;
+const keyOf = (node) => node.dataset?.key;
+const alike = (a, b) => a.nodeName === b.nodeName && keyOf(a) === keyOf(b);
 
 export function morph(current, wanted) {
   if (current.nodeType !== Node.ELEMENT_NODE) {
@@ -17,21 +18,33 @@ export function morph(current, wanted) {
   for (const { name, value } of wanted.attributes) {
     if (current.getAttribute(name) !== value) current.setAttribute(name, value);
   }
-  let here = current.firstChild;
-  for (const child of [...wanted.childNodes]) {
+  morphChildren(current, [...wanted.childNodes]);
+}
+
+// What stays is never moved, since moving an element loses its focus.
+function morphChildren(parent, children) {
+  const keyed = new Map([...parent.children].filter(keyOf).map((child) => [keyOf(child), child]));
+  const staying = new Set(children.map(keyOf).filter(Boolean));
+  let here = parent.firstChild;
+  const dropUntil = (end) => {
+    while (here && here !== end) {
+      const next = here.nextSibling;
+      keyed.delete(keyOf(here));
+      here.remove();
+      here = next;
+    }
+  };
+  for (const child of children) {
+    const twin = keyed.get(keyOf(child));
+    if (twin) dropUntil(twin);
+    keyed.delete(keyOf(child));
     if (here && alike(here, child)) {
       morph(here, child);
-    } else if (here) {
-      here.replaceWith(child);
-      here = child;
+      here = here.nextSibling;
     } else {
-      current.append(child);
+      parent.insertBefore(child, here);
+      if (here && !staying.has(keyOf(here))) dropUntil(here.nextSibling);
     }
-    here = here?.nextSibling;
   }
-  while (here) {
-    const next = here.nextSibling;
-    here.remove();
-    here = next;
-  }
+  dropUntil(null);
 }

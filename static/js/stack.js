@@ -1,32 +1,47 @@
 // A stack's page. Selecting and folding change the query string, and the server draws the result.
 
 import "./camera.js";
+import "./filters.js";
+import "./tree.js";
 import { currentQuery, visit } from "./live.js";
 
 const ACTIONS = "[data-node], [data-open], [data-fold]";
+const FILTERS = ["q", "status", "type", "failures"];
 const stage = document.getElementById("stage");
+const camera = () => stage.querySelector("pan-zoom");
 
-function select(query, id) {
-  for (const name of ["node", "file", "line", "reveal"]) query.delete(name);
+// The box that was last opened or folded, until the page has been drawn again.
+let toggled = null;
+
+function select(query, id, needs) {
+  for (const name of ["node", "needs", "file", "line", "value", "reveal"]) query.delete(name);
   if (id) query.set("node", id);
+  if (needs) query.set("needs", needs);
+  if (needs) query.delete("tab");
   return query;
 }
 
 function setOpen(query, id, open) {
-  query.delete("open", id);
-  query.delete("open", `${id}-rest`);
+  for (const other of query.getAll("open")) {
+    if (other === id || other.startsWith(`${id}-rest`)) query.delete("open", other);
+  }
   query.delete("fold", id);
   query.append(open ? "open" : "fold", id);
   return query;
 }
 
 function act(element) {
-  const { node, open, fold } = element.dataset;
+  const { node, needs, open, fold } = element.dataset;
   const query = currentQuery();
-  if (node) return visit(select(query, node));
+  if (node) return visit(select(query, node, needs));
   // The selection is always shown, so it moves to a box that folds over it.
   if (fold && element.closest("[data-address]").querySelector(".selected")) select(query, fold);
-  visit(setOpen(query, open ?? fold, Boolean(open)), { replace: true });
+  toggled = open ?? fold;
+  visit(setOpen(query, toggled, Boolean(open)), { replace: true });
+}
+
+function deselect() {
+  if (["node", "value"].some((name) => currentQuery().has(name))) visit(select(currentQuery(), null));
 }
 
 document.querySelector("main").addEventListener("click", (event) => {
@@ -39,17 +54,26 @@ document.querySelector("main").addEventListener("click", (event) => {
   } else if (action) {
     act(action);
   } else if (event.target.closest(".viewport")) {
-    visit(select(currentQuery(), null));
+    deselect();
   }
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") {
-    visit(select(currentQuery(), null));
+  if (event.key === "Escape" && !event.target.matches("input, select")) {
+    deselect();
   } else if (["Enter", " "].includes(event.key) && event.target.matches(`.graph :is(${ACTIONS})`)) {
     event.preventDefault();
     act(event.target);
   }
+});
+
+// When the layout changes, what the reader last touched stays where it is on the screen.
+let putBack = null;
+
+document.addEventListener("live:updating", () => {
+  const anchor = toggled ?? (camera()?.moved && currentQuery().get("node"));
+  putBack = anchor ? camera()?.hold(anchor) : null;
+  toggled = null;
 });
 
 // Each thing is brought into view once, when it first appears. After that the reader decides.
@@ -61,14 +85,18 @@ function once(purpose, key, show) {
 }
 
 function settle() {
-  const camera = stage.querySelector("pan-zoom");
-  camera?.refresh();
+  const query = currentQuery();
+  putBack?.();
+  camera()?.refresh();
+  once("filters", FILTERS.map((name) => query.get(name)).join("\n"), () => camera()?.reset());
   const selected = stage.querySelector(".graph .selected");
-  once("graph", selected && currentQuery().get("node"), () => selected && camera.show(selected));
+  once("graph", selected && query.get("node"), () => selected && camera().show(selected));
   const row = stage.querySelector(".tree .selected > .row") ?? stage.querySelector(".tree .look-cause > .row");
   once("tree", row?.parentNode.dataset.key, () => row?.scrollIntoView({ block: "nearest" }));
   const line = document.querySelector(".panel .body > .excerpt .marked");
   once("source", line, () => line?.scrollIntoView({ block: "center" }));
+  const printed = stage.querySelector(".terminal .marked");
+  once("output", printed, () => printed?.scrollIntoView({ block: "center" }));
 }
 
 document.addEventListener("live:updated", settle);

@@ -1,14 +1,32 @@
-// Puts times in the reader's zone.
+// Puts times in the reader's zone, and keeps relative ones counting.
+
+const UNITS = [["d", 86_400], ["h", 3600], ["min", 60], ["s", 1]];
+
+function relative(when) {
+  const seconds = Math.round((when - Date.now()) / 1000);
+  const size = Math.abs(seconds);
+  const first = UNITS.findIndex(([, length]) => size >= length);
+  if (first < 0) return "now";
+  const words = UNITS.slice(first, first + 2)
+    .map(([unit, length], place) => [Math.floor((place ? size % UNITS[first][1] : size) / length), unit])
+    .filter(([count]) => count)
+    .flat()
+    .join(" ");
+  return seconds > 0 ? `in ${words}` : `${words} ago`;
+}
 
 const FORMS = {
-  date: new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" }),
-  clock: new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" }),
+  date: new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" }).format,
+  clock: new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" }).format,
+  relative,
 };
 
-export function localiseTimes(root) {
-  for (const time of root.querySelectorAll("time[data-form]")) {
+export function localiseTimes(root, selector = "time[data-form]") {
+  for (const time of root.querySelectorAll(selector)) {
     const when = new Date(time.dateTime);
-    time.textContent = FORMS[time.dataset.form].format(when);
+    time.textContent = FORMS[time.dataset.form](when);
     time.title = when.toLocaleString();
   }
 }
+
+setInterval(() => localiseTimes(document, "time[data-form=relative]"), 1000);

@@ -1,33 +1,23 @@
 """Chromium, against a real `orchweb serve`."""
 
-import shutil
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.support import CHROMIUM_FLAGS, find_chromium
 from tests.cli.support import Site
 from tests.support import PATIENCE
-
-_NO_BACKGROUND_TRAFFIC = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 
 
 # Not for the session: while Playwright's event loop runs, Django refuses the queries of other tests.
 @pytest.fixture(scope="package")
 def chromium():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
+    if (path := find_chromium()) is None:
         pytest.skip("Browser tests need Chromium on PATH.")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_NO_BACKGROUND_TRAFFIC)
+        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture(scope="package")

@@ -44,7 +44,7 @@ def graph(
 ) -> None:
     """Draw a template and everything that it includes.
 
-    It needs no server and no parameter values. Resources with errors are marked, and the exit status is then 1.
+    It needs no server and no parameter values. Resources with errors are marked, and it then exits 1.
     """
     from orchweb import config
     from orchweb.cli import checking

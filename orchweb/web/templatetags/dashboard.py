@@ -1,17 +1,19 @@
-import re
 from datetime import datetime
+from urllib.parse import quote
 
 from django import template
 from django.template import RequestContext
-from django.template.defaulttags import querystring
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
+from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.looks import Look
+from orchweb.graph.model import Node
 from orchweb.stacks.models.stacks import Stateful
+from orchweb.web.choices import Choices
+from orchweb.web.streams import Row, without_codes
+from orchweb.web.values import Entry
 
 register = template.Library()
-
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
 @register.simple_tag
@@ -37,21 +39,61 @@ def look(subject: Stateful) -> Look:
 
 @register.simple_tag
 def moment(when: datetime, form: str = "date") -> str:
-    """The page's script puts it in the reader's time zone."""
+    """The page's script puts it in the reader's time zone. A `relative` one it keeps counting."""
     text = f"{when:%H:%M:%S}" if form == "clock" else f"{when:%Y-%m-%d %H:%M} UTC"
     return format_html('<time datetime="{}" data-form="{}">{}</time>', when.isoformat(), form, text)
 
 
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms" if seconds else "0 s"
+    if seconds < 60:
+        return f"{seconds:.1f}".removesuffix(".0") + " s"
+    minutes, rest = divmod(round(seconds), 60)
+    parts = ((minutes, "min"), (rest, "s")) if minutes < 60 else ((minutes // 60, "h"), (minutes % 60, "min"))
+    return " ".join(f"{number} {unit}" for number, unit in parts if number)
+
+
+@register.filter
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
 @register.simple_tag(takes_context=True)
 def goto(context: RequestContext, **changes: object) -> str:
-    """A link within a stack's page. Folding lasts, and so does the selection, but a reveal does not."""
-    return (
-        querystring(context, None, **({"tab": None, "file": None, "line": None, "reveal": None} | changes))
-        or "?"
-    )
+    """A link within a stack's page that changes what the panel shows."""
+    return Choices(context.request.GET).link(**changes)
+
+
+@register.simple_tag(takes_context=True)
+def restage(context: RequestContext, **changes: object) -> str:
+    """A link within a stack's page that leaves the panel alone."""
+    return Choices(context.request.GET).stage_link(**changes)
+
+
+@register.simple_tag
+def emphasised(emphasis: Emphasis, node: Node) -> str:
+    return " ".join(emphasis.of(node))
+
+
+@register.simple_tag(takes_context=True)
+def linked(context: RequestContext, entry: Entry) -> str:
+    """A value whose keys lead to their origins. There can be thousands, so the link is made once."""
+    here = goto(context) if len(entry.pieces) > 1 else ""
+    link = '<a class="traceable" href="{}&amp;value={}">{}</a>'
+    parts = (format_html(link, here, quote(path), text) if path else text for text, path in entry.pieces)
+    return format_html_join("", "{}", zip(parts))
+
+
+@register.simple_tag
+def painted(row: Row) -> str:
+    span = '<span class="{}">{}</span>'
+    parts = (format_html(span, classes, text) if classes else text for classes, text in row.pieces)
+    return format_html_join("", "{}", zip(parts))
 
 
 @register.filter
 def plain(output: str | None) -> str:
     """A script's output, without the codes that colour it on a terminal."""
-    return _TERMINAL_CODES.sub("", output or "").encode(errors="replace").decode()
+    return without_codes(output or "")

@@ -1,78 +1,150 @@
-"""A stack's page. All that the user has chosen on it is in the query string.
+"""A stack's page: a stage that shows the graph, the tree, the timeline or a script's output, and a panel."""
 
-node             the id of the selected node
-tab, file, line  what the panel shows
-view             `tree`, instead of the graph
-open, fold       ids of boxes
-reveal           show the selected node's secrets
-"""
+from collections import Counter
+from functools import lru_cache
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
+from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
+from orchweb.engine.state import Action
 from orchweb.graph import NoGraphvizError, svg, to_dot
 from orchweb.graph.emphasis import Emphasis
-from orchweb.graph.folding import Shown, fold
+from orchweb.graph.folding import fold
 from orchweb.graph.looks import Look
-from orchweb.graph.model import Graph
+from orchweb.graph.model import Graph, Node
+from orchweb.graph.text import printable
+from orchweb.hot.problems import Severity
+from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack
+from orchweb.web.choices import VIEWS, Choices
 from orchweb.web.inspector import Inspector
-from orchweb.web.pages import Context, live_page, page
+from orchweb.web.pages import Context, page
+from orchweb.web.polling import of_stack, polled
+from orchweb.web.scripts import STREAMS, streams_at
+from orchweb.web.streams import MOST_ROWS
+from orchweb.web.timeline import Timeline
 
-TABS = ("overview", "events", "source")
-LEGEND = (Look.CAUSE, Look.THROUGH, Look.BLOCKED, Look.BROKEN, Look.RUNNING, Look.COMPLETE, Look.PENDING)
+MOST_OPERATIONS = 100
+MOST_TYPES = 300
+_LAST_REVEAL = "revealed"
+"""The key in the session."""
 
 
+@polled(of_stack)
 @require_safe
 @on_stack
 def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     if not stack.is_root:
         return redirect(reverse("web:stack", args=[stack.root_id], query={"node": stack.owner_id or ""}))
-    return live_page(
-        request, actor, "web/stack.html", stack.root.run.version, lambda: _context(request, actor, stack)
-    )
+    choices, graph = Choices(request.GET), _graph(stack, stack.run.version)
+    node = graph.nodes.get(choices.text("node"), graph.root)
+    inspector = Inspector(stack, graph, node, revealed=actor.can_write and "reveal" in request.GET)
+    if inspector.revealed:
+        _record_reveal(request, actor, f"{choices.text('value') or node.address or 'the stack'} in {stack}")
+    context = _summary(actor, stack, graph, inspector) | _panel(choices, inspector)
+    match view := choices.one_of("view", VIEWS):
+        case "timeline":
+            context |= _timeline(choices, stack, graph)
+        case "output":
+            context |= _output(choices, stack, inspector)
+        case _:
+            context |= _resources(choices, graph, node, view)
+    return page(request, actor, "web/stack.html", {"view": view} | context)
 
 
-def _context(request: HttpRequest, actor: Membership, stack: Stack) -> Context:
-    query, graph = request.GET, Graph.of(stack)
-    node = graph.nodes.get(query.get("node", ""), graph.root)
-    shown = _folded(request, graph)
-    inspector = Inspector(stack, graph, node, revealed=actor.can_write and "reveal" in query)
-    tab = query["tab"] if query.get("tab") in TABS else TABS[0]
-    line = int(text) if (text := query.get("line", "")[:9]).isdecimal() else None
-    context = {
+@lru_cache(maxsize=8)
+def _graph(stack: Stack, version: int) -> Graph:
+    """Every click asks for the whole page again, and reading a large stack is most of that work."""
+    return Graph.of(stack)
+
+
+def _record_reveal(request: HttpRequest, actor: Membership, subject: str) -> None:
+    """A poll that follows a reveal is the same reveal."""
+    if "If-None-Match" not in request.headers or request.session.get(_LAST_REVEAL) != subject:
+        audit.record(actor, audit.Deed.REVEALED, subject)
+        request.session[_LAST_REVEAL] = subject
+
+
+def _summary(actor: Membership, stack: Stack, graph: Graph, inspector: Inspector) -> Context:
+    causes = inspector.causes.all
+    return {
         "stack": stack,
-        "shown": shown,
-        "inspector": inspector,
-        "tab": tab,
-        "tabs": TABS,
-        "source": inspector.source(query.get("file"), line) if tab == "source" else None,
-        "legend": LEGEND,
+        "can_edit": actor.can_write and not stack.origin and not stack.deleted_at,
+        "first_error": next((one for one in causes if one.is_error), None),
+        "warnings": sum(one.severity is Severity.WARNING for one in causes),
         "has_broken_output": any(one.kind == "output" for one in graph.nodes.values()),
         "confinements": set(stack.deployments.order_by().values_list("confinement", flat=True).distinct()),
     }
-    if query.get("view") == "tree":
+
+
+def _panel(choices: Choices, inspector: Inspector) -> Context:
+    tabs = ["overview", *(["script"] if inspector.script else ()), "events", "source"]
+    tab = "origin" if (path := choices.text("value")) else choices.one_of("tab", tabs)
+    return {
+        "inspector": inspector,
+        "tabs": tabs,
+        "tab": tab,
+        "source": inspector.source(choices.text("file"), choices.number("line")) if tab == "source" else None,
+        "origin": inspector.origin(path) if path else None,
+        "edge": inspector.edge_from(choices.text("needs")),
+    }
+
+
+def _resources(choices: Choices, graph: Graph, node: Node, view: str) -> Context:
+    matches = (sieve := choices.sieve).matches(graph)
+    shown = fold(graph, choices.folding, node, matches)
+    emphasis = Emphasis(node, matches if sieve.text else None, graph.nodes.get(choices.text("needs")))
+    looks = Counter(one.look for one in graph.nodes.values())
+    types = Counter(one.type for one in graph.nodes.values())
+    context = {
+        "shown": shown,
+        "emphasis": emphasis,
+        "sieve": sieve,
+        "found": None if matches is None else len(matches),
+        "size": len(graph.nodes),
+        "looks": [(look, looks[look]) for look in Look if looks[look] or look is sieve.look],
+        "types": sorted(dict(types.most_common(MOST_TYPES)).keys() | {sieve.type} - {""}),
+    }
+    if view == "tree":
         return context
     try:
-        return context | {"drawing": mark_safe(svg.inline(shown, Emphasis(node)))}
+        return context | {"drawing": mark_safe(svg.inline(shown, emphasis))}
     except NoGraphvizError as error:
-        return context | {"no_graph": str(error)}
+        return context | {"no_graph": str(error), "view": "tree"}
 
 
-def _folded(request: HttpRequest, graph: Graph) -> Shown:
-    query = request.GET
-    choices = dict.fromkeys(query.getlist("open"), True) | dict.fromkeys(query.getlist("fold"), False)
-    return fold(graph, choices, graph.nodes.get(query.get("node", "")))
+def _timeline(choices: Choices, stack: Stack, graph: Graph) -> Context:
+    known = stack.operations.defer("adopted").order_by("-pk")
+    operations = list(known.exclude(action=Action.SIGNAL, events=None)[:MOST_OPERATIONS])
+    chosen = known.filter(pk=choices.number("operation") or stack.operation_id).first() or known.first()
+    return {"operations": operations, "timeline": chosen and Timeline(chosen, graph, choices.folding)}
+
+
+def _output(choices: Choices, stack: Stack, inspector: Inspector) -> Context:
+    streams = streams_at(stack, choices.text("of"), inspector.secrets)
+    if not streams:
+        return {}
+    stream, row = streams[choices.one_of("stream", list(streams))], choices.number("row")
+    start = choices.number("start") if row is None else max(0, row - MOST_ROWS // 2)
+    window = stream.window(choices.text("find"), start, choices.number("upto"))
+    return {
+        "streams": streams,
+        "stream": stream,
+        "window": window,
+        "marked_row": row,
+        "from_top": start is not None,
+    }
 
 
 def _download(content: str, content_type: str, name: str) -> HttpResponse:
-    disposition = content_disposition_header(True, name)
+    disposition = content_disposition_header(True, printable(name))
     return HttpResponse(
         content, f"{content_type}; charset=utf-8", headers={"Content-Disposition": disposition}
     )
@@ -81,10 +153,10 @@ def _download(content: str, content_type: str, name: str) -> HttpResponse:
 @require_safe
 @on_stack
 def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    choices, graph = Choices(request.GET), Graph.of(stack)
+    shown = fold(graph, choices.folding, graph.nodes.get(choices.text("node")), choices.sieve.matches(graph))
     try:
-        return _download(
-            svg.document(_folded(request, Graph.of(stack))), "image/svg+xml", f"{stack.name}.svg"
-        )
+        return _download(svg.document(shown), "image/svg+xml", f"{stack.name}.svg")
     except NoGraphvizError as error:
         return page(request, actor, "web/notice.html", {"title": "No picture", "text": str(error)}, 503)
 
@@ -93,3 +165,13 @@ def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
 @on_stack
 def export_dot(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     return _download(to_dot(stack), "text/vnd.graphviz", f"{stack.name}.dot")
+
+
+@require_safe
+@on_stack
+def export_output(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    choices = Choices(request.GET)
+    streams = streams_at(stack.root, choices.text("of"), reports.secrets_of(stack))
+    if (stream := streams.get(choices.one_of("stream", STREAMS))) is None:
+        raise Http404
+    return _download(stream.text, "text/plain", f"{stream.address}.{stream.name}.txt")

@@ -1,0 +1,106 @@
+"""Where a value came from, laid out for a page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from orchweb.engine.provenance import NoSuchValueError, Step
+from orchweb.graph.model import Graph, Node
+from orchweb.stacks.models import Stack
+from orchweb.stacks.provenance import trace_value
+from orchweb.web.excerpts import Excerpt, Sources
+from orchweb.web.values import spell
+
+MOST_FORKS = 8
+"""Deeper forks are left to a trace that starts there."""
+MOST_EXCERPTS = 60
+_LONGEST = 2_000
+_ENDS = ("literal", "file", "setting", "default", "reference")
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A step, ready to be shown."""
+
+    step: Step
+    node: Node | None
+    text: str | None
+    """None if the value is the same as the step before's."""
+    excerpt: Excerpt | None
+    overridden: "list[Stop]" = field(default_factory=list)
+    forks: "list[list[Stop]]" = field(default_factory=list)
+    """A chain for each source, if it has several."""
+
+    @property
+    def is_end(self) -> bool:
+        return not (self.step.sources or self.step.cut)
+
+    @property
+    def names_its_kind(self) -> bool:
+        return self.step.kind not in (*_ENDS, "function")
+
+    @property
+    def goes_on_elsewhere(self) -> bool:
+        return bool(self.step.path) and (self.step.cut or (len(self.step.sources) > 1 and not self.forks))
+
+
+@lru_cache(maxsize=32)
+def _masked_trace(stack: Stack, version: int, path: str) -> Step:
+    """Tracing unfolds templates, so it is not done again for each fold or zoom of the same page."""
+    return trace_value(stack, path, revealed=False)
+
+
+class Origin:
+    def __init__(
+        self, stack: Stack, graph: Graph, sources: Sources | None, path: str, *, revealed: bool
+    ) -> None:
+        self.path, self.problem = path, ""
+        self.chain: list[Stop] = []
+        self._sources, self._excerpts = sources, 0
+        self._nodes = {node.address: node for node in graph.nodes.values() if not node.retired}
+        try:
+            top = (
+                trace_value(stack, path, revealed=True)
+                if revealed
+                else _masked_trace(stack, stack.run.version, path)
+            )
+        except NoSuchValueError as error:
+            self.problem = str(error)
+        else:
+            self.chain = self._chain(top, None, 0)
+            self.first_null = next((step for step in _steps(top) if step.first_null), None)
+            self.has_secrets = revealed or any("******" in str(step.value) for step in _steps(top))
+
+    def _chain(self, step: Step, before: Step | None, depth: int) -> list[Stop]:
+        """Steps with one source follow each other, so that a long way does not drift to the right."""
+        chain = [self._stop(step, before)]
+        while len(step.sources) == 1:
+            before, step = step, step.sources[0]
+            chain.append(self._stop(step, before))
+        if depth < MOST_FORKS or not step.path:
+            chain[-1].forks.extend(self._chain(source, None, depth + 1) for source in step.sources)
+        return chain
+
+    def _stop(self, step: Step, before: Step | None) -> Stop:
+        text = step.value if step.abridged else spell(step.value)
+        is_repeat = before and step.sources and repr(before.value) == repr(step.value)
+        is_new_place = not before or (before.file, before.line) != (step.file, step.line)
+        return Stop(
+            step,
+            self._nodes.get(step.resource) if not before or before.resource != step.resource else None,
+            None if is_repeat else text[:_LONGEST] + "…" * (len(text) > _LONGEST),
+            self._excerpt(step) if is_new_place and (step.kind == "function" or not step.sources) else None,
+            [Stop(loser, None, spell(loser.value)[:_LONGEST], None) for loser in step.overridden],
+        )
+
+    def _excerpt(self, step: Step) -> Excerpt | None:
+        self._excerpts += 1
+        if self._sources and step.file and step.line and self._excerpts <= MOST_EXCERPTS:
+            return self._sources.line(step.file, step.line)
+        return None
+
+
+def _steps(step: Step) -> Iterator[Step]:
+    yield step
+    for source in step.sources:
+        yield from _steps(source)
