@@ -1,14 +1,19 @@
 import posixpath
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.conf import settings
 
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.operator import with_operator_environments
 from orchweb.hot.collect import as_payload, collect
 from orchweb.hot.problems import nearest, suggest
 from orchweb.stacks.clouds import Listed
+from orchweb.web.editing.versions import Version
+from orchweb.web.parameters import PREFIX, ParameterForm, key_of
 from orchweb.web.uploads import Attachments
 
 PASTED_TEMPLATE, PASTED_ENVIRONMENT = "pasted-template.yaml", "pasted-environment.yaml"
@@ -32,7 +37,7 @@ class StackForm(forms.Form):
     )
     root = forms.CharField(label="Root template", required=False, strip=False, widget=forms.Select)
     template = forms.CharField(
-        label="Or paste a template",
+        label="Pasted template",
         help_text="A pasted template is the root. It can refer to the files above.",
         required=False,
         strip=False,
@@ -52,16 +57,20 @@ class StackForm(forms.Form):
         widget=_code(4, "parameter_defaults:\n  flavor: m1.small"),
     )
     parameters = forms.CharField(
-        help_text="One name=value a line. These win over any environment.", required=False, widget=_code(3)
+        label="Parameters as text",
+        help_text="One name=value a line. These win over any environment, and the fields above over these.",
+        required=False,
+        widget=_code(3),
     )
     strict = forms.BooleanField(
         help_text="Refuse what would be a warning, and fail a nested stack whose output breaks.",
         required=False,
     )
 
-    def __init__(self, attachments: Attachments, data: Any = None, initial: Any = None) -> None:
-        super().__init__(data, initial=initial, label_suffix="")
-        self.attachments = attachments
+    def __init__(self, attachments: Attachments, data: Any = None, *, finished: bool = True) -> None:
+        """Until it is `finished`, a form needs no name and no template."""
+        super().__init__(data, label_suffix="")
+        self.attachments, self._finished = attachments, finished
         likely = attachments.likely_root
         self.fields["root"].widget.choices = [
             ("", f"Automatic: {likely}" if likely else "Choose one"),
@@ -93,12 +102,16 @@ class StackForm(forms.Form):
         return names
 
     def clean(self) -> None:
-        for problem in self.attachments.problems:
-            self.add_error(None, problem)
+        if not self._finished:
+            self.errors.pop("name", None)
+            if self.cleaned_data.get("root") not in self.attachments.files:  # It has just been removed.
+                self.cleaned_data["root"] = ""
         if "template" in self.errors or self.cleaned_data["template"].strip():
             self.cleaned_data["root"] = PASTED_TEMPLATE
         elif not self.attachments.files:
-            self.add_error("template", "Attach a template, or paste one here.")
+            self.cleaned_data["root"] = None
+            if self._finished and not self.attachments.problems:
+                self.add_error("template", "Attach a template, or paste one here.")
         elif (
             root := self.cleaned_data.get("root") or self.attachments.likely_root
         ) in self.attachments.files:
@@ -106,13 +119,51 @@ class StackForm(forms.Form):
         else:
             self.add_error("root", "Choose which of these files is the root template.")
 
-    def blueprint(self) -> Blueprint:
+    @property
+    def chosen_environments(self) -> list[str]:
+        return [name for line in self.data.get("environments", "").splitlines() if (name := line.strip())]
+
+    @cached_property
+    def blueprint(self) -> Blueprint | None:
+        """As much as is valid of what was entered. None until there is a root template."""
+        if not self.is_bound or "template" in self.errors or not self.cleaned_data.get("root"):
+            return None
+        sources = self._sources()
+        typed = self._parameters_of(sources).read(self.data)
+        given = {name: value for name, value in typed.items() if value is not None}
+        return replace(sources, parameters={**self.cleaned_data.get("parameters", {}), **given})
+
+    @cached_property
+    def parameter_form(self) -> ParameterForm | None:
+        if self.blueprint is None:
+            return None
+        typed = {
+            name: value for name, value in self.blueprint.parameters.items() if self.data.get(key_of(name))
+        }
+        return self._parameters_of(replace(self.blueprint, parameters=typed))
+
+    @staticmethod
+    def _parameters_of(blueprint: Blueprint) -> ParameterForm:
+        whole = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
+        return ParameterForm(Version(whole))
+
+    @property
+    def spare_values(self) -> dict[str, str]:
+        """What was typed for parameters that have no field just now, as while the root does not parse."""
+        shown = {one.key for one in self.parameter_form.fields.values()} if self.parameter_form else set()
+        return {
+            key: text
+            for key, text in self.data.items()
+            if key.startswith(PREFIX) and text and key not in shown
+        }
+
+    def _sources(self) -> Blueprint:
         """Only the files that are used, named relative to the root template's folder."""
         given, files = self.cleaned_data, dict(self.attachments.files)
-        environments = list(given["environments"])
+        environments = [name for name in self.chosen_environments if name in files]
         if given["template"].strip():
             files[PASTED_TEMPLATE] = given["template"].replace("\r\n", "\n").encode()
-        if given["environment"].strip():
+        if given.get("environment", "").strip():
             files[PASTED_ENVIRONMENT] = given["environment"].replace("\r\n", "\n").encode()
             environments.append(PASTED_ENVIRONMENT)
         folder, root = posixpath.split(given["root"])
@@ -129,4 +180,4 @@ class StackForm(forms.Form):
         # Validation can suggest only a file that it is given.
         for near in filter(None, (nearest(name, relative.values(), cutoff=0.85) for name in missing[:20])):
             used.setdefault(near, as_payload(read(near) or b""))
-        return Blueprint(used, root, names, given["parameters"], strict=given["strict"])
+        return Blueprint(used, root, names, strict=given["strict"])

@@ -10,13 +10,21 @@ from typing import Self
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 
 from orchweb.hot.collect import as_text
+from orchweb.web.archives import UploadError, too_large, unpack
 
 _YAML = (".yaml", ".yml", ".template", ".json", ".env", ".hot")
 _TEMPLATE = re.compile(r"""heat_template_version["']? *:""")
-_ENVIRONMENT = re.compile(r"^(resource_registry|parameter_defaults|parameters) *:", re.MULTILINE)
+_ENVIRONMENT = re.compile(
+    r"""^(\ufeff|[ \t{]*")?(resource_registry|parameter_defaults|parameters)"? *:""", re.MULTILINE
+)
+
+
+def looks_like_environment(text: str) -> bool:
+    return bool(_ENVIRONMENT.search(text)) and not _TEMPLATE.search(text)
 
 
 @dataclass
@@ -36,27 +44,40 @@ class Attachments:
         in_folder = request.FILES.getlist("folder")
         if len(paths) != len(in_folder):
             paths = [str(upload.name) for upload in in_folder]
-        uploads = list(zip(paths, in_folder, strict=True))
-        uploads += [
-            (attached._place_for(str(upload.name)), upload) for upload in request.FILES.getlist("files")
-        ]
-        if sum(map(len, attached.files.values())) + sum(upload.size or 0 for _, upload in uploads) > (
-            settings.LIMITS.bundle_bytes
-        ):
-            problem = settings.LIMITS.exceeded("bundle_bytes", "The size of the files")
-            attached.problems.append(f"{problem.message} {problem.hint}")
-        else:
-            attached.files |= {name: upload.read() for name, upload in uploads}
-        removed = request.POST.get("remove")
+        try:
+            attached._add(dict(zip(paths, in_folder, strict=True)), request.FILES.getlist("files"))
+        except UploadError as refusal:
+            attached.problems.append(str(refusal))
+        removed = set(request.POST.getlist("remove"))
         attached.files = {
-            name: attached.files[name] for name in sorted(attached.files) if removed not in (name, "/")
+            name: attached.files[name] for name in sorted(attached.files) if not removed & {name, "/"}
         }
         return attached
+
+    def _add(self, in_folder: dict[str, UploadedFile], loose: list[UploadedFile]) -> None:
+        """All of them, or none. A zip inside a folder is only a file, which a template may read."""
+        zips = [upload for upload in loose if str(upload.name).lower().endswith(".zip")]
+        uploads = in_folder | {self._place_for(str(one.name)): one for one in loose if one not in zips}
+        room = settings.LIMITS.bundle_bytes - sum(upload.size or 0 for upload in uploads.values())
+        if room < 0:
+            raise too_large("The size of the files")
+        added = {name: upload.read() for name, upload in uploads.items()}
+        for upload in zips:
+            unpacked = unpack(str(upload.name), upload, room)
+            room -= sum(map(len, unpacked.values()))
+            added |= unpacked
+        if sum(len(content) for name, content in self.files.items() if name not in added) > room:
+            raise too_large("The size of the files")
+        self.files |= added
 
     def _place_for(self, name: str) -> str:
         """A file that is sent again replaces its namesake, even one in a subfolder."""
         namesakes = [path for path in self.files if posixpath.basename(path) == name]
         return namesakes[0] if len(namesakes) == 1 else name
+
+    @property
+    def sizes(self) -> list[tuple[str, int]]:
+        return [(name, len(content)) for name, content in self.files.items()]
 
     @property
     def packed(self) -> str:
@@ -72,16 +93,13 @@ class Attachments:
 
     @cached_property
     def environments(self) -> list[str]:
-        templates = set(self.templates)
-        return [
-            name for name, text in self._texts.items() if name not in templates and _ENVIRONMENT.search(text)
-        ]
+        return [name for name, text in self._texts.items() if looks_like_environment(text)]
 
     @property
     def possible_roots(self) -> list[str]:
         """A broken template may not look like one, and still deserves its diagnostic."""
         others = self._texts.keys() - set(self.environments)
-        return [name for name in self.files if name in others] or list(self.files)
+        return sorted(others, key=lambda name: (name.count("/"), name)) or list(self.files)
 
     @cached_property
     def likely_root(self) -> str | None:

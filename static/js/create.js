@@ -1,50 +1,85 @@
-// The create form. Chosen files go to the server at once, which answers with the list of them.
+// The create form. After each change the server answers with the files and the parameters' fields,
+// and then, which may take much longer, with the diagnostics and the graph.
 
-const form = document.getElementById("create");
-const { files, folder, paths, environments } = form.elements;
-const failure = document.getElementById("upload-failed");
-let sending = Promise.resolve();
+import { say } from "./dropzone.js";
+import { leaveOutAll, place, showOrder } from "./environments.js";
+import { filter, showErrors } from "./fields.js";
+import { foldable } from "./forecast.js";
+import { fetchPage, latest, take } from "./fragments.js";
 
-async function send(name, value) {
-  const body = new FormData(form);
-  body.set(name, value);
-  const sent = [files, folder].filter((input) => input.files.length);
-  const response = await fetch(form.action, { method: "POST", body });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const attachments = page.getElementById("attachments");
-  if (!attachments) throw new Error(`The server answered ${response.status}.`);
-  document.getElementById("attachments").replaceWith(attachments);
-  for (const input of sent) input.value = "";
-}
+const PAUSE_MS = 400;
+const SHAPING = ["root", "template", "environment", "environments"];
+const byId = (id) => document.getElementById(id);
+const form = byId("create");
+const pickers = [form.elements.files, form.elements.folder];
+const removals = [];
+let edits = 0;
+let timer;
+let reshaped = false;
+
+const markFields = () => showErrors(document.querySelectorAll("#diagnostics > [data-parameter]"));
 
 // One at a time, since each answer holds the files of the one before.
-function enqueue(name, value) {
-  sending = sending.then(() => send(name, value)).then(
-    () => (failure.hidden = true),
-    () => (failure.hidden = false),
-  );
-}
-
-files.addEventListener("change", () => enqueue("attach", ""));
-
-folder.addEventListener("change", () => {
-  const wanted = new DataTransfer();
-  for (const file of folder.files) {
-    if (!/\/\.[^/]*\//.test(file.webkitRelativePath)) wanted.items.add(file); // Not .git, .venv and the like.
+const attach = latest(async () => {
+  const [body, seen] = [new FormData(form), edits];
+  const sent = pickers.map((input) => input.files[0]);
+  const removed = removals.length;
+  for (const name of removals) body.append("remove", name);
+  body.set("attach", "");
+  reshaped = false;
+  const page = await fetchPage(form.action, body);
+  byId("upload-failed").hidden = Boolean(page);
+  if (!page) return (reshaped = true);
+  if (removed || sent.some(Boolean)) {
+    removals.splice(0, removed);
+    take(page, "attachments");
+    showOrder();
+    for (const [index, input] of pickers.entries()) if (input.files[0] === sent[index]) input.value = "";
+    say("");
   }
-  folder.files = wanted.files;
-  paths.value = JSON.stringify([...folder.files].map((file) => file.webkitRelativePath));
-  enqueue("attach", "");
+  if (seen !== edits) return attach(); // These fields lack what was typed meanwhile.
+  take(page, "parameters");
+  document.querySelectorAll("[data-filter]").forEach(filter);
+  check();
+});
+
+const check = latest(async (isCurrent) => {
+  const body = new FormData(form);
+  for (const input of pickers) body.delete(input.name);
+  for (const [name, value] of [["check", ""], ...choices]) body.append(name, value);
+  byId("checking").textContent = "Checking…";
+  const page = await fetchPage(form.action, body);
+  if (!isCurrent()) return;
+  byId("checking").textContent = page ? "" : "Could not be checked. Your next change tries again.";
+  if (!page) return;
+  take(page, "verdict", "forecast", "diagnostics");
+  markFields();
+});
+
+const choices = foldable(check);
+
+form.addEventListener("files:chosen", attach);
+
+form.addEventListener("input", ({ target }) => {
+  if (!target.name || target.name === "name" || target.type === "file") return;
+  edits += 1;
+  reshaped ||= SHAPING.includes(target.name);
+  target.ariaInvalid = null;
+  target.parentElement.querySelector("ul.errorlist")?.remove();
+  clearTimeout(timer);
+  timer = setTimeout(() => (reshaped ? attach() : check()), PAUSE_MS);
 });
 
 form.addEventListener("click", (event) => {
-  const { environment } = event.target.dataset;
-  if (event.target.name === "remove") {
-    event.preventDefault();
-    enqueue("remove", event.target.value);
-  } else if (environment) {
-    const others = environments.value.split("\n").filter((name) => name && name !== environment);
-    environments.value = [...others, environment].join("\n");
-    environments.scrollIntoView({ block: "nearest" });
-  }
+  const { name, value } = event.target;
+  if (name !== "remove") return;
+  event.preventDefault();
+  removals.push(value);
+  if (value === "/") leaveOutAll();
+  else place(value);
+  attach();
 });
+
+markFields();
+// A refusal has said more than a check can, which needs no values.
+if (!document.querySelector("#diagnostics > *") && (form.elements.root || form.elements.template.value)) check();

@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from orchweb.stacks.models import Stack
 from tests.support import hot, resource
 from tests.web.support import stack_at, text_of
+from tests.web.zips import zipped
 
 ECHO = hot(
     outputs={"word": {"get_param": "word"}}, parameters={"word": {"type": "string", "default": "none"}}
@@ -139,3 +140,54 @@ def test_an_example_can_be_customised(client, submit, stacks):
         kept=kept, environments="environments/staging.yaml", environment="parameter_defaults: {stage: qa}"
     )
     assert stacks.outputs(stacks.wait(stack_at(response)))["database"] == "qa database on m1.tiny"
+
+
+def test_a_zip_is_unpacked(submit, word):
+    assert (
+        word(submit({"Site.ZIP": zipped({"site/top.yaml": PARENT, "site/parts/child.yaml": ECHO})})) == "none"
+    )
+
+
+def test_nothing_of_a_refused_zip_is_kept(submit):
+    response = submit({"site.zip": zipped({"main.yaml": ECHO, "../escape.yaml": ""})})
+    assert (response.status_code, kept_by(response)) == (400, "{}")
+    assert "site.zip is refused, because '../escape.yaml' leads outside" in text_of(response)
+
+
+def test_a_field_wins_over_text_and_an_empty_one_sets_nothing(submit, word):
+    fields = {"template": ECHO, "environment": "parameters: {word: environment}"}
+    assert word(submit(**fields, parameters="word=text", **{"parameter.word": "a\r\nb"})) == "a\nb"
+    assert word(submit(**fields, name="other", **{"parameter.word": ""})) == "environment"
+
+
+def test_the_form_is_made_from_the_parameters(submit):
+    parameters = {
+        "size": {"type": "number", "default": 2, "constraints": [{"range": {"min": 1, "max": 9}}]},
+        "tier": {"type": "string", "label": "Tier", "constraints": [{"allowed_values": ["gold", "tin"]}]},
+        "key": {"type": "string", "hidden": True, "default": "hunter2"},
+    }
+    groups = [{"label": "Plan", "description": "What it costs.", "parameters": ["tier"]}]
+    template = hot(parameters=parameters, parameter_groups=groups)
+    response = submit(
+        {"main.yaml": template, "e.yaml": "parameters: {size: 5}"}, environments="e.yaml", check=""
+    )
+    text = text_of(response)
+    assert "Plan What it costs. Tier tier required Choose one goldtin Other size" in text
+    assert "A number · 1 to 9. Default from e.yaml:1." in text
+    assert "Still to be filled in: Tier" in text
+    assert re.search(r'name="parameter.key"[^>]*type="password"', response.text)
+    assert "hunter2" not in response.text
+
+
+def test_a_check_draws_the_stack_and_builds_nothing(submit, member):
+    response = submit(
+        folder={"main.yaml": PARENT, "parts/child.yaml": hot({"a": resource("Valeu")})}, check=""
+    )
+    assert "Did you mean OS::Heat::Value?" in response.text
+    assert re.search(r'<g(?=[^>]*data-address="child.a")(?=[^>]*look-cause)', response.text)
+    assert not Stack.objects.visible_to(member).exists()
+
+
+def test_what_was_typed_outlasts_a_template_that_does_not_parse(submit):
+    response = submit(template="resources: [", **{"parameter.word": "typed"})
+    assert 'name="parameter.word" value="typed"' in response.text

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from orchweb import examples
+from orchweb.stacks.models import Stack
 from orchweb.web.views import listing
 from tests.support import eventually, hot, resource
 from tests.web.support import stack_at, text_of
@@ -84,3 +85,31 @@ def test_bundled_scripts_name_no_path_outside_their_directory_and_evaluate_nothi
     assert len(examples.scripts()) == 3
     for script in examples.scripts():
         assert not re.search(r"""\beval\b|\.\.|~|[\s"'>=]/""", script.removeprefix("#!/bin/sh\n"))
+
+
+def test_an_inspected_stack_is_labelled_with_its_origin_and_found_by_it(client, stacks):
+    ours, theirs = stacks.create(hot(description="Our shop")), stacks.create(hot())
+    Stack.objects.filter(pk=theirs.pk).update(origin="heat.example.org")
+    assert f"{theirs.name} inspected from heat.example.org" in text_of(client.get("/"))
+    for query, found in (
+        ({"status": "inspected"}, theirs),
+        ({"q": "example"}, theirs),
+        ({"q": "shop our"}, ours),
+    ):
+        assert [one for one in (ours, theirs) if one.name in client.get("/", query).text] == [found]
+
+
+def test_each_filter_counts_the_stacks_that_match_the_search(client, stacks):
+    _, bad = stacks.create(hot()), stacks.create(FAILING)
+    assert "All 2 Failed 1 In progress 0 Complete 1" in text_of(client.get("/"))
+    assert "All 1 Failed 1 In progress 0 Complete 0" in text_of(client.get("/", {"q": bad.name}))
+
+
+def test_an_unchanged_poll_takes_two_queries(client, stacks):
+    stacks.create(FAILING)
+    headers = {"If-None-Match": client.get("/")["ETag"], "X-Live": "1"}
+    with CaptureQueriesContext(connection) as captured:
+        assert client.get("/", headers=headers).status_code == 304
+    assert len(captured) <= 2
+    stacks.create(hot())
+    assert client.get("/", headers=headers).status_code == 200

@@ -1,20 +1,24 @@
 from itertools import count
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
 from orchweb.examples import EXAMPLES, Example
+from orchweb.hot.diagnostics import Diagnostic
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.stacks.models import LOCAL, Stack
 from orchweb.web.access import in_project, require_writer
 from orchweb.web.causes import Explanation
+from orchweb.web.editing.pictures import picture
 from orchweb.web.forms import StackForm
-from orchweb.web.pages import page
+from orchweb.web.pages import Context, page
 from orchweb.web.uploads import Attachments
+
+MOST_SHOWN = 30
 
 
 def _example(name: str) -> Example:
@@ -49,48 +53,88 @@ def launch_example(request: HttpRequest, actor: Membership, name: str) -> HttpRe
 @require_http_methods(["GET", "POST"])
 @in_project
 def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
+    """A post with `attach` or `remove` only lists the files, and one with `check` only validates them."""
     require_writer(actor)
-
-    def show(form: StackForm, status: int = 200, **context: object) -> HttpResponse:
-        form.offer(clouds_in(actor.project_id))
-        return page(request, actor, "web/new_stack.html", {"form": form, **context}, status)
-
     if request.method == "GET":
-        return show(_blank_form(actor, request.GET.get("example")))
-    attachments = Attachments.of_request(request)
-    if "attach" in request.POST or "remove" in request.POST:
-        return show(StackForm(attachments, initial=request.POST.dict()))
-    form = StackForm(attachments, request.POST)
-    if not form.is_valid():
-        return show(form, 400)
-    rehearse = form.cleaned_data["rehearse"]
-    options = operations.Options(
-        cloud=LOCAL if rehearse else form.cleaned_data["cloud"] or None, rehearse=rehearse
-    )
+        return _show(request, actor, _first_form(actor, request.GET.get("example")))
+    attachments, posted = Attachments.of_request(request), request.POST
+    if posted.keys() & {"attach", "remove", "check"}:
+        form = StackForm(attachments, posted, finished=False)
+        return _show(request, actor, form, _forecast(actor, form, posted) if "check" in posted else {})
+    form = StackForm(attachments, posted)
+    if not form.is_valid() or attachments.problems or form.blueprint is None:
+        return _show(request, actor, form, {"refused": True}, 400)
     try:
-        stack = operations.create(actor, form.cleaned_data["name"], form.blueprint(), options)
+        stack = operations.create(actor, form.cleaned_data["name"], form.blueprint, _options(form))
         return redirect("web:stack", stack.pk)
     except operations.RefusedError as refusal:
-        located = [one for one in refusal.diagnostics if one.path != "stack_name"]
         for one in refusal.diagnostics:
             if one.path == "stack_name":
                 form.add_error("name", f"{one.message} {one.hint}")
         if not refusal.diagnostics:
             form.add_error(None, str(refusal))
+        located = [one for one in refusal.diagnostics if one.path != "stack_name"]
         status = 409 if isinstance(refusal, operations.NameTakenError) else 400
-        return show(form, status, explanations=[Explanation.of_refusal(one) for one in located])
+        return _show(request, actor, form, {"refused": True, **_explained(form, located)}, status)
 
 
-def _blank_form(actor: Membership, example: str | None) -> StackForm:
+def _show(
+    request: HttpRequest,
+    actor: Membership,
+    form: StackForm,
+    context: Context | None = None,
+    status: int = 200,
+) -> HttpResponse:
+    form.offer(clouds_in(actor.project_id))
+    return page(request, actor, "web/new_stack.html", {"form": form, **(context or {})}, status)
+
+
+def _options(form: StackForm) -> operations.Options:
+    rehearse = form.cleaned_data["rehearse"]
+    return operations.Options(
+        cloud=LOCAL if rehearse else form.cleaned_data.get("cloud") or None, rehearse=rehearse
+    )
+
+
+def _forecast(actor: Membership, form: StackForm, posted: QueryDict) -> Context:
+    if form.blueprint is None or form.parameter_form is None:
+        return {}
+    try:
+        validation = operations.validate(actor, form.blueprint, _options(form))
+    except operations.RefusedError as refusal:
+        return {"checked": True, "refusal": str(refusal)}
+    given, fields = form.blueprint.parameters, form.parameter_form.fields
+    return {
+        "checked": True,
+        "awaited": [one.label for name, one in fields.items() if one.required and name not in given],
+        "resources": sum(1 for _ in validation.root.walk()),
+        **_explained(form, validation.diagnostics),
+        **picture(validation, form.cleaned_data.get("name") or "stack", posted),
+    }
+
+
+def _explained(form: StackForm, diagnostics: list[Diagnostic]) -> Context:
+    fields = form.parameter_form
+    return {
+        "explanations": [
+            (Explanation.of_refusal(one), fields.about(one) if fields else "")
+            for one in diagnostics[:MOST_SHOWN]
+        ],
+        "errors": sum(one.is_error for one in diagnostics),
+        "others": sum(not one.is_error for one in diagnostics),
+        "unlisted": len(diagnostics[MOST_SHOWN:]),
+    }
+
+
+def _first_form(actor: Membership, example: str | None) -> StackForm:
     if not example:
         return StackForm(Attachments())
     blueprint = _example(example).blueprint()
-    initial = {
+    chosen = {
         "name": _free_name(actor, example),
         "cloud": LOCAL,
         "root": blueprint.template,
         "environments": "\n".join(blueprint.environments),
     }
-    return StackForm(
-        Attachments({name: text.encode() for name, text in blueprint.files.items()}), initial=initial
-    )
+    files = {name: text.encode() for name, text in blueprint.files.items()}
+    return StackForm(Attachments(files), chosen, finished=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Count, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -15,7 +15,8 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.stacks.models import Cause, Resource, Stack
 from orchweb.web.access import in_project
-from orchweb.web.pages import Context, live_page
+from orchweb.web.pages import page
+from orchweb.web.polling import of_project, polled
 
 PAGE_SIZE = 25
 FILTERS = {
@@ -23,6 +24,7 @@ FILTERS = {
     "failed": ("Failed", Q(status=Status.FAILED) | Q(action=Action.ROLLBACK)),
     "running": ("In progress", Q(status=Status.IN_PROGRESS)),
     "complete": ("Complete", Q(status=Status.COMPLETE) & ~Q(action=Action.ROLLBACK)),
+    "inspected": ("Inspected", ~Q(origin="")),
 }
 
 
@@ -34,34 +36,33 @@ class Row:
     """How many resources are done, of how many so far."""
 
 
+@polled(of_project)
 @require_safe
 @in_project
 def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
-    stacks = Stack.objects.visible_to(actor).roots()
-    version = stacks.aggregate(Count("pk"), Sum("run__version"))
-
-    def build() -> Context:
-        search, status = request.GET.get("q", "").replace("\0", "").strip(), request.GET.get("status", "")
-        status = status if status in FILTERS else ""
-        found = stacks.live().filter(FILTERS[status][1], name__icontains=search[:255])
-        ordered = (
-            found.with_broken_outputs()
-            .select_related("operation")
-            .defer("parameters")
-            .order_by("-created_at")
-        )
-        shown = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
-        return {
-            "page": shown,
-            "rows": _rows(list(shown)),
-            "has_stacks": stacks.live().exists(),
-            "search": search,
-            "status": status,
-            "filters": {name: label for name, (label, _) in FILTERS.items()},
-            "examples": EXAMPLES.values(),
-        }
-
-    return live_page(request, actor, "web/stacks.html", version, build)
+    stacks = Stack.objects.visible_to(actor).roots().live()
+    search, status = request.GET.get("q", "").replace("\0", "").strip()[:255], request.GET.get("status", "")
+    status = status if status in FILTERS else ""
+    matching = Q(pk__isnull=False)
+    for word in search.split()[:10]:
+        matching &= Q(name__icontains=word) | Q(description__icontains=word) | Q(origin__icontains=word)
+    counts = stacks.aggregate(
+        ever=Count("pk"),
+        **{f"of_{name}": Count("pk", filter=matching & chosen) for name, (_, chosen) in FILTERS.items()},
+    )
+    found = stacks.filter(matching & FILTERS[status][1]).with_broken_outputs()
+    ordered = found.select_related("operation").defer("parameters").order_by("-created_at", "pk")
+    shown = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "page": shown,
+        "rows": _rows(list(shown)),
+        "has_stacks": counts["ever"] > 0,
+        "search": search,
+        "status": status,
+        "filters": [(name, label, counts[f"of_{name}"]) for name, (label, _) in FILTERS.items()],
+        "examples": EXAMPLES.values(),
+    }
+    return page(request, actor, "web/stacks.html", context)
 
 
 def _rows(stacks: Sequence[Stack]) -> list[Row]:
@@ -69,7 +70,9 @@ def _rows(stacks: Sequence[Stack]) -> list[Row]:
     errors = Cause.objects.filter(operation__in=latest, severity=Severity.ERROR)
     firsts = errors.order_by().values("root_id").annotate(first=Min("pk")).values("first")
     causes = {cause.root_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
-    running = Resource.objects.filter(root__in=[stack for stack in stacks if stack.in_progress])
+    running = Resource.objects.filter(
+        root__in=[stack for stack in stacks if stack.in_progress and not stack.origin]
+    )
     done = Count("pk", filter=Q(acted_in__in=latest) & ~Q(status=Status.IN_PROGRESS))
     counts = running.order_by().values_list("root_id").annotate(done=done, total=Count("pk"))
     progress = {root_id: (finished, total) for root_id, finished, total in counts}

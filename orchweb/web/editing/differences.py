@@ -1,0 +1,158 @@
+"""How one version of a stack differs from another. True texts are compared, and masked ones shown."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from orchweb.hot.values import MASK, Value
+from orchweb.web.editing.versions import Version, spell
+
+CONTEXT = 3
+LONGEST_LINE = 2_000
+MOST_LINES = 3_000
+"""For all the files on one page."""
+
+
+@dataclass(frozen=True)
+class Line:
+    sign: str
+    """A space, `-` or `+`."""
+    old: int
+    new: int
+    """How many lines of each version lie above it."""
+    text: str
+
+    @property
+    def kind(self) -> str:
+        return {" ": "same", "-": "removed", "+": "added"}[self.sign]
+
+    @property
+    def shown(self) -> str:
+        text = self.text.rstrip("\r\n").encode(errors="replace").decode()
+        return text if len(text) <= LONGEST_LINE else f"{text[:LONGEST_LINE]}…"
+
+
+Hunk = list[Line]
+
+
+def lines_of(text: str | None) -> list[str]:
+    """As git counts them, each with its ending."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text or "")
+
+
+def hunks(
+    old: str | None, new: str | None, shown: tuple[str, str] | None = None, context: int = CONTEXT
+) -> list[Hunk]:
+    """`shown` are the same texts with their secrets masked."""
+    before, after = map(lines_of, shown or (old, new))
+
+    def lines(group: Sequence[tuple[str, int, int, int, int]]) -> Iterator[Line]:
+        for tag, start, end, new_start, new_end in group:
+            if tag == "equal":
+                for at, to in zip(range(start, end), range(new_start, new_end), strict=True):
+                    # A line may be secret in only one of the versions.
+                    yield Line(" ", at, to, before[at] if MASK in before[at] else after[to])
+            else:
+                yield from (Line("-", at, new_start, before[at]) for at in range(start, end))
+                yield from (Line("+", end, to, after[to]) for to in range(new_start, new_end))
+
+    matcher = SequenceMatcher(None, lines_of(old), lines_of(new))
+    return [list(lines(group)) for group in matcher.get_grouped_opcodes(context)]
+
+
+@dataclass(frozen=True)
+class FileChange:
+    name: str
+    kind: str
+    """Added, removed or changed."""
+    reconstructed: bool
+    hunks: list[Hunk]
+    cut: bool
+    """Some or all of its hunks are left out."""
+
+
+@dataclass(frozen=True)
+class SettingChange:
+    name: str
+    old: str | None
+    new: str | None
+    """None if it is not set."""
+
+
+class Difference:
+    def __init__(self, old: Version, new: Version, *, revealed: bool = False) -> None:
+        self.old, self.new, self.revealed = old, new, revealed
+
+    def __bool__(self) -> bool:
+        return bool(self.names or self.parameters or self.settings)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the files that differ."""
+        old, new = self.old, self.new
+        return [
+            name
+            for name in sorted(old.files | new.files)
+            if old.files.get(name) != new.files.get(name) and old.text(name) != new.text(name)
+        ]
+
+    def hunks_of(self, name: str, *, revealed: bool, context: int = CONTEXT) -> list[Hunk]:
+        shown = None if revealed else (self.old.masked(name), self.new.masked(name))
+        return hunks(self.old.text(name), self.new.text(name), shown, context)
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        changes, room = [], MOST_LINES
+        for name in self.names:
+            shown, cut = [], room <= 0
+            for hunk in self.hunks_of(name, revealed=self.revealed) if room > 0 else ():
+                if room > 0:
+                    shown.append(hunk[:room])
+                room -= len(hunk)
+                cut = room < 0
+            kind = (
+                "added" if name not in self.old.files else "changed" if name in self.new.files else "removed"
+            )
+            reconstructed = self.old.is_flattened(name) or self.new.is_flattened(name)
+            changes.append(FileChange(name, kind, reconstructed, shown, cut))
+        return changes
+
+    @cached_property
+    def parameters(self) -> list[SettingChange]:
+        old, new = self.old.blueprint.parameters, self.new.blueprint.parameters
+
+        def shown(name: str, value: Value) -> str | None:
+            if value is None:
+                return None
+            hidden = any(one.hides(name, value) for one in (self.old, self.new) if one.files)
+            return MASK if hidden and not self.revealed else spell(value)
+
+        return [
+            SettingChange(name, shown(name, old.get(name)), shown(name, new.get(name)))
+            for name in {**old, **new}
+            if spell(old.get(name)) != spell(new.get(name))
+        ]
+
+    @cached_property
+    def settings(self) -> list[SettingChange]:
+        old, new = (
+            {
+                "Root template": one.template,
+                "Environments": ", ".join(one.environments),
+                "Strict": "on" * one.strict,
+            }
+            for one in (self.old.blueprint, self.new.blueprint)
+        )
+        return [
+            SettingChange(name, old[name] or None, new[name] or None)
+            for name in old
+            if old[name] != new[name]
+        ]
+
+    @cached_property
+    def masks_something(self) -> bool:
+        texts = [line.text for file in self.files for hunk in file.hunks for line in hunk]
+        texts += (text or "" for one in self.parameters for text in (one.old, one.new))
+        return any(MASK in text for text in texts)

@@ -1,0 +1,42 @@
+"""Joins two people's changes to one file."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from orchweb.web.editing.differences import lines_of
+
+OPENS, DIVIDES, CLOSES = "<<<<<<< your draft", "=======", ">>>>>>> the stack"
+_MARK = re.compile(f"{OPENS}|{CLOSES}")
+
+
+def merge(base: str, mine: str, theirs: str) -> str:
+    """Where both changed the same lines, both versions are kept, between marks as git writes them."""
+    old, left, right = lines_of(base), lines_of(mine), lines_of(theirs)
+    in_left, in_right = _kept(old, left), _kept(old, right)
+    anchors = [(at, in_left[at], in_right[at]) for at in in_left if at in in_right]
+    ending = "\r\n" if "\r\n" in base else "\n"
+    merged, after = [], (0, 0, 0)
+    for anchor in [*anchors, (len(old), len(left), len(right))]:
+        was, ours, others = (
+            "".join(lines[start:end])
+            for lines, start, end in zip((old, left, right), after, anchor, strict=True)
+        )
+        if ours in (was, others) or others == was:
+            merged.append(others if ours == was else ours)
+        else:
+            parts = filter(None, (OPENS, ours, DIVIDES, others, CLOSES))
+            merged += (part if part.endswith("\n") else part + ending for part in parts)
+        merged += old[anchor[0] : anchor[0] + 1]
+        after = (anchor[0] + 1, anchor[1] + 1, anchor[2] + 1)
+    return "".join(merged)
+
+
+def _kept(old: list[str], new: list[str]) -> dict[int, int]:
+    """Where each line that was not changed has gone."""
+    blocks = SequenceMatcher(None, old, new).get_matching_blocks()
+    return {start + step: moved_to + step for start, moved_to, size in blocks for step in range(size)}
+
+
+def marked_lines(text: str) -> Iterator[int]:
+    return (number for number, line in enumerate(lines_of(text), 1) if _MARK.match(line))

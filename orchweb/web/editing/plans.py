@@ -1,0 +1,136 @@
+"""What an operation would do to a stack's resources, ready to be shown."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from django.db.models import QuerySet
+
+from orchweb.engine.changes import Verdict
+from orchweb.engine.preview import PlannedChange, PropertyChange, preview
+from orchweb.engine.validate import Validation
+from orchweb.graph.looks import Look
+from orchweb.hot.values import Value
+from orchweb.stacks.models import Resource
+from orchweb.web.editing.differences import Hunk, hunks
+from orchweb.web.editing.versions import spell
+
+MOST_ROWS = 200
+MOST_NAMED = 1_000
+MOST_LINES = 40
+_LOOKS = {
+    Verdict.DELETE: Look.REMOVE,
+    Verdict.REPLACE: Look.REPLACE,
+    Verdict.UPDATE: Look.UPDATE,
+    Verdict.ADD: Look.ADD,
+    Verdict.KEEP: Look.KEEP,
+}
+"""The gravest first."""
+_REASONS = {
+    "type": "its type changes",
+    "failed": "it failed",
+    "unhealthy": "it is marked as unhealthy",
+    "always": "every update replaces it",
+}
+
+
+@dataclass(frozen=True)
+class Doomed:
+    address: str
+    kind: str
+    spared: bool
+    """The stack lets go of it, and leaves what it built in place."""
+    note: str = ""
+
+
+class Losses:
+    """A template's resource is only a holder, so those in it are named instead."""
+
+    def __init__(self, doomed: Iterable[Doomed]) -> None:
+        everything = sorted((one for one in doomed if one.kind != "template"), key=lambda one: one.kind)
+        self.count = sum(not one.spared for one in everything)
+        self.kinds: dict[str, list[Doomed]] = {}
+        for one in everything:
+            self.kinds.setdefault(one.kind, []).append(one)
+        self.most_each = max(20, MOST_NAMED // max(len(self.kinds), 1))
+
+    @classmethod
+    def of_rows(cls, resources: QuerySet[Resource]) -> Self:
+        rows = resources.exclude(action="INIT").order_by("created_at", "position")
+        found = rows.values_list("address", "kind", "deletion_policy", "external")
+        kept = tuple(f"{address}." for address, _, policy, _ in found if policy == "Retain")
+        return cls(
+            Doomed(address, kind, external or f"{address}.".startswith(kept))
+            for address, kind, _, external in found
+        )
+
+
+@dataclass(frozen=True)
+class Row:
+    change: PlannedChange
+
+    @property
+    def look(self) -> Look:
+        return _LOOKS[self.change.verdict]
+
+    @property
+    def reason(self) -> str:
+        because = self.change.because
+        return because and _REASONS.get(because, f"{because} changes")
+
+    @property
+    def properties(self) -> list[tuple[PropertyChange, list[Hunk]]]:
+        """Secrets that differ look alike, and so have no hunks."""
+        changed = [] if self.change.verdict is Verdict.ADD else self.change.properties
+        return [(one, _shortened(hunks(_text(one.old), _text(one.new), context=1))) for one in changed]
+
+
+def _text(value: Value) -> str:
+    return "" if value is None else spell(value).removesuffix("\n") + "\n"
+
+
+def _shortened(found: list[Hunk]) -> list[Hunk]:
+    return [hunk[:MOST_LINES] for hunk in found[:5]]
+
+
+class Plan:
+    def __init__(self, validation: Validation) -> None:
+        self.changes = preview(validation)
+        self._busy = sorted(
+            (one for one in self.changes if one.verdict is not Verdict.KEEP),
+            # A parent that changes only through what it holds says least.
+            key=lambda one: (
+                bool(one.resource.nested) and not one.properties,
+                list(_LOOKS).index(one.verdict),
+            ),
+        )
+
+    @property
+    def tally(self) -> list[tuple[Look, str]]:
+        found = Counter(one.verdict for one in self.changes)
+        return [
+            (look, f"{found[verdict]:,} to {verdict}") for verdict, look in _LOOKS.items() if found[verdict]
+        ]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [Row(one) for one in self._busy[:MOST_ROWS]]
+
+    @property
+    def unlisted(self) -> int:
+        return len(self._busy[MOST_ROWS:])
+
+    @cached_property
+    def losses(self) -> Losses:
+        return Losses(_doomed(one) for one in self._busy if one.verdict in (Verdict.DELETE, Verdict.REPLACE))
+
+
+def _doomed(change: PlannedChange) -> Doomed:
+    resource = change.resource
+    note = "deleted" if change.verdict is Verdict.DELETE else f"replaced, as {Row(change).reason}"
+    if not change.certain:
+        note = "may be replaced"
+    spared = resource.external or resource.deletion_policy == "Retain"
+    return Doomed(resource.address, resource.kind.name, spared, note)

@@ -1,0 +1,81 @@
+"""One version of a stack's files and parameters, as people read it."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+from django.conf import settings
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.operator import users_files
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.hidden import Names, mask_hidden
+from orchweb.hot.masking import Secrets
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.values import MASK, Value
+from orchweb.web.uploads import looks_like_environment
+
+BOM = "\ufeff"
+_YAML_BREAK = re.compile("(\r\n|[\r\n\x85\u2028\u2029])")
+
+
+class Version:
+    """`known` are the secrets that its stack has held."""
+
+    def __init__(self, blueprint: Blueprint, known: Secrets | None = None) -> None:
+        self.blueprint, self._known = blueprint, known or Secrets()
+        self.files = users_files(blueprint)
+        self.bundle = Bundle(blueprint.files, settings.LIMITS, relative=blueprint.relative)
+
+    def is_parsed(self, name: str) -> bool:
+        """Whether it is a template or an environment. Any other file is passed on byte for byte."""
+        top = (self.blueprint.template, *self.blueprint.environments)
+        return name in top or "heat_template_version" in self.files[name]
+
+    def is_flattened(self, name: str) -> bool:
+        if name in self.files and self.files[name].lstrip().startswith("{") and self.is_parsed(name):
+            with suppress(ProblemError):
+                return self.bundle.document(name)[0].reconstructed
+        return False
+
+    def text(self, name: str) -> str | None:
+        """Flattened JSON is given as the YAML that diagnostics count lines in."""
+        return self.bundle.document(name)[0].layout.text if self.is_flattened(name) else self.files.get(name)
+
+    @cached_property
+    def _hidden(self) -> tuple[Secrets, Names]:
+        # Places are found afresh, since those that the stack knows may be of other versions of a file.
+        secrets, blueprint = Secrets(set(self._known.values)), self.blueprint
+        unused = (name for name, text in self.files.items() if looks_like_environment(text))
+        names = mask_hidden(self.bundle, blueprint.template, {*blueprint.environments, *unused}, secrets)
+        for name, value in blueprint.parameters.items():
+            if name in names.hidden:
+                secrets.add(value)
+        return secrets, names
+
+    def masked(self, name: str, stand_in: Callable[[str], str] = lambda secret: MASK) -> str:
+        """The text, with the secret part of each line replaced. Its lines end as they did."""
+        text = self.text(name) or ""
+        parts = _YAML_BREAK.split(text.removeprefix(BOM))
+        lines = parts[::2]
+        for index, masked in enumerate(self._hidden[0].mask_lines(name, lines)):
+            if masked != (line := lines[index]):
+                start, end = masked.index(MASK), len(line) - len(masked.rpartition(MASK)[2])
+                parts[2 * index] = line[:start] + stand_in(line[start:end]) + line[end:]
+        return BOM * text.startswith(BOM) + "".join(parts)
+
+    def hides(self, parameter: str, value: Value) -> bool:
+        return self._hidden[1].may_be_secret(parameter) or self.holds_secret(value)
+
+    def holds_secret(self, value: Value) -> bool:
+        return value is not None and self._known.holds_secret(spell(value))
+
+
+def spell(value: Value) -> str:
+    """A parameter's value as it is typed."""
+    if isinstance(value, str) and value:
+        return value
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 60 else json.dumps(value, ensure_ascii=False, indent=2)

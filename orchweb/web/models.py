@@ -1,0 +1,27 @@
+from django.conf import settings
+from django.db import models
+
+from orchweb.stacks.fields import EncryptedField
+from orchweb.stacks.models import Revision, Stack
+
+
+class Draft(models.Model):
+    """What one user has changed in one stack, and not yet applied."""
+
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="drafts")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    base = models.ForeignKey(Revision, models.CASCADE, related_name="+", help_text="What it changes.")
+    files = EncryptedField(default=dict, help_text="The new text of each, or null to remove it.")
+    parameters = EncryptedField(default=dict, help_text="The new value of each, or null to unset it.")
+    environments = models.JSONField(null=True, help_text="Null if they are those of the base.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stack", "user"], name="one_draft_each")]
+
+    def __str__(self) -> str:
+        return f"Draft of {self.stack_id}"
+
+    @property
+    def size(self) -> int:
+        """How many things it changes."""
+        return len(self.files) + len(self.parameters) + (self.environments is not None)

@@ -1,0 +1,86 @@
+"""What a draft would do, and applying it."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods, require_safe
+
+from orchweb.accounts import audit
+from orchweb.accounts.models import Membership
+from orchweb.stacks import operations
+from orchweb.stacks.models import Stack
+from orchweb.web.editing import checking, placeholders
+from orchweb.web.editing.drafts import Workspace
+from orchweb.web.editing.patches import Patch
+from orchweb.web.editing.pictures import picture
+from orchweb.web.editing.plans import Plan
+from orchweb.web.pages import Context, page
+from orchweb.web.views.editor import editable, problems_of
+from orchweb.web.views.history import send_patch
+
+_OUT_OF_DATE = (
+    "The stack or your draft changed after that preview, so nothing was applied. This one is current."
+)
+
+
+def _stamp(workspace: Workspace) -> str:
+    draft = workspace.draft
+    changes = [draft.base_id, draft.files, draft.parameters, draft.environments]
+    return placeholders.fingerprint([workspace.stack.operation_id, changes])
+
+
+@require_http_methods(["GET", "POST"])
+@editable
+def preview(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    workspace = Workspace.of(actor, stack)
+    if request.method == "GET":
+        return page(request, actor, "web/preview.html", _context(request, actor, workspace))
+    if refusal := _apply(actor, workspace, request.POST.get("stamp")):
+        context = _context(request, actor, workspace) | {"not_applied": refusal}
+        return page(request, actor, "web/preview.html", context, 409)
+    return redirect("web:stack", stack.pk)
+
+
+def _apply(actor: Membership, workspace: Workspace, previewed: str | None) -> str:
+    """Only what was previewed is applied. Returns why not, if it is not."""
+    stack = workspace.stack
+    if previewed != _stamp(workspace) or workspace.overtaken_by or not workspace.draft.size:
+        return _OUT_OF_DATE
+    if slips := checking.slips(workspace):
+        return slips[0].message
+    try:
+        operations.update(actor, stack, workspace.edited.blueprint, after=stack.operation_id)
+    except operations.RefusedError as refusal:
+        return str(refusal)
+    with Workspace.changing(actor, stack) as current:
+        current.forget(workspace.draft)
+    return ""
+
+
+def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> Context:
+    stack, revealed = workspace.stack, "reveal" in request.GET
+    context: Context = {"stack": stack, "workspace": workspace}
+    if not workspace.draft.size:
+        return context
+    if revealed:
+        audit.record(actor, audit.Deed.REVEALED, f"a draft of {stack}")
+    difference = workspace.difference(revealed=revealed)
+    context |= {"difference": difference, "patch": Patch(difference), "stamp": _stamp(workspace)}
+    if workspace.overtaken_by:
+        return context
+    verdict = checking.check(actor, workspace)
+    context |= problems_of(workspace, verdict)
+    if verdict.validation:
+        plan = Plan(verdict.validation)
+        context |= {"plan": plan} | picture(verdict.validation, stack.name, request.GET, plan.changes)
+    return context
+
+
+@require_safe
+@editable
+def draft_patch(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    workspace = Workspace.of(actor, stack)
+    if slips := checking.slips(workspace):
+        messages.error(request, f"There is no patch yet. {slips[0].message}")
+        return redirect("web:preview", stack.pk)
+    return send_patch(request, actor, stack, Patch(workspace.difference()), stack.name)

@@ -1,0 +1,104 @@
+// The page on which a stack is edited. Each edit is saved to the draft, which the server then checks.
+
+import { Draft } from "./draft.js";
+import { Editor } from "./editor.js";
+import { showErrors } from "./fields.js";
+import { fetchPage, latest } from "./fragments.js";
+
+const byId = (id) => document.getElementById(id);
+const form = byId("draft");
+const file = form.elements.file?.value;
+const query = new URLSearchParams(location.search);
+const draft = new Draft(form, showRefusal);
+const editor = file === undefined ? null : new Editor(form.querySelector(".editor"), byId("caret"));
+
+function showRefusal({ refusal, stamp }) {
+  byId("unsaved").hidden = !refusal;
+  byId("unsaved").firstElementChild.textContent = refusal ?? "";
+  byId("overwrite").hidden = byId("reload").hidden = !stamp;
+  byId("overwrite").onclick = () => draft.overwrite(stamp);
+  if (refusal) byId("saving").textContent = "Not saved";
+}
+
+function showCount(changes) {
+  byId("saving").textContent = changes ? `Draft saved: ${changes} change${changes === 1 ? "" : "s"}` : "No changes";
+  byId("discard").hidden = !changes;
+}
+
+function showProblems(found) {
+  byId("problems").replaceWith(found);
+  const problems = [...found.querySelectorAll("[data-file]")];
+  showErrors(problems);
+  const marks = problems.map(({ dataset: one }) => ({ ...one, line: +one.line, column: +one.column, width: +one.width }));
+  editor?.mark(marks.filter((mark) => mark.file === file));
+  for (const link of document.querySelectorAll(".sources [data-file]")) {
+    link.dataset.severity = marks.find((mark) => mark.file === link.dataset.file)?.severity ?? "";
+  }
+}
+
+const check = latest(async (isCurrent) => {
+  byId("problems").ariaBusy = "true";
+  const found = (await fetchPage(form.dataset.problems))?.getElementById("problems");
+  if (!found) byId("problems").querySelector("h2").textContent = "The draft could not be checked. Your next edit tries again.";
+  else if (isCurrent() && draft.saved) showProblems(found);
+});
+
+function focusParameter(name) {
+  const field = [...form.querySelectorAll(".parameter")].find((one) => one.dataset.name === name);
+  field?.scrollIntoView({ block: "center" });
+  field?.querySelector("[name]").focus();
+  return field;
+}
+
+form.addEventListener("input", () => (byId("saving").textContent = "Saving…"));
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("draft:saved", ({ detail }) => {
+  showCount(detail.changes);
+  byId("revert").hidden = !detail.changed;
+  document.querySelector(".sources [aria-current]")?.toggleAttribute("data-changed", detail.changed);
+  check();
+});
+byId("reload").addEventListener("click", () => draft.abandon().then(() => location.reload()));
+
+// Whatever comes next reads the draft on the server, so that has to be complete first.
+document.addEventListener("click", async (event) => {
+  const link = event.target.closest("a[href]");
+  const problem = link?.closest(".problems li")?.dataset;
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (editor && problem?.file === file) {
+    event.preventDefault();
+    editor.goTo(+problem.line, +problem.column);
+  } else if (problem?.parameter && focusParameter(problem.parameter)) {
+    event.preventDefault();
+  } else if (!draft.saved) {
+    event.preventDefault();
+    if ((await draft.save()) || !link.closest("main")) location.assign(link.href);
+  }
+});
+
+document.addEventListener("submit", async (event) => {
+  const { target, submitter } = event;
+  if (target === form || draft.saved) return;
+  event.preventDefault();
+  await ("discards" in target.dataset ? draft.abandon() : draft.save());
+  if (draft.saved) setTimeout(() => target.requestSubmit(submitter));
+});
+
+document.addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || !["s", "Enter"].includes(event.key)) return;
+  event.preventDefault();
+  if (event.key === "s") draft.save();
+  else byId("preview").click();
+});
+
+// A reveal is kept out of the address, so that no reload or shared link repeats it.
+if (query.has("reveal")) {
+  query.delete("reveal");
+  history.replaceState(null, "", `?${query}`);
+}
+document.querySelector(".sources > details").open = matchMedia("(width >= 800px)").matches;
+document.querySelector(".sources li [aria-current]")?.scrollIntoView({ block: "nearest" });
+showCount(+byId("saving").dataset.changes);
+editor?.goTo(parseInt(query.get("line")) || 1);
+focusParameter(query.get("parameter"));
+check();

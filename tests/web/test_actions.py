@@ -1,0 +1,43 @@
+from orchweb.stacks import operations
+from tests.support import blueprint, hot, resource
+from tests.web.editing import field_in
+from tests.web.support import text_of, url_of
+
+KEPT = resource("RandomString") | {"deletion_policy": "Retain"}
+WAIT = resource("SoftwareDeployment", "made", server="far")
+
+
+def test_delete_names_each_resource_and_those_that_it_leaves(client, stacks):
+    child = hot({"inner": resource("Value", value=1)})
+    stack = stacks.create(hot({"child": resource("child.yaml"), "kept": KEPT}), {"child.yaml": child})
+    text = text_of(client.get(url_of(stack, "delete/")))
+    assert "1 OS::Heat::RandomString kept left in place 1 OS::Heat::Value child.inner" in text
+
+
+def test_retry_names_what_it_replaces(client, stacks):
+    stack = stacks.create(hot({"good": resource("None"), "bad": resource("TestResource", fail=True)}))
+    text = text_of(client.get(url_of(stack, "retry/")))
+    assert "1 OS::Heat::TestResource bad replaced, as it failed" in text
+    assert "good" not in text
+
+
+def test_cancel_names_what_a_rollback_destroys(client, stacks):
+    old = {"old": resource("None")}
+    stack = stacks.create(hot(old))
+    operations.update(stacks.member, stack, blueprint(hot(old | {"made": resource("None"), "wait": WAIT})))
+    stacks.until(stack, "wait", status="IN_PROGRESS")
+    assert "1 OS::Heat::None made 1 OS::Heat::SoftwareDeployment wait" in text_of(
+        client.get(url_of(stack, "cancel/"))
+    )
+    client.post(url_of(stack, "cancel/"), {"rollback": "yes"})
+    assert (stacks.wait(stack).state, list(stacks.states(stack))) == ("ROLLBACK_COMPLETE", ["old"])
+    assert "There is nothing to cancel" in client.get(url_of(stack, "cancel/"), follow=True).text
+
+
+def test_a_confirmation_lapses_when_another_operation_begins(client, stacks):
+    stack = stacks.create(hot())
+    after = field_in(client.get(url_of(stack, "delete/")), "after")
+    client.post(url_of(stack, "check/"))
+    assert stacks.wait(stack).state == "CHECK_COMPLETE"
+    assert "nothing was done" in client.post(url_of(stack, "delete/"), {"after": after}, follow=True).text
+    assert stacks.wait(stack).state == "CHECK_COMPLETE"
