@@ -10,6 +10,7 @@ from orchweb.api.views.contents import Contents
 from orchweb.api.views.explanations import Explanations
 from orchweb.api.views.history import Operations, Snapshots
 from orchweb.api.views.identity import Identity
+from orchweb.api.views.inspections import Inspections
 from orchweb.api.views.resources import Events, Resources, Signals
 from orchweb.api.views.service import Health, Service
 from orchweb.api.views.software import SoftwareConfigs, SoftwareDeployments
@@ -48,6 +49,8 @@ urlpatterns = [
     route(f"{PROJECT}/clouds/<str:name>", Clouds, delete="destroy"),
     route(f"{PROJECT}/clouds/<str:name>/test", Clouds, post="test"),
     route(f"{PROJECT}/clouds/<str:name>/default", Clouds, post="make_default"),
+    route(f"{PROJECT}/inspections", Inspections, post="create"),
+    route(f"{PROJECT}/inspections/<str:stack_id>", Inspections, delete="destroy"),
     route(f"{PROJECT}/resource_types", Catalogue, get="types"),
     route(f"{PROJECT}/resource_types/<str:name>", Catalogue, get="type_schema"),
     route(f"{PROJECT}/resource_types/<str:name>/template", Catalogue, get="type_template"),

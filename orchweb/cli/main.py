@@ -23,6 +23,8 @@ for command in (
     server.worker,
     server.login,
     server.env,
+    server.rotate_key,
+    server.purge,
     validate.validate,
     graph.graph,
     deploy.deploy,

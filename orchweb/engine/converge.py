@@ -17,7 +17,6 @@ from orchweb.engine.unfold import unfold_child
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError, errors_in
-from orchweb.hot.values import survey
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.resource import now
 
@@ -144,8 +143,10 @@ async def _begin(run: Run, node: ResourceNode) -> bool:
 
 
 def _unresolved(prepared: Prepared) -> list[Problem]:
-    wanted = prepared.wanted
-    if errors_in(prepared.problems) or not (unknown := survey([wanted.properties, wanted.metadata]).unknown):
+    wanted, survey = prepared.wanted, prepared.node.stack.tree.bundle.surveyor.survey
+    if errors_in(prepared.problems) or not (
+        unknown := survey([*wanted.properties.values(), wanted.metadata]).unknown
+    ):
         return []
     return [codes.BAD_ARGUMENT("This needs a value that is not there. {reason}", reason=unknown.origin)]
 
@@ -154,7 +155,7 @@ def _install(run: Run, prepared: Prepared) -> None:
     node, verdict, journal = prepared.node, prepared.change.verdict, run.journal
     before, described = node.state, _description(node.state)
     state = prepared.install()
-    run.tree.secrets.add_derived(state.properties)
+    run.tree.learn(state.properties.values())
     if state is not before:
         state.passed_hooks = before.passed_hooks
         journal.touch(before)

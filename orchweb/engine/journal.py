@@ -8,7 +8,7 @@ from orchweb.engine.state import Action, Edge, Fault, Location, OutputState, Res
 from orchweb.engine.store import Changes, Event
 from orchweb.engine.tree import StackNode, Tree
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.values import settled, survey
+from orchweb.hot.values import settled
 from orchweb.resources.resource import now
 
 
@@ -100,9 +100,9 @@ class Journal:
 
     def _storable(self, output: OutputState) -> OutputState:
         tree = self._tree
-        if unknown := survey(output.value).unknown:
+        if unknown := tree.bundle.surveyor.survey(output.value).unknown:
             output = replace(output, value=settled(output.value), note=unknown.origin)
-        tree.secrets.add_derived(output.value)
+        tree.learn([output.value])
         silenced = all(is_silenced(error.as_warning(), tree.blueprint.ignore) for error in output.errors)
         errors = [without_secrets(error, tree.secrets) for error in output.errors]
         return replace(output, errors=errors, is_cause=output.is_cause and not silenced)

@@ -49,7 +49,8 @@ class Linter:
             return
         self._report(self._properties(node, state), node.stack)
         is_leaf = not is_group and node.implementation.file is None
-        if is_leaf and (texts := index.indexed_texts(state.properties)):
+        is_written = index.INDEX in node.stack.tree.bundle.files.get(definition.place.file, index.INDEX)
+        if is_leaf and is_written and (texts := index.indexed_texts(state.properties)):
             problems = index.left_over(definition.properties, definition.place / "properties")
             self._unreplaced.append((texts, [diagnose(problem, state.stack) for problem in problems]))
 

@@ -162,7 +162,7 @@ class Run:
             state.absorb(draft)
             self.journal.touch(state)
         self.tree.index([state])
-        self.tree.secrets.add_derived(state.attributes)
+        self.tree.learn(state.attributes.values())
         for warning in draft.warnings:
             self.journal.report(diagnose(warning, state.stack, state))
 

@@ -48,6 +48,11 @@ class Tree:
             return reference.referent if isinstance(reference.referent, Resource) else None
         return self.by_physical_id.get(str(reveal(reference)))
 
+    def learn(self, values: Iterable[Value]) -> None:
+        """Add the texts that are marked as secret in these to the known secrets."""
+        if found := [secret for value in values for secret in self.bundle.surveyor.secrets(value)]:
+            self.secrets.add_derived(found)
+
     def index(self, resources: Iterable[ResourceState]) -> None:
         self.by_physical_id.update(
             (resource.physical_id, resource) for resource in resources if resource.physical_id

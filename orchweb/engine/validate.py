@@ -71,7 +71,7 @@ def validate(
     result = Validation(existing or StackState(name="stack", project_id="", forecast=True), tree.secrets)
     tree.index(result.root.walk())
     for resource in result.root.walk():
-        tree.secrets.add_derived(resource.attributes)
+        tree.learn(resource.attributes.values())
     with rationed_spelling():
         found = _Walk(result, tree).root()
     files = {file: rank for rank, file in enumerate(dict.fromkeys(one.file for one in found))}

@@ -14,6 +14,7 @@ from orchweb.hot.loader import load
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError, nearest
 from orchweb.hot.registry import is_template_name
+from orchweb.hot.surveyor import Surveyor
 from orchweb.hot.template import Template, read_template
 from orchweb.hot.values import Value
 
@@ -50,6 +51,7 @@ class Bundle:
         self._documents: dict[str, tuple[Document, list[Problem]] | ProblemError] = {}
         self._templates: dict[str, Template] = {}
         self.answers: dict[bytes, dict[str, Value]] = {}
+        self.surveyor = Surveyor()
 
     def name_of(self, reference: str, origin: str) -> str:
         return reference if not self._relative and reference in self.files else join(origin, reference)

@@ -4,19 +4,19 @@ Evaluation never raises. A problem is recorded and its value becomes unknown, wh
 finds every independent mistake and none that merely follows from another.
 """
 
-import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from orchweb.hot import codes
-from orchweb.hot.expressions import Call, Entries, Expression, Items
+from orchweb.hot.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.limits import Limits
 from orchweb.hot.places import Path, Place
 from orchweb.hot.problems import Problem, ProblemError, suggest
 from orchweb.hot.selection import Selector
-from orchweb.hot.values import BROKEN, MASK, Secret, Survey, Unknown, Value, conceal, reveal, survey
+from orchweb.hot.surveyor import Surveyor
+from orchweb.hot.values import BROKEN, MASK, Secret, Survey, Unknown, Value, reveal, survey
 
 ABSENT = object()
 """The result of a false two-argument `if`. It removes the list item or map entry that holds it."""
@@ -45,6 +45,9 @@ class Files(Protocol):
     @property
     def answers(self) -> dict[bytes, dict[str, Value]]:
         """What yaql has answered so far, by a digest of the question."""
+
+    @property
+    def surveyor(self) -> Surveyor: ...
 
     def read(self, reference: str, origin: str) -> str:
         """The text of the file that the file called `origin` refers to, or raise `ProblemError`."""
@@ -82,7 +85,7 @@ class Evaluation:
 
     def value(self, expression: Expression, place: Place) -> Value:
         """The value of a whole output or field, with an absent one as null."""
-        return _present(self._bounded(expression, place))
+        return _present(expression if is_constant(expression) else self._bounded(expression, place))
 
     def entries(self, expression: Expression, place: Place) -> Value:
         """Like `value`, but a map stays a map while it is unknown whether one of its entries is present."""
@@ -97,6 +100,8 @@ class Evaluation:
         Problems met on the way get the argument `in_condition`: Heat decides conditions while it
         reads a template, and so refuses them even in an output.
         """
+        if isinstance(condition, bool):
+            return condition
         start = len(self.problems)
         truth = self.truth_of(self.value(condition, place), place)
         self.problems[start:] = [_in_condition(problem) for problem in self.problems[start:]]
@@ -172,9 +177,14 @@ class Evaluation:
             return self._fail(error.problems[0], place)
         return value
 
-    def _survey(self, value: Value, levels: float = math.inf) -> Survey:
-        limits = self.scope.files.limits
-        found = survey(value, levels=levels, max_size=limits.value_bytes)
+    def _survey(self, value: Value, levels: int | None = None) -> Survey:
+        files = self.scope.files
+        limits = files.limits
+        found = (
+            survey(value, levels=levels, max_size=limits.value_bytes)
+            if levels
+            else files.surveyor.survey(value)
+        )
         if found.size > limits.value_bytes:
             raise ProblemError(limits.exceeded("value_bytes", "The size of this value in bytes"))
         if found.depth > limits.yaml_depth:
@@ -201,13 +211,14 @@ class Evaluation:
         """An unknown argument gives an unknown result, and a secret one a secret result."""
         function = invocation.call.function
         argument = self._argument(invocation.call)
-        found = self._survey(argument, function.reads or math.inf)
+        found = self._survey(argument, function.reads)
         if found.unknown:
             return Unknown(found.unknown.origin)
         if not found.secret:
             return function.apply(argument, invocation)
         invocation.secret = True
-        return conceal(function.apply(reveal(argument), invocation))
+        surveyor = self.scope.files.surveyor
+        return surveyor.conceal(function.apply(surveyor.reveal(argument), invocation))
 
     def _argument(self, call: Call) -> Value:
         if not call.function.positional or not isinstance(call.argument, Items | Entries):

@@ -59,8 +59,11 @@ class Call:
     """Why the call is malformed. It is reported only if the call is reached, as in Heat."""
 
 
+_COMPUTED = (Call, Items, Entries)
+
+
 def is_constant(expression: Expression) -> bool:
-    return not isinstance(expression, Call | Items | Entries)
+    return not isinstance(expression, _COMPUTED)
 
 
 def outer_calls(expression: Expression) -> Iterator[Call]:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -14,9 +15,11 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.lints.scalars import surprise
 from orchweb.hot.places import Document, Entry, Layout, Path, Place, Span, span_of, split_lines
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.reconstruction import reconstruct
 from orchweb.hot.values import NODE_BYTES, Value, survey
 
 _TAG = "tag:yaml.org,2002:"
+_TEXT, _MERGE = f"{_TAG}str", f"{_TAG}merge"
 _TEXT_TAGS = {f"{_TAG}{name}" for name in ("str", "timestamp", "value", "merge")}
 _SCALARS = {f"{_TAG}{name}": f"construct_yaml_{name}" for name in ("null", "bool", "int", "float", "binary")}
 _MOST_SIXTIES = 1_000
@@ -68,15 +71,14 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
     if survey(data).depth > limits.yaml_depth:
         raise RecursionError
     if "\n" not in text.strip():
-        return Document(name, data, lambda: _layout(_as_yaml(data), limits), reconstructed=True), []
+        return Document(name, data, lambda: reconstruct(data), reconstructed=True), []
     builder = _Builder(Document(name, data, lambda: layout), limits)
-    layout = _layout(text, limits, builder)
+    layout = _layout(text, builder)
     return builder.document, builder.warnings
 
 
-def _layout(text: str, limits: Limits, builder: "_Builder | None" = None) -> Layout:
+def _layout(text: str, builder: "_Builder") -> Layout:
     """Find positions in text whose data is already known. JSON is YAML, but for tabs and surrogates."""
-    builder = builder or _Builder(Document("", None, lambda: Layout(text)), limits)
     readable = re.sub(r"\\u[dD]([89a-fA-F])", r"\\u0\1", text.replace("\t", " "))
     try:
         root = yaml.compose(readable, yaml.CSafeLoader)
@@ -84,18 +86,6 @@ def _layout(text: str, limits: Limits, builder: "_Builder | None" = None) -> Lay
     except (yaml.YAMLError, ProblemError):
         return Layout(text)
     return Layout(text, root, builder.entries)
-
-
-class _Dumper(yaml.CSafeDumper):
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        return self.represent_scalar(f"{_TAG}str", text, style="|" if "\n" in text else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
-
-
-def _as_yaml(data: Value) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
 
 
 def _load_yaml(name: str, text: str, limits: Limits, unparsed: Document) -> tuple[Document, list[Problem]]:
@@ -179,15 +169,11 @@ class _Builder:
         self._built[node] = None
         if isinstance(node, yaml.MappingNode):
             entries = self._entries(node, path)
-            parts = [self._node(value, (*path, key)) for key, (_, value) in entries.items()]
-            built = _Built(
-                {key: part.data for key, part in zip(entries, parts, strict=True)}, sum(map(len, entries))
-            )
+            built = self._parts(entries, [value for _, value in entries.values()], path)
+            built.data = dict(zip(entries, built.data, strict=True))
+            built.size += sum(map(len, entries))
         else:
-            parts = [self._node(item, (*path, index)) for index, item in enumerate(node.value)]
-            built = _Built([part.data for part in parts], 0)
-        built.size += NODE_BYTES + sum(part.size for part in parts)
-        built.depth += max((part.depth for part in parts), default=0)
+            built = self._parts(range(len(node.value)), node.value, path)
         if built.depth > self._limits.yaml_depth:
             raise RecursionError
         if built.size > self._limits.expanded_bytes:
@@ -195,11 +181,23 @@ class _Builder:
         self._built[node] = built
         return built
 
+    def _parts(self, steps: Iterable[str | int], nodes: list[yaml.Node], path: Path) -> _Built:
+        items, size, depth = [], NODE_BYTES, 1 if nodes else 0
+        for step, node in zip(steps, nodes, strict=True):
+            if node.tag == _TEXT and type(node) is yaml.ScalarNode:  # as most are
+                items.append(node.value)
+                size += NODE_BYTES + len(node.value)
+            else:
+                part = self._node(node, (*path, step))
+                items.append(part.data)
+                size, depth = size + part.size, max(depth, part.depth)
+        return _Built(items, size, depth + 1)
+
     def _entries(self, node: yaml.MappingNode, path: Path) -> dict[str, Entry]:
         merged: dict[str, Entry] = {}
         own: dict[str, Entry] = {}
         for key_node, value in node.value:
-            if key_node.tag == f"{_TAG}merge":
+            if key_node.tag == _MERGE:
                 for source in reversed(value.value if isinstance(value, yaml.SequenceNode) else [value]):
                     if not isinstance(self._node(source, path).data, dict):
                         self._refuse(key_node, codes.SYNTAX("Only maps can be merged with <<."))
@@ -213,7 +211,7 @@ class _Builder:
             if key in own:
                 self._warn_of_repeat(key, own[key], (key_node, value), path)
             own[key] = key_node, value
-        self.entries[node] = merged | own
+        self.entries[node] = merged | own if merged else own
         return self.entries[node]
 
     def _count_merged(self, node: yaml.Node, entries: int) -> None:

@@ -58,15 +58,15 @@ class Document:
         for step in path:
             if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
                 entry = node.value[step], node.value[step]
-            elif node is not None and step in self.layout.entries.get(node, ()):
-                entry = self.layout.entries[node][str(step)]
+            elif isinstance(node, yaml.MappingNode) and step in (entries := self.layout.entries[node]):
+                entry = entries[str(step)]
             else:
                 return
             yield entry
             node = entry[1]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # It never changes, but a frozen one is twice as slow to make.
 class Place:
     """A path into a document. `place / "properties" / 0` goes further in."""
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import Secret, Unknown, Value, conceal
+from orchweb.hot.values import Secret, Unknown, Value, marked
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,6 @@ class Selector:
             try:
                 value = value[step]
             except (LookupError, TypeError):
-                self.misses.append(Miss(step, conceal(value) if secret else value))
+                self.misses.append(Miss(step, marked(value) if secret else value))
                 return self.default
-        return conceal(value) if secret else value
+        return marked(value) if secret else value

@@ -113,13 +113,18 @@ def conceal(value: Value) -> Value:
     return survey(value).unknown or Secret(reveal(value))
 
 
+def marked(plain: Value) -> Value:
+    """Like `conceal`, for what has no marks of its own, such as any part of a secret."""
+    return None if plain is None else Secret(plain)
+
+
 def opened(value: Value) -> Value:
     """Move the mark on a secret list or map to its items, so that it can be walked."""
     match value:
         case Secret(dict() as entries):
-            return {key: conceal(item) for key, item in entries.items()}
+            return {key: marked(item) for key, item in entries.items()}
         case Secret(list() as items):
-            return [conceal(item) for item in items]
+            return [marked(item) for item in items]
     return value
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from functools import cache
@@ -18,6 +19,7 @@ from orchweb.hot.values import Secret, Value
 
 _EMPTY = ("null", "{}", "[]")
 """These are stored as they are: they hide nothing, and are most of what is stored."""
+_COMPRESS_FROM = 4_096
 
 
 @cache
@@ -39,7 +41,7 @@ def _serialise(value: Value) -> str:
         marked.append(item)
         return item.value
 
-    text = json.dumps(value, default=unmark, separators=(",", ":"))
+    text = json.dumps(value, default=unmark, check_circular=False, separators=(",", ":"))
     return f"[{text},{json.dumps([*islice(_secret_paths(value), len(marked))]) if marked else '[]'}]"
 
 
@@ -79,9 +81,11 @@ class EncryptedField(models.Field[Value, Value]):
     def get_prep_value(self, value: Value) -> str:
         if value is None or value in ({}, []):
             return "null" if value is None else str(value)
-        return cipher().encrypt(_serialise(value).encode()).decode()
+        plain = _serialise(value).encode()
+        return cipher().encrypt(zlib.compress(plain, 1) if len(plain) > _COMPRESS_FROM else plain).decode()
 
     def from_db_value(self, stored: str | None, expression: Any, connection: Any) -> Value:
         if stored is None or stored in _EMPTY:
             return json.loads(stored or "null")
-        return _deserialise(cipher().decrypt(stored))
+        plain = cipher().decrypt(stored)
+        return _deserialise(plain if plain.startswith(b"[") else zlib.decompress(plain))

@@ -1,7 +1,7 @@
 """The engine's storage: a lease on one root stack, and commits that check it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from orchweb.database import OUTAGES, bulk
@@ -61,9 +61,10 @@ class LeasedStore:
         self.run, self.operation = run, operation
         self.root_id: UUID = run.pk
         self.software = BufferedRecords(run.stack.project_id, run.pk)
-        self.intents = self._intents = Intents(run.stack)
+        self.intents = Intents(run.stack)
         self._last_signal, self._cancelled = 0, False
         """What the run has been told so far."""
+        self._written: dict[UUID, Value] = {}
 
     @classmethod
     @transaction.atomic
@@ -195,7 +196,7 @@ class LeasedStore:
             if self.operation.action == Action.ROLLBACK:
                 names += ("parameters", "json_parameters", "description", "file")
             Stack.objects.filter(pk=self.root_id).update(**{name: root[name] for name in names})
-        bulk.insert(Stack, list(stacks.values()), rows.STACK_FIELDS)
+        self._upsert(Stack, stacks.values(), rows.STACK_FIELDS, "parameters")
         bulk.delete(Output, "stack_id", changes.resolved)
         bulk.insert(
             Output, [row for one in changes.resolved.values() for row in rows.of_outputs(one, self.root_id)]
@@ -203,7 +204,7 @@ class LeasedStore:
 
     def _write_resources(self, changes: Changes) -> None:
         resources = [rows.of_resource(resource, self.root_id) for resource in changes.resources.values()]
-        bulk.insert(Resource, resources, rows.RESOURCE_FIELDS)
+        self._upsert(Resource, resources, rows.RESOURCE_FIELDS, "properties")
         dropped = set(changes.dropped)
         bulk.delete(Edge, "resource_id", changes.linked.keys() | dropped)
         edges = (row for resource in changes.linked.values() for row in rows.of_edges(resource, self.root_id))
@@ -211,6 +212,20 @@ class LeasedStore:
         bulk.delete(Edge, "needs_id", dropped)
         bulk.clear(Stack, "owner_id", dropped)
         bulk.delete(Resource, "id", dropped)
+
+    def _upsert(
+        self, model: type[Model], changed: Iterable[rows.Values], fields: list[str], bulky: str
+    ) -> None:
+        """The field `bulky` is never changed in place, so it is written only if it is another object now."""
+        whole, light = [], []
+        for row in changed:
+            if self._written.get(row["id"]) is row[bulky]:
+                light.append(row | {bulky: None})
+            else:
+                whole.append(row)
+                self._written[row["id"]] = row[bulky]
+        bulk.insert(model, whole, fields)
+        bulk.insert(model, light, [name for name in fields if name != bulky])
 
     def _conclude(self, run: Run, operation: Operation, changes: Changes) -> None:
         """End the operation. A rollback begins in the same commit, so no one sees the stack as failed."""

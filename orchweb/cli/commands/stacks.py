@@ -1,11 +1,12 @@
 """Commands about stacks that exist."""
 
 import sys
+from pathlib import Path
 from urllib.parse import urlencode
 
 import click
 
-from orchweb.cli.options import format_option, yes_option
+from orchweb.cli.options import format_option, html_option, yes_option
 from orchweb.cli.terminal import can_ask, plain, show
 
 
@@ -13,19 +14,26 @@ from orchweb.cli.terminal import can_ask, plain, show
 @click.argument("name")
 @click.option("--value", metavar="PATH", help="Say instead where this value came from, such as outputs.url.")
 @click.option("--reveal", is_flag=True, help="With --value: show secrets.")
+@html_option
 @format_option()
-def explain(name: str, value: str | None, reveal: bool, form: str) -> None:
+def explain(name: str, value: str | None, reveal: bool, html: Path | None, form: str) -> None:
     """Print a stack's outputs, and why it failed if it did."""
     from orchweb.cli.client import Client
     from orchweb.cli.formats import print_report, text
     from orchweb.cli.formats.provenance import print_provenance
 
+    if html and value is not None:
+        raise click.UsageError("--html writes the whole report, so it cannot go with --value.")
     stack = Client.connect().get(name)
     if value is not None:
         query = urlencode({"path": value, "reveal": reveal})
         return print_provenance(stack.call("GET", f"/provenance?{query}")["provenance"], form)
     report = stack.report()
     print_report(report, form)
+    if html:
+        from orchweb.cli.formats.html import write_stored
+
+        write_stored(html, stack, report)
     sys.exit(text.is_failure(report.status))
 
 

@@ -7,7 +7,7 @@ from orchweb.hot.evaluator import Invocation
 from orchweb.hot.lints.index import variables_at
 from orchweb.hot.problems import listed, nearest
 from orchweb.hot.selection import Miss, Selector
-from orchweb.hot.values import describe, reveal
+from orchweb.hot.values import Secret, describe
 
 _TESTS = ("equals", "contains", "filter", "yaql")
 """The functions with which a template finds out whether something is there."""
@@ -23,7 +23,7 @@ def report_misses(selector: Selector, call: Invocation) -> None:
 
 
 def _is_excused(miss: Miss, selector: Selector, call: Invocation) -> bool:
-    container = reveal(miss.container)
+    container = miss.container.value if isinstance(miss.container, Secret) else miss.container
     if container in (None, "", [], {}):
         return True  # An option that was left unset, or the answer of a stub.
     if isinstance(miss.step, str) and any(name in miss.step for name in variables_at(call.call.place)):

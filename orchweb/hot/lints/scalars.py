@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 def as_text(value: Value, place: Place, *, hidden: bool = False) -> Iterator[Problem]:
     """Check a value that is about to become text. That `true` becomes `True` surprises nobody."""
-    if not isinstance(value, int | float) or not isinstance(node := place.node, yaml.ScalarNode):
+    if not isinstance(value, int | float) or place.document.reconstructed:
         return
-    if node.value.lower() != str(value).lower():
+    if isinstance(node := place.node, yaml.ScalarNode) and node.value.lower() != str(value).lower():
         yield surprise(node.value, str(value), place, hidden=hidden)
 
 

@@ -5,6 +5,7 @@ A hint for a name that is surely wrong can guess freely. A warning has only the 
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 LONGEST = 100
 
@@ -14,8 +15,9 @@ class Slips:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = {variant: name for name in names for variant in _variants(name)}
+        self.meant = lru_cache(maxsize=1024)(self._meant)
 
-    def meant(self, word: str) -> str | None:
+    def _meant(self, word: str) -> str | None:
         return next((self._names[variant] for variant in _variants(word) if variant in self._names), None)
 
 

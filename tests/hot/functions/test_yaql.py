@@ -104,12 +104,10 @@ def test_a_worker_that_died_while_idle_is_replaced():
 
 def test_a_repeated_query_is_computed_once_for_each_distinct_data(monkeypatch):
     asked = []
-    monkeypatch.setattr(
-        yaql, "ask", lambda request, limits: asked.append(request) or pool.ask(request, limits)
-    )
+    monkeypatch.setattr(yaql, "ask", lambda *request: asked.append(request) or pool.ask(*request))
     data = [1, True, 1.0, 1, True]
     assert repr(value_of([query("$.data", item) for item in data])) == repr(data)
-    assert sum("data" in request for request in asked) == 3
+    assert sum(bool(text) for _, text, _ in asked) == 3
 
 
 @pytest.mark.parametrize("expression", ["random()", "call('ran' + 'dom', [], {})", "now()"])

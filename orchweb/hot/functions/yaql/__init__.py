@@ -37,14 +37,14 @@ def _shape(argument: Expression, version: str) -> None:
 @lru_cache(maxsize=1024)
 def _syntax_error(expression: str) -> str | None:
     """An expression too costly to parse passes here, and meets the limits when it is evaluated."""
-    return ask({"expression": expression}, Limits()).get("error")
+    return ask(expression, "", Limits()).get("error")
 
 
 def _answer(expression: str, data: Value, call: Invocation) -> dict[str, Value]:
     """Templates that are used many times in one tree ask the same question many times."""
-    request, answers = {"expression": expression, "data": data}, call.scope.files.answers
-    key = sha256(json.dumps(request).encode()).digest()
-    answer = answers.get(key) or ask(request, call.limits)
+    text, answers = json.dumps(data, check_circular=False), call.scope.files.answers
+    key = sha256(f"{expression!a}{text}".encode()).digest()
+    answer = answers.get(key) or ask(expression, text, call.limits)
     if "value" in answer and not _VOLATILE.search(expression):
         answers[key] = answer
     return answer

@@ -19,11 +19,11 @@ MAX_IDLE = 4
 class _Worker:
     def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-W", "ignore", Path(__file__).with_name("worker.py")],
+            [sys.executable, "-W", "ignore", Path(__file__).with_name("worker.py")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # A fixed hash seed keeps the order of a set, and so a resource's properties, from run to run.
-            env=os.environ | {"PYTHONHASHSEED": "0"},
+            env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONSAFEPATH": ""},
             start_new_session=True,  # Ctrl-C is for the parent, whose exit closes the pipe.
         )
 
@@ -44,9 +44,10 @@ class _Worker:
 _idle: deque[_Worker] = deque()
 
 
-def ask(request: dict[str, Any], limits: Limits) -> dict[str, Any]:
-    """Put a request to a worker. `worker.py` describes requests and answers."""
-    line = json.dumps(request | {"seconds": limits.yaql_seconds, "bytes": limits.value_bytes}).encode()
+def ask(expression: str, data: str, limits: Limits) -> dict[str, Any]:
+    """Put a query to a worker, with its `data` as JSON. `worker.py` describes requests and answers."""
+    request = {"expression": expression, "seconds": limits.yaql_seconds, "bytes": limits.value_bytes}
+    line = f"{json.dumps(request)}\n{data}".encode()
     worker, started, answer = _take(), time.monotonic(), b""
     try:
         answer = worker.exchange(line)

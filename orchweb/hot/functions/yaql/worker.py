@@ -1,7 +1,8 @@
-"""A script that answers yaql queries, one line of JSON for another. It imports nothing of orchweb.
+"""A script that answers yaql queries, in lines of JSON. It imports nothing of orchweb.
 
-A request has an `expression`, its limits in `seconds` and `bytes`, and `data` unless it is only to be
-parsed. An answer has a `value`, an `error`, or the name of a `limit`. Out of time, the process just ends.
+A request is two lines: an `expression` with its limits in `seconds` and `bytes`, and then its data, or
+nothing if it is only to be parsed. An answer has a `value`, an `error`, or the name of a `limit`.
+Out of time, the process just ends.
 """
 
 import collections.abc  # noqa: F401 (yaql uses it, but does not import it)
@@ -17,7 +18,8 @@ from functools import lru_cache
 from typing import Any
 
 import yaql
-from yaql.language import exceptions, specs, yaqltypes
+from shortcuts import shortened  # type: ignore[import-not-found]  # It lies beside this script.
+from yaql.language import exceptions, specs, utils, yaqltypes
 
 TOO_LARGE = (MemoryError, exceptions.MemoryQuotaExceededException, exceptions.CollectionTooLargeException)
 ITEM_BYTES = 8
@@ -44,14 +46,17 @@ class Interpreter:
         self._parse = lru_cache(maxsize=1024)(self._parse_afresh)
 
     def _parse_afresh(self, expression: str, size: int) -> Any:
-        return self._engine(expression, {"yaql.memoryQuota": size, "yaql.limitIterators": size // ITEM_BYTES})
+        options = {"memoryQuota": size, "limitIterators": size // ITEM_BYTES, "convertInputData": False}
+        return shortened(self._engine(expression, {f"yaql.{name}": one for name, one in options.items()}))
 
-    def answer(self, request: dict[str, Any]) -> bytes:
+    def answer(self, request: dict[str, Any], data: bytes) -> bytes:
         try:
             statement = self._parse(request["expression"], request["bytes"])
-            if "data" not in request:
+            if not data:
                 return b"{}"
-            value = statement.evaluate({"data": request["data"]}, self._context.create_child_context())
+            value = statement.evaluate(
+                utils.FrozenDict(data=_input(data)), self._context.create_child_context()
+            )
             text = json.dumps({"value": value}, ensure_ascii=False, allow_nan=False, default=_plain)
             # JSON can spend six characters on one. The caller measures exactly what gets past this.
             if len(text) > 6 * request["bytes"]:
@@ -61,6 +66,18 @@ class Interpreter:
             return b'{"limit": "value_bytes"}'
         except Exception as error:
             return json.dumps({"error": _reason(error)}).encode()
+
+
+@lru_cache(maxsize=1)
+def _input(data: bytes) -> Any:
+    """Templates put one question after another to the same data."""
+    return _frozen(json.loads(data))
+
+
+def _frozen(value: Any) -> Any:
+    if type(value) is dict:
+        return utils.FrozenDict({key: _frozen(item) for key, item in value.items()})
+    return tuple(map(_frozen, value)) if type(value) is list else value
 
 
 def _plain(value: object) -> object:
@@ -94,11 +111,11 @@ def _limit_memory(size: int) -> None:
 def main() -> None:
     interpreter, nowhere = Interpreter(), os.open(os.devnull, os.O_WRONLY)
     for line in sys.stdin.buffer:
-        request = json.loads(line)
+        request, data = json.loads(line), sys.stdin.buffer.readline().strip()
         _limit_memory(request["bytes"])
         # This watchdog is a thread in C, so it fires even while a query holds the interpreter's lock.
         faulthandler.dump_traceback_later(request["seconds"], exit=True, file=nowhere)
-        answer = interpreter.answer(request)
+        answer = interpreter.answer(request, data)
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.buffer.write(answer + b"\n")
         sys.stdout.buffer.flush()

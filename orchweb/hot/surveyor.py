@@ -1,0 +1,73 @@
+"""Surveys values as `values.survey` does, but each large part only once.
+
+A value that is handed down a tree of templates meets a function at every level. It never changes, and
+so neither do its size and its marks.
+"""
+
+from collections.abc import Iterator
+
+from orchweb.hot.values import NODE_BYTES, Secret, Survey, Unknown, Value
+
+SMALLEST = 200
+"""The size in bytes from which a list or map is worth remembering."""
+MOST_HELD = 32 * 2**20
+"""To remember a value is to keep it alive, so past this many bytes all are forgotten."""
+_LEAVES = frozenset({int, float, bool, type(None)})
+
+
+class Surveyor:
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Value, Survey]] = {}
+        self._held = 0
+
+    def survey(self, value: Value) -> Survey:
+        """The result must not be changed. Raises `RecursionError` on a value that is far too deep."""
+        if isinstance(value, dict | list):
+            known = self._known.get(id(value))
+            return known[1] if known else self._container(value)
+        if isinstance(value, Secret):
+            inner = self.survey(value.value)
+            return Survey(inner.size, inner.depth, True)
+        size = NODE_BYTES + len(value) if isinstance(value, str) else NODE_BYTES
+        return Survey(size, 1, False, value if isinstance(value, Unknown) else None)
+
+    def _container(self, value: dict[str, Value] | list[Value]) -> Survey:
+        own = NODE_BYTES * (len(value) + 1) + (sum(map(len, value)) if isinstance(value, dict) else 0)
+        found = Survey(0, 2 if value else 1)
+        for item in value.values() if isinstance(value, dict) else value:
+            if (kind := type(item)) is str:
+                own += len(item)
+            elif kind not in _LEAVES:
+                part = self.survey(item)
+                found.size += part.size - NODE_BYTES
+                found.depth = max(found.depth, part.depth + 1)
+                found.secret |= part.secret
+                found.unknown = found.unknown or part.unknown
+        found.size += own
+        if found.size >= SMALLEST:
+            self._held += own + SMALLEST
+            if self._held > MOST_HELD:
+                self._known, self._held = {}, 0
+            self._known[id(value)] = value, found
+        return found
+
+    def reveal(self, value: Value) -> Value:
+        """Like `values.reveal`, but what holds no secret is not copied."""
+        if isinstance(value, Secret):
+            return value.value
+        if not isinstance(value, dict | list) or not self.survey(value).secret:
+            return value
+        if isinstance(value, dict):
+            return {key: self.reveal(item) for key, item in value.items()}
+        return [self.reveal(item) for item in value]
+
+    def secrets(self, value: Value) -> Iterator[Secret]:
+        if isinstance(value, Secret):
+            yield value
+        elif isinstance(value, dict | list) and self.survey(value).secret:
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from self.secrets(item)
+
+    def conceal(self, value: Value) -> Value:
+        """Like `values.conceal`."""
+        return value if value is None else self.survey(value).unknown or Secret(self.reveal(value))
