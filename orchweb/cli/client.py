@@ -47,6 +47,10 @@ class Client:
             return cls(endpoint, token).confirmed()
         if endpoint or token:
             raise CannotRunError("Set both OS_ENDPOINT and OS_TOKEN, or neither to use the local server.")
+        return cls.local()
+
+    @classmethod
+    def local(cls) -> Self:
         url = server_address().url
         try:
             return cls._local(url, recall("token"))
@@ -78,6 +82,12 @@ class Client:
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         try:
+            return self.send(method, path, body, **query).json()
+        except ValueError:
+            return None
+
+    def send(self, method: str, path: str, body: Any = None, **query: Any) -> requests.Response:
+        try:
             response = self._session.request(
                 method,
                 self.endpoint + path,
@@ -90,10 +100,7 @@ class Client:
             raise CannotRunError(f"Cannot reach {self.endpoint}: {_root_cause(error)}") from error
         if response.status_code >= 300:
             raise self._refusal(response)
-        try:
-            return response.json()
-        except ValueError:
-            return None
+        return response
 
     def _refusal(self, response: requests.Response) -> RefusedError:
         status = response.status_code
@@ -121,6 +128,9 @@ class Client:
         with suppress(ValueError):
             for one in self.stacks(id=UUID(name_or_id), show_hidden=True, show_deleted=True):
                 return RemoteStack(self, one["stack_name"], one["id"], one["tags"])
+        copies = [one for one in self.stacks() if one["stack_name"].startswith(f"{name_or_id}@")]
+        if len(copies) == 1:  # The copy of a stack in another Heat has that Heat's host in its name.
+            return RemoteStack(self, copies[0]["stack_name"], copies[0]["id"])
         raise CannotRunError(f"There is no stack {name_or_id}. `orchweb list` shows those that there are.")
 
 
@@ -131,8 +141,12 @@ class RemoteStack:
     id: str
     tags: Sequence[str] = ()
 
+    @property
+    def path(self) -> str:
+        return f"/stacks/{quote(self.name, safe='')}/{self.id}"
+
     def call(self, method: str, path: str = "", body: Any = None, **query: Any) -> Any:
-        return self.client.call(method, f"/stacks/{quote(self.name, safe='')}/{self.id}{path}", body, **query)
+        return self.client.call(method, self.path + path, body, **query)
 
     def report(self) -> Report:
         return Report.from_json(self.call("GET", "/diagnosis"))

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -28,25 +29,29 @@ def _codes(_context: click.Context, _option: click.Parameter, names: tuple[str, 
     return list(names)
 
 
+environment_option = click.option(
+    "-e",
+    "--environment",
+    "environments",
+    metavar="FILE",
+    multiple=True,
+    help="An environment. Of several, the later wins.",
+)
+parameter_option = click.option(
+    "-P",
+    "--parameter",
+    "parameters",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_parameters,
+    help="A parameter's value.",
+)
+
+
 def template_options(command: Command) -> Command:
     options = [
-        click.option(
-            "-e",
-            "--environment",
-            "environments",
-            metavar="FILE",
-            multiple=True,
-            help="An environment. Of several, the later wins.",
-        ),
-        click.option(
-            "-P",
-            "--parameter",
-            "parameters",
-            metavar="NAME=VALUE",
-            multiple=True,
-            callback=_parameters,
-            help="A parameter's value.",
-        ),
+        environment_option,
+        parameter_option,
         click.option("--strict", is_flag=True, help="Treat warnings as errors."),
         click.option(
             "--ignore",
@@ -74,3 +79,9 @@ def format_option(*more: str) -> Callable[[Command], Command]:
 
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+html_option = click.option(
+    "--html",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write one page with the graph, causes and stderr, and no secrets.",
+)

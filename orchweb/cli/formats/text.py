@@ -46,7 +46,7 @@ def is_failure(status: str) -> bool:
 def diagnostic(one: Diagnostic) -> Iterator[str]:
     colour, margin = _COLOURS[one.severity], " " * len(str(one.line or ""))
     label = style(f"{one.severity}[{plain(one.code)}]", fg=colour, bold=True)
-    yield label + style(f": {plain(one.message)}", bold=True) + _members(one)
+    yield label + style(f": {plain(one.message)}", bold=True) + members(one)
     if one.file:
         place = ":".join(plain(part) for part in (one.file, one.line, one.column) if part)
         rebuilt = "   (reconstructed: the client sent this file as JSON)" if one.reconstructed else ""
@@ -63,7 +63,7 @@ def _rule(text: str) -> str:
     return style(text, fg="blue", bold=True)
 
 
-def _members(one: Diagnostic) -> str:
+def members(one: Diagnostic) -> str:
     if not one.members:
         return ""
     total = f"{one.count} of {counted(one.group_size, 'member')}" if one.group_size else None
@@ -92,12 +92,12 @@ def parents(one: Diagnostic) -> list[str]:
     places = [f"{plain(frame.file)}:{frame.line}" for frame in one.trace]
     width = max(map(len, places), default=0)
     return [
-        f"from {place:{width}}   {plain(frame.resource)}{_mapping(frame)}"
+        f"from {place:{width}}   {plain(frame.resource)}{mapping(frame)}"
         for place, frame in reversed(list(zip(places, one.trace, strict=True)))
     ]
 
 
-def _mapping(frame: Frame) -> str:
+def mapping(frame: Frame) -> str:
     if not (entry := frame.registry):
         return ""
     return plain(f"   ({entry['name']} is mapped to {entry['target']} at {entry['file']}:{entry['line']})")

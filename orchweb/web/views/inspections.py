@@ -1,12 +1,97 @@
-"""Stacks of someone else's Heat."""
+"""Stacks of someone else's Heat: reading one, keeping its copy, and following a pasted status reason."""
 
+from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
-from orchweb.web.access import in_project
+from orchweb.foreign.checkout import gather
+from orchweb.foreign.deployed import Deployed
+from orchweb.foreign.locate import is_located, locate
+from orchweb.inspections import operations
+from orchweb.stacks.models import Stack
+from orchweb.stacks.operations import RefusedError
+from orchweb.web.access import in_project, on_stack, require_writer
+from orchweb.web.causes import Explanation
+from orchweb.web.inspect_forms import InspectForm, LocateForm
 from orchweb.web.pages import page
+from orchweb.web.uploads import Attachments
 
 
+@require_http_methods(["GET", "POST"])
+@sensitive_post_parameters()
 @in_project
 def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
-    return page(request, actor, "web/notice.html", {"title": "Inspect a Heat stack"})
+    clouds = list(actor.project.clouds.values_list("name", flat=True))
+    if request.method == "GET":
+        initial = {name: request.GET.get(name, "") for name in ("stack", "endpoint")}
+        return page(request, actor, "web/inspect.html", {"form": InspectForm(clouds, initial=initial)})
+    require_writer(actor)
+    form = InspectForm(clouds, request.POST, Attachments.of_request(request))
+    if form.is_valid() and (stack := _read(actor, form)):
+        return redirect("web:stack", stack.pk)
+    return page(request, actor, "web/inspect.html", {"form": form}, 400)
+
+
+def _read(actor: Membership, form: InspectForm) -> Stack | None:
+    from orchweb.foreign.access import Access  # slow to import
+    from orchweb.foreign.heat import HeatError
+    from orchweb.foreign.reader import read
+
+    data = form.cleaned_data
+    try:
+        if data["clouds_yaml"].strip() and not data["cloud"]:
+            given = Access.of_clouds_yaml(data["clouds_yaml"], data["entry"])
+        else:
+            given = Access(None, data["endpoint"], data["token"])
+        access = {} if data["cloud"] else given.to_json()
+        reading = read(operations.connect(actor.project_id, data["cloud"], access), data["stack"])
+        plan = form.plan(list(Deployed(reading, settings.LIMITS).environment_files))
+        plan = plan and gather(form.read, plan, reading, settings.LIMITS)
+        return operations.save(actor, reading, plan, cloud=data["cloud"], access=access)
+    except (HeatError, RefusedError) as error:
+        form.add_error(None, str(error))
+        return None
+
+
+@require_http_methods(["GET", "POST"])
+@sensitive_post_parameters()
+@in_project
+def locate_reason(request: HttpRequest, actor: Membership) -> HttpResponse:
+    if request.method == "GET":
+        return page(request, actor, "web/locate.html", {"form": LocateForm()})
+    form = LocateForm(request.POST, Attachments.of_request(request))
+    if not (form.is_valid() and (plan := form.plan())):
+        return page(request, actor, "web/locate.html", {"form": form}, 400)
+    report = locate(plan, form.cleaned_data["reason"], settings.LIMITS)
+    causes = [Explanation.of_refusal(one) for one in report.diagnostics]
+    return page(
+        request, actor, "web/locate.html", {"form": form, "causes": causes, "found": is_located(report)}
+    )
+
+
+@require_POST
+@on_stack
+def refresh(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    require_writer(actor)
+    try:
+        operations.refresh(actor, stack)
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+    return redirect("web:stack", stack.pk)
+
+
+@require_POST
+@on_stack
+def forget(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    require_writer(actor)
+    try:
+        operations.forget(actor, stack)
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        return redirect("web:stack", stack.pk)
+    messages.info(request, f"Forgot the copy {stack}. The stack itself is still at {stack.origin}.")
+    return redirect("web:stacks")

@@ -1,0 +1,63 @@
+"""Copies of stacks in another Heat. The caller has done the reading, so no credentials come here."""
+
+from http import HTTPStatus
+
+from django.urls import reverse
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from orchweb import config
+from orchweb.api.errors import ApiError
+from orchweb.api.openapi import documented
+from orchweb.api.serializers.fields import Body, Flag, Shape
+from orchweb.api.views.base import ProjectViews, find
+from orchweb.cloud.openstack.account import HOSTS
+from orchweb.engine.blueprint import Blueprint
+from orchweb.foreign.reading import Reading
+from orchweb.inspections import operations
+
+
+class CheckoutFields(Body):
+    files = serializers.DictField(child=serializers.CharField(allow_blank=True, trim_whitespace=False))
+    template = serializers.CharField(trim_whitespace=False)
+    environments = serializers.ListField(child=serializers.CharField(trim_whitespace=False), default=list)
+
+
+class InspectionFields(Body):
+    reading = serializers.DictField(help_text="Heat's answers, as `orchweb inspect` gathers them.")
+    checkout = CheckoutFields(required=False, help_text="The original files, named from the root's folder.")
+    open = Flag(help_text="That Heat asks for no credentials, so the server may read it again.")
+
+
+class CopyDetail(Shape):
+    id = serializers.UUIDField()
+    stack_name = serializers.CharField(source="name")
+    origin = serializers.CharField()
+    page = serializers.SerializerMethodField(help_text="Its address in the dashboard.")
+
+    def get_page(self, stack: object) -> str:
+        return str(self.context["page"])
+
+
+class Inspections(ProjectViews):
+    @documented(CopyDetail, under="stack", status=201, body=InspectionFields)
+    def create(self, request: Request, **url: str) -> Response:
+        """Store a read-only copy of a stack in another Heat, or replace the one that the project has."""
+        fields = self.body(InspectionFields)
+        reading = Reading.from_json(fields["reading"])
+        plan = Blueprint(**fields["checkout"]) if fields.get("checkout") else None
+        if plan and not {plan.template, *plan.environments} <= plan.files.keys():
+            raise ApiError("The checkout's files must include its template and its environments.")
+        may_call = fields.get("open") and config.allows_url(HOSTS, reading.origin)
+        stack = operations.save(
+            self.actor, reading, plan, access={"endpoint": reading.origin} if may_call else None
+        )
+        page = request.build_absolute_uri(reverse("web:stack", args=[stack.pk]))
+        return Response({"stack": self.shown(CopyDetail, stack, page=page)}, HTTPStatus.CREATED)
+
+    @documented(None, status=204)
+    def destroy(self, request: Request, stack_id: str, **url: str) -> Response:
+        """Forget a copy. The stack itself is left alone."""
+        operations.forget(self.actor, find(self.stacks, "Stack", stack_id))
+        return Response(status=HTTPStatus.NO_CONTENT)

@@ -1,0 +1,137 @@
+"""The report as one page that needs nothing else, for a ticket or a CI job's artifacts.
+
+Whoever reads it may not be in the project, so it has no output's value: any of them may be a secret.
+"""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
+
+import click
+
+from orchweb.cli.errors import CannotRunError
+from orchweb.cli.formats import text
+from orchweb.cli.terminal import plain, plain_lines, tell
+from orchweb.graph import NoGraphvizError, svg
+from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.hot.problems import listed
+from orchweb.resources.resource import now
+
+if TYPE_CHECKING:
+    from orchweb.cli.client import RemoteStack
+
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def write(path: Path, name: str, report: Report, draw: Callable[[], str], facts: Mapping[str, str]) -> None:
+    """`draw` gives the graph as SVG. Without Graphviz the page says so, and has the rest."""
+    try:
+        picture = fromstring(draw())
+    except (NoGraphvizError, CannotRunError, ParseError) as error:
+        picture = Element("p")
+        picture.text = plain(f"There is no picture. {error}")
+    try:
+        path.write_text(_page(name, report, picture, facts), "utf-8")
+    except OSError as error:
+        raise CannotRunError(f"Cannot write {path}: {error.strerror}.") from error
+    tell(plain(f"Wrote {path}."))
+
+
+def write_stored(path: Path, stack: "RemoteStack", report: Report) -> None:
+    def draw() -> str:
+        return stack.client.send("GET", f"{stack.path}/graph?as=svg").content.decode(errors="replace")
+
+    write(path, stack.name, report, draw, {"Server": stack.client.endpoint})
+
+
+def _add(parent: Element, tag: str, content: object = None, classes: str = "") -> Element:
+    element = SubElement(parent, tag, {"class": classes} if classes else {})
+    element.text = None if content is None else plain(content)
+    return element
+
+
+def _page(name: str, report: Report, picture: Element, facts: Mapping[str, str]) -> str:
+    page = Element("html", lang="en")
+    head, body = SubElement(page, "head"), SubElement(SubElement(page, "body"), "main")
+    SubElement(head, "meta", charset="utf-8")
+    SubElement(head, "meta", {"http-equiv": "Content-Security-Policy"}, content=POLICY)
+    SubElement(head, "meta", name="viewport", content="width=device-width, initial-scale=1")
+    _add(head, "title", f"{name} · {report.status}")
+    SubElement(head, "style").text = svg.stylesheet() + (svg.STATIC / "css" / "report.css").read_text("utf-8")
+    _add(body, "h1", name)
+    _add(
+        body,
+        "p",
+        click.unstyle(text.summary(report)),
+        "verdict failed" if text.is_failure(report.status) else "verdict",
+    )
+    shown = {
+        **facts,
+        "Written": f"{now():%Y-%m-%d %H:%M} UTC, by orchweb. Secrets and outputs' values are left out.",
+    }
+    _terms(body, shown)
+    if report.diagnostics:
+        _add(body, "h2", "Causes")
+    for one in report.diagnostics:
+        _diagnostic(_add(body, "article", None, one.severity), one)
+    _add(body, "h2", "Graph")
+    frame = SubElement(body, "div", {"class": "frame", "aria-label": "Graph"}, tabindex="0", role="region")
+    frame.append(_inert(picture))
+    if report.null_outputs:
+        _add(body, "h2", "Outputs with no value")
+        _terms(body, report.null_outputs)
+    return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
+
+
+def _inert(picture: Element) -> Element:
+    """HTML knows SVG with no namespace, and the page has the style sheet already."""
+    for element in list(picture.iter()):
+        element.tag = element.tag.rpartition("}")[2]
+        element[:] = [child for child in element if child.tag.rpartition("}")[2] not in ("style", "script")]
+    return picture
+
+
+def _terms(parent: Element, terms: Mapping[str, str]) -> None:
+    table = _add(parent, "dl")
+    for term, meaning in terms.items():
+        _add(table, "dt", term)
+        _add(table, "dd", meaning)
+
+
+def _diagnostic(card: Element, one: Diagnostic) -> None:
+    _add(card, "h3", one.message)
+    where = f" in {one.resource}" if one.resource else ""
+    _add(card, "p", f"{one.severity}[{one.code}]{where}{text.members(one)}", "quiet")
+    if one.hint:
+        _add(card, "p", one.hint)
+    if one.file:
+        rebuilt = " (reconstructed: Heat holds this file as JSON)" if one.reconstructed else ""
+        source = "" if one.snippet is None else f"{one.line} | {one.snippet}"
+        _block(card, f"{one.file}{f':{one.line}' if one.line else ''}{rebuilt}", source, "source")
+    if one.trace:
+        trace = _add(card, "ol")
+        for frame in reversed(one.trace):
+            _add(trace, "li", f"from {frame.file}:{frame.line}   {frame.resource}{text.mapping(frame)}")
+    differing = (
+        f" of member {one.members[0]} (that of {one.stderr_differs} more differs)"
+        if one.stderr_differs
+        else ""
+    )
+    streams = {
+        f"stderr{differing}": one.deploy_stderr,
+        "stdout": one.deploy_stdout,
+        "console log": one.console_log,
+    }
+    for caption, content in streams.items():
+        if content and content.strip():
+            _block(card, caption, content, "stream")
+    if one.blocked:
+        _add(card, "p", f"Not started because of this: {listed(one.blocked, 50)}")
+
+
+def _block(parent: Element, caption: str, content: str, classes: str) -> None:
+    figure = _add(parent, "figure", None, classes)
+    _add(figure, "figcaption", caption)
+    if content:
+        SubElement(figure, "pre").text = "\n".join(plain_lines(content))

@@ -1,0 +1,91 @@
+"""The files and settings that a stack was deployed with, as far as Heat tells them."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.foreign import naming
+from orchweb.foreign.reading import Reading, entries, text
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.limits import Limits
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.registry import is_template_name
+from orchweb.hot.values import MASK, Value
+from orchweb.hot.versions import WALLABY
+
+ROOT = "template.yaml"
+"""Heat is not told what the root template is called."""
+ENVIRONMENT = "environment.yaml"
+SETTINGS = ("parameters", "parameter_defaults")
+_SECTIONS = {
+    *SETTINGS,
+    "resource_registry",
+    "parameter_merge_strategies",
+    "event_sinks",
+    "encrypted_param_names",
+}
+
+
+def unused(name: str, taken: Mapping[str, object]) -> str:
+    return unused(f"_{name}", taken) if name in taken else name
+
+
+class Deployed:
+    def __init__(self, reading: Reading, limits: Limits) -> None:
+        self.template: Value = reading.template or {"heat_template_version": WALLABY}
+        self.environment = {name: entries(reading.environment.get(name)) for name in SETTINGS}
+        self.environment["resource_registry"] = entries(reading.environment.get("resource_registry"))
+        self.files = {text(key): _as_text(content) for key, content in reading.files.items()}
+        self._bundle = Bundle(self.files, limits, relative=False)
+        used = set(naming.references([self.template, self.environment]))
+        used.update(name for key in self.files for name in naming.references(self.template_at(key)))
+        sent = {key: self._parsed(key) for key in self.files.keys() - used}
+        self.environment_files = {
+            key: data for key, data in sent.items() if data and data.keys() <= _SECTIONS
+        }
+        """Heat has merged these. They show the hidden values that it masks there, so they are not kept."""
+        self.files = {
+            key: content for key, content in self.files.items() if key not in self.environment_files
+        }
+
+    def _parsed(self, key: str) -> dict[str, Value]:
+        with suppress(ProblemError):
+            return entries(self._bundle.document(key)[0].data)
+        return {}
+
+    def template_at(self, key: str) -> dict[str, Value]:
+        """Empty for a script, or any other file that is not a template."""
+        data = (
+            self._parsed(key) if is_template_name(key) or "heat_template_version" in self.files[key] else {}
+        )
+        return data if "heat_template_version" in data else {}
+
+    @property
+    def masked(self) -> dict[str, list[str]]:
+        """The names whose values Heat hides, in each section of settings."""
+        return {
+            section: [name for name, value in self.environment[section].items() if value == MASK]
+            for section in SETTINGS
+        }
+
+    def text_of(self, key: str, rename: naming.Rename) -> str:
+        """A file that a client sent as it was written stays so, unless a name in it has to change."""
+        data = self.template_at(key)
+        return self.files[key] if (changed := naming.renamed(data, rename)) == data else json.dumps(changed)
+
+    def blueprint(self, names: Mapping[str, str]) -> Blueprint:
+        def rename(key: str) -> str:
+            return names.get(key, key)
+
+        files = {rename(key): self.text_of(key, rename) for key in self.files}
+        files[root := unused(ROOT, files)] = json.dumps(naming.renamed(self.template, rename))
+        files[environment := unused(ENVIRONMENT, files)] = json.dumps(
+            naming.renamed(self.environment, rename)
+        )
+        return Blueprint(files, root, [environment], relative=False)
+
+
+def _as_text(content: Any) -> str:
+    return text(content) if isinstance(content, str) else json.dumps(content)

@@ -1,0 +1,109 @@
+"""Turns a status reason into a trace, with the templates and no access to Heat."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.diagnose import without_secrets
+from orchweb.engine.tree import StackNode
+from orchweb.engine.validate import Validation, validate
+from orchweb.foreign.reasons import Reason, is_timeout, reasons_in, tight
+from orchweb.foreign.trails import FIRST_STEP, Trail, follow
+from orchweb.foreign.verdicts import bears_out
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic, Report, summarise
+from orchweb.hot.limits import Limits
+from orchweb.hot.problems import Severity, listed
+
+LONGEST_PASTE = 200_000
+MOST_REASONS = 50
+
+
+def locate(blueprint: Blueprint, pasted: str, limits: Limits) -> Report:
+    """The report has an error for each place that was found, and a warning for each doubt."""
+    validation = validate(blueprint, limits)
+    if validation.node is None:
+        return validation.report
+    reasons = reasons_in(pasted[-LONGEST_PASTE:])
+    failures = [one for one in reasons if "failed" in one.tight.lower() and FIRST_STEP.search(one.tight)]
+    failures = (failures or reasons[-1:])[-MOST_REASONS:]
+    found = [_traced(validation, validation.node, reason) for reason in failures]
+    # A log names a failure again in each parent, with less of its path each time or with more.
+    deepest = [one for one in found if not any(_lies_in(other[0], one[0]) for other in found)]
+    placed = [one for one in deepest if one[0].is_error] or deepest
+    diagnostics = [without_secrets(one, validation.secrets) for each in placed for one in each]
+    return Report(failures[-1].status, summarise(diagnostics))
+
+
+def is_located(report: Report) -> bool:
+    return any(one.is_error and one.file for one in report.diagnostics)
+
+
+def _lies_in(inner: Diagnostic, outer: Diagnostic) -> bool:
+    return bool(outer.resource) and (inner.resource or "").startswith(f"{outer.resource}.")
+
+
+def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Diagnostic]:
+    trail, doubts = follow(root, reason), []
+    if not trail.steps and (others := _from_within(root, reason)):
+        places = listed(dict.fromkeys(one.diagnostic(reason).resource or "" for one in others))
+        if len(others) > 1:
+            return [doubt(f"The path does not start at the root, and fits several places: {places}.")]
+        trail = others[0]
+        doubts.append(doubt("The path does not start at the root. It fits this one place in the templates."))
+    errors = [one for one in validation.occurrences if one.is_error or one.output]
+    if not trail.steps:
+        named = [one for one in errors if _is_named(one, reason)]
+        return [_as_error(one) for one in named] or [doubt(trail.doubt or _no_path(reason))]
+    heats = trail.diagnostic(reason)
+    ours = [] if trail.doubt else [one for one in errors if _is_same(one, heats, trail, reason)]
+    return [
+        *(map(_as_error, ours) if ours else [heats]),
+        *doubts,
+        *([doubt(trail.doubt)] if trail.doubt else ()),
+    ]
+
+
+def doubt(message: str) -> Diagnostic:
+    return Diagnostic(Severity.WARNING, codes.PARTIAL_TRACE.name, message)
+
+
+def _as_error(one: Diagnostic) -> Diagnostic:
+    return replace(one, severity=Severity.ERROR)
+
+
+def _no_path(reason: Reason) -> str:
+    if is_timeout(reason.text):
+        return "A time-out names no resource. `orchweb inspect` shows what was still running."
+    return "The text names no resource, so it leads to no line. Paste the stack's whole status reason."
+
+
+def _is_named(one: Diagnostic, reason: Reason) -> bool:
+    """Heat puts the name that it does not know in brackets, or at the end."""
+    name = tight(str(one.arguments.get("name") or one.arguments.get("detail") or ""))
+    return bool(name) and (f"({name})" in reason.tight or reason.tight.endswith(f":{name}"))
+
+
+def _is_same(ours: Diagnostic, heats: Diagnostic, trail: Trail, reason: Reason) -> bool:
+    """Validation may have found the very mistake, and then knows its line and what was meant."""
+    if trail.output is not None:
+        return (ours.file, ours.output) == (heats.file, trail.output)
+    if ours.output or not f"{ours.resource}.".startswith(f"{heats.resource}."):
+        return False
+    # Heat's validation names the nested stack that it refuses, and often nothing in it.
+    return reason.status == "INVALID" or bears_out(reason.after(trail.position), ours)
+
+
+def _from_within(root: StackNode, reason: Reason) -> list[Trail]:
+    """For the reason of a nested stack, or one whose start is lost: the templates that it fits best."""
+    trails = [trail for stack in _nested(root) if (trail := follow(stack, reason)).steps]
+    most = max((trail.steps for trail in trails), default=0)
+    return [trail for trail in trails if trail.steps == most and (most > 1 or not trail.doubt)]
+
+
+def _nested(stack: StackNode) -> Iterator[StackNode]:
+    """The first member of a group stands for the others that are written in the same place."""
+    for node in {one.definition.place: one for one in reversed(stack.nodes.values())}.values():
+        if child := node.child or node.sample:
+            yield child
+            yield from _nested(child)

@@ -1,0 +1,103 @@
+"""Heat's clients name files by URLs on the machine that deployed. Here they are named from the root's folder."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from urllib.parse import unquote
+
+from orchweb.hot.registry import is_template_name
+from orchweb.hot.values import Value
+
+Rename = Callable[[str], str]
+
+
+def is_remote(name: str) -> bool:
+    return "://" in name and not name.startswith("file:")
+
+
+def renamed(data: Value, rename: Rename, *, in_registry: bool = False) -> Value:
+    """A template or an environment, with each reference to a file passed through `rename`."""
+    if isinstance(data, list):
+        return [renamed(item, rename) for item in data]
+    if not isinstance(data, dict):
+        return data
+
+    def entry(key: str, value: Value) -> Value:
+        if not isinstance(value, str):
+            return renamed(value, rename, in_registry=in_registry or key == "resource_registry")
+        is_template = (in_registry or key == "type") and is_template_name(value)
+        return rename(value) if is_template or key == "get_file" else value
+
+    return {key: entry(key, value) for key, value in data.items()}
+
+
+def references(data: Value) -> list[str]:
+    found: list[str] = []
+    renamed(data, lambda name: found.append(name) or name)  # type: ignore[func-returns-value]
+    return found
+
+
+def written_in(file: str, name: str) -> str:
+    """How `file` refers to the file called `name`."""
+    if "://" in name or name.startswith("/") or "://" in file:
+        return name
+    floor = "/_" * (file.count("../") + name.count("../"))
+    return posixpath.relpath(f"{floor}/{name}", posixpath.dirname(f"{floor}/{file}") or "/")
+
+
+def _path(key: str) -> str:
+    return posixpath.normpath("/" + unquote(key.removeprefix("file:")).lstrip("/"))
+
+
+def shortened(keys: Collection[str], nearest_keys: Collection[str]) -> dict[str, str]:
+    """With no checkout to go by, names start from the deepest folder that holds the `nearest_keys`."""
+    paths = {key: _path(key) for key in keys if key.startswith("file:")}
+    nearest = [path for key, path in paths.items() if key in nearest_keys] or list(paths.values())
+    base = posixpath.commonpath([posixpath.dirname(path) for path in nearest] or ["/"])
+    names = {key: posixpath.relpath(path, base) for key, path in paths.items()}
+    return {key: name for key, name in names.items() if name not in keys}
+
+
+def matched(
+    keys: Collection[str], names: Collection[str], pairs: Collection[tuple[str, str]]
+) -> dict[str, str]:
+    """The name that each key has in a checkout, which may lie anywhere. `pairs` are known to correspond."""
+    paths = {key: _path(key) for key in keys if not is_remote(key)}
+    namesakes: dict[str, list[str]] = {}
+    for name in names:
+        namesakes.setdefault(posixpath.basename(name), []).append(name)
+    candidates = [(key, name) for key, path in paths.items() for name in namesakes.get(_leaf(path), ())]
+    votes = Counter(
+        base
+        for key, name in (*pairs, *pairs, *candidates)
+        if key in paths
+        for base in _bases(paths[key], name)
+    )
+    if not votes:
+        return shortened(keys, ())
+    base = max(votes, key=lambda one: (sum(votes[other] for other in votes if _fits(one, other)), len(one)))
+    found = {key: posixpath.relpath(path, base) for key, path in paths.items()}
+    # An environment, with the templates that it maps to, often moves apart from the rest.
+    unclaimed = set(names) - set(found.values())
+    strays = Counter(_leaf(name) for name in found.values() if name not in names)
+    for key, name in found.items():
+        others = [other for other in namesakes.get(_leaf(name), ()) if other in unclaimed]
+        if name not in names and len(others) == strays[_leaf(name)] == 1:
+            found[key] = others[0]
+    return found
+
+
+def _leaf(path: str) -> str:
+    return posixpath.basename(path)
+
+
+def _bases(path: str, name: str) -> Iterator[str]:
+    """The root's folder, if `name` is this path. A name that climbs out of it does not tell what it is called."""
+    tail = name.replace("../", "")
+    if path.endswith(f"/{tail}"):
+        yield (path.removesuffix(f"/{tail}") + "/?" * name.count("../")) or "/"
+
+
+def _fits(base: str, pattern: str) -> bool:
+    steps, wanted = base.split("/"), pattern.split("/")
+    return len(steps) == len(wanted) and all(b in (a, "?") for a, b in zip(steps, wanted, strict=True))

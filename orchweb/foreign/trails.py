@@ -1,0 +1,175 @@
+"""Follows the path in a status reason down a tree of templates, as far as is certain.
+
+Names may hold dots, and a reason may break off anywhere, so the templates say where each name ends.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.prepare import prepare
+from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.engine.unfold import unfold_child
+from orchweb.foreign.nodes import child_of, enable
+from orchweb.foreign.reasons import Reason, tight
+from orchweb.foreign.verdicts import path_in, problem_in
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.places import Path
+from orchweb.hot.problems import listed, suggest
+from orchweb.resources.base import NestingType
+from orchweb.resources.groups import GroupType
+
+_STEP = r"(?:resources[.\[]|Errorin(?=[^:]+output))"
+FIRST_STEP = re.compile(rf"{_STEP}|(?<![a-z_.])outputs\.")
+_ASIDE = r"(?:[A-Z][A-Za-z]*)?:"
+"""An exception's name, or words such as `Resource CREATE failed:`, in the middle of a path."""
+_NEXT_STEP = re.compile(rf"\.?(?:{_ASIDE})*({_STEP}|outputs\.)")
+_NAME_ENDS = r"(?=\]|<|:|$|\.(?:[A-Z][A-Za-z]*:|resources[.\[]|outputs\.|properties|metadata|[a-z]*$))"
+_MEMBER = re.compile(rf"[^:<\]]+?{_NAME_ENDS}")
+_FILE = re.compile(r"\]?(?:<[^>]*>?)?")
+_INSIDE = re.compile(r"(\.(?:properties|metadata|update_policy|value)[^:]*)?(?:\.[A-Z][A-Za-z]*(?=:))?:*")
+CUT_SHORT = "The reason is cut short"
+
+
+@dataclass(frozen=True)
+class Trail:
+    stack: StackNode
+    node: ResourceNode | None = None
+    output: str | None = None
+    """If it ends at an output of `stack`."""
+    position: int = 0
+    """Where the rest of the reason starts."""
+    steps: int = 0
+    doubt: str = ""
+    """Why it may not go all the way."""
+
+    def diagnostic(self, reason: Reason) -> Diagnostic:
+        inside = _INSIDE.match(reason.tight, self.position)
+        assert inside
+        at: Path = path_in(inside[1] or "")
+        words = "" if self.doubt.startswith(CUT_SHORT) else reason.after(inside.end())
+        if self.doubt:
+            words = re.sub(r"^(\w+: )?(resources[.\[]\S*: (?:: )?)+|^[^: ]*: ", "", words)
+        if self.output is not None:
+            place = self.stack.template.outputs[self.output].place.below(at or ("value",))
+            message = "The output {name} cannot be resolved" + (": {reason}" if words else ".")
+            problem = codes.BAD_ARGUMENT(message, name=self.output, reason=words, at=place)
+            return diagnose(problem, self.stack.state, output=self.output)
+        problem = problem_in(words, reason.text, at)
+        if self.node is None:
+            return diagnose(problem, self.stack.state)
+        return diagnose(problem, self.stack.state, self.node.state)
+
+
+def follow(stack: StackNode, reason: Reason) -> Trail:
+    """With no `steps`, the reason has no path that starts in `stack`."""
+    trail, found = Trail(stack), FIRST_STEP.search(reason.tight)
+    keyword, position = (found[0], found.end()) if found else ("", 0)
+    while keyword:
+        trail, goes_on = _step(trail, reason.tight, keyword, position)
+        if not goes_on:
+            return trail
+        found = _NEXT_STEP.match(reason.tight, trail.position)
+        keyword, position = (found[1], found.end()) if found else ("", 0)
+    return _ended(trail, reason.tight[trail.position :]) if trail.steps else trail
+
+
+def _ended(trail: Trail, rest: str) -> Trail:
+    """A path is whole if words follow it."""
+    has_words = re.search(r":.*[^:]", rest) and not re.fullmatch(rf"\.?(?:{_ASIDE})+r[a-z]*", rest)
+    if has_words and not (_holds_more(trail) and re.fullmatch(rf"\.?(?:{_ASIDE})+(?:[A-Z][a-z]+)*", rest)):
+        return trail
+    where = (
+        "The cause may lie further in." if _holds_more(trail) else "The place is certain, but not the error."
+    )
+    return replace(trail, doubt=f"{CUT_SHORT}. {where}")
+
+
+def _holds_more(trail: Trail) -> bool:
+    return bool(trail.node and isinstance(trail.node.state.kind, NestingType))
+
+
+def _step(trail: Trail, text: str, keyword: str, position: int) -> tuple[Trail, bool]:
+    """Take the name at `position`, and say whether the path may go on from it."""
+    is_output, owner = keyword == "Errorin", trail.node
+    ends = "(?=output)" if is_output else _NAME_ENDS
+    member = (re.compile(r"[^:]+?(?=output)") if is_output else _MEMBER).match(text, position)
+    is_cut = not re.search(r"[:\]<]", text[position:]) and ".resources" not in text[position:]
+    if owner and isinstance(owner.state.kind, GroupType) and (is_cut or not member):
+        return replace(trail, doubt=f"{CUT_SHORT} in the name of a member of {owner.definition.name}."), False
+    stack = _inside(owner, member[0] if member else "") if owner else trail.stack
+    if stack and keyword == "outputs.":
+        return _output(replace(trail, stack=stack, node=None), text, position, r"(?=[.:]|$)"), False
+    names = {tight(name): name for name in (stack.template.resources if stack else ())}
+    fitting = [key for key in names if text.startswith(key, position)]
+    whole = [key for key in fitting if re.compile(ends).match(text, position + len(key))]
+    if is_cut and len(begun := [key for key in names if key.startswith(text[position:])]) > 0:
+        if len(begun) > 1:
+            doubt = f"{CUT_SHORT} in the name of a resource, which may be any of: {listed(map(names.get, begun))}."
+            return replace(trail, doubt=doubt), False
+        whole = begun
+    if stack is None or not whole:
+        name = member[0] if member else text[position:]
+        if owner and name == tight(owner.definition.name) and member:  # Some versions name a resource twice.
+            return replace(trail, position=_past_file(text, member.end())), True
+        return replace(trail, position=position if trail.steps else 0, doubt=_lost(owner, stack, name)), False
+    key = max(whole, key=len)
+    node = stack.nodes.get(names[key]) or _prepared(enable(stack, stack.template.resources[names[key]]))
+    after = Trail(stack, node, None, _past_file(text, position + len(key)), trail.steps + 1)
+    return (_through_output(after, text) if is_output else after), True
+
+
+def _past_file(text: str, position: int) -> int:
+    match = _FILE.match(text, min(position, len(text)))
+    assert match
+    return match.end()
+
+
+def _lost(owner: ResourceNode | None, stack: StackNode | None, name: str) -> str:
+    if stack is None:
+        assert owner
+        return f"The path goes on to {name}, but these files do not tell what {owner.definition.name} holds."
+    hint = suggest(name, stack.template.resources) or "Are these the files that were deployed?"
+    return f"The path goes on to {name}, but {stack.template.place.file} has no such resource. {hint}"
+
+
+def _through_output(trail: Trail, text: str) -> Trail:
+    """After `Error in NAME`: the output of that resource's child. A group's own outputs are Heat's invention."""
+    assert trail.node
+    position = trail.position + len("output")
+    end = text.find(":", position)
+    beyond = replace(trail, position=len(text) if end < 0 else end)
+    if isinstance(trail.node.state.kind, GroupType) or (stack := _inside(trail.node, "")) is None:
+        return beyond
+    if _NEXT_STEP.match(text, beyond.position):
+        return beyond
+    ended = _output(replace(trail, stack=stack, node=None), text, position, r"(?=:|$)")
+    return beyond if ended.output is None else ended
+
+
+def _output(trail: Trail, text: str, position: int, ends: str) -> Trail:
+    for name in sorted(trail.stack.template.outputs, key=len, reverse=True):
+        if match := re.compile(re.escape(tight(name)) + ends).match(text, position):
+            return replace(trail, output=name, position=match.end(), steps=trail.steps + 1)
+    return replace(trail, doubt=f"{trail.stack.template.place.file} does not have the output that is named.")
+
+
+def _inside(owner: ResourceNode, member: str) -> StackNode | None:
+    """A group is taken to have whichever member the reason names."""
+    if owner.child and (not owner.child.state.is_group or member in owner.child.nodes):
+        return owner.child
+    known, members = owner.child, owner.state.data.get("members")
+    child = child_of(owner, [member])
+    stack = child and unfold_child(owner, child, owner.state.new_stack(forecast=True)).node
+    owner.child = known
+    if isinstance(owner.state.kind, GroupType):
+        owner.state.data["members"] = members
+    for node in stack.order if stack else ():
+        _prepared(node)
+    return stack
+
+
+def _prepared(node: ResourceNode) -> ResourceNode:
+    prepare(node, forecast=True).install()
+    return node

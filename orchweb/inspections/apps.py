@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class InspectionsConfig(AppConfig):
+    name = "orchweb.inspections"
+
+    def ready(self) -> None:
+        from orchweb.inspections.tasks import call_for_due
+        from orchweb.stacks.sweeper import swept
+
+        swept.connect(call_for_due)
