@@ -5,6 +5,7 @@ for every repeat, and would then wait behind each busy thread while holding the 
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import UTC
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -69,6 +70,8 @@ def _prepared(
     """Rows share most of their values, which are then converted once."""
     if isinstance(field, _PLAIN):
         return values
+    if isinstance(field, models.DateTimeField) and connection.vendor == "sqlite":  # The ORM's form, sooner.
+        return [one and one.astimezone(UTC).isoformat(" ").removesuffix("+00:00") for one in values]
     keys = [id(value) if value or not isinstance(value, list | dict) else type(value) for value in values]
     stored = {
         key: field.get_db_prep_save(one, connection)

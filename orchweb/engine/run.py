@@ -60,7 +60,7 @@ class Run:
 
     def _save(self, resource: Resource) -> None:
         assert isinstance(resource, ResourceState)
-        if resource in resource.stack.resources:  # `find` also gives those that this run has deleted.
+        if resource.stack.holds(resource):  # `find` also gives those that this run has deleted.
             self.journal.touch(resource)
 
     def _rebuild(self, resource: Resource) -> None:

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Collection, Iterator
-from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -142,6 +141,9 @@ class StackState(Progress):
     def resources(self) -> "list[ResourceState]":
         return [*self.members.values(), *self.retired]
 
+    def holds(self, resource: "ResourceState") -> bool:
+        return self.members.get(resource.name) is resource or resource in self.retired
+
     @property
     def owners(self) -> "list[ResourceState]":
         """The resources that lead here from the root, outermost first."""
@@ -210,12 +212,12 @@ class ResourceState(Resource, Progress):
 
     def __post_init__(self) -> None:
         if not self.physical_name:
-            suffix = base64.b32encode(self.id.bytes).decode().lower()[:12]
+            suffix = base64.b32encode(self.id.bytes[:10]).decode().lower()[:12]
             self.physical_name = shortened(f"{self.stack.name}-{self.name}-{suffix}", MAX_NAME_LENGTH)
 
     @property
     def address(self) -> str:
-        return ".".join(resource.name for resource in (*self.stack.owners, self))
+        return f"{owner.address}.{self.name}" if (owner := self.stack.owner) else self.name
 
     @property
     def stack_path(self) -> str:
@@ -284,7 +286,8 @@ class ResourceState(Resource, Progress):
 
     def draft(self) -> Self:
         """A copy for a type to work on, which `absorb` makes real."""
-        draft = copy(self)
+        draft = object.__new__(type(self))
+        vars(draft).update(vars(self))
         draft.data, draft.attributes, draft.warnings = dict(self.data), dict(self.attributes), []
         return draft
 

@@ -39,6 +39,7 @@ class Document:
     ) -> None:
         self.name, self.data, self.reconstructed = name, data, reconstructed
         self._layout = layout
+        self._spans: dict[Path, Span] = {}
 
     @cached_property
     def layout(self) -> Layout:
@@ -51,6 +52,12 @@ class Document:
     @property
     def top(self) -> "Place":
         return Place(self)
+
+    def span_at(self, path: Path) -> Span:
+        if path not in self._spans:
+            entries = list(self.entries_along(path))
+            self._spans[path] = span_of(*entries[-1]) if entries else Span(1, 1, 1)
+        return self._spans[path]
 
     def entries_along(self, path: Path) -> Iterator[Entry]:
         """The key and value nodes on the way to `path`, as far as it exists. An item is its own key."""
@@ -95,8 +102,7 @@ class Place:
         """The position of the path, or of as much of it as the file spells out."""
         if self.exact:
             return self.exact
-        entries = list(self.document.entries_along(self.path))
-        return span_of(*entries[-1]) if entries else Span(1, 1, 1)
+        return self.document.span_at(self.path)
 
     @property
     def node(self) -> yaml.Node | None:

@@ -1,7 +1,7 @@
 """Writes flattened JSON out as YAML, so that there are lines to point at.
 
-PyYAML could write the text, but only parsing it again would tell where anything went, and the two took
-a third of a large stack's time. Here positions are noted on the way, and nodes made only where one is asked for.
+PyYAML could write the text, but only parsing it again would tell where anything went, and the two are
+slower than all the rest of validation. Here positions are noted on the way, and nodes made only on demand.
 """
 
 import json

@@ -45,11 +45,6 @@ def _leased(root_id: UUID, lease: UUID | None) -> QuerySet[Run]:
 
 
 @compiled
-def _lock(root_id: UUID) -> QuerySet[Run, tuple[UUID]]:
-    return Run.objects.select_for_update().filter(pk=root_id).values_list("pk")
-
-
-@compiled
 def _inbox(root_id: UUID) -> QuerySet[Signal, tuple[int, UUID, Value, bool]]:
     return Signal.objects.filter(root_id=root_id).values_list("pk", "resource_id", "payload", "nudge")
 
@@ -108,8 +103,8 @@ class LeasedStore:
             done.set()
 
     def _held(self, *, lock: bool) -> Run:
-        if lock and connection.features.has_select_for_update:
-            _lock(self.root_id)  # Apart, or the operation would be read as it was before the wait.
+        if lock:
+            transitions.lock_run(self.root_id)
         for run in _leased(self.root_id, self.run.lease):
             return run
         raise LeaseLostError

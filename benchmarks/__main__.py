@@ -1,0 +1,57 @@
+"""`make bench`. docs/performance.md has the figures, and says how to read them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from benchmarks import compare, growth, waiting, workloads
+from benchmarks.client import Server, orchweb
+
+PARTS = ("compare", "growth", "waiting", "idle")
+_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--heat", envvar="HEAT_URL", metavar="URL", help="The endpoint of a Heat that needs no token.")
+@click.option("--runs", type=click.IntRange(min=1), default=3, show_default=True)
+@click.option("--heat-runs", type=click.IntRange(min=1), default=1, show_default=True)
+@click.option(
+    "-w", "--workload", "names", multiple=True, default=["flat100", "chain100", "nested5", "group100"]
+)
+@click.option("-t", "--template", type=_FILE, help="A root template to compare on too.")
+@click.option("-e", "--environment", "environments", type=_FILE, multiple=True)
+def main(
+    parts: Sequence[str],
+    heat: str | None,
+    runs: int,
+    heat_runs: int,
+    names: Sequence[str],
+    template: Path | None,
+    environments: Sequence[Path],
+) -> None:
+    """Time a new orchweb server. With no PARTS, run them all."""
+    parts = parts or PARTS
+    click.echo(f"On {os.cpu_count()} cores, at a load of {os.getloadavg()[0]:.1f}.")
+    if "compare" in parts:
+        try:
+            generated = list(map(workloads.named, names))
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+        given = template and workloads.on_disk(template, environments)
+        with orchweb() as server:
+            ours = compare.measure(server, generated, given, runs)
+        if heat:
+            Server(heat).life(workloads.flat(1))
+        compare.report(ours, compare.measure(Server(heat), generated, given, heat_runs) if heat else {})
+    if "growth" in parts:
+        growth.report(runs)
+    if "waiting" in parts:
+        waiting.slow_resources()
+    if "idle" in parts:
+        waiting.at_rest()
+
+
+main()

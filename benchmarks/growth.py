@@ -1,0 +1,41 @@
+"""How time, memory and the database grow from 1,000 resources to 10,000."""
+
+import statistics
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import workloads
+from benchmarks.client import Server, heading, orchweb, row
+
+SIZES = (1_000, 10_000)
+MIB = 2**20
+_SHAPES: dict[str, Callable[[int], workloads.Workload]] = {
+    "Flat": workloads.flat,
+    "Chained": workloads.chain,
+    "Nested": lambda size: workloads.group(size // 10, each=9),
+}
+
+
+def _peak_bytes(server: Server) -> int:
+    assert server.process
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
+
+def _costs(workload: workloads.Workload) -> dict[str, float]:
+    with orchweb() as server:
+        before = _peak_bytes(server)
+        seconds = server.life(workload, ("update",))
+        return {f"{step}, s": one for step, one in seconds.items()} | {
+            "added memory, MiB": (_peak_bytes(server) - before) / MIB
+        }
+
+
+def report(runs: int) -> None:
+    """Each run has a new server, so that the peak of its memory is that stack's."""
+    heading("Shape", "Cost", *(f"{size:,}" for size in SIZES), "Ratio")
+    for name, shape in _SHAPES.items():
+        samples = [[_costs(shape(size)) for _ in range(runs)] for size in SIZES]
+        for cost in samples[0][0]:
+            small, large = (statistics.median(run[cost] for run in one) for one in samples)
+            row(name, cost, f"{small:.3g}", f"{large:.3g}", f"{large / small:.1f}")
