@@ -1,6 +1,6 @@
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import ClassVar
 from uuid import uuid4
 
@@ -8,6 +8,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
+
+from orchweb.database.compiled import compiled
 
 DEFAULT_PROJECT = "default"
 
@@ -82,10 +84,7 @@ class TokenManager(models.Manager["Token"]):
         return token, secret
 
     def valid(self, secret: str) -> "Token | None":
-        live = self.filter(
-            digest=digest_of(secret), expires_at__gt=timezone.now(), membership__user__is_active=True
-        )
-        return live.select_related("membership__user", "membership__project").first()
+        return next(iter(_live_tokens(digest_of(secret), timezone.now())), None)
 
     def revocable_by(self, actor: Membership) -> models.QuerySet["Token"]:
         if actor.is_admin:
@@ -113,6 +112,12 @@ class Token(models.Model):
         secret = f"ow_{secrets.token_urlsafe(32)}"
         self.digest = digest_of(secret)
         return secret
+
+
+@compiled
+def _live_tokens(digest: str, now: datetime) -> models.QuerySet[Token]:
+    live = Token.objects.filter(digest=digest, expires_at__gt=now, membership__user__is_active=True)
+    return live.select_related("membership__user", "membership__project")
 
 
 class SignInLinkManager(models.Manager["SignInLink"]):

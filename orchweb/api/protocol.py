@@ -1,6 +1,8 @@
 """How requests are read: always as JSON, with a token."""
 
+import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import IO, Any
 
 from django.conf import settings
@@ -15,11 +17,12 @@ from rest_framework.request import Request
 from orchweb.accounts.models import Token
 from orchweb.api.errors import ApiError
 from orchweb.hot.loader import parse_json
-from orchweb.hot.values import Value, survey
+from orchweb.hot.values import NODE_BYTES, Value, survey
 
 TOKEN_HEADER = "X-Auth-Token"
 ENVELOPE_DEPTH = 4
 """How far down in a request a template or a value may begin."""
+_PART = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
 
 
 class TokenAuthentication(BaseAuthentication):
@@ -48,6 +51,10 @@ class BoundedJSONParser(BaseParser):
             raise ApiError(
                 f"The request is over the limit of {most_bytes:,} bytes.", kind="RequestLimitExceeded"
             )
+        if _has_more_parts_than(most_parts := settings.LIMITS.value_bytes // NODE_BYTES, body):
+            raise ApiError(
+                f"The request is over the limit of {most_parts:,} parts.", kind="RequestLimitExceeded"
+            )
         try:
             data = parse_json(body.decode())
             if survey(data).depth > most_levels + ENVELOPE_DEPTH:
@@ -59,6 +66,11 @@ class BoundedJSONParser(BaseParser):
         except ValueError as error:
             raise ParseError(f"The request is not valid JSON: {str(error)[:200]}") from None
         return data
+
+
+def _has_more_parts_than(most: int, body: bytes) -> bool:
+    """Parsed, a body of empty maps would take over twenty times its size."""
+    return len(body) > most and any(islice(_PART.finditer(body), most, None))
 
 
 class AlwaysJSON(BaseContentNegotiation):

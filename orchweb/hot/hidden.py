@@ -16,6 +16,8 @@ from orchweb.hot.values import Value
 _HIDDEN = Slips(["hidden"])
 _PUBLIC_KEYS = ("type", "description", "label", "constraints", "hidden", "immutable", "tags")
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
+_SECTIONS_OF_USES = ("resources", "outputs", "conditions")
+"""An entry here may have the name of a hidden parameter, and is no declaration of it."""
 _GROUP_DEPTH = 5
 """The keys from a group's name down to a property of its members."""
 _LOOK_UPS = ("get_param", "get_attr", "get_resource", "get_file")
@@ -102,7 +104,9 @@ def _scan_template(document: Document, names: Names, secrets: Secrets) -> None:
             hidden.add(name)
             secrets.add_place(document.top / section / name / "default")
     names.hidden |= hidden
-    for _, node in _entries(document.layout.root) if hidden else ():
+    for section, node in _entries(document.layout.root) if hidden else ():
+        if section in _SECTIONS_OF_USES:
+            continue
         for declaration in (declaration for name, declaration in _entries(node) if name in hidden):
             for key, value in _entries(declaration):
                 if key not in (*_PUBLIC_KEYS, "<<") and not _HIDDEN.meant(key):

@@ -27,12 +27,13 @@ from orchweb.cloud.protocol import Kind
 
 cloud = LocalCloud(Path("data"), "alpha")
 server = cloud.create(Kind.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian"}, "token")["id"]
-guest = Guest(cloud, ScriptPolicy(ScriptLimits(processes=4)))
+guest = Guest(cloud, ScriptPolicy(ScriptLimits(processes=4, disk_bytes=8 << 20)))
 outcomes = []
 for script in (
     "echo kept > /etc/note; mkdir -p /opt/a/b; chmod 000 /opt/a/b /opt/a /",
     "cat /etc/note; whoami; grep CapEff /proc/self/status",
     "for n in 1 2 3 4 5 6 7 8 9; do sleep 5 & echo $n; done",
+    "for n in 0 4; do mkdir /$n; head -c 4M /dev/zero > /$n/f; chmod ${n}00 /$n; done",
 ):
     guest.run(Job(script, server, script, {}, []), outcomes.append)
 cloud.delete(Kind.SERVER, server)
@@ -60,11 +61,12 @@ def test_an_ordinary_user_gets_the_same_sandbox(sandbox: str) -> None:
         printed = subprocess.check_output(
             command, cwd=home, env={"PATH": scratch}, timeout=PATIENCE, **AS_USER
         )
-        first, second, third = json.loads(printed)
+        first, second, third, fourth = json.loads(printed)
         if "no sandbox works" in str(first["refusal"]):
             pytest.skip(f"{sandbox} cannot start as an ordinary user: {first['refusal']}")
 
         assert (first["confinement"], first["signal"]["deploy_status_code"]) == (sandbox, 0)
         assert second["signal"]["deploy_stdout"].split() == ["kept", "root", "CapEff:", "0" * 16]
         assert third["signal"]["deploy_stdout"].split() == ["1", "2", "3"]
+        assert "ORCHWEB_SCRIPT_DISK_BYTES" in fourth["stopped"]
         assert list((home / "data/disks").iterdir()) == []

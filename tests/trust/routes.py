@@ -31,16 +31,17 @@ class Route:
     def is_api(self):
         return self.form.startswith(("v1/", "identity"))
 
-    def path(self, ids):
+    def values(self, ids):
         """A parameter is looked up as `WORD BEFORE IT/NAME`, and then as `NAME`."""
-
-        def fill(match):
+        values = {}
+        for match in re.finditer(r"%\((\w+)\)s", self.form):
             before, name = self.form[: match.start()].rstrip("/").rpartition("/")[2], match[1]
-            value = ids.get(f"{before}/{name}", ids.get(name))
-            assert value is not None, f"{self} needs a value for <{name}>. Add one to World.ids."
-            return quote(str(value), safe=":")
+            values[name] = ids.get(f"{before}/{name}", ids.get(name))
+            assert values[name] is not None, f"{self} needs a value for <{name}>. Add one to World.ids."
+        return values
 
-        path = "/" + re.sub(r"%\((\w+)\)s", fill, self.form)
+    def path(self, ids):
+        path = "/" + self.form % {name: quote(str(one), safe=":") for name, one in self.values(ids).items()}
         assert resolve(unquote(path)).func is self.view, f"{path} does not lead to {self}."
         return path
 

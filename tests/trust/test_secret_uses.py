@@ -1,4 +1,4 @@
-"""A hidden value, wherever a template uses it, reaches no column in the clear and nothing that a reader gets."""
+"""A hidden value, wherever a template uses it, reaches no column in the clear, and no reader."""
 
 from uuid import uuid4
 

@@ -78,7 +78,7 @@ class World:
         self.ids = self._ids(stacks)
 
     def _ids(self, stacks):
-        """The values of routes' parameters. See `Route.path`."""
+        """The values of routes' parameters. See `Route.values`."""
         stack, deployment = self.stack, self.stack.deployments.get()
         return {
             "project": self.owner.project_id,

@@ -1,6 +1,7 @@
 """Fields that take exactly what they say, and the base classes of requests and responses."""
 
 from collections.abc import Mapping
+from copy import copy, deepcopy
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
@@ -106,6 +107,13 @@ class Shape(serializers.Serializer[Any]):
 
     optional: ClassVar[tuple[str, ...]] = ()
     """Keys that are left out when they are empty."""
+
+    def get_fields(self) -> dict[str, Any]:
+        """DRF would construct every field anew. They are only read, so copies will do, but for nested ones."""
+        return {
+            name: (deepcopy if isinstance(field, serializers.BaseSerializer) else copy)(field)
+            for name, field in self._declared_fields.items()
+        }
 
     @property
     def urls(self) -> Urls:

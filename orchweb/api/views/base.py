@@ -123,12 +123,15 @@ class StackViews(ProjectViews):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        stacks = self.stacks if request.method in SAFE_METHODS else self.stacks.live()
-        named = queries.with_usernames(stacks.filter(name=kwargs["stack_name"])).defer("parameters")
+        name = kwargs["stack_name"]
         try:
-            self.stack = find(named, "Stack", kwargs["stack_id"])
-        except ApiError:
-            raise not_found("Stack", kwargs["stack_name"]) from None
+            [self.stack] = queries.stack_at(self.actor.project_id, name, UUID(kwargs["stack_id"]))
+        except ValueError:
+            raise not_found("Stack", name) from None
+        if self.stack.deleted_at and request.method not in SAFE_METHODS:
+            raise not_found("Stack", name)
+        if self.stack.is_root:
+            self.stack.root = self.stack  # which saves a query
 
     @cached_property
     def veil(self) -> Veil:

@@ -15,6 +15,7 @@ class ScriptLimits:
     processes: int = 128
     output_bytes: int = 1 * MIB
     file_bytes: int = 256 * MIB
+    disk_bytes: int = 1024 * MIB
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str] = os.environ) -> Self:

@@ -5,10 +5,11 @@ import os
 import select
 import selectors
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,14 @@ from orchweb.cloud.sandbox.script import STARTED
 KILLED = 128 + signal.SIGKILL
 _POLL_SECONDS = 0.1
 _CLEAN_UP_SECONDS = 10
+_EXCESSES = {
+    "seconds": "running too long",
+    "output_bytes": "printing too much",
+    "memory_bytes": "using too much memory",
+    "processes": "starting too many processes",
+    "file_bytes": "writing too large a file",
+    "disk_bytes": "having too much on its server's disk",
+}
 
 
 class StartError(Exception):
@@ -40,44 +49,54 @@ class Result:
 
 def execute(plan: Plan, loader: bytes, limits: ScriptLimits, cancelled: Callable[[], bool]) -> Result:
     """Run `loader` in a shell, as planned. None of its processes is left when this returns."""
-    with _launched(plan) as process, _Pipes(process, loader) as pipes:
-        stopped = _watch(process, pipes, limits, cancelled)
+    with _launched(plan) as (process, lifeline), _Pipes(process, loader) as pipes:
+        passed = _watch(process, pipes, limits, cancelled) or _reported(lifeline)
     stdout, stderr = bytes(pipes.stdout), bytes(pipes.stderr)
-    if not stopped and not stdout.startswith(STARTED):
+    if not passed and not stdout.startswith(STARTED):
         last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise StartError(last_line or f"exit status {process.returncode}")
 
-    status = KILLED if stopped else process.returncode
+    status = KILLED if passed else process.returncode
     if status == 128 + signal.SIGXFSZ:
-        stopped = f"The script was stopped for writing too large a file ({limits.describe('file_bytes')})."
+        passed = "file_bytes"
+    stopped = (
+        f"The script was stopped for {_EXCESSES[passed]} ({limits.describe(passed)})." if passed else None
+    )
     stdout = stdout.removeprefix(STARTED)
     return Result(status, stdout[: limits.output_bytes], stderr[: limits.output_bytes], stopped)
 
 
 @contextmanager
-def _launched(plan: Plan) -> Iterator[subprocess.Popen[bytes]]:
+def _launched(plan: Plan) -> Iterator[tuple[subprocess.Popen[bytes], socket.socket]]:
     """Start the supervisor. It kills the script when the lifeline closes, as it does if we die."""
-    theirs, ours = os.pipe()
-    with os.fdopen(theirs), os.fdopen(ours, "w") as lifeline:
+    theirs, lifeline = socket.socketpair()
+    with theirs, lifeline:
         process = subprocess.Popen(
-            stage_command("supervisor", json.dumps(plan), str(theirs)),
+            stage_command("supervisor", json.dumps(plan), str(theirs.fileno())),
             cwd=Path(__file__).parent,
             env={},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            pass_fds=[theirs],
+            pass_fds=[theirs.fileno()],
             start_new_session=True,
         )
         with process:
             try:
-                yield process
+                yield process, lifeline
             finally:
                 lifeline.close()
                 try:
                     process.wait(_CLEAN_UP_SECONDS)
                 except subprocess.TimeoutExpired:
                     process.kill()
+
+
+def _reported(lifeline: socket.socket) -> str | None:
+    """The first limit that the supervisor saw passed. It has ended, so all that it sent is here."""
+    with suppress(BlockingIOError):
+        return lifeline.recv(1024, socket.MSG_DONTWAIT).decode().partition(" ")[0]
+    return None
 
 
 class _Pipes(selectors.PollSelector):
@@ -119,15 +138,16 @@ class _Pipes(selectors.PollSelector):
 def _watch(
     process: subprocess.Popen[bytes], pipes: _Pipes, limits: ScriptLimits, cancelled: Callable[[], bool]
 ) -> str | None:
-    """Wait until the script ends, or return why it must."""
-    deadline = time.monotonic() + limits.seconds
+    """Wait until the script ends, or return the name of a limit that it has passed."""
+    # The supervisor keeps the time, unless an unconfined script has stopped it.
+    deadline = time.monotonic() + limits.seconds + _CLEAN_UP_SECONDS
     next_check = time.monotonic() + _POLL_SECONDS
     while True:
         ended = process.poll() is not None
         # The supervisor holds the pipes open, so once they have all closed it is about to be reaped.
         moved = pipes.pump(_POLL_SECONDS if pipes.get_map() and not ended else 0.001)
         if max(len(pipes.stdout) - len(STARTED), len(pipes.stderr)) > limits.output_bytes:
-            return f"The script was stopped for printing too much ({limits.describe('output_bytes')})."
+            return "output_bytes"
         if ended and not moved:
             return None
         if (now := time.monotonic()) >= next_check:
@@ -135,4 +155,4 @@ def _watch(
             if cancelled():
                 raise CancelledError
             if now >= deadline:
-                return f"The script was stopped for running too long ({limits.describe('seconds')})."
+                return "seconds"

@@ -50,9 +50,11 @@ class Runner:
             hostname=hostname,
             system=[str(path) for path in system_directories()],
             hidden=_masks([*_ALWAYS_HIDDEN, disk.path.parent, *hidden]),
+            seconds=limits.seconds,
             memory_bytes=limits.memory_bytes,
             processes=limits.processes,
             file_bytes=limits.file_bytes,
+            disk_bytes=limits.disk_bytes,
         )
         with disk.job(script.text, confined=confined):
             result = execute(plan, loader, limits, cancelled)

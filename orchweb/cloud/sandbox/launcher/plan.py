@@ -24,9 +24,11 @@ class Plan(TypedDict):
     hostname: str
     system: list[str]
     hidden: list[str]
+    seconds: int
     memory_bytes: int
     processes: int
     file_bytes: int
+    disk_bytes: int
 
 
 def stage_command(module: str, *arguments: str) -> list[str]:

@@ -1,0 +1,46 @@
+"""Loaded by schemathesis. It puts real ids and a real template in most requests, so that they get far."""
+
+import json
+import random
+from pathlib import Path
+
+import schemathesis
+
+OPERATIONS = json.loads(Path("ids.json").read_text())
+TEMPLATE = {
+    "heat_template_version": "2021-04-16",
+    "parameters": {"word": {"type": "string", "default": "hi"}},
+    "resources": {
+        "echo": {"type": "OS::Heat::Value", "properties": {"value": {"get_param": "word"}}},
+        "handle": {"type": "OS::Heat::WaitConditionHandle"},
+    },
+}
+DEAD_ENDS = (
+    "files_container",
+    "converge",
+    "cloud",
+    "ignore",
+    "fail",
+    "adopt_stack_data",
+    "environment_files",
+)
+"""Nearly any value that is made up for one of these is refused before the rest is looked at."""
+
+
+@schemathesis.hook
+def before_call(context, case, kwargs):
+    known = OPERATIONS[case.operation.label.removesuffix("/")]
+    for name in case.path_parameters or ():
+        if name == "project" or random.random() < 0.85:
+            case.path_parameters[name] = known["path"][name]
+    if not isinstance(case.body, dict) or random.random() < 0.3:
+        return
+    if "config_id" in case.body:
+        case.body["config_id"] = known["config_id"]
+    if case.path.endswith(("/stacks", "/preview", "/validate", "{stack_id}")):
+        case.body["template"] = TEMPLATE
+        if "stack_name" in case.body:
+            case.body["stack_name"] = f"fuzz-{random.getrandbits(32)}"
+        for name in DEAD_ENDS:
+            if random.random() < 0.9:
+                case.body.pop(name, None)
