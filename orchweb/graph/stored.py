@@ -1,7 +1,11 @@
 """Reads a stored stack's graph, without decrypting any resource's values."""
 
+from collections import defaultdict
 from functools import cache
 from uuid import UUID
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from orchweb.database import snapshot
 from orchweb.graph.looks import Look
@@ -10,20 +14,17 @@ from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import reports
 from orchweb.stacks.models import Edge, Output, Resource, Stack
 
-_ROW = (
-    "id",
-    "stack_id",
-    "name",
-    "address",
-    "type",
-    "kind",
-    "action",
-    "status",
-    "role",
-    "file",
-    "line",
-    "retired",
-)
+_FIELDS = ("name", "address", "type", "kind", "action", "status", "role", "file", "line", "retired")
+
+
+def as_text(field: str) -> Cast:
+    """Making `UUID`s only to spell them again would be half the work of reading a large stack."""
+    return Cast(field, TextField())
+
+
+def spelled(key: str) -> str:
+    """SQLite keeps a UUID without its hyphens."""
+    return key if "-" in key else f"{key[:8]}-{key[8:12]}-{key[12:16]}-{key[16:20]}-{key[20:]}"
 
 
 @snapshot()
@@ -31,59 +32,51 @@ def read(stack: Stack) -> Graph:
     look = Look.of(stack.action, stack.status)
     root = Node(str(stack.pk), stack.name, "stack", look, stack.address, stack.file, stack.state)
     root.stack_id, root.file = stack.pk, stack.file
-    boxes = _add_resources(stack, root)
-    _add_broken_outputs(stack, boxes)
+    _add_broken_outputs(stack, _add_resources(stack, root))
+    graph = Graph(root)
     edges = Edge.objects.filter(root_id=stack.root_id).order_by("pk")
-    for stack_id, source, target, how, line in edges.values_list(
-        "resource__stack_id", "needs_id", "resource_id", "how", "line"
-    ):
-        if stack_id in boxes:
-            boxes[stack_id].links.append(Link(str(source), str(target), how, line))
-    return Graph(root)
+    for source, target, how, line in edges.values_list(as_text("needs"), as_text("resource"), "how", "line"):
+        if (node := graph.nodes.get(spelled(target))) and node.parent:
+            node.parent.links.append(Link(spelled(source), node.id, how, line))
+    return graph
 
 
-def _add_resources(stack: Stack, root: Node) -> dict[UUID, Node]:
-    """Return the node that holds each stack's resources."""
+def _add_resources(stack: Stack, root: Node) -> dict[str, Node]:
+    """Return the node that holds each stack's resources, by the stack's id."""
     mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
-    rows = list(Resource.objects.filter(root_id=stack.root_id).values_list(*_ROW, named=True))
-    kinds = {row.kind for row in rows} if stack.root.cloud == "local" else set()
-    simulated = {kind for kind in kinds if stored_type(kind).calls_cloud}
-    nodes = {
-        row.id: Node(
-            str(row.id),
-            row.name,
-            "resource",
-            Look.of(row.action, row.status, row.role),
-            row.address,
-            mask(row.type),
-            f"{row.action}_{row.status}",
-            row.role,
-            row.file,
-            row.line,
-            row.retired,
-            row.kind in simulated,
+    is_local = stack.root.cloud == "local" and not stack.root.origin
+    is_simulated, look_of = cache(lambda kind: is_local and stored_type(kind).calls_cloud), cache(Look.of)
+    nodes, members = {}, defaultdict(list)
+    rows = Resource.objects.filter(root_id=stack.root_id).values_list(
+        as_text("id"), as_text("stack"), *_FIELDS
+    )
+    for key, stack_id, name, address, type_name, kind, action, status, role, file, line, retired in rows:
+        look, state = look_of(action, status, role), f"{action}_{status}"
+        node = nodes[key] = Node(
+            spelled(key), name, "resource", look, address, mask(type_name), state, role, file
         )
-        for row in rows
-    }
+        node.line, node.retired, node.simulated = line, retired, is_simulated(kind)
+        members[stack_id].append(node)
     boxes = {}
     nested = Stack.objects.filter(root_id=stack.root_id).live()
-    for stack_id, owner_id, is_group in nested.values_list("id", "owner_id", "is_group"):
+    for stack_id, owner_id, is_group in nested.values_list(as_text("id"), as_text("owner"), "is_group"):
         if owner := nodes.get(owner_id):
-            owner.kind, owner.stack_id = "group" if is_group else "stack", stack_id
-            boxes[stack_id] = owner
-    boxes[stack.pk] = root
-    for row in rows:
-        if row.stack_id in boxes:
-            boxes[row.stack_id].adopt(nodes[row.id])
+            owner.kind, owner.stack_id = "group" if is_group else "stack", UUID(stack_id)
+            boxes[spelled(stack_id)] = owner
+    boxes[root.id] = root
+    for stack_id, inside in members.items():
+        if box := boxes.get(spelled(stack_id)):
+            for node in inside:
+                box.adopt(node)
     return boxes
 
 
-def _add_broken_outputs(stack: Stack, boxes: dict[UUID, Node]) -> None:
+def _add_broken_outputs(stack: Stack, boxes: dict[str, Node]) -> None:
     """A broken output is a cause if something failed on it, and otherwise only a warning."""
     broken = Output.objects.filter(root_id=stack.root_id, is_cause=True).defer("value", "errors")
-    if not (outputs := [output for output in broken if output.stack_id in boxes]):
+    if not (outputs := [output for output in broken if str(output.stack_id) in boxes]):
         return
     blamed = {(one.stack_id, one.output) for one in reports.occurrences(stack.root) if one.is_error}
     for output in outputs:
-        box, is_cause = boxes[output.stack_id], (str(output.stack_id), output.name) in blamed
+        box, is_cause = boxes[str(output.stack_id)], (str(output.stack_id), output.name) in blamed
         box.adopt(output_node(box, output.name, output.file, output.line, is_cause=is_cause))

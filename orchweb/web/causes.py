@@ -33,6 +33,8 @@ class Occurrence:
     diagnostic: Diagnostic
     node: Node | None
     streams: list[Stream]
+    difference: str
+    """What it says that the first does not, if anything."""
 
 
 @dataclass(frozen=True)
@@ -117,14 +119,25 @@ class Causes:
             diagnostic,
             self._excerpt(diagnostic),
             [
-                Parent(frame, next(parents, None), sources and sources.line(frame.file, frame.line, 1))
+                Parent(frame, next(parents, None), sources and sources.line(frame.file, frame.line))
                 for frame in diagnostic.trace
             ],
             node,
             self._streams(diagnostic),
-            [Occurrence(one, self._node_of(one), self._streams(one)) for one in alike[1 : MOST_MEMBERS + 1]],
+            [self._occurrence(one, diagnostic) for one in alike[1 : MOST_MEMBERS + 1]],
             [(address, self._by_address.get(address)) for address in diagnostic.blocked],
         )
+
+    def _occurrence(self, one: Diagnostic, first: Diagnostic) -> Occurrence:
+        def lines(said: Diagnostic) -> list[str]:
+            return [
+                said.message,
+                *(line for stream in self._streams(said) for line in stream.text.splitlines()),
+            ]
+
+        known = set(lines(first))
+        difference = next((line for line in reversed(lines(one)) if line not in known and line.strip()), "")
+        return Occurrence(one, self._node_of(one), self._streams(one), difference)
 
     def _streams(self, one: Diagnostic) -> list[Stream]:
         """Standard output is shown only if the script had nothing else to say."""
@@ -138,7 +151,7 @@ class Causes:
         if one.file and one.line:
             last = min(one.end_line or one.line, one.line + _LINES_AFTER)
             for sources in self._sources:
-                source = sources.read(one.file)
-                if source and "".join(source.lines[one.line - 1 : one.line]).startswith(one.snippet or ""):
+                texts = sources.texts(one.file, one.line, one.line)
+                if texts and texts[0].startswith(one.snippet or ""):
                     return sources.around(one.file, one.line, last)
         return _snippet(one)

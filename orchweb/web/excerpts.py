@@ -64,28 +64,33 @@ def _colour(file: str, texts: list[str]) -> list[list[tuple[str, str]]]:
 
 
 class Sources:
-    """Reads each file of a revision at most once."""
+    """Reads each file of a revision at most once, and masks only the lines that are shown."""
 
     def __init__(self, revision: Revision, secrets: Secrets) -> None:
-        self.read = cache(lambda file: reports.source(revision, file, secrets))
+        self._secrets = secrets
+        self._read = cache(lambda file: reports.source(revision, file, Secrets()))
+
+    def texts(self, file: str, first: int, last: int | None) -> list[str]:
+        source = self._read(file)
+        return self._secrets.mask_lines(file, source.lines[first - 1 : last], first) if source else []
 
     def around(self, file: str, line: int, last: int) -> Excerpt | None:
         """From `line` to `last`, after the line above if that is the key which holds it."""
-        if (source := self.read(file)) is None:
+        if (source := self._read(file)) is None:
             return None
-        first = line
+        first = max(line, 1)
         if 1 < line <= len(source.lines):
             above, own = (len(text) - len(text.lstrip()) for text in source.lines[line - 2 : line])
             first -= 0 < above < own
-        return excerpt(file, line, source.lines[first - 1 : last], first, source.reconstructed)
+        return excerpt(file, line, self.texts(file, first, last), first, source.reconstructed)
 
-    def line(self, file: str, line: int, more: int = 0) -> Excerpt | None:
-        """That line and a few `more`, without the indentation that they share."""
-        if (source := self.read(file)) is None:
+    def line(self, file: str, line: int) -> Excerpt | None:
+        """That line without its indentation, and the next if it ends in a key."""
+        if not (source := self._read(file)) or not (texts := self.texts(file, line, line + 1)):
             return None
-        texts = dedent("\n".join(source.lines[line - 1 : line + more])).split("\n")
-        return excerpt(file, line, texts, line, source.reconstructed)
+        shown = texts if texts[0].partition(" #")[0].rstrip().endswith(":") else texts[:1]
+        return excerpt(file, line, dedent("\n".join(shown)).split("\n"), line, source.reconstructed)
 
     def whole(self, file: str, line: int | None = None) -> Excerpt | None:
-        source = self.read(file)
-        return excerpt(file, line, source.lines, 1, source.reconstructed) if source else None
+        source = self._read(file)
+        return excerpt(file, line, self.texts(file, 1, None), 1, source.reconstructed) if source else None

@@ -7,14 +7,14 @@ from django.db.models import Q
 
 from orchweb.graph.model import Graph, Link, Node
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.values import opened, reveal
+from orchweb.hot.values import opened
 from orchweb.resources.software import SCRIPT_OUTPUTS
 from orchweb.stacks import reports
 from orchweb.stacks.models import Event, Output, Resource, Revision, Stack
 from orchweb.web.causes import Causes, Explanation
-from orchweb.web.excerpts import Excerpt, Sources, excerpt
+from orchweb.web.excerpts import Excerpt, Sources
 from orchweb.web.origins import Origin
-from orchweb.web.scripts import Script
+from orchweb.web.scripts import Script, ScriptText
 from orchweb.web.values import Entry, Speller
 from orchweb.web.waits import Waits
 
@@ -136,18 +136,8 @@ class Inspector:
         return {stream.name for one in self.errors if one.node is self.node for stream in one.streams}
 
     @cached_property
-    def script_text(self) -> tuple[Excerpt, list[Entry]] | None:
-        """The script, and its inputs."""
-        if not self.script:
-            return None
-        config = self.script.config()
-        # A script that has a secret in it is marked as a whole, yet only the secret need be masked.
-        pieces = self._speller.entry("", reveal(config.get("config") or "")).pieces
-        lines = "".join(text for text, _ in pieces).removesuffix("\n").split("\n")
-        suffix = "py" if "python" in lines[0] else "sh" if config.get("group") == "script" else "yaml"
-        return excerpt(f"script.{suffix}", None, lines, 1, False), self._speller.entries(
-            opened(config["inputs"]) or {}
-        )
+    def script_text(self) -> ScriptText | None:
+        return self.script and self.script.text(self._speller)
 
     # Values
 
@@ -199,8 +189,7 @@ class Inspector:
         return any(entry.is_secret for entry in (*entries, *(output.entry for output in self.outputs)))
 
     def origin(self, path: str) -> Origin:
-        sources = self._stack.revision and Sources(self._stack.revision, self.secrets)
-        return Origin(self._stack, self._graph, sources, path, revealed=self.revealed)
+        return Origin(self._stack, self._graph, path, self._speller)
 
     # History and source
 

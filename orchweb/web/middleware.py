@@ -1,6 +1,8 @@
 from collections.abc import Callable
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import add_never_cache_headers
 
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
@@ -13,9 +15,19 @@ def protect_pages(get_response: Handler) -> Handler:
 
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        if request.resolver_match and request.resolver_match.app_name == "web":
+        match = request.resolver_match
+        if match.app_name == "web" if match else response.status_code == 404:
             response["Content-Security-Policy"] = POLICY
             add_never_cache_headers(response)
         return response
 
     return handle
+
+
+class LoginRequired(LoginRequiredMiddleware):
+    """Django's own loads the user even for a view that checks for itself: one more query for each poll."""
+
+    def process_view(self, request: HttpRequest, view_func: Any, *arguments: Any) -> HttpResponseBase | None:  # type: ignore[override]
+        if getattr(view_func, "login_required", True):
+            return super().process_view(request, view_func, *arguments)
+        return None

@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from orchweb.engine.provenance import NoSuchValueError, Step
 from orchweb.graph.model import Graph, Node
+from orchweb.hot.values import MASK, Value
 from orchweb.stacks.models import Stack
 from orchweb.stacks.provenance import trace_value
 from orchweb.web.excerpts import Excerpt, Sources
-from orchweb.web.values import spell
+from orchweb.web.values import Speller
 
 MOST_FORKS = 8
 """Deeper forks are left to a trace that starts there."""
@@ -51,25 +52,27 @@ def _masked_trace(stack: Stack, version: int, path: str) -> Step:
 
 
 class Origin:
-    def __init__(
-        self, stack: Stack, graph: Graph, sources: Sources | None, path: str, *, revealed: bool
-    ) -> None:
+    def __init__(self, stack: Stack, graph: Graph, path: str, speller: Speller) -> None:
         self.path, self.problem = path, ""
         self.chain: list[Stop] = []
-        self._sources, self._excerpts = sources, 0
+        self.first_null: Step | None = None
+        self.has_secrets = False
+        self._speller, self._excerpts, revealed = speller, 0, speller.revealed
+        self._sources = stack.revision and Sources(stack.revision, speller.secrets)
         self._nodes = {node.address: node for node in graph.nodes.values() if not node.retired}
         try:
             top = (
                 trace_value(stack, path, revealed=True)
                 if revealed
-                else _masked_trace(stack, stack.run.version, path)
+                else _masked_trace(stack, stack.root.run.version, path)
             )
         except NoSuchValueError as error:
             self.problem = str(error)
         else:
             self.chain = self._chain(top, None, 0)
-            self.first_null = next((step for step in _steps(top) if step.first_null), None)
-            self.has_secrets = revealed or any("******" in str(step.value) for step in _steps(top))
+            nulls = (step for step in _steps(top) if step.first_null)
+            self.first_null = next(nulls, None) if _holds_null(top.value) else None
+            self.has_secrets = revealed or any(MASK in str(step.value) for step in _steps(top))
 
     def _chain(self, step: Step, before: Step | None, depth: int) -> list[Stop]:
         """Steps with one source follow each other, so that a long way does not drift to the right."""
@@ -78,19 +81,21 @@ class Origin:
             before, step = step, step.sources[0]
             chain.append(self._stop(step, before))
         if depth < MOST_FORKS or not step.path:
-            chain[-1].forks.extend(self._chain(source, None, depth + 1) for source in step.sources)
+            chain[-1].forks.extend(self._chain(source, step, depth + 1) for source in step.sources)
         return chain
 
     def _stop(self, step: Step, before: Step | None) -> Stop:
-        text = step.value if step.abridged else spell(step.value)
-        is_repeat = before and step.sources and repr(before.value) == repr(step.value)
-        is_new_place = not before or (before.file, before.line) != (step.file, step.line)
+        text = self._speller.text(step.value)
+        is_repeat = before and step.sources and self._speller.text(before.value) == text
         return Stop(
             step,
             self._nodes.get(step.resource) if not before or before.resource != step.resource else None,
             None if is_repeat else text[:_LONGEST] + "…" * (len(text) > _LONGEST),
-            self._excerpt(step) if is_new_place and (step.kind == "function" or not step.sources) else None,
-            [Stop(loser, None, spell(loser.value)[:_LONGEST], None) for loser in step.overridden],
+            self._excerpt(step) if step.kind == "function" or not step.sources else None,
+            [
+                Stop(loser, None, self._speller.text(loser.value)[:_LONGEST], None)
+                for loser in step.overridden
+            ],
         )
 
     def _excerpt(self, step: Step) -> Excerpt | None:
@@ -104,3 +109,9 @@ def _steps(step: Step) -> Iterator[Step]:
     yield step
     for source in step.sources:
         yield from _steps(source)
+
+
+def _holds_null(value: Value) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_null, value.values() if isinstance(value, dict) else value))
+    return value is None

@@ -1,6 +1,7 @@
 """A deployment's script, and what it printed."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from orchweb.hot.diagnostics import Diagnostic
@@ -9,9 +10,23 @@ from orchweb.hot.values import Value, opened, reveal
 from orchweb.resources.software import SCRIPT_OUTPUTS
 from orchweb.stacks import reports
 from orchweb.stacks.models import Resource, SoftwareConfig, SoftwareDeployment, Stack
+from orchweb.web.excerpts import Excerpt, excerpt
 from orchweb.web.streams import Stream
+from orchweb.web.values import Entry, Speller
 
 STREAMS = ("deploy_stderr", "deploy_stdout", "console_log")
+
+
+@dataclass(frozen=True)
+class ScriptText:
+    excerpt: Excerpt
+    inputs: list[Entry]
+    is_hidden: bool
+    """A secret was put into the script itself."""
+
+    @property
+    def has_secrets(self) -> bool:
+        return self.is_hidden or any(entry.is_secret for entry in self.inputs)
 
 
 @dataclass(frozen=True)
@@ -46,7 +61,15 @@ class Script:
             Stream(name, self.resource.address, str(text or ""), self.secrets) for name, text in texts.items()
         ]
 
-    def config(self) -> dict[str, Value]:
+    def text(self, speller: Speller) -> ScriptText:
+        config = self._config()
+        entry = speller.entry("", config.get("config") or "")
+        lines = entry.pieces[0][0].removesuffix("\n").split("\n")
+        suffix = "py" if "python" in lines[0] else "sh" if config.get("group") == "script" else "yaml"
+        inputs = speller.entries(opened(config["inputs"]) or {})
+        return ScriptText(excerpt(f"script.{suffix}", None, lines, 1, False), inputs, entry.is_secret)
+
+    def _config(self) -> dict[str, Value]:
         """Its `group`, `config` and `inputs`, as the server got them if that is known."""
         if self.deployment and (sent := SoftwareConfig.objects.filter(pk=self.deployment.config_id).first()):
             inputs = {reveal(one["name"]): one.get("value") for one in map(opened, opened(sent.inputs))}
@@ -64,8 +87,10 @@ def streams_in(diagnostic: Diagnostic, secrets: Secrets) -> list[Stream]:
     return [Stream(name, address, text, secrets) for name, text in texts.items() if text is not None]
 
 
-def streams_at(stack: Stack, address: str, secrets: Secrets) -> dict[str, Stream]:
+@lru_cache(maxsize=2)  # Each key of a search asks again, and there may be megabytes to mask.
+def streams_at(stack: Stack, version: int, address: str) -> dict[str, Stream]:
     """By name. Those of a failure are kept by its cause, even after a rollback has run the script again."""
+    secrets = reports.secrets_of(stack)
     resource = stack.all_resources.filter(address=address).order_by("retired").first()
     script = resource and Script.of(resource, secrets)
     found = {stream.name: stream for stream in script.streams} if script else {}

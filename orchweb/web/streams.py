@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -20,16 +20,11 @@ _LOOK_BACK = 50
 """How many rows above a window may have set its colour."""
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,64}m")
-_OTHER_CONTROLS = re.compile(
-    r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?"
-    r"|\x1b(?!\[[0-9;]{0,64}m)(?:\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])?"
-    r"|[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+_OTHER_CODES = re.compile(
+    r"\x1b(?!\[[0-9;]{0,64}m)(?:\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])?"
 )
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ROW = re.compile(rf"(?:{_COLOUR.pattern}|.){{1,{ROW_WIDTH}}}")
-
-
-def without_codes(text: str) -> str:
-    return _COLOUR.sub("", _OTHER_CONTROLS.sub("", text)).encode(errors="replace").decode()
 
 
 @dataclass(frozen=True)
@@ -62,22 +57,23 @@ class Stream:
     secrets: Secrets
 
     @cached_property
-    def _coloured(self) -> str:
-        """It is masked even when values are revealed."""
-        text = _OTHER_CONTROLS.sub("", self.secrets.mask(self.raw)).encode(errors="replace").decode()
-        plain = _COLOUR.sub("", text)
+    def _cleaned(self) -> tuple[str, str]:
+        """With its colours, and without. It is masked even when values are revealed."""
+        masked = self.secrets.mask(self.raw)
+        coloured = _CONTROLS.sub("", _OTHER_CODES.sub("", masked)).encode(errors="replace").decode()
+        plain = _COLOUR.sub("", coloured)
         # A code in the middle of a secret, such as grep's highlighting, has hidden it from the first pass.
-        if plain != self.raw and (masked := self.secrets.mask(plain)) != plain:
-            return masked
-        return text
-
-    @cached_property
-    def text(self) -> str:
-        return _COLOUR.sub("", self._coloured)
+        if plain != masked and (again := self.secrets.mask(plain)) != plain:
+            return again, again
+        return coloured, plain
 
     @property
-    def last_line(self) -> str:
-        return self.text.rstrip().rpartition("\n")[2]
+    def text(self) -> str:
+        return self._cleaned[1]
+
+    @cached_property
+    def _rows(self) -> list[tuple[int, str]]:
+        return _split(self._cleaned[0])
 
     @property
     def size(self) -> int:
@@ -85,18 +81,18 @@ class Stream:
 
     @cached_property
     def line_count(self) -> int:
-        return self._coloured.removesuffix("\n").count("\n") + 1
+        return self.text.removesuffix("\n").count("\n") + 1
 
     @cached_property
     def preview(self) -> Window:
         """Its end."""
-        rows = _rows(self._coloured[-PREVIEW_ROWS * ROW_WIDTH * 2 :])
+        rows = replace(self, raw=self.secrets.mask(self.raw)[-PREVIEW_ROWS * ROW_WIDTH * 2 :])._rows
         start = max(0, len(rows) - PREVIEW_ROWS)
         return Window(_painted(rows, range(start, len(rows)), None), start, len(rows))
 
     def window(self, find: str = "", start: int | None = None, upto: int | None = None) -> Window:
         """By default, its end. With `find`, only the rows that have that text count."""
-        rows = _rows(self._coloured)
+        rows = self._rows
         pattern = re.compile(re.escape(find), re.IGNORECASE) if find else None
         chosen: Sequence[int] = range(len(rows))
         if pattern:
@@ -106,7 +102,7 @@ class Stream:
         return Window(_painted(rows, chosen[first:last], pattern), first, len(chosen))
 
 
-def _rows(text: str) -> list[tuple[int, str]]:
+def _split(text: str) -> list[tuple[int, str]]:
     rows = []
     for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
         shown = line.rstrip("\r").rpartition("\r")[2]  # A progress bar writes over itself.

@@ -14,6 +14,7 @@ from django.utils import timezone
 from orchweb.engine.state import Action, Status
 from orchweb.graph.looks import FAILURES, Look
 from orchweb.graph.model import Graph, Node
+from orchweb.graph.stored import as_text, spelled
 from orchweb.stacks.models import Operation
 
 SMALL = 40
@@ -59,6 +60,10 @@ class Row:
     width: float
     """In percent of the operation."""
     rest: int = 0
+
+    @property
+    def right(self) -> float:
+        return round(self.left + self.width, 2)
 
 
 class Timeline:
@@ -151,13 +156,13 @@ class Timeline:
 
 def _read(operation: Operation) -> list[Span]:
     events = operation.events.exclude(resource_id=None).order_by("time", "pk")
-    rows = list(events.values_list("resource_id", "name", "address", "action", "status", "time"))
-    spans: dict[object, Span] = {}
+    rows = list(events.values_list(as_text("resource_id"), "name", "address", "action", "status", "time"))
+    spans: dict[str, Span] = {}
     zero: datetime | None = None
     for number, (key, name, address, action, status, time) in enumerate(rows):
         seconds = (time - (zero := zero or time)).total_seconds()
         if (span := spans.get(key)) is None:
-            span = spans[key] = Span(str(key), name, address or name, seconds)
+            span = spans[key] = Span(spelled(key), name, address or name, seconds)
         span.end, span.finished_as, span.action, span.status = seconds, number, action, status
     for span in spans.values():
         if zero and (span.status == Status.IN_PROGRESS or span.action == Action.INIT):

@@ -41,7 +41,11 @@ class Speller:
 
     def entry(self, name: str, value: Value, prefix: str = "") -> Entry:
         """With a `prefix`, such as `web.properties`, it and each key in it can be traced."""
-        true, masked = reveal(value), self._with_masked_keys(self.secrets.mask_value(value))
+        true = reveal(value)
+        # Of a large stack's hundreds of secrets, a value holds few.
+        whole = "\0".join(_texts(true))
+        present = Secrets({secret for secret in self.secrets.values if secret in whole})
+        masked = _masked(value, present)
         shown, path = true if self.revealed else masked, prefix and f"{prefix}.{name}"
         text = spell(shown)
         pieces = [(text[:LONGEST], "")]
@@ -50,17 +54,30 @@ class Speller:
         is_text = isinstance(true, str) and bool(true)
         return Entry(name, path, pieces, is_text, true is None, true != masked, max(0, len(text) - LONGEST))
 
+    def text(self, value: Value) -> str:
+        return self.entry("", value).pieces[0][0]
+
     def entries(self, values: Mapping[str, Value], prefix: str = "") -> list[Entry]:
         """Nulls come last."""
         return sorted((self.entry(*item, prefix) for item in values.items()), key=lambda entry: entry.is_null)
 
-    def _with_masked_keys(self, value: Value) -> Value:
-        """A secret may be the key of a map, or a number."""
-        if isinstance(value, dict):
-            return {self.secrets.mask(key): self._with_masked_keys(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._with_masked_keys(item) for item in value]
-        return MASK if isinstance(value, int | float) and self.secrets.holds_secret(str(value)) else value
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts(item)
+    else:
+        yield str(value)
+
+
+def _masked(value: Value, secrets: Secrets) -> Value:
+    """A secret may be the key of a map, or a number."""
+    if isinstance(value, dict):
+        return {secrets.mask(key): _masked(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, secrets) for item in value]
+    is_secret_number = type(value) in (int, float) and secrets.holds_secret(str(value))
+    return MASK if is_secret_number else secrets.mask_value(value)
 
 
 def spell(value: Value) -> str:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db.models import Q
 
+from orchweb.cloud.sandbox.limits import ScriptLimits
 from orchweb.engine.state import Status
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Node
@@ -33,6 +34,8 @@ class Awaited:
     limit: Limit | None
     note: str
     """The simulated cloud's, about a deployment."""
+    script_seconds: int | None
+    """How long the simulated cloud lets the script run, if it is the one to run it."""
     holds_up: int
     """How many resources cannot start before it ends."""
 
@@ -42,7 +45,7 @@ class Waits:
 
     def __init__(self, stack: Stack, graph: Graph, node: Node) -> None:
         self._stack, self._graph = stack, graph
-        self.operation: Operation | None = stack.run.operation or (
+        self.operation: Operation | None = stack.root.run.operation or (
             stack.operation if stack.in_progress else None
         )
         self.shown: list[Awaited] = []
@@ -74,13 +77,15 @@ class Waits:
         node, since = self._graph.nodes[str(resource.pk)], resource.started_at
         if resource.paused_at and (event := self._stack.all_events.filter(resource_id=resource.pk).last()):
             since = event.time
-        note = self._stack.deployments.filter(resource_id=resource.pk).values_list("note", flat=True).first()
+        deployments = self._stack.deployments.filter(resource_id=resource.pk)
+        note, is_played = deployments.values_list("note", "awaits_guest").first() or ("", False)
         return Awaited(
             node,
             resource.waiting_for or f"its {resource.action.lower()} to finish",
             since,
             min(self._limits(node, resource, operation), default=None),
-            note or "",
+            note,
+            ScriptLimits.from_environ().seconds if is_played else None,
             len(node.reach(forward=True)),
         )
 

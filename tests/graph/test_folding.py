@@ -1,8 +1,9 @@
 import pytest
 
-from orchweb.graph.folding import FAILING, fold
+from orchweb.graph.folding import FAILING, MORE, fold
 from orchweb.graph.looks import Look
-from orchweb.graph.model import Graph, Node
+from orchweb.graph.model import Graph, Link, Node
+from orchweb.graph.sieve import Sieve
 
 
 def node(name, *children, kind=None, look=Look.COMPLETE):
@@ -73,3 +74,49 @@ def test_a_large_healthy_stack_opens_its_outer_boxes():
     found = shown(Graph(node("root", node("wrapper", *(box(f"b{number}") for number in range(20))))))
     assert found["wrapper"].children
     assert found["b19"].is_folded
+
+
+def test_a_group_counts_its_members(large):
+    assert large.nodes["group"].caption == "1 failed, 49 complete"
+
+
+def test_thousands_of_siblings_open_a_part_at_a_time():
+    graph = Graph(node("root", *box("flat", 3000).children))
+    first, second = shown(graph), shown(graph, {"root-rest": True})
+    assert len(second) == len(first) + MORE
+    assert len(shown(graph, {"root-rest": True, "root-rest2": True})) == len(second) + MORE
+
+
+def test_a_failure_in_a_large_box_is_shown_with_its_neighbours():
+    flat = box("flat", 200, fails=True)
+    flat.links = [Link("flat.150", "flat.last", "depends_on", 1)]
+    assert "flat.150" in shown(Graph(node("root", flat)))
+
+
+@pytest.mark.parametrize(
+    ("sieve", "expected"),
+    [
+        (Sieve("M20.3"), {"m20.3"}),
+        (Sieve("m20 last"), {"m20.last"}),
+        (Sieve(look=Look.CAUSE), {"m37.last"}),
+        (Sieve("last", failures_only=True), {"m37.last"}),
+        (Sieve(failures_only=True), {"tier", "group", "m37", "m37.last"}),
+    ],
+    ids=["name", "words", "status", "both", "failures"],
+)
+def test_only_matches_and_the_boxes_around_them_are_shown(large, sieve, expected):
+    for one in large.nodes.values():
+        one.address = one.id
+    matches = sieve.matches(large)
+    assert {one.id for one in matches} == expected
+    around = {parent.id for one in matches for parent in one.ancestors[1:]}
+    assert shown(large, {}, None, matches).keys() == expected | around
+
+
+def test_a_node_shares_the_needs_of_the_boxes_around_it():
+    inner = box("inner", 3)
+    inner.links = [Link("inner.0", "inner.1", "get_attr", 1)]
+    root = node("root", node("a"), node("b"), inner, node("c"), node("apart"))
+    root.links = [Link(*pair, "depends_on", 1) for pair in (("a", "b"), ("b", "inner"), ("inner", "c"))]
+    selected = Graph(root).nodes["inner.1"]
+    assert (selected.reach(forward=False), selected.reach(forward=True)) == ({"a", "b", "inner.0"}, {"c"})

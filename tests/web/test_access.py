@@ -1,3 +1,4 @@
+import re
 from uuid import uuid4
 
 import pytest
@@ -17,8 +18,8 @@ WRITES = ["retry/", "cancel/", "delete/"]
     "route", [one for one in urlpatterns if "sign-in" not in one.name], ids=lambda one: one.name
 )
 def test_nothing_works_signed_out(backend, route):
-    path = "/" + str(route.pattern).replace("<uuid:stack_id>", str(uuid4())).replace(
-        "<slug:name>", "monitoring"
+    path = "/" + re.sub(
+        r"<(\w+):\w+>", lambda part: str(uuid4()) if part[1] == "uuid" else "1", str(route.pattern)
     )
     visitor = Client(headers={"Accept": "text/html"})
     for response in (visitor.get(path), visitor.post(path)):
@@ -90,3 +91,7 @@ def test_pages_allow_no_inline_script_and_are_not_cached(client):
     response = client.get("/")
     assert response["Content-Security-Policy"].startswith("default-src 'self';")
     assert "no-store" in response["Cache-Control"]
+
+
+def test_a_page_that_is_not_found_has_the_policy_too(client):
+    assert "default-src 'self'" in client.get("/nowhere/")["Content-Security-Policy"]

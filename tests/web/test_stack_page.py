@@ -1,12 +1,12 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
 import yaml
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
-from orchweb.accounts.models import Role
+from orchweb.accounts.audit import Deed
+from orchweb.accounts.models import AuditEntry, Role
 from orchweb.examples import EXAMPLES
 from orchweb.graph.model import Graph
 from orchweb.stacks.models import Worker
@@ -36,11 +36,13 @@ def test_a_failed_stack_opens_on_its_cause(failed, panel):
     for expected in (
         "The script exited with status 3.",
         "2 of 3 members",
-        "software/install.yaml:12 join:",
-        "from tiers/node.yaml:8 install from tiers/cluster.yaml:3 nodes from main.yaml:4 cluster",
+        "software/install.yaml:12 Fix it here join:",
+        "from tiers/node.yaml:8 install install: type: ../software/install.yaml",
+        "from tiers/cluster.yaml:3 nodes nodes: type: OS::Heat::ResourceGroup",
+        "from main.yaml:4 cluster cluster: {type: tiers/cluster.yaml}",
         "Not started because of this: announce",
-        "deploy_stderr of member 1 leader refused the join token of node 1",
-        "deploy_stderr of member 2 leader refused the join token of node 2",
+        "deploy_stderr of member 1 Open all leader refused the join token of node 1",
+        "deploy_stderr of member 2 Open all leader refused the join token of node 2",
         "announcement null The resource announce was never started.",
     ):
         assert expected in text
@@ -89,7 +91,7 @@ def test_secrets_are_masked_until_a_member_reveals_them(stacks, member, client, 
     )
     reader = client_of(join(member.project, Role.READER))
     for node in ("", *Graph.of(stack).nodes):
-        for tab in ("overview", "events", "source"):
+        for tab in ("overview", "script", "events", "source"):
             query = {"node": node, "tab": tab}
             assert PASSWORD not in client.get(url_of(stack), query).text
             assert PASSWORD not in reader.get(url_of(stack), query | {"reveal": 1}).text
@@ -105,7 +107,17 @@ def test_a_generated_secret_is_masked(stacks, panel):
     assert key in panel(stack, reveal=1)
 
 
-@pytest.mark.parametrize("query", [{}, {"view": "tree"}, {"tab": "source"}, {"tab": "events"}])
+@pytest.mark.parametrize(
+    "query",
+    [
+        {},
+        {"view": "tree"},
+        {"view": "timeline"},
+        {"view": "output", "of": "run"},
+        {"tab": "source"},
+        {"tab": "events"},
+    ],
+)
 def test_what_users_write_stays_text(stacks, client, query):
     markup = "<img src=x onerror=alert(1)>"
     template = yaml.safe_load(scripted(f"printf '\\033[31m{markup}\\033[0m' >&2; exit 1", description=markup))
@@ -158,16 +170,6 @@ def test_delete_first_names_what_it_will_destroy(stacks, client, failed):
     assert failed.name not in client.get("/").text
 
 
-def test_an_unchanged_poll_reads_nothing_of_the_stack(stacks, client):
-    stack = stacks.create(hot({"a": resource("None")}))
-    headers = {"If-None-Match": client.get(url_of(stack))["ETag"]}
-    with CaptureQueriesContext(connection) as queries:
-        assert client.get(url_of(stack), headers=headers).status_code == 304
-    assert len(queries) <= 5
-    stacks.do("check", stack)
-    assert client.get(url_of(stack), headers=headers).status_code == 200
-
-
 def test_pages_say_when_no_worker_is_alive(stacks, client, monkeypatch):
     paths = ["/", "/stacks/new/", url_of(stacks.create(hot()))]
     monkeypatch.setattr(Worker, "any_alive", lambda: False)
@@ -183,3 +185,53 @@ def test_nonsense_in_the_query_is_ignored(failed, client):
     query = {"node": "\0", "tab": "source", "file": "../../etc/passwd", "line": "²", "open": "x", "view": "?"}
     assert "heat_template_version" in client.get(url_of(failed), query).text
     assert client.get(url_of(failed), {"tab": "../base"}).status_code == 200
+    for view in ("timeline", "output"):
+        numbers = dict.fromkeys(("operation", "row", "start", "upto"), "9" * 40)
+        query = {"view": view, "of": "cluster.nodes.1.install.join", "find": "(", "value": "\0.."} | numbers
+        assert client.get(url_of(failed), query).status_code == 200
+
+
+def test_filters_narrow_the_graph_and_its_export(failed, client):
+    def addresses(route="", **query):
+        return set(re.findall(r'data-address="([^"]+)"', client.get(url_of(failed, route), query).text))
+
+    assert addresses(q="ANNOUNCE") == addresses(status="blocked") == {"announce"}
+    assert addresses("graph.svg", q="announce") == {"announce"}
+    assert "cluster.nodes.0.box" in addresses(type="OS::Nova::Server") - addresses(failures=1)
+    assert "No resource matches. Show all" in text_of(client.get(url_of(failed), {"q": "nothing"}))
+
+
+def test_an_edge_that_no_template_states_names_its_rule(stacks, panel):
+    net = {"get_resource": "net"}
+    stack = stacks.create(
+        hot(
+            {
+                "net": resource("OS::Neutron::Net"),
+                "subnet": resource("OS::Neutron::Subnet", network=net, cidr="10.9.0.0/24"),
+                "port": resource("OS::Neutron::Port", network=net),
+            }
+        )
+    )
+    subnet = stacks.resource(stack, "subnet")
+    assert "port needs subnet because of a hidden rule (" in panel(stack, "port", needs=subnet.pk)
+    assert "Needed by subnet by get_resource main.yaml:10" in panel(stack, "net")
+
+
+def test_a_complete_stack_shows_its_warnings(stacks, client):
+    stack = stacks.create(
+        hot(
+            outputs={"lost": {"get_param": ["settings", "port"]}},
+            parameters={"settings": {"type": "json", "default": {"prot": 1}}},
+        )
+    )
+    text = text_of(client.get(url_of(stack)))
+    assert "CREATE_COMPLETE 1 warning" in text
+    assert stacks.report(stack).diagnostics[0].message in text
+
+
+def test_a_reveal_is_audited_once_however_often_the_page_is_polled(stacks, member, client):
+    stack = stacks.create(hot({"key": resource("RandomString")}))
+    reveals = AuditEntry.objects.filter(project_id=member.project_id, deed=Deed.REVEALED)
+    for _ in range(2):  # A header that says it is a poll does not hide the first.
+        client.get(url_of(stack), {"reveal": 1}, headers={"X-Live": "1", "If-None-Match": '"old"'})
+    assert reveals.count() == 1

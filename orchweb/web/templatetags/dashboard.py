@@ -1,16 +1,18 @@
 from datetime import datetime
+from html import escape
 from urllib.parse import quote
 
 from django import template
 from django.template import RequestContext
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Node
 from orchweb.stacks.models.stacks import Stateful
 from orchweb.web.choices import Choices
-from orchweb.web.streams import Row, without_codes
+from orchweb.web.streams import Row
 from orchweb.web.values import Entry
 
 register = template.Library()
@@ -46,13 +48,21 @@ def moment(when: datetime, form: str = "date") -> str:
 
 @register.filter
 def duration(seconds: float) -> str:
+    if seconds < 0.001:
+        return "<1 ms" if seconds else "0 s"
     if seconds < 1:
-        return f"{seconds * 1000:.0f} ms" if seconds else "0 s"
+        return f"{seconds * 1000:.0f} ms"
     if seconds < 60:
         return f"{seconds:.1f}".removesuffix(".0") + " s"
     minutes, rest = divmod(round(seconds), 60)
     parts = ((minutes, "min"), (rest, "s")) if minutes < 60 else ((minutes // 60, "h"), (minutes % 60, "min"))
     return " ".join(f"{number} {unit}" for number, unit in parts if number)
+
+
+@register.filter
+def breakable(address: str) -> str:
+    """A long one wraps after a dot, and not in the middle of a name."""
+    return mark_safe(escape(address).replace(".", ".<wbr>") if len(address) > 40 else escape(address))
 
 
 @register.filter
@@ -80,20 +90,16 @@ def emphasised(emphasis: Emphasis, node: Node) -> str:
 @register.simple_tag(takes_context=True)
 def linked(context: RequestContext, entry: Entry) -> str:
     """A value whose keys lead to their origins. There can be thousands, so the link is made once."""
-    here = goto(context) if len(entry.pieces) > 1 else ""
+    here = escape(goto(context)) if len(entry.pieces) > 1 else ""
     link = '<a class="traceable" href="{}&amp;value={}">{}</a>'
-    parts = (format_html(link, here, quote(path), text) if path else text for text, path in entry.pieces)
-    return format_html_join("", "{}", zip(parts))
+    parts = (
+        link.format(here, quote(path), escape(text)) if path else escape(text) for text, path in entry.pieces
+    )
+    return mark_safe("".join(parts))
 
 
 @register.simple_tag
 def painted(row: Row) -> str:
     span = '<span class="{}">{}</span>'
-    parts = (format_html(span, classes, text) if classes else text for classes, text in row.pieces)
-    return format_html_join("", "{}", zip(parts))
-
-
-@register.filter
-def plain(output: str | None) -> str:
-    """A script's output, without the codes that colour it on a terminal."""
-    return without_codes(output or "")
+    parts = (span.format(classes, escape(text)) if classes else escape(text) for classes, text in row.pieces)
+    return mark_safe("".join(parts))

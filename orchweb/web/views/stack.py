@@ -20,7 +20,6 @@ from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.text import printable
 from orchweb.hot.problems import Severity
-from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack
 from orchweb.web.choices import VIEWS, Choices
@@ -43,7 +42,7 @@ _LAST_REVEAL = "revealed"
 def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     if not stack.is_root:
         return redirect(reverse("web:stack", args=[stack.root_id], query={"node": stack.owner_id or ""}))
-    choices, graph = Choices(request.GET), _graph(stack, stack.run.version)
+    choices, graph = Choices(request.GET), _graph(stack, stack.root.run.version)
     node = graph.nodes.get(choices.text("node"), graph.root)
     inspector = Inspector(stack, graph, node, revealed=actor.can_write and "reveal" in request.GET)
     if inspector.revealed:
@@ -53,7 +52,7 @@ def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
         case "timeline":
             context |= _timeline(choices, stack, graph)
         case "output":
-            context |= _output(choices, stack, inspector)
+            context |= _output(choices, stack)
         case _:
             context |= _resources(choices, graph, node, view)
     return page(request, actor, "web/stack.html", {"view": view} | context)
@@ -87,12 +86,15 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, inspector: Inspector
 def _panel(choices: Choices, inspector: Inspector) -> Context:
     tabs = ["overview", *(["script"] if inspector.script else ()), "events", "source"]
     tab = "origin" if (path := choices.text("value")) else choices.one_of("tab", tabs)
+    origin = inspector.origin(path) if path else None
+    values = inspector if tab == "overview" else inspector.script_text if tab == "script" else origin
     return {
         "inspector": inspector,
+        "shows_secrets": values and values.has_secrets,
         "tabs": tabs,
         "tab": tab,
         "source": inspector.source(choices.text("file"), choices.number("line")) if tab == "source" else None,
-        "origin": inspector.origin(path) if path else None,
+        "origin": origin,
         "edge": inspector.edge_from(choices.text("needs")),
     }
 
@@ -127,8 +129,8 @@ def _timeline(choices: Choices, stack: Stack, graph: Graph) -> Context:
     return {"operations": operations, "timeline": chosen and Timeline(chosen, graph, choices.folding)}
 
 
-def _output(choices: Choices, stack: Stack, inspector: Inspector) -> Context:
-    streams = streams_at(stack, choices.text("of"), inspector.secrets)
+def _output(choices: Choices, stack: Stack) -> Context:
+    streams = streams_at(stack, stack.root.run.version, choices.text("of"))
     if not streams:
         return {}
     stream, row = streams[choices.one_of("stream", list(streams))], choices.number("row")
@@ -171,7 +173,7 @@ def export_dot(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
 @on_stack
 def export_output(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     choices = Choices(request.GET)
-    streams = streams_at(stack.root, choices.text("of"), reports.secrets_of(stack))
+    streams = streams_at(stack.root, stack.root.run.version, choices.text("of"))
     if (stream := streams.get(choices.one_of("stream", STREAMS))) is None:
         raise Http404
     return _download(stream.text, "text/plain", f"{stream.address}.{stream.name}.txt")

@@ -1,0 +1,40 @@
+from orchweb.engine.preview import preview
+from orchweb.engine.validate import validate
+from orchweb.graph import Graph, picture, planned
+from orchweb.stacks import reports, rows
+from tests.support import blueprint, hot, resource
+
+
+def test_the_engines_state_gives_the_graph_that_the_database_does(failed):
+    def facts(graph):
+        described = graph.to_json()
+        nodes = [{name: one[name] for name in one if name != "simulated"} for one in described["nodes"]]
+        return sorted(map(str, nodes)), sorted(map(str, described["edges"]))
+
+    in_memory = planned.of_state(rows.load_state(failed.pk), reports.occurrences(failed))
+    assert facts(in_memory) == facts(Graph.of(failed))
+
+
+def test_a_preview_marks_each_change(stacks):
+    def template(version, other):
+        return hot(
+            {
+                "same": resource("None"),
+                "value": resource("Value", value=version),
+                "key": resource("RandomString", length=10 + version),
+                other: resource("None"),
+            }
+        )
+
+    stack = stacks.create(template(1, "old"))
+    validation = validate(blueprint(template(2, "new")), deploying=True, existing=rows.load_state(stack.pk))
+    graph = planned.of_validation(validation, "stack", preview(validation))
+    assert {node.name: node.look.slug for node in graph.nodes.values()} == {
+        "same": "keep",
+        "value": "update",
+        "key": "replace",
+        "new": "add",
+        "old": "remove",
+    }
+    assert "look-remove" in picture(graph)
+    assert 'role="button"' not in picture(graph)
