@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import NoReturn
 
 import yaml
@@ -73,15 +74,15 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
     if "\n" not in text.strip():
         return Document(name, data, lambda: reconstruct(data), reconstructed=True), []
     builder = _Builder(Document(name, data, lambda: layout), limits)
-    layout = _layout(text, builder)
+    layout = _layout(text, limits, builder)
     return builder.document, builder.warnings
 
 
-def _layout(text: str, builder: "_Builder") -> Layout:
+def _layout(text: str, limits: Limits, builder: "_Builder") -> Layout:
     """Find positions in text whose data is already known. JSON is YAML, but for tabs and surrogates."""
     readable = re.sub(r"\\u[dD]([89a-fA-F])", r"\\u0\1", text.replace("\t", " "))
     try:
-        root = yaml.compose(readable, yaml.CSafeLoader)
+        root = _compose(readable, limits)
         builder.build(root)
     except (yaml.YAMLError, ProblemError):
         return Layout(text)
@@ -89,10 +90,24 @@ def _layout(text: str, builder: "_Builder") -> Layout:
 
 
 def _load_yaml(name: str, text: str, limits: Limits, unparsed: Document) -> tuple[Document, list[Problem]]:
-    root = yaml.compose(text, yaml.CSafeLoader)
+    root = _compose(text, limits)
     builder = _Builder(Document(name, None, lambda: Layout(text, root, builder.entries)), limits, unparsed)
     builder.document.data = builder.build(root)
     return builder.document, builder.warnings
+
+
+def _compose(text: str, limits: Limits) -> yaml.Node | None:
+    """A node takes 300 bytes, so those of a long text are counted before any is made."""
+    if len(text) > (most := limits.expanded_bytes // NODE_BYTES):
+        nodes = (event for event in yaml.parse(text, yaml.CSafeLoader) if isinstance(event, yaml.NodeEvent))
+        if any(islice(nodes, most, None)):
+            raise ProblemError(_too_large(limits))
+    root: yaml.Node | None = yaml.compose(text, yaml.CSafeLoader)
+    return root
+
+
+def _too_large(limits: Limits) -> Problem:
+    return limits.exceeded("expanded_bytes", "The size in bytes, with aliases expanded,")
 
 
 def _too_deep(limits: Limits) -> Problem:
@@ -267,9 +282,7 @@ class _Builder:
         self._refuse(node, codes.SYNTAX("Templates cannot use this YAML tag.", hint=hint))
 
     def _refuse_size(self, node: yaml.Node) -> NoReturn:
-        self._refuse(
-            node, self._limits.exceeded("expanded_bytes", "The size in bytes, with aliases expanded,")
-        )
+        self._refuse(node, _too_large(self._limits))
 
     def _refuse(self, node: yaml.Node, problem: Problem) -> NoReturn:
         raise ProblemError(problem.under(Place(self._unparsed, exact=span_of(node, node))))
