@@ -76,7 +76,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "orchweb.web.middleware.LoginRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "orchweb.web.middleware.protect_pages",
@@ -119,6 +119,8 @@ DATABASE_URL = config.url("ORCHWEB_DATABASE_URL", "postgresql", "postgres")
 if DATABASE_URL:
     config.require_extra("postgres", "psycopg", "ORCHWEB_DATABASE_URL")
     _database = dict(dj_database_url.parse(DATABASE_URL, "orchweb.database.postgresql"))
+    if not _database["NAME"]:
+        raise config.ConfigError("ORCHWEB_DATABASE_URL must end with the name of a database.")
     _database["OPTIONS"] = {
         "connect_timeout": 5,
         "tcp_user_timeout": 30_000,

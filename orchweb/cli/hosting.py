@@ -24,7 +24,8 @@ def require_safe(host: str) -> None:
     if host in _LOOPBACK_OF_WILDCARD and not settings.EXPOSED:
         raise CannotRunError(
             f"To listen on {host}, the server must know its own name. Set ORCHWEB_PUBLIC_URL to the https "
-            "address of its TLS proxy or, on a network that you trust, to its http address with ORCHWEB_ALLOW_HTTP=1."
+            "address of its TLS proxy or, on a network that you trust, to its http address with "
+            "ORCHWEB_ALLOW_HTTP=1."
         )
     with reading_settings():
         config.require_tls()
@@ -65,7 +66,7 @@ def interrupt_on_sigterm() -> None:
 
 
 def leave(status: int) -> NoReturn:
-    """A normal exit would wait for any thread that outstayed the worker. Its run goes on from its last commit."""
+    """A normal exit would wait for a thread that outstayed the worker. Its run resumes from its last commit."""
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)

@@ -1,5 +1,6 @@
 """The long-running processes: a web server, a worker, or both in one."""
 
+import gc
 import signal
 import socket
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any, NoReturn
 import click
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
 from waitress.server import create_server
 
 from orchweb.cli.credentials import owner_token, sign_in_link
@@ -36,6 +38,8 @@ def serve(host: str, port: int, *, with_worker: bool) -> NoReturn:
                 asyncore_use_poll=True,
                 **_proxy(),
             )
+            get_resolver().check()  # which imports every view, so that the first request need not
+            _settle()
             click.echo(f"orchweb is serving at {address.public_url}, with its data in {settings.DATA_DIR}")
             if with_worker:
                 owner_token()
@@ -56,10 +60,17 @@ def work() -> NoReturn:
     with suppress(KeyboardInterrupt):
         prepare_database()
         with working() as worker:
+            _settle()
             click.echo(f"The worker {worker.name} is ready, with {settings.WORKER_THREADS} threads.")
             while True:
                 signal.pause()
     leave(0)
+
+
+def _settle() -> None:
+    """What is loaded by now stays for good, so the collector need never look at it again."""
+    gc.collect()
+    gc.freeze()
 
 
 def _require_broker(subject: str) -> None:

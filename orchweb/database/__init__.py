@@ -12,7 +12,7 @@ OUT_OF_SERVICE = "orchweb's database is down, or its disk is full. Try again lat
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Let several queries see one moment, and hold up no writer. Inside a transaction, lock the run instead."""
+    """Let several queries see one moment, and hold up no writer. In a transaction it does nothing."""
     if connection.in_atomic_block:
         yield
         return

@@ -24,7 +24,7 @@ def live(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_safe
 def ready(request: HttpRequest) -> HttpResponse:
-    """The database is all that a request needs: work that is accepted waits there for a broker and a worker."""
+    """A request needs only the database: accepted work waits there for a broker and a worker."""
     try:
         return JsonResponse({"status": "ok", "worker": Worker.any_alive()})
     except OUTAGES:

@@ -1,7 +1,7 @@
 """Calls for whatever is due: timers, and work whose message or worker was lost. Every worker runs it."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -9,6 +9,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from orchweb import logs
+from orchweb.database.compiled import compiled
 from orchweb.stacks import guests, strays
 from orchweb.stacks.models import Operation, Run
 from orchweb.stacks.queue import advance_soon
@@ -30,14 +31,28 @@ def sweep() -> None:
     swept.send(None)
 
 
+def _uncalled(now: datetime, long_ago: datetime) -> QuerySet[Run]:
+    unleased = Q(lease_expires_at=None) | Q(lease_expires_at__lt=now)
+    uncalled = Q(called_at=None) | Q(called_at__lt=F("wake_at")) | Q(called_at__lt=long_ago)
+    return Run.objects.filter(unleased, uncalled, wake_at__lte=now)
+
+
+@compiled
+def _any_uncalled(now: datetime, long_ago: datetime) -> QuerySet[Run, tuple[object]]:
+    return _uncalled(now, long_ago).values_list("pk")[:1]
+
+
 def _call_for_runs() -> None:
     now = timezone.now()
-    uncalled = Q(called_at=None) | Q(called_at__lt=F("wake_at")) | Q(called_at__lt=now - CALL_AGAIN)
-    if not (due := Run.objects.due().filter(uncalled)).exists():
+    if not _any_uncalled(now, now - CALL_AGAIN):
         return
     with transaction.atomic():
         # A run that is locked is being written to, perhaps by a paused worker, and must hold up no other.
-        ours = due.select_for_update(skip_locked=True).order_by("wake_at")[:MOST_CALLS]
+        ours = (
+            _uncalled(now, now - CALL_AGAIN)
+            .select_for_update(skip_locked=True)
+            .order_by("wake_at")[:MOST_CALLS]
+        )
         runs = Run.objects.filter(pk__in=(root_ids := list(ours.values_list("pk", flat=True))))
         revoke(runs)
         runs.update(called_at=now)

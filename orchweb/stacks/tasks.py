@@ -27,10 +27,6 @@ MOST_INTERRUPTIONS = 25
 """An operation that has lost this many workers is probably what kills them."""
 
 
-class KeepsKillingWorkersError(Exception):
-    pass
-
-
 def task(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """A task that is dropped, or that the database fails, is called for again by a sweeper."""
 
@@ -65,9 +61,12 @@ def advance(root_id: str) -> None:
 
 
 def _work_on(store: LeasedStore, secrets: Secrets) -> datetime | None:
+    if (lost := store.operation.interruptions) >= MOST_INTERRUPTIONS:
+        store.give_up(
+            f"The operation was given up, having lost its worker {lost} times. It may need more memory."
+        )
+        return None
     try:
-        if store.operation.interruptions >= MOST_INTERRUPTIONS:
-            raise KeepsKillingWorkersError(f"It has lost its worker {store.operation.interruptions} times.")
         with store.renewed():
             return _execute(store, secrets)
     except (LeaseLostError, *OUTAGES):
@@ -82,7 +81,7 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
     stage = stage_of(store.run.stack)
     services = Services(
         store,
-        stage or store._intents.watching(cloud_of(store.run.stack), store.run.lease),
+        stage or store.intents.watching(cloud_of(store.run.stack), store.run.lease),
         settings.LIMITS,
         signal_url,
         poll_access,
@@ -90,6 +89,8 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
         # Staying on for a signal saves a replay, but only while no other stack may want the thread.
         linger_seconds=1 if shift.busy <= settings.WORKER_THREADS // 2 else 0.05,
         assume=stage.assume if stage else None,
+        must_leave=shift.ending.is_set,
+        outages=OUTAGES,
     )
     assignment, root = rows.assignment_of(store.operation), rows.load_state(store.root_id)
     wake_at = execute(assignment, root, secrets, services)

@@ -1,0 +1,96 @@
+"""An unsafe or unusable configuration refuses to start, and says what to set."""
+
+import os
+import runpy
+
+import pytest
+
+from orchweb.cli import hosting, serving
+from orchweb.cli.errors import CannotRunError
+from orchweb.config import ConfigError
+
+KEY = "0123456789abcdef" * 4
+POSTGRES = "postgresql://user:planted@127.0.0.1:1/orchweb"
+
+
+@pytest.fixture
+def load(monkeypatch, tmp_path):
+    """Read the settings afresh."""
+
+    def load(**variables):
+        ours = {f"ORCHWEB_{name}": value for name, value in {"DATA_DIR": str(tmp_path), **variables}.items()}
+        monkeypatch.setattr(os, "environ", {**os.environ, **ours})
+        return runpy.run_path(hosting.config.__file__.replace("config.py", "settings.py"))
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("variables", "advice"),
+    [
+        ({"ALLOWED_HOSTS": "*"}, "List the names"),
+        ({"ALLOWED_HOSTS": "orchweb.example"}, "ORCHWEB_PUBLIC_URL"),
+        ({"PUBLIC_URL": "http://orchweb.example"}, "ORCHWEB_ALLOW_HTTP=1"),
+        ({"PUBLIC_URL": "https://"}, "names no host"),
+        ({"SECRET_KEY": "secret"}, "openssl rand"),
+        ({"DATABASE_URL": POSTGRES}, "ORCHWEB_SECRET_KEY"),
+        ({"DATABASE_URL": "mysql://user:planted@127.0.0.1/x", "SECRET_KEY": KEY}, "postgresql://"),
+        (
+            {"DATABASE_URL": "postgresql://user:planted@127.0.0.1:port/x", "SECRET_KEY": KEY},
+            "ORCHWEB_DATABASE_URL",
+        ),
+        ({"DATABASE_URL": "postgresql://user:planted@127.0.0.1", "SECRET_KEY": KEY}, "name of a database"),
+        ({"BROKER_URL": "redis://127.0.0.1:1"}, "ORCHWEB_DATABASE_URL"),
+        ({"TRUSTED_PROXY": "*"}, "one IP address"),
+        ({"LEASE_SECONDS": "0"}, "from 1"),
+        ({"WORKER_THREADS": "many"}, "whole number"),
+        ({"LOG_FORMAT": "xml"}, "text, json"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_advice(load, variables, advice):
+    with pytest.raises(ConfigError, match=advice) as refusal:
+        load(**variables)
+    assert "planted" not in str(refusal.value)
+
+
+def test_an_https_address_makes_cookies_and_browsers_keep_to_tls(load):
+    found = load(PUBLIC_URL="https://orchweb.example/")
+    assert all(found[name] for name in ("SESSION_COOKIE_SECURE", "CSRF_COOKIE_SECURE", "SECURE_HSTS_SECONDS"))
+    assert ("orchweb.example" in found["ALLOWED_HOSTS"], found["SILENCED_SYSTEM_CHECKS"]) == (
+        True,
+        ["security.W021"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("host", "variables", "advice"),
+    [
+        ("0.0.0.0", {}, "ORCHWEB_PUBLIC_URL"),
+        ("::", {"ALLOW_HTTP": "1"}, "its own name"),
+        ("192.0.2.1", {}, "ORCHWEB_ALLOW_HTTP"),
+        ("0.0.0.0", {"PUBLIC_URL": "https://orchweb.example"}, "ORCHWEB_TRUSTED_PROXY"),
+        ("0.0.0.0", {"PUBLIC_URL": "https://orchweb.example", "TRUSTED_PROXY": "192.0.2.9"}, None),
+        ("0.0.0.0", {"PUBLIC_URL": "http://orchweb.example", "ALLOW_HTTP": "1"}, None),
+        ("::1", {}, None),
+    ],
+)
+def test_listening_beyond_loopback_needs_a_name_and_tls(load, settings, host, variables, advice):
+    """Only the check is called, so nothing listens."""
+    found = load(**variables)
+    settings.EXPOSED, settings.BEHIND_TLS = found["EXPOSED"], found["BEHIND_TLS"]
+    if advice is None:
+        assert hosting.require_safe(host) is None
+    else:
+        with pytest.raises(CannotRunError, match=advice):
+            hosting.require_safe(host)
+
+
+def test_separate_workers_need_a_broker_and_the_public_address(settings, monkeypatch):
+    monkeypatch.setattr(serving, "interrupt_on_sigterm", lambda: None)
+    settings.BROKER_URL = settings.PUBLIC_URL = ""
+    for start in (serving.work, lambda: serving.serve("127.0.0.1", 0, with_worker=False)):
+        with pytest.raises(CannotRunError, match="ORCHWEB_BROKER_URL"):
+            start()
+    settings.BROKER_URL = "redis://127.0.0.1:1"
+    with pytest.raises(CannotRunError, match="ORCHWEB_PUBLIC_URL"):
+        serving.work()
