@@ -52,7 +52,7 @@ def of_create(validation: Validation, options: Options, urls: Urls, username: st
         ],
         "resources": _planned(validation, validation.node),
     } | dict.fromkeys(("updated_time", "deletion_time", "parent", "stack_user_project_id"))
-    return {"stack": stack} | _ours(validation, preview(validation))
+    return {"stack": stack} | _keys_beyond_heats(validation, preview(validation))
 
 
 def of_update(validation: Validation, *, nested: bool) -> dict[str, Value]:
@@ -63,10 +63,10 @@ def of_update(validation: Validation, *, nested: bool) -> dict[str, Value]:
         resource = change.resource
         if nested or resource.stack.owner is None:
             lists[_LISTS[change.verdict]].append(_resource(validation, resource, needed_by))
-    return {"resource_changes": lists} | _ours(validation, changes)
+    return {"resource_changes": lists} | _keys_beyond_heats(validation, changes)
 
 
-def _ours(validation: Validation, changes: list[PlannedChange]) -> dict[str, Value]:
+def _keys_beyond_heats(validation: Validation, changes: list[PlannedChange]) -> dict[str, Value]:
     return {"changes": [change.to_json() for change in changes]} | warnings_of(validation)
 
 

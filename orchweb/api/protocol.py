@@ -48,13 +48,9 @@ class BoundedJSONParser(BaseParser):
         assert parser_context
         most_bytes, most_levels = parser_context["view"].most_bytes, settings.LIMITS.yaml_depth
         if len(body := stream.read(most_bytes + 1)) > most_bytes:
-            raise ApiError(
-                f"The request is over the limit of {most_bytes:,} bytes.", kind="RequestLimitExceeded"
-            )
+            raise _over_limit(f"{most_bytes:,} bytes")
         if _has_more_parts_than(most_parts := settings.LIMITS.value_bytes // NODE_BYTES, body):
-            raise ApiError(
-                f"The request is over the limit of {most_parts:,} parts.", kind="RequestLimitExceeded"
-            )
+            raise _over_limit(f"{most_parts:,} texts, commas and brackets")
         try:
             data = parse_json(body.decode())
             if survey(data).depth > most_levels + ENVELOPE_DEPTH:
@@ -66,6 +62,10 @@ class BoundedJSONParser(BaseParser):
         except ValueError as error:
             raise ParseError(f"The request is not valid JSON: {str(error)[:200]}") from None
         return data
+
+
+def _over_limit(limit: str) -> ApiError:
+    return ApiError(f"The request is over the limit of {limit}.", kind="RequestLimitExceeded")
 
 
 def _has_more_parts_than(most: int, body: bytes) -> bool:

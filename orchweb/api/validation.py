@@ -88,13 +88,13 @@ def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dic
     if nested and (children := list(_children(stack))):
         body["NestedParameters"] = {
             node.definition.name: {"Type": node.definition.type}
-            | _template(child, _passed(node, child), True)
+            | _template(child, _passed_parameters(node, child), True)
             for node, child in children
         }
     return body
 
 
-def _passed(node: ResourceNode, child: StackNode) -> Mapping[str, Value]:
+def _passed_parameters(node: ResourceNode, child: StackNode) -> Mapping[str, Value]:
     kind = node.state.kind
     assert isinstance(kind, NestingType)
     unfolded = kind.child(node.state, site_of(node)) if child.template.parameters else None

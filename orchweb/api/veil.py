@@ -46,8 +46,13 @@ class Veil:
         return reveal(value) if self.lifted else self.secrets.mask_value(value)
 
     def document(self, document: Value) -> Value:
-        """A parsed template or environment, which has none."""
-        return reveal(document) if self.lifted else self.masked(document)
+        """A parsed template or environment, which has none, and may have a secret as a key."""
+        return reveal(document) if self.lifted else self._with_keys_masked(self.masked(document))
+
+    def _with_keys_masked(self, data: Value) -> Value:
+        if isinstance(data, dict):
+            return {self.secrets.mask(key): self._with_keys_masked(item) for key, item in data.items()}
+        return list(map(self._with_keys_masked, data)) if isinstance(data, list) else data
 
     def masked(self, data: Value) -> Value:
         """Whoever asks. What is written for a hidden parameter has no mark until it gets there."""

@@ -37,8 +37,11 @@ class Names:
         return name in self.hidden or (name not in self.declared and (bool(self.hidden) or not self.complete))
 
 
-def mask_hidden(bundle: Bundle, root: str, environments: Collection[str], secrets: Secrets) -> Names:
-    names = Names()
+def mask_hidden(
+    bundle: Bundle, root: str, environments: Collection[str], secrets: Secrets, names: Names | None = None
+) -> Names:
+    """`names` are those of templates outside the bundle, and are added to."""
+    names = names or Names()
     if bundle.is_too_large:
         return names  # Nothing in it is parsed, or shown.
     templates = []

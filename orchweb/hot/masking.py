@@ -77,21 +77,19 @@ class Secrets:
         return [secret for start in starts & self._by_start.keys() for secret in self._by_start[start]]
 
     def mask_value(self, value: Value) -> Value:
-        """Mask by mark and by value. The keys of the outermost map are names, which callers look up."""
-        if isinstance(value, dict):
-            return {name: self._mask_within(item) for name, item in value.items()}
-        return self._mask_within(value)
-
-    def _mask_within(self, value: Value) -> Value:
-        if isinstance(value, dict):
-            return {self._mask_within(key): self._mask_within(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._mask_within(item) for item in value]
-        return MASK if isinstance(value, Secret) else self.mask(value) if isinstance(value, str) else value
+        """Mask by mark and by value. Keys are left alone, since callers look them up."""
+        return transform(
+            value,
+            lambda item: (
+                MASK if isinstance(item, Secret) else self.mask(item) if isinstance(item, str) else item
+            ),
+        )
 
     def mask_lines(self, file: str, lines: Iterable[str], first: int = 1) -> list[str]:
         """Mask lines of a file, the first of which has the number `first`."""
         spans = [span[1:] for span in self.spans if span[0] == file]
+        if not spans and not self.values:
+            return list(lines)
         masked = []
         for number, line in enumerate(lines, first):
             indent = len(line) - len(line.lstrip())

@@ -67,7 +67,7 @@ def main():
 def ids_by_operation(owner):
     """Reads share a world and so do changes. Deleting a stack spoils one, so each way of doing so has its own."""
     from tests.trust.routes import all_routes
-    from tests.trust.world import World
+    from tests.trust.world import World, reading
 
     worlds, operations = defaultdict(lambda: World(owner)), {}
     for route in all_routes():
@@ -76,6 +76,8 @@ def ids_by_operation(owner):
             spoils = method == "delete" and route.form.endswith(("%(stack_id)s", "abandon"))
             ids = worlds[name if spoils else method if method in ("get", "delete") else "change"].ids
             operations[name] = {"path": route.values(ids), "config_id": ids["config_id"]}
+            if route.form.endswith("/inspections"):
+                operations[name]["reading"] = reading().to_json()
     return operations
 
 

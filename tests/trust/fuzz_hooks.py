@@ -35,8 +35,8 @@ def before_call(context, case, kwargs):
             case.path_parameters[name] = known["path"][name]
     if not isinstance(case.body, dict) or random.random() < 0.3:
         return
-    if "config_id" in case.body:
-        case.body["config_id"] = known["config_id"]
+    for name in case.body.keys() & {"config_id", "reading"} & known.keys():
+        case.body[name] = known[name]
     if case.path.endswith(("/stacks", "/preview", "/validate", "{stack_id}")):
         case.body["template"] = TEMPLATE
         if "stack_name" in case.body:

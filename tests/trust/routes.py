@@ -12,6 +12,7 @@ UNDERIVABLE = {
     r"admin/(?P<url>.*)$": "admin/nothing/here/",
 }
 """A form for each regular expression that gives none by itself."""
+NEEDED_QUERIES = {"output.txt": "?of=node.job"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Route:
     def path(self, ids):
         path = "/" + self.form % {name: quote(str(one), safe=":") for name, one in self.values(ids).items()}
         assert resolve(unquote(path)).func is self.view, f"{path} does not lead to {self}."
-        return path
+        return path + NEEDED_QUERIES.get(path.rpartition("/")[2], "")
 
 
 def all_routes(resolver=None, prefix=""):

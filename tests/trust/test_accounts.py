@@ -108,7 +108,7 @@ def test_operations_signals_and_reveals_are_recorded(member):
     api = Api(member)
     stack = api.create(hot({"handle": resource("WaitConditionHandle")}, {"one": 1}))
     api.call("POST", f"{stack}/resources/handle/signal", {})
-    api.get(f"{api.wait(stack)}/provenance", path="outputs.one", reveal="true")
+    api.get(f"{api.wait(stack)}/provenance?path=outputs.one&reveal=true")
     client_of(member).get(f"/stacks/{stack.rpartition('/')[2]}/?reveal")
     api.change("DELETE", stack, expect=204)
     deeds = ["changed-stack", "signalled", "revealed", "revealed", "changed-stack"]

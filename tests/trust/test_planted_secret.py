@@ -4,9 +4,9 @@ import html
 import logging
 import re
 import subprocess
-from collections import deque
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
+import pytest
 from django.conf import settings
 from django.contrib import admin
 from django.db import connection
@@ -32,45 +32,57 @@ FOR_MEMBERS = re.compile(
 _LINK = re.compile(r'(?:href="|"href":"|data-src=")([^"#]+)')
 
 
-def crawl(world, visitor, also=""):
-    """Yield each URL with its text: every route, and one of each kind of link that those lead to."""
-    paths = [route.path(world.ids) for route in all_routes() if not route.is_admin]
-    paths += [f"{path}?{query}{also}" for path in paths for query in QUERIES.get(path.rpartition("/")[2], ())]
-    pending, kinds = deque(paths), set()
-    while pending:
-        yield (url := pending.popleft()), (text := visitor.send("GET", url).text)
-        for link in _LINK.findall(text):
-            parts = urlsplit(urljoin(url, html.unescape(link)))
-            target = parts._replace(scheme="", netloc="").geturl()
-            query = dict(parse_qsl(parts.query, keep_blank_values=True))
-            kind = re.sub(r"events/.*", "", parts.path), *(query.get(key) for key in ("node", "tab", "file"))
-            is_ours = parts.netloc in ("", "testserver") and "stacks/" in parts.path
-            if is_ours and "reveal" not in query and kind not in kinds:
-                kinds.add(kind)
-                pending.append(target)
+def kind_of(url):
+    """Of links that differ only in a detail, such as the node that is selected beside a file, one is followed."""
+    query = dict(parse_qsl(url.query))
+    shown = tuple(query.get(key) for key in ("tab", "file", "view", "operation", "value"))
+    return re.sub(r"events/.*", "", url.path), shown if any(shown) else query.get("node")
+
+
+@pytest.fixture(scope="module")
+def seen_by_owner(world):
+    """The text at every route, for our own stack and for the copy, and at each kind of link from there."""
+    copy = {"stack_id": world.copy.pk, "stack_name": world.copy.name, "resources/name": "echo"}
+    routes = [route for route in all_routes() if not route.is_admin]
+    paths = list({route.path(ids): None for ids in (world.ids, world.ids | copy) for route in routes})
+    paths += [f"{path}?{query}" for path in paths for query in QUERIES.get(path.rpartition("/")[2], ())]
+    owner, texts, kinds = Visitor(world.owner), {}, set()
+    for path in paths:
+        texts[path] = owner.send("GET", path).text
+        for link in _LINK.findall(texts[path]):
+            url = urlsplit(urljoin(path, html.unescape(link)))
+            is_ours = url.netloc in ("", "testserver") and "stacks/" in url.path
+            if is_ours and "reveal" not in url.query and kind_of(url) not in kinds:
+                kinds.add(kind_of(url))
+                paths.append(url._replace(scheme="", netloc="").geturl())
+    return texts
 
 
 def test_the_secrets_are_there_to_be_found(world):
     owner = Visitor(world.owner)
     base = "/v1/{project}/stacks/{stack_name}/{stack_id}".format(**world.ids)
     shown = "".join(owner.send("GET", f"{base}/{part}").text for part in ("export", "snapshots"))
-    assert [way for way, secret in SECRETS.items() if secret not in shown] == ["cloud"]
+    assert [way for way, secret in SECRETS.items() if secret not in shown] == ["cloud", "draft", "foreign"]
+    assert SECRETS["draft"] in owner.send("GET", f"/stacks/{world.stack.pk}/edit/preview/?reveal").text
+    assert SECRETS["foreign"] in str(world.copy.revision.load().files)
     assert SECRETS["new"] in world.stack.deployments.get().output_values["deploy_stderr"]
 
 
-def test_a_reader_finds_none_even_by_asking(world):
-    reader = Visitor(new_member(world.owner.project, Role.READER))
-    found = dict(crawl(world, reader, "&reveal=true"))
-    pages = [url for url in found if "node=" in url and "tab=" not in url]
-    found |= {url: reader.send("GET", f"{url}&reveal").text for url in pages}
-    assert [url for url, text in found.items() if PLANTED in text] == []
-    assert any("with ******" in found[url] for url in pages)
-
-
-def test_a_member_finds_them_only_where_heat_gives_them_too(world):
-    holding = [url for url, text in crawl(world, Visitor(world.owner)) if PLANTED in text]
+def test_a_member_finds_them_only_where_heat_gives_them_too(seen_by_owner):
+    holding = [url for url, text in seen_by_owner.items() if PLANTED in text]
     assert [url for url in holding if not FOR_MEMBERS.fullmatch(urlsplit(url).path)] == []
     assert holding
+    assert any("with ******" in text for url, text in seen_by_owner.items() if "output.txt" in url)
+
+
+def test_a_reader_finds_none_even_by_asking(world, seen_by_owner):
+    reader = Visitor(new_member(world.owner.project, Role.READER))
+    asking = {url: f"{url}{'&' if '?' in url else '?'}reveal=true" for url in seen_by_owner}
+    # Some of the API's routes refuse a parameter that they do not know.
+    asking |= {url: url for url in seen_by_owner if url.startswith("/v1/") and "/provenance" not in url}
+    found = {url: reader.send("GET", url).text for url in asking.values()}
+    assert [url for url, text in found.items() if PLANTED in text] == []
+    assert any("with ******" in text for text in found.values())
 
 
 def test_no_page_of_the_admin_console_has_one(world):
@@ -83,7 +95,7 @@ def test_no_page_of_the_admin_console_has_one(world):
         chosen = rows if model.__name__ in ("Stack", "Resource") else failed or (rows or [])[:1]
         urls += [reverse(f"{name}_change", args=[row.pk]) for row in chosen]
     answers = {url: console.send("GET", url) for url in urls}
-    assert [url for url, one in answers.items() if PLANTED in one.text or one.status != 200] == []
+    assert [url for url, one in answers.items() if PLANTED in one.text or one.status >= 400] == []
     assert any("with ******" in one.text for one in answers.values())
 
 

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.test import Client
 
 from orchweb.accounts.models import Token
+from orchweb.monitoring.metrics import REQUESTS
 
 _WRITE = re.compile(r'\s*(?:INSERT (?:OR \w+ )?INTO|UPDATE|DELETE FROM) "(\w+)"')
 
@@ -44,6 +45,7 @@ class Visitor:
             written.update(match.groups() if (match := _WRITE.match(sql)) else ())
             return execute(sql, *rest)
 
+        REQUESTS.clear()  # After thousands of requests of every kind, /metrics would be slow to write.
         body = "" if method in ("GET", "HEAD") else "{}"
         with transaction.atomic(), connection.execute_wrapper(note):
             response = self._client.generic(

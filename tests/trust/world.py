@@ -2,19 +2,23 @@
 
 from uuid import uuid4
 
+import yaml
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 
 from orchweb.accounts.models import Membership, Project, Role, Token
+from orchweb.foreign.reading import Reading
+from orchweb.hot.values import MASK
+from orchweb.inspections import operations as inspections
 from orchweb.stacks import addresses, operations
 from orchweb.stacks.models import CloudAccount, Stack
+from orchweb.web.editing.drafts import Workspace
 from tests.support import Stacks, hot, resource
 
 PLANTED = "planted"
-SECRETS = {
-    way: f"{PLANTED}-{way}-{uuid4().hex[:8]}" for way in ("old", "new", "env", "default", "nested", "cloud")
-}
+_WAYS = ("old", "new", "env", "default", "nested", "cloud", "draft", "foreign")
+SECRETS = {way: f"{PLANTED}-{way}-{uuid4().hex[:8]}" for way in _WAYS}
 
 _PASSWORD = {"get_param": "password"}
 _HIDDEN = {"type": "string", "hidden": True}
@@ -54,6 +58,33 @@ def _blueprint(resources, password):
     }
 
 
+def reading():
+    """What another Heat would say of a stack whose failure quotes a hidden parameter."""
+    name, stack_id, origin = "theirs", str(uuid4()), "http://127.0.0.1:1/v1/admin"
+    reason, when = f"Error: resources.echo: {SECRETS['foreign']} was refused", "2026-01-01T00:00:00Z"
+    echo = {
+        "id": str(uuid4()),
+        "resource_name": "echo",
+        "resource_type": "OS::Heat::Value",
+        "resource_status": "CREATE_FAILED",
+        "resource_status_reason": reason,
+        "creation_time": when,
+        "attributes": {"value": SECRETS["foreign"]},
+        "links": [{"rel": "stack", "href": f"{origin}/stacks/{name}/{stack_id}"}],
+    }
+    status = {"stack_status": "CREATE_FAILED", "stack_status_reason": f"Resource CREATE failed: {reason}"}
+    main = hot({"echo": resource("Value", value=_PASSWORD)}, parameters={"password": _HIDDEN})
+    return Reading(
+        origin,
+        {"id": stack_id, "stack_name": name, "creation_time": when, "parameters": {"password": MASK}}
+        | status,
+        yaml.safe_load(main),
+        environment={"parameters": {"password": SECRETS["foreign"]}},
+        resources=[echo],
+        events=[echo],
+    )
+
+
 def new_member(project=None, role=Role.ADMIN, **user_fields):
     project = project or Project.objects.create(name=f"project-{uuid4().hex[:8]}")
     user = User.objects.create_user(f"user-{uuid4().hex[:8]}", **user_fields)
@@ -61,13 +92,19 @@ def new_member(project=None, role=Role.ADMIN, **user_fields):
 
 
 class World:
-    """Its stack was created, snapshotted, and then updated to a new password and a script that fails."""
+    """Its stack was created, snapshotted, and then updated to a new password and a script that fails.
+
+    Its owner has a draft of a further change, and a copy of a stack in another Heat.
+    """
 
     def __init__(self, owner):
         self.owner, stacks = owner, Stacks(owner)
         self.stack = stacks.create(**_blueprint(_RESOURCES, SECRETS["old"]))
         self.snapshot = operations.snapshot(owner, self.stack)
         stacks.update(stacks.wait(self.stack), **_blueprint(_RESOURCES | _FAILING, SECRETS["new"]))
+        self.copy = inspections.save(owner, reading())
+        with Workspace.changing(owner, self.stack) as draft:
+            draft.set_parameters({"password": SECRETS["draft"]})
         self.token = Token.objects.issue(owner, f"token-{uuid4().hex[:8]}")[0]
         self.cloud = CloudAccount.objects.create(
             project=owner.project,
@@ -86,6 +123,7 @@ class World:
             "token_id": self.token.pk,
             "clouds/name": self.cloud.name,
             "stack_id": stack.pk,
+            "inspections/stack_id": self.copy.pk,
             "stack_name": stack.name,
             "name": stack.name,
             "rest": "events",

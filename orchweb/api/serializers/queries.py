@@ -12,7 +12,7 @@ MOST_ALTERNATIVES = 100
 
 
 class Query(serializers.Serializer[Any]):
-    pass
+    """Unlike a body, it may hold names that mean nothing here."""
 
 
 class Keyword(Text):

@@ -42,7 +42,7 @@ class Catalogue(ProjectViews):
     @documented(query=TypesQuery)
     def type_schema(self, request: Request, name: str, **url: str) -> Response:
         """Show a type's properties and attributes."""
-        kind, described = _type(name), self.query(TypesQuery).get("with_description")
+        kind, described = _type_named(name), self.query(TypesQuery).get("with_description")
         description = {"description": type_schemas.description_of(kind)} if described else {}
         return Response(type_schemas.schema_of(kind) | description)
 
@@ -50,7 +50,7 @@ class Catalogue(ProjectViews):
     def type_template(self, request: Request, name: str, **url: str) -> Response:
         """Write a template that wraps a type."""
         hot = self.query(TypeTemplateQuery)["template_type"] == "hot"
-        return Response((type_schemas.hot_template if hot else type_schemas.cfn_template)(_type(name)))
+        return Response((type_schemas.hot_template if hot else type_schemas.cfn_template)(_type_named(name)))
 
     @documented()
     def versions(self, request: Request, **url: str) -> Response:
@@ -74,12 +74,12 @@ class Catalogue(ProjectViews):
         functions = [
             {"functions": one.name, "description": SUMMARIES.get(one.name, "")}
             for one in FUNCTIONS.values()
-            if _has(version, one, conditions_too)
+            if _version_has(version, one, conditions_too)
         ]
         return Response({"template_functions": functions})
 
 
-def _type(name: str) -> ResourceType:
+def _type_named(name: str) -> ResourceType:
     if (kind := find_type(name)) is None:
         raise not_found("Resource Type", name)
     return kind
@@ -92,7 +92,7 @@ def _matches(pattern: str, name: str) -> bool:
         raise ValidationError({"name": ["It is not a regular expression that can be used."]}) from None
 
 
-def _has(version: str, function: Function, conditions_too: bool) -> bool:
+def _version_has(version: str, function: Function, conditions_too: bool) -> bool:
     if function.withdrawn and function.withdrawn <= version:
         return False
     firsts = (function.since, function.in_conditions_since if conditions_too else None)

@@ -16,7 +16,8 @@ from django.views.decorators.http import require_GET
 from orchweb.api.serializers.software import ConfigDetail
 from orchweb.hot.values import Value, reveal
 from orchweb.stacks import addresses
-from orchweb.stacks.models import Resource, SoftwareConfig
+from orchweb.stacks.models import Resource
+from orchweb.stacks.operations.software import configs_for
 
 _DIGESTS = {"HmacSHA256": "sha256", "HmacSHA1": "sha1"}
 
@@ -26,7 +27,7 @@ _DIGESTS = {"HmacSHA256": "sha256", "HmacSHA1": "sha1"}
 @require_GET
 def poll(request: HttpRequest) -> HttpResponse:
     """The access key says which server is asking, so the names of stack and resource are not read."""
-    if (server := _signer(request)) is None:
+    if (server := _signing_server(request)) is None:
         message = "The request is not signed with the keys of a server that exists."
         return _xml(HTTPStatus.FORBIDDEN, "ErrorResponse/Error", Code="AccessDenied", Message=message)
     if request.GET.get("Action") != "DescribeStackResource":
@@ -40,7 +41,7 @@ def poll(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _signer(request: HttpRequest) -> Resource | None:
+def _signing_server(request: HttpRequest) -> Resource | None:
     """By AWS signature version 2. A proxy may have changed the host and the path that were signed."""
     fields = request.GET.dict()
     given, digest = fields.pop("Signature", ""), _DIGESTS.get(fields.get("SignatureMethod", ""))
@@ -64,11 +65,8 @@ def _signer(request: HttpRequest) -> Resource | None:
 
 
 def _metadata(server: Resource) -> dict[str, Value]:
-    configs = SoftwareConfig.objects.filter(
-        project_id=server.root.project_id, deployments__server_id=server.physical_id
-    )
     shown = ConfigDetail(
-        configs.order_by("name", "created_at") if server.physical_id else [],
+        configs_for(server.root.project_id, server.physical_id) if server.physical_id else [],
         many=True,
         context={"show": lambda _, value: reveal(value)},
     )

@@ -31,7 +31,7 @@ class SoftwareViews(ProjectViews):
 
 
 class SoftwareConfigs(SoftwareViews):
-    def _one(self, config: SoftwareConfig) -> Response:
+    def _respond_with(self, config: SoftwareConfig) -> Response:
         return Response({"software_config": self.shown(ConfigDetail, config, **self.veiling(()))})
 
     @documented(ConfigSummary, under="software_configs", many=True, query=ProjectPageQuery)
@@ -44,12 +44,12 @@ class SoftwareConfigs(SoftwareViews):
     @documented(ConfigDetail, under="software_config", body=ConfigFields)
     def create(self, request: Request, **url: str) -> Response:
         """Store a config."""
-        return self._one(software.create_config(self.actor, **self.body(ConfigFields)))
+        return self._respond_with(software.create_config(self.actor, **self.body(ConfigFields)))
 
     @documented(ConfigDetail, under="software_config")
     def show(self, request: Request, config_id: str, **url: str) -> Response:
         """Show a config."""
-        return self._one(self.config(config_id))
+        return self._respond_with(self.config(config_id))
 
     @documented(None, status=204)
     def destroy(self, request: Request, config_id: str, **url: str) -> Response:
@@ -73,7 +73,7 @@ class SoftwareDeployments(SoftwareViews):
         fields = {name: value for name, value in self.body(shape).items() if value}
         return fields | ({"config_id": self.config(fields["config_id"]).pk} if "config_id" in fields else {})
 
-    def _one(self, deployment: SoftwareDeployment) -> Response:
+    def _respond_with(self, deployment: SoftwareDeployment) -> Response:
         shown = self.shown(DeploymentDetail, deployment, **self.veiling([deployment.root_id]))
         return Response({"software_deployment": shown})
 
@@ -88,19 +88,19 @@ class SoftwareDeployments(SoftwareViews):
     @documented(DeploymentDetail, under="software_deployment", body=DeploymentFields)
     def create(self, request: Request, **url: str) -> Response:
         """Record that a server is to apply a config."""
-        return self._one(software.create_deployment(self.actor, **self._fields(DeploymentFields)))
+        return self._respond_with(software.create_deployment(self.actor, **self._fields(DeploymentFields)))
 
     @documented(DeploymentDetail, under="software_deployment")
     def show(self, request: Request, deployment_id: str, **url: str) -> Response:
         """Show a deployment, with what its script printed."""
-        return self._one(self._deployment(deployment_id))
+        return self._respond_with(self._deployment(deployment_id))
 
     @documented(DeploymentDetail, under="software_deployment", body=DeploymentChange)
     def update(self, request: Request, deployment_id: str, **url: str) -> Response:
         """Change a deployment. A resource that waits for it takes the new status."""
         deployment = self._deployment(deployment_id)
         software.update_deployment(self.actor, deployment, **self._fields(DeploymentChange))
-        return self._one(deployment)
+        return self._respond_with(deployment)
 
     @documented(None, status=204)
     def destroy(self, request: Request, deployment_id: str, **url: str) -> Response:
@@ -111,5 +111,5 @@ class SoftwareDeployments(SoftwareViews):
     @documented(ConfigDetail, under="metadata", many=True)
     def metadata(self, request: Request, server_id: str, **url: str) -> Response:
         """List the configs that a server is to apply, in order."""
-        configs = self.configs.filter(deployments__server_id=server_id).order_by("name", "created_at")
+        configs = software.configs_for(self.actor.project_id, server_id)
         return Response({"metadata": self.shown(ConfigDetail, configs, **self.veiling(()))})

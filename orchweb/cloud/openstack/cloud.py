@@ -63,7 +63,7 @@ class OpenStackCloud:
         except UnansweredError as error:
             self._doubts[kind, token] = time.monotonic() + self._patience.doubt, error
             raise
-        return _shown(kind, answer[route.one])
+        return _as_seen_by_types(kind, answer[route.one])
 
     def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
         for object_id in self.labelled(kind, token, parent):
@@ -84,7 +84,7 @@ class OpenStackCloud:
         except NotFoundError:
             return None
         found = answer.get(route.one) if route.one else answer  # The id `detail` gives a list.
-        return _shown(kind, found) if found and _exists(found) else None
+        return _as_seen_by_types(kind, found) if found and _exists(found) else None
 
     def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
         searchable = ROUTES[kind].searchable
@@ -92,7 +92,7 @@ class OpenStackCloud:
         query.pop("description", None)  # The cloud's has the label in it.
         if kind is Kind.IMAGE and ":" in query.get("name", ""):
             del query["name"]  # Glance would read an operator in it.
-        shown = (_shown(kind, one) for one in self._list(kind, parent, query) if _exists(one))
+        shown = (_as_seen_by_types(kind, one) for one in self._list(kind, parent, query) if _exists(one))
         return [one for one in shown if all(one.get(key) == value for key, value in filters.items())]
 
     def _list(self, kind: Kind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
@@ -149,7 +149,7 @@ def _exists(found: CloudObject) -> bool:
     return found.get("provisioning_status", found.get("status")) not in ("DELETED", "SOFT_DELETED")
 
 
-def _shown(kind: Kind, found: CloudObject) -> CloudObject:
+def _as_seen_by_types(kind: Kind, found: CloudObject) -> CloudObject:
     if kind is Kind.KEY_PAIR:
         return found | {"id": found["name"]}
     return label.hide(found) if (label := ROUTES[kind].label) else found

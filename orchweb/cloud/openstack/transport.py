@@ -82,19 +82,19 @@ class Transport(requests.Session):
             raise CloudError(reason)
         for pause in self._patience.pauses:
             try:
-                return self._try(request, options)
+                return self._send_once(request, options)
             except PassingError as error:
                 if isinstance(error, UnansweredError) and not _is_repeatable(request):
                     raise
                 if self._quiet_for(request) > self._patience.longest_pause:
                     raise
                 time.sleep(pause)
-        return self._try(request, options)
+        return self._send_once(request, options)
 
     def _quiet_for(self, request: requests.PreparedRequest) -> float:
         return max(self._quiet_until.get(_host(request), -math.inf) - time.monotonic(), 0)
 
-    def _try(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
+    def _send_once(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
         host = _host(request)
         if (quiet := self._quiet_for(request)) > self._patience.longest_pause:
             raise PassingError(f"{host} has asked for a pause in requests.")
@@ -103,10 +103,10 @@ class Transport(requests.Session):
             response = super().send(request, **options)
         except requests.exceptions.SSLError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise CloudError(f"The certificate of {host} is not trusted: {_root_of(error)}") from None
-            raise UnansweredError(f"{host} did not answer: {_root_of(error)}") from None
+                raise CloudError(f"The certificate of {host} is not trusted: {_root_cause(error)}") from None
+            raise UnansweredError(f"{host} did not answer: {_root_cause(error)}") from None
         except requests.RequestException as error:
-            raise UnansweredError(f"{host} did not answer: {_root_of(error)}") from None
+            raise UnansweredError(f"{host} did not answer: {_root_cause(error)}") from None
         if not isinstance(failure := error_in(response), PassingError):
             return response
         if seconds := min(_retry_after(response), self._patience.longest_retry_after):
@@ -122,7 +122,7 @@ def _is_repeatable(request: requests.PreparedRequest) -> bool:
     return request.method == "GET" or request.path_url.endswith("/auth/tokens")
 
 
-def _root_of(error: BaseException) -> str:
+def _root_cause(error: BaseException) -> str:
     while deeper := error.__cause__ or error.__context__:
         error = deeper
     return str(error) or type(error).__name__

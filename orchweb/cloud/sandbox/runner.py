@@ -49,7 +49,7 @@ class Runner:
             disk=str(disk.path),
             hostname=hostname,
             system=[str(path) for path in system_directories()],
-            hidden=_masks([*_ALWAYS_HIDDEN, disk.path.parent, *hidden]),
+            hidden=_directories_to_cover([*_ALWAYS_HIDDEN, disk.path.parent, *hidden]),
             seconds=limits.seconds,
             memory_bytes=limits.memory_bytes,
             processes=limits.processes,
@@ -64,7 +64,7 @@ class Runner:
 UNCONFINED = Runner("unconfined")
 
 
-def _masks(hidden: Iterable[Path]) -> list[str]:
+def _directories_to_cover(hidden: Iterable[Path]) -> list[str]:
     """Return the outermost of the hidden directories that a sandbox would otherwise show."""
     system = set(system_directories())
     shown = {path for path in map(Path.resolve, hidden) if system.intersection(path.parents)}

@@ -78,7 +78,7 @@ def probe_cloud(actor: Membership, name: str) -> "list[Finding]":
     from orchweb.cloud.openstack.probe import probe  # slow to import
 
     require_writer(actor)
-    return probe(connect(_added(actor, name), afresh=True).client)
+    return probe(connect(_account_named(actor, name), afresh=True).client)
 
 
 @transaction.atomic
@@ -96,7 +96,7 @@ def remove_cloud(actor: Membership, name: str) -> None:
     """If it was the default, the local cloud is that again."""
     require_admin(actor)
     lock_clouds(actor)
-    row = _added(actor, name)
+    row = _account_named(actor, name)
     _require_unused(actor, name, "be removed")
     row.delete()
     audit.record(actor, Deed.REMOVED_CLOUD, name)
@@ -109,7 +109,7 @@ def require_admin(actor: Membership) -> None:
         )
 
 
-def _added(actor: Membership, name: str) -> CloudAccount:
+def _account_named(actor: Membership, name: str) -> CloudAccount:
     if (row := actor.project.clouds.filter(name=choose_cloud(actor, name)).first()) is None:
         raise UnsupportedError(f"The cloud {LOCAL} is built in: it has no connection, and cannot be removed.")
     return row

@@ -1,6 +1,7 @@
-"""Changes to software configs and deployments that do not come from a stack's own resources."""
+"""Software configs and deployments, as the API and guests use them apart from a stack's own resources."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchweb.accounts import audit
@@ -11,6 +12,12 @@ from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
 from orchweb.stacks.operations.signals import nudge
+
+
+def configs_for(project_id: str, server_id: str) -> QuerySet[SoftwareConfig]:
+    """Those that a server is to apply, in order."""
+    configs = SoftwareConfig.objects.filter(project_id=project_id, deployments__server_id=server_id)
+    return configs.order_by("name", "created_at")
 
 
 def _authorise(actor: Membership, verb: str, record: SoftwareConfig | SoftwareDeployment) -> None:
