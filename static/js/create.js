@@ -4,8 +4,8 @@
 import { say } from "./dropzone.js";
 import { leaveOutAll, place, showOrder } from "./environments.js";
 import { filter, showErrors } from "./fields.js";
-import { foldable } from "./forecast.js";
-import { fetchPage, latest, take } from "./fragments.js";
+import { choices, makeFoldable } from "./forecast.js";
+import { fetchPage, latest, submitOnce, take } from "./fragments.js";
 
 const PAUSE_MS = 400;
 const SHAPING = ["root", "template", "environment", "environments"];
@@ -46,9 +46,9 @@ const attach = latest(async () => {
 const check = latest(async (isCurrent) => {
   const body = new FormData(form);
   for (const input of pickers) body.delete(input.name);
-  for (const [name, value] of [["check", ""], ...choices]) body.append(name, value);
+  body.set("check", "");
   byId("checking").textContent = "Checking…";
-  const page = await fetchPage(form.action, body);
+  const page = await fetchPage(`${form.action}?${choices}`, body);
   if (!isCurrent()) return;
   byId("checking").textContent = page ? "" : "Could not be checked. Your next change tries again.";
   if (!page) return;
@@ -56,7 +56,8 @@ const check = latest(async (isCurrent) => {
   markFields();
 });
 
-const choices = foldable(check);
+makeFoldable(check);
+submitOnce(form, "Creating…");
 
 form.addEventListener("files:chosen", attach);
 

@@ -11,6 +11,8 @@ const file = form.elements.file?.value;
 const query = new URLSearchParams(location.search);
 const draft = new Draft(form, showRefusal);
 const editor = file === undefined ? null : new Editor(form.querySelector(".editor"), byId("caret"));
+const wide = matchMedia("(width >= 800px)");
+let unparsed = false;
 
 function showRefusal({ refusal, stamp }) {
   byId("unsaved").hidden = !refusal;
@@ -31,6 +33,7 @@ function showProblems(found) {
   showErrors(problems);
   const marks = problems.map(({ dataset: one }) => ({ ...one, line: +one.line, column: +one.column, width: +one.width }));
   editor?.mark(marks.filter((mark) => mark.file === file));
+  unparsed = marks.some((mark) => mark.file === file && mark.code === "syntax");
   for (const link of document.querySelectorAll(".sources [data-file]")) {
     link.dataset.severity = marks.find((mark) => mark.file === link.dataset.file)?.severity ?? "";
   }
@@ -56,8 +59,11 @@ form.addEventListener("draft:saved", ({ detail }) => {
   showCount(detail.changes);
   byId("revert").hidden = !detail.changed;
   document.querySelector(".sources [aria-current]")?.toggleAttribute("data-changed", detail.changed);
+  if (detail.syntax || unparsed) editor.mark(detail.syntax ? [{ ...detail.syntax, width: 1, severity: "error" }] : []);
+  unparsed = Boolean(detail.syntax);
   check();
 });
+byId("preview").addEventListener("click", () => (byId("saving").textContent = "Working out what would change…"));
 byId("reload").addEventListener("click", () => draft.abandon().then(() => location.reload()));
 
 // Whatever comes next reads the draft on the server, so that has to be complete first.
@@ -96,7 +102,8 @@ if (query.has("reveal")) {
   query.delete("reveal");
   history.replaceState(null, "", `?${query}`);
 }
-document.querySelector(".sources > details").open = matchMedia("(width >= 800px)").matches;
+wide.onchange = () => (document.querySelector(".sources > details").open = wide.matches);
+wide.onchange();
 document.querySelector(".sources li [aria-current]")?.scrollIntoView({ block: "nearest" });
 showCount(+byId("saving").dataset.changes);
 editor?.goTo(parseInt(query.get("line")) || 1);

@@ -1,22 +1,30 @@
 // The graph of what is not built yet. The server folds it, so each choice asks for it again.
 
 import "./camera.js";
+import { fetchPage, latest, take } from "./fragments.js";
 
-// Returns the choices, as they are to be sent.
-export function foldable(redraw) {
-  const choices = new URLSearchParams();
+export const choices = new URLSearchParams();
+
+// `validateAgain` draws it afresh, for when the server no longer has it.
+export function makeFoldable(validateAgain, onSelect) {
+  const frame = document.getElementById("forecast");
+  const redraw = latest(async () => {
+    const page = await fetchPage(`${frame.dataset.again}&${choices}`);
+    if (page?.getElementById("forecast")) take(page, "forecast");
+    else await validateAgain();
+  });
   const choose = (event) => {
     const control = event.target.closest("[data-open], [data-fold], [data-node]");
     if (!control || (event.key && !["Enter", " "].includes(event.key))) return;
     event.preventDefault();
     const { open, fold, node } = control.dataset;
-    const again = node === choices.get("node");
+    const selects = node && node !== choices.get("node");
     choices.delete("node"); // A selection would hold its parents open.
-    if (node && !again) choices.set("node", node);
+    if (selects) choices.set("node", node);
     for (const name of ["open", "fold"]) choices.delete(name, open ?? fold ?? "");
     if (open ?? fold) choices.append(open ? "open" : "fold", open ?? fold);
-    redraw(control.closest("[data-address]")?.dataset.address);
+    onSelect?.(selects && control.closest("[data-address]")?.dataset.address);
+    redraw();
   };
-  for (const name of ["click", "keydown"]) document.getElementById("forecast").addEventListener(name, choose);
-  return choices;
+  for (const name of ["click", "keydown"]) frame.addEventListener(name, choose);
 }

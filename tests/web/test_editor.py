@@ -9,6 +9,7 @@ from orchweb.engine.blueprint import Blueprint
 from orchweb.stacks.models import Stack
 from orchweb.stacks.operations import Options
 from orchweb.web.editing.merging import merge
+from orchweb.web.editing.placeholders import PLACEHOLDER
 from orchweb.web.models import Draft
 from tests.support import hot, resource
 from tests.web.editing import Tab, apply, field_in, press, preview, problems
@@ -93,6 +94,20 @@ def test_a_mistake_is_located_and_refused_and_the_draft_kept(client, stack):
     assert stack.operations.count() == 1
 
 
+def test_a_syntax_error_is_marked_as_soon_as_it_is_saved(client, stack):
+    tab = Tab(client, stack)
+    assert tab.replace("length: 8", "length: 8: 9").json()["syntax"]["line"] == 13
+    assert tab.replace("8: 9", "9").json()["syntax"] is None
+
+
+def test_the_last_failure_is_shown_where_the_draft_now_has_its_line(client, failed):
+    tab = Tab(client, failed, "software/install.yaml")
+    tab.type("# one\n# two\n" + tab.text)
+    assert re.search(
+        r"last run The script exited.*refused the join.* software/install.yaml:14", problems(client, failed)
+    )
+
+
 def test_a_preview_lists_each_change_and_names_what_it_destroys(client, stack):
     tab = Tab(client, stack)
     tab.replace("length: 8", "length: 9")
@@ -103,6 +118,13 @@ def test_a_preview_lists_each_change_and_names_what_it_destroys(client, stack):
     assert "1 OS::Heat::RandomString token replaced, as length changes" in text
     assert "Apply, and destroy 1 resource" in text
     assert re.search(r'<g(?=[^>]*data-address="token")(?=[^>]*look-replace)', response.text)
+
+
+def test_a_previews_graph_is_drawn_again_only_for_its_user(client, join, stack):
+    Tab(client, stack).replace("hello", "goodbye")
+    again = re.search(r'data-again="([^"]*)"', preview(client, stack).text)[1]
+    assert 'data-address="echo"' in client.get(again).text
+    assert client_of(join()).get(again).status_code == 204
 
 
 def test_parameters_are_set_checked_and_unset(client, stack, applied):
@@ -155,6 +177,15 @@ def test_masked_secrets_survive_edits_around_them(client, guarded, applied):
     Tab(client, guarded, None).set(pin="", key="", password="")
     key, script = "first-line-of-key\nsecond-line-of-key\n", "login hunter2hunter2 --later\n"
     assert applied(guarded) == {"all": ["x9q", key, "hunter2hunter2", script]}
+
+
+def test_a_secret_in_braces_is_replaced_without_them(client, stacks, applied):
+    declared = {"pin": {"type": "string", "hidden": True}}
+    main = hot(outputs={"told": {"get_param": "pin"}}, parameters=declared)
+    stack = stacks.create(main, env="parameters: {pin: x9q}")
+    tab = Tab(client, stack, "env.yaml")
+    tab.type(PLACEHOLDER.sub("new", tab.text))
+    assert applied(stack) == {"told": "new"}
 
 
 def test_a_secret_can_be_moved_to_another_file(client, guarded, applied):

@@ -1,19 +1,25 @@
 """What stands in the way of a draft."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.validate import Validation
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics import Diagnostic, summarise
 from orchweb.hot.places import split_lines
-from orchweb.hot.problems import Severity
-from orchweb.hot.values import MASK
+from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.values import MASK, Value
 from orchweb.stacks import operations
+from orchweb.stacks.reports import occurrences
 from orchweb.web.editing import merging, placeholders
+from orchweb.web.editing.differences import lines_of
 from orchweb.web.editing.drafts import Workspace
-from orchweb.web.editing.versions import spell
+from orchweb.web.editing.memory import remembered
+from orchweb.web.editing.versions import Version, spell
 
+MOST_FAILURES = 5
+_CLOUD_SECONDS = 60
+"""A check asks the cloud about names, and its answers may change."""
 _DAMAGED = "This is not a whole placeholder of one of the stack's secrets."
 _ASTERISKS = "These asterisks are how pages mask a secret, and not its value."
 _REMEDY = "Undo the edit to keep the secret, or type its new value."
@@ -36,6 +42,41 @@ def check(actor: Membership, workspace: Workspace) -> Verdict:
     except operations.RefusedError as refusal:
         return Verdict(refusal.diagnostics, refusal="" if refusal.diagnostics else str(refusal))
     return Verdict(validation.diagnostics, validation)
+
+
+def recheck(actor: Membership, workspace: Workspace) -> Verdict:
+    """Only the findings. Going from file to file of a large stack does not validate it again."""
+    key = f"{workspace.fingerprint}-{workspace.stack.root.run.version}"
+    return remembered(key, lambda: replace(check(actor, workspace), validation=None), _CLOUD_SECONDS)
+
+
+def syntax_mark(version: Version, name: str) -> dict[str, Value] | None:
+    """The commonest mistake while typing needs only its own file, and so need not wait for a check."""
+    try:
+        if version.is_parsed(name):
+            version.bundle.document(name)
+    except ProblemError as error:
+        if place := error.problems[0].place:
+            return {
+                "line": place.span.line,
+                "column": place.span.column,
+                "message": error.problems[0].message,
+            }
+    return None
+
+
+def failures(workspace: Workspace) -> list[Diagnostic]:
+    """Why the last operation failed, at the lines where the draft now has those places."""
+
+    def moved(one: Diagnostic) -> Diagnostic:
+        if not one.line or one.file not in workspace.draft.files:
+            return one
+        old, new = (lines_of(version.text(one.file)) for version in (workspace.base, workspace.edited))
+        line = merging.kept_lines(old, new).get(one.line - 1)
+        return replace(one, line=None if line is None else line + 1)
+
+    errors = [] if workspace.overtaken_by else [one for one in occurrences(workspace.stack) if one.is_error]
+    return [moved(one) for one in summarise(errors)[:MOST_FAILURES]]
 
 
 def slips(workspace: Workspace) -> list[Diagnostic]:

@@ -109,6 +109,13 @@ class Workspace:
             else edited.text(file)
         )
 
+    @property
+    def fingerprint(self) -> str:
+        """It changes whenever the draft does, or the stack has another operation."""
+        draft = self.draft
+        changes = [draft.base_id, draft.files, draft.parameters, draft.environments]
+        return placeholders.fingerprint([self.stack.operation_id, changes])
+
     def write(self, name: str, typed: str, secrets: Mapping[str, str]) -> None:
         """Take a file back from the editor, whose placeholders stand for `secrets`."""
         if name not in self.edited.files and name not in self.base.files:

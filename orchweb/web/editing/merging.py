@@ -13,7 +13,7 @@ _MARK = re.compile(f"{OPENS}|{CLOSES}")
 def merge(base: str, mine: str, theirs: str) -> str:
     """Where both changed the same lines, both versions are kept, between marks as git writes them."""
     old, left, right = lines_of(base), lines_of(mine), lines_of(theirs)
-    in_left, in_right = _kept(old, left), _kept(old, right)
+    in_left, in_right = kept_lines(old, left), kept_lines(old, right)
     anchors = [(at, in_left[at], in_right[at]) for at in in_left if at in in_right]
     ending = "\r\n" if "\r\n" in base else "\n"
     merged, after = [], (0, 0, 0)
@@ -32,7 +32,7 @@ def merge(base: str, mine: str, theirs: str) -> str:
     return "".join(merged)
 
 
-def _kept(old: list[str], new: list[str]) -> dict[int, int]:
+def kept_lines(old: list[str], new: list[str]) -> dict[int, int]:
     """Where each line that was not changed has gone."""
     blocks = SequenceMatcher(None, old, new).get_matching_blocks()
     return {start + step: moved_to + step for start, moved_to, size in blocks for step in range(size)}

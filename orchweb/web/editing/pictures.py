@@ -1,27 +1,39 @@
 """The graph of a stack that is not built yet, folded as `static/js/forecast.js` asks."""
 
-from collections.abc import Iterable
+from uuid import uuid4
 
-from django.http import QueryDict
+from django.http import HttpRequest
 from django.utils.safestring import mark_safe
 
-from orchweb.engine.preview import PlannedChange
-from orchweb.engine.validate import Validation
-from orchweb.graph import NoGraphvizError, folding, planned, svg
+from orchweb.graph import Graph, NoGraphvizError, folding, svg
 from orchweb.graph.emphasis import Emphasis
+from orchweb.web.editing.memory import MEMORY
 from orchweb.web.pages import Context
 
+_KEPT_SECONDS = 900
 
-def picture(
-    validation: Validation, name: str, asked: QueryDict, changes: Iterable[PlannedChange] | None = None
-) -> Context:
-    graph = planned.of_validation(validation, name, changes)
-    if not graph.nodes:
-        return {}
+
+def picture(request: HttpRequest, graph: Graph) -> Context:
+    """The graph is kept for a while, so that folding it takes no second validation."""
+    token = uuid4().hex
+    MEMORY.set(f"{request.user.pk}-{token}", graph, _KEPT_SECONDS)
+    return _drawn(request, graph, token)
+
+
+def picture_again(request: HttpRequest) -> Context | None:
+    token = request.GET.get("graph", "")
+    graph = MEMORY.get(f"{request.user.pk}-{token}") if token.isalnum() and len(token) == 32 else None
+    return _drawn(request, graph, token) if graph else None
+
+
+def _drawn(request: HttpRequest, graph: Graph, token: str) -> Context:
+    asked = request.GET
     choices = dict.fromkeys(asked.getlist("open"), True) | dict.fromkeys(asked.getlist("fold"), False)
     selected = graph.nodes.get(asked.get("node", ""))
+    if not graph.nodes:
+        return {}
     try:
         drawing = svg.inline(folding.fold(graph, choices, selected), Emphasis(selected or graph.root))
     except NoGraphvizError as error:
         return {"no_graph": str(error)}
-    return {"drawing": mark_safe(drawing)}
+    return {"drawing": mark_safe(drawing), "graph": token}

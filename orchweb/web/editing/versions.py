@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from hashlib import sha256
 
 from django.conf import settings
 
@@ -15,6 +16,7 @@ from orchweb.hot.hidden import Names, mask_hidden
 from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import MASK, Value
+from orchweb.web.editing.memory import remembered
 from orchweb.web.uploads import looks_like_environment
 
 BOM = "\ufeff"
@@ -44,33 +46,63 @@ class Version:
         """Flattened JSON is given as the YAML that diagnostics count lines in."""
         return self.bundle.document(name)[0].layout.text if self.is_flattened(name) else self.files.get(name)
 
+    def _alone(self, name: str) -> Bundle:
+        return Bundle({name: self.bundle.files[name]}, settings.LIMITS, relative=self.blueprint.relative)
+
+    def _declared_in(self, name: str) -> Names:
+        key = sha256(self.bundle.files[name].encode(errors="surrogatepass")).hexdigest()
+        return remembered(key, lambda: mask_hidden(self._alone(name), name, (), Secrets()))
+
     @cached_property
-    def _hidden(self) -> tuple[Secrets, Names]:
-        # Places are found afresh, since those that the stack knows may be of other versions of a file.
-        secrets, blueprint = Secrets(set(self._known.values)), self.blueprint
+    def _names(self) -> Names:
+        names, files = (
+            Names(),
+            {self.blueprint.template, *self.bundle.template_names} & self.bundle.files.keys(),
+        )
+        for one in map(self._declared_in, files - self._environments):
+            names.declared |= one.declared
+            names.hidden |= one.hidden
+            names.complete &= one.complete
+        return names
+
+    @cached_property
+    def _environments(self) -> set[str]:
         unused = (name for name, text in self.files.items() if looks_like_environment(text))
-        names = mask_hidden(self.bundle, blueprint.template, {*blueprint.environments, *unused}, secrets)
-        for name, value in blueprint.parameters.items():
-            if name in names.hidden:
-                secrets.add(value)
-        return secrets, names
+        return {*self.blueprint.environments, *unused} - {self.blueprint.template}
+
+    def _secrets_in(self, name: str) -> Secrets:
+        """Places are found afresh, since those that the stack knows may be of other versions of the file."""
+        secrets, blueprint = Secrets(set(self._known.values)), self.blueprint
+        if name in self.files:
+            mask_hidden(self._alone(name), blueprint.template, self._environments, secrets, self._names)
+        for parameter in self._names.hidden & blueprint.parameters.keys():
+            secrets.add(blueprint.parameters[parameter])
+        return secrets
 
     def masked(self, name: str, stand_in: Callable[[str], str] = lambda secret: MASK) -> str:
         """The text, with the secret part of each line replaced. Its lines end as they did."""
         text = self.text(name) or ""
         parts = _YAML_BREAK.split(text.removeprefix(BOM))
         lines = parts[::2]
-        for index, masked in enumerate(self._hidden[0].mask_lines(name, lines)):
+        for index, masked in enumerate(self._secrets_in(name).mask_lines(name, lines)):
             if masked != (line := lines[index]):
                 start, end = masked.index(MASK), len(line) - len(masked.rpartition(MASK)[2])
+                end -= _closers(line, start) if end == len(line) and self.is_parsed(name) else 0
                 parts[2 * index] = line[:start] + stand_in(line[start:end]) + line[end:]
         return BOM * text.startswith(BOM) + "".join(parts)
 
     def hides(self, parameter: str, value: Value) -> bool:
-        return self._hidden[1].may_be_secret(parameter) or self.holds_secret(value)
+        return self._names.may_be_secret(parameter) or self.holds_secret(value)
 
     def holds_secret(self, value: Value) -> bool:
         return value is not None and self._known.holds_secret(spell(value))
+
+
+def _closers(line: str, start: int) -> int:
+    """How many brackets after a secret that ends a line close what was opened before it."""
+    before, rest = line[:start], line[start:]
+    depth = sum(map(before.count, "{[")) - sum(map(before.count, "}]"))
+    return 0 if "," in rest or "#" in rest else max(0, min(depth, len(rest) - len(rest.rstrip("}]"))))
 
 
 def spell(value: Value) -> str:

@@ -6,6 +6,7 @@ urlpatterns = [
     path("", listing.stack_list, name="stacks"),
     path("examples/<slug:name>/", create.launch_example, name="launch-example"),
     path("stacks/new/", create.new_stack, name="new-stack"),
+    path("stacks/forecast/", preview.forecast, name="forecast"),
     path("stacks/<uuid:stack_id>/retry/", actions.retry, name="retry"),
     path("stacks/<uuid:stack_id>/cancel/", actions.cancel, name="cancel"),
     path("stacks/<uuid:stack_id>/check/", actions.check, name="check"),

@@ -1,12 +1,14 @@
+from collections import Counter
 from itertools import count
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
 from orchweb.examples import EXAMPLES, Example
+from orchweb.graph import planned
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
@@ -60,7 +62,7 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
     attachments, posted = Attachments.of_request(request), request.POST
     if posted.keys() & {"attach", "remove", "check"}:
         form = StackForm(attachments, posted, finished=False)
-        return _show(request, actor, form, _forecast(actor, form, posted) if "check" in posted else {})
+        return _show(request, actor, form, _forecast(request, actor, form) if "check" in posted else {})
     form = StackForm(attachments, posted)
     if not form.is_valid() or attachments.problems or form.blueprint is None:
         return _show(request, actor, form, {"refused": True}, 400)
@@ -96,7 +98,7 @@ def _options(form: StackForm) -> operations.Options:
     )
 
 
-def _forecast(actor: Membership, form: StackForm, posted: QueryDict) -> Context:
+def _forecast(request: HttpRequest, actor: Membership, form: StackForm) -> Context:
     if form.blueprint is None or form.parameter_form is None:
         return {}
     try:
@@ -109,7 +111,7 @@ def _forecast(actor: Membership, form: StackForm, posted: QueryDict) -> Context:
         "awaited": [one.label for name, one in fields.items() if one.required and name not in given],
         "resources": sum(1 for _ in validation.root.walk()),
         **_explained(form, validation.diagnostics),
-        **picture(validation, form.cleaned_data.get("name") or "stack", posted),
+        **picture(request, planned.of_validation(validation, "stack")),
     }
 
 
@@ -121,7 +123,7 @@ def _explained(form: StackForm, diagnostics: list[Diagnostic]) -> Context:
             for one in diagnostics[:MOST_SHOWN]
         ],
         "errors": sum(one.is_error for one in diagnostics),
-        "others": sum(not one.is_error for one in diagnostics),
+        "severities": Counter(one.severity for one in diagnostics).items(),
         "unlisted": len(diagnostics[MOST_SHOWN:]),
     }
 

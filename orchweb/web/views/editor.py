@@ -1,5 +1,6 @@
 """The editor. It shows a `file` at a `line`, or else the parameters, and `reveal` shows their secrets."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 
@@ -9,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
+from rich.text import Text
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
@@ -48,7 +50,7 @@ def edit(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     workspace, query = Workspace.of(actor, stack), request.GET
     blueprint, revealed = workspace.edited.blueprint, "reveal" in query
     file = None if "parameter" in query else query.get("file", blueprint.template)
-    if revealed:
+    if revealed and (file is None or file in blueprint.files):
         audit.record(actor, audit.Deed.REVEALED, f"{file or 'the parameters'} of {stack}")
     context = {
         "stack": stack,
@@ -126,7 +128,8 @@ def save(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
         return JsonResponse({"refusal": "You have changed this in another tab.", "stamp": before}, status=409)
     draft = workspace.draft
     changed = file in draft.files if file is not None else draft.size > len(draft.files)
-    return JsonResponse({"stamp": stamp, "changed": changed, "changes": draft.size})
+    syntax = None if file is None else checking.syntax_mark(workspace.edited, file)
+    return JsonResponse({"stamp": stamp, "changed": changed, "changes": draft.size, "syntax": syntax})
 
 
 class _OverwriteError(Exception):
@@ -149,16 +152,21 @@ def _save_parameters(workspace: Workspace, posted: QueryDict) -> None:
             values[name] = secret
     workspace.set_parameters(values)
     if "environments" in posted:
-        workspace.set_environments(list(filter(None, map(str.strip, posted["environments"].splitlines()))))
+        lines = posted["environments"].replace("\0", "").splitlines()
+        workspace.set_environments([line.strip() for line in lines if line.strip()])
 
 
 @require_safe
 @editable
 def problems(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     workspace = Workspace.of(actor, stack)
-    return render(
-        request, "web/parts/problems.html", problems_of(workspace, checking.check(actor, workspace))
-    )
+    found = problems_of(workspace, checking.recheck(actor, workspace))
+    failures = [(one, _last_words(one.deploy_stderr)) for one in checking.failures(workspace)]
+    return render(request, "web/parts/problems.html", found | {"failures": failures})
+
+
+def _last_words(stderr: str | None) -> str:
+    return Text.from_ansi("\n".join((stderr or "").strip().splitlines()[-3:])).plain[-600:]
 
 
 def problems_of(workspace: Workspace, verdict: checking.Verdict) -> Context:
@@ -169,7 +177,7 @@ def problems_of(workspace: Workspace, verdict: checking.Verdict) -> Context:
         "refusal": verdict.refusal,
         "problems": [(one, form.about(one)) for one in found[:MOST_PROBLEMS]],
         "errors": sum(one.is_error for one in found),
-        "others": sum(not one.is_error for one in found),
+        "severities": Counter(one.severity for one in found).items(),
         "unlisted": len(found[MOST_PROBLEMS:]),
     }
 

@@ -25,6 +25,7 @@ from orchweb.web.editing.differences import Difference
 from orchweb.web.editing.patches import Patch, PatchError
 from orchweb.web.editing.versions import Version
 from orchweb.web.pages import page
+from orchweb.web.polling import of_stack, polled
 
 PAGE_SIZE = 25
 
@@ -79,6 +80,7 @@ def _spelt(took: timedelta) -> str:
     return f"{minutes:.0f} min {int(seconds)} s" if minutes else f"{seconds:.1f} s"
 
 
+@polled(of_stack)
 @require_safe
 @on_stack
 def history(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:

@@ -2,17 +2,18 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
+from orchweb.graph import planned
 from orchweb.stacks import operations
 from orchweb.stacks.models import Stack
-from orchweb.web.editing import checking, placeholders
+from orchweb.web.editing import checking
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.patches import Patch
-from orchweb.web.editing.pictures import picture
+from orchweb.web.editing.pictures import picture, picture_again
 from orchweb.web.editing.plans import Plan
 from orchweb.web.pages import Context, page
 from orchweb.web.views.editor import editable, problems_of
@@ -23,19 +24,13 @@ _OUT_OF_DATE = (
 )
 
 
-def _stamp(workspace: Workspace) -> str:
-    draft = workspace.draft
-    changes = [draft.base_id, draft.files, draft.parameters, draft.environments]
-    return placeholders.fingerprint([workspace.stack.operation_id, changes])
-
-
 @require_http_methods(["GET", "POST"])
 @editable
 def preview(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     workspace = Workspace.of(actor, stack)
     if request.method == "GET":
         return page(request, actor, "web/preview.html", _context(request, actor, workspace))
-    if refusal := _apply(actor, workspace, request.POST.get("stamp")):
+    if workspace.draft.size and (refusal := _apply(actor, workspace, request.POST.get("stamp"))):
         context = _context(request, actor, workspace) | {"not_applied": refusal}
         return page(request, actor, "web/preview.html", context, 409)
     return redirect("web:stack", stack.pk)
@@ -44,7 +39,7 @@ def preview(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
 def _apply(actor: Membership, workspace: Workspace, previewed: str | None) -> str:
     """Only what was previewed is applied. Returns why not, if it is not."""
     stack = workspace.stack
-    if previewed != _stamp(workspace) or workspace.overtaken_by or not workspace.draft.size:
+    if previewed != workspace.fingerprint or workspace.overtaken_by:
         return _OUT_OF_DATE
     if slips := checking.slips(workspace):
         return slips[0].message
@@ -65,15 +60,23 @@ def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> C
     if revealed:
         audit.record(actor, audit.Deed.REVEALED, f"a draft of {stack}")
     difference = workspace.difference(revealed=revealed)
-    context |= {"difference": difference, "patch": Patch(difference), "stamp": _stamp(workspace)}
+    context |= {"difference": difference, "patch": Patch(difference), "stamp": workspace.fingerprint}
     if workspace.overtaken_by:
         return context
     verdict = checking.check(actor, workspace)
     context |= problems_of(workspace, verdict)
     if verdict.validation:
         plan = Plan(verdict.validation)
-        context |= {"plan": plan} | picture(verdict.validation, stack.name, request.GET, plan.changes)
+        graph = planned.of_validation(verdict.validation, stack.name, plan.changes)
+        context |= {"plan": plan} | picture(request, graph)
     return context
+
+
+@require_safe
+def forecast(request: HttpRequest) -> HttpResponse:
+    """A graph that this user was shown, folded anew. The answer is empty if it is no longer kept."""
+    context = picture_again(request)
+    return render(request, "web/parts/forecast.html", context) if context else HttpResponse(status=204)
 
 
 @require_safe
