@@ -22,6 +22,7 @@ class Linter:
         self._names = names
         self._found: list[Diagnostic] = []
         self._seen: set[Place] = set()
+        self._mentions: dict[str, bool] = {}
         self._unreplaced: list[tuple[set[str], list[Diagnostic]]] = []
         self._replaced: set[str] = set()
         """Texts with `%index%` that reach a group, which may be by way of some other resource."""
@@ -49,10 +50,14 @@ class Linter:
             return
         self._report(self._properties(node, state), node.stack)
         is_leaf = not is_group and node.implementation.file is None
-        is_written = index.INDEX in node.stack.tree.bundle.files.get(definition.place.file, index.INDEX)
-        if is_leaf and is_written and (texts := index.indexed_texts(state.properties)):
+        if is_leaf and self._mentions_index(node) and (texts := index.indexed_texts(state.properties)):
             problems = index.left_over(definition.properties, definition.place / "properties")
             self._unreplaced.append((texts, [diagnose(problem, state.stack) for problem in problems]))
+
+    def _mentions_index(self, node: ResourceNode) -> bool:
+        if (file := node.definition.place.file) not in self._mentions:
+            self._mentions[file] = index.INDEX in node.stack.tree.bundle.files.get(file, index.INDEX)
+        return self._mentions[file]
 
     def _is_new(self, place: Place) -> bool:
         is_new = place not in self._seen

@@ -94,10 +94,10 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
         evaluation.problems = [
             problem if _refused_unread(problem) else problem.as_warning() for problem in evaluation.problems
         ]
-    metadata = evaluation.value(definition.metadata, place / "metadata")
-    update_policy = evaluation.value(definition.update_policy, place / "update_policy")
-    deletion_policy = evaluation.value(definition.deletion_policy, place / "deletion_policy")
-    external_id = evaluation.value(definition.external_id, place / "external_id")
+    metadata, update_policy, deletion_policy, external_id = (
+        (written := getattr(definition, key)) and evaluation.value(written, place / key)
+        for key in ("metadata", "update_policy", "deletion_policy", "external_id")
+    )
     problems += evaluation.problems
 
     conformance = Conformance(definition.shown_type, node.stack.tree.checking)

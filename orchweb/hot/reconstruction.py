@@ -6,7 +6,7 @@ slower than all the rest of validation. Here positions are noted on the way, and
 
 import json
 import re
-from collections.abc import Iterator
+import string
 from functools import cached_property
 
 import yaml
@@ -17,7 +17,7 @@ from orchweb.hot.values import Value
 INDENT = 2
 _LONGEST_KEY = 1_000
 """YAML takes a longer one only after a question mark."""
-_PLAIN = re.compile(r"[A-Za-z_/$(](?:[^:# ]|:(?=[^ ])| (?=[^#])|#)*")
+_PLAIN_START = frozenset(f"{string.ascii_letters}_/$(")
 _KEYWORDS = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
 
 Position = tuple[int, int, int, int]
@@ -38,9 +38,10 @@ def _scalar(value: Value) -> str:
             value.encode("unicode_escape").decode().replace('"', '\\"')
         )  # Python's escapes are YAML's too.
         return f'"{escaped}"'
-    if _PLAIN.fullmatch(value) and value.lower() not in _KEYWORDS:
+    is_plain = value[:1] in _PLAIN_START and value[-1] not in ": " and ": " not in value and " #" not in value
+    if is_plain and (len(value) > 5 or value.lower() not in _KEYWORDS):
         return value
-    return json.dumps(value, ensure_ascii=False)
+    return json.encoder.encode_basestring(value)
 
 
 def _fits_block(text: str) -> bool:
@@ -59,12 +60,12 @@ class _Writer:
         lines = self.lines
         first = line = len(lines)
         column = len(start)
-        if isinstance(value, dict | list) and value:
+        if isinstance(value, (dict, list)) and value:
             if after_key:
                 lines.append(start.rstrip())
                 indent -= INDENT * isinstance(value, list)
                 start, line, column = " " * indent, line + 1, indent
-            self.positions[id(value)] = list(self._parts(start, value, indent))
+            self.positions[id(value)] = self._parts(start, value, indent)
         elif isinstance(value, str) and "\n" in value and _fits_block(value):
             margin = " " * max(indent, INDENT)
             lines.append(start + ("|" if value.endswith("\n") else "|-"))
@@ -73,19 +74,20 @@ class _Writer:
             lines.append(start + _scalar(value))
         return first, line, column, len(lines)
 
-    def _parts(self, start: str, value: dict[str, Value] | list[Value], indent: int) -> Iterator[Position]:
-        margin = " " * indent
+    def _parts(self, start: str, value: dict[str, Value] | list[Value], indent: int) -> list[Position]:
+        margin, positions = " " * indent, []
         if isinstance(value, list):
             for item in value:
-                yield self.write(f"{start}- ", item, indent + INDENT, after_key=False)
+                positions.append(self.write(f"{start}- ", item, indent + INDENT, after_key=False))
                 start = margin
-            return
+            return positions
         for key, item in value.items():
             if len(label := _scalar(key)) > _LONGEST_KEY:
                 self.lines.append(f"{start}? {label}")
                 start, label = margin, ""
-            yield self.write(f"{start}{label}: ", item, indent + INDENT, after_key=True)
+            positions.append(self.write(f"{start}{label}: ", item, indent + INDENT, after_key=True))
             start = margin
+        return positions
 
     def node(self, value: Value, position: Position) -> yaml.Node:
         _, line, column, after = position

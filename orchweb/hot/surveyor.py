@@ -4,6 +4,7 @@ A value that is handed down a tree of templates meets a function at every level.
 so neither do its size and its marks.
 """
 
+import json
 from collections.abc import Iterator
 
 from orchweb.hot.values import NODE_BYTES, Secret, Survey, Unknown, Value
@@ -18,6 +19,7 @@ _LEAVES = frozenset({int, float, bool, type(None)})
 class Surveyor:
     def __init__(self) -> None:
         self._known: dict[int, tuple[Value, Survey]] = {}
+        self._texts: dict[int, str] = {}
         self._held = 0
 
     def survey(self, value: Value) -> Survey:
@@ -47,7 +49,7 @@ class Surveyor:
         if found.size >= SMALLEST:
             self._held += own + SMALLEST
             if self._held > MOST_HELD:
-                self._known, self._held = {}, 0
+                self._known, self._texts, self._held = {}, {}, 0
             self._known[id(value)] = value, found
         return found
 
@@ -60,6 +62,20 @@ class Surveyor:
         if isinstance(value, dict):
             return {key: self.reveal(item) for key, item in value.items()}
         return [self.reveal(item) for item in value]
+
+    def as_json(self, plain: Value, levels: int = 2) -> str:
+        """The parts that lie `levels` down, which outlast what is built around them, are written once."""
+        if levels and isinstance(plain, list):
+            return f"[{','.join(self.as_json(item, levels - 1) for item in plain)}]"
+        if levels and isinstance(plain, dict):
+            entries = (f"{json.dumps(key)}:{self.as_json(item, levels - 1)}" for key, item in plain.items())
+            return f"{{{','.join(entries)}}}"
+        if id(plain) not in self._known:
+            return json.dumps(plain)
+        if id(plain) not in self._texts:
+            self._texts[id(plain)] = json.dumps(plain)
+            self._held += len(self._texts[id(plain)])
+        return self._texts[id(plain)]
 
     def secrets(self, value: Value) -> Iterator[Secret]:
         if isinstance(value, Secret):

@@ -36,7 +36,8 @@ def lint_calls(template: Template) -> Iterator[Problem]:
     for part in template.conditions.values():
         yield from conditions.within(*part)
     for resource in template.resources.values():
-        yield from conditions.within(resource.condition, resource.place / "condition")
+        if resource.condition is not True:
+            yield from conditions.within(resource.condition, resource.place / "condition")
     for output in template.outputs.values():
         yield from conditions.within(output.condition, output.place / "condition")
     for parameter in template.parameters.values():

@@ -17,7 +17,8 @@ def values_of(template: "Template") -> Iterator[Part]:
     """The expressions that give values, as opposed to conditions."""
     for resource in template.resources.values():
         for key in ("properties", "metadata", "update_policy", "deletion_policy", "external_id"):
-            yield getattr(resource, key), resource.place / key
+            if expression := getattr(resource, key):
+                yield expression, resource.place / key
     for output in template.outputs.values():
         yield output.value, output.place / "value"
 

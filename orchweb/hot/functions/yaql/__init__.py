@@ -4,7 +4,6 @@ A query can spend any time or memory inside one call into C, where no thread can
 expression, a power, or a comparison of lists that share their parts. So queries run in child processes.
 """
 
-import json
 import re
 from functools import lru_cache
 from hashlib import sha256
@@ -42,7 +41,7 @@ def _syntax_error(expression: str) -> str | None:
 
 def _answer(expression: str, data: Value, call: Invocation) -> dict[str, Value]:
     """Templates that are used many times in one tree ask the same question many times."""
-    text, answers = json.dumps(data, check_circular=False), call.scope.files.answers
+    text, answers = call.scope.files.surveyor.as_json(data), call.scope.files.answers
     key = sha256(f"{expression!a}{text}".encode()).digest()
     answer = answers.get(key) or ask(expression, text, call.limits)
     if "value" in answer and not _VOLATILE.search(expression):
