@@ -3,29 +3,19 @@
 import json
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
-from typing import NoReturn
 
 import yaml
-from yaml.constructor import SafeConstructor
 
 from orchweb.hot import codes
+from orchweb.hot.builder import Builder, too_deep, too_large
 from orchweb.hot.limits import Limits
-from orchweb.hot.lints.scalars import surprise
-from orchweb.hot.places import Document, Entry, Layout, Path, Place, Span, span_of, split_lines
+from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.reconstruction import reconstruct
+from orchweb.hot.syntax import syntax_problem
 from orchweb.hot.values import NODE_BYTES, Value, survey
 
-_TAG = "tag:yaml.org,2002:"
-_TEXT, _MERGE = f"{_TAG}str", f"{_TAG}merge"
-_TEXT_TAGS = {f"{_TAG}{name}" for name in ("str", "timestamp", "value", "merge")}
-_SCALARS = {f"{_TAG}{name}": f"construct_yaml_{name}" for name in ("null", "bool", "int", "float", "binary")}
-_MOST_SIXTIES = 1_000
-"""YAML reads 1:2:3 as a number in base 60, in time that grows with the square of its length."""
-_CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -38,11 +28,11 @@ def load(name: str, text: str, limits: Limits) -> tuple[Document, list[Problem]]
             raise ProblemError(limits.exceeded("file_bytes", "The size of the file in bytes"))
         return _load_json(name, text, limits) or _load_yaml(name, text, limits, unparsed)
     except RecursionError:
-        problem = _too_deep(limits)
+        problem = too_deep(limits)
     except UnicodeEncodeError:
         problem = codes.SYNTAX("The file holds half of a Unicode surrogate pair, which is not text.")
     except yaml.YAMLError as error:
-        problem = _syntax_problem(error, unparsed, limits)
+        problem = syntax_problem(error, unparsed, limits)
     except ProblemError as error:
         problem = error.problems[0]
     raise ProblemError(problem.under(unparsed.top))
@@ -73,12 +63,12 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
         raise RecursionError
     if "\n" not in text.strip():
         return Document(name, data, lambda: reconstruct(data), reconstructed=True), []
-    builder = _Builder(Document(name, data, lambda: layout), limits)
+    builder = Builder(Document(name, data, lambda: layout), limits)
     layout = _layout(text, limits, builder)
     return builder.document, builder.warnings
 
 
-def _layout(text: str, limits: Limits, builder: "_Builder") -> Layout:
+def _layout(text: str, limits: Limits, builder: Builder) -> Layout:
     """Find positions in text whose data is already known. JSON is YAML, but for tabs and surrogates."""
     readable = re.sub(r"\\u[dD]([89a-fA-F])", r"\\u0\1", text.replace("\t", " "))
     try:
@@ -91,7 +81,7 @@ def _layout(text: str, limits: Limits, builder: "_Builder") -> Layout:
 
 def _load_yaml(name: str, text: str, limits: Limits, unparsed: Document) -> tuple[Document, list[Problem]]:
     root = _compose(text, limits)
-    builder = _Builder(Document(name, None, lambda: Layout(text, root, builder.entries)), limits, unparsed)
+    builder = Builder(Document(name, None, lambda: Layout(text, root, builder.entries)), limits, unparsed)
     builder.document.data = builder.build(root)
     return builder.document, builder.warnings
 
@@ -101,188 +91,6 @@ def _compose(text: str, limits: Limits) -> yaml.Node | None:
     if len(text) > (most := limits.expanded_bytes // NODE_BYTES):
         nodes = (event for event in yaml.parse(text, yaml.CSafeLoader) if isinstance(event, yaml.NodeEvent))
         if any(islice(nodes, most, None)):
-            raise ProblemError(_too_large(limits))
+            raise ProblemError(too_large(limits))
     root: yaml.Node | None = yaml.compose(text, yaml.CSafeLoader)
     return root
-
-
-def _too_large(limits: Limits) -> Problem:
-    return limits.exceeded("expanded_bytes", "The size in bytes, with aliases expanded,")
-
-
-def _too_deep(limits: Limits) -> Problem:
-    return limits.exceeded("yaml_depth", "The depth of the file's nesting")
-
-
-def _syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -> Problem:
-    if isinstance(error, yaml.reader.ReaderError):
-        before = split_lines(document.layout.text.encode()[: error.position].decode(errors="ignore") + ".")
-        at = Place(document, exact=Span(len(before), len(before[-1]), len(before)))
-        if error.character in (0, 0xFFFD):
-            message = "This byte is not text, or is in another encoding."
-            return codes.SYNTAX(message, at=at, hint="Save the file as UTF-8.")
-        return codes.SYNTAX("YAML does not allow the character {code}.", code=hex(error.character), at=at)
-    assert isinstance(error, yaml.MarkedYAMLError)
-    mark = error.problem_mark or error.context_mark
-    line = min(mark.line + 1, len(document.lines)) if mark else 1
-    at = Place(document, exact=Span(line, mark.column + 1 if mark else 1, line))
-    if "nesting depth" in (error.problem or ""):
-        return _too_deep(limits).under(at)
-    hint = None
-    if re.match(r" *\t", document.lines[line - 1]):
-        hint = "This line is indented with a tab. YAML allows only spaces."
-    elif odd := [number for number in (line, line - 1) if number and "\xa0" in document.lines[number - 1]]:
-        hint = f"Line {odd[0]} has a no-break space, which YAML does not take as a space."
-    elif document.lines[line - 1].startswith("```"):
-        hint = "Remove the Markdown fence around the text."
-    elif marks := [n for n in (line - 1, line) if n and document.lines[n - 1].startswith(_CONFLICT_MARKS)]:
-        hint = f"Line {marks[0]} is left over from a merge conflict."
-    elif "another document" in (error.problem or ""):
-        return codes.SYNTAX(
-            "This starts another document, and a file may hold only one.", at=at, hint="Remove the ---."
-        )
-    elif "cannot start any token" in (error.problem or "") and "\t" not in document.lines[line - 1]:
-        hint = "Put quotes around text that starts with %, @ or a backtick."
-    elif "mapping values are not allowed" in (error.problem or ""):
-        hint = "Put quotes around text that holds a colon and a space, or check the indentation."
-    elif error.context and error.context_mark and error.context_mark.line + 1 < line:
-        hint = f"This happened {error.context} that starts on line {error.context_mark.line + 1}."
-    return codes.SYNTAX("This is not valid YAML: {reason}.", reason=error.problem, at=at, hint=hint)
-
-
-@dataclass(slots=True)
-class _Built:
-    data: Value
-    size: int
-    depth: int = 1
-
-
-class _Builder:
-    """Builds JSON data from YAML nodes. An aliased node is built once, but measured at every use."""
-
-    def __init__(self, document: Document, limits: Limits, unparsed: Document | None = None) -> None:
-        self.document, self._limits, self._unparsed = document, limits, unparsed or document
-        self.entries: dict[yaml.Node, dict[str, Entry]] = {}
-        self.warnings: list[Problem] = []
-        self._built: dict[yaml.Node, _Built | None] = {}
-        self._scalars: dict[tuple[str, str], Value] = {}
-        self._merged = 0
-        self._constructor = SafeConstructor()
-
-    def build(self, root: yaml.Node | None) -> Value:
-        return None if root is None else self._node(root, ()).data
-
-    def _node(self, node: yaml.Node, path: Path) -> _Built:
-        if isinstance(node, yaml.ScalarNode):
-            return _Built(self._scalar(node), NODE_BYTES + len(node.value))
-        if node in self._built:
-            return self._built[node] or self._refuse(node, codes.SYNTAX("An alias refers to what holds it."))
-        if node.tag not in (f"{_TAG}map", f"{_TAG}seq"):
-            self._refuse_tag(node)
-        if len(path) >= self._limits.yaml_depth:
-            raise RecursionError
-        self._built[node] = None
-        if isinstance(node, yaml.MappingNode):
-            entries = self._entries(node, path)
-            built = self._parts(entries, [value for _, value in entries.values()], path)
-            built.data = dict(zip(entries, built.data, strict=True))
-            built.size += sum(map(len, entries))
-        else:
-            built = self._parts(range(len(node.value)), node.value, path)
-        if built.depth > self._limits.yaml_depth:
-            raise RecursionError
-        if built.size > self._limits.expanded_bytes:
-            self._refuse_size(node)
-        self._built[node] = built
-        return built
-
-    def _parts(self, steps: Iterable[str | int], nodes: list[yaml.Node], path: Path) -> _Built:
-        items, size, depth = [], NODE_BYTES, 1 if nodes else 0
-        for step, node in zip(steps, nodes, strict=True):
-            if node.tag == _TEXT and type(node) is yaml.ScalarNode:  # as most are
-                items.append(node.value)
-                size += NODE_BYTES + len(node.value)
-            else:
-                part = self._node(node, (*path, step))
-                items.append(part.data)
-                size, depth = size + part.size, max(depth, part.depth)
-        return _Built(items, size, depth + 1)
-
-    def _entries(self, node: yaml.MappingNode, path: Path) -> dict[str, Entry]:
-        merged: dict[str, Entry] = {}
-        own: dict[str, Entry] = {}
-        for key_node, value in node.value:
-            if key_node.tag == _MERGE:
-                for source in reversed(value.value if isinstance(value, yaml.SequenceNode) else [value]):
-                    if not isinstance(self._node(source, path).data, dict):
-                        self._refuse(key_node, codes.SYNTAX("Only maps can be merged with <<."))
-                    merged |= self.entries[source]
-                    self._count_merged(key_node, len(self.entries[source]))
-                continue
-            key = self._key(key_node)
-            if key_node.tag not in _TEXT_TAGS and key != (key_node.value.lower() or key):
-                at = Place(self.document, (*path, key), span_of(key_node, value))
-                self.warnings.append(surprise(key_node.value, key, at))
-            if key in own:
-                self._warn_of_repeat(key, own[key], (key_node, value), path)
-            own[key] = key_node, value
-        self.entries[node] = merged | own if merged else own
-        return self.entries[node]
-
-    def _count_merged(self, node: yaml.Node, entries: int) -> None:
-        """A merge copies, so its cost cannot wait for the size of whatever holds it."""
-        self._merged += entries
-        if self._merged * 2 * NODE_BYTES > self._limits.expanded_bytes:
-            self._refuse_size(node)
-
-    def _warn_of_repeat(self, key: str, first: Entry, second: Entry, path: Path) -> None:
-        self.warnings.append(
-            codes.DUPLICATE_KEY(
-                "The key {name} is repeated, so its value on line {line} is ignored.",
-                name=key,
-                line=first[0].start_mark.line + 1,
-                at=Place(self.document, (*path, key), span_of(*second)),
-            )
-        )
-
-    def _key(self, node: yaml.Node) -> str:
-        """Keys become text as they do in JSON, which is how Heat stores a template."""
-        if not isinstance(node, yaml.ScalarNode):
-            hint = "Put quotes around text that starts with a brace or a bracket."
-            self._refuse(node, codes.SYNTAX("A list or map cannot be a key.", hint=hint))
-        key = self._scalar(node)
-        return key if isinstance(key, str) else json.dumps(key)
-
-    def _scalar(self, node: yaml.ScalarNode) -> Value:
-        if node.tag in _TEXT_TAGS:
-            return node.value
-        if (node.tag, node.value) not in self._scalars:
-            self._scalars[node.tag, node.value] = self._construct(node)
-        return self._scalars[node.tag, node.value]
-
-    def _construct(self, node: yaml.ScalarNode) -> Value:
-        if node.tag not in _SCALARS:
-            self._refuse_tag(node)
-        try:
-            if node.value.count(":") > _MOST_SIXTIES:
-                raise ValueError
-            value = getattr(self._constructor, _SCALARS[node.tag])(node)
-            value = value.decode() if isinstance(value, bytes) else value
-            json.dumps(value, allow_nan=False)
-        except (ValueError, LookupError, OverflowError, yaml.YAMLError):
-            hint = "Put quotes around it to make it text."
-            self._refuse(node, codes.SYNTAX("This value has no equivalent in JSON.", hint=hint))
-        return value
-
-    def _refuse_tag(self, node: yaml.Node) -> NoReturn:
-        hint = "Put quotes around text that starts with an exclamation mark."
-        if node.tag in ("!Ref", "!GetAtt", "!Sub", "!Join", "!If"):
-            hint = f"{node.tag} belongs to CloudFormation, which is not supported."
-        # The message leaves the tag out, since it may be a password that lacks its quotes.
-        self._refuse(node, codes.SYNTAX("Templates cannot use this YAML tag.", hint=hint))
-
-    def _refuse_size(self, node: yaml.Node) -> NoReturn:
-        self._refuse(node, _too_large(self._limits))
-
-    def _refuse(self, node: yaml.Node, problem: Problem) -> NoReturn:
-        raise ProblemError(problem.under(Place(self._unparsed, exact=span_of(node, node))))

@@ -1,7 +1,7 @@
 """The engine's storage: a lease on one root stack, and commits that check it."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -10,10 +10,10 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from orchweb.database import OUTAGES, bulk
+from orchweb.database import OUTAGES
 from orchweb.database.compiled import compiled
 from orchweb.engine import store
 from orchweb.engine.state import Action, Status
@@ -22,11 +22,12 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.hot.values import Value
-from orchweb.stacks import rows, transitions
+from orchweb.stacks import transitions
 from orchweb.stacks.intents import Intents
-from orchweb.stacks.models import Cause, Edge, Event, Operation, Output, Resource, Run, Signal, Stack, Worker
+from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Stack, Worker
 from orchweb.stacks.queue import advance_soon, play_guest_soon
 from orchweb.stacks.records import BufferedRecords
+from orchweb.stacks.writer import Writer
 
 
 def _lease_end() -> datetime:
@@ -57,9 +58,9 @@ class LeasedStore:
         self.root_id: UUID = run.pk
         self.software = BufferedRecords(run.stack.project_id, run.pk)
         self.intents = Intents(run.stack)
+        self._writer = Writer(operation)
         self._last_signal, self._cancelled = 0, False
         """What the run has been told so far."""
-        self._written: dict[UUID, Value] = {}
 
     @classmethod
     @transaction.atomic
@@ -164,12 +165,8 @@ class LeasedStore:
         current = run.operation if run.operation_id == self.operation.pk else None
         # The root's status belongs to whoever began the latest operation, until that operation ends.
         speaks_for_root = bool(changes.outcome and current and not current.cancelled and not current.is_quiet)
-        self._write_stacks(changes, speaks_for_root)
-        self._write_resources(changes)
+        self._writer.write(changes, speaks_for_root=speaks_for_root)
         self.intents.record(changes.resources.values())
-        events = (event for event in changes.events if event.resource or event.stack.owner or speaks_for_root)
-        bulk.insert(Event, [rows.of_event(event, self.root_id, self.operation.pk) for event in events])
-        Cause.objects.bulk_create(Cause.of(self.operation, cause) for cause in changes.causes)
         if changes.handled_signals:
             Signal.objects.filter(pk__in=changes.handled_signals).delete()
         for server_id in self.software.flush():
@@ -183,44 +180,6 @@ class LeasedStore:
         run.version += bool(changes)
         run.lease_expires_at = _lease_end()
         run.save()
-
-    def _write_stacks(self, changes: Changes, speaks_for_root: bool) -> None:
-        stacks = {stack.id: rows.of_stack(stack, self.root_id) for stack in changes.stacks.values()}
-        if root := stacks.pop(self.root_id, None):
-            names = ["cleaning_up", *([*rows.STATUS_FIELDS, "deleted_at"] if speaks_for_root else ())]
-            if self.operation.action == Action.ROLLBACK:
-                names += ("parameters", "json_parameters", "description", "file")
-            Stack.objects.filter(pk=self.root_id).update(**{name: root[name] for name in names})
-        self._upsert(Stack, stacks.values(), rows.STACK_FIELDS, "parameters")
-        bulk.delete(Output, "stack_id", changes.resolved)
-        bulk.insert(
-            Output, [row for one in changes.resolved.values() for row in rows.of_outputs(one, self.root_id)]
-        )
-
-    def _write_resources(self, changes: Changes) -> None:
-        resources = [rows.of_resource(resource, self.root_id) for resource in changes.resources.values()]
-        self._upsert(Resource, resources, rows.RESOURCE_FIELDS, "properties")
-        dropped = set(changes.dropped)
-        bulk.delete(Edge, "resource_id", changes.linked.keys() | dropped)
-        edges = (row for resource in changes.linked.values() for row in rows.of_edges(resource, self.root_id))
-        bulk.insert(Edge, [edge for edge in edges if edge["needs_id"] not in dropped])
-        bulk.delete(Edge, "needs_id", dropped)
-        bulk.clear(Stack, "owner_id", dropped)
-        bulk.delete(Resource, "id", dropped)
-
-    def _upsert(
-        self, model: type[Model], changed: Iterable[rows.Values], fields: list[str], bulky: str
-    ) -> None:
-        """The field `bulky` is never changed in place, so it is written only if it is another object now."""
-        whole, light = [], []
-        for row in changed:
-            if self._written.get(row["id"]) is row[bulky]:
-                light.append(row | {bulky: None})
-            else:
-                whole.append(row)
-                self._written[row["id"]] = row[bulky]
-        bulk.insert(model, whole, fields)
-        bulk.insert(model, light, [name for name in fields if name != bulky])
 
     def _conclude(self, run: Run, operation: Operation, changes: Changes) -> None:
         """End the operation. A rollback begins in the same commit, so no one sees the stack as failed."""
