@@ -99,5 +99,16 @@ function settle() {
   once("output", printed, () => printed?.scrollIntoView({ block: "center" }));
 }
 
+// On a phone the page scrolls as a whole, so what a link has changed may lie above the screen.
+function bringBack() {
+  const query = currentQuery();
+  const panel = document.getElementById("panel");
+  const reach = (part) => part.getBoundingClientRect().top < 0 && part.scrollIntoView();
+  once("panel", ["node", "tab", "file", "value"].map((name) => query.get(name)).join("\n"), () => reach(panel));
+  once("stage", query.get("view"), () => reach(stage));
+}
+
 document.addEventListener("live:updated", settle);
+document.addEventListener("live:updated", bringBack);
+bringBack();
 settle();

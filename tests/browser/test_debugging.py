@@ -122,7 +122,7 @@ def test_a_value_is_followed_from_a_nested_key_to_its_environment_line(fleet):
     expect_accessible(page)
     expect_to_fit_a_phone(page)
     end.get_by_role("link", name="env.yaml:2").click()
-    expect(page.locator("#panel .marked")).to_contain_text("port: ninety")
+    expect(page.locator("#panel .body > .excerpt .marked")).to_contain_text("port: ninety")
 
 
 def test_a_wait_is_explained_and_timed_and_its_long_output_is_read(page, signed_in):
@@ -155,6 +155,8 @@ def test_a_wait_is_explained_and_timed_and_its_long_output_is_read(page, signed_
     expect(terminal.get_by_text("fatal", exact=True)).to_be_in_viewport()
     expect(terminal.get_by_text("fatal", exact=True)).to_have_css("color", "rgb(255, 148, 144)")
     expect(page.locator("[data-key=script-text]")).to_contain_text("make install")
+    page.set_viewport_size({"width": 375, "height": 700})
+    expect(terminal.get_by_text("fatal", exact=True)).to_be_in_viewport()
     overflow = "(element) => element.scrollWidth > element.clientWidth"
     assert not terminal.evaluate(overflow)
     page.get_by_label("Wrap").uncheck()
