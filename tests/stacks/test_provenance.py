@@ -117,6 +117,13 @@ def test_a_key_is_followed_through_merges_joins_and_conditions_to_its_own_line(s
     assert [one.value for one in merge.overridden] == ["old"]
 
 
+def test_a_key_is_followed_back_through_a_renaming(stacks):
+    changes = {"keys": {"a": "x"}, "values": {"old": "new"}}
+    stack = stacks.create(hot(outputs={"out": {"map_replace": [{"a": 1, "b": "old"}, changes]}}))
+    assert ends(trace(stack, "out.x")) == [("literal", "main.yaml", 1)]
+    assert [value for _, _, value in ends(trace(stack, "out.b"))] == ["new", "old"]
+
+
 def test_a_null_is_found_where_it_first_appears(stacks):
     child = hot({"v": value({"port": 1})}, {"port": attr("v", "value", "prot")})
     stack = stacks.create(

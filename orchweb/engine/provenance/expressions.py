@@ -157,6 +157,20 @@ def _map_merge(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     )
 
 
+def _map_replace(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    if not keys:
+        return _any(here, call, keys, lead)
+    entries, changes = reveal(here.value(call.argument, call.place))
+    names, values = ((changes or {}).get(part) or {} for part in ("keys", "values"))
+    old = next((key for key in entries if names.get(key) == keys[0]), keys[0])
+    if old not in entries:
+        return _any(here, call, keys, lead)
+    paths: list[Path] = [(0, old, *keys[1:])]
+    if isinstance(entries[old], str) and entries[old] in values:
+        paths = [(1, "values", entries[old], *keys[1:]), (0, old)]
+    return replace(lead, sources=lambda: chain(*(here.behind(call.argument, call.place, at) for at in paths)))
+
+
 def _list_concat(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     lists = here.value(call.argument, call.place)
     if not keys or isinstance(lists, Secret):
@@ -175,5 +189,6 @@ _FOLLOWERS: dict[str, Follower] = {
     "get_file": _get_file,
     "resource_facade": _resource_facade,
     "map_merge": _map_merge,
+    "map_replace": _map_replace,
     "list_concat": _list_concat,
 }
