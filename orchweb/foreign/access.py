@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-import yaml
 from keystoneauth1.exceptions import ClientException
 from keystoneauth1.identity import BaseIdentityPlugin, v3
 from keystoneauth1.noauth import NoAuth
@@ -69,10 +68,9 @@ def of_user(cloud: str | None, timeout: float = TIMEOUT) -> Heat:
     try:
         region = OpenStackConfig().get_one(cloud or None)
         auth, (verify_with, cert) = region.get_auth(), region.get_requests_verify_args()
-    except yaml.YAMLError:  # The parser's own words can quote a password.
-        raise HeatError("clouds.yaml or secure.yaml is not valid YAML.") from None
     except (SDKException, ClientException, OSError, TypeError, AttributeError) as error:
-        raise HeatError(f"The settings of the cloud cannot be used: {error}") from None
+        hint = " A clouds.yaml that is not valid YAML is passed over." if "not found" in str(error) else ""
+        raise HeatError(f"The settings of the cloud cannot be used: {error}{hint}") from None
     session = _session(auth, timeout, guarded=False, verify=verify_with, cert=cert)
     with translated():
         endpoint = region.get_endpoint(SERVICE) or getattr(auth, "endpoint", None) or ""

@@ -55,7 +55,8 @@ class Causes:
 
     def _resource(self, node: ResourceNode, timed_out: bool) -> list[Diagnostic]:
         state = node.state
-        is_running, has_failed = state.status is Status.IN_PROGRESS, state.status is Status.FAILED
+        has_failed = state.status is Status.FAILED
+        is_running = state.status is Status.IN_PROGRESS or (bool(state.paused_at) and not has_failed)
         if has_failed and state.updated_at < self._began and self._mirror.root.status is Status.IN_PROGRESS:
             return []  # It is left from an earlier operation, and this one has yet to reach it.
         timed_out |= has_failed and is_timeout(state.reason)

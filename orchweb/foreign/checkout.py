@@ -171,7 +171,7 @@ def _plain(scoped: Value) -> Value:
 
 
 def gather(read: Read, plan: Blueprint, reading: Reading, limits: Limits) -> Blueprint:
-    """Add the deployed templates that lie in the root's folder, though no environment that was named leads there.
+    """Add the deployed templates in the root's folder to which none of the named environments leads.
 
     Heat chooses these names, so nothing outside the folder is read for it, and nothing but templates.
     """

@@ -36,7 +36,9 @@ class Deployed:
     def __init__(self, reading: Reading, limits: Limits) -> None:
         self.template: Value = reading.template or {"heat_template_version": WALLABY}
         self.environment = {name: entries(reading.environment.get(name)) for name in SETTINGS}
-        self.environment["resource_registry"] = entries(reading.environment.get("resource_registry"))
+        registry = entries(reading.environment.get("resource_registry")).items()
+        # Heat itself adds an entry from each template that is used as a type to that same template.
+        self.environment["resource_registry"] = {name: target for name, target in registry if name != target}
         self.files = {text(key): _as_text(content) for key, content in reading.files.items()}
         self._bundle = Bundle(self.files, limits, relative=False)
         used = set(naming.references([self.template, self.environment]))

@@ -51,7 +51,7 @@ def stack_path(name: str, stack_id: str) -> str:
 
 
 class Heat:
-    """Every request goes to `endpoint`. A link or a redirect is read for the names in it, and not followed."""
+    """Every request goes to `endpoint`. Links and redirects are read for their names, and never followed."""
 
     def __init__(self, session: Session, endpoint: str) -> None:
         self.endpoint, self._session = endpoint.rstrip("/"), session

@@ -1,5 +1,6 @@
 """Heat's events, tied to the stacks and resources that they are about."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +9,8 @@ from uuid import UUID
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.foreign.reading import Reading, Record
 from orchweb.foreign.states import ForeignStack
+
+_HOOK = re.compile(r"paused until Hook ((?:pre|post)-[a-z]{6}) is cleared")
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,15 @@ def events_of(reading: Reading, stacks: Mapping[str, ForeignStack]) -> list[Even
             if event.record.status is Status.IN_PROGRESS:
                 resource.started_at = event.time
             resource.updated_at = event.time
+            if hook := _HOOK.search(event.record.reason):
+                resource.paused_at, resource.waiting_for = hook[1], f"the hook {hook[1]} to be cleared"
+            elif resource.paused_at and event.record.status is not Status.FAILED:
+                resource.paused_at = resource.waiting_for = ""
     return events
 
 
 def reasons_for_rollback(events: list[Event]) -> list[str]:
-    """Heat deletes what failed, and puts the old templates back. Only the root's events are left to tell why."""
+    """Heat deletes what failed, and puts the old templates back. Only the root's events still tell why."""
     starts = [
         n for n, one in enumerate(events) if one.begins_operation and one.record.action is not Action.ROLLBACK
     ]

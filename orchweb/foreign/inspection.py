@@ -1,4 +1,4 @@
-"""Makes of a reading what one of our own operations would have left: a blueprint, state, events and causes."""
+"""Makes of a reading what an operation of ours would have left: a blueprint, state, events and causes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -88,8 +88,8 @@ def _sources(
     reading: Reading, deployed: Deployed, checkout: Checkout | None
 ) -> tuple[Blueprint, Callable[[str, str], str]]:
     if checkout is None:
-        nearest = naming.references(deployed.template) or deployed.environment_files
-        names = naming.shortened([*deployed.files, *deployed.environment_files], nearest)
+        keys = [*deployed.files, *deployed.environment_files]
+        names = naming.shortened(keys, naming.references(deployed.template))
         return deployed.blueprint(names), lambda file, kind: names.get(kind, kind)
     # When it rolls back a create, or deletes a stack, Heat puts an empty template in the real one's place.
     is_kept = len(reading.template) > 1 or reading.root.action not in (Action.ROLLBACK, Action.DELETE)

@@ -1,10 +1,11 @@
 """Turns a status reason into a trace, with the templates and no access to Heat."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.diagnose import without_secrets
+from orchweb.engine.diagnose import diagnose, without_secrets
 from orchweb.engine.tree import StackNode
 from orchweb.engine.validate import Validation, validate
 from orchweb.foreign.reasons import Reason, is_timeout, reasons_in, tight
@@ -53,7 +54,7 @@ def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Dia
         doubts.append(doubt("The path does not start at the root. It fits this one place in the templates."))
     errors = [one for one in validation.occurrences if one.is_error or one.output]
     if not trail.steps:
-        named = [one for one in errors if _is_named(one, reason)]
+        named = [one for one in errors if _is_named(one, reason)] or _of_parameter(root, reason)
         return [_as_error(one) for one in named] or [doubt(trail.doubt or _no_path(reason))]
     heats = trail.diagnostic(reason)
     ours = [] if trail.doubt else [one for one in errors if _is_same(one, heats, trail, reason)]
@@ -82,6 +83,15 @@ def _is_named(one: Diagnostic, reason: Reason) -> bool:
     """Heat puts the name that it does not know in brackets, or at the end."""
     name = tight(str(one.arguments.get("name") or one.arguments.get("detail") or ""))
     return bool(name) and (f"({name})" in reason.tight or reason.tight.endswith(f":{name}"))
+
+
+def _of_parameter(root: StackNode, reason: Reason) -> list[Diagnostic]:
+    """The value that Heat refused, or missed, is in no file."""
+    found = re.search(r"(?:The)?Parameter(?:'(.+?)'isinvalid|\((.+?)\)wasnotprovided)", reason.tight)
+    if not found or (parameter := root.template.parameters.get(found[1] or found[2])) is None:
+        return []
+    code = codes.CONSTRAINT if found[1] else codes.MISSING_PARAMETER
+    return [diagnose(code("{reason}", reason=reason.after(found.start()), at=parameter.place), root.state)]
 
 
 def _is_same(ours: Diagnostic, heats: Diagnostic, trail: Trail, reason: Reason) -> bool:

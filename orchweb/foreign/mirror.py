@@ -49,6 +49,8 @@ class Mirror:
         self.suspicions: dict[ResourceNode, list[Diagnostic]] = {}
         """The errors that our own evaluation finds. Heat may not have minded them, or not got that far."""
         self._warnings: list[Diagnostic] = []
+        settings = (reading.stack.get("parameters"), reading.environment.get("parameter_defaults"))
+        self._has_hidden_values = any(MASK in entries(one).values() for one in settings)
         project = text(entries(reading.stack.get("parameters")).get("OS::project_id"))
         self.root = ForeignStack(name=reading.root.name, project_id=project, id=root_id, heat_id=reading.id)
         _take_status(self.root, reading.root)
@@ -106,7 +108,9 @@ class Mirror:
     def _definition(self, stack: StackNode, record: Record) -> ResourceDefinition:
         """One that is in no template that we have is put down to the nearest place that is known."""
         place = stack.template.place
-        unknown = ResourceDefinition(record.name, self._spell(place.file, record.type), place, UNTOLD)
+        # Whatever it is given may be one of the hidden values.
+        given = MASKED if self._has_hidden_values else UNTOLD
+        unknown = ResourceDefinition(record.name, self._spell(place.file, record.type), place, given)
         return stack.template.resources.get(record.name, unknown)
 
     def _resource(self, node: ResourceNode) -> None:
@@ -126,7 +130,8 @@ class Mirror:
         self._linter.resource(node, state)
         _take_status(state, record)
         state.started_at, state.physical_id = state.updated_at, record.physical_id
-        told.attributes(state, self.deployments.get(record.physical_id), self.tree.secrets)
+        deployment = self.deployments.get(record.physical_id)
+        told.attributes(state, node.definition.properties, deployment, self.tree.secrets)
         self.tree.index([state])
         if record.nested[1] and record.nested[1] not in self.stacks:
             self._nest(node, record)
@@ -186,7 +191,7 @@ def _take_status(state: StackState | ForeignResource, record: Record) -> None:
 
 
 def _with_told_parameters(blueprint: Blueprint, reading: Reading) -> Blueprint:
-    """Heat shows a root's parameters as text, so they are taken from there only where the environment fails."""
+    """Heat shows a root's parameters as text, so these serve only where its environment does not."""
     shown = entries(reading.stack.get("parameters"))
     settings = entries(reading.environment.get("parameter_defaults")) | entries(
         reading.environment.get("parameters")

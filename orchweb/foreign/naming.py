@@ -1,8 +1,9 @@
-"""Heat's clients name files by URLs on the machine that deployed. Here they are named from the root's folder."""
+"""Heat's clients name files by URLs on the machine that deployed. We name them from the root's folder."""
 
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from orchweb.hot.registry import is_template_name
@@ -49,11 +50,13 @@ def _path(key: str) -> str:
     return posixpath.normpath("/" + unquote(key.removeprefix("file:")).lstrip("/"))
 
 
-def shortened(keys: Collection[str], nearest_keys: Collection[str]) -> dict[str, str]:
-    """With no checkout to go by, names start from the deepest folder that holds the `nearest_keys`."""
+def shortened(keys: Collection[str], of_root: Collection[str]) -> dict[str, str]:
+    """With no checkout, names start from a folder that holds most files, and all that the root names."""
     paths = {key: _path(key) for key in keys if key.startswith("file:")}
-    nearest = [path for key, path in paths.items() if key in nearest_keys] or list(paths.values())
-    base = posixpath.commonpath([posixpath.dirname(path) for path in nearest] or ["/"])
+    folders = Counter(str(folder) for path in paths.values() for folder in PurePosixPath(path).parents)
+    base = max((one for one in folders if 4 * folders[one] > 3 * len(paths)), key=len, default="/")
+    if named := [posixpath.dirname(path) for key, path in paths.items() if key in of_root]:
+        base = min(base, posixpath.commonpath(named), key=len)
     names = {key: posixpath.relpath(path, base) for key, path in paths.items()}
     return {key: name for key, name in names.items() if name not in keys}
 
@@ -92,7 +95,7 @@ def _leaf(path: str) -> str:
 
 
 def _bases(path: str, name: str) -> Iterator[str]:
-    """The root's folder, if `name` is this path. A name that climbs out of it does not tell what it is called."""
+    """The root's folder, if `name` is this path. It has a ? for each folder that `name` climbs out of."""
     tail = name.replace("../", "")
     if path.endswith(f"/{tail}"):
         yield (path.removesuffix(f"/{tail}") + "/?" * name.count("../")) or "/"

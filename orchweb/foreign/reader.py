@@ -192,7 +192,7 @@ class _Reader:
                 body = self._heat.get(f"/software_deployments/{quote(record.physical_id, safe='')}")
                 return entries(body.get("software_deployment"))
             except HeatError as error:
-                # One that has not been sent yet has no record, and nor has a type that is only named like one.
+                # One that is yet to be sent has no record, nor has a type that is only named like one.
                 if error.status != HTTPStatus.NOT_FOUND or "Deployment to server" in record.reason:
                     raise
         return {}

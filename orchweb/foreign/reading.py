@@ -1,4 +1,4 @@
-"""What a Heat said of one stack. It may come from any version of Heat, or from a request, so no shape is assumed."""
+"""What a Heat said of one stack. It may come from any version, or from a request, so no shape is assumed."""
 
 import re
 from dataclasses import dataclass, field, fields

@@ -7,7 +7,7 @@ from uuid import UUID, uuid5
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.foreign.reading import Record
 from orchweb.hot.masking import Secrets
-from orchweb.hot.values import MASK, Secret, Unknown, Value, conceal, survey, transform
+from orchweb.hot.values import MASK, Secret, Unknown, Value, conceal, opened, survey, transform
 from orchweb.resources.catalogue import UNCHECKED
 
 MASKED = Unknown("a hidden parameter, which Heat masks")
@@ -69,7 +69,7 @@ def marked_like(ours: Value, told: Value, secrets: Secrets) -> Value:
     if isinstance(ours, list) and isinstance(told, list) and len(ours) == len(told):
         return [marked_like(*pair, secrets) for pair in zip(ours, told, strict=True)]
     if survey(ours).secret or is_masked(ours):
-        secrets.add_derived(told := conceal(told))
+        secrets.add_derived(opened(told := conceal(told)))
     return told
 
 

@@ -1,4 +1,4 @@
-"""Puts the values that Heat tells into the state. Heat does not say which are secrets, so that is worked out."""
+"""Puts the values that Heat tells into the state, and works out which of them are secrets."""
 
 import re
 from collections.abc import Collection
@@ -16,10 +16,13 @@ _SECRET_ATTRIBUTE = re.compile(r"password|adminPass|private_key|secret|token|cur
 _QUOTED_VALUE = re.compile(r""""(.+)" (?:is not|does not)|[Vv]alue '(.+?)'(?: is not|:)""", re.DOTALL)
 
 
-def attributes(state: ForeignResource, deployment: Json | None, secrets: Secrets) -> None:
-    """Heat gives null for an attribute that it fails to resolve, so a null tells nothing."""
+def attributes(state: ForeignResource, given: Value, deployment: Json | None, secrets: Secrets) -> None:
+    """`given` is what its definition has for properties.
+
+    Heat gives null for an attribute that it fails to resolve, so a null tells nothing.
+    """
     assert state.record
-    from_secret = is_masked(state.properties)
+    from_secret = given is MASKED or is_masked(state.properties)
     if from_secret and state.status is Status.FAILED:  # Heat quotes a value that it refuses.
         secrets.add([one for match in _QUOTED_VALUE.findall(state.reason) for one in match])
     if state.untried:
@@ -36,7 +39,8 @@ def attributes(state: ForeignResource, deployment: Json | None, secrets: Secrets
         passes_on = from_secret and not state.kind.calls_cloud and isinstance(value, str)
         state.attributes[name] = marked_like(ours.get(name, MASKED if passes_on else None), value, secrets)
     if deployment:
-        inputs = marked_like(state.properties.get("input_values"), deployment.get("input_values"), secrets)
+        written = MASKED if given is MASKED else state.properties.get("input_values")
+        inputs = marked_like(written, deployment.get("input_values"), secrets)
         state.properties = state.properties | ({"input_values": inputs} if inputs else {})
         state.attributes |= entries(deployment.get("output_values"))
         if deployment.get("status") == Status.IN_PROGRESS:
@@ -63,7 +67,7 @@ def root_outputs(stack: StackNode, reading: Reading) -> None:
 
 
 def _take(stack: StackNode, name: str, output: OutputState, value: Value) -> None:
-    """An unknown keeps only the first of its origins, so the output's text is searched for hidden ones too."""
+    """An unknown keeps only the first of its origins, so the output's text is searched for hidden ones."""
     hidden = [key for key, given in stack.parameters.items() if is_masked(given) or survey(given).secret]
     written = entries(entries(stack.template.place.document.data).get("outputs")).get(name)
     is_opaque = not isinstance(output.value, dict | list) and not is_known(output.value)

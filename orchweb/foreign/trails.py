@@ -106,7 +106,8 @@ def _step(trail: Trail, text: str, keyword: str, position: int) -> tuple[Trail, 
     whole = [key for key in fitting if re.compile(ends).match(text, position + len(key))]
     if is_cut and len(begun := [key for key in names if key.startswith(text[position:])]) > 0:
         if len(begun) > 1:
-            doubt = f"{CUT_SHORT} in the name of a resource, which may be any of: {listed(map(names.get, begun))}."
+            choices = listed(map(names.get, begun))
+            doubt = f"{CUT_SHORT} in the name of a resource, which may be any of: {choices}."
             return replace(trail, doubt=doubt), False
         whole = begun
     if stack is None or not whole:
@@ -135,7 +136,7 @@ def _lost(owner: ResourceNode | None, stack: StackNode | None, name: str) -> str
 
 
 def _through_output(trail: Trail, text: str) -> Trail:
-    """After `Error in NAME`: the output of that resource's child. A group's own outputs are Heat's invention."""
+    """After `Error in NAME`: an output of that resource's child. Those of a group are Heat's invention."""
     assert trail.node
     position = trail.position + len("output")
     end = text.find(":", position)

@@ -48,7 +48,7 @@ def save(
     cloud: str = "",
     access: dict[str, Any] | None = None,
 ) -> Stack:
-    """A stack that the project already has a copy of keeps its id, and the checkout and access that are not given."""
+    """If the project has a copy already, that keeps its id, and any checkout and access not given here."""
     require_writer(actor)
     host = _host(reading)
     root_id = uuid5(NAMESPACE_URL, ascii((actor.project_id, reading.origin, reading.id)))
@@ -70,7 +70,6 @@ def save(
         Run.objects.get_or_create(pk=root_id)
         stack = _store(copy, reading, inspection)
         audit.record(actor, audit.Deed.INSPECTED, f"read {copy.heat_name} at {reading.origin}")
-    assert stack
     return stack
 
 
@@ -91,11 +90,9 @@ def _free_name(actor: Membership, name: str, host: str, root_id: UUID) -> str:
     return rows.copy_name(name, f"{host[:80]}-{root_id.hex[:6]}") if is_taken else usual
 
 
-def _store(copy: Copy, reading: Reading, inspection: Inspection) -> Stack | None:
-    """None if it has been forgotten meanwhile. Its run never gets an operation, so no worker takes it."""
-    run = Run.objects.select_for_update(of=["self"]).select_related("stack").filter(pk=copy.pk).first()
-    if run is None:
-        return None
+def _store(copy: Copy, reading: Reading, inspection: Inspection) -> Stack:
+    """Its run never gets an operation, so no worker takes it."""
+    run = Run.objects.select_for_update(of=["self"]).select_related("stack").get(pk=copy.pk)
     stack, minutes = run.stack, reading.stack.get("timeout_mins")
     stack.timeout_mins = minutes if type(minutes) is int and 0 < minutes < _LONGEST_TIMEOUT_MINS else None
     stack.disable_rollback = reading.stack.get("disable_rollback") is not False
@@ -116,7 +113,10 @@ def read_again(copy: Copy, heat: "Heat") -> None:
     reading = read(heat, f"{copy.heat_name}/{copy.heat_id}")
     inspection = inspect(reading, copy.plan, settings.LIMITS, copy.pk)
     with transaction.atomic():
-        _store(copy, reading, inspection)
+        # It may have been forgotten meanwhile, or given other credentials or another checkout.
+        Run.objects.select_for_update().filter(pk=copy.pk).first()
+        if current := Copy.objects.filter(pk=copy.pk, read_at=copy.read_at).first():
+            _store(current, reading, inspection)
 
 
 def note_failure(copy: Copy, problem: str, **fields: Any) -> None:

@@ -1,0 +1,23 @@
+import os
+import threading
+
+import pytest
+
+from orchweb.foreign import heat as client
+from tests.foreign.support import Replay
+
+
+@pytest.fixture
+def heat(monkeypatch, tmp_path):
+    """A replaying Heat, which the `OS_*` variables name."""
+    with Replay() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        for name in [name for name in os.environ if name.startswith("OS_")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("OS_AUTH_TYPE", "none")
+        monkeypatch.setenv("OS_ENDPOINT", server.url)
+        monkeypatch.setattr(client, "PAUSES", (0, 0))
+        yield server
+        server.closing.set()
+        server.shutdown()
+    assert {method for method, path in server.requests if not path.startswith("/identity/")} <= {"GET"}

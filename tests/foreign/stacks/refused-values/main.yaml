@@ -1,0 +1,3 @@
+heat_template_version: wallaby
+resources:
+  vault: {type: vault.yaml}

@@ -1,0 +1,164 @@
+"""Status reasons, in the shapes that they come in."""
+
+import textwrap
+
+import pytest
+
+from orchweb.foreign.locate import locate
+from orchweb.hot.limits import Limits
+from tests.foreign.support import STACKS, checkout_of, orchweb, recorded
+from tests.support import CASES, blueprint, blueprint_in, hot, resource
+
+SHOP = recorded("shop")["stack"]["stack_status_reason"].replace("[2]", "[1]")
+SCALED = recorded("scaled")["stack"]["stack_status_reason"]
+SAID = "Deployment to server failed: deploy_status_code : Deployment exited with non-zero status code: 3"
+
+
+def located(folder, reason):
+    plan = folder if hasattr(folder, "files") else blueprint_in(folder)
+    found = locate(plan, reason, Limits()).diagnostics
+    return [one for one in found if one.is_error], " ".join(one.message for one in found if not one.is_error)
+
+
+def table(reason):
+    first, *rest = (reason[start : start + 31] for start in range(0, len(reason), 31))
+    rows = [("stack_status", "CREATE_FAILED"), ("stack_status_reason", first), *(("", one) for one in rest)]
+    return "\n".join(
+        f"| {name:19} | {value:31} |" for name, value in (*rows, ("parameters", "resources.salt: x"))
+    )
+
+
+SHAPES = {
+    "as it is": SHOP,
+    "space before the colon": f"Error: resources.cluster.resources[1].resources.join: {SAID}",
+    "wrapped": textwrap.fill(SHOP, 28),
+    "wrapped on Windows and quoted": textwrap.indent(textwrap.fill(SHOP, 40), "> ").replace("\n", "\r\n"),
+    "in a table": table(SHOP),
+    "in JSON": f'{{"stack_status_reason": "{SHOP}"}}',
+    "exception in mid-path": f"resources.cluster: Error: resources[1].resources.join: {SAID}",
+    "exception after a dot": f"resources.cluster.resources[1].ResourceFailure: resources.join: {SAID}",
+    "reason within": f"resources.cluster: Resource CREATE failed: Error: resources[1]: resources.join: {SAID}",
+    "an event": f"2026-01-02 03:04:05Z [shop.cluster.1.join]: CREATE_FAILED  Error: resources.join: {SAID}",
+    "a log": "\n".join(
+        f"2026-01-02 03:04:05Z {entry}"
+        for entry in (
+            "[shop.salt]: CREATE_COMPLETE  state changed",
+            f"[shop.cluster.1]: CREATE_FAILED  Error: resources[1].resources.join: {SAID}",
+            f"[shop]: CREATE_FAILED  {SHOP}",
+        )
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_shape_leads_to_the_same_line(shape):
+    (cause,), doubts = located(STACKS / "shop", SHAPES[shape])
+
+    assert (cause.file, cause.line, cause.resource) == ("parts/node.yaml", 14, "cluster.1.join")
+    assert (cause.message, doubts) == ("The script exited with status 3.", "")
+    assert [(frame.file, frame.line) for frame in cause.trace] == [("main.yaml", 9)]
+
+
+def test_random_member_names_and_names_with_dots_are_followed():
+    (cause,), doubts = located(STACKS / "scaled", SCALED)
+
+    assert (cause.file, cause.line, cause.message, doubts) == (
+        "member.yaml",
+        4,
+        "Test Resource failed warm_up",
+        "",
+    )
+
+
+def test_a_reason_cut_anywhere_in_its_path_goes_no_further_than_is_certain_and_says_so():
+    whole = located(STACKS / "scaled", SCALED)[0][0].resource
+    plan = blueprint_in(STACKS / "scaled")
+    for end in range(SCALED.index("web.pool"), SCALED.index("Test Resource")):
+        causes, doubts = located(plan, SCALED[:end] + "..." * (end % 2))
+
+        assert all(f"{whole}.".startswith(f"{one.resource}.") for one in causes), SCALED[:end]
+        assert "cut short" in doubts, SCALED[:end]
+
+
+def test_a_cut_name_that_fits_several_resources_lists_them():
+    (cause,), doubts = located(STACKS / "scaled", SCALED[: SCALED.index("_up")])
+
+    assert cause.file == "main.yaml"
+    assert "may be any of: warm, warm_up" in doubts
+
+
+def test_a_path_that_starts_in_a_nested_stack_is_placed_if_it_fits_once():
+    (cause,), doubts = located(STACKS / "shop", f"Error: resources.join: {SAID}")
+
+    assert (cause.file, cause.line) == ("parts/node.yaml", 14)
+    assert "does not start at the root" in doubts
+
+
+def test_a_path_that_fits_several_places_is_not_guessed():
+    files = {name: hot({"pump": resource("None")}) for name in ("a.yaml", "b.yaml")}
+
+    causes, doubts = located(
+        blueprint(hot({"a": resource("a.yaml"), "b": resource("b.yaml")}), files), "resources.pump: no"
+    )
+
+    assert causes == []
+    assert "fits several places" in doubts
+
+
+def test_a_resource_that_the_files_lack_stops_the_trace_at_its_parent():
+    (cause,), doubts = located(STACKS / "shop", SHOP.replace("resources.join", "resources.joint"))
+
+    assert cause.resource == "cluster.1"
+    assert "parts/node.yaml has no such resource. Did you mean join?" in doubts
+
+
+def test_a_resource_is_found_though_default_values_would_leave_it_out():
+    members = resource("ResourceGroup", count=0, resource_def={"type": "a.yaml"}) | {"condition": False}
+    plan = blueprint(hot({"pool": members}), {"a.yaml": hot({"pump": resource("None")})})
+
+    (cause,), doubts = located(
+        plan, "ResourceInError: resources.pool.resources[7].resources.pump: No valid host"
+    )
+
+    assert (cause.code, cause.file, cause.resource, doubts) == ("cloud-error", "a.yaml", "pool.7.pump", "")
+
+
+@pytest.mark.parametrize(
+    ("case", "place"),
+    [
+        ("core/registry-target-misspelt", ("env.yaml", 4)),
+        ("language/registry-swap-mismatch", ("cabin.yaml", 5)),
+    ],
+    ids=["type", "property"],
+)
+def test_a_refusal_with_files_in_its_path_leads_to_the_line_to_edit(case, place):
+    (cause,), doubts = located(CASES / case, recorded("refusals")[case])
+
+    assert ((cause.file, cause.line), doubts) == (place, "")
+
+
+def test_a_chain_of_outputs_leads_to_the_innermost():
+    reason = recorded("resource-reads-broken-output")["stack"]["stack_status_reason"]
+
+    (cause,), _ = located(CASES / "core/resource-reads-broken-output", reason)
+
+    assert (cause.file, cause.line, cause.hint) == ("bottom.yaml", 8, "Did you mean QueueWorkers?")
+
+
+def test_the_command_reads_standard_input_and_masks_the_files_secrets():
+    folder = CASES / "language/hidden-value-in-error"
+    reason = recorded("hidden-value-in-error")["stack"]["stack_status_reason"]
+
+    result = orchweb("locate", *checkout_of(folder), "-", stdin=reason, form="text")
+
+    assert result.exit_code == 0
+    assert "--> main.yaml:13:" in result.stdout
+    assert "made-up-walrus-tango" not in result.output
+
+
+@pytest.mark.parametrize(("reason", "advice"), [("Timed out", "orchweb inspect"), ("", "names no resource")])
+def test_a_reason_with_no_path_leads_nowhere_and_says_so(reason, advice):
+    result = orchweb("locate", *checkout_of(STACKS / "shop"), reason, form="text")
+
+    assert result.exit_code == 1
+    assert advice in result.stdout

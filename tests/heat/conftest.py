@@ -1,0 +1,23 @@
+"""These tests need the real Heat that TEST_HEAT_URL names. `.ci/check-heat` starts one, and runs them."""
+
+import os
+
+import pytest
+
+collect_ignore_glob = [] if os.environ.get("TEST_HEAT_URL") else ["test_*.py"]
+
+
+@pytest.fixture(scope="session")
+def heat():
+    from tests.heat.support import RealHeat
+
+    with RealHeat(os.environ["TEST_HEAT_URL"]) as heat:
+        yield heat
+
+
+@pytest.fixture(autouse=True)
+def _variables(heat, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("OS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OS_AUTH_TYPE", "none")
+    monkeypatch.setenv("OS_ENDPOINT", heat.url)

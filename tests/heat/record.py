@@ -1,0 +1,49 @@
+"""Records the answers that tests/foreign replays: python -m tests.heat.record HEAT_URL"""
+
+import json
+import sys
+
+from orchweb.foreign import reader
+from orchweb.foreign.access import of_user
+from tests.foreign.support import RECORDINGS, STACKS
+from tests.heat.support import RealHeat, RefusedError
+from tests.support import CASES
+
+TESTS = str(CASES.parent)
+ELSEWHERE = "/home/ann/src"
+"""The stacks are recorded as if deployed from another checkout than the one that inspects them."""
+
+
+def save(name, data):
+    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace(TESTS, ELSEWHERE)
+    (RECORDINGS / f"{name}.json").write_text(f"{text}\n")
+
+
+def record(heat, client):
+    def keep(label, name):
+        save(label, reader.read(client, name).to_json())
+
+    slow = heat.create(STACKS / "slow", "--timeout", "1")
+    keep("shop-in-progress", shop := heat.start_shop())
+    keep("shop", heat.fail_shop(shop))
+    keep("scaled", heat.wait(heat.create(STACKS / "scaled")))
+    keep("rolled-back", heat.wait(heat.create(STACKS / "refused-values", "--enable-rollback")))
+    for case in ("core/output-missing-two-levels-down", "core/resource-reads-broken-output"):
+        keep(case.partition("/")[2], heat.wait(heat.create(CASES / case)))
+    keep("hidden-value-in-error", heat.wait(heat.create(CASES / "language/hidden-value-in-error")))
+    refusals = {}
+    for case in ("core/registry-target-misspelt", "language/registry-swap-mismatch"):
+        try:
+            heat.create(CASES / case)
+        except RefusedError as refusal:
+            refusals[case] = str(refusal)
+    save("refusals", refusals)
+    keep("slow", heat.wait(slow))
+
+
+if __name__ == "__main__":
+    import os
+
+    os.environ |= {"OS_AUTH_TYPE": "none", "OS_ENDPOINT": sys.argv[1]}
+    with RealHeat(sys.argv[1]) as heat:
+        record(heat, of_user(None))
