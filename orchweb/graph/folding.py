@@ -71,7 +71,7 @@ class _Folder:
     ) -> None:
         self._root, self._small = graph.root, len(graph.nodes) <= SMALL
         parents = selected.ancestors if selected else []
-        self._pinned = {*parents, selected}
+        self._pinned = {*parents, selected} if selected else set()
         self._choices = {**choices, **{node.id: True for node in parents}}
         self._matches = matches
         self._holders = {

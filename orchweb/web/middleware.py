@@ -27,7 +27,7 @@ def protect_pages(get_response: Handler) -> Handler:
 class LoginRequired(LoginRequiredMiddleware):
     """Django's own loads the user even for a view that checks for itself: one more query for each poll."""
 
-    def process_view(self, request: HttpRequest, view_func: Any, *arguments: Any) -> HttpResponseBase | None:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, view_func: Any, *arguments: Any) -> HttpResponseBase | None:
         if getattr(view_func, "login_required", True):
             return super().process_view(request, view_func, *arguments)
         return None

@@ -71,11 +71,12 @@ class PanZoom extends HTMLElement {
     if (this.#moved) return this.#apply();
     if (this.#fit(LEGIBLE)) return;
     const urgent = MOST_URGENT_FIRST.map((selector) => this.#viewport.querySelector(selector)).find(Boolean);
+    if (!urgent) return this.#fit(SMALLEST);
     // From the outside in, so that as many of its parents' names show as can.
     for (const box of this.#viewport.querySelectorAll(".cluster")) {
       if (box.contains(urgent)) this.#bringIntoView(box);
     }
-    if (urgent) this.#bringIntoView(urgent);
+    this.#bringIntoView(urgent);
   }
 
   show(element) {

@@ -125,7 +125,7 @@ def _resources(choices: Choices, graph: Graph, node: Node, view: str) -> Context
 def _timeline(choices: Choices, stack: Stack, graph: Graph) -> Context:
     known = stack.operations.defer("adopted").order_by("-pk")
     operations = list(known.exclude(action=Action.SIGNAL, events=None)[:MOST_OPERATIONS])
-    chosen = known.filter(pk=choices.number("operation") or stack.operation_id).first() or known.first()
+    chosen = known.filter(pk=choices.number("operation") or stack.operation_id or 0).first() or known.first()
     return {"operations": operations, "timeline": chosen and Timeline(chosen, graph, choices.folding)}
 
 
