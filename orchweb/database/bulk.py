@@ -4,7 +4,7 @@ Statements have many rows each, rather than being repeated: SQLite's driver give
 for every repeat, and would then wait behind each busy thread while holding the database's.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC
 from itertools import chain
 from typing import Any, TypeVar
@@ -26,7 +26,7 @@ def insert(
     if not rows:
         return
     connection, options = connections[DEFAULT_DB_ALIAS], model._meta
-    quoted = connection.ops.quote_name
+    quoted: Callable[[Any], str] = connection.ops.quote_name
     fields = [field for field in options.concrete_fields if field is not options.auto_field]
     columns = [_prepared(field, _column(field, rows), connection) for field in fields]
     start = f"INSERT INTO {quoted(options.db_table)} ({', '.join(quoted(one.column) for one in fields)})"
@@ -52,7 +52,7 @@ def clear(model: type[models.Model], name: str, values: Collection[object]) -> N
 def _where_in(statement: str, model: type[models.Model], name: str, values: Collection[object]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
     field = next(field for field in model._meta.concrete_fields if field.attname == name)
-    table, column = map(connection.ops.quote_name, (model._meta.db_table, field.column))
+    table, column = map(connection.ops.quote_name, (model._meta.db_table, str(field.column)))
     start = f"{statement.format(table=table, column=column)} WHERE {column} IN"
     for batch in _batches(_prepared(field, list(values), connection), MOST_PARAMETERS):
         with connection.cursor() as cursor:

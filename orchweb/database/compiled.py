@@ -29,8 +29,8 @@ class _Argument(models.Value):
         super().__init__(example)
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [_Blank(self.position, self.output_field)]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (_Blank(self.position, self.output_field),)
 
 
 class _Plan:

@@ -111,7 +111,7 @@ class _Collection(yaml.CollectionNode):
 
 class _List(_Collection, yaml.SequenceNode):
     @cached_property
-    def value(self) -> list[yaml.Node]:  # type: ignore[override]
+    def value(self) -> list[yaml.Node]:
         return list(map(self._writer.node, self._data, self._positions))
 
 
@@ -128,7 +128,7 @@ class _Map(_Collection, yaml.MappingNode):
         }
 
     @property
-    def value(self) -> list[Entry]:  # type: ignore[override]
+    def value(self) -> list[Entry]:
         return list(self.entries.values())
 
 

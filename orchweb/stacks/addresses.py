@@ -39,7 +39,7 @@ def signalled_resource(credential: str) -> UUID | None:
     """The resource that the last part of a signal URL is good for."""
     try:
         return UUID(
-            signing.Signer(salt=_SALT, sep=".", fallback_keys=Keyring.for_guests()).unsign(credential)
+            signing.Signer(salt=_SALT, sep=".", fallback_keys=[*Keyring.for_guests()]).unsign(credential)
         )
     except signing.BadSignature:
         return None

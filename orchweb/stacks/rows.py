@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -52,15 +52,19 @@ def _copy(source: Mapping[str, Any], names: tuple[str, ...]) -> Values:
 # From rows
 
 
+def _values(rows: QuerySet[Any], *names: str) -> QuerySet[Any, Values]:
+    return cast(QuerySet[Any, Values], rows.values(*names))
+
+
 @compiled
 def _stacks(root_id: UUID) -> QuerySet[Stack, Values]:
     live = Stack.objects.filter(Q(deleted_at=None) | Q(parent=None), root_id=root_id)
-    return live.values(*_PROGRESS, *STACK_FIELDS, "project_id")
+    return _values(live, *_PROGRESS, *STACK_FIELDS, "project_id")
 
 
 @compiled
 def _resources(root_id: UUID) -> QuerySet[Resource, Values]:
-    return Resource.objects.filter(root_id=root_id).values(*_PROGRESS, *RESOURCE_FIELDS, "stack_id")
+    return _values(Resource.objects.filter(root_id=root_id), *_PROGRESS, *RESOURCE_FIELDS, "stack_id")
 
 
 @compiled
@@ -71,7 +75,7 @@ def _edges(root_id: UUID) -> QuerySet[Edge, tuple[UUID, UUID, str, int]]:
 
 @compiled
 def _outputs(root_id: UUID) -> QuerySet[Output, Values]:
-    return Output.objects.filter(root_id=root_id).values(*_OUTPUT, *_LOCATION, "stack_id", "name", "errors")
+    return _values(Output.objects.filter(root_id=root_id), *_OUTPUT, *_LOCATION, "stack_id", "name", "errors")
 
 
 @snapshot()
@@ -130,7 +134,7 @@ def _resource(row: Values, stack: StackState) -> ResourceState:
 def assignment_of(operation: Operation) -> store.Assignment:
     names = ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
     blueprint, bundle = handover.take(operation) or (operation.revision.load(), None)
-    options = _copy(vars(operation), names) | {"bundle": bundle}
+    options: Values = _copy(vars(operation), names) | {"bundle": bundle}
     return store.Assignment(
         operation.pk, Action(operation.action), blueprint, operation.revision_id, **options
     )

@@ -34,7 +34,8 @@ class Expressions:
         while keys and isinstance(expression, Items | Entries):
             if (step := self._written_as(expression, keys[0])) is None:
                 break
-            expression, place, keys = expression[step], place / step, keys[1:]
+            holder: Expression = expression
+            expression, place, keys = holder[step], place / step, keys[1:]
         for slot, part in _parts(expression, ()):
             lead = self._lead(part, place.below(slot), () if slot else keys)
             yield replace(lead, label=f"{dotted(*slot)}: {lead.label}") if slot else lead

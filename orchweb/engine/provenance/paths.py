@@ -100,7 +100,7 @@ class _Search:
             yield ()
             return
         holder = opened(value)
-        names = holder if isinstance(holder, dict) else ()
+        names: Collection[str] = holder if isinstance(holder, dict) else ()
         if isinstance(holder, list):
             names = [str(index) for index in range(len(holder))]
         for name, further in self._names(rest, names, path, "key"):

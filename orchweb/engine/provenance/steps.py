@@ -68,7 +68,8 @@ class Step:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         below = {name: [cls.from_json(one) for one in data[name]] for name in ("sources", "overridden")}
-        return cls(**{name: data[name] for name in data.keys() & cls.__dataclass_fields__} | below)
+        fields: dict[str, Any] = {name: data[name] for name in data.keys() & cls.__dataclass_fields__}
+        return cls(**fields | below)
 
 
 def follow(start: Lead, secrets: Secrets | None) -> Step:
