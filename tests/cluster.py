@@ -3,6 +3,7 @@
 import sqlite3
 import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import closing, contextmanager, suppress
 from itertools import count
@@ -67,10 +68,11 @@ class Cluster:
     def call(self, method, path, **options):
         return self._session.request(method, self._endpoint + path, timeout=PATIENCE, **options)
 
-    def insist(self, method, path, **options):
+    def insist(self, method, path, pause=0.02, **options):
         """Ask until some answer comes, as a client would whose server is being killed."""
 
         def answered():
+            time.sleep(pause)
             with suppress(requests.RequestException):
                 if (answer := self.call(method, path, **options)).status_code != 503:
                     return [answer]
@@ -84,7 +86,7 @@ class Cluster:
         return f"/stacks/{name}/{answer.json()['stack']['id']}"
 
     def stack(self, path):
-        return self.insist("GET", path).json()["stack"]
+        return self.insist("GET", path, 0.2).json()["stack"]
 
     def ended(self, path):
         return eventually(lambda: "PROGRESS" not in (stack := self.stack(path))["stack_status"] and stack)

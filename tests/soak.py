@@ -19,8 +19,6 @@ import psycopg
 
 from tests import services
 from tests.cluster import Cluster
-from tests.resources.infrastructure import neutron, server, volume
-from tests.resources.support import ref
 from tests.support import hot, resource
 
 EACH = {"network": 1, "subnet": 1, "port": 1, "server": 1, "volume": 1}
@@ -32,14 +30,20 @@ VICTIMS = ["worker"] * 9 + ["web", "broker", "database"]
 
 def stack_of(zone):
     node = {
-        "box": server(availability_zone=zone, networks=[{"subnet": {"get_param": "subnet"}}]),
+        "box": resource(
+            "OS::Nova::Server",
+            image="debian",
+            flavor="m1.tiny",
+            availability_zone=zone,
+            networks=[{"subnet": {"get_param": "subnet"}}],
+        ),
         "settle": resource("Delay", "box", min_wait=0.5),
-        "disk": volume(availability_zone=zone) | {"depends_on": "settle"},
+        "disk": resource("OS::Cinder::Volume", size=1, availability_zone=zone) | {"depends_on": "settle"},
     }
     main = {
-        "net": neutron("Net"),
-        "subnet": neutron("Subnet", network=ref("net"), cidr="10.9.0.0/24"),
-        "node": resource("node.yaml", subnet=ref("subnet")),
+        "net": resource("OS::Neutron::Net"),
+        "subnet": resource("OS::Neutron::Subnet", network={"get_resource": "net"}, cidr="10.9.0.0/24"),
+        "node": resource("node.yaml", subnet={"get_resource": "subnet"}),
     }
     return {
         "template": hot(main),
@@ -65,15 +69,15 @@ class Killer(threading.Thread):
             for victim in self.chance.sample(VICTIMS, len(VICTIMS)):
                 if self.enough.wait(self.pause * self.chance.uniform(0.5, 1.5)):
                     return
+                while self._revive():  # One that is still starting would be in the middle of nothing.
+                    time.sleep(0.2)
                 self._kill(victim)
                 self.kills[victim] += 1
                 self._revive()
 
     def _kill(self, victim):
         if victim in self.processes:
-            # One that is still starting is in the middle of nothing.
-            started = [one for one in self.processes[victim] if one.log.stat().st_size]
-            process = self.chance.choice(started or self.processes[victim])
+            process = self.chance.choice(self.processes[victim])
             process.kill()
             process.wait()
         else:
@@ -82,9 +86,13 @@ class Killer(threading.Thread):
             services.control("start", name)
 
     def _revive(self):
-        """As a supervisor would. A process also exits if it starts while the database is down."""
+        """As a supervisor would. A process also exits if it starts while the database is down.
+
+        Return whether any is still starting.
+        """
         for role, processes in self.processes.items():
             processes[:] = [one if one.poll() is None else getattr(self.cluster, role)() for one in processes]
+        return not all(one.log.stat().st_size for some in self.processes.values() for one in some)
 
 
 def await_rest(cluster):

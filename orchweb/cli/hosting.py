@@ -66,7 +66,7 @@ def interrupt_on_sigterm() -> None:
 
 
 def leave(status: int) -> NoReturn:
-    """A normal exit would wait for a thread that outstayed the worker. Its run resumes from its last commit."""
+    """A normal exit would wait for a thread that outstayed the worker. Its run resumes later."""
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)

@@ -22,15 +22,17 @@ THREADS = 8
 
 
 def serve(host: str, port: int, *, with_worker: bool) -> NoReturn:
-    interrupt_on_sigterm()
     require_safe(host)
     if not with_worker:
         _require_broker("--no-worker")
     with suppress(KeyboardInterrupt), holding_data_dir(alone=with_worker), _listen(host, port) as listener:
         prepare_database()
+        application = get_wsgi_application()
+        get_resolver().check()  # which imports every view, so that the first request need not
+        _settle()
         with hosting(host, listener.getsockname()[1], with_worker=with_worker) as address:
             server = create_server(
-                get_wsgi_application(),
+                application,
                 sockets=[listener],
                 threads=THREADS,
                 ident="orchweb",
@@ -38,8 +40,6 @@ def serve(host: str, port: int, *, with_worker: bool) -> NoReturn:
                 asyncore_use_poll=True,
                 **_proxy(),
             )
-            get_resolver().check()  # which imports every view, so that the first request need not
-            _settle()
             click.echo(f"orchweb is serving at {address.public_url}, with its data in {settings.DATA_DIR}")
             if with_worker:
                 owner_token()
@@ -53,14 +53,13 @@ def serve(host: str, port: int, *, with_worker: bool) -> NoReturn:
 
 
 def work() -> NoReturn:
-    interrupt_on_sigterm()
     _require_broker("A separate worker")
     if not settings.PUBLIC_URL:
         raise CannotRunError("A worker gives servers the address to signal to. Set ORCHWEB_PUBLIC_URL to it.")
     with suppress(KeyboardInterrupt):
         prepare_database()
+        _settle()
         with working() as worker:
-            _settle()
             click.echo(f"The worker {worker.name} is ready, with {settings.WORKER_THREADS} threads.")
             while True:
                 signal.pause()
@@ -68,9 +67,13 @@ def work() -> NoReturn:
 
 
 def _settle() -> None:
-    """What is loaded by now stays for good, so the collector need never look at it again."""
+    """What is loaded by now stays for good, so the collector need never look at it again.
+
+    Until now SIGTERM could simply kill, since nothing was under way, and an import can swallow an interrupt.
+    """
     gc.collect()
     gc.freeze()
+    interrupt_on_sigterm()
 
 
 def _require_broker(subject: str) -> None:

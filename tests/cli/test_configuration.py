@@ -85,8 +85,7 @@ def test_listening_beyond_loopback_needs_a_name_and_tls(load, settings, host, va
             hosting.require_safe(host)
 
 
-def test_separate_workers_need_a_broker_and_the_public_address(settings, monkeypatch):
-    monkeypatch.setattr(serving, "interrupt_on_sigterm", lambda: None)
+def test_separate_workers_need_a_broker_and_the_public_address(settings):
     settings.BROKER_URL = settings.PUBLIC_URL = ""
     for start in (serving.work, lambda: serving.serve("127.0.0.1", 0, with_worker=False)):
         with pytest.raises(CannotRunError, match="ORCHWEB_BROKER_URL"):

@@ -11,13 +11,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.preparing import prepare_database
 from tests.cli.support import Site, browser
-from tests.promises.keep_release import DUMPS, PASSWORD, RELEASES
+from tests.promises.keep_release import DUMPS, PASSWORD, RELEASES, query
 from tests.support import eventually
-
-
-def query(site, file, statement):
-    with closing(sqlite3.connect(site.data / file)) as database, database:
-        return database.execute(statement).fetchall()
 
 
 @pytest.mark.parametrize("release", sorted(folder.name for folder in RELEASES.iterdir()))

@@ -13,8 +13,9 @@ def cluster(tmp_path_factory):
     from tests.cli.support import free_port
     from tests.cluster import Cluster
 
-    variables = {"ORCHWEB_LEASE_SECONDS": "4", "ORCHWEB_RUN_SCRIPTS": "1", "ORCHWEB_LOG_FORMAT": "json"}
-    with Cluster(tmp_path_factory.mktemp("cluster"), ORCHWEB_LOG_LEVEL="info", **variables) as cluster:
+    variables = {"ORCHWEB_LEASE_SECONDS": "4", "ORCHWEB_RUN_SCRIPTS": "1", "ORCHWEB_STOP_SECONDS": "50"}
+    variables |= {"ORCHWEB_LOG_FORMAT": "json", "ORCHWEB_LOG_LEVEL": "info"}
+    with Cluster(tmp_path_factory.mktemp("cluster"), **variables) as cluster:
         cluster.other_port = free_port()
         cluster.ready(cluster.web(), cluster.web(cluster.other_port))
         cluster.sign_in()

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -65,9 +66,13 @@ class Host:
                 for name, value in os.environ.items()
                 if not name.startswith(("ORCHWEB_", "DJANGO_"))
             },
-            **{"PGHOST": database.hostname, "PGPORT": str(database.port)},
-            **{"PGUSER": database.username, "PGPASSWORD": database.password},
-            **{"CURL_CA_BUNDLE": str(self.certificate), "no_proxy": "localhost", "SCRATCH": str(folder)},
+            "PGHOST": database.hostname,
+            "PGPORT": str(database.port),
+            "PGUSER": database.username,
+            "PGPASSWORD": database.password,
+            "CURL_CA_BUNDLE": str(self.certificate),
+            "no_proxy": "localhost",
+            "SCRATCH": str(folder),
             "PATH": f"{Path(__file__).parent}:{os.environ['PATH']}",
         }
 
@@ -134,28 +139,29 @@ def test_the_documented_set_up_serves_survives_rotation_and_is_restored(host):
 
     def get(path):
         def answer():
+            time.sleep(0.2)
             with suppress(requests.RequestException):
-                return (found := client.get(f"{stacks}/{path}")).ok and found.json()
+                return (found := client.get(f"{kept}{path}")).ok and found.json()
 
         return eventually(answer)
 
     def signal_and_finish():
-        get("kept")
+        get("")
         host.visitor().post(signal_url, json={}).raise_for_status()
-        stack = eventually(
-            lambda: "PROGRESS" not in (stack := get("kept")["stack"])["stack_status"] and stack
-        )
+        stack = eventually(lambda: "PROGRESS" not in (stack := get("")["stack"])["stack_status"] and stack)
         assert (stack["stack_status"], stack["outputs"][0]["output_value"]) == ("CREATE_COMPLETE", word)
-        client.post(f"{stacks}/kept/{stack['id']}/actions", json={"check": None}).raise_for_status()
+        client.post(f"{kept}/actions", json={"check": None}).raise_for_status()
         assert (
-            eventually(lambda: "PROGRESS" not in (state := get("kept")["stack"]["stack_status"]) and state)
+            eventually(lambda: "PROGRESS" not in (state := get("")["stack"]["stack_status"]) and state)
             == "CHECK_COMPLETE"
         )
 
-    client.post(stacks, json={"stack_name": "kept", "template": WAITING}).raise_for_status()
-    eventually(lambda: get("kept/resources/wait")["resource"]["resource_status"] == "CREATE_IN_PROGRESS")
-    word = get("kept/resources/word")["resource"]["attributes"]["value"]
-    signal_url = get("kept/resources/handle")["resource"]["attributes"]["endpoint"]
+    created = client.post(stacks, json={"stack_name": "kept", "template": WAITING}).json()
+    kept = created["stack"]["links"][0]["href"]
+    assert kept.startswith(host.url)
+    eventually(lambda: get("/resources/wait")["resource"]["resource_status"] == "CREATE_IN_PROGRESS")
+    word = get("/resources/word")["resource"]["attributes"]["value"]
+    signal_url = get("/resources/handle")["resource"]["attributes"]["endpoint"]
 
     host.follow("Back up")
     host.shell("cp -a var/lib/orchweb/local-cloud var/backups/")
@@ -167,7 +173,7 @@ def test_the_documented_set_up_serves_survives_rotation_and_is_restored(host):
 
     host.shell("cp -a var/backups/local-cloud var/lib/orchweb/")
     host.follow("Restore")
-    assert get("kept")["stack"]["stack_status"] == "CREATE_IN_PROGRESS"
+    assert get("")["stack"]["stack_status"] == "CREATE_IN_PROGRESS"
     signal_and_finish()
     assert not [
         secret for secret in (word, link[-20:], signal_url[-20:], "Traceback") if secret in host.logs()
