@@ -137,9 +137,10 @@ class _Folder:
         beside = {link.source for link in box.links if link.target in failing}
         beside |= {link.target for link in box.links if link.source in failing}
 
-        def urgency(node: Node) -> tuple[bool, bool, int]:
+        def urgency(node: Node) -> tuple[bool, bool, int, int]:
             look = node.look if node.role or node.look in CHANGES else Look.COMPLETE
-            return not node.on_path, not node.on_path and node.id not in beside, URGENCY[look]
+            size = 0 if box.kind == "group" else len(node.children)
+            return not node.on_path, not node.on_path and node.id not in beside, URGENCY[look], -size
 
         return sorted(self._candidates(box), key=urgency)
 
@@ -151,6 +152,8 @@ class _Folder:
         elif box.on_path and box.kind != "group" and len(ranked) > SMALL:
             notable = sum(child.on_path for child in ranked)
             most = min(MOST_RESOURCES, max(MOST_BESIDE_A_FAILURE, notable + 2))
+        elif box.kind != "group" and len(ranked) > most:
+            most = SMALL  # If some must be left out anyway, the others may as well be legible.
         return ranked if self._small or len(ranked) <= most else ranked[: most - 2]
 
     def _contents(self, box: Node) -> list[Node]:

@@ -13,7 +13,10 @@ from orchweb.web.excerpts import Excerpt, Sources, excerpt
 from orchweb.web.scripts import streams_in
 from orchweb.web.streams import Stream
 
-MOST_CAUSES = MOST_MEMBERS = 20
+MOST_ERRORS = MOST_MEMBERS = 20
+MOST_REMARKS = 5
+MOST_CAUSES = 300
+"""For a reader who asks for all."""
 _LINES_AFTER = 3
 
 
@@ -83,10 +86,13 @@ class Causes:
         revisions = [stack.revision, undone.revision if undone else None]
         self._sources = [Sources(revision, secrets) for revision in revisions if revision]
 
-    def explain(self, node: Node) -> tuple[list[Explanation], int]:
+    def explain(self, node: Node, *, everything: bool = False) -> tuple[list[Explanation], int]:
         """The first causes that bear on a node, and how many more there are."""
         causes = group_by_cause(self._bearing_on(node))
-        return [self._explanation(alike) for alike in causes[:MOST_CAUSES]], len(causes[MOST_CAUSES:])
+        errors = [alike for alike in causes if alike[0].is_error]
+        remarks = [alike for alike in causes if not alike[0].is_error]
+        shown = causes[:MOST_CAUSES] if everything else errors[:MOST_ERRORS] + remarks[:MOST_REMARKS]
+        return list(map(self._explanation, shown)), len(causes) - len(shown)
 
     @property
     def all(self) -> list[Diagnostic]:

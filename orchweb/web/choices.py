@@ -2,6 +2,7 @@
 
 node, needs                the id of the selected node, and of the node at the far end of a selected edge
 tab, file, line, value     what the panel shows; `value` is the path of one to trace
+causes                     `all`, instead of the first
 view                       `tree`, `timeline` or `output`, instead of the graph
 q, status, type, failures  the search and the filters
 open, fold                 ids of boxes
@@ -18,7 +19,7 @@ from orchweb.graph.looks import Look
 from orchweb.graph.sieve import Sieve
 
 VIEWS = ("graph", "tree", "timeline", "output")
-_FLEETING = ("tab", "file", "line", "value", "needs", "reveal")
+_FLEETING = ("tab", "file", "line", "value", "needs", "causes", "reveal")
 _PLACE = ("start", "upto", "row")
 _OF_OUTPUT = ("of", "stream", "find", *_PLACE)
 

@@ -40,7 +40,10 @@ class ShownOutput:
 
 
 class Inspector:
-    def __init__(self, stack: Stack, graph: Graph, node: Node, *, revealed: bool) -> None:
+    def __init__(
+        self, stack: Stack, graph: Graph, node: Node, *, revealed: bool, all_causes: bool = False
+    ) -> None:
+        self.all_causes = all_causes
         self.node, self.is_root, self.revealed = node, node is graph.root, revealed
         self._stack, self._graph = stack, graph
         self.secrets = reports.secrets_of(stack)
@@ -69,7 +72,7 @@ class Inspector:
 
     @cached_property
     def _causes(self) -> tuple[list[Explanation], int]:
-        return self.causes.explain(self.node)
+        return self.causes.explain(self.node, everything=self.all_causes)
 
     @property
     def errors(self) -> list[Explanation]:

@@ -8,7 +8,7 @@ from orchweb.hot.masking import Secrets
 from orchweb.hot.values import MASK, Value, reveal
 
 LONGEST = 50_000
-MOST_LINKS = 400
+MOST_LINKS = 1_000
 _ONE_LINE = 48
 
 Piece = tuple[str, str]

@@ -1,4 +1,4 @@
-// A form marked `data-filters` puts its fields in the query string as they change.
+// A form marked `data-filters` puts its fields in the query string as they change; a text field, on Enter.
 // `data-resets` names what a change makes pointless.
 
 import { currentQuery, visit } from "./live.js";
@@ -20,7 +20,7 @@ function send(form) {
 }
 
 document.addEventListener("input", ({ target }) => {
-  if (!target.form?.matches("[data-filters]")) return;
+  if (!target.form?.matches("[data-filters]") || target.type === "text") return;
   clearTimeout(timer);
   if (target.type === "search") timer = setTimeout(send, TYPING_MS, target.form);
   else send(target.form);
@@ -45,6 +45,7 @@ document.addEventListener("live:updated", () => {
   for (const field of timer ? [] : document.querySelectorAll("[data-filters] [name]")) {
     if (field.type === "checkbox") field.checked = field.defaultChecked;
     else if (field.options) field.value = field.querySelector("[selected]")?.value ?? "";
+    else if (field.matches("[type=text]:focus")) continue;
     else if (field.value !== field.defaultValue) field.value = field.defaultValue;
   }
 });

@@ -14,7 +14,7 @@ const camera = () => stage.querySelector("pan-zoom");
 let toggled = null;
 
 function select(query, id, needs) {
-  for (const name of ["node", "needs", "file", "line", "value", "reveal"]) query.delete(name);
+  for (const name of ["node", "needs", "file", "line", "value", "causes", "reveal"]) query.delete(name);
   if (id) query.set("node", id);
   if (needs) query.set("needs", needs);
   if (needs) query.delete("tab");

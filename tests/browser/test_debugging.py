@@ -121,6 +121,9 @@ def test_a_value_is_followed_from_a_nested_key_to_its_environment_line(fleet):
     page.reload()
     expect_accessible(page)
     expect_to_fit_a_phone(page)
+    page.get_by_label("Path of the value").fill("fleet.3.parameters.port")
+    page.keyboard.press("Enter")
+    expect(page.locator(".lineage .step").first).to_contain_text("in fleet.3")
     end.get_by_role("link", name="env.yaml:2").click()
     expect(page.locator("#panel .body > .excerpt .marked")).to_contain_text("port: ninety")
 

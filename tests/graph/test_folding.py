@@ -1,6 +1,6 @@
 import pytest
 
-from orchweb.graph.folding import FAILING, MORE, fold
+from orchweb.graph.folding import FAILING, MORE, SMALL, fold
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Link, Node
 from orchweb.graph.sieve import Sieve
@@ -120,3 +120,9 @@ def test_a_node_shares_the_needs_of_the_boxes_around_it():
     root.links = [Link(*pair, "depends_on", 1) for pair in (("a", "b"), ("b", "inner"), ("inner", "c"))]
     selected = Graph(root).nodes["inner.1"]
     assert (selected.reach(forward=False), selected.reach(forward=True)) == ({"a", "b", "inner.0"}, {"c"})
+
+
+def test_a_crowded_healthy_stack_shows_its_largest_boxes():
+    found = shown(Graph(node("root", *box("flat", 100).children, box("largest", 30))))
+    assert "largest" in found
+    assert len(found) <= SMALL

@@ -235,3 +235,14 @@ def test_a_reveal_is_audited_once_however_often_the_page_is_polled(stacks, membe
     for _ in range(2):  # A header that says it is a poll does not hide the first.
         client.get(url_of(stack), {"reveal": 1}, headers={"X-Live": "1", "If-None-Match": '"old"'})
     assert reveals.count() == 1
+
+
+def test_many_warnings_are_listed_on_request(stacks, panel):
+    outputs = {f"o{number}": {"get_param": ["settings", f"key{number}"]} for number in range(8)}
+    stack = stacks.create(
+        hot(outputs=outputs, parameters={"settings": {"type": "json", "default": {"a": 1}}})
+    )
+    last = stacks.report(stack).diagnostics[-1].message
+    assert "And 3 more. Show them" in (first := panel(stack))
+    assert last not in first
+    assert last in panel(stack, causes="all")

@@ -49,7 +49,7 @@ def test_a_secret_stays_masked_along_the_way(stack, member, panel, join):
 
 
 def test_a_value_that_is_not_there_is_explained(stack, panel):
-    assert "void" in panel(stack, value="outputs.viod").partition("outputs.viod")[2]
+    assert "void" in panel(stack, value="outputs.viod").partition("viod")[2]
 
 
 @pytest.mark.parametrize(

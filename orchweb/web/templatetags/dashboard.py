@@ -60,9 +60,10 @@ def duration(seconds: float) -> str:
 
 
 @register.filter
-def breakable(address: str) -> str:
-    """A long one wraps after a dot, and not in the middle of a name."""
-    return mark_safe(escape(address).replace(".", ".<wbr>") if len(address) > 40 else escape(address))
+def breakable(text: str) -> str:
+    """A long address in it wraps after a dot, and not in the middle of a name."""
+    words = (word.replace(".", ".<wbr>") if len(word) > 40 else word for word in escape(text).split(" "))
+    return mark_safe(" ".join(words))
 
 
 @register.filter

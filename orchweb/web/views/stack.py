@@ -44,7 +44,8 @@ def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
         return redirect(reverse("web:stack", args=[stack.root_id], query={"node": stack.owner_id or ""}))
     choices, graph = Choices(request.GET), _graph(stack, stack.root.run.version)
     node = graph.nodes.get(choices.text("node"), graph.root)
-    inspector = Inspector(stack, graph, node, revealed=actor.can_write and "reveal" in request.GET)
+    revealed = actor.can_write and "reveal" in request.GET
+    inspector = Inspector(stack, graph, node, revealed=revealed, all_causes=choices.text("causes") == "all")
     if inspector.revealed:
         _record_reveal(request, actor, f"{choices.text('value') or node.address or 'the stack'} in {stack}")
     context = _summary(actor, stack, graph, inspector) | _panel(choices, inspector)
