@@ -107,7 +107,7 @@ class ParameterForm:
                 groups.append(
                     Group(str(group.get("label") or ""), str(group.get("description") or ""), members)
                 )
-        last = sorted(rest.values(), key=lambda one: not one.required)
+        last = sorted(rest.values(), key=lambda one: (not one.required, not (one.value or one.source)))
         return [one for one in (*groups, Group("Other" if groups else "", "", last)) if one.fields]
 
     def _field(self, parameter: Parameter) -> Field:
@@ -177,7 +177,7 @@ def _choices(parameter: Parameter) -> list[str]:
 
 def _rules(parameter: Parameter, secret: bool) -> Iterator[str]:
     if parameter.type in ("number", "json", "comma_delimited_list"):
-        phrases = {**PHRASES, "json": "JSON", "comma_delimited_list": "a list, with commas"}
+        phrases = {**PHRASES, "json": "in JSON", "comma_delimited_list": "a list, with commas"}
         yield phrases[parameter.type]
     for one in parameter.constraints:
         if rule := one.description or _rule(one, lists_choices=not secret and not _choices(parameter)):

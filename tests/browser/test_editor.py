@@ -12,7 +12,7 @@ parameters:
   pin:
     type: string
     hidden: true
-    default: x9q
+    default: x9.q
 resources:
   token:
     type: OS::Heat::RandomString
@@ -78,14 +78,14 @@ def test_a_file_is_edited_by_keyboard_checked_previewed_applied_and_found_in_his
     page.get_by_role("button", name="Check").click()
     expect(page.locator("#summary")).to_contain_text("CHECK_COMPLETE")
     page.get_by_role("link", name="Delete").click()
-    expect(page.locator(".losses dd")).to_have_text(["extra", "token"])
+    expect(page.locator(".losses li")).to_have_text(["extra", "token"])
     expect_accessible(page)
 
 
 def test_a_secret_is_deleted_whole_and_shown_only_when_revealed(page, area):
-    assert "x9q" not in page.content()
+    assert "x9.q" not in page.content()
     keys(page, *["ArrowDown"] * 5, "End", "Backspace")
-    expect(area).to_have_value(MAIN.replace("x9q", ""))
+    expect(area).to_have_value(MAIN.replace("x9.q", ""))
     keys(page, "Control+z")
     page.get_by_role("link", name="Reveal secrets").click()
     expect(area).to_have_value(MAIN)

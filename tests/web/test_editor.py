@@ -39,14 +39,14 @@ parameters:
   pin:
     type: string
     hidden: true
-    default: x9q
+    default: x9.q
   key: {type: string, hidden: true}
   password: {type: string, hidden: true}
 outputs:
   all:
     value: [{get_param: pin}, {get_param: key}, {get_param: password}, {get_file: run.sh}]
 """
-SECRETS = ("x9q", "first-line-of-key", "second-line-of-key", "hunter2hunter2")
+SECRETS = ("x9.q", "first-line-of-key", "second-line-of-key", "hunter2hunter2")
 KEYS = "parameters:\n  key: |\n    first-line-of-key\n    second-line-of-key\n"
 
 
@@ -166,7 +166,7 @@ def test_secrets_are_in_no_page_until_revealed(client, member, guarded):
     pages = [Tab(client, guarded, file).page for file in ("main.yaml", "env.yaml", "run.sh", None)]
     pages += [preview(client, guarded), client.get(url_of(guarded, "history/"))]
     assert [secret for secret in SECRETS for page in pages if secret in page.text] == []
-    assert "default: x9q" in Tab(client, guarded, reveal="").text
+    assert "default: x9.q" in Tab(client, guarded, reveal="").text
     assert AuditEntry.objects.filter(project_id=member.project_id, subject__startswith="main.yaml").exists()
 
 
@@ -176,13 +176,13 @@ def test_masked_secrets_survive_edits_around_them(client, guarded, applied):
     Tab(client, guarded, "run.sh").replace("--now", "--later")
     Tab(client, guarded, None).set(pin="", key="", password="")
     key, script = "first-line-of-key\nsecond-line-of-key\n", "login hunter2hunter2 --later\n"
-    assert applied(guarded) == {"all": ["x9q", key, "hunter2hunter2", script]}
+    assert applied(guarded) == {"all": ["x9.q", key, "hunter2hunter2", script]}
 
 
 def test_a_secret_in_braces_is_replaced_without_them(client, stacks, applied):
     declared = {"pin": {"type": "string", "hidden": True}}
     main = hot(outputs={"told": {"get_param": "pin"}}, parameters=declared)
-    stack = stacks.create(main, env="parameters: {pin: x9q}")
+    stack = stacks.create(main, env="parameters: {pin: x9.q}")
     tab = Tab(client, stack, "env.yaml")
     tab.type(PLACEHOLDER.sub("new", tab.text))
     assert applied(stack) == {"told": "new"}
@@ -191,7 +191,7 @@ def test_a_secret_in_braces_is_replaced_without_them(client, stacks, applied):
 def test_a_secret_can_be_moved_to_another_file(client, guarded, applied):
     placeholder = Tab(client, guarded).text.split("default: ")[1].split("\n")[0]
     Tab(client, guarded, "run.sh").type(placeholder)
-    assert applied(guarded)["all"][3] == "x9q"
+    assert applied(guarded)["all"][3] == "x9.q"
 
 
 @pytest.mark.parametrize("spoil", [lambda mask: mask[:-1], lambda mask: mask[1:], lambda mask: "'******'"])

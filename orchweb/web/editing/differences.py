@@ -10,6 +10,7 @@ from orchweb.hot.values import MASK, Value
 from orchweb.web.editing.versions import Version, spell
 
 CONTEXT = 3
+FEW_FILES = 5
 LONGEST_LINE = 2_000
 MOST_LINES = 3_000
 """For all the files on one page."""
@@ -104,7 +105,8 @@ class Difference:
 
     @cached_property
     def files(self) -> list[FileChange]:
-        changes, room = [], MOST_LINES
+        """Where a stack begins with many files, they are only named."""
+        changes, room = [], MOST_LINES if self.old.files or len(self.names) <= FEW_FILES else 0
         for name in self.names:
             shown, cut = [], room <= 0
             for hunk in self.hunks_of(name, revealed=self.revealed) if room > 0 else ():

@@ -49,7 +49,9 @@ class Losses:
     """A template's resource is only a holder, so those in it are named instead."""
 
     def __init__(self, doomed: Iterable[Doomed]) -> None:
-        everything = sorted((one for one in doomed if one.kind != "template"), key=lambda one: one.kind)
+        everything = [one for one in doomed if one.kind != "template"]
+        # Servers and volumes matter more than what exists only in the stack.
+        everything.sort(key=lambda one: (one.kind.startswith("OS::Heat::"), one.kind))
         self.count = sum(not one.spared for one in everything)
         self.kinds: dict[str, list[Doomed]] = {}
         for one in everything:

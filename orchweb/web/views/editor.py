@@ -1,5 +1,6 @@
 """The editor. It shows a `file` at a `line`, or else the parameters, and `reveal` shows their secrets."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
@@ -65,17 +66,19 @@ def edit(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
 
 
 def _listing(workspace: Workspace) -> list[Context]:
-    """The root, the environments in their order, and then the rest."""
+    """The root, the environments in their order, and then the rest by folder."""
     blueprint, now = workspace.edited.blueprint, workspace.edited.files
-    roles = {blueprint.template: "root"} | dict.fromkeys(blueprint.environments, "environment")
+    roles = {blueprint.template: "Root template"} | dict.fromkeys(blueprint.environments, "Environments")
+    rest = sorted(now | workspace.base.files, key=posixpath.split)
     return [
         {
             "name": name,
-            "role": roles.get(name, ""),
+            "section": roles.get(name) or f"{posixpath.dirname(name) or '.'}/",
+            "short": posixpath.basename(name) or name,
             "changed": name in workspace.draft.files,
             "removed": name not in now,
         }
-        for name in dict.fromkeys([*filter(now.__contains__, roles), *sorted(now | workspace.base.files)])
+        for name in dict.fromkeys([*filter(now.__contains__, roles), *rest])
     ]
 
 
