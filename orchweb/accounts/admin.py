@@ -120,7 +120,8 @@ class TokenAdmin(SuperuserAdmin[Token]):
 
 @admin.register(AuditEntry)
 class AuditEntryAdmin(TrailAdmin[AuditEntry]):
-    fields = list_display = ["time", "username", "deed", "subject", "project", "address"]
+    exclude = ["claim"]
+    list_display = ["time", "username", "deed", "subject", "project", "address"]
     list_filter = ["deed", "time", "project"]
     list_select_related = ["project"]
     search_fields = ["username", "subject", "address"]
@@ -130,7 +131,7 @@ class AuditEntryAdmin(TrailAdmin[AuditEntry]):
 class LogEntryAdmin(TrailAdmin[LogEntry]):
     """Django's own record of every edit in this console."""
 
-    fields = list_display = ["action_time", "user", "action_flag", "content_type", "object_repr", "what"]
+    list_display = ["action_time", "user", "action_flag", "content_type", "object_repr", "what"]
     list_select_related = ["user", "content_type"]
     search_fields = ["user__username", "object_repr"]
 

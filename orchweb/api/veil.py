@@ -67,7 +67,7 @@ class Veil:
         }
 
     def export(self, exported: Value) -> Value:
-        """An export has lost its marks, so a reader gets nothing of what its resources stored or were given."""
+        """An export has lost its marks, so a reader gets nothing that its resources stored or were given."""
         if self.lifted:
             return exported
         shown = dict(exported)

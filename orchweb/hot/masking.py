@@ -58,7 +58,8 @@ class Secrets:
     def mask(self, text: str) -> str:
         """Secrets that overlap become one mask, so that hiding one leaves no part of the other."""
         found = sorted(span for secret in self._suspects(text) for span in _occurrences(secret, text))
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for start, end in found:
             if start >= done:
                 parts += (text[done:start], MASK)

@@ -62,7 +62,7 @@ SMALL_DISK = ScriptLimits(disk_bytes=12 << 20, file_bytes=4 << 20, seconds=PATIE
 FILLERS = {
     "files": "for n in 1 2 3 4 5; do head -c 3M /dev/zero > /opt/$n; done",
     "empty files": "cd /opt; seq 3500 | xargs touch",
-    "closed folders": "for n in 0 1 2 3 4; do mkdir /$n; head -c 3M /dev/zero > /$n/f; chmod ${n}00 /$n; done",
+    "closed folders": "for n in 0 1 2 3 4; do mkdir /$n; head -c 3M /dev/zero >/$n/f; chmod ${n}00 /$n; done",
     "deleted files": "for n in 3 4 5 6 7; do eval exec $n'>/f'; rm /f; head -c 3M /dev/zero >&$n; done",
 }
 

@@ -1,23 +1,25 @@
 import logging
-from logging.handlers import BufferingHandler
+from io import StringIO
 
 import pytest
 
+from orchweb.logs import JsonFormatter
 from tests.trust.world import World, new_member
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def log(backend):
-    """Keeps all that orchweb and Django log, down to INFO, while the world is built and visited."""
-    root, handler = logging.getLogger(), BufferingHandler(capacity=10**9)
-    level = root.level
-    root.addHandler(handler)
-    root.setLevel(logging.INFO)
-    yield handler.buffer
-    root.setLevel(level)
-    root.removeHandler(handler)
+    """All that would be logged at the most talkative level, while the world is built and visited."""
+    ours, handler = logging.getLogger("orchweb"), logging.StreamHandler(StringIO())
+    level = ours.level
+    handler.setFormatter(JsonFormatter())
+    logging.root.addHandler(handler)
+    ours.setLevel(logging.DEBUG)
+    yield handler.stream
+    ours.setLevel(level)
+    logging.root.removeHandler(handler)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def world(log):
     return World(new_member())

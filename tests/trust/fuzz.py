@@ -65,7 +65,7 @@ def main():
 
 
 def ids_by_operation(owner):
-    """Reads share a world and so do changes. Deleting a stack spoils one, so each way of doing so has its own."""
+    """Reads share a world and so do changes. Each way of deleting a stack has one of its own."""
     from tests.trust.routes import all_routes
     from tests.trust.world import World, reading
 

@@ -106,9 +106,8 @@ def by_server(site, body):
 def main():
     # Every process below inherits it. Unlike RLIMIT_AS, it leaves out what threads reserve and never touch.
     resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
-    os.environ = {
-        name: value for name, value in os.environ.items() if not name.startswith(("ORCHWEB_", "OS_"))
-    }
+    for name in [name for name in os.environ if name.startswith(("ORCHWEB_", "OS_"))]:
+        del os.environ[name]
     with tempfile.TemporaryDirectory() as scratch, socket.create_server(("127.0.0.1", 0)) as silent:
         host = f"127.0.0.1:{silent.getsockname()[1]}"
         site = Site(Path(scratch), embedded=True, ORCHWEB_TEMPLATE_HOSTS=host, no_proxy="*", **SHORTENED)

@@ -1,7 +1,6 @@
 """Looks for the world's secrets behind every route and link, in the log, and on disk."""
 
 import html
-import logging
 import re
 import subprocess
 from urllib.parse import parse_qsl, urljoin, urlsplit
@@ -13,6 +12,8 @@ from django.db import connection
 from django.urls import reverse
 
 from orchweb.accounts.models import Role
+from orchweb.resources.catalogue import find_type
+from tests.support import hot, resource
 from tests.trust.routes import all_routes
 from tests.trust.visitors import Visitor
 from tests.trust.world import PLANTED, SECRETS, new_member
@@ -33,10 +34,12 @@ _LINK = re.compile(r'(?:href="|"href":"|data-src=")([^"#]+)')
 
 
 def kind_of(url):
-    """Of links that differ only in a detail, such as the node that is selected beside a file, one is followed."""
-    query = dict(parse_qsl(url.query))
-    shown = tuple(query.get(key) for key in ("tab", "file", "view", "operation", "value"))
-    return re.sub(r"events/.*", "", url.path), shown if any(shown) else query.get("node")
+    """Of links that differ only in a detail, such as the node selected beside a file, one is followed."""
+    query, path = dict(parse_qsl(url.query)), re.sub(r"events/.*", "", url.path)
+    if "value" in query:
+        return path, query["value"].rpartition(".")[2]
+    telling = (key for key in ("file", "operation", "of", "view", "tab", "node") if key in query)
+    return path, query.get(next(telling, ""))
 
 
 @pytest.fixture(scope="module")
@@ -99,11 +102,19 @@ def test_no_page_of_the_admin_console_has_one(world):
     assert any("with ******" in one.text for one in answers.values())
 
 
-def test_the_log_has_none(world, log):
-    assert log
-    assert [
-        line for one in log if PLANTED in (line := f"{logging.Formatter().format(one)} {vars(one)}")
-    ] == []
+def test_the_log_has_none_even_from_a_bug_that_quotes_one(world, log, stacks, monkeypatch):
+    def break_down(self, resource, context):
+        raise RuntimeError(f"Could not store {resource['value']}")
+
+    monkeypatch.setattr(type(find_type("OS::Heat::TestResource")), "create", break_down)
+    main = hot(
+        {"buggy": resource("TestResource", value={"get_param": "password"})},
+        parameters={"password": {"type": "string", "hidden": True}},
+    )
+    stack = stacks.create(main, parameters={"password": SECRETS["new"]})
+    assert PLANTED not in f"{stack.reason} {stacks.report(stack).to_json()}"
+    assert "Could not store ******" in log.getvalue()
+    assert [line for line in log.getvalue().splitlines() if PLANTED in line] == []
 
 
 def test_no_file_in_the_data_directory_has_one(world):

@@ -109,7 +109,7 @@ class Shape(serializers.Serializer[Any]):
     """Keys that are left out when they are empty."""
 
     def get_fields(self) -> dict[str, Any]:
-        """DRF would construct every field anew. They are only read, so copies will do, but for nested ones."""
+        """DRF would construct each field anew. They are only read, so copies do, but for nested ones."""
         return {
             name: (deepcopy if isinstance(field, serializers.BaseSerializer) else copy)(field)
             for name, field in self._declared_fields.items()

@@ -19,9 +19,9 @@ from . import bubblewrap, linux, usage
 from .plan import SHELL, Plan, exit_status, stage_command
 from .privileges import resource_limits
 
-_LEAST_PAUSE = 0.1
-_PAUSE_FACTOR = 10
-"""A measure is followed by a pause so many times as long, which bounds its share of a core."""
+_LEAST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
+_PAUSE_FACTOR = 50
+"""A measure is followed by a pause so many times as long, so that watching an idle script costs little."""
 
 
 def main(plan: Plan, lifeline: int) -> int:
@@ -93,7 +93,7 @@ def _enforce(
     took = 0.0
     try:
         while True:
-            time.sleep(max(_LEAST_PAUSE, _PAUSE_FACTOR * took))
+            time.sleep(min(max(_LEAST_PAUSE, _PAUSE_FACTOR * took), _LONGEST_PAUSE))
             began = time.thread_time()
             if is_passed():
                 return
@@ -120,9 +120,9 @@ def _kill_orphans() -> None:
     with suppress(ChildProcessError):
         while True:
             if os.waitpid(-1, os.WNOHANG) == (0, 0):
-                for pid in usage.children_by_parent()[os.getpid()]:
+                for pid in usage.children(os.getpid()):
                     os.kill(pid, signal.SIGKILL)
-                os.wait()
+                time.sleep(0.001)
 
 
 if __name__ == "__main__":

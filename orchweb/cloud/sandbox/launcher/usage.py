@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,20 +14,20 @@ _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _MEMORY = (b"RssAnon:", b"RssShmem:", b"VmSwap:", b"VmPTE:")
 
 
-def children_by_parent() -> dict[int, list[int]]:
-    children = defaultdict(list)
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError, ValueError):  # It has ended.
-            _state, parent, *_ = (process / "stat").read_bytes().rpartition(b")")[2].split()
-            children[int(parent)].append(int(process.name))
-    return children
+def children(pid: int) -> list[int]:
+    found: list[int] = []
+    with suppress(OSError):  # It has ended.
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                found += map(int, (thread / "children").read_bytes().split())
+    return found
 
 
 def descendants() -> list[int]:
-    children, found = children_by_parent(), [os.getpid()]
+    found = children(os.getpid())
     for pid in found:
-        found += children.pop(pid, ())
-    return found[1:]
+        found += children(pid)
+    return found
 
 
 def memory_bytes(pids: Iterable[int]) -> int:
