@@ -144,11 +144,15 @@ def soak(cluster, options):
         answer = cluster.insist(method, path, json=body or None)
         assert answer.status_code in accepted, answer.text
 
+    def path_of(name):
+        found = cluster.insist("GET", f"/stacks/{name}", allow_redirects=False)
+        return f"/stacks/{name}/{found.headers.get('Location', 'gone').rpartition('/')[2]}"
+
     # A request whose answer was lost is sent again, and then finds its work begun or done.
     rounds = {
         "CREATE": lambda name: ask("POST", "/stacks", (201, 409), stack_name=name, **stack_of("one")),
-        "UPDATE": lambda name: ask("PUT", f"/stacks/{name}", (202,), **stack_of("two")),
-        "DELETE": lambda name: ask("DELETE", f"/stacks/{name}", (204, 404)),
+        "UPDATE": lambda name: ask("PUT", path_of(name), (202,), **stack_of("two")),
+        "DELETE": lambda name: ask("DELETE", path_of(name), (204, 404)),
     }
     killer.start()
     try:

@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from orchweb import logs
 from orchweb.database.compiled import compiled
-from orchweb.stacks import guests, strays
+from orchweb.engine.state import Action
+from orchweb.stacks import guests, strays, transitions
 from orchweb.stacks.models import Operation, Run
 from orchweb.stacks.queue import advance_soon
 
@@ -32,9 +33,8 @@ def sweep() -> None:
 
 
 def _uncalled(now: datetime, long_ago: datetime) -> QuerySet[Run]:
-    unleased = Q(lease_expires_at=None) | Q(lease_expires_at__lt=now)
     uncalled = Q(called_at=None) | Q(called_at__lt=F("wake_at")) | Q(called_at__lt=long_ago)
-    return Run.objects.filter(unleased, uncalled, wake_at__lte=now)
+    return Run.objects.filter(Q(uncalled, lease=None, wake_at__lte=now) | Q(lease_expires_at__lt=now))
 
 
 @compiled
@@ -60,10 +60,15 @@ def _call_for_runs() -> None:
             advance_soon(root_id)
 
 
+@transaction.atomic
 def revoke(runs: QuerySet[Run]) -> None:
     """Take their leases from workers that are lost, and count that against each operation."""
-    for root_id, operation_id, worker in runs.exclude(lease=None).values_list("pk", "operation", "worker"):
-        with logs.about(stack_id=root_id):
-            logger.info("The worker %s has lost its lease.", worker)
-        Operation.objects.filter(pk=operation_id).update(interruptions=F("interruptions") + 1)
-        Run.objects.filter(pk=root_id).update(lease=None, lease_expires_at=None)
+    for run in runs.exclude(lease=None).select_related("stack"):
+        with logs.about(stack_id=run.pk):
+            logger.info("The worker %s has lost its lease.", run.worker)
+        Operation.objects.filter(pk=run.operation_id).update(interruptions=F("interruptions") + 1)
+        run.lease = run.lease_expires_at = None
+        # It was lost just after its operation ended, and before it could see to the signals that had to wait.
+        if run.operation_id is None and run.stack.deleted_at is None and run.stack.signals.exists():
+            transitions.begin(run, Action.SIGNAL, None)
+        run.save()

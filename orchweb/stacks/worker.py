@@ -35,6 +35,7 @@ class EmbeddedWorker:
     def start(self, *, alone: bool = False) -> None:
         """If it is `alone`, no other process works on this database, so any lease is a dead one's."""
         guests.script_policy()  # A bad setting should stop the start, not the first script.
+        shift.ending.clear()
         if alone:
             # A real cloud may still be acting on the dead one's last calls, so those leases are waited out.
             sweeper.revoke(Run.objects.filter(stack__cloud=LOCAL))

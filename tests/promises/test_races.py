@@ -127,6 +127,13 @@ def test_an_operation_that_kills_every_worker_ends_and_says_so(stacks):
     assert stacks.do("retry", stack).state == "UPDATE_COMPLETE"
 
 
+def test_a_worker_lost_just_after_its_last_commit_leaves_no_lease_or_signal_behind(stacks):
+    stack = stacks.create(zoned("a"))
+    stack.signals.create(resource_id=stacks.resource(stack, "handle").pk, payload={})
+    Run.objects.filter(pk=stack.pk).update(lease=stack.pk, lease_expires_at=timezone.now())
+    assert stacks.wait(stack).all_events.filter(action="SIGNAL").count() == 1
+
+
 def test_a_snapshot_sees_one_moment_and_holds_up_no_writer(stacks, member):
     stack = stacks.create(zoned("a"))
     with snapshot():

@@ -42,8 +42,8 @@ def test_an_earlier_releases_runs_are_finished(tmp_path, release):
         assert site.report("explain", "waiting")["outputs"] == {"word": facts["word"], "password": PASSWORD}
         assert [one["resource"] for one in site.report("explain", "failed")["diagnostics"]] == ["bad"]
         assert objects() == [("port",), ("server",), ("volume",), ("volume",)]
-        for name in states():
-            site.api("DELETE", f"/stacks/{name}").raise_for_status()
+        for one in site.api("GET", "/stacks").json()["stacks"]:
+            site.api("DELETE", f"/stacks/{one['stack_name']}/{one['id']}").raise_for_status()
         eventually(lambda: not states())
         assert objects() == []
 

@@ -3,6 +3,8 @@
 import json
 import signal
 from contextlib import contextmanager
+from glob import glob
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -139,12 +141,12 @@ def test_work_that_is_accepted_while_the_broker_is_down_is_done_when_it_is_back(
 def test_a_script_is_never_run_twice(cluster, hire, ending, state):
     first, disks = hire(), cluster.site.data / "local-cloud/disks"
     path = create(cluster, scripted("echo once >> /root/runs; sleep 2"))
-    runs = eventually(lambda: next(disks.glob("**/runs"), None))
+    [runs] = eventually(lambda: glob(f"{disks}/**/runs", recursive=True))  # noqa: PTH207 (pathlib stumbles on a folder that goes)
     first.send_signal(ending)
     first.wait(PATIENCE)
     hire()
     stack = cluster.ended(path)
-    assert (stack["stack_status"], runs.read_text()) == (f"CREATE_{state}", "once\n")
+    assert (stack["stack_status"], Path(runs).read_text()) == (f"CREATE_{state}", "once\n")
     assert ("outcome is unknown" in stack["stack_status_reason"]) == (state == "FAILED")
     cluster.call("DELETE", path)
     cluster.ended(path)

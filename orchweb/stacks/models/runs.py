@@ -35,7 +35,7 @@ class Run(models.Model):
     wake_at = models.DateTimeField(null=True, db_index=True, help_text="When a worker is next needed.")
     called_at = models.DateTimeField(null=True, help_text="When a sweeper last sent a message for it.")
     lease = models.UUIDField(null=True)
-    lease_expires_at = models.DateTimeField(null=True)
+    lease_expires_at = models.DateTimeField(null=True, db_index=True)
     worker = models.TextField(blank=True, help_text="The last to take the lease.")
     version = models.BigIntegerField(default=0, help_text="Rises with every change under the root.")
     known_secrets = EncryptedField(default=dict)
