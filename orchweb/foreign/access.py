@@ -106,7 +106,8 @@ class Access:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {"account": data.get("account") and Account(**data["account"])})
+        account = Account(**data["account"]) if data.get("account") else None
+        return cls(account, data.get("endpoint", ""), data.get("token", ""))
 
     def connect(self, timeout: float = TIMEOUT) -> Heat:
         """This reads no file and no `OS_*` variable, and calls only the hosts in ORCHWEB_CLOUD_HOSTS."""

@@ -60,7 +60,7 @@ def inspect(
 ) -> Inspection:
     """`plan` is the user's checkout, if they gave one."""
     deployed = Deployed(reading, limits)
-    checkout = plan and Checkout(plan, deployed, limits)
+    checkout = Checkout(plan, deployed, limits) if plan else None
     blueprint, spell = _sources(reading, deployed, checkout)
     bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
     with rationed_spelling():

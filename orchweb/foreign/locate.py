@@ -9,7 +9,7 @@ from orchweb.engine.diagnose import diagnose, without_secrets
 from orchweb.engine.tree import StackNode
 from orchweb.engine.validate import Validation, validate
 from orchweb.foreign.reasons import Reason, is_timeout, reasons_in, tight
-from orchweb.foreign.trails import FIRST_STEP, Trail, follow
+from orchweb.foreign.trails import CUT_SHORT, FIRST_STEP, Trail, follow
 from orchweb.foreign.verdicts import bears_out
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
@@ -45,18 +45,22 @@ def _lies_in(inner: Diagnostic, outer: Diagnostic) -> bool:
 
 
 def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Diagnostic]:
-    trail, doubts = follow(root, reason), []
+    trail, start, doubts = follow(root, reason), root, []
     if not trail.steps and (others := _from_within(root, reason)):
-        places = listed(dict.fromkeys(one.diagnostic(reason).resource or "" for one in others))
+        places = listed(
+            dict.fromkeys(_without_members(one.diagnostic(reason), at).resource for at, one in others)
+        )
         if len(others) > 1:
             return [doubt(f"The path does not start at the root, and fits several places: {places}.")]
-        trail = others[0]
+        start, trail = others[0]
         doubts.append(doubt("The path does not start at the root. It fits this one place in the templates."))
     errors = [one for one in validation.occurrences if one.is_error or one.output]
     if not trail.steps:
         named = [one for one in errors if _is_named(one, reason)] or _of_parameter(root, reason)
         return [_as_error(one) for one in named] or [doubt(trail.doubt or _no_path(reason))]
-    heats = trail.diagnostic(reason)
+    if reason.text != reason.whole and not trail.doubt:
+        doubts.append(doubt(f"{CUT_SHORT} after its path, so the place is certain."))
+    heats = _without_members(trail.diagnostic(reason), start)
     ours = [] if trail.doubt else [one for one in errors if _is_same(one, heats, trail, reason)]
     return [
         *(map(_as_error, ours) if ours else [heats]),
@@ -104,11 +108,21 @@ def _is_same(ours: Diagnostic, heats: Diagnostic, trail: Trail, reason: Reason) 
     return reason.status == "INVALID" or bears_out(reason.after(trail.position), ours)
 
 
-def _from_within(root: StackNode, reason: Reason) -> list[Trail]:
-    """For the reason of a nested stack, or one whose start is lost: the templates that it fits best."""
-    trails = [trail for stack in _nested(root) if (trail := follow(stack, reason)).steps]
-    most = max((trail.steps for trail in trails), default=0)
-    return [trail for trail in trails if trail.steps == most and (most > 1 or not trail.doubt)]
+def _from_within(root: StackNode, reason: Reason) -> list[tuple[StackNode, Trail]]:
+    """For the reason of a nested stack, or one whose start is lost: the stacks that it fits best."""
+    found = [(stack, trail) for stack in _nested(root) if (trail := follow(stack, reason)).steps]
+    most = max((trail.steps for _, trail in found), default=0)
+    return [(stack, trail) for stack, trail in found if trail.steps == most and (most > 1 or not trail.doubt)]
+
+
+def _without_members(one: Diagnostic, start: StackNode) -> Diagnostic:
+    """The reason does not say in which members of the groups above its start it lies."""
+    owners = start.state.owners
+    if not any(owner.stack.is_group for owner in owners):
+        return one
+    above = ".".join("*" if owner.stack.is_group else owner.name for owner in owners)
+    below = (one.resource or "").removeprefix(owners[-1].address)
+    return replace(one, resource=above + below, members=(), group_size=None)
 
 
 def _nested(stack: StackNode) -> Iterator[StackNode]:

@@ -16,6 +16,7 @@ from orchweb.foreign import told
 from orchweb.foreign.nodes import child_of, enable
 from orchweb.foreign.reading import Json, Reading, Record, entries, items, text
 from orchweb.foreign.states import MASKED, UNTOLD, ForeignResource, ForeignStack
+from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic
@@ -62,7 +63,9 @@ class Mirror:
 
     @property
     def warnings(self) -> list[Diagnostic]:
-        return [one for one in (*self._warnings, *self._linter.warnings) if one.severity is Severity.WARNING]
+        """Heat has accepted the stack, so a file that is missing is only one that it did not give us."""
+        found = (one for one in (*self._warnings, *self._linter.warnings) if one.severity is Severity.WARNING)
+        return [one for one in found if one.code != codes.MISSING_FILE.name]
 
     def _root(self) -> StackNode:
         unfolded = unfold_root(self.tree, self.root)

@@ -7,6 +7,10 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 _BREAK = re.compile(r"[ \t|]*\n[\s|>]*")
 _ROW = re.compile(r"status_reason *\|(.*(?:\n[\s>]*\| +\|.*)*)")
 """A row of the client's table, and the rows that it wraps onto."""
+_FAILURE = re.compile(
+    r"(?m)^ *(\S+):\n.*type:.*\n.*\n +status: (\w+)\n( +)status_reason: \|?((?:.*)(?:\n\3 .*)*)"
+)
+"""An entry of `openstack stack failures list`."""
 _ENTRY = re.compile(r"\n(?=[\s>|]*\d{4}-\d\d-\d\d[ T]\d\d:)")
 _EVENT = re.compile(
     r"\[[^\]\s.]+\.([^\]\s]+)\]:\s+[A-Z]+_FAILED\s+(?:Resource \w+ failed: )?(\w+: (?=resources))?"
@@ -18,7 +22,8 @@ _ELLIPSIS = re.compile(r"(?:\[?(?:\.\.\.|…)\]?|\[truncated\]|\(truncated\))[\s
 def reasons_in(pasted: str) -> "list[Reason]":
     """Each entry of a log, or the one reason in a table or a sentence."""
     pasted = _ESCAPES.sub("", pasted).replace("\r", "").replace("\\n", "\n").replace('\\"', '"')
-    parts = _ROW.findall(pasted) or _ENTRY.split(pasted)
+    listed = [f"[{address}]: {status} {reason}" for address, status, _, reason in _FAILURE.findall(pasted)]
+    parts = listed or _ROW.findall(pasted) or _ENTRY.split(pasted)
     return [Reason(_from_root(_BREAK.sub(" ", part).strip(" \t|>\ufeff"))) for part in parts]
 
 

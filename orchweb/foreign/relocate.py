@@ -14,7 +14,7 @@ _DEFINITION = 2
 
 def relocated(one: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]) -> Diagnostic:
     def counterpart(file: str | None, line: int | None) -> Place | None:
-        if file not in changed or not line:
+        if not (file and line and file in changed):
             return None
         path = _at(deployed.document(file)[0], line).path
         is_there = len(list(changed[file].entries_along(path))) >= min(len(path), _DEFINITION)

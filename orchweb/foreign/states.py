@@ -10,7 +10,7 @@ from orchweb.hot.masking import Secrets
 from orchweb.hot.values import MASK, Secret, Unknown, Value, conceal, opened, survey, transform
 from orchweb.resources.catalogue import UNCHECKED
 
-MASKED = Unknown("a hidden parameter, which Heat masks")
+MASKED = Unknown("a secret that Heat does not tell")
 UNTOLD = Unknown("a value that Heat does not tell")
 UNKNOWN = "<unknown>"
 """How a value that Heat does not tell is stored. Null would be a guess."""
@@ -56,7 +56,7 @@ class ForeignResource(ResourceState):
 
 
 def is_masked(value: Value) -> bool:
-    """Whether any part of it derives from a hidden parameter."""
+    """Whether any part of it derives from a secret that Heat does not tell."""
     found: list[bool] = []
     transform(value, lambda item: found.append(isinstance(item, Unknown) and item.origin == MASKED.origin))
     return any(found)

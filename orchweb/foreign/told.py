@@ -30,13 +30,14 @@ def attributes(state: ForeignResource, given: Value, deployment: Json | None, se
     if state.untried or isinstance(state.kind, NestingType):
         return
     ours, shown = state.attributes, entries(state.record.body.get("attributes"))
-    state.attributes = dict.fromkeys(state.kind.attributes, state.unresolved) | ours
+    untold = {name: MASKED if _is_secret(state, name) else state.unresolved for name in state.kind.attributes}
+    state.attributes = untold | ours
     for name, value in shown.items():
         if value is None or deployment:
             continue
-        if isinstance(state.kind, RandomString) or _SECRET_ATTRIBUTE.search(name):
+        if _is_secret(state, name):
             value = conceal(value)
-        passes_on = from_secret and not state.kind.calls_cloud and isinstance(value, str)
+        passes_on = from_secret and not state.kind.calls_cloud and name in state.kind.attributes
         state.attributes[name] = marked_like(ours.get(name, MASKED if passes_on else None), value, secrets)
     if deployment:
         written = MASKED if given is MASKED else state.properties.get("input_values")
@@ -46,6 +47,10 @@ def attributes(state: ForeignResource, given: Value, deployment: Json | None, se
         if deployment.get("status") == Status.IN_PROGRESS:
             state.waiting_for = f"a signal from the server {text(deployment.get('server_id'))}"
     secrets.add_derived(state.attributes)
+
+
+def _is_secret(state: ForeignResource, attribute: str) -> bool:
+    return isinstance(state.kind, RandomString) or bool(_SECRET_ATTRIBUTE.search(attribute))
 
 
 def nested_outputs(stack: StackNode, shown: Json) -> None:

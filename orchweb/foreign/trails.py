@@ -22,11 +22,12 @@ from orchweb.resources.groups import GroupType
 
 _STEP = r"(?:resources[.\[]|Errorin(?=[^:]+output))"
 FIRST_STEP = re.compile(rf"{_STEP}|(?<![a-z_.])outputs\.")
-_ASIDE = r"(?:[A-Z][A-Za-z]*)?:"
+_EXCEPTION = r"(?:[A-Z][A-Za-z]*)?(?:Error|Failure|Failed|Exception|Timeout)\.(?=resources)"
+_ASIDE = rf"(?:[A-Z][A-Za-z]*)?:|{_EXCEPTION}"
 """An exception's name, or words such as `Resource CREATE failed:`, in the middle of a path."""
 _NEXT_STEP = re.compile(rf"\.?(?:{_ASIDE})*({_STEP}|outputs\.)")
-_NAME_ENDS = r"(?=\]|<|:|$|\.(?:[A-Z][A-Za-z]*:|resources[.\[]|outputs\.|properties|metadata|[a-z]*$))"
-_MEMBER = re.compile(rf"[^:<\]]+?{_NAME_ENDS}")
+_NAME_ENDS = rf"(?=\]|<|:|$|\.(?:{_ASIDE}|resources[.\[]|outputs\.|properties|metadata|[a-z]*$))"
+_OUTPUT_FOLLOWS = "(?=output)"
 _FILE = re.compile(r"\]?(?:<[^>]*>?)?")
 _INSIDE = re.compile(r"(\.(?:properties|metadata|update_policy|value)[^:]*)?(?:\.[A-Z][A-Za-z]*(?=:))?:*")
 CUT_SHORT = "The reason is cut short"
@@ -50,7 +51,7 @@ class Trail:
         at: Path = path_in(inside[1] or "")
         words = "" if self.doubt.startswith(CUT_SHORT) else reason.after(inside.end())
         if self.doubt:
-            words = re.sub(r"^(\w+: )?(resources[.\[]\S*: (?:: )?)+|^[^: ]*: ", "", words)
+            words = re.sub(r"^(\w+: )?(resources[.\[]\S*: (?:: )?)+|^[^: ]*: (: )?", "", words)
         if self.output is not None:
             place = self.stack.template.outputs[self.output].place.below(at or ("value",))
             message = "The output {name} cannot be resolved" + (": {reason}" if words else ".")
@@ -72,13 +73,15 @@ def follow(stack: StackNode, reason: Reason) -> Trail:
             return trail
         found = _NEXT_STEP.match(reason.tight, trail.position)
         keyword, position = (found[1], found.end()) if found else ("", 0)
-    return _ended(trail, reason.tight[trail.position :]) if trail.steps else trail
+    return _ended(trail, reason) if trail.steps else trail
 
 
-def _ended(trail: Trail, rest: str) -> Trail:
-    """A path is whole if words follow it."""
-    has_words = re.search(r":.*[^:]", rest) and not re.fullmatch(rf"\.?(?:{_ASIDE})+r[a-z]*", rest)
-    if has_words and not (_holds_more(trail) and re.fullmatch(rf"\.?(?:{_ASIDE})+(?:[A-Z][a-z]+)*", rest)):
+def _ended(trail: Trail, reason: Reason) -> Trail:
+    """A path is whole if words follow it, and they could not be the start of more path."""
+    rest = reason.tight[trail.position :]
+    has_words = re.search(r":.*[^:]", rest) and not re.fullmatch(rf"\.?(?:{_ASIDE})+re?s?o?u?r?c?e?s?", rest)
+    words = reason.after(trail.position).rpartition(":")[2].strip(" .…")
+    if has_words and not (_holds_more(trail) and re.fullmatch(r"\w*|Resource \w+( f\w*)?", words)):
         return trail
     where = (
         "The cause may lie further in." if _holds_more(trail) else "The place is certain, but not the error."
@@ -93,32 +96,52 @@ def _holds_more(trail: Trail) -> bool:
 def _step(trail: Trail, text: str, keyword: str, position: int) -> tuple[Trail, bool]:
     """Take the name at `position`, and say whether the path may go on from it."""
     is_output, owner = keyword == "Errorin", trail.node
-    ends = "(?=output)" if is_output else _NAME_ENDS
-    member = (re.compile(r"[^:]+?(?=output)") if is_output else _MEMBER).match(text, position)
-    is_cut = not re.search(r"[:\]<]", text[position:]) and ".resources" not in text[position:]
-    if owner and isinstance(owner.state.kind, GroupType) and (is_cut or not member):
+    ends = _OUTPUT_FOLLOWS if is_output else _NAME_ENDS
+    written = re.compile(rf"[^:<\]]+?{ends}").match(text, position)
+    is_cut = not re.search(r"[:\]<]|\.resources", text[position:])
+    if owner and isinstance(owner.state.kind, GroupType) and (is_cut or not written):
         return replace(trail, doubt=f"{CUT_SHORT} in the name of a member of {owner.definition.name}."), False
-    stack = _inside(owner, member[0] if member else "") if owner else trail.stack
+    name = written[0] if written else text[position:]
+    stack = _inside(owner, name) if owner else trail.stack
     if stack and keyword == "outputs.":
         return _output(replace(trail, stack=stack, node=None), text, position, r"(?=[.:]|$)"), False
-    names = {tight(name): name for name in (stack.template.resources if stack else ())}
-    fitting = [key for key in names if text.startswith(key, position)]
-    whole = [key for key in fitting if re.compile(ends).match(text, position + len(key))]
-    if is_cut and len(begun := [key for key in names if key.startswith(text[position:])]) > 0:
-        if len(begun) > 1:
-            choices = listed(map(names.get, begun))
-            doubt = f"{CUT_SHORT} in the name of a resource, which may be any of: {choices}."
-            return replace(trail, doubt=doubt), False
-        whole = begun
-    if stack is None or not whole:
-        name = member[0] if member else text[position:]
-        if owner and name == tight(owner.definition.name) and member:  # Some versions name a resource twice.
-            return replace(trail, position=_past_file(text, member.end())), True
-        return replace(trail, position=position if trail.steps else 0, doubt=_lost(owner, stack, name)), False
-    key = max(whole, key=len)
-    node = stack.nodes.get(names[key]) or _prepared(enable(stack, stack.template.resources[names[key]]))
-    after = Trail(stack, node, None, _past_file(text, position + len(key)), trail.steps + 1)
-    return (_through_output(after, text) if is_output else after), True
+    fitting = _fitting(stack, text, position, ends, is_cut) if stack else []
+    if len(fitting) > 1:
+        doubt = f"{CUT_SHORT} in the name of a resource, which may be any of: {listed(fitting)}."
+        return replace(trail, doubt=doubt), False
+    if stack and fitting:
+        node = stack.nodes.get(fitting[0]) or _prepared(enable(stack, stack.template.resources[fitting[0]]))
+        after = Trail(stack, node, None, _past_file(text, position + len(tight(fitting[0]))), trail.steps + 1)
+        return (_through_output(after, text) if is_output else after), True
+    if stack and is_output and len(ways := _through_groups(trail, stack, text, position, name)) == 1:
+        return ways[0], True
+    if owner and written and name == tight(owner.definition.name):  # Some versions name a resource twice.
+        return replace(trail, position=_past_file(text, written.end())), True
+    return replace(trail, position=position if trail.steps else 0, doubt=_lost(owner, stack, name)), False
+
+
+def _fitting(stack: StackNode, text: str, position: int, ends: str, is_cut: bool) -> list[str]:
+    """The resource that is named at `position`. If the text ends there, all those that it may be."""
+    names = {tight(name): name for name in stack.template.resources}
+    if is_cut and (begun := [name for key, name in names.items() if key.startswith(text[position:])]):
+        return begun
+    ending = re.compile(ends)
+    whole = (
+        key for key in names if text.startswith(key, position) and ending.match(text, position + len(key))
+    )
+    return [names[key] for key in sorted(whole, key=len)[-1:]]
+
+
+def _through_groups(trail: Trail, stack: StackNode, text: str, position: int, member: str) -> list[Trail]:
+    """In a chain of outputs Heat names a member, and not its group. These groups' members have the output."""
+    ways = []
+    for group in [node for node in stack.nodes.values() if isinstance(node.state.kind, GroupType)]:
+        if (members := _inside(group, member)) and (node := members.nodes.get(member)):
+            at_member = Trail(members, node, None, position + len(member), trail.steps + 2)
+            inner = _inside(node, "")
+            if inner and _output(Trail(inner), text, at_member.position + len("output"), "(?=:|$)").output:
+                ways.append(_through_output(at_member, text))
+    return ways
 
 
 def _past_file(text: str, position: int) -> int:
@@ -162,7 +185,7 @@ def _inside(owner: ResourceNode, member: str) -> StackNode | None:
         return owner.child
     known, members = owner.child, owner.state.data.get("members")
     child = child_of(owner, [member])
-    stack = child and unfold_child(owner, child, owner.state.new_stack(forecast=True)).node
+    stack = unfold_child(owner, child, owner.state.new_stack(forecast=True)).node if child else None
     owner.child = known
     if isinstance(owner.state.kind, GroupType):
         owner.state.data["members"] = members

@@ -1,6 +1,7 @@
 """Follows the copies of stacks that are in progress."""
 
 from datetime import timedelta
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -26,7 +27,7 @@ def follow(root_id: str) -> None:
     from orchweb.foreign.reader import has_changed
     from orchweb.inspections.operations import LOOK_AGAIN, connect, note_failure, read_again
 
-    start, row = timezone.now(), Copy.objects.filter(pk=root_id)
+    start, row = timezone.now(), Copy.objects.filter(pk=UUID(root_id))
     if not row.filter(due_at__lte=start).update(due_at=start + LEASE):
         return
     if (copy := row.select_related("stack").first()) is None:

@@ -88,7 +88,7 @@ class InspectForm(CheckoutForm):
         widget=forms.TextInput(_CODE),
     )
     token = forms.CharField(
-        help_text="For that address. `openstack token issue` prints one.",
+        help_text="For that address. The command openstack token issue prints one.",
         required=False,
         widget=forms.PasswordInput({"autocomplete": "off"}),
     )

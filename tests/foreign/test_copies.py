@@ -95,6 +95,14 @@ def test_values_are_traced_and_what_heat_masks_stays_unknown(copy):
     assert not any(step.first_null for step in password)
 
 
+def test_a_generated_string_is_a_secret_even_if_attributes_cannot_be_read(submit, allowed, heat):
+    heat.faults["with_detail"] = refusal(403, "No.")
+
+    outputs = reports.report(stack_at(submit()), revealed=False).outputs
+
+    assert outputs == {"announcement": None, "salt": MASK, "size": 3}
+
+
 def test_a_copy_takes_no_name_of_ours_and_each_project_has_its_own(copy, stacks, heat, join, submit):
     own = stacks.wait(create(stacks.member, heat.name, blueprint(hot())))
     other = stack_at(submit(client=client_of(join())))
@@ -190,6 +198,18 @@ def test_a_clouds_yaml_signs_in_and_is_stored_encrypted_but_may_name_no_file(sub
     with connection.cursor() as cursor:
         cursor.execute("SELECT access, checkout FROM inspections_copy")
         assert PASSWORD not in refused.text + str(cursor.fetchall())
+
+
+def test_a_projects_cloud_is_used_for_as_long_as_the_project_has_it(submit, allowed, heat, member, client):
+    heat.token, url = TOKEN, f"{heat.root}/identity/v3"
+    sign_in = {"user_id": "ann", "password": PASSWORD, "project_id": "admin"}
+    cloud = member.project.clouds.create(name="prod", credentials={"auth_url": url, "sign_in": sign_in})
+
+    stack = stack_at(submit(cloud="prod", endpoint=""))
+    cloud.delete()
+
+    assert (stack.origin, stack.copy.access) == (heat.url, {})
+    assert "no cloud named prod" in text_of(client.post(url_of(stack, "refresh/"), follow=True))
 
 
 def test_the_paste_box_gives_the_trace(client):

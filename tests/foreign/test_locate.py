@@ -38,6 +38,11 @@ SHAPES = {
     "exception in mid-path": f"resources.cluster: Error: resources[1].resources.join: {SAID}",
     "exception after a dot": f"resources.cluster.resources[1].ResourceFailure: resources.join: {SAID}",
     "reason within": f"resources.cluster: Resource CREATE failed: Error: resources[1]: resources.join: {SAID}",
+    "exception as a step": f"resources.cluster.ResourceFailure.resources[1].resources.join: {SAID}",
+    "the list of failures": (
+        "shop.cluster.1.join:\n  resource_type: OS::Heat::SoftwareDeployment\n  physical_resource_id: 1\n"
+        f"  status: CREATE_FAILED\n  status_reason: |\n    Error: resources.join: {SAID}\n  deploy_stdout: |\n"
+    ),
     "an event": f"2026-01-02 03:04:05Z [shop.cluster.1.join]: CREATE_FAILED  Error: resources.join: {SAID}",
     "a log": "\n".join(
         f"2026-01-02 03:04:05Z {entry}"
@@ -90,7 +95,7 @@ def test_a_cut_name_that_fits_several_resources_lists_them():
 def test_a_path_that_starts_in_a_nested_stack_is_placed_if_it_fits_once():
     (cause,), doubts = located(STACKS / "shop", f"Error: resources.join: {SAID}")
 
-    assert (cause.file, cause.line) == ("parts/node.yaml", 14)
+    assert (cause.file, cause.line, cause.resource) == ("parts/node.yaml", 14, "cluster.*.join")
     assert "does not start at the root" in doubts
 
 
@@ -143,6 +148,15 @@ def test_a_chain_of_outputs_leads_to_the_innermost():
     (cause,), _ = located(CASES / "core/resource-reads-broken-output", reason)
 
     assert (cause.file, cause.line, cause.hint) == ("bottom.yaml", 8, "Did you mean QueueWorkers?")
+
+
+def test_a_chain_of_outputs_that_leaves_out_a_group_is_followed_through_it():
+    said = 'Incorrect index to "str_split" should be between 0 and 0'
+
+    (cause,), doubts = located(STACKS / "ports-read", f"resources.site: Error in 0 output port: {said}")
+
+    assert (cause.file, cause.line, cause.resource, doubts) == ("host.yaml", 8, "site.hosts.0", "")
+    assert cause.message.endswith(said)
 
 
 def test_the_command_reads_standard_input_and_masks_the_files_secrets():

@@ -41,7 +41,9 @@ def run_here(stacks, case):
 
 
 @pytest.mark.parametrize(
-    "case", [*CREATED, STACKS / "refused-values", STACKS / "scaled"], ids=lambda case: case.name
+    "case",
+    [*CREATED, STACKS / "refused-values", STACKS / "scaled", *STACKS.glob("ports-*")],
+    ids=lambda case: case.name,
 )
 def test_inspect_names_the_lines_that_a_run_here_does(case, heat, stacks):
     name, here = heat.wait(create(heat, case)), run_here(stacks, case)
