@@ -102,16 +102,18 @@ class Run:
         """Work through resources of one stack, keeping track of which would be blocked by which."""
         followers = {state_of(item).name: others for item, others in invert(needs).items()}
         self._followers[stack.id] = lambda state: [state_of(item) for item in followers.get(state.name, ())]
-        return await self.loop.walk(needs, lambda item: self._guarded(job(item), lambda: state_of(item)))
+        return await self.loop.walk(needs, lambda item: self._guarded(item, job, state_of))
 
-    async def _guarded(self, job: Job, state_of: Callable[[], ResourceState]) -> bool:
+    async def _guarded(
+        self, item: T, job: Callable[[T], Job], state_of: Callable[[T], ResourceState]
+    ) -> bool:
         """A fault of ours, or of a plug-in's, fails one resource and leaves the stack usable."""
         try:
-            return await job
+            return await job(item)
         except Exception as error:
             if isinstance(error, (LeaseLostError, *self.services.outages)):
                 raise
-            state = state_of()
+            state = state_of(item)
             logger.exception("The resource %s of stack %s could not be handled.", state.address, self.root.id)
             problem = codes.INTERNAL_ERROR("orchweb went wrong here, with {kind}.", kind=type(error).__name__)
             return self.fail(state, state.action if self.journal.has_begun(state) else None, [problem])
