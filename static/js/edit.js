@@ -4,7 +4,9 @@ import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
 import { showErrors } from "./fields.js";
 import { fetchPage, latest } from "./fragments.js";
+import "./reveal.js";
 
+const UNCHECKED = "The draft could not be checked. Your next edit tries again.";
 const byId = (id) => document.getElementById(id);
 const form = byId("draft");
 const file = form.elements.file?.value;
@@ -42,8 +44,10 @@ function showProblems(found) {
 const check = latest(async (isCurrent) => {
   byId("problems").ariaBusy = "true";
   const found = (await fetchPage(form.dataset.problems))?.getElementById("problems");
-  if (!found) byId("problems").querySelector("h2").textContent = "The draft could not be checked. Your next edit tries again.";
-  else if (isCurrent() && draft.saved) showProblems(found);
+  if (!found) {
+    byId("problems").ariaBusy = null;
+    Object.assign(byId("problems").querySelector("h2"), { className: "", textContent: UNCHECKED });
+  } else if (isCurrent() && draft.saved) showProblems(found);
 });
 
 function focusParameter(name) {
@@ -97,11 +101,6 @@ document.addEventListener("keydown", (event) => {
   else byId("preview").click();
 });
 
-// A reveal is kept out of the address, so that no reload or shared link repeats it.
-if (query.has("reveal")) {
-  query.delete("reveal");
-  history.replaceState(null, "", `?${query}`);
-}
 wide.onchange = () => (document.querySelector(".sources > details").open = wide.matches);
 wide.onchange();
 document.querySelector(".sources li [aria-current]")?.scrollIntoView({ block: "nearest" });
