@@ -14,6 +14,7 @@ from django.test import Client
 from orchweb.accounts import sign_ins
 from orchweb.accounts.models import AuditEntry, SignInLink
 from orchweb.accounts.sign_ins import TRIES, WINDOW
+from tests.cli.support import Site, browser
 from tests.trust.world import new_member
 
 PASSWORD = "correct horse"
@@ -127,3 +128,17 @@ def test_sign_ins_are_recorded_without_their_secrets(name):
         ("signed-in", "at /sign-in/<str:secret>", "127.0.0.77"),
         ("signed-out", "at /sign-out/", "127.0.0.77"),
     ]
+
+
+def test_behind_a_proxy_each_client_has_a_count_that_another_process_sees(tmp_path):
+    site = Site(tmp_path, ORCHWEB_TRUSTED_PROXY="127.0.0.1")
+
+    def guess(forwarded):
+        headers = {"X-Forwarded-For": forwarded}
+        return browser().get(f"{site.url}/sign-in/guess", headers=headers, allow_redirects=False).status_code
+
+    with site.serving():
+        # The proxy adds the last address. Those before it are the client's own words.
+        assert {guess(f"10.0.0.{n}, 192.0.2.1") for n in range(TRIES)} == {302}
+    with site.serving():
+        assert (guess("192.0.2.1"), guess("192.0.2.2")) == (429, 302)
