@@ -1,6 +1,7 @@
 """The long-running processes: a web server, a worker, or both in one."""
 
 import gc
+import logging
 import signal
 import socket
 from contextlib import suppress
@@ -73,6 +74,7 @@ def _settle() -> None:
     """
     gc.collect()
     gc.freeze()
+    logging.captureWarnings(True)
     interrupt_on_sigterm()
 
 

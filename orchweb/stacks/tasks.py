@@ -52,7 +52,7 @@ def advance(root_id: str) -> None:
     """Take a root stack's operation as far as it can go for now."""
     if (store := LeasedStore.claim(UUID(root_id))) is None:
         return
-    secrets = store.run.secrets
+    secrets = store.run.secrets_in(store.operation.revision_id)
     with logs.about(secrets.mask, stack_id=root_id, operation_id=store.operation.pk):
         try:
             store.release(_work_on(store, secrets))

@@ -49,9 +49,18 @@ class Run(models.Model):
     def secrets(self) -> Secrets:
         return Secrets.from_json(self.known_secrets)
 
-    def learn(self, secrets: Secrets) -> None:
-        known = self.secrets
-        self.known_secrets = Secrets(known.values | secrets.values, known.spans | secrets.spans).to_json()
+    def secrets_in(self, revision_id: int | None) -> Secrets:
+        """An edit moves lines, so a recent revision has its own places masked, and not those of all."""
+        own = self.known_secrets.get("recent", {}).get(str(revision_id))
+        return self.secrets if own is None else Secrets.from_json(self.known_secrets | {"spans": own})
+
+    def learn(self, secrets: Secrets, revision_id: int | None = None) -> None:
+        """With a `revision_id`, `secrets` has every place of that revision."""
+        known, recent = self.secrets, self.known_secrets.get("recent", {})
+        if revision_id:
+            recent = recent | {str(revision_id): secrets.to_json()["spans"]}
+        merged = Secrets(known.values | secrets.values, known.spans | secrets.spans)
+        self.known_secrets = merged.to_json() | {"recent": dict(list(recent.items())[-3:])}
 
 
 class Signal(models.Model):
