@@ -21,8 +21,9 @@ _OF_THE_MOMENT = (codes.DRIFT.name, codes.CLOUD_ERROR.name)
 """Warnings about the cloud, and not about the templates, last only until the next operation."""
 
 
-def secrets_of(stack: Stack) -> Secrets:
-    return Run.objects.only("known_secrets").get(pk=stack.root_id).secrets
+def secrets_of(stack: Stack, revision_id: int | None = None) -> Secrets:
+    """To mask lines of one revision's files, name it. Otherwise the places of all revisions are masked."""
+    return Run.objects.only("known_secrets").get(pk=stack.root_id).secrets_in(revision_id)
 
 
 def occurrences(stack: Stack) -> list[Diagnostic]:

@@ -174,7 +174,7 @@ class LeasedStore:
         if changes.failed_at:
             Operation.objects.filter(pk=self.operation.pk).update(failed_at=changes.failed_at)
         if changes.secrets:
-            run.learn(changes.secrets)
+            run.learn(changes.secrets, self.operation.revision_id)
         if changes.outcome and current:
             self._conclude(run, current, changes)
         run.version += bool(changes)

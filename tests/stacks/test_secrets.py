@@ -77,3 +77,13 @@ def test_a_stored_value_comes_back_with_its_marks(value):
     field = EncryptedField()
     restored = field.from_db_value(field.get_prep_value(value), None, None)
     assert (restored, type(restored)) == (value, type(value))
+
+
+def test_each_revision_has_its_own_lines_masked_and_no_others(stacks):
+    first = hot(parameters={"pin": {"type": "string", "hidden": True, "default": "q7"}})
+    stack = stacks.create(first)
+    before = stack.revision
+    after = stacks.update(stack, f"# Two lines of comment move every line that\n# follows.\n{first}").revision
+    for revision in (before, after):
+        lines = reports.source(revision, "main.yaml", reports.secrets_of(stack, revision.pk)).lines
+        assert [line.strip() for line in lines if "*" in line] == ["default: ******"]

@@ -173,7 +173,7 @@ def _begin(run: Run, action: Action, actor: Membership, validation: Validation, 
         run, action, actor.user, revision, rollback=not stack.disable_rollback, **options
     )
     Cause.objects.bulk_create(Cause.of(operation, warning) for warning in validation.occurrences)
-    run.learn(validation.secrets)
+    run.learn(validation.secrets, revision.pk)
 
 
 def _require_updatable(stack: Stack) -> None:
