@@ -11,6 +11,8 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 
 _PROPERTY = re.compile(r"(?:Property error ?:[ :]*)?(?:\S*\.)?[Pp]roperties([.\[]\S*?)?:[ :]+(.*)", re.DOTALL)
+_EXIT_STATUS = re.compile(" ?".join("zerostatuscode:") + r" *(-?\d{1,9}(?: \d{1,2}$)?)")
+"""A table may have wrapped it anywhere."""
 _NO_OBJECT = re.compile(r"Error validating value|could not be found|No \w+ matching|Unable to find")
 _OF_A_FUNCTION = {
     code.name
@@ -47,8 +49,8 @@ def problem_in(words: str, context: str, at: Path = (), deployment: Json | None 
 
 
 def _script_failure(words: str, outputs: Json) -> Problem:
-    said = re.search(r"non-zerostatuscode:(-?\d{1,9})", tight(words))
-    status = outputs.get("deploy_status_code") or (int(said[1]) if said else None)
+    said = _EXIT_STATUS.search(words)
+    status = outputs.get("deploy_status_code") or (int(tight(said[1])) if said else None)
     script: dict[str, Value] = {"deploy_status_code": status}
     script |= {
         name: text(outputs[name])

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.support import expect_accessible, expect_to_fit_a_phone
+from tests.browser.support import expect_accessible, expect_to_fit_a_phone, follow
 from tests.foreign.support import STACKS, recorded
 
 
@@ -8,7 +8,7 @@ def test_a_pasted_reason_and_a_chosen_folder_lead_to_the_line(page):
     page.goto("/inspect/")
     expect_accessible(page)
     expect_to_fit_a_phone(page)
-    page.get_by_role("link", name="paste its status reason").click()
+    follow(page.get_by_role("link", name="paste its status reason"))
 
     page.get_by_label("Status reason").fill(recorded("shop")["stack"]["stack_status_reason"])
     page.get_by_label("Add a folder").set_input_files(STACKS / "shop")

@@ -34,14 +34,15 @@ SHAPES = {
     "wrapped": textwrap.fill(SHOP, 28),
     "wrapped on Windows and quoted": textwrap.indent(textwrap.fill(SHOP, 40), "> ").replace("\n", "\r\n"),
     "in a table": table(SHOP),
+    "before a number": f"{SHOP} 12 minutes ago",
     "in JSON": f'{{"stack_status_reason": "{SHOP}"}}',
     "exception in mid-path": f"resources.cluster: Error: resources[1].resources.join: {SAID}",
     "exception after a dot": f"resources.cluster.resources[1].ResourceFailure: resources.join: {SAID}",
-    "reason within": f"resources.cluster: Resource CREATE failed: Error: resources[1]: resources.join: {SAID}",
+    "nested": f"resources.cluster: Resource CREATE failed: Error: resources[1]: resources.join: {SAID}",
     "exception as a step": f"resources.cluster.ResourceFailure.resources[1].resources.join: {SAID}",
     "the list of failures": (
         "shop.cluster.1.join:\n  resource_type: OS::Heat::SoftwareDeployment\n  physical_resource_id: 1\n"
-        f"  status: CREATE_FAILED\n  status_reason: |\n    Error: resources.join: {SAID}\n  deploy_stdout: |\n"
+        f"  status: CREATE_FAILED\n  status_reason: |\n    Error: resources.join: {SAID}\n  deploy_stdout:"
     ),
     "an event": f"2026-01-02 03:04:05Z [shop.cluster.1.join]: CREATE_FAILED  Error: resources.join: {SAID}",
     "a log": "\n".join(

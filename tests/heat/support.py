@@ -24,8 +24,9 @@ class RealHeat(AbstractContextManager):
         self.url, self._names = url, []
 
     def __exit__(self, *error):
-        for name in self._names:
-            requests.delete(f"{self.url}/stacks/{name}", timeout=PATIENCE)
+        for stack in self.get("/stacks")["stacks"]:
+            if stack["stack_name"] in self._names:  # By name alone, the redirect would turn it into a GET.
+                requests.delete(stack["links"][0]["href"], timeout=PATIENCE)
 
     def openstack(self, *words):
         """The command runs in this process, since it takes seconds to start."""
