@@ -172,7 +172,7 @@ class Resource(Tracked, Located):
     """The encrypted fields. A query that shows none of them should defer them."""
 
     class Meta:
-        ordering = ["position"]
+        ordering = ["position", "created_at"]
 
     def __str__(self) -> str:
         return self.address
