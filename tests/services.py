@@ -28,3 +28,8 @@ def new_installation():
 
 def control(verb, name):
     subprocess.run([Path(__file__).parents[1] / ".ci/services", verb, name], check=True)
+
+
+def dump(database_url):
+    """All that a PostgreSQL database holds, or nothing if the URL is empty."""
+    return subprocess.check_output(["pg_dump", database_url]) if database_url else b""

@@ -14,7 +14,7 @@ from orchweb.stacks.models import Intent, Run, Worker
 
 @admin.register(Worker)
 class WorkerAdmin(EngineAdmin[Worker]):
-    fields = list_display = ["name", "alive", "leases", "started_at", "seen_at"]
+    fields = list_display = ("name", "alive", "leases", "started_at", "seen_at")
     ordering = ["-seen_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Worker]:
@@ -46,7 +46,7 @@ class RunAdmin(EngineAdmin[Run]):
     """The stacks that have an operation in progress."""
 
     project_path = "stack__project"
-    fields = list_display = ["stack", "operation", "standing", "lease_expires_at", "wake_at", "interruptions"]
+    fields = list_display = ("stack", "operation", "standing", "lease_expires_at", "wake_at", "interruptions")
     list_filter = [LeaseFilter]
     list_select_related = ["stack", "operation"]
     ordering = ["wake_at"]
@@ -67,6 +67,6 @@ class RunAdmin(EngineAdmin[Run]):
 
 @admin.register(Intent)
 class IntentAdmin(EngineAdmin[Intent]):
-    fields = list_display = ["root", "kind", "resource_id", "created_at", "sweep_at"]
+    fields = list_display = ("root", "kind", "resource_id", "created_at", "sweep_at")
     list_select_related = ["root"]
     ordering = ["sweep_at"]

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, ForeignObjectRel, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from orchweb.stacks.models import Event, Revision, SourceFile, Stack, Worker
@@ -58,9 +58,9 @@ def _events(now: datetime) -> int:
 def _unused_revisions() -> QuerySet[Revision]:
     unused = Revision.objects.all()
     for relation in Revision._meta.get_fields(include_hidden=True):
-        if relation.auto_created and not relation.concrete:
-            users = relation.related_model._base_manager  # type: ignore[union-attr]
-            unused = unused.filter(~Exists(users.filter(**{relation.remote_field.name: OuterRef("pk")})))
+        if isinstance(relation, ForeignObjectRel):
+            users = relation.related_model._base_manager
+            unused = unused.filter(~Exists(users.filter(**{relation.field.name: OuterRef("pk")})))
     return unused
 
 

@@ -66,9 +66,10 @@ def revoke(runs: QuerySet[Run]) -> None:
     for run in runs.exclude(lease=None).select_related("stack"):
         with logs.about(stack_id=run.pk):
             logger.info("The worker %s has lost its lease.", run.worker)
-        Operation.objects.filter(pk=run.operation_id).update(interruptions=F("interruptions") + 1)
         run.lease = run.lease_expires_at = None
-        # It was lost just after its operation ended, and before it could see to the signals that had to wait.
-        if run.operation_id is None and run.stack.deleted_at is None and run.stack.signals.exists():
+        if run.operation_id:
+            Operation.objects.filter(pk=run.operation_id).update(interruptions=F("interruptions") + 1)
+        elif run.stack.deleted_at is None and run.stack.signals.exists():
+            # It was lost just after its operation ended, before it saw to the signals that had to wait.
             transitions.begin(run, Action.SIGNAL, None)
         run.save()

@@ -37,8 +37,8 @@ class SourceFile(models.Model):
         texts = {digest: files[name] for name, digest in digests.items()}
         safe = cls.objects.filter(pk__in=texts, used_at__gt=timezone.now() - SOURCES_LINGER / 2)
         wanted = sorted(texts.keys() - set(safe.values_list("pk", flat=True)))  # One order, so no deadlock.
-        cls.objects.bulk_create(
-            [cls(digest, texts[digest]) for digest in wanted],
+        SourceFile.objects.bulk_create(
+            [SourceFile(digest, texts[digest]) for digest in wanted],
             update_conflicts=True,
             unique_fields=["digest"],
             update_fields=["used_at"],
