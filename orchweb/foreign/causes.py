@@ -131,7 +131,8 @@ class Causes:
 def _still_running(state: ResourceState) -> Diagnostic:
     waited = f"waiting for {state.waiting_for}" if state.waiting_for else "still running"
     message = "The operation's time ran out while {name} was {reason}."
-    return diagnose(codes.TIMED_OUT(message, name=state.name, reason=waited), state.stack, state)
+    name = state.address if state.stack.is_group else state.name
+    return diagnose(codes.TIMED_OUT(message, name=name, reason=waited), state.stack, state)
 
 
 def by_reason(root: StackNode, text: str) -> list[Diagnostic]:

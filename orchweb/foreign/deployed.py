@@ -1,14 +1,16 @@
 """The files and settings that a stack was deployed with, as far as Heat tells them."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.foreign import naming
 from orchweb.foreign.reading import Reading, entries, text
-from orchweb.hot.bundle import Bundle
+from orchweb.hot.bundle import OPERATOR, Bundle
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.registry import is_template_name
@@ -87,6 +89,16 @@ class Deployed:
             naming.renamed(self.environment, rename)
         )
         return Blueprint(files, root, [environment], relative=False)
+
+
+def with_provided(blueprint: Blueprint, reading: Reading) -> Blueprint:
+    """Heat does not tell what its operator calls these templates, so each is named after its type."""
+    if not reading.provided:
+        return blueprint
+    names = {text(kind): re.sub(r"[^\w-]+", "-", text(kind)) + ".yaml" for kind in reading.provided}
+    files = {OPERATOR + names[text(kind)]: json.dumps(one) for kind, one in reading.provided.items()}
+    files[environment := unused(OPERATOR + ENVIRONMENT, files)] = json.dumps({"resource_registry": names})
+    return replace(blueprint, files={**blueprint.files, **files}, operator_environments=[environment])
 
 
 def _as_text(content: Any) -> str:

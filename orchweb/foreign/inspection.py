@@ -1,7 +1,7 @@
 """Makes of a reading what an operation of ours would have left: a blueprint, state, events and causes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from uuid import UUID, uuid4
 
 from orchweb.engine.blueprint import Blueprint
@@ -11,12 +11,12 @@ from orchweb.engine.wording import output_error
 from orchweb.foreign import naming
 from orchweb.foreign.causes import Causes, broken_outputs, by_reason, explain_output_error
 from orchweb.foreign.checkout import Checkout
-from orchweb.foreign.deployed import SETTINGS, Deployed
+from orchweb.foreign.deployed import SETTINGS, Deployed, with_provided
 from orchweb.foreign.history import Event, events_of, reasons_for_rollback
 from orchweb.foreign.locate import locate
 from orchweb.foreign.mirror import Mirror
 from orchweb.foreign.reading import Json, Reading, entries, items, text
-from orchweb.foreign.relocate import relocated
+from orchweb.foreign.relocate import alias, relocated, with_names
 from orchweb.foreign.states import ForeignStack, settle
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
@@ -56,31 +56,39 @@ class Inspection:
 
 
 def inspect(
-    reading: Reading, plan: Blueprint | None, limits: Limits, root_id: UUID | None = None
+    reading: Reading, plan: Blueprint | None, limits: Limits, copy_id: UUID | None = None
 ) -> Inspection:
-    """`plan` is the user's checkout, if they gave one."""
+    """`plan` is the user's checkout, if they gave one. A copy keeps both versions of a changed template."""
     deployed = Deployed(reading, limits)
     checkout = Checkout(plan, deployed, limits) if plan else None
     blueprint, spell = _sources(reading, deployed, checkout)
+    blueprint = with_provided(blueprint, reading)
     bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
+    changed = checkout.changed if checkout else {}
+    aliases = {file: alias(file) for file in changed}
     with rationed_spelling():
-        mirror = Mirror(reading, blueprint, bundle, root_id or uuid4(), spell)
+        mirror = Mirror(reading, blueprint, bundle, copy_id or uuid4(), spell)
         events = events_of(reading, mirror.stacks)
         found = _causes(reading, mirror, events)
-        undone = _undone(mirror, events, plan, limits) if mirror.root.action is Action.ROLLBACK else []
-    secrets = _secrets(mirror, deployed, checkout)
-
-    def shown(one: Diagnostic) -> Diagnostic:
-        return without_secrets(relocated(one, bundle, checkout.changed) if checkout else one, secrets)
-
+        for reason in reasons_for_rollback(events) if mirror.root.action is Action.ROLLBACK else ():
+            ours = [with_names(one, aliases) for one in _in_checkout(plan, reason, limits)]
+            found += ours or by_reason(mirror.node, reason)
     remarks = [
         *(checkout.problems if checkout else ()),
         *(codes.UNREAD("{gap}", gap=gap) for gap in reading.gaps),
     ]
+    found += (with_names(diagnose(one, mirror.root), aliases) for one in remarks)
+    secrets = _secrets(mirror, deployed, checkout)
+    plain_names = {} if copy_id else {name: file for file, name in aliases.items()}
+
+    def shown(one: Diagnostic) -> Diagnostic:
+        return with_names(without_secrets(relocated(one, bundle, changed), secrets), plain_names)
+
     causes = [shown(one) for one in found if not is_silenced(one, ())]
-    causes += (without_secrets(one, secrets) for one in undone)
-    causes += (without_secrets(diagnose(one, mirror.root), secrets) for one in remarks)
     _finish(mirror.root, secrets, shown)
+    if plan and copy_id:
+        edited = {aliases[file]: plan.files[file] for file in changed}
+        blueprint = replace(blueprint, files={**blueprint.files, **edited})
     return Inspection(blueprint, mirror.root, events, causes, mirror.deployments, secrets)
 
 
@@ -91,8 +99,7 @@ def _sources(
         keys = [*deployed.files, *deployed.environment_files]
         names = naming.shortened(keys, naming.references(deployed.template))
         return deployed.blueprint(names), lambda file, kind: names.get(kind, kind)
-    # When it rolls back a create, or deletes a stack, Heat puts an empty template in the real one's place.
-    is_kept = len(reading.template) > 1 or reading.root.action not in (Action.ROLLBACK, Action.DELETE)
+    is_kept = not reading.is_emptied
     blueprint = checkout.blueprint(
         has_root=is_kept and bool(reading.template),
         has_files=is_kept and bool(reading.files),
@@ -110,13 +117,10 @@ def _causes(reading: Reading, mirror: Mirror, events: list[Event]) -> list[Diagn
     return Causes(mirror, began).find() + mirror.warnings
 
 
-def _undone(mirror: Mirror, events: list[Event], plan: Blueprint | None, limits: Limits) -> list[Diagnostic]:
-    """The templates that failed are no longer Heat's, but may well be the checkout's."""
-    found: list[Diagnostic] = []
-    for reason in reasons_for_rollback(events):
-        located = locate(plan, reason, limits).diagnostics if plan else []
-        found += located if any(one.is_error for one in located) else by_reason(mirror.node, reason)
-    return found
+def _in_checkout(plan: Blueprint | None, reason: str, limits: Limits) -> Sequence[Diagnostic]:
+    """After a rollback, the templates that failed are no longer Heat's, but may well be the checkout's."""
+    located = locate(plan, reason, limits).diagnostics if plan else []
+    return located if any(one.is_error for one in located) else []
 
 
 def _secrets(mirror: Mirror, deployed: Deployed, checkout: Checkout | None) -> Secrets:
@@ -126,7 +130,12 @@ def _secrets(mirror: Mirror, deployed: Deployed, checkout: Checkout | None) -> S
         for section in SETTINGS:
             secrets.add([entries(environment.get(section)).get(name) for name in masked[section]])
     if checkout:
-        mask_hidden(checkout.bundle, checkout.plan.template, checkout.plan.environments, secrets)
+        mask_hidden(checkout.bundle, checkout.plan.template, checkout.plan.environments, ours := Secrets())
+        secrets.values |= ours.values
+        secrets.spans |= {
+            (alias(file) if file in checkout.changed else file, line, column, end)
+            for file, line, column, end in ours.spans
+        }
     return secrets
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.diagnose import diagnose, without_secrets
 from orchweb.engine.tree import StackNode
 from orchweb.engine.validate import Validation, validate
-from orchweb.foreign.reasons import Reason, is_timeout, reasons_in, tight
+from orchweb.foreign.pastes import reasons_in
+from orchweb.foreign.reasons import Reason, is_timeout, tight
 from orchweb.foreign.trails import CUT_SHORT, FIRST_STEP, Trail, follow
 from orchweb.foreign.verdicts import bears_out
 from orchweb.hot import codes
@@ -26,13 +28,16 @@ def locate(blueprint: Blueprint, pasted: str, limits: Limits) -> Report:
     if validation.node is None:
         return validation.report
     reasons = reasons_in(pasted[-LONGEST_PASTE:])
-    failures = [one for one in reasons if "failed" in one.tight.lower() and FIRST_STEP.search(one.tight)]
-    failures = (failures or reasons[-1:])[-MOST_REASONS:]
+    with_path = [one for one in reasons if FIRST_STEP.search(one.tight)]
+    failures = [one for one in with_path if "fail" in one.tight.lower()]
+    failures = (failures or with_path or [_likeliest(reasons)])[-MOST_REASONS:]
     found = [_traced(validation, validation.node, reason) for reason in failures]
-    # A log names a failure again in each parent, with less of its path each time or with more.
-    deepest = [one for one in found if not any(_lies_in(other[0], one[0]) for other in found)]
+    deepest = [one for one in found if not any(_says_more(other[0], one[0]) for other in found)]
     placed = [one for one in deepest if one[0].is_error] or deepest
-    diagnostics = [without_secrets(one, validation.secrets) for each in placed for one in each]
+    distinct = {
+        (one.resource, one.file, one.line) if one.file else one.message: one for one in chain(*placed)
+    }
+    diagnostics = [without_secrets(one, validation.secrets) for one in distinct.values()]
     return Report(failures[-1].status, summarise(diagnostics))
 
 
@@ -40,8 +45,17 @@ def is_located(report: Report) -> bool:
     return any(one.is_error and one.file for one in report.diagnostics)
 
 
-def _lies_in(inner: Diagnostic, outer: Diagnostic) -> bool:
-    return bool(outer.resource) and (inner.resource or "").startswith(f"{outer.resource}.")
+def _likeliest(reasons: list[Reason]) -> Reason:
+    """Of those with no path."""
+    return next((one for one in reversed(reasons) if re.search(r"(?i)error|fail", one.text)), reasons[-1])
+
+
+def _says_more(one: Diagnostic, other: Diagnostic) -> bool:
+    """A log names a failure again in each parent, with less of its path each time or with more."""
+    if not (one.resource and other.resource) or one.resource == other.resource:
+        return False
+    pattern = re.escape(other.resource).replace(r"\*", "[^.]+")
+    return bool(re.match(rf"{pattern}(\.|$)", one.resource))
 
 
 def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Diagnostic]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from uuid import UUID
 
@@ -24,7 +25,7 @@ from orchweb.hot.environment import Environment
 from orchweb.hot.hidden import mask_hidden
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Document, Layout
-from orchweb.hot.problems import Severity
+from orchweb.hot.problems import ProblemError, Severity
 from orchweb.hot.template import ResourceDefinition, Template
 from orchweb.hot.values import MASK
 from orchweb.hot.versions import WALLABY
@@ -55,7 +56,7 @@ class Mirror:
         project = text(entries(reading.stack.get("parameters")).get("OS::project_id"))
         self.root = ForeignStack(name=reading.root.name, project_id=project, id=root_id, heat_id=reading.id)
         _take_status(self.root, reading.root)
-        self.tree = Tree(_with_told_parameters(blueprint, reading), bundle, Checking(bundle.limits))
+        self.tree = Tree(_with_told_parameters(blueprint, bundle, reading), bundle, Checking(bundle.limits))
         self.tree.deploying = False
         names = mask_hidden(bundle, blueprint.template, blueprint.environments, self.tree.secrets)
         self._linter = Linter(names)
@@ -79,7 +80,7 @@ class Mirror:
             self._warnings += unfolded.diagnostics
         defaults = entries(self._reading.environment.get("parameter_defaults"))
         unknown = {name: MASKED for name, value in defaults.items() if value == MASK}
-        if not self._reading.environment:
+        if not self._reading.environment or self._reading.is_emptied:
             unknown = dict.fromkeys(self.tree.bundle.declared_types, UNTOLD)
         written = node.environment.defaults
         settings = {name: Setting(value, None, written.get(name)) for name, value in unknown.items()}
@@ -193,7 +194,7 @@ def _take_status(state: StackState | ForeignResource, record: Record) -> None:
     state.updated_at = record.updated_at or state.updated_at
 
 
-def _with_told_parameters(blueprint: Blueprint, reading: Reading) -> Blueprint:
+def _with_told_parameters(blueprint: Blueprint, bundle: Bundle, reading: Reading) -> Blueprint:
     """Heat shows a root's parameters as text, so these serve only where its environment does not."""
     shown = entries(reading.stack.get("parameters"))
     settings = entries(reading.environment.get("parameter_defaults")) | entries(
@@ -204,4 +205,8 @@ def _with_told_parameters(blueprint: Blueprint, reading: Reading) -> Blueprint:
         for name, value in shown.items()
         if not name.startswith("OS::") and (MASK in (value, settings.get(name)) or not reading.environment)
     }
+    with suppress(ProblemError):  # A checkout's default may well have been overridden.
+        for name, parameter in bundle.template(blueprint.template).parameters.items():
+            if name not in shown and name not in settings:
+                values[name] = MASKED if parameter.hidden else UNTOLD
     return replace(blueprint, parameters={**blueprint.parameters, **values})

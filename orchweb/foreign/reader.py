@@ -6,9 +6,11 @@ from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from urllib.parse import quote
 
+from orchweb.engine.implementation import is_built_in
 from orchweb.engine.state import Action, Status
 from orchweb.foreign.heat import Heat, HeatError, stack_path
 from orchweb.foreign.reading import Json, Reading, Record, entries, text
+from orchweb.hot.registry import is_template_name
 
 THREADS = 8
 EVERY_LEVEL = 100
@@ -50,6 +52,13 @@ def _is_deployment(record: Record) -> bool:
     return (any(signs) or has_outputs) and bool(record.physical_id) and not record.nested[1]
 
 
+def _of_operator(owners: list[Record], environment: Json) -> list[Record]:
+    """One resource of each type that has a nested stack, though nothing that we hold says of what."""
+    mapped = entries(environment.get("resource_registry"))
+    by_type = {one.type: one for one in owners if environment and one.type not in mapped}
+    return [one for kind, one in by_type.items() if not (is_template_name(kind) or is_built_in(kind))]
+
+
 class _Reader:
     def __init__(self, heat: Heat, stack: tuple[str, str], pool: ThreadPoolExecutor, tell: Progress) -> None:
         self._heat, self._pool, self._tell = heat, pool, tell
@@ -70,6 +79,7 @@ class _Reader:
         self._deployments(list(filter(_is_deployment, records)))
         for job in jobs:
             job.result()
+        list(pool.map(self._provided, _of_operator(owners, reading.environment)))
         reading.gaps = sorted(set(reading.gaps))
         return reading
 
@@ -96,6 +106,12 @@ class _Reader:
         with self._reading_of(f"The {part}"):
             setattr(self._reading, part, body := self._heat.get(f"{self._path}/{part}"))
             self._tell(f"files: {len(body)}" if part == "files" else part)
+
+    def _provided(self, owner: Record) -> None:
+        with self._reading_of(f"The template of {owner.type}"):
+            template = self._heat.get(f"{stack_path(*owner.nested)}/template")
+            if "heat_template_version" in template:
+                self._reading.provided[owner.type] = template
 
     def _events(self) -> None:
         found: dict[str, Json] = {}

@@ -96,6 +96,8 @@ class Reading:
     template: Json = field(default_factory=dict)
     files: Json = field(default_factory=dict)
     environment: Json = field(default_factory=dict)
+    provided: Json = field(default_factory=dict)
+    """By type, the templates that only the operator's global environment maps to."""
     resources: list[Json] = field(default_factory=list)
     """At every depth."""
     nested: list[Json] = field(default_factory=list)
@@ -110,7 +112,10 @@ class Reading:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        maps: Json = {name: entries(data.get(name)) for name in ("stack", "template", "files", "environment")}
+        maps: Json = {
+            name: entries(data.get(name))
+            for name in ("stack", "template", "files", "environment", "provided")
+        }
         lists: Json = {
             name: list(map(entries, items(data.get(name))))
             for name in ("resources", "nested", "events", "deployments")
@@ -128,6 +133,11 @@ class Reading:
     @property
     def in_progress(self) -> bool:
         return self.root.status is Status.IN_PROGRESS
+
+    @property
+    def is_emptied(self) -> bool:
+        """When it rolls back a create, or deletes a stack, Heat forgets its template and its settings."""
+        return len(self.template) <= 1 and self.root.action in (Action.ROLLBACK, Action.DELETE)
 
     @property
     def mark(self) -> str:

@@ -1,41 +1,11 @@
-"""Heat's status reasons as people paste them: out of tables and logs, wrapped, quoted and cut short."""
+"""Heat's status reasons, which may have been wrapped or cut short."""
 
 import re
 from functools import cached_property
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
-_BREAK = re.compile(r"[ \t|]*\n[\s|>]*")
-_ROW = re.compile(r"status_reason *\|(.*(?:\n[\s>]*\| +\|.*)*)")
-"""A row of the client's table, and the rows that it wraps onto."""
-_FAILURE = re.compile(
-    r"(?m)^ *(\S+):\n.*type:.*\n.*\n +status: (\w+)\n( +)status_reason: \|?((?:.*)(?:\n\3 .*)*)"
-)
-"""An entry of `openstack stack failures list`."""
-_ENTRY = re.compile(r"\n(?=[\s>|]*\d{4}-\d\d-\d\d[ T]\d\d:)")
-_EVENT = re.compile(
-    r"\[[^\]\s.]+\.([^\]\s]+)\]:\s+[A-Z]+_FAILED\s+(?:Resource \w+ failed: )?(\w+: (?=resources))?"
-)
-"""As the client logs it: `[stack.parent.name]: CREATE_FAILED`."""
 _ELLIPSIS = re.compile(r"(?:\[?(?:\.\.\.|…)\]?|\[truncated\]|\(truncated\))[\s|\"']*$")
-
-
-def reasons_in(pasted: str) -> "list[Reason]":
-    """Each entry of a log, or the one reason in a table or a sentence."""
-    pasted = _ESCAPES.sub("", pasted).replace("\r", "").replace("\\n", "\n").replace('\\"', '"')
-    listed = [f"[{address}]: {status} {reason}" for address, status, _, reason in _FAILURE.findall(pasted)]
-    parts = listed or _ROW.findall(pasted) or _ENTRY.split(pasted)
-    return [Reason(_from_root(_BREAK.sub(" ", part).strip(" \t|>\ufeff"))) for part in parts]
-
-
-def _from_root(entry: str) -> str:
-    """An event's reason starts in its own stack, and its label says how to get there."""
-    if not (event := _EVENT.search(entry)):
-        return entry
-    names, rest = event[1].split("."), entry[event.end() :]
-    if re.match(rf"resources[.\[]{re.escape(names[-1])}\b", rest):
-        names.pop()
-    path = "".join(f"resources.{name}: " for name in names)
-    return f"{entry[: event.start()]}{event[0].split()[1]} {event[2] or ''}{path}{rest}"
+_CUT_IN_PATH = re.compile(r"(resources[.\[][^\s:<]{0,999}?) ?\[?(?:\.\.\.|…)(?!\.)")
+"""What follows the dots is not the rest of that path."""
 
 
 class Reason:
@@ -43,7 +13,7 @@ class Reason:
 
     def __init__(self, text: str) -> None:
         self.whole = text
-        self.text = _ELLIPSIS.sub("", text)
+        self.text = text[: cut.end(1)] if (cut := _CUT_IN_PATH.search(text)) else _ELLIPSIS.sub("", text)
         self._offsets = [offset for offset, character in enumerate(self.text) if not character.isspace()]
         self.tight = tight(self.text)
 

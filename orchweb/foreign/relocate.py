@@ -1,4 +1,7 @@
-"""Moves a diagnostic from the deployed version of a template to the same key in the checkout's version."""
+"""Moves a diagnostic from the deployed version of a template to the same key in the checkout's version.
+
+Lines are masked, and looked up, by a file's name. So the checkout's version has a name of its own.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,6 +15,15 @@ _DEFINITION = 2
 """The length of the path of a resource, an output or a parameter."""
 
 
+def alias(file: str) -> str:
+    return f"./{file}"
+
+
+def with_names(one: Diagnostic, names: Mapping[str, str]) -> Diagnostic:
+    trace = tuple(replace(frame, file=names.get(frame.file, frame.file)) for frame in one.trace)
+    return replace(one, file=one.file and names.get(one.file, one.file), trace=trace)
+
+
 def relocated(one: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]) -> Diagnostic:
     def counterpart(file: str | None, line: int | None) -> Place | None:
         if not (file and line and file in changed):
@@ -22,14 +34,15 @@ def relocated(one: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]
 
     def frame(old: Frame) -> Frame:
         place = counterpart(old.file, old.line)
-        return replace(old, line=place.span.line) if place else old
+        return replace(old, file=alias(old.file), line=place.span.line) if place else old
 
     one = replace(one, trace=tuple(map(frame, one.trace)))
     if (place := counterpart(one.file, one.line)) is None:
         return one
     span, lines = place.span, place.document.lines
     snippet = "".join(lines[span.line - 1 : span.line])
-    return replace(one, **vars(Location.of(place)), width=span.width, snippet=snippet, reconstructed=False)
+    location = replace(Location.of(place), file=alias(place.file))
+    return replace(one, **vars(location), width=span.width, snippet=snippet, reconstructed=False)
 
 
 def _at(document: Document, line: int) -> Place:

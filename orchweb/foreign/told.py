@@ -61,6 +61,8 @@ def nested_outputs(stack: StackNode, shown: Json) -> None:
 
 
 def root_outputs(stack: StackNode, reading: Reading) -> None:
+    if reading.is_emptied:
+        stack.state.outputs.clear()
     for shown in map(entries, items(reading.stack.get("outputs"))):
         name, value = text(shown.get("output_key"))[:255], shown.get("output_value")
         output = stack.state.outputs.setdefault(name, OutputState(UNTOLD))

@@ -19,9 +19,12 @@ from orchweb.hot.places import Path
 from orchweb.hot.problems import listed, suggest
 from orchweb.resources.base import NestingType
 from orchweb.resources.groups import GroupType
+from orchweb.resources.heat.resource_group import ResourceGroup
 
 _STEP = r"(?:resources[.\[]|Errorin(?=[^:]+output))"
-FIRST_STEP = re.compile(rf"{_STEP}|(?<![a-z_.])outputs\.")
+FIRST_STEP = re.compile(rf"(?<!engine\.){_STEP}|(?<![a-z_.])outputs\.")
+"""Heat's loggers have names such as `heat.engine.resources.stack_resource`."""
+_OPENING = re.compile(r"Resource[A-Z]+failed:")
 _EXCEPTION = r"(?:[A-Z][A-Za-z]*)?(?:Error|Failure|Failed|Exception|Timeout)\.(?=resources)"
 _ASIDE = rf"(?:[A-Z][A-Za-z]*)?:|{_EXCEPTION}"
 """An exception's name, or words such as `Resource CREATE failed:`, in the middle of a path."""
@@ -65,7 +68,15 @@ class Trail:
 
 def follow(stack: StackNode, reason: Reason) -> Trail:
     """With no `steps`, the reason has no path that starts in `stack`."""
-    trail, found = Trail(stack), FIRST_STEP.search(reason.tight)
+    trail = _follow_from(0, stack, reason)
+    if not trail.steps and (opening := _OPENING.search(reason.tight)):
+        # The words before it may only have looked like a path.
+        return later if (later := _follow_from(opening.end(), stack, reason)).steps else trail
+    return trail
+
+
+def _follow_from(start: int, stack: StackNode, reason: Reason) -> Trail:
+    trail, found = Trail(stack), FIRST_STEP.search(reason.tight, start)
     keyword, position = (found[0], found.end()) if found else ("", 0)
     while keyword:
         trail, goes_on = _step(trail, reason.tight, keyword, position)
@@ -100,7 +111,7 @@ def _step(trail: Trail, text: str, keyword: str, position: int) -> tuple[Trail, 
     written = re.compile(rf"[^:<\]]+?{ends}").match(text, position)
     is_cut = not re.search(r"[:\]<]|\.resources", text[position:])
     if owner and isinstance(owner.state.kind, GroupType) and (is_cut or not written):
-        return replace(trail, doubt=f"{CUT_SHORT} in the name of a member of {owner.definition.name}."), False
+        return replace(trail, doubt=f"{CUT_SHORT} in the name of a member of {owner.state.address}."), False
     name = written[0] if written else text[position:]
     stack = _inside(owner, name) if owner else trail.stack
     if stack and keyword == "outputs.":
@@ -180,7 +191,9 @@ def _output(trail: Trail, text: str, position: int, ends: str) -> Trail:
 
 
 def _inside(owner: ResourceNode, member: str) -> StackNode | None:
-    """A group is taken to have whichever member the reason names."""
+    """A group is taken to have whichever member the reason names, if it could be called that."""
+    if isinstance(owner.state.kind, ResourceGroup) and not member.isdigit():
+        return None
     if owner.child and (not owner.child.state.is_group or member in owner.child.nodes):
         return owner.child
     known, members = owner.child, owner.state.data.get("members")

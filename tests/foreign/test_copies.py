@@ -1,6 +1,7 @@
 """Stored copies: in the dashboard, through the API, and by `--save`."""
 
 import json
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from orchweb.accounts.models import Role, Token
+from orchweb.hot.masking import Secrets
 from orchweb.hot.values import MASK, Secret
 from orchweb.inspections import operations
 from orchweb.inspections.models import Copy
@@ -33,11 +35,11 @@ def allowed(heat, monkeypatch):
     monkeypatch.setenv("ORCHWEB_CLOUD_HOSTS", heat.root.removeprefix("http://"))
 
 
-def uploads():
-    files = [path for path in sorted((STACKS / "shop").rglob("*")) if path.is_file()]
+def uploads(folder=STACKS / "shop"):
+    files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     return {
         "folder": [SimpleUploadedFile(path.name, path.read_bytes()) for path in files],
-        "paths": json.dumps([str(path.relative_to(STACKS)) for path in files]),
+        "paths": json.dumps([str(path.relative_to(folder.parent)) for path in files]),
     }
 
 
@@ -78,6 +80,23 @@ def test_a_copy_has_the_page_of_one_of_our_own_and_says_where_it_is_from(copy, c
     assert "cluster.2.join" in client.get(url_of(copy), {"view": "timeline"}).text
     roles = dict(copy.all_resources.filter(stack=copy).values_list("name", "role"))
     assert roles == {"cluster": "through", "salt": "", "announce": "blocked"}
+
+
+def test_a_copy_shows_the_checkouts_version_of_a_changed_template_where_it_names_its_lines(
+    submit, allowed, client, tmp_path
+):
+    folder = shutil.copytree(STACKS / "shop", tmp_path / "shop")
+    for name in ("main.yaml", "parts/node.yaml"):
+        (folder / name).write_text(f"{(folder / name).read_text()}description: Edited since.\n")
+
+    stack = stack_at(submit(**uploads(folder)))
+
+    cause = reports.report(stack, revealed=True).diagnostics[0]
+    for at, key in ((cause, "  join:"), (cause.trace[0], "  cluster:")):
+        assert reports.source(stack.revision, at.file, Secrets()).lines[at.line - 1] == key
+    source = text_of(client.get(url_of(stack), {"tab": "source", "file": cause.trace[0].file}))
+    assert "Edited since." in source
+    assert "unused-default" not in source
 
 
 def test_values_are_traced_and_what_heat_masks_stays_unknown(copy):

@@ -1,12 +1,17 @@
 """What `orchweb inspect` says of a stack that it can read whole."""
 
+import json
 import shutil
 
 import pytest
 
 from orchweb.cli import inspecting
+from orchweb.foreign.inspection import inspect
+from orchweb.foreign.reading import Reading
+from orchweb.hot.limits import Limits
+from orchweb.hot.values import MASK, Secret
 from tests.foreign.support import PASSWORD, STACKS, checkout_of, orchweb, places, recorded
-from tests.support import CASES
+from tests.support import CASES, blueprint, hot
 
 SHOP = checkout_of(STACKS / "shop")
 JOIN = ("error", "deployment-failed", "parts/node.yaml", 14, 2, (("main.yaml", 9),))
@@ -101,6 +106,40 @@ def test_a_rollback_is_explained_by_the_events_that_it_left(heat):
     assert (result.exit_code, result.report.status) == (1, "ROLLBACK_COMPLETE")
     assert places(result.report) == [("error", "constraint", "vault.yaml", 10, 1, (("main.yaml", 3),))]
     assert "is not an integer" in orchweb("inspect", heat.name).report.diagnostics[0].message
+
+
+def test_what_a_rollback_made_heat_forget_is_not_taken_from_the_checkouts_defaults():
+    parameters = {
+        "pin": {"type": "string", "hidden": True, "default": "a"},
+        "size": {"type": "number", "default": 2},
+    }
+    plan = blueprint(hot(parameters=parameters, outputs={"pin": {"value": {"get_param": "pin"}}}))
+
+    inspection = inspect(Reading.from_json(recorded("rolled-back")), plan, Limits())
+
+    assert inspection.report.outputs == {}
+    assert [inspection.root.parameters[name] for name in parameters] == [Secret(MASK), "<unknown>"]
+
+
+def test_a_failure_in_a_template_that_only_the_operator_maps_is_found_in_that_template(heat):
+    name = heat.play("shop")
+    node = heat.reading["files"].pop(heat.reading["environment"]["resource_registry"].pop("Shop::Node"))
+    heat.faults["-cluster-.*/template"] = 200, json.loads(node)
+
+    (cause,) = (one for one in orchweb("inspect", name).report.diagnostics if one.is_error)
+
+    assert (cause.snippet, cause.members, cause.reconstructed) == ("  join:", ("1", "2"), True)
+    assert cause.file.endswith("Shop-Node.yaml")
+    assert sum(path.endswith("/template") for _, path in heat.requests) == 2
+
+
+def test_a_deployed_file_with_the_name_of_the_checkouts_root_does_not_take_its_place(heat, checkout):
+    root = (checkout / "main.yaml").rename(checkout / "node.yaml")
+    shutil.rmtree(checkout / "parts")
+
+    cause, *_ = orchweb("inspect", heat.play("shop"), "-t", root).report.diagnostics
+
+    assert (cause.snippet, cause.trace[0].file, cause.trace[0].line) == ("  join:", "node.yaml", 9)
 
 
 def test_comments_and_layout_move_the_line_and_are_no_difference(heat, checkout):

@@ -1,8 +1,10 @@
 """Status reasons, in the shapes that they come in."""
 
+import json
 import textwrap
 
 import pytest
+import yaml
 
 from orchweb.foreign.locate import locate
 from orchweb.hot.limits import Limits
@@ -63,6 +65,59 @@ def test_each_shape_leads_to_the_same_line(shape):
     assert (cause.file, cause.line, cause.resource) == ("parts/node.yaml", 14, "cluster.1.join")
     assert (cause.message, doubts) == ("The script exited with status 3.", "")
     assert [(frame.file, frame.line) for frame in cause.trace] == [("main.yaml", 9)]
+
+
+def events(*reasons):
+    rows = [("resource_name", "resource_status_reason", "resource_status", "id")]
+    for reason in reasons:
+        first, *rest = textwrap.wrap(reason, 25)
+        rows += [("scaled", first, "CREATE_FAILED", "1f-"), *(("", one, "", "2e-") for one in rest)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+SURROUNDINGS = {
+    "JSON": lambda said: json.dumps({"about": "Some resources. Few", "reason": said, "n": 1}, indent=1),
+    "JSON in JSON": lambda said: json.dumps({"stdout": json.dumps({"reason": said, "n": 1}, indent=1)}),
+    "a table in JSON": lambda said: json.dumps({"stdout": table(said), "rc": 1}),
+    "Python": lambda said: f"fatal: [host]: FAILED! => { ({'msg': said, 'rc': 1}) }",
+    "YAML": lambda said: yaml.dump({"stack_status_reason": said, "tags": []}, width=40),
+    "a ticket": lambda said: f"Our resources. They fail:\n\n{said}\n\nAny idea: why?",
+    "words like a path": lambda said: f"See resources.yaml: {said}",
+    "syslog": lambda said: f"Jan  2 03:04:05 host heat[1]: {said}\nJan  2 03:04:06 host cron[2]: failed",
+    "Heat's log": lambda said: f"INFO heat.engine.resources.stack_resource [req-1] {said.partition(': ')[2]}",
+    "a table in a job's log": lambda said: textwrap.indent(table(said), "2026-01-02 03:04:05.1 | "),
+    "a table of events": lambda said: events("state changed", said),
+    "a comment": lambda said: textwrap.indent(textwrap.fill(said, 40), "# "),
+}
+
+
+@pytest.mark.parametrize("around", SURROUNDINGS)
+def test_what_surrounds_a_reason_is_taken_neither_for_its_path_nor_for_its_words(around):
+    whole = "Resource CREATE failed: Error: resources.cluster.resources[1].resources.join: No."
+    plan = blueprint_in(STACKS / "shop")
+
+    (cause,), doubts = located(plan, SURROUNDINGS[around](whole))
+    (parent,), warning = located(plan, SURROUNDINGS[around](f"{whole.partition('ces.join')[0]}..."))
+
+    assert (cause.resource, cause.message, doubts) == ("cluster.1.join", "No.", "")
+    assert parent.resource == "cluster.1"
+    assert "cut short" in warning
+
+
+def test_reasons_on_lines_of_their_own_are_each_followed():
+    pasted = "\n".join(f"Resource CREATE failed: Error: resources.{one}: No." for one in ("salt", "announce"))
+
+    assert {one.resource for one in located(STACKS / "shop", pasted)[0]} == {"salt", "announce"}
+
+
+def test_a_resource_is_not_taken_for_a_member_of_a_numbered_group():
+    inner = resource("ResourceGroup", resource_def={"type": "a.yaml"})
+    grid = hot({"rows": resource("ResourceGroup", resource_def=inner)})
+    plan = blueprint(grid, {"a.yaml": hot({"pump": resource("None")})})
+
+    (cause,), _ = located(plan, "...1].resources[0].resources.pump: No.")
+
+    assert cause.resource == "rows.*.0.pump"
 
 
 def test_random_member_names_and_names_with_dots_are_followed():
