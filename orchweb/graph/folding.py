@@ -166,8 +166,7 @@ class _Folder:
         kept |= self._pinned
         inside = [child for child in box.children if child in kept]
         if others := [child for child in self._candidates(box) if child not in kept]:
-            look = min((node.look for node in others), key=URGENCY.__getitem__)
-            look = Look.FAILED if look in (Look.CAUSE, Look.THROUGH) else look
+            look = min((node.look for node in others), key=URGENCY.__getitem__).broadly
             inside.append(
                 Node(rest_id, f"{len(others):,} more", "rest", look, type=tally(others), children=others)
             )

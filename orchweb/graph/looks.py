@@ -34,6 +34,11 @@ class Look(Enum):
     def slug(self) -> str:
         return self.name.lower()
 
+    @property
+    def broadly(self) -> "Look":
+        """Causes, and their parents, are failures too."""
+        return Look.FAILED if self in (Look.CAUSE, Look.THROUGH) else self
+
     @classmethod
     def of(cls, action: str, status: str, role: str = Role.NONE) -> Self:
         if role:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 from uuid import UUID, uuid5
 
@@ -119,7 +120,7 @@ class Node:
 
 def tally(nodes: Iterable[Node]) -> str:
     """Such as `3 failed, 47 complete`."""
-    counts = Counter(Look.FAILED if node.look in (Look.CAUSE, Look.THROUGH) else node.look for node in nodes)
+    counts = Counter(node.look.broadly for node in nodes)
     return ", ".join(f"{counts[look]:,} {look.label}" for look in sorted(counts, key=URGENCY.__getitem__))
 
 
@@ -154,6 +155,11 @@ class Graph:
             if node.look in notable and node.look is not Look.THROUGH:
                 for step in (*node.ancestors, node):
                     step.on_path = True
+
+    @cached_property
+    def by_address(self) -> dict[str, Node]:
+        """A replacement and what it replaces share an address. This has the replacement."""
+        return {node.address: node for node in self.nodes.values() if not node.retired}
 
     @staticmethod
     def of(stack: "Stack") -> "Graph":

@@ -12,12 +12,14 @@ from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Link, Node, output_node
 from orchweb.hot.diagnostics import Diagnostic
 
-_LOOKS = {
-    Verdict.ADD: Look.ADD,
-    Verdict.UPDATE: Look.UPDATE,
-    Verdict.REPLACE: Look.REPLACE,
+VERDICT_LOOKS = {
     Verdict.DELETE: Look.REMOVE,
+    Verdict.REPLACE: Look.REPLACE,
+    Verdict.UPDATE: Look.UPDATE,
+    Verdict.ADD: Look.ADD,
+    Verdict.KEEP: Look.KEEP,
 }
+"""The gravest first."""
 
 
 def of_state(
@@ -80,7 +82,7 @@ class _Forecast:
     def _look(self, resource: ResourceState) -> Look:
         if self._verdicts is None:
             return Look.PLANNED
-        return _LOOKS.get(self._verdicts.get(resource, Verdict.KEEP), Look.KEEP)
+        return VERDICT_LOOKS[self._verdicts.get(resource, Verdict.KEEP)]
 
     def fill(self, box: Node, stack: StackNode, *, is_sample: bool = False) -> None:
         box.kind = "group" if stack.state.is_group else "stack"

@@ -23,8 +23,7 @@ class Sieve:
         if not self:
             return None
         words = self.text.casefold().split()
-        # Causes, and their parents, are failures too.
-        looks = (Look.CAUSE, Look.FAILED, Look.THROUGH) if self.look is Look.FAILED else (self.look,)
+        looks = [look for look in Look if self.look in (look, look.broadly)]
         return {
             node
             for node in graph.nodes.values()

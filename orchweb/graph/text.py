@@ -2,7 +2,11 @@
 
 from unicodedata import east_asian_width
 
-_NARROW, _WIDE = set("fijlrtI.,:;'|!()[] -·"), set("mwMW@%")
+_EMS = {
+    **dict.fromkeys("fijlrtI.,:;'|!()[] -·", 0.36),
+    **dict.fromkeys("<>=+#&~^", 0.85),
+    **dict.fromkeys("mwMW@%…", 1),
+}
 
 
 def printable(text: str) -> str:
@@ -23,13 +27,10 @@ def shortened_list(text: str, most: int = 36) -> str:
 
 def ems(text: str) -> float:
     """A generous guess at its width. Only the browser knows the font."""
-    return sum(
-        0.36
-        if one in _NARROW
-        else 1
-        if one in _WIDE or east_asian_width(one) in "WF"
-        else 0.72
-        if one.isupper()
-        else 0.6
-        for one in text
-    )
+    return sum(map(_ems_of, text))
+
+
+def _ems_of(character: str) -> float:
+    if east_asian_width(character) in ("W", "F"):
+        return 1
+    return _EMS.get(character, 0.72 if character.isupper() else 0.6)

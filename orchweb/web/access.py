@@ -10,11 +10,13 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.stacks.models import Stack
 
 CURRENT_PROJECT = "project"
-"""The key in the session."""
+_LAST_REVEAL = "revealed"
+"""Keys in the session."""
 
 View = Callable[..., HttpResponse]
 
@@ -55,3 +57,13 @@ def on_stack(view: View) -> View:
 def require_writer(actor: Membership) -> None:
     if not actor.can_write:
         raise PermissionDenied(f"You are a reader in the project {actor.project}, so you cannot change it.")
+
+
+def reveals(request: HttpRequest, actor: Membership, subject: str) -> bool:
+    """Whether to show the secrets of `subject`, which is then audited. A poll that follows is not again."""
+    if not (actor.can_write and "reveal" in request.GET):
+        return False
+    if "If-None-Match" not in request.headers or request.session.get(_LAST_REVEAL) != subject:
+        audit.record(actor, audit.Deed.REVEALED, subject)
+        request.session[_LAST_REVEAL] = subject
+    return True

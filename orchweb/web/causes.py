@@ -1,15 +1,21 @@
 """Joins a stack's diagnostics to its graph and its source."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
+
+from django.db.models import Min
 
 from orchweb.engine.state import Role
 from orchweb.graph.model import Graph, Node, output_id
 from orchweb.hot.diagnostics import Diagnostic, Frame, combine, group_by_cause
 from orchweb.hot.masking import Secrets
+from orchweb.hot.problems import Severity
 from orchweb.stacks import reports
-from orchweb.stacks.models import Stack
+from orchweb.stacks.models import Cause, Stack
 from orchweb.web.excerpts import Excerpt, Sources, excerpt
+from orchweb.web.pages import Context
 from orchweb.web.scripts import streams_in
 from orchweb.web.streams import Stream
 
@@ -78,13 +84,28 @@ def _snippet(one: Diagnostic) -> Excerpt | None:
     return excerpt(one.file, one.line, [one.snippet] if one.snippet else [], one.line or 1, one.reconstructed)
 
 
+def first_errors(operation_ids: Iterable[int]) -> dict[int, Diagnostic]:
+    """By operation, in one query."""
+    errors = Cause.objects.filter(operation__in=operation_ids, severity=Severity.ERROR)
+    firsts = errors.order_by().values("operation_id").annotate(first=Min("pk")).values("first")
+    return {cause.operation_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
+
+
+def counted(diagnostics: Sequence[Diagnostic], listed: int) -> Context:
+    """What a page says of a validation's findings, of which it lists only the first."""
+    return {
+        "errors": sum(one.is_error for one in diagnostics),
+        "severities": Counter(one.severity for one in diagnostics).items(),
+        "unlisted": len(diagnostics[listed:]),
+    }
+
+
 class Causes:
     def __init__(self, stack: Stack, graph: Graph, secrets: Secrets) -> None:
         self._graph, self._secrets, self._occurrences = graph, secrets, reports.occurrences(stack)
-        self._by_address = {node.address: node for node in graph.nodes.values() if not node.retired}
         undone = stack.operation and stack.operation.undoes
         revisions = [stack.revision, undone.revision if undone else None]
-        self._sources = [Sources(revision, secrets) for revision in revisions if revision]
+        self._sources = [Sources(stack, revision) for revision in revisions if revision]
 
     def explain(self, node: Node, *, everything: bool = False) -> tuple[list[Explanation], int]:
         """The first causes that bear on a node, and how many more there are."""
@@ -113,7 +134,7 @@ class Causes:
     def _node_of(self, one: Diagnostic) -> Node | None:
         """A warning from validation has the ids of a forecast, so it goes by its address."""
         key = output_id(one.stack_id, one.output) if one.stack_id and one.output else one.resource_id
-        return self._graph.nodes.get(key or "") or self._by_address.get(one.resource or "")
+        return self._graph.nodes.get(key or "") or self._graph.by_address.get(one.resource or "")
 
     def _explanation(self, alike: list[Diagnostic]) -> Explanation:
         diagnostic, node = combine(alike), self._node_of(alike[0])
@@ -131,7 +152,7 @@ class Causes:
             node,
             self._streams(diagnostic),
             [self._occurrence(one, diagnostic) for one in alike[1 : MOST_MEMBERS + 1]],
-            [(address, self._by_address.get(address)) for address in diagnostic.blocked],
+            [(address, self._graph.by_address.get(address)) for address in diagnostic.blocked],
         )
 
     def _occurrence(self, one: Diagnostic, first: Diagnostic) -> Occurrence:

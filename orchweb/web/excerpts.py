@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from textwrap import dedent
 
 from pygments.lexers import BashLexer, PythonLexer, YamlLexer
@@ -10,7 +10,7 @@ from pygments.token import Comment, Keyword, Name, String
 
 from orchweb.hot.masking import Secrets
 from orchweb.stacks import reports
-from orchweb.stacks.models import Revision
+from orchweb.stacks.models import Revision, Stack
 
 LONGEST_LINE = 2_000
 MOST_LINES = 5_000
@@ -66,9 +66,14 @@ def _colour(file: str, texts: list[str]) -> list[list[tuple[str, str]]]:
 class Sources:
     """Reads each file of a revision at most once, and masks only the lines that are shown."""
 
-    def __init__(self, revision: Revision, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(self, stack: Stack, revision: Revision) -> None:
+        self._stack, self._revision = stack, revision
         self._read = cache(lambda file: reports.source(revision, file, Secrets()))
+
+    @cached_property
+    def _secrets(self) -> Secrets:
+        """An edit moves lines, so the places to mask are those of this revision."""
+        return reports.secrets_of(self._stack, self._revision.pk)
 
     def texts(self, file: str, first: int, last: int | None) -> list[str]:
         source = self._read(file)

@@ -6,16 +6,14 @@ from functools import cached_property
 from django.db.models import Q
 
 from orchweb.graph.model import Graph, Link, Node
-from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.values import opened
-from orchweb.resources.software import SCRIPT_OUTPUTS
 from orchweb.stacks import reports
-from orchweb.stacks.models import Event, Output, Resource, Revision, Stack
+from orchweb.stacks.models import Event, Resource, Revision, Stack
 from orchweb.web.causes import Causes, Explanation
 from orchweb.web.excerpts import Excerpt, Sources
+from orchweb.web.holdings import Holdings
 from orchweb.web.origins import Origin
 from orchweb.web.scripts import Script, ScriptText
-from orchweb.web.values import Entry, Speller
+from orchweb.web.values import Speller
 from orchweb.web.waits import Waits
 
 MOST_EVENTS = 200
@@ -29,14 +27,6 @@ class Neighbour:
     node: Node
     link: Link
     file: str
-
-
-@dataclass(frozen=True)
-class ShownOutput:
-    entry: Entry
-    description: str
-    note: str
-    errors: list[Diagnostic]
 
 
 class Inspector:
@@ -144,52 +134,11 @@ class Inspector:
 
     # Values
 
-    def _prefix(self, section: str) -> str:
-        box = self.node.parent if self.node.kind == "output" else self.node
-        traceable = box and not self.node.retired and section != "metadata"
-        return ".".join(filter(None, (box.address, section))) if box and traceable else ""
-
     @cached_property
-    def outputs(self) -> list[ShownOutput]:
-        found = Output.objects.filter(stack_id=self.node.stack_id) if self.node.stack_id else ()
-        prefix = self._prefix("outputs")
-        return [
-            ShownOutput(
-                self._speller.entry(one.name, one.value, prefix), one.description, one.note, one.diagnostics
-            )
-            for one in found
-            if self.node.kind != "output" or one.name == self.node.name
-        ]
-
-    @cached_property
-    def values(self) -> dict[str, list[Entry]]:
-        """By section. Empty ones are left out."""
-        sections = {}
-        if resource := self.resource:
-            shown_apart = SCRIPT_OUTPUTS if self.script else ()
-            attributes = {
-                name: value for name, value in resource.attributes.items() if name not in shown_apart
-            }
-            sections = {
-                "properties": resource.properties,
-                "attributes": attributes,
-                "metadata": resource.metadata,
-            }
-        if self.inner_stack and self.node.kind == "stack":
-            parameters = self.inner_stack.parameters.items()
-            sections["parameters"] = {
-                name: value for name, value in parameters if not name.startswith("OS::")
-            }
-        spelled = {
-            name: self._speller.entries(opened(values) or {}, self._prefix(name))
-            for name, values in sections.items()
-        }
-        return {name: entries for name, entries in spelled.items() if entries}
-
-    @property
-    def has_secrets(self) -> bool:
-        entries = [entry for section in self.values.values() for entry in section]
-        return any(entry.is_secret for entry in (*entries, *(output.entry for output in self.outputs)))
+    def holdings(self) -> Holdings:
+        return Holdings(
+            self.node, self.resource, self.inner_stack, self._speller, has_script=bool(self.script)
+        )
 
     def origin(self, path: str) -> Origin:
         return Origin(self._stack, self._graph, path, self._speller)
@@ -225,7 +174,7 @@ class Inspector:
 
     @cached_property
     def _sources(self) -> Sources | None:
-        return Sources(self._revision, self.secrets) if self._revision else None
+        return Sources(self._stack, self._revision) if self._revision else None
 
     @cached_property
     def definition(self) -> Excerpt | None:

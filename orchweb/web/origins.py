@@ -58,8 +58,8 @@ class Origin:
         self.first_null: Step | None = None
         self.has_secrets = False
         self._speller, self._excerpts, revealed = speller, 0, speller.revealed
-        self._sources = stack.revision and Sources(stack.revision, speller.secrets)
-        self._nodes = {node.address: node for node in graph.nodes.values() if not node.retired}
+        self._sources = stack.revision and Sources(stack, stack.revision)
+        self._nodes = graph.by_address
         try:
             top = (
                 trace_value(stack, path, revealed=True)

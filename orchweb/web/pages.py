@@ -1,11 +1,13 @@
-"""Renders a page in the frame that all share."""
+"""Answers: a page in the frame that all share, or a download."""
 
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.http import content_disposition_header
 
 from orchweb.accounts.models import Membership
+from orchweb.graph.text import printable
 from orchweb.stacks.models import Worker
 from orchweb.web.access import memberships
 
@@ -17,3 +19,12 @@ def page(
 ) -> HttpResponse:
     shared = {"actor": actor, "memberships": memberships(request), "worker_alive": Worker.any_alive}
     return render(request, template, shared | context, status=status)
+
+
+def notice(request: HttpRequest, actor: Membership, title: str, text: object, status: int) -> HttpResponse:
+    return page(request, actor, "web/notice.html", {"title": title, "text": str(text)}, status)
+
+
+def download(content: str, content_type: str, name: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, printable(name))}
+    return HttpResponse(content.encode(errors="replace"), f"{content_type}; charset=utf-8", headers=headers)

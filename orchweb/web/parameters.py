@@ -16,7 +16,8 @@ from orchweb.hot.parameters import Setting
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
-from orchweb.web.editing.versions import Version, spell
+from orchweb.web.editing.versions import Version
+from orchweb.web.values import spell
 
 PREFIX = "parameter."
 EMPTY = '""'

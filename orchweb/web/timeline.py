@@ -79,10 +79,9 @@ class Timeline:
 
     def _nest(self) -> None:
         """A replacement and what it replaces share an address. The one that began last holds what follows."""
-        by_address = {node.address: node for node in self._graph.nodes.values() if not node.retired}
         latest = {span.address: span for span in reversed(self._spans)}
         for span in self._spans:
-            span.node = self._graph.nodes.get(span.id) or by_address.get(span.address)
+            span.node = self._graph.nodes.get(span.id) or self._graph.by_address.get(span.address)
             latest[span.address] = span
             outer = span.address.removesuffix(span.name).removesuffix(".")
             (latest.get(outer, self._root) if outer != span.address else self._root).children.append(span)
@@ -183,7 +182,13 @@ def _ended_before(span: Span, others: list[Span]) -> list[Span]:
     return [one for one in others if one.end <= span.start and one.finished_as < span.finished_as]
 
 
+def _has_lost_edges(span: Span) -> bool:
+    return span.action == Action.DELETE or span.node is None or span.node.id != span.id
+
+
 def _unlinked_before(span: Span, box: Span) -> Span | None:
     """Batches and deleted resources have no edges. Take what ended last, if it explains the delay."""
-    other = _last(_ended_before(span, box.children))
+    is_group = box.node is not None and box.node.kind == "group"
+    candidates = [one for one in box.children if is_group or _has_lost_edges(one) or _has_lost_edges(span)]
+    other = _last(_ended_before(span, candidates))
     return other if other and other.seconds > (span.start - box.start) / 20 else None

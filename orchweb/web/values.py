@@ -81,6 +81,7 @@ def _masked(value: Value, secrets: Secrets) -> Value:
 
 
 def spell(value: Value) -> str:
+    """As it is shown and typed: a text as it is, and anything else as JSON."""
     if isinstance(value, str) and value:
         text = value
     elif len(text := _json(value)) > _ONE_LINE:

@@ -53,6 +53,10 @@ folder.addEventListener("change", () => {
   fillFolder(found.filter(([path]) => !path.split("/").slice(1, -1).some((name) => CLUTTER.test(name))));
   announce();
 });
+// On a slow link, files may have been chosen before this script came.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const input of [files, folder]) if (input.files.length) input.dispatchEvent(new Event("change"));
+});
 
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {

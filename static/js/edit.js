@@ -4,7 +4,6 @@ import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
 import { showErrors } from "./fields.js";
 import { fetchPage, latest } from "./fragments.js";
-import "./reveal.js";
 
 const UNCHECKED = "The draft could not be checked. Your next edit tries again.";
 const byId = (id) => document.getElementById(id);

@@ -8,10 +8,15 @@ export const choices = new URLSearchParams();
 // `validateAgain` draws it afresh, for when the server no longer has it.
 export function makeFoldable(validateAgain, onSelect) {
   const frame = document.getElementById("forecast");
+  let toggled;
   const redraw = latest(async () => {
     const page = await fetchPage(`${frame.dataset.again}&${choices}`);
+    const camera = frame.querySelector("pan-zoom");
+    // Once the reader has moved in on a box, it stays under their pointer. Until then the whole is fitted.
+    const putBack = toggled && camera?.moved ? camera.hold(toggled) : null;
     if (page?.getElementById("forecast")) take(page, "forecast");
     else await validateAgain();
+    putBack?.();
   });
   const choose = (event) => {
     const control = event.target.closest("[data-open], [data-fold], [data-node]");
@@ -21,8 +26,9 @@ export function makeFoldable(validateAgain, onSelect) {
     const selects = node && node !== choices.get("node");
     choices.delete("node"); // A selection would hold its parents open.
     if (selects) choices.set("node", node);
-    for (const name of ["open", "fold"]) choices.delete(name, open ?? fold ?? "");
-    if (open ?? fold) choices.append(open ? "open" : "fold", open ?? fold);
+    toggled = open ?? fold;
+    for (const name of ["open", "fold"]) choices.delete(name, toggled ?? "");
+    if (toggled) choices.append(open ? "open" : "fold", toggled);
     onSelect?.(selects && control.closest("[data-address]")?.dataset.address);
     redraw();
   };

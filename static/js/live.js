@@ -26,11 +26,15 @@ export function start() {
 export function visit(query, { replace = false } = {}) {
   const target = new URL(location.pathname, location.href);
   target.search = query;
-  // A reveal is kept out of the address, so that no reload or shared link repeats it.
-  const address = new URL(target);
-  address.searchParams.delete("reveal");
-  if (address.href !== location.href) history[replace ? "replaceState" : "pushState"](null, "", address);
+  showAddress(target, replace);
   load(target);
+}
+
+// A reveal is kept out of the address, so that no reload or shared link repeats it.
+export function showAddress(target, replace) {
+  const address = new URL(target);
+  if (address.searchParams.has("reveal")) address.searchParams.delete("reveal");
+  if (address.href !== location.href) history[replace ? "replaceState" : "pushState"](null, "", address);
 }
 
 function load(target) {

@@ -1,9 +1,10 @@
 // What every page does.
 
-import { start } from "./live.js";
+import { showAddress, start } from "./live.js";
 import { localiseTimes } from "./times.js";
 
 localiseTimes(document);
+showAddress(location.href, true);
 if ("live" in document.body.dataset) start();
 
 document.addEventListener("click", (event) => {

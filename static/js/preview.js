@@ -2,7 +2,6 @@
 
 import { choices, makeFoldable } from "./forecast.js";
 import { fetchPage, submitOnce, take } from "./fragments.js";
-import "./reveal.js";
 
 async function validateAgain() {
   const page = await fetchPage(`${location.pathname}?${choices}`);

@@ -15,8 +15,12 @@ function relative(when) {
   return seconds > 0 ? `in ${words}` : `${words} ago`;
 }
 
+const DATE = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
+const thisYear = new Intl.DateTimeFormat(undefined, DATE).format;
+const otherYear = new Intl.DateTimeFormat(undefined, { year: "numeric", ...DATE }).format;
+
 const FORMS = {
-  date: new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" }).format,
+  date: (when) => (when.getFullYear() === new Date().getFullYear() ? thisYear : otherYear)(when),
   clock: new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" }).format,
   relative,
 };

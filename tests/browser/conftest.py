@@ -25,10 +25,13 @@ def signed_in(chromium, tmp_path_factory):
     """A running site, and the cookies that its link gave."""
     site = Site(tmp_path_factory.mktemp("site"), ORCHWEB_GRACE_SECONDS=str(PATIENCE))
     with site.serving(), chromium.new_context() as context:
-        context.new_page().goto(site.link)
-        cookies = context.storage_state()
-        context.pages[0].close()
-        yield site, cookies
+        context.request.get(site.link)
+        yield site, context.storage_state()
+
+
+@pytest.fixture(scope="package")
+def site(signed_in):
+    return signed_in[0]
 
 
 @pytest.fixture
@@ -58,5 +61,4 @@ def watched_page(chromium):
 def page(signed_in, watched_page):
     site, cookies = signed_in
     with watched_page(site, storage_state=cookies) as page:
-        page.goto("/")
         yield page

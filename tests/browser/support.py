@@ -1,6 +1,8 @@
 import shutil
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
+
+from tests.support import eventually
 
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
@@ -11,14 +13,45 @@ CHROMIUM_FLAGS = [
     "--no-first-run",
 ]
 """They keep it from making requests of its own."""
+_COLOUR_RULES = ["color-contrast", "link-in-text-block"]
+"""A theme changes nothing but colours, so the other rules are run in one theme only."""
+_SERIOUS_VIOLATIONS = """async (options) => {
+  const { violations } = await axe.run({ resultTypes: ["violations"], ...options });
+  return violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
+}"""
 
 
 def find_chromium():
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
+def follow(control):
+    """Click what leads to another page, and wait for its scripts: a key or a click before them is lost."""
+    with control.page.expect_navigation():
+        control.click()
+
+
 def launch(page, example):
-    page.get_by_role("button", name=f"Launch {example}").click()
+    page.goto("/")
+    follow(page.get_by_role("button", name=f"Launch {example}"))
+
+
+def start(site, name, template, **fields):
+    """Create a stack by the API, and return its id."""
+    response = site.api("POST", "/stacks", json={"stack_name": name, "template": template, **fields})
+    assert response.ok, response.text
+    return response.json()["stack"]["id"]
+
+
+def wait_for(site, name, state):
+    eventually(lambda: site.api("GET", f"/stacks/{name}").json()["stack"]["stack_status"] == state)
+
+
+def first_of(held, page):
+    """The first request that a route has held. Playwright hands one over only while it is being called."""
+    return eventually(lambda: page.wait_for_timeout(1) or held)[0]
 
 
 def node(page, address):
@@ -32,15 +65,12 @@ def select(page, address):
 
 def expect_accessible(page):
     """Axe finds nothing serious on the page as it stands, in either theme."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
     found = []
-    for theme in ("dark", "light"):
+    for theme, options in (("dark", {"runOnly": _COLOUR_RULES}), ("light", {})):
         page.emulate_media(color_scheme=theme, reduced_motion="reduce")
-        found += (
-            f"{theme}: {violation['id']} at {node['target']}: {node['failureSummary']}"
-            for violation in Axe().run(page).response["violations"]
-            if violation["impact"] in ("serious", "critical")
-            for node in violation["nodes"]
-        )
+        found += (f"{theme}: {violation}" for violation in page.evaluate(_SERIOUS_VIOLATIONS, options))
     assert not found, "\n".join(found)
 
 

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.support import expect_accessible, expect_to_fit_a_phone, node
+from tests.browser.support import expect_accessible, expect_to_fit_a_phone, first_of, follow, node
 from tests.cli.support import write
 from tests.support import hot, resource
 from tests.web.zips import zipped
@@ -19,13 +19,16 @@ def test_a_refused_folder_is_kept_and_mended_by_sending_one_file(page, tmp_path)
         "env.yaml": "parameter_defaults: {word: from-the-environment}",
         ".git/config": "",
     }
-    page.get_by_role("link", name="New stack").click()
+    held = []
+    page.route("**/js/create.js", lambda route: held.append(route), times=1)
+    page.goto("/stacks/new/", wait_until="commit")
     page.get_by_label("Name", exact=True).fill("from-a-folder")
     page.get_by_label("Add a folder").set_input_files(write(tmp_path / "site", files))
+    first_of(held, page).continue_()  # As on a slow link, the script comes after the folder is chosen.
     listed = page.get_by_label("Attached files").locator("code")
     expect(listed).to_have_text(["env.yaml", "main.yaml", "parts/child.yaml"])
     page.get_by_role("button", name="Use as environment").click()
-    page.get_by_role("button", name="Create stack").click()
+    follow(page.get_by_role("button", name="Create stack"))
 
     expect(page.get_by_text("The stack was not created")).to_be_visible()
     expect(page.locator(".cause")).to_contain_text("parts/child.yaml:7")
@@ -38,6 +41,7 @@ def test_a_refused_folder_is_kept_and_mended_by_sending_one_file(page, tmp_path)
     expect(listed).to_have_count(3)
     page.get_by_label("Name", exact=True).press("Enter")
     expect(page.locator("#summary")).to_contain_text("CREATE_COMPLETE")
+    page.wait_for_load_state()
     node(page, "child.echo").click()
     expect(page.locator("[data-key=properties]")).to_contain_text("from-the-environment")
 
@@ -66,9 +70,8 @@ def test_a_dropped_folder_becomes_a_form_and_a_graph_before_anything_is_built(pa
         "parts/child.yaml": word,
         **{f"env/{name}.yaml": f"parameter_defaults: {{word: from-{name}}}" for name in "ab"},
     }
-    page.get_by_role("link", name="New stack").click()
-    expect(page.get_by_text("Drop a folder or a zip here")).to_be_visible()
-    page.wait_for_load_state()
+    page.goto("/")
+    follow(page.get_by_role("link", name="New stack"))
     drop(page, write(tmp_path / "site", files))
     page.get_by_label("Root template").select_option("site.yaml")
     for name in "ab":

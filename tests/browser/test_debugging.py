@@ -5,8 +5,16 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import expect_accessible, expect_to_fit_a_phone, node, select
-from tests.support import eventually, hot, resource
+from tests.browser.support import (
+    expect_accessible,
+    expect_to_fit_a_phone,
+    first_of,
+    node,
+    select,
+    start,
+    wait_for,
+)
+from tests.support import hot, resource
 
 MEMBER = hot(
     {
@@ -25,20 +33,13 @@ FLEET = hot(
 CAUSE = "fleet.17.app"
 
 
-def start(site, name, template, **fields):
-    response = site.api("POST", "/stacks", json={"stack_name": name, "template": template, **fields})
-    assert response.ok, response.text
-    return response.json()["stack"]["id"]
-
-
 @pytest.fixture(scope="module")
-def fleet_id(signed_in):
-    site, _ = signed_in
+def fleet_id(site):
     files = {"member.yaml": MEMBER, "env.yaml": "parameter_defaults:\n  port: ninety\n"}
     key = start(
         site, "fleet", FLEET, files=files, environment_files=["env.yaml"], rehearse=True, fail=[CAUSE]
     )
-    eventually(lambda: site.api("GET", "/stacks/fleet").json()["stack"]["stack_status"] == "CREATE_FAILED")
+    wait_for(site, "fleet", "CREATE_FAILED")
     return key
 
 
@@ -128,8 +129,7 @@ def test_a_value_is_followed_from_a_nested_key_to_its_environment_line(fleet):
     expect(page.locator("#panel .body > .excerpt .marked")).to_contain_text("port: ninety")
 
 
-def test_a_wait_is_explained_and_timed_and_its_long_output_is_read(page, signed_in):
-    site, _ = signed_in
+def test_a_wait_is_explained_and_timed_and_its_long_output_is_read(page, site):
     config = resource("SoftwareConfig", group="script", config="make install")
     run = resource("SoftwareDeployment", config={"get_resource": "config"}, server="elsewhere")
     key = start(
@@ -176,12 +176,23 @@ def test_a_wait_is_explained_and_timed_and_its_long_output_is_read(page, signed_
     assert download.value.path().read_text().count("\n") == 60_002
 
 
+def test_a_long_name_is_cut_short_and_every_tab_fits_a_phone(page, site):
+    key = {"key": {"type": "string", "hidden": True, "default": "tr0ub4dor"}}
+    run = resource("SoftwareDeployment", server="far", input_values={"key": {"get_param": "key"}})
+    page.goto(f"/stacks/{start(site, 'long' * 60, hot({'run': run}, parameters=key))}/")
+    select(page, "run")
+    page.locator("a.traceable", has_text="input_values").click()
+    expect(page.locator(".tabs a")).to_contain_text(["Script", "Origin", "Reveal secrets"])
+    assert page.locator("h1").bounding_box()["height"] < 30
+    expect_to_fit_a_phone(page)
+
+
 def test_a_slow_answer_and_a_failed_one_are_shown(fleet):
     page, held = fleet, []
     page.route("**/*tab=events*", lambda route: held.append(route))
     page.get_by_role("link", name="Events").click()
     expect(page.get_by_role("progressbar", name="Loading")).to_be_visible()
-    held.pop().fulfill(status=500)
+    first_of(held, page).fulfill(status=500)
     expect(page.get_by_text("The server could not make this view")).to_be_visible()
     page.unroute("**/*tab=events*")
     expect(page.locator("#panel [aria-current]")).to_have_text("Events")

@@ -4,7 +4,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import expect_accessible, expect_to_fit_a_phone, node
+from tests.browser.support import expect_accessible, expect_to_fit_a_phone, node, start, wait_for
 
 MAIN = """\
 heat_template_version: 2021-04-16
@@ -24,17 +24,14 @@ outputs:
 
 
 @pytest.fixture
-def area(page):
+def area(page, site):
     """The editor's text area, on a new stack."""
-    page.goto("/stacks/new/")
-    page.get_by_text("Or paste a template").click()
-    page.get_by_label("Pasted template").fill(MAIN)
-    page.get_by_label("Name", exact=True).fill(f"edited-{uuid4().hex[:8]}")
-    page.get_by_role("button", name="Create stack").click()
-    expect(page.locator("#summary")).to_contain_text("CREATE_COMPLETE")
-    page.get_by_role("link", name="Edit", exact=True).click()
+    name = f"edited-{uuid4().hex[:8]}"
+    key = start(site, name, MAIN)
+    wait_for(site, name, "CREATE_COMPLETE")
+    page.goto(f"/stacks/{key}/edit/")
     expect(page.locator("#problems")).to_contain_text("No problems")
-    return page.get_by_role("textbox", name="pasted-template.yaml")
+    return page.get_by_role("textbox", name="template.yaml")
 
 
 def keys(page, *presses):

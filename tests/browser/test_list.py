@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.support import expect_accessible, expect_to_fit_a_phone
+from tests.browser.support import expect_accessible, expect_to_fit_a_phone, start
 from tests.support import hot, resource
 
 STACKS = {
@@ -9,9 +9,10 @@ STACKS = {
 }
 
 
-def test_the_list_follows_stacks_is_searched_and_filtered_and_leads_to_their_actions(page, signed_in):
+def test_the_list_follows_stacks_is_searched_and_filtered_and_leads_to_their_actions(page, site):
     for name, resources in STACKS.items():
-        signed_in[0].api("POST", "/stacks", json={"stack_name": name, "template": hot(resources)})
+        start(site, name, hot(resources))
+    page.goto("/")
     rows = page.locator(".rows > li")
     page.get_by_label("Search stacks").fill("listed-")
     expect(rows).to_contain_text(["1 of 2 resources", "template.yaml:3"])
@@ -23,6 +24,7 @@ def test_the_list_follows_stacks_is_searched_and_filtered_and_leads_to_their_act
     expect(rows).to_have_count(1)
     page.get_by_role("link", name="listed-slow").click()
     page.get_by_role("link", name="Cancel").click()
+    expect(page.locator(".losses")).to_contain_text("wait")
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#summary")).to_contain_text("CREATE_FAILED")
     page.get_by_role("link", name="Retry").click()

@@ -34,7 +34,7 @@ def test_with_no_graphviz_and_no_sandbox_a_tree_shows_the_same(watched_page, tmp
     (tools := tmp_path / "tools").mkdir()
     site = Site(tmp_path, **without_graphviz(tools))
     with site.serving(), watched_page(site) as page:
-        page.goto(site.link)
+        page.request.get(site.link)
         launch(page, "message-queue")
         expect_the_cause_in_view(page)
         expect(page.get_by_text("Install the package graphviz")).to_be_visible()

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.support import launch, node, select
+from tests.browser.support import expect_to_fit_a_phone, launch, node, select, start
 from tests.support import hot, resource
 
 
@@ -8,13 +8,9 @@ def camera(page):
     return page.locator(".canvas").get_attribute("style")
 
 
-def test_a_node_changes_colour_by_itself(page, signed_in):
-    site, _ = signed_in
-    template = hot({"wait": resource("SoftwareDeployment", server="elsewhere")})
-    stack_id = site.api("POST", "/stacks", json={"stack_name": "live", "template": template}).json()["stack"][
-        "id"
-    ]
-    page.get_by_role("link", name="live", exact=True).click()
+def test_a_node_changes_colour_by_itself(page, site):
+    stack_id = start(site, "live", hot({"wait": resource("SoftwareDeployment", server="elsewhere")}))
+    page.goto(f"/stacks/{stack_id}/")
     expect(node(page, "wait")).to_contain_class("look-running")
     site.api("POST", f"/stacks/live/{stack_id}/resources/wait/signal", json={}).raise_for_status()
     expect(node(page, "wait")).to_contain_class("look-complete")
@@ -51,6 +47,7 @@ def test_the_selection_and_tab_are_in_the_address_and_boxes_fold(page):
     expect(node(page, "metrics.store.outputs.port")).to_contain_class("selected")
     page.go_back()
     expect(page.locator(".cause")).to_be_visible()
+    expect_to_fit_a_phone(page)
 
     page.get_by_role("button", name="Fold metrics").click()
     expect(node(page, "metrics")).to_contain_class("folded selected on-path")
@@ -66,6 +63,9 @@ def test_a_secret_is_revealed_only_until_the_next_load_and_the_stack_is_deleted(
     expect(outputs).not_to_contain_text("******")
     page.reload()
     expect(outputs).to_contain_text("******")
+    page.goto(f"{page.url}?reveal=1")  # As when the link is opened in a new tab.
+    expect(outputs).not_to_contain_text("******")
+    assert "reveal" not in page.url
 
     page.get_by_role("link", name="Delete").click()
     page.get_by_role("button", name="Delete the stack").click()
@@ -73,17 +73,9 @@ def test_a_secret_is_revealed_only_until_the_next_load_and_the_stack_is_deleted(
 
 
 def test_a_lost_connection_is_shown_until_it_returns(page):
+    page.goto("/")
     page.context.set_offline(True)
     expect(page.get_by_text("The server is not answering")).to_be_visible()
     page.context.set_offline(False)
     expect(page.get_by_text("The server is not answering")).to_be_hidden()
     page.errors[:] = [error for error in page.errors if "ERR_INTERNET_DISCONNECTED" not in error]
-
-
-def test_no_page_is_wider_than_a_phone(page):
-    page.set_viewport_size({"width": 375, "height": 700})
-    launch(page, "monitoring")
-    expect(page.locator(".cause")).to_be_visible()
-    for url in (page.url, "/", "/stacks/new/?example=web-shop"):
-        page.goto(url)
-        assert page.evaluate("document.documentElement.scrollWidth") == 375

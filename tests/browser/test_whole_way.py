@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.support import expect_accessible, launch, node
+from tests.browser.support import expect_accessible, follow, launch, node
 
 
 def test_from_a_red_node_to_a_complete_stack(page):
@@ -8,7 +8,7 @@ def test_from_a_red_node_to_a_complete_stack(page):
     expect(page.locator("#summary")).to_contain_text("CREATE_FAILED")
     expect(page.locator(".cause")).to_contain_text("port 9100 is reserved for node-exporter")
 
-    page.get_by_role("link", name="Fix it here").click()
+    follow(page.get_by_role("link", name="Fix it here"))
     expect(page.locator(".paint .current")).to_contain_text("install:")
     page.go_back()
 
@@ -25,7 +25,7 @@ def test_from_a_red_node_to_a_complete_stack(page):
     page.get_by_role("link", name="Parameters").click()
     expect(page.locator(".parameter", has_text="base_port").last).to_contain_text("must be a number")
     expect_accessible(page)
-    page.locator(".sources").get_by_role("link", name="main.yaml").click()
+    follow(page.locator(".sources").get_by_role("link", name="main.yaml"))
     area = page.get_by_role("textbox", name="main.yaml")
     area.fill(area.input_value().replace("92OO", "9200"))
     page.get_by_role("link", name="Preview").click()

@@ -41,3 +41,10 @@ def test_a_confirmation_lapses_when_another_operation_begins(client, stacks):
     assert stacks.wait(stack).state == "CHECK_COMPLETE"
     assert "nothing was done" in client.post(url_of(stack, "delete/"), {"after": after}, follow=True).text
     assert stacks.wait(stack).state == "CHECK_COMPLETE"
+
+
+def test_retry_says_that_it_leaves_a_draft_out(client, stacks):
+    stack = stacks.create(hot({"bad": resource("TestResource", fail=True)}))
+    assert "your draft" not in client.get(url_of(stack, "retry/")).text
+    client.post(url_of(stack, "edit/save/"), {"file": "main.yaml", "text": hot()})
+    assert "leaves out the edits in your draft" in client.get(url_of(stack, "retry/")).text

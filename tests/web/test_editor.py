@@ -306,3 +306,13 @@ def test_damaged_fields_and_oversized_text_are_refused(client, stack):
     assert tab.save(sealed="é", text="").status_code == 400
     assert "ORCHWEB_MAX_FILE_BYTES" in tab.type("#" * 5_000_000).json()["refusal"]
     assert field_in(Tab(client, stack).page, "stamp") == tab.fields["stamp"]
+
+
+def test_the_last_failure_masks_a_secret_that_has_a_colour_code_inside_it(client, stacks):
+    declared = {"key": {"type": "string", "hidden": True}}
+    main = hot({"run": resource("SoftwareDeployment", server="far")}, parameters=declared)
+    stack = stacks.start(main, parameters={"key": "tr0ub4dor-and-3"})
+    stacks.until(stack, "run", status="IN_PROGRESS")
+    answer = {"deploy_stderr": "key=tr0u\x1b[31mb4dor-and-3", "deploy_status_code": 1}
+    stacks.signal(stack, "run", answer)
+    assert "key=******" in problems(client, stacks.wait(stack))

@@ -1,7 +1,8 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from orchweb.accounts.models import Role
+from orchweb.accounts.audit import Deed
+from orchweb.accounts.models import AuditEntry, Role
 from tests.support import hot, resource
 from tests.web.support import client_of, text_of, url_of
 
@@ -53,3 +54,12 @@ def test_an_operation_of_another_stack_is_not_found(client, stacks, join):
     for asked in (other.operation_id, "x", "9" * 30):
         assert client.get(url_of(stack, "history/"), {"operation": asked}).status_code == 404
     assert client_of(join()).get(url_of(stack, "history/")).status_code == 404
+
+
+def test_a_reveal_is_audited_once_however_long_its_page_follows_the_stack(client, member, stacks):
+    stack = stacks.create(hot())
+    url = url_of(stack, "history/?reveal=1")
+    etag = client.get(url)["ETag"]
+    stacks.do("check", stack)
+    assert client.get(url, headers={"If-None-Match": etag}).status_code == 200
+    assert AuditEntry.objects.filter(project_id=member.project_id, deed=Deed.REVEALED).count() == 1

@@ -246,3 +246,12 @@ def test_many_warnings_are_listed_on_request(stacks, panel):
     assert "And 3 more. Show them" in (first := panel(stack))
     assert last not in first
     assert last in panel(stack, causes="all")
+
+
+def test_after_an_edit_moves_a_secret_only_its_new_line_is_masked(stacks, panel):
+    main = hot(parameters={"key": {"type": "string", "hidden": True}, "word": {"type": "string"}})
+    stack = stacks.create(main, env="parameters:\n  key: q1x\n  word: plain\n")
+    stacks.update(stack, main, env="parameters:\n  word: plain\n  key: q1x\n")
+    text = panel(stack, tab="source", file="env.yaml")
+    assert "word: plain" in text
+    assert "key: ******" in text

@@ -48,6 +48,12 @@ def test_the_critical_path_follows_edges_into_nested_stacks(stack, client):
     assert "3 steps that set the length, above all child.slow (45 s), child.last (10 s)" in text
 
 
+def test_what_merely_ended_first_is_not_on_the_path(stacks):
+    stack = stacks.create(hot({"early": resource("None"), "slow": resource("None")}))
+    timed(stack.operation, {"early": (0, 1), "slow": (1, 60)})
+    assert critical_path(stack.operation) == ["slow"]
+
+
 def test_spans_nest_and_are_placed_by_their_times(stack):
     rows = {row.span.name: row for row in Timeline(stack.operation, Graph.of(stack), {}).rows}
     slow = next(row for row in rows["child"].inside if row.span.name == "slow")

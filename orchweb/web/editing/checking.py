@@ -15,7 +15,8 @@ from orchweb.web.editing import merging, placeholders
 from orchweb.web.editing.differences import lines_of
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.memory import remembered
-from orchweb.web.editing.versions import Version, spell
+from orchweb.web.editing.versions import Version
+from orchweb.web.values import spell
 
 MOST_FAILURES = 5
 _CLOUD_SECONDS = 60

@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from orchweb.hot.values import MASK, Value
-from orchweb.web.editing.versions import Version, spell
+from orchweb.web.editing.versions import Version
+from orchweb.web.values import spell
 
 CONTEXT = 3
 FEW_FILES = 5

@@ -7,6 +7,7 @@ from django.utils.safestring import mark_safe
 
 from orchweb.graph import Graph, NoGraphvizError, folding, svg
 from orchweb.graph.emphasis import Emphasis
+from orchweb.web.choices import Choices
 from orchweb.web.editing.memory import MEMORY
 from orchweb.web.pages import Context
 
@@ -27,13 +28,12 @@ def picture_again(request: HttpRequest) -> Context | None:
 
 
 def _drawn(request: HttpRequest, graph: Graph, token: str) -> Context:
-    asked = request.GET
-    choices = dict.fromkeys(asked.getlist("open"), True) | dict.fromkeys(asked.getlist("fold"), False)
-    selected = graph.nodes.get(asked.get("node", ""))
+    choices = Choices(request.GET)
+    selected = graph.nodes.get(choices.text("node"))
     if not graph.nodes:
         return {}
     try:
-        drawing = svg.inline(folding.fold(graph, choices, selected), Emphasis(selected or graph.root))
+        drawing = svg.inline(folding.fold(graph, choices.folding, selected), Emphasis(selected or graph.root))
     except NoGraphvizError as error:
         return {"no_graph": str(error)}
     return {"drawing": mark_safe(drawing), "graph": token}

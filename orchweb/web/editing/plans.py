@@ -12,22 +12,15 @@ from orchweb.engine.changes import Verdict
 from orchweb.engine.preview import PlannedChange, PropertyChange, preview
 from orchweb.engine.validate import Validation
 from orchweb.graph.looks import Look
+from orchweb.graph.planned import VERDICT_LOOKS
 from orchweb.hot.values import Value
 from orchweb.stacks.models import Resource
 from orchweb.web.editing.differences import Hunk, hunks
-from orchweb.web.editing.versions import spell
+from orchweb.web.values import spell
 
 MOST_ROWS = 200
 MOST_NAMED = 1_000
 MOST_LINES = 40
-_LOOKS = {
-    Verdict.DELETE: Look.REMOVE,
-    Verdict.REPLACE: Look.REPLACE,
-    Verdict.UPDATE: Look.UPDATE,
-    Verdict.ADD: Look.ADD,
-    Verdict.KEEP: Look.KEEP,
-}
-"""The gravest first."""
 _REASONS = {
     "type": "its type changes",
     "failed": "it failed",
@@ -75,7 +68,7 @@ class Row:
 
     @property
     def look(self) -> Look:
-        return _LOOKS[self.change.verdict]
+        return VERDICT_LOOKS[self.change.verdict]
 
     @property
     def reason(self) -> str:
@@ -105,7 +98,7 @@ class Plan:
             # A parent that changes only through what it holds says least.
             key=lambda one: (
                 bool(one.resource.nested) and not one.properties,
-                list(_LOOKS).index(one.verdict),
+                list(VERDICT_LOOKS).index(one.verdict),
             ),
         )
 
@@ -113,7 +106,9 @@ class Plan:
     def tally(self) -> list[tuple[Look, str]]:
         found = Counter(one.verdict for one in self.changes)
         return [
-            (look, f"{found[verdict]:,} to {verdict}") for verdict, look in _LOOKS.items() if found[verdict]
+            (look, f"{found[verdict]:,} to {verdict}")
+            for verdict, look in VERDICT_LOOKS.items()
+            if found[verdict]
         ]
 
     @property

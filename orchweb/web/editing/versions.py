@@ -1,6 +1,5 @@
 """One version of a stack's files and parameters, as people read it."""
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +17,7 @@ from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import MASK, Value
 from orchweb.web.editing.memory import remembered
 from orchweb.web.uploads import looks_like_environment
+from orchweb.web.values import spell
 
 BOM = "\ufeff"
 _YAML_BREAK = re.compile("(\r\n|[\r\n\x85\u2028\u2029])")
@@ -103,11 +103,3 @@ def _closers(line: str, start: int) -> int:
     before, rest = line[:start], line[start:]
     depth = sum(map(before.count, "{[")) - sum(map(before.count, "}]"))
     return 0 if "," in rest or "#" in rest else max(0, min(depth, len(rest) - len(rest.rstrip("}]"))))
-
-
-def spell(value: Value) -> str:
-    """A parameter's value as it is typed."""
-    if isinstance(value, str) and value:
-        return value
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 60 else json.dumps(value, ensure_ascii=False, indent=2)

@@ -10,12 +10,14 @@ from django.utils.safestring import mark_safe
 from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Node
+from orchweb.graph.text import clipped
 from orchweb.stacks.models.stacks import Stateful
 from orchweb.web.choices import Choices
 from orchweb.web.streams import Row
 from orchweb.web.values import Entry
 
 register = template.Library()
+register.filter(clipped)
 
 
 @register.simple_tag
@@ -64,6 +66,11 @@ def breakable(text: str) -> str:
     """A long address in it wraps after a dot, and not in the middle of a name."""
     words = (word.replace(".", ".<wbr>") if len(word) > 40 else word for word in escape(text).split(" "))
     return mark_safe(" ".join(words))
+
+
+@register.filter
+def basename(file: str) -> str:
+    return file.rpartition("/")[2]
 
 
 @register.filter

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from orchweb.web.views import actions, create, editor, history, listing, preview
+from orchweb.web.views import actions, create, drafts, editor, history, listing, preview
 
 urlpatterns = [
     path("", listing.stack_list, name="stacks"),
@@ -12,8 +12,8 @@ urlpatterns = [
     path("stacks/<uuid:stack_id>/check/", actions.check, name="check"),
     path("stacks/<uuid:stack_id>/delete/", actions.delete, name="delete"),
     path("stacks/<uuid:stack_id>/edit/", editor.edit, name="edit"),
-    path("stacks/<uuid:stack_id>/edit/save/", editor.save, name="save-draft"),
-    path("stacks/<uuid:stack_id>/edit/draft/", editor.change_draft, name="change-draft"),
+    path("stacks/<uuid:stack_id>/edit/save/", drafts.save, name="save-draft"),
+    path("stacks/<uuid:stack_id>/edit/draft/", drafts.change_draft, name="change-draft"),
     path("stacks/<uuid:stack_id>/edit/problems/", editor.problems, name="draft-problems"),
     path("stacks/<uuid:stack_id>/edit/preview/", preview.preview, name="preview"),
     path("stacks/<uuid:stack_id>/edit/patch/", preview.draft_patch, name="draft-patch"),

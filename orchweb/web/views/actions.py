@@ -13,7 +13,7 @@ from orchweb.engine.state import Action
 from orchweb.stacks import operations
 from orchweb.stacks.models import Resource, Stack
 from orchweb.web.access import on_stack, require_writer
-from orchweb.web.editing.drafts import last_tried
+from orchweb.web.editing.drafts import Workspace, last_tried
 from orchweb.web.editing.plans import Losses, Plan
 from orchweb.web.pages import Context, page
 
@@ -51,7 +51,7 @@ def _confirm(
 def retry(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     def describe() -> Context:
         plan = Plan(operations.plan_update(actor, stack, last_tried(stack).load()))
-        return {"plan": plan, "losses": plan.losses}
+        return {"plan": plan, "losses": plan.losses, "has_draft": Workspace.of(actor, stack).draft.size}
 
     if request.method == "POST":
         return _perform(request, actor, stack, operations.retry)

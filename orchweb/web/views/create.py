@@ -1,4 +1,5 @@
-from collections import Counter
+"""Launching a stack, from the form or from an example."""
+
 from itertools import count
 
 from django.contrib import messages
@@ -14,7 +15,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.stacks.models import LOCAL, Stack
 from orchweb.web.access import in_project, require_writer
-from orchweb.web.causes import Explanation
+from orchweb.web.causes import Explanation, counted
 from orchweb.web.editing.pictures import picture
 from orchweb.web.forms import StackForm
 from orchweb.web.pages import Context, page
@@ -122,9 +123,7 @@ def _explained(form: StackForm, diagnostics: list[Diagnostic]) -> Context:
             (Explanation.of_refusal(one), fields.about(one) if fields else "")
             for one in diagnostics[:MOST_SHOWN]
         ],
-        "errors": sum(one.is_error for one in diagnostics),
-        "severities": Counter(one.severity for one in diagnostics).items(),
-        "unlisted": len(diagnostics[MOST_SHOWN:]),
+        **counted(diagnostics, MOST_SHOWN),
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -12,9 +12,9 @@ from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action, Status
 from orchweb.examples import EXAMPLES
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.problems import Severity
-from orchweb.stacks.models import Cause, Resource, Stack
+from orchweb.stacks.models import Resource, Stack
 from orchweb.web.access import in_project
+from orchweb.web.causes import first_errors
 from orchweb.web.pages import page
 from orchweb.web.polling import of_project, polled
 
@@ -66,14 +66,12 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
 
 
 def _rows(stacks: Sequence[Stack]) -> list[Row]:
-    latest = [stack.operation.undoes_id or stack.operation.pk for stack in stacks if stack.operation]
-    errors = Cause.objects.filter(operation__in=latest, severity=Severity.ERROR)
-    firsts = errors.order_by().values("root_id").annotate(first=Min("pk")).values("first")
-    causes = {cause.root_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
+    latest = {one.pk: one.operation.undoes_id or one.operation.pk for one in stacks if one.operation}
+    causes = first_errors(latest.values())
     running = Resource.objects.filter(
         root__in=[stack for stack in stacks if stack.in_progress and not stack.origin]
     )
-    done = Count("pk", filter=Q(acted_in__in=latest) & ~Q(status=Status.IN_PROGRESS))
+    done = Count("pk", filter=Q(acted_in__in=latest.values()) & ~Q(status=Status.IN_PROGRESS))
     counts = running.order_by().values_list("root_id").annotate(done=done, total=Count("pk"))
     progress = {root_id: (finished, total) for root_id, finished, total in counts}
-    return [Row(stack, causes.get(stack.pk), progress.get(stack.pk)) for stack in stacks]
+    return [Row(stack, causes.get(latest.get(stack.pk, 0)), progress.get(stack.pk)) for stack in stacks]

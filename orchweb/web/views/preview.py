@@ -5,19 +5,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.graph import planned
 from orchweb.stacks import operations
 from orchweb.stacks.models import Stack
+from orchweb.web.access import reveals
 from orchweb.web.editing import checking
+from orchweb.web.editing.answers import editable, problems_of, send_patch
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.patches import Patch
 from orchweb.web.editing.pictures import picture, picture_again
 from orchweb.web.editing.plans import Plan
 from orchweb.web.pages import Context, page
-from orchweb.web.views.editor import editable, problems_of
-from orchweb.web.views.history import send_patch
 
 _OUT_OF_DATE = (
     "The stack or your draft changed after that preview, so nothing was applied. This one is current."
@@ -53,13 +52,11 @@ def _apply(actor: Membership, workspace: Workspace, previewed: str | None) -> st
 
 
 def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> Context:
-    stack, revealed = workspace.stack, "reveal" in request.GET
+    stack = workspace.stack
     context: Context = {"stack": stack, "workspace": workspace}
     if not workspace.draft.size:
         return context
-    if revealed:
-        audit.record(actor, audit.Deed.REVEALED, f"a draft of {stack}")
-    difference = workspace.difference(revealed=revealed)
+    difference = workspace.difference(revealed=reveals(request, actor, f"a draft of {stack}"))
     context |= {"difference": difference, "patch": Patch(difference), "stamp": workspace.fingerprint}
     if workspace.overtaken_by:
         return context

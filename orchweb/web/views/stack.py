@@ -3,37 +3,32 @@
 from collections import Counter
 from functools import lru_cache
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
-from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action
-from orchweb.graph import NoGraphvizError, svg, to_dot
+from orchweb.graph import NoGraphvizError, svg
 from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.folding import fold
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Node
-from orchweb.graph.text import printable
 from orchweb.hot.problems import Severity
 from orchweb.stacks.models import Stack
-from orchweb.web.access import on_stack
+from orchweb.web.access import on_stack, reveals
 from orchweb.web.choices import VIEWS, Choices
 from orchweb.web.inspector import Inspector
 from orchweb.web.pages import Context, page
 from orchweb.web.polling import of_stack, polled
-from orchweb.web.scripts import STREAMS, streams_at
+from orchweb.web.scripts import streams_at
 from orchweb.web.streams import MOST_ROWS
 from orchweb.web.timeline import Timeline
 
 MOST_OPERATIONS = 100
 MOST_TYPES = 300
-_LAST_REVEAL = "revealed"
-"""The key in the session."""
 
 
 @polled(of_stack)
@@ -44,10 +39,8 @@ def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
         return redirect(reverse("web:stack", args=[stack.root_id], query={"node": stack.owner_id or ""}))
     choices, graph = Choices(request.GET), _graph(stack, stack.root.run.version)
     node = graph.nodes.get(choices.text("node"), graph.root)
-    revealed = actor.can_write and "reveal" in request.GET
+    revealed = reveals(request, actor, f"{choices.text('value') or node.address or 'the stack'} in {stack}")
     inspector = Inspector(stack, graph, node, revealed=revealed, all_causes=choices.text("causes") == "all")
-    if inspector.revealed:
-        _record_reveal(request, actor, f"{choices.text('value') or node.address or 'the stack'} in {stack}")
     context = _summary(actor, stack, graph, inspector) | _panel(choices, inspector)
     match view := choices.one_of("view", VIEWS):
         case "timeline":
@@ -63,13 +56,6 @@ def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
 def _graph(stack: Stack, version: int) -> Graph:
     """Every click asks for the whole page again, and reading a large stack is most of that work."""
     return Graph.of(stack)
-
-
-def _record_reveal(request: HttpRequest, actor: Membership, subject: str) -> None:
-    """A poll that follows a reveal is the same reveal."""
-    if "If-None-Match" not in request.headers or request.session.get(_LAST_REVEAL) != subject:
-        audit.record(actor, audit.Deed.REVEALED, subject)
-        request.session[_LAST_REVEAL] = subject
 
 
 def _summary(actor: Membership, stack: Stack, graph: Graph, inspector: Inspector) -> Context:
@@ -88,7 +74,7 @@ def _panel(choices: Choices, inspector: Inspector) -> Context:
     tabs = ["overview", *(["script"] if inspector.script else ()), "events", "source"]
     tab = "origin" if (path := choices.text("value")) else choices.one_of("tab", tabs)
     origin = inspector.origin(path) if path else None
-    values = inspector if tab == "overview" else inspector.script_text if tab == "script" else origin
+    values = inspector.holdings if tab == "overview" else inspector.script_text if tab == "script" else origin
     return {
         "inspector": inspector,
         "shows_secrets": values and values.has_secrets,
@@ -144,37 +130,3 @@ def _output(choices: Choices, stack: Stack) -> Context:
         "marked_row": row,
         "from_top": start is not None,
     }
-
-
-def _download(content: str, content_type: str, name: str) -> HttpResponse:
-    disposition = content_disposition_header(True, printable(name))
-    return HttpResponse(
-        content, f"{content_type}; charset=utf-8", headers={"Content-Disposition": disposition}
-    )
-
-
-@require_safe
-@on_stack
-def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    choices, graph = Choices(request.GET), Graph.of(stack)
-    shown = fold(graph, choices.folding, graph.nodes.get(choices.text("node")), choices.sieve.matches(graph))
-    try:
-        return _download(svg.document(shown), "image/svg+xml", f"{stack.name}.svg")
-    except NoGraphvizError as error:
-        return page(request, actor, "web/notice.html", {"title": "No picture", "text": str(error)}, 503)
-
-
-@require_safe
-@on_stack
-def export_dot(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    return _download(to_dot(stack), "text/vnd.graphviz", f"{stack.name}.dot")
-
-
-@require_safe
-@on_stack
-def export_output(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    choices = Choices(request.GET)
-    streams = streams_at(stack.root, stack.root.run.version, choices.text("of"))
-    if (stream := streams.get(choices.one_of("stream", STREAMS))) is None:
-        raise Http404
-    return _download(stream.text, "text/plain", f"{stream.address}.{stream.name}.txt")

@@ -1,0 +1,41 @@
+"""What a stack's page offers for download."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from orchweb.accounts.models import Membership
+from orchweb.graph import NoGraphvizError, svg, to_dot
+from orchweb.graph.folding import fold
+from orchweb.graph.model import Graph
+from orchweb.stacks.models import Stack
+from orchweb.web.access import on_stack
+from orchweb.web.choices import Choices
+from orchweb.web.pages import download, notice
+from orchweb.web.scripts import STREAMS, streams_at
+
+
+@require_safe
+@on_stack
+def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    choices, graph = Choices(request.GET), Graph.of(stack)
+    shown = fold(graph, choices.folding, graph.nodes.get(choices.text("node")), choices.sieve.matches(graph))
+    try:
+        return download(svg.document(shown), "image/svg+xml", f"{stack.name}.svg")
+    except NoGraphvizError as error:
+        return notice(request, actor, "No picture", error, 503)
+
+
+@require_safe
+@on_stack
+def export_dot(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    return download(to_dot(stack), "text/vnd.graphviz", f"{stack.name}.dot")
+
+
+@require_safe
+@on_stack
+def export_output(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    choices = Choices(request.GET)
+    streams = streams_at(stack.root, stack.root.run.version, choices.text("of"))
+    if (stream := streams.get(choices.one_of("stream", STREAMS))) is None:
+        raise Http404
+    return download(stream.text, "text/plain", f"{stream.address}.{stream.name}.txt")
