@@ -1,15 +1,19 @@
 """Shorthand for writing templates, running them and reading the result."""
 
+import os
+import subprocess
 import time
 from pathlib import Path
 from textwrap import dedent
 from uuid import uuid4
 
 import yaml
+from django.conf import settings
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.hot.collect import collect
 from orchweb.hot.limits import Limits
+from tests.services import dump
 
 CASES = Path(__file__).parent / "cases"
 PATIENCE = 60
@@ -65,6 +69,14 @@ def eventually(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
     return result
+
+
+def stored_bytes():
+    """All that the database and the local cloud's ledger hold."""
+    files = [*settings.DATA_DIR.glob("*.sqlite3*"), *settings.DATA_DIR.glob("local-cloud/*.sqlite3*")]
+    # Read by another process: closing a file here would drop this process's SQLite locks on it.
+    read = subprocess.run(["cat", os.devnull, *files], capture_output=True, check=False)
+    return read.stdout + dump(settings.DATABASE_URL)
 
 
 class Stacks:

@@ -64,7 +64,14 @@ def with_usernames(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
 @compiled
 def stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
     """The one that a URL names, if the project has it."""
-    return with_usernames(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id))
+    return with_usernames(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id)).defer(
+        "parameters"
+    )
+
+
+@compiled
+def parameters_of(stack_id: UUID) -> QuerySet[Stack, Any]:
+    return Stack.objects.filter(pk=stack_id).values_list("parameters", flat=True)
 
 
 def matching_stacks(visible: QuerySet[Stack], query: Mapping[str, Any]) -> QuerySet[Stack]:

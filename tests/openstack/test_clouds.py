@@ -3,7 +3,6 @@
 from functools import partial
 
 import pytest
-from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -14,7 +13,7 @@ from orchweb.stacks.operations import BusyError, ForbiddenError, InvalidError, O
 from tests.cli.support import Site, write
 from tests.openstack.stand_in import PASSWORD
 from tests.openstack.support import HOSTS
-from tests.support import hot, resource
+from tests.support import hot, resource, stored_bytes
 
 EMPTY = hot()
 NETWORK = hot({"net": resource("OS::Neutron::Net", name="mine")})
@@ -31,9 +30,8 @@ def browser(member):
 
 
 def test_credentials_are_not_in_the_database_in_the_clear(far):
-    files = list(settings.DATA_DIR.glob("orchweb.sqlite3*"))
-    assert files
-    assert not any(PASSWORD.encode() in file.read_bytes() for file in files)
+    stored = stored_bytes()
+    assert (b"/identity" in stored, PASSWORD.encode() in stored) == (True, False)
 
 
 def test_a_cloud_that_does_not_sign_in_is_not_added(member, stand_in, monkeypatch):

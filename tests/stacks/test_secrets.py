@@ -1,12 +1,9 @@
-import subprocess
-
 import pytest
-from django.conf import settings
 
 from orchweb.hot.values import Secret
 from orchweb.stacks import reports
 from orchweb.stacks.fields import EncryptedField
-from tests.support import hot, resource
+from tests.support import hot, resource, stored_bytes
 
 PASSWORD = "made-up-otter-sonata"
 
@@ -59,12 +56,7 @@ def test_source_is_masked_by_place_however_short_the_secret(leaky):
 
 def test_no_secret_is_on_disk_in_the_clear(stacks, leaky):
     secrets = [PASSWORD.encode(), stacks.outputs(leaky)["key"].encode()]
-    files = [
-        *settings.DATA_DIR.glob("orchweb.sqlite3*"),
-        *(settings.DATA_DIR / "local-cloud").glob("*.sqlite3*"),
-    ]
-    # Read by another process: closing a file here would drop this process's SQLite locks on it.
-    stored = subprocess.run(["cat", *files], capture_output=True, check=False).stdout
+    stored = stored_bytes()
     assert leaky.name.encode() in stored
     assert not any(secret in stored for secret in secrets)
 

@@ -107,6 +107,7 @@ class Stack(StackViews):
     @documented(StackDetail, under="stack", query=StackQuery)
     def show(self, request: Request, **url: str) -> Response:
         """Show a stack. One that failed has its outputs too."""
+        [self.stack.parameters] = queries.parameters_of(self.stack.pk)
         if self.query(StackQuery)["resolve_outputs"] and not self.stack.deleted_at:
             prefetch_related_objects([self.stack], _OUTPUTS)
         return Response({"stack": self.shown(StackDetail, self.stack, **self.veiling([self.stack.root_id]))})
