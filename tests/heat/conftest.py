@@ -1,4 +1,4 @@
-"""These tests need the real Heat that TEST_HEAT_URL names. `.ci/check-heat` starts one, and runs them."""
+"""These tests fill the throwaway Heat that TEST_HEAT_URL names. `.ci/check-heat` starts one, and runs them."""
 
 import os
 
@@ -11,8 +11,7 @@ collect_ignore_glob = [] if os.environ.get("TEST_HEAT_URL") else ["test_*.py"]
 def heat():
     from tests.heat.support import RealHeat
 
-    with RealHeat(os.environ["TEST_HEAT_URL"]) as heat:
-        yield heat
+    return RealHeat(os.environ["TEST_HEAT_URL"])
 
 
 @pytest.fixture(autouse=True)

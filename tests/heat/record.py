@@ -45,5 +45,4 @@ if __name__ == "__main__":
     import os
 
     os.environ |= {"OS_AUTH_TYPE": "none", "OS_ENDPOINT": sys.argv[1]}
-    with RealHeat(sys.argv[1]) as heat:
-        record(heat, of_user(None))
+    record(RealHeat(sys.argv[1]), of_user(None))

@@ -1,9 +1,9 @@
-"""Makes stacks in a real Heat with the stock `openstack` command, and deletes them afterwards."""
+"""Makes stacks in a real Heat with the stock `openstack` command, and leaves them there."""
 
 import io
 import os
 import time
-from contextlib import AbstractContextManager, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from unittest import mock
 from uuid import uuid4
 
@@ -19,14 +19,9 @@ class RefusedError(Exception):
     pass
 
 
-class RealHeat(AbstractContextManager):
+class RealHeat:
     def __init__(self, url):
-        self.url, self._names = url, []
-
-    def __exit__(self, *error):
-        for stack in self.get("/stacks")["stacks"]:
-            if stack["stack_name"] in self._names:  # By name alone, the redirect would turn it into a GET.
-                requests.delete(stack["links"][0]["href"], timeout=PATIENCE)
+        self.url = url
 
     def openstack(self, *words):
         """The command runs in this process, since it takes seconds to start."""
@@ -41,7 +36,6 @@ class RealHeat(AbstractContextManager):
 
     def create(self, folder, *words):
         name = f"inspected-{uuid4().hex[:8]}"
-        self._names.append(name)
         environment = ["-e", folder / "env.yaml"] if (folder / "env.yaml").exists() else []
         self.openstack("stack", "create", name, "-t", folder / "main.yaml", *environment, *words)
         return name
