@@ -2,15 +2,12 @@
 
 from django.conf import settings
 
-from orchweb.engine.provenance import UNTOLD, NoSuchValueError, Step, trace
+from orchweb.engine.provenance import NOT_TOLD, UNTOLD, NoSuchValueError, Step, trace
 from orchweb.engine.state import StackState
 from orchweb.hot.values import MASK, Secret, Value, transform
 from orchweb.stacks import rows
 from orchweb.stacks.models import Stack
 from orchweb.stacks.reports import secrets_of
-
-NOT_TOLD = "<unknown>"
-"""In the copy of a stack from another Heat: a value that Heat does not give."""
 
 
 def trace_value(stack: Stack, path: str, *, revealed: bool) -> Step:

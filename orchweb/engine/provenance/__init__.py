@@ -7,7 +7,7 @@ directly behind one kind of thing, as a `Lead`. `steps` follows those leads, wit
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.provenance.paths import NoSuchValueError, find
 from orchweb.engine.provenance.stacks import StackLeads, keep_untold
-from orchweb.engine.provenance.steps import UNTOLD, Step, follow
+from orchweb.engine.provenance.steps import NOT_TOLD, UNTOLD, Step, follow
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import Tree
 from orchweb.engine.unfold import unfold_root
@@ -16,7 +16,7 @@ from orchweb.hot.constraints import Checking
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
 
-__all__ = ["UNTOLD", "NoSuchValueError", "Step", "trace"]
+__all__ = ["NOT_TOLD", "UNTOLD", "NoSuchValueError", "Step", "trace"]
 
 
 def trace(

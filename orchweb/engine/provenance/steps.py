@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from orchweb.hot.masking import Secrets
 from orchweb.hot.places import Place
-from orchweb.hot.values import BROKEN, MASK, Unknown, Value, describe, reveal, settled, survey
+from orchweb.hot.values import BROKEN, MASK, Unknown, Value, describe, reveal, settled, survey, transform
 
 MOST_STEPS = 400
 MOST_LEVELS = 60
@@ -17,6 +17,8 @@ LONGEST_VALUE = 4_000
 """In bytes. A larger value is abridged, unless it is the one that was asked for."""
 UNTOLD = Unknown("The Heat that runs this stack does not tell this value.")
 """Stands for what a copy of someone else's stack lacks. It is no null."""
+NOT_TOLD = "<unknown>"
+"""How that is stored, and shown."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,11 @@ def follow(start: Lead, secrets: Secrets | None) -> Step:
 
 
 def _is_null(lead: Lead) -> bool:
-    return lead.value is None or (isinstance(lead.value, Unknown) and lead.value.origin != UNTOLD.origin)
+    return lead.value is None or (isinstance(lead.value, Unknown) and not _is_untold(lead.value))
+
+
+def _is_untold(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.origin == UNTOLD.origin
 
 
 def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Step:
@@ -119,7 +125,7 @@ def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Ste
 
 
 def _fill(step: Step, lead: Lead, secrets: Secrets | None, *, hidden: bool, whole: bool) -> None:
-    value = settled(lead.value)
+    value = settled(transform(lead.value, lambda item: NOT_TOLD if _is_untold(item) else item))
     if secrets is None:
         value = reveal(value)
     else:
