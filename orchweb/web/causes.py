@@ -146,7 +146,7 @@ class Causes:
             diagnostic,
             self._excerpt(diagnostic),
             [
-                Parent(frame, next(parents, None), sources and sources.line(frame.file, frame.line))
+                Parent(frame, next(parents, None), sources.line(frame.file, frame.line) if sources else None)
                 for frame in diagnostic.trace
             ],
             node,

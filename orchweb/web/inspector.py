@@ -115,14 +115,15 @@ class Inspector:
     def edge_from(self, source: str) -> tuple[Neighbour, Excerpt | None] | None:
         for one in self.neighbours["Needs"]:
             if one.node.id == source:
-                return one, self._sources and self._sources.around(one.file, one.link.line, one.link.line)
+                line = one.link.line
+                return one, self._sources.around(one.file, line, line) if self._sources else None
         return None
 
     # The script
 
     @cached_property
     def script(self) -> Script | None:
-        return self.resource and Script.of(self.resource, self.secrets)
+        return Script.of(self.resource, self.secrets) if self.resource else None
 
     @property
     def streams_in_causes(self) -> set[str]:
@@ -130,7 +131,7 @@ class Inspector:
 
     @cached_property
     def script_text(self) -> ScriptText | None:
-        return self.script and self.script.text(self._speller)
+        return self.script.text(self._speller) if self.script else None
 
     # Values
 

@@ -1,6 +1,6 @@
 """A form made from the root template's parameters. An empty field leaves a parameter to its environments."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment, read_environments
 from orchweb.hot.formats import FORMATS
 from orchweb.hot.parameters import Setting
+from orchweb.hot.places import Document
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
@@ -80,12 +81,16 @@ class ParameterForm:
     @cached_property
     def _environment(self) -> Environment:
         bundle, blueprint = self._version.bundle, self._version.blueprint
-        user, operator = [], []
-        for names, documents in ((blueprint.environments, user), (blueprint.operator_environments, operator)):
-            for name in filter(bundle.files.__contains__, names):
-                with suppress(ProblemError):
-                    documents.append(bundle.document(name)[0])
+        user, operator = map(self._documents, (blueprint.environments, blueprint.operator_environments))
         return read_environments(user, operator, lambda name: bundle.declared_types.get(name))[0]
+
+    def _documents(self, names: Iterable[str]) -> list[Document]:
+        """Those that parse. Validation reports the others."""
+        bundle, documents = self._version.bundle, []
+        for name in filter(bundle.files.__contains__, names):
+            with suppress(ProblemError):
+                documents.append(bundle.document(name)[0])
+        return documents
 
     @cached_property
     def fields(self) -> dict[str, Field]:

@@ -54,7 +54,7 @@ class Attachments:
         }
         return attached
 
-    def _add(self, in_folder: dict[str, UploadedFile], loose: list[UploadedFile]) -> None:
+    def _add(self, in_folder: "dict[str, UploadedFile[bytes]]", loose: "list[UploadedFile[bytes]]") -> None:
         """All of them, or none. A zip inside a folder is only a file, which a template may read."""
         zips = [upload for upload in loose if str(upload.name).lower().endswith(".zip")]
         uploads = in_folder | {self._place_for(str(one.name)): one for one in loose if one not in zips}

@@ -70,7 +70,7 @@ def failures(workspace: Workspace) -> list[Diagnostic]:
     """Why the last operation failed, at the lines where the draft now has those places."""
 
     def moved(one: Diagnostic) -> Diagnostic:
-        if not one.line or one.file not in workspace.draft.files:
+        if not (one.file and one.line) or one.file not in workspace.draft.files:
             return one
         old, new = (lines_of(version.text(one.file)) for version in (workspace.base, workspace.edited))
         line = merging.kept_lines(old, new).get(one.line - 1)

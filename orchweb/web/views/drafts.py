@@ -62,7 +62,7 @@ def _save_parameters(workspace: Workspace, posted: QueryDict) -> None:
             values[name] = secret
     workspace.set_parameters(values)
     if "environments" in posted:
-        lines = posted["environments"].replace("\0", "").splitlines()
+        lines = posted.get("environments", "").replace("\0", "").splitlines()
         workspace.set_environments([line.strip() for line in lines if line.strip()])
 
 
