@@ -5,7 +5,7 @@ import re
 from orchweb.foreign.reasons import Reason
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_BREAK = re.compile(r"[ \t|]*\n[\s|>#]*")
+_BREAK = re.compile(r"(?<![ \t|])[ \t|]*\n[\s|>#]*")
 _PATH = re.compile(r"(?<!engine\.)resources[.\[]\w|Error in \S+ output")
 _STATUS = re.compile(r"[A-Z]{4,}_[A-Z]")
 _FIELD = re.compile(r"status_reason *\|(.*)((?:\n(?:[\s>]*\| +\||[^|\n]*\| \| {4,}\||[^|\n]*\| {4,}\|).*)*)")
@@ -25,7 +25,7 @@ _NEW_ENTRY = re.compile(
     r"|(?<![: ])\n(?=Resource [A-Z]+ failed:)"
 )
 _EVENT = re.compile(
-    r"\[[^\]\s.]+\.([^\]\s]+)\]:\s+[A-Z]+_FAILED\s+(?:Resource \w+ failed: )?(\w+: (?=resources))?"
+    r"\[[^\[\]\s.]+\.([^\[\]\s]+)\]:\s+[A-Z]+_FAILED\s+(?:Resource \w+ failed: )?(\w+: (?=resources))?"
 )
 """As the client logs it: `[stack.parent.name]: CREATE_FAILED`."""
 
