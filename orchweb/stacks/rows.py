@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -53,7 +53,8 @@ def _copy(source: Mapping[str, Any], names: tuple[str, ...]) -> Values:
 
 
 def _values(rows: QuerySet[Any], *names: str) -> QuerySet[Any, Values]:
-    return cast(QuerySet[Any, Values], rows.values(*names))
+    values: QuerySet[Any, Values] = rows.values(*names)
+    return values
 
 
 @compiled

@@ -70,8 +70,9 @@ class Step:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         below = {name: [cls.from_json(one) for one in data[name]] for name in ("sources", "overridden")}
-        fields: dict[str, Any] = {name: data[name] for name in data.keys() & cls.__dataclass_fields__}
-        return cls(**fields | below)
+        known = {name: data[name] for name in data.keys() & cls.__dataclass_fields__}
+        known.update(below)
+        return cls(**known)
 
 
 def follow(start: Lead, secrets: Secrets | None) -> Step:
