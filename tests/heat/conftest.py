@@ -1,4 +1,4 @@
-"""These tests fill the throwaway Heat that TEST_HEAT_URL names. `.ci/check-heat` starts one, and runs them."""
+"""These tests fill the throwaway Heat in TEST_HEAT_URL. `.ci/check-heat` starts one, and runs them."""
 
 import os
 
