@@ -3,7 +3,6 @@
 import os
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from keystoneauth1.exceptions import ClientException
 from keystoneauth1.identity import BaseIdentityPlugin, v3
@@ -13,7 +12,7 @@ from keystoneauth1.token_endpoint import Token
 from openstack.config import OpenStackConfig
 from openstack.exceptions import SDKException
 
-from orchweb.cloud.openstack.account import Account, AccountError, choose_entry, read_account
+from orchweb.cloud.openstack.account import Account, AccountError, choose_entry, is_plain_url, read_account
 from orchweb.cloud.openstack.transport import Patience, Transport
 from orchweb.foreign.heat import Heat, HeatError, translated
 from orchweb.foreign.reading import entries, text
@@ -29,12 +28,7 @@ def _session(auth: Any, timeout: float, *, guarded: bool, **tls: Any) -> Session
 
 def _plain_url(url: str) -> str:
     """It becomes a label, so it must hold no password."""
-    try:
-        parts = urlsplit(url)
-        plain = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        plain = False
-    if not plain or not url.isprintable() or set(url) & set("@?#\\ "):
+    if not is_plain_url(url):
         raise HeatError("Heat's address must look like https://heat.example.com:8004/v1/PROJECT_ID.")
     return url
 

@@ -106,12 +106,7 @@ class _Entry:
 
     def _url(self) -> str:
         url = self._text("auth.auth_url", self._auth.get("auth_url")).strip().rstrip("/")
-        try:
-            parts = urlsplit(url)
-            plain = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            plain = False
-        if not plain or not url.isprintable() or set(url) & set("@?#\\ "):
+        if not is_plain_url(url):
             self._refuse("auth.auth_url", "must be the http or https address of Keystone.")
         return url if url.endswith("/v3") else f"{url.removesuffix('/v2.0')}/v3"
 
@@ -149,3 +144,13 @@ class _Entry:
 
 def _underscored(fields: dict[str, Any]) -> dict[str, Any]:
     return {key.replace("-", "_"): value for key, value in fields.items()}
+
+
+def is_plain_url(url: str) -> bool:
+    """Whether it is an http or https address with no user, password, query or fragment."""
+    try:
+        parts = urlsplit(url)
+        has_host = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return has_host and url.isprintable() and not set(url) & set("@?#\\ ")
