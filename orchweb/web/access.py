@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from orchweb.accounts import audit
@@ -27,13 +27,18 @@ def memberships(request: HttpRequest) -> QuerySet[Membership]:
 
 
 def in_project(view: View) -> View:
-    """Call `view(request, actor)`, in the project that the user last chose."""
+    """Call `view(request, actor)`, in the project that a form was shown in, or else the one last chosen."""
 
     @wraps(view)
     def scoped(request: HttpRequest, **arguments: Any) -> HttpResponse:
         if not (mine := list(memberships(request))):
             return render(request, "web/no_project.html", status=403)
         chosen = request.session.get(CURRENT_PROJECT)
+        # Another tab may have entered another project since the form was shown.
+        if (shown_in := request.POST.get("project")) and shown_in != chosen:
+            if shown_in not in [one.project_id for one in mine]:
+                raise Http404
+            request.session[CURRENT_PROJECT] = chosen = shown_in
         return view(request, next((one for one in mine if one.project_id == chosen), mine[0]), **arguments)
 
     return scoped

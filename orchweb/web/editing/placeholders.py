@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import SequenceMatcher
 
 from cryptography.fernet import InvalidToken
@@ -17,6 +18,8 @@ from orchweb.web.editing.versions import BOM, Version
 PLACEHOLDER = re.compile("‹hidden [0-9a-f]{8}›")  # noqa: RUF001
 _REMNANT = re.compile("‹hid|[0-9a-f]{4}›")  # noqa: RUF001
 _ENDING = re.compile(r"(\r\n|\r|\n)")
+_SEALED = b"editor:"
+"""Stored data has the same key, and the editor must not decrypt a piece of a backup for whoever has one."""
 
 
 def fingerprint(value: Value) -> str:
@@ -50,14 +53,16 @@ def damaged_lines(text: str, original: str) -> Iterator[int]:
 
 def seal(secrets: Mapping[str, Value]) -> str:
     """What a page carries, but cannot read, so that its placeholders outlast any change to the draft."""
-    return cipher().encrypt(json.dumps(secrets).encode()).decode()
+    return cipher().encrypt(_SEALED + json.dumps(secrets).encode()).decode()
 
 
 def unseal(sealed: str) -> dict[str, Value]:
-    try:
-        return dict(json.loads(cipher().decrypt(sealed.encode()))) if sealed else {}
-    except (InvalidToken, ValueError, TypeError):
-        raise BadRequest("The form's hidden fields are damaged.") from None
+    if not sealed:
+        return {}
+    with suppress(InvalidToken, ValueError):
+        if (plain := cipher().decrypt(sealed.encode())).startswith(_SEALED):
+            return dict(json.loads(plain.removeprefix(_SEALED)))
+    raise BadRequest("The form's hidden fields are damaged.")
 
 
 def with_endings_of(original: str, text: str) -> str:
