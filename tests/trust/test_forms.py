@@ -33,3 +33,13 @@ def test_the_editor_decrypts_only_what_it_sealed(member, stacks):
 
     assert response.status_code == 400
     assert not stack.drafts.exists()
+
+
+def test_the_forms_of_a_project_s_pages_name_it(join):
+    admin = join(role=Role.ADMIN)
+    client = client_of(admin)
+    client.post("/tokens/", {"name": "ci", "days": 7})
+
+    for url in ("/", "/members/", "/tokens/", "/clouds/", "/inspect/", "/stacks/new/"):
+        page = client.get(url).text.partition("<main")[2]
+        assert page.count(f'name="project" value="{admin.project_id}"') == page.count('method="post"') > 0
