@@ -5,6 +5,7 @@ Each test works in a project of its own instead.
 """
 
 import os
+import signal
 from uuid import uuid4
 
 import pytest
@@ -14,6 +15,10 @@ from orchweb.accounts.models import Membership, Project, Role
 from orchweb.cli.preparing import prepare_database
 from orchweb.stacks.worker import EmbeddedWorker
 from tests.support import Stacks
+
+# A shell has its background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
