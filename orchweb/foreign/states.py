@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 from uuid import UUID, uuid5
 
+from orchweb.engine.provenance import NOT_TOLD
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.foreign.reading import Record
 from orchweb.hot.masking import Secrets
@@ -12,8 +13,6 @@ from orchweb.resources.catalogue import UNCHECKED
 
 MASKED = Unknown("a secret that Heat does not tell")
 UNTOLD = Unknown("a value that Heat does not tell")
-UNKNOWN = "<unknown>"
-"""How a value that Heat does not tell is stored. Null would be a guess."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -98,6 +97,6 @@ def _storable(value: Value) -> Value:
     def spell(item: Value) -> Value:
         if not isinstance(item, Unknown):
             return item
-        return Secret(MASK) if item.origin == MASKED.origin else None if is_unbuilt(item) else UNKNOWN
+        return Secret(MASK) if item.origin == MASKED.origin else None if is_unbuilt(item) else NOT_TOLD
 
     return transform(value, spell)

@@ -18,7 +18,7 @@ LONGEST_VALUE = 4_000
 UNTOLD = Unknown("The Heat that runs this stack does not tell this value.")
 """Stands for what a copy of someone else's stack lacks. It is no null."""
 NOT_TOLD = "<unknown>"
-"""How that is stored, and shown."""
+"""How that is stored, and shown. Null would be a guess."""
 
 
 @dataclass(frozen=True)
