@@ -1,6 +1,6 @@
 """Draws a stack: its tree, as DOT, as SVG.
 
-`stored` reads the tree from the database, and `planned` from the engine's own objects. `sieve` and
+`stored` reads the tree from the database, and `planned` from the engine's own objects. `filters` and
 `folding` choose what to show of it, `layout` has Graphviz place that, and `svg` paints the result.
 `dot` writes the same picture for other tools.
 """

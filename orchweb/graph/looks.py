@@ -1,7 +1,6 @@
 """How a node is shown. Each look has its own sign and its own words, so none relies on colour."""
 
 from enum import Enum
-from typing import Self
 
 from orchweb.engine.state import Action, Role, Status
 
@@ -40,14 +39,14 @@ class Look(Enum):
         return Look.FAILED if self in (Look.CAUSE, Look.THROUGH) else self
 
     @classmethod
-    def of(cls, action: str, status: str, role: str = Role.NONE) -> Self:
+    def of(cls, action: str, status: str, role: str = Role.NONE) -> "Look":
         if role:
             return cls[role.upper()]
         if status != Status.COMPLETE:
-            return cls["FAILED" if status == Status.FAILED else "RUNNING"]
-        return cls[
-            "PENDING" if action == Action.INIT else "DELETED" if action == Action.DELETE else "COMPLETE"
-        ]
+            return cls.FAILED if status == Status.FAILED else cls.RUNNING
+        if action == Action.INIT:
+            return cls.PENDING
+        return cls.DELETED if action == Action.DELETE else cls.COMPLETE
 
 
 URGENCY = {look: rank for rank, look in enumerate(Look)}

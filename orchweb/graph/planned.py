@@ -98,12 +98,12 @@ class _Forecast:
                 self.fill(node, one.child)
             elif one.sample and self._verdicts is None:  # Its count is unknown.
                 self.fill(node, one.sample, is_sample=True)
-        self._add_doomed(box, stack.state.retired)
+        self._add_deleted(box, stack.state.retired)
 
-    def _add_doomed(self, box: Node, resources: Iterable[ResourceState]) -> None:
+    def _add_deleted(self, box: Node, resources: Iterable[ResourceState]) -> None:
         for resource in (one for one in resources if self._look(one) is Look.REMOVE):
             box.adopt(node := _node(str(resource.id), resource, Look.REMOVE, resource.location, self._mask))
             box.links += (Link(str(edge.needs), node.id, edge.how, edge.line) for edge in resource.edges)
             if resource.nested:
                 node.kind = "group" if resource.nested.is_group else "stack"
-                self._add_doomed(node, resource.nested.resources)
+                self._add_deleted(node, resource.nested.resources)

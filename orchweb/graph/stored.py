@@ -17,12 +17,12 @@ from orchweb.stacks.models import Edge, Output, Resource, Stack
 _FIELDS = ("name", "address", "type", "kind", "action", "status", "role", "file", "line", "retired")
 
 
-def as_text(field: str) -> Cast:
-    """Making `UUID`s only to spell them again would be half the work of reading a large stack."""
+def cast_to_text(field: str) -> Cast:
+    """Making `UUID`s only to turn them back into text would be half the work of reading a large stack."""
     return Cast(field, TextField())
 
 
-def spelled(key: str) -> str:
+def hyphenated(key: str) -> str:
     """SQLite keeps a UUID without its hyphens."""
     return key if "-" in key else f"{key[:8]}-{key[8:12]}-{key[12:16]}-{key[16:20]}-{key[20:]}"
 
@@ -35,9 +35,11 @@ def read(stack: Stack) -> Graph:
     _add_broken_outputs(stack, _add_resources(stack, root))
     graph = Graph(root)
     edges = Edge.objects.filter(root_id=stack.root_id).order_by("pk")
-    for source, target, how, line in edges.values_list(as_text("needs"), as_text("resource"), "how", "line"):
-        if (node := graph.nodes.get(spelled(target))) and node.parent:
-            node.parent.links.append(Link(spelled(source), node.id, how, line))
+    for source, target, how, line in edges.values_list(
+        cast_to_text("needs"), cast_to_text("resource"), "how", "line"
+    ):
+        if (node := graph.nodes.get(hyphenated(target))) and node.parent:
+            node.parent.links.append(Link(hyphenated(source), node.id, how, line))
     return graph
 
 
@@ -48,31 +50,32 @@ def _add_resources(stack: Stack, root: Node) -> dict[str, Node]:
     is_simulated, look_of = cache(lambda kind: is_local and stored_type(kind).calls_cloud), cache(Look.of)
     nodes, members = {}, defaultdict(list)
     rows = Resource.objects.filter(root_id=stack.root_id).values_list(
-        as_text("id"), as_text("stack"), *_FIELDS
+        cast_to_text("id"), cast_to_text("stack"), *_FIELDS
     )
     for key, stack_id, name, address, type_name, kind, action, status, role, file, line, retired in rows:
         look, state = look_of(action, status, role), f"{action}_{status}"
         node = nodes[key] = Node(
-            spelled(key), name, "resource", look, address, mask(type_name), state, role, file
+            hyphenated(key), name, "resource", look, address, mask(type_name), state, role, file
         )
         node.line, node.retired, node.simulated = line, retired, is_simulated(kind)
         members[stack_id].append(node)
     boxes = {}
     nested = Stack.objects.filter(root_id=stack.root_id).live()
-    for stack_id, owner_id, is_group in nested.values_list(as_text("id"), as_text("owner"), "is_group"):
+    for stack_id, owner_id, is_group in nested.values_list(
+        cast_to_text("id"), cast_to_text("owner"), "is_group"
+    ):
         if owner := nodes.get(owner_id):
             owner.kind, owner.stack_id = "group" if is_group else "stack", UUID(stack_id)
-            boxes[spelled(stack_id)] = owner
+            boxes[hyphenated(stack_id)] = owner
     boxes[root.id] = root
     for stack_id, inside in members.items():
-        if box := boxes.get(spelled(stack_id)):
+        if box := boxes.get(hyphenated(stack_id)):
             for node in inside:
                 box.adopt(node)
     return boxes
 
 
 def _add_broken_outputs(stack: Stack, boxes: dict[str, Node]) -> None:
-    """A broken output is a cause if something failed on it, and otherwise only a warning."""
     broken = Output.objects.filter(root_id=stack.root_id, is_cause=True).defer("value", "errors")
     if not (outputs := [output for output in broken if str(output.stack_id) in boxes]):
         return

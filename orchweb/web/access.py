@@ -14,9 +14,9 @@ from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.stacks.models import Stack
 
+# Keys in the session
 CURRENT_PROJECT = "project"
 _LAST_REVEAL = "revealed"
-"""Keys in the session."""
 
 View = Callable[..., HttpResponse]
 
@@ -65,7 +65,7 @@ def require_writer(actor: Membership) -> None:
 
 
 def reveals(request: HttpRequest, actor: Membership, subject: str) -> bool:
-    """Whether to show the secrets of `subject`, which is then audited. A poll that follows is not again."""
+    """Whether to show the secrets of `subject`, which is audited once, and not at every poll."""
     if not (actor.can_write and "reveal" in request.GET):
         return False
     if "If-None-Match" not in request.headers or request.session.get(_LAST_REVEAL) != subject:

@@ -1,4 +1,4 @@
-"""Answers: a page in the frame that all share, or a download."""
+"""The responses that views give: a page, a notice or a download."""
 
 from typing import Any
 

@@ -15,12 +15,10 @@ from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
 from django.contrib.auth.decorators import login_not_required, login_required
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from orchweb.accounts.models import Membership
 from orchweb.stacks.models import Run, Worker
-from orchweb.stacks.models.runs import HEARTBEAT
 from orchweb.web.access import CURRENT_PROJECT, View
 
 _ACCESS = ("pk", "role", "project_id", "user__password", "user__is_active", "user__is_staff")
@@ -35,7 +33,7 @@ def of_stack(stack_id: UUID) -> QuerySet[Run]:
 
 
 def polled(runs: Callable[..., QuerySet[Run]]) -> Callable[[View], View]:
-    """Make a page live. It goes outermost. `runs` takes the URL's arguments, and gives those it shows."""
+    """Make a page live. It goes outermost. `runs` gives the page's runs, from the URL's arguments."""
 
     def decorate(view: View) -> View:
         checked = login_required(view)
@@ -71,7 +69,7 @@ def _etag(request: HttpRequest, runs: QuerySet[Run], project: str | None) -> str
             *_ACCESS,
             Subquery(shown.annotate(total=Count("pk")).values("total")),
             Subquery(shown.annotate(total=Sum("version")).values("total")),
-            Exists(Worker.objects.filter(seen_at__gt=timezone.now() - 3 * HEARTBEAT)),
+            Exists(Worker.living()),
         )
     )
     state = (list(standing), request.session.get(HASH_SESSION_KEY), project, request.get_full_path())

@@ -1,7 +1,7 @@
 // The page on which a stack is edited. Each edit is saved to the draft, which the server then checks.
 
 import { Draft } from "./draft.js";
-import { Editor } from "./editor.js";
+import { Editor } from "./code-editor.js";
 import { showErrors } from "./fields.js";
 import { fetchPage, latest } from "./fragments.js";
 

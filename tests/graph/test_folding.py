@@ -1,9 +1,9 @@
 import pytest
 
+from orchweb.graph.filters import Filters
 from orchweb.graph.folding import FAILING, MORE, SMALL, fold
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Link, Node
-from orchweb.graph.sieve import Sieve
 
 
 def node(name, *children, kind=None, look=Look.COMPLETE):
@@ -94,20 +94,20 @@ def test_a_failure_in_a_large_box_is_shown_with_its_neighbours():
 
 
 @pytest.mark.parametrize(
-    ("sieve", "expected"),
+    ("filters", "expected"),
     [
-        (Sieve("M20.3"), {"m20.3"}),
-        (Sieve("m20 last"), {"m20.last"}),
-        (Sieve(look=Look.CAUSE), {"m37.last"}),
-        (Sieve("last", failures_only=True), {"m37.last"}),
-        (Sieve(failures_only=True), {"tier", "group", "m37", "m37.last"}),
+        (Filters("M20.3"), {"m20.3"}),
+        (Filters("m20 last"), {"m20.last"}),
+        (Filters(look=Look.CAUSE), {"m37.last"}),
+        (Filters("last", failures_only=True), {"m37.last"}),
+        (Filters(failures_only=True), {"tier", "group", "m37", "m37.last"}),
     ],
     ids=["name", "words", "status", "both", "failures"],
 )
-def test_only_matches_and_the_boxes_around_them_are_shown(large, sieve, expected):
+def test_only_matches_and_the_boxes_around_them_are_shown(large, filters, expected):
     for one in large.nodes.values():
         one.address = one.id
-    matches = sieve.matches(large)
+    matches = filters.matches(large)
     assert {one.id for one in matches} == expected
     around = {parent.id for one in matches for parent in one.ancestors[1:]}
     assert shown(large, {}, None, matches).keys() == expected | around

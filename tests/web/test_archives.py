@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from orchweb.web.archives import UploadError, unpack
+from orchweb.web.forms.archives import UploadError, unpack
 from tests.web.zips import zipped
 
 ROOM = 100_000

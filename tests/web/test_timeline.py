@@ -4,8 +4,8 @@ import pytest
 
 from orchweb.graph import Graph
 from orchweb.stacks.operations import Options
-from orchweb.web.timeline import MOST_IN_A_BOX, Timeline
-from orchweb.web.waits import Waits
+from orchweb.web.stack_page.timeline import MOST_IN_A_BOX, Timeline
+from orchweb.web.stack_page.waits import Waits
 from tests.support import hot, resource
 from tests.web.support import text_of, url_of
 

@@ -4,7 +4,7 @@ import pytest
 
 from orchweb.accounts.models import Role
 from orchweb.hot.masking import Secrets
-from orchweb.web.values import Speller, spell
+from orchweb.web.display.values import ValueFormatter, format_value
 from tests.support import hot, resource
 from tests.web.support import client_of
 
@@ -56,17 +56,17 @@ def test_a_value_that_is_not_there_is_explained(stack, panel):
     "value", [{"a": [1, {"b": None}], "c": {}}, {"long": ["x" * 60, [], [["é"]]]}], ids=json.dumps
 )
 def test_links_do_not_change_how_a_value_is_spelled(value):
-    entry = Speller(Secrets(), False).entry("v", value, "outputs")
-    assert "".join(text for text, _ in entry.pieces) == spell(value)
+    entry = ValueFormatter(Secrets(), False).entry("v", value, "outputs")
+    assert "".join(text for text, _ in entry.pieces) == format_value(value)
 
 
 def test_each_key_and_item_has_its_path():
-    entry = Speller(Secrets(), False).entry("v", {"a": [1, {"b": 2}]}, "outputs")
+    entry = ValueFormatter(Secrets(), False).entry("v", {"a": [1, {"b": 2}]}, "outputs")
     assert [path for _, path in entry.pieces if path] == ["outputs.v.a", "outputs.v.a.0", "outputs.v.a.1.b"]
 
 
 def test_a_secret_is_masked_as_a_key_and_as_a_number():
-    entry = Speller(Secrets({"open-sesame", "1234567"}), False).entry(
+    entry = ValueFormatter(Secrets({"open-sesame", "1234567"}), False).entry(
         "v", {"open-sesame": 1234567}, "outputs"
     )
     assert "".join(text for text, _ in entry.pieces) == '{"******": "******"}'

@@ -1,4 +1,4 @@
-"""What stands in the way of a draft."""
+"""Checks whether a draft can be applied."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -11,12 +11,12 @@ from orchweb.hot.problems import ProblemError, Severity
 from orchweb.hot.values import MASK, Value
 from orchweb.stacks import operations
 from orchweb.stacks.reports import occurrences
+from orchweb.web.cache import cached
+from orchweb.web.display.values import format_value
 from orchweb.web.editing import merging, placeholders
 from orchweb.web.editing.differences import lines_of
 from orchweb.web.editing.drafts import Workspace
-from orchweb.web.editing.memory import remembered
 from orchweb.web.editing.versions import Version
-from orchweb.web.values import spell
 
 MOST_FAILURES = 5
 _CLOUD_SECONDS = 60
@@ -27,7 +27,7 @@ _REMEDY = "Undo the edit to keep the secret, or type its new value."
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     validation: Validation | None = None
     """Set if the draft can be applied."""
@@ -35,20 +35,20 @@ class Verdict:
     """Why it cannot, if that is no fault of its files."""
 
 
-def check(actor: Membership, workspace: Workspace) -> Verdict:
-    if found := slips(workspace):
-        return Verdict(found)
+def check(actor: Membership, workspace: Workspace) -> CheckResult:
+    if found := editing_mistakes(workspace):
+        return CheckResult(found)
     try:
         validation = operations.plan_update(actor, workspace.stack, workspace.edited.blueprint)
     except operations.RefusedError as refusal:
-        return Verdict(refusal.diagnostics, refusal="" if refusal.diagnostics else str(refusal))
-    return Verdict(validation.diagnostics, validation)
+        return CheckResult(refusal.diagnostics, refusal="" if refusal.diagnostics else str(refusal))
+    return CheckResult(validation.diagnostics, validation)
 
 
-def recheck(actor: Membership, workspace: Workspace) -> Verdict:
+def recheck(actor: Membership, workspace: Workspace) -> CheckResult:
     """Only the findings. Going from file to file of a large stack does not validate it again."""
     key = f"{workspace.fingerprint}-{workspace.stack.root.run.version}"
-    return remembered(key, lambda: replace(check(actor, workspace), validation=None), _CLOUD_SECONDS)
+    return cached(key, lambda: replace(check(actor, workspace), validation=None), _CLOUD_SECONDS)
 
 
 def syntax_mark(version: Version, name: str) -> dict[str, Value] | None:
@@ -80,11 +80,11 @@ def failures(workspace: Workspace) -> list[Diagnostic]:
     return [moved(one) for one in summarise(errors)[:MOST_FAILURES]]
 
 
-def slips(workspace: Workspace) -> list[Diagnostic]:
+def editing_mistakes(workspace: Workspace) -> list[Diagnostic]:
     """Mistakes of editing, which validation would take for ordinary text."""
     found = [one for name, text in workspace.draft.files.items() if text for one in _in_file(workspace, name)]
     for name, value in workspace.draft.parameters.items():
-        if placeholders.PLACEHOLDER.search(spell(value)) or spell(value).strip() == MASK:
+        if placeholders.PLACEHOLDER.search(format_value(value)) or format_value(value).strip() == MASK:
             path = f"parameters.{name}"
             found.append(Diagnostic(Severity.ERROR, "masked-secret", _ASTERISKS, _REMEDY, path=path))
     return found
@@ -94,9 +94,9 @@ def _in_file(workspace: Workspace, name: str) -> Iterator[Diagnostic]:
     text, original = workspace.draft.files[name], workspace.base.text(name) or ""
     for line in placeholders.damaged_lines(text, original):
         yield Diagnostic(Severity.ERROR, "masked-secret", _DAMAGED, _REMEDY, name, line)
-    innocent = set(split_lines(original))
+    unchanged = set(split_lines(original))
     for line, written in enumerate(split_lines(text), 1):
-        if written not in innocent and written.partition(":")[2].strip(" '\"") == MASK:
+        if written not in unchanged and written.partition(":")[2].strip(" '\"") == MASK:
             yield Diagnostic(Severity.ERROR, "masked-secret", _ASTERISKS, _REMEDY, name, line)
     if line := next(merging.marked_lines(text), 0):
         message, hint = "You and someone else changed these lines.", "Keep one version, and remove the marks."

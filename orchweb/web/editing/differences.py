@@ -7,12 +7,13 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from orchweb.hot.values import MASK, Value
+from orchweb.web.display.excerpts import LONGEST_LINE
+from orchweb.web.display.text import encodable, shortened
+from orchweb.web.display.values import format_value
 from orchweb.web.editing.versions import Version
-from orchweb.web.values import spell
 
 CONTEXT = 3
 FEW_FILES = 5
-LONGEST_LINE = 2_000
 MOST_LINES = 3_000
 """For all the files on one page."""
 
@@ -32,8 +33,7 @@ class Line:
 
     @property
     def shown(self) -> str:
-        text = self.text.rstrip("\r\n").encode(errors="replace").decode()
-        return text if len(text) <= LONGEST_LINE else f"{text[:LONGEST_LINE]}…"
+        return shortened(encodable(self.text.rstrip("\r\n")), LONGEST_LINE)
 
 
 Hunk = list[Line]
@@ -130,12 +130,12 @@ class Difference:
             if value is None:
                 return None
             hidden = any(one.hides(name, value) for one in (self.old, self.new) if one.files)
-            return MASK if hidden and not self.revealed else spell(value)
+            return MASK if hidden and not self.revealed else format_value(value)
 
         return [
             SettingChange(name, shown(name, old.get(name)), shown(name, new.get(name)))
             for name in {**old, **new}
-            if spell(old.get(name)) != spell(new.get(name))
+            if format_value(old.get(name)) != format_value(new.get(name))
         ]
 
     @cached_property

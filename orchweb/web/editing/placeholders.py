@@ -45,9 +45,9 @@ def restore(text: str, secrets: Mapping[str, str]) -> str:
 
 def damaged_lines(text: str, original: str) -> Iterator[int]:
     """Those that still have a placeholder, or part of one, after `restore`."""
-    innocent = set(_ENDING.split(original))
+    unchanged = set(_ENDING.split(original))
     for number, line in enumerate(_ENDING.split(text)[::2], 1):
-        if _REMNANT.search(line) and line not in innocent:
+        if _REMNANT.search(line) and line not in unchanged:
             yield number
 
 

@@ -15,8 +15,8 @@ from orchweb.graph.looks import Look
 from orchweb.graph.planned import VERDICT_LOOKS
 from orchweb.hot.values import Value
 from orchweb.stacks.models import Resource
+from orchweb.web.display.values import format_value
 from orchweb.web.editing.differences import Hunk, hunks
-from orchweb.web.values import spell
 
 MOST_ROWS = 200
 MOST_NAMED = 1_000
@@ -30,10 +30,10 @@ _REASONS = {
 
 
 @dataclass(frozen=True)
-class Doomed:
+class Loss:
     address: str
     kind: str
-    spared: bool
+    retained: bool
     """The stack lets go of it, and leaves what it built in place."""
     note: str = ""
 
@@ -41,12 +41,12 @@ class Doomed:
 class Losses:
     """A template's resource is only a holder, so those in it are named instead."""
 
-    def __init__(self, doomed: Iterable[Doomed]) -> None:
+    def __init__(self, doomed: Iterable[Loss]) -> None:
         everything = [one for one in doomed if one.kind != "template"]
         # Servers and volumes matter more than what exists only in the stack.
         everything.sort(key=lambda one: (one.kind.startswith("OS::Heat::"), one.kind))
-        self.count = sum(not one.spared for one in everything)
-        self.kinds: dict[str, list[Doomed]] = {}
+        self.count = sum(not one.retained for one in everything)
+        self.kinds: dict[str, list[Loss]] = {}
         for one in everything:
             self.kinds.setdefault(one.kind, []).append(one)
         self.most_each = max(20, MOST_NAMED // max(len(self.kinds), 1))
@@ -57,7 +57,7 @@ class Losses:
         found = rows.values_list("address", "kind", "deletion_policy", "external")
         kept = tuple(f"{address}." for address, _, policy, _ in found if policy == "Retain")
         return cls(
-            Doomed(address, kind, external or f"{address}.".startswith(kept))
+            Loss(address, kind, external or f"{address}.".startswith(kept))
             for address, kind, _, external in found
         )
 
@@ -83,7 +83,7 @@ class Row:
 
 
 def _text(value: Value) -> str:
-    return "" if value is None else spell(value).removesuffix("\n") + "\n"
+    return "" if value is None else format_value(value).removesuffix("\n") + "\n"
 
 
 def _shortened(found: list[Hunk]) -> list[Hunk]:
@@ -124,10 +124,10 @@ class Plan:
         return Losses(_doomed(one) for one in self._busy if one.verdict in (Verdict.DELETE, Verdict.REPLACE))
 
 
-def _doomed(change: PlannedChange) -> Doomed:
+def _doomed(change: PlannedChange) -> Loss:
     resource = change.resource
     note = "deleted" if change.verdict is Verdict.DELETE else f"replaced, as {Row(change).reason}"
     if not change.certain:
         note = "may be replaced"
-    spared = resource.external or resource.deletion_policy == "Retain"
-    return Doomed(resource.address, resource.kind.name, spared, note)
+    retained = resource.external or resource.deletion_policy == "Retain"
+    return Loss(resource.address, resource.kind.name, retained, note)

@@ -1,4 +1,4 @@
-"""One version of a stack's files and parameters, as people read it."""
+"""One version of a stack's files and parameters, as text with or without its secrets."""
 
 import re
 from collections.abc import Callable
@@ -15,12 +15,23 @@ from orchweb.hot.hidden import Names, mask_hidden
 from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import MASK, Value
-from orchweb.web.editing.memory import remembered
-from orchweb.web.uploads import looks_like_environment
-from orchweb.web.values import spell
+from orchweb.web.cache import cached
+from orchweb.web.display.values import format_value
 
 BOM = "\ufeff"
 _YAML_BREAK = re.compile("(\r\n|[\r\n\x85\u2028\u2029])")
+_TEMPLATE = re.compile(r"""heat_template_version["']? *:""")
+_ENVIRONMENT = re.compile(
+    r"""^(\ufeff|[ \t{]*")?(resource_registry|parameter_defaults|parameters)"? *:""", re.MULTILINE
+)
+
+
+def looks_like_template(text: str) -> bool:
+    return bool(_TEMPLATE.search(text))
+
+
+def looks_like_environment(text: str) -> bool:
+    return bool(_ENVIRONMENT.search(text)) and not looks_like_template(text)
 
 
 class Version:
@@ -51,7 +62,7 @@ class Version:
 
     def _declared_in(self, name: str) -> Names:
         key = sha256(self.bundle.files[name].encode(errors="surrogatepass")).hexdigest()
-        return remembered(key, lambda: mask_hidden(self._alone(name), name, (), Secrets()))
+        return cached(key, lambda: mask_hidden(self._alone(name), name, (), Secrets()))
 
     @cached_property
     def _names(self) -> Names:
@@ -95,7 +106,7 @@ class Version:
         return self._names.may_be_secret(parameter) or self.holds_secret(value)
 
     def holds_secret(self, value: Value) -> bool:
-        return value is not None and self._known.holds_secret(spell(value))
+        return value is not None and self._known.holds_secret(format_value(value))
 
 
 def _closers(line: str, start: int) -> int:

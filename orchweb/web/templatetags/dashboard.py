@@ -12,9 +12,9 @@ from orchweb.graph.looks import Look
 from orchweb.graph.model import Node
 from orchweb.graph.text import clipped
 from orchweb.stacks.models.stacks import Stateful
-from orchweb.web.choices import Choices
-from orchweb.web.streams import Row
-from orchweb.web.values import Entry
+from orchweb.web.display.streams import Row
+from orchweb.web.display.values import Entry
+from orchweb.web.stack_page.query import Query
 
 register = template.Library()
 register.filter(clipped)
@@ -79,15 +79,15 @@ def thousands(number: int) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def goto(context: RequestContext, **changes: object) -> str:
+def panel_link(context: RequestContext, **changes: object) -> str:
     """A link within a stack's page that changes what the panel shows."""
-    return Choices(context.request.GET).link(**changes)
+    return Query(context.request.GET).panel_link(**changes)
 
 
 @register.simple_tag(takes_context=True)
-def restage(context: RequestContext, **changes: object) -> str:
+def stage_link(context: RequestContext, **changes: object) -> str:
     """A link within a stack's page that leaves the panel alone."""
-    return Choices(context.request.GET).stage_link(**changes)
+    return Query(context.request.GET).stage_link(**changes)
 
 
 @register.simple_tag
@@ -98,7 +98,7 @@ def emphasised(emphasis: Emphasis, node: Node) -> str:
 @register.simple_tag(takes_context=True)
 def linked(context: RequestContext, entry: Entry) -> str:
     """A value whose keys lead to their origins. There can be thousands, so the link is made once."""
-    here = escape(goto(context)) if len(entry.pieces) > 1 else ""
+    here = escape(panel_link(context)) if len(entry.pieces) > 1 else ""
     link = '<a class="traceable" href="{}&amp;value={}">{}</a>'
     parts = (
         link.format(here, quote(path), escape(text)) if path else escape(text) for text, path in entry.pieces

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,37 +13,8 @@ from orchweb.accounts.models import Membership
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.web.access import in_project, require_writer
+from orchweb.web.forms.project import CloudForm
 from orchweb.web.pages import page
-
-
-class Unechoed(forms.Textarea):
-    def format_value(self, value: Any) -> None:
-        return None
-
-
-class CloudForm(forms.Form):
-    file = forms.FileField(label="A clouds.yaml", required=False)
-    text = forms.CharField(
-        label="Or paste it",
-        required=False,
-        strip=False,
-        widget=Unechoed({"rows": 7, "spellcheck": "false", "autocomplete": "off", "wrap": "off"}),
-    )
-    entry = forms.CharField(help_text="Which of the file's clouds, if it has several.", required=False)
-    name = forms.CharField(help_text="By default, what the file calls it.", required=False)
-    replace = forms.BooleanField(label="Renew the credentials of the cloud with this name", required=False)
-
-    def __init__(self, data: Any = None, files: Any = None) -> None:
-        super().__init__(data, files, label_suffix="")
-
-    def clean(self) -> None:
-        if upload := self.cleaned_data.get("file"):
-            try:
-                self.cleaned_data["text"] = upload.read(settings.LIMITS.file_bytes + 1).decode()
-            except UnicodeDecodeError:
-                self.add_error("file", "This file is too large, or is not UTF-8 text.")
-        elif not self.errors and not self.cleaned_data["text"].strip():
-            self.add_error("file", "Choose a file, or paste its text.")
 
 
 def _show(request: HttpRequest, actor: Membership, status: int = 200, **context: Any) -> HttpResponse:

@@ -15,11 +15,11 @@ from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.stacks.models import LOCAL, Stack
 from orchweb.web.access import in_project, require_writer
-from orchweb.web.causes import Explanation, counted
-from orchweb.web.editing.pictures import picture
-from orchweb.web.forms import StackForm
+from orchweb.web.display.diagnostics import Explanation, problem_counts
+from orchweb.web.forecasts import draw_forecast
+from orchweb.web.forms.new_stack import StackForm
+from orchweb.web.forms.uploads import Attachments
 from orchweb.web.pages import Context, page
-from orchweb.web.uploads import Attachments
 
 MOST_SHOWN = 30
 
@@ -112,7 +112,7 @@ def _forecast(request: HttpRequest, actor: Membership, form: StackForm) -> Conte
         "awaited": [one.label for name, one in fields.items() if one.required and name not in given],
         "resources": sum(1 for _ in validation.root.walk()),
         **_explained(form, validation.diagnostics),
-        **picture(request, planned.of_validation(validation, "stack")),
+        **draw_forecast(request, planned.of_validation(validation, "stack")),
     }
 
 
@@ -120,10 +120,10 @@ def _explained(form: StackForm, diagnostics: list[Diagnostic]) -> Context:
     fields = form.parameter_form
     return {
         "explanations": [
-            (Explanation.of_refusal(one), fields.about(one) if fields else "")
+            (Explanation.standalone(one), fields.about(one) if fields else "")
             for one in diagnostics[:MOST_SHOWN]
         ],
-        **counted(diagnostics, MOST_SHOWN),
+        **problem_counts(diagnostics, MOST_SHOWN),
     }
 
 

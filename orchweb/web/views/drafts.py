@@ -12,10 +12,11 @@ from django.views.decorators.http import require_POST
 from orchweb.accounts.models import Membership
 from orchweb.stacks.models import Revision, Stack
 from orchweb.web.editing import checking, placeholders
-from orchweb.web.editing.answers import editable
 from orchweb.web.editing.drafts import EditError, Workspace
+from orchweb.web.forms.fields import names_in
+from orchweb.web.forms.parameters import ParameterForm, key_of
 from orchweb.web.models import Draft
-from orchweb.web.parameters import ParameterForm, key_of
+from orchweb.web.views.common import editable
 
 
 @require_POST
@@ -62,8 +63,7 @@ def _save_parameters(workspace: Workspace, posted: QueryDict) -> None:
             values[name] = secret
     workspace.set_parameters(values)
     if "environments" in posted:
-        lines = posted.get("environments", "").replace("\0", "").splitlines()
-        workspace.set_environments([line.strip() for line in lines if line.strip()])
+        workspace.set_environments(names_in(posted.get("environments", "").replace("\0", "")))
 
 
 @require_POST
@@ -88,7 +88,7 @@ def change_draft(request: HttpRequest, actor: Membership, stack: Stack) -> HttpR
                 workspace.draft.parameters, workspace.draft.environments = {}, None
             elif verb == "merge":
                 workspace.catch_up()
-                file = next((one.file for one in checking.slips(workspace)), None)
+                file = next((one.file for one in checking.editing_mistakes(workspace)), None)
                 if file is None:
                     return redirect("web:preview", stack.pk)
             else:

@@ -12,13 +12,14 @@ from orchweb.hot.masking import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
 from orchweb.web.access import reveals
+from orchweb.web.display.streams import Stream
+from orchweb.web.display.text import encodable
 from orchweb.web.editing import checking, placeholders
-from orchweb.web.editing.answers import editable, problems_of
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.versions import BOM
+from orchweb.web.forms.parameters import ParameterForm
 from orchweb.web.pages import Context, page
-from orchweb.web.parameters import ParameterForm
-from orchweb.web.streams import Stream
+from orchweb.web.views.common import editable, problems_of
 
 
 @require_safe
@@ -62,7 +63,7 @@ def _file(workspace: Workspace, name: str, revealed: bool) -> Context:
     version, facts = workspace.edited, {"changed": name in workspace.draft.files}
     if name not in version.files:
         return facts | {"absence": "operator" if name in version.blueprint.files else "missing"}
-    if "\0" in (text := version.text(name) or "") or text.encode(errors="replace").decode() != text:
+    if "\0" in (text := version.text(name) or "") or encodable(text) != text:
         return facts | {"absence": "binary"}
     concealed, secrets = placeholders.conceal(version, name)
     return facts | {
@@ -93,10 +94,10 @@ def problems(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespo
     workspace = Workspace.of(actor, stack)
     found = problems_of(workspace, checking.recheck(actor, workspace))
     secrets = reports.secrets_of(stack)
-    failures = [(one, _last_words(one, secrets)) for one in checking.failures(workspace)]
-    return render(request, "web/parts/problems.html", found | {"failures": failures})
+    failures = [(one, _end_of_stderr(one, secrets)) for one in checking.failures(workspace)]
+    return render(request, "web/changes/problems.html", found | {"failures": failures})
 
 
-def _last_words(failure: Diagnostic, secrets: Secrets) -> str:
+def _end_of_stderr(failure: Diagnostic, secrets: Secrets) -> str:
     stderr = Stream("deploy_stderr", failure.resource or "", failure.deploy_stderr or "", secrets).text
     return "\n".join(stderr.strip().splitlines()[-3:])[-600:]

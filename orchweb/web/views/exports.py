@@ -9,16 +9,16 @@ from orchweb.graph.folding import fold
 from orchweb.graph.model import Graph
 from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack
-from orchweb.web.choices import Choices
 from orchweb.web.pages import download, notice
-from orchweb.web.scripts import STREAMS, streams_at
+from orchweb.web.stack_page.query import Query
+from orchweb.web.stack_page.scripts import STREAMS, streams_at
 
 
 @require_safe
 @on_stack
 def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    choices, graph = Choices(request.GET), Graph.of(stack)
-    shown = fold(graph, choices.folding, graph.nodes.get(choices.text("node")), choices.sieve.matches(graph))
+    query, graph = Query(request.GET), Graph.of(stack)
+    shown = fold(graph, query.folding, graph.nodes.get(query.text("node")), query.filters.matches(graph))
     try:
         return download(svg.document(shown), "image/svg+xml", f"{stack.name}.svg")
     except NoGraphvizError as error:
@@ -34,8 +34,8 @@ def export_dot(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
 @require_safe
 @on_stack
 def export_output(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    choices = Choices(request.GET)
-    streams = streams_at(stack.root, stack.root.run.version, choices.text("of"))
-    if (stream := streams.get(choices.one_of("stream", STREAMS))) is None:
+    query = Query(request.GET)
+    streams = streams_at(stack.root, stack.root.run.version, query.text("of"))
+    if (stream := streams.get(query.one_of("stream", STREAMS))) is None:
         raise Http404
     return download(stream.text, "text/plain", f"{stream.address}.{stream.name}.txt")

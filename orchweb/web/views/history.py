@@ -16,13 +16,13 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.stacks import reports
 from orchweb.stacks.models import Operation, Revision, Stack
 from orchweb.web.access import on_stack, reveals
-from orchweb.web.causes import first_errors
-from orchweb.web.editing.answers import send_patch
+from orchweb.web.display.diagnostics import first_errors
 from orchweb.web.editing.differences import Difference
 from orchweb.web.editing.patches import Patch
 from orchweb.web.editing.versions import Version
 from orchweb.web.pages import page
 from orchweb.web.polling import of_stack, polled
+from orchweb.web.views.common import send_patch
 
 PAGE_SIZE = 25
 

@@ -1,4 +1,7 @@
-"""Stacks of someone else's Heat: reading one, keeping its copy, and following a pasted status reason."""
+"""Stacks of someone else's Heat: reading one, keeping its copy, and following a pasted status reason.
+
+`orchweb.foreign` is large and seldom needed, so each view imports it when it is called.
+"""
 
 from django.conf import settings
 from django.contrib import messages
@@ -8,17 +11,14 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
-from orchweb.foreign.checkout import gather
-from orchweb.foreign.deployed import Deployed
-from orchweb.foreign.locate import is_located, locate
 from orchweb.inspections import operations
 from orchweb.stacks.models import Stack
 from orchweb.stacks.operations import RefusedError
 from orchweb.web.access import in_project, on_stack, require_writer
-from orchweb.web.causes import Explanation
-from orchweb.web.inspect_forms import InspectForm, LocateForm
+from orchweb.web.display.diagnostics import Explanation
+from orchweb.web.forms.inspections import InspectForm, LocateForm
+from orchweb.web.forms.uploads import Attachments
 from orchweb.web.pages import page
-from orchweb.web.uploads import Attachments
 
 
 @require_http_methods(["GET", "POST"])
@@ -37,9 +37,11 @@ def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
 
 
 def _read(actor: Membership, form: InspectForm) -> Stack | None:
-    from orchweb.foreign.access import Access  # slow to import
+    from orchweb.foreign.access import Access
+    from orchweb.foreign.fetch import read
     from orchweb.foreign.heat import HeatError
-    from orchweb.foreign.reader import read
+    from orchweb.foreign.sources.checkout import with_deployed_templates
+    from orchweb.foreign.sources.deployed import Deployed
 
     data = form.cleaned_data
     try:
@@ -49,9 +51,9 @@ def _read(actor: Membership, form: InspectForm) -> Stack | None:
             given = Access(None, data["endpoint"], data["token"])
         access = {} if data["cloud"] else given.to_json()
         reading = read(operations.connect(actor.project_id, data["cloud"], access), data["stack"])
-        plan = form.plan(list(Deployed(reading, settings.LIMITS).environment_files))
-        plan = plan and gather(form.read, plan, reading, settings.LIMITS)
-        return operations.save(actor, reading, plan, cloud=data["cloud"], access=access)
+        blueprint = form.blueprint(list(Deployed(reading, settings.LIMITS).environment_files))
+        blueprint = blueprint and with_deployed_templates(form.read, blueprint, reading, settings.LIMITS)
+        return operations.save(actor, reading, blueprint, cloud=data["cloud"], access=access)
     except (HeatError, RefusedError) as error:
         form.add_error(None, str(error))
         return None
@@ -61,13 +63,15 @@ def _read(actor: Membership, form: InspectForm) -> Stack | None:
 @sensitive_post_parameters()
 @in_project
 def locate_reason(request: HttpRequest, actor: Membership) -> HttpResponse:
+    from orchweb.foreign.locate import is_located, locate
+
     if request.method == "GET":
         return page(request, actor, "web/locate.html", {"form": LocateForm()})
     form = LocateForm(request.POST, Attachments.of_request(request))
-    if not (form.is_valid() and (plan := form.plan())):
+    if not (form.is_valid() and (blueprint := form.blueprint())):
         return page(request, actor, "web/locate.html", {"form": form}, 400)
-    report = locate(plan, form.cleaned_data["reason"], settings.LIMITS)
-    causes = [Explanation.of_refusal(one) for one in report.diagnostics]
+    report = locate(blueprint, form.cleaned_data["reason"], settings.LIMITS)
+    causes = [Explanation.standalone(one) for one in report.diagnostics]
     return page(
         request, actor, "web/locate.html", {"form": form, "causes": causes, "found": is_located(report)}
     )

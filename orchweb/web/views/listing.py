@@ -14,7 +14,7 @@ from orchweb.examples import EXAMPLES
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.stacks.models import Resource, Stack
 from orchweb.web.access import in_project
-from orchweb.web.causes import first_errors
+from orchweb.web.display.diagnostics import first_errors
 from orchweb.web.pages import page
 from orchweb.web.polling import of_project, polled
 

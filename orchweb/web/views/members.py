@@ -1,6 +1,5 @@
 """Who is in the project. Its admins change that, and see what has been done in it."""
 
-from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
@@ -10,14 +9,10 @@ from django.views.decorators.http import require_http_methods, require_POST
 from orchweb.accounts import members
 from orchweb.accounts.models import Membership, Role
 from orchweb.web.access import in_project
+from orchweb.web.forms.project import RoleForm
 from orchweb.web.pages import page
 
 RECENT = 50
-
-
-class RoleForm(forms.Form):
-    username = forms.CharField(label="User name", max_length=150)
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -11,12 +11,12 @@ from orchweb.stacks import operations
 from orchweb.stacks.models import Stack
 from orchweb.web.access import reveals
 from orchweb.web.editing import checking
-from orchweb.web.editing.answers import editable, problems_of, send_patch
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.patches import Patch
-from orchweb.web.editing.pictures import picture, picture_again
 from orchweb.web.editing.plans import Plan
+from orchweb.web.forecasts import draw_forecast, redraw_forecast
 from orchweb.web.pages import Context, page
+from orchweb.web.views.common import editable, problems_of, send_patch
 
 _OUT_OF_DATE = (
     "The stack or your draft changed after that preview, so nothing was applied. This one is current."
@@ -40,8 +40,8 @@ def _apply(actor: Membership, workspace: Workspace, previewed: str | None) -> st
     stack = workspace.stack
     if previewed != workspace.fingerprint or workspace.overtaken_by:
         return _OUT_OF_DATE
-    if slips := checking.slips(workspace):
-        return slips[0].message
+    if mistakes := checking.editing_mistakes(workspace):
+        return mistakes[0].message
     try:
         operations.update(actor, stack, workspace.edited.blueprint, after=stack.operation_id)
     except operations.RefusedError as refusal:
@@ -60,19 +60,19 @@ def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> C
     context |= {"difference": difference, "patch": Patch(difference), "stamp": workspace.fingerprint}
     if workspace.overtaken_by:
         return context
-    verdict = checking.check(actor, workspace)
-    context |= problems_of(workspace, verdict)
-    if verdict.validation:
-        plan = Plan(verdict.validation)
-        graph = planned.of_validation(verdict.validation, stack.name, plan.changes)
-        context |= {"plan": plan} | picture(request, graph)
+    result = checking.check(actor, workspace)
+    context |= problems_of(workspace, result)
+    if result.validation:
+        plan = Plan(result.validation)
+        graph = planned.of_validation(result.validation, stack.name, plan.changes)
+        context |= {"plan": plan} | draw_forecast(request, graph)
     return context
 
 
 @require_safe
 def forecast(request: HttpRequest) -> HttpResponse:
     """A graph that this user was shown, folded anew. The answer is empty if it is no longer kept."""
-    context = picture_again(request)
+    context = redraw_forecast(request)
     return render(request, "web/parts/forecast.html", context) if context else HttpResponse(status=204)
 
 
@@ -80,7 +80,7 @@ def forecast(request: HttpRequest) -> HttpResponse:
 @editable
 def draft_patch(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     workspace = Workspace.of(actor, stack)
-    if slips := checking.slips(workspace):
-        messages.error(request, f"There is no patch yet. {slips[0].message}")
+    if mistakes := checking.editing_mistakes(workspace):
+        messages.error(request, f"There is no patch yet. {mistakes[0].message}")
         return redirect("web:preview", stack.pk)
     return send_patch(request, actor, stack, Patch(workspace.difference()), stack.name)

@@ -19,13 +19,13 @@ from orchweb.graph.model import Graph, Node
 from orchweb.hot.problems import Severity
 from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack, reveals
-from orchweb.web.choices import VIEWS, Choices
-from orchweb.web.inspector import Inspector
+from orchweb.web.display.streams import MOST_ROWS
 from orchweb.web.pages import Context, page
 from orchweb.web.polling import of_stack, polled
-from orchweb.web.scripts import streams_at
-from orchweb.web.streams import MOST_ROWS
-from orchweb.web.timeline import Timeline
+from orchweb.web.stack_page.panel import Panel
+from orchweb.web.stack_page.query import VIEWS, Query
+from orchweb.web.stack_page.scripts import streams_at
+from orchweb.web.stack_page.timeline import Timeline
 
 MOST_OPERATIONS = 100
 MOST_TYPES = 300
@@ -37,18 +37,18 @@ MOST_TYPES = 300
 def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     if not stack.is_root:
         return redirect(reverse("web:stack", args=[stack.root_id], query={"node": stack.owner_id or ""}))
-    choices, graph = Choices(request.GET), _graph(stack, stack.root.run.version)
-    node = graph.nodes.get(choices.text("node"), graph.root)
-    revealed = reveals(request, actor, f"{choices.text('value') or node.address or 'the stack'} in {stack}")
-    inspector = Inspector(stack, graph, node, revealed=revealed, all_causes=choices.text("causes") == "all")
-    context = _summary(actor, stack, graph, inspector) | _panel(choices, inspector)
-    match view := choices.one_of("view", VIEWS):
+    query, graph = Query(request.GET), _graph(stack, stack.root.run.version)
+    node = graph.nodes.get(query.text("node"), graph.root)
+    revealed = reveals(request, actor, f"{query.text('value') or node.address or 'the stack'} in {stack}")
+    panel = Panel(stack, graph, node, revealed=revealed, all_causes=query.text("causes") == "all")
+    context = _summary(actor, stack, graph, panel) | _panel_context(query, panel)
+    match view := query.one_of("view", VIEWS):
         case "timeline":
-            context |= _timeline(choices, stack, graph)
+            context |= _timeline(query, stack, graph)
         case "output":
-            context |= _output(choices, stack)
+            context |= _output(query, stack)
         case _:
-            context |= _resources(choices, graph, node, view)
+            context |= _resources(query, graph, node, view)
     return page(request, actor, "web/stack.html", {"view": view} | context)
 
 
@@ -58,8 +58,8 @@ def _graph(stack: Stack, version: int) -> Graph:
     return Graph.of(stack)
 
 
-def _summary(actor: Membership, stack: Stack, graph: Graph, inspector: Inspector) -> Context:
-    causes = inspector.causes.all
+def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Context:
+    causes = panel.causes.all
     return {
         "stack": stack,
         "can_edit": actor.can_write and not stack.origin and not stack.deleted_at,
@@ -70,36 +70,36 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, inspector: Inspector
     }
 
 
-def _panel(choices: Choices, inspector: Inspector) -> Context:
-    tabs = ["overview", *(["script"] if inspector.script else ()), "events", "source"]
-    tab = "origin" if (path := choices.text("value")) else choices.one_of("tab", tabs)
-    origin = inspector.origin(path) if path else None
-    values = inspector.holdings if tab == "overview" else inspector.script_text if tab == "script" else origin
+def _panel_context(query: Query, panel: Panel) -> Context:
+    tabs = ["overview", *(["script"] if panel.script else ()), "events", "source"]
+    tab = "origin" if (path := query.text("value")) else query.one_of("tab", tabs)
+    origin = panel.origin(path) if path else None
+    values = panel.node_values if tab == "overview" else panel.script_text if tab == "script" else origin
     return {
-        "inspector": inspector,
+        "panel": panel,
         "shows_secrets": values and values.has_secrets,
         "tabs": tabs,
         "tab": tab,
-        "source": inspector.source(choices.text("file"), choices.number("line")) if tab == "source" else None,
+        "source": panel.source(query.text("file"), query.number("line")) if tab == "source" else None,
         "origin": origin,
-        "edge": inspector.edge_from(choices.text("needs")),
+        "edge": panel.edge_from(query.text("needs")),
     }
 
 
-def _resources(choices: Choices, graph: Graph, node: Node, view: str) -> Context:
-    matches = (sieve := choices.sieve).matches(graph)
-    shown = fold(graph, choices.folding, node, matches)
-    emphasis = Emphasis(node, matches if sieve.text else None, graph.nodes.get(choices.text("needs")))
+def _resources(query: Query, graph: Graph, node: Node, view: str) -> Context:
+    matches = (filters := query.filters).matches(graph)
+    shown = fold(graph, query.folding, node, matches)
+    emphasis = Emphasis(node, matches if filters.text else None, graph.nodes.get(query.text("needs")))
     looks = Counter(one.look for one in graph.nodes.values())
     types = Counter(one.type for one in graph.nodes.values())
     context = {
         "shown": shown,
         "emphasis": emphasis,
-        "sieve": sieve,
+        "filters": filters,
         "found": None if matches is None else len(matches),
         "size": len(graph.nodes),
-        "looks": [(look, looks[look]) for look in Look if looks[look] or look is sieve.look],
-        "types": sorted(dict(types.most_common(MOST_TYPES)).keys() | {sieve.type} - {""}),
+        "looks": [(look, looks[look]) for look in Look if looks[look] or look is filters.look],
+        "types": sorted(dict(types.most_common(MOST_TYPES)).keys() | {filters.type} - {""}),
     }
     if view == "tree":
         return context
@@ -109,20 +109,20 @@ def _resources(choices: Choices, graph: Graph, node: Node, view: str) -> Context
         return context | {"no_graph": str(error), "view": "tree"}
 
 
-def _timeline(choices: Choices, stack: Stack, graph: Graph) -> Context:
+def _timeline(query: Query, stack: Stack, graph: Graph) -> Context:
     known = stack.operations.defer("adopted").order_by("-pk")
     operations = list(known.exclude(action=Action.SIGNAL, events=None)[:MOST_OPERATIONS])
-    chosen = known.filter(pk=choices.number("operation") or stack.operation_id or 0).first() or known.first()
-    return {"operations": operations, "timeline": chosen and Timeline(chosen, graph, choices.folding)}
+    chosen = known.filter(pk=query.number("operation") or stack.operation_id or 0).first() or known.first()
+    return {"operations": operations, "timeline": chosen and Timeline(chosen, graph, query.folding)}
 
 
-def _output(choices: Choices, stack: Stack) -> Context:
-    streams = streams_at(stack, stack.root.run.version, choices.text("of"))
+def _output(query: Query, stack: Stack) -> Context:
+    streams = streams_at(stack, stack.root.run.version, query.text("of"))
     if not streams:
         return {}
-    stream, row = streams[choices.one_of("stream", list(streams))], choices.number("row")
-    start = choices.number("start") if row is None else max(0, row - MOST_ROWS // 2)
-    window = stream.window(choices.text("find"), start, choices.number("upto"))
+    stream, row = streams[query.one_of("stream", list(streams))], query.number("row")
+    start = query.number("start") if row is None else max(0, row - MOST_ROWS // 2)
+    window = stream.window(query.text("find"), start, query.number("upto"))
     return {
         "streams": streams,
         "stream": stream,

@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -15,14 +14,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 from orchweb.accounts import audit
 from orchweb.accounts.models import Deed, Membership, Token
 from orchweb.web.access import in_project
+from orchweb.web.forms.project import TokenForm
 from orchweb.web.pages import page
-
-LIFETIMES = {1: "A day", 7: "A week", 30: "30 days", 90: "90 days", 365: "A year"}
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(label="What it is for", max_length=100)
-    days = forms.TypedChoiceField(label="Lasts", choices=LIFETIMES, coerce=int, initial=30)
 
 
 def _show(request: HttpRequest, actor: Membership, status: int = 200, **context: Any) -> HttpResponse:

@@ -1,0 +1,42 @@
+"""Search and filters."""
+
+from dataclasses import dataclass
+
+from orchweb.graph.looks import FAILURES, Look
+from orchweb.graph.model import Graph, Node
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A node passes if it meets every test that is set."""
+
+    text: str = ""
+    look: Look | None = None
+    type: str = ""
+    failures_only: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.text.strip() or self.look or self.type or self.failures_only)
+
+    def matches(self, graph: Graph) -> set[Node] | None:
+        """None if nothing is asked for."""
+        if not self:
+            return None
+        words = self.text.casefold().split()
+        looks = [look for look in Look if self.look in (look, look.broadly)]
+        return {
+            node
+            for node in graph.nodes.values()
+            if (not self.look or node.look in looks)
+            and (not self.type or node.type == self.type)
+            and (not self.failures_only or node.look in FAILURES)
+            and (not words or _is_named(node, words))
+        }
+
+
+def _is_named(node: Node, words: list[str]) -> bool:
+    """Words may name its parents, but one must name the node, or a box would bring all that it holds."""
+    address, name, kind = node.address.casefold(), node.name.casefold(), node.type.casefold()
+    return all(word in address or word in kind for word in words) and any(
+        word in kind or word in address[-len(name) - len(word) + 1 :] for word in words
+    )

@@ -1,0 +1,1 @@
+"""Makes values, source, script output and diagnostics ready for a template. Secrets are masked here."""

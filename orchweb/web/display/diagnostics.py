@@ -1,0 +1,94 @@
+"""A diagnostic as `parts/cause.html` shows it, and what pages say of several."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from django.db.models import Min
+
+from orchweb.graph.model import Node
+from orchweb.hot.diagnostics import Diagnostic, Frame
+from orchweb.hot.problems import Severity
+from orchweb.stacks.models import Cause
+from orchweb.web.display.excerpts import Excerpt, excerpt
+from orchweb.web.display.streams import Stream
+from orchweb.web.pages import Context
+
+MOST_MEMBERS = 20
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A frame of a trace."""
+
+    frame: Frame
+    node: Node | None = None
+    excerpt: Excerpt | None = None
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """A cause as it happened to one member of a group."""
+
+    diagnostic: Diagnostic
+    node: Node | None
+    streams: list[Stream]
+    difference: str
+    """What it says that the first does not, if anything."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One cause, ready to be shown."""
+
+    diagnostic: Diagnostic
+    excerpt: Excerpt | None
+    trace: list[Parent]
+    node: Node | None = None
+    streams: list[Stream] = field(default_factory=list)
+    others: list[Occurrence] = field(default_factory=list)
+    """Further members that failed alike. Each has its own stderr."""
+    blocked: list[tuple[str, Node | None]] = field(default_factory=list)
+
+    @classmethod
+    def standalone(cls, diagnostic: Diagnostic) -> Self:
+        """With no stored stack to link to, as on the create form."""
+        return cls(diagnostic, snippet_of(diagnostic), list(map(Parent, diagnostic.trace)))
+
+    @property
+    def unlisted(self) -> int:
+        """How many members failed alike, beyond those in `others`."""
+        return max(0, self.diagnostic.count - 1 - MOST_MEMBERS)
+
+    @property
+    def value_path(self) -> str:
+        """The path of the output or property that it is about, if that can be traced."""
+        one = self.diagnostic
+        if one.output:
+            return ".".join(filter(None, (one.resource, "outputs", one.output)))
+        name = (one.path or "").partition(".properties.")[2].partition(".")[0]
+        return f"{one.resource}.properties.{name}" if name and one.resource and self.node else ""
+
+
+def snippet_of(one: Diagnostic) -> Excerpt | None:
+    """The one line of source that a diagnostic carries."""
+    if not one.file:
+        return None
+    return excerpt(one.file, one.line, [one.snippet] if one.snippet else [], one.line or 1, one.reconstructed)
+
+
+def first_errors(operation_ids: Iterable[int]) -> dict[int, Diagnostic]:
+    """The first error of each operation, by the operation's id. It takes one query."""
+    errors = Cause.objects.filter(operation__in=operation_ids, severity=Severity.ERROR)
+    firsts = errors.order_by().values("operation_id").annotate(first=Min("pk")).values("first")
+    return {cause.operation_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
+
+
+def problem_counts(diagnostics: Sequence[Diagnostic], listed: int) -> Context:
+    """What a page says of a validation's findings, of which it lists only the first."""
+    return {
+        "errors": sum(one.is_error for one in diagnostics),
+        "severities": Counter(one.severity for one in diagnostics).items(),
+        "unlisted": len(diagnostics[listed:]),
+    }

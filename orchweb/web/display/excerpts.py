@@ -1,0 +1,99 @@
+"""Lines of a stack's files, masked and coloured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from textwrap import dedent
+
+from pygments.lexers import BashLexer, PythonLexer, YamlLexer
+from pygments.token import Comment, Keyword, Name, String
+
+from orchweb.hot.masking import Secrets
+from orchweb.stacks import reports
+from orchweb.stacks.models import Revision, Stack
+from orchweb.web.display.text import shortened
+
+LONGEST_LINE = 2_000
+MOST_LINES = 5_000
+_LEXERS = {"yaml": YamlLexer, "yml": YamlLexer, "template": YamlLexer, "sh": BashLexer, "py": PythonLexer}
+_CLASSES = {Comment: "comment", Name.Tag: "key", Keyword: "key", String: "string"}
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    pieces: list[tuple[str, str]]
+    """The CSS class and text of each."""
+    marked: bool
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    file: str
+    line: int | None
+    lines: list[Line]
+    reconstructed: bool = False
+    cut: int = 0
+    """How many of the lines that were asked for are left out."""
+
+
+def excerpt(file: str, line: int | None, texts: Sequence[str], first: int, reconstructed: bool) -> Excerpt:
+    """`texts` begin at the line `first`."""
+    start = max(0, min((line or 0) - first - MOST_LINES // 2, len(texts) - MOST_LINES))
+    shown = [shortened(text, LONGEST_LINE) for text in texts[start:][:MOST_LINES]]
+    lines = [
+        Line(number, pieces, number == line)
+        for number, pieces in enumerate(_colour(file, shown), first + start)
+    ]
+    return Excerpt(file, line, lines, reconstructed, len(texts) - len(shown))
+
+
+def _colour(file: str, texts: list[str]) -> list[list[tuple[str, str]]]:
+    if (lexer := _LEXERS.get(file.rpartition(".")[2])) is None or sum(map(len, texts)) > 100_000:
+        return [[("", text)] for text in texts]
+    lines: list[list[tuple[str, str]]] = [[]]
+    for token, text in lexer(stripnl=False).get_tokens("\n".join(texts) + "\n"):
+        name = next((name for family, name in _CLASSES.items() if token in family), "")
+        for number, piece in enumerate(text.split("\n")):
+            if number:
+                lines.append([])
+            lines[-1].append((name, piece))
+    return lines[: len(texts)]
+
+
+class Sources:
+    """Reads each file of a revision at most once, and masks only the lines that are shown."""
+
+    def __init__(self, stack: Stack, revision: Revision) -> None:
+        self._stack, self._revision = stack, revision
+        self._read = cache(lambda file: reports.source(revision, file, Secrets()))
+
+    @cached_property
+    def _secrets(self) -> Secrets:
+        """An edit moves lines, so the places to mask are those of this revision."""
+        return reports.secrets_of(self._stack, self._revision.pk)
+
+    def texts(self, file: str, first: int, last: int | None) -> list[str]:
+        source = self._read(file)
+        return self._secrets.mask_lines(file, source.lines[first - 1 : last], first) if source else []
+
+    def around(self, file: str, line: int, last: int) -> Excerpt | None:
+        """From `line` to `last`, after the line above if that is the key which holds it."""
+        if (source := self._read(file)) is None:
+            return None
+        first = max(line, 1)
+        if 1 < line <= len(source.lines):
+            above, own = (len(text) - len(text.lstrip()) for text in source.lines[line - 2 : line])
+            first -= 0 < above < own
+        return excerpt(file, line, self.texts(file, first, last), first, source.reconstructed)
+
+    def line(self, file: str, line: int) -> Excerpt | None:
+        """That line without its indentation, and the next if it ends in a key."""
+        if not (source := self._read(file)) or not (texts := self.texts(file, line, line + 1)):
+            return None
+        shown = texts if texts[0].partition(" #")[0].rstrip().endswith(":") else texts[:1]
+        return excerpt(file, line, dedent("\n".join(shown)).split("\n"), line, source.reconstructed)
+
+    def whole(self, file: str, line: int | None = None) -> Excerpt | None:
+        source = self._read(file)
+        return excerpt(file, line, self.texts(file, 1, None), 1, source.reconstructed) if source else None

@@ -1,0 +1,142 @@
+"""What a script printed: masked, coloured, searched, and cut to a part that a page can carry."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+
+from rich.ansi import AnsiDecoder
+from rich.color import ColorSystem
+from rich.style import Style
+
+from orchweb.hot.masking import Secrets
+from orchweb.web.display.text import encodable
+
+MOST_ROWS = 500
+PREVIEW_ROWS = 40
+ROW_WIDTH = 1_000
+"""A longer line takes several rows, so that one endless line can be paged through too."""
+_LOOK_BACK = 50
+"""How many rows above a window may have set its colour."""
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,64}m")
+_OTHER_CODES = re.compile(
+    r"\x1b(?!\[[0-9;]{0,64}m)(?:\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\[[0-?]*[ -/]*[@-~]|[ -/]*[0-~])?"
+)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ROW = re.compile(rf"(?:{_COLOUR.pattern}|.){{1,{ROW_WIDTH}}}")
+
+
+@dataclass(frozen=True)
+class Row:
+    index: int
+    number: int
+    """Of its line."""
+    pieces: list[tuple[str, str]]
+    """The CSS classes and text of each."""
+
+
+@dataclass(frozen=True)
+class Window:
+    rows: list[Row]
+    start: int
+    total: int
+    """How many rows there are to page through: all, or those that were found."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.rows)
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    address: str
+    """Of its resource."""
+    raw: str
+    secrets: Secrets
+
+    @cached_property
+    def _cleaned(self) -> tuple[str, str]:
+        """With its colours, and without. It is masked even when values are revealed."""
+        masked = self.secrets.mask(self.raw)
+        coloured = encodable(_CONTROLS.sub("", _OTHER_CODES.sub("", masked)))
+        plain = _COLOUR.sub("", coloured)
+        # A code in the middle of a secret, such as grep's highlighting, has hidden it from the first pass.
+        if plain != masked and (again := self.secrets.mask(plain)) != plain:
+            return again, again
+        return coloured, plain
+
+    @property
+    def text(self) -> str:
+        return self._cleaned[1]
+
+    @cached_property
+    def _rows(self) -> list[tuple[int, str]]:
+        return _split(self._cleaned[0])
+
+    @property
+    def size(self) -> int:
+        return len(self.text.encode())
+
+    @cached_property
+    def line_count(self) -> int:
+        return self.text.removesuffix("\n").count("\n") + 1
+
+    @cached_property
+    def preview(self) -> Window:
+        """Its end."""
+        rows = replace(self, raw=self.secrets.mask(self.raw)[-PREVIEW_ROWS * ROW_WIDTH * 2 :])._rows
+        start = max(0, len(rows) - PREVIEW_ROWS)
+        return Window(_painted(rows, range(start, len(rows)), None), start, len(rows))
+
+    def window(self, find: str = "", start: int | None = None, upto: int | None = None) -> Window:
+        """By default, its end. With `find`, only the rows that have that text count."""
+        rows = self._rows
+        pattern = re.compile(re.escape(find), re.IGNORECASE) if find else None
+        chosen: Sequence[int] = range(len(rows))
+        if pattern:
+            chosen = [index for index in chosen if pattern.search(_COLOUR.sub("", rows[index][1]))]
+        last = min(start + MOST_ROWS if start is not None else upto or len(chosen), len(chosen))
+        first = start if start is not None and start < last else max(0, last - MOST_ROWS)
+        return Window(_painted(rows, chosen[first:last], pattern), first, len(chosen))
+
+
+def _split(text: str) -> list[tuple[int, str]]:
+    rows = []
+    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+        shown = line.rstrip("\r").rpartition("\r")[2]  # A progress bar writes over itself.
+        if len(shown) <= ROW_WIDTH:
+            rows.append((number, shown))
+        else:
+            rows += ((number, part) for part in _ROW.findall(shown))
+    return rows
+
+
+def _painted(rows: list[tuple[int, str]], chosen: Sequence[int], found: re.Pattern[str] | None) -> list[Row]:
+    decoder, painted, read = AnsiDecoder(), [], 0
+    for index in chosen:
+        if index > read:
+            above = "".join(text for _, text in rows[max(read, index - _LOOK_BACK) : index])
+            decoder = AnsiDecoder()
+            decoder.decode_line("".join(_COLOUR.findall(above)[-8:]))
+        text, read = decoder.decode_line(rows[index][1]), index + 1
+        classes = [""] * len(text.plain)
+        for start, end, style in text.spans:
+            classes[start:end] = [_classes(style) if isinstance(style, Style) else ""] * (end - start)
+        for match in found.finditer(text.plain) if found else ():
+            classes[match.start() : match.end()] = ["found"] * len(match[0])
+        runs = groupby(zip(classes, text.plain, strict=True), key=lambda pair: pair[0])
+        pieces = [(name, "".join(character for _, character in run)) for name, run in runs]
+        painted.append(Row(index, rows[index][0], pieces))
+    return painted
+
+
+def _classes(style: Style) -> str:
+    """Every colour becomes one of sixteen, since the page's policy allows no inline style."""
+    names = [name for name in ("bold", "dim", "italic", "underline") if getattr(style, name)]
+    for role, colour in (("ink", style.color), ("paper", style.bgcolor)):
+        if colour and not colour.is_default:
+            names += [role, f"{role}-{colour.downgrade(ColorSystem.STANDARD).number}"]
+    return " ".join(names)

@@ -1,0 +1,128 @@
+"""Template values as text, with a link on each key."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from orchweb.hot.masking import Secrets
+from orchweb.hot.values import MASK, Value, reveal
+from orchweb.web.display.text import encodable
+
+LONGEST = 50_000
+MOST_LINKS = 1_000
+_ONE_LINE = 48
+
+Piece = tuple[str, str]
+"""A text, and the path of the value that a click on it traces, if any."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    path: str
+    """Empty if it cannot be traced."""
+    pieces: list[Piece]
+    is_text: bool
+    """Otherwise it is written as JSON."""
+    is_null: bool
+    is_secret: bool
+    cut: int
+    """How many characters are left out."""
+
+    @property
+    def is_block(self) -> bool:
+        text = "".join(text for text, _ in self.pieces)
+        return "\n" in text or len(text) > 60
+
+
+@dataclass(frozen=True)
+class ValueFormatter:
+    secrets: Secrets
+    revealed: bool
+
+    def entry(self, name: str, value: Value, prefix: str = "") -> Entry:
+        """With a `prefix`, such as `web.properties`, it and each key in it can be traced."""
+        true = reveal(value)
+        # Of a large stack's hundreds of secrets, a value holds few.
+        whole = "\0".join(_texts(true))
+        present = Secrets({secret for secret in self.secrets.values if secret in whole})
+        masked = _masked(value, present)
+        shown, path = true if self.revealed else masked, prefix and f"{prefix}.{name}"
+        text = format_value(shown)
+        pieces = [(text[:LONGEST], "")]
+        if path and isinstance(shown, dict | list):
+            pieces = _limited(_pieces(shown, path, "\n" if "\n" in text else ""))
+        is_text = isinstance(true, str) and bool(true)
+        return Entry(name, path, pieces, is_text, true is None, true != masked, max(0, len(text) - LONGEST))
+
+    def text(self, value: Value) -> str:
+        return self.entry("", value).pieces[0][0]
+
+    def entries(self, values: Mapping[str, Value], prefix: str = "") -> list[Entry]:
+        """Nulls come last."""
+        return sorted((self.entry(*item, prefix) for item in values.items()), key=lambda entry: entry.is_null)
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts(item)
+    else:
+        yield str(value)
+
+
+def _masked(value: Value, secrets: Secrets) -> Value:
+    """A secret may be the key of a map, or a number."""
+    if isinstance(value, dict):
+        return {secrets.mask(key): _masked(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, secrets) for item in value]
+    is_secret_number = type(value) in (int, float) and secrets.holds_secret(str(value))
+    return MASK if is_secret_number else secrets.mask_value(value)
+
+
+def format_value(value: Value) -> str:
+    """As it is shown and typed: a text as it is, and anything else as JSON."""
+    if isinstance(value, str) and value:
+        text = value
+    elif len(text := _json(value)) > _ONE_LINE:
+        text = json.dumps(value, ensure_ascii=False, indent=2)
+    return encodable(text)
+
+
+def _json(value: Value) -> str:
+    return encodable(json.dumps(value, ensure_ascii=False))
+
+
+def _pieces(value: Value, path: str, margin: str) -> Iterator[Piece]:
+    """The same text as `format_value` gives. A map's keys are the links, and a list's items."""
+    if not (isinstance(value, dict | list) and value):
+        yield _json(value), ""
+        return
+    is_map, inner = isinstance(value, dict), margin and f"{margin}  "
+    yield "{" if is_map else "[", ""
+    for number, (key, item) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
+        yield f",{inner or ' '}" if number else inner, ""
+        below = encodable(f"{path}.{key}")
+        if is_map:
+            yield from ((_json(key), below), (": ", ""))
+        if is_map or (item and isinstance(item, dict | list)):
+            yield from _pieces(item, below, inner)
+        else:
+            yield _json(item), below
+    yield margin + ("}" if is_map else "]"), ""
+
+
+def _limited(pieces: Iterator[Piece]) -> list[Piece]:
+    kept: list[Piece] = []
+    room, links = LONGEST, 0
+    for text, path in pieces:
+        links += bool(path)
+        link = path if links <= MOST_LINKS else ""
+        if kept and not link and not kept[-1][1]:
+            kept[-1] = (kept[-1][0] + text[:room], "")
+        else:
+            kept.append((text[:room], link))
+        if (room := room - len(text)) <= 0:
+            break
+    return kept

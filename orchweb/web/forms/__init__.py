@@ -1,0 +1,1 @@
+"""The forms, and the files that are uploaded with them."""

@@ -1,0 +1,180 @@
+"""The form that creates a stack."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.operator import with_operator_environments
+from orchweb.hot.collect import as_payload, collect
+from orchweb.hot.problems import nearest, suggest
+from orchweb.stacks.clouds import Listed
+from orchweb.web.editing.versions import Version
+from orchweb.web.forms.fields import CODE, names_in
+from orchweb.web.forms.parameters import PREFIX, ParameterForm, key_of
+from orchweb.web.forms.uploads import Attachments, name_from, path_from
+
+PASTED_TEMPLATE, PASTED_ENVIRONMENT = "pasted-template.yaml", "pasted-environment.yaml"
+_SAMPLE = """\
+heat_template_version: 2021-04-16
+resources:
+  greeting:
+    type: OS::Heat::Value
+    properties: {value: hello}"""
+
+
+def _code(rows: int, placeholder: str = "") -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "placeholder": placeholder, "spellcheck": "false", "wrap": "off"})
+
+
+class StackForm(forms.Form):
+    name = forms.CharField(widget=forms.TextInput(CODE))
+    cloud = forms.CharField(help_text="A stack stays on its cloud.", required=False, widget=forms.Select)
+    rehearse = forms.BooleanField(
+        help_text="Run on the simulated cloud, assume whatever it lacks, and run no script.", required=False
+    )
+    root = forms.CharField(label="Root template", required=False, strip=False, widget=forms.Select)
+    template = forms.CharField(
+        label="Pasted template",
+        help_text="A pasted template is the root. It can refer to the files above.",
+        required=False,
+        strip=False,
+        widget=_code(8, _SAMPLE),
+    )
+    environments = forms.CharField(
+        label="Environment files",
+        help_text="Names of files above, one a line. Later ones win.",
+        required=False,
+        widget=_code(2),
+    )
+    environment = forms.CharField(
+        label="Pasted environment",
+        help_text="It is applied last.",
+        required=False,
+        strip=False,
+        widget=_code(4, "parameter_defaults:\n  flavor: m1.small"),
+    )
+    parameters = forms.CharField(
+        label="Parameters as text",
+        help_text="One name=value a line. These win over any environment, and the fields above over these.",
+        required=False,
+        widget=_code(3),
+    )
+    strict = forms.BooleanField(
+        help_text="Refuse what would be a warning, and fail a nested stack whose output breaks.",
+        required=False,
+    )
+
+    def __init__(self, attachments: Attachments, data: Any = None, *, finished: bool = True) -> None:
+        """Until it is `finished`, a form needs no name and no template."""
+        super().__init__(data)
+        self.attachments, self._finished = attachments, finished
+        likely = attachments.likely_root
+        self.fields["root"].widget.choices = [
+            ("", f"Automatic: {likely}" if likely else "Choose one"),
+            *((name, name) for name in attachments.possible_roots),
+        ]
+
+    def offer(self, clouds: Sequence[Listed]) -> None:
+        self.fields["cloud"].initial = next(cloud.name for cloud in clouds if cloud.is_default)
+        self.fields["cloud"].widget.choices = [
+            (cloud.name, cloud.name if cloud.auth_url else f"{cloud.name} (simulated)") for cloud in clouds
+        ]
+
+    def clean_parameters(self) -> dict[str, str]:
+        parameters = {}
+        for number, line in enumerate(self.cleaned_data["parameters"].split("\n"), 1):
+            name, equals, value = line.partition("=")
+            if equals and name.strip():
+                parameters[name.strip()] = value.strip()
+            elif line.strip():
+                raise forms.ValidationError(f"Line {number} is not of the form name=value.")
+        return parameters
+
+    def clean_environments(self) -> list[str]:
+        names = names_in(self.cleaned_data["environments"])
+        for name in names:
+            if name not in self.attachments.files:
+                hint = suggest(name, self.attachments.environments, "environments")
+                raise forms.ValidationError(f"No file named {name} is attached. {hint or ''}".strip())
+        return names
+
+    def clean(self) -> None:
+        if not self._finished:
+            self.errors.pop("name", None)
+            if self.cleaned_data.get("root") not in self.attachments.files:  # It has just been removed.
+                self.cleaned_data["root"] = ""
+        if "template" in self.errors or self.cleaned_data["template"].strip():
+            self.cleaned_data["root"] = PASTED_TEMPLATE
+        elif not self.attachments.files:
+            self.cleaned_data["root"] = None
+            if self._finished and not self.attachments.problems:
+                self.add_error("template", "Attach a template, or paste one here.")
+        elif (
+            root := self.cleaned_data.get("root") or self.attachments.likely_root
+        ) in self.attachments.files:
+            self.cleaned_data["root"] = root
+        else:
+            self.add_error("root", "Choose which of these files is the root template.")
+
+    @cached_property
+    def blueprint(self) -> Blueprint | None:
+        """As much as is valid of what was entered. None until there is a root template."""
+        if not self.is_bound or "template" in self.errors or not self.cleaned_data.get("root"):
+            return None
+        sources = self._sources()
+        typed = self._parameters_of(sources).read(self.data)
+        given = {name: value for name, value in typed.items() if value is not None}
+        return replace(sources, parameters={**self.cleaned_data.get("parameters", {}), **given})
+
+    @cached_property
+    def parameter_form(self) -> ParameterForm | None:
+        if self.blueprint is None:
+            return None
+        typed = {
+            name: value for name, value in self.blueprint.parameters.items() if self.data.get(key_of(name))
+        }
+        return self._parameters_of(replace(self.blueprint, parameters=typed))
+
+    @staticmethod
+    def _parameters_of(blueprint: Blueprint) -> ParameterForm:
+        whole = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
+        return ParameterForm(Version(whole))
+
+    @property
+    def spare_values(self) -> dict[str, str]:
+        """What was typed for parameters that have no field just now, as while the root does not parse."""
+        shown = {one.key for one in self.parameter_form.fields.values()} if self.parameter_form else set()
+        return {
+            key: text
+            for key, text in self.data.items()
+            if key.startswith(PREFIX) and text and key not in shown
+        }
+
+    def _sources(self) -> Blueprint:
+        """Only the files that are used, named relative to the root template's folder."""
+        given, files = self.cleaned_data, dict(self.attachments.files)
+        environments = [name for name in names_in(self.data.get("environments", "")) if name in files]
+        if given["template"].strip():
+            files[PASTED_TEMPLATE] = given["template"].replace("\r\n", "\n").encode()
+        if given.get("environment", "").strip():
+            files[PASTED_ENVIRONMENT] = given["environment"].replace("\r\n", "\n").encode()
+            environments.append(PASTED_ENVIRONMENT)
+        relative = {path: name_from(given["root"], path) for path in files}
+        root, names = relative[given["root"]], [relative[path] for path in environments]
+        missing = []
+
+        def read(name: str) -> bytes | None:
+            if (content := files.get(path_from(given["root"], name))) is None:
+                missing.append(name)
+            return content
+
+        used = dict(collect(read, root, names, settings.LIMITS).files)
+        # Validation can suggest only a file that it is given.
+        for near in filter(None, (nearest(name, relative.values(), cutoff=0.85) for name in missing[:20])):
+            used.setdefault(near, as_payload(read(near) or b""))
+        return Blueprint(used, root, names, strict=given["strict"])

@@ -1,0 +1,207 @@
+"""A form made from the root template's parameters. An empty field leaves a parameter to its environments."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from urllib.parse import quote
+
+from orchweb.hot import constraints
+from orchweb.hot.conversions import PHRASES
+from orchweb.hot.declarations import Parameter
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.environment import Environment, read_environments
+from orchweb.hot.formats import FORMATS
+from orchweb.hot.parameters import Setting
+from orchweb.hot.places import Document
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.template import Template
+from orchweb.hot.values import Value
+from orchweb.web.display.text import shortened
+from orchweb.web.display.values import format_value
+from orchweb.web.editing.versions import Version
+
+PREFIX = "parameter."
+EMPTY = '""'
+"""Typed for the empty text, since an empty field sets nothing."""
+KEPT = "Set and hidden. Type to replace it."
+
+
+def key_of(name: str) -> str:
+    return PREFIX + quote(name, safe="")
+
+
+def typed_value(text: str) -> str | None:
+    return "" if text == EMPTY else text.replace("\r\n", "\n") or None
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    type: str
+    value: str
+    secret: bool
+    description: str = ""
+    fallback: str = ""
+    """What it is when the field is empty."""
+    source: str = ""
+    """The environment's file and line that `fallback` comes from."""
+    required: bool = False
+    immutable: bool = False
+    choices: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        return key_of(self.name)
+
+    @property
+    def is_block(self) -> bool:
+        return self.type == "json" or "\n" in self.value
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str
+    description: str
+    fields: list[Field]
+
+
+class ParameterForm:
+    def __init__(self, version: Version) -> None:
+        self._version, self._given = version, version.blueprint.parameters
+
+    @cached_property
+    def template(self) -> Template | None:
+        root = self._version.blueprint.template
+        with suppress(ProblemError):
+            return self._version.bundle.template(root) if root in self._version.files else None
+        return None
+
+    @cached_property
+    def _environment(self) -> Environment:
+        bundle, blueprint = self._version.bundle, self._version.blueprint
+        user, operator = map(self._documents, (blueprint.environments, blueprint.operator_environments))
+        return read_environments(user, operator, lambda name: bundle.declared_types.get(name))[0]
+
+    def _documents(self, names: Iterable[str]) -> list[Document]:
+        """Those that parse. Validation reports the others."""
+        bundle, documents = self._version.bundle, []
+        for name in filter(bundle.files.__contains__, names):
+            with suppress(ProblemError):
+                documents.append(bundle.document(name)[0])
+        return documents
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        declared = self.template.parameters if self.template else {}
+        fields = {name: self._field(parameter) for name, parameter in declared.items()}
+        for name, value in self._given.items():
+            if name not in fields and value is not None:
+                note = "The root template does not declare it." if self.template else ""
+                fields[name] = Field(name, name, "string", format_value(value), True, note)
+        return fields
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The template's own, and then the rest. Validation reports what is wrong with them."""
+        groups, rest = [], dict(self.fields)
+        declared = self.template.parameter_groups if self.template else None
+        for group in declared if isinstance(declared, list) else ():
+            if isinstance(group, dict) and isinstance(names := group.get("parameters"), list):
+                members = [rest.pop(name) for name in map(str, names) if name in rest]
+                groups.append(
+                    Group(str(group.get("label") or ""), str(group.get("description") or ""), members)
+                )
+        last = sorted(rest.values(), key=lambda one: (not one.required, not (one.value or one.source)))
+        return [one for one in (*groups, Group("Other" if groups else "", "", last)) if one.fields]
+
+    def _field(self, parameter: Parameter) -> Field:
+        name, environment, kind = parameter.name, self._environment, parameter.type or "string"
+        settings = (environment.parameters.get(name), environment.defaults.get(name))
+        setting = next((one for one in settings if one and one.value is not None), Setting(parameter.default))
+        given = self._given.get(name)
+        secret = parameter.hidden or any(self._version.holds_secret(one) for one in (given, setting.value))
+        value, place = _text(given, kind), setting.place
+        choices = [] if secret else _choices(parameter)
+        return Field(
+            name,
+            parameter.label or name,
+            kind,
+            value,
+            secret,
+            parameter.description.strip(),
+            fallback="hidden" if secret and setting.value is not None else _line(setting.value, kind),
+            source=f"{place.file}:{place.span.line}" if place else "",
+            required=setting.value is None,
+            immutable=parameter.immutable,
+            choices=choices and list(dict.fromkeys([*choices, *filter(None, [value])])),
+            rules=list(_rules(parameter, secret)),
+        )
+
+    def read(self, posted: Mapping[str, Value]) -> dict[str, Value]:
+        """The value of each field that was sent. One that reads as it did keeps its type."""
+        values = {}
+        for name, one in self.fields.items():
+            if one.key in posted:
+                typed = typed_value(posted[one.key])
+                values[name] = self._given.get(name) if typed == typed_value(one.value) else typed
+        return values
+
+    def about(self, diagnostic: Diagnostic) -> str:
+        """The name of the parameter whose value a diagnostic is about, if it has a field."""
+        section, _, rest = (diagnostic.path or "").partition(".")
+        if diagnostic.trace or section not in ("parameters", "parameter_defaults"):
+            return ""
+        return max((name for name in self.fields if f"{rest}.".startswith(f"{name}.")), key=len, default="")
+
+    def conceal(self) -> dict[str, Value]:
+        """Empty the fields of secrets, and return their values."""
+        kept = {name: self._given[name] for name, one in self.fields.items() if one.secret and one.value}
+        for name in kept:
+            self.fields[name] = replace(self.fields[name], value="", fallback=KEPT, source="", required=False)
+        return kept
+
+
+def _text(value: Value, kind: str) -> str:
+    if kind == "comma_delimited_list" and isinstance(value, list):
+        value = ",".join(map(str, value))
+    return "" if value is None else format_value(value)
+
+
+def _line(value: Value, kind: str) -> str:
+    return shortened(" ".join(_text(value, kind).split()), 120)
+
+
+def _choices(parameter: Parameter) -> list[str]:
+    for one in parameter.constraints:
+        if isinstance(one, constraints.AllowedValues) and parameter.type != "comma_delimited_list":
+            return [format_value(choice) for choice in one.allowed]
+    return ["true", "false"] if parameter.type == "boolean" else []
+
+
+def _rules(parameter: Parameter, secret: bool) -> Iterator[str]:
+    if parameter.type in ("number", "json", "comma_delimited_list"):
+        phrases = {**PHRASES, "json": "in JSON", "comma_delimited_list": "a list, with commas"}
+        yield phrases[parameter.type]
+    for one in parameter.constraints:
+        if rule := one.description or _rule(one, lists_choices=not secret and not _choices(parameter)):
+            yield rule.strip().removesuffix(".")
+
+
+def _rule(constraint: constraints.Constraint, *, lists_choices: bool) -> str:
+    match constraint:
+        case constraints.Range(min=least, max=most):
+            bounds = f"at least {least}" if most is None else f"{least} to {most}"
+            bounds = f"at most {most}" if least is None else bounds
+            return f"length {bounds}" if isinstance(constraint, constraints.Length) else bounds
+        case constraints.Modulo(step=step, offset=offset):
+            return f"a multiple of {step}" + (f", plus {offset}" if offset else "")
+        case constraints.AllowedPattern(pattern=pattern):
+            return f"matches {pattern}"
+        case constraints.AllowedValues(allowed=allowed) if lists_choices:
+            return f"any of {', '.join(map(format_value, allowed))}"
+        case constraints.Custom(name=name):
+            return FORMATS[name][0] if name in FORMATS else f"names a {name}"
+    return ""

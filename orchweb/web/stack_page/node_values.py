@@ -1,0 +1,80 @@
+"""The values that a node holds: its outputs, properties, attributes and parameters."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from orchweb.graph.model import Node
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.values import opened
+from orchweb.resources.software import SCRIPT_OUTPUTS
+from orchweb.stacks.models import Output, Resource, Stack
+from orchweb.web.display.values import Entry, ValueFormatter
+
+
+@dataclass(frozen=True)
+class ShownOutput:
+    entry: Entry
+    description: str
+    note: str
+    errors: list[Diagnostic]
+
+
+class NodeValues:
+    def __init__(
+        self,
+        node: Node,
+        resource: Resource | None,
+        inner_stack: Stack | None,
+        formatter: ValueFormatter,
+        *,
+        has_script: bool,
+    ) -> None:
+        self._node, self._resource, self._inner_stack = node, resource, inner_stack
+        self._formatter, self._has_script = formatter, has_script
+
+    def _prefix(self, section: str) -> str:
+        box = self._node.parent if self._node.kind == "output" else self._node
+        traceable = box and not self._node.retired and section != "metadata"
+        return ".".join(filter(None, (box.address, section))) if box and traceable else ""
+
+    @cached_property
+    def outputs(self) -> list[ShownOutput]:
+        found = Output.objects.filter(stack_id=self._node.stack_id) if self._node.stack_id else ()
+        prefix = self._prefix("outputs")
+        return [
+            ShownOutput(
+                self._formatter.entry(one.name, one.value, prefix), one.description, one.note, one.diagnostics
+            )
+            for one in found
+            if self._node.kind != "output" or one.name == self._node.name
+        ]
+
+    @cached_property
+    def sections(self) -> dict[str, list[Entry]]:
+        """Empty ones are left out."""
+        sections = {}
+        if resource := self._resource:
+            shown_apart = SCRIPT_OUTPUTS if self._has_script else ()
+            attributes = {
+                name: value for name, value in resource.attributes.items() if name not in shown_apart
+            }
+            sections = {
+                "properties": resource.properties,
+                "attributes": attributes,
+                "metadata": resource.metadata,
+            }
+        if self._inner_stack and self._node.kind == "stack":
+            parameters = self._inner_stack.parameters.items()
+            sections["parameters"] = {
+                name: value for name, value in parameters if not name.startswith("OS::")
+            }
+        formatted = {
+            name: self._formatter.entries(opened(values) or {}, self._prefix(name))
+            for name, values in sections.items()
+        }
+        return {name: entries for name, entries in formatted.items() if entries}
+
+    @property
+    def has_secrets(self) -> bool:
+        entries = [entry for section in self.sections.values() for entry in section]
+        return any(entry.is_secret for entry in (*entries, *(output.entry for output in self.outputs)))

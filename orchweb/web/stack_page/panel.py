@@ -1,0 +1,194 @@
+"""Everything about the selected node. A template asks only for what its tab shows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Q
+
+from orchweb.graph.model import Graph, Link, Node
+from orchweb.stacks import reports
+from orchweb.stacks.models import Event, Resource, Revision, Stack
+from orchweb.web.display.diagnostics import Explanation
+from orchweb.web.display.excerpts import Excerpt, Sources
+from orchweb.web.display.values import ValueFormatter
+from orchweb.web.stack_page.causes import Causes
+from orchweb.web.stack_page.node_values import NodeValues
+from orchweb.web.stack_page.origins import Origin
+from orchweb.web.stack_page.scripts import Script, ScriptText
+from orchweb.web.stack_page.waits import Waits
+
+MOST_EVENTS = 200
+_DEFINITION_LINES = 30
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """The far end of one of the selection's edges."""
+
+    node: Node
+    link: Link
+    file: str
+
+
+class Panel:
+    def __init__(
+        self, stack: Stack, graph: Graph, node: Node, *, revealed: bool, all_causes: bool = False
+    ) -> None:
+        self.all_causes = all_causes
+        self.node, self.is_root, self.revealed = node, node is graph.root, revealed
+        self._stack, self._graph = stack, graph
+        self.secrets = reports.secrets_of(stack)
+        self._formatter = ValueFormatter(self.secrets, revealed)
+
+    @cached_property
+    def resource(self) -> Resource | None:
+        if self.is_root or self.node.kind == "output":
+            return None
+        return self._stack.all_resources.filter(pk=self.node.id).first()
+
+    @cached_property
+    def inner_stack(self) -> Stack | None:
+        return self._stack.family.filter(pk=self.node.stack_id).first() if self.node.stack_id else None
+
+    @cached_property
+    def physical_id(self) -> str:
+        """A RandomString's may be its value."""
+        return self.secrets.mask(self.resource.physical_id) if self.resource else ""
+
+    # Why it is as it is
+
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self._stack, self._graph, self.secrets)
+
+    @cached_property
+    def _causes(self) -> tuple[list[Explanation], int]:
+        return self.causes.explain(self.node, everything=self.all_causes)
+
+    @property
+    def errors(self) -> list[Explanation]:
+        return [one for one in self._causes[0] if one.diagnostic.is_error]
+
+    @property
+    def remarks(self) -> list[Explanation]:
+        return [one for one in self._causes[0] if not one.diagnostic.is_error]
+
+    @property
+    def unlisted_causes(self) -> int:
+        return self._causes[1]
+
+    @property
+    def reason(self) -> str:
+        """Heat's words, for a failure that has no diagnostic, such as a cancel."""
+        subject = self._stack if self.is_root else self.resource
+        return subject.reason if subject and subject.status == "FAILED" and not self.errors else ""
+
+    @cached_property
+    def waits(self) -> Waits:
+        return Waits(self._stack, self._graph, self.node)
+
+    # Edges
+
+    @cached_property
+    def neighbours(self) -> dict[str, list[Neighbour]]:
+        nodes, own = self._graph.nodes, self.node.id
+        links = self.node.parent.links if self.node.parent else []
+        links = [
+            one
+            for one in links
+            if own in (one.source, one.target) and one.source in nodes and one.target in nodes
+        ]
+        return {
+            "Needs": [
+                Neighbour(nodes[one.source], one, self.node.file) for one in links if one.target == own
+            ],
+            "Needed by": [
+                Neighbour(nodes[one.target], one, nodes[one.target].file)
+                for one in links
+                if one.source == own
+            ],
+        }
+
+    def edge_from(self, source: str) -> tuple[Neighbour, Excerpt | None] | None:
+        for one in self.neighbours["Needs"]:
+            if one.node.id == source:
+                line = one.link.line
+                return one, self._sources.around(one.file, line, line) if self._sources else None
+        return None
+
+    # The script
+
+    @cached_property
+    def script(self) -> Script | None:
+        return Script.of(self.resource, self.secrets) if self.resource else None
+
+    @property
+    def streams_in_causes(self) -> set[str]:
+        return {stream.name for one in self.errors if one.node is self.node for stream in one.streams}
+
+    @cached_property
+    def script_text(self) -> ScriptText | None:
+        return self.script.text(self._formatter) if self.script else None
+
+    # Values
+
+    @cached_property
+    def node_values(self) -> NodeValues:
+        return NodeValues(
+            self.node, self.resource, self.inner_stack, self._formatter, has_script=bool(self.script)
+        )
+
+    def origin(self, path: str) -> Origin:
+        return Origin(self._stack, self._graph, path, self._formatter)
+
+    # History and source
+
+    @cached_property
+    def events(self) -> list[Event]:
+        return self._events(MOST_EVENTS)
+
+    @cached_property
+    def latest_events(self) -> list[Event]:
+        return self._events(5)
+
+    def _events(self, most: int) -> list[Event]:
+        """The newest first. A box has those of everything in it."""
+        events = self._stack.all_events.order_by("-pk")
+        if self.node.kind == "output":
+            return []
+        if not self.is_root:
+            inside = Q(address__startswith=f"{self.node.address}.") if self.node.stack_id else Q()
+            events = events.filter(Q(resource_id=self.node.id) | inside)
+        # A nested stack's own events repeat those of the resource that holds it.
+        return list(events.filter(Q(resource_id__isnull=False) | Q(stack=self._stack))[:most])
+
+    @property
+    def has_older_events(self) -> bool:
+        return len(self.events) == MOST_EVENTS
+
+    @cached_property
+    def _revision(self) -> Revision | None:
+        return (self.resource and self.resource.stack.revision) or self._stack.revision
+
+    @cached_property
+    def _sources(self) -> Sources | None:
+        return Sources(self._stack, self._revision) if self._revision else None
+
+    @cached_property
+    def definition(self) -> Excerpt | None:
+        """A retired resource is no longer in the text."""
+        if not (self.resource and self._sources) or self.node.retired:
+            return None
+        last = min(self.resource.end_line, self.node.line + _DEFINITION_LINES)
+        return self._sources.around(self.node.file, self.node.line, last)
+
+    @property
+    def files(self) -> list[str]:
+        revision = self._revision
+        return sorted(revision.files.keys() - set(revision.operator_environments)) if revision else []
+
+    def source(self, file: str | None, line: int | None) -> Excerpt | None:
+        """By default, where the node is defined."""
+        if file not in self.files:
+            file, line = self.node.file, None if self.is_root or self.node.retired else self.node.line
+        return self._sources.whole(file, line) if self._sources else None

@@ -1,0 +1,115 @@
+"""Why a stack is still running: what is awaited, since when, and until when."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Q
+
+from orchweb.cloud.sandbox.limits import ScriptLimits
+from orchweb.engine.state import Status
+from orchweb.graph.looks import Look
+from orchweb.graph.model import Graph, Node
+from orchweb.hot.values import reveal
+from orchweb.stacks.models import Operation, Resource, Stack
+
+MOST_WAITS = 20
+_OWN_TIMEOUTS = {"OS::Heat::WaitCondition": timedelta(seconds=1), "OS::Heat::Stack": timedelta(minutes=1)}
+"""The unit of the property `timeout`, for each type that has one."""
+_ENDLESS = 10**7
+
+
+@dataclass(frozen=True, order=True)
+class Limit:
+    time: datetime
+    set_by: str
+
+
+@dataclass(frozen=True)
+class Awaited:
+    node: Node
+    what: str
+    since: datetime
+    limit: Limit
+    """The nearest timeout."""
+    note: str
+    """The simulated cloud's, about a deployment."""
+    script_seconds: int | None
+    """How long the simulated cloud lets the script run, if it is the one to run it."""
+    holds_up: int
+    """How many resources cannot start before it ends."""
+
+
+class Waits:
+    """Those at or under a node, the longest first. For one that has not started, those that hold it up."""
+
+    def __init__(self, stack: Stack, graph: Graph, node: Node) -> None:
+        self._stack, self._graph = stack, graph
+        self.operation: Operation | None = stack.root.run.operation or (
+            stack.operation if stack.in_progress else None
+        )
+        self.shown: list[Awaited] = []
+        self.more = 0
+        if self.operation:
+            ids = self._relevant_to(node)
+            resources = stack.all_resources.filter(pk__in=ids[:MOST_WAITS]).order_by("started_at")
+            self.shown = [self._awaited(resource, self.operation) for resource in resources]
+            self.more = len(ids[MOST_WAITS:])
+
+    @property
+    def is_queued(self) -> bool:
+        return bool(self.operation and not self.operation.started_at and not self._stack.origin)
+
+    def _relevant_to(self, node: Node) -> list[str]:
+        nodes = self._graph.nodes
+        boxes = [node]
+        if node.look is Look.PENDING:
+            boxes += (nodes[key] for key in node.reach(forward=False) if key in nodes)
+        family = {one.id for box in boxes for one in (box, *box.walk())}
+        busy = self._stack.all_resources.filter(Q(status=Status.IN_PROGRESS) | ~Q(waiting_for=""))
+        ids = [
+            key for key in map(str, busy.order_by("started_at").values_list("pk", flat=True)) if key in family
+        ]
+        parents = {parent.id for key in ids if (parent := nodes[key].parent)}
+        return [key for key in ids if key not in parents]
+
+    def _awaited(self, resource: Resource, operation: Operation) -> Awaited:
+        node, since = self._graph.nodes[str(resource.pk)], resource.started_at
+        if resource.paused_at and (event := self._stack.all_events.filter(resource_id=resource.pk).last()):
+            since = event.time
+        deployments = self._stack.deployments.filter(resource_id=resource.pk)
+        note, is_simulated = deployments.values_list("note", "awaits_guest").first() or ("", False)
+        return Awaited(
+            node,
+            resource.waiting_for or f"its {resource.action.lower()} to finish",
+            since,
+            min(self._limits(node, resource, operation)),
+            note,
+            ScriptLimits.from_environ().seconds if is_simulated else None,
+            len(node.reach(forward=True)),
+        )
+
+    def _limits(self, node: Node, resource: Resource, operation: Operation) -> Iterator[Limit]:
+        yield Limit(operation.deadline, "the timeout of the operation")
+        if (
+            operation.failed_at
+            and not self._stack.origin
+            and (operation.rollback or _awaits_a_signal(resource))
+        ):
+            grace = timedelta(seconds=settings.GRACE_SECONDS)
+            yield Limit(operation.failed_at + grace, "the grace that follows a failure")
+        way = [step.id for step in (*node.ancestors[1:], node)]
+        timed = self._stack.all_resources.filter(
+            pk__in=way, kind__in=_OWN_TIMEOUTS, status=Status.IN_PROGRESS
+        )
+        for one in timed:
+            timeout = reveal(one.properties).get("timeout")
+            if isinstance(timeout, int | float) and 0 < timeout < _ENDLESS:
+                set_by = "its own timeout" if one == resource else f"the timeout of {one.name}"
+                yield Limit(one.started_at + timeout * _OWN_TIMEOUTS[one.kind], set_by)
+
+
+def _awaits_a_signal(resource: Resource) -> bool:
+    """Other waits end by themselves, and may finish after a failure."""
+    return bool(resource.paused_at) or resource.waiting_for.startswith(("a signal", "signals", "ever"))
