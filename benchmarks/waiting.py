@@ -1,7 +1,6 @@
 """What waiting costs: for a slow cloud, for signals, and for nothing at all."""
 
 import time
-from typing import Any
 
 import psutil
 
@@ -13,52 +12,43 @@ from tests.support import eventually
 RESOURCES = 200
 STACKS = 1_000
 SAMPLE_SECONDS = 30
+NETWORK = {"type": "OS::Neutron::Net"}
+SERVER = {"type": "OS::Nova::Server", "properties": {"flavor": "m1.tiny", "image": "debian"}}
+TIMER = {"type": "OS::Heat::TestResource", "properties": {"action_wait_secs": {"create": 1}}}
 
 
-class SlowCloud(StandIn):
-    """Each network is BUILD for a second."""
-
-    request_queue_size = RESOURCES
-
-    def add(self, plural: str, **fields: Any) -> dict[str, Any]:
-        return super().add(plural, **fields, status="BUILD", ready_at=time.monotonic() + 1)
-
-    def answer(self, method: str, path: str, query: Any, token: str, body: Any) -> Any:
-        if method == "GET" and path.endswith("/networks"):  # It is asked for a token that none has yet.
-            return 200, {"networks": []}, {}
-        network = self.things["networks"].get(path.rpartition("/")[2])
-        if network and network["ready_at"] <= time.monotonic():
-            network["status"] = "ACTIVE"
-        return super().answer(method, path, query, token, body)
-
-
-def _chains(definition: workloads.Json, length: int) -> workloads.Workload:
-    needs = {number: [f"r{number - 1}"] if number % length else [] for number in range(RESOURCES)}
+def _chains(definition: workloads.Json, length: int, count: int = RESOURCES) -> workloads.Workload:
+    needs = {number: [f"r{number - 1}"] if number % length else [] for number in range(count)}
     resources = {f"r{number}": definition | {"depends_on": others} for number, others in needs.items()}
     return workloads.workload("slow", workloads.template(resources))
 
 
+def _create(server: Server, workload: workloads.Workload, cloud: str) -> float:
+    return timed(lambda: server.wait(server.start(workload, cloud=cloud), "CREATE"))
+
+
+def _in_chains(server: Server, name: str, definition: workloads.Json, cloud: str) -> None:
+    for length in (10, 4, 1):
+        seconds = _create(server, _chains(definition, length), cloud)
+        row(f"{name}, in chains of {length}", f"{length} s", f"{seconds:.2f} s", f"{seconds / length:.2f}")
+
+
 def slow_resources() -> None:
-    heading(f"{RESOURCES} resources of a second each", "Critical path", "Create", "Ratio")
-    timer = {"type": "OS::Heat::TestResource", "properties": {"action_wait_secs": {"create": 1}}}
-    with serving(SlowCloud()) as cloud, orchweb(ORCHWEB_CLOUD_HOSTS=cloud.host) as server:
+    """The networks are on a stand-in for Neutron, over HTTP. The server has signed in to it before."""
+    with serving(StandIn()) as cloud, orchweb(ORCHWEB_CLOUD_HOSTS=cloud.host) as server:
         server.call("POST", "/clouds", {"clouds_yaml": cloud.clouds_yaml()})
-        kinds = (
-            ("Networks over HTTP", {"type": "OS::Neutron::Net"}, "far"),
-            ("TestResource", timer, "local"),
-        )
-        for name, definition, where in kinds:
-            for length in (10, 4, 1):
-                chains = _chains(definition, length)
-                seconds = timed(
-                    lambda one=chains, at=where: server.wait(server.start(one, cloud=at), "CREATE")
-                )
-                row(
-                    f"{name}, in chains of {length}",
-                    f"{length} s",
-                    f"{seconds:.2f} s",
-                    f"{seconds / length:.2f}",
-                )
+        _create(server, _chains(NETWORK, 1, count=1), "far")
+
+        heading(f"{RESOURCES} resources of a second each", "Critical path", "Create", "Ratio")
+        _in_chains(server, "TestResource", TIMER, "local")
+        cloud.build_seconds = 1
+        _in_chains(server, "Networks that are BUILD for a second", NETWORK, "far")
+        cloud.build_seconds, cloud.answer_seconds = 0, 1
+        _in_chains(server, "Networks whose create is answered after a second", NETWORK, "far")
+
+        heading(f"{RESOURCES} resources on the local cloud, which builds at once", "Create")
+        for name, definition in (("Networks", NETWORK), ("Servers", SERVER)):
+            row(name, f"{_create(server, _chains(definition, 1), 'local'):.2f} s")
 
 
 def _at_rest(server: Server, state: str) -> None:

@@ -145,7 +145,10 @@ class Cloud(Protocol):
         """Return the id of an object. Raises `UnknownNameError` or `AmbiguousNameError`."""
 
     def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
-        """Start building an object, and return at least its `id`. Using a token twice makes two."""
+        """Start building an object, and return it: of a server, at least its `id`.
+
+        Using a token twice makes two.
+        """
 
     def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
         """Return the object that was created with `token`, if there is one."""

@@ -10,10 +10,12 @@ import heapq
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Coroutine, Generator, Hashable, Iterable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
+from queue import Empty, SimpleQueue
 from types import coroutine
 from typing import Any, TypeVar
 
@@ -22,7 +24,10 @@ from orchweb.resources.resource import now
 T = TypeVar("T")
 Job = Coroutine[Any, Any, bool]
 
-CLOUD_THREADS = 32
+CLOUD_THREADS = 64
+"""The most calls that one run has in flight. It bounds the load on a cloud; a wait holds no thread."""
+GATHER_SECONDS = 0.02
+"""How long a call that has returned waits for the others in flight, so that one commit serves many."""
 
 
 @dataclass(eq=False)
@@ -45,7 +50,8 @@ class Loop:
         self._timers: list[tuple[datetime, int, _Task]] = []
         self._tickets = count()
         self._unsent: list[tuple[_Task, Callable[[], object]]] = []
-        self._in_flight: dict[Future[object], _Task] = {}
+        self._in_flight = 0
+        self._returned: SimpleQueue[_Task] = SimpleQueue()
         self._pool = ThreadPoolExecutor(CLOUD_THREADS, thread_name_prefix="cloud")
 
     # For coroutines
@@ -139,16 +145,27 @@ class Loop:
                 task.ended(stop.value)
 
     def send_calls(self) -> None:
-        self._in_flight |= {self._pool.submit(work): task for task, work in self._unsent}
+        for task, work in self._unsent:
+            self._pool.submit(self._run_call, task, work)
+        self._in_flight += len(self._unsent)
         self._unsent.clear()
 
+    def _run_call(self, task: _Task, work: Callable[[], object]) -> None:
+        try:
+            work()
+        finally:
+            self._returned.put(task)
+
     def await_calls(self, seconds: float) -> None:
-        """Block until a call returns or `seconds` pass."""
+        """Block until calls return or `seconds` pass."""
         if not self._in_flight:
-            return time.sleep(seconds)
-        for future in wait(self._in_flight, seconds, FIRST_COMPLETED).done:
-            self._ready.appendleft(self._in_flight.pop(future))
-        return None
+            time.sleep(seconds)
+        end = time.monotonic() + seconds
+        with suppress(Empty):
+            while self._in_flight:
+                self._ready.appendleft(self._returned.get(timeout=max(end - time.monotonic(), 0)))
+                self._in_flight -= 1
+                end = min(end, time.monotonic() + GATHER_SECONDS)
 
     @property
     def next_timer(self) -> datetime | None:

@@ -10,6 +10,10 @@ SCRIPT_OUTPUTS = ("deploy_stdout", "deploy_stderr", "deploy_status_code")
 UNGROUPED = "Heat::Ungrouped"
 COMPONENT = "component"
 """The group of a config that holds one for each action."""
+CONFIG_TRANSPORTS = ("POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE")
+"""The ways in which Heat lets a server fetch its deployments. The first is the default."""
+SIGNAL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL")
+"""The ways in which Heat lets a server answer."""
 
 
 @dataclass

@@ -23,7 +23,7 @@ def local_cloud(project_id: str, rehearsal: str = "") -> LocalCloud:
     return LocalCloud(settings.DATA_DIR / "local-cloud", project_id, local_catalogue(), cipher(), rehearsal)
 
 
-def stage_of(root: Stack) -> LocalCloud | None:
+def rehearsal_cloud(root: Stack) -> LocalCloud | None:
     """The cloud that a rehearsal has to itself."""
     return local_cloud(root.project_id, str(root.pk)) if root.rehearse else None
 
@@ -34,7 +34,7 @@ def default_cloud(project_id: str) -> str:
 
 
 @dataclass(frozen=True)
-class Listed:
+class CloudSummary:
     """What anyone in the project may know of a cloud."""
 
     name: str
@@ -45,19 +45,19 @@ class Listed:
     tenant_id: str = ""
 
 
-def clouds_in(project_id: str) -> list[Listed]:
+def clouds_in(project_id: str) -> list[CloudSummary]:
     used = Counter(Stack.objects.filter(project_id=project_id).roots().live().values_list("cloud", flat=True))
     added = [
-        Listed(row.name, row.is_default, used[row.name], row.auth_url, row.region, row.tenant_id)
+        CloudSummary(row.name, row.is_default, used[row.name], row.auth_url, row.region, row.tenant_id)
         for row in CloudAccount.objects.filter(project_id=project_id).defer("credentials")
     ]
-    return [Listed(LOCAL, not any(one.is_default for one in added), used[LOCAL]), *added]
+    return [CloudSummary(LOCAL, not any(one.is_default for one in added), used[LOCAL]), *added]
 
 
 def cloud_of(root: Stack) -> Cloud:
     """The stack need not have been saved."""
     if root.cloud == LOCAL:
-        return stage_of(root) or local_cloud(root.project_id)
+        return rehearsal_cloud(root) or local_cloud(root.project_id)
     return connect(CloudAccount.objects.get(project_id=root.project_id, name=root.cloud))
 
 
@@ -71,3 +71,6 @@ def _connection(credentials: str) -> "OpenStackCloud":
     from orchweb.cloud.openstack.cloud import OpenStackCloud  # slow to import
 
     return OpenStackCloud(Account(**json.loads(credentials)))
+
+
+Listed, stage_of = CloudSummary, rehearsal_cloud

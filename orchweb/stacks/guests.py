@@ -92,12 +92,12 @@ def _apply(deployment: SoftwareDeployment) -> bool:
         outputs = [item["name"] for item in reveal(config.outputs)]
         guest.run(
             Job(str(config.pk), deployment.server_id, str(reveal(config.config)), inputs, outputs),
-            partial(_deliver_patiently, deployment),
+            partial(_deliver_with_retries, deployment),
         )
     return not deployment.awaits_guest
 
 
-def _deliver_patiently(deployment: SoftwareDeployment, outcome: Outcome) -> None:
+def _deliver_with_retries(deployment: SoftwareDeployment, outcome: Outcome) -> None:
     """The outcome is stored nowhere else, and is worth holding on to while the database restarts."""
     deadline = time.monotonic() + 10 * settings.LEASE_SECONDS
     while True:

@@ -6,34 +6,42 @@ that stores the answer. Any other is left for `strays` to sweep up after.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, cast
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import close_old_connections, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchweb.cloud.protocol import UNLABELLED, Cloud, CloudError, CloudObject, Fields, Kind, PassingError
+from orchweb.database import bulk
+from orchweb.database.compiled import compiled
 from orchweb.engine.state import Action, ResourceState
 from orchweb.engine.store import LeaseLostError
 from orchweb.resources.nova.key_pair import KeyPair
+from orchweb.stacks import transitions
 from orchweb.stacks.models import Intent, Run, Stack
 
 FIRST_SWEEP = timedelta(minutes=1)
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
-_clerks = ThreadPoolExecutor(2, "intents")
+_database_threads = ThreadPoolExecutor(2, "intents")
 """They query for the threads that call clouds, which are too many to have a connection each."""
 
 
-def _through_clerk(query: Callable[[], object]) -> None:
-    def attend() -> None:
-        close_old_connections()
-        query()
+@compiled
+def _open_intents(root_id: UUID) -> QuerySet[Intent, tuple[UUID, UUID, str]]:
+    return Intent.objects.filter(root_id=root_id).values_list("pk", "resource_id", "kept")
 
-    _clerks.submit(attend).result()
+
+@compiled
+def _lease_of(root_id: UUID) -> QuerySet[Run, tuple[UUID | None]]:
+    return Run.objects.filter(pk=root_id).values_list("lease")
 
 
 class Intents:
@@ -48,7 +56,7 @@ class Intents:
         """The cloud as the run is to use it. A rehearsal needs no watch: its whole cloud goes with it."""
         if self._root.rehearse:
             return cloud
-        return cast(Cloud, _Watched(cloud, self._root.pk, lease, self._answers))
+        return cast(Cloud, _WatchedCloud(cloud, _Gate(self._root.pk, lease), self._answers))
 
     def record(self, resources: Iterable[ResourceState]) -> None:
         """Note what each resource now holds. This is part of the commit that stores them."""
@@ -56,15 +64,14 @@ class Intents:
         if self._root.rehearse or not in_cloud:
             return
         closed = []
-        for intent in Intent.objects.filter(root=self._root).only("resource_id", "kept"):
-            if resource := in_cloud.get(intent.resource_id):
+        for intent_id, resource_id, kept in _open_intents(self._root.pk):
+            if resource := in_cloud.get(resource_id):
                 held = _held_by(resource)
-                if self._answers.get(intent.pk, "") in (None, *held):
-                    closed.append(intent.pk)
-                elif (kept := "\n".join(held)) != intent.kept:
-                    Intent.objects.filter(pk=intent.pk).update(kept=kept)
-        if closed:
-            Intent.objects.filter(pk__in=closed).delete()
+                if self._answers.get(intent_id, "") in (None, *held):
+                    closed.append(intent_id)
+                elif held != kept.splitlines():
+                    Intent.objects.filter(pk=intent_id).update(kept="\n".join(held))
+        bulk.delete(Intent, "id", closed)
 
 
 def _held_by(resource: ResourceState) -> list[str]:
@@ -76,49 +83,90 @@ def _held_by(resource: ResourceState) -> list[str]:
     return sorted({resource.physical_id, *named} - {""})
 
 
-class _Watched:
+@dataclass
+class _Batch:
+    intents: list[dict[str, Any]] = field(default_factory=list)
+    committed: Future[None] = field(default_factory=Future)
+
+
+class _Gate:
+    """Holds back a call that changes the cloud until the lease is checked and its intent is committed.
+
+    The calls that arrive while one batch is being committed make up the next.
+    """
+
+    def __init__(self, root_id: UUID, lease: UUID | None) -> None:
+        self._root_id, self._lease = root_id, lease
+        self._next: _Batch | None = None
+        self._joining, self._committing = threading.Lock(), threading.Lock()
+
+    def enter(self, *intents: dict[str, Any]) -> None:
+        """Raises `LeaseLostError`, or what the database does."""
+        with self._joining:
+            if self._next is None:
+                self._next = _Batch()
+                _database_threads.submit(self._commit_next)
+            batch = self._next
+            batch.intents += intents
+        batch.committed.result()
+
+    def _commit_next(self) -> None:
+        with self._committing:
+            with self._joining:
+                batch, self._next = self._next, None
+            assert batch
+            try:
+                self._commit(batch.intents)
+            except Exception as error:
+                batch.committed.set_exception(error)
+            else:
+                batch.committed.set_result(None)
+
+    def _commit(self, intents: list[dict[str, Any]]) -> None:
+        close_old_connections()
+        if not intents:
+            return self._require_lease()
+        with transaction.atomic():
+            transitions.lock_run(self._root_id)
+            self._require_lease()
+            return bulk.insert(Intent, [intent | {"root_id": self._root_id} for intent in intents])
+
+    def _require_lease(self) -> None:
+        if _lease_of(self._root_id) != [(self._lease,)]:
+            raise LeaseLostError
+
+
+class _WatchedCloud:
     """Reads pass straight through. A change is sent only while the lease holds."""
 
-    def __init__(
-        self, cloud: Cloud, root_id: UUID, lease: UUID | None, answers: dict[UUID, str | None]
-    ) -> None:
-        self._cloud, self._root_id, self._lease, self._answers = cloud, root_id, lease, answers
+    def __init__(self, cloud: Cloud, gate: _Gate, answers: dict[UUID, str | None]) -> None:
+        self._cloud, self._gate, self._answers = cloud, gate, answers
 
     def __getattr__(self, name: str) -> Any:
         if name in ("update", "delete", "act"):
-            _through_clerk(self._require_lease)
+            self._gate.enter()
         return getattr(self._cloud, name)
-
-    def _require_lease(self, *, lock: bool = False) -> None:
-        runs = Run.objects.select_for_update() if lock else Run.objects.all()
-        if not runs.filter(pk=self._root_id, lease=self._lease).exists():
-            raise LeaseLostError
 
     def create(self, kind: Kind, fields: Fields, token: str, **within: str) -> CloudObject:
         if not (owner := _ID.match(token)):  # A plug-in's own token leads to no resource to ask.
+            self._gate.enter()
             return self._cloud.create(kind, fields, token, **within)
         likeness = {name: fields[name] for name in ("name", "public_key") if name in fields}
-        intent = Intent(
-            root_id=self._root_id,
-            resource_id=UUID(owner[0]),
-            kind=kind,
-            token=token,
-            likeness=likeness if kind in UNLABELLED else {},
-            sweep_at=timezone.now() + FIRST_SWEEP,
-            **within,
-        )
-
-        @transaction.atomic
-        def commit_intent() -> None:
-            self._require_lease(lock=True)
-            intent.save(force_insert=True)
-
-        _through_clerk(commit_intent)
+        intent = {
+            "id": (intent_id := uuid4()),
+            "resource_id": UUID(owner[0]),
+            "kind": kind.value,
+            "token": token,
+            "parent": within.get("parent", ""),
+            "likeness": likeness if kind in UNLABELLED else {},
+            "sweep_at": timezone.now() + FIRST_SWEEP,
+        }
+        self._gate.enter(intent)
         try:
             made = self._cloud.create(kind, fields, token, **within)
         except CloudError as error:
             if not isinstance(error, PassingError):
-                self._answers[intent.pk] = None
+                self._answers[intent_id] = None
             raise
-        self._answers[intent.pk] = made["id"]
+        self._answers[intent_id] = made["id"]
         return made

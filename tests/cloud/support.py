@@ -1,7 +1,6 @@
 """Shorthand for creating servers and deploying scripts to them."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,6 @@ from uuid import uuid4
 
 from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy
 from orchweb.cloud.protocol import CloudObject, Kind
-
-PATIENCE = 30
 
 
 def boot(cloud: LocalCloud, token: str = "token", **fields: Any) -> CloudObject:
@@ -63,10 +60,3 @@ def read(path: Path) -> bytes:
     with suppress(OSError):
         return path.read_bytes()
     return b""
-
-
-def eventually(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "The condition never came true."
-        time.sleep(0.02)

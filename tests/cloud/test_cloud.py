@@ -7,7 +7,8 @@ import pytest
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind, UnknownNameError
-from tests.cloud.support import PATIENCE, boot
+from tests.cloud.support import boot
+from tests.support import PATIENCE
 
 
 def address(server: CloudObject, network: str = "private") -> str:

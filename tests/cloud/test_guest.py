@@ -9,7 +9,8 @@ import pytest
 
 from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy, stop_scripts
 from orchweb.cloud.protocol import Kind
-from tests.cloud.support import PATIENCE, Server, Sleeper, eventually
+from tests.cloud.support import Server, Sleeper
+from tests.support import PATIENCE, eventually
 
 
 def test_a_guest_owns_only_its_projects_servers(cloud: LocalCloud, server: Server) -> None:

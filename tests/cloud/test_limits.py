@@ -4,7 +4,8 @@ import pytest
 
 from orchweb.cloud.local import ScriptLimits
 from orchweb.cloud.sandbox import Script, find_sandbox
-from tests.cloud.support import PATIENCE, Server, Sleeper, eventually
+from tests.cloud.support import Server, Sleeper
+from tests.support import PATIENCE, eventually
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 

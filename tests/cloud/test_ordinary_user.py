@@ -14,7 +14,7 @@ import pytest
 
 import orchweb.cloud
 from tests.cloud.conftest import HOST_PROGRAMS, PROGRAMS
-from tests.cloud.support import PATIENCE
+from tests.support import PATIENCE
 
 NOBODY = 65534
 AS_USER: dict[str, Any] = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}

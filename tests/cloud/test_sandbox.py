@@ -10,7 +10,8 @@ import pytest
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import Kind
-from tests.cloud.support import Server, Sleeper, eventually, read
+from tests.cloud.support import Server, Sleeper, read
+from tests.support import eventually
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 

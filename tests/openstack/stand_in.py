@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ class Fault:
 
 
 class StandIn(ThreadingHTTPServer):
+    request_queue_size = 128
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
@@ -39,6 +42,9 @@ class StandIn(ThreadingHTTPServer):
         self.tokens, self.faults, self.seen = set(), [], []
         self.things = defaultdict(dict)
         self.lock = threading.Lock()
+        self.build_seconds = self.answer_seconds = 0
+        """How long a new object is BUILD, and how long its create takes to answer."""
+        self._ready_at = {}
 
     def clouds_yaml(self, **auth):
         who = {"username": "ann", "password": self.password, "project_name": "shop"}
@@ -73,12 +79,18 @@ class StandIn(ThreadingHTTPServer):
         if method == "GET" and below in ([], ["detail"]):
             return 200, self._page(service, plural, query), {}
         if not below:
-            return 201, {one: self.add(plural, **body[one])}, {}
+            made = self.add(plural, **body[one])
+            self._ready_at[made["id"]] = time.monotonic() + self.build_seconds
+            return 201, {one: self._shown(made)}, {}
         if below[0] not in things:
             return 404, {"NeutronError": {"message": f"There is no {one} {below[0]}."}}, {}
         if below[1:] == ["action"]:
             return 200, {"output": self.console}, {}
-        return 200, {one: things.pop(below[0]) if method == "DELETE" else things[below[0]]}, {}
+        return 200, {one: things.pop(below[0]) if method == "DELETE" else self._shown(things[below[0]])}, {}
+
+    def _shown(self, thing):
+        is_ready = self._ready_at.get(thing["id"], 0) <= time.monotonic()
+        return thing if is_ready else thing | {"status": "BUILD"}
 
     def _sign_in(self, identity):
         given = identity.get("application_credential", {}).get("secret")
@@ -123,6 +135,8 @@ class Handler(BaseHTTPRequestHandler):
             if fault:
                 fault.times -= 1
                 status, answer, headers = fault.status, fault.body, fault.headers
+        if self.command == "POST" and cloud.answer_seconds:
+            time.sleep(cloud.answer_seconds)
         if status is None:
             self.close_connection = True
             return

@@ -6,15 +6,15 @@ import pytest
 
 from orchweb.cloud.openstack.account import read_account
 from orchweb.cloud.openstack.cloud import OpenStackCloud
-from orchweb.cloud.openstack.transport import Patience
+from orchweb.cloud.openstack.transport import RetryPolicy
 from orchweb.cloud.protocol import CloudError, ConflictError, Kind, PassingError, UnknownNameError
 from tests.openstack.stand_in import StandIn, serving
 
 NO_ANSWER = [None, 500, 502, 503, 504]
 
 
-def connect(stand_in, **patience):
-    return OpenStackCloud(read_account(stand_in.clouds_yaml())[1], Patience(pauses=(0, 0), **patience))
+def connect(stand_in, **policy):
+    return OpenStackCloud(read_account(stand_in.clouds_yaml())[1], RetryPolicy(pauses=(0, 0), **policy))
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_create_that_got_no_answer_is_not_repeated_and_is_found(stand_in, clou
 
 
 def test_a_create_that_never_shows_up_may_be_sent_again(stand_in):
-    cloud = connect(stand_in, doubt=0)
+    cloud = connect(stand_in, late_create=0)
     stand_in.fail("POST", "/networks")
     with pytest.raises(PassingError, match=f"{stand_in.host} did not answer"):
         cloud.create(Kind.NETWORK, {}, "token")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 from orchweb.cloud.local.catalogue import PRIVATE_SUBNET
-from orchweb.cloud.local.keeper import assumed
 from orchweb.cloud.local.ledger import Records
+from orchweb.cloud.local.manager import assumed
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Kind
 
 _OVERFLOW = [{"start": f"10.0.{block}.2", "end": f"10.0.{block}.254"} for block in range(1, 256)]

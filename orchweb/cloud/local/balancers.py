@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from orchweb.cloud.local.keeper import Keeper, assumed
+from orchweb.cloud.local.manager import Manager, assumed
 from orchweb.cloud.local.networks import Ports
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Kind
 
@@ -15,7 +15,7 @@ OCTAVIA = {
 }
 
 
-class _Part(Keeper):
+class _Part(Manager):
     defaults = OCTAVIA
     unique: ClassVar[tuple[str, ...]] = ()
     """The fields in which no two may agree."""

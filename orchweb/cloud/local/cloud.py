@@ -8,11 +8,11 @@ from pathlib import Path
 
 from cryptography.fernet import MultiFernet
 
-from orchweb.cloud.local import balancers, networks, routers, security, servers, volumes
+from orchweb.cloud.local import balancers, networks, routers, security_groups, servers, volumes
 from orchweb.cloud.local.catalogue import Catalogue
-from orchweb.cloud.local.keeper import Keeper, assumed, plain
 from orchweb.cloud.local.ledger import Ledger
 from orchweb.cloud.local.locks import file_lock
+from orchweb.cloud.local.manager import Manager, assumed, plain_manager
 from orchweb.cloud.protocol import (
     UNLABELLED,
     Action,
@@ -25,12 +25,12 @@ from orchweb.cloud.protocol import (
 )
 from orchweb.cloud.sandbox import Disk
 
-_KEEPERS: dict[Kind, type[Keeper]] = {kind: plain(kind) for kind in Kind} | {
-    keeper.kind: keeper
-    for keeper in (
+_MANAGERS: dict[Kind, type[Manager]] = {kind: plain_manager(kind) for kind in Kind} | {
+    manager.kind: manager
+    for manager in (
         *(servers.Flavors, servers.Images, servers.KeyPairs, servers.Servers),
         *(networks.Networks, networks.Subnets, networks.Ports, routers.Routers, routers.FloatingIPs),
-        *(security.SecurityGroups, security.Rules),
+        *(security_groups.SecurityGroups, security_groups.Rules),
         *(volumes.Volumes, volumes.Snapshots, volumes.Backups),
         *(balancers.LoadBalancers, balancers.Listeners, balancers.Pools),
         *(balancers.Members, balancers.HealthMonitors),
@@ -56,10 +56,10 @@ class LocalCloud:
         self.ledger = Ledger(path, project_id, scope, catalogue or Catalogue(), cipher)
 
     @contextmanager
-    def _keeper(self, kind: Kind, *, write: bool = False) -> Iterator[Keeper]:
+    def _manager(self, kind: Kind, *, write: bool = False) -> Iterator[Manager]:
         with self.ledger.transaction(write=write) as records:
             try:
-                yield _KEEPERS[kind](records)
+                yield _MANAGERS[kind](records)
             except (LookupError, TypeError, AttributeError) as error:
                 # Properties such as value_specs put whatever a template says into the fields.
                 raise CloudError(f"The request about a {kind} is malformed: {error!r}") from error
@@ -83,9 +83,9 @@ class LocalCloud:
     def assume(self, kind: Kind, name: str) -> None:
         """Make up an object whose id is `name`. `resolve` still denies it, so that each use is noticed."""
         if kind is not Kind.KEY_PAIR:  # Nothing reads one, and it would take the name from a real one.
-            with self._keeper(kind, write=True) as keeper:
-                if keeper.records.get(kind, name) is None:
-                    keeper.assume(name)
+            with self._manager(kind, write=True) as manager:
+                if manager.records.get(kind, name) is None:
+                    manager.assume(name)
 
     def clear(self) -> None:
         """Forget everything in a rehearsal that has ended."""
@@ -94,41 +94,41 @@ class LocalCloud:
             records.clear()
 
     def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
-        with self._keeper(kind, write=True) as keeper:
+        with self._manager(kind, write=True) as manager:
             fields = {**fields, "pool_id": parent} if parent else fields
-            return keeper.show(keeper.create(fields, "" if kind in UNLABELLED else token))
+            return manager.show(manager.create(fields, "" if kind in UNLABELLED else token))
 
     def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
-        with self._keeper(kind) as keeper:
-            body = keeper.records.find(kind, token) if token else None
-            return body and keeper.show(body)
+        with self._manager(kind) as manager:
+            body = manager.records.find(kind, token) if token else None
+            return body and manager.show(body)
 
     def labelled(self, kind: Kind, token: str) -> list[str]:
-        with self._keeper(kind) as keeper:
-            return [body["id"] for body in keeper.records.labelled(kind, token)] if token else []
+        with self._manager(kind) as manager:
+            return [body["id"] for body in manager.records.labelled(kind, token)] if token else []
 
     def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
-        with self._keeper(kind) as keeper:
-            body = keeper.records.get(kind, object_id)
-            return body and keeper.show(body)
+        with self._manager(kind) as manager:
+            body = manager.records.get(kind, object_id)
+            return body and manager.show(body)
 
     def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
-        with self._keeper(kind) as keeper:
-            found = keeper.records.objects(kind, **filters, **({"pool_id": parent} if parent else {}))
-            return [keeper.show(body) for body in found]
+        with self._manager(kind) as manager:
+            found = manager.records.objects(kind, **filters, **({"pool_id": parent} if parent else {}))
+            return [manager.show(body) for body in found]
 
     def update(self, kind: Kind, object_id: str, fields: Fields, *, parent: str = "") -> None:
-        with self._keeper(kind, write=True) as keeper:
-            keeper.update(keeper.records.need(kind, object_id), fields)
+        with self._manager(kind, write=True) as manager:
+            manager.update(manager.records.need(kind, object_id), fields)
 
     def act(self, kind: Kind, object_id: str, action: Action, fields: Fields | None = None) -> CloudObject:
-        with self._keeper(kind, write=True) as keeper:
-            return keeper.act(keeper.records.need(kind, object_id), action, fields or {})
+        with self._manager(kind, write=True) as manager:
+            return manager.act(manager.records.need(kind, object_id), action, fields or {})
 
     def delete(self, kind: Kind, object_id: str, *, parent: str = "") -> None:
-        with self._keeper(kind, write=True) as keeper:
-            if body := keeper.records.get(kind, object_id):
-                keeper.delete(body)
+        with self._manager(kind, write=True) as manager:
+            if body := manager.records.get(kind, object_id):
+                manager.delete(body)
         if kind is Kind.SERVER:
             # Whoever is running a script there sees that the server is gone, kills it and lets go.
             try:

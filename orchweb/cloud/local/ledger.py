@@ -37,7 +37,7 @@ COMMIT;
 
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR")
 
-_turn = threading.Lock()
+_write_lock = threading.Lock()
 """SQLite makes a writer that has to wait sleep and retry, which is slow among dozens of threads."""
 
 
@@ -58,7 +58,7 @@ class Ledger:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with (
-                _turn if write else nullcontext(),
+                _write_lock if write else nullcontext(),
                 closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db,
             ):
                 if db.execute("PRAGMA user_version").fetchone() == (0,):

@@ -3,14 +3,14 @@
 from secrets import token_bytes
 
 from orchweb.cloud.local import addresses, catalogue
-from orchweb.cloud.local.keeper import ASSUMED, Keeper, assumed
+from orchweb.cloud.local.manager import ASSUMED, Manager, assumed
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, Kind
 
 NEUTRON = {"description": "", "tags": []}
 ROUTER_INTERFACE = "network:router_interface"
 
 
-class Networks(Keeper):
+class Networks(Manager):
     kind = Kind.NETWORK
     defaults = NEUTRON | {
         key: value for key, value in catalogue.network("", "").items() if key not in ("id", "name")
@@ -29,7 +29,7 @@ class Networks(Keeper):
             Subnets(self.records).delete(subnet)
 
 
-class Subnets(Keeper):
+class Subnets(Manager):
     kind = Kind.SUBNET
     defaults = NEUTRON | {"ip_version": 4, "enable_dhcp": True, "dns_nameservers": [], "host_routes": []}
 
@@ -77,7 +77,7 @@ def overlap(one: CloudObject, other: CloudObject) -> bool:
     return addresses.range_of(one["cidr"]).overlaps(addresses.range_of(other["cidr"]))
 
 
-class Ports(Keeper):
+class Ports(Manager):
     kind = Kind.PORT
     defaults = NEUTRON | {
         "admin_state_up": True,

@@ -22,7 +22,6 @@ class ScriptPolicy:
     """The exact texts of the scripts that may run then regardless."""
     hidden: tuple[Path, ...] = ()
     """Host directories that a sandbox must not show even if they lie under /usr."""
-
     enabled: bool = True
     """Whether scripts run at all."""
 

@@ -1,8 +1,8 @@
 """Neutron's routers and floating IPs."""
 
 from orchweb.cloud.local import addresses, catalogue
-from orchweb.cloud.local.keeper import Keeper, assumed
 from orchweb.cloud.local.ledger import Records
+from orchweb.cloud.local.manager import Manager, assumed
 from orchweb.cloud.local.networks import NEUTRON, ROUTER_INTERFACE, Ports, overlap
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, Kind, NotFoundError
 
@@ -29,7 +29,7 @@ def _subnets_of(port: CloudObject) -> list[str]:
     return [one["subnet_id"] for one in port["fixed_ips"]]
 
 
-class Routers(Keeper):
+class Routers(Manager):
     kind = Kind.ROUTER
     defaults = NEUTRON | {"status": "ACTIVE", "admin_state_up": True, "external_gateway_info": None}
 
@@ -79,15 +79,14 @@ class Routers(Keeper):
     def remove_interface(self, body: CloudObject, fields: Fields) -> None:
         for port in self._interfaces(body):
             if port["id"] == fields.get("port_id") or fields.get("subnet_id") in _subnets_of(port):
-                behind = [
-                    floating
-                    for floating in self._floating_ips(body)
-                    if {*_subnets_of(self.records.need(Kind.PORT, floating["port_id"]))}
-                    & {*_subnets_of(port)}
-                ]
+                behind = [one for one in self._floating_ips(body) if self._leads_through(one, port)]
                 self.refuse_if_used(body, Kind.FLOATING_IP, behind)
                 return self.records.remove(Kind.PORT, port["id"])
         raise NotFoundError(f"The router {body['id']} has no such interface.")
+
+    def _leads_through(self, floating: CloudObject, interface: CloudObject) -> bool:
+        target = self.records.need(Kind.PORT, floating["port_id"])
+        return not set(_subnets_of(target)).isdisjoint(_subnets_of(interface))
 
     def _clash(self, one: CloudObject, other: CloudObject) -> bool:
         made_up = any(addresses.is_made_up(self.records, subnet) for subnet in (one, other))
@@ -100,7 +99,7 @@ class Routers(Keeper):
         return self.records.objects(Kind.FLOATING_IP, router_id=body["id"])
 
 
-class FloatingIPs(Keeper):
+class FloatingIPs(Manager):
     kind = Kind.FLOATING_IP
     defaults = NEUTRON | dict.fromkeys(("port_id", "fixed_ip_address", "router_id"))
 

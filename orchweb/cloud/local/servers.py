@@ -1,11 +1,11 @@
-"""Nova's servers, with their flavors, images, key pairs and groups."""
+"""Nova's servers, with their flavors, images and key pairs."""
 
 from itertools import count
 from string import ascii_lowercase
 from typing import Any
 
 from orchweb.cloud.local import catalogue
-from orchweb.cloud.local.keeper import Keeper, assumed
+from orchweb.cloud.local.manager import Manager, assumed
 from orchweb.cloud.local.networks import Ports
 from orchweb.cloud.local.volumes import Volumes
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, Kind, NotFoundError
@@ -16,17 +16,17 @@ _AUTOMATIC: dict[str, list[Fields]] = {"auto": [{}], "none": []}
 _VOLUME_SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
 
 
-class Flavors(Keeper):
+class Flavors(Manager):
     kind = Kind.FLAVOR
     defaults = {"vcpus": 0, "ram": 0, "disk": 0}
 
 
-class Images(Keeper):
+class Images(Manager):
     kind = Kind.IMAGE
     defaults = {"status": "active"}
 
 
-class KeyPairs(Keeper):
+class KeyPairs(Manager):
     kind = Kind.KEY_PAIR
     defaults = {"type": "ssh", "public_key": ""}
 
@@ -36,7 +36,7 @@ class KeyPairs(Keeper):
         body["id"] = body["name"]
 
 
-class Servers(Keeper):
+class Servers(Manager):
     kind = Kind.SERVER
     defaults = {
         "status": "ACTIVE",
@@ -129,9 +129,8 @@ class Servers(Keeper):
             return ports.update(port, owner)
         network_id = fields.get("net_id") or catalogue.PRIVATE
         wanted = {key: fields.get(key) for key in ("fixed_ips", "security_groups")}
-        if not ports.create({"network_id": network_id, _MADE_FOR_SERVER: True, **wanted, **owner})[
-            "fixed_ips"
-        ]:
+        port = ports.create({"network_id": network_id, _MADE_FOR_SERVER: True, **wanted, **owner})
+        if not port["fixed_ips"]:
             raise CloudError(f"The network {network_id} needs a subnet before servers can boot on it.")
         return None
 

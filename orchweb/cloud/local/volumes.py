@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 
 from orchweb.cloud.local.catalogue import DEFAULT_VOLUME_TYPE
-from orchweb.cloud.local.keeper import Keeper, assumed
+from orchweb.cloud.local.manager import Manager, assumed
 from orchweb.cloud.protocol import CloudError, CloudObject, Fields, Kind
 
 _SOURCES = {"snapshot_id": Kind.VOLUME_SNAPSHOT, "source_volid": Kind.VOLUME, "backup_id": Kind.VOLUME_BACKUP}
 
 
-class Volumes(Keeper):
+class Volumes(Manager):
     kind = Kind.VOLUME
     defaults = {
         **dict.fromkeys(("description", "snapshot_id", "source_volid")),
@@ -78,7 +78,7 @@ class Volumes(Keeper):
         )
 
 
-class Snapshots(Keeper):
+class Snapshots(Manager):
     kind = Kind.VOLUME_SNAPSHOT
     defaults = {"status": "available", "size": 1}
 

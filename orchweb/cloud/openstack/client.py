@@ -15,7 +15,7 @@ from openstack.proxy import Proxy
 
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.routes import Service
-from orchweb.cloud.openstack.transport import Patience, Transport, UnansweredError, error_in
+from orchweb.cloud.openstack.transport import RetryPolicy, Transport, UnansweredError, error_in
 from orchweb.cloud.protocol import CloudError
 
 Body = dict[str, Any]
@@ -24,15 +24,15 @@ Body = dict[str, Any]
 class Client:
     """keystoneauth renews a token that is about to expire, and signs in again after a 401."""
 
-    def __init__(self, account: Account, patience: Patience) -> None:
+    def __init__(self, account: Account, policy: RetryPolicy) -> None:
         plugin: Any = v3.ApplicationCredential if account.is_application else v3.Password
         self._auth = plugin(auth_url=account.auth_url, **account.sign_in)
         self._where: dict[str, Any] = {"region_name": account.region or None, "interface": account.interface}
         self._session = Session(
             auth=self._auth,
-            session=Transport(patience),
+            session=Transport(policy),
             verify=account.verify,
-            timeout=patience.timeout,
+            timeout=policy.timeout,
             app_name="orchweb",
         )
         # Given a session, the SDK reads no file and no variable.

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.client import Client
 from orchweb.cloud.openstack.routes import ATTACHMENTS, DETACHMENTS, ROUTES, Route, Service
-from orchweb.cloud.openstack.transport import Patience, UnansweredError
+from orchweb.cloud.openstack.transport import RetryPolicy, UnansweredError
 from orchweb.cloud.protocol import (
     Action,
     AmbiguousNameError,
@@ -28,10 +28,10 @@ _LAST_WITH_PERSONALITY = "2.56"
 class OpenStackCloud:
     """Making one calls nothing. It signs in on first use, and keeps its token and connections."""
 
-    def __init__(self, account: Account, patience: Patience | None = None) -> None:
-        self._patience = patience or Patience()
-        self.client = Client(account, self._patience)
-        self._doubts: dict[tuple[Kind, str], tuple[float, UnansweredError]] = {}
+    def __init__(self, account: Account, policy: RetryPolicy | None = None) -> None:
+        self._policy = policy or RetryPolicy()
+        self.client = Client(account, self._policy)
+        self._unanswered: dict[tuple[Kind, str], tuple[float, UnansweredError]] = {}
         """Creates that got no answer, and until when each may yet show up."""
 
     def resolve(self, kind: Kind, name_or_id: str) -> str:
@@ -49,10 +49,10 @@ class OpenStackCloud:
 
     def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         route = ROUTES[kind]
-        until, doubt = self._doubts.get((kind, token), (0, None))
-        if doubt and time.monotonic() < until:
-            raise PassingError(str(doubt), doubt.request_id)
-        self._doubts.pop((kind, token), None)
+        until, earlier = self._unanswered.get((kind, token), (0, None))
+        if earlier and time.monotonic() < until:
+            raise PassingError(str(earlier), earlier.request_id)
+        self._unanswered.pop((kind, token), None)
         inner = route.label.put(fields, token) if route.label else dict(fields)
         hints = {key: inner.pop(key) for key in list(inner) if key.lower().endswith(":scheduler_hints")}
         version = _LAST_WITH_PERSONALITY if "personality" in inner else None
@@ -61,14 +61,14 @@ class OpenStackCloud:
                 route.service, "POST", _path(route, parent), {route.one: inner, **hints}, microversion=version
             )
         except UnansweredError as error:
-            self._doubts[kind, token] = time.monotonic() + self._patience.doubt, error
+            self._unanswered[kind, token] = time.monotonic() + self._policy.late_create, error
             raise
         return _as_seen_by_types(kind, answer[route.one])
 
     def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
         for object_id in self.labelled(kind, token, parent):
             if found := self.get(kind, object_id, parent=parent):
-                self._doubts.pop((kind, token), None)
+                self._unanswered.pop((kind, token), None)
                 return found
         return None
 

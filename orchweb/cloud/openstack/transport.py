@@ -20,7 +20,7 @@ LONGEST_ERROR = 2_000
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     """Times in seconds. A longer wait than these is the engine's, which holds no thread for it."""
 
     timeout: float = 60
@@ -28,8 +28,11 @@ class Patience:
     """Between the tries of a call that is safe to repeat."""
     longest_pause: float = 5
     longest_retry_after: float = 600
-    doubt: float = 15
+    late_create: float = 15
     """How long a create that got no answer is given to show up, before it may be sent again."""
+
+
+Patience = RetryPolicy
 
 
 def error_in(response: requests.Response) -> CloudError | None:
@@ -68,25 +71,33 @@ class UnansweredError(PassingError):
 class Transport(requests.Session):
     """Raises the protocol's errors. The SDK would take its own for a reason to guess at an address."""
 
-    def __init__(self, patience: Patience, *, guarded: bool = True) -> None:
+    def __init__(self, policy: RetryPolicy, *, guarded: bool = True) -> None:
         """Only a command on the user's own machine may go unguarded, and call any host."""
         super().__init__()
-        self._patience, self._guarded = patience, guarded
+        self._policy, self._guarded = policy, guarded
         self._quiet_until: dict[str, float] = {}
+        self._environments: dict[tuple[object, ...], Any] = {}
         self.auth = lambda request: request  # With none, requests would send what is in the server's .netrc.
         for scheme in ("http://", "https://"):
             self.mount(scheme, HTTPAdapter(pool_maxsize=CONNECTIONS))
 
+    def merge_environment_settings(self, url: Any, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
+        """Find each host's proxy once. requests would go through the whole environment for each call."""
+        key = (*urlsplit(url)[:2], repr(proxies), stream, verify, cert)
+        if key not in self._environments:
+            self._environments[key] = super().merge_environment_settings(url, proxies, stream, verify, cert)
+        return self._environments[key]
+
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         if self._guarded and (reason := refusal(request.url or "")):
             raise CloudError(reason)
-        for pause in self._patience.pauses:
+        for pause in self._policy.pauses:
             try:
                 return self._send_once(request, options)
             except PassingError as error:
                 if isinstance(error, UnansweredError) and not _is_repeatable(request):
                     raise
-                if self._quiet_for(request) > self._patience.longest_pause:
+                if self._quiet_for(request) > self._policy.longest_pause:
                     raise
                 time.sleep(pause)
         return self._send_once(request, options)
@@ -96,7 +107,7 @@ class Transport(requests.Session):
 
     def _send_once(self, request: requests.PreparedRequest, options: dict[str, Any]) -> requests.Response:
         host = _host(request)
-        if (quiet := self._quiet_for(request)) > self._patience.longest_pause:
+        if (quiet := self._quiet_for(request)) > self._policy.longest_pause:
             raise PassingError(f"{host} has asked for a pause in requests.")
         time.sleep(quiet)
         try:
@@ -109,7 +120,7 @@ class Transport(requests.Session):
             raise UnansweredError(f"{host} did not answer: {_root_cause(error)}") from None
         if not isinstance(failure := error_in(response), PassingError):
             return response
-        if seconds := min(_retry_after(response), self._patience.longest_retry_after):
+        if seconds := min(_retry_after(response), self._policy.longest_retry_after):
             self._quiet_until[host] = time.monotonic() + seconds
         raise failure if _is_throttled(response) else UnansweredError(str(failure), failure.request_id)
 

@@ -32,7 +32,7 @@ class VolumeAttachment(LinkType):
         attachment = {"volumeId": ends["volume_id"], **device}
         work.cloud.act(Kind.SERVER, ends["instance_uuid"], Action.ATTACH_VOLUME, attachment)
 
-    def part(self, work: Work, ends: Ends) -> None:
+    def separate(self, work: Work, ends: Ends) -> None:
         attachment = {"volumeId": ends["volume_id"]}
         work.cloud.act(Kind.SERVER, ends["instance_uuid"], Action.DETACH_VOLUME, attachment)
 

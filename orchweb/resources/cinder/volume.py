@@ -31,7 +31,7 @@ class Volume(ObjectType):
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
-        "size": fields.whole("In GB. It can only grow.", 1, updatable=True),
+        "size": fields.integer("In GB. It can only grow.", 1, updatable=True),
         "volume_type": name_of(Kind.VOLUME_TYPE, updatable=True),
         "availability_zone": text("Where to place it."),
         "image": name_of(Kind.IMAGE, "An image to fill it from.", sent_as="imageRef"),
@@ -123,7 +123,7 @@ class Volume(ObjectType):
 
     def before_removal(self, work: Work, found: CloudObject) -> Step:
         if self.is_busy(found):
-            return work.wait("the volume to be ready")
+            return self.wait_until_ready(work)
         if work.resource.deletion_policy != "Snapshot" or self.fault(found):
             return None
         token, wanted = work.resource.token, {"volume_id": work.id, "name": work.resource.physical_name}

@@ -21,7 +21,11 @@ PAUSES_IN_USE = (0.5, 1, 2, 4)
 
 
 class CloudType(ResourceType):
-    """Each step is one of `build`, `alter`, `remove`, `inspect` and `take_over`, called until it is done."""
+    """Wraps each step in retries and in the placing of errors. A subclass writes what is inside.
+
+    `build` is for create, `alter` for update, `remove` for delete, `inspect` for check and `take_over` for
+    adopt. Each is called until it is done.
+    """
 
     properties: ClassVar[Schema]
     calls_cloud = True

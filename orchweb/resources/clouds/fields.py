@@ -46,7 +46,9 @@ def flag(description: str = "", **options: Any) -> Field:
     return Field("boolean", description, **options)
 
 
-def whole(description: str = "", least: int | None = None, most: int | None = None, **options: Any) -> Field:
+def integer(
+    description: str = "", least: int | None = None, most: int | None = None, **options: Any
+) -> Field:
     return Field("integer", description, constraints=[] if least is None else [Range(least, most)], **options)
 
 
@@ -172,6 +174,11 @@ def _sent(field: Property, value: Value) -> Value:
     if field.keys:
         return request(field.keys, value)
     return [_sent(field.items, item) for item in value] if field.items else value
+
+
+def non_empty(values: Mapping[str, Value]) -> dict[str, Any]:
+    """Leave to the cloud whatever is null, empty, zero or false."""
+    return {key: value for key, value in values.items() if value}
 
 
 def as_texts(metadata: Mapping[str, Value]) -> dict[str, str]:

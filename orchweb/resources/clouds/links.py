@@ -32,7 +32,7 @@ class LinkType(CloudType):
     def join(self, work: Work, ends: Ends) -> None:
         raise NotImplementedError
 
-    def part(self, work: Work, ends: Ends) -> None:
+    def separate(self, work: Work, ends: Ends) -> None:
         raise NotImplementedError
 
     def is_moving(self, work: Work, ends: Ends) -> bool:
@@ -66,7 +66,7 @@ class LinkType(CloudType):
             return None
         if not (self.is_moving(work, ends) or work.recall("parted")) and self.exists(work, ends):
             with suppress(NotFoundError):
-                self.part(work, ends)
+                self.separate(work, ends)
             work.note("parted", ends)
         if self.is_moving(work, ends):
             return work.wait(f"the {self.phrase} to be undone")

@@ -12,8 +12,11 @@ from orchweb.hot.values import NOT_YET, Value
 from orchweb.resources.base import Step
 from orchweb.resources.clouds import fields
 from orchweb.resources.clouds.base import CloudType
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.clouds.work import SHORTEST_POLL, Work
 from orchweb.resources.resource import Context, Resource
+
+FIRST_POLL = 0.5
+"""Seconds. An object that a cloud does not build at once is seldom ready sooner."""
 
 
 class ObjectType(CloudType):
@@ -89,20 +92,26 @@ class ObjectType(CloudType):
 
     def build(self, work: Work) -> Step:
         if not work.id:
-            work.resource.physical_id = (self.find(work) or self.make(work))["id"]
+            earlier = None if work.resource.is_new else self.find(work)
+            work.resource.physical_id = (made := earlier or self.make(work))["id"]
+            if self.is_busy(made):
+                return self.wait_until_ready(work, FIRST_POLL)
         return self.settle(work)
 
     def alter(self, work: Work) -> Step:
         if self.is_busy(found := self.read(work)):
-            return work.wait(f"the {self.kind} to be ready")
+            return self.wait_until_ready(work)
         return (self.change(work, found) if work.pending else None) or self.settle(work)
 
     def settle(self, work: Work) -> Step:
         if self.is_busy(found := self.read(work)):
-            return work.wait(f"the {self.kind} to be ready")
+            return self.wait_until_ready(work)
         self.require_sound(work, found)
         self.record(work, self.read(work) if self.complete(work, found) else found)
         return None
+
+    def wait_until_ready(self, work: Work, at_least: float = SHORTEST_POLL) -> Step:
+        return work.wait(f"the {self.kind} to be ready", at_least)
 
     def inspect(self, work: Work) -> Step:
         self.record(work, found := self.read(work))

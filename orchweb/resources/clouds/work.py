@@ -15,7 +15,8 @@ from orchweb.resources.clouds.names import problem_of
 from orchweb.resources.resource import Context, Resource, now
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+")
-LONGEST_POLL = 5
+SHORTEST_POLL, LONGEST_POLL = 0.25, 5
+"""Seconds between two looks at a busy object."""
 
 
 def _ids(resource: Resource) -> fields.Ids:
@@ -29,7 +30,10 @@ def values_of(resource: Resource, properties: Mapping[str, Value] | None = None)
 
 
 class Work:
-    """`data` is copied shallowly for a step, so its values are replaced and never changed in place."""
+    """What each step of a cloud type is given. `work["name"]` is a property, with ids in place of names.
+
+    `data` is copied shallowly for a step, so its values are replaced and never changed in place.
+    """
 
     def __init__(self, resource: Resource, context: Context) -> None:
         self.resource, self.context, self.cloud, self.data = resource, context, context.cloud, resource.data
@@ -62,10 +66,10 @@ class Work:
     def applied(self, *names: str) -> None:
         self.data["pending"] = [name for name in self.pending if name not in names]
 
-    def wait(self, reason: str) -> Wait:
+    def wait(self, reason: str, at_least: float = SHORTEST_POLL) -> Wait:
         """Look again soon, and less often as time goes by."""
         spent = (now() - self.resource.started_at).total_seconds()
-        return Wait(reason, min(0.2 + spent / 5, LONGEST_POLL))
+        return Wait(reason, min(max(spent / 5, at_least), LONGEST_POLL))
 
     # Names
 

@@ -167,10 +167,8 @@ def _check_definition(definition: Value) -> Iterator[Problem]:
     if not isinstance(reveal(definition.get("type")), str | Unknown):
         yield codes.BAD_DEFINITION("The members' definition needs a type, as text.", at=(*at, "type"))
     for key in (key for key in definition if key not in _KEYS):
-        message, hint = (
-            "The key {name} has no effect in the members' definition.",
-            suggest(key, _KEYS, "keys"),
-        )
+        message = "The key {name} has no effect in the members' definition."
+        hint = suggest(key, _KEYS, "keys")
         yield codes.UNKNOWN_KEY(message, name=key, at=(*at, key), hint=hint).as_warning()
     if not isinstance(reveal(definition.get("metadata")), dict | Unknown | None):
         yield codes.BAD_DEFINITION("The members' metadata must be a map.", at=(*at, "metadata"))

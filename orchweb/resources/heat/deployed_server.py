@@ -4,8 +4,7 @@ from orchweb.hot.values import opened, reveal
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.nova.user_data import cfn_settings
 from orchweb.resources.resource import Context, Resource
-
-TRANSPORTS = ["POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"]
+from orchweb.resources.software import CONFIG_TRANSPORTS
 
 
 class DeployedServer(ResourceType):
@@ -18,8 +17,8 @@ class DeployedServer(ResourceType):
         "software_config_transport": Property(
             "string",
             "Whichever is named, the server is given keys for POLL_SERVER_CFN.",
-            default=TRANSPORTS[0],
-            constraints=[AllowedValues(TRANSPORTS)],
+            default=CONFIG_TRANSPORTS[0],
+            constraints=[AllowedValues(CONFIG_TRANSPORTS)],
             updatable=True,
         ),
         "deployment_swift_data": Property(

@@ -11,6 +11,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, reveal, survey
 from orchweb.resources.base import Step
 from orchweb.resources.heat.software_config import GROUP, SoftwareConfig
+from orchweb.resources.nova.user_data import mime_part
 from orchweb.resources.resource import Context, Resource, Site
 
 _ONE_LINE = [AllowedPattern(r"[^\r\n]*", description="It goes into a header, so it must be one line.")]
@@ -87,7 +88,4 @@ def _pieces(part: dict[str, Value]) -> Iterator[MIMEText]:
 
 
 def _piece(text: str, subtype: str | None, filename: str | None) -> MIMEText:
-    piece = MIMEText(text, subtype or posixpath.splitext(filename or "plain")[0])
-    if filename:
-        piece.add_header("Content-Disposition", "attachment", filename=filename)
-    return piece
+    return mime_part(text, subtype or posixpath.splitext(filename or "plain")[0], filename)

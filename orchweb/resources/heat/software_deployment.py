@@ -12,10 +12,16 @@ from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transfor
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.heat.software_config import SoftwareConfig
 from orchweb.resources.resource import Context, Resource, Site
-from orchweb.resources.software import COMPONENT, SCRIPT_OUTPUTS, UNGROUPED, Config, Deployment
+from orchweb.resources.software import (
+    COMPONENT,
+    SCRIPT_OUTPUTS,
+    SIGNAL_TRANSPORTS,
+    UNGROUPED,
+    Config,
+    Deployment,
+)
 
 ACTIONS = ["CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME"]
-TRANSPORTS = ["CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL"]
 
 
 class SoftwareDeployment(ResourceType):
@@ -40,7 +46,7 @@ class SoftwareDeployment(ResourceType):
             "string",
             "How the server answers. With NO_SIGNAL nothing is awaited.",
             default="CFN_SIGNAL",
-            constraints=[AllowedValues(TRANSPORTS)],
+            constraints=[AllowedValues(SIGNAL_TRANSPORTS)],
         ),
     }
     attributes = {

@@ -12,8 +12,8 @@ from orchweb.hot.problems import ProblemError, suggest
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, reveal
 from orchweb.resources.base import ResourceType, Step, section
-from orchweb.resources.heat.software_deployment import TRANSPORTS
 from orchweb.resources.resource import Context, Find, Resource
+from orchweb.resources.software import SIGNAL_TRANSPORTS
 
 SUCCESS, FAILURE = "SUCCESS", "FAILURE"
 MOST_SIGNALS = 10_000
@@ -64,7 +64,7 @@ class WaitConditionHandle(Handle):
             "string",
             "Which attributes are set. With every transport, signals go to the same secret URL.",
             default="TOKEN_SIGNAL",
-            constraints=[AllowedValues([*TRANSPORTS, "TOKEN_SIGNAL"])],
+            constraints=[AllowedValues([*SIGNAL_TRANSPORTS, "TOKEN_SIGNAL"])],
         )
     }
     attributes = {

@@ -10,7 +10,7 @@ from orchweb.hot.problems import Problem
 from orchweb.resources.clouds.fields import absent, given, name_of, old_spelling, text
 from orchweb.resources.clouds.links import Ends, LinkType
 from orchweb.resources.clouds.work import Work
-from orchweb.resources.neutron import rules
+from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
 from orchweb.resources.siblings import Needs, Sibling
 
@@ -51,9 +51,9 @@ class FloatingIP(NeutronType):
 
     def hidden_needs(self, me: Sibling) -> Needs:
         network = me.get("floating_network", "floating_network_id")
-        yield from rules.subnets_of(me, network)
-        yield from rules.gateways_on(me, network)
-        yield from rules.interfaces_for(me, me.get("port_id"))
+        yield from dependencies.subnets_of(me, network)
+        yield from dependencies.gateways_on(me, network)
+        yield from dependencies.interfaces_for(me, me.get("port_id"))
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         if given(values["fixed_ip_address"]) and absent(values["port_id"]):
@@ -80,7 +80,7 @@ class FloatingIPAssociation(LinkType):
     clues = FloatingIP.clues
 
     def hidden_needs(self, me: Sibling) -> Needs:
-        return rules.interfaces_for(me, me.get("port_id"))
+        return dependencies.interfaces_for(me, me.get("port_id"))
 
     def identify(self, work: Work) -> str:
         return work.id or work.resource.token
@@ -93,5 +93,5 @@ class FloatingIPAssociation(LinkType):
     def join(self, work: Work, ends: Ends) -> None:
         work.cloud.update(Kind.FLOATING_IP, ends["floatingip_id"], _binding(ends))
 
-    def part(self, work: Work, ends: Ends) -> None:
+    def separate(self, work: Work, ends: Ends) -> None:
         work.cloud.update(Kind.FLOATING_IP, ends["floatingip_id"], {"port_id": None})

@@ -8,7 +8,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.clouds import fields
 from orchweb.resources.clouds.fields import choice, flag, name_of, old_spelling, records, text
 from orchweb.resources.clouds.work import Work
-from orchweb.resources.neutron import rules
+from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.siblings import Needs, Sibling
 
@@ -37,7 +37,7 @@ EXTRAS = {
 class Port(NeutronType):
     """A place on a network, with addresses, for a server or a router to plug into."""
 
-    name = rules.PORT
+    name = dependencies.PORT
     kind = Kind.PORT
     properties = {
         "name": fields.NAME,
@@ -85,7 +85,7 @@ class Port(NeutronType):
     changing_attributes = ("status", "device_id", "device_owner", "dns_assignment", "show")
 
     def hidden_needs(self, me: Sibling) -> Needs:
-        return rules.subnets_of(me, rules.network_of(me))
+        return dependencies.subnets_of(me, dependencies.network_of(me))
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         if values["no_fixed_ips"] is True:

@@ -9,7 +9,7 @@ from orchweb.resources.clouds import fields
 from orchweb.resources.clouds.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.clouds.links import Ends, LinkType
 from orchweb.resources.clouds.work import Work
-from orchweb.resources.neutron import rules
+from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.siblings import Needs, Sibling, may_match
 
@@ -26,7 +26,7 @@ _GATEWAY = {
 class Router(NeutronType):
     """Joins subnets to each other and to an external network."""
 
-    name = rules.ROUTER
+    name = dependencies.ROUTER
     kind = Kind.ROUTER
     properties = {
         "name": fields.NAME,
@@ -51,7 +51,7 @@ class Router(NeutronType):
     changing_attributes = ("external_gateway_info", "show")
 
     def hidden_needs(self, me: Sibling) -> Needs:
-        return rules.subnets_of(me, network) if (network := rules.gateway_of(me)) else ()
+        return dependencies.subnets_of(me, network) if (network := dependencies.gateway_of(me)) else ()
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         if values["distributed"] is True and values["ha"] is True:
@@ -61,7 +61,7 @@ class Router(NeutronType):
 class RouterInterface(LinkType):
     """Plugs a router into a subnet, at its gateway address or through a port."""
 
-    name = rules.INTERFACE
+    name = dependencies.INTERFACE
     phrase = "router interface"
     properties = {
         "router": name_of(Kind.ROUTER, needed=True),
@@ -89,7 +89,7 @@ class RouterInterface(LinkType):
     def join(self, work: Work, ends: Ends) -> None:
         work.cloud.act(Kind.ROUTER, ends["router"], Action.ADD_INTERFACE, _target(ends))
 
-    def part(self, work: Work, ends: Ends) -> None:
+    def separate(self, work: Work, ends: Ends) -> None:
         work.cloud.act(Kind.ROUTER, ends["router"], Action.REMOVE_INTERFACE, _target(ends))
 
 
@@ -100,7 +100,7 @@ def _target(ends: Ends) -> dict[str, str]:
 class RouterGateway(LinkType):
     """Gives a router its way out. The router's own `external_gateway_info` is the newer way to."""
 
-    name = rules.GATEWAY
+    name = dependencies.GATEWAY
     phrase = "router gateway"
     properties = {
         "router_id": name_of(Kind.ROUTER, required=True),
@@ -109,8 +109,8 @@ class RouterGateway(LinkType):
     }
 
     def hidden_needs(self, me: Sibling) -> Needs:
-        yield from rules.subnets_of(me, rules.network_of(me))
-        for interface in me.others(rules.INTERFACE):
+        yield from dependencies.subnets_of(me, dependencies.network_of(me))
+        for interface in me.others(dependencies.INTERFACE):
             if may_match(interface.get("router", "router_id"), me.get("router_id")):
                 yield interface, "interface of its router"
 
@@ -125,5 +125,5 @@ class RouterGateway(LinkType):
         gateway = {"network_id": ends["network"]}
         work.cloud.update(Kind.ROUTER, ends["router_id"], {"external_gateway_info": gateway})
 
-    def part(self, work: Work, ends: Ends) -> None:
+    def separate(self, work: Work, ends: Ends) -> None:
         work.cloud.update(Kind.ROUTER, ends["router_id"], {"external_gateway_info": {}})

@@ -10,7 +10,7 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources.base import Step
 from orchweb.resources.clouds import fields
-from orchweb.resources.clouds.fields import choice, name_of, text, whole
+from orchweb.resources.clouds.fields import choice, integer, name_of, text
 from orchweb.resources.clouds.names import problem_of
 from orchweb.resources.clouds.work import Work
 from orchweb.resources.neutron.base import NeutronType
@@ -21,8 +21,8 @@ _MATCH = {
     "direction": choice("Which way the traffic goes.", "ingress", "egress", default="ingress"),
     "ethertype": choice("The version of IP.", "IPv4", "IPv6", default="IPv4"),
     "protocol": text("A protocol's name or number."),
-    "port_range_min": whole("The first port, or the ICMP type.", 0, 65535),
-    "port_range_max": whole("The last port, or the ICMP code.", 0, 65535),
+    "port_range_min": integer("The first port, or the ICMP type.", 0, 65535),
+    "port_range_max": integer("The last port, or the ICMP code.", 0, 65535),
     "remote_ip_prefix": text("The addresses at the other end.", "net_cidr"),
     "description": text("What it is for."),
 }

@@ -11,6 +11,7 @@ from orchweb.hot.values import Value
 from orchweb.resources.clouds import fields
 from orchweb.resources.clouds.fields import Field, choice, given, name_of, records, text
 from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import TAGS, VALUE_SPECS, NeutronType
 
 _MODES = ("dhcpv6-stateful", "dhcpv6-stateless", "slaac")
@@ -21,7 +22,7 @@ _NO_GATEWAY, _AUTOMATIC = ("", "~"), "auto"
 class Subnet(NeutronType):
     """A range of addresses on a network."""
 
-    name = "OS::Neutron::Subnet"
+    name = dependencies.SUBNET
     kind = Kind.SUBNET
     properties = {
         "name": fields.NAME,
@@ -29,7 +30,7 @@ class Subnet(NeutronType):
         "network_id": fields.old_spelling("network", Kind.NETWORK),
         "cidr": text("Its range.", "net_cidr"),
         "subnetpool": name_of(Kind.SUBNET_POOL, "A pool to take its range from.", sent_as="subnetpool_id"),
-        "prefixlen": fields.whole("How long a prefix to take from the pool.", 0),
+        "prefixlen": fields.integer("How long a prefix to take from the pool.", 0),
         "ip_version": Field("integer", "4 or 6.", default=4, constraints=[AllowedValues([4, 6])]),
         "gateway_ip": text("By default the first address. Empty or null for none.", updatable=True),
         "enable_dhcp": fields.flag("Whether it has DHCP.", default=True, updatable=True),

@@ -6,7 +6,7 @@ from typing import Any
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import is_known
-from orchweb.resources.clouds.fields import absent, at_least_one, at_most_one, given
+from orchweb.resources.clouds.fields import absent, at_least_one, at_most_one, given, non_empty
 
 OLD, NEW = "block_device_mapping", "block_device_mapping_v2"
 _SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}
@@ -71,4 +71,4 @@ def _source(device: Mapping[str, Any]) -> dict[str, Any]:
     if device.get("swap_size"):
         return blank | {"guest_format": "swap", "volume_size": device["swap_size"]}
     shape = {"guest_format": device.get("ephemeral_format"), "volume_size": device.get("ephemeral_size")}
-    return blank | {key: value for key, value in shape.items() if value}
+    return blank | non_empty(shape)

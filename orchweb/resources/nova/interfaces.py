@@ -16,6 +16,8 @@ from orchweb.resources.neutron.port import EXTRAS
 Entry = dict[str, Any]
 OWN_PORTS = "internal_ports"
 """The key of the ports that we made, in `data` and in the form that Heat exports them."""
+_EXACT = ("port", "fixed_ip", "subnet")
+"""The keys that tie an entry to a port, the most exact first."""
 
 
 def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
@@ -32,10 +34,8 @@ def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
             message = "allocate_network must be the only thing in networks."
             yield codes.CONSTRAINT(message, at=(*at, "allocate_network"))
         if fields.given(entry["port"]) and fields.given(values["security_groups"]):
-            message, hint = (
-                "A server that is given a port cannot have security_groups.",
-                "Set them on the port.",
-            )
+            message = "A server that is given a port cannot have security_groups."
+            hint = "Set them on the port."
             yield codes.CONSTRAINT(message, at=("properties", "security_groups"), hint=hint)
         if fields.given(entry["port"]) and fields.given(entry["port_extra_properties"]):
             message = "port_extra_properties have no effect on a port that exists."
@@ -156,7 +156,7 @@ def _needs_own_port(entry: Entry) -> bool:
 def _nic(work: Work, index: int, entry: Entry) -> dict[str, str]:
     port = _own_port(work, index, entry) if _needs_own_port(entry) else entry["port"]
     nic = {"port": port} if port else {"uuid": entry["network"], "fixed_ip": entry["fixed_ip"]}
-    return {key: value for key, value in (nic | {"tag": entry["tag"]}).items() if value}
+    return fields.non_empty(nic | {"tag": entry["tag"]})
 
 
 def _attachment(nic: Mapping[str, str]) -> dict[str, Any]:
@@ -167,7 +167,7 @@ def _attachment(nic: Mapping[str, str]) -> dict[str, Any]:
         "fixed_ips": fixed,
         "tag": nic.get("tag"),
     }
-    return {key: value for key, value in wanted.items() if value}
+    return fields.non_empty(wanted)
 
 
 def _token(work: Work, index: int, entry: Entry) -> str:
@@ -176,20 +176,20 @@ def _token(work: Work, index: int, entry: Entry) -> str:
 
 def _own_port(work: Work, index: int, entry: Entry) -> str:
     token = _token(work, index, entry)
+    port = None if work.resource.is_new else work.cloud.find(Kind.PORT, token)
     # One that is plugged in was made for an entry that has since moved to another place in the list.
-    while (port := work.cloud.find(Kind.PORT, token)) and work.id and port["device_id"] == work.id:
-        token += "+"
+    while port and work.id and port["device_id"] == work.id:
+        port = work.cloud.find(Kind.PORT, token := token + "+")
     if port is None:
-        address = {"subnet_id": entry["subnet"], "ip_address": entry["fixed_ip"]}
+        address = fields.non_empty({"subnet_id": entry["subnet"], "ip_address": entry["fixed_ip"]})
         network = entry["network"] or (work.cloud.get(Kind.SUBNET, entry["subnet"]) or {}).get("network_id")
         wanted = {
             "name": f"{work.resource.physical_name[:240]}-port-{index}",
             "network_id": network,
-            "fixed_ips": [chosen] if (chosen := {key: one for key, one in address.items() if one}) else None,
+            "fixed_ips": [address] if address else None,
             "security_groups": list(filter(None, work["security_groups"])),
         }
-        wanted = {key: value for key, value in wanted.items() if value}
-        port = work.cloud.create(Kind.PORT, wanted | _extras(entry), token)
+        port = work.cloud.create(Kind.PORT, fields.non_empty(wanted) | _extras(entry), token)
     _keep_own(work, [*_own(work.data), port["id"]])
     return str(port["id"])
 
@@ -233,9 +233,6 @@ def _match(entries: list[Entry], ports: list[CloudObject]) -> list[CloudObject |
         if port := next((port for port in free if _fits(entry, port)), None):
             matched[index] = port
     return [matched.get(index) for index in range(len(entries))]
-
-
-_EXACT = ("port", "fixed_ip", "subnet")
 
 
 def _fits(entry: Entry, port: CloudObject) -> bool:

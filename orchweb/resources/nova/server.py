@@ -9,10 +9,10 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.selection import Selector
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Step
-from orchweb.resources.clouds.fields import as_texts
+from orchweb.resources.clouds.fields import as_texts, non_empty
 from orchweb.resources.clouds.objects import ObjectType
 from orchweb.resources.clouds.work import Work
-from orchweb.resources.neutron import rules
+from orchweb.resources.neutron import dependencies
 from orchweb.resources.nova import block_devices, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
 from orchweb.resources.resource import Context, Resource, shortened
@@ -40,11 +40,11 @@ class Server(ObjectType):
     }
 
     def hidden_needs(self, me: Sibling) -> Needs:
-        for entry in entries(me.get("networks")) if me.others(rules.SUBNET) else ():
-            yield from rules.subnets_of(me, entry.get("network") or entry.get("uuid"))
-        for entry in entries(me.get("networks")) if me.others(rules.INTERFACE) else ():
+        for entry in entries(me.get("networks")) if me.others(dependencies.SUBNET) else ():
+            yield from dependencies.subnets_of(me, entry.get("network") or entry.get("uuid"))
+        for entry in entries(me.get("networks")) if me.others(dependencies.INTERFACE) else ():
             if entry.get("floating_ip"):
-                yield from rules.interfaces_for(me, entry.get("port") or entry["floating_ip"])
+                yield from dependencies.interfaces_for(me, entry.get("port") or entry["floating_ip"])
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         yield from block_devices.mistakes(values)
@@ -65,9 +65,8 @@ class Server(ObjectType):
         return (None if work.id else interfaces.make_way(work)) or super().build(work)
 
     def request(self, work: Work) -> dict[str, Any]:
-        name = work.resource.physical_name
-        short = shortened(name, MAX_NAME_LENGTH)
-        return super().request(work) | {"name": work["name"] or short, "metadata": as_texts(work["metadata"])}
+        name = work["name"] or shortened(work.resource.physical_name, MAX_NAME_LENGTH)
+        return super().request(work) | {"name": name, "metadata": as_texts(work["metadata"])}
 
     def make(self, work: Work) -> CloudObject:
         files = as_texts(work["personality"])
@@ -78,7 +77,7 @@ class Server(ObjectType):
             "block_device_mapping_v2": block_devices.mapping(work.values),
             "personality": [{"path": path, "contents": _encoded(text)} for path, text in files.items()],
         }
-        request = self.request(work) | {key: value for key, value in at_boot.items() if value}
+        request = self.request(work) | non_empty(at_boot)
         return work.cloud.create(self.kind, request, work.resource.token)
 
     def complete(self, work: Work, found: CloudObject) -> bool:
@@ -96,7 +95,8 @@ class Server(ObjectType):
         return found and {key: value for key, value in found.items() if not key.endswith(":user_data")}
 
     def is_busy(self, found: CloudObject) -> bool:
-        return found["status"] in _CHANGING or bool(found.get("OS-EXT-STS:task_state"))
+        """Nova's answer to a create has no status."""
+        return found.get("status", "BUILD") in _CHANGING or bool(found.get("OS-EXT-STS:task_state"))
 
     def is_busy_with(self, error: CloudError) -> bool:
         return isinstance(error, ConflictError) and "task_state" in str(error)
@@ -181,7 +181,7 @@ class Server(ObjectType):
             "preserve_ephemeral": work["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL",
             "adminPass": work["admin_pass"],
         }
-        request = {"imageRef": image} | {key: value for key, value in options.items() if value}
+        request = {"imageRef": image} | non_empty(options)
         if new_data:
             request["user_data"] = _encoded(user_data(work.resource, work.context)) or None
         work.cloud.act(self.kind, work.id, Action.REBUILD, request)

@@ -5,7 +5,7 @@ from orchweb.cloud.protocol import CloudObject, Kind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import Problem
-from orchweb.resources.clouds.fields import Field, text, texts, whole
+from orchweb.resources.clouds.fields import Field, integer, text, texts
 from orchweb.resources.clouds.objects import ObjectType
 from orchweb.resources.clouds.work import Work
 
@@ -20,7 +20,7 @@ class ServerGroup(ObjectType):
     properties = {
         "name": text("How its name starts. A suffix always follows, by which it is found after a crash."),
         "policies": texts("Its one policy.", default=[_POLICIES[0]], constraints=[AllowedValues(_POLICIES)]),
-        "rules": Field("map", "Limits for anti-affinity.", keys={"max_server_per_host": whole()}),
+        "rules": Field("map", "Limits for anti-affinity.", keys={"max_server_per_host": integer()}),
     }
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:

@@ -2,8 +2,9 @@
 
 from orchweb.cloud.protocol import Kind
 from orchweb.resources.clouds import fields
-from orchweb.resources.clouds.fields import Field, choice, flag, name_of, old_spelling, records, text, whole
+from orchweb.resources.clouds.fields import Field, choice, flag, integer, name_of, old_spelling, records, text
 from orchweb.resources.neutron import port
+from orchweb.resources.software import CONFIG_TRANSPORTS
 
 
 def _policy(description: str, *choices: str, updatable: bool = True) -> Field:
@@ -14,7 +15,7 @@ def _policy(description: str, *choices: str, updatable: bool = True) -> Field:
 _DEVICE = {
     "volume_id": name_of(Kind.VOLUME),
     "snapshot_id": name_of(Kind.VOLUME_SNAPSHOT),
-    "volume_size": whole("In GB."),
+    "volume_size": integer("In GB."),
     "delete_on_termination": flag("Whether it goes when the server does."),
 }
 _DEVICE_V2 = _DEVICE | {
@@ -22,12 +23,12 @@ _DEVICE_V2 = _DEVICE | {
     "image": name_of(Kind.IMAGE),
     "image_id": old_spelling("image", Kind.IMAGE),
     "volume_type": name_of(Kind.VOLUME_TYPE),
-    "swap_size": whole("In MB."),
-    "ephemeral_size": whole("In GB.", 1),
+    "swap_size": integer("In MB."),
+    "ephemeral_size": integer("In GB.", 1),
     "ephemeral_format": choice("", "ext2", "ext3", "ext4", "xfs", "ntfs"),
     "device_type": choice("", "cdrom", "disk"),
     "disk_bus": choice("", "ide", "lame_bus", "sata", "scsi", "usb", "virtio"),
-    "boot_index": whole("0 for the device to boot from."),
+    "boot_index": integer("0 for the device to boot from."),
 }
 _NETWORK = {
     "network": name_of(Kind.NETWORK),
@@ -73,13 +74,7 @@ PROPERTIES = {
         updatable=False,
     ),
     "user_data_update_policy": _policy("What new user_data does.", "REPLACE", "IGNORE", "REBUILD"),
-    "software_config_transport": _policy(
-        "How it fetches its deployments.",
-        "POLL_SERVER_CFN",
-        "POLL_SERVER_HEAT",
-        "POLL_TEMP_URL",
-        "ZAQAR_MESSAGE",
-    ),
+    "software_config_transport": _policy("How it fetches its deployments.", *CONFIG_TRANSPORTS),
     "config_drive": flag("Give it a config drive."),
     "diskConfig": choice("How its disk is partitioned.", "AUTO", "MANUAL", sent_as="OS-DCF:diskConfig"),
     "admin_pass": text("The administrator's password.", updatable=True, sent_as="adminPass"),

@@ -60,8 +60,8 @@ def user_data(resource: Resource, context: Context) -> str:
         return text
     metadata = reveal(resource.metadata) or {}
     if form == "HEAT_CFNTOOLS":
-        runner = _part(_RUNNER, "x-shellscript", "run-cfn-userdata.sh")
-        return _for_cloud_init([_part(text, "x-cfninitdata", "cfn-userdata"), runner], metadata)
+        runner = mime_part(_RUNNER, "x-shellscript", "run-cfn-userdata.sh")
+        return _for_cloud_init([mime_part(text, "x-cfninitdata", "cfn-userdata"), runner], metadata)
     metadata |= {"deployments": [], "os-collect-config": reveal(collector(resource, context))}
     if ignition := _ignition(text):
         return _for_ignition(ignition, metadata)
@@ -84,9 +84,10 @@ def cfn_settings(resource: Resource, context: Context) -> dict[str, Value]:
     return {**context.poll_access(resource), **names}
 
 
-def _part(text: str, subtype: str, filename: str) -> Message:
+def mime_part(text: str, subtype: str, filename: str | None) -> MIMEText:
     part = MIMEText(text, subtype)
-    part.add_header("Content-Disposition", "attachment", filename=filename)
+    if filename:
+        part.add_header("Content-Disposition", "attachment", filename=filename)
     return part
 
 
@@ -95,13 +96,13 @@ def _parts_of(text: str) -> list[Message]:
     message = message_from_string(text)
     if message.is_multipart():
         return [part for part in message.walk() if not part.is_multipart()]
-    return [_part(text, "plain", "userdata")] if text else []
+    return [mime_part(text, "plain", "userdata")] if text else []
 
 
 def _for_cloud_init(parts: list[Message], metadata: Value) -> str:
-    parts = [_part(_PART_HANDLER, "part-handler", "part-handler.py"), *parts]
+    parts = [mime_part(_PART_HANDLER, "part-handler", "part-handler.py"), *parts]
     if metadata:
-        parts.append(_part(json.dumps(metadata), "x-cfninitdata", "cfn-init-data"))
+        parts.append(mime_part(json.dumps(metadata), "x-cfninitdata", "cfn-init-data"))
     return MIMEMultipart(_subparts=parts).as_string()
 
 

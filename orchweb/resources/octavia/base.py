@@ -29,4 +29,4 @@ class OctaviaType(ObjectType):
         )
 
     def before_removal(self, work: Work, found: CloudObject) -> Step:
-        return work.wait(f"the {self.kind} to be ready") if self.is_busy(found) else None
+        return self.wait_until_ready(work) if self.is_busy(found) else None

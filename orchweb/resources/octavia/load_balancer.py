@@ -6,7 +6,7 @@ from typing import Any
 from orchweb.cloud.protocol import Kind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
-from orchweb.resources.clouds.fields import ENABLED, NAME, absent, name_of, text, texts, whole
+from orchweb.resources.clouds.fields import ENABLED, NAME, absent, integer, name_of, text, texts
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 
 
@@ -48,9 +48,9 @@ class Listener(OctaviaType):
         "description": DESCRIPTION,
         "loadbalancer": name_of(Kind.LOAD_BALANCER, required=True, sent_as="loadbalancer_id"),
         "protocol": PROTOCOL,
-        "protocol_port": whole("The port to listen on.", 1, 65535, required=True),
+        "protocol_port": integer("The port to listen on.", 1, 65535, required=True),
         "default_pool": name_of(Kind.POOL, updatable=True, sent_as="default_pool_id"),
-        "connection_limit": whole("The most connections at once, or -1.", -1, default=-1, updatable=True),
+        "connection_limit": integer("The most connections at once, or -1.", -1, default=-1, updatable=True),
         "allowed_cidrs": texts("Who may connect.", items=text("", "net_cidr"), updatable=True, reset=[]),
         "default_tls_container_ref": text("Where its certificate is kept.", updatable=True),
         "sni_container_refs": texts("Where its other certificates are kept.", updatable=True, reset=[]),

@@ -7,7 +7,7 @@ from orchweb.cloud.protocol import Kind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources.clouds import fields
-from orchweb.resources.clouds.fields import ENABLED, Field, choice, name_of, text, whole
+from orchweb.resources.clouds.fields import ENABLED, Field, choice, integer, name_of, text
 from orchweb.resources.clouds.work import Work
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 
@@ -47,11 +47,8 @@ class Pool(OctaviaType):
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         yield from fields.at_least_one(values, "listener", "loadbalancer")
         if isinstance(persistence := values["session_persistence"], dict):
-            by, cookie, at = (
-                persistence["type"],
-                persistence["cookie_name"],
-                ("properties", "session_persistence"),
-            )
+            by, cookie = persistence["type"], persistence["cookie_name"]
+            at = ("properties", "session_persistence")
             if by == "APP_COOKIE" and fields.absent(cookie):
                 yield codes.MISSING_PROPERTY("APP_COOKIE needs a {name}.", name="cookie_name", at=at)
             elif by == "SOURCE_IP" and fields.given(cookie):
@@ -70,11 +67,11 @@ class PoolMember(OctaviaType):
     properties = {
         "pool": name_of(Kind.POOL, required=True, sent_as=None),
         "address": text("Its address.", "ip_addr", required=True),
-        "protocol_port": whole("Its port.", 1, 65535, required=True),
+        "protocol_port": integer("Its port.", 1, 65535, required=True),
         "subnet": name_of(Kind.SUBNET, "The subnet that it is reached on.", sent_as="subnet_id"),
-        "weight": whole("Its share of the traffic.", 0, 256, default=1, updatable=True),
+        "weight": integer("Its share of the traffic.", 0, 256, default=1, updatable=True),
         "monitor_address": text("Where to check its health instead.", "ip_addr"),
-        "monitor_port": whole("The port to check its health on instead.", 1, 65535),
+        "monitor_port": integer("The port to check its health on instead.", 1, 65535),
         "admin_state_up": ENABLED,
         "tags": fields.texts("Tags to put on it.", updatable=True, reset=[]),
     }
@@ -91,9 +88,9 @@ class HealthMonitor(OctaviaType):
     properties = {
         "pool": name_of(Kind.POOL, required=True, sent_as="pool_id"),
         "type": choice("How to check.", "PING", "TCP", "HTTP", "HTTPS", "UDP-CONNECT", required=True),
-        "delay": whole("Seconds between checks.", 0, required=True, updatable=True),
-        "timeout": whole("Seconds to wait for an answer.", 0, required=True, updatable=True),
-        "max_retries": whole(
+        "delay": integer("Seconds between checks.", 0, required=True, updatable=True),
+        "timeout": integer("Seconds to wait for an answer.", 0, required=True, updatable=True),
+        "max_retries": integer(
             "How many checks change a member's status.", 1, 10, required=True, updatable=True
         ),
         "http_method": choice("The method of an HTTP check.", *_METHODS, updatable=True, reset="GET"),

@@ -2,11 +2,8 @@
 
 from orchweb.cloud.protocol import Kind
 from tests.cli.support import write
+from tests.resources.support import ref
 from tests.support import hot, resource
-
-
-def ref(name):
-    return {"get_resource": name}
 
 
 def template(networks, **changes):

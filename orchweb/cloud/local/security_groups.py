@@ -1,14 +1,14 @@
 """Neutron's security groups. They are kept and checked, and filter nothing."""
 
 from orchweb.cloud.local import addresses
-from orchweb.cloud.local.keeper import Keeper
+from orchweb.cloud.local.manager import Manager
 from orchweb.cloud.local.networks import NEUTRON
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, Kind
 
 _MATCHED = ("protocol", "port_range_min", "port_range_max", "remote_ip_prefix", "remote_group_id")
 
 
-class SecurityGroups(Keeper):
+class SecurityGroups(Manager):
     kind = Kind.SECURITY_GROUP
     defaults = NEUTRON | {"stateful": True}
 
@@ -31,7 +31,7 @@ class SecurityGroups(Keeper):
                 self.records.remove(Kind.SECURITY_GROUP_RULE, rule["id"])
 
 
-class Rules(Keeper):
+class Rules(Manager):
     kind = Kind.SECURITY_GROUP_RULE
     defaults = {"description": "", "ethertype": "IPv4", **dict.fromkeys(_MATCHED)}
 

@@ -15,8 +15,8 @@ def assumed(*bodies: CloudObject) -> bool:
     return any(ASSUMED in body for body in bodies)
 
 
-class Keeper:
-    """Keeps the objects of one kind. Any error undoes the whole transaction."""
+class Manager:
+    """Applies the rules for one kind of object. Any error undoes the whole transaction."""
 
     kind: ClassVar[Kind]
     defaults: ClassVar[Fields] = {}
@@ -79,10 +79,10 @@ class Keeper:
             raise ConflictError(f"The {self.kind} {body['id']} is in use by the {kind} {users[0]['id']}.")
 
 
-def plain(of: Kind) -> type[Keeper]:
-    """The keeper of a kind that has no rules."""
+def plain_manager(of: Kind) -> type[Manager]:
+    """The manager of a kind that has no rules."""
 
-    class Plain(Keeper):
+    class Plain(Manager):
         kind = of
 
     return Plain

@@ -1,0 +1,70 @@
+"""What a stack asks of its cloud, and of the database on the way there."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import transaction
+
+from orchweb.cloud.protocol import Kind
+from orchweb.database import bulk
+from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.models import Intent
+from orchweb.stacks.store import LeasedStore
+from tests.support import PATIENCE, eventually, hot, resource
+
+COUNT = 10
+
+
+def many(definition):
+    return hot({f"r{number}": definition for number in range(COUNT)})
+
+
+def reads_of_networks(stand_in):
+    return sum(verb == "GET" and "/networks/" in path for verb, path, _ in stand_in.seen)
+
+
+def test_a_new_object_costs_one_create_one_read_and_no_list(stacks, stand_in, far):
+    assert stacks.create(many(resource("OS::Neutron::Net")), options=far).state == "CREATE_COMPLETE"
+    assert stand_in.count("POST", "/networks") == reads_of_networks(stand_in) == COUNT
+    assert stand_in.count("GET", "/networks") == 0
+
+
+def test_an_object_that_its_create_shows_as_busy_is_left_alone_for_a_while(
+    stacks, stand_in, far, monkeypatch
+):
+    monkeypatch.setattr("orchweb.resources.clouds.work.LONGEST_POLL", PATIENCE)
+    monkeypatch.setattr("orchweb.resources.clouds.objects.FIRST_POLL", PATIENCE)
+    stand_in.build_seconds = PATIENCE
+    stack = stacks.start(hot({"net": resource("OS::Neutron::Net")}), options=far)
+    assert stacks.until(stack, "net", waiting_for="the network to be ready").physical_id
+    assert reads_of_networks(stand_in) == 0
+    assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
+
+
+def test_intents_that_arrive_during_a_commit_share_the_next_and_no_create_goes_before_its_own(
+    stacks, stand_in, far, monkeypatch
+):
+    with transaction.atomic():
+        stack = stacks.start(hot(), options=far)
+        store = LeasedStore.claim(stack.pk)
+    cloud = store.intents.watching(cloud_of(stack), store.run.lease)
+    batches, insert, may_commit = [], bulk.insert, threading.Event()
+
+    def held_insert(model, rows, *more):
+        if model is Intent:
+            batches.append(len(rows))
+            may_commit.wait(PATIENCE)
+        insert(model, rows, *more)
+
+    monkeypatch.setattr(bulk, "insert", held_insert)
+    with ThreadPoolExecutor(COUNT) as pool:
+        creates = [pool.submit(cloud.create, Kind.NETWORK, {}, f"{stack.pk}/first")]
+        eventually(lambda: batches)
+        creates += [pool.submit(cloud.create, Kind.NETWORK, {}, f"{stack.pk}/{n}") for n in range(1, COUNT)]
+        eventually(lambda: cloud._gate._next and len(cloud._gate._next.intents) == COUNT - 1)
+        sent_early = stand_in.count("POST", "/networks")
+        may_commit.set()
+    assert len({create.result()["id"] for create in creates}) == stack.intents.count() == COUNT
+    assert (sent_early, batches) == (0, [1, COUNT - 1])
+    stack.intents.all().delete()
+    store.release(None)
