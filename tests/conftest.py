@@ -12,7 +12,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from orchweb.accounts.models import Membership, Project, Role
-from orchweb.cli.preparing import prepare_database
+from orchweb.cli.server.database import prepare_database
 from orchweb.stacks.worker import EmbeddedWorker
 from tests.support import Stacks
 

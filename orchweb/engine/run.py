@@ -123,6 +123,7 @@ class Run:
     def start(self, state: ResourceState, action: Action) -> None:
         if not self.journal.has_begun(state, action):
             state.started_at, state.intact = now(), False
+            state.is_new = state.action is Action.INIT
             self.journal.move(state, action, Status.IN_PROGRESS)
 
     def complete(self, state: ResourceState) -> bool:
@@ -133,7 +134,7 @@ class Run:
     async def perform(self, state: ResourceState, step: Callable[[Resource, Context], Step]) -> bool:
         """Call a type's step until it is done. If it is not, the resource has been marked as failed."""
         while True:
-            draft = state.draft()
+            draft, state.is_new = state.draft(), False
             try:
                 wait = await self._step(step, draft)
             except ProblemError as error:

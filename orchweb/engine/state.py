@@ -13,10 +13,9 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.selection import Selector
+from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value
 from orchweb.resources.resource import Resource, now, shortened
-
-MAX_NAME_LENGTH = 255
 
 HIDDEN_ID = "hidden_id"
 """The key in a resource's `data` of a physical id that is a secret."""

@@ -17,6 +17,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.evaluator import Evaluation
+from orchweb.hot.functions.yaql import pool as yaql_pool
 from orchweb.hot.hidden import mask_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
@@ -129,11 +130,13 @@ class _Walk:
     def root(self) -> list[Diagnostic]:
         tree, state = self._tree, self._result.root
         before = state.parameters
+        if any("yaql" in text for text in tree.bundle.files.values()):
+            yaql_pool.start_early()
+        environments = [*tree.blueprint.environments, *tree.blueprint.operator_environments]
+        self._linter = Linter(mask_hidden(tree.bundle, tree.blueprint.template, environments, tree.secrets))
         unfolded = unfold_root(tree, state)
         self._result.node = node = unfolded.node
         self._report(unfolded.diagnostics, certain=True)
-        environments = [*tree.blueprint.environments, *tree.blueprint.operator_environments]
-        self._linter = Linter(mask_hidden(tree.bundle, tree.blueprint.template, environments, tree.secrets))
         if node is None:
             return self._found
         self._found += (diagnose(one, state) for one in _immutable(node.template, before, state.parameters))

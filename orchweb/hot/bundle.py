@@ -26,6 +26,10 @@ OPERATOR_DISK = f"{OPERATOR}(disk)/"
 """And this for the root of the disk, in the names of those that they refer to by an absolute path."""
 
 
+def is_remote(name: str) -> bool:
+    return "://" in name and not name.startswith("file:")
+
+
 def join(origin: str, reference: str) -> str:
     """The name of the file that `reference` means, when it is written in the file called `origin`."""
     if origin.startswith(OPERATOR) and reference.startswith(("/", "file:///")):
@@ -60,7 +64,7 @@ class Bundle:
         name = self.name_of(reference, origin)
         if name in self.files:
             return name
-        if "://" in name and not name.startswith("file:"):
+        if is_remote(name):
             hint: str | None = (
                 "A URL is fetched only if its host is in ORCHWEB_TEMPLATE_HOSTS, and answers in time. "
                 "Otherwise send the file itself."

@@ -4,7 +4,7 @@ Evaluation never raises. A problem is recorded and its value becomes unknown, wh
 finds every independent mistake and none that merely follows from another.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
@@ -152,16 +152,16 @@ class Evaluation:
 
     def evaluate(self, expression: Expression) -> Value:
         """The value of part of an expression, which may be `ABSENT`."""
-        if isinstance(expression, Call):
+        if (kind := type(expression)) is Call:
             return self._call(expression)
-        if isinstance(expression, Items):
+        if kind is Items:
             items = [value for part in expression if (value := self.evaluate(part)) is not ABSENT]
             return _undecided(items) or items
-        if isinstance(expression, Entries):
+        if kind is Entries:
             entries = {
                 key: value for key, part in expression.items() if (value := self.evaluate(part)) is not ABSENT
             }
-            return _undecided(list(entries.values())) or entries
+            return _undecided(entries.values()) or entries
         return expression
 
     def _bounded(self, expression: Expression, place: Place) -> Value:
@@ -197,7 +197,7 @@ class Evaluation:
         try:
             if call.problem:
                 raise ProblemError(call.problem)
-            if call.function.lazy:
+            if call.function.lazy or type(call.argument) is str:  # Text that is written out has no marks.
                 return call.function.apply(call.argument, invocation)
             return self._carry_marks(invocation)
         except ProblemError as error:
@@ -221,7 +221,7 @@ class Evaluation:
         return surveyor.conceal(function.apply(surveyor.reveal(argument), invocation))
 
     def _argument(self, call: Call) -> Value:
-        if not call.function.positional or not isinstance(call.argument, Items | Entries):
+        if not call.function.positional or not isinstance(call.argument, (Items, Entries)):
             return _present(self.evaluate(call.argument))
         argument: Value = call.argument.copy()
         found: dict[str | int, slice] = {}
@@ -255,7 +255,7 @@ def _present(value: Value) -> Value:
     return None if value is ABSENT else value
 
 
-def _undecided(values: list[Value]) -> Unknown | None:
+def _undecided(values: Iterable[Value]) -> Unknown | None:
     """A list or map is itself unknown while one of its parts may or may not be present."""
     for value in values:
         if isinstance(value, Unknown) and value.optional:

@@ -50,7 +50,7 @@ class Function:
     """It gets its argument unevaluated, and carries marks itself."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # It never changes, but a frozen one is twice as slow to make.
 class Call:
     function: Function
     argument: Expression
@@ -70,6 +70,7 @@ def outer_calls(expression: Expression) -> Iterator[Call]:
     """The calls in an expression that are not inside another call."""
     if isinstance(expression, Call):
         yield expression
-    elif isinstance(expression, Items | Entries):
+    elif isinstance(expression, _COMPUTED):
         for part in expression.values() if isinstance(expression, Entries) else expression:
-            yield from outer_calls(part)
+            if isinstance(part, _COMPUTED):
+                yield from outer_calls(part)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from itertools import islice
+from itertools import chain, islice
 
 import yaml
 
@@ -12,9 +12,9 @@ from orchweb.hot.builder import Builder, too_deep, too_large
 from orchweb.hot.limits import Limits
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.reconstruction import reconstruct
+from orchweb.hot.reconstruction import Reconstruction
 from orchweb.hot.syntax import syntax_problem
-from orchweb.hot.values import NODE_BYTES, Value, survey
+from orchweb.hot.values import CONTAINERS, NODE_BYTES, Value
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -59,13 +59,22 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
         raise
     except ValueError:
         return None
-    if survey(data).depth > limits.yaml_depth:
+    if _depth(data) > limits.yaml_depth:
         raise RecursionError
     if "\n" not in text.strip():
-        return Document(name, data, lambda: reconstruct(data), reconstructed=True), []
+        return Document(name, data, lambda: Reconstruction(data), reconstructed=True), []
     builder = Builder(Document(name, data, lambda: layout), limits)
     layout = _layout(text, limits, builder)
     return builder.document, builder.warnings
+
+
+def _depth(data: Value) -> int:
+    depth, level = 0, [[data]]
+    while level:
+        depth += 1
+        parts = chain.from_iterable(one.values() if isinstance(one, dict) else one for one in level)
+        level = [part for part in parts if type(part) in CONTAINERS and part]
+    return depth
 
 
 def _layout(text: str, limits: Limits, builder: Builder) -> Layout:

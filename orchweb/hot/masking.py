@@ -57,7 +57,9 @@ class Secrets:
 
     def mask(self, text: str) -> str:
         """Secrets that overlap become one mask, so that hiding one leaves no part of the other."""
-        found = sorted(span for secret in self._suspects(text) for span in _occurrences(secret, text))
+        if len(text) < SHORTEST or not (held := [one for one in self._suspects(text) if one in text]):
+            return text
+        found = sorted(span for secret in held for span in _occurrences(secret, text))
         parts: list[str] = []
         done = 0
         for start, end in found:
@@ -68,7 +70,7 @@ class Secrets:
 
     def _suspects(self, text: str) -> Iterable[str]:
         """Every event is masked, so a stack of many generated strings must not try each on each."""
-        if len(self.values) <= len(text):
+        if len(self.values) <= 4 * len(text):
             return list(self.values)
         if len(self._indexed) != len(self.values):
             for secret in (new := self.values - self._indexed):

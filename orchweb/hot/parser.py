@@ -1,34 +1,54 @@
 """Picks the function calls out of template data."""
 
+from dataclasses import dataclass
+
 from orchweb.hot import codes
-from orchweb.hot.expressions import Call, Entries, Expression, Function, Items, is_constant
+from orchweb.hot.expressions import Call, Entries, Expression, Function, Items
 from orchweb.hot.functions import FUNCTIONS
-from orchweb.hot.places import Place
+from orchweb.hot.places import Document, Path, Place
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import Value
+from orchweb.hot.values import CONTAINERS, Value
 
 
 def parse(data: Value, place: Place, version: str, *, condition: bool = False) -> Expression:
     """Only a map with one key, which names a function that `version` knows, is a call."""
-    if isinstance(data, list):
-        items = [
-            parse(item, place / index, version, condition=condition)
-            if isinstance(item, list | dict)
-            else item
-            for index, item in enumerate(data)
-        ]
-        return data if all(map(is_constant, items)) else Items(items)
-    if not isinstance(data, dict):
-        return data
-    if len(data) == 1:
-        [(name, argument)] = data.items()
-        if (function := FUNCTIONS.get(name)) and is_recognised(function, version, condition=condition):
-            return _call(function, argument, place / name, version, condition)
-    entries = {
-        key: parse(item, place / key, version, condition=condition) if isinstance(item, list | dict) else item
-        for key, item in data.items()
-    }
-    return data if all(map(is_constant, entries.values())) else Entries(entries)
+    return _Parser(place.document, version).parse(data, place.path, condition)
+
+
+@dataclass(slots=True)
+class _Parser:
+    document: Document
+    version: str
+
+    def parse(self, data: Value, path: Path, condition: bool) -> Expression:
+        """What holds no call is given back as it is."""
+        if not isinstance(data, CONTAINERS):
+            return data
+        is_map = isinstance(data, dict)
+        if is_map and len(data) == 1:
+            [name] = data
+            if name in FUNCTIONS and is_recognised(FUNCTIONS[name], self.version, condition=condition):
+                return self._call(FUNCTIONS[name], data[name], (*path, name), condition)
+        parsed: Expression = data
+        for step, item in data.items() if isinstance(data, dict) else enumerate(data):
+            if type(item) in CONTAINERS and (part := self.parse(item, (*path, step), condition)) is not item:
+                if parsed is data:
+                    parsed = Entries(data) if is_map else Items(data)
+                parsed[step] = part
+        return parsed
+
+    def _call(self, function: Function, data: Value, path: Path, condition: bool) -> Call:
+        if function.name == "if" and isinstance(data, list):
+            argument = Items(self.parse(part, (*path, index), index == 0) for index, part in enumerate(data))
+        else:
+            argument = self.parse(data, path, condition)
+        problem = _unavailable(function, self.version, condition)
+        if function.shape and not problem:
+            try:
+                function.shape(argument, self.version)
+            except ProblemError as error:
+                problem = error.problems[0]
+        return Call(function, argument, Place(self.document, path), problem)
 
 
 def is_recognised(function: Function, version: str, *, condition: bool) -> bool:
@@ -40,21 +60,6 @@ def is_recognised(function: Function, version: str, *, condition: bool) -> bool:
 
 def _reached(since: str | None, version: str) -> bool:
     return since is not None and since <= version
-
-
-def _call(function: Function, data: Value, place: Place, version: str, condition: bool) -> Call:
-    if function.name == "if" and isinstance(data, list):
-        parts = enumerate(data)
-        argument = Items(parse(part, place / index, version, condition=index == 0) for index, part in parts)
-    else:
-        argument = parse(data, place, version, condition=condition)
-    problem = _unavailable(function, version, condition)
-    if function.shape and not problem:
-        try:
-            function.shape(argument, version)
-        except ProblemError as error:
-            problem = error.problems[0]
-    return Call(function, argument, place, problem)
 
 
 def _unavailable(function: Function, version: str, condition: bool) -> Problem | None:

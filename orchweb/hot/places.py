@@ -21,7 +21,7 @@ class Span:
     width: int = 1
 
 
-@dataclass(frozen=True)
+@dataclass
 class Layout:
     """The text to show for a document, and the YAML nodes that give positions in it."""
 

@@ -123,7 +123,9 @@ def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | N
     word, rest = str(name)[:200].casefold(), iter(known)
     few = tuple(islice(rest, _FEW))
     if len(few) < _FEW:
-        return _closest(word, few, cutoff)
+        if (word, few, cutoff) not in ration.answers:
+            ration.answers[word, few, cutoff] = _closest(word, few, cutoff)
+        return ration.answers[word, few, cutoff]
     if ration.seconds <= 0:
         return None
     if (question := (word, (*few, *rest), cutoff)) not in ration.answers:

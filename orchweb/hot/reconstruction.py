@@ -1,100 +1,120 @@
-"""Writes flattened JSON out as YAML, so that there are lines to point at.
+"""Shows flattened JSON as YAML, so that there are lines to point at.
 
 PyYAML could write the text, but only parsing it again would tell where anything went, and the two are
-slower than all the rest of validation. Here positions are noted on the way, and nodes made only on demand.
+slower than all the rest of validation. Here a position is found by counting the lines of what comes before
+it, and text and nodes are made only on demand.
 """
 
 import json
 import re
 import string
+from collections.abc import Iterator
 from functools import cached_property
 
 import yaml
 
 from orchweb.hot.places import Entry, Layout
-from orchweb.hot.values import Value
+from orchweb.hot.values import CONTAINERS, Value
 
 INDENT = 2
 _LONGEST_KEY = 1_000
 """YAML takes a longer one only after a question mark."""
+_LONGEST_ESCAPE = 10
 _PLAIN_START = frozenset(f"{string.ascii_letters}_/$(")
 _KEYWORDS = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
 
-Position = tuple[int, int, int, int]
-"""Of an item or entry: its first line, the line and column where its value starts, and the line after it."""
+
+class Reconstruction(Layout):
+    def __init__(self, data: Value) -> None:
+        self._data = data
+        self._heights: dict[int, int] = {}
+        """Those of lists and maps, by id."""
+        self.root, self.entries = self.node(data, 0, 0), _EntriesOfMaps()
+
+    @cached_property
+    def text(self) -> str:  # type: ignore[override]
+        return "".join(f"{line}\n" for line in _lines("", self._data, 0))
+
+    def node(self, value: Value, line: int, column: int) -> yaml.Node:
+        start = _mark(line, column)
+        if (height := self.height(value)) == 1:
+            end = _mark(line, column + len(next(_lines("", value, 0))))
+        else:
+            end = _mark(line + height, 0)
+        if isinstance(value, CONTAINERS):
+            return (_Map if isinstance(value, dict) else _List)(self, value, start, end)
+        return yaml.ScalarNode("", value if isinstance(value, str) else json.dumps(value), start, end)
+
+    def height(self, value: Value) -> int:
+        """How many lines `_lines` gives."""
+        if type(value) is str:
+            return 1 + value.count("\n") + (value[-1] != "\n") if _is_block(value) else 1
+        if not _is_nested(value):
+            return 1
+        if id(value) not in self._heights:
+            if isinstance(value, list):
+                self._heights[id(value)] = sum(map(self.height, value))
+            else:
+                lines = sum(map(self.height, value.values())) + sum(map(_is_nested, value.values()))
+                self._heights[id(value)] = lines + sum(map(_is_long, value))
+        return self._heights[id(value)]
 
 
-def reconstruct(data: Value) -> Layout:
-    writer = _Writer()
-    position = writer.write("", data, 0, after_key=False)
-    return Layout("\n".join(writer.lines) + "\n", writer.node(data, position), _EntriesOfMaps())
+def _is_nested(value: Value) -> bool:
+    """Whether it has parts, each of which starts a line."""
+    return isinstance(value, CONTAINERS) and len(value) > 0
+
+
+def _is_block(text: str) -> bool:
+    if "\n" not in text or text[0].isspace() or text.removesuffix("\n")[-1].isspace():
+        return False
+    return text.replace("\n", "").replace("\t", "").isprintable()
+
+
+def _is_long(key: str) -> bool:
+    return len(key) * _LONGEST_ESCAPE >= _LONGEST_KEY and len(_scalar(key)) > _LONGEST_KEY
 
 
 def _scalar(value: Value) -> str:
     if not isinstance(value, str):
         return re.sub(r"^(-?\d+)e", r"\1.0e", json.dumps(value))  # YAML wants a point before an exponent.
     if not value.isprintable():
-        escaped = (
-            value.encode("unicode_escape").decode().replace('"', '\\"')
-        )  # Python's escapes are YAML's too.
-        return f'"{escaped}"'
+        # Python's escapes are YAML's too.
+        return '"{}"'.format(value.encode("unicode_escape").decode().replace('"', '\\"'))
     is_plain = value[:1] in _PLAIN_START and value[-1] not in ": " and ": " not in value and " #" not in value
     if is_plain and (len(value) > 5 or value.lower() not in _KEYWORDS):
         return value
     return json.encoder.encode_basestring(value)
 
 
-def _fits_block(text: str) -> bool:
-    has_plain_ends = not text[0].isspace() and not text.removesuffix("\n")[-1].isspace()
-    return has_plain_ends and text.replace("\n", "").replace("\t", "").isprintable()
-
-
-class _Writer:
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.positions: dict[int, list[Position]] = {}
-        """Those of the parts of each list and map, by its id."""
-
-    def write(self, start: str, value: Value, indent: int, *, after_key: bool) -> Position:
-        """`start` is what comes before the value on its line, and `indent` that of any further lines."""
-        lines = self.lines
-        first = line = len(lines)
-        column = len(start)
-        if isinstance(value, (dict, list)) and value:
-            if after_key:
-                lines.append(start.rstrip())
-                indent -= INDENT * isinstance(value, list)
-                start, line, column = " " * indent, line + 1, indent
-            self.positions[id(value)] = self._parts(start, value, indent)
-        elif isinstance(value, str) and "\n" in value and _fits_block(value):
-            margin = " " * max(indent, INDENT)
-            lines.append(start + ("|" if value.endswith("\n") else "|-"))
-            lines += [text and margin + text for text in value.removesuffix("\n").split("\n")]
-        else:
-            lines.append(start + _scalar(value))
-        return first, line, column, len(lines)
-
-    def _parts(self, start: str, value: dict[str, Value] | list[Value], indent: int) -> list[Position]:
-        margin, positions = " " * indent, []
-        if isinstance(value, list):
-            for item in value:
-                positions.append(self.write(f"{start}- ", item, indent + INDENT, after_key=False))
-                start = margin
-            return positions
-        for key, item in value.items():
-            if len(label := _scalar(key)) > _LONGEST_KEY:
-                self.lines.append(f"{start}? {label}")
-                start, label = margin, ""
-            positions.append(self.write(f"{start}{label}: ", item, indent + INDENT, after_key=True))
+def _lines(start: str, value: Value, indent: int) -> Iterator[str]:
+    """`start` is what comes before the value on its line, and `indent` that of any further lines."""
+    margin = " " * indent
+    if isinstance(value, str) and _is_block(value):
+        yield start + ("|" if value.endswith("\n") else "|-")
+        yield from (text and margin.ljust(INDENT) + text for text in value.removesuffix("\n").split("\n"))
+    elif not _is_nested(value):
+        yield start + _scalar(value)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _lines(f"{start}- ", item, indent + INDENT)
             start = margin
-        return positions
+    else:
+        for key, item in value.items():
+            label = _scalar(key)
+            if _is_long(key):
+                yield f"{start}? {label}"
+                start, label = margin, ""
+            if _is_nested(item):
+                yield f"{start}{label}:"
+                yield from _lines(" " * (inner := _indent_below(item, indent)), item, inner)
+            else:
+                yield from _lines(f"{start}{label}: ", item, indent + INDENT)
+            start = margin
 
-    def node(self, value: Value, position: Position) -> yaml.Node:
-        _, line, column, after = position
-        marks = _mark(line, column), _mark(after - 1, len(self.lines[after - 1]))
-        if isinstance(value, dict | list):
-            return (_Map if isinstance(value, dict) else _List)(self, value, *marks)
-        return yaml.ScalarNode("", value if isinstance(value, str) else json.dumps(value), *marks)
+
+def _indent_below(value: Value, key_indent: int) -> int:
+    return key_indent if isinstance(value, list) else key_indent + INDENT
 
 
 def _mark(line: int, column: int) -> yaml.Mark:
@@ -104,28 +124,34 @@ def _mark(line: int, column: int) -> yaml.Mark:
 class _Collection(yaml.CollectionNode):
     flow_style = True  # as far as `last_line` is concerned: its end mark is exact
 
-    def __init__(self, writer: _Writer, data: Value, start_mark: yaml.Mark, end_mark: yaml.Mark) -> None:
-        self._writer, self._data, self.start_mark, self.end_mark = writer, data, start_mark, end_mark
-        self._positions = writer.positions.get(id(data), []) if data else []
+    def __init__(self, whole: Reconstruction, data: Value, start: yaml.Mark, end: yaml.Mark) -> None:
+        self._whole, self._data, self.start_mark, self.end_mark = whole, data, start, end
 
 
 class _List(_Collection, yaml.SequenceNode):
     @cached_property
     def value(self) -> list[yaml.Node]:
-        return list(map(self._writer.node, self._data, self._positions))
+        line, nodes = self.start_mark.line, []
+        for item in self._data:
+            nodes.append(self._whole.node(item, line, self.start_mark.column + INDENT))
+            line += self._whole.height(item)
+        return nodes
 
 
 class _Map(_Collection, yaml.MappingNode):
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        column = self.start_mark.column
-        return {
-            key: (
-                yaml.ScalarNode("", key, _mark(at[0], column), _mark(at[0], column + len(_scalar(key)))),
-                self._writer.node(item, at),
-            )
-            for (key, item), at in zip(self._data.items(), self._positions, strict=True)
-        }
+        line, column, entries = self.start_mark.line, self.start_mark.column, {}
+        for key, item in self._data.items():
+            key_end = column + len(_scalar(key))
+            key_node = yaml.ScalarNode("", key, _mark(line, column), _mark(line, key_end))
+            if _is_long(key):
+                line, key_end = line + 1, column
+            line += _is_nested(item)
+            start = _indent_below(item, column) if _is_nested(item) else key_end + len(": ")
+            entries[key] = key_node, self._whole.node(item, line, start)
+            line += self._whole.height(item)
+        return entries
 
     @property
     def value(self) -> list[Entry]:

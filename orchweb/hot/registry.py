@@ -82,7 +82,8 @@ class Layer:
     def below(self, resource: str, used: Entry | None) -> "Layer":
         entries = self.entries
         if used and entries.get(used.name) is used:
-            entries = {name: entry for name, entry in entries.items() if entry is not used}
+            entries = dict(entries)
+            del entries[used.name]
         resources: dict[str, Any] = {}
         for pattern in (*self.resources, resource):
             if isinstance(self.resources.get(pattern), dict) and (

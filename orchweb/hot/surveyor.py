@@ -7,7 +7,7 @@ so neither do its size and its marks.
 import json
 from collections.abc import Iterator
 
-from orchweb.hot.values import NODE_BYTES, Secret, Survey, Unknown, Value
+from orchweb.hot.values import CONTAINERS, NODE_BYTES, Secret, Survey, Unknown, Value
 
 SMALLEST = 200
 """The size in bytes from which a list or map is worth remembering."""
@@ -24,7 +24,7 @@ class Surveyor:
 
     def survey(self, value: Value) -> Survey:
         """The result must not be changed. Raises `RecursionError` on a value that is far too deep."""
-        if isinstance(value, dict | list):
+        if isinstance(value, CONTAINERS):
             known = self._known.get(id(value))
             return known[1] if known else self._container(value)
         if isinstance(value, Secret):
@@ -34,18 +34,18 @@ class Surveyor:
         return Survey(size, 1, False, value if isinstance(value, Unknown) else None)
 
     def _container(self, value: dict[str, Value] | list[Value]) -> Survey:
-        own = NODE_BYTES * (len(value) + 1) + (sum(map(len, value)) if isinstance(value, dict) else 0)
-        found = Survey(0, 2 if value else 1)
+        is_map = isinstance(value, dict)
+        own = NODE_BYTES * (len(value) + 1) + (sum(map(len, value)) if is_map else 0)
+        below, depth, secret, unknown = 0, 1 if value else 0, False, None
         for item in value.values() if isinstance(value, dict) else value:
             if (kind := type(item)) is str:
                 own += len(item)
             elif kind not in _LEAVES:
                 part = self.survey(item)
-                found.size += part.size - NODE_BYTES
-                found.depth = max(found.depth, part.depth + 1)
-                found.secret |= part.secret
-                found.unknown = found.unknown or part.unknown
-        found.size += own
+                below += part.size - NODE_BYTES
+                depth = part.depth if part.depth > depth else depth
+                secret, unknown = secret or part.secret, unknown or part.unknown
+        found = Survey(own + below, depth + 1, secret, unknown)
         if found.size >= SMALLEST:
             self._held += own + SMALLEST
             if self._held > MOST_HELD:
@@ -57,7 +57,7 @@ class Surveyor:
         """Like `values.reveal`, but what holds no secret is not copied."""
         if isinstance(value, Secret):
             return value.value
-        if not isinstance(value, dict | list) or not self.survey(value).secret:
+        if not isinstance(value, CONTAINERS) or not self.survey(value).secret:
             return value
         if isinstance(value, dict):
             return {key: self.reveal(item) for key, item in value.items()}
@@ -80,7 +80,7 @@ class Surveyor:
     def secrets(self, value: Value) -> Iterator[Secret]:
         if isinstance(value, Secret):
             yield value
-        elif isinstance(value, dict | list) and self.survey(value).secret:
+        elif isinstance(value, CONTAINERS) and self.survey(value).secret:
             for item in value.values() if isinstance(value, dict) else value:
                 yield from self.secrets(item)
 

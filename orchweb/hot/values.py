@@ -11,6 +11,7 @@ from typing import Any
 
 Value = Any
 MASK = "******"
+CONTAINERS = (dict, list)
 NODE_BYTES = 8
 """What a scalar, list or map adds to a value's size, beside the length of its text."""
 

@@ -218,15 +218,3 @@ def of_event(event: store.Event, root_id: UUID, operation_id: int) -> Values:
         "reason": event.reason,
         "time": event.time,
     }
-
-
-def stack_row(stack: StackState, root_id: UUID) -> Stack:
-    return Stack(**of_stack(stack, root_id))
-
-
-def resource_row(resource: ResourceState, root_id: UUID) -> Resource:
-    return Resource(**of_resource(resource, root_id))
-
-
-def output_rows(stack: StackState, root_id: UUID) -> list[Output]:
-    return [Output(**values) for values in of_outputs(stack, root_id)]

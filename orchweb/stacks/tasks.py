@@ -16,7 +16,7 @@ from orchweb.engine.store import LeaseLostError, Services
 from orchweb.hot.masking import Secrets
 from orchweb.stacks import guests, retention, rows, strays
 from orchweb.stacks.addresses import poll_access, signal_url
-from orchweb.stacks.clouds import cloud_of, stage_of
+from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
 from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, PURGE, SWEEP_INTENT, app
 from orchweb.stacks.shift import shift
 from orchweb.stacks.store import LeasedStore
@@ -78,7 +78,7 @@ def _work_on(store: LeasedStore, secrets: Secrets) -> datetime | None:
 
 
 def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
-    stage = stage_of(store.run.stack)
+    stage = rehearsal_cloud(store.run.stack)
     services = Services(
         store,
         stage or store.intents.watching(cloud_of(store.run.stack), store.run.lease),

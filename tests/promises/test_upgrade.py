@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from orchweb.cli.errors import CannotRunError
-from orchweb.cli.preparing import prepare_database
+from orchweb.cli.server.database import prepare_database
 from tests.cli.support import Site, browser
 from tests.promises.keep_release import DUMPS, PASSWORD, RELEASES, query
 from tests.support import eventually

@@ -2,7 +2,7 @@ import pytest
 
 from orchweb.cloud.protocol import Kind
 from orchweb.stacks import operations
-from orchweb.stacks.clouds import local_cloud, stage_of
+from orchweb.stacks.clouds import local_cloud, rehearsal_cloud
 from orchweb.stacks.operations import Options
 from tests.resources.infrastructure import cause, held, neutron, octavia, server
 from tests.resources.support import attr, ref
@@ -59,7 +59,7 @@ def test_production_templates_run_and_every_assumption_is_a_note_at_its_line(sta
     ids = stacks.ids(stack)
     stacks.update(stack, f"# A new revision\n{main}")
     assert (stacks.ids(stack), notes(stacks, stack)) == (ids, listed)
-    assert (stacks.do("delete", stack).state, held(stage_of(stack))) == ("DELETE_COMPLETE", {})
+    assert (stacks.do("delete", stack).state, held(rehearsal_cloud(stack))) == ("DELETE_COMPLETE", {})
 
 
 def test_the_ranges_of_public_and_private_bind_no_rehearsal(stacks):
@@ -101,7 +101,7 @@ def test_a_rolling_update_with_spares_can_be_rehearsed(stacks):
 
     stack = stacks.create(group("c1"), options=REHEARSE)
     assert stacks.update(stack, group("c2")).state == "UPDATE_COMPLETE"
-    assert len(stage_of(stack).objects(Kind.SERVER)) == 2
+    assert len(rehearsal_cloud(stack).objects(Kind.SERVER)) == 2
 
 
 def test_a_staged_failure_hits_one_resource_in_one_operation(stacks):
@@ -113,7 +113,7 @@ def test_a_staged_failure_hits_one_resource_in_one_operation(stacks):
     ids = stacks.ids(stack)
     stacks.update(stack, GROUP, options=Options(disable_rollback=False, fail=["nodes.0"]))
     assert (stack.state, stacks.ids(stack)) == ("ROLLBACK_COMPLETE", ids)
-    assert len(stage_of(stack).objects(Kind.SERVER)) == 2
+    assert len(rehearsal_cloud(stack).objects(Kind.SERVER)) == 2
 
 
 def test_failing_a_resource_that_is_not_there_is_refused(stacks):

@@ -27,6 +27,8 @@ def get_param(argument: Value, call: Invocation) -> Value:
             hint = "That is a resource: use get_resource or get_attr."
         hint = None if call.secret else hint
         raise ProblemError(codes.UNKNOWN_PARAMETER("There is no parameter {detail}.", detail=name, hint=hint))
+    if not path:
+        return parameters[name]
     selector = Selector(path, default="", text_indexes=True)
     value = selector.select(parameters[name])
     report_misses(selector, call)

@@ -16,10 +16,12 @@ _TESTS = ("equals", "contains", "filter", "yaql")
 def report_misses(selector: Selector, call: Invocation) -> None:
     for doubt in selector.doubts:
         call.report(doubt)
-    if miss := next((miss for miss in selector.misses if not _is_excused(miss, selector, call)), None):
-        message = "{function} finds no {value} here, and gives {result}."
-        hint = _hint(miss, call)
-        call.report(codes.PATH_MISSES(message, value=miss.step, result=describe(selector.default), hint=hint))
+    for miss in selector.misses:
+        if not _is_excused(miss, selector, call):
+            message = "{function} finds no {value} here, and gives {result}."
+            result, hint = describe(selector.default), _hint(miss, call)
+            return call.report(codes.PATH_MISSES(message, value=miss.step, result=result, hint=hint))
+    return None
 
 
 def _is_excused(miss: Miss, selector: Selector, call: Invocation) -> bool:

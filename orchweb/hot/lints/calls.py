@@ -9,9 +9,9 @@ from orchweb.hot import codes
 from orchweb.hot.expressions import Call, Expression
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.lints.slips import Slips
-from orchweb.hot.lints.walk import inside, values_of
+from orchweb.hot.lints.walk import values_of
 from orchweb.hot.parser import is_recognised
-from orchweb.hot.places import Place
+from orchweb.hot.places import Path, Place
 from orchweb.hot.problems import Problem
 from orchweb.hot.selection import Selector
 from orchweb.hot.template import Template
@@ -26,6 +26,7 @@ _GUESSES = {
     "str_join": "list_join",
     "string_replace": "str_replace",
 }
+_SEARCHED = (dict, list, Call)
 _OPERATORS = ("equals", "not", "and", "or", "contains", "get_param")
 
 
@@ -66,19 +67,31 @@ class _Search:
     template: Template
     in_condition: bool
 
-    def within(self, expression: Expression, place: Place) -> Iterator[Problem]:
+    def within(self, expression: Expression, place: Place) -> list[Problem]:
+        found: list[Problem] = []
         if expression is BROKEN:  # It was refused for not being a call, and this may say why.
             expression = Selector(place.path).select(place.document.data)
+        self._visit(expression, place.path, found)
+        return found
+
+    def _visit(self, expression: Expression, path: Path, found: list[Problem]) -> None:
+        while isinstance(expression, Call):
+            expression, path = expression.argument, expression.place.path
         if isinstance(expression, dict):
             if "heat_template_version" in expression:
                 return  # It is a template for some other stack.
-            for key, argument in expression.items():
-                if problem := self._check(key, argument, expression, place):
-                    yield problem
-                    return  # What is inside would be read differently once this is mended.
-        for part, at in inside(expression, place, dict | list | Call):
-            is_condition = at.path[-2:] == ("if", 0)
-            yield from (_Search(self.template, True) if is_condition else self).within(part, at)
+            if len(expression) == 1 or not FUNCTIONS.keys().isdisjoint(expression):
+                place = Place(self.template.place.document, path)
+                for key, argument in expression.items():
+                    if problem := self._check(key, argument, expression, place):
+                        found.append(problem)
+                        return  # What is inside would be read differently once this is mended.
+        elif not isinstance(expression, list):
+            return
+        for step, part in expression.items() if isinstance(expression, dict) else enumerate(expression):
+            if isinstance(part, _SEARCHED):
+                is_condition = step == 0 and path[-1:] == ("if",)
+                (_Search(self.template, True) if is_condition else self)._visit(part, (*path, step), found)
 
     def _check(
         self, key: str, argument: Expression, entries: dict[str, Value], place: Place

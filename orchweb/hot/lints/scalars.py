@@ -57,6 +57,8 @@ def lint_property(expected: "Property", value: Expression, place: Place) -> Iter
 
 def lint_scalars(template: "Template") -> Iterator[Problem]:
     """The choices of text parameters, and what `str_replace` inserts."""
+    if template.place.document.reconstructed:
+        return  # How its words were written has been lost.
     for parameter in template.parameters.values():
         if parameter.type == "string" and parameter.constraints:
             written = template.place.document.data["parameters"][parameter.name]["constraints"]

@@ -1,7 +1,6 @@
 """Visits the parts of a template as they are written, whether or not they would be evaluated."""
 
 from collections.abc import Iterator
-from types import UnionType
 from typing import TYPE_CHECKING
 
 from orchweb.hot.expressions import Call, Expression
@@ -23,13 +22,13 @@ def values_of(template: "Template") -> Iterator[Part]:
         yield output.value, output.place / "value"
 
 
-def inside(expression: Expression, place: Place, kind: type | UnionType = object) -> Iterator[Part]:
-    """The parts of some `kind`, one level down."""
+def inside(expression: Expression, place: Place) -> Iterator[Part]:
+    """The parts one level down."""
     if isinstance(expression, Call):
         yield expression.argument, expression.place
     elif isinstance(expression, dict | list):
         steps = expression.items() if isinstance(expression, dict) else enumerate(expression)
-        yield from ((part, place / step) for step, part in steps if isinstance(part, kind))
+        yield from ((part, place / step) for step, part in steps)
 
 
 def parts(expression: Expression, place: Place) -> Iterator[Part]:

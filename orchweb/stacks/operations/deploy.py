@@ -22,7 +22,7 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.hot.values import Value
-from orchweb.resources.clouds import look_up
+from orchweb.resources.clouds.names import look_up
 from orchweb.stacks import handover, rows, transitions
 from orchweb.stacks.addresses import unreachable_url
 from orchweb.stacks.clouds import cloud_of

@@ -63,6 +63,12 @@ def ask(expression: str, data: str, limits: Limits) -> dict[str, Any]:
     return {"crash": f"its process ended with status {worker.process.returncode}"}
 
 
+def start_early() -> None:
+    """Have a worker get ready, which takes a third of a second, while the caller does something else."""
+    if not _idle:
+        _idle.append(_Worker())
+
+
 def _take() -> _Worker:
     with suppress(IndexError):
         while (worker := _idle.pop()).process.poll() is not None:

@@ -83,4 +83,6 @@ def _dot(node: Any, context: Context, engine: Any) -> Any:
         is_get = type(member) is expressions.Function and member.name == "get" and 0 < len(member.args) < 3
         if is_get and all(map(_is_plain, member.args)):
             return holder.get(*(argument(utils.NO_VALUE, context, engine) for argument in member.args))
+    if type(member) is expressions.Function:
+        return member(holder, context.create_child_context(), engine)
     return context(node.name, engine)(holder, member)

@@ -7,6 +7,7 @@ Out of time, the process just ends.
 
 import collections.abc  # noqa: F401 (yaql uses it, but does not import it)
 import faulthandler
+import gc
 import json
 import os
 import re
@@ -14,7 +15,7 @@ import string
 import sys
 from contextlib import suppress
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import yaql
@@ -37,10 +38,16 @@ def _format(__template: str, *args: Any, **kwargs: Any) -> str:
     return _Formatter().vformat(__template, args, kwargs)
 
 
+def _finalize(result: Any, engine: Any) -> Any:
+    """Runs what is lazy in a result. yaql's own looks up the function that limits each list and map."""
+    return utils.convert_output_data(result, partial(utils.limit_iterable, limit_or_engine=engine), engine)
+
+
 class Interpreter:
     def __init__(self) -> None:
         self._engine = yaql.YaqlFactory().create()
-        self._context = yaql.create_context()
+        finalize = specs.name("#finalize")(specs.inject("engine", yaqltypes.Engine())(_finalize))
+        self._context = yaql.create_context(finalizer=finalize)
         declared = specs.parameter("__template", yaqltypes.String())(specs.extension_method(_format))
         self._context.register_function(declared, name="format")
         self._parse = lru_cache(maxsize=1024)(self._parse_afresh)
@@ -109,6 +116,7 @@ def _limit_memory(size: int) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)
     interpreter, nowhere = Interpreter(), os.open(os.devnull, os.O_WRONLY)
     for line in sys.stdin.buffer:
         request, data = json.loads(line), sys.stdin.buffer.readline().strip()
