@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+from contextlib import suppress
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -46,7 +47,7 @@ def allows_url(name: str, url: str) -> bool:
     # Parsers disagree on where a user name ends, and so on which host is meant.
     if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc:
         return False
-    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+    host = bracketed(parts.hostname)
     return any(entry.lower() in (host, f"{host}:{port}") for entry in words(name))
 
 
@@ -185,7 +186,5 @@ def _create_once(path: Path, text: str) -> None:
         draft.write(text)
         draft.flush()
         os.fsync(draft.fileno())
-        try:
+        with suppress(FileExistsError):
             os.link(draft.name, path)
-        except FileExistsError:
-            return

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from orchweb.cli.commands import clouds, deploy, graph, inspecting, server, stacks, validate
+from orchweb.cli.commands import clouds, deploy, foreign, graph, server, stacks, validate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -32,8 +32,8 @@ for command in (
     stacks.list_stacks,
     stacks.retry,
     stacks.delete,
-    inspecting.inspect_stack,
-    inspecting.locate,
+    foreign.inspect_stack,
+    foreign.locate_reason,
     clouds.cloud,
 ):
     main.add_command(command)

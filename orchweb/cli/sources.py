@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from orchweb.cli.errors import CannotRunError
+from orchweb.cli.errors import CannotRunError, reading_settings
+from orchweb.engine.blueprint import Blueprint
 from orchweb.hot import codes
-from orchweb.hot.bundle import Bundle
+from orchweb.hot.bundle import Bundle, is_remote
 from orchweb.hot.collect import as_text, collect
 from orchweb.hot.diagnostics import Diagnostic, Report
 from orchweb.hot.limits import Limits
@@ -20,10 +21,6 @@ from orchweb.hot.problems import nearest
 def looks_like_template(text: str) -> bool:
     """Judged without parsing, so that a template with broken YAML is still one."""
     return bool(re.search(r"""(^["']?|[{,]\s*["']?)heat_template_version["']?\s*:""", text, re.MULTILINE))
-
-
-def is_remote(name: str) -> bool:
-    return "://" in name and not name.startswith("file:")
 
 
 def path_of(name: str, folder: Path) -> Path:
@@ -36,8 +33,9 @@ def path_of(name: str, folder: Path) -> Path:
 class Sources:
     """The files named on a command line. Templates that share one of these read each file once."""
 
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self) -> None:
+        with reading_settings():
+            self.limits = Limits.from_environ()
         self._contents: dict[Path | str, bytes | None] = {}
 
     def require(self, argument: str) -> str:
@@ -90,6 +88,9 @@ class LocalTree:
         if is_remote(argument):
             return argument
         return os.path.relpath(path_of(argument, Path.cwd()), self.folder)
+
+    def blueprint(self, parameters: Mapping[str, str] | None = None) -> Blueprint:
+        return Blueprint(self.bundle.files, self.template, self.environments, parameters or {})
 
     def from_working_directory(self, name: str) -> str:
         return name if is_remote(name) else os.path.relpath(path_of(name, self.folder))

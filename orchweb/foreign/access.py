@@ -13,16 +13,17 @@ from openstack.config import OpenStackConfig
 from openstack.exceptions import SDKException
 
 from orchweb.cloud.openstack.account import Account, AccountError, choose_entry, is_plain_url, read_account
-from orchweb.cloud.openstack.transport import Patience, Transport
-from orchweb.foreign.heat import Heat, HeatError, translated
+from orchweb.cloud.openstack.transport import RetryPolicy, Transport
+from orchweb.foreign.heat import Heat, HeatError, as_heat_errors
 from orchweb.foreign.reading import entries, text
 
 TIMEOUT = 30.0
 SERVICE = "orchestration"
+_WITHOUT_KEYSTONE = ("none", "admin_token")
 
 
 def _session(auth: Any, timeout: float, *, guarded: bool, **tls: Any) -> Session:
-    transport = Transport(Patience(timeout, pauses=()), guarded=guarded)
+    transport = Transport(RetryPolicy(timeout, pauses=()), guarded=guarded)
     return Session(auth=auth, session=transport, timeout=timeout, app_name="orchweb", **tls)
 
 
@@ -41,21 +42,19 @@ def _token(endpoint: str, token: str) -> Any:
 
 def _in_catalogue(session: Session, region: str | None, interface: Any) -> str:
     assert isinstance(session.auth, BaseIdentityPlugin)
-    with translated():
+    with as_heat_errors():
         catalogue = session.auth.get_access(session).service_catalog
         return str(catalogue.url_for(service_type=SERVICE, region_name=region or None, interface=interface))
 
 
-def of_user(cloud: str | None, timeout: float = TIMEOUT) -> Heat:
+def connect_as_user(cloud: str | None, timeout: float = TIMEOUT) -> Heat:
     """The Heat that the `openstack` command would call: that of a clouds.yaml's entry, or of `OS_*`."""
     endpoint, token = (os.environ.get(name, "").strip() for name in ("OS_ENDPOINT", "OS_TOKEN"))
     if not (cloud or endpoint or os.environ.get("OS_AUTH_URL")):
         raise HeatError("Name a cloud with --os-cloud, or set the OS_* variables of the openstack command.")
-    has_keystone = os.environ.get("OS_AUTH_URL") and os.environ.get("OS_AUTH_TYPE") not in (
-        "none",
-        "admin_token",
-    )
-    if not cloud and not has_keystone and os.environ.get("OS_AUTH_TYPE") != "http_basic":
+    auth_type = os.environ.get("OS_AUTH_TYPE")
+    has_keystone = os.environ.get("OS_AUTH_URL") and auth_type not in _WITHOUT_KEYSTONE
+    if not cloud and not has_keystone and auth_type != "http_basic":
         verify = os.environ.get("OS_INSECURE", "").lower() not in ("1", "true")
         tls = {"verify": verify and (os.environ.get("OS_CACERT") or True)}
         return Heat(_session(_token(endpoint, token), timeout, guarded=False, **tls), _plain_url(endpoint))
@@ -66,7 +65,7 @@ def of_user(cloud: str | None, timeout: float = TIMEOUT) -> Heat:
         hint = " A clouds.yaml that is not valid YAML is passed over." if "not found" in str(error) else ""
         raise HeatError(f"The settings of the cloud cannot be used: {error}{hint}") from None
     session = _session(auth, timeout, guarded=False, verify=verify_with, cert=cert)
-    with translated():
+    with as_heat_errors():
         endpoint = region.get_endpoint(SERVICE) or getattr(auth, "endpoint", None) or ""
     if not endpoint and isinstance(auth, BaseIdentityPlugin):
         endpoint = _in_catalogue(session, region.get_region_name(SERVICE), region.get_interface(SERVICE))
@@ -85,7 +84,7 @@ class Access:
     def of_clouds_yaml(cls, content: str, entry: str = "") -> Self:
         try:
             entry, fields = choose_entry(content, entry)
-            if entries(fields).get("auth_type") not in ("none", "admin_token"):
+            if entries(fields).get("auth_type") not in _WITHOUT_KEYSTONE:
                 return cls(read_account(content, entry)[1])
         except AccountError as error:
             raise HeatError(str(error)) from None

@@ -20,7 +20,7 @@ from orchweb.hot.loader import parse_json
 
 PAUSES = (0.25, 1)
 """Seconds between the tries of a request that failed at once."""
-_REFUSALS = {
+_REFUSALS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "Heat refused the credentials",
     HTTPStatus.FORBIDDEN: "Heat forbids these credentials that request",
 }
@@ -35,7 +35,7 @@ class HeatError(Exception):
 
 
 @contextmanager
-def translated() -> Iterator[None]:
+def as_heat_errors() -> Iterator[None]:
     try:
         yield
     except Unauthorized:
@@ -60,7 +60,7 @@ class Heat:
 
     @property
     def is_open(self) -> bool:
-        """It is being read with no credentials."""
+        """Whether it is being read with no credentials."""
         return isinstance(self._session.auth, NoAuth)
 
     def get(self, path: str, **query: Any) -> Json:
@@ -86,14 +86,14 @@ class Heat:
         raise HeatError(f"There is no stack {name_or_id} at {self.endpoint}.", HTTPStatus.NOT_FOUND)
 
     def _send(self, path: str, query: dict[str, Any]) -> requests.Response:
-        with translated():
-            response = self._persist(path, query)
+        with as_heat_errors():
+            response = self._get_with_retries(path, query)
         if error := error_in(response):
-            refusal = _REFUSALS.get(response.status_code)  # type: ignore[call-overload]
+            refusal = _REFUSALS.get(response.status_code)
             raise HeatError(f"{refusal}: {error}" if refusal else str(error), response.status_code)
         return response
 
-    def _persist(self, path: str, query: dict[str, Any]) -> requests.Response:
+    def _get_with_retries(self, path: str, query: dict[str, Any]) -> requests.Response:
         """A request that timed out is not repeated: Heat is still working on the first."""
         timeout = float(self._session.timeout or 0)
         for pause in (*PAUSES, None):

@@ -1,4 +1,4 @@
-"""Makes of a reading what an operation of ours would have left: a blueprint, state, events and causes."""
+"""Turns a reading into what an operation of ours would have left: a blueprint, state, events and causes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +8,16 @@ from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.state import Action, StackState
 from orchweb.engine.wording import output_error
-from orchweb.foreign import naming
-from orchweb.foreign.causes import Causes, broken_outputs, by_reason, explain_output_error
-from orchweb.foreign.checkout import Checkout
-from orchweb.foreign.deployed import SETTINGS, Deployed, with_provided
-from orchweb.foreign.history import Event, events_of, reasons_for_rollback
 from orchweb.foreign.locate import locate
-from orchweb.foreign.mirror import Mirror
 from orchweb.foreign.reading import Json, Reading, entries, items, text
-from orchweb.foreign.relocate import alias, relocated, with_names
-from orchweb.foreign.states import ForeignStack, settle
+from orchweb.foreign.rebuild.causes import Causes, broken_outputs, explain_output_error, from_reason_alone
+from orchweb.foreign.rebuild.events import Event, events_of, reasons_for_rollback
+from orchweb.foreign.rebuild.state import ForeignStack, replace_unknowns
+from orchweb.foreign.rebuild.tree import RebuiltTree
+from orchweb.foreign.sources import file_names
+from orchweb.foreign.sources.checkout import Checkout
+from orchweb.foreign.sources.deployed import SETTINGS, Deployed, with_operator_templates
+from orchweb.foreign.sources.line_mapping import alias, relocated, with_names
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
@@ -25,6 +25,7 @@ from orchweb.hot.hidden import mask_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import rationed_spelling
+from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import reveal
 
 
@@ -62,34 +63,34 @@ def inspect(
     deployed = Deployed(reading, limits)
     checkout = Checkout(plan, deployed, limits) if plan else None
     blueprint, spell = _sources(reading, deployed, checkout)
-    blueprint = with_provided(blueprint, reading)
+    blueprint = with_operator_templates(blueprint, reading)
     bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
     changed = checkout.changed if checkout else {}
     aliases = {file: alias(file) for file in changed}
     with rationed_spelling():
-        mirror = Mirror(reading, blueprint, bundle, copy_id or uuid4(), spell)
-        events = events_of(reading, mirror.stacks)
-        found = _causes(reading, mirror, events)
-        for reason in reasons_for_rollback(events) if mirror.root.action is Action.ROLLBACK else ():
+        rebuilt = RebuiltTree(reading, blueprint, bundle, copy_id or uuid4(), spell)
+        events = events_of(reading, rebuilt.stacks)
+        found = _causes(reading, rebuilt, events)
+        for reason in reasons_for_rollback(events) if rebuilt.root.action is Action.ROLLBACK else ():
             ours = [with_names(one, aliases) for one in _in_checkout(plan, reason, limits)]
-            found += ours or by_reason(mirror.node, reason)
+            found += ours or from_reason_alone(rebuilt.node, reason)
     remarks = [
         *(checkout.problems if checkout else ()),
         *(codes.UNREAD("{gap}", gap=gap) for gap in reading.gaps),
     ]
-    found += (with_names(diagnose(one, mirror.root), aliases) for one in remarks)
-    secrets = _secrets(mirror, deployed, checkout)
+    found += (with_names(diagnose(one, rebuilt.root), aliases) for one in remarks)
+    secrets = _secrets(rebuilt, deployed, checkout)
     plain_names = {} if copy_id else {name: file for file, name in aliases.items()}
 
     def shown(one: Diagnostic) -> Diagnostic:
         return with_names(without_secrets(relocated(one, bundle, changed), secrets), plain_names)
 
     causes = [shown(one) for one in found if not is_silenced(one, ())]
-    _finish(mirror.root, secrets, shown)
+    _finish(rebuilt.root, secrets, shown)
     if plan and copy_id:
         edited = {aliases[file]: plan.files[file] for file in changed}
         blueprint = replace(blueprint, files={**blueprint.files, **edited})
-    return Inspection(blueprint, mirror.root, events, causes, mirror.deployments, secrets)
+    return Inspection(blueprint, rebuilt.root, events, causes, rebuilt.deployments, secrets)
 
 
 def _sources(
@@ -97,7 +98,7 @@ def _sources(
 ) -> tuple[Blueprint, Callable[[str, str], str]]:
     if checkout is None:
         keys = [*deployed.files, *deployed.environment_files]
-        names = naming.shortened(keys, naming.references(deployed.template))
+        names = file_names.shortened(keys, file_names.references(deployed.template))
         return deployed.blueprint(names), lambda file, kind: names.get(kind, kind)
     is_kept = not reading.is_emptied
     blueprint = checkout.blueprint(
@@ -108,13 +109,13 @@ def _sources(
     return blueprint, lambda file, kind: checkout.written_in(file, kind) if kind in checkout.names else kind
 
 
-def _causes(reading: Reading, mirror: Mirror, events: list[Event]) -> list[Diagnostic]:
+def _causes(reading: Reading, rebuilt: RebuiltTree, events: list[Event]) -> list[Diagnostic]:
     for output in map(entries, items(reading.stack.get("outputs"))):
         if error := text(output.get("output_error")):
-            explain_output_error(mirror.node, text(output.get("output_key"))[:255], error)
+            explain_output_error(rebuilt.node, text(output.get("output_key"))[:MAX_NAME_LENGTH], error)
     starts = [event.time for event in events if event.begins_operation]
-    began = starts[-1] if starts else reading.root.updated_at or mirror.root.created_at
-    return Causes(mirror, began).find() + mirror.warnings
+    began = starts[-1] if starts else reading.root.updated_at or rebuilt.root.created_at
+    return Causes(rebuilt, began).find() + rebuilt.warnings
 
 
 def _in_checkout(plan: Blueprint | None, reason: str, limits: Limits) -> Sequence[Diagnostic]:
@@ -123,9 +124,9 @@ def _in_checkout(plan: Blueprint | None, reason: str, limits: Limits) -> Sequenc
     return located if any(one.is_error for one in located) else []
 
 
-def _secrets(mirror: Mirror, deployed: Deployed, checkout: Checkout | None) -> Secrets:
+def _secrets(rebuilt: RebuiltTree, deployed: Deployed, checkout: Checkout | None) -> Secrets:
     """A file may show a value that Heat masks. It may have been overridden, so it serves only to mask."""
-    secrets, masked = mirror.tree.secrets, deployed.masked
+    secrets, masked = rebuilt.tree.secrets, deployed.masked
     for environment in deployed.environment_files.values():
         for section in SETTINGS:
             secrets.add([entries(environment.get(section)).get(name) for name in masked[section]])
@@ -143,14 +144,12 @@ def _finish(stack: StackState, secrets: Secrets, shown: Callable[[Diagnostic], D
     """Leave what Heat listed, in a form that can be stored and shown."""
     assert isinstance(stack, ForeignStack)
     stack.drop_unlisted()
-    settle(stack)
+    replace_unknowns(stack)
     stack.reason = secrets.mask(stack.reason)
     for output in stack.outputs.values():
         output.errors, output.note = list(map(shown, output.errors)), secrets.mask(output.note)
     for resource in stack.members.values():
-        resource.reason, resource.description = (
-            secrets.mask(resource.reason),
-            secrets.mask(resource.description),
-        )
+        resource.reason = secrets.mask(resource.reason)
+        resource.description = secrets.mask(resource.description)
         if resource.nested:
             _finish(resource.nested, secrets, shown)

@@ -9,16 +9,15 @@ from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.diagnose import diagnose, without_secrets
 from orchweb.engine.tree import StackNode
 from orchweb.engine.validate import Validation, validate
-from orchweb.foreign.pastes import reasons_in
-from orchweb.foreign.reasons import Reason, is_timeout, tight
-from orchweb.foreign.trails import CUT_SHORT, FIRST_STEP, Trail, follow
-from orchweb.foreign.verdicts import bears_out
+from orchweb.foreign.reasons.pasted import LONGEST_PASTE, reasons_in
+from orchweb.foreign.reasons.paths import CUT_SHORT, FIRST_STEP, Trail, follow, partial_trace
+from orchweb.foreign.reasons.problems import is_confirmed_by
+from orchweb.foreign.reasons.text import Reason, compact, is_timeout
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Severity, listed
 
-LONGEST_PASTE = 200_000
 MOST_REASONS = 50
 
 
@@ -28,8 +27,8 @@ def locate(blueprint: Blueprint, pasted: str, limits: Limits) -> Report:
     if validation.node is None:
         return validation.report
     reasons = reasons_in(pasted[-LONGEST_PASTE:])
-    with_path = [one for one in reasons if FIRST_STEP.search(one.tight)]
-    failures = [one for one in with_path if "fail" in one.tight.lower()]
+    with_path = [one for one in reasons if FIRST_STEP.search(one.compact)]
+    failures = [one for one in with_path if "fail" in one.compact.lower()]
     failures = (failures or with_path or [_likeliest(reasons)])[-MOST_REASONS:]
     found = [_traced(validation, validation.node, reason) for reason in failures]
     deepest = [one for one in found if not any(_says_more(other[0], one[0]) for other in found)]
@@ -46,7 +45,7 @@ def is_located(report: Report) -> bool:
 
 
 def _likeliest(reasons: list[Reason]) -> Reason:
-    """Of those with no path."""
+    """Choose among reasons that have no path: the last that speaks of a failure."""
     return next((one for one in reversed(reasons) if re.search(r"(?i)error|fail", one.text)), reasons[-1])
 
 
@@ -65,26 +64,24 @@ def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Dia
             dict.fromkeys(_without_members(one.diagnostic(reason), at).resource for at, one in others)
         )
         if len(others) > 1:
-            return [doubt(f"The path does not start at the root, and fits several places: {places}.")]
+            return [partial_trace(f"The path does not start at the root, and fits several places: {places}.")]
         start, trail = others[0]
-        doubts.append(doubt("The path does not start at the root. It fits this one place in the templates."))
+        doubts.append(
+            partial_trace("The path does not start at the root. It fits this one place in the templates.")
+        )
     errors = [one for one in validation.occurrences if one.is_error or one.output]
     if not trail.steps:
         named = [one for one in errors if _is_named(one, reason)] or _of_parameter(root, reason)
-        return [_as_error(one) for one in named] or [doubt(trail.doubt or _no_path(reason))]
+        return [_as_error(one) for one in named] or [partial_trace(trail.doubt or _no_path(reason))]
     if reason.text != reason.whole and not trail.doubt:
-        doubts.append(doubt(f"{CUT_SHORT} after its path, so the place is certain."))
+        doubts.append(partial_trace(f"{CUT_SHORT} after its path, so the place is certain."))
     heats = _without_members(trail.diagnostic(reason), start)
     ours = [] if trail.doubt else [one for one in errors if _is_same(one, heats, trail, reason)]
     return [
         *(map(_as_error, ours) if ours else [heats]),
         *doubts,
-        *([doubt(trail.doubt)] if trail.doubt else ()),
+        *([partial_trace(trail.doubt)] if trail.doubt else ()),
     ]
-
-
-def doubt(message: str) -> Diagnostic:
-    return Diagnostic(Severity.WARNING, codes.PARTIAL_TRACE.name, message)
 
 
 def _as_error(one: Diagnostic) -> Diagnostic:
@@ -99,13 +96,13 @@ def _no_path(reason: Reason) -> str:
 
 def _is_named(one: Diagnostic, reason: Reason) -> bool:
     """Heat puts the name that it does not know in brackets, or at the end."""
-    name = tight(str(one.arguments.get("name") or one.arguments.get("detail") or ""))
-    return bool(name) and (f"({name})" in reason.tight or reason.tight.endswith(f":{name}"))
+    name = compact(str(one.arguments.get("name") or one.arguments.get("detail") or ""))
+    return bool(name) and (f"({name})" in reason.compact or reason.compact.endswith(f":{name}"))
 
 
 def _of_parameter(root: StackNode, reason: Reason) -> list[Diagnostic]:
     """The value that Heat refused, or missed, is in no file."""
-    found = re.search(r"(?:The)?Parameter(?:'(.+?)'isinvalid|\((.+?)\)wasnotprovided)", reason.tight)
+    found = re.search(r"(?:The)?Parameter(?:'(.+?)'isinvalid|\((.+?)\)wasnotprovided)", reason.compact)
     if not found or (parameter := root.template.parameters.get(found[1] or found[2])) is None:
         return []
     code = codes.CONSTRAINT if found[1] else codes.MISSING_PARAMETER
@@ -119,7 +116,7 @@ def _is_same(ours: Diagnostic, heats: Diagnostic, trail: Trail, reason: Reason) 
     if ours.output or not f"{ours.resource}.".startswith(f"{heats.resource}."):
         return False
     # Heat's validation names the nested stack that it refuses, and often nothing in it.
-    return reason.status == "INVALID" or bears_out(reason.after(trail.position), ours)
+    return reason.status == "INVALID" or is_confirmed_by(ours, reason.after(trail.position))
 
 
 def _from_within(root: StackNode, reason: Reason) -> list[tuple[StackNode, Trail]]:

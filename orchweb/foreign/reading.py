@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, Self
 from urllib.parse import unquote
 
-from orchweb.engine.state import MAX_NAME_LENGTH, Action, Status
+from orchweb.engine.state import Action, Status
+from orchweb.hot.template import MAX_NAME_LENGTH
 
 Json = dict[str, Any]
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -26,7 +27,7 @@ def items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def moment(value: Any) -> datetime | None:
+def parse_time(value: Any) -> datetime | None:
     """Older versions of Heat leave out the zone, which is UTC."""
     try:
         parsed = datetime.fromisoformat(text(value))
@@ -58,7 +59,7 @@ class Record:
     @classmethod
     def of(cls, body: Json, noun: str = "resource") -> Self:
         action, _, status = text(body.get(f"{noun}_status")).partition("_")
-        created = moment(body.get("creation_time") or body.get("event_time"))
+        created = parse_time(body.get("creation_time") or body.get("event_time"))
         return cls(
             body,
             text(body.get(f"{noun}_name"))[:MAX_NAME_LENGTH],
@@ -66,7 +67,7 @@ class Record:
             Status.__members__.get(status, Status.COMPLETE),
             text(body.get(f"{noun}_status_reason")),
             created,
-            moment(body.get("updated_time")) or created,
+            parse_time(body.get("updated_time")) or created,
         )
 
     @property
@@ -141,6 +142,6 @@ class Reading:
 
     @property
     def mark(self) -> str:
-        """Changes whenever the stack does."""
+        """A short text that changes whenever the stack does, to tell whether a reading is out of date."""
         latest = self.events[-1].get("id") if self.events else ""
         return f"{text(self.stack.get('stack_status'))} {text(latest)}"

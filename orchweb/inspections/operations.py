@@ -1,4 +1,7 @@
-"""Store, refresh and forget a copy of a stack. Heat is read before the transaction, and never inside it."""
+"""Store, refresh and forget a copy of a stack. Heat is read before the transaction, and never inside it.
+
+Most of `foreign` is imported only when it is needed, since most servers never inspect a stack.
+"""
 
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -13,7 +16,6 @@ from django.utils import timezone
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint import Blueprint
-from orchweb.foreign.inspection import Inspection, inspect
 from orchweb.foreign.reading import Reading
 from orchweb.inspections import rows
 from orchweb.inspections.models import Copy
@@ -23,6 +25,7 @@ from orchweb.stacks.operations.guard import require_writer
 
 if TYPE_CHECKING:
     from orchweb.foreign.heat import Heat
+    from orchweb.foreign.inspection import Inspection
 
 LOOK_AGAIN = timedelta(seconds=3)
 _LONGEST_TIMEOUT_MINS = 1_000_000
@@ -30,7 +33,7 @@ _LONGEST_TIMEOUT_MINS = 1_000_000
 
 def connect(project_id: str, cloud: str, access: dict[str, Any]) -> "Heat":
     """Through one of the project's clouds, or else with credentials of its own. Raises `HeatError`."""
-    from orchweb.foreign.access import Access  # slow to import
+    from orchweb.foreign.access import Access
     from orchweb.foreign.heat import HeatError
 
     if cloud:
@@ -62,7 +65,7 @@ def save(
             "template": plan.template,
             "environments": list(plan.environments),
         }
-    inspection = inspect(reading, copy.plan, settings.LIMITS, root_id)
+    inspection = _inspect(copy, reading)
     with transaction.atomic():
         fields = {"project_id": actor.project_id, "root_id": root_id, "origin": reading.origin, "cloud": ""}
         name = _free_name(actor, reading.root.name, host, root_id)
@@ -71,6 +74,12 @@ def save(
         stack = _store(copy, reading, inspection)
         audit.record(actor, audit.Deed.INSPECTED, f"read {copy.heat_name} at {reading.origin}")
     return stack
+
+
+def _inspect(copy: Copy, reading: Reading) -> "Inspection":
+    from orchweb.foreign.inspection import inspect
+
+    return inspect(reading, copy.plan, settings.LIMITS, copy.pk)
 
 
 def _host(reading: Reading) -> str:
@@ -90,7 +99,7 @@ def _free_name(actor: Membership, name: str, host: str, root_id: UUID) -> str:
     return rows.copy_name(name, f"{host[:80]}-{root_id.hex[:6]}") if is_taken else usual
 
 
-def _store(copy: Copy, reading: Reading, inspection: Inspection) -> Stack:
+def _store(copy: Copy, reading: Reading, inspection: "Inspection") -> Stack:
     """Its run never gets an operation, so no worker takes it."""
     run = Run.objects.select_for_update(of=["self"]).select_related("stack").get(pk=copy.pk)
     stack, minutes = run.stack, reading.stack.get("timeout_mins")
@@ -108,10 +117,10 @@ def _store(copy: Copy, reading: Reading, inspection: Inspection) -> Stack:
 
 def read_again(copy: Copy, heat: "Heat") -> None:
     """Raises `HeatError`, and then leaves the copy as it was."""
-    from orchweb.foreign.reader import read
+    from orchweb.foreign.fetch import read
 
     reading = read(heat, f"{copy.heat_name}/{copy.heat_id}")
-    inspection = inspect(reading, copy.plan, settings.LIMITS, copy.pk)
+    inspection = _inspect(copy, reading)
     with transaction.atomic():
         # It may have been forgotten meanwhile, or given other credentials or another checkout.
         Run.objects.select_for_update().filter(pk=copy.pk).first()

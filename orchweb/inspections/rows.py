@@ -1,13 +1,14 @@
 """Writes an inspection as the rows that one of our own operations would have left."""
 
 from bisect import bisect_right
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
-from orchweb.engine.state import StackState, Status
-from orchweb.foreign.inspection import Inspection
+from orchweb.database import bulk
+from orchweb.engine.state import ResourceState, StackState, Status
 from orchweb.foreign.reading import entries, text
+from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.stacks import rows
 from orchweb.stacks.models import (
     Cause,
@@ -20,18 +21,25 @@ from orchweb.stacks.models import (
     SoftwareDeployment,
     Stack,
 )
+from orchweb.stacks.transitions import DEFAULT_TIMEOUT_MINS
 
-DEFAULT_TIMEOUT_MINS = 60
-_LONGEST_NAME = 255
+if TYPE_CHECKING:
+    from orchweb.foreign.inspection import Inspection
+
+_ROOT_FIELDS = (
+    *("action", "status", "reason", "created_at", "updated_at"),
+    *("file", "description", "parameters", "json_parameters"),
+)
+"""What is taken from Heat. The root keeps its own name and origin."""
 
 
 def copy_name(name: str, host: str) -> str:
     """None of our own stacks can have an @ in its name."""
     suffix = f"@{host[:100]}"
-    return name.replace("/", "-")[: _LONGEST_NAME - len(suffix)] + suffix
+    return name.replace("/", "-")[: MAX_NAME_LENGTH - len(suffix)] + suffix
 
 
-def write(root: Stack, inspection: Inspection) -> None:
+def write(root: Stack, inspection: "Inspection") -> None:
     """Replace all that is under `root`, whose run the caller has locked."""
     for model in (Event, Cause, Edge, Output, SoftwareDeployment):
         model.objects.filter(root=root).delete()
@@ -50,45 +58,39 @@ def write(root: Stack, inspection: Inspection) -> None:
         state.operation_id = next(
             (one.pk for one in operations[::-1] if one.created_at <= state.updated_at), None
         )
-    top, *nested = (rows.stack_row(stack, root.pk) for stack in stacks)
-    for row in nested:
-        row.name, row.cloud = copy_name(row.name, root.name.rpartition("@")[2]), ""
-    for name in ("action", "status", "reason", "file", "description", "parameters", "json_parameters"):
-        setattr(root, name, getattr(top, name))
-    root.created_at, root.updated_at, root.operation = top.created_at, top.updated_at, operations[-1]
-    root.save()
-    Stack.objects.bulk_create(nested)
-    Resource.objects.bulk_create(rows.resource_row(one, root.pk) for one in resources)
-    Edge.objects.bulk_create(
-        Edge(root=root, resource_id=one.id, needs_id=edge.needs, how=edge.how, line=edge.line)
-        for one in resources
-        for edge in one.edges
-    )
-    Output.objects.bulk_create(row for stack in stacks for row in rows.output_rows(stack, root.pk))
+    _write_stacks(root, stacks, operations[-1])
+    bulk.insert(Resource, [rows.of_resource(one, root.pk) for one in resources])
+    bulk.insert(Edge, [row for one in resources for row in rows.of_edges(one, root.pk)])
+    bulk.insert(Output, [row for stack in stacks for row in rows.of_outputs(stack, root.pk)])
+    bulk.insert(Event, _event_rows(root, inspection, operations))
+    deployed = (one for one in resources if inspection.deployments.get(one.physical_id))
+    bulk.insert(SoftwareDeployment, [_deployment_row(root, one, inspection) for one in deployed])
     Cause.objects.bulk_create(Cause.of(operations[-1], one) for one in inspection.causes)
-    _write_events(root, inspection, operations)
-    SoftwareDeployment.objects.bulk_create(
-        SoftwareDeployment(
-            root=root, project_id=root.project_id, resource_id=one.id, config_id=one.id, **fields
-        )
-        for one in resources
-        if (fields := _deployment(inspection.deployments.get(one.physical_id), inspection))
-    )
 
 
-def _differs(revision: Revision, inspection: Inspection) -> bool:
+def _write_stacks(root: Stack, stacks: list[StackState], latest: Operation) -> None:
+    top, *nested = (rows.of_stack(stack, root.pk) for stack in stacks)
+    for name in _ROOT_FIELDS:
+        setattr(root, name, top[name])
+    root.operation = latest
+    root.save()
+    host = root.name.rpartition("@")[2]
+    bulk.insert(Stack, [row | {"name": copy_name(row["name"], host), "cloud": ""} for row in nested])
+
+
+def _differs(revision: Revision, inspection: "Inspection") -> bool:
     old, new = revision.load(), inspection.blueprint
     return any(
         getattr(old, name) != getattr(new, name) for name in ("files", "template", "parameters", "relative")
     ) or (list(old.environments) != list(new.environments))
 
 
-def _write_operations(root: Stack, inspection: Inspection) -> list[Operation]:
+def _write_operations(root: Stack, inspection: "Inspection") -> list[Operation]:
     """One for each that the events tell of. The latest ends as the stack has, whatever they say."""
     state, operations = inspection.root, []
     limit = timedelta(minutes=root.timeout_mins or DEFAULT_TIMEOUT_MINS)
 
-    def begin(action: str, time: Any) -> None:
+    def begin(action: str, time: datetime) -> None:
         times = {"created_at": time, "started_at": time, "deadline": time + limit}
         operations.append(
             Operation(stack=root, revision=root.revision, action=action, status=Status.FAILED, **times)
@@ -111,32 +113,37 @@ def _write_operations(root: Stack, inspection: Inspection) -> list[Operation]:
     return Operation.objects.bulk_create(operations)
 
 
-def _write_events(root: Stack, inspection: Inspection, operations: list[Operation]) -> None:
+def _event_rows(root: Stack, inspection: "Inspection", operations: list[Operation]) -> list[rows.Values]:
     mask, starts = inspection.secrets.mask, [one.created_at for one in operations]
-    Event.objects.bulk_create(
-        Event(
-            uuid=inspection.root.id_of(f"event {event.record.body.get('id')}"),
-            stack_id=event.stack.id,
-            root=root,
-            operation=operations[max(bisect_right(starts, event.time) - 1, 0)],
-            resource_id=event.resource_id,
-            name=event.record.name,
-            address=event.address,
-            type=Event.STACK_TYPE if event.is_of_stack else event.resource.type if event.resource else "",
-            physical_id=str(event.stack.id) if event.is_of_stack else mask(event.record.physical_id),
-            action=event.record.action,
-            status=event.record.status,
-            reason=mask(event.record.reason),
-            time=event.time,
-        )
+    return [
+        {
+            "uuid": inspection.root.id_of(f"event {event.record.body.get('id')}"),
+            "stack_id": event.stack.id,
+            "root_id": root.pk,
+            "operation_id": operations[max(bisect_right(starts, event.time) - 1, 0)].pk,
+            "resource_id": event.resource_id,
+            "name": event.record.name,
+            "address": event.address,
+            "type": Event.STACK_TYPE if event.is_of_stack else event.resource.type if event.resource else "",
+            "physical_id": str(event.stack.id) if event.is_of_stack else mask(event.record.physical_id),
+            "action": event.record.action.value,
+            "status": event.record.status.value,
+            "reason": mask(event.record.reason),
+            "time": event.time,
+        }
         for event in inspection.events
-    )
+    ]
 
 
-def _deployment(body: dict[str, Any] | None, inspection: Inspection) -> dict[str, Any]:
+def _deployment_row(root: Stack, resource: ResourceState, inspection: "Inspection") -> rows.Values:
     """Enough for a page to show the script's output."""
-    if not body:
-        return {}
-    fields: dict[str, Any] = {name: text(body.get(name))[:255] for name in ("action", "status", "server_id")}
-    fields["status_reason"] = inspection.secrets.mask(text(body.get("status_reason")))
-    return fields | {"output_values": entries(body.get("output_values")) or None}
+    body = inspection.deployments[resource.physical_id]
+    return {
+        "root_id": root.pk,
+        "project_id": root.project_id,
+        "resource_id": resource.id,
+        "config_id": resource.id,
+        **{name: text(body.get(name))[:MAX_NAME_LENGTH] for name in ("action", "status", "server_id")},
+        "status_reason": inspection.secrets.mask(text(body.get("status_reason"))),
+        "output_values": entries(body.get("output_values")) or None,
+    }

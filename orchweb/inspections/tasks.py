@@ -11,7 +11,7 @@ from orchweb.stacks.tasks import task
 
 FOLLOW = "orchweb.follow_copy"
 LEASE = timedelta(minutes=5)
-"""If a look takes longer than this, its worker is taken to be lost."""
+"""If a refresh takes longer than this, its worker is taken to be lost."""
 MOST_FAILURES = 8
 """The pause doubles with each, so that they span about a quarter of an hour."""
 
@@ -23,8 +23,8 @@ def call_for_due(**signal: object) -> None:
 
 @task(FOLLOW)
 def follow(root_id: str) -> None:
+    from orchweb.foreign.fetch import has_changed
     from orchweb.foreign.heat import HeatError  # slow to import
-    from orchweb.foreign.reader import has_changed
     from orchweb.inspections.operations import LOOK_AGAIN, connect, note_failure, read_again
 
     start, row = timezone.now(), Copy.objects.filter(pk=UUID(root_id))

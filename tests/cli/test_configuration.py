@@ -2,11 +2,12 @@
 
 import os
 import runpy
+from importlib.util import find_spec
 
 import pytest
 
-from orchweb.cli import hosting, serving
 from orchweb.cli.errors import CannotRunError
+from orchweb.cli.server import lifecycle, processes
 from orchweb.config import ConfigError
 
 KEY = "0123456789abcdef" * 4
@@ -20,7 +21,7 @@ def load(monkeypatch, tmp_path):
     def load(**variables):
         ours = {f"ORCHWEB_{name}": value for name, value in {"DATA_DIR": str(tmp_path), **variables}.items()}
         monkeypatch.setattr(os, "environ", {**os.environ, **ours})
-        return runpy.run_path(hosting.config.__file__.replace("config.py", "settings.py"))
+        return runpy.run_path(find_spec("orchweb.settings").origin)
 
     return load
 
@@ -79,17 +80,17 @@ def test_listening_beyond_loopback_needs_a_name_and_tls(load, settings, host, va
     found = load(**variables)
     settings.EXPOSED, settings.BEHIND_TLS = found["EXPOSED"], found["BEHIND_TLS"]
     if advice is None:
-        assert hosting.require_safe(host) is None
+        assert lifecycle.require_safe_host(host) is None
     else:
         with pytest.raises(CannotRunError, match=advice):
-            hosting.require_safe(host)
+            lifecycle.require_safe_host(host)
 
 
 def test_separate_workers_need_a_broker_and_the_public_address(settings):
     settings.BROKER_URL = settings.PUBLIC_URL = ""
-    for start in (serving.work, lambda: serving.serve("127.0.0.1", 0, with_worker=False)):
+    for start in (processes.work, lambda: processes.serve("127.0.0.1", 0, with_worker=False)):
         with pytest.raises(CannotRunError, match="ORCHWEB_BROKER_URL"):
             start()
     settings.BROKER_URL = "redis://127.0.0.1:1"
     with pytest.raises(CannotRunError, match="ORCHWEB_PUBLIC_URL"):
-        serving.work()
+        processes.work()

@@ -124,7 +124,8 @@ def test_djangos_own_commands_give_a_working_product(tmp_path, reloading):
 def test_with_no_worker_deploy_says_so_and_starts_nothing(tmp_path):
     bare, port = Site(tmp_path), free_port()
     script = (
-        "from orchweb.cli.credentials import owner_token; from django.core.management import call_command;"
+        "from orchweb.cli.server.credentials import owner_token;"
+        "from django.core.management import call_command;"
         "call_command('migrate', verbosity=0); owner_token();"
         f"import waitress, orchweb.wsgi; waitress.serve(orchweb.wsgi.application, listen='127.0.0.1:{port}')"
     )

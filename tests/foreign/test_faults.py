@@ -2,8 +2,8 @@
 
 import pytest
 
-from orchweb.foreign import reader
-from orchweb.foreign.access import of_user
+from orchweb.foreign import fetch
+from orchweb.foreign.access import connect_as_user
 from tests.foreign.support import PASSWORD, STACKS, TOKEN, checkout_of, orchweb, refusal
 
 SHOP = checkout_of(STACKS / "shop")
@@ -157,11 +157,11 @@ def test_a_passing_failure_is_tried_again(heat):
 def test_events_are_read_whole_and_in_order_however_they_are_paged(heat):
     name, heat.page_size = heat.play("shop"), 7
 
-    assert reader.read(of_user(None), name).events == heat.reading["events"]
+    assert fetch.read(connect_as_user(None), name).events == heat.reading["events"]
 
 
 def test_many_deployments_are_read_in_one_request(heat, monkeypatch):
-    monkeypatch.setattr(reader, "THREADS", 2)
+    monkeypatch.setattr(fetch, "THREADS", 2)
 
     (cause,) = orchweb("inspect", heat.play("shop")).report.diagnostics
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from orchweb.cli import inspecting
+from orchweb.cli import inspector
 from orchweb.foreign.inspection import inspect
 from orchweb.foreign.reading import Reading
 from orchweb.hot.limits import Limits
@@ -198,7 +198,7 @@ def test_a_checkout_that_does_not_parse_is_reported_and_the_cause_still_found(he
 
 def test_following_shows_new_events_and_ends_with_the_report(heat, monkeypatch):
     name = heat.play("shop-in-progress")
-    monkeypatch.setattr(inspecting, "PAUSE", 0)
+    monkeypatch.setattr(inspector, "PAUSE", 0)
     heat.faults["limit=1$"] = lambda: heat.play("shop") and None
 
     result = orchweb("inspect", name, "--follow", *SHOP)

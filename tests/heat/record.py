@@ -3,8 +3,8 @@
 import json
 import sys
 
-from orchweb.foreign import reader
-from orchweb.foreign.access import of_user
+from orchweb.foreign import fetch
+from orchweb.foreign.access import connect_as_user
 from tests.foreign.support import RECORDINGS, STACKS
 from tests.heat.support import RealHeat, RefusedError
 from tests.support import CASES
@@ -21,7 +21,7 @@ def save(name, data):
 
 def record(heat, client):
     def keep(label, name):
-        save(label, reader.read(client, name).to_json())
+        save(label, fetch.read(client, name).to_json())
 
     slow = heat.create(STACKS / "slow", "--timeout", "1")
     keep("shop-in-progress", shop := heat.start_shop())
@@ -45,4 +45,4 @@ if __name__ == "__main__":
     import os
 
     os.environ |= {"OS_AUTH_TYPE": "none", "OS_ENDPOINT": sys.argv[1]}
-    record(RealHeat(sys.argv[1]), of_user(None))
+    record(RealHeat(sys.argv[1]), connect_as_user(None))

@@ -6,8 +6,8 @@ import threading
 import pytest
 import requests
 
-from orchweb.foreign import reader
-from orchweb.foreign.access import of_user
+from orchweb.foreign import fetch
+from orchweb.foreign.access import connect_as_user
 from tests.foreign.support import PASSWORD, STACKS, checkout_of, orchweb, places
 from tests.support import hot, resource
 
@@ -80,7 +80,7 @@ def test_a_time_out_is_explained_by_what_was_running(heat):
 
 def test_500_nested_resources_take_ten_concurrent_gets(heat, racks, monkeypatch):
     heat.until(lambda: heat.show(racks)["stack_status"] == "CREATE_COMPLETE")
-    client, methods, threads, send = of_user(None, 240), [], set(), requests.adapters.HTTPAdapter.send
+    client, methods, threads, send = connect_as_user(None, 240), [], set(), requests.adapters.HTTPAdapter.send
 
     def counted(adapter, request, **options):
         methods.append(request.method)
@@ -89,9 +89,9 @@ def test_500_nested_resources_take_ten_concurrent_gets(heat, racks, monkeypatch)
 
     with monkeypatch.context() as patch:
         patch.setattr(requests.adapters.HTTPAdapter, "send", counted)
-        reading = reader.read(client, racks)
+        reading = fetch.read(client, racks)
 
     assert (len(reading.resources), len(reading.nested), reading.gaps) == (501, 26, [])
-    assert len(reading.events) > reader.EVENTS_A_PAGE
+    assert len(reading.events) > fetch.EVENTS_A_PAGE
     assert methods == ["GET"] * 10
     assert len(threads) > 1

@@ -12,11 +12,11 @@ from orchweb.cli.options import format_option
 from orchweb.cli.terminal import plain, show
 
 if TYPE_CHECKING:
-    from orchweb.cli.client import Client
+    from orchweb.cli.client.api import Client
 
 
 def _client() -> "Client":
-    from orchweb.cli.client import Client
+    from orchweb.cli.client.api import Client
 
     return Client.connect()
 
@@ -48,13 +48,12 @@ def add(name: str, file: BinaryIO, entry: str, default: bool, replace: bool) -> 
         raise CannotRunError(str(error)) from None
     client = _client()
     alone = json.dumps({"clouds": {entry: fields}})  # The file's other secrets stay on this machine.
-    name = client.call("POST", "/clouds", {"name": name, "clouds_yaml": alone, "replace": replace})["cloud"][
-        "name"
-    ]
+    added = client.call("POST", "/clouds", {"name": name, "clouds_yaml": alone, "replace": replace})
+    name = added["cloud"]["name"]
     if default:
         client.call("POST", f"{_path(name)}/default", {})
     show([f"Added the cloud {plain(name)}."])
-    _conclude(client.call("POST", f"{_path(name)}/test", {}), "text")
+    _print_findings_and_exit(client.call("POST", f"{_path(name)}/test", {}), "text")
 
 
 @cloud.command("list")
@@ -80,10 +79,10 @@ def list_clouds(form: str) -> None:
 @format_option()
 def test_cloud(name: str, form: str) -> None:
     """Sign in to a cloud, and read from each of its services."""
-    _conclude(_client().call("POST", f"{_path(name)}/test", {}), form)
+    _print_findings_and_exit(_client().call("POST", f"{_path(name)}/test", {}), form)
 
 
-def _conclude(answer: dict[str, Any], form: str) -> None:
+def _print_findings_and_exit(answer: dict[str, Any], form: str) -> None:
     from orchweb.cli.formats import listing, print_json
 
     if form == "json":

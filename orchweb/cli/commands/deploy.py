@@ -2,7 +2,6 @@
 
 import click
 
-from orchweb.cli.errors import reading_settings
 from orchweb.cli.options import format_option, template_options, yes_option
 from orchweb.cli.terminal import can_ask
 
@@ -38,17 +37,14 @@ def deploy(
     form: str,
 ) -> None:
     """Create or update a stack, and wait for its outputs or causes."""
-    from orchweb.cli.client import Client
-    from orchweb.cli.deploying import Deployment, request_fields
-    from orchweb.cli.outcome import conclude, reporting_refusals
+    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.deployment import Deployment, request_fields
+    from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.sources import LocalTree, Sources
-    from orchweb.hot.limits import Limits
 
     if fail and not rehearse:
         raise click.UsageError("--fail needs --rehearse.")
-    with reading_settings():
-        sources = Sources(Limits.from_environ())
-    tree, client = LocalTree(sources, template, environments), Client.connect()
+    tree, client = LocalTree(Sources(), template, environments), Client.connect()
     if refusal := tree.too_large():
         conclude(refusal, form)
     settings = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from orchweb.cli.errors import CannotRunError, reading_settings
+from orchweb.cli.errors import CannotRunError
 from orchweb.cli.options import template_options
 
 FORMS = ("dot", "svg", "json")
@@ -46,18 +46,14 @@ def graph(
 
     It needs no server and no parameter values. Resources with errors are marked, and it then exits 1.
     """
-    from orchweb import config
-    from orchweb.cli import checking
     from orchweb.cli.sources import LocalTree, Sources
     from orchweb.cli.terminal import plain
+    from orchweb.cli.validation import validate_tree
     from orchweb.graph import Graph, NoGraphvizError, dot, planned, svg
     from orchweb.graph.folding import unfold
-    from orchweb.hot.limits import Limits
 
-    with reading_settings():
-        sources, operator_folder = Sources(Limits.from_environ()), config.environment_dir()
-    tree = LocalTree(sources, template, environments)
-    validation = checking.validation_of(tree, operator_folder, parameters, strict, ignore)
+    tree = LocalTree(Sources(), template, environments)
+    validation = validate_tree(tree, parameters, strict, ignore)
     for error in (one for one in validation.diagnostics if one.is_error):
         place = f"{error.file}:{error.line or 1}: " if error.file else ""
         click.echo(plain(f"{place}error[{error.code}]: {error.message}"), err=True)

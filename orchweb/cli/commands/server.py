@@ -5,8 +5,8 @@ import shlex
 
 import click
 
-from orchweb.cli.backend import load_django
-from orchweb.cli.local import server_address
+from orchweb.cli.data_folder import server_address
+from orchweb.cli.server import load_django
 
 
 @click.command()
@@ -18,9 +18,9 @@ from orchweb.cli.local import server_address
 def serve(host: str, port: int, no_worker: bool) -> None:
     """Run the dashboard, the API and a worker."""
     load_django()
-    from orchweb.cli import serving
+    from orchweb.cli.server import processes
 
-    serving.serve(host.strip("[]") or "127.0.0.1", port, with_worker=not no_worker)
+    processes.serve(host.strip("[]") or "127.0.0.1", port, with_worker=not no_worker)
 
 
 @click.command()
@@ -28,7 +28,7 @@ def login() -> None:
     """Print a one-time link that signs in to the dashboard."""
     address = server_address()
     load_django()
-    from orchweb.cli.credentials import sign_in_link
+    from orchweb.cli.server.credentials import sign_in_link
 
     click.echo(sign_in_link(address))
 
@@ -51,7 +51,7 @@ def env(password: bool) -> None:
 
 
 def _token_exports(url: str) -> dict[str, str]:
-    from orchweb.cli.credentials import owner_token
+    from orchweb.cli.server.credentials import owner_token
 
     facts = owner_token()
     return {
@@ -62,7 +62,7 @@ def _token_exports(url: str) -> dict[str, str]:
 
 
 def _password_exports(url: str) -> dict[str, str]:
-    from orchweb.cli.credentials import service_account
+    from orchweb.cli.server.credentials import service_account
 
     account, password = service_account()
     return {
@@ -84,16 +84,16 @@ def worker() -> None:
     It needs ORCHWEB_DATABASE_URL and ORCHWEB_BROKER_URL. Run as many as you like.
     """
     load_django()
-    from orchweb.cli import serving
+    from orchweb.cli.server import processes
 
-    serving.work()
+    processes.work()
 
 
 @click.command()
 def purge() -> None:
     """Forget old events and deleted stacks now. Workers do so every hour."""
     load_django()
-    from orchweb.cli.preparing import prepare_database, using_database
+    from orchweb.cli.server.database import prepare_database, using_database
     from orchweb.stacks import retention
 
     prepare_database()
@@ -112,6 +112,6 @@ def rotate_key(revoke_guests: bool) -> None:
     A generated key is replaced. If you set ORCHWEB_SECRET_KEY, set it to the new key, and
     ORCHWEB_OLD_SECRET_KEYS to the old one.
     """
-    from orchweb.cli.rotating import rotate
+    from orchweb.cli.server.key_rotation import rotate
 
     click.echo(f"{rotate(revoke_guests=revoke_guests)} rows now use the new key. The old one is not needed.")

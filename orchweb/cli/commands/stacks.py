@@ -18,7 +18,7 @@ from orchweb.cli.terminal import can_ask, plain, show
 @format_option()
 def explain(name: str, value: str | None, reveal: bool, html: Path | None, form: str) -> None:
     """Print a stack's outputs, and why it failed if it did."""
-    from orchweb.cli.client import Client
+    from orchweb.cli.client.api import Client
     from orchweb.cli.formats import print_report, text
     from orchweb.cli.formats.provenance import print_provenance
 
@@ -41,14 +41,14 @@ def explain(name: str, value: str | None, reveal: bool, html: Path | None, form:
 @format_option()
 def list_stacks(form: str) -> None:
     """List the project's stacks."""
-    from orchweb.cli.client import Client
+    from orchweb.cli.client.api import Client
     from orchweb.cli.formats import listing, print_json
 
     stacks = Client.connect().stacks()
     if form == "json":
         print_json(stacks)
     else:
-        show(listing.table(stacks))
+        show(listing.stack_table(stacks))
 
 
 @click.command()
@@ -56,9 +56,9 @@ def list_stacks(form: str) -> None:
 @format_option()
 def retry(name: str, form: str) -> None:
     """Redo what failed or was blocked, and keep the rest."""
-    from orchweb.cli.client import Client
-    from orchweb.cli.outcome import conclude, reporting_refusals
-    from orchweb.cli.progress import follow
+    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.outcome import conclude, reporting_refusals
+    from orchweb.cli.client.progress import follow
 
     stack = Client.connect().get(name)
     stack.client.require_worker()
@@ -74,9 +74,9 @@ def retry(name: str, form: str) -> None:
 @format_option()
 def delete(name: str, yes: bool, form: str) -> None:
     """Delete a stack and its resources, and wait until they are gone."""
-    from orchweb.cli.client import Client
-    from orchweb.cli.outcome import conclude
-    from orchweb.cli.progress import follow
+    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.outcome import conclude
+    from orchweb.cli.client.progress import follow
 
     stack = Client.connect().get(name)
     stack.client.require_worker()

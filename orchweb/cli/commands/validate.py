@@ -4,7 +4,6 @@ import sys
 
 import click
 
-from orchweb.cli.errors import reading_settings
 from orchweb.cli.options import format_option, template_options
 
 
@@ -28,19 +27,19 @@ def validate(
 
     It needs no server and no parameter values.
     """
-    from orchweb import config
-    from orchweb.cli import checking, formats
+    from orchweb.cli.formats import print_report
     from orchweb.cli.sources import LocalTree, Sources, looks_like_template
-    from orchweb.hot.limits import Limits
+    from orchweb.cli.validation import merge_reports, validate_tree
 
     if not (named := list(dict.fromkeys(templates + more))):
         raise click.UsageError("Name a template, with -t FILE.")
-    with reading_settings():
-        sources, operator_folder = Sources(Limits.from_environ()), config.environment_dir()
+    sources = Sources()
     roots = [name for name in named if not only_templates or looks_like_template(sources.require(name))]
     trees = (LocalTree(sources, name, environments) for name in roots)
-    reports = ((tree, checking.check(tree, operator_folder, parameters, strict, ignore)) for tree in trees)
+    reports = (
+        (tree, tree.with_hints(validate_tree(tree, parameters, strict, ignore).report)) for tree in trees
+    )
     alone = len(roots) == 1 and form in ("text", "json") and not only_templates
-    report = next(reports)[1] if alone else checking.merged(reports)
-    formats.print_report(report, form)
+    report = next(reports)[1] if alone else merge_reports(reports)
+    print_report(report, form)
     sys.exit(report.status != "VALID")

@@ -19,7 +19,7 @@ from orchweb.hot.problems import listed
 from orchweb.resources.resource import now
 
 if TYPE_CHECKING:
-    from orchweb.cli.client import RemoteStack
+    from orchweb.cli.client.api import RemoteStack
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -60,12 +60,8 @@ def _page(name: str, report: Report, picture: Element, facts: Mapping[str, str])
     _add(head, "title", f"{name} · {report.status}")
     SubElement(head, "style").text = svg.stylesheet() + (svg.STATIC / "css" / "report.css").read_text("utf-8")
     _add(body, "h1", name)
-    _add(
-        body,
-        "p",
-        click.unstyle(text.summary(report)),
-        "verdict failed" if text.is_failure(report.status) else "verdict",
-    )
+    verdict = "verdict failed" if text.is_failure(report.status) else "verdict"
+    _add(body, "p", click.unstyle(text.summary(report)), verdict)
     shown = {
         **facts,
         "Written": f"{now():%Y-%m-%d %H:%M} UTC, by orchweb. Secrets and outputs' values are left out.",
@@ -112,7 +108,7 @@ def _diagnostic(card: Element, one: Diagnostic) -> None:
     if one.trace:
         trace = _add(card, "ol")
         for frame in reversed(one.trace):
-            _add(trace, "li", f"from {frame.file}:{frame.line}   {frame.resource}{text.mapping(frame)}")
+            _add(trace, "li", f"from {frame.file}:{frame.line}   {frame.resource}{text.registry_note(frame)}")
     differing = (
         f" of member {one.members[0]} (that of {one.stderr_differs} more differs)"
         if one.stderr_differs

@@ -1,4 +1,4 @@
-"""The list of stacks, as text."""
+"""Tables in plain text, such as the list of stacks."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from orchweb.cli.terminal import plain
 _HEADINGS = ("NAME", "STATUS", "CLOUD", "CHANGED", "TAGS")
 
 
-def table(stacks: list[dict[str, Any]]) -> Iterator[str]:
+def stack_table(stacks: list[dict[str, Any]]) -> Iterator[str]:
     return columns(_HEADINGS, map(_row, stacks))
 
 

@@ -50,16 +50,16 @@ def diagnostic(one: Diagnostic) -> Iterator[str]:
     if one.file:
         place = ":".join(plain(part) for part in (one.file, one.line, one.column) if part)
         rebuilt = "   (reconstructed: the client sent this file as JSON)" if one.reconstructed else ""
-        yield f"{margin}{_rule('-->')} {place}{rebuilt}"
+        yield f"{margin}{_gutter('-->')} {place}{rebuilt}"
     if one.snippet is not None:
         line, start, width = _marked(one.snippet, one.column or 1, one.width)
-        yield _rule(f"{margin} |")
-        yield f"{_rule(f'{one.line} |')} {line}"
-        yield f"{_rule(f'{margin} |')} {' ' * start}{style('^' * width, fg=colour, bold=True)}"
+        yield _gutter(f"{margin} |")
+        yield f"{_gutter(f'{one.line} |')} {line}"
+        yield f"{_gutter(f'{margin} |')} {' ' * start}{style('^' * width, fg=colour, bold=True)}"
     yield from (f"{margin} {note}" for note in _notes(one))
 
 
-def _rule(text: str) -> str:
+def _gutter(text: str) -> str:
     return style(text, fg="blue", bold=True)
 
 
@@ -92,12 +92,12 @@ def parents(one: Diagnostic) -> list[str]:
     places = [f"{plain(frame.file)}:{frame.line}" for frame in one.trace]
     width = max(map(len, places), default=0)
     return [
-        f"from {place:{width}}   {plain(frame.resource)}{mapping(frame)}"
+        f"from {place:{width}}   {plain(frame.resource)}{registry_note(frame)}"
         for place, frame in reversed(list(zip(places, one.trace, strict=True)))
     ]
 
 
-def mapping(frame: Frame) -> str:
+def registry_note(frame: Frame) -> str:
     if not (entry := frame.registry):
         return ""
     return plain(f"   ({entry['name']} is mapped to {entry['target']} at {entry['file']}:{entry['line']})")
@@ -127,7 +127,7 @@ def _stream(name: str, content: str, remark: str) -> Iterator[str]:
     if len(lines) > OUTPUT_LINES:
         remark += f"   (the last {OUTPUT_LINES} lines; --format json has more)"
     yield label + remark
-    yield from (f"  {_rule('|')} {line}" for line in lines[-OUTPUT_LINES:])
+    yield from (f"  {_gutter('|')} {line}" for line in lines[-OUTPUT_LINES:])
 
 
 def _output(name: str, value: object, why_null: str | None) -> Iterator[str]:
@@ -138,7 +138,7 @@ def _output(name: str, value: object, why_null: str | None) -> Iterator[str]:
         )
     else:
         yield f"  {plain(name)}:"
-        yield from (f"    {_rule('|')} {line}" for line in lines)
+        yield from (f"    {_gutter('|')} {line}" for line in lines)
 
 
 def literal(value: object) -> str:

@@ -8,9 +8,9 @@ from django.core.management import CommandError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from orchweb.cli.data_folder import holding_data_dir
 from orchweb.cli.errors import CannotRunError, reading_settings
-from orchweb.cli.hosting import hosting, interrupt_on_sigterm, leave, require_safe
-from orchweb.cli.local import holding_data_dir
+from orchweb.cli.server.lifecycle import exit_now, interrupt_on_sigterm, require_safe_host, running_server
 from orchweb.stacks.keys import require_right_key
 
 
@@ -20,7 +20,7 @@ class Command(runserver.Command):
 
     def run(self, **options: Any) -> None:
         try:
-            require_safe(self.addr)
+            require_safe_host(self.addr)
         except CannotRunError as error:
             raise CommandError(error.message, returncode=error.exit_code) from None
         self._running = ExitStack()
@@ -29,7 +29,7 @@ class Command(runserver.Command):
             with self._running:
                 super().run(**options)
         except SystemExit as ending:  # which is also how the autoreloader asks for a new process
-            leave(int(ending.code or 0))
+            exit_now(int(ending.code or 0))
 
     def on_bind(self, server_port: int) -> None:
         """Only the serving process gets here, and not the autoreloader that watches it."""
@@ -41,8 +41,8 @@ class Command(runserver.Command):
                 self._running.enter_context(holding_data_dir())
                 with reading_settings():
                     require_right_key()
-                self._running.enter_context(hosting(self.addr, server_port))
+                self._running.enter_context(running_server(self.addr, server_port))
             except CannotRunError as error:
                 error.show()
-                leave(error.exit_code)
+                exit_now(error.exit_code)
         super().on_bind(server_port)

@@ -1,0 +1,1 @@
+"""Commands' work through the REST API of a running server."""

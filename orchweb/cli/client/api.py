@@ -1,0 +1,175 @@
+"""The REST API, as the commands use it."""
+
+import ipaddress
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import quote, urlsplit
+from uuid import UUID
+
+import requests
+
+from orchweb.cli.data_folder import read_record, server_address
+from orchweb.cli.errors import CannotRunError
+from orchweb.cli.server import load_django
+from orchweb.hot.diagnostics import Diagnostic, Report
+
+CONNECT_SECONDS = 10
+ANSWER_SECONDS = 600
+"""The server validates a whole tree before it answers."""
+EVERY_LEVEL = 1000
+
+
+class RefusedError(CannotRunError):
+    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.diagnostics = list(diagnostics)
+
+
+class Client:
+    def __init__(self, endpoint: str, token: str) -> None:
+        self.endpoint = endpoint.rstrip("/")
+        self._session = requests.Session()
+        self._session.headers.update({"X-Auth-Token": token, "Accept": "application/json"})
+        self._session.verify = os.environ.get("OS_CACERT") or True
+        self._session.trust_env = not _is_this_machine(endpoint)  # A proxy's loopback is not ours.
+        self.has_worker = False
+
+    @classmethod
+    def connect(cls) -> Self:
+        """To the server that the environment names, or else to the local one."""
+        endpoint, token = os.environ.get("OS_ENDPOINT"), os.environ.get("OS_TOKEN", "").strip()
+        if endpoint and token:
+            if not (token.isascii() and token.isprintable()):
+                raise CannotRunError("OS_TOKEN holds characters that no token has.")
+            return cls(endpoint, token).confirmed()
+        if endpoint or token:
+            raise CannotRunError("Set both OS_ENDPOINT and OS_TOKEN, or neither to use the local server.")
+        return cls.local()
+
+    @classmethod
+    def local(cls) -> Self:
+        url = server_address().url
+        try:
+            return cls._local(url, read_record("token"))
+        except (KeyError, RefusedError):
+            load_django()
+            from orchweb.cli.server.credentials import owner_token
+
+            return cls._local(url, owner_token())
+
+    @classmethod
+    def _local(cls, url: str, owner: dict[str, str]) -> Self:
+        client = cls(f"{url}/v1/{owner['project']}", owner["token"])
+        client._session.trust_env = False  # whichever of this machine's addresses it listens on
+        return client.confirmed()
+
+    def confirmed(self) -> Self:
+        """Heat would ignore the fields that it does not know, and build something else."""
+        info = self.call("GET", "/build_info")
+        if not isinstance(info, dict) or "orchweb" not in info:
+            raise CannotRunError(f"{self.endpoint} is not an orchweb server. Check OS_ENDPOINT.")
+        self.has_worker = info["orchweb"]["worker"]
+        return self
+
+    def require_worker(self) -> None:
+        if not self.has_worker:
+            raise CannotRunError(
+                f"No worker is alive at {self.endpoint}, so nothing would happen. `orchweb serve` runs one."
+            )
+
+    def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+        try:
+            return self.send(method, path, body, **query).json()
+        except ValueError:
+            return None
+
+    def send(self, method: str, path: str, body: Any = None, **query: Any) -> requests.Response:
+        try:
+            response = self._session.request(
+                method,
+                self.endpoint + path,
+                params=query,
+                json=body,
+                timeout=(CONNECT_SECONDS, ANSWER_SECONDS),
+                allow_redirects=False,  # The token goes to the endpoint, and nowhere else.
+            )
+        except (OSError, ValueError) as error:
+            raise CannotRunError(f"Cannot reach {self.endpoint}: {_root_cause(error)}") from error
+        if response.status_code >= 300:
+            raise self._refusal(response)
+        return response
+
+    def _refusal(self, response: requests.Response) -> RefusedError:
+        status = response.status_code
+        if status == 401:
+            hint = 'Get a new one with: eval "$(orchweb env)"'
+            return RefusedError(f"{self.endpoint} refused the token. {hint}")
+        try:
+            body = response.json()
+            diagnostics = [Diagnostic.from_json(one) for one in body.get("diagnostics") or ()]
+            return RefusedError(str(body["error"]["message"]), diagnostics)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return RefusedError(f"{response.url} answered {status} {response.reason}.")
+
+    def stacks(self, **filters: object) -> list[dict[str, Any]]:
+        return list(self.call("GET", "/stacks", **filters)["stacks"])
+
+    def find(self, name: str) -> "RemoteStack | None":
+        """By a filter, since the path `/stacks/NAME` means something else for names such as `detail`."""
+        found = (one for one in self.stacks(name=name, show_hidden=True) if one["stack_name"] == name)
+        return next((RemoteStack(self, name, one["id"], one["tags"]) for one in found), None)
+
+    def get(self, name_or_id: str) -> "RemoteStack":
+        if stack := self.find(name_or_id):
+            return stack
+        with suppress(ValueError):
+            for one in self.stacks(id=UUID(name_or_id), show_hidden=True, show_deleted=True):
+                return RemoteStack(self, one["stack_name"], one["id"], one["tags"])
+        copies = [one for one in self.stacks() if one["stack_name"].startswith(f"{name_or_id}@")]
+        if len(copies) == 1:  # The copy of a stack in another Heat has that Heat's host in its name.
+            return RemoteStack(self, copies[0]["stack_name"], copies[0]["id"])
+        raise CannotRunError(f"There is no stack {name_or_id}. `orchweb list` shows those that there are.")
+
+
+@dataclass(frozen=True)
+class RemoteStack:
+    client: Client
+    name: str
+    id: str
+    tags: Sequence[str] = ()
+
+    @property
+    def path(self) -> str:
+        return f"/stacks/{quote(self.name, safe='')}/{self.id}"
+
+    def call(self, method: str, path: str = "", body: Any = None, **query: Any) -> Any:
+        return self.client.call(method, self.path + path, body, **query)
+
+    def report(self) -> Report:
+        return Report.from_json(self.call("GET", "/diagnosis"))
+
+    def events(self, **query: object) -> list[dict[str, Any]]:
+        return list(self.call("GET", "/events", nested_depth=EVERY_LEVEL, **query)["events"])
+
+    def latest_event(self) -> str | None:
+        return next((str(event["id"]) for event in self.events(sort_dir="desc", limit=1)), None)
+
+
+def _is_this_machine(url: str) -> bool:
+    try:
+        host = (urlsplit(url).hostname or "").rstrip(".")
+        if host.rpartition(".")[2] == "localhost":
+            return True
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return address.is_loopback or address.is_unspecified
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return str(getattr(error, "strerror", None) or error)

@@ -1,0 +1,59 @@
+"""Progress on a terminal: what is running now, redrawn in place, and gone when the report is printed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from orchweb.cli.formats import text
+from orchweb.cli.terminal import plain
+from orchweb.hot.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from orchweb.cli.client.progress import Event
+
+MOST_SHOWN = 6
+
+
+class Board:
+    """Users' text is only ever put in a `Text`, which rich does not read as markup."""
+
+    def __init__(self, name: str, screen: Live) -> None:
+        self._name, self._screen = name, screen
+        self._latest: dict[str, Event] = {}
+        self._cause: list[Text] = []
+        self._spinner = Spinner("line")
+        self._draw()
+
+    def events(self, events: "list[Event]") -> None:
+        self._latest |= {event.address: event for event in events}
+        self._draw()
+
+    def first_cause(self, cause: Diagnostic) -> None:
+        self._cause = [Text.from_ansi(line) for line in (*text.diagnostic(cause), "")]
+        self._draw()
+
+    def _draw(self) -> None:
+        resources = [event for event in self._latest.values() if event.address]
+        running = [event for event in resources if event.status.endswith("IN_PROGRESS")]
+        failed = sum(event.status.endswith("FAILED") for event in resources)
+        counts = {"done": len(resources) - len(running) - failed, "running": len(running), "failed": failed}
+        tally = ", ".join(f"{count} {state}" for state, count in counts.items() if count)
+        status = text.status(self._latest[""].status) if "" in self._latest else ""
+        self._spinner.update(text=Text.from_ansi(f"{plain(self._name)}  {status}  {tally}"))
+        parents = {event.address.rpartition(".")[0] for event in running}
+        leaves = [event for event in running if event.address not in parents]
+        lines = [plain(f"  {event.address}  {event.reason}") for event in leaves[:MOST_SHOWN]]
+        lines += [f"  and {len(leaves) - MOST_SHOWN} more"] if len(leaves) > MOST_SHOWN else []
+        shown = (Text(line, "dim", no_wrap=True, overflow="ellipsis") for line in lines)
+        self._screen.update(Group(*self._cause, self._spinner, *shown))
+
+
+@contextmanager
+def live(name: str) -> Iterator[Board]:
+    with Live(console=Console(stderr=True), transient=True, refresh_per_second=8) as screen:
+        yield Board(name, screen)

@@ -1,0 +1,33 @@
+"""How a command that talks to the server ends: with a report, and the exit status that goes with it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+from orchweb.cli.client.api import RefusedError
+from orchweb.cli.formats import print_report
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Report
+
+if TYPE_CHECKING:
+    from orchweb.cli.sources import LocalTree
+
+_NOT_ABOUT_THE_STACK = (codes.BAD_REQUEST.name, codes.INTERNAL_ERROR.name)
+
+
+def conclude(report: Report, form: str, *wanted: str) -> NoReturn:
+    """Any status but those `wanted` is a failure, such as that of a delete which overtook the operation."""
+    print_report(report, form)
+    sys.exit(report.status not in wanted)
+
+
+@contextmanager
+def reporting_refusals(form: str, tree: "LocalTree | None" = None) -> Iterator[None]:
+    try:
+        yield
+    except RefusedError as refusal:
+        if all(one.code in _NOT_ABOUT_THE_STACK for one in refusal.diagnostics):
+            raise
+        report = Report("INVALID", refusal.diagnostics)
+        conclude(tree.with_hints(report) if tree else report, form)

@@ -1,0 +1,95 @@
+"""The server's lock, address and credentials, as files in the data directory for the commands to find."""
+
+import fcntl
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from orchweb.cli.errors import CannotRunError, reading_settings
+from orchweb.config import data_dir
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    """For programs on this machine."""
+    public_url: str
+    """For browsers and guests."""
+
+
+@contextmanager
+def holding_data_dir(*, alone: bool = True) -> Iterator[None]:
+    """Only servers with no worker can share it. The kernel lets go of it however the process ends."""
+    with reading_settings():
+        lock = (data_dir() / "server.lock").open("w")
+    with lock:
+        try:
+            fcntl.flock(lock, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            where = f" at {address.url}" if (address := _live_address()) else ""
+            raise CannotRunError(
+                f"A server{where} is already using {data_dir()}. "
+                "Run `orchweb login` to sign in to it, or set ORCHWEB_DATA_DIR to another folder."
+            ) from None
+        yield
+
+
+@contextmanager
+def announced(address: Address, *, alone: bool = True) -> Iterator[None]:
+    """The record counts only while it is locked, so no token goes to whatever takes a dead server's port."""
+    write_record(name := "server" if alone else f"server-{os.getpid()}", asdict(address))
+    with _path(name).open() as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            _path(name).unlink(missing_ok=True)
+
+
+def server_address() -> Address:
+    if address := _live_address():
+        return address
+    raise CannotRunError(f"No server is running on {data_dir()}. Start one with `orchweb serve`.")
+
+
+def _live_address() -> Address | None:
+    for path in data_dir().glob("server*.json"):
+        try:
+            with path.open() as record:
+                fcntl.flock(record, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if facts := read_record(path.stem):
+                return Address(**facts)
+        except OSError:
+            pass
+    return None
+
+
+def write_record(name: str, facts: dict[str, str]) -> None:
+    replace_file(_path(name), json.dumps(facts))
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Replace it atomically, with a file that only its owner can read."""
+    with reading_settings():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+            draft.write(text)
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(draft.name).replace(path)
+
+
+def read_record(name: str) -> dict[str, str]:
+    """A record that is missing or damaged is empty."""
+    try:
+        return dict(json.loads(_path(name).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return {}
+
+
+def _path(name: str) -> Path:
+    return data_dir() / f"{name}.json"

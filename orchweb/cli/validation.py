@@ -1,0 +1,48 @@
+"""Validates templates on this machine, with no server."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from orchweb import config
+from orchweb.cli.errors import reading_settings
+from orchweb.cli.sources import LocalTree
+from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.validate import Validation, validate
+from orchweb.hot.diagnostics import Diagnostic, Frame, Report
+from orchweb.hot.problems import Severity
+
+
+def validate_tree(
+    tree: LocalTree, parameters: Mapping[str, str], strict: bool, ignore: Sequence[str]
+) -> Validation:
+    with reading_settings():
+        operator_folder = config.environment_dir()
+    bundle, plan = tree.bundle, replace(tree.blueprint(parameters), strict=strict, ignore=ignore)
+    plan = with_operator_environments(plan, operator_folder, bundle.limits)
+    parsed = bundle if plan.files == bundle.files else None
+    return validate(plan, bundle.limits, bundle=parsed)
+
+
+def merge_reports(reports: Iterable[tuple[LocalTree, Report]]) -> Report:
+    """One report, with paths from the working directory. A mistake in a file that they share is told once."""
+    found = [
+        _renamed(diagnostic, tree.from_working_directory, tree.template)
+        for tree, report in reports
+        for diagnostic in report.diagnostics
+    ]
+    distinct: dict[tuple[object, ...], Diagnostic] = {}
+    for one in sorted(found, key=lambda one: list(Severity).index(one.severity)):
+        distinct.setdefault((one.code, one.file, one.line, one.column, one.message), one)
+    return Report.of_validation(list(distinct.values()))
+
+
+def _renamed(diagnostic: Diagnostic, rename: Callable[[str], str], root: str) -> Diagnostic:
+    """One that has no place, such as a mistake in `-P`, is put down to the root template."""
+
+    def frame(old: Frame) -> Frame:
+        registry = old.registry and {**old.registry, "file": rename(old.registry["file"])}
+        return replace(old, file=rename(old.file), registry=registry)
+
+    return replace(
+        diagnostic, file=rename(diagnostic.file or root), trace=tuple(map(frame, diagnostic.trace))
+    )

@@ -1,0 +1,1 @@
+"""Parses Heat's status reasons: finds one in pasted text, follows its path, and names the problem."""
