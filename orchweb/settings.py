@@ -146,11 +146,11 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 10_000  # The create form takes a whole folder.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # The forms have a field for each parameter.
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["orchweb.api.protocol.TokenAuthentication"],
-    "DEFAULT_PARSER_CLASSES": ["orchweb.api.protocol.BoundedJSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "orchweb.api.protocol.AlwaysJSON",
-    "DEFAULT_SCHEMA_CLASS": "orchweb.api.openapi.Schema",
+    "DEFAULT_AUTHENTICATION_CLASSES": ["orchweb.api.authentication.TokenAuthentication"],
+    "DEFAULT_PARSER_CLASSES": ["orchweb.api.parsers.BoundedJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["orchweb.api.renderers.HeatRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "orchweb.api.parsers.AlwaysJSON",
+    "DEFAULT_SCHEMA_CLASS": "orchweb.api.openapi.schema.Schema",
     "EXCEPTION_HANDLER": "orchweb.api.errors.respond",
     "UNICODE_JSON": False,
 }
@@ -158,7 +158,6 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "orchweb",
     "DESCRIPTION": "Heat's v1 API, with orchweb's own routes beside it.",
     "VERSION": "v1",
-    "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypedDict
 
 from django.core.exceptions import SuspiciousOperation
 from rest_framework import exceptions
@@ -19,13 +19,29 @@ from orchweb.stacks import operations
 
 logger = logging.getLogger(__name__)
 
-MOST_COMPLAINTS = 20
+MOST_FIELD_ERRORS = 20
 _REFUSALS: dict[type[operations.RefusedError], tuple[HTTPStatus, str]] = {
     operations.NameTakenError: (HTTPStatus.CONFLICT, "StackExists"),
     operations.BusyError: (HTTPStatus.CONFLICT, "ActionInProgress"),
     operations.UnsupportedError: (HTTPStatus.BAD_REQUEST, "NotSupported"),
     operations.ForbiddenError: (HTTPStatus.FORBIDDEN, "Forbidden"),
 }
+
+
+class Error(TypedDict):
+    type: str
+    message: str
+    traceback: str | None
+
+
+class Refusal(TypedDict):
+    """All but `diagnostics` is as in Heat."""
+
+    code: int
+    title: str
+    explanation: str
+    error: Error
+    diagnostics: list[dict[str, Any]]
 
 
 class ApiError(Exception):
@@ -43,7 +59,7 @@ class ApiError(Exception):
         self.diagnostics = diagnostics or [Diagnostic(Severity.ERROR, codes.BAD_REQUEST.name, message)]
 
     def response(self) -> Response:
-        body = {
+        body: Refusal = {
             "code": self.status.value,
             "title": self.status.phrase,
             "explanation": f"{self.status.description}.",
@@ -74,7 +90,7 @@ def _as_api_error(error: Exception) -> ApiError:
             status, kind = _REFUSALS.get(type(error), (HTTPStatus.BAD_REQUEST, kind))
             return ApiError(message or str(error), status, kind, error.diagnostics)
         case exceptions.ValidationError():
-            found = list(_complaints(error.detail, ()))[:MOST_COMPLAINTS]
+            found = list(_field_errors(error.detail, ()))[:MOST_FIELD_ERRORS]
             return ApiError(" ".join(one.message for one in found), diagnostics=found)
         case exceptions.APIException():
             return ApiError(str(error.detail), HTTPStatus(error.status_code))
@@ -93,14 +109,14 @@ def _as_api_error(error: Exception) -> ApiError:
     return ApiError(message, HTTPStatus.INTERNAL_SERVER_ERROR, diagnostics=[internal])
 
 
-def _complaints(detail: Any, path: tuple[str, ...]) -> Iterator[Diagnostic]:
+def _field_errors(detail: Any, path: tuple[str, ...]) -> Iterator[Diagnostic]:
     """One diagnostic for each field that a serializer refused."""
     if isinstance(detail, dict):
         for key, inner in detail.items():
-            yield from _complaints(inner, path if key == "non_field_errors" else (*path, str(key)[:100]))
+            yield from _field_errors(inner, path if key == "non_field_errors" else (*path, str(key)[:100]))
     elif isinstance(detail, list):
         for index, inner in enumerate(detail):
-            yield from _complaints(inner, path if isinstance(inner, str) else (*path, str(index)))
+            yield from _field_errors(inner, path if isinstance(inner, str) else (*path, str(index)))
     else:
         where, text = ".".join(path), str(detail)[:1000]
         message = f"{where}: {text}" if where else text

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.cache import patch_vary_headers
 
-from orchweb.api.links import link
+from orchweb.api.responses.links import link
 
 Responder = Callable[[HttpRequest], HttpResponse]
 

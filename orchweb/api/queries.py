@@ -52,7 +52,8 @@ def _in_state(states: Iterable[str]) -> Q:
     return found
 
 
-def with_usernames(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
+def _annotated(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
+    """With the name of whoever made the root, and with the settings that only a root holds."""
     creation = Operation.objects.filter(stack=OuterRef("root")).order_by("pk")
     return stacks.annotate(
         username=Subquery(creation.values("user__username")[:1]),
@@ -61,21 +62,21 @@ def with_usernames(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
     )
 
 
+def _stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
+    return _annotated(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id))
+
+
 @compiled
 def stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
-    """The one that a URL names, if the project has it."""
-    return with_usernames(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id)).defer(
-        "parameters"
-    )
+    """The one that a URL names, if the project has it. Its parameters are not decrypted."""
+    return _stack_at(project_id, name, stack_id).defer("parameters")
 
 
-@compiled
-def parameters_of(stack_id: UUID) -> QuerySet[Stack, Any]:
-    return Stack.objects.filter(pk=stack_id).values_list("parameters", flat=True)
+whole_stack_at = compiled(_stack_at)
 
 
 def matching_stacks(visible: QuerySet[Stack], query: Mapping[str, Any]) -> QuerySet[Stack]:
-    stacks = with_usernames(visible).filter(
+    stacks = _annotated(visible).filter(
         _any_of(query, _STACK_FILTERS), _in_state([*query.get("status", ()), *query.get("stack_status", ())])
     )
     if not query.get("show_deleted"):
@@ -106,6 +107,11 @@ def outputs() -> QuerySet[Output]:
     return Output.objects.annotate(from_originals=F("root__revision__relative"), depth=F("stack__depth"))
 
 
+@compiled
+def outputs_of(stack_id: UUID) -> QuerySet[Output]:
+    return outputs().filter(stack_id=stack_id)
+
+
 def _under(stack: Stack, levels: int) -> Q:
     """Whatever belongs to a stack, or to one at most `levels` below it."""
     if not levels:
@@ -133,13 +139,17 @@ def resources(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Resource]:
             nested_id=Subquery(nested.values("pk")[:1]),
             nested_name=Subquery(nested.values("name")[:1]),
         )
-        .defer(*Resource.VALUES)
         .order_by("stack__depth", "stack__address", "position", "-retired")
     )
 
 
+def live_resources() -> QuerySet[Resource]:
+    """Of any project, for a guest whose credential names one."""
+    return Resource.objects.filter(stack__deleted_at=None).exclude(action="DELETE", status="COMPLETE")
+
+
 def dependants(needed: QuerySet[Resource]) -> dict[UUID, list[str]]:
-    """The names of the resources that need each of these."""
+    """The names of the resources that need each of these. It gives an empty list for any other id."""
     edges = Edge.objects.filter(needs__in=needed.order_by().values("pk")).order_by("resource__position")
     found = defaultdict(list)
     for needs, name in dict.fromkeys(edges.values_list("needs_id", "resource__name")):

@@ -1,19 +1,26 @@
 """Heat's v1 API, with orchweb's own routes beside it."""
 
-from django.urls import URLPattern, path, re_path
+from collections.abc import Callable
+from typing import Any
 
-from orchweb.api.views import document, polling
-from orchweb.api.views.base import OpenViews
+from django.contrib.auth.decorators import login_not_required
+from django.urls import URLPattern, path, re_path
+from django.utils.module_loading import import_string
+from django.views.decorators.csrf import csrf_exempt
+
+from orchweb.api.views import polling
+from orchweb.api.views.base import BaseViews
 from orchweb.api.views.catalogue import Catalogue
 from orchweb.api.views.clouds import Clouds
-from orchweb.api.views.contents import Contents
+from orchweb.api.views.events import Events
 from orchweb.api.views.explanations import Explanations
 from orchweb.api.views.history import Operations, Snapshots
 from orchweb.api.views.identity import Identity
 from orchweb.api.views.inspections import Inspections
-from orchweb.api.views.resources import Events, Resources, Signals
+from orchweb.api.views.resources import Resources, Signals
 from orchweb.api.views.service import Health, Service
 from orchweb.api.views.software import SoftwareConfigs, SoftwareDeployments
+from orchweb.api.views.stack_contents import Contents
 from orchweb.api.views.stacks import Stack, Stacks
 from orchweb.stacks.addresses import POLL_PATH, SIGNAL_PATH
 
@@ -26,20 +33,25 @@ _ARN = r"arn:openstack:heat::[^:/]*:stacks/[^/]+/(?P<name>[^/]+)"
 _BY_NAME = "resources|events|template|actions|environment|files|diagnosis|graph|provenance|operations|retry"
 
 
-def route(pattern: str, views: type[OpenViews], **actions: str) -> URLPattern:
+def route(pattern: str, views: type[BaseViews], **actions: str) -> URLPattern:
     return path(pattern, views.as_view(dict(actions)))
 
 
-def for_every_method(pattern: str, views: type[OpenViews], action: str) -> URLPattern:
+def for_every_method(pattern: str, views: type[BaseViews], action: str) -> URLPattern:
     return re_path(pattern, views.as_view(dict.fromkeys(_METHODS, action)))
+
+
+def imported_on_use(view: str) -> Callable[..., Any]:
+    """For a DRF view, which does its own authentication and CSRF check."""
+    return csrf_exempt(login_not_required(lambda request: import_string(view)(request)))
 
 
 urlpatterns = [
     route("healthz", Health, get="health"),
     route(f"{SIGNAL_PATH}/<str:credential>", Signals, post="receive", put="receive"),
     path(POLL_PATH, polling.poll),
-    path("api/", document.page, name="api-page"),
-    path("api/openapi.json", document.document, name="api-document"),
+    path("api/", imported_on_use("orchweb.api.openapi.views.page"), name="api-page"),
+    path("api/openapi.json", imported_on_use("orchweb.api.openapi.views.document"), name="api-document"),
     re_path(r"^identity/?$", Identity.as_view({"get": "versions"})),
     re_path(r"^identity/v3/?$", Identity.as_view({"get": "version_3"})),
     route("identity/v3/auth/tokens", Identity, post="sign_in"),

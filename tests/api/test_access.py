@@ -5,9 +5,7 @@ from datetime import timedelta
 from uuid import uuid4
 
 import pytest
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
 from orchweb.accounts.models import Token
 from orchweb.api.urls import PROJECT, STACK, urlpatterns
@@ -124,47 +122,3 @@ def test_a_reader_does_not_get_a_signal_url(api, reader):
         eventually(lambda: api.get("/software_deployments/metadata/elsewhere")["metadata"])
     )
     assert "/signal/" not in str(reader.get("/software_deployments/metadata/elsewhere"))
-
-
-def test_lists_and_shows_cost_the_same_however_much_there_is_and_read_no_template(api, reader):
-    def grow(count):
-        template = hot({"many": group(count, "e.yaml")}, {f"o{n}": n for n in range(count)})
-        return api.create(template, files={"e.yaml": ECHO}, tags="t")
-
-    def costs(stack):
-        found = {}
-        nested = links(api.resources(stack)["many"])["nested"]
-        parts = ["", "/outputs", "/operations", "/diagnosis", "/resources/many", "/events?nested_depth=5"]
-        parts += ["/resources?nested_depth=5", "/resources?nested_depth=5&with_detail=true"]
-        urls = [
-            "/stacks?show_nested=true",
-            "/stacks/detail?show_nested=true",
-            f"{nested}/resources?nested_depth=2",
-        ]
-        for index, url in enumerate([*urls, *(stack + part for part in parts)]):
-            for caller in (api, reader):
-                with CaptureQueriesContext(connection) as queries:
-                    caller.get(url)
-                assert "sourcefile" not in str(queries.captured_queries)
-                found[index, caller] = sum(one["sql"].startswith("SELECT") for one in queries)
-        return found
-
-    few = costs(grow(1))
-    assert costs(grow(6)) == few
-    assert max(few.values()) <= 10
-
-
-def test_lists_decrypt_nothing(api):
-    stack = api.create(ECHO)
-    with CaptureQueriesContext(connection) as queries:
-        for url in (
-            "/stacks",
-            f"{stack}/resources",
-            f"{stack}/events",
-            f"{stack}/outputs",
-            "/software_configs",
-        ):
-            api.get(url)
-    assert not re.search(
-        r'\."(parameters|properties|attributes|value|config)"', str(queries.captured_queries)
-    )

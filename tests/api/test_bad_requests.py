@@ -5,8 +5,8 @@ from uuid import UUID
 
 import pytest
 
-from orchweb.api.serializers import requests, software
-from orchweb.api.views.base import OpenViews
+from orchweb.api.serializers import software, stacks
+from orchweb.api.views.base import BaseViews
 from tests.api.support import ECHO, links, row_of
 
 HUGE = 10**30
@@ -62,11 +62,11 @@ def test_a_body_must_be_a_plain_json_object(api, stack, body):
 
 
 def test_an_oversized_body_is_refused(api, stack, monkeypatch):
-    monkeypatch.setattr(OpenViews, "most_bytes", 1000)
+    monkeypatch.setattr(BaseViews, "most_bytes", 1000)
     assert "over the limit" in api.refused("PATCH", stack, {"files": {"big": "x" * 1000}})
 
 
-@pytest.mark.parametrize("field", requests.CreateFields().fields)
+@pytest.mark.parametrize("field", stacks.CreateFields().fields)
 def test_no_value_in_any_field_breaks_the_server(api, field):
     for odd in ODD_VALUES:
         body = {"stack_name": "s", "template": ECHO, field: odd}

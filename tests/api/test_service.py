@@ -1,7 +1,6 @@
 """What the server says of itself, and signing in."""
 
 import pytest
-from django.core.management import call_command
 from django.test import Client
 
 from orchweb.api.function_summaries import SUMMARIES
@@ -60,19 +59,6 @@ def test_each_version_lists_its_own_functions(api):
     assert "equals" in functions("newton", with_condition_func=True) - functions("newton")
     assert SUMMARIES.keys() == FUNCTIONS.keys()
     api.refused("GET", "/template_versions/1999/functions", expect=404)
-
-
-def test_the_openapi_document_is_valid_and_its_page_is_local(api, tmp_path):
-    call_command("spectacular", "--validate", "--fail-on-warn", file=tmp_path / "schema.yaml")
-    browser = Client()
-    assert browser.get("/api/openapi.json").status_code == 401
-    assert browser.get("/api/").status_code == 302
-    assert "/v1/{project}/stacks" in api.client.get("/api/openapi.json").json()["paths"]
-    browser.force_login(api.member.user)
-    page = browser.get("/api/").content.decode()
-    assert "/static/drf_spectacular_sidecar/" in page
-    assert "https://" not in page
-    assert browser.get("/api/openapi.json").status_code == 200
 
 
 def sign_in(identity, project=None):

@@ -1,0 +1,1 @@
+"""What every implementation of the `Cloud` protocol must do."""

@@ -10,10 +10,11 @@ PATIENCE = 240
 
 
 def until(condition):
-    deadline = time.monotonic() + PATIENCE
+    """The pauses grow, since the local cloud is quick and the real one must not be flooded."""
+    deadline, pause = time.monotonic() + PATIENCE, 0.01
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.3)
+        time.sleep(pause := min(2 * pause, 0.3))
     return result
 
 

@@ -1,1 +1,1 @@
-"""The shapes of requests and responses."""
+"""What a request may hold. `api.responses` has what is sent back."""

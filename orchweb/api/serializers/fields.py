@@ -1,22 +1,16 @@
-"""Fields that take exactly what they say, and the base classes of requests and responses."""
+"""Fields that take exactly what they say, and the base classes of bodies and query strings."""
 
 from collections.abc import Mapping
-from copy import copy, deepcopy
-from datetime import UTC, datetime
-from typing import Any, ClassVar
+from functools import cache
+from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from orchweb.api.links import Urls
 from orchweb.hot.values import Value
 
 LARGEST = 2**31 - 1
 """What a database is sure to take as a number."""
-
-
-def heat_time(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def refuse_nuls(value: Value) -> None:
@@ -88,41 +82,30 @@ class Document(serializers.Field[Value, Value, Value, Value]):
         return data
 
 
-class Time(serializers.DateTimeField):
-    def to_representation(self, value: datetime) -> str:
-        return heat_time(value)
+class SharingFields(serializers.Serializer[Any]):
+    """DRF builds a serializer's fields anew for each request, which takes longer than checking it.
+
+    Ours keep nothing of a request and read no context, so all instances of a class share one set.
+    """
+
+    @property
+    def fields(self) -> Any:  # type: ignore[override]
+        return _fields_of(type(self))
 
 
-class Body(serializers.Serializer[Any]):
+@cache
+def _fields_of(serializer: type[SharingFields]) -> Any:
+    return super(SharingFields, serializer()).fields
+
+
+class Query(SharingFields):
+    """A query string. Unlike a body, it may hold names that mean nothing here."""
+
+
+class Body(SharingFields):
     """The JSON of a request. A field that is null counts as left out."""
 
     def to_internal_value(self, data: Value) -> Value:
         if isinstance(data, Mapping):
             data = {name: value for name, value in data.items() if value is not None}
         return super().to_internal_value(data)
-
-
-class Shape(serializers.Serializer[Any]):
-    """The JSON of a response."""
-
-    optional: ClassVar[tuple[str, ...]] = ()
-    """Keys that are left out when they are empty."""
-
-    def get_fields(self) -> dict[str, Any]:
-        """DRF would construct each field anew. They are only read, so copies do, but for nested ones."""
-        return {
-            name: (deepcopy if isinstance(field, serializers.BaseSerializer) else copy)(field)
-            for name, field in self._declared_fields.items()
-        }
-
-    @property
-    def urls(self) -> Urls:
-        urls: Urls = self.context["urls"]
-        return urls
-
-    def to_representation(self, instance: Any) -> dict[str, Value]:
-        shown = super().to_representation(instance)
-        for key in self.optional:
-            if key in shown and not shown[key]:
-                del shown[key]
-        return shown

@@ -1,10 +1,8 @@
-"""Software configs and deployments."""
+"""The bodies of requests about software configs and deployments."""
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from orchweb.api.serializers.fields import Body, Document, Flag, Map, Several, Shape, Text, Time, refuse_nuls
-from orchweb.hot.values import Value
+from orchweb.api.serializers.fields import Body, Document, Flag, Map, Several, Text, refuse_nuls
 
 _TYPES = ["String", "Number", "CommaDelimitedList", "Json", "Boolean"]
 
@@ -48,43 +46,3 @@ class DeploymentChange(Body):
 class DeploymentFields(DeploymentChange):
     config_id = Text(required=True, allow_blank=False)
     server_id = Text(required=True, allow_blank=False, max_length=255)
-
-
-@extend_schema_field({})
-class Veiled(serializers.Field[Value, Value, Value, Value]):
-    """A stored value that may hold secrets."""
-
-    def get_attribute(self, instance: Value) -> Value:
-        return self.context["show"](getattr(instance, "root_id", None), super().get_attribute(instance))
-
-    def to_representation(self, value: Value) -> Value:
-        return value
-
-
-class ConfigSummary(Shape):
-    id = serializers.UUIDField()
-    name = serializers.CharField()
-    group = serializers.CharField()
-    creation_time = Time(source="created_at")
-
-
-class ConfigDetail(ConfigSummary):
-    config = Veiled()
-    inputs = Veiled()
-    outputs = Veiled()
-    options = Veiled()
-
-
-class DeploymentDetail(Shape):
-    id = serializers.UUIDField()
-    server_id = Veiled()
-    config_id = serializers.UUIDField()
-    action = serializers.CharField()
-    status = serializers.CharField()
-    status_reason = serializers.CharField()
-    input_values = Veiled()
-    output_values = Veiled()
-    creation_time = Time(source="created_at")
-    updated_time = Time(source="updated_at", required=False)
-
-    optional = ("updated_time",)

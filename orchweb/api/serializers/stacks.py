@@ -1,172 +1,150 @@
-"""Stacks, their outputs, their snapshots and their operations."""
+"""The bodies of requests about stacks."""
 
-import json
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
-from rest_framework import serializers
+from django.conf import settings
+from rest_framework.serializers import ValidationError
 
-from orchweb.api.links import Link, link
-from orchweb.api.serializers.fields import Shape, Time, heat_time
-from orchweb.engine import wording
-from orchweb.engine.state import Action, StackState
-from orchweb.hot.diagnostics import summarise
-from orchweb.hot.masking import Secrets
-from orchweb.hot.values import MASK, Secret, Value
-from orchweb.stacks.models import Operation, Output, Snapshot, Stack
+from orchweb.api.serializers.fields import Body, Count, Document, Flag, Map, Several, Tags, Text, refuse_nuls
+from orchweb.hot import codes
+from orchweb.hot.loader import load
+from orchweb.hot.problems import ProblemError, suggest
+from orchweb.hot.values import Value
+from orchweb.stacks.operations import Options
 
-anything = extend_schema_field({})
-
-
-def parameters_as_text(stack: Stack | StackState, secrets: Secrets) -> dict[str, str]:
-    """Heat shows every parameter as text, and a hidden one to nobody."""
-
-    def text(name: str, value: Value) -> str:
-        if isinstance(value, list) and name not in stack.json_parameters:
-            return ",".join(map(str, value))
-        return json.dumps(value) if isinstance(value, list | dict) else str(value)
-
-    return {name: text(name, secrets.mask_value(value)) for name, value in stack.parameters.items()}
+_ECHOED = frozenset(
+    "id name links description stack_id stack_name stack_status stack_status_reason creation_time"  # noqa: SIM905
+    " updated_time existing password capabilities notification_topics outputs parent template_description"
+    " stack_owner stack_user_project_id deletion_time".split()
+)
+"""Clients send these along from what they were shown, or for old versions of Heat. They ask for nothing."""
 
 
-class StackIdentity(Shape):
-    id = serializers.UUIDField()
-    links = serializers.SerializerMethodField()
+class Files(Map):
+    """A file may hold any character, since it may be one that `get_file` passes on."""
 
-    def get_links(self, stack: Stack) -> list[Link]:
-        return [link("self", self.urls.stack(stack.name, stack.pk))]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(validators=[], **options)
 
-
-class StackSummary(StackIdentity):
-    stack_name = serializers.CharField(source="name")
-    description = serializers.CharField()
-    stack_status = serializers.CharField(source="state")
-    stack_status_reason = serializers.CharField(source="reason")
-    creation_time = Time(source="created_at")
-    updated_time = serializers.SerializerMethodField()
-    deletion_time = Time(source="deleted_at", allow_null=True)
-    stack_owner = serializers.CharField(source="username", allow_null=True)
-    parent = serializers.UUIDField(source="parent_id", allow_null=True)  # type: ignore[assignment]
-    stack_user_project_id = serializers.CharField(source="project_id")
-    tags = serializers.ListField(child=serializers.CharField())
-    cloud = serializers.CharField(source="root_cloud")
-    rehearse = serializers.BooleanField(source="root_rehearse")
-
-    def get_updated_time(self, stack: Stack) -> str | None:
-        new = stack.action in (Action.INIT, Action.CREATE, Action.ADOPT)
-        return None if new else heat_time(stack.updated_at)
+    def to_internal_value(self, data: Value) -> Value:
+        files = super().to_internal_value(data)
+        refuse_nuls(list(files))
+        if wrong := [name for name, text in files.items() if not isinstance(text, str)]:
+            raise ValidationError({name: ["A file must be text."] for name in wrong})
+        return files
 
 
-class OutputSummary(Shape):
-    output_key = serializers.CharField(source="name")
-    description = serializers.SerializerMethodField()
+class ExportedResource(Body):
+    resource_id = Text()
+    resource_data = Map()
+    metadata = Map()
+    resources = Map()
 
-    def get_description(self, output: Output) -> str:
-        return output.description or wording.NO_OUTPUT_DESCRIPTION
-
-
-class OutputDetail(OutputSummary):
-    output_value = serializers.SerializerMethodField()
-    output_error = serializers.SerializerMethodField(help_text="Only if the output is broken.")
-    output_reason = serializers.SerializerMethodField(help_text="Only if it reads what was never built.")
-
-    optional = ("output_error", "output_reason")
-
-    @anything
-    def get_output_value(self, output: Output) -> Value:
-        return self.context["show"](output.root_id, output.value)
-
-    def get_output_error(self, output: Output) -> str:
-        return wording.output_error(output.diagnostics)
-
-    def get_output_reason(self, output: Output) -> str:
-        return "" if output.errors else output.note
+    def validate_resources(self, resources: dict[str, Value]) -> dict[str, Value]:
+        for name, exported in resources.items():
+            if not (inner := ExportedResource(data=exported)).is_valid():
+                raise ValidationError({name: inner.errors})
+        return resources
 
 
-class StackOutput(OutputDetail):
-    """An output inside its stack's body, where Heat's tests compare one error whole."""
-
-    def get_output_error(self, output: Any) -> str:
-        as_heat = (
-            None if output.from_originals else wording.output_error_as_heat(output.diagnostics, output.depth)
-        )
-        return as_heat or super().get_output_error(output)
+class ExportedEnvironment(Body):
+    parameters = Map()
 
 
-class StackDetail(StackSummary):
-    description = serializers.SerializerMethodField()  # type: ignore[assignment]
-    template_description = serializers.SerializerMethodField("get_description")
-    parameters = serializers.SerializerMethodField()
-    disable_rollback = serializers.BooleanField()
-    timeout_mins = serializers.IntegerField(allow_null=True)
-    capabilities = serializers.ListField(default=list)
-    notification_topics = serializers.ListField(default=list)
-    outputs = StackOutput(many=True, source="shown_outputs", required=False)
-
-    def get_description(self, stack: Stack) -> str:
-        return stack.description or wording.NO_DESCRIPTION
-
-    def get_parameters(self, stack: Stack) -> dict[str, str]:
-        return parameters_as_text(stack, self.context["masking"](stack.root_id))
+class Export(ExportedResource):
+    template = Document(required=True)
+    files = Files()
+    environment = ExportedEnvironment(required=False)
 
 
-class SnapshotDetail(Shape):
-    id = serializers.UUIDField()
-    name = serializers.SerializerMethodField()
-    action = serializers.CharField(default="CREATE")
-    status = serializers.CharField(source="operation.status")
-    status_reason = serializers.CharField(source="operation.reason")
-    creation_time = Time(source="operation.created_at")
-    data = serializers.SerializerMethodField()  # type: ignore[assignment]
+class StackFields(Body):
+    """Every route that takes templates takes these, since clients send the same fields to each."""
 
-    def get_name(self, snapshot: Snapshot) -> str | None:
-        return snapshot.name or None
+    template = Document()
+    template_url = Text(help_text="Fetched only from a host that the operator allows.")
+    template_name = Text(max_length=1000, help_text="Says that the files are originals, and names the root.")
+    files = Files()
+    environment = Document()
+    environment_files = Several()
+    parameters = Map()
+    strict = Flag(help_text="Makes warnings errors.")
+    ignore = Several(help_text="The codes of warnings to leave out.")
+    timeout_mins = Count()
+    disable_rollback = Flag()
+    tags = Tags()
+    files_container = Text(help_text="Refused.")
+    converge = Flag(help_text="Refused if true.")
+    rehearse = Flag(help_text="Run on the local cloud, assuming what it lacks. An update cannot change it.")
+    fail = Several(help_text="In a rehearsal: the addresses of resources to fail.")  # type: ignore[assignment]
+    cloud = Text(help_text="By default the project's default. An update cannot change it.")
 
-    def get_data(self, snapshot: Snapshot) -> dict[str, Any]:
-        return dict(self.context["veil"].export(snapshot.data))
+    def validate_ignore(self, names: list[str]) -> list[str]:
+        if unknown := next((name for name in names if name not in codes.CATALOGUE), None):
+            raise ValidationError(
+                f"There is no code {unknown}. {suggest(unknown, codes.CATALOGUE) or ''}".strip()
+            )
+        return names
 
-
-class OperationSummary(Shape):
-    id = serializers.IntegerField()
-    action = serializers.CharField()
-    status = serializers.CharField()
-    status_reason = serializers.CharField(source="reason")
-    user = serializers.CharField(source="user.username", allow_null=True, help_text="Null for a signal.")
-    creation_time = Time(source="created_at")
-    end_time = Time(source="ended_at", allow_null=True)
-    undoes = serializers.IntegerField(source="undoes_id", allow_null=True, help_text="For a rollback.")
-    template = serializers.CharField(source="revision.template")
-    environment_files = serializers.ListField(source="revision.environments")
-    files = serializers.SerializerMethodField()
-    parameters = serializers.SerializerMethodField(help_text="Those given apart from the environments.")
-    links = serializers.SerializerMethodField()
-
-    def get_files(self, operation: Operation) -> list[str]:
-        return list(operation.revision.files)
-
-    def get_parameters(self, operation: Operation) -> dict[str, Any]:
-        """A parameter that the stack no longer has may have been hidden, so readers do not see it."""
-        veil, current = self.context["veil"], self.context["stack"].root.parameters
-        gone = None if veil.lifted else Secret(None)
-        return {
-            name: MASK if isinstance(current.get(name, gone), Secret) else veil.secrets.mask_value(value)
-            for name, value in operation.revision.parameters.items()
+    def validate(self, attrs: dict[str, Value]) -> dict[str, Value]:
+        refusals = {
+            "files_container": "Files cannot be fetched from an object store. Send them as files.",
+            "converge": "An update cannot ask the cloud what has changed. Run a check, and then update.",
         }
+        refused = {name: [why] for name, why in refusals.items() if attrs.get(name)}
+        for name, value in self.initial_data.items():
+            if name not in self.fields and name not in _ECHOED and value is not None:
+                refused[name] = [
+                    f"This request takes no such field. {suggest(name, self.fields) or ''}".strip()
+                ]
+        if refused:
+            raise ValidationError(refused)
+        return attrs
 
-    def get_links(self, operation: Operation) -> list[Link]:
-        root = self.context["stack"].root
-        url = self.urls.stack(root.name, root.pk)
-        events = f"{url}/events?operation={operation.pk}&nested_depth=100&sort_dir=asc"
-        return [link("self", f"{url}/operations/{operation.pk}"), link("events", events)]
+
+class CreateFields(StackFields):
+    stack_name = Text(required=True, error_messages={"required": "No stack name specified"})
+    adopt_stack_data = Document(help_text="What `abandon` or `export` gave.")
+
+    def validate_adopt_stack_data(self, given: Value) -> Value:
+        try:
+            exported = load("export", given, settings.LIMITS)[0].data if isinstance(given, str) else given
+        except ProblemError as error:
+            raise ValidationError(f"Invalid adopt data: {error.problems[0].message}") from None
+        Export(data={} if exported is None else exported).is_valid(raise_exception=True)
+        return _without_nulls(exported)
 
 
-class OperationDetail(OperationSummary):
-    sources = serializers.SerializerMethodField(help_text="The text of each file, as it was then.")
-    diagnostics = serializers.SerializerMethodField()
+def _without_nulls(exported: dict[str, Value]) -> dict[str, Value]:
+    kept = {key: value for key, value in exported.items() if value is not None}
+    if "environment" in kept:
+        kept["environment"] = {key: value for key, value in kept["environment"].items() if value is not None}
+    return kept
 
-    def get_sources(self, operation: Operation) -> dict[str, str]:
-        blueprint = operation.revision.load()
-        return dict(self.context["veil"].files(blueprint, list(blueprint.files)))
 
-    def get_diagnostics(self, operation: Operation) -> list[dict[str, Any]]:
-        return [one.to_json() for one in summarise(cause.diagnostic for cause in operation.causes.all())]
+class UpdateFields(StackFields):
+    clear_parameters = Several(help_text="For PATCH: parameters that go back to their defaults.")
+
+
+def options_in(fields: dict[str, Value]) -> Options:
+    return Options(
+        fields.get("timeout_mins") or None,
+        fields.get("disable_rollback"),
+        fields.get("tags"),
+        cloud=fields.get("cloud") or None,
+        rehearse=fields.get("rehearse"),
+        fail=fields.get("fail") or (),
+    )
+
+
+class SnapshotFields(Body):
+    name = Text(max_length=255)
+
+
+class HealthFields(Body):
+    mark_unhealthy = Flag(required=True)
+    resource_status_reason = Text(max_length=10_000)
+
+    def validate(self, attrs: dict[str, Value]) -> dict[str, Value]:
+        if unknown := sorted(self.initial_data.keys() - self.fields.keys()):
+            raise ValidationError(f"Invalid keys in resource mark unhealthy {unknown}")
+        return attrs

@@ -1,6 +1,5 @@
 """What views have in common: the caller, their project, and the stack in the URL."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from http import HTTPStatus
@@ -18,13 +17,12 @@ from rest_framework.viewsets import ViewSet
 
 from orchweb.accounts.models import Membership, Token
 from orchweb.api import queries
+from orchweb.api.authentication import TOKEN_HEADER
 from orchweb.api.errors import ApiError, not_found
-from orchweb.api.links import Urls
-from orchweb.api.protocol import TOKEN_HEADER
-from orchweb.api.veil import Veil
-from orchweb.hot.masking import Secrets
-from orchweb.hot.values import Value, reveal
-from orchweb.stacks.models import Run, Stack
+from orchweb.api.masking import Masker
+from orchweb.api.responses.links import Urls
+from orchweb.hot.values import Value
+from orchweb.stacks.models import Stack
 from orchweb.stacks.models.stacks import StackQuerySet
 from orchweb.stacks.operations.guard import require_writer
 
@@ -38,8 +36,8 @@ def find(rows: QuerySet[Row], entity: str, row_id: str, field: str = "pk") -> Ro
     raise not_found(entity, row_id)
 
 
-class OpenViews(ViewSet):
-    """These need no token."""
+class BaseViews(ViewSet):
+    """Views that derive directly from this need no token."""
 
     authentication_classes: Any = ()
     most_bytes: ClassVar[int] = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
@@ -52,13 +50,13 @@ class OpenViews(ViewSet):
     def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         return Response(status=HTTPStatus.NO_CONTENT)
 
-    def body(self, shape: type[Serializer[Any]]) -> dict[str, Value]:
+    def body(self, serializer: type[Serializer[Any]]) -> dict[str, Value]:
         if not isinstance(self.request.data, dict):
             raise ApiError("The request must be a JSON object.")
-        return _checked(shape(data=self.request.data))
+        return _checked(serializer(data=self.request.data))
 
-    def query(self, shape: type[Serializer[Any]]) -> dict[str, Value]:
-        return _checked(shape(data=self.request.query_params))
+    def query(self, serializer: type[Serializer[Any]]) -> dict[str, Value]:
+        return _checked(serializer(data=self.request.query_params))
 
     def absolute(self, path: str) -> str:
         return self.request.build_absolute_uri(f"{self.request.META.get('SCRIPT_NAME', '')}/{path}")
@@ -69,7 +67,9 @@ def _checked(serializer: Serializer[Any]) -> dict[str, Value]:
     return dict(serializer.validated_data)
 
 
-class ProjectViews(OpenViews):
+class ProjectViews(BaseViews):
+    """They need a token for the project in their URL. A reader's token can change nothing."""
+
     authentication_classes = ViewSet.authentication_classes
     for_readers: ClassVar[tuple[str, ...]] = ()
     """Actions that change nothing, although they have a body."""
@@ -86,8 +86,8 @@ class ProjectViews(OpenViews):
         if request.method not in SAFE_METHODS and self.action not in self.for_readers:
             require_writer(self.actor)
 
-    def query(self, shape: type[Serializer[Any]]) -> dict[str, Value]:
-        if (query := super().query(shape)).get("global_tenant"):
+    def query(self, serializer: type[Serializer[Any]]) -> dict[str, Value]:
+        if (query := super().query(serializer)).get("global_tenant"):
             raise PermissionDenied("A token is good for one project, so it cannot list those of all.")
         return query
 
@@ -99,22 +99,6 @@ class ProjectViews(OpenViews):
     def stacks(self) -> StackQuerySet:
         return Stack.objects.visible_to(self.actor)
 
-    def shown(self, shape: type[Serializer[Any]], subject: Any, **context: Any) -> Value:
-        many = isinstance(subject, list | QuerySet)
-        return shape(subject, many=many, context={"urls": self.urls, **context}).data
-
-    def veiling(self, root_ids: Iterable[UUID | None]) -> dict[str, Any]:
-        """The context that shows values from under any of these roots as the caller may see them."""
-        if self.actor.can_write:
-            return {"show": lambda _, value: reveal(value), "masking": lambda _: Secrets()}
-        runs = Run.objects.filter(pk__in=set(root_ids) - {None}).only("known_secrets")
-        secrets = {run.pk: run.secrets for run in runs}
-
-        def masking(root_id: UUID) -> Secrets:
-            return secrets.get(root_id) or Secrets()
-
-        return {"show": lambda root_id, value: masking(root_id).mask_value(value), "masking": masking}
-
 
 class StackViews(ProjectViews):
     """Their URLs hold a stack's name and id. A deleted stack can still be read."""
@@ -125,7 +109,7 @@ class StackViews(ProjectViews):
         super().initial(request, *args, **kwargs)
         name = kwargs["stack_name"]
         try:
-            [self.stack] = queries.stack_at(self.actor.project_id, name, UUID(kwargs["stack_id"]))
+            [self.stack] = self.stacks_at(name, UUID(kwargs["stack_id"]))
         except ValueError:
             raise not_found("Stack", name) from None
         if self.stack.deleted_at and request.method not in SAFE_METHODS:
@@ -133,9 +117,9 @@ class StackViews(ProjectViews):
         if self.stack.is_root:
             self.stack.root = self.stack  # which saves a query
 
-    @cached_property
-    def veil(self) -> Veil:
-        return Veil(self.actor, self.stack)
+    def stacks_at(self, name: str, stack_id: UUID) -> list[Stack]:
+        return queries.stack_at(self.actor.project_id, name, stack_id)
 
-    def shown(self, shape: type[Serializer[Any]], subject: Any, **context: Any) -> Value:
-        return super().shown(shape, subject, veil=self.veil, stack=self.stack, **context)
+    @cached_property
+    def masker(self) -> Masker:
+        return Masker(self.actor, self.stack.root_id)

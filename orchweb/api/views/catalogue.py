@@ -1,14 +1,16 @@
+"""The resource types, template versions and functions that this server knows."""
+
 import regex
 from django.conf import settings
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from orchweb.api import type_schemas
 from orchweb.api.errors import not_found
 from orchweb.api.function_summaries import SUMMARIES
 from orchweb.api.openapi import documented
-from orchweb.api.serializers.queries import FunctionsQuery, TypesQuery, TypeTemplateQuery
+from orchweb.api.responses import resource_types
+from orchweb.api.serializers.query_strings import FunctionsQuery, TypesQuery, TypeTemplateQuery
 from orchweb.api.views.base import ProjectViews
 from orchweb.hot.expressions import Function
 from orchweb.hot.functions import FUNCTIONS
@@ -30,12 +32,12 @@ class Catalogue(ProjectViews):
             kind
             for name, kind in sorted(all_types().items())
             if _matches(query.get("name", ""), name)
-            and query.get("support_status") in (None, type_schemas.support_status(kind))
+            and query.get("support_status") in (None, resource_types.support_status(kind))
         ]
         if not query.get("with_description"):
             return Response({"resource_types": [kind.name for kind in kinds]})
         described = [
-            {"resource_type": one.name, "description": type_schemas.description_of(one)} for one in kinds
+            {"resource_type": one.name, "description": resource_types.description_of(one)} for one in kinds
         ]
         return Response({"resource_types": described})
 
@@ -43,14 +45,16 @@ class Catalogue(ProjectViews):
     def type_schema(self, request: Request, name: str, **url: str) -> Response:
         """Show a type's properties and attributes."""
         kind, described = _type_named(name), self.query(TypesQuery).get("with_description")
-        description = {"description": type_schemas.description_of(kind)} if described else {}
-        return Response(type_schemas.schema_of(kind) | description)
+        description = {"description": resource_types.description_of(kind)} if described else {}
+        return Response(resource_types.schema_of(kind) | description)
 
     @documented(query=TypeTemplateQuery)
     def type_template(self, request: Request, name: str, **url: str) -> Response:
         """Write a template that wraps a type."""
         hot = self.query(TypeTemplateQuery)["template_type"] == "hot"
-        return Response((type_schemas.hot_template if hot else type_schemas.cfn_template)(_type_named(name)))
+        return Response(
+            (resource_types.hot_template if hot else resource_types.cfn_template)(_type_named(name))
+        )
 
     @documented()
     def versions(self, request: Request, **url: str) -> Response:

@@ -2,17 +2,17 @@
 
 from dataclasses import asdict
 from http import HTTPStatus
+from typing import TypedDict
 
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from orchweb.api.errors import not_found
 from orchweb.api.openapi import documented
-from orchweb.api.serializers.fields import Body, Flag, Shape, Text
+from orchweb.api.serializers.fields import Body, Flag, Text
 from orchweb.api.views.base import ProjectViews
 from orchweb.stacks import operations
-from orchweb.stacks.clouds import Listed, clouds_in
+from orchweb.stacks.clouds import CloudSummary, clouds_in
 from orchweb.stacks.operations.clouds import require_admin
 
 
@@ -23,17 +23,30 @@ class CloudFields(Body):
     replace = Flag(help_text="Renew the credentials of the cloud that has this name.")
 
 
-class CloudDetail(Shape):
-    name = serializers.CharField()
-    default = serializers.BooleanField(source="is_default")
-    stacks = serializers.IntegerField(help_text="How many stacks are on it.")
-    auth_url = serializers.CharField()
-    region = serializers.CharField()
-    project_id = serializers.CharField(source="tenant_id", help_text="In the cloud's own Keystone.")
+class CloudDetail(TypedDict):
+    """`stacks` is how many are on it, and `project_id` is in the cloud's own Keystone."""
+
+    name: str
+    default: bool
+    stacks: int
+    auth_url: str
+    region: str
+    project_id: str
+
+
+def cloud_detail(cloud: CloudSummary) -> CloudDetail:
+    return {
+        "name": cloud.name,
+        "default": cloud.is_default,
+        "stacks": cloud.stacks,
+        "auth_url": cloud.auth_url,
+        "region": cloud.region,
+        "project_id": cloud.tenant_id,
+    }
 
 
 class Clouds(ProjectViews):
-    def _named(self, name: str) -> Listed:
+    def _named(self, name: str) -> CloudSummary:
         for cloud in clouds_in(self.actor.project_id):
             if cloud.name == name:
                 return cloud
@@ -42,14 +55,14 @@ class Clouds(ProjectViews):
     @documented(CloudDetail, under="clouds", many=True)
     def index(self, request: Request, **url: str) -> Response:
         """List clouds, the local one first."""
-        return Response({"clouds": self.shown(CloudDetail, clouds_in(self.actor.project_id))})
+        return Response({"clouds": [cloud_detail(cloud) for cloud in clouds_in(self.actor.project_id)]})
 
     @documented(CloudDetail, under="cloud", status=201, body=CloudFields)
     def create(self, request: Request, **url: str) -> Response:
         """Add an OpenStack cloud, if its credentials sign in."""
         require_admin(self.actor)
         added = operations.add_cloud(self.actor, **self.body(CloudFields))
-        return Response({"cloud": self.shown(CloudDetail, self._named(added.name))}, HTTPStatus.CREATED)
+        return Response({"cloud": cloud_detail(self._named(added.name))}, HTTPStatus.CREATED)
 
     @documented(None, status=204)
     def destroy(self, request: Request, name: str, **url: str) -> Response:

@@ -1,3 +1,5 @@
+"""orchweb's own routes that explain a stack: its report, its graph, and where a value came from."""
+
 from http import HTTPStatus
 
 from django.http import HttpResponse
@@ -8,17 +10,11 @@ from orchweb import graph
 from orchweb.accounts import audit
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
-from orchweb.api.serializers.fields import Flag, Text
-from orchweb.api.serializers.queries import GraphQuery, Query
+from orchweb.api.serializers.query_strings import GraphQuery, ProvenanceQuery
 from orchweb.api.views.base import StackViews
 from orchweb.engine.provenance import NoSuchValueError
 from orchweb.stacks import reports
 from orchweb.stacks.provenance import trace_value
-
-
-class ProvenanceQuery(Query):
-    path = Text(required=True, help_text="Such as outputs.url, or web.properties.networks.0.port")
-    reveal = Flag(help_text="Show secrets, to one who may see them.")
 
 
 class Explanations(StackViews):

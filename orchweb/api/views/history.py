@@ -1,3 +1,5 @@
+"""A stack's snapshots, and the operations that were done on it."""
+
 from http import HTTPStatus
 
 from django.db.models import QuerySet
@@ -7,9 +9,16 @@ from rest_framework.response import Response
 from orchweb.api.errors import not_found
 from orchweb.api.openapi import documented
 from orchweb.api.paging import page
-from orchweb.api.serializers.queries import OperationsQuery
-from orchweb.api.serializers.requests import SnapshotFields
-from orchweb.api.serializers.stacks import OperationDetail, OperationSummary, SnapshotDetail
+from orchweb.api.responses.history import (
+    OperationDetail,
+    OperationSummary,
+    SnapshotDetail,
+    operation_detail,
+    operation_summary,
+    snapshot_detail,
+)
+from orchweb.api.serializers.query_strings import OperationsQuery
+from orchweb.api.serializers.stacks import SnapshotFields
 from orchweb.api.views.base import StackViews, find
 from orchweb.stacks import operations
 from orchweb.stacks.models import Operation, Snapshot
@@ -23,20 +32,19 @@ class Snapshots(StackViews):
     @documented(SnapshotDetail, under="snapshots", many=True)
     def index(self, request: Request, **url: str) -> Response:
         """List snapshots."""
-        return Response({"snapshots": self.shown(SnapshotDetail, self.snapshots)})
+        return Response({"snapshots": [snapshot_detail(one, self.masker) for one in self.snapshots]})
 
     @documented(SnapshotDetail, body=SnapshotFields)
     def create(self, request: Request, **url: str) -> Response:
         """Take a snapshot."""
         taken = operations.snapshot(self.actor, self.stack, self.body(SnapshotFields).get("name", ""))
-        return Response(self.shown(SnapshotDetail, taken))
+        return Response(snapshot_detail(taken, self.masker))
 
     @documented(SnapshotDetail, under="snapshot")
     def show(self, request: Request, snapshot_id: str, **url: str) -> Response:
         """Show a snapshot."""
-        return Response(
-            {"snapshot": self.shown(SnapshotDetail, find(self.snapshots, "Snapshot", snapshot_id))}
-        )
+        snapshot = find(self.snapshots, "Snapshot", snapshot_id)
+        return Response({"snapshot": snapshot_detail(snapshot, self.masker)})
 
     @documented(None, status=204)
     def destroy(self, request: Request, snapshot_id: str, **url: str) -> Response:
@@ -63,11 +71,12 @@ class Operations(StackViews):
         found = page(
             self.history, self.query(OperationsQuery), among=self.history, keys={"creation_time": "pk"}
         )
-        return Response({"operations": self.shown(OperationSummary, found)})
+        shown = [operation_summary(one, self.stack.root, self.urls, self.masker) for one in found]
+        return Response({"operations": shown})
 
     @documented(OperationDetail, under="operation")
     def show(self, request: Request, operation_id: int, **url: str) -> Response:
         """Show an operation, with the text of its files and its causes."""
         if (operation := self.history.filter(pk=operation_id).first()) is None:
             raise not_found("Operation", str(operation_id))
-        return Response({"operation": self.shown(OperationDetail, operation)})
+        return Response({"operation": operation_detail(operation, self.stack.root, self.urls, self.masker)})

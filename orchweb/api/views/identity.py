@@ -1,6 +1,6 @@
 """As much of Keystone v3 as password clients and clouds.yaml need to sign in."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from http import HTTPStatus
 
 from django.contrib.auth import authenticate
@@ -13,10 +13,10 @@ from rest_framework.response import Response
 from orchweb.accounts import sign_ins
 from orchweb.accounts.models import Membership, Token
 from orchweb.api.errors import ApiError
-from orchweb.api.links import link
 from orchweb.api.openapi import documented
+from orchweb.api.responses.links import link
 from orchweb.api.serializers.identity import TokenRequest
-from orchweb.api.views.base import OpenViews
+from orchweb.api.views.base import BaseViews
 from orchweb.hot.values import Value
 from orchweb.resources.heat.remote_stack import REGION
 
@@ -29,6 +29,11 @@ def _refused() -> ApiError:
     """One answer for every mistake, so that it tells nothing of which users and projects exist."""
     message = "The credentials are wrong, or give no access to that project."
     return ApiError(message, HTTPStatus.UNAUTHORIZED)
+
+
+def _keystone_time(moment: datetime) -> str:
+    """Unlike Heat's, it has microseconds."""
+    return moment.isoformat().replace("+00:00", "Z")
 
 
 def _in_our_domain(named: dict[str, Value]) -> bool:
@@ -45,7 +50,7 @@ def _in_scope(memberships: QuerySet[Membership], auth: dict[str, Value]) -> Memb
     return membership
 
 
-class Identity(OpenViews):
+class Identity(BaseViews):
     most_bytes = 64 * 1024
 
     def _version(self) -> dict[str, Value]:
@@ -99,8 +104,8 @@ class Identity(OpenViews):
             "user": {"id": str(user.pk), "name": user.username, "domain": DOMAIN},
             "project": {"id": project.pk, "name": project.name, "domain": DOMAIN},
             "roles": [{"id": role, "name": role}],
-            "issued_at": token.created_at,
-            "expires_at": token.expires_at,
+            "issued_at": _keystone_time(token.created_at),
+            "expires_at": _keystone_time(token.expires_at),
             "catalog": [
                 {"id": name, "name": name, "type": kind, "endpoints": self._endpoints(name, path)}
                 for kind, (name, path) in services.items()

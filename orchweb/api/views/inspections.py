@@ -1,6 +1,8 @@
 """Copies of stacks in another Heat. The caller has done the reading, so no credentials come here."""
 
 from http import HTTPStatus
+from typing import TypedDict
+from uuid import UUID
 
 from django.urls import reverse
 from rest_framework import serializers
@@ -10,7 +12,7 @@ from rest_framework.response import Response
 from orchweb import config
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
-from orchweb.api.serializers.fields import Body, Flag, Shape
+from orchweb.api.serializers.fields import Body, Flag
 from orchweb.api.views.base import ProjectViews, find
 from orchweb.cloud.openstack.account import HOSTS
 from orchweb.engine.blueprint import Blueprint
@@ -30,14 +32,13 @@ class InspectionFields(Body):
     open = Flag(help_text="That Heat asks for no credentials, so the server may read it again.")
 
 
-class CopyDetail(Shape):
-    id = serializers.UUIDField()
-    stack_name = serializers.CharField(source="name")
-    origin = serializers.CharField()
-    page = serializers.SerializerMethodField(help_text="Its address in the dashboard.")
+class CopyDetail(TypedDict):
+    """`page` is its address in the dashboard."""
 
-    def get_page(self, stack: object) -> str:
-        return str(self.context["page"])
+    id: UUID
+    stack_name: str
+    origin: str
+    page: str
 
 
 class Inspections(ProjectViews):
@@ -54,7 +55,8 @@ class Inspections(ProjectViews):
             self.actor, reading, plan, access={"endpoint": reading.origin} if may_call else None
         )
         page = request.build_absolute_uri(reverse("web:stack", args=[stack.pk]))
-        return Response({"stack": self.shown(CopyDetail, stack, page=page)}, HTTPStatus.CREATED)
+        copy = CopyDetail(id=stack.pk, stack_name=stack.name, origin=stack.origin, page=page)
+        return Response({"stack": copy}, HTTPStatus.CREATED)
 
     @documented(None, status=204)
     def destroy(self, request: Request, stack_id: str, **url: str) -> Response:

@@ -13,7 +13,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from orchweb.api.serializers.software import ConfigDetail
+from orchweb.api import queries
+from orchweb.api.renderers import HeatEncoder
+from orchweb.api.responses.software import config_detail
 from orchweb.hot.values import Value, reveal
 from orchweb.stacks import addresses
 from orchweb.stacks.models import Resource
@@ -37,7 +39,7 @@ def poll(request: HttpRequest) -> HttpResponse:
         HTTPStatus.OK,
         "DescribeStackResourceResponse/DescribeStackResourceResult/StackResourceDetail",
         ResourceStatus=server.state,
-        Metadata=json.dumps(_metadata(server)),
+        Metadata=json.dumps(_metadata(server), cls=HeatEncoder),
     )
 
 
@@ -60,19 +62,15 @@ def _signing_server(request: HttpRequest) -> Resource | None:
     )
     if not any(hmac.compare_digest(one, given.encode()) for one in expected):
         return None
-    live = Resource.objects.filter(stack__deleted_at=None).exclude(action="DELETE", status="COMPLETE")
-    return live.select_related("root").filter(pk=resource_id).first()
+    return queries.live_resources().select_related("root").filter(pk=resource_id).first()
 
 
 def _metadata(server: Resource) -> dict[str, Value]:
-    shown = ConfigDetail(
-        configs_for(server.root.project_id, server.physical_id) if server.physical_id else [],
-        many=True,
-        context={"show": lambda _, value: reveal(value)},
-    )
+    configs = configs_for(server.root.project_id, server.physical_id) if server.physical_id else []
+    deployments = [config_detail(config, reveal) for config in configs]
     # The agent writes its own settings anew from what it fetches.
     settings = reveal(server.attributes.get("os_collect_config"))
-    own = {"deployments": shown.data} | ({"os-collect-config": settings} if settings else {})
+    own = {"deployments": deployments} | ({"os-collect-config": settings} if settings else {})
     return dict(reveal(server.metadata) or {}) | own
 
 

@@ -1,5 +1,6 @@
+"""A stack's resources, and the signals that they take."""
+
 from http import HTTPStatus
-from typing import Any
 
 from django.db.models import Q, QuerySet
 from rest_framework.request import Request
@@ -9,18 +10,20 @@ from orchweb.api import queries
 from orchweb.api.attributes import attributes_of
 from orchweb.api.errors import ApiError, not_found
 from orchweb.api.openapi import documented
-from orchweb.api.paging import page
-from orchweb.api.serializers.queries import EventsQuery, ResourceQuery, ResourcesQuery
-from orchweb.api.serializers.requests import HealthFields
-from orchweb.api.serializers.resources import EventDetail, EventSummary, ResourceDetail, ResourceSummary
-from orchweb.api.views.base import OpenViews, StackViews, find
+from orchweb.api.responses.resources import (
+    SUMMARY_COLUMNS,
+    ResourceDetail,
+    ResourceSummary,
+    resource_detail,
+    resource_summary,
+)
+from orchweb.api.serializers.query_strings import ResourceQuery, ResourcesQuery
+from orchweb.api.serializers.stacks import HealthFields
+from orchweb.api.views.base import BaseViews, StackViews
 from orchweb.engine import wording
 from orchweb.hot.values import Value
 from orchweb.stacks import addresses, operations
-from orchweb.stacks.models import Event, Resource
-
-# Events are in the order of their commits, not of their clocks, so that polling from a marker misses none.
-_EVENT_SORT_KEYS = {"event_time": "pk", "resource_type": "type"}
+from orchweb.stacks.models import Resource
 
 
 def _payload(request: Request) -> Value:
@@ -37,10 +40,13 @@ class Resources(StackViews):
             wording.no_resource(name[:300], self.stack.name), HTTPStatus.NOT_FOUND, "ResourceNotFound"
         )
 
-    def _in_detail(self, matching: QuerySet[Resource], extra: list[str]) -> Any:
-        resources = list(matching.defer(None).defer(*set(Resource.VALUES) - {"attributes"}))
-        context = {"attributes": attributes_of(resources, extra), "dependants": queries.dependants(matching)}
-        return self.shown(ResourceDetail, resources, **context)
+    def _in_detail(self, matching: QuerySet[Resource], extra: list[str]) -> list[ResourceDetail]:
+        resources = list(matching.defer(*set(Resource.VALUES) - {"attributes"}))
+        attributes, dependants = attributes_of(resources, extra), queries.dependants(matching)
+        return [
+            resource_detail(one, dependants[one.pk], self.masker.value(attributes[one.pk]), self.urls)
+            for one in resources
+        ]
 
     @documented(ResourceSummary, under="resources", many=True, query=ResourcesQuery)
     def index(self, request: Request, **url: str) -> Response:
@@ -49,17 +55,15 @@ class Resources(StackViews):
         matching = queries.resources(self.stack, query)
         if query.get("with_detail"):
             return Response({"resources": self._in_detail(matching, [])})
-        return Response(
-            {"resources": self.shown(ResourceSummary, matching, dependants=queries.dependants(matching))}
-        )
+        rows, dependants = matching.values_list(*SUMMARY_COLUMNS, named=True), queries.dependants(matching)
+        return Response({"resources": [resource_summary(row, dependants[row.pk], self.urls) for row in rows]})
 
     @documented(ResourceDetail, under="resource", query=ResourceQuery)
     def show(self, request: Request, name: str, **url: str) -> Response:
         """Show a resource, with its attributes."""
         extra = self.query(ResourceQuery).get("with_attr", [])
-        if not (
-            shown := self._in_detail(queries.resources(self.stack, {"id": [self._named(name).pk]}), extra)
-        ):
+        matching = queries.resources(self.stack, {"id": [self._named(name).pk]})
+        if not (shown := self._in_detail(matching, extra)):
             raise not_found("Resource", name)
         return Response({"resource": shown[0]})
 
@@ -76,7 +80,7 @@ class Resources(StackViews):
     @documented()
     def metadata(self, request: Request, name: str, **url: str) -> Response:
         """Show a resource's metadata."""
-        return Response({"metadata": self.veil.value(self._named(name).metadata)})
+        return Response({"metadata": self.masker.value(self._named(name).metadata)})
 
     @documented(None, body=dict)
     def signal(self, request: Request, name: str, **url: str) -> Response:
@@ -85,47 +89,12 @@ class Resources(StackViews):
         return Response()
 
 
-class Events(StackViews):
-    def _page(self, query: dict[str, Value]) -> Response:
-        matching = queries.events(self.stack, query)
-        all_events = Event.objects.filter(root_id=self.stack.root_id)
-        events = page(matching, query, among=all_events, keys=_EVENT_SORT_KEYS, marked_by="uuid")
-        top = self.stack if query.get("nested_depth") else None
-        return Response({"events": self.shown(EventSummary, events, top=top)})
-
-    @documented(EventSummary, under="events", many=True, query=EventsQuery)
-    def index(self, request: Request, **url: str) -> Response:
-        """List a stack's events, newest first."""
-        return self._page(self.query(EventsQuery))
-
-    @documented(EventSummary, under="events", many=True, query=EventsQuery)
-    def of_resource(self, request: Request, name: str, **url: str) -> Response:
-        """List a resource's events, newest first."""
-        query = self.query(EventsQuery) | {"resource_name": [name]}
-        if not queries.events(self.stack, query).exists():
-            raise ApiError(wording.no_events(name[:300]), HTTPStatus.NOT_FOUND)
-        return self._page(query)
-
-    @documented(EventDetail, under="event")
-    def show(self, request: Request, name: str, event_id: str, **url: str) -> Response:
-        """Show one event."""
-        event = find(queries.events(self.stack, {"resource_name": [name]}), "Event", event_id, "uuid")
-        properties = self.stack.resources.filter(pk__in=[event.resource_id]).values_list(
-            "properties", flat=True
-        )
-        masked = self.veil.masked(properties.first() or {})
-        return Response({"event": self.shown(EventDetail, event, properties=masked)})
-
-
-class Signals(OpenViews):
+class Signals(BaseViews):
     @documented(None, body=dict)
     def receive(self, request: Request, credential: str) -> Response:
         """Signal a resource at its own secret URL, which is the only credential."""
-        resources = Resource.objects.filter(
-            pk__in=[addresses.signalled_resource(credential)], stack__deleted_at=None
-        )
-        resource = resources.exclude(action="DELETE", status="COMPLETE").defer(*Resource.VALUES).first()
-        if resource is None:
+        named = queries.live_resources().filter(pk__in=[addresses.signalled_resource(credential)])
+        if (resource := named.defer(*Resource.VALUES).first()) is None:
             raise ApiError("No resource takes signals at this URL.", HTTPStatus.NOT_FOUND)
         if isinstance(payload := _payload(request), dict) and "unset_hook" in payload:
             raise ApiError("Clearing a hook needs a token.", HTTPStatus.FORBIDDEN)

@@ -1,30 +1,28 @@
+"""What the server says of itself."""
+
 from http import HTTPStatus
 from importlib.metadata import version
 
 from django.db import connection
-from django.utils import timezone
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
-from orchweb.api.serializers.fields import heat_time
-from orchweb.api.views.base import OpenViews, ProjectViews
+from orchweb.api.views.base import BaseViews, ProjectViews
 from orchweb.stacks.models import Worker
 from orchweb.stacks.models.runs import HEARTBEAT
 
 VERSION = version("orchweb")
 
 
-class Health(OpenViews):
+class Health(BaseViews):
     @documented()
     def health(self, request: Request) -> Response:
         """Answer 200 once the server can take requests."""
         connection.ensure_connection()
         return Response({"status": "ok"})
 
-    @extend_schema(exclude=True)
     def unknown(self, request: Request) -> Response:
         raise ApiError("The API has no such route.", HTTPStatus.NOT_FOUND)
 
@@ -40,6 +38,7 @@ class Service(ProjectViews):
     @documented()
     def services(self, request: Request, **url: str) -> Response:
         """List the workers, as Heat lists its engines."""
+        living = set(Worker.living())
         services = [
             {
                 "id": worker.name,
@@ -50,9 +49,9 @@ class Service(ProjectViews):
                 "topic": "engine",
                 "report_interval": HEARTBEAT.seconds,
                 "created_at": None,
-                "updated_at": heat_time(worker.seen_at),
+                "updated_at": worker.seen_at,
                 "deleted_at": None,
-                "status": "up" if timezone.now() - worker.seen_at < 3 * HEARTBEAT else "down",
+                "status": "up" if worker in living else "down",
             }
             for worker in Worker.objects.order_by("name")
         ]

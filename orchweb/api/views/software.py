@@ -1,20 +1,24 @@
+"""Software configs, and their deployments to servers."""
+
 from http import HTTPStatus
 
 from django.db.models import QuerySet
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from orchweb.api.masking import Masker
 from orchweb.api.openapi import documented
 from orchweb.api.paging import page
-from orchweb.api.serializers.queries import DeploymentsQuery, ProjectPageQuery
-from orchweb.api.serializers.software import (
+from orchweb.api.responses.software import (
     ConfigDetail,
-    ConfigFields,
     ConfigSummary,
-    DeploymentChange,
     DeploymentDetail,
-    DeploymentFields,
+    config_detail,
+    config_summary,
+    deployment_detail,
 )
+from orchweb.api.serializers.query_strings import DeploymentsQuery, ProjectPageQuery
+from orchweb.api.serializers.software import ConfigFields, DeploymentChange, DeploymentFields
 from orchweb.api.views.base import ProjectViews, find
 from orchweb.hot.values import Value
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
@@ -32,14 +36,14 @@ class SoftwareViews(ProjectViews):
 
 class SoftwareConfigs(SoftwareViews):
     def _respond_with(self, config: SoftwareConfig) -> Response:
-        return Response({"software_config": self.shown(ConfigDetail, config, **self.veiling(()))})
+        return Response({"software_config": config_detail(config, Masker(self.actor).value)})
 
     @documented(ConfigSummary, under="software_configs", many=True, query=ProjectPageQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List configs."""
         configs, query = self.configs.only("name", "group", "created_at"), self.query(ProjectPageQuery)
         found = page(configs, query, among=configs, keys={"creation_time": "created_at"})
-        return Response({"software_configs": self.shown(ConfigSummary, found)})
+        return Response({"software_configs": [config_summary(config) for config in found]})
 
     @documented(ConfigDetail, under="software_config", body=ConfigFields)
     def create(self, request: Request, **url: str) -> Response:
@@ -68,13 +72,13 @@ class SoftwareDeployments(SoftwareViews):
     def _deployment(self, deployment_id: str) -> SoftwareDeployment:
         return find(self.deployments, "Deployment", deployment_id)
 
-    def _fields(self, shape: type[DeploymentChange]) -> dict[str, Value]:
+    def _fields(self, serializer: type[DeploymentChange]) -> dict[str, Value]:
         """Like Heat, take an empty value as none."""
-        fields = {name: value for name, value in self.body(shape).items() if value}
+        fields = {name: value for name, value in self.body(serializer).items() if value}
         return fields | ({"config_id": self.config(fields["config_id"]).pk} if "config_id" in fields else {})
 
     def _respond_with(self, deployment: SoftwareDeployment) -> Response:
-        shown = self.shown(DeploymentDetail, deployment, **self.veiling([deployment.root_id]))
+        shown = deployment_detail(deployment, Masker(self.actor, deployment.root_id).value)
         return Response({"software_deployment": shown})
 
     @documented(DeploymentDetail, under="software_deployments", many=True, query=DeploymentsQuery)
@@ -82,7 +86,8 @@ class SoftwareDeployments(SoftwareViews):
         """List deployments."""
         wanted = {name: value for name, value in self.query(DeploymentsQuery).items() if value}
         found = list(self.deployments.filter(**wanted))
-        shown = self.shown(DeploymentDetail, found, **self.veiling(one.root_id for one in found))
+        maskers = Masker.for_roots(self.actor, (one.root_id for one in found))
+        shown = [deployment_detail(one, maskers[one.root_id].value) for one in found]
         return Response({"software_deployments": shown})
 
     @documented(DeploymentDetail, under="software_deployment", body=DeploymentFields)
@@ -112,4 +117,4 @@ class SoftwareDeployments(SoftwareViews):
     def metadata(self, request: Request, server_id: str, **url: str) -> Response:
         """List the configs that a server is to apply, in order."""
         configs = software.configs_for(self.actor.project_id, server_id)
-        return Response({"metadata": self.shown(ConfigDetail, configs, **self.veiling(()))})
+        return Response({"metadata": [config_detail(config, Masker(self.actor).value) for config in configs]})

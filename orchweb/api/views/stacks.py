@@ -1,25 +1,37 @@
+"""Listing, creating, showing, changing and deleting stacks."""
+
 from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import quote
+from uuid import UUID
 
 from django.db.models import Prefetch, prefetch_related_objects
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from orchweb.api import blueprints, previews, queries, validation
+from orchweb.api import blueprints, queries
 from orchweb.api.errors import ApiError, not_found
-from orchweb.api.links import link
+from orchweb.api.masking import Masker
 from orchweb.api.openapi import documented
 from orchweb.api.paging import page
-from orchweb.api.serializers.queries import NestedQuery, StackQuery, StacksQuery, ValidateQuery
-from orchweb.api.serializers.requests import CreateFields, StackFields, UpdateFields, options_in
-from orchweb.api.serializers.stacks import StackDetail, StackIdentity, StackSummary
+from orchweb.api.responses import previews, validation
+from orchweb.api.responses.links import link
+from orchweb.api.responses.stacks import (
+    StackDetail,
+    StackIdentity,
+    StackSummary,
+    stack_detail,
+    stack_identity,
+    stack_summary,
+)
+from orchweb.api.serializers.query_strings import NestedQuery, StackQuery, StacksQuery, ValidateQuery
+from orchweb.api.serializers.stacks import CreateFields, StackFields, UpdateFields, options_in
 from orchweb.api.views.base import ProjectViews, StackViews
 from orchweb.engine.blueprint import Blueprint
-from orchweb.stacks import operations
+from orchweb.stacks import models, operations
 
 _SORT_KEYS = {
     "creation_time": "created_at",
@@ -34,7 +46,6 @@ _ACTIONS: dict[str, Callable[..., None]] = {
     "cancel_update": partial(operations.cancel, rollback=True),
     "cancel_without_rollback": partial(operations.cancel, rollback=False),
 }
-_OUTPUTS = Prefetch("outputs", queries.outputs(), to_attr="shown_outputs")
 
 
 class Stacks(ProjectViews):
@@ -46,7 +57,7 @@ class Stacks(ProjectViews):
         query = self.query(StacksQuery)
         matching = queries.matching_stacks(self.stacks, query)
         stacks = list(page(matching.defer("parameters"), query, among=self.stacks, keys=_SORT_KEYS))
-        body = {"stacks": self.shown(StackSummary, stacks)}
+        body: dict[str, Any] = {"stacks": [stack_summary(stack, self.urls) for stack in stacks]}
         if stacks and len(stacks) == query.get("limit"):
             further = replace_query_param(request.build_absolute_uri(), "marker", str(stacks[-1].pk))
             body["links"] = [link("next", further)]
@@ -56,11 +67,12 @@ class Stacks(ProjectViews):
     def index_in_full(self, request: Request, **url: str) -> Response:
         """List stacks with their parameters and outputs."""
         query = self.query(StacksQuery)
-        matching = queries.matching_stacks(self.stacks, query).prefetch_related(_OUTPUTS)
+        matching = queries.matching_stacks(self.stacks, query)
         stacks = list(page(matching, query, among=self.stacks, keys=_SORT_KEYS))
-        return Response(
-            {"stacks": self.shown(StackDetail, stacks, **self.veiling(one.root_id for one in stacks))}
-        )
+        prefetch_related_objects(stacks, Prefetch("outputs", queries.outputs()))
+        maskers = Masker.for_roots(self.actor, (one.root_id for one in stacks))
+        shown = [stack_detail(one, one.outputs.all(), self.urls, maskers[one.root_id]) for one in stacks]
+        return Response({"stacks": shown})
 
     @documented(StackIdentity, under="stack", status=201, body=CreateFields)
     def create(self, request: Request, **url: str) -> Response:
@@ -71,7 +83,7 @@ class Stacks(ProjectViews):
             self.actor, name, blueprints.for_create(fields), options_in(fields), adopt=adopt
         )
         location = {"Location": self.urls.stack(stack.name, stack.pk)}
-        return Response({"stack": self.shown(StackIdentity, stack)}, HTTPStatus.CREATED, headers=location)
+        return Response({"stack": stack_identity(stack, self.urls)}, HTTPStatus.CREATED, headers=location)
 
     @documented(body=CreateFields)
     def preview(self, request: Request, **url: str) -> Response:
@@ -93,7 +105,6 @@ class Stacks(ProjectViews):
             raise operations.InvalidError("The template is not valid.", result.diagnostics)
         return Response(validation.describe(result, nested=nested))
 
-    @extend_schema(exclude=True)
     def look_up(self, request: Request, name: str, rest: str = "", **url: str) -> Response:
         """Redirect from a stack's name, id or ARN to its canonical URL."""
         if (stack := self.stacks.defer("parameters").named(name)) is None:
@@ -104,13 +115,18 @@ class Stacks(ProjectViews):
 
 
 class Stack(StackViews):
+    def stacks_at(self, name: str, stack_id: UUID) -> list[models.Stack]:
+        """Clients poll `show`, so it reads the parameters in the same query."""
+        if self.action == "show":
+            return queries.whole_stack_at(self.actor.project_id, name, stack_id)
+        return super().stacks_at(name, stack_id)
+
     @documented(StackDetail, under="stack", query=StackQuery)
     def show(self, request: Request, **url: str) -> Response:
         """Show a stack. One that failed has its outputs too."""
-        [self.stack.parameters] = queries.parameters_of(self.stack.pk)
-        if self.query(StackQuery)["resolve_outputs"] and not self.stack.deleted_at:
-            prefetch_related_objects([self.stack], _OUTPUTS)
-        return Response({"stack": self.shown(StackDetail, self.stack, **self.veiling([self.stack.root_id]))})
+        with_outputs = self.query(StackQuery)["resolve_outputs"] and not self.stack.deleted_at
+        outputs = queries.outputs_of(self.stack.pk) if with_outputs else None
+        return Response({"stack": stack_detail(self.stack, outputs, self.urls, self.masker)})
 
     def _wanted(self) -> tuple[Blueprint, operations.Options]:
         fields = self.body(UpdateFields)

@@ -1,18 +1,14 @@
-"""The parameters of URLs."""
+"""The query strings that routes take."""
 
 from typing import Any
 
 from rest_framework import serializers
 
-from orchweb.api.serializers.fields import Count, Flag, Several, Tags, Text
+from orchweb.api.serializers.fields import Count, Flag, Query, Several, Tags, Text
 from orchweb.hot.values import Value
 
 MOST_ALTERNATIVES = 100
 """For a filter that becomes a chain of ORs, whose length SQLite limits."""
-
-
-class Query(serializers.Serializer[Any]):
-    """Unlike a body, it may hold names that mean nothing here."""
 
 
 class Keyword(Text):
@@ -128,6 +124,11 @@ class TypeTemplateQuery(Query):
 
 class FunctionsQuery(Query):
     with_condition_func = Flag()
+
+
+class ProvenanceQuery(Query):
+    path = Text(required=True, help_text="Such as outputs.url, or web.properties.networks.0.port")
+    reveal = Flag(help_text="Show secrets, to one who may see them.")
 
 
 class GraphQuery(Query):

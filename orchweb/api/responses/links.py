@@ -1,10 +1,14 @@
 """The canonical URLs of things, as Heat's `links` give them."""
 
 from dataclasses import dataclass
+from typing import TypedDict
 from urllib.parse import quote
 from uuid import UUID
 
-Link = dict[str, str]
+
+class Link(TypedDict):
+    href: str
+    rel: str
 
 
 def link(rel: str, href: str) -> Link:

@@ -2,7 +2,7 @@
 
 import inspect
 
-from orchweb.api.validation import TYPE_NAMES, constraint_keys
+from orchweb.api.responses.validation import TYPE_NAMES, constraint_keys
 from orchweb.hot import constraints
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value

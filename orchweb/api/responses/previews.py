@@ -1,9 +1,8 @@
 """The answers to previews: Heat's lists of resources, and beside them each change in full."""
 
-from orchweb.api.links import Urls, link
-from orchweb.api.serializers.fields import heat_time
-from orchweb.api.serializers.stacks import parameters_as_text
-from orchweb.api.validation import warnings_of
+from orchweb.api.responses.links import Urls, link
+from orchweb.api.responses.stacks import parameters_as_text
+from orchweb.api.responses.validation import warnings_of
 from orchweb.engine import wording
 from orchweb.engine.changes import Verdict
 from orchweb.engine.preview import PlannedChange, preview
@@ -35,7 +34,7 @@ def of_create(validation: Validation, options: Options, urls: Urls, username: st
         "description": description,
         "template_description": description,
         "parameters": parameters_as_text(root, validation.secrets) | {"OS::stack_id": NO_ID},
-        "creation_time": heat_time(root.created_at),
+        "creation_time": root.created_at,
         "stack_owner": username,
         "disable_rollback": options.disable_rollback is not False,
         "timeout_mins": options.timeout_mins,
@@ -114,8 +113,8 @@ def _resource(
         "resource_action": resource.action.value,
         "resource_status": resource.status.value,
         "resource_status_reason": resource.reason,
-        "creation_time": heat_time(resource.created_at) if built else None,
-        "updated_time": heat_time(resource.updated_at) if built else None,
+        "creation_time": resource.created_at if built else None,
+        "updated_time": resource.updated_at if built else None,
         "required_by": needed_by.get(resource, []),
         "description": resource.description,
         "metadata": validation.secrets.mask_value(settled(resource.metadata)),

@@ -1,14 +1,15 @@
+"""A stack's template, environment, files, export and outputs."""
+
 from functools import cached_property
 from http import HTTPStatus
 
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from orchweb.api import queries
 from orchweb.api.blueprints import bundle_of, sent_files
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
-from orchweb.api.serializers.stacks import OutputDetail, OutputSummary
+from orchweb.api.responses.stacks import OutputDetail, OutputSummary, output_detail, output_summary
 from orchweb.api.views.base import StackViews
 from orchweb.engine import wording
 from orchweb.engine.blueprint import Blueprint
@@ -34,7 +35,7 @@ class Contents(StackViews):
         if stack.is_group:
             nested = (one.nested for one in rows.load_state(stack.root_id).walk())
             state = next((one for one in nested if one and one.id == stack.pk), state)
-        return Response(self.veil.document(template_of(state, bundle_of(self.blueprint))))
+        return Response(self.masker.document(template_of(state, bundle_of(self.blueprint))))
 
     @documented()
     def environment(self, request: Request, **url: str) -> Response:
@@ -44,26 +45,27 @@ class Contents(StackViews):
         if not self.stack.is_root:
             given = self.stack.parameters.items()
             merged["parameters"] = {name: value for name, value in given if not name.startswith("OS::")}
-        return Response(self.veil.document(merged))
+        return Response(self.masker.document(merged))
 
     @documented()
     def files(self, request: Request, **url: str) -> Response:
         """Show the files that came with the template."""
-        return Response(self.veil.files(self.blueprint, sent_files(self.blueprint)))
+        return Response(self.masker.files(self.blueprint, sent_files(self.blueprint)))
 
     @documented()
     def export(self, request: Request, **url: str) -> Response:
         """Show what adoption needs."""
-        return Response(self.veil.export(operations.exported(self.stack)))
+        return Response(self.masker.export(operations.exported(self.stack)))
 
     @documented(OutputSummary, under="outputs", many=True)
     def outputs(self, request: Request, **url: str) -> Response:
         """List the names of the outputs."""
-        return Response({"outputs": self.shown(OutputSummary, self.stack.outputs.defer("value", "errors"))})
+        outputs = self.stack.outputs.defer("value", "errors")
+        return Response({"outputs": [output_summary(output) for output in outputs]})
 
     @documented(OutputDetail, under="output")
     def output(self, request: Request, key: str, **url: str) -> Response:
         """Show one output."""
-        if (output := queries.outputs().filter(stack=self.stack, name=key).first()) is None:
+        if (output := self.stack.outputs.filter(name=key).first()) is None:
             raise ApiError(wording.no_output(key[:300]), HTTPStatus.NOT_FOUND, "NotFound")
-        return Response({"output": self.shown(OutputDetail, output, **self.veiling([output.root_id]))})
+        return Response({"output": output_detail(output, self.masker)})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from orchweb.api.veil import without_hidden
+from orchweb.api.masking import without_hidden
 from orchweb.engine import wording
 from orchweb.engine.export import environment_of
 from orchweb.engine.prepare import site_of

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
 from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularSwaggerSplitView
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import NotAuthenticated
@@ -14,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from orchweb.api.protocol import TokenAuthentication
+from orchweb.api.authentication import TokenAuthentication
 
 _ACCESS: dict[str, Any] = {
     "authentication_classes": [TokenAuthentication, SessionAuthentication],
@@ -29,7 +28,6 @@ def _generated() -> Any:
 
 
 class Document(APIView):
-    @extend_schema(exclude=True)
     def get(self, request: Request) -> Response:
         return Response(_generated())
 

@@ -1,4 +1,4 @@
-"""How requests are read: always as JSON, with a token."""
+"""Requests are read as JSON, whatever their content type."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,35 +6,19 @@ from itertools import islice
 from typing import IO, Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
-from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed, ParseError
+from rest_framework.exceptions import ParseError
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from orchweb.accounts.models import Token
 from orchweb.api.errors import ApiError
 from orchweb.hot.loader import parse_json
 from orchweb.hot.values import NODE_BYTES, Value, survey
 
-TOKEN_HEADER = "X-Auth-Token"
 ENVELOPE_DEPTH = 4
 """How far down in a request a template or a value may begin."""
 _PART = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
-
-
-class TokenAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, Token] | None:
-        if not (secret := request.headers.get(TOKEN_HEADER)):
-            return None
-        if (token := Token.objects.valid(secret)) is None:
-            raise AuthenticationFailed("The token is unknown, or has expired.")
-        return token.membership.user, token
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Keystone"
 
 
 class BoundedJSONParser(BaseParser):

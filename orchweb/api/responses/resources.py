@@ -1,0 +1,60 @@
+"""Resources, from the annotated rows of `api.queries`."""
+
+from datetime import datetime
+from typing import Any, NotRequired, TypedDict
+
+from orchweb.api.responses.links import Link, Urls, link
+from orchweb.hot.values import Value
+
+SUMMARY_COLUMNS = (
+    *("pk", "name", "type", "physical_id", "action", "status", "reason", "created_at", "updated_at"),
+    *("stack_id", "stack_name", "parent_name", "nested_id", "nested_name"),
+)
+"""All that `resource_summary` reads. A long list fetches these alone, and makes no model instances."""
+
+
+class ResourceSummary(TypedDict):
+    resource_name: str
+    logical_resource_id: str
+    physical_resource_id: str
+    resource_type: str
+    resource_status: str
+    resource_status_reason: str
+    creation_time: datetime
+    updated_time: datetime
+    required_by: list[str]
+    parent_resource: NotRequired[str]
+    links: list[Link]
+
+
+class ResourceDetail(ResourceSummary):
+    description: str
+    attributes: dict[str, Value]
+
+
+def resource_summary(resource: Any, required_by: list[str], urls: Urls) -> ResourceSummary:
+    stack = urls.stack(resource.stack_name, resource.stack_id)
+    summary: ResourceSummary = {
+        "resource_name": resource.name,
+        "logical_resource_id": resource.name,
+        "physical_resource_id": resource.physical_id,
+        "resource_type": resource.type,
+        "resource_status": f"{resource.action}_{resource.status}",
+        "resource_status_reason": resource.reason,
+        "creation_time": resource.created_at,
+        "updated_time": resource.updated_at,
+        "required_by": required_by,
+        "links": [link("self", urls.resource(stack, resource.name)), link("stack", stack)],
+    }
+    if resource.parent_name:
+        summary["parent_resource"] = resource.parent_name
+    if resource.nested_id:
+        summary["links"].append(link("nested", urls.stack(resource.nested_name, resource.nested_id)))
+    return summary
+
+
+def resource_detail(
+    resource: Any, required_by: list[str], attributes: dict[str, Value], urls: Urls
+) -> ResourceDetail:
+    summary = resource_summary(resource, required_by, urls)
+    return {**summary, "description": resource.description, "attributes": attributes}
