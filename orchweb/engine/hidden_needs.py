@@ -18,7 +18,7 @@ def add_hidden_needs(stack: "StackNode") -> None:
     nodes = [node for node in stack.nodes.values() if node.implementation.kind.calls_cloud]
     definitions = _Definitions(stack, nodes)
     for node in (node for node in nodes if node.definition.external_id is None):
-        for sibling, rule in node.implementation.kind.hidden_needs(_Sibling(node, definitions)):
+        for sibling, rule in node.implementation.kind.hidden_needs(definitions.by_node[node]):
             assert isinstance(sibling, _Sibling)
             if (other := sibling.node) not in node.needs and not _leads_to(other, node):
                 node.needs[other] = Reference(other.definition.name, rule, node.definition.place)
@@ -38,9 +38,10 @@ class _Definitions:
 
     def __init__(self, stack: "StackNode", nodes: list["ResourceNode"]) -> None:
         self._stack, self.scope = stack, replace(stack.scope, resources=self)
+        self.by_node = {node: _Sibling(node, self) for node in nodes}
         self.by_type: dict[str, list[_Sibling]] = {}
-        for node in nodes:
-            self.by_type.setdefault(node.implementation.kind.name, []).append(_Sibling(node, self))
+        for node, sibling in self.by_node.items():
+            self.by_type.setdefault(node.implementation.kind.name, []).append(sibling)
 
     def reference(self, resource: str) -> Value:
         self._stack.reference(resource)  # It raises if there is no such resource.
@@ -76,5 +77,5 @@ class _Sibling:
         return self.definitions.by_type.get(type_name, ())
 
     def behind(self, value: Value, type_name: str) -> "_Sibling | None":
-        referent = value.referent if isinstance(value, Unknown) else None
-        return next((other for other in self.others(type_name) if other.node is referent), None)
+        other = self.definitions.by_node.get(value.referent) if isinstance(value, Unknown) else None
+        return other if other and other.node.implementation.kind.name == type_name else None

@@ -40,7 +40,7 @@ class Journal:
         if stack.members.get(resource.name) is resource:
             del stack.members[resource.name]
         else:
-            stack.retired.remove(resource)
+            stack.retired.discard(resource)
         self.changes.resources.pop(resource.id, None)
         self.changes.linked.pop(resource.id, None)
         self.changes.dropped.append(resource.id)

@@ -32,7 +32,8 @@ class Prepared:
         state = draft if self.change.verdict is Verdict.REPLACE else self.change.existing
         vars(state).update(vars(draft))
         if (current := stack.members[state.name]) is not state:
-            stack.retired = [other for other in (*stack.retired, current) if other is not state]
+            stack.retired.discard(state)
+            stack.retired.add(current)
             stack.members[state.name] = state
         return state
 
@@ -48,7 +49,7 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     wanted = _evaluate(node, problems)
     name = node.definition.name
     try:
-        change = choose(wanted, [node.state, *(one for one in node.stack.state.retired if one.name == name)])
+        change = choose(wanted, [node.state, *node.stack.state.retired.named(name)])
     except ProblemError as error:
         change = Change(Verdict.KEEP, node.state)
         problems += error.problems

@@ -1,10 +1,11 @@
 """The state of a root stack and everything under it, as a tree that is loaded whole."""
 
 import base64
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from itertools import chain
 from typing import Any, Self
 from uuid import UUID, uuid4
 
@@ -112,6 +113,29 @@ class Progress:
     """Not stored: validation is working out what it would become."""
 
 
+class Retired:
+    """A stack's resources that were replaced or dropped, and are yet to be deleted."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, list[ResourceState]] = {}
+
+    def __iter__(self) -> "Iterator[ResourceState]":
+        return chain.from_iterable(self._by_name.values())
+
+    def __contains__(self, resource: "ResourceState") -> bool:
+        return resource in self.named(resource.name)
+
+    def named(self, name: str) -> "Sequence[ResourceState]":
+        return self._by_name.get(name, ())
+
+    def add(self, resource: "ResourceState") -> None:
+        self._by_name.setdefault(resource.name, []).append(resource)
+
+    def discard(self, resource: "ResourceState") -> None:
+        if resource in self:
+            self._by_name[resource.name].remove(resource)
+
+
 @dataclass(eq=False, kw_only=True)
 class StackState(Progress):
     name: str
@@ -127,8 +151,7 @@ class StackState(Progress):
     """The names of those of type json, whose lists are shown as JSON rather than with commas."""
     outputs: dict[str, OutputState] = field(default_factory=dict)
     members: "dict[str, ResourceState]" = field(default_factory=dict)
-    retired: "list[ResourceState]" = field(default_factory=list)
-    """Resources that were replaced or dropped, and are yet to be deleted."""
+    retired: Retired = field(default_factory=Retired)
     cleaning_up: bool = False
     deleted_at: datetime | None = None
 
@@ -156,7 +179,8 @@ class StackState(Progress):
                 yield from resource.nested.walk()
 
     def retire_all_but(self, names: Collection[str]) -> None:
-        self.retired += [self.members.pop(name) for name in list(self.members) if name not in names]
+        for name in [name for name in self.members if name not in names]:
+            self.retired.add(self.members.pop(name))
 
     @property
     def output_names(self) -> list[str]:
@@ -228,9 +252,7 @@ class ResourceState(Resource, Progress):
 
     @property
     def predecessors(self) -> "list[ResourceState]":
-        return [
-            one for one in self.stack.retired if one.name == self.name and one is not self and one.physical_id
-        ]
+        return [one for one in self.stack.retired.named(self.name) if one is not self and one.physical_id]
 
     @property
     def successor(self) -> "ResourceState | None":

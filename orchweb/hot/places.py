@@ -119,7 +119,7 @@ def span_of(key: yaml.Node, value: yaml.Node) -> Span:
 
 def last_line(node: yaml.Node) -> int:
     # A block's own end mark lies at the next token, past any blank lines and comments.
-    while isinstance(node, yaml.CollectionNode) and node.value and not node.flow_style:
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
         last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
         if last is node or last.start_mark.index < node.start_mark.index:  # An alias has its anchor's marks.
             break

@@ -126,7 +126,7 @@ def _resource(row: Values, stack: StackState) -> ResourceState:
     if resource.physical_id == MASK:
         resource.physical_id = reveal(resource.data.get(HIDDEN_ID, MASK))
     if row["retired"]:
-        stack.retired.append(resource)
+        stack.retired.add(resource)
     else:
         stack.members[resource.name] = resource
     return resource

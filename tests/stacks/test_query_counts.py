@@ -69,5 +69,5 @@ def life(member, count):
 def test_two_hundred_resources_take_the_queries_of_seven(member, by_hand):
     small, large = life(member, 2), life(member, 70)
     assert large == small
-    assert (large["poll"], large["show"], large["list"], large["load"]) == (3, 4, 4, 4)
+    assert (large["poll"], large["show"], large["list"], large["load"]) == (2, 3, 4, 4)
     assert max(large.values()) <= 35
