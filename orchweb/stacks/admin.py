@@ -18,6 +18,7 @@ from orchweb.accounts.models import Membership, Role
 from orchweb.hot.values import Value
 from orchweb.stacks import operations, reports
 from orchweb.stacks.models import (
+    LOCAL,
     Event,
     LocalFlavor,
     LocalImage,
@@ -81,30 +82,35 @@ class NestingFilter(admin.SimpleListFilter):
 class StackAdmin(EngineAdmin[Stack]):
     actions = ["retry", "cancel", "check_resources", "delete_stacks"]
     fields = [
-        *(
-            "name",
-            "id",
-            "project",
-            "state",
-            "reason",
-            "causes",
-            "built_on",
-            "root",
-            "parent",
-            "file",
-            "description",
-        ),
-        *("tags", "shown_parameters", "shown_outputs", "contents", "created_at", "updated_at", "deleted_at"),
+        "name",
+        "id",
+        "project",
+        "state",
+        "reason",
+        "causes",
+        "built_on",
+        "root",
+        "parent",
+        "file",
+        "description",
+        "tags",
+        "shown_parameters",
+        "shown_outputs",
+        "contents",
+        "created_at",
+        "updated_at",
+        "deleted_at",
     ]
     list_display = ["name", "project", "state", "depth", "built_on", "updated_at"]
     list_filter = [NestingFilter, "status", "action", ("project", OwnOnly)]
-    list_select_related = ["project"]
+    list_select_related = ["project", "root"]
     ordering = ["depth", "-updated_at"]
     search_fields = ["name", "id", "reason", "file"]
 
     @admin.display(description="cloud")
     def built_on(self, stack: Stack) -> str:
-        return f"{stack.cloud} (simulated)" if stack.cloud == "local" else stack.cloud
+        cloud = stack.root.cloud
+        return f"{cloud} (simulated)" if cloud == LOCAL else cloud
 
     def causes(self, stack: Stack) -> str:
         found = reports.report(stack, revealed=False).diagnostics
@@ -174,20 +180,22 @@ class StackAdmin(EngineAdmin[Stack]):
 @admin.register(Resource)
 class ResourceAdmin(EngineAdmin[Resource]):
     fields = [
-        *(
-            "address",
-            "root",
-            "stack",
-            "type",
-            "state",
-            "reason",
-            "role",
-            "waiting_for",
-            "physical_id",
-            "file",
-            "line",
-        ),
-        *("shown_properties", "shown_attributes", "retired", "created_at", "updated_at"),
+        "address",
+        "root",
+        "stack",
+        "type",
+        "state",
+        "reason",
+        "role",
+        "waiting_for",
+        "physical_id",
+        "file",
+        "line",
+        "shown_properties",
+        "shown_attributes",
+        "retired",
+        "created_at",
+        "updated_at",
     ]
     list_display = ["address", "root", "type", "state", "role", "updated_at"]
     list_filter = ["status", "action", "role", "kind", ("root__project", OwnOnly)]
