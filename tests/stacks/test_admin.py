@@ -115,3 +115,9 @@ def test_a_token_is_shown_once_and_deleting_it_revokes_it(console, member):
 def test_users_and_projects_show_their_memberships(console, member):
     assert f"{member.project} (member)" in console.get("/admin/auth/user/", {"q": member.user.username}).text
     assert member.user.username in console.get(f"/admin/accounts/project/{member.project_id}/change/").text
+
+
+def test_a_nested_stack_is_shown_on_the_cloud_of_its_root(console, stacks):
+    root = stacks.create(hot({"inner": resource("inner.yaml")}), {"inner.yaml": hot()})
+    root.family.filter(pk=root.pk).update(cloud="production")
+    assert ">production<" in console.get(f"/admin/stacks/stack/{root.children.get().pk}/change/").text
