@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from benchmarks import compare, growth, waiting, workloads
-from benchmarks.client import Server, orchweb
 
 PARTS = ("compare", "growth", "waiting", "idle")
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
@@ -41,11 +40,7 @@ def main(
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
         given = template and workloads.on_disk(template, environments)
-        with orchweb() as server:
-            ours = compare.measure(server, generated, given, runs)
-        if heat:
-            Server(heat).life(workloads.flat(1))
-        compare.report(ours, compare.measure(Server(heat), generated, given, heat_runs) if heat else {})
+        compare.report(generated, given, runs, heat, heat_runs)
     if "growth" in parts:
         growth.report(runs)
     if "waiting" in parts:

@@ -26,6 +26,7 @@ class Server:
     endpoint: str
     token: str = "unused"
     process: psutil.Process | None = None
+    data: Path | None = None
 
     def call(self, method: str, path: str, body: Json | None = None) -> Json:
         headers = {
@@ -64,10 +65,11 @@ class Server:
         began = time.monotonic()
         self.wait(path := self.start(workload), "CREATE")
         seconds = {"create": time.monotonic() - began}
-        outputs = {
-            one["output_key"]: one["output_value"] for one in self.call("GET", path)["stack"]["outputs"]
-        }
-        if outputs.get("out") != workload.output:
+        began = time.monotonic()
+        shown = self.call("GET", path)["stack"]
+        if "show" in steps:  # Heat resolves the outputs for the first show, and keeps them.
+            seconds["first show"] = time.monotonic() - began
+        if {one["output_key"]: one["output_value"] for one in shown["outputs"]}.get("out") != workload.output:
             raise click.ClickException(f"{self.endpoint} gave {workload.name} the wrong output.")
         actions: dict[str, Callable[[], object]] = {
             "show": lambda: self.call("GET", path),
@@ -91,7 +93,8 @@ def orchweb(**variables: str) -> Iterator[Server]:
         site = Site(Path(folder), embedded=True, **variables)
         with site.serving() as process:
             exports = site.exports()
-            server = Server(exports["OS_ENDPOINT"], exports["OS_TOKEN"], psutil.Process(process.pid))
+            endpoint, token = exports["OS_ENDPOINT"], exports["OS_TOKEN"]
+            server = Server(endpoint, token, psutil.Process(process.pid), site.data)
             server.life(flat(1), ("show", "list", "update"))
             yield server
 

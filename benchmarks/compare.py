@@ -2,34 +2,51 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
-from benchmarks.client import Server, heading, row, timed
-from benchmarks.workloads import Workload
+from benchmarks.client import Server, heading, orchweb, row, timed
+from benchmarks.workloads import Workload, flat
 
 Times = dict[tuple[str, str], float]
+Serving = Callable[[], AbstractContextManager[Server]]
 _STEPS = {"flat": ("update",), "group": ("show", "list", "update")}
+_VALIDATIONS = {"validate": "/validate", "validate, show_nested": "/validate?show_nested=true"}
 
 
-def measure(server: Server, generated: Sequence[Workload], given: Workload | None, runs: int) -> Times:
-    """Medians. A `given` tree is timed once, since only once are its files new to the server."""
+def _generated(serving: Serving, workloads: Sequence[Workload], runs: int) -> Iterator[Times]:
+    with serving() as server:
+        for workload in [*workloads] * runs:
+            seconds = server.life(workload, _STEPS.get(workload.name.rstrip("0123456789"), ()))
+            yield {(workload.name, step): one for step, one in seconds.items()}
+
+
+def _given(serving: Serving, workload: Workload, runs: int) -> Iterator[Times]:
+    """Each of orchweb's times is taken on a new server, which has seen none of the files."""
+    for _ in range(runs):
+        for step, path in _VALIDATIONS.items():
+            with serving() as server:
+                yield {(workload.name, step): timed(partial(server.call, "POST", path, workload.body))}
+        with serving() as server:
+            yield {(workload.name, step): one for step, one in server.life(workload).items()}
+
+
+def _medians(serving: Serving, generated: Sequence[Workload], given: Workload | None, runs: int) -> Times:
     found = defaultdict(list)
-    for workload in [*generated] * runs:
-        for step, seconds in server.life(
-            workload, _STEPS.get(workload.name.rstrip("0123456789"), ())
-        ).items():
-            found[workload.name, step].append(seconds)
-    times = {key: statistics.median(seconds) for key, seconds in found.items()}
-    if given:
-        for step, query in (("validate", ""), ("validate, show_nested", "?show_nested=true")):
-            times[given.name, step] = timed(
-                lambda path=f"/validate{query}": server.call("POST", path, given.body)
-            )
-        times |= {(given.name, step): seconds for step, seconds in server.life(given).items()}
-    return times
+    for times in (*_generated(serving, generated, runs), *(_given(serving, given, runs) if given else ())):
+        for key, seconds in times.items():
+            found[key].append(seconds)
+    return {key: statistics.median(seconds) for key, seconds in found.items()}
 
 
-def report(ours: Times, theirs: Times) -> None:
+def report(
+    generated: Sequence[Workload], given: Workload | None, runs: int, heat: str | None, heat_runs: int
+) -> None:
+    ours, theirs = _medians(orchweb, generated, given, runs), {}
+    if heat:
+        Server(heat).life(flat(1))
+        theirs = _medians(partial(nullcontext, Server(heat)), generated, given, heat_runs)
     heading("Workload", "Operation", "orchweb", *(("Heat", "Ratio") if theirs else ()))
     for key, seconds in ours.items():
         beside = (f"{theirs[key]:.3g} s", f"{theirs[key] / seconds:.3g}") if theirs else ()

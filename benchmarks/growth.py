@@ -1,7 +1,9 @@
 """How time, memory and the database grow from 1,000 resources to 10,000."""
 
+import sqlite3
 import statistics
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks import workloads
@@ -22,12 +24,25 @@ def _peak_bytes(server: Server) -> int:
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
+def _database_bytes(server: Server) -> int:
+    """SQLite keeps the pages that a delete frees, so this is the most that it has held."""
+    assert server.data
+    [file] = server.data.glob("*.sqlite3")
+    with closing(sqlite3.connect(file)) as database:
+        return int(
+            database.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()[0]
+        )
+
+
 def _costs(workload: workloads.Workload) -> dict[str, float]:
     with orchweb() as server:
-        before = _peak_bytes(server)
-        seconds = server.life(workload, ("update",))
+        memory, disk = _peak_bytes(server), _database_bytes(server)
+        seconds = server.life(workload, ("list", "update"))
         return {f"{step}, s": one for step, one in seconds.items()} | {
-            "added memory, MiB": (_peak_bytes(server) - before) / MIB
+            "added memory, MiB": (_peak_bytes(server) - memory) / MIB,
+            "added database, MiB": (_database_bytes(server) - disk) / MIB,
         }
 
 
