@@ -5,9 +5,11 @@ from uuid import UUID
 
 import pytest
 
+from orchweb.accounts.models import Role
 from orchweb.api.serializers import software, stacks
 from orchweb.api.views.base import BaseViews
-from tests.api.support import ECHO, links, row_of
+from tests.api.support import ECHO, Api, links, row_of
+from tests.trust.world import new_member
 
 HUGE = 10**30
 ODD_VALUES = [
@@ -41,13 +43,27 @@ NOT_JSON = {
 }
 
 
+@pytest.fixture(scope="module")
+def api(backend):
+    """One project serves for all, since nothing here may change its stacks."""
+    return Api(new_member(role=Role.MEMBER))
+
+
+@pytest.fixture(scope="module")
+def shared_stack(api):
+    return api.create(ECHO)
+
+
 @pytest.fixture
-def stack(api):
+def stack(api, shared_stack):
     """A stack that the test must leave as it is."""
-    stack = api.create(ECHO)
-    before = api.get("/stacks/detail", show_deleted=True), row_of(stack).run.version
-    yield stack
-    assert (api.get("/stacks/detail", show_deleted=True), row_of(stack).run.version) == before
+
+    def state():
+        return api.get("/stacks/detail", show_deleted=True), row_of(shared_stack).run.version
+
+    before = state()
+    yield shared_stack
+    assert state() == before
 
 
 @pytest.mark.parametrize("body", NOT_JSON.values(), ids=NOT_JSON)
@@ -67,12 +83,11 @@ def test_an_oversized_body_is_refused(api, stack, monkeypatch):
 
 
 @pytest.mark.parametrize("field", stacks.CreateFields().fields)
-def test_no_value_in_any_field_breaks_the_server(api, field):
+def test_no_value_in_any_field_breaks_the_server(api, stack, field):
     for odd in ODD_VALUES:
         body = {"stack_name": "s", "template": ECHO, field: odd}
         if api.send("POST", "/stacks/preview", body).status_code != 200 or "\\u0000" in json.dumps(odd):
             api.refused("POST", "/stacks", body)
-    assert api.get("/stacks")["stacks"] == []
 
 
 def test_no_value_in_any_software_field_breaks_the_server(api):
@@ -108,7 +123,8 @@ def test_a_field_that_cannot_be_honoured_is_refused_by_name(api, stack, fields, 
     assert says in api.refused("POST", "/stacks", {"stack_name": "s", "template": ECHO} | fields)
 
 
-def test_fields_that_ask_for_nothing_are_taken(api):
+def test_fields_that_ask_for_nothing_are_taken(member):
+    api = Api(member)
     idle = {"rehearse": False, "cloud": "local", "files_container": None, "converge": False, "password": "x"}
     stack = api.create(ECHO, timeout_mins=2**31 - 1, **idle)
     assert api.show(stack)["stack_status"] == "CREATE_COMPLETE"

@@ -88,21 +88,19 @@ def test_in_strict_mode_the_stack_that_owns_a_broken_output_fails(api):
     assert list(api.resources(stack, status="FAILED", nested_depth=5)) == ["mid", "low"]
 
 
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ({"status": "FAILED"}, ["inner", "broken"]),
-        ({"status": "create_complete"}, ["base", "fine"]),
-        ({"status": "COMPLETE", "action": "INIT"}, ["after"]),
-        ({"name": ["broken", "after"]}, ["after", "broken"]),
-        ({"type": "TestResource"}, ["broken"]),
-        ({"status": "SLEEPY"}, []),
-    ],
-)
-def test_filters_find_resources_whatever_they_depend_on_or_lie_under(api, query, expected):
+def test_filters_find_resources_whatever_they_depend_on_or_lie_under(api):
     resources = {"base": value(1), "inner": resource("f.yaml", "base"), "after": resource("None", "inner")}
     stack = api.create(hot(resources), files={"f.yaml": FAILING})
-    assert list(api.resources(stack, nested_depth=5, **query)) == expected
+
+    def found(**query):
+        return list(api.resources(stack, nested_depth=5, **query))
+
+    assert found(status="FAILED") == ["inner", "broken"]
+    assert found(status="create_complete") == ["base", "fine"]
+    assert found(status="COMPLETE", action="INIT") == ["after"]
+    assert found(name=["broken", "after"]) == ["after", "broken"]
+    assert found(type="TestResource") == ["broken"]
+    assert found(status="SLEEPY") == []
     assert api.resources(stack, name="base")["base"]["required_by"] == ["inner"]
 
 

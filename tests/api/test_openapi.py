@@ -47,9 +47,10 @@ def test_it_has_every_action_but_the_redirect_and_the_catch_all(document):
 def test_every_read_answers_as_the_document_says(document):
     world, components = World(new_member()), strictly(document["components"])
     owner, answered = Api(world.owner), set()
+    reads = {path.rstrip("/"): operations.get("get") for path, operations in document["paths"].items()}
     for route in all_routes():
         path = str(route).replace("<", "{").replace(">", "}")
-        if operation := document["paths"].get(path, {}).get("get"):
+        if operation := reads.get(path):
             response = owner.send("GET", f"http://testserver{route.path(world.ids)}")
             answered.add(status := "4XX" if response.status_code // 100 == 4 else str(response.status_code))
             schema = operation["responses"][status]["content"]["application/json"]["schema"]

@@ -36,8 +36,8 @@ _LINK = re.compile(r'(?:href="|"href":"|data-src=")([^"#]+)')
 def kind_of(url):
     """Of links that differ only in a detail, such as the node selected beside a file, one is followed."""
     query, path = dict(parse_qsl(url.query)), re.sub(r"events/.*", "", url.path)
-    if "value" in query:
-        return path, query["value"].rpartition(".")[2]
+    if "value" in query:  # The server is given no secret, so one of its many values stands for the rest.
+        return path, re.sub(r"(\.box\.\w+)\..*", r"\1", query["value"])
     telling = (key for key in ("file", "operation", "of", "view", "tab", "node") if key in query)
     return path, query.get(next(telling, ""))
 

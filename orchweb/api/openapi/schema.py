@@ -52,8 +52,7 @@ class Schema(AutoSchema):
 
     def _component(self, shape: type) -> Any:
         """Define a `TypedDict` in the document, once, and return a reference to it."""
-        component = ResolvedComponent(
-            shape.__name__, ResolvedComponent.SCHEMA, resolve_type_hint(shape), shape
-        )  # type: ignore[no-untyped-call]
+        schema = resolve_type_hint(shape)  # type: ignore[no-untyped-call]
+        component = ResolvedComponent(shape.__name__, ResolvedComponent.SCHEMA, schema, shape)  # type: ignore[no-untyped-call]
         self.registry.register_on_missing(component)
         return component.ref

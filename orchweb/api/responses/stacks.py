@@ -87,7 +87,7 @@ def stack_summary(stack: Any, urls: Urls) -> StackSummary:
 def stack_detail(stack: Stack, outputs: Iterable[Output] | None, urls: Urls, masker: Masker) -> StackDetail:
     description = stack.description or wording.NO_DESCRIPTION
     detail: StackDetail = {
-        **stack_summary(stack, urls),
+        **stack_summary(stack, urls),  # type: ignore[typeddict-item]
         "description": description,
         "template_description": description,
         "parameters": parameters_as_text(stack, Secrets() if masker.reveals else masker.secrets),
@@ -117,7 +117,10 @@ def output_summary(output: Output) -> OutputSummary:
 
 
 def output_detail(output: Output, masker: Masker) -> OutputDetail:
-    detail: OutputDetail = {**output_summary(output), "output_value": masker.value(output.value)}
+    detail: OutputDetail = {
+        **output_summary(output),  # type: ignore[typeddict-item]
+        "output_value": masker.value(output.value),
+    }
     if output.errors:
         detail["output_error"] = wording.output_error(output.diagnostics)
     elif output.note:

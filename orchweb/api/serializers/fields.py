@@ -82,27 +82,27 @@ class Document(serializers.Field[Value, Value, Value, Value]):
         return data
 
 
-class SharingFields(serializers.Serializer[Any]):
+class SharedFieldsSerializer(serializers.Serializer[Any]):
     """DRF builds a serializer's fields anew for each request, which takes longer than checking it.
 
     Ours keep nothing of a request and read no context, so all instances of a class share one set.
     """
 
     @property
-    def fields(self) -> Any:  # type: ignore[override]
+    def fields(self) -> Any:
         return _fields_of(type(self))
 
 
 @cache
-def _fields_of(serializer: type[SharingFields]) -> Any:
-    return super(SharingFields, serializer()).fields
+def _fields_of(serializer: type[SharedFieldsSerializer]) -> Any:
+    return super(SharedFieldsSerializer, serializer()).fields
 
 
-class Query(SharingFields):
+class Query(SharedFieldsSerializer):
     """A query string. Unlike a body, it may hold names that mean nothing here."""
 
 
-class Body(SharingFields):
+class Body(SharedFieldsSerializer):
     """The JSON of a request. A field that is null counts as left out."""
 
     def to_internal_value(self, data: Value) -> Value:
