@@ -30,6 +30,7 @@ class Entries(dict[str, Expression]):
 @dataclass(frozen=True)
 class Function:
     name: str
+    summary: str
     apply: Callable[[Value, "Invocation"], Value]
     """Computes the result from the evaluated argument, which holds no unknown or secret."""
     since: str | None = FIRST

@@ -3,8 +3,6 @@
 import pytest
 from django.test import Client
 
-from orchweb.api.function_summaries import SUMMARIES
-from orchweb.hot.functions import FUNCTIONS
 from orchweb.resources.catalogue import all_types
 
 TOKENS = "/identity/v3/auth/tokens"
@@ -57,7 +55,6 @@ def test_each_version_lists_its_own_functions(api):
     assert len(functions("wallaby")) == 21
     assert "Ref" in functions("2013-05-23") - functions("2014-10-16")
     assert "equals" in functions("newton", with_condition_func=True) - functions("newton")
-    assert SUMMARIES.keys() == FUNCTIONS.keys()
     api.refused("GET", "/template_versions/1999/functions", expect=404)
 
 

@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from orchweb.api.errors import not_found
-from orchweb.api.function_summaries import SUMMARIES
 from orchweb.api.openapi import documented
 from orchweb.api.responses import resource_types
 from orchweb.api.serializers.query_strings import FunctionsQuery, TypesQuery, TypeTemplateQuery
 from orchweb.api.views.base import ProjectViews
+from orchweb.engine import wording
 from orchweb.hot.expressions import Function
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.versions import ALIASES, SPELLINGS, VERSIONS
@@ -19,6 +19,7 @@ from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import all_types, find_type
 
 _PREFIX = "heat_template_version."
+_HEATS_SUMMARIES = {"get_file": wording.GET_FILE_SUMMARY}
 
 
 class Catalogue(ProjectViews):
@@ -76,7 +77,7 @@ class Catalogue(ProjectViews):
             raise not_found("Template version", name)
         conditions_too = self.query(FunctionsQuery).get("with_condition_func", False)
         functions = [
-            {"functions": one.name, "description": SUMMARIES.get(one.name, "")}
+            {"functions": one.name, "description": _HEATS_SUMMARIES.get(one.name, one.summary)}
             for one in FUNCTIONS.values()
             if _version_has(version, one, conditions_too)
         ]

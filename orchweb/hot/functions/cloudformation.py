@@ -22,7 +22,13 @@ def _ref_shape(argument: Expression, version: str) -> None:
         raise malformed("the name of a resource or parameter, written out")
 
 
-@function("Ref", withdrawn=JUNO, successor="get_resource or get_param", shape=_ref_shape)
+@function(
+    "Ref",
+    "Gives a parameter's value or a resource's id.",
+    withdrawn=JUNO,
+    successor="get_resource or get_param",
+    shape=_ref_shape,
+)
 def ref(argument: Value, call: Invocation) -> Value:
     parameters = call.scope.parameters
     if call.scope.has_resource(argument):
@@ -35,6 +41,7 @@ def ref(argument: Value, call: Invocation) -> Value:
 
 @function(
     "Fn::Select",
+    "Picks an item from a list or a map.",
     withdrawn=LIBERTY,
     successor="a path in get_param or get_attr",
     shape=list_of("index", "list or map"),
@@ -59,10 +66,22 @@ def select(argument: Value, call: Invocation) -> Value:
     raise call.refusal(message, value=argument)
 
 
-function("Fn::Join", withdrawn=JUNO, successor="list_join", shape=list_of("delimiter", "list"))(list_join)
+function(
+    "Fn::Join",
+    "Joins the items of a list into one text.",
+    withdrawn=JUNO,
+    successor="list_join",
+    shape=list_of("delimiter", "list"),
+)(list_join)
 
 
-@function("Fn::Split", withdrawn=JUNO, successor="str_split", shape=list_of("delimiter", "text"))
+@function(
+    "Fn::Split",
+    "Splits a text into a list.",
+    withdrawn=JUNO,
+    successor="str_split",
+    shape=list_of("delimiter", "text"),
+)
 def split_(argument: Value, call: Invocation) -> list[str]:
     if not isinstance(call.call.argument[0], str):
         raise call.refusal("{function} needs its delimiter written out as text.", at=(0,))
@@ -74,12 +93,18 @@ def _replace_shape(argument: Expression, version: str) -> None:
         raise malformed("[map of replacements, text]")
 
 
-@function("Fn::Replace", withdrawn=JUNO, successor="str_replace", shape=_replace_shape)
+@function(
+    "Fn::Replace",
+    "Replaces keys in a text with their values.",
+    withdrawn=JUNO,
+    successor="str_replace",
+    shape=_replace_shape,
+)
 def replace(argument: Value, call: Invocation) -> str:
     return substitute(argument[1], argument[0], call)[0]
 
 
-@function("Fn::Base64", withdrawn=JUNO, successor="the text itself")
+@function("Fn::Base64", "Gives its text unchanged.", withdrawn=JUNO, successor="the text itself")
 def base64(argument: Value, call: Invocation) -> str:
     """Encodes nothing, since user data goes to the cloud as plain text."""
     if not isinstance(argument, str):
@@ -87,7 +112,7 @@ def base64(argument: Value, call: Invocation) -> str:
     return argument
 
 
-@function("Fn::GetAZs", withdrawn=JUNO, successor="a parameter")
+@function("Fn::GetAZs", "Lists the availability zones.", withdrawn=JUNO, successor="a parameter")
 def get_azs(argument: Value, call: Invocation) -> list[str]:
     message = "{function} does not ask the cloud for its zones, and gives only the default one, nova."
     call.report(codes.UNSUPPORTED_FEATURE(message, hint="Pass the zones in a parameter.").as_warning())
@@ -101,7 +126,13 @@ def _members_shape(argument: Expression, version: str) -> None:
     raise malformed("[name of the key field, name of the value field, list]")
 
 
-@function("Fn::MemberListToMap", withdrawn=JUNO, successor="a json parameter", shape=_members_shape)
+@function(
+    "Fn::MemberListToMap",
+    "Turns a list of .member.N.KEY=VALUE items into a map.",
+    withdrawn=JUNO,
+    successor="a json parameter",
+    shape=_members_shape,
+)
 def member_list_to_map(argument: Value, call: Invocation) -> dict[str, str]:
     key, value, lines = argument
     if not isinstance(lines, list | dict | str) or not all(
@@ -126,6 +157,12 @@ def _facade_shape(argument: Expression, version: str) -> None:
         raise malformed("Metadata, DeletionPolicy or UpdatePolicy")
 
 
-@function("Fn::ResourceFacade", withdrawn=JUNO, successor="resource_facade", shape=_facade_shape)
+@function(
+    "Fn::ResourceFacade",
+    "Gives the metadata or a policy of the resource that this template implements.",
+    withdrawn=JUNO,
+    successor="resource_facade",
+    shape=_facade_shape,
+)
 def facade(argument: Value, call: Invocation) -> Value:
     return resource_facade(_FACADE_PARTS[argument], call)

@@ -17,7 +17,7 @@ def _if_shape(argument: Expression, version: str) -> None:
         raise malformed("[condition, value if true, value if false]", hint)
 
 
-@function("if", since=NEWTON, shape=_if_shape, lazy=True)
+@function("if", "Chooses between two values by a condition.", since=NEWTON, shape=_if_shape, lazy=True)
 def if_(argument: Expression, call: Invocation) -> Value:
     condition, if_true, if_false = (*argument, ABSENT)[:3]
     truth = call.evaluation.truth(condition, call.call.place / 0)
@@ -34,7 +34,7 @@ def _pair(argument: Expression, version: str) -> None:
         raise malformed("a list of two values")
 
 
-@function("equals", since=None, in_conditions_since=NEWTON, shape=_pair)
+@function("equals", "Is true if two values are equal.", since=None, in_conditions_since=NEWTON, shape=_pair)
 def equals(argument: Value, call: Invocation) -> bool:
     return bool(argument[0] == argument[1])
 
@@ -44,7 +44,14 @@ def _condition(argument: Expression, version: str) -> None:
         raise malformed("a condition")
 
 
-@function("not", since=None, in_conditions_since=NEWTON, shape=_condition, lazy=True)
+@function(
+    "not",
+    "Is true if a condition is false.",
+    since=None,
+    in_conditions_since=NEWTON,
+    shape=_condition,
+    lazy=True,
+)
 def not_(argument: Expression, call: Invocation) -> Truth:
     truth = call.evaluation.truth(argument, call.call.place)
     return truth if isinstance(truth, Unknown) else not truth
@@ -55,12 +62,21 @@ def _conditions(argument: Expression, version: str) -> None:
         raise malformed("a list of two or more conditions")
 
 
-@function("and", since=None, in_conditions_since=NEWTON, shape=_conditions, lazy=True)
+@function(
+    "and",
+    "Is true if every condition is.",
+    since=None,
+    in_conditions_since=NEWTON,
+    shape=_conditions,
+    lazy=True,
+)
 def and_(argument: Expression, call: Invocation) -> Truth:
     return _first(False, argument, call)
 
 
-@function("or", since=None, in_conditions_since=NEWTON, shape=_conditions, lazy=True)
+@function(
+    "or", "Is true if any condition is.", since=None, in_conditions_since=NEWTON, shape=_conditions, lazy=True
+)
 def or_(argument: Expression, call: Invocation) -> Truth:
     return _first(True, argument, call)
 

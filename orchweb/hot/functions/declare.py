@@ -14,11 +14,11 @@ FUNCTIONS: dict[str, Function] = {}
 Apply = Callable[[Value, Invocation], Value]
 
 
-def function(name: str, **traits: Any) -> Callable[[Apply], Apply]:
+def function(name: str, summary: str, **traits: Any) -> Callable[[Apply], Apply]:
     """Declare a function. `traits` are the fields of `Function`."""
 
     def declare(apply: Apply) -> Apply:
-        FUNCTIONS[name] = Function(name, apply, **traits)
+        FUNCTIONS[name] = Function(name, summary, apply, **traits)
         return apply
 
     return declare

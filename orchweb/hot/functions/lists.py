@@ -9,7 +9,7 @@ from orchweb.hot.values import Unknown, Value, reveal
 from orchweb.hot.versions import OCATA, PIKE
 
 
-@function("list_concat", since=PIKE, reads=2)
+@function("list_concat", "Joins lists into one.", since=PIKE, reads=2)
 def list_concat(argument: Value, call: Invocation) -> list[Value]:
     if not isinstance(argument, list):
         raise call.refusal("{function} takes a list of lists, not {value}.", value=argument)
@@ -19,7 +19,7 @@ def list_concat(argument: Value, call: Invocation) -> list[Value]:
     return [item for items in argument for item in items or ()]
 
 
-@function("list_concat_unique", since=PIKE)
+@function("list_concat_unique", "Joins lists into one, with each item once.", since=PIKE)
 def list_concat_unique(argument: Value, call: Invocation) -> list[Value]:
     firsts: dict[Hashable, Value] = {}
     for item in list_concat(argument, call):
@@ -32,7 +32,14 @@ def _unread(argument: Value, version: str) -> list[int]:
     return [0] if isinstance(argument[1], Unknown) or not reveal(argument[1]) else []
 
 
-@function("filter", since=OCATA, shape=list_of("values to drop", "list"), positional=True, ignores=_unread)
+@function(
+    "filter",
+    "Removes values from a list.",
+    since=OCATA,
+    shape=list_of("values to drop", "list"),
+    positional=True,
+    ignores=_unread,
+)
 def filter_(argument: Value, call: Invocation) -> Value:
     unwanted, items = argument
     if not items:
@@ -45,7 +52,14 @@ def filter_(argument: Value, call: Invocation) -> Value:
     return [item for item in items if _frozen(item) not in dropped]
 
 
-@function("contains", since=PIKE, in_conditions_since=PIKE, shape=list_of("value", "list"), positional=True)
+@function(
+    "contains",
+    "Is true if a list holds a value.",
+    since=PIKE,
+    in_conditions_since=PIKE,
+    shape=list_of("value", "list"),
+    positional=True,
+)
 def contains(argument: Value, call: Invocation) -> bool:
     wanted, items = argument
     if not isinstance(items, list | str):

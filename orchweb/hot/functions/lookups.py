@@ -15,7 +15,7 @@ from orchweb.hot.values import NOT_YET, Unknown, Value
 from orchweb.hot.versions import JUNO, LIBERTY, NEWTON
 
 
-@function("get_param", in_conditions_since=NEWTON)
+@function("get_param", "Gives a parameter's value, or a part of it.", in_conditions_since=NEWTON)
 def get_param(argument: Value, call: Invocation) -> Value:
     name, *path = argument if isinstance(argument, list) and argument else [argument]
     if not isinstance(name, str):
@@ -41,7 +41,7 @@ def _as_list(dotted: str, exists: Callable[[str], bool] = bool) -> str | None:
     return f"Write the path as a list: [{', '.join(steps)}]" if steps[1:] and exists(steps[0]) else None
 
 
-@function("get_resource")
+@function("get_resource", "Gives a resource's id.")
 def get_resource(argument: Value, call: Invocation) -> Value:
     return _from(call, argument, call.scope.resources.reference(_resource_name(argument)))
 
@@ -56,7 +56,7 @@ def _attribute_shape(argument: Expression, version: str) -> None:
         raise malformed("one flat list of names and indexes")
 
 
-@function("get_attr", shape=_attribute_shape)
+@function("get_attr", "Gives an attribute of a resource, or a part of one.", shape=_attribute_shape)
 def get_attr(argument: Value, call: Invocation) -> Value:
     resource, name, *path = (*argument, None, None) if len(argument) < 2 else argument
     resources, resource = call.scope.resources, _resource_name(resource)
@@ -87,7 +87,7 @@ def _from(call: Invocation, argument: Value, value: Value) -> Value:
     return Unknown(json.dumps({call.call.function.name: argument}, ensure_ascii=False))
 
 
-@function("get_file")
+@function("get_file", "Gives the text of a file.")
 def get_file(argument: Value, call: Invocation) -> str:
     if not isinstance(argument, str):
         raise call.refusal("{function} needs the name of a file, not {value}.", value=argument)
@@ -108,7 +108,11 @@ def _facade_shape(argument: Expression, version: str) -> None:
         raise malformed("metadata, deletion_policy or update_policy", suggest(argument, FACADE_PARTS))
 
 
-@function("resource_facade", shape=_facade_shape)
+@function(
+    "resource_facade",
+    "Gives the metadata or a policy of the resource that this template implements.",
+    shape=_facade_shape,
+)
 def resource_facade(argument: Value, call: Invocation) -> Value:
     if call.scope.facade is None:
         raise call.refusal("{function} works only in a nested template, and this is the root.")

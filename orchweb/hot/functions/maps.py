@@ -9,7 +9,7 @@ from orchweb.hot.values import Value
 from orchweb.hot.versions import MITAKA, NEWTON
 
 
-@function("map_merge", since=MITAKA, reads=2)
+@function("map_merge", "Merges maps, of which later ones win.", since=MITAKA, reads=2)
 def map_merge(argument: Value, call: Invocation) -> dict[str, Value]:
     # Empty text, which is what a `get_param` that misses gives, passes for an empty list.
     if not isinstance(argument, list) and argument != "":
@@ -20,7 +20,7 @@ def map_merge(argument: Value, call: Invocation) -> dict[str, Value]:
     return merged
 
 
-@function("map_replace", since=NEWTON)
+@function("map_replace", "Replaces keys and values in a map.", since=NEWTON)
 def map_replace(argument: Value, call: Invocation) -> dict[str, Value]:
     if not isinstance(argument, list) or len(argument) != 2:
         raise call.refusal("{function} takes [map, replacements], not {value}.", value=argument)

@@ -25,7 +25,14 @@ def _unread(argument: Value, version: str) -> set[str]:
     return set(argument) - {"for_each", "template", *(["permutations"] if version >= PIKE else [])}
 
 
-@function("repeat", since=KILO, shape=_shape, positional=True, ignores=_unread)
+@function(
+    "repeat",
+    "Fills a template in for each item of some lists.",
+    since=KILO,
+    shape=_shape,
+    positional=True,
+    ignores=_unread,
+)
 def repeat(argument: Value, call: Invocation) -> list[Value]:
     loops, template = argument["for_each"], argument["template"]
     if not isinstance(loops, dict) or not loops:

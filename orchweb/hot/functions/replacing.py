@@ -20,12 +20,25 @@ def _unread(argument: Value, version: str) -> set[str]:
     return set(argument) - {"template", "params"}
 
 
-@function("str_replace", shape=_shape, positional=True, ignores=_unread)
+@function(
+    "str_replace",
+    "Replaces keys in a text with their values.",
+    shape=_shape,
+    positional=True,
+    ignores=_unread,
+)
 def str_replace(argument: Value, call: Invocation) -> str:
     return substitute(argument["template"], argument["params"], call)[0]
 
 
-@function("str_replace_strict", since=OCATA, shape=_shape, positional=True, ignores=_unread)
+@function(
+    "str_replace_strict",
+    "Like str_replace, but refuses a key that the text lacks.",
+    since=OCATA,
+    shape=_shape,
+    positional=True,
+    ignores=_unread,
+)
 def str_replace_strict(argument: Value, call: Invocation) -> str:
     text, unused = substitute(argument["template"], argument["params"], call)
     if unused:
@@ -34,7 +47,14 @@ def str_replace_strict(argument: Value, call: Invocation) -> str:
     return text
 
 
-@function("str_replace_vstrict", since=PIKE, shape=_shape, positional=True, ignores=_unread)
+@function(
+    "str_replace_vstrict",
+    "Like str_replace_strict, and also refuses an empty value.",
+    since=PIKE,
+    shape=_shape,
+    positional=True,
+    ignores=_unread,
+)
 def str_replace_vstrict(argument: Value, call: Invocation) -> Value:
     text = str_replace_strict(argument, call)
     if empty := [key for key, value in argument["params"].items() if value in (None, "", [], {})]:

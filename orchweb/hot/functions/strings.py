@@ -17,7 +17,7 @@ def _join_shape(argument: Expression, version: str) -> None:
         raise malformed("[delimiter, list]", hint)
 
 
-@function("list_join", shape=_join_shape, positional=True)
+@function("list_join", "Joins the items of lists into one text.", shape=_join_shape, positional=True)
 def list_join(argument: Value, call: Invocation) -> str:
     delimiter, *lists = argument
     if not isinstance(delimiter, str):
@@ -54,7 +54,9 @@ def _split_shape(argument: Expression, version: str) -> None:
         raise malformed(_SPLIT_FORM)
 
 
-@function("str_split", since=LIBERTY, shape=_split_shape)
+@function(
+    "str_split", "Splits a text into a list, or gives one of its parts.", since=LIBERTY, shape=_split_shape
+)
 def str_split(argument: Value, call: Invocation) -> Value:
     if not isinstance(argument, list) or len(argument) < 2:
         raise call.refusal("{function} takes {form}, not {value}.", form=_SPLIT_FORM, value=argument)
@@ -83,7 +85,7 @@ def split(delimiter: Value, text: Value, call: Invocation) -> list[str]:
     return text.split(delimiter)
 
 
-@function("digest", since=KILO)
+@function("digest", "Hashes a text.", since=KILO)
 def digest(argument: Value, call: Invocation) -> str:
     match argument:
         case [str(algorithm), str(text)]:

@@ -38,7 +38,7 @@ def _is_port(value: Value) -> bool:
         return False
 
 
-@function("make_url", since=PIKE, shape=_shape)
+@function("make_url", "Builds a URL from its parts.", since=PIKE, shape=_shape)
 def make_url(argument: Value, call: Invocation) -> str:
     for part, expected in _misfits(argument):
         message = "{function} needs {expected} as its {part}, not {value}."

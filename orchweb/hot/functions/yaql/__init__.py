@@ -49,7 +49,14 @@ def _answer(expression: str, data: Value, call: Invocation) -> dict[str, Value]:
     return answer
 
 
-@function("yaql", since=NEWTON, in_conditions_since=PIKE, shape=_shape, positional=True)
+@function(
+    "yaql",
+    "Evaluates a YAQL expression on data.",
+    since=NEWTON,
+    in_conditions_since=PIKE,
+    shape=_shape,
+    positional=True,
+)
 def yaql(argument: Value, call: Invocation) -> Value:
     if not isinstance(expression := argument["expression"], str):
         message = "{function} needs text as its expression, not {value}."
