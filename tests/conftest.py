@@ -4,6 +4,7 @@ The worker's threads cannot see inside a test's transaction, so nothing is rolle
 Each test works in a project of its own instead.
 """
 
+import gc
 import os
 import signal
 from uuid import uuid4
@@ -19,6 +20,7 @@ from tests.support import Stacks
 # A shell has its background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(50_000)  # as the command does
 
 
 def pytest_addoption(parser):
@@ -52,6 +54,7 @@ def backend(django_db_blocker):
         prepare_database()
         worker = EmbeddedWorker()
         worker.start(alone=True)
+        gc.freeze()  # as a server does
         yield
         worker.stop()
 

@@ -37,6 +37,8 @@ class _Plan:
     def __init__(self, rows: Any) -> None:
         self._rows, self._compiler = rows, rows.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._parameters = self._compiler.as_sql()
+        converters = self._compiler.get_converters([column for column, *_ in self._compiler.select])
+        self._compiler.get_converters = lambda _: converters
 
     def fetch(self, arguments: tuple[object, ...]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
