@@ -1,12 +1,13 @@
 import pytest
 
 from orchweb.graph.layout import cache
-from tests.graph.support import failed_cluster, without_graphviz
+from tests.graph.support import failed_cluster_to_share, without_graphviz
 
 
-@pytest.fixture
-def failed(stacks):
-    return failed_cluster(stacks)
+@pytest.fixture(scope="package")
+def failed(backend):
+    """Tests share it, so none may change it."""
+    return failed_cluster_to_share()
 
 
 @pytest.fixture(autouse=True)

@@ -1,12 +1,23 @@
+from uuid import uuid4
+
+from django.contrib.auth.models import User
 from django.test import override_settings
 
-from tests.support import CASES, PATIENCE, blueprint_in
+from orchweb.accounts.models import Membership, Project, Role
+from tests.support import CASES, PATIENCE, Stacks, blueprint_in
 
 
 @override_settings(GRACE_SECONDS=PATIENCE)
 def failed_cluster(stacks):
     """Members 1 and 2 of three fail. However busy the machine is, each script gets to answer."""
     return stacks.create(blueprint_in(CASES / "core/failed-script-three-levels-down"))
+
+
+def failed_cluster_to_share():
+    """One in a project of its own, for tests that only read it."""
+    name = f"shared-{uuid4().hex[:8]}"
+    user, project = User.objects.create_user(name), Project.objects.create(name=name)
+    return failed_cluster(Stacks(Membership.objects.create(user=user, project=project, role=Role.MEMBER)))
 
 
 def without_graphviz(folder):

@@ -12,6 +12,7 @@ from orchweb.graph.folding import fold
 from orchweb.graph.layout import Layout
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph
+from tests.graph.support import failed_cluster
 from tests.support import hot, resource
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -108,7 +109,8 @@ def test_a_layout_that_never_ends_is_stopped(failed, monkeypatch):
         graph.to_svg(failed)
 
 
-def test_a_change_of_status_needs_no_new_layout(failed, monkeypatch):
+def test_a_change_of_status_needs_no_new_layout(stacks, monkeypatch):
+    failed = failed_cluster(stacks)
     before = graph.to_svg(failed)
     failed.all_resources.update(action="CREATE", status="COMPLETE", role="")
     monkeypatch.setattr(engines, "COMMANDS", [])

@@ -1,7 +1,8 @@
 import pytest
 
+from orchweb.accounts.models import Membership, Role
 from orchweb.graph.model import Graph
-from tests.graph.support import failed_cluster
+from tests.graph.support import failed_cluster_to_share
 from tests.web.support import client_of, text_of, url_of
 
 
@@ -10,9 +11,22 @@ def client(member):
     return client_of(member)
 
 
+@pytest.fixture(scope="package")
+def shared_failure(backend):
+    return failed_cluster_to_share()
+
+
 @pytest.fixture
-def failed(stacks):
-    return failed_cluster(stacks)
+def failed(shared_failure, member):
+    """A failed stack in a second project of the member's. Tests share it, so none may change it."""
+    Membership.objects.create(user=member.user, project=shared_failure.project, role=Role.MEMBER)
+    return shared_failure
+
+
+@pytest.fixture
+def no_grace(settings):
+    """A cancel abandons a wait for a signal at once."""
+    settings.GRACE_SECONDS = 0
 
 
 @pytest.fixture

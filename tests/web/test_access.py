@@ -7,6 +7,7 @@ from django.test import Client
 from orchweb.accounts.models import Membership, Role, SignInLink
 from orchweb.stacks.models import Stack
 from orchweb.web.urls import urlpatterns
+from orchweb.web.views import listing
 from tests.support import Stacks, hot
 from tests.web.support import client_of, text_of, url_of
 
@@ -52,7 +53,22 @@ def test_a_password_signs_in_and_leads_only_to_this_site(member):
 
 def test_a_user_in_no_project_is_told_so(member, client):
     member.delete()
-    assert "You are not in a project" in text_of(client.get("/"))
+    response = client.get("/")
+    assert "You are not in a project" in text_of(response)
+    assert re.findall(r'<(?:a|form) [^>]*(?:href|action)="([^"]*)"', response.text) == ["/", "/sign-out/"]
+
+
+def test_an_unknown_host_is_told_which_setting_would_allow_it(client):
+    response = client.get("/", headers={"Host": "other.invalid"})
+    assert response.status_code == 400
+    assert "ORCHWEB_ALLOWED_HOSTS" in response.text
+    assert "Back to the stacks" not in response.text
+
+
+def test_a_fault_of_the_server_gets_a_page(member, monkeypatch):
+    monkeypatch.setattr(listing, "FILTERS", None)
+    response = client_of(member, raise_request_exception=False).get("/")
+    assert (response.status_code, "The fault is not yours" in response.text) == (500, True)
 
 
 def test_a_user_switches_between_projects(member, client, join):
@@ -73,13 +89,22 @@ def test_another_projects_stack_is_not_found(stacks, join):
     assert stack.name not in outsider.get("/").text
 
 
-def test_a_reader_sees_everything_and_changes_nothing(member, failed, join):
-    reader = client_of(join(member.project, Role.READER))
+def test_a_reader_sees_everything_and_changes_nothing(failed, join):
+    reader = client_of(join(failed.project, Role.READER))
     assert {reader.get(url_of(failed, route)).status_code for route in READS} == {200}
     paths = [*(url_of(failed, route) for route in WRITES), "/stacks/new/", "/examples/monitoring/"]
     assert {reader.post(path).status_code for path in paths} == {403}
     assert "Retry" not in text_of(reader.get(url_of(failed)))
-    assert Stack.objects.visible_to(member).roots().get().state == "CREATE_FAILED"
+    assert Stack.objects.filter(project=failed.project).roots().get().state == "CREATE_FAILED"
+
+
+def test_the_dropzones_script_comes_only_with_a_dropzone(member, client, join):
+    reader = client_of(join(member.project, Role.READER))
+    pages = [one.get("/inspect/").text for one in (client, reader)]
+    assert [('class="dropzone"' in page, "dropzone.js" in page) for page in pages] == [
+        (True, True),
+        (False, False),
+    ]
 
 
 def test_a_form_from_another_site_is_refused(member, stacks):

@@ -21,7 +21,7 @@ def test_retry_names_what_it_replaces(client, stacks):
     assert "good" not in text
 
 
-def test_cancel_names_what_a_rollback_destroys(client, stacks):
+def test_cancel_names_what_a_rollback_destroys(client, stacks, no_grace):
     old = {"old": resource("None")}
     stack = stacks.create(hot(old))
     operations.update(stacks.member, stack, blueprint(hot(old | {"made": resource("None"), "wait": WAIT})))

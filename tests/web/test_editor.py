@@ -120,6 +120,15 @@ def test_a_preview_lists_each_change_and_names_what_it_destroys(client, stack):
     assert re.search(r'<g(?=[^>]*data-address="token")(?=[^>]*look-replace)', response.text)
 
 
+def test_what_a_retained_nested_stack_holds_is_not_said_to_be_destroyed(client, stacks):
+    child = resource("child.yaml") | {"deletion_policy": "Retain"}
+    stack = stacks.create(hot({"child": child}), {"child.yaml": hot({"net": resource("OS::Neutron::Net")})})
+    Tab(client, stack).type(hot())
+    text = text_of(preview(client, stack))
+    assert "child.net deleted left in place" in text
+    assert "Nothing is destroyed" in text
+
+
 def test_a_previews_graph_is_drawn_again_only_for_its_user(client, join, stack):
     Tab(client, stack).replace("hello", "goodbye")
     again = re.search(r'data-again="([^"]*)"', preview(client, stack).text)[1]

@@ -30,6 +30,16 @@ def test_an_unchanged_poll_costs_two_queries_in_all(stacks, stack, client, page)
     assert poll() == 200
 
 
+def test_the_lists_poll_notices_a_new_stack(stacks, client):
+    stacks.create(hot({"bad": resource("TestResource", fail=True)}))
+    poll = poller(client, "/")
+    with CaptureQueriesContext(connection) as queries:
+        assert poll() == 304
+    assert len(queries) == 2
+    stacks.create(hot())
+    assert poll() == 200
+
+
 def test_a_page_carries_the_tag_for_its_first_poll(stack, client):
     response = client.get(url_of(stack))
     assert f'data-live="&quot;{response["ETag"][1:-1]}&quot;"' in response.text

@@ -1,8 +1,8 @@
 import json
 import re
 from dataclasses import replace
+from itertools import product
 
-import pytest
 import yaml
 
 from orchweb.accounts.audit import Deed
@@ -11,6 +11,7 @@ from orchweb.examples import EXAMPLES
 from orchweb.graph.model import Graph
 from orchweb.stacks.models import Worker
 from orchweb.stacks.operations import Options
+from tests.graph.support import failed_cluster
 from tests.support import CASES, blueprint, blueprint_in, eventually, hot, resource
 from tests.web.support import client_of, text_of, url_of
 
@@ -61,11 +62,10 @@ def test_a_blocked_resource_shows_what_blocked_it(failed, panel):
     assert "The script exited" not in panel(failed, "cluster.nodes.0")
 
 
-@pytest.mark.parametrize("tab", ["overview", "events", "source"])
-def test_every_node_of_every_kind_can_be_selected(stacks, failed, client, tab):
+def test_every_node_of_every_kind_can_be_selected(stacks, failed, client):
     broken = stacks.create(blueprint_in(CASES / "core/resource-reads-output-broken-at-run-time"))
     for stack in (failed, broken):
-        for node in Graph.of(stack).nodes.values():
+        for node, tab in product(Graph.of(stack).nodes.values(), ("overview", "events", "source")):
             response = client.get(url_of(stack), {"node": node.id, "tab": tab, "view": "tree"})
             assert f"<h2>{node.name}</h2>" in response.text
 
@@ -107,27 +107,18 @@ def test_a_generated_secret_is_masked(stacks, panel):
     assert key in panel(stack, reveal=1)
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        {},
-        {"view": "tree"},
-        {"view": "timeline"},
-        {"view": "output", "of": "run"},
-        {"tab": "source"},
-        {"tab": "events"},
-    ],
-)
-def test_what_users_write_stays_text(stacks, client, query):
+def test_what_users_write_stays_text(stacks, client):
     markup = "<img src=x onerror=alert(1)>"
     template = yaml.safe_load(scripted(f"printf '\\033[31m{markup}\\033[0m' >&2; exit 1", description=markup))
     template["resources"][markup] = resource("Value", value={markup: markup})
     template["outputs"] = {markup: {"value": markup, "description": markup}}
     stack = stacks.create(yaml.safe_dump(template))
-    response = client.get(url_of(stack), query)
-    assert markup in text_of(response)
-    assert "<img src=x" not in response.text + client.get("/").text
-    assert "\x1b" not in response.text
+    assert "<img src=x" not in client.get("/").text
+    for query in ("", "view=tree", "view=timeline", "view=output&of=run", "tab=source", "tab=events"):
+        response = client.get(url_of(stack, f"?{query}"))
+        assert markup in text_of(response), query
+        assert "<img src=x" not in response.text, query
+        assert "\x1b" not in response.text, query
 
 
 def test_a_flattened_template_is_labelled_as_reconstructed(stacks, panel):
@@ -144,7 +135,7 @@ def test_after_a_rollback_the_cause_shows_the_text_that_failed(stacks, panel):
     assert "new: type: OS::Heat::TestResource" in panel(stack)
 
 
-def test_a_wait_says_what_it_is_for_and_can_be_cancelled(stacks, client, panel):
+def test_a_wait_says_what_it_is_for_and_can_be_cancelled(stacks, client, panel, no_grace):
     stack = stacks.start(WAITING)
     eventually(lambda: "has to signal by itself" in panel(stack))
     assert "For a signal from the server elsewhere" in panel(stack, "wait")
@@ -161,7 +152,8 @@ def test_retry_runs_the_stack_again(stacks, client):
     assert "There is nothing to retry" in client.post(url_of(stack, "retry/"), follow=True).text
 
 
-def test_delete_first_names_what_it_will_destroy(stacks, client, failed):
+def test_delete_first_names_what_it_will_destroy(stacks, client):
+    failed = failed_cluster(stacks)
     assert "3 OS::Nova::Server" in text_of(client.get(url_of(failed, "delete/")))
     assert stacks.wait(failed).state == "CREATE_FAILED"
     client.post(url_of(failed, "delete/"))

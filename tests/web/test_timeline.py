@@ -82,7 +82,7 @@ def test_a_large_box_shows_its_slowest_and_counts_the_rest(stacks):
     assert len(Timeline(stack.operation, Graph.of(stack), {rest.span.id: True}).rows) == 50
 
 
-def test_a_wait_knows_its_start_its_nearest_timeout_and_what_it_holds_up(stacks, panel):
+def test_a_wait_knows_its_start_its_nearest_timeout_and_what_it_holds_up(stacks, panel, no_grace):
     child = hot(
         {
             "handle": resource("WaitConditionHandle"),

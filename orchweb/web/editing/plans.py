@@ -1,8 +1,8 @@
 """What an operation would do to a stack's resources, ready to be shown."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -34,15 +34,20 @@ class Loss:
     address: str
     kind: str
     retained: bool
-    """The stack lets go of it, and leaves what it built in place."""
+    """The stack lets go of it, and leaves it in place with all that it holds."""
     note: str = ""
 
 
 class Losses:
-    """A template's resource is only a holder, so those in it are named instead."""
+    """What an operation destroys, by type. A nested template is not listed, but its resources are."""
 
-    def __init__(self, doomed: Iterable[Loss]) -> None:
-        everything = [one for one in doomed if one.kind != "template"]
+    def __init__(self, losses: Sequence[Loss]) -> None:
+        retained = tuple(f"{one.address}." for one in losses if one.retained)
+        everything = [
+            replace(one, retained=True) if one.address.startswith(retained) else one
+            for one in losses
+            if one.kind != "template"
+        ]
         # Servers and volumes matter more than what exists only in the stack.
         everything.sort(key=lambda one: (one.kind.startswith("OS::Heat::"), one.kind))
         self.count = sum(not one.retained for one in everything)
@@ -55,10 +60,8 @@ class Losses:
     def of_rows(cls, resources: QuerySet[Resource]) -> Self:
         rows = resources.exclude(action="INIT").order_by("created_at", "position")
         found = rows.values_list("address", "kind", "deletion_policy", "external")
-        kept = tuple(f"{address}." for address, _, policy, _ in found if policy == "Retain")
         return cls(
-            Loss(address, kind, external or f"{address}.".startswith(kept))
-            for address, kind, _, external in found
+            [Loss(address, kind, external or policy == "Retain") for address, kind, policy, external in found]
         )
 
 
@@ -93,7 +96,7 @@ def _shortened(found: list[Hunk]) -> list[Hunk]:
 class Plan:
     def __init__(self, validation: Validation) -> None:
         self.changes = preview(validation)
-        self._busy = sorted(
+        self._changed = sorted(
             (one for one in self.changes if one.verdict is not Verdict.KEEP),
             # A parent that changes only through what it holds says least.
             key=lambda one: (
@@ -113,18 +116,20 @@ class Plan:
 
     @property
     def rows(self) -> list[Row]:
-        return [Row(one) for one in self._busy[:MOST_ROWS]]
+        return [Row(one) for one in self._changed[:MOST_ROWS]]
 
     @property
     def unlisted(self) -> int:
-        return len(self._busy[MOST_ROWS:])
+        return len(self._changed[MOST_ROWS:])
 
     @cached_property
     def losses(self) -> Losses:
-        return Losses(_doomed(one) for one in self._busy if one.verdict in (Verdict.DELETE, Verdict.REPLACE))
+        return Losses(
+            [_loss(one) for one in self._changed if one.verdict in (Verdict.DELETE, Verdict.REPLACE)]
+        )
 
 
-def _doomed(change: PlannedChange) -> Loss:
+def _loss(change: PlannedChange) -> Loss:
     resource = change.resource
     note = "deleted" if change.verdict is Verdict.DELETE else f"replaced, as {Row(change).reason}"
     if not change.certain:

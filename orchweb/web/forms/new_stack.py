@@ -12,7 +12,7 @@ from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.operator import with_operator_environments
 from orchweb.hot.collect import as_payload, collect
 from orchweb.hot.problems import nearest, suggest
-from orchweb.stacks.clouds import Listed
+from orchweb.stacks.clouds import CloudSummary
 from orchweb.web.editing.versions import Version
 from orchweb.web.forms.fields import CODE, names_in
 from orchweb.web.forms.parameters import PREFIX, ParameterForm, key_of
@@ -79,7 +79,7 @@ class StackForm(forms.Form):
             *((name, name) for name in attachments.possible_roots),
         ]
 
-    def offer(self, clouds: Sequence[Listed]) -> None:
+    def offer(self, clouds: Sequence[CloudSummary]) -> None:
         self.fields["cloud"].initial = next(cloud.name for cloud in clouds if cloud.is_default)
         self.fields["cloud"].widget.choices = [
             (cloud.name, cloud.name if cloud.auth_url else f"{cloud.name} (simulated)") for cloud in clouds
