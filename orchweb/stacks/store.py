@@ -145,13 +145,11 @@ class LeasedStore:
         run.save()
 
     @transaction.atomic
-    def give_up(self, error: Exception | str) -> None:
+    def give_up(self, message: str) -> None:
         """End an operation that the engine cannot go on with, since trying again would end the same way."""
         run = self._held(lock=True)
         if run.operation_id != self.operation.pk:
             return
-        message = f"orchweb went wrong, with {type(error).__name__}. The server's log has the details."
-        message = error if isinstance(error, str) else message
         Cause.of(self.operation, Diagnostic(Severity.ERROR, codes.INTERNAL_ERROR.name, message)).save()
         if self.operation.is_quiet:
             Signal.objects.filter(root_id=self.root_id).delete()

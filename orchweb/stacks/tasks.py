@@ -73,7 +73,7 @@ def _work_on(store: LeasedStore, secrets: Secrets) -> datetime | None:
         raise  # The work is sound. It is taken up again, from the last commit, when the lease lapses.
     except Exception as error:
         logger.exception("The operation broke down.")
-        store.give_up(error)
+        store.give_up(f"orchweb went wrong, with {type(error).__name__}. The server's log has the details.")
         return None
 
 

@@ -91,9 +91,8 @@ class EmbeddedWorker:
             close_old_connections()
 
     def _tend(self) -> None:
-        if (
-            not self._consumer.is_alive()
-        ):  # Celery reconnects by itself, but gives up at an error it does not know.
+        # Celery reconnects by itself, but gives up at an error it does not know.
+        if not self._consumer.is_alive():
             logger.warning("The consumer of messages has stopped, and is being started again.")
             self._consume()
         self._beat()

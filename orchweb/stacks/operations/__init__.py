@@ -4,15 +4,7 @@ Each operation either raises a `RefusedError` and changes nothing, or is committ
 """
 
 from orchweb.stacks.operations.clouds import add_cloud, probe_cloud, remove_cloud, set_default_cloud
-from orchweb.stacks.operations.deploy import (
-    Options,
-    create,
-    plan_create,
-    plan_update,
-    retry,
-    update,
-    validate,
-)
+from orchweb.stacks.operations.deploy import create, retry, update
 from orchweb.stacks.operations.errors import (
     BusyError,
     ForbiddenError,
@@ -34,6 +26,7 @@ from orchweb.stacks.operations.lifecycle import (
     snapshot,
     suspend,
 )
+from orchweb.stacks.operations.planning import Options, plan_create, plan_update, validate
 from orchweb.stacks.operations.signals import nudge, signal
 
 __all__ = [

@@ -1,0 +1,162 @@
+"""Checks a create or an update, and changes nothing. Validation and preview end here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from orchweb.accounts.models import Membership
+from orchweb.cloud.protocol import CloudError
+from orchweb.database.compiled import compiled
+from orchweb.engine import validate as engine
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.guests import guest_diagnostics
+from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.rehearsal import misaddressed
+from orchweb.engine.remote import with_remote_files
+from orchweb.engine.state import Action, StackState
+from orchweb.engine.validate import Validation
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Severity
+from orchweb.resources.clouds.names import look_up
+from orchweb.stacks import rows, transitions
+from orchweb.stacks.addresses import unreachable_url
+from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.models import LOCAL, Stack
+from orchweb.stacks.operations.clouds import choose_cloud
+from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
+
+STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a setting as it is."""
+
+    timeout_mins: int | None = None
+    disable_rollback: bool | None = None
+    tags: Sequence[str] | None = None
+    cloud: str | None = None
+    """Fixed at creation, where None is the project's default."""
+    rehearse: bool | None = None
+    """Fixed at creation."""
+    fail: Sequence[str] = ()
+    """In a rehearsal: the addresses of resources that are to fail, in this one operation."""
+
+    def apply(self, stack: Stack) -> None:
+        for name, value in vars(self).items():
+            if value is not None and name != "fail":
+                setattr(stack, name, value)
+
+
+def validate(
+    actor: Membership, blueprint: Blueprint, options: Options | None = None, *, predicting: bool = True
+) -> Validation:
+    """Check a blueprint, which needs no parameter values. Mistakes are in the result, not raised."""
+    return _validate(draft_stack(actor, options), blueprint, predicting=predicting)
+
+
+def draft_stack(actor: Membership, options: Options | None) -> Stack:
+    """A root stack that is not saved, with its settings and its cloud."""
+    stack, options = Stack(project=actor.project), options or Options()
+    options.apply(stack)
+    if options.rehearse and options.cloud not in (None, LOCAL):
+        raise UnsupportedError(f"A rehearsal runs on the local cloud, and cannot be on {options.cloud}.")
+    stack.cloud = choose_cloud(actor, LOCAL if options.rehearse else options.cloud)
+    return stack
+
+
+def _validate(
+    stack: Stack, blueprint: Blueprint, state: StackState | None = None, *, predicting: bool = True
+) -> Validation:
+    blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
+    try:
+        validation = engine.validate(
+            with_remote_files(blueprint, settings.LIMITS),
+            settings.LIMITS,
+            deploying=state is not None,
+            predicting=predicting,
+            existing=state,
+            look_up=None if stack.rehearse else cache(partial(look_up, cloud_of(stack))),
+        )
+    except CloudError as error:
+        raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None
+    if state is not None and stack.cloud != LOCAL:
+        validation.occurrences += guest_diagnostics(validation, unreachable_url())
+    return validation
+
+
+def _accepted(validation: Validation, stack: Stack, options: Options | None) -> Validation:
+    if options and options.fail:
+        if not stack.rehearse:
+            raise UnsupportedError("Only a rehearsal can be asked to make a resource fail.")
+        if validation.is_valid:
+            validation.occurrences += misaddressed(validation.root, options.fail)
+    if not validation.is_valid:
+        diagnostics = validation.diagnostics
+        raise InvalidError(diagnostics[0].message, diagnostics)
+    return validation
+
+
+def _about_name(code: str, message: str, hint: str, name: str) -> list[Diagnostic]:
+    return [Diagnostic(Severity.ERROR, code, message, hint, path="stack_name", arguments={"name": name})]
+
+
+def name_taken(name: str) -> NameTakenError:
+    message, hint = f"A stack named {name} already exists.", "Choose another name, or update that stack."
+    return NameTakenError(message, _about_name(codes.NAME_TAKEN.name, message, hint, name))
+
+
+@compiled
+def _namesakes(project_id: str, name: str) -> QuerySet[Stack, tuple[UUID]]:
+    return Stack.objects.filter(project_id=project_id, name=name).roots().live().values_list("pk")
+
+
+def plan_create(
+    actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
+) -> Validation:
+    """Refuse whatever `create` would. Pass the result to `engine.preview.preview` for the changes."""
+    return plan_draft(draft_stack(actor, options), name, blueprint, options)
+
+
+def plan_draft(stack: Stack, name: str, blueprint: Blueprint, options: Options | None) -> Validation:
+    if not STACK_NAME.fullmatch(name):
+        message = f"{name[:300]!r} cannot be the name of a stack."
+        hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
+        raise InvalidError(message, _about_name(codes.BAD_NAME.name, message, hint, name[:300]))
+    if _namesakes(stack.project_id, name):
+        raise name_taken(name)
+    return _accepted(
+        _validate(stack, blueprint, StackState(name=name, project_id=stack.project_id)), stack, options
+    )
+
+
+def require_updatable(stack: Stack) -> None:
+    if not stack.is_root:
+        raise UnsupportedError(f"{stack} is a nested stack. Update its root, {stack.root}.")
+    if stack.action == Action.SUSPEND:
+        raise UnsupportedError("Updating a stack when it is suspended is not supported.")
+    if stack.action == Action.DELETE:
+        raise UnsupportedError("Updating a stack when it is deleting is not supported.")
+    if stack.in_progress and stack.action not in transitions.CONVERGING:
+        raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
+
+
+def plan_update(
+    actor: Membership, stack: Stack, blueprint: Blueprint, options: Options | None = None
+) -> Validation:
+    """Refuse whatever `update` would. Pass the result to `engine.preview.preview` for the changes."""
+    require_updatable(stack)
+    if options and options.cloud not in (None, stack.cloud):
+        raise UnsupportedError(f"{stack} is on the cloud {stack.cloud}, and cannot move to another.")
+    if options and options.rehearse not in (None, stack.rehearse):
+        fact = "is a rehearsal, and its updates must be too" if stack.rehearse else "is not a rehearsal"
+        raise UnsupportedError(
+            f"{stack} {fact}. That is fixed at creation, so use another name for the other."
+        )
+    return _accepted(_validate(stack, blueprint, rows.load_state(stack.pk)), stack, options)
