@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.local.servers import Servers
 from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind, UnknownNameError
 from tests.cloud.support import boot
 from tests.support import PATIENCE
@@ -149,13 +150,32 @@ for _ in range(20):
     assert len({address(server) for server in cloud.objects(Kind.SERVER)}) == 80
 
 
+def test_showing_a_server_costs_the_same_however_many_there_are(cloud: LocalCloud) -> None:
+    def sqlite_steps() -> int:
+        steps: list[None] = []
+        with cloud.ledger.transaction() as records:
+            records.db.set_progress_handler(lambda: steps.append(None), 1)
+            Servers(records).show(server)
+            records.db.set_progress_handler(None, 1)
+        return len(steps)
+
+    server = boot(cloud)
+    alone = sqlite_steps()
+    for _ in range(30):
+        boot(cloud)
+    assert 0 < sqlite_steps() < 1.5 * alone
+
+
 def test_only_the_owner_can_read_the_cloud(cloud: LocalCloud) -> None:
     cloud.disk(boot(cloud)["id"]).prepare_home()
     assert {path.stat().st_mode & 0o077 for path in [cloud.directory, *cloud.directory.rglob("*")]} == {0}
 
 
-def test_a_damaged_ledger_is_a_cloud_error(cloud: LocalCloud) -> None:
-    boot(cloud)
+def test_a_damaged_ledger_is_a_cloud_error_until_it_is_restored(cloud: LocalCloud) -> None:
+    server, sound = boot(cloud), cloud.ledger.path.read_bytes()
     cloud.ledger.path.write_text("not a database" * 100)
     with pytest.raises(CloudError, match="ledger"):
         cloud.objects(Kind.SERVER)
+    cloud.ledger.path.unlink()
+    cloud.ledger.path.write_bytes(sound)
+    assert cloud.objects(Kind.SERVER) == [server]

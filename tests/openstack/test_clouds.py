@@ -110,7 +110,8 @@ def test_a_member_may_test_a_cloud_but_only_an_admin_changes_it_and_that_is_reco
 
 
 @pytest.mark.parametrize("status", [None, 503])
-def test_a_stack_adopts_the_object_whose_create_got_no_answer(stacks, stand_in, far, status):
+def test_a_stack_adopts_the_object_whose_create_got_no_answer(stacks, stand_in, far, status, monkeypatch):
+    monkeypatch.setattr("orchweb.resources.clouds.base.PAUSES", (0,))
     stand_in.fail("POST", "/networks", status, takes_effect=True)
     stack = stacks.create(NETWORK, options=far)
     assert stack.state == "CREATE_COMPLETE"

@@ -1,15 +1,16 @@
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.resources.clouds import base
+from orchweb.resources.clouds import base, work
 from orchweb.stacks.clouds import local_cloud
 
 
 @pytest.fixture
 def cloud(member, monkeypatch):
-    """The member's local cloud, with no long pauses between tries."""
+    """The member's local cloud, with no long pauses between tries or polls."""
     monkeypatch.setattr(base, "PAUSES", (0, 0, 0))
     monkeypatch.setattr(base, "PAUSES_IN_USE", ())
+    monkeypatch.setattr(work, "LONGEST_POLL", 0.01)
     return local_cloud(member.project_id)
 
 

@@ -1,6 +1,7 @@
 """Validation calls every type with properties that may be wrong, unknown or secret in any part."""
 
 import json
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
@@ -67,6 +68,12 @@ def entries(schema):
     )
 
 
+@cache
+def definitions(kind):
+    """Its properties and its update policy."""
+    return st.tuples(entries(kind.properties or {}) | MARKED, entries(kind.update_policy))
+
+
 def check(kind, properties, policy, existing=None):
     paths = [
         [name, *more] for name in (*kind.attributes, "resource.0", "other") for more in ([], ["value", 0])
@@ -99,7 +106,6 @@ def as_if_built(stack):
 )
 @given(st.data())
 def test_no_properties_crash_a_create_or_an_update_or_give_a_secret_away(kind, data):
-    definitions = st.tuples(entries(kind.properties or {}) | MARKED, entries(kind.update_policy))
-    first = check(kind, *data.draw(definitions))
+    first = check(kind, *data.draw(definitions(kind)))
     if first.is_valid and "Unknown" not in repr([one.properties for one in first.root.walk()]):
-        check(kind, *data.draw(definitions), as_if_built(first.root))
+        check(kind, *data.draw(definitions(kind)), as_if_built(first.root))

@@ -39,7 +39,7 @@ _MANAGERS: dict[Kind, type[Manager]] = {kind: plain_manager(kind) for kind in Ki
 
 
 class LocalCloud:
-    """One project's view of the simulated cloud. It keeps no state in memory."""
+    """One project's view of the simulated cloud. It keeps no object in memory."""
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,13 +16,16 @@ from orchweb.cloud.protocol import CloudError, CloudObject, Kind, NotFoundError,
 
 JobState = Literal["started", "delivered"]
 
-_SCHEMA = """
+_VERSION = 2
+_SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS objects (
     scope TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL, token TEXT NOT NULL,
     links TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (scope, kind, id)
 );
 CREATE INDEX IF NOT EXISTS objects_by_token ON objects (scope, kind, token);
+CREATE INDEX IF NOT EXISTS objects_by_device ON objects (scope, kind, json_extract(links, '$.device_id'));
+CREATE INDEX IF NOT EXISTS objects_by_port ON objects (scope, kind, json_extract(links, '$.port_id'));
 CREATE TABLE IF NOT EXISTS addresses (
     scope TEXT NOT NULL, subnet TEXT NOT NULL, address TEXT NOT NULL, owner TEXT NOT NULL,
     PRIMARY KEY (scope, subnet, address)
@@ -31,19 +34,54 @@ CREATE INDEX IF NOT EXISTS addresses_by_owner ON addresses (owner);
 CREATE TABLE IF NOT EXISTS jobs (
     scope TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (scope, id)
 );
-PRAGMA user_version = 1;
+PRAGMA user_version = {_VERSION};
 COMMIT;
 """
 
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR")
 
-_write_lock = threading.Lock()
-"""SQLite makes a writer that has to wait sleep and retry, which is slow among dozens of threads."""
+
+class _SharedConnection:
+    """The threads of a process take turns at one connection.
+
+    With one each, they would wait for each other in SQLite, which sleeps and retries.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: dict[Path, sqlite3.Connection] = {}
+
+    @contextmanager
+    def to(self, path: Path) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                if path not in self._open:
+                    self._close()
+                    self._connect(path)
+                yield self._open[path]
+            except (sqlite3.Error, OSError):
+                self._close()  # The file may have been mended or replaced by the next try.
+                raise
+
+    def _connect(self, path: Path) -> None:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+        self._open[path] = db
+        if db.execute("PRAGMA user_version").fetchone()[0] < _VERSION:
+            path.chmod(0o600)
+            db.executescript(_SCHEMA)
+
+    def _close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+
+_connection = _SharedConnection()
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """A SQLite file. Each transaction has a connection of its own, so threads and processes can share it."""
+    """A SQLite file. Threads and processes can share it."""
 
     path: Path
     project: str
@@ -56,17 +94,9 @@ class Ledger:
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator["Records"]:
         try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with (
-                _write_lock if write else nullcontext(),
-                closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db,
-            ):
-                if db.execute("PRAGMA user_version").fetchone() == (0,):
-                    self.path.chmod(0o600)
-                    db.executescript(_SCHEMA)
+            with _connection.to(self.path) as db, db:  # The second commits, or rolls back.
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield Records(db, self)
-                db.execute("COMMIT")
         except (sqlite3.Error, OSError) as error:
             kind = PassingError if getattr(error, "sqlite_errorname", "").startswith(_PASSING) else CloudError
             raise kind(f"The local cloud cannot use its ledger: {error}") from error
@@ -107,9 +137,10 @@ class Records:
 
     def objects(self, kind: Kind, **filters: str) -> list[CloudObject]:
         """Oldest first."""
-        links = [(f"$.{key}", value) for key, value in filters.items() if key.endswith("_id")]
-        condition = " AND ".join(["TRUE", *["json_extract(links, ?) = ?"] * len(links)])
-        found = [*self._offered(kind), *self._select(kind, condition, *sum(links, ()))]
+        links = {key: value for key, value in filters.items() if key.endswith("_id") and key.isidentifier()}
+        # An index serves only a path that is written out.
+        condition = " AND ".join(["TRUE", *(f"json_extract(links, '$.{key}') = ?" for key in links)])
+        found = [*self._offered(kind), *self._select(kind, condition, *links.values())]
         return [body for body in found if all(body.get(key) == value for key, value in filters.items())]
 
     def count(self, kind: Kind) -> int:

@@ -32,9 +32,6 @@ class RetryPolicy:
     """How long a create that got no answer is given to show up, before it may be sent again."""
 
 
-Patience = RetryPolicy
-
-
 def error_in(response: requests.Response) -> CloudError | None:
     """A refusal, in the cloud's own words."""
     try:

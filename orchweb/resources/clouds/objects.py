@@ -15,8 +15,8 @@ from orchweb.resources.clouds.base import CloudType
 from orchweb.resources.clouds.work import SHORTEST_POLL, Work
 from orchweb.resources.resource import Context, Resource
 
-FIRST_POLL = 0.5
-"""Seconds. An object that a cloud does not build at once is seldom ready sooner."""
+FIRST_POLL = 1
+"""Seconds. A server, volume or load balancer that is not built at once is seldom ready sooner."""
 
 
 class ObjectType(CloudType):
