@@ -41,8 +41,9 @@ def watched_page(chromium):
     @contextmanager
     def watched_page(site, **options):
         errors, requests = [], []
+        # With no GPU, the sign that spins while a stack runs would be repainted by the CPU.
         with chromium.new_context(
-            base_url=site.url, viewport={"width": 1280, "height": 720}, **options
+            base_url=site.url, viewport={"width": 1280, "height": 720}, reduced_motion="reduce", **options
         ) as context:
             context.set_default_timeout(PATIENCE * 1000)
             page = context.new_page()

@@ -54,6 +54,11 @@ def first_of(held, page):
     return eventually(lambda: page.wait_for_timeout(1) or held)[0]
 
 
+def skip_to_the_next_try(page):
+    """Fire the timer of a poll or a retry now. It needs `page.clock.install()` before the page is loaded."""
+    page.clock.fast_forward(10_000)
+
+
 def node(page, address):
     """In the graph or in the tree."""
     return page.locator(f'[data-address="{address}"]')
@@ -69,7 +74,7 @@ def expect_accessible(page):
         page.evaluate(AXE_SCRIPT)
     found = []
     for theme, options in (("dark", {"runOnly": _COLOUR_RULES}), ("light", {})):
-        page.emulate_media(color_scheme=theme, reduced_motion="reduce")
+        page.emulate_media(color_scheme=theme)
         found += (f"{theme}: {violation}" for violation in page.evaluate(_SERIOUS_VIOLATIONS, options))
     assert not found, "\n".join(found)
 

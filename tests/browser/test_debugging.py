@@ -11,6 +11,7 @@ from tests.browser.support import (
     first_of,
     node,
     select,
+    skip_to_the_next_try,
     start,
     wait_for,
 )
@@ -187,14 +188,17 @@ def test_a_long_name_is_cut_short_and_every_tab_fits_a_phone(page, site):
     expect_to_fit_a_phone(page)
 
 
-def test_a_slow_answer_and_a_failed_one_are_shown(fleet):
-    page, held = fleet, []
+def test_a_slow_answer_and_a_failed_one_are_shown(page, fleet_id):
+    held = []
+    page.clock.install()
+    page.goto(f"/stacks/{fleet_id}/")
     page.route("**/*tab=events*", lambda route: held.append(route))
     page.get_by_role("link", name="Events").click()
     expect(page.get_by_role("progressbar", name="Loading")).to_be_visible()
     first_of(held, page).fulfill(status=500)
     expect(page.get_by_text("The server could not make this view")).to_be_visible()
     page.unroute("**/*tab=events*")
+    skip_to_the_next_try(page)
     expect(page.locator("#panel [aria-current]")).to_have_text("Events")
     expect(page.get_by_text("The server could not make this view")).to_be_hidden()
     assert "500" in page.errors.pop()

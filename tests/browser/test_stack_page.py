@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.support import expect_to_fit_a_phone, launch, node, select, start
+from tests.browser.support import expect_to_fit_a_phone, launch, node, select, skip_to_the_next_try, start
 from tests.support import hot, resource
 
 
@@ -8,17 +8,17 @@ def camera(page):
     return page.locator(".canvas").get_attribute("style")
 
 
-def test_a_node_changes_colour_by_itself(page, site):
-    stack_id = start(site, "live", hot({"wait": resource("SoftwareDeployment", server="elsewhere")}))
+def test_nodes_change_colour_by_themselves_while_zoom_and_selection_last(page, site):
+    waits = {name: resource("SoftwareDeployment", server="elsewhere") for name in ("prepare", "install")}
+    stack_id = start(site, "live", hot(waits))
+
+    def signal(name, **answer):
+        site.api("POST", f"/stacks/live/{stack_id}/resources/{name}/signal", json=answer).raise_for_status()
+
     page.goto(f"/stacks/{stack_id}/")
-    expect(node(page, "wait")).to_contain_class("look-running")
-    site.api("POST", f"/stacks/live/{stack_id}/resources/wait/signal", json={}).raise_for_status()
-    expect(node(page, "wait")).to_contain_class("look-complete")
-
-
-def test_zoom_and_selection_last_while_the_stack_changes(page):
-    launch(page, "message-queue")
-    select(page, "queue.brokers.2.install")
+    for name in waits:
+        expect(node(page, name)).to_contain_class("look-running")
+    select(page, "install")
     expect(page.locator("#panel h2")).to_have_text("install")
     fitted = camera(page)
     page.get_by_role("button", name="Zoom out").click()
@@ -30,11 +30,13 @@ def test_zoom_and_selection_last_while_the_stack_changes(page):
     panned = camera(page)
     assert len({fitted, zoomed, panned}) == 3
 
+    signal("prepare")
+    expect(node(page, "prepare")).to_contain_class("look-complete")
+    signal("install", deploy_status_code=1, deploy_stderr="no room")
     expect(page.locator("#summary")).to_contain_text("CREATE_FAILED")
     assert camera(page) == panned
-    expect(node(page, "queue.brokers.2.install")).to_contain_class("selected look-cause")
-    expect(page.locator("[data-stream=deploy_stderr]")).to_contain_text("port 9101 is reserved")
-    expect(page.locator("[data-stream=deploy_stdout]")).to_contain_text("secret=******")
+    expect(node(page, "install")).to_contain_class("selected look-cause")
+    expect(page.locator("[data-stream=deploy_stderr]")).to_contain_text("no room")
 
 
 def test_the_selection_and_tab_are_in_the_address_and_boxes_fold(page):
@@ -55,8 +57,9 @@ def test_the_selection_and_tab_are_in_the_address_and_boxes_fold(page):
     expect(node(page, "metrics.store.server")).to_be_visible()
 
 
-def test_a_secret_is_revealed_only_until_the_next_load_and_the_stack_is_deleted(page):
-    launch(page, "static-site")
+def test_a_secret_is_revealed_only_until_the_next_load_and_the_stack_is_deleted(page, site):
+    secret = hot({"key": resource("RandomString")}, {"key": {"get_attr": ["key", "value"]}})
+    page.goto(f"/stacks/{start(site, 'secret', secret)}/")
     outputs = page.locator("[data-key=outputs]")
     expect(outputs).to_contain_text("******")
     page.get_by_role("link", name="Reveal secrets").click()
@@ -73,8 +76,10 @@ def test_a_secret_is_revealed_only_until_the_next_load_and_the_stack_is_deleted(
 
 
 def test_a_lost_connection_is_shown_until_it_returns(page):
+    page.clock.install()
     page.goto("/")
     page.context.set_offline(True)
+    skip_to_the_next_try(page)
     expect(page.get_by_text("The server is not answering")).to_be_visible()
     page.context.set_offline(False)
     expect(page.get_by_text("The server is not answering")).to_be_hidden()

@@ -1,13 +1,14 @@
 import pytest
 
 from orchweb.graph.layout import cache
-from tests.graph.support import failed_cluster_to_share, without_graphviz
+from tests.graph.support import failed_cluster, new_member, without_graphviz
+from tests.support import Stacks
 
 
 @pytest.fixture(scope="package")
 def failed(backend):
     """Tests share it, so none may change it."""
-    return failed_cluster_to_share()
+    return failed_cluster(Stacks(new_member()))
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.test import override_settings
 
 from orchweb.accounts.models import Membership, Project, Role
-from tests.support import CASES, PATIENCE, Stacks, blueprint_in
+from tests.support import CASES, PATIENCE, blueprint_in
 
 
 @override_settings(GRACE_SECONDS=PATIENCE)
@@ -13,11 +13,11 @@ def failed_cluster(stacks):
     return stacks.create(blueprint_in(CASES / "core/failed-script-three-levels-down"))
 
 
-def failed_cluster_to_share():
-    """One in a project of its own, for tests that only read it."""
+def new_member():
+    """In a project of its own. Unlike `member`, it can serve a fixture that tests share."""
     name = f"shared-{uuid4().hex[:8]}"
     user, project = User.objects.create_user(name), Project.objects.create(name=name)
-    return failed_cluster(Stacks(Membership.objects.create(user=user, project=project, role=Role.MEMBER)))
+    return Membership.objects.create(user=user, project=project, role=Role.MEMBER)
 
 
 def without_graphviz(folder):

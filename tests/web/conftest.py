@@ -2,7 +2,8 @@ import pytest
 
 from orchweb.accounts.models import Membership, Role
 from orchweb.graph.model import Graph
-from tests.graph.support import failed_cluster_to_share
+from tests.graph.support import failed_cluster, new_member
+from tests.support import Stacks
 from tests.web.support import client_of, text_of, url_of
 
 
@@ -13,7 +14,7 @@ def client(member):
 
 @pytest.fixture(scope="package")
 def shared_failure(backend):
-    return failed_cluster_to_share()
+    return failed_cluster(Stacks(new_member()))
 
 
 @pytest.fixture

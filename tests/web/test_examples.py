@@ -1,8 +1,12 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from orchweb import examples
-from tests.web.support import stack_at, text_of
+from tests.graph.support import new_member
+from tests.support import Stacks
+from tests.web.support import client_of, stack_at, text_of
 
 
 def test_an_example_gets_a_new_name_each_time(client):
@@ -22,16 +26,25 @@ def test_the_environment_example_reaches_every_depth(client, stacks):
     assert (report.outputs["database"], report.diagnostics) == ("staging database on m1.tiny", [])
 
 
-def test_the_script_example_has_real_outputs(client, stacks):
-    report = stacks.report(stacks.wait(stack_at(client.post("/examples/static-site/"))))
+@pytest.fixture(scope="module")
+def reports(backend):
+    """The scripts of these two examples take seconds on purpose, so they run side by side."""
+    stacks = Stacks(new_member())
+    mended = replace(examples.EXAMPLES["message-queue"].blueprint(), parameters={"base_port": 9200})
+    started = {
+        "message-queue": stacks.start(mended),
+        "static-site": stack_at(client_of(stacks.member).post("/examples/static-site/")),
+    }
+    return {name: stacks.report(stacks.wait(stack)) for name, stack in started.items()}
+
+
+def test_the_script_example_has_real_outputs(reports):
+    report = reports["static-site"]
     assert (report.status, report.outputs["bytes"], report.diagnostics) == ("CREATE_COMPLETE", "78", [])
 
 
-def test_the_cluster_example_is_mended_by_the_parameter_that_its_stderr_names(stacks):
-    stack = stacks.create(
-        replace(examples.EXAMPLES["message-queue"].blueprint(), parameters={"base_port": 9200})
-    )
-    report = stacks.report(stack)
+def test_the_cluster_example_is_mended_by_the_parameter_that_its_stderr_names(reports):
+    report = reports["message-queue"]
     assert (report.status, report.diagnostics) == ("CREATE_COMPLETE", [])
     assert [one[-4:] for one in report.outputs["client_settings"]["brokers"]] == ["9200", "9201", "9202"]
 
