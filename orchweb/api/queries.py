@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
+from orchweb.api.sql_text import IdText, TimeText
 from orchweb.database.compiled import compiled
 from orchweb.engine.state import Status
 from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
@@ -134,9 +135,13 @@ def resources(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Resource]:
         Resource.objects.filter(_under(stack, query.get("nested_depth", 0)))
         .filter(_any_of(query, _RESOURCE_FILTERS), _in_state(query.get("status", ())), types)
         .annotate(
+            id_text=IdText("id"),
+            created_text=TimeText("created_at"),
+            updated_text=TimeText("updated_at"),
+            stack_id_text=IdText("stack_id"),
             stack_name=F("stack__name"),
             parent_name=F("stack__owner__name"),
-            nested_id=Subquery(nested.values("pk")[:1]),
+            nested_id_text=Subquery(nested.values_list(IdText("id"))[:1]),
             nested_name=Subquery(nested.values("name")[:1]),
         )
         .order_by("stack__depth", "stack__address", "position", "-retired")
@@ -148,11 +153,11 @@ def live_resources() -> QuerySet[Resource]:
     return Resource.objects.filter(stack__deleted_at=None).exclude(action="DELETE", status="COMPLETE")
 
 
-def dependants(needed: QuerySet[Resource]) -> dict[UUID, list[str]]:
-    """The names of the resources that need each of these. It gives an empty list for any other id."""
+def dependants(needed: QuerySet[Resource]) -> dict[str, list[str]]:
+    """The names of the resources that need each of these, by its `id_text`."""
     edges = Edge.objects.filter(needs__in=needed.order_by().values("pk")).order_by("resource__position")
     found = defaultdict(list)
-    for needs, name in dict.fromkeys(edges.values_list("needs_id", "resource__name")):
+    for needs, name in dict.fromkeys(edges.values_list(IdText("needs_id"), "resource__name")):
         found[needs].append(name)
     return found
 
@@ -161,5 +166,10 @@ def events(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Event]:
     return (
         Event.objects.filter(_under(stack, query.get("nested_depth", 0)))
         .filter(_any_of(query, _EVENT_FILTERS), _in_state(query.get("resource_status", ())))
-        .annotate(stack_name=F("stack__name"))
+        .annotate(
+            id_text=IdText("uuid"),
+            time_text=TimeText("time"),
+            stack_id_text=IdText("stack_id"),
+            stack_name=F("stack__name"),
+        )
     )

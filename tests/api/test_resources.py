@@ -1,8 +1,11 @@
 """Resources, their events and their signals."""
 
+from datetime import UTC, datetime
+
 from django.test import Client
 
-from tests.api.support import AWAITING, ECHO, FAILING, SCRIPT_FAILURE, group, links, value
+from orchweb.stacks.models import Stack
+from tests.api.support import AWAITING, ECHO, FAILING, SCRIPT_FAILURE, group, links, row_of, value
 from tests.support import eventually, hot, resource
 
 
@@ -19,6 +22,18 @@ def test_a_resource_links_to_its_stacks_and_names_its_dependants(api):
         "attributes": {"said": "hi"},
     }
     assert "could not be found in Stack" in api.refused("GET", f"{stack}/resources/nope", expect=404)
+
+
+def test_the_database_writes_ids_and_times_as_the_encoder_does(api):
+    stack = api.create(ECHO)
+    row, moment = row_of(stack), datetime(2026, 12, 31, 23, 59, 59, 999_999, UTC)
+    Stack.objects.filter(pk=row.pk).update(created_at=moment)
+    row.resources.update(created_at=moment, updated_at=moment.replace(hour=3, microsecond=0))
+    row.events.update(time=moment)
+    echo, event = api.resources(stack)["echo"], api.get(f"{stack}/events")["events"][0]
+    assert echo["creation_time"] == event["event_time"] == api.show(stack)["creation_time"]
+    assert (echo["creation_time"], echo["updated_time"]) == ("2026-12-31T23:59:59Z", "2026-12-31T03:59:59Z")
+    assert (event["id"], links(event)["stack"]) == (str(row.events.last().uuid), stack)
 
 
 def test_attributes_and_metadata_are_shown(api):

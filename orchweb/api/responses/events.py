@@ -8,8 +8,8 @@ from orchweb.api.responses.links import Link, Urls, link
 from orchweb.hot.values import Value
 
 SUMMARY_COLUMNS = (
-    *("uuid", "time", "name", "address", "physical_id", "action", "status", "reason"),
-    *("stack_id", "stack_name"),
+    *("id_text", "time_text", "name", "address", "physical_id", "action", "status", "reason"),
+    *("stack_id_text", "stack_name"),
 )
 """All that `event_summary` reads. A long list fetches these alone, and makes no model instances."""
 
@@ -36,11 +36,11 @@ class EventDetail(EventSummary):
 
 
 def event_summary(event: Any, urls: Urls, *more_links: Link) -> EventSummary:
-    stack = urls.stack(event.stack_name, event.stack_id)
+    stack = urls.stack(event.stack_name, event.stack_id_text)
     resource = urls.resource(stack, event.name)
     return {
-        "id": event.uuid,
-        "event_time": event.time,
+        "id": event.id_text,
+        "event_time": event.time_text,
         "resource_name": event.name,
         "logical_resource_id": event.name,
         "physical_resource_id": event.physical_id,
@@ -48,7 +48,7 @@ def event_summary(event: Any, urls: Urls, *more_links: Link) -> EventSummary:
         "resource_status_reason": event.reason,
         "address": event.address,
         "links": [
-            link("self", f"{resource}/events/{event.uuid}"),
+            link("self", f"{resource}/events/{event.id_text}"),
             link("resource", resource),
             link("stack", stack),
             *more_links,

@@ -1,5 +1,6 @@
 """Resources, from the annotated rows of `api.queries`."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NotRequired, TypedDict
 
@@ -7,8 +8,8 @@ from orchweb.api.responses.links import Link, Urls, link
 from orchweb.hot.values import Value
 
 SUMMARY_COLUMNS = (
-    *("pk", "name", "type", "physical_id", "action", "status", "reason", "created_at", "updated_at"),
-    *("stack_id", "stack_name", "parent_name", "nested_id", "nested_name"),
+    *("id_text", "name", "type", "physical_id", "action", "status", "reason", "created_text", "updated_text"),
+    *("stack_id_text", "stack_name", "parent_name", "nested_id_text", "nested_name"),
 )
 """All that `resource_summary` reads. A long list fetches these alone, and makes no model instances."""
 
@@ -32,8 +33,8 @@ class ResourceDetail(ResourceSummary):
     attributes: dict[str, Value]
 
 
-def resource_summary(resource: Any, required_by: list[str], urls: Urls) -> ResourceSummary:
-    stack = urls.stack(resource.stack_name, resource.stack_id)
+def resource_summary(resource: Any, dependants: Mapping[str, list[str]], urls: Urls) -> ResourceSummary:
+    stack = urls.stack(resource.stack_name, resource.stack_id_text)
     summary: ResourceSummary = {
         "resource_name": resource.name,
         "logical_resource_id": resource.name,
@@ -41,20 +42,20 @@ def resource_summary(resource: Any, required_by: list[str], urls: Urls) -> Resou
         "resource_type": resource.type,
         "resource_status": f"{resource.action}_{resource.status}",
         "resource_status_reason": resource.reason,
-        "creation_time": resource.created_at,
-        "updated_time": resource.updated_at,
-        "required_by": required_by,
+        "creation_time": resource.created_text,
+        "updated_time": resource.updated_text,
+        "required_by": dependants.get(resource.id_text, []),
         "links": [link("self", urls.resource(stack, resource.name)), link("stack", stack)],
     }
     if resource.parent_name:
         summary["parent_resource"] = resource.parent_name
-    if resource.nested_id:
-        summary["links"].append(link("nested", urls.stack(resource.nested_name, resource.nested_id)))
+    if resource.nested_id_text:
+        summary["links"].append(link("nested", urls.stack(resource.nested_name, resource.nested_id_text)))
     return summary
 
 
 def resource_detail(
-    resource: Any, required_by: list[str], attributes: dict[str, Value], urls: Urls
+    resource: Any, dependants: Mapping[str, list[str]], attributes: dict[str, Value], urls: Urls
 ) -> ResourceDetail:
-    summary = resource_summary(resource, required_by, urls)
+    summary = resource_summary(resource, dependants, urls)
     return {**summary, "description": resource.description, "attributes": attributes}

@@ -44,7 +44,7 @@ class Resources(StackViews):
         resources = list(matching.defer(*set(Resource.VALUES) - {"attributes"}))
         attributes, dependants = attributes_of(resources, extra), queries.dependants(matching)
         return [
-            resource_detail(one, dependants[one.pk], self.masker.value(attributes[one.pk]), self.urls)
+            resource_detail(one, dependants, self.masker.value(attributes[one.pk]), self.urls)
             for one in resources
         ]
 
@@ -56,7 +56,7 @@ class Resources(StackViews):
         if query.get("with_detail"):
             return Response({"resources": self._in_detail(matching, [])})
         rows, dependants = matching.values_list(*SUMMARY_COLUMNS, named=True), queries.dependants(matching)
-        return Response({"resources": [resource_summary(row, dependants[row.pk], self.urls) for row in rows]})
+        return Response({"resources": [resource_summary(row, dependants, self.urls) for row in rows]})
 
     @documented(ResourceDetail, under="resource", query=ResourceQuery)
     def show(self, request: Request, name: str, **url: str) -> Response:
