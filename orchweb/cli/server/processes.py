@@ -1,5 +1,6 @@
 """The long-running processes: a web server, a worker, or both in one."""
 
+import ctypes
 import gc
 import logging
 import signal
@@ -76,6 +77,8 @@ def work() -> NoReturn:
 def _finish_start_up() -> None:
     gc.collect()
     gc.freeze()  # What is loaded by now stays for good, so the collector need never look at it again.
+    with suppress(AttributeError):  # Only glibc has this, and it would keep what the migrations have freed.
+        ctypes.CDLL(None).malloc_trim(0)
     logging.captureWarnings(True)
     # Until now SIGTERM could just kill: nothing was under way, and an import can swallow an interrupt.
     interrupt_on_sigterm()
