@@ -141,6 +141,12 @@ def test_a_reason_cut_anywhere_in_its_path_goes_no_further_than_is_certain_and_s
         assert "cut short" in doubts, SCALED[:end]
 
 
+def test_a_script_failure_with_no_details_is_a_whole_sentence():
+    (cause,), _ = located(STACKS / "shop", SHOP.partition(": deploy_status_code")[0])
+
+    assert cause.message == "The script reported an error."
+
+
 def test_a_cut_name_that_fits_several_resources_lists_them():
     (cause,), doubts = located(STACKS / "scaled", SCALED[: SCALED.index("_up")])
 

@@ -52,7 +52,7 @@ def add(name: str, file: BinaryIO, entry: str, default: bool, replace: bool) -> 
     name = added["cloud"]["name"]
     if default:
         client.call("POST", f"{_path(name)}/default", {})
-    show([f"Added the cloud {plain(name)}."])
+    show([f"{'Saved' if replace else 'Added'} the cloud {plain(name)}."])
     _print_findings_and_exit(client.call("POST", f"{_path(name)}/test", {}), "text")
 
 

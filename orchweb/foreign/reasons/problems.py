@@ -62,7 +62,8 @@ def _script_failure(words: str, outputs: Json) -> Problem:
         return codes.DEPLOYMENT_FAILED(
             "The script exited with status {deploy_status_code}.", reason=reason, **script
         )
-    return codes.DEPLOYMENT_FAILED("The script reported an error: {reason}", reason=reason, **script)
+    message = "The script reported an error" + (": {reason}" if reason else ".")
+    return codes.DEPLOYMENT_FAILED(message, reason=reason, **script)
 
 
 def is_confirmed_by(ours: Diagnostic, reason: str) -> bool:
