@@ -23,7 +23,9 @@ def bare(tmp_path_factory):
 
 
 def test_a_bundled_example_runs_regardless_and_its_page_shows_the_cause(bare):
-    [cause] = bare.report("deploy", "queue", "-t", examples.FOLDER / "message-queue/main.yaml")["diagnostics"]
+    template = examples.FOLDER / "message-queue/main.yaml"
+    quickest = ["-P", "broker_count=2", "-P", "base_port=9100"]  # The later brokers sleep for longer.
+    [cause] = bare.report("deploy", "queue", "-t", template, *quickest)["diagnostics"]
     assert (cause["code"], cause["count"]) == ("deployment-failed", 2)
     assert "is reserved for" in cause["deploy_stderr"]
 

@@ -5,8 +5,18 @@ import socket
 
 import pytest
 
-from tests.cli.support import FAILING_CLUSTER, MANAGE, ORCHWEB, Site, browser, free_port, write
+from tests.cli.support import FAILING_CLUSTER, MANAGE, ORCHWEB, Site, browser, write
 from tests.support import PATIENCE, eventually, hot, resource
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """Set up by Django's own commands. It has no server, and each test must leave it so."""
+    site = Site(tmp_path_factory.mktemp("installed"))
+    assert site.execute(*MANAGE, "migrate").returncode == 0
+    account = ["--noinput", "--username", "operator", "--email", "operator@example.org"]
+    assert site.execute(*MANAGE, "createsuperuser", *account).returncode == 0
+    return site
 
 
 def signs_in(link):
@@ -21,11 +31,6 @@ def test_each_link_signs_in_once(site):
         assert [signs_in(link), signs_in(link)] == [True, False]
 
 
-def test_only_its_owner_can_read_the_credentials(site):
-    site.run("env", "--password")
-    assert {(site.data / name).stat().st_mode & 0o777 for name in ("token.json", "password.json")} == {0o600}
-
-
 @pytest.mark.parametrize("flag", ["", "--password"])
 def test_the_exports_work_for_the_openstack_client_whatever_was_set_before(site, flag):
     openstack = ORCHWEB.removesuffix("orchweb") + "openstack"
@@ -34,9 +39,10 @@ def test_the_exports_work_for_the_openstack_client_whatever_was_set_before(site,
     assert result.returncode == 0, result.stderr
 
 
-def test_password_exports_are_stable_and_belong_to_a_service_account(site):
+def test_password_exports_are_stable_private_and_belong_to_a_service_account(site):
     first = site.exports("--password")
     assert site.exports("--password") == first
+    assert {(site.data / name).stat().st_mode & 0o777 for name in ("token.json", "password.json")} == {0o600}
     script = "print([(u.username, u.has_usable_password()) for u in User.objects.order_by('pk')])"
     users = site.execute(*MANAGE, "shell", "--verbosity", 0, "-c", script).stdout.strip()
     assert users == str([("admin", False), (first["OS_USERNAME"], True)])
@@ -59,8 +65,8 @@ def test_a_port_in_use_is_one_line(tmp_path):
 @pytest.mark.parametrize(
     "variable", ["ORCHWEB_LEASE_SECONDS", "ORCHWEB_ALLOW_UNCONFINED_SCRIPTS", "ORCHWEB_PUBLIC_URL"]
 )
-def test_a_bad_setting_is_one_line(tmp_path, variable):
-    result = Site(tmp_path).run("serve", "--port", 0, **{variable: "perhaps"})
+def test_a_bad_setting_is_one_line(installed, variable):
+    result = installed.run("serve", "--port", 0, **{variable: "perhaps"})
     [line] = result.stderr.splitlines()
     assert result.returncode == 2
     assert variable in line
@@ -107,33 +113,37 @@ def test_a_run_outlives_kill_sigterm_and_ctrl_c(tmp_path):
 
 
 @pytest.mark.parametrize("reloading", [[], ["--noreload"]], ids=["autoreload", "noreload"])
-def test_djangos_own_commands_give_a_working_product(tmp_path, reloading):
-    site = Site(tmp_path)
-    assert site.execute(*MANAGE, "migrate").returncode == 0
-    account = ["--noinput", "--username", "operator", "--email", "operator@example.org"]
-    assert site.execute(*MANAGE, "createsuperuser", *account).returncode == 0
+def test_djangos_own_commands_give_a_working_product(installed, name, reloading):
+    site = installed
+    (site.data / "server.json").unlink(missing_ok=True)  # The autoreloader kills a server, which leaves this.
     with site.started(*MANAGE, "runserver", "127.0.0.1:0", *reloading):
         eventually((site.data / "server.json").exists)
-        report = json.loads(site.run("deploy", "cluster", "-t", FAILING_CLUSTER, "--format", "json").stdout)
+        report = json.loads(site.run("deploy", name, "-t", FAILING_CLUSTER, "--format", "json").stdout)
         assert report["status"] == "CREATE_FAILED"
         assert report["diagnostics"][0]["file"] == "software/install.yaml"
         assert signs_in(site.run("login").stdout.strip())
     eventually(lambda: "No server is running" in site.call("list").stderr)
 
 
-def test_with_no_worker_deploy_says_so_and_starts_nothing(tmp_path):
-    bare, port = Site(tmp_path), free_port()
-    script = (
-        "from orchweb.cli.server.credentials import owner_token;"
-        "from django.core.management import call_command;"
-        "call_command('migrate', verbosity=0); owner_token();"
-        f"import waitress, orchweb.wsgi; waitress.serve(orchweb.wsgi.application, listen='127.0.0.1:{port}')"
-    )
-    with bare.started(*MANAGE, "shell", "--no-imports", "-c", script):
-        eventually((bare.data / "token.json").exists)
-        remote = bare.remote(f"http://127.0.0.1:{port}")
-        eventually(lambda: bare.call("list", **remote).returncode == 0)
-        result = bare.call("deploy", "cluster", "-t", FAILING_CLUSTER, **remote)
+WITHOUT_WORKER = """
+import waitress
+from orchweb.cli.server.credentials import owner_token
+from orchweb.stacks.models import Worker
+from orchweb.wsgi import application
+
+Worker.objects.all().delete()  # One that an earlier test killed would still count as alive.
+owner_token()
+server = waitress.create_server(application, listen="127.0.0.1:0")
+print(f"Listening at http://127.0.0.1:{server.effective_port}", flush=True)
+server.run()
+"""
+
+
+def test_with_no_worker_deploy_says_so_and_starts_nothing(installed, name):
+    with installed.started(*MANAGE, "shell", "--no-imports", "-c", WITHOUT_WORKER):
+        listening = eventually(lambda: re.search(r"Listening at (\S+)\n", installed.log.read_text()))
+        remote = installed.remote(listening[1])
+        result = installed.call("deploy", name, "-t", FAILING_CLUSTER, **remote)
         assert result.returncode == 2
         assert "No worker is alive" in result.stderr
-        assert bare.report("list", **remote) == []
+        assert name not in [stack["stack_name"] for stack in installed.report("list", **remote)]

@@ -184,7 +184,7 @@ def test_nothing_is_deployed_to_a_server_that_is_not_orchweb(site, template):
             requests.append(self.requestline)
 
     with HTTPServer(("127.0.0.1", 0), Heat) as heat:
-        threading.Thread(target=heat.serve_forever, daemon=True).start()
+        threading.Thread(target=heat.serve_forever, args=[0.01], daemon=True).start()
         endpoint = f"http://127.0.0.1:{heat.server_port}/v1/p"
         result = site.call("deploy", "web", *template(SIZED), OS_ENDPOINT=endpoint, OS_TOKEN="any")
         heat.shutdown()
@@ -195,7 +195,8 @@ def test_nothing_is_deployed_to_a_server_that_is_not_orchweb(site, template):
 
 def test_a_rehearsal_fails_where_it_is_told_to_and_stays_a_rehearsal(site, name, template):
     words = ["deploy", name, *template(hot({"job": WAITING}))]
-    assert site.run(*words, "--fail", "job").returncode == 2
-    assert "staged-failure" in site.run(*words, "--rehearse", "--fail", "job").stdout
-    assert "is a rehearsal" in "".join(vars(site.run(*words))[stream] for stream in ("stdout", "stderr"))
+    assert site.call(*words, "--fail", "job").returncode == 2
+    assert "staged-failure" in site.call(*words, "--rehearse", "--fail", "job").stdout
+    for_real = site.call(*words)
+    assert "is a rehearsal" in for_real.stdout + for_real.stderr
     assert site.report(*words, "--rehearse")["status"] == "UPDATE_COMPLETE"
