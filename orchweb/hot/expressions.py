@@ -71,7 +71,7 @@ def outer_calls(expression: Expression) -> Iterator[Call]:
     """The calls in an expression that are not inside another call."""
     if isinstance(expression, Call):
         yield expression
-    elif isinstance(expression, _COMPUTED):
+    elif isinstance(expression, (Items, Entries)):
         for part in expression.values() if isinstance(expression, Entries) else expression:
             if isinstance(part, _COMPUTED):
                 yield from outer_calls(part)

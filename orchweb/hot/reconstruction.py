@@ -141,7 +141,8 @@ class _List(_Collection, yaml.SequenceNode):
 class _Map(_Collection, yaml.MappingNode):
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        line, column, entries = self.start_mark.line, self.start_mark.column, {}
+        line, column = self.start_mark.line, self.start_mark.column
+        entries: dict[str, Entry] = {}
         for key, item in self._data.items():
             key_end = column + len(_scalar(key))
             key_node = yaml.ScalarNode("", key, _mark(line, column), _mark(line, key_end))

@@ -45,6 +45,8 @@ def test_it_reads_as_a_template_would():
     ]
 
 
-def test_a_very_long_key_is_still_yaml():
-    data = [{"k" * 2000: {"a": 1}, "b": 2}]
-    assert yaml.safe_load(flattened(data).layout.text) == data
+def test_a_very_long_key_is_still_yaml_and_what_follows_it_keeps_its_line():
+    data = [{"k" * 2000: {"a": 1}, "\x85" * 300: "x\ny", "b": 2}]
+    document = flattened(data)
+    assert yaml.safe_load(document.layout.text) == data
+    assert document.lines[(document.top / 0 / "b").span.line - 1] == "  b: 2"
