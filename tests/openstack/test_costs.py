@@ -10,6 +10,7 @@ from orchweb.database import bulk
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import Intent
 from orchweb.stacks.store import LeasedStore
+from tests.resources.infrastructure import server
 from tests.support import PATIENCE, eventually, hot, resource
 
 COUNT = 10
@@ -39,6 +40,17 @@ def test_an_object_that_its_create_shows_as_busy_is_left_alone_for_a_while(
     assert stacks.until(stack, "net", waiting_for="the network to be ready").physical_id
     assert reads_of_networks(stand_in) == 0
     assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
+
+
+def test_a_server_whose_create_is_answered_with_an_id_alone_is_waited_for(stacks, stand_in, far, monkeypatch):
+    monkeypatch.setattr("orchweb.resources.clouds.work.LONGEST_POLL", 0)
+    stand_in.add("flavors", name="m1.tiny")
+    stand_in.add("images", name="debian")
+    stand_in.add("servers", id="vm-1", addresses={})
+    stand_in.fail("POST", "/servers", 202, body={"server": {"id": "vm-1"}})
+    stack = stacks.create(hot({"vm": server()}), options=far)
+    assert (stack.state, stacks.ids(stack)) == ("CREATE_COMPLETE", {"vm": "vm-1"})
+    assert stand_in.count("GET", "/servers/vm-1") == 1
 
 
 def test_intents_that_arrive_during_a_commit_share_the_next_and_no_create_goes_before_its_own(
