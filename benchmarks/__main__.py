@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks import compare, growth, waiting, workloads
+from benchmarks import compare, crowded, growth, waiting, workloads
 
-PARTS = ("compare", "growth", "waiting", "idle")
+PARTS = ("compare", "growth", "waiting", "idle", "crowded")
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -47,6 +47,8 @@ def main(
         waiting.slow_resources()
     if "idle" in parts:
         waiting.at_rest()
+    if "crowded" in parts:
+        crowded.report(runs)
 
 
 main()

@@ -87,16 +87,21 @@ def timed(action: Callable[[], object]) -> float:
 
 
 @contextmanager
+def serving(site: Site) -> Iterator[Server]:
+    with site.serving() as process:
+        exports = site.exports()
+        yield Server(exports["OS_ENDPOINT"], exports["OS_TOKEN"], psutil.Process(process.pid), site.data)
+
+
+@contextmanager
 def orchweb(**variables: str) -> Iterator[Server]:
     """A new `orchweb serve` with its default settings, which has seen one stack of one resource."""
-    with tempfile.TemporaryDirectory(prefix="orchweb-bench-") as folder:
-        site = Site(Path(folder), embedded=True, **variables)
-        with site.serving() as process:
-            exports = site.exports()
-            endpoint, token = exports["OS_ENDPOINT"], exports["OS_TOKEN"]
-            server = Server(endpoint, token, psutil.Process(process.pid), site.data)
-            server.life(flat(1), ("show", "list", "update"))
-            yield server
+    with (
+        tempfile.TemporaryDirectory(prefix="orchweb-bench-") as folder,
+        serving(Site(Path(folder), embedded=True, **variables)) as server,
+    ):
+        server.life(flat(1), ("show", "list", "update"))
+        yield server
 
 
 def row(*cells: object) -> None:

@@ -30,8 +30,14 @@ from orchweb.stacks.models import (
 )
 
 M = TypeVar("M", bound=Model)
-OwnOnly = admin.RelatedOnlyFieldListFilter
-"""A plain filter would list the names of other projects."""
+
+
+class OwnProjects(admin.RelatedFieldListFilter):
+    """A plain filter would list the names of other projects."""
+
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        own = {} if request.user.is_superuser else {"memberships__user": request.user}
+        return list(field.get_choices(include_blank=False, limit_choices_to=own, ordering=["name"]))
 
 
 class EngineAdmin(admin.ModelAdmin[M]):
@@ -102,7 +108,7 @@ class StackAdmin(EngineAdmin[Stack]):
         "deleted_at",
     ]
     list_display = ["name", "project", "state", "depth", "built_on", "updated_at"]
-    list_filter = [NestingFilter, "status", "action", ("project", OwnOnly)]
+    list_filter = [NestingFilter, "status", "action", ("project", OwnProjects)]
     list_select_related = ["project", "root"]
     ordering = ["depth", "-updated_at"]
     search_fields = ["name", "id", "reason", "file"]
@@ -198,7 +204,7 @@ class ResourceAdmin(EngineAdmin[Resource]):
         "updated_at",
     ]
     list_display = ["address", "root", "type", "state", "role", "updated_at"]
-    list_filter = ["status", "action", "role", "kind", ("root__project", OwnOnly)]
+    list_filter = ["status", "action", "role", "kind", ("root__project", OwnProjects)]
     list_select_related = ["root"]
     ordering = ["-updated_at"]
     search_fields = ["address", "type", "physical_id", "reason", "root__name"]
@@ -227,7 +233,7 @@ class EventAdmin(EngineAdmin[Event]):
         "operation",
     ]
     list_display = ["time", "root", "subject", "state", "reason"]
-    list_filter = ["status", "action", "time", ("root__project", OwnOnly)]
+    list_filter = ["status", "action", "time", ("root__project", OwnProjects)]
     list_select_related = ["root"]
     ordering = ["-pk"]
     search_fields = ["name", "address", "reason", "physical_id", "root__name"]
@@ -253,7 +259,7 @@ class OperationAdmin(EngineAdmin[Operation]):
         "ended_at",
     ]
     list_display = ["created_at", "stack", "state", "user", "ended_at"]
-    list_filter = ["status", "action", ("stack__project", OwnOnly)]
+    list_filter = ["status", "action", ("stack__project", OwnProjects)]
     list_select_related = ["stack", "user"]
     ordering = ["-pk"]
     search_fields = ["stack__name", "user__username", "reason"]

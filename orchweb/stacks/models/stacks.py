@@ -126,7 +126,11 @@ class Stack(Tracked):
                 name="one_live_root_per_name",
             )
         ]
-        indexes = [models.Index(fields=["project", "name"])]
+        indexes = [
+            models.Index(fields=["project", "name"]),
+            # Most of a project's stacks are nested or deleted, and a list shows neither.
+            models.Index(fields=["project", "parent", "deleted_at", "created_at"], name="listed_stacks"),
+        ]
 
     def __str__(self) -> str:
         return self.name
