@@ -24,7 +24,7 @@ from orchweb.resources.resource import now
 T = TypeVar("T")
 Job = Coroutine[Any, Any, bool]
 
-CLOUD_THREADS = 64
+CLOUD_THREADS = 256
 """The most calls that one run has in flight. It bounds the load on a cloud; a wait holds no thread."""
 GATHER_SECONDS = 0.02
 """How long a call that has returned waits for the others in flight, so that one commit serves many."""

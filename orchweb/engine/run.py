@@ -123,7 +123,6 @@ class Run:
     def start(self, state: ResourceState, action: Action) -> None:
         if not self.journal.has_begun(state, action):
             state.started_at, state.intact = now(), False
-            state.is_new = state.action is Action.INIT
             self.journal.move(state, action, Status.IN_PROGRESS)
 
     def complete(self, state: ResourceState) -> bool:

@@ -96,6 +96,7 @@ class ResourceNode:
             stack=self.stack.state,
             type=definition.shown_type,
             place=definition.place,
+            is_new=True,
         )
 
 

@@ -81,7 +81,7 @@ class Resource:
     started_at: datetime = field(default_factory=now)
     """When the current action began."""
     is_new: bool = False
-    """Not stored: this is the first step ever to run for it, so no object can bear its token yet."""
+    """Not stored: this task drew its id and has run no step for it, so no object can bear its token."""
     warnings: list[Problem] = field(default_factory=list)
     """Not stored: a step adds to these what is worth saying and is no failure."""
 

@@ -8,18 +8,18 @@ that stores the answer. Any other is left for `strays` to sweep up after.
 import re
 import threading
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, cast
 from uuid import UUID, uuid4
 
-from django.db import close_old_connections, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchweb.cloud.protocol import UNLABELLED, Cloud, CloudError, CloudObject, Fields, Kind, PassingError
-from orchweb.database import bulk
+from orchweb.database import bulk, shared_threads
 from orchweb.database.compiled import compiled
 from orchweb.engine.state import Action, ResourceState
 from orchweb.engine.store import LeaseLostError
@@ -29,9 +29,6 @@ from orchweb.stacks.models import Intent, Run, Stack
 
 FIRST_SWEEP = timedelta(minutes=1)
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
-_database_threads = ThreadPoolExecutor(2, "intents")
-"""They query for the threads that call clouds, which are too many to have a connection each."""
 
 
 @compiled
@@ -105,7 +102,7 @@ class _Gate:
         with self._joining:
             if self._next is None:
                 self._next = _Batch()
-                _database_threads.submit(self._commit_next)
+                shared_threads.submit(self._commit_next)
             batch = self._next
             batch.intents += intents
         batch.committed.result()
@@ -123,7 +120,6 @@ class _Gate:
                 batch.committed.set_result(None)
 
     def _commit(self, intents: list[dict[str, Any]]) -> None:
-        close_old_connections()
         if not intents:
             return self._require_lease()
         with transaction.atomic():

@@ -1,5 +1,6 @@
 """Software configs and deployments for a run: read from the database, and written with its next commit."""
 
+import threading
 from contextlib import suppress
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from orchweb.database import shared_threads
 from orchweb.resources.software import Config, Deployment
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 
@@ -17,6 +19,7 @@ _MODELS: dict[type, Any] = {Config: SoftwareConfig, Deployment: SoftwareDeployme
 class BufferedRecords:
     def __init__(self, project_id: str, root_id: UUID) -> None:
         self._project_id, self._root_id = project_id, root_id
+        self._thread = threading.get_ident()
         self._pending: dict[UUID, Config | Deployment | None] = {}
         """None for a record that is to be deleted."""
 
@@ -40,7 +43,8 @@ class BufferedRecords:
             if (key := UUID(str(record_id))) in self._pending:
                 return record if isinstance(record := self._pending[key], kind) else None
             names = [field.name for field in fields(kind)]
-            row = _MODELS[kind].objects.filter(pk=key, project_id=self._project_id).values(*names).first()
+            read = _MODELS[kind].objects.filter(pk=key, project_id=self._project_id).values(*names).first
+            row = read() if threading.get_ident() == self._thread else shared_threads.submit(read).result()
             return kind(**row) if row else None
         return None
 

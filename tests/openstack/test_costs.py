@@ -4,11 +4,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db import transaction
+from django.db.backends.signals import connection_created
 
 from orchweb.cloud.protocol import Kind
 from orchweb.database import bulk
 from orchweb.stacks.clouds import cloud_of
-from orchweb.stacks.models import Intent
+from orchweb.stacks.models import Intent, Run
 from orchweb.stacks.store import LeasedStore
 from tests.resources.infrastructure import server
 from tests.support import PATIENCE, eventually, hot, resource
@@ -80,3 +81,27 @@ def test_intents_that_arrive_during_a_commit_share_the_next_and_no_create_goes_b
     assert (sent_early, batches) == (0, [1, COUNT - 1])
     stack.intents.all().delete()
     store.release(None)
+
+
+def test_the_threads_that_call_a_cloud_open_no_connection_to_the_database(stacks):
+    booted = server(user_data_format="RAW", user_data={"get_resource": "config"})
+    threads = []
+
+    def note(**_):
+        threads.append(threading.current_thread().name)
+
+    connection_created.connect(note)
+    stack = stacks.create(hot({"config": resource("SoftwareConfig", config="text"), "server": booted}))
+    assert stack.state == "CREATE_COMPLETE"
+    assert [name for name in threads if name.startswith("cloud")] == []
+
+
+def test_a_resource_that_was_stored_before_it_started_looks_for_its_token(stacks, stand_in, far):
+    """The database may have been restored to that moment, from a later one."""
+    held = {"resource_registry": {"resources": {"net": {"hooks": "pre-create"}}}}
+    stack = stacks.start(hot({"net": resource("OS::Neutron::Net")}), env=held, options=far)
+    stacks.until(stack, "net", paused_at="pre-create")
+    eventually(Run.objects.filter(pk=stack.pk, lease=None).exists)
+    stacks.signal(stack, "net", {"unset_hook": "pre-create"})
+    assert stacks.wait(stack).state == "CREATE_COMPLETE"
+    assert stand_in.count("GET", "/networks") == 1

@@ -61,7 +61,7 @@ class Saboteur:
 
         def is_workers(_):
             return threading.current_thread() is tester or threading.current_thread().name.startswith(
-                "intents"
+                "database"
             )
 
         monkeypatch.setattr(LeasedStore, "claim", claim_here_only)

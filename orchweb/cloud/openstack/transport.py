@@ -15,7 +15,7 @@ from urllib3.util import Retry
 from orchweb.cloud.openstack.account import refusal
 from orchweb.cloud.protocol import CloudError, ConflictError, NotFoundError, PassingError
 
-CONNECTIONS = 64
+CONNECTIONS = 256
 LONGEST_ERROR = 2_000
 
 
