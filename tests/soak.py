@@ -95,7 +95,7 @@ class Killer(threading.Thread):
         return not all(one.log.stat().st_size for some in self.processes.values() for one in some)
 
 
-def await_rest(cluster):
+def wait_until_idle(cluster):
     fewest, since = None, time.monotonic()
     while fewest != 0:
         time.sleep(1)
@@ -160,7 +160,7 @@ def soak(cluster, options):
             began = time.monotonic()
             with ThreadPoolExecutor(4) as clients:
                 list(clients.map(request, names))
-            await_rest(cluster)
+            wait_until_idle(cluster)
             faults, objects = judge(cluster, action, options.stacks), len(cluster.ledger())
             print(f"{action}: {time.monotonic() - began:.0f} s, {objects} objects, {faults}", flush=True)
             if any(faults.values()):

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from orchweb.engine.state import ResourceState
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, settled
 from orchweb.resources.base import NestingType
 from orchweb.resources.catalogue import stored_type

@@ -9,13 +9,13 @@ from typing import Any
 from django.conf import settings
 
 from orchweb.api.errors import ApiError
-from orchweb.engine import remote
+from orchweb.engine import remote_files
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.export import environment_of
-from orchweb.engine.operator import users_files
+from orchweb.engine.operator_environments import users_files
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text
-from orchweb.hot.merging import REQUEST
+from orchweb.hot.merge_strategies import REQUEST
 from orchweb.hot.problems import ProblemError
 
 Fields = Mapping[str, Any]
@@ -54,9 +54,11 @@ def for_create(fields: Fields) -> Blueprint:
 def _fetched(url: str | None) -> str:
     if not url:
         raise ApiError("No template specified")
-    if (content := remote.fetch(url, settings.LIMITS)) is None:
+    if (content := remote_files.fetch(url, settings.LIMITS)) is None:
         why = (
-            "The server's log says why." if remote.is_allowed(url) else f"Its host is not in {remote.HOSTS}."
+            "The server's log says why."
+            if remote_files.is_allowed(url)
+            else f"Its host is not in {remote_files.HOSTS}."
         )
         raise ApiError(f"Could not retrieve template. {why} Send the template itself.")
     return as_text(content)

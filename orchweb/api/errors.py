@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from orchweb.accounts.sign_ins import ThrottledError
 from orchweb.database import OUT_OF_SERVICE, OUTAGES
-from orchweb.engine import wording
+from orchweb.engine import refusals, wording
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import ProblemError, Severity
@@ -86,7 +86,7 @@ def _as_api_error(error: Exception) -> ApiError:
         case ApiError():
             return error
         case operations.RefusedError():
-            kind, message = wording.refusal(error.diagnostics) if error.diagnostics else ("Invalid", "")
+            kind, message = refusals.refusal(error.diagnostics) if error.diagnostics else ("Invalid", "")
             status, kind = _REFUSALS.get(type(error), (HTTPStatus.BAD_REQUEST, kind))
             return ApiError(message or str(error), status, kind, error.diagnostics)
         case exceptions.ValidationError():

@@ -13,7 +13,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from orchweb.api.errors import ApiError
-from orchweb.hot.loader import parse_json
+from orchweb.hot.loading.loader import parse_json
 from orchweb.hot.values import NODE_BYTES, Value, survey
 
 ENVELOPE_DEPTH = 4

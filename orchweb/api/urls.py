@@ -22,7 +22,7 @@ from orchweb.api.views.service import Health, Service
 from orchweb.api.views.software import SoftwareConfigs, SoftwareDeployments
 from orchweb.api.views.stack_contents import Contents
 from orchweb.api.views.stacks import Stack, Stacks
-from orchweb.stacks.addresses import POLL_PATH, SIGNAL_PATH
+from orchweb.stacks.guest_access import POLL_PATH, SIGNAL_PATH
 
 PROJECT = "v1/<str:project>"
 STACK = f"{PROJECT}/stacks/<str:stack_name>/<str:stack_id>"

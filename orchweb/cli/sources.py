@@ -15,7 +15,7 @@ from orchweb.hot.bundle import Bundle, is_remote
 from orchweb.hot.collect import as_text, collect
 from orchweb.hot.diagnostics import Diagnostic, Report
 from orchweb.hot.limits import Limits
-from orchweb.hot.problems import nearest
+from orchweb.hot.spelling import nearest
 
 
 def looks_like_template(text: str) -> bool:
@@ -54,7 +54,7 @@ class Sources:
     def find(self, name: str, folder: Path) -> bytes | None:
         """A file that a template names. It must be a regular one, since a pipe or a device may never end."""
         if is_remote(name):
-            from orchweb.engine.remote import fetch
+            from orchweb.engine.remote_files import fetch
 
             if name not in self._contents:
                 self._contents[name] = fetch(name, self.limits)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from orchweb.hot.limits import Limits
-from orchweb.hot.loader import load
-from orchweb.hot.merging import REQUEST
+from orchweb.hot.loading.loader import load
+from orchweb.hot.merge_strategies import REQUEST
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.operator import users_files
+from orchweb.engine.operator_environments import users_files
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.environment import read_environments

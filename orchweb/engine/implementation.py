@@ -6,8 +6,9 @@ from typing import Any
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.environment import Environment
-from orchweb.hot.problems import Problem, ProblemError, nearest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.registry import Entry, Resolution, is_template_name
+from orchweb.hot.spelling import nearest
 from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import MASK
 from orchweb.resources.base import ResourceType

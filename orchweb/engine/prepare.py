@@ -7,8 +7,9 @@ from orchweb.engine.state import HIDDEN_ID, ResourceState
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Evaluation
-from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Conformance
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, opened, reveal
 from orchweb.hot.versions import NEWTON
 from orchweb.resources.catalogue import UNCHECKED

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from orchweb.engine.state import StackState
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.problems import Problem, Severity, suggest
+from orchweb.hot.problems import Problem, Severity
+from orchweb.hot.spelling import suggest
 from orchweb.resources.base import NestingType
 
 

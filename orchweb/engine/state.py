@@ -13,7 +13,7 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError, Severity
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value
 from orchweb.resources.resource import Resource, now, shortened

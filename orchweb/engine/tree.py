@@ -7,9 +7,9 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.circles import circles
+from orchweb.engine.cycles import circles
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.hidden_needs import add_hidden_needs
+from orchweb.engine.hidden_dependencies import add_hidden_needs
 from orchweb.engine.implementation import Implementation, implement
 from orchweb.engine.state import OutputState, ResourceState, StackState
 from orchweb.hot import codes
@@ -20,8 +20,9 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment
 from orchweb.hot.evaluator import Evaluation, Scope
 from orchweb.hot.masking import Secrets
-from orchweb.hot.problems import Problem, ProblemError, errors_in, suggest
-from orchweb.hot.selection import Selector
+from orchweb.hot.problems import Problem, ProblemError, errors_in
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import suggest
 from orchweb.hot.template import OutputDefinition, ResourceDefinition, Template
 from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
 from orchweb.resources.resource import Resource

@@ -10,7 +10,7 @@ from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment, read_environments
-from orchweb.hot.hidden import mask_written
+from orchweb.hot.hidden_parameters import mask_written
 from orchweb.hot.parameters import Setting, bind
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError

@@ -16,7 +16,7 @@ from keystoneauth1.session import Session
 from orchweb.cloud.openstack.transport import error_in
 from orchweb.cloud.protocol import CloudError, PassingError
 from orchweb.foreign.reading import Json, entries, items, text
-from orchweb.hot.loader import parse_json
+from orchweb.hot.loading.loader import parse_json
 
 PAUSES = (0.25, 1)
 """Seconds between the tries of a request that failed at once."""

@@ -21,10 +21,10 @@ from orchweb.foreign.sources.line_mapping import alias, relocated, with_names
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
-from orchweb.hot.hidden import mask_hidden
+from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
-from orchweb.hot.problems import rationed_spelling
+from orchweb.hot.spelling import bounded_spelling
 from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import reveal
 
@@ -67,7 +67,7 @@ def inspect(
     bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
     changed = checkout.changed if checkout else {}
     aliases = {file: alias(file) for file in changed}
-    with rationed_spelling():
+    with bounded_spelling():
         rebuilt = RebuiltTree(reading, blueprint, bundle, copy_id or uuid4(), spell)
         events = events_of(reading, rebuilt.stacks)
         found = _causes(reading, rebuilt, events)

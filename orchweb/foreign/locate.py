@@ -7,8 +7,8 @@ from itertools import chain
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.diagnose import diagnose, without_secrets
+from orchweb.engine.planning.validate import Validation, validate
 from orchweb.engine.tree import StackNode
-from orchweb.engine.validate import Validation, validate
 from orchweb.foreign.reasons.pasted import LONGEST_PASTE, reasons_in
 from orchweb.foreign.reasons.paths import CUT_SHORT, FIRST_STEP, Trail, follow, partial_trace
 from orchweb.foreign.reasons.problems import is_confirmed_by

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from uuid import NAMESPACE_URL, uuid5
 
 from orchweb.engine.changes import Verdict
-from orchweb.engine.preview import PlannedChange
+from orchweb.engine.planning.preview import PlannedChange
+from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import Location, ResourceState, Role, StackState
 from orchweb.engine.tree import StackNode
-from orchweb.engine.validate import Validation
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Link, Node, output_node
 from orchweb.hot.diagnostics import Diagnostic

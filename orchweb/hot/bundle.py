@@ -9,11 +9,12 @@ from urllib.parse import unquote, urljoin
 
 from orchweb.hot import codes
 from orchweb.hot.limits import Limits
-from orchweb.hot.lints.interfaces import offered_keys
-from orchweb.hot.loader import load
+from orchweb.hot.lints.offered_keys import offered_keys
+from orchweb.hot.loading.loader import load
 from orchweb.hot.places import Document
-from orchweb.hot.problems import Problem, ProblemError, nearest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.registry import is_template_name
+from orchweb.hot.spelling import nearest
 from orchweb.hot.surveyor import Surveyor
 from orchweb.hot.template import Template, read_template
 from orchweb.hot.values import Value

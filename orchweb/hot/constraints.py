@@ -8,9 +8,10 @@ from typing import ClassVar
 import regex
 
 from orchweb.hot import codes
-from orchweb.hot.formats import CLOUD_CONSTRAINTS, FORMATS
+from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
 from orchweb.hot.limits import Limits
-from orchweb.hot.problems import Problem, listed, nearest, suggest
+from orchweb.hot.problems import Problem, listed
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import Value, conceal, describe, reveal, survey
 
 SLOW_MATCH = 0.01

@@ -7,7 +7,7 @@ A parameter is lenient, because its value often comes from a command line.
 import math
 from collections.abc import Callable
 
-from orchweb.hot.loader import parse_json
+from orchweb.hot.loading.loader import parse_json
 from orchweb.hot.values import Value
 
 Conversion = Callable[[Value], Value]

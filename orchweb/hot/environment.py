@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from orchweb.hot import codes
-from orchweb.hot.merging import Strategies
+from orchweb.hot.merge_strategies import Strategies
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Document, Place
-from orchweb.hot.problems import Problem, suggest
-from orchweb.hot.reading import Reader, always
+from orchweb.hot.problems import Problem
+from orchweb.hot.reader import Reader, always
 from orchweb.hot.registry import Entry, Layer, Registry
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Value
 
 HOOKS = ("pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete")

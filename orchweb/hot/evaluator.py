@@ -13,8 +13,9 @@ from orchweb.hot import codes
 from orchweb.hot.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.limits import Limits
 from orchweb.hot.places import Path, Place
-from orchweb.hot.problems import Problem, ProblemError, suggest
-from orchweb.hot.selection import Selector
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import suggest
 from orchweb.hot.surveyor import Surveyor
 from orchweb.hot.values import BROKEN, MASK, Secret, Survey, Unknown, Value, reveal, survey
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 
 from orchweb.hot import codes
 from orchweb.hot.places import Place
-from orchweb.hot.problems import nearest
-from orchweb.hot.reading import Reader
+from orchweb.hot.reader import Reader
+from orchweb.hot.spelling import nearest
 from orchweb.hot.values import Value
 
 Item = tuple[str, Value, Place]

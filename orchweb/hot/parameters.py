@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, from_parent
-from orchweb.hot.declarations import Parameter
+from orchweb.hot.parameter_declarations import Parameter
 from orchweb.hot.places import Place
-from orchweb.hot.problems import Problem, ProblemError, nearest, suggest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import hint_for_property
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.template import Template
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, reveal, survey
 

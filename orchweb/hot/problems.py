@@ -1,13 +1,9 @@
 """Problems: what went wrong, kept as data until a report renders it."""
 
-import difflib
-import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from itertools import islice, takewhile
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from orchweb.hot.places import Path, Place
@@ -15,18 +11,6 @@ from orchweb.hot.values import describe
 
 if TYPE_CHECKING:
     from orchweb.hot.diagnostics import Diagnostic
-
-_FEW = 32
-"""Fewer names than this are always searched."""
-
-
-@dataclass
-class _Ration:
-    seconds: float = 1.0
-    answers: dict[tuple[str, tuple[str, ...], float], str | None] = field(default_factory=dict)
-
-
-_ration: ContextVar[_Ration] = ContextVar("ration")
 
 
 class Severity(StrEnum):
@@ -105,53 +89,6 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     names = names if isinstance(names, Collection) else list(names)
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, islice(names, most))) + more
-
-
-@contextmanager
-def rationed_spelling() -> Iterator[None]:
-    """Bound the time that a block spends on near spellings, which grows with mistakes times names."""
-    token = _ration.set(_Ration())
-    try:
-        yield
-    finally:
-        _ration.reset(token)
-
-
-def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
-    """The known name that `name` is most likely a misspelling of."""
-    ration, start = _ration.get(None) or _Ration(), time.thread_time()
-    word, rest = str(name)[:200].casefold(), iter(known)
-    few = tuple(islice(rest, _FEW))
-    if len(few) < _FEW:
-        if (word, few, cutoff) not in ration.answers:
-            ration.answers[word, few, cutoff] = _closest(word, few, cutoff)
-        return ration.answers[word, few, cutoff]
-    if ration.seconds <= 0:
-        return None
-    if (question := (word, (*few, *rest), cutoff)) not in ration.answers:
-        in_time = takewhile(lambda _: time.thread_time() - start < ration.seconds, question[1])
-        ration.answers[question] = _closest(word, in_time, cutoff)
-    ration.seconds -= time.thread_time() - start
-    return ration.answers[question]
-
-
-def _closest(word: str, known: Iterable[str], cutoff: float) -> str | None:
-    by_folded: dict[str, str] = {}
-
-    def folded() -> Iterator[str]:
-        for candidate in known:
-            by_folded[candidate.casefold()] = candidate
-            yield candidate.casefold()
-
-    close = difflib.get_close_matches(word, folded(), n=1, cutoff=cutoff)
-    return by_folded[close[0]] if close else None
-
-
-def suggest(name: object, known: Collection[str], plural: str | None = None) -> str | None:
-    """A hint for an unknown name: a near spelling, else the choices if `plural` says what they are."""
-    if near := nearest(name, known):
-        return f"Did you mean {near}?"
-    return f"The {plural} are: {listed(known)}." if plural and known else None
 
 
 def errors_in(problems: Iterable[Problem]) -> list[Problem]:

@@ -7,7 +7,8 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Constraint, first_broken
 from orchweb.hot.conversions import EMPTY, PHRASES, PROPERTY_CONVERSIONS
 from orchweb.hot.places import Path
-from orchweb.hot.problems import Problem, nearest, suggest
+from orchweb.hot.problems import Problem
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, opened
 
 Schema = Mapping[str, "Property"]

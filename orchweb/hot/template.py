@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from orchweb.hot import codes
-from orchweb.hot.declarations import Parameter, check_groups, read_parameter
+from orchweb.hot.expression_parser import parse
 from orchweb.hot.expressions import Call, Expression
 from orchweb.hot.indentation import Item, mend_resources, mend_sections
-from orchweb.hot.parser import parse
+from orchweb.hot.parameter_declarations import Parameter, check_groups, read_parameter
 from orchweb.hot.places import Document, Place
-from orchweb.hot.problems import Problem, ProblemError, listed, nearest, suggest
-from orchweb.hot.reading import Reader, always
+from orchweb.hot.problems import Problem, ProblemError, listed
+from orchweb.hot.reader import Reader, always
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import BROKEN, MASK, Value
 from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY
 

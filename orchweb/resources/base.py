@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import ClassVar
 
 from orchweb.hot import codes
-from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import suggest
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
 from orchweb.resources.resource import Context, Resource, Site

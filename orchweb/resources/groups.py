@@ -13,7 +13,7 @@ from orchweb.hot.constraints import Range
 from orchweb.hot.places import Path, Place
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.template import MAX_NAME_LENGTH, ResourceDefinition, Template
 from orchweb.hot.values import Secret, Value, is_known, reveal
 from orchweb.hot.versions import KILO

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from orchweb.hot import codes
 from orchweb.hot.conversions import PROPERTY_TYPE_OF
-from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import suggest
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
 from orchweb.resources.base import Child, NestingType, ResourceType

@@ -9,7 +9,7 @@ from orchweb.cloud.protocol import CloudError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Resource, Site

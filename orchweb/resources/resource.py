@@ -11,7 +11,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.masking import Secrets
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.software import SoftwareRecords
 

@@ -35,7 +35,7 @@ M = TypeVar("M", bound=Model)
 class OwnProjects(admin.RelatedFieldListFilter):
     """A plain filter would list the names of other projects."""
 
-    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
         own = {} if request.user.is_superuser else {"memberships__user": request.user}
         return list(field.get_choices(include_blank=False, limit_choices_to=own, ordering=["name"]))
 

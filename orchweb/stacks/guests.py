@@ -16,11 +16,11 @@ from orchweb.database import OUTAGES
 from orchweb.database.compiled import compiled
 from orchweb.hot.values import reveal
 from orchweb.stacks import transitions
+from orchweb.stacks.activity import activity
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Run, SoftwareDeployment
 from orchweb.stacks.operations.signals import post
 from orchweb.stacks.queue import play_guest_soon
-from orchweb.stacks.shift import shift
 
 _playing: dict[str, UUID | None] = {}
 """The servers whose scripts this process is running, and the root stack of each."""
@@ -53,7 +53,7 @@ def play(server_id: str) -> None:
             return
         _playing[server_id] = deployments[0].root_id
     try:
-        done = all(not shift.ending.is_set() and _apply(deployment) for deployment in deployments)
+        done = all(not activity.ending.is_set() and _apply(deployment) for deployment in deployments)
     finally:
         with _guard:
             del _playing[server_id]
@@ -105,7 +105,7 @@ def _deliver_with_retries(deployment: SoftwareDeployment, outcome: Outcome) -> N
             close_old_connections()
             return _deliver(deployment, outcome)
         except OUTAGES:
-            if time.monotonic() > deadline or shift.ending.wait(0.5):
+            if time.monotonic() > deadline or activity.ending.wait(0.5):
                 raise
 
 

@@ -21,8 +21,8 @@ from django.utils import timezone
 from orchweb.cloud.protocol import UNLABELLED, Cloud, CloudError, CloudObject, Fields, Kind, PassingError
 from orchweb.database import bulk, shared_threads
 from orchweb.database.compiled import compiled
+from orchweb.engine.running.store import LeaseLostError
 from orchweb.engine.state import Action, ResourceState
-from orchweb.engine.store import LeaseLostError
 from orchweb.resources.nova.key_pair import KeyPair
 from orchweb.stacks import transitions
 from orchweb.stacks.models import Intent, Run, Stack

@@ -10,7 +10,7 @@ from orchweb.database import snapshot
 from orchweb.engine.wording import output_error
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
-from orchweb.hot.loader import load
+from orchweb.hot.loading.loader import load
 from orchweb.hot.masking import Secrets
 from orchweb.hot.places import split_lines
 from orchweb.hot.problems import ProblemError, Severity

@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 
 from orchweb.database import snapshot
 from orchweb.database.compiled import compiled
-from orchweb.engine import state, store
+from orchweb.engine import state
+from orchweb.engine.running import store
 from orchweb.engine.state import (
     HIDDEN_ID,
     Action,
@@ -24,7 +25,7 @@ from orchweb.engine.state import (
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.values import MASK, Secret, reveal
 from orchweb.resources.catalogue import stored_type
-from orchweb.stacks import handover
+from orchweb.stacks import parsed_files
 from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
 
 Values = dict[str, Any]
@@ -134,7 +135,7 @@ def _resource(row: Values, stack: StackState) -> ResourceState:
 
 def assignment_of(operation: Operation) -> store.Assignment:
     names = ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
-    blueprint, bundle = handover.take(operation) or (operation.revision.load(), None)
+    blueprint, bundle = parsed_files.take(operation) or (operation.revision.load(), None)
     options: Values = _copy(vars(operation), names) | {"bundle": bundle}
     return store.Assignment(
         operation.pk, Action(operation.action), blueprint, operation.revision_id, **options

@@ -15,9 +15,9 @@ from django.utils import timezone
 
 from orchweb.database import OUTAGES
 from orchweb.database.compiled import compiled
-from orchweb.engine import store
+from orchweb.engine.running import store
+from orchweb.engine.running.store import Changes, LeaseLostError, Notice
 from orchweb.engine.state import Action, Status
-from orchweb.engine.store import Changes, LeaseLostError, Notice
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
@@ -26,7 +26,7 @@ from orchweb.stacks import transitions
 from orchweb.stacks.intents import Intents
 from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Stack, Worker
 from orchweb.stacks.queue import advance_soon, play_guest_soon
-from orchweb.stacks.records import BufferedRecords
+from orchweb.stacks.software_records import BufferedRecords
 from orchweb.stacks.writer import Writer
 
 

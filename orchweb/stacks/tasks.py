@@ -11,14 +11,14 @@ from django.db import close_old_connections
 
 from orchweb import logs
 from orchweb.database import OUTAGES
-from orchweb.engine.execute import execute
-from orchweb.engine.store import LeaseLostError, Services
+from orchweb.engine.running.execute import execute
+from orchweb.engine.running.store import LeaseLostError, Services
 from orchweb.hot.masking import Secrets
 from orchweb.stacks import guests, retention, rows, strays
-from orchweb.stacks.addresses import poll_access, signal_url
+from orchweb.stacks.activity import activity
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
+from orchweb.stacks.guest_access import poll_access, signal_url
 from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, PURGE, SWEEP_INTENT, app
-from orchweb.stacks.shift import shift
 from orchweb.stacks.store import LeasedStore
 
 logger = logging.getLogger(__name__)
@@ -33,8 +33,8 @@ def task(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     def register(work: Callable[..., None]) -> Callable[..., None]:
         @wraps(work)
         def attend(*arguments: str) -> None:
-            with shift.working():
-                if shift.ending.is_set():
+            with activity.working():
+                if activity.ending.is_set():
                     return
                 close_old_connections()
                 try:
@@ -87,9 +87,9 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
         poll_access,
         settings.GRACE_SECONDS,
         # Staying on for a signal saves a replay, but only while no other stack may want the thread.
-        linger_seconds=1 if shift.busy <= settings.WORKER_THREADS // 2 else 0.05,
+        linger_seconds=1 if activity.busy <= settings.WORKER_THREADS // 2 else 0.05,
         assume=stage.assume if stage else None,
-        must_leave=shift.ending.is_set,
+        must_leave=activity.ending.is_set,
         outages=OUTAGES,
     )
     assignment, root = rows.assignment_of(store.operation), rows.load_state(store.root_id)

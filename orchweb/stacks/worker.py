@@ -12,10 +12,10 @@ from django.utils import timezone
 from orchweb.cloud.local import stop_scripts
 from orchweb.database import OUTAGES
 from orchweb.stacks import guests, sweeper
+from orchweb.stacks.activity import activity
 from orchweb.stacks.models import LOCAL, Run, Worker
 from orchweb.stacks.models.runs import HEARTBEAT
 from orchweb.stacks.queue import app, purge_soon
-from orchweb.stacks.shift import shift
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class EmbeddedWorker:
     def start(self, *, alone: bool = False) -> None:
         """If it is `alone`, no other process works on this database, so any lease is a dead one's."""
         guests.script_policy()  # A bad setting should stop the start, not the first script.
-        shift.ending.clear()
+        activity.ending.clear()
         if alone:
             # A real cloud may still be acting on the dead one's last calls, so those leases are waited out.
             sweeper.revoke(Run.objects.filter(stack__cloud=LOCAL))
@@ -49,12 +49,12 @@ class EmbeddedWorker:
 
         What is not done in time, or by a second signal, is left as a crash would leave it.
         """
-        shift.ending.set()
+        activity.ending.set()
         with suppress(KeyboardInterrupt):
-            shift.await_rest(settings.STOP_SECONDS)
+            activity.wait_until_idle(settings.STOP_SECONDS)
         with suppress(KeyboardInterrupt, *OUTAGES):
             stop_scripts()
-            shift.await_rest(LAST_WORDS_SECONDS)
+            activity.wait_until_idle(LAST_WORDS_SECONDS)
             self._sweeper.join(LAST_WORDS_SECONDS)
             close_old_connections()
             Worker.objects.filter(pk=self.name).delete()
@@ -81,7 +81,7 @@ class EmbeddedWorker:
             self._next_beat = time.monotonic() + HEARTBEAT.total_seconds()
 
     def _sweep_until_stopped(self) -> None:
-        while not shift.ending.wait(SWEEP_SECONDS):
+        while not activity.ending.wait(SWEEP_SECONDS):
             try:
                 self._tend()
             except OUTAGES as error:

@@ -6,8 +6,8 @@ from uuid import UUID
 from django.db.models import Model
 
 from orchweb.database import bulk
+from orchweb.engine.running.store import Changes
 from orchweb.engine.state import Action
-from orchweb.engine.store import Changes
 from orchweb.hot.values import Value
 from orchweb.stacks import rows
 from orchweb.stacks.models import Cause, Edge, Event, Operation, Output, Resource, Stack

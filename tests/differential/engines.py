@@ -8,7 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 from urllib.request import Request as HttpRequest
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.values import is_known, reveal
 from tests.differential.cases import BROKEN, CRASHED, REFUSED, UNKNOWN, Request, value
 

@@ -3,7 +3,7 @@
 import json
 from itertools import product
 
-from orchweb.hot.formats import FORMATS
+from orchweb.hot.custom_constraints import FORMATS
 from orchweb.hot.versions import WALLABY
 from tests.differential.cases import Case
 

@@ -6,8 +6,8 @@ from threading import Event, Thread
 import pytest
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.remote import HOSTS, fetch, is_allowed, with_remote_files
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.validate import validate
+from orchweb.engine.remote_files import HOSTS, fetch, is_allowed, with_remote_files
 from orchweb.hot.limits import Limits
 from orchweb.stacks import operations
 from tests.support import blueprint, hot, resource

@@ -1,5 +1,5 @@
-from orchweb.engine.preview import preview
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.preview import preview
+from orchweb.engine.planning.validate import validate
 from orchweb.graph import Graph, picture, planned
 from orchweb.stacks import reports, rows
 from tests.support import blueprint, hot, resource

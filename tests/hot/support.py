@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.limits import Limits
 from orchweb.hot.values import reveal
 

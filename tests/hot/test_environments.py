@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.operator import users_files, with_operator_environments
-from orchweb.engine.validate import validate
+from orchweb.engine.operator_environments import users_files, with_operator_environments
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.limits import Limits
 from tests.hot.support import check, codes, found, output, outputs, template
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.collect import collect
 from orchweb.hot.limits import Limits
 from tests.hot.support import VERSION, check, found, output, outputs

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from orchweb.hot.formats import CLOUD_CONSTRAINTS, FORMATS
+from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
 
 EXAMPLES = {
     "ip_addr": (

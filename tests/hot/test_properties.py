@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.limits import Limits
-from orchweb.hot.loader import load
+from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError, errors_in
 from orchweb.hot.values import BROKEN, Secret, Unknown, is_known, opened, reveal, settled
 from orchweb.hot.versions import VERSIONS, WALLABY

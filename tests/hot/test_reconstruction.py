@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from orchweb.hot.limits import Limits
-from orchweb.hot.loader import load
+from orchweb.hot.loading.loader import load
 
 AWKWARD = st.lists(st.sampled_from([*"a1 :#-\n\t'\"\\|.<=\x85é😀", "no", "~", "e+1"]), max_size=5).map(
     "".join

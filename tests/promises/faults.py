@@ -60,13 +60,13 @@ class Saboteur:
                 self._steps.pop()
 
         def is_workers(_):
-            return threading.current_thread() is tester or threading.current_thread().name.startswith(
-                "database"
-            )
+            thread = threading.current_thread()
+            return thread is tester or thread.name.startswith("database")
 
         monkeypatch.setattr(LeasedStore, "claim", claim_here_only)
         monkeypatch.setattr(CloudType, "attempt", counted)
-        monkeypatch.setattr("orchweb.engine.loop.CLOUD_THREADS", 1)  # so that the Nth call is always the same
+        # With one thread, the Nth call is always the same.
+        monkeypatch.setattr("orchweb.engine.running.loop.CLOUD_THREADS", 1)
         monkeypatch.setattr("orchweb.resources.clouds.base.PAUSES", (0,))
         self._wrap(monkeypatch, BaseDatabaseWrapper, "commit", is_workers)
         for name in CHANGES + READS:

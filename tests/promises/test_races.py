@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from orchweb.cloud.protocol import Kind
 from orchweb.database import snapshot
-from orchweb.engine.store import LeaseLostError
+from orchweb.engine.running.store import LeaseLostError
 from orchweb.stacks import operations, queue, sweeper, tasks
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Run, Stack

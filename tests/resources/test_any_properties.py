@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from orchweb.engine.preview import preview
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.preview import preview
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.values import masked
 from orchweb.resources.catalogue import BUILT_IN

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.diagnostics import Report
 from orchweb.stacks.operations import InvalidError
 from tests.support import CASES, blueprint_in

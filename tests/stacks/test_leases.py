@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import Kind
+from orchweb.engine.running.store import Changes, LeaseLostError
 from orchweb.engine.state import Status
-from orchweb.engine.store import Changes, LeaseLostError
 from orchweb.resources.heat.value import Value
 from orchweb.stacks import queue, tasks
 from orchweb.stacks.clouds import local_cloud
@@ -135,7 +135,7 @@ def test_a_bug_in_a_type_fails_its_resource_and_leaves_the_stack_usable(stacks, 
 
 def test_a_bug_in_the_engine_ends_the_operation_rather_than_hanging_it(stacks, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("orchweb.engine.execute.unfold_root", lambda *_: 1 / 0)
+        patch.setattr("orchweb.engine.running.execute.unfold_root", lambda *_: 1 / 0)
         stack = stacks.create(hot())
     assert (stack.state, [one.code for one in stacks.report(stack).diagnostics]) == (
         "CREATE_FAILED",

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from orchweb.engine.preview import KNOWN_AFTER_APPLY, preview
+from orchweb.engine.planning.preview import KNOWN_AFTER_APPLY, preview
 from orchweb.hot.values import reveal
 from orchweb.stacks import operations
 from tests.stacks.generated import design

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from orchweb.engine import execute
+from orchweb.engine.running import execute
 from orchweb.stacks import operations, queue, rows, tasks
 from tests.api.support import Api
 from tests.support import blueprint, hot, resource

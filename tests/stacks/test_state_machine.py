@@ -7,7 +7,7 @@ import pytest
 
 from orchweb.cloud.protocol import Kind
 from orchweb.engine.changes import Verdict
-from orchweb.engine.preview import preview
+from orchweb.engine.planning.preview import preview
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Edge, Output, Resource, Signal

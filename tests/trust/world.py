@@ -11,7 +11,7 @@ from orchweb.accounts.models import Membership, Project, Role, Token
 from orchweb.foreign.reading import Reading
 from orchweb.hot.values import MASK
 from orchweb.inspections import operations as inspections
-from orchweb.stacks import addresses, operations
+from orchweb.stacks import guest_access, operations
 from orchweb.stacks.models import CloudAccount, Stack
 from orchweb.web.editing.drafts import Workspace
 from tests.support import Stacks, hot, resource
@@ -135,7 +135,7 @@ class World:
             "config_id": deployment.config_id,
             "deployment_id": deployment.pk,
             "server_id": deployment.server_id,
-            "credential": addresses.signal_url(stacks.resource(stack, "handle").pk).rpartition("/")[2],
+            "credential": guest_access.signal_url(stacks.resource(stack, "handle").pk).rpartition("/")[2],
             "resource_types/name": "OS::Heat::Value",
             "template_versions/name": "heat_template_version.2021-04-16",
             "examples/name": "monitoring",

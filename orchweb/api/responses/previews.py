@@ -5,10 +5,10 @@ from orchweb.api.responses.stacks import parameters_as_text
 from orchweb.api.responses.validation import warnings_of
 from orchweb.engine import wording
 from orchweb.engine.changes import Verdict
-from orchweb.engine.preview import PlannedChange, preview
+from orchweb.engine.planning.preview import PlannedChange, preview
+from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.engine.validate import Validation
 from orchweb.hot.values import Value, settled
 from orchweb.stacks.operations import Options
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from orchweb.api.masking import without_hidden
 from orchweb.engine import wording
 from orchweb.engine.export import environment_of
+from orchweb.engine.planning.validate import Validation
 from orchweb.engine.prepare import site_of
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.engine.validate import Validation
 from orchweb.hot import codes, constraints
-from orchweb.hot.declarations import Parameter
+from orchweb.hot.parameter_declarations import Parameter
 from orchweb.hot.problems import Severity
 from orchweb.hot.registry import is_template_name
 from orchweb.hot.values import MASK, Unknown, Value, is_known, transform

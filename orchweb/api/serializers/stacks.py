@@ -7,8 +7,9 @@ from rest_framework.serializers import ValidationError
 
 from orchweb.api.serializers.fields import Body, Count, Document, Flag, Map, Several, Tags, Text, refuse_nuls
 from orchweb.hot import codes
-from orchweb.hot.loader import load
-from orchweb.hot.problems import ProblemError, suggest
+from orchweb.hot.loading.loader import load
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Value
 from orchweb.stacks.operations import Options
 

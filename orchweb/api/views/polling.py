@@ -17,7 +17,7 @@ from orchweb.api import queries
 from orchweb.api.renderers import HeatEncoder
 from orchweb.api.responses.software import config_detail
 from orchweb.hot.values import Value, reveal
-from orchweb.stacks import addresses
+from orchweb.stacks import guest_access
 from orchweb.stacks.models import Resource
 from orchweb.stacks.operations.software import configs_for
 
@@ -54,11 +54,11 @@ def _signing_server(request: HttpRequest) -> Resource | None:
     if not digest or fields.get("SignatureVersion") != "2":
         return None
     query = "&".join(f"{quote(key, safe='')}={quote(fields[key], safe='')}" for key in sorted(fields))
-    public = urlsplit(f"{addresses.public_url()}/{addresses.POLL_PATH}")
+    public = urlsplit(f"{guest_access.public_url()}/{guest_access.POLL_PATH}")
     expected = (
         base64.b64encode(hmac.digest(secret.encode(), f"GET\n{host}\n{path}\n{query}".encode(), digest))
         for host, path in ((public.netloc, public.path), (request.get_host(), request.path))
-        for secret in addresses.poll_secrets(resource_id)
+        for secret in guest_access.poll_secrets(resource_id)
     )
     if not any(hmac.compare_digest(one, given.encode()) for one in expected):
         return None

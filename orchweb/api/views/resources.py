@@ -22,7 +22,7 @@ from orchweb.api.serializers.stacks import HealthFields
 from orchweb.api.views.base import BaseViews, StackViews
 from orchweb.engine import wording
 from orchweb.hot.values import Value
-from orchweb.stacks import addresses, operations
+from orchweb.stacks import guest_access, operations
 from orchweb.stacks.models import Resource
 
 
@@ -93,7 +93,7 @@ class Signals(BaseViews):
     @documented(None, body=dict)
     def receive(self, request: Request, credential: str) -> Response:
         """Signal a resource at its own secret URL, which is the only credential."""
-        named = queries.live_resources().filter(pk__in=[addresses.signalled_resource(credential)])
+        named = queries.live_resources().filter(pk__in=[guest_access.signalled_resource(credential)])
         if (resource := named.defer(*Resource.VALUES).first()) is None:
             raise ApiError("No resource takes signals at this URL.", HTTPStatus.NOT_FOUND)
         if isinstance(payload := _payload(request), dict) and "unset_hook" in payload:

@@ -1,4 +1,4 @@
-"""What a deploy would do, as text. A change is the JSON of an `engine.preview.PlannedChange`."""
+"""What a deploy would do, as text. A change is the JSON of an `engine.planning.preview.PlannedChange`."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -11,7 +11,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from orchweb.cli.errors import CannotRunError, reading_settings
-from orchweb.stacks.keys import require_right_key
+from orchweb.stacks.key_rotation import require_right_key
 from orchweb.stacks.models.runs import HEARTBEAT, Worker
 
 _MIGRATION_LOCK = int.from_bytes(b"orchweb")

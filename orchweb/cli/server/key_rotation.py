@@ -33,13 +33,13 @@ def _encrypt_again(revoke_guests: bool) -> int:
 
     from orchweb.cli.server.database import prepare_database, require_no_worker, using_database
     from orchweb.cloud.protocol import CloudError
-    from orchweb.stacks import keys
+    from orchweb.stacks import key_rotation
 
     prepare_database()
     with using_database():
         if settings.DATABASE_URL:
             require_no_worker()
         try:
-            return keys.rotate(revoke_guests=revoke_guests)
+            return key_rotation.rotate(revoke_guests=revoke_guests)
         except CloudError as error:
             raise CannotRunError(str(error)) from error

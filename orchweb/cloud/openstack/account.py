@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 from orchweb import config
 from orchweb.hot.limits import Limits
-from orchweb.hot.loader import load
-from orchweb.hot.problems import ProblemError, listed, suggest
+from orchweb.hot.loading.loader import load
+from orchweb.hot.problems import ProblemError, listed
+from orchweb.hot.spelling import suggest
 
 HOSTS = "ORCHWEB_CLOUD_HOSTS"
 

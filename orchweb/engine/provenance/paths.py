@@ -12,7 +12,7 @@ from orchweb.engine.provenance.stacks import StackLeads
 from orchweb.engine.provenance.steps import Lead
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot.places import Path
-from orchweb.hot.problems import suggest
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value, conceal, opened
 
 FORMS = "outputs.NAME, parameters.NAME, RESOURCE.properties.NAME or RESOURCE.attributes.NAME"

@@ -8,7 +8,7 @@ from typing import cast
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.hot.places import Path
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value
 
 

@@ -6,8 +6,8 @@ from functools import reduce
 
 from orchweb.engine.provenance.keys import holds, reach
 from orchweb.engine.provenance.steps import Lead
-from orchweb.hot.declarations import Parameter
-from orchweb.hot.merging import REQUEST
+from orchweb.hot.merge_strategies import REQUEST
+from orchweb.hot.parameter_declarations import Parameter
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Path
 from orchweb.hot.values import Value

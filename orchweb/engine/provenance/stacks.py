@@ -15,7 +15,7 @@ from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.engine.unfold import root_settings, unfold_child
 from orchweb.hot.places import Path
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import BROKEN, Value, conceal, opened, reveal
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.catalogue import TEMPLATE

@@ -16,7 +16,8 @@ from orchweb.foreign.unfolding import add_resource, child_of
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.places import Path
-from orchweb.hot.problems import Severity, listed, suggest
+from orchweb.hot.problems import Severity, listed
+from orchweb.hot.spelling import suggest
 from orchweb.resources.base import NestingType
 from orchweb.resources.groups import GroupType
 from orchweb.resources.heat.resource_group import ResourceGroup

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.run import MOST_BLOCKED
+from orchweb.engine.running.run import MOST_BLOCKED
 from orchweb.engine.state import Action, ResourceState, Role, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.foreign.reasons.paths import Trail, follow, partial_trace

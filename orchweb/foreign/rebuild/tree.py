@@ -8,7 +8,7 @@ from uuid import UUID
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.lint import Linter
+from orchweb.engine.planning.lint import Linter
 from orchweb.engine.prepare import prepare
 from orchweb.engine.state import Edge, Location, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
@@ -22,7 +22,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment
-from orchweb.hot.hidden import mask_hidden
+from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import ProblemError, Severity

@@ -11,8 +11,9 @@ from orchweb.hot.functions.lookups import get_resource, resource_facade
 from orchweb.hot.functions.replacing import substitute
 from orchweb.hot.functions.shapes import list_of
 from orchweb.hot.functions.strings import list_join, split
-from orchweb.hot.loader import parse_json
-from orchweb.hot.problems import ProblemError, suggest
+from orchweb.hot.loading.loader import parse_json
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Value
 from orchweb.hot.versions import JUNO, LIBERTY
 

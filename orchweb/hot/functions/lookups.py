@@ -9,8 +9,9 @@ from orchweb.hot.evaluator import Invocation
 from orchweb.hot.expressions import Expression, is_constant
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.misses import report_misses
-from orchweb.hot.problems import ProblemError, suggest
-from orchweb.hot.selection import Selector
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import NOT_YET, Unknown, Value
 from orchweb.hot.versions import JUNO, LIBERTY, NEWTON
 

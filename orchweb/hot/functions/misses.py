@@ -5,8 +5,9 @@ from itertools import pairwise
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Invocation
 from orchweb.hot.lints.index import variables_at
-from orchweb.hot.problems import listed, nearest
-from orchweb.hot.selection import Miss, Selector
+from orchweb.hot.problems import listed
+from orchweb.hot.selector import Miss, Selector
+from orchweb.hot.spelling import nearest
 from orchweb.hot.values import Secret, describe
 
 _TESTS = ("equals", "contains", "filter", "yaql")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from orchweb.hot.expressions import Expression
 from orchweb.hot.functions.declare import malformed
-from orchweb.hot.problems import nearest
+from orchweb.hot.spelling import nearest
 
 Shape = Callable[[Expression, str], None]
 

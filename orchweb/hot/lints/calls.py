@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orchweb.hot import codes
+from orchweb.hot.expression_parser import is_recognised
 from orchweb.hot.expressions import Call, Expression
 from orchweb.hot.functions import FUNCTIONS
-from orchweb.hot.lints.slips import Slips
+from orchweb.hot.lints.typos import Typos
 from orchweb.hot.lints.walk import values_of
-from orchweb.hot.parser import is_recognised
 from orchweb.hot.places import Path, Place
 from orchweb.hot.problems import Problem
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.template import Template
 from orchweb.hot.values import BROKEN, Value
 
-_SLIPS = Slips(name for name in FUNCTIONS if name.islower())
+_TYPOS = Typos(name for name in FUNCTIONS if name.islower())
 _GUESSES = {
     "get_parameter": "get_param",
     "get_attribute": "get_attr",
@@ -121,7 +121,7 @@ class _Search:
             return _as_data(key, "belongs to CloudFormation", place, "Use one of HOT's own functions.")
         if argument is None and (word := re.split("[: ]", key)[0]) in FUNCTIONS and "_" in word:
             return _as_data(key, "is one long key", place, f"Put a colon and a space after {word}.")
-        name = _GUESSES.get(key) or _SLIPS.meant(key)
+        name = _GUESSES.get(key) or _TYPOS.meant(key)
         if name and self._fits(name, argument) and (FUNCTIONS[name].since or self.in_condition):
             return _as_data(key, "is not a function", place, f"Did you mean {name}?")
         return None

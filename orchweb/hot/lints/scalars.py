@@ -13,7 +13,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 
 if TYPE_CHECKING:
-    from orchweb.hot.declarations import Parameter
+    from orchweb.hot.parameter_declarations import Parameter
     from orchweb.hot.schema import Property
     from orchweb.hot.template import Template
 

@@ -2,7 +2,8 @@
 
 from orchweb.cloud.protocol import AmbiguousNameError, Cloud, CloudError, Kind, UnknownNameError
 from orchweb.hot import codes
-from orchweb.hot.problems import Problem, suggest
+from orchweb.hot.problems import Problem
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value
 
 CONSTRAINT_KINDS = {

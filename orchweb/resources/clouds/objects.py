@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from orchweb.cloud.protocol import CloudError, CloudObject, Kind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import NOT_YET, Value
 from orchweb.resources.base import Step
 from orchweb.resources.clouds import fields

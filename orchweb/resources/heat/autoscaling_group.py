@@ -5,9 +5,10 @@ from itertools import count, islice
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Range
-from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import suggest
 from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import Unknown, Value, is_known, opened, reveal
 from orchweb.resources import groups

@@ -4,7 +4,7 @@ from typing import ClassVar
 from orchweb.hot.places import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property, Schema
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import Unknown, Value, opened
 from orchweb.resources import groups

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from functools import reduce
 
 from orchweb.hot import codes
-from orchweb.hot.loader import load
+from orchweb.hot.loading.loader import load
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.template import Template, read_template
 from orchweb.hot.values import MASK, Secret, Value, conceal, is_known, opened, reveal
 from orchweb.resources.base import Child, NestingType

@@ -2,7 +2,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import Value, is_known, opened
 from orchweb.resources import groups

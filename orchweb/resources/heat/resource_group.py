@@ -4,7 +4,7 @@ from itertools import count, islice
 from orchweb.hot.constraints import AllowedValues, Length, Range
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources import groups

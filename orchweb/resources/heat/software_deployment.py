@@ -5,9 +5,10 @@ from uuid import uuid4
 from orchweb.cloud.protocol import Kind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
-from orchweb.hot.problems import Problem, ProblemError, suggest
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.heat.software_config import SoftwareConfig

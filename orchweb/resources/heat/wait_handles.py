@@ -8,8 +8,9 @@ from itertools import count
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
-from orchweb.hot.problems import ProblemError, suggest
+from orchweb.hot.problems import ProblemError
 from orchweb.hot.schema import Property
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value, reveal
 from orchweb.resources.base import ResourceType, Step, section
 from orchweb.resources.resource import Context, Find, Resource

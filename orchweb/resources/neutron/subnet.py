@@ -5,7 +5,7 @@ from typing import Any
 from orchweb.cloud.protocol import CloudObject, Kind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
-from orchweb.hot.formats import FORMATS
+from orchweb.hot.custom_constraints import FORMATS
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 from orchweb.resources.clouds import fields

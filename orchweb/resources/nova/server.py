@@ -6,7 +6,7 @@ from typing import Any
 from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Step
 from orchweb.resources.clouds.fields import as_texts, non_empty

@@ -14,7 +14,7 @@ from orchweb.stacks.models.stacks import Stack, Stateful
 
 
 class Operation(Stateful):
-    """See `engine.store.Assignment` for the meaning of each field."""
+    """See `engine.running.store.Assignment` for the meaning of each field."""
 
     stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")

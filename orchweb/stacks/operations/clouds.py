@@ -10,7 +10,8 @@ from orchweb.accounts import audit
 from orchweb.accounts.models import Deed, Membership, Project
 from orchweb.cloud.openstack.account import AccountError, read_account
 from orchweb.cloud.protocol import CloudError
-from orchweb.hot.problems import listed, suggest
+from orchweb.hot.problems import listed
+from orchweb.hot.spelling import suggest
 from orchweb.stacks.clouds import connect, default_cloud
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
 from orchweb.stacks.operations.errors import BusyError, ForbiddenError, InvalidError, UnsupportedError

@@ -7,10 +7,10 @@ from django.db import IntegrityError, transaction
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import Action
-from orchweb.engine.validate import Validation
 from orchweb.hot.values import Value
-from orchweb.stacks import handover, transitions
+from orchweb.stacks import parsed_files, transitions
 from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Stack
 from orchweb.stacks.operations.clouds import choose_cloud, lock_clouds
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
@@ -61,7 +61,7 @@ def _begin(run: Run, action: Action, actor: Membership, validation: Validation, 
     tree = validation.node.tree
     revision = Revision.objects.store(tree.blueprint)
     # Before the message to the worker, which `begin` sends on the same commit.
-    transaction.on_commit(partial(handover.leave, stack.pk, revision.pk, tree.blueprint, tree.bundle))
+    transaction.on_commit(partial(parsed_files.keep, stack.pk, revision.pk, tree.blueprint, tree.bundle))
     operation = transitions.begin(
         run, action, actor.user, revision, rollback=not stack.disable_rollback, **options
     )

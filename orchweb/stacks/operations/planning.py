@@ -12,21 +12,21 @@ from django.db.models import QuerySet
 from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
 from orchweb.database.compiled import compiled
-from orchweb.engine import validate as engine
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.guests import guest_diagnostics
-from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.operator_environments import with_operator_environments
+from orchweb.engine.planning import validate as engine
+from orchweb.engine.planning.guest_checks import guest_diagnostics
+from orchweb.engine.planning.validate import Validation
 from orchweb.engine.rehearsal import misaddressed
-from orchweb.engine.remote import with_remote_files
+from orchweb.engine.remote_files import with_remote_files
 from orchweb.engine.state import Action, StackState
-from orchweb.engine.validate import Validation
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.resources.clouds.names import look_up
 from orchweb.stacks import rows, transitions
-from orchweb.stacks.addresses import unreachable_url
 from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.guest_access import unreachable_url
 from orchweb.stacks.models import LOCAL, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
@@ -120,7 +120,7 @@ def _namesakes(project_id: str, name: str) -> QuerySet[Stack, tuple[UUID]]:
 def plan_create(
     actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
 ) -> Validation:
-    """Refuse whatever `create` would. Pass the result to `engine.preview.preview` for the changes."""
+    """Refuse whatever `create` would. `engine.planning.preview` reads the changes off the result."""
     return plan_draft(draft_stack(actor, options), name, blueprint, options)
 
 
@@ -150,7 +150,7 @@ def require_updatable(stack: Stack) -> None:
 def plan_update(
     actor: Membership, stack: Stack, blueprint: Blueprint, options: Options | None = None
 ) -> Validation:
-    """Refuse whatever `update` would. Pass the result to `engine.preview.preview` for the changes."""
+    """Refuse whatever `update` would. `engine.planning.preview` reads the changes off the result."""
     require_updatable(stack)
     if options and options.cloud not in (None, stack.cloud):
         raise UnsupportedError(f"{stack} is on the cloud {stack.cloud}, and cannot move to another.")

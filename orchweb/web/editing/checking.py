@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.validate import Validation
+from orchweb.engine.planning.validate import Validation
 from orchweb.hot.diagnostics import Diagnostic, summarise
 from orchweb.hot.places import split_lines
 from orchweb.hot.problems import ProblemError, Severity

@@ -9,8 +9,8 @@ from typing import Self
 from django.db.models import QuerySet
 
 from orchweb.engine.changes import Verdict
-from orchweb.engine.preview import PlannedChange, PropertyChange, preview
-from orchweb.engine.validate import Validation
+from orchweb.engine.planning.preview import PlannedChange, PropertyChange, preview
+from orchweb.engine.planning.validate import Validation
 from orchweb.graph.looks import Look
 from orchweb.graph.planned import VERDICT_LOOKS
 from orchweb.hot.values import Value

@@ -9,9 +9,9 @@ from hashlib import sha256
 from django.conf import settings
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.operator import users_files
+from orchweb.engine.operator_environments import users_files
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.hidden import Names, mask_hidden
+from orchweb.hot.hidden_parameters import Names, mask_hidden
 from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import MASK, Value

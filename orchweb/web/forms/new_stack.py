@@ -9,9 +9,9 @@ from django import forms
 from django.conf import settings
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.operator import with_operator_environments
+from orchweb.engine.operator_environments import with_operator_environments
 from orchweb.hot.collect import as_payload, collect
-from orchweb.hot.problems import nearest, suggest
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.stacks.clouds import CloudSummary
 from orchweb.web.editing.versions import Version
 from orchweb.web.forms.fields import CODE, names_in

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from orchweb.hot import constraints
 from orchweb.hot.conversions import PHRASES
-from orchweb.hot.declarations import Parameter
+from orchweb.hot.custom_constraints import FORMATS
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment, read_environments
-from orchweb.hot.formats import FORMATS
+from orchweb.hot.parameter_declarations import Parameter
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Document
 from orchweb.hot.problems import ProblemError

@@ -7,8 +7,8 @@ import yaml
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.evaluator import Evaluation, Scope
+from orchweb.hot.expression_parser import parse
 from orchweb.hot.limits import Limits
-from orchweb.hot.parser import parse
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import NOT_YET, Secret, Unknown, Value

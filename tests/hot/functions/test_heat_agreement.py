@@ -3,7 +3,7 @@
 import pytest
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.validate import validate
+from orchweb.engine.planning.validate import validate
 from orchweb.hot.versions import OCATA
 from tests.hot.functions.support import evaluate
 

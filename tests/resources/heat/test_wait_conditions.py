@@ -5,7 +5,7 @@ from uuid import UUID
 import pytest
 
 from orchweb.stacks import operations, reports
-from orchweb.stacks.addresses import signalled_resource
+from orchweb.stacks.guest_access import signalled_resource
 from tests.resources.support import attr, last_signal, ref
 from tests.support import blueprint, eventually, hot, resource
 

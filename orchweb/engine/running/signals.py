@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from orchweb.engine import wording
-from orchweb.engine.run import Run
+from orchweb.engine.running.run import Run
+from orchweb.engine.running.store import Signal
 from orchweb.engine.state import Action, ResourceState
-from orchweb.engine.store import Signal
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 

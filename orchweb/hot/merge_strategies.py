@@ -6,8 +6,8 @@ from orchweb.hot import codes
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Place
-from orchweb.hot.problems import suggest
-from orchweb.hot.reading import Reader
+from orchweb.hot.reader import Reader
+from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Value
 
 STRATEGIES = ("overwrite", "merge", "deep_merge")

@@ -7,11 +7,11 @@ from orchweb.engine.implementation import is_built_in
 from orchweb.engine.state import ResourceState
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.hidden import Names
+from orchweb.hot.hidden_parameters import Names
 from orchweb.hot.lints import index, scalars
 from orchweb.hot.lints.calls import lint_calls, lint_setting
-from orchweb.hot.lints.entries import lint_targets, lint_wildcards
-from orchweb.hot.lints.settings import lint_defaults, lint_overridden
+from orchweb.hot.lints.parameter_values import lint_defaults, lint_overridden
+from orchweb.hot.lints.registry_entries import lint_targets, lint_wildcards
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem

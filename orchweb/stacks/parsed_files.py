@@ -19,7 +19,7 @@ _kept: dict[UUID, tuple[int, Blueprint, Bundle]] = {}
 """For each root, the oldest first."""
 
 
-def leave(root_id: UUID, revision_id: int, blueprint: Blueprint, bundle: Bundle) -> None:
+def keep(root_id: UUID, revision_id: int, blueprint: Blueprint, bundle: Bundle) -> None:
     with _lock:
         _kept.pop(root_id, None)
         _kept[root_id] = revision_id, blueprint, bundle

@@ -12,8 +12,8 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
 from orchweb.hot.places import Place
-from orchweb.hot.problems import nearest, suggest
-from orchweb.hot.reading import Reader, always
+from orchweb.hot.reader import Reader, always
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import Value
 from orchweb.hot.versions import OCATA, QUEENS
 

@@ -5,8 +5,8 @@ import re
 import yaml
 
 from orchweb.hot import codes
-from orchweb.hot.builder import too_deep
 from orchweb.hot.limits import Limits
+from orchweb.hot.loading.builder import too_deep
 from orchweb.hot.places import Document, Place, Span, split_lines
 from orchweb.hot.problems import Problem
 

@@ -8,12 +8,12 @@ from itertools import chain, islice
 import yaml
 
 from orchweb.hot import codes
-from orchweb.hot.builder import Builder, too_deep, too_large
 from orchweb.hot.limits import Limits
+from orchweb.hot.loading.builder import Builder, too_deep, too_large
+from orchweb.hot.loading.reconstruction import Reconstruction
+from orchweb.hot.loading.syntax_errors import syntax_problem
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.reconstruction import Reconstruction
-from orchweb.hot.syntax import syntax_problem
 from orchweb.hot.values import CONTAINERS, NODE_BYTES, Value
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

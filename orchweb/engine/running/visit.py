@@ -1,10 +1,10 @@
 """Check, suspend, resume and snapshot: one step for each resource that exists, at every depth."""
 
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.loop import invert
-from orchweb.engine.run import Run
+from orchweb.engine.running.loop import invert
+from orchweb.engine.running.run import Run
+from orchweb.engine.running.teardown import needs_among
 from orchweb.engine.state import Action, ResourceState, Role, StackState, Status
-from orchweb.engine.teardown import needs_among
 from orchweb.hot import codes
 
 

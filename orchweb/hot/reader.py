@@ -5,7 +5,8 @@ from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.places import Place
-from orchweb.hot.problems import Problem, nearest, suggest
+from orchweb.hot.problems import Problem
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import Value
 from orchweb.hot.versions import FIRST
 

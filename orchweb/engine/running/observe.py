@@ -5,7 +5,7 @@ from functools import partial
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.run import Run
+from orchweb.engine.running.run import Run
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.dependencies import references

@@ -1,4 +1,4 @@
-"""Finds the name that a word is one slip of the finger away from.
+"""Finds the name that a word is one typo away from.
 
 A hint for a name that is surely wrong can guess freely. A warning has only the likeness to go on.
 """
@@ -10,8 +10,8 @@ from functools import lru_cache
 LONGEST = 100
 
 
-class Slips:
-    """A slip is one letter added, dropped, changed or moved. Case and punctuation do not count."""
+class Typos:
+    """A typo is one letter added, dropped, changed or moved. Case and punctuation do not count."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = {variant: name for name in names for variant in _variants(name)}
@@ -22,7 +22,7 @@ class Slips:
 
 
 def _variants(word: str) -> list[str]:
-    """Two words are a slip apart if dropping at most one letter from each makes them the same."""
+    """Two words are a typo apart if dropping at most one letter from each makes them the same."""
     letters = re.sub(r"[-_. ]", "", word.casefold())
     if not 3 < len(letters) <= LONGEST:
         return [letters]

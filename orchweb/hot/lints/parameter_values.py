@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from orchweb.hot import codes
-from orchweb.hot.lints.slips import Slips
-from orchweb.hot.merging import REQUEST
+from orchweb.hot.lints.typos import Typos
+from orchweb.hot.merge_strategies import REQUEST
 from orchweb.hot.parameters import Setting
 from orchweb.hot.problems import Problem
 
@@ -14,7 +14,7 @@ def lint_defaults(defaults: Mapping[str, Setting], declared: Collection[str]) ->
     """An environment is often shared with other templates, so a name that is merely unused is no mistake."""
     if not (unused := [name for name in defaults if name not in declared]):
         return
-    unset = Slips(name for name in declared if name not in defaults)
+    unset = Typos(name for name in declared if name not in defaults)
     for name in unused:
         meant, place = unset.meant(name), defaults[name].place
         # Names that differ in a number, such as Disk1Size and Disk2Size, are siblings.

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.consequences import without_consequences
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
-from orchweb.engine.lint import Linter
+from orchweb.engine.planning.consequences import without_consequences
+from orchweb.engine.planning.lint import Linter
 from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
@@ -18,10 +18,11 @@ from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.evaluator import Evaluation
 from orchweb.hot.functions.yaql import pool as yaql_pool
-from orchweb.hot.hidden import mask_hidden
+from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
-from orchweb.hot.problems import Problem, ProblemError, Severity, rationed_spelling
+from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.spelling import bounded_spelling
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import Child, NestingType
@@ -73,7 +74,7 @@ def validate(
     tree.index(result.root.walk())
     for resource in result.root.walk():
         tree.learn(resource.attributes.values())
-    with rationed_spelling():
+    with bounded_spelling():
         found = _Walk(result, tree).root()
     files = {file: rank for rank, file in enumerate(dict.fromkeys(one.file for one in found))}
     result.occurrences = [

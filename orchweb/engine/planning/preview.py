@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from orchweb.engine.changes import Verdict
+from orchweb.engine.planning.validate import Validation
 from orchweb.engine.prepare import Prepared
 from orchweb.engine.state import ResourceState
 from orchweb.engine.tree import StackNode
-from orchweb.engine.validate import Validation
 from orchweb.hot.values import Unknown, Value, is_known, transform
 from orchweb.resources.base import NestingType
 

@@ -6,12 +6,12 @@ from datetime import timedelta
 from orchweb.engine import wording
 from orchweb.engine.changes import Verdict
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.observe import examine, refresh_for_outputs
 from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
 from orchweb.engine.rehearsal import staged_failure
-from orchweb.engine.run import Run
+from orchweb.engine.running.observe import examine, refresh_for_outputs
+from orchweb.engine.running.run import Run
+from orchweb.engine.running.teardown import remove
 from orchweb.engine.state import Action, Edge, Fault, Location, ResourceState, Role, StackState, Status
-from orchweb.engine.teardown import remove
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.engine.unfold import unfold_child
 from orchweb.hot import codes

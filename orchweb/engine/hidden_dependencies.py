@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from orchweb.hot.dependencies import Reference
 from orchweb.hot.evaluator import Evaluation
-from orchweb.hot.selection import Selector
+from orchweb.hot.selector import Selector
 from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from orchweb.engine.changes import Verdict
 from orchweb.engine.diagnose import diagnose, without_secrets
+from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import ResourceState
-from orchweb.engine.validate import Validation
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Problem

@@ -4,16 +4,16 @@ import time
 from datetime import datetime
 
 from orchweb.engine import wording
-from orchweb.engine.converge import converge
-from orchweb.engine.refresh import refresh
-from orchweb.engine.run import Run
-from orchweb.engine.signals import deliver
+from orchweb.engine.running.converge import converge
+from orchweb.engine.running.refresh import refresh
+from orchweb.engine.running.run import Run
+from orchweb.engine.running.signals import deliver
+from orchweb.engine.running.store import Assignment, Services
+from orchweb.engine.running.teardown import delete_stack
+from orchweb.engine.running.visit import visit
 from orchweb.engine.state import Action, StackState, Status
-from orchweb.engine.store import Assignment, Services
-from orchweb.engine.teardown import delete_stack
 from orchweb.engine.tree import Tree
 from orchweb.engine.unfold import unfold_root
-from orchweb.engine.visit import visit
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.masking import Secrets

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import yaml
 
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.lints.slips import Slips
+from orchweb.hot.lints.typos import Typos
 from orchweb.hot.masking import Secrets
 from orchweb.hot.places import Document, Place, split_lines
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 
-_HIDDEN = Slips(["hidden"])
+_HIDDEN = Typos(["hidden"])
 _PUBLIC_KEYS = ("type", "description", "label", "constraints", "hidden", "immutable", "tags")
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
 _SECTIONS_OF_USES = ("resources", "outputs", "conditions")

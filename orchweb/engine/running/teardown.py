@@ -1,7 +1,7 @@
 """Deletes resources from their stored state alone, so that no template can stand in the way."""
 
-from orchweb.engine.loop import invert
-from orchweb.engine.run import Run
+from orchweb.engine.running.loop import invert
+from orchweb.engine.running.run import Run
 from orchweb.engine.state import Action, ResourceState, Role, StackState, Status
 from orchweb.resources.resource import now
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Shift:
+class Activity:
     def __init__(self) -> None:
         self.ending = threading.Event()
         self.busy = 0
@@ -24,10 +24,10 @@ class Shift:
             self.busy += change
             self._changed.notify_all()
 
-    def await_rest(self, seconds: float) -> bool:
+    def wait_until_idle(self, seconds: float) -> bool:
         """Return whether every task has ended."""
         with self._changed:
             return self._changed.wait_for(lambda: not self.busy, seconds)
 
 
-shift = Shift()
+activity = Activity()

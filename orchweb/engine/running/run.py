@@ -9,12 +9,12 @@ from uuid import UUID
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine import wording
-from orchweb.engine.console import awaited_servers, console_log
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.journal import Journal
-from orchweb.engine.loop import Job, Loop, invert
+from orchweb.engine.running.console_logs import awaited_servers, console_log
+from orchweb.engine.running.journal import Journal
+from orchweb.engine.running.loop import Job, Loop, invert
+from orchweb.engine.running.store import Assignment, LeaseLostError, Services
 from orchweb.engine.state import Action, Fault, ResourceState, Role, StackState, Status
-from orchweb.engine.store import Assignment, LeaseLostError, Services
 from orchweb.engine.tree import Tree
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from orchweb.engine import wording
 from orchweb.engine.diagnose import is_silenced, without_secrets
+from orchweb.engine.running.store import Changes, Event
 from orchweb.engine.state import Action, Edge, Fault, Location, OutputState, ResourceState, StackState, Status
-from orchweb.engine.store import Changes, Event
 from orchweb.engine.tree import StackNode, Tree
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.values import settled

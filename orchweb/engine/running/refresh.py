@@ -1,8 +1,8 @@
 """Catches a stack at rest up with what a signal or a check has changed in it."""
 
-from orchweb.engine.converge import nest
 from orchweb.engine.prepare import site_of
-from orchweb.engine.run import Run
+from orchweb.engine.running.converge import nest
+from orchweb.engine.running.run import Run
 from orchweb.engine.state import Action, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.engine.unfold import unfold_child

@@ -1,0 +1,1 @@
+"""Carries an operation out. `execute` is the way in, and `store` says what it needs from outside."""

@@ -1,0 +1,70 @@
+"""Finds the name that a wrong one was probably meant to be."""
+
+import difflib
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
+
+from orchweb.hot.problems import listed
+
+_FEW = 32
+"""Fewer names than this are always searched."""
+
+
+@dataclass
+class _Budget:
+    seconds: float = 1.0
+    answers: dict[tuple[str, tuple[str, ...], float], str | None] = field(default_factory=dict)
+
+
+_budget: ContextVar[_Budget] = ContextVar("budget")
+
+
+@contextmanager
+def bounded_spelling() -> Iterator[None]:
+    """Bound the time that a block spends on near spellings, which grows with mistakes times names."""
+    token = _budget.set(_Budget())
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+
+
+def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    budget, start = _budget.get(None) or _Budget(), time.thread_time()
+    word, rest = str(name)[:200].casefold(), iter(known)
+    few = tuple(islice(rest, _FEW))
+    if len(few) < _FEW:
+        if (word, few, cutoff) not in budget.answers:
+            budget.answers[word, few, cutoff] = _closest(word, few, cutoff)
+        return budget.answers[word, few, cutoff]
+    if budget.seconds <= 0:
+        return None
+    if (question := (word, (*few, *rest), cutoff)) not in budget.answers:
+        in_time = takewhile(lambda _: time.thread_time() - start < budget.seconds, question[1])
+        budget.answers[question] = _closest(word, in_time, cutoff)
+    budget.seconds -= time.thread_time() - start
+    return budget.answers[question]
+
+
+def _closest(word: str, known: Iterable[str], cutoff: float) -> str | None:
+    by_folded: dict[str, str] = {}
+
+    def folded() -> Iterator[str]:
+        for candidate in known:
+            by_folded[candidate.casefold()] = candidate
+            yield candidate.casefold()
+
+    close = difflib.get_close_matches(word, folded(), n=1, cutoff=cutoff)
+    return by_folded[close[0]] if close else None
+
+
+def suggest(name: object, known: Collection[str], plural: str | None = None) -> str | None:
+    """A hint for an unknown name: a near spelling, else the choices if `plural` says what they are."""
+    if near := nearest(name, known):
+        return f"Did you mean {near}?"
+    return f"The {plural} are: {listed(known)}." if plural and known else None
