@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks import compare, crowded, growth, waiting, workloads
+from benchmarks import compare, crowded, growth, validation, waiting, workloads
 
-PARTS = ("compare", "growth", "waiting", "idle", "crowded")
+PARTS = ("compare", "validate", "growth", "waiting", "idle", "crowded")
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -31,16 +31,18 @@ def main(
     template: Path | None,
     environments: Sequence[Path],
 ) -> None:
-    """Time a new orchweb server. With no PARTS, run them all."""
-    parts = parts or PARTS
+    """Time a new orchweb server. With no PARTS, run all but crowded, which writes a database of 2 GiB."""
+    parts = parts or [part for part in PARTS if part != "crowded"]
     click.echo(f"On {os.cpu_count()} cores, at a load of {os.getloadavg()[0]:.1f}.")
+    given = template and workloads.on_disk(template, environments)
     if "compare" in parts:
         try:
             generated = list(map(workloads.named, names))
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
-        given = template and workloads.on_disk(template, environments)
         compare.report(generated, given, runs, heat, heat_runs)
+    if "validate" in parts:
+        validation.report(given or workloads.group(100), runs, heat)
     if "growth" in parts:
         growth.report(runs)
     if "waiting" in parts:

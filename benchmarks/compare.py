@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from benchmarks.client import Server, heading, orchweb, row, timed
+from benchmarks.client import Server, heading, orchweb, row
 from benchmarks.workloads import Workload, flat
 
 Times = dict[tuple[str, str], float]
 Serving = Callable[[], AbstractContextManager[Server]]
 _STEPS = {"flat": ("update",), "group": ("show", "list", "update")}
-_VALIDATIONS = {"validate": "/validate", "validate, show_nested": "/validate?show_nested=true"}
 
 
 def _generated(serving: Serving, workloads: Sequence[Workload], runs: int) -> Iterator[Times]:
@@ -25,9 +24,6 @@ def _generated(serving: Serving, workloads: Sequence[Workload], runs: int) -> It
 def _given(serving: Serving, workload: Workload, runs: int) -> Iterator[Times]:
     """Each of orchweb's times is taken on a new server, which has seen none of the files."""
     for _ in range(runs):
-        for step, path in _VALIDATIONS.items():
-            with serving() as server:
-                yield {(workload.name, step): timed(partial(server.call, "POST", path, workload.body))}
         with serving() as server:
             yield {(workload.name, step): one for step, one in server.life(workload).items()}
 

@@ -27,10 +27,11 @@ def _create(server: Server, workload: workloads.Workload, cloud: str) -> float:
     return timed(lambda: server.wait(server.start(workload, cloud=cloud), "CREATE"))
 
 
-def _in_chains(server: Server, name: str, definition: workloads.Json, cloud: str) -> None:
+def _in_chains(server: Server, name: str, definition: workloads.Json, cloud: str, each: float = 1) -> None:
     for length in (10, 4, 1):
         seconds = _create(server, _chains(definition, length), cloud)
-        row(f"{name}, in chains of {length}", f"{length} s", f"{seconds:.2f} s", f"{seconds / length:.2f}")
+        path = length * each
+        row(f"{name}, in chains of {length}", f"{path:g} s", f"{seconds:.2f} s", f"{seconds / path:.2f}")
 
 
 def slow_resources() -> None:
@@ -43,6 +44,8 @@ def slow_resources() -> None:
         _in_chains(server, "TestResource", TIMER, "local")
         cloud.build_seconds = 1
         _in_chains(server, "Networks that are BUILD for a second", NETWORK, "far")
+        cloud.build_seconds = 1.1  # The first poll comes after a second, and so misses these.
+        _in_chains(server, "Networks that are BUILD for 1.1 s", NETWORK, "far", cloud.build_seconds)
         cloud.build_seconds, cloud.answer_seconds = 0, 1
         _in_chains(server, "Networks whose create is answered after a second", NETWORK, "far")
 

@@ -73,7 +73,7 @@ def seconds(name: str, default: float, least: float = 0) -> float:
     raise ConfigError(f"{name} must be a number of seconds, from {least} to a day, not {os.environ[name]!r}.")
 
 
-def whole(name: str, default: int, least: int, most: int) -> int:
+def integer(name: str, default: int, least: int, most: int) -> int:
     try:
         if least <= (value := int(os.environ.get(name, default))) <= most:
             return value

@@ -7,15 +7,12 @@ Each test works in a project of its own instead.
 import gc
 import os
 import signal
-from uuid import uuid4
 
 import pytest
-from django.contrib.auth.models import User
 
-from orchweb.accounts.models import Membership, Project, Role
 from orchweb.cli.server.database import prepare_database
 from orchweb.stacks.worker import EmbeddedWorker
-from tests.support import Stacks
+from tests.support import Stacks, new_member
 
 # A shell has its background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
@@ -61,14 +58,7 @@ def backend(django_db_blocker):
 
 @pytest.fixture
 def join(backend):
-    """Make a new user, in a new project unless one is given."""
-
-    def join(project=None, role=Role.MEMBER):
-        user = User.objects.create_user(f"user-{uuid4().hex[:8]}")
-        project = project or Project.objects.create(name=f"project-{uuid4().hex[:8]}")
-        return Membership.objects.create(user=user, project=project, role=role)
-
-    return join
+    return new_member
 
 
 @pytest.fixture

@@ -79,6 +79,17 @@ def stored_bytes():
     return read.stdout + dump(settings.DATABASE_URL)
 
 
+def new_member(project=None, role="member", **user_fields):
+    """A new user, in a new project unless one is given."""
+    from django.contrib.auth.models import User
+
+    from orchweb.accounts.models import Membership, Project
+
+    project = project or Project.objects.create(name=f"project-{uuid4().hex[:8]}")
+    user = User.objects.create_user(f"user-{uuid4().hex[:8]}", **user_fields)
+    return Membership.objects.create(user=user, project=project, role=role)
+
+
 class Stacks:
     """Runs operations as one member, and waits for the worker to finish them."""
 

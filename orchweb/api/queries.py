@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
-from orchweb.api.sql_text import IdText, TimeText
 from orchweb.database.compiled import compiled
+from orchweb.database.sql_text import IdText, TimeText
 from orchweb.engine.state import Status
 from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
 

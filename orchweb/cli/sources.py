@@ -1,7 +1,6 @@
 """Reads a template, its environments and all that they refer to, for a command."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,11 +15,6 @@ from orchweb.hot.collect import as_text, collect
 from orchweb.hot.diagnostics import Diagnostic, Report
 from orchweb.hot.limits import Limits
 from orchweb.hot.spelling import nearest
-
-
-def looks_like_template(text: str) -> bool:
-    """Judged without parsing, so that a template with broken YAML is still one."""
-    return bool(re.search(r"""(^["']?|[{,]\s*["']?)heat_template_version["']?\s*:""", text, re.MULTILINE))
 
 
 def path_of(name: str, folder: Path) -> Path:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from orchweb.engine.tree import ResourceNode, StackNode
 
 
-def add_hidden_needs(stack: "StackNode") -> None:
+def add_hidden_dependencies(stack: "StackNode") -> None:
     """A rule is a guess at what the cloud will need, so it yields to any order that is already settled."""
     nodes = [node for node in stack.nodes.values() if node.implementation.kind.calls_cloud]
     definitions = _Definitions(stack, nodes)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.cycles import circles
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.hidden_dependencies import add_hidden_needs
+from orchweb.engine.hidden_dependencies import add_hidden_dependencies
 from orchweb.engine.implementation import Implementation, implement
 from orchweb.engine.state import OutputState, ResourceState, StackState
 from orchweb.hot import codes
@@ -133,7 +133,7 @@ class StackNode:
             self._add(definition)
         for node in self.nodes.values():
             self._link(node)
-        add_hidden_needs(self)
+        add_hidden_dependencies(self)
         self.order = self._sort()
 
     def _report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:

@@ -1,4 +1,7 @@
-"""Heat's wording, which clients match on: a second rendering of a diagnostic's code and arguments."""
+"""Heat's wording, which clients match on: a second rendering of a diagnostic's code and arguments.
+
+This module has status reasons and events. `refusals` builds on it, for requests that are refused.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -98,7 +98,7 @@ def _sources(
 ) -> tuple[Blueprint, Callable[[str, str], str]]:
     if checkout is None:
         keys = [*deployed.files, *deployed.environment_files]
-        names = file_names.shortened(keys, file_names.references(deployed.template))
+        names = file_names.short_names(keys, file_names.references(deployed.template))
         return deployed.blueprint(names), lambda file, kind: names.get(kind, kind)
     is_kept = not reading.is_emptied
     blueprint = checkout.blueprint(

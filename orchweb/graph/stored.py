@@ -4,10 +4,8 @@ from collections import defaultdict
 from functools import cache
 from uuid import UUID
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-
 from orchweb.database import snapshot
+from orchweb.database.sql_text import IdText
 from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Link, Node, output_node
 from orchweb.resources.catalogue import stored_type
@@ -15,16 +13,6 @@ from orchweb.stacks import reports
 from orchweb.stacks.models import Edge, Output, Resource, Stack
 
 _FIELDS = ("name", "address", "type", "kind", "action", "status", "role", "file", "line", "retired")
-
-
-def cast_to_text(field: str) -> Cast:
-    """Making `UUID`s only to turn them back into text would be half the work of reading a large stack."""
-    return Cast(field, TextField())
-
-
-def hyphenated(key: str) -> str:
-    """SQLite keeps a UUID without its hyphens."""
-    return key if "-" in key else f"{key[:8]}-{key[8:12]}-{key[12:16]}-{key[16:20]}-{key[20:]}"
 
 
 @snapshot()
@@ -35,11 +23,9 @@ def read(stack: Stack) -> Graph:
     _add_broken_outputs(stack, _add_resources(stack, root))
     graph = Graph(root)
     edges = Edge.objects.filter(root_id=stack.root_id).order_by("pk")
-    for source, target, how, line in edges.values_list(
-        cast_to_text("needs"), cast_to_text("resource"), "how", "line"
-    ):
-        if (node := graph.nodes.get(hyphenated(target))) and node.parent:
-            node.parent.links.append(Link(hyphenated(source), node.id, how, line))
+    for source, target, how, line in edges.values_list(IdText("needs"), IdText("resource"), "how", "line"):
+        if (node := graph.nodes.get(target)) and node.parent:
+            node.parent.links.append(Link(source, node.id, how, line))
     return graph
 
 
@@ -49,27 +35,21 @@ def _add_resources(stack: Stack, root: Node) -> dict[str, Node]:
     is_local = stack.root.cloud == "local" and not stack.root.origin
     is_simulated, look_of = cache(lambda kind: is_local and stored_type(kind).calls_cloud), cache(Look.of)
     nodes, members = {}, defaultdict(list)
-    rows = Resource.objects.filter(root_id=stack.root_id).values_list(
-        cast_to_text("id"), cast_to_text("stack"), *_FIELDS
-    )
+    rows = Resource.objects.filter(root_id=stack.root_id).values_list(IdText("id"), IdText("stack"), *_FIELDS)
     for key, stack_id, name, address, type_name, kind, action, status, role, file, line, retired in rows:
         look, state = look_of(action, status, role), f"{action}_{status}"
-        node = nodes[key] = Node(
-            hyphenated(key), name, "resource", look, address, mask(type_name), state, role, file
-        )
+        node = nodes[key] = Node(key, name, "resource", look, address, mask(type_name), state, role, file)
         node.line, node.retired, node.simulated = line, retired, is_simulated(kind)
         members[stack_id].append(node)
     boxes = {}
     nested = Stack.objects.filter(root_id=stack.root_id).live()
-    for stack_id, owner_id, is_group in nested.values_list(
-        cast_to_text("id"), cast_to_text("owner"), "is_group"
-    ):
+    for stack_id, owner_id, is_group in nested.values_list(IdText("id"), IdText("owner"), "is_group"):
         if owner := nodes.get(owner_id):
             owner.kind, owner.stack_id = "group" if is_group else "stack", UUID(stack_id)
-            boxes[hyphenated(stack_id)] = owner
+            boxes[stack_id] = owner
     boxes[root.id] = root
     for stack_id, inside in members.items():
-        if box := boxes.get(hyphenated(stack_id)):
+        if box := boxes.get(stack_id):
             for node in inside:
                 box.adopt(node)
     return boxes

@@ -3,6 +3,7 @@
 import base64
 import codecs
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import cast
@@ -17,7 +18,21 @@ from orchweb.hot.values import Value
 Read = Callable[[str], bytes | None]
 """Gives the contents of a file, or None if it cannot be had."""
 
+_TEMPLATE = re.compile(r"""(^\ufeff?|[{,]\s*)["']?heat_template_version["']?\s*:""", re.MULTILINE)
+_ENVIRONMENT = re.compile(
+    r"""^(\ufeff|[ \t{]*")?(resource_registry|parameter_defaults|parameters)"? *:""", re.MULTILINE
+)
+
 codecs.register_error("orchweb.nul", lambda error: ("\0", cast(UnicodeDecodeError, error).end))
+
+
+def looks_like_template(text: str) -> bool:
+    """Judged without parsing, so that a template with broken YAML is still one."""
+    return bool(_TEMPLATE.search(text))
+
+
+def looks_like_environment(text: str) -> bool:
+    return bool(_ENVIRONMENT.search(text)) and not looks_like_template(text)
 
 
 def as_text(content: bytes) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from typing import Any, cast
 from uuid import UUID, uuid4
 
@@ -95,29 +96,34 @@ class _Gate:
     def __init__(self, root_id: UUID, lease: UUID | None) -> None:
         self._root_id, self._lease = root_id, lease
         self._next: _Batch | None = None
-        self._joining, self._committing = threading.Lock(), threading.Lock()
+        self._is_committing = False
+        self._lock = threading.Lock()
 
     def enter(self, *intents: dict[str, Any]) -> None:
         """Raises `LeaseLostError`, or what the database does."""
-        with self._joining:
-            if self._next is None:
-                self._next = _Batch()
-                shared_threads.submit(self._commit_next)
-            batch = self._next
+        with self._lock:
+            batch = self._next = self._next or _Batch()
             batch.intents += intents
+        self._start_next()
         batch.committed.result()
 
-    def _commit_next(self) -> None:
-        with self._committing:
-            with self._joining:
-                batch, self._next = self._next, None
-            assert batch
-            try:
-                self._commit(batch.intents)
-            except Exception as error:
-                batch.committed.set_exception(error)
-            else:
-                batch.committed.set_result(None)
+    def _start_next(self) -> None:
+        """One commit at a time, so that a stack whose row is locked holds one of the shared threads alone."""
+        with self._lock:
+            if self._is_committing or self._next is None:
+                return
+            batch, self._next, self._is_committing = self._next, None, True
+        shared_threads.submit(partial(self._commit, batch.intents)).add_done_callback(
+            partial(self._end, batch)
+        )
+
+    def _end(self, batch: _Batch, commit: Future[None]) -> None:
+        self._is_committing = False
+        if error := commit.exception():
+            batch.committed.set_exception(error)
+        else:
+            batch.committed.set_result(None)
+        self._start_next()
 
     def _commit(self, intents: list[dict[str, Any]]) -> None:
         if not intents:

@@ -86,6 +86,7 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
         signal_url,
         poll_access,
         settings.GRACE_SECONDS,
+        settings.CLOUD_CALLS,
         # Staying on for a signal saves a replay, but only while no other stack may want the thread.
         linger_seconds=1 if activity.busy <= settings.WORKER_THREADS // 2 else 0.05,
         assume=stage.assume if stage else None,

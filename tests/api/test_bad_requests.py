@@ -9,7 +9,7 @@ from orchweb.accounts.models import Role
 from orchweb.api.serializers import software, stacks
 from orchweb.api.views.base import BaseViews
 from tests.api.support import ECHO, Api, links, row_of
-from tests.trust.world import new_member
+from tests.support import new_member
 
 HUGE = 10**30
 ODD_VALUES = [

@@ -10,8 +10,9 @@ from django.test import Client
 from jsonschema import Draft4Validator
 
 from tests.api.support import Api
+from tests.support import new_member
 from tests.trust.routes import all_routes
-from tests.trust.world import World, new_member
+from tests.trust.world import World
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_it_has_every_action_but_the_redirect_and_the_catch_all(document):
 
 
 def test_every_read_answers_as_the_document_says(document):
-    world, components = World(new_member()), strictly(document["components"])
+    world, components = World(new_member(role="admin")), strictly(document["components"])
     owner, answered = Api(world.owner), set()
     reads = {path.rstrip("/"): operations.get("get") for path, operations in document["paths"].items()}
     for route in all_routes():

@@ -1,8 +1,8 @@
 import pytest
 
 from orchweb.graph.layout import cache
-from tests.graph.support import failed_cluster, new_member, without_graphviz
-from tests.support import Stacks
+from tests.graph.support import failed_cluster, without_graphviz
+from tests.support import Stacks, new_member
 
 
 @pytest.fixture(scope="package")

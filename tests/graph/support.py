@@ -1,9 +1,5 @@
-from uuid import uuid4
-
-from django.contrib.auth.models import User
 from django.test import override_settings
 
-from orchweb.accounts.models import Membership, Project, Role
 from tests.support import CASES, PATIENCE, blueprint_in
 
 
@@ -11,13 +7,6 @@ from tests.support import CASES, PATIENCE, blueprint_in
 def failed_cluster(stacks):
     """Members 1 and 2 of three fail. However busy the machine is, each script gets to answer."""
     return stacks.create(blueprint_in(CASES / "core/failed-script-three-levels-down"))
-
-
-def new_member():
-    """In a project of its own. Unlike `member`, it can serve a fixture that tests share."""
-    name = f"shared-{uuid4().hex[:8]}"
-    user, project = User.objects.create_user(name), Project.objects.create(name=name)
-    return Membership.objects.create(user=user, project=project, role=Role.MEMBER)
 
 
 def without_graphviz(folder):

@@ -3,11 +3,13 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.db import transaction
 from django.db.backends.signals import connection_created
 
+from orchweb.cloud.openstack.transport import Transport
 from orchweb.cloud.protocol import Kind
-from orchweb.database import bulk
+from orchweb.database import bulk, shared_threads
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import Intent, Run
 from orchweb.stacks.store import LeasedStore
@@ -105,3 +107,29 @@ def test_a_resource_that_was_stored_before_it_started_looks_for_its_token(stacks
     stacks.signal(stack, "net", {"unset_hook": "pre-create"})
     assert stacks.wait(stack).state == "CREATE_COMPLETE"
     assert stand_in.count("GET", "/networks") == 1
+
+
+def test_an_operator_can_bound_the_calls_in_flight(stacks, stand_in, far, settings, monkeypatch):
+    settings.CLOUD_CALLS, threads, send = 2, set(), Transport.send
+
+    def noted(*arguments, **options):
+        threads.add(threading.current_thread().name)
+        return send(*arguments, **options)
+
+    monkeypatch.setattr(Transport, "send", noted)
+    assert stacks.create(many(resource("OS::Neutron::Net")), options=far).state == "CREATE_COMPLETE"
+    assert {name for name in threads if name.startswith("cloud")} == {"cloud_0", "cloud_1"}
+
+
+def test_a_database_that_fails_before_the_commit_fails_the_call_and_no_later_one(stacks, far, monkeypatch):
+    with transaction.atomic():
+        stack = stacks.start(hot(), options=far)
+        store = LeasedStore.claim(stack.pk)
+    cloud = store.intents.watching(cloud_of(stack), store.run.lease)
+    with monkeypatch.context() as patch:
+        patch.setattr(shared_threads, "close_old_connections", lambda: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            cloud.create(Kind.NETWORK, {}, f"{stack.pk}/first")
+    assert cloud.create(Kind.NETWORK, {}, f"{stack.pk}/second")["id"]
+    stack.intents.all().delete()
+    store.release(None)

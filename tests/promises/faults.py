@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db import OperationalError
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -66,7 +67,7 @@ class Saboteur:
         monkeypatch.setattr(LeasedStore, "claim", claim_here_only)
         monkeypatch.setattr(CloudType, "attempt", counted)
         # With one thread, the Nth call is always the same.
-        monkeypatch.setattr("orchweb.engine.running.loop.CLOUD_THREADS", 1)
+        monkeypatch.setattr(settings, "CLOUD_CALLS", 1)
         monkeypatch.setattr("orchweb.resources.clouds.base.PAUSES", (0,))
         self._wrap(monkeypatch, BaseDatabaseWrapper, "commit", is_workers)
         for name in CHANGES + READS:

@@ -4,7 +4,8 @@ from io import StringIO
 import pytest
 
 from orchweb.logs import JsonFormatter
-from tests.trust.world import World, new_member
+from tests.support import new_member
+from tests.trust.world import World
 
 
 @pytest.fixture(scope="package")
@@ -22,4 +23,4 @@ def log(backend):
 
 @pytest.fixture(scope="package")
 def world(log):
-    return World(new_member())
+    return World(new_member(role="admin"))

@@ -34,11 +34,11 @@ def main():
 
     from orchweb.accounts.models import Token
     from orchweb.stacks.worker import EmbeddedWorker
-    from tests.trust.world import new_member
+    from tests.support import new_member
 
     call_command("migrate", verbosity=0)
     EmbeddedWorker().start(alone=True)
-    owner, statuses = new_member(), defaultdict(list)
+    owner, statuses = new_member(role="admin"), defaultdict(list)
     operations = ids_by_operation(owner)
     watch(statuses, operations)
     server = create_server(get_wsgi_application(), host="127.0.0.1", port=0)

@@ -11,8 +11,7 @@ from django.utils import timezone
 
 from orchweb.accounts.models import AuditEntry, Role, Token
 from tests.api.support import Api
-from tests.support import hot, resource
-from tests.trust.world import new_member
+from tests.support import hot, new_member, resource
 from tests.web.support import client_of, text_of
 
 
@@ -116,7 +115,7 @@ def test_operations_signals_and_reveals_are_recorded(member):
 
 
 def test_the_console_shows_the_trail_adds_to_it_and_cannot_change_it(member):
-    root = new_member(is_staff=True, is_superuser=True)
+    root = new_member(role="admin", is_staff=True, is_superuser=True)
     console, (token, _) = client_of(root), Token.objects.issue(member, "leaked")
     console.post(f"/admin/accounts/token/{token.pk}/delete/", {"post": "yes"})
     inline = {"TOTAL_FORMS": 1, "INITIAL_FORMS": 1, "0-id": member.pk, "0-user": member.user_id}
@@ -132,7 +131,7 @@ def test_the_console_shows_the_trail_adds_to_it_and_cannot_change_it(member):
     for action in ("add", f"{entry.pk}/change", f"{entry.pk}/delete"):
         assert console.post(f"/admin/accounts/auditentry/{action}/", {"post": "yes"}).status_code == 403
 
-    client_of(new_member(is_staff=True, is_superuser=True)).post(
+    client_of(new_member(role="admin", is_staff=True, is_superuser=True)).post(
         f"/admin/auth/user/{root.user_id}/delete/", {"post": "yes"}
     )
     assert not type(root).objects.filter(pk=root.pk).exists()

@@ -4,9 +4,9 @@ import pytest
 from django.contrib.auth.models import Permission
 
 from orchweb.accounts.models import Role
+from tests.support import new_member
 from tests.trust.routes import all_routes
 from tests.trust.visitors import Visitor
-from tests.trust.world import new_member
 
 CHANGING = ("POST", "PUT", "PATCH", "DELETE")
 METHODS = ("GET", "HEAD", "OPTIONS", *CHANGING)
@@ -93,7 +93,7 @@ def test_a_member_leaves_members_clouds_and_the_tokens_of_others_alone(world):
 
 @pytest.mark.parametrize("project_in_url", ["ours", "theirs"])
 def test_an_outsider_finds_nothing_of_ours(world, project_in_url):
-    outsider = new_member()
+    outsider = new_member(role="admin")
     ids = {"project": outsider.project_id} if project_in_url == "theirs" else {}
 
     def may_pass(route, method):
@@ -108,7 +108,7 @@ def test_an_outsider_finds_nothing_of_ours(world, project_in_url):
 
 
 def test_staff_with_every_permission_find_nothing_of_another_project(world):
-    staff = new_member(is_staff=True)
+    staff = new_member(role="admin", is_staff=True)
     staff.user.user_permissions.set(Permission.objects.all())
     visits = list(walk(world, Visitor(staff), ["GET", "POST"], lambda route: route.is_admin))
     assert faults(world, visits, may_pass=lambda *_: True) == []

@@ -13,10 +13,10 @@ from django.urls import reverse
 
 from orchweb.accounts.models import Role
 from orchweb.resources.catalogue import find_type
-from tests.support import hot, resource
+from tests.support import hot, new_member, resource
 from tests.trust.routes import all_routes
 from tests.trust.visitors import Visitor
-from tests.trust.world import PLANTED, SECRETS, new_member
+from tests.trust.world import PLANTED, SECRETS
 
 QUERIES = {
     "graph": ["as=dot", "as=svg"],
@@ -89,7 +89,7 @@ def test_a_reader_finds_none_even_by_asking(world, seen_by_owner):
 
 
 def test_no_page_of_the_admin_console_has_one(world):
-    console, urls = Visitor(new_member(is_staff=True, is_superuser=True)), []
+    console, urls = Visitor(new_member(role="admin", is_staff=True, is_superuser=True)), []
     for model in admin.site._registry:
         name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
         urls.append(reverse(f"{name}_changelist"))

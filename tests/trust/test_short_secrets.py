@@ -1,9 +1,8 @@
 """A secret that is too short to be masked by its value is hidden by its mark and its place."""
 
 from orchweb.accounts.models import Role
-from tests.support import hot, resource
+from tests.support import hot, new_member, resource
 from tests.trust.visitors import Visitor
-from tests.trust.world import new_member
 
 _PIN = {"get_param": "pin"}
 _INNER = hot(

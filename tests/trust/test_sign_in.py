@@ -15,7 +15,7 @@ from orchweb.accounts import sign_ins
 from orchweb.accounts.models import AuditEntry, SignInLink
 from orchweb.accounts.sign_ins import TRIES, WINDOW
 from tests.cli.support import Site, browser
-from tests.trust.world import new_member
+from tests.support import new_member
 
 PASSWORD = "correct horse"
 
@@ -47,7 +47,7 @@ def attempt(address, name, password, door=at_keystone, **headers):
 
 @pytest.fixture
 def name(backend):
-    return new_member(password=PASSWORD, is_staff=True).user.username
+    return new_member(role="admin", password=PASSWORD, is_staff=True).user.username
 
 
 @pytest.mark.parametrize("door", DOORS)

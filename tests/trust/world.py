@@ -4,10 +4,9 @@ from uuid import uuid4
 
 import yaml
 from django.apps import apps
-from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 
-from orchweb.accounts.models import Membership, Project, Role, Token
+from orchweb.accounts.models import Project, Token
 from orchweb.foreign.reading import Reading
 from orchweb.hot.values import MASK
 from orchweb.inspections import operations as inspections
@@ -83,12 +82,6 @@ def reading():
         resources=[echo],
         events=[echo],
     )
-
-
-def new_member(project=None, role=Role.ADMIN, **user_fields):
-    project = project or Project.objects.create(name=f"project-{uuid4().hex[:8]}")
-    user = User.objects.create_user(f"user-{uuid4().hex[:8]}", **user_fields)
-    return Membership.objects.create(user=user, project=project, role=role)
 
 
 class World:

@@ -2,8 +2,8 @@ import pytest
 
 from orchweb.accounts.models import Membership, Role
 from orchweb.graph.model import Graph
-from tests.graph.support import failed_cluster, new_member
-from tests.support import Stacks
+from tests.graph.support import failed_cluster
+from tests.support import Stacks, new_member
 from tests.web.support import client_of, text_of, url_of
 
 

@@ -4,8 +4,7 @@ from dataclasses import replace
 import pytest
 
 from orchweb import examples
-from tests.graph.support import new_member
-from tests.support import Stacks
+from tests.support import Stacks, new_member
 from tests.web.support import client_of, stack_at, text_of
 
 

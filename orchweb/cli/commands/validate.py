@@ -28,8 +28,9 @@ def validate(
     It needs no server and no parameter values.
     """
     from orchweb.cli.formats import print_report
-    from orchweb.cli.sources import LocalTree, Sources, looks_like_template
+    from orchweb.cli.sources import LocalTree, Sources
     from orchweb.cli.validation import merge_reports, validate_tree
+    from orchweb.hot.collect import looks_like_template
 
     if not (named := list(dict.fromkeys(templates + more))):
         raise click.UsageError("Name a template, with -t FILE.")

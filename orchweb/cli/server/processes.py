@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import resource
 import signal
 import socket
 from contextlib import suppress
@@ -27,6 +28,8 @@ from orchweb.cli.server.lifecycle import (
 )
 
 THREADS = 8
+OPEN_FILES = 65_536
+"""Each call to a cloud holds a socket, and a few wide stacks would use up the usual 1,024."""
 
 
 def serve(host: str, port: int, *, with_worker: bool) -> NoReturn:
@@ -79,9 +82,17 @@ def _finish_start_up() -> None:
     gc.freeze()  # What is loaded by now stays for good, so the collector need never look at it again.
     with suppress(AttributeError):  # Only glibc has this, and it would keep what the migrations have freed.
         ctypes.CDLL(None).malloc_trim(0)
+    _allow_open_files()
     logging.captureWarnings(True)
     # Until now SIGTERM could just kill: nothing was under way, and an import can swallow an interrupt.
     interrupt_on_sigterm()
+
+
+def _allow_open_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    with suppress(ValueError):  # macOS has a lower limit than it tells.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _require_broker(subject: str) -> None:

@@ -49,31 +49,32 @@ class _SharedConnection:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._open: dict[Path, sqlite3.Connection] = {}
+        self._path: Path | None = None
+        self._db: sqlite3.Connection | None = None
 
     @contextmanager
     def to(self, path: Path) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
-                if path not in self._open:
-                    self._close()
-                    self._connect(path)
-                yield self._open[path]
+                yield self._db if self._db and path == self._path else self._connect(path)
             except (sqlite3.Error, OSError):
                 self._close()  # The file may have been mended or replaced by the next try.
                 raise
 
-    def _connect(self, path: Path) -> None:
+    def _connect(self, path: Path) -> sqlite3.Connection:
+        self._close()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
-        self._open[path] = db
+        self._path, self._db = path, db
         if db.execute("PRAGMA user_version").fetchone()[0] < _VERSION:
             path.chmod(0o600)
             db.executescript(_SCHEMA)
+        return db
 
     def _close(self) -> None:
-        while self._open:
-            self._open.popitem()[1].close()
+        if self._db:
+            self._db.close()
+        self._db = None
 
 
 _connection = _SharedConnection()

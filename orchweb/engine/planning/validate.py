@@ -17,7 +17,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.evaluator import Evaluation
-from orchweb.hot.functions.yaql import pool as yaql_pool
+from orchweb.hot.functions import yaql
 from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
@@ -131,8 +131,7 @@ class _Walk:
     def root(self) -> list[Diagnostic]:
         tree, state = self._tree, self._result.root
         before = state.parameters
-        if any("yaql" in text for text in tree.bundle.files.values()):
-            yaql_pool.start_early()
+        yaql.start_if_called(tree.bundle.files.values())
         environments = [*tree.blueprint.environments, *tree.blueprint.operator_environments]
         self._linter = Linter(mask_hidden(tree.bundle, tree.blueprint.template, environments, tree.secrets))
         unfolded = unfold_root(tree, state)

@@ -24,8 +24,6 @@ from orchweb.resources.resource import now
 T = TypeVar("T")
 Job = Coroutine[Any, Any, bool]
 
-CLOUD_THREADS = 256
-"""The most calls that one run has in flight. It bounds the load on a cloud; a wait holds no thread."""
 GATHER_SECONDS = 0.02
 """How long a call that has returned waits for the others in flight, so that one commit serves many."""
 
@@ -42,7 +40,7 @@ def _suspend(register: Callable[[_Task], None]) -> Generator[Any, None, None]:
 
 
 class Loop:
-    def __init__(self) -> None:
+    def __init__(self, most_calls: int) -> None:
         self._tasks: set[_Task] = set()
         self._ready: deque[_Task] = deque()
         self._asleep: dict[_Task, tuple[int, Hashable]] = {}
@@ -52,7 +50,7 @@ class Loop:
         self._unsent: list[tuple[_Task, Callable[[], object]]] = []
         self._in_flight = 0
         self._returned: SimpleQueue[_Task] = SimpleQueue()
-        self._pool = ThreadPoolExecutor(CLOUD_THREADS, thread_name_prefix="cloud")
+        self._pool = ThreadPoolExecutor(most_calls, thread_name_prefix="cloud")
 
     # For coroutines
 

@@ -36,7 +36,7 @@ def _nobody(state: ResourceState) -> list[ResourceState]:
 class Run:
     def __init__(self, assignment: Assignment, root: StackState, tree: Tree, services: Services) -> None:
         self.assignment, self.root, self.tree, self.services = assignment, root, tree, services
-        self.loop = Loop()
+        self.loop = Loop(services.cloud_calls)
         self.journal = Journal(assignment.id, tree)
         self.context = Context(
             services.cloud,

@@ -119,6 +119,8 @@ class Services:
     poll_access: Callable[[UUID], Mapping[str, Value]]
     grace_seconds: float = 10
     """How long waits for signals go on after a failure elsewhere."""
+    cloud_calls: int = 256
+    """The most that a run has in flight. A resource that is waiting between two calls holds no thread."""
     linger_seconds: float = 1
     """How long a run with nothing to do keeps its worker."""
     assume: Callable[[Kind, str], None] | None = None

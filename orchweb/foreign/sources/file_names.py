@@ -52,7 +52,7 @@ def _path(key: str) -> str:
     return posixpath.normpath("/" + unquote(key.removeprefix("file:")).lstrip("/"))
 
 
-def shortened(keys: Collection[str], of_root: Collection[str]) -> dict[str, str]:
+def short_names(keys: Collection[str], of_root: Collection[str]) -> dict[str, str]:
     """With no checkout, names start from a folder that holds most files, and all that the root names."""
     paths = {key: _path(key) for key in keys if key.startswith("file:")}
     folders = Counter(str(folder) for path in paths.values() for folder in PurePosixPath(path).parents)
@@ -81,7 +81,7 @@ def matched(
         for base in _bases(paths[key], name)
     )
     if not votes:
-        return shortened(keys, ())
+        return short_names(keys, ())
     base = max(votes, key=lambda one: (sum(votes[other] for other in votes if _fits(one, other)), len(one)))
     found = {key: posixpath.relpath(path, base) for key, path in paths.items()}
     # An environment, with the templates that it maps to, often moves apart from the rest.

@@ -16,7 +16,7 @@ from orchweb.resources.clouds.work import SHORTEST_POLL, Work
 from orchweb.resources.resource import Context, Resource
 
 FIRST_POLL = 1
-"""Seconds. A server, volume or load balancer that is not built at once is seldom ready sooner."""
+"""Seconds. An object that is not built at once is seldom ready sooner, and a wide stack has many."""
 
 
 class ObjectType(CloudType):

@@ -11,6 +11,7 @@ from django.conf import settings
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.operator_environments import users_files
 from orchweb.hot.bundle import Bundle
+from orchweb.hot.collect import looks_like_environment
 from orchweb.hot.hidden_parameters import Names, mask_hidden
 from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import ProblemError
@@ -20,18 +21,6 @@ from orchweb.web.display.values import format_value
 
 BOM = "\ufeff"
 _YAML_BREAK = re.compile("(\r\n|[\r\n\x85\u2028\u2029])")
-_TEMPLATE = re.compile(r"""heat_template_version["']? *:""")
-_ENVIRONMENT = re.compile(
-    r"""^(\ufeff|[ \t{]*")?(resource_registry|parameter_defaults|parameters)"? *:""", re.MULTILINE
-)
-
-
-def looks_like_template(text: str) -> bool:
-    return bool(_TEMPLATE.search(text))
-
-
-def looks_like_environment(text: str) -> bool:
-    return bool(_ENVIRONMENT.search(text)) and not looks_like_template(text)
 
 
 class Version:

@@ -13,9 +13,8 @@ from django.core.exceptions import BadRequest
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 
-from orchweb.hot.collect import as_text
+from orchweb.hot.collect import as_text, looks_like_environment, looks_like_template
 from orchweb.web.display.text import encodable
-from orchweb.web.editing.versions import looks_like_environment, looks_like_template
 from orchweb.web.forms.archives import UploadError, too_large, unpack
 
 _YAML = (".yaml", ".yml", ".template", ".json", ".env", ".hot")

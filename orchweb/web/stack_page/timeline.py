@@ -11,10 +11,10 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from orchweb.database.sql_text import IdText
 from orchweb.engine.state import Action, Status
 from orchweb.graph.looks import FAILURES, Look
 from orchweb.graph.model import Graph, Node
-from orchweb.graph.stored import cast_to_text, hyphenated
 from orchweb.stacks.models import Operation
 
 SMALL = 40
@@ -155,15 +155,13 @@ class Timeline:
 
 def _read(operation: Operation) -> list[Span]:
     events = operation.events.exclude(resource_id=None).order_by("time", "pk")
-    rows = list(
-        events.values_list(cast_to_text("resource_id"), "name", "address", "action", "status", "time")
-    )
+    rows = list(events.values_list(IdText("resource_id"), "name", "address", "action", "status", "time"))
     spans: dict[str, Span] = {}
     zero: datetime | None = None
     for number, (key, name, address, action, status, time) in enumerate(rows):
         seconds = (time - (zero := zero or time)).total_seconds()
         if (span := spans.get(key)) is None:
-            span = spans[key] = Span(hyphenated(key), name, address or name, seconds)
+            span = spans[key] = Span(key, name, address or name, seconds)
         span.end, span.finished_as, span.action, span.status = seconds, number, action, status
     for span in spans.values():
         if zero and (span.status == Status.IN_PROGRESS or span.action == Action.INIT):

@@ -3,7 +3,7 @@ from itertools import product
 
 import yaql
 
-from orchweb.hot.functions.yaql.shortcuts import shortened
+from orchweb.hot.functions.yaql.shortcuts import with_shortcuts
 
 DATA = {
     "map": {"a": 1, "b": None},
@@ -39,4 +39,4 @@ def test_shortcuts_give_what_yaql_alone_gives():
             return type(error)
 
     for query in map("".join, product(HOLDERS, STEPS)):
-        assert outcome(shortened(engine(query))) == outcome(engine(query)), query
+        assert outcome(with_shortcuts(engine(query))) == outcome(engine(query)), query

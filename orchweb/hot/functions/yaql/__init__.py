@@ -5,6 +5,7 @@ expression, a power, or a comparison of lists that share their parts. So queries
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import sha256
 
@@ -12,14 +13,21 @@ from orchweb.hot.evaluator import Invocation
 from orchweb.hot.expressions import Call, Expression
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.shapes import allow_keys, require_keys
-from orchweb.hot.functions.yaql.pool import ask
+from orchweb.hot.functions.yaql.pool import ask, start_early
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 from orchweb.hot.versions import NEWTON, PIKE
 
+_CALL = re.compile(r"""yaql["']?:\s*\{?\s*["']?(expression|data)\b""")
 _VOLATILE = re.compile(r"\b(random|now|localtz|datetime|call)\b")
 """Functions that read the clock or draw lots, and `call`, which can reach them by a computed name."""
+
+
+def start_if_called(files: Iterable[str]) -> None:
+    """A child process takes a third of a second to start, which it can spend while the files are parsed."""
+    if any(map(_CALL.search, files)):
+        start_early()
 
 
 def _shape(argument: Expression, version: str) -> None:

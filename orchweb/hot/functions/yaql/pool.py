@@ -1,4 +1,4 @@
-"""The child processes that run yaql. Each is started when first needed, and serves one thread at a time."""
+"""The child processes that run yaql. Each serves one thread at a time."""
 
 import atexit
 import json
@@ -64,7 +64,6 @@ def ask(expression: str, data: str, limits: Limits) -> dict[str, Any]:
 
 
 def start_early() -> None:
-    """Have a worker get ready, which takes a third of a second, while the caller does something else."""
     if not _idle:
         _idle.append(_Worker())
 

@@ -14,14 +14,14 @@ Context = Any
 _COMPARISONS = {"*equal": operator.eq, "*not_equal": operator.ne}
 
 
-def shortened(node: Any) -> Any:
+def with_shortcuts(node: Any) -> Any:
     """The same expression, with shortcuts wherever there is one."""
     if isinstance(node, expressions.Wrap):
-        node.expr = shortened(node.expr)
+        node.expr = with_shortcuts(node.expr)
     elif isinstance(node, expressions.MappingRuleExpression):
-        node.source, node.destination = shortened(node.source), shortened(node.destination)
+        node.source, node.destination = with_shortcuts(node.source), with_shortcuts(node.destination)
     elif isinstance(node, expressions.Function):
-        node.args = tuple(map(shortened, node.args))
+        node.args = tuple(map(with_shortcuts, node.args))
         if step := _step_for(node):
             return _Shortcut(node, step)
     return node

@@ -19,7 +19,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import yaql
-from shortcuts import shortened  # type: ignore[import-not-found]  # It lies beside this script.
+from shortcuts import with_shortcuts  # type: ignore[import-not-found]  # It lies beside this script.
 from yaql.language import exceptions, specs, utils, yaqltypes
 
 TOO_LARGE = (MemoryError, exceptions.MemoryQuotaExceededException, exceptions.CollectionTooLargeException)
@@ -54,7 +54,9 @@ class Interpreter:
 
     def _parse_afresh(self, expression: str, size: int) -> Any:
         options = {"memoryQuota": size, "limitIterators": size // ITEM_BYTES, "convertInputData": False}
-        return shortened(self._engine(expression, {f"yaql.{name}": one for name, one in options.items()}))
+        return with_shortcuts(
+            self._engine(expression, {f"yaql.{name}": one for name, one in options.items()})
+        )
 
     def answer(self, request: dict[str, Any], data: bytes) -> bytes:
         try:

@@ -1,4 +1,4 @@
-"""Ids and times, written out by the database just as `renderers.HeatEncoder` would write them.
+"""Ids and times, written out by the database in the form that the API and the pages give them.
 
 To parse them into objects and format those again would take a third of the time of a long list.
 """
