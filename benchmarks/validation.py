@@ -2,6 +2,7 @@
 
 import statistics
 from functools import partial
+from itertools import product
 
 from benchmarks import workloads
 from benchmarks.client import Server, heading, orchweb, row, timed
@@ -23,12 +24,16 @@ def _on_new_server(path: str, workload: workloads.Workload, *, has_run_yaql: boo
 
 
 def report(workload: workloads.Workload, runs: int, heat: str | None) -> None:
+    """The servers take turns, so that a machine whose speed drifts favours neither."""
     heading("Request", "orchweb has run yaql before", "orchweb", *(("Heat", "Ratio") if heat else ()))
-    for path in _PATHS:
-        theirs = heat and statistics.median(_seconds(Server(heat), path, workload) for _ in range(runs))
-        for has_run_yaql in (True, False):
-            ours = statistics.median(
-                _on_new_server(path, workload, has_run_yaql=has_run_yaql) for _ in range(runs)
+    for path, has_run_yaql in product(_PATHS, (True, False)):
+        pairs = [
+            (
+                _on_new_server(path, workload, has_run_yaql=has_run_yaql),
+                _seconds(Server(heat), path, workload) if heat else 0,
             )
-            beside = (f"{theirs:.3g} s", f"{theirs / ours:.3g}") if theirs else ()
-            row(path, "Yes" if has_run_yaql else "No", f"{ours:.3g} s", *beside)
+            for _ in range(runs)
+        ]
+        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+        beside = (f"{theirs:.3g} s", f"{theirs / ours:.3g}") if heat else ()
+        row(path, "Yes" if has_run_yaql else "No", f"{ours:.3g} s", *beside)

@@ -81,12 +81,14 @@ class Secrets:
 
     def mask_value(self, value: Value) -> Value:
         """Mask by mark and by value. Keys are left alone, since callers look them up."""
-        return transform(
-            value,
-            lambda item: (
-                MASK if isinstance(item, Secret) else self.mask(item) if isinstance(item, str) else item
-            ),
-        )
+        done: dict[str, str] = {}
+
+        def masked(item: Value) -> Value:
+            if isinstance(item, str):
+                return done.get(item) or done.setdefault(item, self.mask(item))
+            return MASK if isinstance(item, Secret) else item
+
+        return transform(value, masked)
 
     def mask_lines(self, file: str, lines: Iterable[str], first: int = 1) -> list[str]:
         """Mask lines of a file, the first of which has the number `first`."""

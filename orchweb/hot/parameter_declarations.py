@@ -19,7 +19,9 @@ from orchweb.hot.versions import OCATA, QUEENS
 
 PSEUDO_PARAMETERS = ("OS::stack_id", "OS::stack_name", "OS::project_id")
 _MOST_UNROLLED = 20_000
-_KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable")
+_KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable") | {
+    "tags": QUEENS
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Parameter:
 
 def read_parameter(name: str, data: Value, place: Place, reader: Reader) -> Parameter:
     before = len(reader.problems)
-    fields = reader.definition(data, place, _KEYS | {"tags": QUEENS}, required=["type"])
+    fields = reader.definition(data, place, _KEYS, required=["type"])
     kind = fields.get("type")
     if "type" in fields and not (isinstance(kind, str) and kind in PARAMETER_CONVERSIONS):
         hint = suggest(kind, PARAMETER_CONVERSIONS, "types")

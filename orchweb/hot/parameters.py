@@ -15,7 +15,7 @@ from orchweb.hot.template import Template
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, reveal, survey
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Setting:
     """A value for a parameter, and where it is written. One from the request is written nowhere."""
 
