@@ -47,10 +47,6 @@ class Reader:
         """A map with only the allowed `keys`, each of which is given with the version that brought it."""
         if not isinstance(value, dict):
             return self.map(value, place)
-        if all(key in keys and keys[key] <= self.version for key in value) and all(
-            map(value.__contains__, required)
-        ):
-            return value
         allowed = [key for key, since in keys.items() if since <= self.version]
         unknown = [key for key in value if key not in allowed]
         for key in unknown:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from itertools import chain, islice
+from itertools import islice
 
 import yaml
 
@@ -14,7 +14,7 @@ from orchweb.hot.loading.reconstruction import Reconstruction
 from orchweb.hot.loading.syntax_errors import syntax_problem
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import CONTAINERS, NODE_BYTES, Value
+from orchweb.hot.values import NODE_BYTES, Value, survey
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -59,22 +59,13 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
         raise
     except ValueError:
         return None
-    if _depth(data) > limits.yaml_depth:
+    if survey(data).depth > limits.yaml_depth:
         raise RecursionError
     if "\n" not in text.strip():
         return Document(name, data, lambda: Reconstruction(data), reconstructed=True), []
     builder = Builder(Document(name, data, lambda: layout), limits)
     layout = _layout(text, limits, builder)
     return builder.document, builder.warnings
-
-
-def _depth(data: Value) -> int:
-    depth, level = 0, [[data]]
-    while level:
-        depth += 1
-        parts = chain.from_iterable(one.values() if isinstance(one, dict) else one for one in level)
-        level = [part for part in parts if type(part) in CONTAINERS and part]
-    return depth
 
 
 def _layout(text: str, limits: Limits, builder: Builder) -> Layout:
