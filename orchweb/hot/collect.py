@@ -18,7 +18,10 @@ from orchweb.hot.values import Value
 Read = Callable[[str], bytes | None]
 """Gives the contents of a file, or None if it cannot be had."""
 
-_TEMPLATE = re.compile(r"""(^\ufeff?|[{,]\s*)["']?heat_template_version["']?\s*:""", re.MULTILINE)
+_TEMPLATE = re.compile(
+    r"""(\A\ufeff?(\s|#.*\n|---)*|^|[{,]\s*)["']?heat_template_version["']?\s*:""", re.MULTILINE
+)
+"""The key may be indented only if it comes first, as when the whole file is indented."""
 _ENVIRONMENT = re.compile(
     r"""^(\ufeff|[ \t{]*")?(resource_registry|parameter_defaults|parameters)"? *:""", re.MULTILINE
 )

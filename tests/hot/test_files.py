@@ -7,7 +7,7 @@ import yaml
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.planning.validate import validate
-from orchweb.hot.collect import collect
+from orchweb.hot.collect import collect, looks_like_template
 from orchweb.hot.limits import Limits
 from tests.hot.support import VERSION, check, found, output, outputs
 
@@ -134,3 +134,18 @@ def test_a_block_that_ends_a_template_is_trimmed_as_heats_client_trims_it(origin
     }
     found = validate(Blueprint(files, "main.yaml", ["env.yaml"], relative=originals)).root.outputs
     assert (found["written"].value, found["set"].value) == (expected, "kept\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\ufeffheat_template_version: rocky\n", True),
+        ("description: x\nheat_template_version: rocky\n", True),
+        ("---\n# Pasted from a page\n  heat_template_version: rocky\n  resources: {}\n", True),
+        ('{"resources": {}, "heat_template_version": "rocky"}', True),
+        ("# heat_template_version: rocky\nparameters: {}\n", False),
+        ("parameter_defaults:\n  inner: |\n    heat_template_version: rocky\n", False),
+    ],
+)
+def test_a_template_is_told_by_its_own_version_key(text, expected):
+    assert looks_like_template(text) is expected
