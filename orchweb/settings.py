@@ -195,11 +195,17 @@ LOGGING = {
         "text": {"()": "orchweb.logs.TextFormatter"},
         "json": {"()": "orchweb.logs.JsonFormatter"},
     },
+    "filters": {
+        "no_outage": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": "ext://orchweb.database.is_no_outage",
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _FORMAT, "level": _LEVEL}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "orchweb": {"level": _LEVEL},
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["no_outage"]},
         "waitress.queue": {"level": "ERROR"},
     },
 }

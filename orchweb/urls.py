@@ -7,3 +7,4 @@ urlpatterns = [
     path("", include("orchweb.api.urls")),
     path("", include("orchweb.web.urls")),
 ]
+handler500 = "orchweb.server_errors.answer"

@@ -10,7 +10,7 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from orchweb.accounts.sign_ins import ThrottledError
-from orchweb.database import OUT_OF_SERVICE, OUTAGES
+from orchweb.database import OUTAGES
 from orchweb.engine import refusals, wording
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
@@ -20,6 +20,7 @@ from orchweb.stacks import operations
 logger = logging.getLogger(__name__)
 
 MOST_FIELD_ERRORS = 20
+OUTAGE_RETRY_SECONDS = 5
 _REFUSALS: dict[type[operations.RefusedError], tuple[HTTPStatus, str]] = {
     operations.NameTakenError: (HTTPStatus.CONFLICT, "StackExists"),
     operations.BusyError: (HTTPStatus.CONFLICT, "ActionInProgress"),
@@ -53,32 +54,38 @@ class ApiError(Exception):
         status: HTTPStatus = HTTPStatus.BAD_REQUEST,
         kind: str = "",
         diagnostics: Sequence[Diagnostic] = (),
+        retry_after: int | None = None,
     ) -> None:
         super().__init__(message)
         self.status, self.kind = status, kind or f"HTTP{status.phrase.replace(' ', '')}"
         self.diagnostics = diagnostics or [Diagnostic(Severity.ERROR, codes.BAD_REQUEST.name, message)]
+        self.headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
 
-    def response(self) -> Response:
-        body: Refusal = {
+    @property
+    def body(self) -> Refusal:
+        return {
             "code": self.status.value,
             "title": self.status.phrase,
             "explanation": f"{self.status.description}.",
             "error": {"type": self.kind, "message": str(self), "traceback": None},
             "diagnostics": [one.to_json() for one in self.diagnostics],
         }
-        return Response(body, self.status.value)
 
 
 def not_found(entity: str, name: str) -> ApiError:
     return ApiError(wording.not_found(entity, name[:300]), HTTPStatus.NOT_FOUND, "EntityNotFound")
 
 
+def outage(error: Exception) -> ApiError:
+    logger.warning("The database is out of service: %s", error)
+    message = "orchweb's database is down, or its disk is full. Try again later."
+    return ApiError(message, HTTPStatus.SERVICE_UNAVAILABLE, retry_after=OUTAGE_RETRY_SECONDS)
+
+
 def respond(error: Exception, context: Any) -> Response:
     """The exception handler of every view."""
-    response = _as_api_error(error).response()
-    if isinstance(error, ThrottledError):
-        response["Retry-After"] = error.seconds
-    return response
+    refusal = _as_api_error(error)
+    return Response(refusal.body, refusal.status.value, headers=refusal.headers)
 
 
 def _as_api_error(error: Exception) -> ApiError:
@@ -95,14 +102,13 @@ def _as_api_error(error: Exception) -> ApiError:
         case exceptions.APIException():
             return ApiError(str(error.detail), HTTPStatus(error.status_code))
         case ThrottledError():
-            return ApiError(str(error), HTTPStatus.TOO_MANY_REQUESTS)
+            return ApiError(str(error), HTTPStatus.TOO_MANY_REQUESTS, retry_after=error.seconds)
         case ProblemError():
             return ApiError(error.problems[0].message)
         case SuspiciousOperation():
             return ApiError(str(error))
     if isinstance(error, OUTAGES):
-        logger.warning("The database is out of service: %s", error)
-        return ApiError(OUT_OF_SERVICE, HTTPStatus.SERVICE_UNAVAILABLE)
+        return outage(error)
     logger.error("A request to the API failed.", exc_info=error)
     message = "orchweb went wrong. The server's log has the details."
     internal = Diagnostic(Severity.ERROR, codes.INTERNAL_ERROR.name, message)

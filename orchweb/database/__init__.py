@@ -1,5 +1,6 @@
 """What lets the same code run on SQLite and on PostgreSQL."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,7 +8,11 @@ from django.db import InterfaceError, InternalError, OperationalError, connectio
 
 OUTAGES = (OperationalError, InterfaceError, InternalError)
 """The database is down, full or has ended our session. The same work may well succeed later."""
-OUT_OF_SERVICE = "orchweb's database is down, or its disk is full. Try again later."
+
+
+def is_no_outage(record: logging.LogRecord) -> bool:
+    """A filter for the log, where an outage gets one line for each request and needs no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], OUTAGES))
 
 
 @contextmanager

@@ -4,13 +4,12 @@ import logging
 import re
 import time
 from collections.abc import Callable
-from http import HTTPMethod, HTTPStatus
+from http import HTTPMethod
 from uuid import uuid4
 
 from django.http import HttpRequest, HttpResponse
 
 from orchweb import logs
-from orchweb.database import OUT_OF_SERVICE, OUTAGES
 from orchweb.monitoring.metrics import REQUESTS
 
 logger = logging.getLogger("orchweb.requests")
@@ -38,11 +37,3 @@ class Observer:
                 logger.info("%s %s", method, route)
         response["X-Request-ID"] = response["X-OpenStack-Request-ID"] = request_id
         return response
-
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, OUTAGES):
-            return None
-        logger.warning("The database is out of service: %s", error)
-        return HttpResponse(
-            OUT_OF_SERVICE, "text/plain", HTTPStatus.SERVICE_UNAVAILABLE, headers={"Retry-After": "5"}
-        )

@@ -32,7 +32,8 @@ def test_with_no_database_the_server_is_alive_but_not_ready(backend, monkeypatch
 
     assert Client().get("/readyz").json() == {"status": "ok", "worker": True}
     monkeypatch.setattr(Worker, "living", down)
-    assert [Client().get(path).status_code for path in ("/livez", "/readyz", "/metrics")] == [200, 503, 503]
+    client = Client(raise_request_exception=False)
+    assert [client.get(path).status_code for path in ("/livez", "/readyz", "/metrics")] == [200, 503, 503]
 
 
 def test_metrics_count_stacks_workers_and_requests(stacks):
