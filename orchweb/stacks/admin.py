@@ -16,6 +16,7 @@ from django.utils.html import format_html, format_html_join
 
 from orchweb.accounts.models import Membership, Role
 from orchweb.hot.values import Value
+from orchweb.resources import catalogue
 from orchweb.stacks import operations, reports
 from orchweb.stacks.models import (
     LOCAL,
@@ -183,6 +184,18 @@ class StackAdmin(EngineAdmin[Stack]):
         )
 
 
+class KindFilter(admin.SimpleListFilter):
+    """A plain filter would read every resource to learn which kinds there are."""
+
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, name) for name in (catalogue.TEMPLATE.name, *sorted(catalogue.all_types()))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Resource]) -> QuerySet[Resource]:
+        return queryset.filter(kind=self.value()) if self.value() else queryset
+
+
 @admin.register(Resource)
 class ResourceAdmin(EngineAdmin[Resource]):
     fields = [
@@ -203,10 +216,10 @@ class ResourceAdmin(EngineAdmin[Resource]):
         "created_at",
         "updated_at",
     ]
-    list_display = ["address", "root", "type", "state", "role", "updated_at"]
-    list_filter = ["status", "action", "role", "kind", ("root__project", OwnProjects)]
+    list_display = ["address", "root", "type", "state", "role", "created_at", "updated_at"]
+    list_filter = ["status", "action", "role", ("root__project", OwnProjects), KindFilter]
     list_select_related = ["root"]
-    ordering = ["-updated_at"]
+    ordering = ["-created_at"]
     search_fields = ["address", "type", "physical_id", "reason", "root__name"]
 
     @admin.display(description="properties")

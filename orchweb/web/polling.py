@@ -25,7 +25,8 @@ _ACCESS = ("pk", "role", "project_id", "user__password", "user__is_active", "use
 
 
 def of_project() -> QuerySet[Run]:
-    return Run.objects.all()
+    """Only roots have runs. Saying so lets the database pass over nested stacks by an index."""
+    return Run.objects.filter(stack__parent=None)
 
 
 def of_stack(stack_id: UUID) -> QuerySet[Run]:

@@ -55,6 +55,7 @@ def test_stacks_resources_and_events_are_searched_and_filtered(console, failed):
     assert not found("stack", nesting="nested")
     assert [one.name for one in found("resource", status__exact="FAILED")] == ["bad"]
     assert [one.name for one in found("event", status__exact="FAILED")] == [failed.name, "bad"]
+    assert [one.name for one in found("resource", kind="OS::Heat::TestResource")] == ["bad"]
     assert len(found("resource", stack__id__exact=failed.pk)) == 2
 
 

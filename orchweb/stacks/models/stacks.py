@@ -129,7 +129,9 @@ class Stack(Tracked):
         indexes = [
             models.Index(fields=["project", "name"]),
             # Most of a project's stacks are nested or deleted, and a list shows neither.
-            models.Index(fields=["project", "parent", "deleted_at", "created_at"], name="listed_stacks"),
+            models.Index(
+                fields=["project", "parent", "deleted_at", "created_at", "id"], name="listed_stacks"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -177,6 +179,8 @@ class Resource(Tracked, Located):
 
     class Meta:
         ordering = ["position", "created_at"]
+        # For the admin console. Unlike one on `updated_at`, it is written once for each resource.
+        indexes = [models.Index(fields=["created_at"], name="newest_resources")]
 
     def __str__(self) -> str:
         return self.address

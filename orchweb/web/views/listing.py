@@ -51,7 +51,7 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
         **{f"of_{name}": Count("pk", filter=matching & chosen) for name, (_, chosen) in FILTERS.items()},
     )
     found = stacks.filter(matching & FILTERS[status][1]).with_broken_outputs()
-    ordered = found.select_related("operation").defer("parameters").order_by("-created_at", "pk")
+    ordered = found.select_related("operation").defer("parameters").order_by("-created_at", "-pk")
     shown = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "page": shown,
