@@ -8,7 +8,6 @@ it, and text and nodes are made only on demand.
 import json
 import re
 import string
-from collections.abc import Iterator
 from functools import cached_property
 
 import yaml
@@ -33,20 +32,16 @@ class Reconstruction(Layout):
 
     @cached_property
     def text(self) -> str:  # type: ignore[override]
-        return "".join(f"{line}\n" for line in _lines("", self._data, 0))
+        lines: list[str] = []
+        _write(lines, "", self._data, 0)
+        return "\n".join([*lines, ""])
 
     def node(self, value: Value, line: int, column: int) -> yaml.Node:
-        start = _mark(line, column)
-        if (height := self.height(value)) == 1:
-            end = _mark(line, column + len(next(_lines("", value, 0))))
-        else:
-            end = _mark(line + height, 0)
-        if isinstance(value, CONTAINERS):
-            return (_Map if isinstance(value, dict) else _List)(self, value, start, end)
-        return yaml.ScalarNode("", value if isinstance(value, str) else json.dumps(value), start, end)
+        kind = _Map if isinstance(value, dict) else _List if isinstance(value, list) else _Scalar
+        return kind(self, value, _mark(line, column))
 
     def height(self, value: Value) -> int:
-        """How many lines `_lines` gives."""
+        """How many lines `_write` gives."""
         if type(value) is str:
             return 1 + value.count("\n") + (value[-1] != "\n") if _is_block(value) else 1
         if not _is_nested(value):
@@ -87,29 +82,29 @@ def _scalar(value: Value) -> str:
     return json.encoder.encode_basestring(value)
 
 
-def _lines(start: str, value: Value, indent: int) -> Iterator[str]:
+def _write(lines: list[str], start: str, value: Value, indent: int) -> None:
     """`start` is what comes before the value on its line, and `indent` that of any further lines."""
     margin = " " * indent
     if isinstance(value, str) and _is_block(value):
-        yield start + ("|" if value.endswith("\n") else "|-")
-        yield from (text and margin.ljust(INDENT) + text for text in value.removesuffix("\n").split("\n"))
+        lines.append(start + ("|" if value.endswith("\n") else "|-"))
+        lines += (text and margin.ljust(INDENT) + text for text in value.removesuffix("\n").split("\n"))
     elif not _is_nested(value):
-        yield start + _scalar(value)
+        lines.append(start + _scalar(value))
     elif isinstance(value, list):
         for item in value:
-            yield from _lines(f"{start}- ", item, indent + INDENT)
+            _write(lines, f"{start}- ", item, indent + INDENT)
             start = margin
     else:
         for key, item in value.items():
             label = _scalar(key)
             if _is_long(key):
-                yield f"{start}? {label}"
+                lines.append(f"{start}? {label}")
                 start, label = margin, ""
             if _is_nested(item):
-                yield f"{start}{label}:"
-                yield from _lines(" " * (inner := _indent_below(item, indent)), item, inner)
+                lines.append(f"{start}{label}:")
+                _write(lines, " " * (inner := _indent_below(item, indent)), item, inner)
             else:
-                yield from _lines(f"{start}{label}: ", item, indent + INDENT)
+                _write(lines, f"{start}{label}: ", item, indent + INDENT)
             start = margin
 
 
@@ -121,14 +116,29 @@ def _mark(line: int, column: int) -> yaml.Mark:
     return yaml.Mark("", 0, line, column, None, 0)
 
 
-class _Collection(yaml.CollectionNode):
+class _Node(yaml.Node):
     flow_style = True  # as far as `last_line` is concerned: its end mark is exact
 
-    def __init__(self, whole: Reconstruction, data: Value, start: yaml.Mark, end: yaml.Mark) -> None:
-        self._whole, self._data, self.start_mark, self.end_mark = whole, data, start, end
+    def __init__(self, whole: Reconstruction, data: Value, start: yaml.Mark) -> None:
+        self._whole, self._data, self.start_mark = whole, data, start
+
+    @cached_property
+    def end_mark(self) -> yaml.Mark:
+        line, column = self.start_mark.line, self.start_mark.column
+        if (height := self._whole.height(self._data)) > 1:
+            return _mark(line + height, 0)
+        lines: list[str] = []
+        _write(lines, "", self._data, 0)
+        return _mark(line, column + len(lines[0]))
 
 
-class _List(_Collection, yaml.SequenceNode):
+class _Scalar(_Node, yaml.ScalarNode):
+    @property
+    def value(self) -> str:
+        return self._data if isinstance(self._data, str) else json.dumps(self._data)
+
+
+class _List(_Node, yaml.SequenceNode):
     @cached_property
     def value(self) -> list[yaml.Node]:
         line, nodes = self.start_mark.line, []
@@ -138,7 +148,7 @@ class _List(_Collection, yaml.SequenceNode):
         return nodes
 
 
-class _Map(_Collection, yaml.MappingNode):
+class _Map(_Node, yaml.MappingNode):
     @cached_property
     def entries(self) -> dict[str, Entry]:
         line, column = self.start_mark.line, self.start_mark.column
@@ -151,7 +161,8 @@ class _Map(_Collection, yaml.MappingNode):
             line += _is_nested(item)
             start = _indent_below(item, column) if _is_nested(item) else key_end + len(": ")
             entries[key] = key_node, self._whole.node(item, line, start)
-            line += self._whole.height(item)
+            if len(entries) < len(self._data):  # The last is often most of a template: its outputs.
+                line += self._whole.height(item)
         return entries
 
     @property
