@@ -15,7 +15,7 @@ function relative(when) {
   return seconds > 0 ? `in ${words}` : `${words} ago`;
 }
 
-const DATE = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
+const DATE = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 const thisYear = new Intl.DateTimeFormat(undefined, DATE).format;
 const otherYear = new Intl.DateTimeFormat(undefined, { year: "numeric", ...DATE }).format;
 

@@ -21,6 +21,13 @@ def test_retry_names_what_it_replaces(client, stacks):
     assert "good" not in text
 
 
+def test_what_a_failed_retry_left_over_is_told_from_its_successor(client, stacks):
+    stack = stacks.do("retry", stacks.create(hot({"bad": resource("TestResource", fail=True)})))
+    retry, delete = (text_of(client.get(url_of(stack, page))) for page in ("retry/", "delete/"))
+    assert "2 OS::Heat::TestResource bad left over from an earlier update bad replaced, as it failed" in retry
+    assert "2 OS::Heat::TestResource bad left over from an earlier update bad Delete" in delete
+
+
 def test_cancel_names_what_a_rollback_destroys(client, stacks, no_grace):
     old = {"old": resource("None")}
     stack = stacks.create(hot(old))

@@ -144,6 +144,14 @@ def test_a_wait_says_what_it_is_for_and_can_be_cancelled(stacks, client, panel, 
     assert stack.reason in panel(stack)
 
 
+def test_a_wait_names_a_server_of_the_stack_by_its_address(stacks, panel, no_grace):
+    deployment = resource("SoftwareDeployment", server={"get_resource": "host"})
+    stack = stacks.start(hot({"host": resource("DeployedServer"), "wait": deployment}))
+    stacks.until(stack, "wait", waiting_for__startswith="a signal")
+    assert "For a signal from the server host" in panel(stack)
+    stacks.do("cancel", stack, rollback=False)
+
+
 def test_retry_runs_the_stack_again(stacks, client):
     stack = stacks.create(scripted("test -e tried || { touch tried; exit 1; }"))
     assert stack.state == "CREATE_FAILED"

@@ -27,6 +27,7 @@ _REASONS = {
     "unhealthy": "it is marked as unhealthy",
     "always": "every update replaces it",
 }
+_LEFT_OVER = "left over from an earlier update"
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,12 @@ class Losses:
     @classmethod
     def of_rows(cls, resources: QuerySet[Resource]) -> Self:
         rows = resources.exclude(action="INIT").order_by("created_at", "position")
-        found = rows.values_list("address", "kind", "deletion_policy", "external")
+        found = rows.values_list("address", "kind", "deletion_policy", "external", "retired")
         return cls(
-            [Loss(address, kind, external or policy == "Retain") for address, kind, policy, external in found]
+            [
+                Loss(address, kind, external or policy == "Retain", _LEFT_OVER if retired else "")
+                for address, kind, policy, external, retired in found
+            ]
         )
 
 
@@ -75,7 +79,13 @@ class Row:
 
     @property
     def reason(self) -> str:
-        because = self.change.because
+        resource, because = self.change.resource, self.change.because
+        # Another has its name, and the list would seem to give one resource two fates.
+        if (
+            self.change.verdict is Verdict.DELETE
+            and resource.stack.members.get(resource.name, resource) is not resource
+        ):
+            return _LEFT_OVER
         return because and _REASONS.get(because, f"{because} changes")
 
     @property
@@ -130,8 +140,8 @@ class Plan:
 
 
 def _loss(change: PlannedChange) -> Loss:
-    resource = change.resource
-    note = "deleted" if change.verdict is Verdict.DELETE else f"replaced, as {Row(change).reason}"
+    resource, reason = change.resource, Row(change).reason
+    note = (reason or "deleted") if change.verdict is Verdict.DELETE else f"replaced, as {reason}"
     if not change.certain:
         note = "may be replaced"
     retained = resource.external or resource.deletion_policy == "Retain"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from django.conf import settings
 from django.db.models import Q
@@ -18,6 +19,9 @@ MOST_WAITS = 20
 _OWN_TIMEOUTS = {"OS::Heat::WaitCondition": timedelta(seconds=1), "OS::Heat::Stack": timedelta(minutes=1)}
 """The unit of the property `timeout`, for each type that has one."""
 _ENDLESS = 10**7
+_SERVERS = ("OS::Nova::Server", "OS::Heat::DeployedServer")
+_OPEN_ENDED = ("a signal", "signals", "ever")
+"""How the reasons begin of the waits that do not end by themselves."""
 
 
 @dataclass(frozen=True, order=True)
@@ -79,16 +83,26 @@ class Waits:
         if resource.paused_at and (event := self._stack.all_events.filter(resource_id=resource.pk).last()):
             since = event.time
         deployments = self._stack.deployments.filter(resource_id=resource.pk)
-        note, is_simulated = deployments.values_list("note", "awaits_guest").first() or ("", False)
+        found = deployments.values_list("note", "awaits_guest", "server_id").first()
+        note, is_simulated, server_id = found or ("", False, "")
+        what = resource.waiting_for or f"its {resource.action.lower()} to finish"
+        if server_id in self._servers:
+            what = what.replace(server_id, self._servers[server_id])
         return Awaited(
             node,
-            resource.waiting_for or f"its {resource.action.lower()} to finish",
+            what,
             since,
             min(self._limits(node, resource, operation)),
             note,
             ScriptLimits.from_environ().seconds if is_simulated else None,
             len(node.reach(forward=True)),
         )
+
+    @cached_property
+    def _servers(self) -> dict[str, str]:
+        """The addresses of the stack's own servers, by their ids."""
+        servers = self._stack.all_resources.filter(kind__in=_SERVERS).exclude(physical_id="")
+        return dict(servers.values_list("physical_id", "address"))
 
     def _limits(self, node: Node, resource: Resource, operation: Operation) -> Iterator[Limit]:
         yield Limit(operation.deadline, "the timeout of the operation")
@@ -112,4 +126,4 @@ class Waits:
 
 def _awaits_a_signal(resource: Resource) -> bool:
     """Other waits end by themselves, and may finish after a failure."""
-    return bool(resource.paused_at) or resource.waiting_for.startswith(("a signal", "signals", "ever"))
+    return bool(resource.paused_at) or resource.waiting_for.startswith(_OPEN_ENDED)
