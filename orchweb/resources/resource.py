@@ -13,6 +13,7 @@ from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
 from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, reveal
+from orchweb.resources.memo import Memo
 from orchweb.resources.software import SoftwareRecords
 
 if TYPE_CHECKING:
@@ -157,6 +158,8 @@ class Context:
     """Asks, from a signal, for a group's child stack to follow the group's `data`. Raises `ProblemError`."""
     assume: Callable[[Kind, str], None] | None = None
     """In a rehearsal: has the cloud make up an object, with the given name for its id."""
+    memo: Memo = field(default_factory=Memo)
+    """It lasts as long as one task works on the operation. Safe in a thread."""
 
     @property
     def rehearsing(self) -> bool:

@@ -23,8 +23,11 @@ class Tenant:
         self.cloud, self._made = cloud, []
 
     def make(self, kind, token=None, parent="", **fields):
-        made = self.cloud.create(kind, fields, token or uuid4().hex, parent=parent)["id"]
-        self._made.append((kind, made, parent))
+        return self.create(kind, fields, token, parent)["id"]
+
+    def create(self, kind, fields, token=None, parent=""):
+        made = self.cloud.create(kind, fields, token or uuid4().hex, parent=parent)
+        self._made.append((kind, made["id"], parent))
         return made
 
     def wait(self, kind, object_id, **wanted):

@@ -98,3 +98,20 @@ def test_a_floating_ip_needs_a_router_between_its_networks(cloud, tenant):
     cloud.update(Kind.FLOATING_IP, floating, {"port_id": None})
     cloud.act(Kind.ROUTER, router, Action.REMOVE_INTERFACE, {"subnet_id": subnet})
     assert cloud.objects(Kind.PORT, network_id=network, device_id=router) == []
+
+
+def test_the_answer_to_a_create_holds_all_that_a_read_does(cloud, tenant):
+    """Neutron's types store it as their attributes, and spare the read."""
+
+    def make(kind, **fields):
+        made = tenant.create(kind, fields)
+        assert made | cloud.get(kind, made["id"]) == made, kind
+        return made["id"]
+
+    public, network = cloud.resolve(Kind.NETWORK, "public"), make(Kind.NETWORK, name="net")
+    make(Kind.SUBNET, network_id=network, ip_version=4, cidr="192.168.7.0/24")
+    group = make(Kind.SECURITY_GROUP, name="web")
+    make(Kind.SECURITY_GROUP_RULE, security_group_id=group, direction="ingress", protocol="icmp")
+    make(Kind.PORT, network_id=network, security_groups=[group])
+    make(Kind.ROUTER, external_gateway_info={"network_id": public})
+    make(Kind.FLOATING_IP, floating_network_id=public)

@@ -79,7 +79,7 @@ class StandIn(ThreadingHTTPServer):
         if method == "GET" and below in ([], ["detail"]):
             return 200, self._page(service, plural, query), {}
         if not below:
-            made = self.add(plural, **body[one])
+            made = self.add(plural, **body[one], **({"addresses": {}} if plural == "servers" else {}))
             self._ready_at[made["id"]] = time.monotonic() + self.build_seconds
             return 201, {one: self._shown(made)}, {}
         if below[0] not in things:

@@ -27,10 +27,23 @@ def reads_of_networks(stand_in):
     return sum(verb == "GET" and "/networks/" in path for verb, path, _ in stand_in.seen)
 
 
-def test_a_new_object_costs_one_create_one_read_and_no_list(stacks, stand_in, far):
+def test_a_new_object_costs_one_create_and_no_read_or_list(stacks, stand_in, far):
     assert stacks.create(many(resource("OS::Neutron::Net")), options=far).state == "CREATE_COMPLETE"
-    assert stand_in.count("POST", "/networks") == reads_of_networks(stand_in) == COUNT
-    assert stand_in.count("GET", "/networks") == 0
+    assert stand_in.count("POST", "/networks") == COUNT
+    assert stand_in.count("GET", "/networks") == reads_of_networks(stand_in) == 0
+
+
+def test_the_servers_of_a_stack_share_one_look_up_of_their_flavor_and_image(stacks, stand_in, far):
+    stand_in.add("flavors", name="m1.tiny")
+    stand_in.add("images", name="debian")
+
+    def look_ups(template):
+        stand_in.seen.clear()
+        assert stacks.create(template, options=far).state == "CREATE_COMPLETE"
+        return sorted(path for _, path, _ in stand_in.seen if "/flavors" in path or "/images" in path)
+
+    look_ups(hot({"first": server()}))  # This one also finds the services.
+    assert look_ups(many(server())) == look_ups(hot({"vm": server()})) != []
 
 
 def test_an_object_that_its_create_shows_as_busy_is_left_alone_for_a_while(

@@ -21,6 +21,8 @@ FIRST_POLL = 1
 
 class ObjectType(CloudType):
     kind: ClassVar[Kind]
+    create_shows_all: ClassVar[bool] = False
+    """Whether the answer to a create holds all that a read would."""
 
     # What a type may add to its declaration
 
@@ -96,6 +98,8 @@ class ObjectType(CloudType):
             work.resource.physical_id = (made := earlier or self.make(work))["id"]
             if self.is_busy(made):
                 return self.wait_until_ready(work, FIRST_POLL)
+            if self.create_shows_all:
+                return self._accept(work, made)
         return self.settle(work)
 
     def alter(self, work: Work) -> Step:
@@ -106,6 +110,9 @@ class ObjectType(CloudType):
     def settle(self, work: Work) -> Step:
         if self.is_busy(found := self.read(work)):
             return self.wait_until_ready(work)
+        return self._accept(work, found)
+
+    def _accept(self, work: Work, found: CloudObject) -> Step:
         self.require_sound(work, found)
         self.record(work, self.read(work) if self.complete(work, found) else found)
         return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from orchweb.cloud.protocol import CloudError, CloudObject, Kind, PassingError, UnknownNameError
@@ -15,6 +16,8 @@ from orchweb.resources.clouds.names import problem_of
 from orchweb.resources.resource import Context, Resource, now
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+")
+_GIVEN = (Kind.FLAVOR, Kind.IMAGE)
+"""No stack makes or renames these, so all its servers can share one look-up."""
 SHORTEST_POLL, LONGEST_POLL = 0.25, 5
 """Seconds between two looks at a busy object."""
 
@@ -93,14 +96,18 @@ class Work:
             raise ProblemError(*problems)
 
     def _identify(self, kind: Kind, name: str) -> tuple[str, str | None]:
-        if _ID.fullmatch(name) and not self.context.rehearsing and (found := self.cloud.get(kind, name)):
-            return name, found.get("name")
+        ask = partial(self._ask_for, kind, name)
         try:
-            return self.cloud.resolve(kind, name), None
+            return self.context.memo.answer((kind, name), ask) if kind in _GIVEN else ask()
         except UnknownNameError:
             if not self.assume(kind, name):
                 raise
         return name, None
+
+    def _ask_for(self, kind: Kind, name: str) -> tuple[str, str | None]:
+        if _ID.fullmatch(name) and not self.context.rehearsing and (found := self.cloud.get(kind, name)):
+            return name, found.get("name")
+        return self.cloud.resolve(kind, name), None
 
     def assume(self, kind: Kind, name: str) -> bool:
         """In a rehearsal, take it that an object exists."""

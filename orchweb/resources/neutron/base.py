@@ -19,6 +19,8 @@ NEEDS_ADMIN = "It needs calls that only the cloud's administrator may make."
 
 
 class NeutronType(ObjectType):
+    create_shows_all = True
+
     def plan(self, resource: Resource, site: Site) -> Iterator[Problem]:
         yield from super().plan(resource, site)
         specs = reveal(resource.properties.get("value_specs"))

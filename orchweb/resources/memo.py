@@ -1,0 +1,25 @@
+"""Lets the threads of one run share what any of them has asked a cloud."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Unlike `functools.cache`, it has a question that is under way waited for, and not asked again."""
+
+    def __init__(self) -> None:
+        self._answers: dict[Hashable, Future[Any]] = {}
+
+    def answer(self, question: Hashable, ask: Callable[[], T]) -> T:
+        """A failure goes to those who were waiting for it, and is then forgotten."""
+        ours: Future[T] = Future()
+        if (answer := self._answers.setdefault(question, ours)) is ours:
+            try:
+                ours.set_result(ask())
+            except BaseException as error:
+                del self._answers[question]
+                ours.set_exception(error)
+        return cast(T, answer.result())
