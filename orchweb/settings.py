@@ -8,6 +8,7 @@ import dj_database_url
 import django_stubs_ext
 
 from orchweb import config
+from orchweb.cloud.protocol import MOST_CALLS
 from orchweb.hot.limits import Limits
 
 django_stubs_ext.monkeypatch()
@@ -28,7 +29,7 @@ GRACE_SECONDS = config.seconds("ORCHWEB_GRACE_SECONDS", 10)
 LEASE_SECONDS = config.seconds("ORCHWEB_LEASE_SECONDS", 30, least=1)
 STOP_SECONDS = config.seconds("ORCHWEB_STOP_SECONDS", 10)
 WORKER_THREADS = config.integer("ORCHWEB_WORKER_THREADS", 16, 4, 256)
-CLOUD_CALLS = config.integer("ORCHWEB_CLOUD_CALLS", 256, 1, 256)
+CLOUD_CALLS = config.integer("ORCHWEB_CLOUD_CALLS", MOST_CALLS, 1, MOST_CALLS)
 KEEP_EVENTS_DAYS = config.integer("ORCHWEB_KEEP_EVENTS_DAYS", 90, 0, 36_500)
 KEEP_DELETED_DAYS = config.integer("ORCHWEB_KEEP_DELETED_DAYS", 30, 0, 36_500)
 METRICS_TOKEN = os.environ.get("ORCHWEB_METRICS_TOKEN", "")

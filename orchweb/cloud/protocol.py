@@ -21,6 +21,8 @@ from typing import Any, Protocol
 
 CloudObject = dict[str, Any]
 Fields = Mapping[str, Any]
+MOST_CALLS = 256
+"""How many threads of one run may be calling a cloud at once."""
 
 
 class Kind(StrEnum):

@@ -13,9 +13,8 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from orchweb.cloud.openstack.account import refusal
-from orchweb.cloud.protocol import CloudError, ConflictError, NotFoundError, PassingError
+from orchweb.cloud.protocol import MOST_CALLS, CloudError, ConflictError, NotFoundError, PassingError
 
-CONNECTIONS = 256
 LONGEST_ERROR = 2_000
 
 
@@ -76,7 +75,7 @@ class Transport(requests.Session):
         self._environments: dict[tuple[object, ...], Any] = {}
         self.auth = lambda request: request  # With none, requests would send what is in the server's .netrc.
         for scheme in ("http://", "https://"):
-            self.mount(scheme, HTTPAdapter(pool_maxsize=CONNECTIONS))
+            self.mount(scheme, HTTPAdapter(pool_maxsize=MOST_CALLS))
 
     def merge_environment_settings(self, url: Any, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
         """Find each host's proxy once. requests would go through the whole environment for each call."""
@@ -106,7 +105,8 @@ class Transport(requests.Session):
         host = _host(request)
         if (quiet := self._quiet_for(request)) > self._policy.longest_pause:
             raise PassingError(f"{host} has asked for a pause in requests.")
-        time.sleep(quiet)
+        if quiet:
+            time.sleep(quiet)
         try:
             response = super().send(request, **options)
         except requests.exceptions.SSLError as error:

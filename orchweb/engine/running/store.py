@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
-from orchweb.cloud.protocol import Cloud, Kind
+from orchweb.cloud.protocol import MOST_CALLS, Cloud, Kind
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.hot.bundle import Bundle
@@ -119,7 +119,7 @@ class Services:
     poll_access: Callable[[UUID], Mapping[str, Value]]
     grace_seconds: float = 10
     """How long waits for signals go on after a failure elsewhere."""
-    cloud_calls: int = 256
+    cloud_calls: int = MOST_CALLS
     """The most that a run has in flight. A resource that is waiting between two calls holds no thread."""
     linger_seconds: float = 1
     """How long a run with nothing to do keeps its worker."""
