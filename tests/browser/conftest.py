@@ -1,5 +1,6 @@
 """Chromium, against a real `orchweb serve`."""
 
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -13,7 +14,8 @@ from tests.support import PATIENCE
 # Not for the session: while Playwright's event loop runs, Django refuses the queries of other tests.
 @pytest.fixture(scope="package")
 def chromium():
-    if (path := find_chromium()) is None:
+    # The headless shell is the same engine with no browser around it, and takes a third less time.
+    if (path := shutil.which("chromium-headless-shell") or find_chromium()) is None:
         pytest.skip("Browser tests need Chromium on PATH.")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
