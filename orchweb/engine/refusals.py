@@ -82,7 +82,9 @@ def _validation_phrase(error: Diagnostic, name: Any) -> str | None:
             return f"Property error: : {path.removesuffix('.get_param')}: : {not_provided(name)}"
         case codes.UNKNOWN_TYPE.name:
             return not_found("Resource Type", name)
-        case codes.WRONG_TYPE.name if error.resource and arguments.get("expected") == PHRASES["integer"]:
+        case codes.WRONG_TYPE.name if (
+            error.resource and "value" in arguments and arguments.get("expected") == PHRASES["integer"]
+        ):
             return f"{_nesting(error)}: : Value '{arguments['value']}' is not an integer"
         case codes.UNSUPPORTED_FEATURE.name if name == "region_name":
             return (

@@ -11,7 +11,7 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment, read_environments
 from orchweb.hot.hidden_parameters import mask_written
-from orchweb.hot.parameters import Setting, bind
+from orchweb.hot.parameters import Setting, bind, immutable_changes
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template import Template
@@ -105,6 +105,8 @@ def unfold_child(parent: ResourceNode, child: Child, state: StackState) -> Unfol
     diagnostics = [diagnose(problem, stack.state, owner) for problem in binding.given_problems]
     if refusal := _too_much(parent, template, environment, binding.values):
         return Unfolded(None, [*diagnostics, diagnose(refusal, stack.state, owner)])
+    if owner.previous is not None:
+        binding.problems += immutable_changes(template, state.parameters, binding.values)
     state.is_group = child.is_group
     parent.child = StackNode(tree, state, template, environment, binding.values, parent)
     tree.size += len(parent.child.nodes)

@@ -6,11 +6,40 @@ A parameter is lenient, because its value often comes from a command line.
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 
+from orchweb.hot import codes
 from orchweb.hot.loading.loader import parse_json
-from orchweb.hot.values import Value
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Unknown, Value
 
 Conversion = Callable[[Value], Value]
+_SAMPLES: dict[str, list[Value]] = {
+    "string": ["1", "true"],
+    "number": [1],
+    "boolean": [True],
+    "comma_delimited_list": [["1"]],
+}
+"""If any value of a parameter's type can be converted, one of these can. One of json can be anything."""
+
+
+@dataclass(frozen=True, slots=True)
+class Typed(Unknown):
+    """The value of a parameter, of which only the type is known."""
+
+    type: str = "json"
+
+    def may_become(self, convert: Conversion) -> bool:
+        for sample in _SAMPLES.get(self.type, ()):
+            with suppress(ValueError):
+                convert(sample)
+                return True
+        return self.type not in _SAMPLES
+
+    def mismatch(self, subject: str, expected: str) -> Problem:
+        message = "{subject} must be {expected}, but it is given a parameter of type {given}."
+        return codes.WRONG_TYPE(message, subject=subject, expected=PHRASES[expected], given=self.type)
 
 
 def to_number(value: Value) -> int | float:

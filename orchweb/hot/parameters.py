@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
-from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, from_parent
+from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, Typed, from_parent
 from orchweb.hot.parameter_declarations import Parameter
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import hint_for_property
 from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.template import Template
-from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, reveal, survey
+from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, is_known, reveal, survey
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +69,26 @@ def bind(
                 binding.problems += _check_default(parameter, default, checking)
         elif not require_values:
             awaited = Setting(
-                Unknown(f"the parameter {name}, which has no value yet"), parameter.place / "constraints"
+                Typed(f"the parameter {name}, which has no value yet"), parameter.place / "constraints"
             )
             binding.values[name] = _accept(parameter, awaited, checking, binding.problems)
         elif name not in misspelt:
             binding.given_problems.append(_missing(parameter, parent))
     return binding
+
+
+def immutable_changes(
+    template: Template, before: Mapping[str, Value], after: Mapping[str, Value]
+) -> list[Problem]:
+    message = "The parameter {name} is immutable, and cannot change."
+    return [
+        codes.IMMUTABLE(message, name=name, parameter=True, at=parameter.place)
+        for name, parameter in template.parameters.items()
+        if parameter.immutable
+        and name in before
+        and is_known([before[name], after[name]])
+        and reveal(before[name]) != reveal(after[name])
+    ]
 
 
 def _accept(
@@ -118,6 +133,10 @@ def _check_default(parameter: Parameter, default: Setting, checking: Checking) -
 
 def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool = False) -> Value:
     assert parameter.type
+    if isinstance(value, Typed):
+        if nested and not value.may_become(partial(from_parent, parameter.type)):
+            raise ProblemError(value.mismatch(subject, parameter.type))
+        return Typed(value.origin, type=parameter.type)
     if isinstance(value, Unknown):
         return replace(value, optional=False)
     if parameter.type == "json" and isinstance(value, dict | list):

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Constraint, first_broken
-from orchweb.hot.conversions import EMPTY, PHRASES, PROPERTY_CONVERSIONS
+from orchweb.hot.conversions import EMPTY, PHRASES, PROPERTY_CONVERSIONS, Typed
 from orchweb.hot.places import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.spelling import nearest, suggest
@@ -77,11 +77,14 @@ class Conformance:
         return result
 
     def value(self, expected: Property, value: Value, path: Path) -> Value:
+        convert = PROPERTY_CONVERSIONS[expected.type]
+        if isinstance(value, Typed) and not value.may_become(convert):
+            self.problems.append(value.mismatch(_subject(path), expected.type).inside(*path))
+            return BROKEN
         if isinstance(value, Unknown):
-            return value
+            return Unknown(value.origin) if isinstance(value, Typed) else value
         if value is None:
             value = EMPTY.get(expected.type) if expected.default is None else expected.default
-        convert = PROPERTY_CONVERSIONS[expected.type]
         try:
             value = conceal(convert(value.value)) if isinstance(value, Secret) else convert(value)
         except ValueError:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from orchweb.hot.conversions import Typed
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Unknown, Value, marked
 
@@ -36,7 +37,7 @@ class Selector:
             if isinstance(value, Secret):
                 secret, value = True, value.value
             if isinstance(value, Unknown):
-                return value
+                return Unknown(value.origin) if isinstance(value, Typed) else value
             if self.text_indexes and isinstance(step, str) and isinstance(value, list | str):
                 with suppress(ValueError):
                     step = int(step)
