@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from orchweb.hot import codes
-from orchweb.hot.conversions import PROPERTY_TYPE_OF
+from orchweb.hot.conversions import PHRASES, PROPERTY_TYPE_OF
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.selector import Selector
@@ -42,7 +42,7 @@ class NestedTemplate(NestingType):
         if name in child.output_names:
             return selector.select(child.output(name))
         if name.startswith("resource."):
-            return reach_into(child, resource.name, name, selector)
+            return reach_into(child, resource.name, name, selector) if child.members else None
         hint = suggest(name, child.output_names, "outputs") or "It declares no outputs."
         message = "{file} has no output {name}."
         raise ProblemError(
@@ -83,27 +83,31 @@ def as_facade(type_name: str, template: Template, defaulted: Collection[str]) ->
 def check_facade(template: Template, facade: ResourceType, defaulted: Collection[str]) -> Iterable[Problem]:
     """A template that stands in for a built-in type must be usable wherever that type is."""
 
-    def mismatch(complaint: str, name: str, section: str) -> Problem:
-        message = "{file} stands in for {type}, but " + complaint
-        at = template.place / section / name
+    def mismatch(complaint: str, section: str, *names: str) -> Problem:
         about: dict[str, Value] = {
-            "lacks": complaint.startswith("has no"),
+            "file": template.place.file,
+            "type": facade.name,
+            "section": section,
+            "name": names[0],
+            "names": list(names),
+            "lacks": complaint.startswith("lacks"),
             "of_template": isinstance(facade, NestedTemplate),
         }
-        return codes.FACADE_MISMATCH(
-            message, file=template.place.file, type=facade.name, name=name, section=section, at=at, **about
-        )
+        at = template.place / section / names[0]
+        return codes.FACADE_MISMATCH("{file} stands in for {type}, but " + complaint, at=at, **about)
 
     schema = facade.properties or {}
-    for name, expected in schema.items():
-        offered = template.parameters[name].type if name in template.parameters else None
-        if name not in template.parameters and expected.required:
-            yield mismatch("has no parameter for the required property {name}.", name, "parameters")
-        elif offered and expected.type.replace("integer", "number") not in ("any", PROPERTY_TYPE_OF[offered]):
-            yield mismatch(f"its parameter {{name}} does not take a {expected.type}.", name, "parameters")
+    if lacking := [name for name, one in schema.items() if one.required and name not in template.parameters]:
+        yield mismatch("lacks parameters for its required properties: {names}.", "parameters", *lacking)
     for name, parameter in template.parameters.items():
-        if name not in schema and parameter.default is None and name not in defaulted:
-            yield mismatch("requires the parameter {name}, which that type lacks.", name, "parameters")
-    for name in facade.attributes:
-        if name not in template.outputs:
-            yield mismatch("has no output for the attribute {name}.", name, "outputs")
+        if name not in schema:
+            if parameter.default is None and name not in defaulted:
+                yield mismatch("requires the parameter {name}, which that type lacks.", "parameters", name)
+        elif parameter.type:
+            expected = schema[name].type
+            if expected.replace("integer", "number") not in ("any", PROPERTY_TYPE_OF[parameter.type]):
+                yield mismatch(
+                    f"its parameter {{name}} does not take {PHRASES[expected]}.", "parameters", name
+                )
+    if lacking := [name for name in facade.attributes if name not in template.outputs]:
+        yield mismatch("lacks outputs for its attributes: {names}.", "outputs", *lacking)

@@ -123,6 +123,13 @@ def test_a_facade_s_missing_output_is_reported_once():
     assert codes(ASK % "OS::Heat::Value", registry, files=files) == ["facade-mismatch"]
 
 
+def test_all_the_outputs_that_a_facade_lacks_are_one_error():
+    main = "resources: {a: {type: OS::Heat::SoftwareDeployment}}\n" + output("{get_attr: [a, deploy_stderr]}")
+    files = {"c.yaml": "parameters: {server: {type: string, default: s}}"}
+    [error] = check(main, "resource_registry: {OS::Heat::SoftwareDeployment: c.yaml}", files=files)
+    assert error.message.endswith("attributes: deploy_stdout, deploy_stderr, deploy_status_code.")
+
+
 @pytest.mark.parametrize(("own", "value"), [("", "child"), ("resource_registry: {A::B: OS::Heat::Value}", 1)])
 def test_the_operator_s_environments_lie_under_the_user_s(tmp_path, own, value):
     (folder := tmp_path / "environment.d").mkdir()

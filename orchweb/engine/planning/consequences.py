@@ -31,7 +31,8 @@ _EXPLAINED = {
 def without_consequences(
     found: list[Diagnostic], templates: Mapping[str, Template], *, environment_lost: bool
 ) -> list[Diagnostic]:
-    unoffered = {_subject(one) for one in found if one.code == codes.FACADE_MISMATCH.name}
+    mismatches = [one.arguments for one in found if one.code == codes.FACADE_MISMATCH.name]
+    unoffered = {(one["file"], name) for one in mismatches for name in one["names"]}
     return _explain(
         [
             one

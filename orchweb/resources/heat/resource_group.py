@@ -122,6 +122,9 @@ class ResourceGroup(groups.GroupType):
         if name == "removed_rsrc_list":
             removed = resource.data.get("removed")
             return resource.unresolved if removed is None else removed
+        is_empty = resource.child and not resource.child.members
+        if is_empty and name.startswith("resource.") and (selector.steps or name.count(".") > 1):
+            return None  # Heat refuses only the id of a member that an empty group lacks.
         return groups.numbered_attribute(resource, name, selector)
 
 

@@ -134,3 +134,20 @@ def test_a_longer_chain_keeps_the_links_that_it_had(stacks):
 def test_an_unknown_type_in_a_chain_is_reported_at_its_item():
     [error] = diagnostics(chain("OS::Heat::None", "OS::Heat::Nome"))
     assert error.snippet.strip() == "- OS::Heat::Nome"
+
+
+def test_an_attribute_from_inside_an_empty_group_or_template_is_null(stacks):
+    reads = [
+        attr("group", "resource.0.output"),
+        attr("group", "resource.0", "output"),
+        attr("stub", "resource.x"),
+    ]
+    resources = {
+        "group": resource("ResourceGroup", count=0, resource_def=resource("TestResource")),
+        "stub": resource("stub.yaml"),
+        "reader": resource("Value", value=reads),
+    }
+    stack = stacks.create(
+        hot(resources, {"read": attr("reader", "value")}), {"stub.yaml": hot()}, strict=True
+    )
+    assert stacks.outputs(stack) == {"read": [None, None, None]}
