@@ -160,7 +160,7 @@ def test_a_failed_adoption_deletes_nothing_and_is_not_retried(stacks, cloud, dis
 
 def test_a_resource_that_was_never_tried_cannot_be_marked_into_existence(stacks):
     word = resource("TestResource", value="soon")
-    wait = resource("WaitCondition", handle="none", timeout={"get_attr": ["word", "output"]})
+    wait = resource("WaitCondition", handle="0" * 32, timeout={"get_attr": ["word", "output"]})
     stack = stacks.create(hot({"word": word, "wait": wait}))
     operations.mark_health(stacks.member, stacks.resource(stack, "wait"), unhealthy=True)
 

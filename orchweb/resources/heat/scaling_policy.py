@@ -9,6 +9,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, is_known
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.heat.autoscaling_group import AutoScalingGroup, cooldown_left, in_service, resize
+from orchweb.resources.references import check_reference
 from orchweb.resources.resource import Context, Resource, Site
 
 CHANGE, EXACT, PERCENT = "change_in_capacity", "exact_capacity", "percent_change_in_capacity"
@@ -45,6 +46,10 @@ class ScalingPolicy(ResourceType):
     takes_signals = defers_signals = True
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        group = check_reference(
+            resource, site, "auto_scaling_group_id", AutoScalingGroup, AutoScalingGroup.name
+        )
+        yield from map(Problem.as_warning, group)  # Nothing fails until it is signalled.
         step, kind = resource["min_adjustment_step"], resource["adjustment_type"]
         if step is not None and is_known([step, kind]) and kind != PERCENT:
             message = "min_adjustment_step is only for the adjustment_type {kind}."

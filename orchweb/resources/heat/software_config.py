@@ -1,21 +1,25 @@
 from collections.abc import Iterable
 
 from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.conversions import EMPTY, PROPERTY_CONVERSIONS
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.values import Value, reveal
+from orchweb.hot.values import Secret, Value, reveal
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Resource, Site
 from orchweb.resources.software import UNGROUPED, Config
 
+_TYPES = {
+    "String": "string",
+    "Number": "number",
+    "CommaDelimitedList": "list",
+    "Json": "map",
+    "Boolean": "boolean",
+}
 _NAMED = {
     "name": Property("string", required=True),
     "description": Property("string"),
-    "type": Property(
-        "string",
-        default="String",
-        constraints=[AllowedValues(["String", "Number", "CommaDelimitedList", "Json", "Boolean"])],
-    ),
+    "type": Property("string", default="String", constraints=[AllowedValues(list(_TYPES))]),
 }
 INPUTS = Property(
     "list",
@@ -69,9 +73,9 @@ class SoftwareConfig(ResourceType):
             resource.physical_name,
             self.group(resource),
             self.content(resource, context),
-            [_without_nulls(item) for item in given.get("inputs") or ()],
+            [_without_nulls(item) | {"default": _default(item)} for item in given.get("inputs") or ()],
             [_without_nulls(item) for item in reveal(given.get("outputs")) or ()],
-            given.get("options"),
+            given.get("options") or {},
         )
         context.software.save(config)
         resource.physical_id = str(config.id)
@@ -85,6 +89,19 @@ class SoftwareConfig(ResourceType):
         if config := context.software.config(resource.physical_id):
             context.software.discard(config)
         return None
+
+
+def _default(declared: dict[str, Value]) -> Value:
+    """An input's default, in its type. With none, a server gets that type's empty value, and never null."""
+    kind, marked = _TYPES[reveal(declared["type"])], declared["default"]
+    if (given := reveal(marked)) is None:
+        return EMPTY[kind]
+    try:
+        is_joined = kind == "list" and isinstance(given, str) and given
+        converted = given.split(",") if is_joined else PROPERTY_CONVERSIONS[kind](given)
+    except ValueError:
+        return marked
+    return marked if converted is given else Secret(converted) if isinstance(marked, Secret) else converted
 
 
 def _without_nulls(item: dict[str, Value]) -> dict[str, Value]:

@@ -12,6 +12,7 @@ from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.heat.software_config import SoftwareConfig
+from orchweb.resources.references import check_reference
 from orchweb.resources.resource import Context, Resource, Site
 from orchweb.resources.software import (
     COMPONENT,
@@ -58,6 +59,7 @@ class SoftwareDeployment(ResourceType):
     takes_signals = may_lack_id = True
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        yield from check_reference(resource, site, "config", SoftwareConfig, SoftwareConfig.name)
         config = site.find(resource.properties["config"])
         is_config = config and isinstance(config.kind, SoftwareConfig)
         outputs = reveal(config.properties.get("outputs") or []) if config and is_config else None
@@ -167,14 +169,16 @@ class SoftwareDeployment(ResourceType):
         name = resource["name"] or source.name
         if isinstance(resource.properties["name"], Secret):  # It is stored in the clear, to be sorted by.
             name = context.secrets.mask(name)
-        derived = replace(source, id=uuid4(), name=name, config=config, inputs=inputs)
+        derived = replace(
+            source, id=uuid4(), name=name, config=config, inputs=inputs, options=source.options or {}
+        )
         silent = resource["signal_transport"] == "NO_SIGNAL"
         status, reason = (
             ("COMPLETE", "Not waiting for outputs signal")
             if silent
             else ("IN_PROGRESS", "Deploy data available")
         )
-        values = resource.properties["input_values"]
+        values = resource.properties["input_values"] or {}
         deployment = Deployment(resource.id, resource["server"], derived.id, action, status, reason, values)
         context.software.save(derived)
         if earlier := context.software.deployment(resource.physical_id):

@@ -11,11 +11,14 @@ from orchweb.resources.heat.wait_handles import (
     LONGEST_REASON,
     MOST_SIGNALS,
     SUCCESS,
+    Handle,
+    WaitConditionHandle,
     find_handle,
     show_data,
     signals_of,
 )
-from orchweb.resources.resource import Context, Resource, now
+from orchweb.resources.references import check_reference
+from orchweb.resources.resource import Context, Resource, Site, now
 
 
 class WaitCondition(ResourceType):
@@ -33,6 +36,9 @@ class WaitCondition(ResourceType):
     }
     attributes = {"data": "JSON text of a map: the data of each signal, by its id."}
     may_lack_id = True
+
+    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+        return check_reference(resource, site, "handle", Handle, WaitConditionHandle.name)
 
     def create(self, resource: Resource, context: Context) -> Step:
         handle = self._attach(resource, context)
