@@ -98,7 +98,7 @@ ASSUMED = _declare("assumed", "A rehearsal took something for granted.", Severit
 STAGED_FAILURE = _declare("staged-failure", "A rehearsal was asked to make a resource fail.")
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
-TIMED_OUT = _declare("timed-out", "The operation's time ran out while a resource was waiting.")
+TIMED_OUT = _declare("timed-out", "The operation's time ran out before a resource was complete.")
 GUESTS_CUT_OFF = _declare(
     "guests-cut-off", "A real cloud's servers would be given a loopback address to call."
 )

@@ -157,6 +157,18 @@ def test_a_time_out_names_everything_that_was_still_awaited(stacks):
     assert "600 seconds" in slow.message
 
 
+def test_nothing_starts_once_the_time_is_up_and_a_retry_goes_on(stacks):
+    with transaction.atomic():
+        stack = stacks.start(hot({name: resource("TestResource") for name in "ab"}))
+        stack.operations.update(deadline=timezone.now())
+
+    assert stacks.wait(stack).reason.startswith("Timed out")
+    [error] = stacks.report(stack).diagnostics
+    assert error.message == "The operation's time ran out before a could start."
+    assert stacks.ids(stack) == {"a": "", "b": ""}
+    assert stacks.do("retry", stack).state == "UPDATE_COMPLETE"
+
+
 def test_members_that_fail_alike_are_one_cause_and_keep_their_own_stderr(stacks):
     group = resource("ResourceGroup", count=12, resource_def=SILENT)
     stack = stacks.start(hot({"fleet": group}))

@@ -262,6 +262,12 @@ def test_each_hook_holds_its_resource_until_it_is_cleared(stacks):
     assert clear(("pre-delete", "UPDATE_COMPLETE"), ("post-delete", "DELETE_COMPLETE")) == "DELETE_COMPLETE"
 
 
+def test_no_hook_follows_an_addition_or_a_replacement(stacks):
+    stack = stacks.create(hot({"a": probe()}))
+    changed = hot({"a": probe(update_replace_value="new"), "b": probe()})
+    assert stacks.update(stack, changed, env=rules("*", hooks="post-update")).state == "UPDATE_COMPLETE"
+
+
 def test_each_operation_keeps_who_ran_it_with_which_files(stacks):
     first, second = hot({"a": probe(fail=True)}), hot({"a": probe()})
     stack = stacks.update(stacks.create(first), second)
@@ -298,3 +304,34 @@ def test_a_change_of_external_id_fails_the_update_and_leaves_the_resource(stacks
     assert (stacks.ids(stack), stacks.states(stack)) == before
     assert [(one.severity, one.code) for one in stacks.report(stack).diagnostics] == [("error", "immutable")]
     assert stacks.update(stack, template(old)).state == "UPDATE_COMPLETE"
+
+
+def test_an_immutable_parameter_of_a_nested_template_cannot_change(stacks):
+    def plan(zone, word):
+        child = hot(parameters={"zone": {"type": "string", "immutable": True}})
+        resources = {"word": probe(value=word), "child": resource("child.yaml", zone=zone)}
+        return blueprint(hot(resources), {"child.yaml": child})
+
+    late = {"get_attr": ["word", "output"]}
+    stack = stacks.create(plan("a", "a"))
+    with pytest.raises(operations.InvalidError, match="zone is immutable"):
+        stacks.update(stack, plan("b", "a"))
+    [error] = stacks.report(stacks.update(stack, plan(late, "b"))).diagnostics
+    assert (stack.state, error.code, error.file) == ("UPDATE_FAILED", "immutable", "child.yaml")
+    stacks.do("check", stack)
+    assert stacks.update(stack, plan(late, "a")).state == "UPDATE_COMPLETE"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kept"),
+    [
+        ({}, {"character_classes": [{"class": "lettersdigits"}]}, True),
+        ({"sequence": "digits"}, {"character_classes": [{"class": "digits"}]}, True),
+        ({"sequence": "digits"}, {"sequence": "letters"}, False),
+    ],
+)
+def test_a_random_string_outlives_a_new_spelling_of_its_characters(stacks, before, after, kept):
+    stack = stacks.create(hot({"password": resource("RandomString", **before)}))
+    ids = stacks.ids(stack)
+    stacks.update(stack, hot({"password": resource("RandomString", **after)}))
+    assert (stacks.ids(stack) == ids) == kept

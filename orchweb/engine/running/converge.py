@@ -107,10 +107,14 @@ async def _resource(run: Run, node: ResourceNode) -> bool:
 
 
 async def _hook(run: Run, state: ResourceState, moment: str) -> bool:
-    """Create hooks belong to the creation of a stack, and update hooks to what was there before."""
+    """Create hooks belong to the creation of a stack, and update hooks to what was there before.
+
+    So no hook follows the making of a new resource, or of a replacement, in an update.
+    """
     if state.stack.action is Action.CREATE:
         return await run.pause_at(state, f"{moment}-create")
-    return state.untried or await run.pause_at(state, f"{moment}-update")
+    is_new = state.untried or (moment == "post" and state.action is not Action.UPDATE)
+    return is_new or await run.pause_at(state, f"{moment}-update")
 
 
 async def _begin(run: Run, node: ResourceNode) -> bool:
@@ -127,6 +131,8 @@ async def _begin(run: Run, node: ResourceNode) -> bool:
         return False
     if errors_in(problems):
         return run.fail(state, None, problems)
+    if verdict not in (Verdict.KEEP, Verdict.CONTINUE) and not run.has_time_for(state):
+        return False
     state.hooks = prepared.draft.hooks
     if state.hooks:
         if not await _hook(run, state, "pre"):

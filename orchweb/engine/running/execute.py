@@ -93,10 +93,10 @@ async def _operation(run: Run) -> bool:
         return target is None or await delete_stack(run, target)
     if assignment.removes:
         return await delete_stack(run, root, assignment.retain)
-    if assignment.action in (Action.SUSPEND, Action.RESUME, Action.SNAPSHOT):
+    if assignment.action is Action.SNAPSHOT:
         return run.finish(root, await visit(run, root))
-    ok = assignment.action is not Action.CHECK or await visit(run, root)
-    if assignment.action in (Action.CHECK, Action.SIGNAL):
+    if assignment.action in (Action.CHECK, Action.SUSPEND, Action.RESUME, Action.SIGNAL):
+        ok = assignment.action is Action.SIGNAL or await visit(run, root)
         node = (
             unfold_root(run.tree, root).node
             if root.members and root.blueprint_id == assignment.blueprint_id

@@ -1,4 +1,4 @@
-"""Catches a stack at rest up with what a signal or a check has changed in it."""
+"""Catches a stack at rest up with what a signal, a check, a suspend or a resume has changed in it."""
 
 from orchweb.engine.prepare import site_of
 from orchweb.engine.running.converge import nest

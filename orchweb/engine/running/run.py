@@ -186,6 +186,16 @@ class Run:
         await self.loop.sleep(min(filter(None, (timer, grace, deadline))), wait.signal and wait.signal.id)
         return True
 
+    def has_time_for(self, state: ResourceState) -> bool:
+        """Whether a resource may still start. If not, it is the cause, unless the operation has one."""
+        if now() < self._deadline(state):
+            return True
+        if self.failed_at is None:
+            message = "The operation's time ran out before {name} could start."
+            return self.fail(state, None, [codes.TIMED_OUT(message, name=state.name)])
+        self.cast(state, Role.BLOCKED)
+        return False
+
     async def _time_out(self, state: ResourceState, action: Action, problem: Problem) -> bool:
         if not state.paused_at and (servers := awaited_servers(state, self.root, self.context)):
             log = await self.loop.call(lambda: console_log(self.context.cloud, servers))

@@ -1,12 +1,12 @@
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from random import SystemRandom
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues, Length, Range
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.values import Secret, Value, is_known
+from orchweb.hot.values import Secret, Unknown, Value, is_known, reveal
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Resource, Site
 
@@ -66,6 +66,9 @@ class RandomString(ResourceType):
                 message, length=resource["length"], least=least, at=("properties", "length")
             )
 
+    def comparable(self, properties: Mapping[str, Value], old: Resource) -> Mapping[str, Value]:
+        return {**properties, "character_classes": _classes(properties), "sequence": None}
+
     def create(self, resource: Resource, context: Context) -> Step:
         random, pools = SystemRandom(), _pools(resource)
         chosen = [character for pool, least in pools for character in random.choices(pool, k=least)]
@@ -84,10 +87,16 @@ class RandomString(ResourceType):
         return resource.attributes.get("value")
 
 
+def _classes(properties: Mapping[str, Value]) -> Value:
+    """The property `character_classes`, with its default and with the class that `sequence` names."""
+    classes, sequence = reveal([properties.get("character_classes"), properties.get("sequence")])
+    if isinstance(classes, Unknown) or (classes is not None and not sequence):
+        return classes
+    return [*(classes or ()), {"class": sequence or "lettersdigits", "min": 1}]
+
+
 def _pools(resource: Resource) -> list[tuple[str, int]]:
     """Each set of characters, and how many must come from it."""
-    pools = [(CLASSES[item["class"]], item["min"]) for item in resource["character_classes"] or ()]
-    if resource["sequence"] or resource["character_classes"] is None:
-        pools.append((CLASSES[resource["sequence"] or "lettersdigits"], 1))
+    pools = [(CLASSES[item["class"]], item["min"]) for item in _classes(resource.properties)]
     pools += ((item["sequence"], item["min"]) for item in resource["character_sequences"] or ())
     return pools or [(CLASSES["lettersdigits"], 0)]

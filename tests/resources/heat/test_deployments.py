@@ -65,6 +65,38 @@ def test_it_is_sent_for_the_actions_that_it_names(stacks):
         assert record(stacks, stacks.do(action, stack)).action == action.upper()
 
 
+def test_what_it_answers_to_a_suspend_or_a_resume_reaches_the_outputs(stacks):
+    outputs = {"result": attr("deployment", "result")}
+    stack = stacks.create(deploying(outputs=outputs, actions=["SUSPEND", "RESUME"]))
+    for action in ("suspend", "resume"):
+        getattr(operations, action)(stacks.member, stack)
+        answer(stacks, stack, result=action)
+        assert stacks.outputs(stacks.wait(stack)) == {"result": action}
+
+
+@pytest.mark.parametrize(
+    ("kind", "default", "sent"),
+    [
+        ("String", None, ""),
+        ("Number", None, 0),
+        ("Boolean", None, False),
+        ("Json", None, {}),
+        ("CommaDelimitedList", None, []),
+        ("String", 1, "1"),
+        ("Number", "3", 3),
+        ("Number", "", ""),
+        ("Boolean", "true", True),
+        ("Json", [1], [1]),
+        ("CommaDelimitedList", "a,b", ["a", "b"]),
+    ],
+)
+def test_a_server_gets_defaults_in_their_types_and_no_nulls(stacks, kind, default, sent):
+    config = resource("SoftwareConfig", inputs=[{"name": "x", "type": kind, "default": default}])
+    deployment = record(stacks, stacks.create(deploying(config, **QUIET)))
+    assert repr(deployment.config.inputs[0]["value"]) == repr(sent)
+    assert (deployment.config.options, deployment.input_values) == ({}, {})
+
+
 def test_a_component_names_its_own_actions(stacks):
     component = resource("SoftwareComponent", configs=[{"tool": "script", "actions": ["SUSPEND"]}])
     stack = stacks.create(deploying(component, **QUIET))
@@ -99,7 +131,7 @@ def test_inputs_are_put_into_structured_data_with_their_marks(stacks):
     hidden = {"parameters": {"pin": {"type": "string", "hidden": True, "default": "12"}}}
     given = {"input_values": {"pin": {"get_param": "pin"}}, "input_key": "take", **QUIET}
     stack = stacks.create(deploying(config, None, "StructuredDeployment", hidden, **given))
-    assert record(stacks, stack).config.config == {"a": [Secret("12"), 5, None], "b": {"get_input": "pin"}}
+    assert record(stacks, stack).config.config == {"a": [Secret("12"), "5", None], "b": {"get_input": "pin"}}
 
 
 def test_a_strict_deployment_fails_on_an_unknown_input(stacks):
