@@ -194,7 +194,13 @@ class StackNode:
                 "The resource {name} is disabled by its condition.", name=name, hint=hint
             )
         is_parameter = name in self.template.parameters and "That is a parameter: use get_param."
-        hint = is_parameter or suggest(name, self.template.resources) or ""
+        first, *rest = re.split(r"\s*[.,]\s*|\s+", name)
+        is_several = (
+            rest
+            and first in self.template.resources
+            and f"Write {first} and what follows it as items of a list."
+        )
+        hint = is_parameter or suggest(name, self.template.resources) or is_several or ""
         return codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=name, hint=hint)
 
     def _state_of(self, name: str) -> ResourceState:

@@ -11,7 +11,7 @@ from orchweb.hot.places import Document, Place
 from orchweb.hot.problems import Problem
 from orchweb.hot.reader import Reader, always
 from orchweb.hot.registry import Entry, Layer, Registry
-from orchweb.hot.spelling import suggest
+from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import Value
 
 HOOKS = ("pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete")
@@ -121,6 +121,10 @@ class _Merger:
                 scoped[name] = self._rules(name, value, place / name)
             elif isinstance(value, dict):
                 scoped[name] = self._scoped(value, place / name, value.get("base_url", base))
+            elif rule := _misspelt_rule(name, value):
+                message = "The key {name} has no effect."
+                problem = codes.UNKNOWN_KEY(message, name=name, at=place / name, hint=f"Did you mean {rule}?")
+                self._reader.report(problem.as_warning() if isinstance(value, str) else problem)
             elif value is not None and name != "base_url":
                 scoped[name] = self._entry(name, value, place / name, base)
         return scoped
@@ -136,6 +140,11 @@ class _Merger:
                     )
                 )
         return tuple(name for name in names if name in _RULES[kind])
+
+
+def _misspelt_rule(key: str, value: Value) -> str | None:
+    rule, names = nearest(key, _RULES), value if isinstance(value, list) else [value]
+    return rule if rule and any(name in _RULES[rule] for name in names) else None
 
 
 def with_base(target: str, base: Value) -> str:

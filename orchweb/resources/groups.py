@@ -14,6 +14,7 @@ from orchweb.hot.places import Path, Place
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import nearest
 from orchweb.hot.template import MAX_NAME_LENGTH, ResourceDefinition, Template
 from orchweb.hot.values import Secret, Value, is_known, reveal
 from orchweb.hot.versions import KILO
@@ -167,6 +168,22 @@ def numbered_attribute(resource: Resource, name: str, selector: Selector) -> Val
     if name == "attributes":
         return gather(resource, name, selector)
     if not name.startswith("resource."):
-        return as_list(each(resource, lambda member: member.attribute(name, selector)))
+        try:
+            return as_list(each(resource, lambda member: member.attribute(name, selector)))
+        except ProblemError as error:
+            raise ProblemError(*(_with_own_hint(one, resource, name) for one in error.problems)) from None
     child = resource.child
     return reach_into(child, resource.name, name, selector) if child else resource.unresolved
+
+
+def _with_own_hint(problem: Problem, group: Resource, name: str) -> Problem:
+    """A name that the members lack may have been meant for the group itself."""
+    if problem.arguments.get("name") != name or (problem.hint or "").startswith("Did you mean"):
+        return problem
+    if name in ("outputs", "outputs_list"):
+        return replace(
+            problem, hint="That belongs to an AutoScalingGroup. Here, name the attribute directly."
+        )
+    first, dot, rest = name.partition(".")
+    own = nearest(first, ["resource"] if dot else group.kind.attributes)
+    return replace(problem, hint=f"Did you mean {own}{dot}{rest}?") if own else problem

@@ -6,6 +6,12 @@ from tests.hot.support import check, group, holding, output
 
 VALUE = f"resources:\n  a: {holding(1)}\n"
 JSON = "parameters: {j: {type: json, default: {}}}\n"
+
+
+def reading_group(path):
+    return f"resources:\n  g: {group('{type: child.yaml}')}\n  a: " + holding(f"{{get_attr: [g, {path}]}}")
+
+
 CASES = {
     "indented outputs": (VALUE + "  outputs:\n    o: {value: 1}", 3, "section outputs is indented"),
     "indented resources": (
@@ -59,6 +65,10 @@ CASES = {
         4,
         "Did you mean nova.flavor?",
     ),
+    "names with commas": (VALUE + "  b: {type: OS::Heat::None, depends_on: 'a, c'}", 3, "items of a list"),
+    "misspelt attribute of a group": (reading_group("ref"), 3, "Did you mean refs?"),
+    "misspelt way into a group": (reading_group("resources.0.x"), 3, "Did you mean resource.0.x?"),
+    "attribute of another kind of group": (reading_group("outputs_list, x"), 3, "AutoScalingGroup"),
     "bare index": (output("%index%"), 3, "Put quotes around"),
     "two documents": (VALUE + "---\n" + VALUE, 3, "may hold only one"),
     "merge conflict": (VALUE + "<<<<<<< HEAD\n  b: 1\n=======", 4, "Line 3 is left over from a merge"),
@@ -81,3 +91,78 @@ def test_an_indented_registry_is_named_as_the_reason_for_an_unknown_type():
     environment = "parameter_defaults:\n  resource_registry: {A::B: OS::Heat::None}"
     [error] = check("resources: {a: {type: A::B}}", environment)
     assert "resource_registry indented" in error.hint
+
+
+def passing(kind, definition):
+    """A parameter with no value, as @ in a resource's definition."""
+    main = f"parameters: {{p: {{type: {kind}}}}}\nresources:\n  a: " + definition.replace(
+        "@", "{get_param: p}"
+    )
+    child = "parameters: {flag: {type: boolean, default: no}, text: {type: string, default: 'true'}}\n"
+    child += "resources: {b: {type: OS::Heat::TestResource, properties: {fail: {get_param: text}}}}"
+    return check(main, files={"child.yaml": child})
+
+
+@pytest.mark.parametrize(
+    ("kind", "definition"),
+    [
+        ("string", "{type: OS::Heat::ResourceChain, properties: {resources: @}}"),
+        ("comma_delimited_list", "{type: OS::Heat::RandomString, properties: {length: @}}"),
+        ("number", group("{type: OS::Heat::TestResource, properties: {fail: @}}")),
+        ("number", "{type: child.yaml, properties: {flag: @}}"),
+    ],
+)
+def test_a_parameter_with_no_value_is_refused_where_no_value_of_its_type_would_do(kind, definition):
+    [error] = passing(kind, definition)
+    assert (error.severity, error.code, error.file, error.line) == ("error", "wrong-type", "main.yaml", 3)
+    assert f"a parameter of type {kind}" in error.message
+
+
+@pytest.mark.parametrize(
+    ("kind", "definition"),
+    [
+        ("string", "{type: OS::Heat::TestResource, properties: {fail: @, wait_secs: @}}"),
+        ("json", "{type: OS::Heat::TestResource, properties: {fail: @, value: @}}"),
+        ("comma_delimited_list", "{type: OS::Heat::RandomString, properties: {salt: {get_param: [p, 0]}}}"),
+        ("number", "{type: child.yaml, properties: {text: @}}"),
+    ],
+)
+def test_a_parameter_with_no_value_passes_where_its_type_may_do(kind, definition):
+    assert passing(kind, definition) == []
+
+
+@pytest.mark.parametrize(
+    ("given", "words"), [("a", 'it is "a"'), ("{get_resource: a}", "a is an OS::Heat::Value")]
+)
+@pytest.mark.parametrize(
+    ("kind", "properties", "severity"),
+    [
+        ("SoftwareDeployment", "server: s, config", "error"),
+        ("WaitCondition", "timeout: 1, handle", "error"),
+        (
+            "ScalingPolicy",
+            "adjustment_type: exact_capacity, scaling_adjustment: 1, auto_scaling_group_id",
+            "warning",
+        ),
+    ],
+)
+def test_what_cannot_be_the_id_that_a_property_needs_is_found_at_once(
+    kind, properties, severity, given, words
+):
+    main = VALUE + f"  b: {{type: OS::Heat::{kind}, properties: {{{properties}: {given}}}}}"
+    [found] = check(main, deploying=True)
+    assert (found.severity, found.code, found.line) == (severity, "unknown-object", 3)
+    assert words in found.message
+    assert [one.severity for one in check(main)] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "severity", "meant"),
+    [
+        ("hook: pre-create", "warning", "hooks"),
+        ("restricted_action: [replace]", "error", "restricted_actions"),
+    ],
+)
+def test_a_misspelt_hook_or_restriction_is_reported(rule, severity, meant):
+    [found] = check(VALUE, f"resource_registry: {{resources: {{a: {{{rule}}}}}}}")
+    assert (found.severity, found.hint) == (severity, f"Did you mean {meant}?")
