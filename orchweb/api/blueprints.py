@@ -73,7 +73,8 @@ def patched(old: Blueprint, fields: Fields) -> Blueprint:
         kept["template_name"] = old.template if old.relative else None
     new = whole({**kept, **fields, "files": files})
     inherited = environment_of(old, bundle_of(old))
-    dropped = _undeclared(inherited["parameters"], new) | set(fields.get("clear_parameters", ()))
+    nulled = (name for name, value in new.parameters.items() if value is None)
+    dropped = {*_undeclared(inherited["parameters"], new), *fields.get("clear_parameters", ()), *nulled}
     if not (dropped or new.environments or fields.get("files", {}).keys() & set(old.environments)):
         # The environments are kept as they were written, so that diagnostics still point into them.
         files = {name: old.files[name] for name in old.environments} | dict(new.files)

@@ -29,6 +29,7 @@ def test_put_replaces_everything(api):
         ({"environment": {"parameters": {"a": "3"}}}, {"a": "3", "b": "-"}),
         ({"environment_files": ["e"], "files": {"e": "parameter_defaults: {b: x}"}}, {"a": "1", "b": "x"}),
         ({"clear_parameters": ["a"]}, {"a": "-", "b": "-"}),
+        ({"parameters": {"a": None}}, {"a": "-", "b": "-"}),
         ({"template": ECHO}, {"said": "hi"}),
     ],
 )
