@@ -8,6 +8,7 @@ from orchweb.engine.state import Location, ResourceState, StackState
 from orchweb.hot.diagnostics import Diagnostic, Frame
 from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import Problem
+from orchweb.hot.spelling import invisible_character
 from orchweb.hot.values import Value, describe, masked, settled
 from orchweb.resources.software import SCRIPT_OUTPUTS
 
@@ -35,7 +36,7 @@ def diagnose(
         problem.severity,
         problem.code.name,
         problem.message,
-        problem.hint or None,
+        _hint(problem),
         arguments={name: _plain(item) for name, item in problem.arguments.items() if name not in script},
         trace=_trace(chain if elsewhere else stack.owners),
         resource=chain[-1].address if chain else None,
@@ -63,6 +64,11 @@ def diagnose(
             reconstructed=place.document.reconstructed,
         )
     return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
+
+
+def _hint(problem: Problem) -> str | None:
+    written = describe([problem.arguments.get(key) for key in ("name", "value", "type")], 400)
+    return " ".join(filter(None, (invisible_character(written), problem.hint))) or None
 
 
 def _location(resource: ResourceState) -> Location:

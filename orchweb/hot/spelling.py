@@ -1,7 +1,9 @@
 """Finds the name that a wrong one was probably meant to be."""
 
 import difflib
+import re
 import time
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +14,8 @@ from orchweb.hot.problems import listed
 
 _FEW = 32
 """Fewer names than this are always searched."""
+_INVISIBLE = re.compile("[\xa0\xad\u2000-\u200b\u200e\u200f\u202f\u2060\u3000\ufeff]")
+"""Web pages and word processors bring these in. They look like a space, or like nothing."""
 
 
 @dataclass
@@ -68,3 +72,11 @@ def suggest(name: object, known: Collection[str], plural: str | None = None) -> 
     if near := nearest(name, known):
         return f"Did you mean {near}?"
     return f"The {plural} are: {listed(known)}." if plural and known else None
+
+
+def invisible_character(text: str) -> str | None:
+    """A hint for a name that looks right, and is not."""
+    if not (found := _INVISIBLE.search(text)):
+        return None
+    character = f"U+{ord(found[0]):04X} ({unicodedata.name(found[0]).lower()})"
+    return f"The text holds the invisible character {character}."

@@ -166,3 +166,17 @@ def test_what_cannot_be_the_id_that_a_property_needs_is_found_at_once(
 def test_a_misspelt_hook_or_restriction_is_reported(rule, severity, meant):
     [found] = check(VALUE, f"resource_registry: {{resources: {{a: {{{rule}}}}}}}")
     assert (found.severity, found.hint) == (severity, f"Did you mean {meant}?")
+
+
+@pytest.mark.parametrize(
+    ("definition", "character"),
+    [
+        ("{type: OS::Heat::RandomString, properties: {\xa0length: 1}}", "U+00A0 (no-break space)"),
+        ("{type: OS::Heat::RandomString, properties: {length: {\xa0get_param: j}}}", "U+00A0"),
+        ("{type: OS::Heat::None\u200b}", "U+200B (zero width space)"),
+        ("{type: OS::Heat::None, depends_on: a\u3000}", "U+3000"),
+    ],
+)
+def test_a_name_that_only_looks_right_has_its_invisible_character_named(definition, character):
+    [found] = check(f"{JSON}{VALUE}  b: {definition}")
+    assert character in found.hint
