@@ -60,6 +60,8 @@ class LocalCloud:
         with self.ledger.transaction(write=write) as records:
             try:
                 yield _MANAGERS[kind](records)
+            except KeyError as error:
+                raise CloudError(f"The request about a {kind} lacks the field {error.args[0]}.") from error
             except (LookupError, TypeError, AttributeError) as error:
                 # Properties such as value_specs put whatever a template says into the fields.
                 raise CloudError(f"The request about a {kind} is malformed: {error!r}") from error

@@ -120,6 +120,14 @@ def mistakes(type_name: str, schema: Schema, properties: Mapping[str, Value]) ->
             yield clash((field.spells, str(path[-1])), path[:-1])
 
 
+def left_empty(schema: Schema, canonical_values: Mapping[str, Value]) -> Iterator[Problem]:
+    """Needed names that are empty text. That is a common default, so it passes validation, as in Heat."""
+    for path, field, value in walk(schema, canonical_values):
+        if field.names and (field.required or field.needed) and value is None:
+            message = "The property {name} is empty, but must name a {kind}."
+            yield codes.MISSING_PROPERTY(message, name=path[-1], kind=str(field.names), at=path)
+
+
 def clash(names: Iterable[str], at: Path = ("properties",)) -> Problem:
     names = list(names)
     return codes.CONSTRAINT("Only one of {names} may be given.", names=names, at=(*at, names[-1]))

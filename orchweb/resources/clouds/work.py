@@ -92,6 +92,7 @@ class Work:
                 learnt = {(str(field.names), one): found for one in (name, found, alias) if one}
                 self.data["names"] = [[*key, to] for key, to in (learnt | dict(_ids(self.resource))).items()]
         self.values = values_of(self.resource)
+        problems += fields.left_empty(self.schema, self.values)
         if problems and not lenient:
             raise ProblemError(*problems)
 

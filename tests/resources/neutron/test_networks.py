@@ -1,3 +1,5 @@
+import pytest
+
 from orchweb.cloud.protocol import Action, Kind
 from orchweb.stacks.operations import Options
 from tests.resources.infrastructure import EVERYTHING, NETWORK, cause, held, neutron, server, shown
@@ -121,3 +123,24 @@ def test_a_floating_ip_needs_a_router(stacks, cloud):
     floating = neutron("FloatingIP", floating_network="public", port_id=ref("port"))
     stack = stacks.create(hot(NETWORK | {"port": neutron("Port", network=ref("net")), "floating": floating}))
     assert cause(stacks, stack).path == "resources.floating.properties.port_id"
+
+
+@pytest.mark.parametrize(
+    ("definition", "path"),
+    [
+        (neutron("Port", network=""), "network"),
+        (neutron("Port", network_id=""), "network"),
+        (neutron("Router", external_gateway_info={"network": ""}), "external_gateway_info.network"),
+        (server(flavor=""), "flavor"),
+    ],
+)
+def test_a_needed_name_that_is_empty_passes_validation_and_fails_at_its_property(stacks, definition, path):
+    assert diagnostics(hot({"it": definition})) == []
+    found = cause(stacks, stacks.create(hot({"it": definition})))
+    assert (found.code, found.path) == ("missing-property", f"resources.it.properties.{path}")
+    assert "is empty" in found.message
+
+
+def test_an_empty_name_gives_way_to_its_old_spelling(stacks):
+    stack = stacks.create(hot({"port": neutron("Port", network="", network_id="private")}))
+    assert stack.state == "CREATE_COMPLETE"
