@@ -1,9 +1,9 @@
 """What a resource type declares and does."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
@@ -12,7 +12,7 @@ from orchweb.hot.selector import Selector
 from orchweb.hot.spelling import suggest
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.resource import Context, Resource, Site, now
 from orchweb.resources.siblings import Needs, Sibling
 
 
@@ -26,6 +26,10 @@ class Wait:
     """When to call again, at the latest."""
     signal: Resource | None = None
     """Also call again when this resource is signalled."""
+
+    def counted_from(self, start: datetime) -> Self:
+        """What is left of it, if it began at `start`."""
+        return replace(self, seconds=self.seconds and max(self.seconds - (now() - start).total_seconds(), 0))
 
 
 Step = Wait | None

@@ -150,7 +150,8 @@ class Run:
     async def _step(self, step: Callable[[Resource, Context], Step], draft: ResourceState) -> Step:
         try:
             if draft.kind.calls_cloud:
-                return await self.loop.call(lambda: step(draft, self.context))
+                wait, answered = await self.loop.call(lambda: (step(draft, self.context), now()))
+                return wait and wait.counted_from(answered)  # In a burst of calls, its turn comes late.
             return step(draft, self.context)
         except CloudError as error:
             raise ProblemError(codes.CLOUD_ERROR("The cloud refused: {reason}", reason=str(error))) from error
