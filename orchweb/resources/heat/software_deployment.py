@@ -81,7 +81,10 @@ class SoftwareDeployment(ResourceType):
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
         if name == "input_values" and old.physical_id and (watched := old.data.get("replace_on_change")):
             before, after = old["input_values"] or {}, reveal(new["input_values"]) or {}
-            return not isinstance(after, dict) or any(before.get(key) != after.get(key) for key in watched)
+            if not isinstance(after, dict):
+                return True
+            defaults = reveal(old.data.get("watched_defaults", {}))
+            return any((defaults | before).get(key) != (defaults | after).get(key) for key in watched)
         return super().forces_replacement(name, new, old)
 
     def create(self, resource: Resource, context: Context) -> Step:
@@ -154,9 +157,9 @@ class SoftwareDeployment(ResourceType):
                 codes.UNKNOWN_OBJECT(message, value=value, at=("properties", "config"), hint=hint)
             )
         resource.data["outputs"] = [output["name"] for output in reveal(source.outputs)]
-        resource.data["replace_on_change"] = [
-            item["name"] for item in reveal(source.inputs) if item.get("replace_on_change")
-        ]
+        watched = [item for item in source.inputs if reveal(item.get("replace_on_change"))]
+        defaults = {reveal(item["name"]): item.get("default") for item in watched}
+        resource.data |= {"replace_on_change": list(defaults), "watched_defaults": defaults}
         return source
 
     def derive(self, source: Config, inputs: list[dict[str, Value]], resource: Resource) -> Value:

@@ -50,6 +50,13 @@ def test_only_an_input_marked_replace_on_change_replaces_it(stacks, name, replac
     assert (stacks.ids(stack)["deployment"] != before) == replaced
 
 
+def test_spelling_out_the_default_of_a_watched_input_does_not_replace_it(stacks):
+    config = resource("SoftwareConfig", inputs=[{"name": "x", "default": "a", "replace_on_change": True}])
+    stack = stacks.create(deploying(config, **QUIET))
+    before = stacks.ids(stack)
+    assert stacks.ids(stacks.update(stack, deploying(config, input_values={"x": "a"}, **QUIET))) == before
+
+
 def test_a_value_in_an_error_output_fails_it(stacks):
     config = resource("SoftwareConfig", outputs=[{"name": "trouble", "error_output": True}])
     stack = stacks.start(deploying(config))
