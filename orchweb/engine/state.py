@@ -215,6 +215,8 @@ class ResourceState(Resource, Progress):
     """The hook that holds it."""
     passed_hooks: list[str] = field(default_factory=list)
     waiting_for: str = ""
+    open_ended: bool = False
+    """What it is `waiting_for`, such as a signal, will not end by itself."""
     role: Role = Role.NONE
     intact: bool = False
     """It failed before anything was done to it, so what it was before still holds."""

@@ -31,6 +31,10 @@ class Wait:
         """What is left of it, if it began at `start`."""
         return replace(self, seconds=self.seconds and max(self.seconds - (now() - start).total_seconds(), 0))
 
+    @property
+    def open_ended(self) -> bool:
+        return self.signal is not None or self.seconds is None
+
 
 Step = Wait | None
 """None means done. A step fails by raising `ProblemError`, with a path inside the resource's definition."""

@@ -35,7 +35,7 @@ _STACK = ("file", "description", "is_group", "parameters", "json_parameters", "c
 _RESOURCE = (
     *Resource.VALUES,
     *("type", "description", "registry", "physical_name", "physical_id"),
-    *("deletion_policy", "external", "started_at"),
+    *("deletion_policy", "external", "started_at", "open_ended"),
     *("hooks", "passed_hooks", "paused_at", "waiting_for", "intact", "unhealthy", "stale", "position"),
 )
 _LOCATION = ("file", "line", "column", "end_line")

@@ -3,10 +3,12 @@ from datetime import timedelta
 import pytest
 
 from orchweb.graph import Graph
+from orchweb.resources.base import Wait
+from orchweb.resources.heat.none import Nothing
 from orchweb.stacks.operations import Options
 from orchweb.web.stack_page.timeline import MOST_IN_A_BOX, Timeline
 from orchweb.web.stack_page.waits import Waits
-from tests.support import hot, resource
+from tests.support import eventually, hot, resource
 from tests.web.support import text_of, url_of
 
 CHILD = hot(
@@ -114,3 +116,19 @@ def test_a_wait_knows_its_start_its_nearest_timeout_and_what_it_holds_up(stacks,
     assert "elsewhere" not in text
     stacks.do("cancel", stack, rollback=False)
     assert "still running" not in panel(stack)
+
+
+def test_after_a_failure_the_grace_limits_any_wait_that_will_not_end_by_itself(stacks, settings, monkeypatch):
+    settings.GRACE_SECONDS = 600
+    monkeypatch.setattr(Nothing, "create", lambda _, one, context: Wait("an approval", 60, signal=one))
+    waits = {"approved": resource("None"), "timed": resource("Delay", min_wait=600)}
+    stack = stacks.start(hot(waits | {"bad": resource("TestResource", fail=True)}))
+    eventually(lambda: stack.all_resources.exclude(waiting_for="").count() == 2)
+    eventually(stack.operations.exclude(failed_at=None).exists)
+    stack.refresh_from_db()
+    graph = Graph.of(stack)
+    assert {one.node.address: one.limit.set_by for one in Waits(stack, graph, graph.root).shown} == {
+        "approved": "the grace that follows a failure",
+        "timed": "the timeout of the operation",
+    }
+    stacks.do("delete", stack)

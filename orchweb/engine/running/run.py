@@ -180,8 +180,9 @@ class Run:
             message = "The operation's time ran out while {name} was waiting for {reason}."
             problem = codes.TIMED_OUT(message, name=state.name, reason=wait.reason.rstrip("."))
             return await self._time_out(state, action, problem)
-        if state.waiting_for != (reason := self.tree.secrets.mask(wait.reason)):
-            state.waiting_for = reason
+        awaited = self.tree.secrets.mask(wait.reason), wait.open_ended
+        if (state.waiting_for, state.open_ended) != awaited:
+            state.waiting_for, state.open_ended = awaited
             self.journal.touch(state)
         timer = None if wait.seconds is None else now() + timedelta(seconds=min(wait.seconds, 86_400))
         await self.loop.sleep(min(filter(None, (timer, grace, deadline))), wait.signal and wait.signal.id)
@@ -213,8 +214,7 @@ class Run:
 
     def _end_of_grace(self, wait: Wait) -> datetime | None:
         """After a failure, work that will end by itself may do so, unless a rollback is waiting for it."""
-        open_ended = wait.signal or wait.seconds is None
-        if self.failed_at is None or not (open_ended or self.assignment.rollback):
+        if self.failed_at is None or not (wait.open_ended or self.assignment.rollback):
             return None
         timed_out_together = self.failed_at >= self.assignment.deadline
         return None if timed_out_together else self.failed_at + timedelta(seconds=self.services.grace_seconds)

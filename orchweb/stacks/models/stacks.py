@@ -167,6 +167,7 @@ class Resource(Tracked, Located):
     passed_hooks = models.JSONField(default=list)
     paused_at = models.CharField(max_length=16, blank=True)
     waiting_for = models.TextField(blank=True)
+    open_ended = models.BooleanField(default=False)
     role = models.CharField(max_length=16, blank=True, choices=choices(Role))
     intact = models.BooleanField(default=False)
     unhealthy = models.BooleanField(default=False)

@@ -20,8 +20,6 @@ _OWN_TIMEOUTS = {"OS::Heat::WaitCondition": timedelta(seconds=1), "OS::Heat::Sta
 """The unit of the property `timeout`, for each type that has one."""
 _ENDLESS = 10**7
 _SERVERS = ("OS::Nova::Server", "OS::Heat::DeployedServer")
-_OPEN_ENDED = ("a signal", "signals", "ever")
-"""How the reasons begin of the waits that do not end by themselves."""
 
 
 @dataclass(frozen=True, order=True)
@@ -106,11 +104,8 @@ class Waits:
 
     def _limits(self, node: Node, resource: Resource, operation: Operation) -> Iterator[Limit]:
         yield Limit(operation.deadline, "the timeout of the operation")
-        if (
-            operation.failed_at
-            and not self._stack.origin
-            and (operation.rollback or _awaits_a_signal(resource))
-        ):
+        open_ended = resource.waiting_for and resource.open_ended
+        if operation.failed_at and not self._stack.origin and (operation.rollback or open_ended):
             grace = timedelta(seconds=settings.GRACE_SECONDS)
             yield Limit(operation.failed_at + grace, "the grace that follows a failure")
         way = [step.id for step in (*node.ancestors[1:], node)]
@@ -122,8 +117,3 @@ class Waits:
             if isinstance(timeout, int | float) and 0 < timeout < _ENDLESS:
                 set_by = "its own timeout" if one == resource else f"the timeout of {one.name}"
                 yield Limit(one.started_at + timeout * _OWN_TIMEOUTS[one.kind], set_by)
-
-
-def _awaits_a_signal(resource: Resource) -> bool:
-    """Other waits end by themselves, and may finish after a failure."""
-    return bool(resource.paused_at) or resource.waiting_for.startswith(_OPEN_ENDED)
