@@ -67,6 +67,7 @@ PATH_MISSES = _warning("path-misses", "The path in a `get_attr` or `get_param` l
 FUNCTION_AS_DATA = _warning(
     "function-as-data", "A function is too new, mistyped or misplaced, and so is taken as plain data."
 )
+NEVER_EQUAL = _warning("never-equal", "`equals` compares text with a boolean or a number.")
 INDEX_NOT_REPLACED = _warning(
     "index-not-replaced", "`%index%` is used before a group replaces it, or where no group does."
 )
@@ -83,6 +84,7 @@ FACADE_MISMATCH = _declare(
 WILDCARD_HIDES_ENTRY = _warning(
     "wildcard-hides-entry", "A wildcard in the registry wins over the entry for one type."
 )
+UNMATCHED_RULE = _warning("unmatched-rule", "Hooks or restricted actions are under a misspelt resource name.")
 CYCLE = _declare("cycle", "Resources, templates or registry entries depend on each other in a circle.")
 
 # Running

@@ -320,6 +320,16 @@ function-as-data:
          settings:
            value: {map_merge: [{a: 1}, {b: 2}]}
 
+never-equal:
+  fix: Compare the parameter with a value of its own type.
+  files:
+    main.yaml: |2
+       parameters:
+         debug: {type: boolean, default: true}
+       conditions:
+      -  is_debugging: {equals: [{get_param: debug}, "true"]}
+      +  is_debugging: {equals: [{get_param: debug}, true]}
+
 index-not-replaced:
   fix: Pass `%index%` to a nested template as a property, and use the parameter there.
   files:
@@ -409,6 +419,18 @@ wildcard-hides-entry:
       -  "Band::*": OS::Heat::None
       +  Band::Drums: OS::Heat::None
          Band::Flute: OS::Heat::Value
+
+unmatched-rule:
+  fix: Spell the name as the template does.
+  files:
+    main.yaml: |2
+       resources:
+         database: {type: OS::Heat::None}
+    env.yaml: |2
+       resource_registry:
+         resources:
+      -    databse: {restricted_actions: replace}
+      +    database: {restricted_actions: replace}
 
 cycle:
   fix: Remove one of the steps that the message lists.

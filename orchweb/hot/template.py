@@ -186,10 +186,17 @@ def _resource(name: str, data: Value, place: Place, reader: Reader) -> ResourceD
 def _depends_on(data: Value, place: Place, reader: Reader) -> tuple[tuple[str, Place], ...]:
     if isinstance(data, str):
         return ((data, place),)
-    if isinstance(data, list) and all(isinstance(name, str) for name in data):
-        return tuple((name, place / index) for index, name in enumerate(data))
-    reader.wrong(place, "the name of a resource, or a list of names", data)
-    return ()
+    hint = "Write the name alone. No function works here."
+    if not isinstance(data, list):
+        expected = "the name of a resource, or a list of names"
+        reader.wrong(place, expected, data, hint if isinstance(data, dict) else None)
+        return ()
+    for index, name in enumerate(data):
+        if not isinstance(name, str):
+            reader.wrong(
+                place / index, "the name of a resource", name, hint if isinstance(name, dict) else None
+            )
+    return tuple((name, place / index) for index, name in enumerate(data) if isinstance(name, str))
 
 
 def _output(name: str, data: Value, place: Place, reader: Reader) -> OutputDefinition:

@@ -180,3 +180,14 @@ def test_a_misspelt_hook_or_restriction_is_reported(rule, severity, meant):
 def test_a_name_that_only_looks_right_has_its_invisible_character_named(definition, character):
     [found] = check(f"{JSON}{VALUE}  b: {definition}")
     assert character in found.hint
+
+
+@pytest.mark.parametrize(
+    ("needed", "path"), [("{get_resource: a}", "depends_on"), ("[a, {get_resource: a}]", "depends_on[1]")]
+)
+def test_a_call_in_depends_on_is_pointed_at(needed, path):
+    [found] = check(f"{VALUE}  b: {{type: OS::Heat::None, depends_on: {needed}}}")
+    assert (found.path, found.hint) == (
+        f"resources.b.{path}",
+        "Write the name alone. No function works here.",
+    )

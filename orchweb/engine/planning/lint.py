@@ -1,6 +1,7 @@
 """Applies the lints to what validation walks through."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.implementation import is_built_in
@@ -11,10 +12,10 @@ from orchweb.hot.hidden_parameters import Names
 from orchweb.hot.lints import index, scalars
 from orchweb.hot.lints.calls import lint_calls, lint_setting
 from orchweb.hot.lints.parameter_values import lint_defaults, lint_overridden
-from orchweb.hot.lints.registry_entries import lint_targets, lint_wildcards
+from orchweb.hot.lints.registry_entries import lint_rules, lint_targets, lint_wildcards
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Place
-from orchweb.hot.problems import Problem
+from orchweb.hot.problems import Problem, ProblemError
 
 
 class Linter:
@@ -77,6 +78,9 @@ class Linter:
         }
         yield from lint_defaults(own, self._names.declared)
         yield from lint_overridden(environment.parameters)
+        for file in root.tree.blueprint.environments:
+            with suppress(ProblemError, KeyError):  # One that is broken or missing has been reported.
+                yield from lint_rules(bundle.document(file)[0], root.template.resources)
         yield from lint_wildcards(environment.registry, is_built_in)
         yield from lint_targets(environment.registry, bundle)
         for setting in (*own.values(), *environment.parameters.values()):

@@ -3,8 +3,9 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
+from orchweb.hot import codes
 from orchweb.hot.evaluator import ABSENT, Invocation, Truth
-from orchweb.hot.expressions import Expression
+from orchweb.hot.expressions import Expression, is_constant
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.values import Unknown, Value
 from orchweb.hot.versions import NEWTON, WALLABY
@@ -36,7 +37,27 @@ def _pair(argument: Expression, version: str) -> None:
 
 @function("equals", "Is true if two values are equal.", since=None, in_conditions_since=NEWTON, shape=_pair)
 def equals(argument: Value, call: Invocation) -> bool:
-    return bool(argument[0] == argument[1])
+    left, right = argument
+    if (kind := _spelt_as(left, right) or _spelt_as(right, left)) and not _is_deliberate(call):
+        message = "{function} compares text with {kind}, and they are never equal."
+        hint = "Check the parameter's type, and the quotes around the other value."
+        call.report(codes.NEVER_EQUAL(message, kind=kind, hint=hint))
+    return bool(left == right)
+
+
+def _is_deliberate(call: Invocation) -> bool:
+    """Both values are written out, or each spelling is being tried in turn."""
+    callers = call.evaluation.callers
+    return is_constant(call.call.argument) or any(caller.function.name == "or" for caller in callers)
+
+
+def _spelt_as(text: Value, other: Value) -> str | None:
+    """The kind of `other`, if `text` only spells a value of that kind."""
+    if not isinstance(text, str) or not isinstance(other, int | float):
+        return None
+    if isinstance(other, bool):
+        return "a boolean" if text.lower() in ("true", "false") else None
+    return "a number" if text.removeprefix("-").replace(".", "", 1).isdecimal() else None
 
 
 def _condition(argument: Expression, version: str) -> None:

@@ -1,12 +1,16 @@
 """Registry entries that can have no effect."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
+from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.registry import Registry, is_template_name
+from orchweb.hot.selector import Selector
+from orchweb.hot.spelling import nearest
 
 
 def lint_wildcards(registry: Registry, is_built_in: Callable[[str], bool]) -> Iterator[Problem]:
@@ -35,3 +39,18 @@ def lint_targets(registry: Registry, bundle: Bundle) -> Iterator[Problem]:
                 bundle.find(entry.target, entry.place.file)
             except ProblemError as error:
                 yield error.problems[0].under(entry.place).as_warning()
+
+
+def lint_rules(environment: Document, resources: Collection[str]) -> Iterator[Problem]:
+    """An environment may serve several templates, so only a near miss counts."""
+    place = environment.top / "resource_registry" / "resources"
+    scoped = Selector(place.path).select(environment.data)
+    for name, section in scoped.items() if isinstance(scoped, dict) else ():
+        rules = [
+            key for key in ("hooks", "restricted_actions") if isinstance(section, dict) and key in section
+        ]
+        is_unmatched = rules and not any(fnmatchcase(resource, name) for resource in resources)
+        if is_unmatched and (meant := nearest(name, resources)):
+            message = "There is no resource {name}, so its {rules} have no effect."
+            hint = f"Did you mean {meant}?"
+            yield codes.UNMATCHED_RULE(message, name=name, rules=rules, at=place / name, hint=hint)

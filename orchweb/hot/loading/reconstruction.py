@@ -123,7 +123,7 @@ class _Node(yaml.Node):
         self._whole, self._data, self.start_mark = whole, data, start
 
     @cached_property
-    def end_mark(self) -> yaml.Mark:
+    def end_mark(self) -> yaml.Mark:  # type: ignore[override]
         line, column = self.start_mark.line, self.start_mark.column
         if (height := self._whole.height(self._data)) > 1:
             return _mark(line + height, 0)

@@ -59,3 +59,12 @@ def test_warnings_are_silenced_for_a_line_or_a_run_and_errors_are_not():
         ("unknown-key", 4),
     ]
     assert codes(main, ignore=["function-as-data", "unknown-key"]) == ["unknown-key"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("databse", ["unmatched-rule"]), ("databse*", ["unmatched-rule"]), ("data*", []), ("gateway", [])],
+)
+def test_rules_under_a_name_that_nearly_matches_a_resource_are_a_slip(name, expected):
+    environment = f"resource_registry: {{resources: {{{name}: {{hooks: pre-create}}}}}}"
+    assert codes("resources: {database: {type: OS::Heat::None}}", environment) == expected

@@ -52,3 +52,18 @@ def test_an_environment_s_value_is_judged_by_the_template_that_takes_it():
 )
 def test_values_that_keep_their_meaning_draw_nothing(main):
     assert check(main) == []
+
+
+@pytest.mark.parametrize(
+    ("declared", "condition", "expected"),
+    [
+        ("boolean, default: false", "{equals: [{get_param: p}, 'True']}", ["never-equal"]),
+        ("string, default: 'false'", "{equals: [true, {get_param: p}]}", ["never-equal"]),
+        ("number, default: 2", "{not: {equals: [{get_param: p}, '0']}}", ["never-equal"]),
+        ("json, default: 2", "{equals: [{get_param: p}, '']}", []),
+        ("boolean, default: false", "{equals: [{get_param: p}, true]}", []),
+        ("boolean, default: no", "{or: [equals: [{get_param: p}, 'true'], equals: [{get_param: p}, 1]]}", []),
+    ],
+)
+def test_text_never_equals_the_boolean_or_number_that_it_spells(declared, condition, expected):
+    assert codes(f"parameters: {{p: {{type: {declared}}}}}\nconditions: {{c: {condition}}}") == expected
