@@ -12,6 +12,7 @@ from orchweb.hot.values import Unknown, Value, is_known, transform
 from orchweb.resources.base import NestingType
 
 KNOWN_AFTER_APPLY = "(known after apply)"
+LEFT_OVER = "left over from an earlier update"
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,11 @@ def _stack(validation: Validation, stack: StackNode) -> Iterator[PlannedChange]:
             *([] if retired in replaced else [retired]),
             *(retired.nested.walk() if retired.nested else ()),
         ]
-        yield from (PlannedChange(resource, Verdict.DELETE) for resource in doomed if not resource.untried)
+        for resource in doomed:
+            # Where another has its name, the list would seem to give one resource two fates.
+            is_left_over = resource is retired and resource.name in stack.state.members
+            if not resource.untried:
+                yield PlannedChange(resource, Verdict.DELETE, because=LEFT_OVER if is_left_over else "")
 
 
 def _resource(validation: Validation, prepared: Prepared, inside: list[PlannedChange]) -> PlannedChange:

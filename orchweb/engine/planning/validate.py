@@ -1,7 +1,7 @@
 """Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint import Blueprint
@@ -21,10 +21,9 @@ from orchweb.hot.functions import yaql
 from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.masking import Secrets
+from orchweb.hot.parameters import immutable_changes
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.spelling import bounded_spelling
-from orchweb.hot.template import Template
-from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import Child, NestingType
 
 
@@ -85,22 +84,6 @@ def validate(
     return result
 
 
-def _immutable(template: Template, before: Mapping[str, Value], after: Mapping[str, Value]) -> list[Problem]:
-    return [
-        codes.IMMUTABLE(
-            "The parameter {name} is immutable, and cannot change.",
-            name=name,
-            parameter=True,
-            at=parameter.place,
-        )
-        for name, parameter in template.parameters.items()
-        if parameter.immutable
-        and name in before
-        and is_known(after[name])
-        and reveal(before[name]) != reveal(after[name])
-    ]
-
-
 def _strictly(diagnostic: Diagnostic) -> Diagnostic:
     return (
         replace(diagnostic, severity=Severity.ERROR)
@@ -139,7 +122,8 @@ class _Walk:
         self._report(unfolded.diagnostics, certain=True)
         if node is None:
             return self._found
-        self._found += (diagnose(one, state) for one in _immutable(node.template, before, state.parameters))
+        changed = immutable_changes(node.template, before, state.parameters)
+        self._found += (diagnose(problem, state) for problem in changed)
         try:
             self._stack(node, certain=True)
         except ProblemError as past_limit:

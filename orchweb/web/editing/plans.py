@@ -9,7 +9,7 @@ from typing import Self
 from django.db.models import QuerySet
 
 from orchweb.engine.changes import Verdict
-from orchweb.engine.planning.preview import PlannedChange, PropertyChange, preview
+from orchweb.engine.planning.preview import LEFT_OVER, PlannedChange, PropertyChange, preview
 from orchweb.engine.planning.validate import Validation
 from orchweb.graph.looks import Look
 from orchweb.graph.planned import VERDICT_LOOKS
@@ -26,8 +26,8 @@ _REASONS = {
     "failed": "it failed",
     "unhealthy": "it is marked as unhealthy",
     "always": "every update replaces it",
+    LEFT_OVER: LEFT_OVER,
 }
-_LEFT_OVER = "left over from an earlier update"
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Losses:
         found = rows.values_list("address", "kind", "deletion_policy", "external", "retired")
         return cls(
             [
-                Loss(address, kind, external or policy == "Retain", _LEFT_OVER if retired else "")
+                Loss(address, kind, external or policy == "Retain", LEFT_OVER if retired else "")
                 for address, kind, policy, external, retired in found
             ]
         )
@@ -79,13 +79,7 @@ class Row:
 
     @property
     def reason(self) -> str:
-        resource, because = self.change.resource, self.change.because
-        # Another has its name, and the list would seem to give one resource two fates.
-        if (
-            self.change.verdict is Verdict.DELETE
-            and resource.stack.members.get(resource.name, resource) is not resource
-        ):
-            return _LEFT_OVER
+        because = self.change.because
         return because and _REASONS.get(because, f"{because} changes")
 
     @property
