@@ -3,7 +3,6 @@
 from http import HTTPStatus
 from importlib.metadata import version
 
-from django.db import connection
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,7 +19,6 @@ class Health(BaseViews):
     @documented()
     def health(self, request: Request) -> Response:
         """Answer 200 once the server can take requests."""
-        connection.ensure_connection()
         return Response({"status": "ok"})
 
     def unknown(self, request: Request) -> Response:
