@@ -12,7 +12,7 @@ run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options o
 
 test: .venv/dev.stamp  ## Run the tests; ARGS passes options to pytest
 	$(COMPILE)
-	$(BIN)/pytest --numprocesses 4 $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/dev.stamp  ## Style, types, layers and missing migrations
 	$(BIN)/ruff check .
