@@ -68,6 +68,8 @@ class Scope:
     decided: dict[str, tuple[Truth, Sequence[Problem]] | None] = field(default_factory=dict)
 
     def has_resource(self, name: Value) -> bool:
+        if not isinstance(name, str):
+            return False
         try:
             self.resources.reference(name)
         except ProblemError:

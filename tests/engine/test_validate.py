@@ -192,3 +192,11 @@ def test_a_mistake_in_a_condition_is_reported_once_however_often_it_is_used(cond
           o: {{value: 1, condition: c}}
     """
     assert [(one.severity, one.line, one.count) for one in check(main)] == [("error", 2, 1)]
+
+
+@pytest.mark.parametrize("name", ["null", "true", "5"])
+def test_a_ref_to_what_is_not_text_names_nothing(name):
+    main = f"heat_template_version: 2013-05-23\nresources: {{a: {holding(f'{{Ref: {name}}}')}}}"
+    assert [(one.line, one.message) for one in check(main)] == [
+        (2, f"There is no resource or parameter {name}.")
+    ]

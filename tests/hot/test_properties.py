@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from copy import deepcopy
 
+import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -181,6 +182,23 @@ def test_any_text_is_validated_into_located_diagnostics(name, start, text):
 @given(damaged_files())
 def test_any_data_in_any_position_is_validated_into_located_diagnostics(files):
     assert all(one["file"] in files and one["line"] for one in check(files))
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_any_kind_of_argument_is_validated_into_located_diagnostics(name):
+    kinds = [None, True, 1, 1.5, "held", [], {}]
+    found = []
+    for argument in (shaped for one in kinds for shaped in (one, [one], [one, one], ["held", one])):
+        holder = {"type": "OS::Heat::Value", "properties": {"value": {name: argument}}}
+        main = {
+            "heat_template_version": versions_with(name)[0],
+            "resources": {"held": {"type": "OS::Heat::None"}, "holder": holder},
+            "outputs": {"out": {"value": {name: argument}}},
+        }
+        for template in (main, main | {"conditions": {"own": {name: argument}}}):
+            found += check({"main.yaml": json.dumps(template), "env.yaml": "{}"})
+    assert found
+    assert all(one["file"] == "main.yaml" and one["line"] for one in found)
 
 
 @examples(250)
