@@ -15,7 +15,7 @@ from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import Value
 
 HOOKS = ("pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete")
-_RULES = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
+RULES = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
 _MAPS = ("parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies")
 _LISTS = ("encrypted_param_names", "event_sinks")
 
@@ -117,7 +117,7 @@ class _Merger:
     def _scoped(self, section: dict[str, Value], place: Place, base: Value) -> dict[str, Any]:
         scoped: dict[str, Any] = {}
         for name, value in section.items():
-            if name in _RULES:
+            if name in RULES:
                 scoped[name] = self._rules(name, value, place / name)
             elif isinstance(value, dict):
                 scoped[name] = self._scoped(value, place / name, value.get("base_url", base))
@@ -132,19 +132,19 @@ class _Merger:
     def _rules(self, kind: str, value: Value, place: Place) -> tuple[str, ...]:
         names = value if isinstance(value, list) else [] if value is None else [value]
         for name in names:
-            if name not in _RULES[kind]:
-                hint = suggest(name, _RULES[kind], "choices")
+            if name not in RULES[kind]:
+                hint = suggest(name, RULES[kind], "choices")
                 self._reader.report(
                     codes.BAD_DEFINITION(
                         "{kind} cannot be {value}.", kind=kind, value=name, at=place, hint=hint
                     )
                 )
-        return tuple(name for name in names if name in _RULES[kind])
+        return tuple(name for name in names if name in RULES[kind])
 
 
 def _misspelt_rule(key: str, value: Value) -> str | None:
-    rule, names = nearest(key, _RULES), value if isinstance(value, list) else [value]
-    return rule if rule and any(name in _RULES[rule] for name in names) else None
+    rule, names = nearest(key, RULES), value if isinstance(value, list) else [value]
+    return rule if rule and any(name in RULES[rule] for name in names) else None
 
 
 def with_base(target: str, base: Value) -> str:

@@ -7,7 +7,7 @@ from orchweb.foreign.sources.deployed import SETTINGS
 from orchweb.foreign.sources.differences import ABSENT, Difference, as_problems, find_differences
 from orchweb.hot import codes
 from orchweb.hot.bundle import join
-from orchweb.hot.environment import read_environments
+from orchweb.hot.environment import RULES, read_environments
 from orchweb.hot.places import Document, Place
 from orchweb.hot.problems import Problem, listed
 from orchweb.hot.registry import Entry, is_template_name
@@ -80,5 +80,4 @@ def _plain(scoped: Value) -> Value:
         return _target(scoped)
     if not isinstance(scoped, dict):
         return list(scoped) if isinstance(scoped, tuple) else scoped
-    rules = ("hooks", "restricted_actions")
-    return {k: [one] if k in rules and isinstance(one, str) else _plain(one) for k, one in scoped.items()}
+    return {k: [one] if k in RULES and isinstance(one, str) else _plain(one) for k, one in scoped.items()}

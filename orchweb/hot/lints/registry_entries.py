@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
+from orchweb.hot.environment import RULES
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.registry import Registry, is_template_name
@@ -46,9 +47,7 @@ def lint_rules(environment: Document, resources: Collection[str]) -> Iterator[Pr
     place = environment.top / "resource_registry" / "resources"
     scoped = Selector(place.path).select(environment.data)
     for name, section in scoped.items() if isinstance(scoped, dict) else ():
-        rules = [
-            key for key in ("hooks", "restricted_actions") if isinstance(section, dict) and key in section
-        ]
+        rules = [key for key in RULES if isinstance(section, dict) and key in section]
         is_unmatched = rules and not any(fnmatchcase(resource, name) for resource in resources)
         if is_unmatched and (meant := nearest(name, resources)):
             message = "There is no resource {name}, so its {rules} have no effect."
