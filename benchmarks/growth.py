@@ -47,10 +47,13 @@ def _costs(workload: workloads.Workload) -> dict[str, float]:
 
 
 def report(runs: int) -> None:
-    """Each run has a new server, so that the peak of its memory is that stack's."""
+    """Each run has a new server, so that the peak of its memory is that stack's.
+
+    The sizes take turns, so that a drift in the machine's speed touches both.
+    """
     heading("Shape", "Cost", *(f"{size:,}" for size in SIZES), "Ratio")
     for name, shape in _SHAPES.items():
-        samples = [[_costs(shape(size)) for _ in range(runs)] for size in SIZES]
+        samples = [[_costs(shape(size)) for size in SIZES] for _ in range(runs)]
         for cost in samples[0][0]:
-            small, large = (statistics.median(run[cost] for run in one) for one in samples)
+            small, large = (statistics.median(run[at][cost] for run in samples) for at in (0, 1))
             row(name, cost, f"{small:.3g}", f"{large:.3g}", f"{large / small:.1f}")
