@@ -158,6 +158,8 @@ class Deed(models.TextChoices):
     CHOSE_CLOUD = "chose-cloud", "chose the default cloud"
     REMOVED_CLOUD = "removed-cloud", "removed a cloud"
     CHANGED_STACK = "changed-stack", "changed a stack"
+    PROTECTED = "protected", "protected a stack or its resources"
+    UNPROTECTED = "unprotected", "lifted a protection"
     CHANGED_SOFTWARE = "changed-software", "changed a software config or deployment"
     SIGNALLED = "signalled", "signalled a resource"
     INSPECTED = "inspected", "inspected a Heat stack"

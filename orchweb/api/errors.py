@@ -24,6 +24,8 @@ OUTAGE_RETRY_SECONDS = 5
 _REFUSALS: dict[type[operations.RefusedError], tuple[HTTPStatus, str]] = {
     operations.NameTakenError: (HTTPStatus.CONFLICT, "StackExists"),
     operations.BusyError: (HTTPStatus.CONFLICT, "ActionInProgress"),
+    operations.ProtectedError: (HTTPStatus.CONFLICT, "Protected"),
+    operations.UnconfirmedError: (HTTPStatus.CONFLICT, "NotConfirmed"),
     operations.UnsupportedError: (HTTPStatus.BAD_REQUEST, "NotSupported"),
     operations.ForbiddenError: (HTTPStatus.FORBIDDEN, "Forbidden"),
 }
@@ -85,7 +87,8 @@ def outage(error: Exception) -> ApiError:
 def respond(error: Exception, context: Any) -> Response:
     """The exception handler of every view."""
     refusal = _as_api_error(error)
-    return Response(refusal.body, refusal.status.value, headers=refusal.headers)
+    plan = {"plan": error.plan.to_json()} if isinstance(error, operations.UnconfirmedError) else {}
+    return Response({**refusal.body, **plan}, refusal.status.value, headers=refusal.headers)
 
 
 def _as_api_error(error: Exception) -> ApiError:

@@ -18,6 +18,7 @@ from orchweb.api.views.history import Operations, Snapshots
 from orchweb.api.views.identity import Identity
 from orchweb.api.views.inspections import Inspections
 from orchweb.api.views.resources import Resources, Signals
+from orchweb.api.views.safeguards import Safeguards
 from orchweb.api.views.service import Health, Service
 from orchweb.api.views.software import SoftwareConfigs, SoftwareDeployments
 from orchweb.api.views.stack_contents import Contents
@@ -30,7 +31,10 @@ RESOURCE = f"{STACK}/resources/<str:name>"
 _METHODS = ("get", "post", "put", "patch", "delete")
 _STACKS = r"^v1/(?P<project>[^/]+)/stacks"
 _ARN = r"arn:openstack:heat::[^:/]*:stacks/[^/]+/(?P<name>[^/]+)"
-_BY_NAME = "resources|events|template|actions|environment|files|diagnosis|graph|provenance|operations|retry"
+_BY_NAME = (
+    "resources|events|template|actions|environment|files|"
+    "diagnosis|graph|provenance|operations|retry|plan|protection|protect|unprotect"
+)
 
 
 def route(pattern: str, views: type[BaseViews], **actions: str) -> URLPattern:
@@ -79,6 +83,10 @@ urlpatterns = [
     route(f"{STACK}/abandon", Stack, delete="abandon"),
     route(f"{STACK}/actions", Stack, post="act"),
     route(f"{STACK}/retry", Stack, post="retry"),
+    route(f"{STACK}/plan", Safeguards, get="plan"),
+    route(f"{STACK}/protection", Safeguards, get="protection"),
+    route(f"{STACK}/protect", Safeguards, post="protect"),
+    route(f"{STACK}/unprotect", Safeguards, post="unprotect"),
     route(f"{STACK}/diagnosis", Explanations, get="diagnosis"),
     route(f"{STACK}/graph", Explanations, get="graph"),
     route(f"{STACK}/provenance", Explanations, get="provenance"),

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from orchweb.cli.commands import clouds, deploy, foreign, graph, server, stacks, validate
+from orchweb.cli.commands import clouds, deploy, foreign, graph, protection, server, stacks, validate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -32,6 +32,8 @@ for command in (
     stacks.list_stacks,
     stacks.retry,
     stacks.delete,
+    protection.protect,
+    protection.unprotect,
     foreign.inspect_stack,
     foreign.locate_reason,
     clouds.cloud,

@@ -78,7 +78,14 @@ def format_option(*more: str) -> Callable[[Command], Command]:
     )
 
 
-yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first, whatever is destroyed.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
+give_up_option = click.option(
+    "--give-up",
+    metavar="ADDRESS",
+    multiple=True,
+    help="A resource to leave on the cloud instead of deleting it.",
+)
 html_option = click.option(
     "--html",
     metavar="FILE",

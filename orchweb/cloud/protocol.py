@@ -68,6 +68,8 @@ class Action(StrEnum):
     CONFIRM_RESIZE = "confirmResize"
     REBUILD = "rebuild"
     """`imageRef`, and perhaps `preserve_ephemeral`, `adminPass` and `user_data`."""
+    FORCE_DELETE = "forceDelete"
+    """For one whose status is SOFT_DELETED."""
     SUSPEND = "suspend"
     RESUME = "resume"
     CHANGE_PASSWORD = "changePassword"
@@ -159,7 +161,7 @@ class Cloud(Protocol):
         """The ids of all the objects that were created with `token`. Several mean that a call came late."""
 
     def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
-        """Return an object as it is now, or None if it is gone."""
+        """Return an object as it is now, or None if it is gone. A soft-deleted server is not yet gone."""
 
     def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
         """List in full the objects whose top-level fields equal `filters`."""

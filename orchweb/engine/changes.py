@@ -1,12 +1,14 @@
 """Decides what becomes of a resource: the same decision for a preview and for the update itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from orchweb.engine.course import Course
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import NestingType, ResourceType
+from orchweb.resources.resource import RESTORED
 
 
 class Verdict(StrEnum):
@@ -30,6 +32,8 @@ class Wanted:
     deletion_policy: str
     external_id: Value
     hides_id: bool = False
+    saved: Mapping[str, Value] | None = None
+    """In a restore: the resource's `data` in the snapshot."""
 
 
 @dataclass(frozen=True)
@@ -39,55 +43,76 @@ class Change:
     changed: list[str] = field(default_factory=list)
     """The properties that differ, or that may."""
     because: str = ""
-    """For a replacement: the property that forces it, or else `type`, `failed`, `unhealthy` or `always`."""
+    """The property that forces a replacement, or `type`, `failed`, `unhealthy`, `always` or `restored`."""
     certain: bool = True
     """False if it rests on values that are known only after apply."""
 
 
-def choose(wanted: Wanted, candidates: Sequence[ResourceState]) -> Change:
-    """Pick the least work. One that was replaced but not yet deleted may serve again, as in a rollback."""
-    order = list(Verdict)
-    return min(
-        (decide(wanted, candidate) for candidate in candidates),
-        key=lambda change: order.index(change.verdict),
-    )
+def choose(wanted: Wanted, candidates: Sequence[ResourceState], course: Course) -> Change:
+    """Pick the least work. One that was replaced but not yet deleted may serve again.
+
+    A rollback takes the one that was in service before, even where another would need less.
+    """
+
+    def rank(change: Change) -> tuple[int, bool]:
+        work = list(Verdict).index(change.verdict)
+        if course.undoing and change.verdict not in (Verdict.ADD, Verdict.REPLACE):
+            work = 0
+        return work, change.existing.checkpoint(course.baseline) is None
+
+    changes = [decide(wanted, candidate, course) for candidate in candidates]
+    return min(changes, key=lambda change: (rank(change), list(Verdict).index(change.verdict)))
 
 
-def decide(wanted: Wanted, existing: ResourceState) -> Change:
+def decide(wanted: Wanted, existing: ResourceState, course: Course) -> Change:
     kind = wanted.kind
     if existing.untried:
         return Change(Verdict.ADD, existing)
     if kind.name != existing.kind.name:
         return Change(Verdict.REPLACE, existing, because="type")
-    if existing.unhealthy or (existing.action is Action.DELETE and not existing.intact):
-        return Change(Verdict.REPLACE, existing, because="unhealthy" if existing.unhealthy else "failed")
+    if existing.unhealthy and not course.undoing:
+        return Change(Verdict.REPLACE, existing, because="unhealthy")
+    if existing.action is Action.DELETE and existing.status is Status.COMPLETE:
+        return Change(Verdict.REPLACE, existing, because="failed")
     if kind.ignores_properties or existing.external:
         return Change(Verdict.KEEP, existing)
-    if kind.is_always_replaced(wanted.properties):
+    if kind.is_always_replaced(wanted.properties) and not course.undoing:
         return Change(Verdict.REPLACE, existing, because="always")
+    restoration = "keep" if wanted.saved is None else kind.restoration(existing, wanted.saved)
+    if restoration == "replace":
+        return Change(Verdict.REPLACE, existing, because="restored")
     new, old = kind.comparable(wanted.properties, existing), kind.comparable(existing.properties, existing)
     changed = [name for name in dict.fromkeys((*new, *old)) if _differs(new.get(name), old.get(name))]
     nests = isinstance(kind, NestingType)
-    if unfinished := existing.status is not Status.COMPLETE and not existing.intact and not nests:
+    is_harmed = not (existing.status is Status.COMPLETE or existing.intact or existing.unhealthy or nests)
+    if is_harmed:
         overtaken = existing.status is Status.IN_PROGRESS and existing.action in (
             Action.CREATE,
             Action.UPDATE,
         )
-        if overtaken and not changed:
+        if overtaken and not changed and restoration == "keep" and RESTORED not in existing.data:
             return Change(Verdict.CONTINUE, existing)
-        if not (existing.may_be_sound and existing.sound):
+        if not _has_survived(existing):
             unasked = existing.may_be_sound and existing.sound is None
             return Change(Verdict.REPLACE, existing, changed, "failed", certain=not unasked)
     sure = [name for name in changed if is_known(new.get(name))]
     for name in (*sure, *changed):
         if kind.forces_replacement(name, wanted.properties, existing):
             return Change(Verdict.REPLACE, existing, changed, name, certain=name in sure)
+    if restoration == "update":
+        return Change(Verdict.UPDATE, existing, changed, "restored")
     rest = [wanted.metadata, wanted.update_policy]
-    if changed or nests or unfinished or _differs(rest, [existing.metadata, existing.update_policy]):
-        return Change(
-            Verdict.UPDATE, existing, changed, certain=bool(sure) or (not changed and is_known(rest))
-        )
+    needs_mending = is_harmed or existing.displaced
+    if changed or nests or needs_mending or _differs(rest, [existing.metadata, existing.update_policy]):
+        certain = bool(sure) or needs_mending or (not changed and is_known(rest))
+        return Change(Verdict.UPDATE, existing, changed, certain=certain)
     return Change(Verdict.KEEP, existing)
+
+
+def _has_survived(failed: ResourceState) -> bool:
+    if failed.action is Action.DELETE and failed.kind.outlives_failed_delete:
+        return failed.served
+    return failed.may_be_sound and bool(failed.sound)
 
 
 def _differs(new: Value, old: Value) -> bool:

@@ -1,5 +1,6 @@
 """A stack in the forms that Heat's API gives it: its template, its environment, and its export."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from orchweb.engine.blueprint import Blueprint
@@ -12,13 +13,31 @@ from orchweb.hot.problems import ProblemError
 from orchweb.hot.registry import Entry, is_template_name
 from orchweb.hot.values import Value, reveal, transform
 from orchweb.hot.versions import KILO
+from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED
+
+_OF_A_RUN = (CHECKPOINT, SAVED, RESTORED)
 
 
 def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str, Value]:
     """Everything that another engine needs to adopt the stack, secrets included."""
     bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
     files = {name: text for name, text in users_files(blueprint).items() if name != blueprint.template}
-    return _stack(stack, bundle) | {"files": files, "environment": environment_of(blueprint, bundle)}
+    exported = _stack(stack, bundle) | {"files": files, "environment": environment_of(blueprint, bundle)}
+    left_over = [
+        {"address": one.address, "type": one.type, "resource_id": one.shown_id}
+        for one in stack.walk()
+        if one.kind.calls_cloud and one.physical_id and one.is_retired
+    ]
+    return exported | ({"left_over": left_over} if left_over else {})
+
+
+def data_in(exported: Mapping[str, Value], prefix: str = "") -> dict[str, dict[str, Value]]:
+    """The `data` of each resource in an export of ours, by its path."""
+    found = {}
+    for name, resource in exported.get("resources", {}).items():
+        found[prefix + name] = resource["resource_data"]
+        found |= data_in(resource, f"{prefix}{name}/")
+    return found
 
 
 def _stack(stack: StackState, bundle: Bundle) -> dict[str, Value]:
@@ -41,7 +60,7 @@ def _resource(resource: ResourceState, bundle: Bundle) -> dict[str, Value]:
         "status": resource.status.value,
         "resource_id": resource.physical_id or None,
         "metadata": reveal(resource.metadata),
-        "resource_data": reveal(resource.data),
+        "resource_data": {key: reveal(value) for key, value in resource.data.items() if key not in _OF_A_RUN},
     }
     return exported | _stack(resource.nested, bundle) if resource.nested else exported
 

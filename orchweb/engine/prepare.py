@@ -1,9 +1,9 @@
 """Evaluates one resource's definition, and decides what to do about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orchweb.engine.changes import Change, Verdict, Wanted, choose
-from orchweb.engine.state import HIDDEN_ID, ResourceState
+from orchweb.engine.state import HIDDEN_ID, Action, ResourceState, Status
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Evaluation
@@ -12,8 +12,9 @@ from orchweb.hot.schema import Conformance
 from orchweb.hot.spelling import suggest
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, opened, reveal
 from orchweb.hot.versions import NEWTON
+from orchweb.resources.base import NestingType
 from orchweb.resources.catalogue import UNCHECKED
-from orchweb.resources.resource import Site
+from orchweb.resources.resource import CHECKPOINT, RESTORED, Site
 
 DELETION_POLICIES = ("Delete", "Retain", "Snapshot")
 
@@ -32,25 +33,29 @@ class Prepared:
         stack, draft = self.node.stack.state, self.draft
         state = draft if self.change.verdict is Verdict.REPLACE else self.change.existing
         vars(state).update(vars(draft))
-        if (current := stack.members[state.name]) is not state:
+        if stack.members[state.name] is not state:
+            stack.retire(state.name, self.node.stack.tree.course.baseline)
             stack.retired.discard(state)
-            stack.retired.add(current)
             stack.members[state.name] = state
+        for old in stack.retired.named(state.name):  # A policy is meant for the data, wherever that is.
+            can_snapshot = old.kind.snapshots_on_delete and not old.is_retained
+            if state.deletion_policy == "Retain" or (state.deletion_policy == "Snapshot" and can_snapshot):
+                old.deletion_policy = state.deletion_policy
         return state
 
 
 def site_of(node: ResourceNode) -> Site:
     tree = node.stack.tree
-    return Site(node.definition.place, tree.bundle, tree.find, tree.deploying)
+    return Site(node.definition.place, tree.bundle, tree.find, tree.deploying, tree.course.undoing)
 
 
 def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     """Nothing changes until the result is installed."""
     problems = list(node.implementation.problems)
     wanted = _evaluate(node, problems)
-    name = node.definition.name
+    name, course = node.definition.name, node.stack.tree.course
     try:
-        change = choose(wanted, [node.state, *node.stack.state.retired.named(name)])
+        change = choose(wanted, [node.state, *node.stack.state.retired.named(name)], course)
     except ProblemError as error:
         change = Change(Verdict.KEEP, node.state)
         problems += error.problems
@@ -58,7 +63,8 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
     draft = node.new_state() if change.verdict is Verdict.REPLACE else existing.draft()
     draft.kind, draft.type, draft.place = wanted.kind, node.definition.shown_type, node.definition.place
     draft.registry = None if node.definition.type_is_secret else node.implementation.described_entry
-    draft.deletion_policy = wanted.deletion_policy
+    if not (course.undoing and draft.deletion_policy == "Retain"):  # No rollback takes that back.
+        draft.deletion_policy = wanted.deletion_policy
     draft.hooks = sorted(node.stack.environment.registry.user.rules(name, "hooks"))
     problems += _bad_external_id(node, wanted.external_id)
     if change.verdict in (Verdict.KEEP, Verdict.CONTINUE):
@@ -77,14 +83,65 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
         draft.data[HIDDEN_ID] = Secret(wanted.external_id)
     if node.implementation.file:
         draft.data["file"] = node.implementation.file
-    if forecast and (change.verdict is not Verdict.UPDATE or change.changed):
-        draft.forecast, draft.attributes = True, {}
+    if forecast and _is_unsettled(change):
+        draft.forecast, draft.attributes = True, _steady_attributes(change)
     if not draft.external:
         try:
-            problems += wanted.kind.plan(draft, site_of(node))
+            problems += _hand_back(draft, wanted)
+            problems += wanted.kind.plan(draft, _site_with_past(node, wanted, change, draft))
         except ProblemError as error:
             problems += error.problems
     return Prepared(node, wanted, change, draft, problems)
+
+
+def _is_unsettled(change: Change) -> bool:
+    """Whether the attributes that are stored may not be those that the resource ends with."""
+    existing = change.existing
+    is_unfinished = (
+        existing.status is not Status.COMPLETE
+        and existing.action in (Action.CREATE, Action.UPDATE)
+        and not (existing.intact or isinstance(existing.kind, NestingType))
+    )
+    return change.verdict is not Verdict.UPDATE or bool(change.changed) or is_unfinished
+
+
+def _steady_attributes(change: Change) -> dict[str, Value]:
+    existing = change.existing
+    if change.verdict is not Verdict.UPDATE:
+        return {}
+    changing = {*change.changed, *existing.data.get("pending", ())}
+    return {
+        name: existing.attributes[name]
+        for name, sources in existing.kind.steady_attributes.items()
+        if name in existing.attributes and changing.isdisjoint(sources)
+    }
+
+
+def _hand_back(draft: ResourceState, wanted: Wanted) -> list[Problem]:
+    """Give a resource what a snapshot has saved of it. Any other operation drops an unfinished restore."""
+    draft.data.pop(RESTORED, None)
+    if wanted.saved is None or not (keys := wanted.kind.restores):
+        return []
+    if keys[0] not in wanted.saved:
+        message = "The snapshot has no data for {name}, so restoring it would bring it back empty."
+        hint = "To have the snapshot's files without its data, update the stack with them."
+        return [codes.NOT_SAVED(message, name=draft.address, hint=hint)]
+    draft.data[RESTORED] = {key: wanted.saved[key] for key in keys if key in wanted.saved}
+    return []
+
+
+def _site_with_past(node: ResourceNode, wanted: Wanted, change: Change, draft: ResourceState) -> Site:
+    """Note how a resource was before its first update since the baseline, and say what to go back to."""
+    site, course, existing = site_of(node), node.stack.tree.course, change.existing
+    if change.verdict is Verdict.UPDATE and (noted := wanted.kind.checkpoint(existing)):
+        earlier = existing.checkpoint(course.baseline)
+        if earlier or all(one.checkpoint(course.baseline) is None for one in existing.predecessors):
+            draft.data[CHECKPOINT] = noted | (earlier or {"baseline": course.baseline})
+        else:
+            draft.data.pop(CHECKPOINT, None)
+        if course.undoing:
+            return replace(site, earlier=draft.data.get(CHECKPOINT))
+    return site if wanted.saved is None else replace(site, earlier=wanted.saved)
 
 
 def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
@@ -122,6 +179,7 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:
         policy,
         reveal(external_id),
         isinstance(external_id, Secret),
+        None if (snapshot := node.stack.tree.course.snapshot) is None else snapshot.get(node.state.path, {}),
     )
 
 
@@ -191,7 +249,9 @@ def restriction(prepared: Prepared) -> Problem | None:
         node.definition.name, "restricted_actions"
     ):
         return None
-    if change.verdict is Verdict.UPDATE and node.state.nested and not change.changed:
+    existing = change.existing
+    is_taken_back = existing.displaced or existing.action is Action.DELETE
+    if change.verdict is Verdict.UPDATE and (existing.nested or is_taken_back) and not change.changed:
         return None
     message = "The environment forbids the action {action} on {name}, and this update needs it."
     return codes.RESTRICTED(message, action=str(change.verdict), name=node.definition.name)

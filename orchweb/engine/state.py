@@ -16,7 +16,7 @@ from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.selector import Selector
 from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value
-from orchweb.resources.resource import Resource, now, shortened
+from orchweb.resources.resource import CHECKPOINT, Resource, now, shortened
 
 HIDDEN_ID = "hidden_id"
 """The key in a resource's `data` of a physical id that is a secret."""
@@ -153,6 +153,7 @@ class StackState(Progress):
     members: "dict[str, ResourceState]" = field(default_factory=dict)
     retired: Retired = field(default_factory=Retired)
     cleaning_up: bool = False
+    """All that it is to hold has been built, and what it is not is being deleted."""
     deleted_at: datetime | None = None
 
     @property
@@ -178,9 +179,23 @@ class StackState(Progress):
             if resource.nested:
                 yield from resource.nested.walk()
 
-    def retire_all_but(self, names: Collection[str]) -> None:
+    def retire(self, name: str, baseline: int | None) -> None:
+        """The caller fills or empties its place. The first to go since `baseline` is marked for rollback."""
+        resource = self.members[name]
+        namesakes = (resource, *self.retired.named(name))
+        if not resource.untried and all(one.checkpoint(baseline) is None for one in namesakes):
+            resource.data = resource.data | {CHECKPOINT: {"baseline": baseline}}
+        self.retired.add(resource)
+
+    def retire_all_but(self, names: Collection[str], baseline: int | None) -> None:
         for name in [name for name in self.members if name not in names]:
-            self.retired.add(self.members.pop(name))
+            self.retire(name, baseline)
+            del self.members[name]
+
+    @property
+    def names_in_use(self) -> list[str]:
+        served = sorted((one for one in self.resources if one.served), key=lambda one: one.created_at)
+        return list(dict.fromkeys(one.name for one in served))
 
     @property
     def output_names(self) -> list[str]:
@@ -210,6 +225,8 @@ class ResourceState(Resource, Progress):
     registry: dict[str, Any] | None = None
     """The registry entry that chose its template."""
     edges: list[Edge] = field(default_factory=list)
+    former_needs: list[str] | None = None
+    """The ids that its edges led to before they changed. They order the next clean-up."""
     hooks: list[str] = field(default_factory=list)
     paused_at: str = ""
     """The hook that holds it."""
@@ -220,7 +237,6 @@ class ResourceState(Resource, Progress):
     role: Role = Role.NONE
     intact: bool = False
     """It failed before anything was done to it, so what it was before still holds."""
-    unhealthy: bool = False
     stale: bool = False
     """A signal has changed its `data`, and its child stack has yet to follow."""
     sound: bool | None = None
@@ -245,6 +261,36 @@ class ResourceState(Resource, Progress):
         return f"{owner.address}.{self.name}" if (owner := self.stack.owner) else self.name
 
     @property
+    def lineage(self) -> "list[ResourceState]":
+        """Its owners, outermost first, and then itself."""
+        return [*self.stack.owners, self]
+
+    @property
+    def path(self) -> str:
+        """Like the address, but with slashes, which no name can hold."""
+        return "/".join(link.name for link in self.lineage)
+
+    def walk(self) -> "Iterator[ResourceState]":
+        """Itself, and every resource inside it."""
+        yield self
+        yield from self.nested.walk() if self.nested else ()
+
+    @property
+    def is_retired(self) -> bool:
+        """It, or a stack that holds it, is waiting to be deleted."""
+        return any(link in link.stack.retired for link in self.lineage)
+
+    @property
+    def is_retained(self) -> bool:
+        """Deleting it only forgets it."""
+        return self.external or self.deletion_policy == "Retain"
+
+    def checkpoint(self, baseline: int | None) -> dict[str, Value] | None:
+        """What was noted when it first changed after the operation `baseline`, if it has."""
+        noted: dict[str, Value] | None = self.data.get(CHECKPOINT)
+        return noted if noted and noted["baseline"] == baseline else None
+
+    @property
     def stack_path(self) -> str:
         return f"{self.stack.name}/{self.stack.id}"
 
@@ -262,9 +308,13 @@ class ResourceState(Resource, Progress):
         return current if current and current.id != self.id else None  # A step works on a copy.
 
     @property
+    def failed_check(self) -> bool:
+        return self.action is Action.CHECK and self.status is Status.FAILED
+
+    @property
     def may_be_sound(self) -> bool:
         """Its last action did not end well, and only the cloud can say whether that did any harm."""
-        doubtful = self.status is not Status.COMPLETE and not self.intact and self.action is not Action.DELETE
+        doubtful = self.status is not Status.COMPLETE and not self.intact
         return doubtful and self.kind.may_outlive_failure and bool(self.physical_id) and not self.unhealthy
 
     @property
@@ -307,12 +357,6 @@ class ResourceState(Resource, Progress):
             name=self.physical_name, project_id=self.stack.project_id, owner=self, forecast=forecast
         )
 
-    def draft(self) -> Self:
-        """A copy for a type to work on, which `absorb` makes real."""
-        draft = object.__new__(type(self))
-        vars(draft).update(vars(self))
-        draft.data, draft.attributes, draft.warnings = dict(self.data), dict(self.attributes), []
-        return draft
-
     def absorb(self, draft: Self) -> None:
+        """Make a type's work on a draft real."""
         self.physical_id, self.data, self.attributes = draft.physical_id, draft.data, draft.attributes

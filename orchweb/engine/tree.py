@@ -7,6 +7,7 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.course import Course
 from orchweb.engine.cycles import circles
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.hidden_dependencies import add_hidden_dependencies
@@ -40,6 +41,7 @@ class Tree:
     """Whether types that orchweb cannot run, and parameters with no value, are errors."""
     predicting: bool = True
     """Whether validation may use the attributes that are plain before creation."""
+    course: Course = field(default_factory=Course)
     size: int = 0
     """How many resources have been unfolded."""
     by_physical_id: dict[str, ResourceState] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.prepare import site_of
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
@@ -15,7 +16,7 @@ from orchweb.hot.parameters import Setting, bind, immutable_changes
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template import Template
-from orchweb.resources.base import Child
+from orchweb.resources.base import Child, NestingType
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,13 @@ def unfold_child(parent: ResourceNode, child: Child, state: StackState) -> Unfol
     tree.size += len(parent.child.nodes)
     diagnostics += (diagnose(problem, state) for problem in (*template.problems, *binding.problems))
     return Unfolded(parent.child, diagnostics + parent.child.diagnostics)
+
+
+def unfold_again(node: ResourceNode) -> StackNode | None:
+    """The node of a child stack that has been built from the present templates."""
+    state = node.state
+    child = state.kind.child(state, site_of(node)) if isinstance(state.kind, NestingType) else None
+    return unfold_child(node, child, state.nested).node if child and state.nested else None
 
 
 def ancestors_of(node: ResourceNode) -> list[StackNode]:

@@ -1,10 +1,10 @@
 """Makes a graph of what the engine holds in memory: a stack's state, or a validation's forecast."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from uuid import NAMESPACE_URL, uuid5
+from uuid import NAMESPACE_URL, UUID, uuid5
 
 from orchweb.engine.changes import Verdict
-from orchweb.engine.planning.preview import PlannedChange
+from orchweb.engine.planning.plan import PlannedChange
 from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import Location, ResourceState, Role, StackState
 from orchweb.engine.tree import StackNode
@@ -52,7 +52,7 @@ def of_state(
 def of_validation(validation: Validation, name: str, changes: Iterable[PlannedChange] | None = None) -> Graph:
     """Resources with errors are drawn as causes. With the `changes` of a preview, each shows its own."""
     root = Node(_id(None, name), name, "stack", Look.PLANNED, status=validation.report.status)
-    verdicts = None if changes is None else {change.resource: change.verdict for change in changes}
+    verdicts = None if changes is None else {change.resource_id: change.verdict for change in changes}
     if validation.node:
         root.file = validation.root.file
         _Forecast(validation, verdicts).fill(root, validation.node)
@@ -76,13 +76,13 @@ def _node(key: str, resource: ResourceState, look: Look, place: Location, mask: 
 
 
 class _Forecast:
-    def __init__(self, validation: Validation, verdicts: Mapping[ResourceState, Verdict] | None) -> None:
+    def __init__(self, validation: Validation, verdicts: Mapping[UUID, Verdict] | None) -> None:
         self._mask, self._verdicts = validation.secrets.mask, verdicts
 
     def _look(self, resource: ResourceState) -> Look:
         if self._verdicts is None:
             return Look.PLANNED
-        return VERDICT_LOOKS[self._verdicts.get(resource, Verdict.KEEP)]
+        return VERDICT_LOOKS[self._verdicts.get(resource.id, Verdict.KEEP)]
 
     def fill(self, box: Node, stack: StackNode, *, is_sample: bool = False) -> None:
         box.kind = "group" if stack.state.is_group else "stack"

@@ -99,6 +99,14 @@ DRIFT = _warning("drift", "A check found that an object was changed outside its 
 ASSUMED = _declare("assumed", "A rehearsal took something for granted.", Severity.NOTE)
 STAGED_FAILURE = _declare("staged-failure", "A rehearsal was asked to make a resource fail.")
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
+PROTECTED = _declare("protected", "An operation would delete or replace a resource that is protected.")
+UNCONFIRMED = _declare(
+    "unconfirmed", "A command would destroy a cloud object, and nobody has confirmed that."
+)
+UNPLANNED = _declare("unplanned", "A resource turned out to need replacing, which the plan did not name.")
+NOT_SAVED = _declare("not-saved", "A snapshot lacks the data of a volume or a server.")
+NOT_ROLLED_BACK = _warning("not-rolled-back", "An update failed too late for a rollback to undo it.")
+LEFT_BEHIND = _warning("left-behind", "An object stays on the cloud, although the stack has no use for it.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out before a resource was complete.")
 GUESTS_CUT_OFF = _declare(

@@ -514,6 +514,72 @@ restricted-action:
       -      restricted_actions: replace
       +      restricted_actions: []
 
+protected:
+  situation: Here `disk` is protected, and an update moves it to another zone.
+  fix: Undo the change, or lift the protection with `orchweb unprotect`.
+  files:
+    main.yaml: |2
+       resources:
+         disk:
+           type: OS::Cinder::Volume
+           properties:
+             size: 1
+      -      availability_zone: south
+      +      availability_zone: north
+
+unconfirmed:
+  situation: Here the stack was deployed with `-P count=3`, and a script deploys it again without that.
+  fix: Give the parameter again. If the volumes are meant to go, add `--yes`.
+  files:
+    main.yaml: |2
+       parameters:
+         count: {type: number, default: 1}
+       resources:
+         disks:
+           type: OS::Heat::ResourceGroup
+           properties:
+             count: {get_param: count}
+             resource_def: {type: OS::Cinder::Volume, properties: {size: 1}}
+
+unplanned:
+  situation: Here `disk` went into error after the update was planned. It is left as it is.
+  fix: Retry. The new plan names the replacement, for you to confirm.
+  files:
+    main.yaml: |2
+       resources:
+         disk:
+           type: OS::Cinder::Volume
+           properties: {size: 1}
+
+not-saved:
+  situation: Here the snapshot's backup of `disk` has since been deleted from the cloud.
+  fix: Restore another snapshot, or update the stack with this one's files and do without the data.
+  files:
+    main.yaml: |2
+       resources:
+         disk:
+           type: OS::Cinder::Volume
+           properties: {size: 1}
+
+not-rolled-back:
+  situation: Here an update dropped both volumes. It deleted `logs`, and the cloud refused to delete `disk`.
+  fix: Remove what holds the resource and retry, or retry with `--give-up disk`.
+  files:
+    main.yaml: |2
+       resources:
+      -  disk: {type: OS::Cinder::Volume, properties: {size: 1}}
+      -  logs: {type: OS::Cinder::Volume, properties: {size: 1}}
+
+left-behind:
+  situation: Here `disk` could not be deleted, and was given up. A rollback also leaves what its plan did not name.
+  fix: Delete the object on the cloud yourself. What a rollback left, the next update deletes.
+  files:
+    main.yaml: |2
+       resources:
+         disk:
+           type: OS::Cinder::Volume
+           properties: {size: 1}
+
 immutable:
   situation: Here the stack was made with the region `north`.
   fix: Keep the value, or make a new stack.

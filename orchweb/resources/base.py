@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
@@ -12,7 +12,7 @@ from orchweb.hot.selector import Selector
 from orchweb.hot.spelling import suggest
 from orchweb.hot.template import Template
 from orchweb.hot.values import Value
-from orchweb.resources.resource import Context, Resource, Site, now
+from orchweb.resources.resource import Claim, Context, Resource, Site, now
 from orchweb.resources.siblings import Needs, Sibling
 
 
@@ -61,10 +61,22 @@ class ResourceType:
     """The property that an attribute is made from, where there is one. A trace goes on there."""
     calls_cloud: ClassVar[bool] = False
     """Its steps run concurrently, and only after the intent to run them has been committed."""
+    is_link: ClassVar[bool] = False
+    """It only joins two objects of a cloud, and so can be made again just as it was."""
+    holds_data: ClassVar[bool] = False
+    """Deleting it loses what no template can bring back."""
+    restores: ClassVar[Sequence[str]] = ()
+    """The keys of a snapshot's `data` that a restore hands back, under `RESTORED`. The first is needed."""
     snapshots_on_delete: ClassVar[bool] = False
     """It can honour the deletion policy Snapshot."""
     may_outlive_failure: ClassVar[bool] = False
     """After a failure an update keeps it, if `is_sound`."""
+    outlives_failed_delete: ClassVar[bool] = False
+    """An update takes it back after its delete has failed, with no cloud to ask."""
+    steady_attributes: ClassVar[Mapping[str, Collection[str]]] = {}
+    """Those that a plan may rely on across an update in place, unless one of these properties changes."""
+    passed_on: ClassVar[Collection[str]] = ()
+    """A change to one of these properties changes the attributes of the cloud objects that use it."""
     fetched_attributes: ClassVar[Collection[str]] = ()
     """They cost a cloud call, so `observe` gets them only when something refers to them."""
     changing_attributes: ClassVar[Collection[str]] = ()
@@ -74,6 +86,15 @@ class ResourceType:
     takes_signals: ClassVar[bool] = False
     defers_signals: ClassVar[bool] = False
     """Its signals wait until no other operation is running."""
+
+    @property
+    def is_cloud_object(self) -> bool:
+        return self.calls_cloud and not self.is_link
+
+    @property
+    def is_irreplaceable(self) -> bool:
+        """Once it is deleted, a rollback could only make another."""
+        return self.is_cloud_object or self.holds_data
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         """Work out what follows from the properties alone, and check them against each other.
@@ -97,6 +118,30 @@ class ResourceType:
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
         """Whether a change to the property `name` cannot be made in place. `new` may hold unknowns."""
         return self.properties is not None and name in self.properties and not self.properties[name].updatable
+
+    def erases(self, resource: Resource, changed: Collection[str]) -> bool:
+        """For a plan: whether the update in place of these properties destroys the resource's data."""
+        return False
+
+    def takes_along(self, resource: Resource) -> Iterable[str]:
+        """For a plan: the ids of the objects that the cloud deletes along with this one."""
+        return ()
+
+    def runs_script(self, resource: Resource, action: str) -> bool:
+        """For a plan: whether CREATE, UPDATE or DELETE has a server run something."""
+        return False
+
+    def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update", "replace"]:
+        """The least that a resource needs, to get back the `data` that it has in a snapshot."""
+        return "keep"
+
+    def checkpoint(self, resource: Resource) -> dict[str, Value]:
+        """What a rollback will need to know of a resource that is about to be updated. See `Site.earlier`."""
+        return {}
+
+    def claims(self, resource: Resource) -> Iterable[Claim]:
+        """For a type that `calls_cloud`: what it holds there, or is about to. See `Context.holders`."""
+        return ()
 
     def create(self, resource: Resource, context: Context) -> Step:
         resource.physical_id = resource.physical_name
@@ -135,7 +180,7 @@ class ResourceType:
         return None
 
     def is_sound(self, resource: Resource, context: Context) -> bool:
-        """Whether a resource that failed exists and is not in error. Raises `CloudError`."""
+        """Whether a resource that failed still exists, and is worth keeping. Raises `CloudError`."""
         return False
 
     def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
@@ -182,6 +227,8 @@ class Child:
     """The members to work on together, in turn. Empty for all at once."""
     pause: float = 0
     """Seconds between waves."""
+    rolling: bool = False
+    """Each wave deletes what it has replaced, before the next begins."""
     spares: Collection[str] = ()
     """Members that exist only while the waves run, to keep enough in service."""
 

@@ -78,7 +78,11 @@ class GroupType(NestingType):
         old = [name for name in reversed(names) if name in serving]
         size = policy["max_batch_size"]
         waves = [part[start : start + size] for part in (new, old) for start in range(0, len(part), size)]
-        return child and replace(child, waves=waves, pause=policy["pause_time"], spares=spares)
+        pause = policy["pause_time"]
+        return child and replace(child, waves=waves, pause=pause, rolling=bool(rolling), spares=spares)
+
+    def checkpoint(self, resource: Resource) -> dict[str, Value]:
+        return {key: resource.data[key] for key in ("members", "removed") if key in resource.data}
 
     def sample(self, resource: Resource, site: Site) -> Child | None:
         return None if resource.data.get("members") else self._holding(resource, site, ["0"])

@@ -21,6 +21,7 @@ ENTRY_POINT_GROUP = "orchweb.resource_types"
 _GUARDED = (
     *("plan", "forces_replacement", "attribute", "attribute_names", "child", "sample", "read_export"),
     *("create", "update", "delete", "check", "suspend", "resume", "snapshot", "adopt", "signal"),
+    *("erases", "takes_along", "runs_script", "restoration", "checkpoint"),
 )
 
 logger = logging.getLogger(__name__)

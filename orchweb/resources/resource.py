@@ -1,9 +1,9 @@
 """What a resource type is given to work with: one resource's own state, and a narrow context."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, Self
 from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, Kind
@@ -18,6 +18,16 @@ from orchweb.resources.software import SoftwareRecords
 
 if TYPE_CHECKING:
     from orchweb.resources.base import ResourceType
+
+CHECKPOINT = "checkpoint"
+"""In `data`: what a rollback needs to know of how the resource was when its stack was last whole."""
+SAVED = "saved"
+"""In `data`, during a snapshot: the `kind` and `id` of the cloud object that keeps the resource's data."""
+RESTORED = "restored"
+"""In `data`, during a restore: the entries of the snapshot's `data` that the resource is to get back."""
+
+Claim = tuple[str | None, ...]
+"""Names a thing on the cloud that two resources cannot both hold, such as a floating IP's binding."""
 
 
 def now() -> datetime:
@@ -53,6 +63,10 @@ class ChildStack(Protocol):
     def members(self) -> Mapping[str, Member]: ...
 
     @property
+    def names_in_use(self) -> list[str]:
+        """Those of its resources that have been complete, retired ones too. The oldest come first."""
+
+    @property
     def output_names(self) -> list[str]: ...
 
     def output(self, name: str) -> Value:
@@ -83,6 +97,13 @@ class Resource:
     """When the current action began."""
     is_new: bool = False
     """Not stored: this task drew its id and has run no step for it, so no object can bear its token."""
+    served: bool = False
+    """It has been complete at some time, and so may hold data."""
+    unhealthy: bool = False
+    displaced: bool = False
+    """Another resource has taken what it claims. If it is wanted again, `update` takes that back."""
+    displaces: list["Resource"] = field(default_factory=list)
+    """Not stored: a step adds to these the rivals that it takes something from."""
     warnings: list[Problem] = field(default_factory=list)
     """Not stored: a step adds to these what is worth saying and is no failure."""
 
@@ -94,6 +115,14 @@ class Resource:
     def token(self) -> str:
         """Labels this resource's cloud object. It is stored before any call that could create one."""
         return str(self.id)
+
+    def draft(self) -> Self:
+        """A copy for a type to work on."""
+        draft = object.__new__(type(self))
+        vars(draft).update(vars(self))
+        draft.data, draft.attributes = dict(self.data), dict(self.attributes)
+        draft.warnings, draft.displaces = [], []
+        return draft
 
     @property
     def address(self) -> str:
@@ -120,6 +149,10 @@ class Resource:
         raise NotImplementedError
 
     @property
+    def failed_check(self) -> bool:
+        raise NotImplementedError
+
+    @property
     def unresolved(self) -> Value:
         """What to answer for an attribute that has no value: unknown until built, then null."""
         raise NotImplementedError
@@ -138,6 +171,20 @@ class Site:
     find: Find
     deploying: bool
     """False when templates are only being checked, perhaps for use elsewhere."""
+    undoing: bool = False
+    """The operation is a rollback."""
+    earlier: Mapping[str, Value] | None = None
+    """In a rollback or a restore: the resource's `data` to go back to, as far as that was kept."""
+
+
+class Holders(Protocol):
+    """Finds the other resources of the root stack that have a claim. Safe in a thread."""
+
+    def rivals(self, resource: Resource, claim: Claim) -> Sequence[Resource]:
+        """Those that are on their way out, and have to yield."""
+
+    def heirs(self, resource: Resource, claim: Claim) -> Sequence[Resource]:
+        """Those that stay."""
 
 
 @dataclass(frozen=True)
@@ -154,12 +201,22 @@ class Context:
     """The address and keys with which that server alone fetches its deployments. Safe in a thread."""
     save: Callable[[Resource], None]
     """Stores a change to the `data` or `attributes` of another resource, one that `find` gave."""
-    rebuild: Callable[[Resource], None]
-    """Asks, from a signal, for a group's child stack to follow the group's `data`. Raises `ProblemError`."""
+    rebuild: Callable[[Resource, Collection[str]], None]
+    """Asks, from a signal, for a group's child stack to follow the group's `data`, and to lose those members.
+
+    Raises `ProblemError`.
+    """
+    holders: Holders
     assume: Callable[[Kind, str], None] | None = None
     """In a rehearsal: has the cloud make up an object, with the given name for its id."""
     memo: Memo = field(default_factory=Memo)
     """It lasts as long as one task works on the operation. Safe in a thread."""
+
+    @classmethod
+    def for_reading(cls, cloud: Cloud) -> "Context":
+        """For `is_sound` outside a run, which needs the cloud alone."""
+        nothing: Any = None
+        return cls(cloud, nothing, Secrets(), nothing, nothing, nothing, nothing, nothing, nothing)
 
     @property
     def rehearsing(self) -> bool:

@@ -5,19 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
-from django.contrib import admin, messages
-from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.contrib.auth.models import User
+from django.contrib import admin
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from orchweb.accounts.models import Membership, Role
 from orchweb.hot.values import Value
 from orchweb.resources import catalogue
 from orchweb.stacks import operations, reports
+from orchweb.stacks.admin_actions import protection_of, run_on_each, run_once_confirmed
 from orchweb.stacks.models import (
     LOCAL,
     Event,
@@ -64,6 +61,9 @@ class EngineAdmin(admin.ModelAdmin[M]):
     def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
         return False
 
+    def has_operate_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("stacks.change_stack")
+
     @admin.display(ordering="status")
     def state(self, row: Any) -> str:
         return str(row.state)
@@ -87,7 +87,7 @@ class NestingFilter(admin.SimpleListFilter):
 
 @admin.register(Stack)
 class StackAdmin(EngineAdmin[Stack]):
-    actions = ["retry", "cancel", "check_resources", "delete_stacks"]
+    actions = ["retry", "cancel", "check_resources", "protect", "unprotect", "delete_stacks"]
     fields = [
         "name",
         "id",
@@ -96,6 +96,7 @@ class StackAdmin(EngineAdmin[Stack]):
         "reason",
         "causes",
         "built_on",
+        "protection",
         "root",
         "parent",
         "file",
@@ -142,46 +143,33 @@ class StackAdmin(EngineAdmin[Stack]):
         )
         return format_html_join(", ", '<a href="{}?stack__id__exact={}">{}s</a>', lists)
 
-    def has_operate_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("stacks.change_stack")
-
-    def _each(
-        self, request: HttpRequest, stacks: QuerySet[Stack], operation: Callable[[Membership, Stack], None]
-    ) -> None:
-        user = request.user
-        assert isinstance(user, User)
-        for stack in stacks:
-            above_all = Membership(user=user, project=stack.project, role=Role.ADMIN)
-            try:
-                operation(
-                    above_all if user.is_superuser else user.memberships.get(project=stack.project), stack
-                )
-            except operations.RefusedError as refusal:
-                messages.error(request, f"{stack}: {refusal}")
-            else:
-                messages.success(request, f"{stack} is {stack.state}.")
+    def protection(self, stack: Stack) -> str:
+        return protection_of(stack.root)
 
     @admin.action(description="Retry from the failure", permissions=["operate"])
-    def retry(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
-        self._each(request, stacks, operations.retry)
+    def retry(self, request: HttpRequest, stacks: QuerySet[Stack]) -> HttpResponse | None:
+        return run_once_confirmed(request, stacks, "Retry", operations.plan_retry, operations.retry)
 
     @admin.action(description="Cancel, without rolling back", permissions=["operate"])
     def cancel(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
-        self._each(request, stacks, partial(operations.cancel, rollback=False))
+        run_on_each(request, stacks, partial(operations.cancel, rollback=False))
 
     @admin.action(description="Check the resources", permissions=["operate"])
     def check_resources(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
-        self._each(request, stacks, operations.check)
+        run_on_each(request, stacks, operations.check)
+
+    @admin.action(description="Protect, with all resources", permissions=["operate"])
+    def protect(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
+        run_on_each(request, stacks, operations.protect, protection_of)
+
+    @admin.action(description="Lift every protection", permissions=["operate"])
+    def unprotect(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
+        run_on_each(request, stacks, operations.unprotect, protection_of)
 
     @admin.action(description="Delete, with all resources", permissions=["operate"])
     def delete_stacks(self, request: HttpRequest, stacks: QuerySet[Stack]) -> HttpResponse | None:
-        if "confirmed" in request.POST:
-            self._each(request, stacks, operations.delete)
-            return None
-        context = {"title": "Delete these stacks?", "stacks": stacks, "checkbox": ACTION_CHECKBOX_NAME}
-        return TemplateResponse(
-            request, "admin/delete_stacks.html", self.admin_site.each_context(request) | context
-        )
+        planner, operation = operations.plan_delete, operations.delete
+        return run_once_confirmed(request, stacks, "Delete", planner, operation, always_ask=True)
 
 
 class KindFilter(admin.SimpleListFilter):
@@ -198,6 +186,7 @@ class KindFilter(admin.SimpleListFilter):
 
 @admin.register(Resource)
 class ResourceAdmin(EngineAdmin[Resource]):
+    actions = ["protect", "unprotect"]
     fields = [
         "address",
         "root",
@@ -229,6 +218,24 @@ class ResourceAdmin(EngineAdmin[Resource]):
     @admin.display(description="attributes")
     def shown_attributes(self, resource: Resource) -> str:
         return _masked(resource.root, resource.attributes)
+
+    @admin.action(description="Protect from deletion and replacement", permissions=["operate"])
+    def protect(self, request: HttpRequest, resources: QuerySet[Resource]) -> None:
+        self._by_root(request, resources, operations.protect)
+
+    @admin.action(description="Lift the protection", permissions=["operate"])
+    def unprotect(self, request: HttpRequest, resources: QuerySet[Resource]) -> None:
+        self._by_root(request, resources, operations.unprotect)
+
+    def _by_root(
+        self, request: HttpRequest, resources: QuerySet[Resource], operation: Callable[..., None]
+    ) -> None:
+        addresses: dict[Stack, list[str]] = {}
+        for resource in resources.defer(*Resource.VALUES):
+            addresses.setdefault(resource.root, []).append(resource.address)
+        run_on_each(
+            request, addresses, lambda actor, root: operation(actor, root, addresses[root]), protection_of
+        )
 
 
 @admin.register(Event)

@@ -16,8 +16,11 @@ from orchweb.hot.places import split_lines
 from orchweb.hot.problems import ProblemError, Severity
 from orchweb.hot.values import reveal
 from orchweb.stacks.models import Cause, Output, Revision, Run, Stack
+from orchweb.stacks.models.stacks import OBSERVING
 
-_OF_THE_MOMENT = (codes.DRIFT.name, codes.CLOUD_ERROR.name)
+_OF_THE_MOMENT = [
+    one.name for one in (codes.DRIFT, codes.CLOUD_ERROR, codes.LEFT_BEHIND, codes.NOT_ROLLED_BACK)
+]
 """Warnings about the cloud, and not about the templates, last only until the next operation."""
 
 
@@ -29,9 +32,11 @@ def secrets_of(stack: Stack, revision_id: int | None = None) -> Secrets:
 def occurrences(stack: Stack) -> list[Diagnostic]:
     """The errors of the latest operation and of one that it rolled back, and the warnings that stand."""
     root = stack if stack.is_root else stack.root
-    if (operation := root.operation) is None:
+    if (operation := root.operation) is None or (attempt := root.attempt) is None:
         return []
-    recent = Q(operation_id__gte=operation.undoes_id or operation.pk, severity=Severity.ERROR)
+    recent = Q(operation_id__gte=attempt.undoes_id or attempt.pk, severity=Severity.ERROR)
+    if attempt != operation:  # A check adds to them, and takes the place of earlier checks alone.
+        recent &= ~Q(operation__action__in=OBSERVING) | Q(operation=operation)
     standing = Q(operation__revision_id=root.revision_id) & ~Q(severity=Severity.ERROR)
     standing &= ~Q(code__in=_OF_THE_MOMENT) | Q(operation=operation)
     found = [cause.diagnostic for cause in Cause.objects.filter(recent | standing, root=root)]

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from orchweb.database import snapshot
 from orchweb.database.compiled import compiled
 from orchweb.engine import state
+from orchweb.engine.course import Course
 from orchweb.engine.running import store
 from orchweb.engine.state import (
     HIDDEN_ID,
@@ -35,7 +36,7 @@ _STACK = ("file", "description", "is_group", "parameters", "json_parameters", "c
 _RESOURCE = (
     *Resource.VALUES,
     *("type", "description", "registry", "physical_name", "physical_id"),
-    *("deletion_policy", "external", "started_at", "open_ended"),
+    *("deletion_policy", "external", "started_at", "open_ended", "served", "displaced", "former_needs"),
     *("hooks", "passed_hooks", "paused_at", "waiting_for", "intact", "unhealthy", "stale", "position"),
 )
 _LOCATION = ("file", "line", "column", "end_line")
@@ -136,10 +137,17 @@ def _resource(row: Values, stack: StackState) -> ResourceState:
 def assignment_of(operation: Operation) -> store.Assignment:
     names = ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
     blueprint, bundle = parsed_files.take(operation) or (operation.revision.load(), None)
-    options: Values = _copy(vars(operation), names) | {"bundle": bundle}
-    return store.Assignment(
-        operation.pk, Action(operation.action), blueprint, operation.revision_id, **options
-    )
+    action, spared, root = Action(operation.action), operation.spared, operation.stack
+    snapshot = operation.restores.contents() if operation.restores else None
+    options: Values = _copy(vars(operation), names) | {
+        "bundle": bundle,
+        "course": Course(operation.baseline, action is Action.ROLLBACK, snapshot),
+        "spared": None if spared is None else list(map(UUID, spared)),
+        "protected": root.protected,
+    }
+    if action is Action.DELETE and operation.removes and not operation.retain:
+        options["copies"] = [copy for one in root.snapshots.defer("data") for copy in one.copies]
+    return store.Assignment(operation.pk, action, blueprint, operation.revision_id, **options)
 
 
 # To rows

@@ -22,12 +22,21 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.hot.values import Value
+from orchweb.resources.resource import SAVED
 from orchweb.stacks import transitions
 from orchweb.stacks.intents import Intents
-from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Stack, Worker
+from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Snapshot, Stack, Worker
+from orchweb.stacks.models.stacks import OBSERVING
 from orchweb.stacks.queue import advance_soon, play_guest_soon
 from orchweb.stacks.software_records import BufferedRecords
 from orchweb.stacks.writer import Writer
+
+_NOT_ROLLED_BACK = Diagnostic(
+    Severity.WARNING,
+    codes.NOT_ROLLED_BACK.name,
+    "The update was not rolled back. It was built in full, and had already deleted some of what it replaced.",
+    "Mend what stops the delete and retry, or give up on that resource.",
+)
 
 
 def _lease_end() -> datetime:
@@ -41,8 +50,8 @@ def _claimed(root_id: UUID) -> QuerySet[Run]:
 
 @compiled
 def _leased(root_id: UUID, lease: UUID | None) -> QuerySet[Run]:
-    runs = Run.objects.select_related("operation").defer("known_secrets", "operation__adopted")
-    return runs.filter(pk=root_id, lease=lease)
+    runs = Run.objects.select_related("operation").filter(pk=root_id, lease=lease)
+    return runs.defer("known_secrets", "operation__adopted", "operation__spared", "operation__policies")
 
 
 @compiled
@@ -73,14 +82,17 @@ class LeasedStore:
         [run] = _claimed(root_id)
         operation = run.operation
         assert operation
+        operation.stack = run.stack
         if operation.started_at is None:
+            transitions.store_policies(operation.policies)
             operation.started_at = timezone.now()
             operation.save(update_fields=["started_at"])
             # What the last operation left behind no longer describes the stack.
             if not operation.is_quiet and operation.action != Action.CREATE:
-                Resource.objects.filter(root_id=root_id).exclude(role="", waiting_for="").update(
-                    role="", paused_at="", waiting_for=""
-                )
+                marked = Resource.objects.filter(root_id=root_id).exclude(role="", waiting_for="")
+                if operation.action in OBSERVING:
+                    marked = marked.filter(action__in=OBSERVING)
+                marked.update(role="", paused_at="", waiting_for="")
                 if run.stack.cleaning_up:
                     Stack.objects.filter(pk=root_id).update(cleaning_up=False)
         return cls(run, operation)
@@ -171,6 +183,13 @@ class LeasedStore:
             play_guest_soon(server_id)
         if changes.failed_at:
             Operation.objects.filter(pk=self.operation.pk).update(failed_at=changes.failed_at)
+        if changes.built and current and not current.cancelled:
+            Operation.objects.filter(pk=current.pk).update(built=True)
+        if changes.irreversible and current and not current.irreversible:
+            current.irreversible = True
+            current.save(update_fields=["irreversible"])
+        if self.operation.action == Action.SNAPSHOT:
+            self._note_copies(changes)
         if changes.secrets:
             run.learn(changes.secrets, self.operation.revision_id)
         if changes.outcome and current:
@@ -178,6 +197,14 @@ class LeasedStore:
         run.version += bool(changes)
         run.lease_expires_at = _lease_end()
         run.save()
+
+    def _note_copies(self, changes: Changes) -> None:
+        """At once, so that deleting even a snapshot that failed or was overtaken deletes them."""
+        ours = (one for one in changes.resources.values() if one.operation_id == self.operation.pk)
+        if copies := {one.path: one.data[SAVED] for one in ours if SAVED in one.data}:
+            for snapshot in Snapshot.objects.filter(operation=self.operation).only("saved"):
+                snapshot.saved |= copies
+                snapshot.save(update_fields=["saved"])
 
     def _conclude(self, run: Run, operation: Operation, changes: Changes) -> None:
         """End the operation. A rollback begins in the same commit, so no one sees the stack as failed."""
@@ -188,5 +215,9 @@ class LeasedStore:
         )
         root = None if operation.cancelled else changes.stacks.get(self.root_id)
         transitions.end(run, outcome, "" if operation.is_quiet else (root or run.stack).reason)
-        if outcome is Status.FAILED and operation.rollback and not operation.cancelled:
-            transitions.roll_back(run, operation, operation.user)
+        if outcome is not Status.FAILED or not operation.rollback or operation.cancelled:
+            return
+        if operation.irreversible:
+            Cause.of(operation, _NOT_ROLLED_BACK).save()
+        else:  # Nobody confirms this rollback, so it is held to the plan of what it undoes.
+            transitions.roll_back(run, operation, operation.user, self.operation.spared)

@@ -7,16 +7,18 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from orchweb import logs
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
+from orchweb.database import bulk
 from orchweb.database.compiled import compiled
 from orchweb.engine import wording
+from orchweb.engine.planning.plan import Plan
 from orchweb.engine.state import Action, Status
-from orchweb.stacks.models import Event, Operation, Revision, Run, Stack
+from orchweb.stacks.models import Event, Operation, Resource, Revision, Run, Stack
 from orchweb.stacks.queue import advance_soon
 
 logger = logging.getLogger(__name__)
@@ -49,20 +51,34 @@ def lock(stack: Stack) -> Run:
 
 
 def begin(
-    run: Run, action: Action, user: User | None, revision: Revision | None = None, **options: Any
+    run: Run,
+    action: Action,
+    user: User | None,
+    revision: Revision | None = None,
+    plan: Plan | None = None,
+    **options: Any,
 ) -> Operation:
-    """Start an operation, which overtakes any that is running."""
+    """Start an operation, which overtakes any that is running, and is held to its plan."""
     stack, now = run.stack, timezone.now()
     revision_id = revision.pk if revision else stack.revision_id
     assert revision_id
-    if run.operation:
+    planned = {str(key): policy for key, policy in plan.policies.items()} if plan else {}
+    policies = options.pop("policies", planned)
+    if overtaken := run.operation:
+        policies = ({} if overtaken.started_at else overtaken.policies) | policies
         end(run, Status.FAILED, f"Overtaken by a {action}")
+    if plan:
+        options["spared"] = sorted(map(str, plan.spared))
+    if action in (Action.UPDATE, Action.RESTORE):
+        options["baseline"] = getattr(last_whole(stack), "pk", None)
+    store_policies(policies)
     operation = run.operation = stack.operations.create(
         action=action,
         status=Status.IN_PROGRESS,
         revision_id=revision_id,
         user=user,
         deadline=now + timedelta(minutes=stack.timeout_mins or DEFAULT_TIMEOUT_MINS),
+        policies=policies,
         **options,
     )
     _log(operation)
@@ -74,6 +90,17 @@ def begin(
         announce(stack, action, Status.IN_PROGRESS)
     wake(run)
     return operation
+
+
+def store_policies(policies: dict[str, str]) -> None:
+    """Once at acceptance, and again at the start, since a worker that was overtaken may have undone it."""
+    for policy in set(policies.values()):
+        for batch in bulk.batches(
+            [key for key, one in policies.items() if one == policy], bulk.MOST_PARAMETERS
+        ):
+            Resource.objects.filter(pk__in=batch).exclude(deletion_policy=policy).update(
+                deletion_policy=policy
+            )
 
 
 def wake(run: Run) -> None:
@@ -102,7 +129,8 @@ def end(run: Run, status: Status, reason: str) -> None:
     operation = run.operation
     assert operation
     operation.status, operation.reason, operation.ended_at = status, reason, timezone.now()
-    operation.save(update_fields=["status", "reason", "ended_at"])
+    operation.spared = None
+    operation.save(update_fields=["status", "reason", "ended_at", "spared"])
     run.operation = run.wake_at = None
     _log(operation)
 
@@ -112,19 +140,37 @@ def _log(operation: Operation) -> None:
         logger.info("The operation is %s.", operation.state)
 
 
-def roll_back(run: Run, undone: Operation, user: User | None) -> Operation:
-    """Go back to the last revision that was applied in full, or else to the one that was tried before.
+def last_whole(stack: Stack, before: Operation | None = None) -> Operation | None:
+    """The last operation that built the whole tree, and was not rolled back."""
+    whole = stack.operations.filter(
+        Q(status=Status.COMPLETE) | Q(built=True), action__in=CONVERGING, removes=False
+    )
+    undone = stack.operations.exclude(undoes=None).values("undoes")
+    return (whole.filter(pk__lt=before.pk) if before else whole).exclude(pk__in=undone).last()
 
-    Only a stack that held nothing is emptied, and what it adopted is then let go rather than deleted.
+
+def goal_of_rollback(stack: Stack, undone: Operation) -> Operation | None:
+    """The last operation that was applied in full, or else the one that was tried before.
+
+    None if the stack held nothing, and is to be emptied.
     """
-    earlier = run.stack.operations.filter(action__in=CONVERGING, pk__lt=undone.pk)
-    goal = earlier.filter(status=Status.COMPLETE, removes=False).last() or earlier.last()
+    earlier = stack.operations.filter(action__in=CONVERGING, pk__lt=undone.pk)
+    goal = last_whole(stack, undone) or earlier.last()
+    return None if goal is None or goal.removes else goal
+
+
+def roll_back(run: Run, undone: Operation, user: User | None, spared: list[str] | None) -> Operation:
+    """What a stack has adopted is let go rather than deleted."""
+    goal = goal_of_rollback(run.stack, undone)
     return begin(
         run,
         Action.ROLLBACK,
         user,
         goal.revision if goal else None,
         undoes=undone,
-        removes=goal is None or goal.removes,
+        removes=goal is None,
         retain=undone.action == Action.ADOPT,
+        baseline=undone.baseline,
+        spared=spared,
+        **({} if undone.started_at else {"policies": undone.policies}),
     )

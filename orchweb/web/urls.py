@@ -14,6 +14,7 @@ from orchweb.web.views import (
     listing,
     members,
     preview,
+    protection,
     stack,
     tokens,
 )
@@ -49,6 +50,7 @@ urlpatterns = [
     path("stacks/<uuid:stack_id>/cancel/", actions.cancel, name="cancel"),
     path("stacks/<uuid:stack_id>/check/", actions.check, name="check"),
     path("stacks/<uuid:stack_id>/delete/", actions.delete, name="delete"),
+    path("stacks/<uuid:stack_id>/protection/", protection.protection, name="protection"),
     path("stacks/<uuid:stack_id>/edit/", editor.edit, name="edit"),
     path("stacks/<uuid:stack_id>/edit/save/", drafts.save, name="save-draft"),
     path("stacks/<uuid:stack_id>/edit/draft/", drafts.change_draft, name="change-draft"),

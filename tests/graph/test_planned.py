@@ -28,7 +28,7 @@ def test_a_preview_marks_each_change(stacks):
 
     stack = stacks.create(template(1, "old"))
     validation = validate(blueprint(template(2, "new")), deploying=True, existing=rows.load_state(stack.pk))
-    graph = planned.of_validation(validation, "stack", preview(validation))
+    graph = planned.of_validation(validation, "stack", preview(validation).changes)
     assert {node.name: node.look.slug for node in graph.nodes.values()} == {
         "same": "keep",
         "value": "update",

@@ -90,7 +90,7 @@ def check(kind, properties, policy, existing=None):
     assume(all(node.definition.type != PIN for node in validation.prepared))
     outputs = [masked(output.value) for output in validation.root.outputs.values()]
     assert PIN not in f"{validation.report.to_json()} {outputs}"
-    assert PIN not in str([change.to_json() for change in preview(validation)])
+    assert PIN not in str([change.to_json() for change in preview(validation).changes])
     return validation
 
 

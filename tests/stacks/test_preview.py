@@ -10,7 +10,9 @@ from tests.support import blueprint, hot, resource
 
 
 def planned(stacks, stack, plan):
-    return [change.to_json() for change in preview(operations.plan_update(stacks.member, stack, plan))]
+    return [
+        change.to_json() for change in preview(operations.plan_update(stacks.member, stack, plan)).changes
+    ]
 
 
 def test_a_preview_gives_old_and_new_values_and_what_forces_a_replacement(stacks):
@@ -50,8 +52,8 @@ def test_a_preview_gives_old_and_new_values_and_what_forces_a_replacement(stacks
 def test_a_group_whose_count_is_known_only_after_apply_says_so(member):
     group = resource("ResourceGroup", count={"get_attr": ["size", "output"]}, resource_def=resource("None"))
     plan = blueprint(hot({"size": resource("TestResource", value="2"), "group": group}))
-    changes = preview(operations.plan_create(member, "new", plan))
-    assert [(change.resource.address, change.contents_known) for change in changes] == [
+    changes = preview(operations.plan_create(member, "new", plan)).changes
+    assert [(change.address, change.contents_known) for change in changes] == [
         ("size", True),
         ("group", False),
     ]

@@ -41,7 +41,8 @@ def assert_makes_sense(stacks, stack, designs):
         assert set(stack.all_resources.values_list("status", flat=True)) == {"COMPLETE"}
         assert set(stack.family.live().values_list("status", flat=True)) == {"COMPLETE"}
         assert {
-            change.verdict for change in preview(operations.plan_update(stacks.member, stack, blueprint))
+            change.verdict
+            for change in preview(operations.plan_update(stacks.member, stack, blueprint)).changes
         } == {Verdict.KEEP}
 
 

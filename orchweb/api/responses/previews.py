@@ -5,7 +5,8 @@ from orchweb.api.responses.stacks import parameters_as_text
 from orchweb.api.responses.validation import warnings_of
 from orchweb.engine import wording
 from orchweb.engine.changes import Verdict
-from orchweb.engine.planning.preview import PlannedChange, preview
+from orchweb.engine.planning.plan import Plan
+from orchweb.engine.planning.preview import preview
 from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode
@@ -51,22 +52,24 @@ def of_create(validation: Validation, options: Options, urls: Urls, username: st
         ],
         "resources": _planned(validation, validation.node),
     } | dict.fromkeys(("updated_time", "deletion_time", "parent", "stack_user_project_id"))
-    return {"stack": stack} | _keys_beyond_heats(validation, preview(validation))
+    return {"stack": stack} | _keys_beyond_heats(validation, preview(validation, Action.CREATE))
 
 
 def of_update(validation: Validation, *, nested: bool) -> dict[str, Value]:
-    changes = preview(validation)
+    plan = preview(validation)
+    unopened = (state for stack in validation.unopened.values() for state in stack.walk())
+    states = {state.id: state for state in (*validation.root.walk(), *unopened)}
     lists: dict[str, list[Value]] = {name: [] for name in _LISTS.values()}
     needed_by = _needed_by(validation)
-    for change in changes:
-        resource = change.resource
+    for change in plan.changes:
+        resource = states[change.resource_id]
         if nested or resource.stack.owner is None:
             lists[_LISTS[change.verdict]].append(_resource(validation, resource, needed_by))
-    return {"resource_changes": lists} | _keys_beyond_heats(validation, changes)
+    return {"resource_changes": lists} | _keys_beyond_heats(validation, plan)
 
 
-def _keys_beyond_heats(validation: Validation, changes: list[PlannedChange]) -> dict[str, Value]:
-    return {"changes": [change.to_json() for change in changes]} | warnings_of(validation)
+def _keys_beyond_heats(validation: Validation, plan: Plan) -> dict[str, Value]:
+    return plan.to_json() | warnings_of(validation)
 
 
 def _needed_by(validation: Validation) -> dict[ResourceState, list[str]]:

@@ -9,6 +9,7 @@ from orchweb.hot.values import Value
 
 MOST_ALTERNATIVES = 100
 """For a filter that becomes a chain of ORs, whose length SQLite limits."""
+CONFIRMED_HELP = "Refuse to destroy a cloud object, unless this is the `digest` of the operation's plan."
 
 
 class Keyword(Text):
@@ -57,6 +58,20 @@ class StacksQuery(ProjectPageQuery):
 
 class StackQuery(Query):
     resolve_outputs = Flag(default=True)
+
+
+class ConfirmedQuery(Query):
+    confirmed = Text(help_text=CONFIRMED_HELP)
+
+
+class GiveUpQuery(ConfirmedQuery):
+    give_up = Several(help_text="The addresses of resources to forget instead of deleting.")
+
+
+class PlanQuery(Query):
+    operation = serializers.ChoiceField(["retry", "rollback", "restore", "delete"])
+    snapshot = Text(help_text="For a restore: the snapshot's id.")
+    give_up = Several(help_text="For a retry or a delete: the resources to forget instead of deleting.")
 
 
 class NestedQuery(Query):

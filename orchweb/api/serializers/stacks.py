@@ -6,6 +6,7 @@ from django.conf import settings
 from rest_framework.serializers import ValidationError
 
 from orchweb.api.serializers.fields import Body, Count, Document, Flag, Map, Several, Tags, Text, refuse_nuls
+from orchweb.api.serializers.query_strings import CONFIRMED_HELP
 from orchweb.hot import codes
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
@@ -124,6 +125,7 @@ def _without_nulls(exported: dict[str, Value]) -> dict[str, Value]:
 
 class UpdateFields(StackFields):
     clear_parameters = Several(help_text="For PATCH: parameters that go back to their defaults.")
+    confirmed = Text(help_text=CONFIRMED_HELP)
 
 
 def options_in(fields: dict[str, Value]) -> Options:
@@ -139,6 +141,15 @@ def options_in(fields: dict[str, Value]) -> Options:
 
 class SnapshotFields(Body):
     name = Text(max_length=255)
+
+
+class ProtectionFields(Body):
+    resources = Several(help_text="Addresses. Leave it out for the whole stack.")
+
+    def validate(self, attrs: dict[str, Value]) -> dict[str, Value]:
+        if unknown := sorted(self.initial_data.keys() - self.fields.keys()):
+            raise ValidationError(f"This request takes only the field resources, and not {unknown[0][:100]}.")
+        return attrs
 
 
 class HealthFields(Body):

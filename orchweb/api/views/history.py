@@ -17,7 +17,7 @@ from orchweb.api.responses.history import (
     operation_summary,
     snapshot_detail,
 )
-from orchweb.api.serializers.query_strings import OperationsQuery
+from orchweb.api.serializers.query_strings import ConfirmedQuery, OperationsQuery
 from orchweb.api.serializers.stacks import SnapshotFields
 from orchweb.api.views.base import StackViews, find
 from orchweb.stacks import operations
@@ -52,10 +52,11 @@ class Snapshots(StackViews):
         operations.delete_snapshot(self.actor, find(self.snapshots, "Snapshot", snapshot_id))
         return Response(status=HTTPStatus.NO_CONTENT)
 
-    @documented(None, status=202)
+    @documented(None, status=202, query=ConfirmedQuery)
     def restore(self, request: Request, snapshot_id: str, **url: str) -> Response:
-        """Update the stack to what it was at a snapshot."""
-        operations.restore(self.actor, find(self.snapshots, "Snapshot", snapshot_id))
+        """Bring back the files and the data that the stack had at a snapshot."""
+        snapshot = find(self.snapshots, "Snapshot", snapshot_id)
+        operations.restore(self.actor, snapshot, **self.query(ConfirmedQuery))
         return Response(status=HTTPStatus.ACCEPTED)
 
 

@@ -27,7 +27,14 @@ from orchweb.api.responses.stacks import (
     stack_identity,
     stack_summary,
 )
-from orchweb.api.serializers.query_strings import NestedQuery, StackQuery, StacksQuery, ValidateQuery
+from orchweb.api.serializers.query_strings import (
+    ConfirmedQuery,
+    GiveUpQuery,
+    NestedQuery,
+    StackQuery,
+    StacksQuery,
+    ValidateQuery,
+)
 from orchweb.api.serializers.stacks import CreateFields, StackFields, UpdateFields, options_in
 from orchweb.api.views.base import ProjectViews, StackViews
 from orchweb.engine.blueprint import Blueprint
@@ -128,8 +135,7 @@ class Stack(StackViews):
         outputs = queries.outputs_of(self.stack.pk) if with_outputs else None
         return Response({"stack": stack_detail(self.stack, outputs, self.urls, self.masker)})
 
-    def _wanted(self) -> tuple[Blueprint, operations.Options]:
-        fields = self.body(UpdateFields)
+    def _wanted(self, fields: dict[str, Any]) -> tuple[Blueprint, operations.Options]:
         if self.request.method == "PUT":
             return blueprints.whole(fields), options_in({"tags": []} | fields)
         current = self.stack.root.revision
@@ -139,20 +145,21 @@ class Stack(StackViews):
     @documented(None, status=202, body=UpdateFields)
     def update(self, request: Request, **url: str) -> Response:
         """Update a stack. PATCH keeps the template, files, environment and parameters that it leaves out."""
-        operations.update(self.actor, self.stack, *self._wanted())
+        fields = self.body(UpdateFields)
+        operations.update(self.actor, self.stack, *self._wanted(fields), confirmed=fields.get("confirmed"))
         return Response(status=HTTPStatus.ACCEPTED)
 
     @documented(body=UpdateFields, query=NestedQuery)
     def preview(self, request: Request, **url: str) -> Response:
         """Say what an update would change. `changes` covers the whole tree."""
         nested = self.query(NestedQuery).get("show_nested", False)
-        plan = operations.plan_update(self.actor, self.stack, *self._wanted())
+        plan = operations.plan_update(self.actor, self.stack, *self._wanted(self.body(UpdateFields)))
         return Response(previews.of_update(plan, nested=nested))
 
-    @documented(None, status=204)
+    @documented(None, status=204, query=GiveUpQuery)
     def destroy(self, request: Request, **url: str) -> Response:
         """Delete a stack, whatever state it is in."""
-        operations.delete(self.actor, self.stack)
+        operations.delete(self.actor, self.stack, **self.query(GiveUpQuery))
         return Response(status=HTTPStatus.NO_CONTENT)
 
     @documented()
@@ -160,7 +167,7 @@ class Stack(StackViews):
         """Forget a stack and leave its resources. The answer is what adoption needs."""
         return Response(operations.abandon(self.actor, self.stack))
 
-    @documented(None, body=dict)
+    @documented(None, body=dict, query=ConfirmedQuery)
     def act(self, request: Request, **url: str) -> Response:
         """The body has one key: suspend, resume, check, cancel_update or cancel_without_rollback."""
         names = list(request.data) if isinstance(request.data, dict) else []
@@ -170,11 +177,12 @@ class Stack(StackViews):
             raise ApiError(
                 f"Invalid action {names[0][:100]} specified. The actions are: {', '.join(_ACTIONS)}."
             )
-        _ACTIONS[names[0]](self.actor, self.stack)
+        options = self.query(ConfirmedQuery) if names[0] == "cancel_update" else {}
+        _ACTIONS[names[0]](self.actor, self.stack, **options)
         return Response()
 
-    @documented(None, status=202)
+    @documented(None, status=202, query=GiveUpQuery)
     def retry(self, request: Request, **url: str) -> Response:
         """Redo what failed or was blocked, and keep the rest."""
-        operations.retry(self.actor, self.stack)
+        operations.retry(self.actor, self.stack, **self.query(GiveUpQuery))
         return Response(status=HTTPStatus.ACCEPTED)

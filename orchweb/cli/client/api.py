@@ -23,9 +23,10 @@ EVERY_LEVEL = 1000
 
 
 class RefusedError(CannotRunError):
-    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = (), plan: Any = None) -> None:
+        """It has a `plan` if that needs confirming."""
         super().__init__(message)
-        self.diagnostics = list(diagnostics)
+        self.diagnostics, self.plan = list(diagnostics), plan
 
 
 class Client:
@@ -110,7 +111,7 @@ class Client:
         try:
             body = response.json()
             diagnostics = [Diagnostic.from_json(one) for one in body.get("diagnostics") or ()]
-            return RefusedError(str(body["error"]["message"]), diagnostics)
+            return RefusedError(str(body["error"]["message"]), diagnostics, body.get("plan"))
         except (AttributeError, KeyError, TypeError, ValueError):
             return RefusedError(f"{response.url} answered {status} {response.reason}.")
 

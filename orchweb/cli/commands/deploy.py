@@ -2,8 +2,7 @@
 
 import click
 
-from orchweb.cli.options import format_option, template_options, yes_option
-from orchweb.cli.terminal import can_ask
+from orchweb.cli.options import dry_run_option, format_option, template_options, yes_option
 
 
 @click.command()
@@ -16,7 +15,7 @@ from orchweb.cli.terminal import can_ask
 @click.option("--timeout", type=click.IntRange(min=1), metavar="MINUTES", help="Fail after this long.")
 @click.option("--rollback/--no-rollback", default=None, help="Whether to undo the operation if it fails.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")
-@click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
+@dry_run_option
 @yes_option
 @format_option()
 def deploy(
@@ -38,6 +37,7 @@ def deploy(
 ) -> None:
     """Create or update a stack, and wait for its outputs or causes."""
     from orchweb.cli.client.api import Client
+    from orchweb.cli.client.consent import print_plan
     from orchweb.cli.client.deployment import Deployment, request_fields
     from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.sources import LocalTree, Sources
@@ -60,9 +60,6 @@ def deploy(
     with reporting_refusals(form, tree):
         deployment = Deployment(client, name, fields)
         if dry_run:
-            deployment.print_plan(form)
-            return
+            print_plan(deployment.preview(), form)
         client.require_worker()
-        if can_ask() and not yes:
-            deployment.confirm_losses()
-        conclude(deployment.run(), form, "CREATE_COMPLETE", "UPDATE_COMPLETE")
+        conclude(deployment.run(yes=yes, form=form), form, "CREATE_COMPLETE", "UPDATE_COMPLETE")

@@ -1,12 +1,13 @@
 """Commands about stacks that exist."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
 import click
 
-from orchweb.cli.options import format_option, html_option, yes_option
+from orchweb.cli.options import dry_run_option, format_option, give_up_option, html_option, yes_option
 from orchweb.cli.terminal import can_ask, plain, show
 
 
@@ -53,35 +54,54 @@ def list_stacks(form: str) -> None:
 
 @click.command()
 @click.argument("name")
+@give_up_option
+@dry_run_option
+@yes_option
 @format_option()
-def retry(name: str, form: str) -> None:
+def retry(name: str, give_up: tuple[str, ...], dry_run: bool, yes: bool, form: str) -> None:
     """Redo what failed or was blocked, and keep the rest."""
     from orchweb.cli.client.api import Client
+    from orchweb.cli.client.consent import print_plan, with_consent
     from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.client.progress import follow
 
     stack = Client.connect().get(name)
-    stack.client.require_worker()
-    before = stack.latest_event()
+    plan = partial(stack.call, "GET", "/plan", operation="retry", give_up=give_up)
+
+    def start(confirmed: str | None) -> None:
+        stack.call("POST", "/retry", {}, confirmed=confirmed, give_up=give_up)
+
     with reporting_refusals(form):
-        stack.call("POST", "/retry", {})
-    conclude(follow(stack, before), form, "UPDATE_COMPLETE")
+        if dry_run:
+            print_plan(plan(), form)
+        stack.client.require_worker()
+        before = stack.latest_event()
+        with_consent(f"Retrying {plain(stack.name)}", plan, start, yes=yes, form=form)
+    conclude(follow(stack, before), form, "UPDATE_COMPLETE", "RESTORE_COMPLETE", "DELETE_COMPLETE")
 
 
 @click.command()
 @click.argument("name")
+@give_up_option
+@dry_run_option
 @yes_option
 @format_option()
-def delete(name: str, yes: bool, form: str) -> None:
+def delete(name: str, give_up: tuple[str, ...], dry_run: bool, yes: bool, form: str) -> None:
     """Delete a stack and its resources, and wait until they are gone."""
     from orchweb.cli.client.api import Client
-    from orchweb.cli.client.outcome import conclude
+    from orchweb.cli.client.consent import ask, print_plan
+    from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.client.progress import follow
 
     stack = Client.connect().get(name)
-    stack.client.require_worker()
-    if can_ask() and not yes:
-        click.confirm(f"Delete {plain(stack.name)} and all its resources?", abort=True, err=True)
-    before = stack.latest_event()
-    stack.call("DELETE")
+    plan = partial(stack.call, "GET", "/plan", operation="delete", give_up=give_up)
+    with reporting_refusals(form):
+        if dry_run:
+            print_plan(plan(), form)
+        stack.client.require_worker()
+        confirmed = (
+            ask(f"Deleting {plain(stack.name)}", plan(), always=True) if can_ask() and not yes else None
+        )
+        before = stack.latest_event()
+        stack.call("DELETE", confirmed=confirmed, give_up=give_up)
     conclude(follow(stack, before), form, "DELETE_COMPLETE")

@@ -1,7 +1,7 @@
-"""What a deploy would do, as text. A change is the JSON of an `engine.planning.preview.PlannedChange`."""
+"""What a deploy would do, as text. A change is the JSON of an `engine.planning.plan.PlannedChange`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from click import style
@@ -15,14 +15,25 @@ VALUE_CHARACTERS = 72
 _SIGNS = {"add": ("+", "green"), "update": ("~", "yellow"), "replace": ("!", "red"), "delete": ("-", "red")}
 
 
-def destructive(changes: Iterable[Change]) -> list[Change]:
-    return [change for change in changes if change["change"] in ("replace", "delete")]
+def losses(planned: dict[str, Any]) -> Iterator[str]:
+    for change in planned["changes"]:
+        if change["destroys"] or change["retained"]:
+            yield from described(change)
+    yield from _snapshot_data(planned)
 
 
-def plan(changes: list[Change]) -> Iterator[str]:
+def _snapshot_data(planned: dict[str, Any]) -> Iterator[str]:
+    label = style("- delete ", fg="red", bold=True)
+    for copy in planned["snapshot_data"]:
+        yield f"{label} the {plain(copy['kind'])} {plain(copy['id'])}   (of one of the stack's snapshots)"
+
+
+def plan(planned: dict[str, Any]) -> Iterator[str]:
+    changes = planned["changes"]
     for change in changes:
         if change["change"] in _SIGNS:
             yield from described(change)
+    yield from _snapshot_data(planned)
     found = Counter(change["change"] for change in changes)
     tally = ", ".join(f"{found[verdict]} to {verdict}" for verdict in (*_SIGNS, "keep") if found[verdict])
     yield style(f"Dry run: {tally or 'no resources'}. Nothing was changed.", bold=True)
@@ -35,6 +46,10 @@ def described(change: Change) -> Iterator[str]:
         change["because"],
         None if change["certain"] else "perhaps, as it depends on what is known after apply",
         None if change["contents_known"] else "its contents are known after apply",
+        change["retained"] and " ".join(filter(None, (change["physical_id"], "is left in place"))),
+        change["holds_data"] and change["destroys"] and "ITS DATA IS LOST",
+        change["irreversible"] and "a rollback cannot take that back",
+        change["runs_script"] and "runs its script" + (", and again in a rollback" * (verdict == "update")),
     ]
     remark = "; ".join(filter(None, remarks))
     label = style(f"{sign} {verdict:7}", fg=colour, bold=True)

@@ -146,7 +146,7 @@ def _segment(object_id: str) -> str:
 
 def _exists(found: CloudObject) -> bool:
     """Some clouds show what was deleted for a while longer."""
-    return found.get("provisioning_status", found.get("status")) not in ("DELETED", "SOFT_DELETED")
+    return found.get("provisioning_status", found.get("status")) != "DELETED"
 
 
 def _as_seen_by_types(kind: Kind, found: CloudObject) -> CloudObject:

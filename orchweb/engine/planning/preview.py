@@ -1,101 +1,199 @@
-"""What a create or an update would do, read off its validation."""
+"""Makes plans: of a create, an update, a rollback or a restore from its validation, and of a delete."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from types import MappingProxyType
+from uuid import UUID
 
 from orchweb.engine.changes import Verdict
+from orchweb.engine.planning.plan import Loss, Plan, PlannedChange, PropertyChange
 from orchweb.engine.planning.validate import Validation
 from orchweb.engine.prepare import Prepared
-from orchweb.engine.state import ResourceState
+from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import StackNode
 from orchweb.hot.values import Unknown, Value, is_known, transform
 from orchweb.resources.base import NestingType
 
 KNOWN_AFTER_APPLY = "(known after apply)"
 LEFT_OVER = "left over from an earlier update"
+WITH_ITS_USER = "the cloud deletes it along with what uses it"
 
 
-@dataclass(frozen=True)
-class PropertyChange:
-    name: str
-    old: Value
-    new: Value
-    known: bool
-
-
-@dataclass(frozen=True)
-class PlannedChange:
-    """Values are masked, and hold no unknowns."""
-
-    resource: ResourceState = field(repr=False)
-    verdict: Verdict
-    """Keep, add, update, replace or delete."""
-    certain: bool = True
-    """False if values that are known only after apply may make it less than this."""
-    because: str = ""
-    properties: list[PropertyChange] = field(default_factory=list)
-    contents_known: bool = True
-    """False for a nested stack or group whose resources depend on what is known only after apply."""
-
-    def to_json(self) -> dict[str, Value]:
-        return {
-            "resource": self.resource.address,
-            "type": self.resource.type,
-            "change": str(self.verdict),
-            "certain": self.certain,
-            "because": self.because or None,
-            "properties": [vars(one) for one in self.properties],
-            "contents_known": self.contents_known,
-        }
-
-
-def preview(validation: Validation) -> list[PlannedChange]:
-    """Every resource at every depth, each before those inside it."""
-    return list(_stack(validation, validation.node)) if validation.node else []
-
-
-def _stack(validation: Validation, stack: StackNode) -> Iterator[PlannedChange]:
-    prepared = [validation.prepared[node] for node in stack.order]
-    for one in prepared:
-        inside = list(_stack(validation, one.node.child)) if one.node.child else []
-        yield _resource(validation, one, inside)
-        yield from inside
-    replaced = {one.change.existing for one in prepared if one.change.verdict is Verdict.REPLACE}
-    for retired in stack.state.retired:
-        doomed = [
-            *([] if retired in replaced else [retired]),
-            *(retired.nested.walk() if retired.nested else ()),
-        ]
-        for resource in doomed:
-            # Where another has its name, the list would seem to give one resource two fates.
-            is_left_over = resource is retired and resource.name in stack.state.members
-            if not resource.untried:
-                yield PlannedChange(resource, Verdict.DELETE, because=LEFT_OVER if is_left_over else "")
-
-
-def _resource(validation: Validation, prepared: Prepared, inside: list[PlannedChange]) -> PlannedChange:
-    change, state = prepared.change, prepared.node.state
-    verdict, certain = change.verdict, change.certain and prepared.node.certain
-    contents_known = not isinstance(state.kind, NestingType) or prepared.node.child is not None
-    if verdict is Verdict.CONTINUE:
-        verdict = Verdict(state.action.lower().replace("create", "add"))
-    elif verdict is Verdict.UPDATE and prepared.node.child and not change.changed:
-        busy = [one for one in inside if one.verdict is not Verdict.KEEP]
-        verdict, certain = (verdict, any(one.certain for one in busy)) if busy else (Verdict.KEEP, True)
-
-    def shown(value: Value) -> Value:
-        pending = transform(value, lambda item: KNOWN_AFTER_APPLY if isinstance(item, Unknown) else item)
-        return validation.secrets.mask_value(pending)
-
-    new = prepared.wanted.properties
-    old = {} if verdict is Verdict.ADD else state.previous or change.existing.properties
-    names = (
-        [name for name, value in new.items() if value is not None]
-        if verdict is Verdict.ADD
-        else change.changed
+def preview(validation: Validation, action: Action = Action.UPDATE, running: int | None = None) -> Plan:
+    """`running` is the id of the operation that is still in progress, if there is one."""
+    if validation.node is None:
+        return Plan(action, ())
+    planner = _Planner(validation, running)
+    changes = planner.with_side_effects(list(planner.stack(validation.node)))
+    gone = {
+        change.loss.resource_id for change in changes if change.loss and change.verdict is not Verdict.UPDATE
+    }
+    existing = [state for state in validation.root.walk() if not state.untried]
+    spared = (
+        state for state in existing if state.served and (state.kind.calls_cloud or state.kind.holds_data)
     )
-    properties = [
-        PropertyChange(name, shown(old.get(name)), shown(new.get(name)), is_known(new.get(name)))
-        for name in names
-    ]
-    return PlannedChange(state, verdict, certain, change.because, properties, contents_known)
+    return Plan(
+        action,
+        tuple(changes),
+        frozenset(state.id for state in spared) - gone,
+        _policies(existing),
+        tuple(validation.failures),
+    )
+
+
+def preview_deletion(
+    stack: StackState, action: Action = Action.DELETE, running: int | None = None, *, retain: bool = False
+) -> Plan:
+    """With `retain`, every resource is only forgotten."""
+    changes = [change for state in stack.resources for change in _deletions(state, running, retained=retain)]
+    return Plan(action, tuple(changes), policies=_policies(stack.walk()))
+
+
+def _policies(resources: Iterable[ResourceState]) -> MappingProxyType[UUID, str]:
+    return MappingProxyType(
+        {one.id: one.deletion_policy for one in resources if one.deletion_policy != "Delete"}
+    )
+
+
+def _loss(state: ResourceState, running: int | None, *, retained: bool, irreversible: bool = False) -> Loss:
+    return Loss(
+        state.id,
+        tuple(link.address for link in state.lineage),
+        state.shown_id,
+        state.kind.is_cloud_object,
+        state.kind.holds_data and state.served,
+        state.served,
+        retained,
+        irreversible,
+        is_fresh=running is not None and state.operation_id == running and state.action is Action.CREATE,
+        delete_failed=state.action is Action.DELETE and state.status is Status.FAILED and not state.nested,
+    )
+
+
+def _deletions(
+    state: ResourceState, running: int | None, *, retained: bool = False, irreversible: bool = False
+) -> Iterator[PlannedChange]:
+    """Of a resource and of all inside it."""
+    if state.untried:
+        return
+    retained = retained or state.is_retained
+    # Where another has its name, the list would seem to give one resource two fates.
+    is_left_over = state in state.stack.retired and state.name in state.stack.members
+    yield PlannedChange(
+        state.id,
+        state.address,
+        state.type,
+        state.kind.name,
+        Verdict.DELETE,
+        because=LEFT_OVER if is_left_over else "",
+        nests=state.nested is not None,
+        runs_script=not retained and state.kind.runs_script(state, "DELETE"),
+        loss=_loss(state, running, retained=retained, irreversible=irreversible),
+    )
+    for inner in state.nested.resources if state.nested else ():
+        yield from _deletions(inner, running, retained=retained, irreversible=irreversible)
+
+
+class _Planner:
+    def __init__(self, validation: Validation, running: int | None) -> None:
+        self._validation, self._running = validation, running
+
+    def stack(
+        self, stack: StackNode, *, certain: bool = True, rolling: bool = False
+    ) -> Iterator[PlannedChange]:
+        """Not `certain` while a condition above the stack is unknown. `rolling` inside a rolling group."""
+        validation, replaced = self._validation, set()
+        has_batches = stack.parent in validation.rolling
+        for node in stack.order:
+            prepared, is_sure, is_early = (
+                validation.prepared[node],
+                certain and node.certain,
+                rolling or has_batches,
+            )
+            inside = list(self.stack(node.child, certain=is_sure, rolling=is_early)) if node.child else []
+            for state in validation.unopened[node].resources if node in validation.unopened else ():
+                doomed = _deletions(state, self._running, irreversible=is_early)
+                inside += (replace(change, certain=False) for change in doomed)
+            yield self._resource(prepared, inside, certain=is_sure, irreversible=is_early)
+            yield from inside
+            if prepared.change.verdict is Verdict.REPLACE:
+                replaced.add(prepared.change.existing)
+        for state in stack.state.retired:
+            is_early = (rolling or (has_batches and state.name in stack.nodes)) and not state.nested
+            yield from list(_deletions(state, self._running, irreversible=is_early))[state in replaced :]
+
+    def _resource(
+        self, prepared: Prepared, inside: list[PlannedChange], *, certain: bool, irreversible: bool
+    ) -> PlannedChange:
+        node, change = prepared.node, prepared.change
+        state, old, verdict = node.state, change.existing, change.verdict
+        may_be_disabled, certain = not certain and not old.untried, certain and change.certain
+        if verdict is Verdict.CONTINUE:
+            verdict = Verdict(state.action.lower().replace("create", "add"))
+        elif verdict is Verdict.UPDATE and node.child and not change.changed:
+            busy = [one for one in inside if one.verdict is not Verdict.KEEP]
+            verdict, certain = (verdict, any(one.certain for one in busy)) if busy else (Verdict.KEEP, True)
+        if may_be_disabled and verdict is not Verdict.REPLACE:
+            verdict, certain = Verdict.DELETE, False
+        loss = None
+        if verdict in (Verdict.REPLACE, Verdict.DELETE):
+            loss = _loss(old, self._running, retained=old.is_retained, irreversible=irreversible)
+        elif change.verdict is Verdict.UPDATE and state.kind.erases(state, change.changed):
+            loss = _loss(old, self._running, retained=False, irreversible=True)
+        action = {Verdict.ADD: "CREATE", Verdict.REPLACE: "CREATE", Verdict.UPDATE: "UPDATE"}.get(
+            change.verdict
+        )
+        return PlannedChange(
+            state.id,
+            state.address,
+            state.type,
+            (old if loss else state).kind.name,
+            verdict,
+            certain,
+            change.because,
+            self._properties(prepared, verdict),
+            nests=state.nested is not None,
+            contents_known=not isinstance(state.kind, NestingType) or node.child is not None,
+            runs_script=bool(action and not state.external and state.kind.runs_script(state, action))
+            or (verdict is Verdict.REPLACE and not old.is_retained and old.kind.runs_script(old, "DELETE")),
+            loss=loss,
+        )
+
+    def _properties(self, prepared: Prepared, verdict: Verdict) -> tuple[PropertyChange, ...]:
+        def shown(value: Value) -> Value:
+            pending = transform(value, lambda item: KNOWN_AFTER_APPLY if isinstance(item, Unknown) else item)
+            return self._validation.secrets.mask_value(pending)
+
+        change, new = prepared.change, prepared.wanted.properties
+        old = {} if verdict is Verdict.ADD else prepared.node.state.previous or change.existing.properties
+        given = (name for name, value in new.items() if value is not None)
+        return tuple(
+            PropertyChange(name, shown(old.get(name)), shown(new.get(name)), is_known(new.get(name)))
+            for name in (given if verdict is Verdict.ADD else change.changed)
+        )
+
+    def with_side_effects(self, changes: list[PlannedChange]) -> list[PlannedChange]:
+        """The cloud deletes some objects along with another, although the templates keep them."""
+        gone = {
+            change.loss.resource_id: change
+            for change in changes
+            if change.loss and not change.loss.retained and change.verdict is not Verdict.UPDATE
+        }
+        states = list(self._validation.root.walk()) if gone else []
+        taken = {
+            one: gone[state.id]
+            for state in states
+            if state.id in gone
+            for one in state.kind.takes_along(state)
+        }
+        victims = {state.id: state for state in states if state.physical_id in taken and state.id not in gone}
+
+        def doomed(change: PlannedChange, state: ResourceState) -> PlannedChange:
+            loss, cause = _loss(state, self._running, retained=False), taken[state.physical_id]
+            return replace(
+                change, verdict=Verdict.DELETE, certain=cause.certain, because=WITH_ITS_USER, loss=loss
+            )
+
+        return [
+            doomed(one, victims[one.resource_id]) if one.resource_id in victims else one for one in changes
+        ]

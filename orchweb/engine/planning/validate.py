@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.changes import Verdict
+from orchweb.engine.course import Course
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.planning.consequences import without_consequences
 from orchweb.engine.planning.lint import Linter
@@ -36,6 +38,12 @@ class Validation:
     occurrences: list[Diagnostic] = field(default_factory=list)
     """Every diagnostic, once for each resource that has it."""
     prepared: dict[ResourceNode, Prepared] = field(default_factory=dict)
+    unopened: dict[ResourceNode, StackState] = field(default_factory=dict)
+    """The child stacks that exist, and whose new contents only the run will tell."""
+    rolling: set[ResourceNode] = field(default_factory=set)
+    """The groups that would be updated in batches."""
+    failures: list[Diagnostic] = field(default_factory=list)
+    """What is sure to fail the operation, although Heat accepts the request."""
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -59,6 +67,7 @@ def validate(
     existing: StackState | None = None,
     look_up: Callable[[str, str], Problem | None] | None = None,
     bundle: Bundle | None = None,
+    course: Course | None = None,
 ) -> Validation:
     """Find every independent mistake. See `Tree` for `deploying` and `predicting`.
 
@@ -69,6 +78,7 @@ def validate(
     tree = Tree(
         blueprint, bundle, Checking(bundle.limits, look_up), deploying=deploying, predicting=predicting
     )
+    tree.course = course or tree.course
     result = Validation(existing or StackState(name="stack", project_id="", forecast=True), tree.secrets)
     tree.index(result.root.walk())
     for resource in result.root.walk():
@@ -81,6 +91,7 @@ def validate(
         for one in sorted(found, key=lambda one: (files[one.file], one.line or 0))
         if not is_silenced(one, blueprint.ignore)
     ]
+    result.failures = [without_secrets(one, tree.secrets) for one in result.failures]
     return result
 
 
@@ -142,7 +153,7 @@ class _Walk:
 
     def _stack(self, stack: StackNode, certain: bool) -> None:
         self._linter.stack(stack)
-        stack.state.retire_all_but(stack.nodes)
+        stack.state.retire_all_but(stack.nodes, self._tree.course.baseline)
         for node in stack.order:
             node.state.forecast = node.state.untried
         size = self._tree.size
@@ -179,7 +190,10 @@ class _Walk:
         forbidden = restriction(prepared)
         state = prepared.install()
         if forbidden:  # Heat accepts such an update, and then fails it.
-            self._report([diagnose(forbidden, state.stack, state)], certain=False)
+            self._report([failure := diagnose(forbidden, state.stack, state)], certain=False)
+            self._result.failures += [failure] if certain and prepared.change.certain else []
+        if state.kind.calls_cloud and any(map(self._passes_a_change_on, node.needs)):
+            state.forecast, state.attributes = True, {}
         self._report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
         self._linter.resource(node, state)
         if not isinstance(state.kind, NestingType) or state.external or self._over_limit:
@@ -195,8 +209,17 @@ class _Walk:
         nested = state.nested or state.new_stack(forecast=True)
         if child and self._child(node, child, nested, certain):
             state.nested = nested
+            self._result.rolling.update([node] if child.rolling else ())
         else:
+            self._result.unopened[node] = nested
             state.nested, state.forecast = None, True
+
+    def _passes_a_change_on(self, node: ResourceNode) -> bool:
+        """A server that is left alone still has a new address once its port has been given one."""
+        change = self._result.prepared[node].change
+        return change.verdict is Verdict.UPDATE and any(
+            name in change.changed for name in node.state.kind.passed_on
+        )
 
     def _child(self, node: ResourceNode, child: Child, state: StackState, certain: bool) -> bool:
         if not certain and any(stack.template is child.template for stack in ancestors_of(node)):

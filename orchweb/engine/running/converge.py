@@ -8,12 +8,12 @@ from orchweb.engine.changes import Verdict
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
 from orchweb.engine.rehearsal import staged_failure
-from orchweb.engine.running.observe import examine, refresh_for_outputs
+from orchweb.engine.running.clean_up import clean_up, clean_up_batch
+from orchweb.engine.running.observe import examine, reads_cloud, refresh_for_outputs
 from orchweb.engine.running.run import Run
-from orchweb.engine.running.teardown import remove
 from orchweb.engine.state import Action, Edge, Fault, Location, ResourceState, Role, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.engine.unfold import unfold_child
+from orchweb.engine.unfold import unfold_again, unfold_child
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError, errors_in
@@ -24,9 +24,8 @@ BUILDING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.CHECK)
 
 
 async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bool:
-    """Build what is wanted, then delete what no longer is, then resolve the outputs."""
+    """Build what is wanted, and resolve the outputs. Between the two, the root cleans the whole tree up."""
     state, journal = stack.state, run.journal
-    spares = child.spares if child else ()
     state.blueprint_id = run.assignment.blueprint_id
     journal.touch(state)
     journal.declare_outputs(stack)
@@ -35,23 +34,69 @@ async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bo
             node.state.type, node.state.kind = node.definition.shown_type, node.implementation.kind
             _describe(run, node)
             journal.touch(node.state)
-    ok = state.cleaning_up or await _build(run, stack, child)
-    if ok:
+    is_resumed, spares = state.cleaning_up, child.spares if child else ()
+    if ok := is_resumed or await _build(run, stack, child):
         state.cleaning_up = True
-        state.retire_all_but(stack.nodes.keys() - spares)
+        state.retire_all_but(stack.nodes.keys() - spares, run.tree.course.baseline)
         journal.touch(state)
         for resource in state.retired:
             journal.touch(resource)
-        ok = await remove(run, state, list(state.retired))
+        if child:
+            await clean_up_batch(run, state, spares)
+            ok = not (spares and run.halted)
+        elif not (run.tree.blueprint.strict and await _breaks_an_output(run, stack)):
+            ok = await _clean_up_tree(run, stack, is_resumed)
     await refresh_for_outputs(run, stack)
     state.cleaning_up = False
     journal.resolve_outputs(stack)
     if run.context.rehearsing:
         _report_assumptions(run, stack)
-    broken = [error for output in state.outputs.values() if output.is_cause for error in output.errors]
-    if ok and broken and run.tree.blueprint.strict:
+    if ok and run.tree.blueprint.strict and (broken := _broken_outputs(state)):
         return run.finish(state, False, _fail_strictly(run, state, broken))
     return run.finish(state, ok)
+
+
+def _broken_outputs(stack: StackState) -> list[Diagnostic]:
+    return [error for output in stack.outputs.values() if output.is_cause for error in output.errors]
+
+
+async def _breaks_an_output(run: Run, root: StackNode) -> bool:
+    """In strict mode that fails the operation, which must be known while it can still be undone."""
+    await refresh_for_outputs(run, root)
+    run.journal.resolve_outputs(root)
+    return bool(_broken_outputs(root.state))
+
+
+async def _clean_up_tree(run: Run, root: StackNode, is_resumed: bool) -> bool:
+    retired = [state for state in root.state.walk() if state in state.stack.retired and not state.untried]
+    if retired and not is_resumed:
+        run.journal.changes.built = True
+        await run.loop.call(lambda: None)  # It commits, and so learns of a cancel while all can be undone.
+    if retired and run.halted:
+        for state in retired:
+            run.cast(state, Role.BLOCKED)
+        return False
+    changes_cloud = is_resumed or any(one.kind.calls_cloud for state in retired for one in state.walk())
+    ok = await clean_up(run, root.state)
+    if changes_cloud:
+        await _resolve_nested_outputs(run, root)
+    return ok
+
+
+async def _resolve_nested_outputs(run: Run, stack: StackNode) -> bool:
+    """Deleting a link changes what is true of the objects that stay. Return whether any were resolved."""
+
+    async def resolve(node: ResourceNode) -> bool:
+        child = node.child or unfold_again(node)
+        if child and (await _resolve_nested_outputs(run, child) or reads_cloud(child)):
+            await refresh_for_outputs(run, child)
+            run.journal.resolve_outputs(child)
+            resolved.append(node)
+        return True
+
+    resolved: list[ResourceNode] = []
+    await run.loop.walk({node: () for node in stack.order if node.state.nested}, resolve)
+    return bool(resolved)
 
 
 def _report_assumptions(run: Run, stack: StackNode) -> None:
@@ -74,7 +119,13 @@ async def _build(run: Run, stack: StackNode, child: Child | None) -> bool:
     waves: Sequence[Sequence[str]] = child.waves if child and child.waves else [list(stack.nodes)]
     for number, wave in enumerate(waves, 1):
         needs = {stack.nodes[name]: list(stack.nodes[name].needs) for name in wave}
-        if not await run.walk(stack.state, needs, lambda node: _resource(run, node), lambda node: node.state):
+        ok = await run.walk(stack.state, needs, lambda node: _resource(run, node), lambda node: node.state)
+        if ok and child and child.rolling:
+            await clean_up_batch(run, stack.state, wave)
+            ok = all(node.state.status is Status.COMPLETE for node in needs) and not any(
+                old.role is Role.CAUSE for name in wave for old in stack.state.retired.named(name)
+            )
+        if not ok:
             for name in (name for later in waves[number:] for name in later):
                 run.cast(stack.nodes[name].state, Role.BLOCKED)
             return False
@@ -138,7 +189,7 @@ async def _begin(run: Run, node: ResourceNode) -> bool:
         if not await _hook(run, state, "pre"):
             return False
         prepared = prepare(node)  # Signals may have come while it was held.
-    if forbidden := restriction(prepared):
+    if forbidden := restriction(prepared) or _unplanned(run, prepared):
         state.fault = run.blame(state, [diagnose(forbidden, state.stack, state)])
         journal.log(state, Action.UPDATE, Status.FAILED, state.fault.text)
         return False
@@ -146,6 +197,17 @@ async def _begin(run: Run, node: ResourceNode) -> bool:
         journal.report(diagnose(warning, state.stack, state))
     _install(run, prepared)
     return True
+
+
+def _unplanned(run: Run, prepared: Prepared) -> Problem | None:
+    change = prepared.change
+    if change.verdict is not Verdict.REPLACE or not any(map(run.is_spared, change.existing.walk())):
+        return None
+    message = (
+        "{name} turns out to need replacing ({because}), which the plan did not name. It was left as it is."
+    )
+    hint = "Retry. The new plan names the replacement, for you to confirm."
+    return codes.UNPLANNED(message, name=change.existing.name, because=change.because, hint=hint)
 
 
 def _unresolved(prepared: Prepared) -> list[Problem]:
@@ -164,12 +226,13 @@ def _install(run: Run, prepared: Prepared) -> None:
     run.tree.learn(state.properties.values())
     if state is not before:
         state.passed_hooks = before.passed_hooks
-        journal.touch(before)
+    for old in state.stack.retired.named(state.name):
+        journal.touch(old)
     _describe(run, node)
     if verdict is not Verdict.KEEP or state is not before or _description(state) != described:
         journal.touch(state)
     if verdict is Verdict.KEEP:
-        if state.status is not Status.COMPLETE:
+        if state.status is not Status.COMPLETE and not state.unhealthy:
             state.intact = False
             journal.move(state, Action.UPDATE, Status.COMPLETE)
     elif verdict is Verdict.CONTINUE:

@@ -30,7 +30,7 @@ def execute(
     """Return when to come back, if the operation is waiting. A signal is a reason to come back sooner."""
     blueprint = assignment.blueprint
     bundle = assignment.bundle or Bundle(blueprint.files, services.limits, relative=blueprint.relative)
-    tree = Tree(blueprint, bundle, Checking(services.limits), secrets)
+    tree = Tree(blueprint, bundle, Checking(services.limits), secrets, course=assignment.course)
     tree.index(root.walk())
     run = Run(assignment, root, tree, services)
     try:

@@ -32,6 +32,10 @@ class Journal:
 
     def link(self, resource: ResourceState, edges: list[Edge]) -> None:
         if edges != resource.edges:
+            before = {edge.needs for edge in resource.edges}
+            if not resource.untried and before != {edge.needs for edge in edges}:
+                resource.former_needs = sorted({*(resource.former_needs or ()), *map(str, before)})
+                self.touch(resource)
             resource.edges = edges
             self.changes.linked[resource.id] = resource
 

@@ -30,8 +30,12 @@ async def examine(run: Run, node: ResourceNode) -> bool:
 
 async def refresh_for_outputs(run: Run, stack: StackNode) -> None:
     """Later resources change what is true of earlier ones, as a floating IP does a server's addresses."""
-    if not run.superseded and any(map(_asks_cloud, stack.state.members.values())):
+    if not run.superseded and reads_cloud(stack):
         await _fetch(run, stack, [output.value for output in stack.template.outputs.values()], changing=True)
+
+
+def reads_cloud(stack: StackNode) -> bool:
+    return bool(stack.template.outputs) and any(map(_asks_cloud, stack.state.members.values()))
 
 
 def _asks_cloud(state: ResourceState) -> bool:
@@ -44,7 +48,7 @@ def _cloud_resources(state: ResourceState) -> Iterator[ResourceState]:
         for member in state.nested.members.values():
             yield from _cloud_resources(member)
     elif state.kind.calls_cloud and state.physical_id and state.status is not Status.IN_PROGRESS:
-        yield state
+        yield from () if state.displaced else [state]  # Its attributes tell it what to take back.
 
 
 def _is_changed_from_below(run: Run, node: ResourceNode) -> bool:

@@ -1,12 +1,12 @@
 """Catches a stack at rest up with what a signal, a check, a suspend or a resume has changed in it."""
 
-from orchweb.engine.prepare import site_of
+from orchweb.engine.protection import covers
+from orchweb.engine.running.clean_up import clean_up
 from orchweb.engine.running.converge import nest
 from orchweb.engine.running.run import Run
-from orchweb.engine.state import Action, Status
+from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.engine.unfold import unfold_child
-from orchweb.resources.base import NestingType
+from orchweb.engine.unfold import unfold_again
 
 
 async def refresh(run: Run, stack: StackNode) -> bool:
@@ -21,19 +21,41 @@ async def _refresh(run: Run, node: ResourceNode) -> bool:
     state = node.state
     assert state.nested
     if state.stale:
-        run.start(state, Action.UPDATE)
-        ok = await nest(run, node) and run.complete(state)
+        ok = await _scale(run, node)
         state.stale = False
         return ok
     # A stack that a failed update never reached is not what the present templates describe.
     current = (
         state.nested.blueprint_id == run.assignment.blueprint_id and state.status is not Status.IN_PROGRESS
     )
-    if (
-        not current
-        or not isinstance(state.kind, NestingType)
-        or not (child := state.kind.child(state, site_of(node)))
-    ):
-        return True
-    unfolded = unfold_child(node, child, state.nested)
-    return unfolded.node is None or await refresh(run, unfolded.node)
+    child = unfold_again(node) if current else None
+    return child is None or await refresh(run, child)
+
+
+async def _scale(run: Run, node: ResourceNode) -> bool:
+    state, group = node.state, node.state.nested
+    assert group
+    _spare_those_that_stay(run, state)
+    run.start(state, Action.UPDATE)
+    if not await nest(run, node):
+        return False
+    if not await clean_up(run, group):
+        run.finish(group, False)
+        return run.fail_through(state, group)
+    return run.complete(state)
+
+
+def _spare_those_that_stay(run: Run, group: ResourceState) -> None:
+    """Nobody confirms a signal, so it may destroy nothing but the members that it scales away."""
+    assert group.nested
+    wanted, protected = set(group.data["members"]), run.assignment.protected
+    run.spared = (run.spared or set()) | {
+        state.id
+        for member in group.nested.resources
+        for state in member.walk()
+        if state.served
+        and (
+            (member.name in wanted and state.kind.calls_cloud | state.kind.holds_data)
+            or covers(protected, [link.address for link in state.lineage])
+        )
+    }

@@ -1,7 +1,7 @@
 """One stretch of an operation: what every kind of walk uses to act on a resource, wait, and fail."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TypeVar
@@ -10,6 +10,8 @@ from uuid import UUID
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine import wording
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.protection import covers, refusal
+from orchweb.engine.running.claims import Claims
 from orchweb.engine.running.console_logs import awaited_servers, console_log
 from orchweb.engine.running.journal import Journal
 from orchweb.engine.running.loop import Job, Loop, invert
@@ -38,6 +40,8 @@ class Run:
         self.assignment, self.root, self.tree, self.services = assignment, root, tree, services
         self.loop = Loop(services.cloud_calls)
         self.journal = Journal(assignment.id, tree)
+        self.spared = None if assignment.spared is None else set(assignment.spared)
+        self.claims = Claims(root.walk(), self._is_doomed, undoing=assignment.course.undoing)
         self.context = Context(
             services.cloud,
             services.store.software,
@@ -47,12 +51,22 @@ class Run:
             lambda resource: services.poll_access(resource.id),
             self._save,
             self._rebuild,
+            self.claims,
             services.assume,
         )
         self.failed_at = assignment.failed_at
         self.cancelled = self.superseded = False
         self._followers: dict[UUID, Callable[[ResourceState], list[ResourceState]]] = {}
         self._blocked: dict[UUID, list[str]] = {}
+
+    def is_spared(self, state: ResourceState) -> bool:
+        """Whether destroying it would go beyond the plan."""
+        return self.spared is not None and state.id in self.spared and not state.kind.is_link
+
+    def _is_doomed(self, state: ResourceState) -> bool:
+        """Whether the plan lets it go, although the build may not yet have come to retiring it."""
+        is_wanted = self.journal.has_begun(state)
+        return self.spared is not None and state.id not in self.spared and not is_wanted
 
     def _signal_url(self, resource: Resource) -> Value:
         self.tree.secrets.add(url := self.services.signal_url(resource.id))
@@ -63,7 +77,7 @@ class Run:
         if resource.stack.holds(resource):  # `find` also gives those that this run has deleted.
             self.journal.touch(resource)
 
-    def _rebuild(self, resource: Resource) -> None:
+    def _rebuild(self, resource: Resource, leaving: Collection[str]) -> None:
         assert isinstance(resource, ResourceState)
         if any(
             link.stack.blueprint_id != self.assignment.blueprint_id or link in link.stack.retired
@@ -71,6 +85,10 @@ class Run:
         ):
             message = "The last update did not get as far as {name}. Update the stack first."
             raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name))
+        members = resource.nested.members if resource.nested else {}
+        for state in (one for name in leaving if name in members for one in members[name].walk()):
+            if state.served and covers(self.assignment.protected, [link.address for link in state.lineage]):
+                raise ProblemError(refusal(state.address, "delete"))
         resource.stale = True
         self.journal.touch(resource)
 
@@ -101,12 +119,14 @@ class Run:
     ) -> bool:
         """Work through resources of one stack, keeping track of which would be blocked by which."""
         followers = {state_of(item).name: others for item, others in invert(needs).items()}
-        self._followers[stack.id] = lambda state: [state_of(item) for item in followers.get(state.name, ())]
-        return await self.loop.walk(needs, lambda item: self._guarded(item, job, state_of))
+        self.follow(stack, lambda state: [state_of(item) for item in followers.get(state.name, ())])
+        return await self.loop.walk(needs, lambda item: self.guarded(item, job, state_of))
 
-    async def _guarded(
-        self, item: T, job: Callable[[T], Job], state_of: Callable[[T], ResourceState]
-    ) -> bool:
+    def follow(self, stack: StackState, followers: Callable[[ResourceState], list[ResourceState]]) -> None:
+        """Say which of a stack's resources the failure of one would block."""
+        self._followers[stack.id] = followers
+
+    async def guarded(self, item: T, job: Callable[[T], Job], state_of: Callable[[T], ResourceState]) -> bool:
         """A fault of ours, or of a plug-in's, fails one resource and leaves the stack usable."""
         try:
             return await job(item)
@@ -127,11 +147,19 @@ class Run:
 
     def complete(self, state: ResourceState) -> bool:
         state.previous = None
+        if state.action in (Action.CREATE, Action.UPDATE, Action.ADOPT) or state.external:
+            state.served, state.displaced = True, False
         self.journal.move(state, state.action, Status.COMPLETE)
         return True
 
-    async def perform(self, state: ResourceState, step: Callable[[Resource, Context], Step]) -> bool:
-        """Call a type's step until it is done. If it is not, the resource has been marked as failed."""
+    async def perform(
+        self, state: ResourceState, step: Callable[[Resource, Context], Step], *, tentative: bool = False
+    ) -> bool:
+        """Call a type's step until it is done. If it is not, the resource has been marked as failed.
+
+        The failure of a `tentative` step is no failure of the operation.
+        """
+        self.claims.add(state)
         while True:
             draft, state.is_new = state.draft(), False
             try:
@@ -139,6 +167,10 @@ class Run:
             except ProblemError as error:
                 if error.problems[0].code is codes.WAIT_TIMED_OUT:
                     return await self._time_out(state, state.action, error.problems[0])
+                if tentative:
+                    reason = self.tree.secrets.mask(error.problems[0].message)
+                    self.journal.move(state, state.action, Status.FAILED, reason=reason)
+                    return False
                 return self.fail(state, state.action, error.problems)
             finally:
                 self.absorb(state, draft)
@@ -164,6 +196,10 @@ class Run:
         ):
             state.absorb(draft)
             self.journal.touch(state)
+            self.claims.add(state)
+        for rival in draft.displaces:
+            rival.displaced = True
+            self._save(rival)
         self.tree.index([state])
         self.tree.learn(state.attributes.values())
         for warning in draft.warnings:
@@ -292,7 +328,9 @@ class Run:
     def finish(self, stack: StackState, ok: bool, fault: Fault | None = None) -> bool:
         """End a stack's action. Its reason is that of the first of its resources to fail."""
         if not ok and fault is None:
-            failed = [one for one in stack.resources if one.fault and one.role is not Role.NONE]
+            faulty = [one for one in stack.resources if one.fault]
+            failed = [one for one in faulty if one.role is not Role.NONE]
+            failed = failed or (faulty if stack.action is Action.CHECK else [])
             fault = min(failed, key=lambda one: one.updated_at).fault if failed else None
         if stack is not self.root or self.assignment.action is not Action.SIGNAL:
             self.journal.move(stack, stack.action, Status.COMPLETE if ok else Status.FAILED, fault)

@@ -1,6 +1,6 @@
 """What a run needs from storage, and what it is told to do."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
@@ -8,6 +8,7 @@ from uuid import UUID
 
 from orchweb.cloud.protocol import MOST_CALLS, Cloud, Kind
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.course import Course
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics import Diagnostic
@@ -41,6 +42,13 @@ class Assignment:
     """In a rehearsal: the addresses of the resources that are to fail."""
     failed_at: datetime | None = None
     """When its first failure came, if it is being resumed after one."""
+    course: Course = field(default_factory=Course)
+    spared: Collection[UUID] | None = None
+    """The resources that its plan promised to keep. None if it has no plan."""
+    protected: Collection[str] = ()
+    """The protected addresses. Plans are held to them beforehand, and scaling as it happens."""
+    copies: Sequence[tuple[Kind, str]] = ()
+    """For the delete of a root: the cloud objects in which its snapshots keep data."""
     bundle: Bundle | None = None
     """The blueprint's files, if they have been parsed already."""
 
@@ -82,6 +90,10 @@ class Changes:
     secrets: Secrets | None = None
     """Set when there are new ones."""
     failed_at: datetime | None = None
+    built: bool = False
+    """Set when the whole tree has been built, and the clean-up begins."""
+    irreversible: bool = False
+    """Set when the clean-up has deleted something that no rollback could bring back."""
     outcome: Status | None = None
     """Set when the operation ends."""
 

@@ -1,26 +1,15 @@
 """Deletes resources from their stored state alone, so that no template can stand in the way."""
 
+from functools import partial
+
+from orchweb.cloud.protocol import CloudError
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.running.deletion_order import needs_of_all
 from orchweb.engine.running.loop import invert
 from orchweb.engine.running.run import Run
 from orchweb.engine.state import Action, ResourceState, Role, StackState, Status
+from orchweb.hot import codes
 from orchweb.resources.resource import now
-
-
-def needs_among(resources: list[ResourceState]) -> dict[ResourceState, list[ResourceState]]:
-    """The stored edges between resources. Those of one that was never tried bind nothing."""
-    by_id = {resource.id: resource for resource in resources}
-    return {
-        resource: []
-        if resource.untried
-        else [by_id[edge.needs] for edge in resource.edges if edge.needs in by_id]
-        for resource in resources
-    }
-
-
-async def remove(run: Run, stack: StackState, resources: list[ResourceState], retain: bool = False) -> bool:
-    """Delete each resource after those that need it."""
-    order = invert(needs_among(resources))
-    return await run.walk(stack, order, lambda state: _delete(run, state, retain), lambda state: state)
 
 
 async def delete_stack(run: Run, stack: StackState, retain: bool = False) -> bool:
@@ -29,8 +18,11 @@ async def delete_stack(run: Run, stack: StackState, retain: bool = False) -> boo
         run.journal.move(stack, Action.DELETE, Status.IN_PROGRESS)
     elif stack.status is Status.FAILED and stack is not run.root:
         return False
-    if not await remove(run, stack, stack.resources, retain):
+    order = invert(needs_of_all(stack.resources))
+    if not await run.walk(stack, order, lambda state: delete(run, state, retain), lambda state: state):
         return run.finish(stack, False)
+    if stack is run.root:
+        await _delete_copies(run)
     stack.outputs = {}
     run.journal.changes.resolved[stack.id] = stack
     if stack.action is Action.DELETE:
@@ -40,8 +32,22 @@ async def delete_stack(run: Run, stack: StackState, retain: bool = False) -> boo
     return run.finish(stack, True)
 
 
-async def _delete(run: Run, state: ResourceState, retain: bool) -> bool:
+async def _delete_copies(run: Run) -> None:
+    """A root's snapshots go with it. One that the cloud will not let go of is no reason to keep the stack."""
+    for kind, object_id in run.assignment.copies:
+        try:
+            await run.loop.call(partial(run.context.cloud.delete, kind, object_id))
+        except CloudError as error:
+            message = "The {kind} {id}, of one of the stack's snapshots, stays on the cloud: {reason}"
+            problem = codes.LEFT_BEHIND(message, kind=str(kind), id=object_id, reason=str(error))
+            run.journal.report(diagnose(problem, run.root))
+
+
+async def delete(run: Run, state: ResourceState, retain: bool = False, *, tentative: bool = False) -> bool:
+    """A `tentative` delete that the cloud refuses fails nothing, and the next that is not tries again."""
     journal, hooked = run.journal, run.assignment.action is Action.DELETE and not retain
+    if not tentative and state.status is Status.FAILED and state.role is Role.NONE:
+        state.operation_id = None
     if not journal.has_begun(state, Action.DELETE):
         if state.untried:
             journal.drop(state)
@@ -52,13 +58,15 @@ async def _delete(run: Run, state: ResourceState, retain: bool) -> bool:
         if hooked and not await run.pause_at(state, "pre-delete"):
             return False
         run.start(state, Action.DELETE)
-    retain = retain or state.external or state.deletion_policy == "Retain"
+    retain = retain or state.is_retained
     if state.status is Status.IN_PROGRESS:
         if (nested := state.nested) and not await delete_stack(run, nested, retain):
             return run.fail_through(state, nested)
-        if retain or await run.perform(state, state.kind.delete):
+        if retain or await run.perform(state, state.kind.delete, tentative=tentative):
             run.complete(state)
     if state.status is Status.FAILED or (hooked and not await run.pause_at(state, "post-delete")):
         return False
+    if run.root.cleaning_up and state.served and state.kind.is_irreplaceable:
+        journal.changes.irreversible = True
     journal.drop(state)
     return True

@@ -1,11 +1,13 @@
 """Check, suspend, resume and snapshot: one step for each resource that exists, at every depth."""
 
+from orchweb.engine import wording
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.running.deletion_order import needs_among
 from orchweb.engine.running.loop import invert
 from orchweb.engine.running.run import Run
-from orchweb.engine.running.teardown import needs_among
 from orchweb.engine.state import Action, ResourceState, Role, StackState, Status
 from orchweb.hot import codes
+from orchweb.resources.resource import SAVED
 
 
 async def visit(run: Run, stack: StackState) -> bool:
@@ -30,16 +32,12 @@ async def _visit(run: Run, state: ResourceState) -> bool:
             Action.SNAPSHOT,
         )
         if state.unhealthy or (unfinished and not state.nested):
-            if state.role is Role.CAUSE:  # An earlier stretch of this operation has said so.
-                return False
-            # Its status has to stay as it is, for the next update to know that it needs replacing.
-            problem = codes.RESOURCE_FAILED(
-                "{name} had already failed: {reason}", name=state.name, reason=state.reason
-            )
-            state.fault = run.blame(state, [diagnose(problem, state.stack, state)])
-            return False
+            return _already_failed(run, state)
         if run.halted:
             return False
+        if state.displaced and action is Action.CHECK:  # It is known to lack what its successor took.
+            return True
+        state.data.pop(SAVED, None)
         run.start(state, action)
     if state.status is Status.IN_PROGRESS:
         if nested := state.nested:
@@ -53,3 +51,18 @@ async def _visit(run: Run, state: ResourceState) -> bool:
         ):
             run.complete(state)
     return state.status is Status.COMPLETE
+
+
+def _already_failed(run: Run, state: ResourceState) -> bool:
+    """Its status and its cause stay as they are, for the next update and for whoever mends it."""
+    if state.role is Role.NONE:
+        problem = codes.RESOURCE_FAILED(
+            "{name} had already failed: {reason}", name=state.name, reason=state.reason
+        )
+        cause = diagnose(problem, state.stack, state)
+        if state.unhealthy:
+            state.fault = run.blame(state, [cause])
+        else:
+            cause = run.journal.report(cause)
+            state.fault = state.fault or wording.fault_in(state, wording.fault_of(cause))
+    return False

@@ -3,6 +3,9 @@ from orchweb.resources.base import Step
 from orchweb.resources.clouds.fields import name_of, text
 from orchweb.resources.clouds.links import Ends, LinkType
 from orchweb.resources.clouds.work import Work
+from orchweb.resources.resource import Claim, Resource
+
+_ATTACHED = "os-extended-volumes:volumes_attached"
 
 
 class VolumeAttachment(LinkType):
@@ -18,6 +21,17 @@ class VolumeAttachment(LinkType):
 
     def identify(self, work: Work) -> str:
         return str(work["volume_id"])
+
+    def claim(self, ends: Ends) -> Claim:
+        return "attachment", ends["volume_id"]
+
+    def excludes(self, work: Work, ends: Ends) -> bool:
+        if ends["instance_uuid"] == work["instance_uuid"]:
+            return False
+        return not (work.cloud.get(Kind.VOLUME, ends["volume_id"]) or {}).get("multiattach")
+
+    def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
+        return bool(heir.data.get("ends", {}).get("instance_uuid") == ends["instance_uuid"])
 
     def exists(self, work: Work, ends: Ends) -> bool:
         volume = work.cloud.get(Kind.VOLUME, ends["volume_id"])
@@ -36,15 +50,8 @@ class VolumeAttachment(LinkType):
         attachment = {"volumeId": ends["volume_id"]}
         work.cloud.act(Kind.SERVER, ends["instance_uuid"], Action.DETACH_VOLUME, attachment)
 
-    def remove(self, work: Work) -> Step:
+    def after_parting(self, work: Work, ends: Ends) -> Step:
         """Nova lets go a moment after Cinder does, and until then refuses to attach the volume again."""
-        if wait := super().remove(work):
-            return wait
-        ends = work.recall("parted")
-        server = ends and work.cloud.get(Kind.SERVER, ends["instance_uuid"])
-        if server and any(
-            one["id"] == ends["volume_id"] for one in server["os-extended-volumes:volumes_attached"]
-        ):
-            work.data["ends"] = ends
-            return work.wait("the server to let go of the volume")
-        return None
+        attached = (work.cloud.get(Kind.SERVER, ends["instance_uuid"]) or {}).get(_ATTACHED, ())
+        is_held = any(one["id"] == ends["volume_id"] for one in attached)
+        return work.wait("the server to let go of the volume") if is_held else None

@@ -1,6 +1,6 @@
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from orchweb.cloud.protocol import Action, CloudObject, Kind
 from orchweb.hot import codes
@@ -11,9 +11,12 @@ from orchweb.resources.clouds import fields
 from orchweb.resources.clouds.fields import Field, name_of, text
 from orchweb.resources.clouds.objects import ObjectType
 from orchweb.resources.clouds.work import Work, values_of
-from orchweb.resources.resource import Resource, Site
+from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, Context, Resource, Site
 
-_AT_REST = ("available", "in-use", "reserved")
+_NOT_EXTENDED = "error_extending"
+"""The volume is as it was, with all its data."""
+_AT_REST = ("available", "in-use", "reserved", _NOT_EXTENDED)
+_SOURCES = ("imageRef", "snapshot_id", "source_volid")
 _AS_THEY_ARE = {
     "display_name": "name",
     "display_description": "description",
@@ -27,7 +30,8 @@ class Volume(ObjectType):
 
     name = "OS::Cinder::Volume"
     kind = Kind.VOLUME
-    snapshots_on_delete = True
+    snapshots_on_delete = holds_data = True
+    restores = (SAVED,)
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
@@ -77,14 +81,28 @@ class Volume(ObjectType):
         size = resource.data.get("size", 0)
         if isinstance(new["size"], int) and new["size"] != old["size"] and new["size"] < size:
             message = "A volume cannot shrink, and this one has {size} GB."
-            yield codes.CONSTRAINT(message, size=size, at=("properties", "size"))
+            problem = codes.CONSTRAINT(message, size=size, at=("properties", "size"))
+            # The files from before a failed update have to deploy again.
+            is_as_before = site.undoing or new["size"] == resource.data.get(CHECKPOINT, {}).get("size")
+            yield problem.as_warning() if is_as_before else problem
         if is_known(new["backup_id"]) and new["backup_id"] not in (None, old["backup_id"]):
             message = "orchweb does not restore a backup over a volume that exists."
             hint = "Give the resource a new name, to have a new volume made from the backup."
             yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "backup_id"), hint=hint)
 
+    def checkpoint(self, resource: Resource) -> dict[str, Value]:
+        return {"size": resource["size"]}
+
+    def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["replace"]:
+        """A restore over the old volume would destroy it before the backup has proved good."""
+        return "replace"
+
     def request(self, work: Work) -> dict[str, Any]:
         request = super().request(work) | {"metadata": fields.as_texts(work["metadata"])}
+        if (restored := work.data.get(RESTORED)) and not work.id:
+            backup = work.cloud.get(Kind.VOLUME_BACKUP, backup_id := restored[SAVED]["id"]) or {}
+            request = {key: value for key, value in request.items() if key not in _SOURCES}
+            return request | {"backup_id": backup_id, "size": max(work["size"] or 0, backup.get("size", 0))}
         if work["backup_id"] and not work["size"] and not work.id:
             request["size"] = (work.cloud.get(Kind.VOLUME_BACKUP, work["backup_id"]) or {}).get("size")
         return request
@@ -93,7 +111,15 @@ class Volume(ObjectType):
         return found["status"] not in _AT_REST and not self.fault(found)
 
     def fault(self, found: CloudObject) -> str | None:
-        return f"Its status is {found['status']}." if found["status"].startswith("error") else None
+        status = found["status"]
+        return f"Its status is {status}." if status.startswith("error") and status != _NOT_EXTENDED else None
+
+    def is_going(self, found: CloudObject) -> bool:
+        return bool(found["status"] == "deleting")
+
+    def is_ruined(self, work: Work, found: CloudObject) -> bool:
+        """Each of its other faults is that of one action on it, and an administrator can reset it."""
+        return found["status"] == "error" if work.resource.served else super().is_ruined(work, found)
 
     def change(self, work: Work, found: CloudObject) -> Step:
         if "size" in work.pending and (work["size"] or 0) > found["size"]:
@@ -124,29 +150,45 @@ class Volume(ObjectType):
     def before_removal(self, work: Work, found: CloudObject) -> Step:
         if self.is_busy(found):
             return self.wait_until_ready(work)
-        if work.resource.deletion_policy != "Snapshot" or self.fault(found):
+        if work.resource.deletion_policy != "Snapshot" or self.is_ruined(work, found):
             return None
-        token, wanted = work.resource.token, {"volume_id": work.id, "name": work.resource.physical_name}
-        backup = work.cloud.find(Kind.VOLUME_BACKUP, token)
-        if backup is None:
-            work.cloud.create(Kind.VOLUME_BACKUP, wanted | {"force": True}, token)
-        elif backup["status"] == "error":
+        backup = self._back_up(work, work.resource.token)
+        if backup["status"] == "error":
             work.cloud.delete(Kind.VOLUME_BACKUP, backup["id"])  # So that the next try makes another.
             message = "The volume was kept, because its backup failed: {reason}"
             raise ProblemError(
                 codes.CLOUD_ERROR(message, reason=backup.get("fail_reason"), at=("deletion_policy",))
             )
-        return None if backup and backup["status"] == "available" else work.wait("the volume's backup")
+        return None if backup["status"] == "available" else work.wait("the volume's backup")
+
+    def snapshot(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self._save, resource, context)
+
+    def _save(self, work: Work) -> Step:
+        backup = self._back_up(work, f"{work.resource.token}/{work.resource.started_at.isoformat()}")
+        work.data[SAVED] = {"kind": str(Kind.VOLUME_BACKUP), "id": backup["id"]}
+        if backup["status"] == "error":
+            raise ProblemError(
+                codes.CLOUD_ERROR("The volume's backup failed: {reason}", reason=backup.get("fail_reason"))
+            )
+        return None if backup["status"] == "available" else work.wait("the volume's backup")
+
+    def _back_up(self, work: Work, token: str) -> CloudObject:
+        """The backup that has the token, which is begun if there is none. Cinder's answer has no status."""
+        wanted = {"volume_id": work.id, "name": work.resource.physical_name, "force": True}
+        found = work.cloud.find(Kind.VOLUME_BACKUP, token)
+        return found or {"status": "creating"} | work.cloud.create(Kind.VOLUME_BACKUP, wanted, token)
 
     def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
         drift = super().drift(work, found)
         if "volume_type" in drift and not self._has_other_type(work, found):
             del drift["volume_type"]
-        return drift
+        return drift | ({"status": _NOT_EXTENDED} if found["status"] == _NOT_EXTENDED else {})
 
     def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
         """Heat gives most of these as text, and templates count on that."""
         work.data["size"] = found["size"]
+        work.data.pop(RESTORED, None)
         as_text = {name: str(found.get(name)) for name in self.attributes}
         whole = {name: found.get(key) for name, key in _AS_THEY_ARE.items()}
         return as_text | whole | {"metadata": json.dumps(found["metadata"])}

@@ -35,6 +35,10 @@ class CloudType(ResourceType):
     kept_data: ClassVar[Sequence[str]] = ()
     """The text in an export's `resource_data` that cannot be learnt from the cloud."""
 
+    def reclaimed(self) -> Iterable[str]:
+        """The properties to apply again, once another resource has displaced this one."""
+        return ()
+
     def check_values(self, values: Mapping[str, Any]) -> Iterable[Problem]:
         """Check the canonical values against each other. Any part of them may be unknown."""
         return ()
@@ -103,6 +107,7 @@ class CloudType(ResourceType):
             finally:
                 before = values_of(work.resource, work.resource.previous)
                 changed = [name for name, value in work.values.items() if value != before[name]]
+                changed += self.reclaimed() if work.resource.displaced else ()
                 work.data["pending"] = list(dict.fromkeys(work.pending + changed))
             work.note("compared")
         if wait := self.alter(work):

@@ -1,6 +1,6 @@
 """Types whose resource joins two objects, and is no object itself."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -8,9 +8,10 @@ from orchweb.cloud.protocol import NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.problems import ProblemError
 from orchweb.resources.base import Step, Wait
+from orchweb.resources.clouds import rivals
 from orchweb.resources.clouds.base import CloudType
-from orchweb.resources.clouds.work import Work
-from orchweb.resources.resource import Context, Resource
+from orchweb.resources.clouds.work import Work, values_of
+from orchweb.resources.resource import Claim, Context, Resource
 
 Ends = Mapping[str, Any]
 """The canonical values that a link was made from."""
@@ -20,7 +21,19 @@ class LinkType(CloudType):
     """A link cannot carry a token. Its ends are stored before it is made, and so mark it as ours."""
 
     phrase: ClassVar[str]
-    may_lack_id = True
+    may_lack_id = is_link = True
+
+    def claim(self, ends: Ends) -> Claim:
+        """What the link occupies. Types that can make the same link name it alike."""
+        raise NotImplementedError
+
+    def excludes(self, work: Work, ends: Ends) -> bool:
+        """Whether a rival's link, with these ends, has to be undone before this one can be made."""
+        return False
+
+    def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
+        """Whether the link, which exists, is the one that another resource with its claim stands for."""
+        return heir.served and not heir.displaced
 
     def identify(self, work: Work) -> str:
         """The physical id, in Heat's form."""
@@ -39,14 +52,21 @@ class LinkType(CloudType):
         """Whether the cloud is still making or undoing the link."""
         return False
 
+    def claims(self, resource: Resource) -> Iterable[Claim]:
+        return {self.claim(ends) for ends in (values_of(resource), resource.data.get("ends")) if ends}
+
     def build(self, work: Work) -> Step:
         ends = work.values
+        outgoing = rivals.take(work, self.claim(ends))
         if work.data.get("ends") != ends:
-            inherited = any(old.data.get("ends") == ends for old in work.resource.predecessors)
-            if not inherited and self.exists(work, ends):
+            if not outgoing and self.exists(work, ends):
                 self.join(work, ends)  # Someone else made it. The cloud says whether that is a mistake.
             work.data["ends"] = ends
             return Wait("its intent to be stored", 0)
+        for rival in outgoing:
+            theirs = rival.data.get("ends") if rival.kind is self else None
+            if theirs and self.excludes(work, theirs) and (wait := self.undo(work, theirs, str(rival.id))):
+                return wait
         if not (self.is_moving(work, ends) or self.exists(work, ends) or work.recall("joined")):
             self.join(work, ends)
             work.note("joined")
@@ -61,18 +81,31 @@ class LinkType(CloudType):
         return (self.remove(work) if work.data.get("ends") != work.values else None) or self.build(work)
 
     def remove(self, work: Work) -> Step:
-        ends, heir = work.data.get("ends"), work.resource.successor
-        if ends is None or (heir and heir.data.get("ends") == ends):
+        if (ends := work.data.get("ends")) is None:
             return None
-        if not (self.is_moving(work, ends) or work.recall("parted")) and self.exists(work, ends):
+        is_upheld = any(self.is_upheld_by(heir, ends) for heir in rivals.heirs(work, self.claim(ends)))
+        if not is_upheld and (wait := self.undo(work, ends, "own")):
+            return wait
+        del work.data["ends"]
+        return None
+
+    def undo(self, work: Work, ends: Ends, whose: str) -> Step:
+        if work.recall(f"undone {whose}"):
+            return None
+        if not (self.is_moving(work, ends) or work.recall(f"parted {whose}")) and self.exists(work, ends):
             with suppress(NotFoundError):
                 self.separate(work, ends)
-            work.note("parted", ends)
+            work.note(f"parted {whose}")
         if self.is_moving(work, ends):
             return work.wait(f"the {self.phrase} to be undone")
         if self.exists(work, ends):
             raise ProblemError(codes.CLOUD_ERROR("The cloud gave up undoing the {link}.", link=self.phrase))
-        del work.data["ends"]
+        if work.recall(f"parted {whose}") and (wait := self.after_parting(work, ends)):
+            return wait
+        work.note(f"undone {whose}")
+        return None
+
+    def after_parting(self, work: Work, ends: Ends) -> Step:
         return None
 
     def inspect(self, work: Work) -> Step:

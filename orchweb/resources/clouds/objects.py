@@ -35,11 +35,11 @@ class ObjectType(CloudType):
         return named | fields.request(self.properties, work.values)
 
     def make(self, work: Work) -> CloudObject:
-        return work.cloud.create(self.kind, self.request(work), work.resource.token, **self._within(work))
+        return work.cloud.create(self.kind, self.request(work), work.resource.token, **self.within(work))
 
     def find(self, work: Work) -> CloudObject | None:
         """The object that an earlier try made."""
-        return work.cloud.find(self.kind, work.resource.token, **self._within(work))
+        return work.cloud.find(self.kind, work.resource.token, **self.within(work))
 
     def is_busy(self, found: CloudObject) -> bool:
         return found.get("status") == "BUILD"
@@ -47,10 +47,18 @@ class ObjectType(CloudType):
     def fault(self, found: CloudObject) -> str | None:
         return "Its status is ERROR." if found.get("status") == "ERROR" else None
 
+    def is_going(self, found: CloudObject) -> bool:
+        """Whether the cloud has begun to delete it."""
+        return False
+
+    def is_ruined(self, work: Work, found: CloudObject) -> bool:
+        """Whether a new object is the only remedy, after an action on this one has failed."""
+        return self.fault(found) is not None
+
     def change(self, work: Work, found: CloudObject) -> Step:
         """Start on the pending changes."""
         if changes := self.changes(work):
-            work.cloud.update(self.kind, work.id, changes, **self._within(work))
+            work.cloud.update(self.kind, work.id, changes, **self.within(work))
         work.applied(*work.pending)
         return None
 
@@ -141,13 +149,15 @@ class ObjectType(CloudType):
 
     def remove(self, work: Work) -> Step:
         found = self.get(work) if work.id else self.find(work)
-        if found is None or ((heir := work.resource.successor) and heir.physical_id == found["id"]):
+        if found is None or any(heir.physical_id == found["id"] for heir in self.heirs(work)):
             return None
         work.resource.physical_id = found["id"]
         if not work.recall("deleted"):
+            if self.is_going(found):
+                return work.wait(f"the {self.kind} to go")
             if wait := self.before_removal(work, found):
                 return wait
-            work.cloud.delete(self.kind, work.id, **self._within(work))
+            work.cloud.delete(self.kind, work.id, **self.within(work))
             work.note("deleted")
             if self.get(work) is None:
                 return None
@@ -155,9 +165,13 @@ class ObjectType(CloudType):
             self.require_sound(work, found)
         return work.wait(f"the {self.kind} to go")
 
+    def heirs(self, work: Work) -> list[Resource]:
+        """The resources that stay, and that may stand for the same object."""
+        return list(filter(None, [work.resource.successor]))
+
     def is_sound(self, resource: Resource, context: Context) -> bool:
-        found = self.get(Work(resource, context))
-        return found is not None and self.fault(found) is None
+        found = self.get(work := Work(resource, context))
+        return found is not None and not self.is_going(found) and not self.is_ruined(work, found)
 
     def assumptions(self, resource: Resource) -> Iterator[Problem]:
         yield from super().assumptions(resource)
@@ -177,7 +191,7 @@ class ObjectType(CloudType):
     # Reading the object
 
     def get(self, work: Work) -> CloudObject | None:
-        return work.cloud.get(self.kind, work.data.get("id", work.id), **self._within(work))
+        return work.cloud.get(self.kind, work.data.get("id", work.id), **self.within(work))
 
     def read(self, work: Work) -> CloudObject:
         if (found := self.get(work)) is None:
@@ -197,5 +211,5 @@ class ObjectType(CloudType):
             problem = codes.CLOUD_ERROR("The {kind} is in error: {fault}", kind=str(self.kind), fault=fault)
             raise ProblemError(work.blame(problem, fault, self.clues))
 
-    def _within(self, work: Work) -> dict[str, str]:
+    def within(self, work: Work) -> dict[str, str]:
         return {"parent": parent} if (parent := self.parent(work)) else {}

@@ -55,6 +55,8 @@ class AutoScalingGroup(groups.GroupType):
         problems = [*_check_definition(resource.properties["resource"]), *_check_sizes(resource)]
         least, most, desired = resource["min_size"], resource["max_size"], resource["desired_capacity"]
         if is_known([least, most, desired]):
+            if site.earlier and (earlier := site.earlier.get("members")) is not None:
+                resource.data["members"], desired = earlier, len(earlier)  # Policies may have scaled it.
             size = max(least, min(desired or len(resource.data.get("members") or ()), most))
             too_many = groups.check_size(size, site, "desired_capacity" if desired else "min_size")
             if not too_many:
@@ -132,10 +134,22 @@ def in_service(group: Resource) -> list[str]:
     ]
 
 
-def resize(group: Resource, size: int, cooldown: float | None) -> None:
-    """Choose the members. The cooldown starts now, and again once they are built."""
+def leaving_at(group: Resource, size: int) -> set[str]:
+    """The members that a group loses by shrinking to `size`."""
     names, serving = group.data.get("members") or [], set(in_service(group))
-    leaving = set(sorted(names, key=serving.__contains__)[: max(len(names) - size, 0)])
+    return set(sorted(names, key=serving.__contains__)[: max(len(names) - size, 0)])
+
+
+def resize(group: Resource, size: int, cooldown: float | None) -> None:
+    """Choose the members. The cooldown starts now, and again once they are built.
+
+    Those that a failed update dropped, and that still exist, come back before any is added.
+    """
+    names, leaving = group.data.get("members") or [], leaving_at(group, size)
+    if group.child and (room := size - len(names)) > 0:
+        present = set(names)
+        dropped = [name for name in group.child.names_in_use if name not in present]
+        names = dropped[-room:] + names
     added = dict(islice(_new_names(group), max(size - len(names), 0)))
     group.data["members"] = [name for name in names if name not in leaving] + sorted(added.values())
     group.data["serial"] = max(added, default=group.data.get("serial", 0))

@@ -1,6 +1,7 @@
 import string
 from collections.abc import Iterable, Mapping
 from random import SystemRandom
+from typing import Literal
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues, Length, Range
@@ -8,7 +9,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Unknown, Value, is_known, reveal
 from orchweb.resources.base import ResourceType, Step
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.resource import RESTORED, Context, Resource, Site
 
 CLASSES = {
     "lettersdigits": string.ascii_letters + string.digits,
@@ -55,6 +56,12 @@ class RandomString(ResourceType):
         "salt": Property("string", "Change this to get a new string."),
     }
     attributes = {"value": "The string. `get_resource` gives it too."}
+    holds_data = True
+    restores = ("value",)
+
+    def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "replace"]:
+        """The data that is restored beside it was made with the password of that time."""
+        return "keep" if old.data.get("value") == saved.get("value") else "replace"
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         if (
@@ -75,7 +82,7 @@ class RandomString(ResourceType):
         everything = sorted({character for pool, _ in pools for character in pool})
         chosen += random.choices(everything, k=resource["length"] - len(chosen))
         random.shuffle(chosen)
-        resource.data["value"] = "".join(chosen)
+        resource.data["value"] = resource.data.pop(RESTORED, {}).get("value", "".join(chosen))
         resource.physical_id = resource.physical_name
         return self.adopt(resource, context)
 

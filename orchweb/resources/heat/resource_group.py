@@ -70,6 +70,9 @@ class ResourceGroup(groups.GroupType):
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         groups.begin_rollout(resource, redefined=groups.has_changed(resource, "resource_def"))
+        if site.earlier and len(site.earlier.get("members") or ()) == resource["count"]:
+            resource.data |= {key: site.earlier.get(key) or [] for key in ("members", "removed")}
+            return ()
         earlier = set(resource.data.get("removed") or ())
         resource.data |= {"removed": None, "members": None}
         if not is_known([resource["removal_policies"], resource["removal_policies_mode"]]):

@@ -8,7 +8,13 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, is_known
 from orchweb.resources.base import ResourceType, Step
-from orchweb.resources.heat.autoscaling_group import AutoScalingGroup, cooldown_left, in_service, resize
+from orchweb.resources.heat.autoscaling_group import (
+    AutoScalingGroup,
+    cooldown_left,
+    in_service,
+    leaving_at,
+    resize,
+)
 from orchweb.resources.references import check_reference
 from orchweb.resources.resource import Context, Resource, Site
 
@@ -87,7 +93,7 @@ class ScalingPolicy(ResourceType):
             return f"no action, as {group.name} would stay at the size {size}"
         if left := cooldown_left(group):
             return f"no action, as {group.name} is in cooldown for {math.ceil(left)} more seconds"
-        context.rebuild(group)
+        context.rebuild(group, leaving_at(group, size))
         resize(group, size, group["cooldown"] if resource["cooldown"] is None else resource["cooldown"])
         return f"resizing {group.name} from {current} to {size}"
 

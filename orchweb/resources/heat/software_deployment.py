@@ -56,7 +56,7 @@ class SoftwareDeployment(ResourceType):
         "deploy_stderr": "What the script printed to standard error.",
         "deploy_status_code": "The script's exit status.",
     }
-    takes_signals = may_lack_id = True
+    takes_signals = may_lack_id = outlives_failed_delete = True
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         yield from check_reference(resource, site, "config", SoftwareConfig, SoftwareConfig.name)
@@ -67,6 +67,9 @@ class SoftwareDeployment(ResourceType):
             resource.data["outputs"] = [output["name"] for output in outputs]
         elif resource.previous and reveal(resource.previous["config"]) != resource["config"]:
             resource.data.pop("outputs", None)
+        resource.data.pop("component_actions", None)
+        if config and (parts := reveal(config.properties.get("configs"))) and is_known(parts):
+            resource.data["component_actions"] = [action for part in parts for action in part["actions"]]
         server = site.find(resource.properties["server"])
         if not server or server.stack_path != resource.stack_path or server.kind.name != "OS::Nova::Server":
             return
@@ -77,6 +80,10 @@ class SoftwareDeployment(ResourceType):
             yield codes.CONSTRAINT(
                 message, name=server.name, value=chosen, at=("properties", "server"), hint=hint
             )
+
+    def runs_script(self, resource: Resource, action: str) -> bool:
+        actions = resource.data.get("component_actions", resource["actions"])
+        return not is_known(actions) or action in actions
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
         if name == "input_values" and old.physical_id and (watched := old.data.get("replace_on_change")):
@@ -110,7 +117,8 @@ class SoftwareDeployment(ResourceType):
 
     def delete(self, resource: Resource, context: Context) -> Step:
         wait = self._deploy(resource, context, "DELETE")
-        if wait and context.cloud.get(Kind.SERVER, resource["server"]):
+        server = context.cloud.get(Kind.SERVER, resource["server"]) if wait else None
+        if server and server["status"] != "SOFT_DELETED":
             return wait
         if deployment := context.software.deployment(resource.physical_id):
             context.software.discard(deployment)

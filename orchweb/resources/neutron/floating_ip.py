@@ -1,25 +1,28 @@
 """Floating IPs, and their links to ports."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from orchweb.cloud.protocol import Kind
+from orchweb.cloud.protocol import CloudObject, Kind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.resources.base import Step
+from orchweb.resources.clouds import rivals
 from orchweb.resources.clouds.fields import absent, given, name_of, old_spelling, text
 from orchweb.resources.clouds.links import Ends, LinkType
 from orchweb.resources.clouds.work import Work
-from orchweb.resources.neutron import dependencies
+from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
+from orchweb.resources.resource import Claim, Resource
 from orchweb.resources.siblings import Needs, Sibling
 
 _FIXED = text("Which of the port's addresses it leads to.", "ip_addr", updatable=True)
 
 
 def _binding(ends: Ends) -> dict[str, Any]:
-    fixed = {"fixed_ip_address": ends["fixed_ip_address"]} if ends["fixed_ip_address"] else {}
-    return {"port_id": ends["port_id"], **fixed}
+    return bindings.binding(ends["port_id"], ends["fixed_ip_address"])
 
 
 class FloatingIP(NeutronType):
@@ -47,6 +50,7 @@ class FloatingIP(NeutronType):
         "tenant_id": "The project that owns it.",
     }
     changing_attributes = ("fixed_ip_address", "port_id", "router_id", "show")
+    steady_attributes = dict.fromkeys(("floating_ip_address", "floating_network_id", "tenant_id"), ())
     clues = {"not reachable": "port_id"}
 
     def hidden_needs(self, me: Sibling) -> Needs:
@@ -59,6 +63,20 @@ class FloatingIP(NeutronType):
         if given(values["fixed_ip_address"]) and absent(values["port_id"]):
             message = "fixed_ip_address needs the property {name}."
             yield codes.MISSING_PROPERTY(message, name="port_id", at=("properties", "fixed_ip_address"))
+
+    def claims(self, resource: Resource) -> Iterable[Claim]:
+        return [bindings.claim(resource.physical_id)] if given(resource.properties["port_id"]) else []
+
+    def reclaimed(self) -> Iterable[str]:
+        return ["port_id"]
+
+    def make(self, work: Work) -> CloudObject:
+        return bindings.making_way(work, work["port_id"], partial(super().make, work))
+
+    def change(self, work: Work, found: CloudObject) -> Step:
+        if "port_id" in work.pending:
+            rivals.take(work, bindings.claim(work.id))
+        return bindings.making_way(work, work["port_id"], partial(super().change, work, found))
 
     def changes(self, work: Work) -> dict[str, Any]:
         rebound = {"port_id", "fixed_ip_address"} & {*work.pending}
@@ -85,13 +103,16 @@ class FloatingIPAssociation(LinkType):
     def identify(self, work: Work) -> str:
         return work.id or work.resource.token
 
+    def claim(self, ends: Ends) -> Claim:
+        return bindings.claim(ends["floatingip_id"])
+
     def exists(self, work: Work, ends: Ends) -> bool:
         return (
             _binding(ends).items() <= (work.cloud.get(Kind.FLOATING_IP, ends["floatingip_id"]) or {}).items()
         )
 
     def join(self, work: Work, ends: Ends) -> None:
-        work.cloud.update(Kind.FLOATING_IP, ends["floatingip_id"], _binding(ends))
+        bindings.bind(work, ends["floatingip_id"], _binding(ends))
 
     def separate(self, work: Work, ends: Ends) -> None:
-        work.cloud.update(Kind.FLOATING_IP, ends["floatingip_id"], {"port_id": None})
+        bindings.unbind(work, ends["floatingip_id"])

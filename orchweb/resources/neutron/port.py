@@ -1,17 +1,21 @@
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
 
-from orchweb.cloud.protocol import CloudObject, ConflictError, Kind
+from orchweb.cloud.protocol import CloudObject, ConflictError, Kind, NotFoundError
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import fields
+from orchweb.resources.clouds import fields, rivals
 from orchweb.resources.clouds.fields import choice, flag, name_of, old_spelling, records, text
 from orchweb.resources.clouds.work import Work
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
+from orchweb.resources.resource import Claim, Resource
 from orchweb.resources.siblings import Needs, Sibling
 
+T = TypeVar("T")
 _VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
 
 SECURITY_GROUP = name_of(Kind.SECURITY_GROUP, early=False)
@@ -83,6 +87,8 @@ class Port(NeutronType):
     }
     fetched_attributes = ("subnets", "network")
     changing_attributes = ("status", "device_id", "device_owner", "dns_assignment", "show")
+    passed_on = ("fixed_ips", "no_fixed_ips", "value_specs")
+    steady_attributes = dict.fromkeys(("fixed_ips", "subnets", "mac_address", "network_id"), passed_on)
 
     def hidden_needs(self, me: Sibling) -> Needs:
         return dependencies.subnets_of(me, dependencies.network_of(me))
@@ -113,27 +119,41 @@ class Port(NeutronType):
             changes["fixed_ips"] = []
         return changes
 
-    def make(self, work: Work) -> CloudObject:
-        """A replacement takes over the addresses that it asks for from the port that it replaces."""
-        try:
-            return super().make(work)
-        except ConflictError:
-            wanted = {one["ip_address"] for one in work["fixed_ips"] or ()}
-            for old in work.resource.predecessors:
-                port = work.cloud.get(self.kind, old.physical_id)
-                if port and any(one["ip_address"] in wanted for one in port["fixed_ips"]):
-                    work.data["borrowed"] = {"id": port["id"], "fixed_ips": port["fixed_ips"]}
-                    work.cloud.update(self.kind, port["id"], {"fixed_ips": []})
-                    return super().make(work)
-            raise
+    def claims(self, resource: Resource) -> Iterable[Claim]:
+        held = reveal(resource.attributes)
+        return [
+            ("port address", held.get("network_id"), one["ip_address"]) for one in held.get("fixed_ips") or ()
+        ]
 
-    def remove(self, work: Work) -> Step:
-        wait, heir, borrowed = super().remove(work), work.resource.successor, work.data.get("borrowed")
-        if not wait and borrowed and heir and heir.physical_id == borrowed["id"]:  # It was rolled back.
-            work.cloud.update(self.kind, borrowed["id"], {"fixed_ips": borrowed["fixed_ips"]})
-        return wait
+    def make(self, work: Work) -> CloudObject:
+        return _making_way(work, work["fixed_ips"], partial(super().make, work))
+
+    def alter(self, work: Work) -> Step:
+        """One that had to give up its addresses gets them back."""
+        had = reveal(work.resource.attributes.get("fixed_ips"))
+        if work.resource.displaced and had and not work.recall("reclaimed"):
+            _making_way(work, had, partial(work.cloud.update, self.kind, work.id, {"fixed_ips": had}))
+            work.note("reclaimed")
+        return super().alter(work)
+
+    def change(self, work: Work, found: CloudObject) -> Step:
+        return _making_way(work, work["fixed_ips"], partial(super().change, work, found))
 
     def fetch(self, work: Work, found: CloudObject, name: str) -> Value:
         if name == "network":
             return work.cloud.get(Kind.NETWORK, found["network_id"])
         return [work.cloud.get(Kind.SUBNET, one["subnet_id"]) for one in found["fixed_ips"]]
+
+
+def _making_way(work: Work, wanted: list[dict[str, str]] | None, call: Callable[[], T]) -> T:
+    """If ports that are on their way out have the addresses that are wanted, take them and call again."""
+    try:
+        return call()
+    except ConflictError:
+        claims = [("port address", work["network"], one["ip_address"]) for one in wanted or ()]
+        if not (outgoing := rivals.take(work, *claims)):
+            raise
+    for rival in outgoing:
+        with suppress(NotFoundError):
+            work.cloud.update(Kind.PORT, rival.physical_id, {"fixed_ips": []})
+    return call()

@@ -1,16 +1,17 @@
 """Routers, and their links to subnets and to external networks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from orchweb.cloud.protocol import Action, Kind
 from orchweb.hot.problems import Problem
-from orchweb.resources.clouds import fields
+from orchweb.resources.clouds import fields, rivals
 from orchweb.resources.clouds.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.clouds.links import Ends, LinkType
 from orchweb.resources.clouds.work import Work
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
+from orchweb.resources.resource import Claim, Resource
 from orchweb.resources.siblings import Needs, Sibling, may_match
 
 _GATEWAY = {
@@ -57,6 +58,14 @@ class Router(NeutronType):
         if values["distributed"] is True and values["ha"] is True:
             yield fields.clash(("distributed", "ha"))
 
+    def claims(self, resource: Resource) -> Iterable[Claim]:
+        return [("gateway", resource.physical_id)] if resource.properties["external_gateway_info"] else []
+
+    def changes(self, work: Work) -> dict[str, Any]:
+        if "external_gateway_info" in work.pending:
+            rivals.take(work, ("gateway", work.id))
+        return super().changes(work)
+
 
 class RouterInterface(LinkType):
     """Plugs a router into a subnet, at its gateway address or through a port."""
@@ -78,6 +87,19 @@ class RouterInterface(LinkType):
     def identify(self, work: Work) -> str:
         [(key, value)] = _target(work.values).items()
         return f"{work['router']}:{key}={value}"
+
+    def claim(self, ends: Ends) -> Claim:
+        return "router interface", ends["subnet"] or ends["port"]
+
+    def excludes(self, work: Work, ends: Ends) -> bool:
+        """A subnet has one gateway address. A port is not moved, since Neutron deletes it with its link."""
+        return bool(ends["subnet"] and ends["router"] != work["router"])
+
+    def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
+        return bool(heir.data.get("ends") == ends)
+
+    def takes_along(self, resource: Resource) -> Iterable[str]:
+        return filter(None, [resource.data.get("ends", {}).get("port")])
 
     def exists(self, work: Work, ends: Ends) -> bool:
         return any(
@@ -116,6 +138,9 @@ class RouterGateway(LinkType):
 
     def identify(self, work: Work) -> str:
         return f"{work['router_id']}:{work['network']}"
+
+    def claim(self, ends: Ends) -> Claim:
+        return "gateway", ends["router_id"]
 
     def exists(self, work: Work, ends: Ends) -> bool:
         gateway = (work.cloud.get(Kind.ROUTER, ends["router_id"]) or {}).get("external_gateway_info")

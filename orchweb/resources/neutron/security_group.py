@@ -10,6 +10,7 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources.base import Step
 from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.exclusive import ExclusiveType
 from orchweb.resources.clouds.fields import choice, integer, name_of, text
 from orchweb.resources.clouds.names import problem_of
 from orchweb.resources.clouds.work import Work
@@ -137,11 +138,12 @@ class SecurityGroup(NeutronType):
         return super().drift(work, found) | ({"rules": present} if missing else {})
 
 
-class SecurityGroupRule(NeutronType):
+class SecurityGroupRule(NeutronType, ExclusiveType):
     """One rule, added to a security group."""
 
     name = "OS::Neutron::SecurityGroupRule"
     kind = Kind.SECURITY_GROUP_RULE
+    unique = ("security_group", "remote_group", *(name for name in _MATCH if name != "description"))
     properties = {
         "security_group": name_of(Kind.SECURITY_GROUP, required=True, sent_as="security_group_id"),
         **_MATCH,

@@ -57,6 +57,11 @@ def mapping(values: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
+def is_made_by_nova(device: Mapping[str, Any]) -> bool:
+    """Whether an entry of `mapping` is a volume that no resource stands for."""
+    return bool(device["destination_type"] == "volume" and device["source_type"] != "volume")
+
+
 def _source(device: Mapping[str, Any]) -> dict[str, Any]:
     for key, source in _SOURCES.items():
         if device.get(key):

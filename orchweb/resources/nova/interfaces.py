@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from orchweb.cloud.protocol import Action, CloudObject, ConflictError, Kind, NotFoundError
+from orchweb.cloud.protocol import Action, CloudObject, Kind, NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import fields
+from orchweb.resources.clouds import fields, rivals
 from orchweb.resources.clouds.work import Work
+from orchweb.resources.neutron import bindings
 from orchweb.resources.neutron.port import EXTRAS
 
 Entry = dict[str, Any]
@@ -44,33 +45,33 @@ def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
 
 def at_boot(work: Work) -> str | list[dict[str, str]]:
     """Nova's `networks`."""
-    if not (entries := _entries(work)):
+    if not (entries := entries_of(work)):
         return str(work["networks"][0]["allocate_network"]) if work["networks"] else "auto"
     return [_nic(work, index, entry) for index, entry in enumerate(entries)]
 
 
 def rewire(work: Work) -> Step:
     """Unplug what the template no longer has, and plug in what it has gained. The rest is not touched."""
-    entries, ports = _entries(work), work.cloud.objects(Kind.PORT, device_id=work.id)
+    entries, ports = entries_of(work), work.cloud.objects(Kind.PORT, device_id=work.id)
     if work.recall("leaving") is None:
-        before, kept = work.data.get("networks", []), _match(entries, ports)
+        before, kept = work.data.get("networks", []), match(entries, ports)
         spare = [port for port in ports if port not in kept]
         dropped = list(before)
         for entry in entries:
             with suppress(ValueError):
                 dropped.remove(entry)
-        leaving = _match(dropped, spare) if before else spare if work["networks"] else []
+        leaving = match(dropped, spare) if before else spare if work["networks"] else []
         work.note("leaving", [port["id"] for port in leaving if port])
     if still_there := [port["id"] for port in ports if port["id"] in work.recall("leaving")]:
         for port_id in still_there:
             with suppress(NotFoundError):
                 work.cloud.act(Kind.SERVER, work.id, Action.DETACH_INTERFACE, {"port_id": port_id})
         return work.wait("its old interfaces to be unplugged")
-    _delete_own(work, [one for one in _own(work.data) if one in work.recall("leaving")])
-    for index, (entry, port) in enumerate(zip(entries, _match(entries, ports), strict=True)):
+    _delete_own(work, [one for one in own_ports(work.data) if one in work.recall("leaving")])
+    for index, (entry, port) in enumerate(zip(entries, match(entries, ports), strict=True)):
         if port is None:
             work.cloud.act(
-                Kind.SERVER, work.id, Action.ATTACH_INTERFACE, _attachment(_nic(work, index, entry))
+                Kind.SERVER, work.id, Action.ATTACH_INTERFACE, attachment(_nic(work, index, entry))
             )
         elif entry not in work.data.get("networks", ()) and not entry["port"] and (extras := _extras(entry)):
             changes = {key: value for key, value in extras.items() if port.get(key) != value}
@@ -82,22 +83,21 @@ def rewire(work: Work) -> Step:
 
 def connect(work: Work) -> bool:
     """Lead the floating IPs to their interfaces. Return whether any were involved."""
-    entries, before = _entries(work), work.data.get("networks", [])
+    entries, before = entries_of(work), work.data.get("networks", [])
     wanted = [entry["floating_ip"] for entry in entries if entry["floating_ip"]]
     involved = any(entry["floating_ip"] for entry in entries + before)
     if involved:
         ports = work.cloud.objects(Kind.PORT, device_id=work.id)
         _disconnect(work, [entry for entry in before if entry["floating_ip"] not in wanted], ports)
-        for entry, port in zip(entries, _match(entries, ports), strict=True):
+        for entry, port in zip(entries, match(entries, ports), strict=True):
             if entry["floating_ip"] and port:
-                fixed = {"fixed_ip_address": entry["fixed_ip"]} if entry["fixed_ip"] else {}
-                work.cloud.update(Kind.FLOATING_IP, entry["floating_ip"], {"port_id": port["id"], **fixed})
+                bindings.bind(work, entry["floating_ip"], bindings.binding(port["id"], entry["fixed_ip"]))
     remember(work)
     return involved
 
 
 def remember(work: Work) -> None:
-    work.data["networks"] = _entries(work)
+    work.data["networks"] = entries_of(work)
 
 
 def disconnect(work: Work) -> None:
@@ -105,47 +105,17 @@ def disconnect(work: Work) -> None:
         _disconnect(work, work.data["networks"], work.cloud.objects(Kind.PORT, device_id=work.id))
 
 
-def make_way(work: Work) -> Step:
-    """Free the ports and addresses that a replacement asks for, if the server that it replaces has them."""
-    exact = [entry for entry in _entries(work) if entry["port"] or entry["fixed_ip"]]
-    for old in work.resource.predecessors if exact else ():
-        held = _match(exact, work.cloud.objects(Kind.PORT, device_id=old.physical_id))
-        for entry, port in zip(exact, held, strict=True):
-            if port is None:
-                continue
-            back = {"port_id": port["id"]}
-            if port["id"] in _own(old.data):  # It stays, and must give up its address.
-                work.cloud.update(Kind.PORT, port["id"], {"fixed_ips": []})
-            elif not entry["port"]:  # Nova made it, and deletes it.
-                back = _attachment({"uuid": port["network_id"], "fixed_ip": entry["fixed_ip"]})
-            loan = {"server": old.physical_id, "attachment": back, "fixed_ips": port["fixed_ips"]}
-            work.data["borrowed"] = {port["id"]: loan} | work.data.get("borrowed", {})
-            with suppress(NotFoundError):
-                work.cloud.act(Kind.SERVER, old.physical_id, Action.DETACH_INTERFACE, {"port_id": port["id"]})
-    for port_id, loan in work.data.get("borrowed", {}).items():
-        if (work.cloud.get(Kind.PORT, port_id) or {}).get("device_id") == loan["server"]:
-            return work.wait("the server that it replaces to give up its ports")
-    return None
-
-
 def clear_up(work: Work) -> None:
-    """Once the server is gone. After a rollback, the one that it replaced gets its ports back."""
+    """Once the server is gone."""
     lost = (
         work.cloud.find(Kind.PORT, _token(work, index, entry))
-        for index, entry in enumerate(_entries(work))
+        for index, entry in enumerate(entries_of(work))
         if _needs_own_port(entry)
     )
-    _delete_own(work, [*_own(work.data), *(port["id"] for port in lost if port)])
-    heir = work.resource.successor
-    for port_id, loan in work.data.get("borrowed", {}).items():
-        if heir and heir.physical_id == loan["server"]:
-            with suppress(NotFoundError, ConflictError):
-                if port_id in _own(heir.data):
-                    work.cloud.update(Kind.PORT, port_id, {"fixed_ips": loan["fixed_ips"]})
-                work.cloud.act(Kind.SERVER, loan["server"], Action.ATTACH_INTERFACE, loan["attachment"])
+    _delete_own(work, [*own_ports(work.data), *(port["id"] for port in lost if port)])
 
 
-def _entries(work: Work) -> list[Entry]:
+def entries_of(work: Work) -> list[Entry]:
     return [entry for entry in work["networks"] or () if not entry["allocate_network"]]
 
 
@@ -159,7 +129,7 @@ def _nic(work: Work, index: int, entry: Entry) -> dict[str, str]:
     return fields.non_empty(nic | {"tag": entry["tag"]})
 
 
-def _attachment(nic: Mapping[str, str]) -> dict[str, Any]:
+def attachment(nic: Mapping[str, str]) -> dict[str, Any]:
     fixed = [{"ip_address": nic["fixed_ip"]}] if "fixed_ip" in nic else None
     wanted = {
         "port_id": nic.get("port"),
@@ -190,7 +160,7 @@ def _own_port(work: Work, index: int, entry: Entry) -> str:
             "security_groups": list(filter(None, work["security_groups"])),
         }
         port = work.cloud.create(Kind.PORT, fields.non_empty(wanted) | _extras(entry), token)
-    _keep_own(work, [*_own(work.data), port["id"]])
+    _keep_own(work, [*own_ports(work.data), port["id"]])
     return str(port["id"])
 
 
@@ -201,7 +171,7 @@ def _extras(entry: Entry) -> dict[str, Any]:
     return fields.request(EXTRAS, extras) | bare | dict(extras["value_specs"])
 
 
-def _own(data: Mapping[str, Any]) -> list[str]:
+def own_ports(data: Mapping[str, Any]) -> list[str]:
     try:
         return [str(port["id"]) for port in json.loads(data.get(OWN_PORTS, "[]"))]
     except (ValueError, LookupError, TypeError):  # It may have come from an export.
@@ -215,17 +185,18 @@ def _keep_own(work: Work, port_ids: list[str]) -> None:
 def _delete_own(work: Work, port_ids: list[str]) -> None:
     for port_id in dict.fromkeys(port_ids):
         work.cloud.delete(Kind.PORT, port_id)
-        _keep_own(work, [one for one in _own(work.data) if one != port_id])
+        _keep_own(work, [one for one in own_ports(work.data) if one != port_id])
 
 
 def _disconnect(work: Work, entries: list[Entry], ports: list[CloudObject]) -> None:
     for floating_id in filter(None, (entry["floating_ip"] for entry in entries)):
         floating = work.cloud.get(Kind.FLOATING_IP, floating_id)
-        if floating and any(port["id"] == floating["port_id"] for port in ports):
-            work.cloud.update(Kind.FLOATING_IP, floating_id, {"port_id": None})
+        is_bound = floating and any(port["id"] == floating["port_id"] for port in ports)
+        if is_bound and not rivals.heirs(work, bindings.claim(floating_id)):
+            bindings.unbind(work, floating_id)
 
 
-def _match(entries: list[Entry], ports: list[CloudObject]) -> list[CloudObject | None]:
+def match(entries: list[Entry], ports: list[CloudObject]) -> list[CloudObject | None]:
     """The port that stands for each entry. The most exact entries choose first."""
     matched: dict[int, CloudObject] = {}
     for index, entry in sorted(enumerate(entries), key=lambda pair: [not pair[1][key] for key in _EXACT]):

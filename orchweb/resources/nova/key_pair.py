@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from orchweb.cloud.protocol import CloudObject, Kind
 from orchweb.hot import codes
@@ -7,12 +7,13 @@ from orchweb.hot.constraints import Length
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, conceal
 from orchweb.resources.base import Step, Wait
+from orchweb.resources.clouds.exclusive import ExclusiveType
 from orchweb.resources.clouds.fields import Field, absent, choice, flag, refused, text
-from orchweb.resources.clouds.objects import ObjectType
 from orchweb.resources.clouds.work import Work
+from orchweb.resources.resource import RESTORED, Resource
 
 
-class KeyPair(ObjectType):
+class KeyPair(ExclusiveType):
     """A key that servers let in. With no `public_key`, orchweb generates a 3072-bit RSA pair."""
 
     name = "OS::Nova::KeyPair"
@@ -31,21 +32,39 @@ class KeyPair(ObjectType):
         "private_key": "The private key if it was saved, or empty.",
     }
     kept_data = ("private_key",)
+    unique = ("name",)
+    holds_data = True
+    restores = ("public_key", "private_key")
+
+    def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "replace"]:
+        return "keep" if old.data.get("public_key") == saved.get("public_key") else "replace"
+
+    def is_own(self, work: Work, found: CloudObject) -> bool:
+        """Its id is its name, which its successor has too."""
+        present: str = found["public_key"]
+        return present.strip() == str(work.data.get("public_key", present)).strip()
+
+    def inherit(self, work: Work, rival: Resource) -> None:
+        work.data |= {key: rival.data[key] for key in self.restores if key in rival.data}
+        super().inherit(work, rival)
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         if values["type"] == "x509" and absent(values["public_key"]):
             message = "orchweb generates only SSH keys, so an x509 key pair needs a public_key."
             yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "type"))
 
-    def build(self, work: Work) -> Step:
+    def begin(self, work: Work) -> Step:
         """The key is stored before it is sent, so that a crash loses neither it nor track of it."""
         if "public_key" in work.data:
-            return super().build(work)
+            return super().begin(work)
         if work.cloud.get(self.kind, work["name"]):
             message = "The cloud already has a key pair named {value}."
             name = work.resource.properties["name"]
             raise ProblemError(codes.NAME_TAKEN(message, value=name, at=("properties", "name")))
-        public, private = (work["public_key"], "") if work["public_key"] else _generate()
+        if saved := work.data.pop(RESTORED, None):
+            public, private = saved["public_key"], saved.get("private_key", "")
+        else:
+            public, private = (work["public_key"], "") if work["public_key"] else _generate()
         work.data["public_key"] = public
         if private and work["save_private_key"]:
             work.data["private_key"] = conceal(private)
@@ -56,9 +75,10 @@ class KeyPair(ObjectType):
 
     def find(self, work: Work) -> CloudObject | None:
         found = work.cloud.get(self.kind, work["name"]) if "public_key" in work.data else None
-        return found if found and found["public_key"].strip() == work.data["public_key"].strip() else None
+        return found if found and self.is_own(work, found) else None
 
     def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
+        work.data.setdefault("public_key", found["public_key"])
         if private := work.data.get("private_key", ""):
             private = work.data["private_key"] = conceal(private)
         return {"public_key": found["public_key"], "private_key": private}

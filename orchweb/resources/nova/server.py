@@ -1,9 +1,11 @@
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind
+from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind, NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.selector import Selector
@@ -11,15 +13,16 @@ from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Step
 from orchweb.resources.clouds.fields import as_texts, non_empty
 from orchweb.resources.clouds.objects import ObjectType
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.clouds.work import Work, values_of
 from orchweb.resources.neutron import dependencies
-from orchweb.resources.nova import block_devices, interfaces, server_schema
+from orchweb.resources.nova import block_devices, handover, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
-from orchweb.resources.resource import Context, Resource, shortened
+from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, Resource, shortened
 from orchweb.resources.siblings import Needs, Sibling, entries
 
 MAX_NAME_LENGTH = 53
 _CHANGING = ("BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "PASSWORD", "MIGRATING")
+_SOFT_DELETED = "SOFT_DELETED"
 _POLICIES = {name: f"{name}_update_policy" for name in ("flavor", "image", "user_data")}
 
 
@@ -31,7 +34,9 @@ class Server(ObjectType):
     properties = server_schema.PROPERTIES
     attributes = server_schema.ATTRIBUTES
     changing_attributes = ("addresses", "networks", "show")
-    snapshots_on_delete = True
+    steady_attributes = dict.fromkeys(("addresses", "networks", "first_address"), ("networks",))
+    snapshots_on_delete = holds_data = True
+    restores = (SAVED,)
     kept_data = (interfaces.OWN_PORTS,)
     clues = {
         "availability zone": "availability_zone",
@@ -56,13 +61,33 @@ class Server(ObjectType):
             return without_image or reveal(new[_POLICIES[name]]) == "REPLACE"
         return super().forces_replacement(name, new, old)
 
+    def erases(self, resource: Resource, changed: Collection[str]) -> bool:
+        pending = {*changed, *resource.data.get("pending", ())}
+        is_rebuilt = "user_data" in pending and resource["user_data_update_policy"] == "REBUILD"
+        return is_rebuilt or "image" in pending or RESTORED in resource.data
+
+    def takes_along(self, resource: Resource) -> Iterable[str]:
+        devices = block_devices.mapping(values_of(resource))
+        return [
+            one["uuid"] for one in devices if one["source_type"] == "volume" and one["delete_on_termination"]
+        ]
+
+    def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update"]:
+        return "update" if saved.get(SAVED, {}).get("id") else "keep"
+
+    def claims(self, resource: Resource) -> Iterable[Claim]:
+        return handover.claims(resource)
+
+    def reclaimed(self) -> Iterable[str]:
+        return ["networks"]
+
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
         return resource.unresolved if name == "console_urls" else super().attribute(resource, name, selector)
 
     # Creating
 
     def build(self, work: Work) -> Step:
-        return (None if work.id else interfaces.make_way(work)) or super().build(work)
+        return (None if work.id else handover.make_way(work)) or super().build(work)
 
     def request(self, work: Work) -> dict[str, Any]:
         name = work["name"] or shortened(work.resource.physical_name, MAX_NAME_LENGTH)
@@ -77,10 +102,13 @@ class Server(ObjectType):
             "block_device_mapping_v2": block_devices.mapping(work.values),
             "personality": [{"path": path, "contents": _encoded(text)} for path, text in files.items()],
         }
-        request = self.request(work) | non_empty(at_boot)
+        request = self.request(work) | non_empty(at_boot | {"imageRef": _restored_image(work)})
         return work.cloud.create(self.kind, request, work.resource.token)
 
     def complete(self, work: Work, found: CloudObject) -> bool:
+        if image := _restored_image(work):
+            work.data["restored_image"] = image
+        work.data.pop(RESTORED, None)
         return interfaces.connect(work)
 
     def take_over(self, work: Work) -> Step:
@@ -90,7 +118,9 @@ class Server(ObjectType):
     # Reading
 
     def get(self, work: Work) -> CloudObject | None:
-        found = super().get(work)
+        if (found := super().get(work)) and found["status"] == _SOFT_DELETED:
+            work.note("soft-deleted")
+            return None
         # An administrator is shown the user data, and its base64 would hide secrets from masking.
         return found and {key: value for key, value in found.items() if not key.endswith(":user_data")}
 
@@ -105,13 +135,32 @@ class Server(ObjectType):
         reason: str = (found.get("fault") or {}).get("message") or "The cloud gave no reason."
         return reason if found["status"] == "ERROR" else None
 
+    def is_going(self, found: CloudObject) -> bool:
+        return found.get("OS-EXT-STS:task_state") in ("deleting", "soft-deleting")
+
+    def is_ruined(self, work: Work, found: CloudObject) -> bool:
+        """A resize or a delete that ends in ERROR leaves the disk as it was."""
+        resource = work.resource
+        return super().is_ruined(work, found) and (resource.failed_check or not resource.served)
+
+    def require_sound(self, work: Work, found: CloudObject) -> None:
+        try:
+            super().require_sound(work, found)
+        except ProblemError as error:
+            hint = (
+                "It is kept for its disk. Mend it on the cloud, or mark it as unhealthy to have it replaced."
+            )
+            raise ProblemError(
+                replace(error.problems[0], hint=hint if work.resource.served else None)
+            ) from None
+
     def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
         drift = super().drift(work, found)
         if found["status"] != "ACTIVE" and not work.data.get("suspended"):
             drift["status"] = found["status"]
         if work["flavor"] and not self._has_flavor(work, found):
             drift["flavor"] = found["flavor"]["original_name"]
-        if work["image"] and found["image"] and found["image"]["id"] != work["image"]:
+        if work["image"] and found["image"] and not _has_image(work, found):
             drift["image"] = found["image"]["id"]
         return drift
 
@@ -135,18 +184,23 @@ class Server(ObjectType):
 
     # Changing
 
+    def alter(self, work: Work) -> Step:
+        if _restored_image(work) and not work.recall("rebuilt"):
+            work.data["pending"] = list(dict.fromkeys([*work.pending, "image"]))
+        return super().alter(work)
+
     def change(self, work: Work, found: CloudObject) -> Step:
         if "flavor" in work.pending and (wait := self._resize(work, found)):
             return wait
         work.applied("flavor")
         new_data = "user_data" in work.pending and work["user_data_update_policy"] == "REBUILD"
-        if new_data or ("image" in work.pending and (found["image"] or {}).get("id") != work["image"]):
+        if new_data or ("image" in work.pending and (_restored_image(work) or not _has_image(work, found))):
             self._rebuild(work, found, new_data)
             return work.wait("the server to be rebuilt")
         if "admin_pass" in work.pending and work["admin_pass"]:
             work.cloud.act(self.kind, work.id, Action.CHANGE_PASSWORD, {"adminPass": work["admin_pass"]})
         work.applied("image", "admin_pass")
-        if "networks" in work.pending and (wait := interfaces.rewire(work)):
+        if "networks" in work.pending and (wait := handover.make_way(work) or interfaces.rewire(work)):
             return wait
         return super().change(work, found)
 
@@ -172,7 +226,7 @@ class Server(ObjectType):
         return work.wait("the server to be resized")
 
     def _rebuild(self, work: Work, found: CloudObject, new_data: bool) -> None:
-        if not (image := work["image"]):
+        if not (image := _restored_image(work) or work["image"]):
             message = "A server that boots from a volume cannot be rebuilt with new user_data."
             raise ProblemError(
                 codes.UNSUPPORTED_FEATURE(message, at=("properties", "user_data_update_policy"))
@@ -186,6 +240,8 @@ class Server(ObjectType):
             request["user_data"] = _encoded(user_data(work.resource, work.context)) or None
         work.cloud.act(self.kind, work.id, Action.REBUILD, request)
         work.applied("image", "user_data", "admin_pass")
+        work.data.pop("restored_image", None)
+        work.note("rebuilt")
 
     def suspend(self, resource: Resource, context: Context) -> Step:
         return self.attempt(partial(self._switch, Action.SUSPEND, "SUSPENDED"), resource, context)
@@ -209,27 +265,79 @@ class Server(ObjectType):
         self.record(work, found)
         return None
 
+    # Saving
+
+    def snapshot(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self._save, resource, context)
+
+    def _save(self, work: Work) -> Step:
+        """A volume that it was given is saved by its own resource, if at all."""
+        if any(block_devices.is_made_by_nova(device) for device in block_devices.mapping(work.values)):
+            message = (
+                "The volumes that Nova made for {name} are not saved, so this snapshot cannot be restored."
+            )
+            hint = "Make each an OS::Cinder::Volume, and give the server its id."
+            problem = codes.NOT_SAVED(message, name=work.resource.name, hint=hint)
+            work.resource.warnings.append(problem.as_warning())
+        elif not work["image"]:
+            work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": ""}
+        else:
+            name = shortened(
+                f"{work.resource.physical_name}-{work.resource.started_at:%Y%m%d-%H%M%S-%f}", 255
+            )
+            if (image := self._image(work, name)) is not None:
+                work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": image["id"]}
+            if image is None or image["status"] != "active":
+                return work.wait("the server's image to be saved")
+        return None
+
+    def _image(self, work: Work, name: str, at: tuple[str, ...] = ()) -> CloudObject | None:
+        """The server's image of this name, which is begun if there is none."""
+        images = work.cloud.objects(Kind.IMAGE, name=name)
+        if not images and not work.recall("imaged"):
+            work.cloud.act(self.kind, work.id, Action.CREATE_IMAGE, {"name": name})
+            work.note("imaged")
+            return None
+        if not images or any(image["status"] == "killed" for image in images):
+            message = "The server's image could not be saved. The server is as it was."
+            raise ProblemError(codes.CLOUD_ERROR(message, at=at))
+        return max(images, key=lambda image: image["status"] == "active")
+
     # Deleting
 
     def before_removal(self, work: Work, found: CloudObject) -> Step:
         if work.resource.deletion_policy == "Snapshot" and not self.fault(found):
-            name = work.resource.physical_name
-            statuses = [image["status"] for image in work.cloud.objects(Kind.IMAGE, name=name)]
-            if not statuses and not work.recall("imaged"):
-                work.cloud.act(self.kind, work.id, Action.CREATE_IMAGE, {"name": name})
-                work.note("imaged")
-            elif not statuses or "killed" in statuses:
-                message = "The server was kept, because its image could not be saved."
-                raise ProblemError(codes.CLOUD_ERROR(message, at=("deletion_policy",)))
-            if "active" not in statuses:
+            image = self._image(work, work.resource.physical_name, ("deletion_policy",))
+            if image is None or image["status"] != "active":
                 return work.wait("the server's image to be saved")
         interfaces.disconnect(work)
         return None
 
     def remove(self, work: Work) -> Step:
-        if (wait := super().remove(work)) is None:
-            interfaces.clear_up(work)
-        return wait
+        """Where Nova only soft-deletes, the server would keep its ports, and so its subnet, for days."""
+        work.note("soft-deleted", False)
+        if wait := super().remove(work):
+            return wait
+        if work.recall("soft-deleted"):
+            if not work.recall("forced"):
+                with suppress(NotFoundError):
+                    work.cloud.act(self.kind, work.id, Action.FORCE_DELETE)
+                work.note("forced")
+            return work.wait("the server to be deleted for good")
+        interfaces.clear_up(work)
+        return None
+
+
+def _restored_image(work: Work) -> str:
+    return str(work.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
+
+
+def _has_image(work: Work, found: CloudObject) -> bool:
+    """A server that was restored runs the image of its snapshot, in the place of its template's."""
+    present = (found["image"] or {}).get("id")
+    return present == work["image"] or (
+        present == work.data.get("restored_image", "") and "image" not in work.pending
+    )
 
 
 def _encoded(text: str) -> str:

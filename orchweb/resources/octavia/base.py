@@ -22,6 +22,9 @@ class OctaviaType(ObjectType):
     def fault(self, found: CloudObject) -> str | None:
         return "Its provisioning status is ERROR." if found["provisioning_status"] == "ERROR" else None
 
+    def is_going(self, found: CloudObject) -> bool:
+        return bool(found["provisioning_status"] == "PENDING_DELETE")
+
     def is_busy_with(self, error: CloudError) -> bool:
         """Octavia also says 409 of a duplicate, which no wait would mend."""
         return isinstance(error, ConflictError) and any(

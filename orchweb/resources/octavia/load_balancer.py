@@ -36,6 +36,7 @@ class LoadBalancer(OctaviaType):
         "pools": "Its pools, each as a map with an id.",
     }
     fetched_attributes = ("pools",)
+    steady_attributes = dict.fromkeys(("vip_address", "vip_port_id", "vip_subnet_id", "flavor_id"), ())
 
 
 class Listener(OctaviaType):

@@ -7,6 +7,7 @@ from orchweb.cloud.protocol import Kind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources.clouds import fields
+from orchweb.resources.clouds.exclusive import ExclusiveType
 from orchweb.resources.clouds.fields import ENABLED, Field, choice, integer, name_of, text
 from orchweb.resources.clouds.work import Work
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
@@ -59,11 +60,12 @@ class Pool(OctaviaType):
         return dropped | super().changes(work)
 
 
-class PoolMember(OctaviaType):
+class PoolMember(OctaviaType, ExclusiveType):
     """An address and port that takes a share of a pool's traffic."""
 
     name = "OS::Octavia::PoolMember"
     kind = Kind.POOL_MEMBER
+    unique = ("pool", "address", "protocol_port")
     properties = {
         "pool": name_of(Kind.POOL, required=True, sent_as=None),
         "address": text("Its address.", "ip_addr", required=True),
@@ -80,11 +82,12 @@ class PoolMember(OctaviaType):
         return str(work["pool"] or "")
 
 
-class HealthMonitor(OctaviaType):
+class HealthMonitor(OctaviaType, ExclusiveType):
     """Checks a pool's members, so that traffic goes only to those that answer."""
 
     name = "OS::Octavia::HealthMonitor"
     kind = Kind.HEALTH_MONITOR
+    unique = ("pool",)
     properties = {
         "pool": name_of(Kind.POOL, required=True, sent_as="pool_id"),
         "type": choice("How to check.", "PING", "TCP", "HTTP", "HTTPS", "UDP-CONNECT", required=True),

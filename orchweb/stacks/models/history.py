@@ -1,13 +1,18 @@
 """What was done to a stack, and what came of it."""
 
+from collections.abc import Collection
 from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from orchweb.cloud.protocol import Kind
+from orchweb.engine.export import data_in
 from orchweb.engine.state import Action
 from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.values import Value
+from orchweb.resources.resource import SAVED
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models.sources import Revision
 from orchweb.stacks.models.stacks import Stack, Stateful
@@ -28,6 +33,14 @@ class Operation(Stateful):
     rollback = models.BooleanField(default=False)
     adopted = EncryptedField(default=None)
     fail = models.JSONField(default=list)
+    restores = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
+    baseline = models.BigIntegerField(null=True, help_text="See `engine.course.Course`.")
+    spared = models.JSONField(null=True, help_text="Kept only while it runs.")
+    policies = models.JSONField(
+        default=dict, help_text="By resource id: the deletion policies to store before it starts."
+    )
+    built = models.BooleanField(default=False, help_text="It built the whole tree, and began to clean up.")
+    irreversible = models.BooleanField(default=False, help_text="Its clean-up has destroyed something.")
     cancelled = models.BooleanField(default=False)
     interruptions = models.PositiveIntegerField(default=0, help_text="How often its worker was lost.")
     created_at = models.DateTimeField(default=timezone.now)
@@ -109,9 +122,21 @@ class Snapshot(models.Model):
     operation = models.OneToOneField(Operation, models.CASCADE, related_name="snapshot")
     name = models.CharField(max_length=255, blank=True)
     data = EncryptedField(default=dict, help_text="The stack in Heat's export format.")
+    saved = models.JSONField(
+        default=dict, help_text="By resource path: the kind and id of the cloud object that keeps its data."
+    )
 
     class Meta:
         ordering = ["operation_id"]
 
     def __str__(self) -> str:
         return self.name or str(self.id)
+
+    @property
+    def copies(self) -> list[tuple[Kind, str]]:
+        return [(Kind(copy["kind"]), copy["id"]) for copy in self.saved.values() if copy["id"]]
+
+    def contents(self, lost: Collection[str] = ()) -> dict[str, dict[str, Value]]:
+        """What a restore goes back to. `lost` are the ids of the copies that the cloud no longer has."""
+        copies = {path: {SAVED: copy} for path, copy in self.saved.items() if copy["id"] not in lost}
+        return {path: data | copies.get(path, {}) for path, data in data_in(self.data).items()}

@@ -1,6 +1,6 @@
 """Stacks and what is in them. The engine writes these rows; everything else only reads them."""
 
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 from uuid import UUID, uuid4
 
 from django.db import models
@@ -11,6 +11,12 @@ from orchweb.engine.state import Action, Role, Status
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models.sources import Revision
+
+if TYPE_CHECKING:
+    from orchweb.stacks.models.history import Operation
+
+OBSERVING = (Action.CHECK, Action.SNAPSHOT)
+"""The operations that leave a stack's failure, its causes and its retry as they are."""
 
 
 def choices(values: type[Action | Status | Role]) -> list[tuple[str, str]]:
@@ -115,6 +121,7 @@ class Stack(Tracked):
     tags = models.JSONField(default=list)
     timeout_mins = models.PositiveIntegerField(null=True)
     disable_rollback = models.BooleanField(default=True)
+    protected = models.JSONField(default=list, help_text="Addresses. The empty one is the whole stack.")
 
     objects: ClassVar = StackQuerySet.as_manager()
 
@@ -140,6 +147,20 @@ class Stack(Tracked):
     @property
     def is_root(self) -> bool:
         return self.parent_id is None
+
+    @property
+    def attempt(self) -> "Operation | None":
+        """A root's latest operation, but for those that only looked at it."""
+        if self.operation is None or self.operation.action not in OBSERVING:
+            return self.operation
+        others = self.operations.filter(target=None).exclude(action__in=(*OBSERVING, Action.SIGNAL))
+        return others.last() or self.operation
+
+    @property
+    def can_retry(self) -> bool:
+        if self.in_progress or self.deleted_at or (attempt := self.attempt) is None:
+            return False
+        return Status.FAILED in (self.status, attempt.status) or attempt.undoes_id is not None
 
 
 class Resource(Tracked, Located):
@@ -170,7 +191,10 @@ class Resource(Tracked, Located):
     open_ended = models.BooleanField(default=False)
     role = models.CharField(max_length=16, blank=True, choices=choices(Role))
     intact = models.BooleanField(default=False)
+    served = models.BooleanField(default=False)
     unhealthy = models.BooleanField(default=False)
+    displaced = models.BooleanField(default=False)
+    former_needs = models.JSONField(null=True)
     stale = models.BooleanField(default=False)
     retired = models.BooleanField(default=False, help_text="Replaced or dropped, and yet to be deleted.")
     started_at = models.DateTimeField(default=timezone.now)

@@ -1,33 +1,28 @@
 """Every way to change a stack. Pages, the API and the admin console all come through here.
 
 Each operation either raises a `RefusedError` and changes nothing, or is committed for a worker to finish.
+One that can destroy something has a `plan_` function, which says what it would do.
 """
 
 from orchweb.stacks.operations.clouds import add_cloud, probe_cloud, remove_cloud, set_default_cloud
-from orchweb.stacks.operations.deploy import create, retry, update
+from orchweb.stacks.operations.deleting import abandon, delete, exported, plan_delete
+from orchweb.stacks.operations.deploy import create, update
 from orchweb.stacks.operations.errors import (
     BusyError,
     ForbiddenError,
     InvalidError,
     NameTakenError,
+    ProtectedError,
     RefusedError,
+    UnconfirmedError,
     UnsupportedError,
 )
-from orchweb.stacks.operations.lifecycle import (
-    abandon,
-    cancel,
-    check,
-    delete,
-    delete_snapshot,
-    exported,
-    mark_health,
-    restore,
-    resume,
-    snapshot,
-    suspend,
-)
+from orchweb.stacks.operations.lifecycle import check, mark_health, resume, suspend
 from orchweb.stacks.operations.planning import Options, plan_create, plan_update, validate
+from orchweb.stacks.operations.protection import protect, unprotect
+from orchweb.stacks.operations.recovery import cancel, plan_retry, plan_rollback, retry
 from orchweb.stacks.operations.signals import nudge, signal
+from orchweb.stacks.operations.snapshots import delete_snapshot, plan_restore, restore, snapshot
 
 __all__ = [
     "BusyError",
@@ -35,7 +30,9 @@ __all__ = [
     "InvalidError",
     "NameTakenError",
     "Options",
+    "ProtectedError",
     "RefusedError",
+    "UnconfirmedError",
     "UnsupportedError",
     "abandon",
     "add_cloud",
@@ -48,8 +45,13 @@ __all__ = [
     "mark_health",
     "nudge",
     "plan_create",
+    "plan_delete",
+    "plan_restore",
+    "plan_retry",
+    "plan_rollback",
     "plan_update",
     "probe_cloud",
+    "protect",
     "remove_cloud",
     "restore",
     "resume",
@@ -58,6 +60,7 @@ __all__ = [
     "signal",
     "snapshot",
     "suspend",
+    "unprotect",
     "update",
     "validate",
 ]

@@ -1,19 +1,21 @@
-"""Create, update and retry: each is planned, and then committed for a worker to carry out."""
+"""Create and update: each is planned, and then committed for a worker to carry out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from django.db import IntegrityError, transaction
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.planning.preview import preview
 from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import Action
 from orchweb.hot.values import Value
 from orchweb.stacks import parsed_files, transitions
-from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Stack
+from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud, lock_clouds
-from orchweb.stacks.operations.errors import BusyError, UnsupportedError
+from orchweb.stacks.operations.errors import BusyError
+from orchweb.stacks.operations.giving_up import left_behind
 from orchweb.stacks.operations.guard import changing, require_writer
 from orchweb.stacks.operations.planning import (
     Options,
@@ -23,6 +25,10 @@ from orchweb.stacks.operations.planning import (
     plan_update,
     require_updatable,
 )
+from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
+
+MAX_PLANS = 5
+"""How often an update is planned again because another operation began meanwhile."""
 
 
 def create(
@@ -75,31 +81,31 @@ def update(
     blueprint: Blueprint,
     options: Options | None = None,
     *,
-    action: Action = Action.UPDATE,
     after: int | None = None,
+    confirmed: str | None = None,
+    restores: Snapshot | None = None,
+    give_up: Sequence[str] = (),
 ) -> None:
     """It takes over from a create or an update that is still running.
 
-    With `after`, it is refused unless that is still the stack's latest operation.
+    With `after`, it is refused unless that is still the stack's latest operation. With `confirmed`, it is
+    refused if it destroys a cloud object, unless that is the digest of its plan.
     """
     require_writer(actor, stack)
-    validation = plan_update(actor, stack, blueprint, options)
-    with changing(actor, stack) as run:
-        if after is not None and run.stack.operation_id != after:
-            raise BusyError(f"Someone else has changed {stack} meanwhile.")
-        require_updatable(run.stack)
-        (options or Options()).apply(run.stack)
-        _begin(run, action, actor, validation, fail=list(options.fail if options else ()))
-
-
-def retry(actor: Membership, stack: Stack) -> None:
-    """Redo what failed or was blocked, and keep the rest. After a rollback, try what was rolled back."""
-    operation = stack.operation
-    if operation is None or stack.in_progress or not (stack.status == "FAILED" or operation.undoes):
-        raise UnsupportedError(f"There is nothing to retry: {stack} is {stack.state}.")
-    failed = operation.undoes or operation
-    if failed.action == Action.ADOPT:
-        raise UnsupportedError(
-            f"A retry would create what {stack} was meant to adopt. Abandon it, and adopt again."
-        )
-    update(actor, stack, failed.revision.load())
+    action = Action.RESTORE if restores else Action.UPDATE
+    for _ in range(MAX_PLANS):
+        seen = stack.operation_id
+        validation = plan_update(actor, stack, blueprint, options, restores=restores, give_up=give_up)
+        plan = preview(validation, action)
+        require_confirmed(plan, confirmed)
+        validation.occurrences += left_behind(plan, give_up)
+        with changing(actor, stack) as run:
+            if after is not None and run.stack.operation_id != after:
+                break
+            require_updatable(run.stack)
+            if run.stack.operation_id == seen:
+                require_unprotected(run.stack, plan)
+                (options or Options()).apply(run.stack)
+                failing = list(options.fail if options else ())
+                return _begin(run, action, actor, validation, plan=plan, restores=restores, fail=failing)
+    raise BusyError(f"Someone else has changed {stack} meanwhile.")

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from orchweb.engine.planning.plan import Plan
 from orchweb.hot.diagnostics import Diagnostic
 
 
@@ -25,6 +26,18 @@ class BusyError(RefusedError):
 
 class UnsupportedError(RefusedError):
     """The stack or resource is in no state for this."""
+
+
+class ProtectedError(RefusedError):
+    """It would delete or replace what is protected, which `diagnostics` name."""
+
+
+class UnconfirmedError(RefusedError):
+    """It would destroy something, and the caller has confirmed no such plan."""
+
+    def __init__(self, message: str, plan: Plan) -> None:
+        super().__init__(message)
+        self.plan = plan
 
 
 class ForbiddenError(RefusedError):

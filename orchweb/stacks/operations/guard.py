@@ -18,12 +18,17 @@ def require_writer(actor: Membership, stack: Stack | None = None) -> None:
         raise UnsupportedError(f"{stack} is a read-only copy of a stack at {origin}. Change it there.")
 
 
+def require_root(stack: Stack) -> None:
+    if not stack.is_root:
+        raise UnsupportedError(f"{stack} is a nested stack. Do this to its root, {stack.root}.")
+
+
 @contextmanager
 def changing(actor: Membership, stack: Stack, *, nested_too: bool = False) -> Iterator[Run]:
     """Hold the lock on a stack's root for the length of the block, and then save its run."""
     require_writer(actor, stack)
-    if not stack.is_root and not nested_too:
-        raise UnsupportedError(f"{stack} is a nested stack. Do this to its root, {stack.root}.")
+    if not nested_too:
+        require_root(stack)
     with transaction.atomic():
         run = transitions.lock(stack)
         if run.stack.deleted_at or stack.deleted_at:

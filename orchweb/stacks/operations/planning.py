@@ -13,23 +13,28 @@ from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
 from orchweb.database.compiled import compiled
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.course import Course
 from orchweb.engine.operator_environments import with_operator_environments
 from orchweb.engine.planning import validate as engine
 from orchweb.engine.planning.guest_checks import guest_diagnostics
+from orchweb.engine.planning.preview import preview
 from orchweb.engine.planning.validate import Validation
 from orchweb.engine.rehearsal import misaddressed
 from orchweb.engine.remote_files import with_remote_files
-from orchweb.engine.state import Action, StackState
+from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.resources.clouds.names import look_up
-from orchweb.stacks import rows, transitions
+from orchweb.stacks import transitions
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.guest_access import unreachable_url
-from orchweb.stacks.models import LOCAL, Stack
+from orchweb.stacks.models import LOCAL, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
+from orchweb.stacks.operations.giving_up import give_up_on
+from orchweb.stacks.operations.inquiry import examined_state, lost_copies
+from orchweb.stacks.operations.protection import require_unprotected
 
 STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
 
@@ -72,7 +77,12 @@ def draft_stack(actor: Membership, options: Options | None) -> Stack:
 
 
 def _validate(
-    stack: Stack, blueprint: Blueprint, state: StackState | None = None, *, predicting: bool = True
+    stack: Stack,
+    blueprint: Blueprint,
+    state: StackState | None = None,
+    *,
+    predicting: bool = True,
+    course: Course | None = None,
 ) -> Validation:
     blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
     try:
@@ -82,6 +92,7 @@ def _validate(
             deploying=state is not None,
             predicting=predicting,
             existing=state,
+            course=course,
             look_up=None if stack.rehearse else cache(partial(look_up, cloud_of(stack))),
         )
     except CloudError as error:
@@ -141,14 +152,20 @@ def require_updatable(stack: Stack) -> None:
         raise UnsupportedError(f"{stack} is a nested stack. Update its root, {stack.root}.")
     if stack.action == Action.SUSPEND:
         raise UnsupportedError("Updating a stack when it is suspended is not supported.")
-    if stack.action == Action.DELETE:
+    if stack.action == Action.DELETE and stack.status != Status.FAILED:
         raise UnsupportedError("Updating a stack when it is deleting is not supported.")
     if stack.in_progress and stack.action not in transitions.CONVERGING:
         raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
 
 
 def plan_update(
-    actor: Membership, stack: Stack, blueprint: Blueprint, options: Options | None = None
+    actor: Membership,
+    stack: Stack,
+    blueprint: Blueprint,
+    options: Options | None = None,
+    *,
+    restores: Snapshot | None = None,
+    give_up: Sequence[str] = (),
 ) -> Validation:
     """Refuse whatever `update` would. `engine.planning.preview` reads the changes off the result."""
     require_updatable(stack)
@@ -159,4 +176,11 @@ def plan_update(
         raise UnsupportedError(
             f"{stack} {fact}. That is fixed at creation, so use another name for the other."
         )
-    return _accepted(_validate(stack, blueprint, rows.load_state(stack.pk)), stack, options)
+    state, whole = examined_state(stack), transitions.last_whole(stack)
+    give_up_on((resource for resource in state.walk() if resource.is_retired), give_up)
+    contents = restores.contents(lost_copies(restores)) if restores else None
+    course = Course(whole.pk if whole else None, snapshot=contents)
+    validation = _accepted(_validate(stack, blueprint, state, course=course), stack, options)
+    if stack.protected:
+        require_unprotected(stack, preview(validation))
+    return validation

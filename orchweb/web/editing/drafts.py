@@ -31,8 +31,9 @@ class EditError(Exception):
 
 def last_tried(stack: Stack) -> Revision:
     """After a rollback, what needs mending is the version that failed."""
-    assert stack.operation
-    return (stack.operation.undoes or stack.operation).revision
+    attempt = stack.attempt
+    assert attempt
+    return (attempt.undoes or attempt).revision
 
 
 def _contents(revision: Revision) -> Value:

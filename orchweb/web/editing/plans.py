@@ -1,20 +1,15 @@
 """What an operation would do to a stack's resources, ready to be shown."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
-
-from django.db.models import QuerySet
 
 from orchweb.engine.changes import Verdict
-from orchweb.engine.planning.preview import LEFT_OVER, PlannedChange, PropertyChange, preview
-from orchweb.engine.planning.validate import Validation
+from orchweb.engine.planning.plan import Loss, Plan, PlannedChange, PropertyChange
+from orchweb.engine.planning.preview import LEFT_OVER, WITH_ITS_USER
 from orchweb.graph.looks import Look
 from orchweb.graph.planned import VERDICT_LOOKS
 from orchweb.hot.values import Value
-from orchweb.stacks.models import Resource
 from orchweb.web.display.values import format_value
 from orchweb.web.editing.differences import Hunk, hunks
 
@@ -26,47 +21,50 @@ _REASONS = {
     "failed": "it failed",
     "unhealthy": "it is marked as unhealthy",
     "always": "every update replaces it",
+    "restored": "it is restored from the snapshot",
     LEFT_OVER: LEFT_OVER,
+    WITH_ITS_USER: WITH_ITS_USER,
 }
 
 
 @dataclass(frozen=True)
-class Loss:
-    address: str
-    kind: str
-    retained: bool
-    """The stack lets go of it, and leaves it in place with all that it holds."""
-    note: str = ""
+class LossRow:
+    change: PlannedChange
+    loss: Loss
+
+    @property
+    def note(self) -> str:
+        change, reason = self.change, Row(self.change).reason
+        if change.verdict is Verdict.UPDATE:
+            return "its disk is erased" if change.certain else "its disk may be erased"
+        if not change.certain:
+            return f"may be {change.verdict}d"
+        return reason if change.verdict is Verdict.DELETE else f"replaced, as {reason}"
 
 
 class Losses:
     """What an operation destroys, by type. A nested template is not listed, but its resources are."""
 
-    def __init__(self, losses: Sequence[Loss]) -> None:
-        retained = tuple(f"{one.address}." for one in losses if one.retained)
-        everything = [
-            replace(one, retained=True) if one.address.startswith(retained) else one
-            for one in losses
-            if one.kind != "template"
-        ]
+    def __init__(self, plan: Plan) -> None:
+        rows = [LossRow(change, loss) for change, loss in plan.losses if change.kind != "template"]
         # Servers and volumes matter more than what exists only in the stack.
-        everything.sort(key=lambda one: (one.kind.startswith("OS::Heat::"), one.kind))
-        self.count = sum(not one.retained for one in everything)
-        self.kinds: dict[str, list[Loss]] = {}
-        for one in everything:
-            self.kinds.setdefault(one.kind, []).append(one)
-        self.most_each = max(20, MOST_NAMED // max(len(self.kinds), 1))
-
-    @classmethod
-    def of_rows(cls, resources: QuerySet[Resource]) -> Self:
-        rows = resources.exclude(action="INIT").order_by("created_at", "position")
-        found = rows.values_list("address", "kind", "deletion_policy", "external", "retired")
-        return cls(
-            [
-                Loss(address, kind, external or policy == "Retain", LEFT_OVER if retired else "")
-                for address, kind, policy, external, retired in found
-            ]
+        rows.sort(
+            key=lambda row: (
+                not row.loss.holds_data,
+                row.change.kind.startswith("OS::Heat::"),
+                row.change.kind,
+            )
         )
+        self.count = sum(not row.loss.retained for row in rows)
+        self.copies = plan.copies
+        self.stuck = list(dict.fromkeys(row.change.address for row in rows if row.loss.delete_failed))[
+            :MOST_ROWS
+        ]
+        """The addresses of those whose delete has failed before."""
+        self.kinds: dict[str, list[LossRow]] = {}
+        for row in rows:
+            self.kinds.setdefault(row.change.kind, []).append(row)
+        self.most_each = max(20, MOST_NAMED // max(len(self.kinds), 1))
 
 
 @dataclass(frozen=True)
@@ -97,14 +95,14 @@ def _shortened(found: list[Hunk]) -> list[Hunk]:
     return [hunk[:MOST_LINES] for hunk in found[:5]]
 
 
-class Plan:
-    def __init__(self, validation: Validation) -> None:
-        self.changes = preview(validation)
+class ShownPlan:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.changes, self.digest, self.failures = plan, plan.changes, plan.digest, plan.failures
         self._changed = sorted(
             (one for one in self.changes if one.verdict is not Verdict.KEEP),
             # A parent that changes only through what it holds says least.
             key=lambda one: (
-                bool(one.resource.nested) and not one.properties,
+                one.nests and not one.properties,
                 list(VERDICT_LOOKS).index(one.verdict),
             ),
         )
@@ -128,15 +126,9 @@ class Plan:
 
     @cached_property
     def losses(self) -> Losses:
-        return Losses(
-            [_loss(one) for one in self._changed if one.verdict in (Verdict.DELETE, Verdict.REPLACE)]
-        )
+        return Losses(self.plan)
 
-
-def _loss(change: PlannedChange) -> Loss:
-    resource, reason = change.resource, Row(change).reason
-    note = (reason or "deleted") if change.verdict is Verdict.DELETE else f"replaced, as {reason}"
-    if not change.certain:
-        note = "may be replaced"
-    retained = resource.external or resource.deletion_policy == "Retain"
-    return Loss(resource.address, resource.kind.name, retained, note)
+    @property
+    def scripts(self) -> list[str]:
+        """The addresses of the deployments that would run."""
+        return [one.address for one in self._changed if one.runs_script]

@@ -23,7 +23,7 @@ _LINES_AFTER = 3
 class Causes:
     def __init__(self, stack: Stack, graph: Graph, secrets: Secrets) -> None:
         self._graph, self._secrets, self._occurrences = graph, secrets, reports.occurrences(stack)
-        undone = stack.operation and stack.operation.undoes
+        undone = (attempt := stack.attempt) and attempt.undoes
         revisions = [stack.revision, undone.revision if undone else None]
         self._sources = [Sources(stack, revision) for revision in revisions if revision]
 

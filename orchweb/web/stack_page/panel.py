@@ -5,6 +5,7 @@ from functools import cached_property
 
 from django.db.models import Q
 
+from orchweb.engine.protection import covers
 from orchweb.graph.model import Graph, Link, Node
 from orchweb.stacks import reports
 from orchweb.stacks.models import Event, Resource, Revision, Stack
@@ -54,6 +55,10 @@ class Panel:
     def physical_id(self) -> str:
         """A RandomString's may be its value."""
         return self.secrets.mask(self.resource.physical_id) if self.resource else ""
+
+    @property
+    def is_protected(self) -> bool:
+        return covers(self._stack.protected, [one.address for one in (*self.node.ancestors, self.node)])
 
     # Why it is as it is
 

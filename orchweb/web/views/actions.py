@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,12 +10,13 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
+from orchweb.engine.planning.plan import Plan
 from orchweb.engine.state import Action
 from orchweb.stacks import operations
-from orchweb.stacks.models import Resource, Stack
+from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack, require_writer
-from orchweb.web.editing.drafts import Workspace, last_tried
-from orchweb.web.editing.plans import Losses, Plan
+from orchweb.web.editing.drafts import Workspace
+from orchweb.web.editing.plans import ShownPlan
 from orchweb.web.pages import Context, page
 
 _OVERTAKEN = "Another operation began after that page was shown, so nothing was done."
@@ -46,15 +48,32 @@ def _confirm(
     return redirect("web:stack", stack.pk)
 
 
+def _shown(request: HttpRequest, plan: Plan) -> Context:
+    """With a link for each resource whose delete has failed, which gives up on it or takes that back."""
+    shown, given_up = ShownPlan(plan), request.GET.getlist("give_up")
+    stuck = [
+        (address, address in given_up, urlencode({"give_up": sorted({*given_up} ^ {address})}, doseq=True))
+        for address in shown.losses.stuck
+    ]
+    return {"plan": shown, "losses": shown.losses, "stuck": stuck, "given_up": given_up}
+
+
+def _as_confirmed(
+    request: HttpRequest, operation: Callable[..., None]
+) -> Callable[[Membership, Stack], None]:
+    form = request.POST
+    return partial(operation, confirmed=form.get("confirmed"), give_up=form.getlist("give_up"))
+
+
 @require_http_methods(["GET", "POST"])
 @on_stack
 def retry(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     def describe() -> Context:
-        plan = Plan(operations.plan_update(actor, stack, last_tried(stack).load()))
-        return {"plan": plan, "losses": plan.losses, "has_draft": Workspace.of(actor, stack).draft.size}
+        plan = operations.plan_retry(actor, stack, request.GET.getlist("give_up"))
+        return _shown(request, plan) | {"has_draft": Workspace.of(actor, stack).draft.size}
 
     if request.method == "POST":
-        return _perform(request, actor, stack, operations.retry)
+        return _perform(request, actor, stack, _as_confirmed(request, operations.retry))
     return _confirm(request, actor, stack, "web/retry.html", describe)
 
 
@@ -64,13 +83,16 @@ def cancel(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespons
     def describe() -> Context:
         if not (stack.in_progress and stack.action in (Action.CREATE, Action.UPDATE)):
             raise operations.UnsupportedError(f"There is nothing to cancel: {stack} is {stack.state}.")
-        made = Resource.objects.filter(root=stack, acted_in=stack.operation_id, action=Action.CREATE)
-        return {"losses": Losses.of_rows(made)}
+        try:
+            return _shown(request, operations.plan_rollback(actor, stack))
+        except operations.RefusedError as refusal:
+            return {"no_rollback": str(refusal)}
 
     if request.method == "POST":
         chosen = request.POST.get("rollback")
         rollback = chosen == "yes" if chosen else not stack.disable_rollback
-        return _perform(request, actor, stack, partial(operations.cancel, rollback=rollback))
+        stop = partial(operations.cancel, rollback=rollback, confirmed=request.POST.get("confirmed"))
+        return _perform(request, actor, stack, stop)
     return _confirm(request, actor, stack, "web/cancel.html", describe)
 
 
@@ -83,7 +105,9 @@ def check(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse
 @require_http_methods(["GET", "POST"])
 @on_stack
 def delete(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    def describe() -> Context:
+        return _shown(request, operations.plan_delete(actor, stack, request.GET.getlist("give_up")))
+
     if request.method == "POST" and stack.is_root:
-        return _perform(request, actor, stack, operations.delete)
-    built = Resource.objects.filter(root=stack)
-    return _confirm(request, actor, stack, "web/delete.html", lambda: {"losses": Losses.of_rows(built)})
+        return _perform(request, actor, stack, _as_confirmed(request, operations.delete))
+    return _confirm(request, actor, stack, "web/delete.html", describe)

@@ -12,7 +12,7 @@ from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action, Status
 from orchweb.examples import EXAMPLES
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.stacks.models import Resource, Stack
+from orchweb.stacks.models import Operation, Resource, Stack
 from orchweb.web.access import in_project
 from orchweb.web.display.diagnostics import first_errors
 from orchweb.web.pages import page
@@ -65,8 +65,15 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
     return page(request, actor, "web/stacks.html", context)
 
 
+def _explaining(stack: Stack) -> Operation | None:
+    """The operation whose first error stands in the list. It costs a query only for a check that failed."""
+    if stack.state == "CHECK_FAILED" and (attempt := stack.attempt) and attempt.status == Status.FAILED:
+        return attempt
+    return stack.operation
+
+
 def _rows(stacks: Sequence[Stack]) -> list[Row]:
-    latest = {one.pk: one.operation.undoes_id or one.operation.pk for one in stacks if one.operation}
+    latest = {one.pk: attempt.undoes_id or attempt.pk for one in stacks if (attempt := _explaining(one))}
     causes = first_errors(latest.values())
     running = Resource.objects.filter(
         root__in=[stack for stack in stacks if stack.in_progress and not stack.origin]

@@ -1,11 +1,12 @@
 """What a draft would do, and applying it."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from orchweb.accounts.models import Membership
+from orchweb.engine.planning.preview import preview as plan_of
 from orchweb.graph import planned
 from orchweb.stacks import operations
 from orchweb.stacks.models import Stack
@@ -13,7 +14,7 @@ from orchweb.web.access import reveals
 from orchweb.web.editing import checking
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.patches import Patch
-from orchweb.web.editing.plans import Plan
+from orchweb.web.editing.plans import ShownPlan
 from orchweb.web.forecasts import draw_forecast, redraw_forecast
 from orchweb.web.pages import Context, page
 from orchweb.web.views.common import editable, problems_of, send_patch
@@ -29,21 +30,27 @@ def preview(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
     workspace = Workspace.of(actor, stack)
     if request.method == "GET":
         return page(request, actor, "web/preview.html", _context(request, actor, workspace))
-    if workspace.draft.size and (refusal := _apply(actor, workspace, request.POST.get("stamp"))):
+    if workspace.draft.size and (refusal := _apply(actor, workspace, request.POST)):
         context = _context(request, actor, workspace) | {"not_applied": refusal}
         return page(request, actor, "web/preview.html", context, 409)
     return redirect("web:stack", stack.pk)
 
 
-def _apply(actor: Membership, workspace: Workspace, previewed: str | None) -> str:
+def _apply(actor: Membership, workspace: Workspace, form: QueryDict) -> str:
     """Only what was previewed is applied. Returns why not, if it is not."""
     stack = workspace.stack
-    if previewed != workspace.fingerprint or workspace.overtaken_by:
+    if form.get("stamp") != workspace.fingerprint or workspace.overtaken_by:
         return _OUT_OF_DATE
     if mistakes := checking.editing_mistakes(workspace):
         return mistakes[0].message
     try:
-        operations.update(actor, stack, workspace.edited.blueprint, after=stack.operation_id)
+        operations.update(
+            actor,
+            stack,
+            workspace.edited.blueprint,
+            after=stack.operation_id,
+            confirmed=form.get("confirmed"),
+        )
     except operations.RefusedError as refusal:
         return str(refusal)
     with Workspace.changing(actor, stack) as current:
@@ -63,7 +70,7 @@ def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> C
     result = checking.check(actor, workspace)
     context |= problems_of(workspace, result)
     if result.validation:
-        plan = Plan(result.validation)
+        plan = ShownPlan(plan_of(result.validation))
         graph = planned.of_validation(result.validation, stack.name, plan.changes)
         context |= {"plan": plan} | draw_forecast(request, graph)
     return context

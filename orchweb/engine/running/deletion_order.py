@@ -1,0 +1,68 @@
+"""Which resources of one stack have to outlast which."""
+
+from collections.abc import Iterable, Mapping
+from uuid import UUID
+
+from orchweb.engine.cycles import circles
+from orchweb.engine.state import ResourceState
+
+Needs = dict[ResourceState, list[ResourceState]]
+
+
+def needs_among(resources: list[ResourceState]) -> Needs:
+    """The stored edges between resources. Those of one that was never tried bind nothing."""
+    by_id = {resource.id: resource for resource in resources}
+    return {
+        resource: [] if resource.untried else _found((edge.needs for edge in resource.edges), by_id)
+        for resource in resources
+    }
+
+
+def needs_of_the_old(resources: list[ResourceState]) -> Needs:
+    """As `needs_among`, with what each needed before its updates.
+
+    A nested stack that no longer uses another may still hold a retired resource that does, and a retired
+    resource may have had an id by way of one that stays. Where an update has reversed the order, the former
+    one counts, since what is retired was built in that.
+    """
+    by_id, present = {resource.id: resource for resource in resources}, needs_among(resources)
+    former = {
+        resource: _found(map(UUID, resource.former_needs), by_id)
+        for resource in resources
+        if resource.former_needs is not None
+    }
+    if not former:
+        return present
+    both = present | {one: list(dict.fromkeys(present[one] + needed)) for one, needed in former.items()}
+    if not any(circles(both)):
+        return both
+    needs = present | former
+    for resource, needed, _ in list(circles(needs)):
+        needs[resource].remove(needed)
+    return needs
+
+
+def needs_of_all(resources: list[ResourceState]) -> Needs:
+    """For a stack that goes whole. Where the present and the former order disagree, neither binds."""
+    old, present = needs_of_the_old(resources), needs_among(resources)
+    if all(set(present[resource]) <= set(needed) for resource, needed in old.items()):
+        return old
+    return {
+        resource: [one for one in needed if one in old[resource] or not (resource.nested and one.nested)]
+        for resource, needed in present.items()
+    }
+
+
+def reached_from(starts: Iterable[ResourceState], needs: Needs) -> set[ResourceState]:
+    """All that these need, directly or not."""
+    found: set[ResourceState] = set()
+    pending = [needed for start in starts for needed in needs[start]]
+    while pending:
+        if (resource := pending.pop()) not in found:
+            found.add(resource)
+            pending += needs[resource]
+    return found
+
+
+def _found(ids: Iterable[UUID], by_id: Mapping[UUID, ResourceState]) -> list[ResourceState]:
+    return [by_id[one] for one in ids if one in by_id]

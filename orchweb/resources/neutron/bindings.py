@@ -1,0 +1,41 @@
+"""Leads floating IPs to ports, for the three types that can: the floating IP, an association and a server."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from orchweb.cloud.protocol import ConflictError, Kind
+from orchweb.resources.clouds import rivals
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.resource import Claim
+
+T = TypeVar("T")
+
+
+def claim(floating_id: str | None) -> Claim:
+    return "floating IP", floating_id
+
+
+def binding(port_id: str | None, fixed_ip: str | None) -> dict[str, Any]:
+    return {"port_id": port_id} | ({"fixed_ip_address": fixed_ip} if fixed_ip else {})
+
+
+def bind(work: Work, floating_id: str, wanted: Mapping[str, Any]) -> None:
+    rivals.take(work, claim(floating_id))
+    making_way(work, wanted["port_id"], lambda: work.cloud.update(Kind.FLOATING_IP, floating_id, wanted))
+
+
+def unbind(work: Work, floating_id: str) -> None:
+    work.cloud.update(Kind.FLOATING_IP, floating_id, {"port_id": None})
+
+
+def making_way(work: Work, port_id: str | None, call: Callable[[], T]) -> T:
+    """If the port already has a floating IP that is on its way out, take that off and call again."""
+    try:
+        return call()
+    except ConflictError:
+        bound = work.cloud.objects(Kind.FLOATING_IP, port_id=port_id) if port_id else []
+        if not (outgoing := [one["id"] for one in bound if rivals.take(work, claim(one["id"]))]):
+            raise
+    for floating_id in outgoing:
+        unbind(work, floating_id)
+    return call()

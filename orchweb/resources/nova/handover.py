@@ -1,0 +1,111 @@
+"""Moves ports and addresses from a server that is on its way out to one that wants them, and back.
+
+The taker notes each *loan* in its `data`, so that a server which is wanted again finds what it has lost.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from orchweb.cloud.protocol import Action, CloudObject, Kind, NotFoundError
+from orchweb.hot.values import reveal
+from orchweb.resources.base import Step
+from orchweb.resources.clouds import rivals
+from orchweb.resources.clouds.work import Work, values_of
+from orchweb.resources.neutron import bindings
+from orchweb.resources.nova.interfaces import Entry, attachment, entries_of, match, own_ports
+from orchweb.resources.resource import Claim, Resource
+
+Loan = dict[str, Any]
+"""The `server` that had a port, the `attachment` that would plug it in again, and its `fixed_ips`."""
+
+
+def claims(server: Resource) -> Iterator[Claim]:
+    yield _place_of(server)
+    for entry in [*(values_of(server)["networks"] or ()), *server.data.get("networks", ())]:
+        yield from _exact_claims(entry)
+        if entry["floating_ip"]:
+            yield bindings.claim(entry["floating_ip"])
+    for network, addresses in reveal(server.attributes.get("networks") or {}).items():
+        yield from (("server address", network, address) for address in addresses)
+
+
+def _place_of(server: Resource) -> Claim:
+    return "server", server.stack_path, server.name
+
+
+def _exact_claims(entry: Entry) -> Iterator[Claim]:
+    if entry["port"]:
+        yield "server port", entry["port"]
+    if entry["fixed_ip"]:
+        yield "server address", entry["network"] or entry["subnet"], entry["fixed_ip"]
+
+
+def make_way(work: Work) -> Step:
+    """Free the ports and addresses that a server asks for or has lost, and plug the lost ones in again."""
+    lost = _lost(work) if work.resource.displaced else []
+    exact = [entry for entry in entries_of(work) if entry["port"] or entry["fixed_ip"]]
+    exact += map(_as_entry, lost)
+    if work.recall("borrowing") is None and exact:
+        wanted = [claim for entry in exact for claim in _exact_claims(entry)]
+        loans: dict[str, Loan] = {}
+        for rival in rivals.take(work, _place_of(work.resource), *wanted):
+            ports = work.cloud.objects(Kind.PORT, device_id=rival.physical_id) if rival.physical_id else []
+            for entry, port in zip(exact, match(exact, ports), strict=True):
+                if port:
+                    loans[port["id"]] = _borrow(work, rival, entry, port)
+        work.note("borrowing", {port_id: loan["server"] for port_id, loan in loans.items()})
+    if held := _still_held(work):
+        for port_id, server_id in held:
+            with suppress(NotFoundError):
+                work.cloud.act(Kind.SERVER, server_id, Action.DETACH_INTERFACE, {"port_id": port_id})
+        if _still_held(work):
+            return work.wait("the server that it replaces to give up its ports")
+    for loan in lost:
+        _take_back(work, loan)
+    return None
+
+
+def _still_held(work: Work) -> list[tuple[str, str]]:
+    return [
+        (port_id, server_id)
+        for port_id, server_id in (work.recall("borrowing") or {}).items()
+        if (work.cloud.get(Kind.PORT, port_id) or {}).get("device_id") == server_id
+    ]
+
+
+def _borrow(work: Work, rival: Resource, entry: Entry, port: CloudObject) -> Loan:
+    is_own = port["id"] in own_ports(rival.data)
+    back = {"port_id": port["id"]}
+    if not (is_own or entry["port"]):  # Nova made it, and deletes it.
+        back = attachment({"uuid": port["network_id"], "fixed_ip": entry["fixed_ip"]})
+    loan = {"server": rival.physical_id, "attachment": back, "fixed_ips": port["fixed_ips"]}
+    work.data["borrowed"] = work.data.get("borrowed", {}) | {port["id"]: loan}
+    if is_own:  # It stays, and must give up its address.
+        work.cloud.update(Kind.PORT, port["id"], {"fixed_ips": []})
+    return loan
+
+
+def _lost(work: Work) -> list[Loan]:
+    """The addresses that were taken from a server. A port that it was given is named by its template."""
+    takers = rivals.take(work, *claims(work.resource))
+    own = own_ports(work.data)
+    loans = (loan for taker in takers for loan in taker.data.get("borrowed", {}).values())
+    mine = [loan for loan in loans if loan["server"] == work.id and loan["fixed_ips"]]
+    ours = [loan for loan in mine if loan["attachment"].get("port_id") in (None, *own)]
+    return list({loan["fixed_ips"][0]["ip_address"]: loan for loan in ours}.values())
+
+
+def _as_entry(loan: Loan) -> Entry:
+    address = loan["fixed_ips"][0]
+    return {"port": None, "network": None, "subnet": address["subnet_id"], "fixed_ip": address["ip_address"]}
+
+
+def _take_back(work: Work, loan: Loan) -> None:
+    ports, port_id = work.cloud.objects(Kind.PORT, device_id=work.id), loan["attachment"].get("port_id")
+    if match([_as_entry(loan)], ports)[0]:
+        return
+    if port_id:
+        work.cloud.update(Kind.PORT, port_id, {"fixed_ips": loan["fixed_ips"]})
+    if all(port["id"] != port_id for port in ports):
+        work.cloud.act(Kind.SERVER, work.id, Action.ATTACH_INTERFACE, loan["attachment"])

@@ -1,0 +1,53 @@
+"""Asks a stack's cloud what a plan needs to know, and stored state cannot tell."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from orchweb.cloud.protocol import CloudError, Kind
+from orchweb.engine.state import ResourceState, StackState
+from orchweb.resources.resource import Context
+from orchweb.stacks import rows
+from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.models import Snapshot, Stack
+from orchweb.stacks.operations.errors import UnsupportedError
+
+T = TypeVar("T")
+R = TypeVar("R")
+MAX_CALLS = 16
+
+
+def _each(ask: Callable[[T], R], subjects: Sequence[T]) -> list[R]:
+    with ThreadPoolExecutor(MAX_CALLS) as pool:
+        return list(pool.map(ask, subjects))
+
+
+def examined_state(root: Stack) -> StackState:
+    """A root's state, in which each failed object is known to be sound or not, if the cloud answers."""
+    state = rows.load_state(root.pk)
+    if doubtful := [resource for resource in state.walk() if resource.may_be_sound]:
+        context = Context.for_reading(cloud_of(root))
+
+        def examine(resource: ResourceState) -> None:
+            with suppress(CloudError):
+                resource.sound = resource.kind.is_sound(resource.draft(), context)
+
+        _each(examine, doubtful)
+    return state
+
+
+def lost_copies(snapshot: Snapshot) -> list[str]:
+    """The ids of a snapshot's backups and images that can no longer be restored from."""
+    cloud = cloud_of(snapshot.stack)
+
+    def is_lost(copy: tuple[Kind, str]) -> bool:
+        return (cloud.get(*copy) or {}).get("status") not in ("available", "restoring", "active")
+
+    try:
+        answers = _each(is_lost, snapshot.copies)
+    except CloudError as error:
+        raise UnsupportedError(
+            f"The cloud {snapshot.stack.cloud} could not be asked. {error.in_full}"
+        ) from None
+    return [object_id for (_, object_id), lost in zip(snapshot.copies, answers, strict=True) if lost]

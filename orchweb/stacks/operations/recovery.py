@@ -1,0 +1,110 @@
+"""What follows an operation that goes wrong: a cancel, a rollback or a retry."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+
+from orchweb.accounts import audit
+from orchweb.accounts.models import Membership
+from orchweb.engine import wording
+from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.course import Course
+from orchweb.engine.planning.plan import Plan
+from orchweb.engine.planning.preview import preview, preview_deletion
+from orchweb.engine.planning.validate import validate
+from orchweb.engine.state import Action, Status
+from orchweb.stacks import rows, transitions
+from orchweb.stacks.models import Operation, Snapshot, Stack
+from orchweb.stacks.operations.deleting import delete, plan_delete
+from orchweb.stacks.operations.deploy import update
+from orchweb.stacks.operations.errors import BusyError, UnsupportedError
+from orchweb.stacks.operations.guard import changing, require_root, require_writer
+from orchweb.stacks.operations.inquiry import examined_state
+from orchweb.stacks.operations.planning import plan_update
+from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
+
+
+def _cancellable(root: Stack, operation: Operation | None, *, rollback: bool) -> Operation:
+    if not (operation and root.in_progress and root.action in (Action.CREATE, Action.UPDATE)):
+        raise UnsupportedError(f"Cancelling update when stack is {root.state} is not supported.")
+    if rollback and operation.built:
+        raise UnsupportedError(
+            f"{root} is built, and is deleting what it replaced, so it is too late to roll back. "
+            "The update can still be stopped."
+        )
+    return operation
+
+
+def plan_rollback(actor: Membership, stack: Stack) -> Plan:
+    """What cancelling the running operation with a rollback would do. Refuse whatever that would."""
+    require_root(stack)
+    undone = _cancellable(stack, stack.operation, rollback=True)
+    if goal := transitions.goal_of_rollback(stack, undone):
+        course = Course(undone.baseline, undoing=True)
+        state = examined_state(stack)
+        validation = validate(
+            goal.revision.load(), settings.LIMITS, deploying=True, existing=state, course=course
+        )
+        plan = preview(validation, Action.ROLLBACK, undone.pk)
+    else:
+        plan = preview_deletion(rows.load_state(stack.pk), Action.ROLLBACK, undone.pk)
+    require_unprotected(stack, plan)
+    return plan
+
+
+def cancel(actor: Membership, stack: Stack, *, rollback: bool, confirmed: str | None = None) -> None:
+    """Without a rollback the stack fails at once, and what is already running is left to finish."""
+    require_writer(actor, stack)
+    stack.refresh_from_db()
+    if plan := plan_rollback(actor, stack) if rollback else None:
+        require_confirmed(plan, confirmed)
+    with changing(actor, stack) as run:
+        root = run.stack
+        operation = _cancellable(root, run.operation, rollback=rollback)
+        if plan and operation.pk != stack.operation_id:
+            raise BusyError(f"Someone else has changed {stack} meanwhile.")
+        operation.cancelled = True
+        operation.save(update_fields=["cancelled"])
+        audit.record(actor, audit.Deed.CHANGED_STACK, f"CANCEL {stack} ({stack.pk})")
+        if plan:  # With no event of a failure, at which `openstack stack cancel --wait` would give up.
+            transitions.end(run, Status.FAILED, wording.stack_reason(Action(root.action), Status.FAILED))
+            transitions.roll_back(run, operation, actor.user, sorted(map(str, plan.spared)))
+        else:
+            transitions.announce(root, Action(root.action), Status.FAILED)
+            transitions.wake(run)
+
+
+def _to_repeat(stack: Stack) -> tuple[Blueprint, Snapshot | None] | None:
+    """The files to deploy again, with the snapshot if that was a restore. None for a delete."""
+    if not stack.can_retry or (attempt := stack.attempt) is None:
+        raise UnsupportedError(f"There is nothing to retry: {stack} is {stack.state}.")
+    failed = attempt.undoes or attempt
+    if failed.action == Action.DELETE:
+        return None
+    is_unfinished = failed.status == Status.FAILED
+    if failed.action == Action.ADOPT and is_unfinished:
+        raise UnsupportedError(
+            f"A retry would create what {stack} was meant to adopt. Abandon it, and adopt again."
+        )
+    if failed.action == Action.RESTORE and is_unfinished and failed.restores is None:
+        raise UnsupportedError(f"The snapshot that {stack} was being restored to cannot be had any more.")
+    return failed.revision.load(), failed.restores if is_unfinished else None
+
+
+def plan_retry(actor: Membership, stack: Stack, give_up: Sequence[str] = ()) -> Plan:
+    """Refuse whatever `retry` would."""
+    if (repeated := _to_repeat(stack)) is None:
+        return plan_delete(actor, stack, give_up)
+    blueprint, restores = repeated
+    validation = plan_update(actor, stack, blueprint, restores=restores, give_up=give_up)
+    return preview(validation, Action.RESTORE if restores else Action.UPDATE)
+
+
+def retry(
+    actor: Membership, stack: Stack, *, confirmed: str | None = None, give_up: Sequence[str] = ()
+) -> None:
+    """Redo what failed or was blocked, and keep the rest. After a rollback, try what was rolled back."""
+    if (repeated := _to_repeat(stack)) is None:
+        return delete(actor, stack, confirmed=confirmed, give_up=give_up)
+    blueprint, restores = repeated
+    return update(actor, stack, blueprint, confirmed=confirmed, restores=restores, give_up=give_up)
