@@ -6,7 +6,7 @@ from uuid import UUID
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint import Blueprint
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import MASK, Secret, Value, reveal, transform
 from orchweb.stacks import reports
 from orchweb.stacks.models import Run, Stack

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from orchweb.engine.state import Location, ResourceState, StackState
 from orchweb.hot.diagnostics import Diagnostic, Frame
-from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import Problem
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.spelling import invisible_character
 from orchweb.hot.values import Value, describe, masked, settled
 from orchweb.resources.software import SCRIPT_OUTPUTS

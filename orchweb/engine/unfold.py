@@ -10,10 +10,10 @@ from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment, read_environments
-from orchweb.hot.hidden_parameters import mask_written
 from orchweb.hot.parameters import Setting, bind, immutable_changes
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.secrets.declarations import mask_written
 from orchweb.hot.template import Template
 from orchweb.resources.base import Child
 

@@ -21,9 +21,9 @@ from orchweb.foreign.sources.line_mapping import alias, relocated, with_names
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
-from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.limits import Limits
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.secrets.declarations import mask_hidden
 from orchweb.hot.spelling import bounded_spelling
 from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import reveal

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from orchweb.accounts.models import Role, Token
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import MASK, Secret
 from orchweb.inspections import operations
 from orchweb.inspections.models import Copy

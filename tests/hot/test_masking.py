@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 
 
 def knowing(*values):

@@ -1,7 +1,7 @@
 import pytest
 
 from orchweb.accounts.models import Role
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.web.display.streams import MOST_ROWS, ROW_WIDTH, Stream
 from tests.support import hot, resource
 from tests.web.support import client_of, text_of, url_of

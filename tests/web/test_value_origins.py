@@ -3,7 +3,7 @@ import json
 import pytest
 
 from orchweb.accounts.models import Role
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.web.display.values import ValueFormatter, format_value
 from tests.support import hot, resource
 from tests.web.support import client_of

@@ -10,7 +10,7 @@ from orchweb.api.masking import Masker
 from orchweb.api.responses.links import Link, Urls, link
 from orchweb.engine import wording
 from orchweb.engine.state import Action, StackState
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value
 from orchweb.stacks.models import Output, Stack
 

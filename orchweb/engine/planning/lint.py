@@ -8,7 +8,6 @@ from orchweb.engine.implementation import is_built_in
 from orchweb.engine.state import ResourceState
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.hidden_parameters import Names
 from orchweb.hot.lints import index, scalars
 from orchweb.hot.lints.calls import lint_calls, lint_setting
 from orchweb.hot.lints.parameter_values import lint_defaults, lint_overridden
@@ -16,6 +15,7 @@ from orchweb.hot.lints.registry_entries import lint_rules, lint_targets, lint_wi
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.secrets.declarations import Names
 
 
 class Linter:

@@ -14,7 +14,7 @@ from orchweb.engine.unfold import unfold_root
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.limits import Limits
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 
 __all__ = ["NOT_TOLD", "UNTOLD", "NoSuchValueError", "Step", "trace"]
 

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from itertools import count, islice
 from typing import Any, Self
 
-from orchweb.hot.masking import Secrets
 from orchweb.hot.places import Place
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import BROKEN, MASK, Unknown, Value, describe, reveal, settled, survey, transform
 
 MOST_STEPS = 400

@@ -7,7 +7,7 @@ from uuid import UUID, uuid5
 from orchweb.engine.provenance import NOT_TOLD
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.foreign.reading import Record
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import MASK, Secret, Unknown, Value, conceal, opened, survey, transform
 from orchweb.resources.catalogue import UNCHECKED
 

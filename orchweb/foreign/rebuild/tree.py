@@ -22,10 +22,10 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment
-from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.secrets.declarations import mask_hidden
 from orchweb.hot.template import ResourceDefinition, Template
 from orchweb.hot.values import MASK
 from orchweb.hot.versions import WALLABY

@@ -7,7 +7,7 @@ from orchweb.engine.state import OutputState, Status
 from orchweb.engine.tree import StackNode
 from orchweb.foreign.reading import Json, Reading, entries, items, text
 from orchweb.foreign.rebuild.state import MASKED, UNTOLD, ForeignResource, is_masked, is_unbuilt, marked_like
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import Value, conceal, is_known, survey
 from orchweb.resources.base import NestingType

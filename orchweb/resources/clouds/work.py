@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from orchweb.cloud.protocol import CloudError, CloudObject, Kind, PassingError, UnknownNameError
-from orchweb.hot.masking import SHORTEST
 from orchweb.hot.places import Path
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.secrets import SHORTEST
 from orchweb.hot.values import Secret, Value, reveal, transform
 from orchweb.resources.base import Wait
 from orchweb.resources.clouds import fields

@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models.history import Operation
 from orchweb.stacks.models.stacks import Stack

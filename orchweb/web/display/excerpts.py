@@ -8,7 +8,7 @@ from textwrap import dedent
 from pygments.lexers import BashLexer, PythonLexer, YamlLexer
 from pygments.token import Comment, Keyword, Name, String
 
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Revision, Stack
 from orchweb.web.display.text import shortened

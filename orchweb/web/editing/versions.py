@@ -12,9 +12,9 @@ from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.operator_environments import users_files
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import looks_like_environment
-from orchweb.hot.hidden_parameters import Names, mask_hidden
-from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.secrets.declarations import Names, mask_hidden
 from orchweb.hot.values import MASK, Value
 from orchweb.web.cache import cached
 from orchweb.web.display.values import format_value

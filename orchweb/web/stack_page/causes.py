@@ -5,7 +5,7 @@ from dataclasses import replace
 from orchweb.engine.state import Role
 from orchweb.graph.model import Graph, Node, output_id
 from orchweb.hot.diagnostics import Diagnostic, combine, group_by_cause
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
 from orchweb.web.display.diagnostics import MOST_MEMBERS, Explanation, Occurrence, Parent, snippet_of

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Self
 
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, opened, reveal
 from orchweb.resources.software import SCRIPT_OUTPUTS
 from orchweb.stacks import reports

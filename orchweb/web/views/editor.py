@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
 from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
 from orchweb.web.access import reveals

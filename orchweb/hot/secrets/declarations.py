@@ -8,9 +8,9 @@ import yaml
 
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.lints.typos import Typos
-from orchweb.hot.masking import Secrets
 from orchweb.hot.places import Document, Place, split_lines
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.secrets.redactor import Secrets
 from orchweb.hot.values import Value
 
 _HIDDEN = Typos(["hidden"])
