@@ -19,8 +19,8 @@ from orchweb.hot.dependencies import Reference, references
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.environment import Environment
 from orchweb.hot.evaluator import Evaluation, Scope
-from orchweb.hot.masking import Secrets
 from orchweb.hot.problems import Problem, ProblemError, errors_in
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.selector import Selector
 from orchweb.hot.spelling import suggest
 from orchweb.hot.template import OutputDefinition, ResourceDefinition, Template

@@ -8,9 +8,9 @@ from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, Kind
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.masking import Secrets
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.memo import Memo

@@ -11,9 +11,9 @@ from orchweb.engine.wording import output_error
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.loading.loader import load
-from orchweb.hot.masking import Secrets
 from orchweb.hot.places import split_lines
 from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import reveal
 from orchweb.stacks.models import Cause, Output, Revision, Run, Stack
 

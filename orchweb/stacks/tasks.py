@@ -13,7 +13,7 @@ from orchweb import logs
 from orchweb.database import OUTAGES
 from orchweb.engine.running.execute import execute
 from orchweb.engine.running.store import LeaseLostError, Services
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.stacks import guests, retention, rows, strays
 from orchweb.stacks.activity import activity
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud

@@ -18,11 +18,11 @@ from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.evaluator import Evaluation
 from orchweb.hot.functions import yaql
-from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.limits import Limits
-from orchweb.hot.masking import Secrets
 from orchweb.hot.parameters import immutable_changes
 from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.secrets.declarations import mask_hidden
 from orchweb.hot.spelling import bounded_spelling
 from orchweb.resources.base import Child, NestingType
 

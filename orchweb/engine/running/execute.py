@@ -16,7 +16,7 @@ from orchweb.engine.tree import Tree
 from orchweb.engine.unfold import unfold_root
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.resources.resource import now
 
 BATCH_SECONDS = 0.25

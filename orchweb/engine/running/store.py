@@ -12,7 +12,7 @@ from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.limits import Limits
-from orchweb.hot.masking import Secrets
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value
 from orchweb.resources.resource import now
 from orchweb.resources.software import SoftwareRecords
