@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from orchweb.hot.bundle import Bundle
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.merge_strategies import REQUEST
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.secrets.declarations import Names, mask_hidden
 from orchweb.hot.values import Value
 
 
@@ -60,6 +63,12 @@ class Blueprint:
             # For its own clients, Heat merges environment files over a request's parameters.
             environment_files = [add(REQUEST, {"parameters": options.pop("parameters")}), *environment_files]
         return cls(files, root, list(environment_files), relative=bool(template_name), **options)
+
+
+def learn_hidden(blueprint: Blueprint, bundle: Bundle, secrets: Secrets, names: Names | None = None) -> Names:
+    """Learn what a blueprint gives to hidden parameters, whether or not their templates will be built."""
+    environments = [*blueprint.environments, *blueprint.operator_environments]
+    return mask_hidden(bundle, blueprint.template, environments, secrets, names, blueprint.parameters)
 
 
 def _sets_parameters(environment: str) -> bool:

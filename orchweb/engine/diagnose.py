@@ -1,15 +1,16 @@
 """Turns a problem into a diagnostic: the place to edit, the chain of parents, and no secrets."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from orchweb.engine.state import Location, ResourceState, StackState
 from orchweb.hot.diagnostics import Diagnostic, Frame
 from orchweb.hot.problems import Problem
 from orchweb.hot.secrets import Secrets
+from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.spelling import invisible_character
-from orchweb.hot.values import Value, describe, masked, settled
+from orchweb.hot.values import Value, describe, masked, settled, transform
 from orchweb.resources.software import SCRIPT_OUTPUTS
 
 OUTPUT_TAIL = 32_000
@@ -17,6 +18,7 @@ OUTPUT_TAIL = 32_000
 SNIPPET_WIDTH = 1_000
 _LONGEST_LINE = 20 * SNIPPET_WIDTH
 """A snippet is cut to its width only after masking, which needs to see a secret whole."""
+_LONGEST_ARGUMENT = 4_000
 _IGNORE_COMMENT = re.compile(r"#\s*orchweb:\s*ignore\[([^\]]*)\]")
 
 
@@ -89,7 +91,7 @@ def _trace(chain: list[ResourceState]) -> tuple[Frame, ...]:
 
 def _plain(argument: Value) -> Value:
     shown = settled(masked(argument))
-    return describe(argument, 400) if len(str(shown)) > 4_000 else shown
+    return describe(argument, _LONGEST_LINE) if len(str(shown)) > _LONGEST_LINE else shown
 
 
 def _text(output: Value) -> str | None:
@@ -103,6 +105,17 @@ def is_silenced(diagnostic: Diagnostic, ignored: Collection[str]) -> bool:
     return not diagnostic.is_error and (diagnostic.code in ignored or diagnostic.code in on_line)
 
 
+def _masked_arguments(arguments: Mapping[str, Value], secrets: Secrets) -> dict[str, Value]:
+    """The names of arguments are looked up, and so stay. A long value is cut only once it is masked."""
+    values = transform(secrets.mask_value(list(arguments.values())), _without_payloads)
+    shown = (describe(value, 400) if len(str(value)) > _LONGEST_ARGUMENT else value for value in values)
+    return dict(zip(arguments, shown, strict=True))
+
+
+def _without_payloads(item: Value) -> Value:
+    return without_payloads(item) if isinstance(item, str) else item
+
+
 def without_secrets(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
     def tail(output: str | None) -> str | None:
         return output and secrets.mask(output)[-OUTPUT_TAIL:]
@@ -112,9 +125,9 @@ def without_secrets(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
         snippet = secrets.mask_lines(diagnostic.file, [snippet], diagnostic.line)[0][:SNIPPET_WIDTH]
     return replace(
         diagnostic,
-        message=secrets.mask(diagnostic.message),
+        message=secrets.mask_reason(diagnostic.message),
         hint=diagnostic.hint and secrets.mask(diagnostic.hint),
-        arguments=secrets.mask_value(diagnostic.arguments),
+        arguments=_masked_arguments(diagnostic.arguments, secrets),
         snippet=snippet,
         console_log=tail(diagnostic.console_log),
         deploy_stdout=tail(diagnostic.deploy_stdout),

@@ -14,7 +14,9 @@ from orchweb.hot.parameters import Setting, bind, immutable_changes
 from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets.declarations import mask_written
+from orchweb.hot.secrets.returned_masks import holds_mask
 from orchweb.hot.template import Template
+from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Child
 
 
@@ -43,6 +45,7 @@ def unfold_root(tree: Tree, state: StackState) -> Unfolded:
     given = root_settings(blueprint, environment)
     binding = bind(template, given, environment.defaults, tree.checking, require_values=tree.deploying)
     _learn_secrets(tree, template, given, environment, binding.values)
+    problems += _returned_masks(tree, template, given, environment, binding.values, state)
     node = StackNode(tree, state, template, environment, binding.values)
     tree.size += len(node.nodes)
     if tree.size > bundle.limits.resources:
@@ -102,6 +105,7 @@ def unfold_child(parent: ResourceNode, child: Child, state: StackState) -> Unfol
         template, given, environment.defaults, tree.checking, parent=None if child.isolated else place
     )
     _learn_secrets(tree, template, given, environment, binding.values)
+    binding.given_problems += _returned_masks(tree, template, given, environment, binding.values, state)
     diagnostics = [diagnose(problem, stack.state, owner) for problem in binding.given_problems]
     if refusal := _too_much(parent, template, environment, binding.values):
         return Unfolded(None, [*diagnostics, diagnose(refusal, stack.state, owner)])
@@ -139,6 +143,30 @@ def _too_much(
     return None
 
 
+def _returned_masks(
+    tree: Tree,
+    template: Template,
+    given: Mapping[str, Setting],
+    environment: Environment,
+    values: Mapping[str, Value],
+    state: StackState,
+) -> list[Problem]:
+    """Refuse the mask as a hidden parameter's new value. A stack that has it already must stay usable."""
+    problems = []
+    for name, parameter in template.parameters.items() if tree.deploying else ():
+        value = values[name]
+        if parameter.hidden and holds_mask(value) and reveal(value) != reveal(state.parameters.get(name)):
+            setting = given.get(name) or environment.defaults.get(name)
+            problem = codes.MASKED_SECRET(
+                "The hidden parameter {name} is given ******, which masks a secret and is not its value.",
+                name=name,
+                at=(setting and setting.place) or parameter.place,
+                hint="Give the secret itself.",
+            )
+            problems.append(problem)
+    return problems
+
+
 def _learn_secrets(
     tree: Tree,
     template: Template,
@@ -148,6 +176,7 @@ def _learn_secrets(
 ) -> None:
     """Learn each hidden parameter's value, and those that it beat, wherever they are written."""
     hidden = [name for name, parameter in template.parameters.items() if parameter.hidden]
+    tree.secrets.names.update(hidden)
     for name in hidden:
         tree.secrets.add(values[name])
         tree.secrets.add(template.parameters[name].default)

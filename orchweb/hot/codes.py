@@ -100,6 +100,7 @@ ASSUMED = _declare("assumed", "A rehearsal took something for granted.", Severit
 STAGED_FAILURE = _declare("staged-failure", "A rehearsal was asked to make a resource fail.")
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
+MASKED_SECRET = _declare("masked-secret", "A hidden parameter is given the asterisks that mask a secret.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out before a resource was complete.")
 GUESTS_CUT_OFF = _declare(
     "guests-cut-off", "A real cloud's servers would be given a loopback address to call."

@@ -526,6 +526,22 @@ immutable:
       -    default: south
       +    default: north
 
+masked-secret:
+  fix: >-
+    Give the secret itself. Only an update can send `******` for the whole of a root's hidden parameter, which
+    then keeps its value.
+  deploying: true
+  files:
+    main.yaml: |2
+       parameters:
+         password:
+           type: string
+           hidden: true
+    env.yaml: |2
+       parameters:
+      -  password: "******"
+      +  password: plover-anvil-tide
+
 timed-out:
   situation: For example, a deployment aims at a server on which no agent runs.
   fix: Mend whatever the resource was waiting for, or give the stack a longer timeout.

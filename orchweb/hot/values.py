@@ -5,7 +5,7 @@ Values are shared between templates, parameters and resources, so nothing change
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,6 +90,26 @@ def transform(value: Value, leaf: Callable[[Value], Value]) -> Value:
     if isinstance(value, list):
         return [transform(item, leaf) for item in value]
     return leaf(value)
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    """Everything in `value` but its lists and maps, without marks."""
+    if isinstance(value, Secret):
+        yield from leaves(value.value)
+    elif isinstance(value, CONTAINERS):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def secret_leaves(value: Value) -> Iterator[Value]:
+    """Those of the `leaves` that are marked, or lie in what is."""
+    if isinstance(value, Secret):
+        yield from leaves(value)
+    elif isinstance(value, CONTAINERS):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from secret_leaves(item)
 
 
 def reveal(value: Value) -> Value:

@@ -1,5 +1,5 @@
 """The one redactor. Every surface masks through `Secrets`, so all of them hide the same things."""
 
-from orchweb.hot.secrets.redactor import SHORTEST, Secrets
+from orchweb.hot.secrets.redactor import Secrets
 
-__all__ = ["SHORTEST", "Secrets"]
+__all__ = ["Secrets"]

@@ -1,26 +1,28 @@
-"""Finds where the values of hidden parameters are written, however broken or unused the files are."""
+"""Learns the values of hidden parameters and their places, however broken or unused the files are."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import yaml
 
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.lints.typos import Typos
+from orchweb.hot.collect import looks_like_environment
+from orchweb.hot.loading.loader import load
 from orchweb.hot.places import Document, Place, split_lines
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden
+from orchweb.hot.secrets.properties import WrittenProperty, outcomes, properties_in
 from orchweb.hot.secrets.redactor import Secrets
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, leaves
 
-_HIDDEN = Typos(["hidden"])
-_PUBLIC_KEYS = ("type", "description", "label", "constraints", "hidden", "immutable", "tags")
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
 _SECTIONS_OF_USES = ("resources", "outputs", "conditions")
 """An entry here may have the name of a hidden parameter, and is no declaration of it."""
-_GROUP_DEPTH = 5
-"""The keys from a group's name down to a property of its members."""
-_LOOK_UPS = ("get_param", "get_attr", "get_resource", "get_file")
+_ANY_FILE = ""
+"""Stands for whichever template a resource turns out to get."""
 
 
 @dataclass
@@ -38,31 +40,17 @@ class Names:
 
 
 def mask_hidden(
-    bundle: Bundle, root: str, environments: Collection[str], secrets: Secrets, names: Names | None = None
+    bundle: Bundle,
+    root: str,
+    environments: Collection[str],
+    secrets: Secrets,
+    names: Names | None = None,
+    parameters: Mapping[str, Value] | None = None,
 ) -> Names:
-    """`names` are those of templates outside the bundle, and are added to."""
+    """`names` are those of templates outside the bundle, and are added to. `parameters` are the request's."""
     names = names or Names()
-    if bundle.is_too_large:
-        return names  # Nothing in it is parsed, or shown.
-    templates = []
-    for file in dict.fromkeys([root, *bundle.template_names]):
-        if file in environments or file not in bundle.files:
-            continue
-        if document := _parsed(bundle, file):
-            templates.append(document)
-            _scan_template(document, names, secrets)
-        elif "hidden" in bundle.files[file]:
-            names.complete = False
-            _mask_unparsed(bundle, file, ["default"], secrets)
-    for document in templates if names.hidden else ():
-        _scan_resources(document, names, secrets)
-    for file in filter(bundle.files.__contains__, environments if names.hidden or not names.complete else ()):
-        if document := _parsed(bundle, file):
-            _scan_environment(document, names, secrets)
-        else:
-            _mask_unparsed(
-                bundle, file, map(re.escape, names.hidden) if names.complete else [r"\w+:"], secrets
-            )
+    if not bundle.is_too_large:  # Nothing in such a one is parsed, or shown.
+        _Scan(bundle, root, environments, secrets, names).run(parameters or {})
     return names
 
 
@@ -75,7 +63,136 @@ def mask_written(place: Place, secrets: Secrets) -> None:
         elif node is not None and node not in seen:
             seen.add(node)
             items = node.value if isinstance(node, yaml.SequenceNode) else []
-            pending += items + [value for key, value in _entries(node) if key not in _LOOK_UPS]
+            pending += items + [value for key, value in _entries(node) if key not in LOOK_UPS]
+
+
+class _Scan:
+    def __init__(
+        self, bundle: Bundle, root: str, environments: Collection[str], secrets: Secrets, names: Names
+    ) -> None:
+        self._bundle, self._root, self._secrets, self._names = bundle, root, secrets, names
+        self._environments = {
+            file: _parsed(bundle, file)
+            for file, text in bundle.files.items()
+            if file in environments or (file != root and looks_like_environment(text))
+        }
+        self._given = environments
+        self._properties: list[WrittenProperty] = []
+        self._secret = {(file, name) for name in names.hidden for file in (_ANY_FILE, root)}
+        """File and name of each parameter that is hidden, or is passed whole to one that is."""
+
+    def run(self, parameters: Mapping[str, Value]) -> None:
+        bundle, names = self._bundle, self._names
+        for file in dict.fromkeys([self._root, *bundle.template_names]):
+            if file in self._given or file not in bundle.files:
+                continue
+            if file in self._environments and "hidden" not in bundle.files[file]:
+                continue  # Otherwise it may be a template that lacks its version.
+            if document := _parsed(bundle, file):
+                self._template(document)
+            elif "hidden" in bundle.files[file]:
+                names.complete = False
+                _mask_unparsed(bundle, file, ["default"], self._secrets)
+        if not names.hidden and names.complete:
+            return
+        self._follow_properties()
+        self._secrets.names |= {name for _, name in self._secret}
+        self._secrets.add([value for name, value in parameters.items() if (self._root, name) in self._secret])
+        for file, document in self._environments.items():
+            if document:
+                self._environment(document)
+            else:
+                keys = map(re.escape, names.hidden) if names.complete else [r"\w+:"]
+                _mask_unparsed(bundle, file, keys, self._secrets)
+
+    # Templates
+
+    def _template(self, document: Document) -> set[str]:
+        """Return the names of its hidden parameters."""
+        declared = list(_declarations(document.data))
+        hidden = {name for _, name, fields in declared if is_hidden(fields)}
+        self._names.declared.update(name for _, name, _ in declared)
+        self._names.hidden |= hidden
+        self._secret.update((file, name) for name in hidden for file in (_ANY_FILE, document.name))
+        for section, name, _ in declared:
+            if name in hidden:
+                self._secrets.add_place(document.top / section / name / "default")
+        for section, node in _entries(document.layout.root) if hidden else ():
+            declarations = (value for name, value in _entries(node) if name in hidden)
+            for declaration in () if section in _SECTIONS_OF_USES else declarations:
+                for key, value in _entries(declaration):
+                    if key not in (*PUBLIC_KEYS, "<<") and not HIDDEN.meant(key):
+                        self._secrets.add_node(document.name, value)
+        for one in properties_in(document):
+            self._properties.append(one)
+            if one.name == "template":
+                self._inline_templates(one)
+        return hidden
+
+    def _inline_templates(self, given: WrittenProperty) -> None:
+        """An OS::Heat::Stack may have its template written out, as a text that has no places of its own."""
+        for text in leaves(given.expression):
+            if isinstance(text, str) and "heat_template_version" in text:
+                with suppress(ProblemError):
+                    name = f"{given.place.file} ({given.place.dotted})"
+                    document = load(name, text, self._bundle.limits)[0]
+                    for parameter in self._template(document):
+                        self._default(document, parameter)
+
+    def _default(self, document: Document, parameter: str) -> None:
+        for section, name, fields in _declarations(document.data):
+            if name == parameter and isinstance(fields, dict):
+                self._secrets.add(fields.get("default"))
+                self._secrets.add_place(document.top / section / name / "default")
+
+    def _follow_properties(self) -> None:
+        """A resource that is never built still spells out what it would pass on."""
+        mapped = {key for one in self._environments.values() if one for key in _registry_keys(one.data)}
+        wildcards = tuple(key[:-1] for key in mapped if key.endswith("*"))
+        given_to: dict[tuple[str, str], list[WrittenProperty]] = defaultdict(list)
+        for one in self._properties:
+            if one.name in self._names.hidden:
+                mask_written(one.place, self._secrets)
+            if one.type is None or one.type in mapped or one.type.startswith(wildcards):
+                given_to[_ANY_FILE, one.name].append(one)
+            elif not one.type.startswith("OS::"):
+                file = self._bundle.name_of(one.type, one.place.file)
+                given_to[file if file in self._bundle.files else _ANY_FILE, one.name].append(one)
+        pending = list(self._secret)
+        while pending:
+            for one in given_to.pop(pending.pop(), ()):
+                mask_written(one.place, self._secrets)
+                for outcome in outcomes(one.expression):
+                    if not isinstance(outcome, dict):
+                        self._secrets.add(outcome)
+                    elif isinstance(source := outcome.get("get_param"), str):
+                        pending += self._passes_on(one.place.document, source)
+
+    def _passes_on(self, document: Document, parameter: str) -> list[tuple[str, str]]:
+        if (document.name, parameter) in self._secret or parameter.startswith("OS::"):
+            return []
+        self._default(document, parameter)
+        self._secret.update(found := [(document.name, parameter), (_ANY_FILE, parameter)])
+        return found
+
+    # Environments
+
+    def _environment(self, document: Document) -> None:
+        names, secrets = self._names, self._secrets
+        for section, node in _entries(document.layout.root):
+            if section in _PUBLIC_SECTIONS:
+                continue
+            is_misplaced = section in names.hidden or not isinstance(node, yaml.MappingNode)
+            for name, value in [(section, node)] if is_misplaced else _entries(node):
+                if names.may_be_secret(name) or (_ANY_FILE, name) in self._secret:
+                    secrets.add_node(document.name, value)
+                    secrets.names.update(() if is_misplaced else [name])
+                else:
+                    for inner in _named_within(value, names.hidden):
+                        secrets.add_node(document.name, inner)
+        for section, file in (("parameters", self._root), ("parameter_defaults", _ANY_FILE)):
+            settings = _section(document.data, section)
+            secrets.add([value for name, value in settings.items() if (file, name) in self._secret])
 
 
 def _parsed(bundle: Bundle, file: str) -> Document | None:
@@ -85,6 +202,18 @@ def _parsed(bundle: Bundle, file: str) -> Document | None:
         return None
 
 
+def _section(data: Value, name: str) -> dict[str, Value]:
+    section = data.get(name) if isinstance(data, dict) else None
+    return section if isinstance(section, dict) else {}
+
+
+def _registry_keys(environment: Value) -> Iterator[str]:
+    pending = [_section(environment, "resource_registry")]
+    while pending:
+        yield from (entries := pending.pop())
+        pending += (value for value in entries.values() if isinstance(value, dict))
+
+
 def _entries(node: yaml.Node | None) -> list[tuple[str, yaml.Node]]:
     """As they are written, so with the values that a repeated key overrides."""
     return (
@@ -92,50 +221,20 @@ def _entries(node: yaml.Node | None) -> list[tuple[str, yaml.Node]]:
     )
 
 
+def _named_within(top: yaml.Node, names: Collection[str]) -> Iterator[yaml.Node]:
+    """A json parameter may hold the properties of a resource."""
+    pending, seen = [top], set()
+    while pending:
+        if isinstance(node := pending.pop(), yaml.CollectionNode) and node not in seen:
+            seen.add(node)
+            yield from (value for key, value in _entries(node) if key in names)
+            pending += [value for _, value in _entries(node)] or node.value
+
+
 def _declarations(data: Value) -> Iterator[tuple[str, str, Value]]:
     for key, section in data.items() if isinstance(data, dict) else ():
         if key.lower().startswith("par") and isinstance(section, dict):  # The name may be misspelt.
             yield from ((key, name, declaration) for name, declaration in section.items())
-
-
-def _scan_template(document: Document, names: Names, secrets: Secrets) -> None:
-    hidden = set()
-    for section, name, fields in _declarations(document.data):
-        names.declared.add(name)
-        keys = fields if isinstance(fields, dict) else {}
-        if keys.get("hidden") or any(keys[key] and _HIDDEN.meant(key) for key in keys.keys() - _PUBLIC_KEYS):
-            hidden.add(name)
-            secrets.add_place(document.top / section / name / "default")
-    names.hidden |= hidden
-    for section, node in _entries(document.layout.root) if hidden else ():
-        if section in _SECTIONS_OF_USES:
-            continue
-        for declaration in (declaration for name, declaration in _entries(node) if name in hidden):
-            for key, value in _entries(declaration):
-                if key not in (*_PUBLIC_KEYS, "<<") and not _HIDDEN.meant(key):
-                    secrets.add_node(document.name, value)
-
-
-def _scan_resources(document: Document, names: Names, secrets: Secrets) -> None:
-    """A resource that is disabled, or too broken to unfold, still spells out what it would pass on."""
-
-    def scan(data: Value, place: Place, levels: int) -> None:
-        for key, item in data.items() if isinstance(data, dict) and levels else ():
-            if key in names.hidden and place.path[-1:] == ("properties",):
-                mask_written(place / key, secrets)
-            elif isinstance(item, dict):
-                scan(item, place / key, levels - 1)
-
-    if isinstance(document.data, dict):
-        scan(document.data.get("resources"), document.top / "resources", _GROUP_DEPTH)
-
-
-def _scan_environment(document: Document, names: Names, secrets: Secrets) -> None:
-    for section, node in _entries(document.layout.root):
-        is_misplaced = section in names.hidden or not isinstance(node, yaml.MappingNode)
-        for name, value in [(section, node)] if is_misplaced else _entries(node):
-            if section not in _PUBLIC_SECTIONS and names.may_be_secret(name):
-                secrets.add_node(document.name, value)
 
 
 def _mask_unparsed(bundle: Bundle, file: str, keys: Iterable[str], secrets: Secrets) -> None:

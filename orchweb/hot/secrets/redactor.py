@@ -1,18 +1,20 @@
-"""Keeps secrets out of text: by their value, and in source files by their place."""
+"""Keeps secrets out of what is shown: by their mark, their value, their name, and their place in a file."""
 
-import json
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, Self
-from urllib.parse import quote
 
 import yaml
 
 from orchweb.hot.places import Place, last_line
-from orchweb.hot.values import MASK, Secret, Value, transform
-
-SHORTEST = 6
-"""Masking shorter values would garble ordinary words and numbers."""
+from orchweb.hot.secrets.decodings import as_bytes
+from orchweb.hot.secrets.documents import marked_by_name, marked_document
+from orchweb.hot.secrets.echoes import without_payloads
+from orchweb.hot.secrets.finder import SHORTEST, SHORTEST_IN_A_WORD, Finder
+from orchweb.hot.secrets.search import Range
+from orchweb.hot.values import MASK, Secret, Value, leaves, transform
 
 
 @dataclass
@@ -22,26 +24,43 @@ class Secrets:
     values: set[str] = field(default_factory=set)
     spans: set[tuple[str, int, int, int]] = field(default_factory=set)
     """File, line, column and last line of each secret that is written in a file."""
-    _by_start: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
-    _indexed: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
+    names: set[str] = field(default_factory=set)
+    """Of the parameters whose values are secret, in any template, whether or not it was built."""
+    _index: Finder = field(default_factory=Finder, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
-        return len(self.values) + len(self.spans)
+        return len(self.values) + len(self.spans) + len(self.names)
+
+    def __or__(self, other: "Secrets") -> "Secrets":
+        return Secrets(self.values | other.values, self.spans | other.spans, self.names | other.names)
+
+    # Learning
 
     def add(self, value: Value) -> None:
-        """Learn a secret at its source, in the spellings that it is likely to be printed in."""
-        for text in _texts(value):
-            self.values.update(spelling for spelling in _spellings(text) if len(spelling) >= SHORTEST)
+        """Learn a secret at its source: whole, and line by line."""
+        for text in filter(None, map(_text_of, leaves(value))):
+            self._learn(text)
+            self._learn(text.strip())
+            for line in map(str.strip, text.splitlines()):
+                if len(line) >= SHORTEST_IN_A_WORD:
+                    self._learn(line)
 
     def add_derived(self, value: Value) -> None:
         """Learn the marked texts in `value`. A marked list or map mixes secrets with ordinary words."""
 
         def learn(item: Value) -> None:
             text = item.value if isinstance(item, Secret) else None
-            if isinstance(text, str) and len(text) >= SHORTEST and not self.holds_secret(text):
-                self.values.add(text)
+            if not isinstance(text, str) or text in self.values or self.holds_secret(text):
+                return
+            (self.add if text.startswith("-----BEGIN") else self._learn)(text)
 
         transform(value, learn)
+
+    def _learn(self, text: str) -> None:
+        if len(text.strip()) >= SHORTEST and text != MASK and text not in self.values:
+            self.values.add(text)
+            if self._index.known:
+                self._index.add(text)
 
     def add_place(self, place: Place) -> None:
         if node := place.node:
@@ -52,88 +71,124 @@ class Secrets:
             line = node.start_mark.line + 1
             self.spans.add((file, line, node.start_mark.column + 1, max(line, last_line(node))))
 
+    @property
+    def _finder(self) -> Finder:
+        """The index is built on first use, since most that load the secrets never search for them."""
+        if len(self._index.known) != len(self.values):
+            for secret in self.values - self._index.known:
+                self._index.add(secret)
+        return self._index
+
+    # Texts
+
     def holds_secret(self, text: str) -> bool:
-        return text in self.values or any(secret in text for secret in self._suspects(text))
+        return bool(self.values) and any(self._finder.find(as_bytes(text)))
 
     def mask(self, text: str) -> str:
-        """Secrets that overlap become one mask, so that hiding one leaves no part of the other."""
-        if len(text) < SHORTEST or not (held := [one for one in self._suspects(text) if one in text]):
-            return text
-        found = sorted(span for secret in held for span in _occurrences(secret, text))
-        parts: list[str] = []
-        done = 0
-        for start, end in found:
-            if start >= done:
-                parts += (text[done:start], MASK)
-            done = max(done, end)
-        return "".join([*parts, text[done:]])
+        return self._mask_together([text])[0]
 
-    def _suspects(self, text: str) -> Iterable[str]:
-        """Every event is masked, so a stack of many generated strings must not try each on each."""
-        if len(self.values) <= 4 * len(text):
-            return list(self.values)
-        if len(self._indexed) != len(self.values):
-            for secret in (new := self.values - self._indexed):
-                self._by_start.setdefault(secret[:SHORTEST], []).append(secret)
-            self._indexed |= new
-        starts = {text[index : index + SHORTEST] for index in range(len(text) - SHORTEST + 1)}
-        return [secret for start in starts & self._by_start.keys() for secret in self._by_start[start]]
-
-    def mask_value(self, value: Value) -> Value:
-        """Mask by mark and by value. Keys are left alone, since callers look them up."""
-        done: dict[str, str] = {}
-
-        def masked(item: Value) -> Value:
-            if isinstance(item, str):
-                return done.get(item) or done.setdefault(item, self.mask(item))
-            return MASK if isinstance(item, Secret) else item
-
-        return transform(value, masked)
+    def mask_reason(self, text: str) -> str:
+        """For what a service said, which may repeat the whole of what it was sent."""
+        return without_payloads(self.mask(text))
 
     def mask_lines(self, file: str, lines: Iterable[str], first: int = 1) -> list[str]:
         """Mask lines of a file, the first of which has the number `first`."""
-        spans = [span[1:] for span in self.spans if span[0] == file]
-        if not spans and not self.values:
-            return list(lines)
-        masked = []
-        for number, line in enumerate(lines, first):
-            indent = len(line) - len(line.lstrip())
-            starts = [
-                column - 1 if number == start else indent
-                for start, column, end in spans
-                if start <= number <= end
-            ]
-            masked.append(self.mask(line[: min(starts)] + MASK if starts and line.strip() else line))
-        return masked
+        shown = list(lines)
+        cuts: dict[int, int] = {}
+        for start, column, end in (span[1:] for span in self.spans if span[0] == file):
+            for index in range(max(start - first, 0), min(end - first + 1, len(shown))):
+                line = shown[index]
+                cut = column - 1 if index == start - first else len(line) - len(line.lstrip())
+                if line.strip():
+                    cuts[index] = min(cut, cuts.get(index, cut))
+        for index, cut in cuts.items():
+            shown[index] = shown[index][:cut] + MASK
+        return self._mask_together(shown)
+
+    def _mask_together(self, texts: list[str]) -> list[str]:
+        """Search texts as the lines of one, which is quicker, and finds what is wrapped across them."""
+        if not self.values:
+            return texts
+        lines = list(map(as_bytes, texts))
+        if not (found := sorted(self._finder.find(b"\n".join(lines)))):
+            return texts
+        starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+        by_line: dict[int, list[Range]] = {}
+        for start, end in _merged(found):
+            for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
+                by_line.setdefault(index, []).append((max(start - starts[index], 0), end - starts[index]))
+        return [
+            _blanked(lines[index], by_line[index]) if index in by_line else text
+            for index, text in enumerate(texts)
+        ]
+
+    # Values
+
+    def mask_value(self, value: Value, *, keys: bool = True) -> Value:
+        """Mask what is marked, and each text, number and key that holds a secret."""
+        texts = list(dict.fromkeys(_unmarked_texts(value))) if self.values else []
+        changed = {old: new for old, new in zip(texts, self._mask_together(texts), strict=True) if new != old}
+
+        def masked(item: Value) -> Value:
+            if isinstance(item, dict):
+                return {changed.get(key, key) if keys else key: masked(part) for key, part in item.items()}
+            if isinstance(item, list):
+                return list(map(masked, item))
+            if isinstance(item, str):
+                return changed.get(item, item)
+            return MASK if isinstance(item, Secret) or _text_of(item) in changed else item
+
+        return masked(value)
+
+    def mark_settings(self, settings: Value) -> Value:
+        """Mark what is given to hidden parameters. A value that is written out has no mark of its own."""
+        return marked_by_name(settings, self.names)
+
+    def mask_document(self, document: Value) -> Value:
+        """Mask a parsed template or environment."""
+        return self.mask_value(marked_document(document, self.names))
 
     def to_json(self) -> dict[str, Any]:
-        return {"values": sorted(self.values), "spans": sorted(map(list, self.spans))}
+        spans = sorted(map(list, self.spans))
+        return {"values": sorted(self.values), "spans": spans, "names": sorted(self.names)}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(set(data.get("values", ())), {tuple(span) for span in data.get("spans", ())})
+        spans = {tuple(span) for span in data.get("spans", ())}
+        return cls(set(data.get("values", ())), spans, set(data.get("names", ())))
 
 
-def _spellings(text: str) -> Iterator[str]:
-    """As it is, line by line, and as JSON, Python, a traced shell and a URL quote it."""
-    yield text
-    if not (text.isascii() and text.isalnum()):
-        yield from (line.strip() for line in text.splitlines())
-        yield from (json.dumps(text)[1:-1], repr(text)[1:-1], text.replace("'", "'\\''"))
-        yield quote(text, safe="", errors="replace")
+def _text_of(item: Value) -> str | None:
+    """A boolean has none: masking `True` wherever it occurs would tell the secret, and garble the rest."""
+    return str(item) if type(item) in (str, int, float) else None
 
 
-def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    end = 0
-    while (start := text.find(secret, end)) >= 0:
-        yield start, (end := start + len(secret))
+def _unmarked_texts(value: Value) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        if isinstance(item := pending.pop(), dict):
+            pending += (*reversed(item.values()), *item)
+        elif isinstance(item, list):
+            pending += reversed(item)
+        elif text := _text_of(item):
+            yield text
 
 
-def _texts(value: Value) -> Iterator[str]:
-    if isinstance(value, Secret):
-        yield from _texts(value.value)
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif isinstance(value, str | int | float):
-        yield str(value)
+def _merged(ranges: list[Range]) -> Iterator[Range]:
+    """Secrets that overlap become one mask, so that hiding one leaves no part of the other."""
+    first, last = ranges[0]
+    for start, end in ranges:
+        if start >= last:
+            yield first, last
+            first = start
+        last = max(last, end)
+    yield first, last
+
+
+def _blanked(line: bytes, ranges: list[Range]) -> str:
+    parts, done = [], 0
+    for start, end in ranges:
+        if start < len(line):
+            parts.append(line[done:start])
+            done = end
+    return as_bytes(MASK).join([*parts, line[done:]]).decode(errors="surrogatepass")

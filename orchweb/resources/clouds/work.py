@@ -8,8 +8,8 @@ from typing import Any
 from orchweb.cloud.protocol import CloudError, CloudObject, Kind, PassingError, UnknownNameError
 from orchweb.hot.places import Path
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.secrets import SHORTEST
-from orchweb.hot.values import Secret, Value, reveal, transform
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.values import Secret, Value, reveal, secret_leaves, transform
 from orchweb.resources.base import Wait
 from orchweb.resources.clouds import fields
 from orchweb.resources.clouds.names import problem_of
@@ -148,20 +148,11 @@ class Work:
 
     def marked(self, shown: CloudObject) -> CloudObject:
         """Mark as secret whatever the cloud repeats of the secrets that it was sent."""
-        secrets: set[str] = set()
-
-        def learn(item: Value) -> None:
-            if isinstance(item, Secret):
-                transform(
-                    item.value, lambda leaf: secrets.add(leaf) if leaf and isinstance(leaf, str) else None
-                )
+        sent = [leaf for leaf in secret_leaves(self.resource.properties) if leaf and isinstance(leaf, str)]
+        secrets = Secrets(set(sent))
 
         def mark(item: Value) -> Value:
-            if isinstance(item, str) and any(
-                one == item or (len(one) >= SHORTEST and one in item) for one in secrets
-            ):
-                return Secret(item)
-            return item
+            repeats = isinstance(item, str) and (item in secrets.values or secrets.holds_secret(item))
+            return Secret(item) if repeats else item
 
-        transform(self.resource.properties, learn)
         return dict(transform(shown, mark))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.planning.validate import Validation
+from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic, summarise
 from orchweb.hot.places import split_lines
 from orchweb.hot.problems import ProblemError, Severity
@@ -86,18 +87,18 @@ def editing_mistakes(workspace: Workspace) -> list[Diagnostic]:
     for name, value in workspace.draft.parameters.items():
         if placeholders.PLACEHOLDER.search(format_value(value)) or format_value(value).strip() == MASK:
             path = f"parameters.{name}"
-            found.append(Diagnostic(Severity.ERROR, "masked-secret", _ASTERISKS, _REMEDY, path=path))
+            found.append(Diagnostic(Severity.ERROR, codes.MASKED_SECRET.name, _ASTERISKS, _REMEDY, path=path))
     return found
 
 
 def _in_file(workspace: Workspace, name: str) -> Iterator[Diagnostic]:
     text, original = workspace.draft.files[name], workspace.base.text(name) or ""
     for line in placeholders.damaged_lines(text, original):
-        yield Diagnostic(Severity.ERROR, "masked-secret", _DAMAGED, _REMEDY, name, line)
+        yield Diagnostic(Severity.ERROR, codes.MASKED_SECRET.name, _DAMAGED, _REMEDY, name, line)
     unchanged = set(split_lines(original))
     for line, written in enumerate(split_lines(text), 1):
         if written not in unchanged and written.partition(":")[2].strip(" '\"") == MASK:
-            yield Diagnostic(Severity.ERROR, "masked-secret", _ASTERISKS, _REMEDY, name, line)
+            yield Diagnostic(Severity.ERROR, codes.MASKED_SECRET.name, _ASTERISKS, _REMEDY, name, line)
     if line := next(merging.marked_lines(text), 0):
         message, hint = "You and someone else changed these lines.", "Keep one version, and remove the marks."
         yield Diagnostic(Severity.ERROR, "merge-conflict", message, hint, name, line)

@@ -1,0 +1,70 @@
+"""Decides where a text gives a secret away."""
+
+import math
+import re
+import string
+from collections.abc import Iterator
+
+from orchweb.hot.secrets.decodings import as_bytes, decoded, unquoted
+from orchweb.hot.secrets.search import Needles, Range
+
+SHORTEST = 4
+"""A shorter secret is hidden only by its mark, its name and its place. It would match ordinary text."""
+SHORTEST_IN_A_WORD = 6
+"""A shorter secret counts only where it stands as a word."""
+
+_WITHIN_WORD = re.compile(rb"(?<=\w)\w")
+_PRINTABLE = bytes(chr(byte) in string.printable for byte in range(256))
+_TEXT = re.compile(b"\1" * 8 + b"\1*")
+"""A run of text among decoded noise, once each printable byte is a 1. A literal start is quickest to find."""
+_LAYERS = 2
+"""How many encodings may lie over each other, as when user data holds a file in base64."""
+_LONGEST_REMEMBERED = 64
+
+
+class Finder:
+    def __init__(self) -> None:
+        self.known: set[str] = set()
+        self._needles = Needles()
+        self._words: set[bytes] = set()
+        self._shortest = math.inf
+        self._clean: set[bytes] = set()
+        """Short texts that hold no secret. Most events have one of a few reasons."""
+
+    def add(self, secret: str) -> None:
+        self.known.add(secret)
+        if len(secret) >= SHORTEST:
+            self._needles.add(needle := as_bytes(secret))
+            self._shortest, self._clean = min(self._shortest, len(needle)), set()
+            if len(secret) < SHORTEST_IN_A_WORD:
+                self._words.add(needle)
+
+    def _verbatim(self, data: bytes) -> Iterator[Range]:
+        for start, end in self._needles.find(data):
+            is_word = end - start <= 4 * SHORTEST_IN_A_WORD and data[start:end] in self._words
+            if not (is_word and (_WITHIN_WORD.match(data, start) or _WITHIN_WORD.match(data, end))):
+                yield start, end
+
+    def find(self, data: bytes) -> Iterator[Range]:
+        """Each secret as it is, quoted or encoded. Matches come in no order, and may overlap."""
+        if data in (clean := self._clean):
+            return
+        found = self._find(data, _LAYERS)
+        if first := next(found, None):
+            yield first
+            yield from found
+        elif len(data) <= _LONGEST_REMEMBERED:
+            clean.add(data)
+
+    def _find(self, data: bytes, layers: int) -> Iterator[Range]:
+        if len(data) < self._shortest:
+            return
+        yield from self._verbatim(data)
+        for decoding in unquoted(data):
+            yield from map(decoding.locate, self._verbatim(decoding.data))
+        for decoding in decoded(data) if layers else ():
+            # What is decoded beside a secret may be noise, so there are no words to go by.
+            yield from map(decoding.locate, self._needles.find(decoding.data))
+            for text in _TEXT.finditer(decoding.data.translate(_PRINTABLE)) if layers > 1 else ():
+                for start, end in self._find(decoding.data[text.start() : text.end()], layers - 1):
+                    yield decoding.locate((text.start() + start, text.start() + end))

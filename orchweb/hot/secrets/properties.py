@@ -1,0 +1,76 @@
+"""Reads what a template's resources give to other templates, without evaluating or building anything."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from orchweb.hot.functions import FUNCTIONS
+from orchweb.hot.places import Document, Place
+from orchweb.hot.values import Value
+
+_MEMBERS = ("resource_def", "resource")
+"""The properties in which a group defines its members."""
+_PASSED_ON = ("resource_properties", "parameters")
+"""The properties whose entries a chain, or an OS::Heat::Stack, gives to its templates."""
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenProperty:
+    type: str | None
+    """Of the resource that gets it. None if that is not written out."""
+    name: str
+    expression: Value
+    place: Place
+
+
+def properties_in(document: Document) -> Iterator[WrittenProperty]:
+    resources = document.data.get("resources") if isinstance(document.data, dict) else None
+    for name, definition in resources.items() if isinstance(resources, dict) else ():
+        yield from _properties(definition, document.top / "resources" / name)
+
+
+def _properties(definition: Value, place: Place) -> Iterator[WrittenProperty]:
+    for fields, at in _maps(definition, place):
+        kind = fields["type"] if isinstance(fields.get("type"), str) else None
+        for one in _entries(kind, fields.get("properties"), at / "properties"):
+            yield one
+            if one.name in _MEMBERS:
+                yield from _properties(one.expression, one.place)
+            elif one.name in _PASSED_ON:
+                yield from _entries(None, one.expression, one.place)
+
+
+def _entries(kind: str | None, expression: Value, place: Place) -> Iterator[WrittenProperty]:
+    for entries, at in _maps(expression, place):
+        yield from (WrittenProperty(kind, name, value, at / name) for name, value in entries.items())
+
+
+def _maps(expression: Value, place: Place) -> Iterator[tuple[dict[str, Value], Place]]:
+    """The maps from which an expression may take its entries: itself, or the arguments of a call."""
+    if isinstance(expression, list):
+        for index, item in enumerate(expression):
+            yield from _maps(item, place / index)
+    elif isinstance(expression, dict):
+        yield expression, place
+        if function := _function(expression):
+            arguments = expression[function]
+            named = arguments.items() if isinstance(arguments, dict) else ()
+            yield from _maps(arguments, place / function)
+            for name, argument in named:
+                yield from _maps(argument, place / function / name)
+
+
+def _function(expression: Value) -> str | None:
+    name = next(iter(expression)) if isinstance(expression, dict) and len(expression) == 1 else None
+    return name if name in FUNCTIONS else None
+
+
+def outcomes(expression: Value) -> Iterator[Value]:
+    """The scalars and calls that may become the whole of an expression's value, or whole items of it."""
+    function = _function(expression)
+    if function == "if" and isinstance(expression["if"], list):
+        yield from outcomes(expression["if"][1:])
+    elif function is None and isinstance(expression, dict | list):
+        for item in expression.values() if isinstance(expression, dict) else expression:
+            yield from outcomes(item)
+    else:
+        yield expression
