@@ -1,5 +1,6 @@
 """What the client makes of a cloud that pages, throttles, breaks down or hangs up."""
 
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -159,3 +160,24 @@ def test_the_server_s_own_files_and_variables_are_not_used(stand_in, tmp_path, m
         monkeypatch.setenv(name, "wrong")
     assert connect(stand_in).objects(Kind.NETWORK) == []
     assert not any("Authorization" in headers for *_, headers in stand_in.seen)
+
+
+@pytest.mark.parametrize(
+    "payload", [b64encode(b"pw=hush\n" * 9000).decode(), "pw is 'hush',\n" * 900], ids=len
+)
+def test_a_refusal_keeps_its_reason_and_drops_the_payload_that_it_repeats(stand_in, cloud, payload):
+    words = f"Invalid input for field/attribute user_data. Value: {payload}. {payload!r} is too long"
+    stand_in.fail("POST", "/servers", 400, body={"badRequest": {"code": 400, "message": words}})
+    with pytest.raises(CloudError) as caught:
+        cloud.create(Kind.SERVER, {"name": "n", "user_data": payload}, "token")
+    assert str(caught.value).replace('"', "'") == (
+        "Invalid input for field/attribute user_data. Value: [payload left out]. "
+        "'[payload left out]' is too long (status 400)"
+    )
+
+
+def test_a_long_refusal_keeps_both_its_ends_and_splits_no_word(stand_in, cloud):
+    words = f"Refused: {'sesame-seed ' * 900}for this reason"
+    stand_in.fail("POST", "/networks", 400, body={"NeutronError": {"message": words}})
+    with pytest.raises(CloudError, match=r"^Refused: (sesame-seed )+… (sesame-seed )+for this reason"):
+        cloud.create(Kind.NETWORK, {"name": "n"}, "token")

@@ -1,7 +1,9 @@
 """Every request to a cloud passes through here: signing in, discovery, redirects and all."""
 
+import json
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +16,8 @@ from urllib3.util import Retry
 
 from orchweb.cloud.openstack.account import refusal
 from orchweb.cloud.protocol import MOST_CALLS, CloudError, ConflictError, NotFoundError, PassingError
+from orchweb.hot.secrets.echoes import without_payloads
+from orchweb.hot.values import leaves
 
 LONGEST_ERROR = 2_000
 
@@ -40,12 +44,28 @@ def error_in(response: requests.Response) -> CloudError | None:
         kind = {404: NotFoundError, 409: ConflictError}.get(status, CloudError)
         if _is_throttled(response) or (status >= 500 and status != 501):
             kind = PassingError
-        words = error.details or ""
+        sent = _texts_sent(response.request)
+        words = without_payloads(error.details or "", sent)
         if response.headers.get("Content-Type", "").startswith("text/plain"):
-            words = " ".join(response.text.split()) or words
+            words = " ".join(without_payloads(response.text, sent).split()) or words
         request_id = error.request_id or response.headers.get("X-Compute-Request-Id", "")
-        return kind(f"{words[:LONGEST_ERROR]} (status {status})", request_id)
+        return kind(f"{_shortened(words)} (status {status})", request_id)
     return None
+
+
+def _texts_sent(request: requests.PreparedRequest | None) -> list[str]:
+    with suppress(TypeError, ValueError):
+        body = json.loads(getattr(request, "body", ""))
+        return [leaf for leaf in leaves(body) if isinstance(leaf, str)]
+    return []
+
+
+def _shortened(words: str) -> str:
+    """The reason may be at either end. No word is split, since part of a secret would not be recognised."""
+    if len(words) <= LONGEST_ERROR:
+        return words
+    half = LONGEST_ERROR // 2
+    return f"{words[:half].rpartition(' ')[0]} … {words[-half:].partition(' ')[2]}"
 
 
 def _is_throttled(response: requests.Response) -> bool:
