@@ -1,22 +1,25 @@
 """The local cloud's own record of what exists, apart from anything that the engine believes."""
 
 import json
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from cryptography.fernet import InvalidToken, MultiFernet
 
 from orchweb.cloud.local.catalogue import Catalogue
-from orchweb.cloud.protocol import CloudError, CloudObject, Kind, NotFoundError, PassingError
+from orchweb.cloud.local.sealing import new_key, seal_of
+from orchweb.cloud.protocol import UNLABELLED, CloudError, CloudObject, Kind, NotFoundError, PassingError
 
 JobState = Literal["started", "delivered"]
 
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS objects (
@@ -34,11 +37,15 @@ CREATE INDEX IF NOT EXISTS addresses_by_owner ON addresses (owner);
 CREATE TABLE IF NOT EXISTS jobs (
     scope TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (scope, id)
 );
+CREATE TABLE IF NOT EXISTS seal (key BLOB NOT NULL);
 PRAGMA user_version = {_VERSION};
 COMMIT;
 """
 
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR")
+_GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+ASSUMED = "orchweb:assumed"
+"""Marks an object that a rehearsal made up. Nothing is known of it, so no rule about it is enforced."""
 
 
 class _SharedConnection:
@@ -90,12 +97,14 @@ class Ledger:
     """Whose objects are seen: a project's, or one rehearsal's."""
     catalogue: Catalogue
     cipher: MultiFernet | None
-    """Encrypts each object but for its ids, since a name or metadata may hold a secret."""
+    """Encrypts all but the ids that the cloud generates, since a name or an address may be a secret."""
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator["Records"]:
         try:
             with _connection.to(self.path) as db, db:  # The second commits, or rolls back.
+                if self.cipher and not _stored_key(db):
+                    self._seal(db)
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield Records(db, self)
         except (sqlite3.Error, OSError) as error:
@@ -104,14 +113,43 @@ class Ledger:
         except InvalidToken:
             raise CloudError("The local cloud's ledger was written with another secret key.") from None
 
+    def upgrade(self) -> None:
+        """Encrypt what an earlier release left in the clear, without waiting for the ledger's next use."""
+        if self.path.exists():
+            with self.transaction():
+                pass
+
+    def _seal(self, db: sqlite3.Connection) -> None:
+        db.execute("VACUUM")  # Free pages hold the names of objects that have been deleted.
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            if not _stored_key(db):  # Another process may have come first.
+                self._rewrite(db)
+
     def encrypt_again(self) -> None:
         """Move the objects of every scope to the cipher's first key."""
-        assert self.cipher
         with self.transaction(write=True) as records:
-            records.db.execute("PRAGMA secure_delete = ON")
-            for row, body in records.db.execute("SELECT rowid, body FROM objects").fetchall():
-                sealed = self.cipher.encrypt(self.cipher.decrypt(body))
-                records.db.execute("UPDATE objects SET body = ? WHERE rowid = ?", (sealed, row))
+            self._rewrite(records.db)
+
+    def _rewrite(self, db: sqlite3.Connection) -> None:
+        """Store every row again under a new seal, and overwrite the pages that held it."""
+        assert self.cipher
+        old = seal_of(_stored_key(db), self.cipher)
+        objects = db.execute("SELECT scope, kind, token, body FROM objects ORDER BY rowid").fetchall()
+        addresses = db.execute("SELECT scope, subnet, address, owner FROM addresses").fetchall()
+        db.execute("PRAGMA secure_delete = ON")
+        for table in ("objects", "addresses", "seal"):
+            db.execute(f"DELETE FROM {table}")
+        db.execute("INSERT INTO seal VALUES (?)", [new_key(self.cipher)])
+        records = cache(lambda scope: Records(db, replace(self, scope=scope, catalogue=Catalogue())))
+        for scope, kind, token, body in objects:
+            records(scope).save(Kind(kind), json.loads(self.cipher.decrypt(body)), token)
+        for scope, *sealed in addresses:
+            records(scope).take_address(*map(old.open, sealed))
+
+
+def _stored_key(db: sqlite3.Connection) -> bytes | None:
+    return next((key for (key,) in db.execute("SELECT key FROM seal").fetchall()), None)
 
 
 class Records:
@@ -119,7 +157,7 @@ class Records:
 
     def __init__(self, db: sqlite3.Connection, ledger: Ledger) -> None:
         self.db, self.project, self.scope, self.catalogue = db, ledger.project, ledger.scope, ledger.catalogue
-        self._cipher = ledger.cipher
+        self._cipher, self._seal = ledger.cipher, seal_of(_stored_key(db), ledger.cipher)
 
     def stands_in(self, kind: Kind, body: CloudObject) -> bool:
         """Whether a rehearsal has this object of the catalogue only in the place of a real cloud's."""
@@ -127,21 +165,30 @@ class Records:
 
     def save(self, kind: Kind, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
-        links = {key: value for key, value in body.items() if key.endswith("_id")}
+        links = {key: self._link(value) for key, value in body.items() if key.endswith("_id")}
+        is_generated = _GENERATED_ID.fullmatch(body["id"]) and kind not in UNLABELLED and ASSUMED not in body
+        stored_id = body["id"] if is_generated else self._seal.close(body["id"])
         text = json.dumps(body).encode()
         sealed = self._cipher.encrypt(text) if self._cipher else text
         self.db.execute(
             "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET links = excluded.links, body = excluded.body",
-            (self.scope, kind, body["id"], token, json.dumps(links), sealed),
+            (self.scope, kind, stored_id, token, json.dumps(links), sealed),
         )
+
+    def _link(self, value: object) -> str | None:
+        return self._seal.close(value) if isinstance(value, str) else None
+
+    def _spellings(self, object_id: str) -> tuple[str, str]:
+        """An id is sealed if a template chose it, as it does a key pair's."""
+        return object_id, self._seal.close(str(object_id))
 
     def objects(self, kind: Kind, **filters: str) -> list[CloudObject]:
         """Oldest first."""
         links = {key: value for key, value in filters.items() if key.endswith("_id") and key.isidentifier()}
         # An index serves only a path that is written out.
         condition = " AND ".join(["TRUE", *(f"json_extract(links, '$.{key}') = ?" for key in links)])
-        found = [*self._offered(kind), *self._select(kind, condition, *links.values())]
+        found = [*self._offered(kind), *self._select(kind, condition, *map(self._link, links.values()))]
         return [body for body in found if all(body.get(key) == value for key, value in filters.items())]
 
     def count(self, kind: Kind) -> int:
@@ -150,7 +197,7 @@ class Records:
 
     def get(self, kind: Kind, object_id: str) -> CloudObject | None:
         offered = [body for body in self._offered(kind) if body["id"] == object_id]
-        return next(iter(offered or self._select(kind, "id = ?", object_id)), None)
+        return next(iter(offered or self._select(kind, "id IN (?, ?)", *self._spellings(object_id))), None)
 
     def need(self, kind: Kind, object_id: str) -> CloudObject:
         if (body := self.get(kind, object_id)) is None:
@@ -165,8 +212,8 @@ class Records:
 
     def remove(self, kind: Kind, object_id: str) -> None:
         """Forget an object, and free its addresses."""
-        query = "DELETE FROM objects WHERE scope = ? AND kind = ? AND id = ?"
-        self.db.execute(query, (self.scope, kind, object_id))
+        query = "DELETE FROM objects WHERE scope = ? AND kind = ? AND id IN (?, ?)"
+        self.db.execute(query, (self.scope, kind, *self._spellings(object_id)))
         self.free_addresses(object_id)
 
     def require_own(self, kind: Kind, object_id: str) -> None:
@@ -179,13 +226,17 @@ class Records:
 
     def addresses(self, subnet_id: str) -> set[str]:
         query = "SELECT address FROM addresses WHERE scope = ? AND subnet = ?"
-        return {address for (address,) in self.db.execute(query, (self.scope, subnet_id))}
+        rows = self.db.execute(query, (self.scope, self._seal.close(subnet_id)))
+        return {self._seal.open(address) for (address,) in rows}
 
     def take_address(self, subnet_id: str, address: str, owner: str) -> None:
-        self.db.execute("INSERT INTO addresses VALUES (?, ?, ?, ?)", (self.scope, subnet_id, address, owner))
+        sealed = map(self._seal.close, (subnet_id, address, owner))
+        self.db.execute("INSERT INTO addresses VALUES (?, ?, ?, ?)", (self.scope, *sealed))
 
     def free_addresses(self, owner: str) -> None:
-        self.db.execute("DELETE FROM addresses WHERE owner = ? AND scope = ?", (owner, self.scope))
+        self.db.execute(
+            "DELETE FROM addresses WHERE owner = ? AND scope = ?", (self._seal.close(owner), self.scope)
+        )
 
     def job_state(self, job_id: str) -> JobState | None:
         query = "SELECT state FROM jobs WHERE scope = ? AND id = ?"
@@ -198,7 +249,7 @@ class Records:
     def _offered(self, kind: Kind) -> Iterator[CloudObject]:
         return map(dict, self.catalogue.objects.get(kind, ()))
 
-    def _select(self, kind: Kind, condition: str, *values: str) -> list[CloudObject]:
+    def _select(self, kind: Kind, condition: str, *values: str | None) -> list[CloudObject]:
         query = f"SELECT body FROM objects WHERE scope = ? AND kind = ? AND {condition} ORDER BY rowid"
         rows = self.db.execute(query, (self.scope, kind, *values))
         return [json.loads(self._cipher.decrypt(body) if self._cipher else body) for (body,) in rows]

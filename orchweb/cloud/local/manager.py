@@ -4,11 +4,9 @@ from collections.abc import Callable
 from typing import ClassVar
 from uuid import uuid4
 
+from orchweb.cloud.local.ledger import ASSUMED as ASSUMED
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Fields, Kind
-
-ASSUMED = "orchweb:assumed"
-"""Marks an object that a rehearsal made up. Nothing is known of it, so no rule about it is enforced."""
 
 
 def assumed(*bodies: CloudObject) -> bool:
