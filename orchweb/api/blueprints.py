@@ -17,6 +17,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text
 from orchweb.hot.merge_strategies import REQUEST
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.secrets.returned_masks import holds_mask
 
 Fields = Mapping[str, Any]
 _OPTIONAL = ("template_name", "files", "environment", "environment_files", "parameters", "strict", "ignore")
@@ -46,9 +47,20 @@ def whole(fields: Fields) -> Blueprint:
 def for_create(fields: Fields) -> Blueprint:
     """An export brings its template, its files and its environment, and the request patches the last two."""
     if exported := fields.get("adopt_stack_data"):
+        if _has_masked_data(exported):
+            raise ApiError("The export has its secrets masked, as a reader gets it. Export it as a member.")
         brought = {name: exported[name] for name in ("template", "files", "environment") if name in exported}
         return patched(whole(brought), {name: fields[name] for name in _OPTIONAL if name in fields})
     return whole(fields)
+
+
+def _has_masked_data(exported: Any) -> bool:
+    """What a resource stored, such as a generated password, would be adopted as asterisks."""
+    resources = exported.get("resources") if isinstance(exported, dict) else None
+    return any(
+        isinstance(one, dict) and (holds_mask(one.get("resource_data")) or _has_masked_data(one))
+        for one in (resources.values() if isinstance(resources, dict) else ())
+    )
 
 
 def _fetched(url: str | None) -> str:

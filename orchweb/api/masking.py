@@ -7,27 +7,9 @@ from uuid import UUID
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint import Blueprint
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import MASK, Secret, Value, reveal, transform
+from orchweb.hot.values import MASK, Value, reveal, transform
 from orchweb.stacks import reports
-from orchweb.stacks.models import Run, Stack
-
-
-def without_hidden(document: Value, names: set[str]) -> Value:
-    """Mask what a template or an environment gives to hidden parameters, however short it is."""
-    if isinstance(document, list):
-        return [without_hidden(item, names) for item in document]
-    if not isinstance(document, dict):
-        return document
-    if document.get("hidden") and "type" in document:
-        return document | ({"default": MASK} if "default" in document else {})
-    return {
-        key: MASK if key in names and not _declares(item) else without_hidden(item, names)
-        for key, item in document.items()
-    }
-
-
-def _declares(item: Value) -> bool:
-    return isinstance(item, dict) and "type" in item and bool(item.get("hidden"))
+from orchweb.stacks.models import Run
 
 
 class Masker:
@@ -47,29 +29,22 @@ class Masker:
 
     @cached_property
     def secrets(self) -> Secrets:
-        return Run.objects.only("known_secrets").get(pk=self._root_id).secrets if self._root_id else Secrets()
-
-    @cached_property
-    def _hidden_names(self) -> set[str]:
-        family = Stack.objects.filter(root=self._root_id).values_list("parameters", flat=True)
-        return {name for given in family for name, value in given.items() if isinstance(value, Secret)}
+        run = self._root_id and Run.objects.only("known_secrets").filter(pk=self._root_id).first()
+        return run.secrets if run else Secrets()
 
     def value(self, value: Value) -> Value:
         """A stored value, which has its marks."""
         return reveal(value) if self.reveals else self.secrets.mask_value(value)
 
+    def software(self, value: Value) -> Value:
+        """Part of a config or a deployment. Nothing tells the secrets in one that no stack made."""
+        if self.reveals or self._root_id:
+            return self.value(value)
+        return transform(value, lambda item: item and MASK)
+
     def document(self, document: Value) -> Value:
-        """A parsed template or environment, which has none, and may have a secret as a key."""
-        return reveal(document) if self.reveals else self._with_keys_masked(self.always_masked(document))
-
-    def _with_keys_masked(self, data: Value) -> Value:
-        if isinstance(data, dict):
-            return {self.secrets.mask(key): self._with_keys_masked(item) for key, item in data.items()}
-        return list(map(self._with_keys_masked, data)) if isinstance(data, list) else data
-
-    def always_masked(self, data: Value) -> Value:
-        """For members too. It also masks what is written for a hidden parameter, which has no mark yet."""
-        return self.secrets.mask_value(without_hidden(data, self._hidden_names))
+        """A parsed template or environment, which has none."""
+        return reveal(document) if self.reveals else self.secrets.mask_document(document)
 
     def files(self, blueprint: Blueprint, names: list[str]) -> dict[str, str]:
         if self.reveals:
@@ -79,16 +54,19 @@ class Masker:
             for name in names
         }
 
-    def export(self, exported: Value) -> Value:
+    def export(self, exported: Value, *, is_group: bool = False) -> Value:
         """An export has lost its marks, so a reader gets nothing that its resources stored or were given."""
         if self.reveals:
             return exported
         shown = dict(exported)
         for key, item in exported.items():
-            if key in ("resource_data", "metadata", "files") or (key == "template" and "type" in exported):
-                shown[key] = transform(item, lambda _: MASK)
+            if key in ("resource_data", "metadata", "files") or (
+                key == "template" and (is_group or "type" in exported)
+            ):
+                shown[key] = self.secrets.mask_value(transform(item, lambda _: MASK))
             elif key == "resources":
-                shown[key] = {name: self.export(resource) for name, resource in item.items()}
+                # A member's key may be a hidden name, for which its own `name` is the alias.
+                shown[key] = {resource["name"]: self.export(resource) for resource in item.values()}
             else:
                 shown[key] = self.document(item)
         return shown

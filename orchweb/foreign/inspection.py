@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID, uuid4
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
-from orchweb.engine.state import Action, StackState
+from orchweb.engine.state import HIDDEN_ID, Action, StackState
 from orchweb.engine.wording import output_error
 from orchweb.foreign.locate import locate
 from orchweb.foreign.reading import Json, Reading, entries, items, text
@@ -23,10 +23,10 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.secrets.declarations import mask_hidden
+from orchweb.hot.secrets.declarations import Names
 from orchweb.hot.spelling import bounded_spelling
 from orchweb.hot.template import MAX_NAME_LENGTH
-from orchweb.hot.values import reveal
+from orchweb.hot.values import Secret, reveal
 
 
 @dataclass(frozen=True)
@@ -131,8 +131,10 @@ def _secrets(rebuilt: RebuiltTree, deployed: Deployed, checkout: Checkout | None
         for section in SETTINGS:
             secrets.add([entries(environment.get(section)).get(name) for name in masked[section]])
     if checkout:
-        mask_hidden(checkout.bundle, checkout.plan.template, checkout.plan.environments, ours := Secrets())
+        hidden = Names(hidden=set(rebuilt.hidden_names))
+        learn_hidden(checkout.plan, checkout.bundle, ours := Secrets(), hidden)
         secrets.values |= ours.values
+        secrets.names |= ours.names
         secrets.spans |= {
             (alias(file) if file in checkout.changed else file, line, column, end)
             for file, line, column, end in ours.spans
@@ -151,5 +153,8 @@ def _finish(stack: StackState, secrets: Secrets, shown: Callable[[Diagnostic], D
     for resource in stack.members.values():
         resource.reason = secrets.mask(resource.reason)
         resource.description = secrets.mask(resource.description)
+        resource.waiting_for = secrets.mask(resource.waiting_for)
+        if secrets.holds_secret(resource.physical_id) and resource.kind.calls_cloud:
+            resource.data[HIDDEN_ID] = Secret(resource.physical_id)
         if resource.nested:
             _finish(resource.nested, secrets, shown)

@@ -8,6 +8,7 @@ from typing import Any, Self
 from urllib.parse import unquote
 
 from orchweb.engine.state import Action, Status
+from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.template import MAX_NAME_LENGTH
 
 Json = dict[str, Any]
@@ -65,7 +66,7 @@ class Record:
             text(body.get(f"{noun}_name"))[:MAX_NAME_LENGTH],
             Action.__members__.get(action, Action.INIT),
             Status.__members__.get(status, Status.COMPLETE),
-            text(body.get(f"{noun}_status_reason")),
+            without_payloads(text(body.get(f"{noun}_status_reason"))),
             created,
             parse_time(body.get("updated_time")) or created,
         )

@@ -144,6 +144,6 @@ def _deployment_row(root: Stack, resource: ResourceState, inspection: "Inspectio
         "resource_id": resource.id,
         "config_id": resource.id,
         **{name: text(body.get(name))[:MAX_NAME_LENGTH] for name in ("action", "status", "server_id")},
-        "status_reason": inspection.secrets.mask(text(body.get("status_reason"))),
+        "status_reason": inspection.secrets.mask_reason(text(body.get("status_reason"))),
         "output_values": entries(body.get("output_values")) or None,
     }

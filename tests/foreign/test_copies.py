@@ -280,3 +280,40 @@ def test_a_reading_of_any_shape_is_stored_or_refused(junk, client, member):
         response = call(client, member, "POST", "/inspections", {"reading": whole | {part: junk}})
 
         assert response.status_code == (400 if part in ("origin", "stack") else 201), part
+
+
+@pytest.mark.parametrize("secret", ["q~7", "plover-anvil"])
+@pytest.mark.parametrize(
+    ("section", "name"), [("parameters", "password"), ("parameter_defaults", "in_no_template_of_ours")]
+)
+def test_a_reader_does_not_get_from_the_checkout_what_heat_masks(
+    client, member, heat, allowed, join, tmp_path, section, name, secret
+):
+    folder = shutil.copytree(STACKS / "shop", tmp_path / "shop")
+    environment = folder / "env.yaml"
+    environment.write_text(
+        environment.read_text().replace(f"{section}:\n", f"{section}:\n  {name}: {secret}\n")
+    )
+    stack = heat.play("shop")
+    heat.reading["environment"][section][name] = MASK
+    copy = stack_at(client.post("/inspect/", {"stack": stack, "endpoint": heat.url, **uploads(folder)}))
+
+    def holding(who):
+        parts = ("environment", "template", "files", "export", "diagnosis", f"operations/{copy.operation_id}")
+        answers = {part: call(client, who, "GET", f"/stacks/{copy.name}/{copy.pk}/{part}") for part in parts}
+        return [part for part, answer in answers.items() if secret in answer.text]
+
+    assert "environment" in holding(member)
+    assert holding(join(member.project, Role.READER)) == []
+
+
+def test_a_copy_keeps_no_payload_that_heat_s_reasons_repeat(client, heat, allowed):
+    stack, payload = heat.play("shop"), "cHc9bmV2ZXItdG9sZCA" * 50
+    reason = f"BadRequest: Value: {payload}. It is too long"
+    heat.reading["stack"]["stack_status_reason"] = reason
+    for record in (*heat.reading["resources"], *heat.reading["events"]):
+        record["resource_status_reason"] = reason
+    copy = stack_at(client.post("/inspect/", {"stack": stack, "endpoint": heat.url}))
+    reasons = {one.reason for one in (copy, *copy.all_resources.all(), *copy.all_events.all())}
+    assert reasons == {"BadRequest: Value: [payload left out]. It is too long"}
+    assert payload[:40] not in str(reports.report(copy, revealed=True).to_json())

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import NotRequired, TypedDict
 from uuid import UUID
 
-from orchweb.hot.values import Value
+from orchweb.api.masking import Masker
+from orchweb.hot.values import Secret, Value
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 
 
@@ -36,13 +37,14 @@ class DeploymentDetail(TypedDict):
     updated_time: NotRequired[datetime]
 
 
-def config_summary(config: SoftwareConfig) -> ConfigSummary:
-    return {"id": config.pk, "name": config.name, "group": config.group, "creation_time": config.created_at}
+def config_summary(config: SoftwareConfig, show: Callable[[Value], Value]) -> ConfigSummary:
+    name, group = (show(text) if isinstance(text, Secret) else text for text in (config.name, config.group))
+    return {"id": config.pk, "name": name, "group": group, "creation_time": config.created_at}
 
 
 def config_detail(config: SoftwareConfig, show: Callable[[Value], Value]) -> ConfigDetail:
     return {
-        **config_summary(config),
+        **config_summary(config, show),
         "config": show(config.config),
         "inputs": show(config.inputs),
         "outputs": show(config.outputs),
@@ -50,16 +52,16 @@ def config_detail(config: SoftwareConfig, show: Callable[[Value], Value]) -> Con
     }
 
 
-def deployment_detail(deployment: SoftwareDeployment, show: Callable[[Value], Value]) -> DeploymentDetail:
+def deployment_detail(deployment: SoftwareDeployment, masker: Masker) -> DeploymentDetail:
     detail: DeploymentDetail = {
         "id": deployment.pk,
-        "server_id": show(deployment.server_id),
+        "server_id": masker.value(deployment.server_id),
         "config_id": deployment.config_id,
         "action": deployment.action,
         "status": deployment.status,
         "status_reason": deployment.status_reason,
-        "input_values": show(deployment.input_values),
-        "output_values": show(deployment.output_values),
+        "input_values": masker.software(deployment.input_values),
+        "output_values": masker.software(deployment.output_values),
         "creation_time": deployment.created_at,
     }
     if deployment.updated_at:

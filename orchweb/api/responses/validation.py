@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from orchweb.api.masking import without_hidden
 from orchweb.engine import wording
 from orchweb.engine.export import environment_of
 from orchweb.engine.planning.validate import Validation
@@ -31,8 +30,8 @@ def describe(validation: Validation, *, nested: bool) -> dict[str, Value]:
     body = _template(root, environment["parameters"], nested)
     used = (str(node.definition.type) for node in root.nodes.values())
     environment["resource_registry"] |= {name: name for name in used if is_template_name(name)}
-    body["Environment"] = without_hidden(environment, set(_hidden_names(root)))
-    body = dict(validation.secrets.mask_value(body))
+    body = dict(validation.secrets.mask_value(body, keys=False))  # They are the API's, and names.
+    body["Environment"] = validation.secrets.mask_document(environment)
     for name, parameter in root.template.parameters.items():
         # Heat's tests expect this one back. The caller has just sent it, in the template itself.
         if not nested and parameter.default is not None and name not in root.environment.defaults:
@@ -66,12 +65,6 @@ def warnings_of(validation: Validation) -> dict[str, Value]:
 def _children(stack: StackNode) -> Iterator[tuple[ResourceNode, StackNode]]:
     """A group with no members, or an unknown number, shows one."""
     return ((node, child) for node in stack.nodes.values() if (child := node.sample or node.child))
-
-
-def _hidden_names(stack: StackNode) -> Iterator[str]:
-    yield from (name for name, parameter in stack.template.parameters.items() if parameter.hidden)
-    for _, child in _children(stack):
-        yield from _hidden_names(child)
 
 
 def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dict[str, Value]:

@@ -22,6 +22,7 @@ from orchweb.api.views.base import StackViews, find
 from orchweb.engine import wording
 from orchweb.hot.values import Value
 from orchweb.stacks.models import Event
+from orchweb.stacks.redaction import marked_properties
 
 # Events are in the order of their commits, not of their clocks, so that polling from a marker misses none.
 _SORT_KEYS = {"event_time": "pk", "resource_type": "type"}
@@ -54,6 +55,7 @@ class Events(StackViews):
     def show(self, request: Request, name: str, event_id: str, **url: str) -> Response:
         """Show one event."""
         event = find(queries.events(self.stack, {"resource_name": [name]}), "Event", event_id, "uuid")
-        resources = self.stack.resources.filter(pk__in=[event.resource_id])
-        properties = resources.values_list("properties", flat=True).first() or {}
-        return Response({"event": event_detail(event, self.masker.always_masked(properties), self.urls)})
+        resource = self.stack.resources.filter(pk__in=[event.resource_id]).only("kind", "properties").first()
+        secrets = self.masker.secrets
+        properties = secrets.mask_value(marked_properties(resource, secrets)) if resource else {}
+        return Response({"event": event_detail(event, properties, self.urls)})

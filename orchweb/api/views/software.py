@@ -36,14 +36,17 @@ class SoftwareViews(ProjectViews):
 
 class SoftwareConfigs(SoftwareViews):
     def _respond_with(self, config: SoftwareConfig) -> Response:
-        return Response({"software_config": config_detail(config, Masker(self.actor).value)})
+        return Response(
+            {"software_config": config_detail(config, Masker(self.actor, config.root_id).software)}
+        )
 
     @documented(ConfigSummary, under="software_configs", many=True, query=ProjectPageQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List configs."""
         configs, query = self.configs.only("name", "group", "created_at"), self.query(ProjectPageQuery)
+        show = Masker(self.actor).value
         found = page(configs, query, among=configs, keys={"creation_time": "created_at"})
-        return Response({"software_configs": [config_summary(config) for config in found]})
+        return Response({"software_configs": [config_summary(config, show) for config in found]})
 
     @documented(ConfigDetail, under="software_config", body=ConfigFields)
     def create(self, request: Request, **url: str) -> Response:
@@ -78,7 +81,7 @@ class SoftwareDeployments(SoftwareViews):
         return fields | ({"config_id": self.config(fields["config_id"]).pk} if "config_id" in fields else {})
 
     def _respond_with(self, deployment: SoftwareDeployment) -> Response:
-        shown = deployment_detail(deployment, Masker(self.actor, deployment.root_id).value)
+        shown = deployment_detail(deployment, Masker(self.actor, deployment.root_id))
         return Response({"software_deployment": shown})
 
     @documented(DeploymentDetail, under="software_deployments", many=True, query=DeploymentsQuery)
@@ -87,7 +90,7 @@ class SoftwareDeployments(SoftwareViews):
         wanted = {name: value for name, value in self.query(DeploymentsQuery).items() if value}
         found = list(self.deployments.filter(**wanted))
         maskers = Masker.for_roots(self.actor, (one.root_id for one in found))
-        shown = [deployment_detail(one, maskers[one.root_id].value) for one in found]
+        shown = [deployment_detail(one, maskers[one.root_id]) for one in found]
         return Response({"software_deployments": shown})
 
     @documented(DeploymentDetail, under="software_deployment", body=DeploymentFields)
@@ -117,4 +120,5 @@ class SoftwareDeployments(SoftwareViews):
     def metadata(self, request: Request, server_id: str, **url: str) -> Response:
         """List the configs that a server is to apply, in order."""
         configs = software.configs_for(self.actor.project_id, server_id)
-        return Response({"metadata": [config_detail(config, Masker(self.actor).value) for config in configs]})
+        maskers = Masker.for_roots(self.actor, (one.root_id for one in configs))
+        return Response({"metadata": [config_detail(one, maskers[one.root_id].software) for one in configs]})

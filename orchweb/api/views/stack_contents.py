@@ -55,7 +55,7 @@ class Contents(StackViews):
     @documented()
     def export(self, request: Request, **url: str) -> Response:
         """Show what adoption needs."""
-        return Response(self.masker.export(operations.exported(self.stack)))
+        return Response(self.masker.export(operations.exported(self.stack), is_group=self.stack.is_group))
 
     @documented(OutputSummary, under="outputs", many=True)
     def outputs(self, request: Request, **url: str) -> Response:

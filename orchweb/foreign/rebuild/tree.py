@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from uuid import UUID
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.planning.lint import Linter
 from orchweb.engine.prepare import prepare
@@ -16,6 +16,7 @@ from orchweb.engine.unfold import unfold_child, unfold_root
 from orchweb.foreign.reading import Json, Reading, Record, entries, items, text
 from orchweb.foreign.rebuild import values
 from orchweb.foreign.rebuild.state import MASKED, UNTOLD, ForeignResource, ForeignStack
+from orchweb.foreign.sources.deployed import SETTINGS
 from orchweb.foreign.unfolding import add_resource, child_of
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
@@ -25,7 +26,7 @@ from orchweb.hot.environment import Environment
 from orchweb.hot.parameters import Setting
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import ProblemError, Severity
-from orchweb.hot.secrets.declarations import mask_hidden
+from orchweb.hot.secrets.declarations import Names
 from orchweb.hot.template import ResourceDefinition, Template
 from orchweb.hot.values import MASK
 from orchweb.hot.versions import WALLABY
@@ -51,14 +52,18 @@ class RebuiltTree:
         self.own_errors: dict[ResourceNode, list[Diagnostic]] = {}
         """The errors that our own evaluation finds. Heat may not have minded them, or not got that far."""
         self._warnings: list[Diagnostic] = []
-        settings = (reading.stack.get("parameters"), reading.environment.get("parameter_defaults"))
-        self._has_hidden_values = any(MASK in entries(one).values() for one in settings)
+        settings = (reading.stack.get("parameters"), *map(reading.environment.get, SETTINGS))
+        self._masked_names = {
+            name for one in settings for name, value in entries(one).items() if value == MASK
+        }
+        """Of the parameters that Heat hides, whatever the templates that we have say of them."""
         project = text(entries(reading.stack.get("parameters")).get("OS::project_id"))
         self.root = ForeignStack(name=reading.root.name, project_id=project, id=root_id, heat_id=reading.id)
         _take_status(self.root, reading.root)
         self.tree = Tree(_with_heats_parameters(blueprint, bundle, reading), bundle, Checking(bundle.limits))
         self.tree.deploying = False
-        names = mask_hidden(bundle, blueprint.template, blueprint.environments, self.tree.secrets)
+        names = learn_hidden(blueprint, bundle, self.tree.secrets, Names(hidden=set(self._masked_names)))
+        self.hidden_names = names.hidden
         self._linter = Linter(names)
         self.node = self._root()
 
@@ -113,7 +118,7 @@ class RebuiltTree:
         """One that is in no template that we have is put down to the nearest place that is known."""
         place = stack.template.place
         # Whatever it is given may be one of the hidden values.
-        given = MASKED if self._has_hidden_values else UNTOLD
+        given = MASKED if self._masked_names else UNTOLD
         unknown = ResourceDefinition(record.name, self._spell(place.file, record.type), place, given)
         return stack.template.resources.get(record.name, unknown)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import MASK, Value, reveal
+from orchweb.hot.values import Value, reveal
 from orchweb.web.display.text import encodable
 
 LONGEST = 50_000
@@ -42,11 +42,7 @@ class ValueFormatter:
 
     def entry(self, name: str, value: Value, prefix: str = "") -> Entry:
         """With a `prefix`, such as `web.properties`, it and each key in it can be traced."""
-        true = reveal(value)
-        # Of a large stack's hundreds of secrets, a value holds few.
-        whole = "\0".join(_texts(true))
-        present = Secrets({secret for secret in self.secrets.values if secret in whole})
-        masked = _masked(value, present)
+        true, masked = reveal(value), self.secrets.mask_value(value)
         shown, path = true if self.revealed else masked, prefix and f"{prefix}.{name}"
         text = format_value(shown)
         pieces = [(text[:LONGEST], "")]
@@ -61,24 +57,6 @@ class ValueFormatter:
     def entries(self, values: Mapping[str, Value], prefix: str = "") -> list[Entry]:
         """Nulls come last."""
         return sorted((self.entry(*item, prefix) for item in values.items()), key=lambda entry: entry.is_null)
-
-
-def _texts(value: Value) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
-            yield from _texts(item)
-    else:
-        yield str(value)
-
-
-def _masked(value: Value, secrets: Secrets) -> Value:
-    """A secret may be the key of a map, or a number."""
-    if isinstance(value, dict):
-        return {secrets.mask(key): _masked(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, secrets) for item in value]
-    is_secret_number = type(value) in (int, float) and secrets.holds_secret(str(value))
-    return MASK if is_secret_number else secrets.mask_value(value)
 
 
 def format_value(value: Value) -> str:

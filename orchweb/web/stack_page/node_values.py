@@ -8,6 +8,7 @@ from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.values import opened
 from orchweb.resources.software import SCRIPT_OUTPUTS
 from orchweb.stacks.models import Output, Resource, Stack
+from orchweb.stacks.redaction import marked_properties
 from orchweb.web.display.values import Entry, ValueFormatter
 
 
@@ -59,7 +60,7 @@ class NodeValues:
                 name: value for name, value in resource.attributes.items() if name not in shown_apart
             }
             sections = {
-                "properties": resource.properties,
+                "properties": marked_properties(resource, self._formatter.secrets),
                 "attributes": attributes,
                 "metadata": resource.metadata,
             }

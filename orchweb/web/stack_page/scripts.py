@@ -65,7 +65,7 @@ class Script:
         config = self._config()
         entry = formatter.entry("", config.get("config") or "")
         lines = entry.pieces[0][0].removesuffix("\n").split("\n")
-        suffix = "py" if "python" in lines[0] else "sh" if config.get("group") == "script" else "yaml"
+        suffix = "py" if "python" in lines[0] else "sh" if reveal(config.get("group")) == "script" else "yaml"
         inputs = formatter.entries(opened(config["inputs"]) or {})
         return ScriptText(excerpt(f"script.{suffix}", None, lines, 1, False), inputs, entry.is_secret)
 
