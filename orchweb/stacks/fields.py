@@ -1,15 +1,18 @@
-"""The one field type for everything that may hold a secret."""
+"""The field types for everything that may hold a secret."""
 
 import base64
 import json
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import Any
 
-from cryptography.fernet import Fernet, MultiFernet
+from cryptography.exceptions import InvalidTag
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from django.conf import settings
 from django.db import models
 from django.utils.crypto import salted_hmac
@@ -89,3 +92,43 @@ class EncryptedField(models.Field[Value, Value]):
             return json.loads(stored or "null")
         plain = cipher().decrypt(stored)
         return _deserialise(plain if plain.startswith(b"[") else zlib.decompress(plain))
+
+
+@cache
+def _deterministic_ciphers() -> list[AESSIV]:
+    """The current key's comes first."""
+    keys = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    return [AESSIV(salted_hmac("orchweb.stored-ids", "", key, algorithm="sha512").digest()) for key in keys]
+
+
+def _sealed(text: str, key: AESSIV) -> str:
+    return base64.b64encode(key.encrypt(json.dumps(text).encode(), None)).decode()
+
+
+class EncryptedIdField(models.Field[str, str]):
+    """A text, encrypted at rest, that can be looked up whole. Like texts are stored alike."""
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_prep_value(self, value: str) -> str:
+        return _sealed(value, _deterministic_ciphers()[0])
+
+    def from_db_value(self, stored: str, expression: Any, connection: Any) -> str:
+        for key in _deterministic_ciphers():
+            with suppress(InvalidTag):
+                return str(json.loads(key.decrypt(base64.b64decode(stored), None)))
+        raise InvalidToken
+
+
+@EncryptedIdField.register_lookup
+class _UnderAnyKey(models.Lookup[str]):
+    """Until a rotation has ended, a row may be encrypted with an earlier key."""
+
+    lookup_name = "exact"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        column, parameters = self.process_lhs(compiler, connection)
+        sealed = [_sealed(self.rhs, key) for key in _deterministic_ciphers()]
+        return f"{column} IN ({', '.join(['%s'] * len(sealed))})", (*parameters, *sealed)

@@ -46,7 +46,7 @@ def _has_room(playing: dict[str, UUID | None], server_id: str, root_id: UUID | N
 def play(server_id: str) -> None:
     """Apply what a server has pending, in the order of the names. With no room, it is called for again."""
     pending = SoftwareDeployment.objects.filter(server_id=server_id, awaits_guest=True)
-    if not (deployments := list(pending.select_related("config").order_by("config__name"))):
+    if not (deployments := sorted(pending.select_related("config"), key=lambda one: one.config.rank)):
         return
     with _guard:
         if not _has_room(_playing, server_id, deployments[0].root_id):
@@ -82,7 +82,7 @@ def _apply(deployment: SoftwareDeployment) -> bool:
     config, guest = deployment.config, Guest(local_cloud(deployment.project_id), script_policy())
     if not guest.owns(deployment.server_id):
         _record(deployment, note="This server is not on the simulated cloud, so it has to signal by itself.")
-    elif config.group != "script":
+    elif reveal(config.group) != "script":
         _record(
             deployment,
             note=f"The simulated cloud runs only the group script, and this config's is {config.group}.",

@@ -33,7 +33,7 @@ _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @compiled
-def _open_intents(root_id: UUID) -> QuerySet[Intent, tuple[UUID, UUID, str]]:
+def _open_intents(root_id: UUID) -> QuerySet[Intent, tuple[UUID, UUID, list[str]]]:
     return Intent.objects.filter(root_id=root_id).values_list("pk", "resource_id", "kept")
 
 
@@ -67,8 +67,8 @@ class Intents:
                 held = _held_by(resource)
                 if self._answers.get(intent_id, "") in (None, *held):
                     closed.append(intent_id)
-                elif held != kept.splitlines():
-                    Intent.objects.filter(pk=intent_id).update(kept="\n".join(held))
+                elif held != kept:
+                    Intent.objects.filter(pk=intent_id).update(kept=held)
         bulk.delete(Intent, "id", closed)
 
 

@@ -1,5 +1,8 @@
 """Checks the secret key against the database, and moves what is stored to a new key."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from cryptography.fernet import InvalidToken
 from django.apps import apps
 from django.conf import settings
@@ -8,22 +11,30 @@ from django.db.models import Model
 
 from orchweb.config import ConfigError
 from orchweb.stacks.clouds import local_cloud
-from orchweb.stacks.fields import EncryptedField
+from orchweb.stacks.fields import EncryptedField, EncryptedIdField
 from orchweb.stacks.models import Keyring, Revision, SourceFile
 from orchweb.stacks.models.sources import digest_of
+from orchweb.stacks.vacuum import vacuum
 
 
-def require_right_key() -> None:
-    """A process with another key would fail each stack that it took, and write what no other can read."""
+@contextmanager
+def decrypting() -> Iterator[None]:
+    """Explain a failure to decrypt what the database holds."""
     try:
-        if not Keyring.objects.first():
-            SourceFile.objects.first()  # The database may be older than its keyring.
-            Keyring.objects.create(keys={"retired": []})
+        yield
     except InvalidToken:
         raise ConfigError(
             "The database was written with another secret key. Set ORCHWEB_SECRET_KEY to that one or, "
             "to change keys, put it in ORCHWEB_OLD_SECRET_KEYS and run `orchweb rotate-key`."
         ) from None
+
+
+@decrypting()
+def require_right_key() -> None:
+    """A process with another key would fail each stack that it took, and write what no other can read."""
+    if not Keyring.objects.first():
+        SourceFile.objects.first()  # The database may be older than its keyring.
+        Keyring.objects.create(keys={"retired": []})
 
 
 def rotate(*, revoke_guests: bool) -> int:
@@ -35,13 +46,13 @@ def rotate(*, revoke_guests: bool) -> int:
         retired = set() if revoke_guests else set(Keyring.for_guests()) - {settings.SECRET_KEY}
         Keyring.objects.update(keys={"retired": sorted(retired)})
     if connection.vendor == "sqlite":  # Its free pages still hold what the old key can read.
-        connection.cursor().execute("VACUUM")
-        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        vacuum()
     return count
 
 
 def _encrypt_again(model: type[Model]) -> int:
-    names = [field.name for field in model._meta.concrete_fields if isinstance(field, EncryptedField)]
+    fields = model._meta.concrete_fields
+    names = [field.name for field in fields if isinstance(field, EncryptedField | EncryptedIdField)]
     if not names:
         return 0
     rows = model._base_manager.order_by("pk")

@@ -55,7 +55,7 @@ class BufferedRecords:
             SoftwareDeployment.objects.filter(pk__in=gone).delete()
             SoftwareConfig.objects.filter(pk__in=gone).delete()
         SoftwareConfig.objects.bulk_create(
-            SoftwareConfig(**vars(record), project_id=self._project_id)
+            SoftwareConfig(**vars(record), project_id=self._project_id, root_id=self._root_id)
             for record in pending.values()
             if isinstance(record, Config)
         )

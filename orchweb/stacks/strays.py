@@ -10,7 +10,8 @@ from django.utils import timezone
 from orchweb import logs
 from orchweb.cloud.protocol import UNLABELLED, Cloud, CloudError, Kind
 from orchweb.database.compiled import compiled
-from orchweb.engine.state import Status
+from orchweb.engine.state import HIDDEN_ID, Status
+from orchweb.hot.values import MASK, Secret
 from orchweb.resources.nova.key_pair import KeyPair
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.intents import FIRST_SWEEP
@@ -60,7 +61,7 @@ def _sweep(intent: Intent, cloud: Cloud) -> bool:
         return False
     if (kept := Intent.objects.filter(pk=intent.pk).values_list("kept", flat=True).first()) is None:
         return True
-    for stray in set(found) - set(kept.splitlines()):
+    for stray in set(found) - set(kept):
         if kind is not Kind.KEY_PAIR or not _is_claimed(stray, intent):
             logger.warning("Deleting the %s that a late call made, with the token %s.", kind, intent.token)
             cloud.delete(kind, stray, **within)
@@ -93,4 +94,7 @@ def _is_claimed(name: str, intent: Intent) -> bool:
     pairs = Resource.objects.filter(kind=KeyPair.name)
     if intent.root.cloud == LOCAL:
         pairs = pairs.filter(root__project_id=intent.root.project_id)
-    return pairs.filter(Q(physical_id=name) | Q(physical_id="", status=Status.IN_PROGRESS)).exists()
+    hidden = pairs.filter(physical_id=MASK).values_list("data", flat=True)
+    return pairs.filter(Q(physical_id=name) | Q(physical_id="", status=Status.IN_PROGRESS)).exists() or any(
+        data.get(HIDDEN_ID) == Secret(name) for data in hidden
+    )

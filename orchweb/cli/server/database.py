@@ -11,8 +11,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from orchweb.cli.errors import CannotRunError, reading_settings
-from orchweb.stacks.key_rotation import require_right_key
+from orchweb.stacks.key_rotation import decrypting, require_right_key
 from orchweb.stacks.models.runs import HEARTBEAT, Worker
+from orchweb.stacks.vacuum import finish_upgrade
 
 _MIGRATION_LOCK = int.from_bytes(b"orchweb")
 
@@ -31,8 +32,10 @@ def using_database() -> Iterator[None]:
 def prepare_database() -> None:
     with using_database(), _one_at_a_time(), reading_settings():
         _refuse_later_release()
-        call_command("migrate", verbosity=0, interactive=False)
+        with decrypting():
+            call_command("migrate", verbosity=0, interactive=False)
         require_right_key()
+        finish_upgrade()
 
 
 def require_no_worker() -> None:

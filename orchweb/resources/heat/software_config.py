@@ -64,8 +64,8 @@ class SoftwareConfig(ResourceType):
         """The config to store."""
         return resource.attributes["config"]
 
-    def group(self, resource: Resource) -> str:
-        return str(reveal(resource.properties.get("group", UNGROUPED)))
+    def group(self, resource: Resource) -> Value:
+        return resource.properties.get("group", UNGROUPED)
 
     def create(self, resource: Resource, context: Context) -> Step:
         given = resource.properties

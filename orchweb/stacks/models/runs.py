@@ -59,8 +59,7 @@ class Run(models.Model):
         known, recent = self.secrets, self.known_secrets.get("recent", {})
         if revision_id:
             recent = recent | {str(revision_id): secrets.to_json()["spans"]}
-        merged = Secrets(known.values | secrets.values, known.spans | secrets.spans)
-        self.known_secrets = merged.to_json() | {"recent": dict(list(recent.items())[-3:])}
+        self.known_secrets = (known | secrets).to_json() | {"recent": dict(list(recent.items())[-3:])}
 
 
 class Signal(models.Model):
@@ -86,11 +85,11 @@ class Intent(models.Model):
     resource_id = models.UUIDField(db_index=True, help_text="It outlives the resource.")
     kind = models.CharField(max_length=64)
     token = models.TextField()
-    parent = models.TextField(blank=True)
+    parent = EncryptedField(default="")
     likeness = EncryptedField(
         default=dict, help_text="For a kind that bears no token: the fields that tell it."
     )
-    kept = models.TextField(blank=True, help_text="The ids that the resource holds on to, one to a line.")
+    kept = EncryptedField(default=list, help_text="The ids that the resource holds on to.")
     created_at = models.DateTimeField(default=timezone.now)
     sweep_at = models.DateTimeField(db_index=True)
 

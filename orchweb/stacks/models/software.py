@@ -1,20 +1,23 @@
 """The stored forms of `resources.software`."""
 
+from datetime import datetime
 from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
 
 from orchweb.accounts.models import Project
-from orchweb.stacks.fields import EncryptedField
+from orchweb.hot.values import reveal
+from orchweb.stacks.fields import EncryptedField, EncryptedIdField
 from orchweb.stacks.models.stacks import Stack
 
 
 class SoftwareConfig(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     project = models.ForeignKey(Project, models.CASCADE, related_name="software_configs")
-    name = models.TextField(blank=True)
-    group = models.TextField(blank=True)
+    root_id = models.UUIDField(null=True, help_text="The stack that made it, which it may outlive.")
+    name = EncryptedField(default="")
+    group = EncryptedField(default="")
     config = EncryptedField(default=None)
     inputs = EncryptedField(default=list)
     outputs = EncryptedField(default=list)
@@ -22,7 +25,12 @@ class SoftwareConfig(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
-        return self.name
+        return str(self.name)
+
+    @property
+    def rank(self) -> tuple[str, datetime]:
+        """A server applies its configs in the order of their names."""
+        return reveal(self.name), self.created_at
 
 
 class SoftwareDeployment(models.Model):
@@ -30,7 +38,7 @@ class SoftwareDeployment(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="software_deployments")
     root = models.ForeignKey(Stack, models.CASCADE, null=True, related_name="deployments")
     resource_id = models.UUIDField(null=True, db_index=True, help_text="Null for one made through the API.")
-    server_id = models.TextField(db_index=True)
+    server_id = EncryptedIdField(db_index=True)
     # No constraint: a stack must be able to delete its config, whatever else has come to refer to it.
     config = models.ForeignKey(
         SoftwareConfig, models.DO_NOTHING, db_constraint=False, related_name="deployments"

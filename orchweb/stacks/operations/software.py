@@ -1,7 +1,6 @@
 """Software configs and deployments, as the API and guests use them apart from a stack's own resources."""
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchweb.accounts import audit
@@ -14,10 +13,10 @@ from orchweb.stacks.operations.guard import require_writer
 from orchweb.stacks.operations.signals import nudge
 
 
-def configs_for(project_id: str, server_id: str) -> QuerySet[SoftwareConfig]:
+def configs_for(project_id: str, server_id: str) -> list[SoftwareConfig]:
     """Those that a server is to apply, in order."""
     configs = SoftwareConfig.objects.filter(project_id=project_id, deployments__server_id=server_id)
-    return configs.order_by("name", "created_at")
+    return sorted(configs, key=lambda config: config.rank)
 
 
 def _authorise(actor: Membership, verb: str, record: SoftwareConfig | SoftwareDeployment) -> None:
