@@ -29,6 +29,7 @@ from orchweb.stacks.models import (
     Resource,
     Stack,
 )
+from orchweb.stacks.redaction import marked_properties
 
 M = TypeVar("M", bound=Model)
 
@@ -224,7 +225,7 @@ class ResourceAdmin(EngineAdmin[Resource]):
 
     @admin.display(description="properties")
     def shown_properties(self, resource: Resource) -> str:
-        return _masked(resource.root, resource.properties)
+        return _masked(resource.root, marked_properties(resource, reports.secrets_of(resource.root)))
 
     @admin.display(description="attributes")
     def shown_attributes(self, resource: Resource) -> str:

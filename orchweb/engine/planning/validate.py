@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.planning.consequences import without_consequences
 from orchweb.engine.planning.lint import Linter
@@ -22,7 +22,6 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.parameters import immutable_changes
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.secrets.declarations import mask_hidden
 from orchweb.hot.spelling import bounded_spelling
 from orchweb.resources.base import Child, NestingType
 
@@ -115,8 +114,7 @@ class _Walk:
         tree, state = self._tree, self._result.root
         before = state.parameters
         yaql.start_if_called(tree.bundle.files.values())
-        environments = [*tree.blueprint.environments, *tree.blueprint.operator_environments]
-        self._linter = Linter(mask_hidden(tree.bundle, tree.blueprint.template, environments, tree.secrets))
+        self._linter = Linter(learn_hidden(tree.blueprint, tree.bundle, tree.secrets))
         unfolded = unfold_root(tree, state)
         self._result.node = node = unfolded.node
         self._report(unfolded.diagnostics, certain=True)

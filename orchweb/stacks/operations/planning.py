@@ -13,6 +13,7 @@ from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
 from orchweb.database.compiled import compiled
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.kept_secrets import with_kept_secrets
 from orchweb.engine.operator_environments import with_operator_environments
 from orchweb.engine.planning import validate as engine
 from orchweb.engine.planning.guest_checks import guest_diagnostics
@@ -74,6 +75,7 @@ def draft_stack(actor: Membership, options: Options | None) -> Stack:
 def _validate(
     stack: Stack, blueprint: Blueprint, state: StackState | None = None, *, predicting: bool = True
 ) -> Validation:
+    blueprint = with_kept_secrets(blueprint, state.parameters if state else {}, settings.LIMITS)
     blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
     try:
         validation = engine.validate(
