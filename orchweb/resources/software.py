@@ -18,8 +18,8 @@ SIGNAL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL"
 
 @dataclass
 class Config:
-    name: str
-    group: str
+    name: Value
+    group: Value
     config: Value
     inputs: list[dict[str, Value]] = field(default_factory=list)
     outputs: list[dict[str, Value]] = field(default_factory=list)

@@ -169,9 +169,7 @@ class SoftwareDeployment(ResourceType):
     def _send(self, resource: Resource, context: Context, action: str, source: Config) -> None:
         inputs = _inputs(source, resource, context, action)
         config = self.derive(source, inputs, resource)
-        name = resource["name"] or source.name
-        if isinstance(resource.properties["name"], Secret):  # It is stored in the clear, to be sorted by.
-            name = context.secrets.mask(name)
+        name = resource.properties["name"] if resource["name"] else source.name
         derived = replace(
             source, id=uuid4(), name=name, config=config, inputs=inputs, options=source.options or {}
         )
@@ -232,7 +230,7 @@ class SoftwareDeployment(ResourceType):
 def _applies(source: Config, resource: Resource, action: str) -> bool:
     """A component names its own actions."""
     parts = reveal(source.config)
-    if source.group == COMPONENT and isinstance(parts, dict):
+    if reveal(source.group) == COMPONENT and isinstance(parts, dict):
         return any(action in part.get("actions", ()) for part in parts.get("configs", ()))
     return action in resource["actions"]
 
