@@ -29,7 +29,7 @@ def _stack(stack: StackState, bundle: Bundle) -> dict[str, Value]:
         "status": stack.status.value,
         "project_id": stack.project_id,
         "template": reveal(template_of(stack, bundle)),
-        "resources": {name: _resource(resource, bundle) for name, resource in stack.members.items()},
+        "resources": {one.exported_name: _resource(one, bundle) for one in stack.members.values()},
     }
 
 

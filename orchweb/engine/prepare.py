@@ -41,7 +41,7 @@ class Prepared:
 
 def site_of(node: ResourceNode) -> Site:
     tree = node.stack.tree
-    return Site(node.definition.place, tree.bundle, tree.find, tree.deploying)
+    return Site(node.definition.place, tree.bundle, tree.find, tree.deploying, tree.secrets)
 
 
 def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:

@@ -1,6 +1,7 @@
 """The state of a root stack and everything under it, as a tree that is loaded whole."""
 
 import base64
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,6 +14,7 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.selector import Selector
 from orchweb.hot.template import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value
@@ -232,7 +234,10 @@ class ResourceState(Resource, Progress):
     def shown_id(self) -> str:
         """The physical id, unless it is a hidden value, as an `external_id` or a key pair's name can be."""
         given = (self.data.get(HIDDEN_ID), *self.properties.values())
-        is_hidden = any(isinstance(one, Secret) and one.value == self.physical_id for one in given)
+        parts = (
+            re.split("[:=]", self.physical_id) if self.kind.calls_cloud else ()
+        )  # A link's id has its ends.
+        is_hidden = any(isinstance(one, Secret) and one.value in (self.physical_id, *parts) for one in given)
         return MASK if is_hidden and self.physical_id else self.physical_id
 
     def __post_init__(self) -> None:
@@ -243,6 +248,11 @@ class ResourceState(Resource, Progress):
     @property
     def address(self) -> str:
         return f"{owner.address}.{self.name}" if (owner := self.stack.owner) else self.name
+
+    @property
+    def exported_name(self) -> str:
+        """The name that Heat knows it by, where ours is the alias of a hidden one."""
+        return Aliases.kept_in(owner.data).original(self.name) if (owner := self.stack.owner) else self.name
 
     @property
     def stack_path(self) -> str:

@@ -138,6 +138,7 @@ class Site:
     find: Find
     deploying: bool
     """False when templates are only being checked, perhaps for use elsewhere."""
+    secrets: Secrets = field(default_factory=Secrets)
 
 
 @dataclass(frozen=True)

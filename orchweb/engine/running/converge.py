@@ -203,7 +203,7 @@ def _take_over(run: Run, node: ResourceNode) -> bool:
     state, exported = node.state, run.assignment.adopted
     for link in (*state.stack.owners, state):
         resources = exported.get("resources") if isinstance(exported, Mapping) else None
-        exported = resources.get(link.name) if isinstance(resources, Mapping) else None
+        exported = resources.get(link.exported_name) if isinstance(resources, Mapping) else None
     try:
         if not isinstance(exported, Mapping):
             raise ProblemError(codes.RESOURCE_FAILED("The export has no id for {name}.", name=state.name))

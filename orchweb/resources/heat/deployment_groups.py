@@ -4,12 +4,14 @@ from typing import ClassVar
 from orchweb.hot.places import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property, Schema
+from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.selector import Selector
 from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import Unknown, Value, opened
 from orchweb.resources import groups
 from orchweb.resources.heat.software_deployment import SoftwareDeployment
 from orchweb.resources.heat.structured_deployment import StructuredDeployment
+from orchweb.resources.hidden_names import by_original_name, member_names
 from orchweb.resources.resource import Resource, Site
 from orchweb.resources.software import SCRIPT_OUTPUTS
 
@@ -44,12 +46,16 @@ class SoftwareDeploymentGroup(groups.GroupType):
         )
         servers = resource["servers"]
         problems = groups.check_names(servers) if isinstance(servers, dict) else []
-        resource.data["members"] = list(servers) if isinstance(servers, dict) and not problems else None
+        resource.data["members"] = (
+            member_names(resource, resource.properties["servers"])
+            if isinstance(servers, dict) and not problems
+            else None
+        )
         return [problem.inside("properties", "servers") for problem in problems]
 
     def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition]:
         shared = dict(resource.properties)
-        servers = opened(shared.pop("servers"))
+        servers = Aliases.kept_in(resource.data).in_keys(opened(shared.pop("servers")))
         servers, unknown = servers if isinstance(servers, dict) else {}, Unknown("the id of a server")
         return [
             ResourceDefinition(
@@ -63,7 +69,8 @@ class SoftwareDeploymentGroup(groups.GroupType):
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
         own = _PLURALS.get(name, name)
-        return selector.select(groups.each(resource, lambda member: member.attribute(own, Selector())))
+        by_member = groups.each(resource, lambda member: member.attribute(own, Selector()))
+        return selector.select(by_original_name(resource, by_member))
 
 
 class StructuredDeploymentGroup(SoftwareDeploymentGroup):

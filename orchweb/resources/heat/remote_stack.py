@@ -9,10 +9,12 @@ from orchweb.hot.loading.loader import load
 from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.schema import Property
+from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.selector import Selector
 from orchweb.hot.template import Template, read_template
 from orchweb.hot.values import MASK, Secret, Value, conceal, is_known, opened, reveal
 from orchweb.resources.base import Child, NestingType
+from orchweb.resources.hidden_names import by_original_name, hide_names_in_template, with_hidden_types
 from orchweb.resources.resource import ChildStack, Resource, Site
 
 REGION = "RegionOne"
@@ -44,6 +46,7 @@ class RemoteStack(NestingType):
 
     def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
         resource.attributes = {"stack_name": resource.physical_name} if resource.physical_id else {}
+        hide_names_in_template(resource, resource.properties["template"], site)
         context = resource.properties["context"]
         for name, allowed in (("region_name", REGION), ("credential_secret_id", None)):
             value = context[name] if isinstance(context, dict) else None
@@ -63,6 +66,7 @@ class RemoteStack(NestingType):
         template, parameters = _template(resource, site), opened(resource.properties["parameters"])
         if not isinstance(parameters, dict):
             parameters = dict.fromkeys(template.parameters, parameters)
+        parameters = Aliases.kept_in(resource.data).in_keys(parameters)
         return Child(template, parameters, ("properties", "parameters"), isolated=True)
 
     def deadline(self, resource: Resource) -> datetime | None:
@@ -82,6 +86,7 @@ class RemoteStack(NestingType):
         if name != "outputs" or resource.child is None:
             return super().attribute(resource, name, selector)
         outputs = {key: _output(resource.child, key) for key in resource.child.output_names}
+        outputs = by_original_name(resource, outputs)
         return selector.select(
             conceal(outputs) if isinstance(resource.properties["template"], Secret) else outputs
         )
@@ -107,10 +112,10 @@ def _template(resource: Resource, site: Site) -> Template:
     if not isinstance(resource.properties["template"], Secret):
         return read_template(*load(name, text, bundle.limits))
     try:
-        data = load(name, text, bundle.limits)[0].data
+        data = Aliases.kept_in(resource.data).in_template(load(name, text, bundle.limits)[0].data)
     except ProblemError:
         message = "The template cannot be parsed. It holds a secret, so its text is not shown."
         raise ProblemError(codes.SYNTAX(message, at=place)) from None
-    template = read_template(Document(name, data, lambda: Layout(MASK)), [])
+    template = with_hidden_types(read_template(Document(name, data, lambda: Layout(MASK)), []), site)
     outputs = {key: replace(output, description="") for key, output in template.outputs.items()}
     return replace(template, description="", outputs=outputs)  # Descriptions are stored in the clear.
