@@ -1,6 +1,7 @@
 """A create that lands late leaves nothing behind."""
 
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
@@ -10,6 +11,7 @@ from orchweb.cloud.protocol import Kind, PassingError
 from orchweb.stacks import strays
 from orchweb.stacks.clouds import local_cloud
 from tests.support import eventually, hot, resource
+from tests.trust.test_secret_uses import PUBLIC_KEY
 
 NET = resource("OS::Neutron::Net", name="mine")
 
@@ -62,3 +64,15 @@ def test_the_watch_ends_after_a_day(stacks, land):
     assert stack.intents.update(created_at=timezone.now() - timedelta(hours=25)) == 1
     strays.sweep(stack.intents.get().pk)
     assert not stack.intents.exists()
+
+
+def test_a_sweep_spares_a_later_key_pair_whose_name_is_hidden(stacks, member):
+    key = {"name": "heron-quartz", "public_key": PUBLIC_KEY}
+    pair = resource("OS::Nova::KeyPair", **key | {"name": {"get_param": "name"}})
+    main = hot({"key": pair}, parameters={"name": {"type": "string", "hidden": True}})
+    earlier = stacks.create(hot())
+    stacks.create(main, parameters={"name": key["name"]})
+    later = timezone.now() + timedelta(days=1)
+    intent = earlier.intents.create(resource_id=uuid4(), kind=Kind.KEY_PAIR, likeness=key, sweep_at=later)
+    strays.sweep(intent.pk)
+    assert local_cloud(member.project_id).get(Kind.KEY_PAIR, key["name"])
