@@ -1,6 +1,6 @@
 """A stack in the forms that Heat's API gives it: its template, its environment, and its export."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from orchweb.engine.blueprint import Blueprint
@@ -11,6 +11,7 @@ from orchweb.hot.environment import read_environments
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.registry import Entry, is_template_name
+from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.values import Value, reveal, transform
 from orchweb.hot.versions import KILO
 from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED
@@ -31,13 +32,12 @@ def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str,
     return exported | ({"left_over": left_over} if left_over else {})
 
 
-def data_in(exported: Mapping[str, Value], prefix: str = "") -> dict[str, dict[str, Value]]:
-    """The `data` of each resource in an export of ours, by its path."""
-    found = {}
+def entries_in(exported: Mapping[str, Value], prefix: str = "") -> Iterator[tuple[str, dict[str, Value]]]:
+    """Each resource in an export of ours, at every depth, with its path."""
+    aliases = Aliases.kept_in(exported.get("resource_data", {}))
     for name, resource in exported.get("resources", {}).items():
-        found[prefix + name] = resource["resource_data"]
-        found |= data_in(resource, f"{prefix}{name}/")
-    return found
+        yield (path := prefix + aliases.of(name)), resource
+        yield from entries_in(resource, f"{path}/")
 
 
 def _stack(stack: StackState, bundle: Bundle) -> dict[str, Value]:
@@ -48,7 +48,7 @@ def _stack(stack: StackState, bundle: Bundle) -> dict[str, Value]:
         "status": stack.status.value,
         "project_id": stack.project_id,
         "template": reveal(template_of(stack, bundle)),
-        "resources": {name: _resource(resource, bundle) for name, resource in stack.members.items()},
+        "resources": {one.exported_name: _resource(one, bundle) for one in stack.members.values()},
     }
 
 

@@ -46,7 +46,9 @@ class Prepared:
 
 def site_of(node: ResourceNode) -> Site:
     tree = node.stack.tree
-    return Site(node.definition.place, tree.bundle, tree.find, tree.deploying, tree.course.undoing)
+    return Site(
+        node.definition.place, tree.bundle, tree.find, tree.deploying, tree.secrets, tree.course.undoing
+    )
 
 
 def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:

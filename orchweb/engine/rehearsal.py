@@ -1,7 +1,8 @@
 """The failures that a rehearsal is asked to stage."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import StackState
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
@@ -12,6 +13,11 @@ from orchweb.resources.base import NestingType
 
 def staged_failure(address: str) -> Problem:
     return codes.STAGED_FAILURE("The rehearsal was asked to make {name} fail.", name=address)
+
+
+def staged_failures(planned: StackState, addresses: Collection[str]) -> list[Diagnostic]:
+    doomed = (one for one in planned.walk() if one.address in addresses and not one.is_retired)
+    return [diagnose(staged_failure(one.address), one.stack, one) for one in doomed]
 
 
 def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnostic]:

@@ -108,6 +108,7 @@ NOT_SAVED = _declare("not-saved", "A snapshot lacks the data of a volume or a se
 NOT_ROLLED_BACK = _warning("not-rolled-back", "An update failed too late for a rollback to undo it.")
 LEFT_BEHIND = _warning("left-behind", "An object stays on the cloud, although the stack has no use for it.")
 IMMUTABLE = _declare("immutable", "An update changes a parameter or an external id that cannot change.")
+MASKED_SECRET = _declare("masked-secret", "A hidden parameter is given the asterisks that mask a secret.")
 TIMED_OUT = _declare("timed-out", "The operation's time ran out before a resource was complete.")
 GUESTS_CUT_OFF = _declare(
     "guests-cut-off", "A real cloud's servers would be given a loopback address to call."

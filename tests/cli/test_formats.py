@@ -139,8 +139,10 @@ def test_a_plan_shows_the_part_of_a_large_value_that_differs():
         "certain": True,
         "contents_known": True,
         "properties": [{"name": "value", "old": old, "new": new, "known": True}],
+        **dict.fromkeys(("retained", "holds_data", "irreversible", "runs_script"), False),
     }
-    assert [click.unstyle(line).strip() for line in changes.plan([change, change | {"change": "keep"}])] == [
+    plan = {"changes": [change, change | {"change": "keep"}]}
+    assert [click.unstyle(line).strip() for line in changes.plan(plan)] == [
         "! replace web.config   OS::Heat::Value   (value cannot change)",
         f'value.script: ...{"#" * 17} port=80" -> ...{"#" * 17} port=81"',
         "Dry run: 1 to replace, 1 to keep. Nothing was changed.",

@@ -24,7 +24,7 @@ def test_retry_names_what_it_replaces(client, stacks):
 def test_what_a_failed_retry_left_over_is_told_from_its_successor(client, stacks):
     stack = stacks.do("retry", stacks.create(hot({"bad": resource("TestResource", fail=True)})))
     retry, delete = (text_of(client.get(url_of(stack, page))) for page in ("retry/", "delete/"))
-    assert "2 OS::Heat::TestResource bad left over from an earlier update bad replaced, as it failed" in retry
+    assert "2 OS::Heat::TestResource bad replaced, as it failed bad left over from an earlier update" in retry
     assert "2 OS::Heat::TestResource bad left over from an earlier update bad Delete" in delete
 
 

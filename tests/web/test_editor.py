@@ -125,7 +125,7 @@ def test_what_a_retained_nested_stack_holds_is_not_said_to_be_destroyed(client, 
     stack = stacks.create(hot({"child": child}), {"child.yaml": hot({"net": resource("OS::Neutron::Net")})})
     Tab(client, stack).type(hot())
     text = text_of(preview(client, stack))
-    assert "child.net deleted left in place" in text
+    assert "child.net left in place" in text
     assert "Nothing is destroyed" in text
 
 

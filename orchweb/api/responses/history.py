@@ -57,7 +57,7 @@ def snapshot_detail(snapshot: Snapshot, masker: Masker) -> SnapshotDetail:
         "status": snapshot.operation.status,
         "status_reason": snapshot.operation.reason,
         "creation_time": snapshot.operation.created_at,
-        "data": masker.export(snapshot.data),
+        "data": masker.export(snapshot.export),
     }
 
 

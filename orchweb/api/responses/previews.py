@@ -69,7 +69,9 @@ def of_update(validation: Validation, *, nested: bool) -> dict[str, Value]:
 
 
 def _keys_beyond_heats(validation: Validation, plan: Plan) -> dict[str, Value]:
-    return plan.to_json() | warnings_of(validation)
+    shown = plan.to_json()
+    keys = {"changes": True, "digest": plan.needs_consent, "failures": bool(plan.failures)}
+    return {key: shown[key] for key, applies in keys.items() if applies} | warnings_of(validation)
 
 
 def _needed_by(validation: Validation) -> dict[ResourceState, list[str]]:

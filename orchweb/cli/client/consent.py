@@ -21,7 +21,7 @@ NOTHING = "none"
 
 def print_plan(plan: Plan, form: str) -> NoReturn:
     """End a dry run. It fails if the operation is sure to."""
-    failures = [Diagnostic.from_json(one) for one in plan["failures"]]
+    failures = [Diagnostic.from_json(one) for one in plan.get("failures", ())]
     doomed = {(one.code, one.file, one.line) for one in failures}
     warnings = [Diagnostic.from_json(one) for one in plan.get("diagnostics", ())]
     found = failures + [one for one in warnings if (one.code, one.file, one.line) not in doomed]
@@ -34,15 +34,13 @@ def print_plan(plan: Plan, form: str) -> NoReturn:
     sys.exit(bool(failures))
 
 
-def ask(doing: str, plan: Plan, *, always: bool = False) -> str:
-    """Have the person at the terminal confirm what a plan destroys. Return the plan's digest."""
+def ask(doing: str, plan: Plan, question: str = "") -> str:
+    """Have the person at the terminal confirm what a plan destroys, or any `question`. Return its digest."""
     if lines := list(changes.losses(plan)):
         tell(f"{doing} replaces or deletes:", "", *lines, "")
-    if lines or always:
-        click.confirm(
-            "Go on?" if lines else f"{doing} destroys nothing that it has built. Go on?", abort=True, err=True
-        )
-    return str(plan["digest"])
+    if lines or question:
+        click.confirm(question or "Go on?", abort=True, err=True)
+    return str(plan.get("digest", NOTHING))
 
 
 def with_consent(

@@ -99,9 +99,8 @@ def delete(name: str, give_up: tuple[str, ...], dry_run: bool, yes: bool, form: 
         if dry_run:
             print_plan(plan(), form)
         stack.client.require_worker()
-        confirmed = (
-            ask(f"Deleting {plain(stack.name)}", plan(), always=True) if can_ask() and not yes else None
-        )
+        question = f"Delete {plain(stack.name)} and all its resources?"
+        confirmed = ask("This", plan(), question) if can_ask() and not yes else None
         before = stack.latest_event()
         stack.call("DELETE", confirmed=confirmed, give_up=give_up)
     conclude(follow(stack, before), form, "DELETE_COMPLETE")

@@ -24,7 +24,7 @@ def losses(planned: dict[str, Any]) -> Iterator[str]:
 
 def _snapshot_data(planned: dict[str, Any]) -> Iterator[str]:
     label = style("- delete ", fg="red", bold=True)
-    for copy in planned["snapshot_data"]:
+    for copy in planned.get("snapshot_data", ()):
         yield f"{label} the {plain(copy['kind'])} {plain(copy['id'])}   (of one of the stack's snapshots)"
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint import Blueprint, learn_hidden
 from orchweb.engine.changes import Verdict
 from orchweb.engine.course import Course
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
@@ -20,11 +20,10 @@ from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics import Diagnostic, Report, summarise
 from orchweb.hot.evaluator import Evaluation
 from orchweb.hot.functions import yaql
-from orchweb.hot.hidden_parameters import mask_hidden
 from orchweb.hot.limits import Limits
-from orchweb.hot.masking import Secrets
 from orchweb.hot.parameters import immutable_changes
 from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.spelling import bounded_spelling
 from orchweb.resources.base import Child, NestingType
 
@@ -126,8 +125,7 @@ class _Walk:
         tree, state = self._tree, self._result.root
         before = state.parameters
         yaql.start_if_called(tree.bundle.files.values())
-        environments = [*tree.blueprint.environments, *tree.blueprint.operator_environments]
-        self._linter = Linter(mask_hidden(tree.bundle, tree.blueprint.template, environments, tree.secrets))
+        self._linter = Linter(learn_hidden(tree.blueprint, tree.bundle, tree.secrets))
         unfolded = unfold_root(tree, state)
         self._result.node = node = unfolded.node
         self._report(unfolded.diagnostics, certain=True)

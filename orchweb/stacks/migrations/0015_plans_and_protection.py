@@ -18,7 +18,7 @@ def describe_what_exists(apps: Apps, schema_editor: object) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("stacks", "0013_open_ended_waits")]
+    dependencies = [("stacks", "0014_hidden_names")]
 
     operations = [
         migrations.AddField(

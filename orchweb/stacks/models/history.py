@@ -1,6 +1,7 @@
 """What was done to a stack, and what came of it."""
 
 from collections.abc import Collection
+from copy import deepcopy
 from uuid import uuid4
 
 from django.conf import settings
@@ -8,7 +9,7 @@ from django.db import models
 from django.utils import timezone
 
 from orchweb.cloud.protocol import Kind
-from orchweb.engine.export import data_in
+from orchweb.engine.export import entries_in
 from orchweb.engine.state import Action
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.values import Value
@@ -139,4 +140,14 @@ class Snapshot(models.Model):
     def contents(self, lost: Collection[str] = ()) -> dict[str, dict[str, Value]]:
         """What a restore goes back to. `lost` are the ids of the copies that the cloud no longer has."""
         copies = {path: {SAVED: copy} for path, copy in self.saved.items() if copy["id"] not in lost}
-        return {path: data | copies.get(path, {}) for path, data in data_in(self.data).items()}
+        return {path: entry["resource_data"] | copies.get(path, {}) for path, entry in entries_in(self.data)}
+
+    @property
+    def export(self) -> dict[str, Value]:
+        """`data`, with the ids of the copies where Heat gives them."""
+        exported: dict[str, Value] = deepcopy(self.data)
+        for path, entry in entries_in(exported):
+            if (copy := self.saved.get(path)) and copy["id"]:
+                key = "snapshot_image_id" if copy["kind"] == Kind.IMAGE else "backup_id"
+                entry["resource_data"][key] = copy["id"]
+        return exported

@@ -14,12 +14,14 @@ from orchweb.cloud.protocol import CloudError
 from orchweb.database.compiled import compiled
 from orchweb.engine.blueprint import Blueprint
 from orchweb.engine.course import Course
+from orchweb.engine.diagnose import without_secrets
+from orchweb.engine.kept_secrets import with_kept_secrets
 from orchweb.engine.operator_environments import with_operator_environments
 from orchweb.engine.planning import validate as engine
 from orchweb.engine.planning.guest_checks import guest_diagnostics
 from orchweb.engine.planning.preview import preview
 from orchweb.engine.planning.validate import Validation
-from orchweb.engine.rehearsal import misaddressed
+from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.remote_files import with_remote_files
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
@@ -84,6 +86,7 @@ def _validate(
     predicting: bool = True,
     course: Course | None = None,
 ) -> Validation:
+    blueprint = with_kept_secrets(blueprint, state.parameters if state else {}, settings.LIMITS)
     blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
     try:
         validation = engine.validate(
@@ -108,6 +111,8 @@ def _accepted(validation: Validation, stack: Stack, options: Options | None) -> 
             raise UnsupportedError("Only a rehearsal can be asked to make a resource fail.")
         if validation.is_valid:
             validation.occurrences += misaddressed(validation.root, options.fail)
+            staged = staged_failures(validation.root, options.fail)
+            validation.failures += (without_secrets(one, validation.secrets) for one in staged)
     if not validation.is_valid:
         diagnostics = validation.diagnostics
         raise InvalidError(diagnostics[0].message, diagnostics)
