@@ -25,11 +25,15 @@ def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str,
     files = {name: text for name, text in users_files(blueprint).items() if name != blueprint.template}
     exported = _stack(stack, bundle) | {"files": files, "environment": environment_of(blueprint, bundle)}
     left_over = [
-        {"address": one.address, "type": one.type, "resource_id": one.shown_id}
-        for one in stack.walk()
-        if one.kind.calls_cloud and one.physical_id and one.is_retired
+        _left_over(one) for one in stack.walk() if one.kind.calls_cloud and one.physical_id and one.is_retired
     ]
     return exported | ({"left_over": left_over} if left_over else {})
+
+
+def _left_over(resource: ResourceState) -> dict[str, Value]:
+    """One that was replaced or dropped, and still exists. Its data may name more objects, but no secret."""
+    data = {key: value for key in resource.kind.kept_data if isinstance(value := resource.data.get(key), str)}
+    return {"address": resource.address, "type": resource.type, "resource_id": resource.shown_id, **data}
 
 
 def entries_in(exported: Mapping[str, Value], prefix: str = "") -> Iterator[tuple[str, dict[str, Value]]]:

@@ -81,6 +81,8 @@ class ResourceType:
     """They cost a cloud call, so `observe` gets them only when something refers to them."""
     changing_attributes: ClassVar[Collection[str]] = ()
     """Other resources change them, so `observe` gets them again for an output that refers to them."""
+    kept_data: ClassVar[Sequence[str]] = ()
+    """For a type that `calls_cloud`: the text in an export's `resource_data` that the cloud cannot tell."""
     may_lack_id: ClassVar[bool] = False
     """It can be adopted from an export that has no id for it."""
     takes_signals: ClassVar[bool] = False

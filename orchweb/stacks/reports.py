@@ -19,7 +19,8 @@ from orchweb.stacks.models import Cause, Output, Revision, Run, Stack
 from orchweb.stacks.models.stacks import OBSERVING
 
 _OF_THE_MOMENT = [
-    one.name for one in (codes.DRIFT, codes.CLOUD_ERROR, codes.LEFT_BEHIND, codes.NOT_ROLLED_BACK)
+    one.name
+    for one in (codes.DRIFT, codes.CLOUD_ERROR, codes.LEFT_BEHIND, codes.NOT_SAVED, codes.NOT_ROLLED_BACK)
 ]
 """Warnings about the cloud, and not about the templates, last only until the next operation."""
 

@@ -67,3 +67,19 @@ def shown(stacks, stack, address):
 def cause(stacks, stack):
     [only] = [one for one in stacks.report(stack).diagnostics if one.is_error]
     return only
+
+
+def wiring(cloud):
+    """Every id that the cloud holds, with every link between them."""
+    links = {
+        Kind.PORT: ("device_id", "fixed_ips"),
+        Kind.FLOATING_IP: ("port_id", "fixed_ip_address"),
+        Kind.VOLUME: ("attachments",),
+        Kind.ROUTER: ("external_gateway_info",),
+        Kind.KEY_PAIR: ("public_key",),
+    }
+    return {
+        one: [cloud.get(kind, one)[key] for key in links.get(kind, ())]
+        for kind, ids in held(cloud).items()
+        for one in ids
+    }

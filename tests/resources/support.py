@@ -5,7 +5,7 @@ import pytest
 from orchweb.engine.planning.validate import validate
 from orchweb.stacks import operations
 from orchweb.stacks.models import Event
-from tests.support import blueprint
+from tests.support import blueprint, resource
 
 
 def attr(*path):
@@ -55,3 +55,15 @@ def refusal(stacks, main, *args, **kwargs):
 def adopt(stacks, main, exported, **kwargs):
     plan = blueprint(main, **kwargs)
     return stacks.wait(operations.create(stacks.member, "adopted", plan, adopt=exported))
+
+
+ROLLBACK = operations.Options(disable_rollback=False)
+
+
+def failing_after(resources):
+    """The same resources, and one that fails once they are all built."""
+    return resources | {"bad": resource("TestResource", list(resources), fail=True)}
+
+
+def group(count, member, **properties):
+    return resource("ResourceGroup", count=count, resource_def=member, **properties)

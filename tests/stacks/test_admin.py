@@ -6,6 +6,8 @@ from django.contrib.auth.models import Permission, User
 from django.test import Client
 
 from orchweb.accounts.models import Token
+from tests.resources.infrastructure import volume
+from tests.resources.support import failing_after
 from tests.support import hot, resource
 
 PASSWORD = "made-up-heron-waltz"
@@ -122,3 +124,13 @@ def test_a_nested_stack_is_shown_on_the_cloud_of_its_root(console, stacks):
     root = stacks.create(hot({"inner": resource("inner.yaml")}), {"inner.yaml": hot()})
     root.family.filter(pk=root.pk).update(cloud="production")
     assert ">production<" in console.get(f"/admin/stacks/stack/{root.children.get().pk}/change/").text
+
+
+def test_a_retry_that_destroys_a_volume_asks_first_and_protection_stops_it(console, stacks):
+    stack = stacks.update(stacks.create(hot({"disk": volume()})), hot(failing_after({})))
+    assert "<code>disk</code>, OS::Cinder::Volume: <b>its data is lost" in act(console, "retry", stack).text
+    disk = {"action": "protect", "_selected_action": stacks.resource(stack, "disk").pk}
+    assert f"Protected in {stack}: disk." in console.post("/admin/stacks/resource/", disk, follow=True).text
+    assert "disk is protected" in act(console, "retry", stack, confirmed="Retry").text
+    assert f"Protected in {stack}: nothing." in act(console, "unprotect", stack).text
+    assert stack.operations.count() == 2

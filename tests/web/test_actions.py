@@ -1,4 +1,8 @@
+from orchweb.cloud.protocol import Kind
 from orchweb.stacks import operations
+from orchweb.stacks.clouds import local_cloud
+from tests.resources.infrastructure import volume
+from tests.resources.support import ROLLBACK, failing_after
 from tests.support import blueprint, hot, resource
 from tests.web.editing import field_in
 from tests.web.support import text_of, url_of
@@ -25,7 +29,7 @@ def test_what_a_failed_retry_left_over_is_told_from_its_successor(client, stacks
     stack = stacks.do("retry", stacks.create(hot({"bad": resource("TestResource", fail=True)})))
     retry, delete = (text_of(client.get(url_of(stack, page))) for page in ("retry/", "delete/"))
     assert "2 OS::Heat::TestResource bad replaced, as it failed bad left over from an earlier update" in retry
-    assert "2 OS::Heat::TestResource bad left over from an earlier update bad Delete" in delete
+    assert "2 OS::Heat::TestResource bad bad left over from an earlier update Delete" in delete
 
 
 def test_cancel_names_what_a_rollback_destroys(client, stacks, no_grace):
@@ -55,3 +59,45 @@ def test_retry_says_that_it_leaves_a_draft_out(client, stacks):
     assert "your draft" not in client.get(url_of(stack, "retry/")).text
     client.post(url_of(stack, "edit/save/"), {"file": "main.yaml", "text": hot()})
     assert "leaves out the edits in your draft" in client.get(url_of(stack, "retry/")).text
+
+
+def test_a_failed_delete_can_be_edited_retried_and_given_up(client, stacks):
+    stack = stacks.create(hot({"disk": volume()}))
+    disk = stacks.ids(stack)["disk"]
+    local_cloud(stack.project_id).create(Kind.VOLUME_SNAPSHOT, {"volume_id": disk}, "")
+    buttons = text_of(client.get(url_of(stacks.do("delete", stack))))
+    assert "Edit Retry…" in buttons
+    assert "disk its data is lost" in text_of(client.get(url_of(stack, "retry/")))
+    assert 'href="?give_up=disk"' in client.get(url_of(stack, "retry/")).text
+    page = client.get(url_of(stack, "retry/"), {"give_up": "disk"})
+    assert f"disk left in place {disk}" in text_of(page)
+    client.post(
+        url_of(stack, "retry/"), {name: field_in(page, name) for name in ("after", "confirmed", "give_up")}
+    )
+    assert stacks.wait(stack).state == "DELETE_COMPLETE"
+    assert disk in client.get(url_of(stack)).text
+
+
+def test_cancel_names_a_volume_that_an_earlier_update_made(client, stacks, no_grace):
+    stack = stacks.update(stacks.create(hot()), hot(failing_after({"made": volume()})))
+    operations.update(stacks.member, stack, blueprint(hot({"made": volume(), "wait": WAIT})))
+    stacks.until(stack, "wait", status="IN_PROGRESS")
+    assert "1 OS::Cinder::Volume made its data is lost" in text_of(client.get(url_of(stack, "cancel/")))
+
+
+def test_a_resource_is_protected_from_its_panel_and_then_stops_a_delete(client, stacks, panel):
+    stack = stacks.create(hot({"<b>disk": volume()}))
+    assert "Protect it…" in panel(stack, "<b>disk")
+    page = client.post(url_of(stack, "protection/"), {"address": "<b>disk"}, follow=True)
+    assert ("&lt;b&gt;disk" in page.text, "<b>disk" in page.text) == (True, False)
+    assert "ProtectionProtected" in panel(stack, "<b>disk")
+    assert "is protected" in client.post(url_of(stack, "delete/"), follow=True).text
+    assert (
+        "Nothing is protected"
+        in client.post(url_of(stack, "protection/"), {"lift": "<b>disk"}, follow=True).text
+    )
+
+
+def test_retry_is_still_offered_after_a_check(client, stacks):
+    stack = stacks.update(stacks.create(hot()), hot(failing_after({})), options=ROLLBACK)
+    assert "Retry…" in text_of(client.get(url_of(stacks.do("check", stack))))

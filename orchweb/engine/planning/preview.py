@@ -59,7 +59,7 @@ def _loss(state: ResourceState, running: int | None, *, retained: bool, irrevers
     return Loss(
         state.id,
         tuple(link.address for link in state.lineage),
-        state.shown_id,
+        state.shown_id if state.kind.calls_cloud else "",
         state.kind.is_cloud_object,
         state.kind.holds_data and state.served,
         state.served,

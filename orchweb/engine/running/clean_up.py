@@ -109,4 +109,6 @@ class _Sweep:
 
 
 def _next_retired(needs: Needs, state: ResourceState) -> list[ResourceState]:
-    return [one for one in reached_from([state], needs) if one in one.stack.retired] if state in needs else []
+    """The retired resources that one needs: directly, or by way of those that stay."""
+    reached = reached_from([state], needs, lambda one: one not in one.stack.retired) if state in needs else ()
+    return [one for one in reached if one in one.stack.retired]

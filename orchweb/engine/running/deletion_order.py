@@ -1,6 +1,6 @@
 """Which resources of one stack have to outlast which."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from uuid import UUID
 
 from orchweb.engine.cycles import circles
@@ -44,7 +44,10 @@ def needs_of_the_old(resources: list[ResourceState]) -> Needs:
 
 def needs_of_all(resources: list[ResourceState]) -> Needs:
     """For a stack that goes whole. Where the present and the former order disagree, neither binds."""
-    old, present = needs_of_the_old(resources), needs_among(resources)
+    present = needs_among(resources)
+    if all(resource.former_needs is None for resource in resources):
+        return present
+    old = needs_of_the_old(resources)
     if all(set(present[resource]) <= set(needed) for resource, needed in old.items()):
         return old
     return {
@@ -53,14 +56,16 @@ def needs_of_all(resources: list[ResourceState]) -> Needs:
     }
 
 
-def reached_from(starts: Iterable[ResourceState], needs: Needs) -> set[ResourceState]:
-    """All that these need, directly or not."""
+def reached_from(
+    starts: Iterable[ResourceState], needs: Needs, leads_on: Callable[[ResourceState], bool] = bool
+) -> set[ResourceState]:
+    """All that these need: directly, or by way of resources for which `leads_on` holds."""
     found: set[ResourceState] = set()
     pending = [needed for start in starts for needed in needs[start]]
     while pending:
         if (resource := pending.pop()) not in found:
             found.add(resource)
-            pending += needs[resource]
+            pending += needs[resource] if leads_on(resource) else ()
     return found
 
 

@@ -150,7 +150,7 @@ class Volume(ObjectType):
     def before_removal(self, work: Work, found: CloudObject) -> Step:
         if self.is_busy(found):
             return self.wait_until_ready(work)
-        if work.resource.deletion_policy != "Snapshot" or self.is_ruined(work, found):
+        if work.resource.deletion_policy != "Snapshot" or (self.fault(found) and not work.resource.served):
             return None
         backup = self._back_up(work, work.resource.token)
         if backup["status"] == "error":

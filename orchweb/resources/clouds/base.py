@@ -32,8 +32,6 @@ class CloudType(ResourceType):
     may_outlive_failure = True
     clues: ClassVar[Mapping[str, str]] = {}
     """Phrases of the cloud's that do not name the property to blame, and that property."""
-    kept_data: ClassVar[Sequence[str]] = ()
-    """The text in an export's `resource_data` that cannot be learnt from the cloud."""
 
     def reclaimed(self) -> Iterable[str]:
         """The properties to apply again, once another resource has displaced this one."""

@@ -120,10 +120,8 @@ class Port(NeutronType):
         return changes
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
-        held = reveal(resource.attributes)
-        return [
-            ("port address", held.get("network_id"), one["ip_address"]) for one in held.get("fixed_ips") or ()
-        ]
+        network, held = (reveal(resource.attributes.get(name)) for name in ("network_id", "fixed_ips"))
+        return [("port address", network, one["ip_address"]) for one in held or ()]
 
     def make(self, work: Work) -> CloudObject:
         return _making_way(work, work["fixed_ips"], partial(super().make, work))

@@ -64,7 +64,7 @@ class Server(ObjectType):
     def erases(self, resource: Resource, changed: Collection[str]) -> bool:
         pending = {*changed, *resource.data.get("pending", ())}
         is_rebuilt = "user_data" in pending and resource["user_data_update_policy"] == "REBUILD"
-        return is_rebuilt or "image" in pending or RESTORED in resource.data
+        return is_rebuilt or "image" in pending or bool(_restored_image(resource))
 
     def takes_along(self, resource: Resource) -> Iterable[str]:
         devices = block_devices.mapping(values_of(resource))
@@ -73,7 +73,7 @@ class Server(ObjectType):
         ]
 
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update"]:
-        return "update" if saved.get(SAVED, {}).get("id") else "keep"
+        return "keep" if SAVED in saved and not saved[SAVED]["id"] else "update"
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return handover.claims(resource)
@@ -102,11 +102,11 @@ class Server(ObjectType):
             "block_device_mapping_v2": block_devices.mapping(work.values),
             "personality": [{"path": path, "contents": _encoded(text)} for path, text in files.items()],
         }
-        request = self.request(work) | non_empty(at_boot | {"imageRef": _restored_image(work)})
+        request = self.request(work) | non_empty(at_boot | {"imageRef": _restored_image(work.resource)})
         return work.cloud.create(self.kind, request, work.resource.token)
 
     def complete(self, work: Work, found: CloudObject) -> bool:
-        if image := _restored_image(work):
+        if image := _restored_image(work.resource):
             work.data["restored_image"] = image
         work.data.pop(RESTORED, None)
         return interfaces.connect(work)
@@ -185,7 +185,7 @@ class Server(ObjectType):
     # Changing
 
     def alter(self, work: Work) -> Step:
-        if _restored_image(work) and not work.recall("rebuilt"):
+        if _restored_image(work.resource) and not work.recall("rebuilt"):
             work.data["pending"] = list(dict.fromkeys([*work.pending, "image"]))
         return super().alter(work)
 
@@ -194,7 +194,9 @@ class Server(ObjectType):
             return wait
         work.applied("flavor")
         new_data = "user_data" in work.pending and work["user_data_update_policy"] == "REBUILD"
-        if new_data or ("image" in work.pending and (_restored_image(work) or not _has_image(work, found))):
+        if new_data or (
+            "image" in work.pending and (_restored_image(work.resource) or not _has_image(work, found))
+        ):
             self._rebuild(work, found, new_data)
             return work.wait("the server to be rebuilt")
         if "admin_pass" in work.pending and work["admin_pass"]:
@@ -226,7 +228,7 @@ class Server(ObjectType):
         return work.wait("the server to be resized")
 
     def _rebuild(self, work: Work, found: CloudObject, new_data: bool) -> None:
-        if not (image := _restored_image(work) or work["image"]):
+        if not (image := _restored_image(work.resource) or work["image"]):
             message = "A server that boots from a volume cannot be rebuilt with new user_data."
             raise ProblemError(
                 codes.UNSUPPORTED_FEATURE(message, at=("properties", "user_data_update_policy"))
@@ -306,7 +308,7 @@ class Server(ObjectType):
     # Deleting
 
     def before_removal(self, work: Work, found: CloudObject) -> Step:
-        if work.resource.deletion_policy == "Snapshot" and not self.fault(found):
+        if work.resource.deletion_policy == "Snapshot" and (work.resource.served or not self.fault(found)):
             image = self._image(work, work.resource.physical_name, ("deletion_policy",))
             if image is None or image["status"] != "active":
                 return work.wait("the server's image to be saved")
@@ -328,8 +330,8 @@ class Server(ObjectType):
         return None
 
 
-def _restored_image(work: Work) -> str:
-    return str(work.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
+def _restored_image(server: Resource) -> str:
+    return str(server.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
 
 
 def _has_image(work: Work, found: CloudObject) -> bool:

@@ -1,0 +1,196 @@
+"""Links follow their objects through renames, changes of form, replacements and rollbacks."""
+
+import pytest
+
+from orchweb.cloud.protocol import Kind
+from tests.resources.infrastructure import (
+    BALANCER,
+    EVERYTHING,
+    NETWORK,
+    attachment,
+    held,
+    neutron,
+    octavia,
+    server,
+    volume,
+    wiring,
+)
+from tests.resources.support import ROLLBACK, attr, failing_after, ref
+from tests.support import hot, resource
+
+IP = {"ip": neutron("FloatingIP", floating_network="public")}
+PORT = {"port": neutron("Port", network="private")}
+ON_PORT = {"box": server(networks=[{"port": ref("port")}])}
+BINDINGS = {
+    "property": PORT
+    | ON_PORT
+    | {"ip": neutron("FloatingIP", floating_network="public", port_id=ref("port"))},
+    "association": PORT
+    | ON_PORT
+    | IP
+    | {"link": neutron("FloatingIPAssociation", floatingip_id=ref("ip"), port_id=ref("port"))},
+    "server": PORT | IP | {"box": server(networks=[{"port": ref("port"), "floating_ip": ref("ip")}])},
+}
+ROUTERS = {"one": neutron("Router"), "two": neutron("Router")}
+
+
+def key(**properties):
+    return {"key": resource("OS::Nova::KeyPair", name="ops", **properties)}
+
+
+def on(entry, **properties):
+    return {"box": server(networks=[entry], **properties)}
+
+
+def fixed_port(**properties):
+    return neutron("Port", network="private", fixed_ips=[{"ip_address": "10.0.0.40"}], **properties)
+
+
+def interface(router):
+    return neutron("RouterInterface", router=ref(router), subnet=ref("subnet"))
+
+
+def renamed(resources, name):
+    return {f"{one}2" if one == name else one: definition for one, definition in resources.items()}
+
+
+def assert_settled(stacks, stack, resources, writes):
+    writes.clear()
+    assert (stacks.update(stack, hot(resources)).state, writes) == ("UPDATE_COMPLETE", [])
+    assert (stacks.do("check", stack).state, stacks.report(stack).diagnostics) == ("CHECK_COMPLETE", [])
+
+
+@pytest.mark.parametrize(
+    "name", ["association", "gateway", "interface", "mount", "member", "monitor", "rule"]
+)
+def test_a_rename_keeps_the_link_and_so_does_its_rollback(stacks, cloud, writes, name):
+    stack = stacks.create(hot(EVERYTHING))
+    before, changed = wiring(cloud), renamed(EVERYTHING, name)
+    stacks.update(stack, hot(failing_after(changed)), options=ROLLBACK)
+    assert (stack.state, wiring(cloud)) == ("ROLLBACK_COMPLETE", before)
+    assert (stacks.update(stack, hot(changed)).state, wiring(cloud)) == ("UPDATE_COMPLETE", before)
+    assert_settled(stacks, stack, changed, writes)
+    assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
+
+
+def test_a_link_moves_into_a_nested_stack(stacks, cloud):
+    stack = stacks.create(hot(BINDINGS["association"]))
+    before, texts = wiring(cloud), {name: {"type": "string"} for name in ("ip", "port")}
+    link = neutron("FloatingIPAssociation", floatingip_id={"get_param": "ip"}, port_id={"get_param": "port"})
+    main = hot(BINDINGS["association"] | {"link": resource("link.yaml", ip=ref("ip"), port=ref("port"))})
+    stacks.update(stack, main, {"link.yaml": hot({"it": link}, parameters=texts)})
+    assert (stack.state, wiring(cloud)) == ("UPDATE_COMPLETE", before)
+
+
+@pytest.mark.parametrize(("old", "new"), [(old, new) for old in BINDINGS for new in BINDINGS if old != new])
+def test_a_floating_ip_stays_bound_when_another_type_takes_that_over(stacks, cloud, writes, old, new):
+    stack = stacks.create(hot(BINDINGS[old]))
+    before = wiring(cloud)
+    stacks.update(stack, hot(failing_after(BINDINGS[new])), options=ROLLBACK)
+    assert (stack.state, wiring(cloud)) == ("ROLLBACK_COMPLETE", before)
+    assert (stacks.update(stack, hot(BINDINGS[new])).state, wiring(cloud)) == ("UPDATE_COMPLETE", before)
+    assert_settled(stacks, stack, BINDINGS[new], writes)
+
+
+def test_a_gateway_stays_when_the_router_takes_it_over(stacks, cloud):
+    old = {
+        "router": neutron("Router"),
+        "way": neutron("RouterGateway", router_id=ref("router"), network="public"),
+    }
+    stack = stacks.create(hot(old))
+    stacks.update(stack, hot({"router": neutron("Router", external_gateway_info={"network": "public"})}))
+    assert cloud.get(Kind.ROUTER, stacks.ids(stack)["router"])["external_gateway_info"]
+
+
+DISKS = {"box": server(), "other": server(), "disk": volume()}
+OWN_PORT = {"subnet": "private-subnet", "fixed_ip": "10.0.0.40"}
+CHANGES = {
+    "a server with a floating IP": (
+        IP | on({"network": "private", "floating_ip": ref("ip")}),
+        IP | on({"network": "private", "floating_ip": ref("ip")}, user_data="new"),
+    ),
+    "a server on a port": (PORT | ON_PORT, PORT | on({"port": ref("port")}, user_data="new")),
+    "a server's name": (BINDINGS["server"], renamed(BINDINGS["server"], "box")),
+    "a server with a port of its own": (on(OWN_PORT), on(OWN_PORT, user_data="new")),
+    "a port with an address": (
+        {"port": fixed_port()} | ON_PORT,
+        {"port": fixed_port(mac_address="fa:16:3e:00:00:01")} | ON_PORT,
+    ),
+    "a port's name": ({"port": fixed_port()}, {"port2": fixed_port()}),
+    "a floating IP's name": (BINDINGS["property"], renamed(BINDINGS["property"], "ip")),
+    "an attachment's name and server": (
+        DISKS | {"mount": attachment()},
+        DISKS | {"moved": attachment("other")},
+    ),
+    "an association's name and port": (
+        BINDINGS["association"] | {"spare": PORT["port"]},
+        PORT
+        | ON_PORT
+        | IP
+        | {
+            "spare": PORT["port"],
+            "moved": neutron("FloatingIPAssociation", floatingip_id=ref("ip"), port_id=ref("spare")),
+        },
+    ),
+    "a key pair": (key(public_key="ssh-ed25519 AAAA"), key(public_key="ssh-ed25519 BBBB")),
+    "a key pair's name": (key(save_private_key=True), renamed(key(save_private_key=True), "key")),
+}
+
+
+@pytest.mark.parametrize("back", ["rollback", "update"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_what_is_taken_back_gets_back_all_that_was_taken_from_it(stacks, cloud, writes, change, back):
+    old, new = CHANGES[change]
+    stack = stacks.create(hot(old))
+    before = wiring(cloud)
+    stacks.update(stack, hot(failing_after(new)), options=ROLLBACK if back == "rollback" else None)
+    assert [one.resource for one in stacks.report(stack).diagnostics] == ["bad"]
+    if back == "update":
+        stacks.update(stack, hot(old))
+    assert (stack.status, wiring(cloud)) == ("COMPLETE", before)
+    assert stacks.update(stack, hot(new)).state == "UPDATE_COMPLETE"
+    assert_settled(stacks, stack, new, writes)
+    assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
+
+
+def test_a_server_that_is_taken_back_has_the_address_that_nova_gave_it(stacks, cloud):
+    outputs = {"address": attr("box", "first_address")}
+    stack = stacks.create(hot(on({"network": "private"}), outputs))
+    before = stacks.outputs(stack), stacks.ids(stack)
+    taking = on({"network": "private", "fixed_ip": before[0]["address"]}, user_data="new")
+    stacks.update(stack, hot(failing_after(taking), outputs), options=ROLLBACK)
+    assert (stacks.outputs(stack), stacks.ids(stack)) == before
+
+
+def test_a_subnet_moves_to_another_router_and_back(stacks, cloud):
+    def router_of_subnet():
+        [port] = cloud.objects(Kind.PORT, network_id=stacks.ids(stack)["net"])
+        return port["device_id"]
+
+    stack = stacks.create(hot(NETWORK | ROUTERS | {"link": interface("one")}))
+    moved = NETWORK | ROUTERS | {"link": interface("two")}
+    stacks.update(stack, hot(failing_after(moved)), options=ROLLBACK)
+    assert (stack.state, router_of_subnet()) == ("ROLLBACK_COMPLETE", stacks.ids(stack)["one"])
+    assert stacks.update(stack, hot(moved)).state == "UPDATE_COMPLETE"
+    assert router_of_subnet() == stacks.ids(stack)["two"]
+
+
+def test_a_pool_member_is_replaced_at_the_same_address_and_made_again_by_a_rollback(stacks, cloud):
+    def monitored():
+        return [one.get("monitor_port") for one in cloud.objects(Kind.POOL_MEMBER)]
+
+    member = octavia("PoolMember", pool=ref("pool"), address="10.0.0.9", protocol_port=80, monitor_port=81)
+    stack = stacks.create(hot(BALANCER))
+    stacks.update(stack, hot(failing_after(BALANCER | {"member": member})), options=ROLLBACK)
+    assert (stack.state, monitored()) == ("ROLLBACK_COMPLETE", [None])
+    assert (stacks.update(stack, hot(BALANCER | {"member": member})).state, monitored()) == (
+        "UPDATE_COMPLETE",
+        [81],
+    )
+
+
+def test_nothing_is_taken_from_a_resource_that_stays(stacks, cloud):
+    stack = stacks.create(hot(DISKS | {"mount": attachment()}))
+    before = wiring(cloud)
+    stacks.update(stack, hot(DISKS | {"mount": attachment(), "second": attachment("other")}))
+    assert (stack.state, wiring(cloud)) == ("UPDATE_FAILED", before)

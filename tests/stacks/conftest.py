@@ -1,0 +1,3 @@
+from tests.resources.conftest import cloud, writes
+
+__all__ = ["cloud", "writes"]
