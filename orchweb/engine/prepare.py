@@ -1,9 +1,10 @@
 """Evaluates one resource's definition, and decides what to do about it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from orchweb.engine import carry_over
 from orchweb.engine.changes import Change, Verdict, Wanted, choose
-from orchweb.engine.state import HIDDEN_ID, Action, ResourceState, Status
+from orchweb.engine.state import HIDDEN_ID, Action, ResourceState
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
 from orchweb.hot.evaluator import Evaluation
@@ -12,9 +13,8 @@ from orchweb.hot.schema import Conformance
 from orchweb.hot.spelling import suggest
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, opened, reveal
 from orchweb.hot.versions import NEWTON
-from orchweb.resources.base import NestingType
 from orchweb.resources.catalogue import UNCHECKED
-from orchweb.resources.resource import CHECKPOINT, RESTORED, Site
+from orchweb.resources.resource import Site
 
 DELETION_POLICIES = ("Delete", "Retain", "Snapshot")
 
@@ -85,65 +85,16 @@ def prepare(node: ResourceNode, *, forecast: bool = False) -> Prepared:
         draft.data[HIDDEN_ID] = Secret(wanted.external_id)
     if node.implementation.file:
         draft.data["file"] = node.implementation.file
-    if forecast and _is_unsettled(change):
-        draft.forecast, draft.attributes = True, _steady_attributes(change)
+    if forecast and carry_over.is_unsettled(change):
+        draft.forecast, draft.attributes = True, carry_over.steady_attributes(change)
     if not draft.external:
         try:
-            problems += _hand_back(draft, wanted)
-            problems += wanted.kind.plan(draft, _site_with_past(node, wanted, change, draft))
+            problems += carry_over.hand_back(draft, wanted)
+            site = carry_over.with_past(site_of(node), course, wanted, change, draft)
+            problems += wanted.kind.plan(draft, site)
         except ProblemError as error:
             problems += error.problems
     return Prepared(node, wanted, change, draft, problems)
-
-
-def _is_unsettled(change: Change) -> bool:
-    """Whether the attributes that are stored may not be those that the resource ends with."""
-    existing = change.existing
-    is_unfinished = (
-        existing.status is not Status.COMPLETE
-        and existing.action in (Action.CREATE, Action.UPDATE)
-        and not (existing.intact or isinstance(existing.kind, NestingType))
-    )
-    return change.verdict is not Verdict.UPDATE or bool(change.changed) or is_unfinished
-
-
-def _steady_attributes(change: Change) -> dict[str, Value]:
-    existing = change.existing
-    if change.verdict is not Verdict.UPDATE:
-        return {}
-    changing = {*change.changed, *existing.data.get("pending", ())}
-    return {
-        name: existing.attributes[name]
-        for name, sources in existing.kind.steady_attributes.items()
-        if name in existing.attributes and changing.isdisjoint(sources)
-    }
-
-
-def _hand_back(draft: ResourceState, wanted: Wanted) -> list[Problem]:
-    """Give a resource what a snapshot has saved of it. Any other operation drops an unfinished restore."""
-    draft.data.pop(RESTORED, None)
-    if wanted.saved is None or not (keys := wanted.kind.restores):
-        return []
-    if keys[0] not in wanted.saved:
-        message = "The snapshot has no data for {name}, so restoring it would bring it back empty."
-        hint = "To have the snapshot's files without its data, update the stack with them."
-        return [codes.NOT_SAVED(message, name=draft.address, hint=hint)]
-    draft.data[RESTORED] = {key: wanted.saved[key] for key in keys if key in wanted.saved}
-    return []
-
-
-def _site_with_past(node: ResourceNode, wanted: Wanted, change: Change, draft: ResourceState) -> Site:
-    """Note how a resource was before its first update since the baseline, and say what to go back to."""
-    site, course, existing = site_of(node), node.stack.tree.course, change.existing
-    if change.verdict is Verdict.UPDATE and (noted := wanted.kind.checkpoint(existing)):
-        earlier = existing.checkpoint(course.baseline)
-        if earlier or all(one.checkpoint(course.baseline) is None for one in existing.predecessors):
-            draft.data[CHECKPOINT] = noted | (earlier or {"baseline": course.baseline})
-        else:
-            draft.data.pop(CHECKPOINT, None)
-        if course.undoing:
-            return replace(site, earlier=draft.data.get(CHECKPOINT))
-    return site if wanted.saved is None else replace(site, earlier=wanted.saved)
 
 
 def _evaluate(node: ResourceNode, problems: list[Problem]) -> Wanted:

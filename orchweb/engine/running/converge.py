@@ -8,12 +8,13 @@ from orchweb.engine.changes import Verdict
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
 from orchweb.engine.rehearsal import staged_failure
-from orchweb.engine.running.clean_up import clean_up, clean_up_batch
-from orchweb.engine.running.observe import examine, reads_cloud, refresh_for_outputs
+from orchweb.engine.running.clean_up import clean_up_batch
+from orchweb.engine.running.observe import examine, refresh_for_outputs
 from orchweb.engine.running.run import Run
+from orchweb.engine.running.settle import broken_outputs, settle
 from orchweb.engine.state import Action, Edge, Fault, Location, ResourceState, Role, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.engine.unfold import unfold_again, unfold_child
+from orchweb.engine.unfold import unfold_child
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError, errors_in
@@ -44,59 +45,16 @@ async def converge(run: Run, stack: StackNode, child: Child | None = None) -> bo
         if child:
             await clean_up_batch(run, state, spares)
             ok = not (spares and run.halted)
-        elif not (run.tree.blueprint.strict and await _breaks_an_output(run, stack)):
-            ok = await _clean_up_tree(run, stack, is_resumed)
+        else:
+            ok = await settle(run, stack, is_resumed)
     await refresh_for_outputs(run, stack)
     state.cleaning_up = False
     journal.resolve_outputs(stack)
     if run.context.rehearsing:
         _report_assumptions(run, stack)
-    if ok and run.tree.blueprint.strict and (broken := _broken_outputs(state)):
+    if ok and run.tree.blueprint.strict and (broken := broken_outputs(state)):
         return run.finish(state, False, _fail_strictly(run, state, broken))
     return run.finish(state, ok)
-
-
-def _broken_outputs(stack: StackState) -> list[Diagnostic]:
-    return [error for output in stack.outputs.values() if output.is_cause for error in output.errors]
-
-
-async def _breaks_an_output(run: Run, root: StackNode) -> bool:
-    """In strict mode that fails the operation, which must be known while it can still be undone."""
-    await refresh_for_outputs(run, root)
-    run.journal.resolve_outputs(root)
-    return bool(_broken_outputs(root.state))
-
-
-async def _clean_up_tree(run: Run, root: StackNode, is_resumed: bool) -> bool:
-    retired = [state for state in root.state.walk() if state in state.stack.retired and not state.untried]
-    if retired and not is_resumed:
-        run.journal.changes.built = True
-        await run.loop.call(lambda: None)  # It commits, and so learns of a cancel while all can be undone.
-    if retired and run.halted:
-        for state in retired:
-            run.cast(state, Role.BLOCKED)
-        return False
-    changes_cloud = is_resumed or any(one.kind.calls_cloud for state in retired for one in state.walk())
-    ok = await clean_up(run, root.state)
-    if changes_cloud:
-        await _resolve_nested_outputs(run, root)
-    return ok
-
-
-async def _resolve_nested_outputs(run: Run, stack: StackNode) -> bool:
-    """Deleting a link changes what is true of the objects that stay. Return whether any were resolved."""
-
-    async def resolve(node: ResourceNode) -> bool:
-        child = node.child or unfold_again(node)
-        if child and (await _resolve_nested_outputs(run, child) or reads_cloud(child)):
-            await refresh_for_outputs(run, child)
-            run.journal.resolve_outputs(child)
-            resolved.append(node)
-        return True
-
-    resolved: list[ResourceNode] = []
-    await run.loop.walk({node: () for node in stack.order if node.state.nested}, resolve)
-    return bool(resolved)
 
 
 def _report_assumptions(run: Run, stack: StackNode) -> None:

@@ -15,7 +15,7 @@ from orchweb.resources.clouds.fields import as_texts, non_empty
 from orchweb.resources.clouds.objects import ObjectType
 from orchweb.resources.clouds.work import Work, values_of
 from orchweb.resources.neutron import dependencies
-from orchweb.resources.nova import block_devices, handover, interfaces, server_schema
+from orchweb.resources.nova import block_devices, handover, images, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
 from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, Resource, shortened
 from orchweb.resources.siblings import Needs, Sibling, entries
@@ -64,7 +64,7 @@ class Server(ObjectType):
     def erases(self, resource: Resource, changed: Collection[str]) -> bool:
         pending = {*changed, *resource.data.get("pending", ())}
         is_rebuilt = "user_data" in pending and resource["user_data_update_policy"] == "REBUILD"
-        return is_rebuilt or "image" in pending or bool(_restored_image(resource))
+        return is_rebuilt or "image" in pending or bool(images.to_restore(resource))
 
     def takes_along(self, resource: Resource) -> Iterable[str]:
         devices = block_devices.mapping(values_of(resource))
@@ -102,12 +102,12 @@ class Server(ObjectType):
             "block_device_mapping_v2": block_devices.mapping(work.values),
             "personality": [{"path": path, "contents": _encoded(text)} for path, text in files.items()],
         }
-        request = self.request(work) | non_empty(at_boot | {"imageRef": _restored_image(work.resource)})
+        request = self.request(work) | non_empty(at_boot | {"imageRef": images.to_restore(work.resource)})
         return work.cloud.create(self.kind, request, work.resource.token)
 
     def complete(self, work: Work, found: CloudObject) -> bool:
-        if image := _restored_image(work.resource):
-            work.data["restored_image"] = image
+        if image := images.to_restore(work.resource):
+            work.data[images.RUNS] = image
         work.data.pop(RESTORED, None)
         return interfaces.connect(work)
 
@@ -160,7 +160,7 @@ class Server(ObjectType):
             drift["status"] = found["status"]
         if work["flavor"] and not self._has_flavor(work, found):
             drift["flavor"] = found["flavor"]["original_name"]
-        if work["image"] and found["image"] and not _has_image(work, found):
+        if work["image"] and found["image"] and not images.is_as_wanted(work, found):
             drift["image"] = found["image"]["id"]
         return drift
 
@@ -185,7 +185,7 @@ class Server(ObjectType):
     # Changing
 
     def alter(self, work: Work) -> Step:
-        if _restored_image(work.resource) and not work.recall("rebuilt"):
+        if images.to_restore(work.resource) and not work.recall("rebuilt"):
             work.data["pending"] = list(dict.fromkeys([*work.pending, "image"]))
         return super().alter(work)
 
@@ -195,7 +195,8 @@ class Server(ObjectType):
         work.applied("flavor")
         new_data = "user_data" in work.pending and work["user_data_update_policy"] == "REBUILD"
         if new_data or (
-            "image" in work.pending and (_restored_image(work.resource) or not _has_image(work, found))
+            "image" in work.pending
+            and (images.to_restore(work.resource) or not images.is_as_wanted(work, found))
         ):
             self._rebuild(work, found, new_data)
             return work.wait("the server to be rebuilt")
@@ -228,7 +229,7 @@ class Server(ObjectType):
         return work.wait("the server to be resized")
 
     def _rebuild(self, work: Work, found: CloudObject, new_data: bool) -> None:
-        if not (image := _restored_image(work.resource) or work["image"]):
+        if not (image := images.to_restore(work.resource) or work["image"]):
             message = "A server that boots from a volume cannot be rebuilt with new user_data."
             raise ProblemError(
                 codes.UNSUPPORTED_FEATURE(message, at=("properties", "user_data_update_policy"))
@@ -242,7 +243,7 @@ class Server(ObjectType):
             request["user_data"] = _encoded(user_data(work.resource, work.context)) or None
         work.cloud.act(self.kind, work.id, Action.REBUILD, request)
         work.applied("image", "user_data", "admin_pass")
-        work.data.pop("restored_image", None)
+        work.data.pop(images.RUNS, None)
         work.note("rebuilt")
 
     def suspend(self, resource: Resource, context: Context) -> Step:
@@ -250,6 +251,9 @@ class Server(ObjectType):
 
     def resume(self, resource: Resource, context: Context) -> Step:
         return self.attempt(partial(self._switch, Action.RESUME, "ACTIVE"), resource, context)
+
+    def snapshot(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(images.save, resource, context)
 
     def _switch(self, action: Action, status: str, work: Work) -> Step:
         found = self.read(work)
@@ -267,51 +271,13 @@ class Server(ObjectType):
         self.record(work, found)
         return None
 
-    # Saving
-
-    def snapshot(self, resource: Resource, context: Context) -> Step:
-        return self.attempt(self._save, resource, context)
-
-    def _save(self, work: Work) -> Step:
-        """A volume that it was given is saved by its own resource, if at all."""
-        if any(block_devices.is_made_by_nova(device) for device in block_devices.mapping(work.values)):
-            message = (
-                "The volumes that Nova made for {name} are not saved, so this snapshot cannot be restored."
-            )
-            hint = "Make each an OS::Cinder::Volume, and give the server its id."
-            problem = codes.NOT_SAVED(message, name=work.resource.name, hint=hint)
-            work.resource.warnings.append(problem.as_warning())
-        elif not work["image"]:
-            work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": ""}
-        else:
-            name = shortened(
-                f"{work.resource.physical_name}-{work.resource.started_at:%Y%m%d-%H%M%S-%f}", 255
-            )
-            if (image := self._image(work, name)) is not None:
-                work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": image["id"]}
-            if image is None or image["status"] != "active":
-                return work.wait("the server's image to be saved")
-        return None
-
-    def _image(self, work: Work, name: str, at: tuple[str, ...] = ()) -> CloudObject | None:
-        """The server's image of this name, which is begun if there is none."""
-        images = work.cloud.objects(Kind.IMAGE, name=name)
-        if not images and not work.recall("imaged"):
-            work.cloud.act(self.kind, work.id, Action.CREATE_IMAGE, {"name": name})
-            work.note("imaged")
-            return None
-        if not images or any(image["status"] == "killed" for image in images):
-            message = "The server's image could not be saved. The server is as it was."
-            raise ProblemError(codes.CLOUD_ERROR(message, at=at))
-        return max(images, key=lambda image: image["status"] == "active")
-
     # Deleting
 
     def before_removal(self, work: Work, found: CloudObject) -> Step:
         if work.resource.deletion_policy == "Snapshot" and (work.resource.served or not self.fault(found)):
-            image = self._image(work, work.resource.physical_name, ("deletion_policy",))
-            if image is None or image["status"] != "active":
-                return work.wait("the server's image to be saved")
+            image = images.image_named(work, work.resource.physical_name, ("deletion_policy",))
+            if wait := images.wait_for(work, image):
+                return wait
         interfaces.disconnect(work)
         return None
 
@@ -328,18 +294,6 @@ class Server(ObjectType):
             return work.wait("the server to be deleted for good")
         interfaces.clear_up(work)
         return None
-
-
-def _restored_image(server: Resource) -> str:
-    return str(server.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
-
-
-def _has_image(work: Work, found: CloudObject) -> bool:
-    """A server that was restored runs the image of its snapshot, in the place of its template's."""
-    present = (found["image"] or {}).get("id")
-    return present == work["image"] or (
-        present == work.data.get("restored_image", "") and "image" not in work.pending
-    )
 
 
 def _encoded(text: str) -> str:

@@ -1,0 +1,58 @@
+"""Saves a server's disk as an image, for a snapshot or a deletion policy, and restores it."""
+
+from orchweb.cloud.protocol import Action, CloudObject, Kind
+from orchweb.hot import codes
+from orchweb.hot.problems import ProblemError
+from orchweb.resources.base import Step
+from orchweb.resources.clouds.work import Work
+from orchweb.resources.nova import block_devices
+from orchweb.resources.resource import RESTORED, SAVED, Resource, shortened
+
+RUNS = "restored_image"
+"""In `data`: the snapshot's image that a restored server runs, in the place of its template's."""
+MAX_NAME_LENGTH = 255
+
+
+def save(work: Work) -> Step:
+    """For a snapshot. A volume that the server was given is saved by its own resource, if at all."""
+    server = work.resource
+    if any(map(block_devices.is_made_by_nova, block_devices.mapping(work.values))):
+        message = "The volumes that Nova made for {name} are not saved, so this snapshot cannot be restored."
+        hint = "Make each an OS::Cinder::Volume, and give the server its id."
+        server.warnings.append(codes.NOT_SAVED(message, name=server.name, hint=hint).as_warning())
+        return None
+    if not work["image"]:  # It has no disk of its own.
+        work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": ""}
+        return None
+    name = shortened(f"{server.physical_name}-{server.started_at:%Y%m%d-%H%M%S-%f}", MAX_NAME_LENGTH)
+    if image := image_named(work, name):
+        work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": image["id"]}
+    return wait_for(work, image)
+
+
+def image_named(work: Work, name: str, at: tuple[str, ...] = ()) -> CloudObject | None:
+    """The server's image of this name, which is begun if there is none."""
+    images = work.cloud.objects(Kind.IMAGE, name=name)
+    if not images and not work.recall("imaged"):
+        work.cloud.act(Kind.SERVER, work.id, Action.CREATE_IMAGE, {"name": name})
+        work.note("imaged")
+        return None
+    if not images or any(image["status"] == "killed" for image in images):
+        raise ProblemError(
+            codes.CLOUD_ERROR("The server's image could not be saved. The server is as it was.", at=at)
+        )
+    return max(images, key=lambda image: image["status"] == "active")
+
+
+def wait_for(work: Work, image: CloudObject | None) -> Step:
+    return None if image and image["status"] == "active" else work.wait("the server's image to be saved")
+
+
+def to_restore(server: Resource) -> str:
+    """During a restore: the id of the snapshot's image."""
+    return str(server.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
+
+
+def is_as_wanted(work: Work, found: CloudObject) -> bool:
+    present = (found["image"] or {}).get("id")
+    return present == work["image"] or (present == work.data.get(RUNS, "") and "image" not in work.pending)
