@@ -46,7 +46,7 @@ def described(change: Change) -> Iterator[str]:
         change["because"],
         None if change["certain"] else "perhaps, as it depends on what is known after apply",
         None if change["contents_known"] else "its contents are known after apply",
-        change["retained"] and " ".join(filter(None, (change["physical_id"], "is left in place"))),
+        change["retained"] and ": ".join(filter(None, ("left in place", change["physical_id"]))),
         change["holds_data"] and change["destroys"] and "ITS DATA IS LOST",
         change["irreversible"] and "a rollback cannot take that back",
         change["runs_script"] and "runs its script" + (", and again in a rollback" * (verdict == "update")),

@@ -16,6 +16,7 @@ from orchweb.resources.base import NestingType
 
 KNOWN_AFTER_APPLY = "(known after apply)"
 LEFT_OVER = "left over from an earlier update"
+JUST_MADE = "the new one, which this update made"
 WITH_ITS_USER = "the cloud deletes it along with what uses it"
 
 
@@ -79,16 +80,17 @@ def _deletions(
     retained = retained or state.is_retained
     # Where another has its name, the list would seem to give one resource two fates.
     is_left_over = state in state.stack.retired and state.name in state.stack.members
+    loss = _loss(state, running, retained=retained, irreversible=irreversible)
     yield PlannedChange(
         state.id,
         state.address,
         state.type,
         state.kind.name,
         Verdict.DELETE,
-        because=LEFT_OVER if is_left_over else "",
+        because=(JUST_MADE if loss.is_fresh else LEFT_OVER) if is_left_over else "",
         nests=state.nested is not None,
         runs_script=not retained and state.kind.runs_script(state, "DELETE"),
-        loss=_loss(state, running, retained=retained, irreversible=irreversible),
+        loss=loss,
     )
     for inner in state.nested.resources if state.nested else ():
         yield from _deletions(inner, running, retained=retained, irreversible=irreversible)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from orchweb.engine.changes import Verdict
 from orchweb.engine.planning.plan import Loss, Plan, PlannedChange, PropertyChange
-from orchweb.engine.planning.preview import LEFT_OVER, WITH_ITS_USER
+from orchweb.engine.planning.preview import JUST_MADE, LEFT_OVER, WITH_ITS_USER
 from orchweb.graph.looks import Look
 from orchweb.graph.planned import VERDICT_LOOKS
 from orchweb.hot.values import Value
@@ -22,8 +22,7 @@ _REASONS = {
     "unhealthy": "it is marked as unhealthy",
     "always": "every update replaces it",
     "restored": "it is restored from the snapshot",
-    LEFT_OVER: LEFT_OVER,
-    WITH_ITS_USER: WITH_ITS_USER,
+    **{phrase: phrase for phrase in (JUST_MADE, LEFT_OVER, WITH_ITS_USER)},
 }
 
 
