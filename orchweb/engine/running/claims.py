@@ -6,22 +6,28 @@ floating IP or one name. They need not have the same name, type or stack.
 
 from collections.abc import Callable, Iterable
 
-from orchweb.engine.state import Action, ResourceState
+from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.resources.resource import Claim, Resource
 
 
 class Claims:
     """Only the run's own thread adds to it. Any thread may ask."""
 
-    def __init__(
-        self, resources: Iterable[ResourceState], is_doomed: Callable[[ResourceState], bool], *, undoing: bool
-    ) -> None:
-        self._is_doomed, self._undoing = is_doomed, undoing
+    def __init__(self, root: StackState, is_doomed: Callable[[ResourceState], bool], action: Action) -> None:
+        self._is_doomed, self._undoing = is_doomed, action is Action.ROLLBACK
+        self._is_contested = action not in (Action.CREATE, Action.ADOPT)
+        self._unread: StackState | None = root
         self._holders: dict[Claim, tuple[ResourceState, ...]] = {}
-        for resource in resources:
-            self.add(resource)
 
     def add(self, resource: ResourceState) -> None:
+        """Call it before each step of a resource, and after. The first call reads the rest of the tree."""
+        if not (self._is_contested and resource.kind.calls_cloud):
+            return
+        unread, self._unread = self._unread, None
+        for one in (*(unread.walk() if unread else ()), resource):
+            self._note(one)
+
+    def _note(self, resource: ResourceState) -> None:
         for claim in _claims_of(resource):
             if resource not in (holders := self._holders.get(claim, ())):
                 self._holders[claim] = (*holders, resource)

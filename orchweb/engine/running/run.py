@@ -41,7 +41,7 @@ class Run:
         self.loop = Loop(services.cloud_calls)
         self.journal = Journal(assignment.id, tree)
         self.spared = None if assignment.spared is None else set(assignment.spared)
-        self.claims = Claims(root.walk(), self._is_doomed, undoing=assignment.course.undoing)
+        self.claims = Claims(root, self._is_doomed, assignment.action)
         self.context = Context(
             services.cloud,
             services.store.software,
