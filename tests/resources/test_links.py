@@ -116,6 +116,17 @@ CHANGES = {
         {"port": fixed_port()} | ON_PORT,
         {"port": fixed_port(mac_address="fa:16:3e:00:00:01")} | ON_PORT,
     ),
+    **{
+        f"a port with an address and a floating IP, bound by {form}": (
+            parts | {"port": fixed_port()},
+            parts | {"port": fixed_port(mac_address="fa:16:3e:00:00:01")},
+        )
+        for form, parts in BINDINGS.items()
+    },
+    "a server with a port of its own and a floating IP": (
+        IP | on(OWN_PORT | {"floating_ip": ref("ip")}),
+        IP | on(OWN_PORT | {"floating_ip": ref("ip")}, user_data="new"),
+    ),
     "a port's name": ({"port": fixed_port()}, {"port2": fixed_port()}),
     "a floating IP's name": (BINDINGS["property"], renamed(BINDINGS["property"], "ip")),
     "an attachment's name and server": (
@@ -151,6 +162,15 @@ def test_what_is_taken_back_gets_back_all_that_was_taken_from_it(stacks, cloud, 
     assert stacks.update(stack, hot(new)).state == "UPDATE_COMPLETE"
     assert_settled(stacks, stack, new, writes)
     assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
+
+
+@pytest.mark.parametrize("form", BINDINGS)
+def test_a_floating_ip_is_bound_again_although_the_update_failed_before_it(stacks, cloud, form):
+    stack = stacks.create(hot(BINDINGS[form] | {"port": fixed_port()}))
+    before, changed = wiring(cloud), failing_after({"port": fixed_port(mac_address="fa:16:3e:00:00:01")})
+    held_up = {name: one | {"depends_on": "bad"} for name, one in BINDINGS[form].items()}
+    stacks.update(stack, hot(held_up | changed), options=ROLLBACK)
+    assert (stack.state, wiring(cloud)) == ("ROLLBACK_COMPLETE", before)
 
 
 def test_a_server_that_is_taken_back_has_the_address_that_nova_gave_it(stacks, cloud):

@@ -106,6 +106,12 @@ class Ports(Manager):
             wanted = [held.pop(one.get("subnet_id"), {}) | one for one in fields["fixed_ips"]]
             self.records.free_addresses(body["id"])
             changed["fixed_ips"] = self._addresses(body, wanted)
+            kept = [one["ip_address"] for one in changed["fixed_ips"]]
+            for floating in self.records.objects(Kind.FLOATING_IP, port_id=body["id"]):
+                if floating["fixed_ip_address"] not in kept:
+                    raise CloudError(
+                        f"The port {body['id']} must keep the address that a floating IP leads to."
+                    )
         self._check_security(changed)
         self.records.save(self.kind, changed)
 

@@ -28,6 +28,22 @@ def unbind(work: Work, floating_id: str) -> None:
     work.cloud.update(Kind.FLOATING_IP, floating_id, {"port_id": None})
 
 
+def release(work: Work, port_id: str) -> None:
+    """Take the stack's floating IPs off a port that is about to lose its addresses, as Neutron demands.
+
+    Whichever resource bound one binds it again, once the port that it names is ready.
+    """
+    for floating in work.cloud.objects(Kind.FLOATING_IP, port_id=port_id):
+        binders = rivals.heirs(work, claim(floating["id"]))
+        work.resource.displaces += binders
+        if rivals.take(work, claim(floating["id"])) or binders or _is_claimed(work, floating["id"]):
+            unbind(work, floating["id"])
+
+
+def _is_claimed(work: Work, floating_id: str) -> bool:
+    return claim(floating_id) in work.resource.kind.claims(work.resource)
+
+
 def making_way(work: Work, port_id: str | None, call: Callable[[], T]) -> T:
     """If the port already has a floating IP that is on its way out, take that off and call again."""
     try:

@@ -10,7 +10,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.clouds import fields, rivals
 from orchweb.resources.clouds.fields import choice, flag, name_of, old_spelling, records, text
 from orchweb.resources.clouds.work import Work
-from orchweb.resources.neutron import dependencies
+from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import Claim, Resource
 from orchweb.resources.siblings import Needs, Sibling
@@ -152,6 +152,7 @@ def _making_way(work: Work, wanted: list[dict[str, str]] | None, call: Callable[
         if not (outgoing := rivals.take(work, *claims)):
             raise
     for rival in outgoing:
+        bindings.release(work, rival.physical_id)
         with suppress(NotFoundError):
             work.cloud.update(Kind.PORT, rival.physical_id, {"fixed_ips": []})
     return call()

@@ -81,6 +81,8 @@ def _borrow(work: Work, rival: Resource, entry: Entry, port: CloudObject) -> Loa
         back = attachment({"uuid": port["network_id"], "fixed_ip": entry["fixed_ip"]})
     loan = {"server": rival.physical_id, "attachment": back, "fixed_ips": port["fixed_ips"]}
     work.data["borrowed"] = work.data.get("borrowed", {}) | {port["id"]: loan}
+    if not entry["port"]:
+        bindings.release(work, port["id"])
     if is_own:  # It stays, and must give up its address.
         work.cloud.update(Kind.PORT, port["id"], {"fixed_ips": []})
     return loan
