@@ -1,4 +1,4 @@
-"""Promise 8: this release opens the database of every release so far, and finishes its runs."""
+"""Promise 8: this release opens the data directory of every release so far, and finishes its runs."""
 
 import json
 import sqlite3
@@ -10,42 +10,113 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.server.database import prepare_database
-from tests.cli.support import Site, browser
-from tests.promises.keep_release import DUMPS, PASSWORD, RELEASES, query
+from orchweb.cloud.protocol import Kind
+from tests.cli.support import browser
+from tests.promises.keep_release import DUMPS, RELEASES, finish, links, path_of, query, shown, states
+from tests.promises.kept_stacks import AT_REST, HIDDEN, PASSWORD, groups, replaced
+from tests.safety.site import ProgramSite
 from tests.support import eventually
 
 
-@pytest.mark.parametrize("release", sorted(folder.name for folder in RELEASES.iterdir()))
-def test_an_earlier_releases_runs_are_finished(tmp_path, release):
-    facts = json.loads((RELEASES / release / "facts.json").read_text())
-    site = Site(tmp_path, embedded=True, ORCHWEB_SECRET_KEY=facts["key"])
+@pytest.fixture(params=sorted(folder.name for folder in RELEASES.iterdir()))
+def release(request):
+    return RELEASES / request.param
+
+
+@pytest.fixture
+def facts(release):
+    return json.loads((release / "facts.json").read_text())
+
+
+@pytest.fixture
+def kept(tmp_path, release, facts):
+    """The data directory as that release left it."""
+    site = ProgramSite(tmp_path, embedded=True, ORCHWEB_SECRET_KEY=facts["key"])
     (site.data / "local-cloud").mkdir(parents=True)
     for dump, file in DUMPS.items():
         with closing(sqlite3.connect(site.data / file)) as database:
-            database.executescript((RELEASES / release / dump).read_text())
+            database.executescript((release / dump).read_text())
+    return site
 
-    def states():
-        return {one["stack_name"]: one["stack_status"] for one in site.api("GET", "/stacks").json()["stacks"]}
 
-    def objects():
-        return sorted(query(site, DUMPS["ledger.sql"], "SELECT kind FROM objects"))
+def test_an_earlier_releases_stacks_open_whole_finish_and_are_deleted(kept, facts):
+    with kept.serving(), kept.local_cloud() as cloud:
+        assert {name: shown(kept, name) for name in AT_REST} == facts["stacks"]
+        assert links(cloud) == facts["links"]
+        for name in states(kept):
+            for rest in ("template", "environment", "files", "graph", "export", "snapshots"):
+                answer = kept.api("GET", f"{path_of(kept, name)}/{rest}")
+                assert answer.ok, (name, rest, answer.text)
 
-    with site.serving():
-        assert states()["waiting"] == "CREATE_IN_PROGRESS"
-        browser().post(site.url + facts["signal"], json={}).raise_for_status()
-        eventually(lambda: "CREATE_IN_PROGRESS" not in states().values())
-        assert states() == {
+        assert states(kept)["waiting"] == "CREATE_IN_PROGRESS"
+        browser().post(kept.url + facts["signal"], json={}).raise_for_status()
+        eventually(lambda: "CREATE_IN_PROGRESS" not in states(kept).values())
+        assert states(kept) == {
             "failed": "CREATE_FAILED",
+            "replaced": "UPDATE_FAILED",
+            "rolled-back": "ROLLBACK_COMPLETE",
+            "groups": "UPDATE_COMPLETE",
+            "undeleted": "DELETE_FAILED",
+            "saved": "SNAPSHOT_COMPLETE",
+            "hidden": "CREATE_COMPLETE",
             "waiting": "CREATE_COMPLETE",
             "killed": "CREATE_COMPLETE",
         }
-        assert site.report("explain", "waiting")["outputs"] == {"word": facts["word"], "password": PASSWORD}
-        assert [one["resource"] for one in site.report("explain", "failed")["diagnostics"]] == ["bad"]
-        assert objects() == [("port",), ("server",), ("volume",), ("volume",)]
-        for one in site.api("GET", "/stacks").json()["stacks"]:
-            site.api("DELETE", f"/stacks/{one['stack_name']}/{one['id']}").raise_for_status()
-        eventually(lambda: not states())
-        assert objects() == []
+        assert kept.report("explain", "waiting")["outputs"] == {"word": facts["word"], "password": PASSWORD}
+        for name in ("waiting-disk", "killed-disk"):
+            assert len(cloud.objects(Kind.VOLUME, name=name)) == 1
+
+        [snapshot] = cloud.objects(Kind.VOLUME_SNAPSHOT)
+        cloud.delete(Kind.VOLUME_SNAPSHOT, snapshot["id"])
+        assert {name: finish(kept, name, "DELETE") for name in states(kept)} == dict.fromkeys(
+            [*AT_REST, "waiting", "killed"]
+        )
+    for table in ("objects", "addresses"):
+        assert query(kept, DUMPS["ledger.sql"], f"SELECT * FROM {table}") == []
+
+
+def test_the_last_good_files_deploy_again_with_their_ids_and_links(kept, facts):
+    with kept.serving(), kept.local_cloud() as cloud:
+        before = links(cloud)
+        assert (len(before["servers"]), len(before["volumes"])) == (2, 2)
+        assert finish(kept, "replaced", "PUT", json=replaced(changed=False)) == "UPDATE_COMPLETE"
+        assert {"links": links(cloud), "outputs": shown(kept, "replaced")["outputs"]} == facts["good"]
+
+        for name, files in {"groups": groups(), "rolled-back": AT_REST["rolled-back"][0]}.items():
+            assert finish(kept, name, "PUT", json=files) == "UPDATE_COMPLETE"
+            now, then = shown(kept, name), facts["stacks"][name]
+            assert [one[::2] for one in now["resources"]] == [one[::2] for one in then["resources"]]
+            assert now["outputs"] == then["outputs"]
+
+
+def test_a_snapshot_that_saved_no_data_is_not_restored(kept, facts):
+    with kept.serving():
+        path = path_of(kept, "saved")
+        [snapshot] = kept.api("GET", f"{path}/snapshots").json()["snapshots"]
+        answer = kept.api("POST", f"{path}/snapshots/{snapshot['id']}/restore")
+        assert 400 <= answer.status_code < 500
+        message = answer.json()["error"]["message"]
+        assert "saved_disk" in message
+        assert "saved_box" in message
+        assert shown(kept, "saved") == facts["stacks"]["saved"]
+
+
+def test_hidden_values_that_were_stored_in_the_clear_no_longer_are(kept):
+    def in_the_clear():
+        files = {path.name: path.read_bytes() for path in kept.data.rglob("*") if path.is_file()}
+        return {
+            (use, name) for use, value in HIDDEN.items() for name in files if value.encode() in files[name]
+        }
+
+    assert {use for use, _ in in_the_clear()} == set(HIDDEN)
+    with kept.serving():
+        assert in_the_clear() == set()
+        with kept.local_cloud() as cloud:
+            assert finish(kept, "hidden", "PUT", json=AT_REST["hidden"][0]) == "UPDATE_COMPLETE"
+            [port] = cloud.objects(Kind.PORT, name="hidden-port")
+            assert [one["ip_address"] for one in port["fixed_ips"]] == [HIDDEN["address"]]
+            assert cloud.get(Kind.KEY_PAIR, HIDDEN["key_name"])
+    assert in_the_clear() == set()
 
 
 def test_a_database_of_a_later_release_is_refused(backend):
