@@ -126,7 +126,8 @@ def _dump(site, file):
             # No time limit may run out, however late the release that opens it.
             database.execute("UPDATE stacks_operation SET deadline = '2200-01-01 00:00:00'")
             database.execute(
-                "UPDATE stacks_resource SET started_at = '2200-01-01 00:00:00' WHERE kind LIKE '%WaitCondition'"
+                "UPDATE stacks_resource SET started_at = '2200-01-01 00:00:00' "
+                "WHERE kind LIKE '%WaitCondition'"
             )
         [version] = database.execute("PRAGMA user_version").fetchone()
         text = "\n".join([*database.iterdump(), f"PRAGMA user_version = {version};", ""])

@@ -30,8 +30,8 @@ def facts(release):
 
 @pytest.fixture
 def kept(tmp_path, release, facts):
-    """The data directory as that release left it."""
-    site = ProgramSite(tmp_path, embedded=True, ORCHWEB_SECRET_KEY=facts["key"])
+    """The data directory as that release left it. Its events are kept, however old they have become."""
+    site = ProgramSite(tmp_path, embedded=True, ORCHWEB_SECRET_KEY=facts["key"], ORCHWEB_KEEP_EVENTS_DAYS="0")
     (site.data / "local-cloud").mkdir(parents=True)
     for dump, file in DUMPS.items():
         with closing(sqlite3.connect(site.data / file)) as database:
