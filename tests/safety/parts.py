@@ -170,7 +170,7 @@ def _groups(design, prefix):
         member = {"type": "OS::Cinder::Volume", "properties": _volume(f"{name}-disk", note, edition)}
         if group.of_nodes:
             trap = design.trap.place if design.trap and design.trap.place.startswith(f"{label}-") else ""
-            given = {"name": name, "note": note, "edition": edition, "trap": prefix + trap}
+            given = {"name": name, "note": note, "edition": edition, "doomed": prefix + trap}
             member = {
                 "type": NODE,
                 "properties": given | {"net": Ref("back_net"), "subnet": Ref("back_subnet")},
@@ -192,9 +192,9 @@ def _groups(design, prefix):
 
 
 def node_template():
-    """It fails at the end if its `trap` is its own name."""
-    names = ("name", "note", "edition", "trap", "net", "subnet")
-    name, note, edition, trap, net, subnet = ({"get_param": one} for one in names)
+    """It fails at the end if `doomed` is its own name."""
+    names = ("name", "note", "edition", "doomed", "net", "subnet")
+    name, note, edition, doomed, net, subnet = ({"get_param": one} for one in names)
     port, host, disk = ({"list_join": ["-", [name, one]]} for one in ("port", "host", "disk"))
     server = {"name": host, "image": "cirros", "flavor": "m1.tiny", "user_data": edition}
     server |= {"metadata": {"note": note}, "networks": [{"port": {"get_resource": "port"}}]}
@@ -209,7 +209,7 @@ def node_template():
         "trap": ("OS::Heat::TestResource", {"fail": True}),
     }
     resources = {key: {"type": kind, "properties": given} for key, (kind, given) in resources.items()}
-    resources["trap"] |= {"depends_on": "attachment", "condition": {"equals": [name, trap]}}
+    resources["trap"] |= {"depends_on": "attachment", "condition": {"equals": [name, doomed]}}
     return {"parameters": {one: {"type": "string"} for one in names}, "resources": resources}
 
 

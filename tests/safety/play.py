@@ -83,7 +83,10 @@ class Play:
                 self._end("rollback", "ROLLBACK_COMPLETE", doomed=plan.doomed)
                 (judge_rollback or self.judge.rolled_back)(before)
             else:
-                self._end("update", "UPDATE_FAILED", doomed=plan.doomed, because=("trap", "cancel"))
+                self._end("update", "UPDATE_FAILED", doomed=plan.doomed)
+            for address, message in self._stack.causes():
+                if not address.rpartition(".")[2].startswith("trap"):
+                    self.judge.blame("update", f"{address} failed too: {message}")
 
     def _refusal(self, refusal):
         design, before = refusal.update.design, self.judge.now
@@ -178,16 +181,16 @@ class Play:
         self._stack.delete()
         self._end("delete", state, doomed=plan.doomed if plan else {one.id for one in self.judge.now.things})
 
-    def _end(self, promise, *states, doomed, because=("",)):
+    def _end(self, promise, *states, doomed):
         """Wait for the operation. Return its state, and what it has deleted."""
         state, reason = self._stack.outcome()
         self._tell(f"    {state}{f': {reason[:400]}' if 'FAILED' in state else ''}")
         gone = self.judge.observe(self._records(), doomed)
         if state not in states:
+            for address, message in self._stack.causes():
+                self._tell(f"      {address}: {message}")
             self.judge.blame(promise, f"it ended in {state}, and not {' or '.join(states)}")
             raise _StuckError
-        if not any(words in reason.lower() for words in because):
-            self.judge.blame(promise, "it failed, but not at its trap")
         return state, gone
 
     # The cloud

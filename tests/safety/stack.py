@@ -59,6 +59,10 @@ class Stack:
         shown = until(lambda: "PROGRESS" not in (shown := self._shown())["stack_status"] and shown)
         return shown["stack_status"], shown["stack_status_reason"]
 
+    def causes(self):
+        found = self._ask("GET", "/diagnosis").json()["diagnostics"]
+        return [(one["resource"] or "", one["message"]) for one in found if one["severity"] == "error"]
+
     def reaches_trap(self):
         """Wait until nothing but the trap is running, or the operation has ended."""
         seen = []
