@@ -1,7 +1,7 @@
 """What a stack is to hold, apart from how it is written down."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 LANS = ("front", "back")
 """Floating IPs and pool members are on the front. All that is on the back names its subnet."""
@@ -88,6 +88,14 @@ class Design:
     renames: Counter = field(default_factory=Counter)
     """By label: a number in the name of the resource."""
     trap: Trap | None = None
+
+    def as_large_as(self, other):
+        """The same, but that no volume would have to shrink."""
+        disks = {
+            label: replace(disk, size=max(disk.size, other.disks.get(label, disk).size))
+            for label, disk in self.disks.items()
+        }
+        return replace(self, disks=disks)
 
     def address(self, lan, last):
         return f"10.77.{self.blocks[lan]}.{last}"

@@ -55,6 +55,10 @@ class Judge:
         scaling = {label for label, group in self.design.groups.items() if group.kind == "scaling"}
         self._remade |= {thing.label for thing in self.good.things if _group(thing) in scaling}
 
+    def allow_for_all_but(self, refused):
+        """How far a clean-up gets beside the delete that is refused depends on the order that it takes."""
+        self._remade |= {thing.label for thing in self.good.things - {refused}}
+
     def observe(self, records, doomed):
         """Check what has gone since the last records, and return it."""
         gone = {
@@ -74,15 +78,16 @@ class Judge:
         self.design, self.good, self._remade = design, self.now, set()
         return lasted, remade
 
-    def kept(self, promise, things=None):
+    def kept(self, promise):
         """The objects of the last good files are there, and not others in their place."""
-        lost = (self.good.things if things is None else things) - self.now.things
+        lost = self.good.things - self.now.things
         self.blame(promise, *sorted(f"{_name(one)} is lost" for one in lost if one.label not in self._remade))
 
     def rolled_back(self, before):
-        """What an earlier failed update made may be left over, but nothing that this one made."""
+        """What an earlier failed update made may be left over, with whatever it is now linked to."""
         self.kept("rollback")
-        left_over = (before.things & self.now.things) - self.good.things
+        others = self.now.things - self.good.things
+        left_over = self.now.linked_to(before.things & others, among=others)
         # One with the label of a remade object may as well be that object.
         unsure = {one.label for one in left_over} & self._remade
         found = self.now.by_label(without={one for one in left_over if one.label not in unsure})

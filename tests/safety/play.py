@@ -102,8 +102,11 @@ class Play:
         elif refusal.rollback and not cleaned:
             self.judge.blame("rollback", "there was none, though the clean-up had deleted nothing")
         self.judge.allow_for_scaling()
-        if refusal.ending == "go back":
-            self._go_back({victim} if cleaned else None)
+        if refusal.ending == "go back" and cleaned:  # The new files are the last good ones by now.
+            self.judge.allow_for_all_but(victim)
+            self._go_back(self.judge.design.as_large_as(design))
+        elif refusal.ending == "go back":
+            self._go_back()
         elif refusal.ending == "retry":
             self._end("update", "UPDATE_COMPLETE", doomed=self._retry(design).doomed)
             self.endings.append(self.judge.built(design))
@@ -117,15 +120,12 @@ class Play:
         self._end("update", "UPDATE_COMPLETE", doomed=self._update(update).doomed)
         self.endings.append(self.judge.built(update.design))
 
-    def _go_back(self, still_there=None):
-        """After a clean-up that got some way, only the object whose delete was refused is `still_there`."""
-        design = self.judge.design
+    def _go_back(self, design=None):
+        design = design or self.judge.design
         plan = self._update(Update(design, ["go back to the files before"]))
         self._end("again", "UPDATE_COMPLETE", doomed=plan.doomed)
-        self.judge.kept("again", still_there)
-        labels = {thing.label for thing in self.judge.good.things}
-        lasted, remade = self.judge.built(design)
-        self.endings.append((lasted, labels if still_there else remade))
+        self.judge.kept("again")
+        self.endings.append(self.judge.built(design))
 
     def _refused_delete(self):
         subnets = [one for one in self.judge.now.things if one.label == "back_subnet"]

@@ -37,6 +37,14 @@ class Records:
             if thing not in without and value not in without
         )
 
+    def linked_to(self, things, among):
+        """These things, and those others that a chain of links joins to them."""
+        links = [{one, other} for one, _, other in self.facts if {one, other} <= among]
+        found = set(things)
+        while more := {one for link in links if link & found for one in link} - found:
+            found |= more
+        return found
+
     def named(self, label):
         [thing] = (one for one in self.things if one.label == label)
         return thing
