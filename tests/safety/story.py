@@ -66,7 +66,8 @@ def story_of(seed, length):
     for _ in range(length):
         if dice.chance(0.25):
             episode = _refusal(good, dice)
-            good = good if episode.ending == "go back" else episode.update.design
+            design = episode.update.design
+            good = good.as_large_as(design) if episode.ending == "go back" else design
         else:
             episode = _setback(good, dice)
             good = episode.ending.design if episode.ending else good

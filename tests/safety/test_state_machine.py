@@ -9,6 +9,8 @@ from tests.safety.site import ProgramSite
 from tests.safety.story import seeds
 
 EPISODES = int(os.environ.get("TEST_EPISODES", "3"))
+USUAL = "2,22,25"
+"""Between them they have each kind of group, of failure and of cancel, a refused delete and retries."""
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +27,7 @@ def cloud(site):
         yield cloud
 
 
-@pytest.mark.parametrize("seed", seeds("1-3"))
+@pytest.mark.parametrize("seed", seeds(USUAL))
 def test_a_story_breaks_no_promise(site, cloud, seed):
     broken = sorted({fault.promise for fault in faults_of(site, cloud, seed, EPISODES)})
     assert not broken, ", ".join(broken)
