@@ -5,19 +5,11 @@ from dataclasses import dataclass
 from tests.safety.expected import facts_of
 from tests.safety.records import LOOSE_PORT, Records
 
-PROMISES = {
-    "plan": "Nothing goes that the plan did not name",
-    "rollback": "After a rollback every id and link is as before",
-    "again": "The last good files deploy again, with their ids",
-    "nesting": "The same resources, flat or nested, end alike",
-    "update": "Sound files deploy, and the cloud is then as they say",
-    "delete": "A delete leaves nothing",
-}
-
 
 @dataclass(frozen=True)
 class Fault:
     promise: str
+    """`plan`, `rollback`, `again`, `nesting`, `update` or `delete`, as in docs/testing.md."""
     text: str
 
 
