@@ -14,9 +14,9 @@ from orchweb.hot.registry import Entry, is_template_name
 from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.values import Value, reveal, transform
 from orchweb.hot.versions import KILO
-from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED
+from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, UNTIDY
 
-_OF_A_RUN = (CHECKPOINT, SAVED, RESTORED)
+_OF_A_RUN = (CHECKPOINT, SAVED, RESTORED, UNTIDY)
 
 
 def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str, Value]:

@@ -152,6 +152,10 @@ class ResourceType:
     def update(self, resource: Resource, context: Context) -> Step:
         return None
 
+    def tidy(self, resource: Resource, context: Context) -> Step:
+        """Finish an update that set `UNTIDY`, once the whole tree is built, and unset that."""
+        return None
+
     def delete(self, resource: Resource, context: Context) -> Step:
         """Also called for a resource whose creation failed or was interrupted."""
         return None

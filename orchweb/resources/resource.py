@@ -25,6 +25,8 @@ SAVED = "saved"
 """In `data`, during a snapshot: the `kind` and `id` of the cloud object that keeps the resource's data."""
 RESTORED = "restored"
 """In `data`, during a restore: the entries of the snapshot's `data` that the resource is to get back."""
+UNTIDY = "untidy"
+"""In `data`: an update has left something for the type's `tidy` to remove during the clean-up."""
 
 Claim = tuple[str | None, ...]
 """Names a thing on the cloud that two resources cannot both hold, such as a floating IP's binding."""

@@ -215,6 +215,8 @@ class LeasedStore:
         )
         root = None if operation.cancelled else changes.stacks.get(self.root_id)
         transitions.end(run, outcome, "" if operation.is_quiet else (root or run.stack).reason)
+        if outcome is Status.FAILED and operation.built and not operation.irreversible:
+            Operation.objects.filter(pk=operation.pk).update(built=False)  # All can still be taken back.
         if outcome is not Status.FAILED or not operation.rollback or operation.cancelled:
             return
         if operation.irreversible:

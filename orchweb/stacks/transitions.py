@@ -141,7 +141,7 @@ def _log(operation: Operation) -> None:
 
 
 def last_whole(stack: Stack, before: Operation | None = None) -> Operation | None:
-    """The last operation that built the whole tree, and was not rolled back."""
+    """The last operation that completed, or that got too far to be undone."""
     whole = stack.operations.filter(
         Q(status=Status.COMPLETE) | Q(built=True), action__in=CONVERGING, removes=False
     )

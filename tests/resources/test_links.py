@@ -102,6 +102,33 @@ def test_a_gateway_stays_when_the_router_takes_it_over(stacks, cloud):
     assert cloud.get(Kind.ROUTER, stacks.ids(stack)["router"])["external_gateway_info"]
 
 
+def routed(router, *more):
+    parts = NETWORK | {
+        "router": router,
+        "link": interface("router"),
+        "port": neutron("Port", network=ref("net")),
+    }
+    return parts | dict(more)
+
+
+def test_a_gateway_goes_last_when_its_router_drops_it(stacks, cloud):
+    floating = ("ip", neutron("FloatingIP", floating_network="public", port_id=ref("port")))
+    gateway = ("way", neutron("RouterGateway", router_id=ref("router"), network="public"))
+    own = routed(neutron("Router", external_gateway_info={"network": "public"}), floating)
+    stack = stacks.create(hot(own))
+    before = wiring(cloud)
+    stacks.update(stack, hot(routed(neutron("Router"), floating, gateway)))
+    assert (stack.state, wiring(cloud)) == ("UPDATE_COMPLETE", before)
+    stacks.update(stack, hot(own))
+    assert stacks.update(stack, hot(routed(neutron("Router")))).state == "UPDATE_COMPLETE"
+    assert cloud.get(Kind.ROUTER, stacks.ids(stack)["router"])["external_gateway_info"] is None
+
+
+def test_a_server_that_gives_a_port_back_gets_one_of_its_own(stacks, cloud):
+    stack = stacks.update(stacks.create(hot(PORT | ON_PORT)), hot(on({"network": "private"})))
+    assert [port["device_id"] for port in cloud.objects(Kind.PORT)] == [stacks.ids(stack)["box"]]
+
+
 DISKS = {"box": server(), "other": server(), "disk": volume()}
 OWN_PORT = {"subnet": "private-subnet", "fixed_ip": "10.0.0.40"}
 CHANGES = {

@@ -58,6 +58,14 @@ def test_what_is_given_up_is_listed_and_stays_on_the_cloud(stacks, cloud, failed
     assert held(cloud)[Kind.VOLUME] == [disk]
 
 
+def test_a_failed_updates_reason_is_its_own_and_not_that_of_the_update_before(stacks):
+    stack = stacks.create(hot({"old": resource("TestResource", fail=True)}))
+    stacks.update(
+        stack, hot({"new": resource("TestResource", fail=True), "old": resource("TestResource", "new")})
+    )
+    assert "resources.new" in stack.reason
+
+
 def test_checks_keep_the_cause_and_its_stderr(stacks, cloud):
     stack = stacks.create(MAIN, script("echo the kettle is empty >&2; exit 3"))
     before = cause(stacks, stack)

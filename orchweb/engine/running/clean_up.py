@@ -3,7 +3,7 @@
 Until then any of it can be taken back. Only the batches of a rolling update delete as they go.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -15,13 +15,14 @@ from orchweb.engine.running.run import Run
 from orchweb.engine.running.teardown import delete
 from orchweb.engine.state import Action, ResourceState, Role, StackState, Status
 from orchweb.hot import codes
+from orchweb.resources.resource import UNTIDY
 
 
 async def clean_up(run: Run, stack: StackState) -> bool:
     """Delete the retired resources at every depth, but for those that the plan did not name."""
-    staying = _staying(run, stack.resources)
-    if not await _Sweep(run, staying, early=False).through(stack, stack.resources):
-        if run.assignment.rollback and await _has_lost_something(run, stack):
+    sweep = _Sweep(run, stack.resources, early=False)
+    if not await sweep.through(stack, stack.resources):
+        if await _has_lost_something(run, stack):
             run.journal.changes.irreversible = True
         return False
     for state in stack.walk():
@@ -30,7 +31,7 @@ async def clean_up(run: Run, stack: StackState) -> bool:
             hint = "The next update deletes it, unless its template wants it again."
             problem = codes.LEFT_BEHIND(message, name=state.address, id=state.shown_id, hint=hint)
             run.journal.report(diagnose(problem, state.stack, state))
-        elif state.former_needs is not None and not staying:
+        elif state.former_needs is not None and not sweep.staying:
             state.former_needs = None
             run.journal.touch(state)
     return True
@@ -41,7 +42,7 @@ async def clean_up_batch(run: Run, group: StackState, names: Iterable[str]) -> N
     resources = [
         state for name in names for state in (group.members.get(name), *group.retired.named(name)) if state
     ]
-    await _Sweep(run, _staying(run, resources), early=True).through(group, resources)
+    await _Sweep(run, resources, early=True).through(group, resources)
 
 
 def _retired_in(state: ResourceState) -> list[ResourceState]:
@@ -51,20 +52,8 @@ def _retired_in(state: ResourceState) -> list[ResourceState]:
     return [one for inner in state.nested.resources for one in _retired_in(inner)] if state.nested else []
 
 
-def _staying(run: Run, resources: list[ResourceState]) -> set[ResourceState]:
-    """Among the retired at or below some resources of one stack: the spared, and what those need."""
-    staying, holders = set(), []
-    for state in resources if run.spared else ():
-        if state in state.stack.retired:
-            found = {state} if any(map(run.is_spared, state.walk())) else set()
-        else:
-            found = _staying(run, state.nested.resources) if state.nested else set()
-        if found:
-            staying |= found
-            holders.append(state)
-    for needed in reached_from(holders, needs_of_the_old(resources)) if holders else ():
-        staying.update(_retired_in(needed))
-    return staying
+def _has_work(state: ResourceState) -> bool:
+    return any(one in one.stack.retired or UNTIDY in one.data for one in state.walk())
 
 
 async def _has_lost_something(run: Run, stack: StackState) -> bool:
@@ -81,11 +70,31 @@ async def _has_lost_something(run: Run, stack: StackState) -> bool:
 class _Sweep:
     """Resources that stay take part in the order too, since they hold or lead to those that go."""
 
-    def __init__(self, run: Run, staying: Collection[ResourceState], *, early: bool) -> None:
-        self._run, self._staying, self._early = run, staying, early
+    def __init__(self, run: Run, resources: list[ResourceState], *, early: bool) -> None:
+        self._run, self._early = run, early
+        self.staying: set[ResourceState] = set()
+        """The retired resources that the plan spares, and the others of their stacks that they need."""
+        self._doubtful: set[ResourceState] = set()
+        """Those that the spared may need, across nested stacks. Each goes if the cloud lets it."""
+        if run.spared:
+            self._hold_back(resources)
+
+    def _hold_back(self, resources: list[ResourceState]) -> bool:
+        """Return whether any stays, at or below these resources of one stack."""
+        retired = [state for state in resources if state in state.stack.retired]
+        spared = [state for state in retired if any(map(self._run.is_spared, state.walk()))]
+        living = (state for state in resources if state not in state.stack.retired)
+        holders = [state for state in living if state.nested and self._hold_back(state.nested.resources)]
+        if not (spared or holders):
+            return False
+        needs = needs_of_the_old(resources)
+        self.staying.update(spared, reached_from(spared, needs).intersection(retired))
+        for state in (one for needed in reached_from(spared + holders, needs) for one in _retired_in(needed)):
+            (self._doubtful if state.kind.calls_cloud else self.staying).add(state)
+        return True
 
     async def through(self, stack: StackState, resources: list[ResourceState]) -> bool:
-        if not any(map(_retired_in, resources)):
+        if not any(map(_has_work, resources)):
             return True
         run, needs = self._run, needs_of_the_old(resources)
         if not self._early:
@@ -94,12 +103,18 @@ class _Sweep:
 
     async def _one(self, state: ResourceState) -> bool:
         run = self._run
-        if state in self._staying:
+        if state in self.staying:
             return True
         if state in state.stack.retired:
             if self._early and state.nested:
                 return False
+            if state in self._doubtful:
+                return await delete(run, state, tentative=True) or (
+                    state.role is Role.NONE and not run.halted
+                )
             return await delete(run, state, tentative=self._early and state.kind.calls_cloud)
+        if UNTIDY in state.data and not self._early:
+            return state.status is Status.COMPLETE and await run.perform(state, state.kind.tidy)
         if (nested := state.nested) is None or await self.through(nested, nested.resources):
             return True
         if state.status is not Status.FAILED and state.role is Role.THROUGH:

@@ -158,7 +158,10 @@ async def _begin(run: Run, node: ResourceNode) -> bool:
 
 
 def _unplanned(run: Run, prepared: Prepared) -> Problem | None:
+    """A rollback may need the older form of what a failed update made. The clean-up leaves that in place."""
     change = prepared.change
+    if run.tree.course.undoing and not (change.because == "failed" and change.existing.kind.holds_data):
+        return None
     if change.verdict is not Verdict.REPLACE or not any(map(run.is_spared, change.existing.walk())):
         return None
     message = (

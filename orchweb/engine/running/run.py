@@ -329,7 +329,7 @@ class Run:
         """End a stack's action. Its reason is that of the first of its resources to fail."""
         if not ok and fault is None:
             faulty = [one for one in stack.resources if one.fault]
-            failed = [one for one in faulty if one.role is not Role.NONE]
+            failed = [one for one in faulty if one.role in (Role.CAUSE, Role.THROUGH)]
             failed = failed or (faulty if stack.action is Action.CHECK else [])
             fault = min(failed, key=lambda one: one.updated_at).fault if failed else None
         if stack is not self.root or self.assignment.action is not Action.SIGNAL:

@@ -51,5 +51,6 @@ async def _resolve_nested_outputs(run: Run, stack: StackNode) -> bool:
         return True
 
     resolved: list[ResourceNode] = []
-    await run.loop.walk({node: () for node in stack.order if node.state.nested}, resolve)
+    wanted = (node for name, node in stack.nodes.items() if name in stack.state.members)  # Spares have gone.
+    await run.loop.walk({node: () for node in wanted if node.state.nested}, resolve)
     return bool(resolved)

@@ -5,13 +5,15 @@ from typing import Any
 
 from orchweb.cloud.protocol import Action, Kind
 from orchweb.hot.problems import Problem
+from orchweb.resources.base import Step
 from orchweb.resources.clouds import fields, rivals
+from orchweb.resources.clouds.base import PAUSES_IN_USE
 from orchweb.resources.clouds.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.clouds.links import Ends, LinkType
 from orchweb.resources.clouds.work import Work
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
-from orchweb.resources.resource import Claim, Resource
+from orchweb.resources.resource import UNTIDY, Claim, Context, Resource
 from orchweb.resources.siblings import Needs, Sibling, may_match
 
 _GATEWAY = {
@@ -62,9 +64,26 @@ class Router(NeutronType):
         return [("gateway", resource.physical_id)] if resource.properties["external_gateway_info"] else []
 
     def changes(self, work: Work) -> dict[str, Any]:
-        if "external_gateway_info" in work.pending:
+        """A gateway goes in the clean-up: floating IPs may use it, and a RouterGateway may take it over."""
+        changes = super().changes(work)
+        if "external_gateway_info" not in work.pending:
+            return changes
+        if work["external_gateway_info"]:
             rivals.take(work, ("gateway", work.id))
-        return super().changes(work)
+            work.data.pop(UNTIDY, None)
+            return changes
+        work.data[UNTIDY] = True
+        return {key: value for key, value in changes.items() if key != "external_gateway_info"}
+
+    def tidy(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self._remove_gateway, resource, context, PAUSES_IN_USE)
+
+    def _remove_gateway(self, work: Work) -> Step:
+        if not rivals.heirs(work, ("gateway", work.id)):
+            work.cloud.update(self.kind, work.id, {"external_gateway_info": {}})
+        self.record(work, self.read(work))
+        del work.data[UNTIDY]
+        return None
 
 
 class RouterInterface(LinkType):

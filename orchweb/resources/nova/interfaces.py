@@ -54,7 +54,9 @@ def rewire(work: Work) -> Step:
     """Unplug what the template no longer has, and plug in what it has gained. The rest is not touched."""
     entries, ports = entries_of(work), work.cloud.objects(Kind.PORT, device_id=work.id)
     if work.recall("leaving") is None:
-        before, kept = work.data.get("networks", []), match(entries, ports)
+        before = work.data.get("networks", [])
+        returned = {entry["port"] for entry in before} - {entry["port"] for entry in entries}
+        kept = match(entries, [port for port in ports if port["id"] not in returned])
         spare = [port for port in ports if port not in kept]
         dropped = list(before)
         for entry in entries:

@@ -60,7 +60,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             "operation",
             "built",
-            models.BooleanField(default=False, help_text="It built the whole tree, and began to clean up."),
+            models.BooleanField(
+                default=False, help_text="Its clean-up has begun, and may have destroyed something."
+            ),
         ),
         migrations.AddField(
             "operation",

@@ -40,7 +40,9 @@ class Operation(Stateful):
     policies = models.JSONField(
         default=dict, help_text="By resource id: the deletion policies to store before it starts."
     )
-    built = models.BooleanField(default=False, help_text="It built the whole tree, and began to clean up.")
+    built = models.BooleanField(
+        default=False, help_text="Its clean-up has begun, and may have destroyed something."
+    )
     irreversible = models.BooleanField(default=False, help_text="Its clean-up has destroyed something.")
     cancelled = models.BooleanField(default=False)
     interruptions = models.PositiveIntegerField(default=0, help_text="How often its worker was lost.")
