@@ -86,6 +86,8 @@ class Action(StrEnum):
     """`volumeId`, and perhaps `device`."""
     DETACH_VOLUME = "detach volume"
     """`volumeId`."""
+    KEEP_VOLUME = "keep volume"
+    """`volumeId`. Switches its `delete_on_termination` off, which takes Nova's microversion 2.85."""
 
     # On a router.
     ADD_INTERFACE = "add_router_interface"

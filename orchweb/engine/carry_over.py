@@ -28,11 +28,7 @@ def steady_attributes(change: Change) -> dict[str, Value]:
     if change.verdict is not Verdict.UPDATE:
         return {}
     changing = {*change.changed, *existing.data.get("pending", ())}
-    return {
-        name: existing.attributes[name]
-        for name, sources in existing.kind.steady_attributes.items()
-        if name in existing.attributes and changing.isdisjoint(sources)
-    }
+    return {name: existing.attributes[name] for name in existing.kind.steady_attributes(existing, changing)}
 
 
 def hand_back(draft: ResourceState, wanted: Wanted) -> list[Problem]:

@@ -33,7 +33,7 @@ def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str,
 def _left_over(resource: ResourceState) -> dict[str, Value]:
     """One that was replaced or dropped, and still exists. Its data may name more objects, but no secret."""
     data = {key: value for key in resource.kind.kept_data if isinstance(value := resource.data.get(key), str)}
-    return {"address": resource.address, "type": resource.type, "resource_id": resource.shown_id, **data}
+    return {"address": resource.address, "type": resource.type, "resource_id": resource.physical_id, **data}
 
 
 def entries_in(exported: Mapping[str, Value], prefix: str = "") -> Iterator[tuple[str, dict[str, Value]]]:

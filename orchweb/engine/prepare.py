@@ -38,9 +38,7 @@ class Prepared:
             stack.retired.discard(state)
             stack.members[state.name] = state
         for old in stack.retired.named(state.name):  # A policy is meant for the data, wherever that is.
-            can_snapshot = old.kind.snapshots_on_delete and not old.is_retained
-            if state.deletion_policy == "Retain" or (state.deletion_policy == "Snapshot" and can_snapshot):
-                old.deletion_policy = state.deletion_policy
+            old.keep_data(state.deletion_policy)
         return state
 
 

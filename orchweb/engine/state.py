@@ -195,9 +195,9 @@ class StackState(Progress):
             del self.members[name]
 
     @property
-    def names_in_use(self) -> list[str]:
+    def in_use(self) -> "list[tuple[str, ResourceState]]":
         served = sorted((one for one in self.resources if one.served), key=lambda one: one.created_at)
-        return list(dict.fromkeys(one.name for one in served))
+        return [(one.name, one) for one in served]
 
     @property
     def output_names(self) -> list[str]:
@@ -289,6 +289,13 @@ class ResourceState(Resource, Progress):
     def is_retained(self) -> bool:
         """Deleting it only forgets it."""
         return self.external or self.deletion_policy == "Retain"
+
+    def keep_data(self, policy: str) -> None:
+        """Take on a deletion policy, if that keeps more than the present one."""
+        if policy == "Retain" or (
+            policy == "Snapshot" and self.kind.snapshots_on_delete and not self.is_retained
+        ):
+            self.deletion_policy = policy
 
     def checkpoint(self, baseline: int | None) -> dict[str, Value] | None:
         """What was noted when it first changed after the operation `baseline`, if it has."""

@@ -543,7 +543,7 @@ unconfirmed:
 
 unplanned:
   situation: Here `disk` went into error after the update was planned. It is left as it is.
-  fix: Retry. The new plan names the replacement, for you to confirm.
+  fix: Deploy again. The new plan names the replacement, for you to confirm.
   files:
     main.yaml: |2
        resources:

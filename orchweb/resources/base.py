@@ -73,12 +73,12 @@ class ResourceType:
     """After a failure an update keeps it, if `is_sound`."""
     outlives_failed_delete: ClassVar[bool] = False
     """An update takes it back after its delete has failed, with no cloud to ask."""
-    steady_attributes: ClassVar[Mapping[str, Collection[str]]] = {}
-    """Those that a plan may rely on across an update in place, unless one of these properties changes."""
     passed_on: ClassVar[Collection[str]] = ()
     """A change to one of these properties changes the attributes of the cloud objects that use it."""
     fetched_attributes: ClassVar[Collection[str]] = ()
     """They cost a cloud call, so `observe` gets them only when something refers to them."""
+    fetched_from: ClassVar[Collection[str]] = ()
+    """The names of the types whose resources change its `fetched_attributes`."""
     changing_attributes: ClassVar[Collection[str]] = ()
     """Other resources change them, so `observe` gets them again for an output that refers to them."""
     kept_data: ClassVar[Sequence[str]] = ()
@@ -124,6 +124,14 @@ class ResourceType:
     def erases(self, resource: Resource, changed: Collection[str]) -> bool:
         """For a plan: whether the update in place of these properties destroys the resource's data."""
         return False
+
+    def foresee_failure(self, resource: Resource) -> Problem | None:
+        """For a plan: what is sure to fail the update, or the replacement of its `predecessors`."""
+        return None
+
+    def steady_attributes(self, resource: Resource, changed: Collection[str]) -> Collection[str]:
+        """For a plan: the attributes that an update in place of these properties leaves as they are."""
+        return ()
 
     def takes_along(self, resource: Resource) -> Iterable[str]:
         """For a plan: the ids of the objects that the cloud deletes along with this one."""

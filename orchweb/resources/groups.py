@@ -57,6 +57,10 @@ class GroupType(NestingType):
         """The plain value of `batch_create` or `rolling_update`, if the group has one."""
         return reveal(resource.update_policy.get(name))
 
+    def deletes_as_it_goes(self, resource: Resource) -> bool:
+        """In a rolling update. It should be so only where the template asks for one."""
+        return True
+
     def spare_names(self, resource: Resource) -> Iterator[str]:
         """Names that the members of a larger group would have."""
         return iter(())
@@ -78,8 +82,8 @@ class GroupType(NestingType):
         old = [name for name in reversed(names) if name in serving]
         size = policy["max_batch_size"]
         waves = [part[start : start + size] for part in (new, old) for start in range(0, len(part), size)]
-        pause = policy["pause_time"]
-        return child and replace(child, waves=waves, pause=pause, rolling=bool(rolling), spares=spares)
+        pause, deletes = policy["pause_time"], bool(rolling) and self.deletes_as_it_goes(resource)
+        return child and replace(child, waves=waves, pause=pause, rolling=deletes, spares=spares)
 
     def checkpoint(self, resource: Resource) -> dict[str, Value]:
         return {key: resource.data[key] for key in ("members", "removed") if key in resource.data}

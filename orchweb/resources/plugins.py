@@ -21,7 +21,15 @@ ENTRY_POINT_GROUP = "orchweb.resource_types"
 _GUARDED = (
     *("plan", "forces_replacement", "attribute", "attribute_names", "child", "sample", "read_export"),
     *("create", "update", "delete", "check", "suspend", "resume", "snapshot", "adopt", "signal"),
-    *("erases", "takes_along", "runs_script", "restoration", "checkpoint"),
+    *(
+        "erases",
+        "takes_along",
+        "runs_script",
+        "restoration",
+        "checkpoint",
+        "foresee_failure",
+        "steady_attributes",
+    ),
 )
 
 logger = logging.getLogger(__name__)

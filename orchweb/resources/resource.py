@@ -65,8 +65,8 @@ class ChildStack(Protocol):
     def members(self) -> Mapping[str, Member]: ...
 
     @property
-    def names_in_use(self) -> list[str]:
-        """Those of its resources that have been complete, retired ones too. The oldest come first."""
+    def in_use(self) -> Sequence[tuple[str, Member]]:
+        """Its resources that have been complete, retired ones too, with their names. The oldest first."""
 
     @property
     def output_names(self) -> list[str]: ...
@@ -188,6 +188,9 @@ class Holders(Protocol):
 
     def heirs(self, resource: Resource, claim: Claim) -> Sequence[Resource]:
         """Those that stay."""
+
+    def is_kept(self, physical_id: str) -> bool:
+        """Whether an object that exists has to outlast the operation, whatever else is deleted."""
 
 
 @dataclass(frozen=True)

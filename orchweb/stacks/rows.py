@@ -143,6 +143,7 @@ def assignment_of(operation: Operation) -> store.Assignment:
         "bundle": bundle,
         "course": Course(operation.baseline, action is Action.ROLLBACK, snapshot),
         "spared": None if spared is None else list(map(UUID, spared)),
+        "changing": list(map(UUID, operation.changing)),
         "protected": root.protected,
     }
     if action is Action.DELETE and operation.removes and not operation.retain:

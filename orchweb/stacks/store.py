@@ -51,7 +51,9 @@ def _claimed(root_id: UUID) -> QuerySet[Run]:
 @compiled
 def _leased(root_id: UUID, lease: UUID | None) -> QuerySet[Run]:
     runs = Run.objects.select_related("operation").filter(pk=root_id, lease=lease)
-    return runs.defer("known_secrets", "operation__adopted", "operation__spared", "operation__policies")
+    return runs.defer(
+        "known_secrets", *(f"operation__{name}" for name in ("adopted", "spared", "changing", "policies"))
+    )
 
 
 @compiled

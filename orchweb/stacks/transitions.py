@@ -68,7 +68,7 @@ def begin(
         policies = ({} if overtaken.started_at else overtaken.policies) | policies
         end(run, Status.FAILED, f"Overtaken by a {action}")
     if plan:
-        options["spared"] = sorted(map(str, plan.spared))
+        options |= {name: sorted(map(str, getattr(plan, name))) for name in ("spared", "changing")}
     if action in (Action.UPDATE, Action.RESTORE):
         options["baseline"] = getattr(last_whole(stack), "pk", None)
     store_policies(policies)
@@ -129,8 +129,8 @@ def end(run: Run, status: Status, reason: str) -> None:
     operation = run.operation
     assert operation
     operation.status, operation.reason, operation.ended_at = status, reason, timezone.now()
-    operation.spared = None
-    operation.save(update_fields=["status", "reason", "ended_at", "spared"])
+    operation.spared, operation.changing = None, []
+    operation.save(update_fields=["status", "reason", "ended_at", "spared", "changing"])
     run.operation = run.wake_at = None
     _log(operation)
 

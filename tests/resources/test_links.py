@@ -1,8 +1,11 @@
 """Links follow their objects through renames, changes of form, replacements and rollbacks."""
 
+from itertools import permutations
+
 import pytest
 
 from orchweb.cloud.protocol import Kind
+from orchweb.stacks import operations
 from tests.resources.infrastructure import (
     BALANCER,
     EVERYTHING,
@@ -233,6 +236,66 @@ def test_a_pool_member_is_replaced_at_the_same_address_and_made_again_by_a_rollb
     assert (stacks.update(stack, hot(BALANCER | {"member": member})).state, monitored()) == (
         "UPDATE_COMPLETE",
         [81],
+    )
+
+
+def floating(**properties):
+    return neutron("FloatingIP", floating_network="public", **properties)
+
+
+def joined(ip, port):
+    return neutron("FloatingIPAssociation", floatingip_id=ref(ip), port_id=ref(port))
+
+
+def plugged(*ports):
+    return server(networks=[{"port": ref(port)} for port in ports])
+
+
+PORTS = {"p": PORT["port"], "q": PORT["port"]}
+IPS = PORTS | {"f": floating(), "g": floating()}
+FOUR = {"a": server(), "b": server(), "d": volume(), "e": volume()}
+ARRANGEMENTS = [
+    [
+        IPS | {"x": joined("f", "p"), "y": joined("g", "q")},
+        IPS | {"x": joined("g", "p"), "y": joined("f", "q")},
+        IPS | {"x": joined("g", "p")},
+        IPS | {"g": floating(port_id=ref("p"))},
+    ],
+    [
+        FOUR | {"x": attachment("a", "d"), "y": attachment("b", "e")},
+        FOUR | {"x": attachment("a", "e"), "y": attachment("b", "d")},
+    ],
+    [PORTS | {"a": plugged("p"), "b": plugged("q")}, PORTS | {"a": plugged("q"), "b": plugged("p")}],
+    [PORTS | {"q": fixed_port()}, {"p": fixed_port()}],
+]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [pair for family in ARRANGEMENTS for pair in permutations(family, 2)]
+)
+def test_links_change_hands_between_resources_that_stay(stacks, cloud, writes, old, new):
+    stack = stacks.create(hot(old))
+    before = wiring(cloud)
+    stacks.update(stack, hot(failing_after(new)), options=ROLLBACK)
+    assert (stack.state, wiring(cloud)) == ("ROLLBACK_COMPLETE", before)
+    stacks.update(stack, hot(failing_after(new)), options=operations.Options(disable_rollback=True))
+    assert (stacks.update(stack, hot(old)).state, wiring(cloud)) == ("UPDATE_COMPLETE", before)
+    assert stacks.update(stack, hot(new)).state == "UPDATE_COMPLETE"
+    assert_settled(stacks, stack, new, writes)
+
+
+def test_a_floating_ip_follows_its_subnet_to_a_new_router(stacks, cloud):
+    old = routed(
+        neutron("Router", external_gateway_info={"network": "public"}), ("ip", floating(port_id=ref("port")))
+    )
+    stack = stacks.update(
+        stacks.create(hot(old)), hot(renamed(old, "router") | {"link": interface("router2")})
+    )
+    [bound], ids = cloud.objects(Kind.FLOATING_IP), stacks.ids(stack)
+    assert (stack.state, bound["port_id"], bound["router_id"]) == (
+        "UPDATE_COMPLETE",
+        ids["port"],
+        ids["router2"],
     )
 
 

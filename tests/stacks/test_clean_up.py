@@ -1,8 +1,11 @@
 """What is replaced or dropped goes last, from the root, and only if the plan named it."""
 
+from functools import partial
+
 import pytest
 
-from orchweb.cloud.protocol import Kind
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.protocol import ConflictError, Kind
 from orchweb.engine.planning.preview import preview
 from orchweb.stacks import operations
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server, volume, wiring
@@ -53,11 +56,11 @@ def test_a_rollback_restores_a_groups_members(stacks, cloud, changed):
     assert stacks.ids(stacks.update(stack, hot({"disks": group(3, volume())}))) == before
 
 
-def scaled(size):
+def scaled(size, **disk):
     policy = {"adjustment_type": "change_in_capacity", "scaling_adjustment": 1}
     return {
         "pool": resource(
-            "AutoScalingGroup", min_size=1, max_size=5, desired_capacity=size, resource=volume()
+            "AutoScalingGroup", min_size=1, max_size=5, desired_capacity=size, resource=volume(**disk)
         ),
         "up": resource("ScalingPolicy", auto_scaling_group_id=ref("pool"), **policy),
     }
@@ -72,10 +75,27 @@ def test_a_rollback_keeps_the_members_that_a_policy_added(stacks, cloud):
     assert (stack.state, stacks.ids(stack)) == ("ROLLBACK_COMPLETE", before)
 
 
-def test_an_autoscaling_group_that_a_failed_update_shrank_grows_back_with_its_own_members(stacks, cloud):
+def test_an_autoscaling_group_that_asks_for_no_rolling_update_keeps_its_volumes_for_a_rollback(stacks, cloud):
+    stack = stacks.create(hot(scaled(2)))
+    before = held(cloud)
+    stacks.update(stack, hot(failing_after(scaled(2, **MOVED))), options=ROLLBACK)
+    assert held(cloud) == before
+
+
+def test_the_last_good_files_take_back_a_member_that_a_failed_update_removed(stacks, cloud):
+    stack = stacks.create(hot({"disks": group(3, volume())}))
+    before = stacks.ids(stack)
+    removal = group(2, volume(), removal_policies=[{"resource_list": [before["disks.1"]]}])
+    stacks.do("retry", stacks.update(stack, hot(failing_after({"disks": removal}))))
+    assert members(stack, "disks") == ["0", "2"]
+    assert stacks.ids(stacks.update(stack, hot({"disks": group(3, volume())}))) == before
+
+
+@pytest.mark.parametrize("size", [1, 5])
+def test_an_autoscaling_group_that_a_failed_update_resized_goes_back_to_its_own_members(stacks, cloud, size):
     stack = stacks.create(hot(scaled(3)))
     before = stacks.ids(stack)
-    stacks.update(stack, hot(failing_after(scaled(1))))
+    stacks.update(stack, hot(failing_after(scaled(size))))
     assert stacks.ids(stacks.update(stack, hot(scaled(3)))) == before
 
 
@@ -284,20 +304,84 @@ def test_a_plan_names_what_may_go_while_a_count_is_unknown(stacks, cloud):
     assert len(held(cloud)[Kind.VOLUME]) == 1
 
 
-def test_a_plan_names_a_volume_that_nova_deletes_with_its_server_and_a_disk_that_a_rebuild_erases(
-    stacks, cloud
-):
+def booting(**properties):
     device = {"volume_id": ref("disk"), "boot_index": 0, "delete_on_termination": True}
-    parts = {"disk": volume(), "other": server()}
-    stack = stacks.create(hot(parts | {"box": server(image=None, block_device_mapping_v2=[device])}))
-    plan = preview(
-        operations.plan_update(stacks.member, stack, blueprint(hot(parts | {"other": server(image="new")})))
+    return server(image=None, block_device_mapping_v2=[device], **properties)
+
+
+def plan_for(stacks, stack, *files):
+    return preview(operations.plan_update(stacks.member, stack, blueprint(*files)))
+
+
+def deeds(plan):
+    return {change.address: change.deed for change, _ in plan.losses}
+
+
+def test_a_volume_that_the_stack_keeps_is_not_deleted_with_its_server(stacks, cloud):
+    disk = {"disk": volume() | {"deletion_policy": "Retain"}}
+    stack = stacks.create(hot(disk))
+    before = held(cloud)
+    stacks.update(stack, hot(failing_after(disk | {"box": booting()})), options=ROLLBACK)
+    assert (stack.state, held(cloud)) == ("ROLLBACK_COMPLETE", before)
+    stacks.update(stack, hot(disk | {"box": booting()}))
+    assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", before)
+
+
+def test_a_plan_names_a_disk_that_a_rebuild_erases_and_a_port_that_goes_with_its_interface(stacks, cloud):
+    parts = NETWORK | {"router": neutron("Router"), "port": neutron("Port", network=ref("net"))}
+    link = neutron("RouterInterface", router=ref("router"), port=ref("port"))
+    stack = stacks.create(hot(parts | {"link": link, "box": server()}))
+    plan = plan_for(stacks, stack, hot(parts | {"box": server(image="new")}))
+    assert deeds(plan) == {"link": "delete", "port": "delete", "box": "erase"}
+
+
+@pytest.mark.parametrize("policy", ["REPLACE", "REBUILD"])
+def test_a_plan_knows_that_a_server_on_a_volume_cannot_have_new_user_data(stacks, cloud, policy):
+    def template(data):
+        return hot({"disk": volume(), "box": booting(user_data=data, user_data_update_policy=policy)})
+
+    stack = stacks.create(template("one"))
+    assert [one.resource for one in plan_for(stacks, stack, template("two")).failures] == ["box"]
+    assert stacks.update(stack, template("two")).state == "UPDATE_FAILED"
+
+
+def test_a_rollback_that_nobody_confirmed_rebuilds_no_server_that_the_plan_kept(stacks, cloud, writes):
+    rebuilt = hot(failing_after({"box": server(image="new")}))
+    stack = stacks.update(stacks.create(hot({"box": server()})), rebuilt)
+    writes.clear()
+    assert (stacks.update(stack, rebuilt, options=ROLLBACK).state, writes) == ("ROLLBACK_FAILED", [])
+    assert "unplanned" in codes_of(stacks, stack)
+
+
+@pytest.mark.parametrize("policy", ["REPLACE", "REBUILD"])
+def test_user_data_that_was_ignored_is_rolled_back_with_no_harm(stacks, cloud, writes, policy):
+    stack = stacks.create(hot({"box": server(user_data="one", user_data_update_policy=policy)}))
+    writes.clear()
+    ignored = {"box": server(user_data="two", user_data_update_policy="IGNORE")}
+    assert (stacks.update(stack, hot(failing_after(ignored)), options=ROLLBACK).state, writes) == (
+        "ROLLBACK_COMPLETE",
+        [],
     )
-    assert {change.address: change.deed for change, _ in plan.losses} == {
-        "box": "delete",
-        "disk": "delete",
-        "other": "erase",
-    }
+
+
+def test_a_rollback_to_nothing_leaves_what_the_plan_kept(stacks, cloud, monkeypatch):
+    def refuse(*arguments):
+        raise ConflictError("It is in use.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalCloud, "delete", refuse)
+        stack = stacks.create(hot(failing_after({"disk": volume()})), options=ROLLBACK)
+    before = held(cloud)
+    assert (stacks.do("retry", stack).state, held(cloud)) == ("ROLLBACK_COMPLETE", before)
+
+
+def test_a_plan_names_what_reads_an_attribute_that_another_resource_changes(stacks, cloud):
+    box = {"box": server(user_data={"list_join": [",", attr("net", "subnets")]}) | {"depends_on": "subnet"}}
+    stack = stacks.create(hot(NETWORK | box))
+    more = {"more": neutron("Subnet", network=ref("net"), cidr="10.8.0.0/24")}
+    changed = hot(NETWORK | more | {"box": box["box"] | {"depends_on": ["subnet", "more"]}})
+    assert deeds(plan_for(stacks, stack, changed)) == {"box": "replace"}
+    assert stacks.update(stack, changed).state == "UPDATE_COMPLETE"
 
 
 def test_a_resize_puts_nothing_that_reads_the_servers_address_in_doubt(stacks, cloud):
@@ -322,6 +406,25 @@ def test_retain_counts_although_its_update_never_reached_the_resource(stacks, cl
     assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", before)
 
 
+@pytest.mark.parametrize("count", [1, 0, attr("n", "output")])
+def test_retain_counts_for_the_members_that_the_same_update_drops_or_never_reaches(stacks, cloud, count):
+    def deploy(operation, n, count, **policy):
+        main = hot({"n": n, "disks": group(count, {"type": "db.yaml"})})
+        return operation(main, {"db.yaml": hot({"disk": volume() | policy})})
+
+    stack = deploy(stacks.create, resource("TestResource", value="2"), 2)
+    before = held(cloud)
+    deploy(partial(stacks.update, stack), resource("TestResource", value="1", fail=True), count, **RETAIN)
+    assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", before)
+
+
+def test_retain_counts_for_what_the_same_update_switches_off(stacks, cloud):
+    stack = stacks.create(hot({"disk": volume()}))
+    before = held(cloud)
+    stacks.update(stack, hot({"disk": volume() | RETAIN | {"condition": False}}))
+    assert (stacks.ids(stack), held(cloud)) == ({}, before)
+
+
 def test_retain_counts_for_what_the_same_update_replaces(stacks, cloud):
     stack = stacks.create(hot({"disk": volume()}))
     changed = hot({"disk": volume(**MOVED) | RETAIN})
@@ -338,4 +441,5 @@ def test_abandon_lists_what_was_replaced_and_still_exists(stacks, cloud):
     assert exported["left_over"] == [{"address": "db.disk", "type": "OS::Cinder::Volume", "resource_id": old}]
     stacks.wait(stack)
     del exported["resources"]["bad"]
-    assert adopt(stacks, hot(DB), exported, files=database(**MOVED)).state == "ADOPT_COMPLETE"
+    [warning] = stacks.report(adopt(stacks, hot(DB), exported, files=database(**MOVED))).diagnostics
+    assert old in warning.message

@@ -34,6 +34,13 @@ def test_a_failing_delete_script_can_be_mended(stacks, cloud, undeletable):
     assert (stacks.do("delete", undeletable).state, held(cloud)) == ("DELETE_COMPLETE", {})
 
 
+def test_a_script_that_fails_on_create_and_on_delete_can_be_mended(stacks, cloud):
+    stack = stacks.do("delete", stacks.create(MAIN, script("exit 4", actions=["CREATE", "DELETE"])))
+    assert (
+        stacks.update(stack, MAIN, script("exit 0", actions=["CREATE", "DELETE"])).state == "UPDATE_COMPLETE"
+    )
+
+
 def test_a_retry_repeats_the_delete_and_can_give_up_on_a_resource(stacks, cloud, undeletable):
     assert stacks.do("retry", undeletable).state == "DELETE_FAILED"
     with pytest.raises(operations.UnsupportedError, match=r"Did you mean job\.run"):

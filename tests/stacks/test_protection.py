@@ -2,8 +2,8 @@ import pytest
 
 from orchweb.accounts.models import AuditEntry, Role
 from orchweb.stacks import operations
-from tests.resources.infrastructure import held, server, volume
-from tests.resources.support import ROLLBACK, failing_after, group, last_signal, members, ref
+from tests.resources.infrastructure import attachment, held, server, volume, wiring
+from tests.resources.support import ROLLBACK, adopt, failing_after, group, last_signal, members, ref
 from tests.support import blueprint, hot, resource
 
 FILES = {"db.yaml": hot({"disk": volume(), "note": resource("Value", value=1)})}
@@ -59,6 +59,24 @@ def test_a_protected_stack_still_grows_changes_in_place_and_rolls_back(stacks, s
     stacks.update(stack, hot(failing_after(grown)), FILES, options=ROLLBACK)
     assert (stack.state, held(cloud)) == ("ROLLBACK_COMPLETE", before)
     assert stacks.update(stack, hot(grown), FILES).state == "UPDATE_COMPLETE"
+
+
+def test_what_is_protected_cannot_be_adopted_by_a_second_stack(stacks, stack):
+    operations.protect(stacks.member, stack, ["db.disk"])
+    with pytest.raises(operations.ProtectedError, match="still holds it"):
+        adopt(stacks, hot(MAIN), operations.exported(stack), files=FILES)
+
+
+def test_a_rollback_leaves_a_protected_link_that_an_earlier_update_made(stacks, cloud):
+    parts = {"box": server(), "disk": volume()}
+    linked = hot(failing_after(parts | {"mount": attachment()}))
+    stack = stacks.update(stacks.create(hot(parts)), linked)
+    operations.protect(stacks.member, stack)
+    before = wiring(cloud)
+    assert (stacks.update(stack, linked, options=ROLLBACK).state, wiring(cloud)) == (
+        "ROLLBACK_COMPLETE",
+        before,
+    )
 
 
 def test_a_name_that_only_begins_alike_is_not_protected(stacks, cloud):

@@ -57,8 +57,11 @@ def test_a_restore_is_refused_when_a_backup_is_gone(stacks, cloud):
         restore(stacks, taken)
 
 
-def test_a_restore_is_refused_for_a_server_whose_disk_was_not_saved(stacks, cloud):
-    box = server(image=None, block_device_mapping_v2=[{"image": "debian", "volume_size": 1, "boot_index": 0}])
+@pytest.mark.parametrize("made_by_nova", [True, False])
+def test_a_restore_is_refused_for_a_server_whose_disk_was_not_saved(stacks, cloud, made_by_nova):
+    foreign = cloud.create(Kind.VOLUME, {"size": 1}, "")["id"]
+    source = {"image": "debian", "volume_size": 1} if made_by_nova else {"volume_id": foreign}
+    box = server(image=None, block_device_mapping_v2=[source | {"boot_index": 0}])
     stack = stacks.create(hot({"box": box}))
     taken = snapshot_of(stacks, stack)
     assert [one.code for one in stacks.report(stack).diagnostics] == ["not-saved"]

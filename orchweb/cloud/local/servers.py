@@ -156,6 +156,13 @@ class Servers(Manager):
         Volumes(self.records).detach(self.records.need(Kind.VOLUME, fields["volumeId"]), body["id"])
         self.update(body, {"os-extended-volumes:volumes_attached": rest})
 
+    def keep_volume(self, body: CloudObject, fields: Fields) -> None:
+        links = [
+            link | {"delete_on_termination": False} if link["id"] == fields["volumeId"] else link
+            for link in body["os-extended-volumes:volumes_attached"]
+        ]
+        self.update(body, {"os-extended-volumes:volumes_attached": links})
+
     # Parts
 
     def _move(self, body: CloudObject, verb: str, before: str, after: str) -> None:

@@ -23,6 +23,7 @@ from orchweb.cloud.protocol import (
 
 _NAMELESS = (Kind.FLOATING_IP, Kind.SECURITY_GROUP_RULE)
 _LAST_WITH_PERSONALITY = "2.56"
+_FIRST_TO_KEEP_VOLUMES = "2.85"
 
 
 class OpenStackCloud:
@@ -127,6 +128,10 @@ class OpenStackCloud:
         if action in DETACHMENTS:
             below, key = DETACHMENTS[action]
             return call(route.service, "DELETE", f"{path}/{below}/{_segment(body[key])}")
+        if action is Action.KEEP_VOLUME:
+            path = f"{path}/os-volume_attachments/{_segment(body['volumeId'])}"
+            kept = {"volumeAttachment": body | {"delete_on_termination": False}}
+            return call(route.service, "PUT", path, kept, microversion=_FIRST_TO_KEEP_VOLUMES)
         if route.service is Service.NEUTRON:
             return call(route.service, "PUT", f"{path}/{action}", body)
         return call(route.service, "POST", f"{path}/action", {action.value: body or None})

@@ -40,6 +40,7 @@ class Loss:
     is_fresh: bool = False
     """The operation that is still running has made it."""
     delete_failed: bool = False
+    """An earlier delete of it has failed, or is still waiting."""
 
     @property
     def needs_consent(self) -> bool:
@@ -100,6 +101,8 @@ class Plan:
     """Every resource at every depth, each before those inside it."""
     spared: frozenset[UUID] = frozenset()
     """The resources that exist, that matter, and that the run may not destroy."""
+    changing: frozenset[UUID] = frozenset()
+    """The cloud resources whose properties change in place, and which may so let go of what they hold."""
     policies: Mapping[UUID, str] = field(default_factory=lambda: MappingProxyType({}))
     """The deletion policies that keep data. They count from the moment that the operation is accepted."""
     failures: tuple[Diagnostic, ...] = ()

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from orchweb.engine.changes import Verdict
 from orchweb.engine.planning.plan import Loss, Plan, PlannedChange, PropertyChange
+from orchweb.engine.planning.policies import extend_policies
 from orchweb.engine.planning.validate import Validation
 from orchweb.engine.prepare import Prepared
 from orchweb.engine.state import Action, ResourceState, StackState, Status
@@ -25,29 +26,54 @@ def preview(validation: Validation, action: Action = Action.UPDATE, running: int
     if validation.node is None:
         return Plan(action, ())
     planner = _Planner(validation, running)
-    changes = planner.with_side_effects(list(planner.stack(validation.node)))
-    gone = {
-        change.loss.resource_id for change in changes if change.loss and change.verdict is not Verdict.UPDATE
-    }
-    existing = [state for state in validation.root.walk() if not state.untried]
-    spared = (
-        state for state in existing if state.served and (state.kind.calls_cloud or state.kind.holds_data)
-    )
+    extend_policies(validation)
+    unopened = (state for stack in validation.unopened.values() for state in stack.walk())
+    existing = [state for state in (*validation.root.walk(), *unopened) if not state.untried]
+    changes = _with_side_effects(list(planner.stack(validation.node)), existing, running)
+    named = {change.loss.resource_id for change in changes if change.loss}
+    matter = (one for one in existing if one.served and (one.kind.calls_cloud or one.kind.holds_data))
+    updated = {one.resource_id for one in changes if one.verdict is Verdict.UPDATE and one.properties}
     return Plan(
         action,
         tuple(changes),
-        frozenset(state.id for state in spared) - gone,
+        frozenset(state.id for state in matter) - named,
+        frozenset(state.id for state in existing if state.kind.calls_cloud and state.id in updated),
         _policies(existing),
         tuple(validation.failures),
     )
 
 
-def preview_deletion(
-    stack: StackState, action: Action = Action.DELETE, running: int | None = None, *, retain: bool = False
-) -> Plan:
-    """With `retain`, every resource is only forgotten."""
-    changes = [change for state in stack.resources for change in _deletions(state, running, retained=retain)]
-    return Plan(action, tuple(changes), policies=_policies(stack.walk()))
+def preview_deletion(stack: StackState, action: Action = Action.DELETE, running: int | None = None) -> Plan:
+    changes = [change for state in stack.resources for change in _deletions(state, running)]
+    everything = list((stack.owners[0].stack if stack.owner else stack).walk())
+    return Plan(
+        action, tuple(_with_side_effects(changes, everything, running)), policies=_policies(stack.walk())
+    )
+
+
+def _with_side_effects(
+    changes: list[PlannedChange], states: list[ResourceState], running: int | None
+) -> list[PlannedChange]:
+    """The cloud deletes some objects along with another, although the stack would keep them."""
+    gone = {one.loss.resource_id: one for one in changes if one.loss and not one.loss.retained}
+    taken = {
+        one: gone[state.id] for state in states if state.id in gone for one in state.kind.takes_along(state)
+    }
+    extra = {
+        state.id: PlannedChange(
+            state.id,
+            state.address,
+            state.type,
+            state.kind.name,
+            Verdict.DELETE,
+            taken[state.physical_id].certain,
+            WITH_ITS_USER,
+            loss=_loss(state, running, retained=False),
+        )
+        for state in states
+        if state.physical_id in taken and state.id not in gone
+    }
+    return [*(extra.pop(one.resource_id, one) for one in changes), *extra.values()]
 
 
 def _policies(resources: Iterable[ResourceState]) -> MappingProxyType[UUID, str]:
@@ -67,7 +93,9 @@ def _loss(state: ResourceState, running: int | None, *, retained: bool, irrevers
         retained,
         irreversible,
         is_fresh=running is not None and state.operation_id == running and state.action is Action.CREATE,
-        delete_failed=state.action is Action.DELETE and state.status is Status.FAILED and not state.nested,
+        delete_failed=state.action is Action.DELETE
+        and state.status is not Status.COMPLETE
+        and not state.nested,
     )
 
 
@@ -173,29 +201,3 @@ class _Planner:
             PropertyChange(name, shown(old.get(name)), shown(new.get(name)), is_known(new.get(name)))
             for name in (given if verdict is Verdict.ADD else change.changed)
         )
-
-    def with_side_effects(self, changes: list[PlannedChange]) -> list[PlannedChange]:
-        """The cloud deletes some objects along with another, although the templates keep them."""
-        gone = {
-            change.loss.resource_id: change
-            for change in changes
-            if change.loss and not change.loss.retained and change.verdict is not Verdict.UPDATE
-        }
-        states = list(self._validation.root.walk()) if gone else []
-        taken = {
-            one: gone[state.id]
-            for state in states
-            if state.id in gone
-            for one in state.kind.takes_along(state)
-        }
-        victims = {state.id: state for state in states if state.physical_id in taken and state.id not in gone}
-
-        def doomed(change: PlannedChange, state: ResourceState) -> PlannedChange:
-            loss, cause = _loss(state, self._running, retained=False), taken[state.physical_id]
-            return replace(
-                change, verdict=Verdict.DELETE, certain=cause.certain, because=WITH_ITS_USER, loss=loss
-            )
-
-        return [
-            doomed(one, victims[one.resource_id]) if one.resource_id in victims else one for one in changes
-        ]

@@ -11,7 +11,7 @@ from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.planning.consequences import without_consequences
 from orchweb.engine.planning.lint import Linter
 from orchweb.engine.prepare import Prepared, prepare, restriction, site_of
-from orchweb.engine.state import StackState
+from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.engine.unfold import ancestors_of, unfold_child, unfold_root
 from orchweb.hot import codes
@@ -119,6 +119,11 @@ class _Walk:
         self._result, self._tree = result, tree
         self._found: list[Diagnostic] = []
         self._over_limit = False
+        self._fetching: dict[str, list[ResourceState]] = {}
+        """By the name of a type: the resources with attributes that a change of that type may outdate."""
+        for state in result.root.walk():
+            for name in state.kind.fetched_from:
+                self._fetching.setdefault(name, []).append(state)
         self._deadline = time.monotonic() + tree.bundle.limits.validation_seconds
 
     def root(self) -> list[Diagnostic]:
@@ -190,8 +195,8 @@ class _Walk:
         if forbidden:  # Heat accepts such an update, and then fails it.
             self._report([failure := diagnose(forbidden, state.stack, state)], certain=False)
             self._result.failures += [failure] if certain and prepared.change.certain else []
-        if state.kind.calls_cloud and any(map(self._passes_a_change_on, node.needs)):
-            state.forecast, state.attributes = True, {}
+        if state.kind.calls_cloud:
+            self._foresee(prepared, certain)
         self._report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
         self._linter.resource(node, state)
         if not isinstance(state.kind, NestingType) or state.external or self._over_limit:
@@ -211,6 +216,28 @@ class _Walk:
         else:
             self._result.unopened[node] = nested
             state.nested, state.forecast = None, True
+
+    def _foresee(self, prepared: Prepared, certain: bool) -> None:
+        """What follows on the cloud from the change of one object."""
+        node, change = prepared.node, prepared.change
+        state = node.state
+        if any(map(self._passes_a_change_on, node.needs)):
+            state.forecast, state.attributes = True, {}
+        if change.verdict is Verdict.KEEP:
+            return
+        if change.verdict is not Verdict.UPDATE or change.changed:
+            for other in self._fetching.pop(state.kind.name, ()):
+                fetched = other.kind.fetched_attributes
+                other.attributes = {
+                    name: one for name, one in other.attributes.items() if name not in fetched
+                }
+        if (
+            certain
+            and change.certain
+            and not state.external
+            and (problem := state.kind.foresee_failure(state))
+        ):
+            self._result.failures.append(diagnose(problem, state.stack, state))
 
     def _passes_a_change_on(self, node: ResourceNode) -> bool:
         """A server that is left alone still has a new address once its port has been given one."""

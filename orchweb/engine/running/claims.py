@@ -4,19 +4,26 @@ What is new is built before what is old is deleted, so for a while two resources
 floating IP or one name. They need not have the same name, type or stack.
 """
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 
-from orchweb.engine.state import Action, ResourceState, StackState
+from orchweb.engine.running.journal import Journal
+from orchweb.engine.running.store import Assignment
+from orchweb.engine.state import Action, ResourceState, StackState, Status
+from orchweb.engine.tree import Tree
 from orchweb.resources.resource import Claim, Resource
 
 
 class Claims:
     """Only the run's own thread adds to it. Any thread may ask."""
 
-    def __init__(self, root: StackState, is_doomed: Callable[[ResourceState], bool], action: Action) -> None:
-        self._is_doomed, self._undoing = is_doomed, action is Action.ROLLBACK
-        self._is_contested = action not in (Action.CREATE, Action.ADOPT)
+    def __init__(self, assignment: Assignment, root: StackState, tree: Tree, journal: Journal) -> None:
+        self._assignment, self._root, self._tree, self._journal = assignment, root, tree, journal
+        self._spared, self._changing = set(assignment.spared or ()), set(assignment.changing)
+        self._is_contested = assignment.action not in (Action.CREATE, Action.ADOPT)
         self._unread: StackState | None = root
+        self._turns = threading.Lock()
         self._holders: dict[Claim, tuple[ResourceState, ...]] = {}
 
     def add(self, resource: ResourceState) -> None:
@@ -38,6 +45,20 @@ class Claims:
     def heirs(self, resource: Resource, claim: Claim) -> list[ResourceState]:
         return [other for other in self._others(resource, claim) if not self._yields(other, resource)]
 
+    def turn_of(self, resource: ResourceState) -> AbstractContextManager[object]:
+        """Links that contend take turns, so that none acts on what it saw before another's change."""
+        contends = resource.kind.is_link and any(self._others(resource, one) for one in _claims_of(resource))
+        return self._turns if contends else nullcontext()
+
+    def is_kept(self, physical_id: str) -> bool:
+        assignment, holder = self._assignment, self._tree.find(physical_id)
+        if not isinstance(holder, ResourceState):  # It was there before the operation that is undone.
+            return assignment.course.undoing
+        if holder.id in self._spared or any(link.is_retained for link in holder.lineage):
+            return True
+        is_deleted = assignment.removes or assignment.target in [link.stack.id for link in holder.lineage]
+        return not (is_deleted or holder.is_retired)
+
     def _others(self, resource: Resource, claim: Claim) -> list[ResourceState]:
         return [
             other
@@ -49,9 +70,12 @@ class Claims:
         assert isinstance(resource, ResourceState)
         if other.is_retired or other.action is Action.DELETE:
             return True
-        if resource.action is Action.DELETE:  # By then, all that is to go has been retired.
+        if resource.action is Action.DELETE or self._root.cleaning_up:  # All that is to go has been retired.
             return False
-        return self._is_doomed(other) or (self._undoing and resource.displaced)
+        assignment, has_begun = self._assignment, self._journal.has_begun(other)
+        if assignment.course.undoing or other.id in self._changing:  # It may be about to let go.
+            return not (has_begun and other.status is Status.COMPLETE)
+        return assignment.spared is not None and other.id not in self._spared and not has_begun
 
 
 def _claims_of(resource: ResourceState) -> Iterable[Claim]:

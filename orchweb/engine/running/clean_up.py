@@ -82,7 +82,7 @@ class _Sweep:
     def _hold_back(self, resources: list[ResourceState]) -> bool:
         """Return whether any stays, at or below these resources of one stack."""
         retired = [state for state in resources if state in state.stack.retired]
-        spared = [state for state in retired if any(map(self._run.is_spared, state.walk()))]
+        spared = [state for state in retired if any(map(self._costs_too_much, state.walk()))]
         living = (state for state in resources if state not in state.stack.retired)
         holders = [state for state in living if state.nested and self._hold_back(state.nested.resources)]
         if not (spared or holders):
@@ -92,6 +92,11 @@ class _Sweep:
         for state in (one for needed in reached_from(spared + holders, needs) for one in _retired_in(needed)):
             (self._doubtful if state.kind.calls_cloud else self.staying).add(state)
         return True
+
+    def _costs_too_much(self, state: ResourceState) -> bool:
+        """Whether it is spared, or the cloud would delete something along with it that is."""
+        others = map(self._run.tree.find, state.kind.takes_along(state))
+        return any(isinstance(one, ResourceState) and self._run.is_spared(one) for one in (state, *others))
 
     async def through(self, stack: StackState, resources: list[ResourceState]) -> bool:
         if not any(map(_has_work, resources)):
@@ -117,10 +122,7 @@ class _Sweep:
             return state.status is Status.COMPLETE and await run.perform(state, state.kind.tidy)
         if (nested := state.nested) is None or await self.through(nested, nested.resources):
             return True
-        if state.status is not Status.FAILED and state.role is Role.THROUGH:
-            run.finish(nested, False)
-            run.fail_through(state, nested)
-        return False
+        return run.fail_after_build(state, nested)
 
 
 def _next_retired(needs: Needs, state: ResourceState) -> list[ResourceState]:

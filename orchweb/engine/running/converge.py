@@ -159,16 +159,21 @@ async def _begin(run: Run, node: ResourceNode) -> bool:
 
 def _unplanned(run: Run, prepared: Prepared) -> Problem | None:
     """A rollback may need the older form of what a failed update made. The clean-up leaves that in place."""
-    change = prepared.change
-    if run.tree.course.undoing and not (change.because == "failed" and change.existing.kind.holds_data):
+    change, old = prepared.change, prepared.change.existing
+    if change.verdict is Verdict.REPLACE:
+        can_stay = run.tree.course.undoing and not (change.because == "failed" and old.kind.holds_data)
+        need = "" if can_stay else f"replacing ({change.because})"
+    else:
+        need = (
+            "rebuilding"
+            if change.verdict is Verdict.UPDATE and old.kind.erases(prepared.draft, change.changed)
+            else ""
+        )
+    if not need or not any(map(run.is_spared, old.walk())):
         return None
-    if change.verdict is not Verdict.REPLACE or not any(map(run.is_spared, change.existing.walk())):
-        return None
-    message = (
-        "{name} turns out to need replacing ({because}), which the plan did not name. It was left as it is."
-    )
-    hint = "Retry. The new plan names the replacement, for you to confirm."
-    return codes.UNPLANNED(message, name=change.existing.name, because=change.because, hint=hint)
+    message = "{name} turns out to need {need}, which the plan did not name. It was left as it is."
+    hint = "Deploy the files that you want. The new plan names this, for you to confirm."
+    return codes.UNPLANNED(message, name=old.name, need=need, hint=hint)
 
 
 def _unresolved(prepared: Prepared) -> list[Problem]:

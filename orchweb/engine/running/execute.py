@@ -4,6 +4,7 @@ import time
 from datetime import datetime
 
 from orchweb.engine import wording
+from orchweb.engine.running.clean_up import clean_up
 from orchweb.engine.running.converge import converge
 from orchweb.engine.running.refresh import refresh
 from orchweb.engine.running.run import Run
@@ -91,6 +92,11 @@ async def _operation(run: Run) -> bool:
         stacks = (state.nested for state in root.walk() if state.nested)
         target = next((stack for stack in stacks if stack.id == assignment.target), None)
         return target is None or await delete_stack(run, target)
+    if assignment.removes and assignment.course.undoing and any(map(run.is_spared, root.walk())):
+        root.retire_all_but((), None)
+        for state in root.retired:
+            run.journal.touch(state)
+        return run.finish(root, await clean_up(run, root))
     if assignment.removes:
         return await delete_stack(run, root, assignment.retain)
     if assignment.action is Action.SNAPSHOT:

@@ -41,7 +41,7 @@ class Run:
         self.loop = Loop(services.cloud_calls)
         self.journal = Journal(assignment.id, tree)
         self.spared = None if assignment.spared is None else set(assignment.spared)
-        self.claims = Claims(root, self._is_doomed, assignment.action)
+        self.claims = Claims(assignment, root, tree, self.journal)
         self.context = Context(
             services.cloud,
             services.store.software,
@@ -57,16 +57,17 @@ class Run:
         self.failed_at = assignment.failed_at
         self.cancelled = self.superseded = False
         self._followers: dict[UUID, Callable[[ResourceState], list[ResourceState]]] = {}
+        self._shaken: set[UUID] = set()
+        """Those that were displaced in the middle of their own work, which may not have mended that."""
         self._blocked: dict[UUID, list[str]] = {}
 
     def is_spared(self, state: ResourceState) -> bool:
-        """Whether destroying it would go beyond the plan."""
-        return self.spared is not None and state.id in self.spared and not state.kind.is_link
-
-    def _is_doomed(self, state: ResourceState) -> bool:
-        """Whether the plan lets it go, although the build may not yet have come to retiring it."""
-        is_wanted = self.journal.has_begun(state)
-        return self.spared is not None and state.id not in self.spared and not is_wanted
+        """Whether destroying it would go beyond the plan. A link may go, unless it is protected."""
+        if self.spared is None or state.id not in self.spared:
+            return False
+        return not state.kind.is_link or covers(
+            self.assignment.protected, (one.address for one in state.lineage)
+        )
 
     def _signal_url(self, resource: Resource) -> Value:
         self.tree.secrets.add(url := self.services.signal_url(resource.id))
@@ -148,7 +149,8 @@ class Run:
     def complete(self, state: ResourceState) -> bool:
         state.previous = None
         if state.action in (Action.CREATE, Action.UPDATE, Action.ADOPT) or state.external:
-            state.served, state.displaced = True, False
+            state.served, state.displaced = True, state.id in self._shaken
+            self._shaken.discard(state.id)
         self.journal.move(state, state.action, Status.COMPLETE)
         return True
 
@@ -180,9 +182,13 @@ class Run:
                 return False
 
     async def _step(self, step: Callable[[Resource, Context], Step], draft: ResourceState) -> Step:
+        def in_turn() -> tuple[Step, datetime]:
+            with self.claims.turn_of(draft):
+                return step(draft, self.context), now()
+
         try:
             if draft.kind.calls_cloud:
-                wait, answered = await self.loop.call(lambda: (step(draft, self.context), now()))
+                wait, answered = await self.loop.call(in_turn)
                 return wait and wait.counted_from(answered)  # In a burst of calls, its turn comes late.
             return step(draft, self.context)
         except CloudError as error:
@@ -198,7 +204,10 @@ class Run:
             self.journal.touch(state)
             self.claims.add(state)
         for rival in draft.displaces:
+            assert isinstance(rival, ResourceState)
             rival.displaced = True
+            if rival.status is Status.IN_PROGRESS and self.journal.has_begun(rival):
+                self._shaken.add(rival.id)
             self._save(rival)
         self.tree.index([state])
         self.tree.learn(state.attributes.values())
@@ -323,6 +332,13 @@ class Run:
         self.journal.move(
             state, state.action, Status.FAILED, fault, "" if fault else wording.aborted(state.action)
         )
+        return False
+
+    def fail_after_build(self, state: ResourceState, child: StackState) -> bool:
+        """Mark a child stack that was complete, and its resource, as failed if something in it has since."""
+        if state.status is not Status.FAILED and state.role is Role.THROUGH:
+            self.finish(child, False)
+            self.fail_through(state, child)
         return False
 
     def finish(self, stack: StackState, ok: bool, fault: Fault | None = None) -> bool:

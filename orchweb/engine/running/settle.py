@@ -1,6 +1,7 @@
 """What the root does once the whole tree is built: it passes the point of no return, and cleans up."""
 
 from orchweb.engine.running.clean_up import clean_up
+from orchweb.engine.running.mend import mend
 from orchweb.engine.running.observe import reads_cloud, refresh_for_outputs
 from orchweb.engine.running.run import Run
 from orchweb.engine.state import Role, StackState
@@ -22,6 +23,8 @@ async def _breaks_an_output(run: Run, root: StackNode) -> bool:
 
 async def settle(run: Run, root: StackNode, is_resumed: bool) -> bool:
     """A root whose output is broken in strict mode is left as it is, for the caller to fail."""
+    if not await mend(run, root.state):
+        return False
     if run.tree.blueprint.strict and await _breaks_an_output(run, root):
         return True
     retired = [state for state in root.state.walk() if state in state.stack.retired and not state.untried]

@@ -45,6 +45,8 @@ class Assignment:
     course: Course = field(default_factory=Course)
     spared: Collection[UUID] | None = None
     """The resources that its plan promised to keep. None if it has no plan."""
+    changing: Collection[UUID] = ()
+    """The cloud resources whose properties its plan changes in place."""
     protected: Collection[str] = ()
     """The protected addresses. Plans are held to them beforehand, and scaling as it happens."""
     copies: Sequence[tuple[Kind, str]] = ()

@@ -67,6 +67,12 @@ class Volume(ObjectType):
         "attachments_list": "Its attachments.",
     }
     changing_attributes = ("status", "attachments", "attachments_list", "metadata", "metadata_values", "show")
+    follows = {
+        "display_name": ("name",),
+        "display_description": ("description",),
+        **dict.fromkeys(("metadata", "metadata_values"), ("metadata", "read_only")),
+        **dict.fromkeys(("encrypted", "multiattach"), ("volume_type",)),
+    }
     clues = {"gigabytes": "size", "availability zone": "availability_zone"}
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:

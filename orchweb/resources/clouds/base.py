@@ -33,7 +33,7 @@ class CloudType(ResourceType):
     clues: ClassVar[Mapping[str, str]] = {}
     """Phrases of the cloud's that do not name the property to blame, and that property."""
 
-    def reclaimed(self) -> Iterable[str]:
+    def reclaimed(self, work: Work) -> Iterable[str]:
         """The properties to apply again, once another resource has displaced this one."""
         return ()
 
@@ -105,7 +105,7 @@ class CloudType(ResourceType):
             finally:
                 before = values_of(work.resource, work.resource.previous)
                 changed = [name for name, value in work.values.items() if value != before[name]]
-                changed += self.reclaimed() if work.resource.displaced else ()
+                changed += self.reclaimed(work) if work.resource.displaced else ()
                 work.data["pending"] = list(dict.fromkeys(work.pending + changed))
             work.note("compared")
         if wait := self.alter(work):

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from orchweb.cloud.protocol import CloudObject
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import is_known
 from orchweb.resources.base import Step
 from orchweb.resources.clouds import rivals
 from orchweb.resources.clouds.objects import ObjectType
@@ -26,8 +29,16 @@ class ExclusiveType(ObjectType):
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return [self.claim(values_of(resource))]
 
-    def reclaimed(self) -> Iterable[str]:
+    def reclaimed(self, work: Work) -> Iterable[str]:
         return [name for name, field in self.properties.items() if field.updatable]
+
+    def foresee_failure(self, resource: Resource) -> Problem | None:
+        for old in resource.predecessors if resource.previous is None else ():
+            clashes = old.kind is self and self.claim(values_of(old)) == self.claim(values_of(resource))
+            if clashes and old.deletion_policy == "Retain" and is_known(resource.properties):
+                message = "The new {kind} cannot exist beside the old one, which the policy Retain keeps."
+                return codes.CLOUD_ERROR(message, kind=str(self.kind), at=("deletion_policy",))
+        return None
 
     def heirs(self, work: Work) -> list[Resource]:
         return [*super().heirs(work), *rivals.heirs(work, self.claim(work.values))]
@@ -56,7 +67,7 @@ class ExclusiveType(ObjectType):
         return True
 
     def inherit(self, work: Work, rival: Resource) -> None:
-        work.resource.physical_id, work.data["pending"] = rival.physical_id, list(self.reclaimed())
+        work.resource.physical_id, work.data["pending"] = rival.physical_id, list(self.reclaimed(work))
         work.note("inherited")
 
     def make_way(self, work: Work) -> Step:

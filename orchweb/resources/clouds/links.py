@@ -31,9 +31,12 @@ class LinkType(CloudType):
         """Whether a rival's link, with these ends, has to be undone before this one can be made."""
         return False
 
+    def clear_the_way(self, work: Work, ends: Ends) -> None:
+        """Before a rival's link is undone: move aside what the cloud would refuse that for."""
+
     def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
         """Whether the link, which exists, is the one that another resource with its claim stands for."""
-        return heir.served and not heir.displaced
+        return heir.served and not heir.displaced and heir.previous is None
 
     def identify(self, work: Work) -> str:
         """The physical id, in Heat's form."""
@@ -65,8 +68,10 @@ class LinkType(CloudType):
             return Wait("its intent to be stored", 0)
         for rival in outgoing:
             theirs = rival.data.get("ends") if rival.kind is self else None
-            if theirs and self.excludes(work, theirs) and (wait := self.undo(work, theirs, str(rival.id))):
-                return wait
+            if theirs and self.excludes(work, theirs):
+                self.clear_the_way(work, theirs)
+                if wait := self.undo(work, theirs, str(rival.id)):
+                    return wait
         if not (self.is_moving(work, ends) or self.exists(work, ends) or work.recall("joined")):
             self.join(work, ends)
             work.note("joined")
@@ -84,8 +89,10 @@ class LinkType(CloudType):
         if (ends := work.data.get("ends")) is None:
             return None
         is_upheld = any(self.is_upheld_by(heir, ends) for heir in rivals.heirs(work, self.claim(ends)))
-        if not is_upheld and (wait := self.undo(work, ends, "own")):
-            return wait
+        if not is_upheld:
+            rivals.take(work, self.claim(ends))
+            if wait := self.undo(work, ends, "own"):
+                return wait
         del work.data["ends"]
         return None
 

@@ -1,6 +1,6 @@
 """Types whose resource is one object in a cloud."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -23,6 +23,9 @@ class ObjectType(CloudType):
     kind: ClassVar[Kind]
     create_shows_all: ClassVar[bool] = False
     """Whether the answer to a create holds all that a read would."""
+
+    follows: ClassVar[Mapping[str, Collection[str]]] = {}
+    """For an attribute, the properties that change it, beside the one that has its name."""
 
     # What a type may add to its declaration
 
@@ -178,6 +181,11 @@ class ObjectType(CloudType):
         if [self.kind, resource.physical_id] in resource.data.get("assumed", ()):
             message = "The {kind} {name} is assumed to exist."
             yield codes.ASSUMED(message, kind=str(self.kind), name=resource.physical_id)
+
+    def steady_attributes(self, resource: Resource, changed: Collection[str]) -> Collection[str]:
+        unsure = {"show", "status", *changed}
+        names = () if "value_specs" in changed else resource.attributes
+        return [name for name in names if unsure.isdisjoint([name, *self.follows.get(name, ())])]
 
     def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
         if found := self.get(work := Work(resource, context)):

@@ -14,9 +14,10 @@ from orchweb.hot.values import Unknown, Value, is_known, opened, reveal
 from orchweb.resources import groups
 from orchweb.resources.base import section
 from orchweb.resources.nested import ask_member, no_such_member
-from orchweb.resources.resource import Resource, Site, now
+from orchweb.resources.resource import CHECKPOINT, Resource, Site, now
 
 LONGEST_COOLDOWN = 10**9
+_ONE_BY_ONE = {name: field.default for name, field in groups.ROLLING.items()}
 _PASSED_ON = ("properties", "metadata", "update_policy", "deletion_policy")
 _KEYS = ("type", "description", *_PASSED_ON)
 
@@ -38,7 +39,10 @@ class AutoScalingGroup(groups.GroupType):
         ),
         "cooldown": Property("integer", "Seconds after a change in which no policy acts.", updatable=True),
         "rolling_updates": Property(
-            "map", "Applies a new definition in batches.", default={}, keys=groups.ROLLING, updatable=True
+            "map",
+            "Sets the batches in which a new definition is applied, and has each delete what it replaces.",
+            keys=groups.ROLLING,
+            updatable=True,
         ),
     }
     members_properties = ("resource", "properties")
@@ -61,14 +65,18 @@ class AutoScalingGroup(groups.GroupType):
             too_many = groups.check_size(size, site, "desired_capacity" if desired else "min_size")
             if not too_many:
                 resource.data["most"] = min(most, site.bundle.limits.resources)
-                resize(resource, size, resource["cooldown"] if is_known(resource["cooldown"]) else None)
+                cooldown = resource["cooldown"] if is_known(resource["cooldown"]) else None
+                resize(resource, size, cooldown, resource.data.get(CHECKPOINT, {}).get("members"))
                 return problems
             problems += too_many
         resource.data["members"] = None
         return problems
 
     def policy(self, resource: Resource, name: str) -> Value:
-        return resource["rolling_updates"] if name == "rolling_update" else None
+        return (resource["rolling_updates"] or _ONE_BY_ONE) if name == "rolling_update" else None
+
+    def deletes_as_it_goes(self, resource: Resource) -> bool:
+        return resource["rolling_updates"] is not None
 
     def spare_names(self, resource: Resource) -> Iterator[str]:
         return (name for _, name in _new_names(resource))
@@ -134,21 +142,22 @@ def in_service(group: Resource) -> list[str]:
     ]
 
 
-def leaving_at(group: Resource, size: int) -> set[str]:
-    """The members that a group loses by shrinking to `size`."""
+def leaving_at(group: Resource, size: int, good: Collection[str] | None = None) -> set[str]:
+    """The members that a group loses by shrinking. Any that a failed update added to the `good` go first."""
     names, serving = group.data.get("members") or [], set(in_service(group))
-    return set(sorted(names, key=serving.__contains__)[: max(len(names) - size, 0)])
+    proven = set(names if good is None else good)
+    return set(sorted(names, key=lambda name: (name in proven, name in serving))[: max(len(names) - size, 0)])
 
 
-def resize(group: Resource, size: int, cooldown: float | None) -> None:
+def resize(group: Resource, size: int, cooldown: float | None, good: Collection[str] | None = None) -> None:
     """Choose the members. The cooldown starts now, and again once they are built.
 
     Those that a failed update dropped, and that still exist, come back before any is added.
     """
-    names, leaving = group.data.get("members") or [], leaving_at(group, size)
+    names, leaving = group.data.get("members") or [], leaving_at(group, size, good)
     if group.child and (room := size - len(names)) > 0:
         present = set(names)
-        dropped = [name for name in group.child.names_in_use if name not in present]
+        dropped = [name for name in dict(group.child.in_use) if name not in present]
         names = dropped[-room:] + names
     added = dict(islice(_new_names(group), max(size - len(names), 0)))
     group.data["members"] = [name for name in names if name not in leaving] + sorted(added.values())

@@ -9,7 +9,7 @@ from orchweb.hot.template import ResourceDefinition
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources import groups
 from orchweb.resources.base import section
-from orchweb.resources.resource import Resource, Site
+from orchweb.resources.resource import CHECKPOINT, Resource, Site
 
 MAX_INDEX_DIGITS = 5
 """Bounds the gaps that an export's member names can imply."""
@@ -77,7 +77,9 @@ class ResourceGroup(groups.GroupType):
         resource.data |= {"removed": None, "members": None}
         if not is_known([resource["removal_policies"], resource["removal_policies_mode"]]):
             return ()
-        kept = earlier if resource["removal_policies_mode"] == "append" else set()
+        # What a failed update removed still exists, and goes only if these policies name it too.
+        lasting = resource.data.get(CHECKPOINT, {}).get("removed", earlier) or ()
+        kept = set(lasting) if resource["removal_policies_mode"] == "append" else set()
         resource.data["removed"] = sorted(kept.union(_removals(resource, earlier)))
         if not is_known(resource["count"]):
             return ()
@@ -146,7 +148,11 @@ def _removals(resource: Resource, earlier: Collection[str]) -> Iterator[str]:
     named = {entry for entry in entries if entry in members or entry in earlier}
     yield from named
     if ids := entries - named:
-        yield from (name for name, member in members.items() if str(reveal(member.reference())) in ids)
+        yield from (
+            name
+            for name, member in (*members.items(), *resource.child.in_use)
+            if str(reveal(member.reference())) in ids
+        )
 
 
 def _with_index(properties: Value, index_var: str, name: str) -> Value:

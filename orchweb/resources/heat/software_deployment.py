@@ -116,7 +116,9 @@ class SoftwareDeployment(ResourceType):
         return None
 
     def delete(self, resource: Resource, context: Context) -> Step:
-        wait = self._deploy(resource, context, "DELETE")
+        """One that never succeeded has nothing of its own to undo, once a successor has run in its place."""
+        is_overwritten = not resource.served and (successor := resource.successor) and successor.served
+        wait = None if is_overwritten else self._deploy(resource, context, "DELETE")
         server = context.cloud.get(Kind.SERVER, resource["server"]) if wait else None
         if server and server["status"] != "SOFT_DELETED":
             return wait

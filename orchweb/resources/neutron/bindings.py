@@ -9,6 +9,7 @@ from orchweb.resources.clouds.work import Work
 from orchweb.resources.resource import Claim
 
 T = TypeVar("T")
+MAX_CLEARINGS = 2
 
 
 def claim(floating_id: str | None) -> Claim:
@@ -25,11 +26,12 @@ def bind(work: Work, floating_id: str, wanted: Mapping[str, Any]) -> None:
 
 
 def unbind(work: Work, floating_id: str) -> None:
+    rivals.take(work, claim(floating_id))
     work.cloud.update(Kind.FLOATING_IP, floating_id, {"port_id": None})
 
 
 def release(work: Work, port_id: str) -> None:
-    """Take the stack's floating IPs off a port that is about to lose its addresses, as Neutron demands.
+    """Take the stack's floating IPs off a port before it loses its address or router, as Neutron demands.
 
     Whichever resource bound one binds it again, once the port that it names is ready.
     """
@@ -45,13 +47,12 @@ def _is_claimed(work: Work, floating_id: str) -> bool:
 
 
 def making_way(work: Work, port_id: str | None, call: Callable[[], T]) -> T:
-    """If the port already has a floating IP that is on its way out, take that off and call again."""
-    try:
-        return call()
-    except ConflictError:
-        bound = work.cloud.objects(Kind.FLOATING_IP, port_id=port_id) if port_id else []
-        if not (outgoing := [one["id"] for one in bound if rivals.take(work, claim(one["id"]))]):
-            raise
-    for floating_id in outgoing:
-        unbind(work, floating_id)
+    """If the port has, or has only just lost, a floating IP that has to yield, clear it and call again."""
+    for _ in range(MAX_CLEARINGS if port_id else 0):
+        try:
+            return call()
+        except ConflictError:
+            for floating in work.cloud.objects(Kind.FLOATING_IP, port_id=str(port_id)):
+                if rivals.take(work, claim(floating["id"])):
+                    unbind(work, floating["id"])
     return call()

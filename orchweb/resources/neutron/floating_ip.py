@@ -50,7 +50,7 @@ class FloatingIP(NeutronType):
         "tenant_id": "The project that owns it.",
     }
     changing_attributes = ("fixed_ip_address", "port_id", "router_id", "show")
-    steady_attributes = dict.fromkeys(("floating_ip_address", "floating_network_id", "tenant_id"), ())
+    follows = dict.fromkeys(("fixed_ip_address", "router_id"), ("port_id",))
     clues = {"not reachable": "port_id"}
 
     def hidden_needs(self, me: Sibling) -> Needs:
@@ -65,10 +65,13 @@ class FloatingIP(NeutronType):
             yield codes.MISSING_PROPERTY(message, name="port_id", at=("properties", "fixed_ip_address"))
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
-        return [bindings.claim(resource.physical_id)] if given(resource.properties["port_id"]) else []
+        may_be_bound = given(resource.properties["port_id"]) or given(
+            (resource.previous or {}).get("port_id")
+        )
+        return [bindings.claim(resource.physical_id)] if may_be_bound else []
 
-    def reclaimed(self) -> Iterable[str]:
-        return ["port_id"]
+    def reclaimed(self, work: Work) -> Iterable[str]:
+        return ["port_id"] if work["port_id"] else []
 
     def make(self, work: Work) -> CloudObject:
         return bindings.making_way(work, work["port_id"], partial(super().make, work))

@@ -1,5 +1,6 @@
 from orchweb.cloud.protocol import Kind
 from orchweb.resources.clouds.fields import ENABLED, NAME, OWNER, flag, refused, text, texts
+from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 
 
@@ -34,3 +35,5 @@ class Net(NeutronType):
         "segments": "Null: only the cloud's administrator may list them.",
     }
     fetched_attributes = ("subnets",)
+    fetched_from = (dependencies.SUBNET,)
+    follows = {"qos_policy_id": ("qos_policy",)}

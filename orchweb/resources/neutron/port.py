@@ -12,7 +12,7 @@ from orchweb.resources.clouds.fields import choice, flag, name_of, old_spelling,
 from orchweb.resources.clouds.work import Work
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
-from orchweb.resources.resource import Claim, Resource
+from orchweb.resources.resource import CHECKPOINT, Claim, Resource
 from orchweb.resources.siblings import Needs, Sibling
 
 T = TypeVar("T")
@@ -88,7 +88,11 @@ class Port(NeutronType):
     fetched_attributes = ("subnets", "network")
     changing_attributes = ("status", "device_id", "device_owner", "dns_assignment", "show")
     passed_on = ("fixed_ips", "no_fixed_ips", "value_specs")
-    steady_attributes = dict.fromkeys(("fixed_ips", "subnets", "mac_address", "network_id"), passed_on)
+    fetched_from = (dependencies.SUBNET, "OS::Neutron::Net")
+    follows = dict.fromkeys(("fixed_ips", "subnets"), passed_on) | {
+        "dns_assignment": ("dns_name", *passed_on),
+        "qos_policy_id": ("qos_policy",),
+    }
 
     def hidden_needs(self, me: Sibling) -> Needs:
         return dependencies.subnets_of(me, dependencies.network_of(me))
@@ -126,13 +130,29 @@ class Port(NeutronType):
     def make(self, work: Work) -> CloudObject:
         return _making_way(work, work["fixed_ips"], partial(super().make, work))
 
+    def checkpoint(self, resource: Resource) -> dict[str, Value]:
+        return {"fixed_ips": resource.attributes.get("fixed_ips")}
+
     def alter(self, work: Work) -> Step:
-        """One that had to give up its addresses gets them back."""
-        had = reveal(work.resource.attributes.get("fixed_ips"))
-        if work.resource.displaced and had and not work.recall("reclaimed"):
+        if not work.recall("reclaimed") and (had := self._addresses_to_get_back(work)):
             _making_way(work, had, partial(work.cloud.update, self.kind, work.id, {"fixed_ips": had}))
-            work.note("reclaimed")
+        work.note("reclaimed")
         return super().alter(work)
+
+    def _addresses_to_get_back(self, work: Work) -> list[dict[str, str]] | None:
+        """Those that it had to give up, or that it had before a failed update gave it others."""
+        port, wanted, is_changed = (
+            work.resource,
+            self.request(work).get("fixed_ips"),
+            "fixed_ips" in work.pending,
+        )
+        earlier = reveal(port.data.get(CHECKPOINT, {}).get("fixed_ips"))
+        had = reveal(port.attributes.get("fixed_ips"))
+        if work["no_fixed_ips"] or (is_changed and wanted):
+            return None
+        if is_changed:
+            return earlier if port.displaced or earlier != had else None
+        return (had or wanted or earlier) if port.displaced else None
 
     def change(self, work: Work, found: CloudObject) -> Step:
         return _making_way(work, work["fixed_ips"], partial(super().change, work, found))
@@ -148,7 +168,7 @@ def _making_way(work: Work, wanted: list[dict[str, str]] | None, call: Callable[
     try:
         return call()
     except ConflictError:
-        claims = [("port address", work["network"], one["ip_address"]) for one in wanted or ()]
+        claims = [("port address", work["network"], one.get("ip_address")) for one in wanted or ()]
         if not (outgoing := rivals.take(work, *claims)):
             raise
     for rival in outgoing:

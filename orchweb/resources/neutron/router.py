@@ -11,7 +11,7 @@ from orchweb.resources.clouds.base import PAUSES_IN_USE
 from orchweb.resources.clouds.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.clouds.links import Ends, LinkType
 from orchweb.resources.clouds.work import Work
-from orchweb.resources.neutron import dependencies
+from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import UNTIDY, Claim, Context, Resource
 from orchweb.resources.siblings import Needs, Sibling, may_match
@@ -113,6 +113,12 @@ class RouterInterface(LinkType):
     def excludes(self, work: Work, ends: Ends) -> bool:
         """A subnet has one gateway address. A port is not moved, since Neutron deletes it with its link."""
         return bool(ends["subnet"] and ends["router"] != work["router"])
+
+    def clear_the_way(self, work: Work, ends: Ends) -> None:
+        for floating in work.cloud.objects(Kind.FLOATING_IP, router_id=ends["router"]):
+            port = work.cloud.get(Kind.PORT, floating["port_id"] or "") or {}
+            if any(one["subnet_id"] == ends["subnet"] for one in port.get("fixed_ips", ())):
+                bindings.release(work, port["id"])
 
     def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
         return bool(heir.data.get("ends") == ends)

@@ -63,7 +63,6 @@ class Subnet(NeutronType):
         "dns_nameservers": "The name servers that it announces.",
         "enable_dhcp": "Whether it has DHCP.",
     }
-    steady_attributes = dict.fromkeys(("network_id", "cidr", "ip_version", "tenant_id"), ())
     clues = {"allocation pool": "allocation_pools", "allocation_pools": "allocation_pools"}
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:

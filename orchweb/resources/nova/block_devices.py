@@ -57,6 +57,14 @@ def mapping(values: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
+def boot_volume(values: Mapping[str, Any]) -> str | None:
+    """The id of the volume that the server is given to boot from."""
+    devices = mapping(values) if is_known([values[OLD], values[NEW]]) else ()
+    return next(
+        (one["uuid"] for one in devices if one["source_type"] == "volume" and one["boot_index"] == 0), None
+    )
+
+
 def is_made_by_nova(device: Mapping[str, Any]) -> bool:
     """Whether an entry of `mapping` is a volume that no resource stands for."""
     return bool(device["destination_type"] == "volume" and device["source_type"] != "volume")

@@ -95,7 +95,9 @@ def _lost(work: Work) -> list[Loan]:
     loans = (loan for taker in takers for loan in taker.data.get("borrowed", {}).values())
     mine = [loan for loan in loans if loan["server"] == work.id and loan["fixed_ips"]]
     ours = [loan for loan in mine if loan["attachment"].get("port_id") in (None, *own)]
-    return list({loan["fixed_ips"][0]["ip_address"]: loan for loan in ours}.values())
+    wanted = [entry["fixed_ip"] for entry in entries_of(work) if not entry["port"]]
+    by_address = {loan["fixed_ips"][0]["ip_address"]: loan for loan in ours}
+    return [loan for address, loan in by_address.items() if address in wanted or None in wanted]
 
 
 def _as_entry(loan: Loan) -> Entry:

@@ -16,9 +16,13 @@ MAX_NAME_LENGTH = 255
 def save(work: Work) -> Step:
     """For a snapshot. A volume that the server was given is saved by its own resource, if at all."""
     server = work.resource
-    if any(map(block_devices.is_made_by_nova, block_devices.mapping(work.values))):
-        message = "The volumes that Nova made for {name} are not saved, so this snapshot cannot be restored."
-        hint = "Make each an OS::Cinder::Volume, and give the server its id."
+    boot = block_devices.boot_volume(work.values)
+    is_foreign = boot and ((volume := work.context.find(boot)) is None or volume.external)
+    if is_foreign or any(map(block_devices.is_made_by_nova, block_devices.mapping(work.values))):
+        message = (
+            "A volume of {name} is no resource of the stack and is not saved, so no restore is possible."
+        )
+        hint = "Make it an OS::Cinder::Volume, and give the server its id."
         server.warnings.append(codes.NOT_SAVED(message, name=server.name, hint=hint).as_warning())
         return None
     if not work["image"]:  # It has no disk of its own.

@@ -9,7 +9,7 @@ from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictErro
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.selector import Selector
-from orchweb.hot.values import Value, reveal
+from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import Step
 from orchweb.resources.clouds.fields import as_texts, non_empty
 from orchweb.resources.clouds.objects import ObjectType
@@ -23,6 +23,12 @@ from orchweb.resources.siblings import Needs, Sibling, entries
 MAX_NAME_LENGTH = 53
 _CHANGING = ("BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "PASSWORD", "MIGRATING")
 _SOFT_DELETED = "SOFT_DELETED"
+_BOOTED_WITH = "booted_with"
+"""In `data`: the user data that the server has, once a change to that has been ignored."""
+_NO_REBUILD = codes.UNSUPPORTED_FEATURE(
+    "A server that boots from a volume cannot be rebuilt with new user_data.",
+    at=("properties", "user_data_update_policy"),
+)
 _POLICIES = {name: f"{name}_update_policy" for name in ("flavor", "image", "user_data")}
 
 
@@ -34,7 +40,7 @@ class Server(ObjectType):
     properties = server_schema.PROPERTIES
     attributes = server_schema.ATTRIBUTES
     changing_attributes = ("addresses", "networks", "show")
-    steady_attributes = dict.fromkeys(("addresses", "networks", "first_address"), ("networks",))
+    follows = {"addresses": ("networks",), "first_address": ("networks",)}
     snapshots_on_delete = holds_data = True
     restores = (SAVED,)
     kept_data = (interfaces.OWN_PORTS,)
@@ -56,6 +62,8 @@ class Server(ObjectType):
         yield from interfaces.mistakes(values)
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
+        if name == "user_data" and _has_booted_with(old, new):
+            return False
         if name in _POLICIES:
             without_image = name == "image" and not (reveal(new["image"]) and old["image"])
             return without_image or reveal(new[_POLICIES[name]]) == "REPLACE"
@@ -63,14 +71,31 @@ class Server(ObjectType):
 
     def erases(self, resource: Resource, changed: Collection[str]) -> bool:
         pending = {*changed, *resource.data.get("pending", ())}
-        is_rebuilt = "user_data" in pending and resource["user_data_update_policy"] == "REBUILD"
+        is_rebuilt = "user_data" in pending and _is_rebuilt_for_data(resource)
         return is_rebuilt or "image" in pending or bool(images.to_restore(resource))
 
-    def takes_along(self, resource: Resource) -> Iterable[str]:
-        devices = block_devices.mapping(values_of(resource))
-        return [
-            one["uuid"] for one in devices if one["source_type"] == "volume" and one["delete_on_termination"]
-        ]
+    def foresee_failure(self, resource: Resource) -> Problem | None:
+        values = values_of(resource)
+        if resource.previous is not None:
+            has_new_data = is_known(values["user_data"]) and values["user_data"] != reveal(
+                resource.previous["user_data"]
+            )
+            return (
+                _NO_REBUILD
+                if has_new_data and not values["image"] and _is_rebuilt_for_data(resource)
+                else None
+            )
+        boot = block_devices.boot_volume(values)
+        if boot and any(
+            old.served and block_devices.boot_volume(values_of(old)) == boot
+            for old in resource.predecessors
+            if old.kind is self
+        ):
+            message = "The new server cannot boot from the volume while the one that it replaces still does."
+            return codes.CLOUD_ERROR(
+                message, hint="Take the server out in one update, and put it back in the next."
+            )
+        return None
 
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update"]:
         return "keep" if SAVED in saved and not saved[SAVED]["id"] else "update"
@@ -78,7 +103,7 @@ class Server(ObjectType):
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return handover.claims(resource)
 
-    def reclaimed(self) -> Iterable[str]:
+    def reclaimed(self, work: Work) -> Iterable[str]:
         return ["networks"]
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
@@ -193,7 +218,13 @@ class Server(ObjectType):
         if "flavor" in work.pending and (wait := self._resize(work, found)):
             return wait
         work.applied("flavor")
-        new_data = "user_data" in work.pending and work["user_data_update_policy"] == "REBUILD"
+        new_data = "user_data" in work.pending and _is_rebuilt_for_data(work.resource)
+        if (
+            "user_data" in work.pending
+            and work["user_data_update_policy"] == "IGNORE"
+            and work.resource.previous
+        ):
+            work.data.setdefault(_BOOTED_WITH, work.resource.previous["user_data"])
         if new_data or (
             "image" in work.pending
             and (images.to_restore(work.resource) or not images.is_as_wanted(work, found))
@@ -230,10 +261,7 @@ class Server(ObjectType):
 
     def _rebuild(self, work: Work, found: CloudObject, new_data: bool) -> None:
         if not (image := images.to_restore(work.resource) or work["image"]):
-            message = "A server that boots from a volume cannot be rebuilt with new user_data."
-            raise ProblemError(
-                codes.UNSUPPORTED_FEATURE(message, at=("properties", "user_data_update_policy"))
-            )
+            raise ProblemError(_NO_REBUILD)
         options = {
             "preserve_ephemeral": work["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL",
             "adminPass": work["admin_pass"],
@@ -244,6 +272,8 @@ class Server(ObjectType):
         work.cloud.act(self.kind, work.id, Action.REBUILD, request)
         work.applied("image", "user_data", "admin_pass")
         work.data.pop(images.RUNS, None)
+        if new_data:
+            work.data.pop(_BOOTED_WITH, None)
         work.note("rebuilt")
 
     def suspend(self, resource: Resource, context: Context) -> Step:
@@ -278,6 +308,18 @@ class Server(ObjectType):
             image = images.image_named(work, work.resource.physical_name, ("deletion_policy",))
             if wait := images.wait_for(work, image):
                 return wait
+        given = [
+            device["uuid"]
+            for device in block_devices.mapping(work.values)
+            if device["source_type"] == "volume"
+        ]
+        for link in found["os-extended-volumes:volumes_attached"]:
+            if (
+                link["delete_on_termination"]
+                and link["id"] in given
+                and work.context.holders.is_kept(link["id"])
+            ):
+                work.cloud.act(self.kind, work.id, Action.KEEP_VOLUME, {"volumeId": link["id"]})
         interfaces.disconnect(work)
         return None
 
@@ -294,6 +336,16 @@ class Server(ObjectType):
             return work.wait("the server to be deleted for good")
         interfaces.clear_up(work)
         return None
+
+
+def _has_booted_with(server: Resource, properties: Mapping[str, Value]) -> bool:
+    return _BOOTED_WITH in server.data and reveal(server.data[_BOOTED_WITH]) == reveal(
+        properties["user_data"]
+    )
+
+
+def _is_rebuilt_for_data(server: Resource) -> bool:
+    return server["user_data_update_policy"] == "REBUILD" and not _has_booted_with(server, server.properties)
 
 
 def _encoded(text: str) -> str:

@@ -36,7 +36,7 @@ class LoadBalancer(OctaviaType):
         "pools": "Its pools, each as a map with an id.",
     }
     fetched_attributes = ("pools",)
-    steady_attributes = dict.fromkeys(("vip_address", "vip_port_id", "vip_subnet_id", "flavor_id"), ())
+    fetched_from = ("OS::Octavia::Pool",)
 
 
 class Listener(OctaviaType):
@@ -63,6 +63,8 @@ class Listener(OctaviaType):
         "default_pool_id": "The pool that takes its traffic.",
     }
     fetched_attributes = ("default_pool_id",)
+    fetched_from = ("OS::Octavia::Pool",)
+    follows = {"default_pool_id": ("default_pool",)}
     clues = {"protocol_port": "protocol_port"}
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:

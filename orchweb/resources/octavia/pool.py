@@ -44,6 +44,7 @@ class Pool(OctaviaType):
         "members": "Its members, each as a map with an id.",
     }
     fetched_attributes = tuple(attributes)
+    fetched_from = tuple(f"OS::Octavia::{name}" for name in ("Listener", "PoolMember", "HealthMonitor"))
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         yield from fields.at_least_one(values, "listener", "loadbalancer")

@@ -50,6 +50,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             "operation", "spared", models.JSONField(null=True, help_text="Kept only while it runs.")
         ),
+        migrations.AddField("operation", "changing", models.JSONField(default=list)),
         migrations.AddField(
             "operation",
             "policies",

@@ -37,6 +37,7 @@ class Operation(Stateful):
     restores = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
     baseline = models.BigIntegerField(null=True, help_text="See `engine.course.Course`.")
     spared = models.JSONField(null=True, help_text="Kept only while it runs.")
+    changing = models.JSONField(default=list)
     policies = models.JSONField(
         default=dict, help_text="By resource id: the deletion policies to store before it starts."
     )

@@ -7,12 +7,14 @@ from django.db import IntegrityError, transaction
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.diagnose import without_secrets
 from orchweb.engine.planning.preview import preview
 from orchweb.engine.planning.validate import Validation
 from orchweb.engine.state import Action
 from orchweb.hot.values import Value
 from orchweb.stacks import parsed_files, transitions
 from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Snapshot, Stack
+from orchweb.stacks.operations.adopting import not_adopted, require_unguarded
 from orchweb.stacks.operations.clouds import choose_cloud, lock_clouds
 from orchweb.stacks.operations.errors import BusyError
 from orchweb.stacks.operations.giving_up import left_behind
@@ -43,6 +45,9 @@ def create(
     require_writer(actor)
     stack = draft_stack(actor, options)
     validation = plan_draft(stack, name, blueprint, options)
+    if adopt is not None:
+        require_unguarded(stack, adopt)
+        validation.occurrences += (without_secrets(one, validation.secrets) for one in not_adopted(adopt))
     stack.id, stack.root_id, stack.name = validation.root.id, validation.root.id, name
     try:
         with transaction.atomic():

@@ -23,15 +23,24 @@ def _each(ask: Callable[[T], R], subjects: Sequence[T]) -> list[R]:
         return list(pool.map(ask, subjects))
 
 
+def _fetched(resource: ResourceState) -> list[str]:
+    """The attributes that something reads, and that a run gets from the cloud each time."""
+    return [name for name in resource.kind.fetched_attributes if name in resource.attributes]
+
+
 def examined_state(root: Stack) -> StackState:
-    """A root's state, in which each failed object is known to be sound or not, if the cloud answers."""
+    """A root's state, with what the run would ask first: whether failed objects are sound, and attributes."""
     state = rows.load_state(root.pk)
-    if doubtful := [resource for resource in state.walk() if resource.may_be_sound]:
+    if doubtful := [resource for resource in state.walk() if resource.may_be_sound or _fetched(resource)]:
         context = Context.for_reading(cloud_of(root))
 
         def examine(resource: ResourceState) -> None:
             with suppress(CloudError):
-                resource.sound = resource.kind.is_sound(resource.draft(), context)
+                if resource.may_be_sound:
+                    resource.sound = resource.kind.is_sound(resource.draft(), context)
+                if names := _fetched(resource):
+                    resource.kind.observe(draft := resource.draft(), context, names)
+                    resource.attributes |= {name: draft.attributes[name] for name in names}
 
         _each(examine, doubtful)
     return state

@@ -182,7 +182,10 @@ def plan_update(
             f"{stack} {fact}. That is fixed at creation, so use another name for the other."
         )
     state, whole = examined_state(stack), transitions.last_whole(stack)
-    give_up_on((resource for resource in state.walk() if resource.is_retired), give_up)
+    give_up_on(
+        (resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE),
+        give_up,
+    )
     contents = restores.contents(lost_copies(restores)) if restores else None
     course = Course(whole.pk if whole else None, snapshot=contents)
     validation = _accepted(_validate(stack, blueprint, state, course=course), stack, options)

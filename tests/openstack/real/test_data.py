@@ -69,6 +69,15 @@ def test_a_locked_server_is_taken_back_with_its_floating_ip(site, census, cloud,
     site.delete()
 
 
+def test_a_volume_that_the_stack_keeps_outlasts_the_server_that_would_take_it_along(site, census, deploy):
+    disk = {"disk": volume(image="cirros")}
+    device = {"volume_id": ref("disk"), "boot_index": 0, "delete_on_termination": True}
+    deploy(disk | {"box": box(image=None, block_device_mapping_v2=[device])})
+    assert deploy(disk)["status"] == "UPDATE_COMPLETE"
+    assert list(census.new()) == [Kind.VOLUME]
+    site.delete()
+
+
 def test_a_port_and_a_key_pair_are_replaced_under_a_fixed_address_and_name_and_come_back(
     site, census, deploy
 ):

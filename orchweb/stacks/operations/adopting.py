@@ -1,0 +1,50 @@
+"""What is checked before a stack takes over the objects of an export."""
+
+from collections.abc import Iterator, Mapping
+
+from orchweb.database import bulk
+from orchweb.hot import codes
+from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.problems import Severity
+from orchweb.hot.values import Value
+from orchweb.resources.base import section
+from orchweb.stacks.models import Resource, Stack
+from orchweb.stacks.operations.errors import ProtectedError
+
+
+def _ids_in(exported: Mapping[str, Value]) -> Iterator[str]:
+    for entry in section(exported, "resources").values():
+        if isinstance(entry, dict):
+            yield from [one] if isinstance(one := entry.get("resource_id"), str) else ()
+            yield from _ids_in(entry)
+
+
+def require_unguarded(stack: Stack, exported: Mapping[str, Value]) -> None:
+    """A second owner could delete what the first protects."""
+    guarded = (
+        Stack.objects.filter(project_id=stack.project_id, cloud=stack.cloud)
+        .roots()
+        .live()
+        .exclude(protected=[])
+    )
+    for ids in bulk.batches(list(_ids_in(exported)), bulk.MOST_PARAMETERS):
+        held = Resource.objects.filter(root__in=guarded, physical_id__in=ids, external=False)
+        for name, address in held.values_list("root__name", "address")[:1]:
+            message = (
+                f"The export names {address} of the stack {name}, which is protected and still holds it."
+            )
+            raise ProtectedError(message, [Diagnostic(Severity.ERROR, codes.PROTECTED.name, message)])
+
+
+def not_adopted(exported: Mapping[str, Value]) -> list[Diagnostic]:
+    entries = exported.get("left_over")
+    return [
+        Diagnostic(
+            Severity.WARNING,
+            codes.LEFT_BEHIND.name,
+            f"An earlier {entry.get('address')}, {entry.get('resource_id')}, is not adopted.",
+            "An update had replaced or dropped it. Delete it on the cloud, once you need nothing from it.",
+        )
+        for entry in (entries if isinstance(entries, list) else ())
+        if isinstance(entry, dict)
+    ]
