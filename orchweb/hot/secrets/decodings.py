@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from urllib.parse import unquote_to_bytes
 
+from orchweb.hot.secrets.dumps import dumps_in
 from orchweb.hot.secrets.search import Range
 
 
@@ -84,6 +85,8 @@ _QUOTINGS: list[tuple[re.Pattern[bytes], Callable[[bytes], bytes]]] = [
     # A quote within a shell's single quotes, and within YAML's or SQL's.
     (re.compile(rb"""'\\''|'"'"'"""), lambda _: b"'"),
     (re.compile(rb"''"), lambda _: b"'"),
+    # The words of an unquoted variable, which `set -x` quotes one by one.
+    (re.compile(rb"'\\''|'(?= )|(?<= )'"), lambda quote: quote[2:3]),
     # A URL or a form, and HTML.
     (re.compile(rb"%[0-9a-fA-F]{2}|\+"), lambda escape: unquote_to_bytes(escape.replace(b"+", b" "))),
     (re.compile(rb"&#?\w{2,8};"), lambda entity: as_bytes(html.unescape(entity.decode()))),
@@ -134,7 +137,7 @@ _REST_OF_DUMP_LINE = re.compile(rb".{0,80}")
 
 
 def decoded(data: bytes) -> Iterator[Decoding]:
-    """The whole of `data` read as base64 and as hex, from each digit at which a byte could start."""
+    """`data` read as a dump, and as base64 and hex from each digit at which a byte could start."""
     digits = _BASE64.digits_in(data)
     standard = digits.data.translate(_FROM_URL_SAFE)
     for shift in range(4):
@@ -144,6 +147,7 @@ def decoded(data: bytes) -> Iterator[Decoding]:
     yield from _from_hex(data, _HEX, None)
     if b"\n" in data and _DUMP_LINE.search(data):
         yield from _from_hex(data, _DUMP, _REST_OF_DUMP_LINE)
+    yield from (Decoding(dump.data, dump.locate) for dump in dumps_in(data))
 
 
 def _from_hex(data: bytes, alphabet: _Alphabet, tail: re.Pattern[bytes] | None) -> Iterator[Decoding]:

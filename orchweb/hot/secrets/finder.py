@@ -14,6 +14,8 @@ SHORTEST_IN_A_WORD = 6
 """A shorter secret counts only where it stands as a word."""
 
 _WITHIN_WORD = re.compile(rb"(?<=\w)\w")
+_BLANKS = re.compile(r"[ \t\n]+")
+"""Where a shell splits an unquoted variable. `echo` joins the words with one space."""
 _PRINTABLE = bytes(chr(byte) in string.printable for byte in range(256))
 _TEXT = re.compile(b"\1" * 8 + b"\1*")
 """A run of text among decoded noise, once each printable byte is a 1. A literal start is quickest to find."""
@@ -33,6 +35,11 @@ class Finder:
 
     def add(self, secret: str) -> None:
         self.known.add(secret)
+        self._add(secret)
+        if (joined := _BLANKS.sub(" ", secret).strip(" ")) != secret:
+            self._add(joined)
+
+    def _add(self, secret: str) -> None:
         if len(secret) >= SHORTEST:
             self._needles.add(needle := as_bytes(secret))
             self._shortest, self._clean = min(self._shortest, len(needle)), set()

@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 from base64 import b64encode, urlsafe_b64encode
+from string import ascii_uppercase
 from urllib.parse import quote
 
 import pytest
@@ -164,3 +165,33 @@ def test_a_reason_loses_its_payload_whether_or_not_the_secrets_in_it_are_known(w
     assert Secrets().mask_reason(f"Value: {payload}. It is too long") == (
         "Value: [payload left out]. It is too long"
     )
+
+
+def printed(script, secret):
+    environ = {"pw": secret, "LC_ALL": "C", "PATH": os.defpath}
+    run = subprocess.run(["bash", "-c", script], env=environ, capture_output=True, text=True, check=True)
+    return run.stdout + run.stderr
+
+
+@pytest.mark.parametrize("secret", [*AWKWARD, "Zq7x", "a  b c d"])
+@pytest.mark.parametrize("before", ["", "x", "fifteen-letters"])
+@pytest.mark.parametrize("dump", ["od", "od -x", "od -An -x", "od -t x4", "od -b", "od -c", "od -An -c"])
+def test_nothing_that_is_shown_of_a_dump_depends_on_the_secret(secret, before, dump):
+    def shown(value):
+        script = f'printf "[dump] "; printf %s "{before}$pw and the rest of it" | {dump} -v; echo done'
+        return knowing(value).mask(printed(script, value))
+
+    assert shown(secret) == shown(ascii_uppercase[: len(secret.encode())])
+    assert re.fullmatch(r"\[dump\] .*\*{6}.*\w.*\ndone\n", shown(secret), re.DOTALL)
+
+
+def test_hexdump_s_own_layout_is_masked():
+    dump = "0000000 6c70 766f 7265 612d 766e 6c69 000a     \n000000d\n"
+    assert knowing("plover-anvil").mask(dump) == "0000000 ****** 000a     \n000000d\n"
+    assert knowing("other-secret").mask(dump) == dump
+
+
+@pytest.mark.parametrize("secret", ["two  spaces", "tab\there", " a$b \t c'd ", "one\ntwo\nsix"])
+def test_a_secret_is_masked_as_an_unquoted_variable_gives_it(secret):
+    shown = knowing(secret).mask(printed("set -x; echo $pw", secret))
+    assert re.fullmatch(r"\*{6}\n\+ echo '?\*{6}'?\n", shown)
