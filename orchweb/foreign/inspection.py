@@ -133,6 +133,8 @@ def _secrets(rebuilt: RebuiltTree, deployed: Deployed, checkout: Checkout | None
     if checkout:
         hidden = Names(hidden=set(rebuilt.hidden_names))
         learn_hidden(checkout.plan, checkout.bundle, ours := Secrets(), hidden)
+        if heats := rebuilt.tree.blueprint.parameters:  # Only the checkout may say that these are hidden.
+            learn_hidden(replace(checkout.plan, parameters=heats), checkout.bundle, ours, hidden)
         secrets.values |= ours.values
         secrets.names |= ours.names
         secrets.spans |= {

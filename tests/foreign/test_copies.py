@@ -307,6 +307,30 @@ def test_a_reader_does_not_get_from_the_checkout_what_heat_masks(
     assert holding(join(member.project, Role.READER)) == []
 
 
+@pytest.mark.parametrize("given", ["{get_param: [cfg, pw]}", "{get_file: pw.txt}"])
+def test_a_reader_does_not_get_what_the_checkout_computes_for_a_template_that_is_not_built(
+    client, member, heat, allowed, join, tmp_path, given
+):
+    folder = shutil.copytree(STACKS / "shop", tmp_path / "shop")
+    main = folder / "main.yaml"
+    spare = f"  spare: {{type: Shop::Node, condition: false, properties: {{password: {given}}}}}\n"
+    declared = "  cfg: {type: json, default: {pw: plover-anvil}}\n"
+    text = main.read_text().replace("\nparameters:\n", f"\nparameters:\n{declared}")
+    main.write_text(text.replace("\nresources:\n", f"\nresources:\n{spare}"))
+    (folder / "pw.txt").write_text("plover-anvil\n")
+    stack = heat.play("shop")
+    heat.reading["environment"]["parameter_defaults"]["note"] = "plover-anvil"
+    copy = stack_at(client.post("/inspect/", {"stack": stack, "endpoint": heat.url, **uploads(folder)}))
+
+    def holding(who):
+        parts = ("", "/environment", "/template", "/files", "/export", f"/operations/{copy.operation_id}")
+        answers = {part: call(client, who, "GET", f"/stacks/{copy.name}/{copy.pk}{part}") for part in parts}
+        return [part for part, answer in answers.items() if "plover-anvil" in answer.text]
+
+    assert holding(member)
+    assert holding(join(member.project, Role.READER)) == []
+
+
 def test_a_copy_keeps_no_payload_that_heat_s_reasons_repeat(client, heat, allowed):
     stack, payload = heat.play("shop"), "cHc9bmV2ZXItdG9sZCA" * 50
     reason = f"BadRequest: Value: {payload}. It is too long"

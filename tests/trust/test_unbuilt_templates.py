@@ -1,5 +1,7 @@
 """What is given to a hidden parameter reaches no reader, whether or not its template is ever built."""
 
+import json
+
 import pytest
 
 from orchweb.accounts.models import Role
@@ -112,3 +114,83 @@ def test_a_built_in_type_s_property_does_not_become_a_secret_by_its_name(member,
     files = {"db.yaml": hot(parameters={"value": text(hidden=True)})}
     main = hot({"it": resource("Value", value="public-word")}, {"out": {"get_attr": ["it", "value"]}})
     assert Api(reader).outputs(Api(member).create(main, files=files)) == {"out": "public-word"}
+
+
+WORD = "plover-anvil"
+CFG = {"get_param": "cfg"}
+PICKED = {"get_param": ["cfg", "pw"]}
+COMPUTED = {
+    "a path into a parameter": resource("db.yaml", pw=PICKED),
+    "a path of no steps": resource("db.yaml", pw={"get_param": ["word"]}),
+    "a function": resource(
+        "db.yaml", pw={"str_replace": {"template": "A", "params": {"A": {"get_param": "word"}}}}
+    ),
+    "yaql": resource("db.yaml", pw={"yaql": {"expression": "$.data.pw", "data": CFG}}),
+    "a file": resource("db.yaml", pw={"get_file": "pw.txt"}),
+    "a value": resource("db.yaml", pw={"get_attr": ["held", "value", "pw"]}),
+    "an output": resource("db.yaml", pw={"get_attr": ["relay", "out"]}),
+    "the other side of an if": resource("db.yaml", pw={"if": [True, "", PICKED]}),
+    "a template between": resource("between.yaml", cfg=CFG),
+    "a mapped type": resource("My::Db", pw=PICKED),
+    "a type mapped to nothing": resource("My::Stub", pw=PICKED),
+    "all the properties": {"type": "db.yaml", "properties": {"if": [True, CFG, {}]}},
+    "a group's properties": member_of("ResourceGroup", CFG, count=0),
+    "a member's index": resource(
+        "ResourceGroup", count=2, resource_def=resource("indexed.yaml", at="%index%", all=["other", WORD])
+    ),
+    "a scaling group's properties": member_of("AutoScalingGroup", CFG, min_size=0, max_size=1),
+    "a chain's properties": resource("ResourceChain", resources=["db.yaml"], resource_properties=CFG),
+    "a stack's parameters": resource("Stack", template={"get_file": "db.yaml"}, parameters=CFG),
+}
+JSON = {"type": "json"}
+FILES = {
+    "db.yaml": DB,
+    "pw.txt": WORD,
+    "between.yaml": hot({"db": resource("db.yaml", pw=PICKED)}, parameters={"cfg": JSON}),
+    "relay.yaml": hot(outputs={"out": PICKED}, parameters={"cfg": JSON}),
+    "indexed.yaml": hot(
+        {"db": resource("db.yaml", pw={"get_param": ["all", {"get_param": "at"}]})},
+        parameters={"at": {"type": "number"}, "all": JSON},
+    ),
+}
+
+
+@pytest.mark.parametrize("way", COMPUTED)
+def test_a_value_that_is_computed_for_a_hidden_parameter_is_hidden(way, member, reader):
+    resources = {
+        "held": resource("Value", value=CFG),
+        "relay": resource("relay.yaml", cfg=CFG),
+        "it": COMPUTED[way] | OFF,
+    }
+    stack = Api(member).create(
+        hot(resources, parameters={"cfg": JSON, "word": text(WORD)}),
+        template_name="main.yaml",
+        files=FILES,
+        environment={"resource_registry": {"My::Db": "db.yaml", "My::Stub": "OS::Heat::None"}},
+        parameters={"cfg": json.dumps({"pw": WORD, "user": "public-name"})},
+    )
+    assert "/files" in routes_holding(WORD, member, stack)
+    assert routes_holding(WORD, reader, stack) == []
+    shown = Api(reader).show(stack)["parameters"]["cfg"]
+    assert (WORD in str(shown), "public-name" in str(shown)) == (False, True)
+
+
+def test_a_template_that_reads_itself_without_end_is_no_obstacle(member, reader):
+    both = {"list_join": ["", [{"get_attr": [name, "out"]} for name in "ab"]]}
+    endless = hot(
+        {name: resource("endless.yaml", pw=both) for name in "ab"},
+        {"out": both},
+        parameters={"pw": text(hidden=True)},
+    )
+    resources = {"loop": resource("endless.yaml") | OFF, "it": resource("db.yaml", pw=PICKED) | OFF}
+    main = hot(resources, parameters={"cfg": JSON | {"default": {"pw": WORD}}})
+    stack = Api(member).create(main, template_name="main.yaml", files=FILES | {"endless.yaml": endless})
+    assert routes_holding(WORD, reader, stack) == []
+
+
+def test_the_mask_does_not_spread_to_a_visible_parameter_of_the_same_name(member, reader):
+    files = {"db.yaml": DB, "open.yaml": hot(parameters={"pw": text()})}
+    declared = {"cfg": JSON | {"default": {"key": "public-word"}}}
+    main = hot({"it": resource("open.yaml", pw={"get_param": ["cfg", "key"]}) | OFF}, parameters=declared)
+    stack = Api(member).create(main, template_name="main.yaml", files=files)
+    assert "/template" in routes_holding("public-word", reader, stack)

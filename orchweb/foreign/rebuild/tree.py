@@ -62,7 +62,9 @@ class RebuiltTree:
         _take_status(self.root, reading.root)
         self.tree = Tree(_with_heats_parameters(blueprint, bundle, reading), bundle, Checking(bundle.limits))
         self.tree.deploying = False
-        names = learn_hidden(blueprint, bundle, self.tree.secrets, Names(hidden=set(self._masked_names)))
+        names = learn_hidden(
+            self.tree.blueprint, bundle, self.tree.secrets, Names(hidden=set(self._masked_names))
+        )
         self.hidden_names = names.hidden
         self._linter = Linter(names)
         self.node = self._root()

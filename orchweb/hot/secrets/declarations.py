@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from orchweb.hot.bundle import Bundle
+from orchweb.hot.bundle import OPERATOR, Bundle
 from orchweb.hot.collect import looks_like_environment
+from orchweb.hot.environment import read_environments
 from orchweb.hot.loading.loader import load
 from orchweb.hot.places import Document, Place, split_lines
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden
+from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden, section_of
 from orchweb.hot.secrets.properties import WrittenProperty, outcomes, properties_in
 from orchweb.hot.secrets.redactor import Secrets
+from orchweb.hot.secrets.unbuilt import UnbuiltWalk
 from orchweb.hot.values import Value, leaves
 
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
@@ -77,6 +79,7 @@ class _Scan:
             if file in environments or (file != root and looks_like_environment(text))
         }
         self._given = environments
+        self._templates: dict[str, Document] = {}
         self._properties: list[WrittenProperty] = []
         self._secret = {(file, name) for name in names.hidden for file in (_ANY_FILE, root)}
         """File and name of each parameter that is hidden, or is passed whole to one that is."""
@@ -89,6 +92,7 @@ class _Scan:
             if file in self._environments and "hidden" not in bundle.files[file]:
                 continue  # Otherwise it may be a template that lacks its version.
             if document := _parsed(bundle, file):
+                self._templates[file] = document
                 self._template(document)
             elif "hidden" in bundle.files[file]:
                 names.complete = False
@@ -104,6 +108,21 @@ class _Scan:
             else:
                 keys = map(re.escape, names.hidden) if names.complete else [r"\w+:"]
                 _mask_unparsed(bundle, file, keys, self._secrets)
+        self._evaluate(parameters)
+
+    def _evaluate(self, parameters: Mapping[str, Value]) -> None:
+        """What is computed for a hidden parameter is written nowhere under its name."""
+        types = {
+            name: str(fields.get("type"))
+            for document in reversed(self._templates.values())
+            for _, name, fields in _declarations(document.data)
+            if isinstance(fields, dict)
+        }
+        given = [document for file in self._given if (document := self._environments.get(file))]
+        user = [one for one in given if not one.name.startswith(OPERATOR)]
+        environment, _ = read_environments(user, [one for one in given if one not in user], types.get)
+        walk = UnbuiltWalk(self._bundle, environment, self._names.hidden, self._secrets)
+        walk.run(self._templates.get(self._root), parameters, self._templates.values())
 
     # Templates
 
@@ -165,7 +184,7 @@ class _Scan:
                 for outcome in outcomes(one.expression):
                     if not isinstance(outcome, dict):
                         self._secrets.add(outcome)
-                    elif isinstance(source := outcome.get("get_param"), str):
+                    elif source := _whole_parameter(outcome):
                         pending += self._passes_on(one.place.document, source)
 
     def _passes_on(self, document: Document, parameter: str) -> list[tuple[str, str]]:
@@ -191,7 +210,7 @@ class _Scan:
                     for inner in _named_within(value, names.hidden):
                         secrets.add_node(document.name, inner)
         for section, file in (("parameters", self._root), ("parameter_defaults", _ANY_FILE)):
-            settings = _section(document.data, section)
+            settings = section_of(document.data, section)
             secrets.add([value for name, value in settings.items() if (file, name) in self._secret])
 
 
@@ -202,13 +221,14 @@ def _parsed(bundle: Bundle, file: str) -> Document | None:
         return None
 
 
-def _section(data: Value, name: str) -> dict[str, Value]:
-    section = data.get(name) if isinstance(data, dict) else None
-    return section if isinstance(section, dict) else {}
+def _whole_parameter(call: dict[str, Value]) -> str | None:
+    argument = call.get("get_param")
+    name = argument[0] if isinstance(argument, list) and len(argument) == 1 else argument
+    return name if isinstance(name, str) else None
 
 
 def _registry_keys(environment: Value) -> Iterator[str]:
-    pending = [_section(environment, "resource_registry")]
+    pending = [section_of(environment, "resource_registry")]
     while pending:
         yield from (entries := pending.pop())
         pending += (value for value in entries.values() if isinstance(value, dict))

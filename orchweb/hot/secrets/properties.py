@@ -51,7 +51,7 @@ def _maps(expression: Value, place: Place) -> Iterator[tuple[dict[str, Value], P
             yield from _maps(item, place / index)
     elif isinstance(expression, dict):
         yield expression, place
-        if function := _function(expression):
+        if function := function_of(expression):
             arguments = expression[function]
             named = arguments.items() if isinstance(arguments, dict) else ()
             yield from _maps(arguments, place / function)
@@ -59,14 +59,14 @@ def _maps(expression: Value, place: Place) -> Iterator[tuple[dict[str, Value], P
                 yield from _maps(argument, place / function / name)
 
 
-def _function(expression: Value) -> str | None:
+def function_of(expression: Value) -> str | None:
     name = next(iter(expression)) if isinstance(expression, dict) and len(expression) == 1 else None
     return name if name in FUNCTIONS else None
 
 
 def outcomes(expression: Value) -> Iterator[Value]:
     """The scalars and calls that may become the whole of an expression's value, or whole items of it."""
-    function = _function(expression)
+    function = function_of(expression)
     if function == "if" and isinstance(expression["if"], list):
         yield from outcomes(expression["if"][1:])
     elif function is None and isinstance(expression, dict | list):

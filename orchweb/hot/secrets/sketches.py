@@ -1,0 +1,221 @@
+"""Stacks as they would be if every resource were built, for the evaluator to look things up in.
+
+Nothing is checked, and nothing is evaluated before it is read.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.conversions import PARAMETER_CONVERSIONS, from_parent
+from orchweb.hot.environment import Environment
+from orchweb.hot.evaluator import Scope
+from orchweb.hot.expression_parser import parse
+from orchweb.hot.loading.loader import load
+from orchweb.hot.places import Document, Place
+from orchweb.hot.problems import ProblemError
+from orchweb.hot.registry import Entry, is_template_name
+from orchweb.hot.secrets.allowance import Allowance
+from orchweb.hot.secrets.documents import section_of
+from orchweb.hot.secrets.terms import NOTHING, Index, Term
+from orchweb.hot.selector import Selector
+from orchweb.hot.values import NOT_YET, Value, is_known
+from orchweb.hot.versions import SPELLINGS, WALLABY
+
+_VALUE, _REMOTE = "OS::Heat::Value", "OS::Heat::Stack"
+_GROUP, _SCALING, _CHAIN = (
+    f"OS::Heat::{name}" for name in ("ResourceGroup", "AutoScalingGroup", "ResourceChain")
+)
+
+
+class _OnDemand(Mapping[str, Value]):
+    """Works each value out once. One that depends on itself is unknown."""
+
+    def __init__(self, written: Mapping[str, Value], work_out: Callable[[str], Value]) -> None:
+        self._written, self._work_out = written, work_out
+        self._values: dict[str, Value] = {}
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._written:
+            raise KeyError(name)
+        if name not in self._values:
+            self._values[name] = NOT_YET
+            self._values[name] = self._work_out(name)
+        return self._values[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._written
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._written)
+
+    def __len__(self) -> int:
+        return len(self._written)
+
+
+class StackSketch:
+    def __init__(
+        self,
+        bundle: Bundle,
+        allowance: Allowance,
+        document: Document,
+        environment: Environment,
+        given: Mapping[str, Term],
+        *,
+        nested: bool = False,
+    ) -> None:
+        self.bundle, self.document, self.environment, self.given = bundle, document, environment, given
+        self._allowance, self._nested = allowance, nested
+        self.declared = section_of(document.data, "parameters")
+        pseudo = dict.fromkeys(("OS::stack_id", "OS::stack_name", "OS::project_id"))
+        self.parameters = _OnDemand(pseudo | self.declared, self._parameter)
+        self.resources = _OnDemand(section_of(document.data, "resources"), self._resource)
+        self.outputs = _OnDemand(section_of(document.data, "outputs"), self._output)
+
+    @cached_property
+    def _scope(self) -> Scope:
+        data, top = self.document.data, self.document.top
+        version = SPELLINGS.get(str(data.get("heat_template_version")), WALLABY)
+        written = section_of(data, "conditions")
+
+        def condition(name: str) -> Value:
+            place = top / "conditions" / name
+            return parse(written[name], place, version, condition=True), place
+
+        return Scope(version, self.parameters, _OnDemand(written, condition), self, self.bundle)
+
+    def _term(self, section: str, name: str) -> Term:
+        return Term(self.document.data[section][name], (self.document.top / section / name, self._scope))
+
+    def _parameter(self, name: str) -> Value:
+        fields = section_of(self.declared, name)
+        value = self.given.get(name, NOTHING).value()
+        is_from_parent = self._nested and value is not None
+        if value is None and (setting := self.environment.defaults.get(name)):
+            value = setting.value
+        if value is None:
+            value = fields.get("default")
+        if value is None:
+            return NOT_YET
+        if (kind := str(fields.get("type"))) in PARAMETER_CONVERSIONS and is_known(value):
+            with suppress(ValueError):
+                return PARAMETER_CONVERSIONS[kind](from_parent(kind, value) if is_from_parent else value)
+        return value
+
+    def _resource(self, name: str) -> "ResourceSketch":
+        fields = self._term("resources", name).entries()
+        kind, properties = fields.get("type", NOTHING).value(), fields.get("properties", NOTHING)
+        return ResourceSketch(
+            self.bundle, self._allowance, self.document.top, self.environment, name, kind, properties
+        )
+
+    def _output(self, name: str) -> Value:
+        return self._term("outputs", name).get("value").value()
+
+    def reference(self, resource: str) -> Value:
+        return NOT_YET
+
+    def attribute(self, resource: str, name: str, selector: Selector) -> Value:
+        found = self.resources.get(resource)
+        known = found.attributes if isinstance(found, ResourceSketch) else {}
+        return selector.select(known[name]) if name in known else NOT_YET
+
+    def attributes(self, resource: str) -> Value:
+        found = self.resources.get(resource)
+        return dict(found.attributes) if isinstance(found, ResourceSketch) and found.attributes else NOT_YET
+
+
+@dataclass
+class ResourceSketch:
+    bundle: Bundle
+    allowance: Allowance
+    place: Place
+    """Any in the file that names its type."""
+    environment: Environment
+    name: str
+    type: Value
+    properties: Term
+
+    @cached_property
+    def _resolved(self) -> tuple[str, Entry | None]:
+        """What the registry makes of its type, and the entry that does so."""
+        if isinstance(self.type, str):
+            with suppress(ProblemError):
+                found = self.environment.registry.resolve(
+                    self.type, self.name, lambda name: name.startswith("OS::Heat::")
+                )
+                return found.name, found.via[-1] if found.via else None
+        return "", None
+
+    @cached_property
+    def _below(self) -> Environment:
+        return self.environment.below(self.name, self._resolved[1])
+
+    @cached_property
+    def _document(self) -> Document | None:
+        (kind, entry), bundle = self._resolved, self.bundle
+        with suppress(ProblemError):
+            if is_template_name(kind):
+                file = bundle.name_of(kind, (entry.place if entry else self.place).file)
+                return bundle.document(file)[0] if file in bundle.files else None
+            if kind == _REMOTE and isinstance(text := self.properties.get("template").value(), str):
+                for file in (name for name, content in bundle.files.items() if content == text):
+                    return bundle.document(file)[0]
+                return load(f"{self.place.file} ({self.name})", text, bundle.limits)[0]
+        return None
+
+    def given(self) -> Iterator[dict[str, Term]]:
+        """What its template would get, or whichever template it may stand for."""
+        kind, entry = self._resolved
+        for properties in self.properties.branches():
+            if kind == _REMOTE:
+                yield from (one.entries() for one in properties.get("parameters").branches())
+            elif kind not in (_GROUP, _SCALING, _CHAIN) and (entry or not kind.startswith("OS::")):
+                yield properties.entries()
+
+    def stack(self, given: Mapping[str, Term]) -> StackSketch | None:
+        if self._document is None or not (allowance := self.allowance.inside(self._document.name)):
+            return None
+        nested = self._resolved[0] != _REMOTE
+        return StackSketch(self.bundle, allowance, self._document, self._below, given, nested=nested)
+
+    def members(self) -> Iterator["ResourceSketch"]:
+        """A group has at least one. It has the next only if something has read the index of the last."""
+        kind = self._resolved[0]
+        for properties in self.properties.branches() if kind in (_GROUP, _SCALING, _CHAIN) else ():
+            fields = properties.entries()
+            if kind == _CHAIN:
+                kinds = fields.get("resources", NOTHING).value()
+                for number, one in enumerate(kinds if isinstance(kinds, list) and kinds else [None]):
+                    yield self._member(str(number), one, fields.get("resource_properties", NOTHING))
+                continue
+            for definition in fields.get(
+                "resource_def" if kind == _GROUP else "resource", NOTHING
+            ).branches():
+                yield from self._alike(definition.entries(), fields)
+
+    def _alike(self, definition: dict[str, Term], fields: dict[str, Term]) -> Iterator["ResourceSketch"]:
+        variable, properties = fields.get("index_var", NOTHING).value(), definition.get("properties", NOTHING)
+        for kind in definition.get("type", NOTHING).branches():
+            for number in range(self.bundle.limits.resources):
+                index = Index(variable if isinstance(variable, str) and variable else "%index%", str(number))
+                yield self._member(index.name, kind.value(), properties.within(index))
+                count = str(fields.get("count", NOTHING).value()) if index.used else ""
+                if not (count.isdecimal() and len(count) < 10 and number + 1 < int(count)):
+                    break
+
+    def _member(self, name: str, kind: Value, properties: Term) -> "ResourceSketch":
+        return ResourceSketch(self.bundle, self.allowance, self.place, self._below, name, kind, properties)
+
+    @cached_property
+    def attributes(self) -> Mapping[str, Value]:
+        """Those that follow from the templates alone."""
+        if (kind := self._resolved[0]) == _VALUE:
+            return _OnDemand({"value": None}, lambda name: self.properties.get(name).value())
+        given = self.properties.get("parameters") if kind == _REMOTE else self.properties
+        if self._document is None or (stack := self.stack(given.entries())) is None:
+            return {}
+        outputs = stack.outputs
+        return _OnDemand({"outputs": None}, lambda _: dict(outputs)) if kind == _REMOTE else outputs
