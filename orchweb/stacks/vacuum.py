@@ -5,6 +5,7 @@ import logging
 from django.apps import apps
 from django.db import connection
 
+from orchweb.cloud.local.upkeep import forget_host_names
 from orchweb.cloud.protocol import CloudError
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Keyring
@@ -31,7 +32,9 @@ def finish_upgrade() -> None:
         if ring.keys.pop(VACUUM_DUE, False):
             vacuum()
             ring.save()
+    cloud = local_cloud("")
+    forget_host_names(cloud.directory)
     try:
-        local_cloud("").ledger.upgrade()
+        cloud.ledger.upgrade()
     except CloudError as error:  # Stacks on other clouds can still be served.
         logger.warning("%s", error)

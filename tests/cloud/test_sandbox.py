@@ -9,6 +9,7 @@ from uuid import uuid4
 import pytest
 
 from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.local.upkeep import forget_host_names
 from orchweb.cloud.protocol import Kind
 from tests.cloud.support import Server, Sleeper, read
 from tests.support import eventually
@@ -111,3 +112,36 @@ def test_deleting_a_server_removes_any_tree_and_follows_no_link(server: Server, 
     assert not server.disk.exists()
     assert (tmp_path / "kept/file").exists()
     assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o750
+
+
+def named_in(server: Server) -> list[str]:
+    return [name for name in ("hostname", "hosts") if b"heron" in read(server.disk / "root/etc" / name)]
+
+
+def test_a_server_s_name_is_on_its_disk_only_while_a_script_runs(cloud: LocalCloud) -> None:
+    server = Server(cloud, name="heron")
+    server.stdout("echo '10.0.0.9 db' >> /etc/hosts")
+    assert named_in(server) == []
+    lines = server.stdout("cat /etc/hostname /etc/hosts").splitlines()
+    assert lines == ["heron", "127.0.0.1 localhost", "127.0.1.1 heron", "::1 localhost", "10.0.0.9 db"]
+    assert named_in(server) == []
+
+
+def test_a_name_that_was_left_on_a_disk_is_removed_once_the_disk_is_idle(cloud: LocalCloud) -> None:
+    server = Server(cloud, name="heron")
+    server.stdout("true")
+    (server.disk / "root/etc/hostname").write_text("heron\n")
+    (server.disk / "root/etc/hosts").write_text("127.0.0.1 localhost\n127.0.1.1 heron\n::1 localhost\n")
+    with cloud.server_lock(server.id):
+        forget_host_names(cloud.directory)
+    assert named_in(server) == ["hostname", "hosts"]
+    forget_host_names(cloud.directory)
+    assert named_in(server) == []
+
+
+@pytest.mark.parametrize("script", ['ln -sf "$to/hostname" /etc/hostname', 'mv /etc /old; ln -s "$to" /etc'])
+def test_the_name_is_written_through_no_link(server: Server, tmp_path: Path, script: str) -> None:
+    (tmp_path / "hostname").write_text("outside\n")
+    server.stdout(script, {"to": str(tmp_path)})
+    server.stdout("true")
+    assert (tmp_path / "hostname").read_text() == "outside\n"

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchweb.cloud.sandbox import image
+from orchweb.cloud.sandbox.host_name import NAMELESS, write_host_name
 from orchweb.cloud.sandbox.launcher.plan import GUEST_ID, JOB, JOB_MOUNT, LOCAL, ROOT
 from orchweb.cloud.sandbox.script import OUTPUTS_STEM, SCRIPT_FILE, encode
 from orchweb.cloud.sandbox.tree import remove_tree
@@ -26,11 +27,11 @@ class Disk:
     def job_dir(self) -> Path:
         return self.path / JOB
 
-    def prepare_root(self, hostname: str) -> None:
+    def prepare_root(self) -> None:
         """Make the disk ready to be mounted, and fill it if it is new."""
         self._create()
         _give_to_guest(self.path)
-        self._fill_once(ROOT, lambda root: image.fill_root(root, hostname))
+        self._fill_once(ROOT, image.fill_root)
         self._fill_once(LOCAL, image.fill_usr_local)
         root = self.path / ROOT
         root.chmod(0o755)
@@ -48,8 +49,8 @@ class Disk:
         return home
 
     @contextmanager
-    def job(self, text: str, *, confined: bool) -> Iterator[None]:
-        """Hold a script, and the outputs that it writes, for one run."""
+    def job(self, text: str, *, confined: bool, hostname: str = NAMELESS) -> Iterator[None]:
+        """Hold a script, the outputs that it writes, and the server's name, for one run."""
         self.clear_job()
         try:
             self.job_dir.mkdir(mode=0o700)
@@ -57,6 +58,7 @@ class Disk:
             (self.job_dir / SCRIPT_FILE).chmod(0o700)
             if confined:
                 _give_to_guest(self.job_dir, self.job_dir / SCRIPT_FILE)
+                write_host_name(self.path / ROOT, hostname)
             yield
         finally:
             self.clear_job()
@@ -73,7 +75,11 @@ class Disk:
         return None
 
     def clear_job(self) -> None:
+        self.forget_name()
         remove_tree(self.job_dir)
+
+    def forget_name(self) -> None:
+        write_host_name(self.path / ROOT, NAMELESS)
 
     def remove(self) -> None:
         remove_tree(self.path)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from orchweb.cloud.sandbox.host_name import NAMELESS
+
 _SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32")]
 _ALTERNATIVES = Path("/etc/alternatives")
 
@@ -14,8 +16,8 @@ _LOCAL_DIRECTORIES = ("bin", "etc", "include", "lib", "sbin", "share", "src")
 _LINKS = {"etc/mtab": "../proc/self/mounts", "var/lock": "../run/lock", "var/run": "../run"}
 _ETC = {
     "group": "root:x:0:\nnogroup:x:65534:\n",
-    "hostname": "{hostname}\n",
-    "hosts": "127.0.0.1 localhost\n127.0.1.1 {hostname}\n::1 localhost\n",
+    "hostname": f"{NAMELESS}\n",
+    "hosts": f"127.0.0.1 localhost\n127.0.1.1 {NAMELESS}\n::1 localhost\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
     "os-release": 'ID=orchweb\nNAME="orchweb"\nPRETTY_NAME="orchweb simulated server"\n',
     "passwd": "root:x:0:0:root:/root:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n",
@@ -27,11 +29,11 @@ def system_directories() -> list[Path]:
     return [path for path in _SYSTEM if path.is_dir() and not path.is_symlink()]
 
 
-def fill_root(root: Path, hostname: str) -> None:
+def fill_root(root: Path) -> None:
     for name in _ROOT_DIRECTORIES:
         (root / name).mkdir(parents=True)
     for name, text in _ETC.items():
-        (root / "etc" / name).write_text(text.format(hostname=hostname))
+        (root / "etc" / name).write_text(text)
     for name, target in _LINKS.items():
         (root / name).symlink_to(target)
     for link in _host_links():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from orchweb.cloud.sandbox.disk import Disk
+from orchweb.cloud.sandbox.host_name import NAMELESS
 from orchweb.cloud.sandbox.image import system_directories
 from orchweb.cloud.sandbox.launcher.plan import JOB_MOUNT, Plan, Tool
 from orchweb.cloud.sandbox.limits import ScriptLimits
@@ -35,10 +36,10 @@ class Runner:
 
         `hidden` names host directories that must not show even if they lie among its programs.
         """
-        hostname = re.sub(r"[^a-z0-9]+", "-", hostname.lower())[:63].strip("-") or "server"
+        hostname = re.sub(r"[^a-z0-9]+", "-", hostname.lower())[:63].strip("-") or NAMELESS
         confined = self.tool != "unconfined"
         if confined:
-            disk.prepare_root(hostname)
+            disk.prepare_root()
             loader = script.loader(PurePath(JOB_MOUNT), home=PurePath("/root"), tmp=PurePath("/tmp"))
         else:
             home = disk.prepare_home()
@@ -56,7 +57,7 @@ class Runner:
             file_bytes=limits.file_bytes,
             disk_bytes=limits.disk_bytes,
         )
-        with disk.job(script.text, confined=confined):
+        with disk.job(script.text, confined=confined, hostname=hostname):
             result = execute(plan, loader, limits, cancelled)
             return _with_outputs(result, disk, script.outputs, limits)
 
