@@ -12,6 +12,8 @@ from uuid import UUID
 from celery import Celery
 from django.db import transaction
 
+from orchweb.stacks.fields import cipher
+
 logger = logging.getLogger(__name__)
 
 # Celery's fixup for Django would reconnect to the database for every task, and load every view at the start.
@@ -48,7 +50,8 @@ def advance_soon(root_id: UUID) -> None:
 
 
 def play_guest_soon(server_id: str) -> None:
-    send(PLAY_GUEST, server_id)
+    """The id may be a hidden value, so it travels encrypted."""
+    send(PLAY_GUEST, cipher().encrypt(server_id.encode(errors="surrogatepass")).decode())
 
 
 def sweep_intent_soon(intent_id: UUID) -> None:

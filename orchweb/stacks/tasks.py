@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import wraps
 from uuid import UUID
 
+from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.db import close_old_connections
 
@@ -17,6 +18,7 @@ from orchweb.hot.secrets import Secrets
 from orchweb.stacks import guests, retention, rows, strays
 from orchweb.stacks.activity import activity
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
+from orchweb.stacks.fields import cipher
 from orchweb.stacks.guest_access import poll_access, signal_url
 from orchweb.stacks.queue import ADVANCE, PLAY_GUEST, PURGE, SWEEP_INTENT, app
 from orchweb.stacks.store import LeasedStore
@@ -101,7 +103,11 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
 
 
 @task(PLAY_GUEST)
-def play_guest(server_id: str) -> None:
+def play_guest(encrypted_id: str) -> None:
+    try:
+        server_id = cipher().decrypt(encrypted_id).decode(errors="surrogatepass")
+    except InvalidToken:  # It was sent under another key. The next sweep calls again.
+        return
     guests.play(server_id)
 
 
