@@ -38,7 +38,10 @@ class Expressions:
             expression, place, keys = holder[step], place / step, keys[1:]
         for slot, part in _parts(expression, ()):
             lead = self._lead(part, place.below(slot), () if slot else keys)
-            yield replace(lead, label=f"{dotted(*slot)}: {lead.label}") if slot else lead
+            if slot:
+                hidden = self.stack.hides(slot)
+                lead = replace(lead, label=f"{dotted(*slot)}: {lead.label}", hidden=hidden)
+            yield lead
 
     def condition(self, expression: Expression, place: Place) -> Lead:
         scope = self.stack.node.scope

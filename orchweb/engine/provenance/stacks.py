@@ -107,7 +107,7 @@ class StackLeads:
         note = ""
         if won and won[0].value is None and value is not None and value is not BROKEN:
             note = f"A null becomes this in a parameter of type {declared.type}."
-        hidden = declared.hidden
+        hidden = declared.hidden or self.hides((name, *keys))
         return replace(
             lead, place=declared.place, note=note, sources=won.copy, overridden=lost, hidden=hidden
         )
@@ -143,8 +143,13 @@ class StackLeads:
 
         note = "The template does not set it." if is_unset else self._staleness()
         label, path = dotted(state.name, *at), dotted(state.address, "properties", *at)
-        hidden = self._feeds_hidden(node, name)
+        passes_on = isinstance(state.kind, NestingType)
+        hidden = self._feeds_hidden(node, name) or (passes_on and self.hides(at))
         return Lead("property", label, value, place.below(at), state.address, path, note, sources, (), hidden)
+
+    def hides(self, path: Path) -> bool:
+        """Whether it goes through the name of a parameter whose value is secret."""
+        return not self.node.tree.secrets.names.isdisjoint(path)
 
     def _feeds_hidden(self, node: ResourceNode, name: str) -> bool:
         file = node.implementation.file

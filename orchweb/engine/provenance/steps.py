@@ -130,7 +130,7 @@ def _fill(step: Step, lead: Lead, secrets: Secrets | None, *, hidden: bool, whol
     if secrets is None:
         value = reveal(value)
     else:
-        value = MASK if hidden and value is not None else secrets.mask_value(value)
+        value = MASK if hidden and value is not None else secrets.mask_value(secrets.mark_settings(value))
         step.label, step.note, step.path = map(secrets.mask, (step.label, step.note, step.path))
     step.abridged = not whole and survey(value, max_size=LONGEST_VALUE).size > LONGEST_VALUE
     step.value = describe(value, LONGEST_VALUE // 10) if step.abridged else value
