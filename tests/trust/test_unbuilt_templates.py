@@ -131,6 +131,7 @@ COMPUTED = {
     "an output": resource("db.yaml", pw={"get_attr": ["relay", "out"]}),
     "the other side of an if": resource("db.yaml", pw={"if": [True, "", PICKED]}),
     "a template between": resource("between.yaml", cfg=CFG),
+    "an old template's Ref": resource("old.yaml", word={"get_param": "word"}),
     "a mapped type": resource("My::Db", pw=PICKED),
     "a type mapped to nothing": resource("My::Stub", pw=PICKED),
     "all the properties": {"type": "db.yaml", "properties": {"if": [True, CFG, {}]}},
@@ -146,6 +147,13 @@ JSON = {"type": "json"}
 FILES = {
     "db.yaml": DB,
     "pw.txt": WORD,
+    "old.yaml": json.dumps(
+        {
+            "heat_template_version": "2013-05-23",
+            "parameters": {"word": text()},
+            "resources": {"db": resource("db.yaml", pw={"Ref": "word"})},
+        }
+    ),
     "between.yaml": hot({"db": resource("db.yaml", pw=PICKED)}, parameters={"cfg": JSON}),
     "relay.yaml": hot(outputs={"out": PICKED}, parameters={"cfg": JSON}),
     "indexed.yaml": hot(

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, from_parent
 from orchweb.hot.environment import Environment
@@ -115,6 +116,8 @@ class StackSketch:
         return self._term("outputs", name).get("value").value()
 
     def reference(self, resource: str) -> Value:
+        if resource not in self.resources:  # `Ref` then takes it for a parameter.
+            raise ProblemError(codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=resource))
         return NOT_YET
 
     def attribute(self, resource: str, name: str, selector: Selector) -> Value:
