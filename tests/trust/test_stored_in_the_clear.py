@@ -56,6 +56,7 @@ def test_no_file_and_no_reader_has_them_once_the_server_has_started(site):
         named, refused = path_of(site, "named"), path_of(site, "refused")
         urls = [f"{named}/{part}" for part in ("template", "export", "snapshots", "events?nested_depth=3")]
         urls += [f"{refused}/{part}" for part in ("events", "resources", "diagnosis", "operations")]
+        urls.append(f"{path_of(site, 'emptied')}/events?nested_depth=3")
         for url in (*urls, refused, "/software_configs", "/software_deployments"):
             answer = browser().get(site.remote()["OS_ENDPOINT"] + url, headers=headers)
             assert answer.ok

@@ -75,6 +75,67 @@ def hide_names(rows: Rows, root_id: object, secrets: Secrets) -> None:
             _use_aliases(rows, owner, aliases)
 
 
+def hide_former_names(rows: Rows, root_id: object, secrets: Secrets) -> None:
+    """A deleted group has left only its history, which does not tell whether its `servers` were hidden."""
+    stacks, events = (rows(model).filter(root_id=root_id) for model in ("Stack", "Event"))
+    may_hide = bool(secrets) or stacks.filter(pk=root_id).exclude(deleted_at=None).exists()
+    owners = events.filter(type__in=(*_DEPLOYMENT_GROUPS, _REMOTE_STACK)).exclude(resource_id=None)
+    # The innermost go first, since an alias changes the addresses below it.
+    found = sorted(set(owners.values_list("address", "type")), reverse=True) if may_hide else []
+    for address, kind in found:
+        gone = stacks.filter(address=address).exclude(deleted_at=None)
+        members = events.filter(stack__in=gone).exclude(resource_id=None)
+        names = members.order_by("pk").values_list("name", flat=True)
+        is_hidden = secrets.holds_secret if kind == _REMOTE_STACK else lambda name: not is_index(name)
+        aliases = Aliases().including(filter(is_hidden, names))
+        if aliases.hidden:
+            rewrite(members, name=aliases.of)
+            _use_in_history(rows, root_id, address, aliases)
+
+
+def _use_in_history(rows: Rows, root_id: object, owner: str, aliases: Aliases) -> None:
+    """Another group may have the same address by now, so what still exists is left alone."""
+    spelling = _Spelling(owner, aliases)
+    stacks, events = (rows(model).filter(root_id=root_id) for model in ("Stack", "Event"))
+    gone = stacks.filter(spelling.below | Q(address=owner)).exclude(deleted_at=None)
+    rewrite(
+        events.filter(stack__in=gone),
+        address=spelling.address,
+        reason=spelling.text,
+        physical_id=lambda old: MASK if spelling.word.search(old) else old,
+    )
+    rewrite(events.filter(spelling.above), reason=spelling.text)
+    rewrite(gone, address=spelling.address, reason=spelling.text, fault=spelling.text)
+    rewrite(stacks.filter(spelling.above), reason=spelling.text)
+    rewrite(rows("Cause").filter(root_id=root_id), details=spelling.diagnostic)
+    rewrite(rows("Operation").filter(stack_id=root_id), reason=spelling.text)
+
+
+class _Spelling:
+    """Puts the aliases of the members of the resource at `owner` in texts and addresses."""
+
+    def __init__(self, owner: str, aliases: Aliases) -> None:
+        self._aliases, self._prefix = aliases, f"{owner}."
+        names = "|".join(map(re.escape, sorted(aliases.hidden, key=len, reverse=True)))
+        self.word = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])")
+        self._step = re.compile(rf"(?<=^{re.escape(self._prefix)})(?:{names})(?=\.|$)")
+        self.below = Q(address__startswith=self._prefix)
+        self.above = Q(address__in=["", *(owner[: dot.start()] for dot in re.finditer(r"\.", self._prefix))])
+
+    def _alias(self, found: re.Match[str]) -> str:
+        return self._aliases.of(found[0])
+
+    def text(self, value: Value) -> Value:
+        return _each(partial(self.word.sub, self._alias), value)
+
+    def address(self, old: str) -> str:
+        return self._step.sub(self._alias, old)
+
+    def diagnostic(self, stored: dict[str, Value]) -> Value:
+        is_below = f"{stored.get('resource')}.".startswith(self._prefix)
+        return stored | {key: self.text(stored[key]) for key in _NAMING if key in stored and is_below}
+
+
 def _each(change: Callable[[str], str], value: Value) -> Value:
     return transform(value, lambda item: change(item) if isinstance(item, str) else item)
 
@@ -86,30 +147,15 @@ def _use_aliases(rows: Rows, owner: Any, aliases: Aliases) -> None:
     }
     aliases.keep_in(data := owner.data | listed)
     rows("Resource").filter(pk=owner.pk).update(data=data)
-    names = "|".join(map(re.escape, sorted(aliases.hidden, key=len, reverse=True)))
-    word, prefix = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])"), f"{owner.address}."
-
-    def text(value: Value) -> Value:
-        return _each(partial(word.sub, lambda found: aliases.of(found[0])), value)
-
-    def address(old: str) -> str:
-        return re.sub(
-            rf"(?<=^{re.escape(prefix)})(?:{names})(?=\.|$)", lambda found: aliases.of(found[0]), old
-        )
-
-    def diagnostic(stored: dict[str, Value]) -> Value:
-        about = f"{stored.get('resource')}."
-        return stored | {
-            key: text(stored[key]) for key in _NAMING if key in stored and about.startswith(prefix)
-        }
+    spelling = _Spelling(owner.address, aliases)
+    text, address, diagnostic = spelling.text, spelling.address, spelling.diagnostic
 
     def own(model: str) -> QuerySet[Any]:
         return rows(model).filter(root_id=owner.root_id)
 
-    below = Q(address__startswith=prefix)
-    above = Q(address__in=["", *(prefix[: dot.start()] for dot in re.finditer(r"\.", prefix))])
+    below, above = spelling.below, spelling.above
     for resource in list(own("Resource").filter(below)):
-        if word.search(resource.physical_id):  # Others may refer to it, so it stays what it is.
+        if spelling.word.search(resource.physical_id):  # Others may refer to it, so it stays what it is.
             _hide_id(rows, resource)
     deployments = own("SoftwareDeployment").filter(resource_id__in=own("Resource").filter(below).values("pk"))
     rewrite(

@@ -15,7 +15,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.secrets.declarations import Names
 from orchweb.hot.values import MASK, Secret, Value, transform
-from orchweb.stacks.migrations._redact_names import Rows, hide_ids, hide_names, rewrite
+from orchweb.stacks.migrations._redact_names import Rows, hide_former_names, hide_ids, hide_names, rewrite
 from orchweb.stacks.vacuum import VACUUM_DUE
 
 _STREAMS = ("console_log", "deploy_stdout", "deploy_stderr")
@@ -37,6 +37,7 @@ def redact_stored(apps: Apps, schema_editor: object) -> None:
     for root_id in list(rows("Run").values_list("pk", flat=True)):
         secrets = _learn_again(rows, root_id, hidden_in)
         hide_names(rows, root_id, secrets)
+        hide_former_names(rows, root_id, secrets)
         hide_ids(rows, root_id)
         _mark_configs(rows, root_id, secrets)
         _mask_texts(rows, root_id, secrets)

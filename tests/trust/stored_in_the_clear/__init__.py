@@ -6,6 +6,8 @@ To make it again, put that release's `orchweb` package first on PYTHONPATH, and 
 from base64 import b64encode
 from pathlib import Path
 
+import yaml
+
 from tests.support import hot, resource
 
 FOLDER = Path(__file__).parent
@@ -37,7 +39,14 @@ MAIN = hot(
     {"remote": {"get_attr": ["remote", "outputs"]}},
     parameters={name: {"type": "json" if name == "servers" else "string", "hidden": True} for name in GIVEN},
 )
+_PARSED = yaml.safe_load(MAIN)
+_GROUP = {name: _PARSED["resources"][name] for name in ("config", "jobs", "remote")}
+_GROUPED = {"template": hot(_GROUP, parameters=_PARSED["parameters"]), "parameters": GIVEN}
+EMPTIED = _GROUPED | {"template": hot(parameters=_PARSED["parameters"])}
+"""What the stack `emptied` is updated to. The stack `deleted` is deleted."""
 STACKS = {
+    "emptied": _GROUPED,
+    "deleted": _GROUPED,
     "named": {
         "template": MAIN,
         "files": {"db.yaml": hot(parameters={"pw": {"type": "string", "hidden": True}})},

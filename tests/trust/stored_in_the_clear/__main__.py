@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.cli.support import Site
 from tests.support import eventually
-from tests.trust.stored_in_the_clear import DUMPS, FOLDER, KEY, REFUSAL, STACKS
+from tests.trust.stored_in_the_clear import DUMPS, EMPTIED, FOLDER, KEY, REFUSAL, STACKS
 
 with tempfile.TemporaryDirectory() as folder:
     site = Site(Path(folder), embedded=True, ORCHWEB_SECRET_KEY=KEY)
@@ -20,7 +20,12 @@ with tempfile.TemporaryDirectory() as folder:
         failure = {"status": "FAILED", "status_reason": REFUSAL}
         site.api("PUT", f"/software_deployments/{job['id']}", json=failure).raise_for_status()
         eventually(lambda: "PROGRESS" not in site.api("GET", "/stacks").text)
-        named = site.api("GET", "/stacks/named").json()["stack"]["id"]
+        named, emptied, deleted = (
+            site.api("GET", f"/stacks/{name}").json()["stack"]["id"]
+            for name in ("named", "emptied", "deleted")
+        )
+        site.api("PUT", f"/stacks/emptied/{emptied}", json=EMPTIED).raise_for_status()
+        site.api("DELETE", f"/stacks/deleted/{deleted}").raise_for_status()
         site.api("POST", f"/stacks/named/{named}/snapshots", json={}).raise_for_status()
         eventually(lambda: "PROGRESS" not in site.api("GET", "/stacks").text)
     for dump, file in DUMPS.items():
