@@ -75,7 +75,7 @@ def test_a_file_is_edited_by_keyboard_checked_previewed_applied_and_found_in_his
     page.get_by_role("button", name="Check").click()
     expect(page.locator("#summary")).to_contain_text("CHECK_COMPLETE")
     page.get_by_role("link", name="Delete").click()
-    expect(page.locator(".losses li")).to_have_text(["extra", "token"])
+    expect(page.locator(".losses li")).to_have_text(["token its data is lost", "extra"])
     expect_accessible(page)
 
 

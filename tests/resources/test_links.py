@@ -133,6 +133,7 @@ def test_a_server_that_gives_a_port_back_gets_one_of_its_own(stacks, cloud):
 
 
 DISKS = {"box": server(), "other": server(), "disk": volume()}
+PORTS_ONE_FIXED = {"p": PORT["port"], "q": fixed_port()}
 OWN_PORT = {"subnet": "private-subnet", "fixed_ip": "10.0.0.40"}
 CHANGES = {
     "a server with a floating IP": (
@@ -157,6 +158,7 @@ CHANGES = {
         IP | on(OWN_PORT | {"floating_ip": ref("ip")}),
         IP | on(OWN_PORT | {"floating_ip": ref("ip")}, user_data="new"),
     ),
+    "a port's address, which another had": (PORTS_ONE_FIXED, {"p": fixed_port()}),
     "a port's name": ({"port": fixed_port()}, {"port2": fixed_port()}),
     "a floating IP's name": (BINDINGS["property"], renamed(BINDINGS["property"], "ip")),
     "an attachment's name and server": (
@@ -266,7 +268,10 @@ ARRANGEMENTS = [
         FOUR | {"x": attachment("a", "e"), "y": attachment("b", "d")},
     ],
     [PORTS | {"a": plugged("p"), "b": plugged("q")}, PORTS | {"a": plugged("q"), "b": plugged("p")}],
-    [PORTS | {"q": fixed_port()}, {"p": fixed_port()}],
+    [
+        {"p": neutron("Port", network="private", fixed_ips=[{"ip_address": "10.0.0.41"}]), "q": fixed_port()},
+        {"p": fixed_port()},
+    ],
 ]
 
 

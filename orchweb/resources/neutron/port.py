@@ -135,7 +135,13 @@ class Port(NeutronType):
 
     def alter(self, work: Work) -> Step:
         if not work.recall("reclaimed") and (had := self._addresses_to_get_back(work)):
-            _making_way(work, had, partial(work.cloud.update, self.kind, work.id, {"fixed_ips": had}))
+            try:
+                _making_way(work, had, partial(work.cloud.update, self.kind, work.id, {"fixed_ips": had}))
+            except ConflictError:  # Another has them for good, so it gets what its template asks for.
+                anywhere = [{"subnet_id": one["subnet_id"]} for one in had if "subnet_id" in one]
+                work.cloud.update(
+                    self.kind, work.id, {"fixed_ips": self.request(work).get("fixed_ips", anywhere)}
+                )
         work.note("reclaimed")
         return super().alter(work)
 
