@@ -4,6 +4,7 @@ from itertools import permutations
 
 import pytest
 
+from orchweb.cloud.local.routers import FloatingIPs
 from orchweb.cloud.protocol import Kind
 from orchweb.stacks import operations
 from tests.resources.infrastructure import (
@@ -302,6 +303,19 @@ def test_a_floating_ip_follows_its_subnet_to_a_new_router(stacks, cloud):
         ids["port"],
         ids["router2"],
     )
+
+
+def test_a_link_that_a_rival_undoes_as_it_is_made_is_made_again(stacks, cloud, monkeypatch):
+    stack = stacks.create(hot(IPS | {"old": joined("f", "p")}))
+    update, lost = FloatingIPs.update, []
+
+    def undone_once(self, body, fields):
+        return update(self, body, fields) if lost else lost.append(fields)
+
+    monkeypatch.setattr(FloatingIPs, "update", undone_once)
+    assert stacks.update(stack, hot(IPS | {"new": joined("f", "q")})).state == "UPDATE_COMPLETE"
+    ids = stacks.ids(stack)
+    assert (len(lost), cloud.get(Kind.FLOATING_IP, ids["f"])["port_id"]) == (1, ids["q"])
 
 
 def test_nothing_is_taken_from_a_resource_that_stays(stacks, cloud):

@@ -13,6 +13,7 @@ from orchweb.resources.clouds.base import CloudType
 from orchweb.resources.clouds.work import Work, values_of
 from orchweb.resources.resource import Claim, Context, Resource
 
+MAX_REJOINS = 2
 Ends = Mapping[str, Any]
 """The canonical values that a link was made from."""
 
@@ -78,6 +79,10 @@ class LinkType(CloudType):
         if self.is_moving(work, ends):
             return work.wait(f"the {self.phrase} to be made")
         if not self.exists(work, ends):
+            if outgoing and (tries := work.recall("rejoined") or 0) < MAX_REJOINS:
+                work.note("rejoined", tries + 1)
+                work.note("joined", False)
+                return work.wait(f"another try at the {self.phrase}, which a rival may have undone")
             raise ProblemError(codes.CLOUD_ERROR("The cloud gave up making the {link}.", link=self.phrase))
         work.resource.physical_id = self.identify(work)
         return None
