@@ -9,8 +9,8 @@ from tests.safety.site import ProgramSite
 from tests.safety.story import seeds
 
 EPISODES = int(os.environ.get("TEST_EPISODES", "3"))
-USUAL = "2,22,25"
-"""Between them they have each kind of group, of failure and of cancel, a refused delete and retries."""
+USUAL = "22"
+"""`.ci/run` plays more, which between them have each kind of group, of failure and of cancel."""
 
 
 @pytest.fixture(scope="module")
