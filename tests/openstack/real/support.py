@@ -40,7 +40,7 @@ class CloudSite(Site):
 
     def deploy(self, template, **parameters):
         given = (f"-P{name}={value}" for name, value in parameters.items())
-        return self.report("deploy", "it", "-t", template, "--timeout", 15, *given)
+        return self.report("deploy", "it", "-t", template, "--yes", "--timeout", 15, *given)
 
     def start(self, template, files=None):
         fields = {
