@@ -271,6 +271,11 @@ class ResourceState(Resource, Progress):
         return [*self.stack.owners, self]
 
     @property
+    def addresses(self) -> tuple[str, ...]:
+        """Those of its `lineage`. A protection of any of them covers it."""
+        return tuple(link.address for link in self.lineage)
+
+    @property
     def path(self) -> str:
         """Like the address, but with slashes, which no name can hold."""
         return "/".join(link.name for link in self.lineage)
@@ -284,6 +289,11 @@ class ResourceState(Resource, Progress):
     def is_retired(self) -> bool:
         """It, or a stack that holds it, is waiting to be deleted."""
         return any(link in link.stack.retired for link in self.lineage)
+
+    @property
+    def is_worth_sparing(self) -> bool:
+        """A run may destroy it only if its plan says so."""
+        return self.served and (self.kind.calls_cloud or self.kind.holds_data)
 
     @property
     def is_retained(self) -> bool:

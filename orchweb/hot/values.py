@@ -5,7 +5,7 @@ Values are shared between templates, parameters and resources, so nothing change
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,6 +90,12 @@ def transform(value: Value, leaf: Callable[[Value], Value]) -> Value:
     if isinstance(value, list):
         return [transform(item, leaf) for item in value]
     return leaf(value)
+
+
+def section_of(data: Value, name: str) -> dict[str, Value]:
+    """A map in a user's template, environment or export, any of which may have another shape."""
+    section = data.get(name) if isinstance(data, Mapping) else None
+    return section if isinstance(section, dict) else {}
 
 
 def leaves(value: Value) -> Iterator[Value]:

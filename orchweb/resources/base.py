@@ -11,7 +11,7 @@ from orchweb.hot.schema import Schema
 from orchweb.hot.selector import Selector
 from orchweb.hot.spelling import suggest
 from orchweb.hot.template import Template
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, section_of
 from orchweb.resources.resource import Claim, Context, Resource, Site, now
 from orchweb.resources.siblings import Needs, Sibling
 
@@ -38,11 +38,6 @@ class Wait:
 
 Step = Wait | None
 """None means done. A step fails by raising `ProblemError`, with a path inside the resource's definition."""
-
-
-def section(exported: Mapping[str, Value], name: str) -> dict[str, Value]:
-    """A map in an export, which is a user's input like any other."""
-    return found if isinstance(found := exported.get(name), dict) else {}
 
 
 class ResourceType:
@@ -187,7 +182,7 @@ class ResourceType:
             resource.physical_id = physical_id
         elif not self.may_lack_id:
             raise ProblemError(codes.RESOURCE_FAILED("The export has no id for {name}.", name=resource.name))
-        resource.data |= section(exported, "resource_data")
+        resource.data |= section_of(exported, "resource_data")
 
     def adopt(self, resource: Resource, context: Context) -> Step:
         """Take over an object that exists. `physical_id` and `data` are set; fill in the attributes."""

@@ -147,7 +147,7 @@ def assignment_of(operation: Operation) -> store.Assignment:
         "protected": root.protected,
     }
     if action is Action.DELETE and operation.removes and not operation.retain:
-        options["copies"] = [copy for one in root.snapshots.defer("data") for copy in one.copies]
+        options["copies"] = root.snapshot_copies
     return store.Assignment(operation.pk, action, blueprint, operation.revision_id, **options)
 
 

@@ -57,8 +57,7 @@ def of_create(validation: Validation, options: Options, urls: Urls, username: st
 
 def of_update(validation: Validation, *, nested: bool) -> dict[str, Value]:
     plan = preview(validation)
-    unopened = (state for stack in validation.unopened.values() for state in stack.walk())
-    states = {state.id: state for state in (*validation.root.walk(), *unopened)}
+    states = {state.id: state for state in (*validation.root.walk(), *validation.walk_unopened())}
     lists: dict[str, list[Value]] = {name: [] for name in _LISTS.values()}
     needed_by = _needed_by(validation)
     for change in plan.changes:

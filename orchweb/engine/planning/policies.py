@@ -15,8 +15,7 @@ Family = tuple[str | None, ...]
 def extend_policies(validation: Validation) -> None:
     """Those are the members that a group loses or may lose, and whatever a condition now switches off."""
     assert validation.node
-    unopened = (state for stack in validation.unopened.values() for state in stack.walk())
-    unbuilt = [*(state for state in validation.root.walk() if state.is_retired), *unopened]
+    unbuilt = [*(state for state in validation.root.walk() if state.is_retired), *validation.walk_unopened()]
     written = dict(_written(validation.node)) if unbuilt else {}
     for state in unbuilt if written else ():
         state.keep_data(written.get((*_family(state.stack), _step(state)), ""))

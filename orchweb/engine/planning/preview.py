@@ -27,16 +27,16 @@ def preview(validation: Validation, action: Action = Action.UPDATE, running: int
         return Plan(action, ())
     planner = _Planner(validation, running)
     extend_policies(validation)
-    unopened = (state for stack in validation.unopened.values() for state in stack.walk())
-    existing = [state for state in (*validation.root.walk(), *unopened) if not state.untried]
+    existing = [
+        state for state in (*validation.root.walk(), *validation.walk_unopened()) if not state.untried
+    ]
     changes = _with_side_effects(list(planner.stack(validation.node)), existing, running)
     named = {change.loss.resource_id for change in changes if change.loss}
-    matter = (one for one in existing if one.served and (one.kind.calls_cloud or one.kind.holds_data))
     updated = {one.resource_id for one in changes if one.verdict is Verdict.UPDATE and one.properties}
     return Plan(
         action,
         tuple(changes),
-        frozenset(state.id for state in matter) - named,
+        frozenset(state.id for state in existing if state.is_worth_sparing) - named,
         frozenset(state.id for state in existing if state.kind.calls_cloud and state.id in updated),
         _policies(existing),
         tuple(validation.failures),
@@ -85,7 +85,7 @@ def _policies(resources: Iterable[ResourceState]) -> MappingProxyType[UUID, str]
 def _loss(state: ResourceState, running: int | None, *, retained: bool, irreversible: bool = False) -> Loss:
     return Loss(
         state.id,
-        tuple(link.address for link in state.lineage),
+        state.addresses,
         state.shown_id if state.kind.calls_cloud else "",
         state.kind.is_cloud_object,
         state.kind.holds_data and state.served,

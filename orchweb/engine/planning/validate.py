@@ -1,7 +1,7 @@
 """Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint import Blueprint, learn_hidden
@@ -43,6 +43,10 @@ class Validation:
     """The groups that would be updated in batches."""
     failures: list[Diagnostic] = field(default_factory=list)
     """What is sure to fail the operation, although Heat accepts the request."""
+
+    def walk_unopened(self) -> Iterator[ResourceState]:
+        """The resources that exist, and that `root` does not lead to."""
+        return (state for stack in self.unopened.values() for state in stack.walk())
 
     @property
     def diagnostics(self) -> list[Diagnostic]:

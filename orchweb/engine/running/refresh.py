@@ -53,9 +53,6 @@ def _spare_those_that_stay(run: Run, group: ResourceState) -> None:
         state.id
         for member in group.nested.resources
         for state in member.walk()
-        if state.served
-        and (
-            (member.name in wanted and state.kind.calls_cloud | state.kind.holds_data)
-            or covers(protected, [link.address for link in state.lineage])
-        )
+        if (member.name in wanted and state.is_worth_sparing)
+        or (state.served and covers(protected, state.addresses))
     }

@@ -65,9 +65,7 @@ class Run:
         """Whether destroying it would go beyond the plan. A link may go, unless it is protected."""
         if self.spared is None or state.id not in self.spared:
             return False
-        return not state.kind.is_link or covers(
-            self.assignment.protected, (one.address for one in state.lineage)
-        )
+        return not state.kind.is_link or covers(self.assignment.protected, state.addresses)
 
     def _signal_url(self, resource: Resource) -> Value:
         self.tree.secrets.add(url := self.services.signal_url(resource.id))
@@ -88,7 +86,7 @@ class Run:
             raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name))
         members = resource.nested.members if resource.nested else {}
         for state in (one for name in leaving if name in members for one in members[name].walk()):
-            if state.served and covers(self.assignment.protected, [link.address for link in state.lineage]):
+            if state.served and covers(self.assignment.protected, state.addresses):
                 raise ProblemError(refusal(state.address, "delete"))
         resource.stale = True
         self.journal.touch(resource)

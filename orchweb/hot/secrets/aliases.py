@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from orchweb.hot.values import Secret, Value, reveal
+from orchweb.hot.values import Secret, Value, reveal, section_of
 
 _KEY = "hidden_names"
 _SECTIONS = ("parameters", "resources", "outputs")
@@ -71,5 +71,4 @@ class Aliases:
 
 def names_in(template: Value) -> list[str]:
     """Those of a parsed template's parameters, resources and outputs."""
-    sections = (template.get(key) for key in _SECTIONS) if isinstance(template, dict) else ()
-    return [name for section in sections if isinstance(section, dict) for name in section]
+    return [name for key in _SECTIONS for name in section_of(template, key)]

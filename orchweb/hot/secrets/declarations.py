@@ -14,11 +14,11 @@ from orchweb.hot.environment import read_environments
 from orchweb.hot.loading.loader import load
 from orchweb.hot.places import Document, Place, split_lines
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden, section_of
+from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden
 from orchweb.hot.secrets.properties import WrittenProperty, outcomes, properties_in
 from orchweb.hot.secrets.redactor import Secrets
 from orchweb.hot.secrets.unbuilt import UnbuiltWalk
-from orchweb.hot.values import Value, leaves
+from orchweb.hot.values import Value, leaves, section_of
 
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
 _SECTIONS_OF_USES = ("resources", "outputs", "conditions")

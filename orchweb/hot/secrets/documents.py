@@ -18,11 +18,6 @@ def is_hidden(declaration: Value) -> bool:
     )
 
 
-def section_of(data: Value, name: str) -> dict[str, Value]:
-    section = data.get(name) if isinstance(data, dict) else None
-    return section if isinstance(section, dict) else {}
-
-
 def is_look_up(value: Value) -> bool:
     return isinstance(value, dict) and len(value) == 1 and next(iter(value)) in LOOK_UPS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.places import Document, Place
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, section_of
 
 _MEMBERS = ("resource_def", "resource")
 """The properties in which a group defines its members."""
@@ -23,8 +23,7 @@ class WrittenProperty:
 
 
 def properties_in(document: Document) -> Iterator[WrittenProperty]:
-    resources = document.data.get("resources") if isinstance(document.data, dict) else None
-    for name, definition in resources.items() if isinstance(resources, dict) else ():
+    for name, definition in section_of(document.data, "resources").items():
         yield from _properties(definition, document.top / "resources" / name)
 
 

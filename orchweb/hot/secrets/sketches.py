@@ -19,10 +19,9 @@ from orchweb.hot.places import Document, Place
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.registry import Entry, is_template_name
 from orchweb.hot.secrets.allowance import Allowance
-from orchweb.hot.secrets.documents import section_of
 from orchweb.hot.secrets.terms import NOTHING, Index, Term
 from orchweb.hot.selector import Selector
-from orchweb.hot.values import NOT_YET, Value, is_known
+from orchweb.hot.values import NOT_YET, Value, is_known, section_of
 from orchweb.hot.versions import SPELLINGS, WALLABY
 
 _VALUE, _REMOTE = "OS::Heat::Value", "OS::Heat::Stack"

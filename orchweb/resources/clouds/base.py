@@ -7,8 +7,8 @@ from orchweb.cloud.protocol import CloudError, ConflictError, PassingError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
-from orchweb.hot.values import Value, masked, reveal
-from orchweb.resources.base import ResourceType, Step, Wait, section
+from orchweb.hot.values import Value, masked, reveal, section_of
+from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.clouds import fields
 from orchweb.resources.clouds.names import problem_of
 from orchweb.resources.clouds.work import Work, values_of
@@ -75,7 +75,7 @@ class CloudType(ResourceType):
                 yield codes.ASSUMED(message, kind=str(field.names), value=value, name=masked(value), at=path)
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
-        data = section(exported, "resource_data")
+        data = section_of(exported, "resource_data")
         kept = {key: data[key] for key in self.kept_data if isinstance(data.get(key), str)}
         super().read_export(resource, {**exported, "resource_data": kept})
 

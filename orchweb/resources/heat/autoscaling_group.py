@@ -10,9 +10,8 @@ from orchweb.hot.schema import Property
 from orchweb.hot.selector import Selector
 from orchweb.hot.spelling import suggest
 from orchweb.hot.template import ResourceDefinition
-from orchweb.hot.values import Unknown, Value, is_known, opened, reveal
+from orchweb.hot.values import Unknown, Value, is_known, opened, reveal, section_of
 from orchweb.resources import groups
-from orchweb.resources.base import section
 from orchweb.resources.nested import ask_member, no_such_member
 from orchweb.resources.resource import CHECKPOINT, Resource, Site, now
 
@@ -94,11 +93,11 @@ class AutoScalingGroup(groups.GroupType):
         _cool_down(resource)
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
-        names = list(section(exported, "resources"))
+        names = list(section_of(exported, "resources"))
         if problems := groups.check_names(names):
             raise ProblemError(*problems)
         # Heat's export does not say which are the oldest, and among those of one age it goes by name.
-        order = section(exported, "resource_data").get("members")
+        order = section_of(exported, "resource_data").get("members")
         ours = isinstance(order, list) and sorted(map(str, order)) == sorted(names)
         resource.data["members"] = list(map(str, order)) if ours and order else sorted(names)
 

@@ -6,9 +6,8 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.selector import Selector
 from orchweb.hot.template import ResourceDefinition
-from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
+from orchweb.hot.values import Secret, Value, is_known, opened, reveal, section_of, transform
 from orchweb.resources import groups
-from orchweb.resources.base import section
 from orchweb.resources.resource import CHECKPOINT, Resource, Site
 
 MAX_INDEX_DIGITS = 5
@@ -107,9 +106,9 @@ class ResourceGroup(groups.GroupType):
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         """Heat's export usually leaves out the removed names, but they show as gaps between the members."""
-        data = section(exported, "resource_data")
+        data = section_of(exported, "resource_data")
         listed = data.get("removed") or str(data.get("name_blacklist") or "").split(",")
-        names = section(exported, "resources")
+        names = section_of(exported, "resources")
         last = max(
             (int(name) for name in names if name.isdecimal() and len(name) <= MAX_INDEX_DIGITS), default=0
         )

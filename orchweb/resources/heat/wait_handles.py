@@ -11,8 +11,8 @@ from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.spelling import suggest
-from orchweb.hot.values import Secret, Value, reveal
-from orchweb.resources.base import ResourceType, Step, section
+from orchweb.hot.values import Secret, Value, reveal, section_of
+from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Find, Resource
 from orchweb.resources.software import SIGNAL_TRANSPORTS
 
@@ -45,7 +45,9 @@ class Handle(ResourceType):
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         """Heat keeps the signals in the handle's metadata. Its credentials are of no use here."""
-        signals = section(section(exported, "resource_data"), "signals") or section(exported, "metadata")
+        signals = section_of(section_of(exported, "resource_data"), "signals") or section_of(
+            exported, "metadata"
+        )
         resource.data["signals"] = {
             key: {part: _lower(signal).get(part) for part in ("status", "reason", "data")}
             for key, signal in signals.items()

@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from orchweb.accounts.models import Membership, Project
+from orchweb.cloud.protocol import Kind
 from orchweb.engine.state import Action, Role, Status
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.stacks.fields import EncryptedField
@@ -155,6 +156,11 @@ class Stack(Tracked):
             return self.operation
         others = self.operations.filter(target=None).exclude(action__in=(*OBSERVING, Action.SIGNAL))
         return others.last() or self.operation
+
+    @property
+    def snapshot_copies(self) -> list[tuple[Kind, str]]:
+        """The cloud objects in which its snapshots keep data."""
+        return [copy for snapshot in self.snapshots.defer("data") for copy in snapshot.copies]
 
     @property
     def can_retry(self) -> bool:

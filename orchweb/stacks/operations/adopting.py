@@ -6,14 +6,13 @@ from orchweb.database import bulk
 from orchweb.hot import codes
 from orchweb.hot.diagnostics import Diagnostic
 from orchweb.hot.problems import Severity
-from orchweb.hot.values import Value
-from orchweb.resources.base import section
+from orchweb.hot.values import Value, section_of
 from orchweb.stacks.models import Resource, Stack
 from orchweb.stacks.operations.errors import ProtectedError
 
 
 def _ids_in(exported: Mapping[str, Value]) -> Iterator[str]:
-    for entry in section(exported, "resources").values():
+    for entry in section_of(exported, "resources").values():
         if isinstance(entry, dict):
             yield from [one] if isinstance(one := entry.get("resource_id"), str) else ()
             yield from _ids_in(entry)

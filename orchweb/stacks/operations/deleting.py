@@ -24,7 +24,7 @@ def _state_of(stack: Stack) -> StackState:
 
 
 def _copies(root: Stack) -> list[tuple[str, str]]:
-    return [(str(kind), one) for snapshot in root.snapshots.defer("data") for kind, one in snapshot.copies]
+    return [(str(kind), one) for kind, one in root.snapshot_copies]
 
 
 def plan_delete(actor: Membership, stack: Stack, give_up: Sequence[str] = ()) -> Plan:
