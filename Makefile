@@ -26,17 +26,17 @@ format: .venv/dev.stamp
 	$(BIN)/ruff format .
 
 differential: .venv/dev.stamp  ## Compare the language with the real Heat at $HEAT_URL
-	$(BIN)/python -m tests.differential $(ARGS)
+	$(BIN)/python -m tests.system.differential $(ARGS)
 
 fuzz: .venv/dev.stamp  ## Look for 5xx answers with schemathesis, on a server of its own
-	$(BIN)/python -m tests.trust.fuzz $(ARGS)
+	$(BIN)/python -m tests.system.trust.fuzz $(ARGS)
 
 soak: .venv/dev.stamp  ## Kill workers at random under 200 stacks, on Redis and then on RabbitMQ
-	.ci/services run redis $(BIN)/python -m tests.soak $(ARGS)
-	.ci/services run rabbitmq $(BIN)/python -m tests.soak $(ARGS)
+	.ci/services run redis $(BIN)/python -m tests.system.soak $(ARGS)
+	.ci/services run rabbitmq $(BIN)/python -m tests.system.soak $(ARGS)
 
 limits: .venv/dev.stamp  ## Go past each limit under a memory cap, and time the refusal
-	$(BIN)/python -m tests.trust.limits $(ARGS)
+	$(BIN)/python -m tests.system.trust.limits $(ARGS)
 
 bench: .venv/dev.stamp  ## Time orchweb, beside the real Heat at $HEAT_URL if that is set
 	$(COMPILE)

@@ -23,9 +23,9 @@ import django
 import psutil
 from playwright.sync_api import Browser, sync_playwright
 
-from tests.browser.support import CHROMIUM_FLAGS, find_chromium
 from tests.cli.support import ORCHWEB, Site, write
 from tests.support import hot, resource
+from tests.system.browser.support import CHROMIUM_FLAGS, find_chromium
 
 IN_A_MEMBER = 9
 
@@ -36,7 +36,7 @@ _WAIT_FOR_CAUSE = """async () => {
     return box && box.top >= 0 && box.bottom <= innerHeight && box.left >= 0 && box.right <= innerWidth;
   };
   const frame = () => new Promise(requestAnimationFrame);
-  while (!(visible(".cause.error h3") && visible(".canvas[style] .node.look-cause"))) {
+  while (!(visible(".cause.error h3") && visible(".canvas[style] .node.style-cause"))) {
     if (performance.now() > 60000) throw new Error("The cause never came into view.");
     await frame();
   }

@@ -6,7 +6,7 @@ import psutil
 
 from benchmarks import workloads
 from benchmarks.client import Server, heading, orchweb, row, timed
-from tests.openstack.stand_in import StandIn, serving
+from tests.cloud.openstack.stand_in import StandIn, serving
 from tests.support import eventually
 
 RESOURCES = 200

@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 
 from tests import services
-from tests.cluster import Cluster
 from tests.support import hot, resource
+from tests.system.cluster import Cluster
 
 
 def template(size: int) -> str:

@@ -8,7 +8,7 @@ import dj_database_url
 import django_stubs_ext
 
 from orchweb import config
-from orchweb.cloud.protocol import MOST_CALLS
+from orchweb.cloud.protocol import MAX_CALLS
 from orchweb.hot.limits import Limits
 
 django_stubs_ext.monkeypatch()
@@ -29,7 +29,7 @@ GRACE_SECONDS = config.seconds("ORCHWEB_GRACE_SECONDS", 10)
 LEASE_SECONDS = config.seconds("ORCHWEB_LEASE_SECONDS", 30, least=1)
 STOP_SECONDS = config.seconds("ORCHWEB_STOP_SECONDS", 10)
 WORKER_THREADS = config.integer("ORCHWEB_WORKER_THREADS", 16, 4, 256)
-CLOUD_CALLS = config.integer("ORCHWEB_CLOUD_CALLS", MOST_CALLS, 1, MOST_CALLS)
+CLOUD_CALLS = config.integer("ORCHWEB_CLOUD_CALLS", MAX_CALLS, 1, MAX_CALLS)
 KEEP_EVENTS_DAYS = config.integer("ORCHWEB_KEEP_EVENTS_DAYS", 90, 0, 36_500)
 KEEP_DELETED_DAYS = config.integer("ORCHWEB_KEEP_DELETED_DAYS", 30, 0, 36_500)
 METRICS_TOKEN = os.environ.get("ORCHWEB_METRICS_TOKEN", "")
@@ -175,7 +175,7 @@ if BROKER_URL and not DATABASE_URL:
 if BROKER_URL.startswith("redis"):
     config.require_extra("redis", "redis", "ORCHWEB_BROKER_URL")
 CELERY_BROKER_URL = BROKER_URL or "memory://localhost/"  # With no host, kombu warns at every start.
-CELERY_BROKER_TRANSPORT = None if BROKER_URL else "orchweb.stacks.transport:Transport"
+CELERY_BROKER_TRANSPORT = None if BROKER_URL else "orchweb.stacks.workers.transport:Transport"
 CELERY_BROKER_CONNECTION_TIMEOUT = 2
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CHANNEL_ERROR_RETRY = True

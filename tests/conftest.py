@@ -11,7 +11,7 @@ import signal
 import pytest
 
 from orchweb.cli.server.database import prepare_database
-from orchweb.stacks.worker import EmbeddedWorker
+from orchweb.stacks.workers.worker import EmbeddedWorker
 from tests.support import Stacks, new_member
 
 # A shell has its background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.

@@ -3,7 +3,8 @@
 import os
 import secrets
 import subprocess
-from pathlib import Path
+
+from tests import CHECKOUT
 
 DATABASE_URL = os.environ.get("TEST_DATABASE_URL", "")
 BROKER_URL = os.environ.get("TEST_BROKER_URL", "")
@@ -27,7 +28,7 @@ def new_installation():
 
 
 def control(verb, name):
-    subprocess.run([Path(__file__).parents[1] / ".ci/services", verb, name], check=True)
+    subprocess.run([CHECKOUT / ".ci/services", verb, name], check=True)
 
 
 def dump(database_url):

@@ -10,7 +10,7 @@ from uuid import uuid4
 import yaml
 from django.conf import settings
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot.collect import collect
 from orchweb.hot.limits import Limits
 from tests.services import dump

@@ -1,11 +1,12 @@
 """The links in the docs lead somewhere, and the files and settings that they name exist."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+from tests import CHECKOUT
+
+ROOT = CHECKOUT
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PACKAGES = [path.parent.name for path in ROOT.glob("orchweb/*/__init__.py")]
 FOLDERS = ["orchweb", "tests", "benchmarks", "docs", "deploy", "static", "templates", ".ci"]

@@ -13,7 +13,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from orchweb.accounts import audit
-from orchweb.accounts.models import AuditEntry, Deed, Membership, Project, Role, Token
+from orchweb.accounts.models import AuditAction, AuditEntry, Membership, Project, Role, Token
 
 M = TypeVar("M", bound=Model)
 
@@ -22,7 +22,7 @@ admin.site.index_title = "Accounts and stacks"
 admin.site.unregister([User, Group])
 
 
-def _record(request: HttpRequest, project: Project, deed: Deed, subject: object) -> None:
+def _record(request: HttpRequest, project: Project, deed: AuditAction, subject: object) -> None:
     assert isinstance(request.user, User)
     audit.record(Membership(user=request.user, project=project, role=Role.ADMIN), deed, subject)
 
@@ -54,9 +54,9 @@ class WithMemberships(SuperuserAdmin[M]):
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         for member in formset.save():
-            _record(request, member.project, Deed.GAVE_ROLE, f"{member.role} to {member.user}")
+            _record(request, member.project, AuditAction.GAVE_ROLE, f"{member.role} to {member.user}")
         for member in formset.deleted_objects:
-            _record(request, member.project, Deed.REMOVED_MEMBER, member.user)
+            _record(request, member.project, AuditAction.REMOVED_MEMBER, member.user)
 
 
 @admin.register(User)
@@ -106,11 +106,11 @@ class TokenAdmin(SuperuserAdmin[Token]):
     def save_model(self, request: HttpRequest, obj: Token, form: ModelForm[Token], change: bool) -> None:
         if not change:
             messages.warning(request, f"Copy the token now, as it is not stored: {obj.new_secret()}")
-            _record(request, obj.membership.project, Deed.MADE_TOKEN, obj.label)
+            _record(request, obj.membership.project, AuditAction.MADE_TOKEN, obj.label)
         obj.save()
 
     def delete_model(self, request: HttpRequest, obj: Token) -> None:
-        _record(request, obj.membership.project, Deed.REVOKED_TOKEN, obj.label)
+        _record(request, obj.membership.project, AuditAction.REVOKED_TOKEN, obj.label)
         obj.delete()
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:

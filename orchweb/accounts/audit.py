@@ -1,13 +1,13 @@
 """Records who did what. Call it in the transaction that does the deed, and name no secret."""
 
-from orchweb.accounts.models import AuditEntry, Deed, Membership
+from orchweb.accounts.models import AuditAction, AuditEntry, Membership
 
-__all__ = ["Deed", "record"]
+__all__ = ["AuditAction", "record"]
 
 LONGEST_SUBJECT = 1_000
 
 
-def record(actor: Membership, deed: Deed, subject: object) -> None:
+def record(actor: Membership, deed: AuditAction, subject: object) -> None:
     AuditEntry.objects.create(
         username=actor.user.username,
         project_id=actor.project_id,

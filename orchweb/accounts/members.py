@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
 from orchweb.accounts import audit
-from orchweb.accounts.models import Deed, Membership, Project, Role
+from orchweb.accounts.models import AuditAction, Membership, Project, Role
 
 
 def require_admin(actor: Membership) -> None:
@@ -22,14 +22,14 @@ def give_role(actor: Membership, username: str, role: str) -> None:
         if (user := User.objects.filter(username=username, is_active=True).first()) is None:
             raise ValidationError(f"There is no user {username}. Accounts are made in the admin console.")
         actor.project.memberships.update_or_create(user=user, defaults={"role": role})
-        audit.record(actor, Deed.GAVE_ROLE, f"{role} to {username}")
+        audit.record(actor, AuditAction.GAVE_ROLE, f"{role} to {username}")
 
 
 def remove(actor: Membership, member: Membership) -> None:
     """Their tokens for the project go too."""
     with _keeping_an_admin(actor):
         actor.project.memberships.filter(pk=member.pk).delete()
-        audit.record(actor, Deed.REMOVED_MEMBER, member.user)
+        audit.record(actor, AuditAction.REMOVED_MEMBER, member.user)
 
 
 @contextmanager

@@ -145,7 +145,7 @@ class SignInLink(models.Model):
         return f"Sign-in link for {self.user}"
 
 
-class Deed(models.TextChoices):
+class AuditAction(models.TextChoices):
     SIGNED_IN = "signed-in", "signed in"
     FAILED_SIGN_IN = "failed-sign-in", "failed to sign in"
     SIGNED_OUT = "signed-out", "signed out"
@@ -172,7 +172,7 @@ class AuditEntry(models.Model):
     time = models.DateTimeField(default=timezone.now, db_index=True)
     username = models.CharField("who", max_length=150, blank=True)
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="audit_entries")
-    deed = models.CharField(max_length=32, choices=Deed)
+    deed = models.CharField(max_length=32, choices=AuditAction)
     subject = models.TextField(blank=True)
     address = models.CharField(max_length=64, blank=True, help_text="Where a sign-in came from.")
     claim = models.CharField(

@@ -18,7 +18,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from orchweb.accounts.models import AuditEntry, Deed
+from orchweb.accounts.models import AuditAction, AuditEntry
 
 WINDOW = timedelta(minutes=15)
 TRIES = 10
@@ -42,9 +42,9 @@ class ThrottledError(Exception):
 def admit(request: HttpRequest, name: str) -> None:
     """Raise `ThrottledError` if a sign-in may not be tried now. Such a try is not counted."""
     recent = AuditEntry.objects.filter(time__gt=timezone.now() - WINDOW)
-    failures = recent.filter(deed=Deed.FAILED_SIGN_IN)
+    failures = recent.filter(deed=AuditAction.FAILED_SIGN_IN)
     pair = {"address": _address(request), "claim": _claim(name)}
-    last_success = recent.filter(deed=Deed.SIGNED_IN, **pair).aggregate(pk=Max("pk", default=0))["pk"]
+    last_success = recent.filter(deed=AuditAction.SIGNED_IN, **pair).aggregate(pk=Max("pk", default=0))["pk"]
     rules = [
         (failures.filter(**pair, pk__gt=last_success), TRIES),
         (failures.filter(address=pair["address"]), TRIES_IN_ALL),
@@ -58,15 +58,17 @@ def admit(request: HttpRequest, name: str) -> None:
 def record_failure(request: HttpRequest, name: str) -> None:
     """A name that is no user's is not kept, since it may be a password in the wrong box."""
     is_known = User.objects.filter(username=name).exists()
-    _record(request, Deed.FAILED_SIGN_IN, name if is_known else "", name)
-    AuditEntry.objects.filter(deed=Deed.FAILED_SIGN_IN, time__lt=timezone.now() - FAILURES_KEPT).delete()
+    _record(request, AuditAction.FAILED_SIGN_IN, name if is_known else "", name)
+    AuditEntry.objects.filter(
+        deed=AuditAction.FAILED_SIGN_IN, time__lt=timezone.now() - FAILURES_KEPT
+    ).delete()
 
 
 def record_success(request: HttpRequest, user: User) -> None:
-    _record(request, Deed.SIGNED_IN, user.username, user.username)
+    _record(request, AuditAction.SIGNED_IN, user.username, user.username)
 
 
-def _record(request: HttpRequest, deed: Deed, username: str, tried_as: str) -> None:
+def _record(request: HttpRequest, deed: AuditAction, username: str, tried_as: str) -> None:
     route = request.resolver_match.route if request.resolver_match else ""  # The path may hold a secret.
     AuditEntry.objects.create(
         username=username,
@@ -120,7 +122,7 @@ def on_login(request: HttpRequest, user: User, **_: Any) -> None:
 
 def on_logout(request: HttpRequest, user: User | None, **_: Any) -> None:
     if user:
-        _record(request, Deed.SIGNED_OUT, user.username, user.username)
+        _record(request, AuditAction.SIGNED_OUT, user.username, user.username)
 
 
 def on_login_failed(credentials: dict[str, Any], request: HttpRequest | None = None, **_: Any) -> None:

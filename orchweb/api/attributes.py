@@ -5,13 +5,13 @@ from contextlib import suppress
 from uuid import UUID
 
 from orchweb.engine.state import ResourceState
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, settled
 from orchweb.resources.base import NestingType
 from orchweb.resources.catalogue import stored_type
-from orchweb.stacks import rows
 from orchweb.stacks.models import Resource
+from orchweb.stacks.storage import rows
 
 
 def attributes_of(resources: Sequence[Resource], extra: Sequence[str] = ()) -> dict[UUID, dict[str, Value]]:
@@ -21,10 +21,10 @@ def attributes_of(resources: Sequence[Resource], extra: Sequence[str] = ()) -> d
         resource.pk: dict.fromkeys([*kinds[resource.pk].attributes, *extra]) | resource.attributes
         for resource in resources
     }
-    if nesting := {pk for pk, kind in kinds.items() if isinstance(kind, NestingType)}:
+    if nesting := {pk for pk, resource_type in kinds.items() if isinstance(resource_type, NestingType)}:
         for state in rows.load_state(resources[0].root_id).walk():
             if state.id in nesting:
-                names = [*found[state.id], *state.kind.attribute_names(state)]
+                names = [*found[state.id], *state.resource_type.attribute_names(state)]
                 found[state.id] = {name: _attribute(state, name) for name in names}
     return found
 

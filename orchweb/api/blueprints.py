@@ -9,13 +9,13 @@ from typing import Any
 from django.conf import settings
 
 from orchweb.api.errors import ApiError
-from orchweb.engine import remote_files
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.export import environment_of
-from orchweb.engine.operator_environments import users_files
+from orchweb.engine.blueprint import remote_files
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.blueprint.operator_environments import users_files
+from orchweb.heat.export import environment_of
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text
-from orchweb.hot.merge_strategies import REQUEST
+from orchweb.hot.environment.merge_strategies import REQUEST
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.returned_masks import holds_mask
 

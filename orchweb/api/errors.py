@@ -11,15 +11,16 @@ from rest_framework.response import Response
 
 from orchweb.accounts.sign_ins import ThrottledError
 from orchweb.database import OUTAGES
-from orchweb.engine import refusals, wording
+from orchweb.engine import status_reasons
+from orchweb.heat import refusals
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import ProblemError, Severity
 from orchweb.stacks import operations
 
 logger = logging.getLogger(__name__)
 
-MOST_FIELD_ERRORS = 20
+MAX_FIELD_ERRORS = 20
 OUTAGE_RETRY_SECONDS = 5
 _REFUSALS: dict[type[operations.RefusedError], tuple[HTTPStatus, str]] = {
     operations.NameTakenError: (HTTPStatus.CONFLICT, "StackExists"),
@@ -75,7 +76,7 @@ class ApiError(Exception):
 
 
 def not_found(entity: str, name: str) -> ApiError:
-    return ApiError(wording.not_found(entity, name[:300]), HTTPStatus.NOT_FOUND, "EntityNotFound")
+    return ApiError(status_reasons.not_found(entity, name[:300]), HTTPStatus.NOT_FOUND, "EntityNotFound")
 
 
 def outage(error: Exception) -> ApiError:
@@ -100,7 +101,7 @@ def _as_api_error(error: Exception) -> ApiError:
             status, kind = _REFUSALS.get(type(error), (HTTPStatus.BAD_REQUEST, kind))
             return ApiError(message or str(error), status, kind, error.diagnostics)
         case exceptions.ValidationError():
-            found = list(_field_errors(error.detail, ()))[:MOST_FIELD_ERRORS]
+            found = list(_field_errors(error.detail, ()))[:MAX_FIELD_ERRORS]
             return ApiError(" ".join(one.message for one in found), diagnostics=found)
         case exceptions.APIException():
             return ApiError(str(error.detail), HTTPStatus(error.status_code))

@@ -5,7 +5,7 @@ from functools import cached_property
 from uuid import UUID
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import MASK, Value, reveal, transform
 from orchweb.stacks import reports

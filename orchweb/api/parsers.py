@@ -14,7 +14,7 @@ from rest_framework.request import Request
 
 from orchweb.api.errors import ApiError
 from orchweb.hot.loading.loader import parse_json
-from orchweb.hot.values import NODE_BYTES, Value, survey
+from orchweb.hot.values import NODE_BYTES, Value, measure
 
 ENVELOPE_DEPTH = 4
 """How far down in a request a template or a value may begin."""
@@ -30,17 +30,17 @@ class BoundedJSONParser(BaseParser):
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Value:
         assert parser_context
-        most_bytes, most_levels = parser_context["view"].most_bytes, settings.LIMITS.yaml_depth
-        if len(body := stream.read(most_bytes + 1)) > most_bytes:
-            raise _over_limit(f"{most_bytes:,} bytes")
-        if _has_more_parts_than(most_parts := settings.LIMITS.value_bytes // NODE_BYTES, body):
-            raise _over_limit(f"{most_parts:,} texts, commas and brackets")
+        max_bytes, max_levels = parser_context["view"].max_bytes, settings.LIMITS.yaml_depth
+        if len(body := stream.read(max_bytes + 1)) > max_bytes:
+            raise _over_limit(f"{max_bytes:,} bytes")
+        if _has_more_parts_than(max_parts := settings.LIMITS.value_bytes // NODE_BYTES, body):
+            raise _over_limit(f"{max_parts:,} texts, commas and brackets")
         try:
             data = parse_json(body.decode())
-            if survey(data).depth > most_levels + ENVELOPE_DEPTH:
+            if measure(data).depth > max_levels + ENVELOPE_DEPTH:
                 raise RecursionError
         except RecursionError:
-            raise ParseError(f"The request is nested more than {most_levels} levels deep.") from None
+            raise ParseError(f"The request is nested more than {max_levels} levels deep.") from None
         except UnicodeError:
             raise ParseError("The request is not valid Unicode text in UTF-8.") from None
         except ValueError as error:

@@ -19,10 +19,10 @@ from orchweb.api.views.identity import Identity
 from orchweb.api.views.inspections import Inspections
 from orchweb.api.views.resources import Resources, Signals
 from orchweb.api.views.safeguards import Safeguards
-from orchweb.api.views.service import Health, Service
+from orchweb.api.views.service import Health, ServerInfo
 from orchweb.api.views.software import SoftwareConfigs, SoftwareDeployments
 from orchweb.api.views.stack_contents import Contents
-from orchweb.api.views.stacks import Stack, Stacks
+from orchweb.api.views.stacks import OneStack, Stacks
 from orchweb.stacks.guest_access import POLL_PATH, SIGNAL_PATH
 
 PROJECT = "v1/<str:project>"
@@ -59,8 +59,8 @@ urlpatterns = [
     re_path(r"^identity/?$", Identity.as_view({"get": "versions"})),
     re_path(r"^identity/v3/?$", Identity.as_view({"get": "version_3"})),
     route("identity/v3/auth/tokens", Identity, post="sign_in"),
-    route(f"{PROJECT}/build_info", Service, get="build_info"),
-    route(f"{PROJECT}/services", Service, get="services"),
+    route(f"{PROJECT}/build_info", ServerInfo, get="build_info"),
+    route(f"{PROJECT}/services", ServerInfo, get="services"),
     route(f"{PROJECT}/clouds", Clouds, get="index", post="create"),
     route(f"{PROJECT}/clouds/<str:name>", Clouds, delete="destroy"),
     route(f"{PROJECT}/clouds/<str:name>/test", Clouds, post="test"),
@@ -78,11 +78,11 @@ urlpatterns = [
     route(f"{PROJECT}/stacks/preview", Stacks, post="preview"),
     for_every_method(rf"{_STACKS}/{_ARN}(?:/(?P<rest>.+))?$", Stacks, "look_up"),
     for_every_method(rf"{_STACKS}/(?P<name>[^/]+)(?:/(?P<rest>{_BY_NAME}))?$", Stacks, "look_up"),
-    route(STACK, Stack, get="show", put="update", patch="update", delete="destroy"),
-    route(f"{STACK}/preview", Stack, put="preview", patch="preview"),
-    route(f"{STACK}/abandon", Stack, delete="abandon"),
-    route(f"{STACK}/actions", Stack, post="act"),
-    route(f"{STACK}/retry", Stack, post="retry"),
+    route(STACK, OneStack, get="show", put="update", patch="update", delete="destroy"),
+    route(f"{STACK}/preview", OneStack, put="preview", patch="preview"),
+    route(f"{STACK}/abandon", OneStack, delete="abandon"),
+    route(f"{STACK}/actions", OneStack, post="act"),
+    route(f"{STACK}/retry", OneStack, post="retry"),
     route(f"{STACK}/plan", Safeguards, get="plan"),
     route(f"{STACK}/protection", Safeguards, get="protection"),
     route(f"{STACK}/protect", Safeguards, post="protect"),

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from orchweb.cli.commands import clouds, deploy, foreign, graph, protection, server, stacks, validate
+from orchweb.cli.commands import clouds, deploy, graph, inspections, protection, server, stacks, validate
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -34,8 +34,8 @@ for command in (
     stacks.delete,
     protection.protect,
     protection.unprotect,
-    foreign.inspect_stack,
-    foreign.locate_reason,
+    inspections.inspect_stack,
+    inspections.locate_reason,
     clouds.cloud,
 ):
     main.add_command(command)

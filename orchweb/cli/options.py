@@ -21,7 +21,7 @@ def _codes(_context: click.Context, _option: click.Parameter, names: tuple[str, 
     if not names:
         return []
     from orchweb.hot.codes import CATALOGUE
-    from orchweb.hot.spelling import suggest
+    from orchweb.hot.diagnostics.spelling import suggest
 
     for name in names:
         if name not in CATALOGUE:

@@ -8,13 +8,13 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from orchweb.cli.errors import CannotRunError, reading_settings
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle, is_remote
 from orchweb.hot.collect import as_text, collect
-from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.hot.diagnostics.report import Diagnostic, Report
+from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.hot.limits import Limits
-from orchweb.hot.spelling import nearest
 
 
 def path_of(name: str, folder: Path) -> Path:
@@ -48,7 +48,7 @@ class Sources:
     def find(self, name: str, folder: Path) -> bytes | None:
         """A file that a template names. It must be a regular one, since a pipe or a device may never end."""
         if is_remote(name):
-            from orchweb.engine.remote_files import fetch
+            from orchweb.engine.blueprint.remote_files import fetch
 
             if name not in self._contents:
                 self._contents[name] = fetch(name, self.limits)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from orchweb import config
 from orchweb.cli.errors import reading_settings
 from orchweb.cli.sources import LocalTree
-from orchweb.engine.operator_environments import with_operator_environments
-from orchweb.engine.planning.validate import Validation, validate
-from orchweb.hot.diagnostics import Diagnostic, Frame, Report
+from orchweb.engine.blueprint.operator_environments import with_operator_environments
+from orchweb.engine.plan.validate import Validation, validate
+from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report
 from orchweb.hot.problems import Severity
 
 

@@ -12,7 +12,7 @@ never part of a returned object, and is needed only until the id is stored, so `
 - Servers and Octavia's objects carry it in `tags`, which any tenant can search by.
 - The kinds in `UNLABELLED` cannot carry one, and `find` gives None. A key pair is known again by its
   public key, which is stored before the call, and a server group by a random suffix to its name.
-- An `Action` carries none either. Its caller first looks whether the effect is already there.
+- An `CloudAction` carries none either. Its caller first looks whether the effect is already there.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,11 +21,11 @@ from typing import Any, Protocol
 
 CloudObject = dict[str, Any]
 Fields = Mapping[str, Any]
-MOST_CALLS = 256
+MAX_CALLS = 256
 """How many threads of one run may be calling a cloud at once."""
 
 
-class Kind(StrEnum):
+class ObjectKind(StrEnum):
     FLAVOR = "flavor"
     IMAGE = "image"
     KEY_PAIR = "key pair"
@@ -56,10 +56,10 @@ class Kind(StrEnum):
     HEALTH_MONITOR = "health monitor"
 
 
-UNLABELLED = frozenset({Kind.KEY_PAIR, Kind.SERVER_GROUP})
+UNLABELLED = frozenset({ObjectKind.KEY_PAIR, ObjectKind.SERVER_GROUP})
 
 
-class Action(StrEnum):
+class CloudAction(StrEnum):
     """What can be done to an object besides changing its fields. Each names its fields, then its answer."""
 
     # On a server.
@@ -131,13 +131,13 @@ class PassingError(CloudError):
 class UnknownNameError(CloudError):
     """A name or id matches nothing. `known` lists the names that would have matched."""
 
-    def __init__(self, kind: Kind, name: str, known: Sequence[str] = ()) -> None:
+    def __init__(self, kind: ObjectKind, name: str, known: Sequence[str] = ()) -> None:
         super().__init__(f"No {kind} is named {name}.")
         self.kind, self.name, self.known = kind, name, known
 
 
 class AmbiguousNameError(CloudError):
-    def __init__(self, kind: Kind, name: str) -> None:
+    def __init__(self, kind: ObjectKind, name: str) -> None:
         super().__init__(f"More than one {kind} is named {name}. Use its id.")
 
 
@@ -147,36 +147,38 @@ class Cloud(Protocol):
     No method waits for an object to settle, and none repeats a call that may have taken effect.
     """
 
-    def resolve(self, kind: Kind, name_or_id: str) -> str:
+    def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         """Return the id of an object. Raises `UnknownNameError` or `AmbiguousNameError`."""
 
-    def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
+    def create(self, kind: ObjectKind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         """Start building an object, and return it: of a server, at least its `id`.
 
         Using a token twice makes two.
         """
 
-    def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
+    def find(self, kind: ObjectKind, token: str, *, parent: str = "") -> CloudObject | None:
         """Return the object that was created with `token`, if there is one."""
 
-    def labelled(self, kind: Kind, token: str) -> list[str]:
+    def labelled(self, kind: ObjectKind, token: str) -> list[str]:
         """The ids of all the objects that were created with `token`. Several mean that a call came late."""
 
-    def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
+    def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
         """Return an object as it is now, or None if it is gone. A soft-deleted server is not yet gone."""
 
-    def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+    def objects(self, kind: ObjectKind, *, parent: str = "", **filters: str) -> list[CloudObject]:
         """List in full the objects whose top-level fields equal `filters`."""
 
-    def update(self, kind: Kind, object_id: str, fields: Fields, *, parent: str = "") -> None:
+    def update(self, kind: ObjectKind, object_id: str, fields: Fields, *, parent: str = "") -> None:
         """Start changing the given fields.
 
         `tags` and `metadata` are replaced whole, even where the service has a URL of its own for them.
         Neutron's objects get their `tags` this way only, never from `create`.
         """
 
-    def delete(self, kind: Kind, object_id: str, *, parent: str = "") -> None:
+    def delete(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> None:
         """Start removing an object. Removing one that is already gone succeeds."""
 
-    def act(self, kind: Kind, object_id: str, action: Action, fields: Fields | None = None) -> CloudObject:
+    def act(
+        self, kind: ObjectKind, object_id: str, action: CloudAction, fields: Fields | None = None
+    ) -> CloudObject:
         """Start an action, and return its answer, or an empty dictionary."""

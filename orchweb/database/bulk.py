@@ -14,7 +14,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 T = TypeVar("T")
 
-MOST_PARAMETERS = 30_000
+MAX_PARAMETERS = 30_000
 """For one statement. SQLite takes 32,766."""
 _PLAIN = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
 
@@ -35,7 +35,7 @@ def insert(
         settings = ", ".join(f"{column} = EXCLUDED.{column}" for column in changed)
         end = f"ON CONFLICT ({quoted(options.pk.column)}) DO UPDATE SET {settings}"
     with connection.cursor() as cursor:
-        for batch in batches(list(zip(*columns, strict=True)), MOST_PARAMETERS // len(fields)):
+        for batch in batches(list(zip(*columns, strict=True)), MAX_PARAMETERS // len(fields)):
             cursor.execute(f"{start} VALUES {', '.join([blanks] * len(batch))} {end}", [*chain(*batch)])
 
 
@@ -54,7 +54,7 @@ def _where_in(statement: str, model: type[models.Model], name: str, values: Coll
     field = next(field for field in model._meta.concrete_fields if field.attname == name)
     table, column = map(connection.ops.quote_name, (model._meta.db_table, str(field.column)))
     start = f"{statement.format(table=table, column=column)} WHERE {column} IN"
-    for batch in batches(_prepared(field, list(values), connection), MOST_PARAMETERS):
+    for batch in batches(_prepared(field, list(values), connection), MAX_PARAMETERS):
         with connection.cursor() as cursor:
             cursor.execute(f"{start} ({', '.join(['%s'] * len(batch))})", batch)
 

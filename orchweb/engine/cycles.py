@@ -6,15 +6,15 @@ from typing import TypeVar
 Node = TypeVar("Node")
 
 
-def circles(needs: Mapping[Node, list[Node]]) -> Iterator[tuple[Node, Node, list[Node] | None]]:
+def find_cycles(dependencies: Mapping[Node, list[Node]]) -> Iterator[tuple[Node, Node, list[Node] | None]]:
     """Each need that closes a circle, and the circle from there round to there. Without them there is none.
 
     The circle is None if it starts or ends in an earlier one: such a tangle is one mistake.
     """
     done: set[Node] = set()
     tangled: set[Node] = set()
-    for start in needs:
-        path = {start: iter(needs[start])} if start not in done else {}
+    for start in dependencies:
+        path = {start: iter(dependencies[start])} if start not in done else {}
         while path:
             node = next(reversed(path))
             if (needed := next(path[node], None)) is None:
@@ -22,8 +22,8 @@ def circles(needs: Mapping[Node, list[Node]]) -> Iterator[tuple[Node, Node, list
             elif needed in path and (node in tangled or needed in tangled):
                 yield node, needed, None
             elif needed in path:
-                circle = list(path)[list(path).index(needed) :]
-                tangled.update(circle)
-                yield node, needed, [node, *circle]
+                cycle = list(path)[list(path).index(needed) :]
+                tangled.update(cycle)
+                yield node, needed, [node, *cycle]
             elif needed not in done:
-                path[needed] = iter(needs[needed])
+                path[needed] = iter(dependencies[needed])

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from orchweb.engine.state import Location, ResourceState, StackState
-from orchweb.hot.diagnostics import Diagnostic, Frame
+from orchweb.engine.state import FileRange, ResourceState, StackState
+from orchweb.hot.diagnostics.report import Diagnostic, Frame
+from orchweb.hot.diagnostics.spelling import invisible_character
 from orchweb.hot.problems import Problem
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.secrets.echoes import without_payloads
-from orchweb.hot.spelling import invisible_character
 from orchweb.hot.values import Value, describe, masked, settled, transform
 from orchweb.resources.software import SCRIPT_OUTPUTS
 
@@ -28,11 +28,11 @@ def diagnose(
     """Secrets are masked by mark here. `without_secrets` does the rest, once they are all known."""
     if problem.cause:
         return replace(problem.cause, severity=problem.severity)
-    if resource and resource.place:
-        problem = problem.under(resource.place)
+    if resource and resource.source:
+        problem = problem.under(resource.source)
     chain = [*stack.owners, *filter(None, [resource])]
     members = [link for link in chain if link.stack.is_group]
-    elsewhere = resource and problem.place and problem.place.file != _location(resource).file
+    elsewhere = resource and problem.source and problem.source.file != _location(resource).file
     script = {name: problem.arguments.get(name) for name in (*SCRIPT_OUTPUTS, "console_log")}
     diagnostic = Diagnostic(
         problem.severity,
@@ -55,15 +55,15 @@ def diagnose(
         if isinstance(code := script["deploy_status_code"], int | None)
         else str(code),
     )
-    if place := problem.place:
-        span, lines = place.span, place.document.lines
+    if source := problem.source:
+        source_range, lines = source.range, source.document.lines
         return replace(
             diagnostic,
-            **vars(Location.of(place)),
-            width=span.width,
-            path=place.dotted or None,
-            snippet=lines[span.line - 1][:_LONGEST_LINE] if span.line <= len(lines) else None,
-            reconstructed=place.document.reconstructed,
+            **vars(FileRange.of(source)),
+            width=source_range.width,
+            path=source.dotted or None,
+            snippet=lines[source_range.line - 1][:_LONGEST_LINE] if source_range.line <= len(lines) else None,
+            reconstructed=source.document.reconstructed,
         )
     return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
 
@@ -73,8 +73,8 @@ def _hint(problem: Problem) -> str | None:
     return " ".join(filter(None, (invisible_character(written), problem.hint))) or None
 
 
-def _location(resource: ResourceState) -> Location:
-    return Location.of(resource.place) if resource.place else resource.location
+def _location(resource: ResourceState) -> FileRange:
+    return FileRange.of(resource.source) if resource.source else resource.location
 
 
 def _trace(chain: list[ResourceState]) -> tuple[Frame, ...]:
@@ -85,7 +85,9 @@ def _trace(chain: list[ResourceState]) -> tuple[Frame, ...]:
             frames[-1] = replace(frames[-1], registry=link.registry or frames[-1].registry)
         else:
             location = _location(link)
-            frames.append(Frame(location.file, location.line, link.name, link.registry, link.kind.name))
+            frames.append(
+                Frame(location.file, location.line, link.name, link.registry, link.resource_type.name)
+            )
     return tuple(frames)
 
 

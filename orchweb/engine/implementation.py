@@ -5,23 +5,23 @@ from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.environment import Environment
+from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.environment.reader import Environment
+from orchweb.hot.environment.registry import RegistryEntry, Resolution, is_template_name
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.registry import Entry, Resolution, is_template_name
-from orchweb.hot.spelling import nearest
-from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import MASK
 from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, all_types, find_type
-from orchweb.resources.nested import as_facade, check_facade
+from orchweb.resources.nesting.template import as_facade, check_facade
 from orchweb.resources.unchecked import heat_types
 
 
 @dataclass(frozen=True)
 class Implementation:
-    kind: ResourceType = UNCHECKED
+    resource_type: ResourceType = UNCHECKED
     file: str | None = None
-    entry: Entry | None = None
+    entry: RegistryEntry | None = None
     """The registry entry that chose the file."""
     problems: list[Problem] = field(default_factory=list)
 
@@ -32,8 +32,8 @@ class Implementation:
         return {
             "name": entry.name,
             "target": entry.target,
-            "file": entry.place.file,
-            "line": entry.place.span.line,
+            "file": entry.source.file,
+            "line": entry.source.range.line,
         }
 
 
@@ -47,12 +47,12 @@ def implement(
     except ProblemError as error:
         return Implementation(problems=list(error.problems))
     entry = resolution.via[-1] if resolution.via else None
-    place = entry.place if entry else definition.place / "type"
+    source = entry.source if entry else definition.source / "type"
     try:
         if not resolution.found:
             raise ProblemError(_unknown(resolution, environment))
         if is_template_name(resolution.name):
-            file = bundle.find(resolution.name, place.file)
+            file = bundle.find(resolution.name, source.file)
             template, facade = bundle.template(file), _facade(definition.type, file, environment, bundle)
             mismatches = (
                 check_facade(template, facade, environment.defaults)
@@ -60,17 +60,17 @@ def implement(
                 else ()
             )
             return Implementation(TEMPLATE, file, entry, list(mismatches))
-        if kind := find_type(resolution.name):
-            return Implementation(kind)
+        if resource_type := find_type(resolution.name):
+            return Implementation(resource_type)
         raise ProblemError(_not_run(resolution.name, deploying))
     except ProblemError as error:
         problems = map(_without_type, error.problems) if definition.type_is_secret else error.problems
-        return Implementation(problems=[problem.under(place) for problem in problems])
+        return Implementation(problems=[problem.under(source) for problem in problems])
 
 
 def _without_type(problem: Problem) -> Problem:
     """One that has a place already lies in the template that was found, and does not quote the type."""
-    if problem.place:
+    if problem.source:
         return problem
     arguments = {key: value and MASK for key, value in problem.arguments.items()}
     return replace(problem, arguments=arguments, hint="The type comes from a hidden value.")
@@ -80,7 +80,7 @@ def _facade(type_name: str, file: str, environment: Environment, bundle: Bundle)
     """What `file` stands in for: the template that other resources of the type get, or a built-in type."""
     usual = environment.registry.resolve(type_name, "", is_built_in)
     if usual.via and usual.found and is_template_name(usual.name):
-        usual_file = bundle.find(usual.name, usual.via[-1].place.file)
+        usual_file = bundle.find(usual.name, usual.via[-1].source.file)
         if usual_file != file:
             return as_facade(type_name, bundle.template(usual_file), environment.defaults)
     return find_type(type_name)

@@ -18,8 +18,8 @@ def described(protected: Iterable[str]) -> str:
     return ", ".join(address or "the whole stack" for address in protected) or "nothing"
 
 
-def refusal(address: str, deed: str) -> Problem:
+def refusal(address: str, verb: str) -> Problem:
     hint = "Undo the change, or lift the protection with `orchweb unprotect`."
     return codes.PROTECTED(
-        "{name} is protected, and this would {deed} it.", name=address, deed=deed, hint=hint
+        "{name} is protected, and this would {deed} it.", name=address, deed=verb, hint=hint
     )

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import StackState
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem, Severity
-from orchweb.hot.spelling import suggest
 from orchweb.resources.base import NestingType
 
 
@@ -25,7 +25,9 @@ def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnost
     resources = [one for one in planned.walk() if one not in one.stack.retired]
     known = [one.address for one in resources]
     unopened = tuple(
-        f"{one.address}." for one in resources if isinstance(one.kind, NestingType) and not one.nested
+        f"{one.address}."
+        for one in resources
+        if isinstance(one.resource_type, NestingType) and not one.nested
     )
     return [
         Diagnostic(

@@ -11,12 +11,12 @@ from typing import Any, Self
 from uuid import UUID, uuid4
 
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.places import Place
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.secrets.aliases import Aliases
-from orchweb.hot.selector import Selector
-from orchweb.hot.template import MAX_NAME_LENGTH
+from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value
 from orchweb.resources.resource import CHECKPOINT, Resource, now, shortened
 
@@ -46,7 +46,7 @@ class Status(StrEnum):
     FAILED = "FAILED"
 
 
-class Role(StrEnum):
+class FailureRole(StrEnum):
     """A resource's part in the failure of the latest operation."""
 
     NONE = ""
@@ -66,31 +66,31 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Edge:
-    needs: UUID
+class Dependency:
+    on: UUID
     how: str
     """`get_attr`, `get_resource`, `depends_on`, or the rule behind a hidden dependency."""
     line: int
 
 
 @dataclass(frozen=True)
-class Location:
+class FileRange:
     file: str = ""
     line: int = 1
     column: int = 1
     end_line: int = 1
 
     @classmethod
-    def of(cls, place: Place) -> Self:
-        span = place.span
-        return cls(place.file, span.line, span.column, span.end_line)
+    def of(cls, source: SourceRef) -> Self:
+        source_range = source.range
+        return cls(source.file, source_range.line, source_range.column, source_range.end_line)
 
 
 @dataclass
 class OutputState:
     value: Value = None
     description: str = ""
-    location: Location = field(default_factory=Location)
+    location: FileRange = field(default_factory=FileRange)
     errors: list[Diagnostic] = field(default_factory=list)
     """Why it is broken. Each lies in this output, or in one that it reads."""
     is_cause: bool = False
@@ -111,7 +111,7 @@ class Progress:
     """The operation that last acted on it. A resumed run skips or continues what bears its own id."""
     created_at: datetime = field(default_factory=now)
     updated_at: datetime = field(default_factory=now)
-    forecast: bool = False
+    planned: bool = False
     """Not stored: validation is working out what it would become."""
 
 
@@ -221,12 +221,12 @@ class ResourceState(Resource, Progress):
     type: str = ""
     """As the template spells it. `kind` is what the registry made of that."""
     description: str = ""
-    location: Location = field(default_factory=Location)
+    location: FileRange = field(default_factory=FileRange)
     position: int = 0
     """Its order in its template."""
     registry: dict[str, Any] | None = None
     """The registry entry that chose its template."""
-    edges: list[Edge] = field(default_factory=list)
+    edges: list[Dependency] = field(default_factory=list)
     former_needs: list[str] | None = None
     """The ids that its edges led to before they changed. They order the next clean-up."""
     hooks: list[str] = field(default_factory=list)
@@ -236,14 +236,14 @@ class ResourceState(Resource, Progress):
     waiting_for: str = ""
     open_ended: bool = False
     """What it is `waiting_for`, such as a signal, will not end by itself."""
-    role: Role = Role.NONE
+    role: FailureRole = FailureRole.NONE
     intact: bool = False
     """It failed before anything was done to it, so what it was before still holds."""
     stale: bool = False
     """A signal has changed its `data`, and its child stack has yet to follow."""
     sound: bool | None = None
     """Not stored: whether the cloud says that it has outlived a failure, once that has been asked."""
-    place: Place | None = field(default=None, repr=False)
+    source: SourceRef | None = field(default=None, repr=False)
     """Not stored: its definition, once a template has been read."""
 
     @property
@@ -251,7 +251,7 @@ class ResourceState(Resource, Progress):
         """The physical id, unless it is a hidden value, as an `external_id` or a key pair's name can be."""
         given = (self.data.get(HIDDEN_ID), *self.properties.values())
         parts = (
-            re.split("[:=]", self.physical_id) if self.kind.calls_cloud else ()
+            re.split("[:=]", self.physical_id) if self.resource_type.calls_cloud else ()
         )  # A link's id has its ends.
         is_hidden = any(isinstance(one, Secret) and one.value in (self.physical_id, *parts) for one in given)
         return MASK if is_hidden and self.physical_id else self.physical_id
@@ -293,7 +293,7 @@ class ResourceState(Resource, Progress):
     @property
     def is_worth_sparing(self) -> bool:
         """A run may destroy it only if its plan says so."""
-        return self.served and (self.kind.calls_cloud or self.kind.holds_data)
+        return self.served and (self.resource_type.calls_cloud or self.resource_type.holds_data)
 
     @property
     def is_retained(self) -> bool:
@@ -303,7 +303,7 @@ class ResourceState(Resource, Progress):
     def keep_data(self, policy: str) -> None:
         """Take on a deletion policy, if that keeps more than the present one."""
         if policy == "Retain" or (
-            policy == "Snapshot" and self.kind.snapshots_on_delete and not self.is_retained
+            policy == "Snapshot" and self.resource_type.snapshots_on_delete and not self.is_retained
         ):
             self.deletion_policy = policy
 
@@ -342,7 +342,12 @@ class ResourceState(Resource, Progress):
     def may_be_sound(self) -> bool:
         """Its last action did not end well, and only the cloud can say whether that did any harm."""
         doubtful = self.status is not Status.COMPLETE and not self.intact
-        return doubtful and self.kind.may_outlive_failure and bool(self.physical_id) and not self.unhealthy
+        return (
+            doubtful
+            and self.resource_type.may_outlive_failure
+            and bool(self.physical_id)
+            and not self.unhealthy
+        )
 
     @property
     def untried(self) -> bool:
@@ -351,11 +356,11 @@ class ResourceState(Resource, Progress):
 
     @property
     def in_service(self) -> bool:
-        return self.forecast or not (self.untried or self.status is Status.FAILED)
+        return self.planned or not (self.untried or self.status is Status.FAILED)
 
     @property
     def unresolved(self) -> Value:
-        if self.forecast:
+        if self.planned:
             return NOT_YET
         if self.untried or (not self.physical_id and self.status is not Status.COMPLETE):
             why = "was never started" if self.action is Action.INIT else "failed before it was built"
@@ -364,24 +369,24 @@ class ResourceState(Resource, Progress):
 
     def reference(self) -> Value:
         if self.physical_id:
-            return self.kind.reference(self)
-        if self.forecast:
+            return self.resource_type.reference(self)
+        if self.planned:
             return Unknown(f'{{"get_resource": "{self.name}"}}', referent=self)
         return self.unresolved or self.name
 
     def attribute(self, name: str, selector: Selector) -> Value:
-        return self.kind.attribute(self, name, selector)
+        return self.resource_type.attribute(self, name, selector)
 
     def all_attributes(self) -> Value:
         if self.unresolved and not self.nested:
             return self.unresolved
-        if self.status is Status.FAILED and not self.forecast:
+        if self.status is Status.FAILED and not self.planned:
             return None
-        return {name: self.attribute(name, Selector()) for name in self.kind.attribute_names(self)}
+        return {name: self.attribute(name, Selector()) for name in self.resource_type.attribute_names(self)}
 
-    def new_stack(self, *, forecast: bool = False) -> StackState:
+    def new_stack(self, *, planned: bool = False) -> StackState:
         return StackState(
-            name=self.physical_name, project_id=self.stack.project_id, owner=self, forecast=forecast
+            name=self.physical_name, project_id=self.stack.project_id, owner=self, planned=planned
         )
 
     def absorb(self, draft: Self) -> None:

@@ -6,25 +6,25 @@ from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.course import Course
-from orchweb.engine.cycles import circles
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.cycles import find_cycles
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.hidden_dependencies import add_hidden_dependencies
 from orchweb.engine.implementation import Implementation, implement
+from orchweb.engine.implicit_dependencies import add_implicit_dependencies
+from orchweb.engine.plan.compare import Course
 from orchweb.engine.state import OutputState, ResourceState, StackState
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
-from orchweb.hot.dependencies import Reference, references
-from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.environment import Environment
-from orchweb.hot.evaluator import Evaluation, Scope
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.environment.reader import Environment
+from orchweb.hot.evaluation.dependencies import Reference, references
+from orchweb.hot.evaluation.evaluator import Evaluation, Scope
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError, errors_in
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.selector import Selector
-from orchweb.hot.spelling import suggest
-from orchweb.hot.template import OutputDefinition, ResourceDefinition, Template
+from orchweb.hot.template.reader import OutputDefinition, ResourceDefinition, Template
 from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
 from orchweb.resources.resource import Resource
 
@@ -39,11 +39,11 @@ class Tree:
     secrets: Secrets = field(default_factory=Secrets)
     deploying: bool = True
     """Whether types that orchweb cannot run, and parameters with no value, are errors."""
-    predicting: bool = True
+    plans_attributes: bool = True
     """Whether validation may use the attributes that are plain before creation."""
     course: Course = field(default_factory=Course)
     size: int = 0
-    """How many resources have been unfolded."""
+    """How many resources have been expanded."""
     by_physical_id: dict[str, ResourceState] = field(default_factory=dict)
 
     def find(self, reference: Value) -> Resource | None:
@@ -53,7 +53,7 @@ class Tree:
 
     def learn(self, values: Iterable[Value]) -> None:
         """Add the texts that are marked as secret in these to the known secrets."""
-        if found := [secret for value in values for secret in self.bundle.surveyor.secrets(value)]:
+        if found := [secret for value in values for secret in self.bundle.stats.secrets(value)]:
             self.secrets.add_derived(found)
 
     def index(self, resources: Iterable[ResourceState]) -> None:
@@ -70,7 +70,7 @@ class ResourceNode:
     certain: bool
     """False while it is unknown whether its condition holds."""
     position: int
-    needs: dict["ResourceNode", Reference] = field(default_factory=dict, repr=False)
+    dependencies: dict["ResourceNode", Reference] = field(default_factory=dict, repr=False)
     child: "StackNode | None" = field(default=None, repr=False)
     sample: "StackNode | None" = field(default=None, repr=False)
     """In validation: one member of a group whose count is 0 or unknown."""
@@ -95,10 +95,10 @@ class ResourceNode:
         definition = self.definition
         return ResourceState(
             name=definition.name,
-            kind=self.implementation.kind,
+            resource_type=self.implementation.resource_type,
             stack=self.stack.state,
             type=definition.shown_type,
-            place=definition.place,
+            source=definition.source,
             is_new=True,
         )
 
@@ -123,7 +123,7 @@ class StackNode:
             parent,
         )
         self.parameters = parameters
-        state.file, state.description = template.place.file, template.description
+        state.file, state.description = template.source.file, template.description
         state.json_parameters = [name for name, one in template.parameters.items() if one.type == "json"]
         state.parameters = {**_pseudo_parameters(state), **parameters}
         facade = _facade(state.owner) if state.owner else None
@@ -135,7 +135,7 @@ class StackNode:
             self._add(definition)
         for node in self.nodes.values():
             self._link(node)
-        add_hidden_dependencies(self)
+        add_implicit_dependencies(self)
         self.order = self._sort()
 
     def _report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:
@@ -144,7 +144,7 @@ class StackNode:
     def _add(self, definition: ResourceDefinition) -> None:
         tree, name = self.tree, definition.name
         evaluation = Evaluation(self.scope)
-        enabled = evaluation.truth(definition.condition, definition.place / "condition")
+        enabled = evaluation.truth(definition.condition, definition.source / "condition")
         self._report(evaluation.problems)
         if enabled is False:
             return
@@ -154,40 +154,40 @@ class StackNode:
         node = self.nodes[name] = ResourceNode(self, definition, implementation, certain, len(self.nodes))
         if name not in self.state.members:
             self.state.members[name] = node.new_state()
-        node.state.place = definition.place
+        node.state.source = definition.source
         if name in self.template.parameters and node.certain:
             message = "A parameter and a resource are both named {name}."
-            self._report([codes.NAME_TAKEN(message, name=name, at=definition.place)], node.state)
+            self._report([codes.NAME_TAKEN(message, name=name, at=definition.source)], node.state)
 
     def _link(self, node: ResourceNode) -> None:
         definition = node.definition
-        for name, place in definition.depends_on:
+        for name, source in definition.depends_on:
             if name in self.nodes:
-                node.needs.setdefault(self.nodes[name], Reference(name, "depends_on", place))
+                node.dependencies.setdefault(self.nodes[name], Reference(name, "depends_on", source))
             elif name not in self.template.resources:
-                problem = self._no_such_resource(name).under(place)
+                problem = self._no_such_resource(name).under(source)
                 self._report([problem if node.certain else problem.as_warning()], node.state)
         for expression in (definition.properties, definition.metadata):
             for reference in references(expression, self.scope):
                 if reference.resource in self.nodes:
-                    node.needs.setdefault(self.nodes[reference.resource], reference)
+                    node.dependencies.setdefault(self.nodes[reference.resource], reference)
 
     def _sort(self) -> list[ResourceNode]:
         """Order the nodes by need. Each circle is reported, and cut so that the rest can be checked."""
-        needs = {node: list(node.needs) for node in self.nodes.values()}
-        for node, needed, circle in circles(needs):
-            if circle:
+        dependencies = {node: list(node.dependencies) for node in self.nodes.values()}
+        for node, needed, cycle in find_cycles(dependencies):
+            if cycle:
                 steps = [
-                    f"{one.definition.name} needs {other.definition.name} by {one.needs[other].how}"
-                    for one, other in pairwise(circle)
+                    f"{one.definition.name} needs {other.definition.name} by {one.dependencies[other].how}"
+                    for one, other in pairwise(cycle)
                 ]
                 message = "Resources depend on each other in a circle: {steps}."
-                problem = codes.CYCLE(message, steps=steps, at=node.needs[needed].place)
+                problem = codes.CYCLE(message, steps=steps, at=node.dependencies[needed].source)
                 self._report(
-                    [problem if all(one.certain for one in circle) else problem.as_warning()], node.state
+                    [problem if all(one.certain for one in cycle) else problem.as_warning()], node.state
                 )
-            del node.needs[needed]
-        return list(TopologicalSorter({node: node.needs for node in needs}).static_order())
+            del node.dependencies[needed]
+        return list(TopologicalSorter({node: node.dependencies for node in dependencies}).static_order())
 
     def _no_such_resource(self, name: str) -> Problem:
         if name in self.template.resources:
@@ -215,7 +215,7 @@ class StackNode:
 
     def attribute(self, resource: str, name: str, selector: Selector) -> Value:
         state = self._state_of(resource)
-        if not self.tree.predicting:
+        if not self.tree.plans_attributes:
             return NOT_YET
         value = state.attribute(name, selector)
         selector.doubts += self.nodes[resource].doubts(name, selector)
@@ -223,7 +223,7 @@ class StackNode:
 
     def attributes(self, resource: str) -> Value:
         state = self._state_of(resource)
-        return state.all_attributes() if self.tree.predicting else NOT_YET
+        return state.all_attributes() if self.tree.plans_attributes else NOT_YET
 
     def resolve_outputs(self, before_each: Callable[[], None] = lambda: None) -> list[Diagnostic]:
         """Set the stack's outputs, and return whatever was found that does not break one."""
@@ -237,13 +237,13 @@ class StackNode:
 
     def _resolve(self, output: OutputDefinition, warnings: list[Diagnostic]) -> OutputState:
         evaluation = Evaluation(self.scope)
-        enabled = evaluation.truth(output.condition, output.place / "condition")
+        enabled = evaluation.truth(output.condition, output.source / "condition")
         if isinstance(enabled, Unknown):
             with evaluation.uncertainly():
-                evaluation.value(output.value, output.place / "value")
+                evaluation.value(output.value, output.source / "value")
             value: Value = enabled
         else:
-            value = evaluation.value(output.value, output.place / "value") if enabled else None
+            value = evaluation.value(output.value, output.source / "value") if enabled else None
         state = OutputState(value, output.description)
         for problem in evaluation.problems:
             diagnostic = diagnose(problem, self.state, output=output.name)
@@ -254,7 +254,7 @@ class StackNode:
 
 def _pseudo_parameters(state: StackState) -> dict[str, Value]:
     values = {"OS::stack_id": str(state.id), "OS::stack_name": state.name, "OS::project_id": state.project_id}
-    return {name: Unknown(f"the pseudo parameter {name}") for name in values} if state.forecast else values
+    return {name: Unknown(f"the pseudo parameter {name}") for name in values} if state.planned else values
 
 
 def _facade(owner: ResourceState) -> dict[str, Value]:

@@ -2,18 +2,18 @@
 
 import graphviz
 
-from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Node
+from orchweb.graph.styles import NodeStyle
 from orchweb.graph.text import clipped
 
 _STYLES = {
-    Look.CAUSE: {"fillcolor": "#c9302c", "color": "#c9302c", "fontcolor": "white", "penwidth": "3"},
-    Look.FAILED: {"fillcolor": "#fdeeed", "color": "#c9302c"},
-    Look.THROUGH: {"color": "#c9302c", "penwidth": "2"},
-    Look.BROKEN: {"fillcolor": "#fdf3dc", "color": "#935f00", "penwidth": "2"},
-    Look.RUNNING: {"fillcolor": "#e9f0fe", "color": "#2458d3"},
-    Look.BLOCKED: {"style": "rounded,dashed"},
-    Look.COMPLETE: {"color": "#187a47"},
+    NodeStyle.CAUSE: {"fillcolor": "#c9302c", "color": "#c9302c", "fontcolor": "white", "penwidth": "3"},
+    NodeStyle.FAILED: {"fillcolor": "#fdeeed", "color": "#c9302c"},
+    NodeStyle.THROUGH: {"color": "#c9302c", "penwidth": "2"},
+    NodeStyle.BROKEN: {"fillcolor": "#fdf3dc", "color": "#935f00", "penwidth": "2"},
+    NodeStyle.RUNNING: {"fillcolor": "#e9f0fe", "color": "#2458d3"},
+    NodeStyle.BLOCKED: {"style": "rounded,dashed"},
+    NodeStyle.COMPLETE: {"color": "#187a47"},
 }
 
 
@@ -43,8 +43,8 @@ def _attributes(node: Node) -> dict[str, str]:
         "fontcolor": "black",
         "penwidth": "1",
     }
-    label = _text(node.name, node.caption, *([] if node.look is Look.PLANNED else [node.look.label]))
-    return plain | _STYLES.get(node.look, {}) | {"label": label, "class": f"look-{node.look.slug}"}
+    label = _text(node.name, node.caption, *([] if node.style is NodeStyle.PLANNED else [node.style.label]))
+    return plain | _STYLES.get(node.style, {}) | {"label": label, "class": f"style-{node.style.slug}"}
 
 
 def _fill(dot: graphviz.Digraph, box: Node, graph: Graph) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from orchweb.graph.model import Link, Node
+from orchweb.graph.model import GraphEdge, Node
 
 
 class Emphasis:
@@ -16,7 +16,7 @@ class Emphasis:
         self.upstream, self.downstream = selected.reach(forward=False), selected.reach(forward=True)
 
     def of(self, node: Node) -> list[str]:
-        ids = [child.id for child in node.children] if node.kind == "rest" else [node.id]
+        ids = [child.id for child in node.children] if node.node_kind == "rest" else [node.id]
         flags = {
             "selected": node is self._selected,
             "match": node in self._matches,
@@ -25,7 +25,7 @@ class Emphasis:
         }
         return [name for name, holds in flags.items() if holds]
 
-    def of_link(self, link: Link) -> list[str]:
+    def of_link(self, link: GraphEdge) -> list[str]:
         flags = {
             "chosen": (link.source, link.target) == self._edge,
             "upstream": link.target in self.upstream or link.target in self._way,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from orchweb.graph.looks import FAILURES, Look
 from orchweb.graph.model import Graph, Node
+from orchweb.graph.styles import FAILURES, NodeStyle
 
 
 @dataclass(frozen=True)
@@ -11,25 +11,25 @@ class Filters:
     """A node passes if it meets every test that is set."""
 
     text: str = ""
-    look: Look | None = None
+    style: NodeStyle | None = None
     type: str = ""
     failures_only: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.text.strip() or self.look or self.type or self.failures_only)
+        return bool(self.text.strip() or self.style or self.type or self.failures_only)
 
     def matches(self, graph: Graph) -> set[Node] | None:
         """None if nothing is asked for."""
         if not self:
             return None
         words = self.text.casefold().split()
-        looks = [look for look in Look if self.look in (look, look.broadly)]
+        styles = [style for style in NodeStyle if self.style in (style, style.broadly)]
         return {
             node
             for node in graph.nodes.values()
-            if (not self.look or node.look in looks)
+            if (not self.style or node.style in styles)
             and (not self.type or node.type == self.type)
-            and (not self.failures_only or node.look in FAILURES)
+            and (not self.failures_only or node.style in FAILURES)
             and (not words or _is_named(node, words))
         }
 

@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from orchweb.graph.looks import CHANGES, URGENCY, Look
-from orchweb.graph.model import Graph, Link, Node, tally
+from orchweb.graph.model import Graph, GraphEdge, Node, tally
+from orchweb.graph.styles import CHANGES, URGENCY, NodeStyle
 
 SMALL = 24
 """A stack of this many nodes is shown whole. A larger, healthy one is opened until it shows as many."""
 FAILING = 60
 """Further failing or matching paths are opened until this many nodes show."""
-MOST_MEMBERS = 5
-MOST_RESOURCES = 80
+MAX_MEMBERS = 5
+MAX_RESOURCES = 80
 """A box with more than these shows the most urgent, and sums up the rest."""
-MOST_BESIDE_A_FAILURE = 9
+MAX_BESIDE_A_FAILURE = 9
 """The same, for a box of more than `SMALL` nodes that was opened only for the failure in it."""
 MORE = 100
 """How many of the rest show each time that it is opened."""
@@ -26,7 +26,7 @@ class Shown:
     node: Node
     children: "list[Shown]" = field(default_factory=list)
     """Empty if it is folded."""
-    links: list[Link] = field(default_factory=list)
+    links: list[GraphEdge] = field(default_factory=list)
 
     @property
     def is_folded(self) -> bool:
@@ -90,7 +90,7 @@ class _Folder:
 
     def show(self, node: Node) -> Shown:
         if node is not self._root and (
-            node.kind == "rest" or not self._choices.get(node.id, node in self._opened)
+            node.node_kind == "rest" or not self._choices.get(node.id, node in self._opened)
         ):
             return Shown(node)
         return _open(node, [self.show(child) for child in self._contents(node)])
@@ -138,21 +138,21 @@ class _Folder:
         beside |= {link.target for link in box.links if link.source in failing}
 
         def urgency(node: Node) -> tuple[bool, bool, int, int]:
-            look = node.look if node.role or node.look in CHANGES else Look.COMPLETE
-            size = 0 if box.kind == "group" else len(node.children)
-            return not node.on_path, not node.on_path and node.id not in beside, URGENCY[look], -size
+            style = node.style if node.role or node.style in CHANGES else NodeStyle.COMPLETE
+            size = 0 if box.node_kind == "group" else len(node.children)
+            return not node.on_path, not node.on_path and node.id not in beside, URGENCY[style], -size
 
         return sorted(self._candidates(box), key=urgency)
 
     def _most_urgent(self, box: Node) -> list[Node]:
         ranked = self._ranked(box)
-        most = MOST_MEMBERS if box.kind == "group" else MOST_RESOURCES
+        most = MAX_MEMBERS if box.node_kind == "group" else MAX_RESOURCES
         if self._matches is not None:
             most = SMALL
-        elif box.on_path and box.kind != "group" and len(ranked) > SMALL:
+        elif box.on_path and box.node_kind != "group" and len(ranked) > SMALL:
             notable = sum(child.on_path for child in ranked)
-            most = min(MOST_RESOURCES, max(MOST_BESIDE_A_FAILURE, notable + 2))
-        elif box.kind != "group" and len(ranked) > most:
+            most = min(MAX_RESOURCES, max(MAX_BESIDE_A_FAILURE, notable + 2))
+        elif box.node_kind != "group" and len(ranked) > most:
             most = SMALL  # If some must be left out anyway, the others may as well be legible.
         return ranked if self._small or len(ranked) <= most else ranked[: most - 2]
 
@@ -166,8 +166,8 @@ class _Folder:
         kept |= self._pinned
         inside = [child for child in box.children if child in kept]
         if others := [child for child in self._candidates(box) if child not in kept]:
-            look = min((node.look for node in others), key=URGENCY.__getitem__).broadly
+            style = min((node.style for node in others), key=URGENCY.__getitem__).broadly
             inside.append(
-                Node(rest_id, f"{len(others):,} more", "rest", look, type=tally(others), children=others)
+                Node(rest_id, f"{len(others):,} more", "rest", style, type=tally(others), children=others)
             )
         return inside

@@ -9,9 +9,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import pairwise
+from threading import Lock
 
 import graphviz
-from django.core.cache.backends.locmem import LocMemCache
+from cachetools import TLRUCache
 
 from orchweb.graph import engines
 from orchweb.graph.folding import Shown
@@ -32,8 +33,11 @@ _INCH = 72
 _RETRY_SECONDS = 30
 _GAP = 10
 
-cache = LocMemCache("layouts", {"OPTIONS": {"MAX_ENTRIES": 2_000}})
-"""It is made here, since a command draws with no settings."""
+cache: "TLRUCache[bytes, Arrangement | engines.NoGraphvizError]" = TLRUCache(
+    2_000, lambda _, found, now: now + (_RETRY_SECONDS if isinstance(found, Exception) else math.inf)
+)
+"""By a digest of the DOT. A failure is kept too, or every poll of a page would wait for it again."""
+_cache_lock = Lock()
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ class Layout:
             # An edge meets a node in the middle of its side, but an open box wherever is nearest.
             ports = ["" if box.children[end].children else side for end, side in ((tail, ":e"), (head, ":w"))]
             graph.edge(f"{tail}{ports[0]}", f"{head}{ports[1]}")
-        outputs = {number for number, child in enumerate(box.children) if child.node.kind == "output"}
+        outputs = {number for number, child in enumerate(box.children) if child.node.node_kind == "output"}
         with graph.subgraph(graph_attr={"rank": "sink"}) as last:
             for number in sorted(outputs):
                 last.node(str(number))
@@ -119,21 +123,22 @@ def pairs_in(box: Shown) -> list[tuple[int, int]]:
 
 
 def _arrange(sources: list[str]) -> list[Arrangement]:
-    keys = [f"layout:{sha256(source.encode()).hexdigest()}" for source in sources]
-    known = cache.get_many(keys)
+    keys = [sha256(source.encode()).digest() for source in sources]
+    with _cache_lock:
+        known = {key: found for key in keys if (found := cache.get(key))}
     if missing := {key: source for key, source in zip(keys, sources, strict=True) if key not in known}:
         try:
-            laid_out = dict(zip(missing, map(_parse, engines.run(list(missing.values()))), strict=True))
+            known |= zip(missing, map(_parse, engines.run(list(missing.values()))), strict=True)
         except engines.NoGraphvizError as error:
-            # Remembered, or every poll of the page would wait for the same failure.
-            cache.set_many(dict.fromkeys(missing, error), _RETRY_SECONDS)
-            raise
-        cache.set_many(laid_out, None)
-        known |= laid_out
-    for found in known.values():
-        if isinstance(found, engines.NoGraphvizError):
-            raise found
-    return [known[key] for key in keys]
+            known |= dict.fromkeys(missing, error)
+        with _cache_lock:
+            cache.update({key: known[key] for key in missing})
+    arrangements = []
+    for key in keys:
+        if isinstance(found := known[key], Exception):
+            raise engines.NoGraphvizError(*found.args)
+        arrangements.append(found)
+    return arrangements
 
 
 def _parse(plain: str) -> Arrangement:

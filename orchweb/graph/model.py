@@ -4,23 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from uuid import UUID, uuid5
 
-from orchweb.engine.state import Role
-from orchweb.graph.looks import CHANGES, FAILURES, URGENCY, Look
+from orchweb.engine.state import FailureRole
+from orchweb.graph.styles import CHANGES, FAILURES, URGENCY, NodeStyle
 
-if TYPE_CHECKING:
-    from orchweb.stacks.models import Stack
-
-Kind = Literal["stack", "group", "resource", "output", "rest"]
+NodeKind = Literal["stack", "group", "resource", "output", "rest"]
 """A resource with a child stack is a `stack` or a `group`. Folding adds a `rest` for what it leaves out."""
 
 _WRITTEN = ("get_attr", "get_resource", "depends_on", "Ref")
 
 
 @dataclass(frozen=True)
-class Link:
+class GraphEdge:
     """`target` needs `source`. They are always in the same stack."""
 
     source: str
@@ -42,8 +39,8 @@ class Link:
 class Node:
     id: str
     name: str
-    kind: Kind
-    look: Look
+    node_kind: NodeKind
+    style: NodeStyle
     address: str = ""
     type: str = ""
     status: str = ""
@@ -56,7 +53,7 @@ class Node:
     """The stack that it holds; for an output, the stack that has it."""
     parent: "Node | None" = field(default=None, repr=False)
     children: "list[Node]" = field(default_factory=list, repr=False)
-    links: list[Link] = field(default_factory=list, repr=False)
+    links: list[GraphEdge] = field(default_factory=list, repr=False)
     """Between its children."""
     on_path: bool = False
     """It is, or holds, a cause, a failure, a broken output or a planned change."""
@@ -71,8 +68,8 @@ class Node:
     @property
     def is_tallied(self) -> bool:
         """Its caption counts its members, and so changes with their status."""
-        return self.kind in ("group", "rest") and any(
-            child.look is not Look.PLANNED for child in self.children
+        return self.node_kind in ("group", "rest") and any(
+            child.style is not NodeStyle.PLANNED for child in self.children
         )
 
     @property
@@ -120,8 +117,8 @@ class Node:
 
 def tally(nodes: Iterable[Node]) -> str:
     """Such as `3 failed, 47 complete`."""
-    counts = Counter(node.look.broadly for node in nodes)
-    return ", ".join(f"{counts[look]:,} {look.label}" for look in sorted(counts, key=URGENCY.__getitem__))
+    counts = Counter(node.style.broadly for node in nodes)
+    return ", ".join(f"{counts[style]:,} {style.label}" for style in sorted(counts, key=URGENCY.__getitem__))
 
 
 def output_id(stack_id: UUID | str, name: str) -> str:
@@ -135,11 +132,11 @@ def output_node(box: Node, name: str, file: str, line: int, *, is_cause: bool) -
         output_id(box.stack_id, name),
         name,
         "output",
-        Look.CAUSE if is_cause else Look.BROKEN,
+        NodeStyle.CAUSE if is_cause else NodeStyle.BROKEN,
         ".".join(filter(None, (box.address, "outputs", name))),
         "output",
         "BROKEN",
-        Role.CAUSE.value if is_cause else "",
+        FailureRole.CAUSE.value if is_cause else "",
         file,
         line,
         stack_id=box.stack_id,
@@ -152,7 +149,7 @@ class Graph:
         self.nodes = {node.id: node for node in root.walk()}
         notable = (*FAILURES, *CHANGES)
         for node in self.nodes.values():
-            if node.look in notable and node.look is not Look.THROUGH:
+            if node.style in notable and node.style is not NodeStyle.THROUGH:
                 for step in (*node.ancestors, node):
                     step.on_path = True
 
@@ -161,21 +158,15 @@ class Graph:
         """A replacement and what it replaces share an address. This has the replacement."""
         return {node.address: node for node in self.nodes.values() if not node.retired}
 
-    @staticmethod
-    def of(stack: "Stack") -> "Graph":
-        """`stack` may be a nested one."""
-        from orchweb.graph.stored import read  # The rest of this package works with no database.
-
-        return read(stack)
-
     def to_json(self) -> dict[str, Any]:
         """A node's `parent` is null if it lies in the stack itself."""
-        plain = ("id", "name", "address", "kind", "type", "status", "file", "line", "retired", "simulated")
+        plain = ("id", "name", "address", "type", "status", "file", "line", "retired", "simulated")
         return {
             "stack": {"id": self.root.id, "name": self.root.name, "status": self.root.status},
             "nodes": [
                 {name: getattr(node, name) for name in plain}
                 | {
+                    "kind": node.node_kind,
                     "parent": node.parent.id if node.parent and node.parent is not self.root else None,
                     "role": node.role or None,
                     "on_failing_path": node.on_path,

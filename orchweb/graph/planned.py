@@ -1,23 +1,23 @@
-"""Makes a graph of what the engine holds in memory: a stack's state, or a validation's forecast."""
+"""Makes a graph of what the engine holds in memory: a stack's state, or what a validation plans."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from orchweb.engine.changes import Verdict
-from orchweb.engine.planning.plan import PlannedChange
-from orchweb.engine.planning.validate import Validation
-from orchweb.engine.state import Location, ResourceState, Role, StackState
+from orchweb.engine.plan.compare import ChangeAction
+from orchweb.engine.plan.model import PlannedChange
+from orchweb.engine.plan.validate import Validation
+from orchweb.engine.state import FailureRole, FileRange, ResourceState, StackState
 from orchweb.engine.tree import StackNode
-from orchweb.graph.looks import Look
-from orchweb.graph.model import Graph, Link, Node, output_node
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.graph.model import Graph, GraphEdge, Node, output_node
+from orchweb.graph.styles import NodeStyle
+from orchweb.hot.diagnostics.report import Diagnostic
 
 VERDICT_LOOKS = {
-    Verdict.DELETE: Look.REMOVE,
-    Verdict.REPLACE: Look.REPLACE,
-    Verdict.UPDATE: Look.UPDATE,
-    Verdict.ADD: Look.ADD,
-    Verdict.KEEP: Look.KEEP,
+    ChangeAction.DELETE: NodeStyle.REMOVE,
+    ChangeAction.REPLACE: NodeStyle.REPLACE,
+    ChangeAction.UPDATE: NodeStyle.UPDATE,
+    ChangeAction.ADD: NodeStyle.ADD,
+    ChangeAction.KEEP: NodeStyle.KEEP,
 }
 """The gravest first."""
 
@@ -29,13 +29,13 @@ def of_state(
     blamed = {(one.stack_id, one.output) for one in diagnostics if one.is_error}
 
     def fill(box: Node, state: StackState) -> None:
-        box.stack_id, box.kind = state.id, "group" if state.is_group else "stack"
+        box.stack_id, box.node_kind = state.id, "group" if state.is_group else "stack"
         for resource in state.resources:
-            look = Look.of(resource.action, resource.status, resource.role)
-            box.adopt(node := _node(str(resource.id), resource, look, resource.location, mask))
+            style = NodeStyle.of(resource.action, resource.status, resource.role)
+            box.adopt(node := _node(str(resource.id), resource, style, resource.location, mask))
             node.status, node.role = f"{resource.action}_{resource.status}", resource.role.value
             node.retired = state.members.get(resource.name) is not resource
-            box.links += (Link(str(edge.needs), node.id, edge.how, edge.line) for edge in resource.edges)
+            box.links += (GraphEdge(str(edge.on), node.id, edge.how, edge.line) for edge in resource.edges)
             if resource.nested:
                 fill(node, resource.nested)
         for name, output in state.outputs.items():
@@ -43,7 +43,7 @@ def of_state(
                 place, is_cause = output.location, (str(state.id), name) in blamed
                 box.adopt(output_node(box, name, place.file, place.line, is_cause=is_cause))
 
-    root = Node(str(stack.id), stack.name, "stack", Look.of(stack.action, stack.status), file=stack.file)
+    root = Node(str(stack.id), stack.name, "stack", NodeStyle.of(stack.action, stack.status), file=stack.file)
     root.status = f"{stack.action}_{stack.status}"
     fill(root, stack)
     return Graph(root)
@@ -51,17 +51,17 @@ def of_state(
 
 def of_validation(validation: Validation, name: str, changes: Iterable[PlannedChange] | None = None) -> Graph:
     """Resources with errors are drawn as causes. With the `changes` of a preview, each shows its own."""
-    root = Node(_id(None, name), name, "stack", Look.PLANNED, status=validation.report.status)
-    verdicts = None if changes is None else {change.resource_id: change.verdict for change in changes}
+    root = Node(_id(None, name), name, "stack", NodeStyle.PLANNED, status=validation.report.status)
+    verdicts = None if changes is None else {change.resource_id: change.action for change in changes}
     if validation.node:
         root.file = validation.root.file
-        _Forecast(validation, verdicts).fill(root, validation.node)
+        _PlannedTree(validation, verdicts).fill(root, validation.node)
     faulty = {one.resource for one in validation.occurrences if one.is_error and not one.output}
     for node in root.walk():  # Outermost first, so a box's own error is not overwritten.
         if node.address in faulty:
             for parent in (parent for parent in node.ancestors if not parent.role):
-                parent.look, parent.role = Look.THROUGH, Role.THROUGH.value
-            node.look, node.role = Look.CAUSE, Role.CAUSE.value
+                parent.style, parent.role = NodeStyle.THROUGH, FailureRole.THROUGH.value
+            node.style, node.role = NodeStyle.CAUSE, FailureRole.CAUSE.value
     return Graph(root)
 
 
@@ -70,29 +70,32 @@ def _id(box: Node | None, name: str) -> str:
     return str(uuid5(NAMESPACE_URL, ascii((box and box.id, name))))
 
 
-def _node(key: str, resource: ResourceState, look: Look, place: Location, mask: Callable[[str], str]) -> Node:
+def _node(
+    key: str, resource: ResourceState, style: NodeStyle, place: FileRange, mask: Callable[[str], str]
+) -> Node:
     address, type_name = resource.address, mask(resource.type)
-    return Node(key, resource.name, "resource", look, address, type_name, file=place.file, line=place.line)
+    return Node(key, resource.name, "resource", style, address, type_name, file=place.file, line=place.line)
 
 
-class _Forecast:
-    def __init__(self, validation: Validation, verdicts: Mapping[UUID, Verdict] | None) -> None:
+class _PlannedTree:
+    def __init__(self, validation: Validation, verdicts: Mapping[UUID, ChangeAction] | None) -> None:
         self._mask, self._verdicts = validation.secrets.mask, verdicts
 
-    def _look(self, resource: ResourceState) -> Look:
+    def _style(self, resource: ResourceState) -> NodeStyle:
         if self._verdicts is None:
-            return Look.PLANNED
-        return VERDICT_LOOKS[self._verdicts.get(resource.id, Verdict.KEEP)]
+            return NodeStyle.PLANNED
+        return VERDICT_LOOKS[self._verdicts.get(resource.id, ChangeAction.KEEP)]
 
     def fill(self, box: Node, stack: StackNode, *, is_sample: bool = False) -> None:
-        box.kind = "group" if stack.state.is_group else "stack"
+        box.node_kind = "group" if stack.state.is_group else "stack"
         ids = {one: _id(box, name) for name, one in stack.nodes.items()}
         for one, key in ids.items():
-            place = Location.of(one.definition.place)
-            box.adopt(node := _node(key, one.state, self._look(one.state), place, self._mask))
+            place = FileRange.of(one.definition.source)
+            box.adopt(node := _node(key, one.state, self._style(one.state), place, self._mask))
             node.uncertain = is_sample or not one.certain
             box.links += (
-                Link(ids[other], key, why.how, why.place.span.line) for other, why in one.needs.items()
+                GraphEdge(ids[other], key, why.how, why.source.range.line)
+                for other, why in one.dependencies.items()
             )
             if one.child:
                 self.fill(node, one.child)
@@ -101,9 +104,11 @@ class _Forecast:
         self._add_deleted(box, stack.state.retired)
 
     def _add_deleted(self, box: Node, resources: Iterable[ResourceState]) -> None:
-        for resource in (one for one in resources if self._look(one) is Look.REMOVE):
-            box.adopt(node := _node(str(resource.id), resource, Look.REMOVE, resource.location, self._mask))
-            box.links += (Link(str(edge.needs), node.id, edge.how, edge.line) for edge in resource.edges)
+        for resource in (one for one in resources if self._style(one) is NodeStyle.REMOVE):
+            box.adopt(
+                node := _node(str(resource.id), resource, NodeStyle.REMOVE, resource.location, self._mask)
+            )
+            box.links += (GraphEdge(str(edge.on), node.id, edge.how, edge.line) for edge in resource.edges)
             if resource.nested:
-                node.kind = "group" if resource.nested.is_group else "stack"
+                node.node_kind = "group" if resource.nested.is_group else "stack"
                 self._add_deleted(node, resource.nested.resources)

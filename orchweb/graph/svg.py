@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.folding import Shown
 from orchweb.graph.layout import HEADER, NODE_HEIGHT, PADDING, SIGN, TOGGLE, Layout, Point, pairs_in
-from orchweb.graph.model import Link
+from orchweb.graph.model import GraphEdge
 from orchweb.graph.text import clipped, printable, shortened_list
 
 _MARGIN = 8
@@ -77,7 +77,9 @@ class _Painter:
         for number, child in enumerate(box.children):
             self._node(group, child, arrangement.centres[number])
 
-    def _edge(self, parent: Element, tail: Shown, head: Shown, curve: list[Point], links: list[Link]) -> None:
+    def _edge(
+        self, parent: Element, tail: Shown, head: Shown, curve: list[Point], links: list[GraphEdge]
+    ) -> None:
         classes = ["edge", *(self._emphasis.of_link(links[0]) if self._emphasis else ())]
         classes += ["stopped"] * bool(head.node.role and (tail.node.role or tail.node.on_path))
         classes += ["unwritten"] * links[0].is_hidden
@@ -95,7 +97,11 @@ class _Painter:
 
     def _node(self, parent: Element, shown: Shown, centre: Point) -> None:
         node, (width, height) = shown.node, self._layout.size(shown)
-        classes = ["cluster" if shown.children else "node", f"kind-{node.kind}", f"look-{node.look.slug}"]
+        classes = [
+            "cluster" if shown.children else "node",
+            f"kind-{node.node_kind}",
+            f"style-{node.style.slug}",
+        ]
         flags = {"folded": shown.is_folded, "on-path": node.on_path, "retired": node.retired}
         classes += [name for name, on in (flags | {"uncertain": node.uncertain}).items() if on]
         classes += self._emphasis.of(node) if self._emphasis else ()
@@ -109,14 +115,14 @@ class _Painter:
         )
         face = _add(group, "g", "face")
         if self._emphasis:
-            face.attrib |= _button("open" if node.kind == "rest" else "node", node.id)
-        _add(face, "title", text=printable(f"{node.address or node.name}: {node.type}, {node.look.label}"))
+            face.attrib |= _button("open" if node.node_kind == "rest" else "node", node.id)
+        _add(face, "title", text=printable(f"{node.address or node.name}: {node.type}, {node.style.label}"))
         if shown.is_folded:
             _add(face, "rect", "behind", x=3, y=3, width=width, height=height, rx=7)
-        corner = height / 2 if node.kind == "output" else 7
+        corner = height / 2 if node.node_kind == "output" else 7
         _add(face, "rect", "shape", width=width, height=height, rx=corner)
         middle = (HEADER if shown.children else NODE_HEIGHT) / 2
-        _add(_add(face, "g", transform=_moved(9, middle - 8)), "path", "sign", d=node.look.sign)
+        _add(_add(face, "g", transform=_moved(9, middle - 8)), "path", "sign", d=node.style.sign)
         caption = shortened_list(node.caption) if node.is_tallied else clipped(node.caption)
         if shown.children:
             title = _add(face, "text", "name", clipped(node.name), x=SIGN, y=middle + 4.5)

@@ -8,15 +8,15 @@ from functools import cached_property
 from urllib.parse import unquote, urljoin
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Document
+from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.environment.registry import is_template_name
+from orchweb.hot.evaluation.statistics import StatsCache
 from orchweb.hot.limits import Limits
 from orchweb.hot.lints.offered_keys import offered_keys
 from orchweb.hot.loading.loader import load
-from orchweb.hot.places import Document
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.registry import is_template_name
-from orchweb.hot.spelling import nearest
-from orchweb.hot.surveyor import Surveyor
-from orchweb.hot.template import Template, read_template
+from orchweb.hot.template.reader import Template, read_template
 from orchweb.hot.values import Value
 
 _MARK = "heat_template_version"
@@ -56,7 +56,7 @@ class Bundle:
         self._documents: dict[str, tuple[Document, list[Problem]] | ProblemError] = {}
         self._templates: dict[str, Template] = {}
         self.answers: dict[bytes, dict[str, Value]] = {}
-        self.surveyor = Surveyor()
+        self.stats = StatsCache()
 
     def name_of(self, reference: str, origin: str) -> str:
         return reference if not self._relative and reference in self.files else join(origin, reference)

@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import cast
 
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.environment import with_base
+from orchweb.hot.environment.reader import with_base
+from orchweb.hot.environment.registry import is_template_name
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.registry import is_template_name
 from orchweb.hot.values import Value
 
 Read = Callable[[str], bytes | None]

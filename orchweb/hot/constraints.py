@@ -9,10 +9,10 @@ import regex
 
 from orchweb.hot import codes
 from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
+from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem, listed
-from orchweb.hot.spelling import nearest, suggest
-from orchweb.hot.values import Value, conceal, describe, reveal, survey
+from orchweb.hot.values import Value, conceal, describe, measure, reveal
 
 SLOW_MATCH = 0.01
 
@@ -160,7 +160,7 @@ def first_broken(
     """
     if not constraints:
         return None
-    if (found := survey(value)).unknown:
+    if (found := measure(value)).unknown:
         constraints = [one for one in constraints if isinstance(one, Custom) and not one.exists]
     for constraint in constraints:
         if problem := constraint.check(reveal(value), checking):

@@ -6,11 +6,11 @@ from enum import StrEnum
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
-from orchweb.hot.places import Path, Place
+from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.values import describe
 
 if TYPE_CHECKING:
-    from orchweb.hot.diagnostics import Diagnostic
+    from orchweb.hot.diagnostics.report import Diagnostic
 
 
 class Severity(StrEnum):
@@ -33,11 +33,11 @@ class Code:
     """An error even in an output, where other mistakes only leave the value null."""
 
     def __call__(
-        self, message: str, /, *, at: Place | Path = (), hint: str | None = None, **arguments: Any
+        self, message: str, /, *, at: SourceRef | Path = (), hint: str | None = None, **arguments: Any
     ) -> "Problem":
         """`message` is a literal format string. Users' data goes in `arguments`, a value as `value`."""
-        place, path = (at, ()) if isinstance(at, Place) else (None, at)
-        return Problem(self, self.severity, message, arguments, hint, place, path)
+        source, path = (at, ()) if isinstance(at, SourceRef) else (None, at)
+        return Problem(self, self.severity, message, arguments, hint, source, path)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Problem:
     template: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
     hint: str | None = None
-    place: Place | None = None
+    source: SourceRef | None = None
     path: Path = ()
     """Until there is a place: where the problem lies, below the call or resource that found it."""
     cause: "Diagnostic | None" = None
@@ -61,13 +61,13 @@ class Problem:
     def message(self) -> str:
         return self.template.format_map({key: _spell(key, item) for key, item in self.arguments.items()})
 
-    def under(self, place: Place) -> Self:
+    def under(self, source: SourceRef) -> Self:
         """Give the problem a place, unless it has one."""
-        return self if self.place else replace(self, place=place.below(self.path), path=())
+        return self if self.source else replace(self, source=source.below(self.path), path=())
 
     def inside(self, *path: str | int) -> Self:
         """The same problem, as seen from `path` further out."""
-        return self if self.place else replace(self, path=path + self.path)
+        return self if self.source else replace(self, path=path + self.path)
 
     def as_warning(self) -> Self:
         return replace(self, severity=Severity.WARNING) if self.is_error else self

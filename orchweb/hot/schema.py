@@ -6,9 +6,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Constraint, first_broken
 from orchweb.hot.conversions import EMPTY, PHRASES, PROPERTY_CONVERSIONS, Typed
-from orchweb.hot.places import Path
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.problems import Problem
-from orchweb.hot.spelling import nearest, suggest
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, opened
 
 Schema = Mapping[str, "Property"]

@@ -45,16 +45,16 @@ NOT_YET = Unknown("a resource that is yet to be created")
 
 
 @dataclass(slots=True)
-class Survey:
+class ValueStats:
     size: int = 0
     depth: int = 0
     secret: bool = False
     unknown: Unknown | None = None
 
 
-def survey(value: Value, *, levels: float = math.inf, max_size: float = math.inf) -> Survey:
+def measure(value: Value, *, levels: float = math.inf, max_size: float = math.inf) -> ValueStats:
     """Measure `value` and find its marks, looking `levels` deep and giving up past `max_size`."""
-    found = Survey()
+    found = ValueStats()
     level = [value]
     while level and found.depth < levels:
         found.depth += 1
@@ -80,7 +80,7 @@ def survey(value: Value, *, levels: float = math.inf, max_size: float = math.inf
 
 
 def is_known(value: Value) -> bool:
-    return survey(value).unknown is None
+    return measure(value).unknown is None
 
 
 def transform(value: Value, leaf: Callable[[Value], Value]) -> Value:
@@ -137,7 +137,7 @@ def conceal(value: Value) -> Value:
     """Mark the whole of `value` secret. Null and unknown values have nothing to hide."""
     if value is None or isinstance(value, Secret):
         return value
-    return survey(value).unknown or Secret(reveal(value))
+    return measure(value).unknown or Secret(reveal(value))
 
 
 def marked(plain: Value) -> Value:

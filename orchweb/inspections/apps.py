@@ -6,6 +6,6 @@ class InspectionsConfig(AppConfig):
 
     def ready(self) -> None:
         from orchweb.inspections.tasks import call_for_due
-        from orchweb.stacks.sweeper import swept
+        from orchweb.stacks.workers.sweeper import swept
 
         swept.connect(call_for_due)

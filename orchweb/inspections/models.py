@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models import Stack
 

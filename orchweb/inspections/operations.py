@@ -15,8 +15,8 @@ from django.utils import timezone
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
-from orchweb.engine.blueprint import Blueprint
-from orchweb.foreign.reading import Reading
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.heat.inspection.reading import Reading
 from orchweb.inspections import rows
 from orchweb.inspections.models import Copy
 from orchweb.stacks.models import CloudAccount, Run, Stack
@@ -24,8 +24,8 @@ from orchweb.stacks.operations.errors import InvalidError, UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
 
 if TYPE_CHECKING:
-    from orchweb.foreign.heat import Heat
-    from orchweb.foreign.inspection import Inspection
+    from orchweb.heat.client import Heat
+    from orchweb.heat.inspection.result import Inspection
 
 LOOK_AGAIN = timedelta(seconds=3)
 _LONGEST_TIMEOUT_MINS = 1_000_000
@@ -33,8 +33,8 @@ _LONGEST_TIMEOUT_MINS = 1_000_000
 
 def connect(project_id: str, cloud: str, access: dict[str, Any]) -> "Heat":
     """Through one of the project's clouds, or else with credentials of its own. Raises `HeatError`."""
-    from orchweb.foreign.access import Access
-    from orchweb.foreign.heat import HeatError
+    from orchweb.heat.access import Access
+    from orchweb.heat.client import HeatError
 
     if cloud:
         if (row := CloudAccount.objects.filter(project_id=project_id, name=cloud).first()) is None:
@@ -72,12 +72,12 @@ def save(
         Stack.objects.get_or_create(pk=root_id, defaults=fields | {"name": name})
         Run.objects.get_or_create(pk=root_id)
         stack = _store(copy, reading, inspection)
-        audit.record(actor, audit.Deed.INSPECTED, f"read {copy.heat_name} at {reading.origin}")
+        audit.record(actor, audit.AuditAction.INSPECTED, f"read {copy.heat_name} at {reading.origin}")
     return stack
 
 
 def _inspect(copy: Copy, reading: Reading) -> "Inspection":
-    from orchweb.foreign.inspection import inspect
+    from orchweb.heat.inspection.result import inspect
 
     return inspect(reading, copy.plan, settings.LIMITS, copy.pk)
 
@@ -117,7 +117,7 @@ def _store(copy: Copy, reading: Reading, inspection: "Inspection") -> Stack:
 
 def read_again(copy: Copy, heat: "Heat") -> None:
     """Raises `HeatError`, and then leaves the copy as it was."""
-    from orchweb.foreign.fetch import read
+    from orchweb.heat.inspection.fetch import read
 
     reading = read(heat, f"{copy.heat_name}/{copy.heat_id}")
     inspection = _inspect(copy, reading)
@@ -134,7 +134,7 @@ def note_failure(copy: Copy, problem: str, **fields: Any) -> None:
 
 
 def refresh(actor: Membership, stack: Stack) -> None:
-    from orchweb.foreign.heat import HeatError
+    from orchweb.heat.client import HeatError
 
     copy = _copy_of(actor, stack)
     if not copy.can_refresh:
@@ -144,7 +144,7 @@ def refresh(actor: Membership, stack: Stack) -> None:
     except HeatError as error:
         note_failure(copy, str(error))
         raise InvalidError(f"The copy was not refreshed. {error}") from None
-    audit.record(actor, audit.Deed.INSPECTED, f"refreshed {copy.heat_name} at {stack.origin}")
+    audit.record(actor, audit.AuditAction.INSPECTED, f"refreshed {copy.heat_name} at {stack.origin}")
 
 
 @transaction.atomic
@@ -153,7 +153,7 @@ def forget(actor: Membership, stack: Stack) -> None:
     copy = _copy_of(actor, stack)
     Run.objects.select_for_update().filter(pk=stack.pk).first()
     Stack.objects.filter(pk=stack.pk).delete()
-    audit.record(actor, audit.Deed.INSPECTED, f"forgot {copy.heat_name} at {stack.origin}")
+    audit.record(actor, audit.AuditAction.INSPECTED, f"forgot {copy.heat_name} at {stack.origin}")
 
 
 def _copy_of(actor: Membership, stack: Stack) -> Copy:

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from orchweb.database import bulk
 from orchweb.engine.state import ResourceState, StackState, Status
-from orchweb.foreign.reading import entries, text
-from orchweb.hot.template import MAX_NAME_LENGTH
-from orchweb.stacks import rows
+from orchweb.heat.inspection.reading import entries, text
+from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.stacks.models import (
     Cause,
     Edge,
@@ -21,10 +20,11 @@ from orchweb.stacks.models import (
     SoftwareDeployment,
     Stack,
 )
-from orchweb.stacks.transitions import DEFAULT_TIMEOUT_MINS
+from orchweb.stacks.storage import rows
+from orchweb.stacks.storage.transitions import DEFAULT_TIMEOUT_MINS
 
 if TYPE_CHECKING:
-    from orchweb.foreign.inspection import Inspection
+    from orchweb.heat.inspection.result import Inspection
 
 _ROOT_FIELDS = (
     *("action", "status", "reason", "created_at", "updated_at"),

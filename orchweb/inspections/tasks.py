@@ -6,13 +6,13 @@ from uuid import UUID
 from django.utils import timezone
 
 from orchweb.inspections.models import Copy
-from orchweb.stacks.queue import send
-from orchweb.stacks.tasks import task
+from orchweb.stacks.workers.queue import send
+from orchweb.stacks.workers.tasks import task
 
 FOLLOW = "orchweb.follow_copy"
 LEASE = timedelta(minutes=5)
 """If a refresh takes longer than this, its worker is taken to be lost."""
-MOST_FAILURES = 8
+MAX_FAILURES = 8
 """The pause doubles with each, so that they span about a quarter of an hour."""
 
 
@@ -23,8 +23,8 @@ def call_for_due(**signal: object) -> None:
 
 @task(FOLLOW)
 def follow(root_id: str) -> None:
-    from orchweb.foreign.fetch import has_changed
-    from orchweb.foreign.heat import HeatError  # slow to import
+    from orchweb.heat.client import HeatError  # slow to import
+    from orchweb.heat.inspection.fetch import has_changed
     from orchweb.inspections.operations import LOOK_AGAIN, connect, note_failure, read_again
 
     start, row = timezone.now(), Copy.objects.filter(pk=UUID(root_id))
@@ -38,7 +38,7 @@ def follow(root_id: str) -> None:
             read_again(copy, heat)
     except HeatError as error:
         # Trying a refused password again could lock the account.
-        gives_up = error.status is not None or copy.failures + 1 >= MOST_FAILURES
+        gives_up = error.status is not None or copy.failures + 1 >= MAX_FAILURES
         pause = LOOK_AGAIN * 2 ** (copy.failures + 1)
         note_failure(copy, str(error), due_at=None if gives_up else timezone.now() + pause)
     else:  # A stack that is slow to read is read less often.

@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import ClassVar, Literal, Self
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
-from orchweb.hot.selector import Selector
-from orchweb.hot.spelling import suggest
-from orchweb.hot.template import Template
+from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, section_of
-from orchweb.resources.resource import Claim, Context, Resource, Site, now
-from orchweb.resources.siblings import Needs, Sibling
+from orchweb.resources.resource import Claim, Context, PlanContext, Resource, now
+from orchweb.resources.siblings import ImplicitDependencies, Sibling
 
 
 @dataclass(frozen=True)
@@ -93,14 +93,14 @@ class ResourceType:
         """Once it is deleted, a rollback could only make another."""
         return self.is_cloud_object or self.holds_data
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         """Work out what follows from the properties alone, and check them against each other.
 
         This runs before `create` and `update`, and also in validation, where any property may be unknown.
         """
         return ()
 
-    def hidden_needs(self, me: Sibling) -> Needs:
+    def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
         """For a type that `calls_cloud`: the others of such types that it must wait for, unasked."""
         return ()
 
@@ -141,7 +141,7 @@ class ResourceType:
         return "keep"
 
     def checkpoint(self, resource: Resource) -> dict[str, Value]:
-        """What a rollback will need to know of a resource that is about to be updated. See `Site.earlier`."""
+        """What a rollback will need to know of a resource before its update. See `PlanContext.earlier`."""
         return {}
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
@@ -223,7 +223,7 @@ class ResourceType:
 
 @dataclass(frozen=True)
 class Child:
-    """The stack that a resource unfolds into."""
+    """The stack that a resource expands into."""
 
     template: Template
     parameters: Mapping[str, Value] = field(default_factory=dict)
@@ -243,13 +243,13 @@ class Child:
 
 
 class NestingType(ResourceType):
-    """A type whose resources are child stacks. The engine unfolds, updates and deletes the child."""
+    """A type whose resources are child stacks. The engine expands, updates and deletes the child."""
 
-    def child(self, resource: Resource, site: Site) -> Child | None:
+    def child(self, resource: Resource, context: PlanContext) -> Child | None:
         """Raises `ProblemError`. In validation, None says that the child is not known yet."""
         raise NotImplementedError
 
-    def sample(self, resource: Resource, site: Site) -> Child | None:
+    def sample(self, resource: Resource, context: PlanContext) -> Child | None:
         """For validation: a child that shows what a group's members would be, if it had any."""
         return None
 

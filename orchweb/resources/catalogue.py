@@ -25,7 +25,7 @@ from orchweb.resources.heat.test_resource import TestResource
 from orchweb.resources.heat.value import Value
 from orchweb.resources.heat.wait_condition import WaitCondition
 from orchweb.resources.heat.wait_handles import UpdateWaitConditionHandle, WaitConditionHandle
-from orchweb.resources.nested import NestedTemplate
+from orchweb.resources.nesting.template import NestedTemplate
 from orchweb.resources.neutron.floating_ip import FloatingIP, FloatingIPAssociation
 from orchweb.resources.neutron.net import Net
 from orchweb.resources.neutron.port import Port
@@ -42,8 +42,8 @@ from orchweb.resources.unchecked import Unchecked
 TEMPLATE = NestedTemplate()
 UNCHECKED = Unchecked()
 BUILT_IN: dict[str, ResourceType] = {
-    kind.name: kind()
-    for kind in (
+    resource_type.name: resource_type()
+    for resource_type in (
         AutoScalingGroup,
         CloudConfig,
         Delay,
@@ -89,15 +89,19 @@ BUILT_IN: dict[str, ResourceType] = {
         WaitConditionHandle,
     )
 }
-_BY_ANY_NAME = {name: kind for kind in BUILT_IN.values() for name in (kind.name, *kind.former_names)}
+_BY_ANY_NAME = {
+    name: resource_type
+    for resource_type in BUILT_IN.values()
+    for name in (resource_type.name, *resource_type.former_names)
+}
 
 
 def all_types() -> dict[str, ResourceType]:
     """The types that can be used, under their present names."""
     return {
-        name: kind
-        for name, kind in plugins.installed().items()
-        if name not in _BY_ANY_NAME and not isinstance(kind, plugins.Unavailable)
+        name: resource_type
+        for name, resource_type in plugins.installed().items()
+        if name not in _BY_ANY_NAME and not isinstance(resource_type, plugins.Unavailable)
     } | BUILT_IN
 
 
@@ -107,5 +111,5 @@ def find_type(name: str) -> ResourceType | None:
 
 def stored_type(name: str) -> ResourceType:
     """The type of a stored resource. If its package is gone, a stand-in that refuses to act on it."""
-    kind = {TEMPLATE.name: TEMPLATE, UNCHECKED.name: UNCHECKED}.get(name) or find_type(name)
-    return kind or plugins.unavailable(name, "the package that provided it is no longer installed")
+    resource_type = {TEMPLATE.name: TEMPLATE, UNCHECKED.name: UNCHECKED}.get(name) or find_type(name)
+    return resource_type or plugins.unavailable(name, "the package that provided it is no longer installed")

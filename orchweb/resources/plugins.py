@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.hot import codes
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType, Step
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.resource import Context, PlanContext, Resource
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -46,7 +46,7 @@ class Unavailable(ResourceType):
         message = "The type {type} is not available: {why}."
         return codes.BROKEN_PLUGIN(message, type=self.name, why=self.why, at=("type",), hint=hint)
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         return [self._problem()]
 
     def create(self, resource: Resource, context: Context) -> Step:
@@ -59,8 +59,8 @@ class Unavailable(ResourceType):
 
 
 def unavailable(name: str, why: str) -> ResourceType:
-    kind: type[Unavailable] = type(Unavailable.__name__, (Unavailable,), {"name": name, "why": why})
-    return kind()
+    resource_type: type[Unavailable] = type(Unavailable.__name__, (Unavailable,), {"name": name, "why": why})
+    return resource_type()
 
 
 @cache
@@ -78,25 +78,25 @@ def installed() -> dict[str, ResourceType]:
 def _load(point: "EntryPoint") -> ResourceType:
     package = point.dist.name if point.dist else point.module
     try:
-        kind = point.load()()
+        resource_type = point.load()()
     except Exception as error:
         logger.error("The package %s could not load %s: %r", package, point.name, error)
         why = f"loading it from the package {package} raised {type(error).__name__}, and the log says more"
         return unavailable(point.name, why)
-    if flaw := _flaw(kind, point.name):
+    if flaw := _flaw(resource_type, point.name):
         return unavailable(point.name, f"{point.value}, in the package {package}, {flaw}")
-    assert isinstance(kind, ResourceType)
-    for name in (name for name in _GUARDED if hasattr(kind, name)):
-        setattr(kind, name, _guarded(getattr(kind, name), name, point.name, package))
-    return kind
+    assert isinstance(resource_type, ResourceType)
+    for name in (name for name in _GUARDED if hasattr(resource_type, name)):
+        setattr(resource_type, name, _guarded(getattr(resource_type, name), name, point.name, package))
+    return resource_type
 
 
-def _flaw(kind: object, name: str) -> str | None:
-    if not isinstance(kind, ResourceType):
+def _flaw(resource_type: object, name: str) -> str | None:
+    if not isinstance(resource_type, ResourceType):
         return "is not a ResourceType"
-    if getattr(kind, "name", None) != name:
+    if getattr(resource_type, "name", None) != name:
         return "does not have the name of its entry point"
-    for schema in (kind.properties or {}, kind.update_policy):
+    for schema in (resource_type.properties or {}, resource_type.update_policy):
         if not isinstance(schema, dict) or not all(isinstance(one, Property) for one in schema.values()):
             return "has a schema that is not a map of Property"
     return None

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Protocol, Self
 from uuid import UUID, uuid4
 
-from orchweb.cloud.protocol import Cloud, Kind
+from orchweb.cloud.protocol import Cloud, ObjectKind
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.places import Place
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.memo import Memo
 from orchweb.resources.software import SoftwareRecords
@@ -53,7 +53,7 @@ class Member(Protocol):
 
 
 class ChildStack(Protocol):
-    """The stack that a resource unfolded into."""
+    """The stack that a resource expanded into."""
 
     @property
     def arn(self) -> str: ...
@@ -80,7 +80,7 @@ class Resource:
     """A type may change `physical_id`, `data` and `attributes`. All three are stored after each step."""
 
     name: str
-    kind: "ResourceType"
+    resource_type: "ResourceType"
     id: UUID = field(default_factory=uuid4)
     physical_name: str = ""
     properties: dict[str, Value] = field(default_factory=dict)
@@ -165,10 +165,10 @@ Find = Callable[[Value], Resource | None]
 
 
 @dataclass(frozen=True)
-class Site:
+class PlanContext:
     """Where a resource is defined."""
 
-    place: Place
+    source: SourceRef
     bundle: Bundle
     find: Find
     deploying: bool
@@ -213,7 +213,7 @@ class Context:
     Raises `ProblemError`.
     """
     holders: Holders
-    assume: Callable[[Kind, str], None] | None = None
+    assume: Callable[[ObjectKind, str], None] | None = None
     """In a rehearsal: has the cloud make up an object, with the given name for its id."""
     memo: Memo = field(default_factory=Memo)
     """It lasts as long as one task works on the operation. Safe in a thread."""

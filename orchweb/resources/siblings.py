@@ -19,7 +19,7 @@ class Sibling(Protocol):
         """The resource of that type whose id `value` is."""
 
 
-Needs = Iterable[tuple[Sibling, str]]
+ImplicitDependencies = Iterable[tuple[Sibling, str]]
 """What a resource must wait for, each with the name of the rule that says so."""
 
 

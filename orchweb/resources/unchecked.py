@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-from orchweb.hot.selector import Selector
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType
 from orchweb.resources.resource import Resource

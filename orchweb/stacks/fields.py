@@ -17,7 +17,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.crypto import salted_hmac
 
-from orchweb.hot.places import Path
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.values import Secret, Value
 
 _EMPTY = ("null", "{}", "[]")

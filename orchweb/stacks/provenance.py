@@ -5,9 +5,9 @@ from django.conf import settings
 from orchweb.engine.provenance import NOT_TOLD, UNTOLD, NoSuchValueError, Step, trace
 from orchweb.engine.state import StackState
 from orchweb.hot.values import MASK, Secret, Value, transform
-from orchweb.stacks import rows
 from orchweb.stacks.models import Stack
 from orchweb.stacks.reports import secrets_of
+from orchweb.stacks.storage import rows
 
 
 def trace_value(stack: Stack, path: str, *, revealed: bool) -> Step:
@@ -32,7 +32,7 @@ def _mark_untold(stack: StackState) -> None:
     for resource in stack.resources:
         resource.properties = marked(resource.properties)
         if not resource.unresolved:
-            resource.attributes = dict.fromkeys(resource.kind.attributes, UNTOLD) | marked(
+            resource.attributes = dict.fromkeys(resource.resource_type.attributes, UNTOLD) | marked(
                 resource.attributes
             )
         if resource.nested:

@@ -7,15 +7,17 @@ from django.conf import settings
 from django.db.models import Q
 
 from orchweb.database import snapshot
-from orchweb.engine.wording import output_error
+from orchweb.engine.status_reasons import output_error
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic, Report, summarise
+from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
+from orchweb.hot.diagnostics.source import split_lines
 from orchweb.hot.loading.loader import load
-from orchweb.hot.places import split_lines
 from orchweb.hot.problems import ProblemError, Severity
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import reveal
-from orchweb.stacks.models import Cause, Output, Revision, Run, Stack
+from orchweb.hot.values import Value, reveal
+from orchweb.resources.base import NestingType
+from orchweb.resources.catalogue import stored_type
+from orchweb.stacks.models import Cause, Output, Resource, Revision, Run, Stack
 from orchweb.stacks.models.stacks import OBSERVING
 
 _OF_THE_MOMENT = [
@@ -81,3 +83,9 @@ def masked_source(file: str, text: str, secrets: Secrets) -> Source:
             document, _ = load(file, text, settings.LIMITS)
             lines, reconstructed = document.lines, document.reconstructed
     return Source(secrets.mask_lines(file, lines), reconstructed)
+
+
+def marked_properties(resource: Resource, secrets: Secrets) -> Value:
+    """The properties of a resource that holds a stack are parameters, and some of those may be hidden."""
+    nests = isinstance(stored_type(resource.kind), NestingType)
+    return secrets.mark_settings(resource.properties) if nests else resource.properties

@@ -69,6 +69,6 @@ def reveals(request: HttpRequest, actor: Membership, subject: str) -> bool:
     if not (actor.can_write and "reveal" in request.GET):
         return False
     if "If-None-Match" not in request.headers or request.session.get(_LAST_REVEAL) != subject:
-        audit.record(actor, audit.Deed.REVEALED, subject)
+        audit.record(actor, audit.AuditAction.REVEALED, subject)
         request.session[_LAST_REVEAL] = subject
     return True

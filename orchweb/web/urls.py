@@ -16,7 +16,6 @@ from orchweb.web.views import (
     preview,
     protection,
     stack,
-    tokens,
 )
 
 app_name = "web"
@@ -27,8 +26,8 @@ urlpatterns = [
     path("sign-in/<str:secret>", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(next_page="web:sign-in"), name="sign-out"),
     path("project/", accounts.switch_project, name="switch-project"),
-    path("tokens/", tokens.token_list, name="tokens"),
-    path("tokens/<int:token_id>/revoke/", tokens.revoke, name="revoke-token"),
+    path("tokens/", accounts.token_list, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", accounts.revoke, name="revoke-token"),
     path("members/", members.member_list, name="members"),
     path("members/<int:member_id>/remove/", members.remove, name="remove-member"),
     path("clouds/", clouds.cloud_list, name="clouds"),
@@ -37,7 +36,7 @@ urlpatterns = [
     path("", listing.stack_list, name="stacks"),
     path("examples/<slug:name>/", create.launch_example, name="launch-example"),
     path("stacks/new/", create.new_stack, name="new-stack"),
-    path("stacks/forecast/", preview.forecast, name="forecast"),
+    path("stacks/forecast/", preview.planned_graph, name="planned-graph"),
     # Reading a stack
     path("stacks/<uuid:stack_id>/", stack.stack_page, name="stack"),
     path("stacks/<uuid:stack_id>/graph.svg", exports.export_svg, name="export-svg"),

@@ -10,7 +10,7 @@ const DRAG_THRESHOLD = 4;
 const STEP = 1.25;
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
-const MOST_URGENT_FIRST = [".selected", ".match", ".look-cause", ".look-broken", ".look-failed", ".node.on-path"];
+const MOST_URGENT_FIRST = [".selected", ".match", ".style-cause", ".style-broken", ".style-failed", ".node.on-path"];
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 

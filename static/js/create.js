@@ -4,7 +4,7 @@
 import { say } from "./dropzone.js";
 import { leaveOutAll, place, showOrder } from "./environments.js";
 import { filter, showErrors } from "./fields.js";
-import { choices, makeFoldable } from "./forecast.js";
+import { choices, makeFoldable } from "./planned-graph.js";
 import { fetchPage, latest, submitOnce, take } from "./fragments.js";
 
 const PAUSE_MS = 400;
@@ -52,7 +52,7 @@ const check = latest(async (isCurrent) => {
   if (!isCurrent()) return;
   byId("checking").textContent = page ? "" : "Could not be checked. Your next change tries again.";
   if (!page) return;
-  take(page, "verdict", "forecast", "diagnostics");
+  take(page, "verdict", "planned-graph", "diagnostics");
   markFields();
 });
 

@@ -51,7 +51,7 @@ function showState(state) {
 
 // A page that is slow to make is asked for less often, which leaves the server to build the stack.
 function schedule(took = 0) {
-  const usual = document.querySelector(".status .look-running") ? BUSY_MS : IDLE_MS;
+  const usual = document.querySelector(".status .style-running") ? BUSY_MS : IDLE_MS;
   timer = setTimeout(() => document.hidden || poll(), Math.min(Math.max(usual, 2 * took), LONGEST_MS));
 }
 

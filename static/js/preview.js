@@ -1,11 +1,11 @@
 // The preview of a draft. A node that is chosen in the graph is found in the list.
 
-import { choices, makeFoldable } from "./forecast.js";
+import { choices, makeFoldable } from "./planned-graph.js";
 import { fetchPage, submitOnce, take } from "./fragments.js";
 
 async function validateAgain() {
   const page = await fetchPage(`${location.pathname}?${choices}`);
-  if (page?.getElementById("forecast")) take(page, "forecast");
+  if (page?.getElementById("planned-graph")) take(page, "planned-graph");
 }
 
 function find(address) {

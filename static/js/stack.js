@@ -91,7 +91,7 @@ function settle() {
   once("filters", FILTERS.map((name) => query.get(name)).join("\n"), () => camera()?.reset());
   const selected = stage.querySelector(".graph .selected");
   once("graph", selected && query.get("node"), () => selected && camera().show(selected));
-  const row = stage.querySelector(".tree .selected > .row") ?? stage.querySelector(".tree:not(.timeline) .look-cause > .row");
+  const row = stage.querySelector(".tree .selected > .row") ?? stage.querySelector(".tree:not(.timeline) .style-cause > .row");
   once("tree", row?.parentNode.dataset.key, () => row?.scrollIntoView({ block: "nearest" }));
   const line = document.querySelector(".panel .body > .excerpt .marked");
   once("source", line, () => line?.scrollIntoView({ block: "center" }));

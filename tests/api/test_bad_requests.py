@@ -78,7 +78,7 @@ def test_a_body_must_be_a_plain_json_object(api, stack, body):
 
 
 def test_an_oversized_body_is_refused(api, stack, monkeypatch):
-    monkeypatch.setattr(BaseViews, "most_bytes", 1000)
+    monkeypatch.setattr(BaseViews, "max_bytes", 1000)
     assert "over the limit" in api.refused("PATCH", stack, {"files": {"big": "x" * 1000}})
 
 

@@ -11,8 +11,8 @@ from jsonschema import Draft4Validator
 
 from tests.api.support import Api
 from tests.support import new_member
-from tests.trust.routes import all_routes
-from tests.trust.world import World
+from tests.system.trust.routes import all_routes
+from tests.system.trust.world import World
 
 
 @pytest.fixture

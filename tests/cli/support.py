@@ -15,11 +15,12 @@ import requests
 from click.testing import CliRunner
 
 from orchweb.cli.main import main
+from tests import CHECKOUT
 from tests.services import new_installation
 from tests.support import CASES, PATIENCE, eventually
 
 ORCHWEB = str(Path(sys.executable).with_name("orchweb"))
-MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+MANAGE = [sys.executable, str(CHECKOUT / "manage.py")]
 FAILING_CLUSTER = CASES / "core/failed-script-three-levels-down/main.yaml"
 
 

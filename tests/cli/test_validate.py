@@ -9,6 +9,7 @@ import yaml
 from click.testing import CliRunner
 
 from orchweb.cli.main import main
+from tests import CHECKOUT
 from tests.cli.support import Site, write
 from tests.support import hot, resource
 
@@ -179,7 +180,7 @@ def test_the_operators_environments_apply(here):
 
 
 def test_the_pre_commit_hook_checks_templates_and_passes_over_other_yaml(here):
-    [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    [hook] = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
     _, _, *words = shlex.split(hook["entry"])
     write(here, {"ci.yaml": "# not a heat_template_version: at all\njobs: {}", "broken.yaml": f"{GOOD}\n]"})
     assert validate(*words, "ci.yaml").exit_code == 0

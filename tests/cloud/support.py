@@ -7,11 +7,13 @@ from typing import Any
 from uuid import uuid4
 
 from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import CloudObject, ObjectKind
 
 
 def boot(cloud: LocalCloud, token: str = "token", **fields: Any) -> CloudObject:
-    return cloud.create(Kind.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian", **fields}, token)
+    return cloud.create(
+        ObjectKind.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian", **fields}, token
+    )
 
 
 class Server:

@@ -6,12 +6,13 @@ from xml.etree import ElementTree
 import pygraphviz
 import pytest
 
-from orchweb import graph
-from orchweb.graph import engines
+from orchweb.graph import dot, engines
+from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold
 from orchweb.graph.layout import Layout
-from orchweb.graph.looks import Look
-from orchweb.graph.model import Graph
+from orchweb.graph.styles import NodeStyle
+from orchweb.graph.svg import document
+from orchweb.stacks.graph import graph_of
 from tests.graph.support import failed_cluster
 from tests.support import hot, resource
 
@@ -37,6 +38,10 @@ def hostile(stacks):
     )
 
 
+def svg_of(stack):
+    return document(fold(graph_of(stack)))
+
+
 def groups_in(svg):
     return {
         one.get("data-address"): one
@@ -54,72 +59,76 @@ def test_either_engine_places_siblings_apart_and_in_order(failed, monkeypatch, c
     if command is DOT and not shutil.which("dot"):
         pytest.skip("Graphviz's dot is not on PATH.")
     monkeypatch.setattr(engines, "COMMANDS", [command])
-    layout = Layout(fold(Graph.of(failed)))
+    layout = Layout(fold(graph_of(failed)))
     assert len(layout.inside) == 9
     for box, inside in layout.inside.items():
         places = {one.node.id: (inside.centres[n], layout.size(one)) for n, one in enumerate(box.children)}
         for (a, a_size), (b, b_size) in combinations(places.values(), 2):
             assert any(abs(a[axis] - b[axis]) >= (a_size[axis] + b_size[axis]) / 2 for axis in (0, 1))
         assert all(places[link.source][0][0] < places[link.target][0][0] for link in box.links)
-        if box.node.kind == "group":
+        if box.node.node_kind == "group":
             tops = [centre[1] for centre, _ in places.values()]
             assert tops == sorted(tops)
 
 
 def test_boxes_nest_and_each_role_has_its_class(failed):
-    groups = groups_in(graph.to_svg(failed))
+    groups = groups_in(svg_of(failed))
     cause = groups["cluster.nodes.1.install.join"]
     assert cause in groups["cluster.nodes.1"].iter()
-    assert "look-cause" in cause.get("class")
-    assert "look-through" in groups["cluster"].get("class")
-    assert "look-blocked" in groups["announce"].get("class")
+    assert "style-cause" in cause.get("class")
+    assert "style-through" in groups["cluster"].get("class")
+    assert "style-blocked" in groups["announce"].get("class")
 
 
 def test_no_two_looks_share_a_sign_or_a_label():
-    assert len({look.sign for look in Look}) == len({look.label for look in Look}) == len(Look)
+    assert (
+        len({style.sign for style in NodeStyle})
+        == len({style.label for style in NodeStyle})
+        == len(NodeStyle)
+    )
 
 
 def test_hostile_names_stay_text_in_svg(hostile):
-    svg = graph.to_svg(hostile)
+    svg = svg_of(hostile)
     assert texts_in(svg) >= {*HOSTILE, "bell\ufffd\ufffd"}
     assert "<script" not in svg
 
 
 def test_hostile_names_stay_text_in_dot(hostile):
-    parsed = pygraphviz.AGraph(string=graph.to_dot(hostile))
+    parsed = pygraphviz.AGraph(string=dot.write(graph_of(hostile)))
     assert (len(parsed.nodes()), len(parsed.subgraphs())) == (len(HOSTILE) + 2, 1)
     assert texts_in(parsed.draw(format="svg", prog="dot")) >= set(HOSTILE)
 
 
 def test_a_dot_that_does_not_work_is_passed_over(failed, monkeypatch):
     monkeypatch.setattr(engines, "COMMANDS", [("false",), ("true",), PYGRAPHVIZ])
-    assert "announce" in groups_in(graph.to_svg(failed))
+    assert "announce" in groups_in(svg_of(failed))
 
 
 def test_with_no_graphviz_the_error_names_the_package_and_dot_is_still_written(failed, no_graphviz):
-    with pytest.raises(graph.NoGraphvizError, match="Install the package graphviz"):
-        graph.to_svg(failed)
-    assert "cluster_" in graph.to_dot(failed)
+    with pytest.raises(NoGraphvizError, match="Install the package graphviz"):
+        svg_of(failed)
+    assert "cluster_" in dot.write(graph_of(failed))
 
 
 def test_a_layout_that_never_ends_is_stopped(failed, monkeypatch):
     monkeypatch.setattr(engines, "COMMANDS", [(sys.executable, "-c", "import time; time.sleep(600)")])
     monkeypatch.setattr(engines, "SECONDS", 0.1)
-    with pytest.raises(graph.NoGraphvizError, match="could not lay out"):
-        graph.to_svg(failed)
+    with pytest.raises(NoGraphvizError, match="could not lay out"):
+        svg_of(failed)
 
 
 def test_a_change_of_status_needs_no_new_layout(stacks, monkeypatch):
     failed = failed_cluster(stacks)
-    before = graph.to_svg(failed)
+    before = svg_of(failed)
     failed.all_resources.update(action="CREATE", status="COMPLETE", role="")
     monkeypatch.setattr(engines, "COMMANDS", [])
-    after = groups_in(graph.to_svg(failed))
-    assert "look-complete" in after["announce"].get("class")
+    after = groups_in(svg_of(failed))
+    assert "style-complete" in after["announce"].get("class")
     assert all(
         after[address].get("transform") == one.get("transform") for address, one in groups_in(before).items()
     )
 
 
 def test_a_stack_with_no_resources_is_an_empty_picture(stacks):
-    assert groups_in(graph.to_svg(stacks.create(hot()))) == {}
+    assert groups_in(svg_of(stacks.create(hot()))) == {}

@@ -2,22 +2,22 @@ import pytest
 
 from orchweb.graph.filters import Filters
 from orchweb.graph.folding import FAILING, MORE, SMALL, fold
-from orchweb.graph.looks import Look
-from orchweb.graph.model import Graph, Link, Node
+from orchweb.graph.model import Graph, GraphEdge, Node
+from orchweb.graph.styles import NodeStyle
 
 
-def node(name, *children, kind=None, look=Look.COMPLETE):
+def node(name, *children, kind=None, style=NodeStyle.COMPLETE):
     if any(child.role in ("cause", "through") for child in children):
-        look = Look.THROUGH
-    role = look.slug if look in (Look.CAUSE, Look.THROUGH) else ""
-    made = Node(name, name, kind or ("stack" if children else "resource"), look, role=role)
+        style = NodeStyle.THROUGH
+    role = style.slug if style in (NodeStyle.CAUSE, NodeStyle.THROUGH) else ""
+    made = Node(name, name, kind or ("stack" if children else "resource"), style, role=role)
     for child in children:
         made.adopt(child)
     return made
 
 
 def box(name, size=10, fails=False):
-    last = node(f"{name}.last", look=Look.CAUSE if fails else Look.COMPLETE)
+    last = node(f"{name}.last", style=NodeStyle.CAUSE if fails else NodeStyle.COMPLETE)
     return node(name, *(node(f"{name}.{number}") for number in range(size - 1)), last)
 
 
@@ -89,7 +89,7 @@ def test_thousands_of_siblings_open_a_part_at_a_time():
 
 def test_a_failure_in_a_large_box_is_shown_with_its_neighbours():
     flat = box("flat", 200, fails=True)
-    flat.links = [Link("flat.150", "flat.last", "depends_on", 1)]
+    flat.links = [GraphEdge("flat.150", "flat.last", "depends_on", 1)]
     assert "flat.150" in shown(Graph(node("root", flat)))
 
 
@@ -98,7 +98,7 @@ def test_a_failure_in_a_large_box_is_shown_with_its_neighbours():
     [
         (Filters("M20.3"), {"m20.3"}),
         (Filters("m20 last"), {"m20.last"}),
-        (Filters(look=Look.CAUSE), {"m37.last"}),
+        (Filters(style=NodeStyle.CAUSE), {"m37.last"}),
         (Filters("last", failures_only=True), {"m37.last"}),
         (Filters(failures_only=True), {"tier", "group", "m37", "m37.last"}),
     ],
@@ -115,9 +115,9 @@ def test_only_matches_and_the_boxes_around_them_are_shown(large, filters, expect
 
 def test_a_node_shares_the_needs_of_the_boxes_around_it():
     inner = box("inner", 3)
-    inner.links = [Link("inner.0", "inner.1", "get_attr", 1)]
+    inner.links = [GraphEdge("inner.0", "inner.1", "get_attr", 1)]
     root = node("root", node("a"), node("b"), inner, node("c"), node("apart"))
-    root.links = [Link(*pair, "depends_on", 1) for pair in (("a", "b"), ("b", "inner"), ("inner", "c"))]
+    root.links = [GraphEdge(*pair, "depends_on", 1) for pair in (("a", "b"), ("b", "inner"), ("inner", "c"))]
     selected = Graph(root).nodes["inner.1"]
     assert (selected.reach(forward=False), selected.reach(forward=True)) == ({"a", "b", "inner.0"}, {"c"})
 

@@ -3,7 +3,7 @@ import json
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from orchweb import graph
+from orchweb.stacks.graph import graph_of
 from tests.support import CASES, blueprint_in, hot, resource
 
 
@@ -12,7 +12,7 @@ def case(stacks, name, **options):
 
 
 def nodes_of(stack):
-    return {node["address"]: node for node in json.loads(json.dumps(graph.describe(stack)))["nodes"]}
+    return {node["address"]: node for node in json.loads(json.dumps(graph_of(stack).to_json()))["nodes"]}
 
 
 def test_every_depth_is_described_with_its_part_in_the_failure(failed):
@@ -46,7 +46,7 @@ def test_an_edge_says_how_and_on_which_line(stacks):
     """)
     nodes = nodes_of(stack)
     expected = {"source": nodes["a"]["id"], "target": nodes["b"]["id"], "how": "depends_on", "line": 6}
-    assert graph.describe(stack)["edges"] == [expected]
+    assert graph_of(stack).to_json()["edges"] == [expected]
 
 
 def test_the_output_is_the_cause_when_a_resource_fails_on_reading_it(stacks):
@@ -86,7 +86,7 @@ def test_a_larger_stack_takes_no_more_queries(stacks):
         group = resource("ResourceGroup", count=count, resource_def={"type": "leaf.yaml"})
         stack = stacks.create(hot({"group": group}), {"leaf.yaml": hot({"a": resource("None")})})
         with CaptureQueriesContext(connection) as captured:
-            graph.describe(stack)
+            graph_of(stack).to_json()
         return len(captured)
 
     assert queries(1) == queries(20)

@@ -1,22 +1,23 @@
-"""These tests fill the throwaway Heat in TEST_HEAT_URL. `.ci/check-heat` starts one, and runs them."""
-
 import os
+import threading
 
 import pytest
 
-collect_ignore_glob = [] if os.environ.get("TEST_HEAT_URL") else ["test_*.py"]
+from orchweb.heat import client
+from tests.heat.support import Replay
 
 
-@pytest.fixture(scope="session")
-def heat():
-    from tests.heat.support import RealHeat
-
-    return RealHeat(os.environ["TEST_HEAT_URL"])
-
-
-@pytest.fixture(autouse=True)
-def _variables(heat, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("OS_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("OS_AUTH_TYPE", "none")
-    monkeypatch.setenv("OS_ENDPOINT", heat.url)
+@pytest.fixture
+def heat(monkeypatch, tmp_path):
+    """A replaying Heat, which the `OS_*` variables name."""
+    with Replay() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        for name in [name for name in os.environ if name.startswith("OS_")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("OS_AUTH_TYPE", "none")
+        monkeypatch.setenv("OS_ENDPOINT", server.url)
+        monkeypatch.setattr(client, "PAUSES", (0, 0))
+        yield server
+        server.closing.set()
+        server.shutdown()
+    assert {method for method, path in server.requests if not path.startswith("/identity/")} <= {"GET"}

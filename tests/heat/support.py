@@ -1,95 +1,156 @@
-"""Makes stacks in a real Heat with the stock `openstack` command, and leaves them there."""
+"""A Heat on loopback that replays what a real one answered, and can be made to go wrong."""
 
-import io
-import os
-import time
-from contextlib import redirect_stderr, redirect_stdout
-from unittest import mock
-from uuid import uuid4
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
-import requests
-from openstackclient.shell import OpenStackShell
+from click.testing import CliRunner
 
-from tests.foreign.support import PASSWORD, STACKS
+from orchweb.cli.main import main
+from orchweb.hot.diagnostics.report import Report
 
-PATIENCE = 600
-
-
-class RefusedError(Exception):
-    pass
+STACKS, RECORDINGS = Path(__file__).parent / "stacks", Path(__file__).parent / "recordings"
+PASSWORD = "made-up-otter-waltz"
+TOKEN = "made-up-token"
 
 
-class RealHeat:
-    def __init__(self, url):
-        self.url = url
+def recorded(name):
+    return json.loads((RECORDINGS / f"{name}.json").read_text())
 
-    def openstack(self, *words):
-        """The command runs in this process, since it takes seconds to start."""
-        out, err = io.StringIO(), io.StringIO()
-        variables = {name: value for name, value in os.environ.items() if not name.startswith("OS_")}
-        variables |= {"OS_AUTH_TYPE": "none", "OS_ENDPOINT": self.url}
-        with mock.patch.dict(os.environ, variables, clear=True), redirect_stdout(out), redirect_stderr(err):
-            status = OpenStackShell().run(list(map(str, words)))
-        if status:
-            raise RefusedError(err.getvalue())
-        return out.getvalue()
 
-    def create(self, folder, *words):
-        name = f"inspected-{uuid4().hex[:8]}"
-        environment = ["-e", folder / "env.yaml"] if (folder / "env.yaml").exists() else []
-        self.openstack("stack", "create", name, "-t", folder / "main.yaml", *environment, *words)
-        return name
+def checkout_of(folder):
+    return [
+        "-t",
+        folder / "main.yaml",
+        *(["-e", folder / "env.yaml"] if (folder / "env.yaml").exists() else []),
+    ]
 
-    def get(self, path, **query):
-        response = requests.get(self.url + path, query, timeout=PATIENCE)
-        response.raise_for_status()
-        return response.json()
 
-    def show(self, name):
-        return self.get(f"/stacks/{name}", resolve_outputs="false")["stack"]
+def orchweb(*words, form="json", stdin=None):
+    """Run the command in this process. The result has the `report`, if one was printed."""
+    result = CliRunner().invoke(main, [*map(str, words), "--format", form], stdin, catch_exceptions=False)
+    result.report = Report.from_json(json.loads(result.stdout)) if result.stdout and form == "json" else None
+    return result
 
-    def resources(self, name):
-        return self.get(f"/stacks/{name}/{self.show(name)['id']}/resources", nested_depth=9)["resources"]
 
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not (result := condition()):
-            assert time.monotonic() < deadline, "Heat never got there"
-            time.sleep(1)
-        return result
+def places(report):
+    return sorted(
+        (one.severity, one.code, one.file, one.line, one.count, tuple((at.file, at.line) for at in one.trace))
+        for one in report.diagnostics
+    )
 
-    def wait(self, name):
-        """A failed stack's other resources go on, so this waits for them too."""
-        self.until(lambda: "IN_PROGRESS" not in self.show(name)["stack_status"])
-        self.until(lambda: not any("IN_PROGRESS" in one["resource_status"] for one in self.resources(name)))
-        return name
 
-    def deployments(self, name, count):
-        """Wait until so many deployments have been sent, and return their resources."""
+def refusal(status, message):
+    return status, {"code": status, "error": {"message": message, "type": "Refusal"}}
 
-        def sent():
-            resources = self.resources(name)
-            found = [one for one in resources if "Deployment" in one["resource_type"]]
-            return len(found) == count and all(one["physical_resource_id"] for one in found) and found
 
-        return self.until(sent)
+def _stack_of(record):
+    return record["links"][1]["href"].rpartition("/")[2]
 
-    def signal(self, resource, status, stderr=""):
-        answer = {"deploy_status_code": status, "deploy_stdout": "", "deploy_stderr": stderr}
-        requests.post(
-            f"{resource['links'][0]['href']}/signal", json=answer, timeout=PATIENCE
-        ).raise_for_status()
 
-    def start_shop(self, folder=STACKS / "shop"):
-        name = self.create(folder, "--parameter", f"password={PASSWORD}")
-        self.deployments(name, 3)
-        return name
+class Replay(ThreadingHTTPServer):
+    """`faults` maps a pattern for a request's URL to an answer, or to a function that gives one or None."""
 
-    def fail_shop(self, name):
-        """The first node joins, and the others are refused."""
-        for one in self.deployments(name, 3):
-            if (member := one["parent_resource"]) == "0":
-                self.signal(one, 0)
-            else:
-                self.signal(one, 3, f"north refused node {member} with the password {PASSWORD}\n")
-        return self.wait(name)
+    daemon_threads = True
+    request_queue_size = 32
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.root = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.root}/v1/admin"
+        self.requests, self.faults, self.page_size, self.token = [], {}, 1000, None
+        self.closing = threading.Event()
+
+    def play(self, recording):
+        self.reading = recorded(recording)
+        self.name = self.reading["stack"]["stack_name"]
+        return self.name
+
+    def hang(self):
+        self.closing.wait()
+        return refusal(504, "Too late.")
+
+    def handle_error(self, request, client_address):
+        """A client that has given up is no fault of the test's."""
+
+    def sign_in(self, body):
+        if body["auth"]["identity"]["password"]["user"]["password"] != PASSWORD:
+            return refusal(401, "The request you have made requires authentication.")
+        service = {"type": "orchestration", "endpoints": [{"interface": "public", "url": self.url}]}
+        token = {"expires_at": "2099-01-01T00:00:00Z", "project": {"id": "admin"}, "catalog": [service]}
+        return 201, {"token": token | {"methods": ["password"]}}, {"X-Subject-Token": TOKEN}
+
+    def answer(self, url, token):
+        for pattern, fault in self.faults.items():
+            if re.search(pattern, url) and (answer := fault() if callable(fault) else fault):
+                return answer
+        if url.startswith("/identity"):
+            links = [{"rel": "self", "href": f"{self.root}/identity/v3"}]
+            return 200, {"version": {"id": "v3.14", "status": "stable", "links": links}}
+        if self.token not in (None, token):
+            return refusal(401, "Authentication required")
+        return self._route(urlsplit(url).path.split("/")[3:], parse_qs(urlsplit(url).query))
+
+    def _route(self, steps, query):
+        reading, root = self.reading, self.reading["stack"]
+        match steps:
+            case ["stacks"]:
+                return 200, {"stacks": [one for one in reading["nested"] if one["id"] in query["id"]]}
+            case ["stacks", name] if name in (self.name, root["id"]):
+                return 302, {}, {"Location": f"{self.root}/behind-a-proxy/stacks/{self.name}/{root['id']}"}
+            case ["stacks", _, stack_id] if stack_id == root["id"]:
+                left_out = "outputs" if "resolve_outputs" in query else None
+                return 200, {"stack": {key: value for key, value in root.items() if key != left_out}}
+            case ["stacks", _, _, "template" | "files" | "environment" as part]:
+                return 200, reading[part]
+            case ["stacks", _, stack_id, "resources"]:
+                left_out = None if "with_detail" in query else "attributes"
+                found = [
+                    one
+                    for one in reading["resources"]
+                    if "nested_depth" in query or _stack_of(one) == stack_id
+                ]
+                return 200, {"resources": [{k: v for k, v in one.items() if k != left_out} for one in found]}
+            case ["stacks", _, _, "events"]:
+                events = reading["events"][::-1]
+                start = (
+                    [one["id"] for one in events].index(query["marker"][0]) + 1 if "marker" in query else 0
+                )
+                return 200, {"events": events[start:][: min(self.page_size, int(query["limit"][0]))]}
+            case ["software_deployments"]:
+                return 200, {"software_deployments": reading["deployments"]}
+            case ["software_deployments", wanted]:
+                for one in (one for one in reading["deployments"] if one["id"] == wanted):
+                    return 200, {"software_deployment": one}
+        return refusal(404, "It could not be found.")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def parse_request(self):
+        if is_sound := super().parse_request():
+            self.server.requests.append((self.command, self.path))
+        return is_sound
+
+    def do_GET(self):
+        self._send(*self.server.answer(self.path, self.headers.get("X-Auth-Token")))
+
+    def do_POST(self):
+        self._send(*self.server.sign_in(json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+
+    def _send(self, status, body, headers=()):
+        content = body.encode() if isinstance(body, str) else json.dumps(body).encode()
+        self.send_response(status)
+        for header in {
+            "Content-Type": "application/json",
+            "Content-Length": len(content),
+            **dict(headers),
+        }.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *arguments):
+        pass

@@ -2,8 +2,8 @@
 
 from textwrap import dedent
 
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.planning.validate import validate
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.plan.validate import validate
 from orchweb.hot.limits import Limits
 from orchweb.hot.values import reveal
 

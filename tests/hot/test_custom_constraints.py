@@ -49,6 +49,6 @@ def test_a_name_is_either_a_format_or_a_question_for_the_cloud():
 
 
 def test_reading_templates_loads_no_library_until_it_is_needed():
-    script = "import sys, orchweb.hot.template; print(*sys.modules)"
+    script = "import sys, orchweb.hot.template.reader; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"croniter", "iso8601", "netaddr", "yaql"}.isdisjoint(loaded.split())

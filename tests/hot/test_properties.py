@@ -9,16 +9,16 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.planning.validate import validate
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.plan.validate import validate
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError, errors_in
 from orchweb.hot.values import BROKEN, Secret, Unknown, is_known, opened, reveal, settled
 from orchweb.hot.versions import VERSIONS, WALLABY
-from tests.differential.expressions import Writer, versions_with
 from tests.hot.functions.support import evaluate
+from tests.system.differential.expressions import Writer, versions_with
 
 SECRET = "X-xyzzy,plugh"
 PARAMETERS = {
@@ -208,7 +208,7 @@ def test_any_expression_gives_json_or_a_problem(expression, version, more):
     outcome = evaluate(
         source, version or expression["version"], parameters=PARAMETERS, conditions=expression["conditions"]
     )
-    assert all(problem.message and problem.place for problem in outcome.problems)
+    assert all(problem.message and problem.source for problem in outcome.problems)
     assert json.dumps(settled(reveal(outcome.value)), allow_nan=False)
     assert outcome.value != BROKEN or outcome.problems
 
@@ -247,7 +247,7 @@ def test_a_secret_never_shows_in_a_problem_or_in_an_unmarked_value(expression, m
     shown = [
         outcome.value,
         *(
-            (problem.message, problem.hint, problem.place.path, problem.arguments)
+            (problem.message, problem.hint, problem.source.path, problem.arguments)
             for problem in outcome.problems
         ),
     ]

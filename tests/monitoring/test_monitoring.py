@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from orchweb import logs
 from orchweb.stacks.models import Worker
-from orchweb.stacks.store import LeasedStore
+from orchweb.stacks.storage.store import LeasedStore
 from tests.support import hot, resource
 
 

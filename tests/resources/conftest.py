@@ -1,7 +1,7 @@
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.resources.clouds import base, work
+from orchweb.resources.cloud_types import base, work
 from orchweb.stacks.clouds import local_cloud
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from orchweb.engine.planning.validate import validate
+from orchweb.engine.plan.validate import validate
 from orchweb.stacks import operations
 from orchweb.stacks.models import Event
 from tests.support import blueprint, resource

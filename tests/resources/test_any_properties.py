@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from orchweb.engine.planning.preview import preview
-from orchweb.engine.planning.validate import validate
+from orchweb.engine.plan.planner import preview
+from orchweb.engine.plan.validate import validate
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.values import masked
 from orchweb.resources.catalogue import BUILT_IN
@@ -96,7 +96,7 @@ def check(kind, properties, policy, existing=None):
 
 def as_if_built(stack):
     for one in stack.walk():
-        one.action, one.physical_id, one.forecast = type(one.action).CREATE, str(one.id), False
+        one.action, one.physical_id, one.planned = type(one.action).CREATE, str(one.id), False
     return stack
 
 

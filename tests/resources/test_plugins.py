@@ -11,10 +11,11 @@ import pytest
 
 from orchweb.resources import plugins
 from orchweb.resources.catalogue import all_types
+from tests import CHECKOUT
 from tests.resources.support import diagnostics
 from tests.support import hot, resource
 
-PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
+PAGE = (CHECKOUT / "docs" / "extending.md").read_text()
 EXAMPLE = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL))
 SOURCE, TEMPLATE = EXAMPLE["python"], EXAMPLE["yaml"]
 [(GROUP, POINTS)] = tomllib.loads(EXAMPLE["toml"])["project"]["entry-points"].items()

@@ -2,10 +2,10 @@
 
 import pytest
 
-from orchweb.cloud.local.servers import Servers
-from orchweb.cloud.local.volumes import Volumes
-from orchweb.cloud.protocol import ConflictError, Kind
-from orchweb.engine.planning.preview import preview
+from orchweb.cloud.local.services.servers import Servers
+from orchweb.cloud.local.services.volumes import Volumes
+from orchweb.cloud.protocol import ConflictError, ObjectKind
+from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server, volume, wiring
 from tests.resources.support import ROLLBACK, failing_after, ref
@@ -14,7 +14,7 @@ from tests.support import blueprint, hot
 
 def test_a_volume_whose_delete_was_refused_is_taken_back_and_the_plan_knows(stacks, cloud):
     stack = stacks.create(hot({"disk": volume()}))
-    cloud.create(Kind.VOLUME_SNAPSHOT, {"volume_id": stacks.ids(stack)["disk"]}, "")
+    cloud.create(ObjectKind.VOLUME_SNAPSHOT, {"volume_id": stacks.ids(stack)["disk"]}, "")
     before = stacks.ids(stack)
     assert stacks.update(stack, hot()).state == "UPDATE_FAILED"
     again = blueprint(hot({"disk": volume()}))

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from orchweb.engine.planning.validate import validate
-from orchweb.hot.diagnostics import Report
+from orchweb.engine.plan.validate import validate
+from orchweb.hot.diagnostics.report import Report
 from orchweb.stacks.operations import InvalidError
 from tests.support import CASES, blueprint_in
 

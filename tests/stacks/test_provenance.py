@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.provenance import NoSuchValueError
-from orchweb.engine.provenance.steps import MOST_LEVELS
+from orchweb.engine.provenance.steps import MAX_LEVELS
 from orchweb.stacks.provenance import trace_value
 from tests.support import CASES, blueprint_in, hot, resource
 
@@ -196,7 +196,7 @@ def test_secrets_are_masked_however_short_and_wherever_they_were_written(stacks)
 
 
 def test_a_long_chain_is_cut_where_another_trace_can_take_it_up(stacks):
-    links = {f"r{n}": value(attr(f"r{n - 1}", "value") if n else "start") for n in range(MOST_LEVELS // 2)}
+    links = {f"r{n}": value(attr(f"r{n - 1}", "value") if n else "start") for n in range(MAX_LEVELS // 2)}
     stack = stacks.create(hot(links, {"out": attr(list(links)[-1], "value")}))
     *_, last = walk(trace(stack, "out"))
     assert last.cut

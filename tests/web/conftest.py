@@ -1,7 +1,7 @@
 import pytest
 
 from orchweb.accounts.models import Membership, Role
-from orchweb.graph.model import Graph
+from orchweb.stacks.graph import graph_of
 from tests.graph.support import failed_cluster
 from tests.support import Stacks, new_member
 from tests.web.support import client_of, text_of, url_of
@@ -36,7 +36,7 @@ def panel(client):
 
     def panel(stack, address=None, client=client, **query):
         if address:
-            query["node"] = next(one.id for one in Graph.of(stack).nodes.values() if one.address == address)
+            query["node"] = next(one.id for one in graph_of(stack).nodes.values() if one.address == address)
         return text_of(client.get(url_of(stack), query), "panel")
 
     return panel

@@ -1,10 +1,10 @@
-from orchweb.cloud.protocol import Kind
+from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
 from tests.resources.infrastructure import volume
 from tests.resources.support import ROLLBACK, failing_after
 from tests.support import blueprint, hot, resource
-from tests.web.editing import field_in
+from tests.web.editing.support import field_in
 from tests.web.support import text_of, url_of
 
 KEPT = resource("RandomString") | {"deletion_policy": "Retain"}
@@ -64,7 +64,7 @@ def test_retry_says_that_it_leaves_a_draft_out(client, stacks):
 def test_a_failed_delete_can_be_edited_retried_and_given_up(client, stacks):
     stack = stacks.create(hot({"disk": volume()}))
     disk = stacks.ids(stack)["disk"]
-    local_cloud(stack.project_id).create(Kind.VOLUME_SNAPSHOT, {"volume_id": disk}, "")
+    local_cloud(stack.project_id).create(ObjectKind.VOLUME_SNAPSHOT, {"volume_id": disk}, "")
     buttons = text_of(client.get(url_of(stacks.do("delete", stack))))
     assert "Edit Retry…" in buttons
     assert "disk its data is lost" in text_of(client.get(url_of(stack, "retry/")))

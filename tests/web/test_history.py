@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from orchweb.accounts.audit import Deed
+from orchweb.accounts.audit import AuditAction
 from orchweb.accounts.models import AuditEntry, Role
 from tests.support import hot, resource
 from tests.web.support import client_of, text_of, url_of
@@ -62,4 +62,4 @@ def test_a_reveal_is_audited_once_however_long_its_page_follows_the_stack(client
     etag = client.get(url)["ETag"]
     stacks.do("check", stack)
     assert client.get(url, headers={"If-None-Match": etag}).status_code == 200
-    assert AuditEntry.objects.filter(project_id=member.project_id, deed=Deed.REVEALED).count() == 1
+    assert AuditEntry.objects.filter(project_id=member.project_id, deed=AuditAction.REVEALED).count() == 1

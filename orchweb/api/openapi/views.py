@@ -27,12 +27,12 @@ def _generated() -> Any:
     return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
 
 
-class Document(APIView):
+class DocumentView(APIView):
     def get(self, request: Request) -> Response:
         return Response(_generated())
 
 
-class Page(SpectacularSwaggerSplitView):
+class PageView(SpectacularSwaggerSplitView):
     """Its script is a file of its own, so it works under a policy that forbids inline ones."""
 
     def handle_exception(self, exc: Exception) -> Any:
@@ -41,5 +41,5 @@ class Page(SpectacularSwaggerSplitView):
         return super().handle_exception(exc)
 
 
-document = Document.as_view(**_ACCESS)
-page = Page.as_view(url_name="api-document", **_ACCESS)
+document = DocumentView.as_view(**_ACCESS)
+page = PageView.as_view(url_name="api-document", **_ACCESS)

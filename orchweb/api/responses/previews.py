@@ -3,11 +3,11 @@
 from orchweb.api.responses.links import Urls, link
 from orchweb.api.responses.stacks import parameters_as_text
 from orchweb.api.responses.validation import warnings_of
-from orchweb.engine import wording
-from orchweb.engine.changes import Verdict
-from orchweb.engine.planning.plan import Plan
-from orchweb.engine.planning.preview import preview
-from orchweb.engine.planning.validate import Validation
+from orchweb.engine import status_reasons
+from orchweb.engine.plan.compare import ChangeAction
+from orchweb.engine.plan.model import Plan
+from orchweb.engine.plan.planner import preview
+from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.values import Value, settled
@@ -16,18 +16,18 @@ from orchweb.stacks.operations import Options
 NO_ID = "None"
 """What Heat gives as the id of a stack that is not stored."""
 _LISTS = {
-    Verdict.KEEP: "unchanged",
-    Verdict.UPDATE: "updated",
-    Verdict.REPLACE: "replaced",
-    Verdict.ADD: "added",
-    Verdict.DELETE: "deleted",
+    ChangeAction.KEEP: "unchanged",
+    ChangeAction.UPDATE: "updated",
+    ChangeAction.REPLACE: "replaced",
+    ChangeAction.ADD: "added",
+    ChangeAction.DELETE: "deleted",
 }
 
 
 def of_create(validation: Validation, options: Options, urls: Urls, username: str) -> dict[str, Value]:
     root = validation.root
     assert validation.node
-    description = root.description or wording.NO_DESCRIPTION
+    description = root.description or status_reasons.NO_DESCRIPTION
     stack = {
         "id": NO_ID,
         "links": [link("self", urls.stack(root.name, NO_ID))],
@@ -46,7 +46,7 @@ def of_create(validation: Validation, options: Options, urls: Urls, username: st
             {
                 "output_key": name,
                 "output_value": None,
-                "description": output.description or wording.NO_OUTPUT_DESCRIPTION,
+                "description": output.description or status_reasons.NO_OUTPUT_DESCRIPTION,
             }
             for name, output in root.outputs.items()
         ],
@@ -63,7 +63,7 @@ def of_update(validation: Validation, *, nested: bool) -> dict[str, Value]:
     for change in plan.changes:
         resource = states[change.resource_id]
         if nested or resource.stack.owner is None:
-            lists[_LISTS[change.verdict]].append(_resource(validation, resource, needed_by))
+            lists[_LISTS[change.action]].append(_resource(validation, resource, needed_by))
     return {"resource_changes": lists} | _keys_beyond_heats(validation, plan)
 
 
@@ -76,7 +76,7 @@ def _keys_beyond_heats(validation: Validation, plan: Plan) -> dict[str, Value]:
 def _needed_by(validation: Validation) -> dict[ResourceState, list[str]]:
     found: dict[ResourceState, list[str]] = {}
     for node in validation.prepared:
-        for needed in node.needs:
+        for needed in node.dependencies:
             found.setdefault(needed.state, []).append(node.definition.name)
     return found
 
@@ -122,6 +122,6 @@ def _resource(
         "required_by": needed_by.get(resource, []),
         "description": resource.description,
         "metadata": validation.secrets.mask_value(settled(resource.metadata)),
-        "attributes": dict.fromkeys(resource.kind.attributes),
+        "attributes": dict.fromkeys(resource.resource_type.attributes),
     }
     return shown | ({"parent_resource": owner.name} if (owner := resource.stack.owner) else {})

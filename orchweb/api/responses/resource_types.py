@@ -14,20 +14,22 @@ _PARAMETER_TYPES = {"integer": "number", "list": "comma_delimited_list", "map": 
 _SHOW = {"show": "Everything that the cloud says about the resource."}
 
 
-def description_of(kind: ResourceType) -> str:
-    return inspect.cleandoc(type(kind).__doc__ or "")
+def description_of(resource_type: ResourceType) -> str:
+    return inspect.cleandoc(type(resource_type).__doc__ or "")
 
 
-def support_status(kind: ResourceType) -> str:
-    return heat_types().get(kind.name, "supported").upper()
+def support_status(resource_type: ResourceType) -> str:
+    return heat_types().get(resource_type.name, "supported").upper()
 
 
-def schema_of(kind: ResourceType) -> dict[str, Value]:
+def schema_of(resource_type: ResourceType) -> dict[str, Value]:
     return {
-        "resource_type": kind.name,
-        "properties": {name: _schema(one) for name, one in (kind.properties or {}).items()},
-        "attributes": {name: {"description": text} for name, text in {**kind.attributes, **_SHOW}.items()},
-        "support_status": {"status": support_status(kind)}
+        "resource_type": resource_type.name,
+        "properties": {name: _schema(one) for name, one in (resource_type.properties or {}).items()},
+        "attributes": {
+            name: {"description": text} for name, text in {**resource_type.attributes, **_SHOW}.items()
+        },
+        "support_status": {"status": support_status(resource_type)}
         | dict.fromkeys(("message", "version", "previous_status")),
     }
 
@@ -67,11 +69,11 @@ def _parameter_type(one: Property) -> str:
     return _PARAMETER_TYPES.get(one.type, one.type)
 
 
-def hot_template(kind: ResourceType) -> dict[str, Value]:
-    name, properties = kind.name.rpartition("::")[2], kind.properties or {}
+def hot_template(resource_type: ResourceType) -> dict[str, Value]:
+    name, properties = resource_type.name.rpartition("::")[2], resource_type.properties or {}
     outputs = {
         key: {"description": text, "value": {"get_attr": [name, key]}}
-        for key, text in {**kind.attributes, **_SHOW}.items()
+        for key, text in {**resource_type.attributes, **_SHOW}.items()
     }
     return {
         "heat_template_version": NEWTON,
@@ -80,28 +82,28 @@ def hot_template(kind: ResourceType) -> dict[str, Value]:
             key: {"type": _parameter_type(one)} | _declaration(one) for key, one in properties.items()
         },
         "resources": {
-            name: {"type": kind.name, "properties": {key: {"get_param": key} for key in properties}}
+            name: {"type": resource_type.name, "properties": {key: {"get_param": key} for key in properties}}
         },
         "outputs": outputs | {"OS::stack_id": {"value": {"get_resource": name}}},
     }
 
 
-def cfn_template(kind: ResourceType) -> dict[str, Value]:
+def cfn_template(resource_type: ResourceType) -> dict[str, Value]:
     """Heat's default, which orchweb can write but not run."""
-    name, properties = kind.name.rpartition("::")[2], kind.properties or {}
+    name, properties = resource_type.name.rpartition("::")[2], resource_type.properties or {}
     passed = {
         key: {"Fn::Split": [",", {"Ref": key}]} if one.type == "list" else {"Ref": key}
         for key, one in properties.items()
     }
     outputs = {
         key: {"Description": text, "Value": {"Fn::GetAtt": [name, key]}}
-        for key, text in {**kind.attributes, **_SHOW}.items()
+        for key, text in {**resource_type.attributes, **_SHOW}.items()
     }
     return {
         "HeatTemplateFormatVersion": "2012-12-12",
         "Description": f"Initial template of {name}",
         "Parameters": {key: _cfn_parameter(one) for key, one in properties.items()},
-        "Resources": {name: {"Type": kind.name, "Properties": passed}},
+        "Resources": {name: {"Type": resource_type.name, "Properties": passed}},
         "Outputs": outputs | {"OS::stack_id": {"Value": {"Ref": name}}},
     }
 

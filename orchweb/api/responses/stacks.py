@@ -8,7 +8,7 @@ from uuid import UUID
 
 from orchweb.api.masking import Masker
 from orchweb.api.responses.links import Link, Urls, link
-from orchweb.engine import wording
+from orchweb.engine import status_reasons
 from orchweb.engine.state import Action, StackState
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value
@@ -85,7 +85,7 @@ def stack_summary(stack: Any, urls: Urls) -> StackSummary:
 
 
 def stack_detail(stack: Stack, outputs: Iterable[Output] | None, urls: Urls, masker: Masker) -> StackDetail:
-    description = stack.description or wording.NO_DESCRIPTION
+    description = stack.description or status_reasons.NO_DESCRIPTION
     detail: StackDetail = {
         **stack_summary(stack, urls),  # type: ignore[typeddict-item]
         "description": description,
@@ -113,7 +113,10 @@ def parameters_as_text(stack: Stack | StackState, secrets: Secrets) -> dict[str,
 
 
 def output_summary(output: Output) -> OutputSummary:
-    return {"output_key": output.name, "description": output.description or wording.NO_OUTPUT_DESCRIPTION}
+    return {
+        "output_key": output.name,
+        "description": output.description or status_reasons.NO_OUTPUT_DESCRIPTION,
+    }
 
 
 def output_detail(output: Output, masker: Masker) -> OutputDetail:
@@ -122,7 +125,7 @@ def output_detail(output: Output, masker: Masker) -> OutputDetail:
         "output_value": masker.value(output.value),
     }
     if output.errors:
-        detail["output_error"] = wording.output_error(output.diagnostics)
+        detail["output_error"] = status_reasons.output_error(output.diagnostics)
     elif output.note:
         detail["output_reason"] = output.note
     return detail
@@ -132,7 +135,7 @@ def _output_in_stack(output: Any, masker: Masker) -> OutputDetail:
     """Here Heat's tests compare one error whole, so it has Heat's words unless original files were sent."""
     detail = output_detail(output, masker)
     if not output.from_originals and (
-        error := wording.output_error_as_heat(output.diagnostics, output.depth)
+        error := status_reasons.output_error_as_heat(output.diagnostics, output.depth)
     ):
         detail["output_error"] = error
     return detail

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from orchweb.engine import wording
-from orchweb.engine.export import environment_of
-from orchweb.engine.planning.validate import Validation
-from orchweb.engine.prepare import site_of
+from orchweb.engine import status_reasons
+from orchweb.engine.plan.prepare import plan_context
+from orchweb.engine.plan.validate import Validation
 from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.heat.export import environment_of
 from orchweb.hot import codes, constraints
-from orchweb.hot.parameter_declarations import Parameter
+from orchweb.hot.environment.registry import is_template_name
+from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import Severity
-from orchweb.hot.registry import is_template_name
 from orchweb.hot.values import MASK, Unknown, Value, is_known, transform
 from orchweb.resources.base import NestingType
 
@@ -70,7 +70,7 @@ def _children(stack: StackNode) -> Iterator[tuple[ResourceNode, StackNode]]:
 def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dict[str, Value]:
     template, defaults = stack.template, stack.environment.defaults
     body: dict[str, Value] = {
-        "Description": template.description or wording.NO_DESCRIPTION,
+        "Description": template.description or status_reasons.NO_DESCRIPTION,
         "Parameters": {
             name: _parameter(one, defaults[name].value if name in defaults else one.default, given.get(name))
             for name, one in template.parameters.items()
@@ -88,9 +88,9 @@ def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dic
 
 
 def _passed_parameters(node: ResourceNode, child: StackNode) -> Mapping[str, Value]:
-    kind = node.state.kind
-    assert isinstance(kind, NestingType)
-    unfolded = kind.child(node.state, site_of(node)) if child.template.parameters else None
+    resource_type = node.state.resource_type
+    assert isinstance(resource_type, NestingType)
+    unfolded = resource_type.child(node.state, plan_context(node)) if child.template.parameters else None
     return unfolded.parameters if unfolded else {}
 
 

@@ -67,7 +67,7 @@ class Map(serializers.DictField):
 
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})
-class Document(serializers.Field[Value, Value, Value, Value]):
+class DocumentField(serializers.Field[Value, Value, Value, Value]):
     """YAML or JSON text, or a map. The loader finds what is wrong with text, and can say on which line."""
 
     def __init__(self, **options: Any) -> None:

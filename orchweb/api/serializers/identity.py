@@ -5,13 +5,13 @@ from rest_framework import serializers
 from orchweb.api.serializers.fields import Body, Several, Text
 
 
-class Named(Body):
+class NamedSerializer(Body):
     id = Text(max_length=255)
     name = Text(max_length=255)
 
 
-class InDomain(Named):
-    domain = Named(required=False)
+class InDomain(NamedSerializer):
+    domain = NamedSerializer(required=False)
 
 
 class Credentials(InDomain):
@@ -34,13 +34,13 @@ class Methods(Body):
     token = TokenMethod(required=False)
 
 
-class Scope(Body):
+class ScopeSerializer(Body):
     project = InDomain()
 
 
 class Auth(Body):
     identity = Methods()
-    scope = Scope(required=False)
+    scope = ScopeSerializer(required=False)
 
 
 class TokenRequest(Body):

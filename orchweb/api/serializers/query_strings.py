@@ -7,7 +7,7 @@ from rest_framework import serializers
 from orchweb.api.serializers.fields import Count, Flag, Query, Several, Tags, Text
 from orchweb.hot.values import Value
 
-MOST_ALTERNATIVES = 100
+MAX_ALTERNATIVES = 100
 """For a filter that becomes a chain of ORs, whose length SQLite limits."""
 CONFIRMED_HELP = "Refuse to destroy a cloud object, unless this is the `digest` of the operation's plan."
 
@@ -34,8 +34,8 @@ class StacksQuery(ProjectPageQuery):
     id = Several(serializers.UUIDField())
     name = Several()
     stack_name = Several()
-    status = Several(Keyword(), max_length=MOST_ALTERNATIVES)
-    stack_status = Several(Keyword(), max_length=MOST_ALTERNATIVES)
+    status = Several(Keyword(), max_length=MAX_ALTERNATIVES)
+    stack_status = Several(Keyword(), max_length=MAX_ALTERNATIVES)
     stack_status_reason = Several()
     action = Several(Keyword())
     stack_action = Several(Keyword())
@@ -90,8 +90,8 @@ class ValidateQuery(NestedQuery):
 class ResourcesQuery(Query):
     id = Several(serializers.UUIDField())
     name = Several()
-    type = Several(max_length=MOST_ALTERNATIVES, help_text="Any part of the type's name.")
-    status = Several(Keyword(), max_length=MOST_ALTERNATIVES, help_text="Such as FAILED, or CREATE_FAILED.")
+    type = Several(max_length=MAX_ALTERNATIVES, help_text="Any part of the type's name.")
+    status = Several(Keyword(), max_length=MAX_ALTERNATIVES, help_text="Such as FAILED, or CREATE_FAILED.")
     action = Several(Keyword())
     physical_resource_id = Several()
     nested_depth = Count()
@@ -110,7 +110,7 @@ class ResourceQuery(Query):
 class EventsQuery(PageQuery):
     resource_name = Several()
     resource_type = Several()
-    resource_status = Several(Keyword(), max_length=MOST_ALTERNATIVES)
+    resource_status = Several(Keyword(), max_length=MAX_ALTERNATIVES)
     resource_action = Several(Keyword())
     operation = Several(Count(), help_text="The id of an operation.")
     nested_depth = Count()

@@ -2,12 +2,12 @@
 
 from rest_framework import serializers
 
-from orchweb.api.serializers.fields import Body, Document, Flag, Map, Several, Text, refuse_nuls
+from orchweb.api.serializers.fields import Body, DocumentField, Flag, Map, Several, Text, refuse_nuls
 
 _TYPES = ["String", "Number", "CommaDelimitedList", "Json", "Boolean"]
 
 
-class Port(Body):
+class PortSerializer(Body):
     """An input or an output of a config."""
 
     name = Text(required=True)
@@ -15,22 +15,22 @@ class Port(Body):
     type = serializers.ChoiceField(_TYPES, default="String")
 
 
-class Input(Port):
+class Input(PortSerializer):
     default = serializers.JSONField(required=False, validators=[refuse_nuls])
     value = serializers.JSONField(required=False, validators=[refuse_nuls])
     replace_on_change = Flag()
 
 
-class Result(Port):
+class ResultSerializer(PortSerializer):
     error_output = Flag(default=False)
 
 
 class ConfigFields(Body):
     name = Text(max_length=255)
     group = Text(max_length=255)
-    config = Document()
+    config = DocumentField()
     inputs = Several(Input())
-    outputs = Several(Result())
+    outputs = Several(ResultSerializer())
     options = Map()
 
 

@@ -5,12 +5,22 @@ from typing import Any
 from django.conf import settings
 from rest_framework.serializers import ValidationError
 
-from orchweb.api.serializers.fields import Body, Count, Document, Flag, Map, Several, Tags, Text, refuse_nuls
+from orchweb.api.serializers.fields import (
+    Body,
+    Count,
+    DocumentField,
+    Flag,
+    Map,
+    Several,
+    Tags,
+    Text,
+    refuse_nuls,
+)
 from orchweb.api.serializers.query_strings import CONFIRMED_HELP
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Value
 from orchweb.stacks.operations import Options
 
@@ -22,7 +32,7 @@ _ECHOED = frozenset(
 """Clients send these along from what they were shown, or for old versions of Heat. They ask for nothing."""
 
 
-class Files(Map):
+class FilesField(Map):
     """A file may hold any character, since it may be one that `get_file` passes on."""
 
     def __init__(self, **options: Any) -> None:
@@ -54,19 +64,19 @@ class ExportedEnvironment(Body):
 
 
 class Export(ExportedResource):
-    template = Document(required=True)
-    files = Files()
+    template = DocumentField(required=True)
+    files = FilesField()
     environment = ExportedEnvironment(required=False)
 
 
 class StackFields(Body):
     """Every route that takes templates takes these, since clients send the same fields to each."""
 
-    template = Document()
+    template = DocumentField()
     template_url = Text(help_text="Fetched only from a host that the operator allows.")
     template_name = Text(max_length=1000, help_text="Says that the files are originals, and names the root.")
-    files = Files()
-    environment = Document()
+    files = FilesField()
+    environment = DocumentField()
     environment_files = Several()
     parameters = Map()
     strict = Flag(help_text="Makes warnings errors.")
@@ -105,7 +115,7 @@ class StackFields(Body):
 
 class CreateFields(StackFields):
     stack_name = Text(required=True, error_messages={"required": "No stack name specified"})
-    adopt_stack_data = Document(help_text="What `abandon` or `export` gave.")
+    adopt_stack_data = DocumentField(help_text="What `abandon` or `export` gave.")
 
     def validate_adopt_stack_data(self, given: Value) -> Value:
         try:

@@ -40,7 +40,7 @@ class BaseViews(ViewSet):
     """Views that derive directly from this need no token."""
 
     authentication_classes: Any = ()
-    most_bytes: ClassVar[int] = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    max_bytes: ClassVar[int] = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

@@ -11,15 +11,15 @@ from orchweb.api.openapi import documented
 from orchweb.api.responses import resource_types
 from orchweb.api.serializers.query_strings import FunctionsQuery, TypesQuery, TypeTemplateQuery
 from orchweb.api.views.base import ProjectViews
-from orchweb.engine import wording
-from orchweb.hot.expressions import Function
+from orchweb.engine import status_reasons
+from orchweb.hot.evaluation.expressions import Function
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.versions import ALIASES, SPELLINGS, VERSIONS
 from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import all_types, find_type
 
 _PREFIX = "heat_template_version."
-_HEATS_SUMMARIES = {"get_file": wording.GET_FILE_SUMMARY}
+_HEATS_SUMMARIES = {"get_file": status_reasons.GET_FILE_SUMMARY}
 
 
 class Catalogue(ProjectViews):
@@ -30,13 +30,13 @@ class Catalogue(ProjectViews):
         if query.get("version"):
             raise ValidationError({"version": ["Types here have no version to filter by."]})
         kinds = [
-            kind
-            for name, kind in sorted(all_types().items())
+            resource_type
+            for name, resource_type in sorted(all_types().items())
             if _matches(query.get("name", ""), name)
-            and query.get("support_status") in (None, resource_types.support_status(kind))
+            and query.get("support_status") in (None, resource_types.support_status(resource_type))
         ]
         if not query.get("with_description"):
-            return Response({"resource_types": [kind.name for kind in kinds]})
+            return Response({"resource_types": [resource_type.name for resource_type in kinds]})
         described = [
             {"resource_type": one.name, "description": resource_types.description_of(one)} for one in kinds
         ]
@@ -45,9 +45,9 @@ class Catalogue(ProjectViews):
     @documented(query=TypesQuery)
     def type_schema(self, request: Request, name: str, **url: str) -> Response:
         """Show a type's properties and attributes."""
-        kind, described = _type_named(name), self.query(TypesQuery).get("with_description")
-        description = {"description": resource_types.description_of(kind)} if described else {}
-        return Response(resource_types.schema_of(kind) | description)
+        resource_type, described = _type_named(name), self.query(TypesQuery).get("with_description")
+        description = {"description": resource_types.description_of(resource_type)} if described else {}
+        return Response(resource_types.schema_of(resource_type) | description)
 
     @documented(query=TypeTemplateQuery)
     def type_template(self, request: Request, name: str, **url: str) -> Response:
@@ -85,9 +85,9 @@ class Catalogue(ProjectViews):
 
 
 def _type_named(name: str) -> ResourceType:
-    if (kind := find_type(name)) is None:
+    if (resource_type := find_type(name)) is None:
         raise not_found("Resource Type", name)
-    return kind
+    return resource_type
 
 
 def _matches(pattern: str, name: str) -> bool:

@@ -6,14 +6,17 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from orchweb import graph
 from orchweb.accounts import audit
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.query_strings import GraphQuery, ProvenanceQuery
 from orchweb.api.views.base import StackViews
 from orchweb.engine.provenance import NoSuchValueError
+from orchweb.graph import dot, svg
+from orchweb.graph.engines import NoGraphvizError
+from orchweb.graph.folding import fold
 from orchweb.stacks import reports
+from orchweb.stacks.graph import graph_of
 from orchweb.stacks.provenance import trace_value
 
 
@@ -28,20 +31,24 @@ class Explanations(StackViews):
         """Give the stack's graph, at every depth, as JSON, DOT or SVG."""
         match self.query(GraphQuery)["as"]:
             case "dot":
-                return HttpResponse(graph.to_dot(self.stack), content_type="text/vnd.graphviz; charset=utf-8")
+                return HttpResponse(
+                    dot.write(graph_of(self.stack)), content_type="text/vnd.graphviz; charset=utf-8"
+                )
             case "svg":
                 try:
-                    return HttpResponse(graph.to_svg(self.stack), content_type="image/svg+xml")
-                except graph.NoGraphvizError as error:
+                    return HttpResponse(
+                        svg.document(fold(graph_of(self.stack))), content_type="image/svg+xml"
+                    )
+                except NoGraphvizError as error:
                     raise ApiError(str(error), HTTPStatus.NOT_IMPLEMENTED) from None
-        return Response(graph.describe(self.stack))
+        return Response(graph_of(self.stack).to_json())
 
     @documented(query=ProvenanceQuery)
     def provenance(self, request: Request, **url: str) -> Response:
         """Follow a parameter, output, property or attribute back to what made it."""
         query = self.query(ProvenanceQuery)
         if revealed := query.get("reveal", False) and self.actor.can_write:
-            audit.record(self.actor, audit.Deed.REVEALED, f"{query['path']} in {self.stack}")
+            audit.record(self.actor, audit.AuditAction.REVEALED, f"{query['path']} in {self.stack}")
         try:
             step = trace_value(self.stack, query["path"], revealed=revealed)
         except NoSuchValueError as error:

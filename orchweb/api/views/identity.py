@@ -51,7 +51,7 @@ def _in_scope(memberships: QuerySet[Membership], auth: dict[str, Value]) -> Memb
 
 
 class Identity(BaseViews):
-    most_bytes = 64 * 1024
+    max_bytes = 64 * 1024
 
     def _version(self) -> dict[str, Value]:
         return {"id": "v3.14", "status": "stable", "links": [link("self", self.absolute("identity/v3/"))]}

@@ -15,8 +15,8 @@ from orchweb.api.openapi import documented
 from orchweb.api.serializers.fields import Body, Flag
 from orchweb.api.views.base import ProjectViews, find
 from orchweb.cloud.openstack.account import HOSTS
-from orchweb.engine.blueprint import Blueprint
-from orchweb.foreign.reading import Reading
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.heat.inspection.reading import Reading
 from orchweb.inspections import operations
 
 

@@ -25,7 +25,7 @@ class Health(BaseViews):
         raise ApiError("The API has no such route.", HTTPStatus.NOT_FOUND)
 
 
-class Service(ProjectViews):
+class ServerInfo(ProjectViews):
     @documented()
     def build_info(self, request: Request, **url: str) -> Response:
         """Give the version. The key `orchweb` tells this server from Heat, and says if a worker is alive."""

@@ -37,7 +37,7 @@ from orchweb.api.serializers.query_strings import (
 )
 from orchweb.api.serializers.stacks import CreateFields, StackFields, UpdateFields, options_in
 from orchweb.api.views.base import ProjectViews, StackViews
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks import models, operations
 
 _SORT_KEYS = {
@@ -107,7 +107,7 @@ class Stacks(ProjectViews):
         """Check a template and all that it nests. Parameters need no values."""
         nested = self.query(ValidateQuery).get("show_nested", False)
         blueprint = blueprints.whole(fields := self.body(StackFields))
-        result = operations.validate(self.actor, blueprint, options_in(fields), predicting=not nested)
+        result = operations.validate(self.actor, blueprint, options_in(fields), plans_attributes=not nested)
         if not result.is_valid and not (nested and validation.passes_as_in_heat(result)):
             raise operations.InvalidError("The template is not valid.", result.diagnostics)
         return Response(validation.describe(result, nested=nested))
@@ -121,7 +121,7 @@ class Stacks(ProjectViews):
         return Response(status=HTTPStatus.FOUND, headers={"Location": location + query})
 
 
-class Stack(StackViews):
+class OneStack(StackViews):
     def stacks_at(self, name: str, stack_id: UUID) -> list[models.Stack]:
         """Clients poll `show`, so it reads the parameters in the same query."""
         if self.action == "show":

@@ -14,7 +14,7 @@ import requests
 from orchweb.cli.data_folder import read_record, server_address
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.server import load_django
-from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 600
@@ -22,14 +22,14 @@ ANSWER_SECONDS = 600
 EVERY_LEVEL = 1000
 
 
-class RefusedError(CannotRunError):
+class ApiRefusalError(CannotRunError):
     def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = (), plan: Any = None) -> None:
         """It has a `plan` if that needs confirming."""
         super().__init__(message)
         self.diagnostics, self.plan = list(diagnostics), plan
 
 
-class Client:
+class ApiClient:
     def __init__(self, endpoint: str, token: str) -> None:
         self.endpoint = endpoint.rstrip("/")
         self._session = requests.Session()
@@ -55,7 +55,7 @@ class Client:
         url = server_address().url
         try:
             return cls._local(url, read_record("token"))
-        except (KeyError, RefusedError):
+        except (KeyError, ApiRefusalError):
             load_django()
             from orchweb.cli.server.credentials import owner_token
 
@@ -103,41 +103,41 @@ class Client:
             raise self._refusal(response)
         return response
 
-    def _refusal(self, response: requests.Response) -> RefusedError:
+    def _refusal(self, response: requests.Response) -> ApiRefusalError:
         status = response.status_code
         if status == 401:
             hint = 'Get a new one with: eval "$(orchweb env)"'
-            return RefusedError(f"{self.endpoint} refused the token. {hint}")
+            return ApiRefusalError(f"{self.endpoint} refused the token. {hint}")
         try:
             body = response.json()
             diagnostics = [Diagnostic.from_json(one) for one in body.get("diagnostics") or ()]
-            return RefusedError(str(body["error"]["message"]), diagnostics, body.get("plan"))
+            return ApiRefusalError(str(body["error"]["message"]), diagnostics, body.get("plan"))
         except (AttributeError, KeyError, TypeError, ValueError):
-            return RefusedError(f"{response.url} answered {status} {response.reason}.")
+            return ApiRefusalError(f"{response.url} answered {status} {response.reason}.")
 
     def stacks(self, **filters: object) -> list[dict[str, Any]]:
         return list(self.call("GET", "/stacks", **filters)["stacks"])
 
-    def find(self, name: str) -> "RemoteStack | None":
+    def find(self, name: str) -> "StackClient | None":
         """By a filter, since the path `/stacks/NAME` means something else for names such as `detail`."""
         found = (one for one in self.stacks(name=name, show_hidden=True) if one["stack_name"] == name)
-        return next((RemoteStack(self, name, one["id"], one["tags"]) for one in found), None)
+        return next((StackClient(self, name, one["id"], one["tags"]) for one in found), None)
 
-    def get(self, name_or_id: str) -> "RemoteStack":
+    def get(self, name_or_id: str) -> "StackClient":
         if stack := self.find(name_or_id):
             return stack
         with suppress(ValueError):
             for one in self.stacks(id=UUID(name_or_id), show_hidden=True, show_deleted=True):
-                return RemoteStack(self, one["stack_name"], one["id"], one["tags"])
+                return StackClient(self, one["stack_name"], one["id"], one["tags"])
         copies = [one for one in self.stacks() if one["stack_name"].startswith(f"{name_or_id}@")]
         if len(copies) == 1:  # The copy of a stack in another Heat has that Heat's host in its name.
-            return RemoteStack(self, copies[0]["stack_name"], copies[0]["id"])
+            return StackClient(self, copies[0]["stack_name"], copies[0]["id"])
         raise CannotRunError(f"There is no stack {name_or_id}. `orchweb list` shows those that there are.")
 
 
 @dataclass(frozen=True)
-class RemoteStack:
-    client: Client
+class StackClient:
+    client: ApiClient
     name: str
     id: str
     tags: Sequence[str] = ()

@@ -6,11 +6,11 @@ from typing import Any, NoReturn
 
 import click
 
-from orchweb.cli.client.api import RefusedError
+from orchweb.cli.client.api import ApiRefusalError
 from orchweb.cli.formats import changes, print_json, text
 from orchweb.cli.terminal import can_ask, plain, show, tell
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.problems import Severity
 
 Plan = dict[str, Any]
@@ -49,7 +49,7 @@ def with_consent(
     """Call `start` with the digest that was confirmed: None with `yes`, and `NOTHING` with no terminal."""
     try:
         start(None if yes else ask(doing, plan()) if can_ask() else NOTHING)
-    except RefusedError as refusal:
+    except ApiRefusalError as refusal:
         if refusal.plan is None:
             raise
         needing = [change for change in refusal.plan["changes"] if change["needs_consent"]]

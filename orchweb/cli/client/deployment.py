@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from orchweb.cli.client.api import Client, RemoteStack
+from orchweb.cli.client.api import ApiClient, StackClient
 from orchweb.cli.client.consent import with_consent
 from orchweb.cli.client.progress import follow
 from orchweb.cli.sources import LocalTree
 from orchweb.cli.terminal import plain
-from orchweb.hot.diagnostics import Report
+from orchweb.hot.diagnostics.report import Report
 
 
 def request_fields(tree: LocalTree) -> dict[str, Any]:
@@ -23,8 +23,8 @@ def request_fields(tree: LocalTree) -> dict[str, Any]:
 
 
 @dataclass
-class Deployment:
-    client: Client
+class DeployRequest:
+    client: ApiClient
     name: str
     fields: dict[str, Any]
 
@@ -43,7 +43,7 @@ class Deployment:
             with_consent(f"Updating {plain(self.name)}", self.preview, start, yes=yes, form=form)
             return follow(stack, before)
         created = self.client.call("POST", "/stacks", self.fields | {"stack_name": self.name})
-        return follow(RemoteStack(self.client, self.name, created["stack"]["id"]))
+        return follow(StackClient(self.client, self.name, created["stack"]["id"]))
 
     def preview(self) -> dict[str, Any]:
         if self.existing:

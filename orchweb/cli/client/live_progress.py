@@ -11,12 +11,12 @@ from rich.text import Text
 
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 
 if TYPE_CHECKING:
-    from orchweb.cli.client.progress import Event
+    from orchweb.cli.client.progress import ProgressEvent
 
-MOST_SHOWN = 6
+MAX_SHOWN = 6
 
 
 class Board:
@@ -24,12 +24,12 @@ class Board:
 
     def __init__(self, name: str, screen: Live) -> None:
         self._name, self._screen = name, screen
-        self._latest: dict[str, Event] = {}
+        self._latest: dict[str, ProgressEvent] = {}
         self._cause: list[Text] = []
         self._spinner = Spinner("line")
         self._draw()
 
-    def events(self, events: "list[Event]") -> None:
+    def events(self, events: "list[ProgressEvent]") -> None:
         self._latest |= {event.address: event for event in events}
         self._draw()
 
@@ -47,8 +47,8 @@ class Board:
         self._spinner.update(text=Text.from_ansi(f"{plain(self._name)}  {status}  {tally}"))
         parents = {event.address.rpartition(".")[0] for event in running}
         leaves = [event for event in running if event.address not in parents]
-        lines = [plain(f"  {event.address}  {event.reason}") for event in leaves[:MOST_SHOWN]]
-        lines += [f"  and {len(leaves) - MOST_SHOWN} more"] if len(leaves) > MOST_SHOWN else []
+        lines = [plain(f"  {event.address}  {event.reason}") for event in leaves[:MAX_SHOWN]]
+        lines += [f"  and {len(leaves) - MAX_SHOWN} more"] if len(leaves) > MAX_SHOWN else []
         shown = (Text(line, "dim", no_wrap=True, overflow="ellipsis") for line in lines)
         self._screen.update(Group(*self._cause, self._spinner, *shown))
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
-from orchweb.cli.client.api import RefusedError
+from orchweb.cli.client.api import ApiRefusalError
 from orchweb.cli.formats import print_report
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Report
+from orchweb.hot.diagnostics.report import Report
 
 if TYPE_CHECKING:
     from orchweb.cli.sources import LocalTree
@@ -26,7 +26,7 @@ def conclude(report: Report, form: str, *wanted: str) -> NoReturn:
 def reporting_refusals(form: str, tree: "LocalTree | None" = None) -> Iterator[None]:
     try:
         yield
-    except RefusedError as refusal:
+    except ApiRefusalError as refusal:
         if all(one.code in _NOT_ABOUT_THE_STACK for one in refusal.diagnostics):
             raise
         report = Report("INVALID", refusal.diagnostics)

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-from orchweb.cli.client.api import RemoteStack
+from orchweb.cli.client.api import StackClient
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain, tell
-from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 
 INTERRUPTED = 130
 FIRST_PAUSE, LONGEST_PAUSE = 0.03, 0.5
@@ -20,7 +20,7 @@ WORKER_CHECK_SECONDS = 15
 
 
 @dataclass(frozen=True)
-class Event:
+class ProgressEvent:
     time: str
     address: str
     """Empty for the root stack."""
@@ -39,7 +39,7 @@ class Event:
 
 
 class Display(Protocol):
-    def events(self, events: list[Event]) -> None: ...
+    def events(self, events: list[ProgressEvent]) -> None: ...
 
     def first_cause(self, cause: Diagnostic) -> None: ...
 
@@ -50,7 +50,7 @@ class Log:
 
     name: str
 
-    def events(self, events: list[Event]) -> None:
+    def events(self, events: list[ProgressEvent]) -> None:
         for event in events:
             subject, reason = plain(event.address or self.name), plain(event.reason)
             tell(f"{plain(event.time)}  {subject}  {text.status(event.status)}  {reason}".rstrip())
@@ -59,7 +59,7 @@ class Log:
         tell("", *text.diagnostic(cause), "")
 
 
-def follow(stack: RemoteStack, after: str | None = None) -> Report:
+def follow(stack: StackClient, after: str | None = None) -> Report:
     """`after` is the id of the last event from before the operation."""
     explain = f"`orchweb explain {shlex.quote(stack.name)}`"
     try:
@@ -85,13 +85,15 @@ def _display(name: str) -> Iterator[Display]:
         yield Log(name)
 
 
-def _watch(stack: RemoteStack, marker: str | None, display: Display) -> Report:
+def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
     pause, told, checked = FIRST_PAUSE, False, time.monotonic()
     while True:
         report = stack.report()  # before the events, so that none is missed at the end
         if events := stack.events(sort_dir="asc", marker=marker):
             marker = events[-1]["id"]
-            display.events([Event.from_json(event) for event in events if not _of_nested_stack(event)])
+            display.events(
+                [ProgressEvent.from_json(event) for event in events if not _of_nested_stack(event)]
+            )
         if not report.status.endswith("IN_PROGRESS"):
             return report
         if not told and (cause := next((one for one in report.diagnostics if one.is_error), None)):

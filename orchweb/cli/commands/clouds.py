@@ -12,13 +12,13 @@ from orchweb.cli.options import format_option
 from orchweb.cli.terminal import plain, show
 
 if TYPE_CHECKING:
-    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.api import ApiClient
 
 
-def _client() -> "Client":
-    from orchweb.cli.client.api import Client
+def _client() -> "ApiClient":
+    from orchweb.cli.client.api import ApiClient
 
-    return Client.connect()
+    return ApiClient.connect()
 
 
 def _path(name: str) -> str:

@@ -36,15 +36,15 @@ def deploy(
     form: str,
 ) -> None:
     """Create or update a stack, and wait for its outputs or causes."""
-    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.api import ApiClient
     from orchweb.cli.client.consent import print_plan
-    from orchweb.cli.client.deployment import Deployment, request_fields
+    from orchweb.cli.client.deployment import DeployRequest, request_fields
     from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.sources import LocalTree, Sources
 
     if fail and not rehearse:
         raise click.UsageError("--fail needs --rehearse.")
-    tree, client = LocalTree(Sources(), template, environments), Client.connect()
+    tree, client = LocalTree(Sources(), template, environments), ApiClient.connect()
     if refusal := tree.too_large():
         conclude(refusal, form)
     settings = {
@@ -58,7 +58,7 @@ def deploy(
     fields = request_fields(tree) | {"parameters": parameters, "strict": strict, "ignore": ignore}
     fields |= {key: value for key, value in settings.items() if value is not None}
     with reporting_refusals(form, tree):
-        deployment = Deployment(client, name, fields)
+        deployment = DeployRequest(client, name, fields)
         if dry_run:
             print_plan(deployment.preview(), form)
         client.require_worker()

@@ -49,8 +49,10 @@ def graph(
     from orchweb.cli.sources import LocalTree, Sources
     from orchweb.cli.terminal import plain
     from orchweb.cli.validation import validate_tree
-    from orchweb.graph import Graph, NoGraphvizError, dot, planned, svg
+    from orchweb.graph import dot, planned, svg
+    from orchweb.graph.engines import NoGraphvizError
     from orchweb.graph.folding import unfold
+    from orchweb.graph.model import Graph
 
     tree = LocalTree(Sources(), template, environments)
     validation = validate_tree(tree, parameters, strict, ignore)

@@ -25,13 +25,13 @@ def unprotect(name: str, addresses: tuple[str, ...], form: str) -> None:
 
 
 def _change(route: str, name: str, addresses: tuple[str, ...], form: str) -> None:
-    from orchweb.cli.client.api import Client, RefusedError
+    from orchweb.cli.client.api import ApiClient, ApiRefusalError
     from orchweb.cli.formats import print_json
 
-    stack = Client.connect().get(name)
+    stack = ApiClient.connect().get(name)
     try:
         protection = stack.call("POST", route, {"resources": addresses})["protection"]
-    except RefusedError as refusal:
+    except ApiRefusalError as refusal:
         raise click.ClickException(plain(refusal.message)) from None
     if form == "json":
         return print_json(protection)

@@ -94,7 +94,7 @@ def purge() -> None:
     """Forget old events and deleted stacks now. Workers do so every hour."""
     load_django()
     from orchweb.cli.server.database import prepare_database, using_database
-    from orchweb.stacks import retention
+    from orchweb.stacks.storage import retention
 
     prepare_database()
     with using_database():

@@ -19,13 +19,13 @@ from orchweb.cli.terminal import can_ask, plain, show
 @format_option()
 def explain(name: str, value: str | None, reveal: bool, html: Path | None, form: str) -> None:
     """Print a stack's outputs, and why it failed if it did."""
-    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.api import ApiClient
     from orchweb.cli.formats import print_report, text
     from orchweb.cli.formats.provenance import print_provenance
 
     if html and value is not None:
         raise click.UsageError("--html writes the whole report, so it cannot go with --value.")
-    stack = Client.connect().get(name)
+    stack = ApiClient.connect().get(name)
     if value is not None:
         query = urlencode({"path": value, "reveal": reveal})
         return print_provenance(stack.call("GET", f"/provenance?{query}")["provenance"], form)
@@ -42,10 +42,10 @@ def explain(name: str, value: str | None, reveal: bool, html: Path | None, form:
 @format_option()
 def list_stacks(form: str) -> None:
     """List the project's stacks."""
-    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.api import ApiClient
     from orchweb.cli.formats import listing, print_json
 
-    stacks = Client.connect().stacks()
+    stacks = ApiClient.connect().stacks()
     if form == "json":
         print_json(stacks)
     else:
@@ -60,12 +60,12 @@ def list_stacks(form: str) -> None:
 @format_option()
 def retry(name: str, give_up: tuple[str, ...], dry_run: bool, yes: bool, form: str) -> None:
     """Redo what failed or was blocked, and keep the rest."""
-    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.api import ApiClient
     from orchweb.cli.client.consent import print_plan, with_consent
     from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.client.progress import follow
 
-    stack = Client.connect().get(name)
+    stack = ApiClient.connect().get(name)
     plan = partial(stack.call, "GET", "/plan", operation="retry", give_up=give_up)
 
     def start(confirmed: str | None) -> None:
@@ -88,12 +88,12 @@ def retry(name: str, give_up: tuple[str, ...], dry_run: bool, yes: bool, form: s
 @format_option()
 def delete(name: str, give_up: tuple[str, ...], dry_run: bool, yes: bool, form: str) -> None:
     """Delete a stack and its resources, and wait until they are gone."""
-    from orchweb.cli.client.api import Client
+    from orchweb.cli.client.api import ApiClient
     from orchweb.cli.client.consent import ask, print_plan
     from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.client.progress import follow
 
-    stack = Client.connect().get(name)
+    stack = ApiClient.connect().get(name)
     plan = partial(stack.call, "GET", "/plan", operation="delete", give_up=give_up)
     with reporting_refusals(form):
         if dry_run:

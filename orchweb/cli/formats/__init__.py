@@ -6,7 +6,7 @@ import click
 
 from orchweb.cli.formats import github, sarif, text
 from orchweb.cli.terminal import show
-from orchweb.hot.diagnostics import Report
+from orchweb.hot.diagnostics.report import Report
 
 
 def print_json(data: object) -> None:

@@ -2,7 +2,7 @@
 
 from orchweb.cli.formats.text import parents
 from orchweb.cli.terminal import plain
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Severity
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}

@@ -13,13 +13,14 @@ import click
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain, plain_lines, tell
-from orchweb.graph import NoGraphvizError, svg
-from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.graph import svg
+from orchweb.graph.engines import NoGraphvizError
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.problems import listed
 from orchweb.resources.resource import now
 
 if TYPE_CHECKING:
-    from orchweb.cli.client.api import RemoteStack
+    from orchweb.cli.client.api import StackClient
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -38,7 +39,7 @@ def write(path: Path, name: str, report: Report, draw: Callable[[], str], facts:
     tell(plain(f"Wrote {path}."))
 
 
-def write_stored(path: Path, stack: "RemoteStack", report: Report) -> None:
+def write_stored(path: Path, stack: "StackClient", report: Report) -> None:
     def draw() -> str:
         return stack.client.send("GET", f"{stack.path}/graph?as=svg").content.decode(errors="replace")
 

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from orchweb.hot.codes import CATALOGUE
-from orchweb.hot.diagnostics import Diagnostic, Report
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 
 
 def log(report: Report) -> dict[str, Any]:

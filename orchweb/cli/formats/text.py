@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from click import style
 
 from orchweb.cli.terminal import counted, plain, plain_lines
-from orchweb.hot.diagnostics import Diagnostic, Frame, Report
+from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report
 from orchweb.hot.problems import Severity, listed
 
 SNIPPET_CHARACTERS = 110

@@ -11,9 +11,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from orchweb.cli.errors import CannotRunError, reading_settings
-from orchweb.stacks.key_rotation import decrypting, require_right_key
 from orchweb.stacks.models.runs import HEARTBEAT, Worker
-from orchweb.stacks.vacuum import finish_upgrade
+from orchweb.stacks.storage.key_rotation import decrypting, require_right_key
+from orchweb.stacks.storage.vacuum import finish_upgrade
 
 _MIGRATION_LOCK = int.from_bytes(b"orchweb")
 

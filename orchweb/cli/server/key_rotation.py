@@ -33,7 +33,7 @@ def _encrypt_again(revoke_guests: bool) -> int:
 
     from orchweb.cli.server.database import prepare_database, require_no_worker, using_database
     from orchweb.cloud.protocol import CloudError
-    from orchweb.stacks import key_rotation
+    from orchweb.stacks.storage import key_rotation
 
     prepare_database()
     with using_database():

@@ -12,7 +12,7 @@ from django.conf import settings
 from orchweb import config
 from orchweb.cli.data_folder import Address, announced
 from orchweb.cli.errors import CannotRunError, reading_settings
-from orchweb.stacks.worker import EmbeddedWorker
+from orchweb.stacks.workers.worker import EmbeddedWorker
 
 _LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "0": "127.0.0.1", "::": "::1"}
 

@@ -1,6 +1,6 @@
 """The built-in cloud. Its servers are simulated, but the scripts deployed to them really run."""
 
-from orchweb.cloud.local.catalogue import Catalogue
+from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.cloud import LocalCloud
 from orchweb.cloud.local.guest import Guest, stop_scripts
 from orchweb.cloud.local.hook import Job, Outcome
@@ -8,9 +8,9 @@ from orchweb.cloud.local.policy import ScriptPolicy
 from orchweb.cloud.sandbox import ScriptLimits
 
 __all__ = [
-    "Catalogue",
     "Guest",
     "Job",
+    "LocalCatalogue",
     "LocalCloud",
     "Outcome",
     "ScriptLimits",

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import CloudObject, ObjectKind
 
 PUBLIC, PUBLIC_SUBNET, PRIVATE, PRIVATE_SUBNET, ROUTER, DEFAULT_GROUP = (
     f"10ca1000-0000-4000-8000-00000000000{number}" for number in range(1, 7)
@@ -24,13 +24,13 @@ QUOTAS = (
     "ram",
     "volumes",
     "gigabytes",
-    Kind.NETWORK.value,
-    Kind.SUBNET.value,
-    Kind.PORT.value,
-    Kind.ROUTER.value,
-    Kind.FLOATING_IP.value,
-    Kind.SECURITY_GROUP.value,
-    Kind.LOAD_BALANCER.value,
+    ObjectKind.NETWORK.value,
+    ObjectKind.SUBNET.value,
+    ObjectKind.PORT.value,
+    ObjectKind.ROUTER.value,
+    ObjectKind.FLOATING_IP.value,
+    ObjectKind.SECURITY_GROUP.value,
+    ObjectKind.LOAD_BALANCER.value,
 )
 
 
@@ -66,7 +66,7 @@ def subnet(subnet_id: str, name: str, network_id: str, cidr: str, last: str) -> 
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class LocalCatalogue:
     flavors: Sequence[CloudObject] = FLAVORS
     images: Sequence[str] = ()
     """With none, any name is taken for an image. So it is with `keys`."""
@@ -74,25 +74,27 @@ class Catalogue:
     quotas: Mapping[str, int] = field(default_factory=dict)
     """The most that each project may have of the things in `QUOTAS`. One that is absent has no limit."""
 
-    def takes_any(self, kind: Kind) -> bool:
-        return (kind is Kind.IMAGE and not self.images) or (kind is Kind.KEY_PAIR and not self.keys)
+    def takes_any(self, kind: ObjectKind) -> bool:
+        return (kind is ObjectKind.IMAGE and not self.images) or (
+            kind is ObjectKind.KEY_PAIR and not self.keys
+        )
 
     @cached_property
-    def objects(self) -> Mapping[Kind, Sequence[CloudObject]]:
+    def objects(self) -> Mapping[ObjectKind, Sequence[CloudObject]]:
         """Every project has these, and none can change them."""
         gateway = {"network_id": PUBLIC, "enable_snat": True, "external_fixed_ips": []}
         return {
-            Kind.FLAVOR: self.flavors,
-            Kind.IMAGE: [{"id": name, "name": name, "status": "active"} for name in self.images],
-            Kind.KEY_PAIR: [{"id": name, "name": name, "public_key": ""} for name in self.keys],
-            Kind.NETWORK: [network(PUBLIC, "public", external=True), network(PRIVATE, "private")],
-            Kind.SUBNET: [
+            ObjectKind.FLAVOR: self.flavors,
+            ObjectKind.IMAGE: [{"id": name, "name": name, "status": "active"} for name in self.images],
+            ObjectKind.KEY_PAIR: [{"id": name, "name": name, "public_key": ""} for name in self.keys],
+            ObjectKind.NETWORK: [network(PUBLIC, "public", external=True), network(PRIVATE, "private")],
+            ObjectKind.SUBNET: [
                 subnet(PUBLIC_SUBNET, "public-subnet", PUBLIC, "172.24.0.0/16", "172.24.255.254"),
                 subnet(PRIVATE_SUBNET, "private-subnet", PRIVATE, "10.0.0.0/24", "10.0.0.254"),
             ],
-            Kind.ROUTER: [
+            ObjectKind.ROUTER: [
                 {"id": ROUTER, "name": "router1", "status": "ACTIVE", "external_gateway_info": gateway}
             ],
-            Kind.SECURITY_GROUP: [{"id": DEFAULT_GROUP, "name": "default"}],
-            Kind.VOLUME_TYPE: [{"id": DEFAULT_VOLUME_TYPE, "name": DEFAULT_VOLUME_TYPE}],
+            ObjectKind.SECURITY_GROUP: [{"id": DEFAULT_GROUP, "name": "default"}],
+            ObjectKind.VOLUME_TYPE: [{"id": DEFAULT_VOLUME_TYPE, "name": DEFAULT_VOLUME_TYPE}],
         }

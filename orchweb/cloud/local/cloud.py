@@ -8,30 +8,30 @@ from pathlib import Path
 
 from cryptography.fernet import MultiFernet
 
-from orchweb.cloud.local import balancers, networks, routers, security_groups, servers, volumes
-from orchweb.cloud.local.catalogue import Catalogue
+from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.ledger import Ledger
 from orchweb.cloud.local.locks import file_lock
-from orchweb.cloud.local.manager import Manager, assumed, plain_manager
+from orchweb.cloud.local.services import balancers, networks, routers, security_groups, servers, volumes
+from orchweb.cloud.local.services.manager import Manager, assumed, plain_manager
 from orchweb.cloud.protocol import (
     UNLABELLED,
-    Action,
     AmbiguousNameError,
+    CloudAction,
     CloudError,
     CloudObject,
     Fields,
-    Kind,
+    ObjectKind,
     UnknownNameError,
 )
 from orchweb.cloud.sandbox import Disk
 
-_MANAGERS: dict[Kind, type[Manager]] = {kind: plain_manager(kind) for kind in Kind} | {
+_MANAGERS: dict[ObjectKind, type[Manager]] = {kind: plain_manager(kind) for kind in ObjectKind} | {
     manager.kind: manager
     for manager in (
         *(servers.Flavors, servers.Images, servers.KeyPairs, servers.Servers),
         *(networks.Networks, networks.Subnets, networks.Ports, routers.Routers, routers.FloatingIPs),
         *(security_groups.SecurityGroups, security_groups.Rules),
-        *(volumes.Volumes, volumes.Snapshots, volumes.Backups),
+        *(volumes.Volumes, volumes.VolumeSnapshots, volumes.Backups),
         *(balancers.LoadBalancers, balancers.Listeners, balancers.Pools),
         *(balancers.Members, balancers.HealthMonitors),
     )
@@ -45,7 +45,7 @@ class LocalCloud:
         self,
         directory: Path,
         project_id: str,
-        catalogue: Catalogue | None = None,
+        catalogue: LocalCatalogue | None = None,
         cipher: MultiFernet | None = None,
         rehearsal: str = "",
     ) -> None:
@@ -53,10 +53,10 @@ class LocalCloud:
         self.directory = directory.absolute()
         self.project_id, self._rehearsal = project_id, rehearsal
         path, scope = self.directory / "ledger.sqlite3", rehearsal or project_id
-        self.ledger = Ledger(path, project_id, scope, catalogue or Catalogue(), cipher)
+        self.ledger = Ledger(path, project_id, scope, catalogue or LocalCatalogue(), cipher)
 
     @contextmanager
-    def _manager(self, kind: Kind, *, write: bool = False) -> Iterator[Manager]:
+    def _manager(self, kind: ObjectKind, *, write: bool = False) -> Iterator[Manager]:
         with self.ledger.transaction(write=write) as records:
             try:
                 yield _MANAGERS[kind](records)
@@ -66,7 +66,7 @@ class LocalCloud:
                 # Properties such as value_specs put whatever a template says into the fields.
                 raise CloudError(f"The request about a {kind} is malformed: {error!r}") from error
 
-    def resolve(self, kind: Kind, name_or_id: str) -> str:
+    def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         with self.ledger.transaction() as records:
             if (body := records.get(kind, name_or_id)) and not assumed(body):
                 return name_or_id
@@ -82,9 +82,9 @@ class LocalCloud:
             raise AmbiguousNameError(kind, name_or_id)
         return ids[0]
 
-    def assume(self, kind: Kind, name: str) -> None:
+    def assume(self, kind: ObjectKind, name: str) -> None:
         """Make up an object whose id is `name`. `resolve` still denies it, so that each use is noticed."""
-        if kind is not Kind.KEY_PAIR:  # Nothing reads one, and it would take the name from a real one.
+        if kind is not ObjectKind.KEY_PAIR:  # Nothing reads one, and it would take the name from a real one.
             with self._manager(kind, write=True) as manager:
                 if manager.records.get(kind, name) is None:
                     manager.assume(name)
@@ -95,43 +95,45 @@ class LocalCloud:
         with self.ledger.transaction(write=True) as records:
             records.clear()
 
-    def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
+    def create(self, kind: ObjectKind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         with self._manager(kind, write=True) as manager:
             fields = {**fields, "pool_id": parent} if parent else fields
             return manager.show(manager.create(fields, "" if kind in UNLABELLED else token))
 
-    def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
+    def find(self, kind: ObjectKind, token: str, *, parent: str = "") -> CloudObject | None:
         with self._manager(kind) as manager:
             body = manager.records.find(kind, token) if token else None
             return body and manager.show(body)
 
-    def labelled(self, kind: Kind, token: str) -> list[str]:
+    def labelled(self, kind: ObjectKind, token: str) -> list[str]:
         with self._manager(kind) as manager:
             return [body["id"] for body in manager.records.labelled(kind, token)] if token else []
 
-    def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
+    def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
         with self._manager(kind) as manager:
             body = manager.records.get(kind, object_id)
             return body and manager.show(body)
 
-    def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+    def objects(self, kind: ObjectKind, *, parent: str = "", **filters: str) -> list[CloudObject]:
         with self._manager(kind) as manager:
             found = manager.records.objects(kind, **filters, **({"pool_id": parent} if parent else {}))
             return [manager.show(body) for body in found]
 
-    def update(self, kind: Kind, object_id: str, fields: Fields, *, parent: str = "") -> None:
+    def update(self, kind: ObjectKind, object_id: str, fields: Fields, *, parent: str = "") -> None:
         with self._manager(kind, write=True) as manager:
             manager.update(manager.records.need(kind, object_id), fields)
 
-    def act(self, kind: Kind, object_id: str, action: Action, fields: Fields | None = None) -> CloudObject:
+    def act(
+        self, kind: ObjectKind, object_id: str, action: CloudAction, fields: Fields | None = None
+    ) -> CloudObject:
         with self._manager(kind, write=True) as manager:
             return manager.act(manager.records.need(kind, object_id), action, fields or {})
 
-    def delete(self, kind: Kind, object_id: str, *, parent: str = "") -> None:
+    def delete(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> None:
         with self._manager(kind, write=True) as manager:
             if body := manager.records.get(kind, object_id):
                 manager.delete(body)
-        if kind is Kind.SERVER:
+        if kind is ObjectKind.SERVER:
             # Whoever is running a script there sees that the server is gone, kills it and lets go.
             try:
                 with self.server_lock(object_id):

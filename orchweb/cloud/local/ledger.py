@@ -13,9 +13,16 @@ from typing import Literal
 
 from cryptography.fernet import InvalidToken, MultiFernet
 
-from orchweb.cloud.local.catalogue import Catalogue
+from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.sealing import new_key, seal_of
-from orchweb.cloud.protocol import UNLABELLED, CloudError, CloudObject, Kind, NotFoundError, PassingError
+from orchweb.cloud.protocol import (
+    UNLABELLED,
+    CloudError,
+    CloudObject,
+    NotFoundError,
+    ObjectKind,
+    PassingError,
+)
 
 JobState = Literal["started", "delivered"]
 
@@ -95,7 +102,7 @@ class Ledger:
     project: str
     scope: str
     """Whose objects are seen: a project's, or one rehearsal's."""
-    catalogue: Catalogue
+    catalogue: LocalCatalogue
     cipher: MultiFernet | None
     """Encrypts all but the ids that the cloud generates, since a name or an address may be a secret."""
 
@@ -141,9 +148,9 @@ class Ledger:
         for table in ("objects", "addresses", "seal"):
             db.execute(f"DELETE FROM {table}")
         db.execute("INSERT INTO seal VALUES (?)", [new_key(self.cipher)])
-        records = cache(lambda scope: Records(db, replace(self, scope=scope, catalogue=Catalogue())))
+        records = cache(lambda scope: Records(db, replace(self, scope=scope, catalogue=LocalCatalogue())))
         for scope, kind, token, body in objects:
-            records(scope).save(Kind(kind), json.loads(self.cipher.decrypt(body)), token)
+            records(scope).save(ObjectKind(kind), json.loads(self.cipher.decrypt(body)), token)
         for scope, *sealed in addresses:
             records(scope).take_address(*map(old.open, sealed))
 
@@ -159,11 +166,11 @@ class Records:
         self.db, self.project, self.scope, self.catalogue = db, ledger.project, ledger.scope, ledger.catalogue
         self._cipher, self._seal = ledger.cipher, seal_of(_stored_key(db), ledger.cipher)
 
-    def stands_in(self, kind: Kind, body: CloudObject) -> bool:
+    def stands_in(self, kind: ObjectKind, body: CloudObject) -> bool:
         """Whether a rehearsal has this object of the catalogue only in the place of a real cloud's."""
         return self.scope != self.project and any(one["id"] == body["id"] for one in self._offered(kind))
 
-    def save(self, kind: Kind, body: CloudObject, token: str = "") -> None:
+    def save(self, kind: ObjectKind, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
         links = {key: self._link(value) for key, value in body.items() if key.endswith("_id")}
         is_generated = _GENERATED_ID.fullmatch(body["id"]) and kind not in UNLABELLED and ASSUMED not in body
@@ -183,7 +190,7 @@ class Records:
         """An id is sealed if a template chose it, as it does a key pair's."""
         return object_id, self._seal.close(str(object_id))
 
-    def objects(self, kind: Kind, **filters: str) -> list[CloudObject]:
+    def objects(self, kind: ObjectKind, **filters: str) -> list[CloudObject]:
         """Oldest first."""
         links = {key: value for key, value in filters.items() if key.endswith("_id") and key.isidentifier()}
         # An index serves only a path that is written out.
@@ -191,32 +198,32 @@ class Records:
         found = [*self._offered(kind), *self._select(kind, condition, *map(self._link, links.values()))]
         return [body for body in found if all(body.get(key) == value for key, value in filters.items())]
 
-    def count(self, kind: Kind) -> int:
+    def count(self, kind: ObjectKind) -> int:
         query = "SELECT count(*) FROM objects WHERE scope = ? AND kind = ?"
         return int(self.db.execute(query, (self.scope, kind)).fetchone()[0])
 
-    def get(self, kind: Kind, object_id: str) -> CloudObject | None:
+    def get(self, kind: ObjectKind, object_id: str) -> CloudObject | None:
         offered = [body for body in self._offered(kind) if body["id"] == object_id]
         return next(iter(offered or self._select(kind, "id IN (?, ?)", *self._spellings(object_id))), None)
 
-    def need(self, kind: Kind, object_id: str) -> CloudObject:
+    def need(self, kind: ObjectKind, object_id: str) -> CloudObject:
         if (body := self.get(kind, object_id)) is None:
             raise NotFoundError(f"The {kind} {object_id} could not be found.")
         return body
 
-    def find(self, kind: Kind, token: str) -> CloudObject | None:
+    def find(self, kind: ObjectKind, token: str) -> CloudObject | None:
         return next(iter(self.labelled(kind, token)), None)
 
-    def labelled(self, kind: Kind, token: str) -> list[CloudObject]:
+    def labelled(self, kind: ObjectKind, token: str) -> list[CloudObject]:
         return self._select(kind, "token = ?", token)
 
-    def remove(self, kind: Kind, object_id: str) -> None:
+    def remove(self, kind: ObjectKind, object_id: str) -> None:
         """Forget an object, and free its addresses."""
         query = "DELETE FROM objects WHERE scope = ? AND kind = ? AND id IN (?, ?)"
         self.db.execute(query, (self.scope, kind, *self._spellings(object_id)))
         self.free_addresses(object_id)
 
-    def require_own(self, kind: Kind, object_id: str) -> None:
+    def require_own(self, kind: ObjectKind, object_id: str) -> None:
         if any(body["id"] == object_id for body in self._offered(kind)):
             raise CloudError(f"The {kind} {object_id} belongs to the cloud, and a project cannot change it.")
 
@@ -246,10 +253,10 @@ class Records:
     def set_job_state(self, job_id: str, state: JobState) -> None:
         self.db.execute("REPLACE INTO jobs VALUES (?, ?, ?)", (self.scope, job_id, state))
 
-    def _offered(self, kind: Kind) -> Iterator[CloudObject]:
+    def _offered(self, kind: ObjectKind) -> Iterator[CloudObject]:
         return map(dict, self.catalogue.objects.get(kind, ()))
 
-    def _select(self, kind: Kind, condition: str, *values: str | None) -> list[CloudObject]:
+    def _select(self, kind: ObjectKind, condition: str, *values: str | None) -> list[CloudObject]:
         query = f"SELECT body FROM objects WHERE scope = ? AND kind = ? AND {condition} ORDER BY rowid"
         rows = self.db.execute(query, (self.scope, kind, *values))
         return [json.loads(self._cipher.decrypt(body) if self._cipher else body) for (body,) in rows]

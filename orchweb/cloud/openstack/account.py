@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from orchweb import config
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError, listed
-from orchweb.hot.spelling import suggest
 
 HOSTS = "ORCHWEB_CLOUD_HOSTS"
 
@@ -60,9 +60,9 @@ def choose_entry(text: str, entry: str = "", likely: str = "") -> tuple[str, Any
     try:
         data = load("clouds.yaml", text, Limits())[0].data
     except ProblemError as error:  # The parser's own words can quote the text.
-        place = error.problems[0].place
+        place = error.problems[0].source
         raise AccountError(
-            f"The file is not valid YAML{f', at line {place.span.line}' if place else ''}."
+            f"The file is not valid YAML{f', at line {place.range.line}' if place else ''}."
         ) from None
     clouds = data.get("clouds") if isinstance(data, dict) else None
     if not isinstance(clouds, dict) or not clouds:

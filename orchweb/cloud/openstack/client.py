@@ -15,13 +15,13 @@ from openstack.proxy import Proxy
 
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.routes import Service
-from orchweb.cloud.openstack.transport import RetryPolicy, Transport, UnansweredError, error_in
+from orchweb.cloud.openstack.transport import HttpTransport, RetryPolicy, UnansweredError, error_in
 from orchweb.cloud.protocol import CloudError
 
 Body = dict[str, Any]
 
 
-class Client:
+class OpenStackClient:
     """keystoneauth renews a token that is about to expire, and signs in again after a 401."""
 
     def __init__(self, account: Account, policy: RetryPolicy) -> None:
@@ -30,7 +30,7 @@ class Client:
         self._where: dict[str, Any] = {"region_name": account.region or None, "interface": account.interface}
         self._session = Session(
             auth=self._auth,
-            session=Transport(policy),
+            session=HttpTransport(policy),
             verify=account.verify,
             timeout=policy.timeout,
             app_name="orchweb",

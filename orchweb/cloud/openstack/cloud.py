@@ -7,21 +7,21 @@ from typing import Any
 from urllib.parse import quote
 
 from orchweb.cloud.openstack.account import Account
-from orchweb.cloud.openstack.client import Client
+from orchweb.cloud.openstack.client import OpenStackClient
 from orchweb.cloud.openstack.routes import ATTACHMENTS, DETACHMENTS, ROUTES, Route, Service
 from orchweb.cloud.openstack.transport import RetryPolicy, UnansweredError
 from orchweb.cloud.protocol import (
-    Action,
     AmbiguousNameError,
+    CloudAction,
     CloudObject,
     Fields,
-    Kind,
     NotFoundError,
+    ObjectKind,
     PassingError,
     UnknownNameError,
 )
 
-_NAMELESS = (Kind.FLOATING_IP, Kind.SECURITY_GROUP_RULE)
+_NAMELESS = (ObjectKind.FLOATING_IP, ObjectKind.SECURITY_GROUP_RULE)
 _LAST_WITH_PERSONALITY = "2.56"
 _FIRST_TO_KEEP_VOLUMES = "2.85"
 
@@ -31,15 +31,17 @@ class OpenStackCloud:
 
     def __init__(self, account: Account, policy: RetryPolicy | None = None) -> None:
         self._policy = policy or RetryPolicy()
-        self.client = Client(account, self._policy)
-        self._unanswered: dict[tuple[Kind, str], tuple[float, UnansweredError]] = {}
+        self.client = OpenStackClient(account, self._policy)
+        self._unanswered: dict[tuple[ObjectKind, str], tuple[float, UnansweredError]] = {}
         """Creates that got no answer, and until when each may yet show up."""
 
-    def resolve(self, kind: Kind, name_or_id: str) -> str:
+    def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         if found := self.get(kind, name_or_id):
             return str(found["id"])
         named = [] if kind in _NAMELESS else self.objects(kind, name=name_or_id)
-        if kind is Kind.SECURITY_GROUP and len(named) > 1:  # An administrator sees every project's `default`.
+        if (
+            kind is ObjectKind.SECURITY_GROUP and len(named) > 1
+        ):  # An administrator sees every project's `default`.
             named = [one for one in named if one["project_id"] == self.client.project_id] or named
         if not named:
             known = {name for one in self.objects(kind) if (name := one.get("name"))}
@@ -48,7 +50,7 @@ class OpenStackCloud:
             raise AmbiguousNameError(kind, name_or_id)
         return str(named[0]["id"])
 
-    def create(self, kind: Kind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
+    def create(self, kind: ObjectKind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         route = ROUTES[kind]
         until, earlier = self._unanswered.get((kind, token), (0, None))
         if earlier and time.monotonic() < until:
@@ -66,19 +68,19 @@ class OpenStackCloud:
             raise
         return _as_seen_by_types(kind, answer[route.one])
 
-    def find(self, kind: Kind, token: str, *, parent: str = "") -> CloudObject | None:
+    def find(self, kind: ObjectKind, token: str, *, parent: str = "") -> CloudObject | None:
         for object_id in self.labelled(kind, token, parent):
             if found := self.get(kind, object_id, parent=parent):
                 self._unanswered.pop((kind, token), None)
                 return found
         return None
 
-    def labelled(self, kind: Kind, token: str, parent: str = "") -> list[str]:
+    def labelled(self, kind: ObjectKind, token: str, parent: str = "") -> list[str]:
         if (label := ROUTES[kind].label) is None:
             return []
         return [one["id"] for one in self._list(kind, parent, label.query(token)) if label.is_on(one, token)]
 
-    def get(self, kind: Kind, object_id: str, *, parent: str = "") -> CloudObject | None:
+    def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
         route = ROUTES[kind]
         try:
             answer = self.client.call(route.service, "GET", _path(route, parent, object_id))
@@ -87,26 +89,26 @@ class OpenStackCloud:
         found = answer.get(route.one) if route.one else answer  # The id `detail` gives a list.
         return _as_seen_by_types(kind, found) if found and _exists(found) else None
 
-    def objects(self, kind: Kind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+    def objects(self, kind: ObjectKind, *, parent: str = "", **filters: str) -> list[CloudObject]:
         searchable = ROUTES[kind].searchable
         query = {key: value for key, value in filters.items() if searchable is None or key in searchable}
         query.pop("description", None)  # The cloud's has the label in it.
-        if kind is Kind.IMAGE and ":" in query.get("name", ""):
+        if kind is ObjectKind.IMAGE and ":" in query.get("name", ""):
             del query["name"]  # Glance would read an operator in it.
         shown = (_as_seen_by_types(kind, one) for one in self._list(kind, parent, query) if _exists(one))
         return [one for one in shown if all(one.get(key) == value for key, value in filters.items())]
 
-    def _list(self, kind: Kind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
+    def _list(self, kind: ObjectKind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
         route = ROUTES[kind]
         try:
             path = _path(route, parent) + ("/detail" if route.detail else "")
             for one in self.client.pages(route.service, path, route.many or f"{route.one}s", query):
-                yield one["keypair"] if kind is Kind.KEY_PAIR else one
+                yield one["keypair"] if kind is ObjectKind.KEY_PAIR else one
         except NotFoundError:
             if not parent:  # A pool that is gone has no members.
                 raise
 
-    def update(self, kind: Kind, object_id: str, fields: Fields, *, parent: str = "") -> None:
+    def update(self, kind: ObjectKind, object_id: str, fields: Fields, *, parent: str = "") -> None:
         route = ROUTES[kind]
         path = _path(route, parent, object_id)
         if together := {key: value for key, value in fields.items() if key not in route.apart}:
@@ -114,12 +116,14 @@ class OpenStackCloud:
         for key in (key for key in route.apart if key in fields):
             self.client.call(route.service, "PUT", f"{path}/{key}", {key: fields[key]})
 
-    def delete(self, kind: Kind, object_id: str, *, parent: str = "") -> None:
+    def delete(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> None:
         route = ROUTES[kind]
         with suppress(NotFoundError):
             self.client.call(route.service, "DELETE", _path(route, parent, object_id))
 
-    def act(self, kind: Kind, object_id: str, action: Action, fields: Fields | None = None) -> CloudObject:
+    def act(
+        self, kind: ObjectKind, object_id: str, action: CloudAction, fields: Fields | None = None
+    ) -> CloudObject:
         route, call = ROUTES[kind], self.client.call
         path, body = _path(route, "", object_id), dict(fields or {})
         if action in ATTACHMENTS:
@@ -128,7 +132,7 @@ class OpenStackCloud:
         if action in DETACHMENTS:
             below, key = DETACHMENTS[action]
             return call(route.service, "DELETE", f"{path}/{below}/{_segment(body[key])}")
-        if action is Action.KEEP_VOLUME:
+        if action is CloudAction.KEEP_VOLUME:
             path = f"{path}/os-volume_attachments/{_segment(body['volumeId'])}"
             kept = {"volumeAttachment": body | {"delete_on_termination": False}}
             return call(route.service, "PUT", path, kept, microversion=_FIRST_TO_KEEP_VOLUMES)
@@ -154,7 +158,7 @@ def _exists(found: CloudObject) -> bool:
     return found.get("provisioning_status", found.get("status")) != "DELETED"
 
 
-def _as_seen_by_types(kind: Kind, found: CloudObject) -> CloudObject:
-    if kind is Kind.KEY_PAIR:
+def _as_seen_by_types(kind: ObjectKind, found: CloudObject) -> CloudObject:
+    if kind is ObjectKind.KEY_PAIR:
         return found | {"id": found["name"]}
     return label.hide(found) if (label := ROUTES[kind].label) else found

@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass
 
-from orchweb.cloud.openstack.client import Client
+from orchweb.cloud.openstack.client import OpenStackClient
 from orchweb.cloud.openstack.routes import ROUTES, Service
-from orchweb.cloud.protocol import CloudError, Kind
+from orchweb.cloud.protocol import CloudError, ObjectKind
 
-_SAMPLES = (Kind.FLAVOR, Kind.IMAGE, Kind.NETWORK, Kind.VOLUME_TYPE, Kind.LOAD_BALANCER)
+_SAMPLES = (
+    ObjectKind.FLAVOR,
+    ObjectKind.IMAGE,
+    ObjectKind.NETWORK,
+    ObjectKind.VOLUME_TYPE,
+    ObjectKind.LOAD_BALANCER,
+)
 _OPTIONAL = (Service.CINDER, Service.OCTAVIA)
 
 
@@ -17,7 +23,7 @@ class Finding:
     detail: str
 
 
-def probe(client: Client) -> list[Finding]:
+def probe(client: OpenStackClient) -> list[Finding]:
     try:
         signed_in = Finding("identity", True, f"Signed in to the project {client.project_id}.")
     except CloudError as error:
@@ -25,7 +31,7 @@ def probe(client: Client) -> list[Finding]:
     return [signed_in, *(_sample(client, kind) for kind in _SAMPLES)]
 
 
-def _sample(client: Client, kind: Kind) -> Finding:
+def _sample(client: OpenStackClient, kind: ObjectKind) -> Finding:
     service = ROUTES[kind].service
     try:
         if not client.offers(service):

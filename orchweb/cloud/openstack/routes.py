@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from orchweb.cloud.openstack import labels
-from orchweb.cloud.protocol import Action, Kind
+from orchweb.cloud.protocol import CloudAction, ObjectKind
 
 
 class Service(StrEnum):
@@ -51,42 +51,42 @@ def _octavia(path: str, one: str) -> Route:
 
 
 ROUTES = {
-    Kind.FLAVOR: Route(Service.NOVA, "flavors", "flavor", detail=True),
-    Kind.IMAGE: Route(Service.GLANCE, "images", "", many="images", searchable=("name",)),
-    Kind.KEY_PAIR: Route(Service.NOVA, "os-keypairs", "keypair"),
-    Kind.SERVER: Route(
+    ObjectKind.FLAVOR: Route(Service.NOVA, "flavors", "flavor", detail=True),
+    ObjectKind.IMAGE: Route(Service.GLANCE, "images", "", many="images", searchable=("name",)),
+    ObjectKind.KEY_PAIR: Route(Service.NOVA, "os-keypairs", "keypair"),
+    ObjectKind.SERVER: Route(
         Service.NOVA, "servers", "server", labels.TAG, detail=True, apart=("tags", "metadata")
     ),
-    Kind.SERVER_GROUP: Route(Service.NOVA, "os-server-groups", "server_group"),
-    Kind.NETWORK: _neutron("networks", "network"),
-    Kind.SUBNET: _neutron("subnets", "subnet"),
-    Kind.SUBNET_POOL: _neutron("subnetpools", "subnetpool"),
-    Kind.PORT: _neutron("ports", "port"),
-    Kind.ROUTER: _neutron("routers", "router"),
-    Kind.FLOATING_IP: _neutron("floatingips", "floatingip"),
-    Kind.SECURITY_GROUP: _neutron("security-groups", "security_group"),
-    Kind.SECURITY_GROUP_RULE: _neutron("security-group-rules", "security_group_rule"),
-    Kind.QOS_POLICY: _neutron("qos/policies", "policy", "policies"),
-    Kind.VOLUME: _cinder("volume"),
-    Kind.VOLUME_TYPE: Route(Service.CINDER, "types", "volume_type"),
-    Kind.VOLUME_SNAPSHOT: _cinder("snapshot"),
-    Kind.VOLUME_BACKUP: _cinder("backup", apart=()),
-    Kind.LOAD_BALANCER: _octavia("loadbalancers", "loadbalancer"),
-    Kind.LOAD_BALANCER_FLAVOR: Route(Service.OCTAVIA, "lbaas/flavors", "flavor"),
-    Kind.LISTENER: _octavia("listeners", "listener"),
-    Kind.POOL: _octavia("pools", "pool"),
-    Kind.POOL_MEMBER: _octavia("pools/{parent}/members", "member"),
-    Kind.HEALTH_MONITOR: _octavia("healthmonitors", "healthmonitor"),
+    ObjectKind.SERVER_GROUP: Route(Service.NOVA, "os-server-groups", "server_group"),
+    ObjectKind.NETWORK: _neutron("networks", "network"),
+    ObjectKind.SUBNET: _neutron("subnets", "subnet"),
+    ObjectKind.SUBNET_POOL: _neutron("subnetpools", "subnetpool"),
+    ObjectKind.PORT: _neutron("ports", "port"),
+    ObjectKind.ROUTER: _neutron("routers", "router"),
+    ObjectKind.FLOATING_IP: _neutron("floatingips", "floatingip"),
+    ObjectKind.SECURITY_GROUP: _neutron("security-groups", "security_group"),
+    ObjectKind.SECURITY_GROUP_RULE: _neutron("security-group-rules", "security_group_rule"),
+    ObjectKind.QOS_POLICY: _neutron("qos/policies", "policy", "policies"),
+    ObjectKind.VOLUME: _cinder("volume"),
+    ObjectKind.VOLUME_TYPE: Route(Service.CINDER, "types", "volume_type"),
+    ObjectKind.VOLUME_SNAPSHOT: _cinder("snapshot"),
+    ObjectKind.VOLUME_BACKUP: _cinder("backup", apart=()),
+    ObjectKind.LOAD_BALANCER: _octavia("loadbalancers", "loadbalancer"),
+    ObjectKind.LOAD_BALANCER_FLAVOR: Route(Service.OCTAVIA, "lbaas/flavors", "flavor"),
+    ObjectKind.LISTENER: _octavia("listeners", "listener"),
+    ObjectKind.POOL: _octavia("pools", "pool"),
+    ObjectKind.POOL_MEMBER: _octavia("pools/{parent}/members", "member"),
+    ObjectKind.HEALTH_MONITOR: _octavia("healthmonitors", "healthmonitor"),
 }
 
 ATTACHMENTS = {
-    Action.ATTACH_INTERFACE: ("os-interface", "interfaceAttachment"),
-    Action.ATTACH_VOLUME: ("os-volume_attachments", "volumeAttachment"),
+    CloudAction.ATTACH_INTERFACE: ("os-interface", "interfaceAttachment"),
+    CloudAction.ATTACH_VOLUME: ("os-volume_attachments", "volumeAttachment"),
 }
 """The path below a server to post to, and the key that wraps the body."""
 
 DETACHMENTS = {
-    Action.DETACH_INTERFACE: ("os-interface", "port_id"),
-    Action.DETACH_VOLUME: ("os-volume_attachments", "volumeId"),
+    CloudAction.DETACH_INTERFACE: ("os-interface", "port_id"),
+    CloudAction.DETACH_VOLUME: ("os-volume_attachments", "volumeId"),
 }
 """The path below a server to delete from, and the field that says what."""

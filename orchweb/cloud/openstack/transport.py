@@ -15,7 +15,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from orchweb.cloud.openstack.account import refusal
-from orchweb.cloud.protocol import MOST_CALLS, CloudError, ConflictError, NotFoundError, PassingError
+from orchweb.cloud.protocol import MAX_CALLS, CloudError, ConflictError, NotFoundError, PassingError
 from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.values import leaves
 
@@ -84,7 +84,7 @@ class UnansweredError(PassingError):
     """The request may have been carried out, or may yet be."""
 
 
-class Transport(requests.Session):
+class HttpTransport(requests.Session):
     """Raises the protocol's errors. The SDK would take its own for a reason to guess at an address."""
 
     def __init__(self, policy: RetryPolicy, *, guarded: bool = True) -> None:
@@ -95,7 +95,7 @@ class Transport(requests.Session):
         self._environments: dict[tuple[object, ...], Any] = {}
         self.auth = lambda request: request  # With none, requests would send what is in the server's .netrc.
         for scheme in ("http://", "https://"):
-            self.mount(scheme, HTTPAdapter(pool_maxsize=MOST_CALLS))
+            self.mount(scheme, HTTPAdapter(pool_maxsize=MAX_CALLS))
 
     def merge_environment_settings(self, url: Any, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
         """Find each host's proxy once. requests would go through the whole environment for each call."""

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchweb.cloud.sandbox.launcher.plan import Plan, stage_command
+from orchweb.cloud.sandbox.launcher.plan import LaunchPlan, stage_command
 from orchweb.cloud.sandbox.limits import ScriptLimits
 from orchweb.cloud.sandbox.script import STARTED
 
@@ -47,7 +47,7 @@ class Result:
     outputs: Mapping[str, bytes] = field(default_factory=dict)
 
 
-def execute(plan: Plan, loader: bytes, limits: ScriptLimits, cancelled: Callable[[], bool]) -> Result:
+def execute(plan: LaunchPlan, loader: bytes, limits: ScriptLimits, cancelled: Callable[[], bool]) -> Result:
     """Run `loader` in a shell, as planned. None of its processes is left when this returns."""
     with _launched(plan) as (process, lifeline), _Pipes(process, loader) as pipes:
         passed = _watch(process, pipes, limits, cancelled) or _reported(lifeline)
@@ -67,7 +67,7 @@ def execute(plan: Plan, loader: bytes, limits: ScriptLimits, cancelled: Callable
 
 
 @contextmanager
-def _launched(plan: Plan) -> Iterator[tuple[subprocess.Popen[bytes], socket.socket]]:
+def _launched(plan: LaunchPlan) -> Iterator[tuple[subprocess.Popen[bytes], socket.socket]]:
     """Start the supervisor. It kills the script when the lifeline closes, as it does if we die."""
     theirs, lifeline = socket.socketpair()
     with theirs, lifeline:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from orchweb.cloud.sandbox.disk import Disk
 from orchweb.cloud.sandbox.host_name import NAMELESS
 from orchweb.cloud.sandbox.image import system_directories
-from orchweb.cloud.sandbox.launcher.plan import JOB_MOUNT, Plan, Tool
+from orchweb.cloud.sandbox.launcher.plan import JOB_MOUNT, LaunchPlan, Tool
 from orchweb.cloud.sandbox.limits import ScriptLimits
 from orchweb.cloud.sandbox.process import Result, execute
 from orchweb.cloud.sandbox.script import Script
@@ -44,7 +44,7 @@ class Runner:
         else:
             home = disk.prepare_home()
             loader = script.loader(disk.job_dir, home=home, tmp=home)
-        plan = Plan(
+        plan = LaunchPlan(
             tool=self.tool,
             program=self.program,
             disk=str(disk.path),

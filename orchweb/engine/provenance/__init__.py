@@ -4,13 +4,13 @@
 directly behind one kind of thing, as a `Lead`. `steps` follows those leads, within bounds, and masks them.
 """
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.expand import expand_root
 from orchweb.engine.provenance.paths import NoSuchValueError, find
 from orchweb.engine.provenance.stacks import StackLeads, keep_untold
 from orchweb.engine.provenance.steps import NOT_TOLD, UNTOLD, Step, follow
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import Tree
-from orchweb.engine.unfold import unfold_root
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.limits import Limits
@@ -27,7 +27,7 @@ def trace(
     tree = Tree(blueprint, bundle, Checking(limits), secrets, deploying=False)
     tree.index(root.walk())
     stored = root.parameters
-    if (node := unfold_root(tree, root).node) is None:
+    if (node := expand_root(tree, root).node) is None:
         raise NoSuchValueError("The stack's template cannot be read, so none of its values can be traced.")
     keep_untold(node, stored)
     lead = find(StackLeads(node), path, revealed=revealed)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from orchweb.engine.provenance.keys import dotted, holds, reach
 from orchweb.engine.provenance.steps import Lead
 from orchweb.hot import codes
-from orchweb.hot.evaluator import ABSENT, Evaluation
-from orchweb.hot.expressions import Call, Entries, Expression, Items, is_constant
-from orchweb.hot.places import Path, Place
+from orchweb.hot.diagnostics.source import Path, SourceRef
+from orchweb.hot.evaluation.evaluator import ABSENT, Evaluation
+from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.values import Secret, Value, describe, opened, reveal
 
 if TYPE_CHECKING:
@@ -26,30 +26,30 @@ class Expressions:
     stack: "StackLeads"
     address: str
 
-    def value(self, expression: Expression, place: Place) -> Value:
-        return Evaluation(self.stack.node.scope).value(expression, place)
+    def value(self, expression: Expression, source: SourceRef) -> Value:
+        return Evaluation(self.stack.node.scope).value(expression, source)
 
-    def behind(self, expression: Expression, place: Place, keys: Path = ()) -> Iterator[Lead]:
+    def behind(self, expression: Expression, source: SourceRef, keys: Path = ()) -> Iterator[Lead]:
         """One lead for a call or a constant, and one for each of those in a list or map that mixes them."""
         while keys and isinstance(expression, Items | Entries):
             if (step := self._written_as(expression, keys[0])) is None:
                 break
             holder: Expression = expression
-            expression, place, keys = holder[step], place / step, keys[1:]
+            expression, source, keys = holder[step], source / step, keys[1:]
         for slot, part in _parts(expression, ()):
-            lead = self._lead(part, place.below(slot), () if slot else keys)
+            lead = self._lead(part, source.below(slot), () if slot else keys)
             if slot:
                 hidden = self.stack.hides(slot)
                 lead = replace(lead, label=f"{dotted(*slot)}: {lead.label}", hidden=hidden)
             yield lead
 
-    def condition(self, expression: Expression, place: Place) -> Lead:
+    def condition(self, expression: Expression, source: SourceRef) -> Lead:
         scope = self.stack.node.scope
         if not (isinstance(expression, str) and expression in scope.conditions):
-            return self._lead(expression, place, ())
+            return self._lead(expression, source, ())
         body, defined = scope.conditions[expression]
         evaluation = Evaluation(scope)
-        lead = Lead("condition", expression, evaluation.truth(expression, place), defined, self.address)
+        lead = Lead("condition", expression, evaluation.truth(expression, source), defined, self.address)
         if evaluation.problems:  # It may depend on itself.
             return replace(lead, note=evaluation.problems[0].message)
         return replace(lead, sources=lambda: self.behind(body, defined))
@@ -62,16 +62,18 @@ class Expressions:
         present = [index for index, item in enumerate(expression) if evaluate(item) is not ABSENT]
         return present[key] if isinstance(key, int) and key < len(present) else None
 
-    def _lead(self, expression: Expression, place: Place, keys: Path) -> Lead:
+    def _lead(self, expression: Expression, source: SourceRef, keys: Path) -> Lead:
         if not isinstance(expression, Call):
-            keys, value = reach(self.value(expression, place), keys)
-            return Lead("literal", "written here", value, place.below(keys), self.address)
+            keys, value = reach(self.value(expression, source), keys)
+            return Lead("literal", "written here", value, source.below(keys), self.address)
         call, evaluation = expression, Evaluation(self.stack.node.scope)
-        keys, value = reach(evaluation.value(call, place), keys)
-        own = [one for one in evaluation.problems if one.cause is None and _lies_in(one.place, call)]
+        keys, value = reach(evaluation.value(call, source), keys)
+        own = [one for one in evaluation.problems if one.cause is None and _lies_in(one.source, call)]
         note = " ".join(filter(None, (own[0].message, own[0].hint))) if own else ""
         missed = any(problem.code is codes.PATH_MISSES for problem in own)
-        lead = Lead("function", call.function.name, value, call.place, self.address, note=note, missed=missed)
+        lead = Lead(
+            "function", call.function.name, value, call.source, self.address, note=note, missed=missed
+        )
         follow = _FOLLOWERS.get(call.function.name)
         return lead if call.problem else (follow or _any)(self, call, keys, lead)
 
@@ -80,12 +82,12 @@ Follower = Callable[[Expressions, Call, Path, Lead], Lead]
 """Completes the lead of a call."""
 
 
-def _lies_in(place: Place | None, call: Call) -> bool:
+def _lies_in(source: SourceRef | None, call: Call) -> bool:
     """Whether a problem is the call's own, and not that of a call in its argument."""
-    if place is None or place.path[: len(call.place.path)] != call.place.path:
+    if source is None or source.path[: len(call.source.path)] != call.source.path:
         return False
-    inner = (part.place.path for _, part in _parts(call.argument, ()) if isinstance(part, Call))
-    return not any(place.path[: len(path)] == path for path in inner)
+    inner = (part.source.path for _, part in _parts(call.argument, ()) if isinstance(part, Call))
+    return not any(source.path[: len(path)] == path for path in inner)
 
 
 def _parts(expression: Expression, slot: Path) -> Iterator[tuple[Path, Expression]]:
@@ -100,9 +102,9 @@ def _any(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     if call.function.name in _OPERATORS:
         operands = [((), call.argument)] if call.function.name == "not" else _numbered(call.argument)
         return replace(
-            lead, sources=lambda: (here.condition(one, call.place.below(slot)) for slot, one in operands)
+            lead, sources=lambda: (here.condition(one, call.source.below(slot)) for slot, one in operands)
         )
-    return replace(lead, sources=lambda: here.behind(call.argument, call.place))
+    return replace(lead, sources=lambda: here.behind(call.argument, call.source))
 
 
 def _numbered(items: Iterable[Expression]) -> list[tuple[Path, Expression]]:
@@ -110,17 +112,17 @@ def _numbered(items: Iterable[Expression]) -> list[tuple[Path, Expression]]:
 
 
 def _if(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
-    condition = here.condition(call.argument[0], call.place / 0)
-    truth = Evaluation(here.stack.node.scope).truth(call.argument[0], call.place / 0)
+    condition = here.condition(call.argument[0], call.source / 0)
+    truth = Evaluation(here.stack.node.scope).truth(call.argument[0], call.source / 0)
     taken = [index for index in range(1, len(call.argument)) if truth is (index == 1)]
-    branch = (here.behind(call.argument[index], call.place / index, keys) for index in taken)
+    branch = (here.behind(call.argument[index], call.source / index, keys) for index in taken)
     note = f"The condition is {describe(truth)}." if isinstance(truth, bool) else ""
     return replace(lead, note=lead.note or note, sources=lambda: chain(*branch, [condition]))
 
 
 def _lookup(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     """What `get_param`, `get_attr` or `get_resource` names, and whatever computed those names."""
-    argument = here.value(call.argument, call.place)
+    argument = here.value(call.argument, call.source)
     words = argument if isinstance(argument, list) else [argument]
     plain = tuple(takewhile(lambda word: isinstance(word, str | int), words))
     keys = keys if len(plain) == len(words) else ()
@@ -130,7 +132,7 @@ def _lookup(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
         if plain:
             yield from here.stack.named(call.function.name, plain, keys)
         if not is_constant(call.argument):
-            yield from (one for one in here.behind(call.argument, call.place) if one.kind != "literal")
+            yield from (one for one in here.behind(call.argument, call.source) if one.kind != "literal")
 
     return replace(lead, label=label, sources=sources)
 
@@ -146,7 +148,7 @@ def _resource_facade(here: Expressions, call: Call, keys: Path, lead: Lead) -> L
 
 
 def _map_merge(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
-    maps = opened(here.value(call.argument, call.place))
+    maps = opened(here.value(call.argument, call.source))
     if not keys or not isinstance(maps, list):
         return _any(here, call, keys, lead)
     winner, *losers = (index for index in reversed(range(len(maps))) if holds(maps[index], keys[:1]))
@@ -154,17 +156,17 @@ def _map_merge(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
         replace(one, sources=tuple)
         for index in losers
         if holds(maps[index], keys)
-        for one in here.behind(call.argument, call.place, (index, *keys))
+        for one in here.behind(call.argument, call.source, (index, *keys))
     ]
     return replace(
-        lead, overridden=lost, sources=lambda: here.behind(call.argument, call.place, (winner, *keys))
+        lead, overridden=lost, sources=lambda: here.behind(call.argument, call.source, (winner, *keys))
     )
 
 
 def _map_replace(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     if not keys:
         return _any(here, call, keys, lead)
-    entries, changes = reveal(here.value(call.argument, call.place))
+    entries, changes = reveal(here.value(call.argument, call.source))
     names, values = ((changes or {}).get(part) or {} for part in ("keys", "values"))
     old = next((key for key in entries if names.get(key) == keys[0]), keys[0])
     if old not in entries:
@@ -172,16 +174,18 @@ def _map_replace(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     paths: list[Path] = [(0, old, *keys[1:])]
     if isinstance(entries[old], str) and entries[old] in values:
         paths = [(1, "values", entries[old], *keys[1:]), (0, old)]
-    return replace(lead, sources=lambda: chain(*(here.behind(call.argument, call.place, at) for at in paths)))
+    return replace(
+        lead, sources=lambda: chain(*(here.behind(call.argument, call.source, at) for at in paths))
+    )
 
 
 def _list_concat(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
-    lists = here.value(call.argument, call.place)
+    lists = here.value(call.argument, call.source)
     if not keys or isinstance(lists, Secret):
         return _any(here, call, keys, lead)
     items = [(outer, inner) for outer, part in enumerate(reveal(lists)) for inner in range(len(part or ()))]
     within = (*items[int(keys[0])], *keys[1:])
-    return replace(lead, sources=lambda: here.behind(call.argument, call.place, within))
+    return replace(lead, sources=lambda: here.behind(call.argument, call.source, within))
 
 
 _FOLLOWERS: dict[str, Follower] = {

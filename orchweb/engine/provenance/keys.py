@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from orchweb.hot.places import Path
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.values import Value, opened
 
 

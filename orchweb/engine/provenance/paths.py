@@ -11,8 +11,8 @@ from orchweb.engine.provenance.keys import reach
 from orchweb.engine.provenance.stacks import StackLeads
 from orchweb.engine.provenance.steps import Lead
 from orchweb.engine.tree import ResourceNode
-from orchweb.hot.places import Path
-from orchweb.hot.spelling import suggest
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.values import Secret, Value, conceal, opened
 
 FORMS = "outputs.NAME, parameters.NAME, RESOURCE.properties.NAME or RESOURCE.attributes.NAME"
@@ -24,7 +24,7 @@ class NoSuchValueError(LookupError):
 
 def find(root: StackLeads, path: str, *, revealed: bool) -> Lead:
     """Unless `revealed`, keys are not followed into a secret, since that would tell which keys it has."""
-    search = _Search(revealed)
+    search = _PathSearch(revealed)
     for spelling in dict.fromkeys((path, re.sub(r"\[(-?\d+)\]", r".\1", path))):
         for lead in search.in_stack(root, spelling):
             return lead
@@ -37,7 +37,7 @@ def _matches(rest: str, names: Collection[str]) -> Iterator[tuple[str, str]]:
     return ((rest[:end], rest[end + 1 :]) for end in reversed(ends) if rest[:end] in names)
 
 
-class _Search:
+class _PathSearch:
     def __init__(self, revealed: bool) -> None:
         self._revealed = revealed
         self.complaint, self._unmatched = "", -1
@@ -80,7 +80,7 @@ class _Search:
             for name, keys in self._names(within, stack.properties(node), state.address, "property"):
                 yield from self._keyed(keys, partial(stack.property, node, name))
         if section == "attributes":
-            names = {*state.kind.attribute_names(state), *state.attributes}
+            names = {*state.resource_type.attribute_names(state), *state.attributes}
             if child and child.node.state.is_group:  # It has every attribute of its members.
                 names.add(within.partition(".")[0])
             for name, keys in self._names(within, sorted(names), state.address, "attribute"):

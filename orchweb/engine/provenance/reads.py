@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import cast
 
 from orchweb.engine.state import ResourceState, StackState
-from orchweb.hot.places import Path
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value
 
 

@@ -6,10 +6,10 @@ from functools import reduce
 
 from orchweb.engine.provenance.keys import holds, reach
 from orchweb.engine.provenance.steps import Lead
-from orchweb.hot.merge_strategies import REQUEST
-from orchweb.hot.parameter_declarations import Parameter
-from orchweb.hot.parameters import Setting
-from orchweb.hot.places import Path
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.environment.merge_strategies import REQUEST
+from orchweb.hot.parameters.binding import Setting
+from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.values import Value
 
 
@@ -17,7 +17,7 @@ def contenders(
     parameter: Parameter, settings: Sequence[Setting | None], keys: Path
 ) -> tuple[list[Lead], list[Lead]]:
     """Those that made the value and those that lost, given the kinds of setting from the strongest down."""
-    default = Setting(parameter.default, parameter.place / "default")
+    default = Setting(parameter.default, parameter.source / "default")
     ranked = [
         one for latest in (*settings, default) for one in _with_earlier(latest) if one.value is not None
     ]
@@ -41,16 +41,16 @@ def _with_earlier(setting: Setting | None) -> Iterator[Setting]:
 
 def _written(setting: Setting) -> Value:
     """Its value before any merge."""
-    if (place := setting.place) is None or setting.overrides is None:
+    if (source := setting.source) is None or setting.overrides is None:
         return setting.value
-    return reduce(lambda data, step: data[step], place.path, place.document.data)
+    return reduce(lambda data, step: data[step], source.path, source.document.data)
 
 
 def _lead(setting: Setting, keys: Path, *, is_default: bool) -> Lead:
     keys, value = reach(_written(setting), keys)
-    place = setting.place
-    if place is None or place.file == REQUEST:
+    source = setting.source
+    if source is None or source.file == REQUEST:
         return Lead("setting", "given with the request", value)
     if is_default:
-        return Lead("default", "its default", value, place.below(keys))
-    return Lead("setting", f"set under {place.path[0]}", value, place.below(keys))
+        return Lead("default", "its default", value, source.below(keys))
+    return Lead("setting", f"set under {source.path[0]}", value, source.below(keys))

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from orchweb.engine.prepare import site_of
+from orchweb.engine.expand import expand_child, root_settings
+from orchweb.engine.plan.prepare import plan_context
 from orchweb.engine.provenance.expressions import Expressions
 from orchweb.engine.provenance.keys import dotted, reach
 from orchweb.engine.provenance.reads import Read, reads_for
@@ -12,28 +13,27 @@ from orchweb.engine.provenance.settings import contenders
 from orchweb.engine.provenance.steps import UNTOLD, Lead
 from orchweb.engine.state import OutputState
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.engine.unfold import root_settings, unfold_child
-from orchweb.hot.places import Path
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.selector import Selector
 from orchweb.hot.values import BROKEN, Value, conceal, opened, reveal
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.catalogue import TEMPLATE
-from orchweb.resources.groups import GroupType
-from orchweb.resources.nested import ID_OUTPUT
+from orchweb.resources.nesting.groups import GroupType
+from orchweb.resources.nesting.template import ID_OUTPUT
 
 _OUTDATED = "The latest operation did not get this far, so the value may be older than the templates."
 
 
 def keep_untold(stack: StackNode, stored: Mapping[str, Value]) -> None:
-    """Unfolding works parameters out again. What could not be read of a copy must not be guessed so."""
+    """Expanding works parameters out again. What could not be read of a copy must not be guessed so."""
     stack.state.parameters.update(
         (name, value) for name, value in stored.items() if value is UNTOLD or name.startswith("OS::")
     )
 
 
 class StackLeads:
-    """Only the stacks that a trace enters are unfolded."""
+    """Only the stacks that a trace enters are expanded."""
 
     def __init__(
         self, node: StackNode, parent: "StackLeads | None" = None, child: Child | None = None
@@ -46,13 +46,13 @@ class StackLeads:
     def inside(self, node: ResourceNode) -> "StackLeads | None":
         if node not in self._children:
             self._children[node], state = None, node.state
-            if state.nested and isinstance(state.kind, NestingType):
+            if state.nested and isinstance(state.resource_type, NestingType):
                 with suppress(ProblemError, KeyError):  # What is stored may not fit the present templates.
-                    child = state.kind.child(state, site_of(node))
+                    child = state.resource_type.child(state, plan_context(node))
                     stored = state.nested.parameters
-                    if child and (unfolded := unfold_child(node, child, state.nested).node):
-                        keep_untold(unfolded, stored)
-                        self._children[node] = StackLeads(unfolded, self, child)
+                    if child and (expanded := expand_child(node, child, state.nested).node):
+                        keep_untold(expanded, stored)
+                        self._children[node] = StackLeads(expanded, self, child)
         return self._children[node]
 
     def named(self, function: str, words: Path, keys: Path) -> Iterator[Lead]:
@@ -66,13 +66,13 @@ class StackLeads:
             if rest:
                 yield self.attribute(node, str(rest[0]), tuple(rest[1:]), keys)
             else:
-                names = keys[:1] or node.state.kind.attribute_names(node.state)
+                names = keys[:1] or node.state.resource_type.attribute_names(node.state)
                 yield from (self.attribute(node, str(one), (), keys[1:]) for one in names)
 
     def facade(self, part: str, keys: Path) -> Iterator[Lead]:
         if self._parent and (owner := self.node.parent):
-            expression, place = getattr(owner.definition, part), owner.definition.place / part
-            yield from Expressions(self._parent, self.address).behind(expression, place, keys)
+            expression, source = getattr(owner.definition, part), owner.definition.source / part
+            yield from Expressions(self._parent, self.address).behind(expression, source, keys)
 
     def output(self, name: str, keys: Path = ()) -> Lead:
         definition = self.node.template.outputs[name]
@@ -80,15 +80,17 @@ class StackLeads:
         keys, value = reach(stored.value, keys)
 
         def sources() -> Iterator[Lead]:
-            condition = self._own.condition(definition.condition, definition.place / "condition")
+            condition = self._own.condition(definition.condition, definition.source / "condition")
             if condition.value is not False:
-                yield from self._own.behind(definition.value, definition.place / "value", keys)
+                yield from self._own.behind(definition.value, definition.source / "value", keys)
             if definition.condition is not True:
                 yield condition
 
         note = "It is broken." if stored.errors else stored.note
         path = dotted(self.address, "outputs", name, *keys)
-        return Lead("output", dotted(name, *keys), value, definition.place, self.address, path, note, sources)
+        return Lead(
+            "output", dotted(name, *keys), value, definition.source, self.address, path, note, sources
+        )
 
     def parameter(self, name: str, keys: Path = ()) -> Lead:
         stack = self.node
@@ -98,7 +100,7 @@ class StackLeads:
         if (declared := stack.template.parameters.get(name)) is None:
             return replace(lead, note="Every stack has this parameter.")
         if value is UNTOLD:
-            return replace(lead, place=declared.place)
+            return replace(lead, written_at=declared.source)
         given = None if stack.parent else root_settings(stack.tree.blueprint, stack.environment).get(name)
         won, lost = contenders(declared, [given, stack.environment.defaults.get(name)], keys)
         if self._parent and stack.parent and self._made_from and name in self._made_from.parameters:
@@ -109,7 +111,7 @@ class StackLeads:
             note = f"A null becomes this in a parameter of type {declared.type}."
         hidden = declared.hidden or self.hides((name, *keys))
         return replace(
-            lead, place=declared.place, note=note, sources=won.copy, overridden=lost, hidden=hidden
+            lead, written_at=declared.source, note=note, sources=won.copy, overridden=lost, hidden=hidden
         )
 
     def properties(self, node: ResourceNode) -> dict[str, Value]:
@@ -117,35 +119,43 @@ class StackLeads:
         definition, state = node.definition, node.state
         if state.properties and not (state.untried or state.intact):
             return state.properties
-        wanted = opened(self._own.value(definition.properties, definition.place / "properties"))
+        wanted = opened(self._own.value(definition.properties, definition.source / "properties"))
         if not isinstance(wanted, dict):
-            return dict.fromkeys(state.kind.properties or (), BROKEN)
-        return dict.fromkeys(state.kind.properties or ()) | wanted
+            return dict.fromkeys(state.resource_type.properties or (), BROKEN)
+        return dict.fromkeys(state.resource_type.properties or ()) | wanted
 
     def property(self, node: ResourceNode, name: str, keys: Path = ()) -> Lead:
         definition, state = node.definition, node.state
         keys, value = reach(self.properties(node).get(name), keys)
-        place, at = definition.place / "properties", (name, *keys)
+        source, at = definition.source / "properties", (name, *keys)
         here = Expressions(self, state.address)
-        whole = here.value(definition.properties, place)
+        whole = here.value(definition.properties, source)
         reached, written = reach(whole, at)
         is_unset = isinstance(reveal(written), dict) and reached != at
 
         def sources() -> Iterator[Lead]:
-            if self._parent and (group := self.node.parent) and isinstance(group.state.kind, GroupType):
+            if (
+                self._parent
+                and (group := self.node.parent)
+                and isinstance(group.state.resource_type, GroupType)
+            ):
                 if not is_unset:
-                    outer, *within = group.state.kind.member_property(state.name, at)
+                    outer, *within = group.state.resource_type.member_property(state.name, at)
                     yield self._parent.property(group, str(outer), tuple(within))
             elif not is_unset:
-                yield from here.behind(definition.properties, place, at if whole is BROKEN else reached)
+                yield from here.behind(definition.properties, source, at if whole is BROKEN else reached)
             if value is not None and (is_unset or written is None):
-                yield Lead("default", f"the default of {state.kind.name}", value, resource=state.address)
+                yield Lead(
+                    "default", f"the default of {state.resource_type.name}", value, resource=state.address
+                )
 
         note = "The template does not set it." if is_unset else self._staleness()
         label, path = dotted(state.name, *at), dotted(state.address, "properties", *at)
-        passes_on = isinstance(state.kind, NestingType)
+        passes_on = isinstance(state.resource_type, NestingType)
         hidden = self._feeds_hidden(node, name) or (passes_on and self.hides(at))
-        return Lead("property", label, value, place.below(at), state.address, path, note, sources, (), hidden)
+        return Lead(
+            "property", label, value, source.below(at), state.address, path, note, sources, (), hidden
+        )
 
     def hides(self, path: Path) -> bool:
         """Whether it goes through the name of a parameter whose value is secret."""
@@ -163,8 +173,8 @@ class StackLeads:
     def reference(self, node: ResourceNode) -> Lead:
         state = node.state
         value = state.reference() if state.shown_id == state.physical_id else conceal(state.reference())
-        lead = Lead("reference", f"the id of {state.name}", value, node.definition.place, state.address)
-        child = self.inside(node) if state.kind is TEMPLATE else None
+        lead = Lead("reference", f"the id of {state.name}", value, node.definition.source, state.address)
+        child = self.inside(node) if state.resource_type is TEMPLATE else None
         if child and ID_OUTPUT in child.node.template.outputs:
             return replace(lead, sources=lambda: [child.output(ID_OUTPUT)])
         return lead
@@ -172,7 +182,7 @@ class StackLeads:
     def attribute(self, node: ResourceNode, name: str, steps: Path = (), keys: Path = ()) -> Lead:
         """`steps` follow the name in a `get_attr`, so a group gives them to each member. `keys` do not."""
         state, child = node.state, self.inside(node)
-        if child and state.kind is TEMPLATE and name in child.node.template.outputs:
+        if child and state.resource_type is TEMPLATE and name in child.node.template.outputs:
             return child.output(name, (*steps, *keys))
         if child is None:
             steps, keys = (), (*steps, *keys)
@@ -182,15 +192,15 @@ class StackLeads:
         except ProblemError as error:
             whole, note = BROKEN, "" if error.problems[0].cause else error.problems[0].message
         keys, value = reach(whole, keys)
-        place, label = node.definition.place, dotted(state.name, name, *steps, *keys)
+        source, label = node.definition.source, dotted(state.name, name, *steps, *keys)
         path = "" if steps else dotted(state.address, "attributes", name, *keys)
-        lead = Lead("attribute", label, value, place, state.address, path, "" if state.unresolved else note)
+        lead = Lead("attribute", label, value, source, state.address, path, "" if state.unresolved else note)
         if child:
             return replace(
                 lead, sources=lambda: child.gathered(reads_for(state, name, steps), name, steps, keys)
             )
-        if source := state.kind.attribute_sources.get(name):
-            return replace(lead, note="", sources=lambda: [self.property(node, source, keys)])
+        if made_from := state.resource_type.attribute_sources.get(name):
+            return replace(lead, note="", sources=lambda: [self.property(node, made_from, keys)])
         return lead
 
     def gathered(self, reads: list[Read], name: str, steps: Path, keys: Path) -> Iterator[Lead]:

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field
 from itertools import count, islice
 from typing import Any, Self
 
-from orchweb.hot.places import Place
+from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import BROKEN, MASK, Unknown, Value, describe, reveal, settled, survey, transform
+from orchweb.hot.values import BROKEN, MASK, Unknown, Value, describe, measure, reveal, settled, transform
 
-MOST_STEPS = 400
-MOST_LEVELS = 60
-MOST_SOURCES = 50
+MAX_STEPS = 400
+MAX_LEVELS = 60
+MAX_SOURCES = 50
 LONGEST_VALUE = 4_000
 """In bytes. A larger value is abridged, unless it is the one that was asked for."""
 UNTOLD = Unknown("The Heat that runs this stack does not tell this value.")
@@ -28,7 +28,7 @@ class Lead:
     kind: str
     label: str
     value: Value
-    place: Place | None = None
+    written_at: SourceRef | None = None
     resource: str = ""
     path: str = ""
     note: str = ""
@@ -91,15 +91,15 @@ def follow(start: Lead, secrets: Secrets | None) -> Step:
     top = add(start, 0, False)
     while pending:
         _, level, _, lead, step, hidden = heapq.heappop(pending)
-        if lead.path and (lead.path in seen or level >= MOST_LEVELS or len(shown) >= MOST_STEPS):
+        if lead.path and (lead.path in seen or level >= MAX_LEVELS or len(shown) >= MAX_STEPS):
             step.cut = lead.sources is not tuple
             continue
         seen.add(lead.path)
-        sources = list(islice(lead.sources(), MOST_SOURCES + 1))
-        step.sources = [add(source, level + 1, hidden) for source in sources[:MOST_SOURCES]]
+        sources = list(islice(lead.sources(), MAX_SOURCES + 1))
+        step.sources = [add(source, level + 1, hidden) for source in sources[:MAX_SOURCES]]
         step.overridden = [_step(loser, hidden, shown) for loser in lead.overridden]
-        if sources[MOST_SOURCES:]:
-            step.note = f"{step.note} Only its first {MOST_SOURCES} sources are shown.".lstrip()
+        if sources[MAX_SOURCES:]:
+            step.note = f"{step.note} Only its first {MAX_SOURCES} sources are shown.".lstrip()
         step.first_null = lead.missed or (_is_null(lead) and not any(map(_is_null, sources)))
     for lead, step, hidden in shown:  # Only now, since each stack on the way may have brought secrets.
         _fill(step, lead, secrets, hidden=hidden, whole=step is top)
@@ -116,8 +116,8 @@ def _is_untold(value: Value) -> bool:
 
 def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Step:
     step = Step(lead.kind, lead.label, resource=lead.resource, path=lead.path, note=lead.note)
-    if lead.place:
-        step.file, step.line = lead.place.file, lead.place.span.line
+    if lead.written_at:
+        step.file, step.line = lead.written_at.file, lead.written_at.range.line
     if isinstance(lead.value, Unknown) and lead.value is not BROKEN and not step.note:
         origin = lead.value.origin
         step.note = origin if origin.endswith(".") else f"It is not known: it comes from {origin}."
@@ -132,5 +132,5 @@ def _fill(step: Step, lead: Lead, secrets: Secrets | None, *, hidden: bool, whol
     else:
         value = MASK if hidden and value is not None else secrets.mask_value(secrets.mark_settings(value))
         step.label, step.note, step.path = map(secrets.mask, (step.label, step.note, step.path))
-    step.abridged = not whole and survey(value, max_size=LONGEST_VALUE).size > LONGEST_VALUE
+    step.abridged = not whole and measure(value, max_size=LONGEST_VALUE).size > LONGEST_VALUE
     step.value = describe(value, LONGEST_VALUE // 10) if step.abridged else value

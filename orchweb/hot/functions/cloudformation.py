@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 
 from orchweb.hot import codes
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.lookups import get_resource, resource_facade
 from orchweb.hot.functions.replacing import substitute
@@ -13,7 +14,6 @@ from orchweb.hot.functions.shapes import list_of
 from orchweb.hot.functions.strings import list_join, split
 from orchweb.hot.loading.loader import parse_json
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Value
 from orchweb.hot.versions import JUNO, LIBERTY
 

@@ -4,8 +4,8 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from orchweb.hot import codes
-from orchweb.hot.evaluator import ABSENT, Invocation, Truth
-from orchweb.hot.expressions import Expression, is_constant
+from orchweb.hot.evaluation.evaluator import ABSENT, Invocation, Truth
+from orchweb.hot.evaluation.expressions import Expression, is_constant
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.values import Unknown, Value
 from orchweb.hot.versions import NEWTON, WALLABY
@@ -21,7 +21,7 @@ def _if_shape(argument: Expression, version: str) -> None:
 @function("if", "Chooses between two values by a condition.", since=NEWTON, shape=_if_shape, lazy=True)
 def if_(argument: Expression, call: Invocation) -> Value:
     condition, if_true, if_false = (*argument, ABSENT)[:3]
-    truth = call.evaluation.truth(condition, call.call.place / 0)
+    truth = call.evaluation.truth(condition, call.call.source / 0)
     if not isinstance(truth, Unknown):
         return call.evaluation.evaluate(if_true if truth else if_false)
     with call.evaluation.uncertainly():
@@ -74,7 +74,7 @@ def _condition(argument: Expression, version: str) -> None:
     lazy=True,
 )
 def not_(argument: Expression, call: Invocation) -> Truth:
-    truth = call.evaluation.truth(argument, call.call.place)
+    truth = call.evaluation.truth(argument, call.call.source)
     return truth if isinstance(truth, Unknown) else not truth
 
 
@@ -104,12 +104,12 @@ def or_(argument: Expression, call: Invocation) -> Truth:
 
 def _first(deciding: bool, conditions: list[Expression], call: Invocation) -> Truth:
     """Every operand is evaluated, but those after the deciding one are not looked up as names."""
-    evaluation, place = call.evaluation, call.call.place
-    operands = [evaluation.value(condition, place / index) for index, condition in enumerate(conditions)]
+    evaluation, source = call.evaluation, call.call.source
+    operands = [evaluation.value(condition, source / index) for index, condition in enumerate(conditions)]
     result: Truth = not deciding
     for index, operand in enumerate(operands):
         with evaluation.uncertainly() if isinstance(result, Unknown) else nullcontext():
-            truth = evaluation.truth(operand, place / index)
+            truth = evaluation.truth(operand, source / index)
         if truth is deciding:
             return deciding
         if isinstance(truth, Unknown):

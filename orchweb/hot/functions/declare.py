@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from orchweb.hot import codes
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Function
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Function
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 

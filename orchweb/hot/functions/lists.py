@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from orchweb.hot.evaluator import Invocation
+from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.functions.declare import function
 from orchweb.hot.functions.shapes import list_of
 from orchweb.hot.values import Unknown, Value, reveal

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable
 
 from orchweb.hot import codes
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Expression, is_constant
+from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Expression, is_constant
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.misses import report_misses
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.selector import Selector
-from orchweb.hot.spelling import suggest
 from orchweb.hot.values import NOT_YET, Unknown, Value
 from orchweb.hot.versions import JUNO, LIBERTY, NEWTON
 
@@ -93,7 +93,7 @@ def get_file(argument: Value, call: Invocation) -> str:
     if not isinstance(argument, str):
         raise call.refusal("{function} needs the name of a file, not {value}.", value=argument)
     try:
-        return call.scope.files.read(argument, call.call.place.file)
+        return call.scope.files.read(argument, call.call.source.file)
     except ProblemError:
         if is_constant(call.call.argument):
             raise

@@ -2,9 +2,9 @@
 
 import json
 
-from orchweb.hot.evaluator import Invocation
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.functions.declare import function
-from orchweb.hot.places import Path
 from orchweb.hot.values import Value
 from orchweb.hot.versions import MITAKA, NEWTON
 

@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 from orchweb.hot import codes
-from orchweb.hot.evaluator import Invocation
+from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.selector import Miss, Selector
 from orchweb.hot.lints.index import variables_at
 from orchweb.hot.problems import listed
-from orchweb.hot.selector import Miss, Selector
-from orchweb.hot.spelling import nearest
 from orchweb.hot.values import Secret, describe
 
 _TESTS = ("equals", "contains", "filter", "yaql")
@@ -29,7 +29,7 @@ def _is_excused(miss: Miss, selector: Selector, call: Invocation) -> bool:
     container = miss.container.value if isinstance(miss.container, Secret) else miss.container
     if container in (None, "", [], {}):
         return True  # An option that was left unset, or the answer of a stub.
-    if isinstance(miss.step, str) and any(name in miss.step for name in variables_at(call.call.place)):
+    if isinstance(miss.step, str) and any(name in miss.step for name in variables_at(call.call.source)):
         return True  # That has a warning of its own.
     is_tested = any(caller.function.name in _TESTS for caller in call.evaluation.callers[-2:])
     if not is_tested and not _is_optional(miss, selector, call):

@@ -5,11 +5,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.shapes import require_keys
-from orchweb.hot.values import Value, survey
+from orchweb.hot.values import Value, measure
 from orchweb.hot.versions import KILO, NEWTON, PIKE
 
 
@@ -48,7 +48,7 @@ def repeat(argument: Value, call: Invocation) -> list[Value]:
         raise call.refusal(message, detail=sorted(lengths), at=("for_each",))
     else:
         count, rows = min(map(len, lists)), zip(*lists, strict=False)
-    copier = _Copier(call, size=count * survey(template).size)
+    copier = _Copier(call, size=count * measure(template).size)
     call.reserve(copier.size)
     return [copier.copy(template, dict(zip(loops, row, strict=True))) for row in rows]
 

@@ -2,8 +2,8 @@
 
 import json
 
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.shapes import require_keys
 from orchweb.hot.values import Value

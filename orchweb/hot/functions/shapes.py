@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from orchweb.hot.expressions import Expression
+from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.evaluation.expressions import Expression
 from orchweb.hot.functions.declare import malformed
-from orchweb.hot.spelling import nearest
 
 Shape = Callable[[Expression, str], None]
 

@@ -3,8 +3,8 @@
 import hashlib
 import json
 
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Expression
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Expression
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.values import Value
 from orchweb.hot.versions import KILO, LIBERTY

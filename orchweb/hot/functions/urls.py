@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from urllib.parse import quote, urlencode, urlunsplit
 
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.shapes import allow_keys
 from orchweb.hot.values import Value

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orchweb.hot import codes
-from orchweb.hot.expression_parser import is_recognised
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.diagnostics.source import Path, SourceRef
+from orchweb.hot.diagnostics.spelling import Typos
+from orchweb.hot.evaluation.expressions import Call, Expression
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.functions import FUNCTIONS
-from orchweb.hot.lints.typos import Typos
 from orchweb.hot.lints.walk import values_of
-from orchweb.hot.places import Path, Place
 from orchweb.hot.problems import Problem
-from orchweb.hot.selector import Selector
-from orchweb.hot.template import Template
+from orchweb.hot.template.expression_parser import is_recognised
+from orchweb.hot.template.reader import Template
 from orchweb.hot.values import BROKEN, Value
 
 _TYPOS = Typos(name for name in FUNCTIONS if name.islower())
@@ -31,21 +31,21 @@ _OPERATORS = ("equals", "not", "and", "or", "contains", "get_param")
 
 
 def lint_calls(template: Template) -> Iterator[Problem]:
-    values, conditions = _Search(template, in_condition=False), _Search(template, in_condition=True)
+    values, conditions = _CallSearch(template, in_condition=False), _CallSearch(template, in_condition=True)
     for part in values_of(template):
         yield from values.within(*part)
     for part in template.conditions.values():
         yield from conditions.within(*part)
     for resource in template.resources.values():
         if resource.condition is not True:
-            yield from conditions.within(resource.condition, resource.place / "condition")
+            yield from conditions.within(resource.condition, resource.source / "condition")
     for output in template.outputs.values():
-        yield from conditions.within(output.condition, output.place / "condition")
+        yield from conditions.within(output.condition, output.source / "condition")
     for parameter in template.parameters.values():
-        yield from lint_setting(parameter.default, parameter.place / "default")
+        yield from lint_setting(parameter.default, parameter.source / "default")
 
 
-def lint_setting(value: Value, place: Place) -> Iterator[Problem]:
+def lint_setting(value: Value, source: SourceRef) -> Iterator[Problem]:
     """A parameter's default, or its value in an environment."""
     if (
         isinstance(value, dict)
@@ -54,36 +54,36 @@ def lint_setting(value: Value, place: Place) -> Iterator[Problem]:
         and name in FUNCTIONS
     ):
         hint = "Functions work only in resources, outputs and conditions."
-        yield _as_data(name, "is not evaluated in a parameter's value", place, hint)
+        yield _as_data(name, "is not evaluated in a parameter's value", source, hint)
 
 
-def _as_data(key: str, reason: str, place: Place, hint: str) -> Problem:
+def _as_data(key: str, reason: str, source: SourceRef, hint: str) -> Problem:
     message = "{name} {reason}, so this map is taken as plain data."
-    return codes.FUNCTION_AS_DATA(message, name=key, reason=reason, at=place / key, hint=hint)
+    return codes.FUNCTION_AS_DATA(message, name=key, reason=reason, at=source / key, hint=hint)
 
 
 @dataclass(frozen=True)
-class _Search:
+class _CallSearch:
     template: Template
     in_condition: bool
 
-    def within(self, expression: Expression, place: Place) -> list[Problem]:
+    def within(self, expression: Expression, source: SourceRef) -> list[Problem]:
         found: list[Problem] = []
         if expression is BROKEN:  # It was refused for not being a call, and this may say why.
-            expression = Selector(place.path).select(place.document.data)
-        self._visit(expression, place.path, found)
+            expression = Selector(source.path).select(source.document.data)
+        self._visit(expression, source.path, found)
         return found
 
     def _visit(self, expression: Expression, path: Path, found: list[Problem]) -> None:
         while isinstance(expression, Call):
-            expression, path = expression.argument, expression.place.path
+            expression, path = expression.argument, expression.source.path
         if isinstance(expression, dict):
             if "heat_template_version" in expression:
                 return  # It is a template for some other stack.
             if len(expression) == 1 or not FUNCTIONS.keys().isdisjoint(expression):
-                place = Place(self.template.place.document, path)
+                source = SourceRef(self.template.source.document, path)
                 for key, argument in expression.items():
-                    if problem := self._check(key, argument, expression, place):
+                    if problem := self._check(key, argument, expression, source):
                         found.append(problem)
                         return  # What is inside would be read differently once this is mended.
         elif not isinstance(expression, list):
@@ -91,13 +91,15 @@ class _Search:
         for step, part in expression.items() if isinstance(expression, dict) else enumerate(expression):
             if isinstance(part, _SEARCHED):
                 is_condition = step == 0 and path[-1:] == ("if",)
-                (_Search(self.template, True) if is_condition else self)._visit(part, (*path, step), found)
+                (_CallSearch(self.template, True) if is_condition else self)._visit(
+                    part, (*path, step), found
+                )
 
     def _check(
-        self, key: str, argument: Expression, entries: dict[str, Value], place: Place
+        self, key: str, argument: Expression, entries: dict[str, Value], source: SourceRef
     ) -> Problem | None:
         if key not in FUNCTIONS:
-            return self._mistyped(key, argument, place) if len(entries) == 1 else None
+            return self._mistyped(key, argument, source) if len(entries) == 1 else None
         function = FUNCTIONS[key]
         if not self._fits(key, argument):
             return None
@@ -107,23 +109,23 @@ class _Search:
                 hint = f"Put several arguments in brackets: {key}: [first, second]"
             else:
                 hint = f"A call must be the only key of its map. Check the indentation of {stray}."
-            return _as_data(key, f"has the key {stray} beside it", place, hint)
+            return _as_data(key, f"has the key {stray} beside it", source, hint)
         if is_recognised(function, self.template.version, condition=self.in_condition):
             return None
         if function.since is None:
             hint = "To get its result as a value, write if: [the condition, true, false]"
-            return _as_data(key, "works only in a condition", place, hint)
+            return _as_data(key, "works only in a condition", source, hint)
         hint = f"This template's version is {self.template.version}. Raise it to {function.since} or later."
-        return _as_data(key, f"needs heat_template_version {function.since}", place, hint)
+        return _as_data(key, f"needs heat_template_version {function.since}", source, hint)
 
-    def _mistyped(self, key: str, argument: Expression, place: Place) -> Problem | None:
+    def _mistyped(self, key: str, argument: Expression, source: SourceRef) -> Problem | None:
         if key.startswith("Fn::"):
-            return _as_data(key, "belongs to CloudFormation", place, "Use one of HOT's own functions.")
+            return _as_data(key, "belongs to CloudFormation", source, "Use one of HOT's own functions.")
         if argument is None and (word := re.split("[: ]", key)[0]) in FUNCTIONS and "_" in word:
-            return _as_data(key, "is one long key", place, f"Put a colon and a space after {word}.")
+            return _as_data(key, "is one long key", source, f"Put a colon and a space after {word}.")
         name = _GUESSES.get(key) or _TYPOS.meant(key)
         if name and self._fits(name, argument) and (FUNCTIONS[name].since or self.in_condition):
-            return _as_data(key, "is not a function", place, f"Did you mean {name}?")
+            return _as_data(key, "is not a function", source, f"Did you mean {name}?")
         return None
 
     def _fits(self, name: str, argument: Expression) -> bool:

@@ -9,14 +9,14 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from orchweb.hot import codes
-from orchweb.hot.expressions import Call, Expression, outer_calls
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.evaluation.expressions import Call, Expression, outer_calls
 from orchweb.hot.lints.walk import inside, parts, values_of
-from orchweb.hot.places import Place
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Value
 
 if TYPE_CHECKING:
-    from orchweb.hot.template import Template
+    from orchweb.hot.template.reader import Template
 
 INDEX = "%index%"
 _MEMBER = "resource_def"
@@ -24,11 +24,11 @@ _READERS = ("get_param", "get_attr", "get_resource", "get_file", "digest", "equa
 """These look at their argument's text, where other functions pass it on."""
 
 
-def variables_at(place: Place) -> list[str]:
-    """The index variables of the groups whose member definition holds `place`, outermost first."""
-    variables, data = [], place.document.data
+def variables_at(source: SourceRef) -> list[str]:
+    """The index variables of the groups whose member definition holds `source`, outermost first."""
+    variables, data = [], source.document.data
     with suppress(LookupError, TypeError):
-        for step in place.path:
+        for step in source.path:
             if step == _MEMBER:
                 variables.append(data.get("index_var") or INDEX)
             data = data[step]
@@ -36,10 +36,10 @@ def variables_at(place: Place) -> list[str]:
 
 
 def lint_index(template: "Template") -> Iterator[Problem]:
-    for expression, place in values_of(template):
+    for expression, source in values_of(template):
         if isinstance(expression, dict) and isinstance(member := expression.get(_MEMBER), dict):
             yield from _too_early(member)
-            yield from _too_late(member, place / _MEMBER)
+            yield from _too_late(member, source / _MEMBER)
 
 
 def _too_early(member: Expression) -> Iterator[Problem]:
@@ -51,8 +51,8 @@ def _too_early(member: Expression) -> Iterator[Problem]:
 
 
 def _read_by(call: Call) -> Iterator[Problem]:
-    variables = variables_at(call.place)
-    for text, at in parts(call.argument, call.place):
+    variables = variables_at(call.source)
+    for text, at in parts(call.argument, call.source):
         if variable := _used(text, variables):
             yield codes.INDEX_NOT_REPLACED(
                 "{function} runs before {name} is replaced, and so sees that very text.",
@@ -63,9 +63,9 @@ def _read_by(call: Call) -> Iterator[Problem]:
             )
 
 
-def _too_late(part: Expression, place: Place) -> Iterator[Problem]:
+def _too_late(part: Expression, source: SourceRef) -> Iterator[Problem]:
     """The keys in a call's argument are mostly placeholders, so calls are left alone."""
-    for item, at in () if isinstance(part, Call) else inside(part, place):
+    for item, at in () if isinstance(part, Call) else inside(part, source):
         variables = variables_at(at)
         if variable := _used(at.path[-1], variables):
             yield _never(
@@ -87,9 +87,9 @@ def _used(text: Value, variables: list[str] | set[str]) -> str | None:
     )
 
 
-def _never(variable: str, where: str, place: Place, hint: str) -> Problem:
+def _never(variable: str, where: str, source: SourceRef, hint: str) -> Problem:
     message = "{name} is never replaced in {where}."
-    return codes.INDEX_NOT_REPLACED(message, name=variable, where=where, at=place, hint=hint)
+    return codes.INDEX_NOT_REPLACED(message, name=variable, where=where, at=source, hint=hint)
 
 
 def indexed_texts(value: Value) -> set[str]:
@@ -101,9 +101,9 @@ def indexed_texts(value: Value) -> set[str]:
     return {value} if isinstance(value, str) and INDEX in value else set()
 
 
-def left_over(properties: Expression, place: Place) -> Iterator[Problem]:
+def left_over(properties: Expression, source: SourceRef) -> Iterator[Problem]:
     """Where `%index%` is written, in properties that turned out to keep it."""
-    for text, at in parts(properties, place):
+    for text, at in parts(properties, source):
         if _used(text, [INDEX]):
             hint = "Only a ResourceGroup replaces it, in resource_def. From there, pass it on as a property."
             yield _never(INDEX, "this resource", at, hint)

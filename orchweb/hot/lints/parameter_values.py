@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from orchweb.hot import codes
-from orchweb.hot.lints.typos import Typos
-from orchweb.hot.merge_strategies import REQUEST
-from orchweb.hot.parameters import Setting
+from orchweb.hot.diagnostics.spelling import Typos
+from orchweb.hot.environment.merge_strategies import REQUEST
+from orchweb.hot.parameters.binding import Setting
 from orchweb.hot.problems import Problem
 
 
@@ -16,11 +16,11 @@ def lint_defaults(defaults: Mapping[str, Setting], declared: Collection[str]) ->
         return
     unset = Typos(name for name in declared if name not in defaults)
     for name in unused:
-        meant, place = unset.meant(name), defaults[name].place
+        meant, source = unset.meant(name), defaults[name].source
         # Names that differ in a number, such as Disk1Size and Disk2Size, are siblings.
-        if meant and place and re.findall(r"\d+", name) == re.findall(r"\d+", meant):
+        if meant and source and re.findall(r"\d+", name) == re.findall(r"\d+", meant):
             message = "No template has a parameter {name}, so this default does nothing."
-            yield codes.UNUSED_DEFAULT(message, name=name, at=place, hint=f"Did you mean {meant}?")
+            yield codes.UNUSED_DEFAULT(message, name=name, at=source, hint=f"Did you mean {meant}?")
 
 
 def lint_overridden(parameters: Mapping[str, Setting]) -> Iterator[Problem]:
@@ -28,10 +28,10 @@ def lint_overridden(parameters: Mapping[str, Setting]) -> Iterator[Problem]:
         first = setting
         while first.overrides:
             first = first.overrides
-        if setting.place and first.place and first.place.file == REQUEST and first.value != setting.value:
+        if setting.source and first.source and first.source.file == REQUEST and first.value != setting.value:
             yield codes.OVERRIDDEN_PARAMETER(
                 "This wins over the value that the request gave for {name}, as it does in Heat.",
                 name=name,
-                at=setting.place,
+                at=setting.source,
                 hint="Move it under parameter_defaults, which a request's values beat.",
             )

@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.environment import RULES
-from orchweb.hot.places import Document
+from orchweb.hot.diagnostics.source import Document
+from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.environment.reader import RULES
+from orchweb.hot.environment.registry import Registry, is_template_name
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.registry import Registry, is_template_name
-from orchweb.hot.selector import Selector
-from orchweb.hot.spelling import nearest
 
 
 def lint_wildcards(registry: Registry, is_built_in: Callable[[str], bool]) -> Iterator[Problem]:
@@ -26,8 +26,8 @@ def lint_wildcards(registry: Registry, is_built_in: Callable[[str], bool]) -> It
                     wildcard=winner.name,
                     name=name,
                     chosen=chosen.name,
-                    at=entry.place,
-                    hint=f"Narrow the wildcard on line {winner.place.span.line} of {winner.place.file}, "
+                    at=entry.source,
+                    hint=f"Narrow the wildcard on line {winner.source.range.line} of {winner.source.file}, "
                     "or list the types that it stands for.",
                 )
 
@@ -37,19 +37,19 @@ def lint_targets(registry: Registry, bundle: Bundle) -> Iterator[Problem]:
     for entry in registry.user.entries.values():
         if is_template_name(entry.target):
             try:
-                bundle.find(entry.target, entry.place.file)
+                bundle.find(entry.target, entry.source.file)
             except ProblemError as error:
-                yield error.problems[0].under(entry.place).as_warning()
+                yield error.problems[0].under(entry.source).as_warning()
 
 
 def lint_rules(environment: Document, resources: Collection[str]) -> Iterator[Problem]:
     """An environment may serve several templates, so only a near miss counts."""
-    place = environment.top / "resource_registry" / "resources"
-    scoped = Selector(place.path).select(environment.data)
+    source = environment.top / "resource_registry" / "resources"
+    scoped = Selector(source.path).select(environment.data)
     for name, section in scoped.items() if isinstance(scoped, dict) else ():
         rules = [key for key in RULES if isinstance(section, dict) and key in section]
         is_unmatched = rules and not any(fnmatchcase(resource, name) for resource in resources)
         if is_unmatched and (meant := nearest(name, resources)):
             message = "There is no resource {name}, so its {rules} have no effect."
             hint = f"Did you mean {meant}?"
-            yield codes.UNMATCHED_RULE(message, name=name, rules=rules, at=place / name, hint=hint)
+            yield codes.UNMATCHED_RULE(message, name=name, rules=rules, at=source / name, hint=hint)

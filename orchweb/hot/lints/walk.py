@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from orchweb.hot.expressions import Call, Expression
-from orchweb.hot.places import Place
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.evaluation.expressions import Call, Expression
 
 if TYPE_CHECKING:
-    from orchweb.hot.template import Template
+    from orchweb.hot.template.reader import Template
 
-Part = tuple[Expression, Place]
+Part = tuple[Expression, SourceRef]
 
 
 def values_of(template: "Template") -> Iterator[Part]:
@@ -17,23 +17,23 @@ def values_of(template: "Template") -> Iterator[Part]:
     for resource in template.resources.values():
         for key in ("properties", "metadata", "update_policy", "deletion_policy", "external_id"):
             if expression := getattr(resource, key):
-                yield expression, resource.place / key
+                yield expression, resource.source / key
     for output in template.outputs.values():
-        yield output.value, output.place / "value"
+        yield output.value, output.source / "value"
 
 
-def inside(expression: Expression, place: Place) -> Iterator[Part]:
+def inside(expression: Expression, source: SourceRef) -> Iterator[Part]:
     """The parts one level down."""
     if isinstance(expression, Call):
-        yield expression.argument, expression.place
+        yield expression.argument, expression.source
     elif isinstance(expression, dict | list):
         steps = expression.items() if isinstance(expression, dict) else enumerate(expression)
-        yield from ((part, place / step) for step, part in steps)
+        yield from ((part, source / step) for step, part in steps)
 
 
-def parts(expression: Expression, place: Place) -> Iterator[Part]:
+def parts(expression: Expression, source: SourceRef) -> Iterator[Part]:
     """The expression, and its parts at any depth."""
-    pending = [(expression, place)]
+    pending = [(expression, source)]
     while pending:
         yield (part := pending.pop())
         pending += inside(*part)

@@ -9,9 +9,9 @@ import yaml
 from yaml.constructor import SafeConstructor
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Document, NodePair, Path, SourceRef, span_of
 from orchweb.hot.limits import Limits
 from orchweb.hot.lints.scalars import surprise
-from orchweb.hot.places import Document, Entry, Path, Place, span_of
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import NODE_BYTES, Value
 
@@ -19,7 +19,7 @@ _TAG = "tag:yaml.org,2002:"
 _TEXT, _MERGE = f"{_TAG}str", f"{_TAG}merge"
 _TEXT_TAGS = {f"{_TAG}{name}" for name in ("str", "timestamp", "value", "merge")}
 _SCALARS = {f"{_TAG}{name}": f"construct_yaml_{name}" for name in ("null", "bool", "int", "float", "binary")}
-_MOST_SIXTIES = 1_000
+_MAX_SIXTIES = 1_000
 """YAML reads 1:2:3 as a number in base 60, in time that grows with the square of its length."""
 
 
@@ -43,7 +43,7 @@ class Builder:
 
     def __init__(self, document: Document, limits: Limits, unparsed: Document | None = None) -> None:
         self.document, self._limits, self._unparsed = document, limits, unparsed or document
-        self.entries: dict[yaml.Node, dict[str, Entry]] = {}
+        self.entries: dict[yaml.Node, dict[str, NodePair]] = {}
         self.warnings: list[Problem] = []
         self._built: dict[yaml.Node, _Built | None] = {}
         self._scalars: dict[tuple[str, str], Value] = {}
@@ -89,9 +89,9 @@ class Builder:
                 size, depth = size + part.size, max(depth, part.depth)
         return _Built(items, size, depth + 1)
 
-    def _entries(self, node: yaml.MappingNode, path: Path) -> dict[str, Entry]:
-        merged: dict[str, Entry] = {}
-        own: dict[str, Entry] = {}
+    def _entries(self, node: yaml.MappingNode, path: Path) -> dict[str, NodePair]:
+        merged: dict[str, NodePair] = {}
+        own: dict[str, NodePair] = {}
         for key_node, value in node.value:
             if key_node.tag == _MERGE:
                 for source in reversed(value.value if isinstance(value, yaml.SequenceNode) else [value]):
@@ -102,7 +102,7 @@ class Builder:
                 continue
             key = self._key(key_node)
             if key_node.tag not in _TEXT_TAGS and key != (key_node.value.lower() or key):
-                at = Place(self.document, (*path, key), span_of(key_node, value))
+                at = SourceRef(self.document, (*path, key), span_of(key_node, value))
                 self.warnings.append(surprise(key_node.value, key, at))
             if key in own:
                 self._warn_of_repeat(key, own[key], (key_node, value), path)
@@ -116,13 +116,13 @@ class Builder:
         if self._merged * 2 * NODE_BYTES > self._limits.expanded_bytes:
             self._refuse_size(node)
 
-    def _warn_of_repeat(self, key: str, first: Entry, second: Entry, path: Path) -> None:
+    def _warn_of_repeat(self, key: str, first: NodePair, second: NodePair, path: Path) -> None:
         self.warnings.append(
             codes.DUPLICATE_KEY(
                 "The key {name} is repeated, so its value on line {line} is ignored.",
                 name=key,
                 line=first[0].start_mark.line + 1,
-                at=Place(self.document, (*path, key), span_of(*second)),
+                at=SourceRef(self.document, (*path, key), span_of(*second)),
             )
         )
 
@@ -145,7 +145,7 @@ class Builder:
         if node.tag not in _SCALARS:
             self._refuse_tag(node)
         try:
-            if node.value.count(":") > _MOST_SIXTIES:
+            if node.value.count(":") > _MAX_SIXTIES:
                 raise ValueError
             value = getattr(self._constructor, _SCALARS[node.tag])(node)
             value = value.decode() if isinstance(value, bytes) else value
@@ -166,4 +166,4 @@ class Builder:
         self._refuse(node, too_large(self._limits))
 
     def _refuse(self, node: yaml.Node, problem: Problem) -> NoReturn:
-        raise ProblemError(problem.under(Place(self._unparsed, exact=span_of(node, node))))
+        raise ProblemError(problem.under(SourceRef(self._unparsed, exact=span_of(node, node))))

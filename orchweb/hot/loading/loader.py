@@ -8,13 +8,13 @@ from itertools import islice
 import yaml
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Document, SourceMap
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.builder import Builder, too_deep, too_large
 from orchweb.hot.loading.reconstruction import Reconstruction
 from orchweb.hot.loading.syntax_errors import syntax_problem
-from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import NODE_BYTES, Value, survey
+from orchweb.hot.values import NODE_BYTES, Value, measure
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -22,7 +22,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def load(name: str, text: str, limits: Limits) -> tuple[Document, list[Problem]]:
     """Return the document and any warnings about it, or raise `ProblemError`."""
     text = text.removeprefix("\ufeff")
-    unparsed = Document(name, None, lambda: Layout(_SURROGATE.sub("\ufffd", text)))
+    unparsed = Document(name, None, lambda: SourceMap(_SURROGATE.sub("\ufffd", text)))
     try:
         if len(text.encode()) > limits.file_bytes:
             raise ProblemError(limits.exceeded("file_bytes", "The size of the file in bytes"))
@@ -59,29 +59,29 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
         raise
     except ValueError:
         return None
-    if survey(data).depth > limits.yaml_depth:
+    if measure(data).depth > limits.yaml_depth:
         raise RecursionError
     if "\n" not in text.strip():
         return Document(name, data, lambda: Reconstruction(data), reconstructed=True), []
-    builder = Builder(Document(name, data, lambda: layout), limits)
-    layout = _layout(text, limits, builder)
+    builder = Builder(Document(name, data, lambda: source_map), limits)
+    source_map = _layout(text, limits, builder)
     return builder.document, builder.warnings
 
 
-def _layout(text: str, limits: Limits, builder: Builder) -> Layout:
+def _layout(text: str, limits: Limits, builder: Builder) -> SourceMap:
     """Find positions in text whose data is already known. JSON is YAML, but for tabs and surrogates."""
     readable = re.sub(r"\\u[dD]([89a-fA-F])", r"\\u0\1", text.replace("\t", " "))
     try:
         root = _compose(readable, limits)
         builder.build(root)
     except (yaml.YAMLError, ProblemError):
-        return Layout(text)
-    return Layout(text, root, builder.entries)
+        return SourceMap(text)
+    return SourceMap(text, root, builder.entries)
 
 
 def _load_yaml(name: str, text: str, limits: Limits, unparsed: Document) -> tuple[Document, list[Problem]]:
     root = _compose(text, limits)
-    builder = Builder(Document(name, None, lambda: Layout(text, root, builder.entries)), limits, unparsed)
+    builder = Builder(Document(name, None, lambda: SourceMap(text, root, builder.entries)), limits, unparsed)
     builder.document.data = builder.build(root)
     return builder.document, builder.warnings
 

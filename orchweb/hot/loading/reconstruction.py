@@ -12,7 +12,7 @@ from functools import cached_property
 
 import yaml
 
-from orchweb.hot.places import Entry, Layout
+from orchweb.hot.diagnostics.source import NodePair, SourceMap
 from orchweb.hot.values import CONTAINERS, Value
 
 INDENT = 2
@@ -23,7 +23,7 @@ _PLAIN_START = frozenset(f"{string.ascii_letters}_/$(")
 _KEYWORDS = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
 
 
-class Reconstruction(Layout):
+class Reconstruction(SourceMap):
     def __init__(self, data: Value) -> None:
         self._data = data
         self._heights: dict[int, int] = {}
@@ -150,9 +150,9 @@ class _List(_Node, yaml.SequenceNode):
 
 class _Map(_Node, yaml.MappingNode):
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, NodePair]:
         line, column = self.start_mark.line, self.start_mark.column
-        entries: dict[str, Entry] = {}
+        entries: dict[str, NodePair] = {}
         for key, item in self._data.items():
             key_end = column + len(_scalar(key))
             key_node = yaml.ScalarNode("", key, _mark(line, column), _mark(line, key_end))
@@ -166,11 +166,11 @@ class _Map(_Node, yaml.MappingNode):
         return entries
 
     @property
-    def value(self) -> list[Entry]:
+    def value(self) -> list[NodePair]:
         return list(self.entries.values())
 
 
-class _EntriesOfMaps(dict[yaml.Node, dict[str, Entry]]):
-    def __missing__(self, node: yaml.Node) -> dict[str, Entry]:
+class _EntriesOfMaps(dict[yaml.Node, dict[str, NodePair]]):
+    def __missing__(self, node: yaml.Node) -> dict[str, NodePair]:
         assert isinstance(node, _Map)
         return node.entries

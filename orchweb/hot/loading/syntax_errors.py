@@ -5,9 +5,9 @@ import re
 import yaml
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Document, SourceRange, SourceRef, split_lines
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.builder import too_deep
-from orchweb.hot.places import Document, Place, Span, split_lines
 from orchweb.hot.problems import Problem
 
 _CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>")
@@ -15,8 +15,10 @@ _CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>")
 
 def syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -> Problem:
     if isinstance(error, yaml.reader.ReaderError):
-        before = split_lines(document.layout.text.encode()[: error.position].decode(errors="ignore") + ".")
-        at = Place(document, exact=Span(len(before), len(before[-1]), len(before)))
+        before = split_lines(
+            document.source_map.text.encode()[: error.position].decode(errors="ignore") + "."
+        )
+        at = SourceRef(document, exact=SourceRange(len(before), len(before[-1]), len(before)))
         if error.character in (0, 0xFFFD):
             message = "This byte is not text, or is in another encoding."
             return codes.SYNTAX(message, at=at, hint="Save the file as UTF-8.")
@@ -24,7 +26,7 @@ def syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) ->
     assert isinstance(error, yaml.MarkedYAMLError)
     mark = error.problem_mark or error.context_mark
     line = min(mark.line + 1, len(document.lines)) if mark else 1
-    at = Place(document, exact=Span(line, mark.column + 1 if mark else 1, line))
+    at = SourceRef(document, exact=SourceRange(line, mark.column + 1 if mark else 1, line))
     if "nesting depth" in (error.problem or ""):
         return too_deep(limits).under(at)
     hint = None

@@ -7,7 +7,7 @@ from typing import Self
 
 from orchweb.hot.limits import Limits
 
-_MOST_REPEATS = 2
+_MAX_REPEATS = 2
 """How often a template is entered within itself."""
 
 
@@ -31,5 +31,5 @@ class Allowance:
 
     def inside(self, file: str) -> Self | None:
         """None if the template is not to be entered."""
-        fits = len(self.above) < self.levels and self.above.count(file) < _MOST_REPEATS
+        fits = len(self.above) < self.levels and self.above.count(file) < _MAX_REPEATS
         return replace(self, above=(*self.above, file)) if fits and self.take() else None

@@ -10,9 +10,9 @@ import yaml
 
 from orchweb.hot.bundle import OPERATOR, Bundle
 from orchweb.hot.collect import looks_like_environment
-from orchweb.hot.environment import read_environments
+from orchweb.hot.diagnostics.source import Document, SourceRef, split_lines
+from orchweb.hot.environment.reader import read_environments
 from orchweb.hot.loading.loader import load
-from orchweb.hot.places import Document, Place, split_lines
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden
 from orchweb.hot.secrets.properties import WrittenProperty, outcomes, properties_in
@@ -56,12 +56,12 @@ def mask_hidden(
     return names
 
 
-def mask_written(place: Place, secrets: Secrets) -> None:
+def mask_written(source: SourceRef, secrets: Secrets) -> None:
     """Mask what is written for a hidden parameter, but for the look-ups in it."""
-    pending, seen = [place.node], set()
+    pending, seen = [source.node], set()
     while pending:
         if isinstance(node := pending.pop(), yaml.ScalarNode):
-            secrets.add_node(place.file, node)
+            secrets.add_node(source.file, node)
         elif node is not None and node not in seen:
             seen.add(node)
             items = node.value if isinstance(node, yaml.SequenceNode) else []
@@ -136,7 +136,7 @@ class _Scan:
         for section, name, _ in declared:
             if name in hidden:
                 self._secrets.add_place(document.top / section / name / "default")
-        for section, node in _entries(document.layout.root) if hidden else ():
+        for section, node in _entries(document.source_map.root) if hidden else ():
             declarations = (value for name, value in _entries(node) if name in hidden)
             for declaration in () if section in _SECTIONS_OF_USES else declarations:
                 for key, value in _entries(declaration):
@@ -153,7 +153,7 @@ class _Scan:
         for text in leaves(given.expression):
             if isinstance(text, str) and "heat_template_version" in text:
                 with suppress(ProblemError):
-                    name = f"{given.place.file} ({given.place.dotted})"
+                    name = f"{given.source.file} ({given.source.dotted})"
                     document = load(name, text, self._bundle.limits)[0]
                     for parameter in self._template(document):
                         self._default(document, parameter)
@@ -171,21 +171,21 @@ class _Scan:
         given_to: dict[tuple[str, str], list[WrittenProperty]] = defaultdict(list)
         for one in self._properties:
             if one.name in self._names.hidden:
-                mask_written(one.place, self._secrets)
+                mask_written(one.source, self._secrets)
             if one.type is None or one.type in mapped or one.type.startswith(wildcards):
                 given_to[_ANY_FILE, one.name].append(one)
             elif not one.type.startswith("OS::"):
-                file = self._bundle.name_of(one.type, one.place.file)
+                file = self._bundle.name_of(one.type, one.source.file)
                 given_to[file if file in self._bundle.files else _ANY_FILE, one.name].append(one)
         pending = list(self._secret)
         while pending:
             for one in given_to.pop(pending.pop(), ()):
-                mask_written(one.place, self._secrets)
+                mask_written(one.source, self._secrets)
                 for outcome in outcomes(one.expression):
                     if not isinstance(outcome, dict):
                         self._secrets.add(outcome)
                     elif source := _whole_parameter(outcome):
-                        pending += self._passes_on(one.place.document, source)
+                        pending += self._passes_on(one.source.document, source)
 
     def _passes_on(self, document: Document, parameter: str) -> list[tuple[str, str]]:
         if (document.name, parameter) in self._secret or parameter.startswith("OS::"):
@@ -198,7 +198,7 @@ class _Scan:
 
     def _environment(self, document: Document) -> None:
         names, secrets = self._names, self._secrets
-        for section, node in _entries(document.layout.root):
+        for section, node in _entries(document.source_map.root):
             if section in _PUBLIC_SECTIONS:
                 continue
             is_misplaced = section in names.hidden or not isinstance(node, yaml.MappingNode)

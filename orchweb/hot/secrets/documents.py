@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from orchweb.hot.lints.typos import Typos
+from orchweb.hot.diagnostics.spelling import Typos
 from orchweb.hot.values import Value, conceal
 
 PUBLIC_KEYS = ("type", "description", "label", "constraints", "hidden", "immutable", "tags")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.functions import FUNCTIONS
-from orchweb.hot.places import Document, Place
 from orchweb.hot.values import Value, section_of
 
 _MEMBERS = ("resource_def", "resource")
@@ -19,7 +19,7 @@ class WrittenProperty:
     """Of the resource that gets it. None if that is not written out."""
     name: str
     expression: Value
-    place: Place
+    source: SourceRef
 
 
 def properties_in(document: Document) -> Iterator[WrittenProperty]:
@@ -27,35 +27,35 @@ def properties_in(document: Document) -> Iterator[WrittenProperty]:
         yield from _properties(definition, document.top / "resources" / name)
 
 
-def _properties(definition: Value, place: Place) -> Iterator[WrittenProperty]:
-    for fields, at in _maps(definition, place):
+def _properties(definition: Value, source: SourceRef) -> Iterator[WrittenProperty]:
+    for fields, at in _maps(definition, source):
         kind = fields["type"] if isinstance(fields.get("type"), str) else None
         for one in _entries(kind, fields.get("properties"), at / "properties"):
             yield one
             if one.name in _MEMBERS:
-                yield from _properties(one.expression, one.place)
+                yield from _properties(one.expression, one.source)
             elif one.name in _PASSED_ON:
-                yield from _entries(None, one.expression, one.place)
+                yield from _entries(None, one.expression, one.source)
 
 
-def _entries(kind: str | None, expression: Value, place: Place) -> Iterator[WrittenProperty]:
-    for entries, at in _maps(expression, place):
+def _entries(kind: str | None, expression: Value, source: SourceRef) -> Iterator[WrittenProperty]:
+    for entries, at in _maps(expression, source):
         yield from (WrittenProperty(kind, name, value, at / name) for name, value in entries.items())
 
 
-def _maps(expression: Value, place: Place) -> Iterator[tuple[dict[str, Value], Place]]:
+def _maps(expression: Value, source: SourceRef) -> Iterator[tuple[dict[str, Value], SourceRef]]:
     """The maps from which an expression may take its entries: itself, or the arguments of a call."""
     if isinstance(expression, list):
         for index, item in enumerate(expression):
-            yield from _maps(item, place / index)
+            yield from _maps(item, source / index)
     elif isinstance(expression, dict):
-        yield expression, place
+        yield expression, source
         if function := function_of(expression):
             arguments = expression[function]
             named = arguments.items() if isinstance(arguments, dict) else ()
-            yield from _maps(arguments, place / function)
+            yield from _maps(arguments, source / function)
             for name, argument in named:
-                yield from _maps(argument, place / function / name)
+                yield from _maps(argument, source / function / name)
 
 
 def function_of(expression: Value) -> str | None:

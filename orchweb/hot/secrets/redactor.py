@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import yaml
 
-from orchweb.hot.places import Place, last_line
+from orchweb.hot.diagnostics.source import SourceRef, last_line
 from orchweb.hot.secrets.decodings import as_bytes
 from orchweb.hot.secrets.documents import marked_by_name, marked_document
 from orchweb.hot.secrets.echoes import without_payloads
@@ -62,9 +62,9 @@ class Secrets:
             if self._index.known:
                 self._index.add(text)
 
-    def add_place(self, place: Place) -> None:
-        if node := place.node:
-            self.add_node(place.file, node)
+    def add_place(self, source: SourceRef) -> None:
+        if node := source.node:
+            self.add_node(source.file, node)
 
     def add_node(self, file: str, node: yaml.Node) -> None:
         if node.value:

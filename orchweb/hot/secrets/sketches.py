@@ -11,16 +11,16 @@ from functools import cached_property
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, from_parent
-from orchweb.hot.environment import Environment
-from orchweb.hot.evaluator import Scope
-from orchweb.hot.expression_parser import parse
+from orchweb.hot.diagnostics.source import Document, SourceRef
+from orchweb.hot.environment.reader import Environment
+from orchweb.hot.environment.registry import RegistryEntry, is_template_name
+from orchweb.hot.evaluation.evaluator import Scope
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.loading.loader import load
-from orchweb.hot.places import Document, Place
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.registry import Entry, is_template_name
 from orchweb.hot.secrets.allowance import Allowance
 from orchweb.hot.secrets.terms import NOTHING, Index, Term
-from orchweb.hot.selector import Selector
+from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import NOT_YET, Value, is_known, section_of
 from orchweb.hot.versions import SPELLINGS, WALLABY
 
@@ -81,8 +81,8 @@ class StackSketch:
         written = section_of(data, "conditions")
 
         def condition(name: str) -> Value:
-            place = top / "conditions" / name
-            return parse(written[name], place, version, condition=True), place
+            source = top / "conditions" / name
+            return parse(written[name], source, version, condition=True), source
 
         return Scope(version, self.parameters, _OnDemand(written, condition), self, self.bundle)
 
@@ -133,7 +133,7 @@ class StackSketch:
 class ResourceSketch:
     bundle: Bundle
     allowance: Allowance
-    place: Place
+    source: SourceRef
     """Any in the file that names its type."""
     environment: Environment
     name: str
@@ -141,7 +141,7 @@ class ResourceSketch:
     properties: Term
 
     @cached_property
-    def _resolved(self) -> tuple[str, Entry | None]:
+    def _resolved(self) -> tuple[str, RegistryEntry | None]:
         """What the registry makes of its type, and the entry that does so."""
         if isinstance(self.type, str):
             with suppress(ProblemError):
@@ -160,12 +160,12 @@ class ResourceSketch:
         (kind, entry), bundle = self._resolved, self.bundle
         with suppress(ProblemError):
             if is_template_name(kind):
-                file = bundle.name_of(kind, (entry.place if entry else self.place).file)
+                file = bundle.name_of(kind, (entry.source if entry else self.source).file)
                 return bundle.document(file)[0] if file in bundle.files else None
             if kind == _REMOTE and isinstance(text := self.properties.get("template").value(), str):
                 for file in (name for name, content in bundle.files.items() if content == text):
                     return bundle.document(file)[0]
-                return load(f"{self.place.file} ({self.name})", text, bundle.limits)[0]
+                return load(f"{self.source.file} ({self.name})", text, bundle.limits)[0]
         return None
 
     def given(self) -> Iterator[dict[str, Term]]:
@@ -209,7 +209,7 @@ class ResourceSketch:
                     break
 
     def _member(self, name: str, kind: Value, properties: Term) -> "ResourceSketch":
-        return ResourceSketch(self.bundle, self.allowance, self.place, self._below, name, kind, properties)
+        return ResourceSketch(self.bundle, self.allowance, self.source, self._below, name, kind, properties)
 
     @cached_property
     def attributes(self) -> Mapping[str, Value]:

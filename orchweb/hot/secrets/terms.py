@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from orchweb.hot.evaluator import Evaluation, Scope
-from orchweb.hot.expression_parser import parse
-from orchweb.hot.places import Place
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.evaluation.evaluator import Evaluation, Scope
 from orchweb.hot.secrets.properties import function_of
+from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import Value, transform
 
 
@@ -28,7 +28,7 @@ class Index:
 @dataclass(frozen=True, slots=True)
 class Term:
     data: Value = None
-    source: tuple[Place, Scope] | None = None
+    source: tuple[SourceRef, Scope] | None = None
     """None if `data` has been evaluated."""
     indexes: tuple[Index, ...] = ()
 
@@ -42,8 +42,8 @@ class Term:
     def _evaluated(self) -> Value:
         if self.source is None or not isinstance(self.data, dict | list):
             return self.data
-        place, scope = self.source
-        return Evaluation(scope).value(parse(self.data, place, scope.version), place)
+        source, scope = self.source
+        return Evaluation(scope).value(parse(self.data, source, scope.version), source)
 
     def entries(self) -> dict[str, "Term"]:
         """Of a map. Those that are written out stay unevaluated."""

@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import takewhile
 
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.environment import Environment
-from orchweb.hot.places import Document
+from orchweb.hot.diagnostics.source import Document
+from orchweb.hot.environment.reader import Environment
 from orchweb.hot.secrets.allowance import Allowance
 from orchweb.hot.secrets.documents import is_hidden
 from orchweb.hot.secrets.redactor import Secrets

@@ -2,16 +2,16 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from orchweb.cloud.protocol import Action, CloudObject, Kind
+from orchweb.cloud.protocol import CloudAction, CloudObject, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import fields
-from orchweb.resources.clouds.fields import Field, name_of, text
-from orchweb.resources.clouds.objects import ObjectType
-from orchweb.resources.clouds.work import Work, values_of
-from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, Context, Resource, Site
+from orchweb.resources.cloud_types import fields
+from orchweb.resources.cloud_types.fields import Field, name_of, text
+from orchweb.resources.cloud_types.objects import ObjectType
+from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, Context, PlanContext, Resource
 
 _NOT_EXTENDED = "error_extending"
 """The volume is as it was, with all its data."""
@@ -29,20 +29,20 @@ class Volume(ObjectType):
     """A disk that outlasts the servers that it is attached to. The deletion policy Snapshot backs it up."""
 
     name = "OS::Cinder::Volume"
-    kind = Kind.VOLUME
+    kind = ObjectKind.VOLUME
     snapshots_on_delete = holds_data = True
     restores = (SAVED,)
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
         "size": fields.integer("In GB. It can only grow.", 1, updatable=True),
-        "volume_type": name_of(Kind.VOLUME_TYPE, updatable=True),
+        "volume_type": name_of(ObjectKind.VOLUME_TYPE, updatable=True),
         "availability_zone": text("Where to place it."),
-        "image": name_of(Kind.IMAGE, "An image to fill it from.", sent_as="imageRef"),
-        "imageRef": fields.old_spelling("image", Kind.IMAGE),
-        "snapshot_id": name_of(Kind.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
-        "source_volid": name_of(Kind.VOLUME, "A volume to copy."),
-        "backup_id": name_of(Kind.VOLUME_BACKUP, "A backup to fill it from.", updatable=True),
+        "image": name_of(ObjectKind.IMAGE, "An image to fill it from.", sent_as="imageRef"),
+        "imageRef": fields.old_spelling("image", ObjectKind.IMAGE),
+        "snapshot_id": name_of(ObjectKind.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
+        "source_volid": name_of(ObjectKind.VOLUME, "A volume to copy."),
+        "backup_id": name_of(ObjectKind.VOLUME_BACKUP, "A backup to fill it from.", updatable=True),
         "metadata": Field("map", "Keys and values to put on it.", default={}, updatable=True),
         "scheduler_hints": Field("map", "Hints for placement.", sent_as="OS-SCH-HNT:scheduler_hints"),
         "read_only": fields.flag("Whether servers may only read it.", updatable=True, sent_as=None),
@@ -79,8 +79,8 @@ class Volume(ObjectType):
         yield from fields.at_most_one(values, "image", "snapshot_id", "source_volid", "backup_id")
         yield from fields.at_least_one(values, "size", "snapshot_id", "source_volid", "backup_id")
 
-    def plan(self, resource: Resource, site: Site) -> Iterator[Problem]:
-        yield from super().plan(resource, site)
+    def plan(self, resource: Resource, context: PlanContext) -> Iterator[Problem]:
+        yield from super().plan(resource, context)
         if resource.previous is None:
             return
         new, old = values_of(resource), values_of(resource, resource.previous)
@@ -89,7 +89,7 @@ class Volume(ObjectType):
             message = "A volume cannot shrink, and this one has {size} GB."
             problem = codes.CONSTRAINT(message, size=size, at=("properties", "size"))
             # The files from before a failed update have to deploy again.
-            is_as_before = site.undoing or new["size"] == resource.data.get(CHECKPOINT, {}).get("size")
+            is_as_before = context.undoing or new["size"] == resource.data.get(CHECKPOINT, {}).get("size")
             yield problem.as_warning() if is_as_before else problem
         if is_known(new["backup_id"]) and new["backup_id"] not in (None, old["backup_id"]):
             message = "orchweb does not restore a backup over a volume that exists."
@@ -103,14 +103,14 @@ class Volume(ObjectType):
         """A restore over the old volume would destroy it before the backup has proved good."""
         return "replace"
 
-    def request(self, work: Work) -> dict[str, Any]:
+    def request(self, work: StepContext) -> dict[str, Any]:
         request = super().request(work) | {"metadata": fields.as_texts(work["metadata"])}
         if (restored := work.data.get(RESTORED)) and not work.id:
-            backup = work.cloud.get(Kind.VOLUME_BACKUP, backup_id := restored[SAVED]["id"]) or {}
+            backup = work.cloud.get(ObjectKind.VOLUME_BACKUP, backup_id := restored[SAVED]["id"]) or {}
             request = {key: value for key, value in request.items() if key not in _SOURCES}
             return request | {"backup_id": backup_id, "size": max(work["size"] or 0, backup.get("size", 0))}
         if work["backup_id"] and not work["size"] and not work.id:
-            request["size"] = (work.cloud.get(Kind.VOLUME_BACKUP, work["backup_id"]) or {}).get("size")
+            request["size"] = (work.cloud.get(ObjectKind.VOLUME_BACKUP, work["backup_id"]) or {}).get("size")
         return request
 
     def is_busy(self, found: CloudObject) -> bool:
@@ -123,23 +123,23 @@ class Volume(ObjectType):
     def is_going(self, found: CloudObject) -> bool:
         return bool(found["status"] == "deleting")
 
-    def is_ruined(self, work: Work, found: CloudObject) -> bool:
+    def is_ruined(self, work: StepContext, found: CloudObject) -> bool:
         """Each of its other faults is that of one action on it, and an administrator can reset it."""
         return found["status"] == "error" if work.resource.served else super().is_ruined(work, found)
 
-    def change(self, work: Work, found: CloudObject) -> Step:
+    def change(self, work: StepContext, found: CloudObject) -> Step:
         if "size" in work.pending and (work["size"] or 0) > found["size"]:
-            return self._act(work, "size", Action.EXTEND, {"new_size": work["size"]})
+            return self._act(work, "size", CloudAction.EXTEND, {"new_size": work["size"]})
         if "volume_type" in work.pending and self._has_other_type(work, found):
-            return self._act(work, "volume_type", Action.RETYPE, {"new_type": work["volume_type"]})
+            return self._act(work, "volume_type", CloudAction.RETYPE, {"new_type": work["volume_type"]})
         work.applied("size", "volume_type", "backup_id")
         return super().change(work, found)
 
-    def _has_other_type(self, work: Work, found: CloudObject) -> bool:
-        wanted = work["volume_type"] and work.cloud.get(Kind.VOLUME_TYPE, work["volume_type"])
+    def _has_other_type(self, work: StepContext, found: CloudObject) -> bool:
+        wanted = work["volume_type"] and work.cloud.get(ObjectKind.VOLUME_TYPE, work["volume_type"])
         return found["volume_type"] not in (wanted["id"], wanted["name"]) if wanted else False
 
-    def _act(self, work: Work, name: str, action: Action, arguments: dict[str, Any]) -> Step:
+    def _act(self, work: StepContext, name: str, action: CloudAction, arguments: dict[str, Any]) -> Step:
         if work.recall(name):
             message = "The cloud gave up changing the volume's {name}."
             raise ProblemError(codes.CLOUD_ERROR(message, name=name, at=("properties", name)))
@@ -147,20 +147,20 @@ class Volume(ObjectType):
         work.note(name)
         return work.wait(f"the volume's new {name}")
 
-    def complete(self, work: Work, found: CloudObject) -> bool:
+    def complete(self, work: StepContext, found: CloudObject) -> bool:
         wanted = work["read_only"]
         if differs := wanted is not None and wanted != (found["metadata"].get("readonly") == "True"):
-            work.cloud.act(self.kind, work.id, Action.SET_READ_ONLY, {"readonly": wanted})
+            work.cloud.act(self.kind, work.id, CloudAction.SET_READ_ONLY, {"readonly": wanted})
         return differs
 
-    def before_removal(self, work: Work, found: CloudObject) -> Step:
+    def before_removal(self, work: StepContext, found: CloudObject) -> Step:
         if self.is_busy(found):
             return self.wait_until_ready(work)
         if work.resource.deletion_policy != "Snapshot" or (self.fault(found) and not work.resource.served):
             return None
         backup = self._back_up(work, work.resource.token)
         if backup["status"] == "error":
-            work.cloud.delete(Kind.VOLUME_BACKUP, backup["id"])  # So that the next try makes another.
+            work.cloud.delete(ObjectKind.VOLUME_BACKUP, backup["id"])  # So that the next try makes another.
             message = "The volume was kept, because its backup failed: {reason}"
             raise ProblemError(
                 codes.CLOUD_ERROR(message, reason=backup.get("fail_reason"), at=("deletion_policy",))
@@ -170,28 +170,28 @@ class Volume(ObjectType):
     def snapshot(self, resource: Resource, context: Context) -> Step:
         return self.attempt(self._save, resource, context)
 
-    def _save(self, work: Work) -> Step:
+    def _save(self, work: StepContext) -> Step:
         backup = self._back_up(work, f"{work.resource.token}/{work.resource.started_at.isoformat()}")
-        work.data[SAVED] = {"kind": str(Kind.VOLUME_BACKUP), "id": backup["id"]}
+        work.data[SAVED] = {"kind": str(ObjectKind.VOLUME_BACKUP), "id": backup["id"]}
         if backup["status"] == "error":
             raise ProblemError(
                 codes.CLOUD_ERROR("The volume's backup failed: {reason}", reason=backup.get("fail_reason"))
             )
         return None if backup["status"] == "available" else work.wait("the volume's backup")
 
-    def _back_up(self, work: Work, token: str) -> CloudObject:
+    def _back_up(self, work: StepContext, token: str) -> CloudObject:
         """The backup that has the token, which is begun if there is none. Cinder's answer has no status."""
         wanted = {"volume_id": work.id, "name": work.resource.physical_name, "force": True}
-        found = work.cloud.find(Kind.VOLUME_BACKUP, token)
-        return found or {"status": "creating"} | work.cloud.create(Kind.VOLUME_BACKUP, wanted, token)
+        found = work.cloud.find(ObjectKind.VOLUME_BACKUP, token)
+        return found or {"status": "creating"} | work.cloud.create(ObjectKind.VOLUME_BACKUP, wanted, token)
 
-    def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
+    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
         drift = super().drift(work, found)
         if "volume_type" in drift and not self._has_other_type(work, found):
             del drift["volume_type"]
         return drift | ({"status": _NOT_EXTENDED} if found["status"] == _NOT_EXTENDED else {})
 
-    def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
+    def describe(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
         """Heat gives most of these as text, and templates count on that."""
         work.data["size"] = found["size"]
         work.data.pop(RESTORED, None)

@@ -5,15 +5,15 @@ from itertools import count, islice
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Range
+from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selector import Selector
-from orchweb.hot.spelling import suggest
-from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Unknown, Value, is_known, opened, reveal, section_of
-from orchweb.resources import groups
-from orchweb.resources.nested import ask_member, no_such_member
-from orchweb.resources.resource import CHECKPOINT, Resource, Site, now
+from orchweb.resources.nesting import groups
+from orchweb.resources.nesting.template import ask_member, no_such_member
+from orchweb.resources.resource import CHECKPOINT, PlanContext, Resource, now
 
 LONGEST_COOLDOWN = 10**9
 _ONE_BY_ONE = {name: field.default for name, field in groups.ROLLING.items()}
@@ -53,17 +53,17 @@ class AutoScalingGroup(groups.GroupType):
         "outputs_list": "The same as a list. `resource.N` is the id at position N, and `resource.N.X` its X.",
     }
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         groups.begin_rollout(resource, redefined=groups.has_changed(resource, "resource"))
         problems = [*_check_definition(resource.properties["resource"]), *_check_sizes(resource)]
         least, most, desired = resource["min_size"], resource["max_size"], resource["desired_capacity"]
         if is_known([least, most, desired]):
-            if site.earlier and (earlier := site.earlier.get("members")) is not None:
+            if context.earlier and (earlier := context.earlier.get("members")) is not None:
                 resource.data["members"], desired = earlier, len(earlier)  # Policies may have scaled it.
             size = max(least, min(desired or len(resource.data.get("members") or ()), most))
-            too_many = groups.check_size(size, site, "desired_capacity" if desired else "min_size")
+            too_many = groups.check_size(size, context, "desired_capacity" if desired else "min_size")
             if not too_many:
-                resource.data["most"] = min(most, site.bundle.limits.resources)
+                resource.data["most"] = min(most, context.bundle.limits.resources)
                 cooldown = resource["cooldown"] if is_known(resource["cooldown"]) else None
                 resize(resource, size, cooldown, resource.data.get(CHECKPOINT, {}).get("members"))
                 return problems
@@ -80,13 +80,15 @@ class AutoScalingGroup(groups.GroupType):
     def spare_names(self, resource: Resource) -> Iterator[str]:
         return (name for _, name in _new_names(resource))
 
-    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition] | None:
+    def define(
+        self, resource: Resource, context: PlanContext, names: Sequence[str]
+    ) -> list[ResourceDefinition] | None:
         definition = opened(resource.properties["resource"])
         if not isinstance(definition, dict) or not isinstance(reveal(kind := definition.get("type")), str):
             return None
         given = {key: definition[key] for key in _PASSED_ON if definition.get(key) is not None}
-        place = site.place / "properties" / "resource"
-        return [groups.define_member(name, kind, place, **given) for name in names]
+        source = context.source / "properties" / "resource"
+        return [groups.define_member(name, kind, source, **given) for name in names]
 
     def built(self, resource: Resource) -> None:
         super().built(resource)

@@ -4,9 +4,9 @@ import yaml
 
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.values import Secret, Unknown, survey
+from orchweb.hot.values import Secret, Unknown, measure
 from orchweb.resources.heat.software_config import SoftwareConfig
-from orchweb.resources.resource import Resource, Site
+from orchweb.resources.resource import PlanContext, Resource
 
 
 class CloudConfig(SoftwareConfig):
@@ -16,8 +16,8 @@ class CloudConfig(SoftwareConfig):
     properties = {"cloud_config": Property("map", "The data, which is written out as YAML.")}
     attribute_sources = {"config": "cloud_config"}
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
-        found = survey(resource.properties["cloud_config"])
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
+        found = measure(resource.properties["cloud_config"])
         if found.unknown:
             resource.attributes = {"config": Unknown(found.unknown.origin)}
         else:

@@ -1,18 +1,18 @@
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from orchweb.hot.places import Path
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property, Schema
 from orchweb.hot.secrets.aliases import Aliases
-from orchweb.hot.selector import Selector
-from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Unknown, Value, opened
-from orchweb.resources import groups
 from orchweb.resources.heat.software_deployment import SoftwareDeployment
 from orchweb.resources.heat.structured_deployment import StructuredDeployment
-from orchweb.resources.hidden_names import by_original_name, member_names
-from orchweb.resources.resource import Resource, Site
+from orchweb.resources.nesting import groups
+from orchweb.resources.nesting.hidden_names import by_original_name, member_names
+from orchweb.resources.resource import PlanContext, Resource
 from orchweb.resources.software import SCRIPT_OUTPUTS
 
 _PLURALS = {f"{name}s": name for name in SCRIPT_OUTPUTS}
@@ -40,7 +40,7 @@ class SoftwareDeploymentGroup(groups.GroupType):
         "deploy_status_codes": "Each script's exit status, by name.",
     }
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         groups.begin_rollout(
             resource, redefined=any(groups.has_changed(resource, name) for name in resource.properties)
         )
@@ -53,13 +53,15 @@ class SoftwareDeploymentGroup(groups.GroupType):
         )
         return [problem.inside("properties", "servers") for problem in problems]
 
-    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition]:
+    def define(
+        self, resource: Resource, context: PlanContext, names: Sequence[str]
+    ) -> list[ResourceDefinition]:
         shared = dict(resource.properties)
         servers = Aliases.kept_in(resource.data).in_keys(opened(shared.pop("servers")))
         servers, unknown = servers if isinstance(servers, dict) else {}, Unknown("the id of a server")
         return [
             ResourceDefinition(
-                name, self.member_type, site.place, shared | {"server": servers.get(name, unknown)}
+                name, self.member_type, context.source, shared | {"server": servers.get(name, unknown)}
             )
             for name in names
         ]

@@ -8,11 +8,11 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, AllowedValues
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.values import Secret, Value, reveal, survey
+from orchweb.hot.values import Secret, Value, measure, reveal
 from orchweb.resources.base import Step
 from orchweb.resources.heat.software_config import GROUP, SoftwareConfig
 from orchweb.resources.nova.user_data import mime_part
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.resource import Context, PlanContext, Resource
 
 _ONE_LINE = [AllowedPattern(r"[^\r\n]*", description="It goes into a header, so it must be one line.")]
 
@@ -47,7 +47,7 @@ class MultipartMime(SoftwareConfig):
     }
     attribute_sources = {"config": "parts"}
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         return ()
 
     def content(self, resource: Resource, context: Context) -> Value:
@@ -57,7 +57,7 @@ class MultipartMime(SoftwareConfig):
         ]
         pieces = [piece for part in reveal(parts) for piece in _pieces(part)]
         message = MIMEMultipart(_subparts=pieces).as_string()
-        resource.attributes = {"config": Secret(message) if survey(parts).secret else message}
+        resource.attributes = {"config": Secret(message) if measure(parts).secret else message}
         return resource.attributes["config"]
 
     def adopt(self, resource: Resource, context: Context) -> Step:

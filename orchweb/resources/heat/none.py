@@ -1,6 +1,6 @@
 from uuid import uuid4
 
-from orchweb.hot.selector import Selector
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Resource

@@ -9,7 +9,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Unknown, Value, is_known, reveal
 from orchweb.resources.base import ResourceType, Step
-from orchweb.resources.resource import RESTORED, Context, Resource, Site
+from orchweb.resources.resource import RESTORED, Context, PlanContext, Resource
 
 CLASSES = {
     "lettersdigits": string.ascii_letters + string.digits,
@@ -63,7 +63,7 @@ class RandomString(ResourceType):
         """The data that is restored beside it was made with the password of that time."""
         return "keep" if old.data.get("value") == saved.get("value") else "replace"
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         if (
             is_known(resource.properties)
             and (least := sum(least for _, least in _pools(resource))) > resource["length"]

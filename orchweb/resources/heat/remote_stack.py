@@ -5,17 +5,17 @@ from datetime import datetime, timedelta
 from functools import reduce
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Document, SourceMap
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.loading.loader import load
-from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.schema import Property
 from orchweb.hot.secrets.aliases import Aliases
-from orchweb.hot.selector import Selector
-from orchweb.hot.template import Template, read_template
+from orchweb.hot.template.reader import Template, read_template
 from orchweb.hot.values import MASK, Secret, Value, conceal, is_known, opened, reveal
 from orchweb.resources.base import Child, NestingType
-from orchweb.resources.hidden_names import by_original_name, hide_names_in_template, with_hidden_types
-from orchweb.resources.resource import ChildStack, Resource, Site
+from orchweb.resources.nesting.hidden_names import by_original_name, hide_names_in_template, with_hidden_types
+from orchweb.resources.resource import ChildStack, PlanContext, Resource
 
 REGION = "RegionOne"
 """The one region in the catalogue that clients get when they sign in."""
@@ -44,12 +44,12 @@ class RemoteStack(NestingType):
     }
     attributes = {"stack_name": "The name of the stack.", "outputs": "Its outputs, by name."}
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         resource.attributes = {"stack_name": resource.physical_name} if resource.physical_id else {}
-        hide_names_in_template(resource, resource.properties["template"], site)
-        context = resource.properties["context"]
+        hide_names_in_template(resource, resource.properties["template"], context)
+        cloud = resource.properties["context"]
         for name, allowed in (("region_name", REGION), ("credential_secret_id", None)):
-            value = context[name] if isinstance(context, dict) else None
+            value = cloud[name] if isinstance(cloud, dict) else None
             if is_known(value) and reveal(value) not in (None, "", allowed):
                 problem = codes.UNSUPPORTED_FEATURE(
                     "orchweb makes stacks on their parent's cloud only, so it cannot honour {name} {value}.",
@@ -58,12 +58,12 @@ class RemoteStack(NestingType):
                     at=("properties", "context", name),
                     hint=f"Leave {name} out, or deploy that template as a stack of its own.",
                 )
-                yield problem if site.deploying else replace(problem, severity=Severity.NOTE)
+                yield problem if context.deploying else replace(problem, severity=Severity.NOTE)
 
-    def child(self, resource: Resource, site: Site) -> Child | None:
+    def child(self, resource: Resource, context: PlanContext) -> Child | None:
         if not is_known(resource["template"]):
             return None
-        template, parameters = _template(resource, site), opened(resource.properties["parameters"])
+        template, parameters = _template(resource, context), opened(resource.properties["parameters"])
         if not isinstance(parameters, dict):
             parameters = dict.fromkeys(template.parameters, parameters)
         parameters = Aliases.kept_in(resource.data).in_keys(parameters)
@@ -99,23 +99,23 @@ def _output(child: ChildStack, name: str) -> Value:
     return None
 
 
-def _template(resource: Resource, site: Site) -> Template:
+def _template(resource: Resource, context: PlanContext) -> Template:
     """The file that has this text, so that diagnostics point into it. Otherwise the text as a file apart."""
-    bundle, text, place = site.bundle, resource["template"], site.place / "properties" / "template"
+    bundle, text, source = context.bundle, resource["template"], context.source / "properties" / "template"
     if copies := [name for name, content in bundle.files.items() if content == text]:
         with suppress(LookupError, TypeError, ProblemError):
-            written = reduce(lambda data, step: data[step], (*place.path, "get_file"), place.document.data)
-            if (named := bundle.find(written, place.file)) in copies:
+            written = reduce(lambda data, step: data[step], (*source.path, "get_file"), source.document.data)
+            if (named := bundle.find(written, source.file)) in copies:
                 copies = [named]
         return bundle.template(copies[0])
-    name = f"{place.file} ({place.dotted})"
+    name = f"{source.file} ({source.dotted})"
     if not isinstance(resource.properties["template"], Secret):
         return read_template(*load(name, text, bundle.limits))
     try:
         data = Aliases.kept_in(resource.data).in_template(load(name, text, bundle.limits)[0].data)
     except ProblemError:
         message = "The template cannot be parsed. It holds a secret, so its text is not shown."
-        raise ProblemError(codes.SYNTAX(message, at=place)) from None
-    template = with_hidden_types(read_template(Document(name, data, lambda: Layout(MASK)), []), site)
+        raise ProblemError(codes.SYNTAX(message, at=source)) from None
+    template = with_hidden_types(read_template(Document(name, data, lambda: SourceMap(MASK)), []), context)
     outputs = {key: replace(output, description="") for key, output in template.outputs.items()}
     return replace(template, description="", outputs=outputs)  # Descriptions are stored in the clear.

@@ -1,13 +1,13 @@
 from collections.abc import Collection, Iterable, Sequence
 
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.selector import Selector
-from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Value, is_known, opened
-from orchweb.resources import groups
 from orchweb.resources.base import Child
-from orchweb.resources.resource import Resource, Site
+from orchweb.resources.nesting import groups
+from orchweb.resources.resource import PlanContext, Resource
 
 
 class ResourceChain(groups.GroupType):
@@ -28,26 +28,28 @@ class ResourceChain(groups.GroupType):
         "Other names and `resource.N` work as they do for a ResourceGroup.",
     }
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         kinds = resource["resources"]
         resource.data["members"] = list(map(str, range(len(kinds)))) if is_known(kinds) else None
         return ()
 
-    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition]:
+    def define(
+        self, resource: Resource, context: PlanContext, names: Sequence[str]
+    ) -> list[ResourceDefinition]:
         properties = resource.properties["resource_properties"] or {}
-        place, in_turn = site.place / "properties" / "resources", not resource["concurrent"]
+        source, in_turn = context.source / "properties" / "resources", not resource["concurrent"]
         return [
             groups.define_member(
                 names[index],
                 kind,
-                place / index,
+                source / index,
                 properties=properties,
-                depends_on=((names[index - 1], place / index),) if index and in_turn else (),
+                depends_on=((names[index - 1], source / index),) if index and in_turn else (),
             )
             for index, kind in enumerate(opened(resource.properties["resources"]))
         ]
 
-    def sample(self, resource: Resource, site: Site) -> Child | None:
+    def sample(self, resource: Resource, context: PlanContext) -> Child | None:
         return None
 
     def attribute_names(self, resource: Resource) -> Collection[str]:

@@ -2,13 +2,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 
 from orchweb.hot.constraints import AllowedValues, Length, Range
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.selector import Selector
-from orchweb.hot.template import ResourceDefinition
+from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, section_of, transform
-from orchweb.resources import groups
-from orchweb.resources.resource import CHECKPOINT, Resource, Site
+from orchweb.resources.nesting import groups
+from orchweb.resources.resource import CHECKPOINT, PlanContext, Resource
 
 MAX_INDEX_DIGITS = 5
 """Bounds the gaps that an export's member names can imply."""
@@ -67,10 +67,10 @@ class ResourceGroup(groups.GroupType):
         "removed_rsrc_list": "The names of the removed members.",
     }
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         groups.begin_rollout(resource, redefined=groups.has_changed(resource, "resource_def"))
-        if site.earlier and len(site.earlier.get("members") or ()) == resource["count"]:
-            resource.data |= {key: site.earlier.get(key) or [] for key in ("members", "removed")}
+        if context.earlier and len(context.earlier.get("members") or ()) == resource["count"]:
+            resource.data |= {key: context.earlier.get(key) or [] for key in ("members", "removed")}
             return ()
         earlier = set(resource.data.get("removed") or ())
         resource.data |= {"removed": None, "members": None}
@@ -82,24 +82,26 @@ class ResourceGroup(groups.GroupType):
         resource.data["removed"] = sorted(kept.union(_removals(resource, earlier)))
         if not is_known(resource["count"]):
             return ()
-        if not (problems := groups.check_size(resource["count"], site, "count")):
+        if not (problems := groups.check_size(resource["count"], context, "count")):
             resource.data["members"] = list(islice(_names(resource), resource["count"]))
         return problems
 
     def spare_names(self, resource: Resource) -> Iterator[str]:
         return islice(_names(resource), resource["count"], None)
 
-    def define(self, resource: Resource, site: Site, names: Sequence[str]) -> list[ResourceDefinition] | None:
+    def define(
+        self, resource: Resource, context: PlanContext, names: Sequence[str]
+    ) -> list[ResourceDefinition] | None:
         definition, index_var = resource.properties["resource_def"], resource["index_var"]
         if not isinstance(definition, dict) or not is_known([definition["type"], index_var]):
             return None
-        kind, place = definition["type"], site.place / "properties" / "resource_def"
+        kind, source = definition["type"], context.source / "properties" / "resource_def"
         properties, metadata = opened(definition["properties"] or {}), definition["metadata"] or {}
         if isinstance(properties, dict):
             properties = {key: value for key, value in properties.items() if value is not None}
         return [
             groups.define_member(
-                name, kind, place, properties=_with_index(properties, index_var, name), metadata=metadata
+                name, kind, source, properties=_with_index(properties, index_var, name), metadata=metadata
             )
             for name in names
         ]

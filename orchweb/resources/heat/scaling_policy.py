@@ -15,8 +15,8 @@ from orchweb.resources.heat.autoscaling_group import (
     leaving_at,
     resize,
 )
-from orchweb.resources.references import check_reference
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.id_checks import check_reference
+from orchweb.resources.resource import Context, PlanContext, Resource
 
 CHANGE, EXACT, PERCENT = "change_in_capacity", "exact_capacity", "percent_change_in_capacity"
 
@@ -51,9 +51,9 @@ class ScalingPolicy(ResourceType):
     }
     takes_signals = defers_signals = True
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         group = check_reference(
-            resource, site, "auto_scaling_group_id", AutoScalingGroup, AutoScalingGroup.name
+            resource, context, "auto_scaling_group_id", AutoScalingGroup, AutoScalingGroup.name
         )
         yield from map(Problem.as_warning, group)  # Nothing fails until it is signalled.
         step, kind = resource["min_adjustment_step"], resource["adjustment_type"]
@@ -82,7 +82,7 @@ class ScalingPolicy(ResourceType):
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         group = context.find(resource.properties["auto_scaling_group_id"])
-        if group is None or not isinstance(group.kind, AutoScalingGroup) or group.child is None:
+        if group is None or not isinstance(group.resource_type, AutoScalingGroup) or group.child is None:
             value = resource.properties["auto_scaling_group_id"]
             raise ProblemError(codes.UNKNOWN_OBJECT("There is no autoscaling group {value}.", value=value))
         if resource.data.get("suspended"):

@@ -6,7 +6,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.heat.software_config import INPUTS, OPTIONS, OUTPUTS, SoftwareConfig
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.resource import Context, PlanContext, Resource
 from orchweb.resources.software import COMPONENT
 
 
@@ -42,7 +42,7 @@ class SoftwareComponent(SoftwareConfig):
     attributes = {"config": "Always null, as in Heat."}
     attribute_sources = {}
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         configs = resource.properties["configs"]
         taken: set[str] = set()
         for index, config in enumerate(configs if isinstance(configs, list) else ()):

@@ -6,7 +6,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, reveal
 from orchweb.resources.base import ResourceType, Step
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.resource import Context, PlanContext, Resource
 from orchweb.resources.software import UNGROUPED, Config
 
 _TYPES = {
@@ -56,7 +56,7 @@ class SoftwareConfig(ResourceType):
     attributes = {"config": "The config, as it is stored."}
     attribute_sources = {"config": "config"}
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         resource.attributes = {"config": resource.properties["config"]}
         return ()
 

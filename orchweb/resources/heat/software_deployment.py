@@ -2,18 +2,18 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from uuid import uuid4
 
-from orchweb.cloud.protocol import Kind
+from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.selector import Selector
-from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.heat.software_config import SoftwareConfig
-from orchweb.resources.references import check_reference
-from orchweb.resources.resource import Context, Resource, Site
+from orchweb.resources.id_checks import check_reference
+from orchweb.resources.resource import Context, PlanContext, Resource
 from orchweb.resources.software import (
     COMPONENT,
     SCRIPT_OUTPUTS,
@@ -58,10 +58,10 @@ class SoftwareDeployment(ResourceType):
     }
     takes_signals = may_lack_id = outlives_failed_delete = True
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
-        yield from check_reference(resource, site, "config", SoftwareConfig, SoftwareConfig.name)
-        config = site.find(resource.properties["config"])
-        is_config = config and isinstance(config.kind, SoftwareConfig)
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
+        yield from check_reference(resource, context, "config", SoftwareConfig, SoftwareConfig.name)
+        config = context.find(resource.properties["config"])
+        is_config = config and isinstance(config.resource_type, SoftwareConfig)
         outputs = reveal(config.properties.get("outputs") or []) if config and is_config else None
         if isinstance(outputs, list) and is_known(outputs):
             resource.data["outputs"] = [output["name"] for output in outputs]
@@ -70,8 +70,12 @@ class SoftwareDeployment(ResourceType):
         resource.data.pop("component_actions", None)
         if config and (parts := reveal(config.properties.get("configs"))) and is_known(parts):
             resource.data["component_actions"] = [action for part in parts for action in part["actions"]]
-        server = site.find(resource.properties["server"])
-        if not server or server.stack_path != resource.stack_path or server.kind.name != "OS::Nova::Server":
+        server = context.find(resource.properties["server"])
+        if (
+            not server
+            or server.stack_path != resource.stack_path
+            or server.resource_type.name != "OS::Nova::Server"
+        ):
             return
         chosen = server.properties.get("user_data_format")
         if is_known(chosen) and reveal(chosen) not in (None, "SOFTWARE_CONFIG"):
@@ -119,7 +123,7 @@ class SoftwareDeployment(ResourceType):
         """One that never succeeded has nothing of its own to undo, once a successor has run in its place."""
         is_overwritten = not resource.served and (successor := resource.successor) and successor.served
         wait = None if is_overwritten else self._deploy(resource, context, "DELETE")
-        server = context.cloud.get(Kind.SERVER, resource["server"]) if wait else None
+        server = context.cloud.get(ObjectKind.SERVER, resource["server"]) if wait else None
         if server and server["status"] != "SOFT_DELETED":
             return wait
         if deployment := context.software.deployment(resource.physical_id):

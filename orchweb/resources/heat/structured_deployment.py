@@ -1,8 +1,8 @@
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value, conceal, reveal
 from orchweb.resources.heat.software_deployment import SoftwareDeployment
 from orchweb.resources.resource import Resource

@@ -6,7 +6,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Conformance, Property
 from orchweb.hot.values import Unknown
 from orchweb.resources.base import ResourceType
-from orchweb.resources.resource import Resource, Site
+from orchweb.resources.resource import PlanContext, Resource
 
 
 class Value(ResourceType):
@@ -25,9 +25,9 @@ class Value(ResourceType):
     attributes = {"value": "The value."}
     attribute_sources = {"value": "value"}
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         value, kind = resource.properties["value"], resource["type"]
-        conformance = Conformance(self.name, Checking(site.bundle.limits))
+        conformance = Conformance(self.name, Checking(context.bundle.limits))
         if isinstance(kind, Unknown):
             value = kind
         elif kind:

@@ -9,7 +9,7 @@ from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.heat.wait_handles import (
     FAILURE,
     LONGEST_REASON,
-    MOST_SIGNALS,
+    MAX_SIGNALS,
     SUCCESS,
     Handle,
     WaitConditionHandle,
@@ -17,8 +17,8 @@ from orchweb.resources.heat.wait_handles import (
     show_data,
     signals_of,
 )
-from orchweb.resources.references import check_reference
-from orchweb.resources.resource import Context, Resource, Site, now
+from orchweb.resources.id_checks import check_reference
+from orchweb.resources.resource import Context, PlanContext, Resource, now
 
 
 class WaitCondition(ResourceType):
@@ -37,14 +37,14 @@ class WaitCondition(ResourceType):
     attributes = {"data": "JSON text of a map: the data of each signal, by its id."}
     may_lack_id = True
 
-    def plan(self, resource: Resource, site: Site) -> Iterable[Problem]:
-        return check_reference(resource, site, "handle", Handle, WaitConditionHandle.name)
+    def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
+        return check_reference(resource, context, "handle", Handle, WaitConditionHandle.name)
 
     def create(self, resource: Resource, context: Context) -> Step:
         handle = self._attach(resource, context)
         if context.rehearsing:
             success = {"status": SUCCESS, "reason": "Assumed by the rehearsal", "data": None}
-            numbers = range(1, min(resource["count"], MOST_SIGNALS) + 1)
+            numbers = range(1, min(resource["count"], MAX_SIGNALS) + 1)
             handle.data["signals"] = dict.fromkeys(map(str, numbers), success)
             context.save(handle)
         signals = _current_signals(resource, handle, context)

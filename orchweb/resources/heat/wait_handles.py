@@ -8,16 +8,16 @@ from itertools import count
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.spelling import suggest
 from orchweb.hot.values import Secret, Value, reveal, section_of
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Find, Resource
 from orchweb.resources.software import SIGNAL_TRANSPORTS
 
 SUCCESS, FAILURE = "SUCCESS", "FAILURE"
-MOST_SIGNALS = 10_000
+MAX_SIGNALS = 10_000
 LONGEST_REASON = 2_000
 
 
@@ -35,8 +35,8 @@ class Handle(ResourceType):
         if signal["status"] not in (SUCCESS, FAILURE):
             raise _refusal("The status must be SUCCESS or FAILURE, not {value}.", value=signal["status"])
         signals = signals | {str(signal.pop("id")): signal}
-        if len(signals) > MOST_SIGNALS:
-            raise _refusal("A handle keeps at most {most} signals.", most=MOST_SIGNALS)
+        if len(signals) > MAX_SIGNALS:
+            raise _refusal("A handle keeps at most {most} signals.", most=MAX_SIGNALS)
         resource.data["signals"] = signals
         for condition in filter(None, map(context.find, resource.data.get("conditions", ()))):
             show_data(condition, resource, context)
@@ -129,7 +129,7 @@ class UpdateWaitConditionHandle(Handle):
 def find_handle(reference: Value, find: Find) -> Resource | None:
     """By its id or by its URL, whichever `get_resource` gave."""
     found = find(reference) or find(_id_of(reference))
-    return found if found and isinstance(found.kind, Handle) else None
+    return found if found and isinstance(found.resource_type, Handle) else None
 
 
 def signals_of(handle: Resource) -> dict[str, dict[str, Value]]:

@@ -3,26 +3,26 @@
 from collections.abc import Iterator
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import CloudObject, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
-from orchweb.resources.clouds.fields import Field, name_of, texts
-from orchweb.resources.clouds.objects import ObjectType
-from orchweb.resources.clouds.work import Work
-from orchweb.resources.resource import Resource, Site
+from orchweb.resources.cloud_types.fields import Field, name_of, texts
+from orchweb.resources.cloud_types.objects import ObjectType
+from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.resource import PlanContext, Resource
 
 TAGS = texts("Tags to put on it.", updatable=True, sent_as=None)
 VALUE_SPECS = Field("map", "More fields, sent as they are.", default={}, updatable=True, sent_as=None)
-QOS_POLICY = name_of(Kind.QOS_POLICY, updatable=True, sent_as="qos_policy_id")
+QOS_POLICY = name_of(ObjectKind.QOS_POLICY, updatable=True, sent_as="qos_policy_id")
 NEEDS_ADMIN = "It needs calls that only the cloud's administrator may make."
 
 
 class NeutronType(ObjectType):
     create_shows_all = True
 
-    def plan(self, resource: Resource, site: Site) -> Iterator[Problem]:
-        yield from super().plan(resource, site)
+    def plan(self, resource: Resource, context: PlanContext) -> Iterator[Problem]:
+        yield from super().plan(resource, context)
         specs = reveal(resource.properties.get("value_specs"))
         for key in specs if isinstance(specs, dict) else ():
             if key in self.properties or key in ("shared", "tenant_id"):
@@ -30,17 +30,17 @@ class NeutronType(ObjectType):
                 hint = "Set it as a property." if key in self.properties else None
                 yield codes.CONSTRAINT("{name} is not allowed in value_specs.", name=key, at=at, hint=hint)
 
-    def request(self, work: Work) -> dict[str, Any]:
+    def request(self, work: StepContext) -> dict[str, Any]:
         return super().request(work) | (work.values.get("value_specs") or {})
 
-    def changes(self, work: Work) -> dict[str, Any]:
+    def changes(self, work: StepContext) -> dict[str, Any]:
         changes = super().changes(work)
         if "value_specs" in work.pending:  # Many can be sent only once, so those that stand are left out.
             found = self.read(work)
             changes |= {key: value for key, value in work["value_specs"].items() if found.get(key) != value}
         return changes | ({"tags": work["tags"] or []} if "tags" in work.pending else {})
 
-    def complete(self, work: Work, found: CloudObject) -> bool:
+    def complete(self, work: StepContext, found: CloudObject) -> bool:
         tags = work.values.get("tags") or []
         if missing := set(tags) - set(found.get("tags") or ()):
             work.cloud.update(self.kind, work.id, {"tags": tags})

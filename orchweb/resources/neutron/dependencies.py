@@ -1,7 +1,7 @@
 """The hidden dependencies that networks bring. Each rule looks inside one stack only."""
 
 from orchweb.hot.values import Value
-from orchweb.resources.siblings import Needs, Sibling, entries, may_match
+from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries, may_match
 
 PORT, SUBNET = "OS::Neutron::Port", "OS::Neutron::Subnet"
 ROUTER, GATEWAY, INTERFACE = (f"OS::Neutron::Router{part}" for part in ("", "Gateway", "Interface"))
@@ -16,21 +16,21 @@ def gateway_of(router: Sibling) -> Value:
     return info.get("network") if isinstance(info, dict) else info
 
 
-def subnets_of(me: Sibling, network: Value) -> Needs:
+def subnets_of(me: Sibling, network: Value) -> ImplicitDependencies:
     """With no network, every subnet."""
     for subnet in me.others(SUBNET):
         if not network or may_match(network_of(subnet), network):
             yield subnet, "subnet of its network"
 
 
-def gateways_on(me: Sibling, network: Value) -> Needs:
+def gateways_on(me: Sibling, network: Value) -> ImplicitDependencies:
     for type_name, network_in in ((ROUTER, gateway_of), (GATEWAY, network_of)):
         for other in me.others(type_name):
             if (its := network_in(other)) and may_match(its, network):
                 yield other, "gateway to its external network"
 
 
-def interfaces_for(me: Sibling, port_id: Value) -> Needs:
+def interfaces_for(me: Sibling, port_id: Value) -> ImplicitDependencies:
     """The router interfaces that a floating IP may reach a port through."""
     port = me.behind(port_id, PORT)
     for interface in me.others(INTERFACE) if port_id else ():
@@ -43,5 +43,5 @@ def _may_serve(interface: Sibling, port: Sibling) -> bool:
     wanted = [one.get("subnet") or one.get("subnet_id") for one in entries(port.get("fixed_ips"))]
     if subnet and wanted and all(wanted):
         return any(may_match(subnet, one) for one in wanted)
-    place = interface.behind(subnet, SUBNET) or interface.behind(interface.get("port", "port_id"), PORT)
-    return place is None or may_match(network_of(place), network_of(port))
+    source = interface.behind(subnet, SUBNET) or interface.behind(interface.get("port", "port_id"), PORT)
+    return source is None or may_match(network_of(source), network_of(port))

@@ -5,18 +5,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import CloudObject, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import rivals
-from orchweb.resources.clouds.fields import absent, given, name_of, old_spelling, text
-from orchweb.resources.clouds.links import Ends, LinkType
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types import rivals
+from orchweb.resources.cloud_types.fields import absent, given, name_of, old_spelling, text
+from orchweb.resources.cloud_types.links import Ends, LinkType
+from orchweb.resources.cloud_types.work import StepContext
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
 from orchweb.resources.resource import Claim, Resource
-from orchweb.resources.siblings import Needs, Sibling
+from orchweb.resources.siblings import ImplicitDependencies, Sibling
 
 _FIXED = text("Which of the port's addresses it leads to.", "ip_addr", updatable=True)
 
@@ -29,13 +29,13 @@ class FloatingIP(NeutronType):
     """An address on an external network, which can lead to a port."""
 
     name = "OS::Neutron::FloatingIP"
-    kind = Kind.FLOATING_IP
+    kind = ObjectKind.FLOATING_IP
     properties = {
-        "floating_network": name_of(Kind.NETWORK, needed=True, sent_as="floating_network_id"),
-        "floating_network_id": old_spelling("floating_network", Kind.NETWORK),
-        "floating_subnet": name_of(Kind.SUBNET, sent_as="subnet_id"),
+        "floating_network": name_of(ObjectKind.NETWORK, needed=True, sent_as="floating_network_id"),
+        "floating_network_id": old_spelling("floating_network", ObjectKind.NETWORK),
+        "floating_subnet": name_of(ObjectKind.SUBNET, sent_as="subnet_id"),
         "floating_ip_address": text("The address to ask for.", "ip_addr"),
-        "port_id": name_of(Kind.PORT, "The port that it leads to.", updatable=True),
+        "port_id": name_of(ObjectKind.PORT, "The port that it leads to.", updatable=True),
         "fixed_ip_address": _FIXED,
         "dns_name": text("Its name in DNS.", "rel_dns_name", updatable=True, reset=""),
         "dns_domain": text("Its domain in DNS.", "dns_domain", updatable=True, reset=""),
@@ -53,7 +53,7 @@ class FloatingIP(NeutronType):
     follows = dict.fromkeys(("fixed_ip_address", "router_id"), ("port_id",))
     clues = {"not reachable": "port_id"}
 
-    def hidden_needs(self, me: Sibling) -> Needs:
+    def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
         network = me.get("floating_network", "floating_network_id")
         yield from dependencies.subnets_of(me, network)
         yield from dependencies.gateways_on(me, network)
@@ -70,18 +70,18 @@ class FloatingIP(NeutronType):
         )
         return [bindings.claim(resource.physical_id)] if may_be_bound else []
 
-    def reclaimed(self, work: Work) -> Iterable[str]:
+    def reclaimed(self, work: StepContext) -> Iterable[str]:
         return ["port_id"] if work["port_id"] else []
 
-    def make(self, work: Work) -> CloudObject:
+    def make(self, work: StepContext) -> CloudObject:
         return bindings.making_way(work, work["port_id"], partial(super().make, work))
 
-    def change(self, work: Work, found: CloudObject) -> Step:
+    def change(self, work: StepContext, found: CloudObject) -> Step:
         if "port_id" in work.pending:
             rivals.take(work, bindings.claim(work.id))
         return bindings.making_way(work, work["port_id"], partial(super().change, work, found))
 
-    def changes(self, work: Work) -> dict[str, Any]:
+    def changes(self, work: StepContext) -> dict[str, Any]:
         rebound = {"port_id", "fixed_ip_address"} & {*work.pending}
         return super().changes(work) | (_binding(work.values) if rebound else {})
 
@@ -93,29 +93,30 @@ class FloatingIPAssociation(LinkType):
     phrase = "association"
     properties = {
         "floatingip_id": name_of(
-            Kind.FLOATING_IP, "The id of the floating IP.", required=True, updatable=True
+            ObjectKind.FLOATING_IP, "The id of the floating IP.", required=True, updatable=True
         ),
-        "port_id": name_of(Kind.PORT, required=True, updatable=True),
+        "port_id": name_of(ObjectKind.PORT, required=True, updatable=True),
         "fixed_ip_address": _FIXED,
     }
     clues = FloatingIP.clues
 
-    def hidden_needs(self, me: Sibling) -> Needs:
+    def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
         return dependencies.interfaces_for(me, me.get("port_id"))
 
-    def identify(self, work: Work) -> str:
+    def identify(self, work: StepContext) -> str:
         return work.id or work.resource.token
 
     def claim(self, ends: Ends) -> Claim:
         return bindings.claim(ends["floatingip_id"])
 
-    def exists(self, work: Work, ends: Ends) -> bool:
+    def exists(self, work: StepContext, ends: Ends) -> bool:
         return (
-            _binding(ends).items() <= (work.cloud.get(Kind.FLOATING_IP, ends["floatingip_id"]) or {}).items()
+            _binding(ends).items()
+            <= (work.cloud.get(ObjectKind.FLOATING_IP, ends["floatingip_id"]) or {}).items()
         )
 
-    def join(self, work: Work, ends: Ends) -> None:
+    def join(self, work: StepContext, ends: Ends) -> None:
         bindings.bind(work, ends["floatingip_id"], _binding(ends))
 
-    def separate(self, work: Work, ends: Ends) -> None:
+    def separate(self, work: StepContext, ends: Ends) -> None:
         bindings.unbind(work, ends["floatingip_id"])

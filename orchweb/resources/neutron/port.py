@@ -3,22 +3,22 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from orchweb.cloud.protocol import CloudObject, ConflictError, Kind, NotFoundError
+from orchweb.cloud.protocol import CloudObject, ConflictError, NotFoundError, ObjectKind
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import fields, rivals
-from orchweb.resources.clouds.fields import choice, flag, name_of, old_spelling, records, text
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types import fields, rivals
+from orchweb.resources.cloud_types.fields import choice, flag, name_of, old_spelling, records, text
+from orchweb.resources.cloud_types.work import StepContext
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import CHECKPOINT, Claim, Resource
-from orchweb.resources.siblings import Needs, Sibling
+from orchweb.resources.siblings import ImplicitDependencies, Sibling
 
 T = TypeVar("T")
 _VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
 
-SECURITY_GROUP = name_of(Kind.SECURITY_GROUP, early=False)
+SECURITY_GROUP = name_of(ObjectKind.SECURITY_GROUP, early=False)
 EXTRAS = {
     "admin_state_up": fields.ENABLED,
     "mac_address": text("Its MAC address.", "mac_addr"),
@@ -42,16 +42,16 @@ class Port(NeutronType):
     """A place on a network, with addresses, for a server or a router to plug into."""
 
     name = dependencies.PORT
-    kind = Kind.PORT
+    kind = ObjectKind.PORT
     properties = {
         "name": fields.NAME,
-        "network": name_of(Kind.NETWORK, needed=True, sent_as="network_id"),
-        "network_id": old_spelling("network", Kind.NETWORK),
+        "network": name_of(ObjectKind.NETWORK, needed=True, sent_as="network_id"),
+        "network_id": old_spelling("network", ObjectKind.NETWORK),
         "fixed_ips": records(
             "The subnets or addresses that it is to have.",
             {
-                "subnet": name_of(Kind.SUBNET, sent_as="subnet_id"),
-                "subnet_id": old_spelling("subnet", Kind.SUBNET),
+                "subnet": name_of(ObjectKind.SUBNET, sent_as="subnet_id"),
+                "subnet_id": old_spelling("subnet", ObjectKind.SUBNET),
                 "ip_address": text("", "ip_addr"),
             },
             updatable=True,
@@ -94,7 +94,7 @@ class Port(NeutronType):
         "qos_policy_id": ("qos_policy",),
     }
 
-    def hidden_needs(self, me: Sibling) -> Needs:
+    def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
         return dependencies.subnets_of(me, dependencies.network_of(me))
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
@@ -107,7 +107,7 @@ class Port(NeutronType):
     def is_busy(self, found: CloudObject) -> bool:
         return False  # It is BUILD while a server binds it, which is the server's to wait for.
 
-    def request(self, work: Work) -> dict[str, Any]:
+    def request(self, work: StepContext) -> dict[str, Any]:
         request = super().request(work)
         if fixed_ips := [one for one in request.pop("fixed_ips", ()) if one]:
             request["fixed_ips"] = fixed_ips
@@ -115,10 +115,10 @@ class Port(NeutronType):
             request["security_groups"] = list(filter(None, request["security_groups"]))
         return request | ({"fixed_ips": []} if work["no_fixed_ips"] else {})
 
-    def changes(self, work: Work) -> dict[str, Any]:
+    def changes(self, work: StepContext) -> dict[str, Any]:
         changes = super().changes(work)
         if "security_groups" in work.pending and work["security_groups"] is None:
-            changes["security_groups"] = [work.cloud.resolve(Kind.SECURITY_GROUP, "default")]
+            changes["security_groups"] = [work.cloud.resolve(ObjectKind.SECURITY_GROUP, "default")]
         if "no_fixed_ips" in work.pending and work["no_fixed_ips"]:
             changes["fixed_ips"] = []
         return changes
@@ -127,13 +127,13 @@ class Port(NeutronType):
         network, held = (reveal(resource.attributes.get(name)) for name in ("network_id", "fixed_ips"))
         return [("port address", network, one["ip_address"]) for one in held or ()]
 
-    def make(self, work: Work) -> CloudObject:
+    def make(self, work: StepContext) -> CloudObject:
         return _making_way(work, work["fixed_ips"], partial(super().make, work))
 
     def checkpoint(self, resource: Resource) -> dict[str, Value]:
         return {"fixed_ips": resource.attributes.get("fixed_ips")}
 
-    def alter(self, work: Work) -> Step:
+    def alter(self, work: StepContext) -> Step:
         if not work.recall("reclaimed") and (had := self._addresses_to_get_back(work)):
             try:
                 _making_way(work, had, partial(work.cloud.update, self.kind, work.id, {"fixed_ips": had}))
@@ -145,7 +145,7 @@ class Port(NeutronType):
         work.note("reclaimed")
         return super().alter(work)
 
-    def _addresses_to_get_back(self, work: Work) -> list[dict[str, str]] | None:
+    def _addresses_to_get_back(self, work: StepContext) -> list[dict[str, str]] | None:
         """Those that it had to give up, or that it had before a failed update gave it others."""
         port, wanted, is_changed = (
             work.resource,
@@ -160,16 +160,16 @@ class Port(NeutronType):
             return earlier if port.displaced or earlier != had else None
         return (had or wanted or earlier) if port.displaced else None
 
-    def change(self, work: Work, found: CloudObject) -> Step:
+    def change(self, work: StepContext, found: CloudObject) -> Step:
         return _making_way(work, work["fixed_ips"], partial(super().change, work, found))
 
-    def fetch(self, work: Work, found: CloudObject, name: str) -> Value:
+    def fetch(self, work: StepContext, found: CloudObject, name: str) -> Value:
         if name == "network":
-            return work.cloud.get(Kind.NETWORK, found["network_id"])
-        return [work.cloud.get(Kind.SUBNET, one["subnet_id"]) for one in found["fixed_ips"]]
+            return work.cloud.get(ObjectKind.NETWORK, found["network_id"])
+        return [work.cloud.get(ObjectKind.SUBNET, one["subnet_id"]) for one in found["fixed_ips"]]
 
 
-def _making_way(work: Work, wanted: list[dict[str, str]] | None, call: Callable[[], T]) -> T:
+def _making_way(work: StepContext, wanted: list[dict[str, str]] | None, call: Callable[[], T]) -> T:
     """If ports that are on their way out have the addresses that are wanted, take them and call again."""
     try:
         return call()
@@ -180,5 +180,5 @@ def _making_way(work: Work, wanted: list[dict[str, str]] | None, call: Callable[
     for rival in outgoing:
         bindings.release(work, rival.physical_id)
         with suppress(NotFoundError):
-            work.cloud.update(Kind.PORT, rival.physical_id, {"fixed_ips": []})
+            work.cloud.update(ObjectKind.PORT, rival.physical_id, {"fixed_ips": []})
     return call()

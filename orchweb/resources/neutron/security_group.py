@@ -5,15 +5,15 @@ from dataclasses import replace
 from ipaddress import ip_network
 from typing import Any
 
-from orchweb.cloud.protocol import CloudError, CloudObject, Kind, PassingError
+from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind, PassingError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import fields
-from orchweb.resources.clouds.exclusive import ExclusiveType
-from orchweb.resources.clouds.fields import choice, integer, name_of, text
-from orchweb.resources.clouds.names import problem_of
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types import fields
+from orchweb.resources.cloud_types.exclusive import ExclusiveType
+from orchweb.resources.cloud_types.fields import choice, integer, name_of, text
+from orchweb.resources.cloud_types.names import problem_of
+from orchweb.resources.cloud_types.work import StepContext
 from orchweb.resources.neutron.base import NeutronType
 
 Rule = dict[str, Any]
@@ -52,7 +52,7 @@ class SecurityGroup(NeutronType):
     """The traffic that ports let through. Any egress rule replaces the default, which allows all."""
 
     name = "OS::Neutron::SecurityGroup"
-    kind = Kind.SECURITY_GROUP
+    kind = ObjectKind.SECURITY_GROUP
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
@@ -68,7 +68,9 @@ class SecurityGroup(NeutronType):
                     default="remote_ip_prefix",
                     sent_as=None,
                 ),
-                "remote_group_id": name_of(Kind.SECURITY_GROUP, "The group at the other end, or this one."),
+                "remote_group_id": name_of(
+                    ObjectKind.SECURITY_GROUP, "The group at the other end, or this one."
+                ),
             },
             default=[],
             updatable=True,
@@ -87,7 +89,7 @@ class SecurityGroup(NeutronType):
                     at, hint = ("properties", "rules", index, other), f"Set remote_mode to {other}."
                     yield codes.CONSTRAINT(message, name=other, mode=mode, at=at, hint=hint).as_warning()
 
-    def _rules(self, work: Work) -> list[Rule]:
+    def _rules(self, work: StepContext) -> list[Rule]:
         rules = []
         for given in work["rules"]:
             rule = fields.request(_MATCH, {name: given[name] for name in _MATCH})
@@ -97,7 +99,7 @@ class SecurityGroup(NeutronType):
             rules.append(rule)
         return rules + ([] if any(rule["direction"] == "egress" for rule in rules) else _OPEN_EGRESS)
 
-    def complete(self, work: Work, found: CloudObject) -> bool:
+    def complete(self, work: StepContext, found: CloudObject) -> bool:
         """Only rules that the template once had are taken away. Those that stay are never interrupted."""
         rules = self._rules(work)
         wanted = [_essence(rule) for rule in rules]
@@ -108,7 +110,7 @@ class SecurityGroup(NeutronType):
         for rule in found.get("security_group_rules", ()):
             essence = _essence(rule)
             if essence in ours and [*essence, rule.get("description") or ""] not in described:
-                work.cloud.delete(Kind.SECURITY_GROUP_RULE, rule["id"])
+                work.cloud.delete(ObjectKind.SECURITY_GROUP_RULE, rule["id"])
             else:
                 present.append(essence)
         for index, rule in enumerate(rules):
@@ -118,21 +120,21 @@ class SecurityGroup(NeutronType):
         work.data["rules"] = wanted
         return True
 
-    def _add(self, work: Work, index: int, rule: Rule) -> None:
+    def _add(self, work: StepContext, index: int, rule: Rule) -> None:
         token = f"{work.resource.token}-{index}"
         try:
-            work.cloud.create(Kind.SECURITY_GROUP_RULE, rule | {"security_group_id": work.id}, token)
+            work.cloud.create(ObjectKind.SECURITY_GROUP_RULE, rule | {"security_group_id": work.id}, token)
         except PassingError:
             raise
         except CloudError as error:
             raise ProblemError(problem_of(error).inside("properties", "rules", index)) from error
 
-    def take_over(self, work: Work) -> Step:
+    def take_over(self, work: StepContext) -> Step:
         if not work.resource.external:
             work.data["rules"] = [_essence(rule) for rule in self._rules(work)]
         return super().take_over(work)
 
-    def drift(self, work: Work, found: CloudObject) -> dict[str, Any]:
+    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Any]:
         present = [_essence(rule) for rule in found.get("security_group_rules", ())]
         missing = any(rule not in present for rule in work.data.get("rules", ()))
         return super().drift(work, found) | ({"rules": present} if missing else {})
@@ -142,14 +144,14 @@ class SecurityGroupRule(NeutronType, ExclusiveType):
     """One rule, added to a security group."""
 
     name = "OS::Neutron::SecurityGroupRule"
-    kind = Kind.SECURITY_GROUP_RULE
+    kind = ObjectKind.SECURITY_GROUP_RULE
     unique = ("security_group", "remote_group", *(name for name in _MATCH if name != "description"))
     properties = {
-        "security_group": name_of(Kind.SECURITY_GROUP, required=True, sent_as="security_group_id"),
+        "security_group": name_of(ObjectKind.SECURITY_GROUP, required=True, sent_as="security_group_id"),
         **_MATCH,
         "protocol": replace(_MATCH["protocol"], default="tcp"),
         "remote_group": name_of(
-            Kind.SECURITY_GROUP, "The group at the other end.", sent_as="remote_group_id"
+            ObjectKind.SECURITY_GROUP, "The group at the other end.", sent_as="remote_group_id"
         ),
     }
 

@@ -2,15 +2,15 @@ from collections.abc import Iterator, Mapping
 from ipaddress import ip_network
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import CloudObject, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.custom_constraints import FORMATS
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
-from orchweb.resources.clouds import fields
-from orchweb.resources.clouds.fields import Field, choice, given, name_of, records, text
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types import fields
+from orchweb.resources.cloud_types.fields import Field, choice, given, name_of, records, text
+from orchweb.resources.cloud_types.work import StepContext
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import TAGS, VALUE_SPECS, NeutronType
 
@@ -23,13 +23,15 @@ class Subnet(NeutronType):
     """A range of addresses on a network."""
 
     name = dependencies.SUBNET
-    kind = Kind.SUBNET
+    kind = ObjectKind.SUBNET
     properties = {
         "name": fields.NAME,
-        "network": name_of(Kind.NETWORK, needed=True, sent_as="network_id"),
-        "network_id": fields.old_spelling("network", Kind.NETWORK),
+        "network": name_of(ObjectKind.NETWORK, needed=True, sent_as="network_id"),
+        "network_id": fields.old_spelling("network", ObjectKind.NETWORK),
         "cidr": text("Its range.", "net_cidr"),
-        "subnetpool": name_of(Kind.SUBNET_POOL, "A pool to take its range from.", sent_as="subnetpool_id"),
+        "subnetpool": name_of(
+            ObjectKind.SUBNET_POOL, "A pool to take its range from.", sent_as="subnetpool_id"
+        ),
         "prefixlen": fields.integer("How long a prefix to take from the pool.", 0),
         "ip_version": Field("integer", "4 or 6.", default=4, constraints=[AllowedValues([4, 6])]),
         "gateway_ip": text("By default the first address. Empty or null for none.", updatable=True),
@@ -84,7 +86,7 @@ class Subnet(NeutronType):
         ):
             yield codes.CONSTRAINT("gateway_ip must be an IP address.", at=("properties", "gateway_ip"))
 
-    def request(self, work: Work) -> dict[str, Any]:
+    def request(self, work: StepContext) -> dict[str, Any]:
         request = super().request(work)
         if work["gateway_ip"] == _AUTOMATIC:
             del request["gateway_ip"]
@@ -96,13 +98,13 @@ class Subnet(NeutronType):
             if value or key not in ("prefixlen", "allocation_pools")
         }
 
-    def changes(self, work: Work) -> dict[str, Any]:
+    def changes(self, work: StepContext) -> dict[str, Any]:
         changes = super().changes(work)
         if "gateway_ip" in work.pending and work["gateway_ip"] == _AUTOMATIC:
             changes["gateway_ip"] = str(ip_network(self.read(work)["cidr"])[1])
         return changes
 
-    def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
+    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
         symbolic = work["gateway_ip"] in (*_NO_GATEWAY, _AUTOMATIC)
         drift = super().drift(work, found)
         return {name: value for name, value in drift.items() if not (symbolic and name == "gateway_ip")}

@@ -6,7 +6,7 @@ from typing import Any
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import is_known
-from orchweb.resources.clouds.fields import absent, at_least_one, at_most_one, given, non_empty
+from orchweb.resources.cloud_types.fields import absent, at_least_one, at_most_one, given, non_empty
 
 OLD, NEW = "block_device_mapping", "block_device_mapping_v2"
 _SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}

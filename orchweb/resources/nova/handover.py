@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from orchweb.cloud.protocol import Action, CloudObject, Kind, NotFoundError
+from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError, ObjectKind
 from orchweb.hot.values import reveal
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import rivals
-from orchweb.resources.clouds.work import Work, values_of
+from orchweb.resources.cloud_types import rivals
+from orchweb.resources.cloud_types.work import StepContext, values_of
 from orchweb.resources.neutron import bindings
 from orchweb.resources.nova.interfaces import Entry, attachment, entries_of, match, own_ports
 from orchweb.resources.resource import Claim, Resource
@@ -41,7 +41,7 @@ def _exact_claims(entry: Entry) -> Iterator[Claim]:
         yield "server address", entry["network"] or entry["subnet"], entry["fixed_ip"]
 
 
-def make_way(work: Work) -> Step:
+def make_way(work: StepContext) -> Step:
     """Free the ports and addresses that a server asks for or has lost, and plug the lost ones in again."""
     lost = _lost(work) if work.resource.displaced else []
     exact = [entry for entry in entries_of(work) if entry["port"] or entry["fixed_ip"]]
@@ -50,7 +50,9 @@ def make_way(work: Work) -> Step:
         wanted = [claim for entry in exact for claim in _exact_claims(entry)]
         loans: dict[str, Loan] = {}
         for rival in rivals.take(work, _place_of(work.resource), *wanted):
-            ports = work.cloud.objects(Kind.PORT, device_id=rival.physical_id) if rival.physical_id else []
+            ports = (
+                work.cloud.objects(ObjectKind.PORT, device_id=rival.physical_id) if rival.physical_id else []
+            )
             for entry, port in zip(exact, match(exact, ports), strict=True):
                 if port:
                     loans[port["id"]] = _borrow(work, rival, entry, port)
@@ -58,7 +60,9 @@ def make_way(work: Work) -> Step:
     if held := _still_held(work):
         for port_id, server_id in held:
             with suppress(NotFoundError):
-                work.cloud.act(Kind.SERVER, server_id, Action.DETACH_INTERFACE, {"port_id": port_id})
+                work.cloud.act(
+                    ObjectKind.SERVER, server_id, CloudAction.DETACH_INTERFACE, {"port_id": port_id}
+                )
         if _still_held(work):
             return work.wait("the server that it replaces to give up its ports")
     for loan in lost:
@@ -66,15 +70,15 @@ def make_way(work: Work) -> Step:
     return None
 
 
-def _still_held(work: Work) -> list[tuple[str, str]]:
+def _still_held(work: StepContext) -> list[tuple[str, str]]:
     return [
         (port_id, server_id)
         for port_id, server_id in (work.recall("borrowing") or {}).items()
-        if (work.cloud.get(Kind.PORT, port_id) or {}).get("device_id") == server_id
+        if (work.cloud.get(ObjectKind.PORT, port_id) or {}).get("device_id") == server_id
     ]
 
 
-def _borrow(work: Work, rival: Resource, entry: Entry, port: CloudObject) -> Loan:
+def _borrow(work: StepContext, rival: Resource, entry: Entry, port: CloudObject) -> Loan:
     is_own = port["id"] in own_ports(rival.data)
     back = {"port_id": port["id"]}
     if not (is_own or entry["port"]):  # Nova made it, and deletes it.
@@ -84,11 +88,11 @@ def _borrow(work: Work, rival: Resource, entry: Entry, port: CloudObject) -> Loa
     if not entry["port"]:
         bindings.release(work, port["id"])
     if is_own:  # It stays, and must give up its address.
-        work.cloud.update(Kind.PORT, port["id"], {"fixed_ips": []})
+        work.cloud.update(ObjectKind.PORT, port["id"], {"fixed_ips": []})
     return loan
 
 
-def _lost(work: Work) -> list[Loan]:
+def _lost(work: StepContext) -> list[Loan]:
     """The addresses that were taken from a server. A port that it was given is named by its template."""
     takers = rivals.take(work, *claims(work.resource))
     own = own_ports(work.data)
@@ -105,11 +109,11 @@ def _as_entry(loan: Loan) -> Entry:
     return {"port": None, "network": None, "subnet": address["subnet_id"], "fixed_ip": address["ip_address"]}
 
 
-def _take_back(work: Work, loan: Loan) -> None:
-    ports, port_id = work.cloud.objects(Kind.PORT, device_id=work.id), loan["attachment"].get("port_id")
+def _take_back(work: StepContext, loan: Loan) -> None:
+    ports, port_id = work.cloud.objects(ObjectKind.PORT, device_id=work.id), loan["attachment"].get("port_id")
     if match([_as_entry(loan)], ports)[0]:
         return
     if port_id:
-        work.cloud.update(Kind.PORT, port_id, {"fixed_ips": loan["fixed_ips"]})
+        work.cloud.update(ObjectKind.PORT, port_id, {"fixed_ips": loan["fixed_ips"]})
     if all(port["id"] != port_id for port in ports):
-        work.cloud.act(Kind.SERVER, work.id, Action.ATTACH_INTERFACE, loan["attachment"])
+        work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.ATTACH_INTERFACE, loan["attachment"])

@@ -1,10 +1,10 @@
 """Saves a server's disk as an image, for a snapshot or a deletion policy, and restores it."""
 
-from orchweb.cloud.protocol import Action, CloudObject, Kind
+from orchweb.cloud.protocol import CloudAction, CloudObject, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import ProblemError
 from orchweb.resources.base import Step
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types.work import StepContext
 from orchweb.resources.nova import block_devices
 from orchweb.resources.resource import RESTORED, SAVED, Resource, shortened
 
@@ -13,7 +13,7 @@ RUNS = "restored_image"
 MAX_NAME_LENGTH = 255
 
 
-def save(work: Work) -> Step:
+def save(work: StepContext) -> Step:
     """For a snapshot. A volume that the server was given is saved by its own resource, if at all."""
     server = work.resource
     boot = block_devices.boot_volume(work.values)
@@ -26,19 +26,19 @@ def save(work: Work) -> Step:
         server.warnings.append(codes.NOT_SAVED(message, name=server.name, hint=hint).as_warning())
         return None
     if not work["image"]:  # It has no disk of its own.
-        work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": ""}
+        work.data[SAVED] = {"kind": str(ObjectKind.IMAGE), "id": ""}
         return None
     name = shortened(f"{server.physical_name}-{server.started_at:%Y%m%d-%H%M%S-%f}", MAX_NAME_LENGTH)
     if image := image_named(work, name):
-        work.data[SAVED] = {"kind": str(Kind.IMAGE), "id": image["id"]}
+        work.data[SAVED] = {"kind": str(ObjectKind.IMAGE), "id": image["id"]}
     return wait_for(work, image)
 
 
-def image_named(work: Work, name: str, at: tuple[str, ...] = ()) -> CloudObject | None:
+def image_named(work: StepContext, name: str, at: tuple[str, ...] = ()) -> CloudObject | None:
     """The server's image of this name, which is begun if there is none."""
-    images = work.cloud.objects(Kind.IMAGE, name=name)
+    images = work.cloud.objects(ObjectKind.IMAGE, name=name)
     if not images and not work.recall("imaged"):
-        work.cloud.act(Kind.SERVER, work.id, Action.CREATE_IMAGE, {"name": name})
+        work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.CREATE_IMAGE, {"name": name})
         work.note("imaged")
         return None
     if not images or any(image["status"] == "killed" for image in images):
@@ -48,7 +48,7 @@ def image_named(work: Work, name: str, at: tuple[str, ...] = ()) -> CloudObject 
     return max(images, key=lambda image: image["status"] == "active")
 
 
-def wait_for(work: Work, image: CloudObject | None) -> Step:
+def wait_for(work: StepContext, image: CloudObject | None) -> Step:
     return None if image and image["status"] == "active" else work.wait("the server's image to be saved")
 
 
@@ -57,6 +57,6 @@ def to_restore(server: Resource) -> str:
     return str(server.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
 
 
-def is_as_wanted(work: Work, found: CloudObject) -> bool:
+def is_as_wanted(work: StepContext, found: CloudObject) -> bool:
     present = (found["image"] or {}).get("id")
     return present == work["image"] or (present == work.data.get(RUNS, "") and "image" not in work.pending)

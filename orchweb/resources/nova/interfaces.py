@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from orchweb.cloud.protocol import Action, CloudObject, Kind, NotFoundError
+from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import fields, rivals
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types import fields, rivals
+from orchweb.resources.cloud_types.work import StepContext
 from orchweb.resources.neutron import bindings
 from orchweb.resources.neutron.port import EXTRAS
 
@@ -43,16 +43,16 @@ def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
             yield codes.CONSTRAINT(message, at=(*at, "port_extra_properties")).as_warning()
 
 
-def at_boot(work: Work) -> str | list[dict[str, str]]:
+def at_boot(work: StepContext) -> str | list[dict[str, str]]:
     """Nova's `networks`."""
     if not (entries := entries_of(work)):
         return str(work["networks"][0]["allocate_network"]) if work["networks"] else "auto"
     return [_nic(work, index, entry) for index, entry in enumerate(entries)]
 
 
-def rewire(work: Work) -> Step:
+def rewire(work: StepContext) -> Step:
     """Unplug what the template no longer has, and plug in what it has gained. The rest is not touched."""
-    entries, ports = entries_of(work), work.cloud.objects(Kind.PORT, device_id=work.id)
+    entries, ports = entries_of(work), work.cloud.objects(ObjectKind.PORT, device_id=work.id)
     if work.recall("leaving") is None:
         before = work.data.get("networks", [])
         returned = {entry["port"] for entry in before} - {entry["port"] for entry in entries}
@@ -67,29 +67,29 @@ def rewire(work: Work) -> Step:
     if still_there := [port["id"] for port in ports if port["id"] in work.recall("leaving")]:
         for port_id in still_there:
             with suppress(NotFoundError):
-                work.cloud.act(Kind.SERVER, work.id, Action.DETACH_INTERFACE, {"port_id": port_id})
+                work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.DETACH_INTERFACE, {"port_id": port_id})
         return work.wait("its old interfaces to be unplugged")
     _delete_own(work, [one for one in own_ports(work.data) if one in work.recall("leaving")])
     for index, (entry, port) in enumerate(zip(entries, match(entries, ports), strict=True)):
         if port is None:
             work.cloud.act(
-                Kind.SERVER, work.id, Action.ATTACH_INTERFACE, attachment(_nic(work, index, entry))
+                ObjectKind.SERVER, work.id, CloudAction.ATTACH_INTERFACE, attachment(_nic(work, index, entry))
             )
         elif entry not in work.data.get("networks", ()) and not entry["port"] and (extras := _extras(entry)):
             changes = {key: value for key, value in extras.items() if port.get(key) != value}
-            work.cloud.update(Kind.PORT, port["id"], changes)
+            work.cloud.update(ObjectKind.PORT, port["id"], changes)
     if not (entries or ports) and at_boot(work) == "auto":
-        work.cloud.act(Kind.SERVER, work.id, Action.ATTACH_INTERFACE, {})
+        work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.ATTACH_INTERFACE, {})
     return None
 
 
-def connect(work: Work) -> bool:
+def connect(work: StepContext) -> bool:
     """Lead the floating IPs to their interfaces. Return whether any were involved."""
     entries, before = entries_of(work), work.data.get("networks", [])
     wanted = [entry["floating_ip"] for entry in entries if entry["floating_ip"]]
     involved = any(entry["floating_ip"] for entry in entries + before)
     if involved:
-        ports = work.cloud.objects(Kind.PORT, device_id=work.id)
+        ports = work.cloud.objects(ObjectKind.PORT, device_id=work.id)
         _disconnect(work, [entry for entry in before if entry["floating_ip"] not in wanted], ports)
         for entry, port in zip(entries, match(entries, ports), strict=True):
             if entry["floating_ip"] and port:
@@ -98,26 +98,26 @@ def connect(work: Work) -> bool:
     return involved
 
 
-def remember(work: Work) -> None:
+def remember(work: StepContext) -> None:
     work.data["networks"] = entries_of(work)
 
 
-def disconnect(work: Work) -> None:
+def disconnect(work: StepContext) -> None:
     if any(entry["floating_ip"] for entry in work.data.get("networks", ())):
-        _disconnect(work, work.data["networks"], work.cloud.objects(Kind.PORT, device_id=work.id))
+        _disconnect(work, work.data["networks"], work.cloud.objects(ObjectKind.PORT, device_id=work.id))
 
 
-def clear_up(work: Work) -> None:
+def clear_up(work: StepContext) -> None:
     """Once the server is gone."""
     lost = (
-        work.cloud.find(Kind.PORT, _token(work, index, entry))
+        work.cloud.find(ObjectKind.PORT, _token(work, index, entry))
         for index, entry in enumerate(entries_of(work))
         if _needs_own_port(entry)
     )
     _delete_own(work, [*own_ports(work.data), *(port["id"] for port in lost if port)])
 
 
-def entries_of(work: Work) -> list[Entry]:
+def entries_of(work: StepContext) -> list[Entry]:
     return [entry for entry in work["networks"] or () if not entry["allocate_network"]]
 
 
@@ -125,7 +125,7 @@ def _needs_own_port(entry: Entry) -> bool:
     return not entry["port"] and bool(entry["subnet"] or entry["port_extra_properties"])
 
 
-def _nic(work: Work, index: int, entry: Entry) -> dict[str, str]:
+def _nic(work: StepContext, index: int, entry: Entry) -> dict[str, str]:
     port = _own_port(work, index, entry) if _needs_own_port(entry) else entry["port"]
     nic = {"port": port} if port else {"uuid": entry["network"], "fixed_ip": entry["fixed_ip"]}
     return fields.non_empty(nic | {"tag": entry["tag"]})
@@ -142,26 +142,28 @@ def attachment(nic: Mapping[str, str]) -> dict[str, Any]:
     return fields.non_empty(wanted)
 
 
-def _token(work: Work, index: int, entry: Entry) -> str:
+def _token(work: StepContext, index: int, entry: Entry) -> str:
     return f"{work.resource.token}/{index}/{entry['network']}/{entry['subnet']}/{entry['fixed_ip']}"
 
 
-def _own_port(work: Work, index: int, entry: Entry) -> str:
+def _own_port(work: StepContext, index: int, entry: Entry) -> str:
     token = _token(work, index, entry)
-    port = None if work.resource.is_new else work.cloud.find(Kind.PORT, token)
+    port = None if work.resource.is_new else work.cloud.find(ObjectKind.PORT, token)
     # One that is plugged in was made for an entry that has since moved to another place in the list.
     while port and work.id and port["device_id"] == work.id:
-        port = work.cloud.find(Kind.PORT, token := token + "+")
+        port = work.cloud.find(ObjectKind.PORT, token := token + "+")
     if port is None:
         address = fields.non_empty({"subnet_id": entry["subnet"], "ip_address": entry["fixed_ip"]})
-        network = entry["network"] or (work.cloud.get(Kind.SUBNET, entry["subnet"]) or {}).get("network_id")
+        network = entry["network"] or (work.cloud.get(ObjectKind.SUBNET, entry["subnet"]) or {}).get(
+            "network_id"
+        )
         wanted = {
             "name": f"{work.resource.physical_name[:240]}-port-{index}",
             "network_id": network,
             "fixed_ips": [address] if address else None,
             "security_groups": list(filter(None, work["security_groups"])),
         }
-        port = work.cloud.create(Kind.PORT, fields.non_empty(wanted) | _extras(entry), token)
+        port = work.cloud.create(ObjectKind.PORT, fields.non_empty(wanted) | _extras(entry), token)
     _keep_own(work, [*own_ports(work.data), port["id"]])
     return str(port["id"])
 
@@ -180,19 +182,19 @@ def own_ports(data: Mapping[str, Any]) -> list[str]:
         return []
 
 
-def _keep_own(work: Work, port_ids: list[str]) -> None:
+def _keep_own(work: StepContext, port_ids: list[str]) -> None:
     work.data[OWN_PORTS] = json.dumps([{"id": one} for one in dict.fromkeys(port_ids)])
 
 
-def _delete_own(work: Work, port_ids: list[str]) -> None:
+def _delete_own(work: StepContext, port_ids: list[str]) -> None:
     for port_id in dict.fromkeys(port_ids):
-        work.cloud.delete(Kind.PORT, port_id)
+        work.cloud.delete(ObjectKind.PORT, port_id)
         _keep_own(work, [one for one in own_ports(work.data) if one != port_id])
 
 
-def _disconnect(work: Work, entries: list[Entry], ports: list[CloudObject]) -> None:
+def _disconnect(work: StepContext, entries: list[Entry], ports: list[CloudObject]) -> None:
     for floating_id in filter(None, (entry["floating_ip"] for entry in entries)):
-        floating = work.cloud.get(Kind.FLOATING_IP, floating_id)
+        floating = work.cloud.get(ObjectKind.FLOATING_IP, floating_id)
         is_bound = floating and any(port["id"] == floating["port_id"] for port in ports)
         if is_bound and not rivals.heirs(work, bindings.claim(floating_id)):
             bindings.unbind(work, floating_id)

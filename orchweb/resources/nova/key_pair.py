@@ -1,15 +1,15 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import CloudObject, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.constraints import Length
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, conceal
 from orchweb.resources.base import Step, Wait
-from orchweb.resources.clouds.exclusive import ExclusiveType
-from orchweb.resources.clouds.fields import Field, absent, choice, flag, refused, text
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types.exclusive import ExclusiveType
+from orchweb.resources.cloud_types.fields import Field, absent, choice, flag, refused, text
+from orchweb.resources.cloud_types.work import StepContext
 from orchweb.resources.resource import RESTORED, Resource
 
 
@@ -17,7 +17,7 @@ class KeyPair(ExclusiveType):
     """A key that servers let in. With no `public_key`, orchweb generates a 3072-bit RSA pair."""
 
     name = "OS::Nova::KeyPair"
-    kind = Kind.KEY_PAIR
+    kind = ObjectKind.KEY_PAIR
     properties = {
         "name": Field(
             "string", "Its name, which is also its id.", required=True, constraints=[Length(1, 255)]
@@ -39,12 +39,12 @@ class KeyPair(ExclusiveType):
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "replace"]:
         return "keep" if old.data.get("public_key") == saved.get("public_key") else "replace"
 
-    def is_own(self, work: Work, found: CloudObject) -> bool:
+    def is_own(self, work: StepContext, found: CloudObject) -> bool:
         """Its id is its name, which its successor has too."""
         present: str = found["public_key"]
         return present.strip() == str(work.data.get("public_key", present)).strip()
 
-    def inherit(self, work: Work, rival: Resource) -> None:
+    def inherit(self, work: StepContext, rival: Resource) -> None:
         work.data |= {key: rival.data[key] for key in self.restores if key in rival.data}
         super().inherit(work, rival)
 
@@ -53,7 +53,7 @@ class KeyPair(ExclusiveType):
             message = "orchweb generates only SSH keys, so an x509 key pair needs a public_key."
             yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "type"))
 
-    def begin(self, work: Work) -> Step:
+    def begin(self, work: StepContext) -> Step:
         """The key is stored before it is sent, so that a crash loses neither it nor track of it."""
         if "public_key" in work.data:
             return super().begin(work)
@@ -70,14 +70,14 @@ class KeyPair(ExclusiveType):
             work.data["private_key"] = conceal(private)
         return Wait("its key to be stored", 0)
 
-    def request(self, work: Work) -> dict[str, Any]:
+    def request(self, work: StepContext) -> dict[str, Any]:
         return super().request(work) | {"public_key": work.data["public_key"]}
 
-    def find(self, work: Work) -> CloudObject | None:
+    def find(self, work: StepContext) -> CloudObject | None:
         found = work.cloud.get(self.kind, work["name"]) if "public_key" in work.data else None
         return found if found and self.is_own(work, found) else None
 
-    def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
+    def describe(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
         work.data.setdefault("public_key", found["public_key"])
         if private := work.data.get("private_key", ""):
             private = work.data["private_key"] = conceal(private)

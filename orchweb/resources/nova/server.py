@@ -5,20 +5,27 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from orchweb.cloud.protocol import Action, CloudError, CloudObject, ConflictError, Kind, NotFoundError
+from orchweb.cloud.protocol import (
+    CloudAction,
+    CloudError,
+    CloudObject,
+    ConflictError,
+    NotFoundError,
+    ObjectKind,
+)
 from orchweb.hot import codes
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.selector import Selector
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import Step
-from orchweb.resources.clouds.fields import as_texts, non_empty
-from orchweb.resources.clouds.objects import ObjectType
-from orchweb.resources.clouds.work import Work, values_of
+from orchweb.resources.cloud_types.fields import as_texts, non_empty
+from orchweb.resources.cloud_types.objects import ObjectType
+from orchweb.resources.cloud_types.work import StepContext, values_of
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.nova import block_devices, handover, images, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
 from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, Resource, shortened
-from orchweb.resources.siblings import Needs, Sibling, entries
+from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries
 
 MAX_NAME_LENGTH = 53
 _CHANGING = ("BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "PASSWORD", "MIGRATING")
@@ -36,7 +43,7 @@ class Server(ObjectType):
     """A virtual machine. The deletion policy Snapshot saves an image of it."""
 
     name = "OS::Nova::Server"
-    kind = Kind.SERVER
+    kind = ObjectKind.SERVER
     properties = server_schema.PROPERTIES
     attributes = server_schema.ATTRIBUTES
     changing_attributes = ("addresses", "networks", "show")
@@ -50,7 +57,7 @@ class Server(ObjectType):
         **dict.fromkeys(("No valid host", "flavor's", "for cores", "for ram"), "flavor"),
     }
 
-    def hidden_needs(self, me: Sibling) -> Needs:
+    def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
         for entry in entries(me.get("networks")) if me.others(dependencies.SUBNET) else ():
             yield from dependencies.subnets_of(me, entry.get("network") or entry.get("uuid"))
         for entry in entries(me.get("networks")) if me.others(dependencies.INTERFACE) else ():
@@ -89,7 +96,7 @@ class Server(ObjectType):
         if boot and any(
             old.served and block_devices.boot_volume(values_of(old)) == boot
             for old in resource.predecessors
-            if old.kind is self
+            if old.resource_type is self
         ):
             message = "The new server cannot boot from the volume while the one that it replaces still does."
             return codes.CLOUD_ERROR(
@@ -103,7 +110,7 @@ class Server(ObjectType):
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return handover.claims(resource)
 
-    def reclaimed(self, work: Work) -> Iterable[str]:
+    def reclaimed(self, work: StepContext) -> Iterable[str]:
         return ["networks"]
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
@@ -111,14 +118,14 @@ class Server(ObjectType):
 
     # Creating
 
-    def build(self, work: Work) -> Step:
+    def build(self, work: StepContext) -> Step:
         return (None if work.id else handover.make_way(work)) or super().build(work)
 
-    def request(self, work: Work) -> dict[str, Any]:
+    def request(self, work: StepContext) -> dict[str, Any]:
         name = work["name"] or shortened(work.resource.physical_name, MAX_NAME_LENGTH)
         return super().request(work) | {"name": name, "metadata": as_texts(work["metadata"])}
 
-    def make(self, work: Work) -> CloudObject:
+    def make(self, work: StepContext) -> CloudObject:
         files = as_texts(work["personality"])
         at_boot = {
             "user_data": _encoded(user_data(work.resource, work.context)),
@@ -130,19 +137,19 @@ class Server(ObjectType):
         request = self.request(work) | non_empty(at_boot | {"imageRef": images.to_restore(work.resource)})
         return work.cloud.create(self.kind, request, work.resource.token)
 
-    def complete(self, work: Work, found: CloudObject) -> bool:
+    def complete(self, work: StepContext, found: CloudObject) -> bool:
         if image := images.to_restore(work.resource):
             work.data[images.RUNS] = image
         work.data.pop(RESTORED, None)
         return interfaces.connect(work)
 
-    def take_over(self, work: Work) -> Step:
+    def take_over(self, work: StepContext) -> Step:
         interfaces.remember(work)
         return super().take_over(work)
 
     # Reading
 
-    def get(self, work: Work) -> CloudObject | None:
+    def get(self, work: StepContext) -> CloudObject | None:
         if (found := super().get(work)) and found["status"] == _SOFT_DELETED:
             work.note("soft-deleted")
             return None
@@ -163,12 +170,12 @@ class Server(ObjectType):
     def is_going(self, found: CloudObject) -> bool:
         return found.get("OS-EXT-STS:task_state") in ("deleting", "soft-deleting")
 
-    def is_ruined(self, work: Work, found: CloudObject) -> bool:
+    def is_ruined(self, work: StepContext, found: CloudObject) -> bool:
         """A resize or a delete that ends in ERROR leaves the disk as it was."""
         resource = work.resource
         return super().is_ruined(work, found) and (resource.failed_check or not resource.served)
 
-    def require_sound(self, work: Work, found: CloudObject) -> None:
+    def require_sound(self, work: StepContext, found: CloudObject) -> None:
         try:
             super().require_sound(work, found)
         except ProblemError as error:
@@ -179,7 +186,7 @@ class Server(ObjectType):
                 replace(error.problems[0], hint=hint if work.resource.served else None)
             ) from None
 
-    def drift(self, work: Work, found: CloudObject) -> dict[str, Value]:
+    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
         drift = super().drift(work, found)
         if found["status"] != "ACTIVE" and not work.data.get("suspended"):
             drift["status"] = found["status"]
@@ -189,8 +196,8 @@ class Server(ObjectType):
             drift["image"] = found["image"]["id"]
         return drift
 
-    def describe(self, work: Work, found: CloudObject) -> dict[str, Value]:
-        ports = work.cloud.objects(Kind.PORT, device_id=found["id"]) if found["addresses"] else []
+    def describe(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
+        ports = work.cloud.objects(ObjectKind.PORT, device_id=found["id"]) if found["addresses"] else []
         by_mac = {port["mac_address"]: port for port in ports}
         addresses: dict[str, list[dict[str, Value]]] = {}
         for name, items in found["addresses"].items():
@@ -209,12 +216,12 @@ class Server(ObjectType):
 
     # Changing
 
-    def alter(self, work: Work) -> Step:
+    def alter(self, work: StepContext) -> Step:
         if images.to_restore(work.resource) and not work.recall("rebuilt"):
             work.data["pending"] = list(dict.fromkeys([*work.pending, "image"]))
         return super().alter(work)
 
-    def change(self, work: Work, found: CloudObject) -> Step:
+    def change(self, work: StepContext, found: CloudObject) -> Step:
         if "flavor" in work.pending and (wait := self._resize(work, found)):
             return wait
         work.applied("flavor")
@@ -232,21 +239,21 @@ class Server(ObjectType):
             self._rebuild(work, found, new_data)
             return work.wait("the server to be rebuilt")
         if "admin_pass" in work.pending and work["admin_pass"]:
-            work.cloud.act(self.kind, work.id, Action.CHANGE_PASSWORD, {"adminPass": work["admin_pass"]})
+            work.cloud.act(self.kind, work.id, CloudAction.CHANGE_PASSWORD, {"adminPass": work["admin_pass"]})
         work.applied("image", "admin_pass")
         if "networks" in work.pending and (wait := handover.make_way(work) or interfaces.rewire(work)):
             return wait
         return super().change(work, found)
 
-    def _has_flavor(self, work: Work, found: CloudObject) -> bool:
-        flavor = work.cloud.get(Kind.FLAVOR, work["flavor"])
+    def _has_flavor(self, work: StepContext, found: CloudObject) -> bool:
+        flavor = work.cloud.get(ObjectKind.FLAVOR, work["flavor"])
         return flavor is None or bool(flavor["name"] == found["flavor"]["original_name"])
 
-    def _resize(self, work: Work, found: CloudObject) -> Step:
+    def _resize(self, work: StepContext, found: CloudObject) -> Step:
         self.require_sound(work, found)
         if found["status"] == "VERIFY_RESIZE":
             if not work.recall("confirmed"):
-                work.cloud.act(self.kind, work.id, Action.CONFIRM_RESIZE)
+                work.cloud.act(self.kind, work.id, CloudAction.CONFIRM_RESIZE)
                 work.note("confirmed")
         elif self._has_flavor(work, found):
             return None
@@ -254,12 +261,12 @@ class Server(ObjectType):
             message = "The cloud gave up resizing the server. Most often no host has room for the flavor."
             raise ProblemError(codes.CLOUD_ERROR(message, at=("properties", "flavor")))
         else:
-            work.cloud.act(self.kind, work.id, Action.RESIZE, {"flavorRef": work["flavor"]})
+            work.cloud.act(self.kind, work.id, CloudAction.RESIZE, {"flavorRef": work["flavor"]})
             work.note("resized")
             work.note("confirmed", False)
         return work.wait("the server to be resized")
 
-    def _rebuild(self, work: Work, found: CloudObject, new_data: bool) -> None:
+    def _rebuild(self, work: StepContext, found: CloudObject, new_data: bool) -> None:
         if not (image := images.to_restore(work.resource) or work["image"]):
             raise ProblemError(_NO_REBUILD)
         options = {
@@ -269,7 +276,7 @@ class Server(ObjectType):
         request = {"imageRef": image} | non_empty(options)
         if new_data:
             request["user_data"] = _encoded(user_data(work.resource, work.context)) or None
-        work.cloud.act(self.kind, work.id, Action.REBUILD, request)
+        work.cloud.act(self.kind, work.id, CloudAction.REBUILD, request)
         work.applied("image", "user_data", "admin_pass")
         work.data.pop(images.RUNS, None)
         if new_data:
@@ -277,15 +284,15 @@ class Server(ObjectType):
         work.note("rebuilt")
 
     def suspend(self, resource: Resource, context: Context) -> Step:
-        return self.attempt(partial(self._switch, Action.SUSPEND, "SUSPENDED"), resource, context)
+        return self.attempt(partial(self._switch, CloudAction.SUSPEND, "SUSPENDED"), resource, context)
 
     def resume(self, resource: Resource, context: Context) -> Step:
-        return self.attempt(partial(self._switch, Action.RESUME, "ACTIVE"), resource, context)
+        return self.attempt(partial(self._switch, CloudAction.RESUME, "ACTIVE"), resource, context)
 
     def snapshot(self, resource: Resource, context: Context) -> Step:
         return self.attempt(images.save, resource, context)
 
-    def _switch(self, action: Action, status: str, work: Work) -> Step:
+    def _switch(self, action: CloudAction, status: str, work: StepContext) -> Step:
         found = self.read(work)
         if not self.is_busy(found) and found["status"] != status:
             self.require_sound(work, found)
@@ -297,13 +304,13 @@ class Server(ObjectType):
             found = self.read(work)
         if found["status"] != status:
             return work.wait(f"the server to be {status}")
-        work.data["suspended"] = action is Action.SUSPEND
+        work.data["suspended"] = action is CloudAction.SUSPEND
         self.record(work, found)
         return None
 
     # Deleting
 
-    def before_removal(self, work: Work, found: CloudObject) -> Step:
+    def before_removal(self, work: StepContext, found: CloudObject) -> Step:
         if work.resource.deletion_policy == "Snapshot" and (work.resource.served or not self.fault(found)):
             image = images.image_named(work, work.resource.physical_name, ("deletion_policy",))
             if wait := images.wait_for(work, image):
@@ -319,11 +326,11 @@ class Server(ObjectType):
                 and link["id"] in given
                 and work.context.holders.is_kept(link["id"])
             ):
-                work.cloud.act(self.kind, work.id, Action.KEEP_VOLUME, {"volumeId": link["id"]})
+                work.cloud.act(self.kind, work.id, CloudAction.KEEP_VOLUME, {"volumeId": link["id"]})
         interfaces.disconnect(work)
         return None
 
-    def remove(self, work: Work) -> Step:
+    def remove(self, work: StepContext) -> Step:
         """Where Nova only soft-deletes, the server would keep its ports, and so its subnet, for days."""
         work.note("soft-deleted", False)
         if wait := super().remove(work):
@@ -331,7 +338,7 @@ class Server(ObjectType):
         if work.recall("soft-deleted"):
             if not work.recall("forced"):
                 with suppress(NotFoundError):
-                    work.cloud.act(self.kind, work.id, Action.FORCE_DELETE)
+                    work.cloud.act(self.kind, work.id, CloudAction.FORCE_DELETE)
                 work.note("forced")
             return work.wait("the server to be deleted for good")
         interfaces.clear_up(work)

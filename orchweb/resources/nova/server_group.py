@@ -1,13 +1,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, Kind
+from orchweb.cloud.protocol import CloudObject, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import Problem
-from orchweb.resources.clouds.fields import Field, integer, text, texts
-from orchweb.resources.clouds.objects import ObjectType
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types.fields import Field, integer, text, texts
+from orchweb.resources.cloud_types.objects import ObjectType
+from orchweb.resources.cloud_types.work import StepContext
 
 _POLICIES = ("anti-affinity", "affinity", "soft-anti-affinity", "soft-affinity")
 
@@ -16,7 +16,7 @@ class ServerGroup(ObjectType):
     """Keeps servers together or apart. A server joins through `scheduler_hints`."""
 
     name = "OS::Nova::ServerGroup"
-    kind = Kind.SERVER_GROUP
+    kind = ObjectKind.SERVER_GROUP
     properties = {
         "name": text("How its name starts. A suffix always follows, by which it is found after a crash."),
         "policies": texts("Its one policy.", default=[_POLICIES[0]], constraints=[AllowedValues(_POLICIES)]),
@@ -28,15 +28,15 @@ class ServerGroup(ObjectType):
             message = "Nova takes one policy, so only the first counts."
             yield codes.CONSTRAINT(message, at=("properties", "policies")).as_warning()
 
-    def request(self, work: Work) -> dict[str, Any]:
+    def request(self, work: StepContext) -> dict[str, Any]:
         request = super().request(work) | {"name": _name(work)}
         request["policy"] = (request.pop("policies") or _POLICIES)[0]
         return request
 
-    def find(self, work: Work) -> CloudObject | None:
+    def find(self, work: StepContext) -> CloudObject | None:
         return next(iter(work.cloud.objects(self.kind, name=_name(work))), None)
 
 
-def _name(work: Work) -> str:
+def _name(work: StepContext) -> str:
     generated = work.resource.physical_name
     return f"{work['name'][:240]}-{generated.rpartition('-')[2]}" if work["name"] else generated

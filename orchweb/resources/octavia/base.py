@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
 from orchweb.resources.base import Step
-from orchweb.resources.clouds import fields
-from orchweb.resources.clouds.objects import ObjectType
-from orchweb.resources.clouds.work import Work
+from orchweb.resources.cloud_types import fields
+from orchweb.resources.cloud_types.objects import ObjectType
+from orchweb.resources.cloud_types.work import StepContext
 
 DESCRIPTION = fields.text("What it is for.", default="", updatable=True, reset="")
 OWNER = replace(fields.OWNER, sent_as="project_id")
@@ -31,5 +31,5 @@ class OctaviaType(ObjectType):
             word in str(error) for word in ("immutable", "PENDING_")
         )
 
-    def before_removal(self, work: Work, found: CloudObject) -> Step:
+    def before_removal(self, work: StepContext, found: CloudObject) -> Step:
         return self.wait_until_ready(work) if self.is_busy(found) else None

@@ -1,7 +1,7 @@
 from django.db import migrations, models
 
 from orchweb.stacks.fields import EncryptedField, EncryptedIdField
-from orchweb.stacks.migrations._redact_stored import redact_stored
+from orchweb.stacks.migrations.backfills.redact_stored import redact_stored
 
 
 class Migration(migrations.Migration):

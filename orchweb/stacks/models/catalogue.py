@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import models
 
-from orchweb.cloud.local.catalogue import QUOTAS, Catalogue
+from orchweb.cloud.local.catalogue import QUOTAS, LocalCatalogue
 from orchweb.database.compiled import compiled
 
 
@@ -61,6 +61,6 @@ def _quotas() -> models.QuerySet[LocalQuota, tuple[str, int]]:
     return LocalQuota.objects.values_list("name", "limit")
 
 
-def local_catalogue() -> Catalogue:
+def local_catalogue() -> LocalCatalogue:
     flavors = [{**flavor, "id": str(flavor["id"])} for flavor in _flavors()]
-    return Catalogue(flavors, _images(), _keys(), dict(_quotas()))
+    return LocalCatalogue(flavors, _images(), _keys(), dict(_quotas()))

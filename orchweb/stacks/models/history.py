@@ -8,10 +8,10 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from orchweb.cloud.protocol import Kind
-from orchweb.engine.export import entries_in
+from orchweb.cloud.protocol import ObjectKind
 from orchweb.engine.state import Action
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.heat.export import entries_in
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.values import Value
 from orchweb.resources.resource import SAVED
 from orchweb.stacks.fields import EncryptedField
@@ -137,8 +137,8 @@ class Snapshot(models.Model):
         return self.name or str(self.id)
 
     @property
-    def copies(self) -> list[tuple[Kind, str]]:
-        return [(Kind(copy["kind"]), copy["id"]) for copy in self.saved.values() if copy["id"]]
+    def copies(self) -> list[tuple[ObjectKind, str]]:
+        return [(ObjectKind(copy["kind"]), copy["id"]) for copy in self.saved.values() if copy["id"]]
 
     def contents(self, lost: Collection[str] = ()) -> dict[str, dict[str, Value]]:
         """What a restore goes back to. `lost` are the ids of the copies that the cloud no longer has."""
@@ -151,6 +151,6 @@ class Snapshot(models.Model):
         exported: dict[str, Value] = deepcopy(self.data)
         for path, entry in entries_in(exported):
             if (copy := self.saved.get(path)) and copy["id"]:
-                key = "snapshot_image_id" if copy["kind"] == Kind.IMAGE else "backup_id"
+                key = "snapshot_image_id" if copy["kind"] == ObjectKind.IMAGE else "backup_id"
                 entry["resource_data"][key] = copy["id"]
         return exported

@@ -8,7 +8,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks.fields import EncryptedField
 
 SOURCES_LINGER = timedelta(days=1)

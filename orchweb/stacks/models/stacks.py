@@ -7,9 +7,9 @@ from django.db import models
 from django.utils import timezone
 
 from orchweb.accounts.models import Membership, Project
-from orchweb.cloud.protocol import Kind
-from orchweb.engine.state import Action, Role, Status
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.cloud.protocol import ObjectKind
+from orchweb.engine.state import Action, FailureRole, Status
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models.sources import Revision
 
@@ -20,7 +20,7 @@ OBSERVING = (Action.CHECK, Action.SNAPSHOT)
 """The operations that leave a stack's failure, its causes and its retry as they are."""
 
 
-def choices(values: type[Action | Status | Role]) -> list[tuple[str, str]]:
+def choices(values: type[Action | Status | FailureRole]) -> list[tuple[str, str]]:
     return [(value.value, value.value) for value in values if value.value]
 
 
@@ -158,7 +158,7 @@ class Stack(Tracked):
         return others.last() or self.operation
 
     @property
-    def snapshot_copies(self) -> list[tuple[Kind, str]]:
+    def snapshot_copies(self) -> list[tuple[ObjectKind, str]]:
         """The cloud objects in which its snapshots keep data."""
         return [copy for snapshot in self.snapshots.defer("data") for copy in snapshot.copies]
 
@@ -195,7 +195,7 @@ class Resource(Tracked, Located):
     paused_at = models.CharField(max_length=16, blank=True)
     waiting_for = models.TextField(blank=True)
     open_ended = models.BooleanField(default=False)
-    role = models.CharField(max_length=16, blank=True, choices=choices(Role))
+    role = models.CharField(max_length=16, blank=True, choices=choices(FailureRole))
     intact = models.BooleanField(default=False)
     served = models.BooleanField(default=False)
     unhealthy = models.BooleanField(default=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from orchweb.database import bulk
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.hot.values import Value, section_of
 from orchweb.stacks.models import Resource, Stack
@@ -26,7 +26,7 @@ def require_unguarded(stack: Stack, exported: Mapping[str, Value]) -> None:
         .live()
         .exclude(protected=[])
     )
-    for ids in bulk.batches(list(_ids_in(exported)), bulk.MOST_PARAMETERS):
+    for ids in bulk.batches(list(_ids_in(exported)), bulk.MAX_PARAMETERS):
         held = Resource.objects.filter(root__in=guarded, physical_id__in=ids, external=False)
         for name, address in held.values_list("root__name", "address")[:1]:
             message = (

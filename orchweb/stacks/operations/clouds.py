@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 
 from orchweb.accounts import audit
-from orchweb.accounts.models import Deed, Membership, Project
+from orchweb.accounts.models import AuditAction, Membership, Project
 from orchweb.cloud.openstack.account import AccountError, read_account
 from orchweb.cloud.protocol import CloudError
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import listed
-from orchweb.hot.spelling import suggest
 from orchweb.stacks.clouds import connect, default_cloud
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
 from orchweb.stacks.operations.errors import BusyError, ForbiddenError, InvalidError, UnsupportedError
@@ -69,7 +69,11 @@ def add_cloud(
             _require_unused(actor, name, "be pointed at another project or region")
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
         row.credentials = asdict(account)
-        audit.record(actor, Deed.RENEWED_CLOUD if row.pk else Deed.ADDED_CLOUD, f"{name} at {row.auth_url}")
+        audit.record(
+            actor,
+            AuditAction.RENEWED_CLOUD if row.pk else AuditAction.ADDED_CLOUD,
+            f"{name} at {row.auth_url}",
+        )
         row.save()
     return row
 
@@ -89,7 +93,7 @@ def set_default_cloud(actor: Membership, name: str) -> None:
     name = choose_cloud(actor, name)
     actor.project.clouds.update(is_default=False)
     actor.project.clouds.filter(name=name).update(is_default=True)
-    audit.record(actor, Deed.CHOSE_CLOUD, name)
+    audit.record(actor, AuditAction.CHOSE_CLOUD, name)
 
 
 @transaction.atomic
@@ -100,7 +104,7 @@ def remove_cloud(actor: Membership, name: str) -> None:
     row = _account_named(actor, name)
     _require_unused(actor, name, "be removed")
     row.delete()
-    audit.record(actor, Deed.REMOVED_CLOUD, name)
+    audit.record(actor, AuditAction.REMOVED_CLOUD, name)
 
 
 def require_admin(actor: Membership) -> None:

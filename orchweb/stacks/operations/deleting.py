@@ -6,16 +6,16 @@ from dataclasses import replace
 from django.conf import settings
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.export import export
-from orchweb.engine.planning.plan import Plan
-from orchweb.engine.planning.preview import preview_deletion
+from orchweb.engine.plan.model import Plan
+from orchweb.engine.plan.planner import preview_deletion
 from orchweb.engine.state import Action, StackState
+from orchweb.heat.export import export
 from orchweb.hot.values import Value
-from orchweb.stacks import rows, transitions
 from orchweb.stacks.models import Cause, Stack
 from orchweb.stacks.operations.giving_up import give_up_on, left_behind
 from orchweb.stacks.operations.guard import changing, require_rest
 from orchweb.stacks.operations.protection import require_confirmed, require_no_protection, require_unprotected
+from orchweb.stacks.storage import rows, transitions
 
 
 def _state_of(stack: Stack) -> StackState:

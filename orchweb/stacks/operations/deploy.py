@@ -6,13 +6,12 @@ from functools import partial
 from django.db import IntegrityError, transaction
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import without_secrets
-from orchweb.engine.planning.preview import preview
-from orchweb.engine.planning.validate import Validation
+from orchweb.engine.plan.planner import preview
+from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import Action
 from orchweb.hot.values import Value
-from orchweb.stacks import parsed_files, transitions
 from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Snapshot, Stack
 from orchweb.stacks.operations.adopting import not_adopted, require_unguarded
 from orchweb.stacks.operations.clouds import choose_cloud, lock_clouds
@@ -28,6 +27,7 @@ from orchweb.stacks.operations.planning import (
     require_updatable,
 )
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
+from orchweb.stacks.storage import parsed_files, transitions
 
 MAX_PLANS = 5
 """How often an update is planned again because another operation began meanwhile."""

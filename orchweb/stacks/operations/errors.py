@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
-from orchweb.engine.planning.plan import Plan
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.engine.plan.model import Plan
+from orchweb.hot.diagnostics.report import Diagnostic
 
 
 class RefusedError(Exception):

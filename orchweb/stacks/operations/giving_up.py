@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from orchweb.engine.planning.plan import Plan
+from orchweb.engine.plan.model import Plan
 from orchweb.engine.state import ResourceState
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Severity
-from orchweb.hot.spelling import suggest
 from orchweb.stacks.operations.errors import UnsupportedError
 
 
@@ -30,7 +30,7 @@ def left_behind(plan: Plan, addresses: Sequence[str]) -> list[Diagnostic]:
         Diagnostic(
             Severity.WARNING,
             codes.LEFT_BEHIND.name,
-            f"{change.address} was given up. The {change.kind} {loss.physical_id} stays as it is.",
+            f"{change.address} was given up. The {change.resource_type} {loss.physical_id} stays as it is.",
             resource=change.address,
             arguments={"name": change.address, "id": loss.physical_id},
         )

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from orchweb.accounts.models import Membership
-from orchweb.stacks import transitions
 from orchweb.stacks.models import Run, Stack
 from orchweb.stacks.operations.errors import BusyError, ForbiddenError, UnsupportedError
+from orchweb.stacks.storage import transitions
 
 
 def require_writer(actor: Membership, stack: Stack | None = None) -> None:

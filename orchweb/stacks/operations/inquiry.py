@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-from orchweb.cloud.protocol import CloudError, Kind
+from orchweb.cloud.protocol import CloudError, ObjectKind
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.resources.resource import Context
-from orchweb.stacks import rows
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import Snapshot, Stack
 from orchweb.stacks.operations.errors import UnsupportedError
+from orchweb.stacks.storage import rows
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,7 +25,7 @@ def _each(ask: Callable[[T], R], subjects: Sequence[T]) -> list[R]:
 
 def _fetched(resource: ResourceState) -> list[str]:
     """The attributes that something reads, and that a run gets from the cloud each time."""
-    return [name for name in resource.kind.fetched_attributes if name in resource.attributes]
+    return [name for name in resource.resource_type.fetched_attributes if name in resource.attributes]
 
 
 def examined_state(root: Stack) -> StackState:
@@ -37,9 +37,9 @@ def examined_state(root: Stack) -> StackState:
         def examine(resource: ResourceState) -> None:
             with suppress(CloudError):
                 if resource.may_be_sound:
-                    resource.sound = resource.kind.is_sound(resource.draft(), context)
+                    resource.sound = resource.resource_type.is_sound(resource.draft(), context)
                 if names := _fetched(resource):
-                    resource.kind.observe(draft := resource.draft(), context, names)
+                    resource.resource_type.observe(draft := resource.draft(), context, names)
                     resource.attributes |= {name: draft.attributes[name] for name in names}
 
         _each(examine, doubtful)
@@ -50,7 +50,7 @@ def lost_copies(snapshot: Snapshot) -> list[str]:
     """The ids of a snapshot's backups and images that can no longer be restored from."""
     cloud = cloud_of(snapshot.stack)
 
-    def is_lost(copy: tuple[Kind, str]) -> bool:
+    def is_lost(copy: tuple[ObjectKind, str]) -> bool:
         return (cloud.get(*copy) or {}).get("status") not in ("available", "restoring", "active")
 
     try:

@@ -5,10 +5,10 @@ from django.utils import timezone
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action, Status
-from orchweb.stacks import transitions
 from orchweb.stacks.models import Resource, Stack
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
 from orchweb.stacks.operations.guard import changing, require_rest
+from orchweb.stacks.storage import transitions
 
 
 def begin_visit(actor: Membership, stack: Stack, action: Action) -> None:
@@ -54,7 +54,7 @@ def mark_health(actor: Membership, resource: Resource, *, unhealthy: bool, reaso
         resource.unhealthy, resource.intact, resource.updated_at = unhealthy, False, timezone.now()
         resource.save()
         health = "unhealthy" if unhealthy else "healthy"
-        audit.record(actor, audit.Deed.CHANGED_STACK, f"MARK {resource} {health} in {run.stack}")
+        audit.record(actor, audit.AuditAction.CHANGED_STACK, f"MARK {resource} {health} in {run.stack}")
         shared = ("root_id", "name", "address", "type", "physical_id", "action", "status", "reason")
         resource.stack.events.create(
             resource_id=resource.pk, **{name: getattr(resource, name) for name in shared}

@@ -12,23 +12,22 @@ from django.db.models import QuerySet
 from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
 from orchweb.database.compiled import compiled
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.course import Course
+from orchweb.engine.blueprint.kept_secrets import with_kept_secrets
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.blueprint.operator_environments import with_operator_environments
+from orchweb.engine.blueprint.remote_files import with_remote_files
 from orchweb.engine.diagnose import without_secrets
-from orchweb.engine.kept_secrets import with_kept_secrets
-from orchweb.engine.operator_environments import with_operator_environments
-from orchweb.engine.planning import validate as engine
-from orchweb.engine.planning.guest_checks import guest_diagnostics
-from orchweb.engine.planning.preview import preview
-from orchweb.engine.planning.validate import Validation
+from orchweb.engine.plan import validate as engine
+from orchweb.engine.plan.compare import Course
+from orchweb.engine.plan.guest_checks import guest_diagnostics
+from orchweb.engine.plan.planner import preview
+from orchweb.engine.plan.validate import Validation
 from orchweb.engine.rehearsal import misaddressed, staged_failures
-from orchweb.engine.remote_files import with_remote_files
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Severity
-from orchweb.resources.clouds.names import look_up
-from orchweb.stacks import transitions
+from orchweb.resources.cloud_types.names import look_up
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.guest_access import unreachable_url
 from orchweb.stacks.models import LOCAL, Snapshot, Stack
@@ -37,6 +36,7 @@ from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenE
 from orchweb.stacks.operations.giving_up import give_up_on
 from orchweb.stacks.operations.inquiry import examined_state, lost_copies
 from orchweb.stacks.operations.protection import require_unprotected
+from orchweb.stacks.storage import transitions
 
 STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
 
@@ -62,10 +62,10 @@ class Options:
 
 
 def validate(
-    actor: Membership, blueprint: Blueprint, options: Options | None = None, *, predicting: bool = True
+    actor: Membership, blueprint: Blueprint, options: Options | None = None, *, plans_attributes: bool = True
 ) -> Validation:
     """Check a blueprint, which needs no parameter values. Mistakes are in the result, not raised."""
-    return _validate(draft_stack(actor, options), blueprint, predicting=predicting)
+    return _validate(draft_stack(actor, options), blueprint, plans_attributes=plans_attributes)
 
 
 def draft_stack(actor: Membership, options: Options | None) -> Stack:
@@ -83,7 +83,7 @@ def _validate(
     blueprint: Blueprint,
     state: StackState | None = None,
     *,
-    predicting: bool = True,
+    plans_attributes: bool = True,
     course: Course | None = None,
 ) -> Validation:
     blueprint = with_kept_secrets(blueprint, state.parameters if state else {}, settings.LIMITS)
@@ -93,7 +93,7 @@ def _validate(
             with_remote_files(blueprint, settings.LIMITS),
             settings.LIMITS,
             deploying=state is not None,
-            predicting=predicting,
+            plans_attributes=plans_attributes,
             existing=state,
             course=course,
             look_up=None if stack.rehearse else cache(partial(look_up, cloud_of(stack))),

@@ -5,12 +5,12 @@ from itertools import islice
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
-from orchweb.engine.planning.plan import Plan
+from orchweb.engine.plan.model import Plan
 from orchweb.engine.protection import WHOLE_STACK, described, refusal
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Severity
-from orchweb.hot.spelling import suggest
 from orchweb.stacks.models import Run, Stack
 from orchweb.stacks.operations.errors import ProtectedError, UnconfirmedError, UnsupportedError
 from orchweb.stacks.operations.guard import changing, require_rest
@@ -30,7 +30,7 @@ def protect(actor: Membership, stack: Stack, addresses: Sequence[str] = ()) -> N
             hint = suggest(address, known, "resources") or ""
             raise UnsupportedError(f"{stack} has no resource {address[:300]!r}. {hint}".strip())
         _save(run, {*run.stack.protected, *(addresses or [WHOLE_STACK])})
-        audit.record(actor, audit.Deed.PROTECTED, _subject(stack, addresses))
+        audit.record(actor, audit.AuditAction.PROTECTED, _subject(stack, addresses))
 
 
 def unprotect(actor: Membership, stack: Stack, addresses: Sequence[str] = ()) -> None:
@@ -41,7 +41,7 @@ def unprotect(actor: Membership, stack: Stack, addresses: Sequence[str] = ()) ->
             listed = described(sorted(protected))
             raise UnsupportedError(f"{address[:300]!r} has no protection of its own. Protected: {listed}.")
         _save(run, protected.difference(addresses) if addresses else set())
-        audit.record(actor, audit.Deed.UNPROTECTED, _subject(stack, addresses))
+        audit.record(actor, audit.AuditAction.UNPROTECTED, _subject(stack, addresses))
 
 
 def _save(run: Run, protected: set[str]) -> None:
@@ -56,7 +56,7 @@ def _subject(stack: Stack, addresses: Sequence[str]) -> str:
 
 def require_unprotected(root: Stack, plan: Plan) -> None:
     forbidden = islice(plan.forbidden_by(root.protected), MAX_NAMED)
-    refusals = [(change.address, refusal(change.address, change.deed)) for change in forbidden]
+    refusals = [(change.address, refusal(change.address, change.verb)) for change in forbidden]
     diagnostics = [
         Diagnostic(Severity.ERROR, codes.PROTECTED.name, problem.message, problem.hint, resource=address)
         for address, problem in refusals

@@ -6,14 +6,13 @@ from django.conf import settings
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
-from orchweb.engine import wording
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.course import Course
-from orchweb.engine.planning.plan import Plan
-from orchweb.engine.planning.preview import preview, preview_deletion
-from orchweb.engine.planning.validate import validate
+from orchweb.engine import status_reasons
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.plan.compare import Course
+from orchweb.engine.plan.model import Plan
+from orchweb.engine.plan.planner import preview, preview_deletion
+from orchweb.engine.plan.validate import validate
 from orchweb.engine.state import Action, Status
-from orchweb.stacks import rows, transitions
 from orchweb.stacks.models import Operation, Snapshot, Stack
 from orchweb.stacks.operations.deleting import delete, plan_delete
 from orchweb.stacks.operations.deploy import update
@@ -22,6 +21,7 @@ from orchweb.stacks.operations.guard import changing, require_root, require_writ
 from orchweb.stacks.operations.inquiry import examined_state
 from orchweb.stacks.operations.planning import plan_update
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
+from orchweb.stacks.storage import rows, transitions
 
 
 def _cancellable(root: Stack, operation: Operation | None, *, rollback: bool) -> Operation:
@@ -65,9 +65,11 @@ def cancel(actor: Membership, stack: Stack, *, rollback: bool, confirmed: str | 
             raise BusyError(f"Someone else has changed {stack} meanwhile.")
         operation.cancelled = True
         operation.save(update_fields=["cancelled"])
-        audit.record(actor, audit.Deed.CHANGED_STACK, f"CANCEL {stack} ({stack.pk})")
+        audit.record(actor, audit.AuditAction.CHANGED_STACK, f"CANCEL {stack} ({stack.pk})")
         if plan:  # With no event of a failure, at which `openstack stack cancel --wait` would give up.
-            transitions.end(run, Status.FAILED, wording.stack_reason(Action(root.action), Status.FAILED))
+            transitions.end(
+                run, Status.FAILED, status_reasons.stack_reason(Action(root.action), Status.FAILED)
+            )
             transitions.roll_back(run, operation, actor.user, sorted(map(str, plan.spared)))
         else:
             transitions.announce(root, Action(root.action), Status.FAILED)

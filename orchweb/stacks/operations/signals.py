@@ -9,10 +9,10 @@ from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action
 from orchweb.hot.values import Value
 from orchweb.resources.catalogue import stored_type
-from orchweb.stacks import transitions
 from orchweb.stacks.models import Resource, Run, SoftwareDeployment, Stack
 from orchweb.stacks.operations.errors import UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
+from orchweb.stacks.storage import transitions
 
 
 @transaction.atomic
@@ -20,7 +20,7 @@ def signal(resource: Resource, payload: Value, actor: Membership | None = None) 
     """With no `actor`, the caller has shown the resource's own secret URL."""
     if actor:
         require_writer(actor, resource.stack)
-        audit.record(actor, audit.Deed.SIGNALLED, f"{resource.address} in {resource.root}")
+        audit.record(actor, audit.AuditAction.SIGNALLED, f"{resource.address} in {resource.root}")
     run = _lock_own(resource.stack)
     if isinstance(payload, dict) and "unset_hook" in payload:
         hook = payload["unset_hook"]

@@ -5,8 +5,8 @@ from django.db import transaction
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
-from orchweb.engine.planning.plan import Plan
-from orchweb.engine.planning.preview import preview
+from orchweb.engine.plan.model import Plan
+from orchweb.engine.plan.planner import preview
 from orchweb.engine.state import Action, Status
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import Snapshot, Stack
@@ -17,13 +17,13 @@ from orchweb.stacks.operations.guard import changing, require_writer
 from orchweb.stacks.operations.lifecycle import begin_visit
 from orchweb.stacks.operations.planning import plan_update
 
-MOST_SNAPSHOTS = 32
+MAX_SNAPSHOTS = 32
 
 
 @transaction.atomic
 def snapshot(actor: Membership, stack: Stack, name: str = "") -> Snapshot:
-    if stack.snapshots.count() >= MOST_SNAPSHOTS:
-        raise UnsupportedError(f"A stack can have {MOST_SNAPSHOTS} snapshots. Delete one first.")
+    if stack.snapshots.count() >= MAX_SNAPSHOTS:
+        raise UnsupportedError(f"A stack can have {MAX_SNAPSHOTS} snapshots. Delete one first.")
     begin_visit(actor, stack, Action.SNAPSHOT)
     assert stack.operation
     return stack.snapshots.create(operation=stack.operation, name=name, data=exported(stack))
@@ -44,7 +44,7 @@ def delete_snapshot(actor: Membership, taken: Snapshot) -> None:
                 f"The snapshot's {kind} {object_id} was not deleted. {error.in_full}"
             ) from None
     with changing(actor, taken.stack):
-        audit.record(actor, audit.Deed.CHANGED_STACK, f"DELETE snapshot {taken} of {taken.stack}")
+        audit.record(actor, audit.AuditAction.CHANGED_STACK, f"DELETE snapshot {taken} of {taken.stack}")
         taken.delete()
 
 

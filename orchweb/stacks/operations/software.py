@@ -6,11 +6,11 @@ from django.utils import timezone
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.hot.values import Value
-from orchweb.stacks import transitions
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
 from orchweb.stacks.operations.signals import nudge
+from orchweb.stacks.storage import transitions
 
 
 def configs_for(project_id: str, server_id: str) -> list[SoftwareConfig]:
@@ -24,7 +24,7 @@ def _authorise(actor: Membership, verb: str, record: SoftwareConfig | SoftwareDe
     require_writer(actor)
     if record.project_id != actor.project_id:
         raise ForbiddenError("It belongs to another project.")
-    audit.record(actor, audit.Deed.CHANGED_SOFTWARE, f"{verb} {record._meta.verbose_name} {record.pk}")
+    audit.record(actor, audit.AuditAction.CHANGED_SOFTWARE, f"{verb} {record._meta.verbose_name} {record.pk}")
 
 
 @transaction.atomic

@@ -8,14 +8,14 @@ from typing import Self
 from django.db.models import Min
 
 from orchweb.graph.model import Node
-from orchweb.hot.diagnostics import Diagnostic, Frame
+from orchweb.hot.diagnostics.report import Diagnostic, Frame
 from orchweb.hot.problems import Severity
 from orchweb.stacks.models import Cause
 from orchweb.web.display.excerpts import Excerpt, excerpt
 from orchweb.web.display.streams import Stream
 from orchweb.web.pages import Context
 
-MOST_MEMBERS = 20
+MAX_MEMBERS = 20
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Explanation:
     @property
     def unlisted(self) -> int:
         """How many members failed alike, beyond those in `others`."""
-        return max(0, self.diagnostic.count - 1 - MOST_MEMBERS)
+        return max(0, self.diagnostic.count - 1 - MAX_MEMBERS)
 
     @property
     def value_path(self) -> str:

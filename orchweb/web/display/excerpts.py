@@ -14,13 +14,13 @@ from orchweb.stacks.models import Revision, Stack
 from orchweb.web.display.text import shortened
 
 LONGEST_LINE = 2_000
-MOST_LINES = 5_000
+MAX_LINES = 5_000
 _LEXERS = {"yaml": YamlLexer, "yml": YamlLexer, "template": YamlLexer, "sh": BashLexer, "py": PythonLexer}
 _CLASSES = {Comment: "comment", Name.Tag: "key", Keyword: "key", String: "string"}
 
 
 @dataclass(frozen=True)
-class Line:
+class SourceLine:
     number: int
     pieces: list[tuple[str, str]]
     """The CSS class and text of each."""
@@ -31,7 +31,7 @@ class Line:
 class Excerpt:
     file: str
     line: int | None
-    lines: list[Line]
+    lines: list[SourceLine]
     reconstructed: bool = False
     cut: int = 0
     """How many of the lines that were asked for are left out."""
@@ -39,10 +39,10 @@ class Excerpt:
 
 def excerpt(file: str, line: int | None, texts: Sequence[str], first: int, reconstructed: bool) -> Excerpt:
     """`texts` begin at the line `first`."""
-    start = max(0, min((line or 0) - first - MOST_LINES // 2, len(texts) - MOST_LINES))
-    shown = [shortened(text, LONGEST_LINE) for text in texts[start:][:MOST_LINES]]
+    start = max(0, min((line or 0) - first - MAX_LINES // 2, len(texts) - MAX_LINES))
+    shown = [shortened(text, LONGEST_LINE) for text in texts[start:][:MAX_LINES]]
     lines = [
-        Line(number, pieces, number == line)
+        SourceLine(number, pieces, number == line)
         for number, pieces in enumerate(_colour(file, shown), first + start)
     ]
     return Excerpt(file, line, lines, reconstructed, len(texts) - len(shown))
@@ -61,7 +61,7 @@ def _colour(file: str, texts: list[str]) -> list[list[tuple[str, str]]]:
     return lines[: len(texts)]
 
 
-class Sources:
+class ShownSources:
     """Reads each file of a revision at most once, and masks only the lines that are shown."""
 
     def __init__(self, stack: Stack, revision: Revision) -> None:

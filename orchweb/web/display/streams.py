@@ -13,7 +13,7 @@ from rich.style import Style
 from orchweb.hot.secrets import Secrets
 from orchweb.web.display.text import encodable
 
-MOST_ROWS = 500
+MAX_ROWS = 500
 PREVIEW_ROWS = 40
 ROW_WIDTH = 1_000
 """A longer line takes several rows, so that one endless line can be paged through too."""
@@ -29,7 +29,7 @@ _ROW = re.compile(rf"(?:{_COLOUR.pattern}|.){{1,{ROW_WIDTH}}}")
 
 
 @dataclass(frozen=True)
-class Row:
+class StreamRow:
     index: int
     number: int
     """Of its line."""
@@ -39,7 +39,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Window:
-    rows: list[Row]
+    rows: list[StreamRow]
     start: int
     total: int
     """How many rows there are to page through: all, or those that were found."""
@@ -98,8 +98,8 @@ class Stream:
         chosen: Sequence[int] = range(len(rows))
         if pattern:
             chosen = [index for index in chosen if pattern.search(_COLOUR.sub("", rows[index][1]))]
-        last = min(start + MOST_ROWS if start is not None else upto or len(chosen), len(chosen))
-        first = start if start is not None and start < last else max(0, last - MOST_ROWS)
+        last = min(start + MAX_ROWS if start is not None else upto or len(chosen), len(chosen))
+        first = start if start is not None and start < last else max(0, last - MAX_ROWS)
         return Window(_painted(rows, chosen[first:last], pattern), first, len(chosen))
 
 
@@ -114,7 +114,9 @@ def _split(text: str) -> list[tuple[int, str]]:
     return rows
 
 
-def _painted(rows: list[tuple[int, str]], chosen: Sequence[int], found: re.Pattern[str] | None) -> list[Row]:
+def _painted(
+    rows: list[tuple[int, str]], chosen: Sequence[int], found: re.Pattern[str] | None
+) -> list[StreamRow]:
     decoder, painted, read = AnsiDecoder(), [], 0
     for index in chosen:
         if index > read:
@@ -129,7 +131,7 @@ def _painted(rows: list[tuple[int, str]], chosen: Sequence[int], found: re.Patte
             classes[match.start() : match.end()] = ["found"] * len(match[0])
         runs = groupby(zip(classes, text.plain, strict=True), key=lambda pair: pair[0])
         pieces = [(name, "".join(character for _, character in run)) for name, run in runs]
-        painted.append(Row(index, rows[index][0], pieces))
+        painted.append(StreamRow(index, rows[index][0], pieces))
     return painted
 
 

@@ -9,7 +9,7 @@ from orchweb.hot.values import Value, reveal
 from orchweb.web.display.text import encodable
 
 LONGEST = 50_000
-MOST_LINKS = 1_000
+MAX_LINKS = 1_000
 _ONE_LINE = 48
 
 Piece = tuple[str, str]
@@ -17,7 +17,7 @@ Piece = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Entry:
+class ValueLine:
     name: str
     path: str
     """Empty if it cannot be traced."""
@@ -40,7 +40,7 @@ class ValueFormatter:
     secrets: Secrets
     revealed: bool
 
-    def entry(self, name: str, value: Value, prefix: str = "") -> Entry:
+    def entry(self, name: str, value: Value, prefix: str = "") -> ValueLine:
         """With a `prefix`, such as `web.properties`, it and each key in it can be traced."""
         true, masked = reveal(value), self.secrets.mask_value(value)
         shown, path = true if self.revealed else masked, prefix and f"{prefix}.{name}"
@@ -49,12 +49,14 @@ class ValueFormatter:
         if path and isinstance(shown, dict | list):
             pieces = _limited(_pieces(shown, path, "\n" if "\n" in text else ""))
         is_text = isinstance(true, str) and bool(true)
-        return Entry(name, path, pieces, is_text, true is None, true != masked, max(0, len(text) - LONGEST))
+        return ValueLine(
+            name, path, pieces, is_text, true is None, true != masked, max(0, len(text) - LONGEST)
+        )
 
     def text(self, value: Value) -> str:
         return self.entry("", value).pieces[0][0]
 
-    def entries(self, values: Mapping[str, Value], prefix: str = "") -> list[Entry]:
+    def entries(self, values: Mapping[str, Value], prefix: str = "") -> list[ValueLine]:
         """Nulls come last."""
         return sorted((self.entry(*item, prefix) for item in values.items()), key=lambda entry: entry.is_null)
 
@@ -96,7 +98,7 @@ def _limited(pieces: Iterator[Piece]) -> list[Piece]:
     room, links = LONGEST, 0
     for text, path in pieces:
         links += bool(path)
-        link = path if links <= MOST_LINKS else ""
+        link = path if links <= MAX_LINKS else ""
         if kept and not link and not kept[-1][1]:
             kept[-1] = (kept[-1][0] + text[:room], "")
         else:

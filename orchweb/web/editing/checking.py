@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.planning.validate import Validation
+from orchweb.engine.plan.validate import Validation
 from orchweb.hot import codes
-from orchweb.hot.diagnostics import Diagnostic, summarise
-from orchweb.hot.places import split_lines
+from orchweb.hot.diagnostics.report import Diagnostic, summarise
+from orchweb.hot.diagnostics.source import split_lines
 from orchweb.hot.problems import ProblemError, Severity
 from orchweb.hot.values import MASK, Value
 from orchweb.stacks import operations
@@ -19,7 +19,7 @@ from orchweb.web.editing.differences import lines_of
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.versions import Version
 
-MOST_FAILURES = 5
+MAX_FAILURES = 5
 _CLOUD_SECONDS = 60
 """A check asks the cloud about names, and its answers may change."""
 _DAMAGED = "This is not a whole placeholder of one of the stack's secrets."
@@ -58,10 +58,10 @@ def syntax_mark(version: Version, name: str) -> dict[str, Value] | None:
         if version.is_parsed(name):
             version.bundle.document(name)
     except ProblemError as error:
-        if place := error.problems[0].place:
+        if place := error.problems[0].source:
             return {
-                "line": place.span.line,
-                "column": place.span.column,
+                "line": place.range.line,
+                "column": place.range.column,
                 "message": error.problems[0].message,
             }
     return None
@@ -78,7 +78,7 @@ def failures(workspace: Workspace) -> list[Diagnostic]:
         return replace(one, line=None if line is None else line + 1)
 
     errors = [] if workspace.overtaken_by else [one for one in occurrences(workspace.stack) if one.is_error]
-    return [moved(one) for one in summarise(errors)[:MOST_FAILURES]]
+    return [moved(one) for one in summarise(errors)[:MAX_FAILURES]]
 
 
 def editing_mistakes(workspace: Workspace) -> list[Diagnostic]:

@@ -14,12 +14,12 @@ from orchweb.web.editing.versions import Version
 
 CONTEXT = 3
 FEW_FILES = 5
-MOST_LINES = 3_000
+MAX_LINES = 3_000
 """For all the files on one page."""
 
 
 @dataclass(frozen=True)
-class Line:
+class DiffLine:
     sign: str
     """A space, `-` or `+`."""
     old: int
@@ -36,7 +36,7 @@ class Line:
         return shortened(encodable(self.text.rstrip("\r\n")), LONGEST_LINE)
 
 
-Hunk = list[Line]
+Hunk = list[DiffLine]
 
 
 def lines_of(text: str | None) -> list[str]:
@@ -50,15 +50,15 @@ def hunks(
     """`shown` are the same texts with their secrets masked."""
     before, after = map(lines_of, shown or (old, new))
 
-    def lines(group: Sequence[tuple[str, int, int, int, int]]) -> Iterator[Line]:
+    def lines(group: Sequence[tuple[str, int, int, int, int]]) -> Iterator[DiffLine]:
         for tag, start, end, new_start, new_end in group:
             if tag == "equal":
                 for at, to in zip(range(start, end), range(new_start, new_end), strict=True):
                     # A line may be secret in only one of the versions.
-                    yield Line(" ", at, to, before[at] if MASK in before[at] else after[to])
+                    yield DiffLine(" ", at, to, before[at] if MASK in before[at] else after[to])
             else:
-                yield from (Line("-", at, new_start, before[at]) for at in range(start, end))
-                yield from (Line("+", end, to, after[to]) for to in range(new_start, new_end))
+                yield from (DiffLine("-", at, new_start, before[at]) for at in range(start, end))
+                yield from (DiffLine("+", end, to, after[to]) for to in range(new_start, new_end))
 
     matcher = SequenceMatcher(None, lines_of(old), lines_of(new))
     return [list(lines(group)) for group in matcher.get_grouped_opcodes(context)]
@@ -107,7 +107,7 @@ class Difference:
     @cached_property
     def files(self) -> list[FileChange]:
         """Where a stack begins with many files, they are only named."""
-        changes, room = [], MOST_LINES if self.old.files or len(self.names) <= FEW_FILES else 0
+        changes, room = [], MAX_LINES if self.old.files or len(self.names) <= FEW_FILES else 0
         for name in self.names:
             shown, cut = [], room <= 0
             for hunk in self.hunks_of(name, revealed=self.revealed) if room > 0 else ():

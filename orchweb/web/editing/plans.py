@@ -4,18 +4,18 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from orchweb.engine.changes import Verdict
-from orchweb.engine.planning.plan import Loss, Plan, PlannedChange, PropertyChange
-from orchweb.engine.planning.preview import JUST_MADE, LEFT_OVER, WITH_ITS_USER
-from orchweb.graph.looks import Look
+from orchweb.engine.plan.compare import ChangeAction
+from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
+from orchweb.engine.plan.planner import JUST_MADE, LEFT_OVER, WITH_ITS_USER
 from orchweb.graph.planned import VERDICT_LOOKS
+from orchweb.graph.styles import NodeStyle
 from orchweb.hot.values import Value
 from orchweb.web.display.values import format_value
 from orchweb.web.editing.differences import Hunk, hunks
 
-MOST_ROWS = 200
-MOST_NAMED = 1_000
-MOST_LINES = 40
+MAX_ROWS = 200
+MAX_NAMED = 1_000
+MAX_LINES = 40
 _REASONS = {
     "type": "its type changes",
     "failed": "it failed",
@@ -33,46 +33,46 @@ class LossRow:
 
     @property
     def note(self) -> str:
-        change, reason = self.change, Row(self.change).reason
-        if change.verdict is Verdict.UPDATE:
+        change, reason = self.change, PlanRow(self.change).reason
+        if change.action is ChangeAction.UPDATE:
             return "its disk is erased" if change.certain else "its disk may be erased"
         if not change.certain:
-            return f"may be {change.verdict}d"
-        return reason if change.verdict is Verdict.DELETE else f"replaced, as {reason}"
+            return f"may be {change.action}d"
+        return reason if change.action is ChangeAction.DELETE else f"replaced, as {reason}"
 
 
 class Losses:
     """What an operation destroys, by type. A nested template is not listed, but its resources are."""
 
     def __init__(self, plan: Plan) -> None:
-        rows = [LossRow(change, loss) for change, loss in plan.losses if change.kind != "template"]
+        rows = [LossRow(change, loss) for change, loss in plan.losses if change.resource_type != "template"]
         # Servers and volumes matter more than what exists only in the stack.
         rows.sort(
             key=lambda row: (
                 not row.loss.holds_data,
-                row.change.kind.startswith("OS::Heat::"),
-                row.change.kind,
+                row.change.resource_type.startswith("OS::Heat::"),
+                row.change.resource_type,
             )
         )
         self.count = sum(not row.loss.retained for row in rows)
         self.copies = plan.copies
         self.stuck = list(dict.fromkeys(row.change.address for row in rows if row.loss.delete_failed))[
-            :MOST_ROWS
+            :MAX_ROWS
         ]
         """The addresses of those whose delete has failed before."""
         self.kinds: dict[str, list[LossRow]] = {}
         for row in rows:
-            self.kinds.setdefault(row.change.kind, []).append(row)
-        self.most_each = max(20, MOST_NAMED // max(len(self.kinds), 1))
+            self.kinds.setdefault(row.change.resource_type, []).append(row)
+        self.max_each = max(20, MAX_NAMED // max(len(self.kinds), 1))
 
 
 @dataclass(frozen=True)
-class Row:
+class PlanRow:
     change: PlannedChange
 
     @property
-    def look(self) -> Look:
-        return VERDICT_LOOKS[self.change.verdict]
+    def style(self) -> NodeStyle:
+        return VERDICT_LOOKS[self.change.action]
 
     @property
     def reason(self) -> str:
@@ -82,7 +82,7 @@ class Row:
     @property
     def properties(self) -> list[tuple[PropertyChange, list[Hunk]]]:
         """Secrets that differ look alike, and so have no hunks."""
-        changed = [] if self.change.verdict is Verdict.ADD else self.change.properties
+        changed = [] if self.change.action is ChangeAction.ADD else self.change.properties
         return [(one, _shortened(hunks(_text(one.old), _text(one.new), context=1))) for one in changed]
 
 
@@ -91,37 +91,37 @@ def _text(value: Value) -> str:
 
 
 def _shortened(found: list[Hunk]) -> list[Hunk]:
-    return [hunk[:MOST_LINES] for hunk in found[:5]]
+    return [hunk[:MAX_LINES] for hunk in found[:5]]
 
 
 class ShownPlan:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.changes, self.digest, self.failures = plan, plan.changes, plan.digest, plan.failures
         self._changed = sorted(
-            (one for one in self.changes if one.verdict is not Verdict.KEEP),
+            (one for one in self.changes if one.action is not ChangeAction.KEEP),
             # A parent that changes only through what it holds says least.
             key=lambda one: (
                 one.nests and not one.properties,
-                list(VERDICT_LOOKS).index(one.verdict),
+                list(VERDICT_LOOKS).index(one.action),
             ),
         )
 
     @property
-    def tally(self) -> list[tuple[Look, str]]:
-        found = Counter(one.verdict for one in self.changes)
+    def tally(self) -> list[tuple[NodeStyle, str]]:
+        found = Counter(one.action for one in self.changes)
         return [
-            (look, f"{found[verdict]:,} to {verdict}")
-            for verdict, look in VERDICT_LOOKS.items()
-            if found[verdict]
+            (style, f"{found[action]:,} to {action}")
+            for action, style in VERDICT_LOOKS.items()
+            if found[action]
         ]
 
     @property
-    def rows(self) -> list[Row]:
-        return [Row(one) for one in self._changed[:MOST_ROWS]]
+    def rows(self) -> list[PlanRow]:
+        return [PlanRow(one) for one in self._changed[:MAX_ROWS]]
 
     @property
     def unlisted(self) -> int:
-        return len(self._changed[MOST_ROWS:])
+        return len(self._changed[MAX_ROWS:])
 
     @cached_property
     def losses(self) -> Losses:

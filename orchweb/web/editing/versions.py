@@ -8,8 +8,8 @@ from hashlib import sha256
 
 from django.conf import settings
 
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.operator_environments import users_files
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.blueprint.operator_environments import users_files
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import looks_like_environment
 from orchweb.hot.problems import ProblemError
@@ -44,7 +44,9 @@ class Version:
 
     def text(self, name: str) -> str | None:
         """Flattened JSON is given as the YAML that diagnostics count lines in."""
-        return self.bundle.document(name)[0].layout.text if self.is_flattened(name) else self.files.get(name)
+        return (
+            self.bundle.document(name)[0].source_map.text if self.is_flattened(name) else self.files.get(name)
+        )
 
     def _alone(self, name: str) -> Bundle:
         return Bundle({name: self.bundle.files[name]}, settings.LIMITS, relative=self.blueprint.relative)

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
 
-MOST_ENTRIES = 20_000
+MAX_ENTRIES = 20_000
 _ENCRYPTED, _UTF8 = 0x1, 0x800
 _ESCAPES = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 _CLUTTER = re.compile(r"(^|/)((\.[^/]+|__MACOSX)/|\.DS_Store$)")
@@ -46,8 +46,8 @@ def unpack(name: str, content: IO[bytes], room: int) -> dict[str, bytes]:
 
 
 def _entries(name: str, archive: ZipFile) -> dict[str, ZipInfo]:
-    if len(archive.infolist()) > MOST_ENTRIES:
-        raise UploadError(f"{name} is refused, because it has more than {MOST_ENTRIES:,} entries.")
+    if len(archive.infolist()) > MAX_ENTRIES:
+        raise UploadError(f"{name} is refused, because it has more than {MAX_ENTRIES:,} entries.")
     entries: dict[str, ZipInfo] = {}
     for entry in archive.infolist():
         written = _name_of(entry)

@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from orchweb.engine.blueprint import Blueprint
-from orchweb.foreign.reasons.pasted import LONGEST_PASTE
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.heat.reasons.pasted import LONGEST_PASTE
 from orchweb.hot.collect import collect
-from orchweb.hot.spelling import suggest
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.web.forms.fields import CODE, WriteOnlyTextarea, names_in
 from orchweb.web.forms.uploads import Attachments, name_from, path_from
 

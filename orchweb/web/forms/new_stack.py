@@ -8,10 +8,10 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.operator_environments import with_operator_environments
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.hot.collect import as_payload, collect
-from orchweb.hot.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.stacks.clouds import CloudSummary
 from orchweb.web.editing.versions import Version
 from orchweb.web.forms.fields import CODE, names_in

@@ -9,13 +9,13 @@ from urllib.parse import quote
 from orchweb.hot import constraints
 from orchweb.hot.conversions import PHRASES
 from orchweb.hot.custom_constraints import FORMATS
-from orchweb.hot.diagnostics import Diagnostic
-from orchweb.hot.environment import Environment, read_environments
-from orchweb.hot.parameter_declarations import Parameter
-from orchweb.hot.parameters import Setting
-from orchweb.hot.places import Document
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.source import Document
+from orchweb.hot.environment.reader import Environment, read_environments
+from orchweb.hot.parameters.binding import Setting
+from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.template import Template
+from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value
 from orchweb.web.display.text import shortened
 from orchweb.web.display.values import format_value
@@ -36,7 +36,7 @@ def typed_value(text: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Field:
+class ParameterField:
     name: str
     label: str
     type: str
@@ -65,7 +65,7 @@ class Field:
 class Group:
     label: str
     description: str
-    fields: list[Field]
+    fields: list[ParameterField]
 
 
 class ParameterForm:
@@ -94,13 +94,13 @@ class ParameterForm:
         return documents
 
     @cached_property
-    def fields(self) -> dict[str, Field]:
+    def fields(self) -> dict[str, ParameterField]:
         declared = self.template.parameters if self.template else {}
         fields = {name: self._field(parameter) for name, parameter in declared.items()}
         for name, value in self._given.items():
             if name not in fields and value is not None:
                 note = "The root template does not declare it." if self.template else ""
-                fields[name] = Field(name, name, "string", format_value(value), True, note)
+                fields[name] = ParameterField(name, name, "string", format_value(value), True, note)
         return fields
 
     @cached_property
@@ -117,15 +117,15 @@ class ParameterForm:
         last = sorted(rest.values(), key=lambda one: (not one.required, not (one.value or one.source)))
         return [one for one in (*groups, Group("Other" if groups else "", "", last)) if one.fields]
 
-    def _field(self, parameter: Parameter) -> Field:
+    def _field(self, parameter: Parameter) -> ParameterField:
         name, environment, kind = parameter.name, self._environment, parameter.type or "string"
         settings = (environment.parameters.get(name), environment.defaults.get(name))
         setting = next((one for one in settings if one and one.value is not None), Setting(parameter.default))
         given = self._given.get(name)
         secret = parameter.hidden or any(self._version.holds_secret(one) for one in (given, setting.value))
-        value, place = _text(given, kind), setting.place
+        value, place = _text(given, kind), setting.source
         choices = [] if secret else _choices(parameter)
-        return Field(
+        return ParameterField(
             name,
             parameter.label or name,
             kind,
@@ -133,7 +133,7 @@ class ParameterForm:
             secret,
             parameter.description.strip(),
             fallback="hidden" if secret and setting.value is not None else _line(setting.value, kind),
-            source=f"{place.file}:{place.span.line}" if place else "",
+            source=f"{place.file}:{place.range.line}" if place else "",
             required=setting.value is None,
             immutable=parameter.immutable,
             choices=choices and list(dict.fromkeys([*choices, *filter(None, [value])])),

@@ -2,37 +2,37 @@
 
 from dataclasses import replace
 
-from orchweb.engine.state import Role
+from orchweb.engine.state import FailureRole
 from orchweb.graph.model import Graph, Node, output_id
-from orchweb.hot.diagnostics import Diagnostic, combine, group_by_cause
+from orchweb.hot.diagnostics.report import Diagnostic, combine, group_by_cause
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
-from orchweb.web.display.diagnostics import MOST_MEMBERS, Explanation, Occurrence, Parent, snippet_of
-from orchweb.web.display.excerpts import Excerpt, Sources
+from orchweb.web.display.diagnostics import MAX_MEMBERS, Explanation, Occurrence, Parent, snippet_of
+from orchweb.web.display.excerpts import Excerpt, ShownSources
 from orchweb.web.display.streams import Stream
 from orchweb.web.stack_page.scripts import streams_in
 
-MOST_ERRORS = 20
-MOST_REMARKS = 5
-MOST_CAUSES = 300
+MAX_ERRORS = 20
+MAX_REMARKS = 5
+MAX_CAUSES = 300
 """For a reader who asks for all."""
 _LINES_AFTER = 3
 
 
-class Causes:
+class ShownCauses:
     def __init__(self, stack: Stack, graph: Graph, secrets: Secrets) -> None:
         self._graph, self._secrets, self._occurrences = graph, secrets, reports.occurrences(stack)
         undone = (attempt := stack.attempt) and attempt.undoes
         revisions = [stack.revision, undone.revision if undone else None]
-        self._sources = [Sources(stack, revision) for revision in revisions if revision]
+        self._sources = [ShownSources(stack, revision) for revision in revisions if revision]
 
     def explain(self, node: Node, *, everything: bool = False) -> tuple[list[Explanation], int]:
         """The first causes that concern a node, and how many more there are."""
         causes = group_by_cause(self._relevant_to(node))
         errors = [alike for alike in causes if alike[0].is_error]
         remarks = [alike for alike in causes if not alike[0].is_error]
-        shown = causes[:MOST_CAUSES] if everything else errors[:MOST_ERRORS] + remarks[:MOST_REMARKS]
+        shown = causes[:MAX_CAUSES] if everything else errors[:MAX_ERRORS] + remarks[:MAX_REMARKS]
         return list(map(self._explanation, shown)), len(causes) - len(shown)
 
     @property
@@ -47,19 +47,19 @@ class Causes:
         if not node.role or any(one.is_error for one in within):
             return within
         errors = [one for one in self._occurrences if one.is_error]
-        if node.role == Role.THROUGH:
+        if node.role == FailureRole.THROUGH:
             return within + ([one for one in errors if one.output] or errors)
         return within + ([one for one in errors if node.address in one.blocked] or errors)
 
     def _node_of(self, one: Diagnostic) -> Node | None:
-        """A warning from validation has the ids of a forecast, so it goes by its address."""
+        """A warning from validation has the ids of a plan, so it goes by its address."""
         key = output_id(one.stack_id, one.output) if one.stack_id and one.output else one.resource_id
         return self._graph.nodes.get(key or "") or self._graph.by_address.get(one.resource or "")
 
     def _explanation(self, alike: list[Diagnostic]) -> Explanation:
         diagnostic, node = combine(alike), self._node_of(alike[0])
         way = [*node.ancestors[1:], node] if node else []
-        parents = iter(step for step in way if step.parent and step.parent.kind != "group")
+        parents = iter(step for step in way if step.parent and step.parent.node_kind != "group")
         # After a rollback, an error lies in the files that were undone.
         sources = self._sources[-1 if diagnostic.is_error else 0] if self._sources else None
         return Explanation(
@@ -71,7 +71,7 @@ class Causes:
             ],
             node,
             self._streams(diagnostic),
-            [self._occurrence(one, diagnostic) for one in alike[1 : MOST_MEMBERS + 1]],
+            [self._occurrence(one, diagnostic) for one in alike[1 : MAX_MEMBERS + 1]],
             [(address, self._graph.by_address.get(address)) for address in diagnostic.blocked],
         )
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from orchweb.graph.model import Node
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.values import opened
 from orchweb.resources.software import SCRIPT_OUTPUTS
 from orchweb.stacks.models import Output, Resource, Stack
-from orchweb.stacks.redaction import marked_properties
-from orchweb.web.display.values import Entry, ValueFormatter
+from orchweb.stacks.reports import marked_properties
+from orchweb.web.display.values import ValueFormatter, ValueLine
 
 
 @dataclass(frozen=True)
 class ShownOutput:
-    entry: Entry
+    entry: ValueLine
     description: str
     note: str
     errors: list[Diagnostic]
@@ -34,7 +34,7 @@ class NodeValues:
         self._formatter, self._has_script = formatter, has_script
 
     def _prefix(self, section: str) -> str:
-        box = self._node.parent if self._node.kind == "output" else self._node
+        box = self._node.parent if self._node.node_kind == "output" else self._node
         traceable = box and not self._node.retired and section != "metadata"
         return ".".join(filter(None, (box.address, section))) if box and traceable else ""
 
@@ -47,11 +47,11 @@ class NodeValues:
                 self._formatter.entry(one.name, one.value, prefix), one.description, one.note, one.diagnostics
             )
             for one in found
-            if self._node.kind != "output" or one.name == self._node.name
+            if self._node.node_kind != "output" or one.name == self._node.name
         ]
 
     @cached_property
-    def sections(self) -> dict[str, list[Entry]]:
+    def sections(self) -> dict[str, list[ValueLine]]:
         """Empty ones are left out."""
         sections = {}
         if resource := self._resource:
@@ -64,7 +64,7 @@ class NodeValues:
                 "attributes": attributes,
                 "metadata": resource.metadata,
             }
-        if self._inner_stack and self._node.kind == "stack":
+        if self._inner_stack and self._node.node_kind == "stack":
             parameters = self._inner_stack.parameters.items()
             sections["parameters"] = {
                 name: value for name, value in parameters if not name.startswith("OS::")

@@ -9,13 +9,13 @@ from orchweb.graph.model import Graph, Node
 from orchweb.hot.values import MASK, Value
 from orchweb.stacks.models import Stack
 from orchweb.stacks.provenance import trace_value
-from orchweb.web.display.excerpts import Excerpt, Sources
+from orchweb.web.display.excerpts import Excerpt, ShownSources
 from orchweb.web.display.text import shortened
 from orchweb.web.display.values import ValueFormatter
 
-MOST_FORKS = 8
+MAX_FORKS = 8
 """Deeper forks are left to a trace that starts there."""
-MOST_EXCERPTS = 60
+MAX_EXCERPTS = 60
 _LONGEST = 2_000
 _ENDS = ("literal", "file", "setting", "default", "reference")
 
@@ -57,7 +57,7 @@ class Origin:
         self.first_null: Step | None = None
         self.has_secrets = False
         self._formatter, self._excerpts, revealed = formatter, 0, formatter.revealed
-        self._sources = stack.revision and Sources(stack, stack.revision)
+        self._sources = stack.revision and ShownSources(stack, stack.revision)
         self._nodes = graph.by_address
         try:
             top = (
@@ -79,7 +79,7 @@ class Origin:
         while len(step.sources) == 1:
             before, step = step, step.sources[0]
             chain.append(self._shown(step, before))
-        if depth < MOST_FORKS or not step.path:
+        if depth < MAX_FORKS or not step.path:
             chain[-1].forks.extend(self._chain(source, step, depth + 1) for source in step.sources)
         return chain
 
@@ -99,7 +99,7 @@ class Origin:
 
     def _excerpt(self, step: Step) -> Excerpt | None:
         self._excerpts += 1
-        if self._sources and step.file and step.line and self._excerpts <= MOST_EXCERPTS:
+        if self._sources and step.file and step.line and self._excerpts <= MAX_EXCERPTS:
             return self._sources.line(step.file, step.line)
         return None
 

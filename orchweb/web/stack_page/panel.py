@@ -6,19 +6,19 @@ from functools import cached_property
 from django.db.models import Q
 
 from orchweb.engine.protection import covers
-from orchweb.graph.model import Graph, Link, Node
+from orchweb.graph.model import Graph, GraphEdge, Node
 from orchweb.stacks import reports
 from orchweb.stacks.models import Event, Resource, Revision, Stack
 from orchweb.web.display.diagnostics import Explanation
-from orchweb.web.display.excerpts import Excerpt, Sources
+from orchweb.web.display.excerpts import Excerpt, ShownSources
 from orchweb.web.display.values import ValueFormatter
-from orchweb.web.stack_page.causes import Causes
+from orchweb.web.stack_page.causes import ShownCauses
 from orchweb.web.stack_page.node_values import NodeValues
 from orchweb.web.stack_page.origins import Origin
-from orchweb.web.stack_page.scripts import Script, ScriptText
+from orchweb.web.stack_page.scripts import ScriptText, ShownScript
 from orchweb.web.stack_page.waits import Waits
 
-MOST_EVENTS = 200
+MAX_EVENTS = 200
 _DEFINITION_LINES = 30
 
 
@@ -27,7 +27,7 @@ class Neighbour:
     """The far end of one of the selection's edges."""
 
     node: Node
-    link: Link
+    link: GraphEdge
     file: str
 
 
@@ -43,7 +43,7 @@ class Panel:
 
     @cached_property
     def resource(self) -> Resource | None:
-        if self.is_root or self.node.kind == "output":
+        if self.is_root or self.node.node_kind == "output":
             return None
         return self._stack.all_resources.filter(pk=self.node.id).first()
 
@@ -63,8 +63,8 @@ class Panel:
     # Why it is as it is
 
     @cached_property
-    def causes(self) -> Causes:
-        return Causes(self._stack, self._graph, self.secrets)
+    def causes(self) -> ShownCauses:
+        return ShownCauses(self._stack, self._graph, self.secrets)
 
     @cached_property
     def _causes(self) -> tuple[list[Explanation], int]:
@@ -124,8 +124,8 @@ class Panel:
     # The script
 
     @cached_property
-    def script(self) -> Script | None:
-        return Script.of(self.resource, self.secrets) if self.resource else None
+    def script(self) -> ShownScript | None:
+        return ShownScript.of(self.resource, self.secrets) if self.resource else None
 
     @property
     def streams_in_causes(self) -> set[str]:
@@ -150,7 +150,7 @@ class Panel:
 
     @cached_property
     def events(self) -> list[Event]:
-        return self._events(MOST_EVENTS)
+        return self._events(MAX_EVENTS)
 
     @cached_property
     def latest_events(self) -> list[Event]:
@@ -159,7 +159,7 @@ class Panel:
     def _events(self, most: int) -> list[Event]:
         """The newest first. A box has those of everything in it."""
         events = self._stack.all_events.order_by("-pk")
-        if self.node.kind == "output":
+        if self.node.node_kind == "output":
             return []
         if not self.is_root:
             inside = Q(address__startswith=f"{self.node.address}.") if self.node.stack_id else Q()
@@ -169,15 +169,15 @@ class Panel:
 
     @property
     def has_older_events(self) -> bool:
-        return len(self.events) == MOST_EVENTS
+        return len(self.events) == MAX_EVENTS
 
     @cached_property
     def _revision(self) -> Revision | None:
         return (self.resource and self.resource.stack.revision) or self._stack.revision
 
     @cached_property
-    def _sources(self) -> Sources | None:
-        return Sources(self._stack, self._revision) if self._revision else None
+    def _sources(self) -> ShownSources | None:
+        return ShownSources(self._stack, self._revision) if self._revision else None
 
     @cached_property
     def definition(self) -> Excerpt | None:

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from django.http import QueryDict
 
 from orchweb.graph.filters import Filters
-from orchweb.graph.looks import Look
+from orchweb.graph.styles import NodeStyle
 
 VIEWS = ("graph", "tree", "timeline", "output")
 _OF_PANEL = ("tab", "file", "line", "value", "needs", "causes", "reveal")
@@ -24,7 +24,7 @@ _POSITION = ("start", "upto", "row")
 _OF_OUTPUT = ("of", "stream", "find", *_POSITION)
 
 
-class Query:
+class PageQueryString:
     """Whatever makes no sense is taken as not chosen."""
 
     def __init__(self, query: QueryDict) -> None:
@@ -47,8 +47,8 @@ class Query:
 
     @property
     def filters(self) -> Filters:
-        look = Look.__members__.get(self.text("status").upper())
-        return Filters(self.text("q")[:200], look, self.text("type"), bool(self.text("failures")))
+        style = NodeStyle.__members__.get(self.text("status").upper())
+        return Filters(self.text("q")[:200], style, self.text("type"), bool(self.text("failures")))
 
     def panel_link(self, **changes: object) -> str:
         """A query string that keeps the selection, the filters and the folding, and resets the panel."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, opened, reveal
 from orchweb.resources.software import SCRIPT_OUTPUTS
@@ -12,7 +12,7 @@ from orchweb.stacks import reports
 from orchweb.stacks.models import Resource, SoftwareConfig, SoftwareDeployment, Stack
 from orchweb.web.display.excerpts import Excerpt, excerpt
 from orchweb.web.display.streams import Stream
-from orchweb.web.display.values import Entry, ValueFormatter
+from orchweb.web.display.values import ValueFormatter, ValueLine
 
 STREAMS = ("deploy_stderr", "deploy_stdout", "console_log")
 
@@ -20,7 +20,7 @@ STREAMS = ("deploy_stderr", "deploy_stdout", "console_log")
 @dataclass(frozen=True)
 class ScriptText:
     excerpt: Excerpt
-    inputs: list[Entry]
+    inputs: list[ValueLine]
     is_hidden: bool
     """A secret was put into the script itself."""
 
@@ -30,7 +30,7 @@ class ScriptText:
 
 
 @dataclass(frozen=True)
-class Script:
+class ShownScript:
     resource: Resource
     deployment: SoftwareDeployment | None
     """A stack that was read from another Heat may have only the resource."""
@@ -92,7 +92,7 @@ def streams_at(stack: Stack, version: int, address: str) -> dict[str, Stream]:
     """A resource's streams, by name. A cause keeps those of a failure, even after a rollback."""
     secrets = reports.secrets_of(stack)
     resource = stack.all_resources.filter(address=address).order_by("retired").first()
-    script = resource and Script.of(resource, secrets)
+    script = resource and ShownScript.of(resource, secrets)
     found = {stream.name: stream for stream in script.streams} if script else {}
     is_current = bool(script and script.resource.status == "FAILED")
     for one in reports.occurrences(stack):

@@ -13,19 +13,19 @@ from django.utils import timezone
 
 from orchweb.database.sql_text import IdText
 from orchweb.engine.state import Action, Status
-from orchweb.graph.looks import FAILURES, Look
 from orchweb.graph.model import Graph, Node
+from orchweb.graph.styles import FAILURES, NodeStyle
 from orchweb.stacks.models import Operation
 
 SMALL = 40
 """A timeline of this many spans is shown whole. A larger one opens its critical path and its failures."""
-MOST_IN_A_BOX = 16
+MAX_IN_A_BOX = 16
 MORE = 100
 _TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600)
 
 
 @dataclass(eq=False, slots=True)
-class Span:
+class TimeSpan:
     id: str
     name: str
     address: str
@@ -38,24 +38,24 @@ class Span:
     status: str = ""
     node: Node | None = None
     critical: bool = False
-    children: "list[Span]" = field(default_factory=list)
+    children: "list[TimeSpan]" = field(default_factory=list)
 
     @property
     def seconds(self) -> float:
         return self.end - self.start
 
     @property
-    def look(self) -> Look:
+    def style(self) -> NodeStyle:
         role = self.node.role if self.node and self.status == Status.FAILED else ""
-        return Look.of(self.action, self.status, role)
+        return NodeStyle.of(self.action, self.status, role)
 
 
 @dataclass(frozen=True)
-class Row:
+class TimelineRow:
     """A span, or with `rest` a count of those that are left out."""
 
-    span: Span
-    inside: "list[Row]"
+    span: TimeSpan
+    inside: "list[TimelineRow]"
     left: float
     width: float
     """In percent of the operation."""
@@ -71,9 +71,9 @@ class Timeline:
         self.operation, self._graph, self._choices = operation, graph, choices
         self._spans = _read(operation)
         self.seconds = max((span.end for span in self._spans), default=0)
-        self._root = Span("", "", "", 0, self.seconds, node=graph.root)
+        self._root = TimeSpan("", "", "", 0, self.seconds, node=graph.root)
         self._nest()
-        self.critical_path: list[Span] = []
+        self.critical_path: list[TimeSpan] = []
         """The spans that hold no others, in order."""
         self._mark(self._root)
 
@@ -86,7 +86,7 @@ class Timeline:
             outer = span.address.removesuffix(span.name).removesuffix(".")
             (latest.get(outer, self._root) if outer != span.address else self._root).children.append(span)
 
-    def _mark(self, box: Span) -> None:
+    def _mark(self, box: TimeSpan) -> None:
         """From the last to end, go back through whatever each one last waited for."""
         if not box.children:
             self.critical_path += [box] if box is not self._root else []
@@ -109,11 +109,11 @@ class Timeline:
             self._mark(span)
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[TimelineRow]:
         return self._rows(self._root)
 
-    def _rows(self, box: Span) -> list[Row]:
-        small, most, rest_id = len(self._spans) <= SMALL, MOST_IN_A_BOX, f"{box.id}-rest"
+    def _rows(self, box: TimeSpan) -> list[TimelineRow]:
+        small, most, rest_id = len(self._spans) <= SMALL, MAX_IN_A_BOX, f"{box.id}-rest"
         while self._choices.get(rest_id):
             most += MORE
             rest_id = f"{box.id}-rest{most}"
@@ -129,13 +129,15 @@ class Timeline:
             rows.append(self._row(span, self._rows(span) if is_open else []))
         if others := ranked[len(kept) :]:
             start, end = min(span.start for span in others), max(span.end for span in others)
-            rows.append(self._row(Span(rest_id, "", "", start, end), [], len(others)))
+            rows.append(self._row(TimeSpan(rest_id, "", "", start, end), [], len(others)))
         return rows
 
-    def _row(self, span: Span, inside: list[Row], rest: int = 0) -> Row:
+    def _row(self, span: TimeSpan, inside: list[TimelineRow], rest: int = 0) -> TimelineRow:
         scale = 100 / (self.seconds or 1)
         width = max(span.seconds * scale, 0.5)
-        return Row(span, inside, round(min(span.start * scale, 100 - width), 2), round(width, 2), rest)
+        return TimelineRow(
+            span, inside, round(min(span.start * scale, 100 - width), 2), round(width, 2), rest
+        )
 
     @property
     def ticks(self) -> Iterator[tuple[float, float]]:
@@ -147,21 +149,21 @@ class Timeline:
             yield number * step, round(100 * number * step / self.seconds, 2)
 
     @property
-    def slowest(self) -> list[Span]:
+    def slowest(self) -> list[TimeSpan]:
         """The few steps of the critical path that took most of the time."""
         ranked = sorted(self.critical_path, key=lambda span: -span.seconds)
         return [span for span in ranked[:3] if span.seconds and span.seconds >= self.seconds / 10]
 
 
-def _read(operation: Operation) -> list[Span]:
+def _read(operation: Operation) -> list[TimeSpan]:
     events = operation.events.exclude(resource_id=None).order_by("time", "pk")
     rows = list(events.values_list(IdText("resource_id"), "name", "address", "action", "status", "time"))
-    spans: dict[str, Span] = {}
+    spans: dict[str, TimeSpan] = {}
     zero: datetime | None = None
     for number, (key, name, address, action, status, time) in enumerate(rows):
         seconds = (time - (zero := zero or time)).total_seconds()
         if (span := spans.get(key)) is None:
-            span = spans[key] = Span(key, name, address or name, seconds)
+            span = spans[key] = TimeSpan(key, name, address or name, seconds)
         span.end, span.finished_as, span.action, span.status = seconds, number, action, status
     for span in spans.values():
         if zero and (span.status == Status.IN_PROGRESS or span.action == Action.INIT):
@@ -170,25 +172,25 @@ def _read(operation: Operation) -> list[Span]:
     return list(spans.values())
 
 
-def _is_notable(span: Span) -> bool:
-    return span.look in FAILURES or span.status == Status.IN_PROGRESS
+def _is_notable(span: TimeSpan) -> bool:
+    return span.style in FAILURES or span.status == Status.IN_PROGRESS
 
 
-def _last(spans: list[Span]) -> Span | None:
+def _last(spans: list[TimeSpan]) -> TimeSpan | None:
     return max(spans, key=lambda span: (span.end, span.finished_as), default=None)
 
 
-def _ended_before(span: Span, others: list[Span]) -> list[Span]:
+def _ended_before(span: TimeSpan, others: list[TimeSpan]) -> list[TimeSpan]:
     return [one for one in others if one.end <= span.start and one.finished_as < span.finished_as]
 
 
-def _has_lost_edges(span: Span) -> bool:
+def _has_lost_edges(span: TimeSpan) -> bool:
     return span.action == Action.DELETE or span.node is None or span.node.id != span.id
 
 
-def _unlinked_before(span: Span, box: Span) -> Span | None:
+def _unlinked_before(span: TimeSpan, box: TimeSpan) -> TimeSpan | None:
     """Batches and deleted resources have no edges. Take what ended last, if it explains the delay."""
-    is_group = box.node is not None and box.node.kind == "group"
+    is_group = box.node is not None and box.node.node_kind == "group"
     candidates = [one for one in box.children if is_group or _has_lost_edges(one) or _has_lost_edges(span)]
     other = _last(_ended_before(span, candidates))
     return other if other and other.seconds > (span.start - box.start) / 20 else None

@@ -10,12 +10,12 @@ from django.db.models import Q
 
 from orchweb.cloud.sandbox.limits import ScriptLimits
 from orchweb.engine.state import Status
-from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Node
+from orchweb.graph.styles import NodeStyle
 from orchweb.hot.values import reveal
 from orchweb.stacks.models import Operation, Resource, Stack
 
-MOST_WAITS = 20
+MAX_WAITS = 20
 _OWN_TIMEOUTS = {"OS::Heat::WaitCondition": timedelta(seconds=1), "OS::Heat::Stack": timedelta(minutes=1)}
 """The unit of the property `timeout`, for each type that has one."""
 _ENDLESS = 10**7
@@ -55,9 +55,9 @@ class Waits:
         self.more = 0
         if self.operation:
             ids = self._relevant_to(node)
-            resources = stack.all_resources.filter(pk__in=ids[:MOST_WAITS]).order_by("started_at")
+            resources = stack.all_resources.filter(pk__in=ids[:MAX_WAITS]).order_by("started_at")
             self.shown = [self._awaited(resource, self.operation) for resource in resources]
-            self.more = len(ids[MOST_WAITS:])
+            self.more = len(ids[MAX_WAITS:])
 
     @property
     def is_queued(self) -> bool:
@@ -66,7 +66,7 @@ class Waits:
     def _relevant_to(self, node: Node) -> list[str]:
         nodes = self._graph.nodes
         boxes = [node]
-        if node.look is Look.PENDING:
+        if node.style is NodeStyle.PENDING:
             boxes += (nodes[key] for key in node.reach(forward=False) if key in nodes)
         family = {one.id for box in boxes for one in (box, *box.walk())}
         busy = self._stack.all_resources.filter(Q(status=Status.IN_PROGRESS) | ~Q(waiting_for=""))

@@ -8,37 +8,43 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from orchweb.graph.emphasis import Emphasis
-from orchweb.graph.looks import Look
 from orchweb.graph.model import Node
+from orchweb.graph.styles import NodeStyle
 from orchweb.graph.text import clipped
 from orchweb.stacks.models.stacks import Stateful
-from orchweb.web.display.streams import Row
-from orchweb.web.display.values import Entry
-from orchweb.web.stack_page.query import Query
+from orchweb.web.display.streams import StreamRow
+from orchweb.web.display.values import ValueLine
+from orchweb.web.stack_page.query import PageQueryString
 
 register = template.Library()
 register.filter(clipped)
 
 
 @register.simple_tag
-def sign(look: Look) -> str:
+def sign(style: NodeStyle) -> str:
     markup = (
-        '<svg class="mark look-{}" viewBox="0 0 16 16" aria-hidden="true"><path class="sign" d="{}"/></svg>'
+        '<svg class="mark style-{}" viewBox="0 0 16 16" aria-hidden="true"><path class="sign" d="{}"/></svg>'
     )
-    return format_html(markup, look.slug, look.sign)
+    return format_html(markup, style.slug, style.sign)
 
 
 @register.simple_tag
-def badge(look: Look | str, text: str = "") -> str:
-    """A look may be given by its slug."""
-    look = Look[look.upper()] if isinstance(look, str) else look
-    return format_html('<span class="badge look-{}">{}{}</span>', look.slug, sign(look), text or look.label)
+def badge(style: NodeStyle | str, text: str = "") -> str:
+    """A style may be given by its slug."""
+    style = NodeStyle[style.upper()] if isinstance(style, str) else style
+    return format_html(
+        '<span class="badge style-{}">{}{}</span>', style.slug, sign(style), text or style.label
+    )
 
 
 @register.filter
-def look(subject: Stateful) -> Look:
+def style(subject: Stateful) -> NodeStyle:
     """A rollback that completed is still the end of a failure."""
-    return Look.FAILED if subject.state == "ROLLBACK_COMPLETE" else Look.of(subject.action, subject.status)
+    return (
+        NodeStyle.FAILED
+        if subject.state == "ROLLBACK_COMPLETE"
+        else NodeStyle.of(subject.action, subject.status)
+    )
 
 
 @register.simple_tag
@@ -81,13 +87,13 @@ def thousands(number: int) -> str:
 @register.simple_tag(takes_context=True)
 def panel_link(context: RequestContext, **changes: object) -> str:
     """A link within a stack's page that changes what the panel shows."""
-    return Query(context.request.GET).panel_link(**changes)
+    return PageQueryString(context.request.GET).panel_link(**changes)
 
 
 @register.simple_tag(takes_context=True)
 def stage_link(context: RequestContext, **changes: object) -> str:
     """A link within a stack's page that leaves the panel alone."""
-    return Query(context.request.GET).stage_link(**changes)
+    return PageQueryString(context.request.GET).stage_link(**changes)
 
 
 @register.simple_tag
@@ -96,7 +102,7 @@ def emphasised(emphasis: Emphasis, node: Node) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def linked(context: RequestContext, entry: Entry) -> str:
+def linked(context: RequestContext, entry: ValueLine) -> str:
     """A value whose keys lead to their origins. There can be thousands, so the link is made once."""
     here = escape(panel_link(context)) if len(entry.pieces) > 1 else ""
     link = '<a class="traceable" href="{}&amp;value={}">{}</a>'
@@ -107,7 +113,7 @@ def linked(context: RequestContext, entry: Entry) -> str:
 
 
 @register.simple_tag
-def painted(row: Row) -> str:
+def painted(row: StreamRow) -> str:
     span = '<span class="{}">{}</span>'
     parts = (span.format(classes, escape(text)) if classes else escape(text) for classes, text in row.pieces)
     return mark_safe("".join(parts))

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.planning.plan import Plan
+from orchweb.engine.plan.model import Plan
 from orchweb.engine.state import Action
 from orchweb.stacks import operations
 from orchweb.stacks.models import Stack

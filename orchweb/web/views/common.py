@@ -18,7 +18,7 @@ from orchweb.web.editing.patches import Patch, PatchError
 from orchweb.web.forms.parameters import ParameterForm
 from orchweb.web.pages import Context, download, notice
 
-MOST_PROBLEMS = 100
+MAX_PROBLEMS = 100
 
 
 def editable(view: View) -> View:
@@ -44,8 +44,8 @@ def problems_of(workspace: Workspace, result: checking.CheckResult) -> Context:
         "stack": workspace.stack,
         "overtaken_by": workspace.overtaken_by,
         "refusal": result.refusal,
-        "problems": [(one, form.about(one)) for one in found[:MOST_PROBLEMS]],
-        **problem_counts(found, MOST_PROBLEMS),
+        "problems": [(one, form.about(one)) for one in found[:MAX_PROBLEMS]],
+        **problem_counts(found, MAX_PROBLEMS),
     }
 
 
@@ -59,7 +59,7 @@ def send_patch(
                 raise PermissionDenied("This patch holds a secret, which a reader may not see.")
             if "reveal" not in request.GET:
                 raise PatchError("This patch holds a secret. Go back, and download it with its secrets.")
-            audit.record(actor, audit.Deed.REVEALED, f"a patch of {stack}")
+            audit.record(actor, audit.AuditAction.REVEALED, f"a patch of {stack}")
         text = patch.write(f"A change to the stack {stack.name}.", request.GET.get("folder", ""))
     except PatchError as refusal:
         return notice(request, actor, "No patch", refusal, 400)

@@ -10,18 +10,18 @@ from django.views.decorators.http import require_http_methods, require_POST
 from orchweb.accounts.models import Membership
 from orchweb.examples import EXAMPLES, Example
 from orchweb.graph import planned
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.stacks.models import LOCAL, Stack
 from orchweb.web.access import in_project, require_writer
 from orchweb.web.display.diagnostics import Explanation, problem_counts
-from orchweb.web.forecasts import draw_forecast
 from orchweb.web.forms.new_stack import StackForm
 from orchweb.web.forms.uploads import Attachments
 from orchweb.web.pages import Context, page
+from orchweb.web.planned_graph import draw_planned
 
-MOST_SHOWN = 30
+MAX_SHOWN = 30
 
 
 def _example(name: str) -> Example:
@@ -63,7 +63,7 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
     attachments, posted = Attachments.of_request(request), request.POST
     if posted.keys() & {"attach", "remove", "check"}:
         form = StackForm(attachments, posted, finished=False)
-        return _show(request, actor, form, _forecast(request, actor, form) if "check" in posted else {})
+        return _show(request, actor, form, _planned(request, actor, form) if "check" in posted else {})
     form = StackForm(attachments, posted)
     if not form.is_valid() or attachments.problems or form.blueprint is None:
         return _show(request, actor, form, {"refused": True}, 400)
@@ -99,7 +99,7 @@ def _options(form: StackForm) -> operations.Options:
     )
 
 
-def _forecast(request: HttpRequest, actor: Membership, form: StackForm) -> Context:
+def _planned(request: HttpRequest, actor: Membership, form: StackForm) -> Context:
     if form.blueprint is None or form.parameter_form is None:
         return {}
     try:
@@ -112,7 +112,7 @@ def _forecast(request: HttpRequest, actor: Membership, form: StackForm) -> Conte
         "awaited": [one.label for name, one in fields.items() if one.required and name not in given],
         "resources": sum(1 for _ in validation.root.walk()),
         **_explained(form, validation.diagnostics),
-        **draw_forecast(request, planned.of_validation(validation, "stack")),
+        **draw_planned(request, planned.of_validation(validation, "stack")),
     }
 
 
@@ -121,9 +121,9 @@ def _explained(form: StackForm, diagnostics: list[Diagnostic]) -> Context:
     return {
         "explanations": [
             (Explanation.standalone(one), fields.about(one) if fields else "")
-            for one in diagnostics[:MOST_SHOWN]
+            for one in diagnostics[:MAX_SHOWN]
         ],
-        **problem_counts(diagnostics, MOST_SHOWN),
+        **problem_counts(diagnostics, MAX_SHOWN),
     }
 
 

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack

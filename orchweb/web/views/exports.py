@@ -4,20 +4,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
-from orchweb.graph import NoGraphvizError, svg, to_dot
+from orchweb.graph import dot, svg
+from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold
-from orchweb.graph.model import Graph
+from orchweb.stacks.graph import graph_of
 from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack
 from orchweb.web.pages import download, notice
-from orchweb.web.stack_page.query import Query
+from orchweb.web.stack_page.query import PageQueryString
 from orchweb.web.stack_page.scripts import STREAMS, streams_at
 
 
 @require_safe
 @on_stack
 def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    query, graph = Query(request.GET), Graph.of(stack)
+    query, graph = PageQueryString(request.GET), graph_of(stack)
     shown = fold(graph, query.folding, graph.nodes.get(query.text("node")), query.filters.matches(graph))
     try:
         return download(svg.document(shown), "image/svg+xml", f"{stack.name}.svg")
@@ -28,13 +29,13 @@ def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
 @require_safe
 @on_stack
 def export_dot(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    return download(to_dot(stack), "text/vnd.graphviz", f"{stack.name}.dot")
+    return download(dot.write(graph_of(stack)), "text/vnd.graphviz", f"{stack.name}.dot")
 
 
 @require_safe
 @on_stack
 def export_output(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    query = Query(request.GET)
+    query = PageQueryString(request.GET)
     streams = streams_at(stack.root, stack.root.run.version, query.text("of"))
     if (stream := streams.get(query.one_of("stream", STREAMS))) is None:
         raise Http404

@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.blueprint import Blueprint
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.state import Action
 from orchweb.hot.bundle import OPERATOR
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks import reports
 from orchweb.stacks.models import Operation, Revision, Stack
 from orchweb.web.access import on_stack, reveals
@@ -28,7 +28,7 @@ PAGE_SIZE = 25
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryRow:
     operation: Operation
     cause: Diagnostic | None
     files: int
@@ -57,7 +57,7 @@ def _difference(stack: Stack, operation: Operation, *, revealed: bool = False) -
     return Difference(Version(old, secrets), Version(operation.revision.load(), secrets), revealed=revealed)
 
 
-def _entries(shown: list[Operation], before: Operation | None) -> list[Entry]:
+def _entries(shown: list[Operation], before: Operation | None) -> list[HistoryRow]:
     causes = first_errors([one.pk for one in shown])
     earlier = [one.revision for one in shown[1:]] + [before.revision if before else Revision(files={})]
     entries = []
@@ -66,7 +66,7 @@ def _entries(shown: list[Operation], before: Operation | None) -> list[Entry]:
         files = {name for name, _ in old.files.items() ^ new.files.items() if not name.startswith(OPERATOR)}
         names = old.parameters | new.parameters
         parameters = sum(old.parameters.get(name) != new.parameters.get(name) for name in names)
-        entries.append(Entry(operation, causes.get(operation.pk), len(files), parameters))
+        entries.append(HistoryRow(operation, causes.get(operation.pk), len(files), parameters))
     return entries
 
 

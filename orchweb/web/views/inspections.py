@@ -1,6 +1,6 @@
 """Stacks of someone else's Heat: reading one, keeping its copy, and following a pasted status reason.
 
-`orchweb.foreign` is large and seldom needed, so each view imports it when it is called.
+`orchweb.heat` is large and seldom needed, so each view imports it when it is called.
 """
 
 from django.conf import settings
@@ -37,11 +37,11 @@ def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
 
 
 def _read(actor: Membership, form: InspectForm) -> Stack | None:
-    from orchweb.foreign.access import Access
-    from orchweb.foreign.fetch import read
-    from orchweb.foreign.heat import HeatError
-    from orchweb.foreign.sources.checkout import with_deployed_templates
-    from orchweb.foreign.sources.deployed import Deployed
+    from orchweb.heat.access import Access
+    from orchweb.heat.client import HeatError
+    from orchweb.heat.inspection.fetch import read
+    from orchweb.heat.inspection.sources.checkout import with_deployed_templates
+    from orchweb.heat.inspection.sources.deployed import Deployed
 
     data = form.cleaned_data
     try:
@@ -63,7 +63,7 @@ def _read(actor: Membership, form: InspectForm) -> Stack | None:
 @sensitive_post_parameters()
 @in_project
 def locate_reason(request: HttpRequest, actor: Membership) -> HttpResponse:
-    from orchweb.foreign.locate import is_located, locate
+    from orchweb.heat.locate import is_located, locate
 
     if request.method == "GET":
         return page(request, actor, "web/locate.html", {"form": LocateForm()})

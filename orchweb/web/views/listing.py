@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action, Status
 from orchweb.examples import EXAMPLES
-from orchweb.hot.diagnostics import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks.models import Operation, Resource, Stack
 from orchweb.web.access import in_project
 from orchweb.web.display.diagnostics import first_errors
@@ -29,7 +29,7 @@ FILTERS = {
 
 
 @dataclass(frozen=True)
-class Row:
+class StackRow:
     stack: Stack
     cause: Diagnostic | None
     progress: tuple[int, int] | None
@@ -72,7 +72,7 @@ def _explaining(stack: Stack) -> Operation | None:
     return stack.operation
 
 
-def _rows(stacks: Sequence[Stack]) -> list[Row]:
+def _rows(stacks: Sequence[Stack]) -> list[StackRow]:
     latest = {one.pk: attempt.undoes_id or attempt.pk for one in stacks if (attempt := _explaining(one))}
     causes = first_errors(latest.values())
     running = Resource.objects.filter(
@@ -81,4 +81,4 @@ def _rows(stacks: Sequence[Stack]) -> list[Row]:
     done = Count("pk", filter=Q(acted_in__in=latest.values()) & ~Q(status=Status.IN_PROGRESS))
     counts = running.order_by().values_list("root_id").annotate(done=done, total=Count("pk"))
     progress = {root_id: (finished, total) for root_id, finished, total in counts}
-    return [Row(stack, causes.get(latest.get(stack.pk, 0)), progress.get(stack.pk)) for stack in stacks]
+    return [StackRow(stack, causes.get(latest.get(stack.pk, 0)), progress.get(stack.pk)) for stack in stacks]

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from orchweb.accounts.models import Membership
-from orchweb.engine.planning.preview import preview as plan_of
+from orchweb.engine.plan.planner import preview as plan_of
 from orchweb.graph import planned
 from orchweb.stacks import operations
 from orchweb.stacks.models import Stack
@@ -15,8 +15,8 @@ from orchweb.web.editing import checking
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.patches import Patch
 from orchweb.web.editing.plans import ShownPlan
-from orchweb.web.forecasts import draw_forecast, redraw_forecast
 from orchweb.web.pages import Context, page
+from orchweb.web.planned_graph import draw_planned, redraw_planned
 from orchweb.web.views.common import editable, problems_of, send_patch
 
 _OUT_OF_DATE = (
@@ -72,15 +72,15 @@ def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> C
     if result.validation:
         plan = ShownPlan(plan_of(result.validation))
         graph = planned.of_validation(result.validation, stack.name, plan.changes)
-        context |= {"plan": plan} | draw_forecast(request, graph)
+        context |= {"plan": plan} | draw_planned(request, graph)
     return context
 
 
 @require_safe
-def forecast(request: HttpRequest) -> HttpResponse:
+def planned_graph(request: HttpRequest) -> HttpResponse:
     """A graph that this user was shown, folded anew. The answer is empty if it is no longer kept."""
-    context = redraw_forecast(request)
-    return render(request, "web/parts/forecast.html", context) if context else HttpResponse(status=204)
+    context = redraw_planned(request)
+    return render(request, "web/parts/planned_graph.html", context) if context else HttpResponse(status=204)
 
 
 @require_safe

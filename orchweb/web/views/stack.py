@@ -11,24 +11,26 @@ from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action
-from orchweb.graph import NoGraphvizError, svg
+from orchweb.graph import svg
 from orchweb.graph.emphasis import Emphasis
+from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold
-from orchweb.graph.looks import Look
 from orchweb.graph.model import Graph, Node
+from orchweb.graph.styles import NodeStyle
 from orchweb.hot.problems import Severity
+from orchweb.stacks.graph import graph_of
 from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack, reveals
-from orchweb.web.display.streams import MOST_ROWS
+from orchweb.web.display.streams import MAX_ROWS
 from orchweb.web.pages import Context, page
 from orchweb.web.polling import of_stack, polled
 from orchweb.web.stack_page.panel import Panel
-from orchweb.web.stack_page.query import VIEWS, Query
+from orchweb.web.stack_page.query import VIEWS, PageQueryString
 from orchweb.web.stack_page.scripts import streams_at
 from orchweb.web.stack_page.timeline import Timeline
 
-MOST_OPERATIONS = 100
-MOST_TYPES = 300
+MAX_OPERATIONS = 100
+MAX_TYPES = 300
 
 
 @polled(of_stack)
@@ -37,7 +39,7 @@ MOST_TYPES = 300
 def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     if not stack.is_root:
         return redirect(reverse("web:stack", args=[stack.root_id], query={"node": stack.owner_id or ""}))
-    query, graph = Query(request.GET), _graph(stack, stack.root.run.version)
+    query, graph = PageQueryString(request.GET), _graph(stack, stack.root.run.version)
     node = graph.nodes.get(query.text("node"), graph.root)
     revealed = reveals(request, actor, f"{query.text('value') or node.address or 'the stack'} in {stack}")
     panel = Panel(stack, graph, node, revealed=revealed, all_causes=query.text("causes") == "all")
@@ -55,7 +57,7 @@ def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
 @lru_cache(maxsize=8)
 def _graph(stack: Stack, version: int) -> Graph:
     """Every click asks for the whole page again, and reading a large stack is most of that work."""
-    return Graph.of(stack)
+    return graph_of(stack)
 
 
 def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Context:
@@ -65,12 +67,12 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Con
         "can_edit": actor.can_write and not stack.origin and not stack.deleted_at,
         "first_error": next((one for one in causes if one.is_error), None),
         "warnings": sum(one.severity is Severity.WARNING for one in causes),
-        "has_broken_output": any(one.kind == "output" for one in graph.nodes.values()),
+        "has_broken_output": any(one.node_kind == "output" for one in graph.nodes.values()),
         "confinements": set(stack.deployments.order_by().values_list("confinement", flat=True).distinct()),
     }
 
 
-def _panel_context(query: Query, panel: Panel) -> Context:
+def _panel_context(query: PageQueryString, panel: Panel) -> Context:
     tabs = ["overview", *(["script"] if panel.script else ()), "events", "source"]
     tab = "origin" if (path := query.text("value")) else query.one_of("tab", tabs)
     origin = panel.origin(path) if path else None
@@ -86,11 +88,11 @@ def _panel_context(query: Query, panel: Panel) -> Context:
     }
 
 
-def _resources(query: Query, graph: Graph, node: Node, view: str) -> Context:
+def _resources(query: PageQueryString, graph: Graph, node: Node, view: str) -> Context:
     matches = (filters := query.filters).matches(graph)
     shown = fold(graph, query.folding, node, matches)
     emphasis = Emphasis(node, matches if filters.text else None, graph.nodes.get(query.text("needs")))
-    looks = Counter(one.look for one in graph.nodes.values())
+    styles = Counter(one.style for one in graph.nodes.values())
     types = Counter(one.type for one in graph.nodes.values())
     context = {
         "shown": shown,
@@ -98,8 +100,8 @@ def _resources(query: Query, graph: Graph, node: Node, view: str) -> Context:
         "filters": filters,
         "found": None if matches is None else len(matches),
         "size": len(graph.nodes),
-        "looks": [(look, looks[look]) for look in Look if looks[look] or look is filters.look],
-        "types": sorted(dict(types.most_common(MOST_TYPES)).keys() | {filters.type} - {""}),
+        "styles": [(style, styles[style]) for style in NodeStyle if styles[style] or style is filters.style],
+        "types": sorted(dict(types.most_common(MAX_TYPES)).keys() | {filters.type} - {""}),
     }
     if view == "tree":
         return context
@@ -109,19 +111,19 @@ def _resources(query: Query, graph: Graph, node: Node, view: str) -> Context:
         return context | {"no_graph": str(error), "view": "tree"}
 
 
-def _timeline(query: Query, stack: Stack, graph: Graph) -> Context:
+def _timeline(query: PageQueryString, stack: Stack, graph: Graph) -> Context:
     known = stack.operations.defer("adopted").order_by("-pk")
-    operations = list(known.exclude(action=Action.SIGNAL, events=None)[:MOST_OPERATIONS])
+    operations = list(known.exclude(action=Action.SIGNAL, events=None)[:MAX_OPERATIONS])
     chosen = known.filter(pk=query.number("operation") or stack.operation_id or 0).first() or known.first()
     return {"operations": operations, "timeline": chosen and Timeline(chosen, graph, query.folding)}
 
 
-def _output(query: Query, stack: Stack) -> Context:
+def _output(query: PageQueryString, stack: Stack) -> Context:
     streams = streams_at(stack, stack.root.run.version, query.text("of"))
     if not streams:
         return {}
     stream, row = streams[query.one_of("stream", list(streams))], query.number("row")
-    start = query.number("start") if row is None else max(0, row - MOST_ROWS // 2)
+    start = query.number("start") if row is None else max(0, row - MAX_ROWS // 2)
     window = stream.window(query.text("find"), start, query.number("upto"))
     return {
         "streams": streams,

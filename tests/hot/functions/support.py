@@ -6,11 +6,11 @@ import yaml
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.evaluator import Evaluation, Scope
-from orchweb.hot.expression_parser import parse
+from orchweb.hot.diagnostics.source import Document, SourceMap
+from orchweb.hot.evaluation.evaluator import Evaluation, Scope
 from orchweb.hot.limits import Limits
-from orchweb.hot.places import Document, Layout
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import NOT_YET, Secret, Unknown, Value
 from orchweb.hot.versions import WALLABY
 
@@ -24,7 +24,7 @@ PARAMETERS = {
     "later": Unknown("the parameter later"),
 }
 CONDITIONS = {"always": True, "never": False, "maybe": {"get_param": "later"}}
-TOP = Document("main.yaml", None, lambda: Layout("")).top
+TOP = Document("main.yaml", None, lambda: SourceMap("")).top
 
 
 class Resources:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from orchweb.engine.blueprint import Blueprint
-from orchweb.engine.planning.validate import validate
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.plan.validate import validate
 from orchweb.hot.versions import OCATA
 from tests.hot.functions.support import evaluate
 

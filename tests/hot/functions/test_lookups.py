@@ -1,7 +1,7 @@
 import pytest
 
-from orchweb.hot.dependencies import references
-from orchweb.hot.expression_parser import parse
+from orchweb.hot.evaluation.dependencies import references
+from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import Unknown
 from orchweb.hot.versions import FIRST, KILO, WALLABY
 from tests.hot.functions.support import TOP, Resources, evaluate, make_scope, problem_of, value_of

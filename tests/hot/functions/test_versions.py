@@ -1,8 +1,8 @@
 import pytest
 
-from orchweb.hot.expression_parser import parse
-from orchweb.hot.expressions import Call
+from orchweb.hot.evaluation.expressions import Call
 from orchweb.hot.functions import FUNCTIONS
+from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.versions import FIRST, JUNO, KILO, LIBERTY, MITAKA, NEWTON, OCATA, PIKE, VERSIONS
 from tests.hot.functions.support import TOP
 

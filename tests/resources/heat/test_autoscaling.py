@@ -1,6 +1,6 @@
 import pytest
 
-from orchweb.engine.planning.preview import preview
+from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations, reports
 from tests.resources.support import attr, batches, diagnostics, last_signal, members, ref
 from tests.support import blueprint, hot, resource

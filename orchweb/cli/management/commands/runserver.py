@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from orchweb.cli.data_folder import holding_data_dir
 from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.cli.server.lifecycle import exit_now, interrupt_on_sigterm, require_safe_host, running_server
-from orchweb.stacks.key_rotation import require_right_key
+from orchweb.stacks.storage.key_rotation import require_right_key
 
 
 class Command(runserver.Command):

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import linux
-from .plan import ROOT, SHELL, SHM_BYTES, Plan, writable_mounts
+from .plan import ROOT, SHELL, SHM_BYTES, LaunchPlan, writable_mounts
 from .privileges import become_guest, resource_limits
 
 
-def start(plan: Plan) -> subprocess.Popen[bytes]:
+def start(plan: LaunchPlan) -> subprocess.Popen[bytes]:
     disk = _leave_root(plan["disk"]) if os.geteuid() == 0 else plan["disk"]
     info_read, info_write = os.pipe()
     gate_read, gate_write = os.pipe()
@@ -44,7 +44,7 @@ def _leave_root(disk: str) -> str:
     return "/tmp"
 
 
-def _options(plan: Plan, disk: str) -> list[str]:
+def _options(plan: LaunchPlan, disk: str) -> list[str]:
     options = ["--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"]
     options += ["--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--hostname", plan["hostname"]]
     options += ["--bind", f"{disk}/{ROOT}", "/"]

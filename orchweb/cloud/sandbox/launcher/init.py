@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import linux
 from .linux import MS_BIND, MS_NODEV, MS_NOEXEC, MS_NOSUID, MS_RDONLY, MS_REC
-from .plan import ROOT, SHELL, SHM_BYTES, Plan, exit_status, writable_mounts
+from .plan import ROOT, SHELL, SHM_BYTES, LaunchPlan, exit_status, writable_mounts
 from .privileges import become_guest, resource_limits
 
 _PLAIN = MS_NOSUID | MS_NODEV
@@ -27,7 +27,7 @@ _DEVICE_LINKS = {
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 
 
-def main(plan: Plan, *, real_root: bool) -> int:
+def main(plan: LaunchPlan, *, real_root: bool) -> int:
     socket.sethostname(plan["hostname"])
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
@@ -44,7 +44,7 @@ def main(plan: Plan, *, real_root: bool) -> int:
     return _run_shell(plan)
 
 
-def _mount_files(root: str, plan: Plan) -> None:
+def _mount_files(root: str, plan: LaunchPlan) -> None:
     _bind(root, root, _PLAIN)
     for path in plan["system"]:
         _bind(path, root + path, _PLAIN | MS_RDONLY)
@@ -90,7 +90,7 @@ def _renounce_capabilities() -> None:
     linux.prctl(linux.PR_SET_DUMPABLE, 0)  # Keeps the script out of this process and its files.
 
 
-def _run_shell(plan: Plan) -> int:
+def _run_shell(plan: LaunchPlan) -> int:
     """Reap orphans until the shell ends. When we exit, the kernel kills whatever is left."""
     for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)  # Python changed these.

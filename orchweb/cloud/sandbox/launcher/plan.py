@@ -17,7 +17,7 @@ SHELL = ("/bin/sh", "-s")
 SHM_BYTES = 64 * 1024 * 1024
 
 
-class Plan(TypedDict):
+class LaunchPlan(TypedDict):
     tool: Tool
     program: str
     disk: str

@@ -3,7 +3,7 @@
 import os
 import resource
 
-from .plan import GUEST_ID, Plan
+from .plan import GUEST_ID, LaunchPlan
 
 
 def become_guest() -> None:
@@ -15,7 +15,7 @@ def become_guest() -> None:
     os.setuid(GUEST_ID)
 
 
-def resource_limits(plan: Plan) -> dict[int, tuple[int, int]]:
+def resource_limits(plan: LaunchPlan) -> dict[int, tuple[int, int]]:
     """Return the kernel's limits for a script, none of them above our own.
 
     Processes are counted by user namespace, so that limit must be set from inside the script's own.

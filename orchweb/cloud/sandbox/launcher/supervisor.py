@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import bubblewrap, linux, usage
-from .plan import SHELL, Plan, exit_status, stage_command
+from .plan import SHELL, LaunchPlan, exit_status, stage_command
 from .privileges import resource_limits
 
 _LEAST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
@@ -24,16 +24,16 @@ _PAUSE_FACTOR = 50
 """A measure is followed by a pause so many times as long, so that watching an idle script costs little."""
 
 
-def main(plan: Plan, lifeline: int) -> int:
+def main(plan: LaunchPlan, lifeline: int) -> int:
     if sys.platform == "linux":
         linux.prctl(linux.PR_SET_CHILD_SUBREAPER, 1)
         with suppress(OSError):  # Should the host run short between two measures, scripts go first.
             Path("/proc/self/oom_score_adj").write_bytes(b"1000")
     disk = os.open(plan["disk"], os.O_RDONLY)
     start = {"bubblewrap": bubblewrap.start, "unshare": _start_unshare, "unconfined": _start_unconfined}
-    _, most_open = resource.getrlimit(resource.RLIMIT_NOFILE)
+    _, max_open = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # Measuring takes a descriptor for each level of directories.
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_open, 4096), most_open))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(max_open, 4096), max_open))
     if usage.fills_more_than(plan["disk_bytes"], disk, ()):
         os.write(lifeline, b"disk_bytes ")
         return 1
@@ -51,7 +51,7 @@ def main(plan: Plan, lifeline: int) -> int:
     return exit_status(status)
 
 
-def _start_unshare(plan: Plan) -> subprocess.Popen[bytes]:
+def _start_unshare(plan: LaunchPlan) -> subprocess.Popen[bytes]:
     namespaces = ["--mount", "--net", "--pid", "--uts", "--ipc", "--cgroup"]
     if os.geteuid() != 0:
         namespaces += ["--user", "--map-root-user"]
@@ -64,7 +64,7 @@ def _start_unshare(plan: Plan) -> subprocess.Popen[bytes]:
     )
 
 
-def _start_unconfined(plan: Plan) -> subprocess.Popen[bytes]:
+def _start_unconfined(plan: LaunchPlan) -> subprocess.Popen[bytes]:
     def set_limits() -> None:
         for kind, limit in resource_limits(plan).items():
             with suppress(ValueError):  # macOS refuses a limit on memory.
@@ -73,7 +73,7 @@ def _start_unconfined(plan: Plan) -> subprocess.Popen[bytes]:
     return subprocess.Popen(SHELL, cwd="/", env={}, start_new_session=True, preexec_fn=set_limits)
 
 
-def _checks(plan: Plan, disk: int) -> dict[str, Callable[[], bool]]:
+def _checks(plan: LaunchPlan, disk: int) -> dict[str, Callable[[], bool]]:
     """Each says whether the script has passed the limit of that name."""
     deadline = time.monotonic() + plan["seconds"]
     checks = {

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import sha256
 
-from orchweb.hot.evaluator import Invocation
-from orchweb.hot.expressions import Call, Expression
+from orchweb.hot.evaluation.evaluator import Invocation
+from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.functions.shapes import allow_keys, require_keys
 from orchweb.hot.functions.yaql.pool import ask, start_early
@@ -49,7 +49,7 @@ def _syntax_error(expression: str) -> str | None:
 
 def _answer(expression: str, data: Value, call: Invocation) -> dict[str, Value]:
     """Templates that are used many times in one tree ask the same question many times."""
-    text, answers = call.scope.files.surveyor.as_json(data), call.scope.files.answers
+    text, answers = call.scope.files.stats.as_json(data), call.scope.files.answers
     key = sha256(f"{expression!a}{text}".encode()).digest()
     answer = answers.get(key) or ask(expression, text, call.limits)
     if "value" in answer and not _VOLATILE.search(expression):

@@ -1,0 +1,77 @@
+"""Commands about stacks in someone else's Heat. Neither needs an orchweb server."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from orchweb.cli.options import environment_option, format_option, html_option, parameter_option
+
+
+@click.command("inspect")
+@click.argument("stack")
+@click.option(
+    "--os-cloud", metavar="NAME", envvar="OS_CLOUD", help="A cloud in clouds.yaml. Else OS_* is used."
+)
+@click.option("-t", "--template", metavar="FILE", help="The root template in your checkout, for real lines.")
+@environment_option
+@click.option("--save", is_flag=True, help="Store a read-only copy on the orchweb server.")
+@click.option("--follow", is_flag=True, help="If the stack is in progress, show its events until it ends.")
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=30,
+    show_default=True,
+    help="How long to wait for each of Heat's answers.",
+)
+@html_option
+@format_option()
+def inspect_stack(
+    stack: str,
+    os_cloud: str | None,
+    template: str | None,
+    environments: tuple[str, ...],
+    save: bool,
+    follow: bool,
+    timeout: float,
+    html: Path | None,
+    form: str,
+) -> None:
+    """Explain a stack in another Heat, by its name or id. Heat is sent nothing but GET requests."""
+    from orchweb.cli.formats import print_report, text
+    from orchweb.cli.inspection import Inspector
+
+    if environments and not template:
+        raise click.UsageError("An environment needs its root template. Name that with -t FILE.")
+    inspector = Inspector(os_cloud, timeout, template, environments)
+    inspection = inspector.run(stack, save=save, follow=follow)
+    print_report(report := inspection.report, form)
+    if html:
+        inspector.write_page(html, inspection)
+    sys.exit(2 if inspector.is_unsaved else text.is_failure(report.status))
+
+
+@click.command("locate")
+@click.argument("reason")
+@click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
+@environment_option
+@parameter_option
+@format_option()
+def locate_reason(
+    reason: str, template: str, environments: tuple[str, ...], parameters: dict[str, str], form: str
+) -> None:
+    """Turn a status reason from a ticket or a log into a trace. For REASON, - reads standard input.
+
+    It exits with 1 if the reason leads to no line.
+    """
+    from orchweb.cli.formats import print_report
+    from orchweb.cli.sources import LocalTree, Sources
+    from orchweb.heat.locate import is_located, locate
+    from orchweb.hot.collect import as_text
+
+    tree = LocalTree(Sources(), template, environments)
+    pasted = as_text(sys.stdin.buffer.read()) if reason == "-" else reason
+    report = locate(tree.blueprint(parameters), pasted, tree.bundle.limits)
+    print_report(tree.with_hints(report), form)
+    sys.exit(not is_located(report))

@@ -1,0 +1,138 @@
+"""Reads a stack from another Heat with the user's own credentials, which never leave this machine."""
+
+import os
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from orchweb.cli.client.api import ApiClient
+from orchweb.cli.client.progress import Log, ProgressEvent
+from orchweb.cli.errors import CannotRunError
+from orchweb.cli.formats import html
+from orchweb.cli.sources import LocalTree, Sources
+from orchweb.cli.terminal import counted, plain, tell
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.graph import planned, svg
+from orchweb.graph.folding import fold
+from orchweb.heat import access
+from orchweb.heat.client import HeatError
+from orchweb.heat.inspection import fetch
+from orchweb.heat.inspection.reading import Reading
+from orchweb.heat.inspection.result import Inspection, inspect
+from orchweb.heat.inspection.sources.checkout import with_deployed_templates
+
+PAUSE = 2.0
+MAX_FAILURES = 5
+
+
+class Inspector:
+    def __init__(self, cloud: str | None, timeout: float, template: str | None, environments: Sequence[str]):
+        self._sources = Sources()
+        self._tree = LocalTree(self._sources, template, environments) if template else None
+        self._server: ApiClient | None = None
+        self._saved: dict[str, str] = {}
+        self.is_unsaved = False
+        try:
+            self._heat = access.connect_as_user(cloud, timeout)
+        except HeatError as error:
+            raise CannotRunError(str(error)) from None
+
+    def run(self, name: str, *, save: bool, follow: bool) -> Inspection:
+        self._server = self._server_to_save_to() if save else None
+        tell(plain(f"Reading {name} from {self._heat.endpoint}"))
+        try:
+            reading = fetch.read(self._heat, name, lambda done: tell(plain(f"  {done}")))
+        except HeatError as error:
+            raise CannotRunError(str(error)) from None
+        tell(f"Read in {counted(self._heat.requests, 'request')}.")
+        inspection = self._inspect_and_save(reading)
+        if follow and reading.in_progress:
+            inspection = self._follow(reading, inspection)
+        if not self._tree and any(one.reconstructed for one in inspection.occurrences):
+            tell("For the lines of your own files, add -t and -e as when the stack was deployed.")
+        tell("")
+        return inspection
+
+    def _server_to_save_to(self) -> ApiClient:
+        """`OS_ENDPOINT` is the server to save to, unless it is the Heat that is being read."""
+        endpoint = os.environ.get("OS_ENDPOINT", "").strip().rstrip("/")
+        is_ours = endpoint and os.environ.get("OS_TOKEN") and endpoint != self._heat.endpoint
+        return ApiClient.connect() if is_ours else ApiClient.local()
+
+    def _inspect_and_save(self, reading: Reading) -> Inspection:
+        plan, limits = None, self._sources.limits
+        if tree := self._tree:
+            find = partial(self._sources.find, folder=tree.folder)
+            plan = with_deployed_templates(find, tree.blueprint(), reading, limits)
+        if self._server:
+            self._save(self._server, reading, plan)
+        return inspect(reading, plan, limits)
+
+    def _save(self, server: ApiClient, reading: Reading, plan: Blueprint | None) -> None:
+        """If it fails, what was read is still shown."""
+        body = {"reading": reading.to_json(), "open": self._heat.is_open}
+        if plan:
+            body["checkout"] = {
+                "files": plan.files,
+                "template": plan.template,
+                "environments": plan.environments,
+            }
+        try:
+            saved = server.call("POST", "/inspections", body)["stack"]
+        except CannotRunError as error:
+            tell(plain(f"The copy was not saved. {error.message}"))
+            self.is_unsaved = True
+            return
+        if saved != self._saved:
+            tell(plain(f"Saved as {saved['stack_name']}: {saved['page']}"))
+        self._saved, self.is_unsaved = saved, False
+
+    def _follow(self, reading: Reading, inspection: Inspection) -> Inspection:
+        """Until the stack is at rest, Heat stops answering, or the user interrupts."""
+        log, heat, failures, pause = Log(reading.root.name), self._heat, 0, PAUSE
+        seen = {event.record.body.get("id") for event in inspection.events}
+        tell("It is in progress. Following it; Ctrl-C shows the report so far.")
+        try:
+            while reading.in_progress and failures < MAX_FAILURES:
+                time.sleep(pause)
+                start = time.monotonic()
+                try:
+                    if fetch.has_changed(heat, reading.root.name, reading.id, reading.mark):
+                        reading = fetch.read(heat, f"{reading.root.name}/{reading.id}")
+                        inspection = self._inspect_and_save(reading)
+                    failures = 0
+                except HeatError as error:
+                    failures += MAX_FAILURES if error.status else 1
+                    tell(plain(error))
+                log.events(_new_events(inspection, seen))
+                pause = max(PAUSE * 2**failures, 2 * (time.monotonic() - start))
+        except KeyboardInterrupt:
+            tell("")
+        if reading.in_progress:
+            tell("Stopped following. This is the stack as it was last read.")
+        return inspection
+
+    def write_page(self, path: Path, inspection: Inspection) -> None:
+        def draw() -> str:
+            graph = planned.of_state(inspection.root, inspection.causes, inspection.secrets.mask)
+            return svg.still(fold(graph))
+
+        facts = {"Heat": self._heat.endpoint, "Stack id": inspection.root.heat_id}
+        html.write(path, inspection.root.name, inspection.report, draw, facts)
+
+
+def _new_events(inspection: Inspection, seen: set[object]) -> list[ProgressEvent]:
+    """A nested stack's own events repeat those of the resource that holds it."""
+    fresh = [one for one in inspection.events if one.record.body.get("id") not in seen]
+    seen.update(one.record.body.get("id") for one in fresh)
+    return [
+        ProgressEvent(
+            f"{one.time:%Y-%m-%dT%H:%M:%SZ}",
+            one.address,
+            f"{one.record.action}_{one.record.status}",
+            inspection.secrets.mask(one.record.reason).removeprefix("state changed"),
+        )
+        for one in fresh
+        if not (one.is_of_stack and one.stack.owner)
+    ]

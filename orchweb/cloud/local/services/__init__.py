@@ -1,0 +1,1 @@
+"""The local cloud's imitations of Nova, Neutron, Cinder and Octavia."""

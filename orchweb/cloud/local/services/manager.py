@@ -1,0 +1,86 @@
+"""What every kind of object in the local cloud has in common."""
+
+from collections.abc import Callable
+from typing import ClassVar
+from uuid import uuid4
+
+from orchweb.cloud.local.ledger import ASSUMED as ASSUMED
+from orchweb.cloud.local.ledger import Records
+from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, Fields, ObjectKind
+
+
+def assumed(*bodies: CloudObject) -> bool:
+    return any(ASSUMED in body for body in bodies)
+
+
+class Manager:
+    """Applies the rules for one kind of object. Any error undoes the whole transaction."""
+
+    kind: ClassVar[ObjectKind]
+    defaults: ClassVar[Fields] = {}
+
+    def __init__(self, records: Records) -> None:
+        self.records = records
+
+    def create(self, fields: Fields, token: str = "") -> CloudObject:
+        self.check_quota(self.kind, lambda: self.records.count(self.kind) + 1)
+        body = self.blank(str(uuid4())) | {key: value for key, value in fields.items() if value is not None}
+        self.build(body)
+        self.records.save(self.kind, body, token)
+        return body
+
+    def assume(self, name: str) -> CloudObject:
+        """Make up an object, with its name for an id."""
+        body = self.blank(name) | {"name": name, ASSUMED: True}
+        self.make_up(body)
+        self.records.save(self.kind, body)
+        return body
+
+    def update(self, body: CloudObject, fields: Fields) -> None:
+        self.records.save(self.kind, body | dict(fields))
+
+    def delete(self, body: CloudObject) -> None:
+        self.records.require_own(self.kind, body["id"])
+        self.release(body)
+        self.records.remove(self.kind, body["id"])
+
+    def act(self, body: CloudObject, action: CloudAction, fields: Fields) -> CloudObject:
+        """Each action is a method of the same name."""
+        if (method := getattr(self, action.name.lower(), None)) is None:
+            raise CloudError(f"A {self.kind} has no action {action}.")
+        return method(body, fields) or {}
+
+    def blank(self, object_id: str) -> CloudObject:
+        owner = dict.fromkeys(("tenant_id", "project_id"), self.records.project)
+        return {"id": object_id, "name": "", **owner, **self.defaults}
+
+    def build(self, body: CloudObject) -> None:
+        """Check a new object, and fill in what the cloud decides."""
+
+    def make_up(self, body: CloudObject) -> None:
+        """Fill in what others will read from an assumed object."""
+
+    def release(self, body: CloudObject) -> None:
+        """Refuse the deletion of what is in use, or remove what goes with it."""
+
+    def show(self, body: CloudObject) -> CloudObject:
+        """Add the fields that follow from other objects."""
+        return body
+
+    def check_quota(self, name: str, wanted: Callable[[], int]) -> None:
+        limit = self.records.catalogue.quotas.get(name)
+        if limit is not None and (total := wanted()) > limit:
+            raise CloudError(f"Quota exceeded for {name}: this would make {total}, and the limit is {limit}.")
+
+    def refuse_if_used(self, body: CloudObject, kind: ObjectKind, users: list[CloudObject]) -> None:
+        if users:
+            raise ConflictError(f"The {self.kind} {body['id']} is in use by the {kind} {users[0]['id']}.")
+
+
+def plain_manager(of: ObjectKind) -> type[Manager]:
+    """The manager of a kind that has no rules."""
+
+    class Plain(Manager):
+        kind = of
+
+    return Plain

@@ -1,0 +1,220 @@
+"""Nova's servers, with their flavors, images and key pairs."""
+
+from itertools import count
+from string import ascii_lowercase
+from typing import Any
+
+from orchweb.cloud.local import catalogue
+from orchweb.cloud.local.services.manager import Manager, assumed
+from orchweb.cloud.local.services.networks import Ports
+from orchweb.cloud.local.services.volumes import Volumes
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError, ObjectKind
+
+_MADE_FOR_SERVER = "orchweb:made_for_server"
+_BOOT_ONLY = ("user_data", "adminPass", "security_groups")
+_AUTOMATIC: dict[str, list[Fields]] = {"auto": [{}], "none": []}
+_VOLUME_SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
+
+
+class Flavors(Manager):
+    kind = ObjectKind.FLAVOR
+    defaults = {"vcpus": 0, "ram": 0, "disk": 0}
+
+
+class Images(Manager):
+    kind = ObjectKind.IMAGE
+    defaults = {"status": "active"}
+
+
+class KeyPairs(Manager):
+    kind = ObjectKind.KEY_PAIR
+    defaults = {"type": "ssh", "public_key": ""}
+
+    def build(self, body: CloudObject) -> None:
+        if self.records.get(self.kind, body["name"]):
+            raise ConflictError(f"Key pair '{body['name']}' already exists.")
+        body["id"] = body["name"]
+
+
+class Servers(Manager):
+    kind = ObjectKind.SERVER
+    defaults = {
+        "status": "ACTIVE",
+        "key_name": None,
+        "metadata": {},
+        "tags": [],
+        "accessIPv4": "",
+        "accessIPv6": "",
+        "OS-EXT-STS:task_state": None,
+        "os-extended-volumes:volumes_attached": [],
+    }
+
+    def build(self, body: CloudObject) -> None:
+        boot = {key: body.pop(key, None) for key in _BOOT_ONLY}
+        body["image"] = {"id": image} if (image := body.pop("imageRef", "")) else ""
+        body["OS-EXT-AZ:availability_zone"] = body.pop("availability_zone", "nova")
+        self.check_quota("instances", lambda: self.records.count(self.kind) + 1)
+        self._fit(body, body.pop("flavorRef"))
+        networks = body.pop("networks", "auto")
+        groups = [self._security_group(one["name"]) for one in boot["security_groups"] or ()]
+        for one in _AUTOMATIC[networks] if isinstance(networks, str) else networks:
+            fixed = [{"ip_address": one["fixed_ip"]}] if one.get("fixed_ip") else None
+            wanted = {"port_id": one.get("port"), "net_id": one.get("uuid"), "fixed_ips": fixed}
+            self.attach_interface(body, wanted | {"security_groups": groups or None})
+        for device in body.pop("block_device_mapping_v2", ()):
+            if device.get("destination_type") == "volume":
+                self._plug(body, self._volume_for(device), device.get("device_name"), device)
+
+    def make_up(self, body: CloudObject) -> None:
+        body |= {"image": "", "flavor": {"original_name": "", "vcpus": 0, "ram": 0, "disk": 0}}
+
+    def show(self, body: CloudObject) -> CloudObject:
+        by_network: dict[str, list[dict[str, Any]]] = {}
+        for port in self._ports(body):
+            floating = self.records.objects(ObjectKind.FLOATING_IP, port_id=port["id"])
+            found = [(one["ip_address"], "fixed") for one in port["fixed_ips"]]
+            found += [(one["floating_ip_address"], "floating") for one in floating]
+            by_network.setdefault(
+                self.records.need(ObjectKind.NETWORK, port["network_id"])["name"], []
+            ).extend(
+                {
+                    "addr": address,
+                    "version": 6 if ":" in address else 4,
+                    "OS-EXT-IPS:type": role,
+                    "OS-EXT-IPS-MAC:mac_addr": port["mac_address"],
+                }
+                for address, role in found
+            )
+        return body | {"addresses": by_network}
+
+    def release(self, body: CloudObject) -> None:
+        for port in self._ports(body):
+            self.detach_interface(body, {"port_id": port["id"]})
+        for link in body["os-extended-volumes:volumes_attached"]:
+            volume = Volumes(self.records).detach(
+                self.records.need(ObjectKind.VOLUME, link["id"]), body["id"]
+            )
+            if link["delete_on_termination"]:
+                Volumes(self.records).delete(volume)
+
+    # Actions
+
+    def resize(self, body: CloudObject, fields: Fields) -> None:
+        self._fit(body, fields["flavorRef"])
+        self._move(body, "resize", "ACTIVE", "VERIFY_RESIZE")
+
+    def confirm_resize(self, body: CloudObject, fields: Fields) -> None:
+        self._move(body, "confirm the resize of", "VERIFY_RESIZE", "ACTIVE")
+
+    def rebuild(self, body: CloudObject, fields: Fields) -> None:
+        self._move(body | {"image": {"id": fields["imageRef"]}}, "rebuild", "ACTIVE", "ACTIVE")
+
+    def suspend(self, body: CloudObject, fields: Fields) -> None:
+        self._move(body, "suspend", "ACTIVE", "SUSPENDED")
+
+    def resume(self, body: CloudObject, fields: Fields) -> None:
+        self._move(body, "resume", "SUSPENDED", "ACTIVE")
+
+    def change_password(self, body: CloudObject, fields: Fields) -> None:
+        self._move(body, "change the password of", "ACTIVE", "ACTIVE")
+
+    def create_image(self, body: CloudObject, fields: Fields) -> CloudObject:
+        return {"image_id": Images(self.records).create({"name": fields["name"]})["id"]}
+
+    def console_log(self, body: CloudObject, fields: Fields) -> CloudObject:
+        return {"output": ""}
+
+    def attach_interface(self, body: CloudObject, fields: Fields) -> None:
+        ports, owner = Ports(self.records), {"device_id": body["id"], "device_owner": "compute:nova"}
+        if fields.get("port_id"):
+            port = self.records.need(ObjectKind.PORT, fields["port_id"])
+            if port["device_id"]:
+                raise ConflictError(f"The port {port['id']} is still in use by {port['device_id']}.")
+            return ports.update(port, owner)
+        network_id = fields.get("net_id") or catalogue.PRIVATE
+        wanted = {key: fields.get(key) for key in ("fixed_ips", "security_groups")}
+        port = ports.create({"network_id": network_id, _MADE_FOR_SERVER: True, **wanted, **owner})
+        if not port["fixed_ips"]:
+            raise CloudError(f"The network {network_id} needs a subnet before servers can boot on it.")
+        return None
+
+    def detach_interface(self, body: CloudObject, fields: Fields) -> None:
+        port = self.records.need(ObjectKind.PORT, fields["port_id"])
+        if port["device_id"] != body["id"]:
+            raise NotFoundError(f"The port {port['id']} is not attached to the server {body['id']}.")
+        if _MADE_FOR_SERVER in port:
+            Ports(self.records).delete(port)
+        else:
+            Ports(self.records).update(port, {"device_id": "", "device_owner": ""})
+
+    def attach_volume(self, body: CloudObject, fields: Fields) -> None:
+        self._plug(
+            body, self.records.need(ObjectKind.VOLUME, fields["volumeId"]), fields.get("device"), fields
+        )
+        self.records.save(self.kind, body)
+
+    def detach_volume(self, body: CloudObject, fields: Fields) -> None:
+        links = body["os-extended-volumes:volumes_attached"]
+        if len(rest := [one for one in links if one["id"] != fields["volumeId"]]) == len(links):
+            raise NotFoundError(
+                f"The volume {fields['volumeId']} is not attached to the server {body['id']}."
+            )
+        Volumes(self.records).detach(self.records.need(ObjectKind.VOLUME, fields["volumeId"]), body["id"])
+        self.update(body, {"os-extended-volumes:volumes_attached": rest})
+
+    def keep_volume(self, body: CloudObject, fields: Fields) -> None:
+        links = [
+            link | {"delete_on_termination": False} if link["id"] == fields["volumeId"] else link
+            for link in body["os-extended-volumes:volumes_attached"]
+        ]
+        self.update(body, {"os-extended-volumes:volumes_attached": links})
+
+    # Parts
+
+    def _move(self, body: CloudObject, verb: str, before: str, after: str) -> None:
+        if body["status"] != before:
+            raise ConflictError(f"Cannot {verb} the server {body['id']} while it is {body['status']}.")
+        self.update(body, {"status": after})
+
+    def _fit(self, body: CloudObject, flavor_id: str) -> None:
+        flavor = self.records.need(ObjectKind.FLAVOR, flavor_id)
+        body["flavor"] = {"original_name": flavor["name"]} | {key: flavor[key] for key in Flavors.defaults}
+
+        def total(key: str) -> int:
+            others = (one for one in self.records.objects(self.kind) if one["id"] != body["id"])
+            return sum(one["flavor"][key] for one in (body, *others))
+
+        self.check_quota("cores", lambda: total("vcpus"))
+        self.check_quota("ram", lambda: total("ram"))
+
+    def _ports(self, body: CloudObject) -> list[CloudObject]:
+        return self.records.objects(ObjectKind.PORT, device_id=body["id"])
+
+    def _security_group(self, name_or_id: str) -> str:
+        named = self.records.objects(ObjectKind.SECURITY_GROUP, name=name_or_id)
+        return str(named[0]["id"]) if named else name_or_id
+
+    def _volume_for(self, device: Fields) -> CloudObject:
+        if device["source_type"] == "volume":
+            return self.records.need(ObjectKind.VOLUME, device["uuid"])
+        source = {_VOLUME_SOURCES[device["source_type"]]: device["uuid"]} if "uuid" in device else {}
+        wanted = {"size": device.get("volume_size"), "volume_type": device.get("volume_type")}
+        return Volumes(self.records).create(source | wanted)
+
+    def _plug(self, body: CloudObject, volume: CloudObject, device: str | None, options: Fields) -> None:
+        links = body["os-extended-volumes:volumes_attached"]
+        taken = {
+            one["device"]
+            for link in links
+            for one in self.records.need(ObjectKind.VOLUME, link["id"])["attachments"]
+            if one["server_id"] == body["id"]
+        }
+        if body["image"] or assumed(body):
+            taken.add("/dev/vda")
+        device = device and f"/dev/{device.removeprefix('/dev/')}"
+        if not device or device in taken:  # As with libvirt, the name that was asked for is only a wish.
+            names = (f"/dev/vd{'z' * (number // 26)}{ascii_lowercase[number % 26]}" for number in count())
+            device = next(name for name in names if name not in taken)
+        Volumes(self.records).attach(volume, body["id"], device)
+        link = {"id": volume["id"], "delete_on_termination": bool(options.get("delete_on_termination"))}
+        body["os-extended-volumes:volumes_attached"] = [*links, link]

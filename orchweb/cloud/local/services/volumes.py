@@ -1,0 +1,98 @@
+"""Cinder's volumes, snapshots and backups. They hold no data."""
+
+from datetime import UTC, datetime
+
+from orchweb.cloud.local.catalogue import DEFAULT_VOLUME_TYPE
+from orchweb.cloud.local.services.manager import Manager, assumed
+from orchweb.cloud.protocol import CloudError, CloudObject, Fields, ObjectKind
+
+_SOURCES = {
+    "snapshot_id": ObjectKind.VOLUME_SNAPSHOT,
+    "source_volid": ObjectKind.VOLUME,
+    "backup_id": ObjectKind.VOLUME_BACKUP,
+}
+
+
+class Volumes(Manager):
+    kind = ObjectKind.VOLUME
+    defaults = {
+        **dict.fromkeys(("description", "snapshot_id", "source_volid")),
+        "availability_zone": "nova",
+        "volume_type": DEFAULT_VOLUME_TYPE,
+        "metadata": {},
+        "attachments": [],
+        "encrypted": False,
+        "multiattach": False,
+        "bootable": "false",
+    }
+
+    def build(self, body: CloudObject) -> None:
+        for key, kind in _SOURCES.items():
+            if body.get(key):
+                source = self.records.need(kind, body[key])
+                if body.setdefault("size", source["size"]) < source["size"]:
+                    raise CloudError(f"The size cannot be less than that of the {kind}, {source['size']} GB.")
+        if not body.get("size"):
+            raise CloudError("A volume needs a size.")
+        if body.pop("imageRef", None):
+            body["bootable"] = "true"
+        body["volume_type"] = self.records.need(ObjectKind.VOLUME_TYPE, body["volume_type"])["name"]
+        body["created_at"] = datetime.now(UTC).replace(tzinfo=None).isoformat()
+        self.check_quota("volumes", lambda: self.records.count(self.kind) + 1)
+        self._make_room(body["size"])
+
+    def make_up(self, body: CloudObject) -> None:
+        body |= {"size": 1, "created_at": None}
+
+    def show(self, body: CloudObject) -> CloudObject:
+        return body | {"status": "in-use" if body["attachments"] else "available"}
+
+    def release(self, body: CloudObject) -> None:
+        self.refuse_if_used(
+            body, ObjectKind.SERVER, [{"id": one["server_id"]} for one in body["attachments"]]
+        )
+        snapshots = self.records.objects(ObjectKind.VOLUME_SNAPSHOT, volume_id=body["id"])
+        self.refuse_if_used(body, ObjectKind.VOLUME_SNAPSHOT, snapshots)
+
+    def extend(self, body: CloudObject, fields: Fields) -> None:
+        if fields["new_size"] <= body["size"]:
+            raise CloudError(f"The new size must be greater than the present one, {body['size']} GB.")
+        self._make_room(fields["new_size"] - body["size"])
+        self.update(body, {"size": fields["new_size"]})
+
+    def set_read_only(self, body: CloudObject, fields: Fields) -> None:
+        self.update(body, {"metadata": body["metadata"] | {"readonly": str(fields["readonly"])}})
+
+    def retype(self, body: CloudObject, fields: Fields) -> None:
+        self.update(
+            body, {"volume_type": self.records.need(ObjectKind.VOLUME_TYPE, fields["new_type"])["name"]}
+        )
+
+    def attach(self, body: CloudObject, server_id: str, device: str) -> None:
+        if body["attachments"] and not (body["multiattach"] or assumed(body)):
+            other = body["attachments"][0]["server_id"]
+            raise CloudError(f"The volume {body['id']} is already attached to the server {other}.")
+        link = {"id": body["id"], "volume_id": body["id"], "server_id": server_id, "device": device}
+        self.update(body, {"attachments": [*body["attachments"], link]})
+
+    def detach(self, body: CloudObject, server_id: str) -> CloudObject:
+        body = body | {"attachments": [one for one in body["attachments"] if one["server_id"] != server_id]}
+        self.records.save(self.kind, body)
+        return body
+
+    def _make_room(self, size: int) -> None:
+        self.check_quota(
+            "gigabytes", lambda: size + sum(one["size"] for one in self.records.objects(self.kind))
+        )
+
+
+class VolumeSnapshots(Manager):
+    kind = ObjectKind.VOLUME_SNAPSHOT
+    defaults = {"status": "available", "size": 1}
+
+    def build(self, body: CloudObject) -> None:
+        body["size"] = self.records.need(ObjectKind.VOLUME, body["volume_id"])["size"]
+
+
+class Backups(VolumeSnapshots):
+    kind = ObjectKind.VOLUME_BACKUP

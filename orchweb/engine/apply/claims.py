@@ -1,0 +1,84 @@
+"""Who holds what on the cloud, among the resources of one root stack.
+
+What is new is built before what is old is deleted, so for a while two resources can claim one port, one
+floating IP or one name. They need not have the same name, type or stack.
+"""
+
+import threading
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+
+from orchweb.engine.apply.journal import Journal
+from orchweb.engine.apply.store import OperationSpec
+from orchweb.engine.state import Action, ResourceState, StackState, Status
+from orchweb.engine.tree import Tree
+from orchweb.resources.resource import Claim, Resource
+
+
+class Claims:
+    """Only the run's own thread adds to it. Any thread may ask."""
+
+    def __init__(self, spec: OperationSpec, root: StackState, tree: Tree, journal: Journal) -> None:
+        self._spec, self._root, self._tree, self._journal = spec, root, tree, journal
+        self._spared, self._changing = set(spec.spared or ()), set(spec.changing)
+        self._is_contested = spec.action not in (Action.CREATE, Action.ADOPT)
+        self._unread: StackState | None = root
+        self._turns = threading.Lock()
+        self._holders: dict[Claim, tuple[ResourceState, ...]] = {}
+
+    def add(self, resource: ResourceState) -> None:
+        """Call it before each step of a resource, and after. The first call reads the rest of the tree."""
+        if not (self._is_contested and resource.resource_type.calls_cloud):
+            return
+        unread, self._unread = self._unread, None
+        for one in (*(unread.walk() if unread else ()), resource):
+            self._note(one)
+
+    def _note(self, resource: ResourceState) -> None:
+        for claim in _claims_of(resource):
+            if resource not in (holders := self._holders.get(claim, ())):
+                self._holders[claim] = (*holders, resource)
+
+    def rivals(self, resource: Resource, claim: Claim) -> list[ResourceState]:
+        return [other for other in self._others(resource, claim) if self._yields(other, resource)]
+
+    def heirs(self, resource: Resource, claim: Claim) -> list[ResourceState]:
+        return [other for other in self._others(resource, claim) if not self._yields(other, resource)]
+
+    def turn_of(self, resource: ResourceState) -> AbstractContextManager[object]:
+        """Links that contend take turns, so that none acts on what it saw before another's change."""
+        contends = resource.resource_type.is_link and any(
+            self._others(resource, one) for one in _claims_of(resource)
+        )
+        return self._turns if contends else nullcontext()
+
+    def is_kept(self, physical_id: str) -> bool:
+        spec, holder = self._spec, self._tree.find(physical_id)
+        if not isinstance(holder, ResourceState):  # It was there before the operation that is undone.
+            return spec.course.undoing
+        if holder.id in self._spared or any(link.is_retained for link in holder.lineage):
+            return True
+        is_deleted = spec.removes or spec.target in [link.stack.id for link in holder.lineage]
+        return not (is_deleted or holder.is_retired)
+
+    def _others(self, resource: Resource, claim: Claim) -> list[ResourceState]:
+        return [
+            other
+            for other in self._holders.get(claim, ())
+            if other.id != resource.id and other.stack.holds(other) and claim in _claims_of(other)
+        ]
+
+    def _yields(self, other: ResourceState, resource: Resource) -> bool:
+        assert isinstance(resource, ResourceState)
+        if other.is_retired or other.action is Action.DELETE:
+            return True
+        if resource.action is Action.DELETE or self._root.cleaning_up:  # All that is to go has been retired.
+            return False
+        spec, has_begun = self._spec, self._journal.has_begun(other)
+        if spec.course.undoing or other.id in self._changing:  # It may be about to let go.
+            return not (has_begun and other.status is Status.COMPLETE)
+        return spec.spared is not None and other.id not in self._spared and not has_begun
+
+
+def _claims_of(resource: ResourceState) -> Iterable[Claim]:
+    return () if resource.untried or resource.external else resource.resource_type.claims(resource)

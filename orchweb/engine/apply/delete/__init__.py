@@ -1,0 +1,1 @@
+"""Deletes resources: all those of a stack, or those that an update has replaced or dropped."""

@@ -1,0 +1,145 @@
+"""Deletes what an update has replaced or dropped: once, from the root, when the whole tree has been built.
+
+Until then any of it can be taken back. Only the batches of a rolling update delete as they go.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+from orchweb.cloud.protocol import CloudError
+from orchweb.engine.apply.delete.order import Dependencies, former_dependencies, reached_from
+from orchweb.engine.apply.delete.resources import delete
+from orchweb.engine.apply.run import OperationRun
+from orchweb.engine.apply.scheduler import invert
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.state import Action, FailureRole, ResourceState, StackState, Status
+from orchweb.hot import codes
+from orchweb.resources.resource import UNTIDY
+
+
+async def clean_up(run: OperationRun, stack: StackState) -> bool:
+    """Delete the retired resources at every depth, but for those that the plan did not name."""
+    sweep = _Sweep(run, stack.resources, early=False)
+    if not await sweep.through(stack, stack.resources):
+        if await _has_lost_something(run, stack):
+            run.journal.changes.irreversible = True
+        return False
+    for state in stack.walk():
+        if run.is_spared(state) and state.resource_type.is_irreplaceable and state.is_retired:
+            message = "{name} is no longer wanted, but stays, since the plan did not name it. Its id is {id}."
+            hint = "The next update deletes it, unless its template wants it again."
+            problem = codes.LEFT_BEHIND(message, name=state.address, id=state.shown_id, hint=hint)
+            run.journal.report(diagnose(problem, state.stack, state))
+        elif state.former_needs is not None and not sweep.staying:
+            state.former_needs = None
+            run.journal.touch(state)
+    return True
+
+
+async def clean_up_batch(run: OperationRun, group: StackState, names: Iterable[str]) -> None:
+    """Delete what some members have replaced. What is still in use outside the group waits for the root."""
+    resources = [
+        state for name in names for state in (group.members.get(name), *group.retired.named(name)) if state
+    ]
+    await _Sweep(run, resources, early=True).through(group, resources)
+
+
+def _retired_in(state: ResourceState) -> list[ResourceState]:
+    """The outermost retired resources, at or below one."""
+    if state in state.stack.retired:
+        return [state]
+    return [one for inner in state.nested.resources for one in _retired_in(inner)] if state.nested else []
+
+
+def _has_work(state: ResourceState) -> bool:
+    return any(one in one.stack.retired or UNTIDY in one.data for one in state.walk())
+
+
+async def _has_lost_something(run: OperationRun, stack: StackState) -> bool:
+    """Whether a delete that did not end well has taken effect all the same, or may have."""
+    for state in list(stack.walk()):
+        if (
+            state.served
+            and state.resource_type.is_cloud_object
+            and run.journal.has_begun(state, Action.DELETE)
+        ):
+            with suppress(CloudError):
+                if await run.scheduler.call(
+                    partial(state.resource_type.is_sound, state.draft(), run.context)
+                ):
+                    continue
+            return True
+    return False
+
+
+class _Sweep:
+    """Resources that stay take part in the order too, since they hold or lead to those that go."""
+
+    def __init__(self, run: OperationRun, resources: list[ResourceState], *, early: bool) -> None:
+        self._run, self._early = run, early
+        self.staying: set[ResourceState] = set()
+        """The retired resources that the plan spares, and the others of their stacks that they need."""
+        self._doubtful: set[ResourceState] = set()
+        """Those that the spared may need, across nested stacks. Each goes if the cloud lets it."""
+        if run.spared:
+            self._hold_back(resources)
+
+    def _hold_back(self, resources: list[ResourceState]) -> bool:
+        """Return whether any stays, at or below these resources of one stack."""
+        retired = [state for state in resources if state in state.stack.retired]
+        spared = [state for state in retired if any(map(self._costs_too_much, state.walk()))]
+        living = (state for state in resources if state not in state.stack.retired)
+        holders = [state for state in living if state.nested and self._hold_back(state.nested.resources)]
+        if not (spared or holders):
+            return False
+        dependencies = former_dependencies(resources)
+        self.staying.update(spared, reached_from(spared, dependencies).intersection(retired))
+        for state in (
+            one for needed in reached_from(spared + holders, dependencies) for one in _retired_in(needed)
+        ):
+            (self._doubtful if state.resource_type.calls_cloud else self.staying).add(state)
+        return True
+
+    def _costs_too_much(self, state: ResourceState) -> bool:
+        """Whether it is spared, or the cloud would delete something along with it that is."""
+        others = map(self._run.tree.find, state.resource_type.takes_along(state))
+        return any(isinstance(one, ResourceState) and self._run.is_spared(one) for one in (state, *others))
+
+    async def through(self, stack: StackState, resources: list[ResourceState]) -> bool:
+        if not any(map(_has_work, resources)):
+            return True
+        run, dependencies = self._run, former_dependencies(resources)
+        if not self._early:
+            run.follow(stack, partial(_next_retired, dependencies))
+        return await run.scheduler.walk(
+            invert(dependencies), lambda state: run.guarded(state, self._one, lambda it: it)
+        )
+
+    async def _one(self, state: ResourceState) -> bool:
+        run = self._run
+        if state in self.staying:
+            return True
+        if state in state.stack.retired:
+            if self._early and state.nested:
+                return False
+            if state in self._doubtful:
+                return await delete(run, state, tentative=True) or (
+                    state.role is FailureRole.NONE and not run.halted
+                )
+            return await delete(run, state, tentative=self._early and state.resource_type.calls_cloud)
+        if UNTIDY in state.data and not self._early:
+            return state.status is Status.COMPLETE and await run.perform(state, state.resource_type.tidy)
+        if (nested := state.nested) is None or await self.through(nested, nested.resources):
+            return True
+        return run.fail_after_build(state, nested)
+
+
+def _next_retired(dependencies: Dependencies, state: ResourceState) -> list[ResourceState]:
+    """The retired resources that one needs: directly, or by way of those that stay."""
+    reached = (
+        reached_from([state], dependencies, lambda one: one not in one.stack.retired)
+        if state in dependencies
+        else ()
+    )
+    return [one for one in reached if one in one.stack.retired]

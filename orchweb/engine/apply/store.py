@@ -1,0 +1,145 @@
+"""What a run needs from storage, and what it is told to do."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+from uuid import UUID
+
+from orchweb.cloud.protocol import MAX_CALLS, Cloud, ObjectKind
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.plan.compare import Course
+from orchweb.engine.state import Action, ResourceState, StackState, Status
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.limits import Limits
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.values import Value
+from orchweb.resources.resource import now
+from orchweb.resources.software import SoftwareRecords
+
+
+@dataclass(frozen=True)
+class OperationSpec:
+    """One operation on a root stack."""
+
+    id: int
+    action: Action
+    blueprint: Blueprint
+    blueprint_id: int
+    deadline: datetime
+    removes: bool = False
+    """It deletes every resource: a delete, or the rollback of a create."""
+    target: UUID | None = None
+    """For the delete of a nested stack alone: its id."""
+    retain: bool = False
+    """Forget the resources, and leave what they stand for."""
+    rollback: bool = False
+    """A rollback follows if it fails."""
+    adopted: Mapping[str, Value] | None = None
+    """Heat's export of the stack to take over."""
+    fail: Sequence[str] = ()
+    """In a rehearsal: the addresses of the resources that are to fail."""
+    failed_at: datetime | None = None
+    """When its first failure came, if it is being resumed after one."""
+    course: Course = field(default_factory=Course)
+    spared: Collection[UUID] | None = None
+    """The resources that its plan promised to keep. None if it has no plan."""
+    changing: Collection[UUID] = ()
+    """The cloud resources whose properties its plan changes in place."""
+    protected: Collection[str] = ()
+    """The protected addresses. Plans are held to them beforehand, and scaling as it happens."""
+    copies: Sequence[tuple[ObjectKind, str]] = ()
+    """For the delete of a root: the cloud objects in which its snapshots keep data."""
+    bundle: Bundle | None = None
+    """The blueprint's files, if they have been parsed already."""
+
+
+@dataclass(frozen=True)
+class StatusEvent:
+    stack: StackState
+    resource: ResourceState | None
+    action: Action
+    status: Status
+    reason: str
+    physical_id: str
+    time: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class InboxSignal:
+    id: int
+    resource_id: UUID
+    payload: Value
+    nudge: bool = False
+    """It only says that a record that the resource waits on has changed."""
+
+
+@dataclass
+class Changes:
+    """Everything since the last commit. It is stored whole or not at all."""
+
+    stacks: dict[UUID, StackState] = field(default_factory=dict)
+    resources: dict[UUID, ResourceState] = field(default_factory=dict)
+    linked: dict[UUID, ResourceState] = field(default_factory=dict)
+    """The resources whose edges changed."""
+    resolved: dict[UUID, StackState] = field(default_factory=dict)
+    """The stacks whose outputs changed."""
+    dropped: list[UUID] = field(default_factory=list)
+    events: list[StatusEvent] = field(default_factory=list)
+    causes: list[Diagnostic] = field(default_factory=list)
+    handled_signals: list[int] = field(default_factory=list)
+    secrets: Secrets | None = None
+    """Set when there are new ones."""
+    failed_at: datetime | None = None
+    built: bool = False
+    """Set when the whole tree has been built, and the clean-up begins."""
+    irreversible: bool = False
+    """Set when the clean-up has deleted something that no rollback could bring back."""
+    outcome: Status | None = None
+    """Set when the operation ends."""
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+@dataclass(frozen=True)
+class CommitResult:
+    """What has happened outside the run."""
+
+    superseded: bool = False
+    cancelled: bool = False
+    signals: Sequence[InboxSignal] = ()
+
+
+class LeaseLostError(Exception):
+    """Another worker has the stack now. Nothing was written."""
+
+
+class Store(Protocol):
+    @property
+    def software(self) -> SoftwareRecords: ...
+
+    def commit(self, changes: Changes) -> CommitResult:
+        """Write the changes, which may be none, if the lease still holds. Else raise `LeaseLostError`."""
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    cloud: Cloud
+    limits: Limits
+    signal_url: Callable[[UUID], str]
+    poll_access: Callable[[UUID], Mapping[str, Value]]
+    grace_seconds: float = 10
+    """How long waits for signals go on after a failure elsewhere."""
+    cloud_calls: int = MAX_CALLS
+    """The most that a run has in flight. A resource that is waiting between two calls holds no thread."""
+    linger_seconds: float = 1
+    """How long a run with nothing to do keeps its worker."""
+    assume: Callable[[ObjectKind, str], None] | None = None
+    """Set for a rehearsal. See `Context`."""
+    must_leave: Callable[[], bool] = lambda: False
+    """Once true, the run sends no more calls, commits the answers to those in flight, and returns."""
+    outages: tuple[type[Exception], ...] = ()
+    """Errors of the storage. They end the task, to be resumed, and are no resource's failure."""

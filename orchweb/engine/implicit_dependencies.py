@@ -1,0 +1,83 @@
+"""Adds the dependencies that no template states, by asking each type about its siblings' definitions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from orchweb.hot.evaluation.dependencies import Reference
+from orchweb.hot.evaluation.evaluator import Evaluation
+from orchweb.hot.evaluation.selector import Selector
+from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
+
+if TYPE_CHECKING:
+    from orchweb.engine.tree import ResourceNode, StackNode
+
+
+def add_implicit_dependencies(stack: "StackNode") -> None:
+    """A rule is a guess at what the cloud will need, so it yields to any order that is already settled."""
+    nodes = [node for node in stack.nodes.values() if node.implementation.resource_type.calls_cloud]
+    definitions = _Definitions(stack, nodes)
+    for node in (node for node in nodes if node.definition.external_id is None):
+        for sibling, rule in node.implementation.resource_type.implicit_dependencies(
+            definitions.by_node[node]
+        ):
+            assert isinstance(sibling, _Sibling)
+            if (other := sibling.node) not in node.dependencies and not _leads_to(other, node):
+                node.dependencies[other] = Reference(other.definition.name, rule, node.definition.source)
+
+
+def _leads_to(start: "ResourceNode", end: "ResourceNode") -> bool:
+    seen, pending = {start}, [start]
+    while pending and end not in seen:
+        new = [node for node in pending.pop().dependencies if node not in seen]
+        seen.update(new)
+        pending += new
+    return end in seen
+
+
+class _Definitions:
+    """A stack's resources as they are before any is built, whatever has become of them since."""
+
+    def __init__(self, stack: "StackNode", nodes: list["ResourceNode"]) -> None:
+        self._stack, self.scope = stack, replace(stack.scope, resources=self)
+        self.by_node = {node: _Sibling(node, self) for node in nodes}
+        self.by_type: dict[str, list[_Sibling]] = {}
+        for node, sibling in self.by_node.items():
+            self.by_type.setdefault(node.implementation.resource_type.name, []).append(sibling)
+
+    def reference(self, resource: str) -> Value:
+        self._stack.reference(resource)  # It raises if there is no such resource.
+        node = self._stack.nodes[resource]
+        if not node.implementation.resource_type.calls_cloud:
+            return NOT_YET  # A nested template's id may be that of anything in it.
+        return Unknown(f"the id of {resource}", referent=node)
+
+    def attribute(self, resource: str, name: str, selector: Selector) -> Value:
+        return NOT_YET
+
+    def attributes(self, resource: str) -> Value:
+        return NOT_YET
+
+
+@dataclass(frozen=True)
+class _Sibling:
+    node: "ResourceNode"
+    definitions: _Definitions
+
+    def get(self, *spellings: str) -> Value:
+        definition, evaluation = self.node.definition, Evaluation(self.definitions.scope)
+        if definition.external_id is not None:
+            return NOT_YET
+        if not isinstance(written := definition.properties, dict):
+            written = reveal(evaluation.value(written, definition.source))
+        if not isinstance(written, dict):
+            return NOT_YET if written else None
+        values = (reveal(evaluation.value(written.get(name), definition.source)) for name in spellings)
+        return next(filter(None, values), None)
+
+    def others(self, type_name: str) -> Sequence["_Sibling"]:
+        return self.definitions.by_type.get(type_name, ())
+
+    def behind(self, value: Value, type_name: str) -> "_Sibling | None":
+        other = self.definitions.by_node.get(value.referent) if isinstance(value, Unknown) else None
+        return other if other and other.node.implementation.resource_type.name == type_name else None

@@ -1,0 +1,131 @@
+"""Decides what becomes of a resource: the same decision for a preview and for the update itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from orchweb.engine.state import Action, ResourceState, Status
+from orchweb.hot.values import Value, is_known, reveal
+from orchweb.resources.base import NestingType, ResourceType
+from orchweb.resources.resource import RESTORED
+
+
+class ChangeAction(StrEnum):
+    KEEP = "keep"
+    CONTINUE = "continue"
+    """An earlier operation began just what is wanted, and was overtaken."""
+    UPDATE = "update"
+    ADD = "add"
+    REPLACE = "replace"
+    DELETE = "delete"
+
+
+@dataclass(frozen=True)
+class Course:
+    baseline: int | None = None
+    """The id of the operation that last built the whole tree. That is what a rollback returns to."""
+    undoing: bool = False
+    """The operation is a rollback."""
+    snapshot: Mapping[str, Mapping[str, Value]] | None = None
+    """For a restore: the `data` that each resource had, by its path."""
+
+
+@dataclass(frozen=True)
+class DesiredResource:
+    """A resource's definition, evaluated."""
+
+    resource_type: ResourceType
+    properties: dict[str, Value]
+    metadata: Value
+    update_policy: dict[str, Value]
+    deletion_policy: str
+    external_id: Value
+    hides_id: bool = False
+    saved: Mapping[str, Value] | None = None
+    """In a restore: the resource's `data` in the snapshot."""
+
+
+@dataclass(frozen=True)
+class Change:
+    action: ChangeAction
+    existing: ResourceState
+    changed: list[str] = field(default_factory=list)
+    """The properties that differ, or that may."""
+    because: str = ""
+    """The property that forces a replacement, or `type`, `failed`, `unhealthy`, `always` or `restored`."""
+    certain: bool = True
+    """False if it rests on values that are known only after apply."""
+
+
+def choose(desired: DesiredResource, candidates: Sequence[ResourceState], course: Course) -> Change:
+    """Pick the least work. One that was replaced but not yet deleted may serve again.
+
+    A rollback takes the one that was in service before, even where another would need less.
+    """
+
+    def rank(change: Change) -> tuple[int, bool]:
+        work = list(ChangeAction).index(change.action)
+        if course.undoing and change.action not in (ChangeAction.ADD, ChangeAction.REPLACE):
+            work = 0
+        return work, change.existing.checkpoint(course.baseline) is None
+
+    changes = [decide(desired, candidate, course) for candidate in candidates]
+    return min(changes, key=lambda change: (rank(change), list(ChangeAction).index(change.action)))
+
+
+def decide(desired: DesiredResource, existing: ResourceState, course: Course) -> Change:
+    resource_type = desired.resource_type
+    if existing.untried:
+        return Change(ChangeAction.ADD, existing)
+    if resource_type.name != existing.resource_type.name:
+        return Change(ChangeAction.REPLACE, existing, because="type")
+    if existing.unhealthy and not course.undoing:
+        return Change(ChangeAction.REPLACE, existing, because="unhealthy")
+    if existing.action is Action.DELETE and existing.status is Status.COMPLETE:
+        return Change(ChangeAction.REPLACE, existing, because="failed")
+    if resource_type.ignores_properties or existing.external:
+        return Change(ChangeAction.KEEP, existing)
+    if resource_type.is_always_replaced(desired.properties) and not course.undoing:
+        return Change(ChangeAction.REPLACE, existing, because="always")
+    restoration = "keep" if desired.saved is None else resource_type.restoration(existing, desired.saved)
+    if restoration == "replace":
+        return Change(ChangeAction.REPLACE, existing, because="restored")
+    new, old = (
+        resource_type.comparable(desired.properties, existing),
+        resource_type.comparable(existing.properties, existing),
+    )
+    changed = [name for name in dict.fromkeys((*new, *old)) if _differs(new.get(name), old.get(name))]
+    nests = isinstance(resource_type, NestingType)
+    is_harmed = not (existing.status is Status.COMPLETE or existing.intact or existing.unhealthy or nests)
+    if is_harmed:
+        overtaken = existing.status is Status.IN_PROGRESS and existing.action in (
+            Action.CREATE,
+            Action.UPDATE,
+        )
+        if overtaken and not changed and restoration == "keep" and RESTORED not in existing.data:
+            return Change(ChangeAction.CONTINUE, existing)
+        if not _has_survived(existing):
+            unasked = existing.may_be_sound and existing.sound is None
+            return Change(ChangeAction.REPLACE, existing, changed, "failed", certain=not unasked)
+    sure = [name for name in changed if is_known(new.get(name))]
+    for name in (*sure, *changed):
+        if resource_type.forces_replacement(name, desired.properties, existing):
+            return Change(ChangeAction.REPLACE, existing, changed, name, certain=name in sure)
+    if restoration == "update":
+        return Change(ChangeAction.UPDATE, existing, changed, "restored")
+    rest = [desired.metadata, desired.update_policy]
+    needs_mending = is_harmed or existing.displaced
+    if changed or nests or needs_mending or _differs(rest, [existing.metadata, existing.update_policy]):
+        certain = bool(sure) or needs_mending or (not changed and is_known(rest))
+        return Change(ChangeAction.UPDATE, existing, changed, certain=certain)
+    return Change(ChangeAction.KEEP, existing)
+
+
+def _has_survived(failed: ResourceState) -> bool:
+    if failed.action is Action.DELETE and failed.resource_type.outlives_failed_delete:
+        return failed.served
+    return failed.may_be_sound and bool(failed.sound)
+
+
+def _differs(new: Value, old: Value) -> bool:
+    return bool(new != old and reveal(new) != reveal(old))

@@ -1,0 +1,76 @@
+"""Refuses, before anything is built on a real cloud, what its guests could never fetch or answer."""
+
+from collections.abc import Iterator
+
+from orchweb.engine.diagnose import diagnose, without_secrets
+from orchweb.engine.plan.compare import ChangeAction
+from orchweb.engine.plan.validate import Validation
+from orchweb.engine.state import ResourceState
+from orchweb.hot import codes
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import reveal
+from orchweb.resources.heat.software_deployment import SoftwareDeployment
+from orchweb.resources.heat.wait_handles import Handle
+
+_TRANSPORTS = {
+    "software_config_transport": ["POLL_SERVER_CFN"],
+    "signal_transport": ["CFN_SIGNAL", "NO_SIGNAL", "TOKEN_SIGNAL"],
+}
+"""The others need Swift, Zaqar, or a Keystone user for each server."""
+
+
+def guest_diagnostics(validation: Validation, loopback_url: str | None) -> list[Diagnostic]:
+    """`loopback_url` is the address that guests would be given, if they could not reach it."""
+    built, found, cut_off = set(validation.root.walk()), [], []
+    for node, prepared in validation.prepared.items():
+        state = node.state
+        if state.external or prepared.change.action is ChangeAction.KEEP:
+            continue
+        is_certain = node.certain and state in built
+        found += [_shown(problem, state, is_certain) for problem in _transports(state)]
+        if loopback_url and _talks_to_guest(state):
+            cut_off.append((state, is_certain))
+    if loopback_url and cut_off:  # One setting is the cause, however many resources it would stall.
+        state, is_certain = max(cut_off, key=lambda pair: pair[1])
+        found.append(_shown(_unreachable(state, loopback_url), state, is_certain))
+    return [without_secrets(one, validation.secrets) for one in found]
+
+
+def _shown(problem: Problem, state: ResourceState, is_certain: bool) -> Diagnostic:
+    return diagnose(problem if is_certain else problem.as_warning(), state.stack, state)
+
+
+def _talks_to_guest(state: ResourceState) -> bool:
+    """A deployment that never signals still has to be fetched."""
+    if isinstance(state.resource_type, Handle):
+        return bool(reveal(state.properties.get("signal_transport")) != "NO_SIGNAL")
+    return isinstance(state.resource_type, SoftwareDeployment)
+
+
+def _transports(state: ResourceState) -> Iterator[Problem]:
+    if isinstance(state.resource_type, Handle | SoftwareDeployment):
+        name = "signal_transport"
+    elif (
+        state.resource_type.calls_cloud
+        and reveal(state.properties.get("user_data_format")) == "SOFTWARE_CONFIG"
+    ):
+        name = "software_config_transport"
+    else:
+        return
+    if isinstance(chosen := reveal(state.properties.get(name)), str) and chosen not in _TRANSPORTS[name]:
+        yield codes.UNSUPPORTED_FEATURE(
+            "On a real cloud, orchweb cannot honour the transport {value}.",
+            value=state.properties[name],
+            at=("properties", name),
+            hint=f"Use {_TRANSPORTS[name][0]}.",
+        )
+
+
+def _unreachable(state: ResourceState, url: str) -> Problem:
+    return codes.GUESTS_CUT_OFF(
+        "{name} needs servers to reach orchweb, but they would be sent to {url}, their own loopback.",
+        name=state.name,
+        url=url,
+        hint="The operator must set ORCHWEB_PUBLIC_URL to an address that the cloud's servers can reach.",
+    )

@@ -1,0 +1,152 @@
+"""What an operation will do: the value that people confirm, and that the run is then held to."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from uuid import UUID
+
+from orchweb.engine.plan.compare import ChangeAction
+from orchweb.engine.protection import covers
+from orchweb.engine.state import Action
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.values import Value
+
+
+@dataclass(frozen=True)
+class PropertyChange:
+    name: str
+    old: Value
+    new: Value
+    known: bool
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What goes in a delete or a replacement, or is erased by an update such as a server's rebuild."""
+
+    resource_id: UUID
+    lineage: tuple[str, ...]
+    """The addresses of the stacks and groups that hold it, and then its own."""
+    physical_id: str
+    is_cloud_object: bool
+    holds_data: bool
+    served: bool
+    """It has been complete at some time."""
+    retained: bool
+    """The stack lets go of it, and leaves it in place with all that it holds."""
+    irreversible: bool = False
+    """It goes while the update is still building, so a rollback cannot take it back."""
+    is_fresh: bool = False
+    """The operation that is still running has made it."""
+    delete_failed: bool = False
+    """An earlier delete of it has failed, or is still waiting."""
+
+    @property
+    def needs_consent(self) -> bool:
+        return self.is_cloud_object and self.served and not self.retained
+
+
+@dataclass(frozen=True)
+class PlannedChange:
+    """Values are masked, and hold no unknowns."""
+
+    resource_id: UUID
+    """For a replacement, that of the new resource in the validation."""
+    address: str
+    type: str
+    resource_type: str
+    """The built-in type, or `template`."""
+    action: ChangeAction
+    """Keep, add, update, replace or delete."""
+    certain: bool = True
+    """False if values that are known only after apply may make it less than this."""
+    because: str = ""
+    properties: tuple[PropertyChange, ...] = ()
+    nests: bool = False
+    contents_known: bool = True
+    """False for a nested stack or group whose resources depend on what is known only after apply."""
+    runs_script: bool = False
+    loss: Loss | None = None
+
+    @property
+    def verb(self) -> str:
+        """What a loss is, as a verb."""
+        return "erase" if self.action is ChangeAction.UPDATE else str(self.action)
+
+    def to_json(self) -> dict[str, Value]:
+        loss = self.loss
+        return {
+            "resource": self.address,
+            "type": self.type,
+            "change": str(self.action),
+            "certain": self.certain,
+            "because": self.because or None,
+            "properties": [vars(one) for one in self.properties],
+            "contents_known": self.contents_known,
+            "runs_script": self.runs_script,
+            "physical_id": (loss and loss.physical_id) or None,
+            "destroys": bool(loss and not loss.retained),
+            **{
+                name: bool(loss and getattr(loss, name))
+                for name in ("needs_consent", "holds_data", "retained", "irreversible")
+            },
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    action: Action
+    changes: tuple[PlannedChange, ...]
+    """Every resource at every depth, each before those inside it."""
+    spared: frozenset[UUID] = frozenset()
+    """The resources that exist, that matter, and that the run may not destroy."""
+    changing: frozenset[UUID] = frozenset()
+    """The cloud resources whose properties change in place, and which may so let go of what they hold."""
+    policies: Mapping[UUID, str] = field(default_factory=lambda: MappingProxyType({}))
+    """The deletion policies that keep data. They count from the moment that the operation is accepted."""
+    failures: tuple[Diagnostic, ...] = ()
+    """What is sure to fail the operation."""
+    copies: tuple[tuple[str, str], ...] = ()
+    """For a delete: the kind and id of each cloud object in which a snapshot of the stack keeps data."""
+
+    @property
+    def losses(self) -> list[tuple[PlannedChange, Loss]]:
+        return [(change, change.loss) for change in self.changes if change.loss]
+
+    @property
+    def needs_consent(self) -> bool:
+        return any(loss.needs_consent for _, loss in self.losses)
+
+    @property
+    def digest(self) -> str:
+        """Stands for the losses that need consent, so that a confirmation holds for no others.
+
+        Undoing or deleting what a running operation is making takes whatever it has made by then.
+        """
+        sweeping = self.action in (Action.ROLLBACK, Action.DELETE)
+        ids = {
+            loss.resource_id
+            for _, loss in self.losses
+            if loss.needs_consent and not (sweeping and loss.is_fresh)
+        }
+        return hashlib.sha256(" ".join(sorted(map(str, ids))).encode()).hexdigest()[:32]
+
+    def forbidden_by(self, protected: Collection[str]) -> Iterable[PlannedChange]:
+        """Protection stops no retry of what has failed, and no rollback of what has only just been made."""
+        for change, loss in self.losses if protected else ():
+            is_routine = change.because in ("failed", "always") and not (
+                loss.is_cloud_object or loss.holds_data
+            )
+            is_undone = self.action is Action.ROLLBACK and loss.is_fresh
+            if loss.served and covers(protected, loss.lineage) and not (is_routine or is_undone):
+                yield change
+
+    def to_json(self) -> dict[str, Value]:
+        return {
+            "action": str(self.action),
+            "changes": [change.to_json() for change in self.changes],
+            "snapshot_data": [{"kind": kind, "id": object_id} for kind, object_id in self.copies],
+            "failures": [failure.to_json() for failure in self.failures],
+            "digest": self.digest,
+        }

@@ -1,0 +1,214 @@
+"""Makes plans: of a create, an update, a rollback or a restore from its validation, and of a delete."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from types import MappingProxyType
+from uuid import UUID
+
+from orchweb.engine.plan.compare import ChangeAction
+from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
+from orchweb.engine.plan.policies import extend_policies
+from orchweb.engine.plan.prepare import Prepared
+from orchweb.engine.plan.validate import Validation
+from orchweb.engine.state import Action, ResourceState, StackState, Status
+from orchweb.engine.tree import StackNode
+from orchweb.hot.values import Unknown, Value, is_known, transform
+from orchweb.resources.base import NestingType
+
+KNOWN_AFTER_APPLY = "(known after apply)"
+LEFT_OVER = "left over from an earlier update"
+JUST_MADE = "the new one, which this update made"
+WITH_ITS_USER = "the cloud deletes it along with what uses it"
+
+
+def preview(validation: Validation, action: Action = Action.UPDATE, running: int | None = None) -> Plan:
+    """`running` is the id of the operation that is still in progress, if there is one."""
+    if validation.node is None:
+        return Plan(action, ())
+    planner = _Planner(validation, running)
+    extend_policies(validation)
+    existing = [
+        state for state in (*validation.root.walk(), *validation.walk_unopened()) if not state.untried
+    ]
+    changes = _with_side_effects(list(planner.stack(validation.node)), existing, running)
+    named = {change.loss.resource_id for change in changes if change.loss}
+    updated = {one.resource_id for one in changes if one.action is ChangeAction.UPDATE and one.properties}
+    return Plan(
+        action,
+        tuple(changes),
+        frozenset(state.id for state in existing if state.is_worth_sparing) - named,
+        frozenset(state.id for state in existing if state.resource_type.calls_cloud and state.id in updated),
+        _policies(existing),
+        tuple(validation.failures),
+    )
+
+
+def preview_deletion(stack: StackState, action: Action = Action.DELETE, running: int | None = None) -> Plan:
+    changes = [change for state in stack.resources for change in _deletions(state, running)]
+    everything = list((stack.owners[0].stack if stack.owner else stack).walk())
+    return Plan(
+        action, tuple(_with_side_effects(changes, everything, running)), policies=_policies(stack.walk())
+    )
+
+
+def _with_side_effects(
+    changes: list[PlannedChange], states: list[ResourceState], running: int | None
+) -> list[PlannedChange]:
+    """The cloud deletes some objects along with another, although the stack would keep them."""
+    gone = {one.loss.resource_id: one for one in changes if one.loss and not one.loss.retained}
+    taken = {
+        one: gone[state.id]
+        for state in states
+        if state.id in gone
+        for one in state.resource_type.takes_along(state)
+    }
+    extra = {
+        state.id: PlannedChange(
+            state.id,
+            state.address,
+            state.type,
+            state.resource_type.name,
+            ChangeAction.DELETE,
+            taken[state.physical_id].certain,
+            WITH_ITS_USER,
+            loss=_loss(state, running, retained=False),
+        )
+        for state in states
+        if state.physical_id in taken and state.id not in gone
+    }
+    return [*(extra.pop(one.resource_id, one) for one in changes), *extra.values()]
+
+
+def _policies(resources: Iterable[ResourceState]) -> MappingProxyType[UUID, str]:
+    return MappingProxyType(
+        {one.id: one.deletion_policy for one in resources if one.deletion_policy != "Delete"}
+    )
+
+
+def _loss(state: ResourceState, running: int | None, *, retained: bool, irreversible: bool = False) -> Loss:
+    return Loss(
+        state.id,
+        state.addresses,
+        state.shown_id if state.resource_type.calls_cloud else "",
+        state.resource_type.is_cloud_object,
+        state.resource_type.holds_data and state.served,
+        state.served,
+        retained,
+        irreversible,
+        is_fresh=running is not None and state.operation_id == running and state.action is Action.CREATE,
+        delete_failed=state.action is Action.DELETE
+        and state.status is not Status.COMPLETE
+        and not state.nested,
+    )
+
+
+def _deletions(
+    state: ResourceState, running: int | None, *, retained: bool = False, irreversible: bool = False
+) -> Iterator[PlannedChange]:
+    """Of a resource and of all inside it."""
+    if state.untried:
+        return
+    retained = retained or state.is_retained
+    # Where another has its name, the list would seem to give one resource two fates.
+    is_left_over = state in state.stack.retired and state.name in state.stack.members
+    loss = _loss(state, running, retained=retained, irreversible=irreversible)
+    yield PlannedChange(
+        state.id,
+        state.address,
+        state.type,
+        state.resource_type.name,
+        ChangeAction.DELETE,
+        because=(JUST_MADE if loss.is_fresh else LEFT_OVER) if is_left_over else "",
+        nests=state.nested is not None,
+        runs_script=not retained and state.resource_type.runs_script(state, "DELETE"),
+        loss=loss,
+    )
+    for inner in state.nested.resources if state.nested else ():
+        yield from _deletions(inner, running, retained=retained, irreversible=irreversible)
+
+
+class _Planner:
+    def __init__(self, validation: Validation, running: int | None) -> None:
+        self._validation, self._running = validation, running
+
+    def stack(
+        self, stack: StackNode, *, certain: bool = True, rolling: bool = False
+    ) -> Iterator[PlannedChange]:
+        """Not `certain` while a condition above the stack is unknown. `rolling` inside a rolling group."""
+        validation, replaced = self._validation, set()
+        has_batches = stack.parent in validation.rolling
+        for node in stack.order:
+            prepared, is_sure, is_early = (
+                validation.prepared[node],
+                certain and node.certain,
+                rolling or has_batches,
+            )
+            inside = list(self.stack(node.child, certain=is_sure, rolling=is_early)) if node.child else []
+            for state in validation.unopened[node].resources if node in validation.unopened else ():
+                doomed = _deletions(state, self._running, irreversible=is_early)
+                inside += (replace(change, certain=False) for change in doomed)
+            yield self._resource(prepared, inside, certain=is_sure, irreversible=is_early)
+            yield from inside
+            if prepared.change.action is ChangeAction.REPLACE:
+                replaced.add(prepared.change.existing)
+        for state in stack.state.retired:
+            is_early = (rolling or (has_batches and state.name in stack.nodes)) and not state.nested
+            yield from list(_deletions(state, self._running, irreversible=is_early))[state in replaced :]
+
+    def _resource(
+        self, prepared: Prepared, inside: list[PlannedChange], *, certain: bool, irreversible: bool
+    ) -> PlannedChange:
+        node, change = prepared.node, prepared.change
+        state, old, action = node.state, change.existing, change.action
+        may_be_disabled, certain = not certain and not old.untried, certain and change.certain
+        if action is ChangeAction.CONTINUE:
+            action = ChangeAction(state.action.lower().replace("create", "add"))
+        elif action is ChangeAction.UPDATE and node.child and not change.changed:
+            busy = [one for one in inside if one.action is not ChangeAction.KEEP]
+            action, certain = (
+                (action, any(one.certain for one in busy)) if busy else (ChangeAction.KEEP, True)
+            )
+        if may_be_disabled and action is not ChangeAction.REPLACE:
+            action, certain = ChangeAction.DELETE, False
+        loss = None
+        if action in (ChangeAction.REPLACE, ChangeAction.DELETE):
+            loss = _loss(old, self._running, retained=old.is_retained, irreversible=irreversible)
+        elif change.action is ChangeAction.UPDATE and state.resource_type.erases(state, change.changed):
+            loss = _loss(old, self._running, retained=False, irreversible=True)
+        step = {
+            ChangeAction.ADD: "CREATE",
+            ChangeAction.REPLACE: "CREATE",
+            ChangeAction.UPDATE: "UPDATE",
+        }.get(change.action)
+        return PlannedChange(
+            state.id,
+            state.address,
+            state.type,
+            (old if loss else state).resource_type.name,
+            action,
+            certain,
+            change.because,
+            self._properties(prepared, action),
+            nests=state.nested is not None,
+            contents_known=not isinstance(state.resource_type, NestingType) or node.child is not None,
+            runs_script=bool(step and not state.external and state.resource_type.runs_script(state, step))
+            or (
+                action is ChangeAction.REPLACE
+                and not old.is_retained
+                and old.resource_type.runs_script(old, "DELETE")
+            ),
+            loss=loss,
+        )
+
+    def _properties(self, prepared: Prepared, action: ChangeAction) -> tuple[PropertyChange, ...]:
+        def shown(value: Value) -> Value:
+            pending = transform(value, lambda item: KNOWN_AFTER_APPLY if isinstance(item, Unknown) else item)
+            return self._validation.secrets.mask_value(pending)
+
+        change, new = prepared.change, prepared.desired.properties
+        old = {} if action is ChangeAction.ADD else prepared.node.state.previous or change.existing.properties
+        given = (name for name, value in new.items() if value is not None)
+        return tuple(
+            PropertyChange(name, shown(old.get(name)), shown(new.get(name)), is_known(new.get(name)))
+            for name in (given if action is ChangeAction.ADD else change.changed)
+        )

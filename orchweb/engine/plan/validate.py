@@ -1,0 +1,268 @@
+"""Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from orchweb.engine.blueprint.model import Blueprint, learn_hidden
+from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
+from orchweb.engine.expand import ancestors_of, expand_child, expand_root
+from orchweb.engine.plan.compare import ChangeAction, Course
+from orchweb.engine.plan.consequences import without_consequences
+from orchweb.engine.plan.lint import Linter
+from orchweb.engine.plan.prepare import Prepared, plan_context, prepare, restriction
+from orchweb.engine.state import ResourceState, StackState
+from orchweb.engine.tree import ResourceNode, StackNode, Tree
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.constraints import Checking
+from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
+from orchweb.hot.diagnostics.spelling import bounded_spelling
+from orchweb.hot.evaluation.evaluator import Evaluation
+from orchweb.hot.functions import yaql
+from orchweb.hot.limits import Limits
+from orchweb.hot.parameters.binding import immutable_changes
+from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.secrets import Secrets
+from orchweb.resources.base import Child, NestingType
+
+
+@dataclass
+class Validation:
+    root: StackState
+    """The stack as it would be. What only creation can tell is unknown."""
+    secrets: Secrets
+    node: StackNode | None = None
+    occurrences: list[Diagnostic] = field(default_factory=list)
+    """Every diagnostic, once for each resource that has it."""
+    prepared: dict[ResourceNode, Prepared] = field(default_factory=dict)
+    unopened: dict[ResourceNode, StackState] = field(default_factory=dict)
+    """The child stacks that exist, and whose new contents only the run will tell."""
+    rolling: set[ResourceNode] = field(default_factory=set)
+    """The groups that would be updated in batches."""
+    failures: list[Diagnostic] = field(default_factory=list)
+    """What is sure to fail the operation, although Heat accepts the request."""
+
+    def walk_unopened(self) -> Iterator[ResourceState]:
+        """The resources that exist, and that `root` does not lead to."""
+        return (state for stack in self.unopened.values() for state in stack.walk())
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return summarise(self.occurrences)
+
+    @property
+    def is_valid(self) -> bool:
+        return not any(one.is_error for one in self.occurrences)
+
+    @property
+    def report(self) -> Report:
+        return Report.of_validation(self.diagnostics)
+
+
+def validate(
+    blueprint: Blueprint,
+    limits: Limits | None = None,
+    *,
+    deploying: bool = False,
+    plans_attributes: bool = True,
+    existing: StackState | None = None,
+    look_up: Callable[[str, str], Problem | None] | None = None,
+    bundle: Bundle | None = None,
+    course: Course | None = None,
+) -> Validation:
+    """Find every independent mistake. See `Tree` for `deploying` and `plans_attributes`.
+
+    For an update, `existing` is the stack's state, which this uses up. `look_up` asks a cloud about
+    names. `bundle` saves parsing the blueprint's files again.
+    """
+    bundle = bundle or Bundle(blueprint.files, limits or Limits(), relative=blueprint.relative)
+    tree = Tree(
+        blueprint,
+        bundle,
+        Checking(bundle.limits, look_up),
+        deploying=deploying,
+        plans_attributes=plans_attributes,
+    )
+    tree.course = course or tree.course
+    result = Validation(existing or StackState(name="stack", project_id="", planned=True), tree.secrets)
+    tree.index(result.root.walk())
+    for resource in result.root.walk():
+        tree.learn(resource.attributes.values())
+    with bounded_spelling():
+        found = _Walk(result, tree).root()
+    files = {file: rank for rank, file in enumerate(dict.fromkeys(one.file for one in found))}
+    result.occurrences = [
+        without_secrets(_strictly(one) if blueprint.strict else one, tree.secrets)
+        for one in sorted(found, key=lambda one: (files[one.file], one.line or 0))
+        if not is_silenced(one, blueprint.ignore)
+    ]
+    result.failures = [without_secrets(one, tree.secrets) for one in result.failures]
+    return result
+
+
+def _strictly(diagnostic: Diagnostic) -> Diagnostic:
+    return (
+        replace(diagnostic, severity=Severity.ERROR)
+        if diagnostic.severity is Severity.WARNING
+        else diagnostic
+    )
+
+
+def _refused_in_output(diagnostic: Diagnostic) -> bool:
+    """Heat refuses these. Anything else only leaves the output null, until something reads it."""
+    if diagnostic.arguments.get("in_condition"):
+        return True
+    unchecked = (
+        diagnostic.code == codes.UNKNOWN_RESOURCE.name and diagnostic.arguments.get("function") != "get_attr"
+    )
+    return codes.CATALOGUE[diagnostic.code].structural and not unchecked
+
+
+class _Walk:
+    """A mistake that is not `certain` to be reached is only a warning."""
+
+    def __init__(self, result: Validation, tree: Tree) -> None:
+        self._result, self._tree = result, tree
+        self._found: list[Diagnostic] = []
+        self._over_limit = False
+        self._fetching: dict[str, list[ResourceState]] = {}
+        """By the name of a type: the resources with attributes that a change of that type may outdate."""
+        for state in result.root.walk():
+            for name in state.resource_type.fetched_from:
+                self._fetching.setdefault(name, []).append(state)
+        self._deadline = time.monotonic() + tree.bundle.limits.validation_seconds
+
+    def root(self) -> list[Diagnostic]:
+        tree, state = self._tree, self._result.root
+        before = state.parameters
+        yaql.start_if_called(tree.bundle.files.values())
+        self._linter = Linter(learn_hidden(tree.blueprint, tree.bundle, tree.secrets))
+        expanded = expand_root(tree, state)
+        self._result.node = node = expanded.node
+        self._report(expanded.diagnostics, certain=True)
+        if node is None:
+            return self._found
+        changed = immutable_changes(node.template, before, state.parameters)
+        self._found += (diagnose(problem, state) for problem in changed)
+        try:
+            self._stack(node, certain=True)
+        except ProblemError as past_limit:
+            self._found.append(diagnose(past_limit.problems[0].under(node.template.source), state))
+        return without_consequences(
+            self._found + self._linter.warnings, tree.bundle.templates, environment_lost=node.environment.lost
+        )
+
+    def _report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
+        self._found += (one if certain else one.as_warning() for one in diagnostics)
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            limits = self._tree.bundle.limits
+            raise ProblemError(limits.exceeded("validation_seconds", "The time in seconds to validate"))
+
+    def _stack(self, stack: StackNode, certain: bool) -> None:
+        self._linter.stack(stack)
+        stack.state.retire_all_but(stack.nodes, self._tree.course.baseline)
+        for node in stack.order:
+            node.state.planned = node.state.untried
+        size = self._tree.size
+        for node in stack.order:
+            self._check_time()
+            self._resource(node, certain and node.certain)
+            if certain and stack.state.is_group and node is stack.order[0] and not self._over_limit:
+                self._foresee_size(stack, self._tree.size - size)
+        self._report(stack.resolve_outputs(self._check_time), certain)
+        for output in stack.state.outputs.values():
+            for error in output.errors if output.is_cause else ():
+                own = error.stack_id == str(stack.state.id)
+                self._report([error], certain and own and _refused_in_output(error))
+        for name, (_, source) in stack.template.conditions.items():
+            self._check_time()
+            evaluation = Evaluation(stack.scope)
+            evaluation.truth(name, source)
+            for problem in evaluation.problems:  # Heat parses a condition that nothing uses, and no more.
+                is_parsed = problem.code in (codes.MALFORMED_CALL, codes.UNAVAILABLE_FUNCTION)
+                self._report([diagnose(problem, stack.state)], certain and is_parsed)
+
+    def _foresee_size(self, group: StackNode, each: int) -> None:
+        """Members that are all alike are as large as the first, so the rest need not expand to be refused."""
+        first, *rest = group.template.resources.values()
+        limits = self._tree.bundle.limits
+        if self._tree.size + each * len(rest) > limits.resources and all(
+            (other.type, other.properties) == (first.type, first.properties) for other in rest
+        ):
+            problem = limits.exceeded("resources", "The number of resources, at all depths,")
+            raise ProblemError(problem.under(first.source))
+
+    def _resource(self, node: ResourceNode, certain: bool) -> None:
+        prepared = self._result.prepared[node] = prepare(node, planned=True)
+        forbidden = restriction(prepared)
+        state = prepared.install()
+        if forbidden:  # Heat accepts such an update, and then fails it.
+            self._report([failure := diagnose(forbidden, state.stack, state)], certain=False)
+            self._result.failures += [failure] if certain and prepared.change.certain else []
+        if state.resource_type.calls_cloud:
+            self._foresee(prepared, certain)
+        self._report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
+        self._linter.resource(node, state)
+        if not isinstance(state.resource_type, NestingType) or state.external or self._over_limit:
+            return
+        try:
+            child, sample = (
+                state.resource_type.child(state, plan_context(node)),
+                state.resource_type.sample(state, plan_context(node)),
+            )
+        except ProblemError as error:
+            self._report((diagnose(problem, state.stack, state) for problem in error.problems), certain)
+            child = sample = None
+        if sample:
+            self._child(node, sample, state.new_stack(planned=True), certain=False)
+            node.sample, node.child = node.child, None
+        nested = state.nested or state.new_stack(planned=True)
+        if child and self._child(node, child, nested, certain):
+            state.nested = nested
+            self._result.rolling.update([node] if child.rolling else ())
+        else:
+            self._result.unopened[node] = nested
+            state.nested, state.planned = None, True
+
+    def _foresee(self, prepared: Prepared, certain: bool) -> None:
+        """What follows on the cloud from the change of one object."""
+        node, change = prepared.node, prepared.change
+        state = node.state
+        if any(map(self._passes_a_change_on, node.dependencies)):
+            state.planned, state.attributes = True, {}
+        if change.action is ChangeAction.KEEP:
+            return
+        if change.action is not ChangeAction.UPDATE or change.changed:
+            for other in self._fetching.pop(state.resource_type.name, ()):
+                fetched = other.resource_type.fetched_attributes
+                other.attributes = {
+                    name: one for name, one in other.attributes.items() if name not in fetched
+                }
+        if (
+            certain
+            and change.certain
+            and not state.external
+            and (problem := state.resource_type.foresee_failure(state))
+        ):
+            self._result.failures.append(diagnose(problem, state.stack, state))
+
+    def _passes_a_change_on(self, node: ResourceNode) -> bool:
+        """A server that is left alone still has a new address once its port has been given one."""
+        change = self._result.prepared[node].change
+        return change.action is ChangeAction.UPDATE and any(
+            name in change.changed for name in node.state.resource_type.passed_on
+        )
+
+    def _child(self, node: ResourceNode, child: Child, state: StackState, certain: bool) -> bool:
+        if not certain and any(stack.template is child.template for stack in ancestors_of(node)):
+            return False  # A template may hold itself, until a count or a condition ends that.
+        expanded = expand_child(node, child, state)
+        self._report(expanded.diagnostics, certain)
+        if expanded.node is None:
+            self._over_limit |= any(one.code == codes.LIMIT_EXCEEDED.name for one in expanded.diagnostics)
+            return False
+        self._stack(expanded.node, certain)
+        return True

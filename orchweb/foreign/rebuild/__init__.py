@@ -1,1 +1,0 @@
-"""Rebuilds the engine's state, events and causes for a stack that Heat ran."""

@@ -1,0 +1,122 @@
+"""A Heat's API. It has no way to send anything but a GET."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
+
+import requests
+from keystoneauth1.exceptions import ClientException, EndpointNotFound, Unauthorized
+from keystoneauth1.noauth import NoAuth
+from keystoneauth1.session import Session
+
+from orchweb.cloud.openstack.transport import error_in
+from orchweb.cloud.protocol import CloudError, PassingError
+from orchweb.heat.inspection.reading import Json, entries, items, text
+from orchweb.hot.loading.loader import parse_json
+
+PAUSES = (0.25, 1)
+"""Seconds between the tries of a request that failed at once."""
+_REFUSALS: dict[int, str] = {
+    HTTPStatus.UNAUTHORIZED: "Heat refused the credentials",
+    HTTPStatus.FORBIDDEN: "Heat forbids these credentials that request",
+}
+
+
+class HeatError(Exception):
+    """Something could not be read. The text is for users."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message if message.endswith((".", "?")) else f"{message}.")
+        self.status = status
+
+
+@contextmanager
+def as_heat_errors() -> Iterator[None]:
+    try:
+        yield
+    except Unauthorized:
+        raise HeatError("Keystone refused the credentials (status 401).", HTTPStatus.UNAUTHORIZED) from None
+    except EndpointNotFound as error:
+        raise HeatError(f"The cloud's catalogue has no Heat: {error}") from None
+    except (CloudError, ClientException, OSError) as error:
+        raise HeatError(str(error)) from None
+
+
+def stack_path(name: str, stack_id: str) -> str:
+    return f"/stacks/{quote(name, safe='')}/{quote(stack_id, safe='')}"
+
+
+class Heat:
+    """Every request goes to `endpoint`. Links and redirects are read for their names, and never followed."""
+
+    def __init__(self, session: Session, endpoint: str) -> None:
+        self.endpoint, self._session = endpoint.rstrip("/"), session
+        self.requests = 0
+        self._counting = threading.Lock()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is being read with no credentials."""
+        return isinstance(self._session.auth, NoAuth)
+
+    def get(self, path: str, **query: Any) -> Json:
+        return self._body(self._send(path, query))
+
+    def find(self, name_or_id: str) -> tuple[str, str]:
+        """The name and the id of a stack."""
+        name, _, stack_id = name_or_id.partition("/")
+        try:
+            path = stack_path(name, stack_id) if stack_id else f"/stacks/{quote(name, safe='')}"
+            response = self._send(path, {"resolve_outputs": "false"})
+        except HeatError as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+        else:
+            steps = urlsplit(response.headers.get("Location", "")).path.split("/")
+            if response.is_redirect and steps[-3:-2] == ["stacks"]:
+                return unquote(steps[-2]), unquote(steps[-1])
+            body = self._body(response)  # `/stacks/detail` is a list, and a proxy may follow the redirect.
+            for one in map(entries, (body.get("stack"), *items(body.get("stacks")))):
+                if one.get("id") and name in (one.get("stack_name"), one["id"]):
+                    return text(one.get("stack_name")), text(one["id"])
+        raise HeatError(f"There is no stack {name_or_id} at {self.endpoint}.", HTTPStatus.NOT_FOUND)
+
+    def _send(self, path: str, query: dict[str, Any]) -> requests.Response:
+        with as_heat_errors():
+            response = self._get_with_retries(path, query)
+        if error := error_in(response):
+            refusal = _REFUSALS.get(response.status_code)
+            raise HeatError(f"{refusal}: {error}" if refusal else str(error), response.status_code)
+        return response
+
+    def _get_with_retries(self, path: str, query: dict[str, Any]) -> requests.Response:
+        """A request that timed out is not repeated: Heat is still working on the first."""
+        timeout = float(self._session.timeout or 0)
+        for pause in (*PAUSES, None):
+            start = time.monotonic()
+            with self._counting:
+                self.requests += 1
+            try:
+                options: dict[str, Any] = {"raise_exc": False, "redirect": False, "log": False}
+                headers = {"Accept": "application/json"}
+                return self._session.get(self.endpoint + path, params=query, headers=headers, **options)
+            except PassingError as error:
+                if time.monotonic() - start >= timeout:
+                    raise HeatError(f"Heat did not answer within {timeout:g} seconds.") from None
+                if pause is None:
+                    raise HeatError(f"{len(PAUSES) + 1} tries failed: {error}") from None
+                time.sleep(pause)
+        raise AssertionError("the last try returns or raises")
+
+    def _body(self, response: requests.Response) -> Json:
+        with suppress(ValueError, RecursionError):
+            if response.status_code == HTTPStatus.OK and isinstance(body := parse_json(response.text), dict):
+                return body
+        raise HeatError(
+            f"The answer from {self.endpoint} is not one of Heat's (status {response.status_code}). "
+            "The address should end in /v1/ and the project's id."
+        )

@@ -1,0 +1,148 @@
+"""What a Heat said of one stack. It may come from any version, or from a request, so no shape is assumed."""
+
+import re
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Self
+from urllib.parse import unquote
+
+from orchweb.engine.state import Action, Status
+from orchweb.hot.secrets.echoes import without_payloads
+from orchweb.hot.template.reader import MAX_NAME_LENGTH
+
+Json = dict[str, Any]
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_STACK_IN_LINK = re.compile(r"/stacks/([^/]+)/([^/]+)$")
+
+
+def text(value: Any) -> str:
+    return "" if value is None else _UNSTORABLE.sub("\ufffd", str(value))
+
+
+def entries(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def parse_time(value: Any) -> datetime | None:
+    """Older versions of Heat leave out the zone, which is UTC."""
+    try:
+        parsed = datetime.fromisoformat(text(value))
+    except ValueError:
+        return None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC) if 1970 < parsed.year < 9000 else None
+
+
+def _linked(body: Json, relation: str) -> tuple[str, str]:
+    """The name and the id of the stack that a link leads to."""
+    for link in map(entries, items(body.get("links"))):
+        if link.get("rel") == relation and (match := _STACK_IN_LINK.search(text(link.get("href")))):
+            return text(unquote(match[1])), text(unquote(match[2]))
+    return "", ""
+
+
+@dataclass(frozen=True)
+class Record:
+    """A stack, a resource or an event, in the terms that they share."""
+
+    body: Json = field(repr=False)
+    name: str
+    action: Action
+    status: Status
+    reason: str
+    created_at: datetime | None
+    updated_at: datetime | None
+
+    @classmethod
+    def of(cls, body: Json, noun: str = "resource") -> Self:
+        action, _, status = text(body.get(f"{noun}_status")).partition("_")
+        created = parse_time(body.get("creation_time") or body.get("event_time"))
+        return cls(
+            body,
+            text(body.get(f"{noun}_name"))[:MAX_NAME_LENGTH],
+            Action.__members__.get(action, Action.INIT),
+            Status.__members__.get(status, Status.COMPLETE),
+            without_payloads(text(body.get(f"{noun}_status_reason"))),
+            created,
+            parse_time(body.get("updated_time")) or created,
+        )
+
+    @property
+    def type(self) -> str:
+        return text(self.body.get("resource_type"))
+
+    @property
+    def physical_id(self) -> str:
+        return text(self.body.get("physical_resource_id"))
+
+    @cached_property
+    def stack_id(self) -> str:
+        return _linked(self.body, "stack")[1]
+
+    @cached_property
+    def nested(self) -> tuple[str, str]:
+        """The name and the id of its child stack, which are empty if it has none."""
+        return _linked(self.body, "nested")
+
+
+@dataclass
+class Reading:
+    """Heat's own answers, as they came. Whatever could not be read is empty, and has a line in `gaps`."""
+
+    origin: str = ""
+    stack: Json = field(default_factory=dict)
+    template: Json = field(default_factory=dict)
+    files: Json = field(default_factory=dict)
+    environment: Json = field(default_factory=dict)
+    provided: Json = field(default_factory=dict)
+    """By type, the templates that only the operator's global environment maps to."""
+    resources: list[Json] = field(default_factory=list)
+    """At every depth."""
+    nested: list[Json] = field(default_factory=list)
+    """A summary of each nested stack."""
+    events: list[Json] = field(default_factory=list)
+    """At every depth, oldest first."""
+    deployments: list[Json] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+
+    def to_json(self) -> Json:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        maps: Json = {
+            name: entries(data.get(name))
+            for name in ("stack", "template", "files", "environment", "provided")
+        }
+        lists: Json = {
+            name: list(map(entries, items(data.get(name))))
+            for name in ("resources", "nested", "events", "deployments")
+        }
+        return cls(text(data.get("origin")), **maps, **lists, gaps=list(map(text, items(data.get("gaps")))))
+
+    @property
+    def root(self) -> Record:
+        return Record.of(self.stack, "stack")
+
+    @property
+    def id(self) -> str:
+        return text(self.stack.get("id"))
+
+    @property
+    def in_progress(self) -> bool:
+        return self.root.status is Status.IN_PROGRESS
+
+    @property
+    def is_emptied(self) -> bool:
+        """When it rolls back a create, or deletes a stack, Heat forgets its template and its settings."""
+        return len(self.template) <= 1 and self.root.action in (Action.ROLLBACK, Action.DELETE)
+
+    @property
+    def mark(self) -> str:
+        """A short text that changes whenever the stack does, to tell whether a reading is out of date."""
+        latest = self.events[-1].get("id") if self.events else ""
+        return f"{text(self.stack.get('stack_status'))} {text(latest)}"

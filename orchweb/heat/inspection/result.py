@@ -1,0 +1,167 @@
+"""Turns a reading into what an operation of ours would have left: a blueprint, state, events and causes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from uuid import UUID, uuid4
+
+from orchweb.engine.blueprint.model import Blueprint, learn_hidden
+from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
+from orchweb.engine.state import HIDDEN_ID, Action, StackState
+from orchweb.engine.status_reasons import output_error
+from orchweb.heat.inspection.causes import (
+    CauseFinder,
+    broken_outputs,
+    explain_output_error,
+    from_reason_alone,
+)
+from orchweb.heat.inspection.events import HeatEvent, events_of, reasons_for_rollback
+from orchweb.heat.inspection.reading import Json, Reading, entries, items, text
+from orchweb.heat.inspection.sources import file_names
+from orchweb.heat.inspection.sources.checkout import Checkout
+from orchweb.heat.inspection.sources.deployed import SETTINGS, Deployed, with_operator_templates
+from orchweb.heat.inspection.sources.line_mapping import alias, relocated, with_names
+from orchweb.heat.inspection.state import HeatStack, replace_unknowns
+from orchweb.heat.inspection.tree import RebuiltTree
+from orchweb.heat.locate import locate
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
+from orchweb.hot.diagnostics.spelling import bounded_spelling
+from orchweb.hot.limits import Limits
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.secrets.declarations import Names
+from orchweb.hot.template.reader import MAX_NAME_LENGTH
+from orchweb.hot.values import Secret, reveal
+
+
+@dataclass(frozen=True)
+class Inspection:
+    blueprint: Blueprint
+    root: HeatStack
+    events: list[HeatEvent]
+    causes: list[Diagnostic]
+    """Each occurrence of an error or a warning, masked. Broken outputs are in the state."""
+    deployments: dict[str, Json]
+    """By their resources' physical ids."""
+    secrets: Secrets
+
+    @property
+    def occurrences(self) -> list[Diagnostic]:
+        return self.causes + broken_outputs(self.root)
+
+    @property
+    def report(self) -> Report:
+        """Outputs have the values that Heat shows to whoever read them."""
+        outputs = self.root.outputs
+        return Report(
+            f"{self.root.action}_{self.root.status}",
+            summarise(self.occurrences),
+            {name: reveal(one.value) for name, one in outputs.items()},
+            {name: why for name, one in outputs.items() if (why := output_error(one.errors) or one.note)},
+        )
+
+
+def inspect(
+    reading: Reading, plan: Blueprint | None, limits: Limits, copy_id: UUID | None = None
+) -> Inspection:
+    """`plan` is the user's checkout, if they gave one. A copy keeps both versions of a changed template."""
+    deployed = Deployed(reading, limits)
+    checkout = Checkout(plan, deployed, limits) if plan else None
+    blueprint, spell = _sources(reading, deployed, checkout)
+    blueprint = with_operator_templates(blueprint, reading)
+    bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
+    changed = checkout.changed if checkout else {}
+    aliases = {file: alias(file) for file in changed}
+    with bounded_spelling():
+        rebuilt = RebuiltTree(reading, blueprint, bundle, copy_id or uuid4(), spell)
+        events = events_of(reading, rebuilt.stacks)
+        found = _causes(reading, rebuilt, events)
+        for reason in reasons_for_rollback(events) if rebuilt.root.action is Action.ROLLBACK else ():
+            ours = [with_names(one, aliases) for one in _in_checkout(plan, reason, limits)]
+            found += ours or from_reason_alone(rebuilt.node, reason)
+    remarks = [
+        *(checkout.problems if checkout else ()),
+        *(codes.UNREAD("{gap}", gap=gap) for gap in reading.gaps),
+    ]
+    found += (with_names(diagnose(one, rebuilt.root), aliases) for one in remarks)
+    secrets = _secrets(rebuilt, deployed, checkout)
+    plain_names = {} if copy_id else {name: file for file, name in aliases.items()}
+
+    def shown(one: Diagnostic) -> Diagnostic:
+        return with_names(without_secrets(relocated(one, bundle, changed), secrets), plain_names)
+
+    causes = [shown(one) for one in found if not is_silenced(one, ())]
+    _finish(rebuilt.root, secrets, shown)
+    if plan and copy_id:
+        edited = {aliases[file]: plan.files[file] for file in changed}
+        blueprint = replace(blueprint, files={**blueprint.files, **edited})
+    return Inspection(blueprint, rebuilt.root, events, causes, rebuilt.deployments, secrets)
+
+
+def _sources(
+    reading: Reading, deployed: Deployed, checkout: Checkout | None
+) -> tuple[Blueprint, Callable[[str, str], str]]:
+    if checkout is None:
+        keys = [*deployed.files, *deployed.environment_files]
+        names = file_names.short_names(keys, file_names.references(deployed.template))
+        return deployed.blueprint(names), lambda file, kind: names.get(kind, kind)
+    is_kept = not reading.is_emptied
+    blueprint = checkout.blueprint(
+        has_root=is_kept and bool(reading.template),
+        has_files=is_kept and bool(reading.files),
+        has_environment=is_kept and bool(reading.environment),
+    )
+    return blueprint, lambda file, kind: checkout.written_in(file, kind) if kind in checkout.names else kind
+
+
+def _causes(reading: Reading, rebuilt: RebuiltTree, events: list[HeatEvent]) -> list[Diagnostic]:
+    for output in map(entries, items(reading.stack.get("outputs"))):
+        if error := text(output.get("output_error")):
+            explain_output_error(rebuilt.node, text(output.get("output_key"))[:MAX_NAME_LENGTH], error)
+    starts = [event.time for event in events if event.begins_operation]
+    began = starts[-1] if starts else reading.root.updated_at or rebuilt.root.created_at
+    return CauseFinder(rebuilt, began).find() + rebuilt.warnings
+
+
+def _in_checkout(plan: Blueprint | None, reason: str, limits: Limits) -> Sequence[Diagnostic]:
+    """After a rollback, the templates that failed are no longer Heat's, but may well be the checkout's."""
+    located = locate(plan, reason, limits).diagnostics if plan else []
+    return located if any(one.is_error for one in located) else []
+
+
+def _secrets(rebuilt: RebuiltTree, deployed: Deployed, checkout: Checkout | None) -> Secrets:
+    """A file may show a value that Heat masks. It may have been overridden, so it serves only to mask."""
+    secrets, masked = rebuilt.tree.secrets, deployed.masked
+    for environment in deployed.environment_files.values():
+        for section in SETTINGS:
+            secrets.add([entries(environment.get(section)).get(name) for name in masked[section]])
+    if checkout:
+        hidden = Names(hidden=set(rebuilt.hidden_names))
+        learn_hidden(checkout.plan, checkout.bundle, ours := Secrets(), hidden)
+        if heats := rebuilt.tree.blueprint.parameters:  # Only the checkout may say that these are hidden.
+            learn_hidden(replace(checkout.plan, parameters=heats), checkout.bundle, ours, hidden)
+        secrets.values |= ours.values
+        secrets.names |= ours.names
+        secrets.spans |= {
+            (alias(file) if file in checkout.changed else file, line, column, end)
+            for file, line, column, end in ours.spans
+        }
+    return secrets
+
+
+def _finish(stack: StackState, secrets: Secrets, shown: Callable[[Diagnostic], Diagnostic]) -> None:
+    """Leave what Heat listed, in a form that can be stored and shown."""
+    assert isinstance(stack, HeatStack)
+    stack.drop_unlisted()
+    replace_unknowns(stack)
+    stack.reason = secrets.mask(stack.reason)
+    for output in stack.outputs.values():
+        output.errors, output.note = list(map(shown, output.errors)), secrets.mask(output.note)
+    for resource in stack.members.values():
+        resource.reason = secrets.mask(resource.reason)
+        resource.description = secrets.mask(resource.description)
+        resource.waiting_for = secrets.mask(resource.waiting_for)
+        if secrets.holds_secret(resource.physical_id) and resource.resource_type.calls_cloud:
+            resource.data[HIDDEN_ID] = Secret(resource.physical_id)
+        if resource.nested:
+            _finish(resource.nested, secrets, shown)

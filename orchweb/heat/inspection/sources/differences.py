@@ -1,0 +1,57 @@
+"""Where a checkout's file is not what was deployed. Comments, layout and the order of keys do not count."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Document, Path, SourceMap, SourceRange, SourceRef, split_lines
+from orchweb.hot.problems import Problem, listed
+from orchweb.hot.values import Value
+
+ABSENT = object()
+MAX_PER_FILE = 5
+
+
+@dataclass(frozen=True)
+class CheckoutDifference:
+    path: Path
+    ours: Value
+    deployed: Value
+
+
+def find_differences(ours: Value, deployed: Value, path: Path = ()) -> Iterator[CheckoutDifference]:
+    if isinstance(ours, dict) and isinstance(deployed, dict):
+        for key in ours | deployed:
+            yield from find_differences(ours.get(key, ABSENT), deployed.get(key, ABSENT), (*path, key))
+    elif isinstance(ours, list) and isinstance(deployed, list) and len(ours) == len(deployed):
+        for index, pair in enumerate(zip(ours, deployed, strict=True)):
+            yield from find_differences(pair[0], pair[1], (*path, index))
+    elif ours != deployed or isinstance(ours, bool) != isinstance(deployed, bool):
+        yield CheckoutDifference(path, ours, deployed)
+
+
+def as_problems(found: list[tuple[SourceRef, CheckoutDifference]]) -> Iterator[Problem]:
+    """The deployed value is not quoted: in a file that has changed, nothing says that it is no secret."""
+    for number, (source, one) in enumerate(found[:MAX_PER_FILE], 1):
+        if one.ours is ABSENT:
+            message = "{name} was deployed, but is not in the checkout."
+        elif one.deployed is ABSENT:
+            message = "{name} is in the checkout, but was not deployed."
+        else:
+            message = "{name} was deployed with another value than the checkout has."
+        rest = [other.dotted for other, _ in found[number:]] if number == MAX_PER_FILE else []
+        hint = f"These differ too: {listed(rest)}." if rest else None
+        yield codes.CHECKOUT_DIFFERS(message, name=source.dotted or source.file, at=source, hint=hint)
+
+
+def script_differences(name: str, ours: str, deployed: str) -> Iterator[Problem]:
+    if ours == deployed:
+        return
+    mine, theirs = split_lines(ours), split_lines(deployed)
+    same = next((n for n, pair in enumerate(zip(mine, theirs, strict=False)) if pair[0] != pair[1]), None)
+    line = min(len(mine), (len(theirs) if same is None else same) + 1)
+    source = SourceRef(Document(name, None, lambda: SourceMap(ours)), exact=SourceRange(line, 1, line))
+    if mine == theirs:
+        yield codes.CHECKOUT_DIFFERS("{name} was deployed with other line endings.", name=name, at=source)
+    else:
+        yield codes.CHECKOUT_DIFFERS("{name} was deployed with other text here.", name=name, at=source)

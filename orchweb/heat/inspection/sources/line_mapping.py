@@ -1,0 +1,64 @@
+"""Moves a diagnostic from the deployed version of a template to the same key in the checkout's version.
+
+Lines are masked, and looked up, by a file's name. So the checkout's version has a name of its own.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from orchweb.engine.state import FileRange
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.diagnostics.report import Diagnostic, Frame
+from orchweb.hot.diagnostics.source import Document, SourceRef
+
+_DEFINITION = 2
+"""The length of the path of a resource, an output or a parameter."""
+
+
+def alias(file: str) -> str:
+    return f"./{file}"
+
+
+def with_names(one: Diagnostic, names: Mapping[str, str]) -> Diagnostic:
+    trace = tuple(replace(frame, file=names.get(frame.file, frame.file)) for frame in one.trace)
+    return replace(one, file=one.file and names.get(one.file, one.file), trace=trace)
+
+
+def relocated(one: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]) -> Diagnostic:
+    def counterpart(file: str | None, line: int | None) -> SourceRef | None:
+        if not (file and line and file in changed):
+            return None
+        path = _at(deployed.document(file)[0], line).path
+        is_there = len(list(changed[file].entries_along(path))) >= min(len(path), _DEFINITION)
+        return changed[file].top.below(path) if is_there else None
+
+    def frame(old: Frame) -> Frame:
+        source = counterpart(old.file, old.line)
+        return replace(old, file=alias(old.file), line=source.range.line) if source else old
+
+    one = replace(one, trace=tuple(map(frame, one.trace)))
+    if (source := counterpart(one.file, one.line)) is None:
+        return one
+    source_range, lines = source.range, source.document.lines
+    snippet = "".join(lines[source_range.line - 1 : source_range.line])
+    location = replace(FileRange.of(source), file=alias(source.file))
+    return replace(one, **vars(location), width=source_range.width, snippet=snippet, reconstructed=False)
+
+
+def _at(document: Document, line: int) -> SourceRef:
+    """The innermost key that starts on a line. A reconstruction has one key to a line."""
+    source, data = document.top, document.data
+    while isinstance(data, dict | list):
+        steps = data if isinstance(data, dict) else range(len(data))
+        step = next(
+            (
+                one
+                for one in steps
+                if (source_range := (source / one).range).line <= line <= source_range.end_line
+            ),
+            None,
+        )
+        if step is None:
+            break
+        source, data = source / step, data[step]
+    return source

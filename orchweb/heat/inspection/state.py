@@ -1,0 +1,102 @@
+"""The engine's state classes for what Heat holds, and the unknowns that stand for values that it hides."""
+
+from dataclasses import dataclass, field
+from typing import Self
+from uuid import UUID, uuid5
+
+from orchweb.engine.provenance import NOT_TOLD
+from orchweb.engine.state import Action, ResourceState, StackState
+from orchweb.heat.inspection.reading import Record
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.values import MASK, Secret, Unknown, Value, conceal, measure, opened, transform
+from orchweb.resources.catalogue import UNCHECKED
+
+MASKED = Unknown("a secret that Heat does not tell")
+UNTOLD = Unknown("a value that Heat does not tell")
+
+
+@dataclass(eq=False, kw_only=True)
+class HeatStack(StackState):
+    """Its id is not Heat's, since several projects may each keep a copy of one stack."""
+
+    heat_id: str = ""
+
+    @property
+    def arn(self) -> str:
+        return f"arn:openstack:heat::{self.project_id}:stacks/{self.name}/{self.heat_id}"
+
+    def add(self, name: str, record: Record | None = None) -> "HeatResource":
+        resource_id = self.id_of(f"resource {name}")
+        resource = HeatResource(name=name, resource_type=UNCHECKED, stack=self, id=resource_id, record=record)
+        self.members[name] = resource
+        return resource
+
+    def drop_unlisted(self) -> None:
+        members = self.members.items()
+        self.members = {name: one for name, one in members if isinstance(one, HeatResource) and one.record}
+
+    def id_of(self, part: str) -> UUID:
+        """The same at each reading, so that links to a stored copy outlast a refresh."""
+        return uuid5(self.id, ascii(part))
+
+    def child(self, owner: ResourceState, name: str, heat_id: str) -> Self:
+        stack_id = self.id_of(f"stack {owner.name}")
+        return type(self)(name=name, project_id=self.project_id, owner=owner, id=stack_id, heat_id=heat_id)
+
+
+@dataclass(eq=False, kw_only=True)
+class HeatResource(ResourceState):
+    record: Record | None = field(default=None, repr=False)
+    """None if Heat did not list it."""
+
+    @property
+    def unresolved(self) -> Value:
+        return (self.record and super().unresolved) or UNTOLD
+
+
+def is_masked(value: Value) -> bool:
+    """Whether any part of it derives from a secret that Heat does not tell."""
+    found: list[bool] = []
+    transform(value, lambda item: found.append(isinstance(item, Unknown) and item.origin == MASKED.origin))
+    return any(found)
+
+
+def marked_like(ours: Value, told: Value, secrets: Secrets) -> Value:
+    """Heat's value, marked secret where our own evaluation shows it to derive from a secret."""
+    if isinstance(ours, dict) and isinstance(told, dict):
+        return {key: marked_like(ours.get(key), item, secrets) for key, item in told.items()}
+    if isinstance(ours, list) and isinstance(told, list) and len(ours) == len(told):
+        return [marked_like(*pair, secrets) for pair in zip(ours, told, strict=True)]
+    if measure(ours).secret or is_masked(ours):
+        secrets.add_derived(opened(told := conceal(told)))
+    return told
+
+
+def replace_unknowns(stack: StackState) -> None:
+    """Replace the unknowns in a stack's values, and in those of its own resources."""
+    stack.parameters = _storable(stack.parameters)
+    for output in stack.outputs.values():
+        if isinstance(output.value, Unknown) and is_unbuilt(output.value):
+            output.value, output.note = None, output.value.origin
+        output.value = _storable(output.value)
+    for one in stack.members.values():
+        told = {name: value for name, value in one.attributes.items() if not isinstance(value, Unknown)}
+        one.attributes, one.data = _storable(told), _storable(one.data)
+        if one.action is Action.INIT:
+            one.properties, one.metadata, one.update_policy = {}, {}, {}
+        one.properties, one.metadata = _storable(one.properties), _storable(one.metadata)
+        one.update_policy = _storable(one.update_policy)
+
+
+def is_unbuilt(value: Unknown) -> bool:
+    """It comes from a resource that was never built, and so is null in Heat."""
+    return value.origin.startswith("The resource ")
+
+
+def _storable(value: Value) -> Value:
+    def spell(item: Value) -> Value:
+        if not isinstance(item, Unknown):
+            return item
+        return Secret(MASK) if item.origin == MASKED.origin else None if is_unbuilt(item) else NOT_TOLD
+
+    return transform(value, spell)

@@ -1,0 +1,220 @@
+"""Expands a blueprint as a run would, with what Heat says in place of what a run would do."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from uuid import UUID
+
+from orchweb.engine.blueprint.model import Blueprint, learn_hidden
+from orchweb.engine.diagnose import diagnose
+from orchweb.engine.expand import expand_child, expand_root
+from orchweb.engine.plan.lint import Linter
+from orchweb.engine.plan.prepare import prepare
+from orchweb.engine.state import Dependency, FileRange, StackState, Status
+from orchweb.engine.tree import ResourceNode, StackNode, Tree
+from orchweb.heat.expanding import add_resource, child_of
+from orchweb.heat.inspection import values
+from orchweb.heat.inspection.reading import Json, Reading, Record, entries, items, text
+from orchweb.heat.inspection.sources.deployed import SETTINGS
+from orchweb.heat.inspection.state import MASKED, UNTOLD, HeatResource, HeatStack
+from orchweb.hot import codes
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.constraints import Checking
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.source import Document, SourceMap
+from orchweb.hot.environment.reader import Environment
+from orchweb.hot.parameters.binding import Setting
+from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.secrets.declarations import Names
+from orchweb.hot.template.reader import ResourceDefinition, Template
+from orchweb.hot.values import MASK
+from orchweb.hot.versions import WALLABY
+from orchweb.resources.base import Child
+
+_GROUP_TYPE = re.compile(r"(Group|Chain|Deployments)$")
+
+
+class RebuiltTree:
+    """`spell(file, type)` gives a type that Heat lists as that file would write it."""
+
+    def __init__(
+        self, reading: Reading, blueprint: Blueprint, bundle: Bundle, root_id: UUID, spell: Callable[..., str]
+    ) -> None:
+        self._reading, self._spell = reading, spell
+        self._listed: dict[str, dict[str, Record]] = {}
+        for record in map(Record.of, reading.resources):
+            self._listed.setdefault(record.stack_id, {}).setdefault(record.name, record)
+        self._summaries = {text(one.get("id")): Record.of(one, "stack") for one in reading.nested}
+        self.deployments: dict[str, Json] = {text(one.get("id")): one for one in reading.deployments}
+        self.stacks: dict[str, HeatStack] = {}
+        """By Heat's ids."""
+        self.own_errors: dict[ResourceNode, list[Diagnostic]] = {}
+        """The errors that our own evaluation finds. Heat may not have minded them, or not got that far."""
+        self._warnings: list[Diagnostic] = []
+        settings = (reading.stack.get("parameters"), *map(reading.environment.get, SETTINGS))
+        self._masked_names = {
+            name for one in settings for name, value in entries(one).items() if value == MASK
+        }
+        """Of the parameters that Heat hides, whatever the templates that we have say of them."""
+        project = text(entries(reading.stack.get("parameters")).get("OS::project_id"))
+        self.root = HeatStack(name=reading.root.name, project_id=project, id=root_id, heat_id=reading.id)
+        _take_status(self.root, reading.root)
+        self.tree = Tree(_with_heats_parameters(blueprint, bundle, reading), bundle, Checking(bundle.limits))
+        self.tree.deploying = False
+        names = learn_hidden(
+            self.tree.blueprint, bundle, self.tree.secrets, Names(hidden=set(self._masked_names))
+        )
+        self.hidden_names = names.hidden
+        self._linter = Linter(names)
+        self.node = self._root()
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """Heat has accepted the stack, so a file that is missing is only one that it did not give us."""
+        found = (one for one in (*self._warnings, *self._linter.warnings) if one.severity is Severity.WARNING)
+        return [one for one in found if one.code != codes.MISSING_FILE.name]
+
+    def _root(self) -> StackNode:
+        expanded = expand_root(self.tree, self.root)
+        if (node := expanded.node) is None:
+            self._warnings += (one.as_warning() for one in expanded.diagnostics)
+            empty = Template(
+                Document(self.tree.blueprint.template, None, lambda: SourceMap("")).top, WALLABY, {}
+            )
+            node = StackNode(self.tree, self.root, empty, Environment(), {})
+        else:
+            self._warnings += expanded.diagnostics
+        defaults = entries(self._reading.environment.get("parameter_defaults"))
+        unknown = {name: MASKED for name, value in defaults.items() if value == MASK}
+        if not self._reading.environment or self._reading.is_emptied:
+            unknown = dict.fromkeys(self.tree.bundle.declared_types, UNTOLD)
+        written = node.environment.defaults
+        settings = {name: Setting(value, None, written.get(name)) for name, value in unknown.items()}
+        node.environment = replace(node.environment, defaults={**written, **settings})
+        self._stack(node, self.root)
+        values.take_root_outputs(node, self._reading)
+        return node
+
+    def _stack(self, stack: StackNode, state: HeatStack) -> None:
+        self.stacks[state.heat_id] = state
+        state.parameters["OS::stack_id"] = state.heat_id
+        listed = self._listed.pop(state.heat_id, {})
+        self._linter.stack(stack)
+        unforeseen = [
+            add_resource(stack, self._definition(stack, one))
+            for one in listed.values()
+            if one.name not in stack.nodes
+        ]
+        for name, node in stack.nodes.items():
+            resource = state.add(name, listed.get(name))
+            resource.resource_type, resource.source = (
+                node.implementation.resource_type,
+                node.definition.source,
+            )
+        for node in (*stack.order, *unforeseen):
+            self._resource(node)
+        self._link(stack, listed)
+        self._warnings += stack.resolve_outputs()
+        for name, output in state.outputs.items():
+            output.location = FileRange.of(stack.template.outputs[name].source)
+
+    def _definition(self, stack: StackNode, record: Record) -> ResourceDefinition:
+        """One that is in no template that we have is put down to the nearest place that is known."""
+        source = stack.template.source
+        # Whatever it is given may be one of the hidden values.
+        given = MASKED if self._masked_names else UNTOLD
+        unknown = ResourceDefinition(record.name, self._spell(source.file, record.type), source, given)
+        return stack.template.resources.get(record.name, unknown)
+
+    def _resource(self, node: ResourceNode) -> None:
+        prepared = prepare(node, planned=True)
+        state = prepared.install()
+        assert isinstance(state, HeatResource)
+        state.planned, state.position = False, node.position
+        state.location, state.description = FileRange.of(node.definition.source), node.definition.description
+        if (record := state.record) is None:
+            state.attributes = {}
+            return
+        self.own_errors[node] = [diagnose(problem, state.stack, state) for problem in prepared.problems]
+        self._linter.resource(node, state)
+        _take_status(state, record)
+        state.started_at, state.physical_id = state.updated_at, record.physical_id
+        deployment = self.deployments.get(record.physical_id)
+        values.take_attributes(state, node.definition.properties, deployment, self.tree.secrets)
+        self.tree.index([state])
+        if record.nested[1] and record.nested[1] not in self.stacks:
+            self._nest(node, record)
+        elif state.status is Status.FAILED and (child := child_of(node, [])):
+            # Heat checks what a child is given before it makes the child.
+            self.own_errors[node] += expand_child(node, child, state.new_stack(planned=True)).diagnostics
+            node.child = None
+        self._warnings += self.own_errors[node]
+
+    def _nest(self, node: ResourceNode, record: Record) -> None:
+        state, stack = node.state, node.stack.state
+        assert isinstance(stack, HeatStack)
+        nested = stack.child(state, *record.nested)
+        _take_status(nested, self._summaries.get(nested.heat_id, record))
+        listed = self._listed.get(nested.heat_id, {}).values()
+        oldest_first = sorted(listed, key=lambda one: (str(one.created_at), one.name))
+        is_scaled = "desired_capacity" in state.properties
+        names = [one.name for one in oldest_first]
+        child = child_of(node, names if is_scaled else sorted(names, key=lambda name: (len(name), name)))
+        if child is None:
+            is_group = bool(_GROUP_TYPE.search(state.resource_type.name) or _GROUP_TYPE.search(record.type))
+            child = Child(
+                Template(node.definition.source, node.stack.template.version, {}), is_group=is_group
+            )
+            state.data["members"] = names
+        expanded = expand_child(node, child, nested)
+        self.own_errors[node] += expanded.diagnostics
+        if expanded.node is None:
+            self._warnings += (one.as_warning() for one in expanded.diagnostics)
+            return
+        state.nested = nested
+        self._stack(expanded.node, nested)
+        values.take_nested_outputs(expanded.node, entries(record.body.get("attributes")))
+
+    def _link(self, stack: StackNode, listed: dict[str, Record]) -> None:
+        """Ours say how and on which line. Heat's add those that the types we do not run imply."""
+        dependencies = {
+            name: {
+                other.definition.name: Dependency(other.state.id, why.how, why.source.range.line)
+                for other, why in stack.nodes[name].dependencies.items()
+                if other.definition.name in listed
+            }
+            for name in listed
+        }
+        members = stack.state.members
+        for name, record in listed.items():
+            for follower in map(text, items(record.body.get("required_by"))):
+                if follower in dependencies and follower != name:
+                    edge = Dependency(members[name].id, "according to Heat", members[follower].location.line)
+                    dependencies[follower].setdefault(name, edge)
+        for name, edges in dependencies.items():
+            members[name].edges = list(edges.values())
+
+
+def _take_status(state: StackState | HeatResource, record: Record) -> None:
+    state.action, state.status, state.reason = record.action, record.status, record.reason
+    state.created_at = record.created_at or state.created_at
+    state.updated_at = record.updated_at or state.updated_at
+
+
+def _with_heats_parameters(blueprint: Blueprint, bundle: Bundle, reading: Reading) -> Blueprint:
+    """Heat shows a root's parameters as text, so these serve only where its environment does not."""
+    shown = entries(reading.stack.get("parameters"))
+    settings = entries(reading.environment.get("parameter_defaults")) | entries(
+        reading.environment.get("parameters")
+    )
+    given = {
+        name: MASKED if value == MASK else value
+        for name, value in shown.items()
+        if not name.startswith("OS::") and (MASK in (value, settings.get(name)) or not reading.environment)
+    }
+    with suppress(ProblemError):  # A checkout's default may well have been overridden.
+        for name, parameter in bundle.template(blueprint.template).parameters.items():
+            if name not in shown and name not in settings:
+                given[name] = MASKED if parameter.hidden else UNTOLD
+    return replace(blueprint, parameters={**blueprint.parameters, **given})

@@ -1,0 +1,105 @@
+"""Finds the name that a wrong one was probably meant to be."""
+
+import difflib
+import re
+import time
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice, takewhile
+
+from orchweb.hot.problems import listed
+
+_FEW = 32
+"""Fewer names than this are always searched."""
+_INVISIBLE = re.compile("[\xa0\xad\u2000-\u200b\u200e\u200f\u202f\u2060\u3000\ufeff]")
+"""Web pages and word processors bring these in. They look like a space, or like nothing."""
+
+
+@dataclass
+class _Budget:
+    seconds: float = 1.0
+    answers: dict[tuple[str, tuple[str, ...], float], str | None] = field(default_factory=dict)
+
+
+_budget: ContextVar[_Budget] = ContextVar("budget")
+
+
+@contextmanager
+def bounded_spelling() -> Iterator[None]:
+    """Bound the time that a block spends on near spellings, which grows with mistakes times names."""
+    token = _budget.set(_Budget())
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+
+
+def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    budget, start = _budget.get(None) or _Budget(), time.thread_time()
+    word, rest = str(name)[:200].casefold(), iter(known)
+    few = tuple(islice(rest, _FEW))
+    if len(few) < _FEW:
+        if (word, few, cutoff) not in budget.answers:
+            budget.answers[word, few, cutoff] = _closest(word, few, cutoff)
+        return budget.answers[word, few, cutoff]
+    if budget.seconds <= 0:
+        return None
+    if (question := (word, (*few, *rest), cutoff)) not in budget.answers:
+        in_time = takewhile(lambda _: time.thread_time() - start < budget.seconds, question[1])
+        budget.answers[question] = _closest(word, in_time, cutoff)
+    budget.seconds -= time.thread_time() - start
+    return budget.answers[question]
+
+
+def _closest(word: str, known: Iterable[str], cutoff: float) -> str | None:
+    by_folded: dict[str, str] = {}
+
+    def folded() -> Iterator[str]:
+        for candidate in known:
+            by_folded[candidate.casefold()] = candidate
+            yield candidate.casefold()
+
+    close = difflib.get_close_matches(word, folded(), n=1, cutoff=cutoff)
+    return by_folded[close[0]] if close else None
+
+
+def suggest(name: object, known: Collection[str], plural: str | None = None) -> str | None:
+    """A hint for an unknown name: a near spelling, else the choices if `plural` says what they are."""
+    if near := nearest(name, known):
+        return f"Did you mean {near}?"
+    return f"The {plural} are: {listed(known)}." if plural and known else None
+
+
+def invisible_character(text: str) -> str | None:
+    """A hint for a name that looks right, and is not."""
+    if not (found := _INVISIBLE.search(text)):
+        return None
+    character = f"U+{ord(found[0]):04X} ({unicodedata.name(found[0]).lower()})"
+    return f"The text holds the invisible character {character}."
+
+
+LONGEST = 100
+
+
+class Typos:
+    """A typo is one letter added, dropped, changed or moved. Case and punctuation do not count."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = {variant: name for name in names for variant in _variants(name)}
+        self.meant = lru_cache(maxsize=1024)(self._meant)
+
+    def _meant(self, word: str) -> str | None:
+        return next((self._names[variant] for variant in _variants(word) if variant in self._names), None)
+
+
+def _variants(word: str) -> list[str]:
+    """Two words are a typo apart if dropping at most one letter from each makes them the same."""
+    letters = re.sub(r"[-_. ]", "", word.casefold())
+    if not 3 < len(letters) <= LONGEST:
+        return [letters]
+    return [letters, *(letters[:index] + letters[index + 1 :] for index in range(len(letters)))]

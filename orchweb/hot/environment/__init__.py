@@ -1,0 +1,1 @@
+"""Environments and their resource registry. `reader` is the way in."""

@@ -1,0 +1,88 @@
+"""`parameter_merge_strategies`: how a later environment's value combines with an earlier one's."""
+
+from collections.abc import Callable
+
+from orchweb.hot import codes
+from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.parameters.binding import Setting
+from orchweb.hot.template.shapes import Reader
+from orchweb.hot.values import Value
+
+STRATEGIES = ("overwrite", "merge", "deep_merge")
+REQUEST = "request-parameters.json"
+"""The environment that stands for a request's parameters, where later ones may override them."""
+
+
+class Strategies:
+    """A parameter's strategy is settled by the first file that sets it, and later files must agree."""
+
+    def __init__(self, reader: Reader, type_of: Callable[[str], str | None]) -> None:
+        self._reader, self._type_of = reader, type_of
+        self._settled: dict[str, str] = {}
+        self._in_file: dict[str, str] = {}
+
+    def start_file(self, section: dict[str, Value], source: SourceRef) -> None:
+        self._in_file = {name: strategy for name, strategy in section.items() if strategy in STRATEGIES}
+        for name in section.keys() - self._in_file.keys():
+            hint = suggest(section[name], STRATEGIES, "strategies")
+            message = "There is no merge strategy {value}, so it is ignored."
+            self._reader.report(
+                codes.BAD_DEFINITION(message, value=section[name], at=source / name, hint=hint).as_warning()
+            )
+
+    def merge(self, name: str, setting: Setting) -> Value:
+        assert setting.source
+        if setting.source.file == REQUEST:
+            return setting.value
+        settled = self._settled.setdefault(
+            name, self._in_file.get(name, self._in_file.get("default", "overwrite"))
+        )
+        strategy, earlier = self._in_file.get(name, settled), setting.overrides and setting.overrides.value
+        if strategy == settled and (strategy == "overwrite" or earlier is None):
+            return setting.value
+        if (kind := self._type_of(name)) is None:
+            return setting.value
+        try:
+            if strategy != settled:
+                raise ValueError(f"an earlier environment gave it the strategy {settled}")
+            return _merge(kind, earlier, setting.value, deep=strategy == "deep_merge")
+        except ValueError as error:
+            message = "The parameter {name} cannot take the strategy {strategy}: {reason}."
+            self._reader.report(
+                codes.BAD_DEFINITION(
+                    message, name=name, strategy=strategy, reason=str(error), at=setting.source
+                )
+            )
+            return setting.value
+
+
+def _merge(kind: str, old: Value, new: Value, *, deep: bool) -> Value:
+    if kind == "boolean":
+        raise ValueError("booleans do not merge")
+    try:
+        if kind == "number" and not (isinstance(old, str) and isinstance(new, str)):
+            return to_number(old) + to_number(new)
+        if kind in ("string", "number"):
+            return "".join([old, new])
+        old, new = PARAMETER_CONVERSIONS[kind](old), PARAMETER_CONVERSIONS[kind](new)
+        return _merge_maps(old, new, deep) if kind == "json" else old + new
+    except (ValueError, TypeError):
+        raise ValueError("the two values are not of a kind that merges") from None
+
+
+def _merge_maps(old: Value, new: Value, deep: bool) -> Value:
+    if not old:
+        return new
+    if not isinstance(old, dict) or not isinstance(new, dict):
+        raise TypeError
+    merged = dict(old)
+    for key, value in new.items():
+        if deep and isinstance(value, dict):
+            merged[key] = _merge_maps(old.get(key), value, deep)
+        elif deep and isinstance(value, str | list) and old.get(key):
+            merged[key] = old[key] + value
+        elif value is not None:
+            merged[key] = value
+    return merged

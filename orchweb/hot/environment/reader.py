@@ -1,0 +1,158 @@
+"""Environments: reads each file, and merges them in order."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Document, SourceRef
+from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.environment.merge_strategies import Strategies
+from orchweb.hot.environment.registry import Layer, Registry, RegistryEntry
+from orchweb.hot.parameters.binding import Setting
+from orchweb.hot.problems import Problem
+from orchweb.hot.template.shapes import Reader, always
+from orchweb.hot.values import Value
+
+HOOKS = ("pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete")
+RULES = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
+_MAPS = ("parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies")
+_LISTS = ("encrypted_param_names", "event_sinks")
+
+
+@dataclass(frozen=True)
+class Environment:
+    parameters: Mapping[str, Setting] = field(default_factory=dict)
+    """These reach the root template only."""
+    defaults: Mapping[str, Setting] = field(default_factory=dict)
+    registry: Registry = field(default_factory=Registry)
+    lost: bool = False
+    """Part of some file could not be read, so whatever seems to be missing may be there."""
+
+    def below(self, resource: str, used: RegistryEntry | None) -> "Environment":
+        return Environment({}, self.defaults, self.registry.below(resource, used))
+
+
+def read_environments(
+    user: Iterable[Document], operator: Iterable[Document], type_of: Callable[[str], str | None]
+) -> tuple[Environment, list[Problem]]:
+    """Later files win. `type_of` gives the type that some template declares for a parameter."""
+    reader = Reader()
+    theirs, ours = _Merger(reader, type_of), _Merger(reader, type_of)
+    for merger, documents in ((theirs, operator), (ours, user)):
+        for document in documents:
+            merger.add(document)
+    defaults = theirs.settings["parameter_defaults"] | ours.settings["parameter_defaults"]
+    registry = Registry(ours.layer, theirs.layer)
+    return Environment(
+        ours.settings["parameters"], defaults, registry, ours.lost or theirs.lost
+    ), reader.problems
+
+
+class _Merger:
+    def __init__(self, reader: Reader, type_of: Callable[[str], str | None]) -> None:
+        self._reader, self._type_of = reader, type_of
+        self.lost = False
+        self._strategies = Strategies(reader, type_of)
+        self.settings: dict[str, dict[str, Setting]] = {"parameters": {}, "parameter_defaults": {}}
+        self._entries: dict[str, RegistryEntry] = {}
+        self._resources: dict[str, Any] = {}
+
+    @property
+    def layer(self) -> Layer:
+        return Layer.of(self._entries, self._resources)
+
+    def add(self, document: Document) -> None:
+        reader, top = self._reader, document.top
+        data = {} if document.data is None else document.data
+        if isinstance(data, dict) and "heat_template_version" in data:
+            self.lost = True
+            return reader.report(codes.BAD_DEFINITION("This is a template, not an environment.", at=top))
+        given = reader.definition(data, top, always(*_MAPS, *_LISTS))
+        self.lost |= given != data
+        sections: dict[str, Value] = {name: {} for name in _MAPS}
+        for name, section in given.items():
+            kind, phrase = (dict, "a map") if name in _MAPS else (list, "a list")
+            if isinstance(section, kind):
+                sections[name] = section
+            elif section or section is None:
+                reader.wrong(top / name, phrase, section)
+                self.lost |= section is not None
+        self._strategies.start_file(
+            sections["parameter_merge_strategies"], top / "parameter_merge_strategies"
+        )
+        for name, settings in self.settings.items():
+            self._add_settings(settings, sections[name], top / name)
+        return self._add_registry(sections["resource_registry"], top / "resource_registry")
+
+    def _add_settings(
+        self, settings: dict[str, Setting], values: dict[str, Value], source: SourceRef
+    ) -> None:
+        later, are_defaults = bool(settings), settings is self.settings["parameter_defaults"]
+        for name, value in values.items():
+            earlier = settings.get(name)
+            if value is not None:
+                dropped = later and not are_defaults and not earlier and self._type_of(name) is None
+                setting = Setting(value, source / name, earlier, optional=dropped)
+                settings[name] = replace(setting, value=self._strategies.merge(name, setting))
+            elif not later and not are_defaults:
+                settings[name] = Setting(None, source / name)  # It sets nothing, but its name must exist.
+
+    def _add_registry(self, registry: dict[str, Value], source: SourceRef) -> None:
+        base = registry.get("base_url")
+        for name, target in registry.items():
+            if target is None or name == "base_url":
+                continue
+            if name == "resources":
+                self._resources = self._scoped(self._reader.map(target, source / name), source / name, base)
+            elif entry := self._entry(name, target, source / name, base):
+                self._entries[name] = entry
+
+    def _entry(self, name: str, target: Value, source: SourceRef, base: Value) -> RegistryEntry | None:
+        if isinstance(target, str):
+            return RegistryEntry(name, with_base(target, base), source)
+        self._reader.wrong(source, "the name of a type or a template", target)
+        if isinstance(target, dict):  # Heat takes it, and nothing comes of it.
+            self._reader.problems[-1] = self._reader.problems[-1].as_warning()
+        return None
+
+    def _scoped(self, section: dict[str, Value], source: SourceRef, base: Value) -> dict[str, Any]:
+        scoped: dict[str, Any] = {}
+        for name, value in section.items():
+            if name in RULES:
+                scoped[name] = self._rules(name, value, source / name)
+            elif isinstance(value, dict):
+                scoped[name] = self._scoped(value, source / name, value.get("base_url", base))
+            elif rule := _misspelt_rule(name, value):
+                message = "The key {name} has no effect."
+                problem = codes.UNKNOWN_KEY(
+                    message, name=name, at=source / name, hint=f"Did you mean {rule}?"
+                )
+                self._reader.report(problem.as_warning() if isinstance(value, str) else problem)
+            elif value is not None and name != "base_url":
+                scoped[name] = self._entry(name, value, source / name, base)
+        return scoped
+
+    def _rules(self, kind: str, value: Value, source: SourceRef) -> tuple[str, ...]:
+        names = value if isinstance(value, list) else [] if value is None else [value]
+        for name in names:
+            if name not in RULES[kind]:
+                hint = suggest(name, RULES[kind], "choices")
+                self._reader.report(
+                    codes.BAD_DEFINITION(
+                        "{kind} cannot be {value}.", kind=kind, value=name, at=source, hint=hint
+                    )
+                )
+        return tuple(name for name in names if name in RULES[kind])
+
+
+def _misspelt_rule(key: str, value: Value) -> str | None:
+    rule, names = nearest(key, RULES), value if isinstance(value, list) else [value]
+    return rule if rule and any(name in RULES[rule] for name in names) else None
+
+
+def with_base(target: str, base: Value) -> str:
+    """Apply a registry's `base_url` to a relative reference."""
+    if not isinstance(base, str) or "::" in target or "://" in target or target.startswith("/"):
+        return target
+    return f"{base.rstrip('/')}/{target}"

@@ -1,0 +1,1 @@
+"""Gives expressions their values. `evaluator` is the way in."""

@@ -1,0 +1,77 @@
+"""Expressions: template data in which the function calls have been picked out.
+
+An expression is plain data, except that a call is a `Call`, and a list or map that holds a call
+at any depth is an `Items` or an `Entries`. Whatever else is constant, and evaluates to itself.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value
+from orchweb.hot.versions import FIRST
+
+if TYPE_CHECKING:
+    from orchweb.hot.evaluation.evaluator import Invocation
+
+Expression = Any
+
+
+class Items(list[Expression]):
+    pass
+
+
+class Entries(dict[str, Expression]):
+    pass
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    summary: str
+    apply: Callable[[Value, "Invocation"], Value]
+    """Computes the result from the evaluated argument, which holds no unknown or secret."""
+    since: str | None = FIRST
+    """The first version that has it in values. None for a function of conditions alone."""
+    withdrawn: str | None = None
+    successor: str | None = None
+    """What to use once it is withdrawn."""
+    in_conditions_since: str | None = None
+    shape: Callable[[Expression, str], None] | None = None
+    """Checks the argument as written, given the version. What it raises is an error even in an output."""
+    reads: int | None = None
+    """How many levels of its argument it looks at, if it passes deeper ones on with their own marks."""
+    positional: bool = False
+    """An argument that a two-argument `if` leaves out keeps its place, as null."""
+    ignores: Callable[[Value, str], Iterable[str | int]] | None = None
+    """Given positional arguments and the version: those that Heat may not evaluate, and so cannot fail on."""
+    lazy: bool = False
+    """It gets its argument unevaluated, and carries marks itself."""
+
+
+@dataclass(slots=True)  # It never changes, but a frozen one is twice as slow to make.
+class Call:
+    function: Function
+    argument: Expression
+    source: SourceRef
+    problem: Problem | None = None
+    """Why the call is malformed. It is reported only if the call is reached, as in Heat."""
+
+
+_COMPUTED = (Call, Items, Entries)
+
+
+def is_constant(expression: Expression) -> bool:
+    return not isinstance(expression, _COMPUTED)
+
+
+def outer_calls(expression: Expression) -> Iterator[Call]:
+    """The calls in an expression that are not inside another call."""
+    if isinstance(expression, Call):
+        yield expression
+    elif isinstance(expression, (Items, Entries)):
+        for part in expression.values() if isinstance(expression, Entries) else expression:
+            if isinstance(part, _COMPUTED):
+                yield from outer_calls(part)

@@ -1,0 +1,190 @@
+"""Gives a template's parameters their values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
+from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, Typed, from_parent
+from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.parameters.declarations import Parameter
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.schema import hint_for_property
+from orchweb.hot.template.reader import Template
+from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, is_known, measure, reveal
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """A value for a parameter, and where it is written. One from the request is written nowhere."""
+
+    value: Value
+    source: SourceRef | None = None
+    overrides: "Setting | None" = None
+    """The setting of an earlier environment that this one replaced, or was merged with."""
+    optional: bool = False
+    """Heat drops it, rather than refusing it, if no such parameter exists."""
+
+
+@dataclass
+class Binding:
+    values: dict[str, Value] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    """Problems in the template's own defaults, or in an environment's."""
+    given_problems: list[Problem] = field(default_factory=list)
+    """Problems in what was given. For a nested template they belong to its parent."""
+
+
+def bind(
+    template: Template,
+    given: Mapping[str, Setting],
+    defaults: Mapping[str, Setting],
+    checking: Checking,
+    *,
+    parent: SourceRef | None = None,
+    require_values: bool = True,
+) -> Binding:
+    """A given value beats `parameter_defaults`, which beat the template's default.
+
+    `parent` is the resource whose properties are `given`, if the template is nested.
+    """
+    binding = Binding()
+    unknown = {name: setting for name, setting in given.items() if name not in template.parameters}
+    binding.given_problems += (_unknown(name, setting, template, parent) for name, setting in unknown.items())
+    misspelt = {nearest(name, template.parameters) for name in unknown}
+    for name, parameter in template.parameters.items():
+        default = defaults.get(name) or Setting(parameter.default, parameter.source / "default")
+        setting = given.get(name)
+        binding.values[name] = BROKEN
+        if parameter.type is None:
+            continue
+        if setting and (parent or setting.value is not None):
+            binding.values[name] = _accept(parameter, setting, checking, binding.given_problems, parent)
+            binding.problems += _check_default(parameter, default, checking)
+        elif default.value is not None:
+            binding.values[name] = _accept(parameter, default, checking, binding.problems, is_default=True)
+            if default.value == "" and binding.values[name] is not BROKEN:
+                binding.problems += _check_default(parameter, default, checking)
+        elif not require_values:
+            awaited = Setting(
+                Typed(f"the parameter {name}, which has no value yet"), parameter.source / "constraints"
+            )
+            binding.values[name] = _accept(parameter, awaited, checking, binding.problems)
+        elif name not in misspelt:
+            binding.given_problems.append(_missing(parameter, parent))
+    return binding
+
+
+def immutable_changes(
+    template: Template, before: Mapping[str, Value], after: Mapping[str, Value]
+) -> list[Problem]:
+    message = "The parameter {name} is immutable, and cannot change."
+    return [
+        codes.IMMUTABLE(message, name=name, parameter=True, at=parameter.source)
+        for name, parameter in template.parameters.items()
+        if parameter.immutable
+        and name in before
+        and is_known([before[name], after[name]])
+        and reveal(before[name]) != reveal(after[name])
+    ]
+
+
+def _accept(
+    parameter: Parameter,
+    setting: Setting,
+    checking: Checking,
+    problems: list[Problem],
+    parent: SourceRef | None = None,
+    *,
+    is_default: bool = False,
+) -> Value:
+    subject = f"The parameter {parameter.name}" + (f" of {parameter.source.file}" if parent else "")
+    subject = _default_of(parameter) if is_default else subject
+    try:
+        value = _convert(parameter, setting.value, subject, nested=parent is not None)
+        if problem := first_broken(parameter.constraints, value, subject, checking):
+            raise ProblemError(problem)
+    except ProblemError as error:
+        problems.append(error.problems[0].under(setting.source or parameter.source))
+        return BROKEN
+    return value
+
+
+def _default_of(parameter: Parameter) -> str:
+    return f"The default of the parameter {parameter.name}"
+
+
+def _check_default(parameter: Parameter, default: Setting, checking: Checking) -> list[Problem]:
+    """Heat refuses a default that breaks a constraint, even one that it does not use."""
+    constraints = [constraint for constraint in parameter.constraints if not isinstance(constraint, Custom)]
+    if default.value is None or not constraints:
+        return []
+    subject = _default_of(parameter)
+    # For this check alone, it takes empty text for a list of one empty item.
+    value = [""] if default.value == "" and parameter.type == "comma_delimited_list" else default.value
+    try:
+        problem = first_broken(constraints, _convert(parameter, value, subject), subject, checking)
+    except ProblemError as error:
+        problem = error.problems[0]
+    return [problem.under(default.source or parameter.source)] if problem else []
+
+
+def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool = False) -> Value:
+    assert parameter.type
+    if isinstance(value, Typed):
+        if nested and not value.may_become(partial(from_parent, parameter.type)):
+            raise ProblemError(value.mismatch(subject, parameter.type))
+        return Typed(value.origin, type=parameter.type)
+    if isinstance(value, Unknown):
+        return replace(value, optional=False)
+    if parameter.type == "json" and isinstance(value, dict | list):
+        return conceal(value) if parameter.hidden else value
+    found = measure(value)
+    if found.unknown:
+        return Unknown(found.unknown.origin)
+    secret = parameter.hidden or found.secret
+    try:
+        plain = from_parent(parameter.type, reveal(value)) if nested else reveal(value)
+        if isinstance(plain, int | float) and _needs_real_text(parameter):
+            raise ValueError
+        converted = PARAMETER_CONVERSIONS[parameter.type](plain)
+    except ValueError:
+        message = "{subject} must be {expected}, but it is {value}."
+        shown = Secret(None) if secret else value
+        problem = codes.WRONG_TYPE(message, subject=subject, expected=PHRASES[parameter.type], value=shown)
+        raise ProblemError(problem) from None
+    return conceal(converted) if secret else converted
+
+
+def _needs_real_text(parameter: Parameter) -> bool:
+    """Heat applies these constraints before it makes text of a number or boolean, and they then fail."""
+    return parameter.type == "string" and any(
+        isinstance(constraint, Length | AllowedPattern) for constraint in parameter.constraints
+    )
+
+
+def _unknown(name: str, setting: Setting, template: Template, parent: SourceRef | None) -> Problem:
+    code = codes.UNKNOWN_PROPERTY if parent else codes.UNKNOWN_PARAMETER
+    problem = code(
+        "{file} has no parameter {name}.",
+        file=template.source.file,
+        name=name,
+        at=setting.source or template.source / "parameters",
+        hint=(hint_for_property if parent else suggest)(name, template.parameters, "parameters"),
+    )
+    return problem.as_warning() if setting.optional else problem
+
+
+def _missing(parameter: Parameter, parent: SourceRef | None) -> Problem:
+    if parent:
+        message = "{file} needs a value for its parameter {name}."
+        hint = "Set it under this resource's properties, or in parameter_defaults."
+        return codes.MISSING_PROPERTY(
+            message, file=parameter.source.file, name=parameter.name, at=parent, hint=hint
+        )
+    hint = "Give it one when you deploy, set it in an environment, or declare a default."
+    return codes.MISSING_PARAMETER(
+        "The parameter {name} has no value.", name=parameter.name, at=parameter.source, hint=hint
+    )

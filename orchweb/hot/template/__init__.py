@@ -1,0 +1,1 @@
+"""Reads a parsed file as a template. `reader` is the way in."""

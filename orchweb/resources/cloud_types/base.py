@@ -1,0 +1,143 @@
+"""What every type that calls a cloud shares: names, errors, retries and resumable updates."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+from orchweb.cloud.protocol import CloudError, ConflictError, PassingError
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.schema import Schema
+from orchweb.hot.values import Value, masked, reveal, section_of
+from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.cloud_types import fields
+from orchweb.resources.cloud_types.names import problem_of
+from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.resource import Context, PlanContext, Resource
+
+PAUSES = (1, 2, 4, 8, 16, 30, 30)
+"""Seconds between tries, while the cloud has a passing fault."""
+PAUSES_IN_USE = (0.5, 1, 2, 4)
+"""What was using an object may let go of it a moment after its own deletion is reported."""
+
+
+class CloudType(ResourceType):
+    """Wraps each step in retries and in the placing of errors. A subclass writes what is inside.
+
+    `build` is for create, `alter` for update, `remove` for delete, `inspect` for check and `take_over` for
+    adopt. Each is called until it is done.
+    """
+
+    properties: ClassVar[Schema]
+    calls_cloud = True
+    may_outlive_failure = True
+    clues: ClassVar[Mapping[str, str]] = {}
+    """Phrases of the cloud's that do not name the property to blame, and that property."""
+
+    def reclaimed(self, work: StepContext) -> Iterable[str]:
+        """The properties to apply again, once another resource has displaced this one."""
+        return ()
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterable[Problem]:
+        """Check the canonical values against each other. Any part of them may be unknown."""
+        return ()
+
+    def build(self, work: StepContext) -> Step:
+        raise NotImplementedError
+
+    def alter(self, work: StepContext) -> Step:
+        """Apply `work.pending`. It also finishes a creation that failed after the object was made."""
+        raise NotImplementedError
+
+    def remove(self, work: StepContext) -> Step:
+        raise NotImplementedError
+
+    def inspect(self, work: StepContext) -> Step:
+        raise NotImplementedError
+
+    def take_over(self, work: StepContext) -> Step:
+        raise NotImplementedError
+
+    def is_busy_with(self, error: CloudError) -> bool:
+        """Whether a refusal only says to come back later."""
+        return False
+
+    def plan(self, resource: Resource, context: PlanContext) -> Iterator[Problem]:
+        yield from fields.mistakes(self.name, self.properties, resource.properties)
+        yield from self.check_values(values_of(resource))
+
+    def comparable(self, properties: Mapping[str, Value], old: Resource) -> Mapping[str, Value]:
+        return values_of(old, properties)
+
+    def assumptions(self, resource: Resource) -> Iterator[Problem]:
+        assumed, message = resource.data.get("assumed", ()), "The {kind} {value} is assumed to exist."
+        for path, field, value in fields.walk(self.properties, resource.properties):
+            if [field.names, reveal(value)] in assumed:
+                yield codes.ASSUMED(message, kind=str(field.names), value=value, name=masked(value), at=path)
+
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        data = section_of(exported, "resource_data")
+        kept = {key: data[key] for key in self.kept_data if isinstance(data.get(key), str)}
+        super().read_export(resource, {**exported, "resource_data": kept})
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self._create, resource, context)
+
+    def update(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self._update, resource, context)
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self.remove, resource, context, PAUSES_IN_USE)
+
+    def check(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self.inspect, resource, context)
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(self._adopt, resource, context)
+
+    def _create(self, work: StepContext) -> Step:
+        work.look_up_names()
+        return self.build(work)
+
+    def _update(self, work: StepContext) -> Step:
+        if not work.recall("compared"):
+            try:
+                work.look_up_names()
+            finally:
+                before = values_of(work.resource, work.resource.previous)
+                changed = [name for name, value in work.values.items() if value != before[name]]
+                changed += self.reclaimed(work) if work.resource.displaced else ()
+                work.data["pending"] = list(dict.fromkeys(work.pending + changed))
+            work.note("compared")
+        if wait := self.alter(work):
+            return wait
+        work.applied(*work.pending)
+        work.forget_unused_names()
+        return None
+
+    def _adopt(self, work: StepContext) -> Step:
+        work.look_up_names(lenient=True)  # An image, say, may be long gone.
+        return self.take_over(work)
+
+    def attempt(
+        self,
+        step: Callable[[StepContext], Step],
+        resource: Resource,
+        context: Context,
+        in_use: Sequence[float] = (),
+    ) -> Step:
+        work = StepContext(resource, context)
+        try:
+            wait = step(work)
+        except CloudError as error:
+            if self.is_busy_with(error):
+                return work.wait(f"the cloud, which says: {error}")
+            tries = work.recall("tries") or 0
+            pauses = PAUSES if isinstance(error, PassingError) else in_use
+            if tries < len(pauses) and isinstance(error, PassingError | ConflictError):
+                work.note("tries", tries + 1)
+                return Wait(f"another try, because the cloud said: {error}", pauses[tries])
+            raise ProblemError(work.blame(problem_of(error), str(error), self.clues)) from error
+        work.note("tries", 0)
+        if wait is None:
+            del work.data["progress"]
+        return wait

@@ -1,0 +1,194 @@
+"""Properties that know how they reach a cloud, and the walks over their values."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from orchweb.cloud.protocol import ObjectKind
+from orchweb.hot import codes
+from orchweb.hot.constraints import AllowedValues, Custom, Range
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Property, Schema
+from orchweb.hot.values import Unknown, Value, opened, reveal
+from orchweb.resources.cloud_types.names import CONSTRAINT_KINDS
+
+Ids = Mapping[tuple[str, str], str]
+"""The id for each kind and name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Property):
+    sent_as: str | None = ""
+    """Its key in the request, if that is not its own name. None if the type sees to it."""
+    names: ObjectKind | None = None
+    """Its value is the name or id of such an object, and the cloud is sent the id."""
+    spells: str = ""
+    """It is an old spelling of this property."""
+    needed: bool = False
+    """Like `required`, but an old spelling will do."""
+    reset: Value = None
+    """What to send when an update takes it away."""
+    refused: str = ""
+    """Why orchweb cannot honour it."""
+
+
+def text(description: str = "", form: str = "", **options: Any) -> Field:
+    return Field("string", description, constraints=[Custom(form)] if form else [], **options)
+
+
+def choice(description: str, *choices: str, **options: Any) -> Field:
+    return Field("string", description, constraints=[AllowedValues(choices)], **options)
+
+
+def flag(description: str = "", **options: Any) -> Field:
+    return Field("boolean", description, **options)
+
+
+def integer(
+    description: str = "", least: int | None = None, most: int | None = None, **options: Any
+) -> Field:
+    return Field("integer", description, constraints=[] if least is None else [Range(least, most)], **options)
+
+
+def texts(description: str, **options: Any) -> Field:
+    return Field("list", description, items=options.pop("items", text()), **options)
+
+
+def records(description: str, keys: Schema, **options: Any) -> Field:
+    return Field("list", description, items=Field("map", keys=keys), **options)
+
+
+def name_of(kind: ObjectKind, description: str = "", *, early: bool = True, **options: Any) -> Field:
+    """Unless it is checked `early`, before anything is built, it may name what the stack itself makes."""
+    form = next((name for name, other in CONSTRAINT_KINDS.items() if early and other is kind), "")
+    return text(description or f"The name or id of a {kind}.", form, names=kind, **options)
+
+
+def old_spelling(of: str, kind: ObjectKind) -> Field:
+    return name_of(kind, f"An old spelling of {of}.", spells=of)
+
+
+def refused(value_type: str, reason: str, **options: Any) -> Field:
+    return Field(value_type, f"Refused if set. {reason}", refused=reason, sent_as=None, **options)
+
+
+NAME = text("Its name. By default, one is made from the stack's and the resource's.", updatable=True)
+ENABLED = flag("Whether it is switched on.", default=True, updatable=True)
+OWNER = text("The project to own it. Only an administrator may name another.")
+
+
+def given(value: Value) -> bool:
+    """Whether a property is known to be set. Templates often pass an empty value for none."""
+    return not isinstance(value, Unknown) and reveal(value) not in (None, "", [], {})
+
+
+def absent(value: Value) -> bool:
+    return not isinstance(value, Unknown) and not given(value)
+
+
+def walk(schema: Schema, values: Value, path: Path = ("properties",)) -> Iterator[tuple[Path, Field, Value]]:
+    """Every value at every depth, with its marks, and with its path as the template spells it."""
+    if isinstance(values := opened(values), dict):
+        for name, field in schema.items():
+            yield from _walk(field, values.get(name), (*path, name))
+
+
+def _walk(field: Property, value: Value, path: Path) -> Iterator[tuple[Path, Field, Value]]:
+    assert isinstance(field, Field)
+    yield path, field, value
+    if field.keys:
+        yield from walk(field.keys, value, path)
+    elif field.items and isinstance(items := opened(value), list):
+        for index, item in enumerate(items):
+            yield from _walk(field.items, item, (*path, index))
+
+
+def mistakes(type_name: str, schema: Schema, properties: Mapping[str, Value]) -> Iterator[Problem]:
+    """What the declarations rule out, beyond types and constraints."""
+    found = {path: (field, value) for path, field, value in walk(schema, properties)}
+    spelt = {(*path[:-1], field.spells): value for path, (field, value) in found.items() if field.spells}
+    for path, (field, value) in found.items():
+        if field.refused and given(value) and reveal(value) is not False:
+            message = "orchweb cannot honour the property {name}. {reason}"
+            yield codes.UNSUPPORTED_FEATURE(message, name=path[-1], reason=field.refused, at=path)
+        if field.needed and value is None and spelt.get(path) is None:
+            message = "{type} needs the property {name}."
+            yield codes.MISSING_PROPERTY(message, type=type_name, name=path[-1], at=path[:-1])
+        if field.spells and given(value) and given(found[(*path[:-1], field.spells)][1]):
+            yield clash((field.spells, str(path[-1])), path[:-1])
+
+
+def left_empty(schema: Schema, canonical_values: Mapping[str, Value]) -> Iterator[Problem]:
+    """Needed names that are empty text. That is a common default, so it passes validation, as in Heat."""
+    for path, field, value in walk(schema, canonical_values):
+        if field.names and (field.required or field.needed) and value is None:
+            message = "The property {name} is empty, but must name a {kind}."
+            yield codes.MISSING_PROPERTY(message, name=path[-1], kind=str(field.names), at=path)
+
+
+def clash(names: Iterable[str], at: Path = ("properties",)) -> Problem:
+    names = list(names)
+    return codes.CONSTRAINT("Only one of {names} may be given.", names=names, at=(*at, names[-1]))
+
+
+def at_most_one(values: Mapping[str, Value], *names: str, at: Path = ("properties",)) -> list[Problem]:
+    chosen = [name for name in names if given(values[name])]
+    return [clash(chosen, at)] if len(chosen) > 1 else []
+
+
+def at_least_one(values: Mapping[str, Value], *names: str, at: Path = ("properties",)) -> list[Problem]:
+    if not all(absent(values[name]) for name in names):
+        return []
+    return [codes.MISSING_PROPERTY("One of {names} is needed.", names=list(names), name=names[0], at=at)]
+
+
+def canonical(schema: Schema, values: Mapping[str, Value], ids: Ids) -> dict[str, Any]:
+    """Plain values, in today's spellings, with ids for the names that have been looked up."""
+    result = {name: _canonical(field, values.get(name), ids) for name, field in schema.items()}
+    for name, field in schema.items():
+        if isinstance(field, Field) and field.spells and (value := result.pop(name)):
+            result[field.spells] = result[field.spells] or value
+    return result
+
+
+def _canonical(field: Property, value: Value, ids: Ids) -> Value:
+    value = reveal(value)
+    if field.keys and isinstance(value, dict):
+        return canonical(field.keys, value, ids)
+    if field.items and isinstance(value, list):
+        return [_canonical(field.items, item, ids) for item in value]
+    if isinstance(field, Field) and field.names and isinstance(value, str):
+        return ids.get((field.names, value), value) or None
+    return value
+
+
+def request(schema: Schema, values: Mapping[str, Value]) -> dict[str, Any]:
+    """The fields that canonical values make. Those that are null or empty text are left to the cloud."""
+    return {
+        key: _sent(field, value)
+        for name, value in values.items()
+        if value not in (None, "") and (key := key_of(name, field := schema[name]))
+    }
+
+
+def key_of(name: str, field: Property) -> str | None:
+    assert isinstance(field, Field)
+    return name if field.sent_as == "" else field.sent_as
+
+
+def _sent(field: Property, value: Value) -> Value:
+    if field.keys:
+        return request(field.keys, value)
+    return [_sent(field.items, item) for item in value] if field.items else value
+
+
+def non_empty(values: Mapping[str, Value]) -> dict[str, Any]:
+    """Leave to the cloud whatever is null, empty, zero or false."""
+    return {key: value for key, value in values.items() if value}
+
+
+def as_texts(metadata: Mapping[str, Value]) -> dict[str, str]:
+    """Nova and Cinder take only text as metadata."""
+    return {key: value if isinstance(value, str) else json.dumps(value) for key, value in metadata.items()}

@@ -1,0 +1,158 @@
+"""One step's view of a resource and its cloud."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind, PassingError, UnknownNameError
+from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.secrets import Secrets
+from orchweb.hot.values import Secret, Value, reveal, secret_leaves, transform
+from orchweb.resources.base import Wait
+from orchweb.resources.cloud_types import fields
+from orchweb.resources.cloud_types.names import problem_of
+from orchweb.resources.resource import Context, Resource, now
+
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+")
+_GIVEN = (ObjectKind.FLAVOR, ObjectKind.IMAGE)
+"""No stack makes or renames these, so all its servers can share one look-up."""
+SHORTEST_POLL, LONGEST_POLL = 0.25, 5
+"""Seconds between two looks at a busy object."""
+
+
+def _ids(resource: Resource) -> fields.Ids:
+    return {(kind, name): found for kind, name, found in resource.data.get("names", ())}
+
+
+def values_of(resource: Resource, properties: Mapping[str, Value] | None = None) -> dict[str, Any]:
+    """The resource's properties, or others, in canonical form by the names that it has looked up."""
+    chosen = resource.properties if properties is None else properties
+    return fields.canonical(resource.resource_type.properties or {}, chosen, _ids(resource))
+
+
+class StepContext:
+    """What each step of a cloud type is given. `work["name"]` is a property, with ids in place of names.
+
+    `data` is copied shallowly for a step, so its values are replaced and never changed in place.
+    """
+
+    def __init__(self, resource: Resource, context: Context) -> None:
+        self.resource, self.context, self.cloud, self.data = resource, context, context.cloud, resource.data
+        self.schema = resource.resource_type.properties or {}
+        self.values = values_of(resource)
+        if self.data.get("progress", {}).get("since") != (since := resource.started_at.isoformat()):
+            self.data["progress"] = {"since": since}
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+    @property
+    def id(self) -> str:
+        return self.resource.physical_id
+
+    # How far the action has got
+
+    def recall(self, step: str) -> Any:
+        """What was noted earlier in this same action."""
+        return self.data["progress"].get(step)
+
+    def note(self, step: str, value: Value = True) -> None:
+        self.data["progress"] = self.data["progress"] | {step: value}
+
+    @property
+    def pending(self) -> list[str]:
+        """The properties whose change has not reached the cloud. They outlast an update that fails."""
+        return list(self.data.get("pending", ()))
+
+    def applied(self, *names: str) -> None:
+        self.data["pending"] = [name for name in self.pending if name not in names]
+
+    def wait(self, reason: str, at_least: float = SHORTEST_POLL) -> Wait:
+        """Look again soon, and less often as time goes by."""
+        spent = (now() - self.resource.started_at).total_seconds()
+        return Wait(reason, min(max(spent / 5, at_least), LONGEST_POLL))
+
+    # Names
+
+    def look_up_names(self, *, lenient: bool = False) -> None:
+        """Learn the id of everything that the properties name, and the name too, to know it by later."""
+        problems = []
+        for path, field, value in fields.walk(self.schema, self.resource.properties):
+            if not field.names or not (name := reveal(value)) or (field.names, name) in _ids(self.resource):
+                continue
+            try:
+                found, alias = self._identify(field.names, name)
+            except PassingError:
+                raise
+            except CloudError as error:
+                problems.append(problem_of(error, value).inside(*path))
+            else:
+                learnt = {(str(field.names), one): found for one in (name, found, alias) if one}
+                self.data["names"] = [[*key, to] for key, to in (learnt | dict(_ids(self.resource))).items()]
+        self.values = values_of(self.resource)
+        problems += fields.left_empty(self.schema, self.values)
+        if problems and not lenient:
+            raise ProblemError(*problems)
+
+    def _identify(self, kind: ObjectKind, name: str) -> tuple[str, str | None]:
+        ask = partial(self._ask_for, kind, name)
+        try:
+            return self.context.memo.answer((kind, name), ask) if kind in _GIVEN else ask()
+        except UnknownNameError:
+            if not self.assume(kind, name):
+                raise
+        return name, None
+
+    def _ask_for(self, kind: ObjectKind, name: str) -> tuple[str, str | None]:
+        if _ID.fullmatch(name) and not self.context.rehearsing and (found := self.cloud.get(kind, name)):
+            return name, found.get("name")
+        return self.cloud.resolve(kind, name), None
+
+    def assume(self, kind: ObjectKind, name: str) -> bool:
+        """In a rehearsal, take it that an object exists."""
+        if self.context.assume:
+            self.context.assume(kind, name)
+            self.data["assumed"] = [*self.data.get("assumed", ()), [str(kind), name]]
+        return self.context.rehearsing
+
+    def forget_unused_names(self) -> None:
+        """A name that comes back in a later update may have passed to another object by then."""
+        used = [
+            [field.names, reveal(value)]
+            for _, field, value in fields.walk(self.schema, self.resource.properties)
+        ]
+        ids = [[kind, found] for kind, name, found in self.data.get("names", ()) if [kind, name] in used]
+        self.data["names"] = [one for one in self.data.get("names", ()) if [one[0], one[2]] in ids]
+
+    # What the cloud says
+
+    def blame(self, problem: Problem, words: str, clues: Mapping[str, str]) -> Problem:
+        """Put a problem at the property that the cloud's words point to, if they point to one."""
+        for clue, name in clues.items():
+            if clue.casefold() in words.casefold() and fields.given(self.resource.properties.get(name)):
+                return problem.inside("properties", name)
+        ids = _ids(self.resource)
+        ranked: list[tuple[int, int, Path]] = []
+        for path, field, marked in fields.walk(self.schema, self.resource.properties):
+            if not fields.given(marked) or (value := reveal(marked)) == field.default:
+                continue
+            key = str(path[-1])
+            spellings = [value, ids.get((field.names or "", value))] if isinstance(value, str) else []
+            # A literal value tells most. An id is often only the setting of what went wrong.
+            for rank, word in (*((2 * bool(field.names), one) for one in spellings), (1, key)):
+                if word and len(word) > 3 and (match := re.search(rf"(?<!\w){re.escape(word)}(?!\w)", words)):
+                    ranked.append((rank if word != key or "_" in key else 3, match.start(), path))
+        return problem.inside(*min(ranked, key=lambda one: one[:2])[2]) if ranked else problem
+
+    def marked(self, shown: CloudObject) -> CloudObject:
+        """Mark as secret whatever the cloud repeats of the secrets that it was sent."""
+        sent = [leaf for leaf in secret_leaves(self.resource.properties) if leaf and isinstance(leaf, str)]
+        secrets = Secrets(set(sent))
+
+        def mark(item: Value) -> Value:
+            repeats = isinstance(item, str) and (item in secrets.values or secrets.holds_secret(item))
+            return Secret(item) if repeats else item
+
+        return dict(transform(shown, mark))

@@ -1,0 +1,37 @@
+"""Checks a property that must hold the id of another resource."""
+
+import re
+from collections.abc import Iterator
+
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.resources.base import ResourceType
+from orchweb.resources.nesting.template import NestedTemplate
+from orchweb.resources.resource import PlanContext, Resource
+from orchweb.resources.unchecked import Unchecked
+
+_MAY_BE_ID = re.compile(r"[0-9a-fA-F]{8}|https?://|arn:")
+
+
+def check_reference(
+    resource: Resource, context: PlanContext, name: str, expected: type[ResourceType], example: str
+) -> Iterator[Problem]:
+    """Short of a deployment it only warns, since the text may be a default that is always overridden."""
+    value = resource.properties[name]
+    about = {"name": name, "example": example}
+    if found := context.find(value):
+        if (
+            isinstance(found.resource_type, expected | NestedTemplate | Unchecked)
+            or found.resource_type.ignores_properties
+        ):
+            return
+        message = "The property {name} needs the id of an {example}, but {other} is an {type}."
+        about |= {"other": found.name, "type": found.resource_type.name}
+    elif isinstance(value, str) and value and not _MAY_BE_ID.match(value):
+        message = "The property {name} needs the id of an {example}, but it is {value}."
+        about["value"] = value
+    else:
+        return
+    hint = "Use get_resource on one."
+    problem = codes.UNKNOWN_OBJECT(message, at=("properties", name), hint=hint, **about)
+    yield problem if context.deploying else problem.as_warning()

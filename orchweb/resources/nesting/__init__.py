@@ -1,0 +1,1 @@
+"""What the types whose resources are child stacks are built from."""

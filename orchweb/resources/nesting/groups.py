@@ -1,0 +1,201 @@
+"""What the types that expand into a generated list of members have in common.
+
+A group's `plan` leaves the names of its members in `data`, so that a resumed run finds the same ones.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, ClassVar
+
+from orchweb.hot import codes
+from orchweb.hot.constraints import Range
+from orchweb.hot.diagnostics.source import Path, SourceRef
+from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.evaluation.selector import Selector
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.schema import Property
+from orchweb.hot.template.reader import MAX_NAME_LENGTH, ResourceDefinition, Template
+from orchweb.hot.values import Secret, Value, is_known, reveal
+from orchweb.hot.versions import KILO
+from orchweb.resources.base import Child, NestingType
+from orchweb.resources.nesting.template import reach_into
+from orchweb.resources.resource import Member, PlanContext, Resource
+
+BATCH = {
+    "max_batch_size": Property(
+        "integer", "How many members to work on at once.", default=1, constraints=[Range(min=1)]
+    ),
+    "pause_time": Property(
+        "number", "Seconds to wait between batches.", default=0, constraints=[Range(min=0)]
+    ),
+}
+ROLLING = BATCH | {
+    "min_in_service": Property(
+        "integer",
+        "How many members must stay untouched at any time. Spares are added if need be.",
+        default=0,
+        constraints=[Range(min=0)],
+    )
+}
+BATCH_CREATE = Property("map", "Creates the members in batches.", keys=BATCH)
+
+
+class GroupType(NestingType):
+    members_properties: ClassVar[Path] = ()
+    """Where those of each member are written, among the group's own."""
+
+    def member_property(self, member: str, path: Path) -> Path:
+        """Where `path` in one member's properties comes from, among the group's own."""
+        return (*self.members_properties, *path)
+
+    def define(
+        self, resource: Resource, context: PlanContext, names: Sequence[str]
+    ) -> list[ResourceDefinition] | None:
+        """The definitions of these members. None while their type is unknown."""
+        raise NotImplementedError
+
+    def policy(self, resource: Resource, name: str) -> Value:
+        """The plain value of `batch_create` or `rolling_update`, if the group has one."""
+        return reveal(resource.update_policy.get(name))
+
+    def deletes_as_it_goes(self, resource: Resource) -> bool:
+        """In a rolling update. It should be so only where the template asks for one."""
+        return True
+
+    def spare_names(self, resource: Resource) -> Iterator[str]:
+        """Names that the members of a larger group would have."""
+        return iter(())
+
+    def child(self, resource: Resource, context: PlanContext) -> Child | None:
+        data = resource.data
+        if (names := data.get("members")) is None:
+            return None
+        rolling = self.policy(resource, "rolling_update") if data.get("rolling") else None
+        policy = rolling or (self.policy(resource, "batch_create") if data.get("creating") else None)
+        if not policy or not is_known(policy):
+            return self._holding(resource, context, names)
+        serving = set(data.get("in_service", ()))
+        unused = (name for name in self.spare_names(resource) if name not in serving)
+        spares = list(islice(unused, _spare_count(policy, names, serving)))
+        child = self._holding(resource, context, [*names, *spares])
+        # Whatever adds to the members in service goes first. Heat then takes the rest from the last.
+        new = [name for name in (*names, *spares) if name not in serving]
+        old = [name for name in reversed(names) if name in serving]
+        size = policy["max_batch_size"]
+        waves = [part[start : start + size] for part in (new, old) for start in range(0, len(part), size)]
+        pause, deletes = policy["pause_time"], bool(rolling) and self.deletes_as_it_goes(resource)
+        return child and replace(child, waves=waves, pause=pause, rolling=deletes, spares=spares)
+
+    def checkpoint(self, resource: Resource) -> dict[str, Value]:
+        return {key: resource.data[key] for key in ("members", "removed") if key in resource.data}
+
+    def sample(self, resource: Resource, context: PlanContext) -> Child | None:
+        return None if resource.data.get("members") else self._holding(resource, context, ["0"])
+
+    def _holding(self, resource: Resource, context: PlanContext, names: Sequence[str]) -> Child | None:
+        if (members := self.define(resource, context, names)) is None:
+            return None
+        return Child(
+            Template(context.source, KILO, {member.name: member for member in members}), is_group=True
+        )
+
+    def built(self, resource: Resource) -> None:
+        for key in ("creating", "rolling", "in_service"):
+            resource.data.pop(key, None)
+
+
+def define_member(name: str, kind: Value, source: SourceRef, **fields: Any) -> ResourceDefinition:
+    """The definition of a member, whose type may be marked as a secret."""
+    return ResourceDefinition(name, reveal(kind), source, type_is_secret=isinstance(kind, Secret), **fields)
+
+
+def begin_rollout(resource: Resource, *, redefined: bool) -> None:
+    """The marks stay until the group is built, so that a retry or a rollback goes in batches too."""
+    members = resource.child.members if resource.child else {}
+    resource.data["in_service"] = [name for name, member in members.items() if member.in_service]
+    if resource.previous is None:
+        resource.data["creating"] = True
+    elif redefined:
+        resource.data["rolling"] = True
+
+
+def has_changed(resource: Resource, name: str) -> bool:
+    return resource.previous is not None and reveal(resource.previous.get(name)) != resource[name]
+
+
+def _spare_count(policy: Mapping[str, Value], names: Sequence[str], serving: set[str]) -> int:
+    """Members that are to go serve until the end, and so stand in for spares."""
+    needed = min(policy.get("min_in_service", 0), len(names), len(serving))
+    out = min(policy["max_batch_size"], len(serving.intersection(names)))
+    return max(0, int(needed + out) - len(serving.union(names)))
+
+
+def check_size(count: int, context: PlanContext, name: str) -> list[Problem]:
+    """Refuse a huge group before naming its members. `name` is the property that sets its size."""
+    limits = context.bundle.limits
+    if count <= limits.resources:
+        return []
+    return [limits.exceeded("resources", "The number of members").inside("properties", name)]
+
+
+def check_names(names: Iterable[str]) -> list[Problem]:
+    message = "{value} cannot name a member. A name has 1 to {most} characters, and no slash."
+    return [
+        codes.BAD_NAME(message, value=name, most=MAX_NAME_LENGTH)
+        for name in names
+        if not 0 < len(name) <= MAX_NAME_LENGTH or "/" in name or "\0" in name
+    ]
+
+
+def each(resource: Resource, ask: Callable[[Member], Value], names: Collection[str] | None = None) -> Value:
+    """A map of each member's answer, or the unknown that stands for it."""
+    if resource.child is None:
+        return resource.unresolved
+    members = resource.child.members
+    names = resource.data.get("members") or () if names is None else names
+    return {name: ask(members[name]) for name in names if name in members}
+
+
+def references(resource: Resource, names: Collection[str] | None = None) -> Value:
+    return each(resource, lambda member: member.reference(), names)
+
+
+def gather(resource: Resource, name: str, selector: Selector, names: Collection[str] | None = None) -> Value:
+    """For the attribute `name`, whose path starts with the name of an attribute of the members."""
+    if not selector.steps:
+        message = "The attribute {name} needs the name of a member's attribute after it."
+        raise ProblemError(codes.UNKNOWN_OUTPUT(message, name=name, resource=resource.name))
+    return each(resource, lambda member: member.attribute(str(selector.steps[0]), selector.rest()), names)
+
+
+def as_list(by_member: Value) -> Value:
+    return list(by_member.values()) if isinstance(by_member, dict) else by_member
+
+
+def numbered_attribute(resource: Resource, name: str, selector: Selector) -> Value:
+    """The attributes that groups and chains share."""
+    if name == "refs":
+        return selector.select(as_list(references(resource)))
+    if name == "attributes":
+        return gather(resource, name, selector)
+    if not name.startswith("resource."):
+        try:
+            return as_list(each(resource, lambda member: member.attribute(name, selector)))
+        except ProblemError as error:
+            raise ProblemError(*(_with_own_hint(one, resource, name) for one in error.problems)) from None
+    child = resource.child
+    return reach_into(child, resource.name, name, selector) if child else resource.unresolved
+
+
+def _with_own_hint(problem: Problem, group: Resource, name: str) -> Problem:
+    """A name that the members lack may have been meant for the group itself."""
+    if problem.arguments.get("name") != name or (problem.hint or "").startswith("Did you mean"):
+        return problem
+    if name in ("outputs", "outputs_list"):
+        return replace(
+            problem, hint="That belongs to an AutoScalingGroup. Here, name the attribute directly."
+        )
+    first, dot, rest = name.partition(".")
+    own = nearest(first, ["resource"] if dot else group.resource_type.attributes)
+    return replace(problem, hint=f"Did you mean {own}{dot}{rest}?") if own else problem

@@ -1,0 +1,69 @@
+"""Reads a stored stack's graph, without decrypting any resource's values."""
+
+from collections import defaultdict
+from functools import cache
+from uuid import UUID
+
+from orchweb.database import snapshot
+from orchweb.database.sql_text import IdText
+from orchweb.graph.model import Graph, GraphEdge, Node, output_node
+from orchweb.graph.styles import NodeStyle
+from orchweb.resources.catalogue import stored_type
+from orchweb.stacks import reports
+from orchweb.stacks.models import Edge, Output, Resource, Stack
+
+_FIELDS = ("name", "address", "type", "kind", "action", "status", "role", "file", "line", "retired")
+
+
+@snapshot()
+def graph_of(stack: Stack) -> Graph:
+    """`stack` may be a nested one."""
+    style = NodeStyle.of(stack.action, stack.status)
+    root = Node(str(stack.pk), stack.name, "stack", style, stack.address, stack.file, stack.state)
+    root.stack_id, root.file = stack.pk, stack.file
+    _add_broken_outputs(stack, _add_resources(stack, root))
+    graph = Graph(root)
+    edges = Edge.objects.filter(root_id=stack.root_id).order_by("pk")
+    for source, target, how, line in edges.values_list(IdText("needs"), IdText("resource"), "how", "line"):
+        if (node := graph.nodes.get(target)) and node.parent:
+            node.parent.links.append(GraphEdge(source, node.id, how, line))
+    return graph
+
+
+def _add_resources(stack: Stack, root: Node) -> dict[str, Node]:
+    """Return the node that holds each stack's resources, by the stack's id."""
+    mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
+    is_local = stack.root.cloud == "local" and not stack.root.origin
+    is_simulated, style_of = (
+        cache(lambda kind: is_local and stored_type(kind).calls_cloud),
+        cache(NodeStyle.of),
+    )
+    nodes, members = {}, defaultdict(list)
+    rows = Resource.objects.filter(root_id=stack.root_id).values_list(IdText("id"), IdText("stack"), *_FIELDS)
+    for key, stack_id, name, address, type_name, kind, action, status, role, file, line, retired in rows:
+        style, state = style_of(action, status, role), f"{action}_{status}"
+        node = nodes[key] = Node(key, name, "resource", style, address, mask(type_name), state, role, file)
+        node.line, node.retired, node.simulated = line, retired, is_simulated(kind)
+        members[stack_id].append(node)
+    boxes = {}
+    nested = Stack.objects.filter(root_id=stack.root_id).live()
+    for stack_id, owner_id, is_group in nested.values_list(IdText("id"), IdText("owner"), "is_group"):
+        if owner := nodes.get(owner_id):
+            owner.node_kind, owner.stack_id = "group" if is_group else "stack", UUID(stack_id)
+            boxes[stack_id] = owner
+    boxes[root.id] = root
+    for stack_id, inside in members.items():
+        if box := boxes.get(stack_id):
+            for node in inside:
+                box.adopt(node)
+    return boxes
+
+
+def _add_broken_outputs(stack: Stack, boxes: dict[str, Node]) -> None:
+    broken = Output.objects.filter(root_id=stack.root_id, is_cause=True).defer("value", "errors")
+    if not (outputs := [output for output in broken if str(output.stack_id) in boxes]):
+        return
+    blamed = {(one.stack_id, one.output) for one in reports.occurrences(stack.root) if one.is_error}
+    for output in outputs:
+        box, is_cause = boxes[str(output.stack_id)], (str(output.stack_id), output.name) in blamed
+        box.adopt(output_node(box, output.name, output.file, output.line, is_cause=is_cause))

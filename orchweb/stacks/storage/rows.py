@@ -1,0 +1,230 @@
+"""Converts between the engine's state and rows, which are given as the values of their fields."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from orchweb.database import snapshot
+from orchweb.database.compiled import compiled
+from orchweb.engine import state
+from orchweb.engine.apply import store
+from orchweb.engine.plan.compare import Course
+from orchweb.engine.state import (
+    HIDDEN_ID,
+    Action,
+    FailureRole,
+    Fault,
+    FileRange,
+    OutputState,
+    ResourceState,
+    StackState,
+    Status,
+)
+from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.values import MASK, Secret, reveal
+from orchweb.resources.catalogue import stored_type
+from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
+from orchweb.stacks.storage import parsed_files
+
+Values = dict[str, Any]
+
+_PROGRESS = ("id", "name", "reason", "created_at", "updated_at")
+_STACK = ("file", "description", "is_group", "parameters", "json_parameters", "cleaning_up", "deleted_at")
+_RESOURCE = (
+    *Resource.VALUES,
+    *("type", "description", "registry", "physical_name", "physical_id"),
+    *("deletion_policy", "external", "started_at", "open_ended", "served", "displaced", "former_needs"),
+    *("hooks", "passed_hooks", "paused_at", "waiting_for", "intact", "unhealthy", "stale", "position"),
+)
+_LOCATION = ("file", "line", "column", "end_line")
+_OUTPUT = ("value", "description", "is_cause", "note")
+
+STATUS_FIELDS = ["action", "status", "reason", "fault", "acted_in", "updated_at"]
+STACK_FIELDS = [*_STACK, *STATUS_FIELDS, "revision_id", "owner_id"]
+RESOURCE_FIELDS = [*_RESOURCE, *_LOCATION, *STATUS_FIELDS, "kind", "role", "retired"]
+
+
+def _copy(source: Mapping[str, Any], names: tuple[str, ...]) -> Values:
+    return {name: source[name] for name in names}
+
+
+# From rows
+
+
+def _values(rows: QuerySet[Any], *names: str) -> QuerySet[Any, Values]:
+    values: QuerySet[Any, Values] = rows.values(*names)
+    return values
+
+
+@compiled
+def _stacks(root_id: UUID) -> QuerySet[Stack, Values]:
+    live = Stack.objects.filter(Q(deleted_at=None) | Q(parent=None), root_id=root_id)
+    return _values(live, *_PROGRESS, *STACK_FIELDS, "project_id")
+
+
+@compiled
+def _resources(root_id: UUID) -> QuerySet[Resource, Values]:
+    return _values(Resource.objects.filter(root_id=root_id), *_PROGRESS, *RESOURCE_FIELDS, "stack_id")
+
+
+@compiled
+def _edges(root_id: UUID) -> QuerySet[Edge, tuple[UUID, UUID, str, int]]:
+    edges = Edge.objects.filter(root_id=root_id).order_by("pk")
+    return edges.values_list("resource_id", "needs_id", "how", "line")
+
+
+@compiled
+def _outputs(root_id: UUID) -> QuerySet[Output, Values]:
+    return _values(Output.objects.filter(root_id=root_id), *_OUTPUT, *_LOCATION, "stack_id", "name", "errors")
+
+
+@snapshot()
+def load_state(root_id: UUID) -> StackState:
+    """Everything under a root, in four queries."""
+    rows = _stacks(root_id)
+    stacks = {
+        row["id"]: StackState(
+            **_progress(row),
+            **_copy(row, _STACK),
+            project_id=row["project_id"],
+            blueprint_id=row["revision_id"],
+        )
+        for row in rows
+    }
+    resources = {row["id"]: _resource(row, stacks[row["stack_id"]]) for row in _resources(root_id)}
+    for row in rows:
+        if row["owner_id"]:
+            nested, owner = stacks[row["id"]], resources[row["owner_id"]]
+            nested.owner, owner.nested = owner, nested
+    for resource_id, *edge in _edges(root_id):
+        resources[resource_id].edges.append(state.Dependency(*edge))  # type: ignore[arg-type]
+    for row in _outputs(root_id):
+        stacks[row["stack_id"]].outputs[row["name"]] = OutputState(
+            **_copy(row, _OUTPUT),
+            location=FileRange(**_copy(row, _LOCATION)),
+            errors=[Diagnostic.from_json(error) for error in row["errors"]],
+        )
+    return stacks[root_id]
+
+
+def _progress(row: Values) -> Values:
+    fault = row["fault"] and Fault(**row["fault"])
+    status = {"action": Action(row["action"]), "status": Status(row["status"])}
+    return _copy(row, _PROGRESS) | status | {"fault": fault, "operation_id": row["acted_in"]}
+
+
+def _resource(row: Values, stack: StackState) -> ResourceState:
+    resource = ResourceState(
+        **_progress(row),
+        **_copy(row, _RESOURCE),
+        stack=stack,
+        resource_type=stored_type(row["kind"]),
+        role=FailureRole(row["role"]),
+        location=FileRange(**_copy(row, _LOCATION)),
+    )
+    if resource.physical_id == MASK:
+        resource.physical_id = reveal(resource.data.get(HIDDEN_ID, MASK))
+    if row["retired"]:
+        stack.retired.add(resource)
+    else:
+        stack.members[resource.name] = resource
+    return resource
+
+
+def spec_of(operation: Operation) -> store.OperationSpec:
+    names = ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
+    blueprint, bundle = parsed_files.take(operation) or (operation.revision.load(), None)
+    action, spared, root = Action(operation.action), operation.spared, operation.stack
+    snapshot = operation.restores.contents() if operation.restores else None
+    options: Values = _copy(vars(operation), names) | {
+        "bundle": bundle,
+        "course": Course(operation.baseline, action is Action.ROLLBACK, snapshot),
+        "spared": None if spared is None else list(map(UUID, spared)),
+        "changing": list(map(UUID, operation.changing)),
+        "protected": root.protected,
+    }
+    if action is Action.DELETE and operation.removes and not operation.retain:
+        options["copies"] = root.snapshot_copies
+    return store.OperationSpec(operation.pk, action, blueprint, operation.revision_id, **options)
+
+
+# To rows
+
+
+def _tracked(item: StackState | ResourceState) -> Values:
+    fault = item.fault and asdict(item.fault)
+    status = {"action": item.action.value, "status": item.status.value}
+    return _copy(vars(item), _PROGRESS) | status | {"fault": fault, "acted_in": item.operation_id}
+
+
+def of_stack(stack: StackState, root_id: UUID) -> Values:
+    owner = stack.owner
+    return dict(
+        **_tracked(stack),
+        **_copy(vars(stack), _STACK),
+        project_id=stack.project_id,
+        root_id=root_id,
+        parent_id=owner.stack.id if owner else None,
+        owner_id=owner.id if owner and not stack.deleted_at else None,
+        depth=len(stack.owners),
+        address=owner.address if owner else "",
+        revision_id=stack.blueprint_id,
+    )
+
+
+def of_resource(resource: ResourceState, root_id: UUID) -> Values:
+    row = dict(
+        **_tracked(resource),
+        **_copy(vars(resource), _RESOURCE),
+        **vars(resource.location),
+        stack_id=resource.stack.id,
+        root_id=root_id,
+        address=resource.address,
+        kind=resource.resource_type.name,
+        role=resource.role.value,
+        retired=resource.stack.members.get(resource.name) is not resource,
+    )
+    if resource.shown_id == MASK:
+        row |= {"physical_id": MASK, "data": resource.data | {HIDDEN_ID: Secret(resource.physical_id)}}
+    return row
+
+
+def of_edges(resource: ResourceState, root_id: UUID) -> list[Values]:
+    ends = {"root_id": root_id, "resource_id": resource.id}
+    return [ends | {"needs_id": edge.on, "how": edge.how, "line": edge.line} for edge in resource.edges]
+
+
+def of_outputs(stack: StackState, root_id: UUID) -> list[Values]:
+    return [
+        dict(
+            **_copy(vars(output), _OUTPUT),
+            **vars(output.location),
+            stack_id=stack.id,
+            root_id=root_id,
+            name=name,
+            errors=[error.to_json() for error in output.errors],
+        )
+        for name, output in stack.outputs.items()
+    ]
+
+
+def of_event(event: store.StatusEvent, root_id: UUID, operation_id: int) -> Values:
+    resource, stack = event.resource, event.stack
+    subject = resource or stack.owner
+    return {
+        "stack_id": stack.id,
+        "root_id": root_id,
+        "operation_id": operation_id,
+        "resource_id": resource.id if resource else None,
+        "name": (resource or stack).name,
+        "address": subject.address if subject else "",
+        "type": resource.type if resource else Event.STACK_TYPE,
+        "physical_id": event.physical_id,
+        "action": event.action.value,
+        "status": event.status.value,
+        "reason": event.reason,
+        "time": event.time,
+    }

@@ -1,0 +1,136 @@
+"""The local cloud as the guest of its own servers: it runs their scripts and signals back."""
+
+import random
+import threading
+import time
+from functools import partial
+from uuid import UUID
+
+from django.conf import settings
+from django.db import close_old_connections, transaction
+from django.db.models import F, QuerySet
+
+from orchweb import examples
+from orchweb.cloud.local import Guest, Job, Outcome, ScriptPolicy
+from orchweb.database import OUTAGES
+from orchweb.database.compiled import compiled
+from orchweb.hot.values import reveal
+from orchweb.stacks.clouds import local_cloud
+from orchweb.stacks.models import Run, SoftwareDeployment
+from orchweb.stacks.operations.signals import post
+from orchweb.stacks.storage import transitions
+from orchweb.stacks.workers.activity import activity
+from orchweb.stacks.workers.queue import play_guest_soon
+
+_playing: dict[str, UUID | None] = {}
+"""The servers whose scripts this process is running, and the root stack of each."""
+_guard = threading.Lock()
+
+
+def script_policy() -> ScriptPolicy:
+    return ScriptPolicy.from_environ(
+        trusted=examples.scripts(), hidden=[settings.DATA_DIR], exposed=settings.EXPOSED
+    )
+
+
+def _has_room(playing: dict[str, UUID | None], server_id: str, root_id: UUID | None) -> bool:
+    """Scripts hold a thread each. They leave some for the engine, and one stack's leave some for others'."""
+    threads: int = settings.WORKER_THREADS
+    return (
+        server_id not in playing
+        and len(playing) < threads * 3 // 4
+        and list(playing.values()).count(root_id) < threads // 2
+    )
+
+
+def play(server_id: str) -> None:
+    """Apply what a server has pending, in the order of the names. With no room, it is called for again."""
+    pending = SoftwareDeployment.objects.filter(server_id=server_id, awaits_guest=True)
+    if not (deployments := sorted(pending.select_related("config"), key=lambda one: one.config.rank)):
+        return
+    with _guard:
+        if not _has_room(_playing, server_id, deployments[0].root_id):
+            return
+        _playing[server_id] = deployments[0].root_id
+    try:
+        done = all(not activity.ending.is_set() and _apply(deployment) for deployment in deployments)
+    finally:
+        with _guard:
+            del _playing[server_id]
+    if done:
+        call_for_pending()
+
+
+@compiled
+def _pending() -> QuerySet[SoftwareDeployment, tuple[str, UUID | None]]:
+    return SoftwareDeployment.objects.filter(awaits_guest=True).values_list("server_id", "root").distinct()
+
+
+def call_for_pending() -> None:
+    """In no fixed order, since the first in any order may be running on other workers."""
+    random.shuffle(candidates := _pending())
+    with _guard:
+        planned = dict(_playing)
+    for server_id, root_id in candidates:
+        if _has_room(planned, server_id, root_id):
+            planned[server_id] = root_id
+            play_guest_soon(server_id)
+
+
+def _apply(deployment: SoftwareDeployment) -> bool:
+    """Return whether the deployment is done with, rather than being played elsewhere."""
+    config, guest = deployment.config, Guest(local_cloud(deployment.project_id), script_policy())
+    if not guest.owns(deployment.server_id):
+        _record(deployment, note="This server is not on the simulated cloud, so it has to signal by itself.")
+    elif reveal(config.group) != "script":
+        _record(
+            deployment,
+            note=f"The simulated cloud runs only the group script, and this config's is {config.group}.",
+        )
+    else:
+        inputs = {item["name"]: item.get("value") for item in reveal(config.inputs)}
+        outputs = [item["name"] for item in reveal(config.outputs)]
+        guest.run(
+            Job(str(config.pk), deployment.server_id, str(reveal(config.config)), inputs, outputs),
+            partial(_deliver_with_retries, deployment),
+        )
+    return not deployment.awaits_guest
+
+
+def _deliver_with_retries(deployment: SoftwareDeployment, outcome: Outcome) -> None:
+    """The outcome is stored nowhere else, and is worth holding on to while the database restarts."""
+    deadline = time.monotonic() + 10 * settings.LEASE_SECONDS
+    while True:
+        try:
+            close_old_connections()
+            return _deliver(deployment, outcome)
+        except OUTAGES:
+            if time.monotonic() > deadline or activity.ending.wait(0.5):
+                raise
+
+
+@transaction.atomic
+def _deliver(deployment: SoftwareDeployment, outcome: Outcome) -> None:
+    assert deployment.root
+    assert deployment.resource_id
+    run = transitions.lock(deployment.root)
+    if not _record(
+        deployment, confinement=outcome.confinement, note=outcome.refusal or outcome.stopped or ""
+    ):
+        return
+    if outcome.refusal:
+        waiting = SoftwareDeployment.objects.filter(pk=deployment.pk, status="IN_PROGRESS")
+        waiting.update(status="FAILED", status_reason=outcome.refusal)
+        post(run, deployment.resource_id, nudge=True)
+    else:
+        extra = {"deploy_config_id": str(deployment.config_id), "deploy_stopped": outcome.stopped}
+        post(run, deployment.resource_id, outcome.signal | extra)
+
+
+def _record(deployment: SoftwareDeployment, **facts: str) -> bool:
+    """False if the deployment has been deleted, answered or given another config since it was read."""
+    deployment.awaits_guest = False
+    same = SoftwareDeployment.objects.filter(pk=deployment.pk, config_id=deployment.config_id)
+    updated = same.filter(awaits_guest=True).update(awaits_guest=False, **facts)
+    Run.objects.filter(pk=deployment.root_id).update(version=F("version") + 1)
+    return bool(updated)

@@ -1,1 +1,0 @@
-"""Compares orchweb with a real Heat: `HEAT_URL=... python -m tests.differential`."""

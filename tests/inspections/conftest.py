@@ -1,0 +1,3 @@
+from tests.heat.conftest import heat
+
+__all__ = ["heat"]

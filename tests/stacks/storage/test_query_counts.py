@@ -1,0 +1,75 @@
+"""The queries of an operation do not grow with its stack. docs/performance.md has the times."""
+
+from contextlib import contextmanager
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from orchweb.engine.apply import execute
+from orchweb.stacks import operations
+from orchweb.stacks.storage import rows
+from orchweb.stacks.workers import queue, tasks
+from tests.api.support import Api
+from tests.support import blueprint, hot, resource
+
+MEMBER = hot(
+    {"a": resource("Value", value=1), "b": resource("Value", value={"get_attr": ["a", "value"]})},
+    {"out": {"get_attr": ["b", "value"]}},
+)
+
+
+def group_of(count):
+    group = resource("ResourceGroup", count=count, resource_def={"type": "member.yaml"})
+    return blueprint(hot({"group": group}, {"out": {"get_attr": ["group", "out"]}}), {"member.yaml": MEMBER})
+
+
+@contextmanager
+def counting(counts, name):
+    with CaptureQueriesContext(connection) as queries:
+        yield
+    counts[name] = sum(not one["sql"].startswith(("BEGIN", "COMMIT", "SET ")) for one in queries)
+
+
+@pytest.fixture
+def by_hand(monkeypatch):
+    """Tasks run in the test's own thread, and commit when they must and not by the clock."""
+    monkeypatch.setattr(execute, "BATCH_SECONDS", 3_600)
+    monkeypatch.setattr(queue, "send", lambda *message: None)
+
+
+def life(member, count):
+    counts, api = {}, Api(member)
+
+    def run(name):
+        with counting(counts, f"run {name}"):
+            tasks.advance(str(stack.pk))
+        stack.refresh_from_db()
+        assert stack.state == f"{name.upper()}_COMPLETE"
+
+    with counting(counts, "accept create"):
+        stack = operations.create(member, f"group-{count}", group_of(count))
+    run("create")
+    for name, path in (
+        ("poll", "?resolve_outputs=false"),
+        ("show", ""),
+        ("list", "/resources?nested_depth=5"),
+    ):
+        with counting(counts, name):
+            api.get(f"/stacks/{stack.name}/{stack.pk}{path}")
+    with counting(counts, "load"):
+        assert len(list(rows.load_state(stack.pk).walk())) == 1 + 3 * count
+    with counting(counts, "accept update"):
+        operations.update(member, stack, group_of(count))
+    run("update")
+    with counting(counts, "accept delete"):
+        operations.delete(member, stack)
+    run("delete")
+    return counts
+
+
+def test_two_hundred_resources_take_the_queries_of_seven(member, by_hand):
+    small, large = life(member, 2), life(member, 70)
+    assert large == small
+    assert (large["poll"], large["show"], large["list"], large["load"]) == (2, 3, 4, 4)
+    assert max(large.values()) <= 35

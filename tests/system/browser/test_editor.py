@@ -1,0 +1,112 @@
+import re
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, node, start, wait_for
+
+MAIN = """\
+heat_template_version: 2021-04-16
+parameters:
+  pin:
+    type: string
+    hidden: true
+    default: x9.q
+resources:
+  token:
+    type: OS::Heat::RandomString
+    properties:
+      length: 8
+outputs:
+  told: {value: {get_param: pin}}
+"""
+
+
+@pytest.fixture
+def area(page, site):
+    """The editor's text area, on a new stack."""
+    name = f"edited-{uuid4().hex[:8]}"
+    key = start(site, name, MAIN)
+    wait_for(site, name, "CREATE_COMPLETE")
+    page.goto(f"/stacks/{key}/edit/")
+    expect(page.locator("#problems")).to_contain_text("No problems")
+    return page.get_by_role("textbox", name="template.yaml")
+
+
+def keys(page, *presses):
+    for press in presses:
+        page.keyboard.press(press)
+
+
+def test_a_file_is_edited_by_keyboard_checked_previewed_applied_and_found_in_history(page, area):
+    keys(page, *["ArrowDown"] * 6, "End", "Enter")
+    page.keyboard.type("extra:\ntype: OS::Heat::Nome")
+    expect(area).to_have_value(re.compile("resources:\n  extra:\n    type: OS::Heat::Nome\n  token:"))
+    expect(page.locator("#problems")).to_contain_text("Did you mean OS::Heat::None?")
+    expect(page.locator(".paint .error .number")).to_have_text("9")
+    expect(page.locator(".paint .call")).to_have_text("get_param")
+    expect_accessible(page)
+
+    keys(page, "Control+Home", "F8")
+    expect(page.locator("#caret")).to_contain_text("Line 9,")
+    keys(page, "Shift+Tab")
+    expect(area).to_have_value(re.compile("\n  type: OS::Heat::Nome"))
+    keys(page, "Control+z", "End", "Backspace", "Backspace", "n", "e", "Escape", "Tab")
+    expect(area).not_to_be_focused()
+    area.fill(area.input_value().replace("length: 8", "length: 9"))
+    keys(page, "Control+Enter")
+
+    expect(node(page, "extra")).to_contain_class("style-add")
+    expect(node(page, "token")).to_contain_class("style-replace")
+    expect(page.locator(".losses")).to_contain_text("token replaced, as length changes")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download patch").click()
+    assert "+      length: 9\n" in download.value.path().read_text()
+    expect_accessible(page)
+    expect_to_fit_a_phone(page)
+    page.get_by_role("button", name="Apply, and destroy 1 resource").click()
+    expect(page.locator("#summary")).to_contain_text("UPDATE_COMPLETE")
+
+    page.get_by_role("link", name="History").click()
+    expect(page.locator(".diff .removed")).to_have_text("- length: 8")
+    expect_accessible(page)
+    page.go_back()
+    page.get_by_role("button", name="Check").click()
+    expect(page.locator("#summary")).to_contain_text("CHECK_COMPLETE")
+    page.get_by_role("link", name="Delete").click()
+    expect(page.locator(".losses li")).to_have_text(["token its data is lost", "extra"])
+    expect_accessible(page)
+
+
+def test_a_secret_is_deleted_whole_and_shown_only_when_revealed(page, area):
+    assert "x9.q" not in page.content()
+    keys(page, *["ArrowDown"] * 5, "End", "Backspace")
+    expect(area).to_have_value(MAIN.replace("x9.q", ""))
+    keys(page, "Control+z")
+    page.get_by_role("link", name="Reveal secrets").click()
+    expect(area).to_have_value(MAIN)
+    page.reload()
+    expect(area).to_have_value(re.compile("default: .hidden "))
+    expect_to_fit_a_phone(page)
+
+
+def test_a_draft_outlasts_a_lost_connection_and_a_reload(page, area):
+    page.route("**/edit/save/", lambda route: route.abort())
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.keyboard.type("# typed offline\n")
+    expect(page.get_by_role("alert").filter(visible=True)).to_contain_text("The server is not answering")
+    page.reload()
+    expect(area).to_have_value(re.compile("^# typed offline\nheat"))
+    page.unroute("**/edit/save/")
+    expect(page.locator("#saving")).to_have_text("Draft saved: 1 change")
+    assert set(page.errors) == {"Failed to load resource: net::ERR_FAILED"}
+    page.errors.clear()
+
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.locator(".editor textarea")).to_have_value(area.input_value())
+    other.close()
+    page.get_by_text("Discard", exact=True).click()
+    page.get_by_role("button", name="Discard the whole draft").click()
+    expect(area).to_have_value(re.compile("^heat"))

@@ -1,0 +1,35 @@
+from playwright.sync_api import expect
+
+from tests.support import hot, resource
+from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, start
+
+STACKS = {
+    "listed-bad": {"bad": resource("TestResource", fail=True)},
+    "listed-slow": {"done": resource("None"), "wait": resource("SoftwareDeployment", server="far")},
+}
+
+
+def test_the_list_follows_stacks_is_searched_and_filtered_and_leads_to_their_actions(page, site):
+    for name, resources in STACKS.items():
+        start(site, name, hot(resources))
+    page.goto("/")
+    rows = page.locator(".rows > li")
+    page.get_by_label("Search stacks").fill("listed-")
+    expect(rows).to_contain_text(["1 of 2 resources", "template.yaml:3"])
+    expect(rows).to_have_count(2)
+    expect_accessible(page)
+    expect_to_fit_a_phone(page)
+
+    page.get_by_role("link", name="In progress 1").click()
+    expect(rows).to_have_count(1)
+    page.get_by_role("link", name="listed-slow").click()
+    page.get_by_role("link", name="Cancel").click()
+    expect(page.locator(".losses")).to_contain_text("wait")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#summary")).to_contain_text("CREATE_FAILED")
+    page.get_by_role("link", name="Retry").click()
+    page.get_by_role("button", name="Retry").click()
+    expect(page.locator("#summary")).to_contain_text("UPDATE_IN_PROGRESS")
+    page.get_by_role("link", name="Delete").click()
+    page.get_by_role("button", name="Delete the stack").click()
+    expect(page.locator("#summary")).to_contain_text("DELETE_COMPLETE")

@@ -1,0 +1,29 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.cli.support import browser
+from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone
+
+
+def test_a_token_made_in_the_browser_works_until_it_is_revoked_there(page):
+    page.goto("/tokens/")
+    page.get_by_label("What it is for").fill("nightly build")
+    page.get_by_role("button", name="Make the token").click()
+    exports = dict(re.findall(r"export (\w+)=(\S+)", page.locator(".exports").inner_text()))
+    expect_accessible(page)
+    expect_to_fit_a_phone(page)
+
+    def status():
+        headers = {"X-Auth-Token": exports["OS_TOKEN"]}
+        return browser().get(f"{exports['OS_ENDPOINT']}/stacks", headers=headers).status_code
+
+    assert status() == 200
+    page.get_by_role("button", name="Revoke nightly build").click()
+    expect(page.get_by_text("Revoked the token")).to_be_visible()
+    assert status() == 401
+
+    page.goto("/members/")
+    expect(page.get_by_text("admin revoked a token")).to_be_visible()
+    expect_accessible(page)
+    expect_to_fit_a_phone(page)

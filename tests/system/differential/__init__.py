@@ -1,0 +1,1 @@
+"""Compares orchweb with a real Heat: `HEAT_URL=... python -m tests.system.differential`."""

@@ -1,0 +1,95 @@
+"""Makes stacks in a real Heat with the stock `openstack` command, and leaves them there."""
+
+import io
+import os
+import time
+from contextlib import redirect_stderr, redirect_stdout
+from unittest import mock
+from uuid import uuid4
+
+import requests
+from openstackclient.shell import OpenStackShell
+
+from tests.heat.support import PASSWORD, STACKS
+
+PATIENCE = 600
+
+
+class RefusedError(Exception):
+    pass
+
+
+class RealHeat:
+    def __init__(self, url):
+        self.url = url
+
+    def openstack(self, *words):
+        """The command runs in this process, since it takes seconds to start."""
+        out, err = io.StringIO(), io.StringIO()
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("OS_")}
+        variables |= {"OS_AUTH_TYPE": "none", "OS_ENDPOINT": self.url}
+        with mock.patch.dict(os.environ, variables, clear=True), redirect_stdout(out), redirect_stderr(err):
+            status = OpenStackShell().run(list(map(str, words)))
+        if status:
+            raise RefusedError(err.getvalue())
+        return out.getvalue()
+
+    def create(self, folder, *words):
+        name = f"inspected-{uuid4().hex[:8]}"
+        environment = ["-e", folder / "env.yaml"] if (folder / "env.yaml").exists() else []
+        self.openstack("stack", "create", name, "-t", folder / "main.yaml", *environment, *words)
+        return name
+
+    def get(self, path, **query):
+        response = requests.get(self.url + path, query, timeout=PATIENCE)
+        response.raise_for_status()
+        return response.json()
+
+    def show(self, name):
+        return self.get(f"/stacks/{name}", resolve_outputs="false")["stack"]
+
+    def resources(self, name):
+        return self.get(f"/stacks/{name}/{self.show(name)['id']}/resources", nested_depth=9)["resources"]
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "Heat never got there"
+            time.sleep(1)
+        return result
+
+    def wait(self, name):
+        """A failed stack's other resources go on, so this waits for them too."""
+        self.until(lambda: "IN_PROGRESS" not in self.show(name)["stack_status"])
+        self.until(lambda: not any("IN_PROGRESS" in one["resource_status"] for one in self.resources(name)))
+        return name
+
+    def deployments(self, name, count):
+        """Wait until so many deployments have been sent, and return their resources."""
+
+        def sent():
+            resources = self.resources(name)
+            found = [one for one in resources if "Deployment" in one["resource_type"]]
+            return len(found) == count and all(one["physical_resource_id"] for one in found) and found
+
+        return self.until(sent)
+
+    def signal(self, resource, status, stderr=""):
+        answer = {"deploy_status_code": status, "deploy_stdout": "", "deploy_stderr": stderr}
+        requests.post(
+            f"{resource['links'][0]['href']}/signal", json=answer, timeout=PATIENCE
+        ).raise_for_status()
+
+    def start_shop(self, folder=STACKS / "shop"):
+        name = self.create(folder, "--parameter", f"password={PASSWORD}")
+        self.deployments(name, 3)
+        return name
+
+    def fail_shop(self, name):
+        """The first node joins, and the others are refused."""
+        for one in self.deployments(name, 3):
+            if (member := one["parent_resource"]) == "0":
+                self.signal(one, 0)
+            else:
+                self.signal(one, 3, f"north refused node {member} with the password {PASSWORD}\n")
+        return self.wait(name)

@@ -1,0 +1,107 @@
+import http.client
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+from orchweb.cloud.protocol import ObjectKind
+from tests.cli.support import Site
+from tests.cloud.contract.support import PATIENCE, until
+from tests.cloud.openstack.support import HOSTS, REAL
+
+_UNCOUNTED = {ObjectKind.QOS_POLICY, ObjectKind.POOL_MEMBER, ObjectKind.SECURITY_GROUP_RULE}
+"""The first is not switched on, and the others cannot outlive their parents."""
+
+
+class Census:
+    """What the tenant has that it did not have at first."""
+
+    def __init__(self, cloud):
+        self._cloud, self._old = cloud, set()
+        self._old = {one["id"] for found in self.new().values() for one in found}
+
+    def new(self):
+        found = {
+            kind: [one for one in self._cloud.objects(kind) if one["id"] not in self._old]
+            for kind in ObjectKind
+            if kind not in _UNCOUNTED
+        }
+        return {kind: objects for kind, objects in found.items() if objects}
+
+
+class CloudSite(Site):
+    """Its one stack is named `it`."""
+
+    def __init__(self, folder, **variables):
+        super().__init__(folder, **HOSTS, ORCHWEB_LOOPBACK_GUESTS="1", **variables)
+
+    def add_cloud(self):
+        added = self.run("cloud", "add", "demo", "--file", REAL, "--default")
+        assert added.returncode == 0, added.stdout + added.stderr
+
+    def deploy(self, template, **parameters):
+        given = (f"-P{name}={value}" for name, value in parameters.items())
+        return self.report("deploy", "it", "-t", template, "--yes", "--timeout", 15, *given)
+
+    def start(self, template, files=None):
+        fields = {
+            "stack_name": "it",
+            "template": template,
+            "template_name": "main.yaml",
+            "files": files or {},
+        }
+        created = self.api("POST", "/stacks", json=fields)
+        assert created.ok, created.text
+
+    def outcome(self):
+        return until(lambda: "PROGRESS" not in (report := self.report("explain", "it"))["status"] and report)
+
+    def delete(self):
+        report = self.report("delete", "it")
+        assert report["status"] == "DELETE_COMPLETE", report
+
+
+class Tripwire(ThreadingHTTPServer):
+    """A proxy that kills a process after the cloud has made an object, before the process hears of it."""
+
+    def __init__(self, collections):
+        super().__init__(("127.0.0.1", 0), _Relay)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.left, self.victim, self.relaying = set(collections), None, set()
+        self.lock = threading.Lock()
+
+    def created(self, collection):
+        """If another answer has killed it already, it misses this one too."""
+        with self.lock:
+            if collection in self.left:
+                self.victim.kill()
+                self.victim.wait()
+                self.left.remove(collection)
+
+    def handle_error(self, request, client_address):
+        """The dead hang up."""
+
+
+class _Relay(BaseHTTPRequestHandler):
+    def relay(self):
+        target = urlsplit(self.path)
+        assert target.hostname == "127.0.0.1"
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        upstream = http.client.HTTPConnection(target.netloc, timeout=PATIENCE)
+        self.server.relaying.add(self)
+        try:
+            upstream.request(self.command, f"{target.path}?{target.query}", body, dict(self.headers))
+            content = (answer := upstream.getresponse()).read()
+            if self.command == "POST" and answer.status < 300:
+                self.server.created(target.path.rpartition("/")[2])
+        finally:
+            upstream.close()
+            self.server.relaying.remove(self)
+        self.send_response_only(answer.status)
+        for name, value in answer.getheaders():
+            if name.lower() not in ("transfer-encoding", "connection"):
+                self.send_header(name, value)
+        self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = do_PUT = do_DELETE = relay  # noqa: N815

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+from orchweb.cloud.protocol import ObjectKind
+from tests.cloud.contract.support import until
+from tests.cloud.openstack.stand_in import serving
+from tests.system.openstack.support import CloudSite, Tripwire
+
+SHOP = Path(__file__).parent / "shop"
+ONE_EACH = dict.fromkeys(
+    [
+        *(
+            ObjectKind.NETWORK,
+            ObjectKind.SUBNET,
+            ObjectKind.ROUTER,
+            ObjectKind.SECURITY_GROUP,
+            ObjectKind.FLOATING_IP,
+            ObjectKind.VOLUME,
+        ),
+        *(ObjectKind.LOAD_BALANCER, ObjectKind.LISTENER, ObjectKind.POOL, ObjectKind.HEALTH_MONITOR),
+    ],
+    1,
+)
+
+
+def counts(made):
+    return {kind: len(objects) for kind, objects in made.items()}
+
+
+def ids(made, kind):
+    return {one["id"] for one in made[kind]}
+
+
+def test_a_nested_stack_survives_kills_is_updated_and_leaves_nothing(tmp_path, census):
+    wire = Tripwire(["networks", "volumes", "loadbalancers", "floatingips", "servers", "members"])
+    site = CloudSite(tmp_path, http_proxy=wire.url, no_proxy="", NO_PROXY="", ORCHWEB_LEASE_SECONDS="10")
+    with serving(wire):
+        is_first = True
+        while wire.left:
+            with site.serving() as process:
+                wire.victim = process
+                if is_first:
+                    site.add_cloud()
+                    files = {path.name: path.read_text() for path in SHOP.iterdir()}
+                    site.start(files.pop("main.yaml"), files)
+                until(lambda process=process: process.poll() is not None or not wire.left)
+            until(lambda: not wire.relaying)
+            is_first = False
+
+        with site.serving():
+            created, made = site.outcome(), census.new()
+            assert (created["status"], created["diagnostics"]) == ("CREATE_COMPLETE", [])
+            # Besides the servers' ports, there is the router's and the load balancer's.
+            assert counts(made) == ONE_EACH | {ObjectKind.SERVER: 3, ObjectKind.PORT: 5}
+            assert created["outputs"]["address"] == made[ObjectKind.FLOATING_IP][0]["floating_ip_address"]
+            assert (made[ObjectKind.VOLUME][0]["status"], len(made[ObjectKind.POOL][0]["members"])) == (
+                "in-use",
+                3,
+            )
+
+            updated = site.deploy(
+                SHOP / "main.yaml", flavor="m1.small", size=2, count=2, algorithm="SOURCE_IP"
+            )
+            assert (updated["status"], updated["diagnostics"]) == ("UPDATE_COMPLETE", [])
+            now = census.new()
+            assert counts(now) == ONE_EACH | {ObjectKind.SERVER: 2, ObjectKind.PORT: 4}
+            assert all(ids(now, kind) <= ids(made, kind) for kind in now)
+            assert {(one["status"], one["flavor"]["original_name"]) for one in now[ObjectKind.SERVER]} == {
+                ("ACTIVE", "m1.small")
+            }
+            assert (now[ObjectKind.VOLUME][0]["size"], now[ObjectKind.VOLUME][0]["status"]) == (2, "in-use")
+            assert now[ObjectKind.POOL][0]["lb_algorithm"] == "SOURCE_IP"
+
+            site.delete()
+    assert census.new() == {}

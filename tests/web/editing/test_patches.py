@@ -1,0 +1,125 @@
+"""Patches are given to the real git, and must leave the repository with the bytes that the stack has."""
+
+import json
+import subprocess
+
+import pytest
+
+from orchweb.accounts.models import Role
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.web.editing.differences import Difference
+from orchweb.web.editing.patches import Patch, PatchError
+from orchweb.web.editing.versions import Version
+from tests.support import hot
+from tests.web.editing.support import Tab, apply, press
+from tests.web.support import client_of, url_of
+
+LONG = "".join(f"line {number}\n" for number in range(30))
+HIDDEN = hot(parameters={"key": {"type": "string", "hidden": True}, "word": {"type": "string"}})
+
+
+@pytest.fixture
+def git_apply(tmp_path):
+    """The files of a repository after a patch. Their names count from `folder`."""
+
+    def git_apply(files, patch, folder="", run_in=""):
+        subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+        for name, text in files.items():
+            (path := tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
+        line = ["git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn"]
+        subprocess.run(line, input=patch, cwd=tmp_path / run_in, check=True)
+        found = (path for path in tmp_path.rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {str(path.relative_to(tmp_path)): path.read_bytes().decode() for path in found}
+
+    return git_apply
+
+
+def patch_of(old, new, **options):
+    return Patch(Difference(*(Version(Blueprint(files, "main.yaml", **options)) for files in (old, new))))
+
+
+CHANGES = {
+    "two hunks": ({"a": LONG}, {"a": LONG.replace("line 2\n", "").replace("line 25", "x\ny")}),
+    "crlf": ({"a": "a\r\nb\r\nc\r\n"}, {"a": "a\r\nB\r\nc\r\n"}),
+    "no final newline": ({"a": "a\nb", "b": "a\nb", "c": "a\n"}, {"a": "A\nb", "b": "a\nb\n", "c": "a"}),
+    "other line breaks": ({"a": "a\rb\x0c\u2028c\nd\n"}, {"a": "a\rb\x0c\u2028c\nD\n"}),
+    "added and removed": ({"gone": "a\n"}, {"new/deep/file": "b"}),
+    "empty": ({"a": "", "b": "x\n", "gone": ""}, {"a": "x\n", "b": "", "new": "", "z": "z\n"}),
+    "like a patch": ({"a": "-- a/x\n@@ -1 +1 @@\n"}, {"a": "++ b/x\n@@ -1 +1 @@\n"}),
+    "odd names": (
+        {"with space.sh": "a\n", 'q"uo\\te\t.sh': "a\n", "-dash ": "a\n"},
+        {"with space.sh": "b\n", 'q"uo\\te\t.sh': "b\n", "-dash ": "b\n", "ünï/文件 1.yaml": "c\n"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CHANGES)
+def test_git_applies_a_patch(git_apply, case):
+    old, new = CHANGES[case]
+    assert git_apply(old, patch_of(old, new).write("Title").encode()) == new
+
+
+def test_a_patch_applies_in_the_root_templates_folder_of_a_larger_repository(git_apply):
+    old, new = {"parts/a": "a\n"}, {"parts/a": "b\n", "new": "c\n"}
+    patched = git_apply(old, patch_of(old, new).write("Title").encode(), "heat", run_in="heat")
+    assert patched == {"heat/parts/a": "b\n", "heat/new": "c\n"}
+
+
+def test_a_file_outside_that_folder_needs_the_folders_path(git_apply):
+    old, new = {"main.yaml": "a\n", "../env/e": "a\n"}, {"main.yaml": "b\n", "../env/e": "b\n"}
+    with pytest.raises(PatchError, match="outside the repository"):
+        patch_of(old, new).write("Title")
+    patched = git_apply(old, patch_of(old, new).write("Title", "deploy/hot/").encode(), "deploy/hot")
+    assert patched == {"deploy/hot/main.yaml": "b\n", "deploy/env/e": "b\n"}
+
+
+def test_what_heats_client_rewrote_is_described_and_its_scripts_are_patched(git_apply):
+    def files(word):
+        template = json.dumps({"heat_template_version": "2021-04-16", "description": word})
+        return {"main.yaml": template, "file:///home/me/my%20app/run.sh": f"{word}\n"}
+
+    text = patch_of(files("old"), files("new"), relative=False).write("Title")
+    assert "# Run `git apply` in /home/me/my app.\n" in text
+    assert "# -description: old\n# +description: new\n" in text
+    assert git_apply({"run.sh": "old\n"}, text.encode()) == {"run.sh": "new\n"}
+
+
+def test_what_is_typed_in_the_editor_reaches_the_repository_with_its_own_line_endings(
+    client, stacks, git_apply
+):
+    files = {
+        "main.yaml": "\ufeffheat_template_version: 2021-04-16\r\ndescription: old",
+        "mixed.sh": "one\r\ntwo\nthree\r\nfour\r\n",
+    }
+    stack = stacks.create(Blueprint(files, "main.yaml"))
+    Tab(client, stack).replace("description: old", "# note\ndescription: new")
+    Tab(client, stack, "mixed.sh").replace("four", "4\n5")
+    press(client, stack, "add", file="my scripts/é.sh")
+    Tab(client, stack, "my scripts/é.sh").type("new")
+    before = client.get(url_of(stack, "edit/patch/")).content
+    apply(client, stack)
+    assert client.get(url_of(stacks.wait(stack), "history/patch/")).content == before
+    assert git_apply(files, before) == stack.revision.load().files
+    assert stack.revision.load().files == {
+        "main.yaml": "\ufeffheat_template_version: 2021-04-16\r\n# note\r\ndescription: new",
+        "mixed.sh": "one\r\ntwo\nthree\r\n4\r\n5\r\n",
+        "my scripts/é.sh": "new",
+    }
+
+
+def test_a_nearby_secret_is_kept_out_of_a_patch(client, stacks, git_apply):
+    env = "parameters:\n  key: hunter2\n  # a\n  word: old\n"
+    stack = stacks.create(HIDDEN, env=env)
+    Tab(client, stack, "env.yaml").replace("old", "new")
+    patch = client.get(url_of(stack, "edit/patch/")).content
+    assert b"hunter2" not in patch
+    assert git_apply({"env.yaml": env}, patch) == {"env.yaml": env.replace("old", "new")}
+
+
+def test_a_patch_that_must_hold_a_secret_is_given_only_to_a_member_who_asks(client, member, join, stacks):
+    stack = stacks.create(HIDDEN, env="parameters:\n  key: hunter2\n  word: old\n")
+    stacks.update(stack, HIDDEN, env="parameters:\n  key: hunter2\n  word: new\n")
+    url, reader = url_of(stack, "history/patch/"), client_of(join(member.project, Role.READER))
+    assert (client.get(url).status_code, reader.get(url, {"reveal": 1}).status_code) == (400, 403)
+    assert b"   key: hunter2\n" in client.get(url, {"reveal": 1}).content

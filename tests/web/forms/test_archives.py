@@ -1,0 +1,108 @@
+import io
+import stat
+import struct
+import tracemalloc
+import warnings
+import zipfile
+import zlib
+
+import pytest
+
+from orchweb.web.forms.archives import UploadError, unpack
+from tests.web.forms.zips import zipped
+
+ROOM = 100_000
+
+
+def read(content):
+    return unpack("site.zip", io.BytesIO(content), ROOM)
+
+
+def entry(name, mode):
+    info = zipfile.ZipInfo(name)
+    info.external_attr = mode << 16
+    return info
+
+
+def claiming(content, size, crc=None):
+    """A zip of one file, whose directory gives it another size."""
+    at = content.rindex(b"PK\x01\x02")
+    forged = bytearray(content)
+    struct.pack_into("<I", forged, at + 24, size)
+    if crc is not None:
+        struct.pack_into("<I", forged, at + 16, crc)
+    return bytes(forged)
+
+
+def test_the_folder_that_holds_everything_and_clutter_are_dropped():
+    names = [
+        "site/",
+        "site/main.yaml",
+        "site\\parts\\a.yaml",
+        "site/.git/config",
+        "__MACOSX/site/._main.yaml",
+    ]
+    assert list(read(zipped(dict.fromkeys(names, "")))) == ["main.yaml", "parts/a.yaml"]
+    assert read(zipped({"./main.yaml": "x"})) == {"main.yaml": b"x"}
+    assert list(read(zipped({"a/main.yaml": "", "b/é.sh": ""}))) == ["a/main.yaml", "b/é.sh"]
+
+
+def test_utf8_names_are_read_though_not_flagged():
+    assert list(read(zipped({"XX.sh": ""}).replace(b"XX", "é".encode()))) == ["é.sh"]
+
+
+@pytest.mark.parametrize("name", ["../x", "a/../../x", "/etc/x", "..\\x", "C:\\x", "a/..", ".git/../../x"])
+def test_a_path_that_escapes_is_refused(name):
+    with pytest.raises(UploadError, match="leads outside"):
+        read(zipped({"main.yaml": "", name: ""}))
+
+
+@pytest.mark.parametrize(
+    ("mode", "says"), [(stat.S_IFLNK, "'x' is a link"), (stat.S_IFIFO, "not an ordinary file")]
+)
+def test_links_and_devices_are_refused(mode, says):
+    with pytest.raises(UploadError, match=says):
+        read(zipped({entry("x", mode | 0o777): "elsewhere"}))
+
+
+def test_a_name_that_comes_twice_is_refused():
+    with warnings.catch_warnings(action="ignore"), pytest.raises(UploadError, match="is in it twice"):
+        read(zipped({"a": "1", "./a": "2"}))
+
+
+@pytest.mark.parametrize(
+    ("forge", "says"),
+    [
+        (lambda bomb: bomb, "over the limit"),
+        (lambda bomb: claiming(bomb, 10), "holds more than its headers say"),
+        (lambda bomb: claiming(bomb, 10, zlib.crc32(bytes(10))), "holds more than its headers say"),
+    ],
+    ids=["honest", "false size", "false size and checksum"],
+)
+def test_a_bomb_is_refused_without_being_unpacked(forge, says):
+    bomb = forge(zipped({"zeros": bytes(10_000_000)}))
+    tracemalloc.start()
+    try:
+        with pytest.raises(UploadError, match=says):
+            read(bomb)
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_method_whose_output_cannot_be_bounded_is_refused():
+    with pytest.raises(UploadError, match="Deflate"):
+        read(zipped({"a": "x"}, zipfile.ZIP_BZIP2))
+
+
+def test_no_damage_to_a_zip_gives_anything_but_its_files_or_a_refusal():
+    whole = zipped({"main.yaml": "text " * 20})
+    damaged = [
+        whole[:at] + bytes([byte]) + whole[at + 1 :] for at in range(len(whole)) for byte in (0, 1, 0xFF)
+    ]
+    for content in (*damaged, *(whole[:length] for length in range(len(whole)))):
+        try:
+            files = read(content)
+        except UploadError:
+            continue
+        assert list(files.values()) == [b"text " * 20]
