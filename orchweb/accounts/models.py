@@ -1,6 +1,6 @@
 import hashlib
 import secrets
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import ClassVar
 from uuid import uuid4
 
@@ -8,8 +8,6 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
-
-from orchweb.database.compiled import compiled
 
 DEFAULT_PROJECT = "default"
 
@@ -84,7 +82,9 @@ class TokenManager(models.Manager["Token"]):
         return token, secret
 
     def valid(self, secret: str) -> "Token | None":
-        return next(iter(_live_tokens(digest_of(secret), timezone.now())), None)
+        live = self.filter(expires_at__gt=timezone.now(), membership__user__is_active=True)
+        live = live.select_related("membership__user", "membership__project")
+        return next(iter(live.filter(digest=digest_of(secret))), None)
 
     def revocable_by(self, actor: Membership) -> models.QuerySet["Token"]:
         if actor.is_admin:
@@ -112,12 +112,6 @@ class Token(models.Model):
         secret = f"ow_{secrets.token_urlsafe(32)}"
         self.digest = digest_of(secret)
         return secret
-
-
-@compiled
-def _live_tokens(digest: str, now: datetime) -> models.QuerySet[Token]:
-    live = Token.objects.filter(digest=digest, expires_at__gt=now, membership__user__is_active=True)
-    return live.select_related("membership__user", "membership__project")
 
 
 class SignInLinkManager(models.Manager["SignInLink"]):

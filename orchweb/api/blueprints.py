@@ -26,7 +26,7 @@ _INHERITED = "inherited-environment.json"
 
 
 def bundle_of(blueprint: Blueprint) -> Bundle:
-    return Bundle(blueprint.files, settings.LIMITS, relative=blueprint.relative)
+    return blueprint.bundle(settings.LIMITS)
 
 
 def sent_files(blueprint: Blueprint) -> list[str]:

@@ -11,8 +11,7 @@ from rest_framework.response import Response
 
 from orchweb.accounts.sign_ins import ThrottledError
 from orchweb.database import OUTAGES
-from orchweb.engine import status_reasons
-from orchweb.heat import refusals
+from orchweb.heat import refusals, wording
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import ProblemError, Severity
@@ -76,7 +75,7 @@ class ApiError(Exception):
 
 
 def not_found(entity: str, name: str) -> ApiError:
-    return ApiError(status_reasons.not_found(entity, name[:300]), HTTPStatus.NOT_FOUND, "EntityNotFound")
+    return ApiError(wording.not_found(entity, name[:300]), HTTPStatus.NOT_FOUND, "EntityNotFound")
 
 
 def outage(error: Exception) -> ApiError:

@@ -7,10 +7,9 @@ from uuid import UUID
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
-from orchweb.database.compiled import compiled
 from orchweb.database.sql_text import IdText, TimeText
 from orchweb.engine.state import Status
-from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
+from orchweb.stacks.models import Edge, Event, Operation, Resource, Stack
 
 HIDDEN_TAG = "hidden"
 _STACK_FILTERS = {
@@ -63,17 +62,9 @@ def _annotated(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
     )
 
 
-def _stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
-    return _annotated(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id))
-
-
-@compiled
 def stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
-    """The one that a URL names, if the project has it. Its parameters are not decrypted."""
-    return _stack_at(project_id, name, stack_id).defer("parameters")
-
-
-whole_stack_at = compiled(_stack_at)
+    """The one that a URL names, if the project has it."""
+    return _annotated(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id))
 
 
 def matching_stacks(visible: QuerySet[Stack], query: Mapping[str, Any]) -> QuerySet[Stack]:
@@ -102,15 +93,6 @@ def _tags_match(tags: Sequence[str], query: Mapping[str, Any]) -> bool:
         and not all(has("not_tags") or [False])
         and not any(has("not_tags_any"))
     )
-
-
-def outputs() -> QuerySet[Output]:
-    return Output.objects.annotate(from_originals=F("root__revision__relative"), depth=F("stack__depth"))
-
-
-@compiled
-def outputs_of(stack_id: UUID) -> QuerySet[Output]:
-    return outputs().filter(stack_id=stack_id)
 
 
 def _under(stack: Stack, levels: int) -> Q:

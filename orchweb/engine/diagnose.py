@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from orchweb.engine.state import FileRange, ResourceState, StackState
+from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.report import Diagnostic, Frame
 from orchweb.hot.diagnostics.spelling import invisible_character
 from orchweb.hot.problems import Problem
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.values import Value, describe, masked, settled, transform
-from orchweb.resources.software import SCRIPT_OUTPUTS
 
 OUTPUT_TAIL = 32_000
 """How many characters of a script's output a diagnostic holds. The deployment keeps all of it."""
@@ -33,27 +33,26 @@ def diagnose(
     chain = [*stack.owners, *filter(None, [resource])]
     members = [link for link in chain if link.stack.is_group]
     elsewhere = resource and problem.source and problem.source.file != _location(resource).file
-    script = {name: problem.arguments.get(name) for name in (*SCRIPT_OUTPUTS, "console_log")}
+    guest = problem.guest or GuestOutput()
     diagnostic = Diagnostic(
         problem.severity,
         problem.code.name,
         problem.message,
         _hint(problem),
-        arguments={name: _plain(item) for name, item in problem.arguments.items() if name not in script},
+        arguments={name: _plain(item) for name, item in problem.arguments.items()},
+        extras=problem.extras,
         trace=_trace(chain if elsewhere else stack.owners),
-        resource=chain[-1].address if chain else None,
+        resource=str(chain[-1].address) if chain else None,
         output=output,
         stack_id=str(stack.id),
         resource_id=str(resource.id) if resource else None,
         family=".".join("*" if link in members else link.name for link in chain) if members else None,
         members=(".".join(member.name for member in members),) if members else (),
         group_size=len(members[0].stack.members) if len(members) == 1 else None,
-        console_log=_text(script["console_log"]),
-        deploy_stdout=_text(script["deploy_stdout"]),
-        deploy_stderr=_text(script["deploy_stderr"]),
-        deploy_status_code=code
-        if isinstance(code := script["deploy_status_code"], int | None)
-        else str(code),
+        console_log=guest.console_log,
+        deploy_stdout=_text(guest.deploy_stdout),
+        deploy_stderr=_text(guest.deploy_stderr),
+        deploy_status_code=code if isinstance(code := guest.deploy_status_code, int | None) else str(code),
     )
     if source := problem.source:
         source_range, lines = source.range, source.document.lines

@@ -1,11 +1,13 @@
-"""Makes stack nodes: the root from a blueprint, and a child from the resource that holds it."""
+"""Makes stack nodes: the root from a blueprint, and a child from the resource that holds it.
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+Validation, runs, value traces and the reading of Heat's stacks all expand nested stacks here.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.plan.prepare import plan_context
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
@@ -19,13 +21,16 @@ from orchweb.hot.secrets.returned_masks import holds_mask
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Child, NestingType
+from orchweb.resources.nesting.groups import GroupType
 
 
 @dataclass(frozen=True)
 class Expansion:
-    node: StackNode | None
-    """None if a mistake leaves nothing to go on with."""
-    diagnostics: list[Diagnostic]
+    node: StackNode | None = None
+    """None if a mistake leaves nothing to go on with, or if the child is not known yet."""
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    child: Child | None = None
+    """What the resource's type asked for, if it could tell."""
 
 
 def expand_root(tree: Tree, state: StackState) -> Expansion:
@@ -96,7 +101,46 @@ def _read_environment(tree: Tree, problems: list[Problem]) -> Environment:
     return replace(environment, lost=True) if unread else environment
 
 
-def expand_child(parent: ResourceNode, child: Child, state: StackState) -> Expansion:
+def expand_child(
+    node: ResourceNode, state: StackState, *, certain: bool = True, members: Sequence[str] | None = None
+) -> Expansion:
+    """Expand a prepared resource into `state`. A group is taken to hold `members`, if they are given.
+
+    A template may hold itself until a count or a condition ends that. So unless the resource is `certain` to
+    exist, it does not expand into a template that is above it already.
+    """
+    owner = draft = node.state
+    if not isinstance(owner.resource_type, NestingType) or owner.external:
+        return Expansion()
+    if members is not None and isinstance(owner.resource_type, GroupType):
+        owner.resource_type.set_members(draft := owner.draft(), members)
+    try:
+        child = owner.resource_type.child(draft, node.context)
+    except ProblemError as error:
+        return Expansion(None, [diagnose(problem, owner.stack, owner) for problem in error.problems])
+    if child is None or (not certain and any(stack.template is child.template for stack in node.ancestors)):
+        return Expansion()
+    expansion = expand_into(node, child, state)
+    node.child = expansion.node
+    return expansion
+
+
+def expand_sample(node: ResourceNode) -> Expansion:
+    """For validation: one member of a group whose count is 0 or unknown."""
+    group = node.state
+    if not isinstance(group.resource_type, GroupType) or not group.resource_type.needs_sample(group):
+        return Expansion()
+    expansion = expand_child(node, group.new_stack(planned=True), members=["0"])
+    node.sample, node.child = expansion.node, None
+    return expansion
+
+
+def expand_again(node: ResourceNode) -> StackNode | None:
+    """The node of a child stack that has been built from the present templates."""
+    return expand_child(node, node.state.nested).node if node.state.nested else None
+
+
+def expand_into(parent: ResourceNode, child: Child, state: StackState) -> Expansion:
     stack, owner, template = parent.stack, parent.state, child.template
     tree, source = stack.tree, parent.definition.source
     environment = stack.environment.below(owner.name, parent.implementation.entry)
@@ -111,37 +155,21 @@ def expand_child(parent: ResourceNode, child: Child, state: StackState) -> Expan
     binding.given_problems += _returned_masks(tree, template, given, environment, binding.values, state)
     diagnostics = [diagnose(problem, stack.state, owner) for problem in binding.given_problems]
     if refusal := _too_much(parent, template, environment, binding.values):
-        return Expansion(None, [*diagnostics, diagnose(refusal, stack.state, owner)])
+        return Expansion(None, [*diagnostics, diagnose(refusal, stack.state, owner)], child)
     if owner.previous is not None:
         binding.problems += immutable_changes(template, state.parameters, binding.values)
     state.is_group = child.is_group
-    parent.child = StackNode(tree, state, template, environment, binding.values, parent)
-    tree.size += len(parent.child.nodes)
+    node = StackNode(tree, state, template, environment, binding.values, parent, child)
+    tree.size += len(node.nodes)
     diagnostics += (diagnose(problem, state) for problem in (*template.problems, *binding.problems))
-    return Expansion(parent.child, diagnostics + parent.child.diagnostics)
-
-
-def expand_again(node: ResourceNode) -> StackNode | None:
-    """The node of a child stack that has been built from the present templates."""
-    state = node.state
-    child = (
-        state.resource_type.child(state, plan_context(node))
-        if isinstance(state.resource_type, NestingType)
-        else None
-    )
-    return expand_child(node, child, state.nested).node if child and state.nested else None
-
-
-def ancestors_of(node: ResourceNode) -> list[StackNode]:
-    """The stacks that hold a resource, innermost first."""
-    return [node.stack, *(ancestors_of(node.stack.parent) if node.stack.parent else ())]
+    return Expansion(node, diagnostics + node.diagnostics, child)
 
 
 def _too_much(
     parent: ResourceNode, template: Template, environment: Environment, parameters: Mapping[str, object]
 ) -> Problem | None:
     tree, limits = parent.stack.tree, parent.stack.tree.bundle.limits
-    ancestors = ancestors_of(parent)
+    ancestors = parent.ancestors
     for distance, ancestor in enumerate(ancestors):
         same = ancestor.template is template and ancestor.environment.registry == environment.registry
         if same and ancestor.parameters == parameters:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from orchweb.engine.facades import as_facade, check_facade
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
+from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.hot.environment.reader import Environment
 from orchweb.hot.environment.registry import RegistryEntry, Resolution, is_template_name
@@ -12,9 +14,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import MASK
 from orchweb.resources.base import ResourceType
-from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, all_types, find_type
-from orchweb.resources.nesting.template import as_facade, check_facade
-from orchweb.resources.unchecked import heat_types
+from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, all_types, find_type, heat_types
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,9 @@ def _unknown(resolution: Resolution, environment: Environment) -> Problem:
         hint = f"Did you mean {near}?" if near else "Map it under resource_registry in an environment."
     else:
         hint = f"The registry has {wildcards[0]}, but a wildcard cannot point at a template."
-    return codes.UNKNOWN_TYPE("There is no resource type {name}.", name=name, near=near, hint=hint)
+    return codes.UNKNOWN_TYPE(
+        "There is no resource type {name}.", name=name, extras=Extras(misspelt=bool(near)), hint=hint
+    )
 
 
 def _not_run(name: str, deploying: bool) -> Problem:

@@ -5,25 +5,26 @@ from collections.abc import Collection, Iterable
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import StackState
 from orchweb.hot import codes
+from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem, Severity
 from orchweb.resources.base import NestingType
 
 
-def staged_failure(address: str) -> Problem:
-    return codes.STAGED_FAILURE("The rehearsal was asked to make {name} fail.", name=address)
+def staged_failure(address: Address) -> Problem:
+    return codes.STAGED_FAILURE("The rehearsal was asked to make {name} fail.", name=str(address))
 
 
 def staged_failures(planned: StackState, addresses: Collection[str]) -> list[Diagnostic]:
-    doomed = (one for one in planned.walk() if one.address in addresses and not one.is_retired)
+    doomed = (one for one in planned.walk() if str(one.address) in addresses and not one.is_retired)
     return [diagnose(staged_failure(one.address), one.stack, one) for one in doomed]
 
 
 def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnostic]:
     """An address passes if it lies in a group whose members only the run will tell."""
     resources = [one for one in planned.walk() if one not in one.stack.retired]
-    known = [one.address for one in resources]
+    known = [str(one.address) for one in resources]
     unopened = tuple(
         f"{one.address}."
         for one in resources

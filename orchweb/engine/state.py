@@ -11,13 +11,14 @@ from typing import Any, Self
 from uuid import UUID, uuid4
 
 from orchweb.hot import codes
+from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
-from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value
+from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value, Why
 from orchweb.resources.resource import CHECKPOINT, Resource, now, shortened
 
 HIDDEN_ID = "hidden_id"
@@ -58,9 +59,9 @@ class FailureRole(StrEnum):
 
 @dataclass(frozen=True)
 class Fault:
-    """A failure in the form that Heat's status reasons give it: `kind: path: text`."""
+    """A failure in the form that Heat's status reasons give it: `error_type: path: text`."""
 
-    kind: str
+    error_type: str
     path: str
     text: str
 
@@ -163,6 +164,10 @@ class StackState(Progress):
         return f"arn:openstack:heat::{self.project_id}:stacks/{self.name}/{self.id}"
 
     @property
+    def address(self) -> Address:
+        return self.owner.address if self.owner else Address()
+
+    @property
     def resources(self) -> "list[ResourceState]":
         return [*self.members.values(), *self.retired]
 
@@ -207,7 +212,7 @@ class StackState(Progress):
         output = self.outputs[name]
         if output.errors:
             raise ProblemError(*map(_passed_on, output.errors))
-        return Unknown(output.note) if output.note and output.value is None else output.value
+        return Unknown(output.note, Why.NEVER_BUILT) if output.note and output.value is None else output.value
 
 
 def _passed_on(cause: Diagnostic) -> Problem:
@@ -262,23 +267,13 @@ class ResourceState(Resource, Progress):
             self.physical_name = shortened(f"{self.stack.name}-{self.name}-{suffix}", MAX_NAME_LENGTH)
 
     @property
-    def address(self) -> str:
-        return f"{owner.address}.{self.name}" if (owner := self.stack.owner) else self.name
+    def address(self) -> Address:
+        return self.stack.address / self.name
 
     @property
     def lineage(self) -> "list[ResourceState]":
         """Its owners, outermost first, and then itself."""
         return [*self.stack.owners, self]
-
-    @property
-    def addresses(self) -> tuple[str, ...]:
-        """Those of its `lineage`. A protection of any of them covers it."""
-        return tuple(link.address for link in self.lineage)
-
-    @property
-    def path(self) -> str:
-        """Like the address, but with slashes, which no name can hold."""
-        return "/".join(link.name for link in self.lineage)
 
     def walk(self) -> "Iterator[ResourceState]":
         """Itself, and every resource inside it."""
@@ -334,6 +329,9 @@ class ResourceState(Resource, Progress):
         current = self.stack.members.get(self.name)
         return current if current and current.id != self.id else None  # A step works on a copy.
 
+    def depends_on(self, other: Resource) -> bool:
+        return any(edge.on == other.id for edge in self.edges)
+
     @property
     def failed_check(self) -> bool:
         return self.action is Action.CHECK and self.status is Status.FAILED
@@ -364,7 +362,7 @@ class ResourceState(Resource, Progress):
             return NOT_YET
         if self.untried or (not self.physical_id and self.status is not Status.COMPLETE):
             why = "was never started" if self.action is Action.INIT else "failed before it was built"
-            return Unknown(f"The resource {self.address} {why}.")
+            return Unknown(f"The resource {self.address} {why}.", Why.NEVER_BUILT)
         return None
 
     def reference(self) -> Value:

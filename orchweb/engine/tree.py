@@ -26,7 +26,9 @@ from orchweb.hot.problems import Problem, ProblemError, errors_in
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.template.reader import OutputDefinition, ResourceDefinition, Template
 from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
-from orchweb.resources.resource import Resource
+from orchweb.resources.base import Child
+from orchweb.resources.nesting.groups import GroupType
+from orchweb.resources.resource import PlanContext, Resource
 
 
 @dataclass
@@ -81,15 +83,26 @@ class ResourceNode:
 
     def doubts(self, attribute: str, selector: Selector) -> list[Problem]:
         """What would be wrong with reading an attribute, if the group held its sample."""
-        if self.sample is None:
+        if self.sample is None or not isinstance(group_type := self.state.resource_type, GroupType):
             return []
         group = self.state.draft()
-        group.nested, group.data["members"] = self.sample.state, list(self.sample.nodes)
+        group.nested = self.sample.state
+        group_type.set_members(group, self.sample.nodes)
         try:
             group.attribute(re.sub(r"^resource\.[^.]+", "resource.0", attribute), Selector(selector.steps))
         except ProblemError as error:
             return [problem.as_warning() for problem in error.problems if problem.cause is None]
         return []
+
+    @property
+    def ancestors(self) -> "list[StackNode]":
+        """The stacks that hold the resource, innermost first."""
+        return [self.stack, *(self.stack.parent.ancestors if self.stack.parent else ())]
+
+    @property
+    def context(self) -> PlanContext:
+        tree, source = self.stack.tree, self.definition.source
+        return PlanContext(source, tree.bundle, tree.find, tree.deploying, tree.secrets, tree.course.undoing)
 
     def new_state(self) -> ResourceState:
         definition = self.definition
@@ -114,15 +127,10 @@ class StackNode:
         environment: Environment,
         parameters: Mapping[str, Value],
         parent: ResourceNode | None = None,
+        made_from: Child | None = None,
     ) -> None:
-        self.tree, self.state, self.template, self.environment, self.parent = (
-            tree,
-            state,
-            template,
-            environment,
-            parent,
-        )
-        self.parameters = parameters
+        self.tree, self.state, self.template, self.environment = tree, state, template, environment
+        self.parameters, self.parent, self.made_from = parameters, parent, made_from
         state.file, state.description = template.source.file, template.description
         state.json_parameters = [name for name, one in template.parameters.items() if one.type == "json"]
         state.parameters = {**_pseudo_parameters(state), **parameters}
@@ -132,7 +140,7 @@ class StackNode:
         self.diagnostics: list[Diagnostic] = []
         """What is wrong with the stack as a whole: its conditions, names and dependencies."""
         for definition in template.resources.values():
-            self._add(definition)
+            self._add_if_enabled(definition)
         for node in self.nodes.values():
             self._link(node)
         add_implicit_dependencies(self)
@@ -141,23 +149,28 @@ class StackNode:
     def _report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:
         self.diagnostics += (diagnose(problem, self.state, resource) for problem in problems)
 
-    def _add(self, definition: ResourceDefinition) -> None:
-        tree, name = self.tree, definition.name
+    def _add_if_enabled(self, definition: ResourceDefinition) -> None:
+        name = definition.name
         evaluation = Evaluation(self.scope)
         enabled = evaluation.truth(definition.condition, definition.source / "condition")
         self._report(evaluation.problems)
         if enabled is False:
             return
-        implementation = implement(definition, self.environment, tree.bundle, deploying=tree.deploying)
         # With a broken condition the stack is refused anyway, so the resource's own mistakes are errors too.
-        certain = enabled is True or bool(errors_in(evaluation.problems))
+        node = self.add(definition, certain=enabled is True or bool(errors_in(evaluation.problems)))
+        if name in self.template.parameters and node.certain:
+            message = "A parameter and a resource are both named {name}."
+            self._report([codes.NAME_TAKEN(message, name=name, at=definition.source)], node.state)
+
+    def add(self, definition: ResourceDefinition, *, certain: bool = True) -> ResourceNode:
+        """Give a resource a node and a state, whatever its condition says."""
+        tree, name = self.tree, definition.name
+        implementation = implement(definition, self.environment, tree.bundle, deploying=tree.deploying)
         node = self.nodes[name] = ResourceNode(self, definition, implementation, certain, len(self.nodes))
         if name not in self.state.members:
             self.state.members[name] = node.new_state()
         node.state.source = definition.source
-        if name in self.template.parameters and node.certain:
-            message = "A parameter and a resource are both named {name}."
-            self._report([codes.NAME_TAKEN(message, name=name, at=definition.source)], node.state)
+        return node
 
     def _link(self, node: ResourceNode) -> None:
         definition = node.definition

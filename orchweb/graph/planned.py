@@ -73,7 +73,7 @@ def _id(box: Node | None, name: str) -> str:
 def _node(
     key: str, resource: ResourceState, style: NodeStyle, place: FileRange, mask: Callable[[str], str]
 ) -> Node:
-    address, type_name = resource.address, mask(resource.type)
+    address, type_name = str(resource.address), mask(resource.type)
     return Node(key, resource.name, "resource", style, address, type_name, file=place.file, line=place.line)
 
 

@@ -21,7 +21,7 @@ _OF_A_RUN = (CHECKPOINT, SAVED, RESTORED, UNTIDY)
 
 def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str, Value]:
     """Everything that another engine needs to adopt the stack, secrets included."""
-    bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
+    bundle = blueprint.bundle(limits)
     files = {name: text for name, text in users_files(blueprint).items() if name != blueprint.template}
     exported = _stack(stack, bundle) | {"files": files, "environment": environment_of(blueprint, bundle)}
     left_over = [
@@ -39,7 +39,12 @@ def _left_over(resource: ResourceState) -> dict[str, Value]:
         for key in resource.resource_type.kept_data
         if isinstance(value := resource.data.get(key), str)
     }
-    return {"address": resource.address, "type": resource.type, "resource_id": resource.physical_id, **data}
+    return {
+        "address": str(resource.address),
+        "type": resource.type,
+        "resource_id": resource.physical_id,
+        **data,
+    }
 
 
 def entries_in(exported: Mapping[str, Value], prefix: str = "") -> Iterator[tuple[str, dict[str, Value]]]:

@@ -134,7 +134,7 @@ def _without_members(one: Diagnostic, start: StackNode) -> Diagnostic:
     if not any(owner.stack.is_group for owner in owners):
         return one
     above = ".".join("*" if owner.stack.is_group else owner.name for owner in owners)
-    below = (one.resource or "").removeprefix(owners[-1].address)
+    below = (one.resource or "").removeprefix(str(start.state.address))
     return replace(one, resource=above + below, members=(), group_size=None)
 
 

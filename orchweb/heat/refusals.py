@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from orchweb.engine.status_reasons import heat_phrase, not_found, not_provided
+from orchweb.engine.status_reasons import heat_phrase
+from orchweb.heat.wording import not_found, not_provided
 from orchweb.hot import codes
 from orchweb.hot.conversions import PHRASES
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.resources.catalogue import stored_type
-from orchweb.resources.heat.remote_stack import REGION, RemoteStack
 from orchweb.resources.nesting.groups import GroupType
 
 MAX_QUOTED = 10
@@ -18,11 +18,9 @@ MAX_QUOTED = 10
 def refusal(diagnostics: Sequence[Diagnostic]) -> tuple[str, str]:
     """Heat's exception and its words for the first error; then each error's place, message and hint."""
     errors = [one for one in diagnostics if one.is_error] or list(diagnostics)
-    kind, phrase = _refusal_phrase(errors[0])
-    if whole := _compared_whole(errors[0], phrase):
-        return "StackValidationFailed", whole
+    error_type, phrase = _refusal_phrase(errors[0])
     more = f"And {len(errors) - MAX_QUOTED} more." if len(errors) > MAX_QUOTED else None
-    return kind, "\n".join(filter(None, (phrase, *map(_located, errors[:MAX_QUOTED]), more)))
+    return error_type, "\n".join(filter(None, (phrase, *map(_located, errors[:MAX_QUOTED]), more)))
 
 
 def _located(error: Diagnostic) -> str:
@@ -30,23 +28,6 @@ def _located(error: Diagnostic) -> str:
     if where and error.path:
         where += f"{' of its YAML form' if error.reconstructed else ''} ({error.path})"
     return " ".join(filter(None, (where and f"{where}:", error.message, error.hint)))
-
-
-def _compared_whole(error: Diagnostic, phrase: str | None) -> str | None:
-    """Heat's tests allow nothing after these. The `openstack` client's files, named by URL, get ours too."""
-    if "://" in (error.file or ""):
-        return None
-    if error.code == codes.FACADE_MISMATCH.name and error.arguments.get("of_template"):
-        return phrase
-    if (
-        error.code == codes.UNKNOWN_KEY.name
-        and phrase
-        and error.trace
-        and error.trace[-1].kind == RemoteStack.name
-    ):
-        endpoint = f'Heat endpoint at region "{REGION}"'
-        return f'Failed validating stack template using {endpoint} due to "ERROR: {phrase}"'
-    return None
 
 
 def _refusal_phrase(error: Diagnostic) -> tuple[str, str | None]:
@@ -63,7 +44,7 @@ def _refusal_phrase(error: Diagnostic) -> tuple[str, str | None]:
             return "UserParameterMissing", not_provided(name)
         case codes.UNKNOWN_PARAMETER.name if not path.startswith(("resources.", "outputs.", "conditions.")):
             return "UnknownUserParameter", f"The Parameter ({name}) was not defined in template."
-        case codes.IMMUTABLE.name if arguments.get("parameter"):
+        case codes.IMMUTABLE.name if error.extras.parameter:
             phrase = f"The following parameters are immutable and may not be updated: {name}"
             return "ImmutableParameterModified", phrase
         case codes.CYCLE.name:
@@ -86,15 +67,10 @@ def _validation_phrase(error: Diagnostic, name: Any) -> str | None:
             error.resource and "value" in arguments and arguments.get("expected") == PHRASES["integer"]
         ):
             return f"{_nesting(error)}: : Value '{arguments['value']}' is not an integer"
-        case codes.UNSUPPORTED_FEATURE.name if name == "region_name":
-            return (
-                'Cannot establish connection to Heat endpoint at region "{value}" due to '
-                '"public endpoint for orchestration service in {value} region not found"'
-            ).format_map(arguments)
-        case codes.FACADE_MISMATCH.name if arguments.get("lacks"):
+        case codes.FACADE_MISMATCH.name if error.extras.lacks:
             lacking = "Attribute" if arguments["section"] == "outputs" else "Required property"
             return f"{lacking} {name} for facade {arguments['type']} missing in provider"
-    return heat_phrase(error)[1]
+    return heat_phrase(error)
 
 
 def _nesting(error: Diagnostic) -> str:

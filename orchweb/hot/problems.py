@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
+from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras, GuestOutput
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.values import describe
 
@@ -33,11 +34,19 @@ class Code:
     """An error even in an output, where other mistakes only leave the value null."""
 
     def __call__(
-        self, message: str, /, *, at: SourceRef | Path = (), hint: str | None = None, **arguments: Any
+        self,
+        message: str,
+        /,
+        *,
+        at: SourceRef | Path = (),
+        hint: str | None = None,
+        extras: Extras = NO_EXTRAS,
+        guest: GuestOutput | None = None,
+        **arguments: Any,
     ) -> "Problem":
         """`message` is a literal format string. Users' data goes in `arguments`, a value as `value`."""
         source, path = (at, ()) if isinstance(at, SourceRef) else (None, at)
-        return Problem(self, self.severity, message, arguments, hint, source, path)
+        return Problem(self, self.severity, message, arguments, hint, source, path, extras, guest)
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class Problem:
     source: SourceRef | None = None
     path: Path = ()
     """Until there is a place: where the problem lies, below the call or resource that found it."""
+    extras: Extras = NO_EXTRAS
+    guest: GuestOutput | None = None
     cause: "Diagnostic | None" = None
     """The broken output that is to blame, if this problem only passes its error on."""
 

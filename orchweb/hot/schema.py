@@ -82,7 +82,7 @@ class Conformance:
             self.problems.append(value.mismatch(_subject(path), expected.type).inside(*path))
             return BROKEN
         if isinstance(value, Unknown):
-            return Unknown(value.origin) if isinstance(value, Typed) else value
+            return value.derived() if isinstance(value, Typed) else value
         if value is None:
             value = EMPTY.get(expected.type) if expected.default is None else expected.default
         try:

@@ -7,6 +7,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 Value = Any
@@ -16,16 +17,39 @@ NODE_BYTES = 8
 """What a scalar, list or map adds to a value's size, beside the length of its text."""
 
 
+class Why(Enum):
+    """Why a value is unknown."""
+
+    AFTER_APPLY = auto()
+    NOT_GIVEN = auto()
+    """A parameter has no value, which validation allows."""
+    BROKEN = auto()
+    """A problem that has been reported left it undefined."""
+    NEVER_BUILT = auto()
+    """It comes from a resource that was never built, and so is null in Heat."""
+    UNTOLD = auto()
+    """The Heat that runs the stack does not tell it."""
+    MASKED = auto()
+    """The Heat that runs the stack hides it, as a secret."""
+
+
 @dataclass(frozen=True, slots=True)
 class Unknown:
-    """A value that was not given, is known only after creation, or could not be computed."""
-
     origin: str
-    """Where the value will come from, as a phrase."""
+    """Where the value will come from, for people to read. Code goes by `reason`."""
+    reason: Why = Why.AFTER_APPLY
     optional: bool = False
     """The value may turn out to be absent from the list or map that holds it."""
     referent: Any = field(default=None, compare=False, repr=False)
     """The resource whose id this will be, if it is one."""
+
+    def derived(self) -> "Unknown":
+        """The unknown for a value that is computed from this one."""
+        return Unknown(self.origin, self.reason)
+
+
+def is_unknown(value: Value, reason: Why) -> bool:
+    return isinstance(value, Unknown) and value.reason is reason
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -38,7 +62,7 @@ class Secret:
         return MASK
 
 
-BROKEN = Unknown("an expression that has an error")
+BROKEN = Unknown("an expression that has an error", Why.BROKEN)
 """Stands in for whatever a reported problem left undefined, so that it causes no second report."""
 NOT_YET = Unknown("a resource that is yet to be created")
 """What a resource answers before creation. The function that asked then names itself as the origin."""

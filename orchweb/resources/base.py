@@ -1,6 +1,6 @@
 """What a resource type declares and does."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import ClassVar, Literal, Self
@@ -14,6 +14,9 @@ from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, section_of
 from orchweb.resources.resource import Claim, Context, PlanContext, Resource, now
 from orchweb.resources.siblings import ImplicitDependencies, Sibling
+
+ID_OUTPUT = "OS::stack_id"
+"""The output with which a nested template says what `get_resource` gives for it."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Wait:
 
 Step = Wait | None
 """None means done. A step fails by raising `ProblemError`, with a path inside the resource's definition."""
+LogCall = Callable[[], str | None] | None
+"""A call to the cloud, which the engine makes in a thread."""
 
 
 class ResourceType:
@@ -136,6 +141,14 @@ class ResourceType:
         """For a plan: whether CREATE, UPDATE or DELETE has a server run something."""
         return False
 
+    def needs_guest(self, resource: Resource) -> bool:
+        """For a plan: whether a server has to reach orchweb for the resource to complete."""
+        return False
+
+    def guest_transport(self, resource: Resource) -> str | None:
+        """For a plan: the name of the property that says how a server and orchweb talk, if they do."""
+        return None
+
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update", "replace"]:
         """The least that a resource needs, to get back the `data` that it has in a snapshot."""
         return "keep"
@@ -195,6 +208,10 @@ class ResourceType:
     def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
         """Bring the attributes up to date, `names` among them. Raises `CloudError`."""
 
+    def console_log(self, resource: Resource, others: Iterable[Resource], context: Context) -> LogCall:
+        """After a time-out: gets the log of whichever of the root's `others` should have signalled."""
+        return None
+
     def assumptions(self, resource: Resource) -> Iterable[Problem]:
         """In a rehearsal: what has been taken for granted about the resource."""
         return ()
@@ -248,10 +265,6 @@ class NestingType(ResourceType):
     def child(self, resource: Resource, context: PlanContext) -> Child | None:
         """Raises `ProblemError`. In validation, None says that the child is not known yet."""
         raise NotImplementedError
-
-    def sample(self, resource: Resource, context: PlanContext) -> Child | None:
-        """For validation: a child that shows what a group's members would be, if it had any."""
-        return None
 
     def built(self, resource: Resource) -> None:
         """Called each time that the child has been brought in line, with success."""

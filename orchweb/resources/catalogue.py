@@ -1,5 +1,8 @@
 """Finds resource types by name: the built-in ones, and those of installed packages."""
 
+from functools import cache
+from importlib.resources import files
+
 from orchweb.resources import plugins
 from orchweb.resources.base import ResourceType
 from orchweb.resources.cinder.attachment import VolumeAttachment
@@ -113,3 +116,10 @@ def stored_type(name: str) -> ResourceType:
     """The type of a stored resource. If its package is gone, a stand-in that refuses to act on it."""
     resource_type = {TEMPLATE.name: TEMPLATE, UNCHECKED.name: UNCHECKED}.get(name) or find_type(name)
     return resource_type or plugins.unavailable(name, "the package that provided it is no longer installed")
+
+
+@cache
+def heat_types() -> dict[str, str]:
+    """Every type that Heat has, with its support status there."""
+    lines = files(__package__).joinpath("heat_types.txt").read_text().splitlines()
+    return dict(line.split() for line in lines if not line.startswith("#"))

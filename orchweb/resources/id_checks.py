@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType
 from orchweb.resources.nesting.template import NestedTemplate
 from orchweb.resources.resource import PlanContext, Resource
@@ -18,7 +19,7 @@ def check_reference(
 ) -> Iterator[Problem]:
     """Short of a deployment it only warns, since the text may be a default that is always overridden."""
     value = resource.properties[name]
-    about = {"name": name, "example": example}
+    about: dict[str, Value] = {"name": name, "example": example}
     if found := context.find(value):
         if (
             isinstance(found.resource_type, expected | NestedTemplate | Unchecked)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, ObjectKind
+from orchweb.hot.address import Address
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.selector import Selector
@@ -127,8 +128,7 @@ class Resource:
         return draft
 
     @property
-    def address(self) -> str:
-        """The names that lead to it from the root, with dots between."""
+    def address(self) -> Address:
         raise NotImplementedError
 
     @property
@@ -148,6 +148,9 @@ class Resource:
     @property
     def successor(self) -> "Resource | None":
         """The one that has taken its place, or that a rollback has put back."""
+        raise NotImplementedError
+
+    def depends_on(self, other: "Resource") -> bool:
         raise NotImplementedError
 
     @property

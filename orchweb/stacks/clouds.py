@@ -7,12 +7,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.protocol import Cloud
-from orchweb.database.compiled import compiled
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
 from orchweb.stacks.models.catalogue import local_catalogue
@@ -30,13 +28,9 @@ def rehearsal_cloud(root: Stack) -> LocalCloud | None:
     return local_cloud(root.project_id, str(root.pk)) if root.rehearse else None
 
 
-@compiled
-def _chosen_default(project_id: str) -> QuerySet[CloudAccount, str]:
-    return CloudAccount.objects.filter(project_id=project_id, is_default=True).values_list("name", flat=True)
-
-
 def default_cloud(project_id: str) -> str:
-    return next(iter(_chosen_default(project_id)), LOCAL)
+    chosen = CloudAccount.objects.filter(project_id=project_id, is_default=True)
+    return chosen.values_list("name", flat=True).first() or LOCAL
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,9 @@ def occurrences(stack: Stack) -> list[Diagnostic]:
         found += (error.as_warning() for error in output.diagnostics)
     if stack.is_root:
         return found
-    return [one for one in found if f"{one.resource}.".startswith(f"{stack.address}.")]
+    outside = tuple(f"{address}." for address in root.namesakes_of(stack.address))
+    inside = (diagnostic for diagnostic in found if f"{diagnostic.resource}.".startswith(f"{stack.address}."))
+    return [diagnostic for diagnostic in inside if not f"{diagnostic.resource}.".startswith(outside)]
 
 
 @snapshot()

@@ -3,13 +3,13 @@
 from orchweb.api.responses.links import Urls, link
 from orchweb.api.responses.stacks import parameters_as_text
 from orchweb.api.responses.validation import warnings_of
-from orchweb.engine import status_reasons
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.heat import wording
 from orchweb.hot.values import Value, settled
 from orchweb.stacks.operations import Options
 
@@ -27,7 +27,7 @@ _LISTS = {
 def of_create(validation: Validation, options: Options, urls: Urls, username: str) -> dict[str, Value]:
     root = validation.root
     assert validation.node
-    description = root.description or status_reasons.NO_DESCRIPTION
+    description = root.description or wording.NO_DESCRIPTION
     stack = {
         "id": NO_ID,
         "links": [link("self", urls.stack(root.name, NO_ID))],
@@ -46,7 +46,7 @@ def of_create(validation: Validation, options: Options, urls: Urls, username: st
             {
                 "output_key": name,
                 "output_value": None,
-                "description": output.description or status_reasons.NO_OUTPUT_DESCRIPTION,
+                "description": output.description or wording.NO_OUTPUT_DESCRIPTION,
             }
             for name, output in root.outputs.items()
         ],

@@ -8,7 +8,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
 from orchweb.hot.versions import NEWTON
 from orchweb.resources.base import ResourceType
-from orchweb.resources.unchecked import heat_types
+from orchweb.resources.catalogue import heat_types
 
 _PARAMETER_TYPES = {"integer": "number", "list": "comma_delimited_list", "map": "json", "any": "json"}
 _SHOW = {"show": "Everything that the cloud says about the resource."}

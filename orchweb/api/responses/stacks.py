@@ -10,6 +10,7 @@ from orchweb.api.masking import Masker
 from orchweb.api.responses.links import Link, Urls, link
 from orchweb.engine import status_reasons
 from orchweb.engine.state import Action, StackState
+from orchweb.heat import wording
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value
 from orchweb.stacks.models import Output, Stack
@@ -85,7 +86,7 @@ def stack_summary(stack: Any, urls: Urls) -> StackSummary:
 
 
 def stack_detail(stack: Stack, outputs: Iterable[Output] | None, urls: Urls, masker: Masker) -> StackDetail:
-    description = stack.description or status_reasons.NO_DESCRIPTION
+    description = stack.description or wording.NO_DESCRIPTION
     detail: StackDetail = {
         **stack_summary(stack, urls),  # type: ignore[typeddict-item]
         "description": description,
@@ -97,7 +98,7 @@ def stack_detail(stack: Stack, outputs: Iterable[Output] | None, urls: Urls, mas
         "notification_topics": [],
     }
     if outputs is not None:
-        detail["outputs"] = [_output_in_stack(output, masker) for output in outputs]
+        detail["outputs"] = [output_detail(output, masker) for output in outputs]
     return detail
 
 
@@ -115,7 +116,7 @@ def parameters_as_text(stack: Stack | StackState, secrets: Secrets) -> dict[str,
 def output_summary(output: Output) -> OutputSummary:
     return {
         "output_key": output.name,
-        "description": output.description or status_reasons.NO_OUTPUT_DESCRIPTION,
+        "description": output.description or wording.NO_OUTPUT_DESCRIPTION,
     }
 
 
@@ -128,14 +129,4 @@ def output_detail(output: Output, masker: Masker) -> OutputDetail:
         detail["output_error"] = status_reasons.output_error(output.diagnostics)
     elif output.note:
         detail["output_reason"] = output.note
-    return detail
-
-
-def _output_in_stack(output: Any, masker: Masker) -> OutputDetail:
-    """Here Heat's tests compare one error whole, so it has Heat's words unless original files were sent."""
-    detail = output_detail(output, masker)
-    if not output.from_originals and (
-        error := status_reasons.output_error_as_heat(output.diagnostics, output.depth)
-    ):
-        detail["output_error"] = error
     return detail

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from orchweb.engine import status_reasons
-from orchweb.engine.plan.prepare import plan_context
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.heat import wording
 from orchweb.heat.export import environment_of
-from orchweb.hot import codes, constraints
+from orchweb.hot import constraints
 from orchweb.hot.environment.registry import is_template_name
 from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import Severity
 from orchweb.hot.values import MASK, Unknown, Value, is_known, transform
-from orchweb.resources.base import NestingType
 
 TYPE_NAMES = {
     "string": "String",
@@ -36,27 +34,11 @@ def describe(validation: Validation, *, nested: bool) -> dict[str, Value]:
         # Heat's tests expect this one back. The caller has just sent it, in the template itself.
         if not nested and parameter.default is not None and name not in root.environment.defaults:
             body["Parameters"][name]["Default"] = parameter.default
-    return body | (warnings_of(validation) if validation.is_valid else {})
-
-
-def passes_as_in_heat(validation: Validation) -> bool:
-    """Heat's tests list the parameters of a tree in which one nested template gives another a stray property.
-
-    They allow no key beside Heat's. A caller who sends originals, or asks to be strict, is refused.
-    """
-    if not validation.node or (blueprint := validation.node.tree.blueprint).relative or blueprint.strict:
-        return False
-    return all(
-        one.code == codes.UNKNOWN_PROPERTY.name
-        and one.trace
-        and "file" in one.arguments
-        and not one.reconstructed
-        for one in validation.occurrences
-    )
+    return body | warnings_of(validation)
 
 
 def warnings_of(validation: Validation) -> dict[str, Value]:
-    """Heat's tests compare whole bodies, so there is no key when there is nothing to warn of."""
+    """With nothing to warn of there is no key, and so the body is just Heat's."""
     found = validation.diagnostics
     warned = any(one.severity is not Severity.NOTE for one in found)
     return {"diagnostics": [one.to_json() for one in found]} if warned else {}
@@ -70,7 +52,7 @@ def _children(stack: StackNode) -> Iterator[tuple[ResourceNode, StackNode]]:
 def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dict[str, Value]:
     template, defaults = stack.template, stack.environment.defaults
     body: dict[str, Value] = {
-        "Description": template.description or status_reasons.NO_DESCRIPTION,
+        "Description": template.description or wording.NO_DESCRIPTION,
         "Parameters": {
             name: _parameter(one, defaults[name].value if name in defaults else one.default, given.get(name))
             for name, one in template.parameters.items()
@@ -81,17 +63,10 @@ def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dic
     if nested and (children := list(_children(stack))):
         body["NestedParameters"] = {
             node.definition.name: {"Type": node.definition.type}
-            | _template(child, _passed_parameters(node, child), True)
+            | _template(child, child.made_from.parameters if child.made_from else {}, True)
             for node, child in children
         }
     return body
-
-
-def _passed_parameters(node: ResourceNode, child: StackNode) -> Mapping[str, Value]:
-    resource_type = node.state.resource_type
-    assert isinstance(resource_type, NestingType)
-    unfolded = resource_type.child(node.state, plan_context(node)) if child.template.parameters else None
-    return unfolded.parameters if unfolded else {}
 
 
 def _parameter(parameter: Parameter, default: Value, value: Value) -> dict[str, Value]:

@@ -117,8 +117,8 @@ class StackViews(ProjectViews):
         if self.stack.is_root:
             self.stack.root = self.stack  # which saves a query
 
-    def stacks_at(self, name: str, stack_id: UUID) -> list[Stack]:
-        return queries.stack_at(self.actor.project_id, name, stack_id)
+    def stacks_at(self, name: str, stack_id: UUID) -> QuerySet[Stack]:
+        return queries.stack_at(self.actor.project_id, name, stack_id).defer("parameters")
 
     @cached_property
     def masker(self) -> Masker:

@@ -11,7 +11,7 @@ from orchweb.api.openapi import documented
 from orchweb.api.responses import resource_types
 from orchweb.api.serializers.query_strings import FunctionsQuery, TypesQuery, TypeTemplateQuery
 from orchweb.api.views.base import ProjectViews
-from orchweb.engine import status_reasons
+from orchweb.heat import wording
 from orchweb.hot.evaluation.expressions import Function
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.versions import ALIASES, SPELLINGS, VERSIONS
@@ -19,7 +19,7 @@ from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import all_types, find_type
 
 _PREFIX = "heat_template_version."
-_HEATS_SUMMARIES = {"get_file": status_reasons.GET_FILE_SUMMARY}
+_HEATS_SUMMARIES = {"get_file": wording.GET_FILE_SUMMARY}
 
 
 class Catalogue(ProjectViews):

@@ -19,7 +19,7 @@ from orchweb.api.responses.events import (
 from orchweb.api.responses.links import link
 from orchweb.api.serializers.query_strings import EventsQuery
 from orchweb.api.views.base import StackViews, find
-from orchweb.engine import status_reasons
+from orchweb.heat import wording
 from orchweb.hot.values import Value
 from orchweb.stacks.models import Event
 from orchweb.stacks.reports import marked_properties
@@ -48,7 +48,7 @@ class Events(StackViews):
         """List a resource's events, newest first."""
         query = self.query(EventsQuery) | {"resource_name": [name]}
         if not queries.events(self.stack, query).exists():
-            raise ApiError(status_reasons.no_events(name[:300]), HTTPStatus.NOT_FOUND)
+            raise ApiError(wording.no_events(name[:300]), HTTPStatus.NOT_FOUND)
         return self._page(query)
 
     @documented(EventDetail, under="event")

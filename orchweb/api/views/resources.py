@@ -20,7 +20,7 @@ from orchweb.api.responses.resources import (
 from orchweb.api.serializers.query_strings import ResourceQuery, ResourcesQuery
 from orchweb.api.serializers.stacks import HealthFields
 from orchweb.api.views.base import BaseViews, StackViews
-from orchweb.engine import status_reasons
+from orchweb.heat import wording
 from orchweb.hot.values import Value
 from orchweb.stacks import guest_access, operations
 from orchweb.stacks.models import Resource
@@ -37,7 +37,7 @@ class Resources(StackViews):
         if found := sorted(matches, key=lambda one: (one.name != name, one.retired)):
             return found[0]
         raise ApiError(
-            status_reasons.no_resource(name[:300], self.stack.name), HTTPStatus.NOT_FOUND, "ResourceNotFound"
+            wording.no_resource(name[:300], self.stack.name), HTTPStatus.NOT_FOUND, "ResourceNotFound"
         )
 
     def _in_detail(self, matching: QuerySet[Resource], extra: list[str]) -> list[ResourceDetail]:

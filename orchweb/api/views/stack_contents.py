@@ -11,9 +11,9 @@ from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.responses.stacks import OutputDetail, OutputSummary, output_detail, output_summary
 from orchweb.api.views.base import StackViews
-from orchweb.engine import status_reasons
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.state import StackState
+from orchweb.heat import wording
 from orchweb.heat.export import environment_of, template_of
 from orchweb.stacks import operations
 from orchweb.stacks.storage import rows
@@ -68,5 +68,5 @@ class Contents(StackViews):
     def output(self, request: Request, key: str, **url: str) -> Response:
         """Show one output."""
         if (output := self.stack.outputs.filter(name=key).first()) is None:
-            raise ApiError(status_reasons.no_output(key[:300]), HTTPStatus.NOT_FOUND, "NotFound")
+            raise ApiError(wording.no_output(key[:300]), HTTPStatus.NOT_FOUND, "NotFound")
         return Response({"output": output_detail(output, self.masker)})

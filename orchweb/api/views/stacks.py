@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 from uuid import UUID
 
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import QuerySet, prefetch_related_objects
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -76,7 +76,7 @@ class Stacks(ProjectViews):
         query = self.query(StacksQuery)
         matching = queries.matching_stacks(self.stacks, query)
         stacks = list(page(matching, query, among=self.stacks, keys=_SORT_KEYS))
-        prefetch_related_objects(stacks, Prefetch("outputs", queries.outputs()))
+        prefetch_related_objects(stacks, "outputs")
         maskers = Masker.for_roots(self.actor, (one.root_id for one in stacks))
         shown = [stack_detail(one, one.outputs.all(), self.urls, maskers[one.root_id]) for one in stacks]
         return Response({"stacks": shown})
@@ -108,7 +108,7 @@ class Stacks(ProjectViews):
         nested = self.query(ValidateQuery).get("show_nested", False)
         blueprint = blueprints.whole(fields := self.body(StackFields))
         result = operations.validate(self.actor, blueprint, options_in(fields), plans_attributes=not nested)
-        if not result.is_valid and not (nested and validation.passes_as_in_heat(result)):
+        if not result.is_valid:
             raise operations.InvalidError("The template is not valid.", result.diagnostics)
         return Response(validation.describe(result, nested=nested))
 
@@ -122,17 +122,17 @@ class Stacks(ProjectViews):
 
 
 class OneStack(StackViews):
-    def stacks_at(self, name: str, stack_id: UUID) -> list[models.Stack]:
+    def stacks_at(self, name: str, stack_id: UUID) -> QuerySet[models.Stack]:
         """Clients poll `show`, so it reads the parameters in the same query."""
         if self.action == "show":
-            return queries.whole_stack_at(self.actor.project_id, name, stack_id)
+            return queries.stack_at(self.actor.project_id, name, stack_id)
         return super().stacks_at(name, stack_id)
 
     @documented(StackDetail, under="stack", query=StackQuery)
     def show(self, request: Request, **url: str) -> Response:
         """Show a stack. One that failed has its outputs too."""
         with_outputs = self.query(StackQuery)["resolve_outputs"] and not self.stack.deleted_at
-        outputs = queries.outputs_of(self.stack.pk) if with_outputs else None
+        outputs = self.stack.outputs.all() if with_outputs else None
         return Response({"stack": stack_detail(self.stack, outputs, self.urls, self.masker)})
 
     def _wanted(self, fields: dict[str, Any]) -> tuple[Blueprint, operations.Options]:

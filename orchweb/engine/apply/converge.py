@@ -11,7 +11,7 @@ from orchweb.engine.apply.settle import broken_outputs, settle
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.expand import expand_child
 from orchweb.engine.plan.compare import ChangeAction
-from orchweb.engine.plan.prepare import Prepared, plan_context, prepare, restriction
+from orchweb.engine.plan.prepare import Prepared, prepare, restriction
 from orchweb.engine.rehearsal import staged_failure
 from orchweb.engine.state import (
     Action,
@@ -33,9 +33,9 @@ from orchweb.resources.resource import now
 BUILDING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.CHECK)
 
 
-async def converge(run: OperationRun, stack: StackNode, child: Child | None = None) -> bool:
+async def converge(run: OperationRun, stack: StackNode) -> bool:
     """Build what is wanted, and resolve the outputs. Between the two, the root cleans the whole tree up."""
-    state, journal = stack.state, run.journal
+    state, journal, child = stack.state, run.journal, stack.made_from
     state.blueprint_id = run.spec.blueprint_id
     journal.touch(state)
     journal.declare_outputs(stack)
@@ -147,7 +147,7 @@ async def _begin(run: OperationRun, node: ResourceNode) -> bool:
     journal, state = run.journal, node.state
     if not await examine(run, node):
         return False
-    if run.spec.fail and state.address in run.spec.fail and not run.halted:
+    if run.spec.fail and str(state.address) in run.spec.fail and not run.halted:
         return run.fail(state, None, [staged_failure(state.address)])
     prepared = prepare(node)
     action, problems = prepared.change.action, prepared.problems + _unresolved(prepared)
@@ -268,12 +268,7 @@ async def nest(run: OperationRun, node: ResourceNode) -> bool:
     assert isinstance(state.resource_type, NestingType)
     nested = state.nested or state.new_stack()
     if not journal.has_begun(nested) or nested.status is Status.IN_PROGRESS:
-        try:
-            child = state.resource_type.child(state, plan_context(node))
-        except ProblemError as error:
-            return run.fail(state, state.action, error.problems)
-        assert child, "only validation has unknown properties"
-        expanded = expand_child(node, child, nested)
+        expanded = expand_child(node, nested)
         if expanded.node is None or any(one.is_error for one in expanded.diagnostics):
             return run.fail_with(state, state.action, expanded.diagnostics)
         if not journal.has_begun(nested):
@@ -282,7 +277,7 @@ async def nest(run: OperationRun, node: ResourceNode) -> bool:
             nested.cleaning_up, state.nested, state.physical_id = False, nested, str(nested.id)
             journal.touch(state)
             run.tree.index([state])
-        await converge(run, expanded.node, child)
+        await converge(run, expanded.node)
     if nested.status is not Status.COMPLETE:
         return run.fail_through(state, nested)
     state.resource_type.built(state)

@@ -15,7 +15,6 @@ from orchweb.engine.apply.visit import visit
 from orchweb.engine.expand import expand_root
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.engine.tree import Tree
-from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.secrets import Secrets
 from orchweb.resources.resource import now
@@ -28,7 +27,7 @@ POLL_SECONDS = 0.05
 def execute(spec: OperationSpec, root: StackState, secrets: Secrets, services: Services) -> datetime | None:
     """Return when to come back, if the operation is waiting. A signal is a reason to come back sooner."""
     blueprint = spec.blueprint
-    bundle = spec.bundle or Bundle(blueprint.files, services.limits, relative=blueprint.relative)
+    bundle = spec.bundle or blueprint.bundle(services.limits)
     tree = Tree(blueprint, bundle, Checking(services.limits), secrets, course=spec.course)
     tree.index(root.walk())
     run = OperationRun(spec, root, tree, services)

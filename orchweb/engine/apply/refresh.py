@@ -4,9 +4,9 @@ from orchweb.engine.apply.converge import nest
 from orchweb.engine.apply.delete.clean_up import clean_up
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.expand import expand_again
-from orchweb.engine.protection import covers
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.resources.nesting.groups import GroupType
 
 
 async def refresh(run: OperationRun, stack: StackNode) -> bool:
@@ -46,11 +46,12 @@ async def _scale(run: OperationRun, node: ResourceNode) -> bool:
 def _spare_those_that_stay(run: OperationRun, group: ResourceState) -> None:
     """Nobody confirms a signal, so it may destroy nothing but the members that it scales away."""
     assert group.nested
-    wanted, protected = set(group.data["members"]), run.spec.protected
+    assert isinstance(group.resource_type, GroupType)
+    wanted, protected = set(group.resource_type.members(group)), run.spec.protected
     run.spared = (run.spared or set()) | {
         state.id
         for member in group.nested.resources
         for state in member.walk()
         if (member.name in wanted and state.is_worth_sparing)
-        or (state.served and covers(protected, state.addresses))
+        or (state.served and state.address.is_within(protected))
     }

@@ -10,15 +10,15 @@ from uuid import UUID
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine import status_reasons
 from orchweb.engine.apply.claims import Claims
-from orchweb.engine.apply.console_logs import awaited_servers, console_log
 from orchweb.engine.apply.journal import Journal
 from orchweb.engine.apply.scheduler import Job, Scheduler, invert
 from orchweb.engine.apply.store import LeaseLostError, OperationSpec, Services
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.protection import covers, refusal
+from orchweb.engine.protection import refusal
 from orchweb.engine.state import Action, FailureRole, Fault, ResourceState, StackState, Status
 from orchweb.engine.tree import Tree
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Secret, Value
@@ -65,7 +65,7 @@ class OperationRun:
         """Whether destroying it would go beyond the plan. A link may go, unless it is protected."""
         if self.spared is None or state.id not in self.spared:
             return False
-        return not state.resource_type.is_link or covers(self.spec.protected, state.addresses)
+        return not state.resource_type.is_link or state.address.is_within(self.spec.protected)
 
     def _signal_url(self, resource: Resource) -> Value:
         self.tree.secrets.add(url := self.services.signal_url(resource.id))
@@ -86,7 +86,7 @@ class OperationRun:
             raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name))
         members = resource.nested.members if resource.nested else {}
         for state in (one for name in leaving if name in members for one in members[name].walk()):
-            if state.served and covers(self.spec.protected, state.addresses):
+            if state.served and state.address.is_within(self.spec.protected):
                 raise ProblemError(refusal(state.address, "delete"))
         resource.stale = True
         self.journal.touch(resource)
@@ -242,9 +242,9 @@ class OperationRun:
         return False
 
     async def _time_out(self, state: ResourceState, action: Action, problem: Problem) -> bool:
-        if not state.paused_at and (servers := awaited_servers(state, self.root, self.context)):
-            log = await self.scheduler.call(lambda: console_log(self.context.cloud, servers))
-            problem = replace(problem, arguments={**problem.arguments, "console_log": log})
+        awaiting = state.resource_type
+        if not state.paused_at and (fetch := awaiting.console_log(state, self.root.walk(), self.context)):
+            problem = replace(problem, guest=GuestOutput(console_log=await self.scheduler.call(fetch)))
         return self.fail(state, action, [problem])
 
     def _deadline(self, state: ResourceState) -> datetime:
@@ -314,7 +314,9 @@ class OperationRun:
                     self.cast(follower, FailureRole.BLOCKED)
                     pending += followers_of(follower)
             above = self._spread(owner) if (owner := state.stack.owner) else []
-            self._blocked[state.id] = [follower.address for follower in list(found)[:MAX_BLOCKED]] + above
+            self._blocked[state.id] = [
+                str(follower.address) for follower in list(found)[:MAX_BLOCKED]
+            ] + above
             self.cast(state, FailureRole.THROUGH)
         return self._blocked[state.id]
 

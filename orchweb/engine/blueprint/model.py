@@ -30,6 +30,9 @@ class Blueprint:
     operator_environments: Sequence[str] = ()
     """The operator's global environments, which lie under the user's."""
 
+    def bundle(self, limits: Limits) -> Bundle:
+        return Bundle(self.files, limits, relative=self.relative)
+
     @classmethod
     def of_request(
         cls,

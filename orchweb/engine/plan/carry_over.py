@@ -41,7 +41,7 @@ def hand_back(draft: ResourceState, desired: DesiredResource) -> list[Problem]:
     if keys[0] not in desired.saved:
         message = "The snapshot has no data for {name}, so restoring it would bring it back empty."
         hint = "To have the snapshot's files without its data, update the stack with them."
-        return [codes.NOT_SAVED(message, name=draft.address, hint=hint)]
+        return [codes.NOT_SAVED(message, name=str(draft.address), hint=hint)]
     draft.data[RESTORED] = {key: desired.saved[key] for key in keys if key in desired.saved}
     return []
 

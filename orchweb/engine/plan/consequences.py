@@ -45,20 +45,20 @@ def without_consequences(
 
 
 def _subject(one: Diagnostic) -> tuple[str, str]:
-    return str(one.arguments.get("file")), str(one.arguments.get("name"))
+    return one.extras.file, str(one.arguments.get("name"))
 
 
 def _needs_lost_section(one: Diagnostic, templates: Mapping[str, Template]) -> bool:
-    if one.code == codes.UNKNOWN_PROPERTY.name and "file" not in one.arguments:
+    if one.code == codes.UNKNOWN_PROPERTY.name and not one.extras.file:
         return False
-    template = templates.get(one.arguments.get("file") or one.file or "")
+    template = templates.get(one.extras.file or one.file or "")
     return template is not None and _USERS.get(one.code) in template.lost_sections
 
 
 def _needs_environment(one: Diagnostic) -> bool:
     if one.code == codes.UNKNOWN_TYPE.name:
-        return not one.arguments.get("near")
-    is_of_template = one.code == codes.MISSING_PROPERTY.name and "file" in one.arguments
+        return not one.extras.misspelt
+    is_of_template = one.code == codes.MISSING_PROPERTY.name and bool(one.extras.file)
     return is_of_template or one.code == codes.MISSING_PARAMETER.name
 
 

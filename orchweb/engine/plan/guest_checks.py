@@ -10,8 +10,6 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
-from orchweb.resources.heat.software_deployment import SoftwareDeployment
-from orchweb.resources.heat.wait_handles import Handle
 
 _TRANSPORTS = {
     "software_config_transport": ["POLL_SERVER_CFN"],
@@ -29,7 +27,7 @@ def guest_diagnostics(validation: Validation, loopback_url: str | None) -> list[
             continue
         is_certain = node.certain and state in built
         found += [_shown(problem, state, is_certain) for problem in _transports(state)]
-        if loopback_url and _talks_to_guest(state):
+        if loopback_url and state.resource_type.needs_guest(state):
             cut_off.append((state, is_certain))
     if loopback_url and cut_off:  # One setting is the cause, however many resources it would stall.
         state, is_certain = max(cut_off, key=lambda pair: pair[1])
@@ -41,22 +39,8 @@ def _shown(problem: Problem, state: ResourceState, is_certain: bool) -> Diagnost
     return diagnose(problem if is_certain else problem.as_warning(), state.stack, state)
 
 
-def _talks_to_guest(state: ResourceState) -> bool:
-    """A deployment that never signals still has to be fetched."""
-    if isinstance(state.resource_type, Handle):
-        return bool(reveal(state.properties.get("signal_transport")) != "NO_SIGNAL")
-    return isinstance(state.resource_type, SoftwareDeployment)
-
-
 def _transports(state: ResourceState) -> Iterator[Problem]:
-    if isinstance(state.resource_type, Handle | SoftwareDeployment):
-        name = "signal_transport"
-    elif (
-        state.resource_type.calls_cloud
-        and reveal(state.properties.get("user_data_format")) == "SOFTWARE_CONFIG"
-    ):
-        name = "software_config_transport"
-    else:
+    if (name := state.resource_type.guest_transport(state)) is None:
         return
     if isinstance(chosen := reveal(state.properties.get(name)), str) and chosen not in _TRANSPORTS[name]:
         yield codes.UNSUPPORTED_FEATURE(

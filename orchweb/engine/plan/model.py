@@ -7,8 +7,8 @@ from types import MappingProxyType
 from uuid import UUID
 
 from orchweb.engine.plan.compare import ChangeAction
-from orchweb.engine.protection import covers
 from orchweb.engine.state import Action
+from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.values import Value
 
@@ -26,8 +26,6 @@ class Loss:
     """What goes in a delete or a replacement, or is erased by an update such as a server's rebuild."""
 
     resource_id: UUID
-    lineage: tuple[str, ...]
-    """The addresses of the stacks and groups that hold it, and then its own."""
     physical_id: str
     is_cloud_object: bool
     holds_data: bool
@@ -53,7 +51,7 @@ class PlannedChange:
 
     resource_id: UUID
     """For a replacement, that of the new resource in the validation."""
-    address: str
+    address: Address
     type: str
     resource_type: str
     """The built-in type, or `template`."""
@@ -77,7 +75,7 @@ class PlannedChange:
     def to_json(self) -> dict[str, Value]:
         loss = self.loss
         return {
-            "resource": self.address,
+            "resource": str(self.address),
             "type": self.type,
             "change": str(self.action),
             "certain": self.certain,
@@ -139,7 +137,7 @@ class Plan:
                 loss.is_cloud_object or loss.holds_data
             )
             is_undone = self.action is Action.ROLLBACK and loss.is_fresh
-            if loss.served and covers(protected, loss.lineage) and not (is_routine or is_undone):
+            if loss.served and change.address.is_within(protected) and not (is_routine or is_undone):
                 yield change
 
     def to_json(self) -> dict[str, Value]:

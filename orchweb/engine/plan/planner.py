@@ -88,7 +88,6 @@ def _policies(resources: Iterable[ResourceState]) -> MappingProxyType[UUID, str]
 def _loss(state: ResourceState, running: int | None, *, retained: bool, irreversible: bool = False) -> Loss:
     return Loss(
         state.id,
-        state.addresses,
         state.shown_id if state.resource_type.calls_cloud else "",
         state.resource_type.is_cloud_object,
         state.resource_type.holds_data and state.served,

@@ -14,7 +14,6 @@ from orchweb.hot.schema import Conformance
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, opened, reveal
 from orchweb.hot.versions import NEWTON
 from orchweb.resources.catalogue import UNCHECKED
-from orchweb.resources.resource import PlanContext
 
 DELETION_POLICIES = ("Delete", "Retain", "Snapshot")
 
@@ -40,13 +39,6 @@ class Prepared:
         for old in stack.retired.named(state.name):  # A policy is meant for the data, wherever that is.
             old.keep_data(state.deletion_policy)
         return state
-
-
-def plan_context(node: ResourceNode) -> PlanContext:
-    tree = node.stack.tree
-    return PlanContext(
-        node.definition.source, tree.bundle, tree.find, tree.deploying, tree.secrets, tree.course.undoing
-    )
 
 
 def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
@@ -92,7 +84,7 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
     if not draft.external:
         try:
             problems += carry_over.hand_back(draft, desired)
-            context = carry_over.with_past(plan_context(node), course, desired, change, draft)
+            context = carry_over.with_past(node.context, course, desired, change, draft)
             problems += desired.resource_type.plan(draft, context)
         except ProblemError as error:
             problems += error.problems
@@ -138,7 +130,9 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
         policy,
         reveal(external_id),
         isinstance(external_id, Secret),
-        None if (snapshot := node.stack.tree.course.snapshot) is None else snapshot.get(node.state.path, {}),
+        None
+        if (snapshot := node.stack.tree.course.snapshot) is None
+        else snapshot.get(node.state.address.path, {}),
     )
 
 

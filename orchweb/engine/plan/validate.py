@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
-from orchweb.engine.expand import ancestors_of, expand_child, expand_root
+from orchweb.engine.expand import Expansion, expand_child, expand_root, expand_sample
 from orchweb.engine.plan.compare import ChangeAction, Course
 from orchweb.engine.plan.consequences import without_consequences
 from orchweb.engine.plan.lint import Linter
-from orchweb.engine.plan.prepare import Prepared, plan_context, prepare, restriction
+from orchweb.engine.plan.prepare import Prepared, prepare, restriction
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
@@ -24,7 +24,7 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.parameters.binding import immutable_changes
 from orchweb.hot.problems import Problem, ProblemError, Severity
 from orchweb.hot.secrets import Secrets
-from orchweb.resources.base import Child, NestingType
+from orchweb.resources.base import NestingType
 
 
 @dataclass
@@ -76,7 +76,7 @@ def validate(
     For an update, `existing` is the stack's state, which this uses up. `look_up` asks a cloud about
     names. `bundle` saves parsing the blueprint's files again.
     """
-    bundle = bundle or Bundle(blueprint.files, limits or Limits(), relative=blueprint.relative)
+    bundle = bundle or blueprint.bundle(limits or Limits())
     tree = Tree(
         blueprint,
         bundle,
@@ -111,12 +111,9 @@ def _strictly(diagnostic: Diagnostic) -> Diagnostic:
 
 def _refused_in_output(diagnostic: Diagnostic) -> bool:
     """Heat refuses these. Anything else only leaves the output null, until something reads it."""
-    if diagnostic.arguments.get("in_condition"):
-        return True
-    unchecked = (
-        diagnostic.code == codes.UNKNOWN_RESOURCE.name and diagnostic.arguments.get("function") != "get_attr"
-    )
-    return codes.CATALOGUE[diagnostic.code].structural and not unchecked
+    extras = diagnostic.extras
+    unchecked = diagnostic.code == codes.UNKNOWN_RESOURCE.name and extras.function != "get_attr"
+    return extras.in_condition or (codes.CATALOGUE[diagnostic.code].structural and not unchecked)
 
 
 class _Walk:
@@ -208,21 +205,13 @@ class _Walk:
         self._linter.resource(node, state)
         if not isinstance(state.resource_type, NestingType) or state.external or self._over_limit:
             return
-        try:
-            child, sample = (
-                state.resource_type.child(state, plan_context(node)),
-                state.resource_type.sample(state, plan_context(node)),
-            )
-        except ProblemError as error:
-            self._report((diagnose(problem, state.stack, state) for problem in error.problems), certain)
-            child = sample = None
-        if sample:
-            self._child(node, sample, state.new_stack(planned=True), certain=False)
-            node.sample, node.child = node.child, None
+        self._child(expand_sample(node), certain=False)
         nested = state.nested or state.new_stack(planned=True)
-        if child and self._child(node, child, nested, certain):
+        expansion = expand_child(node, nested, certain=certain)
+        self._child(expansion, certain)
+        if expansion.node and expansion.child:
             state.nested = nested
-            self._result.rolling.update([node] if child.rolling else ())
+            self._result.rolling.update([node] if expansion.child.rolling else ())
         else:
             self._result.unopened[node] = nested
             state.nested, state.planned = None, True
@@ -256,13 +245,11 @@ class _Walk:
             name in change.changed for name in node.state.resource_type.passed_on
         )
 
-    def _child(self, node: ResourceNode, child: Child, state: StackState, certain: bool) -> bool:
-        if not certain and any(stack.template is child.template for stack in ancestors_of(node)):
-            return False  # A template may hold itself, until a count or a condition ends that.
-        expanded = expand_child(node, child, state)
-        self._report(expanded.diagnostics, certain)
-        if expanded.node is None:
-            self._over_limit |= any(one.code == codes.LIMIT_EXCEEDED.name for one in expanded.diagnostics)
-            return False
-        self._stack(expanded.node, certain)
-        return True
+    def _child(self, expansion: Expansion, certain: bool) -> None:
+        self._report(expansion.diagnostics, certain)
+        if expansion.node:
+            self._stack(expansion.node, certain)
+        elif expansion.child:
+            self._over_limit |= any(
+                found.code == codes.LIMIT_EXCEEDED.name for found in expansion.diagnostics
+            )

@@ -11,7 +11,6 @@ from orchweb.engine.provenance.stacks import StackLeads, keep_untold
 from orchweb.engine.provenance.steps import NOT_TOLD, UNTOLD, Step, follow
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import Tree
-from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
@@ -23,7 +22,7 @@ def trace(
     blueprint: Blueprint, root: StackState, path: str, limits: Limits, secrets: Secrets, *, revealed: bool
 ) -> Step:
     """This uses `root` up. See `paths` for the form of `path`."""
-    bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
+    bundle = blueprint.bundle(limits)
     tree = Tree(blueprint, bundle, Checking(limits), secrets, deploying=False)
     tree.index(root.walk())
     stored = root.parameters

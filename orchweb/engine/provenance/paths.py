@@ -77,18 +77,18 @@ class _PathSearch:
         state, child = node.state, stack.inside(node)
         section, _, within = rest.partition(".")
         if section == "properties":
-            for name, keys in self._names(within, stack.properties(node), state.address, "property"):
+            for name, keys in self._names(within, stack.properties(node), str(state.address), "property"):
                 yield from self._keyed(keys, partial(stack.property, node, name))
         if section == "attributes":
             names = {*state.resource_type.attribute_names(state), *state.attributes}
             if child and child.node.state.is_group:  # It has every attribute of its members.
                 names.add(within.partition(".")[0])
-            for name, keys in self._names(within, sorted(names), state.address, "attribute"):
+            for name, keys in self._names(within, sorted(names), str(state.address), "attribute"):
                 yield from self._keyed(keys, partial(stack.attribute, node, name, ()))
         if child:
             yield from self.in_stack(child, rest)
         else:
-            self._complain(rest, ("properties", "attributes"), state.address, "section")
+            self._complain(rest, ("properties", "attributes"), str(state.address), "section")
 
     def _keyed(self, rest: str, lead_at: Callable[[Path], Lead]) -> Iterator[Lead]:
         whole = lead_at(())

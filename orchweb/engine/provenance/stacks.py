@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from orchweb.engine.expand import expand_child, root_settings
-from orchweb.engine.plan.prepare import plan_context
+from orchweb.engine.expand import expand_again, root_settings
 from orchweb.engine.provenance.expressions import Expressions
 from orchweb.engine.provenance.keys import dotted, reach
 from orchweb.engine.provenance.reads import Read, reads_for
@@ -17,10 +16,9 @@ from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import BROKEN, Value, conceal, opened, reveal
-from orchweb.resources.base import Child, NestingType
+from orchweb.resources.base import ID_OUTPUT, NestingType
 from orchweb.resources.catalogue import TEMPLATE
 from orchweb.resources.nesting.groups import GroupType
-from orchweb.resources.nesting.template import ID_OUTPUT
 
 _OUTDATED = "The latest operation did not get this far, so the value may be older than the templates."
 
@@ -35,24 +33,20 @@ def keep_untold(stack: StackNode, stored: Mapping[str, Value]) -> None:
 class StackLeads:
     """Only the stacks that a trace enters are expanded."""
 
-    def __init__(
-        self, node: StackNode, parent: "StackLeads | None" = None, child: Child | None = None
-    ) -> None:
-        self.node, self._parent, self._made_from = node, parent, child
-        self.address = node.state.owner.address if node.state.owner else ""
+    def __init__(self, node: StackNode, parent: "StackLeads | None" = None) -> None:
+        self.node, self._parent = node, parent
+        self.address = str(node.state.address)
         self._own = Expressions(self, self.address)
         self._children: dict[ResourceNode, StackLeads | None] = {}
 
     def inside(self, node: ResourceNode) -> "StackLeads | None":
         if node not in self._children:
-            self._children[node], state = None, node.state
-            if state.nested and isinstance(state.resource_type, NestingType):
-                with suppress(ProblemError, KeyError):  # What is stored may not fit the present templates.
-                    child = state.resource_type.child(state, plan_context(node))
-                    stored = state.nested.parameters
-                    if child and (expanded := expand_child(node, child, state.nested).node):
-                        keep_untold(expanded, stored)
-                        self._children[node] = StackLeads(expanded, self, child)
+            self._children[node], nested = None, node.state.nested
+            stored = nested.parameters if nested else {}
+            with suppress(ProblemError, KeyError):  # What is stored may not fit the present templates.
+                if child := expand_again(node):
+                    keep_untold(child, stored)
+                    self._children[node] = StackLeads(child, self)
         return self._children[node]
 
     def named(self, function: str, words: Path, keys: Path) -> Iterator[Lead]:
@@ -103,8 +97,8 @@ class StackLeads:
             return replace(lead, written_at=declared.source)
         given = None if stack.parent else root_settings(stack.tree.blueprint, stack.environment).get(name)
         won, lost = contenders(declared, [given, stack.environment.defaults.get(name)], keys)
-        if self._parent and stack.parent and self._made_from and name in self._made_from.parameters:
-            outer, *within = (*self._made_from.parameters_at[1:], name)
+        if self._parent and stack.parent and stack.made_from and name in stack.made_from.parameters:
+            outer, *within = (*stack.made_from.parameters_at[1:], name)
             won, lost = [self._parent.property(stack.parent, outer, (*within, *keys))], won + lost
         note = ""
         if won and won[0].value is None and value is not None and value is not BROKEN:
@@ -128,7 +122,7 @@ class StackLeads:
         definition, state = node.definition, node.state
         keys, value = reach(self.properties(node).get(name), keys)
         source, at = definition.source / "properties", (name, *keys)
-        here = Expressions(self, state.address)
+        here = Expressions(self, str(state.address))
         whole = here.value(definition.properties, source)
         reached, written = reach(whole, at)
         is_unset = isinstance(reveal(written), dict) and reached != at
@@ -146,15 +140,18 @@ class StackLeads:
                 yield from here.behind(definition.properties, source, at if whole is BROKEN else reached)
             if value is not None and (is_unset or written is None):
                 yield Lead(
-                    "default", f"the default of {state.resource_type.name}", value, resource=state.address
+                    "default",
+                    f"the default of {state.resource_type.name}",
+                    value,
+                    resource=str(state.address),
                 )
 
         note = "The template does not set it." if is_unset else self._staleness()
-        label, path = dotted(state.name, *at), dotted(state.address, "properties", *at)
+        label, path = dotted(state.name, *at), dotted(str(state.address), "properties", *at)
         passes_on = isinstance(state.resource_type, NestingType)
         hidden = self._feeds_hidden(node, name) or (passes_on and self.hides(at))
         return Lead(
-            "property", label, value, source.below(at), state.address, path, note, sources, (), hidden
+            "property", label, value, source.below(at), str(state.address), path, note, sources, (), hidden
         )
 
     def hides(self, path: Path) -> bool:
@@ -173,7 +170,7 @@ class StackLeads:
     def reference(self, node: ResourceNode) -> Lead:
         state = node.state
         value = state.reference() if state.shown_id == state.physical_id else conceal(state.reference())
-        lead = Lead("reference", f"the id of {state.name}", value, node.definition.source, state.address)
+        lead = Lead("reference", f"the id of {state.name}", value, node.definition.source, str(state.address))
         child = self.inside(node) if state.resource_type is TEMPLATE else None
         if child and ID_OUTPUT in child.node.template.outputs:
             return replace(lead, sources=lambda: [child.output(ID_OUTPUT)])
@@ -193,8 +190,10 @@ class StackLeads:
             whole, note = BROKEN, "" if error.problems[0].cause else error.problems[0].message
         keys, value = reach(whole, keys)
         source, label = node.definition.source, dotted(state.name, name, *steps, *keys)
-        path = "" if steps else dotted(state.address, "attributes", name, *keys)
-        lead = Lead("attribute", label, value, source, state.address, path, "" if state.unresolved else note)
+        path = "" if steps else dotted(str(state.address), "attributes", name, *keys)
+        lead = Lead(
+            "attribute", label, value, source, str(state.address), path, "" if state.unresolved else note
+        )
         if child:
             return replace(
                 lead, sources=lambda: child.gathered(reads_for(state, name, steps), name, steps, keys)

@@ -8,14 +8,26 @@ from typing import Any, Self
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import BROKEN, MASK, Unknown, Value, describe, measure, reveal, settled, transform
+from orchweb.hot.values import (
+    BROKEN,
+    MASK,
+    Unknown,
+    Value,
+    Why,
+    describe,
+    is_unknown,
+    measure,
+    reveal,
+    settled,
+    transform,
+)
 
 MAX_STEPS = 400
 MAX_LEVELS = 60
 MAX_SOURCES = 50
 LONGEST_VALUE = 4_000
 """In bytes. A larger value is abridged, unless it is the one that was asked for."""
-UNTOLD = Unknown("The Heat that runs this stack does not tell this value.")
+UNTOLD = Unknown("The Heat that runs this stack does not tell this value.", Why.UNTOLD)
 """Stands for what a copy of someone else's stack lacks. It is no null."""
 NOT_TOLD = "<unknown>"
 """How that is stored, and shown. Null would be a guess."""
@@ -107,11 +119,7 @@ def follow(start: Lead, secrets: Secrets | None) -> Step:
 
 
 def _is_null(lead: Lead) -> bool:
-    return lead.value is None or (isinstance(lead.value, Unknown) and not _is_untold(lead.value))
-
-
-def _is_untold(value: Value) -> bool:
-    return isinstance(value, Unknown) and value.origin == UNTOLD.origin
+    return lead.value is None or (isinstance(lead.value, Unknown) and not is_unknown(lead.value, Why.UNTOLD))
 
 
 def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Step:
@@ -119,14 +127,14 @@ def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Ste
     if lead.written_at:
         step.file, step.line = lead.written_at.file, lead.written_at.range.line
     if isinstance(lead.value, Unknown) and lead.value is not BROKEN and not step.note:
-        origin = lead.value.origin
-        step.note = origin if origin.endswith(".") else f"It is not known: it comes from {origin}."
+        origin, is_sentence = lead.value.origin, lead.value.reason in (Why.NEVER_BUILT, Why.UNTOLD)
+        step.note = origin if is_sentence else f"It is not known: it comes from {origin}."
     shown.append((lead, step, hidden))
     return step
 
 
 def _fill(step: Step, lead: Lead, secrets: Secrets | None, *, hidden: bool, whole: bool) -> None:
-    value = settled(transform(lead.value, lambda item: NOT_TOLD if _is_untold(item) else item))
+    value = settled(transform(lead.value, lambda item: NOT_TOLD if is_unknown(item, Why.UNTOLD) else item))
     if secrets is None:
         value = reveal(value)
     else:

@@ -71,7 +71,7 @@ class CauseFinder:
             return below + self._blame(state, [_still_running(state)])
         if has_failed:
             state.role = FailureRole.BLOCKED
-            self._aborted += [] if state.nested else [state.address]
+            self._aborted += [] if state.nested else [str(state.address)]
         return below
 
     def _own(self, node: ResourceNode) -> list[Diagnostic]:
@@ -123,14 +123,14 @@ class CauseFinder:
                 found += more
             for one in found:
                 one.role = one.role or FailureRole.BLOCKED
-            self._followers[state] = [one.address for one in found]
+            self._followers[state] = [str(one.address) for one in found]
         return self._followers[state]
 
 
 def _still_running(state: ResourceState) -> Diagnostic:
     waited = f"waiting for {state.waiting_for}" if state.waiting_for else "still running"
     message = "The operation's time ran out while {name} was {reason}."
-    name = state.address if state.stack.is_group else state.name
+    name = str(state.address) if state.stack.is_group else state.name
     return diagnose(codes.TIMED_OUT(message, name=name, reason=waited), state.stack, state)
 
 

@@ -24,7 +24,6 @@ from orchweb.heat.inspection.state import HeatStack, replace_unknowns
 from orchweb.heat.inspection.tree import RebuiltTree
 from orchweb.heat.locate import locate
 from orchweb.hot import codes
-from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
 from orchweb.hot.diagnostics.spelling import bounded_spelling
 from orchweb.hot.limits import Limits
@@ -69,7 +68,7 @@ def inspect(
     checkout = Checkout(plan, deployed, limits) if plan else None
     blueprint, spell = _sources(reading, deployed, checkout)
     blueprint = with_operator_templates(blueprint, reading)
-    bundle = Bundle(blueprint.files, limits, relative=blueprint.relative)
+    bundle = blueprint.bundle(limits)
     changed = checkout.changed if checkout else {}
     aliases = {file: alias(file) for file in changed}
     with bounded_spelling():

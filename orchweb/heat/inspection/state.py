@@ -5,14 +5,26 @@ from typing import Self
 from uuid import UUID, uuid5
 
 from orchweb.engine.provenance import NOT_TOLD
+from orchweb.engine.provenance.steps import UNTOLD
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.heat.inspection.reading import Record
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import MASK, Secret, Unknown, Value, conceal, measure, opened, transform
+from orchweb.hot.values import (
+    MASK,
+    Secret,
+    Unknown,
+    Value,
+    Why,
+    conceal,
+    is_unknown,
+    leaves,
+    measure,
+    opened,
+    transform,
+)
 from orchweb.resources.catalogue import UNCHECKED
 
-MASKED = Unknown("a secret that Heat does not tell")
-UNTOLD = Unknown("a value that Heat does not tell")
+MASKED = Unknown("a secret that Heat does not tell", Why.MASKED)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -56,9 +68,7 @@ class HeatResource(ResourceState):
 
 def is_masked(value: Value) -> bool:
     """Whether any part of it derives from a secret that Heat does not tell."""
-    found: list[bool] = []
-    transform(value, lambda item: found.append(isinstance(item, Unknown) and item.origin == MASKED.origin))
-    return any(found)
+    return any(is_unknown(leaf, Why.MASKED) for leaf in leaves(value))
 
 
 def marked_like(ours: Value, told: Value, secrets: Secrets) -> Value:
@@ -76,7 +86,7 @@ def replace_unknowns(stack: StackState) -> None:
     """Replace the unknowns in a stack's values, and in those of its own resources."""
     stack.parameters = _storable(stack.parameters)
     for output in stack.outputs.values():
-        if isinstance(output.value, Unknown) and is_unbuilt(output.value):
+        if is_unknown(output.value, Why.NEVER_BUILT):
             output.value, output.note = None, output.value.origin
         output.value = _storable(output.value)
     for one in stack.members.values():
@@ -88,15 +98,10 @@ def replace_unknowns(stack: StackState) -> None:
         one.update_policy = _storable(one.update_policy)
 
 
-def is_unbuilt(value: Unknown) -> bool:
-    """It comes from a resource that was never built, and so is null in Heat."""
-    return value.origin.startswith("The resource ")
-
-
 def _storable(value: Value) -> Value:
     def spell(item: Value) -> Value:
         if not isinstance(item, Unknown):
             return item
-        return Secret(MASK) if item.origin == MASKED.origin else None if is_unbuilt(item) else NOT_TOLD
+        return {Why.MASKED: Secret(MASK), Why.NEVER_BUILT: None}.get(item.reason, NOT_TOLD)
 
     return transform(value, spell)

@@ -8,16 +8,16 @@ from uuid import UUID
 
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose
-from orchweb.engine.expand import expand_child, expand_root
+from orchweb.engine.expand import expand_child, expand_into, expand_root
 from orchweb.engine.plan.lint import Linter
 from orchweb.engine.plan.prepare import prepare
+from orchweb.engine.provenance.steps import UNTOLD
 from orchweb.engine.state import Dependency, FileRange, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
-from orchweb.heat.expanding import add_resource, child_of
 from orchweb.heat.inspection import values
 from orchweb.heat.inspection.reading import Json, Reading, Record, entries, items, text
 from orchweb.heat.inspection.sources.deployed import SETTINGS
-from orchweb.heat.inspection.state import MASKED, UNTOLD, HeatResource, HeatStack
+from orchweb.heat.inspection.state import MASKED, HeatResource, HeatStack
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
@@ -31,6 +31,7 @@ from orchweb.hot.template.reader import ResourceDefinition, Template
 from orchweb.hot.values import MASK
 from orchweb.hot.versions import WALLABY
 from orchweb.resources.base import Child
+from orchweb.resources.nesting.groups import GroupType
 
 _GROUP_TYPE = re.compile(r"(Group|Chain|Deployments)$")
 
@@ -102,9 +103,7 @@ class RebuiltTree:
         listed = self._listed.pop(state.heat_id, {})
         self._linter.stack(stack)
         unforeseen = [
-            add_resource(stack, self._definition(stack, one))
-            for one in listed.values()
-            if one.name not in stack.nodes
+            stack.add(self._definition(stack, one)) for one in listed.values() if one.name not in stack.nodes
         ]
         for name, node in stack.nodes.items():
             resource = state.add(name, listed.get(name))
@@ -145,9 +144,8 @@ class RebuiltTree:
         self.tree.index([state])
         if record.nested[1] and record.nested[1] not in self.stacks:
             self._nest(node, record)
-        elif state.status is Status.FAILED and (child := child_of(node, [])):
-            # Heat checks what a child is given before it makes the child.
-            self.own_errors[node] += expand_child(node, child, state.new_stack(planned=True)).diagnostics
+        elif state.status is Status.FAILED:  # Heat checks what a child is given before it makes the child.
+            self.own_errors[node] += expand_child(node, state.new_stack(planned=True), members=()).diagnostics
             node.child = None
         self._warnings += self.own_errors[node]
 
@@ -158,16 +156,16 @@ class RebuiltTree:
         _take_status(nested, self._summaries.get(nested.heat_id, record))
         listed = self._listed.get(nested.heat_id, {}).values()
         oldest_first = sorted(listed, key=lambda one: (str(one.created_at), one.name))
-        is_scaled = "desired_capacity" in state.properties
-        names = [one.name for one in oldest_first]
-        child = child_of(node, names if is_scaled else sorted(names, key=lambda name: (len(name), name)))
-        if child is None:
+        names = [listing.name for listing in oldest_first]
+        if "desired_capacity" not in state.properties:
+            names.sort(key=lambda name: (len(name), name))
+        if isinstance(state.resource_type, GroupType):
+            state.resource_type.set_members(state, names)
+        if (expanded := expand_child(node, nested)).child is None:
             is_group = bool(_GROUP_TYPE.search(state.resource_type.name) or _GROUP_TYPE.search(record.type))
-            child = Child(
-                Template(node.definition.source, node.stack.template.version, {}), is_group=is_group
-            )
-            state.data["members"] = names
-        expanded = expand_child(node, child, nested)
+            empty = Template(node.definition.source, node.stack.template.version, {})
+            expanded = expand_into(node, Child(empty, is_group=is_group), nested)
+            node.child = expanded.node
         self.own_errors[node] += expanded.diagnostics
         if expanded.node is None:
             self._warnings += (one.as_warning() for one in expanded.diagnostics)

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection
 
+from orchweb.engine.provenance.steps import UNTOLD
 from orchweb.engine.state import OutputState, Status
 from orchweb.engine.tree import StackNode
 from orchweb.heat.inspection.reading import Json, Reading, entries, items, text
-from orchweb.heat.inspection.state import MASKED, UNTOLD, HeatResource, is_masked, is_unbuilt, marked_like
+from orchweb.heat.inspection.state import MASKED, HeatResource, is_masked, marked_like
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
-from orchweb.hot.values import Value, conceal, is_known, measure
+from orchweb.hot.values import Value, Why, conceal, is_known, measure
 from orchweb.resources.base import NestingType
 from orchweb.resources.heat.random_string import RandomString
 
@@ -76,7 +77,7 @@ def take_root_outputs(stack: StackNode, reading: Reading) -> None:
             _take_output(stack, name, output, value)
         else:
             why = measure(output.value).unknown
-            output.value, output.note = None, why.origin if why and is_unbuilt(why) else ""
+            output.value, output.note = None, why.origin if why and why.reason is Why.NEVER_BUILT else ""
 
 
 def _take_output(stack: StackNode, name: str, output: OutputState, value: Value) -> None:

@@ -10,7 +10,6 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.expand import expand_child
 from orchweb.engine.plan.prepare import prepare
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.heat.expanding import add_resource, child_of
 from orchweb.heat.reasons.problems import path_in, problem_in
 from orchweb.heat.reasons.text import Reason, compact
 from orchweb.hot import codes
@@ -128,9 +127,7 @@ def _step(trail: Trail, text: str, keyword: str, position: int) -> tuple[Trail, 
         doubt = f"{CUT_SHORT} in the name of a resource, which may be any of: {listed(fitting)}."
         return replace(trail, doubt=doubt), False
     if stack and fitting:
-        node = stack.nodes.get(fitting[0]) or _prepared(
-            add_resource(stack, stack.template.resources[fitting[0]])
-        )
+        node = stack.nodes.get(fitting[0]) or _prepared(stack.add(stack.template.resources[fitting[0]]))
         after = Trail(
             stack, node, None, _past_file(text, position + len(compact(fitting[0]))), trail.steps + 1
         )
@@ -207,12 +204,9 @@ def _inside(owner: ResourceNode, member: str) -> StackNode | None:
         return None
     if owner.child and (not owner.child.state.is_group or member in owner.child.nodes):
         return owner.child
-    known, members = owner.child, owner.state.data.get("members")
-    child = child_of(owner, [member])
-    stack = expand_child(owner, child, owner.state.new_stack(planned=True)).node if child else None
+    known = owner.child
+    stack = expand_child(owner, owner.state.new_stack(planned=True), members=[member]).node
     owner.child = known
-    if isinstance(owner.state.resource_type, GroupType):
-        owner.state.data["members"] = members
     for node in stack.order if stack else ():
         _prepared(node)
     return stack

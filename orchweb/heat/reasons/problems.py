@@ -5,10 +5,10 @@ import re
 from orchweb.heat.inspection.reading import Json, entries, text
 from orchweb.heat.reasons.text import compact
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import Value
 
 _PROPERTY = re.compile(r"(?:Property error ?:[ :]*)?(?:\S*\.)?[Pp]roperties([.\[]\S*?)?:[ :]+(.*)", re.DOTALL)
 _EXIT_STATUS = re.compile(" ?".join("zerostatuscode:") + r" *(-?\d{1,9}(?: \d{1,2}$)?)")
@@ -51,19 +51,16 @@ def problem_in(words: str, context: str, at: Path = (), deployment: Json | None 
 def _script_failure(words: str, outputs: Json) -> Problem:
     said = _EXIT_STATUS.search(words)
     status = outputs.get("deploy_status_code") or (int(compact(said[1])) if said else None)
-    script: dict[str, Value] = {"deploy_status_code": status}
-    script |= {
-        name: text(outputs[name])
-        for name in ("deploy_stdout", "deploy_stderr")
-        if outputs.get(name) is not None
-    }
+    streams = (outputs.get(name) for name in ("deploy_stdout", "deploy_stderr"))
+    stdout, stderr = (None if stream is None else text(stream) for stream in streams)
+    guest = GuestOutput(stdout, stderr, status)
     reason = re.sub(r"^.*?Deployment to server failed:? *", "", words)
     if status and str(status) != "0":
         return codes.DEPLOYMENT_FAILED(
-            "The script exited with status {deploy_status_code}.", reason=reason, **script
+            "The script exited with status {status}.", status=status, reason=reason, guest=guest
         )
     message = "The script reported an error" + (": {reason}" if reason else ".")
-    return codes.DEPLOYMENT_FAILED(message, reason=reason, **script)
+    return codes.DEPLOYMENT_FAILED(message, reason=reason, guest=guest)
 
 
 def is_confirmed_by(ours: Diagnostic, reason: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras
 from orchweb.hot.problems import Severity
 
 _OF_ONE_RESOURCE = {
@@ -51,6 +52,7 @@ class Diagnostic:
     reconstructed: bool = False
     """The file came as flattened JSON, so lines count in a YAML rendering of it."""
     arguments: dict[str, Any] = field(default_factory=dict)
+    extras: Extras = NO_EXTRAS
     trace: tuple[Frame, ...] = ()
     resource: str | None = None
     """The address of the resource; for an output, that of the resource whose child stack has it."""
@@ -80,7 +82,8 @@ class Diagnostic:
         return replace(self, severity=Severity.WARNING) if self.is_error else self
 
     def to_json(self) -> dict[str, Any]:
-        data = asdict(self)
+        data = asdict(self) | {"arguments": self.extras.to_json() | self.arguments}
+        del data["extras"]
         return {key: list(value) if isinstance(value, tuple) else value for key, value in data.items()}
 
     @classmethod
@@ -88,6 +91,7 @@ class Diagnostic:
         known: dict[str, Any] = {one.name: data[one.name] for one in fields(cls) if one.name in data}
         known |= {name: tuple(data.get(name, ())) for name in ("members", "blocked")}
         known["trace"] = tuple(Frame(**frame) for frame in data.get("trace", ()))
+        known["extras"] = Extras.from_json(data.get("arguments", {}))
         known["severity"] = Severity(data["severity"])
         return cls(**known)
 

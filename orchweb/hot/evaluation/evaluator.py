@@ -98,11 +98,7 @@ class Evaluation:
         return {key: value for key, value in values.items() if value is not ABSENT}
 
     def truth(self, condition: Expression, source: SourceRef) -> Truth:
-        """Decide a condition: a name, a boolean, or an expression that gives either.
-
-        Problems met on the way get the argument `in_condition`: Heat decides conditions while it
-        reads a template, and so refuses them even in an output.
-        """
+        """Decide a condition: a name, a boolean, or an expression that gives either."""
         if isinstance(condition, bool):
             return condition
         start = len(self.problems)
@@ -216,7 +212,7 @@ class Evaluation:
         argument = self._argument(invocation.call)
         found = self._survey(argument, function.reads)
         if found.unknown:
-            return Unknown(found.unknown.origin)
+            return found.unknown.derived()
         if not found.secret:
             return function.apply(argument, invocation)
         invocation.secret = True
@@ -243,12 +239,12 @@ class Evaluation:
 
 
 def _in_condition(problem: Problem) -> Problem:
-    return replace(problem, arguments={**problem.arguments, "in_condition": True})
+    return replace(problem, extras=replace(problem.extras, in_condition=True))
 
 
 def _unevaluated(problem: Problem) -> Problem:
     """What remains of a problem in an expression that Heat parses, but does not evaluate."""
-    return problem if problem.code.structural or "in_condition" in problem.arguments else problem.as_warning()
+    return problem if problem.code.structural or problem.extras.in_condition else problem.as_warning()
 
 
 def _present(value: Value) -> Value:
@@ -262,7 +258,7 @@ def _undecided(values: Iterable[Value]) -> Unknown | None:
     """A list or map is itself unknown while one of its parts may or may not be present."""
     for value in values:
         if isinstance(value, Unknown) and value.optional:
-            return Unknown(value.origin)
+            return value.derived()
     return None
 
 
@@ -308,5 +304,6 @@ class Invocation:
             if self.secret:
                 arguments |= {key: Secret(MASK) for key in ("value", "detail", "name") if key in arguments}
                 problem = replace(problem, path=problem.path[:1])  # Deeper steps may be a secret's keys.
-            problem = replace(problem, arguments=arguments).under(self.call.source)
+            extras = replace(problem.extras, function=arguments["function"])
+            problem = replace(problem, arguments=arguments, extras=extras).under(self.call.source)
         self.evaluation.problems.append(problem)

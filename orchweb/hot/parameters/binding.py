@@ -7,13 +7,24 @@ from functools import partial
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, Typed, from_parent
+from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import hint_for_property
 from orchweb.hot.template.reader import Template
-from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, is_known, measure, reveal
+from orchweb.hot.values import (
+    BROKEN,
+    Secret,
+    Unknown,
+    Value,
+    Why,
+    conceal,
+    is_known,
+    measure,
+    reveal,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +80,8 @@ def bind(
                 binding.problems += _check_default(parameter, default, checking)
         elif not require_values:
             awaited = Setting(
-                Typed(f"the parameter {name}, which has no value yet"), parameter.source / "constraints"
+                Typed(f"the parameter {name}, which has no value yet", Why.NOT_GIVEN),
+                parameter.source / "constraints",
             )
             binding.values[name] = _accept(parameter, awaited, checking, binding.problems)
         elif name not in misspelt:
@@ -82,7 +94,7 @@ def immutable_changes(
 ) -> list[Problem]:
     message = "The parameter {name} is immutable, and cannot change."
     return [
-        codes.IMMUTABLE(message, name=name, parameter=True, at=parameter.source)
+        codes.IMMUTABLE(message, name=name, extras=Extras(parameter=True), at=parameter.source)
         for name, parameter in template.parameters.items()
         if parameter.immutable
         and name in before
@@ -136,14 +148,14 @@ def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool =
     if isinstance(value, Typed):
         if nested and not value.may_become(partial(from_parent, parameter.type)):
             raise ProblemError(value.mismatch(subject, parameter.type))
-        return Typed(value.origin, type=parameter.type)
+        return Typed(value.origin, value.reason, type=parameter.type)
     if isinstance(value, Unknown):
         return replace(value, optional=False)
     if parameter.type == "json" and isinstance(value, dict | list):
         return conceal(value) if parameter.hidden else value
     found = measure(value)
     if found.unknown:
-        return Unknown(found.unknown.origin)
+        return found.unknown.derived()
     secret = parameter.hidden or found.secret
     try:
         plain = from_parent(parameter.type, reveal(value)) if nested else reveal(value)
@@ -170,6 +182,7 @@ def _unknown(name: str, setting: Setting, template: Template, parent: SourceRef 
     problem = code(
         "{file} has no parameter {name}.",
         file=template.source.file,
+        extras=Extras(file=template.source.file),
         name=name,
         at=setting.source or template.source / "parameters",
         hint=(hint_for_property if parent else suggest)(name, template.parameters, "parameters"),
@@ -182,7 +195,12 @@ def _missing(parameter: Parameter, parent: SourceRef | None) -> Problem:
         message = "{file} needs a value for its parameter {name}."
         hint = "Set it under this resource's properties, or in parameter_defaults."
         return codes.MISSING_PROPERTY(
-            message, file=parameter.source.file, name=parameter.name, at=parent, hint=hint
+            message,
+            file=parameter.source.file,
+            extras=Extras(file=parameter.source.file),
+            name=parameter.name,
+            at=parent,
+            hint=hint,
         )
     hint = "Give it one when you deploy, set it in an environment, or declare a default."
     return codes.MISSING_PARAMETER(

@@ -4,7 +4,7 @@ import yaml
 
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
-from orchweb.hot.values import Secret, Unknown, measure
+from orchweb.hot.values import Secret, measure
 from orchweb.resources.heat.software_config import SoftwareConfig
 from orchweb.resources.resource import PlanContext, Resource
 
@@ -19,7 +19,7 @@ class CloudConfig(SoftwareConfig):
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         found = measure(resource.properties["cloud_config"])
         if found.unknown:
-            resource.attributes = {"config": Unknown(found.unknown.origin)}
+            resource.attributes = {"config": found.unknown.derived()}
         else:
             text = "#cloud-config\n" + yaml.dump(resource["cloud_config"], Dumper=yaml.CSafeDumper)
             resource.attributes = {"config": Secret(text) if found.secret else text}

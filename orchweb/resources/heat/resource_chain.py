@@ -5,7 +5,6 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Value, is_known, opened
-from orchweb.resources.base import Child
 from orchweb.resources.nesting import groups
 from orchweb.resources.resource import PlanContext, Resource
 
@@ -35,7 +34,9 @@ class ResourceChain(groups.GroupType):
 
     def define(
         self, resource: Resource, context: PlanContext, names: Sequence[str]
-    ) -> list[ResourceDefinition]:
+    ) -> list[ResourceDefinition] | None:
+        if not is_known(resource["resources"]):
+            return None
         properties = resource.properties["resource_properties"] or {}
         source, in_turn = context.source / "properties" / "resources", not resource["concurrent"]
         return [
@@ -49,8 +50,12 @@ class ResourceChain(groups.GroupType):
             for index, kind in enumerate(opened(resource.properties["resources"]))
         ]
 
-    def sample(self, resource: Resource, context: PlanContext) -> Child | None:
-        return None
+    def set_members(self, resource: Resource, names: Iterable[str]) -> None:
+        """A chain's members go by position, so it keeps those that it knows."""
+        super().set_members(resource, self.members(resource) or names)
+
+    def needs_sample(self, resource: Resource) -> bool:
+        return False
 
     def attribute_names(self, resource: Resource) -> Collection[str]:
         return ("refs",)

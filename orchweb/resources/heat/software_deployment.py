@@ -5,12 +5,14 @@ from uuid import uuid4
 from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
+from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
-from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.base import LogCall, ResourceType, Step, Wait
+from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.software_config import SoftwareConfig
 from orchweb.resources.id_checks import check_reference
 from orchweb.resources.resource import Context, PlanContext, Resource
@@ -88,6 +90,16 @@ class SoftwareDeployment(ResourceType):
     def runs_script(self, resource: Resource, action: str) -> bool:
         actions = resource.data.get("component_actions", resource["actions"])
         return not is_known(actions) or action in actions
+
+    def needs_guest(self, resource: Resource) -> bool:
+        """A deployment that never signals still has to be fetched."""
+        return True
+
+    def guest_transport(self, resource: Resource) -> str | None:
+        return "signal_transport"
+
+    def console_log(self, resource: Resource, others: Iterable[Resource], context: Context) -> LogCall:
+        return console_logs.of(context.cloud, {resource["server"]: ""})
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
         if name == "input_values" and old.physical_id and (watched := old.data.get("replace_on_change")):
@@ -287,9 +299,8 @@ def _failure(deployment: Deployment, stopped: str | None) -> Problem:
     outputs, reason = deployment.output_values, deployment.status_reason
     if outputs is None:
         return codes.SCRIPT_NOT_RUN("{reason}", reason=reason or "The deployment was marked as failed.")
-    script: dict[str, Value] = {name: outputs.get(name) for name in SCRIPT_OUTPUTS}
-    if _bad_status(outputs):
-        return codes.DEPLOYMENT_FAILED(
-            "The script exited with status {deploy_status_code}.", reason=reason, hint=stopped, **script
-        )
-    return codes.DEPLOYMENT_FAILED("The script reported an error: {reason}", reason=reason, **script)
+    guest = GuestOutput(*map(outputs.get, SCRIPT_OUTPUTS))
+    if status := _bad_status(outputs):
+        message = "The script exited with status {status}."
+        return codes.DEPLOYMENT_FAILED(message, status=status, reason=reason, hint=stopped, guest=guest)
+    return codes.DEPLOYMENT_FAILED("The script reported an error: {reason}", reason=reason, guest=guest)

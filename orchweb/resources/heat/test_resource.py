@@ -1,6 +1,7 @@
 from collections.abc import Mapping
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, reveal
@@ -82,5 +83,5 @@ def _take_time(resource: Resource, action: str) -> Step:
 def _fail_if_told(resource: Resource) -> Step:
     if resource["fail"]:
         message = "The test resource {name} failed, because its property fail is true."
-        raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name, test=True))
+        raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name, extras=Extras(test=True)))
     return None

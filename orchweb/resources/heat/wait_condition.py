@@ -5,7 +5,8 @@ from orchweb.hot.constraints import Range
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
-from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.base import LogCall, ResourceType, Step, Wait
+from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.wait_handles import (
     FAILURE,
     LONGEST_REASON,
@@ -77,6 +78,11 @@ class WaitCondition(ResourceType):
     def adopt(self, resource: Resource, context: Context) -> Step:
         show_data(resource, self._attach(resource, context), context)
         return None
+
+    def console_log(self, resource: Resource, others: Iterable[Resource], context: Context) -> LogCall:
+        handle = find_handle(resource.properties["handle"], context.find)
+        servers = console_logs.awaited_servers(resource, handle, others, context) if handle else {}
+        return console_logs.of(context.cloud, servers)
 
     def assumptions(self, resource: Resource) -> Iterable[Problem]:
         if resource.physical_id:

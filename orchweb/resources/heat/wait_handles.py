@@ -43,6 +43,12 @@ class Handle(ResourceType):
             context.save(condition)
         return context.secrets.mask(f"status:{signal['status']} reason:{signal['reason']}")[:LONGEST_REASON]
 
+    def needs_guest(self, resource: Resource) -> bool:
+        return bool(reveal(resource.properties.get("signal_transport")) != "NO_SIGNAL")
+
+    def guest_transport(self, resource: Resource) -> str | None:
+        return "signal_transport"
+
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         """Heat keeps the signals in the handle's metadata. Its credentials are of no use here."""
         signals = section_of(section_of(exported, "resource_data"), "signals") or section_of(

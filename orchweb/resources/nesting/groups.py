@@ -45,6 +45,14 @@ class GroupType(NestingType):
     members_properties: ClassVar[Path] = ()
     """Where those of each member are written, among the group's own."""
 
+    def members(self, resource: Resource) -> Sequence[str]:
+        """The names of the members that the group is to have."""
+        return resource.data.get("members") or ()
+
+    def set_members(self, resource: Resource, names: Iterable[str]) -> None:
+        """Have a group that will not be run hold these members, whatever its properties say."""
+        resource.data |= {"members": list(names), "creating": False, "rolling": False}
+
     def member_property(self, member: str, path: Path) -> Path:
         """Where `path` in one member's properties comes from, among the group's own."""
         return (*self.members_properties, *path)
@@ -90,8 +98,9 @@ class GroupType(NestingType):
     def checkpoint(self, resource: Resource) -> dict[str, Value]:
         return {key: resource.data[key] for key in ("members", "removed") if key in resource.data}
 
-    def sample(self, resource: Resource, context: PlanContext) -> Child | None:
-        return None if resource.data.get("members") else self._holding(resource, context, ["0"])
+    def needs_sample(self, resource: Resource) -> bool:
+        """Whether validation has to make a member up, to see what the group's members would be."""
+        return not self.members(resource)
 
     def _holding(self, resource: Resource, context: PlanContext, names: Sequence[str]) -> Child | None:
         if (members := self.define(resource, context, names)) is None:

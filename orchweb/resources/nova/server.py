@@ -76,6 +76,9 @@ class Server(ObjectType):
             return without_image or reveal(new[_POLICIES[name]]) == "REPLACE"
         return super().forces_replacement(name, new, old)
 
+    def guest_transport(self, resource: Resource) -> str | None:
+        return "software_config_transport" if resource["user_data_format"] == "SOFTWARE_CONFIG" else None
+
     def erases(self, resource: Resource, changed: Collection[str]) -> bool:
         pending = {*changed, *resource.data.get("pending", ())}
         is_rebuilt = "user_data" in pending and _is_rebuilt_for_data(resource)

@@ -1,11 +1,8 @@
 """What the local cloud offers to every project. An administrator edits these in the admin console."""
 
-from typing import Any
-
 from django.db import models
 
 from orchweb.cloud.local.catalogue import QUOTAS, LocalCatalogue
-from orchweb.database.compiled import compiled
 
 
 class Named(models.Model):
@@ -41,26 +38,8 @@ class LocalQuota(Named):
     limit = models.PositiveIntegerField(help_text="For each project. ram is in MB.")
 
 
-@compiled
-def _flavors() -> models.QuerySet[LocalFlavor, Any]:
-    return LocalFlavor.objects.values("id", "name", "vcpus", "ram", "disk")
-
-
-@compiled
-def _images() -> models.QuerySet[LocalImage, str]:
-    return LocalImage.objects.values_list("name", flat=True)
-
-
-@compiled
-def _keys() -> models.QuerySet[LocalKey, str]:
-    return LocalKey.objects.values_list("name", flat=True)
-
-
-@compiled
-def _quotas() -> models.QuerySet[LocalQuota, tuple[str, int]]:
-    return LocalQuota.objects.values_list("name", "limit")
-
-
 def local_catalogue() -> LocalCatalogue:
-    flavors = [{**flavor, "id": str(flavor["id"])} for flavor in _flavors()]
-    return LocalCatalogue(flavors, _images(), _keys(), dict(_quotas()))
+    rows = LocalFlavor.objects.values("id", "name", "vcpus", "ram", "disk")
+    flavors = [{**flavor, "id": str(flavor["id"])} for flavor in rows]
+    images, keys = (list(model.objects.values_list("name", flat=True)) for model in (LocalImage, LocalKey))
+    return LocalCatalogue(flavors, images, keys, dict(LocalQuota.objects.values_list("name", "limit")))

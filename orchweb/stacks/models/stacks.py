@@ -157,6 +157,14 @@ class Stack(Tracked):
         others = self.operations.filter(target=None).exclude(action__in=(*OBSERVING, Action.SIGNAL))
         return others.last() or self.operation
 
+    def namesakes_of(self, address: str) -> list[str]:
+        """For a root: the addresses that start like those inside `address` only as a name holds a dot."""
+        dotted = self.all_resources.filter(name__contains=".", address__startswith=f"{address}.")
+        rows = dotted.values_list("address", "stack__address")
+        outside = [found for found, holder in rows if len(holder) < len(address)]
+        inside = self.all_resources.filter(address__in=outside, stack__address__startswith=address)
+        return sorted({*outside} - {*inside.values_list("address", flat=True)})
+
     @property
     def snapshot_copies(self) -> list[tuple[ObjectKind, str]]:
         """The cloud objects in which its snapshots keep data."""

@@ -15,7 +15,7 @@ def give_up_on(doomed: Iterable[ResourceState], addresses: Sequence[str]) -> Non
     """Mark those of the resources that are to be deleted as ones to forget instead."""
     by_address: dict[str, list[ResourceState]] = {}
     for resource in doomed if addresses else ():
-        by_address.setdefault(resource.address, []).append(resource)
+        by_address.setdefault(str(resource.address), []).append(resource)
     for address in addresses:
         if address not in by_address:
             hint = suggest(address, by_address, "resources") or ""
@@ -31,12 +31,9 @@ def left_behind(plan: Plan, addresses: Sequence[str]) -> list[Diagnostic]:
             Severity.WARNING,
             codes.LEFT_BEHIND.name,
             f"{change.address} was given up. The {change.resource_type} {loss.physical_id} stays as it is.",
-            resource=change.address,
-            arguments={"name": change.address, "id": loss.physical_id},
+            resource=str(change.address),
+            arguments={"name": str(change.address), "id": loss.physical_id},
         )
         for change, loss in plan.losses
-        if loss.retained
-        and loss.physical_id
-        and not change.nests
-        and not set(addresses).isdisjoint(loss.lineage)
+        if loss.retained and loss.physical_id and not change.nests and change.address.is_within(addresses)
     ]

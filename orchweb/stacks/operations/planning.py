@@ -4,14 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from uuid import UUID
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
-from orchweb.database.compiled import compiled
 from orchweb.engine.blueprint.kept_secrets import with_kept_secrets
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
@@ -128,11 +125,6 @@ def name_taken(name: str) -> NameTakenError:
     return NameTakenError(message, _about_name(codes.NAME_TAKEN.name, message, hint, name))
 
 
-@compiled
-def _namesakes(project_id: str, name: str) -> QuerySet[Stack, tuple[UUID]]:
-    return Stack.objects.filter(project_id=project_id, name=name).roots().live().values_list("pk")
-
-
 def plan_create(
     actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
 ) -> Validation:
@@ -145,7 +137,7 @@ def plan_draft(stack: Stack, name: str, blueprint: Blueprint, options: Options |
         message = f"{name[:300]!r} cannot be the name of a stack."
         hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
         raise InvalidError(message, _about_name(codes.BAD_NAME.name, message, hint, name[:300]))
-    if _namesakes(stack.project_id, name):
+    if Stack.objects.filter(project_id=stack.project_id, name=name).roots().live().exists():
         raise name_taken(name)
     return _accepted(
         _validate(stack, blueprint, StackState(name=name, project_id=stack.project_id)), stack, options

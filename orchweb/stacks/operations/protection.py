@@ -56,7 +56,7 @@ def _subject(stack: Stack, addresses: Sequence[str]) -> str:
 
 def require_unprotected(root: Stack, plan: Plan) -> None:
     forbidden = islice(plan.forbidden_by(root.protected), MAX_NAMED)
-    refusals = [(change.address, refusal(change.address, change.verb)) for change in forbidden]
+    refusals = [(str(change.address), refusal(change.address, change.verb)) for change in forbidden]
     diagnostics = [
         Diagnostic(Severity.ERROR, codes.PROTECTED.name, problem.message, problem.hint, resource=address)
         for address, problem in refusals
@@ -78,7 +78,7 @@ def require_no_protection(root: Stack) -> None:
 def require_confirmed(plan: Plan, confirmed: str | None) -> None:
     """`confirmed` is the digest of the plan that the caller has seen. None asks for no confirmation."""
     if confirmed not in (None, plan.digest) and plan.needs_consent:
-        doomed = [change.address for change, loss in plan.losses if loss.needs_consent]
+        doomed = [str(change.address) for change, loss in plan.losses if loss.needs_consent]
         named = ", ".join(doomed[:10]) + (f" and {len(doomed) - 10} more" if len(doomed) > 10 else "")
         raise UnconfirmedError(
             f"This destroys {named}, and that plan was not confirmed. Nothing was done.", plan

@@ -16,7 +16,6 @@ from typing import Any, cast
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchweb.cloud.protocol import (
@@ -29,7 +28,6 @@ from orchweb.cloud.protocol import (
     PassingError,
 )
 from orchweb.database import bulk, shared_threads
-from orchweb.database.compiled import compiled
 from orchweb.engine.apply.store import LeaseLostError
 from orchweb.engine.state import Action, ResourceState
 from orchweb.resources.nova.key_pair import KeyPair
@@ -38,16 +36,6 @@ from orchweb.stacks.storage import transitions
 
 FIRST_SWEEP = timedelta(minutes=1)
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
-
-@compiled
-def _open_intents(root_id: UUID) -> QuerySet[Intent, tuple[UUID, UUID, list[str]]]:
-    return Intent.objects.filter(root_id=root_id).values_list("pk", "resource_id", "kept")
-
-
-@compiled
-def _lease_of(root_id: UUID) -> QuerySet[Run, tuple[UUID | None]]:
-    return Run.objects.filter(pk=root_id).values_list("lease")
 
 
 class Intents:
@@ -70,7 +58,7 @@ class Intents:
         if self._root.rehearse or not in_cloud:
             return
         closed = []
-        for intent_id, resource_id, kept in _open_intents(self._root.pk):
+        for intent_id, resource_id, kept in self._root.intents.values_list("pk", "resource_id", "kept"):
             if resource := in_cloud.get(resource_id):
                 held = _held_by(resource)
                 if self._answers.get(intent_id, "") in (None, *held):
@@ -144,7 +132,7 @@ class _Gate:
             return bulk.insert(Intent, [intent | {"root_id": self._root_id} for intent in intents])
 
     def _require_lease(self) -> None:
-        if _lease_of(self._root_id) != [(self._lease,)]:
+        if not Run.objects.filter(pk=self._root_id, lease=self._lease).exists():
             raise LeaseLostError
 
 

@@ -1,14 +1,13 @@
 """Converts between the engine's state and rows, which are given as the values of their fields."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import astuple
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from orchweb.database import snapshot
-from orchweb.database.compiled import compiled
 from orchweb.engine import state
 from orchweb.engine.apply import store
 from orchweb.engine.plan.compare import Course
@@ -39,6 +38,7 @@ _RESOURCE = (
     *("deletion_policy", "external", "started_at", "open_ended", "served", "displaced", "former_needs"),
     *("hooks", "passed_hooks", "paused_at", "waiting_for", "intact", "unhealthy", "stale", "position"),
 )
+_FAULT = ("kind", "path", "text")
 _LOCATION = ("file", "line", "column", "end_line")
 _OUTPUT = ("value", "description", "is_cause", "note")
 
@@ -59,32 +59,11 @@ def _values(rows: QuerySet[Any], *names: str) -> QuerySet[Any, Values]:
     return values
 
 
-@compiled
-def _stacks(root_id: UUID) -> QuerySet[Stack, Values]:
-    live = Stack.objects.filter(Q(deleted_at=None) | Q(parent=None), root_id=root_id)
-    return _values(live, *_PROGRESS, *STACK_FIELDS, "project_id")
-
-
-@compiled
-def _resources(root_id: UUID) -> QuerySet[Resource, Values]:
-    return _values(Resource.objects.filter(root_id=root_id), *_PROGRESS, *RESOURCE_FIELDS, "stack_id")
-
-
-@compiled
-def _edges(root_id: UUID) -> QuerySet[Edge, tuple[UUID, UUID, str, int]]:
-    edges = Edge.objects.filter(root_id=root_id).order_by("pk")
-    return edges.values_list("resource_id", "needs_id", "how", "line")
-
-
-@compiled
-def _outputs(root_id: UUID) -> QuerySet[Output, Values]:
-    return _values(Output.objects.filter(root_id=root_id), *_OUTPUT, *_LOCATION, "stack_id", "name", "errors")
-
-
 @snapshot()
 def load_state(root_id: UUID) -> StackState:
     """Everything under a root, in four queries."""
-    rows = _stacks(root_id)
+    live = Stack.objects.filter(Q(deleted_at=None) | Q(parent=None), root_id=root_id)
+    rows = _values(live, *_PROGRESS, *STACK_FIELDS, "project_id")
     stacks = {
         row["id"]: StackState(
             **_progress(row),
@@ -94,14 +73,18 @@ def load_state(root_id: UUID) -> StackState:
         )
         for row in rows
     }
-    resources = {row["id"]: _resource(row, stacks[row["stack_id"]]) for row in _resources(root_id)}
+    stored = _values(Resource.objects.filter(root_id=root_id), *_PROGRESS, *RESOURCE_FIELDS, "stack_id")
+    resources = {row["id"]: _resource(row, stacks[row["stack_id"]]) for row in stored}
     for row in rows:
         if row["owner_id"]:
             nested, owner = stacks[row["id"]], resources[row["owner_id"]]
             nested.owner, owner.nested = owner, nested
-    for resource_id, *edge in _edges(root_id):
+    edges = Edge.objects.filter(root_id=root_id).order_by("pk")
+    for resource_id, *edge in edges.values_list("resource_id", "needs_id", "how", "line"):
         resources[resource_id].edges.append(state.Dependency(*edge))  # type: ignore[arg-type]
-    for row in _outputs(root_id):
+    for row in _values(
+        Output.objects.filter(root_id=root_id), *_OUTPUT, *_LOCATION, "stack_id", "name", "errors"
+    ):
         stacks[row["stack_id"]].outputs[row["name"]] = OutputState(
             **_copy(row, _OUTPUT),
             location=FileRange(**_copy(row, _LOCATION)),
@@ -111,7 +94,7 @@ def load_state(root_id: UUID) -> StackState:
 
 
 def _progress(row: Values) -> Values:
-    fault = row["fault"] and Fault(**row["fault"])
+    fault = row["fault"] and Fault(*map(row["fault"].get, _FAULT))
     status = {"action": Action(row["action"]), "status": Status(row["status"])}
     return _copy(row, _PROGRESS) | status | {"fault": fault, "operation_id": row["acted_in"]}
 
@@ -155,7 +138,7 @@ def spec_of(operation: Operation) -> store.OperationSpec:
 
 
 def _tracked(item: StackState | ResourceState) -> Values:
-    fault = item.fault and asdict(item.fault)
+    fault = item.fault and dict(zip(_FAULT, astuple(item.fault), strict=True))
     status = {"action": item.action.value, "status": item.status.value}
     return _copy(vars(item), _PROGRESS) | status | {"fault": fault, "acted_in": item.operation_id}
 
@@ -170,7 +153,7 @@ def of_stack(stack: StackState, root_id: UUID) -> Values:
         parent_id=owner.stack.id if owner else None,
         owner_id=owner.id if owner and not stack.deleted_at else None,
         depth=len(stack.owners),
-        address=owner.address if owner else "",
+        address=str(stack.address),
         revision_id=stack.blueprint_id,
     )
 
@@ -182,7 +165,7 @@ def of_resource(resource: ResourceState, root_id: UUID) -> Values:
         **vars(resource.location),
         stack_id=resource.stack.id,
         root_id=root_id,
-        address=resource.address,
+        address=str(resource.address),
         kind=resource.resource_type.name,
         role=resource.role.value,
         retired=resource.stack.members.get(resource.name) is not resource,
@@ -213,14 +196,13 @@ def of_outputs(stack: StackState, root_id: UUID) -> list[Values]:
 
 def of_event(event: store.StatusEvent, root_id: UUID, operation_id: int) -> Values:
     resource, stack = event.resource, event.stack
-    subject = resource or stack.owner
     return {
         "stack_id": stack.id,
         "root_id": root_id,
         "operation_id": operation_id,
         "resource_id": resource.id if resource else None,
         "name": (resource or stack).name,
-        "address": subject.address if subject else "",
+        "address": str((resource or stack).address),
         "type": resource.type if resource else Event.STACK_TYPE,
         "physical_id": event.physical_id,
         "action": event.action.value,

@@ -10,18 +10,15 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchweb.database import OUTAGES
-from orchweb.database.compiled import compiled
 from orchweb.engine.apply import store
 from orchweb.engine.apply.store import Changes, CommitResult, LeaseLostError
 from orchweb.engine.state import Action, Status
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Severity
-from orchweb.hot.values import Value
 from orchweb.resources.resource import SAVED
 from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Snapshot, Stack, Worker
 from orchweb.stacks.models.stacks import OBSERVING
@@ -37,28 +34,11 @@ _NOT_ROLLED_BACK = Diagnostic(
     "The update was not rolled back. It was built in full, and had already deleted some of what it replaced.",
     "Mend what stops the delete and retry, or give up on that resource.",
 )
+_BULKY = ("known_secrets", *(f"operation__{name}" for name in ("adopted", "spared", "changing", "policies")))
 
 
 def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
-
-
-@compiled
-def _claimed(root_id: UUID) -> QuerySet[Run]:
-    return Run.objects.select_related("stack", "operation__revision").filter(pk=root_id)
-
-
-@compiled
-def _leased(root_id: UUID, lease: UUID | None) -> QuerySet[Run]:
-    runs = Run.objects.select_related("operation").filter(pk=root_id, lease=lease)
-    return runs.defer(
-        "known_secrets", *(f"operation__{name}" for name in ("adopted", "spared", "changing", "policies"))
-    )
-
-
-@compiled
-def _inbox(root_id: UUID) -> QuerySet[Signal, tuple[int, UUID, Value, bool]]:
-    return Signal.objects.filter(root_id=root_id).values_list("pk", "resource_id", "payload", "nudge")
 
 
 class LeasedStore:
@@ -81,7 +61,7 @@ class LeasedStore:
         lease = {"lease": uuid4(), "lease_expires_at": _lease_end(), "worker": Worker.own_name()}
         if not wanted.update(**lease, wake_at=timezone.now()):
             return None
-        [run] = _claimed(root_id)
+        run = Run.objects.select_related("stack", "operation__revision").get(pk=root_id)
         operation = run.operation
         assert operation
         operation.stack = run.stack
@@ -120,7 +100,8 @@ class LeasedStore:
     def _held(self, *, lock: bool) -> Run:
         if lock:
             transitions.lock_run(self.root_id)
-        for run in _leased(self.root_id, self.run.lease):
+        runs = Run.objects.select_related("operation").filter(pk=self.root_id, lease=self.run.lease)
+        for run in runs.defer(*_BULKY):
             return run
         raise LeaseLostError
 
@@ -131,7 +112,10 @@ class LeasedStore:
                 self._write(run, changes)
         else:
             run = self._held(lock=False)
-        signals = [store.InboxSignal(*row) for row in _inbox(self.root_id)]
+        inbox = Signal.objects.filter(root_id=self.root_id).values_list(
+            "pk", "resource_id", "payload", "nudge"
+        )
+        signals = [store.InboxSignal(*row) for row in inbox]
         self._last_signal = max([self._last_signal, *(signal.id for signal in signals)])
         result = replace(self._notice(run), signals=signals)
         self._cancelled = result.cancelled
@@ -146,7 +130,7 @@ class LeasedStore:
     def release(self, wake_at: datetime | None) -> None:
         """Give the lease up, and see that a worker comes back for whatever has arrived meanwhile."""
         run = self._held(lock=True)
-        inbox = [signal_id for signal_id, *_ in _inbox(self.root_id)]
+        inbox = list(Signal.objects.filter(root_id=self.root_id).values_list("pk", flat=True))
         unseen = max(inbox, default=0) > self._last_signal
         unseen |= self._notice(run) != CommitResult(cancelled=self._cancelled)
         if run.operation is None and inbox and run.stack.deleted_at is None:
@@ -203,7 +187,7 @@ class LeasedStore:
     def _note_copies(self, changes: Changes) -> None:
         """At once, so that deleting even a snapshot that failed or was overtaken deletes them."""
         ours = (one for one in changes.resources.values() if one.operation_id == self.operation.pk)
-        if copies := {one.path: one.data[SAVED] for one in ours if SAVED in one.data}:
+        if copies := {one.address.path: one.data[SAVED] for one in ours if SAVED in one.data}:
             for snapshot in Snapshot.objects.filter(operation=self.operation).only("saved"):
                 snapshot.saved |= copies
                 snapshot.save(update_fields=["saved"])

@@ -7,14 +7,13 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from orchweb import logs
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.database import bulk
-from orchweb.database.compiled import compiled
 from orchweb.engine import status_reasons
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.state import Action, Status
@@ -27,27 +26,16 @@ DEFAULT_TIMEOUT_MINS = 60
 CONVERGING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.ROLLBACK, Action.RESTORE)
 
 
-@compiled
-def _locked(root_id: UUID) -> QuerySet[Run, tuple[UUID]]:
-    return Run.objects.select_for_update().filter(pk=root_id).values_list("pk")
-
-
-@compiled
-def _run_of(root_id: UUID) -> QuerySet[Run]:
-    return Run.objects.select_related("stack", "operation").filter(pk=root_id)
-
-
 def lock_run(root_id: UUID) -> None:
     """Read afterwards: a query that had itself waited would join other rows as they were before the wait."""
     if connection.features.has_select_for_update:
-        _locked(root_id)
+        list(Run.objects.select_for_update().filter(pk=root_id).values_list("pk"))
 
 
 def lock(stack: Stack) -> Run:
     """Lock a stack's root, and read the root afresh as `run.stack`."""
     lock_run(stack.root_id)
-    [run] = _run_of(stack.root_id)
-    return run
+    return Run.objects.select_related("stack", "operation").get(pk=stack.root_id)
 
 
 def begin(

@@ -8,12 +8,11 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import close_old_connections, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 
 from orchweb import examples
 from orchweb.cloud.local import Guest, Job, Outcome, ScriptPolicy
 from orchweb.database import OUTAGES
-from orchweb.database.compiled import compiled
 from orchweb.hot.values import reveal
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Run, SoftwareDeployment
@@ -61,14 +60,10 @@ def play(server_id: str) -> None:
         call_for_pending()
 
 
-@compiled
-def _pending() -> QuerySet[SoftwareDeployment, tuple[str, UUID | None]]:
-    return SoftwareDeployment.objects.filter(awaits_guest=True).values_list("server_id", "root").distinct()
-
-
 def call_for_pending() -> None:
     """In no fixed order, since the first in any order may be running on other workers."""
-    random.shuffle(candidates := _pending())
+    pending = SoftwareDeployment.objects.filter(awaits_guest=True)
+    random.shuffle(candidates := list(pending.values_list("server_id", "root").distinct()))
     with _guard:
         planned = dict(_playing)
     for server_id, root_id in candidates:

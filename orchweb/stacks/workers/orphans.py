@@ -1,15 +1,14 @@
 """Deletes what the creates behind open intents made, unless a resource took it as its own."""
 
 import logging
-from datetime import datetime, timedelta
+from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from orchweb import logs
 from orchweb.cloud.protocol import UNLABELLED, Cloud, CloudError, ObjectKind
-from orchweb.database.compiled import compiled
 from orchweb.engine.state import HIDDEN_ID, Status
 from orchweb.hot.values import MASK, Secret
 from orchweb.resources.nova.key_pair import KeyPair
@@ -23,15 +22,12 @@ logger = logging.getLogger(__name__)
 WATCHED_FOR = timedelta(days=1)
 
 
-@compiled
-def _due(now: datetime) -> QuerySet[Intent, tuple[UUID, datetime, datetime]]:
-    return Intent.objects.filter(sweep_at__lte=now).values_list("pk", "sweep_at", "created_at")
-
-
 def call_for_due() -> None:
     """Each intent is swept at doubling intervals, on the call of whichever sweeper comes first."""
     now = timezone.now()
-    for key, due, created_at in _due(now):
+    for key, due, created_at in Intent.objects.filter(sweep_at__lte=now).values_list(
+        "pk", "sweep_at", "created_at"
+    ):
         later = now + min(max(now - created_at, FIRST_SWEEP), WATCHED_FOR)
         if Intent.objects.filter(pk=key, sweep_at=due).update(sweep_at=later):
             sweep_intent_soon(key)

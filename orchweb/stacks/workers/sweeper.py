@@ -9,7 +9,6 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from orchweb import logs
-from orchweb.database.compiled import compiled
 from orchweb.engine.state import Action
 from orchweb.stacks.models import Operation, Run
 from orchweb.stacks.storage import transitions
@@ -38,14 +37,9 @@ def _uncalled(now: datetime, long_ago: datetime) -> QuerySet[Run]:
     return Run.objects.filter(Q(uncalled, lease=None, wake_at__lte=now) | Q(lease_expires_at__lt=now))
 
 
-@compiled
-def _any_uncalled(now: datetime, long_ago: datetime) -> QuerySet[Run, tuple[object]]:
-    return _uncalled(now, long_ago).values_list("pk")[:1]
-
-
 def _call_for_runs() -> None:
     now = timezone.now()
-    if not _any_uncalled(now, now - CALL_AGAIN):
+    if not _uncalled(now, now - CALL_AGAIN).exists():
         return
     with transaction.atomic():
         # A run that is locked is being written to, perhaps by a paused worker, and must hold up no other.

@@ -56,7 +56,7 @@ class Losses:
         )
         self.count = sum(not row.loss.retained for row in rows)
         self.copies = plan.copies
-        self.stuck = list(dict.fromkeys(row.change.address for row in rows if row.loss.delete_failed))[
+        self.stuck = list(dict.fromkeys(str(row.change.address) for row in rows if row.loss.delete_failed))[
             :MAX_ROWS
         ]
         """The addresses of those whose delete has failed before."""
@@ -130,4 +130,4 @@ class ShownPlan:
     @property
     def scripts(self) -> list[str]:
         """The addresses of the deployments that would run."""
-        return [one.address for one in self._changed if one.runs_script]
+        return [str(one.address) for one in self._changed if one.runs_script]

@@ -29,7 +29,7 @@ class Version:
     def __init__(self, blueprint: Blueprint, known: Secrets | None = None) -> None:
         self.blueprint, self._known = blueprint, known or Secrets()
         self.files = users_files(blueprint)
-        self.bundle = Bundle(blueprint.files, settings.LIMITS, relative=blueprint.relative)
+        self.bundle = blueprint.bundle(settings.LIMITS)
 
     def is_parsed(self, name: str) -> bool:
         """Whether it is a template or an environment. Any other file is passed on byte for byte."""

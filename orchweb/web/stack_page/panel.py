@@ -5,8 +5,8 @@ from functools import cached_property
 
 from django.db.models import Q
 
-from orchweb.engine.protection import covers
 from orchweb.graph.model import Graph, GraphEdge, Node
+from orchweb.hot.address import Address
 from orchweb.stacks import reports
 from orchweb.stacks.models import Event, Resource, Revision, Stack
 from orchweb.web.display.diagnostics import Explanation
@@ -58,7 +58,8 @@ class Panel:
 
     @property
     def is_protected(self) -> bool:
-        return covers(self._stack.protected, [one.address for one in (*self.node.ancestors, self.node)])
+        names = (node.name for node in (*self.node.ancestors, self.node)[1:])
+        return Address(tuple(names)).is_within(self._stack.protected)
 
     # Why it is as it is
 
@@ -163,6 +164,8 @@ class Panel:
             return []
         if not self.is_root:
             inside = Q(address__startswith=f"{self.node.address}.") if self.node.stack_id else Q()
+            for other in self._stack.namesakes_of(self.node.address) if inside else ():
+                inside &= ~Q(address=other) & ~Q(address__startswith=f"{other}.")
             events = events.filter(Q(resource_id=self.node.id) | inside)
         # A nested stack's own events repeat those of the resource that holds it.
         return list(events.filter(Q(resource_id__isnull=False) | Q(stack=self._stack))[:most])

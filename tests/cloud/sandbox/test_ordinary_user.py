@@ -26,7 +26,8 @@ from orchweb.cloud.local import *
 from orchweb.cloud.protocol import ObjectKind
 
 cloud = LocalCloud(Path("data"), "alpha")
-server = cloud.create(ObjectKind.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian"}, "token")["id"]
+fields = {"name": "web", "flavorRef": "1", "imageRef": "debian"}
+server = cloud.create(ObjectKind.SERVER, fields, "token")["id"]
 guest = Guest(cloud, ScriptPolicy(ScriptLimits(processes=4, disk_bytes=8 << 20)))
 outcomes = []
 for script in (

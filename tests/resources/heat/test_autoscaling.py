@@ -144,7 +144,7 @@ def test_a_policy_whose_group_is_not_there_says_so(stacks):
 def test_a_preview_foretells_the_names_of_new_members(stacks):
     stack, plan = stacks.create(scaling()), blueprint(scaling(desired_capacity=4))
     foretold = {
-        change.address for change in preview(operations.plan_update(stacks.member, stack, plan)).changes
+        str(change.address) for change in preview(operations.plan_update(stacks.member, stack, plan)).changes
     }
     assert foretold == set(stacks.ids(stacks.update(stack, plan)))
 

@@ -211,8 +211,8 @@ def test_a_cancels_plan_names_what_earlier_updates_made_and_the_scripts_that_it_
     )
     stacks.until(stack, "wait", status="IN_PROGRESS")
     plan = operations.plan_rollback(stacks.member, stack)
-    assert [change.address for change, loss in plan.losses if loss.holds_data] == ["disk"]
-    assert [change.address for change in plan.changes if change.runs_script] == ["job"]
+    assert [str(change.address) for change, loss in plan.losses if loss.holds_data] == ["disk"]
+    assert [str(change.address) for change in plan.changes if change.runs_script] == ["job"]
     with pytest.raises(operations.UnconfirmedError):
         operations.cancel(stacks.member, stack, rollback=True, confirmed="another")
     assert stacks.do("cancel", stack, rollback=True, confirmed=plan.digest).state == "ROLLBACK_COMPLETE"
@@ -237,7 +237,7 @@ def test_a_rolling_update_deletes_as_it_goes_and_its_plan_says_so(stacks, cloud)
     stack = stacks.create(hot(rolling(volume()) | {"other": volume()}))
     changed = rolling(volume(**MOVED)) | {"other": volume(**MOVED)}
     plan = preview(operations.plan_update(stacks.member, stack, blueprint(hot(changed))))
-    assert {change.address: loss.irreversible for change, loss in plan.losses} == {
+    assert {str(change.address): loss.irreversible for change, loss in plan.losses} == {
         "disks.0": True,
         "disks.1": True,
         "other": False,
@@ -295,7 +295,7 @@ def test_a_plan_names_what_may_go_while_a_count_is_unknown(stacks, cloud):
 
     stack = stacks.create(template("2"))
     plan = preview(operations.plan_update(stacks.member, stack, blueprint(template("1"))))
-    assert [(change.address, change.certain) for change, _ in plan.losses] == [
+    assert [(str(change.address), change.certain) for change, _ in plan.losses] == [
         ("disks.0", False),
         ("disks.1", False),
     ]
@@ -314,7 +314,7 @@ def plan_for(stacks, stack, *files):
 
 
 def deeds(plan):
-    return {change.address: change.verb for change, _ in plan.losses}
+    return {str(change.address): change.verb for change, _ in plan.losses}
 
 
 def test_a_volume_that_the_stack_keeps_is_not_deleted_with_its_server(stacks, cloud):

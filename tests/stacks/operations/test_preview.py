@@ -53,7 +53,7 @@ def test_a_group_whose_count_is_known_only_after_apply_says_so(member):
     group = resource("ResourceGroup", count={"get_attr": ["size", "output"]}, resource_def=resource("None"))
     plan = blueprint(hot({"size": resource("TestResource", value="2"), "group": group}))
     changes = preview(operations.plan_create(member, "new", plan)).changes
-    assert [(change.address, change.contents_known) for change in changes] == [
+    assert [(str(change.address), change.contents_known) for change in changes] == [
         ("size", True),
         ("group", False),
     ]

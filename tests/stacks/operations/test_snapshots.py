@@ -44,7 +44,7 @@ def test_a_restore_brings_the_data_back(stacks, cloud, meanwhile):
 def test_the_plan_of_a_restore_names_the_data_that_it_overwrites(stacks, cloud):
     taken = snapshot_of(stacks, stacks.create(MAIN, FILES))
     plan = operations.plan_restore(stacks.member, taken)
-    assert {change.address: change.verb for change, _ in plan.losses} == {
+    assert {str(change.address): change.verb for change, _ in plan.losses} == {
         "db.box": "erase",
         "db.disk": "replace",
     }

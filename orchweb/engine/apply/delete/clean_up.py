@@ -29,7 +29,7 @@ async def clean_up(run: OperationRun, stack: StackState) -> bool:
         if run.is_spared(state) and state.resource_type.is_irreplaceable and state.is_retired:
             message = "{name} is no longer wanted, but stays, since the plan did not name it. Its id is {id}."
             hint = "The next update deletes it, unless its template wants it again."
-            problem = codes.LEFT_BEHIND(message, name=state.address, id=state.shown_id, hint=hint)
+            problem = codes.LEFT_BEHIND(message, name=str(state.address), id=state.shown_id, hint=hint)
             run.journal.report(diagnose(problem, state.stack, state))
         elif state.former_needs is not None and not sweep.staying:
             state.former_needs = None

@@ -1,0 +1,47 @@
+"""What code needs to know of a problem, apart from the arguments that its message is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Extras:
+    """In JSON, those that are set lie among the diagnostic's `arguments`."""
+
+    function: str = ""
+    """The function whose call has the problem."""
+    in_condition: bool = False
+    """Heat decides conditions as it reads a template, and so refuses a mistake in one even in an output."""
+    file: str = ""
+    """The nested template that lacks, or requires, what the problem names."""
+    lacks: bool = False
+    """That template stands in for a type, and lacks one of the type's properties or attributes."""
+    member: bool = False
+    """What is missing is a resource inside a child stack, and no attribute."""
+    parameter: bool = False
+    """What may not change is a parameter."""
+    misspelt: bool = False
+    """A known name is close to the unknown one."""
+    test: bool = False
+    """An `OS::Heat::TestResource` failed on purpose."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
+
+    @classmethod
+    def from_json(cls, arguments: Mapping[str, Any]) -> Self:
+        return cls(**{extra.name: arguments[extra.name] for extra in fields(cls) if extra.name in arguments})
+
+
+NO_EXTRAS = Extras()
+
+
+@dataclass(frozen=True)
+class GuestOutput:
+    """What a server said. A diagnostic has each of these as a field of its own."""
+
+    deploy_stdout: Any = None
+    deploy_stderr: Any = None
+    deploy_status_code: Any = None
+    console_log: str | None = None
