@@ -87,4 +87,4 @@ def test_a_name_after_an_unknown_operand_may_never_be_looked_up():
 @pytest.mark.parametrize("condition", ["{contains: [a, null]}", "broken", "{and: [broken, broken]}"])
 def test_a_problem_says_that_it_arose_in_a_condition(condition):
     outcome = evaluate(f"if: [{condition}, a, b]", conditions={"broken": {"get_param": "nope"}})
-    assert [problem.arguments["in_condition"] for problem in outcome.problems] == [True]
+    assert [problem.extras.in_condition for problem in outcome.problems] == [True]
