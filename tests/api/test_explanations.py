@@ -62,13 +62,13 @@ def test_output_error_names_the_innermost_file_the_output_and_the_error(api, bot
     assert all(part in output["output_error"] for part in ("bottom.yaml", "workers", says))
 
 
-def test_a_childs_output_error_has_heats_words_only_for_bare_requests(api):
+def test_a_childs_output_error_names_its_file_however_the_request_was_made(api):
     template = hot({"mid": {"type": "bottom.yaml"}}, {"count": READ})
 
     def error(bottom, **fields):
         return api.show(api.create(template, files=files(bottom), **fields))["outputs"][0]["output_error"]
 
-    assert error(BOTTOM) == "Error in mid output workers: The Parameter (Wrkers) was not provided."
+    assert error(BOTTOM).startswith("Error in output workers of bottom.yaml, line 10: ")
     bare = api.create(template, files=files(BOTTOM))
     assert "bottom.yaml" in api.get(f"{bare}/outputs/count")["output"]["output_error"]
     assert "bottom.yaml" in error(BOTTOM, template_name="main.yaml")

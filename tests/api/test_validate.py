@@ -59,18 +59,13 @@ def test_nested_validation_shows_no_hidden_value_however_short(api):
     assert "@" not in str(answer)
 
 
-def test_a_stray_property_between_nested_templates_passes_only_a_bare_listing_of_parameters(api):
-    files = {"middle.yaml": hot({"low": resource("e.yaml", stray=1)}), "e.yaml": ECHO}
+@pytest.mark.parametrize("show_nested", [False, True])
+def test_an_unknown_property_between_nested_templates_is_refused(api, show_nested):
+    files = {"middle.yaml": hot({"low": resource("e.yaml", extra=1)}), "e.yaml": ECHO}
     body = {"template": hot({"mid": {"type": "middle.yaml"}}), "files": files}
-    assert (
-        "low"
-        in api.call("POST", "/validate", body, show_nested=True)["NestedParameters"]["mid"][
-            "NestedParameters"
-        ]
-    )
-    assert "no parameter stray" in api.refused("POST", "/validate", body)
-    for asked in ({"strict": True}, {"template_name": "main.yaml"}):
-        assert "no parameter stray" in api.refused("POST", "/validate", body | asked, show_nested=True)
+    message = api.refused("POST", "/validate", body, show_nested=show_nested)
+    assert message.startswith("middle.yaml, line 6")
+    assert "e.yaml has no parameter extra" in message
 
 
 NESTED = {"bad.yaml": hot({"random": resource("RandomString", length="BAD")})}
@@ -104,12 +99,12 @@ MISTAKES = [
     (
         hot({"far": resource("Stack", template=ECHO, context={"region_name": "Mars"})}),
         "unsupported-feature",
-        'Cannot establish connection to Heat endpoint at region "Mars"',
+        "main.yaml, line 11 (resources.far.properties.context.region_name): orchweb makes stacks on their",
     ),
 ]
 
 
-@pytest.mark.parametrize(("template", "code", "says"), MISTAKES, ids=[one[1] for one in MISTAKES])
+@pytest.mark.parametrize(("template", "code", "says"), MISTAKES, ids=[code for _, code, _ in MISTAKES])
 def test_a_mistake_is_refused_with_its_place_and_no_stack_is_made(api, template, code, says):
     body = {"stack_name": "s", "template": template, "template_name": "main.yaml", "files": NESTED}
     assert says in api.refused("POST", "/stacks", body)
@@ -143,15 +138,14 @@ def test_a_template_for_one_resource_must_fit_the_template_of_its_type(api, conc
         },
     }
     answer = api.call("POST", "/validate", body, expect=400)
-    assert (answer["error"]["message"], answer["diagnostics"][0]["file"]) == (says, "own.yaml")
+    assert answer["error"]["message"].startswith(f"{says}\nown.yaml, line ")
+    assert answer["diagnostics"][0]["file"] == "own.yaml"
     body["files"]["own.yaml"] = hot(outputs={"out": 2}, parameters={"size": text("L")})
     api.call("POST", "/validate", body)
 
 
-def test_a_remote_stacks_unknown_section_is_located_for_the_stock_client(api):
-    def message(name):
-        template = hot({"far": resource("Stack", template={"get_file": name})})
-        return api.refused("POST", "/validate", {"template": template, "files": {name: hot(resource={})}})
-
-    assert message("far.yaml").endswith('due to "ERROR: The template section is invalid: resource"')
-    assert "file:///far.yaml, line 2" in message("file:///far.yaml")
+@pytest.mark.parametrize("name", ["far.yaml", "file:///far.yaml"])
+def test_a_remote_stacks_unknown_section_is_located(api, name):
+    template = hot({"far": resource("Stack", template={"get_file": name})})
+    message = api.refused("POST", "/validate", {"template": template, "files": {name: hot(resource={})}})
+    assert message.startswith(f"The template section is invalid: resource\n{name}, line 2")
