@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.dependencies import order_resources
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
@@ -53,6 +54,7 @@ def expand_root(tree: Tree, state: StackState) -> Expansion:
     _learn_secrets(tree, template, given, environment, binding.values)
     problems += _returned_masks(tree, template, given, environment, binding.values, state)
     node = StackNode(tree, state, template, environment, binding.values)
+    order_resources(node)
     tree.size += len(node.nodes)
     if tree.size > bundle.limits.resources:
         problems.append(
@@ -160,6 +162,7 @@ def expand_into(parent: ResourceNode, child: Child, state: StackState) -> Expans
         binding.problems += immutable_changes(template, state.parameters, binding.values)
     state.is_group = child.is_group
     node = StackNode(tree, state, template, environment, binding.values, parent, child)
+    order_resources(node)
     tree.size += len(node.nodes)
     diagnostics += (diagnose(problem, state) for problem in (*template.problems, *binding.problems))
     return Expansion(node, diagnostics + node.diagnostics, child)

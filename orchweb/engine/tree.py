@@ -3,14 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from graphlib import TopologicalSorter
-from itertools import pairwise
 
 from orchweb.engine.blueprint.model import Blueprint
-from orchweb.engine.cycles import find_cycles
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.implementation import Implementation, implement
-from orchweb.engine.implicit_dependencies import add_implicit_dependencies
 from orchweb.engine.plan.compare import Course
 from orchweb.engine.state import OutputState, ResourceState, StackState
 from orchweb.hot import codes
@@ -19,7 +15,7 @@ from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.environment.reader import Environment
-from orchweb.hot.evaluation.dependencies import Reference, references
+from orchweb.hot.evaluation.dependencies import Reference
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError, errors_in
@@ -141,26 +137,24 @@ class StackNode:
         """What is wrong with the stack as a whole: its conditions, names and dependencies."""
         for definition in template.resources.values():
             self._add_if_enabled(definition)
-        for node in self.nodes.values():
-            self._link(node)
-        add_implicit_dependencies(self)
-        self.order = self._sort()
+        self.order: list[ResourceNode] = []
+        """Each node after those that it depends on. `engine.dependencies` fills it in."""
 
-    def _report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:
+    def report(self, problems: Iterable[Problem], resource: ResourceState | None = None) -> None:
         self.diagnostics += (diagnose(problem, self.state, resource) for problem in problems)
 
     def _add_if_enabled(self, definition: ResourceDefinition) -> None:
         name = definition.name
         evaluation = Evaluation(self.scope)
         enabled = evaluation.truth(definition.condition, definition.source / "condition")
-        self._report(evaluation.problems)
+        self.report(evaluation.problems)
         if enabled is False:
             return
         # With a broken condition the stack is refused anyway, so the resource's own mistakes are errors too.
         node = self.add(definition, certain=enabled is True or bool(errors_in(evaluation.problems)))
         if name in self.template.parameters and node.certain:
             message = "A parameter and a resource are both named {name}."
-            self._report([codes.NAME_TAKEN(message, name=name, at=definition.source)], node.state)
+            self.report([codes.NAME_TAKEN(message, name=name, at=definition.source)], node.state)
 
     def add(self, definition: ResourceDefinition, *, certain: bool = True) -> ResourceNode:
         """Give a resource a node and a state, whatever its condition says."""
@@ -172,37 +166,7 @@ class StackNode:
         node.state.source = definition.source
         return node
 
-    def _link(self, node: ResourceNode) -> None:
-        definition = node.definition
-        for name, source in definition.depends_on:
-            if name in self.nodes:
-                node.dependencies.setdefault(self.nodes[name], Reference(name, "depends_on", source))
-            elif name not in self.template.resources:
-                problem = self._no_such_resource(name).under(source)
-                self._report([problem if node.certain else problem.as_warning()], node.state)
-        for expression in (definition.properties, definition.metadata):
-            for reference in references(expression, self.scope):
-                if reference.resource in self.nodes:
-                    node.dependencies.setdefault(self.nodes[reference.resource], reference)
-
-    def _sort(self) -> list[ResourceNode]:
-        """Order the nodes by need. Each circle is reported, and cut so that the rest can be checked."""
-        dependencies = {node: list(node.dependencies) for node in self.nodes.values()}
-        for node, needed, cycle in find_cycles(dependencies):
-            if cycle:
-                steps = [
-                    f"{one.definition.name} needs {other.definition.name} by {one.dependencies[other].how}"
-                    for one, other in pairwise(cycle)
-                ]
-                message = "Resources depend on each other in a circle: {steps}."
-                problem = codes.CYCLE(message, steps=steps, at=node.dependencies[needed].source)
-                self._report(
-                    [problem if all(one.certain for one in cycle) else problem.as_warning()], node.state
-                )
-            del node.dependencies[needed]
-        return list(TopologicalSorter({node: node.dependencies for node in dependencies}).static_order())
-
-    def _no_such_resource(self, name: str) -> Problem:
+    def no_such_resource(self, name: str) -> Problem:
         if name in self.template.resources:
             hint = "Give the reference the same condition, with the function if."
             return codes.UNKNOWN_RESOURCE(
@@ -220,7 +184,7 @@ class StackNode:
 
     def _state_of(self, name: str) -> ResourceState:
         if name not in self.nodes:
-            raise ProblemError(self._no_such_resource(name))
+            raise ProblemError(self.no_such_resource(name))
         return self.nodes[name].state
 
     def reference(self, resource: str) -> Value:

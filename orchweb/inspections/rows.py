@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from orchweb.database import bulk
+from orchweb.engine.apply.store import Changes
+from orchweb.engine.apply.transitions import DEFAULT_TIMEOUT_MINS
 from orchweb.engine.state import ResourceState, StackState, Status
 from orchweb.heat.inspection.reading import entries, text
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
@@ -21,7 +23,7 @@ from orchweb.stacks.models import (
     Stack,
 )
 from orchweb.stacks.storage import rows
-from orchweb.stacks.storage.transitions import DEFAULT_TIMEOUT_MINS
+from orchweb.stacks.storage.writer import Writer
 
 if TYPE_CHECKING:
     from orchweb.heat.inspection.result import Inspection
@@ -58,24 +60,23 @@ def write(root: Stack, inspection: "Inspection") -> None:
         state.operation_id = next(
             (one.pk for one in operations[::-1] if one.created_at <= state.updated_at), None
         )
-    _write_stacks(root, stacks, operations[-1])
-    bulk.insert(Resource, [rows.of_resource(one, root.pk) for one in resources])
-    bulk.insert(Edge, [row for one in resources for row in rows.of_edges(one, root.pk)])
-    bulk.insert(Output, [row for stack in stacks for row in rows.of_outputs(stack, root.pk)])
+    by_id, resolved = {state.id: state for state in resources}, {stack.id: stack for stack in stacks}
+    changes = Changes(dict(resolved), by_id, by_id, resolved, causes=inspection.causes)
+    _write_state(root, changes, operations[-1])
     bulk.insert(Event, _event_rows(root, inspection, operations))
     deployed = (one for one in resources if inspection.deployments.get(one.physical_id))
     bulk.insert(SoftwareDeployment, [_deployment_row(root, one, inspection) for one in deployed])
-    Cause.objects.bulk_create(Cause.of(operations[-1], one) for one in inspection.causes)
 
 
-def _write_stacks(root: Stack, stacks: list[StackState], latest: Operation) -> None:
-    top, *nested = (rows.of_stack(stack, root.pk) for stack in stacks)
-    for name in _ROOT_FIELDS:
-        setattr(root, name, top[name])
+def _write_state(root: Stack, changes: Changes, latest: Operation) -> None:
+    top = rows.of_stack(changes.stacks.pop(root.pk), root.pk)
+    vars(root).update({name: top[name] for name in _ROOT_FIELDS})
     root.operation = latest
     root.save()
-    host = root.name.rpartition("@")[2]
-    bulk.insert(Stack, [row | {"name": copy_name(row["name"], host), "cloud": ""} for row in nested])
+    for stack in changes.stacks.values():
+        stack.name = copy_name(stack.name, root.name.rpartition("@")[2])
+    Writer(latest).write(changes, speaks_for_root=False)
+    root.family.exclude(pk=root.pk).update(cloud="")
 
 
 def _differs(revision: Revision, inspection: "Inspection") -> bool:

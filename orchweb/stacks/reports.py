@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from orchweb.database import snapshot
+from orchweb.engine.apply.operation import OBSERVING
 from orchweb.engine.status_reasons import output_error
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
@@ -18,7 +19,6 @@ from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import NestingType
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks.models import Cause, Output, Resource, Revision, Run, Stack
-from orchweb.stacks.models.stacks import OBSERVING
 
 _OF_THE_MOMENT = [
     one.name

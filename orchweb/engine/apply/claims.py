@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 
 from orchweb.engine.apply.journal import Journal
-from orchweb.engine.apply.store import OperationSpec
+from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import Tree
 from orchweb.resources.resource import Claim, Resource
@@ -18,10 +18,10 @@ from orchweb.resources.resource import Claim, Resource
 class Claims:
     """Only the run's own thread adds to it. Any thread may ask."""
 
-    def __init__(self, spec: OperationSpec, root: StackState, tree: Tree, journal: Journal) -> None:
-        self._spec, self._root, self._tree, self._journal = spec, root, tree, journal
-        self._spared, self._changing = set(spec.spared or ()), set(spec.changing)
-        self._is_contested = spec.action not in (Action.CREATE, Action.ADOPT)
+    def __init__(self, operation: OperationState, root: StackState, tree: Tree, journal: Journal) -> None:
+        self._operation, self._root, self._tree, self._journal = operation, root, tree, journal
+        self._spared, self._changing = set(operation.spared or ()), set(operation.changing)
+        self._is_contested = operation.action not in (Action.CREATE, Action.ADOPT)
         self._unread: StackState | None = root
         self._turns = threading.Lock()
         self._holders: dict[Claim, tuple[ResourceState, ...]] = {}
@@ -53,12 +53,12 @@ class Claims:
         return self._turns if contends else nullcontext()
 
     def is_kept(self, physical_id: str) -> bool:
-        spec, holder = self._spec, self._tree.find(physical_id)
+        operation, holder = self._operation, self._tree.find(physical_id)
         if not isinstance(holder, ResourceState):  # It was there before the operation that is undone.
-            return spec.course.undoing
+            return operation.course.undoing
         if holder.id in self._spared or any(link.is_retained for link in holder.lineage):
             return True
-        is_deleted = spec.removes or spec.target in [link.stack.id for link in holder.lineage]
+        is_deleted = operation.removes or operation.target in [link.stack.id for link in holder.lineage]
         return not (is_deleted or holder.is_retired)
 
     def _others(self, resource: Resource, claim: Claim) -> list[ResourceState]:
@@ -74,10 +74,10 @@ class Claims:
             return True
         if resource.action is Action.DELETE or self._root.cleaning_up:  # All that is to go has been retired.
             return False
-        spec, has_begun = self._spec, self._journal.has_begun(other)
-        if spec.course.undoing or other.id in self._changing:  # It may be about to let go.
+        operation, has_begun = self._operation, self._journal.has_begun(other)
+        if operation.course.undoing or other.id in self._changing:  # It may be about to let go.
             return not (has_begun and other.status is Status.COMPLETE)
-        return spec.spared is not None and other.id not in self._spared and not has_begun
+        return operation.spared is not None and other.id not in self._spared and not has_begun
 
 
 def _claims_of(resource: ResourceState) -> Iterable[Claim]:

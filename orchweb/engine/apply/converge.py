@@ -36,7 +36,7 @@ BUILDING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.CHECK)
 async def converge(run: OperationRun, stack: StackNode) -> bool:
     """Build what is wanted, and resolve the outputs. Between the two, the root cleans the whole tree up."""
     state, journal, child = stack.state, run.journal, stack.made_from
-    state.blueprint_id = run.spec.blueprint_id
+    state.blueprint_id = run.operation.blueprint_id
     journal.touch(state)
     journal.declare_outputs(stack)
     for node in stack.order:
@@ -103,7 +103,7 @@ async def _build(run: OperationRun, stack: StackNode, child: Child | None) -> bo
             return False
         worked = [node.state.updated_at for node in dependencies if run.journal.has_begun(node.state)]
         if child and worked and number < len(waves) and not run.context.rehearsing:
-            until = min(max(worked) + timedelta(seconds=min(child.pause, 86_400)), run.spec.deadline)
+            until = min(max(worked) + timedelta(seconds=min(child.pause, 86_400)), run.operation.deadline)
             while now() < until and not run.halted:
                 await run.scheduler.sleep(until)
     return True
@@ -147,7 +147,7 @@ async def _begin(run: OperationRun, node: ResourceNode) -> bool:
     journal, state = run.journal, node.state
     if not await examine(run, node):
         return False
-    if run.spec.fail and str(state.address) in run.spec.fail and not run.halted:
+    if run.operation.fail and str(state.address) in run.operation.fail and not run.halted:
         return run.fail(state, None, [staged_failure(state.address)])
     prepared = prepare(node)
     action, problems = prepared.change.action, prepared.problems + _unresolved(prepared)
@@ -221,13 +221,13 @@ def _install(run: OperationRun, prepared: Prepared) -> None:
             state.intact = False
             journal.move(state, Action.UPDATE, Status.COMPLETE)
     elif action is ChangeAction.CONTINUE:
-        state.operation_id = run.spec.id
+        state.operation_id = run.operation.id
     elif action is ChangeAction.UPDATE:
         run.start(state, Action.UPDATE)
     elif state.external:
         run.start(state, Action.CHECK)
     else:
-        run.start(state, Action.ADOPT if run.spec.adopted is not None else Action.CREATE)
+        run.start(state, Action.ADOPT if run.operation.adopted is not None else Action.CREATE)
 
 
 def _description(state: ResourceState) -> tuple[object, ...]:
@@ -248,7 +248,7 @@ async def _act(run: OperationRun, node: ResourceNode) -> bool:
 
 def _take_over(run: OperationRun, node: ResourceNode) -> bool:
     """Give a resource the id and data that an export has for it."""
-    state, exported = node.state, run.spec.adopted
+    state, exported = node.state, run.operation.adopted
     for link in (*state.stack.owners, state):
         resources = exported.get("resources") if isinstance(exported, Mapping) else None
         exported = resources.get(link.exported_name) if isinstance(resources, Mapping) else None

@@ -7,14 +7,17 @@ from orchweb.engine import status_reasons
 from orchweb.engine.apply.converge import converge
 from orchweb.engine.apply.delete.clean_up import clean_up
 from orchweb.engine.apply.delete.resources import delete_stack
+from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.apply.refresh import refresh
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.apply.signals import deliver
-from orchweb.engine.apply.store import OperationSpec, Services
+from orchweb.engine.apply.store import Services
 from orchweb.engine.apply.visit import visit
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.expand import expand_root
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.engine.tree import Tree
+from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.secrets import Secrets
 from orchweb.resources.resource import now
@@ -24,13 +27,22 @@ BATCH_SECONDS = 0.25
 POLL_SECONDS = 0.05
 
 
-def execute(spec: OperationSpec, root: StackState, secrets: Secrets, services: Services) -> datetime | None:
-    """Return when to come back, if the operation is waiting. A signal is a reason to come back sooner."""
-    blueprint = spec.blueprint
-    bundle = spec.bundle or blueprint.bundle(services.limits)
-    tree = Tree(blueprint, bundle, Checking(services.limits), secrets, course=spec.course)
+def execute(
+    operation: OperationState,
+    blueprint: Blueprint,
+    root: StackState,
+    secrets: Secrets,
+    services: Services,
+    bundle: Bundle | None = None,
+) -> datetime | None:
+    """Return when to come back, if the operation is waiting. A signal is a reason to come back sooner.
+
+    `bundle` saves parsing the blueprint's files again.
+    """
+    bundle = bundle or blueprint.bundle(services.limits)
+    tree = Tree(blueprint, bundle, Checking(services.limits), secrets, course=operation.course)
     tree.index(root.walk())
-    run = OperationRun(spec, root, tree, services)
+    run = OperationRun(operation, root, tree, services)
     try:
         return _drive(run)
     finally:
@@ -40,9 +52,9 @@ def execute(spec: OperationSpec, root: StackState, secrets: Secrets, services: S
 def _drive(run: OperationRun) -> datetime | None:
     scheduler, linger = run.scheduler, run.services.linger_seconds
     outcomes: list[bool] = []
-    at_rest = run.spec.action is Action.SIGNAL and not any(state.stale for state in run.root.walk())
+    at_rest = run.operation.action is Action.SIGNAL and not any(state.stale for state in run.root.walk())
     _exchange(run, at_rest=at_rest)
-    scheduler.spawn(_operation(run), outcomes.append)
+    scheduler.spawn(_work(run), outcomes.append)
     last_busy = time.monotonic()
     while not run.superseded or scheduler.is_calling or scheduler.is_ready:
         if scheduler.is_ready or scheduler.is_calling:
@@ -83,26 +95,26 @@ def _exchange(run: OperationRun, *, at_rest: bool = False) -> bool:
     return not run.superseded and deliver(run, result.signals, at_rest=at_rest)
 
 
-async def _operation(run: OperationRun) -> bool:
-    spec, root = run.spec, run.root
-    if spec.target:
+async def _work(run: OperationRun) -> bool:
+    operation, root = run.operation, run.root
+    if operation.target:
         stacks = (state.nested for state in root.walk() if state.nested)
-        target = next((stack for stack in stacks if stack.id == spec.target), None)
+        target = next((stack for stack in stacks if stack.id == operation.target), None)
         return target is None or await delete_stack(run, target)
-    if spec.removes and spec.course.undoing and any(map(run.is_spared, root.walk())):
+    if operation.removes and operation.course.undoing and any(map(run.is_spared, root.walk())):
         root.retire_all_but((), None)
         for state in root.retired:
             run.journal.touch(state)
         return run.finish(root, await clean_up(run, root))
-    if spec.removes:
-        return await delete_stack(run, root, spec.retain)
-    if spec.action is Action.SNAPSHOT:
+    if operation.removes:
+        return await delete_stack(run, root, operation.retain)
+    if operation.action is Action.SNAPSHOT:
         return run.finish(root, await visit(run, root))
-    if spec.action in (Action.CHECK, Action.SUSPEND, Action.RESUME, Action.SIGNAL):
-        ok = spec.action is Action.SIGNAL or await visit(run, root)
+    if operation.action in (Action.CHECK, Action.SUSPEND, Action.RESUME, Action.SIGNAL):
+        ok = operation.action is Action.SIGNAL or await visit(run, root)
         node = (
             expand_root(run.tree, root).node
-            if root.members and root.blueprint_id == spec.blueprint_id
+            if root.members and root.blueprint_id == operation.blueprint_id
             else None
         )
         ok = (node is None or await refresh(run, node)) and ok

@@ -25,7 +25,9 @@ async def _refresh(run: OperationRun, node: ResourceNode) -> bool:
         state.stale = False
         return ok
     # A stack that a failed update never reached is not what the present templates describe.
-    current = state.nested.blueprint_id == run.spec.blueprint_id and state.status is not Status.IN_PROGRESS
+    current = (
+        state.nested.blueprint_id == run.operation.blueprint_id and state.status is not Status.IN_PROGRESS
+    )
     child = expand_again(node) if current else None
     return child is None or await refresh(run, child)
 
@@ -47,7 +49,7 @@ def _spare_those_that_stay(run: OperationRun, group: ResourceState) -> None:
     """Nobody confirms a signal, so it may destroy nothing but the members that it scales away."""
     assert group.nested
     assert isinstance(group.resource_type, GroupType)
-    wanted, protected = set(group.resource_type.members(group)), run.spec.protected
+    wanted, protected = set(group.resource_type.members(group)), run.operation.protected
     run.spared = (run.spared or set()) | {
         state.id
         for member in group.nested.resources

@@ -11,8 +11,9 @@ from orchweb.cloud.protocol import CloudError
 from orchweb.engine import status_reasons
 from orchweb.engine.apply.claims import Claims
 from orchweb.engine.apply.journal import Journal
+from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.apply.scheduler import Job, Scheduler, invert
-from orchweb.engine.apply.store import LeaseLostError, OperationSpec, Services
+from orchweb.engine.apply.store import LeaseLostError, Services
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.protection import refusal
 from orchweb.engine.state import Action, FailureRole, Fault, ResourceState, StackState, Status
@@ -36,12 +37,12 @@ def _nobody(state: ResourceState) -> list[ResourceState]:
 
 
 class OperationRun:
-    def __init__(self, spec: OperationSpec, root: StackState, tree: Tree, services: Services) -> None:
-        self.spec, self.root, self.tree, self.services = spec, root, tree, services
+    def __init__(self, operation: OperationState, root: StackState, tree: Tree, services: Services) -> None:
+        self.operation, self.root, self.tree, self.services = operation, root, tree, services
         self.scheduler = Scheduler(services.cloud_calls)
-        self.journal = Journal(spec.id, tree)
-        self.spared = None if spec.spared is None else set(spec.spared)
-        self.claims = Claims(spec, root, tree, self.journal)
+        self.journal = Journal(operation.id, tree)
+        self.spared = None if operation.spared is None else set(operation.spared)
+        self.claims = Claims(operation, root, tree, self.journal)
         self.context = Context(
             services.cloud,
             services.store.software,
@@ -54,7 +55,7 @@ class OperationRun:
             self.claims,
             services.assume,
         )
-        self.failed_at = spec.failed_at
+        self.failed_at = operation.failed_at
         self.cancelled = self.superseded = False
         self._followers: dict[UUID, Callable[[ResourceState], list[ResourceState]]] = {}
         self._shaken: set[UUID] = set()
@@ -65,7 +66,7 @@ class OperationRun:
         """Whether destroying it would go beyond the plan. A link may go, unless it is protected."""
         if self.spared is None or state.id not in self.spared:
             return False
-        return not state.resource_type.is_link or state.address.is_within(self.spec.protected)
+        return not state.resource_type.is_link or state.address.is_within(self.operation.protected)
 
     def _signal_url(self, resource: Resource) -> Value:
         self.tree.secrets.add(url := self.services.signal_url(resource.id))
@@ -79,14 +80,14 @@ class OperationRun:
     def _rebuild(self, resource: Resource, leaving: Collection[str]) -> None:
         assert isinstance(resource, ResourceState)
         if any(
-            link.stack.blueprint_id != self.spec.blueprint_id or link in link.stack.retired
+            link.stack.blueprint_id != self.operation.blueprint_id or link in link.stack.retired
             for link in (*resource.stack.owners, resource)
         ):
             message = "The last update did not get as far as {name}. Update the stack first."
             raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name))
         members = resource.nested.members if resource.nested else {}
         for state in (one for name in leaving if name in members for one in members[name].walk()):
-            if state.served and state.address.is_within(self.spec.protected):
+            if state.served and state.address.is_within(self.operation.protected):
                 raise ProblemError(refusal(state.address, "delete"))
         resource.stale = True
         self.journal.touch(resource)
@@ -94,10 +95,12 @@ class OperationRun:
     @property
     def halted(self) -> bool:
         """Whether nothing new may start. After a failure, a plain create goes on with what is independent."""
-        spec = self.spec
-        careful = spec.rollback or spec.action in (Action.UPDATE, Action.ROLLBACK, Action.RESTORE)
+        operation = self.operation
+        careful = operation.rollback or operation.action in (Action.UPDATE, Action.ROLLBACK, Action.RESTORE)
         return (
-            self.cancelled or self.superseded or (self.failed_at is not None and careful and not spec.removes)
+            self.cancelled
+            or self.superseded
+            or (self.failed_at is not None and careful and not operation.removes)
         )
 
     def note_failure(self) -> None:
@@ -253,18 +256,18 @@ class OperationRun:
             for owner in state.stack.owners
             if isinstance(owner.resource_type, NestingType) and owner.status is Status.IN_PROGRESS
         )
-        return min([self.spec.deadline, *filter(None, limits)])
+        return min([self.operation.deadline, *filter(None, limits)])
 
     def _end_of_grace(self, wait: Wait) -> datetime | None:
         """After a failure, work that will end by itself may do so, unless a rollback is waiting for it."""
-        if self.failed_at is None or not (wait.open_ended or self.spec.rollback):
+        if self.failed_at is None or not (wait.open_ended or self.operation.rollback):
             return None
-        timed_out_together = self.failed_at >= self.spec.deadline
+        timed_out_together = self.failed_at >= self.operation.deadline
         return None if timed_out_together else self.failed_at + timedelta(seconds=self.services.grace_seconds)
 
     async def pause_at(self, state: ResourceState, hook: str) -> bool:
         """Hold a resource at one of its hooks until a signal clears it."""
-        passed, action = f"{self.spec.id}:{hook}", Action(hook.partition("-")[2].upper())
+        passed, action = f"{self.operation.id}:{hook}", Action(hook.partition("-")[2].upper())
         if hook not in state.hooks or passed in state.passed_hooks:
             return True
         if state.paused_at != hook:
@@ -348,6 +351,6 @@ class OperationRun:
             failed = [one for one in faulty if one.role in (FailureRole.CAUSE, FailureRole.THROUGH)]
             failed = failed or (faulty if stack.action is Action.CHECK else [])
             fault = min(failed, key=lambda one: one.updated_at).fault if failed else None
-        if stack is not self.root or self.spec.action is not Action.SIGNAL:
+        if stack is not self.root or self.operation.action is not Action.SIGNAL:
             self.journal.move(stack, stack.action, Status.COMPLETE if ok else Status.FAILED, fault)
         return ok

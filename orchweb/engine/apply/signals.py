@@ -30,8 +30,8 @@ def deliver(run: OperationRun, signals: Iterable[InboxSignal], *, at_rest: bool)
 
 def _clear_hook(run: OperationRun, state: ResourceState, hook: str) -> None:
     if state.paused_at == hook:
-        earlier = [passed for passed in state.passed_hooks if passed.startswith(f"{run.spec.id}:")]
-        state.passed_hooks = [*earlier, f"{run.spec.id}:{hook}"]
+        earlier = [passed for passed in state.passed_hooks if passed.startswith(f"{run.operation.id}:")]
+        state.passed_hooks = [*earlier, f"{run.operation.id}:{hook}"]
         state.paused_at = state.waiting_for = ""
         run.journal.touch(state)
         run.journal.log(state, state.action, state.status, status_reasons.hook_cleared(hook))

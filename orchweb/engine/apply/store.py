@@ -1,58 +1,19 @@
-"""What a run needs from storage, and what it is told to do."""
+"""What a run needs from storage, and from the world around it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
 from orchweb.cloud.protocol import MAX_CALLS, Cloud, ObjectKind
-from orchweb.engine.blueprint.model import Blueprint
-from orchweb.engine.plan.compare import Course
 from orchweb.engine.state import Action, ResourceState, StackState, Status
-from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value
 from orchweb.resources.resource import now
 from orchweb.resources.software import SoftwareRecords
-
-
-@dataclass(frozen=True)
-class OperationSpec:
-    """One operation on a root stack."""
-
-    id: int
-    action: Action
-    blueprint: Blueprint
-    blueprint_id: int
-    deadline: datetime
-    removes: bool = False
-    """It deletes every resource: a delete, or the rollback of a create."""
-    target: UUID | None = None
-    """For the delete of a nested stack alone: its id."""
-    retain: bool = False
-    """Forget the resources, and leave what they stand for."""
-    rollback: bool = False
-    """A rollback follows if it fails."""
-    adopted: Mapping[str, Value] | None = None
-    """Heat's export of the stack to take over."""
-    fail: Sequence[str] = ()
-    """In a rehearsal: the addresses of the resources that are to fail."""
-    failed_at: datetime | None = None
-    """When its first failure came, if it is being resumed after one."""
-    course: Course = field(default_factory=Course)
-    spared: Collection[UUID] | None = None
-    """The resources that its plan promised to keep. None if it has no plan."""
-    changing: Collection[UUID] = ()
-    """The cloud resources whose properties its plan changes in place."""
-    protected: Collection[str] = ()
-    """The protected addresses. Plans are held to them beforehand, and scaling as it happens."""
-    copies: Sequence[tuple[ObjectKind, str]] = ()
-    """For the delete of a root: the cloud objects in which its snapshots keep data."""
-    bundle: Bundle | None = None
-    """The blueprint's files, if they have been parsed already."""
 
 
 @dataclass(frozen=True)

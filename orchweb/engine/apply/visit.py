@@ -11,7 +11,7 @@ from orchweb.resources.resource import SAVED
 
 
 async def visit(run: OperationRun, stack: StackState) -> bool:
-    action = run.spec.action
+    action = run.operation.action
     if not run.journal.has_begun(stack):
         run.journal.move(stack, action, Status.IN_PROGRESS)
     dependencies = dependencies_among(
@@ -25,7 +25,7 @@ async def visit(run: OperationRun, stack: StackState) -> bool:
 
 
 async def _visit(run: OperationRun, state: ResourceState) -> bool:
-    action = run.spec.action
+    action = run.operation.action
     if not run.journal.has_begun(state):
         unfinished = state.status is not Status.COMPLETE and state.action not in (
             Action.CHECK,

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from orchweb.accounts.models import Membership, Project
 from orchweb.cloud.protocol import ObjectKind
+from orchweb.engine.apply.operation import OBSERVING
 from orchweb.engine.state import Action, FailureRole, Status
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks.fields import EncryptedField
@@ -15,9 +16,6 @@ from orchweb.stacks.models.sources import Revision
 
 if TYPE_CHECKING:
     from orchweb.stacks.models.history import Operation
-
-OBSERVING = (Action.CHECK, Action.SNAPSHOT)
-"""The operations that leave a stack's failure, its causes and its retry as they are."""
 
 
 def choices(values: type[Action | Status | FailureRole]) -> list[tuple[str, str]]:

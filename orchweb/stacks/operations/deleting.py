@@ -59,7 +59,7 @@ def delete(
         if stack.is_root and root.action == Action.DELETE and root.in_progress and not give_up:
             return
         scope = {"removes": True} if stack.is_root else {"target": stack.pk}
-        operation = transitions.begin(run, Action.DELETE, actor.user, None, plan, **scope)
+        operation = transitions.begin(run, Action.DELETE, actor.user, plan, **scope)
         for note in left_behind(plan, give_up) if plan else ():
             Cause.of(operation, note).save()
 

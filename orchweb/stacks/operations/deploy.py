@@ -70,12 +70,10 @@ def _begin(run: Run, action: Action, actor: Membership, validation: Validation, 
     stack.file, stack.description, stack.parameters = planned.file, planned.description, planned.parameters
     stack.json_parameters = planned.json_parameters
     tree = validation.node.tree
-    revision = Revision.objects.store(tree.blueprint)
+    revision = stack.revision = Revision.objects.store(tree.blueprint)
     # Before the message to the worker, which `begin` sends on the same commit.
     transaction.on_commit(partial(parsed_files.keep, stack.pk, revision.pk, tree.blueprint, tree.bundle))
-    operation = transitions.begin(
-        run, action, actor.user, revision, rollback=not stack.disable_rollback, **options
-    )
+    operation = transitions.begin(run, action, actor.user, rollback=not stack.disable_rollback, **options)
     Cause.objects.bulk_create(Cause.of(operation, warning) for warning in validation.occurrences)
     run.learn(validation.secrets, revision.pk)
 
@@ -112,5 +110,13 @@ def update(
                 require_unprotected(run.stack, plan)
                 (options or Options()).apply(run.stack)
                 failing = list(options.fail if options else ())
-                return _begin(run, action, actor, validation, plan=plan, restores=restores, fail=failing)
+                return _begin(
+                    run,
+                    action,
+                    actor,
+                    validation,
+                    plan=plan,
+                    restores_id=restores and restores.pk,
+                    fail=failing,
+                )
     raise BusyError(f"Someone else has changed {stack} meanwhile.")

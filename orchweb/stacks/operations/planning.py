@@ -9,6 +9,8 @@ from django.conf import settings
 
 from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
+from orchweb.engine.apply.operation import CONVERGING
+from orchweb.engine.apply.transitions import baseline
 from orchweb.engine.blueprint.kept_secrets import with_kept_secrets
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
@@ -33,7 +35,7 @@ from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenE
 from orchweb.stacks.operations.giving_up import give_up_on
 from orchweb.stacks.operations.inquiry import examined_state, lost_copies
 from orchweb.stacks.operations.protection import require_unprotected
-from orchweb.stacks.storage import transitions
+from orchweb.stacks.storage.transitions import converging
 
 STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
 
@@ -151,7 +153,7 @@ def require_updatable(stack: Stack) -> None:
         raise UnsupportedError("Updating a stack when it is suspended is not supported.")
     if stack.action == Action.DELETE and stack.status != Status.FAILED:
         raise UnsupportedError("Updating a stack when it is deleting is not supported.")
-    if stack.in_progress and stack.action not in transitions.CONVERGING:
+    if stack.in_progress and stack.action not in CONVERGING:
         raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
 
 
@@ -173,13 +175,13 @@ def plan_update(
         raise UnsupportedError(
             f"{stack} {fact}. That is fixed at creation, so use another name for the other."
         )
-    state, whole = examined_state(stack), transitions.last_whole(stack)
+    state, whole = examined_state(stack), baseline(converging(stack))
     give_up_on(
         (resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE),
         give_up,
     )
     contents = restores.contents(lost_copies(restores)) if restores else None
-    course = Course(whole.pk if whole else None, snapshot=contents)
+    course = Course(whole, snapshot=contents)
     validation = _accepted(_validate(stack, blueprint, state, course=course), stack, options)
     if stack.protected:
         require_unprotected(stack, preview(validation))

@@ -6,14 +6,14 @@ from django.conf import settings
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
-from orchweb.engine import status_reasons
+from orchweb.engine.apply import transitions
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.plan.compare import Course
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.plan.planner import preview, preview_deletion
 from orchweb.engine.plan.validate import validate
 from orchweb.engine.state import Action, Status
-from orchweb.stacks.models import Operation, Snapshot, Stack
+from orchweb.stacks.models import Operation, Revision, Snapshot, Stack
 from orchweb.stacks.operations.deleting import delete, plan_delete
 from orchweb.stacks.operations.deploy import update
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
@@ -21,7 +21,8 @@ from orchweb.stacks.operations.guard import changing, require_root, require_writ
 from orchweb.stacks.operations.inquiry import examined_state
 from orchweb.stacks.operations.planning import plan_update
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
-from orchweb.stacks.storage import rows, transitions
+from orchweb.stacks.storage import rows
+from orchweb.stacks.storage.transitions import StoredHistory, converging
 
 
 def _cancellable(root: Stack, operation: Operation | None, *, rollback: bool) -> Operation:
@@ -39,12 +40,10 @@ def plan_rollback(actor: Membership, stack: Stack) -> Plan:
     """What cancelling the running operation with a rollback would do. Refuse whatever that would."""
     require_root(stack)
     undone = _cancellable(stack, stack.operation, rollback=True)
-    if goal := transitions.goal_of_rollback(stack, undone):
+    if goal := transitions.goal_of_rollback(converging(stack), undone.pk):
         course = Course(undone.baseline, undoing=True)
-        state = examined_state(stack)
-        validation = validate(
-            goal.revision.load(), settings.LIMITS, deploying=True, existing=state, course=course
-        )
+        state, blueprint = examined_state(stack), Revision.objects.get(pk=goal.blueprint_id).load()
+        validation = validate(blueprint, settings.LIMITS, deploying=True, existing=state, course=course)
         plan = preview(validation, Action.ROLLBACK, undone.pk)
     else:
         plan = preview_deletion(rows.load_state(stack.pk), Action.ROLLBACK, undone.pk)
@@ -53,27 +52,16 @@ def plan_rollback(actor: Membership, stack: Stack) -> Plan:
 
 
 def cancel(actor: Membership, stack: Stack, *, rollback: bool, confirmed: str | None = None) -> None:
-    """Without a rollback the stack fails at once, and what is already running is left to finish."""
     require_writer(actor, stack)
     stack.refresh_from_db()
     if plan := plan_rollback(actor, stack) if rollback else None:
         require_confirmed(plan, confirmed)
     with changing(actor, stack) as run:
-        root = run.stack
-        operation = _cancellable(root, run.operation, rollback=rollback)
+        operation = _cancellable(run.stack, run.operation, rollback=rollback)
         if plan and operation.pk != stack.operation_id:
             raise BusyError(f"Someone else has changed {stack} meanwhile.")
-        operation.cancelled = True
-        operation.save(update_fields=["cancelled"])
         audit.record(actor, audit.AuditAction.CHANGED_STACK, f"CANCEL {stack} ({stack.pk})")
-        if plan:  # With no event of a failure, at which `openstack stack cancel --wait` would give up.
-            transitions.end(
-                run, Status.FAILED, status_reasons.stack_reason(Action(root.action), Status.FAILED)
-            )
-            transitions.roll_back(run, operation, actor.user, sorted(map(str, plan.spared)))
-        else:
-            transitions.announce(root, Action(root.action), Status.FAILED)
-            transitions.wake(run)
+        transitions.cancel(StoredHistory(run, actor.user), rows.operation_of(operation), plan)
 
 
 def _to_repeat(stack: Stack) -> tuple[Blueprint, Snapshot | None] | None:

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from orchweb.database import snapshot
 from orchweb.engine import state
 from orchweb.engine.apply import store
-from orchweb.engine.plan.compare import Course
+from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.state import (
     HIDDEN_ID,
     Action,
@@ -26,7 +26,6 @@ from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.values import MASK, Secret, reveal
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks.models import Edge, Event, Operation, Output, Resource, Stack
-from orchweb.stacks.storage import parsed_files
 
 Values = dict[str, Any]
 
@@ -37,6 +36,10 @@ _RESOURCE = (
     *("type", "description", "registry", "physical_name", "physical_id"),
     *("deletion_policy", "external", "started_at", "open_ended", "served", "displaced", "former_needs"),
     *("hooks", "passed_hooks", "paused_at", "waiting_for", "intact", "unhealthy", "stale", "position"),
+)
+_OPERATION = (
+    *("deadline", "reason", "removes", "target", "retain", "rollback", "undoes_id", "restores_id", "adopted"),
+    *("fail", "baseline", "started_at", "failed_at", "built", "irreversible", "cancelled"),
 )
 _FAULT = ("kind", "path", "text")
 _LOCATION = ("file", "line", "column", "end_line")
@@ -117,21 +120,16 @@ def _resource(row: Values, stack: StackState) -> ResourceState:
     return resource
 
 
-def spec_of(operation: Operation) -> store.OperationSpec:
-    names = ("deadline", "removes", "target", "retain", "rollback", "adopted", "fail", "failed_at")
-    blueprint, bundle = parsed_files.take(operation) or (operation.revision.load(), None)
-    action, spared, root = Action(operation.action), operation.spared, operation.stack
-    snapshot = operation.restores.contents() if operation.restores else None
-    options: Values = _copy(vars(operation), names) | {
-        "bundle": bundle,
-        "course": Course(operation.baseline, action is Action.ROLLBACK, snapshot),
-        "spared": None if spared is None else list(map(UUID, spared)),
-        "changing": list(map(UUID, operation.changing)),
-        "protected": root.protected,
-    }
-    if action is Action.DELETE and operation.removes and not operation.retain:
-        options["copies"] = root.snapshot_copies
-    return store.OperationSpec(operation.pk, action, blueprint, operation.revision_id, **options)
+def operation_of(row: Operation) -> OperationState:
+    return OperationState(
+        Action(row.action),
+        row.revision_id,
+        status=Status(row.status),
+        spared=None if row.spared is None else list(map(UUID, row.spared)),
+        changing=list(map(UUID, row.changing)),
+        policies={UUID(key): policy for key, policy in row.policies.items()},
+        **{name: getattr(row, name) for name in ("id", *_OPERATION)},
+    )
 
 
 # To rows
@@ -141,6 +139,18 @@ def _tracked(item: StackState | ResourceState) -> Values:
     fault = item.fault and dict(zip(_FAULT, astuple(item.fault), strict=True))
     status = {"action": item.action.value, "status": item.status.value}
     return _copy(vars(item), _PROGRESS) | status | {"fault": fault, "acted_in": item.operation_id}
+
+
+def of_operation(operation: OperationState) -> Values:
+    return _copy(vars(operation), _OPERATION) | {
+        "fail": list(operation.fail),
+        "action": operation.action,
+        "status": operation.status,
+        "revision_id": operation.blueprint_id,
+        "spared": None if operation.spared is None else sorted(map(str, operation.spared)),
+        "changing": sorted(map(str, operation.changing)),
+        "policies": {str(key): policy for key, policy in operation.policies.items()},
+    }
 
 
 def of_stack(stack: StackState, root_id: UUID) -> Values:

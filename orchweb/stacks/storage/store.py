@@ -15,26 +15,22 @@ from django.utils import timezone
 from orchweb.database import OUTAGES
 from orchweb.engine.apply import store
 from orchweb.engine.apply.store import Changes, CommitResult, LeaseLostError
+from orchweb.engine.apply.transitions import conclude, end
 from orchweb.engine.state import Action, Status
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Severity
 from orchweb.resources.resource import SAVED
 from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Snapshot, Stack, Worker
-from orchweb.stacks.models.stacks import OBSERVING
-from orchweb.stacks.storage import transitions
+from orchweb.stacks.storage import rows, transitions
 from orchweb.stacks.storage.intents import Intents
 from orchweb.stacks.storage.software_records import BufferedRecords
+from orchweb.stacks.storage.transitions import StoredHistory
 from orchweb.stacks.storage.writer import Writer
 from orchweb.stacks.workers.queue import advance_soon, play_guest_soon
 
-_NOT_ROLLED_BACK = Diagnostic(
-    Severity.WARNING,
-    codes.NOT_ROLLED_BACK.name,
-    "The update was not rolled back. It was built in full, and had already deleted some of what it replaced.",
-    "Mend what stops the delete and retry, or give up on that resource.",
-)
-_BULKY = ("known_secrets", *(f"operation__{name}" for name in ("adopted", "spared", "changing", "policies")))
+_PLANNED = ("adopted", "spared", "changing", "policies")
+"""The bulky fields of an operation. They never change while it runs, so no commit reads them again."""
 
 
 def _lease_end() -> datetime:
@@ -46,6 +42,7 @@ class LeasedStore:
 
     def __init__(self, run: Run, operation: Operation) -> None:
         self.run, self.operation = run, operation
+        self.state = rows.operation_of(operation)
         self.root_id: UUID = run.pk
         self.software = BufferedRecords(run.stack.project_id, run.pk)
         self.intents = Intents(run.stack)
@@ -65,19 +62,20 @@ class LeasedStore:
         operation = run.operation
         assert operation
         operation.stack = run.stack
+        leased = cls(run, operation)
         if operation.started_at is None:
-            transitions.store_policies(operation.policies)
-            operation.started_at = timezone.now()
-            operation.save(update_fields=["started_at"])
-            # What the last operation left behind no longer describes the stack.
-            if not operation.is_quiet and operation.action != Action.CREATE:
-                marked = Resource.objects.filter(root_id=root_id).exclude(role="", waiting_for="")
-                if operation.action in OBSERVING:
-                    marked = marked.filter(action__in=OBSERVING)
-                marked.update(role="", paused_at="", waiting_for="")
-                if run.stack.cleaning_up:
-                    Stack.objects.filter(pk=root_id).update(cleaning_up=False)
-        return cls(run, operation)
+            leased._start()
+        return leased
+
+    def _start(self) -> None:
+        transitions.set_policies(self.state.policies)
+        self.operation.started_at = timezone.now()
+        self.operation.save(update_fields=["started_at"])
+        if outdated := self.state.outdates:
+            marked = Resource.objects.filter(root_id=self.root_id, action__in=outdated)
+            marked.exclude(role="", waiting_for="").update(role="", paused_at="", waiting_for="")
+            if self.run.stack.cleaning_up:
+                Stack.objects.filter(pk=self.root_id).update(cleaning_up=False)
 
     @contextmanager
     def renewed(self) -> Iterator[None]:
@@ -101,7 +99,7 @@ class LeasedStore:
         if lock:
             transitions.lock_run(self.root_id)
         runs = Run.objects.select_related("operation").filter(pk=self.root_id, lease=self.run.lease)
-        for run in runs.defer(*_BULKY):
+        for run in runs.defer("known_secrets", *(f"operation__{name}" for name in _PLANNED)):
             return run
         raise LeaseLostError
 
@@ -149,18 +147,22 @@ class LeasedStore:
         if run.operation_id != self.operation.pk:
             return
         Cause.of(self.operation, Diagnostic(Severity.ERROR, codes.INTERNAL_ERROR.name, message)).save()
-        if self.operation.is_quiet:
+        history = StoredHistory(run)
+        assert history.running
+        if self.state.is_quiet:
             Signal.objects.filter(root_id=self.root_id).delete()
         else:
-            transitions.announce(run.stack, Action(self.operation.action), Status.FAILED, message)
-        transitions.end(run, Status.FAILED, message)
+            history.announce(self.state.action, Status.FAILED, message)
+        end(history, history.running, Status.FAILED, message)
         run.version += 1
         run.save()
 
     def _write(self, run: Run, changes: Changes) -> None:
         current = run.operation if run.operation_id == self.operation.pk else None
         # The root's status belongs to whoever began the latest operation, until that operation ends.
-        speaks_for_root = bool(changes.outcome and current and not current.cancelled and not current.is_quiet)
+        speaks_for_root = bool(
+            changes.outcome and current and not current.cancelled and not self.state.is_quiet
+        )
         self._writer.write(changes, speaks_for_root=speaks_for_root)
         self.intents.record(changes.resources.values())
         if changes.handled_signals:
@@ -170,7 +172,8 @@ class LeasedStore:
         if changes.failed_at:
             Operation.objects.filter(pk=self.operation.pk).update(failed_at=changes.failed_at)
         if changes.built and current and not current.cancelled:
-            Operation.objects.filter(pk=current.pk).update(built=True)
+            current.built = True
+            current.save(update_fields=["built"])
         if changes.irreversible and current and not current.irreversible:
             current.irreversible = True
             current.save(update_fields=["irreversible"])
@@ -179,7 +182,11 @@ class LeasedStore:
         if changes.secrets:
             run.learn(changes.secrets, self.operation.revision_id)
         if changes.outcome and current:
-            self._conclude(run, current, changes)
+            vars(current).update({name: getattr(self.operation, name) for name in _PLANNED})
+            history = StoredHistory(run, current.user if current.rollback else None)
+            assert history.running
+            root = None if current.cancelled else changes.stacks.get(self.root_id)
+            conclude(history, history.running, changes.outcome, (root or run.stack).reason)
         run.version += bool(changes)
         run.lease_expires_at = _lease_end()
         run.save()
@@ -191,21 +198,3 @@ class LeasedStore:
             for snapshot in Snapshot.objects.filter(operation=self.operation).only("saved"):
                 snapshot.saved |= copies
                 snapshot.save(update_fields=["saved"])
-
-    def _conclude(self, run: Run, operation: Operation, changes: Changes) -> None:
-        """End the operation. A rollback begins in the same commit, so no one sees the stack as failed."""
-        outcome = (
-            Status.COMPLETE
-            if changes.outcome is Status.COMPLETE and not operation.cancelled
-            else Status.FAILED
-        )
-        root = None if operation.cancelled else changes.stacks.get(self.root_id)
-        transitions.end(run, outcome, "" if operation.is_quiet else (root or run.stack).reason)
-        if outcome is Status.FAILED and operation.built and not operation.irreversible:
-            Operation.objects.filter(pk=operation.pk).update(built=False)  # All can still be taken back.
-        if outcome is not Status.FAILED or not operation.rollback or operation.cancelled:
-            return
-        if operation.irreversible:
-            Cause.of(operation, _NOT_ROLLED_BACK).save()
-        else:  # Nobody confirms this rollback, so it is held to the plan of what it undoes.
-            transitions.roll_back(run, operation, operation.user, self.operation.spared)

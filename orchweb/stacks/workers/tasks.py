@@ -14,11 +14,12 @@ from orchweb import logs
 from orchweb.database import OUTAGES
 from orchweb.engine.apply.execute import execute
 from orchweb.engine.apply.store import LeaseLostError, Services
+from orchweb.engine.state import Action
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.guest_access import poll_access, signal_url
-from orchweb.stacks.storage import retention, rows
+from orchweb.stacks.storage import parsed_files, retention, rows
 from orchweb.stacks.storage.store import LeasedStore
 from orchweb.stacks.workers import guests, orphans
 from orchweb.stacks.workers.activity import activity
@@ -96,8 +97,13 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
         must_leave=activity.ending.is_set,
         outages=OUTAGES,
     )
-    spec, root = rows.spec_of(store.operation), rows.load_state(store.root_id)
-    wake_at = execute(spec, root, secrets, services)
+    operation, row, root = store.state, store.operation, rows.load_state(store.root_id)
+    operation.protected = row.stack.protected
+    operation.snapshot = row.restores.contents() if row.restores else None
+    if operation.action is Action.DELETE and operation.removes and not operation.retain:
+        operation.copies = row.stack.snapshot_copies
+    blueprint, bundle = parsed_files.take(row) or (row.revision.load(), None)
+    wake_at = execute(operation, blueprint, root, secrets, services, bundle)
     if stage and root.deleted_at:
         stage.clear()
     return wake_at

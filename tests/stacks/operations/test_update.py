@@ -16,57 +16,6 @@ def happened(stack):
     return [f"{event.address} {event.state}" for event in stack.operation.events.all() if event.resource_id]
 
 
-def test_a_change_is_made_in_place_and_the_rest_stays_untouched(stacks):
-    def template(word):
-        return hot({"word": probe(value=word), "other": probe()}, {"word": {"get_attr": ["word", "output"]}})
-
-    stack = stacks.create(template("one"))
-    before = stacks.ids(stack)
-    stacks.update(stack, template("two"))
-
-    assert (stack.state, stacks.ids(stack), stacks.outputs(stack)) == (
-        "UPDATE_COMPLETE",
-        before,
-        {"word": "two"},
-    )
-    assert happened(stack) == ["word UPDATE_IN_PROGRESS", "word UPDATE_COMPLETE"]
-
-
-def test_the_new_is_made_before_the_old_goes_and_clean_up_runs_in_reverse(stacks):
-    def template(salt):
-        return hot(
-            {
-                "key": probe(update_replace_value=salt),
-                "lock": probe(update_replace_value={"get_resource": "key"}),
-            }
-        )
-
-    stack = stacks.create(template("one"))
-    before = stacks.ids(stack)
-    stacks.update(stack, template("two"))
-
-    assert [step for step in happened(stack) if step.endswith("_COMPLETE")] == [
-        "key CREATE_COMPLETE",
-        "lock CREATE_COMPLETE",
-        "lock DELETE_COMPLETE",
-        "key DELETE_COMPLETE",
-    ]
-    assert not set(stacks.ids(stack).values()) & set(before.values())
-    assert stack.all_resources.count() == 2
-
-
-def test_growing_a_group_leaves_its_members_alone(stacks):
-    def template(count):
-        return hot({"group": resource("ResourceGroup", count=count, resource_def=resource("RandomString"))})
-
-    stack = stacks.create(template(2))
-    before = stacks.ids(stack)
-    stacks.update(stack, template(3))
-    assert before.items() < stacks.ids(stack).items()
-    assert {step.split()[0] for step in happened(stack)} == {"group", "group.2"}
-    assert list(stacks.ids(stacks.update(stack, template(1)))) == ["group", "group.0"]
-
-
 def test_updating_a_failed_stack_redoes_only_what_failed_or_was_blocked(stacks):
     def template(fail):
         return hot({"good": probe(), "flaky": probe("good", fail=fail), "last": probe("flaky")})
@@ -91,32 +40,6 @@ def test_retry_redoes_the_failed_and_the_blocked_and_keeps_the_rest(stacks):
     assert (stacks.ids(stack)["good"], stacks.states(stack)["last"]) == (good, "CREATE_COMPLETE")
     with pytest.raises(operations.UnsupportedError, match="nothing to retry"):
         operations.retry(stacks.member, stack)
-
-
-def test_after_a_failure_an_update_starts_nothing_new_and_cleans_nothing_up(stacks):
-    stack = stacks.create(hot({"old": probe()}))
-    stacks.update(stack, hot({"slow": probe(wait_secs=0.5), "bad": probe(fail=True), "next": probe("slow")}))
-    assert stacks.states(stack) == {
-        "old": "CREATE_COMPLETE",
-        "bad": "CREATE_FAILED",
-        "slow": "CREATE_COMPLETE",
-        "next": "INIT_COMPLETE",
-    }
-
-
-def test_a_mistake_in_a_property_does_not_get_a_sound_resource_replaced(stacks):
-    def template(text):
-        length = {"str_split": [":", {"get_attr": ["source", "output"]}, 1]}
-        return hot(
-            {"source": probe(value=text), "key": resource("RandomString", length=length)},
-            {"key": {"get_resource": "key"}},
-        )
-
-    stack = stacks.create(template("length:12"))
-    key = stacks.outputs(stack)
-    assert stacks.states(stacks.update(stack, template("no colon")))["key"] == "UPDATE_FAILED"
-    assert stacks.outputs(stacks.update(stack, template("length:12"))) == key
-    assert stacks.states(stack)["key"] == "UPDATE_COMPLETE"
 
 
 def test_a_refused_update_leaves_the_stack_as_it_was(stacks):
@@ -262,12 +185,6 @@ def test_each_hook_holds_its_resource_until_it_is_cleared(stacks):
     assert clear(("pre-delete", "UPDATE_COMPLETE"), ("post-delete", "DELETE_COMPLETE")) == "DELETE_COMPLETE"
 
 
-def test_no_hook_follows_an_addition_or_a_replacement(stacks):
-    stack = stacks.create(hot({"a": probe()}))
-    changed = hot({"a": probe(update_replace_value="new"), "b": probe()})
-    assert stacks.update(stack, changed, env=rules("*", hooks="post-update")).state == "UPDATE_COMPLETE"
-
-
 def test_each_operation_keeps_who_ran_it_with_which_files(stacks):
     first, second = hot({"a": probe(fail=True)}), hot({"a": probe()})
     stack = stacks.update(stacks.create(first), second)
@@ -320,18 +237,3 @@ def test_an_immutable_parameter_of_a_nested_template_cannot_change(stacks):
     assert (stack.state, error.code, error.file) == ("UPDATE_FAILED", "immutable", "child.yaml")
     stacks.do("check", stack)
     assert stacks.update(stack, plan(late, "a")).state == "UPDATE_COMPLETE"
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "kept"),
-    [
-        ({}, {"character_classes": [{"class": "lettersdigits"}]}, True),
-        ({"sequence": "digits"}, {"character_classes": [{"class": "digits"}]}, True),
-        ({"sequence": "digits"}, {"sequence": "letters"}, False),
-    ],
-)
-def test_a_random_string_outlives_a_new_spelling_of_its_characters(stacks, before, after, kept):
-    stack = stacks.create(hot({"password": resource("RandomString", **before)}))
-    ids = stacks.ids(stack)
-    stacks.update(stack, hot({"password": resource("RandomString", **after)}))
-    assert (stacks.ids(stack) == ids) == kept

@@ -34,7 +34,7 @@ async def delete_stack(run: OperationRun, stack: StackState, retain: bool = Fals
 
 async def _delete_copies(run: OperationRun) -> None:
     """A root's snapshots go with it. One that the cloud will not let go of is no reason to keep the stack."""
-    for kind, object_id in run.spec.copies:
+    for kind, object_id in run.operation.copies:
         try:
             await run.scheduler.call(partial(run.context.cloud.delete, kind, object_id))
         except CloudError as error:
@@ -47,7 +47,7 @@ async def delete(
     run: OperationRun, state: ResourceState, retain: bool = False, *, tentative: bool = False
 ) -> bool:
     """A `tentative` delete that the cloud refuses fails nothing, and the next that is not tries again."""
-    journal, hooked = run.journal, run.spec.action is Action.DELETE and not retain
+    journal, hooked = run.journal, run.operation.action is Action.DELETE and not retain
     if not tentative and state.status is Status.FAILED and state.role is FailureRole.NONE:
         state.operation_id = None
     if not journal.has_begun(state, Action.DELETE):

@@ -1,20 +1,61 @@
-"""Adds the dependencies that no template states, by asking each type about its siblings' definitions."""
+"""Finds what each resource of a stack depends on, and the order that follows from that."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from graphlib import TopologicalSorter
+from itertools import pairwise
 
-from orchweb.hot.evaluation.dependencies import Reference
+from orchweb.engine.cycles import find_cycles
+from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.hot import codes
+from orchweb.hot.evaluation.dependencies import Reference, references
 from orchweb.hot.evaluation.evaluator import Evaluation
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
 
-if TYPE_CHECKING:
-    from orchweb.engine.tree import ResourceNode, StackNode
+
+def order_resources(stack: StackNode) -> None:
+    for node in stack.nodes.values():
+        _add_written(stack, node)
+    _add_implicit(stack)
+    _cut_cycles(stack)
+    stack.order = list(
+        TopologicalSorter({node: node.dependencies for node in stack.nodes.values()}).static_order()
+    )
 
 
-def add_implicit_dependencies(stack: "StackNode") -> None:
-    """A rule is a guess at what the cloud will need, so it yields to any order that is already settled."""
+def _add_written(stack: StackNode, node: ResourceNode) -> None:
+    definition = node.definition
+    for name, source in definition.depends_on:
+        if name in stack.nodes:
+            node.dependencies.setdefault(stack.nodes[name], Reference(name, "depends_on", source))
+        elif name not in stack.template.resources:
+            problem = stack.no_such_resource(name).under(source)
+            stack.report([problem if node.certain else problem.as_warning()], node.state)
+    for expression in (definition.properties, definition.metadata):
+        for reference in references(expression, stack.scope):
+            if reference.resource in stack.nodes:
+                node.dependencies.setdefault(stack.nodes[reference.resource], reference)
+
+
+def _cut_cycles(stack: StackNode) -> None:
+    """Each cycle is reported, and cut so that the rest can be checked."""
+    for node, needed, cycle in find_cycles({node: list(node.dependencies) for node in stack.nodes.values()}):
+        if cycle:
+            steps = [
+                f"{first.definition.name} needs {second.definition.name} by {first.dependencies[second].how}"
+                for first, second in pairwise(cycle)
+            ]
+            message = "Resources depend on each other in a circle: {steps}."
+            problem = codes.CYCLE(message, steps=steps, at=node.dependencies[needed].source)
+            stack.report(
+                [problem if all(link.certain for link in cycle) else problem.as_warning()], node.state
+            )
+        del node.dependencies[needed]
+
+
+def _add_implicit(stack: StackNode) -> None:
+    """A type's rule is a guess at what the cloud will need, so it yields to any order that is already settled."""
     nodes = [node for node in stack.nodes.values() if node.implementation.resource_type.calls_cloud]
     definitions = _Definitions(stack, nodes)
     for node in (node for node in nodes if node.definition.external_id is None):
@@ -26,7 +67,7 @@ def add_implicit_dependencies(stack: "StackNode") -> None:
                 node.dependencies[other] = Reference(other.definition.name, rule, node.definition.source)
 
 
-def _leads_to(start: "ResourceNode", end: "ResourceNode") -> bool:
+def _leads_to(start: ResourceNode, end: ResourceNode) -> bool:
     seen, pending = {start}, [start]
     while pending and end not in seen:
         new = [node for node in pending.pop().dependencies if node not in seen]
@@ -38,7 +79,7 @@ def _leads_to(start: "ResourceNode", end: "ResourceNode") -> bool:
 class _Definitions:
     """A stack's resources as they are before any is built, whatever has become of them since."""
 
-    def __init__(self, stack: "StackNode", nodes: list["ResourceNode"]) -> None:
+    def __init__(self, stack: StackNode, nodes: list[ResourceNode]) -> None:
         self._stack, self.scope = stack, replace(stack.scope, resources=self)
         self.by_node = {node: _Sibling(node, self) for node in nodes}
         self.by_type: dict[str, list[_Sibling]] = {}
@@ -61,7 +102,7 @@ class _Definitions:
 
 @dataclass(frozen=True)
 class _Sibling:
-    node: "ResourceNode"
+    node: ResourceNode
     definitions: _Definitions
 
     def get(self, *spellings: str) -> Value:
