@@ -6,18 +6,14 @@ Nova's are those of microversion 2.79. Every object has an `id`; a key pair's is
 
 `create` labels an object with a token, so that `find` can recover it after a crash. The label is
 never part of a returned object, and is needed only until the id is stored, so `update` may drop it.
-
-- Volumes, with their snapshots and backups, carry it in `metadata`.
-- Neutron's objects carry it at the end of `description`.
-- Servers and Octavia's objects carry it in `tags`, which any tenant can search by.
-- The kinds in `UNLABELLED` cannot carry one, and `find` gives None. A key pair is known again by its
-  public key, which is stored before the call, and a server group by a random suffix to its name.
-- An `CloudAction` carries none either. Its caller first looks whether the effect is already there.
+For a kind whose route has no label, `find` gives None. A `CloudAction` carries no label either, so
+its caller first looks whether the effect is already there.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 CloudObject = dict[str, Any]
 Fields = Mapping[str, Any]
@@ -25,38 +21,74 @@ MAX_CALLS = 256
 """How many threads of one run may be calling a cloud at once."""
 
 
-class ObjectKind(StrEnum):
-    FLAVOR = "flavor"
-    IMAGE = "image"
-    KEY_PAIR = "key pair"
-    SERVER = "server"
-    SERVER_GROUP = "server group"
+class Label(Protocol):
+    """A way to put a token on an object. `orchweb.cloud.openstack.labels` has those of OpenStack."""
 
-    NETWORK = "network"
-    SUBNET = "subnet"
-    SUBNET_POOL = "subnet pool"
-    PORT = "port"
-    ROUTER = "router"
-    FLOATING_IP = "floating IP"
-    SECURITY_GROUP = "security group"
-    SECURITY_GROUP_RULE = "security group rule"
-    QOS_POLICY = "QoS policy"
+    def put(self, fields: Fields, token: str) -> CloudObject: ...
 
-    VOLUME = "volume"
-    VOLUME_TYPE = "volume type"
-    VOLUME_SNAPSHOT = "volume snapshot"
-    VOLUME_BACKUP = "volume backup"
+    def query(self, token: str) -> dict[str, Any]:
+        """Narrows a list down. The service may ignore the query."""
 
-    LOAD_BALANCER = "load balancer"
-    LOAD_BALANCER_FLAVOR = "load balancer flavor"
-    LISTENER = "listener"
-    POOL = "pool"
-    POOL_MEMBER = "pool member"
-    """The only kind whose calls need `parent`: the id of its pool."""
-    HEALTH_MONITOR = "health monitor"
+    def is_on(self, found: CloudObject, token: str) -> bool: ...
+
+    def hide(self, found: CloudObject) -> CloudObject: ...
 
 
-UNLABELLED = frozenset({ObjectKind.KEY_PAIR, ObjectKind.SERVER_GROUP})
+@dataclass(frozen=True)
+class Service:
+    name: str
+    """Its type in Keystone's catalogue, such as `compute`."""
+    microversion: str | None = None
+    required: bool = False
+    """A cloud that does not offer the service fails `cloud test`."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where one kind of object lives in a service's API."""
+
+    service: Service
+    path: str
+    """May hold `{parent}`, for objects that live below another."""
+    wrapper: str
+    """The key that wraps an object in a body, if any does."""
+    label: Label | None = None
+    _: KW_ONLY
+    list_wrapper: str = ""
+    """The key that wraps a list, if that is not `wrapper` with an s."""
+    detail: bool = False
+    """The full list is at `/detail`."""
+    searchable: tuple[str, ...] | None = ()
+    """The fields that the service filters a list by. None for all."""
+    apart: tuple[str, ...] = ()
+    """The fields that are changed at a URL of their own."""
+    id_field: str = "id"
+    has_names: bool = True
+    prefers_own: bool = False
+    """Of several objects with one name, the project's own is meant."""
+
+
+class ObjectKind(str):
+    """A kind of cloud object, declared beside the types that use it. As text it is the name that is stored.
+
+    `constraints` are Heat's custom constraints that look such an object up. `likeness` are the text
+    fields, `name` among them, that tell an object with no label from all others, so that a late one can be
+    swept up. No stack makes or renames an object that `is_given`.
+    """
+
+    declared: ClassVar[dict[str, "ObjectKind"]] = {}
+    """By name, the kinds of the modules imported so far. `resources.catalogue` imports them all."""
+    SERVER: ClassVar[str] = "server"
+
+    def __new__(cls, name: str, *args: Any, **options: Any) -> Self:
+        return super().__new__(cls, name)
+
+    def __init__(
+        self, name: str, route: Route, *constraints: str, likeness: Sequence[str] = (), is_given: bool = False
+    ) -> None:
+        self.route, self.constraints, self.likeness, self.is_given = route, constraints, likeness, is_given
+        if vars(self.declared.setdefault(name, self)) != vars(self):
+            raise ValueError(f"Another kind of object is named {name}.")
 
 
 class CloudAction(StrEnum):
@@ -69,7 +101,7 @@ class CloudAction(StrEnum):
     REBUILD = "rebuild"
     """`imageRef`, and perhaps `preserve_ephemeral`, `adminPass` and `user_data`."""
     FORCE_DELETE = "forceDelete"
-    """For one whose status is SOFT_DELETED."""
+    """For a server whose status is SOFT_DELETED."""
     SUSPEND = "suspend"
     RESUME = "resume"
     CHANGE_PASSWORD = "changePassword"
@@ -131,13 +163,13 @@ class PassingError(CloudError):
 class UnknownNameError(CloudError):
     """A name or id matches nothing. `known` lists the names that would have matched."""
 
-    def __init__(self, kind: ObjectKind, name: str, known: Sequence[str] = ()) -> None:
+    def __init__(self, kind: str, name: str, known: Sequence[str] = ()) -> None:
         super().__init__(f"No {kind} is named {name}.")
         self.kind, self.name, self.known = kind, name, known
 
 
 class AmbiguousNameError(CloudError):
-    def __init__(self, kind: ObjectKind, name: str) -> None:
+    def __init__(self, kind: str, name: str) -> None:
         super().__init__(f"More than one {kind} is named {name}. Use its id.")
 
 
@@ -176,7 +208,7 @@ class Cloud(Protocol):
         """
 
     def delete(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> None:
-        """Start removing an object. Removing one that is already gone succeeds."""
+        """Start removing an object. Removing an object that is already gone succeeds."""
 
     def act(
         self, kind: ObjectKind, object_id: str, action: CloudAction, fields: Fields | None = None

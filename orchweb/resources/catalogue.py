@@ -1,97 +1,33 @@
-"""Finds resource types by name: the built-in ones, and those of installed packages."""
+"""Finds resource types and kinds of object by name: the built-in ones, and those of installed packages."""
 
+from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
 from importlib.resources import files
+from pkgutil import walk_packages
+from typing import NoReturn
 
+from orchweb import resources
+from orchweb.cloud.protocol import CloudError, ObjectKind
 from orchweb.resources import plugins
 from orchweb.resources.base import ResourceType
-from orchweb.resources.cinder.attachment import VolumeAttachment
-from orchweb.resources.cinder.volume import Volume
-from orchweb.resources.heat.autoscaling_group import AutoScalingGroup
-from orchweb.resources.heat.cloud_config import CloudConfig
-from orchweb.resources.heat.delay import Delay
-from orchweb.resources.heat.deployed_server import DeployedServer
-from orchweb.resources.heat.deployment_groups import SoftwareDeploymentGroup, StructuredDeploymentGroup
-from orchweb.resources.heat.multipart_mime import MultipartMime
-from orchweb.resources.heat.none import Nothing
-from orchweb.resources.heat.random_string import RandomString
-from orchweb.resources.heat.remote_stack import RemoteStack
-from orchweb.resources.heat.resource_chain import ResourceChain
-from orchweb.resources.heat.resource_group import ResourceGroup
-from orchweb.resources.heat.scaling_policy import ScalingPolicy
-from orchweb.resources.heat.software_component import SoftwareComponent
-from orchweb.resources.heat.software_config import SoftwareConfig
-from orchweb.resources.heat.software_deployment import SoftwareDeployment
-from orchweb.resources.heat.structured_config import StructuredConfig
-from orchweb.resources.heat.structured_deployment import StructuredDeployment
-from orchweb.resources.heat.test_resource import TestResource
-from orchweb.resources.heat.value import Value
-from orchweb.resources.heat.wait_condition import WaitCondition
-from orchweb.resources.heat.wait_handles import UpdateWaitConditionHandle, WaitConditionHandle
 from orchweb.resources.nesting.template import NestedTemplate
-from orchweb.resources.neutron.floating_ip import FloatingIP, FloatingIPAssociation
-from orchweb.resources.neutron.net import Net
-from orchweb.resources.neutron.port import Port
-from orchweb.resources.neutron.router import Router, RouterGateway, RouterInterface
-from orchweb.resources.neutron.security_group import SecurityGroup, SecurityGroupRule
-from orchweb.resources.neutron.subnet import Subnet
-from orchweb.resources.nova.key_pair import KeyPair
-from orchweb.resources.nova.server import Server
-from orchweb.resources.nova.server_group import ServerGroup
-from orchweb.resources.octavia.load_balancer import Listener, LoadBalancer
-from orchweb.resources.octavia.pool import HealthMonitor, Pool, PoolMember
 from orchweb.resources.unchecked import Unchecked
+
+
+def _discover() -> Iterator[type[ResourceType]]:
+    """Each class in a package below this one that gives itself a type's name, such as OS::Nova::Server."""
+    for module in walk_packages(resources.__path__, f"{resources.__name__}."):
+        if module.name.rpartition(".")[0] != resources.__name__:
+            for member in vars(import_module(module.name)).values():
+                is_type = isinstance(member, type) and issubclass(member, ResourceType)
+                if is_type and "::" in vars(member).get("name", ""):
+                    yield member
+
 
 TEMPLATE = NestedTemplate()
 UNCHECKED = Unchecked()
-BUILT_IN: dict[str, ResourceType] = {
-    resource_type.name: resource_type()
-    for resource_type in (
-        AutoScalingGroup,
-        CloudConfig,
-        Delay,
-        DeployedServer,
-        FloatingIP,
-        FloatingIPAssociation,
-        HealthMonitor,
-        KeyPair,
-        Listener,
-        LoadBalancer,
-        MultipartMime,
-        Net,
-        Nothing,
-        Pool,
-        PoolMember,
-        Port,
-        RandomString,
-        RemoteStack,
-        ResourceChain,
-        ResourceGroup,
-        Router,
-        RouterGateway,
-        RouterInterface,
-        ScalingPolicy,
-        SecurityGroup,
-        SecurityGroupRule,
-        Server,
-        ServerGroup,
-        SoftwareComponent,
-        SoftwareConfig,
-        SoftwareDeployment,
-        SoftwareDeploymentGroup,
-        StructuredConfig,
-        StructuredDeployment,
-        StructuredDeploymentGroup,
-        Subnet,
-        TestResource,
-        UpdateWaitConditionHandle,
-        Value,
-        Volume,
-        VolumeAttachment,
-        WaitCondition,
-        WaitConditionHandle,
-    )
-}
+BUILT_IN = {found.name: found() for found in sorted(_discover(), key=lambda found: found.__name__)}
 _BY_ANY_NAME = {
     name: resource_type
     for resource_type in BUILT_IN.values()
@@ -116,6 +52,25 @@ def stored_type(name: str) -> ResourceType:
     """The type of a stored resource. If its package is gone, a stand-in that refuses to act on it."""
     resource_type = {TEMPLATE.name: TEMPLATE, UNCHECKED.name: UNCHECKED}.get(name) or find_type(name)
     return resource_type or plugins.unavailable(name, "the package that provided it is no longer installed")
+
+
+def object_kinds() -> list[ObjectKind]:
+    plugins.installed()
+    return list(ObjectKind.declared.values())
+
+
+def stored_kind(name: str) -> ObjectKind:
+    """The kind that a stored name stands for. If its package is gone, using it raises `CloudError`."""
+    if name not in ObjectKind.declared:
+        plugins.installed()
+    return ObjectKind.declared.get(name) or str.__new__(_MissingKind, name)
+
+
+class _MissingKind(ObjectKind):
+    def __getattr__(self, attribute: str) -> NoReturn:
+        if attribute.startswith("_"):
+            raise AttributeError(attribute)
+        raise CloudError(f"The package that declared the kind of object {self} is no longer installed.")
 
 
 @cache

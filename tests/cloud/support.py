@@ -7,12 +7,13 @@ from typing import Any
 from uuid import uuid4
 
 from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy
-from orchweb.cloud.protocol import CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudObject
+from tests.cloud import kinds
 
 
 def boot(cloud: LocalCloud, token: str = "token", **fields: Any) -> CloudObject:
     return cloud.create(
-        ObjectKind.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian", **fields}, token
+        kinds.SERVER, {"name": "web", "flavorRef": "1", "imageRef": "debian", **fields}, token
     )
 
 

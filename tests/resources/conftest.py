@@ -1,7 +1,7 @@
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.resources.cloud_types import base, work
+from orchweb.resources.cloud_types import base, step
 from orchweb.stacks.clouds import local_cloud
 
 
@@ -10,7 +10,7 @@ def cloud(member, monkeypatch):
     """The member's local cloud, with no long pauses between tries or polls."""
     monkeypatch.setattr(base, "PAUSES", (0, 0, 0))
     monkeypatch.setattr(base, "PAUSES_IN_USE", ())
-    monkeypatch.setattr(work, "LONGEST_POLL", 0.01)
+    monkeypatch.setattr(step, "LONGEST_POLL", 0.01)
     return local_cloud(member.project_id)
 
 

@@ -1,6 +1,6 @@
 """Shorthand for templates of cloud objects."""
 
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 from tests.resources.support import ref
 from tests.support import resource
 
@@ -57,7 +57,7 @@ def held(cloud):
     """The ids of all that the project has made, by kind."""
     offered = cloud.ledger.catalogue.objects
     made = {
-        kind: [one["id"] for one in cloud.objects(kind)][len(offered.get(kind, ())) :] for kind in ObjectKind
+        kind: [one["id"] for one in cloud.objects(kind)][len(offered.get(kind, ())) :] for kind in kinds.ALL
     }
     return {kind: ids for kind, ids in made.items() if ids}
 
@@ -74,11 +74,11 @@ def cause(stacks, stack):
 def wiring(cloud):
     """Every id that the cloud holds, with every link between them."""
     links = {
-        ObjectKind.PORT: ("device_id", "fixed_ips"),
-        ObjectKind.FLOATING_IP: ("port_id", "fixed_ip_address"),
-        ObjectKind.VOLUME: ("attachments",),
-        ObjectKind.ROUTER: ("external_gateway_info",),
-        ObjectKind.KEY_PAIR: ("public_key",),
+        kinds.PORT: ("device_id", "fixed_ips"),
+        kinds.FLOATING_IP: ("port_id", "fixed_ip_address"),
+        kinds.VOLUME: ("attachments",),
+        kinds.ROUTER: ("external_gateway_info",),
+        kinds.KEY_PAIR: ("public_key",),
     }
     return {
         one: [cloud.get(kind, one)[key] for key in links.get(kind, ())]

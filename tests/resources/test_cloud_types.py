@@ -6,8 +6,9 @@ from itertools import permutations
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import CloudError, ObjectKind, PassingError
+from orchweb.cloud.protocol import CloudError, PassingError
 from orchweb.resources.catalogue import BUILT_IN
+from tests.cloud import kinds
 from tests.resources.infrastructure import EVERYTHING, NETWORK, cause, held, neutron, server, shown, volume
 from tests.resources.support import adopt, attr, diagnostics, ref, refusal
 from tests.support import hot, resource
@@ -60,7 +61,7 @@ def test_a_stack_in_heats_export_format_is_adopted_untouched(stacks, cloud, writ
     main = hot({"site": resource("inner.yaml")}, {"address": attr("site", "address")})
     original = stacks.create(main, inner)
     address, ids, before = stacks.outputs(original)["address"], stacks.ids(original), held(cloud)
-    _, internal = (port["id"] for port in cloud.objects(ObjectKind.PORT, device_id=ids["site.box"]))
+    _, internal = (port["id"] for port in cloud.objects(kinds.PORT, device_id=ids["site.box"]))
     stacks.do("abandon", original)
     data = {"box": {"internal_ports": f'[{{"id": "{internal}"}}]'}}
     done = {"action": "CREATE", "status": "COMPLETE"}
@@ -101,7 +102,7 @@ def test_an_external_resource_is_read_by_name_and_never_deleted(stacks, cloud):
 
 
 def test_another_spelling_of_the_same_object_changes_nothing(stacks, cloud, writes):
-    private = cloud.resolve(ObjectKind.NETWORK, "private")
+    private = cloud.resolve(kinds.NETWORK, "private")
     for first, second in permutations([{"network": "private"}, {"network_id": private}]):
         stack = stacks.create(hot({"port": neutron("Port", **first)}))
         writes.clear()
@@ -146,17 +147,17 @@ def test_a_cloud_that_cannot_be_asked_is_no_reason_to_replace(stacks, cloud, mon
 
 def test_check_warns_of_a_changed_field_until_it_is_put_right(stacks, cloud):
     stack = stacks.create(hot({"net": neutron("Net", name="ours")}))
-    cloud.update(ObjectKind.NETWORK, stacks.ids(stack)["net"], {"name": "theirs"})
+    cloud.update(kinds.NETWORK, stacks.ids(stack)["net"], {"name": "theirs"})
     [drift] = stacks.report(stacks.do("check", stack)).diagnostics
     assert (stack.state, drift.code, drift.resource) == ("CHECK_COMPLETE", "drift", "net")
     assert drift.message.endswith('its name is now "theirs".')
-    cloud.update(ObjectKind.NETWORK, stacks.ids(stack)["net"], {"name": "ours"})
+    cloud.update(kinds.NETWORK, stacks.ids(stack)["net"], {"name": "ours"})
     assert stacks.report(stacks.do("check", stack)).diagnostics == []
 
 
 def test_deleting_what_is_gone_succeeds(stacks, cloud):
     stack = stacks.create(hot(NETWORK))
-    cloud.delete(ObjectKind.NETWORK, stacks.ids(stack)["net"])
+    cloud.delete(kinds.NETWORK, stacks.ids(stack)["net"])
     assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
 
 

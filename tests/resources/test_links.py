@@ -5,8 +5,8 @@ from itertools import permutations
 import pytest
 
 from orchweb.cloud.local.services.routers import FloatingIPs
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
+from tests.cloud import kinds
 from tests.resources.infrastructure import (
     BALANCER,
     EVERYTHING,
@@ -103,7 +103,7 @@ def test_a_gateway_stays_when_the_router_takes_it_over(stacks, cloud):
     }
     stack = stacks.create(hot(old))
     stacks.update(stack, hot({"router": neutron("Router", external_gateway_info={"network": "public"})}))
-    assert cloud.get(ObjectKind.ROUTER, stacks.ids(stack)["router"])["external_gateway_info"]
+    assert cloud.get(kinds.ROUTER, stacks.ids(stack)["router"])["external_gateway_info"]
 
 
 def routed(router, *more):
@@ -125,12 +125,12 @@ def test_a_gateway_goes_last_when_its_router_drops_it(stacks, cloud):
     assert (stack.state, wiring(cloud)) == ("UPDATE_COMPLETE", before)
     stacks.update(stack, hot(own))
     assert stacks.update(stack, hot(routed(neutron("Router")))).state == "UPDATE_COMPLETE"
-    assert cloud.get(ObjectKind.ROUTER, stacks.ids(stack)["router"])["external_gateway_info"] is None
+    assert cloud.get(kinds.ROUTER, stacks.ids(stack)["router"])["external_gateway_info"] is None
 
 
 def test_a_server_that_gives_a_port_back_gets_one_of_its_own(stacks, cloud):
     stack = stacks.update(stacks.create(hot(PORT | ON_PORT)), hot(on({"network": "private"})))
-    assert [port["device_id"] for port in cloud.objects(ObjectKind.PORT)] == [stacks.ids(stack)["box"]]
+    assert [port["device_id"] for port in cloud.objects(kinds.PORT)] == [stacks.ids(stack)["box"]]
 
 
 DISKS = {"box": server(), "other": server(), "disk": volume()}
@@ -217,7 +217,7 @@ def test_a_server_that_is_taken_back_has_the_address_that_nova_gave_it(stacks, c
 
 def test_a_subnet_moves_to_another_router_and_back(stacks, cloud):
     def router_of_subnet():
-        [port] = cloud.objects(ObjectKind.PORT, network_id=stacks.ids(stack)["net"])
+        [port] = cloud.objects(kinds.PORT, network_id=stacks.ids(stack)["net"])
         return port["device_id"]
 
     stack = stacks.create(hot(NETWORK | ROUTERS | {"link": interface("one")}))
@@ -230,7 +230,7 @@ def test_a_subnet_moves_to_another_router_and_back(stacks, cloud):
 
 def test_a_pool_member_is_replaced_at_the_same_address_and_made_again_by_a_rollback(stacks, cloud):
     def monitored():
-        return [one.get("monitor_port") for one in cloud.objects(ObjectKind.POOL_MEMBER)]
+        return [one.get("monitor_port") for one in cloud.objects(kinds.POOL_MEMBER)]
 
     member = octavia("PoolMember", pool=ref("pool"), address="10.0.0.9", protocol_port=80, monitor_port=81)
     stack = stacks.create(hot(BALANCER))
@@ -297,7 +297,7 @@ def test_a_floating_ip_follows_its_subnet_to_a_new_router(stacks, cloud):
     stack = stacks.update(
         stacks.create(hot(old)), hot(renamed(old, "router") | {"link": interface("router2")})
     )
-    [bound], ids = cloud.objects(ObjectKind.FLOATING_IP), stacks.ids(stack)
+    [bound], ids = cloud.objects(kinds.FLOATING_IP), stacks.ids(stack)
     assert (stack.state, bound["port_id"], bound["router_id"]) == (
         "UPDATE_COMPLETE",
         ids["port"],
@@ -315,7 +315,7 @@ def test_a_link_that_a_rival_undoes_as_it_is_made_is_made_again(stacks, cloud, m
     monkeypatch.setattr(FloatingIPs, "update", undone_once)
     assert stacks.update(stack, hot(IPS | {"new": joined("f", "q")})).state == "UPDATE_COMPLETE"
     ids = stacks.ids(stack)
-    assert (len(lost), cloud.get(ObjectKind.FLOATING_IP, ids["f"])["port_id"]) == (1, ids["q"])
+    assert (len(lost), cloud.get(kinds.FLOATING_IP, ids["f"])["port_id"]) == (1, ids["q"])
 
 
 def test_nothing_is_taken_from_a_resource_that_stays(stacks, cloud):

@@ -4,9 +4,10 @@ import pytest
 
 from orchweb.cloud.local.services.servers import Servers
 from orchweb.cloud.local.services.volumes import Volumes
-from orchweb.cloud.protocol import ConflictError, ObjectKind
+from orchweb.cloud.protocol import ConflictError
 from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations
+from tests.cloud import kinds
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server, volume, wiring
 from tests.resources.support import ROLLBACK, failing_after, ref
 from tests.support import blueprint, hot
@@ -14,7 +15,7 @@ from tests.support import blueprint, hot
 
 def test_a_volume_whose_delete_was_refused_is_taken_back_and_the_plan_knows(stacks, cloud):
     stack = stacks.create(hot({"disk": volume()}))
-    cloud.create(ObjectKind.VOLUME_SNAPSHOT, {"volume_id": stacks.ids(stack)["disk"]}, "")
+    cloud.create(kinds.VOLUME_SNAPSHOT, {"volume_id": stacks.ids(stack)["disk"]}, "")
     before = stacks.ids(stack)
     assert stacks.update(stack, hot()).state == "UPDATE_FAILED"
     again = blueprint(hot({"disk": volume()}))

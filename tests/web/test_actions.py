@@ -1,6 +1,6 @@
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
+from tests.cloud import kinds
 from tests.resources.infrastructure import volume
 from tests.resources.support import ROLLBACK, failing_after
 from tests.support import blueprint, hot, resource
@@ -64,7 +64,7 @@ def test_retry_says_that_it_leaves_a_draft_out(client, stacks):
 def test_a_failed_delete_can_be_edited_retried_and_given_up(client, stacks):
     stack = stacks.create(hot({"disk": volume()}))
     disk = stacks.ids(stack)["disk"]
-    local_cloud(stack.project_id).create(ObjectKind.VOLUME_SNAPSHOT, {"volume_id": disk}, "")
+    local_cloud(stack.project_id).create(kinds.VOLUME_SNAPSHOT, {"volume_id": disk}, "")
     buttons = text_of(client.get(url_of(stacks.do("delete", stack))))
     assert "Edit Retry…" in buttons
     assert "disk its data is lost" in text_of(client.get(url_of(stack, "retry/")))

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from orchweb.cloud.protocol import CloudObject, ObjectKind
+from orchweb.cloud.local import kinds
+from orchweb.cloud.protocol import CloudObject
 
 PUBLIC, PUBLIC_SUBNET, PRIVATE, PRIVATE_SUBNET, ROUTER, DEFAULT_GROUP = (
     f"10ca1000-0000-4000-8000-00000000000{number}" for number in range(1, 7)
@@ -24,13 +25,13 @@ QUOTAS = (
     "ram",
     "volumes",
     "gigabytes",
-    ObjectKind.NETWORK.value,
-    ObjectKind.SUBNET.value,
-    ObjectKind.PORT.value,
-    ObjectKind.ROUTER.value,
-    ObjectKind.FLOATING_IP.value,
-    ObjectKind.SECURITY_GROUP.value,
-    ObjectKind.LOAD_BALANCER.value,
+    kinds.NETWORK,
+    kinds.SUBNET,
+    kinds.PORT,
+    kinds.ROUTER,
+    kinds.FLOATING_IP,
+    kinds.SECURITY_GROUP,
+    kinds.LOAD_BALANCER,
 )
 
 
@@ -74,27 +75,25 @@ class LocalCatalogue:
     quotas: Mapping[str, int] = field(default_factory=dict)
     """The most that each project may have of the things in `QUOTAS`. One that is absent has no limit."""
 
-    def takes_any(self, kind: ObjectKind) -> bool:
-        return (kind is ObjectKind.IMAGE and not self.images) or (
-            kind is ObjectKind.KEY_PAIR and not self.keys
-        )
+    def takes_any(self, kind: str) -> bool:
+        return (kind == kinds.IMAGE and not self.images) or (kind == kinds.KEY_PAIR and not self.keys)
 
     @cached_property
-    def objects(self) -> Mapping[ObjectKind, Sequence[CloudObject]]:
+    def objects(self) -> Mapping[str, Sequence[CloudObject]]:
         """Every project has these, and none can change them."""
         gateway = {"network_id": PUBLIC, "enable_snat": True, "external_fixed_ips": []}
         return {
-            ObjectKind.FLAVOR: self.flavors,
-            ObjectKind.IMAGE: [{"id": name, "name": name, "status": "active"} for name in self.images],
-            ObjectKind.KEY_PAIR: [{"id": name, "name": name, "public_key": ""} for name in self.keys],
-            ObjectKind.NETWORK: [network(PUBLIC, "public", external=True), network(PRIVATE, "private")],
-            ObjectKind.SUBNET: [
+            kinds.FLAVOR: self.flavors,
+            kinds.IMAGE: [{"id": name, "name": name, "status": "active"} for name in self.images],
+            kinds.KEY_PAIR: [{"id": name, "name": name, "public_key": ""} for name in self.keys],
+            kinds.NETWORK: [network(PUBLIC, "public", external=True), network(PRIVATE, "private")],
+            kinds.SUBNET: [
                 subnet(PUBLIC_SUBNET, "public-subnet", PUBLIC, "172.24.0.0/16", "172.24.255.254"),
                 subnet(PRIVATE_SUBNET, "private-subnet", PRIVATE, "10.0.0.0/24", "10.0.0.254"),
             ],
-            ObjectKind.ROUTER: [
+            kinds.ROUTER: [
                 {"id": ROUTER, "name": "router1", "status": "ACTIVE", "external_gateway_info": gateway}
             ],
-            ObjectKind.SECURITY_GROUP: [{"id": DEFAULT_GROUP, "name": "default"}],
-            ObjectKind.VOLUME_TYPE: [{"id": DEFAULT_VOLUME_TYPE, "name": DEFAULT_VOLUME_TYPE}],
+            kinds.SECURITY_GROUP: [{"id": DEFAULT_GROUP, "name": "default"}],
+            kinds.VOLUME_TYPE: [{"id": DEFAULT_VOLUME_TYPE, "name": DEFAULT_VOLUME_TYPE}],
         }

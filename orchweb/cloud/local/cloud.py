@@ -8,13 +8,13 @@ from pathlib import Path
 
 from cryptography.fernet import MultiFernet
 
+from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.ledger import Ledger
 from orchweb.cloud.local.locks import file_lock
 from orchweb.cloud.local.services import balancers, networks, routers, security_groups, servers, volumes
-from orchweb.cloud.local.services.manager import Manager, assumed, plain_manager
+from orchweb.cloud.local.services.manager import Manager, assumed
 from orchweb.cloud.protocol import (
-    UNLABELLED,
     AmbiguousNameError,
     CloudAction,
     CloudError,
@@ -25,7 +25,7 @@ from orchweb.cloud.protocol import (
 )
 from orchweb.cloud.sandbox import Disk
 
-_MANAGERS: dict[ObjectKind, type[Manager]] = {kind: plain_manager(kind) for kind in ObjectKind} | {
+_MANAGERS: dict[str, type[Manager]] = {
     manager.kind: manager
     for manager in (
         *(servers.Flavors, servers.Images, servers.KeyPairs, servers.Servers),
@@ -36,6 +36,7 @@ _MANAGERS: dict[ObjectKind, type[Manager]] = {kind: plain_manager(kind) for kind
         *(balancers.Members, balancers.HealthMonitors),
     )
 }
+"""The kinds that have rules. Any other gets a plain `Manager`, which keeps what it is given."""
 
 
 class LocalCloud:
@@ -56,17 +57,17 @@ class LocalCloud:
         self.ledger = Ledger(path, project_id, scope, catalogue or LocalCatalogue(), cipher)
 
     @contextmanager
-    def _manager(self, kind: ObjectKind, *, write: bool = False) -> Iterator[Manager]:
+    def _manager(self, kind: str, *, write: bool = False) -> Iterator[Manager]:
         with self.ledger.transaction(write=write) as records:
             try:
-                yield _MANAGERS[kind](records)
+                yield _MANAGERS.get(kind, Manager)(records, kind)
             except KeyError as error:
                 raise CloudError(f"The request about a {kind} lacks the field {error.args[0]}.") from error
             except (LookupError, TypeError, AttributeError) as error:
                 # Properties such as value_specs put whatever a template says into the fields.
                 raise CloudError(f"The request about a {kind} is malformed: {error!r}") from error
 
-    def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
+    def resolve(self, kind: str, name_or_id: str) -> str:
         with self.ledger.transaction() as records:
             if (body := records.get(kind, name_or_id)) and not assumed(body):
                 return name_or_id
@@ -82,9 +83,9 @@ class LocalCloud:
             raise AmbiguousNameError(kind, name_or_id)
         return ids[0]
 
-    def assume(self, kind: ObjectKind, name: str) -> None:
+    def assume(self, kind: str, name: str) -> None:
         """Make up an object whose id is `name`. `resolve` still denies it, so that each use is noticed."""
-        if kind is not ObjectKind.KEY_PAIR:  # Nothing reads one, and it would take the name from a real one.
+        if kind != kinds.KEY_PAIR:  # Nothing reads one, and it would take the name from a real one.
             with self._manager(kind, write=True) as manager:
                 if manager.records.get(kind, name) is None:
                     manager.assume(name)
@@ -98,42 +99,42 @@ class LocalCloud:
     def create(self, kind: ObjectKind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         with self._manager(kind, write=True) as manager:
             fields = {**fields, "pool_id": parent} if parent else fields
-            return manager.show(manager.create(fields, "" if kind in UNLABELLED else token))
+            return manager.show(manager.create(fields, token if kind.route.label else ""))
 
-    def find(self, kind: ObjectKind, token: str, *, parent: str = "") -> CloudObject | None:
+    def find(self, kind: str, token: str, *, parent: str = "") -> CloudObject | None:
         with self._manager(kind) as manager:
             body = manager.records.find(kind, token) if token else None
             return body and manager.show(body)
 
-    def labelled(self, kind: ObjectKind, token: str) -> list[str]:
+    def labelled(self, kind: str, token: str) -> list[str]:
         with self._manager(kind) as manager:
             return [body["id"] for body in manager.records.labelled(kind, token)] if token else []
 
-    def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
+    def get(self, kind: str, object_id: str, *, parent: str = "") -> CloudObject | None:
         with self._manager(kind) as manager:
             body = manager.records.get(kind, object_id)
             return body and manager.show(body)
 
-    def objects(self, kind: ObjectKind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+    def objects(self, kind: str, *, parent: str = "", **filters: str) -> list[CloudObject]:
         with self._manager(kind) as manager:
             found = manager.records.objects(kind, **filters, **({"pool_id": parent} if parent else {}))
             return [manager.show(body) for body in found]
 
-    def update(self, kind: ObjectKind, object_id: str, fields: Fields, *, parent: str = "") -> None:
+    def update(self, kind: str, object_id: str, fields: Fields, *, parent: str = "") -> None:
         with self._manager(kind, write=True) as manager:
             manager.update(manager.records.need(kind, object_id), fields)
 
     def act(
-        self, kind: ObjectKind, object_id: str, action: CloudAction, fields: Fields | None = None
+        self, kind: str, object_id: str, action: CloudAction, fields: Fields | None = None
     ) -> CloudObject:
         with self._manager(kind, write=True) as manager:
             return manager.act(manager.records.need(kind, object_id), action, fields or {})
 
-    def delete(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> None:
+    def delete(self, kind: str, object_id: str, *, parent: str = "") -> None:
         with self._manager(kind, write=True) as manager:
             if body := manager.records.get(kind, object_id):
                 manager.delete(body)
-        if kind is ObjectKind.SERVER:
+        if kind == kinds.SERVER:
             # Whoever is running a script there sees that the server is gone, kills it and lets go.
             try:
                 with self.server_lock(object_id):

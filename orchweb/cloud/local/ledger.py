@@ -13,14 +13,13 @@ from typing import Literal
 
 from cryptography.fernet import InvalidToken, MultiFernet
 
+from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.sealing import new_key, seal_of
 from orchweb.cloud.protocol import (
-    UNLABELLED,
     CloudError,
     CloudObject,
     NotFoundError,
-    ObjectKind,
     PassingError,
 )
 
@@ -51,6 +50,7 @@ COMMIT;
 
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR")
 _GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_SEALED_IDS = (kinds.KEY_PAIR, kinds.SERVER_GROUP)
 ASSUMED = "orchweb:assumed"
 """Marks an object that a rehearsal made up. Nothing is known of it, so no rule about it is enforced."""
 
@@ -150,7 +150,7 @@ class Ledger:
         db.execute("INSERT INTO seal VALUES (?)", [new_key(self.cipher)])
         records = cache(lambda scope: Records(db, replace(self, scope=scope, catalogue=LocalCatalogue())))
         for scope, kind, token, body in objects:
-            records(scope).save(ObjectKind(kind), json.loads(self.cipher.decrypt(body)), token)
+            records(scope).save(kind, json.loads(self.cipher.decrypt(body)), token)
         for scope, *sealed in addresses:
             records(scope).take_address(*map(old.open, sealed))
 
@@ -166,14 +166,14 @@ class Records:
         self.db, self.project, self.scope, self.catalogue = db, ledger.project, ledger.scope, ledger.catalogue
         self._cipher, self._seal = ledger.cipher, seal_of(_stored_key(db), ledger.cipher)
 
-    def stands_in(self, kind: ObjectKind, body: CloudObject) -> bool:
+    def stands_in(self, kind: str, body: CloudObject) -> bool:
         """Whether a rehearsal has this object of the catalogue only in the place of a real cloud's."""
         return self.scope != self.project and any(one["id"] == body["id"] for one in self._offered(kind))
 
-    def save(self, kind: ObjectKind, body: CloudObject, token: str = "") -> None:
+    def save(self, kind: str, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
         links = {key: self._link(value) for key, value in body.items() if key.endswith("_id")}
-        is_generated = _GENERATED_ID.fullmatch(body["id"]) and kind not in UNLABELLED and ASSUMED not in body
+        is_generated = _GENERATED_ID.fullmatch(body["id"]) and kind not in _SEALED_IDS and ASSUMED not in body
         stored_id = body["id"] if is_generated else self._seal.close(body["id"])
         text = json.dumps(body).encode()
         sealed = self._cipher.encrypt(text) if self._cipher else text
@@ -190,7 +190,7 @@ class Records:
         """An id is sealed if a template chose it, as it does a key pair's."""
         return object_id, self._seal.close(str(object_id))
 
-    def objects(self, kind: ObjectKind, **filters: str) -> list[CloudObject]:
+    def objects(self, kind: str, **filters: str) -> list[CloudObject]:
         """Oldest first."""
         links = {key: value for key, value in filters.items() if key.endswith("_id") and key.isidentifier()}
         # An index serves only a path that is written out.
@@ -198,32 +198,32 @@ class Records:
         found = [*self._offered(kind), *self._select(kind, condition, *map(self._link, links.values()))]
         return [body for body in found if all(body.get(key) == value for key, value in filters.items())]
 
-    def count(self, kind: ObjectKind) -> int:
+    def count(self, kind: str) -> int:
         query = "SELECT count(*) FROM objects WHERE scope = ? AND kind = ?"
         return int(self.db.execute(query, (self.scope, kind)).fetchone()[0])
 
-    def get(self, kind: ObjectKind, object_id: str) -> CloudObject | None:
+    def get(self, kind: str, object_id: str) -> CloudObject | None:
         offered = [body for body in self._offered(kind) if body["id"] == object_id]
         return next(iter(offered or self._select(kind, "id IN (?, ?)", *self._spellings(object_id))), None)
 
-    def need(self, kind: ObjectKind, object_id: str) -> CloudObject:
+    def need(self, kind: str, object_id: str) -> CloudObject:
         if (body := self.get(kind, object_id)) is None:
             raise NotFoundError(f"The {kind} {object_id} could not be found.")
         return body
 
-    def find(self, kind: ObjectKind, token: str) -> CloudObject | None:
+    def find(self, kind: str, token: str) -> CloudObject | None:
         return next(iter(self.labelled(kind, token)), None)
 
-    def labelled(self, kind: ObjectKind, token: str) -> list[CloudObject]:
+    def labelled(self, kind: str, token: str) -> list[CloudObject]:
         return self._select(kind, "token = ?", token)
 
-    def remove(self, kind: ObjectKind, object_id: str) -> None:
+    def remove(self, kind: str, object_id: str) -> None:
         """Forget an object, and free its addresses."""
         query = "DELETE FROM objects WHERE scope = ? AND kind = ? AND id IN (?, ?)"
         self.db.execute(query, (self.scope, kind, *self._spellings(object_id)))
         self.free_addresses(object_id)
 
-    def require_own(self, kind: ObjectKind, object_id: str) -> None:
+    def require_own(self, kind: str, object_id: str) -> None:
         if any(body["id"] == object_id for body in self._offered(kind)):
             raise CloudError(f"The {kind} {object_id} belongs to the cloud, and a project cannot change it.")
 
@@ -253,10 +253,10 @@ class Records:
     def set_job_state(self, job_id: str, state: JobState) -> None:
         self.db.execute("REPLACE INTO jobs VALUES (?, ?, ?)", (self.scope, job_id, state))
 
-    def _offered(self, kind: ObjectKind) -> Iterator[CloudObject]:
+    def _offered(self, kind: str) -> Iterator[CloudObject]:
         return map(dict, self.catalogue.objects.get(kind, ()))
 
-    def _select(self, kind: ObjectKind, condition: str, *values: str | None) -> list[CloudObject]:
+    def _select(self, kind: str, condition: str, *values: str | None) -> list[CloudObject]:
         query = f"SELECT body FROM objects WHERE scope = ? AND kind = ? AND {condition} ORDER BY rowid"
         rows = self.db.execute(query, (self.scope, kind, *values))
         return [json.loads(self._cipher.decrypt(body) if self._cipher else body) for (body,) in rows]

@@ -7,16 +7,16 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from keystoneauth1 import exceptions as auth_errors
+from keystoneauth1.adapter import Adapter
 from keystoneauth1.identity import v3
 from keystoneauth1.session import Session
 from openstack.connection import Connection
 from openstack.exceptions import SDKException
-from openstack.proxy import Proxy
+from openstack.service_description import ServiceDescription
 
 from orchweb.cloud.openstack.account import Account
-from orchweb.cloud.openstack.routes import Service
 from orchweb.cloud.openstack.transport import HttpTransport, RetryPolicy, UnansweredError, error_in
-from orchweb.cloud.protocol import CloudError
+from orchweb.cloud.protocol import CloudError, Service
 
 Body = dict[str, Any]
 
@@ -37,8 +37,8 @@ class OpenStackClient:
         )
         # Given a session, the SDK reads no file and no variable.
         self._connection = Connection(session=self._session, **self._where)
-        self._proxies: dict[Service, Proxy] = {}
-        self._finding = {service: threading.Lock() for service in Service}
+        self._proxies: dict[Service, Adapter] = {}
+        self._finding: dict[Service, threading.Lock] = {}
 
     @property
     def project_id(self) -> str:
@@ -48,15 +48,22 @@ class OpenStackClient:
     def offers(self, service: Service) -> bool:
         with _translated():
             catalogue = self._auth.get_access(self._session).service_catalog
-        return bool(catalogue.get_urls(service_type=service.value, **self._where))
+        return bool(catalogue.get_urls(service_type=service.name, **self._where))
 
-    def _proxy(self, service: Service) -> Proxy:
-        with self._finding[service]:
+    def _proxy(self, service: Service) -> Adapter:
+        with self._finding.setdefault(service, threading.Lock()):
             if service not in self._proxies:
                 if not self.offers(service):
-                    raise CloudError(f"This cloud offers no {service} service, or none in this region.")
-                self._proxies[service] = getattr(self._connection, service.value.replace("-", "_"))
+                    raise CloudError(f"This cloud offers no {service.name} service, or none in this region.")
+                self._proxies[service] = self._discover(service)
             return self._proxies[service]
+
+    def _discover(self, service: Service) -> Any:
+        """The SDK finds the API version of a service that it knows. Others are where the catalogue says."""
+        attribute = service.name.replace("-", "_")
+        if isinstance(getattr(Connection, attribute, None), ServiceDescription):
+            return getattr(self._connection, attribute)
+        return Adapter(self._session, service_type=service.name, **self._where)
 
     def call(
         self,
@@ -77,6 +84,7 @@ class OpenStackClient:
                 microversion=microversion or service.microversion,
                 headers={"Accept": "application/json"},
                 connect_retries=0,
+                raise_exc=False,
                 log=False,  # Bodies hold passwords and user data.
             )
         if error := error_in(response):
@@ -86,7 +94,7 @@ class OpenStackClient:
         except (ValueError, TypeError):
             if method != "GET" and response.status_code == 202:
                 return {}  # Cinder accepts some requests in plain words.
-            raise UnansweredError(f"The {service} service did not answer in JSON.") from None
+            raise UnansweredError(f"The {service.name} service did not answer in JSON.") from None
 
     def pages(self, service: Service, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Body]:
         """Every item of a list. Of a link only the marker is used: behind a proxy its host is often wrong."""
@@ -94,14 +102,14 @@ class OpenStackClient:
         while True:
             page = self.call(service, "GET", path, query=query)
             if not isinstance(items := page.get(key), list):
-                raise CloudError(f"The {service} service answered with no list of {key}.")
+                raise CloudError(f"The {service.name} service answered with no list of {key}.")
             yield from items
             links = [link["href"] for link in page.get(f"{key}_links", ()) if link.get("rel") == "next"]
             following = dict(parse_qsl(urlsplit(links[0] if links else page.get("next") or "").query))
             if not items or not (marker := following.get("marker")):
                 return
             if marker in seen:
-                raise CloudError(f"The {service} service's list of {key} goes round in a circle.")
+                raise CloudError(f"The {service.name} service's list of {key} goes round in a circle.")
             seen.add(marker)
             query = {**query, **{name: following[name] for name in ("marker", "limit") if name in following}}
 

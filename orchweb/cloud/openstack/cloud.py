@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.client import OpenStackClient
-from orchweb.cloud.openstack.routes import ATTACHMENTS, DETACHMENTS, ROUTES, Route, Service
 from orchweb.cloud.openstack.transport import RetryPolicy, UnansweredError
 from orchweb.cloud.protocol import (
     AmbiguousNameError,
@@ -18,10 +17,21 @@ from orchweb.cloud.protocol import (
     NotFoundError,
     ObjectKind,
     PassingError,
+    Route,
     UnknownNameError,
 )
 
-_NAMELESS = (ObjectKind.FLOATING_IP, ObjectKind.SECURITY_GROUP_RULE)
+ATTACHMENTS = {
+    CloudAction.ATTACH_INTERFACE: ("os-interface", "interfaceAttachment"),
+    CloudAction.ATTACH_VOLUME: ("os-volume_attachments", "volumeAttachment"),
+}
+"""The path below a server to post to, and the key that wraps the body."""
+DETACHMENTS = {
+    CloudAction.DETACH_INTERFACE: ("os-interface", "port_id"),
+    CloudAction.DETACH_VOLUME: ("os-volume_attachments", "volumeId"),
+}
+"""The path below a server to delete from, and the field that says what."""
+_ROUTER_ACTIONS = (CloudAction.ADD_INTERFACE, CloudAction.REMOVE_INTERFACE)
 _LAST_WITH_PERSONALITY = "2.56"
 _FIRST_TO_KEEP_VOLUMES = "2.85"
 
@@ -38,10 +48,8 @@ class OpenStackCloud:
     def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         if found := self.get(kind, name_or_id):
             return str(found["id"])
-        named = [] if kind in _NAMELESS else self.objects(kind, name=name_or_id)
-        if (
-            kind is ObjectKind.SECURITY_GROUP and len(named) > 1
-        ):  # An administrator sees every project's `default`.
+        named = self.objects(kind, name=name_or_id) if kind.route.has_names else []
+        if kind.route.prefers_own and len(named) > 1:  # An administrator sees every project's `default`.
             named = [one for one in named if one["project_id"] == self.client.project_id] or named
         if not named:
             known = {name for one in self.objects(kind) if (name := one.get("name"))}
@@ -51,22 +59,21 @@ class OpenStackCloud:
         return str(named[0]["id"])
 
     def create(self, kind: ObjectKind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
-        route = ROUTES[kind]
+        route = kind.route
         until, earlier = self._unanswered.get((kind, token), (0, None))
         if earlier and time.monotonic() < until:
             raise PassingError(str(earlier), earlier.request_id)
         self._unanswered.pop((kind, token), None)
         inner = route.label.put(fields, token) if route.label else dict(fields)
         hints = {key: inner.pop(key) for key in list(inner) if key.lower().endswith(":scheduler_hints")}
+        body = _wrapped(route, inner) | hints
         version = _LAST_WITH_PERSONALITY if "personality" in inner else None
         try:
-            answer = self.client.call(
-                route.service, "POST", _path(route, parent), {route.one: inner, **hints}, microversion=version
-            )
+            answer = self.client.call(route.service, "POST", _path(route, parent), body, microversion=version)
         except UnansweredError as error:
             self._unanswered[kind, token] = time.monotonic() + self._policy.late_create, error
             raise
-        return _as_seen_by_types(kind, answer[route.one])
+        return _as_seen_by_types(kind, answer[route.wrapper] if route.wrapper else answer)
 
     def find(self, kind: ObjectKind, token: str, *, parent: str = "") -> CloudObject | None:
         for object_id in self.labelled(kind, token, parent):
@@ -76,55 +83,57 @@ class OpenStackCloud:
         return None
 
     def labelled(self, kind: ObjectKind, token: str, parent: str = "") -> list[str]:
-        if (label := ROUTES[kind].label) is None:
+        if (label := kind.route.label) is None:
             return []
         return [one["id"] for one in self._list(kind, parent, label.query(token)) if label.is_on(one, token)]
 
     def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
-        route = ROUTES[kind]
+        route = kind.route
         try:
             answer = self.client.call(route.service, "GET", _path(route, parent, object_id))
         except NotFoundError:
             return None
-        found = answer.get(route.one) if route.one else answer  # The id `detail` gives a list.
+        found = answer.get(route.wrapper) if route.wrapper else answer  # The id `detail` gives a list.
         return _as_seen_by_types(kind, found) if found and _exists(found) else None
 
     def objects(self, kind: ObjectKind, *, parent: str = "", **filters: str) -> list[CloudObject]:
-        searchable = ROUTES[kind].searchable
+        searchable = kind.route.searchable
         query = {key: value for key, value in filters.items() if searchable is None or key in searchable}
         query.pop("description", None)  # The cloud's has the label in it.
-        if kind is ObjectKind.IMAGE and ":" in query.get("name", ""):
+        if ":" in query.get("name", ""):
             del query["name"]  # Glance would read an operator in it.
         shown = (_as_seen_by_types(kind, one) for one in self._list(kind, parent, query) if _exists(one))
         return [one for one in shown if all(one.get(key) == value for key, value in filters.items())]
 
     def _list(self, kind: ObjectKind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
-        route = ROUTES[kind]
+        route = kind.route
         try:
             path = _path(route, parent) + ("/detail" if route.detail else "")
-            for one in self.client.pages(route.service, path, route.many or f"{route.one}s", query):
-                yield one["keypair"] if kind is ObjectKind.KEY_PAIR else one
+            for one in self.client.pages(
+                route.service, path, route.list_wrapper or f"{route.wrapper}s", query
+            ):
+                yield one[route.wrapper] if one.keys() == {route.wrapper} else one  # As key pairs are.
         except NotFoundError:
             if not parent:  # A pool that is gone has no members.
                 raise
 
     def update(self, kind: ObjectKind, object_id: str, fields: Fields, *, parent: str = "") -> None:
-        route = ROUTES[kind]
+        route = kind.route
         path = _path(route, parent, object_id)
         if together := {key: value for key, value in fields.items() if key not in route.apart}:
-            self.client.call(route.service, "PUT", path, {route.one: together})
+            self.client.call(route.service, "PUT", path, _wrapped(route, together))
         for key in (key for key in route.apart if key in fields):
             self.client.call(route.service, "PUT", f"{path}/{key}", {key: fields[key]})
 
     def delete(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> None:
-        route = ROUTES[kind]
+        route = kind.route
         with suppress(NotFoundError):
             self.client.call(route.service, "DELETE", _path(route, parent, object_id))
 
     def act(
         self, kind: ObjectKind, object_id: str, action: CloudAction, fields: Fields | None = None
     ) -> CloudObject:
-        route, call = ROUTES[kind], self.client.call
+        route, call = kind.route, self.client.call
         path, body = _path(route, "", object_id), dict(fields or {})
         if action in ATTACHMENTS:
             below, key = ATTACHMENTS[action]
@@ -136,7 +145,7 @@ class OpenStackCloud:
             path = f"{path}/os-volume_attachments/{_segment(body['volumeId'])}"
             kept = {"volumeAttachment": body | {"delete_on_termination": False}}
             return call(route.service, "PUT", path, kept, microversion=_FIRST_TO_KEEP_VOLUMES)
-        if route.service is Service.NEUTRON:
+        if action in _ROUTER_ACTIONS:
             return call(route.service, "PUT", f"{path}/{action}", body)
         return call(route.service, "POST", f"{path}/action", {action.value: body or None})
 
@@ -144,6 +153,10 @@ class OpenStackCloud:
 def _path(route: Route, parent: str, object_id: str | None = None) -> str:
     path = route.path.format(parent=_segment(parent)) if "{" in route.path else route.path
     return f"/{path}" if object_id is None else f"/{path}/{_segment(object_id)}"
+
+
+def _wrapped(route: Route, fields: CloudObject) -> CloudObject:
+    return {route.wrapper: fields} if route.wrapper else fields
 
 
 def _segment(object_id: str) -> str:
@@ -159,6 +172,7 @@ def _exists(found: CloudObject) -> bool:
 
 
 def _as_seen_by_types(kind: ObjectKind, found: CloudObject) -> CloudObject:
-    if kind is ObjectKind.KEY_PAIR:
-        return found | {"id": found["name"]}
-    return label.hide(found) if (label := ROUTES[kind].label) else found
+    route = kind.route
+    if route.id_field != "id":
+        found = found | {"id": found[route.id_field]}
+    return route.label.hide(found) if route.label else found

@@ -1,8 +1,11 @@
-"""The ways to put a token on an object, to recognise it, and to hide it again."""
+"""The ways to put a token on an object, to recognise it, and to hide it again.
+
+Each is a `Label` of the protocol. Any tenant can search by a tag.
+"""
 
 import hashlib
 import re
-from typing import Any, Protocol
+from typing import Any
 
 from orchweb.cloud.protocol import CloudError, CloudObject, Fields
 
@@ -15,17 +18,6 @@ LONGEST_DESCRIPTION = 255
 def _mark(token: str) -> str:
     """A digest fits every service's rules for length and characters, whatever the token."""
     return f"{_KEY}:{hashlib.sha256(token.encode()).hexdigest()[:20]}"
-
-
-class Label(Protocol):
-    def put(self, fields: Fields, token: str) -> CloudObject: ...
-
-    def query(self, token: str) -> dict[str, Any]:
-        """Narrows a list down. The service may ignore it."""
-
-    def is_on(self, found: CloudObject, token: str) -> bool: ...
-
-    def hide(self, found: CloudObject) -> CloudObject: ...
 
 
 class _Tag:

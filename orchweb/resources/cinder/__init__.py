@@ -1,1 +1,14 @@
-"""The `OS::Cinder::` types."""
+"""The `OS::Cinder::` types, and the kinds of object that Cinder keeps."""
+
+from functools import partial
+
+from orchweb.cloud.openstack import labels
+from orchweb.cloud.protocol import ObjectKind, Route, Service
+
+SERVICE = Service("block-storage", "3.47")
+route = partial(Route, SERVICE, label=labels.METADATA, detail=True, searchable=("name",), apart=("metadata",))
+
+VOLUME_TYPE = ObjectKind("volume type", Route(SERVICE, "types", "volume_type"), "cinder.vtype")
+VOLUME = ObjectKind("volume", route("volumes", "volume"), "cinder.volume")
+VOLUME_SNAPSHOT = ObjectKind("volume snapshot", route("snapshots", "snapshot"), "cinder.snapshot")
+VOLUME_BACKUP = ObjectKind("volume backup", route("backups", "backup", apart=()), "cinder.backup")

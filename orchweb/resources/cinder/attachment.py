@@ -1,8 +1,9 @@
-from orchweb.cloud.protocol import CloudAction, ObjectKind
+from orchweb.cloud.protocol import CloudAction
+from orchweb.resources import cinder, nova
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.fields import name_of, text
 from orchweb.resources.cloud_types.links import Ends, LinkType
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.resource import Claim, Resource
 
 _ATTACHED = "os-extended-volumes:volumes_attached"
@@ -14,44 +15,44 @@ class VolumeAttachment(LinkType):
     name = "OS::Cinder::VolumeAttachment"
     phrase = "attachment"
     properties = {
-        "instance_uuid": name_of(ObjectKind.SERVER, "The id of the server.", required=True, updatable=True),
-        "volume_id": name_of(ObjectKind.VOLUME, required=True, updatable=True),
+        "instance_uuid": name_of(nova.SERVER, "The id of the server.", required=True, updatable=True),
+        "volume_id": name_of(cinder.VOLUME, required=True, updatable=True),
         "mountpoint": text("The device to ask for. The hypervisor may pick another.", updatable=True),
     }
 
-    def identify(self, work: StepContext) -> str:
-        return str(work["volume_id"])
+    def identify(self, step: StepContext) -> str:
+        return str(step["volume_id"])
 
     def claim(self, ends: Ends) -> Claim:
         return "attachment", ends["volume_id"]
 
-    def excludes(self, work: StepContext, ends: Ends) -> bool:
-        if ends["instance_uuid"] == work["instance_uuid"]:
+    def excludes(self, step: StepContext, ends: Ends) -> bool:
+        if ends["instance_uuid"] == step["instance_uuid"]:
             return False
-        return not (work.cloud.get(ObjectKind.VOLUME, ends["volume_id"]) or {}).get("multiattach")
+        return not (step.cloud.get(cinder.VOLUME, ends["volume_id"]) or {}).get("multiattach")
 
     def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
         return bool(heir.data.get("ends", {}).get("instance_uuid") == ends["instance_uuid"])
 
-    def exists(self, work: StepContext, ends: Ends) -> bool:
-        volume = work.cloud.get(ObjectKind.VOLUME, ends["volume_id"])
+    def exists(self, step: StepContext, ends: Ends) -> bool:
+        volume = step.cloud.get(cinder.VOLUME, ends["volume_id"])
         return any(one["server_id"] == ends["instance_uuid"] for one in (volume or {}).get("attachments", ()))
 
-    def is_moving(self, work: StepContext, ends: Ends) -> bool:
-        volume = work.cloud.get(ObjectKind.VOLUME, ends["volume_id"])
+    def is_moving(self, step: StepContext, ends: Ends) -> bool:
+        volume = step.cloud.get(cinder.VOLUME, ends["volume_id"])
         return volume is not None and volume["status"] in ("reserved", "attaching", "detaching")
 
-    def join(self, work: StepContext, ends: Ends) -> None:
+    def join(self, step: StepContext, ends: Ends) -> None:
         device = {"device": ends["mountpoint"]} if ends["mountpoint"] else {}
         attachment = {"volumeId": ends["volume_id"], **device}
-        work.cloud.act(ObjectKind.SERVER, ends["instance_uuid"], CloudAction.ATTACH_VOLUME, attachment)
+        step.cloud.act(nova.SERVER, ends["instance_uuid"], CloudAction.ATTACH_VOLUME, attachment)
 
-    def separate(self, work: StepContext, ends: Ends) -> None:
+    def separate(self, step: StepContext, ends: Ends) -> None:
         attachment = {"volumeId": ends["volume_id"]}
-        work.cloud.act(ObjectKind.SERVER, ends["instance_uuid"], CloudAction.DETACH_VOLUME, attachment)
+        step.cloud.act(nova.SERVER, ends["instance_uuid"], CloudAction.DETACH_VOLUME, attachment)
 
-    def after_parting(self, work: StepContext, ends: Ends) -> Step:
+    def after_parting(self, step: StepContext, ends: Ends) -> Step:
         """Nova lets go a moment after Cinder does, and until then refuses to attach the volume again."""
-        attached = (work.cloud.get(ObjectKind.SERVER, ends["instance_uuid"]) or {}).get(_ATTACHED, ())
+        attached = (step.cloud.get(nova.SERVER, ends["instance_uuid"]) or {}).get(_ATTACHED, ())
         is_held = any(one["id"] == ends["volume_id"] for one in attached)
-        return work.wait("the server to let go of the volume") if is_held else None
+        return step.wait("the server to let go of the volume") if is_held else None

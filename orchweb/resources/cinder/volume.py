@@ -2,15 +2,16 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from orchweb.cloud.protocol import CloudAction, CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudAction, CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known
+from orchweb.resources import cinder, glance
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.fields import Field, name_of, text
 from orchweb.resources.cloud_types.objects import ObjectType
-from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, Context, PlanContext, Resource
 
 _NOT_EXTENDED = "error_extending"
@@ -29,20 +30,20 @@ class Volume(ObjectType):
     """A disk that outlasts the servers that it is attached to. The deletion policy Snapshot backs it up."""
 
     name = "OS::Cinder::Volume"
-    kind = ObjectKind.VOLUME
+    object_kind = cinder.VOLUME
     snapshots_on_delete = holds_data = True
     restores = (SAVED,)
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
         "size": fields.integer("In GB. It can only grow.", 1, updatable=True),
-        "volume_type": name_of(ObjectKind.VOLUME_TYPE, updatable=True),
+        "volume_type": name_of(cinder.VOLUME_TYPE, updatable=True),
         "availability_zone": text("Where to place it."),
-        "image": name_of(ObjectKind.IMAGE, "An image to fill it from.", sent_as="imageRef"),
-        "imageRef": fields.old_spelling("image", ObjectKind.IMAGE),
-        "snapshot_id": name_of(ObjectKind.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
-        "source_volid": name_of(ObjectKind.VOLUME, "A volume to copy."),
-        "backup_id": name_of(ObjectKind.VOLUME_BACKUP, "A backup to fill it from.", updatable=True),
+        "image": name_of(glance.IMAGE, "An image to fill it from.", sent_as="imageRef"),
+        "imageRef": fields.old_spelling("image", glance.IMAGE),
+        "snapshot_id": name_of(cinder.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
+        "source_volid": name_of(cinder.VOLUME, "A volume to copy."),
+        "backup_id": name_of(cinder.VOLUME_BACKUP, "A backup to fill it from.", updatable=True),
         "metadata": Field("map", "Keys and values to put on it.", default={}, updatable=True),
         "scheduler_hints": Field("map", "Hints for placement.", sent_as="OS-SCH-HNT:scheduler_hints"),
         "read_only": fields.flag("Whether servers may only read it.", updatable=True, sent_as=None),
@@ -103,14 +104,14 @@ class Volume(ObjectType):
         """A restore over the old volume would destroy it before the backup has proved good."""
         return "replace"
 
-    def request(self, work: StepContext) -> dict[str, Any]:
-        request = super().request(work) | {"metadata": fields.as_texts(work["metadata"])}
-        if (restored := work.data.get(RESTORED)) and not work.id:
-            backup = work.cloud.get(ObjectKind.VOLUME_BACKUP, backup_id := restored[SAVED]["id"]) or {}
+    def request(self, step: StepContext) -> dict[str, Any]:
+        request = super().request(step) | {"metadata": fields.as_texts(step["metadata"])}
+        if (restored := step.data.get(RESTORED)) and not step.id:
+            backup = step.cloud.get(cinder.VOLUME_BACKUP, backup_id := restored[SAVED]["id"]) or {}
             request = {key: value for key, value in request.items() if key not in _SOURCES}
-            return request | {"backup_id": backup_id, "size": max(work["size"] or 0, backup.get("size", 0))}
-        if work["backup_id"] and not work["size"] and not work.id:
-            request["size"] = (work.cloud.get(ObjectKind.VOLUME_BACKUP, work["backup_id"]) or {}).get("size")
+            return request | {"backup_id": backup_id, "size": max(step["size"] or 0, backup.get("size", 0))}
+        if step["backup_id"] and not step["size"] and not step.id:
+            request["size"] = (step.cloud.get(cinder.VOLUME_BACKUP, step["backup_id"]) or {}).get("size")
         return request
 
     def is_busy(self, found: CloudObject) -> bool:
@@ -123,78 +124,78 @@ class Volume(ObjectType):
     def is_going(self, found: CloudObject) -> bool:
         return bool(found["status"] == "deleting")
 
-    def is_ruined(self, work: StepContext, found: CloudObject) -> bool:
+    def is_ruined(self, step: StepContext, found: CloudObject) -> bool:
         """Each of its other faults is that of one action on it, and an administrator can reset it."""
-        return found["status"] == "error" if work.resource.served else super().is_ruined(work, found)
+        return found["status"] == "error" if step.resource.served else super().is_ruined(step, found)
 
-    def change(self, work: StepContext, found: CloudObject) -> Step:
-        if "size" in work.pending and (work["size"] or 0) > found["size"]:
-            return self._act(work, "size", CloudAction.EXTEND, {"new_size": work["size"]})
-        if "volume_type" in work.pending and self._has_other_type(work, found):
-            return self._act(work, "volume_type", CloudAction.RETYPE, {"new_type": work["volume_type"]})
-        work.applied("size", "volume_type", "backup_id")
-        return super().change(work, found)
+    def change(self, step: StepContext, found: CloudObject) -> Step:
+        if "size" in step.pending and (step["size"] or 0) > found["size"]:
+            return self._act(step, "size", CloudAction.EXTEND, {"new_size": step["size"]})
+        if "volume_type" in step.pending and self._has_other_type(step, found):
+            return self._act(step, "volume_type", CloudAction.RETYPE, {"new_type": step["volume_type"]})
+        step.applied("size", "volume_type", "backup_id")
+        return super().change(step, found)
 
-    def _has_other_type(self, work: StepContext, found: CloudObject) -> bool:
-        wanted = work["volume_type"] and work.cloud.get(ObjectKind.VOLUME_TYPE, work["volume_type"])
+    def _has_other_type(self, step: StepContext, found: CloudObject) -> bool:
+        wanted = step["volume_type"] and step.cloud.get(cinder.VOLUME_TYPE, step["volume_type"])
         return found["volume_type"] not in (wanted["id"], wanted["name"]) if wanted else False
 
-    def _act(self, work: StepContext, name: str, action: CloudAction, arguments: dict[str, Any]) -> Step:
-        if work.recall(name):
+    def _act(self, step: StepContext, name: str, action: CloudAction, arguments: dict[str, Any]) -> Step:
+        if step.recall(name):
             message = "The cloud gave up changing the volume's {name}."
             raise ProblemError(codes.CLOUD_ERROR(message, name=name, at=("properties", name)))
-        work.cloud.act(self.kind, work.id, action, arguments)
-        work.note(name)
-        return work.wait(f"the volume's new {name}")
+        step.cloud.act(self.object_kind, step.id, action, arguments)
+        step.note(name)
+        return step.wait(f"the volume's new {name}")
 
-    def complete(self, work: StepContext, found: CloudObject) -> bool:
-        wanted = work["read_only"]
+    def complete(self, step: StepContext, found: CloudObject) -> bool:
+        wanted = step["read_only"]
         if differs := wanted is not None and wanted != (found["metadata"].get("readonly") == "True"):
-            work.cloud.act(self.kind, work.id, CloudAction.SET_READ_ONLY, {"readonly": wanted})
+            step.cloud.act(self.object_kind, step.id, CloudAction.SET_READ_ONLY, {"readonly": wanted})
         return differs
 
-    def before_removal(self, work: StepContext, found: CloudObject) -> Step:
+    def before_removal(self, step: StepContext, found: CloudObject) -> Step:
         if self.is_busy(found):
-            return self.wait_until_ready(work)
-        if work.resource.deletion_policy != "Snapshot" or (self.fault(found) and not work.resource.served):
+            return self.wait_until_ready(step)
+        if step.resource.deletion_policy != "Snapshot" or (self.fault(found) and not step.resource.served):
             return None
-        backup = self._back_up(work, work.resource.token)
+        backup = self._back_up(step, step.resource.token)
         if backup["status"] == "error":
-            work.cloud.delete(ObjectKind.VOLUME_BACKUP, backup["id"])  # So that the next try makes another.
+            step.cloud.delete(cinder.VOLUME_BACKUP, backup["id"])  # So that the next try makes another.
             message = "The volume was kept, because its backup failed: {reason}"
             raise ProblemError(
                 codes.CLOUD_ERROR(message, reason=backup.get("fail_reason"), at=("deletion_policy",))
             )
-        return None if backup["status"] == "available" else work.wait("the volume's backup")
+        return None if backup["status"] == "available" else step.wait("the volume's backup")
 
     def snapshot(self, resource: Resource, context: Context) -> Step:
         return self.attempt(self._save, resource, context)
 
-    def _save(self, work: StepContext) -> Step:
-        backup = self._back_up(work, f"{work.resource.token}/{work.resource.started_at.isoformat()}")
-        work.data[SAVED] = {"kind": str(ObjectKind.VOLUME_BACKUP), "id": backup["id"]}
+    def _save(self, step: StepContext) -> Step:
+        backup = self._back_up(step, f"{step.resource.token}/{step.resource.started_at.isoformat()}")
+        step.data[SAVED] = {"kind": str(cinder.VOLUME_BACKUP), "id": backup["id"]}
         if backup["status"] == "error":
             raise ProblemError(
                 codes.CLOUD_ERROR("The volume's backup failed: {reason}", reason=backup.get("fail_reason"))
             )
-        return None if backup["status"] == "available" else work.wait("the volume's backup")
+        return None if backup["status"] == "available" else step.wait("the volume's backup")
 
-    def _back_up(self, work: StepContext, token: str) -> CloudObject:
+    def _back_up(self, step: StepContext, token: str) -> CloudObject:
         """The backup that has the token, which is begun if there is none. Cinder's answer has no status."""
-        wanted = {"volume_id": work.id, "name": work.resource.physical_name, "force": True}
-        found = work.cloud.find(ObjectKind.VOLUME_BACKUP, token)
-        return found or {"status": "creating"} | work.cloud.create(ObjectKind.VOLUME_BACKUP, wanted, token)
+        wanted = {"volume_id": step.id, "name": step.resource.physical_name, "force": True}
+        found = step.cloud.find(cinder.VOLUME_BACKUP, token)
+        return found or {"status": "creating"} | step.cloud.create(cinder.VOLUME_BACKUP, wanted, token)
 
-    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
-        drift = super().drift(work, found)
-        if "volume_type" in drift and not self._has_other_type(work, found):
+    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        drift = super().drift(step, found)
+        if "volume_type" in drift and not self._has_other_type(step, found):
             del drift["volume_type"]
         return drift | ({"status": _NOT_EXTENDED} if found["status"] == _NOT_EXTENDED else {})
 
-    def describe(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
+    def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         """Heat gives most of these as text, and templates count on that."""
-        work.data["size"] = found["size"]
-        work.data.pop(RESTORED, None)
+        step.data["size"] = found["size"]
+        step.data.pop(RESTORED, None)
         as_text = {name: str(found.get(name)) for name in self.attributes}
         whole = {name: found.get(key) for name, key in _AS_THEY_ARE.items()}
         return as_text | whole | {"metadata": json.dumps(found["metadata"])}

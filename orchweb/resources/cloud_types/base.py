@@ -11,7 +11,7 @@ from orchweb.hot.values import Value, masked, reveal, section_of
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.names import problem_of
-from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import Context, PlanContext, Resource
 
 PAUSES = (1, 2, 4, 8, 16, 30, 30)
@@ -21,10 +21,9 @@ PAUSES_IN_USE = (0.5, 1, 2, 4)
 
 
 class CloudType(ResourceType):
-    """Wraps each step in retries and in the placing of errors. A subclass writes what is inside.
+    """Wraps each step in retries, and locates its errors. A subclass writes the `handle_` methods inside.
 
-    `build` is for create, `alter` for update, `remove` for delete, `inspect` for check and `take_over` for
-    adopt. Each is called until it is done.
+    Each is called until it is done.
     """
 
     properties: ClassVar[Schema]
@@ -33,7 +32,7 @@ class CloudType(ResourceType):
     clues: ClassVar[Mapping[str, str]] = {}
     """Phrases of the cloud's that do not name the property to blame, and that property."""
 
-    def reclaimed(self, work: StepContext) -> Iterable[str]:
+    def reclaimed(self, step: StepContext) -> Iterable[str]:
         """The properties to apply again, once another resource has displaced this one."""
         return ()
 
@@ -41,20 +40,20 @@ class CloudType(ResourceType):
         """Check the canonical values against each other. Any part of them may be unknown."""
         return ()
 
-    def build(self, work: StepContext) -> Step:
+    def handle_create(self, step: StepContext) -> Step:
         raise NotImplementedError
 
-    def alter(self, work: StepContext) -> Step:
-        """Apply `work.pending`. It also finishes a creation that failed after the object was made."""
+    def handle_update(self, step: StepContext) -> Step:
+        """Apply `step.pending`. It also finishes a creation that failed after the object was made."""
         raise NotImplementedError
 
-    def remove(self, work: StepContext) -> Step:
+    def handle_delete(self, step: StepContext) -> Step:
         raise NotImplementedError
 
-    def inspect(self, work: StepContext) -> Step:
+    def handle_check(self, step: StepContext) -> Step:
         raise NotImplementedError
 
-    def take_over(self, work: StepContext) -> Step:
+    def handle_adopt(self, step: StepContext) -> Step:
         raise NotImplementedError
 
     def is_busy_with(self, error: CloudError) -> bool:
@@ -86,58 +85,58 @@ class CloudType(ResourceType):
         return self.attempt(self._update, resource, context)
 
     def delete(self, resource: Resource, context: Context) -> Step:
-        return self.attempt(self.remove, resource, context, PAUSES_IN_USE)
+        return self.attempt(self.handle_delete, resource, context, PAUSES_IN_USE)
 
     def check(self, resource: Resource, context: Context) -> Step:
-        return self.attempt(self.inspect, resource, context)
+        return self.attempt(self.handle_check, resource, context)
 
     def adopt(self, resource: Resource, context: Context) -> Step:
         return self.attempt(self._adopt, resource, context)
 
-    def _create(self, work: StepContext) -> Step:
-        work.look_up_names()
-        return self.build(work)
+    def _create(self, step: StepContext) -> Step:
+        step.look_up_names()
+        return self.handle_create(step)
 
-    def _update(self, work: StepContext) -> Step:
-        if not work.recall("compared"):
+    def _update(self, step: StepContext) -> Step:
+        if not step.recall("compared"):
             try:
-                work.look_up_names()
+                step.look_up_names()
             finally:
-                before = values_of(work.resource, work.resource.previous)
-                changed = [name for name, value in work.values.items() if value != before[name]]
-                changed += self.reclaimed(work) if work.resource.displaced else ()
-                work.data["pending"] = list(dict.fromkeys(work.pending + changed))
-            work.note("compared")
-        if wait := self.alter(work):
+                before = values_of(step.resource, step.resource.previous)
+                changed = [name for name, value in step.values.items() if value != before[name]]
+                changed += self.reclaimed(step) if step.resource.displaced else ()
+                step.data["pending"] = list(dict.fromkeys(step.pending + changed))
+            step.note("compared")
+        if wait := self.handle_update(step):
             return wait
-        work.applied(*work.pending)
-        work.forget_unused_names()
+        step.applied(*step.pending)
+        step.forget_unused_names()
         return None
 
-    def _adopt(self, work: StepContext) -> Step:
-        work.look_up_names(lenient=True)  # An image, say, may be long gone.
-        return self.take_over(work)
+    def _adopt(self, step: StepContext) -> Step:
+        step.look_up_names(lenient=True)  # An image, say, may be long gone.
+        return self.handle_adopt(step)
 
     def attempt(
         self,
-        step: Callable[[StepContext], Step],
+        handler: Callable[[StepContext], Step],
         resource: Resource,
         context: Context,
         in_use: Sequence[float] = (),
     ) -> Step:
-        work = StepContext(resource, context)
+        step = StepContext(resource, context)
         try:
-            wait = step(work)
+            wait = handler(step)
         except CloudError as error:
             if self.is_busy_with(error):
-                return work.wait(f"the cloud, which says: {error}")
-            tries = work.recall("tries") or 0
+                return step.wait(f"the cloud, which says: {error}")
+            tries = step.recall("tries") or 0
             pauses = PAUSES if isinstance(error, PassingError) else in_use
             if tries < len(pauses) and isinstance(error, PassingError | ConflictError):
-                work.note("tries", tries + 1)
+                step.note("tries", tries + 1)
                 return Wait(f"another try, because the cloud said: {error}", pauses[tries])
-            raise ProblemError(work.blame(problem_of(error), str(error), self.clues)) from error
-        work.note("tries", 0)
+            raise ProblemError(step.blame(problem_of(error), str(error), self.clues)) from error
+        step.note("tries", 0)
         if wait is None:
-            del work.data["progress"]
+            del step.data["progress"]
         return wait

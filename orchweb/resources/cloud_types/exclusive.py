@@ -10,7 +10,7 @@ from orchweb.hot.values import is_known
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import rivals
 from orchweb.resources.cloud_types.objects import ObjectType
-from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import RESTORED, Claim, Resource
 
 
@@ -24,12 +24,12 @@ class ExclusiveType(ObjectType):
     """The properties in which no two objects may all agree."""
 
     def claim(self, values: Mapping[str, Any]) -> Claim:
-        return (self.kind, *(str(values[name]) for name in self.unique))
+        return (self.object_kind, *(str(values[name]) for name in self.unique))
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return [self.claim(values_of(resource))]
 
-    def reclaimed(self, work: StepContext) -> Iterable[str]:
+    def reclaimed(self, step: StepContext) -> Iterable[str]:
         return [name for name, field in self.properties.items() if field.updatable]
 
     def foresee_failure(self, resource: Resource) -> Problem | None:
@@ -39,58 +39,60 @@ class ExclusiveType(ObjectType):
             )
             if clashes and old.deletion_policy == "Retain" and is_known(resource.properties):
                 message = "The new {kind} cannot exist beside the old one, which the policy Retain keeps."
-                return codes.CLOUD_ERROR(message, kind=str(self.kind), at=("deletion_policy",))
+                return codes.CLOUD_ERROR(message, kind=str(self.object_kind), at=("deletion_policy",))
         return None
 
-    def heirs(self, work: StepContext) -> list[Resource]:
-        return [*super().heirs(work), *rivals.heirs(work, self.claim(work.values))]
+    def heirs(self, step: StepContext) -> list[Resource]:
+        return [*super().heirs(step), *rivals.heirs(step, self.claim(step.values))]
 
-    def build(self, work: StepContext) -> Step:
-        if not work.id and (wait := self.make_way(work)):
+    def handle_create(self, step: StepContext) -> Step:
+        if not step.id and (wait := self.make_way(step)):
             return wait
-        return super().alter(work) if work.recall("inherited") else self.begin(work)
+        return super().handle_update(step) if step.recall("inherited") else self.begin(step)
 
-    def begin(self, work: StepContext) -> Step:
+    def begin(self, step: StepContext) -> Step:
         """Build the object, now that nothing is in its way."""
-        return super().build(work)
+        return super().handle_create(step)
 
-    def alter(self, work: StepContext) -> Step:
-        if work.resource.displaced and not work.recall("examined"):
-            rivals.take(work, self.claim(work.values))
-            if (found := self.get(work)) is None or not self.is_own(work, found):
-                work.resource.physical_id = ""
-                work.note("remade")
-            work.note("examined")
-        is_remade = work.recall("remade") or not work.id
-        return self.build(work) if is_remade else super().alter(work)
+    def handle_update(self, step: StepContext) -> Step:
+        if step.resource.displaced and not step.recall("examined"):
+            rivals.take(step, self.claim(step.values))
+            if (found := self.get(step)) is None or not self.is_own(step, found):
+                step.resource.physical_id = ""
+                step.note("remade")
+            step.note("examined")
+        is_remade = step.recall("remade") or not step.id
+        return self.handle_create(step) if is_remade else super().handle_update(step)
 
-    def is_own(self, work: StepContext, found: CloudObject) -> bool:
+    def is_own(self, step: StepContext, found: CloudObject) -> bool:
         """Whether the object that has the resource's id is the one that the resource made."""
         return True
 
-    def inherit(self, work: StepContext, rival: Resource) -> None:
-        work.resource.physical_id, work.data["pending"] = rival.physical_id, list(self.reclaimed(work))
-        work.note("inherited")
+    def inherit(self, step: StepContext, rival: Resource) -> None:
+        step.resource.physical_id, step.data["pending"] = rival.physical_id, list(self.reclaimed(step))
+        step.note("inherited")
 
-    def make_way(self, work: StepContext) -> Step:
-        for rival in rivals.take(work, self.claim(work.values)):
-            within = self.within(work)
-            found = work.cloud.get(self.kind, rival.physical_id, **within) if rival.physical_id else None
-            if found is None or not self.is_own(StepContext(rival.draft(), work.context), found):
+    def make_way(self, step: StepContext) -> Step:
+        for rival in rivals.take(step, self.claim(step.values)):
+            within = self.within(step)
+            found = (
+                step.cloud.get(self.object_kind, rival.physical_id, **within) if rival.physical_id else None
+            )
+            if found is None or not self.is_own(StepContext(rival.draft(), step.context), found):
                 continue
-            if self._would_serve(work, rival, found):
-                self.inherit(work, rival)
+            if self._would_serve(step, rival, found):
+                self.inherit(step, rival)
                 return None
             if rival.deletion_policy == "Retain":  # The cloud says whether that is a mistake.
                 continue
             if not self.is_busy(found):
-                work.cloud.delete(self.kind, rival.physical_id, **within)
-            if work.cloud.get(self.kind, rival.physical_id, **within):
-                return work.wait(f"the {self.kind} that it replaces to go")
+                step.cloud.delete(self.object_kind, rival.physical_id, **within)
+            if step.cloud.get(self.object_kind, rival.physical_id, **within):
+                return step.wait(f"the {self.object_kind} that it replaces to go")
         return None
 
-    def _would_serve(self, work: StepContext, rival: Resource, found: CloudObject) -> bool:
-        theirs, is_new = values_of(rival), not work.resource.served and RESTORED not in work.data
-        fixed = (name for name in work.values if not self.properties[name].updatable)
+    def _would_serve(self, step: StepContext, rival: Resource, found: CloudObject) -> bool:
+        theirs, is_new = values_of(rival), not step.resource.served and RESTORED not in step.data
+        fixed = (name for name in step.values if not self.properties[name].updatable)
         is_whole = not (rival.unhealthy or self.fault(found) or self.is_going(found))
-        return is_new and is_whole and all(theirs[name] == work[name] for name in fixed)
+        return is_new and is_whole and all(theirs[name] == step[name] for name in fixed)

@@ -12,7 +12,6 @@ from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property, Schema
 from orchweb.hot.values import Unknown, Value, opened, reveal
-from orchweb.resources.cloud_types.names import CONSTRAINT_KINDS
 
 Ids = Mapping[tuple[str, str], str]
 """The id for each kind and name."""
@@ -62,7 +61,7 @@ def records(description: str, keys: Schema, **options: Any) -> Field:
 
 def name_of(kind: ObjectKind, description: str = "", *, early: bool = True, **options: Any) -> Field:
     """Unless it is checked `early`, before anything is built, it may name what the stack itself makes."""
-    form = next((name for name, other in CONSTRAINT_KINDS.items() if early and other is kind), "")
+    form = kind.constraints[0] if early and kind.constraints else ""
     return text(description or f"The name or id of a {kind}.", form, names=kind, **options)
 
 

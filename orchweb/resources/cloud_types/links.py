@@ -10,7 +10,7 @@ from orchweb.hot.problems import ProblemError
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types import rivals
 from orchweb.resources.cloud_types.base import CloudType
-from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import Claim, Context, Resource
 
 MAX_REJOINS = 2
@@ -28,110 +28,112 @@ class LinkType(CloudType):
         """What the link occupies. Types that can make the same link name it alike."""
         raise NotImplementedError
 
-    def excludes(self, work: StepContext, ends: Ends) -> bool:
+    def excludes(self, step: StepContext, ends: Ends) -> bool:
         """Whether a rival's link, with these ends, has to be undone before this one can be made."""
         return False
 
-    def clear_the_way(self, work: StepContext, ends: Ends) -> None:
+    def clear_the_way(self, step: StepContext, ends: Ends) -> None:
         """Before a rival's link is undone: move aside what the cloud would refuse that for."""
 
     def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
         """Whether the link, which exists, is the one that another resource with its claim stands for."""
         return heir.served and not heir.displaced and heir.previous is None
 
-    def identify(self, work: StepContext) -> str:
+    def identify(self, step: StepContext) -> str:
         """The physical id, in Heat's form."""
         raise NotImplementedError
 
-    def exists(self, work: StepContext, ends: Ends) -> bool:
+    def exists(self, step: StepContext, ends: Ends) -> bool:
         raise NotImplementedError
 
-    def join(self, work: StepContext, ends: Ends) -> None:
+    def join(self, step: StepContext, ends: Ends) -> None:
         raise NotImplementedError
 
-    def separate(self, work: StepContext, ends: Ends) -> None:
+    def separate(self, step: StepContext, ends: Ends) -> None:
         raise NotImplementedError
 
-    def is_moving(self, work: StepContext, ends: Ends) -> bool:
+    def is_moving(self, step: StepContext, ends: Ends) -> bool:
         """Whether the cloud is still making or undoing the link."""
         return False
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return {self.claim(ends) for ends in (values_of(resource), resource.data.get("ends")) if ends}
 
-    def build(self, work: StepContext) -> Step:
-        ends = work.values
-        outgoing = rivals.take(work, self.claim(ends))
-        if work.data.get("ends") != ends:
-            if not outgoing and self.exists(work, ends):
-                self.join(work, ends)  # Someone else made it. The cloud says whether that is a mistake.
-            work.data["ends"] = ends
+    def handle_create(self, step: StepContext) -> Step:
+        ends = step.values
+        outgoing = rivals.take(step, self.claim(ends))
+        if step.data.get("ends") != ends:
+            if not outgoing and self.exists(step, ends):
+                self.join(step, ends)  # Someone else made it. The cloud says whether that is a mistake.
+            step.data["ends"] = ends
             return Wait("its intent to be stored", 0)
         for rival in outgoing:
             theirs = rival.data.get("ends") if rival.resource_type is self else None
-            if theirs and self.excludes(work, theirs):
-                self.clear_the_way(work, theirs)
-                if wait := self.undo(work, theirs, str(rival.id)):
+            if theirs and self.excludes(step, theirs):
+                self.clear_the_way(step, theirs)
+                if wait := self.undo(step, theirs, str(rival.id)):
                     return wait
-        if not (self.is_moving(work, ends) or self.exists(work, ends) or work.recall("joined")):
-            self.join(work, ends)
-            work.note("joined")
-        if self.is_moving(work, ends):
-            return work.wait(f"the {self.phrase} to be made")
-        if not self.exists(work, ends):
-            if outgoing and (tries := work.recall("rejoined") or 0) < MAX_REJOINS:
-                work.note("rejoined", tries + 1)
-                work.note("joined", False)
-                return work.wait(f"another try at the {self.phrase}, which a rival may have undone")
+        if not (self.is_moving(step, ends) or self.exists(step, ends) or step.recall("joined")):
+            self.join(step, ends)
+            step.note("joined")
+        if self.is_moving(step, ends):
+            return step.wait(f"the {self.phrase} to be made")
+        if not self.exists(step, ends):
+            if outgoing and (tries := step.recall("rejoined") or 0) < MAX_REJOINS:
+                step.note("rejoined", tries + 1)
+                step.note("joined", False)
+                return step.wait(f"another try at the {self.phrase}, which a rival may have undone")
             raise ProblemError(codes.CLOUD_ERROR("The cloud gave up making the {link}.", link=self.phrase))
-        work.resource.physical_id = self.identify(work)
+        step.resource.physical_id = self.identify(step)
         return None
 
-    def alter(self, work: StepContext) -> Step:
-        return (self.remove(work) if work.data.get("ends") != work.values else None) or self.build(work)
+    def handle_update(self, step: StepContext) -> Step:
+        return (
+            self.handle_delete(step) if step.data.get("ends") != step.values else None
+        ) or self.handle_create(step)
 
-    def remove(self, work: StepContext) -> Step:
-        if (ends := work.data.get("ends")) is None:
+    def handle_delete(self, step: StepContext) -> Step:
+        if (ends := step.data.get("ends")) is None:
             return None
-        is_upheld = any(self.is_upheld_by(heir, ends) for heir in rivals.heirs(work, self.claim(ends)))
+        is_upheld = any(self.is_upheld_by(heir, ends) for heir in rivals.heirs(step, self.claim(ends)))
         if not is_upheld:
-            rivals.take(work, self.claim(ends))
-            if wait := self.undo(work, ends, "own"):
+            rivals.take(step, self.claim(ends))
+            if wait := self.undo(step, ends, "own"):
                 return wait
-        del work.data["ends"]
+        del step.data["ends"]
         return None
 
-    def undo(self, work: StepContext, ends: Ends, whose: str) -> Step:
-        if work.recall(f"undone {whose}"):
+    def undo(self, step: StepContext, ends: Ends, whose: str) -> Step:
+        if step.recall(f"undone {whose}"):
             return None
-        if not (self.is_moving(work, ends) or work.recall(f"parted {whose}")) and self.exists(work, ends):
+        if not (self.is_moving(step, ends) or step.recall(f"parted {whose}")) and self.exists(step, ends):
             with suppress(NotFoundError):
-                self.separate(work, ends)
-            work.note(f"parted {whose}")
-        if self.is_moving(work, ends):
-            return work.wait(f"the {self.phrase} to be undone")
-        if self.exists(work, ends):
+                self.separate(step, ends)
+            step.note(f"parted {whose}")
+        if self.is_moving(step, ends):
+            return step.wait(f"the {self.phrase} to be undone")
+        if self.exists(step, ends):
             raise ProblemError(codes.CLOUD_ERROR("The cloud gave up undoing the {link}.", link=self.phrase))
-        if work.recall(f"parted {whose}") and (wait := self.after_parting(work, ends)):
+        if step.recall(f"parted {whose}") and (wait := self.after_parting(step, ends)):
             return wait
-        work.note(f"undone {whose}")
+        step.note(f"undone {whose}")
         return None
 
-    def after_parting(self, work: StepContext, ends: Ends) -> Step:
+    def after_parting(self, step: StepContext, ends: Ends) -> Step:
         return None
 
-    def inspect(self, work: StepContext) -> Step:
-        if not self.exists(work, work.values):
+    def handle_check(self, step: StepContext) -> Step:
+        if not self.exists(step, step.values):
             raise ProblemError(codes.CLOUD_ERROR("The {link} no longer exists.", link=self.phrase))
         return None
 
-    def take_over(self, work: StepContext) -> Step:
-        if work.resource.external:
+    def handle_adopt(self, step: StepContext) -> Step:
+        if step.resource.external:
             return None
-        if work.context.rehearsing:
-            return self.build(work)
-        self.inspect(work)
-        work.data["ends"], work.resource.physical_id = work.values, work.id or self.identify(work)
+        if step.context.rehearsing:
+            return self.handle_create(step)
+        self.handle_check(step)
+        step.data["ends"], step.resource.physical_id = step.values, step.id or self.identify(step)
         return None
 
     def check(self, resource: Resource, context: Context) -> Step:

@@ -5,36 +5,16 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Value
-
-CONSTRAINT_KINDS = {
-    "cinder.backup": ObjectKind.VOLUME_BACKUP,
-    "cinder.snapshot": ObjectKind.VOLUME_SNAPSHOT,
-    "cinder.volume": ObjectKind.VOLUME,
-    "cinder.vtype": ObjectKind.VOLUME_TYPE,
-    "glance.image": ObjectKind.IMAGE,
-    "neutron.network": ObjectKind.NETWORK,
-    "neutron.port": ObjectKind.PORT,
-    "neutron.qos_policy": ObjectKind.QOS_POLICY,
-    "neutron.router": ObjectKind.ROUTER,
-    "neutron.security_group": ObjectKind.SECURITY_GROUP,
-    "neutron.subnet": ObjectKind.SUBNET,
-    "neutron.subnetpool": ObjectKind.SUBNET_POOL,
-    "nova.flavor": ObjectKind.FLAVOR,
-    "nova.keypair": ObjectKind.KEY_PAIR,
-    "nova.network": ObjectKind.NETWORK,
-    "nova.server": ObjectKind.SERVER,
-    "octavia.flavor": ObjectKind.LOAD_BALANCER_FLAVOR,
-    "octavia.listener": ObjectKind.LISTENER,
-    "octavia.loadbalancer": ObjectKind.LOAD_BALANCER,
-    "octavia.pool": ObjectKind.POOL,
-}
+from orchweb.resources import plugins
 
 
 def look_up(cloud: Cloud, constraint: str, name: str) -> Problem | None:
-    """Check a custom constraint that needs a cloud. One about objects that it does not model passes."""
+    """Check a custom constraint that needs a cloud. A constraint that no kind of object declares passes."""
+    plugins.installed()
+    declaring = (kind for kind in list(ObjectKind.declared.values()) if constraint in kind.constraints)
     try:
-        if name and constraint in CONSTRAINT_KINDS:
-            cloud.resolve(CONSTRAINT_KINDS[constraint], name)
+        if name and (object_kind := next(declaring, None)):
+            cloud.resolve(object_kind, name)
     except (UnknownNameError, AmbiguousNameError) as error:
         return problem_of(error, name)
     return None

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.resource import Claim, Resource
 
 
-def take(work: StepContext, *claims: Claim) -> list[Resource]:
+def take(step: StepContext, *claims: Claim) -> list[Resource]:
     """Those that have these claims and are on their way out. If one is wanted again, it takes them back."""
-    holders, resource = work.context.holders, work.resource
+    holders, resource = step.context.holders, step.resource
     rivals = list(dict.fromkeys(rival for claim in claims for rival in holders.rivals(resource, claim)))
     resource.displaces += rivals
     return rivals
 
 
-def heirs(work: StepContext, claim: Claim) -> Sequence[Resource]:
+def heirs(step: StepContext, claim: Claim) -> Sequence[Resource]:
     """Those that have the claim and stay."""
-    return work.context.holders.heirs(work.resource, claim)
+    return step.context.holders.heirs(step.resource, claim)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from orchweb.cloud.protocol import Cloud, CloudAction, CloudError, ObjectKind
+from orchweb.cloud.protocol import Cloud, CloudAction, CloudError
 from orchweb.hot.values import reveal
+from orchweb.resources import nova
 from orchweb.resources.base import LogCall
 from orchweb.resources.resource import Context, Resource
 
@@ -37,7 +38,7 @@ def of(cloud: Cloud, servers: Mapping[str, str]) -> LogCall:
         logs = []
         for server_id, name in servers.items():
             with suppress(CloudError):
-                answer = cloud.act(ObjectKind.SERVER, server_id, CloudAction.CONSOLE_LOG, {"length": LINES})
+                answer = cloud.act(nova.SERVER, server_id, CloudAction.CONSOLE_LOG, {"length": LINES})
                 if output := answer.get("output"):
                     logs.append(f"==> {name} <==\n{output}" if len(servers) > 1 else output)
         return "\n".join(logs) or None

@@ -2,7 +2,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from uuid import uuid4
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.diagnostics.extras import GuestOutput
@@ -11,6 +10,7 @@ from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
+from orchweb.resources import nova
 from orchweb.resources.base import LogCall, ResourceType, Step, Wait
 from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.software_config import SoftwareConfig
@@ -135,7 +135,7 @@ class SoftwareDeployment(ResourceType):
         """One that never succeeded has nothing of its own to undo, once a successor has run in its place."""
         is_overwritten = not resource.served and (successor := resource.successor) and successor.served
         wait = None if is_overwritten else self._deploy(resource, context, "DELETE")
-        server = context.cloud.get(ObjectKind.SERVER, resource["server"]) if wait else None
+        server = context.cloud.get(nova.SERVER, resource["server"]) if wait else None
         if server and server["status"] != "SOFT_DELETED":
             return wait
         if deployment := context.software.deployment(resource.physical_id):

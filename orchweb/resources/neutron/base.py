@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
+from orchweb.resources import neutron
 from orchweb.resources.cloud_types.fields import Field, name_of, texts
 from orchweb.resources.cloud_types.objects import ObjectType
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.resource import PlanContext, Resource
 
 TAGS = texts("Tags to put on it.", updatable=True, sent_as=None)
 VALUE_SPECS = Field("map", "More fields, sent as they are.", default={}, updatable=True, sent_as=None)
-QOS_POLICY = name_of(ObjectKind.QOS_POLICY, updatable=True, sent_as="qos_policy_id")
+QOS_POLICY = name_of(neutron.QOS_POLICY, updatable=True, sent_as="qos_policy_id")
 NEEDS_ADMIN = "It needs calls that only the cloud's administrator may make."
 
 
@@ -30,18 +31,18 @@ class NeutronType(ObjectType):
                 hint = "Set it as a property." if key in self.properties else None
                 yield codes.CONSTRAINT("{name} is not allowed in value_specs.", name=key, at=at, hint=hint)
 
-    def request(self, work: StepContext) -> dict[str, Any]:
-        return super().request(work) | (work.values.get("value_specs") or {})
+    def request(self, step: StepContext) -> dict[str, Any]:
+        return super().request(step) | (step.values.get("value_specs") or {})
 
-    def changes(self, work: StepContext) -> dict[str, Any]:
-        changes = super().changes(work)
-        if "value_specs" in work.pending:  # Many can be sent only once, so those that stand are left out.
-            found = self.read(work)
-            changes |= {key: value for key, value in work["value_specs"].items() if found.get(key) != value}
-        return changes | ({"tags": work["tags"] or []} if "tags" in work.pending else {})
+    def changes(self, step: StepContext) -> dict[str, Any]:
+        changes = super().changes(step)
+        if "value_specs" in step.pending:  # Many can be sent only once, so those that stand are left out.
+            found = self.read(step)
+            changes |= {key: value for key, value in step["value_specs"].items() if found.get(key) != value}
+        return changes | ({"tags": step["tags"] or []} if "tags" in step.pending else {})
 
-    def complete(self, work: StepContext, found: CloudObject) -> bool:
-        tags = work.values.get("tags") or []
+    def complete(self, step: StepContext, found: CloudObject) -> bool:
+        tags = step.values.get("tags") or []
         if missing := set(tags) - set(found.get("tags") or ()):
-            work.cloud.update(self.kind, work.id, {"tags": tags})
+            step.cloud.update(self.object_kind, step.id, {"tags": tags})
         return bool(missing)

@@ -5,14 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.resources import neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import rivals
 from orchweb.resources.cloud_types.fields import absent, given, name_of, old_spelling, text
 from orchweb.resources.cloud_types.links import Ends, LinkType
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
 from orchweb.resources.resource import Claim, Resource
@@ -29,13 +30,13 @@ class FloatingIP(NeutronType):
     """An address on an external network, which can lead to a port."""
 
     name = "OS::Neutron::FloatingIP"
-    kind = ObjectKind.FLOATING_IP
+    object_kind = neutron.FLOATING_IP
     properties = {
-        "floating_network": name_of(ObjectKind.NETWORK, needed=True, sent_as="floating_network_id"),
-        "floating_network_id": old_spelling("floating_network", ObjectKind.NETWORK),
-        "floating_subnet": name_of(ObjectKind.SUBNET, sent_as="subnet_id"),
+        "floating_network": name_of(neutron.NETWORK, needed=True, sent_as="floating_network_id"),
+        "floating_network_id": old_spelling("floating_network", neutron.NETWORK),
+        "floating_subnet": name_of(neutron.SUBNET, sent_as="subnet_id"),
         "floating_ip_address": text("The address to ask for.", "ip_addr"),
-        "port_id": name_of(ObjectKind.PORT, "The port that it leads to.", updatable=True),
+        "port_id": name_of(neutron.PORT, "The port that it leads to.", updatable=True),
         "fixed_ip_address": _FIXED,
         "dns_name": text("Its name in DNS.", "rel_dns_name", updatable=True, reset=""),
         "dns_domain": text("Its domain in DNS.", "dns_domain", updatable=True, reset=""),
@@ -70,20 +71,20 @@ class FloatingIP(NeutronType):
         )
         return [bindings.claim(resource.physical_id)] if may_be_bound else []
 
-    def reclaimed(self, work: StepContext) -> Iterable[str]:
-        return ["port_id"] if work["port_id"] else []
+    def reclaimed(self, step: StepContext) -> Iterable[str]:
+        return ["port_id"] if step["port_id"] else []
 
-    def make(self, work: StepContext) -> CloudObject:
-        return bindings.making_way(work, work["port_id"], partial(super().make, work))
+    def make(self, step: StepContext) -> CloudObject:
+        return bindings.making_way(step, step["port_id"], partial(super().make, step))
 
-    def change(self, work: StepContext, found: CloudObject) -> Step:
-        if "port_id" in work.pending:
-            rivals.take(work, bindings.claim(work.id))
-        return bindings.making_way(work, work["port_id"], partial(super().change, work, found))
+    def change(self, step: StepContext, found: CloudObject) -> Step:
+        if "port_id" in step.pending:
+            rivals.take(step, bindings.claim(step.id))
+        return bindings.making_way(step, step["port_id"], partial(super().change, step, found))
 
-    def changes(self, work: StepContext) -> dict[str, Any]:
-        rebound = {"port_id", "fixed_ip_address"} & {*work.pending}
-        return super().changes(work) | (_binding(work.values) if rebound else {})
+    def changes(self, step: StepContext) -> dict[str, Any]:
+        rebound = {"port_id", "fixed_ip_address"} & {*step.pending}
+        return super().changes(step) | (_binding(step.values) if rebound else {})
 
 
 class FloatingIPAssociation(LinkType):
@@ -93,9 +94,9 @@ class FloatingIPAssociation(LinkType):
     phrase = "association"
     properties = {
         "floatingip_id": name_of(
-            ObjectKind.FLOATING_IP, "The id of the floating IP.", required=True, updatable=True
+            neutron.FLOATING_IP, "The id of the floating IP.", required=True, updatable=True
         ),
-        "port_id": name_of(ObjectKind.PORT, required=True, updatable=True),
+        "port_id": name_of(neutron.PORT, required=True, updatable=True),
         "fixed_ip_address": _FIXED,
     }
     clues = FloatingIP.clues
@@ -103,20 +104,20 @@ class FloatingIPAssociation(LinkType):
     def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
         return dependencies.interfaces_for(me, me.get("port_id"))
 
-    def identify(self, work: StepContext) -> str:
-        return work.id or work.resource.token
+    def identify(self, step: StepContext) -> str:
+        return step.id or step.resource.token
 
     def claim(self, ends: Ends) -> Claim:
         return bindings.claim(ends["floatingip_id"])
 
-    def exists(self, work: StepContext, ends: Ends) -> bool:
+    def exists(self, step: StepContext, ends: Ends) -> bool:
         return (
             _binding(ends).items()
-            <= (work.cloud.get(ObjectKind.FLOATING_IP, ends["floatingip_id"]) or {}).items()
+            <= (step.cloud.get(neutron.FLOATING_IP, ends["floatingip_id"]) or {}).items()
         )
 
-    def join(self, work: StepContext, ends: Ends) -> None:
-        bindings.bind(work, ends["floatingip_id"], _binding(ends))
+    def join(self, step: StepContext, ends: Ends) -> None:
+        bindings.bind(step, ends["floatingip_id"], _binding(ends))
 
-    def separate(self, work: StepContext, ends: Ends) -> None:
-        bindings.unbind(work, ends["floatingip_id"])
+    def separate(self, step: StepContext, ends: Ends) -> None:
+        bindings.unbind(step, ends["floatingip_id"])

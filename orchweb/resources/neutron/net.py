@@ -1,4 +1,4 @@
-from orchweb.cloud.protocol import ObjectKind
+from orchweb.resources import neutron
 from orchweb.resources.cloud_types.fields import ENABLED, NAME, OWNER, flag, refused, text, texts
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
@@ -8,7 +8,7 @@ class Net(NeutronType):
     """A network, to which subnets give addresses."""
 
     name = "OS::Neutron::Net"
-    kind = ObjectKind.NETWORK
+    object_kind = neutron.NETWORK
     properties = {
         "name": NAME,
         "admin_state_up": ENABLED,

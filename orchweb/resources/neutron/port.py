@@ -3,13 +3,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from orchweb.cloud.protocol import CloudObject, ConflictError, NotFoundError, ObjectKind
+from orchweb.cloud.protocol import CloudObject, ConflictError, NotFoundError
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, reveal
+from orchweb.resources import neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import fields, rivals
 from orchweb.resources.cloud_types.fields import choice, flag, name_of, old_spelling, records, text
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import CHECKPOINT, Claim, Resource
@@ -18,7 +19,7 @@ from orchweb.resources.siblings import ImplicitDependencies, Sibling
 T = TypeVar("T")
 _VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
 
-SECURITY_GROUP = name_of(ObjectKind.SECURITY_GROUP, early=False)
+SECURITY_GROUP = name_of(neutron.SECURITY_GROUP, early=False)
 EXTRAS = {
     "admin_state_up": fields.ENABLED,
     "mac_address": text("Its MAC address.", "mac_addr"),
@@ -42,16 +43,16 @@ class Port(NeutronType):
     """A place on a network, with addresses, for a server or a router to plug into."""
 
     name = dependencies.PORT
-    kind = ObjectKind.PORT
+    object_kind = neutron.PORT
     properties = {
         "name": fields.NAME,
-        "network": name_of(ObjectKind.NETWORK, needed=True, sent_as="network_id"),
-        "network_id": old_spelling("network", ObjectKind.NETWORK),
+        "network": name_of(neutron.NETWORK, needed=True, sent_as="network_id"),
+        "network_id": old_spelling("network", neutron.NETWORK),
         "fixed_ips": records(
             "The subnets or addresses that it is to have.",
             {
-                "subnet": name_of(ObjectKind.SUBNET, sent_as="subnet_id"),
-                "subnet_id": old_spelling("subnet", ObjectKind.SUBNET),
+                "subnet": name_of(neutron.SUBNET, sent_as="subnet_id"),
+                "subnet_id": old_spelling("subnet", neutron.SUBNET),
                 "ip_address": text("", "ip_addr"),
             },
             updatable=True,
@@ -107,19 +108,19 @@ class Port(NeutronType):
     def is_busy(self, found: CloudObject) -> bool:
         return False  # It is BUILD while a server binds it, which is the server's to wait for.
 
-    def request(self, work: StepContext) -> dict[str, Any]:
-        request = super().request(work)
+    def request(self, step: StepContext) -> dict[str, Any]:
+        request = super().request(step)
         if fixed_ips := [one for one in request.pop("fixed_ips", ()) if one]:
             request["fixed_ips"] = fixed_ips
         if "security_groups" in request:
             request["security_groups"] = list(filter(None, request["security_groups"]))
-        return request | ({"fixed_ips": []} if work["no_fixed_ips"] else {})
+        return request | ({"fixed_ips": []} if step["no_fixed_ips"] else {})
 
-    def changes(self, work: StepContext) -> dict[str, Any]:
-        changes = super().changes(work)
-        if "security_groups" in work.pending and work["security_groups"] is None:
-            changes["security_groups"] = [work.cloud.resolve(ObjectKind.SECURITY_GROUP, "default")]
-        if "no_fixed_ips" in work.pending and work["no_fixed_ips"]:
+    def changes(self, step: StepContext) -> dict[str, Any]:
+        changes = super().changes(step)
+        if "security_groups" in step.pending and step["security_groups"] is None:
+            changes["security_groups"] = [step.cloud.resolve(neutron.SECURITY_GROUP, "default")]
+        if "no_fixed_ips" in step.pending and step["no_fixed_ips"]:
             changes["fixed_ips"] = []
         return changes
 
@@ -127,58 +128,60 @@ class Port(NeutronType):
         network, held = (reveal(resource.attributes.get(name)) for name in ("network_id", "fixed_ips"))
         return [("port address", network, one["ip_address"]) for one in held or ()]
 
-    def make(self, work: StepContext) -> CloudObject:
-        return _making_way(work, work["fixed_ips"], partial(super().make, work))
+    def make(self, step: StepContext) -> CloudObject:
+        return _making_way(step, step["fixed_ips"], partial(super().make, step))
 
     def checkpoint(self, resource: Resource) -> dict[str, Value]:
         return {"fixed_ips": resource.attributes.get("fixed_ips")}
 
-    def alter(self, work: StepContext) -> Step:
-        if not work.recall("reclaimed") and (had := self._addresses_to_get_back(work)):
+    def handle_update(self, step: StepContext) -> Step:
+        if not step.recall("reclaimed") and (had := self._addresses_to_get_back(step)):
             try:
-                _making_way(work, had, partial(work.cloud.update, self.kind, work.id, {"fixed_ips": had}))
+                _making_way(
+                    step, had, partial(step.cloud.update, self.object_kind, step.id, {"fixed_ips": had})
+                )
             except ConflictError:  # Another has them for good, so it gets what its template asks for.
                 anywhere = [{"subnet_id": one["subnet_id"]} for one in had if "subnet_id" in one]
-                work.cloud.update(
-                    self.kind, work.id, {"fixed_ips": self.request(work).get("fixed_ips", anywhere)}
+                step.cloud.update(
+                    self.object_kind, step.id, {"fixed_ips": self.request(step).get("fixed_ips", anywhere)}
                 )
-        work.note("reclaimed")
-        return super().alter(work)
+        step.note("reclaimed")
+        return super().handle_update(step)
 
-    def _addresses_to_get_back(self, work: StepContext) -> list[dict[str, str]] | None:
+    def _addresses_to_get_back(self, step: StepContext) -> list[dict[str, str]] | None:
         """Those that it had to give up, or that it had before a failed update gave it others."""
         port, wanted, is_changed = (
-            work.resource,
-            self.request(work).get("fixed_ips"),
-            "fixed_ips" in work.pending,
+            step.resource,
+            self.request(step).get("fixed_ips"),
+            "fixed_ips" in step.pending,
         )
         earlier = reveal(port.data.get(CHECKPOINT, {}).get("fixed_ips"))
         had = reveal(port.attributes.get("fixed_ips"))
-        if work["no_fixed_ips"] or (is_changed and wanted):
+        if step["no_fixed_ips"] or (is_changed and wanted):
             return None
         if is_changed:
             return earlier if port.displaced or earlier != had else None
         return (had or wanted or earlier) if port.displaced else None
 
-    def change(self, work: StepContext, found: CloudObject) -> Step:
-        return _making_way(work, work["fixed_ips"], partial(super().change, work, found))
+    def change(self, step: StepContext, found: CloudObject) -> Step:
+        return _making_way(step, step["fixed_ips"], partial(super().change, step, found))
 
-    def fetch(self, work: StepContext, found: CloudObject, name: str) -> Value:
+    def fetch(self, step: StepContext, found: CloudObject, name: str) -> Value:
         if name == "network":
-            return work.cloud.get(ObjectKind.NETWORK, found["network_id"])
-        return [work.cloud.get(ObjectKind.SUBNET, one["subnet_id"]) for one in found["fixed_ips"]]
+            return step.cloud.get(neutron.NETWORK, found["network_id"])
+        return [step.cloud.get(neutron.SUBNET, one["subnet_id"]) for one in found["fixed_ips"]]
 
 
-def _making_way(work: StepContext, wanted: list[dict[str, str]] | None, call: Callable[[], T]) -> T:
+def _making_way(step: StepContext, wanted: list[dict[str, str]] | None, call: Callable[[], T]) -> T:
     """If ports that are on their way out have the addresses that are wanted, take them and call again."""
     try:
         return call()
     except ConflictError:
-        claims = [("port address", work["network"], one.get("ip_address")) for one in wanted or ()]
-        if not (outgoing := rivals.take(work, *claims)):
+        claims = [("port address", step["network"], one.get("ip_address")) for one in wanted or ()]
+        if not (outgoing := rivals.take(step, *claims)):
             raise
     for rival in outgoing:
-        bindings.release(work, rival.physical_id)
+        bindings.release(step, rival.physical_id)
         with suppress(NotFoundError):
-            work.cloud.update(ObjectKind.PORT, rival.physical_id, {"fixed_ips": []})
+            step.cloud.update(neutron.PORT, rival.physical_id, {"fixed_ips": []})
     return call()

@@ -3,25 +3,26 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from orchweb.cloud.protocol import CloudAction, ObjectKind
+from orchweb.cloud.protocol import CloudAction
 from orchweb.hot.problems import Problem
+from orchweb.resources import neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import fields, rivals
 from orchweb.resources.cloud_types.base import PAUSES_IN_USE
 from orchweb.resources.cloud_types.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.cloud_types.links import Ends, LinkType
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import UNTIDY, Claim, Context, Resource
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, may_match
 
 _GATEWAY = {
-    "network": name_of(ObjectKind.NETWORK, required=True, sent_as="network_id"),
+    "network": name_of(neutron.NETWORK, required=True, sent_as="network_id"),
     "enable_snat": flag("Whether to translate the addresses of what leaves."),
     "external_fixed_ips": fields.records(
         "Its addresses on that network.",
-        {"ip_address": fields.text("", "ip_addr"), "subnet": name_of(ObjectKind.SUBNET, sent_as="subnet_id")},
+        {"ip_address": fields.text("", "ip_addr"), "subnet": name_of(neutron.SUBNET, sent_as="subnet_id")},
     ),
 }
 
@@ -30,7 +31,7 @@ class Router(NeutronType):
     """Joins subnets to each other and to an external network."""
 
     name = dependencies.ROUTER
-    kind = ObjectKind.ROUTER
+    object_kind = neutron.ROUTER
     properties = {
         "name": fields.NAME,
         "external_gateway_info": Field("map", "Its way out.", keys=_GATEWAY, updatable=True, reset={}),
@@ -63,26 +64,26 @@ class Router(NeutronType):
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return [("gateway", resource.physical_id)] if resource.properties["external_gateway_info"] else []
 
-    def changes(self, work: StepContext) -> dict[str, Any]:
+    def changes(self, step: StepContext) -> dict[str, Any]:
         """A gateway goes in the clean-up: floating IPs may use it, and a RouterGateway may take it over."""
-        changes = super().changes(work)
-        if "external_gateway_info" not in work.pending:
+        changes = super().changes(step)
+        if "external_gateway_info" not in step.pending:
             return changes
-        if work["external_gateway_info"]:
-            rivals.take(work, ("gateway", work.id))
-            work.data.pop(UNTIDY, None)
+        if step["external_gateway_info"]:
+            rivals.take(step, ("gateway", step.id))
+            step.data.pop(UNTIDY, None)
             return changes
-        work.data[UNTIDY] = True
+        step.data[UNTIDY] = True
         return {key: value for key, value in changes.items() if key != "external_gateway_info"}
 
     def tidy(self, resource: Resource, context: Context) -> Step:
         return self.attempt(self._remove_gateway, resource, context, PAUSES_IN_USE)
 
-    def _remove_gateway(self, work: StepContext) -> Step:
-        if not rivals.heirs(work, ("gateway", work.id)):
-            work.cloud.update(self.kind, work.id, {"external_gateway_info": {}})
-        self.record(work, self.read(work))
-        del work.data[UNTIDY]
+    def _remove_gateway(self, step: StepContext) -> Step:
+        if not rivals.heirs(step, ("gateway", step.id)):
+            step.cloud.update(self.object_kind, step.id, {"external_gateway_info": {}})
+        self.record(step, self.read(step))
+        del step.data[UNTIDY]
         return None
 
 
@@ -92,33 +93,33 @@ class RouterInterface(LinkType):
     name = dependencies.INTERFACE
     phrase = "router interface"
     properties = {
-        "router": name_of(ObjectKind.ROUTER, needed=True),
-        "router_id": old_spelling("router", ObjectKind.ROUTER),
-        "subnet": name_of(ObjectKind.SUBNET),
-        "subnet_id": old_spelling("subnet", ObjectKind.SUBNET),
-        "port": name_of(ObjectKind.PORT),
-        "port_id": old_spelling("port", ObjectKind.PORT),
+        "router": name_of(neutron.ROUTER, needed=True),
+        "router_id": old_spelling("router", neutron.ROUTER),
+        "subnet": name_of(neutron.SUBNET),
+        "subnet_id": old_spelling("subnet", neutron.SUBNET),
+        "port": name_of(neutron.PORT),
+        "port_id": old_spelling("port", neutron.PORT),
     }
 
     def check_values(self, values: Mapping[str, Any]) -> list[Problem]:
         return fields.at_least_one(values, "subnet", "port") + fields.at_most_one(values, "subnet", "port")
 
-    def identify(self, work: StepContext) -> str:
-        [(key, value)] = _target(work.values).items()
-        return f"{work['router']}:{key}={value}"
+    def identify(self, step: StepContext) -> str:
+        [(key, value)] = _target(step.values).items()
+        return f"{step['router']}:{key}={value}"
 
     def claim(self, ends: Ends) -> Claim:
         return "router interface", ends["subnet"] or ends["port"]
 
-    def excludes(self, work: StepContext, ends: Ends) -> bool:
+    def excludes(self, step: StepContext, ends: Ends) -> bool:
         """A subnet has one gateway address. A port is not moved, since Neutron deletes it with its link."""
-        return bool(ends["subnet"] and ends["router"] != work["router"])
+        return bool(ends["subnet"] and ends["router"] != step["router"])
 
-    def clear_the_way(self, work: StepContext, ends: Ends) -> None:
-        for floating in work.cloud.objects(ObjectKind.FLOATING_IP, router_id=ends["router"]):
-            port = work.cloud.get(ObjectKind.PORT, floating["port_id"] or "") or {}
+    def clear_the_way(self, step: StepContext, ends: Ends) -> None:
+        for floating in step.cloud.objects(neutron.FLOATING_IP, router_id=ends["router"]):
+            port = step.cloud.get(neutron.PORT, floating["port_id"] or "") or {}
             if any(one["subnet_id"] == ends["subnet"] for one in port.get("fixed_ips", ())):
-                bindings.release(work, port["id"])
+                bindings.release(step, port["id"])
 
     def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
         return bool(heir.data.get("ends") == ends)
@@ -126,18 +127,18 @@ class RouterInterface(LinkType):
     def takes_along(self, resource: Resource) -> Iterable[str]:
         return filter(None, [resource.data.get("ends", {}).get("port")])
 
-    def exists(self, work: StepContext, ends: Ends) -> bool:
+    def exists(self, step: StepContext, ends: Ends) -> bool:
         return any(
             port["id"] == ends["port"] or any(one["subnet_id"] == ends["subnet"] for one in port["fixed_ips"])
-            for port in work.cloud.objects(ObjectKind.PORT, device_id=ends["router"])
+            for port in step.cloud.objects(neutron.PORT, device_id=ends["router"])
             if port["device_owner"] != "network:router_gateway"
         )
 
-    def join(self, work: StepContext, ends: Ends) -> None:
-        work.cloud.act(ObjectKind.ROUTER, ends["router"], CloudAction.ADD_INTERFACE, _target(ends))
+    def join(self, step: StepContext, ends: Ends) -> None:
+        step.cloud.act(neutron.ROUTER, ends["router"], CloudAction.ADD_INTERFACE, _target(ends))
 
-    def separate(self, work: StepContext, ends: Ends) -> None:
-        work.cloud.act(ObjectKind.ROUTER, ends["router"], CloudAction.REMOVE_INTERFACE, _target(ends))
+    def separate(self, step: StepContext, ends: Ends) -> None:
+        step.cloud.act(neutron.ROUTER, ends["router"], CloudAction.REMOVE_INTERFACE, _target(ends))
 
 
 def _target(ends: Ends) -> dict[str, str]:
@@ -150,9 +151,9 @@ class RouterGateway(LinkType):
     name = dependencies.GATEWAY
     phrase = "router gateway"
     properties = {
-        "router_id": name_of(ObjectKind.ROUTER, required=True),
-        "network": name_of(ObjectKind.NETWORK, needed=True),
-        "network_id": old_spelling("network", ObjectKind.NETWORK),
+        "router_id": name_of(neutron.ROUTER, required=True),
+        "network": name_of(neutron.NETWORK, needed=True),
+        "network_id": old_spelling("network", neutron.NETWORK),
     }
 
     def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
@@ -161,19 +162,19 @@ class RouterGateway(LinkType):
             if may_match(interface.get("router", "router_id"), me.get("router_id")):
                 yield interface, "interface of its router"
 
-    def identify(self, work: StepContext) -> str:
-        return f"{work['router_id']}:{work['network']}"
+    def identify(self, step: StepContext) -> str:
+        return f"{step['router_id']}:{step['network']}"
 
     def claim(self, ends: Ends) -> Claim:
         return "gateway", ends["router_id"]
 
-    def exists(self, work: StepContext, ends: Ends) -> bool:
-        gateway = (work.cloud.get(ObjectKind.ROUTER, ends["router_id"]) or {}).get("external_gateway_info")
+    def exists(self, step: StepContext, ends: Ends) -> bool:
+        gateway = (step.cloud.get(neutron.ROUTER, ends["router_id"]) or {}).get("external_gateway_info")
         return bool(gateway and gateway["network_id"] == ends["network"])
 
-    def join(self, work: StepContext, ends: Ends) -> None:
+    def join(self, step: StepContext, ends: Ends) -> None:
         gateway = {"network_id": ends["network"]}
-        work.cloud.update(ObjectKind.ROUTER, ends["router_id"], {"external_gateway_info": gateway})
+        step.cloud.update(neutron.ROUTER, ends["router_id"], {"external_gateway_info": gateway})
 
-    def separate(self, work: StepContext, ends: Ends) -> None:
-        work.cloud.update(ObjectKind.ROUTER, ends["router_id"], {"external_gateway_info": {}})
+    def separate(self, step: StepContext, ends: Ends) -> None:
+        step.cloud.update(neutron.ROUTER, ends["router_id"], {"external_gateway_info": {}})

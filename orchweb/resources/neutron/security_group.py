@@ -5,15 +5,16 @@ from dataclasses import replace
 from ipaddress import ip_network
 from typing import Any
 
-from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind, PassingError
+from orchweb.cloud.protocol import CloudError, CloudObject, PassingError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.resources import neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.fields import choice, integer, name_of, text
 from orchweb.resources.cloud_types.names import problem_of
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.neutron.base import NeutronType
 
 Rule = dict[str, Any]
@@ -52,7 +53,7 @@ class SecurityGroup(NeutronType):
     """The traffic that ports let through. Any egress rule replaces the default, which allows all."""
 
     name = "OS::Neutron::SecurityGroup"
-    kind = ObjectKind.SECURITY_GROUP
+    object_kind = neutron.SECURITY_GROUP
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
@@ -69,7 +70,7 @@ class SecurityGroup(NeutronType):
                     sent_as=None,
                 ),
                 "remote_group_id": name_of(
-                    ObjectKind.SECURITY_GROUP, "The group at the other end, or this one."
+                    neutron.SECURITY_GROUP, "The group at the other end, or this one."
                 ),
             },
             default=[],
@@ -89,69 +90,69 @@ class SecurityGroup(NeutronType):
                     at, hint = ("properties", "rules", index, other), f"Set remote_mode to {other}."
                     yield codes.CONSTRAINT(message, name=other, mode=mode, at=at, hint=hint).as_warning()
 
-    def _rules(self, work: StepContext) -> list[Rule]:
+    def _rules(self, step: StepContext) -> list[Rule]:
         rules = []
-        for given in work["rules"]:
+        for given in step["rules"]:
             rule = fields.request(_MATCH, {name: given[name] for name in _MATCH})
             if given["remote_mode"] == "remote_group_id":
                 rule.pop("remote_ip_prefix", None)
-                rule["remote_group_id"] = given["remote_group_id"] or work.id
+                rule["remote_group_id"] = given["remote_group_id"] or step.id
             rules.append(rule)
         return rules + ([] if any(rule["direction"] == "egress" for rule in rules) else _OPEN_EGRESS)
 
-    def complete(self, work: StepContext, found: CloudObject) -> bool:
+    def complete(self, step: StepContext, found: CloudObject) -> bool:
         """Only rules that the template once had are taken away. Those that stay are never interrupted."""
-        rules = self._rules(work)
+        rules = self._rules(step)
         wanted = [_essence(rule) for rule in rules]
-        ours = work.data.get("rules", [_essence(rule) for rule in _OPEN_EGRESS])
-        work.data["rules"] = ours = ours + [one for one in wanted if one not in ours]
+        ours = step.data.get("rules", [_essence(rule) for rule in _OPEN_EGRESS])
+        step.data["rules"] = ours = ours + [one for one in wanted if one not in ours]
         described = [[*_essence(rule), rule.get("description", "")] for rule in rules]
         present = []
         for rule in found.get("security_group_rules", ()):
             essence = _essence(rule)
             if essence in ours and [*essence, rule.get("description") or ""] not in described:
-                work.cloud.delete(ObjectKind.SECURITY_GROUP_RULE, rule["id"])
+                step.cloud.delete(neutron.SECURITY_GROUP_RULE, rule["id"])
             else:
                 present.append(essence)
         for index, rule in enumerate(rules):
             if wanted[index] not in present:
-                self._add(work, index, rule)
+                self._add(step, index, rule)
                 present.append(wanted[index])
-        work.data["rules"] = wanted
+        step.data["rules"] = wanted
         return True
 
-    def _add(self, work: StepContext, index: int, rule: Rule) -> None:
-        token = f"{work.resource.token}-{index}"
+    def _add(self, step: StepContext, index: int, rule: Rule) -> None:
+        token = f"{step.resource.token}-{index}"
         try:
-            work.cloud.create(ObjectKind.SECURITY_GROUP_RULE, rule | {"security_group_id": work.id}, token)
+            step.cloud.create(neutron.SECURITY_GROUP_RULE, rule | {"security_group_id": step.id}, token)
         except PassingError:
             raise
         except CloudError as error:
             raise ProblemError(problem_of(error).inside("properties", "rules", index)) from error
 
-    def take_over(self, work: StepContext) -> Step:
-        if not work.resource.external:
-            work.data["rules"] = [_essence(rule) for rule in self._rules(work)]
-        return super().take_over(work)
+    def handle_adopt(self, step: StepContext) -> Step:
+        if not step.resource.external:
+            step.data["rules"] = [_essence(rule) for rule in self._rules(step)]
+        return super().handle_adopt(step)
 
-    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Any]:
+    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Any]:
         present = [_essence(rule) for rule in found.get("security_group_rules", ())]
-        missing = any(rule not in present for rule in work.data.get("rules", ()))
-        return super().drift(work, found) | ({"rules": present} if missing else {})
+        missing = any(rule not in present for rule in step.data.get("rules", ()))
+        return super().drift(step, found) | ({"rules": present} if missing else {})
 
 
 class SecurityGroupRule(NeutronType, ExclusiveType):
     """One rule, added to a security group."""
 
     name = "OS::Neutron::SecurityGroupRule"
-    kind = ObjectKind.SECURITY_GROUP_RULE
+    object_kind = neutron.SECURITY_GROUP_RULE
     unique = ("security_group", "remote_group", *(name for name in _MATCH if name != "description"))
     properties = {
-        "security_group": name_of(ObjectKind.SECURITY_GROUP, required=True, sent_as="security_group_id"),
+        "security_group": name_of(neutron.SECURITY_GROUP, required=True, sent_as="security_group_id"),
         **_MATCH,
         "protocol": replace(_MATCH["protocol"], default="tcp"),
         "remote_group": name_of(
-            ObjectKind.SECURITY_GROUP, "The group at the other end.", sent_as="remote_group_id"
+            neutron.SECURITY_GROUP, "The group at the other end.", sent_as="remote_group_id"
         ),
     }
 

@@ -2,15 +2,16 @@ from collections.abc import Iterator, Mapping
 from ipaddress import ip_network
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.custom_constraints import FORMATS
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
+from orchweb.resources import neutron
 from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.fields import Field, choice, given, name_of, records, text
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import TAGS, VALUE_SPECS, NeutronType
 
@@ -23,15 +24,13 @@ class Subnet(NeutronType):
     """A range of addresses on a network."""
 
     name = dependencies.SUBNET
-    kind = ObjectKind.SUBNET
+    object_kind = neutron.SUBNET
     properties = {
         "name": fields.NAME,
-        "network": name_of(ObjectKind.NETWORK, needed=True, sent_as="network_id"),
-        "network_id": fields.old_spelling("network", ObjectKind.NETWORK),
+        "network": name_of(neutron.NETWORK, needed=True, sent_as="network_id"),
+        "network_id": fields.old_spelling("network", neutron.NETWORK),
         "cidr": text("Its range.", "net_cidr"),
-        "subnetpool": name_of(
-            ObjectKind.SUBNET_POOL, "A pool to take its range from.", sent_as="subnetpool_id"
-        ),
+        "subnetpool": name_of(neutron.SUBNET_POOL, "A pool to take its range from.", sent_as="subnetpool_id"),
         "prefixlen": fields.integer("How long a prefix to take from the pool.", 0),
         "ip_version": Field("integer", "4 or 6.", default=4, constraints=[AllowedValues([4, 6])]),
         "gateway_ip": text("By default the first address. Empty or null for none.", updatable=True),
@@ -86,11 +85,11 @@ class Subnet(NeutronType):
         ):
             yield codes.CONSTRAINT("gateway_ip must be an IP address.", at=("properties", "gateway_ip"))
 
-    def request(self, work: StepContext) -> dict[str, Any]:
-        request = super().request(work)
-        if work["gateway_ip"] == _AUTOMATIC:
+    def request(self, step: StepContext) -> dict[str, Any]:
+        request = super().request(step)
+        if step["gateway_ip"] == _AUTOMATIC:
             del request["gateway_ip"]
-        elif work["gateway_ip"] in _NO_GATEWAY:
+        elif step["gateway_ip"] in _NO_GATEWAY:
             request["gateway_ip"] = None
         return {
             key: value
@@ -98,13 +97,13 @@ class Subnet(NeutronType):
             if value or key not in ("prefixlen", "allocation_pools")
         }
 
-    def changes(self, work: StepContext) -> dict[str, Any]:
-        changes = super().changes(work)
-        if "gateway_ip" in work.pending and work["gateway_ip"] == _AUTOMATIC:
-            changes["gateway_ip"] = str(ip_network(self.read(work)["cidr"])[1])
+    def changes(self, step: StepContext) -> dict[str, Any]:
+        changes = super().changes(step)
+        if "gateway_ip" in step.pending and step["gateway_ip"] == _AUTOMATIC:
+            changes["gateway_ip"] = str(ip_network(self.read(step)["cidr"])[1])
         return changes
 
-    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
-        symbolic = work["gateway_ip"] in (*_NO_GATEWAY, _AUTOMATIC)
-        drift = super().drift(work, found)
+    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        symbolic = step["gateway_ip"] in (*_NO_GATEWAY, _AUTOMATIC)
+        drift = super().drift(step, found)
         return {name: value for name, value in drift.items() if not (symbolic and name == "gateway_ip")}

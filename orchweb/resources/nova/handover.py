@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError, ObjectKind
+from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError
 from orchweb.hot.values import reveal
+from orchweb.resources import neutron, nova
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import rivals
-from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.neutron import bindings
 from orchweb.resources.nova.interfaces import Entry, attachment, entries_of, match, own_ports
 from orchweb.resources.resource import Claim, Resource
@@ -41,65 +42,61 @@ def _exact_claims(entry: Entry) -> Iterator[Claim]:
         yield "server address", entry["network"] or entry["subnet"], entry["fixed_ip"]
 
 
-def make_way(work: StepContext) -> Step:
+def make_way(step: StepContext) -> Step:
     """Free the ports and addresses that a server asks for or has lost, and plug the lost ones in again."""
-    lost = _lost(work) if work.resource.displaced else []
-    exact = [entry for entry in entries_of(work) if entry["port"] or entry["fixed_ip"]]
+    lost = _lost(step) if step.resource.displaced else []
+    exact = [entry for entry in entries_of(step) if entry["port"] or entry["fixed_ip"]]
     exact += map(_as_entry, lost)
-    if work.recall("borrowing") is None and exact:
+    if step.recall("borrowing") is None and exact:
         wanted = [claim for entry in exact for claim in _exact_claims(entry)]
         loans: dict[str, Loan] = {}
-        for rival in rivals.take(work, _place_of(work.resource), *wanted):
-            ports = (
-                work.cloud.objects(ObjectKind.PORT, device_id=rival.physical_id) if rival.physical_id else []
-            )
+        for rival in rivals.take(step, _place_of(step.resource), *wanted):
+            ports = step.cloud.objects(neutron.PORT, device_id=rival.physical_id) if rival.physical_id else []
             for entry, port in zip(exact, match(exact, ports), strict=True):
                 if port:
-                    loans[port["id"]] = _borrow(work, rival, entry, port)
-        work.note("borrowing", {port_id: loan["server"] for port_id, loan in loans.items()})
-    if held := _still_held(work):
+                    loans[port["id"]] = _borrow(step, rival, entry, port)
+        step.note("borrowing", {port_id: loan["server"] for port_id, loan in loans.items()})
+    if held := _still_held(step):
         for port_id, server_id in held:
             with suppress(NotFoundError):
-                work.cloud.act(
-                    ObjectKind.SERVER, server_id, CloudAction.DETACH_INTERFACE, {"port_id": port_id}
-                )
-        if _still_held(work):
-            return work.wait("the server that it replaces to give up its ports")
+                step.cloud.act(nova.SERVER, server_id, CloudAction.DETACH_INTERFACE, {"port_id": port_id})
+        if _still_held(step):
+            return step.wait("the server that it replaces to give up its ports")
     for loan in lost:
-        _take_back(work, loan)
+        _take_back(step, loan)
     return None
 
 
-def _still_held(work: StepContext) -> list[tuple[str, str]]:
+def _still_held(step: StepContext) -> list[tuple[str, str]]:
     return [
         (port_id, server_id)
-        for port_id, server_id in (work.recall("borrowing") or {}).items()
-        if (work.cloud.get(ObjectKind.PORT, port_id) or {}).get("device_id") == server_id
+        for port_id, server_id in (step.recall("borrowing") or {}).items()
+        if (step.cloud.get(neutron.PORT, port_id) or {}).get("device_id") == server_id
     ]
 
 
-def _borrow(work: StepContext, rival: Resource, entry: Entry, port: CloudObject) -> Loan:
+def _borrow(step: StepContext, rival: Resource, entry: Entry, port: CloudObject) -> Loan:
     is_own = port["id"] in own_ports(rival.data)
     back = {"port_id": port["id"]}
     if not (is_own or entry["port"]):  # Nova made it, and deletes it.
         back = attachment({"uuid": port["network_id"], "fixed_ip": entry["fixed_ip"]})
     loan = {"server": rival.physical_id, "attachment": back, "fixed_ips": port["fixed_ips"]}
-    work.data["borrowed"] = work.data.get("borrowed", {}) | {port["id"]: loan}
+    step.data["borrowed"] = step.data.get("borrowed", {}) | {port["id"]: loan}
     if not entry["port"]:
-        bindings.release(work, port["id"])
+        bindings.release(step, port["id"])
     if is_own:  # It stays, and must give up its address.
-        work.cloud.update(ObjectKind.PORT, port["id"], {"fixed_ips": []})
+        step.cloud.update(neutron.PORT, port["id"], {"fixed_ips": []})
     return loan
 
 
-def _lost(work: StepContext) -> list[Loan]:
+def _lost(step: StepContext) -> list[Loan]:
     """The addresses that were taken from a server. A port that it was given is named by its template."""
-    takers = rivals.take(work, *claims(work.resource))
-    own = own_ports(work.data)
+    takers = rivals.take(step, *claims(step.resource))
+    own = own_ports(step.data)
     loans = (loan for taker in takers for loan in taker.data.get("borrowed", {}).values())
-    mine = [loan for loan in loans if loan["server"] == work.id and loan["fixed_ips"]]
+    mine = [loan for loan in loans if loan["server"] == step.id and loan["fixed_ips"]]
     ours = [loan for loan in mine if loan["attachment"].get("port_id") in (None, *own)]
-    wanted = [entry["fixed_ip"] for entry in entries_of(work) if not entry["port"]]
+    wanted = [entry["fixed_ip"] for entry in entries_of(step) if not entry["port"]]
     by_address = {loan["fixed_ips"][0]["ip_address"]: loan for loan in ours}
     return [loan for address, loan in by_address.items() if address in wanted or None in wanted]
 
@@ -109,11 +106,11 @@ def _as_entry(loan: Loan) -> Entry:
     return {"port": None, "network": None, "subnet": address["subnet_id"], "fixed_ip": address["ip_address"]}
 
 
-def _take_back(work: StepContext, loan: Loan) -> None:
-    ports, port_id = work.cloud.objects(ObjectKind.PORT, device_id=work.id), loan["attachment"].get("port_id")
+def _take_back(step: StepContext, loan: Loan) -> None:
+    ports, port_id = step.cloud.objects(neutron.PORT, device_id=step.id), loan["attachment"].get("port_id")
     if match([_as_entry(loan)], ports)[0]:
         return
     if port_id:
-        work.cloud.update(ObjectKind.PORT, port_id, {"fixed_ips": loan["fixed_ips"]})
+        step.cloud.update(neutron.PORT, port_id, {"fixed_ips": loan["fixed_ips"]})
     if all(port["id"] != port_id for port in ports):
-        work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.ATTACH_INTERFACE, loan["attachment"])
+        step.cloud.act(nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, loan["attachment"])

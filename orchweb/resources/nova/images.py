@@ -1,10 +1,11 @@
 """Saves a server's disk as an image, for a snapshot or a deletion policy, and restores it."""
 
-from orchweb.cloud.protocol import CloudAction, CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudAction, CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import ProblemError
+from orchweb.resources import glance, nova
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.nova import block_devices
 from orchweb.resources.resource import RESTORED, SAVED, Resource, shortened
 
@@ -13,33 +14,33 @@ RUNS = "restored_image"
 MAX_NAME_LENGTH = 255
 
 
-def save(work: StepContext) -> Step:
+def save(step: StepContext) -> Step:
     """For a snapshot. A volume that the server was given is saved by its own resource, if at all."""
-    server = work.resource
-    boot = block_devices.boot_volume(work.values)
-    is_foreign = boot and ((volume := work.context.find(boot)) is None or volume.external)
-    if is_foreign or any(map(block_devices.is_made_by_nova, block_devices.mapping(work.values))):
+    server = step.resource
+    boot = block_devices.boot_volume(step.values)
+    is_foreign = boot and ((volume := step.context.find(boot)) is None or volume.external)
+    if is_foreign or any(map(block_devices.is_made_by_nova, block_devices.mapping(step.values))):
         message = (
             "A volume of {name} is no resource of the stack and is not saved, so no restore is possible."
         )
         hint = "Make it an OS::Cinder::Volume, and give the server its id."
         server.warnings.append(codes.NOT_SAVED(message, name=server.name, hint=hint).as_warning())
         return None
-    if not work["image"]:  # It has no disk of its own.
-        work.data[SAVED] = {"kind": str(ObjectKind.IMAGE), "id": ""}
+    if not step["image"]:  # It has no disk of its own.
+        step.data[SAVED] = {"kind": str(glance.IMAGE), "id": ""}
         return None
     name = shortened(f"{server.physical_name}-{server.started_at:%Y%m%d-%H%M%S-%f}", MAX_NAME_LENGTH)
-    if image := image_named(work, name):
-        work.data[SAVED] = {"kind": str(ObjectKind.IMAGE), "id": image["id"]}
-    return wait_for(work, image)
+    if image := image_named(step, name):
+        step.data[SAVED] = {"kind": str(glance.IMAGE), "id": image["id"]}
+    return wait_for(step, image)
 
 
-def image_named(work: StepContext, name: str, at: tuple[str, ...] = ()) -> CloudObject | None:
+def image_named(step: StepContext, name: str, at: tuple[str, ...] = ()) -> CloudObject | None:
     """The server's image of this name, which is begun if there is none."""
-    images = work.cloud.objects(ObjectKind.IMAGE, name=name)
-    if not images and not work.recall("imaged"):
-        work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.CREATE_IMAGE, {"name": name})
-        work.note("imaged")
+    images = step.cloud.objects(glance.IMAGE, name=name)
+    if not images and not step.recall("imaged"):
+        step.cloud.act(nova.SERVER, step.id, CloudAction.CREATE_IMAGE, {"name": name})
+        step.note("imaged")
         return None
     if not images or any(image["status"] == "killed" for image in images):
         raise ProblemError(
@@ -48,8 +49,8 @@ def image_named(work: StepContext, name: str, at: tuple[str, ...] = ()) -> Cloud
     return max(images, key=lambda image: image["status"] == "active")
 
 
-def wait_for(work: StepContext, image: CloudObject | None) -> Step:
-    return None if image and image["status"] == "active" else work.wait("the server's image to be saved")
+def wait_for(step: StepContext, image: CloudObject | None) -> Step:
+    return None if image and image["status"] == "active" else step.wait("the server's image to be saved")
 
 
 def to_restore(server: Resource) -> str:
@@ -57,6 +58,6 @@ def to_restore(server: Resource) -> str:
     return str(server.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
 
 
-def is_as_wanted(work: StepContext, found: CloudObject) -> bool:
+def is_as_wanted(step: StepContext, found: CloudObject) -> bool:
     present = (found["image"] or {}).get("id")
-    return present == work["image"] or (present == work.data.get(RUNS, "") and "image" not in work.pending)
+    return present == step["image"] or (present == step.data.get(RUNS, "") and "image" not in step.pending)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError, ObjectKind
+from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.resources import neutron, nova
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import fields, rivals
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.neutron import bindings
 from orchweb.resources.neutron.port import EXTRAS
 
@@ -43,18 +44,18 @@ def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
             yield codes.CONSTRAINT(message, at=(*at, "port_extra_properties")).as_warning()
 
 
-def at_boot(work: StepContext) -> str | list[dict[str, str]]:
+def at_boot(step: StepContext) -> str | list[dict[str, str]]:
     """Nova's `networks`."""
-    if not (entries := entries_of(work)):
-        return str(work["networks"][0]["allocate_network"]) if work["networks"] else "auto"
-    return [_nic(work, index, entry) for index, entry in enumerate(entries)]
+    if not (entries := entries_of(step)):
+        return str(step["networks"][0]["allocate_network"]) if step["networks"] else "auto"
+    return [_nic(step, index, entry) for index, entry in enumerate(entries)]
 
 
-def rewire(work: StepContext) -> Step:
+def rewire(step: StepContext) -> Step:
     """Unplug what the template no longer has, and plug in what it has gained. The rest is not touched."""
-    entries, ports = entries_of(work), work.cloud.objects(ObjectKind.PORT, device_id=work.id)
-    if work.recall("leaving") is None:
-        before = work.data.get("networks", [])
+    entries, ports = entries_of(step), step.cloud.objects(neutron.PORT, device_id=step.id)
+    if step.recall("leaving") is None:
+        before = step.data.get("networks", [])
         returned = {entry["port"] for entry in before} - {entry["port"] for entry in entries}
         kept = match(entries, [port for port in ports if port["id"] not in returned])
         spare = [port for port in ports if port not in kept]
@@ -62,71 +63,71 @@ def rewire(work: StepContext) -> Step:
         for entry in entries:
             with suppress(ValueError):
                 dropped.remove(entry)
-        leaving = match(dropped, spare) if before else spare if work["networks"] else []
-        work.note("leaving", [port["id"] for port in leaving if port])
-    if still_there := [port["id"] for port in ports if port["id"] in work.recall("leaving")]:
+        leaving = match(dropped, spare) if before else spare if step["networks"] else []
+        step.note("leaving", [port["id"] for port in leaving if port])
+    if still_there := [port["id"] for port in ports if port["id"] in step.recall("leaving")]:
         for port_id in still_there:
             with suppress(NotFoundError):
-                work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.DETACH_INTERFACE, {"port_id": port_id})
-        return work.wait("its old interfaces to be unplugged")
-    _delete_own(work, [one for one in own_ports(work.data) if one in work.recall("leaving")])
+                step.cloud.act(nova.SERVER, step.id, CloudAction.DETACH_INTERFACE, {"port_id": port_id})
+        return step.wait("its old interfaces to be unplugged")
+    _delete_own(step, [one for one in own_ports(step.data) if one in step.recall("leaving")])
     for index, (entry, port) in enumerate(zip(entries, match(entries, ports), strict=True)):
         if port is None:
-            work.cloud.act(
-                ObjectKind.SERVER, work.id, CloudAction.ATTACH_INTERFACE, attachment(_nic(work, index, entry))
+            step.cloud.act(
+                nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, attachment(_nic(step, index, entry))
             )
-        elif entry not in work.data.get("networks", ()) and not entry["port"] and (extras := _extras(entry)):
+        elif entry not in step.data.get("networks", ()) and not entry["port"] and (extras := _extras(entry)):
             changes = {key: value for key, value in extras.items() if port.get(key) != value}
-            work.cloud.update(ObjectKind.PORT, port["id"], changes)
-    if not (entries or ports) and at_boot(work) == "auto":
-        work.cloud.act(ObjectKind.SERVER, work.id, CloudAction.ATTACH_INTERFACE, {})
+            step.cloud.update(neutron.PORT, port["id"], changes)
+    if not (entries or ports) and at_boot(step) == "auto":
+        step.cloud.act(nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, {})
     return None
 
 
-def connect(work: StepContext) -> bool:
+def connect(step: StepContext) -> bool:
     """Lead the floating IPs to their interfaces. Return whether any were involved."""
-    entries, before = entries_of(work), work.data.get("networks", [])
+    entries, before = entries_of(step), step.data.get("networks", [])
     wanted = [entry["floating_ip"] for entry in entries if entry["floating_ip"]]
     involved = any(entry["floating_ip"] for entry in entries + before)
     if involved:
-        ports = work.cloud.objects(ObjectKind.PORT, device_id=work.id)
-        _disconnect(work, [entry for entry in before if entry["floating_ip"] not in wanted], ports)
+        ports = step.cloud.objects(neutron.PORT, device_id=step.id)
+        _disconnect(step, [entry for entry in before if entry["floating_ip"] not in wanted], ports)
         for entry, port in zip(entries, match(entries, ports), strict=True):
             if entry["floating_ip"] and port:
-                bindings.bind(work, entry["floating_ip"], bindings.binding(port["id"], entry["fixed_ip"]))
-    remember(work)
+                bindings.bind(step, entry["floating_ip"], bindings.binding(port["id"], entry["fixed_ip"]))
+    remember(step)
     return involved
 
 
-def remember(work: StepContext) -> None:
-    work.data["networks"] = entries_of(work)
+def remember(step: StepContext) -> None:
+    step.data["networks"] = entries_of(step)
 
 
-def disconnect(work: StepContext) -> None:
-    if any(entry["floating_ip"] for entry in work.data.get("networks", ())):
-        _disconnect(work, work.data["networks"], work.cloud.objects(ObjectKind.PORT, device_id=work.id))
+def disconnect(step: StepContext) -> None:
+    if any(entry["floating_ip"] for entry in step.data.get("networks", ())):
+        _disconnect(step, step.data["networks"], step.cloud.objects(neutron.PORT, device_id=step.id))
 
 
-def clear_up(work: StepContext) -> None:
+def clear_up(step: StepContext) -> None:
     """Once the server is gone."""
     lost = (
-        work.cloud.find(ObjectKind.PORT, _token(work, index, entry))
-        for index, entry in enumerate(entries_of(work))
+        step.cloud.find(neutron.PORT, _token(step, index, entry))
+        for index, entry in enumerate(entries_of(step))
         if _needs_own_port(entry)
     )
-    _delete_own(work, [*own_ports(work.data), *(port["id"] for port in lost if port)])
+    _delete_own(step, [*own_ports(step.data), *(port["id"] for port in lost if port)])
 
 
-def entries_of(work: StepContext) -> list[Entry]:
-    return [entry for entry in work["networks"] or () if not entry["allocate_network"]]
+def entries_of(step: StepContext) -> list[Entry]:
+    return [entry for entry in step["networks"] or () if not entry["allocate_network"]]
 
 
 def _needs_own_port(entry: Entry) -> bool:
     return not entry["port"] and bool(entry["subnet"] or entry["port_extra_properties"])
 
 
-def _nic(work: StepContext, index: int, entry: Entry) -> dict[str, str]:
-    port = _own_port(work, index, entry) if _needs_own_port(entry) else entry["port"]
+def _nic(step: StepContext, index: int, entry: Entry) -> dict[str, str]:
+    port = _own_port(step, index, entry) if _needs_own_port(entry) else entry["port"]
     nic = {"port": port} if port else {"uuid": entry["network"], "fixed_ip": entry["fixed_ip"]}
     return fields.non_empty(nic | {"tag": entry["tag"]})
 
@@ -142,29 +143,29 @@ def attachment(nic: Mapping[str, str]) -> dict[str, Any]:
     return fields.non_empty(wanted)
 
 
-def _token(work: StepContext, index: int, entry: Entry) -> str:
-    return f"{work.resource.token}/{index}/{entry['network']}/{entry['subnet']}/{entry['fixed_ip']}"
+def _token(step: StepContext, index: int, entry: Entry) -> str:
+    return f"{step.resource.token}/{index}/{entry['network']}/{entry['subnet']}/{entry['fixed_ip']}"
 
 
-def _own_port(work: StepContext, index: int, entry: Entry) -> str:
-    token = _token(work, index, entry)
-    port = None if work.resource.is_new else work.cloud.find(ObjectKind.PORT, token)
+def _own_port(step: StepContext, index: int, entry: Entry) -> str:
+    token = _token(step, index, entry)
+    port = None if step.resource.is_new else step.cloud.find(neutron.PORT, token)
     # One that is plugged in was made for an entry that has since moved to another place in the list.
-    while port and work.id and port["device_id"] == work.id:
-        port = work.cloud.find(ObjectKind.PORT, token := token + "+")
+    while port and step.id and port["device_id"] == step.id:
+        port = step.cloud.find(neutron.PORT, token := token + "+")
     if port is None:
         address = fields.non_empty({"subnet_id": entry["subnet"], "ip_address": entry["fixed_ip"]})
-        network = entry["network"] or (work.cloud.get(ObjectKind.SUBNET, entry["subnet"]) or {}).get(
+        network = entry["network"] or (step.cloud.get(neutron.SUBNET, entry["subnet"]) or {}).get(
             "network_id"
         )
         wanted = {
-            "name": f"{work.resource.physical_name[:240]}-port-{index}",
+            "name": f"{step.resource.physical_name[:240]}-port-{index}",
             "network_id": network,
             "fixed_ips": [address] if address else None,
-            "security_groups": list(filter(None, work["security_groups"])),
+            "security_groups": list(filter(None, step["security_groups"])),
         }
-        port = work.cloud.create(ObjectKind.PORT, fields.non_empty(wanted) | _extras(entry), token)
-    _keep_own(work, [*own_ports(work.data), port["id"]])
+        port = step.cloud.create(neutron.PORT, fields.non_empty(wanted) | _extras(entry), token)
+    _keep_own(step, [*own_ports(step.data), port["id"]])
     return str(port["id"])
 
 
@@ -182,22 +183,22 @@ def own_ports(data: Mapping[str, Any]) -> list[str]:
         return []
 
 
-def _keep_own(work: StepContext, port_ids: list[str]) -> None:
-    work.data[OWN_PORTS] = json.dumps([{"id": one} for one in dict.fromkeys(port_ids)])
+def _keep_own(step: StepContext, port_ids: list[str]) -> None:
+    step.data[OWN_PORTS] = json.dumps([{"id": one} for one in dict.fromkeys(port_ids)])
 
 
-def _delete_own(work: StepContext, port_ids: list[str]) -> None:
+def _delete_own(step: StepContext, port_ids: list[str]) -> None:
     for port_id in dict.fromkeys(port_ids):
-        work.cloud.delete(ObjectKind.PORT, port_id)
-        _keep_own(work, [one for one in own_ports(work.data) if one != port_id])
+        step.cloud.delete(neutron.PORT, port_id)
+        _keep_own(step, [one for one in own_ports(step.data) if one != port_id])
 
 
-def _disconnect(work: StepContext, entries: list[Entry], ports: list[CloudObject]) -> None:
+def _disconnect(step: StepContext, entries: list[Entry], ports: list[CloudObject]) -> None:
     for floating_id in filter(None, (entry["floating_ip"] for entry in entries)):
-        floating = work.cloud.get(ObjectKind.FLOATING_IP, floating_id)
+        floating = step.cloud.get(neutron.FLOATING_IP, floating_id)
         is_bound = floating and any(port["id"] == floating["port_id"] for port in ports)
-        if is_bound and not rivals.heirs(work, bindings.claim(floating_id)):
-            bindings.unbind(work, floating_id)
+        if is_bound and not rivals.heirs(step, bindings.claim(floating_id)):
+            bindings.unbind(step, floating_id)
 
 
 def match(entries: list[Entry], ports: list[CloudObject]) -> list[CloudObject | None]:

@@ -1,15 +1,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from orchweb.cloud.protocol import CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.constraints import Length
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, conceal
+from orchweb.resources import nova
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.fields import Field, absent, choice, flag, refused, text
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.resource import RESTORED, Resource
 
 
@@ -17,7 +18,7 @@ class KeyPair(ExclusiveType):
     """A key that servers let in. With no `public_key`, orchweb generates a 3072-bit RSA pair."""
 
     name = "OS::Nova::KeyPair"
-    kind = ObjectKind.KEY_PAIR
+    object_kind = nova.KEY_PAIR
     properties = {
         "name": Field(
             "string", "Its name, which is also its id.", required=True, constraints=[Length(1, 255)]
@@ -39,48 +40,48 @@ class KeyPair(ExclusiveType):
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "replace"]:
         return "keep" if old.data.get("public_key") == saved.get("public_key") else "replace"
 
-    def is_own(self, work: StepContext, found: CloudObject) -> bool:
+    def is_own(self, step: StepContext, found: CloudObject) -> bool:
         """Its id is its name, which its successor has too."""
         present: str = found["public_key"]
-        return present.strip() == str(work.data.get("public_key", present)).strip()
+        return present.strip() == str(step.data.get("public_key", present)).strip()
 
-    def inherit(self, work: StepContext, rival: Resource) -> None:
-        work.data |= {key: rival.data[key] for key in self.restores if key in rival.data}
-        super().inherit(work, rival)
+    def inherit(self, step: StepContext, rival: Resource) -> None:
+        step.data |= {key: rival.data[key] for key in self.restores if key in rival.data}
+        super().inherit(step, rival)
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         if values["type"] == "x509" and absent(values["public_key"]):
             message = "orchweb generates only SSH keys, so an x509 key pair needs a public_key."
             yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "type"))
 
-    def begin(self, work: StepContext) -> Step:
+    def begin(self, step: StepContext) -> Step:
         """The key is stored before it is sent, so that a crash loses neither it nor track of it."""
-        if "public_key" in work.data:
-            return super().begin(work)
-        if work.cloud.get(self.kind, work["name"]):
+        if "public_key" in step.data:
+            return super().begin(step)
+        if step.cloud.get(self.object_kind, step["name"]):
             message = "The cloud already has a key pair named {value}."
-            name = work.resource.properties["name"]
+            name = step.resource.properties["name"]
             raise ProblemError(codes.NAME_TAKEN(message, value=name, at=("properties", "name")))
-        if saved := work.data.pop(RESTORED, None):
+        if saved := step.data.pop(RESTORED, None):
             public, private = saved["public_key"], saved.get("private_key", "")
         else:
-            public, private = (work["public_key"], "") if work["public_key"] else _generate()
-        work.data["public_key"] = public
-        if private and work["save_private_key"]:
-            work.data["private_key"] = conceal(private)
+            public, private = (step["public_key"], "") if step["public_key"] else _generate()
+        step.data["public_key"] = public
+        if private and step["save_private_key"]:
+            step.data["private_key"] = conceal(private)
         return Wait("its key to be stored", 0)
 
-    def request(self, work: StepContext) -> dict[str, Any]:
-        return super().request(work) | {"public_key": work.data["public_key"]}
+    def request(self, step: StepContext) -> dict[str, Any]:
+        return super().request(step) | {"public_key": step.data["public_key"]}
 
-    def find(self, work: StepContext) -> CloudObject | None:
-        found = work.cloud.get(self.kind, work["name"]) if "public_key" in work.data else None
-        return found if found and self.is_own(work, found) else None
+    def find(self, step: StepContext) -> CloudObject | None:
+        found = step.cloud.get(self.object_kind, step["name"]) if "public_key" in step.data else None
+        return found if found and self.is_own(step, found) else None
 
-    def describe(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
-        work.data.setdefault("public_key", found["public_key"])
-        if private := work.data.get("private_key", ""):
-            private = work.data["private_key"] = conceal(private)
+    def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        step.data.setdefault("public_key", found["public_key"])
+        if private := step.data.get("private_key", ""):
+            private = step.data["private_key"] = conceal(private)
         return {"public_key": found["public_key"], "private_key": private}
 
 

@@ -11,16 +11,16 @@ from orchweb.cloud.protocol import (
     CloudObject,
     ConflictError,
     NotFoundError,
-    ObjectKind,
 )
 from orchweb.hot import codes
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known, reveal
+from orchweb.resources import neutron, nova
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.fields import as_texts, non_empty
 from orchweb.resources.cloud_types.objects import ObjectType
-from orchweb.resources.cloud_types.work import StepContext, values_of
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.nova import block_devices, handover, images, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
@@ -43,7 +43,7 @@ class Server(ObjectType):
     """A virtual machine. The deletion policy Snapshot saves an image of it."""
 
     name = "OS::Nova::Server"
-    kind = ObjectKind.SERVER
+    object_kind = nova.SERVER
     properties = server_schema.PROPERTIES
     attributes = server_schema.ATTRIBUTES
     changing_attributes = ("addresses", "networks", "show")
@@ -113,7 +113,7 @@ class Server(ObjectType):
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return handover.claims(resource)
 
-    def reclaimed(self, work: StepContext) -> Iterable[str]:
+    def reclaimed(self, step: StepContext) -> Iterable[str]:
         return ["networks"]
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
@@ -121,40 +121,40 @@ class Server(ObjectType):
 
     # Creating
 
-    def build(self, work: StepContext) -> Step:
-        return (None if work.id else handover.make_way(work)) or super().build(work)
+    def handle_create(self, step: StepContext) -> Step:
+        return (None if step.id else handover.make_way(step)) or super().handle_create(step)
 
-    def request(self, work: StepContext) -> dict[str, Any]:
-        name = work["name"] or shortened(work.resource.physical_name, MAX_NAME_LENGTH)
-        return super().request(work) | {"name": name, "metadata": as_texts(work["metadata"])}
+    def request(self, step: StepContext) -> dict[str, Any]:
+        name = step["name"] or shortened(step.resource.physical_name, MAX_NAME_LENGTH)
+        return super().request(step) | {"name": name, "metadata": as_texts(step["metadata"])}
 
-    def make(self, work: StepContext) -> CloudObject:
-        files = as_texts(work["personality"])
+    def make(self, step: StepContext) -> CloudObject:
+        files = as_texts(step["personality"])
         at_boot = {
-            "user_data": _encoded(user_data(work.resource, work.context)),
-            "networks": interfaces.at_boot(work),
-            "security_groups": [{"name": group} for group in work["security_groups"] if group],
-            "block_device_mapping_v2": block_devices.mapping(work.values),
+            "user_data": _encoded(user_data(step.resource, step.context)),
+            "networks": interfaces.at_boot(step),
+            "security_groups": [{"name": group} for group in step["security_groups"] if group],
+            "block_device_mapping_v2": block_devices.mapping(step.values),
             "personality": [{"path": path, "contents": _encoded(text)} for path, text in files.items()],
         }
-        request = self.request(work) | non_empty(at_boot | {"imageRef": images.to_restore(work.resource)})
-        return work.cloud.create(self.kind, request, work.resource.token)
+        request = self.request(step) | non_empty(at_boot | {"imageRef": images.to_restore(step.resource)})
+        return step.cloud.create(self.object_kind, request, step.resource.token)
 
-    def complete(self, work: StepContext, found: CloudObject) -> bool:
-        if image := images.to_restore(work.resource):
-            work.data[images.RUNS] = image
-        work.data.pop(RESTORED, None)
-        return interfaces.connect(work)
+    def complete(self, step: StepContext, found: CloudObject) -> bool:
+        if image := images.to_restore(step.resource):
+            step.data[images.RUNS] = image
+        step.data.pop(RESTORED, None)
+        return interfaces.connect(step)
 
-    def take_over(self, work: StepContext) -> Step:
-        interfaces.remember(work)
-        return super().take_over(work)
+    def handle_adopt(self, step: StepContext) -> Step:
+        interfaces.remember(step)
+        return super().handle_adopt(step)
 
     # Reading
 
-    def get(self, work: StepContext) -> CloudObject | None:
-        if (found := super().get(work)) and found["status"] == _SOFT_DELETED:
-            work.note("soft-deleted")
+    def get(self, step: StepContext) -> CloudObject | None:
+        if (found := super().get(step)) and found["status"] == _SOFT_DELETED:
+            step.note("soft-deleted")
             return None
         # An administrator is shown the user data, and its base64 would hide secrets from masking.
         return found and {key: value for key, value in found.items() if not key.endswith(":user_data")}
@@ -173,34 +173,34 @@ class Server(ObjectType):
     def is_going(self, found: CloudObject) -> bool:
         return found.get("OS-EXT-STS:task_state") in ("deleting", "soft-deleting")
 
-    def is_ruined(self, work: StepContext, found: CloudObject) -> bool:
+    def is_ruined(self, step: StepContext, found: CloudObject) -> bool:
         """A resize or a delete that ends in ERROR leaves the disk as it was."""
-        resource = work.resource
-        return super().is_ruined(work, found) and (resource.failed_check or not resource.served)
+        resource = step.resource
+        return super().is_ruined(step, found) and (resource.failed_check or not resource.served)
 
-    def require_sound(self, work: StepContext, found: CloudObject) -> None:
+    def require_sound(self, step: StepContext, found: CloudObject) -> None:
         try:
-            super().require_sound(work, found)
+            super().require_sound(step, found)
         except ProblemError as error:
             hint = (
                 "It is kept for its disk. Mend it on the cloud, or mark it as unhealthy to have it replaced."
             )
             raise ProblemError(
-                replace(error.problems[0], hint=hint if work.resource.served else None)
+                replace(error.problems[0], hint=hint if step.resource.served else None)
             ) from None
 
-    def drift(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
-        drift = super().drift(work, found)
-        if found["status"] != "ACTIVE" and not work.data.get("suspended"):
+    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        drift = super().drift(step, found)
+        if found["status"] != "ACTIVE" and not step.data.get("suspended"):
             drift["status"] = found["status"]
-        if work["flavor"] and not self._has_flavor(work, found):
+        if step["flavor"] and not self._has_flavor(step, found):
             drift["flavor"] = found["flavor"]["original_name"]
-        if work["image"] and found["image"] and not images.is_as_wanted(work, found):
+        if step["image"] and found["image"] and not images.is_as_wanted(step, found):
             drift["image"] = found["image"]["id"]
         return drift
 
-    def describe(self, work: StepContext, found: CloudObject) -> dict[str, Value]:
-        ports = work.cloud.objects(ObjectKind.PORT, device_id=found["id"]) if found["addresses"] else []
+    def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        ports = step.cloud.objects(neutron.PORT, device_id=found["id"]) if found["addresses"] else []
         by_mac = {port["mac_address"]: port for port in ports}
         addresses: dict[str, list[dict[str, Value]]] = {}
         for name, items in found["addresses"].items():
@@ -209,82 +209,84 @@ class Server(ObjectType):
                 for key in dict.fromkeys((name, port.get("network_id", name))):
                     addresses.setdefault(key, []).append(item | {"port": port.get("id")})
         networks = {name: [item["addr"] for item in items] for name, items in addresses.items()}
-        return super().describe(work, found) | {
+        return super().describe(step, found) | {
             "addresses": addresses,
             "networks": networks,
             "first_address": next((texts[0] for texts in networks.values()), ""),
             "instance_name": found.get("OS-EXT-SRV-ATTR:instance_name"),
-            "os_collect_config": collector(work.resource, work.context),
+            "os_collect_config": collector(step.resource, step.context),
         }
 
     # Changing
 
-    def alter(self, work: StepContext) -> Step:
-        if images.to_restore(work.resource) and not work.recall("rebuilt"):
-            work.data["pending"] = list(dict.fromkeys([*work.pending, "image"]))
-        return super().alter(work)
+    def handle_update(self, step: StepContext) -> Step:
+        if images.to_restore(step.resource) and not step.recall("rebuilt"):
+            step.data["pending"] = list(dict.fromkeys([*step.pending, "image"]))
+        return super().handle_update(step)
 
-    def change(self, work: StepContext, found: CloudObject) -> Step:
-        if "flavor" in work.pending and (wait := self._resize(work, found)):
+    def change(self, step: StepContext, found: CloudObject) -> Step:
+        if "flavor" in step.pending and (wait := self._resize(step, found)):
             return wait
-        work.applied("flavor")
-        new_data = "user_data" in work.pending and _is_rebuilt_for_data(work.resource)
+        step.applied("flavor")
+        new_data = "user_data" in step.pending and _is_rebuilt_for_data(step.resource)
         if (
-            "user_data" in work.pending
-            and work["user_data_update_policy"] == "IGNORE"
-            and work.resource.previous
+            "user_data" in step.pending
+            and step["user_data_update_policy"] == "IGNORE"
+            and step.resource.previous
         ):
-            work.data.setdefault(_BOOTED_WITH, work.resource.previous["user_data"])
+            step.data.setdefault(_BOOTED_WITH, step.resource.previous["user_data"])
         if new_data or (
-            "image" in work.pending
-            and (images.to_restore(work.resource) or not images.is_as_wanted(work, found))
+            "image" in step.pending
+            and (images.to_restore(step.resource) or not images.is_as_wanted(step, found))
         ):
-            self._rebuild(work, found, new_data)
-            return work.wait("the server to be rebuilt")
-        if "admin_pass" in work.pending and work["admin_pass"]:
-            work.cloud.act(self.kind, work.id, CloudAction.CHANGE_PASSWORD, {"adminPass": work["admin_pass"]})
-        work.applied("image", "admin_pass")
-        if "networks" in work.pending and (wait := handover.make_way(work) or interfaces.rewire(work)):
+            self._rebuild(step, found, new_data)
+            return step.wait("the server to be rebuilt")
+        if "admin_pass" in step.pending and step["admin_pass"]:
+            step.cloud.act(
+                self.object_kind, step.id, CloudAction.CHANGE_PASSWORD, {"adminPass": step["admin_pass"]}
+            )
+        step.applied("image", "admin_pass")
+        if "networks" in step.pending and (wait := handover.make_way(step) or interfaces.rewire(step)):
             return wait
-        return super().change(work, found)
+        return super().change(step, found)
 
-    def _has_flavor(self, work: StepContext, found: CloudObject) -> bool:
-        flavor = work.cloud.get(ObjectKind.FLAVOR, work["flavor"])
+    def _has_flavor(self, step: StepContext, found: CloudObject) -> bool:
+        flavor = step.cloud.get(nova.FLAVOR, step["flavor"])
         return flavor is None or bool(flavor["name"] == found["flavor"]["original_name"])
 
-    def _resize(self, work: StepContext, found: CloudObject) -> Step:
-        self.require_sound(work, found)
+    def _resize(self, step: StepContext, found: CloudObject) -> Step:
+        self.require_sound(step, found)
         if found["status"] == "VERIFY_RESIZE":
-            if not work.recall("confirmed"):
-                work.cloud.act(self.kind, work.id, CloudAction.CONFIRM_RESIZE)
-                work.note("confirmed")
-        elif self._has_flavor(work, found):
+            if not step.recall("confirmed"):
+                step.cloud.act(self.object_kind, step.id, CloudAction.CONFIRM_RESIZE)
+                step.note("confirmed")
+        elif self._has_flavor(step, found):
             return None
-        elif work.recall("resized"):
+        elif step.recall("resized"):
             message = "The cloud gave up resizing the server. Most often no host has room for the flavor."
             raise ProblemError(codes.CLOUD_ERROR(message, at=("properties", "flavor")))
         else:
-            work.cloud.act(self.kind, work.id, CloudAction.RESIZE, {"flavorRef": work["flavor"]})
-            work.note("resized")
-            work.note("confirmed", False)
-        return work.wait("the server to be resized")
+            step.cloud.act(self.object_kind, step.id, CloudAction.RESIZE, {"flavorRef": step["flavor"]})
+            step.note("resized")
+            step.note("confirmed", False)
+        return step.wait("the server to be resized")
 
-    def _rebuild(self, work: StepContext, found: CloudObject, new_data: bool) -> None:
-        if not (image := images.to_restore(work.resource) or work["image"]):
+    def _rebuild(self, step: StepContext, found: CloudObject, new_data: bool) -> None:
+        if not (image := images.to_restore(step.resource) or step["image"]):
             raise ProblemError(_NO_REBUILD)
         options = {
-            "preserve_ephemeral": work["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL",
-            "adminPass": work["admin_pass"],
+            "preserve_ephemeral": step["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL",
+            "adminPass": step["admin_pass"],
         }
         request = {"imageRef": image} | non_empty(options)
         if new_data:
-            request["user_data"] = _encoded(user_data(work.resource, work.context)) or None
-        work.cloud.act(self.kind, work.id, CloudAction.REBUILD, request)
-        work.applied("image", "user_data", "admin_pass")
-        work.data.pop(images.RUNS, None)
+            request["user_data"] = _encoded(user_data(step.resource, step.context)) or None
+        step.cloud.act(self.object_kind, step.id, CloudAction.REBUILD, request)
+        step.applied("image", "user_data", "admin_pass")
+        step.data.pop(images.RUNS, None)
         if new_data:
-            work.data.pop(_BOOTED_WITH, None)
-        work.note("rebuilt")
+            step.data.pop(_BOOTED_WITH, None)
+        step.note("rebuilt")
 
     def suspend(self, resource: Resource, context: Context) -> Step:
         return self.attempt(partial(self._switch, CloudAction.SUSPEND, "SUSPENDED"), resource, context)
@@ -295,56 +297,56 @@ class Server(ObjectType):
     def snapshot(self, resource: Resource, context: Context) -> Step:
         return self.attempt(images.save, resource, context)
 
-    def _switch(self, action: CloudAction, status: str, work: StepContext) -> Step:
-        found = self.read(work)
+    def _switch(self, action: CloudAction, status: str, step: StepContext) -> Step:
+        found = self.read(step)
         if not self.is_busy(found) and found["status"] != status:
-            self.require_sound(work, found)
-            if work.recall(action):
+            self.require_sound(step, found)
+            if step.recall(action):
                 message = "The cloud did not {verb} the server, which is {status}."
                 raise ProblemError(codes.CLOUD_ERROR(message, verb=str(action), status=found["status"]))
-            work.cloud.act(self.kind, work.id, action)
-            work.note(action)
-            found = self.read(work)
+            step.cloud.act(self.object_kind, step.id, action)
+            step.note(action)
+            found = self.read(step)
         if found["status"] != status:
-            return work.wait(f"the server to be {status}")
-        work.data["suspended"] = action is CloudAction.SUSPEND
-        self.record(work, found)
+            return step.wait(f"the server to be {status}")
+        step.data["suspended"] = action is CloudAction.SUSPEND
+        self.record(step, found)
         return None
 
     # Deleting
 
-    def before_removal(self, work: StepContext, found: CloudObject) -> Step:
-        if work.resource.deletion_policy == "Snapshot" and (work.resource.served or not self.fault(found)):
-            image = images.image_named(work, work.resource.physical_name, ("deletion_policy",))
-            if wait := images.wait_for(work, image):
+    def before_removal(self, step: StepContext, found: CloudObject) -> Step:
+        if step.resource.deletion_policy == "Snapshot" and (step.resource.served or not self.fault(found)):
+            image = images.image_named(step, step.resource.physical_name, ("deletion_policy",))
+            if wait := images.wait_for(step, image):
                 return wait
         given = [
             device["uuid"]
-            for device in block_devices.mapping(work.values)
+            for device in block_devices.mapping(step.values)
             if device["source_type"] == "volume"
         ]
         for link in found["os-extended-volumes:volumes_attached"]:
             if (
                 link["delete_on_termination"]
                 and link["id"] in given
-                and work.context.holders.is_kept(link["id"])
+                and step.context.holders.is_kept(link["id"])
             ):
-                work.cloud.act(self.kind, work.id, CloudAction.KEEP_VOLUME, {"volumeId": link["id"]})
-        interfaces.disconnect(work)
+                step.cloud.act(self.object_kind, step.id, CloudAction.KEEP_VOLUME, {"volumeId": link["id"]})
+        interfaces.disconnect(step)
         return None
 
-    def remove(self, work: StepContext) -> Step:
+    def handle_delete(self, step: StepContext) -> Step:
         """Where Nova only soft-deletes, the server would keep its ports, and so its subnet, for days."""
-        work.note("soft-deleted", False)
-        if wait := super().remove(work):
+        step.note("soft-deleted", False)
+        if wait := super().handle_delete(step):
             return wait
-        if work.recall("soft-deleted"):
-            if not work.recall("forced"):
+        if step.recall("soft-deleted"):
+            if not step.recall("forced"):
                 with suppress(NotFoundError):
-                    work.cloud.act(self.kind, work.id, CloudAction.FORCE_DELETE)
-                work.note("forced")
-            return work.wait("the server to be deleted for good")
-        interfaces.clear_up(work)
+                    step.cloud.act(self.object_kind, step.id, CloudAction.FORCE_DELETE)
+                step.note("forced")
+            return step.wait("the server to be deleted for good")
+        interfaces.clear_up(step)
         return None
 
 

@@ -1,13 +1,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import Problem
+from orchweb.resources import nova
 from orchweb.resources.cloud_types.fields import Field, integer, text, texts
 from orchweb.resources.cloud_types.objects import ObjectType
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 
 _POLICIES = ("anti-affinity", "affinity", "soft-anti-affinity", "soft-affinity")
 
@@ -16,7 +17,7 @@ class ServerGroup(ObjectType):
     """Keeps servers together or apart. A server joins through `scheduler_hints`."""
 
     name = "OS::Nova::ServerGroup"
-    kind = ObjectKind.SERVER_GROUP
+    object_kind = nova.SERVER_GROUP
     properties = {
         "name": text("How its name starts. A suffix always follows, by which it is found after a crash."),
         "policies": texts("Its one policy.", default=[_POLICIES[0]], constraints=[AllowedValues(_POLICIES)]),
@@ -28,15 +29,15 @@ class ServerGroup(ObjectType):
             message = "Nova takes one policy, so only the first counts."
             yield codes.CONSTRAINT(message, at=("properties", "policies")).as_warning()
 
-    def request(self, work: StepContext) -> dict[str, Any]:
-        request = super().request(work) | {"name": _name(work)}
+    def request(self, step: StepContext) -> dict[str, Any]:
+        request = super().request(step) | {"name": _name(step)}
         request["policy"] = (request.pop("policies") or _POLICIES)[0]
         return request
 
-    def find(self, work: StepContext) -> CloudObject | None:
-        return next(iter(work.cloud.objects(self.kind, name=_name(work))), None)
+    def find(self, step: StepContext) -> CloudObject | None:
+        return next(iter(step.cloud.objects(self.object_kind, name=_name(step))), None)
 
 
-def _name(work: StepContext) -> str:
-    generated = work.resource.physical_name
-    return f"{work['name'][:240]}-{generated.rpartition('-')[2]}" if work["name"] else generated
+def _name(step: StepContext) -> str:
+    generated = step.resource.physical_name
+    return f"{step['name'][:240]}-{generated.rpartition('-')[2]}" if step["name"] else generated

@@ -1,6 +1,6 @@
 """The properties and attributes of `OS::Nova::Server`."""
 
-from orchweb.cloud.protocol import ObjectKind
+from orchweb.resources import cinder, glance, neutron, nova
 from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.fields import (
     Field,
@@ -22,16 +22,16 @@ def _policy(description: str, *choices: str, updatable: bool = True) -> Field:
 
 
 _DEVICE = {
-    "volume_id": name_of(ObjectKind.VOLUME),
-    "snapshot_id": name_of(ObjectKind.VOLUME_SNAPSHOT),
+    "volume_id": name_of(cinder.VOLUME),
+    "snapshot_id": name_of(cinder.VOLUME_SNAPSHOT),
     "volume_size": integer("In GB."),
     "delete_on_termination": flag("Whether it goes when the server does."),
 }
 _DEVICE_V2 = _DEVICE | {
     "device_name": text("The device to ask for, such as vda."),
-    "image": name_of(ObjectKind.IMAGE),
-    "image_id": old_spelling("image", ObjectKind.IMAGE),
-    "volume_type": name_of(ObjectKind.VOLUME_TYPE),
+    "image": name_of(glance.IMAGE),
+    "image_id": old_spelling("image", glance.IMAGE),
+    "volume_type": name_of(cinder.VOLUME_TYPE),
     "swap_size": integer("In MB."),
     "ephemeral_size": integer("In GB.", 1),
     "ephemeral_format": choice("", "ext2", "ext3", "ext4", "xfs", "ntfs"),
@@ -40,12 +40,12 @@ _DEVICE_V2 = _DEVICE | {
     "boot_index": integer("0 for the device to boot from."),
 }
 _NETWORK = {
-    "network": name_of(ObjectKind.NETWORK),
-    "uuid": old_spelling("network", ObjectKind.NETWORK),
-    "port": name_of(ObjectKind.PORT),
-    "subnet": name_of(ObjectKind.SUBNET, early=False),
+    "network": name_of(neutron.NETWORK),
+    "uuid": old_spelling("network", neutron.NETWORK),
+    "port": name_of(neutron.PORT),
+    "subnet": name_of(neutron.SUBNET, early=False),
     "fixed_ip": text("The address to ask for.", "ip_addr"),
-    "floating_ip": name_of(ObjectKind.FLOATING_IP, "The id of a floating IP to lead to this interface."),
+    "floating_ip": name_of(neutron.FLOATING_IP, "The id of a floating IP to lead to this interface."),
     "allocate_network": choice("No network at all, or one that the cloud picks.", "none", "auto"),
     "port_extra_properties": Field("map", "Properties for the port that is made for it.", keys=port.EXTRAS),
     "tag": text("A tag that the guest can tell the interface by."),
@@ -53,11 +53,11 @@ _NETWORK = {
 
 PROPERTIES = {
     "name": fields.NAME,
-    "flavor": name_of(ObjectKind.FLAVOR, required=True, updatable=True, sent_as="flavorRef"),
+    "flavor": name_of(nova.FLAVOR, required=True, updatable=True, sent_as="flavorRef"),
     "image": name_of(
-        ObjectKind.IMAGE, "The name or id of the image to boot.", updatable=True, sent_as="imageRef"
+        glance.IMAGE, "The name or id of the image to boot.", updatable=True, sent_as="imageRef"
     ),
-    "key_name": name_of(ObjectKind.KEY_PAIR, "The key pair to let in."),
+    "key_name": name_of(nova.KEY_PAIR, "The key pair to let in."),
     "flavor_update_policy": _policy("What a new flavor does.", "RESIZE", "REPLACE"),
     "image_update_policy": _policy(
         "What a new image does.", "REBUILD", "REPLACE", "REBUILD_PRESERVE_EPHEMERAL"

@@ -6,7 +6,7 @@ from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.objects import ObjectType
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 
 DESCRIPTION = fields.text("What it is for.", default="", updatable=True, reset="")
 OWNER = replace(fields.OWNER, sent_as="project_id")
@@ -31,5 +31,5 @@ class OctaviaType(ObjectType):
             word in str(error) for word in ("immutable", "PENDING_")
         )
 
-    def before_removal(self, work: StepContext, found: CloudObject) -> Step:
-        return self.wait_until_ready(work) if self.is_busy(found) else None
+    def before_removal(self, step: StepContext, found: CloudObject) -> Step:
+        return self.wait_until_ready(step) if self.is_busy(found) else None

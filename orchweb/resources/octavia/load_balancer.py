@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.resources import neutron, octavia
 from orchweb.resources.cloud_types.fields import ENABLED, NAME, absent, integer, name_of, text, texts
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 
@@ -14,16 +14,16 @@ class LoadBalancer(OctaviaType):
     """An address whose traffic is spread over the members of pools."""
 
     name = "OS::Octavia::LoadBalancer"
-    kind = ObjectKind.LOAD_BALANCER
+    object_kind = octavia.LOAD_BALANCER
     properties = {
         "name": NAME,
         "description": DESCRIPTION,
         "vip_subnet": name_of(
-            ObjectKind.SUBNET, "The subnet of its address.", required=True, sent_as="vip_subnet_id"
+            neutron.SUBNET, "The subnet of its address.", required=True, sent_as="vip_subnet_id"
         ),
         "vip_address": text("The address to ask for.", "ip_addr"),
         "provider": text("The driver to use."),
-        "flavor": name_of(ObjectKind.LOAD_BALANCER_FLAVOR, sent_as="flavor_id"),
+        "flavor": name_of(octavia.LOAD_BALANCER_FLAVOR, sent_as="flavor_id"),
         "availability_zone": text("Where to place it."),
         "admin_state_up": ENABLED,
         "tenant_id": OWNER,
@@ -43,14 +43,14 @@ class Listener(OctaviaType):
     """A port on which a load balancer takes traffic."""
 
     name = "OS::Octavia::Listener"
-    kind = ObjectKind.LISTENER
+    object_kind = octavia.LISTENER
     properties = {
         "name": NAME,
         "description": DESCRIPTION,
-        "loadbalancer": name_of(ObjectKind.LOAD_BALANCER, required=True, sent_as="loadbalancer_id"),
+        "loadbalancer": name_of(octavia.LOAD_BALANCER, required=True, sent_as="loadbalancer_id"),
         "protocol": PROTOCOL,
         "protocol_port": integer("The port to listen on.", 1, 65535, required=True),
-        "default_pool": name_of(ObjectKind.POOL, updatable=True, sent_as="default_pool_id"),
+        "default_pool": name_of(octavia.POOL, updatable=True, sent_as="default_pool_id"),
         "connection_limit": integer("The most connections at once, or -1.", -1, default=-1, updatable=True),
         "allowed_cidrs": texts("Who may connect.", items=text("", "net_cidr"), updatable=True, reset=[]),
         "default_tls_container_ref": text("Where its certificate is kept.", updatable=True),

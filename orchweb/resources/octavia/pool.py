@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.resources import neutron, octavia
 from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.fields import ENABLED, Field, choice, integer, name_of, text
-from orchweb.resources.cloud_types.work import StepContext
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 
 _ALGORITHMS = ("ROUND_ROBIN", "LEAST_CONNECTIONS", "SOURCE_IP", "SOURCE_IP_PORT")
@@ -24,12 +24,12 @@ class Pool(OctaviaType):
     """The members that share a listener's traffic."""
 
     name = "OS::Octavia::Pool"
-    kind = ObjectKind.POOL
+    object_kind = octavia.POOL
     properties = {
         "name": fields.NAME,
         "description": DESCRIPTION,
-        "listener": name_of(ObjectKind.LISTENER, sent_as="listener_id"),
-        "loadbalancer": name_of(ObjectKind.LOAD_BALANCER, sent_as="loadbalancer_id"),
+        "listener": name_of(octavia.LISTENER, sent_as="listener_id"),
+        "loadbalancer": name_of(octavia.LOAD_BALANCER, sent_as="loadbalancer_id"),
         "protocol": PROTOCOL,
         "lb_algorithm": choice("How a member is picked.", *_ALGORITHMS, required=True, updatable=True),
         "session_persistence": Field(
@@ -56,22 +56,22 @@ class Pool(OctaviaType):
             elif by == "SOURCE_IP" and fields.given(cookie):
                 yield codes.CONSTRAINT("SOURCE_IP takes no cookie_name.", at=(*at, "cookie_name"))
 
-    def changes(self, work: StepContext) -> dict[str, Any]:
-        dropped = {"session_persistence": None} if "session_persistence" in work.pending else {}
-        return dropped | super().changes(work)
+    def changes(self, step: StepContext) -> dict[str, Any]:
+        dropped = {"session_persistence": None} if "session_persistence" in step.pending else {}
+        return dropped | super().changes(step)
 
 
 class PoolMember(OctaviaType, ExclusiveType):
     """An address and port that takes a share of a pool's traffic."""
 
     name = "OS::Octavia::PoolMember"
-    kind = ObjectKind.POOL_MEMBER
+    object_kind = octavia.POOL_MEMBER
     unique = ("pool", "address", "protocol_port")
     properties = {
-        "pool": name_of(ObjectKind.POOL, required=True, sent_as=None),
+        "pool": name_of(octavia.POOL, required=True, sent_as=None),
         "address": text("Its address.", "ip_addr", required=True),
         "protocol_port": integer("Its port.", 1, 65535, required=True),
-        "subnet": name_of(ObjectKind.SUBNET, "The subnet that it is reached on.", sent_as="subnet_id"),
+        "subnet": name_of(neutron.SUBNET, "The subnet that it is reached on.", sent_as="subnet_id"),
         "weight": integer("Its share of the traffic.", 0, 256, default=1, updatable=True),
         "monitor_address": text("Where to check its health instead.", "ip_addr"),
         "monitor_port": integer("The port to check its health on instead.", 1, 65535),
@@ -79,18 +79,18 @@ class PoolMember(OctaviaType, ExclusiveType):
         "tags": fields.texts("Tags to put on it.", updatable=True, reset=[]),
     }
 
-    def parent(self, work: StepContext) -> str:
-        return str(work["pool"] or "")
+    def parent(self, step: StepContext) -> str:
+        return str(step["pool"] or "")
 
 
 class HealthMonitor(OctaviaType, ExclusiveType):
     """Checks a pool's members, so that traffic goes only to those that answer."""
 
     name = "OS::Octavia::HealthMonitor"
-    kind = ObjectKind.HEALTH_MONITOR
+    object_kind = octavia.HEALTH_MONITOR
     unique = ("pool",)
     properties = {
-        "pool": name_of(ObjectKind.POOL, required=True, sent_as="pool_id"),
+        "pool": name_of(octavia.POOL, required=True, sent_as="pool_id"),
         "type": choice("How to check.", "PING", "TCP", "HTTP", "HTTPS", "UDP-CONNECT", required=True),
         "delay": integer("Seconds between checks.", 0, required=True, updatable=True),
         "timeout": integer("Seconds to wait for an answer.", 0, required=True, updatable=True),

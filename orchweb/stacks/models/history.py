@@ -13,6 +13,8 @@ from orchweb.engine.state import Action
 from orchweb.heat.export import entries_in
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.values import Value
+from orchweb.resources import glance
+from orchweb.resources.catalogue import stored_kind
 from orchweb.resources.resource import SAVED
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models.sources import Revision
@@ -20,7 +22,7 @@ from orchweb.stacks.models.stacks import Stack, Stateful
 
 
 class Operation(Stateful):
-    """See `engine.running.store.Assignment` for the meaning of each field."""
+    """See `engine.apply.store.OperationSpec` for the meaning of each field."""
 
     stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")
@@ -138,7 +140,7 @@ class Snapshot(models.Model):
 
     @property
     def copies(self) -> list[tuple[ObjectKind, str]]:
-        return [(ObjectKind(copy["kind"]), copy["id"]) for copy in self.saved.values() if copy["id"]]
+        return [(stored_kind(copy["kind"]), copy["id"]) for copy in self.saved.values() if copy["id"]]
 
     def contents(self, lost: Collection[str] = ()) -> dict[str, dict[str, Value]]:
         """What a restore goes back to. `lost` are the ids of the copies that the cloud no longer has."""
@@ -151,6 +153,6 @@ class Snapshot(models.Model):
         exported: dict[str, Value] = deepcopy(self.data)
         for path, entry in entries_in(exported):
             if (copy := self.saved.get(path)) and copy["id"]:
-                key = "snapshot_image_id" if copy["kind"] == ObjectKind.IMAGE else "backup_id"
+                key = "snapshot_image_id" if copy["kind"] == glance.IMAGE else "backup_id"
                 entry["resource_data"][key] = copy["id"]
         return exported

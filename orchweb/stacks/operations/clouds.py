@@ -12,6 +12,7 @@ from orchweb.cloud.openstack.account import AccountError, read_account
 from orchweb.cloud.protocol import CloudError
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import listed
+from orchweb.resources.catalogue import object_kinds
 from orchweb.stacks.clouds import connect, default_cloud
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
 from orchweb.stacks.operations.errors import BusyError, ForbiddenError, InvalidError, UnsupportedError
@@ -83,7 +84,7 @@ def probe_cloud(actor: Membership, name: str) -> "list[Finding]":
     from orchweb.cloud.openstack.probe import probe  # slow to import
 
     require_writer(actor)
-    return probe(connect(_account_named(actor, name), afresh=True).client)
+    return probe(connect(_account_named(actor, name), afresh=True).client, object_kinds())
 
 
 @transaction.atomic

@@ -19,7 +19,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from orchweb.cloud.protocol import (
-    UNLABELLED,
     Cloud,
     CloudError,
     CloudObject,
@@ -151,14 +150,13 @@ class _WatchedCloud:
         if not (owner := _ID.match(token)):  # A plug-in's own token leads to no resource to ask.
             self._gate.enter()
             return self._cloud.create(kind, fields, token, **within)
-        likeness = {name: fields[name] for name in ("name", "public_key") if name in fields}
         intent = {
             "id": (intent_id := uuid4()),
             "resource_id": UUID(owner[0]),
-            "kind": kind.value,
+            "kind": str(kind),
             "token": token,
             "parent": within.get("parent", ""),
-            "likeness": likeness if kind in UNLABELLED else {},
+            "likeness": {name: fields[name] for name in kind.likeness if name in fields},
             "sweep_at": timezone.now() + FIRST_SWEEP,
         }
         self._gate.enter(intent)

@@ -8,9 +8,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from orchweb import logs
-from orchweb.cloud.protocol import UNLABELLED, Cloud, CloudError, ObjectKind
+from orchweb.cloud.protocol import Cloud, CloudError, Fields, ObjectKind
 from orchweb.engine.state import HIDDEN_ID, Status
 from orchweb.hot.values import MASK, Secret
+from orchweb.resources import cinder, nova
+from orchweb.resources.catalogue import stored_kind
 from orchweb.resources.nova.key_pair import KeyPair
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import LOCAL, CloudAccount, Intent, Resource
@@ -51,32 +53,35 @@ def sweep(intent_id: UUID) -> None:
 def _sweep(intent: Intent, cloud: Cloud) -> bool:
     """False if it is too soon to tell."""
     # In this order: whatever a resource took of what was found, it has said so by the time that it rests.
-    kind, within = ObjectKind(intent.kind), {"parent": intent.parent} if intent.parent else {}
+    kind, within = stored_kind(intent.kind), {"parent": intent.parent} if intent.parent else {}
     found = _made_by(intent, cloud, kind)
     if _is_undecided(intent):
         return False
     if (kept := Intent.objects.filter(pk=intent.pk).values_list("kept", flat=True).first()) is None:
         return True
     for stray in set(found) - set(kept):
-        if kind is not ObjectKind.KEY_PAIR or not _is_claimed(stray, intent):
+        if kind is not nova.KEY_PAIR or not _is_claimed(stray, intent):
             logger.warning("Deleting the %s that a late call made, with the token %s.", kind, intent.token)
             cloud.delete(kind, stray, **within)
     return True
 
 
 def _made_by(intent: Intent, cloud: Cloud, kind: ObjectKind) -> list[str]:
-    if kind in UNLABELLED:
-        key = intent.likeness.get("public_key", "").strip()
+    if kind.likeness:
         named = cloud.objects(kind, name=intent.likeness["name"])
-        return [one["id"] for one in named if one.get("public_key", "").strip() == key]
+        return [found["id"] for found in named if _likeness(kind, found) == _likeness(kind, intent.likeness)]
     if intent.parent:  # A pool refuses a second like member.
         member = cloud.find(kind, intent.token, parent=intent.parent)
         return [member["id"]] if member else []
     labelled = cloud.labelled(kind, intent.token)
-    if kind is ObjectKind.VOLUME_BACKUP:  # One is meant to outlive its resource.
+    if kind is cinder.VOLUME_BACKUP:  # One is meant to outlive its resource.
         good = [one for one in labelled if (cloud.get(kind, one) or {}).get("status") == "available"]
         return [one for one in labelled if good and one != good[0]]
     return labelled
+
+
+def _likeness(kind: ObjectKind, fields: Fields) -> list[str]:
+    return [fields.get(name, "").strip() for name in kind.likeness]
 
 
 def _is_undecided(intent: Intent) -> bool:

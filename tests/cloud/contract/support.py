@@ -3,7 +3,7 @@
 import time
 from uuid import uuid4
 
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 
 PATIENCE = 240
 """The real services share two cores with the tests. It only bounds a test that is already failing."""
@@ -47,15 +47,15 @@ class Tenant:
 
     def network(self):
         """The ids of a new network and of its subnet."""
-        network = self.make(ObjectKind.NETWORK)
-        return network, self.make(ObjectKind.SUBNET, network_id=network, ip_version=4, cidr="192.168.7.0/24")
+        network = self.make(kinds.NETWORK)
+        return network, self.make(kinds.SUBNET, network_id=network, ip_version=4, cidr="192.168.7.0/24")
 
     def server(self, token=None, **fields):
         resolve = self.cloud.resolve
         usual = {
             "name": "vm",
-            "flavorRef": resolve(ObjectKind.FLAVOR, "m1.tiny"),
-            "imageRef": resolve(ObjectKind.IMAGE, "cirros"),
-            "networks": [{"uuid": resolve(ObjectKind.NETWORK, "private")}],
+            "flavorRef": resolve(kinds.FLAVOR, "m1.tiny"),
+            "imageRef": resolve(kinds.IMAGE, "cirros"),
+            "networks": [{"uuid": resolve(kinds.NETWORK, "private")}],
         }
-        return self.make(ObjectKind.SERVER, token, **usual | fields)
+        return self.make(kinds.SERVER, token, **usual | fields)

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy, stop_scripts
-from orchweb.cloud.protocol import ObjectKind
 from tests import CHECKOUT
+from tests.cloud import kinds
 from tests.cloud.support import Server, Sleeper
 from tests.support import PATIENCE, eventually
 
@@ -20,7 +20,7 @@ def test_a_guest_owns_only_its_projects_servers(cloud: LocalCloud, server: Serve
 
 
 def test_a_deleted_server_runs_nothing(server: Server) -> None:
-    server.cloud.delete(ObjectKind.SERVER, server.id)
+    server.cloud.delete(kinds.SERVER, server.id)
     assert "deleted" in str(server.run("true").refusal)
     assert not server.disk.exists()
 
@@ -86,7 +86,7 @@ Guest(LocalCloud(Path({str(server.cloud.directory)!r}), "alpha"), ScriptPolicy()
     ) -> None:
         running = background.submit(server.run, str(sleeper))
         eventually(sleeper.processes)
-        LocalCloud(server.cloud.directory, "alpha").delete(ObjectKind.SERVER, server.id)
+        LocalCloud(server.cloud.directory, "alpha").delete(kinds.SERVER, server.id)
         assert sleeper.processes() == []
         assert not server.disk.exists()
         assert running.result(PATIENCE) == Outcome.refused(
@@ -95,7 +95,7 @@ Guest(LocalCloud(Path({str(server.cloud.directory)!r}), "alpha"), ScriptPolicy()
 
     def test_a_delivery_may_delete_the_server(self, server: Server) -> None:
         guest = Guest(server.cloud, ScriptPolicy())
-        guest.run(server.job("true"), lambda _: server.cloud.delete(ObjectKind.SERVER, server.id))
+        guest.run(server.job("true"), lambda _: server.cloud.delete(kinds.SERVER, server.id))
         assert not server.disk.exists()
 
     def test_shutting_down_kills_running_scripts_and_leaves_waiting_ones_for_later(

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.backends.signals import connection_created
 
 from orchweb.cloud.openstack.transport import HttpTransport
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.database import bulk, shared_threads
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import Intent, Run
 from orchweb.stacks.storage.store import LeasedStore
+from tests.cloud import kinds
 from tests.resources.infrastructure import server
 from tests.support import PATIENCE, eventually, hot, resource
 
@@ -49,7 +49,7 @@ def test_the_servers_of_a_stack_share_one_look_up_of_their_flavor_and_image(stac
 def test_an_object_that_its_create_shows_as_busy_is_left_alone_for_a_while(
     stacks, stand_in, far, monkeypatch
 ):
-    monkeypatch.setattr("orchweb.resources.cloud_types.work.LONGEST_POLL", PATIENCE)
+    monkeypatch.setattr("orchweb.resources.cloud_types.step.LONGEST_POLL", PATIENCE)
     monkeypatch.setattr("orchweb.resources.cloud_types.objects.FIRST_POLL", PATIENCE)
     stand_in.build_seconds = PATIENCE
     stack = stacks.start(hot({"net": resource("OS::Neutron::Net")}), options=far)
@@ -59,7 +59,7 @@ def test_an_object_that_its_create_shows_as_busy_is_left_alone_for_a_while(
 
 
 def test_a_server_whose_create_is_answered_with_an_id_alone_is_waited_for(stacks, stand_in, far, monkeypatch):
-    monkeypatch.setattr("orchweb.resources.cloud_types.work.LONGEST_POLL", 0)
+    monkeypatch.setattr("orchweb.resources.cloud_types.step.LONGEST_POLL", 0)
     stand_in.add("flavors", name="m1.tiny")
     stand_in.add("images", name="debian")
     stand_in.add("servers", id="vm-1", addresses={})
@@ -86,11 +86,9 @@ def test_intents_that_arrive_during_a_commit_share_the_next_and_no_create_goes_b
 
     monkeypatch.setattr(bulk, "insert", held_insert)
     with ThreadPoolExecutor(COUNT) as pool:
-        creates = [pool.submit(cloud.create, ObjectKind.NETWORK, {}, f"{stack.pk}/first")]
+        creates = [pool.submit(cloud.create, kinds.NETWORK, {}, f"{stack.pk}/first")]
         eventually(lambda: batches)
-        creates += [
-            pool.submit(cloud.create, ObjectKind.NETWORK, {}, f"{stack.pk}/{n}") for n in range(1, COUNT)
-        ]
+        creates += [pool.submit(cloud.create, kinds.NETWORK, {}, f"{stack.pk}/{n}") for n in range(1, COUNT)]
         eventually(lambda: cloud._gate._next and len(cloud._gate._next.intents) == COUNT - 1)
         sent_early = stand_in.count("POST", "/networks")
         may_commit.set()
@@ -144,7 +142,7 @@ def test_a_database_that_fails_before_the_commit_fails_the_call_and_no_later_one
     with monkeypatch.context() as patch:
         patch.setattr(shared_threads, "close_old_connections", lambda: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            cloud.create(ObjectKind.NETWORK, {}, f"{stack.pk}/first")
-    assert cloud.create(ObjectKind.NETWORK, {}, f"{stack.pk}/second")["id"]
+            cloud.create(kinds.NETWORK, {}, f"{stack.pk}/first")
+    assert cloud.create(kinds.NETWORK, {}, f"{stack.pk}/second")["id"]
     stack.intents.all().delete()
     store.release(None)

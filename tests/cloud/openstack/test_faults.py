@@ -8,7 +8,8 @@ import pytest
 from orchweb.cloud.openstack.account import read_account
 from orchweb.cloud.openstack.cloud import OpenStackCloud
 from orchweb.cloud.openstack.transport import RetryPolicy
-from orchweb.cloud.protocol import CloudError, ConflictError, ObjectKind, PassingError, UnknownNameError
+from orchweb.cloud.protocol import CloudError, ConflictError, PassingError, UnknownNameError
+from tests.cloud import kinds
 from tests.cloud.openstack.stand_in import StandIn, serving
 
 NO_ANSWER = [None, 500, 502, 503, 504]
@@ -23,7 +24,7 @@ def cloud(stand_in):
     return connect(stand_in)
 
 
-@pytest.mark.parametrize("kind", [ObjectKind.NETWORK, ObjectKind.IMAGE, ObjectKind.FLAVOR, ObjectKind.VOLUME])
+@pytest.mark.parametrize("kind", [kinds.NETWORK, kinds.IMAGE, kinds.FLAVOR, kinds.VOLUME])
 def test_a_list_has_every_page(stand_in, cloud, kind):
     ids = [stand_in.add(f"{kind}s", name=f"n{number}")["id"] for number in range(10)]
     assert [one["id"] for one in cloud.objects(kind)] == ids
@@ -34,13 +35,13 @@ def test_pages_that_go_round_in_a_circle_end(stand_in, cloud):
     page = {"networks": [{"id": "a"}], "networks_links": [{"rel": "next", "href": "?marker=a"}]}
     stand_in.fail("GET", "/networks", 200, body=page, times=100)
     with pytest.raises(CloudError, match="circle"):
-        cloud.objects(ObjectKind.NETWORK)
+        cloud.objects(kinds.NETWORK)
 
 
 def test_an_expired_token_is_renewed_and_the_create_made_once(stand_in, cloud):
-    cloud.objects(ObjectKind.NETWORK)
+    cloud.objects(kinds.NETWORK)
     stand_in.tokens.clear()
-    made = cloud.create(ObjectKind.NETWORK, {"name": "n"}, "token")
+    made = cloud.create(kinds.NETWORK, {"name": "n"}, "token")
     assert list(stand_in.things["networks"]) == [made["id"]]
     assert stand_in.count("POST", "/auth/tokens") == 2
 
@@ -48,7 +49,7 @@ def test_an_expired_token_is_renewed_and_the_create_made_once(stand_in, cloud):
 def test_a_changed_password_is_an_error_that_lasts(stand_in, cloud):
     stand_in.password = "another"
     with pytest.raises(CloudError, match=r"Signing in failed.*requires authentication") as caught:
-        cloud.get(ObjectKind.NETWORK, "any")
+        cloud.get(kinds.NETWORK, "any")
     assert (type(caught.value), caught.value.request_id) == (CloudError, "req-42")
 
 
@@ -56,7 +57,7 @@ def test_keystone_s_404_does_not_say_that_an_object_is_gone(stand_in, cloud):
     stand_in.fail("POST", "/auth/tokens", 404, times=100)
     for call in (cloud.get, cloud.delete):
         with pytest.raises(CloudError, match="Signing in failed"):
-            call(ObjectKind.NETWORK, "any")
+            call(kinds.NETWORK, "any")
 
 
 @pytest.mark.parametrize("status", NO_ANSWER)
@@ -65,8 +66,8 @@ def test_a_read_is_tried_again_and_a_longer_outage_is_not_remembered(stand_in, c
     stand_in.add("flavors")
     stand_in.fail(*call, status, times=5)
     with pytest.raises(PassingError):
-        cloud.objects(ObjectKind.FLAVOR)
-    assert len(cloud.objects(ObjectKind.FLAVOR)) == 1
+        cloud.objects(kinds.FLAVOR)
+    assert len(cloud.objects(kinds.FLAVOR)) == 1
 
 
 @pytest.mark.parametrize("status", NO_ANSWER)
@@ -74,23 +75,23 @@ def test_a_create_that_got_no_answer_is_not_repeated_and_is_found(stand_in, clou
     stand_in.fail("POST", "/networks", status, takes_effect=True)
     for _ in range(2):
         with pytest.raises(PassingError):
-            cloud.create(ObjectKind.NETWORK, {"name": "n"}, "token")
+            cloud.create(kinds.NETWORK, {"name": "n"}, "token")
     assert stand_in.count("POST", "/networks") == 1
-    assert [cloud.find(ObjectKind.NETWORK, "token")["id"]] == list(stand_in.things["networks"])
+    assert [cloud.find(kinds.NETWORK, "token")["id"]] == list(stand_in.things["networks"])
 
 
 def test_a_create_that_never_shows_up_may_be_sent_again(stand_in):
     cloud = connect(stand_in, late_create=0)
     stand_in.fail("POST", "/networks")
     with pytest.raises(PassingError, match=f"{stand_in.host} did not answer"):
-        cloud.create(ObjectKind.NETWORK, {}, "token")
-    assert cloud.find(ObjectKind.NETWORK, "token") is None
-    assert [cloud.create(ObjectKind.NETWORK, {}, "token")["id"]] == list(stand_in.things["networks"])
+        cloud.create(kinds.NETWORK, {}, "token")
+    assert cloud.find(kinds.NETWORK, "token") is None
+    assert [cloud.create(kinds.NETWORK, {}, "token")["id"]] == list(stand_in.things["networks"])
 
 
 def test_a_throttled_create_took_no_effect_and_is_sent_again(stand_in, cloud):
     stand_in.fail("POST", "/networks", 429, times=2)
-    assert [cloud.create(ObjectKind.NETWORK, {}, "token")["id"]] == list(stand_in.things["networks"])
+    assert [cloud.create(kinds.NETWORK, {}, "token")["id"]] == list(stand_in.things["networks"])
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_nothing_is_sent_until_a_long_retry_after_has_passed(stand_in, cloud, st
     stand_in.fail("GET", "/networks", status, {"Retry-After": after})
     for _ in range(3):
         with pytest.raises(PassingError):
-            cloud.objects(ObjectKind.NETWORK)
+            cloud.objects(kinds.NETWORK)
     assert stand_in.count("GET", "/networks") == 1
 
 
@@ -116,14 +117,14 @@ def test_nothing_is_sent_until_a_long_retry_after_has_passed(stand_in, cloud, st
 def test_a_refusal_has_the_cloud_s_words_and_request_id(stand_in, cloud, status, body, kind):
     stand_in.fail("POST", "/networks", status, {"Retry-After": "0"}, body)
     with pytest.raises(CloudError, match="Its own words") as caught:
-        cloud.create(ObjectKind.NETWORK, {}, "token")
+        cloud.create(kinds.NETWORK, {}, "token")
     assert (type(caught.value), caught.value.request_id) == (kind, "req-42")
     assert stand_in.count("POST", "/networks") == 1
 
 
 def test_threads_share_one_sign_in(stand_in, cloud):
     with ThreadPoolExecutor(16) as pool:
-        made = list(pool.map(lambda n: cloud.create(ObjectKind.NETWORK, {"name": str(n)}, str(n)), range(32)))
+        made = list(pool.map(lambda n: cloud.create(kinds.NETWORK, {"name": str(n)}, str(n)), range(32)))
     assert [one["name"] for one in made] == [str(n) for n in range(32)]
     assert (len(stand_in.things["networks"]), stand_in.count("POST", "/auth/tokens")) == (32, 1)
 
@@ -132,7 +133,7 @@ def test_threads_share_one_sign_in(stand_in, cloud):
 def test_a_name_leads_to_no_other_url(stand_in, cloud, name):
     stand_in.add("networks", name="real")
     with pytest.raises(UnknownNameError):
-        cloud.resolve(ObjectKind.NETWORK, name)
+        cloud.resolve(kinds.NETWORK, name)
     paths = {path.rstrip("/") for _, path, _ in stand_in.seen} - {"/identity/v3/auth/tokens", "/network"}
     assert {"/".join(path.split("/")[:4]) for path in paths} == {"/network/v2.0/networks"}
 
@@ -146,7 +147,7 @@ def test_a_host_that_is_not_allowed_is_never_called(stand_in, cloud, way):
             call = ("GET", "/networks") if way == "redirect" else ("POST", "/auth/tokens")
             stand_in.fail(*call, 307, {"Location": f"{other.url}/network"})
         with pytest.raises(CloudError, match=f"may not call {other.host}.*ORCHWEB_CLOUD_HOSTS"):
-            cloud.objects(ObjectKind.NETWORK)
+            cloud.objects(kinds.NETWORK)
         assert other.seen == []
 
 
@@ -158,7 +159,7 @@ def test_the_server_s_own_files_and_variables_are_not_used(stand_in, tmp_path, m
     monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
     for name in ("OS_CLOUD", "OS_REGION_NAME", "OS_PASSWORD", "OS_INTERFACE", "OS_NETWORK_ENDPOINT_OVERRIDE"):
         monkeypatch.setenv(name, "wrong")
-    assert connect(stand_in).objects(ObjectKind.NETWORK) == []
+    assert connect(stand_in).objects(kinds.NETWORK) == []
     assert not any("Authorization" in headers for *_, headers in stand_in.seen)
 
 
@@ -169,7 +170,7 @@ def test_a_refusal_keeps_its_reason_and_drops_the_payload_that_it_repeats(stand_
     words = f"Invalid input for field/attribute user_data. Value: {payload}. {payload!r} is too long"
     stand_in.fail("POST", "/servers", 400, body={"badRequest": {"code": 400, "message": words}})
     with pytest.raises(CloudError) as caught:
-        cloud.create(ObjectKind.SERVER, {"name": "n", "user_data": payload}, "token")
+        cloud.create(kinds.SERVER, {"name": "n", "user_data": payload}, "token")
     assert str(caught.value).replace('"', "'") == (
         "Invalid input for field/attribute user_data. Value: [payload left out]. "
         "'[payload left out]' is too long (status 400)"
@@ -180,4 +181,4 @@ def test_a_long_refusal_keeps_both_its_ends_and_splits_no_word(stand_in, cloud):
     words = f"Refused: {'sesame-seed ' * 900}for this reason"
     stand_in.fail("POST", "/networks", 400, body={"NeutronError": {"message": words}})
     with pytest.raises(CloudError, match=r"^Refused: (sesame-seed )+… (sesame-seed )+for this reason"):
-        cloud.create(ObjectKind.NETWORK, {"name": "n"}, "token")
+        cloud.create(kinds.NETWORK, {"name": "n"}, "token")

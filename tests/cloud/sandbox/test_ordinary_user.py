@@ -27,7 +27,7 @@ from orchweb.cloud.protocol import ObjectKind
 
 cloud = LocalCloud(Path("data"), "alpha")
 fields = {"name": "web", "flavorRef": "1", "imageRef": "debian"}
-server = cloud.create(ObjectKind.SERVER, fields, "token")["id"]
+server = cloud.create(kinds.SERVER, fields, "token")["id"]
 guest = Guest(cloud, ScriptPolicy(ScriptLimits(processes=4, disk_bytes=8 << 20)))
 outcomes = []
 for script in (
@@ -37,7 +37,7 @@ for script in (
     "for n in 0 4; do mkdir /$n; head -c 4M /dev/zero > /$n/f; chmod ${n}00 /$n; done",
 ):
     guest.run(Job(script, server, script, {}, []), outcomes.append)
-cloud.delete(ObjectKind.SERVER, server)
+cloud.delete(kinds.SERVER, server)
 print(json.dumps([vars(outcome) for outcome in outcomes]))
 """
 

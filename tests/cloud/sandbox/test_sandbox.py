@@ -10,7 +10,7 @@ import pytest
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.local.upkeep import forget_host_names
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 from tests.cloud.support import Server, Sleeper, read
 from tests.support import eventually
 
@@ -108,7 +108,7 @@ def test_deleting_a_server_removes_any_tree_and_follows_no_link(server: Server, 
         chmod 000 /opt/locked/in /opt/locked /heat-config /usr/local /
     """
     server.stdout(script, {"kept": tmp_path / "kept"})
-    server.cloud.delete(ObjectKind.SERVER, server.id)
+    server.cloud.delete(kinds.SERVER, server.id)
     assert not server.disk.exists()
     assert (tmp_path / "kept/file").exists()
     assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o750

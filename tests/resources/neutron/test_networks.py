@@ -1,7 +1,8 @@
 import pytest
 
-from orchweb.cloud.protocol import CloudAction, ObjectKind
+from orchweb.cloud.protocol import CloudAction
 from orchweb.stacks.operations import Options
+from tests.cloud import kinds
 from tests.resources.infrastructure import EVERYTHING, NETWORK, cause, held, neutron, server, shown
 from tests.resources.support import attr, diagnostics, ref
 from tests.support import hot, resource
@@ -88,11 +89,11 @@ def test_a_replaced_port_hands_over_its_address_and_gets_it_back_on_rollback(sta
         return hot({"port": neutron("Port", network="private", fixed_ips=fixed, mac_address=mac), **more})
 
     stack = stacks.update(stacks.create(template("fa:16:3e:00:00:01")), template("fa:16:3e:00:00:02"))
-    [port] = cloud.objects(ObjectKind.PORT)
+    [port] = cloud.objects(kinds.PORT)
     assert (stack.state, port["mac_address"]) == ("UPDATE_COMPLETE", "fa:16:3e:00:00:02")
     doomed = template("fa:16:3e:00:00:03", bad=resource("TestResource", depends_on="port", fail=True))
     stacks.update(stack, doomed, options=Options(disable_rollback=False))
-    assert (stack.state, cloud.objects(ObjectKind.PORT)) == ("ROLLBACK_COMPLETE", [port])
+    assert (stack.state, cloud.objects(kinds.PORT)) == ("ROLLBACK_COMPLETE", [port])
 
 
 def test_a_null_gateway_means_none(stacks, cloud):
@@ -113,10 +114,10 @@ def test_an_interface_that_someone_else_made_is_not_taken_or_removed(stacks, clo
 def test_a_link_that_has_gone_fails_a_check_and_an_update_makes_it_again(stacks, cloud):
     stack = stacks.create(hot(ROUTED))
     ids = stacks.ids(stack)
-    cloud.act(ObjectKind.ROUTER, ids["router"], CloudAction.REMOVE_INTERFACE, {"subnet_id": ids["subnet"]})
+    cloud.act(kinds.ROUTER, ids["router"], CloudAction.REMOVE_INTERFACE, {"subnet_id": ids["subnet"]})
     assert cause(stacks, stacks.do("check", stack)).resource == "interface"
     stacks.update(stack, hot(ROUTED))
-    assert len(cloud.objects(ObjectKind.PORT, device_id=ids["router"])) == 1
+    assert len(cloud.objects(kinds.PORT, device_id=ids["router"])) == 1
 
 
 def test_a_floating_ip_needs_a_router(stacks, cloud):

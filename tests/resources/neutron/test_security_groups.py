@@ -1,4 +1,4 @@
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 from tests.resources.infrastructure import cause, neutron
 from tests.resources.support import diagnostics, ref
 from tests.support import hot
@@ -13,7 +13,7 @@ def template(*rules, **others):
 
 
 def rules(cloud):
-    found = cloud.objects(ObjectKind.SECURITY_GROUP_RULE)
+    found = cloud.objects(kinds.SECURITY_GROUP_RULE)
     return {(one["direction"], one["port_range_min"] or one["ethertype"]): one["id"] for one in found}
 
 
@@ -35,7 +35,7 @@ def test_an_egress_rule_replaces_the_default_ones_while_it_is_there(stacks, clou
 
 def test_a_remote_group_is_by_default_the_group_itself(stacks, cloud):
     group = stacks.ids(stacks.create(template({"remote_mode": "remote_group_id"})))["group"]
-    assert len(cloud.objects(ObjectKind.SECURITY_GROUP_RULE, remote_group_id=group)) == 1
+    assert len(cloud.objects(kinds.SECURITY_GROUP_RULE, remote_group_id=group)) == 1
 
 
 def test_a_bad_rule_is_pointed_at_and_mending_it_keeps_the_group(stacks, cloud):

@@ -1,7 +1,7 @@
 from cryptography.hazmat.primitives import serialization
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import reports
+from tests.cloud import kinds
 from tests.resources.infrastructure import cause, held
 from tests.resources.support import attr, ref
 from tests.support import hot, resource
@@ -21,17 +21,17 @@ def test_a_generated_private_key_is_secret_and_matches_the_public_one(stacks, cl
 
 
 def test_someone_elses_key_of_that_name_is_neither_taken_nor_deleted(stacks, cloud):
-    cloud.create(ObjectKind.KEY_PAIR, {"name": "ops", "public_key": "ssh-rsa A"}, "")
+    cloud.create(kinds.KEY_PAIR, {"name": "ops", "public_key": "ssh-rsa A"}, "")
     stack = stacks.create(template(public_key="ssh-rsa A"))
     assert cause(stacks, stack).path == "resources.key.properties.name"
     assert (stacks.do("delete", stack).state, held(cloud)) == (
         "DELETE_COMPLETE",
-        {ObjectKind.KEY_PAIR: ["ops"]},
+        {kinds.KEY_PAIR: ["ops"]},
     )
 
 
 def test_a_key_that_is_made_again_outlives_the_one_that_it_replaces(stacks, cloud):
     stack = stacks.create(template(public_key="ssh-rsa A"))
-    cloud.delete(ObjectKind.KEY_PAIR, "ops")
+    cloud.delete(kinds.KEY_PAIR, "ops")
     stacks.update(stacks.do("check", stack), template(public_key="ssh-rsa A"))
-    assert (stack.state, held(cloud)) == ("UPDATE_COMPLETE", {ObjectKind.KEY_PAIR: ["ops"]})
+    assert (stack.state, held(cloud)) == ("UPDATE_COMPLETE", {kinds.KEY_PAIR: ["ops"]})

@@ -1,8 +1,8 @@
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks.operations import Options
+from tests.cloud import kinds
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server, shown, volume
 from tests.resources.support import attr, ref
 from tests.support import hot, resource
@@ -37,9 +37,9 @@ def test_addresses_are_given_by_the_networks_name_and_id_with_their_ports(stacks
     outputs = {name: attr("box", name) for name in ("networks", "first_address")}
     outputs["port"] = attr("box", "addresses", "private", 0, "port")
     assert stacks.outputs(stacks.create(hot({"box": server()}, outputs))) == {
-        "networks": {"private": ["10.0.0.2"], cloud.resolve(ObjectKind.NETWORK, "private"): ["10.0.0.2"]},
+        "networks": {"private": ["10.0.0.2"], cloud.resolve(kinds.NETWORK, "private"): ["10.0.0.2"]},
         "first_address": "10.0.0.2",
-        "port": held(cloud)[ObjectKind.PORT][0],
+        "port": held(cloud)[kinds.PORT][0],
     }
 
 
@@ -47,7 +47,7 @@ def test_new_networks_leave_the_interfaces_that_stay(stacks, cloud):
     def ports(*networks):
         stacks.update(stack, hot(NETWORK | {"box": server(networks=list(networks))}))
         assert stack.state == "UPDATE_COMPLETE"
-        return {port["fixed_ips"][0]["ip_address"]: port["id"] for port in cloud.objects(ObjectKind.PORT)}
+        return {port["fixed_ips"][0]["ip_address"]: port["id"] for port in cloud.objects(kinds.PORT)}
 
     stack, private = stacks.create(hot(NETWORK)), {"network": "private"}
     first = ports(private, {"subnet": ref("subnet")})
@@ -73,7 +73,7 @@ def test_a_replacement_takes_over_the_address_and_a_rollback_returns_it(stacks, 
         )
 
     def servers():
-        return {one["id"]: one["addresses"]["private"][0]["addr"] for one in cloud.objects(ObjectKind.SERVER)}
+        return {one["id"]: one["addresses"]["private"][0]["addr"] for one in cloud.objects(kinds.SERVER)}
 
     stack = stacks.create(template("one"))
     [address] = servers().values()
@@ -88,8 +88,8 @@ def test_a_replacement_takes_over_the_address_and_a_rollback_returns_it(stacks, 
 def test_an_interface_gets_its_floating_ip(stacks, cloud):
     box = server(networks=[{"subnet": "private-subnet", "floating_ip": ref("floating")}])
     stack = stacks.create(hot({"floating": neutron("FloatingIP", floating_network="public"), "box": box}))
-    kinds = [one["OS-EXT-IPS:type"] for one in shown(stacks, stack, "box")["addresses"]["private"]]
-    assert kinds == ["fixed", "floating"]
+    roles = [one["OS-EXT-IPS:type"] for one in shown(stacks, stack, "box")["addresses"]["private"]]
+    assert roles == ["fixed", "floating"]
 
 
 def test_block_devices_boot_it_and_go_with_it_only_if_asked(stacks, cloud):
@@ -99,13 +99,13 @@ def test_block_devices_boot_it_and_go_with_it_only_if_asked(stacks, cloud):
         {"swap_size": 64},
     ]
     stack = stacks.create(hot({"disk": volume(), "box": server(image=None, block_device_mapping_v2=devices)}))
-    assert [one["attachments"][0]["device"] for one in cloud.objects(ObjectKind.VOLUME)] == [
+    assert [one["attachments"][0]["device"] for one in cloud.objects(kinds.VOLUME)] == [
         "/dev/vdb",
         "/dev/vda",
     ]
-    assert held(cloud) != {ObjectKind.VOLUME: [stacks.ids(stack)["disk"]]}
+    assert held(cloud) != {kinds.VOLUME: [stacks.ids(stack)["disk"]]}
     stacks.update(stack, hot({"disk": volume()}))
-    assert held(cloud) == {ObjectKind.VOLUME: [stacks.ids(stack)["disk"]]}
+    assert held(cloud) == {kinds.VOLUME: [stacks.ids(stack)["disk"]]}
 
 
 def test_a_server_in_error_shows_its_fault_at_the_flavor_and_is_replaced(stacks, cloud, monkeypatch):
@@ -119,16 +119,16 @@ def test_a_server_in_error_shows_its_fault_at_the_flavor_and_is_replaced(stacks,
     assert found.message == "The server is in error: No valid host was found."
     assert found.path == "resources.box.properties.flavor"
     stacks.do("retry", stack)
-    assert [one["status"] for one in cloud.objects(ObjectKind.SERVER)] == ["ACTIVE"]
+    assert [one["status"] for one in cloud.objects(kinds.SERVER)] == ["ACTIVE"]
 
 
 def test_suspend_and_resume_reach_the_cloud(stacks, cloud):
     stack = stacks.create(hot({"box": server()}))
     for action, status in (("suspend", "SUSPENDED"), ("resume", "ACTIVE")):
         assert stacks.do(action, stack).status == "COMPLETE"
-        assert [one["status"] for one in cloud.objects(ObjectKind.SERVER)] == [status]
+        assert [one["status"] for one in cloud.objects(kinds.SERVER)] == [status]
 
 
 def test_the_policy_snapshot_leaves_an_image(stacks, cloud):
     stacks.do("delete", stacks.create(hot({"box": server() | {"deletion_policy": "Snapshot"}})))
-    assert list(held(cloud)) == [ObjectKind.IMAGE]
+    assert list(held(cloud)) == [kinds.IMAGE]

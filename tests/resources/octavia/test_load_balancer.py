@@ -1,7 +1,8 @@
 from itertools import cycle
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import ConflictError, ObjectKind
+from orchweb.cloud.protocol import ConflictError
+from tests.cloud import kinds
 from tests.resources.infrastructure import BALANCER, cause, held, octavia
 from tests.resources.support import attr, ref
 from tests.support import hot
@@ -12,7 +13,7 @@ def test_a_busy_load_balancer_is_waited_for(stacks, cloud, monkeypatch):
 
     def now_and_then(real):
         def call(on, kind, *args, **kwargs):
-            if kind is ObjectKind.POOL_MEMBER and next(busy):
+            if kind is kinds.POOL_MEMBER and next(busy):
                 raise ConflictError("Load Balancer 7 is immutable and cannot be updated.")
             return real(on, kind, *args, **kwargs)
 
@@ -27,7 +28,7 @@ def test_a_busy_load_balancer_is_waited_for(stacks, cloud, monkeypatch):
     assert stacks.outputs(stack) == {"members": [{"id": member}], "vip": "10.0.0.2"}
     heavier = octavia("PoolMember", **BALANCER["member"]["properties"], weight=5)
     stacks.update(stack, hot(BALANCER | {"member": heavier}))
-    assert cloud.get(ObjectKind.POOL_MEMBER, member)["weight"] == 5
+    assert cloud.get(kinds.POOL_MEMBER, member)["weight"] == 5
     assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
 
 

@@ -5,9 +5,10 @@ from functools import partial
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import ConflictError, ObjectKind
+from orchweb.cloud.protocol import ConflictError
 from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations
+from tests.cloud import kinds
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server, volume, wiring
 from tests.resources.support import ROLLBACK, adopt, attr, failing_after, group, members, ref
 from tests.support import blueprint, eventually, hot, resource
@@ -29,7 +30,7 @@ def lan(cidr):
 
 def pin(cloud, volume_id):
     """Have the cloud refuse to delete a volume."""
-    return cloud.create(ObjectKind.VOLUME_SNAPSHOT, {"volume_id": volume_id}, "")["id"]
+    return cloud.create(kinds.VOLUME_SNAPSHOT, {"volume_id": volume_id}, "")["id"]
 
 
 def codes_of(stacks, stack):
@@ -123,9 +124,9 @@ def test_a_child_replaces_a_subnet_that_is_used_outside_it(stacks, cloud, user):
     )
     assert stacks.update(stack, main, {"lan.yaml": renamed, "app.yaml": app}).state == "UPDATE_COMPLETE"
     assert {kind: len(ids) for kind, ids in held(cloud).items()} == {
-        ObjectKind.NETWORK: 1,
-        ObjectKind.SUBNET: 1,
-        ObjectKind.PORT: 1,
+        kinds.NETWORK: 1,
+        kinds.SUBNET: 1,
+        kinds.PORT: 1,
     }
 
 
@@ -153,9 +154,9 @@ def test_a_refused_delete_fails_the_nested_stack_that_holds_it(stacks, cloud):
     assert (stack.state, stacks.states(stack)["db"]) == ("UPDATE_FAILED", "UPDATE_FAILED")
     assert cause(stacks, stack).resource == "db.disk"
     assert "resources.db.resources.disk" in stack.reason
-    cloud.delete(ObjectKind.VOLUME_SNAPSHOT, snapshot)
+    cloud.delete(kinds.VOLUME_SNAPSHOT, snapshot)
     assert stacks.do("retry", stack).state == "UPDATE_COMPLETE"
-    assert held(cloud) == {ObjectKind.VOLUME: [stacks.ids(stack)["db.disk"]]}
+    assert held(cloud) == {kinds.VOLUME: [stacks.ids(stack)["db.disk"]]}
 
 
 def test_a_clean_up_that_has_destroyed_nothing_is_rolled_back(stacks, cloud):
@@ -254,7 +255,7 @@ def test_what_a_batch_cannot_yet_delete_waits_for_the_root(stacks, cloud):
 
     stack = stacks.create(template("10.1.%index%.0/24"))
     assert stacks.update(stack, template("10.2.%index%.0/24")).state == "UPDATE_COMPLETE"
-    assert len(held(cloud)[ObjectKind.SUBNET]) == 2
+    assert len(held(cloud)[kinds.SUBNET]) == 2
 
 
 def test_a_broken_output_in_strict_mode_is_found_before_anything_is_deleted(stacks, cloud):
@@ -299,9 +300,9 @@ def test_a_plan_names_what_may_go_while_a_count_is_unknown(stacks, cloud):
         ("disks.0", False),
         ("disks.1", False),
     ]
-    assert len(held(cloud)[ObjectKind.VOLUME]) == 2
+    assert len(held(cloud)[kinds.VOLUME]) == 2
     stacks.update(stack, template("1"))
-    assert len(held(cloud)[ObjectKind.VOLUME]) == 1
+    assert len(held(cloud)[kinds.VOLUME]) == 1
 
 
 def booting(**properties):
@@ -430,7 +431,7 @@ def test_retain_counts_for_what_the_same_update_replaces(stacks, cloud):
     changed = hot({"disk": volume(**MOVED) | RETAIN})
     assert not preview(operations.plan_update(stacks.member, stack, blueprint(changed))).needs_consent
     stacks.update(stack, changed)
-    assert len(held(cloud)[ObjectKind.VOLUME]) == 2
+    assert len(held(cloud)[kinds.VOLUME]) == 2
 
 
 def test_abandon_lists_what_was_replaced_and_still_exists(stacks, cloud):

@@ -4,10 +4,10 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Resource, SoftwareConfig, SoftwareDeployment, Stack
+from tests.cloud import kinds
 from tests.support import blueprint, eventually, hot, resource
 
 SERVER = resource("OS::Nova::Server", image="debian", flavor="m1.small", user_data_format="SOFTWARE_CONFIG")
@@ -198,7 +198,7 @@ def test_delete_takes_over_from_a_create_and_leaves_nothing(stacks):
     project = stacks.member.project
 
     assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
-    assert local_cloud(project.pk).objects(ObjectKind.SERVER) == []
+    assert local_cloud(project.pk).objects(kinds.SERVER) == []
     assert not Resource.objects.filter(root=stack).exists()
     assert not SoftwareConfig.objects.filter(project=project).exists()
     assert not SoftwareDeployment.objects.filter(project=project).exists()

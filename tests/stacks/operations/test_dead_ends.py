@@ -2,8 +2,8 @@
 
 import pytest
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
+from tests.cloud import kinds
 from tests.resources.infrastructure import cause, held, server, volume
 from tests.resources.support import ROLLBACK, failing_after, ref
 from tests.support import hot, resource
@@ -55,14 +55,14 @@ def test_a_retry_repeats_the_delete_and_can_give_up_on_a_resource(stacks, cloud,
 def test_what_is_given_up_is_listed_and_stays_on_the_cloud(stacks, cloud, failed):
     stack = stacks.create(hot({"disk": volume()}))
     disk = stacks.ids(stack)["disk"]
-    cloud.create(ObjectKind.VOLUME_SNAPSHOT, {"volume_id": disk}, "")
+    cloud.create(kinds.VOLUME_SNAPSHOT, {"volume_id": disk}, "")
     assert (
         stacks.update(stack, hot()) if failed == "update" else stacks.do("delete", stack)
     ).status == "FAILED"
     assert stacks.do("retry", stack, give_up=["disk"]).status == "COMPLETE"
     [note] = stacks.report(stack).diagnostics
     assert (note.code, note.arguments["id"]) == ("left-behind", disk)
-    assert held(cloud)[ObjectKind.VOLUME] == [disk]
+    assert held(cloud)[kinds.VOLUME] == [disk]
 
 
 def test_a_failed_updates_reason_is_its_own_and_not_that_of_the_update_before(stacks):
@@ -94,8 +94,8 @@ def test_a_check_after_a_rollback_keeps_the_cause_and_the_retry(stacks, cloud):
 def test_what_a_check_found_goes_with_the_next_check(stacks, cloud):
     stack = stacks.create(hot({"box": server()}))
     box = stacks.ids(stack)["box"]
-    cloud.update(ObjectKind.SERVER, box, {"status": "ERROR"})
+    cloud.update(kinds.SERVER, box, {"status": "ERROR"})
     assert cause(stacks, stacks.do("check", stack)).resource == "box"
-    cloud.update(ObjectKind.SERVER, box, {"status": "ACTIVE"})
+    cloud.update(kinds.SERVER, box, {"status": "ACTIVE"})
     assert stacks.report(stacks.do("check", stack)).diagnostics == []
     assert not stack.can_retry

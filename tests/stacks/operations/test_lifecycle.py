@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
+from tests.cloud import kinds
 from tests.support import blueprint, hot, resource
 
 BOX = resource("OS::Nova::Server", image="debian", flavor="m1.tiny")
@@ -24,13 +24,13 @@ def cloud(member):
 
 
 def servers(cloud):
-    return [server["id"] for server in cloud.objects(ObjectKind.SERVER)]
+    return [server["id"] for server in cloud.objects(kinds.SERVER)]
 
 
 def test_check_finds_a_vanished_server_at_any_depth_and_an_update_replaces_it(stacks, cloud):
     stack = stacks.create(NESTED)
     assert stacks.do("check", stack).state == "CHECK_COMPLETE"
-    cloud.delete(ObjectKind.SERVER, stacks.outputs(stack)["id"])
+    cloud.delete(kinds.SERVER, stacks.outputs(stack)["id"])
 
     assert stacks.do("check", stack).state == "CHECK_FAILED"
     [cause] = stacks.report(stack).diagnostics

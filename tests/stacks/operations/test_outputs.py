@@ -3,9 +3,9 @@
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
 from orchweb.stacks.models import Stack
+from tests.cloud import kinds
 from tests.support import CASES, blueprint_in, hot, resource
 
 BOTTOM = hot(
@@ -47,7 +47,7 @@ def test_an_output_of_a_resource_never_built_is_null_says_why_and_asks_no_cloud(
     assert report.outputs == {"url": None, "both": {"name": "web", "id": None}}
     assert report.null_outputs == dict.fromkeys(outputs, "The resource inner.box was never started.")
     assert [one.resource for one in report.diagnostics] == ["inner.bad"]
-    assert ObjectKind.SERVER not in asked
+    assert kinds.SERVER not in asked
 
 
 def test_a_complete_stack_with_a_broken_output_is_flagged_at_the_innermost_template(stacks):

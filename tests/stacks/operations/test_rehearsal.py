@@ -1,9 +1,9 @@
 import pytest
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud, rehearsal_cloud
 from orchweb.stacks.operations import Options
+from tests.cloud import kinds
 from tests.resources.infrastructure import cause, held, neutron, octavia, server
 from tests.resources.support import attr, ref
 from tests.support import hot, resource
@@ -101,7 +101,7 @@ def test_a_rolling_update_with_spares_can_be_rehearsed(stacks):
 
     stack = stacks.create(group("c1"), options=REHEARSE)
     assert stacks.update(stack, group("c2")).state == "UPDATE_COMPLETE"
-    assert len(rehearsal_cloud(stack).objects(ObjectKind.SERVER)) == 2
+    assert len(rehearsal_cloud(stack).objects(kinds.SERVER)) == 2
 
 
 def test_a_staged_failure_hits_one_resource_in_one_operation(stacks):
@@ -113,7 +113,7 @@ def test_a_staged_failure_hits_one_resource_in_one_operation(stacks):
     ids = stacks.ids(stack)
     stacks.update(stack, GROUP, options=Options(disable_rollback=False, fail=["nodes.0"]))
     assert (stack.state, stacks.ids(stack)) == ("ROLLBACK_COMPLETE", ids)
-    assert len(rehearsal_cloud(stack).objects(ObjectKind.SERVER)) == 2
+    assert len(rehearsal_cloud(stack).objects(kinds.SERVER)) == 2
 
 
 def test_failing_a_resource_that_is_not_there_is_refused(stacks):

@@ -5,19 +5,19 @@ from random import Random
 
 import pytest
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Edge, Output, Resource, Signal
+from tests.cloud import kinds
 from tests.stacks.operations.generated import design
 from tests.support import eventually
 
 
 def assert_makes_sense(stacks, stack, designs):
     """At rest, a stack matches the templates that it last had, or says why not."""
-    servers = {server["id"] for server in local_cloud(stack.project_id).objects(ObjectKind.SERVER)}
+    servers = {server["id"] for server in local_cloud(stack.project_id).objects(kinds.SERVER)}
     assert (
         servers
         == set(
@@ -71,6 +71,6 @@ def test_random_operations_leave_a_stack_that_matches_its_template_or_says_why_n
             )
 
     assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
-    assert local_cloud(stack.project_id).objects(ObjectKind.SERVER) == []
+    assert local_cloud(stack.project_id).objects(kinds.SERVER) == []
     assert not stack.family.live().exists()
     assert not any(model.objects.filter(root=stack).exists() for model in (Resource, Edge, Output, Signal))

@@ -7,9 +7,10 @@ import pytest
 from django.utils import timezone
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import ObjectKind, PassingError
+from orchweb.cloud.protocol import PassingError
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.workers import orphans
+from tests.cloud import kinds
 from tests.support import eventually, hot, resource
 from tests.system.trust.secrets.test_secret_uses import PUBLIC_KEY
 
@@ -18,9 +19,7 @@ NET = resource("OS::Neutron::Net", name="mine")
 
 @pytest.fixture
 def networks(member):
-    return lambda: [
-        one["id"] for one in local_cloud(member.project_id).objects(ObjectKind.NETWORK, name="mine")
-    ]
+    return lambda: [one["id"] for one in local_cloud(member.project_id).objects(kinds.NETWORK, name="mine")]
 
 
 @pytest.fixture
@@ -29,7 +28,7 @@ def land(monkeypatch):
     create, held = LocalCloud.create, []
 
     def unanswered(cloud, kind, *args, **kwargs):
-        if held or kind is not ObjectKind.NETWORK:
+        if held or kind is not kinds.NETWORK:
             return create(cloud, kind, *args, **kwargs)
         held.append(lambda: create(cloud, kind, *args, **kwargs))
         raise PassingError("The connection was dropped.")
@@ -75,8 +74,6 @@ def test_a_sweep_spares_a_later_key_pair_whose_name_is_hidden(stacks, member):
     earlier = stacks.create(hot())
     stacks.create(main, parameters={"name": key["name"]})
     later = timezone.now() + timedelta(days=1)
-    intent = earlier.intents.create(
-        resource_id=uuid4(), kind=ObjectKind.KEY_PAIR, likeness=key, sweep_at=later
-    )
+    intent = earlier.intents.create(resource_id=uuid4(), kind=kinds.KEY_PAIR, likeness=key, sweep_at=later)
     orphans.sweep(intent.pk)
-    assert local_cloud(member.project_id).get(ObjectKind.KEY_PAIR, key["name"])
+    assert local_cloud(member.project_id).get(kinds.KEY_PAIR, key["name"])

@@ -7,7 +7,6 @@ from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.engine.apply.store import Changes, LeaseLostError
 from orchweb.engine.state import Status
 from orchweb.resources.heat.value import Value
@@ -15,6 +14,7 @@ from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Resource, Run
 from orchweb.stacks.storage.store import LeasedStore
 from orchweb.stacks.workers import queue, tasks
+from tests.cloud import kinds
 from tests.support import eventually, hot, resource
 
 BOX = resource("OS::Nova::Server", image="debian", flavor="m1.tiny")
@@ -32,7 +32,7 @@ def test_repeated_messages_do_nothing_twice(stacks):
     stacks.wait(stack)
     tasks.advance(str(stack.pk))
     assert stack.all_events.count() == 6
-    assert len(local_cloud(stack.project_id).objects(ObjectKind.SERVER)) == 1
+    assert len(local_cloud(stack.project_id).objects(kinds.SERVER)) == 1
 
 
 def test_a_worker_whose_lease_has_passed_on_cannot_write(stacks):
@@ -114,7 +114,7 @@ def test_a_crash_at_any_commit_makes_nothing_twice_and_forgets_nothing(stacks, m
         crashed, countdown[0] = countdown[0] < 0, None
 
         assert stack.state == f"{action.upper()}_COMPLETE"
-        assert [server["id"] for server in cloud.objects(ObjectKind.SERVER)] == list(
+        assert [server["id"] for server in cloud.objects(kinds.SERVER)] == list(
             stacks.outputs(stack).values()
         )
         if action != "delete":

@@ -3,12 +3,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from orchweb.cloud.protocol import ObjectKind
 from tests.cli.support import Site
+from tests.cloud import kinds
 from tests.cloud.contract.support import PATIENCE, until
 from tests.cloud.openstack.support import HOSTS, REAL
 
-_UNCOUNTED = {ObjectKind.QOS_POLICY, ObjectKind.POOL_MEMBER, ObjectKind.SECURITY_GROUP_RULE}
+_UNCOUNTED = {kinds.QOS_POLICY, kinds.POOL_MEMBER, kinds.SECURITY_GROUP_RULE}
 """The first is not switched on, and the others cannot outlive their parents."""
 
 
@@ -22,7 +22,7 @@ class Census:
     def new(self):
         found = {
             kind: [one for one in self._cloud.objects(kind) if one["id"] not in self._old]
-            for kind in ObjectKind
+            for kind in kinds.ALL
             if kind not in _UNCOUNTED
         }
         return {kind: objects for kind, objects in found.items() if objects}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from orchweb.cloud.openstack.routes import Service
-from orchweb.cloud.protocol import ObjectKind
+from orchweb.resources import nova
 from tests.cli.support import write
+from tests.cloud import kinds
 from tests.resources.infrastructure import attachment, neutron, server, volume
 from tests.resources.support import failing_after, ref
 from tests.support import hot, resource
@@ -31,15 +31,15 @@ def path_of(site):
 
 def test_a_restore_brings_back_an_attached_volume_and_its_server(site, census, deploy):
     deploy({"box": box(), "disk": volume(), "mount": attachment()})
-    [before] = census.new()[ObjectKind.SERVER]
+    [before] = census.new()[kinds.SERVER]
     snapshot = site.api("POST", f"{path_of(site)}/snapshots", json={}).json()["id"]
     assert site.outcome()["status"] == "SNAPSHOT_COMPLETE"
     site.api("POST", f"{path_of(site)}/snapshots/{snapshot}/restore").raise_for_status()
     assert site.outcome()["status"] == "RESTORE_COMPLETE"
     made = census.new()
-    [after], [disk], [image] = made[ObjectKind.SERVER], made[ObjectKind.VOLUME], made[ObjectKind.IMAGE]
+    [after], [disk], [image] = made[kinds.SERVER], made[kinds.VOLUME], made[kinds.IMAGE]
     assert (after["id"], after["image"]["id"]) == (before["id"], image["id"])
-    assert disk["metadata"]["src_backup_id"] == made[ObjectKind.VOLUME_BACKUP][0]["id"]
+    assert disk["metadata"]["src_backup_id"] == made[kinds.VOLUME_BACKUP][0]["id"]
     assert [one["server_id"] for one in disk["attachments"]] == [after["id"]]
     site.delete()
     assert census.new() == {}
@@ -55,17 +55,17 @@ def test_a_locked_server_is_taken_back_with_its_floating_ip(site, census, cloud,
 
     def linked():
         made = census.new()
-        return [one["id"] for one in made[ObjectKind.SERVER]], made[ObjectKind.FLOATING_IP][0]["port_id"]
+        return [one["id"] for one in made[kinds.SERVER]], made[kinds.FLOATING_IP][0]["port_id"]
 
     deploy(parts("one"))
     before = linked()
     action = f"/servers/{before[0][0]}/action"
-    cloud.client.call(Service.NOVA, "POST", action, {"lock": None})
+    cloud.client.call(nova.SERVICE, "POST", action, {"lock": None})
     try:
         assert deploy(parts("two"), "--rollback")["status"] == "ROLLBACK_COMPLETE"
         assert linked() == before
     finally:
-        cloud.client.call(Service.NOVA, "POST", action, {"unlock": None})
+        cloud.client.call(nova.SERVICE, "POST", action, {"unlock": None})
     site.delete()
 
 
@@ -74,7 +74,7 @@ def test_a_volume_that_the_stack_keeps_outlasts_the_server_that_would_take_it_al
     device = {"volume_id": ref("disk"), "boot_index": 0, "delete_on_termination": True}
     deploy(disk | {"box": box(image=None, block_device_mapping_v2=[device])})
     assert deploy(disk)["status"] == "UPDATE_COMPLETE"
-    assert list(census.new()) == [ObjectKind.VOLUME]
+    assert list(census.new()) == [kinds.VOLUME]
     site.delete()
 
 
@@ -95,7 +95,7 @@ def test_a_port_and_a_key_pair_are_replaced_under_a_fixed_address_and_name_and_c
 
     def linked():
         made = census.new()
-        [floating], [key] = made[ObjectKind.FLOATING_IP], made[ObjectKind.KEY_PAIR]
+        [floating], [key] = made[kinds.FLOATING_IP], made[kinds.KEY_PAIR]
         return floating["port_id"], floating["fixed_ip_address"], key["public_key"]
 
     deploy(parts(False))

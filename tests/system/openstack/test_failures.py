@@ -1,8 +1,8 @@
 import base64
 import json
 
-from orchweb.cloud.protocol import ObjectKind
 from tests.cli.support import browser, write
+from tests.cloud import kinds
 from tests.cloud.contract.support import until
 from tests.cloud.openstack.support import collect, inputs_of, parts_of, real_cloud
 from tests.support import hot, resource
@@ -56,7 +56,7 @@ def test_an_agent_set_up_from_nova_s_user_data_fetches_a_deployment_and_fails_it
     }
     site.start(hot(resources))
     (deployment,) = until(lambda: site.api("GET", "/software_deployments").json()["software_deployments"])
-    booted = real_cloud("admin").get(ObjectKind.SERVER, deployment["server_id"])["OS-EXT-SRV-ATTR:user_data"]
+    booted = real_cloud("admin").get(kinds.SERVER, deployment["server_id"])["OS-EXT-SRV-ATTR:user_data"]
     settings = json.loads(parts_of(base64.b64decode(booted).decode())["cfn-init-data"][1])[
         "os-collect-config"
     ]

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 from tests.cloud.contract.support import until
 from tests.cloud.openstack.stand_in import serving
 from tests.system.openstack.support import CloudSite, Tripwire
@@ -9,14 +9,14 @@ SHOP = Path(__file__).parent / "shop"
 ONE_EACH = dict.fromkeys(
     [
         *(
-            ObjectKind.NETWORK,
-            ObjectKind.SUBNET,
-            ObjectKind.ROUTER,
-            ObjectKind.SECURITY_GROUP,
-            ObjectKind.FLOATING_IP,
-            ObjectKind.VOLUME,
+            kinds.NETWORK,
+            kinds.SUBNET,
+            kinds.ROUTER,
+            kinds.SECURITY_GROUP,
+            kinds.FLOATING_IP,
+            kinds.VOLUME,
         ),
-        *(ObjectKind.LOAD_BALANCER, ObjectKind.LISTENER, ObjectKind.POOL, ObjectKind.HEALTH_MONITOR),
+        *(kinds.LOAD_BALANCER, kinds.LISTENER, kinds.POOL, kinds.HEALTH_MONITOR),
     ],
     1,
 )
@@ -50,9 +50,9 @@ def test_a_nested_stack_survives_kills_is_updated_and_leaves_nothing(tmp_path, c
             created, made = site.outcome(), census.new()
             assert (created["status"], created["diagnostics"]) == ("CREATE_COMPLETE", [])
             # Besides the servers' ports, there is the router's and the load balancer's.
-            assert counts(made) == ONE_EACH | {ObjectKind.SERVER: 3, ObjectKind.PORT: 5}
-            assert created["outputs"]["address"] == made[ObjectKind.FLOATING_IP][0]["floating_ip_address"]
-            assert (made[ObjectKind.VOLUME][0]["status"], len(made[ObjectKind.POOL][0]["members"])) == (
+            assert counts(made) == ONE_EACH | {kinds.SERVER: 3, kinds.PORT: 5}
+            assert created["outputs"]["address"] == made[kinds.FLOATING_IP][0]["floating_ip_address"]
+            assert (made[kinds.VOLUME][0]["status"], len(made[kinds.POOL][0]["members"])) == (
                 "in-use",
                 3,
             )
@@ -62,13 +62,13 @@ def test_a_nested_stack_survives_kills_is_updated_and_leaves_nothing(tmp_path, c
             )
             assert (updated["status"], updated["diagnostics"]) == ("UPDATE_COMPLETE", [])
             now = census.new()
-            assert counts(now) == ONE_EACH | {ObjectKind.SERVER: 2, ObjectKind.PORT: 4}
+            assert counts(now) == ONE_EACH | {kinds.SERVER: 2, kinds.PORT: 4}
             assert all(ids(now, kind) <= ids(made, kind) for kind in now)
-            assert {(one["status"], one["flavor"]["original_name"]) for one in now[ObjectKind.SERVER]} == {
+            assert {(one["status"], one["flavor"]["original_name"]) for one in now[kinds.SERVER]} == {
                 ("ACTIVE", "m1.small")
             }
-            assert (now[ObjectKind.VOLUME][0]["size"], now[ObjectKind.VOLUME][0]["status"]) == (2, "in-use")
-            assert now[ObjectKind.POOL][0]["lb_algorithm"] == "SOURCE_IP"
+            assert (now[kinds.VOLUME][0]["size"], now[kinds.VOLUME][0]["status"]) == (2, "in-use")
+            assert now[kinds.POOL][0]["lb_algorithm"] == "SOURCE_IP"
 
             site.delete()
     assert census.new() == {}

@@ -1,7 +1,7 @@
 """The types and the changes that the shop does not have."""
 
-from orchweb.cloud.protocol import ObjectKind
 from tests.cli.support import write
+from tests.cloud import kinds
 from tests.resources.support import ref
 from tests.support import hot, resource
 
@@ -64,13 +64,13 @@ def test_a_server_is_rebuilt_rewired_suspended_and_checked(site, cloud, census):
     first = deploy(template([{"subnet": ref("subnet")}], user_data="#!/bin/sh"))
     changed = template([{"network": "private"}], user_data="#!/bin/bash", metadata={"a": 1}, tags=["b"])
     assert deploy(changed) == first
-    server = cloud.get(ObjectKind.SERVER, first["vm"])
+    server = cloud.get(kinds.SERVER, first["vm"])
     assert (list(server["addresses"]), server["metadata"], server["tags"]) == (["private"], {"a": "1"}, ["b"])
 
     assert act("suspend")["status"] == "SUSPEND_COMPLETE"
-    assert cloud.get(ObjectKind.SERVER, first["vm"])["status"] == "SUSPENDED"
+    assert cloud.get(kinds.SERVER, first["vm"])["status"] == "SUSPENDED"
     assert act("resume")["status"] == "RESUME_COMPLETE"
-    cloud.update(ObjectKind.NETWORK, first["net"], {"admin_state_up": False})
+    cloud.update(kinds.NETWORK, first["net"], {"admin_state_up": False})
     assert [(one["code"], one["resource"]) for one in act("check")["diagnostics"]] == [("drift", "net")]
 
     site.delete()

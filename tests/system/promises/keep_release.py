@@ -12,7 +12,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 from tests.support import eventually
 from tests.system.promises.kept_stacks import AT_REST, RUNNING
 from tests.system.safety.site import ProgramSite
@@ -76,12 +76,12 @@ def links(cloud):
         return cloud.objects(kind, name=f"replaced-{name}")
 
     return {
-        "servers": [one["id"] for one in named(ObjectKind.SERVER, "box")],
-        "ports": {one["id"]: [one["device_id"], one["fixed_ips"]] for one in named(ObjectKind.PORT, "port")},
-        "floating IPs": {one["id"]: one["port_id"] for one in cloud.objects(ObjectKind.FLOATING_IP)},
+        "servers": [one["id"] for one in named(kinds.SERVER, "box")],
+        "ports": {one["id"]: [one["device_id"], one["fixed_ips"]] for one in named(kinds.PORT, "port")},
+        "floating IPs": {one["id"]: one["port_id"] for one in cloud.objects(kinds.FLOATING_IP)},
         "volumes": {
             one["id"]: [link["server_id"] for link in one["attachments"]]
-            for one in named(ObjectKind.VOLUME, "disk")
+            for one in named(kinds.VOLUME, "disk")
         },
     }
 
@@ -94,8 +94,8 @@ def _make_stacks_at_rest(site, cloud):
         for update in updates:
             finish(site, name, "PUT", json=update)
     finish(site, "saved", "POST", "/snapshots", json={})
-    [disk] = cloud.objects(ObjectKind.VOLUME, name="undeleted-disk")
-    cloud.create(ObjectKind.VOLUME_SNAPSHOT, {"volume_id": disk["id"]}, "")
+    [disk] = cloud.objects(kinds.VOLUME, name="undeleted-disk")
+    cloud.create(kinds.VOLUME_SNAPSHOT, {"volume_id": disk["id"]}, "")
     finish(site, "undeleted", "DELETE")
     return facts | {"links": links(cloud), "stacks": {name: shown(site, name) for name in AT_REST}}
 

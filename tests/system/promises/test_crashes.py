@@ -10,8 +10,9 @@ from uuid import uuid4
 
 import pytest
 
-from orchweb.cloud.protocol import CloudError, ObjectKind
+from orchweb.cloud.protocol import CloudError
 from orchweb.stacks import operations
+from tests.cloud import kinds
 from tests.resources.infrastructure import BALANCER, attachment, neutron, octavia, server, volume
 from tests.resources.support import ref
 from tests.support import blueprint, hot, resource
@@ -150,7 +151,7 @@ def test_a_create_that_lands_after_its_resource_is_gone_is_swept_from_a_stack_th
     operations.update(member, stack, blueprint(hot(pool)))
     before = saboteur.finish(stack) and saboteur.held()
     saboteur.land_and_sweep(stack)
-    assert (saboteur.made[ObjectKind.POOL_MEMBER], saboteur.held()) == (2, before)
+    assert (saboteur.made[kinds.POOL_MEMBER], saboteur.held()) == (2, before)
 
 
 def test_of_two_backups_one_is_kept(saboteur, member):
@@ -159,9 +160,9 @@ def test_of_two_backups_one_is_kept(saboteur, member):
     operations.delete(member, stack)
     saboteur.arm(FAULTS["killed-after-call"], 1)
     saboteur.work(stack)
-    saboteur.cloud.create(ObjectKind.VOLUME_BACKUP, {"volume_id": disk.physical_id}, str(disk.pk))
+    saboteur.cloud.create(kinds.VOLUME_BACKUP, {"volume_id": disk.physical_id}, str(disk.pk))
     saboteur.land_and_sweep(saboteur.finish(stack))
-    assert (saboteur.made[ObjectKind.VOLUME_BACKUP], saboteur.census()) == (2, {ObjectKind.VOLUME_BACKUP: 1})
+    assert (saboteur.made[kinds.VOLUME_BACKUP], saboteur.census()) == (2, {kinds.VOLUME_BACKUP: 1})
 
 
 def test_a_sweep_spares_the_like_key_pair_of_a_later_stack(saboteur, member):
@@ -171,4 +172,4 @@ def test_a_sweep_spares_the_like_key_pair_of_a_later_stack(saboteur, member):
     saboteur.finish(start(member, key))
     assert first.intents.exists()
     saboteur.land_and_sweep(first)
-    assert saboteur.census() == {ObjectKind.KEY_PAIR: 1}
+    assert saboteur.census() == {kinds.KEY_PAIR: 1}

@@ -10,7 +10,6 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.database import snapshot
 from orchweb.engine.apply.store import LeaseLostError
 from orchweb.stacks import operations
@@ -18,6 +17,7 @@ from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Run, Stack
 from orchweb.stacks.storage.store import LeasedStore
 from orchweb.stacks.workers import queue, sweeper, tasks
+from tests.cloud import kinds
 from tests.resources.infrastructure import held, volume
 from tests.resources.support import ref
 from tests.support import blueprint, eventually, hot, resource
@@ -51,7 +51,7 @@ def assert_one_operation_at_a_time(stack):
 def test_of_two_creates_with_one_name_one_is_taken(stacks, member):
     assert at_once(*[lambda: operations.create(member, "twin", blueprint(zoned("a")))] * 4) == 1
     stacks.wait(Stack.objects.get(project=member.project))
-    assert len(local_cloud(member.project_id).objects(ObjectKind.VOLUME)) == 1
+    assert len(local_cloud(member.project_id).objects(kinds.VOLUME)) == 1
 
 
 @pytest.mark.parametrize("deleting", [False, True])
@@ -69,7 +69,7 @@ def test_updates_signals_and_deletes_at_once_end_as_the_last_asked(stacks, membe
     if deleting:
         assert (stack.state, held(cloud)) == ("DELETE_COMPLETE", {})
     else:
-        [disk] = cloud.objects(ObjectKind.VOLUME)
+        [disk] = cloud.objects(kinds.VOLUME)
         assert (stack.state, disk["id"]) == ("UPDATE_COMPLETE", stacks.ids(stack)["disk"])
         assert stack.revision.text_of("main.yaml") == zoned(disk["availability_zone"])
 
@@ -99,7 +99,7 @@ def test_messages_may_be_lost_repeated_and_reordered(stacks, member, monkeypatch
         "DELETE_COMPLETE",
     ]
     assert sorted(
-        one["availability_zone"] for one in local_cloud(member.project_id).objects(ObjectKind.VOLUME)
+        one["availability_zone"] for one in local_cloud(member.project_id).objects(kinds.VOLUME)
     ) == ["a", "b"]
 
 
@@ -111,10 +111,10 @@ def test_a_worker_whose_lease_has_passed_on_can_change_nothing_in_the_cloud(stac
     Run.objects.filter(pk=stack.pk).update(lease_expires_at=timezone.now() - timedelta(seconds=1))
     disk = stacks.resource(stacks.wait(stack), "disk")
     with pytest.raises(LeaseLostError):
-        cloud.create(ObjectKind.VOLUME, {"size": 1}, str(disk.pk))
+        cloud.create(kinds.VOLUME, {"size": 1}, str(disk.pk))
     with pytest.raises(LeaseLostError):
-        cloud.delete(ObjectKind.VOLUME, disk.physical_id)
-    assert [one["id"] for one in cloud.objects(ObjectKind.VOLUME)] == [disk.physical_id]
+        cloud.delete(kinds.VOLUME, disk.physical_id)
+    assert [one["id"] for one in cloud.objects(kinds.VOLUME)] == [disk.physical_id]
 
 
 def test_an_operation_that_kills_every_worker_ends_and_says_so(stacks):

@@ -10,8 +10,8 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.server.database import prepare_database
-from orchweb.cloud.protocol import ObjectKind
 from tests.cli.support import browser
+from tests.cloud import kinds
 from tests.support import eventually
 from tests.system.promises.keep_release import DUMPS, RELEASES, finish, links, path_of, query, shown, states
 from tests.system.promises.kept_stacks import AT_REST, HIDDEN, PASSWORD, groups, replaced
@@ -64,10 +64,10 @@ def test_an_earlier_releases_stacks_open_whole_finish_and_are_deleted(kept, fact
         }
         assert kept.report("explain", "waiting")["outputs"] == {"word": facts["word"], "password": PASSWORD}
         for name in ("waiting-disk", "killed-disk"):
-            assert len(cloud.objects(ObjectKind.VOLUME, name=name)) == 1
+            assert len(cloud.objects(kinds.VOLUME, name=name)) == 1
 
-        [snapshot] = cloud.objects(ObjectKind.VOLUME_SNAPSHOT)
-        cloud.delete(ObjectKind.VOLUME_SNAPSHOT, snapshot["id"])
+        [snapshot] = cloud.objects(kinds.VOLUME_SNAPSHOT)
+        cloud.delete(kinds.VOLUME_SNAPSHOT, snapshot["id"])
         assert {name: finish(kept, name, "DELETE") for name in states(kept)} == dict.fromkeys(
             [*AT_REST, "waiting", "killed"]
         )
@@ -113,9 +113,9 @@ def test_hidden_values_that_were_stored_in_the_clear_no_longer_are(kept):
         assert in_the_clear() == set()
         with kept.local_cloud() as cloud:
             assert finish(kept, "hidden", "PUT", json=AT_REST["hidden"][0]) == "UPDATE_COMPLETE"
-            [port] = cloud.objects(ObjectKind.PORT, name="hidden-port")
+            [port] = cloud.objects(kinds.PORT, name="hidden-port")
             assert [one["ip_address"] for one in port["fixed_ips"]] == [HIDDEN["address"]]
-            assert cloud.get(ObjectKind.KEY_PAIR, HIDDEN["key_name"])
+            assert cloud.get(kinds.KEY_PAIR, HIDDEN["key_name"])
     assert in_the_clear() == set()
 
 

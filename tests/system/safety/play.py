@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from uuid import uuid4
 
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 from tests.cloud.contract.support import Tenant
 from tests.system.safety import records
 from tests.system.safety.design import Trap
@@ -204,15 +204,15 @@ class Play:
         tenant, victim = Tenant(self._cloud), victim or self.judge.now.named(label)
         self._tell(f"  put something in the way of deleting {label}")
         try:
-            if victim.kind == ObjectKind.VOLUME:
+            if victim.kind == kinds.VOLUME:
                 made = tenant.make(
-                    ObjectKind.VOLUME_SNAPSHOT, name=records.STRANGER, volume_id=victim.id, force=True
+                    kinds.VOLUME_SNAPSHOT, name=records.STRANGER, volume_id=victim.id, force=True
                 )
-                tenant.wait(ObjectKind.VOLUME_SNAPSHOT, made, status="available")
+                tenant.wait(kinds.VOLUME_SNAPSHOT, made, status="available")
             else:
-                network = self._cloud.get(ObjectKind.SUBNET, victim.id)["network_id"]
+                network = self._cloud.get(kinds.SUBNET, victim.id)["network_id"]
                 place = {"network_id": network, "fixed_ips": [{"subnet_id": victim.id}]}
-                tenant.make(ObjectKind.PORT, name=records.STRANGER, **place)
+                tenant.make(kinds.PORT, name=records.STRANGER, **place)
             yield victim
         finally:
             self._tell("  take it away")

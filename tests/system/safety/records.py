@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from orchweb.cloud.protocol import ObjectKind
+from tests.cloud import kinds
 from tests.system.safety.design import FIRST_AUTOMATIC
 
 STRANGER = "made-behind-the-stack"
@@ -79,31 +79,31 @@ class _Reader:
             self.records.facts.append((thing, relation, self._by_id.get(value, value)))
 
     def _networks(self):
-        self._nets = {thing.id for thing, _ in self._ours(ObjectKind.NETWORK)}
-        for subnet, found in self._ours(ObjectKind.SUBNET):
+        self._nets = {thing.id for thing, _ in self._ours(kinds.NETWORK)}
+        for subnet, found in self._ours(kinds.SUBNET):
             self._say(subnet, "is on", found["network_id"])
             self._say(subnet, "has the range", found["cidr"])
-        for router, found in self._ours(ObjectKind.ROUTER):
+        for router, found in self._ours(kinds.ROUTER):
             self._say(router, "has", found["external_gateway_info"] and "a gateway")
             self._say(router, "is noted", " ".join(found["tags"]))
 
     def _servers(self):
-        for key, found in self._ours(ObjectKind.KEY_PAIR):
+        for key, found in self._ours(kinds.KEY_PAIR):
             self._say(key, "has the key", found["public_key"].strip())
-        for server, found in self._ours(ObjectKind.SERVER):
+        for server, found in self._ours(kinds.SERVER):
             self._say(server, "has the flavor", found["flavor"]["original_name"])
             self._say(server, "lets in", (found["key_name"] or "").removeprefix(self._prefix))
             self._say(server, "is noted", found["metadata"].get("note"))
             self._say(server, "is in the state", found["status"] != "ACTIVE" and found["status"])
 
     def _ports(self):
-        for found in self._cloud.objects(ObjectKind.PORT):
+        for found in self._cloud.objects(kinds.PORT):
             name, device = found["name"], self._by_id.get(found["device_id"])
             if found["network_id"] not in self._nets or name.startswith((STRANGER, "octavia-lb-")):
                 continue
             if name.startswith(self._prefix) or not device:
                 label = name.removeprefix(self._prefix) if name.startswith(self._prefix) else LOOSE_PORT
-                owner, relation = self._add(ObjectKind.PORT, found, label), "is in"
+                owner, relation = self._add(kinds.PORT, found, label), "is in"
                 self._say(owner, "is plugged into", found["device_id"])
                 self._say(owner, "is noted", " ".join(found["tags"]))
             else:
@@ -115,7 +115,7 @@ class _Reader:
                     self._say(owner, "has the address", one["ip_address"])
 
     def _volumes(self):
-        for volume, found in self._ours(ObjectKind.VOLUME):
+        for volume, found in self._ours(kinds.VOLUME):
             self.records.sizes[volume] = found["size"]
             self._say(volume, "is noted", found["description"])
             for link in found["attachments"]:
@@ -124,19 +124,19 @@ class _Reader:
                 self._say(volume, "holds", self._add("word", {"id": word}, "word"))
 
     def _floating(self):
-        for floating, found in self._ours(ObjectKind.FLOATING_IP, "description"):
+        for floating, found in self._ours(kinds.FLOATING_IP, "description"):
             if found["port_id"]:
                 target = self._by_address.get((found["port_id"], found["fixed_ip_address"]))
                 self._say(floating, "leads to", target or "an address that its port does not have")
 
     def _pools(self):
         owners = {address: owner for (_, address), owner in self._by_address.items()}
-        for balancer, found in self._ours(ObjectKind.LOAD_BALANCER):
+        for balancer, found in self._ours(kinds.LOAD_BALANCER):
             self._say(balancer, "is in", found["vip_subnet_id"])
-        for pool, found in self._ours(ObjectKind.POOL):
+        for pool, found in self._ours(kinds.POOL):
             self._say(pool, "is in", found["loadbalancers"][0]["id"])
-            for one in self._cloud.objects(ObjectKind.POOL_MEMBER, parent=pool.id):
-                member = self._add(ObjectKind.POOL_MEMBER, one, f"member{one['protocol_port']}")
+            for one in self._cloud.objects(kinds.POOL_MEMBER, parent=pool.id):
+                member = self._add(kinds.POOL_MEMBER, one, f"member{one['protocol_port']}")
                 self._say(member, "is in", pool)
                 self._say(member, "leads to", owners.get(one["address"], one["address"]))
                 self._say(member, "weighs", one["weight"])

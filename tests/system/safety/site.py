@@ -15,12 +15,12 @@ PROGRAM = os.environ.get("TEST_ORCHWEB", ORCHWEB)
 _RELAY = """
 import json, sys, django
 django.setup()
-from orchweb.cloud.protocol import ObjectKind
+from orchweb.resources.catalogue import stored_kind
 from orchweb.stacks.clouds import local_cloud
 cloud = local_cloud(sys.argv[1])
 for line in sys.stdin:
     method, kind, arguments, options = json.loads(line)
-    print(json.dumps(getattr(cloud, method)(ObjectKind(kind), *arguments, **options)), flush=True)
+    print(json.dumps(getattr(cloud, method)(stored_kind(kind), *arguments, **options)), flush=True)
 """
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import PRIVATE_SUBNET
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.local.services.manager import assumed
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, ObjectKind
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
 
 _OVERFLOW = [{"start": f"10.0.{block}.2", "end": f"10.0.{block}.254"} for block in range(1, 256)]
 """Where `private-subnet` goes on once it is full, so that a large group needs no network of its own."""
@@ -32,7 +33,7 @@ def holds(subnet: CloudObject, address: str) -> bool:
 
 def is_made_up(records: Records, subnet: CloudObject) -> bool:
     """Whether its range says nothing of the subnet that a rehearsed template means."""
-    return assumed(subnet) or records.stands_in(ObjectKind.SUBNET, subnet)
+    return assumed(subnet) or records.stands_in(kinds.SUBNET, subnet)
 
 
 def lay_out(subnet: CloudObject) -> None:

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from orchweb.cloud.local.ledger import ASSUMED as ASSUMED
 from orchweb.cloud.local.ledger import Records
-from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, Fields, ObjectKind
+from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, Fields
 
 
 def assumed(*bodies: CloudObject) -> bool:
@@ -16,11 +16,11 @@ def assumed(*bodies: CloudObject) -> bool:
 class Manager:
     """Applies the rules for one kind of object. Any error undoes the whole transaction."""
 
-    kind: ClassVar[ObjectKind]
+    kind: str
     defaults: ClassVar[Fields] = {}
 
-    def __init__(self, records: Records) -> None:
-        self.records = records
+    def __init__(self, records: Records, kind: str = "") -> None:
+        self.records, self.kind = records, kind or self.kind
 
     def create(self, fields: Fields, token: str = "") -> CloudObject:
         self.check_quota(self.kind, lambda: self.records.count(self.kind) + 1)
@@ -72,15 +72,6 @@ class Manager:
         if limit is not None and (total := wanted()) > limit:
             raise CloudError(f"Quota exceeded for {name}: this would make {total}, and the limit is {limit}.")
 
-    def refuse_if_used(self, body: CloudObject, kind: ObjectKind, users: list[CloudObject]) -> None:
+    def refuse_if_used(self, body: CloudObject, kind: str, users: list[CloudObject]) -> None:
         if users:
             raise ConflictError(f"The {self.kind} {body['id']} is in use by the {kind} {users[0]['id']}.")
-
-
-def plain_manager(of: ObjectKind) -> type[Manager]:
-    """The manager of a kind that has no rules."""
-
-    class Plain(Manager):
-        kind = of
-
-    return Plain

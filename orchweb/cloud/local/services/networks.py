@@ -2,17 +2,17 @@
 
 from secrets import token_bytes
 
-from orchweb.cloud.local import catalogue
+from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.services import addresses
 from orchweb.cloud.local.services.manager import ASSUMED, Manager, assumed
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, ObjectKind
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields
 
 NEUTRON = {"description": "", "tags": []}
 ROUTER_INTERFACE = "network:router_interface"
 
 
 class Networks(Manager):
-    kind = ObjectKind.NETWORK
+    kind = kinds.NETWORK
     defaults = NEUTRON | {
         key: value for key, value in catalogue.network("", "").items() if key not in ("id", "name")
     }
@@ -21,19 +21,17 @@ class Networks(Manager):
         Subnets(self.records).assume_on(body["id"], f"{body['id']}-subnet")
 
     def show(self, body: CloudObject) -> CloudObject:
-        subnets = self.records.objects(ObjectKind.SUBNET, network_id=body["id"])
+        subnets = self.records.objects(kinds.SUBNET, network_id=body["id"])
         return body | {"subnets": [subnet["id"] for subnet in subnets]}
 
     def release(self, body: CloudObject) -> None:
-        self.refuse_if_used(
-            body, ObjectKind.PORT, self.records.objects(ObjectKind.PORT, network_id=body["id"])
-        )
-        for subnet in self.records.objects(ObjectKind.SUBNET, network_id=body["id"]):
+        self.refuse_if_used(body, kinds.PORT, self.records.objects(kinds.PORT, network_id=body["id"]))
+        for subnet in self.records.objects(kinds.SUBNET, network_id=body["id"]):
             Subnets(self.records).delete(subnet)
 
 
 class Subnets(Manager):
-    kind = ObjectKind.SUBNET
+    kind = kinds.SUBNET
     defaults = NEUTRON | {"ip_version": 4, "enable_dhcp": True, "dns_nameservers": [], "host_routes": []}
 
     def create(self, fields: Fields, token: str = "") -> CloudObject:
@@ -41,9 +39,9 @@ class Subnets(Manager):
         return super().create({**fields, "gateway_ip": ""} if no_gateway else fields, token)
 
     def build(self, body: CloudObject) -> None:
-        network = self.records.need(ObjectKind.NETWORK, body["network_id"])
+        network = self.records.need(kinds.NETWORK, body["network_id"])
         if "cidr" not in body:
-            self.records.need(ObjectKind.SUBNET_POOL, body.get("subnetpool_id", ""))
+            self.records.need(kinds.SUBNET_POOL, body.get("subnetpool_id", ""))
             block = 64 + self.records.count(self.kind) % 64
             start, usual = (f"100.{block}.0.0", 24) if body["ip_version"] == 4 else (f"fd00:{block}::", 64)
             body["cidr"] = f"{start}/{body.get('prefixlen', usual)}"
@@ -60,7 +58,7 @@ class Subnets(Manager):
 
     def assume(self, name: str) -> CloudObject:
         network = catalogue.network(f"{name}-network", f"{name}-network")
-        self.records.save(ObjectKind.NETWORK, network | {ASSUMED: True})
+        self.records.save(kinds.NETWORK, network | {ASSUMED: True})
         return self.assume_on(network["id"], name)
 
     def assume_on(self, network_id: str, name: str) -> CloudObject:
@@ -81,7 +79,7 @@ def overlap(one: CloudObject, other: CloudObject) -> bool:
 
 
 class Ports(Manager):
-    kind = ObjectKind.PORT
+    kind = kinds.PORT
     defaults = NEUTRON | {
         "admin_state_up": True,
         "device_id": "",
@@ -91,7 +89,7 @@ class Ports(Manager):
     }
 
     def build(self, body: CloudObject) -> None:
-        network = self.records.need(ObjectKind.NETWORK, body["network_id"])
+        network = self.records.need(kinds.NETWORK, body["network_id"])
         body.setdefault("mac_address", f"fa:16:3e:{token_bytes(3).hex(':')}")
         secured = body.setdefault("port_security_enabled", network["port_security_enabled"])
         body.setdefault("security_groups", [catalogue.DEFAULT_GROUP] if secured else [])
@@ -110,7 +108,7 @@ class Ports(Manager):
             self.records.free_addresses(body["id"])
             changed["fixed_ips"] = self._addresses(body, wanted)
             kept = [one["ip_address"] for one in changed["fixed_ips"]]
-            for floating in self.records.objects(ObjectKind.FLOATING_IP, port_id=body["id"]):
+            for floating in self.records.objects(kinds.FLOATING_IP, port_id=body["id"]):
                 if floating["fixed_ip_address"] not in kept:
                     raise CloudError(
                         f"The port {body['id']} must keep the address that a floating IP leads to."
@@ -122,22 +120,20 @@ class Ports(Manager):
         return body | {"status": "ACTIVE" if body["device_id"] else "DOWN"}
 
     def release(self, body: CloudObject) -> None:
-        if body["device_owner"] == ROUTER_INTERFACE and self.records.get(
-            ObjectKind.ROUTER, body["device_id"]
-        ):
+        if body["device_owner"] == ROUTER_INTERFACE and self.records.get(kinds.ROUTER, body["device_id"]):
             raise ConflictError(f"The port {body['id']} is in use by the router {body['device_id']}.")
-        for floating in self.records.objects(ObjectKind.FLOATING_IP, port_id=body["id"]):
+        for floating in self.records.objects(kinds.FLOATING_IP, port_id=body["id"]):
             unbound = dict.fromkeys(("port_id", "fixed_ip_address", "router_id"))
-            self.records.save(ObjectKind.FLOATING_IP, floating | unbound)
+            self.records.save(kinds.FLOATING_IP, floating | unbound)
 
     def _check_security(self, body: CloudObject) -> None:
         for group in body["security_groups"]:
-            self.records.need(ObjectKind.SECURITY_GROUP, group)
+            self.records.need(kinds.SECURITY_GROUP, group)
         if not body["port_security_enabled"] and (body["security_groups"] or body["allowed_address_pairs"]):
             raise CloudError("A port needs port_security_enabled to have security groups or address pairs.")
 
     def _addresses(self, port: CloudObject, wanted: list[dict[str, str]] | None) -> list[dict[str, str]]:
-        subnets = self.records.objects(ObjectKind.SUBNET, network_id=port["network_id"])
+        subnets = self.records.objects(kinds.SUBNET, network_id=port["network_id"])
         if wanted is not None:
             return [self._address(port, one, subnets) for one in wanted]
         families = ([one for one in subnets if one["ip_version"] == version] for version in (4, 6))
@@ -148,7 +144,7 @@ class Ports(Manager):
     ) -> dict[str, str]:
         address = wanted.get("ip_address")
         if subnet_id := wanted.get("subnet_id"):
-            subnet = self.records.need(ObjectKind.SUBNET, subnet_id)
+            subnet = self.records.need(kinds.SUBNET, subnet_id)
             if subnet["network_id"] != port["network_id"] and not assumed(subnet, *subnets):
                 raise CloudError(f"The subnet {subnet_id} is not on the network of the port.")
             subnets = [subnet]

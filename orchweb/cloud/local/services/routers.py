@@ -1,21 +1,21 @@
 """Neutron's routers and floating IPs."""
 
-from orchweb.cloud.local import catalogue
+from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.local.services import addresses
 from orchweb.cloud.local.services.manager import Manager, assumed
 from orchweb.cloud.local.services.networks import NEUTRON, ROUTER_INTERFACE, Ports, overlap
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError, ObjectKind
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
 
 def _external_address(records: Records, network_id: str, wanted: Fields, owner: str) -> list[dict[str, str]]:
     """One address on an external network, if it has a subnet."""
-    network = records.need(ObjectKind.NETWORK, network_id)
+    network = records.need(kinds.NETWORK, network_id)
     if not network["router:external"] and not assumed(network):
         raise CloudError(f"The network {network_id} is not an external network.")
-    subnets = records.objects(ObjectKind.SUBNET, network_id=network_id)
+    subnets = records.objects(kinds.SUBNET, network_id=network_id)
     if subnet_id := wanted.get("subnet_id"):
-        subnets = [records.need(ObjectKind.SUBNET, subnet_id)]
+        subnets = [records.need(kinds.SUBNET, subnet_id)]
     if subnets and (address := wanted.get("ip_address")):
         subnet = next((one for one in subnets if addresses.holds(one, address)), subnets[0])
         return [{"subnet_id": subnet["id"], "ip_address": addresses.claim(records, subnet, address, owner)}]
@@ -31,7 +31,7 @@ def _subnets_of(port: CloudObject) -> list[str]:
 
 
 class Routers(Manager):
-    kind = ObjectKind.ROUTER
+    kind = kinds.ROUTER
     defaults = NEUTRON | {"status": "ACTIVE", "admin_state_up": True, "external_gateway_info": None}
 
     def build(self, body: CloudObject) -> None:
@@ -50,22 +50,22 @@ class Routers(Manager):
         changed = body | dict(fields)
         if "external_gateway_info" in fields:
             if _gateway_network(changed) != _gateway_network(body):
-                self.refuse_if_used(body, ObjectKind.FLOATING_IP, self._floating_ips(body))
+                self.refuse_if_used(body, kinds.FLOATING_IP, self._floating_ips(body))
             self.build(changed)
         self.records.save(self.kind, changed)
 
     def release(self, body: CloudObject) -> None:
-        self.refuse_if_used(body, ObjectKind.PORT, self._interfaces(body))
+        self.refuse_if_used(body, kinds.PORT, self._interfaces(body))
 
     def add_interface(self, body: CloudObject, fields: Fields) -> None:
         ports, owner = Ports(self.records), {"device_id": body["id"], "device_owner": ROUTER_INTERFACE}
-        port = self.records.need(ObjectKind.PORT, fields["port_id"]) if "port_id" in fields else None
+        port = self.records.need(kinds.PORT, fields["port_id"]) if "port_id" in fields else None
         if port and port["device_id"]:
             raise ConflictError(f"The port {port['id']} is in use by the device {port['device_id']}.")
         wanted = _subnets_of(port) if port else [fields["subnet_id"]]
-        subnets = [self.records.need(ObjectKind.SUBNET, one) for one in wanted]
+        subnets = [self.records.need(kinds.SUBNET, one) for one in wanted]
         for attached in (one for other in self._interfaces(body) for one in _subnets_of(other)):
-            if any(self._clash(subnet, self.records.need(ObjectKind.SUBNET, attached)) for subnet in subnets):
+            if any(self._clash(subnet, self.records.need(kinds.SUBNET, attached)) for subnet in subnets):
                 raise CloudError(f"The router already has a port on {attached}, which overlaps this subnet.")
         if port:
             return ports.update(port, owner)
@@ -81,12 +81,12 @@ class Routers(Manager):
         for port in self._interfaces(body):
             if port["id"] == fields.get("port_id") or fields.get("subnet_id") in _subnets_of(port):
                 behind = [one for one in self._floating_ips(body) if self._leads_through(one, port)]
-                self.refuse_if_used(body, ObjectKind.FLOATING_IP, behind)
-                return self.records.remove(ObjectKind.PORT, port["id"])
+                self.refuse_if_used(body, kinds.FLOATING_IP, behind)
+                return self.records.remove(kinds.PORT, port["id"])
         raise NotFoundError(f"The router {body['id']} has no such interface.")
 
     def _leads_through(self, floating: CloudObject, interface: CloudObject) -> bool:
-        target = self.records.need(ObjectKind.PORT, floating["port_id"])
+        target = self.records.need(kinds.PORT, floating["port_id"])
         return not set(_subnets_of(target)).isdisjoint(_subnets_of(interface))
 
     def _clash(self, one: CloudObject, other: CloudObject) -> bool:
@@ -94,14 +94,14 @@ class Routers(Manager):
         return one["id"] == other["id"] if made_up else overlap(one, other)
 
     def _interfaces(self, body: CloudObject) -> list[CloudObject]:
-        return self.records.objects(ObjectKind.PORT, device_id=body["id"], device_owner=ROUTER_INTERFACE)
+        return self.records.objects(kinds.PORT, device_id=body["id"], device_owner=ROUTER_INTERFACE)
 
     def _floating_ips(self, body: CloudObject) -> list[CloudObject]:
-        return self.records.objects(ObjectKind.FLOATING_IP, router_id=body["id"])
+        return self.records.objects(kinds.FLOATING_IP, router_id=body["id"])
 
 
 class FloatingIPs(Manager):
-    kind = ObjectKind.FLOATING_IP
+    kind = kinds.FLOATING_IP
     defaults = NEUTRON | dict.fromkeys(("port_id", "fixed_ip_address", "router_id"))
 
     def build(self, body: CloudObject) -> None:
@@ -128,7 +128,7 @@ class FloatingIPs(Manager):
         if not body["port_id"]:
             body |= {"port_id": None, "fixed_ip_address": None, "router_id": None}
             return
-        port, wanted = self.records.need(ObjectKind.PORT, body["port_id"]), body["fixed_ip_address"]
+        port, wanted = self.records.need(kinds.PORT, body["port_id"]), body["fixed_ip_address"]
         fixed = [one for one in port["fixed_ips"] if wanted in (None, one["ip_address"])]
         if wanted and assumed(port):
             fixed = [port["fixed_ips"][0] | {"ip_address": wanted}]
@@ -138,17 +138,17 @@ class FloatingIPs(Manager):
         same = {key: body[key] for key in ("port_id", "fixed_ip_address", "floating_network_id")}
         if any(other["id"] != body["id"] for other in self.records.objects(self.kind, **same)):
             raise ConflictError(f"The port {port['id']} already has a floating IP on that external network.")
-        body["router_id"] = self._router(body, self.records.need(ObjectKind.SUBNET, fixed[0]["subnet_id"]))
+        body["router_id"] = self._router(body, self.records.need(kinds.SUBNET, fixed[0]["subnet_id"]))
 
     def _router(self, body: CloudObject, subnet: CloudObject) -> str | None:
         """The router that joins a subnet to the floating IP's network."""
-        external = self.records.need(ObjectKind.NETWORK, body["floating_network_id"])
+        external = self.records.need(kinds.NETWORK, body["floating_network_id"])
         ports = self.records.objects(
-            ObjectKind.PORT, network_id=subnet["network_id"], device_owner=ROUTER_INTERFACE
+            kinds.PORT, network_id=subnet["network_id"], device_owner=ROUTER_INTERFACE
         )
         router_ids = [port["device_id"] for port in ports if subnet["id"] in _subnets_of(port)]
         for router_id in router_ids + [catalogue.ROUTER] * (subnet["id"] == catalogue.PRIVATE_SUBNET):
-            router = self.records.get(ObjectKind.ROUTER, router_id)
+            router = self.records.get(kinds.ROUTER, router_id)
             if router and (_gateway_network(router) == external["id"] or assumed(router)):
                 return str(router_id)
         if assumed(subnet, body) or (assumed(external) and subnet["id"] == catalogue.PRIVATE_SUBNET):

@@ -1,15 +1,16 @@
 """Neutron's security groups. They are kept and checked, and filter nothing."""
 
+from orchweb.cloud.local import kinds
 from orchweb.cloud.local.services import addresses
 from orchweb.cloud.local.services.manager import Manager
 from orchweb.cloud.local.services.networks import NEUTRON
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, ObjectKind
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields
 
 _MATCHED = ("protocol", "port_range_min", "port_range_max", "remote_ip_prefix", "remote_group_id")
 
 
 class SecurityGroups(Manager):
-    kind = ObjectKind.SECURITY_GROUP
+    kind = kinds.SECURITY_GROUP
     defaults = NEUTRON | {"stateful": True}
 
     def create(self, fields: Fields, token: str = "") -> CloudObject:
@@ -20,26 +21,24 @@ class SecurityGroups(Manager):
         return body
 
     def show(self, body: CloudObject) -> CloudObject:
-        rules = self.records.objects(ObjectKind.SECURITY_GROUP_RULE, security_group_id=body["id"])
+        rules = self.records.objects(kinds.SECURITY_GROUP_RULE, security_group_id=body["id"])
         return body | {"security_group_rules": rules}
 
     def release(self, body: CloudObject) -> None:
-        ports = self.records.objects(ObjectKind.PORT)
-        self.refuse_if_used(
-            body, ObjectKind.PORT, [one for one in ports if body["id"] in one["security_groups"]]
-        )
+        ports = self.records.objects(kinds.PORT)
+        self.refuse_if_used(body, kinds.PORT, [one for one in ports if body["id"] in one["security_groups"]])
         for link in ("security_group_id", "remote_group_id"):
-            for rule in self.records.objects(ObjectKind.SECURITY_GROUP_RULE, **{link: body["id"]}):
-                self.records.remove(ObjectKind.SECURITY_GROUP_RULE, rule["id"])
+            for rule in self.records.objects(kinds.SECURITY_GROUP_RULE, **{link: body["id"]}):
+                self.records.remove(kinds.SECURITY_GROUP_RULE, rule["id"])
 
 
 class Rules(Manager):
-    kind = ObjectKind.SECURITY_GROUP_RULE
+    kind = kinds.SECURITY_GROUP_RULE
     defaults = {"description": "", "ethertype": "IPv4", **dict.fromkeys(_MATCHED)}
 
     def build(self, body: CloudObject) -> None:
         for group in filter(None, (body["security_group_id"], body["remote_group_id"])):
-            self.records.need(ObjectKind.SECURITY_GROUP, group)
+            self.records.need(kinds.SECURITY_GROUP, group)
         low, high, prefix = body["port_range_min"], body["port_range_max"], body["remote_ip_prefix"]
         if prefix and body["remote_group_id"]:
             raise CloudError("Only one of remote_ip_prefix and remote_group_id may be given.")

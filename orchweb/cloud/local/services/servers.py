@@ -4,11 +4,11 @@ from itertools import count
 from string import ascii_lowercase
 from typing import Any
 
-from orchweb.cloud.local import catalogue
+from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.services.manager import Manager, assumed
 from orchweb.cloud.local.services.networks import Ports
 from orchweb.cloud.local.services.volumes import Volumes
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError, ObjectKind
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
 _MADE_FOR_SERVER = "orchweb:made_for_server"
 _BOOT_ONLY = ("user_data", "adminPass", "security_groups")
@@ -17,17 +17,17 @@ _VOLUME_SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
 
 
 class Flavors(Manager):
-    kind = ObjectKind.FLAVOR
+    kind = kinds.FLAVOR
     defaults = {"vcpus": 0, "ram": 0, "disk": 0}
 
 
 class Images(Manager):
-    kind = ObjectKind.IMAGE
+    kind = kinds.IMAGE
     defaults = {"status": "active"}
 
 
 class KeyPairs(Manager):
-    kind = ObjectKind.KEY_PAIR
+    kind = kinds.KEY_PAIR
     defaults = {"type": "ssh", "public_key": ""}
 
     def build(self, body: CloudObject) -> None:
@@ -37,7 +37,7 @@ class KeyPairs(Manager):
 
 
 class Servers(Manager):
-    kind = ObjectKind.SERVER
+    kind = kinds.SERVER
     defaults = {
         "status": "ACTIVE",
         "key_name": None,
@@ -71,12 +71,10 @@ class Servers(Manager):
     def show(self, body: CloudObject) -> CloudObject:
         by_network: dict[str, list[dict[str, Any]]] = {}
         for port in self._ports(body):
-            floating = self.records.objects(ObjectKind.FLOATING_IP, port_id=port["id"])
+            floating = self.records.objects(kinds.FLOATING_IP, port_id=port["id"])
             found = [(one["ip_address"], "fixed") for one in port["fixed_ips"]]
             found += [(one["floating_ip_address"], "floating") for one in floating]
-            by_network.setdefault(
-                self.records.need(ObjectKind.NETWORK, port["network_id"])["name"], []
-            ).extend(
+            by_network.setdefault(self.records.need(kinds.NETWORK, port["network_id"])["name"], []).extend(
                 {
                     "addr": address,
                     "version": 6 if ":" in address else 4,
@@ -91,9 +89,7 @@ class Servers(Manager):
         for port in self._ports(body):
             self.detach_interface(body, {"port_id": port["id"]})
         for link in body["os-extended-volumes:volumes_attached"]:
-            volume = Volumes(self.records).detach(
-                self.records.need(ObjectKind.VOLUME, link["id"]), body["id"]
-            )
+            volume = Volumes(self.records).detach(self.records.need(kinds.VOLUME, link["id"]), body["id"])
             if link["delete_on_termination"]:
                 Volumes(self.records).delete(volume)
 
@@ -127,7 +123,7 @@ class Servers(Manager):
     def attach_interface(self, body: CloudObject, fields: Fields) -> None:
         ports, owner = Ports(self.records), {"device_id": body["id"], "device_owner": "compute:nova"}
         if fields.get("port_id"):
-            port = self.records.need(ObjectKind.PORT, fields["port_id"])
+            port = self.records.need(kinds.PORT, fields["port_id"])
             if port["device_id"]:
                 raise ConflictError(f"The port {port['id']} is still in use by {port['device_id']}.")
             return ports.update(port, owner)
@@ -139,7 +135,7 @@ class Servers(Manager):
         return None
 
     def detach_interface(self, body: CloudObject, fields: Fields) -> None:
-        port = self.records.need(ObjectKind.PORT, fields["port_id"])
+        port = self.records.need(kinds.PORT, fields["port_id"])
         if port["device_id"] != body["id"]:
             raise NotFoundError(f"The port {port['id']} is not attached to the server {body['id']}.")
         if _MADE_FOR_SERVER in port:
@@ -148,9 +144,7 @@ class Servers(Manager):
             Ports(self.records).update(port, {"device_id": "", "device_owner": ""})
 
     def attach_volume(self, body: CloudObject, fields: Fields) -> None:
-        self._plug(
-            body, self.records.need(ObjectKind.VOLUME, fields["volumeId"]), fields.get("device"), fields
-        )
+        self._plug(body, self.records.need(kinds.VOLUME, fields["volumeId"]), fields.get("device"), fields)
         self.records.save(self.kind, body)
 
     def detach_volume(self, body: CloudObject, fields: Fields) -> None:
@@ -159,7 +153,7 @@ class Servers(Manager):
             raise NotFoundError(
                 f"The volume {fields['volumeId']} is not attached to the server {body['id']}."
             )
-        Volumes(self.records).detach(self.records.need(ObjectKind.VOLUME, fields["volumeId"]), body["id"])
+        Volumes(self.records).detach(self.records.need(kinds.VOLUME, fields["volumeId"]), body["id"])
         self.update(body, {"os-extended-volumes:volumes_attached": rest})
 
     def keep_volume(self, body: CloudObject, fields: Fields) -> None:
@@ -177,7 +171,7 @@ class Servers(Manager):
         self.update(body, {"status": after})
 
     def _fit(self, body: CloudObject, flavor_id: str) -> None:
-        flavor = self.records.need(ObjectKind.FLAVOR, flavor_id)
+        flavor = self.records.need(kinds.FLAVOR, flavor_id)
         body["flavor"] = {"original_name": flavor["name"]} | {key: flavor[key] for key in Flavors.defaults}
 
         def total(key: str) -> int:
@@ -188,15 +182,15 @@ class Servers(Manager):
         self.check_quota("ram", lambda: total("ram"))
 
     def _ports(self, body: CloudObject) -> list[CloudObject]:
-        return self.records.objects(ObjectKind.PORT, device_id=body["id"])
+        return self.records.objects(kinds.PORT, device_id=body["id"])
 
     def _security_group(self, name_or_id: str) -> str:
-        named = self.records.objects(ObjectKind.SECURITY_GROUP, name=name_or_id)
+        named = self.records.objects(kinds.SECURITY_GROUP, name=name_or_id)
         return str(named[0]["id"]) if named else name_or_id
 
     def _volume_for(self, device: Fields) -> CloudObject:
         if device["source_type"] == "volume":
-            return self.records.need(ObjectKind.VOLUME, device["uuid"])
+            return self.records.need(kinds.VOLUME, device["uuid"])
         source = {_VOLUME_SOURCES[device["source_type"]]: device["uuid"]} if "uuid" in device else {}
         wanted = {"size": device.get("volume_size"), "volume_type": device.get("volume_type")}
         return Volumes(self.records).create(source | wanted)
@@ -206,7 +200,7 @@ class Servers(Manager):
         taken = {
             one["device"]
             for link in links
-            for one in self.records.need(ObjectKind.VOLUME, link["id"])["attachments"]
+            for one in self.records.need(kinds.VOLUME, link["id"])["attachments"]
             if one["server_id"] == body["id"]
         }
         if body["image"] or assumed(body):

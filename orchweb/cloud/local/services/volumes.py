@@ -2,19 +2,20 @@
 
 from datetime import UTC, datetime
 
+from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import DEFAULT_VOLUME_TYPE
 from orchweb.cloud.local.services.manager import Manager, assumed
-from orchweb.cloud.protocol import CloudError, CloudObject, Fields, ObjectKind
+from orchweb.cloud.protocol import CloudError, CloudObject, Fields
 
 _SOURCES = {
-    "snapshot_id": ObjectKind.VOLUME_SNAPSHOT,
-    "source_volid": ObjectKind.VOLUME,
-    "backup_id": ObjectKind.VOLUME_BACKUP,
+    "snapshot_id": kinds.VOLUME_SNAPSHOT,
+    "source_volid": kinds.VOLUME,
+    "backup_id": kinds.VOLUME_BACKUP,
 }
 
 
 class Volumes(Manager):
-    kind = ObjectKind.VOLUME
+    kind = kinds.VOLUME
     defaults = {
         **dict.fromkeys(("description", "snapshot_id", "source_volid")),
         "availability_zone": "nova",
@@ -36,7 +37,7 @@ class Volumes(Manager):
             raise CloudError("A volume needs a size.")
         if body.pop("imageRef", None):
             body["bootable"] = "true"
-        body["volume_type"] = self.records.need(ObjectKind.VOLUME_TYPE, body["volume_type"])["name"]
+        body["volume_type"] = self.records.need(kinds.VOLUME_TYPE, body["volume_type"])["name"]
         body["created_at"] = datetime.now(UTC).replace(tzinfo=None).isoformat()
         self.check_quota("volumes", lambda: self.records.count(self.kind) + 1)
         self._make_room(body["size"])
@@ -48,11 +49,9 @@ class Volumes(Manager):
         return body | {"status": "in-use" if body["attachments"] else "available"}
 
     def release(self, body: CloudObject) -> None:
-        self.refuse_if_used(
-            body, ObjectKind.SERVER, [{"id": one["server_id"]} for one in body["attachments"]]
-        )
-        snapshots = self.records.objects(ObjectKind.VOLUME_SNAPSHOT, volume_id=body["id"])
-        self.refuse_if_used(body, ObjectKind.VOLUME_SNAPSHOT, snapshots)
+        self.refuse_if_used(body, kinds.SERVER, [{"id": one["server_id"]} for one in body["attachments"]])
+        snapshots = self.records.objects(kinds.VOLUME_SNAPSHOT, volume_id=body["id"])
+        self.refuse_if_used(body, kinds.VOLUME_SNAPSHOT, snapshots)
 
     def extend(self, body: CloudObject, fields: Fields) -> None:
         if fields["new_size"] <= body["size"]:
@@ -64,9 +63,7 @@ class Volumes(Manager):
         self.update(body, {"metadata": body["metadata"] | {"readonly": str(fields["readonly"])}})
 
     def retype(self, body: CloudObject, fields: Fields) -> None:
-        self.update(
-            body, {"volume_type": self.records.need(ObjectKind.VOLUME_TYPE, fields["new_type"])["name"]}
-        )
+        self.update(body, {"volume_type": self.records.need(kinds.VOLUME_TYPE, fields["new_type"])["name"]})
 
     def attach(self, body: CloudObject, server_id: str, device: str) -> None:
         if body["attachments"] and not (body["multiattach"] or assumed(body)):
@@ -87,12 +84,12 @@ class Volumes(Manager):
 
 
 class VolumeSnapshots(Manager):
-    kind = ObjectKind.VOLUME_SNAPSHOT
+    kind = kinds.VOLUME_SNAPSHOT
     defaults = {"status": "available", "size": 1}
 
     def build(self, body: CloudObject) -> None:
-        body["size"] = self.records.need(ObjectKind.VOLUME, body["volume_id"])["size"]
+        body["size"] = self.records.need(kinds.VOLUME, body["volume_id"])["size"]
 
 
 class Backups(VolumeSnapshots):
-    kind = ObjectKind.VOLUME_BACKUP
+    kind = kinds.VOLUME_BACKUP

@@ -6,13 +6,13 @@ import pytest
 from django.apps import apps
 
 from orchweb.accounts.models import Role
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot.values import MASK
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.fields import EncryptedField, EncryptedIdField
 from orchweb.stacks.operations.software import configs_for
 from tests.api.support import Api, links
+from tests.cloud import kinds
 from tests.support import eventually, hot, resource, stored_bytes
 
 HIDDEN = {"get_param": "hidden"}
@@ -141,9 +141,9 @@ def test_a_resource_whose_id_is_hidden_is_still_found_and_deleted(stacks):
     stack = stacks.update(stacks.create(main, parameters={"hidden": name}), main, parameters={"hidden": name})
     cloud = local_cloud(stacks.member.project_id)
     assert stacks.outputs(stack) == {"id": name}
-    assert cloud.get(ObjectKind.KEY_PAIR, name)
+    assert cloud.get(kinds.KEY_PAIR, name)
     stacks.do("delete", stack)
-    assert cloud.get(ObjectKind.KEY_PAIR, name) is None
+    assert cloud.get(kinds.KEY_PAIR, name) is None
 
 
 def test_a_hidden_address_is_in_no_file_and_is_still_taken(stacks):

@@ -16,8 +16,6 @@ from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.resource import Context, Resource, now
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+")
-_GIVEN = (ObjectKind.FLAVOR, ObjectKind.IMAGE)
-"""No stack makes or renames these, so all its servers can share one look-up."""
 SHORTEST_POLL, LONGEST_POLL = 0.25, 5
 """Seconds between two looks at a busy object."""
 
@@ -33,7 +31,7 @@ def values_of(resource: Resource, properties: Mapping[str, Value] | None = None)
 
 
 class StepContext:
-    """What each step of a cloud type is given. `work["name"]` is a property, with ids in place of names.
+    """What each step of a cloud type is given. `step["name"]` is a property, with ids in place of names.
 
     `data` is copied shallowly for a step, so its values are replaced and never changed in place.
     """
@@ -54,12 +52,12 @@ class StepContext:
 
     # How far the action has got
 
-    def recall(self, step: str) -> Any:
+    def recall(self, milestone: str) -> Any:
         """What was noted earlier in this same action."""
-        return self.data["progress"].get(step)
+        return self.data["progress"].get(milestone)
 
-    def note(self, step: str, value: Value = True) -> None:
-        self.data["progress"] = self.data["progress"] | {step: value}
+    def note(self, milestone: str, value: Value = True) -> None:
+        self.data["progress"] = self.data["progress"] | {milestone: value}
 
     @property
     def pending(self) -> list[str]:
@@ -97,9 +95,10 @@ class StepContext:
             raise ProblemError(*problems)
 
     def _identify(self, kind: ObjectKind, name: str) -> tuple[str, str | None]:
+        """All of a stack's resources share one look-up of what no stack can make or rename."""
         ask = partial(self._ask_for, kind, name)
         try:
-            return self.context.memo.answer((kind, name), ask) if kind in _GIVEN else ask()
+            return self.context.memo.answer((kind, name), ask) if kind.is_given else ask()
         except UnknownNameError:
             if not self.assume(kind, name):
                 raise
