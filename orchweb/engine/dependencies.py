@@ -55,7 +55,7 @@ def _cut_cycles(stack: StackNode) -> None:
 
 
 def _add_implicit(stack: StackNode) -> None:
-    """A type's rule is a guess at what the cloud will need, so it yields to any order that is already settled."""
+    """A type only guesses at what the cloud will need, so it yields to any order that is already settled."""
     nodes = [node for node in stack.nodes.values() if node.implementation.resource_type.calls_cloud]
     definitions = _Definitions(stack, nodes)
     for node in (node for node in nodes if node.definition.external_id is None):
