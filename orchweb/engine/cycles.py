@@ -1,4 +1,4 @@
-"""Finds the circles in a graph of needs, in one pass however many there are."""
+"""Finds the cycles in a graph of dependencies, in one pass however many there are."""
 
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
@@ -7,9 +7,9 @@ Node = TypeVar("Node")
 
 
 def find_cycles(dependencies: Mapping[Node, list[Node]]) -> Iterator[tuple[Node, Node, list[Node] | None]]:
-    """Each need that closes a circle, and the circle from there round to there. Without them there is none.
+    """Each edge that closes a cycle, and the cycle from there round to there. Without them there is none.
 
-    The circle is None if it starts or ends in an earlier one: such a tangle is one mistake.
+    The cycle is None if it starts or ends in an earlier one: such a tangle is one mistake.
     """
     done: set[Node] = set()
     tangled: set[Node] = set()

@@ -87,7 +87,7 @@ class _Definitions:
             self.by_type.setdefault(node.implementation.resource_type.name, []).append(sibling)
 
     def reference(self, resource: str) -> Value:
-        self._stack.reference(resource)  # It raises if there is no such resource.
+        self._stack.reference(resource)  # Raises if there is no such resource.
         node = self._stack.nodes[resource]
         if not node.implementation.resource_type.calls_cloud:
             return NOT_YET  # A nested template's id may be that of anything in it.

@@ -232,5 +232,5 @@ def _learn_secrets(
                     mask_written(setting.source, tree.secrets)
                 setting = setting.overrides
     for name in given.keys() - template.parameters.keys() if hidden else ():
-        if source := given[name].source:  # It may be a hidden one, misspelt.
+        if source := given[name].source:  # The name may be a hidden one, misspelt.
             mask_written(source, tree.secrets)

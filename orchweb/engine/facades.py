@@ -15,9 +15,11 @@ from orchweb.resources.base import ResourceType
 def as_facade(type_name: str, template: Template, defaulted: Collection[str]) -> ResourceType:
     """The type that a template defines, for checking another that takes its place in one resource."""
     schema = {
-        name: Property(PROPERTY_TYPE_OF[one.type], required=one.default is None and name not in defaulted)
-        for name, one in template.parameters.items()
-        if one.type
+        name: Property(
+            PROPERTY_TYPE_OF[parameter.type], required=parameter.default is None and name not in defaulted
+        )
+        for name, parameter in template.parameters.items()
+        if parameter.type
     }
     traits = {"name": type_name, "properties": schema, "attributes": dict.fromkeys(template.outputs, "")}
     return type("Facade", (ResourceType,), traits)()  # type: ignore[no-any-return]
@@ -41,7 +43,9 @@ def check_facade(template: Template, facade: ResourceType, defaulted: Collection
         )
 
     schema = facade.properties or {}
-    if lacking := [name for name, one in schema.items() if one.required and name not in template.parameters]:
+    if lacking := [
+        name for name, expected in schema.items() if expected.required and name not in template.parameters
+    ]:
         yield mismatch(
             "lacks parameters for its required properties: {names}.", "parameters", *lacking, lacks=True
         )

@@ -69,7 +69,7 @@ def implement(
 
 
 def _without_type(problem: Problem) -> Problem:
-    """One that has a place already lies in the template that was found, and does not quote the type."""
+    """A problem that has a source lies in the template that was found, and does not quote the type."""
     if problem.source:
         return problem
     arguments = {key: value and MASK for key, value in problem.arguments.items()}

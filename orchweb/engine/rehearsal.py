@@ -17,18 +17,22 @@ def staged_failure(address: Address) -> Problem:
 
 
 def staged_failures(planned: StackState, addresses: Collection[str]) -> list[Diagnostic]:
-    doomed = (one for one in planned.walk() if str(one.address) in addresses and not one.is_retired)
-    return [diagnose(staged_failure(one.address), one.stack, one) for one in doomed]
+    doomed = (
+        resource
+        for resource in planned.walk()
+        if str(resource.address) in addresses and not resource.is_retired
+    )
+    return [diagnose(staged_failure(resource.address), resource.stack, resource) for resource in doomed]
 
 
 def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnostic]:
     """An address passes if it lies in a group whose members only the run will tell."""
-    resources = [one for one in planned.walk() if one not in one.stack.retired]
-    known = [str(one.address) for one in resources]
+    resources = [resource for resource in planned.walk() if resource not in resource.stack.retired]
+    known = [str(resource.address) for resource in resources]
     unopened = tuple(
-        f"{one.address}."
-        for one in resources
-        if isinstance(one.resource_type, NestingType) and not one.nested
+        f"{resource.address}."
+        for resource in resources
+        if isinstance(resource.resource_type, NestingType) and not resource.nested
     )
     return [
         Diagnostic(

@@ -53,7 +53,7 @@ class FailureRole(StrEnum):
     NONE = ""
     CAUSE = "cause"
     THROUGH = "through"
-    """It failed, or is bound to, only because of something under it or something that it read."""
+    """The resource failed, or is bound to, only because of something that it holds or read."""
     BLOCKED = "blocked"
 
 
@@ -70,7 +70,7 @@ class Fault:
 class Dependency:
     on: UUID
     how: str
-    """`get_attr`, `get_resource`, `depends_on`, or the rule behind a hidden dependency."""
+    """`get_attr`, `get_resource`, `depends_on`, or the rule behind an implicit dependency."""
     line: int
 
 
@@ -93,11 +93,11 @@ class OutputState:
     description: str = ""
     location: FileRange = field(default_factory=FileRange)
     errors: list[Diagnostic] = field(default_factory=list)
-    """Why it is broken. Each lies in this output, or in one that it reads."""
+    """Why the output is broken. Each error lies in this output, or in one that it reads."""
     is_cause: bool = False
     """One of the errors lies in this very output."""
     note: str = ""
-    """Why all or part of it is null, when nothing is wrong with the output itself."""
+    """Why all or part of the value is null, when nothing is wrong with the output itself."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -109,11 +109,11 @@ class Progress:
     reason: str = ""
     fault: Fault | None = None
     operation_id: int | None = None
-    """The operation that last acted on it. A resumed run skips or continues what bears its own id."""
+    """The operation that last acted here. A resumed run skips or continues what bears its own id."""
     created_at: datetime = field(default_factory=now)
     updated_at: datetime = field(default_factory=now)
     planned: bool = False
-    """Not stored: validation is working out what it would become."""
+    """Not stored: validation is working out what the stack or resource would become."""
 
 
 class Retired:
@@ -156,7 +156,7 @@ class StackState(Progress):
     members: "dict[str, ResourceState]" = field(default_factory=dict)
     retired: Retired = field(default_factory=Retired)
     cleaning_up: bool = False
-    """All that it is to hold has been built, and what it is not is being deleted."""
+    """All that the stack is to hold has been built, and the rest is being deleted."""
     deleted_at: datetime | None = None
 
     @property
@@ -190,7 +190,7 @@ class StackState(Progress):
         """The caller fills or empties its place. The first to go since `baseline` is marked for rollback."""
         resource = self.members[name]
         namesakes = (resource, *self.retired.named(name))
-        if not resource.untried and all(one.checkpoint(baseline) is None for one in namesakes):
+        if not resource.untried and all(namesake.checkpoint(baseline) is None for namesake in namesakes):
             resource.data = resource.data | {CHECKPOINT: {"baseline": baseline}}
         self.retired.add(resource)
 
@@ -201,8 +201,11 @@ class StackState(Progress):
 
     @property
     def in_use(self) -> "list[tuple[str, ResourceState]]":
-        served = sorted((one for one in self.resources if one.served), key=lambda one: one.created_at)
-        return [(one.name, one) for one in served]
+        served = sorted(
+            (resource for resource in self.resources if resource.served),
+            key=lambda resource: resource.created_at,
+        )
+        return [(resource.name, resource) for resource in served]
 
     @property
     def output_names(self) -> list[str]:
@@ -224,11 +227,11 @@ class ResourceState(Resource, Progress):
     stack: StackState = field(repr=False)
     nested: StackState | None = field(default=None, repr=False)
     type: str = ""
-    """As the template spells it. `kind` is what the registry made of that."""
+    """As the template spells it. `resource_type` is what the registry made of that."""
     description: str = ""
     location: FileRange = field(default_factory=FileRange)
     position: int = 0
-    """Its order in its template."""
+    """The resource's order in its template."""
     registry: dict[str, Any] | None = None
     """The registry entry that chose its template."""
     edges: list[Dependency] = field(default_factory=list)
@@ -236,14 +239,14 @@ class ResourceState(Resource, Progress):
     """The ids that its edges led to before they changed. They order the next clean-up."""
     hooks: list[str] = field(default_factory=list)
     paused_at: str = ""
-    """The hook that holds it."""
+    """The hook that holds the resource."""
     passed_hooks: list[str] = field(default_factory=list)
     waiting_for: str = ""
     open_ended: bool = False
-    """What it is `waiting_for`, such as a signal, will not end by itself."""
+    """What the resource is `waiting_for`, such as a signal, will not end by itself."""
     role: FailureRole = FailureRole.NONE
     intact: bool = False
-    """It failed before anything was done to it, so what it was before still holds."""
+    """The resource failed before anything was done to it, and so is what it was before."""
     stale: bool = False
     """A signal has changed its `data`, and its child stack has yet to follow."""
     sound: bool | None = None
@@ -258,7 +261,9 @@ class ResourceState(Resource, Progress):
         parts = (
             re.split("[:=]", self.physical_id) if self.resource_type.calls_cloud else ()
         )  # A link's id has its ends.
-        is_hidden = any(isinstance(one, Secret) and one.value in (self.physical_id, *parts) for one in given)
+        is_hidden = any(
+            isinstance(value, Secret) and value.value in (self.physical_id, *parts) for value in given
+        )
         return MASK if is_hidden and self.physical_id else self.physical_id
 
     def __post_init__(self) -> None:
@@ -272,27 +277,27 @@ class ResourceState(Resource, Progress):
 
     @property
     def lineage(self) -> "list[ResourceState]":
-        """Its owners, outermost first, and then itself."""
+        """The resource's owners, outermost first, and then the resource."""
         return [*self.stack.owners, self]
 
     def walk(self) -> "Iterator[ResourceState]":
-        """Itself, and every resource inside it."""
+        """The resource, and every resource inside it."""
         yield self
         yield from self.nested.walk() if self.nested else ()
 
     @property
     def is_retired(self) -> bool:
-        """It, or a stack that holds it, is waiting to be deleted."""
+        """The resource, or a stack that holds it, is waiting to be deleted."""
         return any(link in link.stack.retired for link in self.lineage)
 
     @property
     def is_worth_sparing(self) -> bool:
-        """A run may destroy it only if its plan says so."""
+        """A run may destroy the resource only if its plan says so."""
         return self.served and (self.resource_type.calls_cloud or self.resource_type.holds_data)
 
     @property
     def is_retained(self) -> bool:
-        """Deleting it only forgets it."""
+        """Deleting the resource only forgets it."""
         return self.external or self.deletion_policy == "Retain"
 
     def keep_data(self, policy: str) -> None:
@@ -322,7 +327,7 @@ class ResourceState(Resource, Progress):
 
     @property
     def predecessors(self) -> "list[ResourceState]":
-        return [one for one in self.stack.retired.named(self.name) if one is not self and one.physical_id]
+        return [old for old in self.stack.retired.named(self.name) if old is not self and old.physical_id]
 
     @property
     def successor(self) -> "ResourceState | None":
@@ -338,7 +343,7 @@ class ResourceState(Resource, Progress):
 
     @property
     def may_be_sound(self) -> bool:
-        """Its last action did not end well, and only the cloud can say whether that did any harm."""
+        """The last action did not end well, and only the cloud can say whether that did any harm."""
         doubtful = self.status is not Status.COMPLETE and not self.intact
         return (
             doubtful
@@ -349,7 +354,7 @@ class ResourceState(Resource, Progress):
 
     @property
     def untried(self) -> bool:
-        """Its type has never been asked to create it."""
+        """The type has never been asked to create the resource."""
         return self.action is Action.INIT or (self.intact and self.action is Action.CREATE)
 
     @property

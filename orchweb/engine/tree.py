@@ -128,7 +128,9 @@ class StackNode:
         self.tree, self.state, self.template, self.environment = tree, state, template, environment
         self.parameters, self.parent, self.made_from = parameters, parent, made_from
         state.file, state.description = template.source.file, template.description
-        state.json_parameters = [name for name, one in template.parameters.items() if one.type == "json"]
+        state.json_parameters = [
+            name for name, parameter in template.parameters.items() if parameter.type == "json"
+        ]
         state.parameters = {**_pseudo_parameters(state), **parameters}
         facade = _facade(state.owner) if state.owner else None
         self.scope = Scope(template.version, state.parameters, template.conditions, self, tree.bundle, facade)

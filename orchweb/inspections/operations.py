@@ -100,7 +100,7 @@ def _free_name(actor: Membership, name: str, host: str, root_id: UUID) -> str:
 
 
 def _store(copy: Copy, reading: Reading, inspection: "Inspection") -> Stack:
-    """Its run never gets an operation, so no worker takes it."""
+    """A copy's run never gets an operation, so no worker takes it."""
     run = Run.objects.select_for_update(of=["self"]).select_related("stack").get(pk=copy.pk)
     stack, minutes = run.stack, reading.stack.get("timeout_mins")
     stack.timeout_mins = minutes if type(minutes) is int and 0 < minutes < _LONGEST_TIMEOUT_MINS else None
@@ -122,7 +122,7 @@ def read_again(copy: Copy, heat: "Heat") -> None:
     reading = read(heat, f"{copy.heat_name}/{copy.heat_id}")
     inspection = _inspect(copy, reading)
     with transaction.atomic():
-        # It may have been forgotten meanwhile, or given other credentials or another checkout.
+        # The copy may have been forgotten meanwhile, or given other credentials or another checkout.
         Run.objects.select_for_update().filter(pk=copy.pk).first()
         if current := Copy.objects.filter(pk=copy.pk, read_at=copy.read_at).first():
             _store(current, reading, inspection)

@@ -52,20 +52,23 @@ def write(root: Stack, inspection: "Inspection") -> None:
         root.revision = Revision.objects.store(inspection.blueprint)
 
     resources = list(inspection.root.walk())
-    stacks: list[StackState] = [inspection.root, *(one.nested for one in resources if one.nested)]
+    stacks: list[StackState] = [
+        inspection.root,
+        *(resource.nested for resource in resources if resource.nested),
+    ]
     operations = _write_operations(root, inspection)
     for stack in stacks:
         stack.project_id, stack.blueprint_id = root.project_id, root.revision_id
     for state in (*stacks, *resources):
         state.operation_id = next(
-            (one.pk for one in operations[::-1] if one.created_at <= state.updated_at), None
+            (operation.pk for operation in operations[::-1] if operation.created_at <= state.updated_at), None
         )
     by_id, resolved = {state.id: state for state in resources}, {stack.id: stack for stack in stacks}
     changes = Changes(dict(resolved), by_id, by_id, resolved, causes=inspection.causes)
     _write_state(root, changes, operations[-1])
     bulk.insert(Event, _event_rows(root, inspection, operations))
-    deployed = (one for one in resources if inspection.deployments.get(one.physical_id))
-    bulk.insert(SoftwareDeployment, [_deployment_row(root, one, inspection) for one in deployed])
+    deployed = (resource for resource in resources if inspection.deployments.get(resource.physical_id))
+    bulk.insert(SoftwareDeployment, [_deployment_row(root, resource, inspection) for resource in deployed])
 
 
 def _write_state(root: Stack, changes: Changes, latest: Operation) -> None:
@@ -87,7 +90,7 @@ def _differs(revision: Revision, inspection: "Inspection") -> bool:
 
 
 def _write_operations(root: Stack, inspection: "Inspection") -> list[Operation]:
-    """One for each that the events tell of. The latest ends as the stack has, whatever they say."""
+    """An operation for each that the events tell of. The latest ends as the stack has, whatever they say."""
     state, operations = inspection.root, []
     limit = timedelta(minutes=root.timeout_mins or DEFAULT_TIMEOUT_MINS)
 
@@ -115,7 +118,7 @@ def _write_operations(root: Stack, inspection: "Inspection") -> list[Operation]:
 
 
 def _event_rows(root: Stack, inspection: "Inspection", operations: list[Operation]) -> list[rows.Values]:
-    mask, starts = inspection.secrets.mask, [one.created_at for one in operations]
+    mask, starts = inspection.secrets.mask, [operation.created_at for operation in operations]
     return [
         {
             "uuid": inspection.root.id_of(f"event {event.record.body.get('id')}"),

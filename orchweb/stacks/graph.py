@@ -63,7 +63,11 @@ def _add_broken_outputs(stack: Stack, boxes: dict[str, Node]) -> None:
     broken = Output.objects.filter(root_id=stack.root_id, is_cause=True).defer("value", "errors")
     if not (outputs := [output for output in broken if str(output.stack_id) in boxes]):
         return
-    blamed = {(one.stack_id, one.output) for one in reports.occurrences(stack.root) if one.is_error}
+    blamed = {
+        (diagnostic.stack_id, diagnostic.output)
+        for diagnostic in reports.occurrences(stack.root)
+        if diagnostic.is_error
+    }
     for output in outputs:
         box, is_cause = boxes[str(output.stack_id)], (str(output.stack_id), output.name) in blamed
         box.adopt(output_node(box, output.name, output.file, output.line, is_cause=is_cause))

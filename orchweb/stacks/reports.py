@@ -21,8 +21,8 @@ from orchweb.resources.catalogue import stored_type
 from orchweb.stacks.models import Cause, Output, Resource, Revision, Run, Stack
 
 _OF_THE_MOMENT = [
-    one.name
-    for one in (codes.DRIFT, codes.CLOUD_ERROR, codes.LEFT_BEHIND, codes.NOT_SAVED, codes.NOT_ROLLED_BACK)
+    code.name
+    for code in (codes.DRIFT, codes.CLOUD_ERROR, codes.LEFT_BEHIND, codes.NOT_SAVED, codes.NOT_ROLLED_BACK)
 ]
 """Warnings about the cloud, and not about the templates, last only until the next operation."""
 

@@ -16,7 +16,7 @@ from orchweb.resources.resource import Claim, Resource
 
 
 class Claims:
-    """Only the run's own thread adds to it. Any thread may ask."""
+    """Only the run's own thread adds claims. Any thread may ask."""
 
     def __init__(self, operation: OperationState, root: StackState, tree: Tree, journal: Journal) -> None:
         self._operation, self._root, self._tree, self._journal = operation, root, tree, journal
@@ -27,12 +27,12 @@ class Claims:
         self._holders: dict[Claim, tuple[ResourceState, ...]] = {}
 
     def add(self, resource: ResourceState) -> None:
-        """Call it before each step of a resource, and after. The first call reads the rest of the tree."""
+        """Call this before each step of a resource, and after. The first call reads the rest of the tree."""
         if not (self._is_contested and resource.resource_type.calls_cloud):
             return
         unread, self._unread = self._unread, None
-        for one in (*(unread.walk() if unread else ()), resource):
-            self._note(one)
+        for holder in (*(unread.walk() if unread else ()), resource):
+            self._note(holder)
 
     def _note(self, resource: ResourceState) -> None:
         for claim in _claims_of(resource):
@@ -48,13 +48,13 @@ class Claims:
     def turn_of(self, resource: ResourceState) -> AbstractContextManager[object]:
         """Links that contend take turns, so that none acts on what it saw before another's change."""
         contends = resource.resource_type.is_link and any(
-            self._others(resource, one) for one in _claims_of(resource)
+            self._others(resource, claim) for claim in _claims_of(resource)
         )
         return self._turns if contends else nullcontext()
 
     def is_kept(self, physical_id: str) -> bool:
         operation, holder = self._operation, self._tree.find(physical_id)
-        if not isinstance(holder, ResourceState):  # It was there before the operation that is undone.
+        if not isinstance(holder, ResourceState):  # The object was there before the operation that is undone.
             return operation.course.undoing
         if holder.id in self._spared or any(link.is_retained for link in holder.lineage):
             return True
@@ -75,7 +75,7 @@ class Claims:
         if resource.action is Action.DELETE or self._root.cleaning_up:  # All that is to go has been retired.
             return False
         operation, has_begun = self._operation, self._journal.has_begun(other)
-        if operation.course.undoing or other.id in self._changing:  # It may be about to let go.
+        if operation.course.undoing or other.id in self._changing:  # The other may be about to let go.
             return not (has_begun and other.status is Status.COMPLETE)
         return operation.spared is not None and other.id not in self._spared and not has_begun
 

@@ -269,7 +269,7 @@ async def nest(run: OperationRun, node: ResourceNode) -> bool:
     nested = state.nested or state.new_stack()
     if not journal.has_begun(nested) or nested.status is Status.IN_PROGRESS:
         expanded = expand_child(node, nested)
-        if expanded.node is None or any(one.is_error for one in expanded.diagnostics):
+        if expanded.node is None or any(diagnostic.is_error for diagnostic in expanded.diagnostics):
             return run.fail_with(state, state.action, expanded.diagnostics)
         if not journal.has_begun(nested):
             first = Action.ADOPT if state.action is Action.ADOPT else Action.CREATE

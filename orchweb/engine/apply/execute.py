@@ -124,7 +124,7 @@ async def _work(run: OperationRun) -> bool:
                 run.journal.touch(state)
         return run.finish(root, ok)
     expanded = expand_root(run.tree, root)
-    errors = [run.journal.report(one) for one in expanded.diagnostics if one.is_error]
+    errors = [run.journal.report(diagnostic) for diagnostic in expanded.diagnostics if diagnostic.is_error]
     if errors or expanded.node is None:
         return run.finish(root, False, status_reasons.fault_of(errors[0]))
     return await converge(run, expanded.node)

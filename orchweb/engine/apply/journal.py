@@ -105,7 +105,7 @@ class Journal:
             note = "The stack is still being built."
             declared = stack.template.outputs.values()
             self._set_outputs(
-                stack, {one.name: OutputState(None, one.description, note=note) for one in declared}
+                stack, {output.name: OutputState(None, output.description, note=note) for output in declared}
             )
 
     def resolve_outputs(self, stack: StackNode) -> None:

@@ -45,12 +45,12 @@ def _asks_cloud(state: ResourceState) -> bool:
 
 
 def _cloud_resources(state: ResourceState) -> Iterator[ResourceState]:
-    """Itself, or the members of a group, which passes their attributes on."""
+    """The resource itself, or the members of a group, which passes their attributes on."""
     if state.nested and state.nested.is_group:
         for member in state.nested.members.values():
             yield from _cloud_resources(member)
     elif state.resource_type.calls_cloud and state.physical_id and state.status is not Status.IN_PROGRESS:
-        yield from () if state.displaced else [state]  # Its attributes tell it what to take back.
+        yield from () if state.displaced else [state]  # Old attributes say what to take back.
 
 
 def _is_changed_from_below(run: OperationRun, node: ResourceNode) -> bool:
@@ -66,7 +66,9 @@ async def _fetch(
     run: OperationRun, stack: StackNode, expressions: Iterable[Expression], *, changing: bool
 ) -> None:
     wanted: dict[ResourceState, set[str]] = {}
-    for reference in (one for expression in expressions for one in references(expression, stack.scope)):
+    for reference in (
+        reference for expression in expressions for reference in references(expression, stack.scope)
+    ):
         if reference.how != "get_attr" or reference.resource not in stack.nodes:
             continue
         evaluation = Evaluation(stack.scope)

@@ -59,11 +59,11 @@ class OperationRun:
         self.cancelled = self.superseded = False
         self._followers: dict[UUID, Callable[[ResourceState], list[ResourceState]]] = {}
         self._shaken: set[UUID] = set()
-        """Those that were displaced in the middle of their own work, which may not have mended that."""
+        """Resources that were displaced in the middle of their own work, which may not have mended that."""
         self._blocked: dict[UUID, list[str]] = {}
 
     def is_spared(self, state: ResourceState) -> bool:
-        """Whether destroying it would go beyond the plan. A link may go, unless it is protected."""
+        """Whether destroying a resource would go beyond the plan. A link may go, unless it is protected."""
         if self.spared is None or state.id not in self.spared:
             return False
         return not state.resource_type.is_link or state.address.is_within(self.operation.protected)
@@ -86,7 +86,7 @@ class OperationRun:
             message = "The last update did not get as far as {name}. Update the stack first."
             raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name))
         members = resource.nested.members if resource.nested else {}
-        for state in (one for name in leaving if name in members for one in members[name].walk()):
+        for state in (inner for name in leaving if name in members for inner in members[name].walk()):
             if state.served and state.address.is_within(self.operation.protected):
                 raise ProblemError(refusal(state.address, "delete"))
         resource.stale = True
@@ -298,9 +298,10 @@ class OperationRun:
         self.note_failure()
         blocked = tuple(self._spread(state))[:MAX_BLOCKED]
         shown = [
-            self.journal.report(replace(one, blocked=blocked) if one.is_error else one) for one in diagnostics
+            self.journal.report(replace(diagnostic, blocked=blocked) if diagnostic.is_error else diagnostic)
+            for diagnostic in diagnostics
         ]
-        errors = [one for one in shown if one.is_error]
+        errors = [diagnostic for diagnostic in shown if diagnostic.is_error]
         state.role = FailureRole.THROUGH if all(error.output for error in errors) else FailureRole.CAUSE
         self.journal.touch(state)
         return status_reasons.fault_in(state, status_reasons.fault_of(errors[0]))
@@ -347,10 +348,12 @@ class OperationRun:
     def finish(self, stack: StackState, ok: bool, fault: Fault | None = None) -> bool:
         """End a stack's action. Its reason is that of the first of its resources to fail."""
         if not ok and fault is None:
-            faulty = [one for one in stack.resources if one.fault]
-            failed = [one for one in faulty if one.role in (FailureRole.CAUSE, FailureRole.THROUGH)]
+            faulty = [resource for resource in stack.resources if resource.fault]
+            failed = [
+                resource for resource in faulty if resource.role in (FailureRole.CAUSE, FailureRole.THROUGH)
+            ]
             failed = failed or (faulty if stack.action is Action.CHECK else [])
-            fault = min(failed, key=lambda one: one.updated_at).fault if failed else None
+            fault = min(failed, key=lambda resource: resource.updated_at).fault if failed else None
         if stack is not self.root or self.operation.action is not Action.SIGNAL:
             self.journal.move(stack, stack.action, Status.COMPLETE if ok else Status.FAILED, fault)
         return ok

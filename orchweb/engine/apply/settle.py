@@ -1,4 +1,4 @@
-"""What the root does once the whole tree is built: it passes the point of no return, and cleans up."""
+"""What the root does once the whole tree is built: it mends links, and cleans up."""
 
 from orchweb.engine.apply.delete.clean_up import clean_up
 from orchweb.engine.apply.delete.order import dependencies_among
@@ -31,15 +31,14 @@ async def settle(run: OperationRun, root: StackNode, is_resumed: bool) -> bool:
     retired = [state for state in root.state.walk() if state in state.stack.retired and not state.untried]
     if retired:
         run.journal.changes.built = True
-        await run.scheduler.call(
-            lambda: None
-        )  # It commits, and so learns of a cancel while all can be undone.
+        # A call follows a commit, which tells the run of a cancel while all can be undone.
+        await run.scheduler.call(lambda: None)
     if retired and run.halted:
         for state in retired:
             run.cast(state, FailureRole.BLOCKED)
         return False
     changes_cloud = is_resumed or any(
-        one.resource_type.calls_cloud for state in retired for one in state.walk()
+        inner.resource_type.calls_cloud for state in retired for inner in state.walk()
     )
     ok = await clean_up(run, root.state)
     if changes_cloud:
@@ -65,6 +64,10 @@ async def _resolve_nested_outputs(run: OperationRun, stack: StackNode) -> bool:
 
 
 async def mend(run: OperationRun, stack: StackState) -> bool:
+    """Have each resource that another displaced on the way take back what it needs.
+
+    Links change hands between resources that work at the same time, so one may undo what another has done.
+    """
     if not any(state.displaced and not state.is_retired for state in stack.walk()):
         return True
     dependencies = dependencies_among(list(stack.members.values()))

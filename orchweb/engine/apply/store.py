@@ -33,12 +33,12 @@ class InboxSignal:
     resource_id: UUID
     payload: Value
     nudge: bool = False
-    """It only says that a record that the resource waits on has changed."""
+    """The signal only says that a record that the resource waits on has changed."""
 
 
 @dataclass
 class Changes:
-    """Everything since the last commit. It is stored whole or not at all."""
+    """Everything since the last commit. A store writes all of it or none."""
 
     stacks: dict[UUID, StackState] = field(default_factory=dict)
     resources: dict[UUID, ResourceState] = field(default_factory=dict)

@@ -37,7 +37,7 @@ async def _visit(run: OperationRun, state: ResourceState) -> bool:
             return _already_failed(run, state)
         if run.halted:
             return False
-        if state.displaced and action is Action.CHECK:  # It is known to lack what its successor took.
+        if state.displaced and action is Action.CHECK:  # Its successor is known to hold its claims.
             return True
         state.data.pop(SAVED, None)
         run.start(state, action)
@@ -56,7 +56,7 @@ async def _visit(run: OperationRun, state: ResourceState) -> bool:
 
 
 def _already_failed(run: OperationRun, state: ResourceState) -> bool:
-    """Its status and its cause stay as they are, for the next update and for whoever mends it."""
+    """The resource keeps its status and its cause, for the next update and for whoever mends it."""
     if state.role is FailureRole.NONE:
         problem = codes.RESOURCE_FAILED(
             "{name} had already failed: {reason}", name=state.name, reason=state.reason

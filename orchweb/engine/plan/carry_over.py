@@ -53,7 +53,7 @@ def with_past(
     existing = change.existing
     if change.action is ChangeAction.UPDATE and (noted := desired.resource_type.checkpoint(existing)):
         earlier = existing.checkpoint(course.baseline)
-        if earlier or all(one.checkpoint(course.baseline) is None for one in existing.predecessors):
+        if earlier or all(old.checkpoint(course.baseline) is None for old in existing.predecessors):
             draft.data[CHECKPOINT] = noted | (earlier or {"baseline": course.baseline})
         else:
             draft.data.pop(CHECKPOINT, None)

@@ -31,53 +31,61 @@ _EXPLAINED = {
 def without_consequences(
     found: list[Diagnostic], templates: Mapping[str, Template], *, environment_lost: bool
 ) -> list[Diagnostic]:
-    mismatches = [one.arguments for one in found if one.code == codes.FACADE_MISMATCH.name]
-    unoffered = {(one["file"], name) for one in mismatches for name in one["names"]}
+    mismatches = [
+        diagnostic.arguments for diagnostic in found if diagnostic.code == codes.FACADE_MISMATCH.name
+    ]
+    unoffered = {(mismatch["file"], name) for mismatch in mismatches for name in mismatch["names"]}
     return _explain(
         [
-            one
-            for one in found
-            if not _needs_lost_section(one, templates)
-            and not (environment_lost and _needs_environment(one))
-            and not (one.code in _USERS and _subject(one) in unoffered)
+            diagnostic
+            for diagnostic in found
+            if not _needs_lost_section(diagnostic, templates)
+            and not (environment_lost and _needs_environment(diagnostic))
+            and not (diagnostic.code in _USERS and _subject(diagnostic) in unoffered)
         ]
     )
 
 
-def _subject(one: Diagnostic) -> tuple[str, str]:
-    return one.extras.file, str(one.arguments.get("name"))
+def _subject(diagnostic: Diagnostic) -> tuple[str, str]:
+    return diagnostic.extras.file, str(diagnostic.arguments.get("name"))
 
 
-def _needs_lost_section(one: Diagnostic, templates: Mapping[str, Template]) -> bool:
-    if one.code == codes.UNKNOWN_PROPERTY.name and not one.extras.file:
+def _needs_lost_section(diagnostic: Diagnostic, templates: Mapping[str, Template]) -> bool:
+    if diagnostic.code == codes.UNKNOWN_PROPERTY.name and not diagnostic.extras.file:
         return False
-    template = templates.get(one.extras.file or one.file or "")
-    return template is not None and _USERS.get(one.code) in template.lost_sections
+    template = templates.get(diagnostic.extras.file or diagnostic.file or "")
+    return template is not None and _USERS.get(diagnostic.code) in template.lost_sections
 
 
-def _needs_environment(one: Diagnostic) -> bool:
-    if one.code == codes.UNKNOWN_TYPE.name:
-        return not one.extras.misspelt
-    is_of_template = one.code == codes.MISSING_PROPERTY.name and bool(one.extras.file)
-    return is_of_template or one.code == codes.MISSING_PARAMETER.name
+def _needs_environment(diagnostic: Diagnostic) -> bool:
+    if diagnostic.code == codes.UNKNOWN_TYPE.name:
+        return not diagnostic.extras.misspelt
+    is_of_template = diagnostic.code == codes.MISSING_PROPERTY.name and bool(diagnostic.extras.file)
+    return is_of_template or diagnostic.code == codes.MISSING_PARAMETER.name
 
 
 def _explain(found: list[Diagnostic]) -> list[Diagnostic]:
     """A value that is misread, and is then refused, is one mistake. The warning becomes the error's hint."""
     errors: dict[tuple[str | None, str | None], list[int]] = {}
-    for position, one in enumerate(found):
-        if one.is_error and one.code in _EXPLAINED:
-            errors.setdefault((one.file, one.path), []).append(position)
+    for position, diagnostic in enumerate(found):
+        if diagnostic.is_error and diagnostic.code in _EXPLAINED:
+            errors.setdefault((diagnostic.file, diagnostic.path), []).append(position)
     result: list[Diagnostic | None] = list(found)
-    for position, one in enumerate(found):
-        if one.code not in (codes.FUNCTION_AS_DATA.name, codes.YAML_SURPRISE.name) or not one.path:
+    for position, diagnostic in enumerate(found):
+        if (
+            diagnostic.code not in (codes.FUNCTION_AS_DATA.name, codes.YAML_SURPRISE.name)
+            or not diagnostic.path
+        ):
             continue
-        ends = [len(one.path), *reversed([step.start() for step in re.finditer(r"[.\[]", one.path)])]
-        for levels, end in enumerate(ends if one.code == codes.FUNCTION_AS_DATA.name else ends[:1]):
-            for error in errors.get((one.file, one.path[:end]), ()):
+        ends = [
+            len(diagnostic.path),
+            *reversed([step.start() for step in re.finditer(r"[.\[]", diagnostic.path)]),
+        ]
+        for levels, end in enumerate(ends if diagnostic.code == codes.FUNCTION_AS_DATA.name else ends[:1]):
+            for error in errors.get((diagnostic.file, diagnostic.path[:end]), ()):
                 if levels <= _EXPLAINED[found[error].code]:
                     result[error], result[position] = (
-                        replace(found[error], hint=f"{one.message} {one.hint}"),
+                        replace(found[error], hint=f"{diagnostic.message} {diagnostic.hint}"),
                         None,
                     )
-    return [one for one in result if one]
+    return [diagnostic for diagnostic in result if diagnostic]

@@ -32,7 +32,7 @@ def guest_diagnostics(validation: Validation, loopback_url: str | None) -> list[
     if loopback_url and cut_off:  # One setting is the cause, however many resources it would stall.
         state, is_certain = max(cut_off, key=lambda pair: pair[1])
         found.append(_shown(_unreachable(state, loopback_url), state, is_certain))
-    return [without_secrets(one, validation.secrets) for one in found]
+    return [without_secrets(diagnostic, validation.secrets) for diagnostic in found]
 
 
 def _shown(problem: Problem, state: ResourceState, is_certain: bool) -> Diagnostic:

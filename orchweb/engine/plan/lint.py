@@ -79,7 +79,7 @@ class Linter:
         yield from lint_defaults(own, self._names.declared)
         yield from lint_overridden(environment.parameters)
         for file in root.tree.blueprint.environments:
-            with suppress(ProblemError, KeyError):  # One that is broken or missing has been reported.
+            with suppress(ProblemError, KeyError):  # A broken or missing file has been reported.
                 yield from lint_rules(bundle.document(file)[0], root.template.resources)
         yield from lint_wildcards(environment.registry, is_built_in)
         yield from lint_targets(environment.registry, bundle)

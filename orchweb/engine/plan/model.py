@@ -30,15 +30,15 @@ class Loss:
     is_cloud_object: bool
     holds_data: bool
     served: bool
-    """It has been complete at some time."""
+    """The resource has been complete at some time."""
     retained: bool
-    """The stack lets go of it, and leaves it in place with all that it holds."""
+    """The stack lets go of the resource, and leaves it in place with all that it holds."""
     irreversible: bool = False
-    """It goes while the update is still building, so a rollback cannot take it back."""
+    """The resource goes while the update is still building, so a rollback cannot take it back."""
     is_fresh: bool = False
-    """The operation that is still running has made it."""
+    """The operation that is still running has made the resource."""
     delete_failed: bool = False
-    """An earlier delete of it has failed, or is still waiting."""
+    """An earlier delete of the resource has failed, or is still waiting."""
 
     @property
     def needs_consent(self) -> bool:
@@ -80,7 +80,7 @@ class PlannedChange:
             "change": str(self.action),
             "certain": self.certain,
             "because": self.because or None,
-            "properties": [vars(one) for one in self.properties],
+            "properties": [vars(changed) for changed in self.properties],
             "contents_known": self.contents_known,
             "runs_script": self.runs_script,
             "physical_id": (loss and loss.physical_id) or None,

@@ -32,7 +32,9 @@ def preview(validation: Validation, action: Action = Action.UPDATE, running: int
     ]
     changes = _with_side_effects(list(planner.stack(validation.node)), existing, running)
     named = {change.loss.resource_id for change in changes if change.loss}
-    updated = {one.resource_id for one in changes if one.action is ChangeAction.UPDATE and one.properties}
+    updated = {
+        change.resource_id for change in changes if change.action is ChangeAction.UPDATE and change.properties
+    }
     return Plan(
         action,
         tuple(changes),
@@ -55,12 +57,12 @@ def _with_side_effects(
     changes: list[PlannedChange], states: list[ResourceState], running: int | None
 ) -> list[PlannedChange]:
     """The cloud deletes some objects along with another, although the stack would keep them."""
-    gone = {one.loss.resource_id: one for one in changes if one.loss and not one.loss.retained}
+    gone = {change.loss.resource_id: change for change in changes if change.loss and not change.loss.retained}
     taken = {
-        one: gone[state.id]
+        object_id: gone[state.id]
         for state in states
         if state.id in gone
-        for one in state.resource_type.takes_along(state)
+        for object_id in state.resource_type.takes_along(state)
     }
     extra = {
         state.id: PlannedChange(
@@ -76,12 +78,16 @@ def _with_side_effects(
         for state in states
         if state.physical_id in taken and state.id not in gone
     }
-    return [*(extra.pop(one.resource_id, one) for one in changes), *extra.values()]
+    return [*(extra.pop(change.resource_id, change) for change in changes), *extra.values()]
 
 
 def _policies(resources: Iterable[ResourceState]) -> MappingProxyType[UUID, str]:
     return MappingProxyType(
-        {one.id: one.deletion_policy for one in resources if one.deletion_policy != "Delete"}
+        {
+            resource.id: resource.deletion_policy
+            for resource in resources
+            if resource.deletion_policy != "Delete"
+        }
     )
 
 
@@ -163,9 +169,9 @@ class _Planner:
         if action is ChangeAction.CONTINUE:
             action = ChangeAction(state.action.lower().replace("create", "add"))
         elif action is ChangeAction.UPDATE and node.child and not change.changed:
-            busy = [one for one in inside if one.action is not ChangeAction.KEEP]
+            busy = [inner for inner in inside if inner.action is not ChangeAction.KEEP]
             action, certain = (
-                (action, any(one.certain for one in busy)) if busy else (ChangeAction.KEEP, True)
+                (action, any(inner.certain for inner in busy)) if busy else (ChangeAction.KEEP, True)
             )
         if may_be_disabled and action is not ChangeAction.REPLACE:
             action, certain = ChangeAction.DELETE, False

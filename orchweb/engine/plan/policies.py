@@ -13,7 +13,7 @@ Family = tuple[str | None, ...]
 
 
 def extend_policies(validation: Validation) -> None:
-    """Those are the members that a group loses or may lose, and whatever a condition now switches off."""
+    """Unbuilt are the members that a group loses or may lose, and whatever a condition switches off."""
     assert validation.node
     unbuilt = [*(state for state in validation.root.walk() if state.is_retired), *validation.walk_unopened()]
     written = dict(_written(validation.node)) if unbuilt else {}

@@ -53,7 +53,7 @@ class Validation:
 
     @property
     def is_valid(self) -> bool:
-        return not any(one.is_error for one in self.occurrences)
+        return not any(diagnostic.is_error for diagnostic in self.occurrences)
 
     @property
     def report(self) -> Report:
@@ -91,13 +91,13 @@ def validate(
         tree.learn(resource.attributes.values())
     with bounded_spelling():
         found = _Walk(result, tree).root()
-    files = {file: rank for rank, file in enumerate(dict.fromkeys(one.file for one in found))}
+    files = {file: rank for rank, file in enumerate(dict.fromkeys(diagnostic.file for diagnostic in found))}
     result.occurrences = [
-        without_secrets(_strictly(one) if blueprint.strict else one, tree.secrets)
-        for one in sorted(found, key=lambda one: (files[one.file], one.line or 0))
-        if not is_silenced(one, blueprint.ignore)
+        without_secrets(_strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)
+        for diagnostic in sorted(found, key=lambda diagnostic: (files[diagnostic.file], diagnostic.line or 0))
+        if not is_silenced(diagnostic, blueprint.ignore)
     ]
-    result.failures = [without_secrets(one, tree.secrets) for one in result.failures]
+    result.failures = [without_secrets(failure, tree.secrets) for failure in result.failures]
     return result
 
 
@@ -151,7 +151,7 @@ class _Walk:
         )
 
     def _report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
-        self._found += (one if certain else one.as_warning() for one in diagnostics)
+        self._found += (diagnostic if certain else diagnostic.as_warning() for diagnostic in diagnostics)
 
     def _check_time(self) -> None:
         if time.monotonic() > self._deadline:
@@ -228,7 +228,7 @@ class _Walk:
             for other in self._fetching.pop(state.resource_type.name, ()):
                 fetched = other.resource_type.fetched_attributes
                 other.attributes = {
-                    name: one for name, one in other.attributes.items() if name not in fetched
+                    name: value for name, value in other.attributes.items() if name not in fetched
                 }
         if (
             certain

@@ -3,27 +3,38 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from orchweb.engine.provenance.keys import dotted, holds, reach
 from orchweb.engine.provenance.steps import Lead
+from orchweb.engine.tree import StackNode
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.evaluation.evaluator import ABSENT, Evaluation
 from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.values import Secret, Value, describe, opened, reveal
 
-if TYPE_CHECKING:
-    from orchweb.engine.provenance.stacks import StackLeads
+
+class Surroundings(Protocol):
+    """The stack that expressions are written in."""
+
+    node: StackNode
+
+    def hides(self, path: Path) -> bool: ...
+
+    def named(self, function: str, words: Path, keys: Path) -> Iterator[Lead]: ...
+
+    def facade(self, part: str, keys: Path) -> Iterator[Lead]: ...
+
 
 _OPERATORS = ("not", "and", "or")
 
 
 @dataclass(frozen=True)
 class Expressions:
-    """Those of one stack that belong to the resource at `address`."""
+    """The expressions of one stack that belong to the resource at `address`."""
 
-    stack: "StackLeads"
+    stack: Surroundings
     address: str
 
     def value(self, expression: Expression, source: SourceRef) -> Value:
@@ -50,7 +61,7 @@ class Expressions:
         body, defined = scope.conditions[expression]
         evaluation = Evaluation(scope)
         lead = Lead("condition", expression, evaluation.truth(expression, source), defined, self.address)
-        if evaluation.problems:  # It may depend on itself.
+        if evaluation.problems:  # The condition may depend on itself.
             return replace(lead, note=evaluation.problems[0].message)
         return replace(lead, sources=lambda: self.behind(body, defined))
 
@@ -68,7 +79,11 @@ class Expressions:
             return Lead("literal", "written here", value, source.below(keys), self.address)
         call, evaluation = expression, Evaluation(self.stack.node.scope)
         keys, value = reach(evaluation.value(call, source), keys)
-        own = [one for one in evaluation.problems if one.cause is None and _lies_in(one.source, call)]
+        own = [
+            problem
+            for problem in evaluation.problems
+            if problem.cause is None and _lies_in(problem.source, call)
+        ]
         note = " ".join(filter(None, (own[0].message, own[0].hint))) if own else ""
         missed = any(problem.code is codes.PATH_MISSES for problem in own)
         lead = Lead(
@@ -102,7 +117,8 @@ def _any(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     if call.function.name in _OPERATORS:
         operands = [((), call.argument)] if call.function.name == "not" else _numbered(call.argument)
         return replace(
-            lead, sources=lambda: (here.condition(one, call.source.below(slot)) for slot, one in operands)
+            lead,
+            sources=lambda: (here.condition(operand, call.source.below(slot)) for slot, operand in operands),
         )
     return replace(lead, sources=lambda: here.behind(call.argument, call.source))
 
@@ -132,7 +148,9 @@ def _lookup(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
         if plain:
             yield from here.stack.named(call.function.name, plain, keys)
         if not is_constant(call.argument):
-            yield from (one for one in here.behind(call.argument, call.source) if one.kind != "literal")
+            yield from (
+                behind for behind in here.behind(call.argument, call.source) if behind.kind != "literal"
+            )
 
     return replace(lead, label=label, sources=sources)
 
@@ -153,10 +171,10 @@ def _map_merge(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
         return _any(here, call, keys, lead)
     winner, *losers = (index for index in reversed(range(len(maps))) if holds(maps[index], keys[:1]))
     lost = [
-        replace(one, sources=tuple)
+        replace(behind, sources=tuple)
         for index in losers
         if holds(maps[index], keys)
-        for one in here.behind(call.argument, call.source, (index, *keys))
+        for behind in here.behind(call.argument, call.source, (index, *keys))
     ]
     return replace(
         lead, overridden=lost, sources=lambda: here.behind(call.argument, call.source, (winner, *keys))

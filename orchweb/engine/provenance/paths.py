@@ -81,7 +81,7 @@ class _PathSearch:
                 yield from self._keyed(keys, partial(stack.property, node, name))
         if section == "attributes":
             names = {*state.resource_type.attribute_names(state), *state.attributes}
-            if child and child.node.state.is_group:  # It has every attribute of its members.
+            if child and child.node.state.is_group:  # A group has every attribute of its members.
                 names.add(within.partition(".")[0])
             for name, keys in self._names(within, sorted(names), str(state.address), "attribute"):
                 yield from self._keyed(keys, partial(stack.attribute, node, name, ()))

@@ -56,7 +56,7 @@ class _Stack:
         self._state, self._reads = state, reads
         self.arn, self.file, self.output_names = state.arn, state.file, state.output_names
         self.members: Mapping[str, _Member] = {
-            name: _Member(one, reads) for name, one in state.members.items()
+            name: _Member(member, reads) for name, member in state.members.items()
         }
 
     def output(self, name: str) -> Value:

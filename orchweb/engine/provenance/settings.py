@@ -16,21 +16,26 @@ from orchweb.hot.values import Value
 def contenders(
     parameter: Parameter, settings: Sequence[Setting | None], keys: Path
 ) -> tuple[list[Lead], list[Lead]]:
-    """Those that made the value and those that lost, given the kinds of setting from the strongest down."""
+    """The settings that made the value and those that lost, given their kinds from the strongest down."""
     default = Setting(parameter.default, parameter.source / "default")
     ranked = [
-        one for latest in (*settings, default) for one in _with_earlier(latest) if one.value is not None
+        setting
+        for latest in (*settings, default)
+        for setting in _with_earlier(latest)
+        if setting.value is not None
     ]
-    merged = next((rank for rank, one in enumerate(ranked, 1) if _written(one) == one.value), len(ranked))
+    merged = next(
+        (rank for rank, setting in enumerate(ranked, 1) if _written(setting) == setting.value), len(ranked)
+    )
     winners = ranked[:merged]
     if keys and merged > 1:
         wanted = reach(ranked[0].value, keys)
-        winners = [one for one in winners if reach(_written(one), keys) == wanted][:1] or winners
-    leads = [(one, _lead(one, keys, is_default=one is default)) for one in ranked]
-    won = [lead for one, lead in leads if one in winners]
+        winners = [winner for winner in winners if reach(_written(winner), keys) == wanted][:1] or winners
+    leads = [(setting, _lead(setting, keys, is_default=setting is default)) for setting in ranked]
+    won = [lead for setting, lead in leads if setting in winners]
     if len(won) > 1:
         won = [replace(lead, note="A merge strategy joins it with the others.") for lead in won]
-    return won, [lead for one, lead in leads if one not in winners and holds(_written(one), keys)]
+    return won, [lead for setting, lead in leads if setting not in winners and holds(_written(setting), keys)]
 
 
 def _with_earlier(setting: Setting | None) -> Iterator[Setting]:
@@ -40,7 +45,7 @@ def _with_earlier(setting: Setting | None) -> Iterator[Setting]:
 
 
 def _written(setting: Setting) -> Value:
-    """Its value before any merge."""
+    """A setting's value before any merge."""
     if (source := setting.source) is None or setting.overrides is None:
         return setting.value
     return reduce(lambda data, step: data[step], source.path, source.document.data)

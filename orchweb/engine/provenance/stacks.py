@@ -61,7 +61,7 @@ class StackLeads:
                 yield self.attribute(node, str(rest[0]), tuple(rest[1:]), keys)
             else:
                 names = keys[:1] or node.state.resource_type.attribute_names(node.state)
-                yield from (self.attribute(node, str(one), (), keys[1:]) for one in names)
+                yield from (self.attribute(node, str(attribute), (), keys[1:]) for attribute in names)
 
     def facade(self, part: str, keys: Path) -> Iterator[Lead]:
         if self._parent and (owner := self.node.parent):

@@ -35,7 +35,7 @@ NOT_TOLD = "<unknown>"
 
 @dataclass(frozen=True)
 class Lead:
-    """A value at a place, whose sources have not been looked for yet."""
+    """A value somewhere in a stack, whose sources have not been looked for yet."""
 
     kind: str
     label: str
@@ -47,9 +47,9 @@ class Lead:
     sources: Callable[[], Iterable["Lead"]] = tuple
     overridden: Sequence["Lead"] = ()
     hidden: bool = False
-    """It is a hidden parameter's value, and so is all that lies behind it."""
+    """The value is a hidden parameter's, and so is all that lies behind it."""
     missed: bool = False
-    """It looked for a key that is not there."""
+    """The expression looked for a key that is not there."""
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Step:
     abridged: bool = False
     """`value` is the start of the true value's JSON."""
     cut: bool = False
-    """Its sources are left out, because they are shown elsewhere or the trace is long. See `path`."""
+    """The sources are left out, because they are shown elsewhere or the trace is long. See `path`."""
     sources: list["Step"] = field(default_factory=list)
     overridden: list["Step"] = field(default_factory=list)
     """The settings that lost to it, the strongest first."""
@@ -81,7 +81,7 @@ class Step:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        below = {name: [cls.from_json(one) for one in data[name]] for name in ("sources", "overridden")}
+        below = {name: [cls.from_json(step) for step in data[name]] for name in ("sources", "overridden")}
         known = {name: data[name] for name in data.keys() & cls.__dataclass_fields__}
         known.update(below)
         return cls(**known)

@@ -26,7 +26,7 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 
 class Run(models.Model):
-    """One for each root stack. Whoever changes anything under that root locks this row first."""
+    """Each root stack has a run. Whoever changes anything under that root locks this row first."""
 
     stack = models.OneToOneField(Stack, models.CASCADE, primary_key=True, related_name="run")
     operation = models.ForeignKey(

@@ -16,7 +16,7 @@ SOURCES_LINGER = timedelta(days=1)
 
 
 def digest_of(text: str) -> str:
-    """It is keyed, or it would confirm a guess at a file that holds a password."""
+    """The digest is keyed, or it would confirm a guess at a file that holds a password."""
     return salted_hmac("orchweb.source", text.encode(errors="surrogatepass"), algorithm="sha256").hexdigest()
 
 

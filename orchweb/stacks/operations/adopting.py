@@ -14,7 +14,7 @@ from orchweb.stacks.operations.errors import ProtectedError
 def _ids_in(exported: Mapping[str, Value]) -> Iterator[str]:
     for entry in section_of(exported, "resources").values():
         if isinstance(entry, dict):
-            yield from [one] if isinstance(one := entry.get("resource_id"), str) else ()
+            yield from [resource] if isinstance(resource := entry.get("resource_id"), str) else ()
             yield from _ids_in(entry)
 
 

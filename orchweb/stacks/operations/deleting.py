@@ -20,11 +20,14 @@ from orchweb.stacks.storage import rows, transitions
 
 def _state_of(stack: Stack) -> StackState:
     root = rows.load_state(stack.root_id)
-    return next((one.nested for one in root.walk() if one.nested and one.nested.id == stack.pk), root)
+    return next(
+        (resource.nested for resource in root.walk() if resource.nested and resource.nested.id == stack.pk),
+        root,
+    )
 
 
 def _copies(root: Stack) -> list[tuple[str, str]]:
-    return [(str(kind), one) for kind, one in root.snapshot_copies]
+    return [(str(kind), object_id) for kind, object_id in root.snapshot_copies]
 
 
 def plan_delete(actor: Membership, stack: Stack, give_up: Sequence[str] = ()) -> Plan:

@@ -47,13 +47,15 @@ def create(
     validation = plan_draft(stack, name, blueprint, options)
     if adopt is not None:
         require_unguarded(stack, adopt)
-        validation.occurrences += (without_secrets(one, validation.secrets) for one in not_adopted(adopt))
+        validation.occurrences += (
+            without_secrets(warning, validation.secrets) for warning in not_adopted(adopt)
+        )
     stack.id, stack.root_id, stack.name = validation.root.id, validation.root.id, name
     try:
         with transaction.atomic():
             if stack.cloud != LOCAL:
                 lock_clouds(actor)
-                choose_cloud(actor, stack.cloud)  # It may have been removed meanwhile.
+                choose_cloud(actor, stack.cloud)  # The cloud may have been removed meanwhile.
             stack.save(force_insert=True)
             run = Run(stack=stack)
             action = Action.CREATE if adopt is None else Action.ADOPT
@@ -89,7 +91,7 @@ def update(
     restores: Snapshot | None = None,
     give_up: Sequence[str] = (),
 ) -> None:
-    """It takes over from a create or an update that is still running.
+    """An update takes over from a create or an update that is still running.
 
     With `after`, it is refused unless that is still the stack's latest operation. With `confirmed`, it is
     refused if it destroys a cloud object, unless that is the digest of its plan.

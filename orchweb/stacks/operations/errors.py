@@ -29,11 +29,11 @@ class UnsupportedError(RefusedError):
 
 
 class ProtectedError(RefusedError):
-    """It would delete or replace what is protected, which `diagnostics` name."""
+    """The operation would delete or replace what is protected, which `diagnostics` name."""
 
 
 class UnconfirmedError(RefusedError):
-    """It would destroy something, and the caller has confirmed no such plan."""
+    """The operation would destroy something, and the caller has confirmed no such plan."""
 
     def __init__(self, message: str, plan: Plan) -> None:
         super().__init__(message)

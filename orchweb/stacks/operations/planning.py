@@ -111,7 +111,7 @@ def _accepted(validation: Validation, stack: Stack, options: Options | None) -> 
         if validation.is_valid:
             validation.occurrences += misaddressed(validation.root, options.fail)
             staged = staged_failures(validation.root, options.fail)
-            validation.failures += (without_secrets(one, validation.secrets) for one in staged)
+            validation.failures += (without_secrets(failure, validation.secrets) for failure in staged)
     if not validation.is_valid:
         diagnostics = validation.diagnostics
         raise InvalidError(diagnostics[0].message, diagnostics)
@@ -130,7 +130,7 @@ def name_taken(name: str) -> NameTakenError:
 def plan_create(
     actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
 ) -> Validation:
-    """Refuse whatever `create` would. `engine.planning.preview` reads the changes off the result."""
+    """Refuse whatever `create` would. `engine.plan.planner` reads the changes off the result."""
     return plan_draft(draft_stack(actor, options), name, blueprint, options)
 
 
@@ -166,7 +166,7 @@ def plan_update(
     restores: Snapshot | None = None,
     give_up: Sequence[str] = (),
 ) -> Validation:
-    """Refuse whatever `update` would. `engine.planning.preview` reads the changes off the result."""
+    """Refuse whatever `update` would. `engine.plan.planner` reads the changes off the result."""
     require_updatable(stack)
     if options and options.cloud not in (None, stack.cloud):
         raise UnsupportedError(f"{stack} is on the cloud {stack.cloud}, and cannot move to another.")

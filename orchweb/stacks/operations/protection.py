@@ -26,7 +26,7 @@ def protect(actor: Membership, stack: Stack, addresses: Sequence[str] = ()) -> N
     with changing(actor, stack) as run:
         require_rest(run)
         known = set(run.stack.all_resources.values_list("address", flat=True)) if addresses else set()
-        for address in (one for one in addresses if one not in known):
+        for address in (given for given in addresses if given not in known):
             hint = suggest(address, known, "resources") or ""
             raise UnsupportedError(f"{stack} has no resource {address[:300]!r}. {hint}".strip())
         _save(run, {*run.stack.protected, *(addresses or [WHOLE_STACK])})
@@ -37,7 +37,7 @@ def unprotect(actor: Membership, stack: Stack, addresses: Sequence[str] = ()) ->
     """With no addresses, lift every protection of the stack."""
     with changing(actor, stack) as run:
         protected = set(run.stack.protected)
-        for address in (one for one in addresses if one not in protected):
+        for address in (given for given in addresses if given not in protected):
             listed = described(sorted(protected))
             raise UnsupportedError(f"{address[:300]!r} has no protection of its own. Protected: {listed}.")
         _save(run, protected.difference(addresses) if addresses else set())

@@ -14,7 +14,7 @@ from orchweb.stacks.storage import transitions
 
 
 def configs_for(project_id: str, server_id: str) -> list[SoftwareConfig]:
-    """Those that a server is to apply, in order."""
+    """The configs that a server is to apply, in order."""
     configs = SoftwareConfig.objects.filter(project_id=project_id, deployments__server_id=server_id)
     return sorted(configs, key=lambda config: config.rank)
 
@@ -55,7 +55,7 @@ def create_deployment(actor: Membership, **fields: Value) -> SoftwareDeployment:
 @transaction.atomic
 def update_deployment(actor: Membership, deployment: SoftwareDeployment, **fields: Value) -> None:
     _authorise(actor, "update", deployment)
-    if deployment.root and "status_reason" in fields:  # It becomes the reason of a resource and a stack.
+    if deployment.root and "status_reason" in fields:  # Resources and stacks will repeat it.
         fields["status_reason"] = transitions.lock(deployment.root).secrets.mask(fields["status_reason"])
     fields["updated_at"] = timezone.now()
     nudge(deployment)
@@ -69,5 +69,5 @@ def delete_deployment(actor: Membership, deployment: SoftwareDeployment) -> None
     _authorise(actor, "delete", deployment)
     nudge(deployment)
     deployment.delete()
-    if deployment.resource_id:  # Its config was derived for it alone, and nothing else would remove it.
+    if deployment.resource_id:  # The config was derived for this alone, and nothing else would remove it.
         SoftwareConfig.objects.filter(pk=deployment.config_id, deployments=None).delete()

@@ -45,7 +45,7 @@ def rotate(*, revoke_guests: bool) -> int:
         count = sum(map(_encrypt_again, apps.get_models()))
         retired = set() if revoke_guests else set(Keyring.for_guests()) - {settings.SECRET_KEY}
         Keyring.objects.update(keys={"retired": sorted(retired)})
-    if connection.vendor == "sqlite":  # Its free pages still hold what the old key can read.
+    if connection.vendor == "sqlite":  # The file's free pages still hold what the old key can read.
         vacuum()
     return count
 

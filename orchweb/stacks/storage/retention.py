@@ -50,7 +50,7 @@ def _deleted_stacks(now: datetime) -> int:
 
 
 def _events(now: datetime) -> int:
-    """Those of a stack's latest operation stay, since they explain its status."""
+    """The events of a stack's latest operation stay, since they explain its status."""
     old = Event.objects.filter(time__lt=now - timedelta(days=settings.KEEP_EVENTS_DAYS))
     return _delete(old.filter(Q(operation=None) | ~Q(operation=F("root__operation"))))
 

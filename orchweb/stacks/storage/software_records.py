@@ -68,8 +68,8 @@ class BufferedRecords:
     def _upsert(self, records: list[Deployment], **extra: Any) -> None:
         extra["updated_at"] = timezone.now()
         rows = [
-            SoftwareDeployment(**vars(one), **extra, project_id=self._project_id, root_id=self._root_id)
-            for one in records
+            SoftwareDeployment(**vars(record), **extra, project_id=self._project_id, root_id=self._root_id)
+            for record in records
         ]
         changed = [field.name for field in fields(Deployment) if field.name != "id"] + [*extra, "root"]
         SoftwareDeployment.objects.bulk_create(

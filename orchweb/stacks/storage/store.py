@@ -193,8 +193,12 @@ class LeasedStore:
 
     def _note_copies(self, changes: Changes) -> None:
         """At once, so that deleting even a snapshot that failed or was overtaken deletes them."""
-        ours = (one for one in changes.resources.values() if one.operation_id == self.operation.pk)
-        if copies := {one.address.path: one.data[SAVED] for one in ours if SAVED in one.data}:
+        ours = (
+            resource for resource in changes.resources.values() if resource.operation_id == self.operation.pk
+        )
+        if copies := {
+            resource.address.path: resource.data[SAVED] for resource in ours if SAVED in resource.data
+        }:
             for snapshot in Snapshot.objects.filter(operation=self.operation).only("saved"):
                 snapshot.saved |= copies
                 snapshot.save(update_fields=["saved"])

@@ -38,7 +38,8 @@ class Writer:
         self._upsert(Stack, stacks.values(), rows.STACK_FIELDS, "parameters")
         bulk.delete(Output, "stack_id", changes.resolved)
         bulk.insert(
-            Output, [row for one in changes.resolved.values() for row in rows.of_outputs(one, self._root_id)]
+            Output,
+            [row for stack in changes.resolved.values() for row in rows.of_outputs(stack, self._root_id)],
         )
 
     def _write_resources(self, changes: Changes) -> None:

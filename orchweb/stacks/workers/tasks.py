@@ -113,7 +113,7 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
 def play_guest(encrypted_id: str) -> None:
     try:
         server_id = cipher().decrypt(encrypted_id).decode(errors="surrogatepass")
-    except InvalidToken:  # It was sent under another key. The next sweep calls again.
+    except InvalidToken:  # The id was sent under another key. The next sweep calls again.
         return
     guests.play(server_id)
 

@@ -49,11 +49,15 @@ def _retired_in(state: ResourceState) -> list[ResourceState]:
     """The outermost retired resources, at or below one."""
     if state in state.stack.retired:
         return [state]
-    return [one for inner in state.nested.resources for one in _retired_in(inner)] if state.nested else []
+    return (
+        [retired for inner in state.nested.resources for retired in _retired_in(inner)]
+        if state.nested
+        else []
+    )
 
 
 def _has_work(state: ResourceState) -> bool:
-    return any(one in one.stack.retired or UNTIDY in one.data for one in state.walk())
+    return any(inner in inner.stack.retired or UNTIDY in inner.data for inner in state.walk())
 
 
 async def _has_lost_something(run: OperationRun, stack: StackState) -> bool:
@@ -81,7 +85,7 @@ class _Sweep:
         self.staying: set[ResourceState] = set()
         """The retired resources that the plan spares, and the others of their stacks that they need."""
         self._doubtful: set[ResourceState] = set()
-        """Those that the spared may need, across nested stacks. Each goes if the cloud lets it."""
+        """Retired resources that the spared may need, across stacks. Each goes if the cloud lets it."""
         if run.spared:
             self._hold_back(resources)
 
@@ -96,15 +100,19 @@ class _Sweep:
         dependencies = former_dependencies(resources)
         self.staying.update(spared, reached_from(spared, dependencies).intersection(retired))
         for state in (
-            one for needed in reached_from(spared + holders, dependencies) for one in _retired_in(needed)
+            retired
+            for needed in reached_from(spared + holders, dependencies)
+            for retired in _retired_in(needed)
         ):
             (self._doubtful if state.resource_type.calls_cloud else self.staying).add(state)
         return True
 
     def _costs_too_much(self, state: ResourceState) -> bool:
-        """Whether it is spared, or the cloud would delete something along with it that is."""
+        """Whether a resource is spared, or the cloud would delete a spared one along with it."""
         others = map(self._run.tree.find, state.resource_type.takes_along(state))
-        return any(isinstance(one, ResourceState) and self._run.is_spared(one) for one in (state, *others))
+        return any(
+            isinstance(doomed, ResourceState) and self._run.is_spared(doomed) for doomed in (state, *others)
+        )
 
     async def through(self, stack: StackState, resources: list[ResourceState]) -> bool:
         if not any(map(_has_work, resources)):
@@ -138,8 +146,8 @@ class _Sweep:
 def _next_retired(dependencies: Dependencies, state: ResourceState) -> list[ResourceState]:
     """The retired resources that one needs: directly, or by way of those that stay."""
     reached = (
-        reached_from([state], dependencies, lambda one: one not in one.stack.retired)
+        reached_from([state], dependencies, lambda resource: resource not in resource.stack.retired)
         if state in dependencies
         else ()
     )
-    return [one for one in reached if one in one.stack.retired]
+    return [resource for resource in reached if resource in resource.stack.retired]

@@ -33,7 +33,9 @@ def former_dependencies(resources: list[ResourceState]) -> Dependencies:
     }
     if not former:
         return present
-    both = present | {one: list(dict.fromkeys(present[one] + needed)) for one, needed in former.items()}
+    both = present | {
+        resource: list(dict.fromkeys(present[resource] + needed)) for resource, needed in former.items()
+    }
     if not any(find_cycles(both)):
         return both
     dependencies = present | former
@@ -51,7 +53,9 @@ def all_dependencies(resources: list[ResourceState]) -> Dependencies:
     if all(set(present[resource]) <= set(needed) for resource, needed in old.items()):
         return old
     return {
-        resource: [one for one in needed if one in old[resource] or not (resource.nested and one.nested)]
+        resource: [
+            other for other in needed if other in old[resource] or not (resource.nested and other.nested)
+        ]
         for resource, needed in present.items()
     }
 
@@ -72,4 +76,4 @@ def reached_from(
 
 
 def _found(ids: Iterable[UUID], by_id: Mapping[UUID, ResourceState]) -> list[ResourceState]:
-    return [by_id[one] for one in ids if one in by_id]
+    return [by_id[resource_id] for resource_id in ids if resource_id in by_id]
