@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from orchweb.engine.state import FileRange, ResourceState, StackState
 from orchweb.hot.diagnostics.extras import GuestOutput
@@ -65,6 +66,14 @@ def diagnose(
             reconstructed=source.document.reconstructed,
         )
     return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
+
+
+def unlocated(problem: Problem, **fields: Any) -> Diagnostic:
+    """For a problem with a request or an operation, which lies in no file."""
+    arguments = dict(problem.arguments)
+    return Diagnostic(
+        problem.severity, problem.code.name, problem.message, problem.hint, arguments=arguments, **fields
+    )
 
 
 def _hint(problem: Problem) -> str | None:

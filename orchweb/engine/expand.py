@@ -57,11 +57,8 @@ def expand_root(tree: Tree, state: StackState) -> Expansion:
     order_resources(node)
     tree.size += len(node.nodes)
     if tree.size > bundle.limits.resources:
-        problems.append(
-            bundle.limits.exceeded("resources", "The number of resources").under(
-                template.source / "resources"
-            )
-        )
+        too_many = bundle.limits.exceeded("resources", "The number of resources")
+        problems.append(too_many.under(template.source / "resources"))
     problems += binding.given_problems + binding.problems
     return Expansion(node, [*(diagnose(problem, state) for problem in problems), *node.diagnostics])
 

@@ -42,6 +42,8 @@ def check_facade(template: Template, facade: ResourceType, defaulted: Collection
             "{file} stands in for {type}, but " + complaint, at=at, extras=extras, **about
         )
 
+    if facade.ignores_properties:
+        return
     schema = facade.properties or {}
     if lacking := [
         name for name, expected in schema.items() if expected.required and name not in template.parameters

@@ -54,11 +54,7 @@ def implement(
         if is_template_name(resolution.name):
             file = bundle.find(resolution.name, source.file)
             template, facade = bundle.template(file), _facade(definition.type, file, environment, bundle)
-            mismatches = (
-                check_facade(template, facade, environment.defaults)
-                if facade and not facade.ignores_properties
-                else ()
-            )
+            mismatches = check_facade(template, facade, environment.defaults) if facade else ()
             return Implementation(TEMPLATE, file, entry, list(mismatches))
         if resource_type := find_type(resolution.name):
             return Implementation(resource_type)

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from orchweb.engine.diagnose import diagnose
+from orchweb.engine.diagnose import diagnose, unlocated
 from orchweb.engine.state import StackState
 from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.hot.problems import Problem, Severity
+from orchweb.hot.problems import Problem
 from orchweb.resources.base import NestingType
 
 
@@ -17,11 +17,7 @@ def staged_failure(address: Address) -> Problem:
 
 
 def staged_failures(planned: StackState, addresses: Collection[str]) -> list[Diagnostic]:
-    doomed = (
-        resource
-        for resource in planned.walk()
-        if str(resource.address) in addresses and not resource.is_retired
-    )
+    doomed = (state for state in planned.walk() if str(state.address) in addresses and not state.is_retired)
     return [diagnose(staged_failure(resource.address), resource.stack, resource) for resource in doomed]
 
 
@@ -34,15 +30,11 @@ def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnost
         for resource in resources
         if isinstance(resource.resource_type, NestingType) and not resource.nested
     )
+    unknown = (address for address in addresses if address not in known and not address.startswith(unopened))
+    message = "There is no resource {name} to fail."
     return [
-        Diagnostic(
-            Severity.ERROR,
-            codes.UNKNOWN_RESOURCE.name,
-            f"There is no resource {address} to fail.",
-            suggest(address, known, "resources"),
-            path="fail",
-            arguments={"name": address},
+        unlocated(
+            codes.UNKNOWN_RESOURCE(message, name=name, hint=suggest(name, known, "resources")), path="fail"
         )
-        for address in addresses
-        if address not in known and not address.startswith(unopened)
+        for name in unknown
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from itertools import chain
+from operator import attrgetter
 from typing import Any, Self
 from uuid import UUID, uuid4
 
@@ -186,6 +187,10 @@ class StackState(Progress):
             if resource.nested:
                 yield from resource.nested.walk()
 
+    def stacks(self) -> "Iterator[StackState]":
+        """This stack, and every stack inside it."""
+        return chain([self], (resource.nested for resource in self.walk() if resource.nested))
+
     def retire(self, name: str, baseline: int | None) -> None:
         """The caller fills or empties its place. The first to go since `baseline` is marked for rollback."""
         resource = self.members[name]
@@ -201,10 +206,7 @@ class StackState(Progress):
 
     @property
     def in_use(self) -> "list[tuple[str, ResourceState]]":
-        served = sorted(
-            (resource for resource in self.resources if resource.served),
-            key=lambda resource: resource.created_at,
-        )
+        served = sorted((state for state in self.resources if state.served), key=attrgetter("created_at"))
         return [(resource.name, resource) for resource in served]
 
     @property
@@ -345,12 +347,8 @@ class ResourceState(Resource, Progress):
     def may_be_sound(self) -> bool:
         """The last action did not end well, and only the cloud can say whether that did any harm."""
         doubtful = self.status is not Status.COMPLETE and not self.intact
-        return (
-            doubtful
-            and self.resource_type.may_outlive_failure
-            and bool(self.physical_id)
-            and not self.unhealthy
-        )
+        may_outlive = self.resource_type.may_outlive_failure and bool(self.physical_id)
+        return doubtful and may_outlive and not self.unhealthy
 
     @property
     def untried(self) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from orchweb.database import bulk
 from orchweb.engine.apply.store import Changes
 from orchweb.engine.apply.transitions import DEFAULT_TIMEOUT_MINS
-from orchweb.engine.state import ResourceState, StackState, Status
+from orchweb.engine.state import ResourceState, Status
 from orchweb.heat.inspection.reading import entries, text
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.stacks.models import (
@@ -52,10 +52,7 @@ def write(root: Stack, inspection: "Inspection") -> None:
         root.revision = Revision.objects.store(inspection.blueprint)
 
     resources = list(inspection.root.walk())
-    stacks: list[StackState] = [
-        inspection.root,
-        *(resource.nested for resource in resources if resource.nested),
-    ]
+    stacks = list(inspection.root.stacks())
     operations = _write_operations(root, inspection)
     for stack in stacks:
         stack.project_id, stack.blueprint_id = root.project_id, root.revision_id

@@ -34,10 +34,8 @@ def _add_resources(stack: Stack, root: Node) -> dict[str, Node]:
     """Return the node that holds each stack's resources, by the stack's id."""
     mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
     is_local = stack.root.cloud == "local" and not stack.root.origin
-    is_simulated, style_of = (
-        cache(lambda kind: is_local and stored_type(kind).calls_cloud),
-        cache(NodeStyle.of),
-    )
+    is_simulated = cache(lambda type_name: is_local and stored_type(type_name).calls_cloud)
+    style_of = cache(NodeStyle.of)
     nodes, members = {}, defaultdict(list)
     rows = Resource.objects.filter(root_id=stack.root_id).values_list(IdText("id"), IdText("stack"), *_FIELDS)
     for key, stack_id, name, address, type_name, kind, action, status, role, file, line, retired in rows:
@@ -63,11 +61,8 @@ def _add_broken_outputs(stack: Stack, boxes: dict[str, Node]) -> None:
     broken = Output.objects.filter(root_id=stack.root_id, is_cause=True).defer("value", "errors")
     if not (outputs := [output for output in broken if str(output.stack_id) in boxes]):
         return
-    blamed = {
-        (diagnostic.stack_id, diagnostic.output)
-        for diagnostic in reports.occurrences(stack.root)
-        if diagnostic.is_error
-    }
+    errors = (diagnostic for diagnostic in reports.occurrences(stack.root) if diagnostic.is_error)
+    blamed = {(error.stack_id, error.output) for error in errors}
     for output in outputs:
         box, is_cause = boxes[str(output.stack_id)], (str(output.stack_id), output.name) in blamed
         box.adopt(output_node(box, output.name, output.file, output.line, is_cause=is_cause))

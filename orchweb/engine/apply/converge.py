@@ -41,10 +41,8 @@ async def converge(run: OperationRun, stack: StackNode) -> bool:
     journal.declare_outputs(stack)
     for node in stack.order:
         if node.state.action is Action.INIT:
-            node.state.type, node.state.resource_type = (
-                node.definition.shown_type,
-                node.implementation.resource_type,
-            )
+            node.state.type = node.definition.shown_type
+            node.state.resource_type = node.implementation.resource_type
             _describe(run, node)
             journal.touch(node.state)
     is_resumed, spares = state.cleaning_up, child.spares if child else ()
@@ -182,12 +180,8 @@ def _unplanned(run: OperationRun, prepared: Prepared) -> Problem | None:
         )
         need = "" if can_stay else f"replacing ({change.because})"
     else:
-        need = (
-            "rebuilding"
-            if change.action is ChangeAction.UPDATE
-            and old.resource_type.erases(prepared.draft, change.changed)
-            else ""
-        )
+        is_update = change.action is ChangeAction.UPDATE
+        need = "rebuilding" if is_update and old.resource_type.erases(prepared.draft, change.changed) else ""
     if not need or not any(map(run.is_spared, old.walk())):
         return None
     message = "{name} turns out to need {need}, which the plan did not name. It was left as it is."

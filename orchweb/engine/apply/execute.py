@@ -12,7 +12,7 @@ from orchweb.engine.apply.refresh import refresh
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.apply.signals import deliver
 from orchweb.engine.apply.store import Services
-from orchweb.engine.apply.visit import visit
+from orchweb.engine.apply.visit import VISITS, visit
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.expand import expand_root
 from orchweb.engine.state import Action, StackState, Status
@@ -74,11 +74,8 @@ def _drive(run: OperationRun) -> datetime | None:
         timer = scheduler.next_timer
         pause = min(POLL_SECONDS, (timer - now()).total_seconds()) if timer else POLL_SECONDS
         hopeful = scheduler.is_listening and time.monotonic() - last_busy < linger
-        if (
-            timer
-            and not (scheduler.is_ready or scheduler.is_calling or hopeful)
-            and (timer - now()).total_seconds() > linger
-        ):
+        is_idle = not (scheduler.is_ready or scheduler.is_calling or hopeful)
+        if timer and is_idle and (timer - now()).total_seconds() > linger:
             return timer
         scheduler.await_calls(0 if scheduler.is_ready else max(pause, 0))
     return None
@@ -98,8 +95,7 @@ def _exchange(run: OperationRun, *, at_rest: bool = False) -> bool:
 async def _work(run: OperationRun) -> bool:
     operation, root = run.operation, run.root
     if operation.target:
-        stacks = (state.nested for state in root.walk() if state.nested)
-        target = next((stack for stack in stacks if stack.id == operation.target), None)
+        target = next((stack for stack in root.stacks() if stack.id == operation.target), None)
         return target is None or await delete_stack(run, target)
     if operation.removes and operation.course.undoing and any(map(run.is_spared, root.walk())):
         root.retire_all_but((), None)
@@ -110,13 +106,10 @@ async def _work(run: OperationRun) -> bool:
         return await delete_stack(run, root, operation.retain)
     if operation.action is Action.SNAPSHOT:
         return run.finish(root, await visit(run, root))
-    if operation.action in (Action.CHECK, Action.SUSPEND, Action.RESUME, Action.SIGNAL):
+    if operation.action in (*VISITS, Action.SIGNAL):
         ok = operation.action is Action.SIGNAL or await visit(run, root)
-        node = (
-            expand_root(run.tree, root).node
-            if root.members and root.blueprint_id == operation.blueprint_id
-            else None
-        )
+        is_current = root.members and root.blueprint_id == operation.blueprint_id
+        node = expand_root(run.tree, root).node if is_current else None
         ok = (node is None or await refresh(run, node)) and ok
         for state in root.walk():
             if state.stale:  # The templates no longer lead to it, and it must not hold up later signals.

@@ -45,11 +45,8 @@ class MemoryStore:
     """Both the `Store` and the `History` of a stack. Nothing moves except during `run`."""
 
     def __init__(self, name: str, cloud: Cloud, limits: Limits | None = None) -> None:
-        self.root, self.secrets, self.software = (
-            StackState(name=name, project_id=""),
-            Secrets(),
-            MemoryRecords(),
-        )
+        self.root = StackState(name=name, project_id="")
+        self.secrets, self.software = Secrets(), MemoryRecords()
         self.running: OperationState | None = None
         self.timeout_mins: int | None = None
         self.operations: list[OperationState] = []

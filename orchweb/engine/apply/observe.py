@@ -76,10 +76,8 @@ async def _fetch(
         words = {word for step in steps if isinstance(step, str) for word in step.split(".")}
         node = stack.nodes[reference.resource]
         for state in _cloud_resources(node.state):
-            live = {
-                *state.resource_type.fetched_attributes,
-                *(state.resource_type.changing_attributes if changing else ()),
-            }
+            live = set(state.resource_type.fetched_attributes)
+            live.update(state.resource_type.changing_attributes if changing else ())
             if state is node.state and _is_changed_from_below(run, node):
                 live.update(state.attributes)
             if names := live & words if steps else live:

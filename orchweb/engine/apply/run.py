@@ -32,6 +32,11 @@ MAX_BLOCKED = 50
 """How many blocked resources a diagnostic names."""
 
 
+def _work_of(state: ResourceState) -> tuple[object, ...]:
+    """What a type's step may change."""
+    return state.physical_id, state.data, state.attributes
+
+
 def _nobody(state: ResourceState) -> list[ResourceState]:
     return []
 
@@ -79,10 +84,8 @@ class OperationRun:
 
     def _rebuild(self, resource: Resource, leaving: Collection[str]) -> None:
         assert isinstance(resource, ResourceState)
-        if any(
-            link.stack.blueprint_id != self.operation.blueprint_id or link in link.stack.retired
-            for link in (*resource.stack.owners, resource)
-        ):
+        current = self.operation.blueprint_id
+        if resource.is_retired or any(link.stack.blueprint_id != current for link in resource.lineage):
             message = "The last update did not get as far as {name}. Update the stack first."
             raise ProblemError(codes.RESOURCE_FAILED(message, name=resource.name))
         members = resource.nested.members if resource.nested else {}
@@ -97,11 +100,8 @@ class OperationRun:
         """Whether nothing new may start. After a failure, a plain create goes on with what is independent."""
         operation = self.operation
         careful = operation.rollback or operation.action in (Action.UPDATE, Action.ROLLBACK, Action.RESTORE)
-        return (
-            self.cancelled
-            or self.superseded
-            or (self.failed_at is not None and careful and not operation.removes)
-        )
+        has_failed = self.failed_at is not None and careful and not operation.removes
+        return self.cancelled or self.superseded or has_failed
 
     def note_failure(self) -> None:
         if self.failed_at is None:
@@ -194,11 +194,7 @@ class OperationRun:
             raise ProblemError(codes.CLOUD_ERROR("The cloud refused: {reason}", reason=str(error))) from error
 
     def absorb(self, state: ResourceState, draft: ResourceState) -> None:
-        if (draft.physical_id, draft.data, draft.attributes) != (
-            state.physical_id,
-            state.data,
-            state.attributes,
-        ):
+        if _work_of(draft) != _work_of(state):
             state.absorb(draft)
             self.journal.touch(state)
             self.claims.add(state)

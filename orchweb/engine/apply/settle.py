@@ -82,8 +82,5 @@ async def _mend(run: OperationRun, state: ResourceState) -> bool:
     if state.status is Status.COMPLETE and not run.halted:
         state.started_at = now()
         run.journal.move(state, Action.UPDATE, Status.IN_PROGRESS)
-    return (
-        state.status is Status.IN_PROGRESS
-        and await run.perform(state, state.resource_type.update)
-        and run.complete(state)
-    )
+    is_mending = state.status is Status.IN_PROGRESS
+    return is_mending and await run.perform(state, state.resource_type.update) and run.complete(state)

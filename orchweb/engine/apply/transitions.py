@@ -6,20 +6,18 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from orchweb.engine.apply.operation import OperationState
+from orchweb.engine.diagnose import unlocated
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.state import Action, Status
 from orchweb.engine.status_reasons import stack_reason
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.problems import Severity
 from orchweb.resources.resource import now
 
 DEFAULT_TIMEOUT_MINS = 60
-_NOT_ROLLED_BACK = Diagnostic(
-    Severity.WARNING,
-    codes.NOT_ROLLED_BACK.name,
+_NOT_ROLLED_BACK = codes.NOT_ROLLED_BACK(
     "The update was not rolled back. It was built in full, and had already deleted some of what it replaced.",
-    "Mend what stops the delete and retry, or give up on that resource.",
+    hint="Mend what stops the delete and retry, or give up on that resource.",
 )
 
 
@@ -88,7 +86,7 @@ def conclude(history: History, operation: OperationState, outcome: Status, reaso
     if not has_failed or not operation.rollback or operation.cancelled:
         return
     if operation.irreversible:
-        history.report(operation, _NOT_ROLLED_BACK)
+        history.report(operation, unlocated(_NOT_ROLLED_BACK))
     else:  # Nobody confirms this rollback, so it is held to the plan of what it undoes.
         _roll_back(history, operation, operation.spared)
 

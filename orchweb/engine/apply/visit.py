@@ -9,6 +9,8 @@ from orchweb.engine.state import Action, FailureRole, ResourceState, StackState,
 from orchweb.hot import codes
 from orchweb.resources.resource import SAVED
 
+VISITS = (Action.CHECK, Action.SUSPEND, Action.RESUME, Action.SNAPSHOT)
+
 
 async def visit(run: OperationRun, stack: StackState) -> bool:
     action = run.operation.action
@@ -27,12 +29,7 @@ async def visit(run: OperationRun, stack: StackState) -> bool:
 async def _visit(run: OperationRun, state: ResourceState) -> bool:
     action = run.operation.action
     if not run.journal.has_begun(state):
-        unfinished = state.status is not Status.COMPLETE and state.action not in (
-            Action.CHECK,
-            Action.SUSPEND,
-            Action.RESUME,
-            Action.SNAPSHOT,
-        )
+        unfinished = state.status is not Status.COMPLETE and state.action not in VISITS
         if state.unhealthy or (unfinished and not state.nested):
             return _already_failed(run, state)
         if run.halted:

@@ -27,10 +27,8 @@ def steady_attributes(change: Change) -> dict[str, Value]:
     if change.action is not ChangeAction.UPDATE:
         return {}
     changing = {*change.changed, *existing.data.get("pending", ())}
-    return {
-        name: existing.attributes[name]
-        for name in existing.resource_type.steady_attributes(existing, changing)
-    }
+    steady = existing.resource_type.steady_attributes(existing, changing)
+    return {name: existing.attributes[name] for name in steady}
 
 
 def hand_back(draft: ResourceState, desired: DesiredResource) -> list[Problem]:

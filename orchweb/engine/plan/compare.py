@@ -90,18 +90,13 @@ def decide(desired: DesiredResource, existing: ResourceState, course: Course) ->
     restoration = "keep" if desired.saved is None else resource_type.restoration(existing, desired.saved)
     if restoration == "replace":
         return Change(ChangeAction.REPLACE, existing, because="restored")
-    new, old = (
-        resource_type.comparable(desired.properties, existing),
-        resource_type.comparable(existing.properties, existing),
-    )
+    new, old = (resource_type.comparable(side.properties, existing) for side in (desired, existing))
     changed = [name for name in dict.fromkeys((*new, *old)) if _differs(new.get(name), old.get(name))]
     nests = isinstance(resource_type, NestingType)
     is_harmed = not (existing.status is Status.COMPLETE or existing.intact or existing.unhealthy or nests)
     if is_harmed:
-        overtaken = existing.status is Status.IN_PROGRESS and existing.action in (
-            Action.CREATE,
-            Action.UPDATE,
-        )
+        was_building = existing.action in (Action.CREATE, Action.UPDATE)
+        overtaken = was_building and existing.status is Status.IN_PROGRESS
         if overtaken and not changed and restoration == "keep" and RESTORED not in existing.data:
             return Change(ChangeAction.CONTINUE, existing)
         if not _has_survived(existing):

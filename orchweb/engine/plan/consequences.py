@@ -16,6 +16,7 @@ _USERS = {
     codes.UNKNOWN_OUTPUT.name: "outputs",
 }
 """For each code, the section of a template that was to declare the name that it finds missing."""
+_MISREADINGS = (codes.FUNCTION_AS_DATA.name, codes.YAML_SURPRISE.name)
 _EXPLAINED = {
     codes.WRONG_TYPE.name: 2,
     codes.CONSTRAINT.name: 1,
@@ -72,20 +73,12 @@ def _explain(found: list[Diagnostic]) -> list[Diagnostic]:
             errors.setdefault((diagnostic.file, diagnostic.path), []).append(position)
     result: list[Diagnostic | None] = list(found)
     for position, diagnostic in enumerate(found):
-        if (
-            diagnostic.code not in (codes.FUNCTION_AS_DATA.name, codes.YAML_SURPRISE.name)
-            or not diagnostic.path
-        ):
+        if diagnostic.code not in _MISREADINGS or not (path := diagnostic.path):
             continue
-        ends = [
-            len(diagnostic.path),
-            *reversed([step.start() for step in re.finditer(r"[.\[]", diagnostic.path)]),
-        ]
+        ends = [len(path), *reversed([step.start() for step in re.finditer(r"[.\[]", path)])]
         for levels, end in enumerate(ends if diagnostic.code == codes.FUNCTION_AS_DATA.name else ends[:1]):
-            for error in errors.get((diagnostic.file, diagnostic.path[:end]), ()):
+            for error in errors.get((diagnostic.file, path[:end]), ()):
                 if levels <= _EXPLAINED[found[error].code]:
-                    result[error], result[position] = (
-                        replace(found[error], hint=f"{diagnostic.message} {diagnostic.hint}"),
-                        None,
-                    )
+                    result[error] = replace(found[error], hint=f"{diagnostic.message} {diagnostic.hint}")
+                    result[position] = None
     return [diagnostic for diagnostic in result if diagnostic]

@@ -1,8 +1,9 @@
 """Makes plans: of a create, an update, a rollback or a restore from its validation, and of a delete."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from types import MappingProxyType
+from typing import Any
 from uuid import UUID
 
 from orchweb.engine.plan.compare import ChangeAction
@@ -19,6 +20,7 @@ KNOWN_AFTER_APPLY = "(known after apply)"
 LEFT_OVER = "left over from an earlier update"
 JUST_MADE = "the new one, which this update made"
 WITH_ITS_USER = "the cloud deletes it along with what uses it"
+_STEPS = {ChangeAction.ADD: "CREATE", ChangeAction.REPLACE: "CREATE", ChangeAction.UPDATE: "UPDATE"}
 
 
 def preview(validation: Validation, action: Action = Action.UPDATE, running: int | None = None) -> Plan:
@@ -65,30 +67,16 @@ def _with_side_effects(
         for object_id in state.resource_type.takes_along(state)
     }
     extra = {
-        state.id: PlannedChange(
-            state.id,
-            state.address,
-            state.type,
-            state.resource_type.name,
-            ChangeAction.DELETE,
-            taken[state.physical_id].certain,
-            WITH_ITS_USER,
-            loss=_loss(state, running, retained=False),
-        )
+        state.id: _delete(state, _loss(state, running, retained=False), WITH_ITS_USER, certain=user.certain)
         for state in states
-        if state.physical_id in taken and state.id not in gone
+        if state.id not in gone and (user := taken.get(state.physical_id))
     }
     return [*(extra.pop(change.resource_id, change) for change in changes), *extra.values()]
 
 
-def _policies(resources: Iterable[ResourceState]) -> MappingProxyType[UUID, str]:
-    return MappingProxyType(
-        {
-            resource.id: resource.deletion_policy
-            for resource in resources
-            if resource.deletion_policy != "Delete"
-        }
-    )
+def _policies(resources: Iterable[ResourceState]) -> Mapping[UUID, str]:
+    kept = {state.id: state.deletion_policy for state in resources if state.deletion_policy != "Delete"}
+    return MappingProxyType(kept)
 
 
 def _loss(state: ResourceState, running: int | None, *, retained: bool, irreversible: bool = False) -> Loss:
@@ -107,6 +95,11 @@ def _loss(state: ResourceState, running: int | None, *, retained: bool, irrevers
     )
 
 
+def _delete(state: ResourceState, loss: Loss, because: str, **fields: Any) -> PlannedChange:
+    named = state.id, state.address, state.type, state.resource_type.name
+    return PlannedChange(*named, ChangeAction.DELETE, because=because, loss=loss, **fields)
+
+
 def _deletions(
     state: ResourceState, running: int | None, *, retained: bool = False, irreversible: bool = False
 ) -> Iterator[PlannedChange]:
@@ -117,17 +110,9 @@ def _deletions(
     # Where another has its name, the list would seem to give one resource two fates.
     is_left_over = state in state.stack.retired and state.name in state.stack.members
     loss = _loss(state, running, retained=retained, irreversible=irreversible)
-    yield PlannedChange(
-        state.id,
-        state.address,
-        state.type,
-        state.resource_type.name,
-        ChangeAction.DELETE,
-        because=(JUST_MADE if loss.is_fresh else LEFT_OVER) if is_left_over else "",
-        nests=state.nested is not None,
-        runs_script=not retained and state.resource_type.runs_script(state, "DELETE"),
-        loss=loss,
-    )
+    because = (JUST_MADE if loss.is_fresh else LEFT_OVER) if is_left_over else ""
+    runs_script = not retained and state.resource_type.runs_script(state, "DELETE")
+    yield _delete(state, loss, because, nests=state.nested is not None, runs_script=runs_script)
     for inner in state.nested.resources if state.nested else ():
         yield from _deletions(inner, running, retained=retained, irreversible=irreversible)
 
@@ -143,11 +128,8 @@ class _Planner:
         validation, replaced = self._validation, set()
         has_batches = stack.parent in validation.rolling
         for node in stack.order:
-            prepared, is_sure, is_early = (
-                validation.prepared[node],
-                certain and node.certain,
-                rolling or has_batches,
-            )
+            prepared = validation.prepared[node]
+            is_sure, is_early = certain and node.certain, rolling or has_batches
             inside = list(self.stack(node.child, certain=is_sure, rolling=is_early)) if node.child else []
             for state in validation.unopened[node].resources if node in validation.unopened else ():
                 doomed = _deletions(state, self._running, irreversible=is_early)
@@ -180,11 +162,10 @@ class _Planner:
             loss = _loss(old, self._running, retained=old.is_retained, irreversible=irreversible)
         elif change.action is ChangeAction.UPDATE and state.resource_type.erases(state, change.changed):
             loss = _loss(old, self._running, retained=False, irreversible=True)
-        step = {
-            ChangeAction.ADD: "CREATE",
-            ChangeAction.REPLACE: "CREATE",
-            ChangeAction.UPDATE: "UPDATE",
-        }.get(change.action)
+        step = _STEPS.get(change.action)
+        runs_script = bool(step and not state.external and state.resource_type.runs_script(state, step))
+        if action is ChangeAction.REPLACE and not old.is_retained:
+            runs_script |= old.resource_type.runs_script(old, "DELETE")
         return PlannedChange(
             state.id,
             state.address,
@@ -196,12 +177,7 @@ class _Planner:
             self._properties(prepared, action),
             nests=state.nested is not None,
             contents_known=not isinstance(state.resource_type, NestingType) or node.child is not None,
-            runs_script=bool(step and not state.external and state.resource_type.runs_script(state, step))
-            or (
-                action is ChangeAction.REPLACE
-                and not old.is_retained
-                and old.resource_type.runs_script(old, "DELETE")
-            ),
+            runs_script=runs_script,
             loss=loss,
         )
 

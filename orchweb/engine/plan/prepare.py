@@ -53,11 +53,8 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
         problems += error.problems
     existing = change.existing
     draft = node.new_state() if change.action is ChangeAction.REPLACE else existing.draft()
-    draft.resource_type, draft.type, draft.source = (
-        desired.resource_type,
-        node.definition.shown_type,
-        node.definition.source,
-    )
+    draft.resource_type = desired.resource_type
+    draft.type, draft.source = node.definition.shown_type, node.definition.source
     draft.registry = None if node.definition.type_is_secret else node.implementation.described_entry
     if not (course.undoing and draft.deletion_policy == "Retain"):  # No rollback takes that back.
         draft.deletion_policy = desired.deletion_policy
@@ -67,11 +64,8 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
         draft.planned = planned and change.action is ChangeAction.CONTINUE
         return Prepared(node, desired, change, draft, problems)
     draft.previous = existing.properties if change.action is ChangeAction.UPDATE else None
-    draft.properties, draft.metadata, draft.update_policy = (
-        desired.properties,
-        desired.metadata,
-        desired.update_policy,
-    )
+    draft.properties, draft.metadata = desired.properties, desired.metadata
+    draft.update_policy = desired.update_policy
     draft.external = desired.external_id is not None
     if isinstance(desired.external_id, str):
         draft.physical_id = desired.external_id
@@ -92,11 +86,8 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
 
 
 def _evaluate(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
-    definition, resource_type, source = (
-        node.definition,
-        node.implementation.resource_type,
-        node.definition.source,
-    )
+    definition, source = node.definition, node.definition.source
+    resource_type = node.implementation.resource_type
     evaluation = Evaluation(node.stack.scope)
     properties = opened(evaluation.entries(definition.properties, source / "properties"))
     if resource_type.ignores_properties:
@@ -122,17 +113,10 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
     update_policy = conformance.map(resource_type.update_policy, update_policy or {}, ("update_policy",))
     problems += conformance.problems
     policy = _deletion_policy(node, deletion_policy, problems)
+    snapshot, hides_id = node.stack.tree.course.snapshot, isinstance(external_id, Secret)
+    saved = None if snapshot is None else snapshot.get(node.state.address.path, {})
     return DesiredResource(
-        resource_type,
-        properties,
-        metadata,
-        update_policy,
-        policy,
-        reveal(external_id),
-        isinstance(external_id, Secret),
-        None
-        if (snapshot := node.stack.tree.course.snapshot) is None
-        else snapshot.get(node.state.address.path, {}),
+        resource_type, properties, metadata, update_policy, policy, reveal(external_id), hides_id, saved
     )
 
 
@@ -168,11 +152,8 @@ def _deletion_policy(node: ResourceNode, marked: Value, problems: list[Problem])
     if value.title() == "Snapshot" and not (
         resource_type.snapshots_on_delete or resource_type is UNCHECKED or resource_type.ignores_properties
     ):
-        problems.append(
-            codes.BAD_DEFINITION(
-                "{type} cannot be snapshotted on deletion.", type=node.definition.shown_type, at=at
-            )
-        )
+        message = "{type} cannot be snapshotted on deletion."
+        problems.append(codes.BAD_DEFINITION(message, type=node.definition.shown_type, at=at))
     return str(value.title())
 
 

@@ -77,13 +77,8 @@ def validate(
     names. `bundle` saves parsing the blueprint's files again.
     """
     bundle = bundle or blueprint.bundle(limits or Limits())
-    tree = Tree(
-        blueprint,
-        bundle,
-        Checking(bundle.limits, look_up),
-        deploying=deploying,
-        plans_attributes=plans_attributes,
-    )
+    checking = Checking(bundle.limits, look_up)
+    tree = Tree(blueprint, bundle, checking, deploying=deploying, plans_attributes=plans_attributes)
     tree.course = course or tree.course
     result = Validation(existing or StackState(name="stack", project_id="", planned=True), tree.secrets)
     tree.index(result.root.walk())
@@ -102,11 +97,8 @@ def validate(
 
 
 def _strictly(diagnostic: Diagnostic) -> Diagnostic:
-    return (
-        replace(diagnostic, severity=Severity.ERROR)
-        if diagnostic.severity is Severity.WARNING
-        else diagnostic
-    )
+    is_warning = diagnostic.severity is Severity.WARNING
+    return replace(diagnostic, severity=Severity.ERROR) if is_warning else diagnostic
 
 
 def _refused_in_output(diagnostic: Diagnostic) -> bool:
@@ -230,12 +222,8 @@ class _Walk:
                 other.attributes = {
                     name: value for name, value in other.attributes.items() if name not in fetched
                 }
-        if (
-            certain
-            and change.certain
-            and not state.external
-            and (problem := state.resource_type.foresee_failure(state))
-        ):
+        is_sure = certain and change.certain and not state.external
+        if is_sure and (problem := state.resource_type.foresee_failure(state)):
             self._result.failures.append(diagnose(problem, state.stack, state))
 
     def _passes_a_change_on(self, node: ResourceNode) -> bool:

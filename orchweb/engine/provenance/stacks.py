@@ -128,23 +128,16 @@ class StackLeads:
         is_unset = isinstance(reveal(written), dict) and reached != at
 
         def sources() -> Iterator[Lead]:
-            if (
-                self._parent
-                and (group := self.node.parent)
-                and isinstance(group.state.resource_type, GroupType)
-            ):
+            group = self.node.parent
+            if self._parent and group and isinstance(group.state.resource_type, GroupType):
                 if not is_unset:
                     outer, *within = group.state.resource_type.member_property(state.name, at)
                     yield self._parent.property(group, str(outer), tuple(within))
             elif not is_unset:
                 yield from here.behind(definition.properties, source, at if whole is BROKEN else reached)
             if value is not None and (is_unset or written is None):
-                yield Lead(
-                    "default",
-                    f"the default of {state.resource_type.name}",
-                    value,
-                    resource=str(state.address),
-                )
+                label = f"the default of {state.resource_type.name}"
+                yield Lead("default", label, value, resource=str(state.address))
 
         note = "The template does not set it." if is_unset else self._staleness()
         label, path = dotted(state.name, *at), dotted(str(state.address), "properties", *at)

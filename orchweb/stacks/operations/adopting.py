@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from orchweb.database import bulk
+from orchweb.engine.diagnose import unlocated
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Severity
@@ -20,12 +21,8 @@ def _ids_in(exported: Mapping[str, Value]) -> Iterator[str]:
 
 def require_unguarded(stack: Stack, exported: Mapping[str, Value]) -> None:
     """A second owner could delete what the first protects."""
-    guarded = (
-        Stack.objects.filter(project_id=stack.project_id, cloud=stack.cloud)
-        .roots()
-        .live()
-        .exclude(protected=[])
-    )
+    neighbours = Stack.objects.filter(project_id=stack.project_id, cloud=stack.cloud).roots().live()
+    guarded = neighbours.exclude(protected=[])
     for ids in bulk.batches(list(_ids_in(exported)), bulk.MAX_PARAMETERS):
         held = Resource.objects.filter(root__in=guarded, physical_id__in=ids, external=False)
         for name, address in held.values_list("root__name", "address")[:1]:
@@ -37,12 +34,11 @@ def require_unguarded(stack: Stack, exported: Mapping[str, Value]) -> None:
 
 def not_adopted(exported: Mapping[str, Value]) -> list[Diagnostic]:
     entries = exported.get("left_over")
+    message = "An earlier {name}, {id}, is not adopted."
+    hint = "An update had replaced or dropped it. Delete it on the cloud, once you need nothing from it."
     return [
-        Diagnostic(
-            Severity.WARNING,
-            codes.LEFT_BEHIND.name,
-            f"An earlier {entry.get('address')}, {entry.get('resource_id')}, is not adopted.",
-            "An update had replaced or dropped it. Delete it on the cloud, once you need nothing from it.",
+        unlocated(
+            codes.LEFT_BEHIND(message, name=entry.get("address"), id=entry.get("resource_id"), hint=hint)
         )
         for entry in (entries if isinstance(entries, list) else ())
         if isinstance(entry, dict)

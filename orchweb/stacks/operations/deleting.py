@@ -20,10 +20,7 @@ from orchweb.stacks.storage import rows, transitions
 
 def _state_of(stack: Stack) -> StackState:
     root = rows.load_state(stack.root_id)
-    return next(
-        (resource.nested for resource in root.walk() if resource.nested and resource.nested.id == stack.pk),
-        root,
-    )
+    return next((state for state in root.stacks() if state.id == stack.pk), root)
 
 
 def _copies(root: Stack) -> list[tuple[str, str]]:

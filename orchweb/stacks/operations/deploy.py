@@ -112,13 +112,8 @@ def update(
                 require_unprotected(run.stack, plan)
                 (options or Options()).apply(run.stack)
                 failing = list(options.fail if options else ())
+                snapshot_id = restores and restores.pk
                 return _begin(
-                    run,
-                    action,
-                    actor,
-                    validation,
-                    plan=plan,
-                    restores_id=restores and restores.pk,
-                    fail=failing,
+                    run, action, actor, validation, plan=plan, restores_id=snapshot_id, fail=failing
                 )
     raise BusyError(f"Someone else has changed {stack} meanwhile.")

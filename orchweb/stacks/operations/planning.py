@@ -15,7 +15,7 @@ from orchweb.engine.blueprint.kept_secrets import with_kept_secrets
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.engine.blueprint.remote_files import with_remote_files
-from orchweb.engine.diagnose import without_secrets
+from orchweb.engine.diagnose import unlocated, without_secrets
 from orchweb.engine.plan import validate as engine
 from orchweb.engine.plan.compare import Course
 from orchweb.engine.plan.guest_checks import guest_diagnostics
@@ -24,8 +24,6 @@ from orchweb.engine.plan.validate import Validation
 from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.problems import Severity
 from orchweb.resources.cloud_types.names import look_up
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.guest_access import unreachable_url
@@ -118,13 +116,10 @@ def _accepted(validation: Validation, stack: Stack, options: Options | None) -> 
     return validation
 
 
-def _about_name(code: str, message: str, hint: str, name: str) -> list[Diagnostic]:
-    return [Diagnostic(Severity.ERROR, code, message, hint, path="stack_name", arguments={"name": name})]
-
-
 def name_taken(name: str) -> NameTakenError:
-    message, hint = f"A stack named {name} already exists.", "Choose another name, or update that stack."
-    return NameTakenError(message, _about_name(codes.NAME_TAKEN.name, message, hint, name))
+    hint = "Choose another name, or update that stack."
+    problem = codes.NAME_TAKEN("A stack named {name} already exists.", name=name, hint=hint)
+    return NameTakenError(problem.message, [unlocated(problem, path="stack_name")])
 
 
 def plan_create(
@@ -136,9 +131,9 @@ def plan_create(
 
 def plan_draft(stack: Stack, name: str, blueprint: Blueprint, options: Options | None) -> Validation:
     if not STACK_NAME.fullmatch(name):
-        message = f"{name[:300]!r} cannot be the name of a stack."
         hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
-        raise InvalidError(message, _about_name(codes.BAD_NAME.name, message, hint, name[:300]))
+        problem = codes.BAD_NAME("{name!r} cannot be the name of a stack.", name=name[:300], hint=hint)
+        raise InvalidError(problem.message, [unlocated(problem, path="stack_name")])
     if Stack.objects.filter(project_id=stack.project_id, name=name).roots().live().exists():
         raise name_taken(name)
     return _accepted(
@@ -176,10 +171,10 @@ def plan_update(
             f"{stack} {fact}. That is fixed at creation, so use another name for the other."
         )
     state, whole = examined_state(stack), baseline(converging(stack))
-    give_up_on(
-        (resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE),
-        give_up,
+    doomed = (
+        resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE
     )
+    give_up_on(doomed, give_up)
     contents = restores.contents(lost_copies(restores)) if restores else None
     course = Course(whole, snapshot=contents)
     validation = _accepted(_validate(stack, blueprint, state, course=course), stack, options)

@@ -5,6 +5,7 @@ from itertools import islice
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
+from orchweb.engine.diagnose import unlocated
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.protection import WHOLE_STACK, described, refusal
 from orchweb.hot import codes
@@ -56,10 +57,8 @@ def _subject(stack: Stack, addresses: Sequence[str]) -> str:
 
 def require_unprotected(root: Stack, plan: Plan) -> None:
     forbidden = islice(plan.forbidden_by(root.protected), MAX_NAMED)
-    refusals = [(str(change.address), refusal(change.address, change.verb)) for change in forbidden]
     diagnostics = [
-        Diagnostic(Severity.ERROR, codes.PROTECTED.name, problem.message, problem.hint, resource=address)
-        for address, problem in refusals
+        unlocated(refusal(change.address, change.verb), resource=str(change.address)) for change in forbidden
     ]
     if diagnostics:
         raise ProtectedError(f"{diagnostics[0].message} {diagnostics[0].hint}", diagnostics)

@@ -24,11 +24,8 @@ def signal(resource: Resource, payload: Value, actor: Membership | None = None) 
     run = _lock_own(resource.stack)
     if isinstance(payload, dict) and "unset_hook" in payload:
         hook = payload["unset_hook"]
-        if (
-            not isinstance(hook, str)
-            or not hook
-            or not Resource.objects.filter(pk=resource.pk, paused_at=hook).exists()
-        ):
+        paused = Resource.objects.filter(pk=resource.pk).exclude(paused_at="")
+        if not (isinstance(hook, str) and paused.filter(paused_at=hook).exists()):
             raise UnsupportedError(f'The "{hook}" hook is not defined on {resource.name}.')
     elif not stored_type(resource.kind).takes_signals:
         raise UnsupportedError("signal is not supported for resource.")

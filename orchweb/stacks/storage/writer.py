@@ -1,6 +1,7 @@
 """Writes what a run has changed, in a number of statements that does not depend on how much that is."""
 
 from collections.abc import Iterable
+from itertools import chain
 from uuid import UUID
 
 from django.db.models import Model
@@ -37,10 +38,8 @@ class Writer:
             Stack.objects.filter(pk=self._root_id).update(**{name: root[name] for name in names})
         self._upsert(Stack, stacks.values(), rows.STACK_FIELDS, "parameters")
         bulk.delete(Output, "stack_id", changes.resolved)
-        bulk.insert(
-            Output,
-            [row for stack in changes.resolved.values() for row in rows.of_outputs(stack, self._root_id)],
-        )
+        outputs = (rows.of_outputs(stack, self._root_id) for stack in changes.resolved.values())
+        bulk.insert(Output, list(chain(*outputs)))
 
     def _write_resources(self, changes: Changes) -> None:
         resources = [rows.of_resource(resource, self._root_id) for resource in changes.resources.values()]

@@ -6,6 +6,7 @@ Until then any of it can be taken back. Only the batches of a rolling update del
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine.apply.delete.order import Dependencies, former_dependencies, reached_from
@@ -49,11 +50,8 @@ def _retired_in(state: ResourceState) -> list[ResourceState]:
     """The outermost retired resources, at or below one."""
     if state in state.stack.retired:
         return [state]
-    return (
-        [retired for inner in state.nested.resources for retired in _retired_in(inner)]
-        if state.nested
-        else []
-    )
+    inside = state.nested.resources if state.nested else ()
+    return [retired for inner in inside for retired in _retired_in(inner)]
 
 
 def _has_work(state: ResourceState) -> bool:
@@ -63,11 +61,8 @@ def _has_work(state: ResourceState) -> bool:
 async def _has_lost_something(run: OperationRun, stack: StackState) -> bool:
     """Whether a delete that did not end well has taken effect all the same, or may have."""
     for state in list(stack.walk()):
-        if (
-            state.served
-            and state.resource_type.is_cloud_object
-            and run.journal.has_begun(state, Action.DELETE)
-        ):
+        is_doomed = state.served and state.resource_type.is_cloud_object
+        if is_doomed and run.journal.has_begun(state, Action.DELETE):
             with suppress(CloudError):
                 if await run.scheduler.call(
                     partial(state.resource_type.is_sound, state.draft(), run.context)
@@ -99,11 +94,7 @@ class _Sweep:
             return False
         dependencies = former_dependencies(resources)
         self.staying.update(spared, reached_from(spared, dependencies).intersection(retired))
-        for state in (
-            retired
-            for needed in reached_from(spared + holders, dependencies)
-            for retired in _retired_in(needed)
-        ):
+        for state in chain(*map(_retired_in, reached_from(spared + holders, dependencies))):
             (self._doubtful if state.resource_type.calls_cloud else self.staying).add(state)
         return True
 
@@ -145,9 +136,6 @@ class _Sweep:
 
 def _next_retired(dependencies: Dependencies, state: ResourceState) -> list[ResourceState]:
     """The retired resources that one needs: directly, or by way of those that stay."""
-    reached = (
-        reached_from([state], dependencies, lambda resource: resource not in resource.stack.retired)
-        if state in dependencies
-        else ()
-    )
+    starts = [state] if state in dependencies else []
+    reached = reached_from(starts, dependencies, lambda resource: resource not in resource.stack.retired)
     return [resource for resource in reached if resource in resource.stack.retired]
