@@ -7,7 +7,7 @@ import pytest
 
 from orchweb.accounts.models import Role
 from orchweb.api.serializers import software, stacks
-from orchweb.api.views.base import BaseViews
+from orchweb.api.views.base import BaseViewSet
 from tests.api.support import ECHO, Api, links, row_of
 from tests.support import new_member
 
@@ -78,7 +78,7 @@ def test_a_body_must_be_a_plain_json_object(api, stack, body):
 
 
 def test_an_oversized_body_is_refused(api, stack, monkeypatch):
-    monkeypatch.setattr(BaseViews, "max_bytes", 1000)
+    monkeypatch.setattr(BaseViewSet, "max_bytes", 1000)
     assert "over the limit" in api.refused("PATCH", stack, {"files": {"big": "x" * 1000}})
 
 
@@ -86,7 +86,9 @@ def test_an_oversized_body_is_refused(api, stack, monkeypatch):
 def test_no_value_in_any_field_breaks_the_server(api, stack, field):
     for odd in ODD_VALUES:
         body = {"stack_name": "s", "template": ECHO, field: odd}
-        if api.send("POST", "/stacks/preview", body).status_code != 200 or "\\u0000" in json.dumps(odd):
+        status = api.send("POST", "/stacks/preview", body).status_code
+        assert status < 500, odd
+        if status != 200 or "\\u0000" in json.dumps(odd):
             api.refused("POST", "/stacks", body)
 
 

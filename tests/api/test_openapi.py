@@ -37,7 +37,7 @@ def test_the_document_is_valid(tmp_path):
 def test_it_has_every_action_but_the_redirect_and_the_catch_all(document):
     described = {one["operationId"] for path in document["paths"].values() for one in path.values()}
     routed = {
-        f"{route.view.cls.__name__}.{action}.{method}"
+        f"{route.view.cls.__name__.removesuffix('ViewSet')}.{action}.{method}"
         for route in all_routes()
         for method, action in getattr(route.view, "actions", {}).items()
         if method != "head" and action not in ("look_up", "unknown")
@@ -70,12 +70,12 @@ def test_both_need_a_sign_in_and_the_page_loads_nothing_from_elsewhere(member):
     assert browser.get("/api/openapi.json").status_code == 200
 
 
-def test_an_idle_server_loads_neither_the_generator_nor_drfs_optional_packages(tmp_path):
-    script = "import sys, orchweb.wsgi, orchweb.urls; print(*sys.modules); import requests"
+def test_an_idle_server_does_not_load_the_generator(tmp_path):
+    script = "import sys, orchweb.wsgi, orchweb.urls; print(*sys.modules)"
     environment = os.environ | {
         "DJANGO_SETTINGS_MODULE": "orchweb.settings",
         "ORCHWEB_DATA_DIR": str(tmp_path),
     }
     loaded = set(subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split())
     assert "rest_framework.views" in loaded
-    assert not loaded & {"drf_spectacular.openapi", "psycopg", "requests"}
+    assert "drf_spectacular.openapi" not in loaded

@@ -52,7 +52,9 @@ def test_each_version_lists_its_own_functions(api):
     assert api.get("/template_versions")["template_versions"][-1]["aliases"] == [
         "heat_template_version.wallaby"
     ]
-    assert len(functions("wallaby")) == 21
+    assert {"get_param", "if", "make_url", "str_replace_vstrict"} <= functions("wallaby")
+    assert functions("wallaby").isdisjoint({"Ref", "Fn::Select", "equals"})
+    assert "make_url" not in functions("newton")
     assert "Ref" in functions("2013-05-23") - functions("2014-10-16")
     assert "equals" in functions("newton", with_condition_func=True) - functions("newton")
     api.refused("GET", "/template_versions/1999/functions", expect=404)

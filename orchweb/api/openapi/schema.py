@@ -29,10 +29,11 @@ class Schema(AutoSchema):
         return self.documented is None
 
     def get_operation_id(self) -> str:
-        return f"{type(self.view).__name__}.{self.view.action}.{self.method.lower()}"
+        return f"{self.get_tags()[0]}.{self.view.action}.{self.method.lower()}"
 
     def get_tags(self) -> list[str]:
-        return [type(self.view).__name__]
+        """Generated clients name their methods by tags and operation ids, so a view set keeps its name."""
+        return [type(self.view).__name__.removesuffix("ViewSet")]
 
     def get_override_parameters(self) -> list[Any]:
         return [self.documented.query] if self.documented.query else []

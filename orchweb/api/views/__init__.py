@@ -1,1 +1,1 @@
-"""One set of views for each kind of thing. `api.urls` maps routes to their methods."""
+"""A view set for each of the API's nouns. `api.urls` maps routes to their methods."""

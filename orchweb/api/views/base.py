@@ -36,7 +36,7 @@ def find(rows: QuerySet[Row], entity: str, row_id: str, field: str = "pk") -> Ro
     raise not_found(entity, row_id)
 
 
-class BaseViews(ViewSet):
+class BaseViewSet(ViewSet):
     """Views that derive directly from this need no token."""
 
     authentication_classes: Any = ()
@@ -67,7 +67,7 @@ def _checked(serializer: Serializer[Any]) -> dict[str, Value]:
     return dict(serializer.validated_data)
 
 
-class ProjectViews(BaseViews):
+class ProjectScoped(BaseViewSet):
     """They need a token for the project in their URL. A reader's token can change nothing."""
 
     authentication_classes = ViewSet.authentication_classes
@@ -100,7 +100,7 @@ class ProjectViews(BaseViews):
         return Stack.objects.visible_to(self.actor)
 
 
-class StackViews(ProjectViews):
+class StackScoped(ProjectScoped):
     """Their URLs hold a stack's name and id. A deleted stack can still be read."""
 
     stack: Stack

@@ -10,7 +10,7 @@ from orchweb.api.errors import not_found
 from orchweb.api.openapi import documented
 from orchweb.api.responses import resource_types
 from orchweb.api.serializers.query_strings import FunctionsQuery, TypesQuery, TypeTemplateQuery
-from orchweb.api.views.base import ProjectViews
+from orchweb.api.views.base import ProjectScoped
 from orchweb.heat import wording
 from orchweb.hot.evaluation.expressions import Function
 from orchweb.hot.functions import FUNCTIONS
@@ -22,7 +22,7 @@ _PREFIX = "heat_template_version."
 _HEATS_SUMMARIES = {"get_file": wording.GET_FILE_SUMMARY}
 
 
-class Catalogue(ProjectViews):
+class CatalogueViewSet(ProjectScoped):
     @documented(query=TypesQuery)
     def types(self, request: Request, **url: str) -> Response:
         """List the resource types that this server can deploy."""

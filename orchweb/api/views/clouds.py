@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from orchweb.api.errors import not_found
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.fields import Body, Flag, Text
-from orchweb.api.views.base import ProjectViews
+from orchweb.api.views.base import ProjectScoped
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import CloudSummary, clouds_in
 from orchweb.stacks.operations.clouds import require_admin
@@ -45,7 +45,7 @@ def cloud_detail(cloud: CloudSummary) -> CloudDetail:
     }
 
 
-class Clouds(ProjectViews):
+class CloudsViewSet(ProjectScoped):
     def _named(self, name: str) -> CloudSummary:
         for cloud in clouds_in(self.actor.project_id):
             if cloud.name == name:

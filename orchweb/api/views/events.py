@@ -18,7 +18,7 @@ from orchweb.api.responses.events import (
 )
 from orchweb.api.responses.links import link
 from orchweb.api.serializers.query_strings import EventsQuery
-from orchweb.api.views.base import StackViews, find
+from orchweb.api.views.base import StackScoped, find
 from orchweb.heat import wording
 from orchweb.hot.values import Value
 from orchweb.stacks.models import Event
@@ -28,7 +28,7 @@ from orchweb.stacks.reports import marked_properties
 _SORT_KEYS = {"event_time": "pk", "resource_type": "type"}
 
 
-class Events(StackViews):
+class EventsViewSet(StackScoped):
     def _page(self, query: dict[str, Value]) -> Response:
         matching = queries.events(self.stack, query)
         all_events = Event.objects.filter(root_id=self.stack.root_id)

@@ -10,7 +10,7 @@ from orchweb.accounts import audit
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.query_strings import GraphQuery, ProvenanceQuery
-from orchweb.api.views.base import StackViews
+from orchweb.api.views.base import StackScoped
 from orchweb.engine.provenance import NoSuchValueError
 from orchweb.graph import dot, svg
 from orchweb.graph.engines import NoGraphvizError
@@ -20,7 +20,7 @@ from orchweb.stacks.graph import graph_of
 from orchweb.stacks.provenance import trace_value
 
 
-class Explanations(StackViews):
+class ExplanationsViewSet(StackScoped):
     @documented()
     def diagnosis(self, request: Request, **url: str) -> Response:
         """Report the stack's status, its outputs, and one diagnostic for each cause."""

@@ -19,12 +19,12 @@ from orchweb.api.responses.history import (
 )
 from orchweb.api.serializers.query_strings import ConfirmedQuery, OperationsQuery
 from orchweb.api.serializers.stacks import SnapshotFields
-from orchweb.api.views.base import StackViews, find
+from orchweb.api.views.base import StackScoped, find
 from orchweb.stacks import operations
 from orchweb.stacks.models import Operation, Snapshot
 
 
-class Snapshots(StackViews):
+class SnapshotsViewSet(StackScoped):
     @property
     def snapshots(self) -> QuerySet[Snapshot]:
         return self.stack.snapshots.select_related("operation").defer("operation__adopted")
@@ -60,7 +60,7 @@ class Snapshots(StackViews):
         return Response(status=HTTPStatus.ACCEPTED)
 
 
-class Operations(StackViews):
+class OperationsViewSet(StackScoped):
     @property
     def history(self) -> QuerySet[Operation]:
         of_root = Operation.objects.filter(stack_id=self.stack.root_id)

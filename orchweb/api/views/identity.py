@@ -16,7 +16,7 @@ from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.responses.links import link
 from orchweb.api.serializers.identity import TokenRequest
-from orchweb.api.views.base import BaseViews
+from orchweb.api.views.base import BaseViewSet
 from orchweb.hot.values import Value
 from orchweb.resources.heat.remote_stack import REGION
 
@@ -50,7 +50,7 @@ def _in_scope(memberships: QuerySet[Membership], auth: dict[str, Value]) -> Memb
     return membership
 
 
-class Identity(BaseViews):
+class IdentityViewSet(BaseViewSet):
     max_bytes = 64 * 1024
 
     def _version(self) -> dict[str, Value]:

@@ -13,7 +13,7 @@ from orchweb import config
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.fields import Body, Flag
-from orchweb.api.views.base import ProjectViews, find
+from orchweb.api.views.base import ProjectScoped, find
 from orchweb.cloud.openstack.account import HOSTS
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.heat.inspection.reading import Reading
@@ -41,7 +41,7 @@ class CopyDetail(TypedDict):
     page: str
 
 
-class Inspections(ProjectViews):
+class InspectionsViewSet(ProjectScoped):
     @documented(CopyDetail, under="stack", status=201, body=InspectionFields)
     def create(self, request: Request, **url: str) -> Response:
         """Store a read-only copy of a stack in another Heat, or replace the one that the project has."""

@@ -19,7 +19,7 @@ from orchweb.api.responses.resources import (
 )
 from orchweb.api.serializers.query_strings import ResourceQuery, ResourcesQuery
 from orchweb.api.serializers.stacks import HealthFields
-from orchweb.api.views.base import BaseViews, StackViews
+from orchweb.api.views.base import BaseViewSet, StackScoped
 from orchweb.heat import wording
 from orchweb.hot.values import Value
 from orchweb.stacks import guest_access, operations
@@ -30,7 +30,7 @@ def _payload(request: Request) -> Value:
     return request.data if request.stream else None
 
 
-class Resources(StackViews):
+class ResourcesViewSet(StackScoped):
     def _named(self, name: str) -> Resource:
         """Like Heat, take a physical id where no resource has the name."""
         matches = self.stack.resources.filter(Q(name=name) | Q(physical_id=name)).defer(*Resource.VALUES)
@@ -89,7 +89,7 @@ class Resources(StackViews):
         return Response()
 
 
-class Signals(BaseViews):
+class SignalsViewSet(BaseViewSet):
     @documented(None, body=dict)
     def receive(self, request: Request, credential: str) -> Response:
         """Signal a resource at its own secret URL, which is the only credential."""

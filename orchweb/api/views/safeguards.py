@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.query_strings import PlanQuery
 from orchweb.api.serializers.stacks import ProtectionFields
-from orchweb.api.views.base import StackViews, find
+from orchweb.api.views.base import StackScoped, find
 from orchweb.engine.protection import WHOLE_STACK
 from orchweb.stacks import operations
 from orchweb.stacks.operations.guard import require_writer
@@ -19,7 +19,7 @@ class Protection(TypedDict):
     resources: list[str]
 
 
-class Safeguards(StackViews):
+class SafeguardsViewSet(StackScoped):
     @documented(query=PlanQuery)
     def plan(self, request: Request, **url: str) -> Response:
         """Say what a retry, a cancel with rollback, a restore or a delete would do."""

@@ -8,14 +8,14 @@ from rest_framework.response import Response
 
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
-from orchweb.api.views.base import BaseViews, ProjectViews
+from orchweb.api.views.base import BaseViewSet, ProjectScoped
 from orchweb.stacks.models import Worker
 from orchweb.stacks.models.runs import HEARTBEAT
 
 VERSION = version("orchweb")
 
 
-class Health(BaseViews):
+class HealthViewSet(BaseViewSet):
     @documented()
     def health(self, request: Request) -> Response:
         """Answer 200 once the server can take requests."""
@@ -25,7 +25,7 @@ class Health(BaseViews):
         raise ApiError("The API has no such route.", HTTPStatus.NOT_FOUND)
 
 
-class ServerInfo(ProjectViews):
+class ServiceViewSet(ProjectScoped):
     @documented()
     def build_info(self, request: Request, **url: str) -> Response:
         """Give the version. The key `orchweb` tells this server from Heat, and says if a worker is alive."""

@@ -19,13 +19,13 @@ from orchweb.api.responses.software import (
 )
 from orchweb.api.serializers.query_strings import DeploymentsQuery, ProjectPageQuery
 from orchweb.api.serializers.software import ConfigFields, DeploymentChange, DeploymentFields
-from orchweb.api.views.base import ProjectViews, find
+from orchweb.api.views.base import ProjectScoped, find
 from orchweb.hot.values import Value
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.operations import software
 
 
-class SoftwareViews(ProjectViews):
+class SoftwareScoped(ProjectScoped):
     @property
     def configs(self) -> QuerySet[SoftwareConfig]:
         return SoftwareConfig.objects.filter(project_id=self.actor.project_id)
@@ -34,7 +34,7 @@ class SoftwareViews(ProjectViews):
         return find(self.configs, "Software Config", config_id)
 
 
-class SoftwareConfigs(SoftwareViews):
+class SoftwareConfigsViewSet(SoftwareScoped):
     def _respond_with(self, config: SoftwareConfig) -> Response:
         return Response(
             {"software_config": config_detail(config, Masker(self.actor, config.root_id).software)}
@@ -65,7 +65,7 @@ class SoftwareConfigs(SoftwareViews):
         return Response(status=HTTPStatus.NO_CONTENT)
 
 
-class SoftwareDeployments(SoftwareViews):
+class SoftwareDeploymentsViewSet(SoftwareScoped):
     @property
     def deployments(self) -> QuerySet[SoftwareDeployment]:
         """Those of an inspected stack are copies of another Heat's."""

@@ -10,7 +10,7 @@ from orchweb.api.blueprints import bundle_of, sent_files
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.responses.stacks import OutputDetail, OutputSummary, output_detail, output_summary
-from orchweb.api.views.base import StackViews
+from orchweb.api.views.base import StackScoped
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.state import StackState
 from orchweb.heat import wording
@@ -19,7 +19,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.storage import rows
 
 
-class Contents(StackViews):
+class ContentsViewSet(StackScoped):
     @cached_property
     def blueprint(self) -> Blueprint:
         revision = self.stack.revision or self.stack.root.revision

@@ -36,9 +36,10 @@ from orchweb.api.serializers.query_strings import (
     ValidateQuery,
 )
 from orchweb.api.serializers.stacks import CreateFields, StackFields, UpdateFields, options_in
-from orchweb.api.views.base import ProjectViews, StackViews
+from orchweb.api.views.base import ProjectScoped, StackScoped
 from orchweb.engine.blueprint.model import Blueprint
-from orchweb.stacks import models, operations
+from orchweb.stacks import operations
+from orchweb.stacks.models import Stack
 
 _SORT_KEYS = {
     "creation_time": "created_at",
@@ -55,7 +56,7 @@ _ACTIONS: dict[str, Callable[..., None]] = {
 }
 
 
-class Stacks(ProjectViews):
+class StacksViewSet(ProjectScoped):
     for_readers = ("preview", "validate")
 
     @documented(StackSummary, under="stacks", many=True, query=StacksQuery)
@@ -121,8 +122,8 @@ class Stacks(ProjectViews):
         return Response(status=HTTPStatus.FOUND, headers={"Location": location + query})
 
 
-class OneStack(StackViews):
-    def stacks_at(self, name: str, stack_id: UUID) -> QuerySet[models.Stack]:
+class StackViewSet(StackScoped):
+    def stacks_at(self, name: str, stack_id: UUID) -> QuerySet[Stack]:
         """Clients poll `show`, so it reads the parameters in the same query."""
         if self.action == "show":
             return queries.stack_at(self.actor.project_id, name, stack_id)
