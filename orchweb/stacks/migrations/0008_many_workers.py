@@ -6,13 +6,6 @@ from django.utils import timezone
 from orchweb.stacks.fields import EncryptedField
 
 
-def name_resources(apps, schema_editor):  # type: ignore[no-untyped-def]
-    """An intent's id was also its resource's id, and its token."""
-    intents = apps.get_model("stacks", "Intent").objects
-    for key in intents.values_list("pk", flat=True):
-        intents.filter(pk=key).update(resource_id=key, token=str(key))
-
-
 class Migration(migrations.Migration):
     dependencies = [("stacks", "0007_origin")]
 
@@ -72,5 +65,4 @@ class Migration(migrations.Migration):
             "kept",
             models.TextField(blank=True, help_text="The ids that the resource holds on to, one to a line."),
         ),
-        migrations.RunPython(name_resources, migrations.RunPython.noop),
     ]
