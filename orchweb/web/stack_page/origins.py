@@ -10,8 +10,7 @@ from orchweb.hot.values import MASK, Value
 from orchweb.stacks.models import Stack
 from orchweb.stacks.provenance import trace_value
 from orchweb.web.display.excerpts import Excerpt, ShownSources
-from orchweb.web.display.text import shortened
-from orchweb.web.display.values import ValueFormatter
+from orchweb.web.display.values import ValueFormatter, shortened
 
 MAX_FORKS = 8
 """Deeper forks are left to a trace that starts there."""

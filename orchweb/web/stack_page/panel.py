@@ -163,12 +163,19 @@ class Panel:
         if self.node.node_kind == "output":
             return []
         if not self.is_root:
-            inside = Q(address__startswith=f"{self.node.address}.") if self.node.stack_id else Q()
-            for other in self._stack.namesakes_of(self.node.address) if inside else ():
-                inside &= ~Q(address=other) & ~Q(address__startswith=f"{other}.")
-            events = events.filter(Q(resource_id=self.node.id) | inside)
+            events = events.filter(Q(resource_id=self.node.id) | self._events_inside())
         # A nested stack's own events repeat those of the resource that holds it.
         return list(events.filter(Q(resource_id__isnull=False) | Q(stack=self._stack))[:most])
+
+    def _events_inside(self) -> Q:
+        """A sibling named `a.b` has an address that starts like those inside the box `a`."""
+        if not self.node.stack_id:
+            return Q()
+        address = self.node.address
+        inside = Q(address__startswith=f"{address}.", stack__address__startswith=address)
+        for namesake in self._stack.namesakes_of(address):
+            inside &= ~Q(address=namesake) & ~Q(address__startswith=f"{namesake}.")
+        return inside
 
     @property
     def has_older_events(self) -> bool:

@@ -78,13 +78,20 @@ class Timeline:
         self._mark(self._root)
 
     def _nest(self) -> None:
-        """A replacement and what it replaces share an address. The one that began last holds what follows."""
+        """The graph says what holds a resource. Of one that is gone, only the address tells.
+
+        A replacement and what it replaces share an address, and the later holds what follows.
+        """
+        by_id = {span.id: span for span in self._spans}
         latest = {span.address: span for span in reversed(self._spans)}
         for span in self._spans:
-            span.node = self._graph.nodes.get(span.id) or self._graph.by_address.get(span.address)
+            node = self._graph.nodes.get(span.id)
+            span.node = node or self._graph.by_address.get(span.address)
             latest[span.address] = span
             outer = span.address.removesuffix(span.name).removesuffix(".")
-            (latest.get(outer, self._root) if outer != span.address else self._root).children.append(span)
+            holder = by_id.get(node.parent.id) if node and node.parent else None
+            holder = holder or (latest.get(outer) if outer != span.address else None)
+            (holder or self._root).children.append(span)
 
     def _mark(self, box: TimeSpan) -> None:
         """From the last to end, go back through whatever each one last waited for."""
