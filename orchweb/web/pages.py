@@ -27,4 +27,4 @@ def notice(request: HttpRequest, actor: Membership, title: str, text: object, st
 
 def download(content: str, content_type: str, name: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, printable(name))}
-    return HttpResponse(content.encode(errors="replace"), f"{content_type}; charset=utf-8", headers=headers)
+    return HttpResponse(content, f"{content_type}; charset=utf-8", headers=headers)

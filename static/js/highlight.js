@@ -6,7 +6,8 @@ const LONGEST = 2000;
 const SECRET = `(?<secret>${PLACEHOLDER.source})`;
 const COMMENT = String.raw`(?<comment>(?<!\S)#.*)`;
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
-const FUNCTION = String.raw`get_(?:param|attr|resource|file)|(?:str|list|map)_\w+|repeat|yaql|if|equals|digest|filter|make_url`;
+// The server names the template functions, in an attribute of the editor.
+const FUNCTION = document.querySelector("[data-functions]")?.dataset.functions.replaceAll(" ", "|") ?? "(?!)";
 const STARTS = String.raw`(?<![^\s\[{,])`;
 const rules = (...patterns) => new RegExp(patterns.join("|"), "g");
 

@@ -11,7 +11,7 @@ from pygments.token import Comment, Keyword, Name, String
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Revision, Stack
-from orchweb.web.display.text import shortened
+from orchweb.web.display.values import shortened
 
 LONGEST_LINE = 2_000
 MAX_LINES = 5_000

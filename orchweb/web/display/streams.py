@@ -11,7 +11,6 @@ from rich.color import ColorSystem
 from rich.style import Style
 
 from orchweb.hot.secrets import Secrets
-from orchweb.web.display.text import encodable
 
 MAX_ROWS = 500
 PREVIEW_ROWS = 40
@@ -61,7 +60,7 @@ class Stream:
     def _cleaned(self) -> tuple[str, str]:
         """With its colours, and without. It is masked even when values are revealed."""
         masked = self.secrets.mask(self.raw)
-        coloured = encodable(_CONTROLS.sub("", _OTHER_CODES.sub("", masked)))
+        coloured = _CONTROLS.sub("", _OTHER_CODES.sub("", masked))
         plain = _COLOUR.sub("", coloured)
         # A code in the middle of a secret, such as grep's highlighting, has hidden it from the first pass.
         if plain != masked and (again := self.secrets.mask(plain)) != plain:

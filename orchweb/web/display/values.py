@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
-from orchweb.web.display.text import encodable
 
 LONGEST = 50_000
 MAX_LINKS = 1_000
@@ -64,14 +63,13 @@ class ValueFormatter:
 def format_value(value: Value) -> str:
     """As it is shown and typed: a text as it is, and anything else as JSON."""
     if isinstance(value, str) and value:
-        text = value
-    elif len(text := _json(value)) > _ONE_LINE:
-        text = json.dumps(value, ensure_ascii=False, indent=2)
-    return encodable(text)
+        return value
+    line = _json(value)
+    return line if len(line) <= _ONE_LINE else json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def _json(value: Value) -> str:
-    return encodable(json.dumps(value, ensure_ascii=False))
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _pieces(value: Value, path: str, margin: str) -> Iterator[Piece]:
@@ -83,7 +81,7 @@ def _pieces(value: Value, path: str, margin: str) -> Iterator[Piece]:
     yield "{" if is_map else "[", ""
     for number, (key, item) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
         yield f",{inner or ' '}" if number else inner, ""
-        below = encodable(f"{path}.{key}")
+        below = f"{path}.{key}"
         if is_map:
             yield from ((_json(key), below), (": ", ""))
         if is_map or (item and isinstance(item, dict | list)):
@@ -106,3 +104,7 @@ def _limited(pieces: Iterator[Piece]) -> list[Piece]:
         if (room := room - len(text)) <= 0:
             break
     return kept
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"

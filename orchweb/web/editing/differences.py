@@ -8,8 +8,7 @@ from functools import cached_property
 
 from orchweb.hot.values import MASK, Value
 from orchweb.web.display.excerpts import LONGEST_LINE
-from orchweb.web.display.text import encodable, shortened
-from orchweb.web.display.values import format_value
+from orchweb.web.display.values import format_value, shortened
 from orchweb.web.editing.versions import Version
 
 CONTEXT = 3
@@ -33,7 +32,7 @@ class DiffLine:
 
     @property
     def shown(self) -> str:
-        return shortened(encodable(self.text.rstrip("\r\n")), LONGEST_LINE)
+        return shortened(self.text.rstrip("\r\n"), LONGEST_LINE)
 
 
 Hunk = list[DiffLine]

@@ -120,5 +120,5 @@ def _hunk(hunk: Hunk) -> Iterator[str]:
 def _quoted(path: str) -> str:
     if re.fullmatch(r"[\w./+-]+", path, re.ASCII):
         return path
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], path.encode(errors="replace"))
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], path.encode())
     return f'"{escaped.decode()}"'

@@ -52,7 +52,7 @@ class Version:
         return Bundle({name: self.bundle.files[name]}, settings.LIMITS, relative=self.blueprint.relative)
 
     def _declared_in(self, name: str) -> Names:
-        key = sha256(self.bundle.files[name].encode(errors="surrogatepass")).hexdigest()
+        key = sha256(self.bundle.files[name].encode()).hexdigest()
         return cached(key, lambda: mask_hidden(self._alone(name), name, (), Secrets()))
 
     @cached_property

@@ -3,15 +3,15 @@
 import posixpath
 import re
 import stat
+import unicodedata
 import zlib
-from contextlib import suppress
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
 
 MAX_ENTRIES = 20_000
-_ENCRYPTED, _UTF8 = 0x1, 0x800
+_ENCRYPTED = 0x1
 _ESCAPES = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 _CLUTTER = re.compile(r"(^|/)((\.[^/]+|__MACOSX)/|\.DS_Store$)")
 """What is in .git, .venv and the like, and what macOS adds."""
@@ -29,11 +29,17 @@ def too_large(subject: str) -> UploadError:
 def unpack(name: str, content: IO[bytes], room: int) -> dict[str, bytes]:
     """The files, of at most `room` bytes in all, without a folder that holds every one of them."""
     try:
-        with ZipFile(content) as archive:
+        with ZipFile(content, metadata_encoding="utf-8") as archive:  # macOS writes UTF-8 without saying so.
             entries = _entries(name, archive)
             if sum(entry.file_size for entry in entries.values()) > room:
                 raise too_large(f"The size in bytes of what {name} holds")
             files = {path: _read(archive, entry) for path, entry in entries.items()}
+    except UnicodeDecodeError as error:
+        written = repr(error.object[:200]).removeprefix("b")
+        raise UploadError(
+            f"{name} is refused, because the name {written} is in a Windows code page or another "
+            "encoding than UTF-8. Rename that file, or attach the folder instead of a zip."
+        ) from None
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError, OSError):
         raise UploadError(
             f"{name} is not a zip, is damaged, or holds more than its headers say. Make it again."
@@ -50,7 +56,8 @@ def _entries(name: str, archive: ZipFile) -> dict[str, ZipInfo]:
         raise UploadError(f"{name} is refused, because it has more than {MAX_ENTRIES:,} entries.")
     entries: dict[str, ZipInfo] = {}
     for entry in archive.infolist():
-        written = _name_of(entry)
+        # Windows may write backslashes, and macOS writes an accent apart from its letter.
+        written = unicodedata.normalize("NFC", entry.filename.replace("\\", "/"))
         path = posixpath.normpath(written)
         if fault := _fault(entry, written) or ("is in it twice" if path in entries else ""):
             raise UploadError(f"{name} is refused, because {written[:200]!r} {fault}.")
@@ -59,21 +66,13 @@ def _entries(name: str, archive: ZipFile) -> dict[str, ZipInfo]:
     return entries
 
 
-def _name_of(entry: ZipInfo) -> str:
-    """Windows may write backslashes, and macOS writes UTF-8 without saying so."""
-    name = entry.filename.replace("\\", "/")
-    with suppress(UnicodeError):
-        return name if entry.flag_bits & _UTF8 else name.encode("cp437").decode()
-    return name
-
-
 def _fault(entry: ZipInfo, path: str) -> str:
-    kind = stat.S_IFMT(entry.external_attr >> 16)
+    file_type = stat.S_IFMT(entry.external_attr >> 16)
     if _ESCAPES.search(path):
         return "leads outside the zip's folder"
-    if kind == stat.S_IFLNK:
+    if file_type == stat.S_IFLNK:
         return "is a link. Put the file itself in its place"
-    if kind not in (0, stat.S_IFREG, stat.S_IFDIR):
+    if file_type not in (0, stat.S_IFREG, stat.S_IFDIR):
         return "is not an ordinary file"
     if entry.flag_bits & _ENCRYPTED:
         return "is encrypted"

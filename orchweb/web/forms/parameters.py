@@ -17,8 +17,7 @@ from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value
-from orchweb.web.display.text import shortened
-from orchweb.web.display.values import format_value
+from orchweb.web.display.values import format_value, shortened
 from orchweb.web.editing.versions import Version
 
 PREFIX = "parameter."

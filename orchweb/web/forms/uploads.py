@@ -14,7 +14,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 
 from orchweb.hot.collect import as_text, looks_like_environment, looks_like_template
-from orchweb.web.display.text import encodable
+from orchweb.hot.loading.loader import parse_json
 from orchweb.web.forms.archives import UploadError, too_large, unpack
 
 _YAML = (".yaml", ".yml", ".template", ".json", ".env", ".hot")
@@ -28,12 +28,11 @@ class Attachments:
     @classmethod
     def of_request(cls, request: HttpRequest) -> Self:
         try:
-            kept = json.loads(request.POST.get("kept") or "{}")
+            kept = parse_json(request.POST.get("kept") or "{}")
             attached = cls({_normalised(name): base64.b64decode(content) for name, content in kept.items()})
             # Django drops an upload's folders, so the page's script sends them beside it.
-            paths = [
-                _normalised(path.partition("/")[2]) for path in json.loads(request.POST.get("paths") or "[]")
-            ]
+            sent_paths = parse_json(request.POST.get("paths") or "[]")
+            paths = [_normalised(path.partition("/")[2]) for path in sent_paths]
         except (ValueError, TypeError, AttributeError, RecursionError):
             raise BadRequest("The form's hidden fields are damaged.") from None
         in_folder = request.FILES.getlist("folder")
@@ -119,4 +118,4 @@ def path_from(root: str, name: str) -> str:
 
 def _normalised(path: str) -> str:
     """A name is only ever a key, but one that is not normal could never be referred to."""
-    return posixpath.normpath(f"/{encodable(path)}").lstrip("/") or "unnamed"
+    return posixpath.normpath(f"/{path}").lstrip("/") or "unnamed"

@@ -96,5 +96,5 @@ def change_draft(request: HttpRequest, actor: Membership, stack: Stack) -> HttpR
     except EditError as refusal:
         messages.error(request, str(refusal))
         return redirect("web:edit", stack.pk)
-    query = {"parameter": ""} if file is None else {"file": file.encode(errors="replace")}
+    query = {"parameter": ""} if file is None else {"file": file}
     return redirect(reverse("web:edit", args=[stack.pk], query=query))

@@ -8,12 +8,12 @@ from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
 from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
 from orchweb.web.access import reveals
 from orchweb.web.display.streams import Stream
-from orchweb.web.display.text import encodable
 from orchweb.web.editing import checking, placeholders
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.versions import BOM
@@ -63,13 +63,14 @@ def _file(workspace: Workspace, name: str, revealed: bool) -> Context:
     version, facts = workspace.edited, {"changed": name in workspace.draft.files}
     if name not in version.files:
         return facts | {"absence": "operator" if name in version.blueprint.files else "missing"}
-    if "\0" in (text := version.text(name) or "") or encodable(text) != text:
+    if "\0" in (text := version.text(name) or ""):
         return facts | {"absence": "binary"}
     concealed, secrets = placeholders.conceal(version, name)
     return facts | {
         "text": (text if revealed else concealed).removeprefix(BOM),
         "sealed": placeholders.seal(secrets),
         "has_secrets": bool(secrets),
+        "functions": FUNCTIONS.keys(),
         "reconstructed": workspace.base.is_flattened(name),
         "is_yaml": version.is_parsed(name) or name.endswith((".yaml", ".yml")),
     }

@@ -4,6 +4,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
+from orchweb.hot.functions import FUNCTIONS
 from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, node, start, wait_for
 
 MAIN = """\
@@ -110,3 +111,8 @@ def test_a_draft_outlasts_a_lost_connection_and_a_reload(page, area):
     page.get_by_text("Discard", exact=True).click()
     page.get_by_role("button", name="Discard the whole draft").click()
     expect(area).to_have_value(re.compile("^heat"))
+
+
+def test_every_function_is_coloured_as_a_call_and_no_other_key_is(page, area):
+    area.fill(f"list_of_mine: {{{', '.join(f'{name}: x' for name in FUNCTIONS)}}}")
+    expect(page.locator("[data-functions] .call")).to_have_text(list(FUNCTIONS))

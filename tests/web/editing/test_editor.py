@@ -6,6 +6,7 @@ import yaml
 
 from orchweb.accounts.models import AuditEntry, Role
 from orchweb.engine.blueprint.model import Blueprint
+from orchweb.hot.functions import FUNCTIONS
 from orchweb.stacks.models import Stack
 from orchweb.stacks.operations import Options
 from orchweb.web.editing.merging import merge
@@ -325,3 +326,16 @@ def test_the_last_failure_masks_a_secret_that_has_a_colour_code_inside_it(client
     answer = {"deploy_stderr": "key=tr0u\x1b[31mb4dor-and-3", "deploy_status_code": 1}
     stacks.signal(stack, "run", answer)
     assert "key=******" in problems(client, stacks.wait(stack))
+
+
+def test_the_editor_is_given_the_name_of_every_function(client, stacks):
+    page = Tab(client, stacks.create(hot())).page
+    assert re.search(r'data-functions="([^"]*)"', page.text)[1].split() == list(FUNCTIONS)
+
+
+def test_half_a_surrogate_pair_is_located_and_the_draft_can_still_be_read(client, stacks):
+    stack = stacks.create(hot())
+    tab = Tab(client, stack)
+    assert tab.type(f'{tab.text}description: "\\ud800"\n').json()["syntax"]["line"] == tab.text.count("\n")
+    assert "\\ud800" in text_of(preview(client, stack))
+    assert "\\ud800" in client.get(url_of(stack, "edit/patch/")).text

@@ -47,8 +47,27 @@ def test_the_folder_that_holds_everything_and_clutter_are_dropped():
     assert list(read(zipped({"a/main.yaml": "", "b/é.sh": ""}))) == ["a/main.yaml", "b/é.sh"]
 
 
-def test_utf8_names_are_read_though_not_flagged():
-    assert list(read(zipped({"XX.sh": ""}).replace(b"XX", "é".encode()))) == ["é.sh"]
+def unflagged(name):
+    """A zip of one file, which does not say how its name is encoded."""
+    blank = "X" * len(name)
+    return zipped({blank: "text"}).replace(blank.encode(), name)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [zipped({"café.sh": "text"}), unflagged("café.sh".encode()), unflagged("cafe\u0301.sh".encode())],
+    ids=["flagged", "Info-ZIP", "macOS"],
+)
+def test_a_name_in_utf8_is_read_as_a_template_would_spell_it(content):
+    assert read(content) == {"café.sh": b"text"}
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"), [("café.sh", "cp850"), ("файл.sh", "cp866"), ("表.sh", "cp932")]
+)
+def test_a_name_in_a_windows_code_page_is_refused_and_not_guessed(name, code_page):
+    with pytest.raises(UploadError, match=r"the name '.*\.sh' is in a Windows code page"):
+        read(unflagged(name.encode(code_page)))
 
 
 @pytest.mark.parametrize("name", ["../x", "a/../../x", "/etc/x", "..\\x", "C:\\x", "a/..", ".git/../../x"])

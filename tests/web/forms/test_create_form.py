@@ -191,3 +191,36 @@ def test_a_check_draws_the_stack_and_builds_nothing(submit, member):
 def test_what_was_typed_outlasts_a_template_that_does_not_parse(submit):
     response = submit(template="resources: [", **{"parameter.word": "typed"})
     assert 'name="parameter.word" value="typed"' in response.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-8-sig"])
+def test_a_template_that_windows_saved_is_read(submit, word, encoding):
+    template = ECHO.replace("none", "café").encode(encoding)
+    assert word(submit({"main.yaml": template})) == "café"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        ECHO.replace("none", "café").encode("cp1252"),
+        ECHO.replace("none", "\ud800").encode("utf-16", "surrogatepass"),
+        ECHO.replace("none", '"\\ud800"'),
+    ],
+    ids=["a code page", "half a UTF-16 pair", "half a pair, escaped"],
+)
+def test_a_template_that_is_not_unicode_text_is_refused_by_name(submit, template):
+    response = submit({"main.yaml": template})
+    assert response.status_code == 400
+    assert "main.yaml:" in text_of(response)
+
+
+@pytest.mark.parametrize("hidden", [{"kept": r'{"\ud800": ""}'}, {"paths": r'["chosen/\ud800"]'}], ids=ascii)
+def test_a_file_name_that_is_not_text_is_refused(submit, hidden):
+    assert submit(folder={"main.yaml": ECHO}, **hidden).status_code == 400
+
+
+def test_half_a_pair_in_a_json_parameter_is_refused(submit):
+    template = hot(parameters={"map": {"type": "json"}})
+    response = submit(template=template, parameters=r'map={"a": "\ud800"}')
+    assert response.status_code == 400
+    assert "The parameter map must be" in text_of(response)

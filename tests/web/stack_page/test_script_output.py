@@ -25,7 +25,7 @@ def pieces(text, **options):
         ("\x1b[38;2;255;80;80mred", [[("ink ink-9", "red")]]),
         ("10%\r100%\r\ndone\r\n", [[("", "100%")], [("", "done")]]),
         ("\x1b]8;;http://x\x1b\\link\x1b]8;;\x07\x1b[2K\x1b(B\0\u202e!\x1b", [[("", "link!")]]),
-        ("\x1b[38;5m\x1b[999m\ud800", [[("", "?")]]),
+        ("\x1b[38;5m\x1b[999mx", [[("", "x")]]),
     ],
     ids=["colour", "carried over", "true colour", "progress bar", "other codes", "nonsense"],
 )

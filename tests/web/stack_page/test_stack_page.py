@@ -255,3 +255,10 @@ def test_after_an_edit_moves_a_secret_only_its_new_line_is_masked(stacks, panel)
     text = panel(stack, tab="source", file="env.yaml")
     assert "word: plain" in text
     assert "key: ******" in text
+
+
+def test_what_a_script_prints_need_not_be_utf8(stacks, client, panel):
+    stack = stacks.create(scripted(r"printf 'caf\351 \355\240\200!' >&2; exit 1"))
+    printed = client.get(url_of(stack, "output.txt"), {"of": "run", "stream": "deploy_stderr"}).text
+    assert re.fullmatch("caf\ufffd \ufffd+!", printed)
+    assert printed in panel(stack)
