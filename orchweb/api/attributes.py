@@ -16,12 +16,12 @@ from orchweb.stacks.storage import rows
 
 def attributes_of(resources: Sequence[Resource], extra: Sequence[str] = ()) -> dict[UUID, dict[str, Value]]:
     """The resources share a root. The attributes of a nested stack or a group lie in what is under it."""
-    kinds = {resource.pk: stored_type(resource.kind) for resource in resources}
+    types = {resource.pk: stored_type(resource.kind) for resource in resources}
     found = {
-        resource.pk: dict.fromkeys([*kinds[resource.pk].attributes, *extra]) | resource.attributes
+        resource.pk: dict.fromkeys([*types[resource.pk].attributes, *extra]) | resource.attributes
         for resource in resources
     }
-    if nesting := {pk for pk, resource_type in kinds.items() if isinstance(resource_type, NestingType)}:
+    if nesting := {pk for pk, resource_type in types.items() if isinstance(resource_type, NestingType)}:
         for state in rows.load_state(resources[0].root_id).walk():
             if state.id in nesting:
                 names = [*found[state.id], *state.resource_type.attribute_names(state)]

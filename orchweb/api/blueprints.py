@@ -58,8 +58,9 @@ def _has_masked_data(exported: Any) -> bool:
     """What a resource stored, such as a generated password, would be adopted as asterisks."""
     resources = exported.get("resources") if isinstance(exported, dict) else None
     return any(
-        isinstance(one, dict) and (holds_mask(one.get("resource_data")) or _has_masked_data(one))
-        for one in (resources.values() if isinstance(resources, dict) else ())
+        isinstance(resource, dict)
+        and (holds_mask(resource.get("resource_data")) or _has_masked_data(resource))
+        for resource in (resources.values() if isinstance(resources, dict) else ())
     )
 
 
@@ -67,11 +68,8 @@ def _fetched(url: str | None) -> str:
     if not url:
         raise ApiError("No template specified")
     if (content := remote_files.fetch(url, settings.LIMITS)) is None:
-        why = (
-            "The server's log says why."
-            if remote_files.is_allowed(url)
-            else f"Its host is not in {remote_files.HOSTS}."
-        )
+        allowed = remote_files.is_allowed(url)
+        why = "The server's log says why." if allowed else f"Its host is not in {remote_files.HOSTS}."
         raise ApiError(f"Could not retrieve template. {why} Send the template itself.")
     return as_text(content)
 
@@ -98,9 +96,8 @@ def patched(old: Blueprint, fields: Fields) -> Blueprint:
     name = _INHERITED
     while name in new.files:
         name = f"_{name}"
-    return replace(
-        new, files={**new.files, name: json.dumps(inherited)}, environments=[name, *new.environments]
-    )
+    files = {**new.files, name: json.dumps(inherited)}
+    return replace(new, files=files, environments=[name, *new.environments])
 
 
 def _undeclared(names: Collection[str], blueprint: Blueprint) -> set[str]:

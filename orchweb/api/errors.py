@@ -48,18 +48,18 @@ class Refusal(TypedDict):
 
 
 class ApiError(Exception):
-    """`kind` is the name of the exception that Heat would raise."""
+    """`error_type` is the name of the exception that Heat would raise."""
 
     def __init__(
         self,
         message: str,
         status: HTTPStatus = HTTPStatus.BAD_REQUEST,
-        kind: str = "",
+        error_type: str = "",
         diagnostics: Sequence[Diagnostic] = (),
         retry_after: int | None = None,
     ) -> None:
         super().__init__(message)
-        self.status, self.kind = status, kind or f"HTTP{status.phrase.replace(' ', '')}"
+        self.status, self.error_type = status, error_type or f"HTTP{status.phrase.replace(' ', '')}"
         self.diagnostics = diagnostics or [Diagnostic(Severity.ERROR, codes.BAD_REQUEST.name, message)]
         self.headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
 
@@ -69,8 +69,8 @@ class ApiError(Exception):
             "code": self.status.value,
             "title": self.status.phrase,
             "explanation": f"{self.status.description}.",
-            "error": {"type": self.kind, "message": str(self), "traceback": None},
-            "diagnostics": [one.to_json() for one in self.diagnostics],
+            "error": {"type": self.error_type, "message": str(self), "traceback": None},
+            "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],
         }
 
 
@@ -96,12 +96,13 @@ def _as_api_error(error: Exception) -> ApiError:
         case ApiError():
             return error
         case operations.RefusedError():
-            kind, message = refusals.refusal(error.diagnostics) if error.diagnostics else ("Invalid", "")
-            status, kind = _REFUSALS.get(type(error), (HTTPStatus.BAD_REQUEST, kind))
-            return ApiError(message or str(error), status, kind, error.diagnostics)
+            diagnostics = error.diagnostics
+            error_type, message = refusals.refusal(diagnostics) if diagnostics else ("Invalid", "")
+            status, error_type = _REFUSALS.get(type(error), (HTTPStatus.BAD_REQUEST, error_type))
+            return ApiError(message or str(error), status, error_type, diagnostics)
         case exceptions.ValidationError():
             found = list(_field_errors(error.detail, ()))[:MAX_FIELD_ERRORS]
-            return ApiError(" ".join(one.message for one in found), diagnostics=found)
+            return ApiError(" ".join(diagnostic.message for diagnostic in found), diagnostics=found)
         case exceptions.APIException():
             return ApiError(str(error.detail), HTTPStatus(error.status_code))
         case ThrottledError():

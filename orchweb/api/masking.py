@@ -13,14 +13,14 @@ from orchweb.stacks.models import Run
 
 
 class Masker:
-    """For the values under one root stack. With no root, it knows secrets only by their marks."""
+    """Masks the values under one root stack. With no root, secrets are known only by their marks."""
 
     def __init__(self, actor: Membership, root_id: UUID | None = None) -> None:
         self.reveals, self._root_id = actor.can_write, root_id
 
     @classmethod
     def for_roots(cls, actor: Membership, root_ids: Iterable[UUID | None]) -> dict[UUID | None, "Masker"]:
-        """One for each root, at the cost of one query for them all."""
+        """A masker for each root, at the cost of one query for them all."""
         maskers = {root_id: cls(actor, root_id) for root_id in root_ids}
         if not actor.can_write:
             for run in Run.objects.filter(pk__in=maskers.keys() - {None}).only("known_secrets"):
@@ -43,7 +43,7 @@ class Masker:
         return transform(value, lambda item: item and MASK)
 
     def document(self, document: Value) -> Value:
-        """A parsed template or environment, which has none."""
+        """A parsed template or environment, which has no marks."""
         return reveal(document) if self.reveals else self.secrets.mask_document(document)
 
     def files(self, blueprint: Blueprint, names: list[str]) -> dict[str, str]:

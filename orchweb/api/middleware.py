@@ -16,10 +16,8 @@ def api_versions(get_response: Responder) -> Responder:
     def respond(request: HttpRequest) -> HttpResponse:
         if request.path_info != "/" or request.method not in ("GET", "HEAD"):
             return get_response(request)
-        if (
-            "text/html" in request.headers.get("Accept", "")
-            or settings.SESSION_COOKIE_NAME in request.COOKIES
-        ):
+        accepts_html = "text/html" in request.headers.get("Accept", "")
+        if accepts_html or settings.SESSION_COOKIE_NAME in request.COOKIES:
             response = get_response(request)
         else:
             links = [link("self", request.build_absolute_uri("v1/"))]

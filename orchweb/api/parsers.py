@@ -49,12 +49,12 @@ class BoundedJSONParser(BaseParser):
 
 
 def _over_limit(limit: str) -> ApiError:
-    return ApiError(f"The request is over the limit of {limit}.", kind="RequestLimitExceeded")
+    return ApiError(f"The request is over the limit of {limit}.", error_type="RequestLimitExceeded")
 
 
-def _has_more_parts_than(most: int, body: bytes) -> bool:
+def _has_more_parts_than(max_parts: int, body: bytes) -> bool:
     """Parsed, a body of empty maps would take over twenty times its size."""
-    return len(body) > most and any(islice(_PART.finditer(body), most, None))
+    return len(body) > max_parts and any(islice(_PART.finditer(body), max_parts, None))
 
 
 class AlwaysJSON(BaseContentNegotiation):

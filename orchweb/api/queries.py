@@ -37,14 +37,14 @@ _EVENT_FILTERS = {
 
 
 def _any_of(query: Mapping[str, Any], filters: Mapping[str, str]) -> Q:
-    wanted: dict[str, list[Any]] = defaultdict(list)
+    alternatives: dict[str, list[Any]] = defaultdict(list)
     for name, field in filters.items():
-        wanted[f"{field}__in"] += query.get(name, ())
-    return Q(**{lookup: values for lookup, values in wanted.items() if values})
+        alternatives[f"{field}__in"] += query.get(name, ())
+    return Q(**{lookup: values for lookup, values in alternatives.items() if values})
 
 
 def _in_state(states: Iterable[str]) -> Q:
-    """Each is a status, such as FAILED, or has an action too, such as CREATE_FAILED."""
+    """Each state is a status, such as FAILED, or has an action too, such as CREATE_FAILED."""
     found = Q()
     for state in states:
         action, _, status = state.partition("_")
@@ -53,7 +53,7 @@ def _in_state(states: Iterable[str]) -> Q:
 
 
 def _annotated(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
-    """With the name of whoever made the root, and with the settings that only a root holds."""
+    """Add the name of whoever made the root, and the settings that only a root holds."""
     creation = Operation.objects.filter(stack=OuterRef("root")).order_by("pk")
     return stacks.annotate(
         username=Subquery(creation.values("user__username")[:1]),
@@ -63,7 +63,7 @@ def _annotated(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
 
 
 def stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
-    """The one that a URL names, if the project has it."""
+    """The stack that a URL names, if the project has it."""
     return _annotated(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id))
 
 
@@ -131,7 +131,7 @@ def resources(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Resource]:
 
 
 def live_resources() -> QuerySet[Resource]:
-    """Of any project, for a guest whose credential names one."""
+    """The resources of any project, for a guest whose credential names one."""
     return Resource.objects.filter(stack__deleted_at=None).exclude(action="DELETE", status="COMPLETE")
 
 
@@ -139,8 +139,8 @@ def dependants(needed: QuerySet[Resource]) -> dict[str, list[str]]:
     """The names of the resources that need each of these, by its `id_text`."""
     edges = Edge.objects.filter(needs__in=needed.order_by().values("pk")).order_by("resource__position")
     found = defaultdict(list)
-    for needs, name in dict.fromkeys(edges.values_list(IdText("needs_id"), "resource__name")):
-        found[needs].append(name)
+    for needed_id, name in dict.fromkeys(edges.values_list(IdText("needs_id"), "resource__name")):
+        found[needed_id].append(name)
     return found
 
 

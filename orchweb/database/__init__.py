@@ -17,7 +17,7 @@ def is_no_outage(record: logging.LogRecord) -> bool:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Let several queries see one moment, and hold up no writer. In a transaction it does nothing."""
+    """Let several queries see one moment, and hold up no writer. A transaction needs no more."""
     if connection.in_atomic_block:
         yield
         return

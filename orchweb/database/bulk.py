@@ -22,16 +22,16 @@ _PLAIN = (models.CharField, models.TextField, models.IntegerField, models.Boolea
 def insert(
     model: type[models.Model], rows: Sequence[Mapping[str, Any]], updating: Collection[str] = ()
 ) -> None:
-    """The rows all have the same keys. One that exists already has the fields `updating` overwritten."""
+    """The rows all have the same keys. A row that exists already has the fields `updating` overwritten."""
     if not rows:
         return
     connection, options = connections[DEFAULT_DB_ALIAS], model._meta
     quoted: Callable[[Any], str] = connection.ops.quote_name
     fields = [field for field in options.concrete_fields if field is not options.auto_field]
     columns = [_prepared(field, _column(field, rows), connection) for field in fields]
-    start = f"INSERT INTO {quoted(options.db_table)} ({', '.join(quoted(one.column) for one in fields)})"
+    start = f"INSERT INTO {quoted(options.db_table)} ({', '.join(quoted(field.column) for field in fields)})"
     blanks, end = f"({', '.join(['%s'] * len(fields))})", ""
-    if changed := [quoted(one.column) for one in fields if one.attname in updating]:
+    if changed := [quoted(field.column) for field in fields if field.attname in updating]:
         settings = ", ".join(f"{column} = EXCLUDED.{column}" for column in changed)
         end = f"ON CONFLICT ({quoted(options.pk.column)}) DO UPDATE SET {settings}"
     with connection.cursor() as cursor:
@@ -71,12 +71,10 @@ def _prepared(
     if isinstance(field, _PLAIN):
         return values
     if isinstance(field, models.DateTimeField) and connection.vendor == "sqlite":  # The ORM's form, sooner.
-        return [one and one.astimezone(UTC).isoformat(" ").removesuffix("+00:00") for one in values]
+        return [time and time.astimezone(UTC).isoformat(" ").removesuffix("+00:00") for time in values]
     keys = [id(value) if value or not isinstance(value, list | dict) else type(value) for value in values]
-    stored = {
-        key: field.get_db_prep_save(one, connection)
-        for key, one in dict(zip(keys, values, strict=True)).items()
-    }
+    distinct = dict(zip(keys, values, strict=True))
+    stored = {key: field.get_db_prep_save(value, connection) for key, value in distinct.items()}
     return [stored[key] for key in keys]
 
 

@@ -9,7 +9,7 @@ from django.db.models import Func, TextField
 
 
 class _Text(Func):
-    """It takes a column. `template` is for SQLite, which holds both kinds as text."""
+    """A column as text. `template` is for SQLite, which already holds ids and times as text."""
 
     output_field = TextField()
     postgresql_template: str

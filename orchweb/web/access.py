@@ -31,15 +31,15 @@ def in_project(view: View) -> View:
 
     @wraps(view)
     def scoped(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        if not (mine := list(memberships(request))):
+        if not (mine := {member.project_id: member for member in memberships(request)}):
             return render(request, "web/no_project.html", status=403)
-        chosen = request.session.get(CURRENT_PROJECT)
+        chosen = request.session.get(CURRENT_PROJECT, "")
         # Another tab may have entered another project since the form was shown.
         if (shown_in := request.POST.get("project")) and shown_in != chosen:
-            if shown_in not in [one.project_id for one in mine]:
+            if shown_in not in mine:
                 raise Http404
             request.session[CURRENT_PROJECT] = chosen = shown_in
-        return view(request, next((one for one in mine if one.project_id == chosen), mine[0]), **arguments)
+        return view(request, mine.get(chosen) or next(iter(mine.values())), **arguments)
 
     return scoped
 

@@ -1,4 +1,4 @@
-"""What is slow to work out for a large stack, kept by this process. Nothing in it is secret."""
+"""What is slow to work out for a large stack, kept by this process. The cache holds no secret."""
 
 from collections.abc import Callable
 from typing import TypeVar, cast
@@ -9,5 +9,5 @@ Result = TypeVar("Result")
 CACHE = LocMemCache(__name__, {"OPTIONS": {"MAX_ENTRIES": 2_000}})
 
 
-def cached(key: str, work: Callable[[], Result], seconds: int | None = None) -> Result:
-    return cast(Result, CACHE.get_or_set(key, work, seconds))
+def cached(key: str, compute: Callable[[], Result], seconds: int | None = None) -> Result:
+    return cast(Result, CACHE.get_or_set(key, compute, seconds))

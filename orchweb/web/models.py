@@ -23,5 +23,5 @@ class Draft(models.Model):
 
     @property
     def size(self) -> int:
-        """How many things it changes."""
+        """How many things the draft changes."""
         return len(self.files) + len(self.parameters) + (self.environments is not None)

@@ -1,4 +1,4 @@
-"""Answers the polls of `static/js/live.js`. One that finds no change costs two queries in all.
+"""Answers the polls of `static/js/live.js`. A poll that finds no change costs two queries in all.
 
 A page's ETag is a keyed hash of its stacks' versions and of everything that access to it rests on: the
 session's user, that user's password and flags, and their memberships. Only a view that has checked access
@@ -34,7 +34,7 @@ def of_stack(stack_id: UUID) -> QuerySet[Run]:
 
 
 def polled(runs: Callable[..., QuerySet[Run]]) -> Callable[[View], View]:
-    """Make a page live. It goes outermost. `runs` gives the page's runs, from the URL's arguments."""
+    """Make a page live, as the outermost decorator. `runs` gives its runs, from the URL's arguments."""
 
     def decorate(view: View) -> View:
         checked = login_required(view)
@@ -61,7 +61,7 @@ def polled(runs: Callable[..., QuerySet[Run]]) -> Callable[[View], View]:
 
 
 def _etag(request: HttpRequest, runs: QuerySet[Run], project: str | None) -> str:
-    """It is read before the page is made, so a change in between shows at the next poll."""
+    """The state is read before the page is made, so a change in between shows at the next poll."""
     shown = runs.filter(stack__project_id=OuterRef("project_id")).values("stack__project_id")
     standing = (
         Membership.objects.filter(user_id=request.session[SESSION_KEY])

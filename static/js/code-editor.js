@@ -54,7 +54,7 @@ export class Editor {
   goTo(line, column = 0) {
     const above = this.#lines.slice(0, Math.max(0, Math.min(line, this.#lines.length) - 1));
     const text = this.#lines[above.length];
-    const at = above.reduce((sum, one) => sum + one.length + 1, 0) + Math.min(column ? column - 1 : text.search(/\S|$/), text.length);
+    const at = above.reduce((sum, { length }) => sum + length + 1, 0) + Math.min(column ? column - 1 : text.search(/\S|$/), text.length);
     this.#area.setSelectionRange(at, at);
     this.#area.focus();
     this.#area.scrollTop = above.length * this.#lineHeight - this.#area.clientHeight / 3;
@@ -95,7 +95,7 @@ export class Editor {
     const coloured = [...pieces(text, this.#languages[number - 1])];
     const code = element("span", "code", ...coloured.map(([name, piece]) => (name ? element("span", name, piece) : piece)));
     const row = element("div", number === current ? "row current" : "row", code, element("span", "number", number));
-    const mark = this.#marks.find((one) => one.line === number);
+    const mark = this.#marks.find(({ line }) => line === number);
     if (mark) {
       const start = mark.column ? mark.column - 1 : text.search(/\S|$/);
       const squiggle = element("span", "squiggle", "\xa0".repeat(Math.max(1, mark.column ? mark.width : text.length - start)));

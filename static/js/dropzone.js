@@ -42,7 +42,7 @@ async function drop(transfer) {
   if (!entries.some((entry) => entry.isDirectory)) return fill(files, transfer.files);
   const found = [];
   for (const entry of entries) {
-    for await (const one of walk(entry, entries.length === 1 ? entry.name : `all/${entry.name}`)) found.push(one);
+    for await (const file of walk(entry, entries.length === 1 ? entry.name : `all/${entry.name}`)) found.push(file);
   }
   fillFolder(found);
 }

@@ -32,7 +32,7 @@ function showProblems(found) {
   byId("problems").replaceWith(found);
   const problems = [...found.querySelectorAll("[data-file]")];
   showErrors(problems);
-  const marks = problems.map(({ dataset: one }) => ({ ...one, line: +one.line, column: +one.column, width: +one.width }));
+  const marks = problems.map(({ dataset: mark }) => ({ ...mark, line: +mark.line, column: +mark.column, width: +mark.width }));
   editor?.mark(marks.filter((mark) => mark.file === file));
   unparsed = marks.some((mark) => mark.file === file && mark.code === "syntax");
   for (const link of document.querySelectorAll(".sources [data-file]")) {
@@ -50,7 +50,7 @@ const check = latest(async (isCurrent) => {
 });
 
 function focusParameter(name) {
-  const field = [...form.querySelectorAll(".parameter")].find((one) => one.dataset.name === name);
+  const field = [...form.querySelectorAll(".parameter")].find(({ dataset }) => dataset.name === name);
   field?.scrollIntoView({ block: "center" });
   field?.querySelector("[name]").focus();
   return field;

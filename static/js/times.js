@@ -8,7 +8,7 @@ function relative(when) {
   const first = UNITS.findIndex(([, length]) => size >= length);
   if (first < 0) return "now";
   const words = UNITS.slice(first, first + 2)
-    .map(([unit, length], place) => [Math.floor((place ? size % UNITS[first][1] : size) / length), unit])
+    .map(([unit, length], position) => [Math.floor((position ? size % UNITS[first][1] : size) / length), unit])
     .filter(([count]) => count)
     .flat()
     .join(" ");

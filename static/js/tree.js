@@ -6,10 +6,10 @@ const control = (item, selector) => item.firstElementChild.querySelector(selecto
 
 function destination(item, key) {
   const items = [...item.closest("[role=tree]").querySelectorAll(ITEM)];
-  const place = items.indexOf(item);
+  const position = items.indexOf(item);
   switch (key) {
-    case "ArrowDown": return items[place + 1] ?? item;
-    case "ArrowUp": return items[place - 1] ?? item;
+    case "ArrowDown": return items[position + 1] ?? item;
+    case "ArrowUp": return items[position - 1] ?? item;
     case "Home": return items[0];
     case "End": return items.at(-1);
     case "ArrowRight": return control(item, "[data-open]") ?? item.querySelector(ITEM) ?? item;
@@ -18,7 +18,7 @@ function destination(item, key) {
     case " ": return control(item, ".entry");
   }
   if (!/^[\p{L}\p{N}_]$/u.test(key)) return null;
-  const onward = [...items.slice(place + 1), ...items];
+  const onward = [...items.slice(position + 1), ...items];
   return onward.find((other) => other.ariaLabel.toLowerCase().startsWith(key.toLowerCase())) ?? item;
 }
 

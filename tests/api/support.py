@@ -61,10 +61,12 @@ class Api:
         return self.get(stack)["stack"]
 
     def outputs(self, stack):
-        return {one["output_key"]: one["output_value"] for one in self.show(stack)["outputs"]}
+        return {output["output_key"]: output["output_value"] for output in self.show(stack)["outputs"]}
 
     def resources(self, stack, **query):
-        return {one["resource_name"]: one for one in self.get(f"{stack}/resources", **query)["resources"]}
+        return {
+            found["resource_name"]: found for found in self.get(f"{stack}/resources", **query)["resources"]
+        }
 
 
 def row_of(stack):
@@ -72,7 +74,7 @@ def row_of(stack):
 
 
 def links(item):
-    return {one["rel"]: one["href"] for one in item["links"]}
+    return {link["rel"]: link["href"] for link in item["links"]}
 
 
 def value(of):

@@ -13,10 +13,10 @@ from tests.api.support import AWAITING, ECHO, group, links, row_of, text, value
 from tests.support import eventually, hot, resource
 
 ROUTES = [
-    (method.upper(), str(one.pattern))
-    for one in urlpatterns
-    if str(one.pattern).startswith(PROJECT)
-    for method in one.callback.actions
+    (method.upper(), str(pattern.pattern))
+    for pattern in urlpatterns
+    if str(pattern.pattern).startswith(PROJECT)
+    for method in pattern.callback.actions
     if method != "head"
 ]
 
@@ -72,7 +72,7 @@ def test_a_known_path_answers_options_and_refuses_other_methods(api):
         url = fill(route, api.member.project_id, stack)
         api.call("OPTIONS", url, expect=204)
         for method in {"GET", "POST", "PUT", "PATCH", "DELETE"} - {
-            one for one, same in ROUTES if same == route
+            allowed for allowed, same in ROUTES if same == route
         }:
             api.refused(method, url, expect=405)
 
@@ -106,12 +106,12 @@ def test_a_reader_sees_no_secret_anywhere(api, reader, secret):
     assert api.show(stack)["parameters"]["pin"] == "******"
 
     urls = ["/stacks/detail?show_nested=true", "/software_deployments", "/software_deployments/metadata/s"]
-    for one in map(links, api.get("/stacks", show_nested=True)["stacks"]):
+    for stack_links in map(links, api.get("/stacks", show_nested=True)["stacks"]):
         parts = ["template", "environment", "files", "export", "snapshots", "operations", "diagnosis"]
         parts += ["graph", "resources?with_detail=true"]
-        urls += [one["self"], *(f"{one['self']}/{part}" for part in parts)]
+        urls += [stack_links["self"], *(f"{stack_links['self']}/{part}" for part in parts)]
     for kind in ("resources", "events", "operations"):
-        urls += [links(one)["self"] for one in api.get(f"{stack}/{kind}", nested_depth=5)[kind]]
+        urls += [links(item)["self"] for item in api.get(f"{stack}/{kind}", nested_depth=5)[kind]]
     urls += [f"{stack}/outputs/shown", f"{stack}/resources/echo/metadata"]
     assert [url for url in urls if secret in str(reader.get(url))] == []
 

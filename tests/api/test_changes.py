@@ -68,8 +68,8 @@ def test_a_preview_of_a_create_lists_nested_stacks_as_lists_and_makes_nothing(ap
     answer = api.call(
         "POST", "/stacks/preview", {"stack_name": "s", "template": template, "files": {"e.yaml": ECHO}}
     )
-    one, [[first], [second]] = answer["stack"]["resources"]
-    assert (one["resource_name"], one["properties"]["value"]) == ("one", 1)
+    single, [[first], [second]] = answer["stack"]["resources"]
+    assert (single["resource_name"], single["properties"]["value"]) == ("one", 1)
     assert (first["stack_name"], second["parent_resource"]) == ("s-many-0", "1")
     assert {change["resource"] for change in answer["changes"]} >= {"one", "many.1.echo"}
     assert answer.keys() == {"stack", "changes"}
@@ -88,9 +88,9 @@ def test_a_preview_of_an_update_sorts_resources_by_their_fate(api):
     def fates(**query):
         answer = api.call("PATCH", f"{stack}/preview", {"template": template(9, "new")}, **query)
         assert "inner.echo" in [change["resource"] for change in answer["changes"]]
-        assert [one["severity"] for one in answer["diagnostics"]] == ["warning"]
+        assert [diagnostic["severity"] for diagnostic in answer["diagnostics"]] == ["warning"]
         return {
-            fate: [one["resource_name"] for one in found]
+            fate: [change["resource_name"] for change in found]
             for fate, found in answer["resource_changes"].items()
         }
 
@@ -145,7 +145,7 @@ def test_retry_redoes_only_what_failed_and_each_operation_is_kept(api):
     assert api.get(links(first)["events"])["events"][-1]["resource_status"] == "CREATE_FAILED"
     detail = api.get(links(first)["self"])["operation"]
     assert detail["sources"] == {"main.yaml": FAILING}
-    assert [one["resource"] for one in detail["diagnostics"]] == ["broken"]
+    assert [diagnostic["resource"] for diagnostic in detail["diagnostics"]] == ["broken"]
 
 
 def test_a_snapshot_can_be_restored_and_deleted(api):

@@ -94,7 +94,7 @@ def test_a_nested_failure_is_found_and_its_stderr_printed(openstack, api):
     assert "why" in openstack("stack output list web")
     assert openstack("stack output show web why -f json")["output_value"] == "no space left\n"
     failed = openstack("stack resource list -n 5 --filter status=FAILED web -f json")
-    assert [one["resource_name"] for one in failed] == ["node", "install"]
+    assert [member["resource_name"] for member in failed] == ["node", "install"]
     assert "no space left" in openstack("stack failures list --long web")
     deployment = failed[1]["physical_resource_id"]
     assert "no space left" in openstack(f"software deployment output show {deployment} --all --long")
@@ -206,6 +206,6 @@ def test_the_sdk_creates_updates_and_deletes():
         assert (stack.status, stack.outputs[0]["output_value"]) == ("CREATE_COMPLETE", "one")
         stack = cloud.update_stack("web", template_file="main.yaml", wait=True, word="two")
         assert (stack.status, stack.outputs[0]["output_value"]) == ("UPDATE_COMPLETE", "two")
-        assert [one.name for one in cloud.orchestration.resources(stack)] == ["inner"]
+        assert [member.name for member in cloud.orchestration.resources(stack)] == ["inner"]
         assert cloud.delete_stack("web", wait=True)
         assert cloud.list_stacks() == []

@@ -30,7 +30,7 @@ def test_lists_and_shows_cost_the_same_however_much_there_is_and_read_no_templat
                 with CaptureQueriesContext(connection) as queries:
                     caller.get(url)
                 assert "sourcefile" not in str(queries.captured_queries)
-                found[index, caller] = sum(one["sql"].startswith("SELECT") for one in queries)
+                found[index, caller] = sum(query["sql"].startswith("SELECT") for query in queries)
         return found
 
     few = costs(grow(1))

@@ -46,7 +46,11 @@ def test_an_output_of_what_was_never_built_is_null_and_says_why(api):
 
 def test_validation_warns_of_a_broken_output_at_the_innermost_template(api):
     body = {"template": hot({"mid": {"type": "middle.yaml"}}, {"workers": READ}), "files": files(BOTTOM)}
-    [warning] = [one for one in api.call("POST", "/validate", body)["diagnostics"] if one["output"]]
+    [warning] = [
+        diagnostic
+        for diagnostic in api.call("POST", "/validate", body)["diagnostics"]
+        if diagnostic["output"]
+    ]
     assert (warning["severity"], warning["file"]) == ("warning", "bottom.yaml")
     assert "bottom.yaml, line" in api.refused("POST", "/validate", body | {"strict": True})
     quiet = api.call("POST", "/validate", body | {"ignore": [warning["code"]]})

@@ -35,7 +35,9 @@ def test_the_document_is_valid(tmp_path):
 
 
 def test_it_has_every_action_but_the_redirect_and_the_catch_all(document):
-    described = {one["operationId"] for path in document["paths"].values() for one in path.values()}
+    described = {
+        operation["operationId"] for path in document["paths"].values() for operation in path.values()
+    }
     routed = {
         f"{route.view.cls.__name__.removesuffix('ViewSet')}.{action}.{method}"
         for route in all_routes()

@@ -53,7 +53,9 @@ def test_depth_counts_from_the_stack_that_is_asked(api):
     stack = api.create(hot({"a": {"type": "middle.yaml"}, "a.b": {"type": "middle.yaml"}}), files=files)
     middle = links(api.resources(stack)["a"])["nested"]
     assert list(api.resources(stack, nested_depth=1)) == ["a", "a.b", "low"]
-    assert [one["resource_name"] for one in api.get(f"{middle}/resources", nested_depth=1)["resources"]] == [
+    assert [
+        listed["resource_name"] for listed in api.get(f"{middle}/resources", nested_depth=1)["resources"]
+    ] == [
         "low",
         "echo",
     ]
@@ -80,7 +82,7 @@ def test_events_are_sorted_filtered_and_paged(api):
         return api.get(f"{stack}{path}/events", **query)["events"]
 
     oldest_first = events(sort_dir="asc")
-    assert [(one["resource_name"], one["resource_status"]) for one in oldest_first] == [
+    assert [(event["resource_name"], event["resource_status"]) for event in oldest_first] == [
         ("top", "CREATE_IN_PROGRESS"),
         ("inner", "CREATE_IN_PROGRESS"),
         ("inner", "CREATE_FAILED"),
@@ -109,7 +111,7 @@ def test_a_signal_clears_a_hook(api):
 def test_a_signal_url_needs_no_token_and_dies_with_its_resource(api):
     stack, guest = api.start(AWAITING), Client()
     [config] = eventually(lambda: api.get("/software_deployments/metadata/elsewhere")["metadata"])
-    [url] = [one["value"] for one in config["inputs"] if one["name"] == "deploy_signal_id"]
+    [url] = [entry["value"] for entry in config["inputs"] if entry["name"] == "deploy_signal_id"]
 
     def send(url, body, method="post"):
         return getattr(guest, method)(url, body, "application/json").status_code

@@ -21,7 +21,7 @@ def test_a_confirmation_holds_for_its_own_plan_alone(api, reader):
     reader.refused("GET", f"{stack}/plan", operation="delete", expect=403)
     api.change("PUT", stack, body={"template": hot({"disk": volume(), "more": volume()})})
     plan = api.call("DELETE", stack, confirmed=digest, expect=409)["plan"]
-    assert [(one["resource"], one["holds_data"]) for one in plan["changes"]] == [
+    assert [(change["resource"], change["holds_data"]) for change in plan["changes"]] == [
         ("disk", True),
         ("more", True),
     ]

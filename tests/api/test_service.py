@@ -23,7 +23,7 @@ def test_the_root_gives_clients_the_versions_and_browsers_the_dashboard(backend)
 
 def test_build_info_and_services_tell_of_the_worker(api):
     assert api.get("/build_info")["orchweb"]["worker"] is True
-    assert [one["status"] for one in api.get("/services")["services"]] == ["up"]
+    assert [service["status"] for service in api.get("/services")["services"]] == ["up"]
 
 
 def test_types_are_listed_and_described(api):
@@ -39,7 +39,7 @@ def test_types_are_listed_and_described(api):
 
 def test_the_template_that_wraps_a_type_deploys(api):
     template = api.get("/resource_types/OS::Heat::TestResource/template", template_type="hot")
-    given = {name: "" for name, one in template["parameters"].items() if "default" not in one}
+    given = {name: "" for name, parameter in template["parameters"].items() if "default" not in parameter}
     stack = api.create(template, parameters=given | {"value": "yo", "action_wait_secs": {}})
     assert api.outputs(stack)["output"] == "yo"
 
@@ -47,7 +47,7 @@ def test_the_template_that_wraps_a_type_deploys(api):
 def test_each_version_lists_its_own_functions(api):
     def functions(version, **query):
         listed = api.get(f"/template_versions/heat_template_version.{version}/functions", **query)
-        return {one["functions"] for one in listed["template_functions"]}
+        return {function["functions"] for function in listed["template_functions"]}
 
     assert api.get("/template_versions")["template_versions"][-1]["aliases"] == [
         "heat_template_version.wallaby"
@@ -83,7 +83,9 @@ def test_a_password_gives_a_token_and_the_catalog(member):
     ]:
         answer = sign_in(identity, scope)
         assert answer.status_code == 201
-        [heat] = [one for one in answer.json()["token"]["catalog"] if one["type"] == "orchestration"]
+        [heat] = [
+            service for service in answer.json()["token"]["catalog"] if service["type"] == "orchestration"
+        ]
         stacks = Client().get(
             f"{heat['endpoints'][0]['url']}/stacks", headers={"X-Auth-Token": answer["X-Subject-Token"]}
         )
@@ -100,7 +102,7 @@ def test_wrong_credentials_all_get_one_answer(member, join):
         sign_in(password(user), {"name": join().project.name}),
         sign_in({"token": {"id": "wrong"}}),
     ]
-    assert {(one.status_code, one.json()["error"]["message"][:15]) for one in answers} == {
+    assert {(answer.status_code, answer.json()["error"]["message"][:15]) for answer in answers} == {
         (401, "The credentials")
     }
 

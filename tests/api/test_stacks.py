@@ -9,7 +9,7 @@ from tests.support import hot
 
 
 def names(api, **query):
-    return [one["stack_name"] for one in api.get("/stacks", **query)["stacks"]]
+    return [stack["stack_name"] for stack in api.get("/stacks", **query)["stacks"]]
 
 
 def test_create_answers_with_the_place_of_the_stack(api):
@@ -128,7 +128,7 @@ def test_following_next_links_gives_each_stack_once(api, query, expected):
     pages = [api.get("/stacks", limit=2, **query)]
     while "links" in pages[-1]:
         pages.append(api.get(links(pages[-1])["next"]))
-    assert "".join(one["stack_name"] for page in pages for one in page["stacks"]) == expected
+    assert "".join(stack["stack_name"] for page in pages for stack in page["stacks"]) == expected
 
 
 def test_a_stack_gives_back_what_it_was_made_from(api):

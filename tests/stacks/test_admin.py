@@ -46,7 +46,9 @@ def act(client, action, stack, **more):
 
 def test_a_new_superuser_gets_the_default_project(backend):
     user = User.objects.create_superuser(f"root-{uuid4().hex[:8]}")
-    assert [(one.project.name, one.role) for one in user.memberships.all()] == [("default", "admin")]
+    assert [(membership.project.name, membership.role) for membership in user.memberships.all()] == [
+        ("default", "admin")
+    ]
 
 
 def test_stacks_resources_and_events_are_searched_and_filtered(console, failed):
@@ -55,9 +57,9 @@ def test_stacks_resources_and_events_are_searched_and_filtered(console, failed):
 
     assert list(found("stack", status__exact="FAILED", nesting="root")) == [failed]
     assert not found("stack", nesting="nested")
-    assert [one.name for one in found("resource", status__exact="FAILED")] == ["bad"]
-    assert [one.name for one in found("event", status__exact="FAILED")] == [failed.name, "bad"]
-    assert [one.name for one in found("resource", kind="OS::Heat::TestResource")] == ["bad"]
+    assert [row.name for row in found("resource", status__exact="FAILED")] == ["bad"]
+    assert [row.name for row in found("event", status__exact="FAILED")] == [failed.name, "bad"]
+    assert [row.name for row in found("resource", kind="OS::Heat::TestResource")] == ["bad"]
     assert len(found("resource", stack__id__exact=failed.pk)) == 2
 
 

@@ -36,7 +36,9 @@ def panel(client):
 
     def panel(stack, address=None, client=client, **query):
         if address:
-            query["node"] = next(one.id for one in graph_of(stack).nodes.values() if one.address == address)
+            query["node"] = next(
+                node.id for node in graph_of(stack).nodes.values() if node.address == address
+            )
         return text_of(client.get(url_of(stack), query), "panel")
 
     return panel

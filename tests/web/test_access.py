@@ -16,7 +16,9 @@ WRITES = ["retry/", "cancel/", "delete/"]
 
 
 @pytest.mark.parametrize(
-    "route", [one for one in urlpatterns if "sign-in" not in one.name], ids=lambda one: one.name
+    "route",
+    [pattern for pattern in urlpatterns if "sign-in" not in pattern.name],
+    ids=lambda pattern: pattern.name,
 )
 def test_nothing_works_signed_out(backend, route):
     path = "/" + re.sub(
@@ -100,7 +102,7 @@ def test_a_reader_sees_everything_and_changes_nothing(failed, join):
 
 def test_the_dropzones_script_comes_only_with_a_dropzone(member, client, join):
     reader = client_of(join(member.project, Role.READER))
-    pages = [one.get("/inspect/").text for one in (client, reader)]
+    pages = [visitor.get("/inspect/").text for visitor in (client, reader)]
     assert [('class="dropzone"' in page, "dropzone.js" in page) for page in pages] == [
         (True, True),
         (False, False),

@@ -17,7 +17,7 @@ def test_an_example_gets_a_new_name_each_time(client):
 def test_a_complete_stack_with_a_broken_output_is_flagged(client, stacks):
     stack = stacks.wait(stack_at(client.post("/examples/monitoring/")))
     assert "CREATE_COMPLETEbroken output" in text_of(client.get("/"))
-    assert [one.file for one in stacks.report(stack).diagnostics] == ["parts/store.yaml"]
+    assert [diagnostic.file for diagnostic in stacks.report(stack).diagnostics] == ["parts/store.yaml"]
 
 
 def test_the_environment_example_reaches_every_depth(client, stacks):
@@ -45,7 +45,11 @@ def test_the_script_example_has_real_outputs(reports):
 def test_the_cluster_example_is_mended_by_the_parameter_that_its_stderr_names(reports):
     report = reports["message-queue"]
     assert (report.status, report.diagnostics) == ("CREATE_COMPLETE", [])
-    assert [one[-4:] for one in report.outputs["client_settings"]["brokers"]] == ["9200", "9201", "9202"]
+    assert [broker[-4:] for broker in report.outputs["client_settings"]["brokers"]] == [
+        "9200",
+        "9201",
+        "9202",
+    ]
 
 
 def test_bundled_scripts_name_no_path_outside_their_directory_and_evaluate_nothing():

@@ -55,7 +55,7 @@ def test_an_inspected_stack_is_labelled_with_its_origin_and_found_by_it(client, 
         ({"q": "example"}, theirs),
         ({"q": "shop our"}, ours),
     ):
-        assert [one for one in (ours, theirs) if one.name in client.get("/", query).text] == [found]
+        assert [stack for stack in (ours, theirs) if stack.name in client.get("/", query).text] == [found]
 
 
 def test_each_filter_counts_the_stacks_that_match_the_search(client, stacks):

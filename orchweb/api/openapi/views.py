@@ -33,7 +33,7 @@ class DocumentView(APIView):
 
 
 class PageView(SpectacularSwaggerSplitView):
-    """Its script is a file of its own, so it works under a policy that forbids inline ones."""
+    """The page's script is a file of its own, so it works under a policy that forbids inline ones."""
 
     def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, NotAuthenticated):

@@ -87,16 +87,13 @@ def operation_detail(operation: Operation, root: Stack, urls: Urls, masker: Mask
     return {
         **operation_summary(operation, root, urls, masker),
         "sources": masker.files(blueprint, list(blueprint.files)),
-        "diagnostics": [one.to_json() for one in diagnostics],
+        "diagnostics": [diagnostic.to_json() for diagnostic in diagnostics],
     }
 
 
 def _parameters(operation: Operation, root: Stack, masker: Masker) -> dict[str, Value]:
     """A parameter that the stack no longer has may have been hidden, so readers do not see it."""
-    gone = None if masker.reveals else Secret(None)
-    return {
-        name: MASK
-        if isinstance(root.parameters.get(name, gone), Secret)
-        else masker.secrets.mask_value(value)
-        for name, value in operation.revision.parameters.items()
-    }
+    if_gone = None if masker.reveals else Secret(None)
+    given, mask = operation.revision.parameters, masker.secrets.mask_value
+    hidden = {name for name in given if isinstance(root.parameters.get(name, if_gone), Secret)}
+    return {name: MASK if name in hidden else mask(value) for name, value in given.items()}

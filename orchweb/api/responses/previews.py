@@ -85,14 +85,14 @@ def _planned(validation: Validation, root: StackNode) -> list[Value]:
     """A nested stack appears as the list of its own resources."""
     needed_by = _needed_by(validation)
 
-    def one(node: ResourceNode) -> Value:
+    def shown_as(node: ResourceNode) -> Value:
         if node.child:
-            return [one(inner) for inner in node.child.nodes.values()]
+            return [shown_as(inner) for inner in node.child.nodes.values()]
         properties = validation.secrets.mask_value(settled(node.state.properties))
         shown = {"properties": properties, "description": node.definition.description}
         return _resource(validation, node.state, needed_by) | shown
 
-    return [one(node) for node in root.nodes.values()]
+    return [shown_as(node) for node in root.nodes.values()]
 
 
 def _identity(stack: StackState) -> dict[str, str]:

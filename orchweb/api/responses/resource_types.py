@@ -11,7 +11,10 @@ from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import heat_types
 
 _PARAMETER_TYPES = {"integer": "number", "list": "comma_delimited_list", "map": "json", "any": "json"}
-_SHOW = {"show": "Everything that the cloud says about the resource."}
+
+
+def _attributes(resource_type: ResourceType) -> dict[str, str]:
+    return {**resource_type.attributes, "show": "Everything that the cloud says about the resource."}
 
 
 def description_of(resource_type: ResourceType) -> str:
@@ -25,36 +28,24 @@ def support_status(resource_type: ResourceType) -> str:
 def schema_of(resource_type: ResourceType) -> dict[str, Value]:
     return {
         "resource_type": resource_type.name,
-        "properties": {name: _schema(one) for name, one in (resource_type.properties or {}).items()},
-        "attributes": {
-            name: {"description": text} for name, text in {**resource_type.attributes, **_SHOW}.items()
-        },
+        "properties": {name: _schema(prop) for name, prop in (resource_type.properties or {}).items()},
+        "attributes": {name: {"description": text} for name, text in _attributes(resource_type).items()},
         "support_status": {"status": support_status(resource_type)}
         | dict.fromkeys(("message", "version", "previous_status")),
     }
 
 
-def _schema(one: Property) -> dict[str, Value]:
-    inner = {"*": one.items} if one.items else one.keys or {}
-    extra = _declaration(one) | (
-        {"schema": {key: _schema(item) for key, item in inner.items()}} if inner else {}
-    )
-    return {
-        "type": one.type,
-        "required": one.required,
-        "update_allowed": one.updatable,
-        "immutable": False,
-    } | extra
+def _schema(prop: Property) -> dict[str, Value]:
+    inner = {"*": prop.items} if prop.items else prop.keys or {}
+    shown = {"type": prop.type, "required": prop.required, "update_allowed": prop.updatable}
+    nested = {"schema": {key: _schema(item) for key, item in inner.items()}} if inner else {}
+    return shown | {"immutable": False} | _declaration(prop) | nested
 
 
-def _declaration(one: Property) -> dict[str, Value]:
+def _declaration(prop: Property) -> dict[str, Value]:
     """What a property has in common with a parameter."""
-    keys = {
-        "description": one.description or None,
-        "default": one.default,
-        "constraints": [{rule.key: spelt} for rule in one.constraints if (spelt := _constraint(rule))]
-        or None,
-    }
+    rules = [{rule.key: spelt} for rule in prop.constraints if (spelt := _constraint(rule))]
+    keys = {"description": prop.description or None, "default": prop.default, "constraints": rules or None}
     return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -65,21 +56,21 @@ def _constraint(rule: constraints.Constraint) -> Value:
     return next(iter(keys.values()), None)
 
 
-def _parameter_type(one: Property) -> str:
-    return _PARAMETER_TYPES.get(one.type, one.type)
+def _parameter_type(prop: Property) -> str:
+    return _PARAMETER_TYPES.get(prop.type, prop.type)
 
 
 def hot_template(resource_type: ResourceType) -> dict[str, Value]:
     name, properties = resource_type.name.rpartition("::")[2], resource_type.properties or {}
     outputs = {
         key: {"description": text, "value": {"get_attr": [name, key]}}
-        for key, text in {**resource_type.attributes, **_SHOW}.items()
+        for key, text in _attributes(resource_type).items()
     }
     return {
         "heat_template_version": NEWTON,
         "description": f"Initial template of {name}",
         "parameters": {
-            key: {"type": _parameter_type(one)} | _declaration(one) for key, one in properties.items()
+            key: {"type": _parameter_type(prop)} | _declaration(prop) for key, prop in properties.items()
         },
         "resources": {
             name: {"type": resource_type.name, "properties": {key: {"get_param": key} for key in properties}}
@@ -92,24 +83,24 @@ def cfn_template(resource_type: ResourceType) -> dict[str, Value]:
     """Heat's default, which orchweb can write but not run."""
     name, properties = resource_type.name.rpartition("::")[2], resource_type.properties or {}
     passed = {
-        key: {"Fn::Split": [",", {"Ref": key}]} if one.type == "list" else {"Ref": key}
-        for key, one in properties.items()
+        key: {"Fn::Split": [",", {"Ref": key}]} if prop.type == "list" else {"Ref": key}
+        for key, prop in properties.items()
     }
     outputs = {
         key: {"Description": text, "Value": {"Fn::GetAtt": [name, key]}}
-        for key, text in {**resource_type.attributes, **_SHOW}.items()
+        for key, text in _attributes(resource_type).items()
     }
     return {
         "HeatTemplateFormatVersion": "2012-12-12",
         "Description": f"Initial template of {name}",
-        "Parameters": {key: _cfn_parameter(one) for key, one in properties.items()},
+        "Parameters": {key: _cfn_parameter(prop) for key, prop in properties.items()},
         "Resources": {name: {"Type": resource_type.name, "Properties": passed}},
         "Outputs": outputs | {"OS::stack_id": {"Value": {"Ref": name}}},
     }
 
 
-def _cfn_parameter(one: Property) -> dict[str, Value]:
-    shown: dict[str, Value] = {"Type": TYPE_NAMES[_parameter_type(one)], "Description": one.description}
-    for rule in one.constraints:
+def _cfn_parameter(prop: Property) -> dict[str, Value]:
+    shown: dict[str, Value] = {"Type": TYPE_NAMES[_parameter_type(prop)], "Description": prop.description}
+    for rule in prop.constraints:
         shown |= constraint_keys(rule)
-    return shown if one.default is None else shown | {"Default": one.default}
+    return shown if prop.default is None else shown | {"Default": prop.default}

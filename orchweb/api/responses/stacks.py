@@ -114,10 +114,7 @@ def parameters_as_text(stack: Stack | StackState, secrets: Secrets) -> dict[str,
 
 
 def output_summary(output: Output) -> OutputSummary:
-    return {
-        "output_key": output.name,
-        "description": output.description or wording.NO_OUTPUT_DESCRIPTION,
-    }
+    return {"output_key": output.name, "description": output.description or wording.NO_OUTPUT_DESCRIPTION}
 
 
 def output_detail(output: Output, masker: Masker) -> OutputDetail:

@@ -28,10 +28,10 @@ def describe(validation: Validation, *, nested: bool) -> dict[str, Value]:
     body = _template(root, environment["parameters"], nested)
     used = (str(node.definition.type) for node in root.nodes.values())
     environment["resource_registry"] |= {name: name for name in used if is_template_name(name)}
-    body = dict(validation.secrets.mask_value(body, keys=False))  # They are the API's, and names.
+    body = dict(validation.secrets.mask_value(body, keys=False))  # Keys are the API's, or names.
     body["Environment"] = validation.secrets.mask_document(environment)
     for name, parameter in root.template.parameters.items():
-        # Heat's tests expect this one back. The caller has just sent it, in the template itself.
+        # Heat's tests expect the default back. The caller has just sent it, in the template itself.
         if not nested and parameter.default is not None and name not in root.environment.defaults:
             body["Parameters"][name]["Default"] = parameter.default
     return body | warnings_of(validation)
@@ -40,8 +40,8 @@ def describe(validation: Validation, *, nested: bool) -> dict[str, Value]:
 def warnings_of(validation: Validation) -> dict[str, Value]:
     """With nothing to warn of there is no key, and so the body is just Heat's."""
     found = validation.diagnostics
-    warned = any(one.severity is not Severity.NOTE for one in found)
-    return {"diagnostics": [one.to_json() for one in found]} if warned else {}
+    warned = any(diagnostic.severity is not Severity.NOTE for diagnostic in found)
+    return {"diagnostics": [diagnostic.to_json() for diagnostic in found]} if warned else {}
 
 
 def _children(stack: StackNode) -> Iterator[tuple[ResourceNode, StackNode]]:
@@ -51,13 +51,12 @@ def _children(stack: StackNode) -> Iterator[tuple[ResourceNode, StackNode]]:
 
 def _template(stack: StackNode, given: Mapping[str, Value], nested: bool) -> dict[str, Value]:
     template, defaults = stack.template, stack.environment.defaults
-    body: dict[str, Value] = {
-        "Description": template.description or wording.NO_DESCRIPTION,
-        "Parameters": {
-            name: _parameter(one, defaults[name].value if name in defaults else one.default, given.get(name))
-            for name, one in template.parameters.items()
-        },
-    }
+    parameters = {}
+    for name, parameter in template.parameters.items():
+        default = defaults[name].value if name in defaults else parameter.default
+        parameters[name] = _parameter(parameter, default, given.get(name))
+    body: dict[str, Value] = {"Description": template.description or wording.NO_DESCRIPTION}
+    body["Parameters"] = parameters
     if template.parameter_groups:
         body["ParameterGroups"] = template.parameter_groups
     if nested and (children := list(_children(stack))):
@@ -88,7 +87,7 @@ def _parameter(parameter: Parameter, default: Value, value: Value) -> dict[str, 
         shown["Tags"] = list(parameter.tags)
     for constraint in parameter.constraints:
         shown |= constraint_keys(constraint)
-    if notes := [one.description for one in parameter.constraints if one.description]:
+    if notes := [constraint.description for constraint in parameter.constraints if constraint.description]:
         shown["ConstraintDescription"] = " ".join(notes)
     return shown
 

@@ -92,9 +92,8 @@ class StackFields(Body):
 
     def validate_ignore(self, names: list[str]) -> list[str]:
         if unknown := next((name for name in names if name not in codes.CATALOGUE), None):
-            raise ValidationError(
-                f"There is no code {unknown}. {suggest(unknown, codes.CATALOGUE) or ''}".strip()
-            )
+            hint = suggest(unknown, codes.CATALOGUE) or ""
+            raise ValidationError(f"There is no code {unknown}. {hint}".strip())
         return names
 
     def validate(self, attrs: dict[str, Value]) -> dict[str, Value]:
@@ -105,9 +104,8 @@ class StackFields(Body):
         refused = {name: [why] for name, why in refusals.items() if attrs.get(name)}
         for name, value in self.initial_data.items():
             if name not in self.fields and name not in _ECHOED and value is not None:
-                refused[name] = [
-                    f"This request takes no such field. {suggest(name, self.fields) or ''}".strip()
-                ]
+                hint = suggest(name, self.fields) or ""
+                refused[name] = [f"This request takes no such field. {hint}".strip()]
         if refused:
             raise ValidationError(refused)
         return attrs

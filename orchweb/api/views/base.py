@@ -68,7 +68,7 @@ def _checked(serializer: Serializer[Any]) -> dict[str, Value]:
 
 
 class ProjectScoped(BaseViewSet):
-    """They need a token for the project in their URL. A reader's token can change nothing."""
+    """Views that need a token for the project in their URL. A reader's token can change nothing."""
 
     authentication_classes = ViewSet.authentication_classes
     for_readers: ClassVar[tuple[str, ...]] = ()
@@ -101,7 +101,7 @@ class ProjectScoped(BaseViewSet):
 
 
 class StackScoped(ProjectScoped):
-    """Their URLs hold a stack's name and id. A deleted stack can still be read."""
+    """Views whose URLs hold a stack's name and id. A deleted stack can still be read."""
 
     stack: Stack
 

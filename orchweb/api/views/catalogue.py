@@ -29,16 +29,17 @@ class CatalogueViewSet(ProjectScoped):
         query = self.query(TypesQuery)
         if query.get("version"):
             raise ValidationError({"version": ["Types here have no version to filter by."]})
-        kinds = [
+        matching = [
             resource_type
             for name, resource_type in sorted(all_types().items())
             if _matches(query.get("name", ""), name)
             and query.get("support_status") in (None, resource_types.support_status(resource_type))
         ]
         if not query.get("with_description"):
-            return Response({"resource_types": [resource_type.name for resource_type in kinds]})
+            return Response({"resource_types": [resource_type.name for resource_type in matching]})
         described = [
-            {"resource_type": one.name, "description": resource_types.description_of(one)} for one in kinds
+            {"resource_type": resource_type.name, "description": resource_types.description_of(resource_type)}
+            for resource_type in matching
         ]
         return Response({"resource_types": described})
 
@@ -52,10 +53,9 @@ class CatalogueViewSet(ProjectScoped):
     @documented(query=TypeTemplateQuery)
     def type_template(self, request: Request, name: str, **url: str) -> Response:
         """Write a template that wraps a type."""
-        hot = self.query(TypeTemplateQuery)["template_type"] == "hot"
-        return Response(
-            (resource_types.hot_template if hot else resource_types.cfn_template)(_type_named(name))
-        )
+        is_hot = self.query(TypeTemplateQuery)["template_type"] == "hot"
+        write = resource_types.hot_template if is_hot else resource_types.cfn_template
+        return Response(write(_type_named(name)))
 
     @documented()
     def versions(self, request: Request, **url: str) -> Response:
@@ -77,9 +77,9 @@ class CatalogueViewSet(ProjectScoped):
             raise not_found("Template version", name)
         conditions_too = self.query(FunctionsQuery).get("with_condition_func", False)
         functions = [
-            {"functions": one.name, "description": _HEATS_SUMMARIES.get(one.name, one.summary)}
-            for one in FUNCTIONS.values()
-            if _version_has(version, one, conditions_too)
+            {"functions": function.name, "description": _HEATS_SUMMARIES.get(function.name, function.summary)}
+            for function in FUNCTIONS.values()
+            if _version_has(version, function, conditions_too)
         ]
         return Response({"template_functions": functions})
 

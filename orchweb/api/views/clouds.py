@@ -74,7 +74,8 @@ class CloudsViewSet(ProjectScoped):
     def test(self, request: Request, name: str, **url: str) -> Response:
         """Sign in and read from each service. Each of `findings` has `service`, `ok` and `detail`."""
         findings = operations.probe_cloud(self.actor, self._named(name).name)
-        return Response({"ok": all(one.ok for one in findings), "findings": list(map(asdict, findings))})
+        is_ok = all(finding.ok for finding in findings)
+        return Response({"ok": is_ok, "findings": list(map(asdict, findings))})
 
     @documented(None, status=204)
     def make_default(self, request: Request, name: str, **url: str) -> Response:

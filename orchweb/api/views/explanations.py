@@ -29,19 +29,15 @@ class ExplanationsViewSet(StackScoped):
     @documented(query=GraphQuery)
     def graph(self, request: Request, **url: str) -> HttpResponse:
         """Give the stack's graph, at every depth, as JSON, DOT or SVG."""
-        match self.query(GraphQuery)["as"]:
-            case "dot":
-                return HttpResponse(
-                    dot.write(graph_of(self.stack)), content_type="text/vnd.graphviz; charset=utf-8"
-                )
-            case "svg":
-                try:
-                    return HttpResponse(
-                        svg.document(fold(graph_of(self.stack))), content_type="image/svg+xml"
-                    )
-                except NoGraphvizError as error:
-                    raise ApiError(str(error), HTTPStatus.NOT_IMPLEMENTED) from None
-        return Response(graph_of(self.stack).to_json())
+        form, graph = self.query(GraphQuery)["as"], graph_of(self.stack)
+        if form == "json":
+            return Response(graph.to_json())
+        if form == "dot":
+            return HttpResponse(dot.write(graph), content_type="text/vnd.graphviz; charset=utf-8")
+        try:
+            return HttpResponse(svg.document(fold(graph)), content_type="image/svg+xml")
+        except NoGraphvizError as error:
+            raise ApiError(str(error), HTTPStatus.NOT_IMPLEMENTED) from None
 
     @documented(query=ProvenanceQuery)
     def provenance(self, request: Request, **url: str) -> Response:

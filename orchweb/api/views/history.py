@@ -32,7 +32,8 @@ class SnapshotsViewSet(StackScoped):
     @documented(SnapshotDetail, under="snapshots", many=True)
     def index(self, request: Request, **url: str) -> Response:
         """List snapshots."""
-        return Response({"snapshots": [snapshot_detail(one, self.masker) for one in self.snapshots]})
+        shown = [snapshot_detail(snapshot, self.masker) for snapshot in self.snapshots]
+        return Response({"snapshots": shown})
 
     @documented(SnapshotDetail, body=SnapshotFields)
     def create(self, request: Request, **url: str) -> Response:
@@ -69,10 +70,9 @@ class OperationsViewSet(StackScoped):
     @documented(OperationSummary, under="operations", many=True, query=OperationsQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List what was done to the stack's root, newest first."""
-        found = page(
-            self.history, self.query(OperationsQuery), among=self.history, keys={"creation_time": "pk"}
-        )
-        shown = [operation_summary(one, self.stack.root, self.urls, self.masker) for one in found]
+        history, root = self.history, self.stack.root
+        found = page(history, self.query(OperationsQuery), among=history, keys={"creation_time": "pk"})
+        shown = [operation_summary(operation, root, self.urls, self.masker) for operation in found]
         return Response({"operations": shown})
 
     @documented(OperationDetail, under="operation")

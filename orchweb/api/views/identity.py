@@ -23,6 +23,7 @@ from orchweb.resources.heat.remote_stack import REGION
 DOMAIN = {"id": "default", "name": "Default"}
 LIFETIME = timedelta(hours=12)
 TOKEN_NAME = "Password sign-in"
+_INTERFACES = ("public", "internal", "admin")
 
 
 def _refused() -> ApiError:
@@ -32,7 +33,7 @@ def _refused() -> ApiError:
 
 
 def _keystone_time(moment: datetime) -> str:
-    """Unlike Heat's, it has microseconds."""
+    """Unlike Heat's times, Keystone's have microseconds."""
     return moment.isoformat().replace("+00:00", "Z")
 
 
@@ -41,10 +42,10 @@ def _in_our_domain(named: dict[str, Value]) -> bool:
 
 
 def _in_scope(memberships: QuerySet[Membership], auth: dict[str, Value]) -> Membership:
-    """With no scope, it is the first project that the user joined."""
+    """With no scope, take the first project that the user joined."""
     project = auth.get("scope", {}).get("project", {})
-    wanted = {f"project__{key}": project[key] for key in ("id", "name") if key in project}
-    membership = memberships.filter(**wanted).select_related("user", "project").order_by("pk").first()
+    lookups = {f"project__{key}": project[key] for key in ("id", "name") if key in project}
+    membership = memberships.filter(**lookups).select_related("user", "project").order_by("pk").first()
     if membership is None or not _in_our_domain(project):
         raise _refused()
     return membership
@@ -107,11 +108,11 @@ class IdentityViewSet(BaseViewSet):
             "issued_at": _keystone_time(token.created_at),
             "expires_at": _keystone_time(token.expires_at),
             "catalog": [
-                {"id": name, "name": name, "type": kind, "endpoints": self._endpoints(name, path)}
-                for kind, (name, path) in services.items()
+                {"id": name, "name": name, "type": service_type, "endpoints": self._endpoints(name, path)}
+                for service_type, (name, path) in services.items()
             ],
         }
 
     def _endpoints(self, name: str, path: str) -> list[dict[str, str]]:
-        place = {"region": REGION, "region_id": REGION, "url": self.absolute(path)}
-        return [{"id": f"{name}-{way}", "interface": way} | place for way in ("public", "internal", "admin")]
+        endpoint = {"region": REGION, "region_id": REGION, "url": self.absolute(path)}
+        return [{"id": f"{name}-{interface}", "interface": interface} | endpoint for interface in _INTERFACES]

@@ -47,13 +47,12 @@ class InspectionsViewSet(ProjectScoped):
         """Store a read-only copy of a stack in another Heat, or replace the one that the project has."""
         fields = self.body(InspectionFields)
         reading = Reading.from_json(fields["reading"])
-        plan = Blueprint(**fields["checkout"]) if fields.get("checkout") else None
-        if plan and not {plan.template, *plan.environments} <= plan.files.keys():
+        checkout = Blueprint(**fields["checkout"]) if fields.get("checkout") else None
+        if checkout and not {checkout.template, *checkout.environments} <= checkout.files.keys():
             raise ApiError("The checkout's files must include its template and its environments.")
         may_call = fields.get("open") and config.allows_url(HOSTS, reading.origin)
-        stack = operations.save(
-            self.actor, reading, plan, access={"endpoint": reading.origin} if may_call else None
-        )
+        access = {"endpoint": reading.origin} if may_call else None
+        stack = operations.save(self.actor, reading, checkout, access=access)
         page = request.build_absolute_uri(reverse("web:stack", args=[stack.pk]))
         copy = CopyDetail(id=stack.pk, stack_name=stack.name, origin=stack.origin, page=page)
         return Response({"stack": copy}, HTTPStatus.CREATED)

@@ -60,7 +60,7 @@ def _signing_server(request: HttpRequest) -> Resource | None:
         for host, path in ((public.netloc, public.path), (request.get_host(), request.path))
         for secret in guest_access.poll_secrets(resource_id)
     )
-    if not any(hmac.compare_digest(one, given.encode()) for one in expected):
+    if not any(hmac.compare_digest(signature, given.encode()) for signature in expected):
         return None
     return queries.live_resources().select_related("root").filter(pk=resource_id).first()
 

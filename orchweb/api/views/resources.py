@@ -34,18 +34,17 @@ class ResourcesViewSet(StackScoped):
     def _named(self, name: str) -> Resource:
         """Like Heat, take a physical id where no resource has the name."""
         matches = self.stack.resources.filter(Q(name=name) | Q(physical_id=name)).defer(*Resource.VALUES)
-        if found := sorted(matches, key=lambda one: (one.name != name, one.retired)):
+        if found := sorted(matches, key=lambda resource: (resource.name != name, resource.retired)):
             return found[0]
-        raise ApiError(
-            wording.no_resource(name[:300], self.stack.name), HTTPStatus.NOT_FOUND, "ResourceNotFound"
-        )
+        message = wording.no_resource(name[:300], self.stack.name)
+        raise ApiError(message, HTTPStatus.NOT_FOUND, "ResourceNotFound")
 
     def _in_detail(self, matching: QuerySet[Resource], extra: list[str]) -> list[ResourceDetail]:
         resources = list(matching.defer(*set(Resource.VALUES) - {"attributes"}))
         attributes, dependants = attributes_of(resources, extra), queries.dependants(matching)
         return [
-            resource_detail(one, dependants, self.masker.value(attributes[one.pk]), self.urls)
-            for one in resources
+            resource_detail(resource, dependants, self.masker.value(attributes[resource.pk]), self.urls)
+            for resource in resources
         ]
 
     @documented(ResourceSummary, under="resources", many=True, query=ResourcesQuery)
@@ -71,10 +70,8 @@ class ResourcesViewSet(StackScoped):
     def mark_health(self, request: Request, name: str, **url: str) -> Response:
         """Mark a resource as unhealthy, so that the next update replaces it, or take the mark back."""
         fields = self.body(HealthFields)
-        reason = fields.get("resource_status_reason", "")
-        operations.mark_health(
-            self.actor, self._named(name), unhealthy=fields["mark_unhealthy"], reason=reason
-        )
+        unhealthy, reason = fields["mark_unhealthy"], fields.get("resource_status_reason", "")
+        operations.mark_health(self.actor, self._named(name), unhealthy=unhealthy, reason=reason)
         return Response()
 
     @documented()

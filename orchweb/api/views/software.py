@@ -36,9 +36,8 @@ class SoftwareScoped(ProjectScoped):
 
 class SoftwareConfigsViewSet(SoftwareScoped):
     def _respond_with(self, config: SoftwareConfig) -> Response:
-        return Response(
-            {"software_config": config_detail(config, Masker(self.actor, config.root_id).software)}
-        )
+        shown = config_detail(config, Masker(self.actor, config.root_id).software)
+        return Response({"software_config": shown})
 
     @documented(ConfigSummary, under="software_configs", many=True, query=ProjectPageQuery)
     def index(self, request: Request, **url: str) -> Response:
@@ -68,7 +67,7 @@ class SoftwareConfigsViewSet(SoftwareScoped):
 class SoftwareDeploymentsViewSet(SoftwareScoped):
     @property
     def deployments(self) -> QuerySet[SoftwareDeployment]:
-        """Those of an inspected stack are copies of another Heat's."""
+        """The deployments of an inspected stack are copies of another Heat's."""
         mine = SoftwareDeployment.objects.filter(project_id=self.actor.project_id)
         return mine.exclude(root__origin__gt="").order_by("created_at")
 
@@ -87,10 +86,10 @@ class SoftwareDeploymentsViewSet(SoftwareScoped):
     @documented(DeploymentDetail, under="software_deployments", many=True, query=DeploymentsQuery)
     def index(self, request: Request, **url: str) -> Response:
         """List deployments."""
-        wanted = {name: value for name, value in self.query(DeploymentsQuery).items() if value}
-        found = list(self.deployments.filter(**wanted))
-        maskers = Masker.for_roots(self.actor, (one.root_id for one in found))
-        shown = [deployment_detail(one, maskers[one.root_id]) for one in found]
+        filters = {name: value for name, value in self.query(DeploymentsQuery).items() if value}
+        found = list(self.deployments.filter(**filters))
+        maskers = Masker.for_roots(self.actor, (deployment.root_id for deployment in found))
+        shown = [deployment_detail(deployment, maskers[deployment.root_id]) for deployment in found]
         return Response({"software_deployments": shown})
 
     @documented(DeploymentDetail, under="software_deployment", body=DeploymentFields)
@@ -120,5 +119,6 @@ class SoftwareDeploymentsViewSet(SoftwareScoped):
     def metadata(self, request: Request, server_id: str, **url: str) -> Response:
         """List the configs that a server is to apply, in order."""
         configs = software.configs_for(self.actor.project_id, server_id)
-        maskers = Masker.for_roots(self.actor, (one.root_id for one in configs))
-        return Response({"metadata": [config_detail(one, maskers[one.root_id].software) for one in configs]})
+        maskers = Masker.for_roots(self.actor, (config.root_id for config in configs))
+        shown = [config_detail(config, maskers[config.root_id].software) for config in configs]
+        return Response({"metadata": shown})

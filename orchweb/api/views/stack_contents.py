@@ -34,8 +34,8 @@ class ContentsViewSet(StackScoped):
             name=stack.name, project_id=stack.project_id, file=stack.file, is_group=stack.is_group
         )
         if stack.is_group:
-            nested = (one.nested for one in rows.load_state(stack.root_id).walk())
-            state = next((one for one in nested if one and one.id == stack.pk), state)
+            nested = (resource.nested for resource in rows.load_state(stack.root_id).walk())
+            state = next((inner for inner in nested if inner and inner.id == stack.pk), state)
         return Response(self.masker.document(template_of(state, bundle_of(self.blueprint))))
 
     @documented()

@@ -78,8 +78,10 @@ class StacksViewSet(ProjectScoped):
         matching = queries.matching_stacks(self.stacks, query)
         stacks = list(page(matching, query, among=self.stacks, keys=_SORT_KEYS))
         prefetch_related_objects(stacks, "outputs")
-        maskers = Masker.for_roots(self.actor, (one.root_id for one in stacks))
-        shown = [stack_detail(one, one.outputs.all(), self.urls, maskers[one.root_id]) for one in stacks]
+        maskers = Masker.for_roots(self.actor, (stack.root_id for stack in stacks))
+        shown = [
+            stack_detail(stack, stack.outputs.all(), self.urls, maskers[stack.root_id]) for stack in stacks
+        ]
         return Response({"stacks": shown})
 
     @documented(StackIdentity, under="stack", status=201, body=CreateFields)
@@ -87,9 +89,8 @@ class StacksViewSet(ProjectScoped):
         """Create a stack, or adopt one."""
         fields = self.body(CreateFields)
         name, adopt = fields["stack_name"], fields.get("adopt_stack_data")
-        stack = operations.create(
-            self.actor, name, blueprints.for_create(fields), options_in(fields), adopt=adopt
-        )
+        blueprint, options = blueprints.for_create(fields), options_in(fields)
+        stack = operations.create(self.actor, name, blueprint, options, adopt=adopt)
         location = {"Location": self.urls.stack(stack.name, stack.pk)}
         return Response({"stack": stack_identity(stack, self.urls)}, HTTPStatus.CREATED, headers=location)
 
@@ -97,11 +98,9 @@ class StacksViewSet(ProjectScoped):
     def preview(self, request: Request, **url: str) -> Response:
         """Say what a create would make. `changes` covers the whole tree."""
         fields = self.body(CreateFields)
-        options = options_in(fields)
-        plan = operations.plan_create(
-            self.actor, fields["stack_name"], blueprints.for_create(fields), options
-        )
-        return Response(previews.of_create(plan, options, self.urls, self.actor.user.username))
+        blueprint, options = blueprints.for_create(fields), options_in(fields)
+        validated = operations.plan_create(self.actor, fields["stack_name"], blueprint, options)
+        return Response(previews.of_create(validated, options, self.urls, self.actor.user.username))
 
     @documented(body=StackFields, query=ValidateQuery)
     def validate(self, request: Request, **url: str) -> Response:
@@ -136,7 +135,7 @@ class StackViewSet(StackScoped):
         outputs = self.stack.outputs.all() if with_outputs else None
         return Response({"stack": stack_detail(self.stack, outputs, self.urls, self.masker)})
 
-    def _wanted(self, fields: dict[str, Any]) -> tuple[Blueprint, operations.Options]:
+    def _desired(self, fields: dict[str, Any]) -> tuple[Blueprint, operations.Options]:
         if self.request.method == "PUT":
             return blueprints.whole(fields), options_in({"tags": []} | fields)
         current = self.stack.root.revision
@@ -147,15 +146,15 @@ class StackViewSet(StackScoped):
     def update(self, request: Request, **url: str) -> Response:
         """Update a stack. PATCH keeps the template, files, environment and parameters that it leaves out."""
         fields = self.body(UpdateFields)
-        operations.update(self.actor, self.stack, *self._wanted(fields), confirmed=fields.get("confirmed"))
+        operations.update(self.actor, self.stack, *self._desired(fields), confirmed=fields.get("confirmed"))
         return Response(status=HTTPStatus.ACCEPTED)
 
     @documented(body=UpdateFields, query=NestedQuery)
     def preview(self, request: Request, **url: str) -> Response:
         """Say what an update would change. `changes` covers the whole tree."""
         nested = self.query(NestedQuery).get("show_nested", False)
-        plan = operations.plan_update(self.actor, self.stack, *self._wanted(self.body(UpdateFields)))
-        return Response(previews.of_update(plan, nested=nested))
+        validated = operations.plan_update(self.actor, self.stack, *self._desired(self.body(UpdateFields)))
+        return Response(previews.of_update(validated, nested=nested))
 
     @documented(None, status=204, query=GiveUpQuery)
     def destroy(self, request: Request, **url: str) -> Response:
@@ -174,12 +173,10 @@ class StackViewSet(StackScoped):
         names = list(request.data) if isinstance(request.data, dict) else []
         if len(names) != 1:
             raise ApiError("Multiple actions specified" if names else "No action specified")
-        if names[0] not in _ACTIONS:
-            raise ApiError(
-                f"Invalid action {names[0][:100]} specified. The actions are: {', '.join(_ACTIONS)}."
-            )
-        options = self.query(ConfirmedQuery) if names[0] == "cancel_update" else {}
-        _ACTIONS[names[0]](self.actor, self.stack, **options)
+        if (name := names[0]) not in _ACTIONS:
+            raise ApiError(f"Invalid action {name[:100]} specified. The actions are: {', '.join(_ACTIONS)}.")
+        options = self.query(ConfirmedQuery) if name == "cancel_update" else {}
+        _ACTIONS[name](self.actor, self.stack, **options)
         return Response()
 
     @documented(None, status=202, query=GiveUpQuery)

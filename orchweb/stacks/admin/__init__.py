@@ -1,4 +1,4 @@
-"""The engine's state, to search and read. It changes only through the operations that the API uses."""
+"""The engine's state, to search and read. Only the operations that the API uses can change that state."""
 
 import json
 from collections.abc import Callable
@@ -47,11 +47,8 @@ class EngineAdmin(admin.ModelAdmin[M]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
         rows = super().get_queryset(request)
-        return (
-            rows
-            if request.user.is_superuser
-            else rows.filter(**{f"{self.project_path}__memberships__user": request.user})
-        )
+        own = {f"{self.project_path}__memberships__user": request.user}
+        return rows if request.user.is_superuser else rows.filter(**own)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -71,9 +68,8 @@ class EngineAdmin(admin.ModelAdmin[M]):
 
 
 def _masked(stack: Stack, value: Value) -> str:
-    return format_html(
-        "<pre>{}</pre>", json.dumps(reports.secrets_of(stack).mask_value(value), indent=2, ensure_ascii=False)
-    )
+    masked = reports.secrets_of(stack).mask_value(value)
+    return format_html("<pre>{}</pre>", json.dumps(masked, indent=2, ensure_ascii=False))
 
 
 class NestingFilter(admin.SimpleListFilter):
@@ -124,8 +120,8 @@ class StackAdmin(EngineAdmin[Stack]):
     def causes(self, stack: Stack) -> str:
         found = reports.report(stack, revealed=False).diagnostics
         parts = (
-            (one.severity, one.file or "", one.line or "", one.message, one.deploy_stderr or "")
-            for one in found
+            (cause.severity, cause.file or "", cause.line or "", cause.message, cause.deploy_stderr or "")
+            for cause in found
         )
         return format_html_join("", "<p>{}: <code>{}:{}</code> {}</p><pre>{}</pre>", parts) or "None"
 
@@ -173,8 +169,8 @@ class StackAdmin(EngineAdmin[Stack]):
         return run_once_confirmed(request, stacks, "Delete", planner, operation, always_ask=True)
 
 
-class KindFilter(admin.SimpleListFilter):
-    """A plain filter would read every resource to learn which kinds there are."""
+class ResourceTypeFilter(admin.SimpleListFilter):
+    """A plain filter would read every resource to learn which types there are."""
 
     title = parameter_name = "kind"
 
@@ -207,7 +203,7 @@ class ResourceAdmin(EngineAdmin[Resource]):
         "updated_at",
     ]
     list_display = ["address", "root", "type", "state", "role", "created_at", "updated_at"]
-    list_filter = ["status", "action", "role", ("root__project", OwnProjects), KindFilter]
+    list_filter = ["status", "action", "role", ("root__project", OwnProjects), ResourceTypeFilter]
     list_select_related = ["root"]
     ordering = ["-created_at"]
     search_fields = ["address", "type", "physical_id", "reason", "root__name"]

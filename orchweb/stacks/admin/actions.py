@@ -83,6 +83,6 @@ def run_once_confirmed(
         "action": request.POST["action"],
         "plans": [(stack, plan, plan.losses) for stack, plan in plans.items()],
         "checkbox": ACTION_CHECKBOX_NAME,
-        "most": MAX_LISTED,
+        "max_listed": MAX_LISTED,
     }
     return TemplateResponse(request, "admin/confirm_plans.html", admin.site.each_context(request) | context)

@@ -35,7 +35,7 @@ class Occurrence:
     node: Node | None
     streams: list[Stream]
     difference: str
-    """What it says that the first does not, if anything."""
+    """What this member says that the first does not, if anything."""
 
 
 @dataclass(frozen=True)
@@ -63,23 +63,24 @@ class Explanation:
 
     @property
     def value_path(self) -> str:
-        """The path of the output or property that it is about, if that can be traced."""
-        one = self.diagnostic
-        if one.output:
-            return ".".join(filter(None, (one.resource, "outputs", one.output)))
-        name = (one.path or "").partition(".properties.")[2].partition(".")[0]
-        return f"{one.resource}.properties.{name}" if name and one.resource and self.node else ""
+        """The path of the output or property that the cause is about, if that can be traced."""
+        resource, output, path = self.diagnostic.resource, self.diagnostic.output, self.diagnostic.path
+        if output:
+            return ".".join(filter(None, (resource, "outputs", output)))
+        name = (path or "").partition(".properties.")[2].partition(".")[0]
+        return f"{resource}.properties.{name}" if name and resource and self.node else ""
 
 
-def snippet_of(one: Diagnostic) -> Excerpt | None:
+def snippet_of(diagnostic: Diagnostic) -> Excerpt | None:
     """The one line of source that a diagnostic carries."""
-    if not one.file:
+    if not diagnostic.file:
         return None
-    return excerpt(one.file, one.line, [one.snippet] if one.snippet else [], one.line or 1, one.reconstructed)
+    texts = [diagnostic.snippet] if diagnostic.snippet else []
+    return excerpt(diagnostic.file, diagnostic.line, texts, diagnostic.line or 1, diagnostic.reconstructed)
 
 
 def first_errors(operation_ids: Iterable[int]) -> dict[int, Diagnostic]:
-    """The first error of each operation, by the operation's id. It takes one query."""
+    """The first error of each operation, by the operation's id, in one query."""
     errors = Cause.objects.filter(operation__in=operation_ids, severity=Severity.ERROR)
     firsts = errors.order_by().values("operation_id").annotate(first=Min("pk")).values("first")
     return {cause.operation_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
@@ -88,7 +89,7 @@ def first_errors(operation_ids: Iterable[int]) -> dict[int, Diagnostic]:
 def problem_counts(diagnostics: Sequence[Diagnostic], listed: int) -> Context:
     """What a page says of a validation's findings, of which it lists only the first."""
     return {
-        "errors": sum(one.is_error for one in diagnostics),
-        "severities": Counter(one.severity for one in diagnostics).items(),
+        "errors": sum(diagnostic.is_error for diagnostic in diagnostics),
+        "severities": Counter(diagnostic.severity for diagnostic in diagnostics).items(),
         "unlisted": len(diagnostics[listed:]),
     }

@@ -23,7 +23,7 @@ _CLASSES = {Comment: "comment", Name.Tag: "key", Keyword: "key", String: "string
 class SourceLine:
     number: int
     pieces: list[tuple[str, str]]
-    """The CSS class and text of each."""
+    """The CSS class and text of each piece."""
     marked: bool
 
 
@@ -70,7 +70,7 @@ class ShownSources:
 
     @cached_property
     def _secrets(self) -> Secrets:
-        """An edit moves lines, so the places to mask are those of this revision."""
+        """An edit moves lines, so the ranges to mask are those of this revision."""
         return reports.secrets_of(self._stack, self._revision.pk)
 
     def texts(self, file: str, first: int, last: int | None) -> list[str]:

@@ -31,9 +31,9 @@ _ROW = re.compile(rf"(?:{_COLOUR.pattern}|.){{1,{ROW_WIDTH}}}")
 class StreamRow:
     index: int
     number: int
-    """Of its line."""
+    """The number of the row's line."""
     pieces: list[tuple[str, str]]
-    """The CSS classes and text of each."""
+    """The CSS classes and text of each piece."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ class Window:
 class Stream:
     name: str
     address: str
-    """Of its resource."""
+    """The address of the resource that ran the script."""
     raw: str
     secrets: Secrets
 
     @cached_property
     def _cleaned(self) -> tuple[str, str]:
-        """With its colours, and without. It is masked even when values are revealed."""
+        """The text with its colours, and without. Both are masked even when values are revealed."""
         masked = self.secrets.mask(self.raw)
         coloured = _CONTROLS.sub("", _OTHER_CODES.sub("", masked))
         plain = _COLOUR.sub("", coloured)
@@ -85,13 +85,13 @@ class Stream:
 
     @cached_property
     def preview(self) -> Window:
-        """Its end."""
+        """The end of the stream."""
         rows = replace(self, raw=self.secrets.mask(self.raw)[-PREVIEW_ROWS * ROW_WIDTH * 2 :])._rows
         start = max(0, len(rows) - PREVIEW_ROWS)
         return Window(_painted(rows, range(start, len(rows)), None), start, len(rows))
 
     def window(self, find: str = "", start: int | None = None, upto: int | None = None) -> Window:
-        """By default, its end. With `find`, only the rows that have that text count."""
+        """By default, the end of the stream. With `find`, only the rows that have that text count."""
         rows = self._rows
         pattern = re.compile(re.escape(find), re.IGNORECASE) if find else None
         chosen: Sequence[int] = range(len(rows))

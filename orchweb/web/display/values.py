@@ -19,10 +19,10 @@ Piece = tuple[str, str]
 class ValueLine:
     name: str
     path: str
-    """Empty if it cannot be traced."""
+    """Empty if the value cannot be traced."""
     pieces: list[Piece]
     is_text: bool
-    """Otherwise it is written as JSON."""
+    """Otherwise the value is written as JSON."""
     is_null: bool
     is_secret: bool
     cut: int
@@ -40,17 +40,15 @@ class ValueFormatter:
     revealed: bool
 
     def entry(self, name: str, value: Value, prefix: str = "") -> ValueLine:
-        """With a `prefix`, such as `web.properties`, it and each key in it can be traced."""
+        """With a `prefix`, such as `web.properties`, the value and each of its keys can be traced."""
         true, masked = reveal(value), self.secrets.mask_value(value)
         shown, path = true if self.revealed else masked, prefix and f"{prefix}.{name}"
         text = format_value(shown)
         pieces = [(text[:LONGEST], "")]
         if path and isinstance(shown, dict | list):
             pieces = _limited(_pieces(shown, path, "\n" if "\n" in text else ""))
-        is_text = isinstance(true, str) and bool(true)
-        return ValueLine(
-            name, path, pieces, is_text, true is None, true != masked, max(0, len(text) - LONGEST)
-        )
+        is_text, cut = isinstance(true, str) and bool(true), max(0, len(text) - LONGEST)
+        return ValueLine(name, path, pieces, is_text, true is None, true != masked, cut)
 
     def text(self, value: Value) -> str:
         return self.entry("", value).pieces[0][0]
@@ -61,7 +59,7 @@ class ValueFormatter:
 
 
 def format_value(value: Value) -> str:
-    """As it is shown and typed: a text as it is, and anything else as JSON."""
+    """A value as it is shown and typed: a text as it is, and anything else as JSON."""
     if isinstance(value, str) and value:
         return value
     line = _json(value)

@@ -33,7 +33,7 @@ class CheckResult:
     validation: Validation | None = None
     """Set if the draft can be applied."""
     refusal: str = ""
-    """Why it cannot, if that is no fault of its files."""
+    """Why the draft cannot be applied, if that is no fault of its files."""
 
 
 def check(actor: Membership, workspace: Workspace) -> CheckResult:
@@ -58,32 +58,31 @@ def syntax_mark(version: Version, name: str) -> dict[str, Value] | None:
         if version.is_parsed(name):
             version.bundle.document(name)
     except ProblemError as error:
-        if place := error.problems[0].source:
-            return {
-                "line": place.range.line,
-                "column": place.range.column,
-                "message": error.problems[0].message,
-            }
+        problem = error.problems[0]
+        if source := problem.source:
+            return {"line": source.range.line, "column": source.range.column, "message": problem.message}
     return None
 
 
 def failures(workspace: Workspace) -> list[Diagnostic]:
-    """Why the last operation failed, at the lines where the draft now has those places."""
+    """Why the last operation failed, at the lines where the draft now has that source."""
 
-    def moved(one: Diagnostic) -> Diagnostic:
-        if not (one.file and one.line) or one.file not in workspace.draft.files:
-            return one
-        old, new = (lines_of(version.text(one.file)) for version in (workspace.base, workspace.edited))
-        line = merging.kept_lines(old, new).get(one.line - 1)
-        return replace(one, line=None if line is None else line + 1)
+    def moved(error: Diagnostic) -> Diagnostic:
+        if not (error.file and error.line) or error.file not in workspace.draft.files:
+            return error
+        old, new = (lines_of(version.text(error.file)) for version in (workspace.base, workspace.edited))
+        line = merging.kept_lines(old, new).get(error.line - 1)
+        return replace(error, line=None if line is None else line + 1)
 
-    errors = [] if workspace.overtaken_by else [one for one in occurrences(workspace.stack) if one.is_error]
-    return [moved(one) for one in summarise(errors)[:MAX_FAILURES]]
+    causes = [] if workspace.overtaken_by else occurrences(workspace.stack)
+    errors = [cause for cause in causes if cause.is_error]
+    return [moved(error) for error in summarise(errors)[:MAX_FAILURES]]
 
 
 def editing_mistakes(workspace: Workspace) -> list[Diagnostic]:
     """Mistakes of editing, which validation would take for ordinary text."""
-    found = [one for name, text in workspace.draft.files.items() if text for one in _in_file(workspace, name)]
+    files = workspace.draft.files
+    found = [mistake for name, text in files.items() if text for mistake in _in_file(workspace, name)]
     for name, value in workspace.draft.parameters.items():
         if placeholders.PLACEHOLDER.search(format_value(value)) or format_value(value).strip() == MASK:
             path = f"parameters.{name}"

@@ -23,11 +23,11 @@ class DiffLine:
     """A space, `-` or `+`."""
     old: int
     new: int
-    """How many lines of each version lie above it."""
+    """How many lines of each version lie above this one."""
     text: str
 
     @property
-    def kind(self) -> str:
+    def css_class(self) -> str:
         return {" ": "same", "-": "removed", "+": "added"}[self.sign]
 
     @property
@@ -39,7 +39,7 @@ Hunk = list[DiffLine]
 
 
 def lines_of(text: str | None) -> list[str]:
-    """As git counts them, each with its ending."""
+    """The lines as git counts them, each with its ending."""
     return re.findall(r"[^\n]*\n|[^\n]+", text or "")
 
 
@@ -66,12 +66,12 @@ def hunks(
 @dataclass(frozen=True)
 class FileChange:
     name: str
-    kind: str
+    verb: str
     """Added, removed or changed."""
     reconstructed: bool
     hunks: list[Hunk]
     cut: bool
-    """Some or all of its hunks are left out."""
+    """Some or all of the file's hunks are left out."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class SettingChange:
     name: str
     old: str | None
     new: str | None
-    """None if it is not set."""
+    """Either is None if the setting is absent."""
 
 
 class Difference:
@@ -91,7 +91,7 @@ class Difference:
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the files that differ."""
+        """The names of the files that differ."""
         old, new = self.old, self.new
         return [
             name
@@ -114,11 +114,10 @@ class Difference:
                     shown.append(hunk[:room])
                 room -= len(hunk)
                 cut = room < 0
-            kind = (
-                "added" if name not in self.old.files else "changed" if name in self.new.files else "removed"
-            )
+            existed, remains = name in self.old.files, name in self.new.files
+            verb = "changed" if existed and remains else "added" if remains else "removed"
             reconstructed = self.old.is_flattened(name) or self.new.is_flattened(name)
-            changes.append(FileChange(name, kind, reconstructed, shown, cut))
+            changes.append(FileChange(name, verb, reconstructed, shown, cut))
         return changes
 
     @cached_property
@@ -128,7 +127,7 @@ class Difference:
         def shown(name: str, value: Value) -> str | None:
             if value is None:
                 return None
-            hidden = any(one.hides(name, value) for one in (self.old, self.new) if one.files)
+            hidden = any(version.hides(name, value) for version in (self.old, self.new) if version.files)
             return MASK if hidden and not self.revealed else format_value(value)
 
         return [
@@ -141,11 +140,11 @@ class Difference:
     def settings(self) -> list[SettingChange]:
         old, new = (
             {
-                "Root template": one.template,
-                "Environments": ", ".join(one.environments),
-                "Strict": "on" * one.strict,
+                "Root template": blueprint.template,
+                "Environments": ", ".join(blueprint.environments),
+                "Strict": "on" * blueprint.strict,
             }
-            for one in (self.old.blueprint, self.new.blueprint)
+            for blueprint in (self.old.blueprint, self.new.blueprint)
         )
         return [
             SettingChange(name, old[name] or None, new[name] or None)
@@ -156,5 +155,5 @@ class Difference:
     @cached_property
     def masks_something(self) -> bool:
         texts = [line.text for file in self.files for hunk in file.hunks for line in hunk]
-        texts += (text or "" for one in self.parameters for text in (one.old, one.new))
+        texts += (text or "" for change in self.parameters for text in (change.old, change.new))
         return any(MASK in text for text in texts)

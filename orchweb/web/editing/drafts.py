@@ -1,4 +1,4 @@
-"""A user's edits to a stack. They are stored as they are made, with the true text of any secret."""
+"""A user's edits to a stack, stored as they are made, with the true text of any secret."""
 
 import posixpath
 from collections.abc import Iterator, Mapping
@@ -102,17 +102,14 @@ class Workspace:
         return self.stack.operations.filter(revision=latest).select_related("user").first()
 
     def stamp(self, file: str | None) -> str:
-        """It changes whenever a file does, or with None the parameters and environments."""
-        edited = self.edited
-        return placeholders.fingerprint(
-            [edited.blueprint.parameters, edited.blueprint.environments]
-            if file is None
-            else edited.text(file)
-        )
+        """A hash that changes whenever a file does, or with None the parameters and environments."""
+        blueprint = self.edited.blueprint
+        contents = [blueprint.parameters, blueprint.environments] if file is None else self.edited.text(file)
+        return placeholders.fingerprint(contents)
 
     @property
     def fingerprint(self) -> str:
-        """It changes whenever the draft does, or the stack has another operation."""
+        """A hash that changes whenever the draft does, or the stack has another operation."""
         draft = self.draft
         changes = [draft.base_id, draft.files, draft.parameters, draft.environments]
         return placeholders.fingerprint([self.stack.operation_id, changes])
@@ -122,11 +119,11 @@ class Workspace:
         if name not in self.edited.files and name not in self.base.files:
             self._check_name(name)
         text = placeholders.restore(typed, secrets)
-        for other in self.base.files:  # A placeholder may have been moved here from another file.
+        for file in self.base.files:  # A placeholder may have been moved here from another file.
             if placeholders.PLACEHOLDER.search(text):
-                text = placeholders.restore(text, placeholders.conceal(self.base, other)[1])
+                text = placeholders.restore(text, placeholders.conceal(self.base, file)[1])
         text = placeholders.with_endings_of(self.base.text(name) or "", text)
-        others = sum(len(kept or "") for other, kept in self.draft.files.items() if other != name)
+        others = sum(len(kept or "") for file, kept in self.draft.files.items() if file != name)
         for limit, size in (("file_bytes", len(text)), ("bundle_bytes", others + len(text))):
             if size > getattr(settings.LIMITS, limit):
                 problem = settings.LIMITS.exceeded(limit, "The size of the text")
@@ -154,7 +151,7 @@ class Workspace:
         if name == self.base.blueprint.template:
             raise EditError("The root template cannot be removed.")
         if name in self.edited.files:
-            self.set_environments([other for other in self.edited.blueprint.environments if other != name])
+            self.set_environments([file for file in self.edited.blueprint.environments if file != name])
             self._set_file(name, None)
 
     def revert(self, name: str) -> None:
@@ -173,7 +170,7 @@ class Workspace:
         vars(self).pop("edited", None)
 
     def set_parameters(self, values: Mapping[str, Value]) -> None:
-        """None unsets one."""
+        """None unsets a parameter."""
         old, changes = self.base.blueprint.parameters, {**self.draft.parameters, **values}
         self.draft.parameters = {name: value for name, value in changes.items() if value != old.get(name)}
         vars(self).pop("edited", None)

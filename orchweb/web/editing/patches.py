@@ -31,13 +31,13 @@ class Patch:
         if new.blueprint.relative:
             return "://" not in name and not name.startswith("/")
         # Heat's clients rewrite every template and environment, and send other files as they are.
-        if any(name in one.files and one.is_parsed(name) for one in (old, new)):
+        if any(name in version.files and version.is_parsed(name) for version in (old, new)):
             return False
         return name.startswith(f"{_FILE_URL}/") or not ("://" in name or name.startswith("/"))
 
     @cached_property
     def _clients_folder(self) -> str:
-        """The one that holds all the files which Heat's client named by URL."""
+        """The folder that holds all the files which Heat's client named by URL."""
         names = self._difference.old.files | self._difference.new.files
         paths = [_from_url(name) for name in names if name.startswith(f"{_FILE_URL}/")]
         return posixpath.commonpath(map(posixpath.dirname, paths)) if paths else ""
@@ -49,7 +49,7 @@ class Patch:
 
     @cached_property
     def _hunks(self) -> dict[str, tuple[list[Hunk], bool]]:
-        """Those of each file, and whether they hold a secret. Less context may keep one out."""
+        """The hunks of each file, and whether they hold a secret. Less context may keep one out."""
         found = {}
         for name in self.names:
             for context in range(CONTEXT, 0, -1):
@@ -84,8 +84,8 @@ class Patch:
         return path
 
     def _notes(self, title: str, folder: str) -> Iterator[str]:
-        place = self._clients_folder or "the root template's folder"
-        yield f"{title}\nRun `git apply` in {'the top folder of the repository' if folder else place}.\n"
+        where = self._clients_folder or "the root template's folder"
+        yield f"{title}\nRun `git apply` in {'the top folder of the repository' if folder else where}.\n"
         for change in (*self._difference.settings, *self._difference.parameters):
             yield f"\nNot in any file: {change.name} is now {change.new or 'not set'}\n"
         for name in self.by_hand:
@@ -111,7 +111,7 @@ def _from_url(name: str) -> str:
 
 
 def _hunk(hunk: Hunk) -> Iterator[str]:
-    old, new = (sum(line.sign != other for line in hunk) for other in "+-")
+    old, new = (sum(line.sign != absent_sign for line in hunk) for absent_sign in "+-")
     yield f"@@ -{hunk[0].old + bool(old)},{old} +{hunk[0].new + bool(new)},{new} @@\n"
     for line in hunk:
         yield line.sign + line.text + ("" if line.text.endswith("\n") else _NO_NEWLINE)

@@ -23,7 +23,7 @@ _SEALED = b"editor:"
 
 
 def fingerprint(value: Value) -> str:
-    """It is keyed, or it would confirm a guess at a secret."""
+    """The hash is keyed, or it would confirm a guess at a secret."""
     return salted_hmac("orchweb.editor", json.dumps(value, sort_keys=True), algorithm="sha256").hexdigest()
 
 
@@ -44,7 +44,7 @@ def restore(text: str, secrets: Mapping[str, str]) -> str:
 
 
 def damaged_lines(text: str, original: str) -> Iterator[int]:
-    """Those that still have a placeholder, or part of one, after `restore`."""
+    """The lines that still have a placeholder, or part of one, after `restore`."""
     unchanged = set(_ENDING.split(original))
     for number, line in enumerate(_ENDING.split(text)[::2], 1):
         if _REMNANT.search(line) and line not in unchanged:

@@ -46,24 +46,22 @@ class Losses:
 
     def __init__(self, plan: Plan) -> None:
         rows = [LossRow(change, loss) for change, loss in plan.losses if change.resource_type != "template"]
-        # Servers and volumes matter more than what exists only in the stack.
-        rows.sort(
-            key=lambda row: (
-                not row.loss.holds_data,
-                row.change.resource_type.startswith("OS::Heat::"),
-                row.change.resource_type,
-            )
-        )
+        rows.sort(key=_gravest_first)
         self.count = sum(not row.loss.retained for row in rows)
         self.copies = plan.copies
-        self.stuck = list(dict.fromkeys(str(row.change.address) for row in rows if row.loss.delete_failed))[
-            :MAX_ROWS
-        ]
-        """The addresses of those whose delete has failed before."""
-        self.kinds: dict[str, list[LossRow]] = {}
+        stuck = dict.fromkeys(str(row.change.address) for row in rows if row.loss.delete_failed)
+        self.stuck = list(stuck)[:MAX_ROWS]
+        """The addresses of the resources whose delete has failed before."""
+        self.by_type: dict[str, list[LossRow]] = {}
         for row in rows:
-            self.kinds.setdefault(row.change.resource_type, []).append(row)
-        self.max_each = max(20, MAX_NAMED // max(len(self.kinds), 1))
+            self.by_type.setdefault(row.change.resource_type, []).append(row)
+        self.max_per_type = max(20, MAX_NAMED // max(len(self.by_type), 1))
+
+
+def _gravest_first(row: LossRow) -> tuple[bool, bool, str]:
+    """Servers and volumes matter more than what exists only in the stack."""
+    resource_type = row.change.resource_type
+    return not row.loss.holds_data, resource_type.startswith("OS::Heat::"), resource_type
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class PlanRow:
     def properties(self) -> list[tuple[PropertyChange, list[Hunk]]]:
         """Secrets that differ look alike, and so have no hunks."""
         changed = [] if self.change.action is ChangeAction.ADD else self.change.properties
-        return [(one, _shortened(hunks(_text(one.old), _text(one.new), context=1))) for one in changed]
+        return [(prop, _shortened(hunks(_text(prop.old), _text(prop.new), context=1))) for prop in changed]
 
 
 def _text(value: Value) -> str:
@@ -94,21 +92,20 @@ def _shortened(found: list[Hunk]) -> list[Hunk]:
     return [hunk[:MAX_LINES] for hunk in found[:5]]
 
 
+def _most_telling_first(change: PlannedChange) -> tuple[bool, int]:
+    """A parent that changes only through what it holds says least."""
+    return change.nests and not change.properties, list(VERDICT_LOOKS).index(change.action)
+
+
 class ShownPlan:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.changes, self.digest, self.failures = plan, plan.changes, plan.digest, plan.failures
-        self._changed = sorted(
-            (one for one in self.changes if one.action is not ChangeAction.KEEP),
-            # A parent that changes only through what it holds says least.
-            key=lambda one: (
-                one.nests and not one.properties,
-                list(VERDICT_LOOKS).index(one.action),
-            ),
-        )
+        changed = (change for change in plan.changes if change.action is not ChangeAction.KEEP)
+        self._changed = sorted(changed, key=_most_telling_first)
 
     @property
     def tally(self) -> list[tuple[NodeStyle, str]]:
-        found = Counter(one.action for one in self.changes)
+        found = Counter(change.action for change in self.changes)
         return [
             (style, f"{found[action]:,} to {action}")
             for action, style in VERDICT_LOOKS.items()
@@ -117,7 +114,7 @@ class ShownPlan:
 
     @property
     def rows(self) -> list[PlanRow]:
-        return [PlanRow(one) for one in self._changed[:MAX_ROWS]]
+        return [PlanRow(change) for change in self._changed[:MAX_ROWS]]
 
     @property
     def unlisted(self) -> int:
@@ -130,4 +127,4 @@ class ShownPlan:
     @property
     def scripts(self) -> list[str]:
         """The addresses of the deployments that would run."""
-        return [str(one.address) for one in self._changed if one.runs_script]
+        return [str(change.address) for change in self._changed if change.runs_script]

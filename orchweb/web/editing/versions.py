@@ -24,7 +24,7 @@ _YAML_BREAK = re.compile("(\r\n|[\r\n\x85\u2028\u2029])")
 
 
 class Version:
-    """`known` are the secrets that its stack has held."""
+    """`known` are the secrets that the stack has held."""
 
     def __init__(self, blueprint: Blueprint, known: Secrets | None = None) -> None:
         self.blueprint, self._known = blueprint, known or Secrets()
@@ -32,7 +32,7 @@ class Version:
         self.bundle = blueprint.bundle(settings.LIMITS)
 
     def is_parsed(self, name: str) -> bool:
-        """Whether it is a template or an environment. Any other file is passed on byte for byte."""
+        """Whether a file is a template or an environment. Any other file is passed on byte for byte."""
         top = (self.blueprint.template, *self.blueprint.environments)
         return name in top or "heat_template_version" in self.files[name]
 
@@ -44,9 +44,9 @@ class Version:
 
     def text(self, name: str) -> str | None:
         """Flattened JSON is given as the YAML that diagnostics count lines in."""
-        return (
-            self.bundle.document(name)[0].source_map.text if self.is_flattened(name) else self.files.get(name)
-        )
+        if self.is_flattened(name):
+            return self.bundle.document(name)[0].source_map.text
+        return self.files.get(name)
 
     def _alone(self, name: str) -> Bundle:
         return Bundle({name: self.bundle.files[name]}, settings.LIMITS, relative=self.blueprint.relative)
@@ -57,14 +57,12 @@ class Version:
 
     @cached_property
     def _names(self) -> Names:
-        names, files = (
-            Names(),
-            {self.blueprint.template, *self.bundle.template_names} & self.bundle.files.keys(),
-        )
-        for one in map(self._declared_in, files - self._environments):
-            names.declared |= one.declared
-            names.hidden |= one.hidden
-            names.complete &= one.complete
+        names = Names()
+        files = {self.blueprint.template, *self.bundle.template_names} & self.bundle.files.keys()
+        for in_file in map(self._declared_in, files - self._environments):
+            names.declared |= in_file.declared
+            names.hidden |= in_file.hidden
+            names.complete &= in_file.complete
         return names
 
     @cached_property
@@ -73,7 +71,7 @@ class Version:
         return {*self.blueprint.environments, *unused} - {self.blueprint.template}
 
     def _secrets_in(self, name: str) -> Secrets:
-        """Places are found afresh, since those that the stack knows may be of other versions of the file."""
+        """Ranges are found afresh, since those that the stack knows may be of other versions of the file."""
         secrets, blueprint = Secrets(set(self._known.values)), self.blueprint
         if name in self.files:
             mask_hidden(self._alone(name), blueprint.template, self._environments, secrets, self._names)
@@ -82,7 +80,7 @@ class Version:
         return secrets
 
     def masked(self, name: str, stand_in: Callable[[str], str] = lambda secret: MASK) -> str:
-        """The text, with the secret part of each line replaced. Its lines end as they did."""
+        """The text, with the secret part of each line replaced. Lines end as they did."""
         text = self.text(name) or ""
         parts = _YAML_BREAK.split(text.removeprefix(BOM))
         lines = parts[::2]

@@ -39,9 +39,8 @@ class CheckoutForm(forms.Form):
         if attachments.files and not data.get("template"):
             data["template"] = attachments.likely_root
             if not data["template"]:
-                self.add_error(
-                    "template", f"Name the root. {suggest('', attachments.possible_roots, 'files')}"
-                )
+                hint = suggest("", attachments.possible_roots, "files")
+                self.add_error("template", f"Name the root. {hint}")
         for field, names in (("template", [data.get("template")]), ("environments", data["environments"])):
             for name in (name for name in names if name and name not in attachments.files):
                 self.add_error(field, f"There is no file {name}. {suggest(name, attachments.files) or ''}")
@@ -70,10 +69,7 @@ class InspectForm(CheckoutForm):
     stack = forms.CharField(label="The stack's name or id", max_length=600, widget=forms.TextInput(CODE))
     cloud = forms.ChoiceField(label="One of this project's clouds", required=False)
     clouds_yaml = forms.CharField(
-        label="A clouds.yaml",
-        required=False,
-        strip=False,
-        widget=WriteOnlyTextarea(rows=5),
+        label="A clouds.yaml", required=False, strip=False, widget=WriteOnlyTextarea(rows=5)
     )
     entry = forms.CharField(help_text="Which of the file's clouds, if it has several.", required=False)
     endpoint = forms.CharField(

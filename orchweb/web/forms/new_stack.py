@@ -104,20 +104,19 @@ class StackForm(forms.Form):
         return names
 
     def clean(self) -> None:
+        data, files = self.cleaned_data, self.attachments.files
         if not self._finished:
             self.errors.pop("name", None)
-            if self.cleaned_data.get("root") not in self.attachments.files:  # It has just been removed.
-                self.cleaned_data["root"] = ""
-        if "template" in self.errors or self.cleaned_data["template"].strip():
-            self.cleaned_data["root"] = PASTED_TEMPLATE
-        elif not self.attachments.files:
-            self.cleaned_data["root"] = None
+            if data.get("root") not in files:  # The root has just been removed.
+                data["root"] = ""
+        if "template" in self.errors or data["template"].strip():
+            data["root"] = PASTED_TEMPLATE
+        elif not files:
+            data["root"] = None
             if self._finished and not self.attachments.problems:
                 self.add_error("template", "Attach a template, or paste one here.")
-        elif (
-            root := self.cleaned_data.get("root") or self.attachments.likely_root
-        ) in self.attachments.files:
-            self.cleaned_data["root"] = root
+        elif (root := data.get("root") or self.attachments.likely_root) in files:
+            data["root"] = root
         else:
             self.add_error("root", "Choose which of these files is the root template.")
 
@@ -135,9 +134,8 @@ class StackForm(forms.Form):
     def parameter_form(self) -> ParameterForm | None:
         if self.blueprint is None:
             return None
-        typed = {
-            name: value for name, value in self.blueprint.parameters.items() if self.data.get(key_of(name))
-        }
+        given = self.blueprint.parameters
+        typed = {name: value for name, value in given.items() if self.data.get(key_of(name))}
         return self._parameters_of(replace(self.blueprint, parameters=typed))
 
     @staticmethod
@@ -148,12 +146,9 @@ class StackForm(forms.Form):
     @property
     def spare_values(self) -> dict[str, str]:
         """What was typed for parameters that have no field just now, as while the root does not parse."""
-        shown = {one.key for one in self.parameter_form.fields.values()} if self.parameter_form else set()
-        return {
-            key: text
-            for key, text in self.data.items()
-            if key.startswith(PREFIX) and text and key not in shown
-        }
+        fields = self.parameter_form.fields if self.parameter_form else {}
+        spare = {key for key in self.data if key.startswith(PREFIX)} - set(map(key_of, fields))
+        return {key: text for key, text in self.data.items() if text and key in spare}
 
     def _sources(self) -> Blueprint:
         """Only the files that are used, named relative to the root template's folder."""

@@ -43,7 +43,7 @@ class ParameterField:
     secret: bool
     description: str = ""
     fallback: str = ""
-    """What it is when the field is empty."""
+    """The parameter's value when the field is empty."""
     source: str = ""
     """The environment's file and line that `fallback` comes from."""
     required: bool = False
@@ -85,7 +85,7 @@ class ParameterForm:
         return read_environments(user, operator, lambda name: bundle.declared_types.get(name))[0]
 
     def _documents(self, names: Iterable[str]) -> list[Document]:
-        """Those that parse. Validation reports the others."""
+        """The documents that parse. Validation reports the others."""
         bundle, documents = self._version.bundle, []
         for name in filter(bundle.files.__contains__, names):
             with suppress(ProblemError):
@@ -104,35 +104,35 @@ class ParameterForm:
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The template's own, and then the rest. Validation reports what is wrong with them."""
+        """The template's own groups, and then the rest. Validation reports what is wrong with them."""
         groups, rest = [], dict(self.fields)
         declared = self.template.parameter_groups if self.template else None
         for group in declared if isinstance(declared, list) else ():
             if isinstance(group, dict) and isinstance(names := group.get("parameters"), list):
                 members = [rest.pop(name) for name in map(str, names) if name in rest]
-                groups.append(
-                    Group(str(group.get("label") or ""), str(group.get("description") or ""), members)
-                )
-        last = sorted(rest.values(), key=lambda one: (not one.required, not (one.value or one.source)))
-        return [one for one in (*groups, Group("Other" if groups else "", "", last)) if one.fields]
+                label, description = (str(group.get(key) or "") for key in ("label", "description"))
+                groups.append(Group(label, description, members))
+        last = sorted(rest.values(), key=lambda item: (not item.required, not (item.value or item.source)))
+        return [group for group in (*groups, Group("Other" if groups else "", "", last)) if group.fields]
 
     def _field(self, parameter: Parameter) -> ParameterField:
-        name, environment, kind = parameter.name, self._environment, parameter.type or "string"
-        settings = (environment.parameters.get(name), environment.defaults.get(name))
-        setting = next((one for one in settings if one and one.value is not None), Setting(parameter.default))
+        name, environment, parameter_type = parameter.name, self._environment, parameter.type or "string"
+        settings = filter(None, (environment.parameters.get(name), environment.defaults.get(name)))
+        setting = next((found for found in settings if found.value is not None), Setting(parameter.default))
         given = self._given.get(name)
-        secret = parameter.hidden or any(self._version.holds_secret(one) for one in (given, setting.value))
-        value, place = _text(given, kind), setting.source
+        secret = parameter.hidden or any(map(self._version.holds_secret, (given, setting.value)))
+        value, source = _text(given, parameter_type), setting.source
+        fallback = shortened(" ".join(_text(setting.value, parameter_type).split()), 120)
         choices = [] if secret else _choices(parameter)
         return ParameterField(
             name,
             parameter.label or name,
-            kind,
+            parameter_type,
             value,
             secret,
             parameter.description.strip(),
-            fallback="hidden" if secret and setting.value is not None else _line(setting.value, kind),
-            source=f"{place.file}:{place.range.line}" if place else "",
+            fallback="hidden" if secret and setting.value is not None else fallback,
+            source=f"{source.file}:{source.range.line}" if source else "",
             required=setting.value is None,
             immutable=parameter.immutable,
             choices=choices and list(dict.fromkeys([*choices, *filter(None, [value])])),
@@ -140,12 +140,12 @@ class ParameterForm:
         )
 
     def read(self, posted: Mapping[str, Value]) -> dict[str, Value]:
-        """The value of each field that was sent. One that reads as it did keeps its type."""
+        """The value of each field that was sent. A value that reads as it did keeps its type."""
         values = {}
-        for name, one in self.fields.items():
-            if one.key in posted:
-                typed = typed_value(posted[one.key])
-                values[name] = self._given.get(name) if typed == typed_value(one.value) else typed
+        for name, entry in self.fields.items():
+            if entry.key in posted:
+                typed = typed_value(posted[entry.key])
+                values[name] = self._given.get(name) if typed == typed_value(entry.value) else typed
         return values
 
     def about(self, diagnostic: Diagnostic) -> str:
@@ -157,26 +157,22 @@ class ParameterForm:
 
     def conceal(self) -> dict[str, Value]:
         """Empty the fields of secrets, and return their values."""
-        kept = {name: self._given[name] for name, one in self.fields.items() if one.secret and one.value}
-        for name in kept:
+        secrets = [name for name, entry in self.fields.items() if entry.secret and entry.value]
+        for name in secrets:
             self.fields[name] = replace(self.fields[name], value="", fallback=KEPT, source="", required=False)
-        return kept
+        return {name: self._given[name] for name in secrets}
 
 
-def _text(value: Value, kind: str) -> str:
-    if kind == "comma_delimited_list" and isinstance(value, list):
+def _text(value: Value, parameter_type: str) -> str:
+    if parameter_type == "comma_delimited_list" and isinstance(value, list):
         value = ",".join(map(str, value))
     return "" if value is None else format_value(value)
 
 
-def _line(value: Value, kind: str) -> str:
-    return shortened(" ".join(_text(value, kind).split()), 120)
-
-
 def _choices(parameter: Parameter) -> list[str]:
-    for one in parameter.constraints:
-        if isinstance(one, constraints.AllowedValues) and parameter.type != "comma_delimited_list":
-            return [format_value(choice) for choice in one.allowed]
+    for constraint in parameter.constraints:
+        if isinstance(constraint, constraints.AllowedValues) and parameter.type != "comma_delimited_list":
+            return [format_value(choice) for choice in constraint.allowed]
     return ["true", "false"] if parameter.type == "boolean" else []
 
 
@@ -184,16 +180,17 @@ def _rules(parameter: Parameter, secret: bool) -> Iterator[str]:
     if parameter.type in ("number", "json", "comma_delimited_list"):
         phrases = {**PHRASES, "json": "in JSON", "comma_delimited_list": "a list, with commas"}
         yield phrases[parameter.type]
-    for one in parameter.constraints:
-        if rule := one.description or _rule(one, lists_choices=not secret and not _choices(parameter)):
+    lists_choices = not secret and not _choices(parameter)
+    for constraint in parameter.constraints:
+        if rule := constraint.description or _rule(constraint, lists_choices=lists_choices):
             yield rule.strip().removesuffix(".")
 
 
 def _rule(constraint: constraints.Constraint, *, lists_choices: bool) -> str:
     match constraint:
-        case constraints.Range(min=least, max=most):
-            bounds = f"at least {least}" if most is None else f"{least} to {most}"
-            bounds = f"at most {most}" if least is None else bounds
+        case constraints.Range(min=least, max=greatest):
+            bounds = f"at least {least}" if greatest is None else f"{least} to {greatest}"
+            bounds = f"at most {greatest}" if least is None else bounds
             return f"length {bounds}" if isinstance(constraint, constraints.Length) else bounds
         case constraints.Modulo(step=step, offset=offset):
             return f"a multiple of {step}" + (f", plus {offset}" if offset else "")

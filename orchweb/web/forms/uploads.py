@@ -1,4 +1,4 @@
-"""The files attached to a form. They travel back and forth in a hidden field, so a refusal loses none."""
+"""The files attached to a form, which travel back and forth in a hidden field, so a refusal loses none."""
 
 import base64
 import json
@@ -49,9 +49,10 @@ class Attachments:
         return attached
 
     def _add(self, in_folder: "dict[str, UploadedFile[bytes]]", loose: "list[UploadedFile[bytes]]") -> None:
-        """All of them, or none. A zip inside a folder is only a file, which a template may read."""
+        """Add every upload, or none. A zip inside a folder is only a file, which a template may read."""
         zips = [upload for upload in loose if str(upload.name).lower().endswith(".zip")]
-        uploads = in_folder | {self._place_for(str(one.name)): one for one in loose if one not in zips}
+        plain = {self._path_for(str(upload.name)): upload for upload in loose if upload not in zips}
+        uploads = in_folder | plain
         room = settings.LIMITS.bundle_bytes - sum(upload.size or 0 for upload in uploads.values())
         if room < 0:
             raise too_large("The size of the files")
@@ -64,7 +65,7 @@ class Attachments:
             raise too_large("The size of the files")
         self.files |= added
 
-    def _place_for(self, name: str) -> str:
+    def _path_for(self, name: str) -> str:
         """A file that is sent again replaces its namesake, even one in a subfolder."""
         namesakes = [path for path in self.files if posixpath.basename(path) == name]
         return namesakes[0] if len(namesakes) == 1 else name

@@ -43,18 +43,19 @@ class ShownCauses:
         if node is self._graph.root:
             return self._occurrences
         family = {node, *node.walk()}
-        within = [one for one in self._occurrences if self._node_of(one) in family]
-        if not node.role or any(one.is_error for one in within):
+        within = [cause for cause in self._occurrences if self._node_of(cause) in family]
+        if not node.role or any(cause.is_error for cause in within):
             return within
-        errors = [one for one in self._occurrences if one.is_error]
+        errors = [cause for cause in self._occurrences if cause.is_error]
         if node.role == FailureRole.THROUGH:
-            return within + ([one for one in errors if one.output] or errors)
-        return within + ([one for one in errors if node.address in one.blocked] or errors)
+            return within + ([error for error in errors if error.output] or errors)
+        return within + ([error for error in errors if node.address in error.blocked] or errors)
 
-    def _node_of(self, one: Diagnostic) -> Node | None:
+    def _node_of(self, diagnostic: Diagnostic) -> Node | None:
         """A warning from validation has the ids of a plan, so it goes by its address."""
-        key = output_id(one.stack_id, one.output) if one.stack_id and one.output else one.resource_id
-        return self._graph.nodes.get(key or "") or self._graph.by_address.get(one.resource or "")
+        stack_id, output = diagnostic.stack_id, diagnostic.output
+        key = output_id(stack_id, output) if stack_id and output else diagnostic.resource_id
+        return self._graph.nodes.get(key or "") or self._graph.by_address.get(diagnostic.resource or "")
 
     def _explanation(self, alike: list[Diagnostic]) -> Explanation:
         diagnostic, node = combine(alike), self._node_of(alike[0])
@@ -71,34 +72,30 @@ class ShownCauses:
             ],
             node,
             self._streams(diagnostic),
-            [self._occurrence(one, diagnostic) for one in alike[1 : MAX_MEMBERS + 1]],
+            [self._occurrence(member, diagnostic) for member in alike[1 : MAX_MEMBERS + 1]],
             [(address, self._graph.by_address.get(address)) for address in diagnostic.blocked],
         )
 
-    def _occurrence(self, one: Diagnostic, first: Diagnostic) -> Occurrence:
+    def _occurrence(self, member: Diagnostic, first: Diagnostic) -> Occurrence:
         def lines(said: Diagnostic) -> list[str]:
-            return [
-                said.message,
-                *(line for stream in self._streams(said) for line in stream.text.splitlines()),
-            ]
+            printed = (line for stream in self._streams(said) for line in stream.text.splitlines())
+            return [said.message, *printed]
 
         known = set(lines(first))
-        difference = next((line for line in reversed(lines(one)) if line not in known and line.strip()), "")
-        return Occurrence(one, self._node_of(one), self._streams(one), difference)
+        new_lines = (line for line in reversed(lines(member)) if line not in known and line.strip())
+        return Occurrence(member, self._node_of(member), self._streams(member), next(new_lines, ""))
 
-    def _streams(self, one: Diagnostic) -> list[Stream]:
+    def _streams(self, diagnostic: Diagnostic) -> list[Stream]:
         """Standard output is shown only if the script had nothing else to say."""
-        return streams_in(
-            replace(one, deploy_stdout=None if one.deploy_stderr else one.deploy_stdout or None),
-            self._secrets,
-        )
+        stdout = None if diagnostic.deploy_stderr else diagnostic.deploy_stdout or None
+        return streams_in(replace(diagnostic, deploy_stdout=stdout), self._secrets)
 
-    def _excerpt(self, one: Diagnostic) -> Excerpt | None:
+    def _excerpt(self, diagnostic: Diagnostic) -> Excerpt | None:
         """After a rollback there are two versions of a file. The right one has the diagnostic's line."""
-        if one.file and one.line:
-            last = min(one.end_line or one.line, one.line + _LINES_AFTER)
+        if (file := diagnostic.file) and (line := diagnostic.line):
+            last = min(diagnostic.end_line or line, line + _LINES_AFTER)
             for sources in self._sources:
-                texts = sources.texts(one.file, one.line, one.line)
-                if texts and texts[0].startswith(one.snippet or ""):
-                    return sources.around(one.file, one.line, last)
-        return snippet_of(one)
+                texts = sources.texts(file, line, line)
+                if texts and texts[0].startswith(diagnostic.snippet or ""):
+                    return sources.around(file, line, last)
+        return snippet_of(diagnostic)

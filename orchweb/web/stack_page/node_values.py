@@ -40,35 +40,29 @@ class NodeValues:
 
     @cached_property
     def outputs(self) -> list[ShownOutput]:
-        found = Output.objects.filter(stack_id=self._node.stack_id) if self._node.stack_id else ()
-        prefix = self._prefix("outputs")
-        return [
-            ShownOutput(
-                self._formatter.entry(one.name, one.value, prefix), one.description, one.note, one.diagnostics
-            )
-            for one in found
-            if self._node.node_kind != "output" or one.name == self._node.name
-        ]
+        node, prefix = self._node, self._prefix("outputs")
+        shown = []
+        for output in Output.objects.filter(stack_id=node.stack_id) if node.stack_id else ():
+            if node.node_kind != "output" or output.name == node.name:
+                entry = self._formatter.entry(output.name, output.value, prefix)
+                shown.append(ShownOutput(entry, output.description, output.note, output.diagnostics))
+        return shown
 
     @cached_property
     def sections(self) -> dict[str, list[ValueLine]]:
-        """Empty ones are left out."""
+        """Empty sections are left out."""
         sections = {}
         if resource := self._resource:
             shown_apart = SCRIPT_OUTPUTS if self._has_script else ()
-            attributes = {
-                name: value for name, value in resource.attributes.items() if name not in shown_apart
-            }
+            attributes = resource.attributes.items()
             sections = {
                 "properties": marked_properties(resource, self._formatter.secrets),
-                "attributes": attributes,
+                "attributes": {name: value for name, value in attributes if name not in shown_apart},
                 "metadata": resource.metadata,
             }
         if self._inner_stack and self._node.node_kind == "stack":
-            parameters = self._inner_stack.parameters.items()
-            sections["parameters"] = {
-                name: value for name, value in parameters if not name.startswith("OS::")
-            }
+            given = self._inner_stack.parameters.items()
+            sections["parameters"] = {name: value for name, value in given if not name.startswith("OS::")}
         formatted = {
             name: self._formatter.entries(opened(values) or {}, self._prefix(name))
             for name, values in sections.items()

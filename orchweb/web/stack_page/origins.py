@@ -28,7 +28,7 @@ class ShownStep:
     excerpt: Excerpt | None
     overridden: "list[ShownStep]" = field(default_factory=list)
     forks: "list[list[ShownStep]]" = field(default_factory=list)
-    """A chain for each source, if it has several."""
+    """A chain for each source, if the step has several."""
 
     @property
     def is_end(self) -> bool:
@@ -45,7 +45,7 @@ class ShownStep:
 
 @lru_cache(maxsize=32)
 def _masked_trace(stack: Stack, version: int, path: str) -> Step:
-    """Tracing unfolds templates, so it is not done again for each fold or zoom of the same page."""
+    """Tracing expands templates, so it is not done again for each fold or zoom of the same page."""
     return trace_value(stack, path, revealed=False)
 
 
@@ -59,11 +59,8 @@ class Origin:
         self._sources = stack.revision and ShownSources(stack, stack.revision)
         self._nodes = graph.by_address
         try:
-            top = (
-                trace_value(stack, path, revealed=True)
-                if revealed
-                else _masked_trace(stack, stack.root.run.version, path)
-            )
+            version = stack.root.run.version
+            top = trace_value(stack, path, revealed=True) if revealed else _masked_trace(stack, version, path)
         except NoSuchValueError as error:
             self.problem = str(error)
         else:

@@ -53,7 +53,7 @@ class Panel:
 
     @cached_property
     def physical_id(self) -> str:
-        """A RandomString's may be its value."""
+        """A RandomString's id may be its value."""
         return self.secrets.mask(self.resource.physical_id) if self.resource else ""
 
     @property
@@ -61,7 +61,7 @@ class Panel:
         names = (node.name for node in (*self.node.ancestors, self.node)[1:])
         return Address(tuple(names)).is_within(self._stack.protected)
 
-    # Why it is as it is
+    # Why the node is as it is
 
     @cached_property
     def causes(self) -> ShownCauses:
@@ -73,11 +73,11 @@ class Panel:
 
     @property
     def errors(self) -> list[Explanation]:
-        return [one for one in self._causes[0] if one.diagnostic.is_error]
+        return [cause for cause in self._causes[0] if cause.diagnostic.is_error]
 
     @property
     def remarks(self) -> list[Explanation]:
-        return [one for one in self._causes[0] if not one.diagnostic.is_error]
+        return [cause for cause in self._causes[0] if not cause.diagnostic.is_error]
 
     @property
     def unlisted_causes(self) -> int:
@@ -99,27 +99,19 @@ class Panel:
     def neighbours(self) -> dict[str, list[Neighbour]]:
         nodes, own = self._graph.nodes, self.node.id
         links = self.node.parent.links if self.node.parent else []
-        links = [
-            one
-            for one in links
-            if own in (one.source, one.target) and one.source in nodes and one.target in nodes
-        ]
-        return {
-            "Needs": [
-                Neighbour(nodes[one.source], one, self.node.file) for one in links if one.target == own
-            ],
-            "Needed by": [
-                Neighbour(nodes[one.target], one, nodes[one.target].file)
-                for one in links
-                if one.source == own
-            ],
-        }
+        dependencies, dependants = [], []
+        for link in links:
+            if link.target == own and link.source in nodes:
+                dependencies.append(Neighbour(nodes[link.source], link, self.node.file))
+            if link.source == own and link.target in nodes:
+                dependants.append(Neighbour(nodes[link.target], link, nodes[link.target].file))
+        return {"Needs": dependencies, "Needed by": dependants}
 
     def edge_from(self, source: str) -> tuple[Neighbour, Excerpt | None] | None:
-        for one in self.neighbours["Needs"]:
-            if one.node.id == source:
-                line = one.link.line
-                return one, self._sources.around(one.file, line, line) if self._sources else None
+        for neighbour in self.neighbours["Needs"]:
+            if neighbour.node.id == source:
+                line = neighbour.link.line
+                return neighbour, self._sources.around(neighbour.file, line, line) if self._sources else None
         return None
 
     # The script
@@ -130,7 +122,7 @@ class Panel:
 
     @property
     def streams_in_causes(self) -> set[str]:
-        return {stream.name for one in self.errors if one.node is self.node for stream in one.streams}
+        return {stream.name for cause in self.errors if cause.node is self.node for stream in cause.streams}
 
     @cached_property
     def script_text(self) -> ScriptText | None:
@@ -157,15 +149,15 @@ class Panel:
     def latest_events(self) -> list[Event]:
         return self._events(5)
 
-    def _events(self, most: int) -> list[Event]:
-        """The newest first. A box has those of everything in it."""
+    def _events(self, limit: int) -> list[Event]:
+        """The newest first. A box has the events of everything in it."""
         events = self._stack.all_events.order_by("-pk")
         if self.node.node_kind == "output":
             return []
         if not self.is_root:
             events = events.filter(Q(resource_id=self.node.id) | self._events_inside())
         # A nested stack's own events repeat those of the resource that holds it.
-        return list(events.filter(Q(resource_id__isnull=False) | Q(stack=self._stack))[:most])
+        return list(events.filter(Q(resource_id__isnull=False) | Q(stack=self._stack))[:limit])
 
     def _events_inside(self) -> Q:
         """A sibling named `a.b` has an address that starts like those inside the box `a`."""

@@ -39,10 +39,8 @@ class ShownScript:
 
     @classmethod
     def of(cls, resource: Resource, secrets: Secrets) -> Self | None:
-        deployment = SoftwareDeployment.objects.filter(
-            root_id=resource.root_id, resource_id=resource.pk
-        ).first()
-        if deployment:
+        deployments = SoftwareDeployment.objects.filter(root_id=resource.root_id, resource_id=resource.pk)
+        if deployment := deployments.first():
             return cls(resource, deployment, reveal(deployment.output_values) or {}, secrets)
         attributes = reveal(resource.attributes)
         if any(isinstance(attributes.get(name), str) for name in SCRIPT_OUTPUTS):
@@ -56,10 +54,8 @@ class ShownScript:
 
     @property
     def streams(self) -> list[Stream]:
-        texts = {name: self.answer.get(name) for name in STREAMS[:2]} if self.answer else {}
-        return [
-            Stream(name, self.resource.address, str(text or ""), self.secrets) for name, text in texts.items()
-        ]
+        texts = {name: str(self.answer.get(name) or "") for name in STREAMS[:2]} if self.answer else {}
+        return [Stream(name, self.resource.address, text, self.secrets) for name, text in texts.items()]
 
     def text(self, formatter: ValueFormatter) -> ScriptText:
         config = self._config()
@@ -70,9 +66,9 @@ class ShownScript:
         return ScriptText(excerpt(f"script.{suffix}", None, lines, 1, False), inputs, entry.is_secret)
 
     def _config(self) -> dict[str, Value]:
-        """Its `group`, `config` and `inputs`, as the server got them if that is known."""
+        """The config's `group`, `config` and `inputs`, as the server got them if that is known."""
         if self.deployment and (sent := SoftwareConfig.objects.filter(pk=self.deployment.config_id).first()):
-            inputs = {reveal(one["name"]): one.get("value") for one in map(opened, opened(sent.inputs))}
+            inputs = {reveal(entry["name"]): entry.get("value") for entry in map(opened, opened(sent.inputs))}
             return {"group": sent.group, "config": sent.config, "inputs": inputs}
         properties = opened(self.resource.properties)
         named = str(reveal(properties.get("config")))
@@ -95,8 +91,8 @@ def streams_at(stack: Stack, version: int, address: str) -> dict[str, Stream]:
     script = resource and ShownScript.of(resource, secrets)
     found = {stream.name: stream for stream in script.streams} if script else {}
     is_current = bool(script and script.resource.status == "FAILED")
-    for one in reports.occurrences(stack):
-        if one.resource == address and one.is_error:
-            kept = {stream.name: stream for stream in streams_in(one, secrets)}
+    for cause in reports.occurrences(stack):
+        if cause.resource == address and cause.is_error:
+            kept = {stream.name: stream for stream in streams_in(cause, secrets)}
             found = kept | found if is_current else found | kept
     return found

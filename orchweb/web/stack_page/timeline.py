@@ -1,6 +1,6 @@
 """When each resource of an operation ran, and which of them set its length.
 
-It is read from events and edges alone, so it serves a stack that was read from another Heat too.
+A timeline is read from events and edges alone, so it serves a stack that was read from another Heat too.
 """
 
 import math
@@ -33,7 +33,7 @@ class TimeSpan:
     """In seconds from the operation's first event."""
     end: float = 0
     finished_as: int = 0
-    """Its place in the order of ending, which clocks that count whole seconds do not tell."""
+    """The span's position in the order of ending, which clocks that count whole seconds do not tell."""
     action: str = ""
     status: str = ""
     node: Node | None = None
@@ -120,14 +120,14 @@ class Timeline:
         return self._rows(self._root)
 
     def _rows(self, box: TimeSpan) -> list[TimelineRow]:
-        small, most, rest_id = len(self._spans) <= SMALL, MAX_IN_A_BOX, f"{box.id}-rest"
+        small, limit, rest_id = len(self._spans) <= SMALL, MAX_IN_A_BOX, f"{box.id}-rest"
         while self._choices.get(rest_id):
-            most += MORE
-            rest_id = f"{box.id}-rest{most}"
+            limit += MORE
+            rest_id = f"{box.id}-rest{limit}"
         ranked = sorted(
             box.children, key=lambda span: (not _is_notable(span), not span.critical, -span.seconds)
         )
-        kept = set(ranked if small or len(ranked) <= most + 1 else ranked[:most])
+        kept = set(ranked if small or len(ranked) <= limit + 1 else ranked[:limit])
         rows = []
         for span in (child for child in box.children if child in kept):
             is_slow = span.critical and span.seconds >= self.seconds / 10
@@ -142,16 +142,14 @@ class Timeline:
     def _row(self, span: TimeSpan, inside: list[TimelineRow], rest: int = 0) -> TimelineRow:
         scale = 100 / (self.seconds or 1)
         width = max(span.seconds * scale, 0.5)
-        return TimelineRow(
-            span, inside, round(min(span.start * scale, 100 - width), 2), round(width, 2), rest
-        )
+        left = min(span.start * scale, 100 - width)
+        return TimelineRow(span, inside, round(left, 2), round(width, 2), rest)
 
     @property
     def ticks(self) -> Iterator[tuple[float, float]]:
-        """The seconds and the percentage of each."""
-        step = next(
-            (one for one in _TICKS if self.seconds / one <= 5), math.ceil(self.seconds / 18_000) * 3600
-        )
+        """The seconds and the percentage of each tick."""
+        whole_hours = math.ceil(self.seconds / 18_000) * 3600
+        step = next((tick for tick in _TICKS if self.seconds / tick <= 5), whole_hours)
         for number in range(math.ceil(0.9 * self.seconds / step)):
             yield number * step, round(100 * number * step / self.seconds, 2)
 
@@ -188,7 +186,8 @@ def _last(spans: list[TimeSpan]) -> TimeSpan | None:
 
 
 def _ended_before(span: TimeSpan, others: list[TimeSpan]) -> list[TimeSpan]:
-    return [one for one in others if one.end <= span.start and one.finished_as < span.finished_as]
+    ended = (sibling for sibling in others if sibling.end <= span.start)
+    return [sibling for sibling in ended if sibling.finished_as < span.finished_as]
 
 
 def _has_lost_edges(span: TimeSpan) -> bool:
@@ -198,6 +197,7 @@ def _has_lost_edges(span: TimeSpan) -> bool:
 def _unlinked_before(span: TimeSpan, box: TimeSpan) -> TimeSpan | None:
     """Batches and deleted resources have no edges. Take what ended last, if it explains the delay."""
     is_group = box.node is not None and box.node.node_kind == "group"
-    candidates = [one for one in box.children if is_group or _has_lost_edges(one) or _has_lost_edges(span)]
-    other = _last(_ended_before(span, candidates))
-    return other if other and other.seconds > (span.start - box.start) / 20 else None
+    any_may_precede = is_group or _has_lost_edges(span)
+    candidates = [sibling for sibling in box.children if any_may_precede or _has_lost_edges(sibling)]
+    previous = _last(_ended_before(span, candidates))
+    return previous if previous and previous.seconds > (span.start - box.start) / 20 else None

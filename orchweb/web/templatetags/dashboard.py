@@ -32,24 +32,21 @@ def sign(style: NodeStyle) -> str:
 def badge(style: NodeStyle | str, text: str = "") -> str:
     """A style may be given by its slug."""
     style = NodeStyle[style.upper()] if isinstance(style, str) else style
-    return format_html(
-        '<span class="badge style-{}">{}{}</span>', style.slug, sign(style), text or style.label
-    )
+    markup = '<span class="badge style-{}">{}{}</span>'
+    return format_html(markup, style.slug, sign(style), text or style.label)
 
 
 @register.filter
 def style(subject: Stateful) -> NodeStyle:
     """A rollback that completed is still the end of a failure."""
-    return (
-        NodeStyle.FAILED
-        if subject.state == "ROLLBACK_COMPLETE"
-        else NodeStyle.of(subject.action, subject.status)
-    )
+    if subject.state == "ROLLBACK_COMPLETE":
+        return NodeStyle.FAILED
+    return NodeStyle.of(subject.action, subject.status)
 
 
 @register.simple_tag
 def moment(when: datetime, form: str = "date") -> str:
-    """The page's script puts it in the reader's time zone. A `relative` one it keeps counting."""
+    """The page's script puts a time in the reader's zone, and keeps a `relative` time counting."""
     text = f"{when:%H:%M:%S}" if form == "clock" else f"{when:%Y-%m-%d %H:%M} UTC"
     return format_html('<time datetime="{}" data-form="{}">{}</time>', when.isoformat(), form, text)
 
@@ -69,7 +66,7 @@ def duration(seconds: float) -> str:
 
 @register.filter
 def breakable(text: str) -> str:
-    """A long address in it wraps after a dot, and not in the middle of a name."""
+    """A long address in the text wraps after a dot, and not in the middle of a name."""
     words = (word.replace(".", ".<wbr>") if len(word) > 40 else word for word in escape(text).split(" "))
     return mark_safe(" ".join(words))
 

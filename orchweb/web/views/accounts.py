@@ -40,7 +40,7 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 @require_POST
 def switch_project(request: HttpRequest) -> HttpResponse:
-    if (chosen := request.POST.get("project")) not in [one.project_id for one in memberships(request)]:
+    if (chosen := request.POST.get("project")) not in [member.project_id for member in memberships(request)]:
         raise Http404
     request.session[CURRENT_PROJECT] = chosen
     return redirect("web:stacks")

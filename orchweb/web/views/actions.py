@@ -1,4 +1,4 @@
-"""The buttons on a stack's page. Those that may destroy something first show a page that names it."""
+"""The buttons on a stack's page. A button that may destroy something first shows a page that names it."""
 
 from collections.abc import Callable
 from functools import partial

@@ -44,7 +44,7 @@ def problems_of(workspace: Workspace, result: checking.CheckResult) -> Context:
         "stack": workspace.stack,
         "overtaken_by": workspace.overtaken_by,
         "refusal": result.refusal,
-        "problems": [(one, form.about(one)) for one in found[:MAX_PROBLEMS]],
+        "problems": [(diagnostic, form.about(diagnostic)) for diagnostic in found[:MAX_PROBLEMS]],
         **problem_counts(found, MAX_PROBLEMS),
     }
 

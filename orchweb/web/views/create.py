@@ -63,40 +63,35 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
     attachments, posted = Attachments.of_request(request), request.POST
     if posted.keys() & {"attach", "remove", "check"}:
         form = StackForm(attachments, posted, finished=False)
-        return _show(request, actor, form, _planned(request, actor, form) if "check" in posted else {})
+        return _show(request, actor, form, **_planned(request, actor, form) if "check" in posted else {})
     form = StackForm(attachments, posted)
     if not form.is_valid() or attachments.problems or form.blueprint is None:
-        return _show(request, actor, form, {"refused": True}, 400)
+        return _show(request, actor, form, 400, refused=True)
     try:
         stack = operations.create(actor, form.cleaned_data["name"], form.blueprint, _options(form))
         return redirect("web:stack", stack.pk)
     except operations.RefusedError as refusal:
-        for one in refusal.diagnostics:
-            if one.path == "stack_name":
-                form.add_error("name", f"{one.message} {one.hint}")
+        for diagnostic in refusal.diagnostics:
+            if diagnostic.path == "stack_name":
+                form.add_error("name", f"{diagnostic.message} {diagnostic.hint}")
         if not refusal.diagnostics:
             form.add_error(None, str(refusal))
-        located = [one for one in refusal.diagnostics if one.path != "stack_name"]
+        located = [diagnostic for diagnostic in refusal.diagnostics if diagnostic.path != "stack_name"]
         status = 409 if isinstance(refusal, operations.NameTakenError) else 400
-        return _show(request, actor, form, {"refused": True, **_explained(form, located)}, status)
+        return _show(request, actor, form, status, refused=True, **_explained(form, located))
 
 
 def _show(
-    request: HttpRequest,
-    actor: Membership,
-    form: StackForm,
-    context: Context | None = None,
-    status: int = 200,
+    request: HttpRequest, actor: Membership, form: StackForm, status: int = 200, **context: object
 ) -> HttpResponse:
     form.offer(clouds_in(actor.project_id))
-    return page(request, actor, "web/new_stack.html", {"form": form, **(context or {})}, status)
+    return page(request, actor, "web/new_stack.html", {"form": form, **context}, status)
 
 
 def _options(form: StackForm) -> operations.Options:
     rehearse = form.cleaned_data["rehearse"]
-    return operations.Options(
-        cloud=LOCAL if rehearse else form.cleaned_data.get("cloud") or None, rehearse=rehearse
-    )
+    cloud = LOCAL if rehearse else form.cleaned_data.get("cloud") or None
+    return operations.Options(cloud=cloud, rehearse=rehearse)
 
 
 def _planned(request: HttpRequest, actor: Membership, form: StackForm) -> Context:
@@ -109,7 +104,7 @@ def _planned(request: HttpRequest, actor: Membership, form: StackForm) -> Contex
     given, fields = form.blueprint.parameters, form.parameter_form.fields
     return {
         "checked": True,
-        "awaited": [one.label for name, one in fields.items() if one.required and name not in given],
+        "awaited": [field.label for name, field in fields.items() if field.required and name not in given],
         "resources": sum(1 for _ in validation.root.walk()),
         **_explained(form, validation.diagnostics),
         **draw_planned(request, planned.of_validation(validation, "stack")),
@@ -118,13 +113,11 @@ def _planned(request: HttpRequest, actor: Membership, form: StackForm) -> Contex
 
 def _explained(form: StackForm, diagnostics: list[Diagnostic]) -> Context:
     fields = form.parameter_form
-    return {
-        "explanations": [
-            (Explanation.standalone(one), fields.about(one) if fields else "")
-            for one in diagnostics[:MAX_SHOWN]
-        ],
-        **problem_counts(diagnostics, MAX_SHOWN),
-    }
+    explanations = [
+        (Explanation.standalone(diagnostic), fields.about(diagnostic) if fields else "")
+        for diagnostic in diagnostics[:MAX_SHOWN]
+    ]
+    return {"explanations": explanations, **problem_counts(diagnostics, MAX_SHOWN)}
 
 
 def _first_form(actor: Membership, example: str | None) -> StackForm:

@@ -1,7 +1,5 @@
 """Changes to a draft: saving what is typed, and the editor's buttons."""
 
-from collections.abc import Callable
-
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
@@ -76,19 +74,17 @@ def change_draft(request: HttpRequest, actor: Membership, stack: Stack) -> HttpR
         return redirect("web:edit", stack.pk)
     try:
         with Workspace.changing(actor, stack) as workspace:
-            on_file: dict[str | None, Callable[[str], None]] = {
-                "remove": workspace.remove,
-                "revert": workspace.revert,
-            }
             if verb == "add":
                 file = workspace.add(file or "", environment="environment" in posted)
-            elif verb in on_file and file is not None:
-                on_file[verb](file)
+            elif verb == "remove" and file is not None:
+                workspace.remove(file)
+            elif verb == "revert" and file is not None:
+                workspace.revert(file)
             elif verb == "revert":
                 workspace.draft.parameters, workspace.draft.environments = {}, None
             elif verb == "merge":
                 workspace.catch_up()
-                file = next((one.file for one in checking.editing_mistakes(workspace)), None)
+                file = next((mistake.file for mistake in checking.editing_mistakes(workspace)), None)
                 if file is None:
                     return redirect("web:preview", stack.pk)
             else:

@@ -1,4 +1,4 @@
-"""The editor. It shows a `file` at a `line`, or else the parameters, and `reveal` shows their secrets."""
+"""The editor, which shows a `file` at a `line`, or else the parameters. `reveal` shows secrets."""
 
 import posixpath
 
@@ -78,7 +78,7 @@ def _file(workspace: Workspace, name: str, revealed: bool) -> Context:
 
 def _parameters(workspace: Workspace, revealed: bool) -> Context:
     form = ParameterForm(workspace.edited)
-    has_secrets = any(one.secret and one.value for one in form.fields.values())
+    has_secrets = any(field.secret and field.value for field in form.fields.values())
     kept = {} if revealed else form.conceal()
     return {
         "parameters": form,
@@ -95,7 +95,7 @@ def problems(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespo
     workspace = Workspace.of(actor, stack)
     found = problems_of(workspace, checking.recheck(actor, workspace))
     secrets = reports.secrets_of(stack)
-    failures = [(one, _end_of_stderr(one, secrets)) for one in checking.failures(workspace)]
+    failures = [(failure, _end_of_stderr(failure, secrets)) for failure in checking.failures(workspace)]
     return render(request, "web/changes/problems.html", found | {"failures": failures})
 
 

@@ -33,7 +33,7 @@ class HistoryRow:
     cause: Diagnostic | None
     files: int
     parameters: int
-    """How many differ from those of the operation before."""
+    """How many files and parameters differ from those of the operation before."""
 
 
 def _operations(stack: Stack) -> QuerySet[Operation]:
@@ -58,8 +58,9 @@ def _difference(stack: Stack, operation: Operation, *, revealed: bool = False) -
 
 
 def _entries(shown: list[Operation], before: Operation | None) -> list[HistoryRow]:
-    causes = first_errors([one.pk for one in shown])
-    earlier = [one.revision for one in shown[1:]] + [before.revision if before else Revision(files={})]
+    causes = first_errors([operation.pk for operation in shown])
+    oldest = before.revision if before else Revision(files={})
+    earlier = [*(operation.revision for operation in shown[1:]), oldest]
     entries = []
     for operation, old in zip(shown, earlier, strict=True):
         new = operation.revision

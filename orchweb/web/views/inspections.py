@@ -71,10 +71,9 @@ def locate_reason(request: HttpRequest, actor: Membership) -> HttpResponse:
     if not (form.is_valid() and (blueprint := form.blueprint())):
         return page(request, actor, "web/locate.html", {"form": form}, 400)
     report = locate(blueprint, form.cleaned_data["reason"], settings.LIMITS)
-    causes = [Explanation.standalone(one) for one in report.diagnostics]
-    return page(
-        request, actor, "web/locate.html", {"form": form, "causes": causes, "found": is_located(report)}
-    )
+    causes = [Explanation.standalone(diagnostic) for diagnostic in report.diagnostics]
+    context = {"form": form, "causes": causes, "found": is_located(report)}
+    return page(request, actor, "web/locate.html", context)
 
 
 @require_POST

@@ -66,18 +66,18 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
 
 
 def _explaining(stack: Stack) -> Operation | None:
-    """The operation whose first error stands in the list. It costs a query only for a check that failed."""
+    """The operation whose first error stands in the list. Only a check that failed costs a query."""
     if stack.state == "CHECK_FAILED" and (attempt := stack.attempt) and attempt.status == Status.FAILED:
         return attempt
     return stack.operation
 
 
 def _rows(stacks: Sequence[Stack]) -> list[StackRow]:
-    latest = {one.pk: attempt.undoes_id or attempt.pk for one in stacks if (attempt := _explaining(one))}
+    attempts = {stack.pk: _explaining(stack) for stack in stacks}
+    latest = {stack_id: attempt.undoes_id or attempt.pk for stack_id, attempt in attempts.items() if attempt}
     causes = first_errors(latest.values())
-    running = Resource.objects.filter(
-        root__in=[stack for stack in stacks if stack.in_progress and not stack.origin]
-    )
+    busy = [stack for stack in stacks if stack.in_progress and not stack.origin]
+    running = Resource.objects.filter(root__in=busy)
     done = Count("pk", filter=Q(acted_in__in=latest.values()) & ~Q(status=Status.IN_PROGRESS))
     counts = running.order_by().values_list("root_id").annotate(done=done, total=Count("pk"))
     progress = {root_id: (finished, total) for root_id, finished, total in counts}

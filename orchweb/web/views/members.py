@@ -1,4 +1,4 @@
-"""Who is in the project. Its admins change that, and see what has been done in it."""
+"""Who is in the project. Admins change that, and see what has been done in the project."""
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -47,7 +47,6 @@ def remove(request: HttpRequest, actor: Membership, member_id: int) -> HttpRespo
     except ValidationError as refusal:
         messages.error(request, refusal.message)
     else:
-        messages.info(
-            request, f"Removed {member.user} from {actor.project}, and revoked their tokens for it."
-        )
+        done = f"Removed {member.user} from {actor.project}, and revoked their tokens for it."
+        messages.info(request, done)
     return redirect("web:members")

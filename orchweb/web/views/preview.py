@@ -38,19 +38,13 @@ def preview(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
 
 def _apply(actor: Membership, workspace: Workspace, form: QueryDict) -> str:
     """Only what was previewed is applied. Returns why not, if it is not."""
-    stack = workspace.stack
+    stack, blueprint = workspace.stack, workspace.edited.blueprint
     if form.get("stamp") != workspace.fingerprint or workspace.overtaken_by:
         return _OUT_OF_DATE
     if mistakes := checking.editing_mistakes(workspace):
         return mistakes[0].message
     try:
-        operations.update(
-            actor,
-            stack,
-            workspace.edited.blueprint,
-            after=stack.operation_id,
-            confirmed=form.get("confirmed"),
-        )
+        operations.update(actor, stack, blueprint, after=stack.operation_id, confirmed=form.get("confirmed"))
     except operations.RefusedError as refusal:
         return str(refusal)
     with Workspace.changing(actor, stack) as current:

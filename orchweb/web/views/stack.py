@@ -65,9 +65,9 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Con
     return {
         "stack": stack,
         "can_edit": actor.can_write and not stack.origin and not stack.deleted_at,
-        "first_error": next((one for one in causes if one.is_error), None),
-        "warnings": sum(one.severity is Severity.WARNING for one in causes),
-        "has_broken_output": any(one.node_kind == "output" for one in graph.nodes.values()),
+        "first_error": next((cause for cause in causes if cause.is_error), None),
+        "warnings": sum(cause.severity is Severity.WARNING for cause in causes),
+        "has_broken_output": any(node.node_kind == "output" for node in graph.nodes.values()),
         "confinements": set(stack.deployments.order_by().values_list("confinement", flat=True).distinct()),
     }
 
@@ -88,12 +88,12 @@ def _panel_context(query: PageQueryString, panel: Panel) -> Context:
     }
 
 
-def _resources(query: PageQueryString, graph: Graph, node: Node, view: str) -> Context:
+def _resources(query: PageQueryString, graph: Graph, selected: Node, view: str) -> Context:
     matches = (filters := query.filters).matches(graph)
-    shown = fold(graph, query.folding, node, matches)
-    emphasis = Emphasis(node, matches if filters.text else None, graph.nodes.get(query.text("needs")))
-    styles = Counter(one.style for one in graph.nodes.values())
-    types = Counter(one.type for one in graph.nodes.values())
+    shown = fold(graph, query.folding, selected, matches)
+    emphasis = Emphasis(selected, matches if filters.text else None, graph.nodes.get(query.text("needs")))
+    styles = Counter(node.style for node in graph.nodes.values())
+    types = Counter(node.type for node in graph.nodes.values())
     context = {
         "shown": shown,
         "emphasis": emphasis,

@@ -32,7 +32,9 @@ def query(site, file, statement, *values):
 
 
 def states(site):
-    return {one["stack_name"]: one["stack_status"] for one in site.api("GET", "/stacks").json()["stacks"]}
+    return {
+        stack["stack_name"]: stack["stack_status"] for stack in site.api("GET", "/stacks").json()["stacks"]
+    }
 
 
 def path_of(site, name):
@@ -57,12 +59,14 @@ def shown(site, name):
     return {
         "state": states(site)[name],
         "resources": sorted(
-            [one["resource_name"], one["resource_status"], one["physical_resource_id"] or ""]
-            for one in read("/resources?nested_depth=3", "resources")
+            [listed["resource_name"], listed["resource_status"], listed["physical_resource_id"] or ""]
+            for listed in read("/resources?nested_depth=3", "resources")
         ),
         "outputs": read("/diagnosis", "outputs"),
         "causes": [
-            one["resource"] for one in read("/diagnosis", "diagnostics") if one["severity"] == "error"
+            diagnostic["resource"]
+            for diagnostic in read("/diagnosis", "diagnostics")
+            if diagnostic["severity"] == "error"
         ],
         "events": len(read("/events?nested_depth=3", "events")),
         "operations": len(read("/operations", "operations")),
@@ -76,12 +80,14 @@ def links(cloud):
         return cloud.objects(kind, name=f"replaced-{name}")
 
     return {
-        "servers": [one["id"] for one in named(kinds.SERVER, "box")],
-        "ports": {one["id"]: [one["device_id"], one["fixed_ips"]] for one in named(kinds.PORT, "port")},
-        "floating IPs": {one["id"]: one["port_id"] for one in cloud.objects(kinds.FLOATING_IP)},
+        "servers": [server["id"] for server in named(kinds.SERVER, "box")],
+        "ports": {port["id"]: [port["device_id"], port["fixed_ips"]] for port in named(kinds.PORT, "port")},
+        "floating IPs": {
+            floating_ip["id"]: floating_ip["port_id"] for floating_ip in cloud.objects(kinds.FLOATING_IP)
+        },
         "volumes": {
-            one["id"]: [link["server_id"] for link in one["attachments"]]
-            for one in named(kinds.VOLUME, "disk")
+            volume["id"]: [link["server_id"] for link in volume["attachments"]]
+            for volume in named(kinds.VOLUME, "disk")
         },
     }
 

@@ -85,7 +85,9 @@ def test_the_last_good_files_deploy_again_with_their_ids_and_links(kept, facts):
         for name, files in {"groups": groups(), "rolled-back": AT_REST["rolled-back"][0]}.items():
             assert finish(kept, name, "PUT", json=files) == "UPDATE_COMPLETE"
             now, then = shown(kept, name), facts["stacks"][name]
-            assert [one[::2] for one in now["resources"]] == [one[::2] for one in then["resources"]]
+            assert [listed[::2] for listed in now["resources"]] == [
+                listed[::2] for listed in then["resources"]
+            ]
             assert now["outputs"] == then["outputs"]
 
 
@@ -114,7 +116,7 @@ def test_hidden_values_that_were_stored_in_the_clear_no_longer_are(kept):
         with kept.local_cloud() as cloud:
             assert finish(kept, "hidden", "PUT", json=AT_REST["hidden"][0]) == "UPDATE_COMPLETE"
             [port] = cloud.objects(kinds.PORT, name="hidden-port")
-            assert [one["ip_address"] for one in port["fixed_ips"]] == [HIDDEN["address"]]
+            assert [fixed_ip["ip_address"] for fixed_ip in port["fixed_ips"]] == [HIDDEN["address"]]
             assert cloud.get(kinds.KEY_PAIR, HIDDEN["key_name"])
     assert in_the_clear() == set()
 

@@ -76,7 +76,7 @@ def cases(silent_url):
     }
     found = {name: (variable(limit), *rest) for name, (limit, *rest) in by_variable.items()}
     assert {limit for limit, *_ in by_variable.values()} | {"fetch_seconds"} == {
-        one.name for one in fields(Limits)
+        limit.name for limit in fields(Limits)
     }
     return found | {
         "A URL that never answers": ("missing-file", hot({"r": define(f"{silent_url}/slow.yaml")})),

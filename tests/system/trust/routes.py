@@ -42,7 +42,9 @@ class Route:
         return values
 
     def path(self, ids):
-        path = "/" + self.form % {name: quote(str(one), safe=":") for name, one in self.values(ids).items()}
+        path = "/" + self.form % {
+            name: quote(str(value), safe=":") for name, value in self.values(ids).items()
+        }
         assert resolve(unquote(path)).func is self.view, f"{path} does not lead to {self}."
         return path + NEEDED_QUERIES.get(path.rpartition("/")[2], "")
 

@@ -25,7 +25,7 @@ def status_with(secret, member):
 
 
 def trail(member):
-    return [(one.username, one.deed, one.subject) for one in member.project.audit_entries.reverse()]
+    return [(entry.username, entry.deed, entry.subject) for entry in member.project.audit_entries.reverse()]
 
 
 def test_a_token_is_shown_once_stored_hashed_and_revoked_in_the_browser(member):

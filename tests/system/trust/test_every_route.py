@@ -56,7 +56,9 @@ def test_the_owner_reaches_every_route_breaks_none_and_changes_nothing_by_readin
     """So when others are refused, it is for who they are and not for a wrong path."""
     visits = list(walk(world, Visitor(world.owner), where=lambda route: not route.is_admin))
     assert [(method, str(route)) for route, method, _, answer in visits if answer.status >= 500] == []
-    reached = {str(route) for route, method, _, one in visits if method != "OPTIONS" and not is_refusal(one)}
+    reached = {
+        str(route) for route, method, _, visit in visits if method != "OPTIONS" and not is_refusal(visit)
+    }
     assert {str(route) for route, *_ in visits} - reached == {
         "/v1/<project>/nothing",
         "/cfn/v1/",  # It wants a server's signature.
@@ -78,8 +80,8 @@ def test_a_reader_may_read_and_changes_nothing(world):
 
     visits = list(walk(world, Visitor(new_member(world.owner.project, Role.READER))))
     assert faults(world, visits, may_pass=may_pass, is_insider=True) == []
-    api_reads = [(route, one) for route, method, _, one in visits if route.is_api and method == "GET"]
-    assert [str(route) for route, one in api_reads if one.status == 403] == []
+    api_reads = [(route, visit) for route, method, _, visit in visits if route.is_api and method == "GET"]
+    assert [str(route) for route, visit in api_reads if visit.status == 403] == []
 
 
 def test_a_member_leaves_members_clouds_and_the_tokens_of_others_alone(world):
@@ -112,7 +114,7 @@ def test_staff_with_every_permission_find_nothing_of_another_project(world):
     staff.user.user_permissions.set(Permission.objects.all())
     visits = list(walk(world, Visitor(staff), ["GET", "POST"], lambda route: route.is_admin))
     assert faults(world, visits, may_pass=lambda *_: True) == []
-    assert [str(route) for route, *_, one in visits if one.written and str(route) not in PERSONAL] == []
+    assert [str(route) for route, *_, visit in visits if visit.written and str(route) not in PERSONAL] == []
     assert any(answer.status == 200 for *_, answer in visits)
 
 
@@ -125,7 +127,9 @@ def test_a_form_on_another_port_of_loopback_changes_nothing(world):
     target = f"/stacks/{world.stack.pk}/retry/"
     assert browser.send("POST", target, **headers, Origin="http://127.0.0.1:8000").written
     visits = walk(world, browser, ["POST"], **headers, Origin="http://127.0.0.1:9000")
-    assert [str(route) for route, *_, one in visits if one.written or one.status not in (400, *REFUSED)] == []
+    assert [
+        str(route) for route, *_, visit in visits if visit.written or visit.status not in (400, *REFUSED)
+    ] == []
 
 
 def test_no_route_answers_to_another_host_name(world):

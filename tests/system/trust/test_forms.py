@@ -15,7 +15,10 @@ def test_a_form_acts_in_its_own_project_after_another_tab_has_entered_another(jo
 
     client.post("/members/", {"project": here.project_id, "username": guest.user.username, "role": "member"})
 
-    assert {one.project for one in guest.user.memberships.all()} == {guest.project, here.project}
+    assert {membership.project for membership in guest.user.memberships.all()} == {
+        guest.project,
+        here.project,
+    }
 
 
 def test_a_form_of_a_project_that_the_user_has_left_acts_in_no_other(join, member):

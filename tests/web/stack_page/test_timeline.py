@@ -103,8 +103,8 @@ def test_a_wait_knows_its_start_its_nearest_timeout_and_what_it_holds_up(stacks,
     stacks.until(stack, "run", waiting_for__startswith="a signal")
     stack.refresh_from_db()
     graph = graph_of(stack)
-    waits = {one.node.address: one for one in Waits(stack, graph, graph.root).shown}
-    assert {address: (one.limit.time, one.holds_up) for address, one in waits.items()} == {
+    waits = {wait.node.address: wait for wait in Waits(stack, graph, graph.root).shown}
+    assert {address: (wait.limit.time, wait.holds_up) for address, wait in waits.items()} == {
         "child.ready": (ready.started_at + timedelta(seconds=600), 1),
         "run": (stack.operation.deadline, 0),
     }
@@ -120,14 +120,14 @@ def test_a_wait_knows_its_start_its_nearest_timeout_and_what_it_holds_up(stacks,
 
 def test_after_a_failure_the_grace_limits_any_wait_that_will_not_end_by_itself(stacks, settings, monkeypatch):
     settings.GRACE_SECONDS = 600
-    monkeypatch.setattr(Nothing, "create", lambda _, one, context: Wait("an approval", 60, signal=one))
+    monkeypatch.setattr(Nothing, "create", lambda _, wait, context: Wait("an approval", 60, signal=wait))
     waits = {"approved": resource("None"), "timed": resource("Delay", min_wait=600)}
     stack = stacks.start(hot(waits | {"bad": resource("TestResource", fail=True)}))
     eventually(lambda: stack.all_resources.exclude(waiting_for="").count() == 2)
     eventually(stack.operations.exclude(failed_at=None).exists)
     stack.refresh_from_db()
     graph = graph_of(stack)
-    assert {one.node.address: one.limit.set_by for one in Waits(stack, graph, graph.root).shown} == {
+    assert {wait.node.address: wait.limit.set_by for wait in Waits(stack, graph, graph.root).shown} == {
         "approved": "the grace that follows a failure",
         "timed": "the timeout of the operation",
     }

@@ -40,7 +40,7 @@ def hide_ids(rows: Rows, root_id: object) -> None:
     )
     for link in list(links):
         parts = re.split("[:=]", link.physical_id)
-        if any(isinstance(one, Secret) and one.value in parts for one in link.properties.values()):
+        if any(isinstance(value, Secret) and value.value in parts for value in link.properties.values()):
             _hide_id(rows, link)
 
 
@@ -51,7 +51,7 @@ def _hide_id(rows: Rows, resource: Any) -> None:
 
 
 def hide_names(rows: Rows, root_id: object, secrets: Secrets) -> None:
-    """Give aliases to what `resources.hidden_names` would have, so that the next update replaces nothing."""
+    """Give aliases to what `nesting.hidden_names` would have, so that the next update replaces nothing."""
     owners = rows("Resource").filter(root_id=root_id, kind__in=(*_DEPLOYMENT_GROUPS, _REMOTE_STACK))
     for key in list(owners.values_list("pk", flat=True)):
         owner = owners.get(pk=key)
@@ -62,16 +62,16 @@ def hide_names(rows: Rows, root_id: object, secrets: Secrets) -> None:
         if isinstance(owner.properties.get("servers"), Secret):
             aliases = Aliases(tuple(name for name in names if not is_index(name)))
         elif isinstance(owner.properties.get("template"), Secret):
-            parameters = (name for one in stacks.values_list("parameters", flat=True) for name in one)
+            parameters = (name for given in stacks.values_list("parameters", flat=True) for name in given)
             aliases = Aliases().including(filter(secrets.holds_secret, [*names, *parameters]))
             for found in (named[0], events):
-                rewrite(found, type=lambda kind: MASK if secrets.holds_secret(kind) else kind)
+                rewrite(found, type=lambda written: MASK if secrets.holds_secret(written) else written)
         else:
             continue
         if aliases.hidden:
             for found in named:
                 rewrite(found, name=aliases.of)
-            rewrite(stacks, parameters=aliases.in_keys, json_parameters=partial(_each, aliases.of))
+            rewrite(stacks, parameters=aliases.in_keys, json_parameters=partial(_in_texts, aliases.of))
             _use_aliases(rows, owner, aliases)
 
 
@@ -82,11 +82,13 @@ def hide_former_names(rows: Rows, root_id: object, secrets: Secrets) -> None:
     owners = events.filter(type__in=(*_DEPLOYMENT_GROUPS, _REMOTE_STACK)).exclude(resource_id=None)
     # The innermost go first, since an alias changes the addresses below it.
     found = sorted(set(owners.values_list("address", "type")), reverse=True) if may_hide else []
-    for address, kind in found:
+    for address, resource_type in found:
         gone = stacks.filter(address=address).exclude(deleted_at=None)
         members = events.filter(stack__in=gone).exclude(resource_id=None)
         names = members.order_by("pk").values_list("name", flat=True)
-        is_hidden = secrets.holds_secret if kind == _REMOTE_STACK else lambda name: not is_index(name)
+        is_hidden = (
+            secrets.holds_secret if resource_type == _REMOTE_STACK else lambda name: not is_index(name)
+        )
         aliases = Aliases().including(filter(is_hidden, names))
         if aliases.hidden:
             rewrite(members, name=aliases.of)
@@ -126,7 +128,7 @@ class _Spelling:
         return self._aliases.of(found[0])
 
     def text(self, value: Value) -> Value:
-        return _each(partial(self.word.sub, self._alias), value)
+        return _in_texts(partial(self.word.sub, self._alias), value)
 
     def address(self, old: str) -> str:
         return self._step.sub(self._alias, old)
@@ -136,14 +138,14 @@ class _Spelling:
         return stored | {key: self.text(stored[key]) for key in _NAMING if key in stored and is_below}
 
 
-def _each(change: Callable[[str], str], value: Value) -> Value:
+def _in_texts(change: Callable[[str], str], value: Value) -> Value:
     return transform(value, lambda item: change(item) if isinstance(item, str) else item)
 
 
 def _use_aliases(rows: Rows, owner: Any, aliases: Aliases) -> None:
     """Put the aliases in the addresses below `owner`, and in the texts that it, and those above it, hold."""
     listed = {
-        key: _each(aliases.of, owner.data[key]) for key in ("members", "in_service") if key in owner.data
+        key: _in_texts(aliases.of, owner.data[key]) for key in ("members", "in_service") if key in owner.data
     }
     aliases.keep_in(data := owner.data | listed)
     rows("Resource").filter(pk=owner.pk).update(data=data)
@@ -176,18 +178,23 @@ def _use_aliases(rows: Rows, owner: Any, aliases: Aliases) -> None:
 def _in_export(address: str, aliases: Aliases, exported: Value) -> Value:
     """An export keeps the hidden names as keys, for Heat. Readers are shown the aliases."""
     resources = dict(exported.get("resources", {}))
-    for name, one in resources.items():
-        if name == address and "resources" in one:
-            members = {key: member | {"name": aliases.of(key)} for key, member in one["resources"].items()}
-            resources[name] = one | {"resources": members, "template": aliases.in_template(one["template"])}
+    for name, resource in resources.items():
+        if name == address and "resources" in resource:
+            members = {
+                key: member | {"name": aliases.of(key)} for key, member in resource["resources"].items()
+            }
+            resources[name] = resource | {
+                "resources": members,
+                "template": aliases.in_template(resource["template"]),
+            }
         elif address.startswith(f"{name}."):
-            resources[name] = _in_export(address.removeprefix(f"{name}."), aliases, one)
+            resources[name] = _in_export(address.removeprefix(f"{name}."), aliases, resource)
     return exported | {"resources": resources} if resources else exported
 
 
 def _with_name(change: Callable[[Value], Value]) -> Callable[[Value], Value]:
     """A server is told the name of each deployment, as one of its inputs."""
     return lambda inputs: [
-        one | {"value": change(one["value"])} if one["name"] == "deploy_resource_name" else one
-        for one in inputs
+        entry | {"value": change(entry["value"])} if entry["name"] == "deploy_resource_name" else entry
+        for entry in inputs
     ]

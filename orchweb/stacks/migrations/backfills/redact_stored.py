@@ -109,8 +109,10 @@ def _mark_configs(rows: Rows, root_id: object, secrets: Secrets) -> None:
 
 def _configs(rows: Rows, root_id: object) -> Iterator[tuple[object, Value]]:
     """The id of each config that a stack made, and its group with any mark."""
-    kinds = r"^OS::Heat::(\w+Config|SoftwareComponent|MultipartMime)$"
-    made = rows("Resource").filter(root_id=root_id, kind__regex=kinds, physical_id__regex=r"^[0-9a-f-]{36}$")
+    config_types = r"^OS::Heat::(\w+Config|SoftwareComponent|MultipartMime)$"
+    made = rows("Resource").filter(
+        root_id=root_id, kind__regex=config_types, physical_id__regex=r"^[0-9a-f-]{36}$"
+    )
     for config_id, properties in list(made.values_list("physical_id", "properties")):
         yield config_id, properties.get("group")
     deployed = rows("SoftwareDeployment").filter(root_id=root_id).values_list("config_id", flat=True)

@@ -98,8 +98,8 @@ def test_no_page_of_the_admin_console_has_one(world):
         chosen = rows if model.__name__ in ("Stack", "Resource") else failed or (rows or [])[:1]
         urls += [reverse(f"{name}_change", args=[row.pk]) for row in chosen]
     answers = {url: console.send("GET", url) for url in urls}
-    assert [url for url, one in answers.items() if PLANTED in one.text or one.status >= 400] == []
-    assert any("with ******" in one.text for one in answers.values())
+    assert [url for url, answer in answers.items() if PLANTED in answer.text or answer.status >= 400] == []
+    assert any("with ******" in answer.text for answer in answers.values())
 
 
 def test_the_log_has_none_even_from_a_bug_that_quotes_one(world, log, stacks, monkeypatch):

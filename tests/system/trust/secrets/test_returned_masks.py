@@ -30,7 +30,7 @@ def api(member):
 
 
 def refusal(api, method, path, body):
-    return [one["code"] for one in api.call(method, path, body, expect=400)["diagnostics"]]
+    return [diagnostic["code"] for diagnostic in api.call(method, path, body, expect=400)["diagnostics"]]
 
 
 @pytest.mark.parametrize("method", ["PUT", "PATCH"])
@@ -61,7 +61,7 @@ def test_a_preview_sees_no_change(api, method):
     main = hot({"it": resource("Value", value={"get_param": "pw"})}, parameters={"pw": text(hidden=True)})
     stack = api.create(main, parameters={"pw": "plover-anvil"})
     plan = api.call(method, f"{stack}/preview", {"template": main, "parameters": {"pw": MASK}})
-    assert [one["resource_name"] for one in plan["resource_changes"]["unchanged"]] == ["it"]
+    assert [change["resource_name"] for change in plan["resource_changes"]["unchanged"]] == ["it"]
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,9 @@ def columns_holding(secret):
 
 def answers_holding(secret, reader):
     urls = ["/stacks/detail?show_nested=true", "/software_deployments", "/software_configs"]
-    urls += [f"/software_configs/{one['id']}" for one in reader.get("/software_configs")["software_configs"]]
+    urls += [
+        f"/software_configs/{listed['id']}" for listed in reader.get("/software_configs")["software_configs"]
+    ]
     parts = [
         "template",
         "environment",
@@ -176,7 +178,7 @@ def test_a_server_gets_its_hidden_groups_in_the_order_of_their_hidden_names(stac
     resources = {"config": resource("SoftwareConfig", group=HIDDEN), "a": job("zHIDDEN"), "b": job("aHIDDEN")}
     stacks.create(hot(resources, parameters=PARAMETERS), parameters={"hidden": "marmot"})
     sent = Api(stacks.member).get("/software_deployments/metadata/marmot")["metadata"]
-    assert [(one["name"], one["group"]) for one in sent] == [("amarmot", "marmot"), ("zmarmot", "marmot")]
+    assert [(item["name"], item["group"]) for item in sent] == [("amarmot", "marmot"), ("zmarmot", "marmot")]
     assert configs_for(stacks.member.project_id, "another") == []
 
 

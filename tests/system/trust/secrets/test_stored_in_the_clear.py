@@ -45,7 +45,9 @@ def path_of(site, name):
 
 def settled(site):
     eventually(lambda: "PROGRESS" not in site.api("GET", "/stacks").text)
-    return {one["stack_name"]: one["stack_status"] for one in site.api("GET", "/stacks").json()["stacks"]}
+    return {
+        stack["stack_name"]: stack["stack_status"] for stack in site.api("GET", "/stacks").json()["stacks"]
+    }
 
 
 def test_no_file_and_no_reader_has_them_once_the_server_has_started(site):
@@ -75,7 +77,7 @@ def test_its_stacks_go_on_as_they_were(site, rotated):
     def state():
         resources = site.api("GET", f"{named}/resources?nested_depth=3").json()["resources"]
         outputs = site.api("GET", named).json()["stack"]["outputs"]
-        return {one["resource_name"]: one["resource_status"] for one in resources}, outputs
+        return {resource["resource_name"]: resource["resource_status"] for resource in resources}, outputs
 
     with site.serving():
         named = path_of(site, "named")
@@ -89,7 +91,7 @@ def test_its_stacks_go_on_as_they_were(site, rotated):
         site.api("POST", "/stacks", json={"stack_name": "again", **STACKS["named"]}).raise_for_status()
         assert settled(site)["named"] == "UPDATE_COMPLETE"
         assert (state()[0].keys(), state()[1]) == (before[0].keys(), before[1])
-        clashes = {one["resource"] for one in site.report("explain", "again")["diagnostics"]}
+        clashes = {diagnostic["resource"] for diagnostic in site.report("explain", "again")["diagnostics"]}
         assert clashes == {"key", "port"}
         for name in settled(site):
             site.api("DELETE", path_of(site, name)).raise_for_status()

@@ -55,7 +55,7 @@ def routes_holding(secret, member, stack):
     urls += [f"{stack}/operations/{operation}", f"{stack}/diagnosis"]
     page = f"/stacks/{row_of(stack).pk}/"
     urls += [f"{page}?file=main.yaml", f"{page}history/?operation={operation}"]
-    urls += [f"{page}?node={one.pk}" for one in row_of(stack).resources.filter(name="it")]
+    urls += [f"{page}?node={row.pk}" for row in row_of(stack).resources.filter(name="it")]
     visitor = Visitor(member)
     answers = {url.removeprefix(stack): visitor.send("GET", url) for url in urls}
     assert {answer.status for answer in answers.values()} == {200}
