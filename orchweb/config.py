@@ -1,23 +1,38 @@
-"""Settings that are read from the environment, and that the command line needs without loading Django."""
+"""The one reader of the `ORCHWEB_*` variables. The command line uses it without loading Django.
 
+Each kind of value has one parser. A variable that is empty counts as unset.
+"""
+
+import math
 import os
 import secrets
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
+
+T = TypeVar("T")
+
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
 class ConfigError(ValueError):
     """A setting is unusable. The text says which, and what to do."""
 
 
+def text(name: str) -> str:
+    return os.environ.get(name, "")
+
+
 def data_dir() -> Path:
-    return Path(os.environ.get("ORCHWEB_DATA_DIR") or user_data_path("orchweb")).absolute()
+    return Path(text("ORCHWEB_DATA_DIR") or user_data_path("orchweb")).absolute()
 
 
 def database_file() -> Path:
@@ -26,7 +41,7 @@ def database_file() -> Path:
 
 def environment_dir() -> Path | None:
     """The folder of the operator's global environments."""
-    if not (name := os.environ.get("ORCHWEB_ENVIRONMENT_DIR")):
+    if not (name := text("ORCHWEB_ENVIRONMENT_DIR")):
         return None
     if not Path(name).is_dir():
         raise ConfigError(f"ORCHWEB_ENVIRONMENT_DIR names {name}, which is not a folder.")
@@ -34,7 +49,7 @@ def environment_dir() -> Path | None:
 
 
 def words(name: str) -> list[str]:
-    return os.environ.get(name, "").replace(",", " ").split()
+    return text(name).replace(",", " ").split()
 
 
 def allows_url(name: str, url: str) -> bool:
@@ -51,47 +66,61 @@ def allows_url(name: str, url: str) -> bool:
     return any(entry.lower() in (host, f"{host}:{port}") for entry in words(name))
 
 
-def flag(name: str) -> bool:
-    if (answer := os.environ.get(name, "")) not in ("", "0", "1"):
-        raise ConfigError(f"{name} must be 1 or 0, not {answer!r}.")
-    return answer == "1"
+def flag(name: str) -> bool | None:
+    """None if the variable is not set."""
+    if (answer := text(name).strip().lower()) not in ("", *_YES, *_NO):
+        raise ConfigError(f"{name} must be 1 or 0, not {text(name)!r}.")
+    return answer in _YES if answer else None
 
 
 def choice(name: str, *allowed: str) -> str:
-    """The first is the default."""
-    if (answer := os.environ.get(name, "").lower() or allowed[0]) not in allowed:
+    """The first that is `allowed` is the default."""
+    if (answer := text(name).lower() or allowed[0]) not in allowed:
         raise ConfigError(f"{name} must be one of {', '.join(allowed)}, not {answer!r}.")
     return answer
 
 
+def _number(name: str, default: T, parse: Callable[[str], T], fits: Callable[[T], bool], expected: str) -> T:
+    if not text(name).strip():
+        return default
+    with suppress(ValueError):
+        if fits(number := parse(text(name))):
+            return number
+    raise ConfigError(f"{name} must be {expected}, not {text(name)!r}.")
+
+
 def seconds(name: str, default: float, least: float = 0) -> float:
-    try:
-        if least <= (value := float(os.environ.get(name, default))) <= 86_400:
-            return value
-    except ValueError:
-        pass
-    raise ConfigError(f"{name} must be a number of seconds, from {least} to a day, not {os.environ[name]!r}.")
+    expected = f"a number of seconds, from {least} to a day"
+    return _number(name, float(default), float, lambda number: least <= number <= 86_400, expected)
 
 
 def integer(name: str, default: int, least: int, most: int) -> int:
-    try:
-        if least <= (value := int(os.environ.get(name, default))) <= most:
-            return value
-    except ValueError:
-        pass
-    raise ConfigError(f"{name} must be a whole number from {least} to {most}, not {os.environ[name]!r}.")
+    expected = f"a whole number from {least} to {most}"
+    return _number(name, default, int, lambda number: least <= number <= most, expected)
+
+
+def limits(limits_type: type[T], below: float = math.inf) -> T:
+    """A dataclass of positive numbers. Each field is set by the class's `PREFIX` and the field's name."""
+    declared: Any = limits_type
+
+    def read(name: str, default: Any) -> Any:
+        expected = "a positive whole number" if isinstance(default, int) else "a positive number"
+        expected += f" below {below:,}" if below < math.inf else ""
+        variable = declared.PREFIX + name.upper()
+        return _number(variable, default, type(default), lambda number: 0 < number < below, expected)
+
+    return limits_type(**{field.name: read(field.name, field.default) for field in fields(declared)})
 
 
 def url(name: str, *schemes: str) -> str:
-    """Empty if it is not set. A complaint does not repeat it, since it may hold a password."""
-    if not (answer := os.environ.get(name, "")):
+    """Empty if the variable is not set. A complaint does not repeat the URL, which may hold a password."""
+    if not (answer := text(name)):
         return ""
-    try:
+    with suppress(ValueError):
         if (parts := urlsplit(answer)).scheme in schemes and parts.port != 0:
             return answer
-    except ValueError:
-        pass
-    raise ConfigError(f"{name} must be a URL that starts with {' or '.join(f'{one}://' for one in schemes)}.")
+    starts = " or ".join(f"{scheme}://" for scheme in schemes)
+    raise ConfigError(f"{name} must be a URL that starts with {starts}.")
 
 
 def require_extra(extra: str, module: str, name: str) -> None:
@@ -100,9 +129,9 @@ def require_extra(extra: str, module: str, name: str) -> None:
 
 
 def address(name: str) -> str:
-    """An IP address, or empty if it is not set."""
+    """An IP address, or empty if the variable is not set."""
     try:
-        return str(ip_address(answer)) if (answer := os.environ.get(name)) else ""
+        return str(ip_address(answer)) if (answer := text(name)) else ""
     except ValueError:
         raise ConfigError(f"{name} must be one IP address, not {answer!r}.") from None
 
@@ -155,15 +184,15 @@ def new_key() -> str:
 def secret_keys() -> list[str]:
     """The key that signs and encrypts, then those of a rotation in progress. By default it is generated."""
     data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-    old = os.environ.get("ORCHWEB_OLD_SECRET_KEYS", "").split()
-    if key := os.environ.get("ORCHWEB_SECRET_KEY"):
+    old = text("ORCHWEB_OLD_SECRET_KEYS").split()
+    if key := text("ORCHWEB_SECRET_KEY"):
         if len(key) < 50 or len(set(key)) < 5 or key.split() != [key]:
             raise ConfigError(
                 "ORCHWEB_SECRET_KEY must be at least 50 random characters with no space, as from `openssl "
                 "rand -hex 32`. If data was stored with this key, move it to ORCHWEB_OLD_SECRET_KEYS."
             )
         return [key, *old]
-    if os.environ.get("ORCHWEB_DATABASE_URL"):
+    if text("ORCHWEB_DATABASE_URL"):
         raise ConfigError(
             "Every process that uses ORCHWEB_DATABASE_URL needs the same key. "
             "Set ORCHWEB_SECRET_KEY, for example to the output of `openssl rand -hex 32`."
@@ -180,10 +209,10 @@ def secret_keys() -> list[str]:
     return [*keys, *old]
 
 
-def _create_once(path: Path, text: str) -> None:
+def _create_once(path: Path, content: str) -> None:
     """Create a file that only its owner can read, whole, unless another process gets there first."""
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-        draft.write(text)
+        draft.write(content)
         draft.flush()
         os.fsync(draft.fileno())
         with suppress(FileExistsError):

@@ -1,6 +1,5 @@
 """Django's settings. Everything that an operator may change comes from an `ORCHWEB_*` variable."""
 
-import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ import django_stubs_ext
 
 from orchweb import config
 from orchweb.cloud.protocol import MAX_CALLS
+from orchweb.cloud.sandbox import ScriptLimits
 from orchweb.hot.limits import Limits
 
 django_stubs_ext.monkeypatch()
@@ -21,10 +21,14 @@ SECRET_KEY, *SECRET_KEY_FALLBACKS = config.secret_keys()
 DEBUG = False
 
 DATA_DIR = config.data_dir()
-LIMITS = Limits.from_environ()
+LIMITS = config.limits(Limits)
+SCRIPT_LIMITS = config.limits(ScriptLimits, below=10**18)  # The kernel's limits have 64 bits.
+RUN_SCRIPTS = config.flag("ORCHWEB_RUN_SCRIPTS")
+"""None leaves it to `EXPOSED`, which is not settled until the server listens."""
+ALLOW_UNCONFINED_SCRIPTS = bool(config.flag("ORCHWEB_ALLOW_UNCONFINED_SCRIPTS"))
 ENVIRONMENT_DIR = config.environment_dir()
 PUBLIC_URL = config.public_url()
-LOOPBACK_GUESTS = config.flag("ORCHWEB_LOOPBACK_GUESTS")
+LOOPBACK_GUESTS = bool(config.flag("ORCHWEB_LOOPBACK_GUESTS"))
 GRACE_SECONDS = config.seconds("ORCHWEB_GRACE_SECONDS", 10)
 LEASE_SECONDS = config.seconds("ORCHWEB_LEASE_SECONDS", 30, least=1)
 STOP_SECONDS = config.seconds("ORCHWEB_STOP_SECONDS", 10)
@@ -32,7 +36,7 @@ WORKER_THREADS = config.integer("ORCHWEB_WORKER_THREADS", 16, 4, 256)
 CLOUD_CALLS = config.integer("ORCHWEB_CLOUD_CALLS", MAX_CALLS, 1, MAX_CALLS)
 KEEP_EVENTS_DAYS = config.integer("ORCHWEB_KEEP_EVENTS_DAYS", 90, 0, 36_500)
 KEEP_DELETED_DAYS = config.integer("ORCHWEB_KEEP_DELETED_DAYS", 30, 0, 36_500)
-METRICS_TOKEN = os.environ.get("ORCHWEB_METRICS_TOKEN", "")
+METRICS_TOKEN = config.text("ORCHWEB_METRICS_TOKEN")
 
 EXPOSED = bool(PUBLIC_URL or config.words("ORCHWEB_ALLOWED_HOSTS"))
 """Whether other machines are meant to reach this server. Listening beyond loopback sets it too."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from orchweb import config
 from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot import codes
@@ -29,7 +30,7 @@ class Sources:
 
     def __init__(self) -> None:
         with reading_settings():
-            self.limits = Limits.from_environ()
+            self.limits = config.limits(Limits)
         self._contents: dict[Path | str, bytes | None] = {}
 
     def require(self, argument: str) -> str:

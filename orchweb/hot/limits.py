@@ -1,10 +1,7 @@
-"""Bounds on what one template may cost. Each is set by the variable `ORCHWEB_MAX_<NAME>`."""
+"""Bounds on what one template may cost. `config.limits` reads them from `ORCHWEB_MAX_<NAME>`."""
 
-import math
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
+from typing import ClassVar
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
@@ -14,6 +11,8 @@ MIB = 1024 * 1024
 
 @dataclass(frozen=True)
 class Limits:
+    PREFIX: ClassVar[str] = "ORCHWEB_MAX_"
+
     file_bytes: int = 4 * MIB
     bundle_bytes: int = 32 * MIB
     yaml_depth: int = 100
@@ -26,21 +25,6 @@ class Limits:
     fetch_seconds: float = 30.0
     validation_seconds: float = 120.0
 
-    @classmethod
-    def from_environ(cls, environ: Mapping[str, str] = os.environ) -> Self:
-        chosen = {}
-        for limit in fields(cls):
-            if (text := environ.get(variable(limit.name))) is None:
-                continue
-            try:
-                chosen[limit.name] = type(getattr(cls, limit.name))(text)
-                usable = 0 < chosen[limit.name] < math.inf
-            except ValueError:
-                usable = False
-            if not usable:
-                raise ValueError(f"{variable(limit.name)} must be a positive number, not {text!r}.")
-        return cls(**chosen)
-
     def exceeded(self, name: str, subject: str) -> Problem:
         """The problem of `subject`, a capitalised phrase, going past the limit called `name`."""
         return codes.LIMIT_EXCEEDED(
@@ -52,4 +36,4 @@ class Limits:
 
 
 def variable(name: str) -> str:
-    return f"ORCHWEB_MAX_{name.upper()}"
+    return Limits.PREFIX + name.upper()

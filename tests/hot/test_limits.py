@@ -79,18 +79,7 @@ def test_near_spellings_give_out_before_they_take_long():
     assert (len(errors), errors[0].hint) == (600, "Did you mean r0?")
 
 
-def test_a_tangle_of_circles_is_one_error():
+def test_a_tangle_of_cycles_is_one_error():
     names = ", ".join(f"r{n}" for n in range(1, 60))
     main = resources("{type: OS::Heat::None, depends_on: [r0]}", 60).replace("[r0]", f"[{names}]", 1)
     assert codes(main) == ["cycle"]
-
-
-def test_limits_are_set_by_variables():
-    chosen = Limits.from_environ({"ORCHWEB_MAX_RESOURCES": "7", "ORCHWEB_MAX_YAQL_SECONDS": "0.5"})
-    assert chosen == Limits(resources=7, yaql_seconds=0.5)
-
-
-@pytest.mark.parametrize("text", ["many", "0", "-1", "inf", "nan", ""])
-def test_a_limit_must_be_a_positive_number(text):
-    with pytest.raises(ValueError, match="ORCHWEB_MAX_YAQL_SECONDS must be a positive number"):
-        Limits.from_environ({"ORCHWEB_MAX_YAQL_SECONDS": text})

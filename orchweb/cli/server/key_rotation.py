@@ -1,7 +1,5 @@
 """Changes the secret key."""
 
-import os
-
 from orchweb import config
 from orchweb.cli.data_folder import holding_data_dir, replace_file
 from orchweb.cli.errors import CannotRunError, reading_settings
@@ -12,7 +10,7 @@ def rotate(*, revoke_guests: bool) -> int:
     """The key file holds both keys until the end, so nothing is lost if this is cut short."""
     with reading_settings():
         keys = config.secret_keys()
-    generated = not os.environ.get("ORCHWEB_SECRET_KEY")
+    generated = not config.text("ORCHWEB_SECRET_KEY")
     if len(keys) == 1 and not (generated or revoke_guests):
         raise CannotRunError(
             "Set ORCHWEB_SECRET_KEY to the new key, and ORCHWEB_OLD_SECRET_KEYS to the old one."

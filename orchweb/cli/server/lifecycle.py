@@ -44,8 +44,7 @@ def running_server(host: str, port: int, *, with_worker: bool = True) -> Iterato
 @contextmanager
 def running_worker() -> Iterator[EmbeddedWorker]:
     worker = EmbeddedWorker()
-    with reading_settings():
-        worker.start(alone=not settings.DATABASE_URL)
+    worker.start(alone=not settings.DATABASE_URL)
     try:
         yield worker
     finally:

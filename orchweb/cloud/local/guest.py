@@ -6,7 +6,7 @@ from collections.abc import Callable
 from orchweb.cloud.local.cloud import LocalCloud
 from orchweb.cloud.local.hook import Job, Outcome, script_for
 from orchweb.cloud.local.ledger import JobState
-from orchweb.cloud.local.policy import ALLOW_UNCONFINED, RUN_SCRIPTS, ScriptPolicy
+from orchweb.cloud.local.policy import ScriptPolicy
 from orchweb.cloud.protocol import ObjectKind
 from orchweb.cloud.sandbox import (
     UNCONFINED,
@@ -26,11 +26,11 @@ _INTERRUPTED = (
 )
 _SWITCHED_OFF = (
     "The script was not run, because scripts are switched off on this server. "
-    f"Rehearse the stack instead, or have its operator set {RUN_SCRIPTS}=1."
+    "Rehearse the stack instead, or have its operator set ORCHWEB_RUN_SCRIPTS=1."
 )
 _NO_SANDBOX = (
     "The script was not run, because no sandbox works on this host ({problems}). Install bubblewrap, "
-    f"allow user namespaces for unshare, or set {ALLOW_UNCONFINED}=1 to run scripts with no sandbox."
+    "allow user namespaces for unshare, or set ORCHWEB_ALLOW_UNCONFINED_SCRIPTS=1 to run scripts with no sandbox."
 )
 
 _stop = threading.Event()  # Shared by the runs that began since the last call of `stop_scripts`.
@@ -39,8 +39,8 @@ _stop = threading.Event()  # Shared by the runs that began since the last call o
 def stop_scripts() -> None:
     """Interrupt every `Guest.run` that is under way in this process, without waiting for it.
 
-    A running script is killed, and its refusal delivered. One still waiting for its turn is left
-    for a later call to run.
+    A running script is killed, and its refusal delivered. A script that is still waiting for its turn
+    is left for a later call to run.
     """
     global _stop
     under_way, _stop = _stop, threading.Event()

@@ -1,9 +1,11 @@
 """The local cloud as the guest of its own servers: it runs their scripts and signals back."""
 
+import os
 import random
 import threading
 import time
 from functools import partial
+from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
@@ -27,8 +29,14 @@ _guard = threading.Lock()
 
 
 def script_policy() -> ScriptPolicy:
-    return ScriptPolicy.from_environ(
-        trusted=examples.scripts(), hidden=[settings.DATA_DIR], exposed=settings.EXPOSED
+    """A server that is exposed to other machines runs no scripts unless it is told to."""
+    home = [Path(name)] if (name := os.environ.get("HOME")) else []
+    return ScriptPolicy(
+        settings.SCRIPT_LIMITS,
+        allow_unconfined=settings.ALLOW_UNCONFINED_SCRIPTS,
+        trusted=frozenset(examples.scripts()),
+        hidden=(settings.DATA_DIR, *home),
+        enabled=not settings.EXPOSED if settings.RUN_SCRIPTS is None else settings.RUN_SCRIPTS,
     )
 
 

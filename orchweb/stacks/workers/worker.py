@@ -13,7 +13,7 @@ from orchweb.cloud.local import stop_scripts
 from orchweb.database import OUTAGES
 from orchweb.stacks.models import LOCAL, Run, Worker
 from orchweb.stacks.models.runs import HEARTBEAT
-from orchweb.stacks.workers import guests, sweeper
+from orchweb.stacks.workers import sweeper
 from orchweb.stacks.workers.activity import activity
 from orchweb.stacks.workers.queue import app, purge_soon
 
@@ -34,7 +34,6 @@ class EmbeddedWorker:
 
     def start(self, *, alone: bool = False) -> None:
         """If it is `alone`, no other process works on this database, so any lease is a dead one's."""
-        guests.script_policy()  # A bad setting should stop the start, not the first script.
         activity.ending.clear()
         if alone:
             # A real cloud may still be acting on the dead one's last calls, so those leases are waited out.

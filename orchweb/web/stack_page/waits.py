@@ -8,7 +8,6 @@ from functools import cached_property
 from django.conf import settings
 from django.db.models import Q
 
-from orchweb.cloud.sandbox.limits import ScriptLimits
 from orchweb.engine.state import Status
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import NodeStyle
@@ -92,7 +91,7 @@ class Waits:
             since,
             min(self._limits(node, resource, operation)),
             note,
-            ScriptLimits.from_environ().seconds if is_simulated else None,
+            settings.SCRIPT_LIMITS.seconds if is_simulated else None,
             len(node.reach(forward=True)),
         )
 

@@ -1,40 +1,11 @@
-"""What runs when no sandbox does, and the settings that decide it."""
+"""What runs when no sandbox does, or when scripts are switched off."""
 
 from pathlib import Path
 
 import pytest
 
-from orchweb.cloud.local import ScriptLimits, ScriptPolicy
+from orchweb.cloud.local import ScriptLimits
 from tests.cloud.support import Server, Sleeper
-
-
-def test_without_settings_the_defaults_hold() -> None:
-    assert ScriptPolicy.from_environ(environ={"ORCHWEB_SCRIPT_SECONDS": ""}) == ScriptPolicy()
-
-
-def test_settings_are_read() -> None:
-    environ = {
-        "ORCHWEB_ALLOW_UNCONFINED_SCRIPTS": "1",
-        "ORCHWEB_SCRIPT_SECONDS": "9",
-        "ORCHWEB_DATA_DIR": "/d",
-    }
-    policy = ScriptPolicy.from_environ(trusted=["true"], environ=environ)
-    assert policy == ScriptPolicy(ScriptLimits(seconds=9), True, frozenset({"true"}), (Path("/d"),))
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("ORCHWEB_ALLOW_UNCONFINED_SCRIPTS", "maybe"),
-        ("ORCHWEB_SCRIPT_SECONDS", "0"),
-        ("ORCHWEB_SCRIPT_MEMORY_BYTES", "1G"),
-        ("ORCHWEB_SCRIPT_PROCESSES", "-1"),
-        ("ORCHWEB_SCRIPT_FILE_BYTES", "9" * 30),
-    ],
-)
-def test_a_bad_setting_is_named(name: str, value: str) -> None:
-    with pytest.raises(ValueError, match=name):
-        ScriptPolicy.from_environ(environ={name: value})
 
 
 def test_a_working_sandbox_is_always_used(server: Server, sandbox: str) -> None:
@@ -92,17 +63,6 @@ class TestWithNoSandbox:
         outcome = server.run(script, {"rank": f"a[$(touch {tmp_path}/ran)]"}, trusted={script})
         assert "Input rank" in str(outcome.refusal)
         assert not (tmp_path / "ran").exists()
-
-
-@pytest.mark.parametrize(
-    ("exposed", "setting", "enabled"),
-    [(False, "", True), (True, "", False), (True, "1", True), (False, "0", False)],
-)
-def test_scripts_are_off_by_default_on_an_exposed_server(exposed: bool, setting: str, enabled: bool) -> None:
-    assert (
-        ScriptPolicy.from_environ(environ={"ORCHWEB_RUN_SCRIPTS": setting}, exposed=exposed).enabled
-        is enabled
-    )
 
 
 def test_a_script_that_is_switched_off_is_refused_with_the_way_out(server: Server) -> None:
