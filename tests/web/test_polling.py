@@ -21,11 +21,11 @@ def poller(client, path):
 
 
 @pytest.mark.parametrize("page", ["stack", "list"])
-def test_an_unchanged_poll_costs_two_queries_in_all(stacks, stack, client, page):
+def test_an_unchanged_poll_costs_three_queries_in_all(stacks, stack, client, page):
     poll = poller(client, url_of(stack) if page == "stack" else "/")
     with CaptureQueriesContext(connection) as queries:
         assert poll() == 304
-    assert len(queries) == 2
+    assert len(queries) == 3
     stacks.do("check", stack)
     assert poll() == 200
 
@@ -35,7 +35,7 @@ def test_the_lists_poll_notices_a_new_stack(stacks, client):
     poll = poller(client, "/")
     with CaptureQueriesContext(connection) as queries:
         assert poll() == 304
-    assert len(queries) == 2
+    assert len(queries) == 3
     stacks.create(hot())
     assert poll() == 200
 

@@ -1,6 +1,5 @@
 """The long-running processes: a web server, a worker, or both in one."""
 
-import ctypes
 import gc
 import logging
 import resource
@@ -56,7 +55,7 @@ def serve(host: str, port: int, *, with_worker: bool) -> NoReturn:
                 owner_token()
                 click.echo("Sign in with this link, which works once (`orchweb login` prints another):")
                 click.echo(f"\n    {sign_in_link(address)}\n")
-            else:  # Its output goes to a journal, which is no place for a sign-in link.
+            else:  # The output goes to a journal, which is no place for a sign-in link.
                 click.echo("`orchweb login` prints a link to sign in with.")
             server.run()
             listener.close()  # so that a proxy tries another server while the worker winds down
@@ -80,8 +79,6 @@ def work() -> NoReturn:
 def _finish_start_up() -> None:
     gc.collect()
     gc.freeze()  # What is loaded by now stays for good, so the collector need never look at it again.
-    with suppress(AttributeError):  # Only glibc has this, and it would keep what the migrations have freed.
-        ctypes.CDLL(None).malloc_trim(0)
     _allow_open_files()
     logging.captureWarnings(True)
     # Until now SIGTERM could just kill: nothing was under way, and an import can swallow an interrupt.
@@ -90,9 +87,9 @@ def _finish_start_up() -> None:
 
 def _allow_open_files() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    ceiling = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     with suppress(ValueError):  # macOS has a lower limit than it tells.
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, ceiling), hard))
 
 
 def _require_broker(subject: str) -> None:
