@@ -22,9 +22,9 @@ admin.site.index_title = "Accounts and stacks"
 admin.site.unregister([User, Group])
 
 
-def _record(request: HttpRequest, project: Project, deed: AuditAction, subject: object) -> None:
+def _record(request: HttpRequest, project: Project, action: AuditAction, subject: object) -> None:
     assert isinstance(request.user, User)
-    audit.record(Membership(user=request.user, project=project, role=Role.ADMIN), deed, subject)
+    audit.record(Membership(user=request.user, project=project, role=Role.ADMIN), action, subject)
 
 
 class SuperuserAdmin(admin.ModelAdmin[M]):
@@ -72,7 +72,7 @@ class UserAdmin(WithMemberships[User], django_auth.UserAdmin[User]):
         return deleted, counts, set(), protected
 
     def projects(self, user: User) -> str:
-        return ", ".join(f"{one.project} ({one.role})" for one in user.memberships.all())
+        return ", ".join(f"{member.project} ({member.role})" for member in user.memberships.all())
 
 
 @admin.register(Group)

@@ -20,6 +20,6 @@ class AccountsConfig(AppConfig):
         from orchweb.accounts import sign_ins
 
         post_save.connect(_welcome_superuser, sender=settings.AUTH_USER_MODEL)
-        user_logged_in.connect(sign_ins.on_login)
+        user_logged_in.connect(sign_ins.record_success)
         user_logged_out.connect(sign_ins.on_logout)
         user_login_failed.connect(sign_ins.on_login_failed)

@@ -1,4 +1,4 @@
-"""Records who did what. Call it in the transaction that does the deed, and name no secret."""
+"""Records who did what. Call `record` in the transaction that does the thing, and name no secret."""
 
 from orchweb.accounts.models import AuditAction, AuditEntry, Membership
 
@@ -7,10 +7,10 @@ __all__ = ["AuditAction", "record"]
 LONGEST_SUBJECT = 1_000
 
 
-def record(actor: Membership, deed: AuditAction, subject: object) -> None:
+def record(actor: Membership, action: AuditAction, subject: object) -> None:
     AuditEntry.objects.create(
         username=actor.user.username,
         project_id=actor.project_id,
-        deed=deed,
+        deed=action,
         subject=str(subject)[:LONGEST_SUBJECT],
     )

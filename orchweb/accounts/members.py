@@ -1,4 +1,4 @@
-"""What a project's admin does to its memberships."""
+"""What a project's admin does to its memberships, and the member that local commands act as."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ def give_role(actor: Membership, username: str, role: str) -> None:
 
 
 def remove(actor: Membership, member: Membership) -> None:
-    """Their tokens for the project go too."""
+    """The member's tokens for the project go too."""
     with _keeping_an_admin(actor):
         actor.project.memberships.filter(pk=member.pk).delete()
         audit.record(actor, AuditAction.REMOVED_MEMBER, member.user)
@@ -40,3 +40,15 @@ def _keeping_an_admin(actor: Membership) -> Iterator[None]:
         yield
         if not project.memberships.filter(role=Role.ADMIN, user__is_active=True).exists():
             raise ValidationError("The project needs an admin. Make someone else one first.")
+
+
+@transaction.atomic
+def local_owner() -> Membership:
+    """The first superuser, in the default project. If there is none, one is made, with no password."""
+    user = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if user is None:
+        name = "admin"
+        while User.objects.filter(username=name).exists():
+            name += "_"
+        user = User.objects.create_superuser(name, password=None)
+    return Project.objects.default().memberships.get_or_create(user=user, defaults={"role": Role.ADMIN})[0]

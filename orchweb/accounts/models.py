@@ -18,7 +18,7 @@ def new_project_id() -> str:
 
 def digest_of(secret: str) -> str:
     """Secrets here are long and random, so a fast hash is enough."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(secret.encode()).hexdigest()
 
 
 class ProjectManager(models.Manager["Project"]):
@@ -161,7 +161,7 @@ class AuditAction(models.TextChoices):
 
 
 class AuditEntry(models.Model):
-    """Who did what. It holds names, so that it outlives the user and the thing."""
+    """Who did what. An entry holds names, so that it outlives the user and the thing."""
 
     time = models.DateTimeField(default=timezone.now, db_index=True)
     username = models.CharField("who", max_length=150, blank=True)

@@ -4,7 +4,6 @@ The failures are counted in the audit trail, so every web process sees the same 
 """
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
@@ -17,6 +16,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.deprecation import MiddlewareMixin
 
 from orchweb.accounts.models import AuditAction, AuditEntry
 
@@ -34,9 +34,8 @@ class ThrottledError(Exception):
     def __init__(self, wait: timedelta) -> None:
         self.seconds = math.ceil(wait.total_seconds())
         minutes = math.ceil(self.seconds / 60)
-        super().__init__(
-            f"Too many sign-ins have failed. Try again in {minutes} minute{'s' * (minutes > 1)}."
-        )
+        plural = "s" if minutes > 1 else ""
+        super().__init__(f"Too many sign-ins have failed. Try again in {minutes} minute{plural}.")
 
 
 def admit(request: HttpRequest, name: str) -> None:
@@ -59,20 +58,19 @@ def record_failure(request: HttpRequest, name: str) -> None:
     """A name that is no user's is not kept, since it may be a password in the wrong box."""
     is_known = User.objects.filter(username=name).exists()
     _record(request, AuditAction.FAILED_SIGN_IN, name if is_known else "", name)
-    AuditEntry.objects.filter(
-        deed=AuditAction.FAILED_SIGN_IN, time__lt=timezone.now() - FAILURES_KEPT
-    ).delete()
+    failures = AuditEntry.objects.filter(deed=AuditAction.FAILED_SIGN_IN)
+    failures.filter(time__lt=timezone.now() - FAILURES_KEPT).delete()
 
 
-def record_success(request: HttpRequest, user: User) -> None:
+def record_success(request: HttpRequest, user: User, **_: Any) -> None:
     _record(request, AuditAction.SIGNED_IN, user.username, user.username)
 
 
-def _record(request: HttpRequest, deed: AuditAction, username: str, tried_as: str) -> None:
+def _record(request: HttpRequest, action: AuditAction, username: str, tried_as: str) -> None:
     route = request.resolver_match.route if request.resolver_match else ""  # The path may hold a secret.
     AuditEntry.objects.create(
         username=username,
-        deed=deed,
+        deed=action,
         subject=route and f"at /{route}",
         address=_address(request),
         claim=_claim(tried_as),
@@ -84,7 +82,7 @@ def _claim(name: str) -> str:
 
 
 def _address(request: HttpRequest) -> str:
-    """The web server sets it, from the header of a proxy that it trusts. An IPv6 host has a whole /64."""
+    """The client's address, which a trusted proxy's header may give. An IPv6 host has a whole /64."""
     address: str = request.META.get("REMOTE_ADDR", "")
     with suppress(ValueError):
         return str(IPv6Address(address).ipv4_mapped or ip_network((address, 64), strict=False))
@@ -99,14 +97,8 @@ class ThrottleBackend:
             admit(request, username)
 
 
-class ThrottleMiddleware:
+class ThrottleMiddleware(MiddlewareMixin):
     """Answers a throttled sign-in, on the dashboard and in the admin console alike."""
-
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, ThrottledError):
@@ -114,10 +106,6 @@ class ThrottleMiddleware:
         response = render(request, "web/throttled.html", {"text": error}, status=HTTPStatus.TOO_MANY_REQUESTS)
         response["Retry-After"] = error.seconds
         return response
-
-
-def on_login(request: HttpRequest, user: User, **_: Any) -> None:
-    record_success(request, user)
 
 
 def on_logout(request: HttpRequest, user: User | None, **_: Any) -> None:

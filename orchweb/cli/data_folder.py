@@ -14,7 +14,7 @@ from orchweb.config import data_dir
 
 
 @dataclass(frozen=True)
-class Address:
+class ServerAddress:
     url: str
     """For programs on this machine."""
     public_url: str
@@ -23,7 +23,7 @@ class Address:
 
 @contextmanager
 def holding_data_dir(*, alone: bool = True) -> Iterator[None]:
-    """Only servers with no worker can share it. The kernel lets go of it however the process ends."""
+    """Only servers with no worker can share the folder. The kernel frees it however the process ends."""
     with reading_settings():
         lock = (data_dir() / "server.lock").open("w")
     with lock:
@@ -39,7 +39,7 @@ def holding_data_dir(*, alone: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def announced(address: Address, *, alone: bool = True) -> Iterator[None]:
+def announced(address: ServerAddress, *, alone: bool = True) -> Iterator[None]:
     """The record counts only while it is locked, so no token goes to whatever takes a dead server's port."""
     write_record(name := "server" if alone else f"server-{os.getpid()}", asdict(address))
     with _path(name).open() as record:
@@ -50,20 +50,20 @@ def announced(address: Address, *, alone: bool = True) -> Iterator[None]:
             _path(name).unlink(missing_ok=True)
 
 
-def server_address() -> Address:
+def server_address() -> ServerAddress:
     if address := _live_address():
         return address
     raise CannotRunError(f"No server is running on {data_dir()}. Start one with `orchweb serve`.")
 
 
-def _live_address() -> Address | None:
+def _live_address() -> ServerAddress | None:
     for path in data_dir().glob("server*.json"):
         try:
             with path.open() as record:
                 fcntl.flock(record, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             if facts := read_record(path.stem):
-                return Address(**facts)
+                return ServerAddress(**facts)
         except OSError:
             pass
     return None
@@ -74,7 +74,7 @@ def write_record(name: str, facts: dict[str, str]) -> None:
 
 
 def replace_file(path: Path, text: str) -> None:
-    """Replace it atomically, with a file that only its owner can read."""
+    """Replace a file atomically, with one that only its owner can read."""
     with reading_settings():
         with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
             draft.write(text)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from orchweb.cli.client.api import ApiClient
-from orchweb.cli.client.progress import Log, ProgressEvent
+from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import html
 from orchweb.cli.sources import LocalTree, Sources
@@ -26,7 +26,7 @@ PAUSE = 2.0
 MAX_FAILURES = 5
 
 
-class Inspector:
+class InspectionRequest:
     def __init__(self, cloud: str | None, timeout: float, template: str | None, environments: Sequence[str]):
         self._sources = Sources()
         self._tree = LocalTree(self._sources, template, environments) if template else None
@@ -49,7 +49,7 @@ class Inspector:
         inspection = self._inspect_and_save(reading)
         if follow and reading.in_progress:
             inspection = self._follow(reading, inspection)
-        if not self._tree and any(one.reconstructed for one in inspection.occurrences):
+        if not self._tree and any(diagnostic.reconstructed for diagnostic in inspection.occurrences):
             tell("For the lines of your own files, add -t and -e as when the stack was deployed.")
         tell("")
         return inspection
@@ -61,23 +61,19 @@ class Inspector:
         return ApiClient.connect() if is_ours else ApiClient.local()
 
     def _inspect_and_save(self, reading: Reading) -> Inspection:
-        plan, limits = None, self._sources.limits
+        blueprint, limits = None, self._sources.limits
         if tree := self._tree:
             find = partial(self._sources.find, folder=tree.folder)
-            plan = with_deployed_templates(find, tree.blueprint(), reading, limits)
+            blueprint = with_deployed_templates(find, tree.blueprint(), reading, limits)
         if self._server:
-            self._save(self._server, reading, plan)
-        return inspect(reading, plan, limits)
+            self._save(self._server, reading, blueprint)
+        return inspect(reading, blueprint, limits)
 
-    def _save(self, server: ApiClient, reading: Reading, plan: Blueprint | None) -> None:
-        """If it fails, what was read is still shown."""
+    def _save(self, server: ApiClient, reading: Reading, blueprint: Blueprint | None) -> None:
+        """If saving fails, what was read is still shown."""
         body = {"reading": reading.to_json(), "open": self._heat.is_open}
-        if plan:
-            body["checkout"] = {
-                "files": plan.files,
-                "template": plan.template,
-                "environments": plan.environments,
-            }
+        if blueprint:
+            body["checkout"] = {key: getattr(blueprint, key) for key in ("files", "template", "environments")}
         try:
             saved = server.call("POST", "/inspections", body)["stack"]
         except CannotRunError as error:
@@ -90,7 +86,7 @@ class Inspector:
 
     def _follow(self, reading: Reading, inspection: Inspection) -> Inspection:
         """Until the stack is at rest, Heat stops answering, or the user interrupts."""
-        log, heat, failures, pause = Log(reading.root.name), self._heat, 0, PAUSE
+        log, heat, failures, pause = EventLog(reading.root.name), self._heat, 0, PAUSE
         seen = {event.record.body.get("id") for event in inspection.events}
         tell("It is in progress. Following it; Ctrl-C shows the report so far.")
         try:
@@ -124,15 +120,16 @@ class Inspector:
 
 def _new_events(inspection: Inspection, seen: set[object]) -> list[ProgressEvent]:
     """A nested stack's own events repeat those of the resource that holds it."""
-    fresh = [one for one in inspection.events if one.record.body.get("id") not in seen]
-    seen.update(one.record.body.get("id") for one in fresh)
+    fresh = [event for event in inspection.events if event.record.body.get("id") not in seen]
+    seen.update(event.record.body.get("id") for event in fresh)
     return [
         ProgressEvent(
-            f"{one.time:%Y-%m-%dT%H:%M:%SZ}",
-            one.address,
-            f"{one.record.action}_{one.record.status}",
-            inspection.secrets.mask(one.record.reason).removeprefix("state changed"),
+            f"{event.time:%Y-%m-%dT%H:%M:%SZ}",
+            event.address,
+            event.record.name,
+            f"{event.record.action}_{event.record.status}",
+            inspection.secrets.mask(event.record.reason).removeprefix("state changed"),
         )
-        for one in fresh
-        if not (one.is_of_stack and one.stack.owner)
+        for event in fresh
+        if not (event.is_of_stack and event.stack.owner)
     ]

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 def _parameters(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     split = [pair.partition("=") for pair in pairs]
     for position, (name, equals, _) in enumerate(split, 1):
-        if not (name and equals):  # It is not quoted back, since it may be a bare secret.
+        if not (name and equals):  # The pair is not quoted back, since it may be a bare secret.
             raise click.BadParameter(f"number {position} is not written as NAME=VALUE.")
     return {name: value for name, _, value in split}
 
@@ -29,41 +30,22 @@ def _codes(_context: click.Context, _option: click.Parameter, names: tuple[str, 
     return list(names)
 
 
-environment_option = click.option(
-    "-e",
-    "--environment",
-    "environments",
-    metavar="FILE",
-    multiple=True,
-    help="An environment. Of several, the later wins.",
+root_option = click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
+_repeatable = partial(click.option, multiple=True)
+environment_option = _repeatable(
+    "-e", "--environment", "environments", metavar="FILE", help="An environment. Of several, the later wins."
 )
-parameter_option = click.option(
-    "-P",
-    "--parameter",
-    "parameters",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=_parameters,
-    help="A parameter's value.",
+parameter_option = _repeatable(
+    "-P", "--parameter", "parameters", metavar="NAME=VALUE", callback=_parameters, help="A parameter's value."
+)
+_strict_option = click.option("--strict", is_flag=True, help="Treat warnings as errors.")
+_ignore_option = _repeatable(
+    "--ignore", metavar="CODE", callback=_codes, help="Leave out warnings of this code."
 )
 
 
 def template_options(command: Command) -> Command:
-    options = [
-        environment_option,
-        parameter_option,
-        click.option("--strict", is_flag=True, help="Treat warnings as errors."),
-        click.option(
-            "--ignore",
-            metavar="CODE",
-            multiple=True,
-            callback=_codes,
-            help="Leave out warnings of this code.",
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return environment_option(parameter_option(_strict_option(_ignore_option(command))))
 
 
 def format_option(*more: str) -> Callable[[Command], Command]:
@@ -80,11 +62,8 @@ def format_option(*more: str) -> Callable[[Command], Command]:
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first, whatever is destroyed.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
-give_up_option = click.option(
-    "--give-up",
-    metavar="ADDRESS",
-    multiple=True,
-    help="A resource to leave on the cloud instead of deleting it.",
+give_up_option = _repeatable(
+    "--give-up", metavar="ADDRESS", help="A resource to leave on the cloud instead of deleting it."
 )
 html_option = click.option(
     "--html",

@@ -26,7 +26,7 @@ def path_of(name: str, folder: Path) -> Path:
 
 
 class Sources:
-    """The files named on a command line. Templates that share one of these read each file once."""
+    """The files named on a command line. Templates that share a `Sources` read each file once."""
 
     def __init__(self) -> None:
         with reading_settings():
@@ -47,7 +47,7 @@ class Sources:
             raise CannotRunError(f"Cannot read {argument}: {getattr(error, 'strerror', error)}.") from error
 
     def find(self, name: str, folder: Path) -> bytes | None:
-        """A file that a template names. It must be a regular one, since a pipe or a device may never end."""
+        """A file that a template names. Only a regular file is read: a pipe or a device may never end."""
         if is_remote(name):
             from orchweb.engine.blueprint.remote_files import fetch
 
@@ -101,7 +101,7 @@ class LocalTree:
 
     def with_hints(self, report: Report) -> Report:
         """Add what only this disk can tell about missing files."""
-        return replace(report, diagnostics=[self._with_hint(one) for one in report.diagnostics])
+        return replace(report, diagnostics=list(map(self._with_hint, report.diagnostics)))
 
     def _with_hint(self, diagnostic: Diagnostic) -> Diagnostic:
         name = str(diagnostic.arguments.get("name"))
@@ -115,9 +115,8 @@ class LocalTree:
             if written != name and path_of(written, self.folder).is_file():
                 hint = f"There is {written}, but a path is relative to the file that it is written in."
                 return replace(diagnostic, hint=hint)
-            others = (other.name for other in path.parent.iterdir() if other != path)
-            if near := nearest(path.name, others, cutoff=0.85):
-                return replace(
-                    diagnostic, hint=f"Did you mean {os.path.relpath(path.parent / near, self.folder)}?"
-                )
+            siblings = (sibling.name for sibling in path.parent.iterdir() if sibling != path)
+            if near := nearest(path.name, siblings, cutoff=0.85):
+                meant = os.path.relpath(path.parent / near, self.folder)
+                return replace(diagnostic, hint=f"Did you mean {meant}?")
         return diagnostic

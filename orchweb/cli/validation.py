@@ -17,10 +17,10 @@ def validate_tree(
 ) -> Validation:
     with reading_settings():
         operator_folder = config.environment_dir()
-    bundle, plan = tree.bundle, replace(tree.blueprint(parameters), strict=strict, ignore=ignore)
-    plan = with_operator_environments(plan, operator_folder, bundle.limits)
-    parsed = bundle if plan.files == bundle.files else None
-    return validate(plan, bundle.limits, bundle=parsed)
+    bundle, blueprint = tree.bundle, replace(tree.blueprint(parameters), strict=strict, ignore=ignore)
+    blueprint = with_operator_environments(blueprint, operator_folder, bundle.limits)
+    parsed = bundle if blueprint.files == bundle.files else None
+    return validate(blueprint, bundle.limits, bundle=parsed)
 
 
 def merge_reports(reports: Iterable[tuple[LocalTree, Report]]) -> Report:
@@ -31,18 +31,18 @@ def merge_reports(reports: Iterable[tuple[LocalTree, Report]]) -> Report:
         for diagnostic in report.diagnostics
     ]
     distinct: dict[tuple[object, ...], Diagnostic] = {}
-    for one in sorted(found, key=lambda one: list(Severity).index(one.severity)):
-        distinct.setdefault((one.code, one.file, one.line, one.column, one.message), one)
+    for diagnostic in sorted(found, key=lambda diagnostic: list(Severity).index(diagnostic.severity)):
+        key = (diagnostic.code, diagnostic.file, diagnostic.line, diagnostic.column, diagnostic.message)
+        distinct.setdefault(key, diagnostic)
     return Report.of_validation(list(distinct.values()))
 
 
 def _renamed(diagnostic: Diagnostic, rename: Callable[[str], str], root: str) -> Diagnostic:
-    """One that has no place, such as a mistake in `-P`, is put down to the root template."""
+    """A diagnostic with no file, such as a mistake in `-P`, is put down to the root template."""
 
     def frame(old: Frame) -> Frame:
         registry = old.registry and {**old.registry, "file": rename(old.registry["file"])}
         return replace(old, file=rename(old.file), registry=registry)
 
-    return replace(
-        diagnostic, file=rename(diagnostic.file or root), trace=tuple(map(frame, diagnostic.trace))
-    )
+    trace = tuple(map(frame, diagnostic.trace))
+    return replace(diagnostic, file=rename(diagnostic.file or root), trace=trace)

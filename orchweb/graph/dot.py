@@ -6,6 +6,8 @@ from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import NodeStyle
 from orchweb.graph.text import clipped
 
+_PLAIN = {"style": "rounded,filled", "fillcolor": "white", "color": "#8891a0", "fontcolor": "black"}
+_PLAIN |= {"penwidth": "1"}
 _STYLES = {
     NodeStyle.CAUSE: {"fillcolor": "#c9302c", "color": "#c9302c", "fontcolor": "white", "penwidth": "3"},
     NodeStyle.FAILED: {"fillcolor": "#fdeeed", "color": "#c9302c"},
@@ -36,15 +38,8 @@ def _text(*lines: str) -> str:
 
 
 def _attributes(node: Node) -> dict[str, str]:
-    plain = {
-        "style": "rounded,filled",
-        "fillcolor": "white",
-        "color": "#8891a0",
-        "fontcolor": "black",
-        "penwidth": "1",
-    }
     label = _text(node.name, node.caption, *([] if node.style is NodeStyle.PLANNED else [node.style.label]))
-    return plain | _STYLES.get(node.style, {}) | {"label": label, "class": f"style-{node.style.slug}"}
+    return _PLAIN | _STYLES.get(node.style, {}) | {"label": label, "class": f"style-{node.style.slug}"}
 
 
 def _fill(dot: graphviz.Digraph, box: Node, graph: Graph) -> None:

@@ -35,8 +35,7 @@ class Filters:
 
 
 def _is_named(node: Node, words: list[str]) -> bool:
-    """Words may name its parents, but one must name the node, or a box would bring all that it holds."""
-    address, name, kind = node.address.casefold(), node.name.casefold(), node.type.casefold()
-    return all(word in address or word in kind for word in words) and any(
-        word in kind or word in address[-len(name) - len(word) + 1 :] for word in words
-    )
+    """Words may name the node's parents, but one must name the node, or a box would bring all it holds."""
+    address, name, type_name = node.address.casefold(), node.name.casefold(), node.type.casefold()
+    found = all(word in address or word in type_name for word in words)
+    return found and any(word in type_name or word in address[1 - len(name) - len(word) :] for word in words)

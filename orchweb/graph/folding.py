@@ -25,7 +25,7 @@ MORE = 100
 class Shown:
     node: Node
     children: "list[Shown]" = field(default_factory=list)
-    """Empty if it is folded."""
+    """Empty if the node is folded."""
     links: list[GraphEdge] = field(default_factory=list)
 
     @property
@@ -74,12 +74,8 @@ class _Folder:
         self._pinned = {*parents, selected} if selected else set()
         self._choices = {**choices, **{node.id: True for node in parents}}
         self._matches = matches
-        self._holders = {
-            parent
-            for box in {node.parent for node in matches or ()}
-            if box
-            for parent in (*box.ancestors, box)
-        }
+        boxes = {node.parent for node in matches or () if node.parent}
+        self._holders = {holder for box in boxes for holder in (*box.ancestors, box)}
         self._urgent = cache(self._most_urgent)
         if matches is not None:
             self._opened = self._paths()
@@ -89,9 +85,8 @@ class _Folder:
             self._opened = self._paths() if graph.root.on_path else self._outermost()
 
     def show(self, node: Node) -> Shown:
-        if node is not self._root and (
-            node.node_kind == "rest" or not self._choices.get(node.id, node in self._opened)
-        ):
+        is_open = node.node_kind != "rest" and self._choices.get(node.id, node in self._opened)
+        if not is_open and node is not self._root:
             return Shown(node)
         return _open(node, [self.show(child) for child in self._contents(node)])
 
@@ -146,15 +141,15 @@ class _Folder:
 
     def _most_urgent(self, box: Node) -> list[Node]:
         ranked = self._ranked(box)
-        most = MAX_MEMBERS if box.node_kind == "group" else MAX_RESOURCES
+        limit = MAX_MEMBERS if box.node_kind == "group" else MAX_RESOURCES
         if self._matches is not None:
-            most = SMALL
+            limit = SMALL
         elif box.on_path and box.node_kind != "group" and len(ranked) > SMALL:
             notable = sum(child.on_path for child in ranked)
-            most = min(MAX_RESOURCES, max(MAX_BESIDE_A_FAILURE, notable + 2))
-        elif box.node_kind != "group" and len(ranked) > most:
-            most = SMALL  # If some must be left out anyway, the others may as well be legible.
-        return ranked if self._small or len(ranked) <= most else ranked[: most - 2]
+            limit = min(MAX_RESOURCES, max(MAX_BESIDE_A_FAILURE, notable + 2))
+        elif box.node_kind != "group" and len(ranked) > limit:
+            limit = SMALL  # If some must be left out anyway, the others may as well be legible.
+        return ranked if self._small or len(ranked) <= limit else ranked[: limit - 2]
 
     def _contents(self, box: Node) -> list[Node]:
         kept, rest_id, openings = set(self._urgent(box)), f"{box.id}-rest", 0
@@ -165,9 +160,8 @@ class _Folder:
             kept = set(self._ranked(box)[: len(kept) + openings * MORE])
         kept |= self._pinned
         inside = [child for child in box.children if child in kept]
-        if others := [child for child in self._candidates(box) if child not in kept]:
-            style = min((node.style for node in others), key=URGENCY.__getitem__).broadly
-            inside.append(
-                Node(rest_id, f"{len(others):,} more", "rest", style, type=tally(others), children=others)
-            )
+        if rest := [child for child in self._candidates(box) if child not in kept]:
+            style = min((node.style for node in rest), key=URGENCY.__getitem__).broadly
+            label = f"{len(rest):,} more"
+            inside.append(Node(rest_id, label, "rest", style, type=tally(rest), children=rest))
         return inside

@@ -1,4 +1,4 @@
-"""Places what is shown, from the inside out.
+"""Arranges what is shown, from the inside out.
 
 Edges join only siblings, so each open box is a small graph of its own, and one large node in its parent's.
 Graphviz is given nothing but sizes. So like boxes share a layout, and a change of status needs none.
@@ -27,7 +27,7 @@ SIGN, TOGGLE = 32, 24
 _LEAST_TEXT = 116
 """Wide enough for most, so that nodes line up."""
 _TALLY_WIDTH = 190
-"""The room for a count of members. It is fixed, so that the count can change and move nothing."""
+"""The room for a count of members: fixed, so that the count can change and move nothing."""
 _TALLEST_COLUMN = 8
 _INCH = 72
 _RETRY_SECONDS = 30
@@ -70,12 +70,11 @@ class Layout:
             width, height = self.inside[shown].size
             title = SIGN + name + PADDING + caption + TOGGLE + PADDING
             return math.ceil(max(width + 2 * PADDING, title)), math.ceil(HEADER + height + PADDING)
-        return math.ceil(
-            SIGN + max(max(name, caption) + TOGGLE * shown.is_folded, _LEAST_TEXT) + PADDING
-        ), NODE_HEIGHT
+        text_width = max(max(name, caption) + TOGGLE * shown.is_folded, _LEAST_TEXT)
+        return math.ceil(SIGN + text_width + PADDING), NODE_HEIGHT
 
     def _grid(self, box: Shown) -> Arrangement:
-        """What has no edges needs no Graphviz. It goes in columns, which make a shape like a screen's."""
+        """What has no edges needs no Graphviz, and goes in columns, which make a shape like a screen's."""
         sizes = [self.size(child) for child in box.children]
         tallest = math.inf
         if len(sizes) > _TALLEST_COLUMN:
@@ -110,14 +109,14 @@ class Layout:
         # Left alone, unconnected nodes would make one endless column.
         loose = sorted(set(range(len(box.children))).difference(outputs, *pairs))
         columns = math.ceil(math.sqrt(len(loose) / 3)) if len(loose) > _TALLEST_COLUMN else 1
-        for place, (left, right) in enumerate(pairwise(loose), 1):
-            if place % columns:
+        for position, (left, right) in enumerate(pairwise(loose), 1):
+            if position % columns:
                 graph.edge(str(left), str(right), style="invis")
         return str(graph.source)
 
 
 def pairs_in(box: Shown) -> list[tuple[int, int]]:
-    """The positions of the two ends of each of its links."""
+    """The positions of the two ends of each of the box's links."""
     numbers = {child.node.id: number for number, child in enumerate(box.children)}
     return [(numbers[link.source], numbers[link.target]) for link in box.links]
 

@@ -27,7 +27,7 @@ class GraphEdge:
 
     @property
     def is_hidden(self) -> bool:
-        """No template states it, and `how` is the rule that added it."""
+        """No template states the edge, and `how` is the rule that added it."""
         return self.how not in _WRITTEN
 
     @property
@@ -50,15 +50,15 @@ class Node:
     retired: bool = False
     simulated: bool = False
     stack_id: UUID | None = None
-    """The stack that it holds; for an output, the stack that has it."""
+    """The stack that the node holds; for an output, the stack that has the output."""
     parent: "Node | None" = field(default=None, repr=False)
     children: "list[Node]" = field(default_factory=list, repr=False)
     links: list[GraphEdge] = field(default_factory=list, repr=False)
-    """Between its children."""
+    """Between the node's children."""
     on_path: bool = False
-    """It is, or holds, a cause, a failure, a broken output or a planned change."""
+    """Whether the node is, or holds, a cause, a failure, a broken output or a planned change."""
     uncertain: bool = False
-    """Whether it will exist depends on a value that is not known yet."""
+    """Whether the resource will exist depends on a value that is not known yet."""
 
     @property
     def ancestors(self) -> "list[Node]":
@@ -67,14 +67,13 @@ class Node:
 
     @property
     def is_tallied(self) -> bool:
-        """Its caption counts its members, and so changes with their status."""
-        return self.node_kind in ("group", "rest") and any(
-            child.style is not NodeStyle.PLANNED for child in self.children
-        )
+        """Whether the caption counts members, and so changes with their status."""
+        is_collection = self.node_kind in ("group", "rest")
+        return is_collection and any(child.style is not NodeStyle.PLANNED for child in self.children)
 
     @property
     def caption(self) -> str:
-        """Its type in few words, or how its members stand."""
+        """The node's type in few words, or how its members stand."""
         if self.is_tallied:
             return tally(self.children)
         short = self.type.rpartition("::")[2].rpartition("/")[2]
@@ -82,7 +81,7 @@ class Node:
         return " · ".join([short, *(note for note, holds in notes.items() if holds)])
 
     def walk(self) -> "Iterator[Node]":
-        """What it holds, at any depth."""
+        """What the node holds, at any depth."""
         for child in self.children:
             yield child
             if child.children:
@@ -100,7 +99,7 @@ class Node:
         return copy
 
     def reach(self, *, forward: bool) -> set[str]:
-        """The ids of all that needs it, or that it needs. It shares those of the boxes around it."""
+        """The ids of the node's dependents, or its dependencies, with those of the boxes around it."""
         found: set[str] = set()
         for step in (*self.ancestors, self):
             beyond = defaultdict(list)
@@ -109,7 +108,7 @@ class Node:
                 beyond[near].append(far)
             pending = [step.id]
             while pending:
-                new = [other for other in beyond[pending.pop()] if other not in found]
+                new = [key for key in beyond[pending.pop()] if key not in found]
                 found.update(new)
                 pending += new
         return found

@@ -12,6 +12,8 @@ from orchweb.graph.model import Graph, GraphEdge, Node, output_node
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.diagnostics.report import Diagnostic
 
+Mask = Callable[[str], str]
+
 VERDICT_LOOKS = {
     ChangeAction.DELETE: NodeStyle.REMOVE,
     ChangeAction.REPLACE: NodeStyle.REPLACE,
@@ -22,26 +24,23 @@ VERDICT_LOOKS = {
 """The gravest first."""
 
 
-def of_state(
-    stack: StackState, diagnostics: Sequence[Diagnostic] = (), mask: Callable[[str], str] = str
-) -> Graph:
-    """Each resource looks as its status and role say. `diagnostics` tell which broken outputs are causes."""
-    blamed = {(one.stack_id, one.output) for one in diagnostics if one.is_error}
+def of_state(stack: StackState, diagnostics: Sequence[Diagnostic] = (), mask: Mask = str) -> Graph:
+    """A resource's status and role give its style. `diagnostics` tell which broken outputs are causes."""
+    blamed = {(error.stack_id, error.output) for error in diagnostics if error.is_error}
 
     def fill(box: Node, state: StackState) -> None:
         box.stack_id, box.node_kind = state.id, "group" if state.is_group else "stack"
         for resource in state.resources:
             style = NodeStyle.of(resource.action, resource.status, resource.role)
-            box.adopt(node := _node(str(resource.id), resource, style, resource.location, mask))
+            node = _adopt_stored(box, resource, style, mask)
             node.status, node.role = f"{resource.action}_{resource.status}", resource.role.value
             node.retired = state.members.get(resource.name) is not resource
-            box.links += (GraphEdge(str(edge.on), node.id, edge.how, edge.line) for edge in resource.edges)
             if resource.nested:
                 fill(node, resource.nested)
         for name, output in state.outputs.items():
             if output.is_cause:
-                place, is_cause = output.location, (str(state.id), name) in blamed
-                box.adopt(output_node(box, name, place.file, place.line, is_cause=is_cause))
+                location, is_cause = output.location, (str(state.id), name) in blamed
+                box.adopt(output_node(box, name, location.file, location.line, is_cause=is_cause))
 
     root = Node(str(stack.id), stack.name, "stack", NodeStyle.of(stack.action, stack.status), file=stack.file)
     root.status = f"{stack.action}_{stack.status}"
@@ -52,11 +51,11 @@ def of_state(
 def of_validation(validation: Validation, name: str, changes: Iterable[PlannedChange] | None = None) -> Graph:
     """Resources with errors are drawn as causes. With the `changes` of a preview, each shows its own."""
     root = Node(_id(None, name), name, "stack", NodeStyle.PLANNED, status=validation.report.status)
-    verdicts = None if changes is None else {change.resource_id: change.action for change in changes}
+    actions = None if changes is None else {change.resource_id: change.action for change in changes}
     if validation.node:
         root.file = validation.root.file
-        _PlannedTree(validation, verdicts).fill(root, validation.node)
-    faulty = {one.resource for one in validation.occurrences if one.is_error and not one.output}
+        _PlannedTree(validation, actions).fill(root, validation.node)
+    faulty = {error.resource for error in validation.occurrences if error.is_error and not error.output}
     for node in root.walk():  # Outermost first, so a box's own error is not overwritten.
         if node.address in faulty:
             for parent in (parent for parent in node.ancestors if not parent.role):
@@ -70,45 +69,46 @@ def _id(box: Node | None, name: str) -> str:
     return str(uuid5(NAMESPACE_URL, ascii((box and box.id, name))))
 
 
-def _node(
-    key: str, resource: ResourceState, style: NodeStyle, place: FileRange, mask: Callable[[str], str]
-) -> Node:
+def _node(key: str, resource: ResourceState, style: NodeStyle, at: FileRange, mask: Mask) -> Node:
     address, type_name = str(resource.address), mask(resource.type)
-    return Node(key, resource.name, "resource", style, address, type_name, file=place.file, line=place.line)
+    return Node(key, resource.name, "resource", style, address, type_name, file=at.file, line=at.line)
+
+
+def _adopt_stored(box: Node, resource: ResourceState, style: NodeStyle, mask: Mask) -> Node:
+    box.adopt(node := _node(str(resource.id), resource, style, resource.location, mask))
+    box.links += (GraphEdge(str(edge.on), node.id, edge.how, edge.line) for edge in resource.edges)
+    return node
 
 
 class _PlannedTree:
-    def __init__(self, validation: Validation, verdicts: Mapping[UUID, ChangeAction] | None) -> None:
-        self._mask, self._verdicts = validation.secrets.mask, verdicts
+    def __init__(self, validation: Validation, actions: Mapping[UUID, ChangeAction] | None) -> None:
+        self._mask, self._actions = validation.secrets.mask, actions
 
     def _style(self, resource: ResourceState) -> NodeStyle:
-        if self._verdicts is None:
+        if self._actions is None:
             return NodeStyle.PLANNED
-        return VERDICT_LOOKS[self._verdicts.get(resource.id, ChangeAction.KEEP)]
+        return VERDICT_LOOKS[self._actions.get(resource.id, ChangeAction.KEEP)]
 
     def fill(self, box: Node, stack: StackNode, *, is_sample: bool = False) -> None:
         box.node_kind = "group" if stack.state.is_group else "stack"
-        ids = {one: _id(box, name) for name, one in stack.nodes.items()}
-        for one, key in ids.items():
-            place = FileRange.of(one.definition.source)
-            box.adopt(node := _node(key, one.state, self._style(one.state), place, self._mask))
-            node.uncertain = is_sample or not one.certain
-            box.links += (
-                GraphEdge(ids[other], key, why.how, why.source.range.line)
-                for other, why in one.dependencies.items()
-            )
-            if one.child:
-                self.fill(node, one.child)
-            elif one.sample and self._verdicts is None:  # Its count is unknown.
-                self.fill(node, one.sample, is_sample=True)
+        ids = {member: _id(box, name) for name, member in stack.nodes.items()}
+        for member, key in ids.items():
+            location = FileRange.of(member.definition.source)
+            box.adopt(node := _node(key, member.state, self._style(member.state), location, self._mask))
+            node.uncertain = is_sample or not member.certain
+            for dependency, why in member.dependencies.items():
+                box.links.append(GraphEdge(ids[dependency], key, why.how, why.source.range.line))
+            if member.child:
+                self.fill(node, member.child)
+            elif member.sample and self._actions is None:  # The group's count is unknown.
+                self.fill(node, member.sample, is_sample=True)
         self._add_deleted(box, stack.state.retired)
 
     def _add_deleted(self, box: Node, resources: Iterable[ResourceState]) -> None:
-        for resource in (one for one in resources if self._style(one) is NodeStyle.REMOVE):
-            box.adopt(
-                node := _node(str(resource.id), resource, NodeStyle.REMOVE, resource.location, self._mask)
-            )
-            box.links += (GraphEdge(str(edge.on), node.id, edge.how, edge.line) for edge in resource.edges)
+        for resource in resources:
+            if self._style(resource) is not NodeStyle.REMOVE:
+                continue
+            node = _adopt_stored(box, resource, NodeStyle.REMOVE, self._mask)
             if resource.nested:
                 node.node_kind = "group" if resource.nested.is_group else "stack"
                 self._add_deleted(node, resource.nested.resources)

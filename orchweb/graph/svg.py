@@ -14,7 +14,7 @@ from orchweb.graph.text import clipped, printable, shortened_list
 _MARGIN = 8
 _PACKAGE = Path(__file__).parents[1]
 STATIC = (_PACKAGE if (_PACKAGE / "static").is_dir() else _PACKAGE.parent) / "static"
-"""A wheel holds it inside the package, and a checkout beside it."""
+"""A wheel holds the folder inside the package, and a checkout beside it."""
 
 
 def inline(root: Shown, emphasis: Emphasis) -> str:
@@ -52,15 +52,14 @@ def _moved(x: float, y: float) -> str:
 
 
 class _Painter:
-    """With no `emphasis`, it paints no controls."""
+    """With no `emphasis`, no controls are painted."""
 
     def __init__(self, root: Shown, emphasis: Emphasis | None = None) -> None:
         self._layout, self._emphasis = Layout(root), emphasis
         inner = self._layout.inside[root].size if root.children else (0, 0)
         width, height = (f"{side + 2 * _MARGIN:.0f}" for side in inner)
-        self.svg = Element(
-            "svg", {"class": "graph"}, width=width, height=height, viewBox=f"0 0 {width} {height}"
-        )
+        view_box = f"0 0 {width} {height}"
+        self.svg = Element("svg", {"class": "graph"}, width=width, height=height, viewBox=view_box)
         _add(self.svg, "title", text=printable(root.node.name))
         if root.children:
             self._contents(self.svg, root, (_MARGIN, _MARGIN))
@@ -86,8 +85,8 @@ class _Painter:
         edge = _add(parent, "g", " ".join(classes))
         why = "; ".join(f"{link.reason}, {head.node.file}:{link.line}" for link in links)
         _add(edge, "title", text=printable(f"{head.node.name} needs {tail.node.name}: {why}"))
-        start, *others = (f"{x} {y}" for x, y in curve)
-        path = f"M{start}C{' '.join(others)}"
+        start, *rest = (f"{x} {y}" for x, y in curve)
+        path = f"M{start}C{' '.join(rest)}"
         _add(edge, "path", "line", d=path)
         (x0, y0), (x, y) = curve[-2:]
         turn = f"{_moved(x, y)} rotate({math.degrees(math.atan2(y - y0, x - x0)):.0f})"
@@ -97,11 +96,8 @@ class _Painter:
 
     def _node(self, parent: Element, shown: Shown, centre: Point) -> None:
         node, (width, height) = shown.node, self._layout.size(shown)
-        classes = [
-            "cluster" if shown.children else "node",
-            f"kind-{node.node_kind}",
-            f"style-{node.style.slug}",
-        ]
+        shape = "cluster" if shown.children else "node"
+        classes = [shape, f"kind-{node.node_kind}", f"style-{node.style.slug}"]
         flags = {"folded": shown.is_folded, "on-path": node.on_path, "retired": node.retired}
         classes += [name for name, on in (flags | {"uncertain": node.uncertain}).items() if on]
         classes += self._emphasis.of(node) if self._emphasis else ()

@@ -26,7 +26,7 @@ def shortened_list(text: str, most: int = 36) -> str:
 
 
 def ems(text: str) -> float:
-    """A generous guess at its width. Only the browser knows the font."""
+    """A generous guess at a text's width. Only the browser knows the font."""
     return sum(map(_ems_of, text))
 
 

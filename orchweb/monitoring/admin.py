@@ -18,7 +18,7 @@ class WorkerAdmin(EngineAdmin[Worker]):
     ordering = ["-seen_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Worker]:
-        """They belong to no project."""
+        """Workers belong to no project."""
         return Worker.objects.all() if request.user.is_superuser else Worker.objects.none()
 
     @admin.display(boolean=True)

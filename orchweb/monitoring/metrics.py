@@ -25,27 +25,18 @@ class _Database(Collector):
         running = Run.objects.exclude(operation=None)
         yield _by_state("orchweb_stacks", "Root stacks.", Stack.objects.roots().live().filter(origin=""))
         yield _by_state("orchweb_operations", "Operations that are still on record.", Operation.objects.all())
+        overdue = now - (due["since"] or now)
+        lost = running.aggregate(all=Sum("operation__interruptions", default=0))["all"]
+        scripts = SoftwareDeployment.objects.filter(awaits_guest=True)
         gauges = [
             ("workers", "Workers that are alive.", Worker.living().count()),
             ("leases", "Stacks that a worker holds.", running.filter(lease_expires_at__gte=now).count()),
             ("runs_waiting", "Stacks that wait with no worker.", running.unleased().count() - due["count"]),
             ("runs_due", "Stacks that need a worker.", due["count"]),
-            (
-                "longest_due_seconds",
-                "How long one has needed it.",
-                (now - (due["since"] or now)).total_seconds(),
-            ),
-            (
-                "interruptions",
-                "How often the operations in progress have lost their worker.",
-                running.aggregate(all=Sum("operation__interruptions", default=0))["all"],
-            ),
+            ("longest_due_seconds", "How long one has needed it.", overdue.total_seconds()),
+            ("interruptions", "How often the operations in progress have lost their worker.", lost),
             ("open_intents", "Creates that may yet land on a cloud.", Intent.objects.count()),
-            (
-                "scripts_pending",
-                "Scripts that the local cloud has yet to finish.",
-                SoftwareDeployment.objects.filter(awaits_guest=True).count(),
-            ),
+            ("scripts_pending", "Scripts that the local cloud has yet to finish.", scripts.count()),
         ]
         for name, meaning, value in gauges:
             yield GaugeMetricFamily(f"orchweb_{name}", meaning, value)

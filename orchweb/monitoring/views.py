@@ -17,7 +17,7 @@ from orchweb.stacks.models import Worker
 @login_not_required
 @require_safe
 def live(request: HttpRequest) -> HttpResponse:
-    """It asks nothing of the database, whose outage a restart of this process would not mend."""
+    """This view asks nothing of the database, whose outage a restart of this process would not mend."""
     return JsonResponse({"status": "ok"})
 
 

@@ -29,7 +29,7 @@ def test_a_bundled_example_runs_regardless_and_its_page_shows_the_cause(bare):
     assert (cause["code"], cause["count"]) == ("deployment-failed", 2)
     assert "is reserved for" in cause["deploy_stderr"]
 
-    [stack] = [one for one in bare.report("list") if one["stack_name"] == "queue"]
+    [stack] = [row for row in bare.report("list") if row["stack_name"] == "queue"]
     session = browser()
     session.get(bare.link)
     page = session.get(f"{bare.url}/stacks/{stack['id']}/").text

@@ -20,7 +20,7 @@ def nodes_of(result):
 
 def test_a_template_is_drawn_with_no_server_and_no_database(site):
     assert site.run("graph", "-t", FAILING_CLUSTER, "-o", "stack.svg").returncode == 0
-    drawn = {one.get("data-address") for one in ElementTree.parse(site.folder / "stack.svg").iter()}
+    drawn = {element.get("data-address") for element in ElementTree.parse(site.folder / "stack.svg").iter()}
     assert {"announce", "cluster.nodes.2.install.join"} <= drawn
     assert not list(site.data.glob("*.sqlite*"))
 

@@ -29,7 +29,7 @@ def test_with_no_terminal_a_cloud_object_goes_only_with_yes(deploy):
     assert "- delete  disks.1   OS::Cinder::Volume   (ITS DATA IS LOST)" in refused.stdout
     assert "--yes" in refused.stderr
     report = json.loads(deploy(DISKS, "--format", "json").stdout)
-    assert [one["resource"] for one in report["changes"]] == ["disks.1"]
+    assert [change["resource"] for change in report["changes"]] == ["disks.1"]
     assert deploy(DISKS, "--yes").returncode == 0
 
 

@@ -48,7 +48,7 @@ def test_a_failure_deep_down_is_explained_by_deploy_and_again_by_explain(site, n
 
 def test_a_stack_is_created_previewed_updated_listed_and_deleted(site, name, template):
     deploy = ["deploy", name, *template(SIZED)]
-    assert [one["change"] for one in site.report(*deploy, "--dry-run")["changes"]] == ["add"]
+    assert [change["change"] for change in site.report(*deploy, "--dry-run")["changes"]] == ["add"]
     assert name not in names(site)
 
     created = site.report(*deploy, "--tag", "blue", "--timeout", 5)
@@ -74,7 +74,9 @@ def test_a_refusal_is_an_invalid_report_and_makes_no_stack(site, name, template)
     result = site.call("deploy", name, *template(hot({"a": resource("Valeu")})), "--format", "json")
     report = json.loads(result.stdout)
     assert (result.returncode, report["status"]) == (1, "INVALID")
-    assert [(one["file"], one["line"]) for one in report["diagnostics"]] == [("main.yaml", 4)]
+    assert [(diagnostic["file"], diagnostic["line"]) for diagnostic in report["diagnostics"]] == [
+        ("main.yaml", 4)
+    ]
     assert name not in names(site)
 
 

@@ -97,7 +97,7 @@ def test_several_templates_make_one_report_that_tells_a_shared_mistake_once(here
     found = diagnostics(
         "-t", "warned.yaml", "-t", "good.yaml", "my stack/main.yaml", "my stack/parts/part.yaml"
     )
-    assert [(one["severity"], one["file"]) for one in found] == [
+    assert [(diagnostic["severity"], diagnostic["file"]) for diagnostic in found] == [
         ("error", "my stack/parts/part.yaml"),
         ("warning", "warned.yaml"),
     ]
@@ -184,9 +184,9 @@ def test_the_pre_commit_hook_checks_templates_and_passes_over_other_yaml(here):
     _, _, *words = shlex.split(hook["entry"])
     write(here, {"ci.yaml": "# not a heat_template_version: at all\njobs: {}", "broken.yaml": f"{GOOD}\n]"})
     assert validate(*words, "ci.yaml").exit_code == 0
-    assert [one["file"] for one in diagnostics(*words, "ci.yaml", "good.yaml", "broken.yaml")] == [
-        "broken.yaml"
-    ]
+    assert [
+        diagnostic["file"] for diagnostic in diagnostics(*words, "ci.yaml", "good.yaml", "broken.yaml")
+    ] == ["broken.yaml"]
 
 
 def test_a_path_written_from_the_root_in_a_nested_template_is_explained(here):

@@ -44,14 +44,14 @@ def svg_of(stack):
 
 def groups_in(svg):
     return {
-        one.get("data-address"): one
-        for one in ElementTree.fromstring(svg).iter(f"{SVG}g")
-        if one.get("data-address")
+        element.get("data-address"): element
+        for element in ElementTree.fromstring(svg).iter(f"{SVG}g")
+        if element.get("data-address")
     }
 
 
 def texts_in(svg):
-    return {one.text for one in ElementTree.fromstring(svg).iter(f"{SVG}text")}
+    return {element.text for element in ElementTree.fromstring(svg).iter(f"{SVG}text")}
 
 
 @pytest.mark.parametrize("command", [DOT, PYGRAPHVIZ], ids=["dot", "pygraphviz"])
@@ -62,7 +62,9 @@ def test_either_engine_places_siblings_apart_and_in_order(failed, monkeypatch, c
     layout = Layout(fold(graph_of(failed)))
     assert len(layout.inside) == 9
     for box, inside in layout.inside.items():
-        places = {one.node.id: (inside.centres[n], layout.size(one)) for n, one in enumerate(box.children)}
+        places = {
+            child.node.id: (inside.centres[n], layout.size(child)) for n, child in enumerate(box.children)
+        }
         for (a, a_size), (b, b_size) in combinations(places.values(), 2):
             assert any(abs(a[axis] - b[axis]) >= (a_size[axis] + b_size[axis]) / 2 for axis in (0, 1))
         assert all(places[link.source][0][0] < places[link.target][0][0] for link in box.links)
@@ -126,7 +128,8 @@ def test_a_change_of_status_needs_no_new_layout(stacks, monkeypatch):
     after = groups_in(svg_of(failed))
     assert "style-complete" in after["announce"].get("class")
     assert all(
-        after[address].get("transform") == one.get("transform") for address, one in groups_in(before).items()
+        after[address].get("transform") == element.get("transform")
+        for address, element in groups_in(before).items()
     )
 
 

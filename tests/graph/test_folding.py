@@ -22,7 +22,7 @@ def box(name, size=10, fails=False):
 
 
 def shown(graph, *args):
-    return {one.node.id: one for one in fold(graph, *args).walk()}
+    return {drawn.node.id: drawn for drawn in fold(graph, *args).walk()}
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_small_stack_is_shown_whole():
 def test_a_large_stack_opens_only_the_failing_path(large):
     found = shown(large)
     assert "m37.last" in found
-    assert [name for name, one in found.items() if one.children] == ["tier", "group", "m37"]
+    assert [name for name, drawn in found.items() if drawn.children] == ["tier", "group", "m37"]
 
 
 def test_like_members_are_summed_up(large):
@@ -105,11 +105,11 @@ def test_a_failure_in_a_large_box_is_shown_with_its_neighbours():
     ids=["name", "words", "status", "both", "failures"],
 )
 def test_only_matches_and_the_boxes_around_them_are_shown(large, filters, expected):
-    for one in large.nodes.values():
-        one.address = one.id
+    for member in large.nodes.values():
+        member.address = member.id
     matches = filters.matches(large)
-    assert {one.id for one in matches} == expected
-    around = {parent.id for one in matches for parent in one.ancestors[1:]}
+    assert {match.id for match in matches} == expected
+    around = {parent.id for match in matches for parent in match.ancestors[1:]}
     assert shown(large, {}, None, matches).keys() == expected | around
 
 

@@ -11,7 +11,7 @@ from tests.support import blueprint, hot, resource
 def test_the_engines_state_gives_the_graph_that_the_database_does(failed):
     def facts(graph):
         described = graph.to_json()
-        nodes = [{name: one[name] for name in one if name != "simulated"} for one in described["nodes"]]
+        nodes = [{name: node[name] for name in node if name != "simulated"} for node in described["nodes"]]
         return sorted(map(str, nodes)), sorted(map(str, described["edges"]))
 
     in_memory = planned.of_state(rows.load_state(failed.pk), reports.occurrences(failed))

@@ -23,7 +23,11 @@ def logged(caplog):
 
 def samples(response):
     families = text_string_to_metric_families(response.content.decode())
-    return {(one.name, *one.labels.values()): one.value for family in families for one in family.samples}
+    return {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in families
+        for sample in family.samples
+    }
 
 
 def test_with_no_database_the_server_is_alive_but_not_ready(backend, monkeypatch):

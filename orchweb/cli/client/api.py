@@ -24,7 +24,7 @@ EVERY_LEVEL = 1000
 
 class ApiRefusalError(CannotRunError):
     def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = (), plan: Any = None) -> None:
-        """It has a `plan` if that needs confirming."""
+        """`plan` is given if the server refused for want of its confirmation."""
         super().__init__(message)
         self.diagnostics, self.plan = list(diagnostics), plan
 
@@ -64,7 +64,7 @@ class ApiClient:
     @classmethod
     def _local(cls, url: str, owner: dict[str, str]) -> Self:
         client = cls(f"{url}/v1/{owner['project']}", owner["token"])
-        client._session.trust_env = False  # whichever of this machine's addresses it listens on
+        client._session.trust_env = False  # whichever of this machine's addresses the server listens on
         return client.confirmed()
 
     def confirmed(self) -> Self:
@@ -110,7 +110,7 @@ class ApiClient:
             return ApiRefusalError(f"{self.endpoint} refused the token. {hint}")
         try:
             body = response.json()
-            diagnostics = [Diagnostic.from_json(one) for one in body.get("diagnostics") or ()]
+            diagnostics = list(map(Diagnostic.from_json, body.get("diagnostics") or ()))
             return ApiRefusalError(str(body["error"]["message"]), diagnostics, body.get("plan"))
         except (AttributeError, KeyError, TypeError, ValueError):
             return ApiRefusalError(f"{response.url} answered {status} {response.reason}.")
@@ -120,16 +120,16 @@ class ApiClient:
 
     def find(self, name: str) -> "StackClient | None":
         """By a filter, since the path `/stacks/NAME` means something else for names such as `detail`."""
-        found = (one for one in self.stacks(name=name, show_hidden=True) if one["stack_name"] == name)
-        return next((StackClient(self, name, one["id"], one["tags"]) for one in found), None)
+        found = (row for row in self.stacks(name=name, show_hidden=True) if row["stack_name"] == name)
+        return next((StackClient(self, name, row["id"], row["tags"]) for row in found), None)
 
     def get(self, name_or_id: str) -> "StackClient":
         if stack := self.find(name_or_id):
             return stack
         with suppress(ValueError):
-            for one in self.stacks(id=UUID(name_or_id), show_hidden=True, show_deleted=True):
-                return StackClient(self, one["stack_name"], one["id"], one["tags"])
-        copies = [one for one in self.stacks() if one["stack_name"].startswith(f"{name_or_id}@")]
+            for row in self.stacks(id=UUID(name_or_id), show_hidden=True, show_deleted=True):
+                return StackClient(self, row["stack_name"], row["id"], row["tags"])
+        copies = [row for row in self.stacks() if row["stack_name"].startswith(f"{name_or_id}@")]
         if len(copies) == 1:  # The copy of a stack in another Heat has that Heat's host in its name.
             return StackClient(self, copies[0]["stack_name"], copies[0]["id"])
         raise CannotRunError(f"There is no stack {name_or_id}. `orchweb list` shows those that there are.")

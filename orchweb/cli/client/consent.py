@@ -1,4 +1,4 @@
-"""Shows a plan, and gets leave for what it destroys."""
+"""Shows a plan, and asks for consent to what it destroys."""
 
 import sys
 from collections.abc import Callable
@@ -13,18 +13,18 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.problems import Severity
 
-Plan = dict[str, Any]
-"""The JSON of an `engine.planning.plan.Plan`."""
+PlanJson = dict[str, Any]
+"""The JSON of an `engine.plan.model.Plan`."""
 NOTHING = "none"
 """The digest of no plan: the server then refuses to destroy any cloud object."""
 
 
-def print_plan(plan: Plan, form: str) -> NoReturn:
-    """End a dry run. It fails if the operation is sure to."""
-    failures = [Diagnostic.from_json(one) for one in plan.get("failures", ())]
-    doomed = {(one.code, one.file, one.line) for one in failures}
-    warnings = [Diagnostic.from_json(one) for one in plan.get("diagnostics", ())]
-    found = failures + [one for one in warnings if (one.code, one.file, one.line) not in doomed]
+def print_plan(plan: PlanJson, form: str) -> NoReturn:
+    """End a dry run, which fails if the operation is sure to."""
+    failures = list(map(Diagnostic.from_json, plan.get("failures", ())))
+    failed = {(failure.code, failure.file, failure.line) for failure in failures}
+    warnings = map(Diagnostic.from_json, plan.get("diagnostics", ()))
+    found = failures + [entry for entry in warnings if (entry.code, entry.file, entry.line) not in failed]
     if form == "json":
         print_json(Report("INVALID" if failures else "VALID", found).to_json() | {"changes": plan["changes"]})
     else:
@@ -34,7 +34,7 @@ def print_plan(plan: Plan, form: str) -> NoReturn:
     sys.exit(bool(failures))
 
 
-def ask(doing: str, plan: Plan, question: str = "") -> str:
+def ask(doing: str, plan: PlanJson, question: str = "") -> str:
     """Have the person at the terminal confirm what a plan destroys, or any `question`. Return its digest."""
     if lines := list(changes.losses(plan)):
         tell(f"{doing} replaces or deletes:", "", *lines, "")
@@ -44,7 +44,7 @@ def ask(doing: str, plan: Plan, question: str = "") -> str:
 
 
 def with_consent(
-    doing: str, plan: Callable[[], Plan], start: Callable[[str | None], object], *, yes: bool, form: str
+    doing: str, plan: Callable[[], PlanJson], start: Callable[[str | None], object], *, yes: bool, form: str
 ) -> None:
     """Call `start` with the digest that was confirmed: None with `yes`, and `NOTHING` with no terminal."""
     try:
@@ -52,19 +52,13 @@ def with_consent(
     except ApiRefusalError as refusal:
         if refusal.plan is None:
             raise
-        needing = [change for change in refusal.plan["changes"] if change["needs_consent"]]
+        unconfirmed = [change for change in refusal.plan["changes"] if change["needs_consent"]]
         hint = "Run it again." if can_ask() else "If that is meant, run it again with --yes."
         if form == "json":
             cause = Diagnostic(Severity.ERROR, codes.UNCONFIRMED.name, refusal.message, hint)
-            print_json(Report("INVALID", [cause]).to_json() | {"changes": needing})
+            print_json(Report("INVALID", [cause]).to_json() | {"changes": unconfirmed})
         else:
-            show(
-                [
-                    f"{doing} would destroy these:",
-                    "",
-                    *(line for one in needing for line in changes.described(one)),
-                    "",
-                ]
-            )
+            lines = (line for change in unconfirmed for line in changes.described(change))
+            show([f"{doing} would destroy these:", "", *lines, ""])
         tell(plain(f"Nothing was changed. {hint}"))
         sys.exit(1)

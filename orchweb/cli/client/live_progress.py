@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from orchweb.cli.client.events import ProgressEvent
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain
 from orchweb.hot.diagnostics.report import Diagnostic
-
-if TYPE_CHECKING:
-    from orchweb.cli.client.progress import ProgressEvent
 
 MAX_SHOWN = 6
 
@@ -29,7 +26,7 @@ class Board:
         self._spinner = Spinner("line")
         self._draw()
 
-    def events(self, events: "list[ProgressEvent]") -> None:
+    def events(self, events: list[ProgressEvent]) -> None:
         self._latest |= {event.address: event for event in events}
         self._draw()
 
@@ -45,7 +42,7 @@ class Board:
         tally = ", ".join(f"{count} {state}" for state, count in counts.items() if count)
         status = text.status(self._latest[""].status) if "" in self._latest else ""
         self._spinner.update(text=Text.from_ansi(f"{plain(self._name)}  {status}  {tally}"))
-        parents = {event.address.rpartition(".")[0] for event in running}
+        parents = {event.parent for event in running}
         leaves = [event for event in running if event.address not in parents]
         lines = [plain(f"  {event.address}  {event.reason}") for event in leaves[:MAX_SHOWN]]
         lines += [f"  and {len(leaves) - MAX_SHOWN} more"] if len(leaves) > MAX_SHOWN else []

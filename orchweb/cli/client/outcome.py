@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 _NOT_ABOUT_THE_STACK = (codes.BAD_REQUEST.name, codes.INTERNAL_ERROR.name)
 
 
-def conclude(report: Report, form: str, *wanted: str) -> NoReturn:
-    """Any status but those `wanted` is a failure, such as that of a delete which overtook the operation."""
+def conclude(report: Report, form: str, *successes: str) -> NoReturn:
+    """Any status but the `successes` is a failure, such as that of a delete which overtook the operation."""
     print_report(report, form)
-    sys.exit(report.status not in wanted)
+    sys.exit(report.status not in successes)
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def reporting_refusals(form: str, tree: "LocalTree | None" = None) -> Iterator[N
     try:
         yield
     except ApiRefusalError as refusal:
-        if all(one.code in _NOT_ABOUT_THE_STACK for one in refusal.diagnostics):
+        if all(diagnostic.code in _NOT_ABOUT_THE_STACK for diagnostic in refusal.diagnostics):
             raise
         report = Report("INVALID", refusal.diagnostics)
         conclude(tree.with_hints(report) if tree else report, form)

@@ -3,14 +3,12 @@
 import shlex
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Protocol
 
 from orchweb.cli.client.api import StackClient
+from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.errors import CannotRunError
-from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain, tell
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 
@@ -19,44 +17,10 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.03, 0.5
 WORKER_CHECK_SECONDS = 15
 
 
-@dataclass(frozen=True)
-class ProgressEvent:
-    time: str
-    address: str
-    """Empty for the root stack."""
-    status: str
-    reason: str
-
-    @classmethod
-    def from_json(cls, event: dict[str, Any]) -> Self:
-        reason = event["resource_status_reason"] or ""
-        return cls(
-            event["event_time"],
-            event["address"],
-            event["resource_status"],
-            "" if reason == "state changed" else reason,
-        )
-
-
 class Display(Protocol):
     def events(self, events: list[ProgressEvent]) -> None: ...
 
     def first_cause(self, cause: Diagnostic) -> None: ...
-
-
-@dataclass
-class Log:
-    """A line for each event, for a file or a CI job."""
-
-    name: str
-
-    def events(self, events: list[ProgressEvent]) -> None:
-        for event in events:
-            subject, reason = plain(event.address or self.name), plain(event.reason)
-            tell(f"{plain(event.time)}  {subject}  {text.status(event.status)}  {reason}".rstrip())
-
-    def first_cause(self, cause: Diagnostic) -> None:
-        tell("", *text.diagnostic(cause), "")
 
 
 def follow(stack: StackClient, after: str | None = None) -> Report:
@@ -74,31 +38,28 @@ def follow(stack: StackClient, after: str | None = None) -> Report:
         ) from error
 
 
-@contextmanager
-def _display(name: str) -> Iterator[Display]:
-    if sys.stderr.isatty():
-        from orchweb.cli.client.live_progress import live
+def _display(name: str) -> AbstractContextManager[Display]:
+    if not sys.stderr.isatty():
+        return nullcontext(EventLog(name))
+    from orchweb.cli.client.live_progress import live
 
-        with live(name) as board:
-            yield board
-    else:
-        yield Log(name)
+    return live(name)
 
 
 def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
-    pause, told, checked = FIRST_PAUSE, False, time.monotonic()
+    pause, is_cause_shown, checked = FIRST_PAUSE, False, time.monotonic()
     while True:
         report = stack.report()  # before the events, so that none is missed at the end
         if events := stack.events(sort_dir="asc", marker=marker):
             marker = events[-1]["id"]
-            display.events(
-                [ProgressEvent.from_json(event) for event in events if not _of_nested_stack(event)]
-            )
+            shown = (event for event in events if not _of_nested_stack(event))
+            display.events(list(map(ProgressEvent.from_json, shown)))
         if not report.status.endswith("IN_PROGRESS"):
             return report
-        if not told and (cause := next((one for one in report.diagnostics if one.is_error), None)):
+        causes = (diagnostic for diagnostic in report.diagnostics if diagnostic.is_error)
+        if not is_cause_shown and (cause := next(causes, None)):
             display.first_cause(cause)
-            told = True
+            is_cause_shown = True
         if time.monotonic() > checked + WORKER_CHECK_SECONDS:
             checked = time.monotonic()
             if not stack.client.confirmed().has_worker:

@@ -65,13 +65,8 @@ def list_clouds(form: str) -> None:
     clouds = _client().call("GET", "/clouds")["clouds"]
     if form == "json":
         print_json(clouds)
-        return
-    rows = [
-        [one["name"], "yes" if one["default"] else "", str(one["stacks"]), one["region"], one["auth_url"]]
-        for one in clouds
-    ]
-    headings = ("NAME", "DEFAULT", "STACKS", "REGION", "KEYSTONE")
-    show(listing.columns(headings, [list(map(plain, row)) for row in rows]))
+    else:
+        show(listing.cloud_table(clouds))
 
 
 @cloud.command("test")
@@ -88,11 +83,7 @@ def _print_findings_and_exit(answer: dict[str, Any], form: str) -> None:
     if form == "json":
         print_json(answer)
     else:
-        rows = [
-            [one["service"], "ok" if one["ok"] else click.style("FAILED", fg="red"), plain(one["detail"])]
-            for one in answer["findings"]
-        ]
-        show(listing.columns(("SERVICE", "RESULT", "DETAIL"), rows))
+        show(listing.finding_table(answer["findings"]))
     sys.exit(not answer["ok"])
 
 

@@ -2,12 +2,12 @@
 
 import click
 
-from orchweb.cli.options import dry_run_option, format_option, template_options, yes_option
+from orchweb.cli.options import dry_run_option, format_option, root_option, template_options, yes_option
 
 
 @click.command()
 @click.argument("name")
-@click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
+@root_option
 @template_options
 @click.option("--cloud", metavar="NAME", help="The cloud for a new stack, if not the project's default.")
 @click.option("--rehearse", is_flag=True, help="Run on the local cloud, assuming whatever it lacks.")

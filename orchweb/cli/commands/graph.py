@@ -7,13 +7,13 @@ from pathlib import Path
 import click
 
 from orchweb.cli.errors import CannotRunError
-from orchweb.cli.options import template_options
+from orchweb.cli.options import root_option, template_options
 
 FORMS = ("dot", "svg", "json")
 
 
 @click.command()
-@click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
+@root_option
 @template_options
 @click.option(
     "-f",
@@ -56,9 +56,9 @@ def graph(
 
     tree = LocalTree(Sources(), template, environments)
     validation = validate_tree(tree, parameters, strict, ignore)
-    for error in (one for one in validation.diagnostics if one.is_error):
-        place = f"{error.file}:{error.line or 1}: " if error.file else ""
-        click.echo(plain(f"{place}error[{error.code}]: {error.message}"), err=True)
+    for error in (diagnostic for diagnostic in validation.diagnostics if diagnostic.is_error):
+        where = f"{error.file}:{error.line or 1}: " if error.file else ""
+        click.echo(plain(f"{where}error[{error.code}]: {error.message}"), err=True)
     if validation.node is None:
         sys.exit(1)
     whole = planned.of_validation(validation, tree.template)

@@ -1,11 +1,11 @@
-"""Commands about stacks in someone else's Heat. Neither needs an orchweb server."""
+"""Commands that inspect a stack in another Heat, or its status reason. Neither needs an orchweb server."""
 
 import sys
 from pathlib import Path
 
 import click
 
-from orchweb.cli.options import environment_option, format_option, html_option, parameter_option
+from orchweb.cli.options import environment_option, format_option, html_option, parameter_option, root_option
 
 
 @click.command("inspect")
@@ -40,21 +40,21 @@ def inspect_stack(
 ) -> None:
     """Explain a stack in another Heat, by its name or id. Heat is sent nothing but GET requests."""
     from orchweb.cli.formats import print_report, text
-    from orchweb.cli.inspection import Inspector
+    from orchweb.cli.inspection import InspectionRequest
 
     if environments and not template:
         raise click.UsageError("An environment needs its root template. Name that with -t FILE.")
-    inspector = Inspector(os_cloud, timeout, template, environments)
-    inspection = inspector.run(stack, save=save, follow=follow)
+    request = InspectionRequest(os_cloud, timeout, template, environments)
+    inspection = request.run(stack, save=save, follow=follow)
     print_report(report := inspection.report, form)
     if html:
-        inspector.write_page(html, inspection)
-    sys.exit(2 if inspector.is_unsaved else text.is_failure(report.status))
+        request.write_page(html, inspection)
+    sys.exit(2 if request.is_unsaved else text.is_failure(report.status))
 
 
 @click.command("locate")
 @click.argument("reason")
-@click.option("-t", "--template", metavar="FILE", required=True, help="The root template.")
+@root_option
 @environment_option
 @parameter_option
 @format_option()

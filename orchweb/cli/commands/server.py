@@ -44,8 +44,8 @@ def env(password: bool) -> None:
     load_django()
     exports = _password_exports(url) if password else _token_exports(url)
     # What is left from another cloud would win over these, or be refused beside them.
-    others = {name for name in os.environ if name.startswith("OS_") and name.isidentifier()}
-    click.echo(f"unset {' '.join(sorted({'OS_CLOUD', *others} - exports.keys()))};")
+    leftovers = {name for name in os.environ if name.startswith("OS_") and name.isidentifier()}
+    click.echo(f"unset {' '.join(sorted({'OS_CLOUD', *leftovers} - exports.keys()))};")
     for name, value in exports.items():
         click.echo(f"export {name}={shlex.quote(value)}")
 
@@ -53,11 +53,11 @@ def env(password: bool) -> None:
 def _token_exports(url: str) -> dict[str, str]:
     from orchweb.cli.server.credentials import owner_token
 
-    facts = owner_token()
+    owner = owner_token()
     return {
         "OS_AUTH_TYPE": "admin_token",
-        "OS_ENDPOINT": f"{url}/v1/{facts['project']}",
-        "OS_TOKEN": facts["token"],
+        "OS_ENDPOINT": f"{url}/v1/{owner['project']}",
+        "OS_TOKEN": owner["token"],
     }
 
 

@@ -1,4 +1,4 @@
-"""What a deploy would do, as text. A change is the JSON of an `engine.planning.plan.PlannedChange`."""
+"""What a deploy would do, as text. A change is the JSON of an `engine.plan.model.PlannedChange`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -34,14 +34,14 @@ def plan(planned: dict[str, Any]) -> Iterator[str]:
         if change["change"] in _SIGNS:
             yield from described(change)
     yield from _snapshot_data(planned)
-    found = Counter(change["change"] for change in changes)
-    tally = ", ".join(f"{found[verdict]} to {verdict}" for verdict in (*_SIGNS, "keep") if found[verdict])
+    counts = Counter(change["change"] for change in changes)
+    tally = ", ".join(f"{counts[action]} to {action}" for action in (*_SIGNS, "keep") if counts[action])
     yield style(f"Dry run: {tally or 'no resources'}. Nothing was changed.", bold=True)
 
 
 def described(change: Change) -> Iterator[str]:
-    verdict = change["change"]
-    sign, colour = _SIGNS[verdict]
+    action = change["change"]
+    sign, colour = _SIGNS[action]
     remarks = [
         change["because"],
         None if change["certain"] else "perhaps, as it depends on what is known after apply",
@@ -49,16 +49,14 @@ def described(change: Change) -> Iterator[str]:
         change["retained"] and ": ".join(filter(None, ("left in place", change["physical_id"]))),
         change["holds_data"] and change["destroys"] and "ITS DATA IS LOST",
         change["irreversible"] and "a rollback cannot take that back",
-        change["runs_script"] and "runs its script" + (", and again in a rollback" * (verdict == "update")),
+        change["runs_script"] and "runs its script" + (", and again in a rollback" * (action == "update")),
     ]
     remark = "; ".join(filter(None, remarks))
-    label = style(f"{sign} {verdict:7}", fg=colour, bold=True)
-    yield f"{label} {plain(change['resource'])}   {plain(change['type'])}" + (
-        remark and f"   ({plain(remark)})"
-    )
-    for one in change["properties"]:
-        name, old, new = one["name"], one["old"], one["new"]
-        if verdict != "add":
+    label, note = style(f"{sign} {action:7}", fg=colour, bold=True), remark and f"   ({plain(remark)})"
+    yield f"{label} {plain(change['resource'])}   {plain(change['type'])}{note}"
+    for difference in change["properties"]:
+        name, old, new = difference["name"], difference["old"], difference["new"]
+        if action != "add":
             yield from (f"{'':12}{line}" for line in _differences(name, old, new))
         elif new not in ("", [], {}):
             yield f"{'':12}{plain(name)}: {_cut(literal(new))}"

@@ -1,6 +1,6 @@
 """The report as one page that needs nothing else, for a ticket or a CI job's artifacts.
 
-Whoever reads it may not be in the project, so it has no output's value: any of them may be a secret.
+A reader may not be in the project, so the page has no output's value: any of them may be a secret.
 """
 
 from collections.abc import Callable, Mapping
@@ -23,9 +23,10 @@ if TYPE_CHECKING:
     from orchweb.cli.client.api import StackClient
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+Draw = Callable[[], str | bytes]
 
 
-def write(path: Path, name: str, report: Report, draw: Callable[[], str], facts: Mapping[str, str]) -> None:
+def write(path: Path, name: str, report: Report, draw: Draw, facts: Mapping[str, str]) -> None:
     """`draw` gives the graph as SVG. Without Graphviz the page says so, and has the rest."""
     try:
         picture = fromstring(draw())
@@ -40,8 +41,8 @@ def write(path: Path, name: str, report: Report, draw: Callable[[], str], facts:
 
 
 def write_stored(path: Path, stack: "StackClient", report: Report) -> None:
-    def draw() -> str:
-        return stack.client.send("GET", f"{stack.path}/graph?as=svg").content.decode(errors="replace")
+    def draw() -> bytes:
+        return stack.client.send("GET", f"{stack.path}/graph?as=svg").content
 
     write(path, stack.name, report, draw, {"Server": stack.client.endpoint})
 
@@ -61,17 +62,14 @@ def _page(name: str, report: Report, picture: Element, facts: Mapping[str, str])
     _add(head, "title", f"{name} · {report.status}")
     SubElement(head, "style").text = svg.stylesheet() + (svg.STATIC / "css" / "report.css").read_text("utf-8")
     _add(body, "h1", name)
-    verdict = "verdict failed" if text.is_failure(report.status) else "verdict"
-    _add(body, "p", click.unstyle(text.summary(report)), verdict)
-    shown = {
-        **facts,
-        "Written": f"{now():%Y-%m-%d %H:%M} UTC, by orchweb. Secrets and outputs' values are left out.",
-    }
-    _terms(body, shown)
+    classes = "verdict failed" if text.is_failure(report.status) else "verdict"
+    _add(body, "p", click.unstyle(text.summary(report)), classes)
+    written = f"{now():%Y-%m-%d %H:%M} UTC, by orchweb. Secrets and outputs' values are left out."
+    _terms(body, {**facts, "Written": written})
     if report.diagnostics:
         _add(body, "h2", "Causes")
-    for one in report.diagnostics:
-        _diagnostic(_add(body, "article", None, one.severity), one)
+    for diagnostic in report.diagnostics:
+        _diagnostic(_add(body, "article", None, diagnostic.severity), diagnostic)
     _add(body, "h2", "Graph")
     frame = SubElement(body, "div", {"class": "frame", "aria-label": "Graph"}, tabindex="0", role="region")
     frame.append(_inert(picture))
@@ -96,35 +94,34 @@ def _terms(parent: Element, terms: Mapping[str, str]) -> None:
         _add(table, "dd", meaning)
 
 
-def _diagnostic(card: Element, one: Diagnostic) -> None:
-    _add(card, "h3", one.message)
-    where = f" in {one.resource}" if one.resource else ""
-    _add(card, "p", f"{one.severity}[{one.code}]{where}{text.members(one)}", "quiet")
-    if one.hint:
-        _add(card, "p", one.hint)
-    if one.file:
-        rebuilt = " (reconstructed: Heat holds this file as JSON)" if one.reconstructed else ""
-        source = "" if one.snippet is None else f"{one.line} | {one.snippet}"
-        _block(card, f"{one.file}{f':{one.line}' if one.line else ''}{rebuilt}", source, "source")
-    if one.trace:
+def _diagnostic(card: Element, diagnostic: Diagnostic) -> None:
+    _add(card, "h3", diagnostic.message)
+    where = f" in {diagnostic.resource}" if diagnostic.resource else ""
+    _add(card, "p", f"{diagnostic.severity}[{diagnostic.code}]{where}{text.members(diagnostic)}", "quiet")
+    if diagnostic.hint:
+        _add(card, "p", diagnostic.hint)
+    if diagnostic.file:
+        rebuilt = " (reconstructed: Heat holds this file as JSON)" if diagnostic.reconstructed else ""
+        source = "" if diagnostic.snippet is None else f"{diagnostic.line} | {diagnostic.snippet}"
+        line = f":{diagnostic.line}" if diagnostic.line else ""
+        _block(card, f"{diagnostic.file}{line}{rebuilt}", source, "source")
+    if diagnostic.trace:
         trace = _add(card, "ol")
-        for frame in reversed(one.trace):
+        for frame in reversed(diagnostic.trace):
             _add(trace, "li", f"from {frame.file}:{frame.line}   {frame.resource}{text.registry_note(frame)}")
-    differing = (
-        f" of member {one.members[0]} (that of {one.stderr_differs} more differs)"
-        if one.stderr_differs
-        else ""
-    )
+    differing = ""
+    if diagnostic.stderr_differs:
+        differing = f" of member {diagnostic.members[0]} (that of {diagnostic.stderr_differs} more differs)"
     streams = {
-        f"stderr{differing}": one.deploy_stderr,
-        "stdout": one.deploy_stdout,
-        "console log": one.console_log,
+        f"stderr{differing}": diagnostic.deploy_stderr,
+        "stdout": diagnostic.deploy_stdout,
+        "console log": diagnostic.console_log,
     }
     for caption, content in streams.items():
         if content and content.strip():
             _block(card, caption, content, "stream")
-    if one.blocked:
-        _add(card, "p", f"Not started because of this: {listed(one.blocked, 50)}")
+    if diagnostic.blocked:
+        _add(card, "p", f"Not started because of this: {listed(diagnostic.blocked, 50)}")
 
 
 def _block(parent: Element, caption: str, content: str, classes: str) -> None:

@@ -33,14 +33,12 @@ def _tree(step: Step, first: str, margin: str) -> Iterator[str]:
         yield from _tree(step.sources[0], margin, margin)
         return
     for source in step.sources:
-        is_last = source is step.sources[-1]
-        yield from _tree(
-            source, margin + ("`- " if is_last else "|- "), margin + ("   " if is_last else "|  ")
-        )
+        branch, trunk = ("`- ", "   ") if source is step.sources[-1] else ("|- ", "|  ")
+        yield from _tree(source, margin + branch, margin + trunk)
 
 
 def _line(step: Step) -> str:
     label = f"{step.kind} {step.label}" if step.kind in _NAMED_KINDS else step.label
     value = f"{step.value[: VALUE_WIDTH - 1]}…" if step.abridged else describe(step.value, VALUE_WIDTH)
-    place = style(f"   {plain(step.file)}:{step.line}", fg="blue") if step.file else ""
-    return f"{style(plain(label), bold=True)} = {plain(value)}{place}"
+    where = style(f"   {plain(step.file)}:{step.line}", fg="blue") if step.file else ""
+    return f"{style(plain(label), bold=True)} = {plain(value)}{where}"

@@ -10,12 +10,12 @@ from orchweb.hot.diagnostics.report import Diagnostic, Report
 def log(report: Report) -> dict[str, Any]:
     from importlib.metadata import version  # slow to import
 
-    codes = sorted({one.code for one in report.diagnostics} & CATALOGUE.keys())
+    codes = sorted({diagnostic.code for diagnostic in report.diagnostics} & CATALOGUE.keys())
     rules = [{"id": code, "shortDescription": {"text": CATALOGUE[code].summary}} for code in codes]
     run = {
         "tool": {"driver": {"name": "orchweb", "version": version("orchweb"), "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(one) for one in report.diagnostics],
+        "results": [_result(diagnostic) for diagnostic in report.diagnostics],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
@@ -43,5 +43,5 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(file: str, region: dict[str, int]) -> dict[str, Any]:
-    uri = file if "://" in file else quote(file, errors="surrogateescape")
+    uri = file if "://" in file else quote(file, errors="surrogateescape")  # A name on disk may not be UTF-8.
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

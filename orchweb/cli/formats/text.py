@@ -12,6 +12,7 @@ from orchweb.hot.problems import Severity, listed
 
 SNIPPET_CHARACTERS = 110
 OUTPUT_LINES = 20
+_RECONSTRUCTED = "   (reconstructed: the client sent this file as JSON)"
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
 
@@ -22,15 +23,15 @@ def report(report: Report) -> Iterator[str]:
         for name, value in report.outputs.items():
             yield from _output(name, value, report.null_outputs.get(name))
         yield ""
-    for one in report.diagnostics:
-        yield from diagnostic(one)
+    for found in report.diagnostics:
+        yield from diagnostic(found)
         yield ""
     yield summary(report)
 
 
 def summary(report: Report) -> str:
-    found = Counter(one.severity for one in report.diagnostics)
-    tally = ", ".join(counted(found[severity], severity) for severity in Severity if found[severity])
+    counts = Counter(diagnostic.severity for diagnostic in report.diagnostics)
+    tally = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
     return status(report.status) + (f": {tally}" if tally else "")
 
 
@@ -43,31 +44,34 @@ def is_failure(status: str) -> bool:
     return status == "INVALID" or status.endswith("FAILED") or status.startswith("ROLLBACK")
 
 
-def diagnostic(one: Diagnostic) -> Iterator[str]:
-    colour, margin = _COLOURS[one.severity], " " * len(str(one.line or ""))
-    label = style(f"{one.severity}[{plain(one.code)}]", fg=colour, bold=True)
-    yield label + style(f": {plain(one.message)}", bold=True) + members(one)
-    if one.file:
-        place = ":".join(plain(part) for part in (one.file, one.line, one.column) if part)
-        rebuilt = "   (reconstructed: the client sent this file as JSON)" if one.reconstructed else ""
-        yield f"{margin}{_gutter('-->')} {place}{rebuilt}"
-    if one.snippet is not None:
-        line, start, width = _marked(one.snippet, one.column or 1, one.width)
+def diagnostic(diagnostic: Diagnostic) -> Iterator[str]:
+    colour, margin = _COLOURS[diagnostic.severity], " " * len(str(diagnostic.line or ""))
+    label = style(f"{diagnostic.severity}[{plain(diagnostic.code)}]", fg=colour, bold=True)
+    yield label + style(f": {plain(diagnostic.message)}", bold=True) + members(diagnostic)
+    if diagnostic.file:
+        where = ":".join(
+            plain(part) for part in (diagnostic.file, diagnostic.line, diagnostic.column) if part
+        )
+        rebuilt = _RECONSTRUCTED if diagnostic.reconstructed else ""
+        yield f"{margin}{_gutter('-->')} {where}{rebuilt}"
+    if diagnostic.snippet is not None:
+        line, start, width = _marked(diagnostic.snippet, diagnostic.column or 1, diagnostic.width)
         yield _gutter(f"{margin} |")
-        yield f"{_gutter(f'{one.line} |')} {line}"
+        yield f"{_gutter(f'{diagnostic.line} |')} {line}"
         yield f"{_gutter(f'{margin} |')} {' ' * start}{style('^' * width, fg=colour, bold=True)}"
-    yield from (f"{margin} {note}" for note in _notes(one))
+    yield from (f"{margin} {note}" for note in _notes(diagnostic))
 
 
 def _gutter(text: str) -> str:
     return style(text, fg="blue", bold=True)
 
 
-def members(one: Diagnostic) -> str:
-    if not one.members:
+def members(diagnostic: Diagnostic) -> str:
+    if not diagnostic.members:
         return ""
-    total = f"{one.count} of {counted(one.group_size, 'member')}" if one.group_size else None
-    return f"   ({total or counted(one.count, 'member')}: {plain(listed(one.members))})"
+    count, group_size = diagnostic.count, diagnostic.group_size
+    total = f"{count} of {counted(group_size, 'member')}" if group_size else counted(count, "member")
+    return f"   ({total}: {plain(listed(diagnostic.members))})"
 
 
 def _marked(snippet: str, column: int, width: int) -> tuple[str, int, int]:
@@ -87,13 +91,13 @@ def _marked(snippet: str, column: int, width: int) -> tuple[str, int, int]:
     return before + marked + after, cell_len(before), max(cell_len(marked), 1)
 
 
-def parents(one: Diagnostic) -> list[str]:
+def parents(diagnostic: Diagnostic) -> list[str]:
     """The way back to the root, innermost first."""
-    places = [f"{plain(frame.file)}:{frame.line}" for frame in one.trace]
-    width = max(map(len, places), default=0)
+    references = [f"{plain(frame.file)}:{frame.line}" for frame in diagnostic.trace]
+    width = max(map(len, references), default=0)
     return [
-        f"from {place:{width}}   {plain(frame.resource)}{registry_note(frame)}"
-        for place, frame in reversed(list(zip(places, one.trace, strict=True)))
+        f"from {where:{width}}   {plain(frame.resource)}{registry_note(frame)}"
+        for where, frame in reversed(list(zip(references, diagnostic.trace, strict=True)))
     ]
 
 
@@ -103,20 +107,20 @@ def registry_note(frame: Frame) -> str:
     return plain(f"   ({entry['name']} is mapped to {entry['target']} at {entry['file']}:{entry['line']})")
 
 
-def _notes(one: Diagnostic) -> Iterator[str]:
-    if one.hint:
-        yield f"{style('hint:', bold=True)} {plain(one.hint)}"
-    yield from parents(one)
-    if (one.deploy_stderr or "").strip():
-        others = "1 other member's differs" if one.stderr_differs == 1 else "{} other members' differ"
-        remark = f"   ({others.format(one.stderr_differs)})" if one.stderr_differs else ""
-        yield from _stream("stderr", one.deploy_stderr or "", remark)
-    elif (one.deploy_stdout or "").strip():
-        yield from _stream("stdout", one.deploy_stdout or "", "   (stderr is empty)")
-    if (one.console_log or "").strip():
-        yield from _stream("console log", one.console_log or "", "")
-    if one.blocked:
-        yield f"{style('not started because of this:', bold=True)} {plain(listed(one.blocked))}"
+def _notes(diagnostic: Diagnostic) -> Iterator[str]:
+    if diagnostic.hint:
+        yield f"{style('hint:', bold=True)} {plain(diagnostic.hint)}"
+    yield from parents(diagnostic)
+    if (stderr := diagnostic.deploy_stderr or "").strip():
+        differing = diagnostic.stderr_differs
+        others = "1 other member's differs" if differing == 1 else f"{differing} other members' differ"
+        yield from _stream("stderr", stderr, f"   ({others})" if differing else "")
+    elif (stdout := diagnostic.deploy_stdout or "").strip():
+        yield from _stream("stdout", stdout, "   (stderr is empty)")
+    if (console_log := diagnostic.console_log or "").strip():
+        yield from _stream("console log", console_log, "")
+    if diagnostic.blocked:
+        yield f"{style('not started because of this:', bold=True)} {plain(listed(diagnostic.blocked))}"
 
 
 def _stream(name: str, content: str, remark: str) -> Iterator[str]:
@@ -133,9 +137,8 @@ def _stream(name: str, content: str, remark: str) -> Iterator[str]:
 def _output(name: str, value: object, why_null: str | None) -> Iterator[str]:
     lines = plain_lines(value) if isinstance(value, str) and value.strip() else [literal(value)]
     if len(lines) == 1:
-        yield f"  {plain(name)}: {lines[0]}" + (
-            style(f"   ({plain(why_null)})", dim=True) if why_null else ""
-        )
+        remark = style(f"   ({plain(why_null)})", dim=True) if why_null else ""
+        yield f"  {plain(name)}: {lines[0]}{remark}"
     else:
         yield f"  {plain(name)}:"
         yield from (f"    {_gutter('|')} {line}" for line in lines)

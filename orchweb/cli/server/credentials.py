@@ -8,15 +8,15 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from orchweb.accounts.members import local_owner
 from orchweb.accounts.models import Membership, Project, Role, SignInLink, Token
-from orchweb.accounts.owner import local_owner
-from orchweb.cli.data_folder import Address, read_record, write_record
+from orchweb.cli.data_folder import ServerAddress, read_record, write_record
 
 LEAST_LIFE = timedelta(days=7)
 """A token that is handed out should not expire in the middle of someone's work."""
 
 
-def sign_in_link(address: Address) -> str:
+def sign_in_link(address: ServerAddress) -> str:
     return f"{address.public_url}/sign-in/{SignInLink.objects.issue(local_owner().user)}"
 
 

@@ -23,10 +23,8 @@ def using_database() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        reason = " ".join(str(error).split())
-        raise CannotRunError(
-            f"Cannot use the database {connection.settings_dict['NAME']}: {reason}"
-        ) from error
+        name, reason = connection.settings_dict["NAME"], " ".join(str(error).split())
+        raise CannotRunError(f"Cannot use the database {name}: {reason}") from error
 
 
 def prepare_database() -> None:

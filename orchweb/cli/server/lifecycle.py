@@ -10,7 +10,7 @@ from typing import NoReturn
 from django.conf import settings
 
 from orchweb import config
-from orchweb.cli.data_folder import Address, announced
+from orchweb.cli.data_folder import ServerAddress, announced
 from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.stacks.workers.worker import EmbeddedWorker
 
@@ -34,7 +34,7 @@ def require_safe_host(host: str) -> None:
 
 
 @contextmanager
-def running_server(host: str, port: int, *, with_worker: bool = True) -> Iterator[Address]:
+def running_server(host: str, port: int, *, with_worker: bool = True) -> Iterator[ServerAddress]:
     """Answer to an address, run the worker, and let commands find it. The caller holds the data directory."""
     address = _answer_to(host, port)
     with running_worker() if with_worker else nullcontext(), announced(address, alone=with_worker):
@@ -51,13 +51,13 @@ def running_worker() -> Iterator[EmbeddedWorker]:
         worker.stop()
 
 
-def _answer_to(host: str, port: int) -> Address:
+def _answer_to(host: str, port: int) -> ServerAddress:
     reachable = config.bracketed(_LOOPBACK_OF_WILDCARD.get(host, host))
     url = f"http://{reachable}:{port}"
     settings.EXPOSED |= not config.is_loopback(host)
     settings.PUBLIC_URL = settings.PUBLIC_URL or url
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, reachable]
-    return Address(settings.PUBLIC_URL if settings.BEHIND_TLS else url, settings.PUBLIC_URL)
+    return ServerAddress(settings.PUBLIC_URL if settings.BEHIND_TLS else url, settings.PUBLIC_URL)
 
 
 def interrupt_on_sigterm() -> None:
@@ -65,7 +65,7 @@ def interrupt_on_sigterm() -> None:
 
 
 def exit_now(status: int) -> NoReturn:
-    """A normal exit would wait for a thread that outstayed the worker. Its run resumes later."""
+    """A normal exit would wait for a thread that outstayed the worker, whose run resumes later."""
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)

@@ -30,7 +30,8 @@ _SWITCHED_OFF = (
 )
 _NO_SANDBOX = (
     "The script was not run, because no sandbox works on this host ({problems}). Install bubblewrap, "
-    "allow user namespaces for unshare, or set ORCHWEB_ALLOW_UNCONFINED_SCRIPTS=1 to run scripts with no sandbox."
+    "allow user namespaces for unshare, or set ORCHWEB_ALLOW_UNCONFINED_SCRIPTS=1 "
+    "to run scripts with no sandbox."
 )
 
 _stop = threading.Event()  # Shared by the runs that began since the last call of `stop_scripts`.

@@ -1,4 +1,4 @@
-"""Finding a sandbox that works. One can be installed and yet forbidden, so each is tried for real."""
+"""Finds a sandbox that works. A sandbox can be installed and yet forbidden, so each is tried for real."""
 
 import functools
 import shutil
@@ -22,15 +22,12 @@ class NoSandboxError(Exception):
 def find_sandbox() -> Runner:
     problems = []
     for tool, name in _PROGRAMS.items():
-        program = shutil.which(name)
-        if program is None:
+        if (program := shutil.which(name)) is None:
             problems.append(f"{name} is not on PATH")
-            continue
-        runner = Runner(tool, str(Path(program).resolve()))
-        problem = _try_out(runner)
-        if problem is None:
+        elif (problem := _try_out(runner := Runner(tool, str(Path(program).resolve())))) is None:
             return runner
-        problems.append(f"{name} does not start: {problem}")
+        else:
+            problems.append(f"{name} does not start: {problem}")
     raise NoSandboxError("; ".join(problems))
 
 

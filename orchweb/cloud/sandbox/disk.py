@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchweb.cloud.sandbox import image
-from orchweb.cloud.sandbox.host_name import NAMELESS, write_host_name
 from orchweb.cloud.sandbox.launcher.plan import GUEST_ID, JOB, JOB_MOUNT, LOCAL, ROOT
-from orchweb.cloud.sandbox.script import OUTPUTS_STEM, SCRIPT_FILE, encode
+from orchweb.cloud.sandbox.script import OUTPUTS_STEM, SCRIPT_FILE
 from orchweb.cloud.sandbox.tree import remove_tree
 
 
@@ -49,16 +48,16 @@ class Disk:
         return home
 
     @contextmanager
-    def job(self, text: str, *, confined: bool, hostname: str = NAMELESS) -> Iterator[None]:
+    def job(self, text: str, *, confined: bool, hostname: str = image.NAMELESS) -> Iterator[None]:
         """Hold a script, the outputs that it writes, and the server's name, for one run."""
         self.clear_job()
         try:
             self.job_dir.mkdir(mode=0o700)
-            (self.job_dir / SCRIPT_FILE).write_bytes(encode(text))
+            (self.job_dir / SCRIPT_FILE).write_bytes(text.encode())
             (self.job_dir / SCRIPT_FILE).chmod(0o700)
             if confined:
                 _give_to_guest(self.job_dir, self.job_dir / SCRIPT_FILE)
-                write_host_name(self.path / ROOT, hostname)
+                image.write_host_name(self.path / ROOT, hostname)
             yield
         finally:
             self.clear_job()
@@ -79,7 +78,7 @@ class Disk:
         remove_tree(self.job_dir)
 
     def forget_name(self) -> None:
-        write_host_name(self.path / ROOT, NAMELESS)
+        image.write_host_name(self.path / ROOT, image.NAMELESS)
 
     def remove(self) -> None:
         remove_tree(self.path)

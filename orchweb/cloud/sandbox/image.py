@@ -1,9 +1,21 @@
 """What a new server's root holds. Programs are the host's, mounted read-only; the rest is made here."""
 
+import os
+import re
+import stat
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from orchweb.cloud.sandbox.host_name import NAMELESS
+NAMELESS = "server"
+"""The host name between runs. A server's own may be a secret, so it does not stay on the disk."""
+
+_HOST_NAME_IN = {
+    "hostname": re.compile(rb"\A[a-z0-9-]+$", re.MULTILINE),
+    "hosts": re.compile(rb"(?<=^127\.0\.1\.1 )[a-z0-9-]+(?!\S)", re.MULTILINE),
+}
+_MAX_EDITED_BYTES = 16 * 1024 * 1024
+_WARILY = os.O_NOFOLLOW | os.O_NONBLOCK
 
 _SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32")]
 _ALTERNATIVES = Path("/etc/alternatives")
@@ -53,3 +65,16 @@ def _host_links() -> Iterator[Path]:
             target = link.readlink()
             if "man" not in target.parts and any(target.is_relative_to(path) for path in _SYSTEM):
                 yield link
+
+
+def write_host_name(root: Path, name: str) -> None:
+    """Put a name in /etc/hostname and /etc/hosts. The rest of each file stays, and no link is followed."""
+    for file, pattern in _HOST_NAME_IN.items():
+        with suppress(OSError), ExitStack() as opened:
+            opened.callback(os.close, etc := os.open(root / "etc", os.O_DIRECTORY | _WARILY))
+            opened.callback(os.close, descriptor := os.open(file, os.O_RDWR | _WARILY, dir_fd=etc))
+            status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_EDITED_BYTES:
+                old = os.read(descriptor, status.st_size)
+                if (new := pattern.sub(name.encode(), old, count=1)) != old:
+                    os.ftruncate(descriptor, os.pwrite(descriptor, new, 0))

@@ -59,16 +59,14 @@ def execute(plan: LaunchPlan, loader: bytes, limits: ScriptLimits, cancelled: Ca
     status = KILLED if passed else process.returncode
     if status == 128 + signal.SIGXFSZ:
         passed = "file_bytes"
-    stopped = (
-        f"The script was stopped for {_EXCESSES[passed]} ({limits.describe(passed)})." if passed else None
-    )
+    stopped = passed and f"The script was stopped for {_EXCESSES[passed]} ({limits.describe(passed)})."
     stdout = stdout.removeprefix(STARTED)
-    return Result(status, stdout[: limits.output_bytes], stderr[: limits.output_bytes], stopped)
+    return Result(status, stdout[: limits.output_bytes], stderr[: limits.output_bytes], stopped or None)
 
 
 @contextmanager
 def _launched(plan: LaunchPlan) -> Iterator[tuple[subprocess.Popen[bytes], socket.socket]]:
-    """Start the supervisor. It kills the script when the lifeline closes, as it does if we die."""
+    """Start the supervisor, which kills the script when the lifeline closes, as it does if we die."""
     theirs, lifeline = socket.socketpair()
     with theirs, lifeline:
         process = subprocess.Popen(
@@ -93,7 +91,7 @@ def _launched(plan: LaunchPlan) -> Iterator[tuple[subprocess.Popen[bytes], socke
 
 
 def _reported(lifeline: socket.socket) -> str | None:
-    """The first limit that the supervisor saw passed. It has ended, so all that it sent is here."""
+    """The first limit that the supervisor saw passed. Since the supervisor has ended, nothing is to come."""
     with suppress(BlockingIOError):
         return lifeline.recv(1024, socket.MSG_DONTWAIT).decode().partition(" ")[0]
     return None

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from orchweb.cloud.sandbox.disk import Disk
-from orchweb.cloud.sandbox.host_name import NAMELESS
-from orchweb.cloud.sandbox.image import system_directories
+from orchweb.cloud.sandbox.image import NAMELESS, system_directories
 from orchweb.cloud.sandbox.launcher.plan import JOB_MOUNT, LaunchPlan, Tool
 from orchweb.cloud.sandbox.limits import ScriptLimits
 from orchweb.cloud.sandbox.process import Result, execute

@@ -34,7 +34,7 @@ class Script:
         for name, value in self.variables.items():
             if "\0" in value:
                 raise InputError(f"Input {name} holds a NUL character, which no environment variable can.")
-            if len(encode(f"{name}={value}")) >= _VARIABLE_BYTES:
+            if len(f"{name}={value}".encode()) >= _VARIABLE_BYTES:
                 raise InputError(f"Input {name} is over the 128 KiB that an environment variable can hold.")
 
     def loader(self, job_dir: PurePath, home: PurePath, tmp: PurePath) -> bytes:
@@ -57,12 +57,7 @@ class Script:
             *exports,
             f"exec {env_command} {interpreter} {quote(str(job_dir / SCRIPT_FILE))} </dev/null\n",
         ]
-        return encode("\n".join(lines))
-
-
-def encode(text: str) -> bytes:
-    """Encode text that came from JSON, which may hold lone surrogates."""
-    return text.encode(errors="replace")
+        return "\n".join(lines).encode()
 
 
 def _interpreter_check(text: str) -> list[str]:

@@ -51,9 +51,9 @@ def _has_room(playing: dict[str, UUID | None], server_id: str, root_id: UUID | N
 
 
 def play(server_id: str) -> None:
-    """Apply what a server has pending, in the order of the names. With no room, it is called for again."""
+    """Apply what a server has pending, in the order of the names. With no room, a sweep tries again."""
     pending = SoftwareDeployment.objects.filter(server_id=server_id, awaits_guest=True)
-    if not (deployments := sorted(pending.select_related("config"), key=lambda one: one.config.rank)):
+    if not (deployments := sorted(pending.select_related("config"), key=lambda row: row.config.rank)):
         return
     with _guard:
         if not _has_room(_playing, server_id, deployments[0].root_id):
@@ -86,17 +86,13 @@ def _apply(deployment: SoftwareDeployment) -> bool:
     if not guest.owns(deployment.server_id):
         _record(deployment, note="This server is not on the simulated cloud, so it has to signal by itself.")
     elif reveal(config.group) != "script":
-        _record(
-            deployment,
-            note=f"The simulated cloud runs only the group script, and this config's is {config.group}.",
-        )
+        note = f"The simulated cloud runs only the group script, and this config's is {config.group}."
+        _record(deployment, note=note)
     else:
         inputs = {item["name"]: item.get("value") for item in reveal(config.inputs)}
         outputs = [item["name"] for item in reveal(config.outputs)]
-        guest.run(
-            Job(str(config.pk), deployment.server_id, str(reveal(config.config)), inputs, outputs),
-            partial(_deliver_with_retries, deployment),
-        )
+        job = Job(str(config.pk), deployment.server_id, str(reveal(config.config)), inputs, outputs)
+        guest.run(job, partial(_deliver_with_retries, deployment))
     return not deployment.awaits_guest
 
 
@@ -117,9 +113,8 @@ def _deliver(deployment: SoftwareDeployment, outcome: Outcome) -> None:
     assert deployment.root
     assert deployment.resource_id
     run = transitions.lock(deployment.root)
-    if not _record(
-        deployment, confinement=outcome.confinement, note=outcome.refusal or outcome.stopped or ""
-    ):
+    note = outcome.refusal or outcome.stopped or ""
+    if not _record(deployment, confinement=outcome.confinement, note=note):
         return
     if outcome.refusal:
         waiting = SoftwareDeployment.objects.filter(pk=deployment.pk, status="IN_PROGRESS")

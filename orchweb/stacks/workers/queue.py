@@ -51,7 +51,7 @@ def advance_soon(root_id: UUID) -> None:
 
 def play_guest_soon(server_id: str) -> None:
     """The id may be a hidden value, so it travels encrypted."""
-    send(PLAY_GUEST, cipher().encrypt(server_id.encode(errors="surrogatepass")).decode())
+    send(PLAY_GUEST, cipher().encrypt(server_id.encode()).decode())
 
 
 def sweep_intent_soon(intent_id: UUID) -> None:

@@ -1,7 +1,7 @@
 """Calls for whatever is due: timers, and work whose message or worker was lost. Every worker runs it."""
 
 import logging
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -32,22 +32,15 @@ def sweep() -> None:
     swept.send(None)
 
 
-def _uncalled(now: datetime, long_ago: datetime) -> QuerySet[Run]:
-    uncalled = Q(called_at=None) | Q(called_at__lt=F("wake_at")) | Q(called_at__lt=long_ago)
-    return Run.objects.filter(Q(uncalled, lease=None, wake_at__lte=now) | Q(lease_expires_at__lt=now))
-
-
 def _call_for_runs() -> None:
     now = timezone.now()
-    if not _uncalled(now, now - CALL_AGAIN).exists():
+    uncalled = Q(called_at=None) | Q(called_at__lt=F("wake_at")) | Q(called_at__lt=now - CALL_AGAIN)
+    due = Run.objects.filter(Q(uncalled, lease=None, wake_at__lte=now) | Q(lease_expires_at__lt=now))
+    if not due.exists():
         return
     with transaction.atomic():
         # A run that is locked is being written to, perhaps by a paused worker, and must hold up no other.
-        ours = (
-            _uncalled(now, now - CALL_AGAIN)
-            .select_for_update(skip_locked=True)
-            .order_by("wake_at")[:MAX_CALLS]
-        )
+        ours = due.select_for_update(skip_locked=True).order_by("wake_at")[:MAX_CALLS]
         runs = Run.objects.filter(pk__in=(root_ids := list(ours.values_list("pk", flat=True))))
         revoke(runs)
         runs.update(called_at=now)
@@ -65,6 +58,6 @@ def revoke(runs: QuerySet[Run]) -> None:
         if run.operation_id:
             Operation.objects.filter(pk=run.operation_id).update(interruptions=F("interruptions") + 1)
         elif run.stack.deleted_at is None and run.stack.signals.exists():
-            # It was lost just after its operation ended, before it saw to the signals that had to wait.
+            # The worker was lost just after the operation ended, before it saw to the waiting signals.
             transitions.begin(run, Action.SIGNAL, None)
         run.save()

@@ -1,4 +1,4 @@
-"""A Celery worker on threads, and the sweeper that goes with it. It may share a process with the server."""
+"""A Celery worker on threads, and the sweeper that goes with it. Both may run in the server's process."""
 
 import logging
 import threading
@@ -33,7 +33,7 @@ class EmbeddedWorker:
         self._sweeper = threading.Thread(target=self._sweep_until_stopped, name="sweeper", daemon=True)
 
     def start(self, *, alone: bool = False) -> None:
-        """If it is `alone`, no other process works on this database, so any lease is a dead one's."""
+        """With `alone`, no other process works on this database, so any lease is a dead worker's."""
         activity.ending.clear()
         if alone:
             # A real cloud may still be acting on the dead one's last calls, so those leases are waited out.

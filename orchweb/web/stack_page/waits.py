@@ -35,15 +35,15 @@ class Awaited:
     limit: Limit
     """The nearest timeout."""
     note: str
-    """The simulated cloud's, about a deployment."""
+    """The simulated cloud's note about a deployment."""
     script_seconds: int | None
     """How long the simulated cloud lets the script run, if it is the one to run it."""
     holds_up: int
-    """How many resources cannot start before it ends."""
+    """How many resources cannot start before the wait ends."""
 
 
 class Waits:
-    """Those at or under a node, the longest first. For one that has not started, those that hold it up."""
+    """The waits at or under a node, longest first. For a node not yet started, those that hold it up."""
 
     def __init__(self, stack: Stack, graph: Graph, node: Node) -> None:
         self._stack, self._graph = stack, graph
@@ -67,11 +67,10 @@ class Waits:
         boxes = [node]
         if node.style is NodeStyle.PENDING:
             boxes += (nodes[key] for key in node.reach(forward=False) if key in nodes)
-        family = {one.id for box in boxes for one in (box, *box.walk())}
+        family = {member.id for box in boxes for member in (box, *box.walk())}
         busy = self._stack.all_resources.filter(Q(status=Status.IN_PROGRESS) | ~Q(waiting_for=""))
-        ids = [
-            key for key in map(str, busy.order_by("started_at").values_list("pk", flat=True)) if key in family
-        ]
+        busy_ids = map(str, busy.order_by("started_at").values_list("pk", flat=True))
+        ids = [key for key in busy_ids if key in family]
         parents = {parent.id for key in ids if (parent := nodes[key].parent)}
         return [key for key in ids if key not in parents]
 
@@ -85,15 +84,9 @@ class Waits:
         what = resource.waiting_for or f"its {resource.action.lower()} to finish"
         if server_id in self._servers:
             what = what.replace(server_id, self._servers[server_id])
-        return Awaited(
-            node,
-            what,
-            since,
-            min(self._limits(node, resource, operation)),
-            note,
-            settings.SCRIPT_LIMITS.seconds if is_simulated else None,
-            len(node.reach(forward=True)),
-        )
+        limit = min(self._limits(node, resource, operation))
+        script_seconds = settings.SCRIPT_LIMITS.seconds if is_simulated else None
+        return Awaited(node, what, since, limit, note, script_seconds, len(node.reach(forward=True)))
 
     @cached_property
     def _servers(self) -> dict[str, str]:
@@ -108,11 +101,9 @@ class Waits:
             grace = timedelta(seconds=settings.GRACE_SECONDS)
             yield Limit(operation.failed_at + grace, "the grace that follows a failure")
         way = [step.id for step in (*node.ancestors[1:], node)]
-        timed = self._stack.all_resources.filter(
-            pk__in=way, kind__in=_OWN_TIMEOUTS, status=Status.IN_PROGRESS
-        )
-        for one in timed:
-            timeout = reveal(one.properties).get("timeout")
+        running = self._stack.all_resources.filter(pk__in=way, status=Status.IN_PROGRESS)
+        for timed in running.filter(kind__in=_OWN_TIMEOUTS):
+            timeout = reveal(timed.properties).get("timeout")
             if isinstance(timeout, int | float) and 0 < timeout < _ENDLESS:
-                set_by = "its own timeout" if one == resource else f"the timeout of {one.name}"
-                yield Limit(one.started_at + timeout * _OWN_TIMEOUTS[one.kind], set_by)
+                set_by = "its own timeout" if timed == resource else f"the timeout of {timed.name}"
+                yield Limit(timed.started_at + timeout * _OWN_TIMEOUTS[timed.kind], set_by)

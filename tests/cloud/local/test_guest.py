@@ -16,7 +16,7 @@ from tests.support import PATIENCE, eventually
 def test_a_guest_owns_only_its_projects_servers(cloud: LocalCloud, server: Server) -> None:
     stranger = Server(LocalCloud(cloud.directory, "beta"))
     guest = Guest(cloud, ScriptPolicy())
-    assert [guest.owns(each) for each in (server.id, stranger.id, "../x")] == [True, False, False]
+    assert [guest.owns(server_id) for server_id in (server.id, stranger.id, "../x")] == [True, False, False]
 
 
 def test_a_deleted_server_runs_nothing(server: Server) -> None:

@@ -38,9 +38,9 @@ def test_inputs_become_environment_variables(server: Server) -> None:
 
 
 def test_odd_input_names_are_passed_if_an_environment_can_hold_them(server: Server) -> None:
-    inputs = {"db-name": "a 'b'", "-x y": "z", "a=b": 1, "": 1, "a\0": 1, "OPTIND": "x", "lone": "\ud800"}
-    script = "#!/usr/bin/env -S printenv -- db-name '-x y' lone\n"
-    assert server.run(script, inputs).signal["deploy_stdout"] == "a 'b'\nz\n?\n"
+    inputs = {"db-name": "a 'b'", "-x y": "z", "a=b": 1, "": 1, "a\0": 1, "OPTIND": "x"}
+    script = "#!/usr/bin/env -S printenv -- db-name '-x y'\n"
+    assert server.run(script, inputs).signal["deploy_stdout"] == "a 'b'\nz\n"
 
 
 def test_a_large_input_arrives_whole(server: Server) -> None:

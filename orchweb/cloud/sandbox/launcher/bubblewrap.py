@@ -29,8 +29,8 @@ def start(plan: LaunchPlan) -> subprocess.Popen[bytes]:
     # If bwrap has failed already, it has said why.
     with os.fdopen(info_read) as pipe, suppress(ProcessLookupError):
         if info := pipe.read():
-            for kind, limit in resource_limits(plan).items():
-                resource.prlimit(json.loads(info)["child-pid"], kind, limit)
+            for rlimit, limit in resource_limits(plan).items():
+                resource.prlimit(json.loads(info)["child-pid"], rlimit, limit)
             os.close(gate_write)
     return process
 

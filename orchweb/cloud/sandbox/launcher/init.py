@@ -97,8 +97,8 @@ def _run_shell(plan: LaunchPlan) -> int:
     shell = os.fork()
     if shell == 0:
         os.setsid()
-        for kind, limit in resource_limits(plan).items():
-            resource.setrlimit(kind, limit)
+        for rlimit, limit in resource_limits(plan).items():
+            resource.setrlimit(rlimit, limit)
         os.execve(SHELL[0], SHELL, {})
     while True:
         pid, status = os.wait()

@@ -24,8 +24,8 @@ def prctl(option: int, value: int) -> None:
     _call("prctl", option, value, 0, 0, 0)
 
 
-def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str = "") -> None:
-    _call("mount", source, target, kind, flags, options)
+def mount(source: str, target: str, filesystem: str = "", flags: int = 0, options: str = "") -> None:
+    _call("mount", source, target, filesystem, flags, options)
 
 
 def restrict_mount(target: str, flags: int, *, recursive: bool = True) -> None:

@@ -1,4 +1,4 @@
-"""What orchweb tells the launcher. It travels on a command line, so it holds nothing of the script's."""
+"""What orchweb tells the launcher. A plan travels on a command line, so it holds nothing of the script's."""
 
 import sys
 from pathlib import Path
@@ -37,7 +37,7 @@ def stage_command(module: str, *arguments: str) -> list[str]:
 
 
 def writable_mounts(disk: str) -> dict[str, str]:
-    """Map places in the sandbox, other than its root, to the parts of the disk that go there."""
+    """Map paths in the sandbox, other than its root, to the parts of the disk that go there."""
     mounts = {JOB_MOUNT: f"{disk}/{JOB}"}
     if Path("/usr/local").is_dir() and not Path("/usr/local").is_symlink():
         mounts["/usr/local"] = f"{disk}/{LOCAL}"

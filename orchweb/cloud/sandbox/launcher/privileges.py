@@ -21,16 +21,16 @@ def resource_limits(plan: LaunchPlan) -> dict[int, tuple[int, int]]:
     Processes are counted by user namespace, so that limit must be set from inside the script's own.
     An unconfined script has none, and would be charged for all its user's processes.
     """
-    wanted = {
+    requested = {
         resource.RLIMIT_AS: plan["memory_bytes"],
         resource.RLIMIT_FSIZE: plan["file_bytes"],
         resource.RLIMIT_CORE: 0,
     }
     if plan["tool"] != "unconfined":
-        wanted[resource.RLIMIT_NPROC] = plan["processes"] + 1  # One is the sandbox's init.
+        requested[resource.RLIMIT_NPROC] = plan["processes"] + 1  # One is the sandbox's init.
     limits = {}
-    for kind, value in wanted.items():
-        _, ceiling = resource.getrlimit(kind)
+    for rlimit, value in requested.items():
+        _, ceiling = resource.getrlimit(rlimit)
         allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-        limits[kind] = (allowed, allowed)
+        limits[rlimit] = (allowed, allowed)
     return limits

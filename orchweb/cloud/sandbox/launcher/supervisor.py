@@ -66,15 +66,15 @@ def _start_unshare(plan: LaunchPlan) -> subprocess.Popen[bytes]:
 
 def _start_unconfined(plan: LaunchPlan) -> subprocess.Popen[bytes]:
     def set_limits() -> None:
-        for kind, limit in resource_limits(plan).items():
+        for rlimit, limit in resource_limits(plan).items():
             with suppress(ValueError):  # macOS refuses a limit on memory.
-                resource.setrlimit(kind, limit)
+                resource.setrlimit(rlimit, limit)
 
     return subprocess.Popen(SHELL, cwd="/", env={}, start_new_session=True, preexec_fn=set_limits)
 
 
 def _checks(plan: LaunchPlan, disk: int) -> dict[str, Callable[[], bool]]:
-    """Each says whether the script has passed the limit of that name."""
+    """Each check says whether the script has passed the limit of that name."""
     deadline = time.monotonic() + plan["seconds"]
     checks = {
         "seconds": lambda: time.monotonic() > deadline,

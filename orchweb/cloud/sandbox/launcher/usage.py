@@ -16,7 +16,7 @@ _MEMORY = (b"RssAnon:", b"RssShmem:", b"VmSwap:", b"VmPTE:")
 
 def children(pid: int) -> list[int]:
     found: list[int] = []
-    with suppress(OSError):  # It has ended.
+    with suppress(OSError):  # The process has ended.
         for thread in Path(f"/proc/{pid}/task").iterdir():
             with suppress(OSError):
                 found += map(int, (thread / "children").read_bytes().split())

@@ -1,0 +1,44 @@
+"""A stack's events as the commands show them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from orchweb.cli.formats import text
+from orchweb.cli.terminal import plain, tell
+from orchweb.hot.diagnostics.report import Diagnostic
+
+
+@dataclass(frozen=True)
+class ProgressEvent:
+    time: str
+    address: str
+    """Empty for the root stack."""
+    name: str
+    status: str
+    reason: str
+
+    @property
+    def parent(self) -> str:
+        """The address of the stack that holds the resource. The name itself may hold a dot."""
+        return self.address.removesuffix(self.name).removesuffix(".")
+
+    @classmethod
+    def from_json(cls, event: dict[str, Any]) -> Self:
+        status, reason = event["resource_status"], event["resource_status_reason"] or ""
+        reason = "" if reason == "state changed" else reason
+        return cls(event["event_time"], event["address"], event["resource_name"], status, reason)
+
+
+@dataclass
+class EventLog:
+    """A line for each event, for a file or a CI job."""
+
+    name: str
+
+    def events(self, events: list[ProgressEvent]) -> None:
+        for event in events:
+            subject, reason = plain(event.address or self.name), plain(event.reason)
+            tell(f"{plain(event.time)}  {subject}  {text.status(event.status)}  {reason}".rstrip())
+
+    def first_cause(self, cause: Diagnostic) -> None:
+        tell("", *text.diagnostic(cause), "")
