@@ -23,11 +23,12 @@ SCENARIO = """
 import json
 from pathlib import Path
 from orchweb.cloud.local import *
-from orchweb.cloud.protocol import ObjectKind
+from orchweb.cloud.protocol import ObjectKind, Route, Service
 
+SERVER = ObjectKind("server", Route(Service("compute", "Nova"), "servers", "server"))
 cloud = LocalCloud(Path("data"), "alpha")
 fields = {"name": "web", "flavorRef": "1", "imageRef": "debian"}
-server = cloud.create(kinds.SERVER, fields, "token")["id"]
+server = cloud.create(SERVER, fields, "token")["id"]
 guest = Guest(cloud, ScriptPolicy(ScriptLimits(processes=4, disk_bytes=8 << 20)))
 outcomes = []
 for script in (
@@ -37,7 +38,7 @@ for script in (
     "for n in 0 4; do mkdir /$n; head -c 4M /dev/zero > /$n/f; chmod ${n}00 /$n; done",
 ):
     guest.run(Job(script, server, script, {}, []), outcomes.append)
-cloud.delete(kinds.SERVER, server)
+cloud.delete(SERVER, server)
 print(json.dumps([vars(outcome) for outcome in outcomes]))
 """
 
