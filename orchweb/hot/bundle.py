@@ -11,13 +11,12 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document
 from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.hot.environment.registry import is_template_name
-from orchweb.hot.evaluation.statistics import StatsCache
 from orchweb.hot.limits import Limits
-from orchweb.hot.lints.offered_keys import offered_keys
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.template.offered_keys import offered_keys
 from orchweb.hot.template.reader import Template, read_template
-from orchweb.hot.values import Value
+from orchweb.hot.values import StatsCache, Value
 
 _MARK = "heat_template_version"
 _VERSION_KEY = re.compile(f"^[\ufeff\"']?{_MARK}", re.MULTILINE)
@@ -42,6 +41,11 @@ def join(origin: str, reference: str) -> str:
         with suppress(ValueError):
             return urljoin(origin, reference)
     return posixpath.normpath(posixpath.join(posixpath.dirname(origin), reference))
+
+
+def _size_of(text: str) -> int:
+    """Files are measured before the loader has refused those that are not text."""
+    return len(text.encode(errors="replace"))
 
 
 class Bundle:
@@ -77,7 +81,7 @@ class Bundle:
 
     def read(self, reference: str, origin: str) -> str:
         text = self.files[self.find(reference, origin)]
-        if len(text.encode(errors="replace")) > self.limits.file_bytes:
+        if _size_of(text) > self.limits.file_bytes:
             raise ProblemError(self.limits.exceeded("file_bytes", "The size of the file in bytes"))
         return text
 
@@ -104,7 +108,7 @@ class Bundle:
 
     @cached_property
     def size(self) -> int:
-        return sum(len(text.encode(errors="replace")) for text in self.files.values())
+        return sum(map(_size_of, self.files.values()))
 
     @property
     def is_too_large(self) -> bool:

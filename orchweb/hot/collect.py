@@ -1,12 +1,10 @@
 """Gathers the files that a template and its environments refer to, at any depth."""
 
 import base64
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import cast
 
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.environment.reader import with_base
@@ -26,8 +24,6 @@ _ENVIRONMENT = re.compile(
     r"""^(\ufeff|[ \t{]*")?(resource_registry|parameter_defaults|parameters)"? *:""", re.MULTILINE
 )
 
-codecs.register_error("orchweb.nul", lambda error: ("\0", cast(UnicodeDecodeError, error).end))
-
 
 def looks_like_template(text: str) -> bool:
     """Judged without parsing, so that a template with broken YAML is still one."""
@@ -40,7 +36,11 @@ def looks_like_environment(text: str) -> bool:
 
 def as_text(content: bytes) -> str:
     """Decode a template or environment. Bytes that are not text become NULs, which YAML reports by line."""
-    return content.decode(json.detect_encoding(content).removesuffix("-sig"), errors="orchweb.nul")
+    encoding = json.detect_encoding(content).removesuffix("-sig")
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError:
+        return content.decode(encoding, "replace").replace("\ufffd", "\0")
 
 
 def as_payload(content: bytes) -> str:

@@ -15,6 +15,7 @@ MASK = "******"
 CONTAINERS = (dict, list)
 NODE_BYTES = 8
 """What a scalar, list or map adds to a value's size, beside the length of its text."""
+_FIXED_SIZE = frozenset({int, float, bool, type(None)})
 
 
 class Why(Enum):
@@ -68,39 +69,88 @@ NOT_YET = Unknown("a resource that is yet to be created")
 """What a resource answers before creation. The function that asked then names itself as the origin."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True)  # A cache shares them, so none may change. A frozen one is twice as slow to make.
 class ValueStats:
-    size: int = 0
-    depth: int = 0
-    secret: bool = False
-    unknown: Unknown | None = None
+    size: int
+    depth: int
+    secret: bool
+    unknown: Unknown | None
 
 
-def measure(value: Value, *, levels: float = math.inf, max_size: float = math.inf) -> ValueStats:
-    """Measure `value` and find its marks, looking `levels` deep and giving up past `max_size`."""
-    found = ValueStats()
-    level = [value]
-    while level and found.depth < levels:
-        found.depth += 1
-        below: list[Value] = []
-        size = found.size + NODE_BYTES * len(level)
-        for item in level:
-            if isinstance(item, Secret):
-                found.secret, item = True, item.value
-            if isinstance(item, str):
-                size += len(item)
-            elif isinstance(item, dict):
-                size += sum(map(len, item))
-                below += item.values()
-            elif isinstance(item, list):
-                below += item
-            elif isinstance(item, Unknown):
-                found.unknown = found.unknown or item
-            if size + len(below) > max_size:
-                found.size = size + len(below)
-                return found
-        found.size, level = size, below
-    return found
+class StatsCache:
+    """Remembers the statistics of large lists and maps, so that each is measured once.
+
+    A value that is handed down a tree of templates meets a function at every level, and never changes.
+    """
+
+    SMALLEST = 200
+    """The size in bytes from which a list or map is worth remembering."""
+    MAX_HELD = 32 * 2**20
+    """To remember a value is to keep it alive, so past this many bytes all are forgotten."""
+
+    def __init__(self) -> None:
+        self.known: dict[int, tuple[Value, ValueStats]] = {}
+        self._texts: dict[int, str] = {}
+        self._held = 0
+
+    def remember(self, value: Value, stats: ValueStats, own_size: int) -> None:
+        self._held += own_size + self.SMALLEST
+        if self._held > self.MAX_HELD:
+            self.known, self._texts, self._held = {}, {}, 0
+        self.known[id(value)] = value, stats
+
+    def measure(self, value: Value) -> ValueStats:
+        return measure(value, self)
+
+    def secrets(self, value: Value) -> Iterator[Secret]:
+        return secrets_in(value, self)
+
+    def as_json(self, plain: Value, levels: int = 2) -> str:
+        """The parts that lie `levels` down, which outlast what is built around them, are written once."""
+        if levels and isinstance(plain, list):
+            return f"[{','.join(self.as_json(item, levels - 1) for item in plain)}]"
+        if levels and isinstance(plain, dict):
+            entries = (f"{json.dumps(key)}:{self.as_json(item, levels - 1)}" for key, item in plain.items())
+            return f"{{{','.join(entries)}}}"
+        if id(plain) not in self.known:
+            return json.dumps(plain)
+        if id(plain) not in self._texts:
+            self._texts[id(plain)] = json.dumps(plain)
+            self._held += len(self._texts[id(plain)])
+        return self._texts[id(plain)]
+
+
+def measure(
+    value: Value, cache: StatsCache | None = None, levels: float = math.inf, max_size: float = math.inf
+) -> ValueStats:
+    """Measure `value` and find its marks. Raises `RecursionError` on a value that is far too deep.
+
+    The walk goes `levels` deep and gives up past `max_size`. A `cache` is for walks with neither bound.
+    """
+    if not isinstance(value, CONTAINERS):
+        if isinstance(value, Secret):
+            inner = measure(value.value, cache, levels, max_size)
+            return ValueStats(inner.size, inner.depth, True, inner.unknown)
+        size = NODE_BYTES + len(value) if isinstance(value, str) else NODE_BYTES
+        return ValueStats(size, 1, False, value if isinstance(value, Unknown) else None)
+    if cache and (known := cache.known.get(id(value))):
+        return known[1]
+    own = NODE_BYTES * (len(value) + 1) + (sum(map(len, value)) if isinstance(value, dict) else 0)
+    below, depth, secret, unknown = 0, 1 if value else 0, False, None
+    for item in () if levels == 1 else value.values() if isinstance(value, dict) else value:
+        if (item_type := type(item)) is str:
+            own += len(item)
+        elif item_type not in _FIXED_SIZE:
+            part = measure(item, cache, levels - 1, max_size)
+            below += part.size - NODE_BYTES
+            depth = part.depth if part.depth > depth else depth
+            secret, unknown = secret or part.secret, unknown or part.unknown
+            if below > max_size:
+                break
+    stats = ValueStats(own + below, depth + 1, secret, unknown)
+    if cache and stats.size >= cache.SMALLEST:
+        cache.remember(value, stats, own)
+    return stats
 
 
 def is_known(value: Value) -> bool:
@@ -133,18 +183,26 @@ def leaves(value: Value) -> Iterator[Value]:
         yield value
 
 
+def secrets_in(value: Value, cache: StatsCache | None = None) -> Iterator[Secret]:
+    if isinstance(value, Secret):
+        yield value
+    elif isinstance(value, CONTAINERS) and (not cache or measure(value, cache).secret):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from secrets_in(item, cache)
+
+
 def secret_leaves(value: Value) -> Iterator[Value]:
     """Those of the `leaves` that are marked, or lie in what is."""
-    if isinstance(value, Secret):
-        yield from leaves(value)
-    elif isinstance(value, CONTAINERS):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from secret_leaves(item)
+    return leaves(list(secrets_in(value)))
 
 
-def reveal(value: Value) -> Value:
-    """Remove every secret mark."""
-    return transform(value, lambda item: item.value if isinstance(item, Secret) else item)
+def reveal(value: Value, cache: StatsCache | None = None) -> Value:
+    """Remove every secret mark. With a `cache`, the parts that have none are not copied."""
+    if not isinstance(value, CONTAINERS) or (cache and not measure(value, cache).secret):
+        return value.value if isinstance(value, Secret) else value
+    if isinstance(value, dict):
+        return {key: reveal(item, cache) for key, item in value.items()}
+    return [reveal(item, cache) for item in value]
 
 
 def masked(value: Value) -> Value:
@@ -157,11 +215,11 @@ def settled(value: Value) -> Value:
     return transform(value, lambda item: None if isinstance(item, Unknown) else item)
 
 
-def conceal(value: Value) -> Value:
+def conceal(value: Value, cache: StatsCache | None = None) -> Value:
     """Mark the whole of `value` secret. Null and unknown values have nothing to hide."""
     if value is None or isinstance(value, Secret):
         return value
-    return measure(value).unknown or Secret(reveal(value))
+    return measure(value, cache).unknown or Secret(reveal(value, cache))
 
 
 def marked(plain: Value) -> Value:

@@ -14,10 +14,20 @@ from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.evaluation.selector import Selector
-from orchweb.hot.evaluation.statistics import StatsCache
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import BROKEN, MASK, Secret, Unknown, Value, ValueStats, measure, reveal
+from orchweb.hot.values import (
+    BROKEN,
+    MASK,
+    Secret,
+    StatsCache,
+    Unknown,
+    Value,
+    ValueStats,
+    conceal,
+    measure,
+    reveal,
+)
 
 ABSENT = object()
 """The result of a false two-argument `if`. It removes the list item or map entry that holds it."""
@@ -167,7 +177,7 @@ class Evaluation:
         try:
             value = self.evaluate(expression)
             if value is not expression:
-                self._survey(value)
+                self._measure(value)
         except RecursionError:
             return self._fail(
                 self.scope.files.limits.exceeded("yaml_depth", "The depth of this expression"), source
@@ -176,19 +186,15 @@ class Evaluation:
             return self._fail(error.problems[0], source)
         return value
 
-    def _survey(self, value: Value, levels: int | None = None) -> ValueStats:
-        files = self.scope.files
-        limits = files.limits
-        found = (
-            measure(value, levels=levels, max_size=limits.value_bytes)
-            if levels
-            else files.stats.measure(value)
-        )
-        if found.size > limits.value_bytes:
+    def _measure(self, value: Value, levels: int | None = None) -> ValueStats:
+        """Refuses a value that is past a limit."""
+        limits, cache = self.scope.files.limits, self.scope.files.stats
+        stats = measure(value, None, levels, limits.value_bytes) if levels else measure(value, cache)
+        if stats.size > limits.value_bytes:
             raise ProblemError(limits.exceeded("value_bytes", "The size of this value in bytes"))
-        if found.depth > limits.yaml_depth:
+        if stats.depth > limits.yaml_depth:
             raise ProblemError(limits.exceeded("yaml_depth", "The depth of this value"))
-        return found
+        return stats
 
     def _call(self, call: Call) -> Value:
         invocation = Invocation(call, self)
@@ -210,14 +216,14 @@ class Evaluation:
         """An unknown argument gives an unknown result, and a secret one a secret result."""
         function = invocation.call.function
         argument = self._argument(invocation.call)
-        found = self._survey(argument, function.reads)
+        found = self._measure(argument, function.reads)
         if found.unknown:
             return found.unknown.derived()
         if not found.secret:
             return function.apply(argument, invocation)
         invocation.secret = True
-        stats = self.scope.files.stats
-        return stats.conceal(function.apply(stats.reveal(argument), invocation))
+        cache = self.scope.files.stats
+        return conceal(function.apply(reveal(argument, cache), invocation), cache)
 
     def _argument(self, call: Call) -> Value:
         if not call.function.positional or not isinstance(call.argument, (Items, Entries)):

@@ -5,18 +5,19 @@ at any depth is an `Items` or an `Entries`. Whatever else is constant, and evalu
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 from orchweb.hot.versions import FIRST
 
-if TYPE_CHECKING:
-    from orchweb.hot.evaluation.evaluator import Invocation
-
 Expression = Any
+INDEX = "%index%"
+MEMBER = "resource_def"
+"""The property of a group in which its index variable is replaced."""
 
 
 class Items(list[Expression]):
@@ -31,8 +32,8 @@ class Entries(dict[str, Expression]):
 class Function:
     name: str
     summary: str
-    apply: Callable[[Value, "Invocation"], Value]
-    """Computes the result from the evaluated argument, which holds no unknown or secret."""
+    apply: Callable[..., Value]
+    """Computes the result from the argument, which holds no unknown or secret, and an `Invocation`."""
     since: str | None = FIRST
     """The first version that has it in values. None for a function of conditions alone."""
     withdrawn: str | None = None
@@ -75,3 +76,14 @@ def outer_calls(expression: Expression) -> Iterator[Call]:
         for part in expression.values() if isinstance(expression, Entries) else expression:
             if isinstance(part, _COMPUTED):
                 yield from outer_calls(part)
+
+
+def variables_at(source: SourceRef) -> list[str]:
+    """The index variables of the groups whose member definition holds `source`, outermost first."""
+    variables, data = [], source.document.data
+    with suppress(LookupError, TypeError):
+        for step in source.path:
+            if step == MEMBER:
+                variables.append(data.get("index_var") or INDEX)
+            data = data[step]
+    return [variable for variable in variables if isinstance(variable, str)]

@@ -7,10 +7,9 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
-from orchweb.hot.functions.declare import function, malformed
+from orchweb.hot.functions.declare import function, list_of, malformed
 from orchweb.hot.functions.lookups import get_resource, resource_facade
 from orchweb.hot.functions.replacing import substitute
-from orchweb.hot.functions.shapes import list_of
 from orchweb.hot.functions.strings import list_join, split
 from orchweb.hot.loading.loader import parse_json
 from orchweb.hot.problems import ProblemError

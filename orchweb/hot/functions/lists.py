@@ -3,8 +3,7 @@
 from collections.abc import Hashable
 
 from orchweb.hot.evaluation.evaluator import Invocation
-from orchweb.hot.functions.declare import function
-from orchweb.hot.functions.shapes import list_of
+from orchweb.hot.functions.declare import function, list_of
 from orchweb.hot.values import Unknown, Value, reveal
 from orchweb.hot.versions import OCATA, PIKE
 

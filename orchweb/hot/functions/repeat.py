@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
-from orchweb.hot.functions.declare import function, malformed
-from orchweb.hot.functions.shapes import require_keys
+from orchweb.hot.functions.declare import function, malformed, require_keys
 from orchweb.hot.values import Value, measure
 from orchweb.hot.versions import KILO, NEWTON, PIKE
 

@@ -4,8 +4,7 @@ import json
 
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
-from orchweb.hot.functions.declare import function, malformed
-from orchweb.hot.functions.shapes import require_keys
+from orchweb.hot.functions.declare import function, malformed, require_keys
 from orchweb.hot.values import Value
 from orchweb.hot.versions import LIBERTY, OCATA, PIKE
 

@@ -5,8 +5,7 @@ from urllib.parse import quote, urlencode, urlunsplit
 
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
-from orchweb.hot.functions.declare import function, malformed
-from orchweb.hot.functions.shapes import allow_keys
+from orchweb.hot.functions.declare import allow_keys, function, malformed
 from orchweb.hot.values import Value
 from orchweb.hot.versions import PIKE
 

@@ -4,42 +4,26 @@ A group replaces it in the values of its members' properties, after the function
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.evaluation.expressions import Call, Expression, outer_calls
+from orchweb.hot.evaluation.expressions import INDEX as INDEX
+from orchweb.hot.evaluation.expressions import MEMBER, Call, Expression, outer_calls, variables_at
 from orchweb.hot.lints.walk import inside, parts, values_of
 from orchweb.hot.problems import Problem
+from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Secret, Value
 
-if TYPE_CHECKING:
-    from orchweb.hot.template.reader import Template
-
-INDEX = "%index%"
-_MEMBER = "resource_def"
 _READERS = ("get_param", "get_attr", "get_resource", "get_file", "digest", "equals", "contains")
 """These look at their argument's text, where other functions pass it on."""
 
 
-def variables_at(source: SourceRef) -> list[str]:
-    """The index variables of the groups whose member definition holds `source`, outermost first."""
-    variables, data = [], source.document.data
-    with suppress(LookupError, TypeError):
-        for step in source.path:
-            if step == _MEMBER:
-                variables.append(data.get("index_var") or INDEX)
-            data = data[step]
-    return [variable for variable in variables if isinstance(variable, str)]
-
-
-def lint_index(template: "Template") -> Iterator[Problem]:
+def lint_index(template: Template) -> Iterator[Problem]:
     for expression, source in values_of(template):
-        if isinstance(expression, dict) and isinstance(member := expression.get(_MEMBER), dict):
+        if isinstance(expression, dict) and isinstance(member := expression.get(MEMBER), dict):
             yield from _too_early(member)
-            yield from _too_late(member, source / _MEMBER)
+            yield from _too_late(member, source / MEMBER)
 
 
 def _too_early(member: Expression) -> Iterator[Problem]:
@@ -73,7 +57,7 @@ def _too_late(part: Expression, source: SourceRef) -> Iterator[Problem]:
             )
         # An outer group sees the whole of an inner one as properties.
         own = set(variables[-1:]) - set(variables[:-1])
-        if (_MEMBER, "metadata") in pairwise(at.path) and (variable := _used(item, own)):
+        if (MEMBER, "metadata") in pairwise(at.path) and (variable := _used(item, own)):
             hint = "Pass it as a property to a nested template that sets the metadata."
             yield _never(variable, "metadata", at, hint)
         yield from _too_late(item, at)

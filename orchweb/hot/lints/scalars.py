@@ -1,21 +1,18 @@
 """Unquoted words that YAML 1.1 reads as numbers or booleans, and that are then used as different text."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import yaml
 
-from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.expressions import Call, Expression, outer_calls
 from orchweb.hot.lints.walk import inside, parts, values_of
+from orchweb.hot.loading.builder import surprise
+from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Property
+from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value
-
-if TYPE_CHECKING:
-    from orchweb.hot.parameters.declarations import Parameter
-    from orchweb.hot.schema import Property
-    from orchweb.hot.template.reader import Template
 
 
 def as_text(value: Value, source: SourceRef, *, hidden: bool = False) -> Iterator[Problem]:
@@ -26,18 +23,8 @@ def as_text(value: Value, source: SourceRef, *, hidden: bool = False) -> Iterato
         yield surprise(node.value, str(value), source, hidden=hidden)
 
 
-def surprise(written: str, text: str, source: SourceRef, *, hidden: bool = False) -> Problem:
-    hint = "Put quotes around it to keep it as it is written."
-    if hidden:
-        message = "YAML reads this as a number or a boolean, which changes its text."
-        return codes.YAML_SURPRISE(message, at=source, hint=hint)
-    kind = "a boolean" if text.lower() in ("true", "false") else "a number"
-    message = 'YAML reads {written} as {kind}, so the text becomes "{text}".'
-    return codes.YAML_SURPRISE(message, written=written, kind=kind, text=text, at=source, hint=hint)
-
-
 def lint_parameter_value(
-    parameter: "Parameter", value: Value, source: SourceRef, hidden: bool
+    parameter: Parameter, value: Value, source: SourceRef, hidden: bool
 ) -> Iterator[Problem]:
     if parameter.type == "string":
         yield from as_text(value, source, hidden=hidden)
@@ -46,7 +33,7 @@ def lint_parameter_value(
             yield from as_text(item, at, hidden=hidden)
 
 
-def lint_property(expected: "Property", value: Expression, source: SourceRef) -> Iterator[Problem]:
+def lint_property(expected: Property, value: Expression, source: SourceRef) -> Iterator[Problem]:
     if expected.type == "string":
         yield from as_text(value, source)
     elif (expected.keys or expected.items) and not isinstance(value, Call):
@@ -55,7 +42,7 @@ def lint_property(expected: "Property", value: Expression, source: SourceRef) ->
                 yield from lint_property(inner, item, at)
 
 
-def lint_scalars(template: "Template") -> Iterator[Problem]:
+def lint_scalars(template: Template) -> Iterator[Problem]:
     """The choices of text parameters, and what `str_replace` inserts."""
     if template.source.document.reconstructed:
         return  # How its words were written has been lost.

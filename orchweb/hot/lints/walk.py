@@ -1,18 +1,15 @@
 """Visits the parts of a template as they are written, whether or not they would be evaluated."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.expressions import Call, Expression
-
-if TYPE_CHECKING:
-    from orchweb.hot.template.reader import Template
+from orchweb.hot.template.reader import Template
 
 Part = tuple[Expression, SourceRef]
 
 
-def values_of(template: "Template") -> Iterator[Part]:
+def values_of(template: Template) -> Iterator[Part]:
     """The expressions that give values, as opposed to conditions."""
     for resource in template.resources.values():
         for key in ("properties", "metadata", "update_policy", "deletion_policy", "external_id"):

@@ -11,7 +11,6 @@ from yaml.constructor import SafeConstructor
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, NodePair, Path, SourceRef, span_of
 from orchweb.hot.limits import Limits
-from orchweb.hot.lints.scalars import surprise
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import NODE_BYTES, Value
 
@@ -29,6 +28,17 @@ def too_large(limits: Limits) -> Problem:
 
 def too_deep(limits: Limits) -> Problem:
     return limits.exceeded("yaml_depth", "The depth of the file's nesting")
+
+
+def surprise(written: str, text: str, source: SourceRef, *, hidden: bool = False) -> Problem:
+    """The warning for an unquoted word that YAML turns into other text."""
+    hint = "Put quotes around it to keep it as it is written."
+    if hidden:
+        message = "YAML reads this as a number or a boolean, which changes its text."
+        return codes.YAML_SURPRISE(message, at=source, hint=hint)
+    read_as = "a boolean" if text.lower() in ("true", "false") else "a number"
+    message = 'YAML reads {written} as {kind}, so the text becomes "{text}".'
+    return codes.YAML_SURPRISE(message, written=written, kind=read_as, text=text, at=source, hint=hint)
 
 
 @dataclass(slots=True)

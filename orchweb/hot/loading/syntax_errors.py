@@ -15,11 +15,9 @@ _CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>")
 
 def syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) -> Problem:
     if isinstance(error, yaml.reader.ReaderError):
-        before = split_lines(
-            document.source_map.text.encode()[: error.position].decode(errors="ignore") + "."
-        )
+        before = split_lines(document.source_map.text.encode()[: error.position].decode() + ".")
         at = SourceRef(document, exact=SourceRange(len(before), len(before[-1]), len(before)))
-        if error.character in (0, 0xFFFD):
+        if error.character == 0:
             message = "This byte is not text, or is in another encoding."
             return codes.SYNTAX(message, at=at, hint="Save the file as UTF-8.")
         return codes.SYNTAX("YAML does not allow the character {code}.", code=hex(error.character), at=at)

@@ -11,10 +11,11 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from itertools import accumulate
 from urllib.parse import unquote_to_bytes
 
-from orchweb.hot.secrets.dumps import dumps_in
-from orchweb.hot.secrets.search import Range
+Range = tuple[int, int]
+"""The offset of the first byte of a match, and of the byte after its last."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Decoding:
 
 
 def as_bytes(text: str) -> bytes:
+    """An escape in a script's output, or an answer from Heat, can spell half of a surrogate pair."""
     return text.encode(errors="surrogatepass")
 
 
@@ -147,7 +149,8 @@ def decoded(data: bytes) -> Iterator[Decoding]:
     yield from _from_hex(data, _HEX, None)
     if b"\n" in data and _DUMP_LINE.search(data):
         yield from _from_hex(data, _DUMP, _REST_OF_DUMP_LINE)
-    yield from (Decoding(dump.data, dump.locate) for dump in dumps_in(data))
+    dumps = (_Dump(data, cell, read) for sign, cell, read in _LAYOUTS if sign.search(data))
+    yield from (Decoding(dump.data, dump.locate) for dump in dumps)
 
 
 def _from_hex(data: bytes, alphabet: _Alphabet, tail: re.Pattern[bytes] | None) -> Iterator[Decoding]:
@@ -163,3 +166,59 @@ def _locate_digits(
     """Every digit that holds a bit of what was found, and the `tail` that belongs to the last."""
     start, end = digits.locate((shift + found[0] * 8 // bits, shift - (-found[1] * 8 // bits)))
     return start, after.end() if tail and (after := tail.match(data, end)) else end
+
+
+# The cells in which od and hexdump print bytes: words with the low byte first, or characters
+
+_ESCAPES = dict(zip(b"0abfnrtv", b"\0\a\b\f\n\r\t\v", strict=True))
+
+
+def _word(base: int, size: int, cell: bytes) -> bytes:
+    return int(cell, base).to_bytes(size, "little")
+
+
+def _character(cell: bytes) -> bytes:
+    if cell[1:2] != b" ":
+        return bytes([int(cell, 8)])
+    return bytes([_ESCAPES[cell[3]]]) if cell[2:3] == b"\\" else cell[3:]
+
+
+_Layout = tuple[re.Pattern[bytes], re.Pattern[bytes], Callable[[bytes], bytes]]
+"""What shows that a text has such cells, what matches one, and what reads it. An offset is never a cell."""
+
+
+def _words(digits: bytes, base: int, size: int) -> _Layout:
+    sign = rb" %b +%b\b" % (digits, digits) if size < 4 else rb" %b\b" % digits
+    return re.compile(sign), re.compile(rb"(?<= )%b\b" % digits), partial(_word, base, size)
+
+
+_FILLED = rb" (?:  [!-~]| \\[0abfnrtv]|[0-3][0-7]{2})"
+_LAYOUTS: list[_Layout] = [
+    _words(rb"[0-9a-f]{4}", 16, 2),
+    _words(rb"[0-9a-f]{8}", 16, 4),
+    _words(rb"[01][0-7]{5}", 8, 2),
+    (
+        re.compile(rb"%b(?:    )*%b" % (_FILLED, _FILLED)),
+        re.compile(rb'(?:%b|    )(?![^\s\\"])' % _FILLED),
+        _character,
+    ),
+]
+
+
+class _Dump:
+    """The bytes in all the cells of one layout. Offsets are worked out only once a secret has been found."""
+
+    def __init__(self, source: bytes, cell: re.Pattern[bytes], read: Callable[[bytes], bytes]) -> None:
+        self._source, self._cell = source, cell
+        self._parts = list(map(cache(read), cell.findall(source)))
+        self.data = b"".join(self._parts)
+
+    @cached_property
+    def _cells(self) -> tuple[list[int], list[Range]]:
+        """Where each ends in `data`, and where it lies in the source."""
+        spans = [match.span() for match in self._cell.finditer(self._source)]
+        return list(accumulate(map(len, self._parts))), spans
+
+    def locate(self, found: Range) -> Range:
+        ends, spans = self._cells
+        return spans[bisect_right(ends, found[0])][0], spans[bisect_right(ends, found[1] - 1)][1]

@@ -45,8 +45,8 @@ def marked_document(document: Value, names: Collection[str]) -> Value:
         if not is_template:
             return marked_by_name({name: content}, names)[name]
         if section == "parameters" and isinstance(content, dict) and "default" in content:
-            mark = conceal if name in names or is_hidden(content) else lambda one: marked_by_name(one, names)
-            return content | {"default": mark(content["default"])}
+            default, is_secret = content["default"], name in names or is_hidden(content)
+            return content | {"default": conceal(default) if is_secret else marked_by_name(default, names)}
         if section == "resources" and isinstance(content, dict) and "properties" in content:
             return content | {"properties": marked_by_name(content["properties"], names, is_source=True)}
         return content

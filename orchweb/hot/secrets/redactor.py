@@ -9,11 +9,10 @@ from typing import Any, Self
 import yaml
 
 from orchweb.hot.diagnostics.source import SourceRef, last_line
-from orchweb.hot.secrets.decodings import as_bytes
+from orchweb.hot.secrets.decodings import Range, as_bytes
 from orchweb.hot.secrets.documents import marked_by_name, marked_document
 from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.secrets.finder import SHORTEST, SHORTEST_IN_A_WORD, Finder
-from orchweb.hot.secrets.search import Range
 from orchweb.hot.values import MASK, Secret, Value, leaves, transform
 
 

@@ -3,10 +3,12 @@
 Nothing is checked, and nothing is evaluated before it is read.
 """
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
@@ -16,13 +18,43 @@ from orchweb.hot.environment.reader import Environment
 from orchweb.hot.environment.registry import RegistryEntry, is_template_name
 from orchweb.hot.evaluation.evaluator import Scope
 from orchweb.hot.evaluation.selector import Selector
+from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.secrets.allowance import Allowance
 from orchweb.hot.secrets.terms import NOTHING, Index, Term
 from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import NOT_YET, Value, is_known, section_of
 from orchweb.hot.versions import SPELLINGS, WALLABY
+
+_MAX_REPEATS = 2
+"""How often a template is entered within itself."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Bounds the work on templates that are not built, which no condition or count keeps small."""
+
+    steps: Iterator[int]
+    """Those that are left. A whole walk shares them."""
+    deadline: float
+    levels: int
+    above: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, limits: Limits) -> Self:
+        """A tree at the limit takes a few steps for each resource: itself, its stack and its secrets."""
+        deadline = time.monotonic() + limits.validation_seconds
+        return cls(iter(range(4 * limits.resources)), deadline, limits.nesting_depth)
+
+    def take(self) -> bool:
+        """Whether there is room for one more step."""
+        return next(self.steps, None) is not None and time.monotonic() < self.deadline
+
+    def inside(self, file: str) -> Self | None:
+        """None if the template is not to be entered."""
+        fits = len(self.above) < self.levels and self.above.count(file) < _MAX_REPEATS
+        return replace(self, above=(*self.above, file)) if fits and self.take() else None
+
 
 _VALUE, _REMOTE = "OS::Heat::Value", "OS::Heat::Stack"
 _GROUP, _SCALING, _CHAIN = (

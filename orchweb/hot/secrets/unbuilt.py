@@ -7,10 +7,9 @@ from itertools import takewhile
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import Document
 from orchweb.hot.environment.reader import Environment
-from orchweb.hot.secrets.allowance import Allowance
 from orchweb.hot.secrets.documents import is_hidden
 from orchweb.hot.secrets.redactor import Secrets
-from orchweb.hot.secrets.sketches import ResourceSketch, StackSketch
+from orchweb.hot.secrets.sketches import Allowance, ResourceSketch, StackSketch
 from orchweb.hot.secrets.terms import Term
 from orchweb.hot.values import Value, reveal
 

@@ -11,8 +11,7 @@ from hashlib import sha256
 
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
-from orchweb.hot.functions.declare import function, malformed
-from orchweb.hot.functions.shapes import allow_keys, require_keys
+from orchweb.hot.functions.declare import allow_keys, function, malformed, require_keys
 from orchweb.hot.functions.yaql.pool import ask, start_early
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
