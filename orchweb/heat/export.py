@@ -24,27 +24,16 @@ def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str,
     bundle = blueprint.bundle(limits)
     files = {name: text for name, text in users_files(blueprint).items() if name != blueprint.template}
     exported = _stack(stack, bundle) | {"files": files, "environment": environment_of(blueprint, bundle)}
-    left_over = [
-        _left_over(one)
-        for one in stack.walk()
-        if one.resource_type.calls_cloud and one.physical_id and one.is_retired
-    ]
+    retired = (resource for resource in stack.walk() if resource.is_retired and resource.physical_id)
+    left_over = [_left_over(resource) for resource in retired if resource.resource_type.calls_cloud]
     return exported | ({"left_over": left_over} if left_over else {})
 
 
 def _left_over(resource: ResourceState) -> dict[str, Value]:
-    """One that was replaced or dropped, and still exists. Its data may name more objects, but no secret."""
-    data = {
-        key: value
-        for key in resource.resource_type.kept_data
-        if isinstance(value := resource.data.get(key), str)
-    }
-    return {
-        "address": str(resource.address),
-        "type": resource.type,
-        "resource_id": resource.physical_id,
-        **data,
-    }
+    """A resource that was replaced or dropped, and still exists. Its data names objects, but no secret."""
+    kept = {key: resource.data.get(key) for key in resource.resource_type.kept_data}
+    entry = {"address": str(resource.address), "type": resource.type, "resource_id": resource.physical_id}
+    return entry | {key: value for key, value in kept.items() if isinstance(value, str)}
 
 
 def entries_in(exported: Mapping[str, Value], prefix: str = "") -> Iterator[tuple[str, dict[str, Value]]]:
@@ -63,7 +52,7 @@ def _stack(stack: StackState, bundle: Bundle) -> dict[str, Value]:
         "status": stack.status.value,
         "project_id": stack.project_id,
         "template": reveal(template_of(stack, bundle)),
-        "resources": {one.exported_name: _resource(one, bundle) for one in stack.members.values()},
+        "resources": {member.exported_name: _resource(member, bundle) for member in stack.members.values()},
     }
 
 
@@ -82,9 +71,8 @@ def _resource(resource: ResourceState, bundle: Bundle) -> dict[str, Value]:
 
 def template_of(stack: StackState, bundle: Bundle) -> Value:
     """The parsed template. A group has no file of its own, so its members are written out, with marks."""
-    if not stack.is_group:
-        with suppress(KeyError, ProblemError):
-            return bundle.document(stack.file)[0].data
+    if not stack.is_group and (document := bundle.parsed(stack.file)):
+        return document.data
     resources = {
         name: {
             "type": member.type,
@@ -102,11 +90,8 @@ def environment_of(blueprint: Blueprint, bundle: Bundle) -> dict[str, Value]:
         if not isinstance(entry, RegistryEntry):
             return list(entry) if isinstance(entry, tuple) else entry
         with suppress(ProblemError):
-            return (
-                bundle.find(entry.target, entry.source.file)
-                if is_template_name(entry.target)
-                else entry.target
-            )
+            if is_template_name(entry.target):
+                return bundle.find(entry.target, entry.source.file)
         return entry.target
 
     documents = [bundle.document(name)[0] for name in blueprint.environments]

@@ -27,67 +27,60 @@ def locate(blueprint: Blueprint, pasted: str, limits: Limits) -> Report:
     if validation.node is None:
         return validation.report
     reasons = reasons_in(pasted[-LONGEST_PASTE:])
-    with_path = [one for one in reasons if FIRST_STEP.search(one.compact)]
-    failures = [one for one in with_path if "fail" in one.compact.lower()]
+    with_path = [reason for reason in reasons if FIRST_STEP.search(reason.compact)]
+    failures = [reason for reason in with_path if "fail" in reason.compact.lower()]
     failures = (failures or with_path or [_likeliest(reasons)])[-MAX_REASONS:]
-    found = [_traced(validation, validation.node, reason) for reason in failures]
-    deepest = [one for one in found if not any(_says_more(other[0], one[0]) for other in found)]
-    placed = [one for one in deepest if one[0].is_error] or deepest
+    traces = [_traced(validation, validation.node, reason) for reason in failures]
+    deepest = [trace for trace in traces if not any(_says_more(rival[0], trace[0]) for rival in traces)]
+    placed = chain(*([trace for trace in deepest if trace[0].is_error] or deepest))
     distinct = {
-        (one.resource, one.file, one.line) if one.file else one.message: one for one in chain(*placed)
+        (found.resource, found.file, found.line) if found.file else found.message: found for found in placed
     }
-    diagnostics = [without_secrets(one, validation.secrets) for one in distinct.values()]
+    diagnostics = [without_secrets(found, validation.secrets) for found in distinct.values()]
     return Report(failures[-1].status, summarise(diagnostics))
 
 
 def is_located(report: Report) -> bool:
-    return any(one.is_error and one.file for one in report.diagnostics)
+    return any(diagnostic.is_error and diagnostic.file for diagnostic in report.diagnostics)
 
 
 def _likeliest(reasons: list[Reason]) -> Reason:
     """Choose among reasons that have no path: the last that speaks of a failure."""
-    return next((one for one in reversed(reasons) if re.search(r"(?i)error|fail", one.text)), reasons[-1])
+    failures = [reason for reason in reasons if re.search(r"(?i)error|fail", reason.text)]
+    return (failures or reasons)[-1]
 
 
-def _says_more(one: Diagnostic, other: Diagnostic) -> bool:
+def _says_more(inner: Diagnostic, outer: Diagnostic) -> bool:
     """A log names a failure again in each parent, with less of its path each time or with more."""
-    if not (one.resource and other.resource) or one.resource == other.resource:
+    if not (inner.resource and outer.resource) or inner.resource == outer.resource:
         return False
-    pattern = re.escape(other.resource).replace(r"\*", "[^.]+")
-    return bool(re.match(rf"{pattern}(\.|$)", one.resource))
+    pattern = re.escape(outer.resource).replace(r"\*", "[^.]+")
+    return bool(re.match(rf"{pattern}(\.|$)", inner.resource))
 
 
 def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Diagnostic]:
     trail, start, doubts = follow(root, reason), root, []
-    if not trail.steps and (others := _from_within(root, reason)):
-        sources = listed(
-            dict.fromkeys(_without_members(one.diagnostic(reason), at).resource for at, one in others)
-        )
-        if len(others) > 1:
-            return [
-                partial_trace(f"The path does not start at the root, and fits several places: {sources}.")
-            ]
-        start, trail = others[0]
-        doubts.append(
-            partial_trace("The path does not start at the root. It fits this one place in the templates.")
-        )
-    errors = [one for one in validation.occurrences if one.is_error or one.output]
+    if not trail.steps and (fits := _from_within(root, reason)):
+        addresses = [_without_members(fit.diagnostic(reason), stack).resource for stack, fit in fits]
+        doubt = "The path does not start at the root"
+        if len(fits) > 1:
+            return [partial_trace(f"{doubt}, and fits several places: {listed(dict.fromkeys(addresses))}.")]
+        start, trail = fits[0]
+        doubts.append(partial_trace(f"{doubt}. It fits this one place in the templates."))
+    errors = [error for error in validation.occurrences if error.is_error or error.output]
     if not trail.steps:
-        named = [one for one in errors if _is_named(one, reason)] or _of_parameter(root, reason)
-        return [_as_error(one) for one in named] or [partial_trace(trail.doubt or _no_path(reason))]
+        named = [error for error in errors if _is_named(error, reason)] or _of_parameter(root, reason)
+        return list(map(_as_error, named)) or [partial_trace(trail.doubt or _no_path(reason))]
     if reason.text != reason.whole and not trail.doubt:
         doubts.append(partial_trace(f"{CUT_SHORT} after its path, so the place is certain."))
     heats = _without_members(trail.diagnostic(reason), start)
-    ours = [] if trail.doubt else [one for one in errors if _is_same(one, heats, trail, reason)]
-    return [
-        *(map(_as_error, ours) if ours else [heats]),
-        *doubts,
-        *([partial_trace(trail.doubt)] if trail.doubt else ()),
-    ]
+    ours = [] if trail.doubt else [error for error in errors if _is_same(error, heats, trail, reason)]
+    doubts += [partial_trace(trail.doubt)] if trail.doubt else []
+    return (list(map(_as_error, ours)) or [heats]) + doubts
 
 
-def _as_error(one: Diagnostic) -> Diagnostic:
-    return replace(one, severity=Severity.ERROR)
+def _as_error(diagnostic: Diagnostic) -> Diagnostic:
+    return replace(diagnostic, severity=Severity.ERROR)
 
 
 def _no_path(reason: Reason) -> str:
@@ -96,9 +89,9 @@ def _no_path(reason: Reason) -> str:
     return "The text names no resource, so it leads to no line. Paste the stack's whole status reason."
 
 
-def _is_named(one: Diagnostic, reason: Reason) -> bool:
+def _is_named(diagnostic: Diagnostic, reason: Reason) -> bool:
     """Heat puts the name that it does not know in brackets, or at the end."""
-    name = compact(str(one.arguments.get("name") or one.arguments.get("detail") or ""))
+    name = compact(str(diagnostic.arguments.get("name") or diagnostic.arguments.get("detail") or ""))
     return bool(name) and (f"({name})" in reason.compact or reason.compact.endswith(f":{name}"))
 
 
@@ -128,19 +121,19 @@ def _from_within(root: StackNode, reason: Reason) -> list[tuple[StackNode, Trail
     return [(stack, trail) for stack, trail in found if trail.steps == most and (most > 1 or not trail.doubt)]
 
 
-def _without_members(one: Diagnostic, start: StackNode) -> Diagnostic:
+def _without_members(diagnostic: Diagnostic, start: StackNode) -> Diagnostic:
     """The reason does not say in which members of the groups above its start it lies."""
     owners = start.state.owners
     if not any(owner.stack.is_group for owner in owners):
-        return one
+        return diagnostic
     above = ".".join("*" if owner.stack.is_group else owner.name for owner in owners)
-    below = (one.resource or "").removeprefix(str(start.state.address))
-    return replace(one, resource=above + below, members=(), group_size=None)
+    below = (diagnostic.resource or "").removeprefix(str(start.state.address))
+    return replace(diagnostic, resource=above + below, members=(), group_size=None)
 
 
 def _nested(stack: StackNode) -> Iterator[StackNode]:
     """The first member of a group stands for the others that are written in the same place."""
-    for node in {one.definition.source: one for one in reversed(stack.nodes.values())}.values():
+    for node in {node.definition.source: node for node in reversed(stack.nodes.values())}.values():
         if child := node.child or node.sample:
             yield child
             yield from _nested(child)

@@ -6,7 +6,6 @@ from typing import Any
 from orchweb.engine.status_reasons import heat_phrase
 from orchweb.heat.wording import not_found, not_provided
 from orchweb.hot import codes
-from orchweb.hot.conversions import PHRASES
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.resources.catalogue import stored_type
 from orchweb.resources.nesting.groups import GroupType
@@ -17,7 +16,7 @@ MAX_QUOTED = 10
 
 def refusal(diagnostics: Sequence[Diagnostic]) -> tuple[str, str]:
     """Heat's exception and its words for the first error; then each error's place, message and hint."""
-    errors = [one for one in diagnostics if one.is_error] or list(diagnostics)
+    errors = [error for error in diagnostics if error.is_error] or list(diagnostics)
     error_type, phrase = _refusal_phrase(errors[0])
     more = f"And {len(errors) - MAX_QUOTED} more." if len(errors) > MAX_QUOTED else None
     return error_type, "\n".join(filter(None, (phrase, *map(_located, errors[:MAX_QUOTED]), more)))
@@ -63,9 +62,7 @@ def _validation_phrase(error: Diagnostic, name: Any) -> str | None:
             return f"Property error: : {path.removesuffix('.get_param')}: : {not_provided(name)}"
         case codes.UNKNOWN_TYPE.name:
             return not_found("Resource Type", name)
-        case codes.WRONG_TYPE.name if (
-            error.resource and "value" in arguments and arguments.get("expected") == PHRASES["integer"]
-        ):
+        case codes.WRONG_TYPE.name if error.resource and error.extras.not_integer:
             return f"{_nesting(error)}: : Value '{arguments['value']}' is not an integer"
         case codes.FACADE_MISMATCH.name if error.extras.lacks:
             lacking = "Attribute" if arguments["section"] == "outputs" else "Required property"
@@ -76,7 +73,9 @@ def _validation_phrase(error: Diagnostic, name: Any) -> str | None:
 def _nesting(error: Diagnostic) -> str:
     """The way to a resource, with what each parent expands into: `resources.a<a.yaml>.resources.b`."""
     rest, steps = error.resource or "", []
-    for frame, file in zip(error.trace, [*(one.file for one in error.trace[1:]), error.file], strict=False):
+    for frame, file in zip(
+        error.trace, [*(inner.file for inner in error.trace[1:]), error.file], strict=False
+    ):
         name, rest = frame.resource, rest.removeprefix(frame.resource).removeprefix(".")
         if isinstance(stored_type(frame.kind), GroupType):
             steps.append(f"{name}<nested_stack>")

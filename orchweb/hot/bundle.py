@@ -20,6 +20,10 @@ from orchweb.hot.values import StatsCache, Value
 
 _MARK = "heat_template_version"
 _VERSION_KEY = re.compile(f"^[\ufeff\"']?{_MARK}", re.MULTILINE)
+_HOW_TO_FETCH = (
+    "A URL is fetched only if its host is in ORCHWEB_TEMPLATE_HOSTS, and answers in time. "
+    "Otherwise send the file itself."
+)
 OPERATOR = "/operator/"
 """In the names of the operator's files, this stands for the parent of their environment folder."""
 OPERATOR_DISK = f"{OPERATOR}(disk)/"
@@ -69,14 +73,8 @@ class Bundle:
         name = self.name_of(reference, origin)
         if name in self.files:
             return name
-        if is_remote(name):
-            hint: str | None = (
-                "A URL is fetched only if its host is in ORCHWEB_TEMPLATE_HOSTS, and answers in time. "
-                "Otherwise send the file itself."
-            )
-        else:
-            near = nearest(name, self.files, cutoff=0.85)
-            hint = near and f"Did you mean {near}?"
+        near = None if is_remote(name) else nearest(name, self.files, cutoff=0.85)
+        hint = _HOW_TO_FETCH if is_remote(name) else near and f"Did you mean {near}?"
         raise ProblemError(codes.MISSING_FILE("There is no file {name}.", name=name, hint=hint))
 
     def read(self, reference: str, origin: str) -> str:
@@ -100,6 +98,12 @@ class Bundle:
         if isinstance(loaded := self._documents[name], ProblemError):
             raise ProblemError(*loaded.problems)
         return loaded
+
+    def parsed(self, name: str) -> Document | None:
+        """None if there is no such file, or it cannot be parsed."""
+        with suppress(ProblemError):
+            return self.document(name)[0] if name in self.files else None
+        return None
 
     def template(self, name: str) -> Template:
         if name not in self._templates:
@@ -126,11 +130,8 @@ class Bundle:
 
     @cached_property
     def offered_keys(self) -> Collection[tuple[str, str]]:
-        keys: set[tuple[str, str]] = set()
-        for name in self.template_names:
-            with suppress(ProblemError):
-                keys.update(offered_keys(self.document(name)[0].data))
-        return keys
+        documents = filter(None, map(self.parsed, self.template_names))
+        return {key for document in documents for key in offered_keys(document.data)}
 
     @cached_property
     def declared_types(self) -> dict[str, str]:

@@ -32,7 +32,7 @@ class Checking:
 class Constraint:
     key: ClassVar[str]
     types: ClassVar[tuple[str, ...]]
-    """The types of parameter that it can be put on."""
+    """The types of parameter that the constraint can be put on."""
     description: str | None = field(default=None, kw_only=True)
 
     def check(self, value: Value, checking: Checking) -> Problem | None:
@@ -101,9 +101,8 @@ class AllowedValues(Constraint):
         if not wrong:
             return None
         near = nearest(wrong[0], [choice for choice in self.allowed if isinstance(choice, str)])
-        demand = (
-            f"{'hold only' if isinstance(value, list) else 'be one of'} {listed(map(describe, self.allowed))}"
-        )
+        verb = "hold only" if isinstance(value, list) else "be one of"
+        demand = f"{verb} {listed(map(describe, self.allowed))}"
         return self._broken(demand, value, near and f"Did you mean {near}?")
 
 
@@ -146,9 +145,8 @@ class Custom(Constraint):
         if self.name in CLOUD_CONSTRAINTS:
             return checking.look_up(self.name, value) if checking.look_up and isinstance(value, str) else None
         hint = suggest(self.name, [*FORMATS, *CLOUD_CONSTRAINTS])
-        return codes.CONSTRAINT(
-            "{subject} has an unknown custom constraint, {name}.", name=self.name, hint=hint
-        )
+        message = "{subject} has an unknown custom constraint, {name}."
+        return codes.CONSTRAINT(message, name=self.name, hint=hint)
 
 
 def first_broken(
@@ -161,15 +159,14 @@ def first_broken(
     if not constraints:
         return None
     if (found := measure(value)).unknown:
-        constraints = [one for one in constraints if isinstance(one, Custom) and not one.exists]
+        constraints = [custom for custom in constraints if isinstance(custom, Custom) and not custom.exists]
     for constraint in constraints:
         if problem := constraint.check(reveal(value), checking):
             arguments = {"subject": subject, **problem.arguments}
             if found.secret and "value" in arguments:
                 if isinstance(constraint, AllowedValues):  # The right secret is among them.
                     arguments["demand"] = "be one of its allowed values"
-                return replace(
-                    problem, arguments=arguments | {"value": conceal(value)}, hint=constraint.description
-                )
+                arguments["value"] = conceal(value)
+                problem = replace(problem, hint=constraint.description)
             return replace(problem, arguments=arguments)
     return None

@@ -8,8 +8,10 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from types import UnionType
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.loading.loader import parse_json
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Unknown, Value
@@ -42,6 +44,12 @@ class Typed(Unknown):
         return codes.WRONG_TYPE(message, subject=subject, expected=PHRASES[expected], given=self.type)
 
 
+def wrong_type(subject: str, expected: str, value: Value) -> Problem:
+    message = "{subject} must be {expected}, but it is {value}."
+    extras = Extras(not_integer=expected == "integer")
+    return codes.WRONG_TYPE(message, subject=subject, expected=PHRASES[expected], value=value, extras=extras)
+
+
 def to_number(value: Value) -> int | float:
     if isinstance(value, int | float):
         return value
@@ -55,40 +63,24 @@ def to_number(value: Value) -> int | float:
         raise
 
 
-def _instance(kind: type) -> Conversion:
-    def convert(value: Value) -> Value:
-        if not isinstance(value, kind):
+def _checked(accepted: type | UnionType, convert: Conversion = lambda value: value) -> Conversion:
+    """A conversion that takes only values of the `accepted` types."""
+
+    def checked(value: Value) -> Value:
+        if not isinstance(value, accepted):
             raise ValueError
-        return value
+        return convert(value)
 
-    return convert
-
-
-def _property_string(value: Value) -> str:
-    if not isinstance(value, str | int):
-        raise ValueError
-    return str(value)
-
-
-def _property_integer(value: Value) -> int:
-    if not isinstance(value, str | int | float):
-        raise ValueError
-    return int(value)
-
-
-def _property_boolean(value: Value) -> bool:
-    if not isinstance(value, bool | str):
-        raise ValueError
-    return bool(["false", "true"].index(str(value).lower()))
+    return checked
 
 
 PROPERTY_CONVERSIONS: dict[str, Conversion] = {
-    "string": _property_string,
-    "integer": _property_integer,
+    "string": _checked(str | int, str),
+    "integer": _checked(str | int | float, int),
     "number": to_number,
-    "boolean": _property_boolean,
-    "list": _instance(list),
-    "map": _instance(dict),
+    "boolean": _checked(bool | str, lambda value: bool(["false", "true"].index(str(value).lower()))),
+    "list": _checked(list),
+    "map": _checked(dict),
     "any": lambda value: value,
 }
 EMPTY: dict[str, Value] = {"string": "", "integer": 0, "number": 0, "boolean": False, "list": [], "map": {}}
@@ -148,11 +140,8 @@ def from_parent(parameter_type: str, value: Value) -> Value:
 def _joined(items: Value) -> str:
     """A list travels as comma-separated text, and a list of maps in CloudFormation's query form."""
     if isinstance(items, list) and all(isinstance(item, dict) for item in items):
-        return ",".join(
-            f".member.{index}.{key}={value}"
-            for index, item in enumerate(items)
-            for key, value in item.items()
-        )
+        fields = ((index, *entry) for index, item in enumerate(items) for entry in item.items())
+        return ",".join(f".member.{index}.{key}={value}" for index, key, value in fields)
     if isinstance(items, list) and all(isinstance(item, str | None) for item in items):
         return ",".join(item or "" for item in items)
     raise ValueError

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from orchweb.hot.values import Value
 
 FORMATS: dict[str, tuple[str, Callable[[Value], bool]]] = {
-    # In Heat it sleeps for that many seconds, to try time-outs.
+    # In Heat this constraint sleeps for that many seconds, to try time-outs.
     "test_constr": (
         "a number that is not negative",
         lambda value: isinstance(value, int | float) and value >= 0,
@@ -42,7 +42,7 @@ _CLOUD_OBJECTS = {
     "zaqar": "queue",
 }
 CLOUD_CONSTRAINTS = frozenset(
-    f"{service}.{kind}" for service, kinds in _CLOUD_OBJECTS.items() for kind in kinds.split()
+    f"{service}.{noun}" for service, nouns in _CLOUD_OBJECTS.items() for noun in nouns.split()
 )
 
 _Check = Callable[[str], bool]

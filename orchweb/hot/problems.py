@@ -58,7 +58,7 @@ class Problem:
     hint: str | None = None
     source: SourceRef | None = None
     path: Path = ()
-    """Until there is a place: where the problem lies, below the call or resource that found it."""
+    """Until there is a `source`: where the problem lies, below the call or resource that found it."""
     extras: Extras = NO_EXTRAS
     guest: GuestOutput | None = None
     cause: "Diagnostic | None" = None
@@ -73,7 +73,7 @@ class Problem:
         return self.template.format_map({key: _spell(key, item) for key, item in self.arguments.items()})
 
     def under(self, source: SourceRef) -> Self:
-        """Give the problem a place, unless it has one."""
+        """Give the problem a source, unless it has one."""
         return self if self.source else replace(self, source=source.below(self.path), path=())
 
     def inside(self, *path: str | int) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Constraint, first_broken
-from orchweb.hot.conversions import EMPTY, PHRASES, PROPERTY_CONVERSIONS, Typed
+from orchweb.hot.conversions import EMPTY, PROPERTY_CONVERSIONS, Typed, wrong_type
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.problems import Problem
@@ -49,15 +49,12 @@ class Conformance:
             return dict.fromkeys(schema, values if isinstance(values, Unknown) else BROKEN)
         unknown = [name for name in values if name not in schema]
         is_top = path == ("properties",)
-        about: dict[str, Value] = (
-            {"type": self.owner} if is_top else {"type": self.owner, "subject": _subject(path)}
-        )
+        about: dict[str, Value] = {"type": self.owner} | ({} if is_top else {"subject": _subject(path)})
+        holder, noun = ("{type}", "property") if is_top else ("{subject} of {type}", "key")
         for name in unknown:
             hint = hint_for_property(name, schema, "properties") if is_top else suggest(name, schema, "keys")
-            message = "{type} has no property {name}." if is_top else "{subject} of {type} has no key {name}."
-            self.problems.append(
-                codes.UNKNOWN_PROPERTY(message, name=name, at=(*path, name), hint=hint, **about)
-            )
+            message, at = f"{holder} has no {noun} {{name}}.", (*path, name)
+            self.problems.append(codes.UNKNOWN_PROPERTY(message, name=name, at=at, hint=hint, **about))
         misspelt = {nearest(name, schema) for name in unknown}
         result: dict[str, Value] = {}
         for name, expected in schema.items():
@@ -66,11 +63,7 @@ class Conformance:
             elif expected.required:
                 result[name] = BROKEN
                 if name not in misspelt:
-                    message = (
-                        "{type} needs the property {name}."
-                        if is_top
-                        else "{subject} of {type} needs the key {name}."
-                    )
+                    message = f"{holder} needs the {noun} {{name}}."
                     self.problems.append(codes.MISSING_PROPERTY(message, name=name, at=path, **about))
             else:
                 result[name] = None
@@ -93,21 +86,15 @@ class Conformance:
         if expected.keys is not None:
             value = self.map(expected.keys, value, path)
         elif expected.items:
-            value = [
-                self.value(expected.items, item, (*path, index)) for index, item in enumerate(opened(value))
-            ]
+            items = enumerate(opened(value))
+            value = [self.value(expected.items, item, (*path, index)) for index, item in items]
         if problem := first_broken(expected.constraints, value, _subject(path), self.checking):
             self.problems.append(problem.inside(*path))
             return BROKEN
         return value
 
     def _wrong_type(self, expected: str, value: Value, path: Path) -> None:
-        message = "{subject} must be {expected}, but it is {value}."
-        self.problems.append(
-            codes.WRONG_TYPE(
-                message, subject=_subject(path), expected=PHRASES[expected], value=value, at=path
-            )
-        )
+        self.problems.append(wrong_type(_subject(path), expected, value).inside(*path))
 
 
 def hint_for_property(name: str, known: Collection[str], plural: str) -> str | None:

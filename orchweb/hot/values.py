@@ -27,7 +27,7 @@ class Why(Enum):
     BROKEN = auto()
     """A problem that has been reported left it undefined."""
     NEVER_BUILT = auto()
-    """It comes from a resource that was never built, and so is null in Heat."""
+    """The value comes from a resource that was never built, and so is null in Heat."""
     UNTOLD = auto()
     """The Heat that runs the stack does not tell it."""
     MASKED = auto()
@@ -192,7 +192,7 @@ def secrets_in(value: Value, cache: StatsCache | None = None) -> Iterator[Secret
 
 
 def secret_leaves(value: Value) -> Iterator[Value]:
-    """Those of the `leaves` that are marked, or lie in what is."""
+    """The `leaves` that are marked, or lie in what is."""
     return leaves(list(secrets_in(value)))
 
 

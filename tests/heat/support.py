@@ -38,8 +38,15 @@ def orchweb(*words, form="json", stdin=None):
 
 def places(report):
     return sorted(
-        (one.severity, one.code, one.file, one.line, one.count, tuple((at.file, at.line) for at in one.trace))
-        for one in report.diagnostics
+        (
+            diagnostic.severity,
+            diagnostic.code,
+            diagnostic.file,
+            diagnostic.line,
+            diagnostic.count,
+            tuple((at.file, at.line) for at in diagnostic.trace),
+        )
+        for diagnostic in report.diagnostics
     )
 
 
@@ -98,7 +105,9 @@ class Replay(ThreadingHTTPServer):
         reading, root = self.reading, self.reading["stack"]
         match steps:
             case ["stacks"]:
-                return 200, {"stacks": [one for one in reading["nested"] if one["id"] in query["id"]]}
+                return 200, {
+                    "stacks": [summary for summary in reading["nested"] if summary["id"] in query["id"]]
+                }
             case ["stacks", name] if name in (self.name, root["id"]):
                 return 302, {}, {"Location": f"{self.root}/behind-a-proxy/stacks/{self.name}/{root['id']}"}
             case ["stacks", _, stack_id] if stack_id == root["id"]:
@@ -109,22 +118,26 @@ class Replay(ThreadingHTTPServer):
             case ["stacks", _, stack_id, "resources"]:
                 left_out = None if "with_detail" in query else "attributes"
                 found = [
-                    one
-                    for one in reading["resources"]
-                    if "nested_depth" in query or _stack_of(one) == stack_id
+                    body
+                    for body in reading["resources"]
+                    if "nested_depth" in query or _stack_of(body) == stack_id
                 ]
-                return 200, {"resources": [{k: v for k, v in one.items() if k != left_out} for one in found]}
+                return 200, {
+                    "resources": [{k: v for k, v in body.items() if k != left_out} for body in found]
+                }
             case ["stacks", _, _, "events"]:
                 events = reading["events"][::-1]
                 start = (
-                    [one["id"] for one in events].index(query["marker"][0]) + 1 if "marker" in query else 0
+                    [event["id"] for event in events].index(query["marker"][0]) + 1
+                    if "marker" in query
+                    else 0
                 )
                 return 200, {"events": events[start:][: min(self.page_size, int(query["limit"][0]))]}
             case ["software_deployments"]:
                 return 200, {"software_deployments": reading["deployments"]}
             case ["software_deployments", wanted]:
-                for one in (one for one in reading["deployments"] if one["id"] == wanted):
-                    return 200, {"software_deployment": one}
+                for deployment in (body for body in reading["deployments"] if body["id"] == wanted):
+                    return 200, {"software_deployment": deployment}
         return refusal(404, "It could not be found.")
 
 

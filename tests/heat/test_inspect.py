@@ -84,7 +84,7 @@ def test_members_with_random_names_are_grouped(heat):
 
 def test_an_aborted_sibling_is_no_cause(heat):
     name = heat.play("shop")
-    salt = next(one for one in heat.reading["resources"] if one["resource_name"] == "salt")
+    salt = next(body for body in heat.reading["resources"] if body["resource_name"] == "salt")
     salt |= {"resource_status": "CREATE_FAILED", "resource_status_reason": "CREATE aborted"}
 
     report = orchweb("inspect", name, *SHOP).report
@@ -126,7 +126,9 @@ def test_a_failure_in_a_template_that_only_the_operator_maps_is_found_in_that_te
     node = heat.reading["files"].pop(heat.reading["environment"]["resource_registry"].pop("Shop::Node"))
     heat.faults["-cluster-.*/template"] = 200, json.loads(node)
 
-    (cause,) = (one for one in orchweb("inspect", name).report.diagnostics if one.is_error)
+    (cause,) = (
+        diagnostic for diagnostic in orchweb("inspect", name).report.diagnostics if diagnostic.is_error
+    )
 
     assert (cause.snippet, cause.members, cause.reconstructed) == ("  join:", ("1", "2"), True)
     assert cause.file.endswith("Shop-Node.yaml")
@@ -167,7 +169,7 @@ def test_each_difference_of_the_checkout_is_located_and_the_cause_keeps_its_real
         False,
     )
     assert cause.trace[0].line == 9
-    assert sorted((one.file, one.line, one.message) for one in differences) == [
+    assert sorted((diagnostic.file, diagnostic.line, diagnostic.message) for diagnostic in differences) == [
         ("env.yaml", 4, "parameter_defaults.leader was deployed with another value than the checkout has."),
         ("main.yaml", 8, "resources.salt was deployed, but is not in the checkout."),
         ("parts/join.sh", 2, "parts/join.sh was deployed with other text here."),
@@ -193,7 +195,7 @@ def test_a_checkout_that_does_not_parse_is_reported_and_the_cause_still_found(he
     cause, *warnings = orchweb("inspect", heat.play("shop"), *checkout_of(checkout)).report.diagnostics
 
     assert (cause.code, cause.reconstructed) == ("deployment-failed", True)
-    assert ("syntax", "parts/node.yaml") in [(one.code, one.file) for one in warnings]
+    assert ("syntax", "parts/node.yaml") in [(diagnostic.code, diagnostic.file) for diagnostic in warnings]
 
 
 def test_following_shows_new_events_and_ends_with_the_report(heat, monkeypatch):
@@ -209,10 +211,12 @@ def test_following_shows_new_events_and_ends_with_the_report(heat, monkeypatch):
 
 def test_the_page_stands_alone_and_holds_no_secret(heat, tmp_path):
     name = heat.play("shop")
-    for one in heat.reading["deployments"]:
-        one["output_values"]["deploy_stderr"] += "<script>alert(1)</script>"
+    for deployment in heat.reading["deployments"]:
+        deployment["output_values"]["deploy_stderr"] += "<script>alert(1)</script>"
     salt = next(
-        one["output_value"] for one in recorded("shop")["stack"]["outputs"] if one["output_key"] == "salt"
+        output["output_value"]
+        for output in recorded("shop")["stack"]["outputs"]
+        if output["output_key"] == "salt"
     )
 
     orchweb("inspect", name, *SHOP, "--html", tmp_path / "page.html")
@@ -233,9 +237,9 @@ def test_a_page_that_cannot_be_written_leaves_the_report(heat, tmp_path):
 
 def test_a_time_out_at_a_hook_names_the_hook(heat):
     name = heat.play("slow")
-    roast = next(one for one in heat.reading["resources"] if one["resource_name"] == "roast")
+    roast = next(body for body in heat.reading["resources"] if body["resource_name"] == "roast")
     roast |= {"resource_status": "INIT_COMPLETE", "resource_status_reason": ""}
-    for event in (one for one in heat.reading["events"] if one["resource_name"] == "roast"):
+    for event in (body for body in heat.reading["events"] if body["resource_name"] == "roast"):
         event["resource_status"] = "INIT_COMPLETE"
         event["resource_status_reason"] = "CREATE paused until Hook pre-create is cleared"
 

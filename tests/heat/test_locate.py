@@ -19,12 +19,13 @@ SAID = "Deployment to server failed: deploy_status_code : Deployment exited with
 def located(folder, reason):
     plan = folder if hasattr(folder, "files") else blueprint_in(folder)
     found = locate(plan, reason, Limits()).diagnostics
-    return [one for one in found if one.is_error], " ".join(one.message for one in found if not one.is_error)
+    doubts = " ".join(diagnostic.message for diagnostic in found if not diagnostic.is_error)
+    return [diagnostic for diagnostic in found if diagnostic.is_error], doubts
 
 
 def table(reason):
     first, *rest = (reason[start : start + 31] for start in range(0, len(reason), 31))
-    rows = [("stack_status", "CREATE_FAILED"), ("stack_status_reason", first), *(("", one) for one in rest)]
+    rows = [("stack_status", "CREATE_FAILED"), ("stack_status_reason", first), *(("", line) for line in rest)]
     return "\n".join(
         f"| {name:19} | {value:31} |" for name, value in (*rows, ("parameters", "resources.salt: x"))
     )
@@ -71,7 +72,7 @@ def events(*reasons):
     rows = [("resource_name", "resource_status_reason", "resource_status", "id")]
     for reason in reasons:
         first, *rest = textwrap.wrap(reason, 25)
-        rows += [("scaled", first, "CREATE_FAILED", "1f-"), *(("", one, "", "2e-") for one in rest)]
+        rows += [("scaled", first, "CREATE_FAILED", "1f-"), *(("", line, "", "2e-") for line in rest)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -105,9 +106,11 @@ def test_what_surrounds_a_reason_is_taken_neither_for_its_path_nor_for_its_words
 
 
 def test_reasons_on_lines_of_their_own_are_each_followed():
-    pasted = "\n".join(f"Resource CREATE failed: Error: resources.{one}: No." for one in ("salt", "announce"))
+    pasted = "\n".join(
+        f"Resource CREATE failed: Error: resources.{name}: No." for name in ("salt", "announce")
+    )
 
-    assert {one.resource for one in located(STACKS / "shop", pasted)[0]} == {"salt", "announce"}
+    assert {cause.resource for cause in located(STACKS / "shop", pasted)[0]} == {"salt", "announce"}
 
 
 def test_a_resource_is_not_taken_for_a_member_of_a_numbered_group():
@@ -137,7 +140,7 @@ def test_a_reason_cut_anywhere_in_its_path_goes_no_further_than_is_certain_and_s
     for end in range(SCALED.index("web.pool"), SCALED.index("Test Resource")):
         causes, doubts = located(plan, SCALED[:end] + "..." * (end % 2))
 
-        assert all(f"{whole}.".startswith(f"{one.resource}.") for one in causes), SCALED[:end]
+        assert all(f"{whole}.".startswith(f"{cause.resource}.") for cause in causes), SCALED[:end]
         assert "cut short" in doubts, SCALED[:end]
 
 
@@ -238,3 +241,8 @@ def test_a_reason_with_no_path_leads_nowhere_and_says_so(reason, advice):
 
     assert result.exit_code == 1
     assert advice in result.stdout
+
+
+def test_an_escape_for_half_a_surrogate_pair_becomes_text():
+    [cause], _ = located(STACKS / "shop", '{"reason": "Error: resources.salt: No \\ud800 here."}')
+    assert cause.message == "No ? here."

@@ -28,11 +28,14 @@ def check(*args, **kwargs):
 
 
 def found(*args, **kwargs):
-    return [(one.severity, one.code, one.file, one.line) for one in check(*args, **kwargs)]
+    return [
+        (diagnostic.severity, diagnostic.code, diagnostic.file, diagnostic.line)
+        for diagnostic in check(*args, **kwargs)
+    ]
 
 
 def codes(*args, **kwargs):
-    return [one.code for one in check(*args, **kwargs)]
+    return [diagnostic.code for diagnostic in check(*args, **kwargs)]
 
 
 def outputs(*args, **kwargs):

@@ -150,7 +150,9 @@ def expressions(draw):
 def check(files):
     """Validate, and return the report, which must be fit to send."""
     blueprint = Blueprint(files, "main.yaml", ["env.yaml", "env.yaml"])
-    diagnostics = [one.to_json() for one in validate(blueprint, Limits(resources=20)).diagnostics]
+    diagnostics = [
+        diagnostic.to_json() for diagnostic in validate(blueprint, Limits(resources=20)).diagnostics
+    ]
     json.dumps(diagnostics, ensure_ascii=False, allow_nan=False).encode()
     return diagnostics
 
@@ -175,20 +177,22 @@ def test_any_text_loads_as_json_data_or_is_refused(text):
 )
 def test_any_text_is_validated_into_located_diagnostics(name, start, text):
     files = {name: json.dumps(content) for name, content in FILES.items()} | {name: start + text}
-    assert all(one["file"] in files and one["line"] for one in check(files))
+    assert all(diagnostic["file"] in files and diagnostic["line"] for diagnostic in check(files))
 
 
 @examples(150)
 @given(damaged_files())
 def test_any_data_in_any_position_is_validated_into_located_diagnostics(files):
-    assert all(one["file"] in files and one["line"] for one in check(files))
+    assert all(diagnostic["file"] in files and diagnostic["line"] for diagnostic in check(files))
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_any_kind_of_argument_is_validated_into_located_diagnostics(name):
     kinds = [None, True, 1, 1.5, "held", [], {}]
     found = []
-    for argument in (shaped for one in kinds for shaped in (one, [one], [one, one], ["held", one])):
+    for argument in (
+        shaped for value in kinds for shaped in (value, [value], [value, value], ["held", value])
+    ):
         holder = {"type": "OS::Heat::Value", "properties": {"value": {name: argument}}}
         main = {
             "heat_template_version": versions_with(name)[0],
@@ -198,7 +202,7 @@ def test_any_kind_of_argument_is_validated_into_located_diagnostics(name):
         for template in (main, main | {"conditions": {"own": {name: argument}}}):
             found += check({"main.yaml": json.dumps(template), "env.yaml": "{}"})
     assert found
-    assert all(one["file"] == "main.yaml" and one["line"] for one in found)
+    assert all(diagnostic["file"] == "main.yaml" and diagnostic["line"] for diagnostic in found)
 
 
 @examples(250)

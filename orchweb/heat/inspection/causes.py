@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 
 from orchweb.engine.apply.run import MAX_BLOCKED
 from orchweb.engine.diagnose import diagnose
@@ -28,17 +29,15 @@ class CauseFinder:
         root = self._rebuilt.node
         found = self._stack(root, timed_out=False)
         if root.state.status is Status.COMPLETE:
-            return [one.as_warning() for one in found]
-        if root.state.status is Status.FAILED and not any(one.is_error for one in found):
+            return [cause.as_warning() for cause in found]
+        if root.state.status is Status.FAILED and not any(cause.is_error for cause in found):
             found += from_reason_alone(root, root.state.reason)
-        if self._aborted and (first := next((one for one in found if one.is_error), None)):
-            note = f"Heat aborted {listed(self._aborted)}, which did not fail by themselves."
-            if len(self._aborted) == 1:
-                note = f"Heat aborted {self._aborted[0]}, which did not fail by itself."
-            same = (first.code, first.file, first.line)
-            hint = " ".join(filter(None, (first.hint, note)))
+        if self._aborted and (first := next((cause for cause in found if cause.is_error), None)):
+            whom = "itself" if len(self._aborted) == 1 else "themselves"
+            note = f"Heat aborted {listed(self._aborted)}, which did not fail by {whom}."
+            hint, identity = " ".join(filter(None, (first.hint, note))), attrgetter("code", "file", "line")
             found = [
-                replace(one, hint=hint) if (one.code, one.file, one.line) == same else one for one in found
+                replace(cause, hint=hint) if identity(cause) == identity(first) else cause for cause in found
             ]
         return found
 
@@ -47,7 +46,7 @@ class CauseFinder:
         has_failed = state.status is Status.FAILED
         timed_out |= has_failed and is_timeout(state.reason)
         nodes = [node for node in stack.nodes.values() if node in self._rebuilt.own_errors]
-        found = [one for node in nodes for one in self._resource(node, timed_out)]
+        found = [cause for node in nodes for cause in self._resource(node, timed_out)]
         if has_failed and (state.reason.startswith("Error in ") or not (found or timed_out)):
             found += self._unstarted(stack, nodes)
         return found
@@ -57,12 +56,12 @@ class CauseFinder:
         has_failed = state.status is Status.FAILED
         is_running = state.status is Status.IN_PROGRESS or (bool(state.paused_at) and not has_failed)
         if has_failed and state.updated_at < self._began and self._rebuilt.root.status is Status.IN_PROGRESS:
-            return []  # It is left from an earlier operation, and this one has yet to reach it.
+            return []  # The failure is left from an earlier operation, and this one has yet to reach it.
         timed_out |= has_failed and is_timeout(state.reason)
         below = self._stack(node.child, timed_out) if node.child and state.nested else []
         if not (is_running or has_failed):
-            return [one.as_warning() for one in below]
-        if any(one.is_error for one in below):
+            return [cause.as_warning() for cause in below]
+        if any(cause.is_error for cause in below):
             state.role = FailureRole.THROUGH
             return below
         if not (is_running or is_aborted(state.reason)):
@@ -75,27 +74,26 @@ class CauseFinder:
         return below
 
     def _own(self, node: ResourceNode) -> list[Diagnostic]:
-        state = node.state
-        if ours := [
-            one for one in self._rebuilt.own_errors[node] if is_confirmed_by(one, without_path(state.reason))
-        ]:
+        state, words = node.state, without_path(node.state.reason)
+        if ours := self._confirmed(node, words):
             return ours
         if state.reason.count("resources") > 1 or "Error in " in state.reason:
-            # What it names lies in a child that could not be read, or in an output.
+            # What the reason names lies in a child that could not be read, or in an output.
             reason = Reason(state.reason)
             trail = follow(node.stack, reason)
             if trail.steps > 1 and not trail.doubt:
                 return [_at_end_of(trail, reason)]
         deployment = self._rebuilt.deployments.get(state.physical_id)
-        return [
-            diagnose(problem_in(without_path(state.reason), state.reason, (), deployment), state.stack, state)
-        ]
+        return [diagnose(problem_in(words, state.reason, (), deployment), state.stack, state)]
+
+    def _confirmed(self, node: ResourceNode, words: str) -> list[Diagnostic]:
+        return [error for error in self._rebuilt.own_errors[node] if is_confirmed_by(error, words)]
 
     def _unstarted(self, stack: StackNode, nodes: list[ResourceNode]) -> list[Diagnostic]:
         """Heat fails a stack, and no resource, if it cannot resolve what a resource is to be given."""
         found, reason = [], Reason(stack.state.reason)
         for node in nodes:
-            errors = [one for one in self._rebuilt.own_errors[node] if is_confirmed_by(one, reason.text)]
+            errors = self._confirmed(node, reason.text)
             if errors and node.state.status is Status.COMPLETE and self._is_untouched(node.state):
                 found += self._blame(node.state, errors)
         if not found and (trail := follow(stack, reason)).output is not None:
@@ -107,23 +105,25 @@ class CauseFinder:
         return state.action is Action.INIT or (is_update and state.updated_at < self._began)
 
     def _blame(self, state: ResourceState, errors: list[Diagnostic]) -> list[Diagnostic]:
-        state.role = FailureRole.THROUGH if all(one.output for one in errors) else FailureRole.CAUSE
-        blocked = [
-            address for link in (state, *reversed(state.stack.owners)) for address in self._block(link)
-        ]
-        return [replace(one, blocked=tuple(blocked[:MAX_BLOCKED])) for one in errors]
+        state.role = FailureRole.THROUGH if all(error.output for error in errors) else FailureRole.CAUSE
+        chain = (state, *reversed(state.stack.owners))
+        blocked = [address for link in chain for address in self._block(link)]
+        return [replace(error, blocked=tuple(blocked[:MAX_BLOCKED])) for error in errors]
 
     def _block(self, state: ResourceState) -> list[str]:
-        """Mark what needs a resource and was not started, and return the addresses."""
+        """Mark what depends on a resource and was not started, and return the addresses."""
         if state not in self._followers:
             held, found = {state.id}, []
-            waiting = [one for one in state.stack.members.values() if one.edges and self._is_untouched(one)]
-            while more := [one for one in waiting if one.id not in held and held & {e.on for e in one.edges}]:
-                held.update(one.id for one in more)
+            members = state.stack.members.values()
+            waiting = {
+                member: {edge.on for edge in member.edges} for member in members if self._is_untouched(member)
+            }
+            while more := [member for member, ids in waiting.items() if member.id not in held and held & ids]:
+                held.update(member.id for member in more)
                 found += more
-            for one in found:
-                one.role = one.role or FailureRole.BLOCKED
-            self._followers[state] = [str(one.address) for one in found]
+            for follower in found:
+                follower.role = follower.role or FailureRole.BLOCKED
+            self._followers[state] = [str(follower.address) for follower in found]
         return self._followers[state]
 
 
@@ -170,6 +170,6 @@ def explain_output_error(root: StackNode, name: str, error: str) -> None:
 
 
 def broken_outputs(stack: StackState) -> list[Diagnostic]:
-    nested = [one.nested for one in stack.walk() if one.nested]
-    outputs = (output for one in (stack, *nested) for output in one.outputs.values() if output.is_cause)
+    stacks = [stack, *(resource.nested for resource in stack.walk() if resource.nested)]
+    outputs = (output for state in stacks for output in state.outputs.values() if output.is_cause)
     return [error.as_warning() for output in outputs for error in output.errors]

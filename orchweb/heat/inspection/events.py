@@ -29,7 +29,7 @@ class HeatEvent:
 
     @property
     def resource_id(self) -> UUID | None:
-        """It outlives the resource."""
+        """An event keeps this id when its resource is gone."""
         return None if self.is_of_stack else self.stack.id_of(f"resource {self.record.name}")
 
     @property
@@ -44,11 +44,10 @@ class HeatEvent:
 
 def events_of(reading: Reading, stacks: Mapping[str, HeatStack]) -> list[HeatEvent]:
     """Heat's own times for a resource say when it was first stored, so they are corrected from these."""
-    records = [record for record in map(Record.of, reading.events) if record.action is not Action.SIGNAL]
     events = [
-        HeatEvent(stacks[one.stack_id], one, one.created_at)
-        for one in records
-        if one.stack_id in stacks and one.created_at
+        HeatEvent(stacks[record.stack_id], record, record.created_at)
+        for record in map(Record.of, reading.events)
+        if record.action is not Action.SIGNAL and record.stack_id in stacks and record.created_at
     ]
     for event in events:
         if event.is_of_stack:
@@ -66,17 +65,10 @@ def events_of(reading: Reading, stacks: Mapping[str, HeatStack]) -> list[HeatEve
 
 def reasons_for_rollback(events: list[HeatEvent]) -> list[str]:
     """Heat deletes what failed, and puts the old templates back. Only the root's events still tell why."""
-    starts = [
-        n for n, one in enumerate(events) if one.begins_operation and one.record.action is not Action.ROLLBACK
-    ]
-    failures = [
-        one
-        for one in events[starts[-1] if starts else 0 :]
-        if not one.stack.owner
-        and one.record.status is Status.FAILED
-        and one.record.action is not Action.ROLLBACK
-    ]
-    with_path = [
-        one.record.reason for one in failures if not one.is_of_stack and "resources" in one.record.reason
-    ]
-    return with_path or [one.record.reason for one in failures if one.is_of_stack]
+    forward = [event for event in events if event.record.action is not Action.ROLLBACK]
+    start = max((index for index, event in enumerate(forward) if event.begins_operation), default=0)
+    of_root = (event for event in forward[start:] if not event.stack.owner)
+    failures = [event for event in of_root if event.record.status is Status.FAILED]
+    of_resources = [event.record.reason for event in failures if not event.is_of_stack]
+    with_path = [reason for reason in of_resources if "resources" in reason]
+    return with_path or [event.record.reason for event in failures if event.is_of_stack]

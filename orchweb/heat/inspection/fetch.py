@@ -55,8 +55,8 @@ def _is_deployment(record: Record) -> bool:
 def _operator_mapped(owners: list[Record], environment: Json) -> list[Record]:
     """One resource of each type that has a nested stack, though nothing that we hold says of what."""
     mapped = entries(environment.get("resource_registry"))
-    by_type = {one.type: one for one in owners if environment and one.type not in mapped}
-    return [one for kind, one in by_type.items() if not (is_template_name(kind) or is_built_in(kind))]
+    by_type = {owner.type: owner for owner in owners if environment and owner.type not in mapped}
+    return [owner for name, owner in by_type.items() if not (is_template_name(name) or is_built_in(name))]
 
 
 class _Fetcher:
@@ -70,8 +70,8 @@ class _Fetcher:
         jobs = [pool.submit(self._stack), pool.submit(self._events)]
         jobs += (pool.submit(self._source, part) for part in ("template", "files", "environment"))
         self._resources()
-        records = [Record.of(one) for one in reading.resources]
-        owners = [one for one in records if one.nested[1]]
+        records = list(map(Record.of, reading.resources))
+        owners = [record for record in records if record.nested[1]]
         jobs += (
             pool.submit(self._nested, owners[start : start + STACKS_A_REQUEST])
             for start in range(0, len(owners), STACKS_A_REQUEST)
@@ -120,7 +120,7 @@ class _Fetcher:
             if not found:  # Heat finds the nested stacks, and the root too, by way of their resources.
                 self._page(found)
         oldest_first = list(found.values())[::-1]  # Times are whole seconds, so Heat's order settles ties.
-        self._reading.events = sorted(oldest_first, key=lambda one: text(one.get("event_time")))
+        self._reading.events = sorted(oldest_first, key=lambda event: text(event.get("event_time")))
         self._tell(f"events: {len(found)}")
 
     def _page(self, found: dict[str, Json], **query: object) -> None:
@@ -128,7 +128,7 @@ class _Fetcher:
         query |= {"sort_dir": "desc", "limit": EVENTS_A_PAGE}
         while len(found) < MAX_EVENTS:
             page = _list(self._heat, f"{self._path}/events", **query)
-            new = {text(one.get("id")): one for one in page if text(one.get("id")) not in found}
+            new = {text(event.get("id")): event for event in page if text(event.get("id")) not in found}
             if not new:
                 return
             found |= new
@@ -160,22 +160,24 @@ class _Fetcher:
         while level:
             self._reading.resources += level
             self._tell(f"resources so far: {len(self._reading.resources)}")
-            owners = {one.nested[1]: one for one in map(Record.of, level) if one.nested[1] not in seen}
+            owners = {
+                record.nested[1]: record for record in map(Record.of, level) if record.nested[1] not in seen
+            }
             seen |= owners.keys()
-            level = [one for found in self._pool.map(members, owners.values()) for one in found]
+            level = [body for found in self._pool.map(members, owners.values()) for body in found]
 
     def _nested(self, owners: list[Record]) -> None:
         """A listing of resources does not show that a child has been deleted, nor why one has failed."""
         with self._noting_failure("The status of the nested stacks"):
             shown = dict.fromkeys(("show_nested", "show_hidden"), "true")
-            listed = _list(self._heat, "/stacks", id=[one.nested[1] for one in owners], **shown)
-            by_id = {text(one.get("id")): one for one in listed}
+            listed = _list(self._heat, "/stacks", id=[owner.nested[1] for owner in owners], **shown)
+            by_id = {text(summary.get("id")): summary for summary in listed}
             for owner in owners:
                 if summary := by_id.get(owner.nested[1]) or self._unlisted(owner):
                     self._reading.nested.append(summary)
 
     def _unlisted(self, owner: Record) -> Json | None:
-        """It has been deleted, or is in a project that these credentials can read but do not list."""
+        """The child has been deleted, or is in a project that these credentials can read but not list."""
         name = owner.nested[0]
         try:
             summary = entries(self._heat.get(stack_path(*owner.nested), resolve_outputs="false").get("stack"))
@@ -191,16 +193,17 @@ class _Fetcher:
 
     def _deployments(self, records: list[Record]) -> None:
         """Many are read in one listing, which holds all those of the project."""
-        wanted = {one.physical_id: one for one in records}
-        if len(wanted) > THREADS:
+        deployments, unread = self._reading.deployments, {record.physical_id: record for record in records}
+        if len(unread) > THREADS:
             with self._noting_failure("The list of software deployments"):
                 listed = _list(self._heat, "/software_deployments")
-                self._reading.deployments += (one for one in listed if text(one.get("id")) in wanted)
-            found = {one["id"] for one in self._reading.deployments}
-            wanted = {k: one for k, one in wanted.items() if k not in found and one.status is Status.FAILED}
-        self._reading.deployments += filter(None, list(self._pool.map(self._deployment, wanted.values())))
+                deployments += (body for body in listed if text(body.get("id")) in unread)
+            for body in deployments:
+                unread.pop(text(body["id"]), None)
+            unread = {key: record for key, record in unread.items() if record.status is Status.FAILED}
+        deployments += filter(None, list(self._pool.map(self._deployment, unread.values())))
         if records:
-            self._tell(f"deployments: {len(self._reading.deployments)}")
+            self._tell(f"deployments: {len(deployments)}")
 
     def _deployment(self, record: Record) -> Json:
         with self._noting_failure(f"The script output of {record.name}"):
@@ -208,7 +211,7 @@ class _Fetcher:
                 body = self._heat.get(f"/software_deployments/{quote(record.physical_id, safe='')}")
                 return entries(body.get("software_deployment"))
             except HeatError as error:
-                # One that is yet to be sent has no record, nor has a type that is only named like one.
+                # An unsent deployment has no record, nor has a type that is only named like one.
                 if error.status != HTTPStatus.NOT_FOUND or "Deployment to server" in record.reason:
                     raise
         return {}

@@ -12,6 +12,8 @@ from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
 
 Json = dict[str, Any]
+_MAPS = ("stack", "template", "files", "environment", "provided")
+_LISTS = ("resources", "nested", "events", "deployments")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _STACK_IN_LINK = re.compile(r"/stacks/([^/]+)/([^/]+)$")
 
@@ -110,18 +112,12 @@ class Reading:
     gaps: list[str] = field(default_factory=list)
 
     def to_json(self) -> Json:
-        return {one.name: getattr(self, one.name) for one in fields(self)}
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        maps: Json = {
-            name: entries(data.get(name))
-            for name in ("stack", "template", "files", "environment", "provided")
-        }
-        lists: Json = {
-            name: list(map(entries, items(data.get(name))))
-            for name in ("resources", "nested", "events", "deployments")
-        }
+        maps: Json = {name: entries(data.get(name)) for name in _MAPS}
+        lists: Json = {name: list(map(entries, items(data.get(name)))) for name in _LISTS}
         return cls(text(data.get("origin")), **maps, **lists, gaps=list(map(text, items(data.get("gaps")))))
 
     @property

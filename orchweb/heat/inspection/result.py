@@ -51,13 +51,10 @@ class Inspection:
     @property
     def report(self) -> Report:
         """Outputs have the values that Heat shows to whoever read them."""
-        outputs = self.root.outputs
-        return Report(
-            f"{self.root.action}_{self.root.status}",
-            summarise(self.occurrences),
-            {name: reveal(one.value) for name, one in outputs.items()},
-            {name: why for name, one in outputs.items() if (why := output_error(one.errors) or one.note)},
-        )
+        outputs, status = self.root.outputs.items(), f"{self.root.action}_{self.root.status}"
+        values = {name: reveal(output.value) for name, output in outputs}
+        nulls = {name: why for name, output in outputs if (why := output_error(output.errors) or output.note)}
+        return Report(status, summarise(self.occurrences), values, nulls)
 
 
 def inspect(
@@ -76,20 +73,18 @@ def inspect(
         events = events_of(reading, rebuilt.stacks)
         found = _causes(reading, rebuilt, events)
         for reason in reasons_for_rollback(events) if rebuilt.root.action is Action.ROLLBACK else ():
-            ours = [with_names(one, aliases) for one in _in_checkout(plan, reason, limits)]
+            ours = [with_names(diagnostic, aliases) for diagnostic in _in_checkout(plan, reason, limits)]
             found += ours or from_reason_alone(rebuilt.node, reason)
-    remarks = [
-        *(checkout.problems if checkout else ()),
-        *(codes.UNREAD("{gap}", gap=gap) for gap in reading.gaps),
-    ]
-    found += (with_names(diagnose(one, rebuilt.root), aliases) for one in remarks)
+    gaps = [codes.UNREAD("{gap}", gap=gap) for gap in reading.gaps]
+    remarks = checkout.problems + gaps if checkout else gaps
+    found += (with_names(diagnose(remark, rebuilt.root), aliases) for remark in remarks)
     secrets = _secrets(rebuilt, deployed, checkout)
     plain_names = {} if copy_id else {name: file for file, name in aliases.items()}
 
-    def shown(one: Diagnostic) -> Diagnostic:
-        return with_names(without_secrets(relocated(one, bundle, changed), secrets), plain_names)
+    def shown(diagnostic: Diagnostic) -> Diagnostic:
+        return with_names(without_secrets(relocated(diagnostic, bundle, changed), secrets), plain_names)
 
-    causes = [shown(one) for one in found if not is_silenced(one, ())]
+    causes = [shown(cause) for cause in found if not is_silenced(cause, ())]
     _finish(rebuilt.root, secrets, shown)
     if plan and copy_id:
         edited = {aliases[file]: plan.files[file] for file in changed}
@@ -103,14 +98,14 @@ def _sources(
     if checkout is None:
         keys = [*deployed.files, *deployed.environment_files]
         names = file_names.short_names(keys, file_names.references(deployed.template))
-        return deployed.blueprint(names), lambda file, kind: names.get(kind, kind)
+        return deployed.blueprint(names), lambda file, key: names.get(key, key)
     is_kept = not reading.is_emptied
     blueprint = checkout.blueprint(
         has_root=is_kept and bool(reading.template),
         has_files=is_kept and bool(reading.files),
         has_environment=is_kept and bool(reading.environment),
     )
-    return blueprint, lambda file, kind: checkout.written_in(file, kind) if kind in checkout.names else kind
+    return blueprint, lambda file, key: checkout.written_in(file, key) if key in checkout.names else key
 
 
 def _causes(reading: Reading, rebuilt: RebuiltTree, events: list[HeatEvent]) -> list[Diagnostic]:
@@ -125,7 +120,7 @@ def _causes(reading: Reading, rebuilt: RebuiltTree, events: list[HeatEvent]) -> 
 def _in_checkout(plan: Blueprint | None, reason: str, limits: Limits) -> Sequence[Diagnostic]:
     """After a rollback, the templates that failed are no longer Heat's, but may well be the checkout's."""
     located = locate(plan, reason, limits).diagnostics if plan else []
-    return located if any(one.is_error for one in located) else []
+    return located if any(diagnostic.is_error for diagnostic in located) else []
 
 
 def _secrets(rebuilt: RebuiltTree, deployed: Deployed, checkout: Checkout | None) -> Secrets:

@@ -29,7 +29,7 @@ MASKED = Unknown("a secret that Heat does not tell", Why.MASKED)
 
 @dataclass(eq=False, kw_only=True)
 class HeatStack(StackState):
-    """Its id is not Heat's, since several projects may each keep a copy of one stack."""
+    """A stack in Heat. Its `id` is not Heat's, since several projects may each keep a copy of one stack."""
 
     heat_id: str = ""
 
@@ -44,8 +44,9 @@ class HeatStack(StackState):
         return resource
 
     def drop_unlisted(self) -> None:
-        members = self.members.items()
-        self.members = {name: one for name, one in members if isinstance(one, HeatResource) and one.record}
+        for name, member in list(self.members.items()):
+            if not (isinstance(member, HeatResource) and member.record):
+                del self.members[name]
 
     def id_of(self, part: str) -> UUID:
         """The same at each reading, so that links to a stored copy outlast a refresh."""
@@ -59,7 +60,7 @@ class HeatStack(StackState):
 @dataclass(eq=False, kw_only=True)
 class HeatResource(ResourceState):
     record: Record | None = field(default=None, repr=False)
-    """None if Heat did not list it."""
+    """None if Heat did not list the resource."""
 
     @property
     def unresolved(self) -> Value:
@@ -67,7 +68,7 @@ class HeatResource(ResourceState):
 
 
 def is_masked(value: Value) -> bool:
-    """Whether any part of it derives from a secret that Heat does not tell."""
+    """Whether any part of the value derives from a secret that Heat does not tell."""
     return any(is_unknown(leaf, Why.MASKED) for leaf in leaves(value))
 
 
@@ -89,13 +90,13 @@ def replace_unknowns(stack: StackState) -> None:
         if is_unknown(output.value, Why.NEVER_BUILT):
             output.value, output.note = None, output.value.origin
         output.value = _storable(output.value)
-    for one in stack.members.values():
-        told = {name: value for name, value in one.attributes.items() if not isinstance(value, Unknown)}
-        one.attributes, one.data = _storable(told), _storable(one.data)
-        if one.action is Action.INIT:
-            one.properties, one.metadata, one.update_policy = {}, {}, {}
-        one.properties, one.metadata = _storable(one.properties), _storable(one.metadata)
-        one.update_policy = _storable(one.update_policy)
+    for resource in stack.members.values():
+        told = {name: value for name, value in resource.attributes.items() if not isinstance(value, Unknown)}
+        resource.attributes, resource.data = _storable(told), _storable(resource.data)
+        if resource.action is Action.INIT:
+            resource.properties, resource.metadata, resource.update_policy = {}, {}, {}
+        resource.properties, resource.metadata = _storable(resource.properties), _storable(resource.metadata)
+        resource.update_policy = _storable(resource.update_policy)
 
 
 def _storable(value: Value) -> Value:

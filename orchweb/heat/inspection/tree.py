@@ -46,26 +46,24 @@ class RebuiltTree:
         self._listed: dict[str, dict[str, Record]] = {}
         for record in map(Record.of, reading.resources):
             self._listed.setdefault(record.stack_id, {}).setdefault(record.name, record)
-        self._summaries = {text(one.get("id")): Record.of(one, "stack") for one in reading.nested}
-        self.deployments: dict[str, Json] = {text(one.get("id")): one for one in reading.deployments}
+        self._summaries = {text(body.get("id")): Record.of(body, "stack") for body in reading.nested}
+        self.deployments: dict[str, Json] = {text(body.get("id")): body for body in reading.deployments}
         self.stacks: dict[str, HeatStack] = {}
         """By Heat's ids."""
         self.own_errors: dict[ResourceNode, list[Diagnostic]] = {}
         """The errors that our own evaluation finds. Heat may not have minded them, or not got that far."""
         self._warnings: list[Diagnostic] = []
         settings = (reading.stack.get("parameters"), *map(reading.environment.get, SETTINGS))
-        self._masked_names = {
-            name for one in settings for name, value in entries(one).items() if value == MASK
-        }
-        """Of the parameters that Heat hides, whatever the templates that we have say of them."""
+        shown = (entry for section in settings for entry in entries(section).items())
+        self._masked_names = {name for name, value in shown if value == MASK}
+        """The names of the parameters that Heat hides, whatever the templates that we have say of them."""
         project = text(entries(reading.stack.get("parameters")).get("OS::project_id"))
         self.root = HeatStack(name=reading.root.name, project_id=project, id=root_id, heat_id=reading.id)
         _take_status(self.root, reading.root)
         self.tree = Tree(_with_heats_parameters(blueprint, bundle, reading), bundle, Checking(bundle.limits))
         self.tree.deploying = False
-        names = learn_hidden(
-            self.tree.blueprint, bundle, self.tree.secrets, Names(hidden=set(self._masked_names))
-        )
+        masked = Names(hidden=set(self._masked_names))
+        names = learn_hidden(self.tree.blueprint, bundle, self.tree.secrets, masked)
         self.hidden_names = names.hidden
         self._linter = Linter(names)
         self.node = self._root()
@@ -73,17 +71,15 @@ class RebuiltTree:
     @property
     def warnings(self) -> list[Diagnostic]:
         """Heat has accepted the stack, so a file that is missing is only one that it did not give us."""
-        found = (one for one in (*self._warnings, *self._linter.warnings) if one.severity is Severity.WARNING)
-        return [one for one in found if one.code != codes.MISSING_FILE.name]
+        found, missing = (*self._warnings, *self._linter.warnings), codes.MISSING_FILE.name
+        return [remark for remark in found if remark.severity is Severity.WARNING and remark.code != missing]
 
     def _root(self) -> StackNode:
         expanded = expand_root(self.tree, self.root)
         if (node := expanded.node) is None:
-            self._warnings += (one.as_warning() for one in expanded.diagnostics)
-            empty = Template(
-                Document(self.tree.blueprint.template, None, lambda: SourceMap("")).top, WALLABY, {}
-            )
-            node = StackNode(self.tree, self.root, empty, Environment(), {})
+            self._warnings += (diagnostic.as_warning() for diagnostic in expanded.diagnostics)
+            empty = Document(self.tree.blueprint.template, None, lambda: SourceMap(""))
+            node = StackNode(self.tree, self.root, Template(empty.top, WALLABY, {}), Environment(), {})
         else:
             self._warnings += expanded.diagnostics
         defaults = entries(self._reading.environment.get("parameter_defaults"))
@@ -102,15 +98,12 @@ class RebuiltTree:
         state.parameters["OS::stack_id"] = state.heat_id
         listed = self._listed.pop(state.heat_id, {})
         self._linter.stack(stack)
-        unforeseen = [
-            stack.add(self._definition(stack, one)) for one in listed.values() if one.name not in stack.nodes
-        ]
+        undeclared = [record for name, record in listed.items() if name not in stack.nodes]
+        unforeseen = [stack.add(self._definition(stack, record)) for record in undeclared]
         for name, node in stack.nodes.items():
             resource = state.add(name, listed.get(name))
-            resource.resource_type, resource.source = (
-                node.implementation.resource_type,
-                node.definition.source,
-            )
+            resource.resource_type = node.implementation.resource_type
+            resource.source = node.definition.source
         for node in (*stack.order, *unforeseen):
             self._resource(node)
         self._link(stack, listed)
@@ -119,7 +112,7 @@ class RebuiltTree:
             output.location = FileRange.of(stack.template.outputs[name].source)
 
     def _definition(self, stack: StackNode, record: Record) -> ResourceDefinition:
-        """One that is in no template that we have is put down to the nearest place that is known."""
+        """A resource that is in no template that we have is put down to the nearest place that is known."""
         source = stack.template.source
         # Whatever it is given may be one of the hidden values.
         given = MASKED if self._masked_names else UNTOLD
@@ -155,7 +148,7 @@ class RebuiltTree:
         nested = stack.child(state, *record.nested)
         _take_status(nested, self._summaries.get(nested.heat_id, record))
         listed = self._listed.get(nested.heat_id, {}).values()
-        oldest_first = sorted(listed, key=lambda one: (str(one.created_at), one.name))
+        oldest_first = sorted(listed, key=lambda record: (str(record.created_at), record.name))
         names = [listing.name for listing in oldest_first]
         if "desired_capacity" not in state.properties:
             names.sort(key=lambda name: (len(name), name))
@@ -168,19 +161,19 @@ class RebuiltTree:
             node.child = expanded.node
         self.own_errors[node] += expanded.diagnostics
         if expanded.node is None:
-            self._warnings += (one.as_warning() for one in expanded.diagnostics)
+            self._warnings += (diagnostic.as_warning() for diagnostic in expanded.diagnostics)
             return
         state.nested = nested
         self._stack(expanded.node, nested)
         values.take_nested_outputs(expanded.node, entries(record.body.get("attributes")))
 
     def _link(self, stack: StackNode, listed: dict[str, Record]) -> None:
-        """Ours say how and on which line. Heat's add those that the types we do not run imply."""
+        """Our dependencies say how and on which line. Heat's add those that other types imply."""
         dependencies = {
             name: {
-                other.definition.name: Dependency(other.state.id, why.how, why.source.range.line)
-                for other, why in stack.nodes[name].dependencies.items()
-                if other.definition.name in listed
+                target.definition.name: Dependency(target.state.id, why.how, why.source.range.line)
+                for target, why in stack.nodes[name].dependencies.items()
+                if target.definition.name in listed
             }
             for name in listed
         }
@@ -203,9 +196,8 @@ def _take_status(state: StackState | HeatResource, record: Record) -> None:
 def _with_heats_parameters(blueprint: Blueprint, bundle: Bundle, reading: Reading) -> Blueprint:
     """Heat shows a root's parameters as text, so these serve only where its environment does not."""
     shown = entries(reading.stack.get("parameters"))
-    settings = entries(reading.environment.get("parameter_defaults")) | entries(
-        reading.environment.get("parameters")
-    )
+    parameters, defaults = (entries(reading.environment.get(section)) for section in SETTINGS)
+    settings = defaults | parameters
     given = {
         name: MASKED if value == MASK else value
         for name, value in shown.items()

@@ -26,25 +26,21 @@ def take_attributes(state: HeatResource, given: Value, deployment: Json | None, 
     assert state.record
     from_secret = given is MASKED or is_masked(state.properties)
     if from_secret and state.status is Status.FAILED:  # Heat quotes a value that it refuses.
-        secrets.add([one for match in _QUOTED_VALUE.findall(state.reason) for one in match])
+        secrets.add([quoted for match in _QUOTED_VALUE.findall(state.reason) for quoted in match])
     if state.untried:
         state.attributes = {}
     if state.untried or isinstance(state.resource_type, NestingType):
         return
     ours, shown = state.attributes, entries(state.record.body.get("attributes"))
-    untold = {
-        name: MASKED if _is_secret(state, name) else state.unresolved
-        for name in state.resource_type.attributes
-    }
+    declared = state.resource_type.attributes
+    untold = {name: MASKED if _is_secret(state, name) else state.unresolved for name in declared}
     state.attributes = untold | ours
     for name, value in shown.items():
         if value is None or deployment:
             continue
         if _is_secret(state, name):
             value = conceal(value)
-        passes_on = (
-            from_secret and not state.resource_type.calls_cloud and name in state.resource_type.attributes
-        )
+        passes_on = from_secret and not state.resource_type.calls_cloud and name in declared
         state.attributes[name] = marked_like(ours.get(name, MASKED if passes_on else None), value, secrets)
     if deployment:
         written = MASKED if given is MASKED else state.properties.get("input_values")
@@ -61,7 +57,7 @@ def _is_secret(state: HeatResource, attribute: str) -> bool:
 
 
 def take_nested_outputs(stack: StackNode, shown: Json) -> None:
-    """They are the attributes of the resource that holds the stack."""
+    """A child's outputs are the attributes of the resource that holds the stack."""
     for name, output in stack.state.outputs.items():
         if shown.get(name) is not None:
             _take_output(stack, name, output, shown[name])

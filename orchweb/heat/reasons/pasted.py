@@ -41,7 +41,7 @@ def _entries(text: str) -> list[str]:
     listed = [f"[{address}]: {status} {reason}" for address, status, _, reason in _FAILURE.findall(text)]
     is_table_quoted = "\\n|" in text
     found = listed or ([] if is_table_quoted else _column(text) or _fields(text))
-    return found or [one for entry in _NEW_ENTRY.split(text) for one in _unquoted(entry)]
+    return found or [reason for entry in _NEW_ENTRY.split(text) for reason in _unquoted(entry)]
 
 
 def _fields(text: str) -> list[str]:
@@ -65,16 +65,16 @@ def _column(text: str) -> list[str]:
 def _unquoted(entry: str) -> list[str]:
     """If the first path is inside a string, what lies around the strings is no part of any reason."""
     first = _PATH.search(entry)
-    strings = [one for one in _STRING.finditer(entry) if _PATH.search(one[1])]
+    strings = [string for string in _STRING.finditer(entry) if _PATH.search(string[1])]
     if not (first and strings and strings[0].start() <= first.start()):
         return _entries(entry.replace("\\n", "\n")) if "\\n" in entry else [entry.replace('\\"', '"')]
-    return [reason for one in strings for reason in _entries(_content(one[1]))]
+    return [reason for string in strings for reason in _entries(_content(string[1]))]
 
 
 def _content(string: str) -> str:
     def unescaped(escape: re.Match[str]) -> str:
         if escape[1].startswith("u") and len(escape[1]) > 1:
-            return chr(int(escape[1][1:], 16)).encode(errors="replace").decode()
+            return chr(int(escape[1][1:], 16)).encode(errors="replace").decode()  # It may be a surrogate.
         return {"n": "\n", "t": " ", "r": "", "\n": ""}.get(escape[1][0], escape[1])
 
     inner = string[1:-1].replace("''", "'") if string.startswith("'") else string[1:-1]

@@ -43,18 +43,23 @@ class Trail:
     stack: StackNode
     node: ResourceNode | None = None
     output: str | None = None
-    """If it ends at an output of `stack`."""
+    """The output of `stack` at which the path ends, if it does."""
     position: int = 0
     """Where the rest of the reason starts."""
     steps: int = 0
     doubt: str = ""
     """Why the cause may lie further on. It is empty if the whole path was followed."""
+    is_cut: bool = False
+    """The doubt is that the reason breaks off."""
+
+    def cut_short(self, detail: str) -> "Trail":
+        return replace(self, doubt=CUT_SHORT + detail, is_cut=True)
 
     def diagnostic(self, reason: Reason) -> Diagnostic:
         inside = _INSIDE.match(reason.compact, self.position)
         assert inside
         at: Path = path_in(inside[1] or "")
-        words = "" if self.doubt.startswith(CUT_SHORT) else reason.after(inside.end())
+        words = "" if self.is_cut else reason.after(inside.end())
         if self.doubt:
             words = re.sub(r"^(\w+: )?(resources[.\[]\S*: (?:: )?)+|^[^: ]*: (: )?", "", words)
         if self.output is not None:
@@ -63,9 +68,7 @@ class Trail:
             problem = codes.BAD_ARGUMENT(message, name=self.output, reason=words, at=source)
             return diagnose(problem, self.stack.state, output=self.output)
         problem = problem_in(words, reason.text, at)
-        if self.node is None:
-            return diagnose(problem, self.stack.state)
-        return diagnose(problem, self.stack.state, self.node.state)
+        return diagnose(problem, self.stack.state, self.node.state if self.node else None)
 
 
 def partial_trace(doubt: str) -> Diagnostic:
@@ -100,10 +103,9 @@ def _ended(trail: Trail, reason: Reason) -> Trail:
     words = reason.after(trail.position).rpartition(":")[2].strip(" .…")
     if has_words and not (_holds_more(trail) and re.fullmatch(r"\w*|Resource \w+( f\w*)?", words)):
         return trail
-    where = (
-        "The cause may lie further in." if _holds_more(trail) else "The place is certain, but not the error."
-    )
-    return replace(trail, doubt=f"{CUT_SHORT}. {where}")
+    if _holds_more(trail):
+        return trail.cut_short(". The cause may lie further in.")
+    return trail.cut_short(". The place is certain, but not the error.")
 
 
 def _holds_more(trail: Trail) -> bool:
@@ -117,20 +119,18 @@ def _step(trail: Trail, text: str, keyword: str, position: int) -> tuple[Trail, 
     written = re.compile(rf"[^:<\]]+?{ends}").match(text, position)
     is_cut = not re.search(r"[:\]<]|\.resources", text[position:])
     if owner and isinstance(owner.state.resource_type, GroupType) and (is_cut or not written):
-        return replace(trail, doubt=f"{CUT_SHORT} in the name of a member of {owner.state.address}."), False
+        return trail.cut_short(f" in the name of a member of {owner.state.address}."), False
     name = written[0] if written else text[position:]
     stack = _inside(owner, name) if owner else trail.stack
     if stack and keyword == "outputs.":
         return _output(replace(trail, stack=stack, node=None), text, position, r"(?=[.:]|$)"), False
     fitting = _fitting(stack, text, position, ends, is_cut) if stack else []
     if len(fitting) > 1:
-        doubt = f"{CUT_SHORT} in the name of a resource, which may be any of: {listed(fitting)}."
-        return replace(trail, doubt=doubt), False
+        return trail.cut_short(f" in the name of a resource, which may be any of: {listed(fitting)}."), False
     if stack and fitting:
         node = stack.nodes.get(fitting[0]) or _prepared(stack.add(stack.template.resources[fitting[0]]))
-        after = Trail(
-            stack, node, None, _past_file(text, position + len(compact(fitting[0]))), trail.steps + 1
-        )
+        end = _past_file(text, position + len(compact(fitting[0])))
+        after = Trail(stack, node, None, end, trail.steps + 1)
         return (_through_output(after, text) if is_output else after), True
     if stack and is_output and len(ways := _through_groups(trail, stack, text, position, name)) == 1:
         return ways[0], True
@@ -145,10 +145,10 @@ def _fitting(stack: StackNode, text: str, position: int, ends: str, is_cut: bool
     if is_cut and (begun := [name for key, name in names.items() if key.startswith(text[position:])]):
         return begun
     ending = re.compile(ends)
-    whole = (
+    whole = [
         key for key in names if text.startswith(key, position) and ending.match(text, position + len(key))
-    )
-    return [names[key] for key in sorted(whole, key=len)[-1:]]
+    ]
+    return [names[max(whole, key=len)]] if whole else []
 
 
 def _through_groups(trail: Trail, stack: StackNode, text: str, position: int, member: str) -> list[Trail]:

@@ -56,9 +56,8 @@ def _script_failure(words: str, outputs: Json) -> Problem:
     guest = GuestOutput(stdout, stderr, status)
     reason = re.sub(r"^.*?Deployment to server failed:? *", "", words)
     if status and str(status) != "0":
-        return codes.DEPLOYMENT_FAILED(
-            "The script exited with status {status}.", status=status, reason=reason, guest=guest
-        )
+        message = "The script exited with status {status}."
+        return codes.DEPLOYMENT_FAILED(message, status=status, reason=reason, guest=guest)
     message = "The script reported an error" + (": {reason}" if reason else ".")
     return codes.DEPLOYMENT_FAILED(message, reason=reason, guest=guest)
 
@@ -70,8 +69,6 @@ def is_confirmed_by(ours: Diagnostic, reason: str) -> bool:
     if ours.output or ours.code in _FUNCTION_ERRORS:
         return True
     steps = path_in(ours.path or "")
-    names = [
-        ours.arguments.get("name"),
-        *(steps[steps.index("properties") + 1 :] if "properties" in steps else ()),
-    ]
+    inside = steps[steps.index("properties") + 1 :] if "properties" in steps else ()
+    names = [ours.arguments.get("name"), *inside]
     return any(isinstance(name, str) and re.search(rf"\b{re.escape(name)}\b", reason) for name in names)

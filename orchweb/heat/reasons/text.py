@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 _ELLIPSIS = re.compile(r"(?:\[?(?:\.\.\.|…)\]?|\[truncated\]|\(truncated\))[\s|\"']*$")
+_FAILED_ACTION = re.compile(r"(CREATE|UPDATE|DELETE|ROLLBACK|SUSPEND|RESUME|CHECK|ADOPT)_?(?i:failed)")
 _CUT_IN_PATH = re.compile(r"(resources[.\[][^\s:<]{0,999}?) ?\[?(?:\.\.\.|…)(?!\.)")
 """What follows the dots is not the rest of that path."""
 
@@ -23,9 +24,7 @@ class Reason:
 
     @cached_property
     def status(self) -> str:
-        if match := re.search(
-            r"(CREATE|UPDATE|DELETE|ROLLBACK|SUSPEND|RESUME|CHECK|ADOPT)_?(?i:failed)", self.compact
-        ):
+        if match := _FAILED_ACTION.search(self.compact):
             return f"{match[1]}_FAILED"
         return "INVALID" if re.search(r"^ERROR: |\w<[^>]+>[.:]|: : ", self.text) else "CREATE_FAILED"
 
@@ -35,12 +34,12 @@ def compact(text: str) -> str:
 
 
 def is_aborted(reason: str) -> bool:
-    """Heat stopped the resource because of something else."""
+    """Whether Heat stopped the resource because of something else."""
     return bool(re.match(r"[A-Z]+ aborted|.*\b(Operation|Stack [A-Z]+) cancelled$", reason))
 
 
 def is_timeout(reason: str) -> bool:
-    """It is the time of this very stack that ran out, and not that of one inside it."""
+    """Whether the time of this very stack ran out, and not that of one inside it."""
     return bool(re.fullmatch(r"(?i)(\w+: )*(resources[.\[][^.:]*: )?(\w+ )?timed out\.?", reason))
 
 

@@ -27,11 +27,11 @@ no version starts with `heat_template_version: 2021-04-16`.
 class CodeExample:
     fix: str
     files: dict[str, str] = field(default_factory=dict)
-    """Each as a diff from the mistake to its fix."""
+    """Each file as a diff from the mistake to its fix."""
     situation: str = ""
     """What else it takes, if validating the files is not enough to draw the code."""
     deploying: bool = False
-    """Validation draws it only for a deployment."""
+    """Validation draws the code only for a deployment."""
 
 
 def examples() -> dict[str, CodeExample]:

@@ -1,7 +1,7 @@
 """What code needs to know of a problem, apart from the arguments that its message is made of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 
@@ -25,9 +25,11 @@ class Extras:
     """A known name is close to the unknown one."""
     test: bool = False
     """An `OS::Heat::TestResource` failed on purpose."""
+    not_integer: bool = field(default=False, compare=False)
+    """A property's value is no whole number. Only a refusal in Heat's words asks, so JSON leaves it out."""
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value}
+        return {name: value for name, value in vars(self).items() if value and name != "not_integer"}
 
     @classmethod
     def from_json(cls, arguments: Mapping[str, Any]) -> Self:

@@ -31,7 +31,7 @@ class Frame:
     registry: dict[str, Any] | None = None
     """The `name`, `target`, `file` and `line` of the registry entry that chose its template."""
     kind: str = ""
-    """Its built-in type, or `template`."""
+    """The resource's built-in type, or `template`."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Diagnostic:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        known: dict[str, Any] = {one.name: data[one.name] for one in fields(cls) if one.name in data}
+        known: dict[str, Any] = {part.name: data[part.name] for part in fields(cls) if part.name in data}
         known |= {name: tuple(data.get(name, ())) for name in ("members", "blocked")}
         known["trace"] = tuple(Frame(**frame) for frame in data.get("trace", ()))
         known["extras"] = Extras.from_json(data.get("arguments", {}))
@@ -104,33 +104,41 @@ def summarise(occurrences: Iterable[Diagnostic]) -> list[Diagnostic]:
 def group_by_cause(occurrences: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
     """The occurrences of each cause. Those of a group's members are in the members' order, errors first."""
     order = list(Severity)
-    ranked = sorted(occurrences, key=lambda one: order.index(one.severity))
+    ranked = sorted(occurrences, key=lambda diagnostic: order.index(diagnostic.severity))
     causes: dict[tuple[Any, ...], dict[str | None, Diagnostic]] = {}
     said: dict[tuple[Any, ...], tuple[Any, ...]] = {}
-    for one in ranked:
-        source = (one.code, one.file, one.line, one.column)
-        key: tuple[Any, ...] = (*source, one.message)
-        if one.family or one.code in _OF_ONE_RESOURCE:
+    for diagnostic in ranked:
+        source = (diagnostic.code, diagnostic.file, diagnostic.line, diagnostic.column)
+        key: tuple[Any, ...] = (*source, diagnostic.message)
+        if diagnostic.family or diagnostic.code in _OF_ONE_RESOURCE:
             # An output is broken in the same way in the members whose copy nothing happened to read.
-            weight = None if one.output else one.severity
-            key = (*source, weight, one.family or one.resource, one.deploy_status_code, _subject(one))
+            weight = None if diagnostic.output else diagnostic.severity
+            key = (
+                *source,
+                weight,
+                diagnostic.family or diagnostic.resource,
+                diagnostic.deploy_status_code,
+                _subject(diagnostic),
+            )
         # The same words about the same place are one mistake, by whichever parents it is reached.
-        if one.code in _OF_ONE_RESOURCE or said.setdefault((*source, one.message), key) == key:
-            causes.setdefault(key, {}).setdefault(one.resource if one.family else None, one)
+        if diagnostic.code in _OF_ONE_RESOURCE or said.setdefault((*source, diagnostic.message), key) == key:
+            causes.setdefault(key, {}).setdefault(
+                diagnostic.resource if diagnostic.family else None, diagnostic
+            )
     return [
-        sorted(alike.values(), key=lambda one: (not one.is_error, _member_order(one)))
+        sorted(alike.values(), key=lambda diagnostic: (not diagnostic.is_error, _member_order(diagnostic)))
         for alike in causes.values()
     ]
 
 
-def _subject(one: Diagnostic) -> Any:
+def _subject(diagnostic: Diagnostic) -> Any:
     """What tells two problems at one place apart. A member's own name does not."""
-    name = one.arguments.get("name")
-    return None if f".{one.resource}".endswith(f".{name}") else name
+    name = diagnostic.arguments.get("name")
+    return None if f".{diagnostic.resource}".endswith(f".{name}") else name
 
 
-def _member_order(one: Diagnostic) -> list[tuple[int, str]]:
-    return [(len(name), name) for member in one.members for name in member.split(".")]
+def _member_order(diagnostic: Diagnostic) -> list[tuple[int, str]]:
+    return [(len(name), name) for member in diagnostic.members for name in member.split(".")]
 
 
 def combine(alike: list[Diagnostic]) -> Diagnostic:
@@ -140,9 +148,11 @@ def combine(alike: list[Diagnostic]) -> Diagnostic:
     return replace(
         first,
         count=len(alike),
-        members=tuple(member for one in sorted(alike, key=_member_order) for member in one.members),
-        blocked=tuple(dict.fromkeys(address for one in alike for address in one.blocked)),
-        stderr_differs=sum(one.deploy_stderr != first.deploy_stderr for one in alike),
+        members=tuple(
+            member for diagnostic in sorted(alike, key=_member_order) for member in diagnostic.members
+        ),
+        blocked=tuple(dict.fromkeys(address for diagnostic in alike for address in diagnostic.blocked)),
+        stderr_differs=sum(diagnostic.deploy_stderr != first.deploy_stderr for diagnostic in alike),
     )
 
 
@@ -157,18 +167,16 @@ class Report:
 
     @classmethod
     def of_validation(cls, diagnostics: list[Diagnostic]) -> Self:
-        return cls("INVALID" if any(one.is_error for one in diagnostics) else "VALID", diagnostics)
+        return cls(
+            "INVALID" if any(diagnostic.is_error for diagnostic in diagnostics) else "VALID", diagnostics
+        )
 
     def to_json(self) -> dict[str, Any]:
-        diagnostics = [one.to_json() for one in self.diagnostics]
-        return {
-            "status": self.status,
-            "outputs": self.outputs,
-            "null_outputs": self.null_outputs,
-            "diagnostics": diagnostics,
-        }
+        outputs = {"outputs": self.outputs, "null_outputs": self.null_outputs}
+        diagnostics = [diagnostic.to_json() for diagnostic in self.diagnostics]
+        return {"status": self.status, **outputs, "diagnostics": diagnostics}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        diagnostics = [Diagnostic.from_json(one) for one in data["diagnostics"]]
+        diagnostics = [Diagnostic.from_json(diagnostic) for diagnostic in data["diagnostics"]]
         return cls(data["status"], diagnostics, data.get("outputs", {}), data.get("null_outputs", {}))

@@ -39,7 +39,7 @@ class Document:
     ) -> None:
         self.name, self.data, self.reconstructed = name, data, reconstructed
         self._layout = layout
-        self._spans: dict[Path, SourceRange] = {}
+        self._ranges: dict[Path, SourceRange] = {}
 
     @cached_property
     def source_map(self) -> SourceMap:
@@ -54,10 +54,10 @@ class Document:
         return SourceRef(self)
 
     def range_at(self, path: Path) -> SourceRange:
-        if path not in self._spans:
+        if path not in self._ranges:
             entries = list(self.entries_along(path))
-            self._spans[path] = span_of(*entries[-1]) if entries else SourceRange(1, 1, 1)
-        return self._spans[path]
+            self._ranges[path] = range_of(*entries[-1]) if entries else SourceRange(1, 1, 1)
+        return self._ranges[path]
 
     def entries_along(self, path: Path) -> Iterator[NodePair]:
         """The key and value nodes on the way to `path`, as far as it exists. An item is its own key."""
@@ -73,7 +73,7 @@ class Document:
             node = entry[1]
 
 
-@dataclass(slots=True, unsafe_hash=True)  # It never changes, but a frozen one is twice as slow to make.
+@dataclass(slots=True, unsafe_hash=True)  # A reference never changes, but frozen is twice as slow to make.
 class SourceRef:
     """A path into a document. `source / "properties" / 0` goes further in."""
 
@@ -111,7 +111,7 @@ class SourceRef:
         return entries[-1][1] if entries and len(entries) == len(self.path) else None
 
 
-def span_of(key: yaml.Node, value: yaml.Node) -> SourceRange:
+def range_of(key: yaml.Node, value: yaml.Node) -> SourceRange:
     start, end = key.start_mark, key.end_mark
     width = end.column - start.column if end.line == start.line else 1
     return SourceRange(start.line + 1, start.column + 1, max(start.line + 1, last_line(value)), max(width, 1))

@@ -28,46 +28,40 @@ class Strategies:
         for name in section.keys() - self._in_file.keys():
             hint = suggest(section[name], STRATEGIES, "strategies")
             message = "There is no merge strategy {value}, so it is ignored."
-            self._reader.report(
-                codes.BAD_DEFINITION(message, value=section[name], at=source / name, hint=hint).as_warning()
-            )
+            problem = codes.BAD_DEFINITION(message, value=section[name], at=source / name, hint=hint)
+            self._reader.report(problem.as_warning())
 
     def merge(self, name: str, setting: Setting) -> Value:
         assert setting.source
         if setting.source.file == REQUEST:
             return setting.value
-        settled = self._settled.setdefault(
-            name, self._in_file.get(name, self._in_file.get("default", "overwrite"))
-        )
+        default = self._in_file.get("default", "overwrite")
+        settled = self._settled.setdefault(name, self._in_file.get(name, default))
         strategy, earlier = self._in_file.get(name, settled), setting.overrides and setting.overrides.value
         if strategy == settled and (strategy == "overwrite" or earlier is None):
             return setting.value
-        if (kind := self._type_of(name)) is None:
+        if (type_name := self._type_of(name)) is None:
             return setting.value
         try:
             if strategy != settled:
                 raise ValueError(f"an earlier environment gave it the strategy {settled}")
-            return _merge(kind, earlier, setting.value, deep=strategy == "deep_merge")
+            return _merge(type_name, earlier, setting.value, deep=strategy == "deep_merge")
         except ValueError as error:
             message = "The parameter {name} cannot take the strategy {strategy}: {reason}."
-            self._reader.report(
-                codes.BAD_DEFINITION(
-                    message, name=name, strategy=strategy, reason=str(error), at=setting.source
-                )
-            )
+            self._reader.refuse(message, name=name, strategy=strategy, reason=str(error), at=setting.source)
             return setting.value
 
 
-def _merge(kind: str, old: Value, new: Value, *, deep: bool) -> Value:
-    if kind == "boolean":
+def _merge(type_name: str, old: Value, new: Value, *, deep: bool) -> Value:
+    if type_name == "boolean":
         raise ValueError("booleans do not merge")
     try:
-        if kind == "number" and not (isinstance(old, str) and isinstance(new, str)):
+        if type_name == "number" and not (isinstance(old, str) and isinstance(new, str)):
             return to_number(old) + to_number(new)
-        if kind in ("string", "number"):
+        if type_name in ("string", "number"):
             return "".join([old, new])
-        old, new = PARAMETER_CONVERSIONS[kind](old), PARAMETER_CONVERSIONS[kind](new)
-        return _merge_maps(old, new, deep) if kind == "json" else old + new
+        old, new = PARAMETER_CONVERSIONS[type_name](old), PARAMETER_CONVERSIONS[type_name](new)
+        return _merge_maps(old, new, deep) if type_name == "json" else old + new
     except (ValueError, TypeError):
         raise ValueError("the two values are not of a kind that merges") from None
 

@@ -16,14 +16,15 @@ from orchweb.hot.values import Value
 
 HOOKS = ("pre-create", "pre-update", "pre-delete", "post-create", "post-update", "post-delete")
 RULES = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
-_MAPS = ("parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies")
+_STRATEGIES = "parameter_merge_strategies"
+_MAPS = ("parameters", "parameter_defaults", "resource_registry", _STRATEGIES)
 _LISTS = ("encrypted_param_names", "event_sinks")
 
 
 @dataclass(frozen=True)
 class Environment:
     parameters: Mapping[str, Setting] = field(default_factory=dict)
-    """These reach the root template only."""
+    """Parameters reach the root template only."""
     defaults: Mapping[str, Setting] = field(default_factory=dict)
     registry: Registry = field(default_factory=Registry)
     lost: bool = False
@@ -43,10 +44,8 @@ def read_environments(
         for document in documents:
             merger.add(document)
     defaults = theirs.settings["parameter_defaults"] | ours.settings["parameter_defaults"]
-    registry = Registry(ours.layer, theirs.layer)
-    return Environment(
-        ours.settings["parameters"], defaults, registry, ours.lost or theirs.lost
-    ), reader.problems
+    registry, lost = Registry(ours.layer, theirs.layer), ours.lost or theirs.lost
+    return Environment(ours.settings["parameters"], defaults, registry, lost), reader.problems
 
 
 class _Merger:
@@ -67,28 +66,25 @@ class _Merger:
         data = {} if document.data is None else document.data
         if isinstance(data, dict) and "heat_template_version" in data:
             self.lost = True
-            return reader.report(codes.BAD_DEFINITION("This is a template, not an environment.", at=top))
+            return reader.refuse("This is a template, not an environment.", at=top)
         given = reader.definition(data, top, always(*_MAPS, *_LISTS))
         self.lost |= given != data
         sections: dict[str, Value] = {name: {} for name in _MAPS}
         for name, section in given.items():
-            kind, phrase = (dict, "a map") if name in _MAPS else (list, "a list")
-            if isinstance(section, kind):
+            shape, phrase = (dict, "a map") if name in _MAPS else (list, "a list")
+            if isinstance(section, shape):
                 sections[name] = section
             elif section or section is None:
                 reader.wrong(top / name, phrase, section)
                 self.lost |= section is not None
-        self._strategies.start_file(
-            sections["parameter_merge_strategies"], top / "parameter_merge_strategies"
-        )
-        for name, settings in self.settings.items():
-            self._add_settings(settings, sections[name], top / name)
+        self._strategies.start_file(sections[_STRATEGIES], top / _STRATEGIES)
+        for name in self.settings:
+            self._add_settings(name, sections[name], top / name)
         return self._add_registry(sections["resource_registry"], top / "resource_registry")
 
-    def _add_settings(
-        self, settings: dict[str, Setting], values: dict[str, Value], source: SourceRef
-    ) -> None:
-        later, are_defaults = bool(settings), settings is self.settings["parameter_defaults"]
+    def _add_settings(self, section: str, values: dict[str, Value], source: SourceRef) -> None:
+        settings = self.settings[section]
+        later, are_defaults = bool(settings), section == "parameter_defaults"
         for name, value in values.items():
             earlier = settings.get(name)
             if value is not None:
@@ -96,7 +92,7 @@ class _Merger:
                 setting = Setting(value, source / name, earlier, optional=dropped)
                 settings[name] = replace(setting, value=self._strategies.merge(name, setting))
             elif not later and not are_defaults:
-                settings[name] = Setting(None, source / name)  # It sets nothing, but its name must exist.
+                settings[name] = Setting(None, source / name)  # A null sets nothing, but its name must exist.
 
     def _add_registry(self, registry: dict[str, Value], source: SourceRef) -> None:
         base = registry.get("base_url")
@@ -124,26 +120,22 @@ class _Merger:
             elif isinstance(value, dict):
                 scoped[name] = self._scoped(value, source / name, value.get("base_url", base))
             elif rule := _misspelt_rule(name, value):
-                message = "The key {name} has no effect."
-                problem = codes.UNKNOWN_KEY(
-                    message, name=name, at=source / name, hint=f"Did you mean {rule}?"
-                )
+                message, hint = "The key {name} has no effect.", f"Did you mean {rule}?"
+                problem = codes.UNKNOWN_KEY(message, name=name, at=source / name, hint=hint)
                 self._reader.report(problem.as_warning() if isinstance(value, str) else problem)
             elif value is not None and name != "base_url":
                 scoped[name] = self._entry(name, value, source / name, base)
         return scoped
 
-    def _rules(self, kind: str, value: Value, source: SourceRef) -> tuple[str, ...]:
+    def _rules(self, rule_key: str, value: Value, source: SourceRef) -> tuple[str, ...]:
         names = value if isinstance(value, list) else [] if value is None else [value]
         for name in names:
-            if name not in RULES[kind]:
-                hint = suggest(name, RULES[kind], "choices")
-                self._reader.report(
-                    codes.BAD_DEFINITION(
-                        "{kind} cannot be {value}.", kind=kind, value=name, at=source, hint=hint
-                    )
+            if name not in RULES[rule_key]:
+                hint = suggest(name, RULES[rule_key], "choices")
+                self._reader.refuse(
+                    "{kind} cannot be {value}.", kind=rule_key, value=name, at=source, hint=hint
                 )
-        return tuple(name for name in names if name in RULES[kind])
+        return tuple(name for name in names if name in RULES[rule_key])
 
 
 def _misspelt_rule(key: str, value: Value) -> str | None:

@@ -70,13 +70,13 @@ class Layer:
         # Heat takes the first in sort order, so a wildcard usually beats an exact entry.
         yield from sorted(matching, key=lambda entry: entry.name)
 
-    def rules(self, resource: str, kind: str) -> set[str]:
+    def rules(self, resource: str, rule_key: str) -> set[str]:
         """The `hooks` or `restricted_actions` whose pattern matches a resource's name."""
         return {
             rule
             for pattern, section in self.resources.items()
             if isinstance(section, dict) and fnmatchcase(resource, pattern)
-            for rule in section.get(kind, ())
+            for rule in section.get(rule_key, ())
         }
 
     def below(self, resource: str, used: RegistryEntry | None) -> "Layer":
@@ -86,10 +86,9 @@ class Layer:
             del entries[used.name]
         resources: dict[str, Any] = {}
         for pattern in (*self.resources, resource):
-            if isinstance(self.resources.get(pattern), dict) and (
-                pattern == resource or fnmatchcase(resource, pattern)
-            ):
-                resources |= self.resources[pattern]
+            section = self.resources.get(pattern)
+            if isinstance(section, dict) and (pattern == resource or fnmatchcase(resource, pattern)):
+                resources |= section
         return replace(self, entries=entries, resources=resources)
 
 
@@ -111,11 +110,8 @@ class Registry:
                 return Resolution(name, True, via)
             if name in seen or len(seen) > MAX_CHAIN:
                 chain = " → ".join((*seen, name)[:8])
-                raise ProblemError(
-                    codes.CYCLE(
-                        "Registry entries go round in a circle: {chain}.", chain=chain, at=via[-1].source
-                    )
-                )
+                message = "Registry entries go round in a circle: {chain}."
+                raise ProblemError(codes.CYCLE(message, chain=chain, at=via[-1].source))
             if name in dead_ends:
                 return dead_ends[name]
             first_dead_end = None

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.source import Path, SourceRef
+from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.evaluation.selector import Selector
@@ -128,19 +128,16 @@ class Evaluation:
         if value not in self.scope.conditions:
             is_parameter = value in self.scope.parameters and "That is a parameter: use get_param."
             hint = is_parameter or suggest(value, self.scope.conditions, "conditions")
-            return self._fail(
-                codes.BAD_CONDITION("There is no condition {value}.", value=marked, hint=hint), source
-            )
+            message = "There is no condition {value}."
+            return self._fail(codes.BAD_CONDITION(message, value=marked, hint=hint), source)
         if value not in self.scope.decided:
             self._decide(value)
         if (decided := self.scope.decided[value]) is None:
-            return self._fail(
-                codes.BAD_CONDITION("The condition {name} depends on itself.", name=value), source
-            )
-        self.problems += (
-            problem for problem in map(_in_condition, decided[1]) if problem not in self.problems
-        )
-        return decided[0]
+            message = "The condition {name} depends on itself."
+            return self._fail(codes.BAD_CONDITION(message, name=value), source)
+        truth, problems = decided
+        self.problems += (problem for problem in map(_in_condition, problems) if problem not in self.problems)
+        return truth
 
     def _decide(self, name: str) -> None:
         self.scope.decided[name] = None
@@ -161,12 +158,12 @@ class Evaluation:
 
     def evaluate(self, expression: Expression) -> Value:
         """The value of part of an expression, which may be `ABSENT`."""
-        if (kind := type(expression)) is Call:
+        if (node_type := type(expression)) is Call:
             return self._call(expression)
-        if kind is Items:
+        if node_type is Items:
             items = [value for part in expression if (value := self.evaluate(part)) is not ABSENT]
             return _undecided(items) or items
-        if kind is Entries:
+        if node_type is Entries:
             entries = {
                 key: value for key, part in expression.items() if (value := self.evaluate(part)) is not ABSENT
             }
@@ -179,9 +176,8 @@ class Evaluation:
             if value is not expression:
                 self._measure(value)
         except RecursionError:
-            return self._fail(
-                self.scope.files.limits.exceeded("yaml_depth", "The depth of this expression"), source
-            )
+            too_deep = self.scope.files.limits.exceeded("yaml_depth", "The depth of this expression")
+            return self._fail(too_deep, source)
         except ProblemError as error:
             return self._fail(error.problems[0], source)
         return value
@@ -288,11 +284,9 @@ class Invocation:
     def limits(self) -> Limits:
         return self.scope.files.limits
 
-    def refusal(
-        self, message: str, *, at: Path = (), hint: str | None = None, **arguments: Any
-    ) -> ProblemError:
-        """The error to raise for an argument that the function cannot use. See `report`."""
-        return ProblemError(codes.BAD_ARGUMENT(message, at=at, hint=hint, **arguments))
+    def refusal(self, message: str, **details: Any) -> ProblemError:
+        """The error to raise for an argument that the function cannot use. See `report` and `Code`."""
+        return ProblemError(codes.BAD_ARGUMENT(message, **details))
 
     def reserve(self, size: float) -> None:
         """Refuse, before building it, a result that would be too large."""

@@ -35,24 +35,24 @@ class Function:
     apply: Callable[..., Value]
     """Computes the result from the argument, which holds no unknown or secret, and an `Invocation`."""
     since: str | None = FIRST
-    """The first version that has it in values. None for a function of conditions alone."""
+    """The first version that has the function in values. None for a function of conditions alone."""
     withdrawn: str | None = None
     successor: str | None = None
-    """What to use once it is withdrawn."""
+    """What to use once the function is withdrawn."""
     in_conditions_since: str | None = None
     shape: Callable[[Expression, str], None] | None = None
     """Checks the argument as written, given the version. What it raises is an error even in an output."""
     reads: int | None = None
-    """How many levels of its argument it looks at, if it passes deeper ones on with their own marks."""
+    """How many levels of the argument are read, if deeper ones are passed on with their own marks."""
     positional: bool = False
     """An argument that a two-argument `if` leaves out keeps its place, as null."""
     ignores: Callable[[Value, str], Iterable[str | int]] | None = None
     """Given positional arguments and the version: those that Heat may not evaluate, and so cannot fail on."""
     lazy: bool = False
-    """It gets its argument unevaluated, and carries marks itself."""
+    """The function gets its argument unevaluated, and carries marks itself."""
 
 
-@dataclass(slots=True)  # It never changes, but a frozen one is twice as slow to make.
+@dataclass(slots=True)  # A call never changes, but a frozen one is twice as slow to make.
 class Call:
     function: Function
     argument: Expression

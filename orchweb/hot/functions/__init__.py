@@ -12,6 +12,6 @@ from orchweb.hot.functions import (  # noqa: F401
     urls,
     yaql,
 )
-from orchweb.hot.functions.declare import FUNCTIONS
+from orchweb.hot.functions.declare import FUNCTIONS, function_of
 
-__all__ = ["FUNCTIONS"]
+__all__ = ["FUNCTIONS", "function_of"]

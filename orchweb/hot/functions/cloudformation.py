@@ -7,7 +7,7 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
-from orchweb.hot.functions.declare import function, list_of, malformed
+from orchweb.hot.functions.declare import Decorator, Shape, function, list_of, malformed
 from orchweb.hot.functions.lookups import get_resource, resource_facade
 from orchweb.hot.functions.replacing import substitute
 from orchweb.hot.functions.strings import list_join, split
@@ -17,18 +17,16 @@ from orchweb.hot.values import Value
 from orchweb.hot.versions import JUNO, LIBERTY
 
 
+def _until_juno(name: str, summary: str, successor: str, shape: Shape | None = None) -> Decorator:
+    return function(name, summary, withdrawn=JUNO, successor=successor, shape=shape)
+
+
 def _ref_shape(argument: Expression, version: str) -> None:
     if isinstance(argument, list | dict | Call):
         raise malformed("the name of a resource or parameter, written out")
 
 
-@function(
-    "Ref",
-    "Gives a parameter's value or a resource's id.",
-    withdrawn=JUNO,
-    successor="get_resource or get_param",
-    shape=_ref_shape,
-)
+@_until_juno("Ref", "Gives a parameter's value or a resource's id.", "get_resource or get_param", _ref_shape)
 def ref(argument: Value, call: Invocation) -> Value:
     parameters = call.scope.parameters
     if call.scope.has_resource(argument):
@@ -66,22 +64,12 @@ def select(argument: Value, call: Invocation) -> Value:
     raise call.refusal(message, value=argument)
 
 
-function(
-    "Fn::Join",
-    "Joins the items of a list into one text.",
-    withdrawn=JUNO,
-    successor="list_join",
-    shape=list_of("delimiter", "list"),
+_until_juno(
+    "Fn::Join", "Joins the items of a list into one text.", "list_join", list_of("delimiter", "list")
 )(list_join)
 
 
-@function(
-    "Fn::Split",
-    "Splits a text into a list.",
-    withdrawn=JUNO,
-    successor="str_split",
-    shape=list_of("delimiter", "text"),
-)
+@_until_juno("Fn::Split", "Splits a text into a list.", "str_split", list_of("delimiter", "text"))
 def split_(argument: Value, call: Invocation) -> list[str]:
     if not isinstance(call.call.argument[0], str):
         raise call.refusal("{function} needs its delimiter written out as text.", at=(0,))
@@ -93,18 +81,12 @@ def _replace_shape(argument: Expression, version: str) -> None:
         raise malformed("[map of replacements, text]")
 
 
-@function(
-    "Fn::Replace",
-    "Replaces keys in a text with their values.",
-    withdrawn=JUNO,
-    successor="str_replace",
-    shape=_replace_shape,
-)
+@_until_juno("Fn::Replace", "Replaces keys in a text with their values.", "str_replace", _replace_shape)
 def replace(argument: Value, call: Invocation) -> str:
     return substitute(argument[1], argument[0], call)[0]
 
 
-@function("Fn::Base64", "Gives its text unchanged.", withdrawn=JUNO, successor="the text itself")
+@_until_juno("Fn::Base64", "Gives its text unchanged.", "the text itself")
 def base64(argument: Value, call: Invocation) -> str:
     """Encodes nothing, since user data goes to the cloud as plain text."""
     if not isinstance(argument, str):
@@ -112,7 +94,7 @@ def base64(argument: Value, call: Invocation) -> str:
     return argument
 
 
-@function("Fn::GetAZs", "Lists the availability zones.", withdrawn=JUNO, successor="a parameter")
+@_until_juno("Fn::GetAZs", "Lists the availability zones.", "a parameter")
 def get_azs(argument: Value, call: Invocation) -> list[str]:
     message = "{function} does not ask the cloud for its zones, and gives only the default one, nova."
     call.report(codes.UNSUPPORTED_FEATURE(message, hint="Pass the zones in a parameter.").as_warning())
@@ -126,18 +108,16 @@ def _members_shape(argument: Expression, version: str) -> None:
     raise malformed("[name of the key field, name of the value field, list]")
 
 
-@function(
+@_until_juno(
     "Fn::MemberListToMap",
     "Turns a list of .member.N.KEY=VALUE items into a map.",
-    withdrawn=JUNO,
-    successor="a json parameter",
-    shape=_members_shape,
+    "a json parameter",
+    _members_shape,
 )
 def member_list_to_map(argument: Value, call: Invocation) -> dict[str, str]:
     key, value, lines = argument
-    if not isinstance(lines, list | dict | str) or not all(
-        isinstance(line, str) and "=" in line for line in lines
-    ):
+    is_sequence = isinstance(lines, list | dict | str)
+    if not (is_sequence and all(isinstance(line, str) and "=" in line for line in lines)):
         message = "{function} needs a list of texts like .member.0.Name=web, not {value}."
         raise call.refusal(message, value=lines, at=(2,))
     members: dict[int, dict[str, str]] = defaultdict(dict)
@@ -157,12 +137,11 @@ def _facade_shape(argument: Expression, version: str) -> None:
         raise malformed("Metadata, DeletionPolicy or UpdatePolicy")
 
 
-@function(
+@_until_juno(
     "Fn::ResourceFacade",
     "Gives the metadata or a policy of the resource that this template implements.",
-    withdrawn=JUNO,
-    successor="resource_facade",
-    shape=_facade_shape,
+    "resource_facade",
+    _facade_shape,
 )
 def facade(argument: Value, call: Invocation) -> Value:
     return resource_facade(_FACADE_PARTS[argument], call)

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 from orchweb.hot import codes
 from orchweb.hot.evaluation.evaluator import ABSENT, Invocation, Truth
@@ -9,6 +10,8 @@ from orchweb.hot.evaluation.expressions import Expression, is_constant
 from orchweb.hot.functions.declare import function, malformed
 from orchweb.hot.values import Unknown, Value
 from orchweb.hot.versions import NEWTON, WALLABY
+
+_operator = partial(function, since=None, in_conditions_since=NEWTON)
 
 
 def _if_shape(argument: Expression, version: str) -> None:
@@ -35,13 +38,13 @@ def _pair(argument: Expression, version: str) -> None:
         raise malformed("a list of two values")
 
 
-@function("equals", "Is true if two values are equal.", since=None, in_conditions_since=NEWTON, shape=_pair)
+@_operator("equals", "Is true if two values are equal.", shape=_pair)
 def equals(argument: Value, call: Invocation) -> bool:
     left, right = argument
-    if (kind := _spelt_as(left, right) or _spelt_as(right, left)) and not _is_deliberate(call):
+    if (spelt := _spelt_as(left, right) or _spelt_as(right, left)) and not _is_deliberate(call):
         message = "{function} compares text with {kind}, and they are never equal."
         hint = "Check the parameter's type, and the quotes around the other value."
-        call.report(codes.NEVER_EQUAL(message, kind=kind, hint=hint))
+        call.report(codes.NEVER_EQUAL(message, kind=spelt, hint=hint))
     return bool(left == right)
 
 
@@ -51,11 +54,11 @@ def _is_deliberate(call: Invocation) -> bool:
     return is_constant(call.call.argument) or any(caller.function.name == "or" for caller in callers)
 
 
-def _spelt_as(text: Value, other: Value) -> str | None:
-    """The kind of `other`, if `text` only spells a value of that kind."""
-    if not isinstance(text, str) or not isinstance(other, int | float):
+def _spelt_as(text: Value, scalar: Value) -> str | None:
+    """The kind of `scalar`, if `text` only spells a value of that kind."""
+    if not isinstance(text, str) or not isinstance(scalar, int | float):
         return None
-    if isinstance(other, bool):
+    if isinstance(scalar, bool):
         return "a boolean" if text.lower() in ("true", "false") else None
     return "a number" if text.removeprefix("-").replace(".", "", 1).isdecimal() else None
 
@@ -65,14 +68,7 @@ def _condition(argument: Expression, version: str) -> None:
         raise malformed("a condition")
 
 
-@function(
-    "not",
-    "Is true if a condition is false.",
-    since=None,
-    in_conditions_since=NEWTON,
-    shape=_condition,
-    lazy=True,
-)
+@_operator("not", "Is true if a condition is false.", shape=_condition, lazy=True)
 def not_(argument: Expression, call: Invocation) -> Truth:
     truth = call.evaluation.truth(argument, call.call.source)
     return truth if isinstance(truth, Unknown) else not truth
@@ -83,21 +79,12 @@ def _conditions(argument: Expression, version: str) -> None:
         raise malformed("a list of two or more conditions")
 
 
-@function(
-    "and",
-    "Is true if every condition is.",
-    since=None,
-    in_conditions_since=NEWTON,
-    shape=_conditions,
-    lazy=True,
-)
+@_operator("and", "Is true if every condition is.", shape=_conditions, lazy=True)
 def and_(argument: Expression, call: Invocation) -> Truth:
     return _first(False, argument, call)
 
 
-@function(
-    "or", "Is true if any condition is.", since=None, in_conditions_since=NEWTON, shape=_conditions, lazy=True
-)
+@_operator("or", "Is true if any condition is.", shape=_conditions, lazy=True)
 def or_(argument: Expression, call: Invocation) -> Truth:
     return _first(True, argument, call)
 

@@ -13,9 +13,11 @@ from orchweb.hot.values import Value
 FUNCTIONS: dict[str, Function] = {}
 
 Apply = Callable[[Value, Invocation], Value]
+Decorator = Callable[[Apply], Apply]
+Shape = Callable[[Expression, str], None]
 
 
-def function(name: str, summary: str, **traits: Any) -> Callable[[Apply], Apply]:
+def function(name: str, summary: str, **traits: Any) -> Decorator:
     """Declare a function. `traits` are the fields of `Function`."""
 
     def declare(apply: Apply) -> Apply:
@@ -25,12 +27,15 @@ def function(name: str, summary: str, **traits: Any) -> Callable[[Apply], Apply]
     return declare
 
 
+def function_of(data: Value) -> str | None:
+    """The function that is the only key of a map, in whichever version it exists."""
+    name = next(iter(data)) if isinstance(data, dict) and len(data) == 1 else None
+    return name if name in FUNCTIONS else None
+
+
 def malformed(form: str, hint: str | None = None) -> ProblemError:
     """The error for a `shape` check to raise. `form` shows how the arguments are written."""
     return ProblemError(codes.MALFORMED_CALL("{function} takes {form}.", form=form, hint=hint))
-
-
-Shape = Callable[[Expression, str], None]
 
 
 def list_of(*parts: str) -> Shape:

@@ -60,12 +60,12 @@ def filter_(argument: Value, call: Invocation) -> Value:
     positional=True,
 )
 def contains(argument: Value, call: Invocation) -> bool:
-    wanted, items = argument
+    sought, items = argument
     if not isinstance(items, list | str):
         raise call.refusal("{function} needs a list or text to search, not {value}.", value=items, at=(1,))
-    if isinstance(items, str) and not isinstance(wanted, str):
-        raise call.refusal("{function} can search text only for text, not {value}.", value=wanted, at=(0,))
-    return wanted in items
+    if isinstance(items, str) and not isinstance(sought, str):
+        raise call.refusal("{function} can search text only for text, not {value}.", value=sought, at=(0,))
+    return sought in items
 
 
 def _frozen(value: Value) -> Hashable:

@@ -25,9 +25,9 @@ def map_replace(argument: Value, call: Invocation) -> dict[str, Value]:
     if not isinstance(argument, list) or len(argument) != 2:
         raise call.refusal("{function} takes [map, replacements], not {value}.", value=argument)
     entries, changes = _map(argument[0], call, 0), _map(argument[1], call, 1)
-    if others := [key for key in changes if key not in ("keys", "values")]:
+    if unknown := [key for key in changes if key not in ("keys", "values")]:
         message = "{function} can replace keys and values, but not {value}."
-        raise call.refusal(message, value=others[0], at=(1, others[0]))
+        raise call.refusal(message, value=unknown[0], at=(1, unknown[0]))
     keys, values = (_map(changes.get(part), call, 1, part) for part in ("keys", "values"))
     result: dict[str, Value] = {}
     for key, value in entries.items():

@@ -30,7 +30,7 @@ def _is_excused(miss: Miss, selector: Selector, call: Invocation) -> bool:
     if container in (None, "", [], {}):
         return True  # An option that was left unset, or the answer of a stub.
     if isinstance(miss.step, str) and any(name in miss.step for name in variables_at(call.call.source)):
-        return True  # That has a warning of its own.
+        return True  # An index that is not replaced has a warning of its own.
     is_tested = any(caller.function.name in _TESTS for caller in call.evaluation.callers[-2:])
     if not is_tested and not _is_optional(miss, selector, call):
         return False

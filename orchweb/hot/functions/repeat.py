@@ -56,20 +56,15 @@ def _items(key: str, items: Value, call: Invocation, permute: bool) -> list[Valu
     if isinstance(items, list | None) or (isinstance(items, dict) and permute and call.version >= NEWTON):
         return list(items or ())
     hint = f"It walks a map's keys from heat_template_version {NEWTON}, unless permutations is false."
-    raise call.refusal(
-        "{function} needs a list for {detail}, not {value}.",
-        detail=key,
-        value=items,
-        at=("for_each", key),
-        hint=hint if isinstance(items, dict) else None,
-    )
+    message, is_map = "{function} needs a list for {detail}, not {value}.", isinstance(items, dict)
+    raise call.refusal(message, detail=key, value=items, at=("for_each", key), hint=hint if is_map else None)
 
 
 @dataclass
 class _Copier:
     call: Invocation
     size: int
-    """Of all the copies, with the replacements made so far."""
+    """The size of all the copies, with the replacements made so far."""
 
     def copy(self, template: Value, row: dict[str, Value]) -> Value:
         if isinstance(template, list):

@@ -1,6 +1,7 @@
 """`str_replace` and its stricter forms."""
 
 import json
+from functools import partial
 
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
@@ -19,25 +20,15 @@ def _unread(argument: Value, version: str) -> set[str]:
     return set(argument) - {"template", "params"}
 
 
-@function(
-    "str_replace",
-    "Replaces keys in a text with their values.",
-    shape=_shape,
-    positional=True,
-    ignores=_unread,
-)
+_replacer = partial(function, shape=_shape, positional=True, ignores=_unread)
+
+
+@_replacer("str_replace", "Replaces keys in a text with their values.")
 def str_replace(argument: Value, call: Invocation) -> str:
     return substitute(argument["template"], argument["params"], call)[0]
 
 
-@function(
-    "str_replace_strict",
-    "Like str_replace, but refuses a key that the text lacks.",
-    since=OCATA,
-    shape=_shape,
-    positional=True,
-    ignores=_unread,
-)
+@_replacer("str_replace_strict", "Like str_replace, but refuses a key that the text lacks.", since=OCATA)
 def str_replace_strict(argument: Value, call: Invocation) -> str:
     text, unused = substitute(argument["template"], argument["params"], call)
     if unused:
@@ -46,14 +37,7 @@ def str_replace_strict(argument: Value, call: Invocation) -> str:
     return text
 
 
-@function(
-    "str_replace_vstrict",
-    "Like str_replace_strict, and also refuses an empty value.",
-    since=PIKE,
-    shape=_shape,
-    positional=True,
-    ignores=_unread,
-)
+@_replacer("str_replace_vstrict", "Like str_replace_strict, and also refuses an empty value.", since=PIKE)
 def str_replace_vstrict(argument: Value, call: Invocation) -> Value:
     text = str_replace_strict(argument, call)
     if empty := [key for key, value in argument["params"].items() if value in (None, "", [], {})]:
@@ -88,10 +72,10 @@ def substitute(template: Value, params: Value, call: Invocation) -> tuple[str, l
 def _cut(pieces: list[str], key: str, text: str) -> list[str]:
     result = []
     for index, piece in enumerate(pieces):
-        first, *others = [piece] if index % 2 else piece.split(key)
+        first, *rest = [piece] if index % 2 else piece.split(key)
         result.append(first)
-        for other in others:
-            result += text, other
+        for after in rest:
+            result += text, after
     return result
 
 
@@ -100,10 +84,6 @@ def _spelled(key: str, value: Value, call: Invocation) -> str:
         return "" if value is None else str(value)
     if call.version >= LIBERTY:
         return json.dumps(value, sort_keys=True)
-    raise call.refusal(
-        "{function} needs text or a number for {detail}, not {value}.",
-        detail=key,
-        value=value,
-        at=("params", key),
-        hint=f"It writes lists and maps as JSON from heat_template_version {LIBERTY}.",
-    )
+    message = "{function} needs text or a number for {detail}, not {value}."
+    hint = f"It writes lists and maps as JSON from heat_template_version {LIBERTY}."
+    raise call.refusal(message, detail=key, value=value, at=("params", key), hint=hint)

@@ -41,9 +41,8 @@ def _field(item: Value, index: int, call: Invocation) -> str:
         hint = f"It joins lists and maps as JSON from heat_template_version {LIBERTY}."
     else:
         return json.dumps(item, sort_keys=True)
-    raise call.refusal(
-        "{function} cannot join {value}, which is not text.", value=item, at=(index,), hint=hint
-    )
+    message = "{function} cannot join {value}, which is not text."
+    raise call.refusal(message, value=item, at=(index,), hint=hint)
 
 
 _SPLIT_FORM = "[delimiter, text] or [delimiter, text, index]"
@@ -101,7 +100,7 @@ def _hexdigest(algorithm: str, data: bytes, call: Invocation) -> str:
     try:
         if algorithm.lower() in hashlib.algorithms_available:
             return hashlib.new(algorithm, data, usedforsecurity=False).hexdigest()
-    except (TypeError, ValueError):  # It needs a length, as SHAKE does, or OpenSSL has it switched off.
+    except (TypeError, ValueError):  # The algorithm needs a length, as SHAKE does, or is switched off.
         pass
     hint = "The usual ones are md5, sha1, sha224, sha256, sha384 and sha512."
     raise call.refusal("{function} cannot use the algorithm {value}.", value=algorithm, at=(0,), hint=hint)

@@ -44,9 +44,8 @@ def make_url(argument: Value, call: Invocation) -> str:
         raise call.refusal(message, expected=expected, part=part, value=argument[part], at=(part,))
     scheme, username, password, host, port, path, query, fragment = (argument.get(part, "") for part in PARTS)
     if ":" in scheme:
-        raise call.refusal(
-            "{function} needs a scheme with no colon, not {value}.", value=scheme, at=("scheme",)
-        )
+        message = "{function} needs a scheme with no colon, not {value}."
+        raise call.refusal(message, value=scheme, at=("scheme",))
     authority = _credentials(username, password) + _host(host) + (f":{port}" if port else "")
     return urlunsplit((scheme, authority, quote(path), urlencode(query or {}, safe="/"), quote(fragment)))
 

@@ -1,1 +1,1 @@
-"""Warnings about what Heat lets through in silence, a module for each. One on correct code is a bug."""
+"""Warnings about what Heat lets through in silence, a module for each. None may fire on correct code."""

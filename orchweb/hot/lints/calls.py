@@ -10,7 +10,7 @@ from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.diagnostics.spelling import Typos
 from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.evaluation.selector import Selector
-from orchweb.hot.functions import FUNCTIONS
+from orchweb.hot.functions import FUNCTIONS, function_of
 from orchweb.hot.lints.walk import values_of
 from orchweb.hot.problems import Problem
 from orchweb.hot.template.expression_parser import is_recognised
@@ -47,12 +47,7 @@ def lint_calls(template: Template) -> Iterator[Problem]:
 
 def lint_setting(value: Value, source: SourceRef) -> Iterator[Problem]:
     """A parameter's default, or its value in an environment."""
-    if (
-        isinstance(value, dict)
-        and len(value) == 1
-        and "_" in (name := next(iter(value)))
-        and name in FUNCTIONS
-    ):
+    if (name := function_of(value)) and "_" in name:
         hint = "Functions work only in resources, outputs and conditions."
         yield _as_data(name, "is not evaluated in a parameter's value", source, hint)
 
@@ -69,7 +64,7 @@ class _CallSearch:
 
     def within(self, expression: Expression, source: SourceRef) -> list[Problem]:
         found: list[Problem] = []
-        if expression is BROKEN:  # It was refused for not being a call, and this may say why.
+        if expression is BROKEN:  # The reader refused it as no call, and this may say why.
             expression = Selector(source.path).select(source.document.data)
         self._visit(expression, source.path, found)
         return found
@@ -79,11 +74,11 @@ class _CallSearch:
             expression, path = expression.argument, expression.source.path
         if isinstance(expression, dict):
             if "heat_template_version" in expression:
-                return  # It is a template for some other stack.
+                return  # The map is a template for some other stack.
             if len(expression) == 1 or not FUNCTIONS.keys().isdisjoint(expression):
                 source = SourceRef(self.template.source.document, path)
-                for key, argument in expression.items():
-                    if problem := self._check(key, argument, expression, source):
+                for key in expression:
+                    if problem := self._check(key, expression, source):
                         found.append(problem)
                         return  # What is inside would be read differently once this is mended.
         elif not isinstance(expression, list):
@@ -91,25 +86,23 @@ class _CallSearch:
         for step, part in expression.items() if isinstance(expression, dict) else enumerate(expression):
             if isinstance(part, _SEARCHED):
                 is_condition = step == 0 and path[-1:] == ("if",)
-                (_CallSearch(self.template, True) if is_condition else self)._visit(
-                    part, (*path, step), found
-                )
+                search = _CallSearch(self.template, in_condition=True) if is_condition else self
+                search._visit(part, (*path, step), found)
 
-    def _check(
-        self, key: str, argument: Expression, entries: dict[str, Value], source: SourceRef
-    ) -> Problem | None:
+    def _check(self, key: str, entries: dict[str, Value], source: SourceRef) -> Problem | None:
+        argument = entries[key]
         if key not in FUNCTIONS:
             return self._mistyped(key, argument, source) if len(entries) == 1 else None
         function = FUNCTIONS[key]
         if not self._fits(key, argument):
             return None
         if len(entries) > 1:
-            stray = next(other for other in entries if other != key)
-            if entries[stray] is None:
+            neighbour = next(name for name in entries if name != key)
+            if entries[neighbour] is None:
                 hint = f"Put several arguments in brackets: {key}: [first, second]"
             else:
-                hint = f"A call must be the only key of its map. Check the indentation of {stray}."
-            return _as_data(key, f"has the key {stray} beside it", source, hint)
+                hint = f"A call must be the only key of its map. Check the indentation of {neighbour}."
+            return _as_data(key, f"has the key {neighbour} beside it", source, hint)
         if is_recognised(function, self.template.version, condition=self.in_condition):
             return None
         if function.since is None:
@@ -147,7 +140,6 @@ class _CallSearch:
 
     def _is_condition(self, operand: Expression) -> bool:
         if isinstance(operand, dict):
-            return len(operand) == 1 and any(
-                key in _OPERATORS and self._fits(key, argument) for key, argument in operand.items()
-            )
+            name = function_of(operand)
+            return name in _OPERATORS and self._fits(name, operand[name])
         return isinstance(operand, Call) or (isinstance(operand, str) and operand in self.template.conditions)

@@ -16,7 +16,7 @@ from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Secret, Value
 
 _READERS = ("get_param", "get_attr", "get_resource", "get_file", "digest", "equals", "contains")
-"""These look at their argument's text, where other functions pass it on."""
+"""The functions that look at their argument's text, where others pass it on."""
 
 
 def lint_index(template: Template) -> Iterator[Problem]:
@@ -38,13 +38,10 @@ def _read_by(call: Call) -> Iterator[Problem]:
     variables = variables_at(call.source)
     for text, at in parts(call.argument, call.source):
         if variable := _used(text, variables):
-            yield codes.INDEX_NOT_REPLACED(
-                "{function} runs before {name} is replaced, and so sees that very text.",
-                function=call.function.name,
-                name=variable,
-                at=at,
-                hint=f"Pass {variable} to a nested template as a property, and call the function there.",
-            )
+            message = "{function} runs before {name} is replaced, and so sees that very text."
+            hint = f"Pass {variable} to a nested template as a property, and call the function there."
+            function = call.function.name
+            yield codes.INDEX_NOT_REPLACED(message, function=function, name=variable, at=at, hint=hint)
 
 
 def _too_late(part: Expression, source: SourceRef) -> Iterator[Problem]:
@@ -52,9 +49,8 @@ def _too_late(part: Expression, source: SourceRef) -> Iterator[Problem]:
     for item, at in () if isinstance(part, Call) else inside(part, source):
         variables = variables_at(at)
         if variable := _used(at.path[-1], variables):
-            yield _never(
-                variable, "a key", at, "Build the map in a nested template, from the index as a value."
-            )
+            hint = "Build the map in a nested template, from the index as a value."
+            yield _never(variable, "a key", at, hint)
         # An outer group sees the whole of an inner one as properties.
         own = set(variables[-1:]) - set(variables[:-1])
         if (MEMBER, "metadata") in pairwise(at.path) and (variable := _used(item, own)):
@@ -64,11 +60,7 @@ def _too_late(part: Expression, source: SourceRef) -> Iterator[Problem]:
 
 
 def _used(text: Value, variables: list[str] | set[str]) -> str | None:
-    return (
-        next((variable for variable in variables if variable in text), None)
-        if isinstance(text, str)
-        else None
-    )
+    return next((variable for variable in variables if isinstance(text, str) and variable in text), None)
 
 
 def _never(variable: str, where: str, source: SourceRef, hint: str) -> Problem:

@@ -29,9 +29,6 @@ def lint_overridden(parameters: Mapping[str, Setting]) -> Iterator[Problem]:
         while first.overrides:
             first = first.overrides
         if setting.source and first.source and first.source.file == REQUEST and first.value != setting.value:
-            yield codes.OVERRIDDEN_PARAMETER(
-                "This wins over the value that the request gave for {name}, as it does in Heat.",
-                name=name,
-                at=setting.source,
-                hint="Move it under parameter_defaults, which a request's values beat.",
-            )
+            message = "This wins over the value that the request gave for {name}, as it does in Heat."
+            hint = "Move it under parameter_defaults, which a request's values beat."
+            yield codes.OVERRIDDEN_PARAMETER(message, name=name, at=setting.source, hint=hint)

@@ -21,14 +21,11 @@ def lint_wildcards(registry: Registry, is_built_in: Callable[[str], bool]) -> It
             chosen = registry.resolve(name, "", is_built_in)
             winner = chosen.via[0] if chosen.found and chosen.via else entry
             if not name.endswith("*") and winner in registry.user.wildcards and chosen.name != entry.target:
+                message = "The wildcard {wildcard} wins over this entry, so {name} is {chosen}."
+                where = f"line {winner.source.range.line} of {winner.source.file}"
+                hint = f"Narrow the wildcard on {where}, or list the types that it stands for."
                 yield codes.WILDCARD_HIDES_ENTRY(
-                    "The wildcard {wildcard} wins over this entry, so {name} is {chosen}.",
-                    wildcard=winner.name,
-                    name=name,
-                    chosen=chosen.name,
-                    at=entry.source,
-                    hint=f"Narrow the wildcard on line {winner.source.range.line} of {winner.source.file}, "
-                    "or list the types that it stands for.",
+                    message, wildcard=winner.name, name=name, chosen=chosen.name, at=entry.source, hint=hint
                 )
 
 

@@ -9,7 +9,7 @@ import yaml
 from yaml.constructor import SafeConstructor
 
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.source import Document, NodePair, Path, SourceRef, span_of
+from orchweb.hot.diagnostics.source import Document, NodePair, Path, SourceRef, range_of
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import NODE_BYTES, Value
@@ -83,7 +83,7 @@ class Builder:
         if built.depth > self._limits.yaml_depth:
             raise RecursionError
         if built.size > self._limits.expanded_bytes:
-            self._refuse_size(node)
+            self._refuse(node, too_large(self._limits))
         self._built[node] = built
         return built
 
@@ -112,7 +112,7 @@ class Builder:
                 continue
             key = self._key(key_node)
             if key_node.tag not in _TEXT_TAGS and key != (key_node.value.lower() or key):
-                at = SourceRef(self.document, (*path, key), span_of(key_node, value))
+                at = SourceRef(self.document, (*path, key), range_of(key_node, value))
                 self.warnings.append(surprise(key_node.value, key, at))
             if key in own:
                 self._warn_of_repeat(key, own[key], (key_node, value), path)
@@ -124,17 +124,12 @@ class Builder:
         """A merge copies, so its cost cannot wait for the size of whatever holds it."""
         self._merged += entries
         if self._merged * 2 * NODE_BYTES > self._limits.expanded_bytes:
-            self._refuse_size(node)
+            self._refuse(node, too_large(self._limits))
 
     def _warn_of_repeat(self, key: str, first: NodePair, second: NodePair, path: Path) -> None:
-        self.warnings.append(
-            codes.DUPLICATE_KEY(
-                "The key {name} is repeated, so its value on line {line} is ignored.",
-                name=key,
-                line=first[0].start_mark.line + 1,
-                at=SourceRef(self.document, (*path, key), span_of(*second)),
-            )
-        )
+        message = "The key {name} is repeated, so its value on line {line} is ignored."
+        at = SourceRef(self.document, (*path, key), range_of(*second))
+        self.warnings.append(codes.DUPLICATE_KEY(message, name=key, line=first[0].start_mark.line + 1, at=at))
 
     def _key(self, node: yaml.Node) -> str:
         """Keys become text as they do in JSON, which is how Heat stores a template."""
@@ -172,8 +167,5 @@ class Builder:
         # The message leaves the tag out, since it may be a password that lacks its quotes.
         self._refuse(node, codes.SYNTAX("Templates cannot use this YAML tag.", hint=hint))
 
-    def _refuse_size(self, node: yaml.Node) -> NoReturn:
-        self._refuse(node, too_large(self._limits))
-
     def _refuse(self, node: yaml.Node, problem: Problem) -> NoReturn:
-        raise ProblemError(problem.under(SourceRef(self._unparsed, exact=span_of(node, node))))
+        raise ProblemError(problem.under(SourceRef(self._unparsed, exact=range_of(node, node))))

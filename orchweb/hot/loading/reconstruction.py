@@ -27,7 +27,7 @@ class Reconstruction(SourceMap):
     def __init__(self, data: Value) -> None:
         self._data = data
         self._heights: dict[int, int] = {}
-        """Those of lists and maps, by id."""
+        """The heights of lists and maps, by id."""
         self.root, self.entries = self.node(data, 0, 0), _EntriesOfMaps()
 
     @cached_property
@@ -37,8 +37,8 @@ class Reconstruction(SourceMap):
         return "\n".join([*lines, ""])
 
     def node(self, value: Value, line: int, column: int) -> yaml.Node:
-        kind = _Map if isinstance(value, dict) else _List if isinstance(value, list) else _Scalar
-        return kind(self, value, _mark(line, column))
+        node_class = _Map if isinstance(value, dict) else _List if isinstance(value, list) else _Scalar
+        return node_class(self, value, _mark(line, column))
 
     def height(self, value: Value) -> int:
         """How many lines `_write` gives."""

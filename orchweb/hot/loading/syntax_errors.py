@@ -37,9 +37,8 @@ def syntax_problem(error: yaml.YAMLError, document: Document, limits: Limits) ->
     elif marks := [n for n in (line - 1, line) if n and document.lines[n - 1].startswith(_CONFLICT_MARKS)]:
         hint = f"Line {marks[0]} is left over from a merge conflict."
     elif "another document" in (error.problem or ""):
-        return codes.SYNTAX(
-            "This starts another document, and a file may hold only one.", at=at, hint="Remove the ---."
-        )
+        message = "This starts another document, and a file may hold only one."
+        return codes.SYNTAX(message, at=at, hint="Remove the ---.")
     elif "cannot start any token" in (error.problem or "") and "\t" not in document.lines[line - 1]:
         hint = "Put quotes around text that starts with %, @ or a backtick."
     elif "mapping values are not allowed" in (error.problem or ""):

@@ -6,7 +6,7 @@ from functools import partial
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
-from orchweb.hot.conversions import PARAMETER_CONVERSIONS, PHRASES, Typed, from_parent
+from orchweb.hot.conversions import PARAMETER_CONVERSIONS, Typed, from_parent, wrong_type
 from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import nearest, suggest
@@ -14,17 +14,7 @@ from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import hint_for_property
 from orchweb.hot.template.reader import Template
-from orchweb.hot.values import (
-    BROKEN,
-    Secret,
-    Unknown,
-    Value,
-    Why,
-    conceal,
-    is_known,
-    measure,
-    reveal,
-)
+from orchweb.hot.values import BROKEN, Secret, Unknown, Value, Why, conceal, is_known, measure, reveal
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +26,7 @@ class Setting:
     overrides: "Setting | None" = None
     """The setting of an earlier environment that this one replaced, or was merged with."""
     optional: bool = False
-    """Heat drops it, rather than refusing it, if no such parameter exists."""
+    """Heat drops the setting, rather than refusing it, if no such parameter exists."""
 
 
 @dataclass
@@ -79,10 +69,8 @@ def bind(
             if default.value == "" and binding.values[name] is not BROKEN:
                 binding.problems += _check_default(parameter, default, checking)
         elif not require_values:
-            awaited = Setting(
-                Typed(f"the parameter {name}, which has no value yet", Why.NOT_GIVEN),
-                parameter.source / "constraints",
-            )
+            value = Typed(f"the parameter {name}, which has no value yet", Why.NOT_GIVEN)
+            awaited = Setting(value, parameter.source / "constraints")
             binding.values[name] = _accept(parameter, awaited, checking, binding.problems)
         elif name not in misspelt:
             binding.given_problems.append(_missing(parameter, parent))
@@ -163,10 +151,7 @@ def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool =
             raise ValueError
         converted = PARAMETER_CONVERSIONS[parameter.type](plain)
     except ValueError:
-        message = "{subject} must be {expected}, but it is {value}."
-        shown = Secret(None) if secret else value
-        problem = codes.WRONG_TYPE(message, subject=subject, expected=PHRASES[parameter.type], value=shown)
-        raise ProblemError(problem) from None
+        raise ProblemError(wrong_type(subject, parameter.type, Secret(None) if secret else value)) from None
     return conceal(converted) if secret else converted
 
 
@@ -179,30 +164,19 @@ def _needs_real_text(parameter: Parameter) -> bool:
 
 def _unknown(name: str, setting: Setting, template: Template, parent: SourceRef | None) -> Problem:
     code = codes.UNKNOWN_PROPERTY if parent else codes.UNKNOWN_PARAMETER
-    problem = code(
-        "{file} has no parameter {name}.",
-        file=template.source.file,
-        extras=Extras(file=template.source.file),
-        name=name,
-        at=setting.source or template.source / "parameters",
-        hint=(hint_for_property if parent else suggest)(name, template.parameters, "parameters"),
-    )
+    file, at = template.source.file, setting.source or template.source / "parameters"
+    hint = (hint_for_property if parent else suggest)(name, template.parameters, "parameters")
+    message = "{file} has no parameter {name}."
+    problem = code(message, file=file, extras=Extras(file=file), name=name, at=at, hint=hint)
     return problem.as_warning() if setting.optional else problem
 
 
 def _missing(parameter: Parameter, parent: SourceRef | None) -> Problem:
+    name, file = parameter.name, parameter.source.file
     if parent:
-        message = "{file} needs a value for its parameter {name}."
+        message, extras = "{file} needs a value for its parameter {name}.", Extras(file=file)
         hint = "Set it under this resource's properties, or in parameter_defaults."
-        return codes.MISSING_PROPERTY(
-            message,
-            file=parameter.source.file,
-            extras=Extras(file=parameter.source.file),
-            name=parameter.name,
-            at=parent,
-            hint=hint,
-        )
+        return codes.MISSING_PROPERTY(message, file=file, extras=extras, name=name, at=parent, hint=hint)
+    message = "The parameter {name} has no value."
     hint = "Give it one when you deploy, set it in an environment, or declare a default."
-    return codes.MISSING_PARAMETER(
-        "The parameter {name} has no value.", name=parameter.name, at=parameter.source, hint=hint
-    )
+    return codes.MISSING_PARAMETER(message, name=name, at=parameter.source, hint=hint)

@@ -19,9 +19,8 @@ from orchweb.hot.versions import OCATA, QUEENS
 
 PSEUDO_PARAMETERS = ("OS::stack_id", "OS::stack_name", "OS::project_id")
 _MAX_UNROLLED = 20_000
-_KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable") | {
-    "tags": QUEENS
-}
+_KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable")
+_KEYS["tags"] = QUEENS
 
 
 @dataclass(frozen=True)
@@ -42,75 +41,67 @@ class Parameter:
 def read_parameter(name: str, data: Value, source: SourceRef, reader: Reader) -> Parameter:
     before = len(reader.problems)
     fields = reader.definition(data, source, _KEYS, required=["type"])
-    kind = fields.get("type")
-    if "type" in fields and not (isinstance(kind, str) and kind in PARAMETER_CONVERSIONS):
-        hint = suggest(kind, PARAMETER_CONVERSIONS, "types")
-        reader.report(
-            codes.BAD_DEFINITION(
-                "A parameter cannot have the type {value}.", value=kind, at=source / "type", hint=hint
-            )
-        )
+    type_name = fields.get("type")
+    if "type" in fields and not (isinstance(type_name, str) and type_name in PARAMETER_CONVERSIONS):
+        hint = suggest(type_name, PARAMETER_CONVERSIONS, "types")
+        message = "A parameter cannot have the type {value}."
+        reader.refuse(message, value=type_name, at=source / "type", hint=hint)
     if not isinstance(tags := fields.get("tags", []), list):
         reader.wrong(source / "tags", "a list", tags)
     hidden = bool(fields.get("hidden"))
     if len(reader.problems) > before:
-        misspelt = isinstance(data, dict) and any(
-            nearest(key, ["hidden"]) for key in data.keys() - fields.keys()
-        )
+        refused = data.keys() - fields.keys() if isinstance(data, dict) else ()
+        misspelt = any(nearest(key, ["hidden"]) for key in refused)
         return Parameter(name, None, source, fields.get("default"), hidden=hidden or misspelt)
+    constraints = _read_constraints(fields.get("constraints"), fields["type"], source / "constraints", reader)
     return Parameter(
         name,
-        kind,
+        type_name,
         source,
         default=fields.get("default"),
         description=str(fields.get("description") or ""),
         label=str(fields.get("label") or name),
-        constraints=_read_constraints(
-            fields.get("constraints"), fields["type"], source / "constraints", reader
-        ),
+        constraints=constraints,
         hidden=hidden,
         immutable=bool(fields.get("immutable")),
         tags=tuple(tags),
     )
 
 
-def _read_constraints(data: Value, kind: str, source: SourceRef, reader: Reader) -> tuple[Constraint, ...]:
+def _read_constraints(
+    data: Value, type_name: str, source: SourceRef, reader: Reader
+) -> tuple[Constraint, ...]:
     if not isinstance(data, list | None):
         reader.wrong(source, "a list", data, "Start each constraint with a dash.")
         return ()
-    found = (_read_constraint(item, kind, source / index, reader) for index, item in enumerate(data or ()))
+    found = (
+        _read_constraint(item, type_name, source / index, reader) for index, item in enumerate(data or ())
+    )
     return tuple(constraint for constraint in found if constraint)
 
 
-def _read_constraint(data: Value, kind: str, source: SourceRef, reader: Reader) -> Constraint | None:
+def _read_constraint(data: Value, type_name: str, source: SourceRef, reader: Reader) -> Constraint | None:
     before = len(reader.problems)
     fields = reader.definition(data, source, always("description", *_BUILDERS) | {"modulo": OCATA})
     if len(reader.problems) > before:
         return None
     if (key := next((key for key in _BUILDERS if key in fields), None)) is None:
         hint = "A description belongs in the same list item as its constraint." if fields else None
-        reader.report(codes.BAD_DEFINITION("This item states no constraint.", at=source, hint=hint))
+        reader.refuse("This item states no constraint.", at=source, hint=hint)
         return None
     try:
-        constraint = _BUILDERS[key](fields[key], kind)
-        if kind not in constraint.types:
-            raise ValueError(f"does not apply to a parameter of type {kind}")
+        constraint = _BUILDERS[key](fields[key], type_name)
+        if type_name not in constraint.types:
+            raise ValueError(f"does not apply to a parameter of type {type_name}")
     except ValueError as error:
-        reader.report(
-            codes.BAD_DEFINITION(
-                "The {name} constraint {reason}.", name=key, reason=str(error), at=source / key
-            )
-        )
+        reader.refuse("The {name} constraint {reason}.", name=key, reason=str(error), at=source / key)
         return None
     return replace(constraint, description=str(fields.get("description") or "") or None)
 
 
 def _numbers(data: Value, *keys: str, whole: bool) -> list[Value]:
-    if (
-        not isinstance(data, dict)
-        or not data.keys() <= set(keys)
-        or all(item is None for item in data.values())
-    ):
+    is_map = isinstance(data, dict) and data.keys() <= set(keys)
+    if not is_map or all(item is None for item in data.values()):
         raise ValueError(f"takes a map with the keys {' and '.join(keys)}")
     try:
         numbers = [None if data.get(key) is None else to_number(data[key]) for key in keys]
@@ -121,14 +112,14 @@ def _numbers(data: Value, *keys: str, whole: bool) -> list[Value]:
     return numbers
 
 
-def _length(data: Value, kind: str) -> Length:
+def _length(data: Value, type_name: str) -> Length:
     bounds = _numbers(data, "min", "max", whole=True)
     if any(isinstance(bound, float) for bound in bounds):
         raise ValueError("takes whole numbers, with no decimal point")
     return Length(*bounds)
 
 
-def _modulo(data: Value, kind: str) -> Modulo:
+def _modulo(data: Value, type_name: str) -> Modulo:
     step, offset = _numbers(data, "step", "offset", whole=True)
     if step is None or offset is None:
         raise ValueError("needs both a step and an offset")
@@ -137,18 +128,18 @@ def _modulo(data: Value, kind: str) -> Modulo:
     return Modulo(int(step), int(offset))
 
 
-def _allowed_values(data: Value, kind: str) -> AllowedValues:
+def _allowed_values(data: Value, type_name: str) -> AllowedValues:
     if not isinstance(data, list):
         raise ValueError("takes a list")
-    if kind in ("comma_delimited_list", "json"):
+    if type_name in ("comma_delimited_list", "json"):
         return AllowedValues(data, data)
     try:
-        return AllowedValues([PARAMETER_CONVERSIONS[kind](choice) for choice in data], data)
+        return AllowedValues([PARAMETER_CONVERSIONS[type_name](choice) for choice in data], data)
     except ValueError:
-        raise ValueError(f"lists a value that is not a {kind}") from None
+        raise ValueError(f"lists a value that is not a {type_name}") from None
 
 
-def _allowed_pattern(data: Value, kind: str) -> AllowedPattern:
+def _allowed_pattern(data: Value, type_name: str) -> AllowedPattern:
     if not isinstance(data, str):
         raise ValueError("takes text")
     try:
@@ -175,7 +166,7 @@ def _unrolled(part: Value) -> int:
     return 0
 
 
-def _custom(data: Value, kind: str) -> Custom:
+def _custom(data: Value, type_name: str) -> Custom:
     if not isinstance(data, str):
         raise ValueError("takes a name")
     return Custom(data)
@@ -183,7 +174,7 @@ def _custom(data: Value, kind: str) -> Custom:
 
 _BUILDERS: dict[str, Callable[[Value, str], Constraint]] = {
     "modulo": _modulo,
-    "range": lambda data, kind: Range(*_numbers(data, "min", "max", whole=False)),
+    "range": lambda data, type_name: Range(*_numbers(data, "min", "max", whole=False)),
     "length": _length,
     "allowed_values": _allowed_values,
     "allowed_pattern": _allowed_pattern,
@@ -197,21 +188,16 @@ def check_groups(groups: Value, source: SourceRef, parameters: Collection[str], 
     grouped: set[str] = set()
     for index, group in enumerate(groups):
         members = source / index / "parameters"
-        if not isinstance(group, dict) or not isinstance(group.get("parameters"), list):
-            reader.wrong(
-                members, "a list of names", group.get("parameters") if isinstance(group, dict) else None, ""
-            )
+        names = group.get("parameters") if isinstance(group, dict) else None
+        if not isinstance(names, list):
+            reader.wrong(members, "a list of names", names, "")
             continue
-        for position, name in enumerate(group["parameters"]):
+        for position, name in enumerate(names):
             at = members / position
             if not isinstance(name, str) or (name not in parameters and name not in PSEUDO_PARAMETERS):
-                hint = suggest(name, parameters)
-                reader.report(
-                    codes.UNKNOWN_PARAMETER("There is no parameter {name}.", name=name, at=at, hint=hint)
-                )
+                message, hint = "There is no parameter {name}.", suggest(name, parameters)
+                reader.report(codes.UNKNOWN_PARAMETER(message, name=name, at=at, hint=hint))
             elif name in grouped:
-                reader.report(
-                    codes.BAD_DEFINITION("The parameter {name} is already in a group.", name=name, at=at)
-                )
+                reader.refuse("The parameter {name} is already in a group.", name=name, at=at)
             grouped.add(str(name))
     return None

@@ -47,7 +47,11 @@ class Aliases:
         return self._by_alias.get(alias, alias)
 
     def in_keys(self, entries: Value) -> Value:
-        return {self.of(name): one for name, one in entries.items()} if isinstance(entries, dict) else entries
+        return (
+            {self.of(name): entry for name, entry in entries.items()}
+            if isinstance(entries, dict)
+            else entries
+        )
 
     def in_template(self, data: Value) -> Value:
         """A parsed template with the aliases in its definitions, and in the references to them."""
@@ -70,5 +74,5 @@ class Aliases:
 
 
 def names_in(template: Value) -> list[str]:
-    """Those of a parsed template's parameters, resources and outputs."""
+    """The names of a parsed template's parameters, resources and outputs."""
     return [name for key in _SECTIONS for name in section_of(template, key)]

@@ -51,7 +51,7 @@ def mask_hidden(
 ) -> Names:
     """`names` are those of templates outside the bundle, and are added to. `parameters` are the request's."""
     names = names or Names()
-    if not bundle.is_too_large:  # Nothing in such a one is parsed, or shown.
+    if not bundle.is_too_large:  # Nothing in such a bundle is parsed, or shown.
         _Scan(bundle, root, environments, secrets, names).run(parameters or {})
     return names
 
@@ -74,7 +74,7 @@ class _Scan:
     ) -> None:
         self._bundle, self._root, self._secrets, self._names = bundle, root, secrets, names
         self._environments = {
-            file: _parsed(bundle, file)
+            file: bundle.parsed(file)
             for file, text in bundle.files.items()
             if file in environments or (file != root and looks_like_environment(text))
         }
@@ -91,7 +91,7 @@ class _Scan:
                 continue
             if file in self._environments and "hidden" not in bundle.files[file]:
                 continue  # Otherwise it may be a template that lacks its version.
-            if document := _parsed(bundle, file):
+            if document := bundle.parsed(file):
                 self._templates[file] = document
                 self._template(document)
             elif "hidden" in bundle.files[file]:
@@ -119,8 +119,9 @@ class _Scan:
             if isinstance(fields, dict)
         }
         given = [document for file in self._given if (document := self._environments.get(file))]
-        user = [one for one in given if not one.name.startswith(OPERATOR)]
-        environment, _ = read_environments(user, [one for one in given if one not in user], types.get)
+        operator = [document for document in given if document.name.startswith(OPERATOR)]
+        user = [document for document in given if document not in operator]
+        environment, _ = read_environments(user, operator, types.get)
         walk = UnbuiltWalk(self._bundle, environment, self._names.hidden, self._secrets)
         walk.run(self._templates.get(self._root), parameters, self._templates.values())
 
@@ -135,17 +136,17 @@ class _Scan:
         self._secret.update((file, name) for name in hidden for file in (_ANY_FILE, document.name))
         for section, name, _ in declared:
             if name in hidden:
-                self._secrets.add_place(document.top / section / name / "default")
+                self._secrets.add_source(document.top / section / name / "default")
         for section, node in _entries(document.source_map.root) if hidden else ():
             declarations = (value for name, value in _entries(node) if name in hidden)
             for declaration in () if section in _SECTIONS_OF_USES else declarations:
                 for key, value in _entries(declaration):
                     if key not in (*PUBLIC_KEYS, "<<") and not HIDDEN.meant(key):
                         self._secrets.add_node(document.name, value)
-        for one in properties_in(document):
-            self._properties.append(one)
-            if one.name == "template":
-                self._inline_templates(one)
+        for written in properties_in(document):
+            self._properties.append(written)
+            if written.name == "template":
+                self._inline_templates(written)
         return hidden
 
     def _inline_templates(self, given: WrittenProperty) -> None:
@@ -162,30 +163,31 @@ class _Scan:
         for section, name, fields in _declarations(document.data):
             if name == parameter and isinstance(fields, dict):
                 self._secrets.add(fields.get("default"))
-                self._secrets.add_place(document.top / section / name / "default")
+                self._secrets.add_source(document.top / section / name / "default")
 
     def _follow_properties(self) -> None:
         """A resource that is never built still spells out what it would pass on."""
-        mapped = {key for one in self._environments.values() if one for key in _registry_keys(one.data)}
+        parsed = filter(None, self._environments.values())
+        mapped = {key for document in parsed for key in _registry_keys(document.data)}
         wildcards = tuple(key[:-1] for key in mapped if key.endswith("*"))
         given_to: dict[tuple[str, str], list[WrittenProperty]] = defaultdict(list)
-        for one in self._properties:
-            if one.name in self._names.hidden:
-                mask_written(one.source, self._secrets)
-            if one.type is None or one.type in mapped or one.type.startswith(wildcards):
-                given_to[_ANY_FILE, one.name].append(one)
-            elif not one.type.startswith("OS::"):
-                file = self._bundle.name_of(one.type, one.source.file)
-                given_to[file if file in self._bundle.files else _ANY_FILE, one.name].append(one)
+        for written in self._properties:
+            if written.name in self._names.hidden:
+                mask_written(written.source, self._secrets)
+            if written.type is None or written.type in mapped or written.type.startswith(wildcards):
+                given_to[_ANY_FILE, written.name].append(written)
+            elif not written.type.startswith("OS::"):
+                file = self._bundle.name_of(written.type, written.source.file)
+                given_to[file if file in self._bundle.files else _ANY_FILE, written.name].append(written)
         pending = list(self._secret)
         while pending:
-            for one in given_to.pop(pending.pop(), ()):
-                mask_written(one.source, self._secrets)
-                for outcome in outcomes(one.expression):
+            for written in given_to.pop(pending.pop(), ()):
+                mask_written(written.source, self._secrets)
+                for outcome in outcomes(written.expression):
                     if not isinstance(outcome, dict):
                         self._secrets.add(outcome)
                     elif source := _whole_parameter(outcome):
-                        pending += self._passes_on(one.source.document, source)
+                        pending += self._passes_on(written.source.document, source)
 
     def _passes_on(self, document: Document, parameter: str) -> list[tuple[str, str]]:
         if (document.name, parameter) in self._secret or parameter.startswith("OS::"):
@@ -214,13 +216,6 @@ class _Scan:
             secrets.add([value for name, value in settings.items() if (file, name) in self._secret])
 
 
-def _parsed(bundle: Bundle, file: str) -> Document | None:
-    try:
-        return bundle.document(file)[0]
-    except ProblemError:
-        return None
-
-
 def _whole_parameter(call: dict[str, Value]) -> str | None:
     argument = call.get("get_param")
     name = argument[0] if isinstance(argument, list) and len(argument) == 1 else argument
@@ -236,9 +231,8 @@ def _registry_keys(environment: Value) -> Iterator[str]:
 
 def _entries(node: yaml.Node | None) -> list[tuple[str, yaml.Node]]:
     """As they are written, so with the values that a repeated key overrides."""
-    return (
-        [(str(key.value), value) for key, value in node.value] if isinstance(node, yaml.MappingNode) else []
-    )
+    pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+    return [(str(key.value), value) for key, value in pairs]
 
 
 def _named_within(top: yaml.Node, names: Collection[str]) -> Iterator[yaml.Node]:

@@ -71,15 +71,15 @@ _BACKSLASHED = re.compile(
 
 def _unescape(escape: bytes) -> bytes:
     """Reads an escape of JSON, of Python, or of bash's double quotes, `$'...'` and `printf %q`."""
-    kind, digits = escape[1:2], escape[2:].replace(b"\\u", b"").decode()
-    if kind in b"01234567":
+    letter, digits = escape[1:2], escape[2:].replace(b"\\u", b"").decode()
+    if letter in b"01234567":
         return bytes([int(escape[1:], 8)])
     if not digits:
-        return bytes([_CONTROLS.get(kind[0], kind[0])])
+        return bytes([_CONTROLS.get(letter[0], letter[0])])
     number = bytes.fromhex(digits)
-    if kind == b"x":
+    if letter == b"x":
         return number
-    return as_bytes(number.decode("utf-16-be" if kind == b"u" else "utf-32-be", "surrogatepass"))
+    return as_bytes(number.decode("utf-16-be" if letter == b"u" else "utf-32-be", "surrogatepass"))
 
 
 _QUOTINGS: list[tuple[re.Pattern[bytes], Callable[[bytes], bytes]]] = [

@@ -6,16 +6,15 @@ from orchweb.hot.diagnostics.spelling import Typos
 from orchweb.hot.values import Value, conceal
 
 PUBLIC_KEYS = ("type", "description", "label", "constraints", "hidden", "immutable", "tags")
-"""Of a parameter's declaration. Any other may be `default`, misspelt."""
+"""The keys of a declaration that hold no secret. Any other may be `default`, misspelt."""
 LOOK_UPS = ("get_param", "get_attr", "get_resource", "get_file")
 HIDDEN = Typos(["hidden"])
 
 
 def is_hidden(declaration: Value) -> bool:
     keys = declaration if isinstance(declaration, dict) else {}
-    return bool(keys.get("hidden")) or any(
-        keys[key] and HIDDEN.meant(key) for key in keys.keys() - PUBLIC_KEYS
-    )
+    misspelt = (key for key in keys.keys() - PUBLIC_KEYS if keys[key] and HIDDEN.meant(key))
+    return bool(keys.get("hidden")) or any(misspelt)
 
 
 def is_look_up(value: Value) -> bool:

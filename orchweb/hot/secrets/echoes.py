@@ -10,7 +10,7 @@ LONGEST_ECHO = 200
 LEFT_OUT = "[payload left out]"
 
 _DIGIT = r"[A-Za-z0-9+/_*-]"
-"""Of base64 in either alphabet, of hex, or of the masks in them."""
+"""A digit of base64 in either alphabet, of hex, or of the masks in them."""
 _BREAK = r"(?:\r?\n|(?:\\+r)?\\+n)"
 _ENCODED = re.compile(
     rf"(?<!{_DIGIT}){_DIGIT}{{60,}}+"

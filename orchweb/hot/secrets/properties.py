@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orchweb.hot.diagnostics.source import Document, SourceRef
-from orchweb.hot.functions import FUNCTIONS
+from orchweb.hot.functions import function_of
 from orchweb.hot.values import Value, section_of
 
 _MEMBERS = ("resource_def", "resource")
@@ -16,7 +16,7 @@ _PASSED_ON = ("resource_properties", "parameters")
 @dataclass(frozen=True, slots=True)
 class WrittenProperty:
     type: str | None
-    """Of the resource that gets it. None if that is not written out."""
+    """The type of the resource that gets the property. None if that is not written out."""
     name: str
     expression: Value
     source: SourceRef
@@ -29,18 +29,18 @@ def properties_in(document: Document) -> Iterator[WrittenProperty]:
 
 def _properties(definition: Value, source: SourceRef) -> Iterator[WrittenProperty]:
     for fields, at in _maps(definition, source):
-        kind = fields["type"] if isinstance(fields.get("type"), str) else None
-        for one in _entries(kind, fields.get("properties"), at / "properties"):
-            yield one
-            if one.name in _MEMBERS:
-                yield from _properties(one.expression, one.source)
-            elif one.name in _PASSED_ON:
-                yield from _entries(None, one.expression, one.source)
+        type_name = fields["type"] if isinstance(fields.get("type"), str) else None
+        for written in _entries(type_name, fields.get("properties"), at / "properties"):
+            yield written
+            if written.name in _MEMBERS:
+                yield from _properties(written.expression, written.source)
+            elif written.name in _PASSED_ON:
+                yield from _entries(None, written.expression, written.source)
 
 
-def _entries(kind: str | None, expression: Value, source: SourceRef) -> Iterator[WrittenProperty]:
+def _entries(type_name: str | None, expression: Value, source: SourceRef) -> Iterator[WrittenProperty]:
     for entries, at in _maps(expression, source):
-        yield from (WrittenProperty(kind, name, value, at / name) for name, value in entries.items())
+        yield from (WrittenProperty(type_name, name, value, at / name) for name, value in entries.items())
 
 
 def _maps(expression: Value, source: SourceRef) -> Iterator[tuple[dict[str, Value], SourceRef]]:
@@ -56,11 +56,6 @@ def _maps(expression: Value, source: SourceRef) -> Iterator[tuple[dict[str, Valu
             yield from _maps(arguments, source / function)
             for name, argument in named:
                 yield from _maps(argument, source / function / name)
-
-
-def function_of(expression: Value) -> str | None:
-    name = next(iter(expression)) if isinstance(expression, dict) and len(expression) == 1 else None
-    return name if name in FUNCTIONS else None
 
 
 def outcomes(expression: Value) -> Iterator[Value]:

@@ -24,7 +24,7 @@ class Secrets:
     spans: set[tuple[str, int, int, int]] = field(default_factory=set)
     """File, line, column and last line of each secret that is written in a file."""
     names: set[str] = field(default_factory=set)
-    """Of the parameters whose values are secret, in any template, whether or not it was built."""
+    """The names of the parameters whose values are secret, in any template, whether or not it was built."""
     _index: Finder = field(default_factory=Finder, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
@@ -61,7 +61,7 @@ class Secrets:
             if self._index.known:
                 self._index.add(text)
 
-    def add_place(self, source: SourceRef) -> None:
+    def add_source(self, source: SourceRef) -> None:
         if node := source.node:
             self.add_node(source.file, node)
 

@@ -11,5 +11,5 @@ def is_mask(value: Value) -> bool:
 
 
 def holds_mask(value: Value) -> bool:
-    """Whether it is the mask, or has the mask for an item."""
+    """Whether the value is the mask, or has the mask for an item."""
     return any(map(is_mask, leaves(value))) or (isinstance(plain := reveal(value), dict) and MASK in plain)

@@ -17,9 +17,11 @@ from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.environment.reader import Environment
 from orchweb.hot.environment.registry import RegistryEntry, is_template_name
 from orchweb.hot.evaluation.evaluator import Scope
+from orchweb.hot.evaluation.expressions import INDEX
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
+from orchweb.hot.parameters.declarations import PSEUDO_PARAMETERS
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.terms import NOTHING, Index, Term
 from orchweb.hot.template.expression_parser import parse
@@ -35,7 +37,7 @@ class Allowance:
     """Bounds the work on templates that are not built, which no condition or count keeps small."""
 
     steps: Iterator[int]
-    """Those that are left. A whole walk shares them."""
+    """The steps that are left. A whole walk shares them."""
     deadline: float
     levels: int
     above: tuple[str, ...] = ()
@@ -57,9 +59,8 @@ class Allowance:
 
 
 _VALUE, _REMOTE = "OS::Heat::Value", "OS::Heat::Stack"
-_GROUP, _SCALING, _CHAIN = (
-    f"OS::Heat::{name}" for name in ("ResourceGroup", "AutoScalingGroup", "ResourceChain")
-)
+_GROUP, _CHAIN = "OS::Heat::ResourceGroup", "OS::Heat::ResourceChain"
+_GROUPS = (_GROUP, _CHAIN, "OS::Heat::AutoScalingGroup")
 
 
 class _OnDemand(Mapping[str, Value]):
@@ -101,7 +102,7 @@ class StackSketch:
         self.bundle, self.document, self.environment, self.given = bundle, document, environment, given
         self._allowance, self._nested = allowance, nested
         self.declared = section_of(document.data, "parameters")
-        pseudo = dict.fromkeys(("OS::stack_id", "OS::stack_name", "OS::project_id"))
+        pseudo = dict.fromkeys(PSEUDO_PARAMETERS)
         self.parameters = _OnDemand(pseudo | self.declared, self._parameter)
         self.resources = _OnDemand(section_of(document.data, "resources"), self._resource)
         self.outputs = _OnDemand(section_of(document.data, "outputs"), self._output)
@@ -131,16 +132,17 @@ class StackSketch:
             value = fields.get("default")
         if value is None:
             return NOT_YET
-        if (kind := str(fields.get("type"))) in PARAMETER_CONVERSIONS and is_known(value):
+        if (type_name := str(fields.get("type"))) in PARAMETER_CONVERSIONS and is_known(value):
             with suppress(ValueError):
-                return PARAMETER_CONVERSIONS[kind](from_parent(kind, value) if is_from_parent else value)
+                plain = from_parent(type_name, value) if is_from_parent else value
+                return PARAMETER_CONVERSIONS[type_name](plain)
         return value
 
     def _resource(self, name: str) -> "ResourceSketch":
         fields = self._term("resources", name).entries()
-        kind, properties = fields.get("type", NOTHING).value(), fields.get("properties", NOTHING)
+        type_name, properties = fields.get("type", NOTHING).value(), fields.get("properties", NOTHING)
         return ResourceSketch(
-            self.bundle, self._allowance, self.document.top, self.environment, name, kind, properties
+            self.bundle, self._allowance, self.document.top, self.environment, name, type_name, properties
         )
 
     def _output(self, name: str) -> Value:
@@ -166,7 +168,7 @@ class ResourceSketch:
     bundle: Bundle
     allowance: Allowance
     source: SourceRef
-    """Any in the file that names its type."""
+    """Any place in the file that names the resource's type."""
     environment: Environment
     name: str
     type: Value
@@ -189,24 +191,23 @@ class ResourceSketch:
 
     @cached_property
     def _document(self) -> Document | None:
-        (kind, entry), bundle = self._resolved, self.bundle
-        with suppress(ProblemError):
-            if is_template_name(kind):
-                file = bundle.name_of(kind, (entry.source if entry else self.source).file)
-                return bundle.document(file)[0] if file in bundle.files else None
-            if kind == _REMOTE and isinstance(text := self.properties.get("template").value(), str):
-                for file in (name for name, content in bundle.files.items() if content == text):
-                    return bundle.document(file)[0]
+        (type_name, entry), bundle = self._resolved, self.bundle
+        if is_template_name(type_name):
+            return bundle.parsed(bundle.name_of(type_name, (entry.source if entry else self.source).file))
+        if type_name == _REMOTE and isinstance(text := self.properties.get("template").value(), str):
+            for file in (name for name, content in bundle.files.items() if content == text):
+                return bundle.parsed(file)
+            with suppress(ProblemError):
                 return load(f"{self.source.file} ({self.name})", text, bundle.limits)[0]
         return None
 
     def given(self) -> Iterator[dict[str, Term]]:
         """What its template would get, or whichever template it may stand for."""
-        kind, entry = self._resolved
+        type_name, entry = self._resolved
         for properties in self.properties.branches():
-            if kind == _REMOTE:
-                yield from (one.entries() for one in properties.get("parameters").branches())
-            elif kind not in (_GROUP, _SCALING, _CHAIN) and (entry or not kind.startswith("OS::")):
+            if type_name == _REMOTE:
+                yield from (branch.entries() for branch in properties.get("parameters").branches())
+            elif type_name not in _GROUPS and (entry or not type_name.startswith("OS::")):
                 yield properties.entries()
 
     def stack(self, given: Mapping[str, Term]) -> StackSketch | None:
@@ -217,39 +218,38 @@ class ResourceSketch:
 
     def members(self) -> Iterator["ResourceSketch"]:
         """A group has at least one. It has the next only if something has read the index of the last."""
-        kind = self._resolved[0]
-        for properties in self.properties.branches() if kind in (_GROUP, _SCALING, _CHAIN) else ():
+        type_name = self._resolved[0]
+        for properties in self.properties.branches() if type_name in _GROUPS else ():
             fields = properties.entries()
-            if kind == _CHAIN:
-                kinds = fields.get("resources", NOTHING).value()
-                for number, one in enumerate(kinds if isinstance(kinds, list) and kinds else [None]):
-                    yield self._member(str(number), one, fields.get("resource_properties", NOTHING))
+            if type_name == _CHAIN:
+                types = fields.get("resources", NOTHING).value()
+                for number, member_type in enumerate(types if isinstance(types, list) and types else [None]):
+                    yield self._member(str(number), member_type, fields.get("resource_properties", NOTHING))
                 continue
-            for definition in fields.get(
-                "resource_def" if kind == _GROUP else "resource", NOTHING
-            ).branches():
+            member = fields.get("resource_def" if type_name == _GROUP else "resource", NOTHING)
+            for definition in member.branches():
                 yield from self._alike(definition.entries(), fields)
 
     def _alike(self, definition: dict[str, Term], fields: dict[str, Term]) -> Iterator["ResourceSketch"]:
         variable, properties = fields.get("index_var", NOTHING).value(), definition.get("properties", NOTHING)
-        for kind in definition.get("type", NOTHING).branches():
+        for type_name in definition.get("type", NOTHING).branches():
             for number in range(self.bundle.limits.resources):
-                index = Index(variable if isinstance(variable, str) and variable else "%index%", str(number))
-                yield self._member(index.name, kind.value(), properties.within(index))
+                index = Index(variable if isinstance(variable, str) and variable else INDEX, str(number))
+                yield self._member(index.name, type_name.value(), properties.within(index))
                 count = str(fields.get("count", NOTHING).value()) if index.used else ""
                 if not (count.isdecimal() and len(count) < 10 and number + 1 < int(count)):
                     break
 
-    def _member(self, name: str, kind: Value, properties: Term) -> "ResourceSketch":
-        return ResourceSketch(self.bundle, self.allowance, self.source, self._below, name, kind, properties)
+    def _member(self, name: str, type_name: Value, properties: Term) -> "ResourceSketch":
+        return replace(self, environment=self._below, name=name, type=type_name, properties=properties)
 
     @cached_property
     def attributes(self) -> Mapping[str, Value]:
-        """Those that follow from the templates alone."""
-        if (kind := self._resolved[0]) == _VALUE:
+        """The attributes that follow from the templates alone."""
+        if (type_name := self._resolved[0]) == _VALUE:
             return _OnDemand({"value": None}, lambda name: self.properties.get(name).value())
-        given = self.properties.get("parameters") if kind == _REMOTE else self.properties
+        given = self.properties.get("parameters") if type_name == _REMOTE else self.properties
         if self._document is None or (stack := self.stack(given.entries())) is None:
             return {}
         outputs = stack.outputs
-        return _OnDemand({"outputs": None}, lambda _: dict(outputs)) if kind == _REMOTE else outputs
+        return _OnDemand({"outputs": None}, lambda _: dict(outputs)) if type_name == _REMOTE else outputs

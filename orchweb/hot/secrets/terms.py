@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
-from orchweb.hot.secrets.properties import function_of
+from orchweb.hot.functions import function_of
 from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import Value, transform
 
@@ -46,7 +46,7 @@ class Term:
         return Evaluation(scope).value(parse(self.data, source, scope.version), source)
 
     def entries(self) -> dict[str, "Term"]:
-        """Of a map. Those that are written out stay unevaluated."""
+        """The entries of a map. Those that are written out stay unevaluated."""
         term = Term(self._evaluated(), None, self.indexes) if function_of(self.data) else self
         return {key: term._part(key) for key in term.data} if isinstance(term.data, dict) else {}
 
@@ -54,7 +54,7 @@ class Term:
         return self.entries().get(key, NOTHING)
 
     def branches(self) -> Iterator["Term"]:
-        """Itself, or each side of an `if`, whichever way the condition goes."""
+        """The term itself, or each side of an `if`, whichever way the condition goes."""
         if self.source and function_of(self.data) == "if" and isinstance(self.data["if"], list):
             for side in range(1, len(self.data["if"])):
                 yield from self._part("if")._part(side).branches()

@@ -24,13 +24,15 @@ class UnbuiltWalk:
         self._entered: set[str] = set()
         self._allowance = Allowance.of(bundle.limits)
 
-    def run(self, root: Document | None, parameters: Mapping[str, Value], others: Iterable[Document]) -> None:
+    def run(
+        self, root: Document | None, parameters: Mapping[str, Value], templates: Iterable[Document]
+    ) -> None:
         """A template that the root does not lead to is walked with its defaults."""
         settings = {name: setting.value for name, setting in self._environment.parameters.items()}
         settings |= {name: value for name, value in parameters.items() if value is not None}
         if root:
             self._start(root, {name: Term(reveal(value)) for name, value in settings.items()})
-        for document in others:
+        for document in templates:
             if document.name not in self._entered:
                 self._start(document, {})
 

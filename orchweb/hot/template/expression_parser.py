@@ -53,9 +53,8 @@ class _Parser:
 
 def is_recognised(function: Function, version: str, *, condition: bool) -> bool:
     """Whether the function's name is taken as a call here, be it an allowed one or not."""
-    return _reached(function.since, version) or (
-        condition and _reached(function.in_conditions_since, version)
-    )
+    in_conditions = condition and _reached(function.in_conditions_since, version)
+    return in_conditions or _reached(function.since, version)
 
 
 def _reached(since: str | None, version: str) -> bool:
@@ -64,11 +63,9 @@ def _reached(since: str | None, version: str) -> bool:
 
 def _unavailable(function: Function, version: str, condition: bool) -> Problem | None:
     if _reached(function.withdrawn, version):
-        return codes.UNAVAILABLE_FUNCTION(
-            "{function} was withdrawn in version {since}.",
-            since=function.withdrawn,
-            hint=function.successor and f"Use {function.successor} instead.",
-        )
+        message = "{function} was withdrawn in version {since}."
+        hint = function.successor and f"Use {function.successor} instead."
+        return codes.UNAVAILABLE_FUNCTION(message, since=function.withdrawn, hint=hint)
     if condition and not _reached(function.in_conditions_since, version):
         since = function.in_conditions_since
         hint = since and f"It is allowed there from heat_template_version {since}."

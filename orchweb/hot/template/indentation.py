@@ -16,12 +16,8 @@ def mend_sections(sections: dict[str, list[Item]], reader: Reader) -> None:
     for holder, required in _REQUIRED.items():
         for item in list(sections[holder]):
             name, data, source = item
-            if (
-                name in _REQUIRED
-                and not sections[name]
-                and _defines(data, _REQUIRED[name])
-                and required not in data
-            ):
+            is_empty_section = name in _REQUIRED and not sections[name]
+            if is_empty_section and _defines(data, _REQUIRED[name]) and required not in data:
                 hint = "Start it at the beginning of the line."
                 message = "The section {name} is indented, which puts it inside {holder}."
                 reader.report(codes.UNKNOWN_KEY(message, name=name, holder=holder, at=source, hint=hint))
@@ -34,19 +30,17 @@ def _defines(section: Value, required: str) -> bool:
     return bool(entries) and all(isinstance(entry, dict) and required in entry for entry in entries)
 
 
+def _is_resource(data: Value) -> bool:
+    return isinstance(data, dict) and "type" in data
+
+
 def mend_resources(resources: list[Item], keys: Collection[str], reader: Reader) -> Iterator[Item]:
     """`keys` are those that a resource may have."""
     taken = {name for name, _, _ in resources}
     for holder, data, source in _with_their_keys(resources, keys, reader):
         entries = data.items() if isinstance(data, dict) else ()
-        inner = {
-            name: entry
-            for name, entry in entries
-            if name not in keys
-            and name not in taken
-            and _defines({name: entry}, "type")
-            and not nearest(name, keys)
-        }
+        unknown = ((name, entry) for name, entry in entries if name not in keys and name not in taken)
+        inner = {name: entry for name, entry in unknown if _is_resource(entry) and not nearest(name, keys)}
         taken.update(inner)
         yield holder, {key: entry for key, entry in entries if key not in inner} if inner else data, source
         for name, entry in inner.items():
@@ -61,15 +55,10 @@ def _with_their_keys(resources: list[Item], keys: Collection[str], reader: Reade
     mended: list[Item] = []
     for name, data, source in resources:
         holder, above, at = mended[-1] if mended else ("", None, source)
-        if (
-            name in keys
-            and not _defines({name: data}, "type")
-            and isinstance(above, dict)
-            and name not in above
-        ):
+        if name in keys and not _is_resource(data) and isinstance(above, dict) and name not in above:
             message = "The key {name} is indented too little, which makes it a resource."
             hint = f"Indent it under {holder}."
-            reader.report(codes.BAD_DEFINITION(message, name=name, at=source, hint=hint))
+            reader.refuse(message, name=name, at=source, hint=hint)
             mended[-1] = holder, above | {name: data}, at
         else:
             mended.append((name, data, source))

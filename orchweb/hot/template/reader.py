@@ -69,7 +69,7 @@ class Template:
     description: str = ""
     parameter_groups: Value = None
     problems: tuple[Problem, ...] = ()
-    """What is wrong with it, whatever its parameters."""
+    """What is wrong with the template, whatever its parameters."""
     lost_sections: frozenset[str] = frozenset()
     """The sections that were misspelt or misshapen, so that what they declare is missing."""
 
@@ -157,7 +157,7 @@ def _resource(name: str, data: Value, source: SourceRef, reader: Reader) -> Reso
     _check_name(name, source, reader, forbidden="/")
     given = reader.definition(data, source, _RESOURCE_KEYS, required=["type"])
     fields: dict[str, Any] = {}
-    for key, kind, phrase in (
+    for key, shape, phrase in (
         ("properties", dict | Call, "a map"),
         ("metadata", dict | Call, "a map"),
         ("update_policy", dict | Call, "a map"),
@@ -169,15 +169,14 @@ def _resource(name: str, data: Value, source: SourceRef, reader: Reader) -> Reso
     ):
         if key in given:
             expression = parse(given[key], source / key, reader.version, condition=key == "condition")
-            if not isinstance(expression, kind):
+            if not isinstance(expression, shape):
                 reader.wrong(source / key, phrase, given[key])
-                expression = None if kind is str else BROKEN
+                expression = None if shape is str else BROKEN
             fields[key] = expression
-    strays = data.keys() - given.keys() if isinstance(data, dict) else ()
-    if "properties" not in given and any(
-        nearest(key, _RESOURCE_KEYS) in ("properties", None) for key in strays
-    ):
-        fields["properties"] = BROKEN  # They are under a misspelt key, or beside the type.
+    refused = data.keys() - given.keys() if isinstance(data, dict) else ()
+    meant = (nearest(key, _RESOURCE_KEYS) for key in refused)
+    if "properties" not in given and any(key in ("properties", None) for key in meant):
+        fields["properties"] = BROKEN  # The properties are under a misspelt key, or beside the type.
     if "depends_on" in given:
         fields["depends_on"] = _depends_on(given["depends_on"], source / "depends_on", reader)
     return ResourceDefinition(name, fields.pop("type", None), source, **fields)
@@ -186,16 +185,17 @@ def _resource(name: str, data: Value, source: SourceRef, reader: Reader) -> Reso
 def _depends_on(data: Value, source: SourceRef, reader: Reader) -> tuple[tuple[str, SourceRef], ...]:
     if isinstance(data, str):
         return ((data, source),)
-    hint = "Write the name alone. No function works here."
+
+    def refuse(at: SourceRef, expected: str, value: Value) -> None:
+        hint = "Write the name alone. No function works here." if isinstance(value, dict) else None
+        reader.wrong(at, expected, value, hint)
+
     if not isinstance(data, list):
-        expected = "the name of a resource, or a list of names"
-        reader.wrong(source, expected, data, hint if isinstance(data, dict) else None)
+        refuse(source, "the name of a resource, or a list of names", data)
         return ()
     for index, name in enumerate(data):
         if not isinstance(name, str):
-            reader.wrong(
-                source / index, "the name of a resource", name, hint if isinstance(name, dict) else None
-            )
+            refuse(source / index, "the name of a resource", name)
     return tuple((name, source / index) for index, name in enumerate(data) if isinstance(name, str))
 
 

@@ -26,11 +26,11 @@ class Reader:
             hint = "A colon is followed by a no-break space, which YAML does not take as a space."
         message = "{path} must be {expected}, but it is {kind}."
         path = source.dotted or "The file"
-        self.report(
-            codes.BAD_DEFINITION(
-                message, path=path, expected=expected, kind=kind_of(value), at=source, hint=hint
-            )
-        )
+        self.refuse(message, path=path, expected=expected, kind=kind_of(value), at=source, hint=hint)
+
+    def refuse(self, message: str, **details: Any) -> None:
+        """Report a definition that has the wrong shape."""
+        self.report(codes.BAD_DEFINITION(message, **details))
 
     def report(self, problem: Problem) -> None:
         self.problems.append(problem)
@@ -53,21 +53,19 @@ class Reader:
             newer = key in keys and f"It needs heat_template_version {keys[key]} or later."
             spaced = "\xa0" in key and "It has a no-break space, which YAML does not take as a space."
             hint = newer or spaced or suggest(key, allowed, "keys allowed here")
-            self.report(
-                codes.UNKNOWN_KEY("The key {name} is not allowed here.", name=key, at=source / key, hint=hint)
-            )
+            message = "The key {name} is not allowed here."
+            self.report(codes.UNKNOWN_KEY(message, name=key, at=source / key, hint=hint))
         misspelt = {nearest(key, allowed) for key in unknown}
         for key in required:
             if key not in value and key not in misspelt:
-                self.report(
-                    codes.MISSING_KEY("{path} needs the key {name}.", path=source.dotted, name=key, at=source)
-                )
+                message = "{path} needs the key {name}."
+                self.report(codes.MISSING_KEY(message, path=source.dotted, name=key, at=source))
         return {key: item for key, item in value.items() if key in allowed}
 
 
 def kind_of(value: Value) -> str:
-    kinds = {type(None): "empty", bool: "a boolean", str: "text", list: "a list", dict: "a map"}
-    return next((phrase for kind, phrase in kinds.items() if isinstance(value, kind)), "a number")
+    phrases = {type(None): "empty", bool: "a boolean", str: "text", list: "a list", dict: "a map"}
+    return next((phrase for shape, phrase in phrases.items() if isinstance(value, shape)), "a number")
 
 
 def always(*keys: str) -> dict[str, str]:

@@ -56,8 +56,8 @@ def test_an_empty_environment_changes_nothing(text):
     ],
 )
 def test_an_unknown_parameter_is_refused_unless_heat_s_merge_drops_it(environments, severity):
-    [one] = check(echo(), *environments, files=CHILD)
-    assert (one.severity, one.code) == (severity, "unknown-parameter")
+    [diagnostic] = check(echo(), *environments, files=CHILD)
+    assert (diagnostic.severity, diagnostic.code) == (severity, "unknown-parameter")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_request_s_value_wins_except_over_the_files_of_heat_s_clients(fields, 
         Blueprint.of_request(template(echo()), files=files, parameters={"p": "request"}, **fields)
     )
     assert result.root.outputs["o"].value == value
-    assert [one.code for one in result.diagnostics] == expected
+    assert [diagnostic.code for diagnostic in result.diagnostics] == expected
 
 
 @pytest.mark.parametrize(

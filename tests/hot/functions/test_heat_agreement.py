@@ -11,7 +11,7 @@ from tests.hot.functions.support import evaluate
 def findings(body, version="wallaby", **parameters):
     files = {"main.yaml": f"heat_template_version: {version}\n{body}", "a.sh": ""}
     result = validate(Blueprint(files, "main.yaml", parameters=parameters))
-    return [f"{one.severity} {one.code}" for one in result.diagnostics]
+    return [f"{diagnostic.severity} {diagnostic.code}" for diagnostic in result.diagnostics]
 
 
 @pytest.mark.parametrize(

@@ -113,3 +113,7 @@ def test_a_repeated_query_is_computed_once_for_each_distinct_data(monkeypatch):
 @pytest.mark.parametrize("expression", ["random()", "call('ran' + 'dom', [], {})", "now()"])
 def test_a_query_of_chance_or_time_is_computed_afresh(expression):
     assert len(set(value_of([query(expression)] * 2))) == 2
+
+
+def test_an_error_that_quotes_half_a_surrogate_pair_is_text():
+    assert "'?'" in problem_of(query(r"1 '\ud800'"))

@@ -54,7 +54,7 @@ def test_warnings_are_silenced_for_a_line_or_a_run_and_errors_are_not():
           b: {value: {get_parm: p}}
           c: {valeu: 1}  # orchweb: ignore[unknown-key]
     """
-    assert [(one.code, one.line) for one in check(main, strict=True)] == [
+    assert [(diagnostic.code, diagnostic.line) for diagnostic in check(main, strict=True)] == [
         ("function-as-data", 3),
         ("unknown-key", 4),
     ]

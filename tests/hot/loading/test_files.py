@@ -39,6 +39,16 @@ def test_latin_1_is_refused_at_its_line_with_the_cure():
     assert "another encoding" in error.message
 
 
+def test_utf_16_that_breaks_off_is_refused_at_its_line():
+    [error] = saved(lambda text: text.encode("utf-16")[:-1], {"a": VERSION + "description: é!"}).diagnostics
+    assert (error.code, error.line, error.hint) == ("syntax", 2, "Save the file as UTF-8.")
+
+
+def test_a_control_character_is_refused_at_its_column():
+    [error] = saved(str.encode, {"a": VERSION + "description: é😀\x07"}).diagnostics
+    assert (error.code, error.line, error.column) == ("syntax", 2, 16)
+
+
 def test_a_replacement_character_that_is_really_there_is_text():
     assert saved(str.encode, {"main.yaml": VERSION + output("\ufffd")}).root.outputs["o"].value == "\ufffd"
 

@@ -71,7 +71,7 @@ def expression_cases(random, count):
         version = random.choice(versions_with(name) if random.random() < 0.95 else VERSIONS)
         writer = Writer(random, version, f"case{number}")
         output = writer.output(name)
-        spelling = random.choice([one for one, date in SPELLINGS.items() if date == version])
+        spelling = random.choice([spelt for spelt, date in SPELLINGS.items() if date == version])
         yield Case("expressions", spelling, writer.name, output, writer.sections, files=FILES)
 
 

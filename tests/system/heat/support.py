@@ -61,7 +61,7 @@ class RealHeat:
     def wait(self, name):
         """A failed stack's other resources go on, so this waits for them too."""
         self.until(lambda: "IN_PROGRESS" not in self.show(name)["stack_status"])
-        self.until(lambda: not any("IN_PROGRESS" in one["resource_status"] for one in self.resources(name)))
+        self.until(lambda: not any("IN_PROGRESS" in body["resource_status"] for body in self.resources(name)))
         return name
 
     def deployments(self, name, count):
@@ -69,8 +69,8 @@ class RealHeat:
 
         def sent():
             resources = self.resources(name)
-            found = [one for one in resources if "Deployment" in one["resource_type"]]
-            return len(found) == count and all(one["physical_resource_id"] for one in found) and found
+            found = [body for body in resources if "Deployment" in body["resource_type"]]
+            return len(found) == count and all(body["physical_resource_id"] for body in found) and found
 
         return self.until(sent)
 
@@ -87,9 +87,9 @@ class RealHeat:
 
     def fail_shop(self, name):
         """The first node joins, and the others are refused."""
-        for one in self.deployments(name, 3):
-            if (member := one["parent_resource"]) == "0":
-                self.signal(one, 0)
+        for deployment in self.deployments(name, 3):
+            if (member := deployment["parent_resource"]) == "0":
+                self.signal(deployment, 0)
             else:
-                self.signal(one, 3, f"north refused node {member} with the password {PASSWORD}\n")
+                self.signal(deployment, 3, f"north refused node {member} with the password {PASSWORD}\n")
         return self.wait(name)

@@ -56,9 +56,13 @@ def test_inspect_names_the_lines_that_a_run_here_does(case, heat, stacks):
     assert there.exit_code == ("FAILED" in there.report.status)
     if here.status != "INVALID":
         assert (there.report.status, there.report.outputs) == (here.status, here.outputs)
-    errors = [(one.code, one.path) for one in there.report.diagnostics if one.is_error]
-    assert [(one.code, one.path) for one in bare.report.diagnostics if one.is_error] == errors
-    assert all(one.reconstructed for one in bare.report.diagnostics)
+    errors = [
+        (diagnostic.code, diagnostic.path) for diagnostic in there.report.diagnostics if diagnostic.is_error
+    ]
+    assert [
+        (diagnostic.code, diagnostic.path) for diagnostic in bare.report.diagnostics if diagnostic.is_error
+    ] == errors
+    assert all(diagnostic.reconstructed for diagnostic in bare.report.diagnostics)
     for secret in EXPECTED.get(case, {}).get("never", ()):
         assert secret not in there.output + bare.output
     if errors:
@@ -94,11 +98,13 @@ def test_a_deployment_failed_by_a_signal_leads_to_the_line_that_its_script_does_
     )
     name = heat.create(case, "-e", stand_in)
     deployments = heat.deployments(name, cause.group_size or 1)
-    for one in deployments:
+    for deployment in deployments:
         is_spared = (
-            cause.members and "-nodes-" in one["links"][1]["href"] and "-0-" in one["links"][1]["href"]
+            cause.members
+            and "-nodes-" in deployment["links"][1]["href"]
+            and "-0-" in deployment["links"][1]["href"]
         )
-        heat.signal(one, 0 if is_spared else cause.deploy_status_code, cause.deploy_stderr)
+        heat.signal(deployment, 0 if is_spared else cause.deploy_status_code, cause.deploy_stderr)
 
     there = orchweb("inspect", heat.wait(name), *checkout_of(case), "-e", stand_in).report
 

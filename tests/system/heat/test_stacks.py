@@ -34,7 +34,7 @@ def test_a_password_signs_in_by_clouds_yaml(heat, tmp_path, monkeypatch):
 
 def test_a_child_that_was_deleted_is_named_and_the_rest_is_shown(heat):
     name = heat.fail_shop(heat.start_shop())
-    child = next(one for one in heat.resources(name) if one["resource_name"] == "2")["links"][2]["href"]
+    child = next(body for body in heat.resources(name) if body["resource_name"] == "2")["links"][2]["href"]
     requests.delete(child, timeout=60).raise_for_status()
     heat.until(lambda: requests.get(child, timeout=60).json()["stack"]["stack_status"] == "DELETE_COMPLETE")
 
@@ -55,7 +55,7 @@ def test_a_failed_update_is_explained_by_the_new_files(heat, tmp_path):
 
     report = orchweb("inspect", heat.wait(name), *checkout_of(folder)).report
 
-    assert [(one.file, one.line) for one in report.diagnostics] == [("member.yaml", 4)]
+    assert [(diagnostic.file, diagnostic.line) for diagnostic in report.diagnostics] == [("member.yaml", 4)]
 
 
 @pytest.fixture(scope="module")

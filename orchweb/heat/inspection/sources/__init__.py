@@ -1,1 +1,1 @@
-"""A foreign stack's files: those that Heat holds, the user's checkout, and how the two differ."""
+"""An inspected stack's files: those that Heat holds, the user's checkout, and how the two differ."""

@@ -34,9 +34,10 @@ class Checkout:
         """The checkout's version of each template that differs."""
         ours = self._document(plan.template)
         pairs = [
-            (one.deployed, join(plan.template, one.ours))
-            for one in find_differences(ours.data if ours else {}, deployed.template)
-            if isinstance(one.ours, str) and isinstance(one.deployed, str) and one.deployed in deployed.files
+            (change.deployed, join(plan.template, change.ours))
+            for change in find_differences(ours.data if ours else {}, deployed.template)
+            if isinstance(change.ours, str) and isinstance(change.deployed, str)
+            if change.deployed in deployed.files
         ]
         self.names = self._matched([*deployed.files, *deployed.environment_files], pairs)
         """What the checkout calls each of Heat's files."""
@@ -105,7 +106,7 @@ class Checkout:
         ours = file_names.renamed(document.data, partial(join, name))
         if found := list(find_differences(ours, file_names.renamed(deployed, self._name))):
             self.changed[name] = document
-            self.problems += as_problems([(document.top.below(one.path), one) for one in found])
+            self.problems += as_problems([(document.top.below(change.path), change) for change in found])
         return not found
 
 

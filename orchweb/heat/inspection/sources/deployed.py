@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,6 @@ from orchweb.heat.inspection.sources import file_names
 from orchweb.hot.bundle import OPERATOR, Bundle
 from orchweb.hot.environment.registry import is_template_name
 from orchweb.hot.limits import Limits
-from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import MASK, Value
 from orchweb.hot.versions import WALLABY
 
@@ -50,20 +48,16 @@ class Deployed:
             key: data for key, data in sent.items() if data and data.keys() <= _SECTIONS
         }
         """Heat has merged these. They show the hidden values that it masks there, so they are not kept."""
-        self.files = {
-            key: content for key, content in self.files.items() if key not in self.environment_files
-        }
+        self.files = {key: self.files[key] for key in self.files if key not in self.environment_files}
 
     def _parsed(self, key: str) -> dict[str, Value]:
-        with suppress(ProblemError):
-            return entries(self._bundle.document(key)[0].data)
-        return {}
+        document = self._bundle.parsed(key)
+        return entries(document and document.data)
 
     def template_at(self, key: str) -> dict[str, Value]:
         """Empty for a script, or any other file that is not a template."""
-        data = (
-            self._parsed(key) if is_template_name(key) or "heat_template_version" in self.files[key] else {}
-        )
+        may_be_template = is_template_name(key) or "heat_template_version" in self.files[key]
+        data = self._parsed(key) if may_be_template else {}
         return data if "heat_template_version" in data else {}
 
     @property
@@ -76,20 +70,17 @@ class Deployed:
 
     def text_of(self, key: str, rename: file_names.Rename) -> str:
         """A file that a client sent as it was written stays so, unless a name in it has to change."""
-        data = self.template_at(key)
-        return (
-            self.files[key] if (changed := file_names.renamed(data, rename)) == data else json.dumps(changed)
-        )
+        changed = file_names.renamed(data := self.template_at(key), rename)
+        return self.files[key] if changed == data else json.dumps(changed)
 
     def blueprint(self, names: Mapping[str, str]) -> Blueprint:
         def rename(key: str) -> str:
             return names.get(key, key)
 
         files = {rename(key): self.text_of(key, rename) for key in self.files}
-        files[root := free_name(ROOT, files)] = json.dumps(file_names.renamed(self.template, rename))
-        files[environment := free_name(ENVIRONMENT, files)] = json.dumps(
-            file_names.renamed(self.environment, rename)
-        )
+        root, environment = free_name(ROOT, files), free_name(ENVIRONMENT, files)
+        files[root] = json.dumps(file_names.renamed(self.template, rename))
+        files[environment] = json.dumps(file_names.renamed(self.environment, rename))
         return Blueprint(files, root, [environment], relative=False)
 
 
@@ -97,8 +88,9 @@ def with_operator_templates(blueprint: Blueprint, reading: Reading) -> Blueprint
     """Heat does not tell what its operator calls these templates, so each is named after its type."""
     if not reading.provided:
         return blueprint
-    names = {text(kind): re.sub(r"[^\w-]+", "-", text(kind)) + ".yaml" for kind in reading.provided}
-    files = {OPERATOR + names[text(kind)]: json.dumps(one) for kind, one in reading.provided.items()}
+    provided = {text(type_name): template for type_name, template in reading.provided.items()}
+    names = {type_name: re.sub(r"[^\w-]+", "-", type_name) + ".yaml" for type_name in provided}
+    files = {OPERATOR + names[type_name]: json.dumps(template) for type_name, template in provided.items()}
     files[environment := free_name(OPERATOR + ENVIRONMENT, files)] = json.dumps({"resource_registry": names})
     return replace(blueprint, files={**blueprint.files, **files}, operator_environments=[environment])
 

@@ -13,13 +13,13 @@ MAX_PER_FILE = 5
 
 
 @dataclass(frozen=True)
-class CheckoutDifference:
+class Difference:
     path: Path
     ours: Value
     deployed: Value
 
 
-def find_differences(ours: Value, deployed: Value, path: Path = ()) -> Iterator[CheckoutDifference]:
+def find_differences(ours: Value, deployed: Value, path: Path = ()) -> Iterator[Difference]:
     if isinstance(ours, dict) and isinstance(deployed, dict):
         for key in ours | deployed:
             yield from find_differences(ours.get(key, ABSENT), deployed.get(key, ABSENT), (*path, key))
@@ -27,19 +27,19 @@ def find_differences(ours: Value, deployed: Value, path: Path = ()) -> Iterator[
         for index, pair in enumerate(zip(ours, deployed, strict=True)):
             yield from find_differences(pair[0], pair[1], (*path, index))
     elif ours != deployed or isinstance(ours, bool) != isinstance(deployed, bool):
-        yield CheckoutDifference(path, ours, deployed)
+        yield Difference(path, ours, deployed)
 
 
-def as_problems(found: list[tuple[SourceRef, CheckoutDifference]]) -> Iterator[Problem]:
+def as_problems(found: list[tuple[SourceRef, Difference]]) -> Iterator[Problem]:
     """The deployed value is not quoted: in a file that has changed, nothing says that it is no secret."""
-    for number, (source, one) in enumerate(found[:MAX_PER_FILE], 1):
-        if one.ours is ABSENT:
+    for number, (source, difference) in enumerate(found[:MAX_PER_FILE], 1):
+        if difference.ours is ABSENT:
             message = "{name} was deployed, but is not in the checkout."
-        elif one.deployed is ABSENT:
+        elif difference.deployed is ABSENT:
             message = "{name} is in the checkout, but was not deployed."
         else:
             message = "{name} was deployed with another value than the checkout has."
-        rest = [other.dotted for other, _ in found[number:]] if number == MAX_PER_FILE else []
+        rest = [later.dotted for later, _ in found[number:]] if number == MAX_PER_FILE else []
         hint = f"These differ too: {listed(rest)}." if rest else None
         yield codes.CHECKOUT_DIFFERS(message, name=source.dotted or source.file, at=source, hint=hint)
 
@@ -51,7 +51,5 @@ def script_differences(name: str, ours: str, deployed: str) -> Iterator[Problem]
     same = next((n for n, pair in enumerate(zip(mine, theirs, strict=False)) if pair[0] != pair[1]), None)
     line = min(len(mine), (len(theirs) if same is None else same) + 1)
     source = SourceRef(Document(name, None, lambda: SourceMap(ours)), exact=SourceRange(line, 1, line))
-    if mine == theirs:
-        yield codes.CHECKOUT_DIFFERS("{name} was deployed with other line endings.", name=name, at=source)
-    else:
-        yield codes.CHECKOUT_DIFFERS("{name} was deployed with other text here.", name=name, at=source)
+    what = "line endings" if mine == theirs else "text here"
+    yield codes.CHECKOUT_DIFFERS(f"{{name}} was deployed with other {what}.", name=name, at=source)

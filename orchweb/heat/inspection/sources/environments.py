@@ -4,12 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from orchweb.heat.inspection.reading import Json, entries
 from orchweb.heat.inspection.sources.deployed import SETTINGS
-from orchweb.heat.inspection.sources.differences import (
-    ABSENT,
-    CheckoutDifference,
-    as_problems,
-    find_differences,
-)
+from orchweb.heat.inspection.sources.differences import ABSENT, Difference, as_problems, find_differences
 from orchweb.hot import codes
 from orchweb.hot.bundle import join
 from orchweb.hot.diagnostics.source import Document, SourceRef
@@ -28,10 +23,10 @@ class Environments:
         layer = merged.registry.user
         registry = {name: (_target(entry), entry.source) for name, entry in layer.entries.items()}
         self._sections: dict[str, dict[str, tuple[Value, SourceRef | None]]] = {
-            "parameters": {name: (one.value, one.source) for name, one in merged.parameters.items()},
-            "parameter_defaults": {name: (one.value, one.source) for name, one in merged.defaults.items()},
-            "resource_registry": {**registry, "resources": (_plain(layer.resources), None)},
+            section: {name: (setting.value, setting.source) for name, setting in settings.items()}
+            for section, settings in zip(SETTINGS, (merged.parameters, merged.defaults), strict=True)
         }
+        self._sections["resource_registry"] = {**registry, "resources": (_plain(layer.resources), None)}
 
     def compare(self, deployed: Json) -> tuple[list[Problem], bool]:
         """The differences, and whether ours can stand in for Heat's all the same.
@@ -41,7 +36,7 @@ class Environments:
         registry = deployed["resource_registry"]
         scoped = _plain(entries(registry.get("resources")))
         theirs = deployed | {"resource_registry": registry | {"resources": scoped}}
-        by_file: dict[str, list[tuple[SourceRef, CheckoutDifference]]] = {}
+        by_file: dict[str, list[tuple[SourceRef, Difference]]] = {}
         lacking, can_stand_in = [], True
         for section, settings in self._sections.items():
             for name in settings | theirs[section]:
@@ -50,9 +45,7 @@ class Environments:
                     continue
                 can_stand_in &= section == "parameters" and value is not ABSENT
                 if source:
-                    by_file.setdefault(source.file, []).append(
-                        (source, CheckoutDifference(source.path, ours, value))
-                    )
+                    by_file.setdefault(source.file, []).append((source, Difference(source.path, ours, value)))
                 else:
                     lacking.append(f"{section}.{name}")
         problems = [problem for found in by_file.values() for problem in as_problems(found)]
@@ -63,9 +56,9 @@ class Environments:
         return problems, can_stand_in
 
     def overriding(self, deployed: Mapping[str, Value]) -> dict[str, Value]:
-        """Those of the deployed parameters that must have been given by `--parameter`."""
-        written = {name: value for name, (value, _) in self._sections["parameters"].items()}
-        return {name: one for name, one in deployed.items() if one not in (MASK, written.get(name, ABSENT))}
+        """The deployed parameters that must have been given by `--parameter`."""
+        known = {name: (MASK, value) for name, (value, _) in self._sections["parameters"].items()}
+        return {name: value for name, value in deployed.items() if value not in known.get(name, (MASK,))}
 
     def _is_no_difference(self, section: str, name: str, ours: Value, deployed: Value) -> bool:
         if section in SETTINGS:
@@ -87,4 +80,5 @@ def _plain(scoped: Value) -> Value:
         return _target(scoped)
     if not isinstance(scoped, dict):
         return list(scoped) if isinstance(scoped, tuple) else scoped
-    return {k: [one] if k in RULES and isinstance(one, str) else _plain(one) for k, one in scoped.items()}
+    rules = {key: [rule] for key, rule in scoped.items() if key in RULES and isinstance(rule, str)}
+    return {key: _plain(item) for key, item in scoped.items()} | rules

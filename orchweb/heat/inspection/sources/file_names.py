@@ -56,7 +56,7 @@ def short_names(keys: Collection[str], of_root: Collection[str]) -> dict[str, st
     """With no checkout, names start from a folder that holds most files, and all that the root names."""
     paths = {key: _path(key) for key in keys if key.startswith("file:")}
     folders = Counter(str(folder) for path in paths.values() for folder in PurePosixPath(path).parents)
-    base = max((one for one in folders if 4 * folders[one] > 3 * len(paths)), key=len, default="/")
+    base = max((folder for folder in folders if 4 * folders[folder] > 3 * len(paths)), key=len, default="/")
     if named := [posixpath.dirname(path) for key, path in paths.items() if key in of_root]:
         base = min(base, posixpath.commonpath(named), key=len)
     names = {key: posixpath.relpath(path, base) for key, path in paths.items()}
@@ -74,23 +74,20 @@ def matched(
     candidates = [
         (key, name) for key, path in paths.items() for name in namesakes.get(posixpath.basename(path), ())
     ]
-    votes = Counter(
-        base
-        for key, name in (*pairs, *pairs, *candidates)
-        if key in paths
-        for base in _bases(paths[key], name)
-    )
+    voters = [(paths[key], name) for key, name in (*pairs, *pairs, *candidates) if key in paths]
+    votes = Counter(base for path, name in voters for base in _bases(path, name))
     if not votes:
         return short_names(keys, ())
-    base = max(votes, key=lambda one: (sum(votes[other] for other in votes if _fits(one, other)), len(one)))
+    support = {base: sum(count for pattern, count in votes.items() if _fits(base, pattern)) for base in votes}
+    base = max(votes, key=lambda folder: (support[folder], len(folder)))
     found = {key: posixpath.relpath(path, base) for key, path in paths.items()}
     # An environment, with the templates that it maps to, often moves apart from the rest.
     unclaimed = set(names) - set(found.values())
-    strays = Counter(posixpath.basename(name) for name in found.values() if name not in names)
+    unmatched = Counter(posixpath.basename(name) for name in found.values() if name not in names)
     for key, name in found.items():
-        others = [other for other in namesakes.get(posixpath.basename(name), ()) if other in unclaimed]
-        if name not in names and len(others) == strays[posixpath.basename(name)] == 1:
-            found[key] = others[0]
+        free = [file for file in namesakes.get(posixpath.basename(name), ()) if file in unclaimed]
+        if name not in names and len(free) == unmatched[posixpath.basename(name)] == 1:
+            found[key] = free[0]
     return found
 
 
@@ -102,5 +99,6 @@ def _bases(path: str, name: str) -> Iterator[str]:
 
 
 def _fits(base: str, pattern: str) -> bool:
-    steps, wanted = base.split("/"), pattern.split("/")
-    return len(steps) == len(wanted) and all(b in (a, "?") for a, b in zip(steps, wanted, strict=True))
+    steps, expected = base.split("/"), pattern.split("/")
+    pairs = zip(steps, expected, strict=True)
+    return len(steps) == len(expected) and all(asked in (step, "?") for step, asked in pairs)

@@ -19,12 +19,14 @@ def alias(file: str) -> str:
     return f"./{file}"
 
 
-def with_names(one: Diagnostic, names: Mapping[str, str]) -> Diagnostic:
-    trace = tuple(replace(frame, file=names.get(frame.file, frame.file)) for frame in one.trace)
-    return replace(one, file=one.file and names.get(one.file, one.file), trace=trace)
+def with_names(diagnostic: Diagnostic, names: Mapping[str, str]) -> Diagnostic:
+    trace = tuple(replace(frame, file=names.get(frame.file, frame.file)) for frame in diagnostic.trace)
+    return replace(
+        diagnostic, file=diagnostic.file and names.get(diagnostic.file, diagnostic.file), trace=trace
+    )
 
 
-def relocated(one: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]) -> Diagnostic:
+def relocated(diagnostic: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]) -> Diagnostic:
     def counterpart(file: str | None, line: int | None) -> SourceRef | None:
         if not (file and line and file in changed):
             return None
@@ -36,13 +38,15 @@ def relocated(one: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]
         source = counterpart(old.file, old.line)
         return replace(old, file=alias(old.file), line=source.range.line) if source else old
 
-    one = replace(one, trace=tuple(map(frame, one.trace)))
-    if (source := counterpart(one.file, one.line)) is None:
-        return one
+    diagnostic = replace(diagnostic, trace=tuple(map(frame, diagnostic.trace)))
+    if (source := counterpart(diagnostic.file, diagnostic.line)) is None:
+        return diagnostic
     source_range, lines = source.range, source.document.lines
     snippet = "".join(lines[source_range.line - 1 : source_range.line])
     location = replace(FileRange.of(source), file=alias(source.file))
-    return replace(one, **vars(location), width=source_range.width, snippet=snippet, reconstructed=False)
+    return replace(
+        diagnostic, **vars(location), width=source_range.width, snippet=snippet, reconstructed=False
+    )
 
 
 def _at(document: Document, line: int) -> SourceRef:
@@ -50,14 +54,8 @@ def _at(document: Document, line: int) -> SourceRef:
     source, data = document.top, document.data
     while isinstance(data, dict | list):
         steps = data if isinstance(data, dict) else range(len(data))
-        step = next(
-            (
-                one
-                for one in steps
-                if (source_range := (source / one).range).line <= line <= source_range.end_line
-            ),
-            None,
-        )
+        ranges = ((step, (source / step).range) for step in steps)
+        step = next((step for step, lines in ranges if lines.line <= line <= lines.end_line), None)
         if step is None:
             break
         source, data = source / step, data[step]

@@ -21,6 +21,10 @@ from orchweb.hot.versions import NEWTON, PIKE
 _CALL = re.compile(r"""yaql["']?:\s*\{?\s*["']?(expression|data)\b""")
 _VOLATILE = re.compile(r"\b(random|now|localtz|datetime|call)\b")
 """Functions that read the clock or draw lots, and `call`, which can reach them by a computed name."""
+_LIMITED = {
+    "yaql_seconds": "The time in seconds that this query takes",
+    "value_bytes": "The size in bytes of this query's values",
+}
 
 
 def start_if_called(files: Iterable[str]) -> None:
@@ -71,14 +75,8 @@ def yaql(argument: Value, call: Invocation) -> Value:
     match _answer(expression, argument.get("data", {}), call):
         case {"value": value}:
             return value
-        case {"limit": "yaql_seconds"}:
-            raise ProblemError(
-                call.limits.exceeded("yaql_seconds", "The time in seconds that this query takes")
-            )
-        case {"limit": "value_bytes"}:
-            raise ProblemError(
-                call.limits.exceeded("value_bytes", "The size in bytes of this query's values")
-            )
+        case {"limit": limit}:
+            raise ProblemError(call.limits.exceeded(limit, _LIMITED[limit]))
         case answer:
             reason = answer.get("error") or answer["crash"]
             raise call.refusal("The {function} query failed: {detail}.", detail=reason, at=("expression",))

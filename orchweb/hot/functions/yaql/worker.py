@@ -19,7 +19,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import yaql
-from shortcuts import with_shortcuts  # type: ignore[import-not-found]  # It lies beside this script.
+from shortcuts import with_shortcuts  # type: ignore[import-not-found]  # A file beside this script.
 from yaql.language import exceptions, specs, utils, yaqltypes
 
 TOO_LARGE = (MemoryError, exceptions.MemoryQuotaExceededException, exceptions.CollectionTooLargeException)
@@ -54,18 +54,16 @@ class Interpreter:
 
     def _parse_afresh(self, expression: str, size: int) -> Any:
         options = {"memoryQuota": size, "limitIterators": size // ITEM_BYTES, "convertInputData": False}
-        return with_shortcuts(
-            self._engine(expression, {f"yaql.{name}": one for name, one in options.items()})
-        )
+        settings = {f"yaql.{name}": setting for name, setting in options.items()}
+        return with_shortcuts(self._engine(expression, settings))
 
     def answer(self, request: dict[str, Any], data: bytes) -> bytes:
         try:
             statement = self._parse(request["expression"], request["bytes"])
             if not data:
                 return b"{}"
-            value = statement.evaluate(
-                utils.FrozenDict(data=_input(data)), self._context.create_child_context()
-            )
+            context = self._context.create_child_context()
+            value = statement.evaluate(utils.FrozenDict(data=_input(data)), context)
             text = json.dumps({"value": value}, ensure_ascii=False, allow_nan=False, default=_plain)
             # JSON can spend six characters on one. The caller measures exactly what gets past this.
             if len(text) > 6 * request["bytes"]:
@@ -105,6 +103,7 @@ def _reason(error: Exception) -> str:
         return f"there is no key {error}"
     if isinstance(error, StopIteration):
         return "a collection has too few or too many items for first(), last() or single()"
+    # A query can spell half of a surrogate pair, which its error may quote.
     return str(error).encode(errors="replace").decode().rstrip(".") or type(error).__name__
 
 
