@@ -25,7 +25,7 @@ from pathlib import Path
 from orchweb.cloud.local import *
 from orchweb.cloud.protocol import ObjectKind, Route, Service
 
-SERVER = ObjectKind("server", Route(Service("compute", "Nova"), "servers", "server"))
+SERVER = ObjectKind("server", Route(Service("compute"), "servers", "server"))
 cloud = LocalCloud(Path("data"), "alpha")
 fields = {"name": "web", "flavorRef": "1", "imageRef": "debian"}
 server = cloud.create(SERVER, fields, "token")["id"]
