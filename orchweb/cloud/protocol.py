@@ -159,6 +159,8 @@ class NotFoundError(CloudError):
 class PassingError(CloudError):
     """429, 5xx or a dropped connection. The call may have taken effect, and is worth trying again."""
 
+    tries = 1
+
 
 class UnknownNameError(CloudError):
     """A name or id matches nothing. `known` lists the names that would have matched."""

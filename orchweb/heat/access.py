@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from keystoneauth1.exceptions import ClientException
-from keystoneauth1.identity import BaseIdentityPlugin, v3
+from keystoneauth1.identity import BaseIdentityPlugin
 from keystoneauth1.noauth import NoAuth
 from keystoneauth1.session import Session
 from keystoneauth1.token_endpoint import Token
@@ -13,8 +13,12 @@ from openstack.config import OpenStackConfig
 from openstack.exceptions import SDKException
 
 from orchweb.cloud.openstack.account import Account, AccountError, choose_entry, is_plain_url, read_account
-from orchweb.cloud.openstack.transport import HttpTransport, RetryPolicy
-from orchweb.heat.client import Heat, HeatError, as_heat_errors
+from orchweb.cloud.openstack.transport import (
+    catalogue_of,
+    open_session,
+    session_for,
+)
+from orchweb.heat.client import Heat, HeatError, as_heat_errors, retry_policy
 from orchweb.heat.inspection.reading import entries, text
 
 TIMEOUT = 30.0
@@ -22,13 +26,8 @@ SERVICE = "orchestration"
 _WITHOUT_KEYSTONE = ("none", "admin_token")
 
 
-def _session(auth: Any, timeout: float, *, guarded: bool, **tls: Any) -> Session:
-    transport = HttpTransport(RetryPolicy(timeout, pauses=()), guarded=guarded)
-    return Session(auth=auth, session=transport, timeout=timeout, app_name="orchweb", **tls)
-
-
 def _plain_url(url: str) -> str:
-    """It becomes a label, so it must hold no password."""
+    """The address becomes a label, so it must hold no password."""
     if not is_plain_url(url):
         raise HeatError("Heat's address must look like https://heat.example.com:8004/v1/PROJECT_ID.")
     return url
@@ -41,9 +40,8 @@ def _token(endpoint: str, token: str) -> Any:
 
 
 def _in_catalogue(session: Session, region: str | None, interface: Any) -> str:
-    assert isinstance(session.auth, BaseIdentityPlugin)
     with as_heat_errors():
-        catalogue = session.auth.get_access(session).service_catalog
+        catalogue = catalogue_of(session)
         return str(catalogue.url_for(service_type=SERVICE, region_name=region or None, interface=interface))
 
 
@@ -56,15 +54,16 @@ def connect_as_user(cloud: str | None, timeout: float = TIMEOUT) -> Heat:
     has_keystone = os.environ.get("OS_AUTH_URL") and auth_type not in _WITHOUT_KEYSTONE
     if not cloud and not has_keystone and auth_type != "http_basic":
         verify = os.environ.get("OS_INSECURE", "").lower() not in ("1", "true")
-        tls = {"verify": verify and (os.environ.get("OS_CACERT") or True)}
-        return Heat(_session(_token(endpoint, token), timeout, guarded=False, **tls), _plain_url(endpoint))
+        trusted = verify and (os.environ.get("OS_CACERT") or True)
+        session = open_session(_token(endpoint, token), retry_policy(timeout), guarded=False, verify=trusted)
+        return Heat(session, _plain_url(endpoint))
     try:
         region = OpenStackConfig().get_one(cloud or None)
         auth, (verify_with, cert) = region.get_auth(), region.get_requests_verify_args()
     except (SDKException, ClientException, OSError, TypeError, AttributeError) as error:
         hint = " A clouds.yaml that is not valid YAML is passed over." if "not found" in str(error) else ""
         raise HeatError(f"The settings of the cloud cannot be used: {error}{hint}") from None
-    session = _session(auth, timeout, guarded=False, verify=verify_with, cert=cert)
+    session = open_session(auth, retry_policy(timeout), guarded=False, verify=verify_with, cert=cert)
     with as_heat_errors():
         endpoint = region.get_endpoint(SERVICE) or getattr(auth, "endpoint", None) or ""
     if not endpoint and isinstance(auth, BaseIdentityPlugin):
@@ -89,10 +88,8 @@ class Access:
         except AccountError as error:
             raise HeatError(str(error)) from None
         auth = entries(fields.get("auth"))
-        endpoint = (
-            fields.get(f"{SERVICE}_endpoint_override") or auth.get("endpoint") or fields.get("endpoint")
-        )
-        return cls(None, text(endpoint), text(auth.get("token")))
+        endpoint = fields.get(f"{SERVICE}_endpoint_override") or auth.get("endpoint")
+        return cls(None, text(endpoint or fields.get("endpoint")), text(auth.get("token")))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -106,8 +103,6 @@ class Access:
         """This reads no file and no `OS_*` variable, and calls only the hosts in ORCHWEB_CLOUD_HOSTS."""
         if (account := self.account) is None:
             endpoint = _plain_url(self.endpoint)
-            return Heat(_session(_token(endpoint, self.token), timeout, guarded=True), endpoint)
-        plugin: Any = v3.ApplicationCredential if account.is_application else v3.Password
-        auth = plugin(auth_url=account.auth_url, **account.sign_in)
-        session = _session(auth, timeout, guarded=True, verify=account.verify)
+            return Heat(open_session(_token(endpoint, self.token), retry_policy(timeout)), endpoint)
+        session = session_for(account, retry_policy(timeout))
         return Heat(session, _plain_url(_in_catalogue(session, account.region, account.interface)))

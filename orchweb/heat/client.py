@@ -1,7 +1,6 @@
-"""A Heat's API. It has no way to send anything but a GET."""
+"""A client of a Heat's API, with no way to send anything but a GET."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -13,13 +12,13 @@ from keystoneauth1.exceptions import ClientException, EndpointNotFound, Unauthor
 from keystoneauth1.noauth import NoAuth
 from keystoneauth1.session import Session
 
-from orchweb.cloud.openstack.transport import error_in
+from orchweb.cloud.openstack.transport import RetryPolicy, TimedOutError, error_in
 from orchweb.cloud.protocol import CloudError, PassingError
 from orchweb.heat.inspection.reading import Json, entries, items, text
 from orchweb.hot.loading.loader import parse_json
 
-PAUSES = (0.25, 1)
-"""Seconds between the tries of a request that failed at once."""
+PAUSES = RetryPolicy.pauses
+_OPTIONS: dict[str, Any] = {"raise_exc": False, "redirect": False, "log": False}
 _REFUSALS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "Heat refused the credentials",
     HTTPStatus.FORBIDDEN: "Heat forbids these credentials that request",
@@ -32,6 +31,11 @@ class HeatError(Exception):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message if message.endswith((".", "?")) else f"{message}.")
         self.status = status
+
+
+def retry_policy(timeout: float) -> RetryPolicy:
+    """A request that timed out is not repeated: Heat is still working on the first."""
+    return RetryPolicy(timeout, PAUSES, repeats_timeouts=False)
 
 
 @contextmanager
@@ -60,7 +64,7 @@ class Heat:
 
     @property
     def is_open(self) -> bool:
-        """Whether it is being read with no credentials."""
+        """Whether the Heat is being read with no credentials."""
         return isinstance(self._session.auth, NoAuth)
 
     def get(self, path: str, **query: Any) -> Json:
@@ -80,37 +84,28 @@ class Heat:
             if response.is_redirect and steps[-3:-2] == ["stacks"]:
                 return unquote(steps[-2]), unquote(steps[-1])
             body = self._body(response)  # `/stacks/detail` is a list, and a proxy may follow the redirect.
-            for one in map(entries, (body.get("stack"), *items(body.get("stacks")))):
-                if one.get("id") and name in (one.get("stack_name"), one["id"]):
-                    return text(one.get("stack_name")), text(one["id"])
+            for stack in map(entries, (body.get("stack"), *items(body.get("stacks")))):
+                if stack.get("id") and name in (stack.get("stack_name"), stack["id"]):
+                    return text(stack.get("stack_name")), text(stack["id"])
         raise HeatError(f"There is no stack {name_or_id} at {self.endpoint}.", HTTPStatus.NOT_FOUND)
 
     def _send(self, path: str, query: dict[str, Any]) -> requests.Response:
+        with self._counting:
+            self.requests += 1
+        headers = {"Accept": "application/json"}
         with as_heat_errors():
-            response = self._get_with_retries(path, query)
+            try:
+                response = self._session.get(self.endpoint + path, params=query, headers=headers, **_OPTIONS)
+            except TimedOutError:
+                raise HeatError(f"Heat did not answer within {self._session.timeout:g} seconds.") from None
+            except PassingError as error:
+                raise HeatError(
+                    f"{error.tries} tries failed: {error}" if error.tries > 1 else str(error)
+                ) from None
         if error := error_in(response):
             refusal = _REFUSALS.get(response.status_code)
             raise HeatError(f"{refusal}: {error}" if refusal else str(error), response.status_code)
         return response
-
-    def _get_with_retries(self, path: str, query: dict[str, Any]) -> requests.Response:
-        """A request that timed out is not repeated: Heat is still working on the first."""
-        timeout = float(self._session.timeout or 0)
-        for pause in (*PAUSES, None):
-            start = time.monotonic()
-            with self._counting:
-                self.requests += 1
-            try:
-                options: dict[str, Any] = {"raise_exc": False, "redirect": False, "log": False}
-                headers = {"Accept": "application/json"}
-                return self._session.get(self.endpoint + path, params=query, headers=headers, **options)
-            except PassingError as error:
-                if time.monotonic() - start >= timeout:
-                    raise HeatError(f"Heat did not answer within {timeout:g} seconds.") from None
-                if pause is None:
-                    raise HeatError(f"{len(PAUSES) + 1} tries failed: {error}") from None
-                time.sleep(pause)
-        raise AssertionError("the last try returns or raises")
 
     def _body(self, response: requests.Response) -> Json:
         with suppress(ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Signs in to a cloud, finds its services, and exchanges JSON with them."""
+"""Finds a cloud's services, and exchanges JSON with them."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -8,33 +8,27 @@ from urllib.parse import parse_qsl, urlsplit
 
 from keystoneauth1 import exceptions as auth_errors
 from keystoneauth1.adapter import Adapter
-from keystoneauth1.identity import v3
-from keystoneauth1.session import Session
 from openstack.connection import Connection
 from openstack.exceptions import SDKException
 from openstack.service_description import ServiceDescription
 
 from orchweb.cloud.openstack.account import Account
-from orchweb.cloud.openstack.transport import HttpTransport, RetryPolicy, UnansweredError, error_in
+from orchweb.cloud.openstack.transport import (
+    RetryPolicy,
+    UnansweredError,
+    catalogue_of,
+    error_in,
+    session_for,
+)
 from orchweb.cloud.protocol import CloudError, Service
 
 Body = dict[str, Any]
 
 
 class OpenStackClient:
-    """keystoneauth renews a token that is about to expire, and signs in again after a 401."""
-
     def __init__(self, account: Account, policy: RetryPolicy) -> None:
-        plugin: Any = v3.ApplicationCredential if account.is_application else v3.Password
-        self._auth = plugin(auth_url=account.auth_url, **account.sign_in)
+        self._session = session_for(account, policy)
         self._where: dict[str, Any] = {"region_name": account.region or None, "interface": account.interface}
-        self._session = Session(
-            auth=self._auth,
-            session=HttpTransport(policy),
-            verify=account.verify,
-            timeout=policy.timeout,
-            app_name="orchweb",
-        )
         # Given a session, the SDK reads no file and no variable.
         self._connection = Connection(session=self._session, **self._where)
         self._proxies: dict[Service, Adapter] = {}
@@ -47,8 +41,7 @@ class OpenStackClient:
 
     def offers(self, service: Service) -> bool:
         with _translated():
-            catalogue = self._auth.get_access(self._session).service_catalog
-        return bool(catalogue.get_urls(service_type=service.name, **self._where))
+            return bool(catalogue_of(self._session).get_urls(service_type=service.name, **self._where))
 
     def _proxy(self, service: Service) -> Adapter:
         with self._finding.setdefault(service, threading.Lock()):

@@ -1,4 +1,4 @@
-"""Every request to a cloud passes through here: signing in, discovery, redirects and all."""
+"""The one session through which every request to a cloud or a Heat passes: signing in, redirects and all."""
 
 import json
 import math
@@ -9,12 +9,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
+from keystoneauth1.identity import v3
+from keystoneauth1.session import Session
 from openstack.exceptions import HttpException, raise_from_response
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from orchweb.cloud.openstack.account import refusal
+from orchweb.cloud.openstack.account import Account, refusal
 from orchweb.cloud.protocol import MAX_CALLS, CloudError, ConflictError, NotFoundError, PassingError
 from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.values import leaves
@@ -29,6 +31,7 @@ class RetryPolicy:
     timeout: float = 60
     pauses: tuple[float, ...] = (0.25, 1)
     """Between the tries of a call that is safe to repeat."""
+    repeats_timeouts: bool = True
     longest_pause: float = 5
     longest_retry_after: float = 600
     late_create: float = 15
@@ -41,15 +44,15 @@ def error_in(response: requests.Response) -> CloudError | None:
         raise_from_response(response)
     except HttpException as error:
         status = response.status_code
-        kind = {404: NotFoundError, 409: ConflictError}.get(status, CloudError)
+        error_type = {404: NotFoundError, 409: ConflictError}.get(status, CloudError)
         if _is_throttled(response) or (status >= 500 and status != 501):
-            kind = PassingError
+            error_type = PassingError
         sent = _texts_sent(response.request)
         words = without_payloads(error.details or "", sent)
         if response.headers.get("Content-Type", "").startswith("text/plain"):
             words = " ".join(without_payloads(response.text, sent).split()) or words
         request_id = error.request_id or response.headers.get("X-Compute-Request-Id", "")
-        return kind(f"{_shortened(words)} (status {status})", request_id)
+        return error_type(f"{_shortened(words)} (status {status})", request_id)
     return None
 
 
@@ -84,11 +87,30 @@ class UnansweredError(PassingError):
     """The request may have been carried out, or may yet be."""
 
 
+class TimedOutError(UnansweredError):
+    pass
+
+
+def open_session(auth: Any, policy: RetryPolicy, *, guarded: bool = True, **tls: Any) -> Session:
+    """Only a command on the user's own machine may go unguarded, and call any host."""
+    transport = HttpTransport(policy, guarded)
+    return Session(auth=auth, session=transport, timeout=policy.timeout, app_name="orchweb", **tls)
+
+
+def session_for(account: Account, policy: RetryPolicy) -> Session:
+    """keystoneauth signs in on first use, renews a token that is about to expire, and retries after a 401."""
+    plugin: Any = v3.ApplicationCredential if account.is_application else v3.Password
+    return open_session(plugin(auth_url=account.auth_url, **account.sign_in), policy, verify=account.verify)
+
+
+def catalogue_of(session: Any) -> Any:
+    return session.auth.get_access(session).service_catalog
+
+
 class HttpTransport(requests.Session):
     """Raises the protocol's errors. The SDK would take its own for a reason to guess at an address."""
 
-    def __init__(self, policy: RetryPolicy, *, guarded: bool = True) -> None:
-        """Only a command on the user's own machine may go unguarded, and call any host."""
+    def __init__(self, policy: RetryPolicy, guarded: bool) -> None:
         super().__init__()
         self._policy, self._guarded = policy, guarded
         self._quiet_until: dict[str, float] = {}
@@ -107,16 +129,22 @@ class HttpTransport(requests.Session):
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         if self._guarded and (reason := refusal(request.url or "")):
             raise CloudError(reason)
-        for pause in self._policy.pauses:
+        pauses = list(self._policy.pauses)
+        while True:
             try:
                 return self._send_once(request, options)
             except PassingError as error:
-                if isinstance(error, UnansweredError) and not _is_repeatable(request):
+                error.tries += len(self._policy.pauses) - len(pauses)
+                if not (pauses and self._may_repeat(request, error)):
                     raise
-                if self._quiet_for(request) > self._policy.longest_pause:
-                    raise
-                time.sleep(pause)
-        return self._send_once(request, options)
+            time.sleep(pauses.pop(0))
+
+    def _may_repeat(self, request: requests.PreparedRequest, error: PassingError) -> bool:
+        if isinstance(error, TimedOutError) and not self._policy.repeats_timeouts:
+            return False
+        is_safe = request.method == "GET" or request.path_url.endswith("/auth/tokens")
+        is_soon = self._quiet_for(request) <= self._policy.longest_pause
+        return is_soon and (is_safe or not isinstance(error, UnansweredError))
 
     def _quiet_for(self, request: requests.PreparedRequest) -> float:
         return max(self._quiet_until.get(_host(request), -math.inf) - time.monotonic(), 0)
@@ -127,14 +155,16 @@ class HttpTransport(requests.Session):
             raise PassingError(f"{host} has asked for a pause in requests.")
         if quiet:
             time.sleep(quiet)
+        start = time.monotonic()
         try:
             response = super().send(request, **options)
-        except requests.exceptions.SSLError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise CloudError(f"The certificate of {host} is not trusted: {_root_cause(error)}") from None
-            raise UnansweredError(f"{host} did not answer: {_root_cause(error)}") from None
         except requests.RequestException as error:
-            raise UnansweredError(f"{host} did not answer: {_root_cause(error)}") from None
+            if isinstance(error, requests.exceptions.SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise CloudError(f"The certificate of {host} is not trusted: {_root_cause(error)}") from None
+            error_type = (
+                TimedOutError if time.monotonic() - start >= self._policy.timeout else UnansweredError
+            )
+            raise error_type(f"{host} did not answer: {_root_cause(error)}") from None
         if not isinstance(failure := error_in(response), PassingError):
             return response
         if seconds := min(_retry_after(response), self._policy.longest_retry_after):
@@ -144,10 +174,6 @@ class HttpTransport(requests.Session):
 
 def _host(request: requests.PreparedRequest) -> str:
     return urlsplit(request.url or "").netloc
-
-
-def _is_repeatable(request: requests.PreparedRequest) -> bool:
-    return request.method == "GET" or request.path_url.endswith("/auth/tokens")
 
 
 def _root_cause(error: BaseException) -> str:
