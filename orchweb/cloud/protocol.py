@@ -37,7 +37,7 @@ class Label(Protocol):
 @dataclass(frozen=True)
 class Service:
     name: str
-    """Its type in Keystone's catalogue, such as `compute`."""
+    """The service's type in Keystone's catalogue, such as `compute`."""
     microversion: str | None = None
     required: bool = False
     """A cloud that does not offer the service fails `cloud test`."""

@@ -13,11 +13,7 @@ from openstack.config import OpenStackConfig
 from openstack.exceptions import SDKException
 
 from orchweb.cloud.openstack.account import Account, AccountError, choose_entry, is_plain_url, read_account
-from orchweb.cloud.openstack.transport import (
-    catalogue_of,
-    open_session,
-    session_for,
-)
+from orchweb.cloud.openstack.transport import catalogue_of, open_session, session_for
 from orchweb.heat.client import Heat, HeatError, as_heat_errors, retry_policy
 from orchweb.heat.inspection.reading import entries, text
 

@@ -102,9 +102,9 @@ class Heat:
                 raise HeatError(
                     f"{error.tries} tries failed: {error}" if error.tries > 1 else str(error)
                 ) from None
-        if error := error_in(response):
+        if failure := error_in(response):
             refusal = _REFUSALS.get(response.status_code)
-            raise HeatError(f"{refusal}: {error}" if refusal else str(error), response.status_code)
+            raise HeatError(f"{refusal}: {failure}" if refusal else str(failure), response.status_code)
         return response
 
     def _body(self, response: requests.Response) -> Json:

@@ -31,7 +31,7 @@ class Wait:
     """Also call again when this resource is signalled."""
 
     def counted_from(self, start: datetime) -> Self:
-        """What is left of it, if it began at `start`."""
+        """What is left of the wait, if it began at `start`."""
         return replace(self, seconds=self.seconds and max(self.seconds - (now() - start).total_seconds(), 0))
 
     @property
@@ -53,41 +53,41 @@ class ResourceType:
     properties: ClassVar[Schema | None] = {}
     """None if any properties are accepted."""
     ignores_properties: ClassVar[bool] = False
-    """Its properties are never read, so a mistake in them is only a warning, and a change is no update."""
+    """The properties are never read, so a mistake in them is only a warning, and a change is no update."""
     update_policy: ClassVar[Schema] = {}
     attributes: ClassVar[Mapping[str, str]] = {}
     """The description of each attribute."""
     attribute_sources: ClassVar[Mapping[str, str]] = {}
     """The property that an attribute is made from, where there is one. A trace goes on there."""
     calls_cloud: ClassVar[bool] = False
-    """Its steps run concurrently, and only after the intent to run them has been committed."""
+    """The steps run concurrently, and only after the intent to run them has been committed."""
     is_link: ClassVar[bool] = False
-    """It only joins two objects of a cloud, and so can be made again just as it was."""
+    """The resource only joins two objects of a cloud, and so can be made again just as it was."""
     holds_data: ClassVar[bool] = False
-    """Deleting it loses what no template can bring back."""
+    """Deleting the resource loses what no template can bring back."""
     restores: ClassVar[Sequence[str]] = ()
     """The keys of a snapshot's `data` that a restore hands back, under `RESTORED`. The first is needed."""
     snapshots_on_delete: ClassVar[bool] = False
-    """It can honour the deletion policy Snapshot."""
+    """The type can honour the deletion policy Snapshot."""
     may_outlive_failure: ClassVar[bool] = False
-    """After a failure an update keeps it, if `is_sound`."""
+    """After a failure an update keeps the resource, if `is_sound`."""
     outlives_failed_delete: ClassVar[bool] = False
-    """An update takes it back after its delete has failed, with no cloud to ask."""
+    """An update takes the resource back after its delete has failed, with no cloud to ask."""
     passed_on: ClassVar[Collection[str]] = ()
     """A change to one of these properties changes the attributes of the cloud objects that use it."""
     fetched_attributes: ClassVar[Collection[str]] = ()
-    """They cost a cloud call, so `observe` gets them only when something refers to them."""
+    """These attributes cost a cloud call, so `observe` gets them only when something refers to them."""
     fetched_from: ClassVar[Collection[str]] = ()
     """The names of the types whose resources change its `fetched_attributes`."""
     changing_attributes: ClassVar[Collection[str]] = ()
-    """Other resources change them, so `observe` gets them again for an output that refers to them."""
+    """Other resources change these, so `observe` gets them again for an output that refers to them."""
     kept_data: ClassVar[Sequence[str]] = ()
     """For a type that `calls_cloud`: the text in an export's `resource_data` that the cloud cannot tell."""
     may_lack_id: ClassVar[bool] = False
-    """It can be adopted from an export that has no id for it."""
+    """The resource can be adopted from an export that has no id for it."""
     takes_signals: ClassVar[bool] = False
     defers_signals: ClassVar[bool] = False
-    """Its signals wait until no other operation is running."""
+    """Signals wait until no other operation is running."""
 
     @property
     def is_cloud_object(self) -> bool:
@@ -95,7 +95,7 @@ class ResourceType:
 
     @property
     def is_irreplaceable(self) -> bool:
-        """Once it is deleted, a rollback could only make another."""
+        """Once the resource is deleted, a rollback could only make another."""
         return self.is_cloud_object or self.holds_data
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
@@ -114,7 +114,7 @@ class ResourceType:
         return properties
 
     def is_always_replaced(self, properties: Mapping[str, Value]) -> bool:
-        """Whether every update of its stack replaces it."""
+        """Whether every update of its stack replaces the resource."""
         return False
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
@@ -158,7 +158,7 @@ class ResourceType:
         return {}
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
-        """For a type that `calls_cloud`: what it holds there, or is about to. See `Context.holders`."""
+        """For a type that `calls_cloud`: what a resource holds, or is about to. See `Context.holders`."""
         return ()
 
     def create(self, resource: Resource, context: Context) -> Step:
@@ -248,7 +248,7 @@ class Child:
     """Where the parameters are written, inside the resource's definition."""
     is_group: bool = False
     isolated: bool = False
-    """It takes its parameters as a root does, and not as the properties of a nested template."""
+    """The child takes its parameters as a root does, and not as the properties of a nested template."""
     waves: Sequence[Sequence[str]] = ()
     """The members to work on together, in turn. Empty for all at once."""
     pause: float = 0

@@ -20,16 +20,10 @@ and `a[].b` is that key in each item of the list `a`."""
 
 
 def page() -> str:
-    kinds = [BUILT_IN[name] for name in sorted(BUILT_IN)]
-    index = ", ".join(
-        f"[{resource_type.name}](#{resource_type.name.replace(':', '').lower()})" for resource_type in kinds
-    )
-    return (
-        "\n\n".join(
-            [INTRODUCTION, index, *(block for resource_type in kinds for block in _section(resource_type))]
-        )
-        + "\n"
-    )
+    names = sorted(BUILT_IN)
+    index = ", ".join(f"[{name}](#{name.replace(':', '').lower()})" for name in names)
+    blocks = (block for name in names for block in _section(BUILT_IN[name]))
+    return "\n\n".join([INTRODUCTION, index, *blocks]) + "\n"
 
 
 def _section(resource_type: ResourceType) -> Iterator[str]:
@@ -43,9 +37,8 @@ def _section(resource_type: ResourceType) -> Iterator[str]:
     if resource_type.update_policy:
         yield _table(("Update policy", "Type", "Meaning"), list(_rows(resource_type.update_policy)))
     if resource_type.attributes:
-        yield _table(
-            ("Attribute", "Meaning"), [(f"`{name}`", text) for name, text in resource_type.attributes.items()]
-        )
+        rows = [(f"`{name}`", text) for name, text in resource_type.attributes.items()]
+        yield _table(("Attribute", "Meaning"), rows)
 
 
 def _change(resource_type: ResourceType, name: str) -> str:
@@ -77,9 +70,9 @@ def _demand(constraint: Constraint) -> str:
         ends = {"at least": constraint.min, "at most": constraint.max}
         bounds = " and ".join(f"{words} {end}" for words, end in ends.items() if end is not None)
         return f"Length: {bounds}." if isinstance(constraint, Length) else f"{bounds.capitalize()}."
-    return (
-        f"Checked as `{constraint.name}`." if isinstance(constraint, Custom) else constraint.description or ""
-    )
+    if isinstance(constraint, Custom):
+        return f"Checked as `{constraint.name}`."
+    return constraint.description or ""
 
 
 def _table(heads: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:

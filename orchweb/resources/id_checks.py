@@ -15,19 +15,17 @@ _MAY_BE_ID = re.compile(r"[0-9a-fA-F]{8}|https?://|arn:")
 
 
 def check_reference(
-    resource: Resource, context: PlanContext, name: str, expected: type[ResourceType], example: str
+    resource: Resource, context: PlanContext, name: str, expected: type[ResourceType], example: str = ""
 ) -> Iterator[Problem]:
-    """Short of a deployment it only warns, since the text may be a default that is always overridden."""
+    """Short of a deployment this only warns, since the text may be a default that is always overridden."""
     value = resource.properties[name]
-    about: dict[str, Value] = {"name": name, "example": example}
+    about: dict[str, Value] = {"name": name, "example": example or expected.name}
     if found := context.find(value):
-        if (
-            isinstance(found.resource_type, expected | NestedTemplate | Unchecked)
-            or found.resource_type.ignores_properties
-        ):
+        actual = found.resource_type
+        if isinstance(actual, expected | NestedTemplate | Unchecked) or actual.ignores_properties:
             return
         message = "The property {name} needs the id of an {example}, but {other} is an {type}."
-        about |= {"other": found.name, "type": found.resource_type.name}
+        about |= {"other": found.name, "type": actual.name}
     elif isinstance(value, str) and value and not _MAY_BE_ID.match(value):
         message = "The property {name} needs the id of an {example}, but it is {value}."
         about["value"] = value

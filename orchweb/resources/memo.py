@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Memo:
-    """Unlike `functools.cache`, it has a question that is under way waited for, and not asked again."""
+    """Unlike with `functools.cache`, a question that is under way is waited for, and not asked again."""
 
     def __init__(self) -> None:
         self._answers: dict[Hashable, Future[Any]] = {}

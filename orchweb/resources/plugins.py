@@ -18,18 +18,12 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "orchweb.resource_types"
+_SEE_LOG = "The log has the traceback."
 _GUARDED = (
     *("plan", "forces_replacement", "attribute", "attribute_names", "child", "sample", "read_export"),
     *("create", "update", "delete", "check", "suspend", "resume", "snapshot", "adopt", "signal"),
-    *(
-        "erases",
-        "takes_along",
-        "runs_script",
-        "restoration",
-        "checkpoint",
-        "foresee_failure",
-        "steady_attributes",
-    ),
+    *("erases", "takes_along", "runs_script", "foresee_failure", "steady_attributes"),
+    *("restoration", "checkpoint"),
 )
 
 logger = logging.getLogger(__name__)
@@ -65,7 +59,7 @@ def unavailable(name: str, why: str) -> ResourceType:
 
 @cache
 def installed() -> dict[str, ResourceType]:
-    """The name of an entry point is that of its type, so that one that cannot be loaded still has a name."""
+    """An entry point has its type's name, so that a type that cannot be loaded still has a name."""
     from importlib.metadata import entry_points  # slow to import, and most templates never need it
 
     found: dict[str, ResourceType] = {}
@@ -97,7 +91,7 @@ def _flaw(resource_type: object, name: str) -> str | None:
     if getattr(resource_type, "name", None) != name:
         return "does not have the name of its entry point"
     for schema in (resource_type.properties or {}, resource_type.update_policy):
-        if not isinstance(schema, dict) or not all(isinstance(one, Property) for one in schema.values()):
+        if not isinstance(schema, dict) or not all(isinstance(rule, Property) for rule in schema.values()):
             return "has a schema that is not a map of Property"
     return None
 
@@ -111,14 +105,9 @@ def _guarded(method: Callable[..., Any], name: str, type_name: str, package: str
             raise
         except Exception as error:
             logger.exception("The method %s of %s went wrong.", name, type_name)
-            problem = codes.BROKEN_PLUGIN(
-                "The package {package} went wrong in the method {method} of {type}, with {kind}.",
-                package=package,
-                method=name,
-                type=type_name,
-                kind=type(error).__name__,
-                hint="The log has the traceback.",
-            )
+            message = "The package {package} went wrong in the method {method} of {type}, with {kind}."
+            facts: dict[str, Value] = {"package": package, "method": name, "type": type_name}
+            problem = codes.BROKEN_PLUGIN(message, **facts, kind=type(error).__name__, hint=_SEE_LOG)
             raise ProblemError(problem) from error
 
     return call

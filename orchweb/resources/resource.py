@@ -67,7 +67,7 @@ class ChildStack(Protocol):
 
     @property
     def in_use(self) -> Sequence[tuple[str, Member]]:
-        """Its resources that have been complete, retired ones too, with their names. The oldest first."""
+        """The resources that have been complete, retired ones too, with their names, oldest first."""
 
     @property
     def output_names(self) -> list[str]: ...
@@ -92,7 +92,7 @@ class Resource:
     update_policy: dict[str, Value] = field(default_factory=dict)
     deletion_policy: str = "Delete"
     external: bool = False
-    """It has an `external_id`, and no properties."""
+    """The resource has an `external_id`, and no properties."""
     physical_id: str = ""
     data: dict[str, Any] = field(default_factory=dict)
     attributes: dict[str, Value] = field(default_factory=dict)
@@ -101,10 +101,10 @@ class Resource:
     is_new: bool = False
     """Not stored: this task drew its id and has run no step for it, so no object can bear its token."""
     served: bool = False
-    """It has been complete at some time, and so may hold data."""
+    """The resource has been complete at some time, and so may hold data."""
     unhealthy: bool = False
     displaced: bool = False
-    """Another resource has taken what it claims. If it is wanted again, `update` takes that back."""
+    """A rival has taken what the resource claims. If it is wanted again, `update` takes that back."""
     displaces: list["Resource"] = field(default_factory=list)
     """Not stored: a step adds to these the rivals that it takes something from."""
     warnings: list[Problem] = field(default_factory=list)
@@ -142,15 +142,15 @@ class Resource:
 
     @property
     def predecessors(self) -> Sequence["Resource"]:
-        """Those that it replaces, until they are deleted."""
+        """The resources that this one replaces, until they are deleted."""
         raise NotImplementedError
 
     @property
     def successor(self) -> "Resource | None":
-        """The one that has taken its place, or that a rollback has put back."""
+        """The resource that has taken this one's place, or that a rollback has put back."""
         raise NotImplementedError
 
-    def depends_on(self, other: "Resource") -> bool:
+    def depends_on(self, resource: "Resource") -> bool:
         raise NotImplementedError
 
     @property
@@ -187,10 +187,10 @@ class Holders(Protocol):
     """Finds the other resources of the root stack that have a claim. Safe in a thread."""
 
     def rivals(self, resource: Resource, claim: Claim) -> Sequence[Resource]:
-        """Those that are on their way out, and have to yield."""
+        """The holders that are on their way out, and have to yield."""
 
     def heirs(self, resource: Resource, claim: Claim) -> Sequence[Resource]:
-        """Those that stay."""
+        """The holders that stay."""
 
     def is_kept(self, physical_id: str) -> bool:
         """Whether an object that exists has to outlast the operation, whatever else is deleted."""
@@ -219,7 +219,7 @@ class Context:
     assume: Callable[[ObjectKind, str], None] | None = None
     """In a rehearsal: has the cloud make up an object, with the given name for its id."""
     memo: Memo = field(default_factory=Memo)
-    """It lasts as long as one task works on the operation. Safe in a thread."""
+    """Lasts as long as one task works on the operation. Safe in a thread."""
 
     @classmethod
     def for_reading(cls, cloud: Cloud) -> "Context":

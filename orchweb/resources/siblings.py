@@ -1,4 +1,4 @@
-"""The definitions of one stack, as the rules for hidden dependencies see them."""
+"""The definitions of one stack, as the rules for implicit dependencies see them."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
@@ -23,9 +23,11 @@ ImplicitDependencies = Iterable[tuple[Sibling, str]]
 """What a resource must wait for, each with the name of the rule that says so."""
 
 
-def may_match(one: Value, other: Value) -> bool:
+def may_match(first: Value, second: Value) -> bool:
     """Whether two values may name the same object. What an attribute will be is anyone's guess."""
-    return one == other or any(isinstance(value, Unknown) and not value.referent for value in (one, other))
+    return first == second or any(
+        isinstance(value, Unknown) and not value.referent for value in (first, second)
+    )
 
 
 def entries(value: Value) -> list[dict[str, Value]]:

@@ -1,4 +1,4 @@
-"""Stand-ins for types that cannot be run, so that validation can go on past them."""
+"""The stand-in for types that cannot be run, so that validation can go on past them."""
 
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.values import Value

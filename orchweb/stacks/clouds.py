@@ -51,7 +51,7 @@ def clouds_in(project_id: str) -> list[CloudSummary]:
         CloudSummary(row.name, row.is_default, used[row.name], row.auth_url, row.region, row.tenant_id)
         for row in CloudAccount.objects.filter(project_id=project_id).defer("credentials")
     ]
-    return [CloudSummary(LOCAL, not any(one.is_default for one in added), used[LOCAL]), *added]
+    return [CloudSummary(LOCAL, not any(cloud.is_default for cloud in added), used[LOCAL]), *added]
 
 
 def cloud_of(root: Stack) -> Cloud:

@@ -12,8 +12,8 @@ FORBIDDEN = refusal(403, "You are not authorized to complete this action.")
 
 def outcome(result):
     """The place of the one cause, and what is said to be unread."""
-    (cause,) = (one for one in result.report.diagnostics if one.is_error)
-    unread = [one.message for one in result.report.diagnostics if not one.is_error]
+    (cause,) = (diagnostic for diagnostic in result.report.diagnostics if diagnostic.is_error)
+    unread = [diagnostic.message for diagnostic in result.report.diagnostics if not diagnostic.is_error]
     assert PASSWORD not in result.output
     return (cause.file, cause.line), " ".join(unread)
 
@@ -125,7 +125,7 @@ def test_a_forbidden_route_is_named_and_the_cause_still_found(heat, route, subje
 
 def test_a_child_that_vanishes_while_it_is_read_leaves_the_others(heat):
     name = heat.play("shop")
-    child = next(one for one in heat.reading["resources"] if one["resource_name"] == "1")[
+    child = next(resource for resource in heat.reading["resources"] if resource["resource_name"] == "1")[
         "physical_resource_id"
     ]
     heat.faults["resources.nested_depth"] = heat.faults[f"{child}/resources"] = refusal(404, "It is gone.")

@@ -57,7 +57,8 @@ def held(cloud):
     """The ids of all that the project has made, by kind."""
     offered = cloud.ledger.catalogue.objects
     made = {
-        kind: [one["id"] for one in cloud.objects(kind)][len(offered.get(kind, ())) :] for kind in kinds.ALL
+        kind: [found["id"] for found in cloud.objects(kind)][len(offered.get(kind, ())) :]
+        for kind in kinds.ALL
     }
     return {kind: ids for kind, ids in made.items() if ids}
 
@@ -67,7 +68,7 @@ def shown(stacks, stack, address):
 
 
 def cause(stacks, stack):
-    [only] = [one for one in stacks.report(stack).diagnostics if one.is_error]
+    [only] = [diagnostic for diagnostic in stacks.report(stack).diagnostics if diagnostic.is_error]
     return only
 
 
@@ -81,7 +82,7 @@ def wiring(cloud):
         kinds.KEY_PAIR: ("public_key",),
     }
     return {
-        one: [cloud.get(kind, one)[key] for key in links.get(kind, ())]
+        object_id: [cloud.get(kind, object_id)[key] for key in links.get(kind, ())]
         for kind, ids in held(cloud).items()
-        for one in ids
+        for object_id in ids
     }

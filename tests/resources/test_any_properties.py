@@ -44,7 +44,10 @@ ANYTHING = st.recursive(
 
 def fitting(expected):
     """Mostly what the schema asks for, since a value that it refuses never reaches the type."""
-    choices = next((one.allowed for one in expected.constraints if isinstance(one, AllowedValues)), None)
+    choices = next(
+        (constraint.allowed for constraint in expected.constraints if isinstance(constraint, AllowedValues)),
+        None,
+    )
     if expected.keys is not None:
         usual = entries(expected.keys)
     elif expected.type == "list":
@@ -63,8 +66,8 @@ def fitting(expected):
 
 def entries(schema):
     return st.fixed_dictionaries(
-        {name: fitting(one) for name, one in schema.items() if one.required},
-        optional={name: fitting(one) for name, one in schema.items() if not one.required},
+        {name: fitting(field) for name, field in schema.items() if field.required},
+        optional={name: fitting(field) for name, field in schema.items() if not field.required},
     )
 
 
@@ -95,8 +98,12 @@ def check(kind, properties, policy, existing=None):
 
 
 def as_if_built(stack):
-    for one in stack.walk():
-        one.action, one.physical_id, one.planned = type(one.action).CREATE, str(one.id), False
+    for state in stack.walk():
+        state.action, state.physical_id, state.planned = (
+            type(state.action).CREATE,
+            str(state.id),
+            False,
+        )
     return stack
 
 
@@ -107,5 +114,5 @@ def as_if_built(stack):
 @given(st.data())
 def test_no_properties_crash_a_create_or_an_update_or_give_a_secret_away(kind, data):
     first = check(kind, *data.draw(definitions(kind)))
-    if first.is_valid and "Unknown" not in repr([one.properties for one in first.root.walk()]):
+    if first.is_valid and "Unknown" not in repr([resource.properties for resource in first.root.walk()]):
         check(kind, *data.draw(definitions(kind)), as_if_built(first.root))

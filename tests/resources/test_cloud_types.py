@@ -15,7 +15,7 @@ from tests.support import hot, resource
 
 
 def test_every_type_is_built_kept_checked_and_deleted(stacks, cloud, writes):
-    assert {one["type"] for one in EVERYTHING.values()} == {
+    assert {definition["type"] for definition in EVERYTHING.values()} == {
         n for n, kind in BUILT_IN.items() if kind.calls_cloud
     }
     stack = stacks.create(hot(EVERYTHING))

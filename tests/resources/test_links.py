@@ -55,7 +55,7 @@ def interface(router):
 
 
 def renamed(resources, name):
-    return {f"{one}2" if one == name else one: definition for one, definition in resources.items()}
+    return {f"{label}2" if label == name else label: definition for label, definition in resources.items()}
 
 
 def assert_settled(stacks, stack, resources, writes):
@@ -188,7 +188,7 @@ def test_what_is_taken_back_gets_back_all_that_was_taken_from_it(stacks, cloud, 
     stack = stacks.create(hot(old))
     before = wiring(cloud)
     stacks.update(stack, hot(failing_after(new)), options=ROLLBACK if back == "rollback" else None)
-    assert [one.resource for one in stacks.report(stack).diagnostics] == ["bad"]
+    assert [diagnostic.resource for diagnostic in stacks.report(stack).diagnostics] == ["bad"]
     if back == "update":
         stacks.update(stack, hot(old))
     assert (stack.status, wiring(cloud)) == ("COMPLETE", before)
@@ -201,7 +201,7 @@ def test_what_is_taken_back_gets_back_all_that_was_taken_from_it(stacks, cloud, 
 def test_a_floating_ip_is_bound_again_although_the_update_failed_before_it(stacks, cloud, form):
     stack = stacks.create(hot(BINDINGS[form] | {"port": fixed_port()}))
     before, changed = wiring(cloud), failing_after({"port": fixed_port(mac_address="fa:16:3e:00:00:01")})
-    held_up = {name: one | {"depends_on": "bad"} for name, one in BINDINGS[form].items()}
+    held_up = {name: definition | {"depends_on": "bad"} for name, definition in BINDINGS[form].items()}
     stacks.update(stack, hot(held_up | changed), options=ROLLBACK)
     assert (stack.state, wiring(cloud)) == ("ROLLBACK_COMPLETE", before)
 
@@ -230,7 +230,7 @@ def test_a_subnet_moves_to_another_router_and_back(stacks, cloud):
 
 def test_a_pool_member_is_replaced_at_the_same_address_and_made_again_by_a_rollback(stacks, cloud):
     def monitored():
-        return [one.get("monitor_port") for one in cloud.objects(kinds.POOL_MEMBER)]
+        return [member.get("monitor_port") for member in cloud.objects(kinds.POOL_MEMBER)]
 
     member = octavia("PoolMember", pool=ref("pool"), address="10.0.0.9", protocol_port=80, monitor_port=81)
     stack = stacks.create(hot(BALANCER))

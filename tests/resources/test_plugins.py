@@ -26,7 +26,9 @@ def test_the_example_is_created_updated_checked_and_deleted(site, stacks):
 def test_the_example_is_listed_and_validated(site):
     site.install()
     assert "Acme::Notes::Note" in all_types()
-    assert [one.hint for one in diagnostics(TEMPLATE.replace("text:", "test:"))] == ["Did you mean text?"]
+    assert [diagnostic.hint for diagnostic in diagnostics(TEMPLATE.replace("text:", "test:"))] == [
+        "Did you mean text?"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +52,9 @@ def test_a_broken_package_is_one_located_error_and_spoils_no_other_type(site, so
     [error] = diagnostics(TEMPLATE)
     assert (error.code, error.resource) == ("broken-plugin", "note")
     assert complaint in error.message
-    assert [one.code for one in diagnostics(hot({"typo": resource("Nome")}))] == ["unknown-type"]
+    assert [diagnostic.code for diagnostic in diagnostics(hot({"typo": resource("Nome")}))] == [
+        "unknown-type"
+    ]
 
 
 def test_a_step_that_raises_is_blamed_on_its_package(site, stacks):

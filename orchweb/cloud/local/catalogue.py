@@ -20,17 +20,8 @@ FLAVORS: Sequence[CloudObject] = (
     {"id": "5", "name": "m1.xlarge", "vcpus": 8, "ram": 16384, "disk": 160},
 )
 QUOTAS = (
-    "instances",
-    "cores",
-    "ram",
-    "volumes",
-    "gigabytes",
-    kinds.NETWORK,
-    kinds.SUBNET,
-    kinds.PORT,
-    kinds.ROUTER,
-    kinds.FLOATING_IP,
-    kinds.SECURITY_GROUP,
+    *("instances", "cores", "ram", "volumes", "gigabytes"),
+    *(kinds.NETWORK, kinds.SUBNET, kinds.PORT, kinds.ROUTER, kinds.FLOATING_IP, kinds.SECURITY_GROUP),
     kinds.LOAD_BALANCER,
 )
 
@@ -73,7 +64,7 @@ class LocalCatalogue:
     """With none, any name is taken for an image. So it is with `keys`."""
     keys: Sequence[str] = ()
     quotas: Mapping[str, int] = field(default_factory=dict)
-    """The most that each project may have of the things in `QUOTAS`. One that is absent has no limit."""
+    """The most that each project may have of the things in `QUOTAS`. A name that is absent has no limit."""
 
     def takes_any(self, kind: str) -> bool:
         return (kind == kinds.IMAGE and not self.images) or (kind == kinds.KEY_PAIR and not self.keys)

@@ -40,7 +40,7 @@ _MANAGERS: dict[str, type[Manager]] = {
 
 
 class LocalCloud:
-    """One project's view of the simulated cloud. It keeps no object in memory."""
+    """One project's view of the simulated cloud. No object is kept in memory."""
 
     def __init__(
         self,
@@ -71,14 +71,14 @@ class LocalCloud:
         with self.ledger.transaction() as records:
             if (body := records.get(kind, name_or_id)) and not assumed(body):
                 return name_or_id
-            known = [each for each in records.objects(kind) if not assumed(each)]
-            named = [each for each in known if each["name"] == name_or_id]
-            own = [each for each in named if not records.stands_in(kind, each)]
-        ids: list[str] = [each["id"] for each in own or named]
+            known = [found for found in records.objects(kind) if not assumed(found)]
+            named = [found for found in known if found["name"] == name_or_id]
+            own = [found for found in named if not records.stands_in(kind, found)]
+        ids: list[str] = [found["id"] for found in own or named]
         if not ids and self.ledger.catalogue.takes_any(kind) and not self._rehearsal:
             return name_or_id
         if not ids:
-            raise UnknownNameError(kind, name_or_id, [each["name"] for each in known if each["name"]])
+            raise UnknownNameError(kind, name_or_id, [found["name"] for found in known if found["name"]])
         if len(ids) > 1:
             raise AmbiguousNameError(kind, name_or_id)
         return ids[0]

@@ -16,12 +16,7 @@ from cryptography.fernet import InvalidToken, MultiFernet
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.sealing import new_key, seal_of
-from orchweb.cloud.protocol import (
-    CloudError,
-    CloudObject,
-    NotFoundError,
-    PassingError,
-)
+from orchweb.cloud.protocol import CloudError, CloudObject, NotFoundError, PassingError
 
 JobState = Literal["started", "delivered"]
 
@@ -115,8 +110,9 @@ class Ledger:
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield Records(db, self)
         except (sqlite3.Error, OSError) as error:
-            kind = PassingError if getattr(error, "sqlite_errorname", "").startswith(_PASSING) else CloudError
-            raise kind(f"The local cloud cannot use its ledger: {error}") from error
+            is_passing = getattr(error, "sqlite_errorname", "").startswith(_PASSING)
+            error_type = PassingError if is_passing else CloudError
+            raise error_type(f"The local cloud cannot use its ledger: {error}") from error
         except InvalidToken:
             raise CloudError("The local cloud's ledger was written with another secret key.") from None
 
@@ -168,7 +164,9 @@ class Records:
 
     def stands_in(self, kind: str, body: CloudObject) -> bool:
         """Whether a rehearsal has this object of the catalogue only in the place of a real cloud's."""
-        return self.scope != self.project and any(one["id"] == body["id"] for one in self._offered(kind))
+        return self.scope != self.project and any(
+            offered["id"] == body["id"] for offered in self._offered(kind)
+        )
 
     def save(self, kind: str, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
@@ -241,9 +239,8 @@ class Records:
         self.db.execute("INSERT INTO addresses VALUES (?, ?, ?, ?)", (self.scope, *sealed))
 
     def free_addresses(self, owner: str) -> None:
-        self.db.execute(
-            "DELETE FROM addresses WHERE owner = ? AND scope = ?", (self._seal.close(owner), self.scope)
-        )
+        query = "DELETE FROM addresses WHERE owner = ? AND scope = ?"
+        self.db.execute(query, (self._seal.close(owner), self.scope))
 
     def job_state(self, job_id: str) -> JobState | None:
         query = "SELECT state FROM jobs WHERE scope = ? AND id = ?"

@@ -19,7 +19,7 @@ def file_lock(path: Path, *, wait: bool = True) -> Iterator[bool]:
             except BlockingIOError:
                 break
             if os.fstat(file.fileno()).st_nlink == 0:
-                continue  # Its last holder removed this file, so a newcomer would lock another.
+                continue  # The last holder removed this file, so a newcomer would lock another.
             try:
                 yield True
             finally:

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 
 class Seal:
-    """With no key, it leaves texts as they are."""
+    """With no key, texts are left as they are. A yaql expression can spell half of a surrogate pair."""
 
     def __init__(self, key: bytes | None = None) -> None:
         self._cipher = AESSIV(key) if key else None

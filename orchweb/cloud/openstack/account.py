@@ -60,10 +60,8 @@ def choose_entry(text: str, entry: str = "", likely: str = "") -> tuple[str, Any
     try:
         data = load("clouds.yaml", text, Limits())[0].data
     except ProblemError as error:  # The parser's own words can quote the text.
-        place = error.problems[0].source
-        raise AccountError(
-            f"The file is not valid YAML{f', at line {place.range.line}' if place else ''}."
-        ) from None
+        where = f", at line {source.range.line}" if (source := error.problems[0].source) else ""
+        raise AccountError(f"The file is not valid YAML{where}.") from None
     clouds = data.get("clouds") if isinstance(data, dict) else None
     if not isinstance(clouds, dict) or not clouds:
         raise AccountError("The file has no clouds section, or nothing in it.")
@@ -148,7 +146,7 @@ def _underscored(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def is_plain_url(url: str) -> bool:
-    """Whether it is an http or https address with no user, password, query or fragment."""
+    """Whether the text is an http or https address with no user, password, query or fragment."""
     try:
         parts = urlsplit(url)
         has_host = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

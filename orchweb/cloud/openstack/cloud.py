@@ -37,7 +37,7 @@ _FIRST_TO_KEEP_VOLUMES = "2.85"
 
 
 class OpenStackCloud:
-    """Making one calls nothing. It signs in on first use, and keeps its token and connections."""
+    """Signs in on first use, and keeps its token and connections."""
 
     def __init__(self, account: Account, policy: RetryPolicy | None = None) -> None:
         self._policy = policy or RetryPolicy()
@@ -50,9 +50,9 @@ class OpenStackCloud:
             return str(found["id"])
         named = self.objects(kind, name=name_or_id) if kind.route.has_names else []
         if kind.route.prefers_own and len(named) > 1:  # An administrator sees every project's `default`.
-            named = [one for one in named if one["project_id"] == self.client.project_id] or named
+            named = [found for found in named if found["project_id"] == self.client.project_id] or named
         if not named:
-            known = {name for one in self.objects(kind) if (name := one.get("name"))}
+            known = {name for found in self.objects(kind) if (name := found.get("name"))}
             raise UnknownNameError(kind, name_or_id, sorted(known))
         if len(named) > 1:
             raise AmbiguousNameError(kind, name_or_id)
@@ -85,7 +85,8 @@ class OpenStackCloud:
     def labelled(self, kind: ObjectKind, token: str, parent: str = "") -> list[str]:
         if (label := kind.route.label) is None:
             return []
-        return [one["id"] for one in self._list(kind, parent, label.query(token)) if label.is_on(one, token)]
+        candidates = self._list(kind, parent, label.query(token))
+        return [found["id"] for found in candidates if label.is_on(found, token)]
 
     def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
         route = kind.route
@@ -102,17 +103,17 @@ class OpenStackCloud:
         query.pop("description", None)  # The cloud's has the label in it.
         if ":" in query.get("name", ""):
             del query["name"]  # Glance would read an operator in it.
-        shown = (_as_seen_by_types(kind, one) for one in self._list(kind, parent, query) if _exists(one))
-        return [one for one in shown if all(one.get(key) == value for key, value in filters.items())]
+        shown = (_as_seen_by_types(kind, item) for item in self._list(kind, parent, query) if _exists(item))
+        return [found for found in shown if all(found.get(key) == value for key, value in filters.items())]
 
     def _list(self, kind: ObjectKind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
         route = kind.route
         try:
             path = _path(route, parent) + ("/detail" if route.detail else "")
-            for one in self.client.pages(
+            for item in self.client.pages(
                 route.service, path, route.list_wrapper or f"{route.wrapper}s", query
             ):
-                yield one[route.wrapper] if one.keys() == {route.wrapper} else one  # As key pairs are.
+                yield item[route.wrapper] if item.keys() == {route.wrapper} else item  # As key pairs are.
         except NotFoundError:
             if not parent:  # A pool that is gone has no members.
                 raise

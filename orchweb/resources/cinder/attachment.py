@@ -1,9 +1,9 @@
 from orchweb.cloud.protocol import CloudAction
 from orchweb.resources import cinder, nova
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types.fields import name_of, text
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import name_of, text
 from orchweb.resources.resource import Claim, Resource
 
 _ATTACHED = "os-extended-volumes:volumes_attached"
@@ -36,7 +36,9 @@ class VolumeAttachment(LinkType):
 
     def exists(self, step: StepContext, ends: Ends) -> bool:
         volume = step.cloud.get(cinder.VOLUME, ends["volume_id"])
-        return any(one["server_id"] == ends["instance_uuid"] for one in (volume or {}).get("attachments", ()))
+        return any(
+            link["server_id"] == ends["instance_uuid"] for link in (volume or {}).get("attachments", ())
+        )
 
     def is_moving(self, step: StepContext, ends: Ends) -> bool:
         volume = step.cloud.get(cinder.VOLUME, ends["volume_id"])
@@ -54,5 +56,5 @@ class VolumeAttachment(LinkType):
     def after_parting(self, step: StepContext, ends: Ends) -> Step:
         """Nova lets go a moment after Cinder does, and until then refuses to attach the volume again."""
         attached = (step.cloud.get(nova.SERVER, ends["instance_uuid"]) or {}).get(_ATTACHED, ())
-        is_held = any(one["id"] == ends["volume_id"] for one in attached)
+        is_held = any(link["id"] == ends["volume_id"] for link in attached)
         return step.wait("the server to let go of the volume") if is_held else None

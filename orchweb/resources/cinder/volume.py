@@ -6,12 +6,11 @@ from orchweb.cloud.protocol import CloudAction, CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known
-from orchweb.resources import cinder, glance
+from orchweb.resources import cinder, fields, glance
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import fields
-from orchweb.resources.cloud_types.fields import Field, name_of, text
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.fields import Field, name_of, text
 from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, Context, PlanContext, Resource
 
 _NOT_EXTENDED = "error_extending"
@@ -125,7 +124,7 @@ class Volume(ObjectType):
         return bool(found["status"] == "deleting")
 
     def is_ruined(self, step: StepContext, found: CloudObject) -> bool:
-        """Each of its other faults is that of one action on it, and an administrator can reset it."""
+        """Any other fault is that of one action on the volume, and an administrator can reset it."""
         return found["status"] == "error" if step.resource.served else super().is_ruined(step, found)
 
     def change(self, step: StepContext, found: CloudObject) -> Step:
@@ -144,14 +143,14 @@ class Volume(ObjectType):
         if step.recall(name):
             message = "The cloud gave up changing the volume's {name}."
             raise ProblemError(codes.CLOUD_ERROR(message, name=name, at=("properties", name)))
-        step.cloud.act(self.object_kind, step.id, action, arguments)
+        self.act(step, action, arguments)
         step.note(name)
         return step.wait(f"the volume's new {name}")
 
     def complete(self, step: StepContext, found: CloudObject) -> bool:
         wanted = step["read_only"]
         if differs := wanted is not None and wanted != (found["metadata"].get("readonly") == "True"):
-            step.cloud.act(self.object_kind, step.id, CloudAction.SET_READ_ONLY, {"readonly": wanted})
+            self.act(step, CloudAction.SET_READ_ONLY, {"readonly": wanted})
         return differs
 
     def before_removal(self, step: StepContext, found: CloudObject) -> Step:
@@ -163,9 +162,8 @@ class Volume(ObjectType):
         if backup["status"] == "error":
             step.cloud.delete(cinder.VOLUME_BACKUP, backup["id"])  # So that the next try makes another.
             message = "The volume was kept, because its backup failed: {reason}"
-            raise ProblemError(
-                codes.CLOUD_ERROR(message, reason=backup.get("fail_reason"), at=("deletion_policy",))
-            )
+            problem = codes.CLOUD_ERROR(message, reason=backup.get("fail_reason"))
+            raise ProblemError(problem.inside("deletion_policy"))
         return None if backup["status"] == "available" else step.wait("the volume's backup")
 
     def snapshot(self, resource: Resource, context: Context) -> Step:
@@ -175,9 +173,8 @@ class Volume(ObjectType):
         backup = self._back_up(step, f"{step.resource.token}/{step.resource.started_at.isoformat()}")
         step.data[SAVED] = {"kind": str(cinder.VOLUME_BACKUP), "id": backup["id"]}
         if backup["status"] == "error":
-            raise ProblemError(
-                codes.CLOUD_ERROR("The volume's backup failed: {reason}", reason=backup.get("fail_reason"))
-            )
+            message = "The volume's backup failed: {reason}"
+            raise ProblemError(codes.CLOUD_ERROR(message, reason=backup.get("fail_reason")))
         return None if backup["status"] == "available" else step.wait("the volume's backup")
 
     def _back_up(self, step: StepContext, token: str) -> CloudObject:

@@ -8,8 +8,8 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
 from orchweb.hot.values import Value, masked, reveal, section_of
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
-from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import Context, PlanContext, Resource
@@ -44,7 +44,7 @@ class CloudType(ResourceType):
         raise NotImplementedError
 
     def handle_update(self, step: StepContext) -> Step:
-        """Apply `step.pending`. It also finishes a creation that failed after the object was made."""
+        """Apply `step.pending`. Also finishes a creation that failed after the object was made."""
         raise NotImplementedError
 
     def handle_delete(self, step: StepContext) -> Step:

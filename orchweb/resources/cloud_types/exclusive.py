@@ -8,16 +8,15 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import is_known
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import rivals
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import RESTORED, Claim, Resource
 
 
 class ExclusiveType(ObjectType):
-    """It takes a rival's object over if that would serve, as after a rename, and otherwise deletes it first.
+    """Takes a rival's object over if that would serve, as after a rename, and otherwise deletes it first.
 
-    So its stored state has to be enough to make the object again, which a rollback then does.
+    So a resource's stored state has to be enough to make the object again, which a rollback then does.
     """
 
     unique: ClassVar[tuple[str, ...]]
@@ -34,16 +33,14 @@ class ExclusiveType(ObjectType):
 
     def foresee_failure(self, resource: Resource) -> Problem | None:
         for old in resource.predecessors if resource.previous is None else ():
-            clashes = old.resource_type is self and self.claim(values_of(old)) == self.claim(
-                values_of(resource)
-            )
+            clashes = old.resource_type is self and self.claims(old) == self.claims(resource)
             if clashes and old.deletion_policy == "Retain" and is_known(resource.properties):
                 message = "The new {kind} cannot exist beside the old one, which the policy Retain keeps."
                 return codes.CLOUD_ERROR(message, kind=str(self.object_kind), at=("deletion_policy",))
         return None
 
     def heirs(self, step: StepContext) -> list[Resource]:
-        return [*super().heirs(step), *rivals.heirs(step, self.claim(step.values))]
+        return [*super().heirs(step), *step.heirs(self.claim(step.values))]
 
     def handle_create(self, step: StepContext) -> Step:
         if not step.id and (wait := self.make_way(step)):
@@ -56,7 +53,7 @@ class ExclusiveType(ObjectType):
 
     def handle_update(self, step: StepContext) -> Step:
         if step.resource.displaced and not step.recall("examined"):
-            rivals.take(step, self.claim(step.values))
+            step.displace(self.claim(step.values))
             if (found := self.get(step)) is None or not self.is_own(step, found):
                 step.resource.physical_id = ""
                 step.note("remade")
@@ -73,12 +70,10 @@ class ExclusiveType(ObjectType):
         step.note("inherited")
 
     def make_way(self, step: StepContext) -> Step:
-        for rival in rivals.take(step, self.claim(step.values)):
+        for rival in step.displace(self.claim(step.values)):
             within = self.within(step)
-            found = (
-                step.cloud.get(self.object_kind, rival.physical_id, **within) if rival.physical_id else None
-            )
-            if found is None or not self.is_own(StepContext(rival.draft(), step.context), found):
+            found = rival.physical_id and step.cloud.get(self.object_kind, rival.physical_id, **within)
+            if not found or not self.is_own(StepContext(rival.draft(), step.context), found):
                 continue
             if self._would_serve(step, rival, found):
                 self.inherit(step, rival)

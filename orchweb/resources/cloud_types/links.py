@@ -8,7 +8,6 @@ from orchweb.cloud.protocol import NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.problems import ProblemError
 from orchweb.resources.base import Step, Wait
-from orchweb.resources.cloud_types import rivals
 from orchweb.resources.cloud_types.base import CloudType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import Claim, Context, Resource
@@ -61,7 +60,7 @@ class LinkType(CloudType):
 
     def handle_create(self, step: StepContext) -> Step:
         ends = step.values
-        outgoing = rivals.take(step, self.claim(ends))
+        outgoing = step.displace(self.claim(ends))
         if step.data.get("ends") != ends:
             if not outgoing and self.exists(step, ends):
                 self.join(step, ends)  # Someone else made it. The cloud says whether that is a mistake.
@@ -88,16 +87,15 @@ class LinkType(CloudType):
         return None
 
     def handle_update(self, step: StepContext) -> Step:
-        return (
-            self.handle_delete(step) if step.data.get("ends") != step.values else None
-        ) or self.handle_create(step)
+        has_moved = step.data.get("ends") != step.values
+        return (self.handle_delete(step) if has_moved else None) or self.handle_create(step)
 
     def handle_delete(self, step: StepContext) -> Step:
         if (ends := step.data.get("ends")) is None:
             return None
-        is_upheld = any(self.is_upheld_by(heir, ends) for heir in rivals.heirs(step, self.claim(ends)))
+        is_upheld = any(self.is_upheld_by(heir, ends) for heir in step.heirs(self.claim(ends)))
         if not is_upheld:
-            rivals.take(step, self.claim(ends))
+            step.displace(self.claim(ends))
             if wait := self.undo(step, ends, "own"):
                 return wait
         del step.data["ends"]

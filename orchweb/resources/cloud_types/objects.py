@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind
+from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, Fields, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import NOT_YET, Value
+from orchweb.resources import fields
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.base import CloudType
 from orchweb.resources.cloud_types.step import SHORTEST_POLL, StepContext
 from orchweb.resources.resource import Context, Resource
@@ -38,9 +38,8 @@ class ObjectType(CloudType):
         return named | fields.request(self.properties, step.values)
 
     def make(self, step: StepContext) -> CloudObject:
-        return step.cloud.create(
-            self.object_kind, self.request(step), step.resource.token, **self.within(step)
-        )
+        request = self.request(step)
+        return step.cloud.create(self.object_kind, request, step.resource.token, **self.within(step))
 
     def find(self, step: StepContext) -> CloudObject | None:
         """The object that an earlier try made."""
@@ -53,7 +52,7 @@ class ObjectType(CloudType):
         return "Its status is ERROR." if found.get("status") == "ERROR" else None
 
     def is_going(self, found: CloudObject) -> bool:
-        """Whether the cloud has begun to delete it."""
+        """Whether the cloud has begun to delete the object."""
         return False
 
     def is_ruined(self, step: StepContext, found: CloudObject) -> bool:
@@ -68,13 +67,13 @@ class ObjectType(CloudType):
         return None
 
     def changes(self, step: StepContext) -> dict[str, Any]:
-        wanted = self.request(step)
+        request = self.request(step)
         return {
-            key: wanted.get(key, field.reset)
+            key: request.get(key, field.reset)
             for name in step.pending
             if isinstance(field := self.properties[name], fields.Field)
             and (key := fields.key_of(name, field))
-            and (key in wanted or field.reset is not None or field.names)
+            and (key in request or field.reset is not None or field.names)
         }
 
     def complete(self, step: StepContext, found: CloudObject) -> bool:
@@ -138,11 +137,8 @@ class ObjectType(CloudType):
         self.require_sound(step, found)
         for name, value in step.marked(self.drift(step, found)).items():
             message = "The {kind} has been changed outside the stack: its {name} is now {value}."
-            step.resource.warnings.append(
-                codes.DRIFT(
-                    message, kind=str(self.object_kind), name=name, value=value, at=("properties", name)
-                )
-            )
+            problem = codes.DRIFT(message, kind=str(self.object_kind), name=name, value=value)
+            step.resource.warnings.append(problem.inside("properties", name))
         return None
 
     def handle_adopt(self, step: StepContext) -> Step:
@@ -213,17 +209,19 @@ class ObjectType(CloudType):
 
     def record(self, step: StepContext, found: CloudObject, names: Collection[str] = ()) -> None:
         resource = step.resource
-        wanted = [name for name in self.fetched_attributes if name in names or name in resource.attributes]
-        fetched = {name: self.fetch(step, found, name) for name in wanted}
+        needed = [name for name in self.fetched_attributes if name in names or name in resource.attributes]
+        fetched = {name: self.fetch(step, found, name) for name in needed}
         resource.attributes = step.marked({"show": found} | self.describe(step, found) | fetched)
 
     def require_sound(self, step: StepContext, found: CloudObject) -> None:
         if fault := self.fault(found):
             step.resource.attributes = step.resource.attributes | step.marked({"show": found})
-            problem = codes.CLOUD_ERROR(
-                "The {kind} is in error: {fault}", kind=str(self.object_kind), fault=fault
-            )
+            message = "The {kind} is in error: {fault}"
+            problem = codes.CLOUD_ERROR(message, kind=str(self.object_kind), fault=fault)
             raise ProblemError(step.blame(problem, fault, self.clues))
+
+    def act(self, step: StepContext, action: CloudAction, arguments: Fields | None = None) -> None:
+        step.cloud.act(self.object_kind, step.id, action, arguments)
 
     def within(self, step: StepContext) -> dict[str, str]:
         return {"parent": parent} if (parent := self.parent(step)) else {}

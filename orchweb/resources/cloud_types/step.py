@@ -1,8 +1,9 @@
 """One step's view of a resource and its cloud."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind, PassingError, UnknownNameError
@@ -10,10 +11,10 @@ from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Secret, Value, reveal, secret_leaves, transform
+from orchweb.resources import fields
 from orchweb.resources.base import Wait
-from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.names import problem_of
-from orchweb.resources.resource import Context, Resource, now
+from orchweb.resources.resource import Claim, Context, Resource, now
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+")
 SHORTEST_POLL, LONGEST_POLL = 0.25, 5
@@ -21,7 +22,7 @@ SHORTEST_POLL, LONGEST_POLL = 0.25, 5
 
 
 def _ids(resource: Resource) -> fields.Ids:
-    return {(kind, name): found for kind, name, found in resource.data.get("names", ())}
+    return {(object_kind, name): found for object_kind, name, found in resource.data.get("names", ())}
 
 
 def values_of(resource: Resource, properties: Mapping[str, Value] | None = None) -> dict[str, Any]:
@@ -72,6 +73,19 @@ class StepContext:
         spent = (now() - self.resource.started_at).total_seconds()
         return Wait(reason, min(max(spent / 5, at_least), LONGEST_POLL))
 
+    # The other resources that claim the same thing on the cloud
+
+    def displace(self, *claims: Claim) -> list[Resource]:
+        """Take claims from the rivals that are on their way out. A rival wanted again takes them back."""
+        holders, resource = self.context.holders, self.resource
+        rivals = list(dict.fromkeys(rival for claim in claims for rival in holders.rivals(resource, claim)))
+        resource.displaces += rivals
+        return rivals
+
+    def heirs(self, claim: Claim) -> Sequence[Resource]:
+        """The resources that have the claim and stay."""
+        return self.context.holders.heirs(self.resource, claim)
+
     # Names
 
     def look_up_names(self, *, lenient: bool = False) -> None:
@@ -87,43 +101,42 @@ class StepContext:
             except CloudError as error:
                 problems.append(problem_of(error, value).inside(*path))
             else:
-                learnt = {(str(field.names), one): found for one in (name, found, alias) if one}
+                learnt = {(str(field.names), text): found for text in (name, found, alias) if text}
                 self.data["names"] = [[*key, to] for key, to in (learnt | dict(_ids(self.resource))).items()]
         self.values = values_of(self.resource)
         problems += fields.left_empty(self.schema, self.values)
         if problems and not lenient:
             raise ProblemError(*problems)
 
-    def _identify(self, kind: ObjectKind, name: str) -> tuple[str, str | None]:
+    def _identify(self, object_kind: ObjectKind, name: str) -> tuple[str, str | None]:
         """All of a stack's resources share one look-up of what no stack can make or rename."""
-        ask = partial(self._ask_for, kind, name)
+        ask = partial(self._ask_for, object_kind, name)
         try:
-            return self.context.memo.answer((kind, name), ask) if kind.is_given else ask()
+            return self.context.memo.answer((object_kind, name), ask) if object_kind.is_given else ask()
         except UnknownNameError:
-            if not self.assume(kind, name):
+            if not self.assume(object_kind, name):
                 raise
         return name, None
 
-    def _ask_for(self, kind: ObjectKind, name: str) -> tuple[str, str | None]:
-        if _ID.fullmatch(name) and not self.context.rehearsing and (found := self.cloud.get(kind, name)):
+    def _ask_for(self, object_kind: ObjectKind, name: str) -> tuple[str, str | None]:
+        may_be_id = _ID.fullmatch(name) and not self.context.rehearsing
+        if may_be_id and (found := self.cloud.get(object_kind, name)):
             return name, found.get("name")
-        return self.cloud.resolve(kind, name), None
+        return self.cloud.resolve(object_kind, name), None
 
-    def assume(self, kind: ObjectKind, name: str) -> bool:
+    def assume(self, object_kind: ObjectKind, name: str) -> bool:
         """In a rehearsal, take it that an object exists."""
         if self.context.assume:
-            self.context.assume(kind, name)
-            self.data["assumed"] = [*self.data.get("assumed", ()), [str(kind), name]]
+            self.context.assume(object_kind, name)
+            self.data["assumed"] = [*self.data.get("assumed", ()), [str(object_kind), name]]
         return self.context.rehearsing
 
     def forget_unused_names(self) -> None:
         """A name that comes back in a later update may have passed to another object by then."""
-        used = [
-            [field.names, reveal(value)]
-            for _, field, value in fields.walk(self.schema, self.resource.properties)
-        ]
-        ids = [[kind, found] for kind, name, found in self.data.get("names", ()) if [kind, name] in used]
-        self.data["names"] = [one for one in self.data.get("names", ()) if [one[0], one[2]] in ids]
+        walked = fields.walk(self.schema, self.resource.properties)
+        used, known = [(field.names, reveal(value)) for _, field, value in walked], _ids(self.resource)
+        kept = {(key[0], found) for key, found in known.items() if key in used}
+        self.data["names"] = [[*key, found] for key, found in known.items() if (key[0], found) in kept]
 
     # What the cloud says
 
@@ -140,10 +153,10 @@ class StepContext:
             key = str(path[-1])
             spellings = [value, ids.get((field.names or "", value))] if isinstance(value, str) else []
             # A literal value tells most. An id is often only the setting of what went wrong.
-            for rank, word in (*((2 * bool(field.names), one) for one in spellings), (1, key)):
+            for rank, word in (*((2 * bool(field.names), text) for text in spellings), (1, key)):
                 if word and len(word) > 3 and (match := re.search(rf"(?<!\w){re.escape(word)}(?!\w)", words)):
                     ranked.append((rank if word != key or "_" in key else 3, match.start(), path))
-        return problem.inside(*min(ranked, key=lambda one: one[:2])[2]) if ranked else problem
+        return problem.inside(*min(ranked, key=itemgetter(0, 1))[2]) if ranked else problem
 
     def marked(self, shown: CloudObject) -> CloudObject:
         """Mark as secret whatever the cloud repeats of the secrets that it was sent."""

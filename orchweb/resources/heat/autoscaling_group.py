@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import Range
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Unknown, Value, is_known, opened, reveal, section_of
+from orchweb.resources import fields
 from orchweb.resources.nesting import groups
 from orchweb.resources.nesting.template import ask_member, no_such_member
 from orchweb.resources.resource import CHECKPOINT, PlanContext, Resource, now
@@ -22,7 +22,7 @@ _KEYS = ("type", "description", *_PASSED_ON)
 
 
 def _size(description: str) -> Property:
-    return Property("integer", description, required=True, constraints=[Range(min=0)], updatable=True)
+    return fields.integer(description, 0, required=True, updatable=True)
 
 
 class AutoScalingGroup(groups.GroupType):
@@ -33,10 +33,10 @@ class AutoScalingGroup(groups.GroupType):
         "resource": Property("map", "The definition of each member.", required=True, updatable=True),
         "min_size": _size("The fewest members."),
         "max_size": _size("The most members."),
-        "desired_capacity": Property(
-            "integer", "How many members to have after each create or update.", updatable=True
+        "desired_capacity": fields.integer(
+            "How many members to have after each create or update.", updatable=True
         ),
-        "cooldown": Property("integer", "Seconds after a change in which no policy acts.", updatable=True),
+        "cooldown": fields.integer("Seconds after a change in which no policy acts.", updatable=True),
         "rolling_updates": Property(
             "map",
             "Sets the batches in which a new definition is applied, and has each delete what it replaces.",
@@ -84,11 +84,11 @@ class AutoScalingGroup(groups.GroupType):
         self, resource: Resource, context: PlanContext, names: Sequence[str]
     ) -> list[ResourceDefinition] | None:
         definition = opened(resource.properties["resource"])
-        if not isinstance(definition, dict) or not isinstance(reveal(kind := definition.get("type")), str):
+        if not isinstance(definition, dict) or not isinstance(reveal(definition.get("type")), str):
             return None
         given = {key: definition[key] for key in _PASSED_ON if definition.get(key) is not None}
         source = context.source / "properties" / "resource"
-        return [groups.define_member(name, kind, source, **given) for name in names]
+        return [groups.define_member(name, definition["type"], source, **given) for name in names]
 
     def built(self, resource: Resource) -> None:
         super().built(resource)
@@ -138,9 +138,8 @@ class AutoScalingGroup(groups.GroupType):
 def in_service(group: Resource) -> list[str]:
     """Oldest first. Members that a signal has only just asked for count too."""
     members = group.child.members if group.child else {}
-    return [
-        name for name in group.data.get("members") or () if name not in members or members[name].in_service
-    ]
+    names = group.data.get("members") or ()
+    return [name for name in names if name not in members or members[name].in_service]
 
 
 def leaving_at(group: Resource, size: int, good: Collection[str] | None = None) -> set[str]:
@@ -205,7 +204,6 @@ def _check_sizes(resource: Resource) -> Iterator[Problem]:
         sizes = [resource[small], resource[large]]
         if all(isinstance(size, int) for size in sizes) and sizes[0] > sizes[1]:
             blamed = large if large == "desired_capacity" else small
-            yield codes.CONSTRAINT(
-                "{small} cannot be more than {large}.", small=small, large=large, at=("properties", blamed)
-            )
+            message = "{small} cannot be more than {large}."
+            yield codes.CONSTRAINT(message, small=small, large=large, at=("properties", blamed))
             return

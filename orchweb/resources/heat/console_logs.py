@@ -17,9 +17,8 @@ def awaited_servers(
     condition: Resource, handle: Resource, others: Iterable[Resource], context: Context
 ) -> dict[str, str]:
     """The address of each server that should have signalled a wait condition, by the server's id."""
-    servers = [
-        other for other in others if other.resource_type.name == "OS::Nova::Server" and other.physical_id
-    ]
+    built = (resource for resource in others if resource.physical_id)
+    servers = [resource for resource in built if resource.resource_type.name == "OS::Nova::Server"]
     credential = str(reveal(context.signal_url(handle))).rpartition("/")[2]
     told = [server for server in servers if credential in _boot_text(server, context)]
     chosen = told or list(filter(condition.depends_on, servers))

@@ -2,10 +2,11 @@ from collections.abc import Iterable
 from random import Random
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import AllowedValues, Range
+from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.resource import Context, Resource, now
 
@@ -14,7 +15,7 @@ FOR_EVER = 10**9
 
 
 def _amount(description: str, default: float) -> Property:
-    return Property("number", description, default=default, constraints=[Range(min=0)], updatable=True)
+    return fields.number(description, 0, default=default, updatable=True)
 
 
 class Delay(ResourceType):

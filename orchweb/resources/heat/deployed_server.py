@@ -1,6 +1,7 @@
-from orchweb.hot.constraints import AllowedValues, Length
+from orchweb.hot.constraints import Length
 from orchweb.hot.schema import Property
 from orchweb.hot.values import opened, reveal
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.nova.user_data import cfn_settings
 from orchweb.resources.resource import Context, Resource
@@ -12,13 +13,12 @@ class DeployedServer(ResourceType):
 
     name = "OS::Heat::DeployedServer"
     properties = {
-        "name": Property("string", "The server's name.", updatable=True),
+        "name": fields.text("The server's name.", updatable=True),
         "metadata": Property("map", "Unused, as in Heat.", updatable=True),
-        "software_config_transport": Property(
-            "string",
+        "software_config_transport": fields.choice(
             "Whichever is named, the server is given keys for POLL_SERVER_CFN.",
+            *CONFIG_TRANSPORTS,
             default=CONFIG_TRANSPORTS[0],
-            constraints=[AllowedValues(CONFIG_TRANSPORTS)],
             updatable=True,
         ),
         "deployment_swift_data": Property(

@@ -20,7 +20,7 @@ _PLURALS = {f"{name}s": name for name in SCRIPT_OUTPUTS}
 
 def _for_many_servers(schema: Schema) -> Schema:
     servers = Property("map", "The id of each server, by a name for it.", required=True, updatable=True)
-    return {"servers": servers} | {name: one for name, one in schema.items() if name != "server"}
+    return {"servers": servers} | {name: field for name, field in schema.items() if name != "server"}
 
 
 class SoftwareDeploymentGroup(groups.GroupType):
@@ -41,15 +41,13 @@ class SoftwareDeploymentGroup(groups.GroupType):
     }
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
-        groups.begin_rollout(
-            resource, redefined=any(groups.has_changed(resource, name) for name in resource.properties)
-        )
+        redefined = any(groups.has_changed(resource, name) for name in resource.properties)
+        groups.begin_rollout(resource, redefined=redefined)
         servers = resource["servers"]
         problems = groups.check_names(servers) if isinstance(servers, dict) else []
+        is_named = isinstance(servers, dict) and not problems
         resource.data["members"] = (
-            member_names(resource, resource.properties["servers"])
-            if isinstance(servers, dict) and not problems
-            else None
+            member_names(resource, resource.properties["servers"]) if is_named else None
         )
         return [problem.inside("properties", "servers") for problem in problems]
 
@@ -71,8 +69,8 @@ class SoftwareDeploymentGroup(groups.GroupType):
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
         own = _PLURALS.get(name, name)
-        by_member = groups.each(resource, lambda member: member.attribute(own, Selector()))
-        return selector.select(by_original_name(resource, by_member))
+        answers = groups.by_member(resource, lambda member: member.attribute(own, Selector()))
+        return selector.select(by_original_name(resource, answers))
 
 
 class StructuredDeploymentGroup(SoftwareDeploymentGroup):

@@ -5,10 +5,11 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import AllowedPattern, AllowedValues
+from orchweb.hot.constraints import AllowedPattern
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, measure, reveal
+from orchweb.resources import fields
 from orchweb.resources.base import Step
 from orchweb.resources.heat.software_config import GROUP, SoftwareConfig
 from orchweb.resources.nova.user_data import mime_part
@@ -23,26 +24,19 @@ class MultipartMime(SoftwareConfig):
     name = "OS::Heat::MultipartMime"
     properties = {
         "group": GROUP,
-        "parts": Property(
-            "list",
+        "parts": fields.records(
             "The parts, in order.",
+            {
+                "config": fields.text("The text, or the id of a config.", required=True),
+                "filename": Property("string", constraints=_ONE_LINE),
+                "type": fields.choice(
+                    "The parts of a multipart are added one by one.", "text", "multipart", default="text"
+                ),
+                "subtype": Property(
+                    "string", "By default the filename less its ending, or plain.", constraints=_ONE_LINE
+                ),
+            },
             default=[],
-            items=Property(
-                "map",
-                keys={
-                    "config": Property("string", "The text, or the id of a config.", required=True),
-                    "filename": Property("string", constraints=_ONE_LINE),
-                    "type": Property(
-                        "string",
-                        "The parts of a multipart are added one by one.",
-                        default="text",
-                        constraints=[AllowedValues(["text", "multipart"])],
-                    ),
-                    "subtype": Property(
-                        "string", "By default the filename less its ending, or plain.", constraints=_ONE_LINE
-                    ),
-                },
-            ),
         ),
     }
     attribute_sources = {"config": "parts"}
@@ -70,9 +64,8 @@ def _text(given: Value, index: int, context: Context) -> Value:
     stored = context.software.config(reveal(given))
     if stored and not isinstance(reveal(stored.config), str):
         message = "A part must be text, and the config {name} holds none."
-        raise ProblemError(
-            codes.WRONG_TYPE(message, name=stored.name, at=("properties", "parts", index, "config"))
-        )
+        at = ("properties", "parts", index, "config")
+        raise ProblemError(codes.WRONG_TYPE(message, name=stored.name, at=at))
     return stored.config if stored else given
 
 
@@ -80,7 +73,7 @@ def _pieces(part: dict[str, Value]) -> Iterator[MIMEText]:
     if part["type"] == "text":
         yield _piece(part["config"], part["subtype"], part["filename"])
     elif (message := message_from_string(part["config"])).is_multipart():
-        for inner in (one for one in message.walk() if not one.is_multipart()):
+        for inner in (piece for piece in message.walk() if not piece.is_multipart()):
             encoded = inner.get("Content-Transfer-Encoding", "").lower() in ("base64", "quoted-printable")
             body = inner.get_payload(decode=True) if encoded else inner.get_payload()
             text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)

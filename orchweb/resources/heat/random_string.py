@@ -4,10 +4,11 @@ from random import SystemRandom
 from typing import Literal
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import AllowedValues, Length, Range
+from orchweb.hot.constraints import Length
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Unknown, Value, is_known, reveal
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import RESTORED, Context, PlanContext, Resource
 
@@ -20,8 +21,7 @@ CLASSES = {
     "hexdigits": "0123456789ABCDEF",
     "octdigits": string.octdigits,
 }
-_CLASS = [AllowedValues(list(CLASSES))]
-_MINIMUM = Property("integer", default=1, constraints=[Range(1, 512)])
+_MINIMUM = fields.integer("", 1, 512, default=1)
 
 
 class RandomString(ResourceType):
@@ -29,31 +29,17 @@ class RandomString(ResourceType):
 
     name = "OS::Heat::RandomString"
     properties = {
-        "length": Property("integer", "How many characters.", default=32, constraints=[Range(1, 512)]),
-        "character_classes": Property(
-            "list",
+        "length": fields.integer("How many characters.", 1, 512, default=32),
+        "character_classes": fields.records(
             "Classes of characters to draw from, each with a minimum. By default, letters and digits.",
-            items=Property(
-                "map",
-                keys={
-                    "class": Property("string", default="lettersdigits", constraints=_CLASS),
-                    "min": _MINIMUM,
-                },
-            ),
+            {"class": fields.choice("", *CLASSES, default="lettersdigits"), "min": _MINIMUM},
         ),
-        "character_sequences": Property(
-            "list",
+        "character_sequences": fields.records(
             "Further characters to draw from, each with a minimum.",
-            items=Property(
-                "map",
-                keys={
-                    "sequence": Property("string", required=True, constraints=[Length(min=1)]),
-                    "min": _MINIMUM,
-                },
-            ),
+            {"sequence": Property("string", required=True, constraints=[Length(min=1)]), "min": _MINIMUM},
         ),
-        "sequence": Property("string", "An old way to name one class of characters.", constraints=_CLASS),
-        "salt": Property("string", "Change this to get a new string."),
+        "sequence": fields.choice("An old way to name one class of characters.", *CLASSES),
+        "salt": fields.text("Change this to get a new string."),
     }
     attributes = {"value": "The string. `get_resource` gives it too."}
     holds_data = True
@@ -64,14 +50,11 @@ class RandomString(ResourceType):
         return "keep" if old.data.get("value") == saved.get("value") else "replace"
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
-        if (
-            is_known(resource.properties)
-            and (least := sum(least for _, least in _pools(resource))) > resource["length"]
-        ):
+        if not is_known(resource.properties):
+            return
+        if (least := sum(least for _, least in _pools(resource))) > (length := resource["length"]):
             message = "The length, {length}, is less than the {least} characters that the minimums add up to."
-            yield codes.CONSTRAINT(
-                message, length=resource["length"], least=least, at=("properties", "length")
-            )
+            yield codes.CONSTRAINT(message, length=length, least=least, at=("properties", "length"))
 
     def comparable(self, properties: Mapping[str, Value], old: Resource) -> Mapping[str, Value]:
         return {**properties, "character_classes": _classes(properties), "sequence": None}

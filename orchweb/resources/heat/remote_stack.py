@@ -13,6 +13,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.template.reader import Template, read_template
 from orchweb.hot.values import MASK, Secret, Value, conceal, is_known, opened, reveal
+from orchweb.resources import fields
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.nesting.hidden_names import by_original_name, hide_names_in_template, with_hidden_types
 from orchweb.resources.resource import ChildStack, PlanContext, Resource
@@ -27,18 +28,18 @@ class RemoteStack(NestingType):
 
     name = "OS::Heat::Stack"
     properties = {
-        "template": Property("string", "The template, usually from get_file.", required=True, updatable=True),
+        "template": fields.text("The template, usually from get_file.", required=True, updatable=True),
         "parameters": Property("map", "Its parameters, taken as a root's are.", default={}, updatable=True),
-        "timeout": Property("integer", "How many minutes each action may take.", updatable=True),
+        "timeout": fields.integer("How many minutes each action may take.", updatable=True),
         "context": Property(
             "map",
             "Where to make the stack.",
             updatable=True,
             keys={
-                "region_name": Property("string", f"Any but {REGION} is refused."),
-                "credential_secret_id": Property("string", "Refused, since it stands for another cloud."),
-                "ca_cert": Property("string", "Unused, since no connection is made."),
-                "insecure": Property("boolean", "Unused, since no connection is made.", default=False),
+                "region_name": fields.text(f"Any but {REGION} is refused."),
+                "credential_secret_id": fields.text("Refused, since it stands for another cloud."),
+                "ca_cert": fields.text("Unused, since no connection is made."),
+                "insecure": fields.flag("Unused, since no connection is made.", default=False),
             },
         ),
     }
@@ -87,13 +88,12 @@ class RemoteStack(NestingType):
             return super().attribute(resource, name, selector)
         outputs = {key: _output(resource.child, key) for key in resource.child.output_names}
         outputs = by_original_name(resource, outputs)
-        return selector.select(
-            conceal(outputs) if isinstance(resource.properties["template"], Secret) else outputs
-        )
+        is_secret = isinstance(resource.properties["template"], Secret)
+        return selector.select(conceal(outputs) if is_secret else outputs)
 
 
 def _output(child: ChildStack, name: str) -> Value:
-    """As in Heat, a broken one is null. The child warns of it."""
+    """As in Heat, a broken output is null. The child warns of it."""
     with suppress(ProblemError):
         return child.output(name)
     return None

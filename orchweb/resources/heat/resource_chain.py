@@ -5,6 +5,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Value, is_known, opened
+from orchweb.resources import fields
 from orchweb.resources.nesting import groups
 from orchweb.resources.resource import PlanContext, Resource
 
@@ -14,10 +15,8 @@ class ResourceChain(groups.GroupType):
 
     name = "OS::Heat::ResourceChain"
     properties = {
-        "resources": Property(
-            "list", "The type or template of each.", required=True, items=Property("string"), updatable=True
-        ),
-        "concurrent": Property("boolean", "Create them together, and not one after another.", default=False),
+        "resources": fields.texts("The type or template of each.", required=True, updatable=True),
+        "concurrent": fields.flag("Create them together, and not one after another.", default=False),
         "resource_properties": Property("map", "The properties that each gets."),
     }
     members_properties = ("resource_properties",)
@@ -28,8 +27,8 @@ class ResourceChain(groups.GroupType):
     }
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
-        kinds = resource["resources"]
-        resource.data["members"] = list(map(str, range(len(kinds)))) if is_known(kinds) else None
+        types = resource["resources"]
+        resource.data["members"] = list(map(str, range(len(types)))) if is_known(types) else None
         return ()
 
     def define(
@@ -42,12 +41,12 @@ class ResourceChain(groups.GroupType):
         return [
             groups.define_member(
                 names[index],
-                kind,
+                member_type,
                 source / index,
                 properties=properties,
                 depends_on=((names[index - 1], source / index),) if index and in_turn else (),
             )
-            for index, kind in enumerate(opened(resource.properties["resources"]))
+            for index, member_type in enumerate(opened(resource.properties["resources"]))
         ]
 
     def set_members(self, resource: Resource, names: Iterable[str]) -> None:

@@ -1,12 +1,13 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 
-from orchweb.hot.constraints import AllowedValues, Length, Range
+from orchweb.hot.constraints import Length
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, section_of, transform
+from orchweb.resources import fields
 from orchweb.resources.nesting import groups
 from orchweb.resources.resource import CHECKPOINT, PlanContext, Resource
 
@@ -19,9 +20,7 @@ class ResourceGroup(groups.GroupType):
 
     name = "OS::Heat::ResourceGroup"
     properties = {
-        "count": Property(
-            "integer", "How many members.", default=1, constraints=[Range(min=0)], updatable=True
-        ),
+        "count": fields.integer("How many members.", 0, default=1, updatable=True),
         "index_var": Property(
             "string",
             "Text that stands for a member's name in its properties.",
@@ -34,23 +33,22 @@ class ResourceGroup(groups.GroupType):
             required=True,
             updatable=True,
             keys={
-                "type": Property("string", "A type, or a template.", required=True),
+                "type": fields.text("A type, or a template.", required=True),
                 "properties": Property("map", "One that is null is left out."),
                 "metadata": Property("map"),
             },
         ),
-        "removal_policies": Property(
-            "list",
+        "removal_policies": fields.records(
             "Members to remove, by name or id. Their names are not used again.",
+            {"resource_list": Property("list", default=[])},
             default=[],
             updatable=True,
-            items=Property("map", keys={"resource_list": Property("list", default=[])}),
         ),
-        "removal_policies_mode": Property(
-            "string",
+        "removal_policies_mode": fields.choice(
             "Whether removals add to the earlier ones, or replace them.",
+            "append",
+            "update",
             default="append",
-            constraints=[AllowedValues(["append", "update"])],
             updatable=True,
         ),
     }
@@ -95,13 +93,17 @@ class ResourceGroup(groups.GroupType):
         definition, index_var = resource.properties["resource_def"], resource["index_var"]
         if not isinstance(definition, dict) or not is_known([definition["type"], index_var]):
             return None
-        kind, source = definition["type"], context.source / "properties" / "resource_def"
+        member_type, source = definition["type"], context.source / "properties" / "resource_def"
         properties, metadata = opened(definition["properties"] or {}), definition["metadata"] or {}
         if isinstance(properties, dict):
             properties = {key: value for key, value in properties.items() if value is not None}
         return [
             groups.define_member(
-                name, kind, source, properties=_with_index(properties, index_var, name), metadata=metadata
+                name,
+                member_type,
+                source,
+                properties=_with_index(properties, index_var, name),
+                metadata=metadata,
             )
             for name in names
         ]
@@ -111,10 +113,8 @@ class ResourceGroup(groups.GroupType):
         data = section_of(exported, "resource_data")
         listed = data.get("removed") or str(data.get("name_blacklist") or "").split(",")
         names = section_of(exported, "resources")
-        last = max(
-            (int(name) for name in names if name.isdecimal() and len(name) <= MAX_INDEX_DIGITS), default=0
-        )
-        removed = {*resource.data["removed"], *map(str, range(last))} - names.keys()
+        indices = (int(name) for name in names if name.isdecimal() and len(name) <= MAX_INDEX_DIGITS)
+        removed = {*resource.data["removed"], *map(str, range(max(indices, default=0)))} - names.keys()
         removed.update(map(str, listed) if isinstance(listed, list) else ())
         resource.data["removed"] = sorted(removed - {""})
         resource.data["members"] = list(islice(_names(resource), resource["count"]))
@@ -149,11 +149,8 @@ def _removals(resource: Resource, earlier: Collection[str]) -> Iterator[str]:
     named = {entry for entry in entries if entry in members or entry in earlier}
     yield from named
     if ids := entries - named:
-        yield from (
-            name
-            for name, member in (*members.items(), *resource.child.in_use)
-            if str(reveal(member.reference())) in ids
-        )
+        known = (*members.items(), *resource.child.in_use)
+        yield from (name for name, member in known if str(reveal(member.reference())) in ids)
 
 
 def _with_index(properties: Value, index_var: str, name: str) -> Value:

@@ -3,10 +3,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import AllowedValues, Range
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, is_known
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.heat.autoscaling_group import (
     AutoScalingGroup,
@@ -26,24 +25,17 @@ class ScalingPolicy(ResourceType):
 
     name = "OS::Heat::ScalingPolicy"
     properties = {
-        "auto_scaling_group_id": Property("string", "The id of the group.", required=True),
-        "adjustment_type": Property(
-            "string",
-            "How to read scaling_adjustment.",
-            required=True,
-            constraints=[AllowedValues([CHANGE, EXACT, PERCENT])],
-            updatable=True,
+        "auto_scaling_group_id": fields.text("The id of the group.", required=True),
+        "adjustment_type": fields.choice(
+            "How to read scaling_adjustment.", CHANGE, EXACT, PERCENT, required=True, updatable=True
         ),
-        "scaling_adjustment": Property(
-            "number", "The change, the new size or the percentage.", required=True, updatable=True
+        "scaling_adjustment": fields.number(
+            "The change, the new size or the percentage.", required=True, updatable=True
         ),
-        "min_adjustment_step": Property(
-            "integer",
-            "The smallest change that a percentage makes.",
-            constraints=[Range(min=0)],
-            updatable=True,
+        "min_adjustment_step": fields.integer(
+            "The smallest change that a percentage makes.", 0, updatable=True
         ),
-        "cooldown": Property("number", "Takes the place of the group's cooldown.", updatable=True),
+        "cooldown": fields.number("Takes the place of the group's cooldown.", updatable=True),
     }
     attributes = {
         "alarm_url": "A secret URL. A POST to it signals the policy.",
@@ -52,12 +44,10 @@ class ScalingPolicy(ResourceType):
     takes_signals = defers_signals = True
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
-        group = check_reference(
-            resource, context, "auto_scaling_group_id", AutoScalingGroup, AutoScalingGroup.name
-        )
+        group = check_reference(resource, context, "auto_scaling_group_id", AutoScalingGroup)
         yield from map(Problem.as_warning, group)  # Nothing fails until it is signalled.
-        step, kind = resource["min_adjustment_step"], resource["adjustment_type"]
-        if step is not None and is_known([step, kind]) and kind != PERCENT:
+        step, adjustment_type = resource["min_adjustment_step"], resource["adjustment_type"]
+        if step is not None and is_known([step, adjustment_type]) and adjustment_type != PERCENT:
             message = "min_adjustment_step is only for the adjustment_type {kind}."
             yield codes.CONSTRAINT(message, kind=PERCENT, at=("properties", "min_adjustment_step"))
 
@@ -99,9 +89,9 @@ class ScalingPolicy(ResourceType):
 
 
 def _adjusted(policy: Resource, current: int) -> int:
-    amount, kind = policy["scaling_adjustment"], policy["adjustment_type"]
-    if kind != PERCENT:
-        return int(amount) + (current if kind == CHANGE else 0)
+    amount, adjustment_type = policy["scaling_adjustment"], policy["adjustment_type"]
+    if adjustment_type != PERCENT:
+        return int(amount) + (current if adjustment_type == CHANGE else 0)
     # A percentage rounds towards no change, but never all the way.
     change = current * Fraction(str(+amount)) / 100
     step = max(int(abs(change)), bool(change), policy["min_adjustment_step"] or 0)

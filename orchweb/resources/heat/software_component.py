@@ -3,8 +3,8 @@ from collections.abc import Iterable
 from orchweb.hot import codes
 from orchweb.hot.constraints import Length
 from orchweb.hot.problems import Problem
-from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, is_known, reveal
+from orchweb.resources import fields
 from orchweb.resources.heat.software_config import INPUTS, OPTIONS, OUTPUTS, SoftwareConfig
 from orchweb.resources.resource import Context, PlanContext, Resource
 from orchweb.resources.software import COMPONENT
@@ -15,25 +15,17 @@ class SoftwareComponent(SoftwareConfig):
 
     name = "OS::Heat::SoftwareComponent"
     properties = {
-        "configs": Property(
-            "list",
+        "configs": fields.records(
             "The configs. No two may share an action.",
+            {
+                "actions": fields.texts(
+                    "When to apply it.", default=["CREATE", "UPDATE"], constraints=[Length(min=1)]
+                ),
+                "config": fields.text("The script or manifest."),
+                "tool": fields.text("The hook that applies it, such as script.", required=True),
+            },
             required=True,
             constraints=[Length(min=1)],
-            items=Property(
-                "map",
-                keys={
-                    "actions": Property(
-                        "list",
-                        "When to apply it.",
-                        default=["CREATE", "UPDATE"],
-                        constraints=[Length(min=1)],
-                        items=Property("string"),
-                    ),
-                    "config": Property("string", "The script or manifest."),
-                    "tool": Property("string", "The hook that applies it, such as script.", required=True),
-                },
-            ),
         ),
         "inputs": INPUTS,
         "outputs": OUTPUTS,
@@ -49,10 +41,9 @@ class SoftwareComponent(SoftwareConfig):
             actions = config["actions"] if isinstance(config, dict) else None
             known = [action for action in actions if is_known(action)] if isinstance(actions, list) else []
             if repeated := [action for action in known if reveal(action) in taken]:
+                message = "An earlier config has the action {value} too."
                 at = ("properties", "configs", index, "actions")
-                yield codes.CONSTRAINT(
-                    "An earlier config has the action {value} too.", value=repeated[0], at=at
-                )
+                yield codes.CONSTRAINT(message, value=repeated[0], at=at)
             taken.update(reveal(known))
 
     def content(self, resource: Resource, context: Context) -> Value:

@@ -1,10 +1,10 @@
 from collections.abc import Iterable
 
-from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.conversions import EMPTY, PROPERTY_CONVERSIONS
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, reveal
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, PlanContext, Resource
 from orchweb.resources.software import UNGROUPED, Config
@@ -17,29 +17,24 @@ _TYPES = {
     "Boolean": "boolean",
 }
 _NAMED = {
-    "name": Property("string", required=True),
-    "description": Property("string"),
-    "type": Property("string", default="String", constraints=[AllowedValues(list(_TYPES))]),
+    "name": fields.text(required=True),
+    "description": fields.text(),
+    "type": fields.choice("", *_TYPES, default="String"),
 }
-INPUTS = Property(
-    "list",
+INPUTS = fields.records(
     "The inputs that it expects.",
-    items=Property(
-        "map",
-        keys=_NAMED
-        | {
-            "default": Property("any"),
-            "replace_on_change": Property("boolean", "A new value replaces the deployment.", default=False),
-        },
-    ),
+    _NAMED
+    | {
+        "default": Property("any"),
+        "replace_on_change": fields.flag("A new value replaces the deployment.", default=False),
+    },
 )
-OUTPUTS = Property(
-    "list",
+OUTPUTS = fields.records(
     "The outputs that it produces. A value in one marked error_output fails the deployment.",
-    items=Property("map", keys=_NAMED | {"error_output": Property("boolean", default=False)}),
+    _NAMED | {"error_output": fields.flag(default=False)},
 )
 OPTIONS = Property("map", "Options for the hook.")
-GROUP = Property("string", "The hook that applies it, such as script.", default=UNGROUPED)
+GROUP = fields.text("The hook that applies it, such as script.", default=UNGROUPED)
 
 
 class SoftwareConfig(ResourceType):
@@ -48,7 +43,7 @@ class SoftwareConfig(ResourceType):
     name = "OS::Heat::SoftwareConfig"
     properties = {
         "group": GROUP,
-        "config": Property("string", "The script or manifest."),
+        "config": fields.text("The script or manifest."),
         "inputs": INPUTS,
         "outputs": OUTPUTS,
         "options": OPTIONS,
@@ -93,12 +88,12 @@ class SoftwareConfig(ResourceType):
 
 def _default(declared: dict[str, Value]) -> Value:
     """An input's default, in its type. With none, a server gets that type's empty value, and never null."""
-    kind, marked = _TYPES[reveal(declared["type"])], declared["default"]
+    value_type, marked = _TYPES[reveal(declared["type"])], declared["default"]
     if (given := reveal(marked)) is None:
-        return EMPTY[kind]
+        return EMPTY[value_type]
     try:
-        is_joined = kind == "list" and isinstance(given, str) and given
-        converted = given.split(",") if is_joined else PROPERTY_CONVERSIONS[kind](given)
+        is_joined = value_type == "list" and isinstance(given, str) and given
+        converted = given.split(",") if is_joined else PROPERTY_CONVERSIONS[value_type](given)
     except ValueError:
         return marked
     return marked if converted is given else Secret(converted) if isinstance(marked, Secret) else converted

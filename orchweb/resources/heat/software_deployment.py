@@ -1,6 +1,5 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from uuid import uuid4
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
@@ -10,7 +9,7 @@ from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
-from orchweb.resources import nova
+from orchweb.resources import fields, nova
 from orchweb.resources.base import LogCall, ResourceType, Step, Wait
 from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.software_config import SoftwareConfig
@@ -26,6 +25,7 @@ from orchweb.resources.software import (
 )
 
 ACTIONS = ["CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME"]
+_SILENT_SUCCESS = {"deploy_stdout": "", "deploy_stderr": "", "deploy_status_code": 0}
 
 
 class SoftwareDeployment(ResourceType):
@@ -33,8 +33,8 @@ class SoftwareDeployment(ResourceType):
 
     name = "OS::Heat::SoftwareDeployment"
     properties = {
-        "config": Property("string", "The id of the config.", updatable=True),
-        "server": Property("string", "The id of the server.", required=True),
+        "config": fields.text("The id of the config.", updatable=True),
+        "server": fields.text("The id of the server.", required=True),
         "input_values": Property("map", "Values for the config's inputs.", updatable=True),
         "actions": Property(
             "list",
@@ -43,14 +43,11 @@ class SoftwareDeployment(ResourceType):
             constraints=[AllowedValues(ACTIONS)],
             updatable=True,
         ),
-        "name": Property(
-            "string", "A server applies its deployments in the order of their names.", updatable=True
-        ),
-        "signal_transport": Property(
-            "string",
+        "name": fields.text("A server applies its deployments in the order of their names.", updatable=True),
+        "signal_transport": fields.choice(
             "How the server answers. With NO_SIGNAL nothing is awaited.",
+            *SIGNAL_TRANSPORTS,
             default="CFN_SIGNAL",
-            constraints=[AllowedValues(SIGNAL_TRANSPORTS)],
         ),
     }
     attributes = {
@@ -61,7 +58,7 @@ class SoftwareDeployment(ResourceType):
     takes_signals = may_lack_id = outlives_failed_delete = True
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
-        yield from check_reference(resource, context, "config", SoftwareConfig, SoftwareConfig.name)
+        yield from check_reference(resource, context, "config", SoftwareConfig)
         config = context.find(resource.properties["config"])
         is_config = config and isinstance(config.resource_type, SoftwareConfig)
         outputs = reveal(config.properties.get("outputs") or []) if config and is_config else None
@@ -73,19 +70,8 @@ class SoftwareDeployment(ResourceType):
         if config and (parts := reveal(config.properties.get("configs"))) and is_known(parts):
             resource.data["component_actions"] = [action for part in parts for action in part["actions"]]
         server = context.find(resource.properties["server"])
-        if (
-            not server
-            or server.stack_path != resource.stack_path
-            or server.resource_type.name != "OS::Nova::Server"
-        ):
-            return
-        chosen = server.properties.get("user_data_format")
-        if is_known(chosen) and reveal(chosen) not in (None, "SOFTWARE_CONFIG"):
-            message = "The server {name} takes no deployments, because its user_data_format is {value}."
-            hint = "Set it to SOFTWARE_CONFIG."
-            yield codes.CONSTRAINT(
-                message, name=server.name, value=chosen, at=("properties", "server"), hint=hint
-            )
+        if server and server.stack_path == resource.stack_path:
+            yield from _check_server(server)
 
     def runs_script(self, resource: Resource, action: str) -> bool:
         actions = resource.data.get("component_actions", resource["actions"])
@@ -132,7 +118,7 @@ class SoftwareDeployment(ResourceType):
         return None
 
     def delete(self, resource: Resource, context: Context) -> Step:
-        """One that never succeeded has nothing of its own to undo, once a successor has run in its place."""
+        """A deployment that never succeeded has nothing to undo, once a successor has run in its place."""
         is_overwritten = not resource.served and (successor := resource.successor) and successor.served
         wait = None if is_overwritten else self._deploy(resource, context, "DELETE")
         server = context.cloud.get(nova.SERVER, resource["server"]) if wait else None
@@ -150,14 +136,11 @@ class SoftwareDeployment(ResourceType):
                 return None
             self._send(resource, context, action, source)
             if context.rehearsing:
-                self.signal(
-                    resource, {"deploy_stdout": "", "deploy_stderr": "", "deploy_status_code": 0}, context
-                )
+                self.signal(resource, _SILENT_SUCCESS, context)
         deployment = context.software.deployment(resource.physical_id)
         if deployment is None:
-            raise ProblemError(
-                codes.RESOURCE_FAILED("The deployment was deleted before the server answered.")
-            )
+            message = "The deployment was deleted before the server answered."
+            raise ProblemError(codes.RESOURCE_FAILED(message))
         if deployment.status == "IN_PROGRESS":
             return Wait(f"a signal from the server {deployment.server_id}", signal=resource)
         _read_outputs(resource, deployment, context)
@@ -178,10 +161,8 @@ class SoftwareDeployment(ResourceType):
                 return None
             message = "There is no software config with the id {value}."
             hint = "Use get_resource on an OS::Heat::SoftwareConfig."
-            value = resource.properties["config"]
-            raise ProblemError(
-                codes.UNKNOWN_OBJECT(message, value=value, at=("properties", "config"), hint=hint)
-            )
+            value, at = resource.properties["config"], ("properties", "config")
+            raise ProblemError(codes.UNKNOWN_OBJECT(message, value=value, at=at, hint=hint))
         resource.data["outputs"] = [output["name"] for output in reveal(source.outputs)]
         watched = [item for item in source.inputs if reveal(item.get("replace_on_change"))]
         defaults = {reveal(item["name"]): item.get("default") for item in watched}
@@ -196,15 +177,10 @@ class SoftwareDeployment(ResourceType):
         inputs = _inputs(source, resource, context, action)
         config = self.derive(source, inputs, resource)
         name = resource.properties["name"] if resource["name"] else source.name
-        derived = replace(
-            source, id=uuid4(), name=name, config=config, inputs=inputs, options=source.options or {}
-        )
-        silent = resource["signal_transport"] == "NO_SIGNAL"
-        status, reason = (
-            ("COMPLETE", "Not waiting for outputs signal")
-            if silent
-            else ("IN_PROGRESS", "Deploy data available")
-        )
+        derived = Config(name, source.group, config, inputs, source.outputs, source.options or {})
+        status, reason = "IN_PROGRESS", "Deploy data available"
+        if resource["signal_transport"] == "NO_SIGNAL":
+            status, reason = "COMPLETE", "Not waiting for outputs signal"
         values = resource.properties["input_values"] or {}
         deployment = Deployment(resource.id, resource["server"], derived.id, action, status, reason, values)
         context.software.save(derived)
@@ -221,26 +197,22 @@ class SoftwareDeployment(ResourceType):
         if deployment is None or deployment.status != "IN_PROGRESS":
             return None
         if answer.get("deploy_config_id", str(deployment.config_id)) != str(deployment.config_id):
-            return None  # It answers a config that has since been superseded.
+            return None  # The signal answers a config that has since been superseded.
         config = context.software.config(deployment.config_id)
         declared = [output for output in (config.outputs if config else ()) if output["name"] in answer]
-        values = {
-            name: answer.get(name) for name in (*(output["name"] for output in declared), *SCRIPT_OUTPUTS)
-        }
-        complaints = [
-            f"{item['name']} : {answer[item['name']]}" for item in declared if item.get("error_output")
-        ]
+        names = [*(output["name"] for output in declared), *SCRIPT_OUTPUTS]
+        errors = (output["name"] for output in declared if output.get("error_output"))
+        complaints = [f"{name} : {answer[name]}" for name in errors]
         if code := _bad_status(answer):
             complaints.insert(0, f"deploy_status_code : Deployment exited with non-zero status code: {code}")
         resource.data["stopped"] = str(answer.get("deploy_stopped") or "")
-        deployment.output_values = values
+        deployment.output_values = {name: answer.get(name) for name in names}
         deployment.status = "FAILED" if complaints else "COMPLETE"
         deployment.status_reason = context.secrets.mask(", ".join(complaints)) or "Outputs received"
         context.software.save(deployment)
         _read_outputs(resource, deployment, context)
-        return f"deployment {deployment.id} " + (
-            f"failed ({code})" if code else "failed" if complaints else "succeeded"
-        )
+        outcome = f"failed ({code})" if code else "failed" if complaints else "succeeded"
+        return f"deployment {deployment.id} {outcome}"
 
     def attribute_names(self, resource: Resource) -> Collection[str]:
         return [*SCRIPT_OUTPUTS, *resource.data.get("outputs", ())]
@@ -251,6 +223,15 @@ class SoftwareDeployment(ResourceType):
             message = "The config of {resource} declares no output {name}."
             raise ProblemError(codes.UNKNOWN_OUTPUT(message, resource=resource.name, name=name, hint=hint))
         return selector.select(resource.attributes.get(name, resource.unresolved))
+
+
+def _check_server(server: Resource) -> Iterable[Problem]:
+    is_nova = server.resource_type.name == "OS::Nova::Server"
+    chosen = server.properties.get("user_data_format")
+    if is_nova and is_known(chosen) and reveal(chosen) not in (None, "SOFTWARE_CONFIG"):
+        message = "The server {name} takes no deployments, because its user_data_format is {value}."
+        at, hint = ("properties", "server"), "Set it to SOFTWARE_CONFIG."
+        yield codes.CONSTRAINT(message, name=server.name, value=chosen, at=at, hint=hint)
 
 
 def _applies(source: Config, resource: Resource, action: str) -> bool:

@@ -1,9 +1,8 @@
 from orchweb.hot import codes
-from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, conceal, reveal
+from orchweb.resources import fields
 from orchweb.resources.heat.software_deployment import SoftwareDeployment
 from orchweb.resources.resource import Resource
 from orchweb.resources.software import Config
@@ -14,12 +13,12 @@ class StructuredDeployment(SoftwareDeployment):
 
     name = "OS::Heat::StructuredDeployment"
     properties = SoftwareDeployment.properties | {
-        "input_key": Property("string", "The key that stands for an input.", default="get_input"),
-        "input_values_validate": Property(
-            "string",
+        "input_key": fields.text("The key that stands for an input.", default="get_input"),
+        "input_values_validate": fields.choice(
             "With STRICT an unknown input is an error, and with LAX it is null.",
+            "LAX",
+            "STRICT",
             default="LAX",
-            constraints=[AllowedValues(["LAX", "STRICT"])],
         ),
     }
 
@@ -35,14 +34,9 @@ class StructuredDeployment(SoftwareDeployment):
             if len(data) != 1 or not isinstance(name := reveal(data.get(key)), str):
                 return {entry: fill(item) for entry, item in data.items()}
             if strict and name not in values:
-                raise ProblemError(
-                    codes.MISSING_PARAMETER(
-                        "The config reads the input {value}, which it neither declares nor is given.",
-                        value=data[key],
-                        at=("properties", "input_values"),
-                        hint=suggest(name, values),
-                    )
-                )
+                message = "The config reads the input {value}, which it neither declares nor is given."
+                at, hint = ("properties", "input_values"), suggest(name, values)
+                raise ProblemError(codes.MISSING_PARAMETER(message, value=data[key], at=at, hint=hint))
             return values.get(name)
 
         return fill(source.config) or {}

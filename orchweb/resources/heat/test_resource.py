@@ -5,12 +5,15 @@ from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, reveal
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.resource import Context, Resource, now
 
 
-def _unused(kind: str, default: Value) -> Property:
-    return Property(kind, "Accepted for Heat's own tests. It has no effect.", default=default, updatable=True)
+def _unused(value_type: str, default: Value) -> Property:
+    return Property(
+        value_type, "Accepted for Heat's own tests. It has no effect.", default=default, updatable=True
+    )
 
 
 class TestResource(ResourceType):
@@ -18,21 +21,17 @@ class TestResource(ResourceType):
 
     name = "OS::Heat::TestResource"
     properties = {
-        "value": Property("string", "The text to store.", default="test_string", updatable=True),
-        "fail": Property("boolean", "Fail on create and update.", default=False, updatable=True),
-        "wait_secs": Property(
-            "number", "How long each action takes. -1 is for ever.", default=0, updatable=True
-        ),
+        "value": fields.text("The text to store.", default="test_string", updatable=True),
+        "fail": fields.flag("Fail on create and update.", default=False, updatable=True),
+        "wait_secs": fields.number("How long each action takes. -1 is for ever.", default=0, updatable=True),
         "action_wait_secs": Property(
             "map",
             "Overrides wait_secs for single actions.",
-            keys=dict.fromkeys(("create", "update", "delete"), Property("number")),
+            keys=dict.fromkeys(("create", "update", "delete"), fields.number()),
             updatable=True,
         ),
-        "update_replace": Property(
-            "boolean", "A new value replaces the resource.", default=False, updatable=True
-        ),
-        "update_replace_value": Property("string", "Any change to this replaces the resource."),
+        "update_replace": fields.flag("A new value replaces the resource.", default=False, updatable=True),
+        "update_replace_value": fields.text("Any change to this replaces the resource."),
         "attr_wait_secs": _unused("number", 0),
         "constraint_prop_secs": _unused("number", 0),
         "client_name": _unused("string", ""),
@@ -42,11 +41,9 @@ class TestResource(ResourceType):
     attribute_sources = {"output": "value"}
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
-        return (
-            bool(reveal(new["update_replace"]))
-            if name == "value"
-            else super().forces_replacement(name, new, old)
-        )
+        if name == "value":
+            return bool(reveal(new["update_replace"]))
+        return super().forces_replacement(name, new, old)
 
     def create(self, resource: Resource, context: Context) -> Step:
         if not resource["fail"]:

@@ -5,6 +5,7 @@ from orchweb.hot.constraints import Range
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
+from orchweb.resources import fields
 from orchweb.resources.base import LogCall, ResourceType, Step, Wait
 from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.wait_handles import (
@@ -27,13 +28,11 @@ class WaitCondition(ResourceType):
 
     name = "OS::Heat::WaitCondition"
     properties = {
-        "handle": Property("string", "The handle, from get_resource.", required=True),
+        "handle": fields.text("The handle, from get_resource.", required=True),
         "timeout": Property(
             "number", "How many seconds to wait.", required=True, constraints=[Range(1, 43_200)]
         ),
-        "count": Property(
-            "integer", "How many signals to wait for.", default=1, constraints=[Range(min=1)], updatable=True
-        ),
+        "count": fields.integer("How many signals to wait for.", 1, default=1, updatable=True),
     }
     attributes = {"data": "JSON text of a map: the data of each signal, by its id."}
     may_lack_id = True
@@ -50,28 +49,19 @@ class WaitCondition(ResourceType):
             context.save(handle)
         signals = _current_signals(resource, handle, context)
         show_data(resource, handle, context)
-        if failures := [str(one["reason"]) for one in signals.values() if one["status"] == FAILURE]:
+        if failures := [str(sent["reason"]) for sent in signals.values() if sent["status"] == FAILURE]:
             reason = context.secrets.mask(";".join(failures))[:LONGEST_REASON]
             message = "The handle {handle} was sent a failure: {reason}"
             raise ProblemError(codes.WAIT_FAILED(message, handle=handle.name, reason=reason))
-        if len(signals) >= resource["count"]:
+        received, count, timeout = len(signals), resource["count"], resource["timeout"]
+        if received >= count:
             return None
-        count = resource["count"]
-        if (left := resource["timeout"] - (now() - resource.started_at).total_seconds()) > 0:
-            return Wait(
-                f"signals to the handle {handle.name} ({len(signals)} of {count} received)", left, handle
-            )
-        raise ProblemError(
-            codes.WAIT_TIMED_OUT(
-                "The handle {handle} got {received} of {count} signals within the timeout of {timeout} s.",
-                timeout=resource["timeout"],
-                handle=handle.name,
-                received=len(signals),
-                count=count,
-                at=("properties", "timeout"),
-                hint="Check that whatever is to signal has run, and can reach the handle's URL.",
-            )
-        )
+        if (left := timeout - (now() - resource.started_at).total_seconds()) > 0:
+            return Wait(f"signals to the handle {handle.name} ({received} of {count} received)", left, handle)
+        message = "The handle {handle} got {received} of {count} signals within the timeout of {timeout} s."
+        hint = "Check that whatever is to signal has run, and can reach the handle's URL."
+        facts = {"timeout": timeout, "handle": handle.name, "received": received, "count": count}
+        raise ProblemError(codes.WAIT_TIMED_OUT(message, at=("properties", "timeout"), hint=hint, **facts))
 
     update = create
 
@@ -93,10 +83,8 @@ class WaitCondition(ResourceType):
         value = resource.properties["handle"]
         if (handle := find_handle(value, context.find)) is None:
             message = "{value} is not a wait condition handle."
-            hint = "Use get_resource on an OS::Heat::WaitConditionHandle."
-            raise ProblemError(
-                codes.UNKNOWN_OBJECT(message, value=value, at=("properties", "handle"), hint=hint)
-            )
+            at, hint = ("properties", "handle"), "Use get_resource on an OS::Heat::WaitConditionHandle."
+            raise ProblemError(codes.UNKNOWN_OBJECT(message, value=value, at=at, hint=hint))
         resource.physical_id = resource.physical_name
         if resource.physical_id not in (attached := handle.data.get("conditions", [])):
             handle.data["conditions"] = [*attached, resource.physical_id]
@@ -105,7 +93,9 @@ class WaitCondition(ResourceType):
 
     def delete(self, resource: Resource, context: Context) -> Step:
         if handle := find_handle(resource.properties["handle"], context.find):
-            others = [one for one in handle.data.get("conditions", ()) if one != resource.physical_id]
+            others = [
+                waiter for waiter in handle.data.get("conditions", ()) if waiter != resource.physical_id
+            ]
             handle.data["conditions"] = others
             if not others:
                 handle.data["signals"] = {}

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from itertools import count
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, reveal, section_of
+from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Find, Resource
 from orchweb.resources.software import SIGNAL_TRANSPORTS
@@ -25,7 +24,7 @@ class Handle(ResourceType):
     takes_signals = True
 
     def read_signal(self, payload: Value, number: int) -> dict[str, Value]:
-        """Its `id`, `status`, `reason` and `data`. `number` is an id that no other signal has."""
+        """The signal's `id`, `status`, `reason` and `data`. `number` is an id that no other signal has."""
         raise NotImplementedError
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
@@ -50,10 +49,9 @@ class Handle(ResourceType):
         return "signal_transport"
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
-        """Heat keeps the signals in the handle's metadata. Its credentials are of no use here."""
-        signals = section_of(section_of(exported, "resource_data"), "signals") or section_of(
-            exported, "metadata"
-        )
+        """Heat keeps the signals in the handle's metadata. Heat's credentials are of no use here."""
+        data = section_of(exported, "resource_data")
+        signals = section_of(data, "signals") or section_of(exported, "metadata")
         resource.data["signals"] = {
             key: {part: _lower(signal).get(part) for part in ("status", "reason", "data")}
             for key, signal in signals.items()
@@ -69,11 +67,11 @@ class WaitConditionHandle(Handle):
 
     name = "OS::Heat::WaitConditionHandle"
     properties = {
-        "signal_transport": Property(
-            "string",
+        "signal_transport": fields.choice(
             "Which attributes are set. With every transport, signals go to the same secret URL.",
+            *SIGNAL_TRANSPORTS,
+            "TOKEN_SIGNAL",
             default="TOKEN_SIGNAL",
-            constraints=[AllowedValues([*SIGNAL_TRANSPORTS, "TOKEN_SIGNAL"])],
         )
     }
     attributes = {
@@ -160,9 +158,8 @@ def _checked(payload: Value, keys: list[str]) -> dict[str, Value]:
     if not isinstance(payload, dict):
         raise _refusal("A signal must be a map, not {value}.", value=payload)
     for key in (key for key in payload if key not in keys):
-        raise _refusal(
-            "A signal has no key {value}. {choices}", value=key, choices=suggest(key, keys, "keys")
-        )
+        choices = suggest(key, keys, "keys")
+        raise _refusal("A signal has no key {value}. {choices}", value=key, choices=choices)
     return payload
 
 

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any, ClassVar
 
 from orchweb.hot import codes
-from orchweb.hot.constraints import Range
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.hot.evaluation.selector import Selector
@@ -18,24 +17,18 @@ from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import MAX_NAME_LENGTH, ResourceDefinition, Template
 from orchweb.hot.values import Secret, Value, is_known, reveal
 from orchweb.hot.versions import KILO
+from orchweb.resources import fields
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.nesting.template import reach_into
 from orchweb.resources.resource import Member, PlanContext, Resource
 
 BATCH = {
-    "max_batch_size": Property(
-        "integer", "How many members to work on at once.", default=1, constraints=[Range(min=1)]
-    ),
-    "pause_time": Property(
-        "number", "Seconds to wait between batches.", default=0, constraints=[Range(min=0)]
-    ),
+    "max_batch_size": fields.integer("How many members to work on at once.", 1, default=1),
+    "pause_time": fields.number("Seconds to wait between batches.", 0, default=0),
 }
 ROLLING = BATCH | {
-    "min_in_service": Property(
-        "integer",
-        "How many members must stay untouched at any time. Spares are added if need be.",
-        default=0,
-        constraints=[Range(min=0)],
+    "min_in_service": fields.integer(
+        "How many members must stay untouched at any time. Spares are added if need be.", 0, default=0
     )
 }
 BATCH_CREATE = Property("map", "Creates the members in batches.", keys=BATCH)
@@ -68,7 +61,7 @@ class GroupType(NestingType):
         return reveal(resource.update_policy.get(name))
 
     def deletes_as_it_goes(self, resource: Resource) -> bool:
-        """In a rolling update. It should be so only where the template asks for one."""
+        """Whether each wave of a rolling update deletes what it replaces. The template has to ask for it."""
         return True
 
     def spare_names(self, resource: Resource) -> Iterator[str]:
@@ -105,18 +98,18 @@ class GroupType(NestingType):
     def _holding(self, resource: Resource, context: PlanContext, names: Sequence[str]) -> Child | None:
         if (members := self.define(resource, context, names)) is None:
             return None
-        return Child(
-            Template(context.source, KILO, {member.name: member for member in members}), is_group=True
-        )
+        template = Template(context.source, KILO, {member.name: member for member in members})
+        return Child(template, is_group=True)
 
     def built(self, resource: Resource) -> None:
         for key in ("creating", "rolling", "in_service"):
             resource.data.pop(key, None)
 
 
-def define_member(name: str, kind: Value, source: SourceRef, **fields: Any) -> ResourceDefinition:
+def define_member(name: str, member_type: Value, source: SourceRef, **parts: Any) -> ResourceDefinition:
     """The definition of a member, whose type may be marked as a secret."""
-    return ResourceDefinition(name, reveal(kind), source, type_is_secret=isinstance(kind, Secret), **fields)
+    is_secret = isinstance(member_type, Secret)
+    return ResourceDefinition(name, reveal(member_type), source, type_is_secret=is_secret, **parts)
 
 
 def begin_rollout(resource: Resource, *, redefined: bool) -> None:
@@ -157,7 +150,9 @@ def check_names(names: Iterable[str]) -> list[Problem]:
     ]
 
 
-def each(resource: Resource, ask: Callable[[Member], Value], names: Collection[str] | None = None) -> Value:
+def by_member(
+    resource: Resource, ask: Callable[[Member], Value], names: Collection[str] | None = None
+) -> Value:
     """A map of each member's answer, or the unknown that stands for it."""
     if resource.child is None:
         return resource.unresolved
@@ -167,7 +162,7 @@ def each(resource: Resource, ask: Callable[[Member], Value], names: Collection[s
 
 
 def references(resource: Resource, names: Collection[str] | None = None) -> Value:
-    return each(resource, lambda member: member.reference(), names)
+    return by_member(resource, lambda member: member.reference(), names)
 
 
 def gather(resource: Resource, name: str, selector: Selector, names: Collection[str] | None = None) -> Value:
@@ -175,11 +170,13 @@ def gather(resource: Resource, name: str, selector: Selector, names: Collection[
     if not selector.steps:
         message = "The attribute {name} needs the name of a member's attribute after it."
         raise ProblemError(codes.UNKNOWN_OUTPUT(message, name=name, resource=resource.name))
-    return each(resource, lambda member: member.attribute(str(selector.steps[0]), selector.rest()), names)
+    return by_member(
+        resource, lambda member: member.attribute(str(selector.steps[0]), selector.rest()), names
+    )
 
 
-def as_list(by_member: Value) -> Value:
-    return list(by_member.values()) if isinstance(by_member, dict) else by_member
+def as_list(answers: Value) -> Value:
+    return list(answers.values()) if isinstance(answers, dict) else answers
 
 
 def numbered_attribute(resource: Resource, name: str, selector: Selector) -> Value:
@@ -190,9 +187,10 @@ def numbered_attribute(resource: Resource, name: str, selector: Selector) -> Val
         return gather(resource, name, selector)
     if not name.startswith("resource."):
         try:
-            return as_list(each(resource, lambda member: member.attribute(name, selector)))
+            return as_list(by_member(resource, lambda member: member.attribute(name, selector)))
         except ProblemError as error:
-            raise ProblemError(*(_with_own_hint(one, resource, name) for one in error.problems)) from None
+            hinted = (_with_own_hint(problem, resource, name) for problem in error.problems)
+            raise ProblemError(*hinted) from None
     child = resource.child
     return reach_into(child, resource.name, name, selector) if child else resource.unresolved
 
@@ -202,9 +200,8 @@ def _with_own_hint(problem: Problem, group: Resource, name: str) -> Problem:
     if problem.arguments.get("name") != name or (problem.hint or "").startswith("Did you mean"):
         return problem
     if name in ("outputs", "outputs_list"):
-        return replace(
-            problem, hint="That belongs to an AutoScalingGroup. Here, name the attribute directly."
-        )
+        hint = "That belongs to an AutoScalingGroup. Here, name the attribute directly."
+        return replace(problem, hint=hint)
     first, dot, rest = name.partition(".")
     own = nearest(first, ["resource"] if dot else group.resource_type.attributes)
     return replace(problem, hint=f"Did you mean {own}{dot}{rest}?") if own else problem

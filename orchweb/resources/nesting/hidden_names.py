@@ -1,4 +1,4 @@
-"""Decides which names in a child stack are hidden values. One that the stack has shown already stays."""
+"""Decides which names in a child stack are hidden values. A name that was shown already stays."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -41,8 +41,8 @@ def hide_names_in_template(stack: Resource, text: Value, context: PlanContext) -
 
 def with_hidden_types(template: Template, context: PlanContext) -> Template:
     resources = {
-        name: replace(one, type_is_secret=context.secrets.holds_secret(one.type or ""))
-        for name, one in template.resources.items()
+        name: replace(definition, type_is_secret=context.secrets.holds_secret(definition.type or ""))
+        for name, definition in template.resources.items()
     }
     return replace(template, resources=resources)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Extras
@@ -14,7 +15,7 @@ from orchweb.resources.resource import ChildStack, Member, PlanContext, Resource
 
 
 class NestedTemplate(NestingType):
-    """Its properties are the template's parameters, and its attributes the template's outputs."""
+    """The properties are the template's parameters, and the attributes are its outputs."""
 
     name = "template"
     properties = None
@@ -40,17 +41,10 @@ class NestedTemplate(NestingType):
         if name.startswith("resource."):
             return reach_into(child, resource.name, name, selector) if child.members else None
         hint = suggest(name, child.output_names, "outputs") or "It declares no outputs."
-        message = "{file} has no output {name}."
-        raise ProblemError(
-            codes.UNKNOWN_OUTPUT(
-                message,
-                file=child.file,
-                extras=Extras(file=child.file),
-                name=name,
-                resource=resource.name,
-                hint=hint,
-            )
+        problem = codes.UNKNOWN_OUTPUT(
+            "{file} has no output {name}.", file=child.file, name=name, resource=resource.name, hint=hint
         )
+        raise ProblemError(replace(problem, extras=Extras(file=child.file)))
 
 
 def reach_into(child: ChildStack, owner: str, name: str, selector: Selector) -> Value:

@@ -8,9 +8,9 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
 from orchweb.resources import neutron
-from orchweb.resources.cloud_types.fields import Field, name_of, texts
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import Field, name_of, texts
 from orchweb.resources.resource import PlanContext, Resource
 
 TAGS = texts("Tags to put on it.", updatable=True, sent_as=None)

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 from orchweb.cloud.protocol import ConflictError
 from orchweb.resources import neutron
-from orchweb.resources.cloud_types import rivals
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.resource import Claim
 
@@ -22,12 +21,12 @@ def binding(port_id: str | None, fixed_ip: str | None) -> dict[str, Any]:
 
 
 def bind(step: StepContext, floating_id: str, wanted: Mapping[str, Any]) -> None:
-    rivals.take(step, claim(floating_id))
+    step.displace(claim(floating_id))
     making_way(step, wanted["port_id"], lambda: step.cloud.update(neutron.FLOATING_IP, floating_id, wanted))
 
 
 def unbind(step: StepContext, floating_id: str) -> None:
-    rivals.take(step, claim(floating_id))
+    step.displace(claim(floating_id))
     step.cloud.update(neutron.FLOATING_IP, floating_id, {"port_id": None})
 
 
@@ -37,9 +36,9 @@ def release(step: StepContext, port_id: str) -> None:
     Whichever resource bound one binds it again, once the port that it names is ready.
     """
     for floating in step.cloud.objects(neutron.FLOATING_IP, port_id=port_id):
-        binders = rivals.heirs(step, claim(floating["id"]))
+        binders = step.heirs(claim(floating["id"]))
         step.resource.displaces += binders
-        if rivals.take(step, claim(floating["id"])) or binders or _is_claimed(step, floating["id"]):
+        if step.displace(claim(floating["id"])) or binders or _is_claimed(step, floating["id"]):
             unbind(step, floating["id"])
 
 
@@ -54,6 +53,6 @@ def making_way(step: StepContext, port_id: str | None, call: Callable[[], T]) ->
             return call()
         except ConflictError:
             for floating in step.cloud.objects(neutron.FLOATING_IP, port_id=str(port_id)):
-                if rivals.take(step, claim(floating["id"])):
+                if step.displace(claim(floating["id"])):
                     unbind(step, floating["id"])
     return call()

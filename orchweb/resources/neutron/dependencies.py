@@ -1,4 +1,4 @@
-"""The hidden dependencies that networks bring. Each rule looks inside one stack only."""
+"""The implicit dependencies that networks bring. Each rule looks inside one stack only."""
 
 from orchweb.hot.values import Value
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries, may_match
@@ -25,9 +25,9 @@ def subnets_of(me: Sibling, network: Value) -> ImplicitDependencies:
 
 def gateways_on(me: Sibling, network: Value) -> ImplicitDependencies:
     for type_name, network_in in ((ROUTER, gateway_of), (GATEWAY, network_of)):
-        for other in me.others(type_name):
-            if (its := network_in(other)) and may_match(its, network):
-                yield other, "gateway to its external network"
+        for router in me.others(type_name):
+            if (external := network_in(router)) and may_match(external, network):
+                yield router, "gateway to its external network"
 
 
 def interfaces_for(me: Sibling, port_id: Value) -> ImplicitDependencies:
@@ -40,8 +40,8 @@ def interfaces_for(me: Sibling, port_id: Value) -> ImplicitDependencies:
 
 def _may_serve(interface: Sibling, port: Sibling) -> bool:
     subnet = interface.get("subnet", "subnet_id")
-    wanted = [one.get("subnet") or one.get("subnet_id") for one in entries(port.get("fixed_ips"))]
-    if subnet and wanted and all(wanted):
-        return any(may_match(subnet, one) for one in wanted)
+    subnets = [ip.get("subnet") or ip.get("subnet_id") for ip in entries(port.get("fixed_ips"))]
+    if subnet and subnets and all(subnets):
+        return any(may_match(subnet, named) for named in subnets)
     source = interface.behind(subnet, SUBNET) or interface.behind(interface.get("port", "port_id"), PORT)
     return source is None or may_match(network_of(source), network_of(port))

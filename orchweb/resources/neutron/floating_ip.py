@@ -10,10 +10,9 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources import neutron
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import rivals
-from orchweb.resources.cloud_types.fields import absent, given, name_of, old_spelling, text
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import absent, given, name_of, old_spelling, text
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
 from orchweb.resources.resource import Claim, Resource
@@ -66,10 +65,8 @@ class FloatingIP(NeutronType):
             yield codes.MISSING_PROPERTY(message, name="port_id", at=("properties", "fixed_ip_address"))
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
-        may_be_bound = given(resource.properties["port_id"]) or given(
-            (resource.previous or {}).get("port_id")
-        )
-        return [bindings.claim(resource.physical_id)] if may_be_bound else []
+        ports = resource.properties["port_id"], (resource.previous or {}).get("port_id")
+        return [bindings.claim(resource.physical_id)] if any(map(given, ports)) else []
 
     def reclaimed(self, step: StepContext) -> Iterable[str]:
         return ["port_id"] if step["port_id"] else []
@@ -79,7 +76,7 @@ class FloatingIP(NeutronType):
 
     def change(self, step: StepContext, found: CloudObject) -> Step:
         if "port_id" in step.pending:
-            rivals.take(step, bindings.claim(step.id))
+            step.displace(bindings.claim(step.id))
         return bindings.making_way(step, step["port_id"], partial(super().change, step, found))
 
     def changes(self, step: StepContext) -> dict[str, Any]:
@@ -111,10 +108,8 @@ class FloatingIPAssociation(LinkType):
         return bindings.claim(ends["floatingip_id"])
 
     def exists(self, step: StepContext, ends: Ends) -> bool:
-        return (
-            _binding(ends).items()
-            <= (step.cloud.get(neutron.FLOATING_IP, ends["floatingip_id"]) or {}).items()
-        )
+        floating = step.cloud.get(neutron.FLOATING_IP, ends["floatingip_id"]) or {}
+        return _binding(ends).items() <= floating.items()
 
     def join(self, step: StepContext, ends: Ends) -> None:
         bindings.bind(step, ends["floatingip_id"], _binding(ends))

@@ -1,5 +1,5 @@
 from orchweb.resources import neutron
-from orchweb.resources.cloud_types.fields import ENABLED, NAME, OWNER, flag, refused, text, texts
+from orchweb.resources.fields import ENABLED, NAME, OWNER, flag, refused, text, texts
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 

@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 from orchweb.cloud.protocol import CloudObject, ConflictError, NotFoundError
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, reveal
-from orchweb.resources import neutron
+from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import fields, rivals
-from orchweb.resources.cloud_types.fields import choice, flag, name_of, old_spelling, records, text
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import choice, flag, name_of, old_spelling, records, text
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import CHECKPOINT, Claim, Resource
@@ -106,11 +105,11 @@ class Port(NeutronType):
         return bool(reveal(properties["replacement_policy"]) == "REPLACE_ALWAYS")
 
     def is_busy(self, found: CloudObject) -> bool:
-        return False  # It is BUILD while a server binds it, which is the server's to wait for.
+        return False  # A port is BUILD while a server binds it, which is the server's to wait for.
 
     def request(self, step: StepContext) -> dict[str, Any]:
         request = super().request(step)
-        if fixed_ips := [one for one in request.pop("fixed_ips", ()) if one]:
+        if fixed_ips := [ip for ip in request.pop("fixed_ips", ()) if ip]:
             request["fixed_ips"] = fixed_ips
         if "security_groups" in request:
             request["security_groups"] = list(filter(None, request["security_groups"]))
@@ -126,7 +125,7 @@ class Port(NeutronType):
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
         network, held = (reveal(resource.attributes.get(name)) for name in ("network_id", "fixed_ips"))
-        return [("port address", network, one["ip_address"]) for one in held or ()]
+        return [("port address", network, ip["ip_address"]) for ip in held or ()]
 
     def make(self, step: StepContext) -> CloudObject:
         return _making_way(step, step["fixed_ips"], partial(super().make, step))
@@ -136,25 +135,21 @@ class Port(NeutronType):
 
     def handle_update(self, step: StepContext) -> Step:
         if not step.recall("reclaimed") and (had := self._addresses_to_get_back(step)):
+            update = partial(step.cloud.update, self.object_kind, step.id)
             try:
-                _making_way(
-                    step, had, partial(step.cloud.update, self.object_kind, step.id, {"fixed_ips": had})
-                )
-            except ConflictError:  # Another has them for good, so it gets what its template asks for.
-                anywhere = [{"subnet_id": one["subnet_id"]} for one in had if "subnet_id" in one]
-                step.cloud.update(
-                    self.object_kind, step.id, {"fixed_ips": self.request(step).get("fixed_ips", anywhere)}
-                )
+                _making_way(step, had, partial(update, {"fixed_ips": had}))
+            except (
+                ConflictError
+            ):  # Another port has them for good, so this one gets what its template asks for.
+                anywhere = [{"subnet_id": ip["subnet_id"]} for ip in had if "subnet_id" in ip]
+                update({"fixed_ips": self.request(step).get("fixed_ips", anywhere)})
         step.note("reclaimed")
         return super().handle_update(step)
 
     def _addresses_to_get_back(self, step: StepContext) -> list[dict[str, str]] | None:
-        """Those that it had to give up, or that it had before a failed update gave it others."""
-        port, wanted, is_changed = (
-            step.resource,
-            self.request(step).get("fixed_ips"),
-            "fixed_ips" in step.pending,
-        )
+        """The addresses that the port had to give up, or had before a failed update gave it others."""
+        port, is_changed = step.resource, "fixed_ips" in step.pending
+        wanted = self.request(step).get("fixed_ips")
         earlier = reveal(port.data.get(CHECKPOINT, {}).get("fixed_ips"))
         had = reveal(port.attributes.get("fixed_ips"))
         if step["no_fixed_ips"] or (is_changed and wanted):
@@ -169,7 +164,7 @@ class Port(NeutronType):
     def fetch(self, step: StepContext, found: CloudObject, name: str) -> Value:
         if name == "network":
             return step.cloud.get(neutron.NETWORK, found["network_id"])
-        return [step.cloud.get(neutron.SUBNET, one["subnet_id"]) for one in found["fixed_ips"]]
+        return [step.cloud.get(neutron.SUBNET, ip["subnet_id"]) for ip in found["fixed_ips"]]
 
 
 def _making_way(step: StepContext, wanted: list[dict[str, str]] | None, call: Callable[[], T]) -> T:
@@ -177,8 +172,8 @@ def _making_way(step: StepContext, wanted: list[dict[str, str]] | None, call: Ca
     try:
         return call()
     except ConflictError:
-        claims = [("port address", step["network"], one.get("ip_address")) for one in wanted or ()]
-        if not (outgoing := rivals.take(step, *claims)):
+        claims = [("port address", step["network"], ip.get("ip_address")) for ip in wanted or ()]
+        if not (outgoing := step.displace(*claims)):
             raise
     for rival in outgoing:
         bindings.release(step, rival.physical_id)

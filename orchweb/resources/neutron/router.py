@@ -5,13 +5,12 @@ from typing import Any
 
 from orchweb.cloud.protocol import CloudAction
 from orchweb.hot.problems import Problem
-from orchweb.resources import neutron
+from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import fields, rivals
 from orchweb.resources.cloud_types.base import PAUSES_IN_USE
-from orchweb.resources.cloud_types.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.neutron import bindings, dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import UNTIDY, Claim, Context, Resource
@@ -70,7 +69,7 @@ class Router(NeutronType):
         if "external_gateway_info" not in step.pending:
             return changes
         if step["external_gateway_info"]:
-            rivals.take(step, ("gateway", step.id))
+            step.displace(("gateway", step.id))
             step.data.pop(UNTIDY, None)
             return changes
         step.data[UNTIDY] = True
@@ -80,7 +79,7 @@ class Router(NeutronType):
         return self.attempt(self._remove_gateway, resource, context, PAUSES_IN_USE)
 
     def _remove_gateway(self, step: StepContext) -> Step:
-        if not rivals.heirs(step, ("gateway", step.id)):
+        if not step.heirs(("gateway", step.id)):
             step.cloud.update(self.object_kind, step.id, {"external_gateway_info": {}})
         self.record(step, self.read(step))
         del step.data[UNTIDY]
@@ -118,7 +117,7 @@ class RouterInterface(LinkType):
     def clear_the_way(self, step: StepContext, ends: Ends) -> None:
         for floating in step.cloud.objects(neutron.FLOATING_IP, router_id=ends["router"]):
             port = step.cloud.get(neutron.PORT, floating["port_id"] or "") or {}
-            if any(one["subnet_id"] == ends["subnet"] for one in port.get("fixed_ips", ())):
+            if any(ip["subnet_id"] == ends["subnet"] for ip in port.get("fixed_ips", ())):
                 bindings.release(step, port["id"])
 
     def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
@@ -129,7 +128,7 @@ class RouterInterface(LinkType):
 
     def exists(self, step: StepContext, ends: Ends) -> bool:
         return any(
-            port["id"] == ends["port"] or any(one["subnet_id"] == ends["subnet"] for one in port["fixed_ips"])
+            port["id"] == ends["port"] or any(ip["subnet_id"] == ends["subnet"] for ip in port["fixed_ips"])
             for port in step.cloud.objects(neutron.PORT, device_id=ends["router"])
             if port["device_owner"] != "network:router_gateway"
         )

@@ -8,13 +8,12 @@ from typing import Any
 from orchweb.cloud.protocol import CloudError, CloudObject, PassingError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.resources import neutron
+from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
-from orchweb.resources.cloud_types.fields import choice, integer, name_of, text
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import choice, integer, name_of, text
 from orchweb.resources.neutron.base import NeutronType
 
 Rule = dict[str, Any]
@@ -28,13 +27,20 @@ _MATCH = {
     "remote_ip_prefix": text("The addresses at the other end.", "net_cidr"),
     "description": text("What it is for."),
 }
+_MODES = ("remote_ip_prefix", "remote_group_id")
+_RULE = _MATCH | {
+    "remote_mode": choice(
+        "Which of the two says who is at the other end.", *_MODES, default=_MODES[0], sent_as=None
+    ),
+    "remote_group_id": name_of(neutron.SECURITY_GROUP, "The group at the other end, or this one."),
+}
 _OPEN_EGRESS = [{"direction": "egress", "ethertype": version} for version in ("IPv4", "IPv6")]
 """The rules that Neutron gives a new group."""
 _PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "any": None}
 
 
 def _essence(rule: Mapping[str, Any]) -> list[Any]:
-    """What Neutron tells rules apart by. It keeps several of the fields in a spelling of its own."""
+    """What tells rules apart. Neutron keeps several of the fields in a spelling of its own."""
     protocol = str(rule.get("protocol") or "any").lower()
     name = _PROTOCOLS.get(protocol, protocol)
     prefix = ip_network(rule.get("remote_ip_prefix") or "::/0", strict=False)
@@ -58,25 +64,7 @@ class SecurityGroup(NeutronType):
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
         "stateful": fields.flag("Whether replies are let through.", updatable=True),
-        "rules": fields.records(
-            "Its rules.",
-            _MATCH
-            | {
-                "remote_mode": choice(
-                    "Which of the two says who is at the other end.",
-                    "remote_ip_prefix",
-                    "remote_group_id",
-                    default="remote_ip_prefix",
-                    sent_as=None,
-                ),
-                "remote_group_id": name_of(
-                    neutron.SECURITY_GROUP, "The group at the other end, or this one."
-                ),
-            },
-            default=[],
-            updatable=True,
-            sent_as=None,
-        ),
+        "rules": fields.records("Its rules.", _RULE, default=[], updatable=True, sent_as=None),
     }
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
@@ -84,11 +72,11 @@ class SecurityGroup(NeutronType):
             yield codes.CONSTRAINT("A security group cannot be named default.", at=("properties", "name"))
         for index, rule in enumerate(values["rules"] if isinstance(values["rules"], list) else ()):
             if isinstance(rule, dict) and isinstance(mode := rule["remote_mode"], str):
-                [other] = {"remote_ip_prefix", "remote_group_id"} - {mode}
-                if fields.given(rule[other]):
+                [unused] = set(_MODES) - {mode}
+                if fields.given(rule[unused]):
                     message = "{name} has no effect, because remote_mode is {mode}."
-                    at, hint = ("properties", "rules", index, other), f"Set remote_mode to {other}."
-                    yield codes.CONSTRAINT(message, name=other, mode=mode, at=at, hint=hint).as_warning()
+                    at, hint = ("properties", "rules", index, unused), f"Set remote_mode to {unused}."
+                    yield codes.CONSTRAINT(message, name=unused, mode=mode, at=at, hint=hint).as_warning()
 
     def _rules(self, step: StepContext) -> list[Rule]:
         rules = []
@@ -105,7 +93,7 @@ class SecurityGroup(NeutronType):
         rules = self._rules(step)
         wanted = [_essence(rule) for rule in rules]
         ours = step.data.get("rules", [_essence(rule) for rule in _OPEN_EGRESS])
-        step.data["rules"] = ours = ours + [one for one in wanted if one not in ours]
+        step.data["rules"] = ours = ours + [essence for essence in wanted if essence not in ours]
         described = [[*_essence(rule), rule.get("description", "")] for rule in rules]
         present = []
         for rule in found.get("security_group_rules", ()):

@@ -8,16 +8,16 @@ from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.custom_constraints import FORMATS
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
-from orchweb.resources import neutron
-from orchweb.resources.cloud_types import fields
-from orchweb.resources.cloud_types.fields import Field, choice, given, name_of, records, text
+from orchweb.resources import fields, neutron
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import Field, choice, given, name_of, records, text
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import TAGS, VALUE_SPECS, NeutronType
 
 _MODES = ("dhcpv6-stateful", "dhcpv6-stateless", "slaac")
 _ADDRESS = text("", "ip_addr", required=True)
 _NO_GATEWAY, _AUTOMATIC = ("", "~"), "auto"
+_SYMBOLIC = (*_NO_GATEWAY, _AUTOMATIC)
 
 
 class Subnet(NeutronType):
@@ -78,11 +78,7 @@ class Subnet(NeutronType):
             elif len(set(modes.values())) > 1:
                 yield codes.CONSTRAINT("{names} must be equal.", names=list(modes), at=("properties", name))
         gateway = values["gateway_ip"]
-        if (
-            given(gateway)
-            and gateway not in (*_NO_GATEWAY, _AUTOMATIC)
-            and not FORMATS["ip_addr"][1](gateway)
-        ):
+        if given(gateway) and gateway not in _SYMBOLIC and not FORMATS["ip_addr"][1](gateway):
             yield codes.CONSTRAINT("gateway_ip must be an IP address.", at=("properties", "gateway_ip"))
 
     def request(self, step: StepContext) -> dict[str, Any]:
@@ -91,11 +87,8 @@ class Subnet(NeutronType):
             del request["gateway_ip"]
         elif step["gateway_ip"] in _NO_GATEWAY:
             request["gateway_ip"] = None
-        return {
-            key: value
-            for key, value in request.items()
-            if value or key not in ("prefixlen", "allocation_pools")
-        }
+        optional = ("prefixlen", "allocation_pools")
+        return {key: value for key, value in request.items() if value or key not in optional}
 
     def changes(self, step: StepContext) -> dict[str, Any]:
         changes = super().changes(step)
@@ -104,6 +97,6 @@ class Subnet(NeutronType):
         return changes
 
     def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        symbolic = step["gateway_ip"] in (*_NO_GATEWAY, _AUTOMATIC)
+        symbolic = step["gateway_ip"] in _SYMBOLIC
         drift = super().drift(step, found)
         return {name: value for name, value in drift.items() if not (symbolic and name == "gateway_ip")}

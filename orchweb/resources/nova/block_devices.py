@@ -6,10 +6,17 @@ from typing import Any
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import is_known
-from orchweb.resources.cloud_types.fields import absent, at_least_one, at_most_one, given, non_empty
+from orchweb.resources.fields import absent, at_least_one, at_most_one, given, non_empty
 
 OLD, NEW = "block_device_mapping", "block_device_mapping_v2"
 _SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}
+_ORIGINS = {OLD: ("volume_id", "snapshot_id"), NEW: (*_SOURCES, "swap_size", "ephemeral_size")}
+_BLANK = {
+    "source_type": "blank",
+    "destination_type": "local",
+    "boot_index": -1,
+    "delete_on_termination": True,
+}
 _PASSED_ON = (
     "device_name",
     "device_type",
@@ -23,10 +30,7 @@ _PASSED_ON = (
 
 def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
     yield from at_most_one(values, OLD, NEW)
-    for name, sources in (
-        (OLD, ("volume_id", "snapshot_id")),
-        (NEW, (*_SOURCES, "swap_size", "ephemeral_size")),
-    ):
+    for name, sources in _ORIGINS.items():
         for index, device in enumerate(values[name] if isinstance(values[name], list) else ()):
             if isinstance(device, dict):
                 yield from at_most_one(device, *sources, at=("properties", name, index))
@@ -40,9 +44,8 @@ def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
         yield codes.MISSING_PROPERTY(message, type="OS::Nova::Server", name="image", at=("properties",))
     elif values[NEW] and given(values["image"]) + len(booting) > 1:
         hint = "Leave out image, or give every other device a boot_index that is not 0."
-        yield codes.CONSTRAINT(
-            "The server has several things to boot from.", at=("properties", NEW), hint=hint
-        )
+        message = "The server has several things to boot from."
+        yield codes.CONSTRAINT(message, at=("properties", NEW), hint=hint)
 
 
 def mapping(values: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -60,9 +63,8 @@ def mapping(values: Mapping[str, Any]) -> list[dict[str, Any]]:
 def boot_volume(values: Mapping[str, Any]) -> str | None:
     """The id of the volume that the server is given to boot from."""
     devices = mapping(values) if is_known([values[OLD], values[NEW]]) else ()
-    return next(
-        (one["uuid"] for one in devices if one["source_type"] == "volume" and one["boot_index"] == 0), None
-    )
+    volumes = (device for device in devices if device["source_type"] == "volume")
+    return next((volume["uuid"] for volume in volumes if volume["boot_index"] == 0), None)
 
 
 def is_made_by_nova(device: Mapping[str, Any]) -> bool:
@@ -75,13 +77,7 @@ def _source(device: Mapping[str, Any]) -> dict[str, Any]:
         if device.get(key):
             kept = {"destination_type": "volume", "boot_index": 0, "delete_on_termination": False}
             return {"source_type": source, "uuid": device[key], **kept}
-    blank = {
-        "source_type": "blank",
-        "destination_type": "local",
-        "boot_index": -1,
-        "delete_on_termination": True,
-    }
     if device.get("swap_size"):
-        return blank | {"guest_format": "swap", "volume_size": device["swap_size"]}
+        return _BLANK | {"guest_format": "swap", "volume_size": device["swap_size"]}
     shape = {"guest_format": device.get("ephemeral_format"), "volume_size": device.get("ephemeral_size")}
-    return blank | non_empty(shape)
+    return _BLANK | non_empty(shape)

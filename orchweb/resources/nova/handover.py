@@ -11,7 +11,6 @@ from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError
 from orchweb.hot.values import reveal
 from orchweb.resources import neutron, nova
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import rivals
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.neutron import bindings
 from orchweb.resources.nova.interfaces import Entry, attachment, entries_of, match, own_ports
@@ -22,7 +21,7 @@ Loan = dict[str, Any]
 
 
 def claims(server: Resource) -> Iterator[Claim]:
-    yield _place_of(server)
+    yield _position_of(server)
     for entry in [*(values_of(server)["networks"] or ()), *server.data.get("networks", ())]:
         yield from _exact_claims(entry)
         if entry["floating_ip"]:
@@ -31,7 +30,7 @@ def claims(server: Resource) -> Iterator[Claim]:
         yield from (("server address", network, address) for address in addresses)
 
 
-def _place_of(server: Resource) -> Claim:
+def _position_of(server: Resource) -> Claim:
     return "server", server.stack_path, server.name
 
 
@@ -50,7 +49,7 @@ def make_way(step: StepContext) -> Step:
     if step.recall("borrowing") is None and exact:
         wanted = [claim for entry in exact for claim in _exact_claims(entry)]
         loans: dict[str, Loan] = {}
-        for rival in rivals.take(step, _place_of(step.resource), *wanted):
+        for rival in step.displace(_position_of(step.resource), *wanted):
             ports = step.cloud.objects(neutron.PORT, device_id=rival.physical_id) if rival.physical_id else []
             for entry, port in zip(exact, match(exact, ports), strict=True):
                 if port:
@@ -84,14 +83,14 @@ def _borrow(step: StepContext, rival: Resource, entry: Entry, port: CloudObject)
     step.data["borrowed"] = step.data.get("borrowed", {}) | {port["id"]: loan}
     if not entry["port"]:
         bindings.release(step, port["id"])
-    if is_own:  # It stays, and must give up its address.
+    if is_own:  # The port stays, and must give up its address.
         step.cloud.update(neutron.PORT, port["id"], {"fixed_ips": []})
     return loan
 
 
 def _lost(step: StepContext) -> list[Loan]:
     """The addresses that were taken from a server. A port that it was given is named by its template."""
-    takers = rivals.take(step, *claims(step.resource))
+    takers = step.displace(*claims(step.resource))
     own = own_ports(step.data)
     loans = (loan for taker in takers for loan in taker.data.get("borrowed", {}).values())
     mine = [loan for loan in loans if loan["server"] == step.id and loan["fixed_ips"]]

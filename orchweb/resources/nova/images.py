@@ -18,15 +18,15 @@ def save(step: StepContext) -> Step:
     """For a snapshot. A volume that the server was given is saved by its own resource, if at all."""
     server = step.resource
     boot = block_devices.boot_volume(step.values)
-    is_foreign = boot and ((volume := step.context.find(boot)) is None or volume.external)
-    if is_foreign or any(map(block_devices.is_made_by_nova, block_devices.mapping(step.values))):
+    is_outside = boot and ((volume := step.context.find(boot)) is None or volume.external)
+    if is_outside or any(map(block_devices.is_made_by_nova, block_devices.mapping(step.values))):
         message = (
             "A volume of {name} is no resource of the stack and is not saved, so no restore is possible."
         )
         hint = "Make it an OS::Cinder::Volume, and give the server its id."
         server.warnings.append(codes.NOT_SAVED(message, name=server.name, hint=hint).as_warning())
         return None
-    if not step["image"]:  # It has no disk of its own.
+    if not step["image"]:  # The server has no disk of its own.
         step.data[SAVED] = {"kind": str(glance.IMAGE), "id": ""}
         return None
     name = shortened(f"{server.physical_name}-{server.started_at:%Y%m%d-%H%M%S-%f}", MAX_NAME_LENGTH)
@@ -43,9 +43,8 @@ def image_named(step: StepContext, name: str, at: tuple[str, ...] = ()) -> Cloud
         step.note("imaged")
         return None
     if not images or any(image["status"] == "killed" for image in images):
-        raise ProblemError(
-            codes.CLOUD_ERROR("The server's image could not be saved. The server is as it was.", at=at)
-        )
+        message = "The server's image could not be saved. The server is as it was."
+        raise ProblemError(codes.CLOUD_ERROR(message, at=at))
     return max(images, key=lambda image: image["status"] == "active")
 
 

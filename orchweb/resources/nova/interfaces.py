@@ -8,9 +8,8 @@ from typing import Any
 from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
-from orchweb.resources import neutron, nova
+from orchweb.resources import fields, neutron, nova
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import fields, rivals
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.neutron import bindings
 from orchweb.resources.neutron.port import EXTRAS
@@ -30,9 +29,8 @@ def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
         at = ("properties", "networks", index)
         yield from fields.at_least_one(entry, "network", "port", "subnet", "allocate_network", at=at)
         yield from fields.at_most_one(entry, "port", "fixed_ip", at=at)
-        if fields.given(entry["allocate_network"]) and (
-            len(entries) > 1 or sum(map(fields.given, entry.values())) > 1
-        ):
+        is_alone = len(entries) == 1 and sum(map(fields.given, entry.values())) == 1
+        if fields.given(entry["allocate_network"]) and not is_alone:
             message = "allocate_network must be the only thing in networks."
             yield codes.CONSTRAINT(message, at=(*at, "allocate_network"))
         if fields.given(entry["port"]) and fields.given(values["security_groups"]):
@@ -70,12 +68,11 @@ def rewire(step: StepContext) -> Step:
             with suppress(NotFoundError):
                 step.cloud.act(nova.SERVER, step.id, CloudAction.DETACH_INTERFACE, {"port_id": port_id})
         return step.wait("its old interfaces to be unplugged")
-    _delete_own(step, [one for one in own_ports(step.data) if one in step.recall("leaving")])
+    _delete_own(step, [own for own in own_ports(step.data) if own in step.recall("leaving")])
     for index, (entry, port) in enumerate(zip(entries, match(entries, ports), strict=True)):
         if port is None:
-            step.cloud.act(
-                nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, attachment(_nic(step, index, entry))
-            )
+            nic = _nic(step, index, entry)
+            step.cloud.act(nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, attachment(nic))
         elif entry not in step.data.get("networks", ()) and not entry["port"] and (extras := _extras(entry)):
             changes = {key: value for key, value in extras.items() if port.get(key) != value}
             step.cloud.update(neutron.PORT, port["id"], changes)
@@ -134,13 +131,8 @@ def _nic(step: StepContext, index: int, entry: Entry) -> dict[str, str]:
 
 def attachment(nic: Mapping[str, str]) -> dict[str, Any]:
     fixed = [{"ip_address": nic["fixed_ip"]}] if "fixed_ip" in nic else None
-    wanted = {
-        "port_id": nic.get("port"),
-        "net_id": nic.get("uuid"),
-        "fixed_ips": fixed,
-        "tag": nic.get("tag"),
-    }
-    return fields.non_empty(wanted)
+    target = {"port_id": nic.get("port"), "net_id": nic.get("uuid")}
+    return fields.non_empty(target | {"fixed_ips": fixed, "tag": nic.get("tag")})
 
 
 def _token(step: StepContext, index: int, entry: Entry) -> str:
@@ -150,17 +142,15 @@ def _token(step: StepContext, index: int, entry: Entry) -> str:
 def _own_port(step: StepContext, index: int, entry: Entry) -> str:
     token = _token(step, index, entry)
     port = None if step.resource.is_new else step.cloud.find(neutron.PORT, token)
-    # One that is plugged in was made for an entry that has since moved to another place in the list.
+    # A port that is plugged in was made for an entry that has since moved within the list.
     while port and step.id and port["device_id"] == step.id:
         port = step.cloud.find(neutron.PORT, token := token + "+")
     if port is None:
         address = fields.non_empty({"subnet_id": entry["subnet"], "ip_address": entry["fixed_ip"]})
-        network = entry["network"] or (step.cloud.get(neutron.SUBNET, entry["subnet"]) or {}).get(
-            "network_id"
-        )
+        subnet = {} if entry["network"] else step.cloud.get(neutron.SUBNET, entry["subnet"]) or {}
         wanted = {
             "name": f"{step.resource.physical_name[:240]}-port-{index}",
-            "network_id": network,
+            "network_id": entry["network"] or subnet.get("network_id"),
             "fixed_ips": [address] if address else None,
             "security_groups": list(filter(None, step["security_groups"])),
         }
@@ -179,25 +169,25 @@ def _extras(entry: Entry) -> dict[str, Any]:
 def own_ports(data: Mapping[str, Any]) -> list[str]:
     try:
         return [str(port["id"]) for port in json.loads(data.get(OWN_PORTS, "[]"))]
-    except (ValueError, LookupError, TypeError):  # It may have come from an export.
+    except (ValueError, LookupError, TypeError):  # The text may have come from an export.
         return []
 
 
 def _keep_own(step: StepContext, port_ids: list[str]) -> None:
-    step.data[OWN_PORTS] = json.dumps([{"id": one} for one in dict.fromkeys(port_ids)])
+    step.data[OWN_PORTS] = json.dumps([{"id": own} for own in dict.fromkeys(port_ids)])
 
 
 def _delete_own(step: StepContext, port_ids: list[str]) -> None:
     for port_id in dict.fromkeys(port_ids):
         step.cloud.delete(neutron.PORT, port_id)
-        _keep_own(step, [one for one in own_ports(step.data) if one != port_id])
+        _keep_own(step, [own for own in own_ports(step.data) if own != port_id])
 
 
 def _disconnect(step: StepContext, entries: list[Entry], ports: list[CloudObject]) -> None:
     for floating_id in filter(None, (entry["floating_ip"] for entry in entries)):
         floating = step.cloud.get(neutron.FLOATING_IP, floating_id)
         is_bound = floating and any(port["id"] == floating["port_id"] for port in ports)
-        if is_bound and not rivals.heirs(step, bindings.claim(floating_id)):
+        if is_bound and not step.heirs(bindings.claim(floating_id)):
             bindings.unbind(step, floating_id)
 
 
@@ -215,6 +205,6 @@ def _fits(entry: Entry, port: CloudObject) -> bool:
     if entry["port"]:
         return bool(entry["port"] == port["id"])
     return entry["network"] in (None, port["network_id"]) and all(
-        not entry[name] or any(one[key] == entry[name] for one in port["fixed_ips"])
+        not entry[name] or any(ip[key] == entry[name] for ip in port["fixed_ips"])
         for name, key in (("subnet", "subnet_id"), ("fixed_ip", "ip_address"))
     )

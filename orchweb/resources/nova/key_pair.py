@@ -9,8 +9,8 @@ from orchweb.hot.values import Value, conceal
 from orchweb.resources import nova
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
-from orchweb.resources.cloud_types.fields import Field, absent, choice, flag, refused, text
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import Field, absent, choice, flag, refused, text
 from orchweb.resources.resource import RESTORED, Resource
 
 
@@ -41,7 +41,7 @@ class KeyPair(ExclusiveType):
         return "keep" if old.data.get("public_key") == saved.get("public_key") else "replace"
 
     def is_own(self, step: StepContext, found: CloudObject) -> bool:
-        """Its id is its name, which its successor has too."""
+        """A key pair's id is its name, which its successor has too."""
         present: str = found["public_key"]
         return present.strip() == str(step.data.get("public_key", present)).strip()
 

@@ -5,22 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from orchweb.cloud.protocol import (
-    CloudAction,
-    CloudError,
-    CloudObject,
-    ConflictError,
-    NotFoundError,
-)
+from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources import neutron, nova
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types.fields import as_texts, non_empty
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.fields import as_texts, non_empty
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.nova import block_devices, handover, images, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
@@ -36,6 +30,7 @@ _NO_REBUILD = codes.UNSUPPORTED_FEATURE(
     "A server that boots from a volume cannot be rebuilt with new user_data.",
     at=("properties", "user_data_update_policy"),
 )
+_KEPT = "It is kept for its disk. Mend it on the cloud, or mark it as unhealthy to have it replaced."
 _POLICIES = {name: f"{name}_update_policy" for name in ("flavor", "image", "user_data")}
 
 
@@ -87,24 +82,15 @@ class Server(ObjectType):
     def foresee_failure(self, resource: Resource) -> Problem | None:
         values = values_of(resource)
         if resource.previous is not None:
-            has_new_data = is_known(values["user_data"]) and values["user_data"] != reveal(
-                resource.previous["user_data"]
-            )
-            return (
-                _NO_REBUILD
-                if has_new_data and not values["image"] and _is_rebuilt_for_data(resource)
-                else None
-            )
+            new_data, old_data = values["user_data"], reveal(resource.previous["user_data"])
+            is_stuck = is_known(new_data) and new_data != old_data and not values["image"]
+            return _NO_REBUILD if is_stuck and _is_rebuilt_for_data(resource) else None
         boot = block_devices.boot_volume(values)
-        if boot and any(
-            old.served and block_devices.boot_volume(values_of(old)) == boot
-            for old in resource.predecessors
-            if old.resource_type is self
-        ):
+        served = (old for old in resource.predecessors if old.resource_type is self and old.served)
+        if boot and any(block_devices.boot_volume(values_of(old)) == boot for old in served):
             message = "The new server cannot boot from the volume while the one that it replaces still does."
-            return codes.CLOUD_ERROR(
-                message, hint="Take the server out in one update, and put it back in the next."
-            )
+            hint = "Take the server out in one update, and put it back in the next."
+            return codes.CLOUD_ERROR(message, hint=hint)
         return None
 
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update"]:
@@ -182,12 +168,8 @@ class Server(ObjectType):
         try:
             super().require_sound(step, found)
         except ProblemError as error:
-            hint = (
-                "It is kept for its disk. Mend it on the cloud, or mark it as unhealthy to have it replaced."
-            )
-            raise ProblemError(
-                replace(error.problems[0], hint=hint if step.resource.served else None)
-            ) from None
+            hint = _KEPT if step.resource.served else None
+            raise ProblemError(replace(error.problems[0], hint=hint)) from None
 
     def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         drift = super().drift(step, found)
@@ -229,22 +211,15 @@ class Server(ObjectType):
             return wait
         step.applied("flavor")
         new_data = "user_data" in step.pending and _is_rebuilt_for_data(step.resource)
-        if (
-            "user_data" in step.pending
-            and step["user_data_update_policy"] == "IGNORE"
-            and step.resource.previous
-        ):
+        is_ignored = "user_data" in step.pending and step["user_data_update_policy"] == "IGNORE"
+        if is_ignored and step.resource.previous:
             step.data.setdefault(_BOOTED_WITH, step.resource.previous["user_data"])
-        if new_data or (
-            "image" in step.pending
-            and (images.to_restore(step.resource) or not images.is_as_wanted(step, found))
-        ):
+        restored = images.to_restore(step.resource)
+        if new_data or ("image" in step.pending and (restored or not images.is_as_wanted(step, found))):
             self._rebuild(step, found, new_data)
             return step.wait("the server to be rebuilt")
         if "admin_pass" in step.pending and step["admin_pass"]:
-            step.cloud.act(
-                self.object_kind, step.id, CloudAction.CHANGE_PASSWORD, {"adminPass": step["admin_pass"]}
-            )
+            self.act(step, CloudAction.CHANGE_PASSWORD, {"adminPass": step["admin_pass"]})
         step.applied("image", "admin_pass")
         if "networks" in step.pending and (wait := handover.make_way(step) or interfaces.rewire(step)):
             return wait
@@ -258,7 +233,7 @@ class Server(ObjectType):
         self.require_sound(step, found)
         if found["status"] == "VERIFY_RESIZE":
             if not step.recall("confirmed"):
-                step.cloud.act(self.object_kind, step.id, CloudAction.CONFIRM_RESIZE)
+                self.act(step, CloudAction.CONFIRM_RESIZE)
                 step.note("confirmed")
         elif self._has_flavor(step, found):
             return None
@@ -266,7 +241,7 @@ class Server(ObjectType):
             message = "The cloud gave up resizing the server. Most often no host has room for the flavor."
             raise ProblemError(codes.CLOUD_ERROR(message, at=("properties", "flavor")))
         else:
-            step.cloud.act(self.object_kind, step.id, CloudAction.RESIZE, {"flavorRef": step["flavor"]})
+            self.act(step, CloudAction.RESIZE, {"flavorRef": step["flavor"]})
             step.note("resized")
             step.note("confirmed", False)
         return step.wait("the server to be resized")
@@ -281,7 +256,7 @@ class Server(ObjectType):
         request = {"imageRef": image} | non_empty(options)
         if new_data:
             request["user_data"] = _encoded(user_data(step.resource, step.context)) or None
-        step.cloud.act(self.object_kind, step.id, CloudAction.REBUILD, request)
+        self.act(step, CloudAction.REBUILD, request)
         step.applied("image", "user_data", "admin_pass")
         step.data.pop(images.RUNS, None)
         if new_data:
@@ -304,7 +279,7 @@ class Server(ObjectType):
             if step.recall(action):
                 message = "The cloud did not {verb} the server, which is {status}."
                 raise ProblemError(codes.CLOUD_ERROR(message, verb=str(action), status=found["status"]))
-            step.cloud.act(self.object_kind, step.id, action)
+            self.act(step, action)
             step.note(action)
             found = self.read(step)
         if found["status"] != status:
@@ -320,18 +295,12 @@ class Server(ObjectType):
             image = images.image_named(step, step.resource.physical_name, ("deletion_policy",))
             if wait := images.wait_for(step, image):
                 return wait
-        given = [
-            device["uuid"]
-            for device in block_devices.mapping(step.values)
-            if device["source_type"] == "volume"
-        ]
+        devices = block_devices.mapping(step.values)
+        given = [device["uuid"] for device in devices if device["source_type"] == "volume"]
         for link in found["os-extended-volumes:volumes_attached"]:
-            if (
-                link["delete_on_termination"]
-                and link["id"] in given
-                and step.context.holders.is_kept(link["id"])
-            ):
-                step.cloud.act(self.object_kind, step.id, CloudAction.KEEP_VOLUME, {"volumeId": link["id"]})
+            would_go = link["delete_on_termination"] and link["id"] in given
+            if would_go and step.context.holders.is_kept(link["id"]):
+                self.act(step, CloudAction.KEEP_VOLUME, {"volumeId": link["id"]})
         interfaces.disconnect(step)
         return None
 
@@ -343,7 +312,7 @@ class Server(ObjectType):
         if step.recall("soft-deleted"):
             if not step.recall("forced"):
                 with suppress(NotFoundError):
-                    step.cloud.act(self.object_kind, step.id, CloudAction.FORCE_DELETE)
+                    self.act(step, CloudAction.FORCE_DELETE)
                 step.note("forced")
             return step.wait("the server to be deleted for good")
         interfaces.clear_up(step)
@@ -351,9 +320,8 @@ class Server(ObjectType):
 
 
 def _has_booted_with(server: Resource, properties: Mapping[str, Value]) -> bool:
-    return _BOOTED_WITH in server.data and reveal(server.data[_BOOTED_WITH]) == reveal(
-        properties["user_data"]
-    )
+    new_data = reveal(properties["user_data"])
+    return _BOOTED_WITH in server.data and reveal(server.data[_BOOTED_WITH]) == new_data
 
 
 def _is_rebuilt_for_data(server: Resource) -> bool:
@@ -361,4 +329,5 @@ def _is_rebuilt_for_data(server: Resource) -> bool:
 
 
 def _encoded(text: str) -> str:
+    """A yaql expression can spell half of a surrogate pair."""
     return b64encode(text.encode(errors="replace")).decode()

@@ -6,9 +6,9 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import Problem
 from orchweb.resources import nova
-from orchweb.resources.cloud_types.fields import Field, integer, text, texts
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import Field, integer, text, texts
 
 _POLICIES = ("anti-affinity", "affinity", "soft-anti-affinity", "soft-affinity")
 
@@ -21,7 +21,7 @@ class ServerGroup(ObjectType):
     properties = {
         "name": text("How its name starts. A suffix always follows, by which it is found after a crash."),
         "policies": texts("Its one policy.", default=[_POLICIES[0]], constraints=[AllowedValues(_POLICIES)]),
-        "rules": Field("map", "Limits for anti-affinity.", keys={"max_server_per_host": integer()}),
+        "rules": Field("map", "Limits for anti-affinity.", keys={"max_server_per_host": integer("")}),
     }
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:

@@ -1,17 +1,7 @@
 """The properties and attributes of `OS::Nova::Server`."""
 
-from orchweb.resources import cinder, glance, neutron, nova
-from orchweb.resources.cloud_types import fields
-from orchweb.resources.cloud_types.fields import (
-    Field,
-    choice,
-    flag,
-    integer,
-    name_of,
-    old_spelling,
-    records,
-    text,
-)
+from orchweb.resources import cinder, fields, glance, neutron, nova
+from orchweb.resources.fields import Field, choice, flag, integer, name_of, old_spelling, records, text
 from orchweb.resources.neutron import port
 from orchweb.resources.software import CONFIG_TRANSPORTS
 

@@ -77,11 +77,8 @@ def collector(resource: Resource, context: Context) -> Value:
 
 def cfn_settings(resource: Resource, context: Context) -> dict[str, Value]:
     # The agent cuts the path at its first dot. The keys alone say which server is asking.
-    names = {
-        "stack_name": resource.stack_path.partition("/")[0],
-        "path": f"{resource.name.replace('.', '_')}.Metadata",
-    }
-    return {**context.poll_access(resource), **names}
+    stack_name, path = resource.stack_path.partition("/")[0], f"{resource.name.replace('.', '_')}.Metadata"
+    return {**context.poll_access(resource), "stack_name": stack_name, "path": path}
 
 
 def mime_part(text: str, subtype: str, filename: str | None) -> MIMEText:

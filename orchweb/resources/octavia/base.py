@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
+from orchweb.resources import fields
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import fields
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
 
@@ -27,9 +27,7 @@ class OctaviaType(ObjectType):
 
     def is_busy_with(self, error: CloudError) -> bool:
         """Octavia also says 409 of a duplicate, which no wait would mend."""
-        return isinstance(error, ConflictError) and any(
-            word in str(error) for word in ("immutable", "PENDING_")
-        )
+        return isinstance(error, ConflictError) and ("immutable" in str(error) or "PENDING_" in str(error))
 
     def before_removal(self, step: StepContext, found: CloudObject) -> Step:
         return self.wait_until_ready(step) if self.is_busy(found) else None

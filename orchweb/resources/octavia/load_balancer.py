@@ -6,7 +6,7 @@ from typing import Any
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources import neutron, octavia
-from orchweb.resources.cloud_types.fields import ENABLED, NAME, absent, integer, name_of, text, texts
+from orchweb.resources.fields import ENABLED, NAME, absent, integer, name_of, text, texts
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 
 

@@ -5,11 +5,10 @@ from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
-from orchweb.resources import neutron, octavia
-from orchweb.resources.cloud_types import fields
+from orchweb.resources import fields, neutron, octavia
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
-from orchweb.resources.cloud_types.fields import ENABLED, Field, choice, integer, name_of, text
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import ENABLED, Field, choice, integer, name_of, text
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 
 _ALGORITHMS = ("ROUND_ROBIN", "LEAST_CONNECTIONS", "SOURCE_IP", "SOURCE_IP_PORT")

@@ -63,7 +63,7 @@ class Operation(Stateful):
 
     @property
     def is_quiet(self) -> bool:
-        """It leaves the root stack's status alone."""
+        """The operation leaves the root stack's status alone."""
         return self.action == Action.SIGNAL or self.target is not None
 
 
@@ -121,7 +121,7 @@ class Cause(models.Model):
 
 
 class Snapshot(models.Model):
-    """A point to restore a stack to. Its status and its files are those of its operation."""
+    """A point to restore a stack to. The status and the files are those of its operation."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     stack = models.ForeignKey(Stack, models.CASCADE, related_name="snapshots")

@@ -70,11 +70,8 @@ def add_cloud(
             _require_unused(actor, name, "be pointed at another project or region")
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
         row.credentials = asdict(account)
-        audit.record(
-            actor,
-            AuditAction.RENEWED_CLOUD if row.pk else AuditAction.ADDED_CLOUD,
-            f"{name} at {row.auth_url}",
-        )
+        action = AuditAction.RENEWED_CLOUD if row.pk else AuditAction.ADDED_CLOUD
+        audit.record(actor, action, f"{name} at {row.auth_url}")
         row.save()
     return row
 
@@ -99,7 +96,7 @@ def set_default_cloud(actor: Membership, name: str) -> None:
 
 @transaction.atomic
 def remove_cloud(actor: Membership, name: str) -> None:
-    """If it was the default, the local cloud is that again."""
+    """If the cloud was the default, the local cloud is that again."""
     require_admin(actor)
     lock_clouds(actor)
     row = _account_named(actor, name)
@@ -110,9 +107,8 @@ def remove_cloud(actor: Membership, name: str) -> None:
 
 def require_admin(actor: Membership) -> None:
     if not actor.is_admin:
-        raise ForbiddenError(
-            "Your role in this project does not allow changes to its clouds. An admin's does."
-        )
+        message = "Your role in this project does not allow changes to its clouds. An admin's does."
+        raise ForbiddenError(message)
 
 
 def _account_named(actor: Membership, name: str) -> CloudAccount:

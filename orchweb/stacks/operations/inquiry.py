@@ -18,7 +18,7 @@ R = TypeVar("R")
 MAX_CALLS = 16
 
 
-def _each(ask: Callable[[T], R], subjects: Sequence[T]) -> list[R]:
+def _ask_all(ask: Callable[[T], R], subjects: Sequence[T]) -> list[R]:
     with ThreadPoolExecutor(MAX_CALLS) as pool:
         return list(pool.map(ask, subjects))
 
@@ -42,7 +42,7 @@ def examined_state(root: Stack) -> StackState:
                     resource.resource_type.observe(draft := resource.draft(), context, names)
                     resource.attributes |= {name: draft.attributes[name] for name in names}
 
-        _each(examine, doubtful)
+        _ask_all(examine, doubtful)
     return state
 
 
@@ -54,9 +54,8 @@ def lost_copies(snapshot: Snapshot) -> list[str]:
         return (cloud.get(*copy) or {}).get("status") not in ("available", "restoring", "active")
 
     try:
-        answers = _each(is_lost, snapshot.copies)
+        answers = _ask_all(is_lost, snapshot.copies)
     except CloudError as error:
-        raise UnsupportedError(
-            f"The cloud {snapshot.stack.cloud} could not be asked. {error.in_full}"
-        ) from None
+        message = f"The cloud {snapshot.stack.cloud} could not be asked. {error.in_full}"
+        raise UnsupportedError(message) from None
     return [object_id for (_, object_id), lost in zip(snapshot.copies, answers, strict=True) if lost]

@@ -30,19 +30,18 @@ def snapshot(actor: Membership, stack: Stack, name: str = "") -> Snapshot:
 
 
 def delete_snapshot(actor: Membership, taken: Snapshot) -> None:
-    """Its backups and images go first, so that a refusal loses track of none."""
+    """The snapshot's backups and images go first, so that a refusal loses track of none."""
     require_writer(actor, taken.stack)
     if taken.operation.in_progress:
         raise BusyError("Deleting in-progress snapshot is not supported.")
     if taken.stack.operations.filter(restores=taken, status=Status.IN_PROGRESS).exists():
         raise BusyError(f"{taken.stack} is being restored to this snapshot.")
-    for kind, object_id in taken.copies:
+    for object_kind, object_id in taken.copies:
         try:
-            cloud_of(taken.stack).delete(kind, object_id)
+            cloud_of(taken.stack).delete(object_kind, object_id)
         except CloudError as error:
-            raise UnsupportedError(
-                f"The snapshot's {kind} {object_id} was not deleted. {error.in_full}"
-            ) from None
+            message = f"The snapshot's {object_kind} {object_id} was not deleted. {error.in_full}"
+            raise UnsupportedError(message) from None
     with changing(actor, taken.stack):
         audit.record(actor, audit.AuditAction.CHANGED_STACK, f"DELETE snapshot {taken} of {taken.stack}")
         taken.delete()
@@ -56,9 +55,8 @@ def _require_complete(taken: Snapshot) -> None:
 def plan_restore(actor: Membership, taken: Snapshot) -> Plan:
     """Refuse whatever `restore` would."""
     _require_complete(taken)
-    return preview(
-        plan_update(actor, taken.stack, taken.operation.revision.load(), restores=taken), Action.RESTORE
-    )
+    blueprint = taken.operation.revision.load()
+    return preview(plan_update(actor, taken.stack, blueprint, restores=taken), Action.RESTORE)
 
 
 def restore(actor: Membership, taken: Snapshot, *, confirmed: str | None = None) -> None:

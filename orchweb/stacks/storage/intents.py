@@ -2,7 +2,7 @@
 
 A create whose answer never came, or whose worker died or stalled, can take effect after its resource has
 made another object or been deleted. So an intent is committed before each one. It is closed by the commit
-that stores the answer. Any other is left for `strays` to sweep up after.
+that stores the answer. Any other is left for `workers.orphans` to sweep up after.
 """
 
 import re
@@ -18,14 +18,7 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from django.utils import timezone
 
-from orchweb.cloud.protocol import (
-    Cloud,
-    CloudError,
-    CloudObject,
-    Fields,
-    ObjectKind,
-    PassingError,
-)
+from orchweb.cloud.protocol import Cloud, CloudError, CloudObject, Fields, ObjectKind, PassingError
 from orchweb.database import bulk, shared_threads
 from orchweb.engine.apply.store import LeaseLostError
 from orchweb.engine.state import Action, ResourceState
@@ -68,12 +61,10 @@ class Intents:
 
 
 def _held_by(resource: ResourceState) -> list[str]:
-    """Its own object, and every other that its stored state names, such as a server's ports."""
+    """The resource's own object, and every other that its stored state names, such as a server's ports."""
     deleting = resource.action is Action.DELETE and resource.deletion_policy != "Retain"
-    if deleting and isinstance(
-        resource.resource_type, KeyPair
-    ):  # Its id is its name, so a late one has the same.
-        return []
+    if deleting and isinstance(resource.resource_type, KeyPair):
+        return []  # A key pair's id is its name, so a late one has the same.
     named = _ID.findall(repr((resource.data, resource.attributes)))
     return sorted({resource.physical_id, *named} - {""})
 
@@ -110,9 +101,8 @@ class _Gate:
             if self._is_committing or self._next is None:
                 return
             batch, self._next, self._is_committing = self._next, None, True
-        shared_threads.submit(partial(self._commit, batch.intents)).add_done_callback(
-            partial(self._end, batch)
-        )
+        commit = shared_threads.submit(partial(self._commit, batch.intents))
+        commit.add_done_callback(partial(self._end, batch))
 
     def _end(self, batch: _Batch, commit: Future[None]) -> None:
         self._is_committing = False
@@ -146,22 +136,22 @@ class _WatchedCloud:
             self._gate.enter()
         return getattr(self._cloud, name)
 
-    def create(self, kind: ObjectKind, fields: Fields, token: str, **within: str) -> CloudObject:
+    def create(self, object_kind: ObjectKind, fields: Fields, token: str, **within: str) -> CloudObject:
         if not (owner := _ID.match(token)):  # A plug-in's own token leads to no resource to ask.
             self._gate.enter()
-            return self._cloud.create(kind, fields, token, **within)
+            return self._cloud.create(object_kind, fields, token, **within)
         intent = {
             "id": (intent_id := uuid4()),
             "resource_id": UUID(owner[0]),
-            "kind": str(kind),
+            "kind": str(object_kind),
             "token": token,
             "parent": within.get("parent", ""),
-            "likeness": {name: fields[name] for name in kind.likeness if name in fields},
+            "likeness": {name: fields[name] for name in object_kind.likeness if name in fields},
             "sweep_at": timezone.now() + FIRST_SWEEP,
         }
         self._gate.enter(intent)
         try:
-            made = self._cloud.create(kind, fields, token, **within)
+            made = self._cloud.create(object_kind, fields, token, **within)
         except CloudError as error:
             if not isinstance(error, PassingError):
                 self._answers[intent_id] = None

@@ -27,9 +27,8 @@ WATCHED_FOR = timedelta(days=1)
 def call_for_due() -> None:
     """Each intent is swept at doubling intervals, on the call of whichever sweeper comes first."""
     now = timezone.now()
-    for key, due, created_at in Intent.objects.filter(sweep_at__lte=now).values_list(
-        "pk", "sweep_at", "created_at"
-    ):
+    intents = Intent.objects.filter(sweep_at__lte=now)
+    for key, due, created_at in intents.values_list("pk", "sweep_at", "created_at"):
         later = now + min(max(now - created_at, FIRST_SWEEP), WATCHED_FOR)
         if Intent.objects.filter(pk=key, sweep_at=due).update(sweep_at=later):
             sweep_intent_soon(key)
@@ -59,10 +58,10 @@ def _sweep(intent: Intent, cloud: Cloud) -> bool:
         return False
     if (kept := Intent.objects.filter(pk=intent.pk).values_list("kept", flat=True).first()) is None:
         return True
-    for stray in set(found) - set(kept):
-        if kind is not nova.KEY_PAIR or not _is_claimed(stray, intent):
+    for orphan in set(found) - set(kept):
+        if kind != nova.KEY_PAIR or not _is_claimed(orphan, intent):
             logger.warning("Deleting the %s that a late call made, with the token %s.", kind, intent.token)
-            cloud.delete(kind, stray, **within)
+            cloud.delete(kind, orphan, **within)
     return True
 
 
@@ -74,9 +73,9 @@ def _made_by(intent: Intent, cloud: Cloud, kind: ObjectKind) -> list[str]:
         member = cloud.find(kind, intent.token, parent=intent.parent)
         return [member["id"]] if member else []
     labelled = cloud.labelled(kind, intent.token)
-    if kind is cinder.VOLUME_BACKUP:  # One is meant to outlive its resource.
-        good = [one for one in labelled if (cloud.get(kind, one) or {}).get("status") == "available"]
-        return [one for one in labelled if good and one != good[0]]
+    if kind == cinder.VOLUME_BACKUP:  # One backup is meant to outlive its resource.
+        good = [backup for backup in labelled if (cloud.get(kind, backup) or {}).get("status") == "available"]
+        return [backup for backup in labelled if good and backup != good[0]]
     return labelled
 
 

@@ -12,7 +12,9 @@ def test_a_server_is_found_at_once_and_takes_its_own_port_with_it(cloud, tenant)
     found = tenant.wait(kinds.SERVER, server, status="ACTIVE")
     assert (found["metadata"], found["tags"]) == ({"a": "1"}, ["web"])
     (port,) = cloud.objects(kinds.PORT, device_id=server)
-    assert [one["addr"] for one in found["addresses"]["private"]] == [port["fixed_ips"][0]["ip_address"]]
+    assert [address["addr"] for address in found["addresses"]["private"]] == [
+        port["fixed_ips"][0]["ip_address"]
+    ]
     assert isinstance(cloud.act(kinds.SERVER, server, CloudAction.CONSOLE_LOG, {"length": 5})["output"], str)
 
     cloud.update(kinds.SERVER, server, {"name": "new", "metadata": {"b": "2"}, "tags": []})
@@ -45,7 +47,7 @@ def test_an_attached_volume_cannot_be_deleted(cloud, tenant):
     assert tenant.wait(kinds.VOLUME, volume, status="available")["metadata"] == {"a": "1"}
     cloud.act(kinds.SERVER, server, CloudAction.ATTACH_VOLUME, {"volumeId": volume})
     found = tenant.wait(kinds.VOLUME, volume, status="in-use")
-    assert [one["server_id"] for one in found["attachments"]] == [server]
+    assert [link["server_id"] for link in found["attachments"]] == [server]
     with pytest.raises(CloudError):
         cloud.delete(kinds.VOLUME, volume)
 
@@ -58,7 +60,7 @@ def test_an_attached_volume_cannot_be_deleted(cloud, tenant):
 def test_a_key_pair_s_id_is_its_name_which_cannot_be_used_twice(cloud, tenant):
     name = f"key-{uuid4().hex}"
     assert tenant.make(kinds.KEY_PAIR, name=name) == cloud.resolve(kinds.KEY_PAIR, name) == name
-    assert [one["id"] for one in cloud.objects(kinds.KEY_PAIR, name=name)] == [name]
+    assert [pair["id"] for pair in cloud.objects(kinds.KEY_PAIR, name=name)] == [name]
     with pytest.raises(ConflictError):
         tenant.make(kinds.KEY_PAIR, name=name)
     cloud.delete(kinds.KEY_PAIR, name)
@@ -68,4 +70,4 @@ def test_a_key_pair_s_id_is_its_name_which_cannot_be_used_twice(cloud, tenant):
 def test_a_server_group_is_known_by_its_name_alone(cloud, tenant):
     group = tenant.make(kinds.SERVER_GROUP, "token", name=(name := uuid4().hex), policy="anti-affinity")
     assert cloud.find(kinds.SERVER_GROUP, "token") is None
-    assert [one["id"] for one in cloud.objects(kinds.SERVER_GROUP, name=name)] == [group]
+    assert [group["id"] for group in cloud.objects(kinds.SERVER_GROUP, name=name)] == [group]

@@ -66,7 +66,7 @@ def test_a_port_gets_a_free_address_from_its_subnet_s_pool(cloud, tenant):
     port = tenant.make(kinds.PORT, network_id=network)
     (fixed,) = cloud.get(kinds.PORT, port)["fixed_ips"]
     assert (fixed["subnet_id"], fixed["ip_address"].rpartition(".")[0]) == (subnet, "192.168.7")
-    assert [one["id"] for one in cloud.objects(kinds.PORT, network_id=network)] == [port]
+    assert [port["id"] for port in cloud.objects(kinds.PORT, network_id=network)] == [port]
     with pytest.raises(ConflictError):
         tenant.make(kinds.PORT, network_id=network, fixed_ips=[fixed])
 
@@ -86,7 +86,10 @@ def test_what_is_in_use_cannot_be_deleted(cloud, tenant):
 def test_a_group_starts_with_egress_rules_and_refuses_a_rule_twice(cloud, tenant):
     group = tenant.make(kinds.SECURITY_GROUP, name="web")
     rules = cloud.get(kinds.SECURITY_GROUP, group)["security_group_rules"]
-    assert {(one["direction"], one["ethertype"]) for one in rules} == {("egress", "IPv4"), ("egress", "IPv6")}
+    assert {(rule["direction"], rule["ethertype"]) for rule in rules} == {
+        ("egress", "IPv4"),
+        ("egress", "IPv6"),
+    }
     rule = {"security_group_id": group, "direction": "ingress", "protocol": "icmp"}
     tenant.make(kinds.SECURITY_GROUP_RULE, **rule)
     with pytest.raises(ConflictError):

@@ -75,18 +75,22 @@ class StandIn(ThreadingHTTPServer):
         if token not in self.tokens:
             return 401, {"error": {"message": "The token has expired."}}, {}
         plural, *below = rest[1:]
-        things, one = self.things[plural], plural[:-1]
+        things, singular = self.things[plural], plural[:-1]
         if method == "GET" and below in ([], ["detail"]):
             return 200, self._page(service, plural, query), {}
         if not below:
-            made = self.add(plural, **body[one], **({"addresses": {}} if plural == "servers" else {}))
+            made = self.add(plural, **body[singular], **({"addresses": {}} if plural == "servers" else {}))
             self._ready_at[made["id"]] = time.monotonic() + self.build_seconds
-            return 201, {one: self._shown(made)}, {}
+            return 201, {singular: self._shown(made)}, {}
         if below[0] not in things:
-            return 404, {"NeutronError": {"message": f"There is no {one} {below[0]}."}}, {}
+            return 404, {"NeutronError": {"message": f"There is no {singular} {below[0]}."}}, {}
         if below[1:] == ["action"]:
             return 200, {"output": self.console}, {}
-        return 200, {one: things.pop(below[0]) if method == "DELETE" else self._shown(things[below[0]])}, {}
+        return (
+            200,
+            {singular: things.pop(below[0]) if method == "DELETE" else self._shown(things[below[0]])},
+            {},
+        )
 
     def _shown(self, thing):
         is_ready = self._ready_at.get(thing["id"], 0) <= time.monotonic()
@@ -107,7 +111,7 @@ class StandIn(ThreadingHTTPServer):
     def _page(self, service, plural, query):
         ids = list(self.things[plural])
         start = ids.index(query["marker"]) + 1 if "marker" in query else 0
-        page = {plural: [self.things[plural][one] for one in ids[start : start + PAGE]]}
+        page = {plural: [self.things[plural][object_id] for object_id in ids[start : start + PAGE]]}
         if ids[start + PAGE :]:
             # As behind a proxy, the link names a port that is not the public one.
             link = f"http://127.0.0.1:1/{plural}?{urlencode({'marker': ids[start + PAGE - 1]})}"
@@ -125,8 +129,8 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         with cloud.lock:
             cloud.seen.append((self.command, path, self.headers))
-            due = (one for one in cloud.faults if one.times and one.method == self.command)
-            fault = next((one for one in due if path.rstrip("/").endswith(one.ending)), None)
+            due = (queued for queued in cloud.faults if queued.times and queued.method == self.command)
+            fault = next((queued for queued in due if path.rstrip("/").endswith(queued.ending)), None)
             if not fault or fault.takes_effect:
                 token = self.headers["X-Auth-Token"]
                 status, answer, headers = cloud.answer(

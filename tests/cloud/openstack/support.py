@@ -47,4 +47,4 @@ def collect(folder, settings):
 
 
 def inputs_of(config):
-    return {one["name"]: one["value"] for one in config["inputs"]}
+    return {given["name"]: given["value"] for given in config["inputs"]}

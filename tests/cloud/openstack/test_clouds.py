@@ -105,8 +105,8 @@ def test_a_member_may_test_a_cloud_but_only_an_admin_changes_it_and_that_is_reco
             change(plain, argument)
         change(member, argument)
     trail = member.project.audit_entries.reverse()
-    assert [one.deed for one in trail] == ["added-cloud", "renewed-cloud", "chose-cloud", "removed-cloud"]
-    assert {one.username for one in trail} == {member.user.username}
+    assert [entry.deed for entry in trail] == ["added-cloud", "renewed-cloud", "chose-cloud", "removed-cloud"]
+    assert {entry.username for entry in trail} == {member.user.username}
 
 
 @pytest.mark.parametrize("status", [None, 503])
@@ -132,7 +132,7 @@ def test_names_are_checked_on_the_stack_s_cloud_before_anything_is_built(stacks,
     main = hot({"vm": resource("OS::Nova::Server", flavor="c2.hugo", image="debian")})
     with pytest.raises(InvalidError) as caught:
         stacks.create(main, options=far)
-    assert [one.hint for one in caught.value.diagnostics] == ["Did you mean c2.huge?"]
+    assert [diagnostic.hint for diagnostic in caught.value.diagnostics] == ["Did you mean c2.huge?"]
 
     stand_in.fail("GET", "/flavors/detail", 429, {"Retry-After": "300"})
     with pytest.raises(operations.RefusedError, match="Out of order"):
@@ -151,7 +151,7 @@ def test_rest_manages_clouds_and_shows_no_credential(member, stand_in):
     assert post("/clouds/far/test").json()["ok"] is True
     assert post("/clouds/near/test").status_code == 404
     listed = client.get(f"{base}/clouds")
-    assert [(one["name"], one["default"]) for one in listed.json()["clouds"]] == [
+    assert [(cloud["name"], cloud["default"]) for cloud in listed.json()["clouds"]] == [
         ("local", False),
         ("far", True),
     ]
@@ -160,7 +160,7 @@ def test_rest_manages_clouds_and_shows_no_credential(member, stand_in):
     assert post("/stacks", stack_name="a", template=EMPTY).status_code == 201
     assert post("/stacks", stack_name="b", template=EMPTY, cloud="local").status_code == 201
     shown = client.get(f"{base}/stacks").json()["stacks"]
-    assert {one["stack_name"]: one["cloud"] for one in shown} == {"a": "far", "b": "local"}
+    assert {cloud["stack_name"]: cloud["cloud"] for cloud in shown} == {"a": "far", "b": "local"}
     assert client.delete(f"{base}/clouds/far").status_code == 409
 
 
@@ -190,7 +190,7 @@ def test_the_command_adds_a_cloud_and_deploys_to_it(tmp_path, stand_in):
         assert (added.returncode, "Signed in" in added.stdout) == (0, True), added.stderr
         deploy = ("deploy", "a", "-t", tmp_path / "main.yaml", "--cloud")
         assert site.report(*deploy, "prod")["status"] == "CREATE_COMPLETE"
-        assert [one["name"] for one in stand_in.things["networks"].values()] == ["mine"]
+        assert [network["name"] for network in stand_in.things["networks"].values()] == ["mine"]
         assert "cannot move" in site.call(*deploy, "local").stderr
         assert "prod" in site.call("list").stdout
         assert "stacks are on it" in site.call("cloud", "remove", "prod").stderr

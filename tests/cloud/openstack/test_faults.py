@@ -27,7 +27,7 @@ def cloud(stand_in):
 @pytest.mark.parametrize("kind", [kinds.NETWORK, kinds.IMAGE, kinds.FLAVOR, kinds.VOLUME])
 def test_a_list_has_every_page(stand_in, cloud, kind):
     ids = [stand_in.add(f"{kind}s", name=f"n{number}")["id"] for number in range(10)]
-    assert [one["id"] for one in cloud.objects(kind)] == ids
+    assert [found["id"] for found in cloud.objects(kind)] == ids
     assert cloud.resolve(kind, "n9") == ids[9]
 
 
@@ -125,7 +125,7 @@ def test_a_refusal_has_the_cloud_s_words_and_request_id(stand_in, cloud, status,
 def test_threads_share_one_sign_in(stand_in, cloud):
     with ThreadPoolExecutor(16) as pool:
         made = list(pool.map(lambda n: cloud.create(kinds.NETWORK, {"name": str(n)}, str(n)), range(32)))
-    assert [one["name"] for one in made] == [str(n) for n in range(32)]
+    assert [found["name"] for found in made] == [str(n) for n in range(32)]
     assert (len(stand_in.things["networks"]), stand_in.count("POST", "/auth/tokens")) == (32, 1)
 
 

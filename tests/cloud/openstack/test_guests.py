@@ -123,7 +123,8 @@ def test_only_a_real_cloud_refuses_a_transport_and_by_name(stacks, stand_in, far
         "handle": resource("WaitConditionHandle", signal_transport="ZAQAR_SIGNAL"),
     }
     found = [
-        (one.path.rpartition(".")[2], one.arguments["value"]) for one in refusals(stacks, far, resources)
+        (diagnostic.path.rpartition(".")[2], diagnostic.arguments["value"])
+        for diagnostic in refusals(stacks, far, resources)
     ]
     assert found == [
         ("software_config_transport", "POLL_TEMP_URL"),

@@ -31,7 +31,7 @@ def test_a_volume_follows_its_server_through_a_replacement(stacks, cloud):
         )
 
     stack = stacks.update(stacks.create(template("one")), template("two"))
-    [[link]] = (one["attachments"] for one in cloud.objects(kinds.VOLUME))
+    [[link]] = (disk["attachments"] for disk in cloud.objects(kinds.VOLUME))
     assert (link["server_id"], link["device"]) == (stacks.ids(stack)["box"], "/dev/vdc")
 
 

@@ -131,7 +131,9 @@ def test_a_group_that_a_failed_update_never_reached_is_not_scaled(stacks):
 def test_a_member_that_fails_to_scale_is_a_cause(stacks):
     stack = stacks.create(scaling(member={"fail": True}, min_size=0, desired_capacity=0))
     assert fire(stacks, stack)["size"] == 0
-    assert [one.code for one in stacks.report(stack).diagnostics if one.is_error] == ["resource-failed"]
+    assert [diagnostic.code for diagnostic in stacks.report(stack).diagnostics if diagnostic.is_error] == [
+        "resource-failed"
+    ]
 
 
 def test_a_policy_whose_group_is_not_there_says_so(stacks):
@@ -167,4 +169,4 @@ def test_the_url_of_a_policy_is_secret(stacks):
     ],
 )
 def test_a_mistake_is_reported_at_its_property(options, path):
-    assert [one.path for one in diagnostics(scaling(**options))] == [f"resources.{path}"]
+    assert [diagnostic.path for diagnostic in diagnostics(scaling(**options))] == [f"resources.{path}"]

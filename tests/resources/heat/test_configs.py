@@ -77,6 +77,6 @@ def test_a_changed_config_is_replaced_and_no_record_outlives_its_resource(stacks
     stored = SoftwareConfig.objects.filter(project=stacks.member.project)
     stack = stacks.create(hot({"config": resource("CloudConfig", cloud_config={"a": 1})}))
     stacks.update(stack, hot({"config": resource("CloudConfig", cloud_config={"a": 2})}))
-    assert [one.config for one in stored.all()] == ["#cloud-config\na: 2\n"]
+    assert [config.config for config in stored.all()] == ["#cloud-config\na: 2\n"]
     stacks.do("delete", stack)
     assert not stored.exists()

@@ -31,7 +31,10 @@ def test_heats_export_is_adopted_and_an_unchanged_update_redoes_nothing(stacks):
 
 def test_our_own_export_is_adopted_with_the_same_ids(stacks):
     old = stacks.create(TEMPLATE)
-    ids = {one.address: one.physical_id for one in old.all_resources.exclude(kind__regex="Group|Chain")}
+    ids = {
+        resource.address: resource.physical_id
+        for resource in old.all_resources.exclude(kind__regex="Group|Chain")
+    }
     stack = adopt(stacks, TEMPLATE, json.loads(json.dumps(operations.abandon(stacks.member, old))))
     assert stacks.outputs(stack) == OUTPUTS
     assert ids.items() <= stacks.ids(stack).items()

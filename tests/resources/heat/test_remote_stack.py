@@ -75,7 +75,7 @@ def test_another_cloud_is_refused_by_name_though_the_template_is_valid(stacks, n
     error = refusal(stacks, main)
     assert error.path == f"resources.remote.properties.context.{name}"
     assert f'{name} "Elsewhere"' in error.message
-    assert [one.severity for one in diagnostics(main)] == ["note"]
+    assert [diagnostic.severity for diagnostic in diagnostics(main)] == ["note"]
 
 
 def test_its_own_time_limit_ends_the_waits_inside_it(stacks):

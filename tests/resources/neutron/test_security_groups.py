@@ -14,7 +14,7 @@ def template(*rules, **others):
 
 def rules(cloud):
     found = cloud.objects(kinds.SECURITY_GROUP_RULE)
-    return {(one["direction"], one["port_range_min"] or one["ethertype"]): one["id"] for one in found}
+    return {(item["direction"], item["port_range_min"] or item["ethertype"]): item["id"] for item in found}
 
 
 def test_an_update_leaves_alone_the_rules_that_stay_and_those_of_others(stacks, cloud):

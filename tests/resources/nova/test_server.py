@@ -7,6 +7,7 @@ from tests.resources.infrastructure import NETWORK, cause, held, neutron, server
 from tests.resources.support import attr, ref
 from tests.support import hot, resource
 
+HALF_A_PAIR = {"yaql": {"expression": r'"\ud800"', "data": 1}}
 REPLACED = ["create server", "delete server"]
 
 
@@ -73,7 +74,9 @@ def test_a_replacement_takes_over_the_address_and_a_rollback_returns_it(stacks, 
         )
 
     def servers():
-        return {one["id"]: one["addresses"]["private"][0]["addr"] for one in cloud.objects(kinds.SERVER)}
+        return {
+            server["id"]: server["addresses"]["private"][0]["addr"] for server in cloud.objects(kinds.SERVER)
+        }
 
     stack = stacks.create(template("one"))
     [address] = servers().values()
@@ -88,7 +91,7 @@ def test_a_replacement_takes_over_the_address_and_a_rollback_returns_it(stacks, 
 def test_an_interface_gets_its_floating_ip(stacks, cloud):
     box = server(networks=[{"subnet": "private-subnet", "floating_ip": ref("floating")}])
     stack = stacks.create(hot({"floating": neutron("FloatingIP", floating_network="public"), "box": box}))
-    roles = [one["OS-EXT-IPS:type"] for one in shown(stacks, stack, "box")["addresses"]["private"]]
+    roles = [address["OS-EXT-IPS:type"] for address in shown(stacks, stack, "box")["addresses"]["private"]]
     assert roles == ["fixed", "floating"]
 
 
@@ -99,7 +102,7 @@ def test_block_devices_boot_it_and_go_with_it_only_if_asked(stacks, cloud):
         {"swap_size": 64},
     ]
     stack = stacks.create(hot({"disk": volume(), "box": server(image=None, block_device_mapping_v2=devices)}))
-    assert [one["attachments"][0]["device"] for one in cloud.objects(kinds.VOLUME)] == [
+    assert [disk["attachments"][0]["device"] for disk in cloud.objects(kinds.VOLUME)] == [
         "/dev/vdb",
         "/dev/vda",
     ]
@@ -119,16 +122,28 @@ def test_a_server_in_error_shows_its_fault_at_the_flavor_and_is_replaced(stacks,
     assert found.message == "The server is in error: No valid host was found."
     assert found.path == "resources.box.properties.flavor"
     stacks.do("retry", stack)
-    assert [one["status"] for one in cloud.objects(kinds.SERVER)] == ["ACTIVE"]
+    assert [server["status"] for server in cloud.objects(kinds.SERVER)] == ["ACTIVE"]
 
 
 def test_suspend_and_resume_reach_the_cloud(stacks, cloud):
     stack = stacks.create(hot({"box": server()}))
     for action, status in (("suspend", "SUSPENDED"), ("resume", "ACTIVE")):
         assert stacks.do(action, stack).status == "COMPLETE"
-        assert [one["status"] for one in cloud.objects(kinds.SERVER)] == [status]
+        assert [server["status"] for server in cloud.objects(kinds.SERVER)] == [status]
 
 
 def test_the_policy_snapshot_leaves_an_image(stacks, cloud):
     stacks.do("delete", stacks.create(hot({"box": server() | {"deletion_policy": "Snapshot"}})))
     assert list(held(cloud)) == [kinds.IMAGE]
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        server(user_data=HALF_A_PAIR, user_data_format="RAW"),
+        neutron("Net", value_specs={"segment_id": HALF_A_PAIR}),
+    ],
+    ids=["sent to a guest", "sealed in the ledger"],
+)
+def test_half_a_surrogate_pair_that_an_expression_spells_is_no_crash(stacks, definition):
+    assert stacks.create(hot({"odd": definition})).state == "CREATE_COMPLETE"

@@ -19,7 +19,9 @@ NET = resource("OS::Neutron::Net", name="mine")
 
 @pytest.fixture
 def networks(member):
-    return lambda: [one["id"] for one in local_cloud(member.project_id).objects(kinds.NETWORK, name="mine")]
+    return lambda: [
+        network["id"] for network in local_cloud(member.project_id).objects(kinds.NETWORK, name="mine")
+    ]
 
 
 @pytest.fixture

@@ -17,11 +17,11 @@ class Census:
 
     def __init__(self, cloud):
         self._cloud, self._old = cloud, set()
-        self._old = {one["id"] for found in self.new().values() for one in found}
+        self._old = {item["id"] for found in self.new().values() for item in found}
 
     def new(self):
         found = {
-            kind: [one for one in self._cloud.objects(kind) if one["id"] not in self._old]
+            kind: [found for found in self._cloud.objects(kind) if found["id"] not in self._old]
             for kind in kinds.ALL
             if kind not in _UNCOUNTED
         }

@@ -40,7 +40,7 @@ def test_a_restore_brings_back_an_attached_volume_and_its_server(site, census, d
     [after], [disk], [image] = made[kinds.SERVER], made[kinds.VOLUME], made[kinds.IMAGE]
     assert (after["id"], after["image"]["id"]) == (before["id"], image["id"])
     assert disk["metadata"]["src_backup_id"] == made[kinds.VOLUME_BACKUP][0]["id"]
-    assert [one["server_id"] for one in disk["attachments"]] == [after["id"]]
+    assert [link["server_id"] for link in disk["attachments"]] == [after["id"]]
     site.delete()
     assert census.new() == {}
 
@@ -55,7 +55,7 @@ def test_a_locked_server_is_taken_back_with_its_floating_ip(site, census, cloud,
 
     def linked():
         made = census.new()
-        return [one["id"] for one in made[kinds.SERVER]], made[kinds.FLOATING_IP][0]["port_id"]
+        return [server["id"] for server in made[kinds.SERVER]], made[kinds.FLOATING_IP][0]["port_id"]
 
     deploy(parts("one"))
     before = linked()
@@ -101,7 +101,7 @@ def test_a_port_and_a_key_pair_are_replaced_under_a_fixed_address_and_name_and_c
     deploy(parts(False))
     before, changed = linked(), parts(True, mac_address="fa:16:3e:77:00:40")
     report = deploy(failing_after(changed), "--rollback")
-    assert [one["resource"] for one in report["diagnostics"]] == ["bad"]
+    assert [diagnostic["resource"] for diagnostic in report["diagnostics"]] == ["bad"]
     assert (report["status"], linked()) == ("ROLLBACK_COMPLETE", before)
     assert deploy(changed)["status"] == "UPDATE_COMPLETE"
     assert [old == new for old, new in zip(before, linked(), strict=True)] == [False, True, False]

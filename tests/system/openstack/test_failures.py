@@ -31,7 +31,7 @@ def test_the_flavor_that_no_host_fits_is_a_located_diagnostic_with_nova_s_fault(
 def test_misspelt_names_are_refused_before_anything_is_built(site, census):
     misspelt = server(flavor="m1.tinny", image="ciros", key_name="defalt", networks=[{"network": "privat"}])
     write(site.folder, {"main.yaml": hot({"net": resource("OS::Neutron::Net"), "vm": misspelt})})
-    hints = {one["hint"] for one in site.deploy(site.folder / "main.yaml")["diagnostics"]}
+    hints = {diagnostic["hint"] for diagnostic in site.deploy(site.folder / "main.yaml")["diagnostics"]}
     assert hints == {f"Did you mean {name}?" for name in ("m1.tiny", "cirros", "default", "private")}
     assert census.new() == {}
 

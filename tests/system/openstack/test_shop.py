@@ -27,7 +27,7 @@ def counts(made):
 
 
 def ids(made, kind):
-    return {one["id"] for one in made[kind]}
+    return {found["id"] for found in made[kind]}
 
 
 def test_a_nested_stack_survives_kills_is_updated_and_leaves_nothing(tmp_path, census):
@@ -64,9 +64,9 @@ def test_a_nested_stack_survives_kills_is_updated_and_leaves_nothing(tmp_path, c
             now = census.new()
             assert counts(now) == ONE_EACH | {kinds.SERVER: 2, kinds.PORT: 4}
             assert all(ids(now, kind) <= ids(made, kind) for kind in now)
-            assert {(one["status"], one["flavor"]["original_name"]) for one in now[kinds.SERVER]} == {
-                ("ACTIVE", "m1.small")
-            }
+            assert {
+                (server["status"], server["flavor"]["original_name"]) for server in now[kinds.SERVER]
+            } == {("ACTIVE", "m1.small")}
             assert (now[kinds.VOLUME][0]["size"], now[kinds.VOLUME][0]["status"]) == (2, "in-use")
             assert now[kinds.POOL][0]["lb_algorithm"] == "SOURCE_IP"
 

@@ -71,7 +71,9 @@ def test_a_server_is_rebuilt_rewired_suspended_and_checked(site, cloud, census):
     assert cloud.get(kinds.SERVER, first["vm"])["status"] == "SUSPENDED"
     assert act("resume")["status"] == "RESUME_COMPLETE"
     cloud.update(kinds.NETWORK, first["net"], {"admin_state_up": False})
-    assert [(one["code"], one["resource"]) for one in act("check")["diagnostics"]] == [("drift", "net")]
+    assert [(diagnostic["code"], diagnostic["resource"]) for diagnostic in act("check")["diagnostics"]] == [
+        ("drift", "net")
+    ]
 
     site.delete()
     assert census.new() == {}

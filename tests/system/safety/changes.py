@@ -76,7 +76,7 @@ def add_floating(design, dice):
 
 def _bindings(design):
     """Every way to bind a floating IP to a host that has none."""
-    taken = {one.host for one in design.floating.values()}
+    taken = {floating.host for floating in design.floating.values()}
     for label, host in design.hosts.items():
         if host.lan == "front" and label not in taken:
             forms = ("port_id", "association", "server") if host.port else ("server",)
@@ -152,7 +152,9 @@ def resize_host(design, dice):
 
 
 def readdress_port(design, dice):
-    host = dice.one_of(one for one in design.hosts.values() if one.lan == "back" and one.port and one.address)
+    host = dice.one_of(
+        host for host in design.hosts.values() if host.lan == "back" and host.port and host.address
+    )
     if host:
         host.address = dice.address()
     return host and f"give {host.port} another address"
@@ -167,7 +169,9 @@ def scale(design, dice):
 
 def remove_member(design, dice, modes):
     """A removal counts only if it names a member that exists, so it comes before any other change."""
-    fit = (key for key, one in design.groups.items() if one.kind != "scaling" and one.removal_mode in modes)
+    fit = (
+        key for key, group in design.groups.items() if group.kind != "scaling" and group.removal_mode in modes
+    )
     if label := dice.one_of(fit):
         group = design.groups[label]
         group.removed.append(dice.choice(group.indexes))

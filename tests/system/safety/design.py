@@ -49,7 +49,9 @@ class Group:
         """What tells the members' objects apart in the cloud. A scaling group has nothing that does."""
         if self.kind == "scaling":
             return ["x"] * self.count
-        return [one for one in range(self.count + len(self.removed)) if one not in self.removed][: self.count]
+        return [index for index in range(self.count + len(self.removed)) if index not in self.removed][
+            : self.count
+        ]
 
 
 @dataclass(frozen=True)

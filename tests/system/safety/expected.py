@@ -51,8 +51,12 @@ def _disks(design):
 
 
 def _floating(design):
-    for label, one in design.floating.items():
-        yield label, "floating IP", [("leads to", one.host and (design.hosts[one.host].port or one.host))]
+    for label, floating in design.floating.items():
+        yield (
+            label,
+            "floating IP",
+            [("leads to", floating.host and (design.hosts[floating.host].port or floating.host))],
+        )
 
 
 def _balancer(design):
@@ -69,7 +73,7 @@ def _groups(design):
     for label, group in design.groups.items():
         note = _note(design, label)
         for index in group.indexes:
-            port, host, disk = (f"{label}-{index}-{one}" for one in ("port", "host", "disk"))
+            port, host, disk = (f"{label}-{index}-{part}" for part in ("port", "host", "disk"))
             yield disk, "volume", [note, ("is attached to", group.of_nodes and host)]
             if group.of_nodes:
                 yield host, "server", [note, ("has the flavor", "m1.tiny")]

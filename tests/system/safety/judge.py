@@ -54,9 +54,13 @@ class Judge:
     def observe(self, records, doomed):
         """Check what has gone since the last records, and return it."""
         gone = {
-            one for one in self.now.things - records.things if one.kind != "word" and one.label != LOOSE_PORT
+            thing
+            for thing in self.now.things - records.things
+            if thing.kind != "word" and thing.label != LOOSE_PORT
         }
-        self.blame("plan", *sorted(f"{_name(one)} went unannounced" for one in gone if one.id not in doomed))
+        self.blame(
+            "plan", *sorted(f"{_name(thing)} went unannounced" for thing in gone if thing.id not in doomed)
+        )
         self.now = records
         return gone
 
@@ -66,14 +70,16 @@ class Judge:
         for volume, size in self.now.sizes.items():
             if (disk := design.disks.get(volume.label)) and size < disk.size:
                 self.blame("update", f"{volume.label} has {size} GB, and not {disk.size}")
-        lasted, remade = {one.label for one in self.good.things & self.now.things}, self._remade
+        lasted, remade = {thing.label for thing in self.good.things & self.now.things}, self._remade
         self.design, self.good, self._remade = design, self.now, set()
         return lasted, remade
 
     def kept(self, promise):
         """The objects of the last good files are there, and not others in their place."""
         lost = self.good.things - self.now.things
-        self.blame(promise, *sorted(f"{_name(one)} is lost" for one in lost if one.label not in self._remade))
+        self.blame(
+            promise, *sorted(f"{_name(thing)} is lost" for thing in lost if thing.label not in self._remade)
+        )
 
     def rolled_back(self, before):
         """What an earlier failed update made may be left over, with whatever it is now linked to."""
@@ -81,18 +87,18 @@ class Judge:
         others = self.now.things - self.good.things
         left_over = self.now.linked_to(before.things & others, among=others)
         # One with the label of a remade object may as well be that object.
-        unsure = {one.label for one in left_over} & self._remade
-        found = self.now.by_label(without={one for one in left_over if one.label not in unsure})
+        unsure = {thing.label for thing in left_over} & self._remade
+        found = self.now.by_label(without={thing for thing in left_over if thing.label not in unsure})
         self._compare("rollback", facts_of(self.design), found, excused=unsure)
 
     def stayed_at(self, design, before):
         """After a rollback to files whose clean-up is unfinished."""
         found = self.now.by_label()
         self._compare("rollback", facts_of(design), found, excused={label for label, *_ in found})
-        self.blame("rollback", *sorted(f"{_name(one)} is new" for one in self.now.things - before.things))
+        self.blame("rollback", *sorted(f"{_name(thing)} is new" for thing in self.now.things - before.things))
 
     def emptied(self):
-        self.blame("delete", *sorted(f"{_name(one)} is left" for one in self.now.things))
+        self.blame("delete", *sorted(f"{_name(thing)} is left" for thing in self.now.things))
 
     def _compare(self, promise, wanted, found, excused=()):
         missing = [f"missing: {_sentence(fact)}" for fact in wanted - found]
@@ -106,9 +112,11 @@ class Judge:
 
 def differences(flat, nested):
     """Each is a list with what `Judge.built` returned at the end of each episode."""
-    for number, ((one, free), (other, also_free)) in enumerate(zip(flat, nested, strict=False), 1):
-        for label in sorted((one ^ other) - free - also_free):
-            where = "flat" if label in one else "nested"
+    for number, ((flat_labels, free), (nested_labels, also_free)) in enumerate(
+        zip(flat, nested, strict=False), 1
+    ):
+        for label in sorted((flat_labels ^ nested_labels) - free - also_free):
+            where = "flat" if label in flat_labels else "nested"
             yield Fault("nesting", f"in episode {number}, {label} lasted only in the {where} stack")
     if len(flat) != len(nested):
         yield Fault(

@@ -194,8 +194,8 @@ def _groups(design, prefix):
 def node_template():
     """It fails at the end if `doomed` is its own name."""
     names = ("name", "note", "edition", "doomed", "net", "subnet")
-    name, note, edition, doomed, net, subnet = ({"get_param": one} for one in names)
-    port, host, disk = ({"list_join": ["-", [name, one]]} for one in ("port", "host", "disk"))
+    name, note, edition, doomed, net, subnet = ({"get_param": name} for name in names)
+    port, host, disk = ({"list_join": ["-", [name, part]]} for part in ("port", "host", "disk"))
     server = {"name": host, "image": "cirros", "flavor": "m1.tiny", "user_data": edition}
     server |= {"metadata": {"note": note}, "networks": [{"port": {"get_resource": "port"}}]}
     resources = {
@@ -210,7 +210,7 @@ def node_template():
     }
     resources = {key: {"type": kind, "properties": given} for key, (kind, given) in resources.items()}
     resources["trap"] |= {"depends_on": "attachment", "condition": {"equals": [name, doomed]}}
-    return {"parameters": {one: {"type": "string"} for one in names}, "resources": resources}
+    return {"parameters": {name: {"type": "string"} for name in names}, "resources": resources}
 
 
 def _given(**properties):

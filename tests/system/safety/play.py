@@ -128,7 +128,7 @@ class Play:
         self.endings.append(self.judge.built(design))
 
     def _refused_delete(self):
-        subnets = [one for one in self.judge.now.things if one.label == "back_subnet"]
+        subnets = [thing for thing in self.judge.now.things if thing.label == "back_subnet"]
         with self._obstacle("back_subnet", subnets[0]):
             self._delete("DELETE_FAILED")
 
@@ -168,7 +168,7 @@ class Play:
         self._tell(f"  cancel{' with rollback' * rollback}")
         self.judge.observe(self._records(), plan.doomed)
         if rollback:
-            new = frozenset(one.id for one in self.judge.now.things - before.things)
+            new = frozenset(thing.id for thing in self.judge.now.things - before.things)
             plan = self._stack.plan("rollback") or Plan(new, new)
             self.judge.allow_for(plan)
         self._stack.cancel(rollback)
@@ -179,7 +179,9 @@ class Play:
         self.judge.now = self._records()
         plan = self._stack.plan("delete")
         self._stack.delete()
-        self._end("delete", state, doomed=plan.doomed if plan else {one.id for one in self.judge.now.things})
+        self._end(
+            "delete", state, doomed=plan.doomed if plan else {thing.id for thing in self.judge.now.things}
+        )
 
     def _end(self, promise, *states, doomed):
         """Wait for the operation. Return its state, and what it has deleted."""

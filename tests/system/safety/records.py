@@ -14,7 +14,7 @@ LOOSE_PORT = "a port that serves nothing"
 @dataclass(frozen=True)
 class Thing:
     kind: str
-    """A `ObjectKind`, or `word` for a RandomString, which shows in the metadata of volumes."""
+    """An `ObjectKind`, or `word` for a RandomString, which shows in the metadata of volumes."""
     id: str
     label: str
     public_key: str = ""
@@ -39,14 +39,14 @@ class Records:
 
     def linked_to(self, things, among):
         """These things, and those others that a chain of links joins to them."""
-        links = [{one, other} for one, _, other in self.facts if {one, other} <= among]
+        links = [{start, end} for start, _, end in self.facts if {start, end} <= among]
         found = set(things)
-        while more := {one for link in links if link & found for one in link} - found:
+        while more := {end for link in links if link & found for end in link} - found:
             found |= more
         return found
 
     def named(self, label):
-        [thing] = (one for one in self.things if one.label == label)
+        [thing] = (thing for thing in self.things if thing.label == label)
         return thing
 
 
@@ -108,11 +108,11 @@ class _Reader:
                 self._say(owner, "is noted", " ".join(found["tags"]))
             else:
                 owner, relation = device, "has a port in"
-            for one in found["fixed_ips"]:
-                self._by_address[found["id"], one["ip_address"]] = owner
-                self._say(owner, relation, one["subnet_id"])
-                if 1 < int(one["ip_address"].rpartition(".")[2]) < FIRST_AUTOMATIC:
-                    self._say(owner, "has the address", one["ip_address"])
+            for address in found["fixed_ips"]:
+                self._by_address[found["id"], address["ip_address"]] = owner
+                self._say(owner, relation, address["subnet_id"])
+                if 1 < int(address["ip_address"].rpartition(".")[2]) < FIRST_AUTOMATIC:
+                    self._say(owner, "has the address", address["ip_address"])
 
     def _volumes(self):
         for volume, found in self._ours(kinds.VOLUME):
@@ -135,9 +135,9 @@ class _Reader:
             self._say(balancer, "is in", found["vip_subnet_id"])
         for pool, found in self._ours(kinds.POOL):
             self._say(pool, "is in", found["loadbalancers"][0]["id"])
-            for one in self._cloud.objects(kinds.POOL_MEMBER, parent=pool.id):
-                member = self._add(kinds.POOL_MEMBER, one, f"member{one['protocol_port']}")
+            for shown in self._cloud.objects(kinds.POOL_MEMBER, parent=pool.id):
+                member = self._add(kinds.POOL_MEMBER, shown, f"member{shown['protocol_port']}")
                 self._say(member, "is in", pool)
-                self._say(member, "leads to", owners.get(one["address"], one["address"]))
-                self._say(member, "weighs", one["weight"])
-                self._say(member, "is checked on", one["monitor_port"])
+                self._say(member, "leads to", owners.get(shown["address"], shown["address"]))
+                self._say(member, "weighs", shown["weight"])
+                self._say(member, "is checked on", shown["monitor_port"])

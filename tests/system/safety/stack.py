@@ -61,7 +61,7 @@ class Stack:
 
     def causes(self):
         found = self._ask("GET", "/diagnosis").json()["diagnostics"]
-        return [(one["resource"] or "", one["message"]) for one in found if one["severity"] == "error"]
+        return [(item["resource"] or "", item["message"]) for item in found if item["severity"] == "error"]
 
     def reaches_trap(self):
         """Wait until nothing but the trap is running, or the operation has ended."""
@@ -70,9 +70,10 @@ class Stack:
         def is_still():
             resources = self._resources()
             running = {
-                one["resource_type"]
-                for one in resources
-                if "PROGRESS" in one["resource_status"] and not one["resource_type"].endswith(_HOLDERS)
+                resource["resource_type"]
+                for resource in resources
+                if "PROGRESS" in resource["resource_status"]
+                and not resource["resource_type"].endswith(_HOLDERS)
             }
             seen.append(running == {"OS::Heat::TestResource"} and resources)
             return (seen[-1] and seen[-2:] == [resources] * 2) or (not running and not self._is_running())
@@ -98,27 +99,29 @@ class Stack:
         return self._plan(self._ask("GET", "/plan", params={"operation": operation}).json()["changes"])
 
     def _plan(self, changes):
-        changes = [one for one in changes if one["change"] in ("replace", "delete")]
-        drops_word = any(one["type"] == "OS::Heat::RandomString" for one in changes)
+        changes = [change for change in changes if change["change"] in ("replace", "delete")]
+        drops_word = any(change["type"] == "OS::Heat::RandomString" for change in changes)
         if self._has_plans:
-            doomed = {one["physical_id"] for one in changes if not one["retained"]}
-            irreversible = {one["physical_id"] for one in changes if one["irreversible"]}
+            doomed = {change["physical_id"] for change in changes if not change["retained"]}
+            irreversible = {change["physical_id"] for change in changes if change["irreversible"]}
         else:  # Release 0.1.0 gives addresses alone. Each is taken to mean every object that has it.
             ids = self._ids_by_address()
-            irreversible = doomed = {each for one in changes for each in ids[one["resource"]]}
+            irreversible = doomed = {each for change in changes for each in ids[change["resource"]]}
         return Plan(frozenset(doomed), frozenset(irreversible), drops_word)
 
     def _ids_by_address(self):
         resources, ids = self._resources(), defaultdict(set)
         holders = {
-            one["physical_resource_id"]: one for one in resources if one["resource_type"].endswith(_HOLDERS)
+            resource["physical_resource_id"]: resource
+            for resource in resources
+            if resource["resource_type"].endswith(_HOLDERS)
         }
 
         def address(resource):
-            [link] = (one["href"] for one in resource["links"] if one["rel"] == "stack")
+            [link] = (link["href"] for link in resource["links"] if link["rel"] == "stack")
             holder = holders.get(link.rpartition("/")[2])
             return (f"{address(holder)}." if holder else "") + resource["resource_name"]
 
-        for one in resources:
-            ids[address(one)].add(one["physical_resource_id"])
+        for row in resources:
+            ids[address(row)].add(row["physical_resource_id"])
         return ids

@@ -75,7 +75,7 @@ def allocate(records: Records, subnets: list[CloudObject], owner: str) -> dict[s
     """Give `owner` the lowest free address of the first subnet that has one."""
     for subnet in subnets:
         taken = records.addresses(subnet["id"])
-        if address := next((one for one in _pooled(subnet) if one not in taken), None):
+        if address := next((free for free in _pooled(subnet) if free not in taken), None):
             records.take_address(subnet["id"], address, owner)
             return {"subnet_id": subnet["id"], "ip_address": address}
     raise ConflictError(f"No more IP addresses available on network {subnets[0]['network_id']}.")

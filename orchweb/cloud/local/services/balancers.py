@@ -27,7 +27,7 @@ class _Part(Manager):
             raise ConflictError(f"The {self.kind} {others[0]['id']} has the same {' and '.join(same)}.")
 
     def ids(self, kind: str, **filters: str) -> list[dict[str, str]]:
-        return [{"id": one["id"]} for one in self.records.objects(kind, **filters)]
+        return [{"id": part["id"]} for part in self.records.objects(kind, **filters)]
 
 
 class LoadBalancers(_Part):
@@ -87,10 +87,9 @@ class Pools(_Part):
         listener = self.records.need(kinds.LISTENER, listener_id)
         if listener["default_pool_id"]:
             raise ConflictError(f"The listener {listener_id} already has a default pool.")
-        if not assumed(listener) and (listener["protocol"] == "UDP") != (body["protocol"] == "UDP"):
-            raise CloudError(
-                f"The protocol {body['protocol']} does not suit a {listener['protocol']} listener."
-            )
+        protocol = body["protocol"]
+        if not assumed(listener) and (listener["protocol"] == "UDP") != (protocol == "UDP"):
+            raise CloudError(f"The protocol {protocol} does not suit a {listener['protocol']} listener.")
         body["loadbalancer_id"] = listener["loadbalancer_id"]
         self.records.save(kinds.LISTENER, listener | {"default_pool_id": body["id"]})
 

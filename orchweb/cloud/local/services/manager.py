@@ -67,9 +67,9 @@ class Manager:
         """Add the fields that follow from other objects."""
         return body
 
-    def check_quota(self, name: str, wanted: Callable[[], int]) -> None:
+    def check_quota(self, name: str, total_after: Callable[[], int]) -> None:
         limit = self.records.catalogue.quotas.get(name)
-        if limit is not None and (total := wanted()) > limit:
+        if limit is not None and (total := total_after()) > limit:
             raise CloudError(f"Quota exceeded for {name}: this would make {total}, and the limit is {limit}.")
 
     def refuse_if_used(self, body: CloudObject, kind: str, users: list[CloudObject]) -> None:

@@ -47,8 +47,8 @@ class Subnets(Manager):
             body["cidr"] = f"{start}/{body.get('prefixlen', usual)}"
         addresses.lay_out(body)
         body["gateway_ip"] = body["gateway_ip"] or None
-        for other in self.records.objects(self.kind, network_id=network["id"]):
-            if not addresses.is_made_up(self.records, other) and overlap(body, other):
+        for sibling in self.records.objects(self.kind, network_id=network["id"]):
+            if not addresses.is_made_up(self.records, sibling) and overlap(body, sibling):
                 raise CloudError(f"The cidr {body['cidr']} overlaps with another subnet of the network.")
 
     def update(self, body: CloudObject, fields: Fields) -> None:
@@ -69,13 +69,12 @@ class Subnets(Manager):
 
     def release(self, body: CloudObject) -> None:
         if self.records.addresses(body["id"]):
-            raise ConflictError(
-                f"The subnet {body['id']} is in use: one or more ports have an address in it."
-            )
+            reason = "one or more ports have an address in it"
+            raise ConflictError(f"The subnet {body['id']} is in use: {reason}.")
 
 
-def overlap(one: CloudObject, other: CloudObject) -> bool:
-    return addresses.range_of(one["cidr"]).overlaps(addresses.range_of(other["cidr"]))
+def overlap(first: CloudObject, second: CloudObject) -> bool:
+    return addresses.range_of(first["cidr"]).overlaps(addresses.range_of(second["cidr"]))
 
 
 class Ports(Manager):
@@ -103,16 +102,14 @@ class Ports(Manager):
     def update(self, body: CloudObject, fields: Fields) -> None:
         changed = body | dict(fields)
         if "fixed_ips" in fields:
-            held = {one["subnet_id"]: one for one in body["fixed_ips"]}
-            wanted = [held.pop(one.get("subnet_id"), {}) | one for one in fields["fixed_ips"]]
+            held = {ip["subnet_id"]: ip for ip in body["fixed_ips"]}
+            wanted = [held.pop(ip.get("subnet_id"), {}) | ip for ip in fields["fixed_ips"]]
             self.records.free_addresses(body["id"])
             changed["fixed_ips"] = self._addresses(body, wanted)
-            kept = [one["ip_address"] for one in changed["fixed_ips"]]
-            for floating in self.records.objects(kinds.FLOATING_IP, port_id=body["id"]):
-                if floating["fixed_ip_address"] not in kept:
-                    raise CloudError(
-                        f"The port {body['id']} must keep the address that a floating IP leads to."
-                    )
+            kept = [ip["ip_address"] for ip in changed["fixed_ips"]]
+            bound = self.records.objects(kinds.FLOATING_IP, port_id=body["id"])
+            if any(floating["fixed_ip_address"] not in kept for floating in bound):
+                raise CloudError(f"The port {body['id']} must keep the address that a floating IP leads to.")
         self._check_security(changed)
         self.records.save(self.kind, changed)
 
@@ -135,13 +132,11 @@ class Ports(Manager):
     def _addresses(self, port: CloudObject, wanted: list[dict[str, str]] | None) -> list[dict[str, str]]:
         subnets = self.records.objects(kinds.SUBNET, network_id=port["network_id"])
         if wanted is not None:
-            return [self._address(port, one, subnets) for one in wanted]
-        families = ([one for one in subnets if one["ip_version"] == version] for version in (4, 6))
+            return [self._address(port, ip, subnets) for ip in wanted]
+        families = ([subnet for subnet in subnets if subnet["ip_version"] == version] for version in (4, 6))
         return [addresses.allocate(self.records, family, port["id"]) for family in families if family]
 
-    def _address(
-        self, port: CloudObject, wanted: dict[str, str], subnets: list[CloudObject]
-    ) -> dict[str, str]:
+    def _address(self, port: CloudObject, wanted: Fields, subnets: list[CloudObject]) -> dict[str, str]:
         address = wanted.get("ip_address")
         if subnet_id := wanted.get("subnet_id"):
             subnet = self.records.need(kinds.SUBNET, subnet_id)
@@ -149,8 +144,8 @@ class Ports(Manager):
                 raise CloudError(f"The subnet {subnet_id} is not on the network of the port.")
             subnets = [subnet]
         elif address:
-            made_up = [one for one in subnets if addresses.is_made_up(self.records, one)]
-            subnets = [one for one in subnets if addresses.holds(one, address)] or made_up
+            made_up = [subnet for subnet in subnets if addresses.is_made_up(self.records, subnet)]
+            subnets = [subnet for subnet in subnets if addresses.holds(subnet, address)] or made_up
         if not subnets:
             raise CloudError(f"No subnet of the network {port['network_id']} holds {address or 'addresses'}.")
         if not address:

@@ -1,5 +1,7 @@
 """Neutron's routers and floating IPs."""
 
+from itertools import chain
+
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.local.services import addresses
@@ -17,7 +19,7 @@ def _external_address(records: Records, network_id: str, wanted: Fields, owner: 
     if subnet_id := wanted.get("subnet_id"):
         subnets = [records.need(kinds.SUBNET, subnet_id)]
     if subnets and (address := wanted.get("ip_address")):
-        subnet = next((one for one in subnets if addresses.holds(one, address)), subnets[0])
+        subnet = next((subnet for subnet in subnets if addresses.holds(subnet, address)), subnets[0])
         return [{"subnet_id": subnet["id"], "ip_address": addresses.claim(records, subnet, address, owner)}]
     return [addresses.allocate(records, subnets, owner)] if subnets else []
 
@@ -27,7 +29,7 @@ def _gateway_network(router: CloudObject) -> str | None:
 
 
 def _subnets_of(port: CloudObject) -> list[str]:
-    return [one["subnet_id"] for one in port["fixed_ips"]]
+    return [ip["subnet_id"] for ip in port["fixed_ips"]]
 
 
 class Routers(Manager):
@@ -63,8 +65,8 @@ class Routers(Manager):
         if port and port["device_id"]:
             raise ConflictError(f"The port {port['id']} is in use by the device {port['device_id']}.")
         wanted = _subnets_of(port) if port else [fields["subnet_id"]]
-        subnets = [self.records.need(kinds.SUBNET, one) for one in wanted]
-        for attached in (one for other in self._interfaces(body) for one in _subnets_of(other)):
+        subnets = [self.records.need(kinds.SUBNET, subnet_id) for subnet_id in wanted]
+        for attached in chain.from_iterable(map(_subnets_of, self._interfaces(body))):
             if any(self._clash(subnet, self.records.need(kinds.SUBNET, attached)) for subnet in subnets):
                 raise CloudError(f"The router already has a port on {attached}, which overlaps this subnet.")
         if port:
@@ -72,15 +74,14 @@ class Routers(Manager):
         if not subnets[0]["gateway_ip"]:
             raise CloudError(f"The subnet {wanted[0]} needs a gateway IP to be a router's interface.")
         address = {"subnet_id": wanted[0], "ip_address": subnets[0]["gateway_ip"]}
-        ports.create(
-            {"network_id": subnets[0]["network_id"], "fixed_ips": [address], "security_groups": [], **owner}
-        )
+        request = {"network_id": subnets[0]["network_id"], "fixed_ips": [address], "security_groups": []}
+        ports.create(request | owner)
         return None
 
     def remove_interface(self, body: CloudObject, fields: Fields) -> None:
         for port in self._interfaces(body):
             if port["id"] == fields.get("port_id") or fields.get("subnet_id") in _subnets_of(port):
-                behind = [one for one in self._floating_ips(body) if self._leads_through(one, port)]
+                behind = [bound for bound in self._floating_ips(body) if self._leads_through(bound, port)]
                 self.refuse_if_used(body, kinds.FLOATING_IP, behind)
                 return self.records.remove(kinds.PORT, port["id"])
         raise NotFoundError(f"The router {body['id']} has no such interface.")
@@ -89,9 +90,9 @@ class Routers(Manager):
         target = self.records.need(kinds.PORT, floating["port_id"])
         return not set(_subnets_of(target)).isdisjoint(_subnets_of(interface))
 
-    def _clash(self, one: CloudObject, other: CloudObject) -> bool:
-        made_up = any(addresses.is_made_up(self.records, subnet) for subnet in (one, other))
-        return one["id"] == other["id"] if made_up else overlap(one, other)
+    def _clash(self, first: CloudObject, second: CloudObject) -> bool:
+        made_up = any(addresses.is_made_up(self.records, subnet) for subnet in (first, second))
+        return first["id"] == second["id"] if made_up else overlap(first, second)
 
     def _interfaces(self, body: CloudObject) -> list[CloudObject]:
         return self.records.objects(kinds.PORT, device_id=body["id"], device_owner=ROUTER_INTERFACE)
@@ -129,14 +130,14 @@ class FloatingIPs(Manager):
             body |= {"port_id": None, "fixed_ip_address": None, "router_id": None}
             return
         port, wanted = self.records.need(kinds.PORT, body["port_id"]), body["fixed_ip_address"]
-        fixed = [one for one in port["fixed_ips"] if wanted in (None, one["ip_address"])]
+        fixed = [ip for ip in port["fixed_ips"] if wanted in (None, ip["ip_address"])]
         if wanted and assumed(port):
             fixed = [port["fixed_ips"][0] | {"ip_address": wanted}]
         if not fixed:
             raise CloudError(f"The port {port['id']} does not have the fixed IP {wanted or 'that it needs'}.")
         body["fixed_ip_address"] = fixed[0]["ip_address"]
         same = {key: body[key] for key in ("port_id", "fixed_ip_address", "floating_network_id")}
-        if any(other["id"] != body["id"] for other in self.records.objects(self.kind, **same)):
+        if any(floating["id"] != body["id"] for floating in self.records.objects(self.kind, **same)):
             raise ConflictError(f"The port {port['id']} already has a floating IP on that external network.")
         body["router_id"] = self._router(body, self.records.need(kinds.SUBNET, fixed[0]["subnet_id"]))
 

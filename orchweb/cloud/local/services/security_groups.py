@@ -25,8 +25,8 @@ class SecurityGroups(Manager):
         return body | {"security_group_rules": rules}
 
     def release(self, body: CloudObject) -> None:
-        ports = self.records.objects(kinds.PORT)
-        self.refuse_if_used(body, kinds.PORT, [one for one in ports if body["id"] in one["security_groups"]])
+        users = [port for port in self.records.objects(kinds.PORT) if body["id"] in port["security_groups"]]
+        self.refuse_if_used(body, kinds.PORT, users)
         for link in ("security_group_id", "remote_group_id"):
             for rule in self.records.objects(kinds.SECURITY_GROUP_RULE, **{link: body["id"]}):
                 self.records.remove(kinds.SECURITY_GROUP_RULE, rule["id"])
@@ -50,6 +50,6 @@ class Rules(Manager):
             if body["protocol"] in ("tcp", "udp") and not 0 < (low or 0) <= (high or 0):
                 raise CloudError("For TCP and UDP, port_range_min must be from 1 to port_range_max.")
         same = {key: body[key] for key in ("security_group_id", "direction", "ethertype", *_MATCHED)}
-        for other in self.records.objects(self.kind, security_group_id=body["security_group_id"]):
-            if same.items() <= other.items():
-                raise ConflictError(f"Security group rule already exists. Rule id is {other['id']}.")
+        for rule in self.records.objects(self.kind, security_group_id=body["security_group_id"]):
+            if same.items() <= rule.items():
+                raise ConflictError(f"Security group rule already exists. Rule id is {rule['id']}.")

@@ -11,6 +11,7 @@ from orchweb.cloud.local.services.volumes import Volumes
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
 _MADE_FOR_SERVER = "orchweb:made_for_server"
+_ATTACHED = "os-extended-volumes:volumes_attached"
 _BOOT_ONLY = ("user_data", "adminPass", "security_groups")
 _AUTOMATIC: dict[str, list[Fields]] = {"auto": [{}], "none": []}
 _VOLUME_SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
@@ -46,7 +47,7 @@ class Servers(Manager):
         "accessIPv4": "",
         "accessIPv6": "",
         "OS-EXT-STS:task_state": None,
-        "os-extended-volumes:volumes_attached": [],
+        _ATTACHED: [],
     }
 
     def build(self, body: CloudObject) -> None:
@@ -56,10 +57,10 @@ class Servers(Manager):
         self.check_quota("instances", lambda: self.records.count(self.kind) + 1)
         self._fit(body, body.pop("flavorRef"))
         networks = body.pop("networks", "auto")
-        groups = [self._security_group(one["name"]) for one in boot["security_groups"] or ()]
-        for one in _AUTOMATIC[networks] if isinstance(networks, str) else networks:
-            fixed = [{"ip_address": one["fixed_ip"]}] if one.get("fixed_ip") else None
-            wanted = {"port_id": one.get("port"), "net_id": one.get("uuid"), "fixed_ips": fixed}
+        groups = [self._security_group(group["name"]) for group in boot["security_groups"] or ()]
+        for nic in _AUTOMATIC[networks] if isinstance(networks, str) else networks:
+            fixed = [{"ip_address": nic["fixed_ip"]}] if nic.get("fixed_ip") else None
+            wanted = {"port_id": nic.get("port"), "net_id": nic.get("uuid"), "fixed_ips": fixed}
             self.attach_interface(body, wanted | {"security_groups": groups or None})
         for device in body.pop("block_device_mapping_v2", ()):
             if device.get("destination_type") == "volume":
@@ -72,9 +73,10 @@ class Servers(Manager):
         by_network: dict[str, list[dict[str, Any]]] = {}
         for port in self._ports(body):
             floating = self.records.objects(kinds.FLOATING_IP, port_id=port["id"])
-            found = [(one["ip_address"], "fixed") for one in port["fixed_ips"]]
-            found += [(one["floating_ip_address"], "floating") for one in floating]
-            by_network.setdefault(self.records.need(kinds.NETWORK, port["network_id"])["name"], []).extend(
+            found = [(ip["ip_address"], "fixed") for ip in port["fixed_ips"]]
+            found += [(bound["floating_ip_address"], "floating") for bound in floating]
+            network = self.records.need(kinds.NETWORK, port["network_id"])
+            by_network.setdefault(network["name"], []).extend(
                 {
                     "addr": address,
                     "version": 6 if ":" in address else 4,
@@ -88,7 +90,7 @@ class Servers(Manager):
     def release(self, body: CloudObject) -> None:
         for port in self._ports(body):
             self.detach_interface(body, {"port_id": port["id"]})
-        for link in body["os-extended-volumes:volumes_attached"]:
+        for link in body[_ATTACHED]:
             volume = Volumes(self.records).detach(self.records.need(kinds.VOLUME, link["id"]), body["id"])
             if link["delete_on_termination"]:
                 Volumes(self.records).delete(volume)
@@ -148,20 +150,18 @@ class Servers(Manager):
         self.records.save(self.kind, body)
 
     def detach_volume(self, body: CloudObject, fields: Fields) -> None:
-        links = body["os-extended-volumes:volumes_attached"]
-        if len(rest := [one for one in links if one["id"] != fields["volumeId"]]) == len(links):
-            raise NotFoundError(
-                f"The volume {fields['volumeId']} is not attached to the server {body['id']}."
-            )
-        Volumes(self.records).detach(self.records.need(kinds.VOLUME, fields["volumeId"]), body["id"])
-        self.update(body, {"os-extended-volumes:volumes_attached": rest})
+        links, volume_id = body[_ATTACHED], fields["volumeId"]
+        if len(rest := [link for link in links if link["id"] != volume_id]) == len(links):
+            raise NotFoundError(f"The volume {volume_id} is not attached to the server {body['id']}.")
+        Volumes(self.records).detach(self.records.need(kinds.VOLUME, volume_id), body["id"])
+        self.update(body, {_ATTACHED: rest})
 
     def keep_volume(self, body: CloudObject, fields: Fields) -> None:
         links = [
             link | {"delete_on_termination": False} if link["id"] == fields["volumeId"] else link
-            for link in body["os-extended-volumes:volumes_attached"]
+            for link in body[_ATTACHED]
         ]
-        self.update(body, {"os-extended-volumes:volumes_attached": links})
+        self.update(body, {_ATTACHED: links})
 
     # Parts
 
@@ -175,8 +175,8 @@ class Servers(Manager):
         body["flavor"] = {"original_name": flavor["name"]} | {key: flavor[key] for key in Flavors.defaults}
 
         def total(key: str) -> int:
-            others = (one for one in self.records.objects(self.kind) if one["id"] != body["id"])
-            return sum(one["flavor"][key] for one in (body, *others))
+            others = (server for server in self.records.objects(self.kind) if server["id"] != body["id"])
+            return sum(server["flavor"][key] for server in (body, *others))
 
         self.check_quota("cores", lambda: total("vcpus"))
         self.check_quota("ram", lambda: total("ram"))
@@ -196,12 +196,12 @@ class Servers(Manager):
         return Volumes(self.records).create(source | wanted)
 
     def _plug(self, body: CloudObject, volume: CloudObject, device: str | None, options: Fields) -> None:
-        links = body["os-extended-volumes:volumes_attached"]
+        links = body[_ATTACHED]
         taken = {
-            one["device"]
+            use["device"]
             for link in links
-            for one in self.records.need(kinds.VOLUME, link["id"])["attachments"]
-            if one["server_id"] == body["id"]
+            for use in self.records.need(kinds.VOLUME, link["id"])["attachments"]
+            if use["server_id"] == body["id"]
         }
         if body["image"] or assumed(body):
             taken.add("/dev/vda")
@@ -211,4 +211,4 @@ class Servers(Manager):
             device = next(name for name in names if name not in taken)
         Volumes(self.records).attach(volume, body["id"], device)
         link = {"id": volume["id"], "delete_on_termination": bool(options.get("delete_on_termination"))}
-        body["os-extended-volumes:volumes_attached"] = [*links, link]
+        body[_ATTACHED] = [*links, link]

@@ -1,6 +1,7 @@
 """Cinder's volumes, snapshots and backups. They hold no data."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import DEFAULT_VOLUME_TYPE
@@ -49,7 +50,7 @@ class Volumes(Manager):
         return body | {"status": "in-use" if body["attachments"] else "available"}
 
     def release(self, body: CloudObject) -> None:
-        self.refuse_if_used(body, kinds.SERVER, [{"id": one["server_id"]} for one in body["attachments"]])
+        self.refuse_if_used(body, kinds.SERVER, [{"id": link["server_id"]} for link in body["attachments"]])
         snapshots = self.records.objects(kinds.VOLUME_SNAPSHOT, volume_id=body["id"])
         self.refuse_if_used(body, kinds.VOLUME_SNAPSHOT, snapshots)
 
@@ -67,20 +68,21 @@ class Volumes(Manager):
 
     def attach(self, body: CloudObject, server_id: str, device: str) -> None:
         if body["attachments"] and not (body["multiattach"] or assumed(body)):
-            other = body["attachments"][0]["server_id"]
-            raise CloudError(f"The volume {body['id']} is already attached to the server {other}.")
+            holder = body["attachments"][0]["server_id"]
+            raise CloudError(f"The volume {body['id']} is already attached to the server {holder}.")
         link = {"id": body["id"], "volume_id": body["id"], "server_id": server_id, "device": device}
         self.update(body, {"attachments": [*body["attachments"], link]})
 
     def detach(self, body: CloudObject, server_id: str) -> CloudObject:
-        body = body | {"attachments": [one for one in body["attachments"] if one["server_id"] != server_id]}
+        body = body | {
+            "attachments": [link for link in body["attachments"] if link["server_id"] != server_id]
+        }
         self.records.save(self.kind, body)
         return body
 
     def _make_room(self, size: int) -> None:
-        self.check_quota(
-            "gigabytes", lambda: size + sum(one["size"] for one in self.records.objects(self.kind))
-        )
+        volumes = partial(self.records.objects, self.kind)
+        self.check_quota("gigabytes", lambda: size + sum(volume["size"] for volume in volumes()))
 
 
 class VolumeSnapshots(Manager):

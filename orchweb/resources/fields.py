@@ -1,4 +1,4 @@
-"""Properties that know how they reach a cloud, and the walks over their values."""
+"""Shorthand to declare properties, how each reaches a cloud, and the walks over their values."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,17 +20,17 @@ Ids = Mapping[tuple[str, str], str]
 @dataclass(frozen=True, kw_only=True)
 class Field(Property):
     sent_as: str | None = ""
-    """Its key in the request, if that is not its own name. None if the type sees to it."""
+    """The property's key in the request, if that is not its own name. None if the type sees to it."""
     names: ObjectKind | None = None
-    """Its value is the name or id of such an object, and the cloud is sent the id."""
+    """The value is the name or id of such an object, and the cloud is sent the id."""
     spells: str = ""
-    """It is an old spelling of this property."""
+    """The property of which this one is an old spelling."""
     needed: bool = False
     """Like `required`, but an old spelling will do."""
     reset: Value = None
-    """What to send when an update takes it away."""
+    """What to send when an update takes the property away."""
     refused: str = ""
-    """Why orchweb cannot honour it."""
+    """Why orchweb cannot honour the property."""
 
 
 def text(description: str = "", form: str = "", **options: Any) -> Field:
@@ -45,10 +45,12 @@ def flag(description: str = "", **options: Any) -> Field:
     return Field("boolean", description, **options)
 
 
-def integer(
-    description: str = "", least: int | None = None, most: int | None = None, **options: Any
-) -> Field:
+def integer(description: str, least: int | None = None, most: int | None = None, **options: Any) -> Field:
     return Field("integer", description, constraints=[] if least is None else [Range(least, most)], **options)
+
+
+def number(description: str = "", least: int | None = None, **options: Any) -> Field:
+    return Field("number", description, constraints=[] if least is None else [Range(least)], **options)
 
 
 def texts(description: str, **options: Any) -> Field:
@@ -59,14 +61,14 @@ def records(description: str, keys: Schema, **options: Any) -> Field:
     return Field("list", description, items=Field("map", keys=keys), **options)
 
 
-def name_of(kind: ObjectKind, description: str = "", *, early: bool = True, **options: Any) -> Field:
-    """Unless it is checked `early`, before anything is built, it may name what the stack itself makes."""
-    form = kind.constraints[0] if early and kind.constraints else ""
-    return text(description or f"The name or id of a {kind}.", form, names=kind, **options)
+def name_of(object_kind: ObjectKind, description: str = "", *, early: bool = True, **options: Any) -> Field:
+    """Unless checked `early`, before anything is built, the property may name what the stack itself makes."""
+    form = object_kind.constraints[0] if early and object_kind.constraints else ""
+    return text(description or f"The name or id of a {object_kind}.", form, names=object_kind, **options)
 
 
-def old_spelling(of: str, kind: ObjectKind) -> Field:
-    return name_of(kind, f"An old spelling of {of}.", spells=of)
+def old_spelling(of: str, object_kind: ObjectKind) -> Field:
+    return name_of(object_kind, f"An old spelling of {of}.", spells=of)
 
 
 def refused(value_type: str, reason: str, **options: Any) -> Field:
