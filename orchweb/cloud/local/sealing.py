@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 
 class Seal:
-    """With no key, texts are left as they are. A yaql expression can spell half of a surrogate pair."""
+    """With no key, texts are left as they are."""
 
     def __init__(self, key: bytes | None = None) -> None:
         self._cipher = AESSIV(key) if key else None
@@ -18,12 +18,12 @@ class Seal:
     def close(self, text: str) -> str:
         if not (self._cipher and text):
             return text
-        return base64.b64encode(self._cipher.encrypt(text.encode(errors="surrogatepass"), None)).decode()
+        return base64.b64encode(self._cipher.encrypt(text.encode(), None)).decode()
 
     def _open(self, sealed: str) -> str:
         if not (self._cipher and sealed):
             return sealed
-        return self._cipher.decrypt(base64.b64decode(sealed), None).decode(errors="surrogatepass")
+        return self._cipher.decrypt(base64.b64decode(sealed), None).decode()
 
 
 def new_key(cipher: MultiFernet) -> bytes:

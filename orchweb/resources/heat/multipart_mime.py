@@ -76,6 +76,7 @@ def _pieces(part: dict[str, Value]) -> Iterator[MIMEText]:
         for inner in (piece for piece in message.walk() if not piece.is_multipart()):
             encoded = inner.get("Content-Transfer-Encoding", "").lower() in ("base64", "quoted-printable")
             body = inner.get_payload(decode=True) if encoded else inner.get_payload()
+            # Base64 can hold any bytes.
             text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)
             yield _piece(text, inner.get_content_subtype(), inner.get_filename())
 

@@ -329,5 +329,4 @@ def _is_rebuilt_for_data(server: Resource) -> bool:
 
 
 def _encoded(text: str) -> str:
-    """A yaql expression can spell half of a surrogate pair."""
-    return b64encode(text.encode(errors="replace")).decode()
+    return b64encode(text.encode()).decode()

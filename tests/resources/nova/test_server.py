@@ -1,13 +1,12 @@
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.stacks.operations import Options
+from orchweb.stacks.operations import InvalidError, Options
 from tests.cloud import kinds
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server, shown, volume
 from tests.resources.support import attr, ref
 from tests.support import hot, resource
 
-HALF_A_PAIR = {"yaql": {"expression": r'"\ud800"', "data": 1}}
 REPLACED = ["create server", "delete server"]
 
 
@@ -138,12 +137,15 @@ def test_the_policy_snapshot_leaves_an_image(stacks, cloud):
 
 
 @pytest.mark.parametrize(
-    "definition",
+    "source",
     [
-        server(user_data=HALF_A_PAIR, user_data_format="RAW"),
-        neutron("Net", value_specs={"segment_id": HALF_A_PAIR}),
+        resource("Value", value={"yaql": {"expression": r'dict(text => "\ud800")', "data": 1}}),
+        resource("Value", value=r'{"text": "\ud800"}', type="json"),
     ],
-    ids=["sent to a guest", "sealed in the ledger"],
+    ids=["yaql", "JSON text"],
 )
-def test_half_a_surrogate_pair_that_an_expression_spells_is_no_crash(stacks, definition):
-    assert stacks.create(hot({"odd": definition})).state == "CREATE_COMPLETE"
+def test_half_a_surrogate_pair_is_refused_before_it_can_reach_a_cloud(stacks, source):
+    box = server(user_data={"get_attr": ["source", "value", "text"]}, user_data_format="RAW")
+    with pytest.raises(InvalidError) as refused:
+        stacks.create(hot({"source": source, "box": box}))
+    assert refused.value.diagnostics[0].resource == "source"
