@@ -31,7 +31,7 @@ export function say(text) {
 async function* walk(entry, path) {
   if (entry.isFile) return yield [path, await new Promise((...settle) => entry.file(...settle))];
   const reader = entry.createReader();
-  // It answers a hundred at a time.
+  // The reader answers a hundred at a time.
   for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
     for (const child of batch) if (child.isFile || !CLUTTER.test(child.name)) yield* walk(child, `${path}/${child.name}`);
   }
