@@ -7,7 +7,10 @@ import pytest
 from tests import CHECKOUT
 
 ROOT = CHECKOUT
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    *(ROOT / name for name in ("README.md", "CONTRIBUTING.md", "SECURITY.md")),
+    *sorted(ROOT.glob("docs/*.md")),
+]
 PACKAGES = [path.parent.name for path in ROOT.glob("orchweb/*/__init__.py")]
 FOLDERS = ["orchweb", "tests", "benchmarks", "docs", "deploy", "static", "templates", ".ci"]
 ADDED_BY_AN_EXAMPLE = {"orchweb/resources/heat/greeting.py"}

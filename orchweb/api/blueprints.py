@@ -17,7 +17,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text
 from orchweb.hot.environment.merge_strategies import REQUEST
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.secrets.returned_masks import holds_mask
+from orchweb.hot.secrets.echoes import holds_mask
 
 Fields = Mapping[str, Any]
 _OPTIONAL = ("template_name", "files", "environment", "environment_files", "parameters", "strict", "ignore")

@@ -13,8 +13,8 @@ from orchweb.accounts.sign_ins import ThrottledError
 from orchweb.database import OUTAGES
 from orchweb.heat import refusals, wording
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
+from orchweb.hot.problems import ProblemError
 from orchweb.stacks import operations
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,7 @@ from orchweb.cli.errors import reading_settings
 from orchweb.cli.sources import LocalTree
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.engine.plan.validate import Validation, validate
-from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report, Severity
 
 
 def validate_tree(

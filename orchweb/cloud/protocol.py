@@ -78,7 +78,6 @@ class ObjectKind(str):
 
     declared: ClassVar[dict[str, "ObjectKind"]] = {}
     """By name, the kinds of the modules imported so far. `resources.catalogue` imports them all."""
-    SERVER: ClassVar[str] = "server"
 
     def __new__(cls, name: str, *args: Any, **options: Any) -> Self:
         return super().__new__(cls, name)

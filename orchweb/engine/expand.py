@@ -14,11 +14,11 @@ from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Document
+from orchweb.hot.environment.binding import Setting, bind, immutable_changes
 from orchweb.hot.environment.reader import Environment, read_environments
-from orchweb.hot.parameters.binding import Setting, bind, immutable_changes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets.declarations import mask_written
-from orchweb.hot.secrets.returned_masks import holds_mask
+from orchweb.hot.secrets.echoes import holds_mask
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import Child, NestingType

@@ -13,13 +13,14 @@ from uuid import UUID, uuid4
 
 from orchweb.hot import codes
 from orchweb.hot.address import Address
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.selector import Selector
-from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value, Why
+from orchweb.resources.base import ResourceType
 from orchweb.resources.resource import CHECKPOINT, Resource, now, shortened
 
 HIDDEN_ID = "hidden_id"
@@ -226,6 +227,7 @@ def _passed_on(cause: Diagnostic) -> Problem:
 
 @dataclass(eq=False, kw_only=True)
 class ResourceState(Resource, Progress):
+    resource_type: ResourceType
     stack: StackState = field(repr=False)
     nested: StackState | None = field(default=None, repr=False)
     type: str = ""

@@ -14,7 +14,7 @@ from orchweb.hot.diagnostics.report import Diagnostic
 
 Mask = Callable[[str], str]
 
-VERDICT_LOOKS = {
+ACTION_STYLES = {
     ChangeAction.DELETE: NodeStyle.REMOVE,
     ChangeAction.REPLACE: NodeStyle.REPLACE,
     ChangeAction.UPDATE: NodeStyle.UPDATE,
@@ -87,7 +87,7 @@ class _PlannedTree:
     def _style(self, resource: ResourceState) -> NodeStyle:
         if self._actions is None:
             return NodeStyle.PLANNED
-        return VERDICT_LOOKS[self._actions.get(resource.id, ChangeAction.KEEP)]
+        return ACTION_STYLES[self._actions.get(resource.id, ChangeAction.KEEP)]
 
     def fill(self, box: Node, stack: StackNode, *, is_sample: bool = False) -> None:
         box.node_kind = "group" if stack.state.is_group else "stack"

@@ -14,9 +14,10 @@ from orchweb.heat.reasons.paths import CUT_SHORT, FIRST_STEP, Trail, follow, par
 from orchweb.heat.reasons.problems import is_confirmed_by
 from orchweb.heat.reasons.text import Reason, compact, is_timeout
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
+from orchweb.hot.causes import summarise
+from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
+from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.limits import Limits
-from orchweb.hot.problems import Severity, listed
 
 MAX_REASONS = 50
 

@@ -1,6 +1,7 @@
 """Every kind of problem that orchweb reports. The names are stable: people silence and search by them."""
 
-from orchweb.hot.problems import Code, Severity
+from orchweb.hot.diagnostics.report import Severity
+from orchweb.hot.problems import Code
 
 CATALOGUE: dict[str, Code] = {}
 

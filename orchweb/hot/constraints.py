@@ -9,9 +9,9 @@ import regex
 
 from orchweb.hot import codes
 from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import listed, nearest, suggest
 from orchweb.hot.limits import Limits
-from orchweb.hot.problems import Problem, listed
+from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, conceal, describe, measure, reveal
 
 SLOW_MATCH = 0.01

@@ -1,26 +1,14 @@
 """Problems: what went wrong, kept as data until a report renders it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from itertools import islice
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras, GuestOutput
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import Path, SourceRef
+from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.values import describe
-
-if TYPE_CHECKING:
-    from orchweb.hot.diagnostics.report import Diagnostic
-
-
-class Severity(StrEnum):
-    ERROR = "error"
-    """Stopped, or would stop, an operation."""
-    WARNING = "warning"
-    """Heat lets it through, although it is almost surely a mistake."""
-    NOTE = "note"
-    """Says what was not checked."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +49,7 @@ class Problem:
     """Until there is a `source`: where the problem lies, below the call or resource that found it."""
     extras: Extras = NO_EXTRAS
     guest: GuestOutput | None = None
-    cause: "Diagnostic | None" = None
+    cause: Diagnostic | None = None
     """The broken output that is to blame, if this problem only passes its error on."""
 
     @property
@@ -94,12 +82,6 @@ def _spell(key: str, argument: Any) -> str:
     if key == "value":
         return describe(argument)
     return listed(argument) if isinstance(argument, list) else str(argument)
-
-
-def listed(names: Iterable[object], most: int = 12) -> str:
-    names = names if isinstance(names, Collection) else list(names)
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(str, islice(names, most))) + more
 
 
 def errors_in(problems: Iterable[Problem]) -> list[Problem]:

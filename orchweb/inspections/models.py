@@ -15,9 +15,9 @@ class Copy(models.Model):
     cloud = models.CharField(
         max_length=64, blank=True, help_text="The project's cloud that it is read through."
     )
-    access = EncryptedField(default=dict, help_text="Otherwise, the fields of a `foreign.access.Access`.")
+    access = EncryptedField(default=dict, help_text="Otherwise, the fields of a `heat.access.Access`.")
     checkout = EncryptedField(default=dict, help_text="The user's `files`, `template` and `environments`.")
-    mark = models.TextField(blank=True, help_text="See `foreign.reading.Reading.mark`.")
+    mark = models.TextField(blank=True, help_text="See `heat.inspection.reading.Reading.mark`.")
     read_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(
         null=True, db_index=True, help_text="When to look again, while it is followed."

@@ -1,9 +1,9 @@
 """What a resource type is given to work with: one resource's own state, and a narrow context."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, ObjectKind
@@ -12,13 +12,11 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Schema
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.memo import Memo
 from orchweb.resources.software import SoftwareRecords
-
-if TYPE_CHECKING:
-    from orchweb.resources.base import ResourceType
 
 CHECKPOINT = "checkpoint"
 """In `data`: what a rollback needs to know of how the resource was when its stack was last whole."""
@@ -40,6 +38,17 @@ def now() -> datetime:
 def shortened(name: str, limit: int) -> str:
     """Fit a generated name into `limit` characters. Its end is kept, since that is what makes it unique."""
     return name if len(name) <= limit else f"{name[:2]}-{name[3 - limit :]}"
+
+
+class Declaration(Protocol):
+    """A `ResourceType`, as the resources of other types see it."""
+
+    name: ClassVar[str]
+    properties: ClassVar[Schema | None]
+    ignores_properties: ClassVar[bool]
+    attributes: ClassVar[Mapping[str, str]]
+
+    def claims(self, resource: "Resource") -> Iterable[Claim]: ...
 
 
 class Member(Protocol):
@@ -81,7 +90,7 @@ class Resource:
     """A type may change `physical_id`, `data` and `attributes`. All three are stored after each step."""
 
     name: str
-    resource_type: "ResourceType"
+    resource_type: Declaration
     id: UUID = field(default_factory=uuid4)
     physical_name: str = ""
     properties: dict[str, Value] = field(default_factory=dict)

@@ -10,10 +10,11 @@ from orchweb.database import snapshot
 from orchweb.engine.apply.operation import OBSERVING
 from orchweb.engine.status_reasons import output_error
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
+from orchweb.hot.causes import summarise
+from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 from orchweb.hot.diagnostics.source import split_lines
 from orchweb.hot.loading.loader import load
-from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import NestingType

@@ -1,4 +1,4 @@
-"""Answers the polls of `static/js/live.js`. A poll that finds no change costs two queries in all.
+"""Answers the polls of `static/js/live.js`. A poll that finds no change costs three queries in all.
 
 A page's ETag is a keyed hash of its stacks' versions and of everything that access to it rests on: the
 session's user, that user's password and flags, and their memberships. Only a view that has checked access
@@ -12,7 +12,6 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
-from django.contrib.auth.decorators import login_not_required, login_required
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -37,20 +36,17 @@ def polled(runs: Callable[..., QuerySet[Run]]) -> Callable[[View], View]:
     """Make a page live, as the outermost decorator. `runs` gives its runs, from the URL's arguments."""
 
     def decorate(view: View) -> View:
-        checked = login_required(view)
-
-        @login_not_required  # The middleware would load the user, which is a third query.
         @wraps(view)
         def answer(request: HttpRequest, **arguments: Any) -> HttpResponse:
             if request.method not in ("GET", "HEAD") or SESSION_KEY not in request.session:
-                return checked(request, **arguments)
+                return view(request, **arguments)
             project = None if arguments else request.session.get(CURRENT_PROJECT)
             etag = _etag(request, runs(**arguments), project)
             # Proxies that compress make an ETag weak.
             if constant_time_compare(request.headers.get("If-None-Match", "").removeprefix("W/"), etag):
                 return HttpResponseNotModified(headers={"ETag": etag})
             request.etag = etag  # type: ignore[attr-defined]  # The page carries it, for its first poll.
-            response = checked(request, **arguments)
+            response = view(request, **arguments)
             if response.status_code == 200:
                 response["ETag"] = etag
             return response

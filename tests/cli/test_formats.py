@@ -4,8 +4,7 @@ import click
 import pytest
 
 from orchweb.cli.formats import changes, print_report
-from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report, Severity
 
 FAILURE = Diagnostic(
     Severity.ERROR,

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from orchweb.api.masking import Masker
 from orchweb.api.responses.links import Link, Urls, link
-from orchweb.hot.diagnostics.report import summarise
+from orchweb.hot.causes import summarise
 from orchweb.hot.values import MASK, Secret, Value
 from orchweb.stacks.models import Operation, Snapshot, Stack
 

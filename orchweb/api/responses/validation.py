@@ -7,9 +7,9 @@ from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.heat import wording
 from orchweb.heat.export import environment_of
 from orchweb.hot import constraints
+from orchweb.hot.diagnostics.report import Severity
 from orchweb.hot.environment.registry import is_template_name
-from orchweb.hot.parameters.declarations import Parameter
-from orchweb.hot.problems import Severity
+from orchweb.hot.template.parameters import Parameter
 from orchweb.hot.values import MASK, Unknown, Value, is_known, transform
 
 TYPE_NAMES = {

@@ -10,8 +10,7 @@ from orchweb.cli.client.api import ApiRefusalError
 from orchweb.cli.formats import changes, print_json, text
 from orchweb.cli.terminal import can_ask, plain, show, tell
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic, Report
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 
 PlanJson = dict[str, Any]
 """The JSON of an `engine.plan.model.Plan`."""

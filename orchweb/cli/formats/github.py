@@ -2,8 +2,7 @@
 
 from orchweb.cli.formats.text import parents
 from orchweb.cli.terminal import plain
-from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25"})

@@ -16,7 +16,7 @@ from orchweb.cli.terminal import plain, plain_lines, tell
 from orchweb.graph import svg
 from orchweb.graph.engines import NoGraphvizError
 from orchweb.hot.diagnostics.report import Diagnostic, Report
-from orchweb.hot.problems import listed
+from orchweb.hot.diagnostics.spelling import listed
 from orchweb.resources.resource import now
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from click import style
 
 from orchweb.cli.terminal import counted, plain, plain_lines
-from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report
-from orchweb.hot.problems import Severity, listed
+from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report, Severity
+from orchweb.hot.diagnostics.spelling import listed
 
 SNIPPET_CHARACTERS = 110
 OUTPUT_LINES = 20

@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Callable
 
+from orchweb.cloud.local import kinds
 from orchweb.cloud.local.cloud import LocalCloud
 from orchweb.cloud.local.hook import Job, Outcome, script_for
 from orchweb.cloud.local.ledger import JobState
 from orchweb.cloud.local.policy import ScriptPolicy
-from orchweb.cloud.protocol import ObjectKind
 from orchweb.cloud.sandbox import (
     UNCONFINED,
     CancelledError,
@@ -53,7 +53,7 @@ class Guest:
         self.cloud, self.policy = cloud, policy
 
     def owns(self, server_id: str) -> bool:
-        return self.cloud.get(ObjectKind.SERVER, server_id) is not None
+        return self.cloud.get(kinds.SERVER, server_id) is not None
 
     def run(self, job: Job, deliver: Callable[[Outcome], None]) -> None:
         """Run a job's script and hand over the outcome, unless another call has done so or is doing so.
@@ -77,7 +77,7 @@ class Guest:
         return Outcome.refused(_INTERRUPTED)
 
     def _attempt(self, job: Job, stop: threading.Event) -> Outcome:
-        server = self.cloud.get(ObjectKind.SERVER, job.server_id)
+        server = self.cloud.get(kinds.SERVER, job.server_id)
         if server is None:
             return Outcome.refused(_NO_SERVER)
         if not self.policy.enabled:

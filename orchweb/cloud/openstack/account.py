@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from orchweb import config
-from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.diagnostics.spelling import listed, suggest
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
-from orchweb.hot.problems import ProblemError, listed
+from orchweb.hot.problems import ProblemError
 
 HOSTS = "ORCHWEB_CLOUD_HOSTS"
 

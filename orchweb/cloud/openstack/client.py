@@ -21,6 +21,7 @@ from orchweb.cloud.openstack.transport import (
     session_for,
 )
 from orchweb.cloud.protocol import CloudError, Service
+from orchweb.hot.loading.loader import parse_json
 
 Body = dict[str, Any]
 
@@ -83,7 +84,7 @@ class OpenStackClient:
         if error := error_in(response):
             raise error
         try:
-            return dict(response.json()) if response.content else {}
+            return dict(parse_json(response.content.decode())) if response.content else {}
         except (ValueError, TypeError):
             if method != "GET" and response.status_code == 202:
                 return {}  # Cinder accepts some requests in plain words.

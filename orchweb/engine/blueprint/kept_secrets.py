@@ -9,7 +9,7 @@ from orchweb.hot.environment.reader import read_environments
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.secrets.returned_masks import is_mask
+from orchweb.hot.secrets.echoes import is_mask
 from orchweb.hot.values import MASK, Secret, Value
 
 

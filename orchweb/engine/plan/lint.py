@@ -9,11 +9,12 @@ from orchweb.engine.state import ResourceState
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.environment.binding import Setting
+from orchweb.hot.evaluation.expressions import INDEX
 from orchweb.hot.lints import index, scalars
 from orchweb.hot.lints.calls import lint_calls, lint_setting
 from orchweb.hot.lints.parameter_values import lint_defaults, lint_overridden
 from orchweb.hot.lints.registry_entries import lint_rules, lint_targets, lint_wildcards
-from orchweb.hot.parameters.binding import Setting
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets.declarations import Names
 
@@ -45,7 +46,7 @@ class Linter:
     def resource(self, node: ResourceNode, state: ResourceState) -> None:
         definition = node.definition
         is_group = "index_var" in (state.resource_type.properties or ())
-        if is_group and state["index_var"] == index.INDEX:
+        if is_group and state["index_var"] == INDEX:
             self._replaced |= index.indexed_texts(state.properties)
         if not isinstance(definition.properties, dict) or not self._is_new(definition.source):
             return
@@ -57,7 +58,7 @@ class Linter:
 
     def _mentions_index(self, node: ResourceNode) -> bool:
         if (file := node.definition.source.file) not in self._mentions:
-            self._mentions[file] = index.INDEX in node.stack.tree.bundle.files.get(file, index.INDEX)
+            self._mentions[file] = INDEX in node.stack.tree.bundle.files.get(file, INDEX)
         return self._mentions[file]
 
     def _is_new(self, source: SourceRef) -> bool:

@@ -15,14 +15,15 @@ from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
+from orchweb.hot.causes import summarise
 from orchweb.hot.constraints import Checking
-from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
+from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 from orchweb.hot.diagnostics.spelling import bounded_spelling
+from orchweb.hot.environment.binding import immutable_changes
 from orchweb.hot.evaluation.evaluator import Evaluation
 from orchweb.hot.functions import yaql
 from orchweb.hot.limits import Limits
-from orchweb.hot.parameters.binding import immutable_changes
-from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets import Secrets
 from orchweb.resources.base import NestingType
 

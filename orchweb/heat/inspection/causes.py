@@ -13,8 +13,8 @@ from orchweb.heat.reasons.paths import Trail, follow, partial_trace
 from orchweb.heat.reasons.problems import is_confirmed_by, problem_in
 from orchweb.heat.reasons.text import Reason, is_aborted, is_timeout, without_path
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.problems import Severity, listed
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
+from orchweb.hot.diagnostics.spelling import listed
 
 
 class CauseFinder:

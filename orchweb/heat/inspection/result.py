@@ -24,7 +24,8 @@ from orchweb.heat.inspection.state import HeatStack, replace_unknowns
 from orchweb.heat.inspection.tree import RebuiltTree
 from orchweb.heat.locate import locate
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic, Report, summarise
+from orchweb.hot.causes import summarise
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.diagnostics.spelling import bounded_spelling
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets

@@ -21,11 +21,11 @@ from orchweb.heat.inspection.state import MASKED, HeatResource, HeatStack
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import Document, SourceMap
+from orchweb.hot.environment.binding import Setting
 from orchweb.hot.environment.reader import Environment
-from orchweb.hot.parameters.binding import Setting
-from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.declarations import Names
 from orchweb.hot.template.reader import ResourceDefinition, Template
 from orchweb.hot.values import MASK

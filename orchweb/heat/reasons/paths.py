@@ -13,10 +13,9 @@ from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.heat.reasons.problems import path_in, problem_in
 from orchweb.heat.reasons.text import Reason, compact
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import Path
-from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.hot.problems import Severity, listed
+from orchweb.hot.diagnostics.spelling import listed, suggest
 from orchweb.resources.base import NestingType
 from orchweb.resources.heat.resource_group import ResourceGroup
 from orchweb.resources.nesting.groups import GroupType

@@ -1,4 +1,4 @@
-"""Finds the name that a wrong one was probably meant to be."""
+"""Finds the name that a wrong one was probably meant to be, and lists the choices."""
 
 import difflib
 import re
@@ -10,8 +10,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, takewhile
-
-from orchweb.hot.problems import listed
 
 _FEW = 32
 """Fewer names than this are always searched."""
@@ -103,3 +101,9 @@ def _variants(word: str) -> list[str]:
     if not 3 < len(letters) <= LONGEST:
         return [letters]
     return [letters, *(letters[:index] + letters[index + 1 :] for index in range(len(letters)))]
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    names = names if isinstance(names, Collection) else list(names)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, islice(names, most))) + more

@@ -1,1 +1,1 @@
-"""Environments and their resource registry. `reader` is the way in."""
+"""Environments, their resource registry, and the values that parameters get from them."""

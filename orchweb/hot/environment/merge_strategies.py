@@ -6,7 +6,7 @@ from orchweb.hot import codes
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.hot.parameters.binding import Setting
+from orchweb.hot.environment.binding import Setting
 from orchweb.hot.template.shapes import Reader
 from orchweb.hot.values import Value
 

@@ -7,9 +7,9 @@ from typing import Any
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.environment.binding import Setting
 from orchweb.hot.environment.merge_strategies import Strategies
 from orchweb.hot.environment.registry import Layer, Registry, RegistryEntry
-from orchweb.hot.parameters.binding import Setting
 from orchweb.hot.problems import Problem
 from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import Value

@@ -3,11 +3,10 @@
 from itertools import pairwise
 
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.diagnostics.spelling import listed, nearest
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import variables_at
 from orchweb.hot.evaluation.selector import Miss, Selector
-from orchweb.hot.problems import listed
 from orchweb.hot.values import Secret, describe
 
 _TESTS = ("equals", "contains", "filter", "yaql")

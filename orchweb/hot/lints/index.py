@@ -8,8 +8,7 @@ from itertools import pairwise
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.evaluation.expressions import INDEX as INDEX
-from orchweb.hot.evaluation.expressions import MEMBER, Call, Expression, outer_calls, variables_at
+from orchweb.hot.evaluation.expressions import INDEX, MEMBER, Call, Expression, outer_calls, variables_at
 from orchweb.hot.lints.walk import inside, parts, values_of
 from orchweb.hot.problems import Problem
 from orchweb.hot.template.reader import Template

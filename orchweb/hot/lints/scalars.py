@@ -8,9 +8,9 @@ from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.expressions import Call, Expression, outer_calls
 from orchweb.hot.lints.walk import inside, parts, values_of
 from orchweb.hot.loading.builder import surprise
-from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
+from orchweb.hot.template.parameters import Parameter
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value
 

@@ -1,10 +1,12 @@
-"""Takes out of a service's refusal the payload that it repeats, and keeps its reason.
+"""Recognises what comes back: a payload that a service repeats, and a mask that a client returns.
 
 A payload can hold secrets that no search finds: compressed, cut short, or never told to orchweb.
 """
 
 import re
 from collections.abc import Iterable
+
+from orchweb.hot.values import MASK, Value, leaves, reveal
 
 LONGEST_ECHO = 200
 LEFT_OUT = "[payload left out]"
@@ -26,3 +28,15 @@ def without_payloads(words: str, sent: Iterable[str] = ()) -> str:
         for spelling in (text, repr(text)[1:-1]):
             words = words.replace(spelling, LEFT_OUT)
     return _ENCODED.sub(lambda run: LEFT_OUT if len(run[0]) > LONGEST_ECHO else run[0], words)
+
+
+def is_mask(value: Value) -> bool:
+    """Whether the whole is the mask: bare, or as a client wraps it for a list or a json parameter."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return isinstance(value, str) and value.strip(" \t\r\n'\"[]") == MASK
+
+
+def holds_mask(value: Value) -> bool:
+    """Whether the value is the mask, or has the mask for an item."""
+    return any(map(is_mask, leaves(value))) or (isinstance(plain := reveal(value), dict) and MASK in plain)

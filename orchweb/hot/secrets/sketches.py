@@ -21,10 +21,10 @@ from orchweb.hot.evaluation.expressions import INDEX
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
-from orchweb.hot.parameters.declarations import PSEUDO_PARAMETERS
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.terms import NOTHING, Index, Term
 from orchweb.hot.template.expression_parser import parse
+from orchweb.hot.template.parameters import PSEUDO_PARAMETERS
 from orchweb.hot.values import NOT_YET, Value, is_known, section_of
 from orchweb.hot.versions import SPELLINGS, WALLABY
 

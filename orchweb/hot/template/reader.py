@@ -6,12 +6,12 @@ from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, SourceRef
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import listed, nearest, suggest
 from orchweb.hot.evaluation.expressions import Call, Expression
-from orchweb.hot.parameters.declarations import Parameter, check_groups, read_parameter
-from orchweb.hot.problems import Problem, ProblemError, listed
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.template.indentation import Item, mend_resources, mend_sections
+from orchweb.hot.template.parameters import Parameter, check_groups, read_parameter
 from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import BROKEN, MASK, Value
 from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY

@@ -41,7 +41,7 @@ class Migration(migrations.Migration):
                     orchweb.stacks.fields.EncryptedField(
                         default=dict,
                         editable=False,
-                        help_text="Otherwise, the fields of a `foreign.access.Access`.",
+                        help_text="Otherwise, the fields of a `heat.access.Access`.",
                     ),
                 ),
                 (
@@ -52,7 +52,10 @@ class Migration(migrations.Migration):
                         help_text="The user's `files`, `template` and `environments`.",
                     ),
                 ),
-                ("mark", models.TextField(blank=True, help_text="See `foreign.reading.Reading.mark`.")),
+                (
+                    "mark",
+                    models.TextField(blank=True, help_text="See `heat.inspection.reading.Reading.mark`."),
+                ),
                 ("read_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "due_at",

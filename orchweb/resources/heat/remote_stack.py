@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from functools import reduce
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.report import Severity
 from orchweb.hot.diagnostics.source import Document, SourceMap
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.loading.loader import load
-from orchweb.hot.problems import Problem, ProblemError, Severity
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.template.reader import Template, read_template

@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             "operation",
             "baseline",
-            models.BigIntegerField(null=True, help_text="See `engine.course.Course`."),
+            models.BigIntegerField(null=True, help_text="See `engine.plan.compare.Course`."),
         ),
         migrations.AddField(
             "operation", "spared", models.JSONField(null=True, help_text="Kept only while it runs.")

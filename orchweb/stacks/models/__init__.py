@@ -1,11 +1,11 @@
 from orchweb.stacks.models.catalogue import LocalFlavor, LocalImage, LocalKey, LocalQuota
 from orchweb.stacks.models.clouds import LOCAL, CloudAccount
-from orchweb.stacks.models.history import Cause, Event, Operation, Snapshot
+from orchweb.stacks.models.history import Cause, Event, Snapshot
 from orchweb.stacks.models.keyring import Keyring
 from orchweb.stacks.models.runs import Intent, Run, Signal, Worker
 from orchweb.stacks.models.software import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.models.sources import Revision, SourceFile
-from orchweb.stacks.models.stacks import Edge, Output, Resource, Stack
+from orchweb.stacks.models.stacks import Edge, Operation, Output, Resource, Stack
 
 __all__ = [
     "LOCAL",

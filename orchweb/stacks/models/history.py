@@ -4,12 +4,10 @@ from collections.abc import Collection
 from copy import deepcopy
 from uuid import uuid4
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from orchweb.cloud.protocol import ObjectKind
-from orchweb.engine.state import Action
 from orchweb.heat.export import entries_in
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.values import Value
@@ -17,54 +15,7 @@ from orchweb.resources import glance
 from orchweb.resources.catalogue import stored_kind
 from orchweb.resources.resource import SAVED
 from orchweb.stacks.fields import EncryptedField
-from orchweb.stacks.models.sources import Revision
-from orchweb.stacks.models.stacks import Stack, Stateful
-
-
-class Operation(Stateful):
-    """See `engine.apply.store.OperationSpec` for the meaning of each field."""
-
-    stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
-    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
-    undoes = models.ForeignKey(
-        "self", models.SET_NULL, null=True, related_name="+", help_text="For a rollback."
-    )
-    removes = models.BooleanField(default=False)
-    target = models.UUIDField(null=True)
-    retain = models.BooleanField(default=False)
-    rollback = models.BooleanField(default=False)
-    adopted = EncryptedField(default=None)
-    fail = models.JSONField(default=list)
-    restores = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
-    baseline = models.BigIntegerField(null=True, help_text="See `engine.course.Course`.")
-    spared = models.JSONField(null=True, help_text="Kept only while it runs.")
-    changing = models.JSONField(default=list)
-    policies = models.JSONField(
-        default=dict, help_text="By resource id: the deletion policies to store before it starts."
-    )
-    built = models.BooleanField(
-        default=False, help_text="Its clean-up has begun, and may have destroyed something."
-    )
-    irreversible = models.BooleanField(default=False, help_text="Its clean-up has destroyed something.")
-    cancelled = models.BooleanField(default=False)
-    interruptions = models.PositiveIntegerField(default=0, help_text="How often its worker was lost.")
-    created_at = models.DateTimeField(default=timezone.now)
-    started_at = models.DateTimeField(null=True, help_text="When a worker first took it.")
-    deadline = models.DateTimeField()
-    failed_at = models.DateTimeField(null=True)
-    ended_at = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"{self.action} {self.pk}"
-
-    @property
-    def is_quiet(self) -> bool:
-        """The operation leaves the root stack's status alone."""
-        return self.action == Action.SIGNAL or self.target is not None
+from orchweb.stacks.models.stacks import Operation, Stack, Stateful
 
 
 class Event(Stateful):

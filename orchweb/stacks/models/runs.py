@@ -11,8 +11,7 @@ from django.utils import timezone
 
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks.fields import EncryptedField
-from orchweb.stacks.models.history import Operation
-from orchweb.stacks.models.stacks import Stack
+from orchweb.stacks.models.stacks import Operation, Stack
 
 HEARTBEAT = timedelta(seconds=5)
 

@@ -1,8 +1,9 @@
-"""Stacks and what is in them. The engine writes these rows; everything else only reads them."""
+"""Stacks, their operations and their contents. Only `storage` and `operations` write these rows."""
 
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -13,9 +14,6 @@ from orchweb.engine.state import Action, FailureRole, Status
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models.sources import Revision
-
-if TYPE_CHECKING:
-    from orchweb.stacks.models.history import Operation
 
 
 def choices(values: type[Action | Status | FailureRole]) -> list[tuple[str, str]]:
@@ -173,6 +171,47 @@ class Stack(Tracked):
         if self.in_progress or self.deleted_at or (attempt := self.attempt) is None:
             return False
         return Status.FAILED in (self.status, attempt.status) or attempt.undoes_id is not None
+
+
+class Operation(Stateful):
+    """See `engine.apply.store.OperationSpec` for the meaning of each field."""
+
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="operations")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    undoes = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="For a rollback."
+    )
+    removes = models.BooleanField(default=False)
+    target = models.UUIDField(null=True)
+    retain = models.BooleanField(default=False)
+    rollback = models.BooleanField(default=False)
+    adopted = EncryptedField(default=None)
+    fail = models.JSONField(default=list)
+    restores = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
+    baseline = models.BigIntegerField(null=True, help_text="See `engine.plan.compare.Course`.")
+    spared = models.JSONField(null=True, help_text="Kept only while it runs.")
+    changing = models.JSONField(default=list)
+    policies = models.JSONField(
+        default=dict, help_text="By resource id: the deletion policies to store before it starts."
+    )
+    built = models.BooleanField(
+        default=False, help_text="Its clean-up has begun, and may have destroyed something."
+    )
+    irreversible = models.BooleanField(default=False, help_text="Its clean-up has destroyed something.")
+    cancelled = models.BooleanField(default=False)
+    interruptions = models.PositiveIntegerField(default=0, help_text="How often its worker was lost.")
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True, help_text="When a worker first took it.")
+    deadline = models.DateTimeField()
+    failed_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.pk}"
 
 
 class Resource(Tracked, Located):

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from orchweb.database import bulk
 from orchweb.engine.diagnose import unlocated
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.values import Value, section_of
 from orchweb.stacks.models import Resource, Stack
 from orchweb.stacks.operations.errors import ProtectedError

@@ -10,8 +10,7 @@ from orchweb.accounts import audit
 from orchweb.accounts.models import AuditAction, Membership, Project
 from orchweb.cloud.openstack.account import AccountError, read_account
 from orchweb.cloud.protocol import CloudError
-from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.hot.problems import listed
+from orchweb.hot.diagnostics.spelling import listed, suggest
 from orchweb.resources.catalogue import object_kinds
 from orchweb.stacks.clouds import connect, default_cloud
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.state import ResourceState
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.hot.problems import Severity
 from orchweb.stacks.operations.errors import UnsupportedError
 
 

@@ -9,9 +9,8 @@ from orchweb.engine.diagnose import unlocated
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.protection import WHOLE_STACK, described, refusal
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.hot.problems import Severity
 from orchweb.stacks.models import Run, Stack
 from orchweb.stacks.operations.errors import ProtectedError, UnconfirmedError, UnsupportedError
 from orchweb.stacks.operations.guard import changing, require_rest

@@ -18,8 +18,7 @@ from orchweb.engine.apply.store import Changes, CommitResult, LeaseLostError
 from orchweb.engine.apply.transitions import conclude, end
 from orchweb.engine.state import Action, Status
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.resources.resource import SAVED
 from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Snapshot, Stack, Worker
 from orchweb.stacks.storage import rows, transitions

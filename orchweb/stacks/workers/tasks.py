@@ -112,7 +112,7 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
 @task(PLAY_GUEST)
 def play_guest(encrypted_id: str) -> None:
     try:
-        server_id = cipher().decrypt(encrypted_id).decode(errors="surrogatepass")
+        server_id = cipher().decrypt(encrypted_id).decode()
     except InvalidToken:  # The id was sent under another key. The next sweep calls again.
         return
     guests.play(server_id)

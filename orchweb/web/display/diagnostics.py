@@ -8,8 +8,7 @@ from typing import Self
 from django.db.models import Min
 
 from orchweb.graph.model import Node
-from orchweb.hot.diagnostics.report import Diagnostic, Frame
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Frame, Severity
 from orchweb.stacks.models import Cause
 from orchweb.web.display.excerpts import Excerpt, excerpt
 from orchweb.web.display.streams import Stream

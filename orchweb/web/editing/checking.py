@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from orchweb.accounts.models import Membership
 from orchweb.engine.plan.validate import Validation
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic, summarise
+from orchweb.hot.causes import summarise
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import split_lines
-from orchweb.hot.problems import ProblemError, Severity
+from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import MASK, Value
 from orchweb.stacks import operations
 from orchweb.stacks.reports import occurrences

@@ -7,7 +7,7 @@ from functools import cached_property
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
 from orchweb.engine.plan.planner import JUST_MADE, LEFT_OVER, WITH_ITS_USER
-from orchweb.graph.planned import VERDICT_LOOKS
+from orchweb.graph.planned import ACTION_STYLES
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.values import Value
 from orchweb.web.display.values import format_value
@@ -70,7 +70,7 @@ class PlanRow:
 
     @property
     def style(self) -> NodeStyle:
-        return VERDICT_LOOKS[self.change.action]
+        return ACTION_STYLES[self.change.action]
 
     @property
     def reason(self) -> str:
@@ -94,7 +94,7 @@ def _shortened(found: list[Hunk]) -> list[Hunk]:
 
 def _most_telling_first(change: PlannedChange) -> tuple[bool, int]:
     """A parent that changes only through what it holds says least."""
-    return change.nests and not change.properties, list(VERDICT_LOOKS).index(change.action)
+    return change.nests and not change.properties, list(ACTION_STYLES).index(change.action)
 
 
 class ShownPlan:
@@ -108,7 +108,7 @@ class ShownPlan:
         found = Counter(change.action for change in self.changes)
         return [
             (style, f"{found[action]:,} to {action}")
-            for action, style in VERDICT_LOOKS.items()
+            for action, style in ACTION_STYLES.items()
             if found[action]
         ]
 

@@ -11,10 +11,10 @@ from orchweb.hot.conversions import PHRASES
 from orchweb.hot.custom_constraints import FORMATS
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Document
+from orchweb.hot.environment.binding import Setting
 from orchweb.hot.environment.reader import Environment, read_environments
-from orchweb.hot.parameters.binding import Setting
-from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.template.parameters import Parameter
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value
 from orchweb.web.display.values import format_value, shortened

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from orchweb.engine.state import FailureRole
 from orchweb.graph.model import Graph, Node, output_id
-from orchweb.hot.diagnostics.report import Diagnostic, combine, group_by_cause
+from orchweb.hot.causes import combine, group_by_cause
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack

@@ -17,7 +17,7 @@ from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import NodeStyle
-from orchweb.hot.problems import Severity
+from orchweb.hot.diagnostics.report import Severity
 from orchweb.stacks.graph import graph_of
 from orchweb.stacks.models import Stack
 from orchweb.web.access import on_stack, reveals

@@ -19,9 +19,10 @@ from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle, is_remote, join
 from orchweb.hot.collect import Read, collect
 from orchweb.hot.diagnostics.source import Document
+from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.environment.registry import is_template_name
 from orchweb.hot.limits import Limits
-from orchweb.hot.problems import Problem, ProblemError, listed
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, Path, SourceMap, SourceRange, SourceRef, split_lines
-from orchweb.hot.problems import Problem, listed
+from orchweb.hot.diagnostics.spelling import listed
+from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 
 ABSENT = object()
@@ -13,13 +14,13 @@ MAX_PER_FILE = 5
 
 
 @dataclass(frozen=True)
-class Difference:
+class CheckoutDifference:
     path: Path
     ours: Value
     deployed: Value
 
 
-def find_differences(ours: Value, deployed: Value, path: Path = ()) -> Iterator[Difference]:
+def find_differences(ours: Value, deployed: Value, path: Path = ()) -> Iterator[CheckoutDifference]:
     if isinstance(ours, dict) and isinstance(deployed, dict):
         for key in ours | deployed:
             yield from find_differences(ours.get(key, ABSENT), deployed.get(key, ABSENT), (*path, key))
@@ -27,10 +28,10 @@ def find_differences(ours: Value, deployed: Value, path: Path = ()) -> Iterator[
         for index, pair in enumerate(zip(ours, deployed, strict=True)):
             yield from find_differences(pair[0], pair[1], (*path, index))
     elif ours != deployed or isinstance(ours, bool) != isinstance(deployed, bool):
-        yield Difference(path, ours, deployed)
+        yield CheckoutDifference(path, ours, deployed)
 
 
-def as_problems(found: list[tuple[SourceRef, Difference]]) -> Iterator[Problem]:
+def as_problems(found: list[tuple[SourceRef, CheckoutDifference]]) -> Iterator[Problem]:
     """The deployed value is not quoted: in a file that has changed, nothing says that it is no secret."""
     for number, (source, difference) in enumerate(found[:MAX_PER_FILE], 1):
         if difference.ours is ABSENT:

@@ -4,13 +4,19 @@ from collections.abc import Iterable, Mapping
 
 from orchweb.heat.inspection.reading import Json, entries
 from orchweb.heat.inspection.sources.deployed import SETTINGS
-from orchweb.heat.inspection.sources.differences import ABSENT, Difference, as_problems, find_differences
+from orchweb.heat.inspection.sources.differences import (
+    ABSENT,
+    CheckoutDifference,
+    as_problems,
+    find_differences,
+)
 from orchweb.hot import codes
 from orchweb.hot.bundle import join
 from orchweb.hot.diagnostics.source import Document, SourceRef
+from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.environment.reader import RULES, read_environments
 from orchweb.hot.environment.registry import RegistryEntry, is_template_name
-from orchweb.hot.problems import Problem, listed
+from orchweb.hot.problems import Problem
 from orchweb.hot.values import MASK, Value
 
 
@@ -36,7 +42,7 @@ class Environments:
         registry = deployed["resource_registry"]
         scoped = _plain(entries(registry.get("resources")))
         theirs = deployed | {"resource_registry": registry | {"resources": scoped}}
-        by_file: dict[str, list[tuple[SourceRef, Difference]]] = {}
+        by_file: dict[str, list[tuple[SourceRef, CheckoutDifference]]] = {}
         lacking, can_stand_in = [], True
         for section, settings in self._sections.items():
             for name in settings | theirs[section]:
@@ -45,7 +51,9 @@ class Environments:
                     continue
                 can_stand_in &= section == "parameters" and value is not ABSENT
                 if source:
-                    by_file.setdefault(source.file, []).append((source, Difference(source.path, ours, value)))
+                    by_file.setdefault(source.file, []).append(
+                        (source, CheckoutDifference(source.path, ours, value))
+                    )
                 else:
                     lacking.append(f"{section}.{name}")
         problems = [problem for found in by_file.values() for problem in as_problems(found)]

@@ -3,7 +3,7 @@ from dataclasses import fields
 import pytest
 
 from orchweb.hot.codes import CATALOGUE
-from orchweb.hot.diagnostics.docs_page import examples, page
+from orchweb.hot.codes_page import examples, page
 from orchweb.hot.limits import Limits, variable
 from tests import CHECKOUT
 from tests.hot.support import codes
@@ -26,9 +26,7 @@ def test_every_code_has_an_example_in_examples_yaml():
 
 
 def test_the_page_of_codes_is_current():
-    assert (DOCS / "codes.md").read_text() == page(), (
-        "Run: python -m orchweb.hot.diagnostics.docs_page > docs/codes.md"
-    )
+    assert (DOCS / "codes.md").read_text() == page(), "Run: python -m orchweb.hot.codes_page > docs/codes.md"
 
 
 @pytest.mark.parametrize("code", [code for code, example in EXAMPLES.items() if not example.situation])

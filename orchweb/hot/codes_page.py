@@ -1,4 +1,4 @@
-"""Writes the page of all diagnostic codes: `python -m orchweb.hot.diagnostics.docs_page > docs/codes.md`."""
+"""Writes the page of all diagnostic codes: `python -m orchweb.hot.codes_page > docs/codes.md`."""
 
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -11,7 +11,7 @@ from orchweb.hot.problems import Code
 _INTRODUCTION = """\
 # Diagnostic codes
 
-<!-- Generated from codes.py and examples.yaml by `python -m orchweb.hot.diagnostics.docs_page`. -->
+<!-- Generated from codes.py and examples.yaml by `python -m orchweb.hot.codes_page`. -->
 
 An **error** stopped, or would stop, an operation. A **warning** is something that Heat lets through,
 although it is almost surely a mistake. A **note** says what was not checked. A mistake that may never be

@@ -10,9 +10,9 @@ from orchweb.hot.conversions import PARAMETER_CONVERSIONS, Typed, from_parent, w
 from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import nearest, suggest
-from orchweb.hot.parameters.declarations import Parameter
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import hint_for_property
+from orchweb.hot.template.parameters import Parameter
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, Why, conceal, is_known, measure, reveal
 
