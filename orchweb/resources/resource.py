@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, Protocol, Self
 from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, ObjectKind
@@ -43,10 +43,17 @@ def shortened(name: str, limit: int) -> str:
 class Declaration(Protocol):
     """A `ResourceType`, as the resources of other types see it."""
 
-    name: ClassVar[str]
-    properties: ClassVar[Schema | None]
-    ignores_properties: ClassVar[bool]
-    attributes: ClassVar[Mapping[str, str]]
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def properties(self) -> Schema | None: ...
+
+    @property
+    def ignores_properties(self) -> bool: ...
+
+    @property
+    def attributes(self) -> Mapping[str, str]: ...
 
     def claims(self, resource: "Resource") -> Iterable[Claim]: ...
 
