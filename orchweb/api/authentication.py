@@ -4,6 +4,9 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from orchweb.accounts.models import Token
+from orchweb.api import queries
+from orchweb.stacks import guest_access
+from orchweb.stacks.models import Resource
 
 TOKEN_HEADER = "X-Auth-Token"
 
@@ -18,3 +21,10 @@ class TokenAuthentication(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return "Keystone"
+
+
+def guest_resource(token: str) -> Resource | None:
+    """The resource that a guest's token is good for, until that is deleted."""
+    if (resource_id := guest_access.token_resource(token)) is None:
+        return None
+    return queries.live_resources().defer(*Resource.VALUES).filter(pk=resource_id).first()

@@ -8,7 +8,7 @@ from django.urls import URLPattern, path, re_path
 from django.utils.module_loading import import_string
 from django.views.decorators.csrf import csrf_exempt
 
-from orchweb.api.views import polling
+from orchweb.api.views import guests
 from orchweb.api.views.base import BaseViewSet
 from orchweb.api.views.catalogue import CatalogueViewSet
 from orchweb.api.views.clouds import CloudsViewSet
@@ -17,17 +17,18 @@ from orchweb.api.views.explanations import ExplanationsViewSet
 from orchweb.api.views.history import OperationsViewSet, SnapshotsViewSet
 from orchweb.api.views.identity import IdentityViewSet
 from orchweb.api.views.inspections import InspectionsViewSet
-from orchweb.api.views.resources import ResourcesViewSet, SignalsViewSet
+from orchweb.api.views.resources import ResourcesViewSet
 from orchweb.api.views.safeguards import SafeguardsViewSet
 from orchweb.api.views.service import HealthViewSet, ServiceViewSet
 from orchweb.api.views.software import SoftwareConfigsViewSet, SoftwareDeploymentsViewSet
 from orchweb.api.views.stack_contents import ContentsViewSet
 from orchweb.api.views.stacks import StacksViewSet, StackViewSet
-from orchweb.stacks.guest_access import POLL_PATH, SIGNAL_PATH
+from orchweb.stacks.guest_access import GUEST_API_PATH, POLL_PATH, SIGNAL_PATH
 
 PROJECT = "v1/<str:project>"
 STACK = f"{PROJECT}/stacks/<str:stack_name>/<str:stack_id>"
 RESOURCE = f"{STACK}/resources/<str:name>"
+GUEST_RESOURCE = f"{GUEST_API_PATH}/stacks/<str:stack_name>/<str:stack_id>/resources/<str:name>"
 CONFIGS = f"{PROJECT}/software_configs"
 DEPLOYMENTS = f"{PROJECT}/software_deployments"
 _METHODS = ("get", "post", "put", "patch", "delete")
@@ -54,8 +55,10 @@ def imported_on_use(view: str) -> Callable[..., Any]:
 
 urlpatterns = [
     route("healthz", HealthViewSet, get="health"),
-    route(f"{SIGNAL_PATH}/<str:credential>", SignalsViewSet, post="receive", put="receive"),
-    path(POLL_PATH, polling.poll),
+    route(f"{SIGNAL_PATH}/<str:credential>", guests.SignalsViewSet, post="receive", put="receive"),
+    path(POLL_PATH, guests.poll),
+    route(f"{GUEST_RESOURCE}/metadata", guests.GuestViewSet, get="metadata"),
+    route(f"{GUEST_RESOURCE}/signal", guests.GuestViewSet, post="signal"),
     path("api/", imported_on_use("orchweb.api.openapi.views.page"), name="api-page"),
     path("api/openapi.json", imported_on_use("orchweb.api.openapi.views.document"), name="api-document"),
     re_path(r"^identity/?$", IdentityViewSet.as_view({"get": "versions"})),

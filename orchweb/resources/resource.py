@@ -16,7 +16,7 @@ from orchweb.hot.schema import Schema
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.memo import Memo
-from orchweb.resources.software import SoftwareRecords
+from orchweb.resources.software import SIGN_IN_KEYS, SoftwareRecords
 
 CHECKPOINT = "checkpoint"
 """In `data`: what a rollback needs to know of how the resource was when its stack was last whole."""
@@ -223,7 +223,7 @@ class Context:
     signal_url: Callable[[Resource], Value]
     """A secret URL, good for that resource only, at which it takes signals with no other credential."""
     poll_access: Callable[[Resource], Mapping[str, Value]]
-    """The address and keys with which that server alone fetches its deployments. Safe in a thread."""
+    """Addresses, CFN keys and a password, all good for that resource alone. Safe in a thread."""
     save: Callable[[Resource], None]
     """Stores a change to the `data` or `attributes` of another resource, one that `find` gave."""
     rebuild: Callable[[Resource, Collection[str]], None]
@@ -246,3 +246,9 @@ class Context:
     @property
     def rehearsing(self) -> bool:
         return self.assume is not None
+
+    def sign_in_for(self, resource: Resource) -> dict[str, Value]:
+        """The credentials with which a guest signals the resource by HEAT_SIGNAL. Not safe in a thread."""
+        credentials = {key: value for key, value in self.poll_access(resource).items() if key in SIGN_IN_KEYS}
+        self.secrets.add(credentials.get("password"))
+        return credentials

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 from uuid import UUID, uuid4
 
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, opened
 
 SCRIPT_OUTPUTS = ("deploy_stdout", "deploy_stderr", "deploy_status_code")
 UNGROUPED = "Heat::Ungrouped"
@@ -14,6 +14,17 @@ CONFIG_TRANSPORTS = ("POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZA
 """The ways in which Heat lets a server fetch its deployments. The first is the default."""
 SIGNAL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL")
 """The ways in which Heat lets a server answer."""
+COLLECTORS = ("cfn", "heat", "request", "zaqar")
+"""What os-collect-config calls those four ways of fetching. Each has a section in its settings."""
+SIGN_IN_KEYS = ("auth_url", "username", "user_id", "password", "project_id", "region_name")
+"""What a guest needs to get a token, for HEAT_SIGNAL."""
+
+
+def own_agent_settings(metadata: Value) -> dict[str, Value]:
+    """What the author of a server's metadata set for os-collect-config, with any secret marks."""
+    entries = opened(metadata)
+    settings = opened(entries.get("os-collect-config")) if isinstance(entries, dict) else None
+    return settings if isinstance(settings, dict) else {}
 
 
 @dataclass

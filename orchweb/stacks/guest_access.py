@@ -1,5 +1,7 @@
 """Where the server can be reached, and the credentials with which guests poll and signal."""
 
+import re
+from hmac import compare_digest
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -9,11 +11,20 @@ from django.core import signing
 from django.utils.crypto import salted_hmac
 
 from orchweb.hot.values import Secret, Value
+from orchweb.resources.heat.remote_stack import REGION
 from orchweb.stacks.models import Keyring
 
 SIGNAL_PATH = "signal"
 POLL_PATH = "cfn/v1/"
+IDENTITY_PATH = "identity/v3"
+GUEST_API_PATH = "guest/v1"
+GUEST_PROJECT = "guests"
+"""The project that guests sign in to. No such project is stored."""
+GUEST_PREFIX = "guest:"
+"""A guest's user id is this and its resource's id. No user's name can hold a colon."""
 _SALT = "orchweb.signal"
+_POLL_SALT = "orchweb.poll"
+_PASSWORD_SALT = "orchweb.guest-password"
 
 
 def public_url() -> str:
@@ -46,18 +57,37 @@ def signalled_resource(credential: str) -> UUID | None:
 
 
 def poll_access(resource_id: UUID) -> dict[str, Value]:
-    """In os-collect-config's terms. The keys are derived, so a crash cannot lose them after the boot."""
+    """In the agents' terms. The secrets are derived, so a crash cannot lose them after the boot."""
     return {
         "metadata_url": f"{public_url()}/{POLL_PATH}",
         "access_key_id": resource_id.hex,
-        "secret_access_key": Secret(_poll_secret(resource_id, settings.SECRET_KEY)),
+        "secret_access_key": Secret(_derived(_POLL_SALT, resource_id, settings.SECRET_KEY)),
+        "auth_url": f"{public_url()}/{IDENTITY_PATH}",
+        **dict.fromkeys(("user_id", "username"), f"{GUEST_PREFIX}{resource_id.hex}"),
+        "password": Secret(_derived(_PASSWORD_SALT, resource_id, settings.SECRET_KEY)),
+        "project_id": GUEST_PROJECT,
+        "region_name": REGION,
     }
 
 
 def poll_secrets(resource_id: UUID) -> list[str]:
     """The current one, then those that servers got before the secret key was rotated."""
-    return [_poll_secret(resource_id, key) for key in Keyring.for_guests()]
+    return [_derived(_POLL_SALT, resource_id, key) for key in Keyring.for_guests()]
 
 
-def _poll_secret(resource_id: UUID, key: str) -> str:
-    return salted_hmac("orchweb.poll", resource_id.hex, key, algorithm="sha256").hexdigest()
+def guest_token(user_id: str, password: str) -> str:
+    """The token holds the password, so whatever masks the one masks the other."""
+    return f"{user_id}.{password}"
+
+
+def token_resource(token: str) -> UUID | None:
+    """The resource that a guest's token is good for."""
+    if not (match := re.fullmatch(rf"{GUEST_PREFIX}([0-9a-f]{{32}})\.([0-9a-f]+)", token)):
+        return None
+    resource_id = UUID(match[1])
+    passwords = (_derived(_PASSWORD_SALT, resource_id, key) for key in Keyring.for_guests())
+    return resource_id if any(compare_digest(password, match[2]) for password in passwords) else None
+
+
+def _derived(salt: str, resource_id: UUID, key: str) -> str:
+    return salted_hmac(salt, resource_id.hex, key, algorithm="sha256").hexdigest()

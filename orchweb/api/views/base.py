@@ -58,6 +58,10 @@ class BaseViewSet(ViewSet):
     def query(self, serializer: type[Serializer[Any]]) -> dict[str, Value]:
         return _checked(serializer(data=self.request.query_params))
 
+    def payload(self) -> Value:
+        """The body of a signal, which may have none."""
+        return self.request.data if self.request.stream else None
+
     def absolute(self, path: str) -> str:
         return self.request.build_absolute_uri(f"{self.request.META.get('SCRIPT_NAME', '')}/{path}")
 

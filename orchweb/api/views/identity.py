@@ -1,4 +1,4 @@
-"""As much of Keystone v3 as password clients and clouds.yaml need to sign in."""
+"""As much of Keystone v3 as password clients, clouds.yaml and guests' agents need to sign in."""
 
 from datetime import datetime, timedelta
 from http import HTTPStatus
@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from orchweb.accounts import sign_ins
 from orchweb.accounts.models import Membership, Token
+from orchweb.api.authentication import guest_resource
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.responses.links import link
@@ -19,6 +20,7 @@ from orchweb.api.serializers.identity import TokenRequest
 from orchweb.api.views.base import BaseViewSet
 from orchweb.hot.values import Value
 from orchweb.resources.heat.remote_stack import REGION
+from orchweb.stacks import guest_access
 
 DOMAIN = {"id": "default", "name": "Default"}
 LIFETIME = timedelta(hours=12)
@@ -74,9 +76,34 @@ class IdentityViewSet(BaseViewSet):
         [method] = auth["identity"]["methods"]
         if method not in auth["identity"]:
             raise ApiError(f"The identity names the method {method}, but has nothing under that key.")
-        token, secret = self._by_password(auth) if method == "password" else self._by_token(auth)
-        body = {"token": self._described(token) | {"methods": [method]}}
+        user = auth["identity"]["password"]["user"] if method == "password" else {}
+        if (user_id := user.get("id") or user.get("name", "")).startswith(guest_access.GUEST_PREFIX):
+            secret = guest_access.guest_token(user_id, user["password"])
+            described = self._as_guest(user_id, secret, auth)
+        else:
+            token, secret = self._by_password(auth) if method == "password" else self._by_token(auth)
+            described = self._described(token)
+        body = {"token": described | {"methods": [method]}}
         return Response(body, HTTPStatus.CREATED, headers={"X-Subject-Token": secret})
+
+    def _as_guest(self, user_id: str, secret: str, auth: dict[str, Value]) -> dict[str, Value]:
+        """Nothing is stored, and failures are not counted.
+
+        An agent signs in at every poll, even after its server is deleted, and its password cannot be guessed.
+        """
+        project, scope = guest_access.GUEST_PROJECT, auth.get("scope", {}).get("project", {})
+        if guest_resource(secret) is None or any(
+            scope.get(key, project) != project for key in ("id", "name")
+        ):
+            raise _refused()
+        return {
+            "user": {"id": user_id, "name": user_id, "domain": DOMAIN},
+            "project": {"id": project, "name": project, "domain": DOMAIN},
+            "roles": [{"id": "guest", "name": "guest"}],
+            "issued_at": _keystone_time(now := timezone.now()),
+            "expires_at": _keystone_time(now + LIFETIME),
+            "catalog": self._catalog(guest_access.GUEST_API_PATH),
+        }
 
     def _by_password(self, auth: dict[str, Value]) -> tuple[Token, str]:
         given = auth["identity"]["password"]["user"]
@@ -100,18 +127,24 @@ class IdentityViewSet(BaseViewSet):
 
     def _described(self, token: Token) -> dict[str, Value]:
         user, project, role = token.membership.user, token.membership.project, token.membership.role
-        services = {"orchestration": ("heat", f"v1/{project.pk}"), "identity": ("keystone", "identity/v3")}
         return {
             "user": {"id": str(user.pk), "name": user.username, "domain": DOMAIN},
             "project": {"id": project.pk, "name": project.name, "domain": DOMAIN},
             "roles": [{"id": role, "name": role}],
             "issued_at": _keystone_time(token.created_at),
             "expires_at": _keystone_time(token.expires_at),
-            "catalog": [
-                {"id": name, "name": name, "type": service_type, "endpoints": self._endpoints(name, path)}
-                for service_type, (name, path) in services.items()
-            ],
+            "catalog": self._catalog(f"v1/{project.pk}"),
         }
+
+    def _catalog(self, heat_path: str) -> list[dict[str, Value]]:
+        services = {
+            "orchestration": ("heat", heat_path),
+            "identity": ("keystone", guest_access.IDENTITY_PATH),
+        }
+        return [
+            {"id": name, "name": name, "type": service_type, "endpoints": self._endpoints(name, path)}
+            for service_type, (name, path) in services.items()
+        ]
 
     def _endpoints(self, name: str, path: str) -> list[dict[str, str]]:
         endpoint = {"region": REGION, "region_id": REGION, "url": self.absolute(path)}

@@ -19,15 +19,10 @@ from orchweb.api.responses.resources import (
 )
 from orchweb.api.serializers.query_strings import ResourceQuery, ResourcesQuery
 from orchweb.api.serializers.stacks import HealthFields
-from orchweb.api.views.base import BaseViewSet, StackScoped
+from orchweb.api.views.base import StackScoped
 from orchweb.heat import wording
-from orchweb.hot.values import Value
-from orchweb.stacks import guest_access, operations
+from orchweb.stacks import operations
 from orchweb.stacks.models import Resource
-
-
-def _payload(request: Request) -> Value:
-    return request.data if request.stream else None
 
 
 class ResourcesViewSet(StackScoped):
@@ -82,18 +77,5 @@ class ResourcesViewSet(StackScoped):
     @documented(None, body=dict)
     def signal(self, request: Request, name: str, **url: str) -> Response:
         """Send a resource a signal, or clear a hook with `unset_hook`."""
-        operations.signal(self._named(name), _payload(request), self.actor)
-        return Response()
-
-
-class SignalsViewSet(BaseViewSet):
-    @documented(None, body=dict)
-    def receive(self, request: Request, credential: str) -> Response:
-        """Signal a resource at its own secret URL, which is the only credential."""
-        named = queries.live_resources().filter(pk__in=[guest_access.signalled_resource(credential)])
-        if (resource := named.defer(*Resource.VALUES).first()) is None:
-            raise ApiError("No resource takes signals at this URL.", HTTPStatus.NOT_FOUND)
-        if isinstance(payload := _payload(request), dict) and "unset_hook" in payload:
-            raise ApiError("Clearing a hook needs a token.", HTTPStatus.FORBIDDEN)
-        operations.signal(resource, payload)
+        operations.signal(self._named(name), self.payload(), self.actor)
         return Response()

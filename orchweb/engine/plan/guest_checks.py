@@ -12,10 +12,10 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
 
 _TRANSPORTS = {
-    "software_config_transport": ["POLL_SERVER_CFN"],
-    "signal_transport": ["CFN_SIGNAL", "NO_SIGNAL", "TOKEN_SIGNAL"],
+    "software_config_transport": ["POLL_SERVER_CFN", "POLL_SERVER_HEAT"],
+    "signal_transport": ["CFN_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "TOKEN_SIGNAL"],
 }
-"""The others need Swift, Zaqar, or a Keystone user for each server."""
+"""The others need Swift or Zaqar."""
 
 
 def guest_diagnostics(validation: Validation, loopback_url: str | None) -> list[Diagnostic]:

@@ -1,9 +1,9 @@
 from orchweb.hot.constraints import Length
 from orchweb.hot.schema import Property
-from orchweb.hot.values import opened, reveal
+from orchweb.hot.values import reveal
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
-from orchweb.resources.nova.user_data import cfn_settings
+from orchweb.resources.nova.user_data import agent_settings
 from orchweb.resources.resource import Context, Resource
 from orchweb.resources.software import CONFIG_TRANSPORTS
 
@@ -16,7 +16,7 @@ class DeployedServer(ResourceType):
         "name": fields.text("The server's name.", updatable=True),
         "metadata": Property("map", "Unused, as in Heat.", updatable=True),
         "software_config_transport": fields.choice(
-            "Whichever is named, the server is given keys for POLL_SERVER_CFN.",
+            "How it fetches its deployments. Any but POLL_SERVER_HEAT is taken as POLL_SERVER_CFN.",
             *CONFIG_TRANSPORTS,
             default=CONFIG_TRANSPORTS[0],
             updatable=True,
@@ -39,13 +39,10 @@ class DeployedServer(ResourceType):
         return self.update(resource, context)
 
     def update(self, resource: Resource, context: Context) -> Step:
-        metadata = opened(resource.metadata)
-        settings = opened(metadata.get("os-collect-config")) if isinstance(metadata, dict) else None
-        polling = {"collectors": ["cfn", "local"], "cfn": cfn_settings(resource, context)}
         name = resource.properties["name"]
         resource.attributes = {
             "name": name if reveal(name) else resource.physical_name,
-            "os_collect_config": (settings if isinstance(settings, dict) else {}) | polling,
+            "os_collect_config": agent_settings(resource, context),
         }
         return None
 

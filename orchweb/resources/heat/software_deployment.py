@@ -254,7 +254,9 @@ def _inputs(source: Config, resource: Resource, context: Context, action: str) -
         "deploy_resource_name": resource.name,
         "deploy_signal_transport": resource["signal_transport"],
     }
-    if resource["signal_transport"] != "NO_SIGNAL":
+    if resource["signal_transport"] == "HEAT_SIGNAL":  # An agent that had the URL too would answer twice.
+        given |= {f"deploy_{key}": value for key, value in context.sign_in_for(resource).items()}
+    elif resource["signal_transport"] != "NO_SIGNAL":
         given |= {"deploy_signal_id": context.signal_url(resource), "deploy_signal_verb": "POST"}
     return declared + [{"name": name, "type": "String", "value": value} for name, value in given.items()]
 

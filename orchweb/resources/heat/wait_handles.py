@@ -78,14 +78,16 @@ class WaitConditionHandle(Handle):
         "curl_cli": "With TOKEN_SIGNAL: a command that signals success. Add `--data-binary` to say more.",
         "endpoint": "With TOKEN_SIGNAL: the secret URL to POST to.",
         "token": "With TOKEN_SIGNAL: a value for `X-Auth-Token`. The URL alone is enough.",
-        "signal": "With other transports: JSON text of a map whose `alarm_url` is the URL.",
+        "signal": "With other transports: JSON text of a map whose `alarm_url` is the URL. "
+        "With HEAT_SIGNAL the map has credentials too.",
     }
 
     def create(self, resource: Resource, context: Context) -> Step:
         resource.physical_id, url = resource.id.hex, reveal(context.signal_url(resource))
         if (transport := resource["signal_transport"]) != "TOKEN_SIGNAL":
-            silent = transport == "NO_SIGNAL"
-            resource.attributes = {"signal": "{}" if silent else Secret(json.dumps({"alarm_url": url}))}
+            credentials = reveal(context.sign_in_for(resource)) if transport == "HEAT_SIGNAL" else {}
+            details = Secret(json.dumps(credentials | {"alarm_url": url}))
+            resource.attributes = {"signal": "{}" if transport == "NO_SIGNAL" else details}
             return None
         token = url.rpartition("/")[2]
         headers = (f"X-Auth-Token: {token}", "Content-Type: application/json", "Accept: application/json")

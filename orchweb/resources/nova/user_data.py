@@ -1,6 +1,7 @@
 """What a server is handed at boot, in each `user_data_format`."""
 
 import json
+from collections.abc import Sequence
 from email import message_from_string
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
@@ -10,8 +11,9 @@ from urllib.parse import quote
 
 from orchweb.hot import codes
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.values import Value, reveal
+from orchweb.hot.values import Value, reveal, section_of
 from orchweb.resources.resource import Context, Resource
+from orchweb.resources.software import COLLECTORS, own_agent_settings
 
 FOLDERS = ("/var/lib/heat-cfntools", "/var/lib/cloud/data")
 """Where agents look for `cfn-init-data`. Older ones use the second."""
@@ -36,18 +38,30 @@ def handle_part(data, ctype, filename, payload):
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
             file.write(payload if isinstance(payload, bytes) else payload.encode("utf-8"))
 """
+# The runner does not wait for `tee`, whose pipe a daemon that the script started may hold for ever.
 _RUNNER = f"""\
 #!/bin/sh
 script={FOLDERS[0]}/cfn-userdata
+pipe={FOLDERS[0]}/provision-output
 log=/var/log/heat-provision.log
 command -v cfn-create-aws-symlinks >/dev/null && cfn-create-aws-symlinks
-(umask 077; : >>"$log")
+(umask 077; : >>"$log"; rm -f "$pipe"; mkfifo "$pipe")
+tee -a "$log" <"$pipe" &
+exec >"$pipe" 2>&1
+rm "$pipe"
 if [ "$(head -c 2 "$script")" = '#!' ]; then
     chmod 700 "$script"
-    "$script" >>"$log" 2>&1 || exit
+    "$script" || {{ status=$?; echo "$script exited with status $status."; exit $status; }}
+elif [ -s "$script" ]; then
+    echo "$script was not run, since it does not start with #!."
 fi
 date >{FOLDERS[0]}/provision-finished
 """
+_ACCESS_KEYS = {
+    "cfn": ("metadata_url", "access_key_id", "secret_access_key"),
+    "heat": ("auth_url", "user_id", "password", "project_id", "region_name"),
+}
+"""What each collector needs of a server's credentials."""
 
 
 def user_data(resource: Resource, context: Context) -> str:
@@ -72,13 +86,28 @@ def collector(resource: Resource, context: Context) -> Value:
     """The attribute `os_collect_config`: where the server's agent polls, and with which keys."""
     if resource["user_data_format"] != "SOFTWARE_CONFIG":
         return {}
-    return {"collectors": ["ec2", "cfn", "local"], "cfn": cfn_settings(resource, context)}
+    return agent_settings(resource, context, ["ec2"])
 
 
-def cfn_settings(resource: Resource, context: Context) -> dict[str, Value]:
-    # The agent cuts the path at its first dot. The keys alone say which server is asking.
-    stack_name, path = resource.stack_path.partition("/")[0], f"{resource.name.replace('.', '_')}.Metadata"
-    return {**context.poll_access(resource), "stack_name": stack_name, "path": path}
+def agent_settings(server: Resource, context: Context, first: Sequence[str] = ()) -> dict[str, Value]:
+    """For os-collect-config: the settings in the server's metadata, with those of its transport over them.
+
+    `first` names the collectors that come before the transport's.
+    """
+    if server["software_config_transport"] == "POLL_SERVER_HEAT":
+        name = "heat"
+        names = {"stack_id": server.stack_path, "resource_name": server.name}
+    else:
+        name = "cfn"
+        # The agent cuts the path at its first dot. The keys alone say which server is asking.
+        path = f"{server.name.replace('.', '_')}.Metadata"
+        names = {"stack_name": server.stack_path.partition("/")[0], "path": path}
+    access = {key: value for key, value in context.poll_access(server).items() if key in _ACCESS_KEYS[name]}
+    own = own_agent_settings(server.metadata)
+    # The agent merges what it fetches over what it booted with, so only a null undoes an earlier setting.
+    earlier = reveal(own | section_of(server.attributes, "os_collect_config"))
+    undone = {key: dict.fromkeys(section_of(earlier, key)) for key in COLLECTORS if key in earlier}
+    return own | undone | {"collectors": [*first, name, "local"], name: access | names}
 
 
 def mime_part(text: str, subtype: str, filename: str | None) -> MIMEText:

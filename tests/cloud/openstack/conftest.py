@@ -1,4 +1,7 @@
+from wsgiref.simple_server import make_server
+
 import pytest
+from django.core.wsgi import get_wsgi_application
 
 from orchweb.accounts.models import Role
 from orchweb.stacks import operations
@@ -22,3 +25,11 @@ def stand_in(monkeypatch):
 def far(member, stand_in):
     """The options that put a stack on the stand-in."""
     return operations.Options(cloud=operations.add_cloud(member, stand_in.clouds_yaml()).name)
+
+
+@pytest.fixture
+def public(backend, settings):
+    """Serves orchweb at the address that guests are given."""
+    with serving(make_server("127.0.0.1", 0, get_wsgi_application())) as server:
+        settings.PUBLIC_URL = f"http://127.0.0.1:{server.server_port}"
+        yield

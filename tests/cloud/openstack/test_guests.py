@@ -5,10 +5,8 @@ import subprocess
 from datetime import timedelta
 from types import SimpleNamespace
 from urllib.parse import unquote
-from wsgiref.simple_server import make_server
 
 import pytest
-from django.core.wsgi import get_wsgi_application
 from django.utils import timezone
 from keystoneclient.contrib.ec2.utils import Ec2Signer
 
@@ -19,31 +17,11 @@ from orchweb.resources.nova import user_data
 from orchweb.stacks.models import Operation, Run
 from orchweb.stacks.operations import InvalidError
 from tests.cli.support import browser
-from tests.cloud.openstack.stand_in import serving
-from tests.cloud.openstack.support import collect, inputs_of, parts_of
-from tests.support import eventually, hot, resource
+from tests.cloud.openstack.support import SERVER, collect, deployed, inputs_of, parts_of
+from tests.support import PATIENCE, eventually, hot, resource
 
-SERVER = resource("OS::Nova::Server", flavor="m1.tiny", image="cirros", user_data_format="SOFTWARE_CONFIG")
 HANDLE = {"handle": resource("WaitConditionHandle")}
 ELSEWHERE = resource("SoftwareDeployment", server="vm-1")
-
-
-def deployed(server):
-    """The local cloud leaves this group to a real agent."""
-    return {
-        f"{server}-config": resource("SoftwareConfig", group="puppet", config=f"for {server} <&> é"),
-        server: SERVER,
-        f"{server}-deploy": resource(
-            "SoftwareDeployment", server={"get_resource": server}, config={"get_resource": f"{server}-config"}
-        ),
-    }
-
-
-@pytest.fixture
-def public(backend, settings):
-    with serving(make_server("127.0.0.1", 0, get_wsgi_application())) as server:
-        settings.PUBLIC_URL = f"http://127.0.0.1:{server.server_port}"
-        yield
 
 
 def agent_settings(stacks, stack, server):
@@ -119,7 +97,9 @@ def test_only_a_real_cloud_refuses_a_transport_and_by_name(stacks, stand_in, far
     stand_in.add("images", name="cirros")
     resources = {
         "vm": resource(SERVER["type"], **SERVER["properties"], software_config_transport="POLL_TEMP_URL"),
-        "deploy": resource("SoftwareDeployment", server="vm-1", signal_transport="HEAT_SIGNAL", actions=[]),
+        "deploy": resource(
+            "SoftwareDeployment", server="vm-1", signal_transport="TEMP_URL_SIGNAL", actions=[]
+        ),
         "handle": resource("WaitConditionHandle", signal_transport="ZAQAR_SIGNAL"),
     }
     found = [
@@ -128,7 +108,7 @@ def test_only_a_real_cloud_refuses_a_transport_and_by_name(stacks, stand_in, far
     ]
     assert found == [
         ("software_config_transport", "POLL_TEMP_URL"),
-        ("signal_transport", "HEAT_SIGNAL"),
+        ("signal_transport", "TEMP_URL_SIGNAL"),
         ("signal_transport", "ZAQAR_SIGNAL"),
     ]
     assert stacks.create(hot(resources)).state == "CREATE_COMPLETE"
@@ -150,14 +130,16 @@ def test_a_deployment_whose_signal_never_came_shows_the_console_log(stacks, stan
 
 
 class Booting(dict):
-    name, stack_path, metadata = "vm", "shop/1", {"role": "web"}
+    name, stack_path, attributes = "vm", "shop/1", {}
 
 
-def boot(form, given, configs=None):
+def boot(form, given, configs=None, **metadata):
     context = SimpleNamespace(
         software=SimpleNamespace(config=(configs or {}).get), poll_access=lambda _: {"access_key_id": "key"}
     )
-    return user_data.user_data(Booting(user_data=given, user_data_format=form), context)
+    server = Booting(user_data=given, user_data_format=form, software_config_transport="POLL_SERVER_CFN")
+    server.metadata = {"role": "web"} | metadata
+    return user_data.user_data(server, context)
 
 
 def test_raw_user_data_is_the_text_or_the_config_that_it_names():
@@ -165,18 +147,63 @@ def test_raw_user_data_is_the_text_or_the_config_that_it_names():
     assert boot("RAW", "id", {"id": SimpleNamespace(config="from a config")}) == "from a config"
 
 
-def test_the_part_handler_and_the_runner_run_cfntools_user_data(tmp_path):
-    parts = parts_of(boot("HEAT_CFNTOOLS", "#!/bin/sh\necho é\nexit 3"))
+def unpacked(script, folder):
+    """Do as cloud-init does with HEAT_CFNTOOLS user data, under `folder`, and return the runner's command."""
+    parts = parts_of(boot("HEAT_CFNTOOLS", script))
     handler, runner = (
-        parts[name][1].replace("/var/", f"{tmp_path}/") for name in ("part-handler.py", "run-cfn-userdata.sh")
+        parts[name][1].replace("/var/", f"{folder}/") for name in ("part-handler.py", "run-cfn-userdata.sh")
     )
     exec(handler, scope := {})
-    for name, (kind, content) in parts.items():
-        scope["handle_part"](None, kind, name, content)
+    for name, (content_type, content) in parts.items():
+        scope["handle_part"](None, content_type, name, content)
+    (folder / "log").mkdir()
+    return ["sh", "-c", runner]
+
+
+def test_a_cfntools_script_s_output_reaches_the_console_and_the_log(tmp_path):
+    runner = unpacked("#!/bin/sh\necho é\necho no >&2\nexit 3", tmp_path)
     assert json.loads((tmp_path / "lib/heat-cfntools/cfn-init-data").read_text()) == {"role": "web"}
-    (tmp_path / "log").mkdir()
-    assert subprocess.run(["sh", "-c", runner]).returncode == 3
-    assert (tmp_path / "log/heat-provision.log").read_text() == "é\n"
+    result = subprocess.run(runner, capture_output=True, text=True, timeout=PATIENCE)
+    said = f"é\nno\n{tmp_path}/lib/heat-cfntools/cfn-userdata exited with status 3.\n"
+    assert (result.returncode, result.stdout) == (3, said)
+    assert (tmp_path / "log/heat-provision.log").read_text() == said
+    assert not (tmp_path / "lib/heat-cfntools/provision-finished").exists()
+
+
+def test_cfntools_user_data_that_is_no_script_is_passed_over_aloud(tmp_path):
+    runner = unpacked("#cloud-config\n", tmp_path)
+    result = subprocess.run(runner, capture_output=True, text=True, timeout=PATIENCE, check=True)
+    assert "was not run" in result.stdout
+
+
+def test_a_daemon_that_a_cfntools_script_starts_does_not_hold_up_the_boot(tmp_path):
+    runner = unpacked("#!/bin/sh\nexec 3<&0\ncat <&3 &", tmp_path)  # It runs until its input is closed.
+    with subprocess.Popen(runner, stdin=subprocess.PIPE) as process:
+        assert process.wait(PATIENCE) == 0
+    assert (tmp_path / "lib/heat-cfntools/provision-finished").exists()
+
+
+def test_a_server_boots_with_its_own_agent_settings_under_those_of_its_transport():
+    own = {"splay": 5, "collectors": ["request"], "request": {"metadata_url": "u"}, "cfn": {"path": "p"}}
+    parts = parts_of(boot("SOFTWARE_CONFIG", "", **{"os-collect-config": own}))
+    assert json.loads(parts["cfn-init-data"][1])["os-collect-config"] == {
+        "splay": 5,
+        "collectors": ["ec2", "cfn", "local"],
+        "request": {"metadata_url": None},
+        "cfn": {"access_key_id": "key", "stack_name": "shop", "path": "vm.Metadata"},
+    }
+
+
+def test_a_server_fetches_its_own_agent_settings_as_they_change(stacks, public, tmp_path):
+    def main(**own):
+        return hot({"vm": SERVER | {"metadata": {"os-collect-config": own}}})
+
+    stack = stacks.create(main(splay=5, command="true"))
+    keys = reveal(stacks.resource(stack, "vm").attributes["os_collect_config"])["cfn"]
+    assert collect(tmp_path, keys)["os-collect-config"]["splay"] == 5
+    stacks.update(stack, main(splay=6))
+    fetched = collect(tmp_path, keys)["os-collect-config"]
+    assert fetched == {"splay": 6, "collectors": ["ec2", "cfn", "local"], "cfn": keys}
 
 
 def test_software_config_keeps_the_user_s_parts_and_says_where_to_poll():

@@ -48,6 +48,8 @@ class Guest:
             ["genisoimage", "-quiet", "-R", "-V", "config-2", "-o", drive, folder / "drive"], check=True
         )
         kernel = f"root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 systemd.setenv=ORCHWEB_PORT={port}"
+        for wait in ("timeout_start", "device_timeout"):  # On a busy host, systemd's 90 s can run out.
+            kernel += f" systemd.default_{wait}_sec={PATIENCE}"
         relay = f"tcp:10.0.2.100:{port}-cmd:socat - TCP:127.0.0.1:{port}"
         options = [
             *("-accel", "tcg", "-m", "1024", "-display", "none", "-serial", f"file:{self._console}"),
@@ -126,8 +128,8 @@ class BootingCloud(StandIn):
         """Wait, leaving the processor to the guest. If it is in vain, show the end of the console."""
         deadline = time.monotonic() + PATIENCE
         while not condition():
-            assert not (self.guests and self.guest.has_crashed), self.guest.console[-6000:]
-            assert time.monotonic() < deadline, self.guest.console[-6000:]
+            is_over = time.monotonic() > deadline or any(guest.has_crashed for guest in self.guests.values())
+            assert not is_over, self.guest.console[-6000:] if self.guests else "No server was created."
             time.sleep(0.25)
 
 

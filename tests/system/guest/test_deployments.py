@@ -63,7 +63,7 @@ def template(polling, signalling, who, failing=()):
 @pytest.mark.parametrize(
     ("polling", "signalling", "next_polling"),
     [
-        ("POLL_SERVER_CFN", "CFN_SIGNAL", "POLL_SERVER_CFN"),
+        ("POLL_SERVER_CFN", "CFN_SIGNAL", "POLL_SERVER_HEAT"),
         ("POLL_SERVER_HEAT", "HEAT_SIGNAL", "POLL_SERVER_CFN"),
     ],
 )

@@ -4,7 +4,9 @@ import pytest
 from django.contrib.auth.models import Permission
 
 from orchweb.accounts.models import Role
-from tests.support import new_member
+from orchweb.hot.values import reveal
+from orchweb.stacks import guest_access
+from tests.support import Stacks, new_member
 from tests.system.trust.routes import all_routes
 from tests.system.trust.visitors import Visitor
 
@@ -18,6 +20,7 @@ PUBLIC = {
 }
 BY_SECRET_URL = "/signal/<credential>"
 """Its path is its credential, so it is open to whoever is given one."""
+GUEST_RESOURCE = "/guest/v1/stacks/<stack_name>/<stack_id>/resources/<name>"
 PERSONAL = {"/sign-in/", "/sign-in/<secret>", "/sign-out/", "/admin/login/", "/admin/logout/", "/tokens/"}
 HARMLESS = {"/v1/<project>/validate", "/v1/<project>/stacks/preview", "/locate/"}
 """They have a body, and change nothing."""
@@ -62,6 +65,8 @@ def test_the_owner_reaches_every_route_breaks_none_and_changes_nothing_by_readin
     assert {str(route) for route, *_ in visits} - reached == {
         "/v1/<project>/nothing",
         "/cfn/v1/",  # It wants a server's signature.
+        f"{GUEST_RESOURCE}/metadata",  # These two want a resource's own token.
+        f"{GUEST_RESOURCE}/signal",
         "/project/",  # It wants a project in its form.
         "/sign-out/",  # It leads to the sign-in page, as a refusal does.
     }
@@ -72,6 +77,28 @@ def test_the_owner_reaches_every_route_breaks_none_and_changes_nothing_by_readin
 def test_someone_anonymous_gets_only_to_sign_in(world):
     visits = walk(world, Visitor())
     assert faults(world, visits, may_pass=lambda route, _: str(route) in PUBLIC) == []
+
+
+@pytest.mark.parametrize(
+    ("owner", "aim", "opened"),
+    [
+        ("node.box", "node.box", [("GET", "metadata"), ("HEAD", "metadata")]),
+        ("node.job", "node.job", [("POST", "signal")]),
+        ("node.job", "handle", []),
+    ],
+)
+def test_a_guest_s_token_opens_one_route_of_its_own_resource(world, owner, aim, opened):
+    own, aimed = (Stacks(world.owner).resource(world.stack, address) for address in (owner, aim))
+    access = reveal(guest_access.poll_access(own.pk))
+    token = guest_access.guest_token(access["user_id"], access["password"])
+    ids = {"stack_name": aimed.stack.name, "stack_id": aimed.stack_id, "resources/name": aimed.name}
+    expected = {(method, f"{GUEST_RESOURCE}/{action}") for method, action in opened}
+
+    visits = list(walk(world, Visitor(), ids=ids, **{"X-Auth-Token": token}))
+    granted = [visit for visit in visits if (visit[1], str(visit[0])) in expected]
+    assert [answer.status for *_, answer in granted] == [200] * len(opened)
+    others = [visit for visit in visits if visit not in granted]
+    assert faults(world, others, may_pass=lambda route, _: str(route) in PUBLIC) == []
 
 
 def test_a_reader_may_read_and_changes_nothing(world):

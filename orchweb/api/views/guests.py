@@ -1,4 +1,4 @@
-"""POLL_SERVER_CFN: a server's agent asks for its deployments with CloudFormation's DescribeStackResource."""
+"""What guests call, with credentials that are good for one resource. No user's token is taken here."""
 
 import base64
 import hmac
@@ -12,23 +12,78 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from orchweb.api import queries
+from orchweb.api.authentication import TOKEN_HEADER, guest_resource
+from orchweb.api.errors import ApiError
+from orchweb.api.openapi import documented
 from orchweb.api.renderers import HeatEncoder
 from orchweb.api.responses.software import config_detail
+from orchweb.api.views.base import BaseViewSet
 from orchweb.hot.values import Value, reveal
-from orchweb.stacks import guest_access
+from orchweb.resources.catalogue import stored_type
+from orchweb.stacks import guest_access, operations
 from orchweb.stacks.models import Resource
 from orchweb.stacks.operations.software import configs_for
 
 _DIGESTS = {"HmacSHA256": "sha256", "HmacSHA1": "sha1"}
 
 
+class SignalsViewSet(BaseViewSet):
+    @documented(None, body=dict)
+    def receive(self, request: Request, credential: str) -> Response:
+        """Signal a resource at its own secret URL, which is the only credential."""
+        named = queries.live_resources().filter(pk__in=[guest_access.signalled_resource(credential)])
+        if (resource := named.defer(*Resource.VALUES).first()) is None:
+            raise ApiError("No resource takes signals at this URL.", HTTPStatus.NOT_FOUND)
+        return _signal(resource, self.payload())
+
+
+class GuestViewSet(BaseViewSet):
+    """The two routes of Heat's API that agents use, for POLL_SERVER_HEAT and HEAT_SIGNAL."""
+
+    def _own(self, stack_id: str, name: str) -> Resource:
+        if (resource := guest_resource(self.request.headers.get(TOKEN_HEADER, ""))) is None:
+            message = f"The header {TOKEN_HEADER} does not hold the token of a resource that exists."
+            raise ApiError(message, HTTPStatus.UNAUTHORIZED)
+        if (stack_id, name) != (str(resource.stack_id), resource.name):
+            raise ApiError("The token is for another resource.", HTTPStatus.FORBIDDEN)
+        return resource
+
+    @documented()
+    def metadata(self, request: Request, stack_id: str, name: str, **url: str) -> Response:
+        """Show a server its metadata and its deployments. X-Auth-Token holds that server's own token."""
+        server = self._own(stack_id, name)
+        if "software_config_transport" not in (stored_type(server.kind).properties or {}):
+            raise ApiError("Only a server's token fetches metadata.", HTTPStatus.FORBIDDEN)
+        server.refresh_from_db(fields=["metadata", "attributes"])
+        return Response({"metadata": _metadata(server)}, headers={"Cache-Control": "no-store"})
+
+    @documented(None, body=dict)
+    def signal(self, request: Request, stack_id: str, name: str, **url: str) -> Response:
+        """Signal a deployment or a handle. X-Auth-Token holds that resource's own token."""
+        if not stored_type((resource := self._own(stack_id, name)).kind).takes_signals:
+            raise ApiError("A server's token sends no signals.", HTTPStatus.FORBIDDEN)
+        return _signal(resource, self.payload())
+
+
+def _signal(resource: Resource, payload: Value) -> Response:
+    if isinstance(payload, dict) and "unset_hook" in payload:
+        raise ApiError("Clearing a hook needs a user's token.", HTTPStatus.FORBIDDEN)
+    operations.signal(resource, payload)
+    return Response()
+
+
 @login_not_required
 @never_cache
 @require_GET
 def poll(request: HttpRequest) -> HttpResponse:
-    """The access key says which server is asking, so the names of stack and resource are not read."""
+    """POLL_SERVER_CFN: an agent asks for its deployments with CloudFormation's DescribeStackResource.
+
+    The access key says which server is asking, so the names of stack and resource are not read.
+    """
     if (server := _signing_server(request)) is None:
         message = "The request is not signed with the keys of a server that exists."
         return _xml(HTTPStatus.FORBIDDEN, "ErrorResponse/Error", Code="AccessDenied", Message=message)
