@@ -74,8 +74,11 @@ def ids_by_operation(owner):
         for method in getattr(route.view, "actions", ()):
             name = f"{method.upper()} {str(route).replace('<', '{').replace('>', '}')}"
             spoils = method == "delete" and route.form.endswith(("%(stack_id)s", "abandon"))
-            ids = worlds[name if spoils else method if method in ("get", "delete") else "change"].ids
-            operations[name] = {"path": route.values(ids), "config_id": ids["config_id"]}
+            world = worlds[name if spoils else method if method in ("get", "delete") else "change"]
+            operations[name] = {"path": route.values(world.ids), "config_id": world.ids["config_id"]}
+            if route.form.startswith("guest/"):
+                ids, token = world.guest("node.box" if route.form.endswith("/metadata") else "handle")
+                operations[name] |= {"path": route.values(ids), "token": token}
             if route.form.endswith("/inspections"):
                 operations[name]["reading"] = reading().to_json()
     return operations

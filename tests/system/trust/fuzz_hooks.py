@@ -2,6 +2,7 @@
 
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import schemathesis
@@ -27,12 +28,20 @@ DEAD_ENDS = (
 """Nearly any value that is made up for one of these is refused before the rest is looked at."""
 
 
+def with_token(token, request):
+    """A case's own headers would lose to the user's token on the command line."""
+    request.headers["X-Auth-Token"] = token
+    return request
+
+
 @schemathesis.hook
 def before_call(context, case, kwargs):
     known = OPERATIONS[case.operation.label.removesuffix("/")]
     for name in case.path_parameters or ():
         if name == "project" or random.random() < 0.85:
             case.path_parameters[name] = known["path"][name]
+    if "token" in known and random.random() < 0.85:
+        kwargs["auth"] = partial(with_token, known["token"])
     if not isinstance(case.body, dict) or random.random() < 0.3:
         return
     for name in case.body.keys() & {"config_id", "reading"} & known.keys():

@@ -4,9 +4,7 @@ import pytest
 from django.contrib.auth.models import Permission
 
 from orchweb.accounts.models import Role
-from orchweb.hot.values import reveal
-from orchweb.stacks import guest_access
-from tests.support import Stacks, new_member
+from tests.support import new_member
 from tests.system.trust.routes import all_routes
 from tests.system.trust.visitors import Visitor
 
@@ -88,10 +86,7 @@ def test_someone_anonymous_gets_only_to_sign_in(world):
     ],
 )
 def test_a_guest_s_token_opens_one_route_of_its_own_resource(world, owner, aim, opened):
-    own, aimed = (Stacks(world.owner).resource(world.stack, address) for address in (owner, aim))
-    access = reveal(guest_access.poll_access(own.pk))
-    token = guest_access.guest_token(access["user_id"], access["password"])
-    ids = {"stack_name": aimed.stack.name, "stack_id": aimed.stack_id, "resources/name": aimed.name}
+    (_, token), (ids, _) = world.guest(owner), world.guest(aim)
     expected = {(method, f"{GUEST_RESOURCE}/{action}") for method, action in opened}
 
     visits = list(walk(world, Visitor(), ids=ids, **{"X-Auth-Token": token}))

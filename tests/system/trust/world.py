@@ -8,7 +8,7 @@ from django.contrib.contenttypes.models import ContentType
 
 from orchweb.accounts.models import Project, Token
 from orchweb.heat.inspection.reading import Reading
-from orchweb.hot.values import MASK
+from orchweb.hot.values import MASK, reveal
 from orchweb.inspections import operations as inspections
 from orchweb.stacks import guest_access, operations
 from orchweb.stacks.models import CloudAccount, Stack
@@ -138,6 +138,13 @@ class World:
             "object_id": stack.pk,
             "user/id": self.owner.user_id,
         } | {f"{model._meta.model_name}/object_id": self._sample(model) for model in apps.get_models()}
+
+    def guest(self, address):
+        """The values of a guest route's parameters for a resource, and that resource's token."""
+        row = Stacks(self.owner).resource(self.stack, address)
+        access = reveal(guest_access.poll_access(row.pk))
+        ids = {"stack_name": row.stack.name, "stack_id": row.stack_id, "resources/name": row.name}
+        return ids, guest_access.guest_token(access["user_id"], access["password"])
 
     def _sample(self, model):
         row = self.rows(model)
