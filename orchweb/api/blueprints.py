@@ -15,7 +15,7 @@ from orchweb.engine.blueprint.operator_environments import users_files
 from orchweb.heat.export import environment_of
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text
-from orchweb.hot.environment.merge_strategies import REQUEST
+from orchweb.hot.environment.binding import REQUEST
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.echoes import holds_mask
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from orchweb.engine.state import FileRange, ResourceState, StackState
 from orchweb.hot.diagnostics.extras import GuestOutput
+from orchweb.hot.diagnostics.related import LONGEST_LINE, Related, line_of
 from orchweb.hot.diagnostics.report import Diagnostic, Frame
 from orchweb.hot.diagnostics.spelling import invisible_character
 from orchweb.hot.problems import Problem
@@ -17,8 +18,6 @@ from orchweb.hot.values import Value, describe, masked, settled, transform
 OUTPUT_TAIL = 32_000
 """How many characters of a script's output a diagnostic holds. The deployment keeps all of it."""
 SNIPPET_WIDTH = 1_000
-_LONGEST_LINE = 20 * SNIPPET_WIDTH
-"""A snippet is cut to its width only after masking, which needs to see a secret whole."""
 _LONGEST_ARGUMENT = 4_000
 _IGNORE_COMMENT = re.compile(r"#\s*orchweb:\s*ignore\[([^\]]*)\]")
 
@@ -42,6 +41,7 @@ def diagnose(
         _hint(problem),
         arguments={name: _plain(item) for name, item in problem.arguments.items()},
         extras=problem.extras,
+        related=(*(stack.trace(problem, resource) if stack.trace else ()), *problem.related),
         trace=_trace(chain if elsewhere else stack.owners),
         resource=str(chain[-1].address) if chain else None,
         output=output,
@@ -56,13 +56,12 @@ def diagnose(
         deploy_status_code=code if isinstance(code := guest.deploy_status_code, int | None) else str(code),
     )
     if source := problem.source:
-        source_range, lines = source.range, source.document.lines
         return replace(
             diagnostic,
             **vars(FileRange.of(source)),
-            width=source_range.width,
+            width=source.range.width,
             path=source.dotted or None,
-            snippet=lines[source_range.line - 1][:_LONGEST_LINE] if source_range.line <= len(lines) else None,
+            snippet=line_of(source.document.lines, source.range.line),
             reconstructed=source.document.reconstructed,
         )
     return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
@@ -101,7 +100,7 @@ def _trace(chain: list[ResourceState]) -> tuple[Frame, ...]:
 
 def _plain(argument: Value) -> Value:
     shown = settled(masked(argument))
-    return describe(argument, _LONGEST_LINE) if len(str(shown)) > _LONGEST_LINE else shown
+    return describe(argument, LONGEST_LINE) if len(str(shown)) > LONGEST_LINE else shown
 
 
 def _text(output: Value) -> str | None:
@@ -130,15 +129,21 @@ def without_secrets(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
     def tail(output: str | None) -> str | None:
         return output and secrets.mask(output)[-OUTPUT_TAIL:]
 
-    snippet = diagnostic.snippet
-    if snippet and diagnostic.file and diagnostic.line:
-        snippet = secrets.mask_lines(diagnostic.file, [snippet], diagnostic.line)[0][:SNIPPET_WIDTH]
+    def snippet(place: Diagnostic | Related) -> str | None:
+        if not (place.snippet and place.file and place.line):
+            return place.snippet
+        return secrets.mask_lines(place.file, [place.snippet], place.line)[0][:SNIPPET_WIDTH]
+
     return replace(
         diagnostic,
         message=secrets.mask_reason(diagnostic.message),
         hint=diagnostic.hint and secrets.mask(diagnostic.hint),
         arguments=_masked_arguments(diagnostic.arguments, secrets),
-        snippet=snippet,
+        snippet=snippet(diagnostic),
+        related=tuple(
+            replace(place, message=secrets.mask(place.message), snippet=snippet(place))
+            for place in diagnostic.related
+        ),
         console_log=tail(diagnostic.console_log),
         deploy_stdout=tail(diagnostic.deploy_stdout),
         deploy_stderr=tail(diagnostic.deploy_stderr),

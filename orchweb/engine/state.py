@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -13,6 +13,7 @@ from uuid import UUID, uuid4
 
 from orchweb.hot import codes
 from orchweb.hot.address import Address
+from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.selector import Selector
@@ -160,6 +161,10 @@ class StackState(Progress):
     cleaning_up: bool = False
     """All that the stack is to hold has been built, and the rest is being deleted."""
     deleted_at: datetime | None = None
+    trace: "Callable[[Problem, ResourceState | None], Sequence[Related]] | None" = field(
+        default=None, repr=False
+    )
+    """Not stored: finds the places related to a problem, once the stack has been expanded."""
 
     @property
     def arn(self) -> str:

@@ -1,8 +1,9 @@
 """Templates put together with parameters and state. Validation and runs both walk these nodes."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose
@@ -12,6 +13,7 @@ from orchweb.engine.state import OutputState, ResourceState, StackState
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
+from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.environment.reader import Environment
@@ -40,6 +42,8 @@ class Tree:
     plans_attributes: bool = True
     """Whether validation may use the attributes that are plain before creation."""
     course: Course = field(default_factory=Course)
+    trace: "Callable[[StackNode, Problem, ResourceState | None], Sequence[Related]] | None" = None
+    """Finds the places related to a problem in a stack. Without it, diagnostics have none."""
     size: int = 0
     """How many resources have been expanded."""
     by_physical_id: dict[str, ResourceState] = field(default_factory=dict)
@@ -127,6 +131,7 @@ class StackNode:
     ) -> None:
         self.tree, self.state, self.template, self.environment = tree, state, template, environment
         self.parameters, self.parent, self.made_from = parameters, parent, made_from
+        state.trace = tree.trace and partial(tree.trace, self)
         state.file, state.description = template.source.file, template.description
         state.json_parameters = [
             name for name, parameter in template.parameters.items() if parameter.type == "json"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras, GuestOutput
+from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.diagnostics.spelling import listed
@@ -49,6 +50,8 @@ class Problem:
     """Until there is a `source`: where the problem lies, below the call or resource that found it."""
     extras: Extras = NO_EXTRAS
     guest: GuestOutput | None = None
+    related: tuple[Related, ...] = ()
+    """The places that whoever found the problem knows of. The engine adds those that it can trace."""
     cause: Diagnostic | None = None
     """The broken output that is to blame, if this problem only passes its error on."""
 

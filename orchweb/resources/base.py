@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import ClassVar, Literal, Self
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
@@ -140,6 +141,10 @@ class ResourceType:
     def runs_script(self, resource: Resource, action: str) -> bool:
         """For a plan: whether CREATE, UPDATE or DELETE has a server run something."""
         return False
+
+    def script_path(self, resource: Resource, action: str) -> Path:
+        """For a config: where among its properties the text lies that a server runs for an action."""
+        return (name,) if (name := self.attribute_sources.get("config")) else ()
 
     def needs_guest(self, resource: Resource) -> bool:
         """For a plan: whether a server has to reach orchweb for the resource to complete."""

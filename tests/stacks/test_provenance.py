@@ -1,6 +1,7 @@
 """Where a value came from."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -236,3 +237,42 @@ def test_every_value_of_a_failed_stack_can_be_traced(stacks):
     ]
     assert len(paths) > 20
     assert [trace(stack, path).path for path in paths] == paths
+
+
+@pytest.mark.parametrize("host", ["db", {"get_param": "OS::stack_name"}])
+def test_a_trace_says_where_each_key_of_a_str_replace_matched(stacks, host):
+    params = {"HOST": host, "HOST_NAME": "main", "PORT": 1}
+    call = {"str_replace": {"template": "HOST\nHOST_NAME\nto HOST", "params": params}}
+    step = trace(stacks.create(hot(outputs={"text": call})), "outputs.text")
+    assert " ".join(source.note for source in step.sources[0].sources if source.note) == (
+        "The key HOST matches on lines 1, 3 of the template. "
+        "The key HOST_NAME matches on line 2 of the template. "
+        "The key PORT matches nothing in the template."
+    )
+
+
+@pytest.mark.parametrize("path", ["inner.late.properties.value", "outputs.word"])
+def test_a_resource_that_an_update_never_reached_is_traced_through_the_files_that_built_it(stacks, path):
+    def deploy(do, word, **gate):
+        word_parameter = {"word": {"type": "string"}}
+        resources = {
+            "gate": resource("TestResource", **gate),
+            "late": resource("Value", "gate", value={"get_param": "word"}),
+        }
+        inner = hot(resources, {"word": {"get_attr": ["late", "value"]}}, parameters=word_parameter)
+        holder = {"inner": resource("inner.yaml", word={"get_param": "word"})}
+        main = hot(holder, {"word": {"get_attr": ["inner", "word"]}}, parameters=word_parameter)
+        return do(main, {"inner.yaml": inner}, {"parameters": {"word": word}})
+
+    stack = deploy(stacks.create, "third")
+    built_by = stack.operation_id
+    for word in ("fourth", "fifth"):
+        deploy(partial(stacks.update, stack), word, fail=True)
+
+    steps = list(walk(trace(stack, path)))
+    assert {step.value for step in steps} == {"third"}
+    assert (steps[-1].file, steps[-1].operation) == ("env.yaml", built_by)
+
+    stack.all_events.all().delete()
+    *_, last = walk(trace(stack, path))
+    assert (last.value, last.kind) == ("third", "property")

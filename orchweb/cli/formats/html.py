@@ -120,6 +120,9 @@ def _diagnostic(card: Element, diagnostic: Diagnostic) -> None:
     for caption, content in streams.items():
         if content and content.strip():
             _block(card, caption, content, "stream")
+    for place in diagnostic.related:
+        source = "" if place.snippet is None else f"{place.line} | {place.snippet}"
+        _block(card, f"{place.file}:{place.line}   {place.message}", source, "source")
     if diagnostic.blocked:
         _add(card, "p", f"Not started because of this: {listed(diagnostic.blocked, 50)}")
 

@@ -40,5 +40,6 @@ def _tree(step: Step, first: str, margin: str) -> Iterator[str]:
 def _line(step: Step) -> str:
     label = f"{step.kind} {step.label}" if step.kind in _NAMED_KINDS else step.label
     value = f"{step.value[: VALUE_WIDTH - 1]}…" if step.abridged else describe(step.value, VALUE_WIDTH)
-    where = style(f"   {plain(step.file)}:{step.line}", fg="blue") if step.file else ""
+    era = ", as it was" if step.operation else ""
+    where = style(f"   {plain(step.file)}:{step.line}{era}", fg="blue") if step.file else ""
     return f"{style(plain(label), bold=True)} = {plain(value)}{where}"

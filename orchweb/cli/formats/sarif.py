@@ -24,15 +24,20 @@ def _result(diagnostic: Diagnostic) -> dict[str, Any]:
     region = {"startLine": diagnostic.line or 1}
     if diagnostic.column:
         region |= {"startColumn": diagnostic.column, "endColumn": diagnostic.column + diagnostic.width}
+    related = [
+        (place.message, place.file, {"startLine": place.line, "startColumn": place.column})
+        for place in diagnostic.related
+    ]
+    parents = reversed(diagnostic.trace)
+    related += ((f"Included by {frame.resource}", frame.file, {"startLine": frame.line}) for frame in parents)
     return {
         "ruleId": diagnostic.code,
         "level": diagnostic.severity,
         "message": _message(" ".join(filter(None, [diagnostic.message, diagnostic.hint]))),
         "locations": [_location(diagnostic.file or "", region)],
         "relatedLocations": [
-            {"id": number, "message": _message(f"Included by {frame.resource}")}
-            | _location(frame.file, {"startLine": frame.line})
-            for number, frame in enumerate(reversed(diagnostic.trace), 1)
+            {"id": number, "message": _message(text)} | _location(file, place)
+            for number, (text, file, place) in enumerate(related, 1)
         ],
     }
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from click import style
 
 from orchweb.cli.terminal import counted, plain, plain_lines
+from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report, Severity
 from orchweb.hot.diagnostics.spelling import listed
 
@@ -119,8 +120,16 @@ def _notes(diagnostic: Diagnostic) -> Iterator[str]:
         yield from _stream("stdout", stdout, "   (stderr is empty)")
     if (console_log := diagnostic.console_log or "").strip():
         yield from _stream("console log", console_log, "")
+    for place in diagnostic.related:
+        yield from _related(place, diagnostic)
     if diagnostic.blocked:
         yield f"{style('not started because of this:', bold=True)} {plain(listed(diagnostic.blocked))}"
+
+
+def _related(place: Related, diagnostic: Diagnostic) -> Iterator[str]:
+    yield f"{_gutter('-->')} {plain(place.file)}:{place.line}:{place.column}   {plain(place.message)}"
+    if place.snippet is not None and (place.file, place.line) != (diagnostic.file, diagnostic.line):
+        yield f"  {_gutter(f'{place.line} |')} {_marked(place.snippet, place.column, 1)[0]}"
 
 
 def _stream(name: str, content: str, remark: str) -> Iterator[str]:

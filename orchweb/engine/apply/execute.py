@@ -15,6 +15,7 @@ from orchweb.engine.apply.store import Services
 from orchweb.engine.apply.visit import VISITS, visit
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.expand import expand_root
+from orchweb.engine.provenance.related import related_places
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.engine.tree import Tree
 from orchweb.hot.bundle import Bundle
@@ -40,7 +41,9 @@ def execute(
     `bundle` saves parsing the blueprint's files again.
     """
     bundle = bundle or blueprint.bundle(services.limits)
-    tree = Tree(blueprint, bundle, Checking(services.limits), secrets, course=operation.course)
+    tree = Tree(
+        blueprint, bundle, Checking(services.limits), secrets, course=operation.course, trace=related_places
+    )
     tree.index(root.walk())
     run = OperationRun(operation, root, tree, services)
     try:

@@ -144,7 +144,7 @@ class MemoryStore:
 
 def _as_stored(stack: StackState, owner: ResourceState | None = None) -> StackState:
     """A copy as a database would give it back, without what lasts for one task alone."""
-    copy = replace(stack, owner=owner, members={}, retired=Retired())
+    copy = replace(stack, owner=owner, members={}, retired=Retired(), trace=None)
     for resource in stack.resources:
         twin = replace(resource.draft(), stack=copy, sound=None, is_new=False, source=None)
         twin.nested = resource.nested and _as_stored(resource.nested, twin)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.environment.merge_strategies import REQUEST
+from orchweb.hot.environment.binding import REQUEST
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError

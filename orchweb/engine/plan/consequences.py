@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.template.reader import Template
 
@@ -16,6 +17,7 @@ _USERS = {
     codes.UNKNOWN_OUTPUT.name: "outputs",
 }
 """For each code, the section of a template that was to declare the name that it finds missing."""
+MAX_USES = 20
 _MISREADINGS = (codes.FUNCTION_AS_DATA.name, codes.YAML_SURPRISE.name)
 _EXPLAINED = {
     codes.WRONG_TYPE.name: 2,
@@ -45,6 +47,40 @@ def without_consequences(
             and not (diagnostic.code in _USERS and _subject(diagnostic) in unoffered)
         ]
     )
+
+
+def one_for_each_value(found: list[Diagnostic]) -> list[Diagnostic]:
+    """A value that is refused in several places is one mistake. The later places join the first."""
+    uses: dict[tuple[object, ...], dict[tuple[object, ...], Diagnostic]] = {}
+    for diagnostic in found:
+        if key := _value_of(diagnostic):
+            uses.setdefault(key, {}).setdefault(_place_of(diagnostic), diagnostic)
+    kept = []
+    for diagnostic in found:
+        first, *later = uses[key].values() if (key := _value_of(diagnostic)) else [diagnostic]
+        if _place_of(first) == _place_of(diagnostic):
+            others = (_use(other, first) for other in later[:MAX_USES])
+            kept.append(replace(diagnostic, related=(*diagnostic.related, *others)) if later else diagnostic)
+    return kept
+
+
+def _value_of(diagnostic: Diagnostic) -> tuple[object, ...] | None:
+    """Outputs each keep their own errors, for whatever reads them."""
+    suppliers = [place for place in diagnostic.related if place.relation is Relation.VALUE]
+    is_placed = diagnostic.file and diagnostic.line and not diagnostic.output
+    return (diagnostic.severity, *suppliers) if suppliers and is_placed else None
+
+
+def _place_of(diagnostic: Diagnostic) -> tuple[object, ...]:
+    return diagnostic.file, diagnostic.line, diagnostic.column
+
+
+def _use(other: Diagnostic, first: Diagnostic) -> Related:
+    assert other.file
+    message = "The same value is refused here too." + (
+        "" if other.message == first.message else f" {other.message}"
+    )
+    return Related(other.file, other.line or 1, other.column or 1, message, Relation.USE, other.snippet)
 
 
 def _subject(diagnostic: Diagnostic) -> tuple[str, str]:

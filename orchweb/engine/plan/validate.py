@@ -8,9 +8,10 @@ from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.expand import Expansion, expand_child, expand_root, expand_sample
 from orchweb.engine.plan.compare import ChangeAction, Course
-from orchweb.engine.plan.consequences import without_consequences
+from orchweb.engine.plan.consequences import one_for_each_value, without_consequences
 from orchweb.engine.plan.lint import Linter
 from orchweb.engine.plan.prepare import Prepared, prepare, restriction
+from orchweb.engine.provenance.related import related_places
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
@@ -80,13 +81,13 @@ def validate(
     bundle = bundle or blueprint.bundle(limits or Limits())
     checking = Checking(bundle.limits, look_up)
     tree = Tree(blueprint, bundle, checking, deploying=deploying, plans_attributes=plans_attributes)
-    tree.course = course or tree.course
+    tree.course, tree.trace = course or tree.course, related_places
     result = Validation(existing or StackState(name="stack", project_id="", planned=True), tree.secrets)
     tree.index(result.root.walk())
     for resource in result.root.walk():
         tree.learn(resource.attributes.values())
     with bounded_spelling():
-        found = _Walk(result, tree).root()
+        found = one_for_each_value(_Walk(result, tree).root())
     files = {file: rank for rank, file in enumerate(dict.fromkeys(diagnostic.file for diagnostic in found))}
     result.occurrences = [
         without_secrets(_strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)

@@ -2,32 +2,56 @@
 
 `paths` finds the value that was asked for. `stacks`, `expressions` and `settings` each say what lies
 directly behind one kind of thing, as a `Lead`. `steps` follows those leads, within bounds, and masks them.
+`related` follows them for a diagnostic, and `scripts`, `texts` and `assembling` for one line of a script.
 """
+
+from collections.abc import Callable
+from functools import cache
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.expand import expand_root
+from orchweb.engine.provenance.past import Past, earlier_property
 from orchweb.engine.provenance.paths import NoSuchValueError, find
-from orchweb.engine.provenance.stacks import StackLeads, keep_untold
-from orchweb.engine.provenance.steps import NOT_TOLD, UNTOLD, Step, follow
-from orchweb.engine.state import StackState
+from orchweb.engine.provenance.stacks import Earlier, StackLeads, keep_untold
+from orchweb.engine.provenance.steps import NOT_TOLD, UNTOLD, Lead, Step, follow
+from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import Tree
 from orchweb.hot.constraints import Checking
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
 
-__all__ = ["NOT_TOLD", "UNTOLD", "NoSuchValueError", "Step", "trace"]
+__all__ = ["NOT_TOLD", "UNTOLD", "NoSuchValueError", "Past", "Step", "trace"]
 
 
 def trace(
-    blueprint: Blueprint, root: StackState, path: str, limits: Limits, secrets: Secrets, *, revealed: bool
+    blueprint: Blueprint,
+    root: StackState,
+    path: str,
+    limits: Limits,
+    secrets: Secrets,
+    *,
+    revealed: bool,
+    built_from: Callable[[ResourceState], Past | None] = lambda resource: None,
 ) -> Step:
     """This uses `root` up. See `paths` for the form of `path`."""
-    bundle = blueprint.bundle(limits)
-    tree = Tree(blueprint, bundle, Checking(limits), secrets, deploying=False)
-    tree.index(root.walk())
-    stored = root.parameters
-    if (node := expand_root(tree, root).node) is None:
+
+    def leads(files: Blueprint, state: StackState, earlier: Earlier) -> StackLeads | None:
+        tree = Tree(files, files.bundle(limits), Checking(limits), secrets, deploying=False)
+        tree.index(state.walk())
+        stored = state.parameters
+        if node := expand_root(tree, state).node:
+            keep_untold(node, stored)
+        return StackLeads(node, earlier) if node else None
+
+    @cache
+    def leads_of(past: Past) -> StackLeads | None:
+        return leads(past.blueprint, past.root, lambda resource, name, keys: None)
+
+    def earlier(resource: ResourceState, name: str, keys: Path) -> Lead | None:
+        past = built_from(resource)
+        return earlier_property(past, leads_of(past) if past else None, resource, name, keys)
+
+    if (top := leads(blueprint, root, earlier)) is None:
         raise NoSuchValueError("The stack's template cannot be read, so none of its values can be traced.")
-    keep_untold(node, stored)
-    lead = find(StackLeads(node), path, revealed=revealed)
-    return follow(lead, None if revealed else secrets)
+    return follow(find(top, path, revealed=revealed), None if revealed else secrets)

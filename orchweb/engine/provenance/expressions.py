@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 from typing import Protocol
 
+from orchweb.engine.provenance import assembling
 from orchweb.engine.provenance.keys import dotted, holds, reach
 from orchweb.engine.provenance.steps import Lead
 from orchweb.engine.tree import StackNode
@@ -27,6 +28,9 @@ class Surroundings(Protocol):
     def facade(self, part: str, keys: Path) -> Iterator[Lead]: ...
 
 
+MAX_NOTES = 20
+_ALL_KEYS = ((), ("params",))
+"""The parts of a `str_replace`'s argument that hold all its keys."""
 _OPERATORS = ("not", "and", "or")
 
 
@@ -54,6 +58,18 @@ class Expressions:
                 lead = replace(lead, label=f"{dotted(*slot)}: {lead.label}", hidden=hidden)
             yield lead
 
+    def at(self, expression: Expression, source: SourceRef, path: Path) -> Iterator[Lead]:
+        """`path` leads through the template's text, and so into calls, and then on into a value."""
+        while path:
+            if isinstance(expression, Call) and path[0] == expression.function.name:
+                expression = expression.argument
+            elif isinstance(expression, Items | Entries) and holds(expression, path[:1]):
+                expression = expression[path[0]]  # type: ignore[index]
+            else:
+                break
+            source, path = source / path[0], path[1:]
+        return self.behind(expression, source, path)
+
     def condition(self, expression: Expression, source: SourceRef) -> Lead:
         scope = self.stack.node.scope
         if not (isinstance(expression, str) and expression in scope.conditions):
@@ -69,8 +85,10 @@ class Expressions:
         """An item's index in the template differs from that in the value if an `if` left others out."""
         if isinstance(expression, Entries):
             return key if key in expression else None
-        evaluate = Evaluation(self.stack.node.scope).evaluate
-        present = [index for index, item in enumerate(expression) if evaluate(item) is not ABSENT]
+        evaluate, present = Evaluation(self.stack.node.scope).evaluate, list(range(len(expression)))
+        for index, item in enumerate(expression):
+            if isinstance(item, Call) and item.function.name == "if" and evaluate(item) is ABSENT:
+                present.remove(index)
         return present[key] if isinstance(key, int) and key < len(present) else None
 
     def _lead(self, expression: Expression, source: SourceRef, keys: Path) -> Lead:
@@ -114,6 +132,7 @@ def _parts(expression: Expression, slot: Path) -> Iterator[tuple[Path, Expressio
 
 
 def _any(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    lead = replace(lead, computes=True)
     if call.function.name in _OPERATORS:
         operands = [((), call.argument)] if call.function.name == "not" else _numbered(call.argument)
         return replace(
@@ -133,7 +152,7 @@ def _if(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     taken = [index for index in range(1, len(call.argument)) if truth is (index == 1)]
     branch = (here.behind(call.argument[index], call.source / index, keys) for index in taken)
     note = f"The condition is {describe(truth)}." if isinstance(truth, bool) else ""
-    return replace(lead, note=lead.note or note, sources=lambda: chain(*branch, [condition]))
+    return replace(lead, note=lead.note or note, chooses=True, sources=lambda: chain(*branch, [condition]))
 
 
 def _lookup(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
@@ -152,13 +171,16 @@ def _lookup(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
                 behind for behind in here.behind(call.argument, call.source) if behind.kind != "literal"
             )
 
-    return replace(lead, label=label, sources=sources)
+    return replace(
+        lead, label=label, chooses=len(plain) > 1 or call.function.name != "get_attr", sources=sources
+    )
 
 
 def _get_file(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     if not isinstance(call.argument, str):
         return _any(here, call, keys, lead)
-    return replace(lead, kind="file", label=f"get_file {call.argument}")
+    file = here.stack.node.tree.bundle.name_of(call.argument, call.source.file)
+    return replace(lead, kind="file", label=f"get_file {call.argument}", file=file)
 
 
 def _resource_facade(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
@@ -206,7 +228,35 @@ def _list_concat(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
     return replace(lead, sources=lambda: here.behind(call.argument, call.source, within))
 
 
+def _argument(here: Expressions, call: Call) -> assembling.Argument:
+    return lambda *path: next(here.behind(call.argument, call.source, path))
+
+
+def _list_join(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    values = here.value(call.argument, call.source)
+    return replace(
+        _any(here, call, keys, lead), assembly=lambda: assembling.joined(values, _argument(here, call))
+    )
+
+
+def _str_replace(here: Expressions, call: Call, keys: Path, lead: Lead) -> Lead:
+    values, argument = opened(here.value(call.argument, call.source)), _argument(here, call)
+
+    def sources() -> Iterator[Lead]:
+        notes, slots = assembling.matches(values), (slot for slot, _ in _parts(call.argument, ()))
+        for slot, behind in zip(slots, here.behind(call.argument, call.source), strict=True):
+            keys = slot[1:2] if slot[:1] == ("params",) else ()
+            told = [notes[key] for key in keys or notes if key in notes] if keys or slot in _ALL_KEYS else []
+            yield replace(behind, note=" ".join([behind.note, *told[:MAX_NOTES]]).strip())
+
+    return replace(
+        lead, computes=True, sources=sources, assembly=lambda: assembling.replaced(values, argument)
+    )
+
+
 _FOLLOWERS: dict[str, Follower] = {
+    **dict.fromkeys(("str_replace", "str_replace_strict", "str_replace_vstrict"), _str_replace),
+    "list_join": _list_join,
     "if": _if,
     "get_param": _lookup,
     "get_attr": _lookup,

@@ -7,8 +7,7 @@ from functools import reduce
 from orchweb.engine.provenance.keys import holds, reach
 from orchweb.engine.provenance.steps import Lead
 from orchweb.hot.diagnostics.source import Path
-from orchweb.hot.environment.binding import Setting
-from orchweb.hot.environment.merge_strategies import REQUEST
+from orchweb.hot.environment.binding import REQUEST, Setting
 from orchweb.hot.template.parameters import Parameter
 from orchweb.hot.values import Value
 

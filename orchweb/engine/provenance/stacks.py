@@ -1,8 +1,9 @@
 """What lies behind a stack's outputs and parameters, and behind its resources' properties and attributes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from orchweb.engine.expand import expand_again, root_settings
 from orchweb.engine.provenance.expressions import Expressions
@@ -10,7 +11,7 @@ from orchweb.engine.provenance.keys import dotted, reach
 from orchweb.engine.provenance.reads import Read, reads_for
 from orchweb.engine.provenance.settings import contenders
 from orchweb.engine.provenance.steps import UNTOLD, Lead
-from orchweb.engine.state import OutputState
+from orchweb.engine.state import FailureRole, OutputState, ResourceState
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.evaluation.selector import Selector
@@ -23,6 +24,12 @@ from orchweb.resources.nesting.groups import GroupType
 _OUTDATED = "The latest operation did not get this far, so the value may be older than the templates."
 
 
+def _was_not_reached(state: ResourceState) -> bool:
+    """Whether a resource still is what an earlier operation made it, since the latest stopped short of it."""
+    is_blocked = any(link.role is FailureRole.BLOCKED for link in state.lineage)
+    return is_blocked and not (state.untried or state.intact)
+
+
 def keep_untold(stack: StackNode, stored: Mapping[str, Value]) -> None:
     """Expanding works parameters out again. What could not be read of a copy must not be guessed so."""
     stack.state.parameters.update(
@@ -30,24 +37,41 @@ def keep_untold(stack: StackNode, stored: Mapping[str, Value]) -> None:
     )
 
 
+Earlier = Callable[[ResourceState, str, Path], Lead | None]
+"""Traces a property, with keys into it, through the files that its resource was last built from."""
+
+
 class StackLeads:
     """Only the stacks that a trace enters are expanded."""
 
-    def __init__(self, node: StackNode, parent: "StackLeads | None" = None) -> None:
-        self.node, self._parent = node, parent
-        self.address = str(node.state.address)
+    def __init__(self, node: StackNode, earlier: Earlier = lambda state, name, keys: None) -> None:
+        self.node, self._earlier, self.address = node, earlier, str(node.state.address)
         self._own = Expressions(self, self.address)
-        self._children: dict[ResourceNode, StackLeads | None] = {}
+
+    @cached_property
+    def _parent(self) -> "StackLeads | None":
+        return StackLeads(self.node.parent.stack, self._earlier) if self.node.parent else None
+
+    @cached_property
+    def root(self) -> "StackLeads":
+        return self._parent.root if self._parent else self
 
     def inside(self, node: ResourceNode) -> "StackLeads | None":
-        if node not in self._children:
-            self._children[node], nested = None, node.state.nested
-            stored = nested.parameters if nested else {}
+        if node.child is None and (nested := node.state.nested):
+            stored = nested.parameters
             with suppress(ProblemError, KeyError):  # What is stored may not fit the present templates.
                 if child := expand_again(node):
                     keep_untold(child, stored)
-                    self._children[node] = StackLeads(child, self)
-        return self._children[node]
+        return StackLeads(node.child, self._earlier) if node.child else None
+
+    def of(self, resource: ResourceState) -> "tuple[StackLeads, ResourceNode] | None":
+        """From the root: a resource's node and its stack, if the templates lead to it."""
+        stack: StackLeads | None = self
+        for name in resource.stack.address.names:
+            stack = stack.inside(stack.node.nodes[name]) if stack and name in stack.node.nodes else None
+        return (
+            (stack, stack.node.nodes[resource.name]) if stack and resource.name in stack.node.nodes else None
+        )
 
     def named(self, function: str, words: Path, keys: Path) -> Iterator[Lead]:
         """What a function that looks something up finds under these words."""
@@ -120,6 +144,8 @@ class StackLeads:
 
     def property(self, node: ResourceNode, name: str, keys: Path = ()) -> Lead:
         definition, state = node.definition, node.state
+        if _was_not_reached(state) and (earlier := self._earlier(state, name, keys)):
+            return earlier
         keys, value = reach(self.properties(node).get(name), keys)
         source, at = definition.source / "properties", (name, *keys)
         here = Expressions(self, str(state.address))
@@ -189,7 +215,9 @@ class StackLeads:
         )
         if child:
             return replace(
-                lead, sources=lambda: child.gathered(reads_for(state, name, steps), name, steps, keys)
+                lead,
+                computes=True,
+                sources=lambda: child.gathered(reads_for(state, name, steps), name, steps, keys),
             )
         if made_from := state.resource_type.attribute_sources.get(name):
             return replace(lead, note="", sources=lambda: [self.property(node, made_from, keys)])

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count, islice
 from typing import Any, Self
 
@@ -50,6 +50,29 @@ class Lead:
     """The value is a hidden parameter's, and so is all that lies behind it."""
     missed: bool = False
     """The expression looked for a key that is not there."""
+    computes: bool = False
+    """The value is made from its sources. Otherwise it is that of the first."""
+    chooses: bool = False
+    """The sources after the first only decided that the first is the one."""
+    assembly: Callable[[], Iterable["Piece"]] | None = None
+    """For a text that is put together from others."""
+    file: str = ""
+    """The file whose text this is."""
+    operation: int | None = None
+    """The earlier operation in whose files this is written."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A stretch of a text."""
+
+    text: str | None
+    """None if it is not known."""
+    origin: Lead | None = None
+    """The written text that it lies in, at `offset`."""
+    offset: int = 0
+    depth: int = 0
+    """How many times it was put into a template."""
 
 
 @dataclass
@@ -66,6 +89,8 @@ class Step:
     path: str = ""
     """What to ask for to trace from here, if a trace can start here."""
     note: str = ""
+    operation: int | None = None
+    """The earlier operation whose files `file` is among, if it is not among the present ones."""
     first_null: bool = False
     """Nothing is null behind it, and here something is."""
     abridged: bool = False
@@ -107,9 +132,9 @@ def follow(start: Lead, secrets: Secrets | None) -> Step:
             step.cut = lead.sources is not tuple
             continue
         seen.add(lead.path)
-        sources = list(islice(lead.sources(), MAX_SOURCES + 1))
+        sources = [_like(lead, source) for source in islice(lead.sources(), MAX_SOURCES + 1)]
         step.sources = [add(source, level + 1, hidden) for source in sources[:MAX_SOURCES]]
-        step.overridden = [_step(loser, hidden, shown) for loser in lead.overridden]
+        step.overridden = [_step(_like(lead, loser), hidden, shown) for loser in lead.overridden]
         if sources[MAX_SOURCES:]:
             step.note = f"{step.note} Only its first {MAX_SOURCES} sources are shown.".lstrip()
         step.first_null = lead.missed or (_is_null(lead) and not any(map(_is_null, sources)))
@@ -118,12 +143,24 @@ def follow(start: Lead, secrets: Secrets | None) -> Step:
     return top
 
 
+def _like(lead: Lead, behind: Lead) -> Lead:
+    """What lies behind a lead is written in the same operation's files."""
+    return replace(behind, operation=behind.operation or lead.operation) if lead.operation else behind
+
+
 def _is_null(lead: Lead) -> bool:
     return lead.value is None or (isinstance(lead.value, Unknown) and not is_unknown(lead.value, Why.UNTOLD))
 
 
 def _step(lead: Lead, hidden: bool, shown: list[tuple[Lead, Step, bool]]) -> Step:
-    step = Step(lead.kind, lead.label, resource=lead.resource, path=lead.path, note=lead.note)
+    step = Step(
+        lead.kind,
+        lead.label,
+        resource=lead.resource,
+        path=lead.path,
+        note=lead.note,
+        operation=lead.operation,
+    )
     if lead.written_at:
         step.file, step.line = lead.written_at.file, lead.written_at.range.line
     if isinstance(lead.value, Unknown) and lead.value is not BROKEN and not step.note:

@@ -11,6 +11,7 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.expand import expand_child, expand_into, expand_root
 from orchweb.engine.plan.lint import Linter
 from orchweb.engine.plan.prepare import prepare
+from orchweb.engine.provenance.related import related_places
 from orchweb.engine.provenance.steps import UNTOLD
 from orchweb.engine.state import Dependency, FileRange, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
@@ -61,7 +62,7 @@ class RebuiltTree:
         self.root = HeatStack(name=reading.root.name, project_id=project, id=root_id, heat_id=reading.id)
         _take_status(self.root, reading.root)
         self.tree = Tree(_with_heats_parameters(blueprint, bundle, reading), bundle, Checking(bundle.limits))
-        self.tree.deploying = False
+        self.tree.deploying, self.tree.trace = False, related_places
         masked = Names(hidden=set(self._masked_names))
         names = learn_hidden(self.tree.blueprint, bundle, self.tree.secrets, masked)
         self.hidden_names = names.hidden

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras
+from orchweb.hot.diagnostics.related import Related, Relation
 
 
 class Severity(StrEnum):
@@ -49,6 +50,7 @@ class Diagnostic:
     arguments: dict[str, Any] = field(default_factory=dict)
     extras: Extras = NO_EXTRAS
     trace: tuple[Frame, ...] = ()
+    related: tuple[Related, ...] = ()
     resource: str | None = None
     """The address of the resource; for an output, that of the resource whose child stack has it."""
     output: str | None = None
@@ -87,6 +89,9 @@ class Diagnostic:
         known |= {name: tuple(data.get(name, ())) for name in ("members", "blocked")}
         known["trace"] = tuple(Frame(**frame) for frame in data.get("trace", ()))
         known["extras"] = Extras.from_json(data.get("arguments", {}))
+        known["related"] = tuple(
+            Related(**place | {"relation": Relation(place["relation"])}) for place in data.get("related", ())
+        )
         known["severity"] = Severity(data["severity"])
         return cls(**known)
 

@@ -8,6 +8,7 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, Typed, from_parent, wrong_type
 from orchweb.hot.diagnostics.extras import Extras
+from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.problems import Problem, ProblemError
@@ -15,6 +16,9 @@ from orchweb.hot.schema import hint_for_property
 from orchweb.hot.template.parameters import Parameter
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, Why, conceal, is_known, measure, reveal
+
+REQUEST = "request-parameters.json"
+"""The environment that stands for a request's parameters, where later ones may override them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,9 +111,23 @@ def _accept(
         if problem := first_broken(parameter.constraints, value, subject, checking):
             raise ProblemError(problem)
     except ProblemError as error:
-        problems.append(error.problems[0].under(setting.source or parameter.source))
+        problem = error.problems[0].under(setting.source or parameter.source)
+        problems.append(replace(problem, related=_related(parameter, setting)))
         return BROKEN
     return value
+
+
+def _related(parameter: Parameter, setting: Setting) -> tuple[Related, ...]:
+    source = setting.source
+    if source is None or source.file == REQUEST:
+        return (Related.at(parameter.source, "The value came with the request.", Relation.VALUE),)
+    if source.document is parameter.source.document and source.path[:2] == parameter.source.path:
+        return ()
+    return (
+        Related.at(
+            parameter.source, f"The parameter {parameter.name} is declared here.", Relation.DECLARATION
+        ),
+    )
 
 
 def _default_of(parameter: Parameter) -> str:

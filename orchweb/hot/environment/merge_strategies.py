@@ -6,13 +6,11 @@ from orchweb.hot import codes
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.hot.environment.binding import Setting
+from orchweb.hot.environment.binding import REQUEST, Setting
 from orchweb.hot.template.shapes import Reader
 from orchweb.hot.values import Value
 
 STRATEGIES = ("overwrite", "merge", "deep_merge")
-REQUEST = "request-parameters.json"
-"""The environment that stands for a request's parameters, where later ones may override them."""
 
 
 class Strategies:

@@ -1,6 +1,7 @@
 """`str_replace` and its stricter forms."""
 
 import json
+from collections.abc import Iterable
 from functools import partial
 
 from orchweb.hot.evaluation.evaluator import Invocation
@@ -55,35 +56,40 @@ def substitute(template: Value, params: Value, call: Invocation) -> tuple[str, l
         raise call.refusal("{function} needs a map as its params, not {value}.", value=params, at=("params",))
     if "" in params:
         raise call.refusal("{function} cannot search for an empty key.", at=("params", ""))
-    pieces = [template]  # Text that is still open to search, alternating with text that was put in.
-    size, unused = len(template), []
-    for key in sorted(params, key=lambda key: (-len(key), key)):
-        text = _spelled(key, params[key], call)
-        count = sum(piece.count(key) for piece in pieces[::2]) if key in template else 0
-        if count:
-            size += count * (len(text) - len(key))
-            call.reserve(size)
-            pieces = _cut(pieces, key, text)
-        else:
-            unused.append(key)
-    return "".join(pieces), unused
+    texts = {key: _spelled(key, params[key], call) for key in _longest_first(params)}
+    pieces = split_at_keys(template, texts)
+    used = set(pieces[1::2])
+    pieces[1::2] = [texts[key] for key in pieces[1::2]]
+    call.reserve(sum(map(len, pieces)))
+    return "".join(pieces), [key for key in texts if key not in used]
 
 
-def _cut(pieces: list[str], key: str, text: str) -> list[str]:
-    result = []
-    for index, piece in enumerate(pieces):
-        first, *rest = [piece] if index % 2 else piece.split(key)
-        result.append(first)
-        for after in rest:
-            result += text, after
-    return result
+def _longest_first(keys: Iterable[str]) -> list[str]:
+    return sorted(keys, key=lambda key: (-len(key), key))
+
+
+def split_at_keys(template: str, keys: Iterable[str]) -> list[str]:
+    """The stretches of a template that stay, with the key that follows each but the last."""
+    pieces = [template]
+    for key in (key for key in _longest_first(keys) if key in template):
+        earlier, pieces = pieces, []
+        for index, piece in enumerate(earlier):
+            first, *rest = [piece] if index % 2 else piece.split(key)
+            pieces.append(first)
+            for after in rest:
+                pieces += key, after
+    return pieces
+
+
+def as_text(value: Value) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, sort_keys=True)
+    return "" if value is None else str(value)
 
 
 def _spelled(key: str, value: Value, call: Invocation) -> str:
-    if not isinstance(value, list | dict):
-        return "" if value is None else str(value)
-    if call.version >= LIBERTY:
-        return json.dumps(value, sort_keys=True)
+    if call.version >= LIBERTY or not isinstance(value, list | dict):
+        return as_text(value)
     message = "{function} needs text or a number for {detail}, not {value}."
     hint = f"It writes lists and maps as JSON from heat_template_version {LIBERTY}."
     raise call.refusal(message, detail=key, value=value, at=("params", key), hint=hint)

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.spelling import Typos
-from orchweb.hot.environment.binding import Setting
-from orchweb.hot.environment.merge_strategies import REQUEST
+from orchweb.hot.environment.binding import REQUEST, Setting
 from orchweb.hot.problems import Problem
 
 

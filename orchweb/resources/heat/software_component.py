@@ -2,6 +2,7 @@ from collections.abc import Iterable
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Length
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources import fields
@@ -45,6 +46,11 @@ class SoftwareComponent(SoftwareConfig):
                 at = ("properties", "configs", index, "actions")
                 yield codes.CONSTRAINT(message, value=repeated[0], at=at)
             taken.update(reveal(known))
+
+    def script_path(self, resource: Resource, action: str) -> Path:
+        configs = resource["configs"] if is_known(resource["configs"]) else ()
+        found = (index for index, config in enumerate(configs or ()) if action in config["actions"])
+        return next((("configs", index, "config") for index in found), ())
 
     def content(self, resource: Resource, context: Context) -> Value:
         return {"configs": resource.properties["configs"]}

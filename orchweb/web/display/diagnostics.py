@@ -8,6 +8,7 @@ from typing import Self
 from django.db.models import Min
 
 from orchweb.graph.model import Node
+from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.report import Diagnostic, Frame, Severity
 from orchweb.stacks.models import Cause
 from orchweb.web.display.excerpts import Excerpt, excerpt
@@ -49,11 +50,18 @@ class Explanation:
     others: list[Occurrence] = field(default_factory=list)
     """Further members that failed alike. Each has its own stderr."""
     blocked: list[tuple[str, Node | None]] = field(default_factory=list)
+    related: list[tuple[Related, Excerpt | None]] = field(default_factory=list)
 
     @classmethod
     def standalone(cls, diagnostic: Diagnostic) -> Self:
         """With no stored stack to link to, as on the create form."""
-        return cls(diagnostic, snippet_of(diagnostic), list(map(Parent, diagnostic.trace)))
+        related = [(place, snippet_of(place)) for place in diagnostic.related]
+        return cls(diagnostic, snippet_of(diagnostic), list(map(Parent, diagnostic.trace)), related=related)
+
+    @property
+    def is_fixed_elsewhere(self) -> bool:
+        """Whether the first related place, and not the diagnostic's own, is the one to edit."""
+        return bool(self.related) and self.related[0][0].relation in (Relation.SCRIPT, Relation.VALUE)
 
     @property
     def unlisted(self) -> int:
@@ -70,12 +78,12 @@ class Explanation:
         return f"{resource}.properties.{name}" if name and resource and self.node else ""
 
 
-def snippet_of(diagnostic: Diagnostic) -> Excerpt | None:
-    """The one line of source that a diagnostic carries."""
-    if not diagnostic.file:
+def snippet_of(place: Diagnostic | Related) -> Excerpt | None:
+    """The one line of source that a diagnostic, or a place related to it, carries."""
+    if not place.file:
         return None
-    texts = [diagnostic.snippet] if diagnostic.snippet else []
-    return excerpt(diagnostic.file, diagnostic.line, texts, diagnostic.line or 1, diagnostic.reconstructed)
+    texts, reconstructed = [place.snippet] if place.snippet else [], getattr(place, "reconstructed", False)
+    return excerpt(place.file, place.line, texts, place.line or 1, reconstructed)
 
 
 def first_errors(operation_ids: Iterable[int]) -> dict[int, Diagnostic]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from orchweb.engine.state import FailureRole
 from orchweb.graph.model import Graph, Node, output_id
 from orchweb.hot.causes import combine, group_by_cause
+from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
@@ -75,6 +76,7 @@ class ShownCauses:
             self._streams(diagnostic),
             [self._occurrence(member, diagnostic) for member in alike[1 : MAX_MEMBERS + 1]],
             [(address, self._graph.by_address.get(address)) for address in diagnostic.blocked],
+            [(place, self._excerpt(place)) for place in diagnostic.related],
         )
 
     def _occurrence(self, member: Diagnostic, first: Diagnostic) -> Occurrence:
@@ -91,12 +93,12 @@ class ShownCauses:
         stdout = None if diagnostic.deploy_stderr else diagnostic.deploy_stdout or None
         return streams_in(replace(diagnostic, deploy_stdout=stdout), self._secrets)
 
-    def _excerpt(self, diagnostic: Diagnostic) -> Excerpt | None:
-        """After a rollback there are two versions of a file. The right one has the diagnostic's line."""
-        if (file := diagnostic.file) and (line := diagnostic.line):
-            last = min(diagnostic.end_line or line, line + _LINES_AFTER)
+    def _excerpt(self, place: Diagnostic | Related) -> Excerpt | None:
+        """After a rollback there are two versions of a file. The right one has the place's line."""
+        if (file := place.file) and (line := place.line):
+            last = min(getattr(place, "end_line", None) or line, line + _LINES_AFTER)
             for sources in self._sources:
                 texts = sources.texts(file, line, line)
-                if texts and texts[0].startswith(diagnostic.snippet or ""):
+                if texts and texts[0].startswith(place.snippet or ""):
                     return sources.around(file, line, last)
-        return snippet_of(diagnostic)
+        return snippet_of(place)

@@ -95,7 +95,13 @@ class Origin:
 
     def _excerpt(self, step: Step) -> Excerpt | None:
         self._excerpts += 1
-        if self._sources and step.file and step.line and self._excerpts <= MAX_EXCERPTS:
+        if (
+            self._sources
+            and not step.operation
+            and step.file
+            and step.line
+            and self._excerpts <= MAX_EXCERPTS
+        ):
             return self._sources.line(step.file, step.line)
         return None
 

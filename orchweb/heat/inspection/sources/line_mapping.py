@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from orchweb.engine.state import FileRange
 from orchweb.hot.bundle import Bundle
+from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic, Frame
 from orchweb.hot.diagnostics.source import Document, SourceRef
 
@@ -21,9 +22,9 @@ def alias(file: str) -> str:
 
 def with_names(diagnostic: Diagnostic, names: Mapping[str, str]) -> Diagnostic:
     trace = tuple(replace(frame, file=names.get(frame.file, frame.file)) for frame in diagnostic.trace)
-    return replace(
-        diagnostic, file=diagnostic.file and names.get(diagnostic.file, diagnostic.file), trace=trace
-    )
+    related = tuple(replace(place, file=names.get(place.file, place.file)) for place in diagnostic.related)
+    file = diagnostic.file and names.get(diagnostic.file, diagnostic.file)
+    return replace(diagnostic, file=file, trace=trace, related=related)
 
 
 def relocated(diagnostic: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]) -> Diagnostic:
@@ -38,7 +39,17 @@ def relocated(diagnostic: Diagnostic, deployed: Bundle, changed: Mapping[str, Do
         source = counterpart(old.file, old.line)
         return replace(old, file=alias(old.file), line=source.range.line) if source else old
 
-    diagnostic = replace(diagnostic, trace=tuple(map(frame, diagnostic.trace)))
+    def place(old: Related) -> Related:
+        if old.file not in changed:
+            return old
+        lines = changed[old.file].lines
+        same = [number for number, line in enumerate(lines, 1) if line == old.snippet]
+        if len(same) == 1:
+            return replace(old, file=alias(old.file), line=same[0])
+        return replace(old, message=f"{old.message} That is the file as it was deployed, which yours is not.")
+
+    related = tuple(map(place, diagnostic.related))
+    diagnostic = replace(diagnostic, trace=tuple(map(frame, diagnostic.trace)), related=related)
     if (source := counterpart(diagnostic.file, diagnostic.line)) is None:
         return diagnostic
     source_range, lines = source.range, source.document.lines

@@ -1,0 +1,3 @@
+from tests.engine.apply.conftest import stack
+
+__all__ = ["stack"]
