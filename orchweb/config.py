@@ -1,6 +1,7 @@
 """The one reader of the `ORCHWEB_*` variables. The command line uses it without loading Django.
 
-Each kind of value has one parser. A variable that is empty counts as unset.
+A server's setting is declared in `settings.py`, with the parser here for its kind of value.
+A variable that is empty counts as unset.
 """
 
 import math

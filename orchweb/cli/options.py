@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+REPORT_FORMATS = ("sarif", "github")
+"""Beside text and JSON, what `formats.print_report` can write."""
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 

@@ -100,7 +100,11 @@ def _unknown(resolution: Resolution, environment: Environment) -> Problem:
     else:
         hint = f"The registry has {wildcards[0]}, but a wildcard cannot point at a template."
     return codes.UNKNOWN_TYPE(
-        "There is no resource type {name}.", name=name, extras=Extras(misspelt=bool(near)), hint=hint
+        "There is no resource type {name}.",
+        name=name,
+        near=near,
+        extras=Extras(misspelt=bool(near)),
+        hint=hint,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 from typing import Any, Self
@@ -170,7 +171,7 @@ class StackState(Progress):
     def arn(self) -> str:
         return f"arn:openstack:heat::{self.project_id}:stacks/{self.name}/{self.id}"
 
-    @property
+    @cached_property
     def address(self) -> Address:
         return self.owner.address if self.owner else Address()
 

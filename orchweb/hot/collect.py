@@ -35,12 +35,13 @@ def looks_like_environment(text: str) -> bool:
 
 
 def as_text(content: bytes) -> str:
-    """Decode a template or environment. Bytes that are not text become NULs, which YAML reports by line."""
+    """Decode a template or environment. The first bad byte becomes a NUL, which YAML reports by line."""
     encoding = json.detect_encoding(content).removesuffix("-sig")
     try:
         return content.decode(encoding)
-    except UnicodeDecodeError:
-        return content.decode(encoding, "replace").replace("\ufffd", "\0")
+    except UnicodeDecodeError as error:
+        before, after = content[: error.start], content[error.end :]
+        return f"{before.decode(encoding)}\0{after.decode(encoding, 'replace')}"
 
 
 def as_payload(content: bytes) -> str:

@@ -14,9 +14,11 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.loading.loader import parse_json
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import Unknown, Value
+from orchweb.hot.values import Unknown, Value, measure
 
 Conversion = Callable[[Value], Value]
+_MAX_DEPTH = 300
+"""Of JSON in a text. Deeper values would overflow the stack of whatever walks them."""
 _SAMPLES: dict[str, list[Value]] = {
     "string": ["1", "true"],
     "number": [1],
@@ -102,10 +104,12 @@ def _parameter_list(value: Value) -> list[str]:
 
 
 def _parameter_json(value: Value) -> Value:
-    try:
-        return parse_json(value) if isinstance(value, str) and value else value
-    except RecursionError:
-        raise ValueError from None
+    if not (isinstance(value, str) and value):
+        return value
+    with suppress(RecursionError):
+        if measure(parsed := parse_json(value)).depth <= _MAX_DEPTH:
+            return parsed
+    raise ValueError
 
 
 PARAMETER_CONVERSIONS: dict[str, Conversion] = {

@@ -1,6 +1,6 @@
 """Store, refresh and forget a copy of a stack. Heat is read before the transaction, and never inside it.
 
-Most of `foreign` is imported only when it is needed, since most servers never inspect a stack.
+Most of `heat.inspection` is imported only when it is needed, since most servers never inspect a stack.
 """
 
 from datetime import timedelta

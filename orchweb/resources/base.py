@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import ClassVar, Literal, Self
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import Path
-from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
@@ -237,9 +238,9 @@ class ResourceType:
         if name not in self.attributes and name != "show":
             hint = suggest(name, self.attributes, "attributes")
             message = "{type} has no attribute {name}."
-            raise ProblemError(
-                codes.UNKNOWN_ATTRIBUTE(message, type=self.name, name=name, resource=resource.name, hint=hint)
-            )
+            about: dict[str, Value] = {"type": self.name, "name": name, "resource": resource.name}
+            extras = Extras(misspelt=bool(nearest(name, self.attributes)))
+            raise ProblemError(codes.UNKNOWN_ATTRIBUTE(message, hint=hint, extras=extras, **about))
         return selector.select(resource.attributes.get(name, resource.unresolved))
 
 

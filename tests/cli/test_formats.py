@@ -1,9 +1,11 @@
+import json
 from dataclasses import replace
 
 import click
 import pytest
 
 from orchweb.cli.formats import changes, print_report
+from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report, Severity
 
 FAILURE = Diagnostic(
@@ -146,3 +148,28 @@ def test_a_plan_shows_the_part_of_a_large_value_that_differs():
         f'value.script: ...{"#" * 17} port=80" -> ...{"#" * 17} port=81"',
         "Dry run: 1 to replace, 1 to keep. Nothing was changed.",
     ]
+
+
+SCRIPT_LINE = Related(
+    "join.sh", 4, 3, "Line 5 of the script is written here.", Relation.SCRIPT, "  brew <tea>"
+)
+
+
+def test_a_related_place_is_printed_with_its_line(printed):
+    lines = printed(deploy_stderr="5: brew: not found", related=(SCRIPT_LINE,))
+    assert lines[6:8] == [
+        "   --> join.sh:4:3   Line 5 of the script is written here.",
+        "     4 |   brew <tea>",
+    ]
+
+
+def test_sarif_has_related_places_before_the_parents(printed):
+    log = json.loads(
+        "".join(printed("sarif", related=(SCRIPT_LINE,), trace=(Frame("main.yaml", 4, "nodes"),)))
+    )
+    first, parent = log["runs"][0]["results"][0]["relatedLocations"]
+    assert first["physicalLocation"] == {
+        "artifactLocation": {"uri": "join.sh"},
+        "region": {"startLine": 4, "startColumn": 3},
+    }
+    assert parent["message"]["text"] == "Included by nodes"

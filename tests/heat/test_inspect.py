@@ -246,3 +246,32 @@ def test_a_time_out_at_a_hook_names_the_hook(heat):
     (cause,) = orchweb("inspect", name).report.diagnostics
 
     assert cause.message.endswith("while roast was waiting for the hook pre-create to be cleared.")
+
+
+def with_a_line_in_stderr(heat):
+    name = heat.play("shop")
+    for deployment in heat.reading["deployments"]:
+        if deployment["output_values"].get("deploy_status_code"):
+            deployment["output_values"]["deploy_stderr"] = (
+                f"/a/heat-config-script/{deployment['config_id']}: 2: no"
+            )
+    return name
+
+
+def test_the_line_of_the_script_is_in_the_report_and_on_its_page(heat, tmp_path):
+    result = orchweb("inspect", with_a_line_in_stderr(heat), *SHOP, "--html", tmp_path / "page.html")
+
+    [place] = result.report.diagnostics[0].related
+    assert (place.file, place.line) == ("parts/join.sh", 2)
+    page = (tmp_path / "page.html").read_text()
+    assert "2 | join-cluster" in page
+    assert ".verdict.failed" in page
+
+
+def test_the_line_of_a_script_that_was_edited_since_is_said_to_be_the_deployed_one(heat, checkout):
+    edit(checkout / "parts/join.sh", "join-cluster", "set -e\njoin")
+    [place] = (
+        orchweb("inspect", with_a_line_in_stderr(heat), *checkout_of(checkout)).report.diagnostics[0].related
+    )
+    assert place.snippet.startswith("join-cluster")
+    assert "as it was deployed" in place.message

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from orchweb.cli.options import format_option, template_options
+from orchweb.cli.options import REPORT_FORMATS, format_option, template_options
 
 
 @click.command()
@@ -12,7 +12,7 @@ from orchweb.cli.options import format_option, template_options
 @click.option("-t", "--template", "templates", metavar="FILE", multiple=True, help="A root template.")
 @template_options
 @click.option("--only-templates", is_flag=True, help="Pass over files that have no heat_template_version.")
-@format_option("sarif", "github")
+@format_option(*REPORT_FORMATS)
 def validate(
     more: tuple[str, ...],
     templates: tuple[str, ...],

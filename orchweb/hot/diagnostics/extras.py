@@ -7,7 +7,7 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Extras:
-    """In JSON, those that are set lie among the diagnostic's `arguments`."""
+    """In JSON, those that are set lie among the `arguments`, but for those that only validation reads."""
 
     function: str = ""
     """The function whose call has the problem."""
@@ -21,15 +21,17 @@ class Extras:
     """What is missing is a resource inside a child stack, and no attribute."""
     parameter: bool = False
     """What may not change is a parameter."""
-    misspelt: bool = False
+    misspelt: bool = field(default=False, compare=False)
     """A known name is close to the unknown one."""
     test: bool = False
     """An `OS::Heat::TestResource` failed on purpose."""
     not_integer: bool = field(default=False, compare=False)
-    """A property's value is no whole number. Only a refusal in Heat's words asks, so JSON leaves it out."""
+    """A property's value is no whole number."""
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value and name != "not_integer"}
+        return {
+            extra.name: value for extra in fields(self) if extra.compare and (value := vars(self)[extra.name])
+        }
 
     @classmethod
     def from_json(cls, arguments: Mapping[str, Any]) -> Self:

@@ -197,11 +197,12 @@ def numbered_attribute(resource: Resource, name: str, selector: Selector) -> Val
 
 def _with_own_hint(problem: Problem, group: Resource, name: str) -> Problem:
     """A name that the members lack may have been meant for the group itself."""
-    if problem.arguments.get("name") != name or (problem.hint or "").startswith("Did you mean"):
+    if problem.arguments.get("name") != name or problem.extras.misspelt:
         return problem
     if name in ("outputs", "outputs_list"):
         hint = "That belongs to an AutoScalingGroup. Here, name the attribute directly."
         return replace(problem, hint=hint)
     first, dot, rest = name.partition(".")
     own = nearest(first, ["resource"] if dot else group.resource_type.attributes)
-    return replace(problem, hint=f"Did you mean {own}{dot}{rest}?") if own else problem
+    extras = replace(problem.extras, misspelt=True)
+    return replace(problem, hint=f"Did you mean {own}{dot}{rest}?", extras=extras) if own else problem

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Extras
-from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
@@ -44,7 +44,9 @@ class NestedTemplate(NestingType):
         problem = codes.UNKNOWN_OUTPUT(
             "{file} has no output {name}.", file=child.file, name=name, resource=resource.name, hint=hint
         )
-        raise ProblemError(replace(problem, extras=Extras(file=child.file)))
+        raise ProblemError(
+            replace(problem, extras=Extras(file=child.file, misspelt=bool(nearest(name, child.output_names))))
+        )
 
 
 def reach_into(child: ChildStack, owner: str, name: str, selector: Selector) -> Value:

@@ -17,12 +17,12 @@ from orchweb.stacks.operations.errors import (
     UnconfirmedError,
     UnsupportedError,
 )
-from orchweb.stacks.operations.lifecycle import check, mark_health, resume, suspend
 from orchweb.stacks.operations.planning import Options, plan_create, plan_update, validate
 from orchweb.stacks.operations.protection import protect, unprotect
 from orchweb.stacks.operations.recovery import cancel, plan_retry, plan_rollback, retry
 from orchweb.stacks.operations.signals import nudge, signal
 from orchweb.stacks.operations.snapshots import delete_snapshot, plan_restore, restore, snapshot
+from orchweb.stacks.operations.visits import check, mark_health, resume, suspend
 
 __all__ = [
     "BusyError",

@@ -14,8 +14,8 @@ from orchweb.stacks.operations.deleting import exported
 from orchweb.stacks.operations.deploy import update
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
 from orchweb.stacks.operations.guard import changing, require_writer
-from orchweb.stacks.operations.lifecycle import begin_visit
 from orchweb.stacks.operations.planning import plan_update
+from orchweb.stacks.operations.visits import begin_visit
 
 MAX_SNAPSHOTS = 32
 

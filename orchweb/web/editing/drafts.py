@@ -121,7 +121,7 @@ class Workspace:
         text = placeholders.restore(typed, secrets)
         for file in self.base.files:  # A placeholder may have been moved here from another file.
             if placeholders.PLACEHOLDER.search(text):
-                text = placeholders.restore(text, placeholders.conceal(self.base, file)[1])
+                text = placeholders.restore(text, placeholders.hide_secrets(self.base, file)[1])
         text = placeholders.with_endings_of(self.base.text(name) or "", text)
         others = sum(len(kept or "") for file, kept in self.draft.files.items() if file != name)
         for limit, size in (("file_bytes", len(text)), ("bundle_bytes", others + len(text))):

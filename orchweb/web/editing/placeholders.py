@@ -27,7 +27,7 @@ def fingerprint(value: Value) -> str:
     return salted_hmac("orchweb.editor", json.dumps(value, sort_keys=True), algorithm="sha256").hexdigest()
 
 
-def conceal(version: Version, name: str) -> tuple[str, dict[str, str]]:
+def hide_secrets(version: Version, name: str) -> tuple[str, dict[str, str]]:
     """A file with placeholders for its secrets, and what each stands for."""
     secrets = {}
 

@@ -65,7 +65,7 @@ def _file(workspace: Workspace, name: str, revealed: bool) -> Context:
         return facts | {"absence": "operator" if name in version.blueprint.files else "missing"}
     if "\0" in (text := version.text(name) or ""):
         return facts | {"absence": "binary"}
-    concealed, secrets = placeholders.conceal(version, name)
+    concealed, secrets = placeholders.hide_secrets(version, name)
     return facts | {
         "text": (text if revealed else concealed).removeprefix(BOM),
         "sealed": placeholders.seal(secrets),

@@ -159,3 +159,15 @@ def test_a_block_that_ends_a_template_is_trimmed_as_heats_client_trims_it(origin
 )
 def test_a_template_is_told_by_its_own_version_key(text, expected):
     assert looks_like_template(text) is expected
+
+
+def test_a_bad_byte_is_reported_at_its_own_line_after_a_true_replacement_character():
+    text = VERSION + "description: \ufffd\n# @\n"
+    [error] = saved(lambda text: text.encode().replace(b"@", b"\xe9"), {"a": text}).diagnostics
+    assert (error.line, error.column) == (3, 3)
+
+
+def test_json_that_is_too_deep_to_walk_is_refused_in_a_hidden_parameter():
+    declaration = f"parameters:\n  p: {{type: json, hidden: true, default: '{'[' * 600}{']' * 600}'}}\n"
+    [error] = saved(str.encode, {"a": VERSION + declaration}).diagnostics
+    assert error.code == "wrong-type"
