@@ -68,6 +68,8 @@ def inspect(
     blueprint = with_operator_templates(blueprint, reading)
     bundle = blueprint.bundle(limits)
     changed = checkout.changed if checkout else {}
+    on_disk = checkout.plan.files if checkout else {}
+    edited = {file for file, content in on_disk.items() if blueprint.files.get(file, content) != content}
     aliases = {file: alias(file) for file in changed}
     with bounded_spelling():
         rebuilt = RebuiltTree(reading, blueprint, bundle, copy_id or uuid4(), spell)
@@ -83,13 +85,15 @@ def inspect(
     plain_names = {} if copy_id else {name: file for file, name in aliases.items()}
 
     def shown(diagnostic: Diagnostic) -> Diagnostic:
-        return with_names(without_secrets(relocated(diagnostic, bundle, changed), secrets), plain_names)
+        return with_names(
+            without_secrets(relocated(diagnostic, bundle, changed, edited), secrets), plain_names
+        )
 
     causes = [shown(cause) for cause in found if not is_silenced(cause, ())]
     _finish(rebuilt.root, secrets, shown)
     if plan and copy_id:
-        edited = {aliases[file]: plan.files[file] for file in changed}
-        blueprint = replace(blueprint, files={**blueprint.files, **edited})
+        versions = {aliases[file]: plan.files[file] for file in changed}
+        blueprint = replace(blueprint, files={**blueprint.files, **versions})
     return Inspection(blueprint, rebuilt.root, events, causes, rebuilt.deployments, secrets)
 
 

@@ -3,7 +3,7 @@
 Lines are masked, and looked up, by a file's name. So the checkout's version has a name of its own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from orchweb.engine.state import FileRange
@@ -27,7 +27,11 @@ def with_names(diagnostic: Diagnostic, names: Mapping[str, str]) -> Diagnostic:
     return replace(diagnostic, file=file, trace=trace, related=related)
 
 
-def relocated(diagnostic: Diagnostic, deployed: Bundle, changed: Mapping[str, Document]) -> Diagnostic:
+def relocated(
+    diagnostic: Diagnostic, deployed: Bundle, changed: Mapping[str, Document], edited: Collection[str]
+) -> Diagnostic:
+    """`changed` are the checkout's templates that differ from Heat's, and `edited` all such files."""
+
     def counterpart(file: str | None, line: int | None) -> SourceRef | None:
         if not (file and line and file in changed):
             return None
@@ -40,9 +44,9 @@ def relocated(diagnostic: Diagnostic, deployed: Bundle, changed: Mapping[str, Do
         return replace(old, file=alias(old.file), line=source.range.line) if source else old
 
     def place(old: Related) -> Related:
-        if old.file not in changed:
+        if old.file not in edited:
             return old
-        lines = changed[old.file].lines
+        lines = changed[old.file].lines if old.file in changed else ()
         same = [number for number, line in enumerate(lines, 1) if line == old.snippet]
         if len(same) == 1:
             return replace(old, file=alias(old.file), line=same[0])
