@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.evaluation.condition_loops import loop_problem
 from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.limits import Limits
@@ -75,7 +76,9 @@ class Scope:
     files: Files
     facade: Mapping[str, Value] | None = None
     """The metadata and policies of the resource that this stack implements."""
-    decided: dict[str, tuple[Truth, Sequence[Problem]] | None] = field(default_factory=dict)
+    decided: dict[str, tuple[Truth, Sequence[Problem]]] = field(default_factory=dict)
+    deciding: list[str] = field(default_factory=list)
+    """The conditions being evaluated, outermost first."""
 
     def has_resource(self, name: Value) -> bool:
         if not isinstance(name, str):
@@ -130,20 +133,22 @@ class Evaluation:
             hint = is_parameter or suggest(value, self.scope.conditions, "conditions")
             message = "There is no condition {value}."
             return self._fail(codes.BAD_CONDITION(message, value=marked, hint=hint), source)
+        if value in (deciding := self.scope.deciding):
+            return self._fail(loop_problem(self.scope.conditions, deciding[deciding.index(value) :]), source)
         if value not in self.scope.decided:
             self._decide(value)
-        if (decided := self.scope.decided[value]) is None:
-            message = "The condition {name} depends on itself."
-            return self._fail(codes.BAD_CONDITION(message, name=value), source)
-        truth, problems = decided
+        truth, problems = self.scope.decided[value]
         self.problems += (problem for problem in map(_in_condition, problems) if problem not in self.problems)
         return truth
 
     def _decide(self, name: str) -> None:
-        self.scope.decided[name] = None
         expression, source = self.scope.conditions[name]
         own = Evaluation(self.scope)
-        value = own.value(expression, source)
+        self.scope.deciding.append(name)
+        try:
+            value = own.value(expression, source)
+        finally:
+            self.scope.deciding.pop()
         if not isinstance(truth := reveal(value), bool | Unknown):
             message = "The condition {name} must be true or false, not {value}."
             truth = own._fail(codes.BAD_CONDITION(message, name=name, value=value), source)
