@@ -9,8 +9,9 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import Action, FailureRole, ResourceState, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.heat.inspection.tree import RebuiltTree
-from orchweb.heat.reasons.paths import Trail, follow, partial_trace
+from orchweb.heat.reasons.paths import Trail, follow, in_order, named_in, partial_trace
 from orchweb.heat.reasons.problems import is_confirmed_by, problem_in
+from orchweb.heat.reasons.subjects import subjects_under
 from orchweb.heat.reasons.text import Reason, is_aborted, is_timeout, without_path
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
@@ -79,12 +80,13 @@ class CauseFinder:
             return ours
         if state.reason.count("resources") > 1 or "Error in " in state.reason:
             # What the reason names lies in a child that could not be read, or in an output.
-            reason = Reason(state.reason)
+            reason = in_order(node.stack, Reason(state.reason))
             trail = follow(node.stack, reason)
             if trail.steps > 1 and not trail.doubt:
                 return [_at_end_of(trail, reason)]
         deployment = self._rebuilt.deployments.get(state.physical_id)
-        return [diagnose(problem_in(words, state.reason, (), deployment), state.stack, state)]
+        problem = problem_in(words, state.reason, (), deployment)
+        return [named_in(node, problem, words) or diagnose(problem, state.stack, state)]
 
     def _confirmed(self, node: ResourceNode, words: str) -> list[Diagnostic]:
         return [error for error in self._rebuilt.own_errors[node] if is_confirmed_by(error, words)]
@@ -136,8 +138,10 @@ def _still_running(state: ResourceState) -> Diagnostic:
 
 def from_reason_alone(root: StackNode, text: str) -> list[Diagnostic]:
     """For a failure of which nothing is left, or could be read, but its reason."""
-    trail = follow(root, reason := Reason(text))
+    trail = follow(root, reason := in_order(root, Reason(text)))
     if not trail.steps:
+        if len(subjects := subjects_under(root, text)) == 1:
+            return [subjects[0].diagnostic(text)]
         code = codes.TIMED_OUT if is_timeout(text) else codes.RESOURCE_FAILED
         return [diagnose(code("{reason}", reason=text or "Heat gives no reason."), root.state)]
     return [_at_end_of(trail, reason), *([partial_trace(trail.doubt)] if trail.doubt else ())]

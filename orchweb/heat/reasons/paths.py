@@ -10,12 +10,15 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.expand import expand_child
 from orchweb.engine.plan.prepare import prepare
 from orchweb.engine.tree import ResourceNode, StackNode
-from orchweb.heat.reasons.problems import path_in, problem_in
+from orchweb.heat.reasons.problems import problem_in
+from orchweb.heat.reasons.subjects import is_whole_message, subjects_in
 from orchweb.heat.reasons.text import Reason, compact
+from orchweb.heat.reasons.written import path_in
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.diagnostics.spelling import listed, suggest
+from orchweb.hot.problems import Problem
 from orchweb.resources.base import NestingType
 from orchweb.resources.heat.resource_group import ResourceGroup
 from orchweb.resources.nesting.groups import GroupType
@@ -28,10 +31,14 @@ _EXCEPTION = r"(?:[A-Z][A-Za-z]*)?(?:Error|Failure|Failed|Exception|Timeout)\.(?
 _ASIDE = rf"(?:[A-Z][A-Za-z]*)?:|{_EXCEPTION}"
 """An exception's name, or words such as `Resource CREATE failed:`, in the middle of a path."""
 _NEXT_STEP = re.compile(rf"\.?(?:{_ASIDE})*({_STEP}|outputs\.)")
-_NAME_ENDS = rf"(?=\]|<|:|$|\.(?:{_ASIDE}|resources[.\[]|outputs\.|properties|metadata|[a-z]*$))"
+_PARTS = "properties|metadata|update_policy|condition"
+_NAME_ENDS = rf"(?=\]|<|:|$|\.(?:{_ASIDE}|resources[.\[]|outputs\.|{_PARTS}|[a-z]*$))"
 _OUTPUT_FOLLOWS = "(?=output)"
 _FILE = re.compile(r"\]?(?:<[^>]*>?)?")
-_INSIDE = re.compile(r"(\.(?:properties|metadata|update_policy|value)[^:]*)?(?:\.[A-Z][A-Za-z]*(?=:))?:*")
+_INSIDE = re.compile(rf"(\.(?:{_PARTS}|value)[^:]*)?(?:\.[A-Z][A-Za-z]*(?=:))?:*")
+_TWO_PATHS = re.compile(r"(?<![.\]])(resources[.\[][^:<]{1,999}):(resources[.\[][^:<]{1,999}):")
+_MAX_SPLITS = 24
+_SAID_BY_OTHERS = (codes.DEPLOYMENT_FAILED, codes.WAIT_FAILED, codes.WAIT_TIMED_OUT, codes.CLOUD_ERROR)
 CUT_SHORT = "The reason is cut short"
 
 
@@ -54,24 +61,71 @@ class Trail:
     def cut_short(self, detail: str) -> "Trail":
         return replace(self, doubt=CUT_SHORT + detail, is_cut=True)
 
-    def diagnostic(self, reason: Reason) -> Diagnostic:
+    def _ending(self, reason: Reason) -> tuple[Path, str]:
+        """The rest of the path, within the resource or the output, and the words after it."""
         inside = _INSIDE.match(reason.compact, self.position)
         assert inside
         at: Path = path_in(inside[1] or "")
         words = "" if self.is_cut else reason.after(inside.end())
         if self.doubt:
             words = re.sub(r"^(\w+: )?(resources[.\[]\S*: (?:: )?)+|^[^: ]*: (: )?", "", words)
+        return at, words
+
+    def names_its_place(self, reason: Reason) -> bool:
+        """Whether the words after the path lead further than the path does."""
+        at, words = self._ending(reason)
+        problem = problem_in(words, reason.text, at)
+        return bool(self.node and not self.doubt and named_in(self.node, problem, words))
+
+    def diagnostic(self, reason: Reason) -> Diagnostic:
+        at, words = self._ending(reason)
         if self.output is not None:
             source = self.stack.template.outputs[self.output].source.below(at or ("value",))
             message = "The output {name} cannot be resolved" + (": {reason}" if words else ".")
             problem = codes.BAD_ARGUMENT(message, name=self.output, reason=words, at=source)
             return diagnose(problem, self.stack.state, output=self.output)
         problem = problem_in(words, reason.text, at)
+        if self.node and not self.doubt and (named := named_in(self.node, problem, words)):
+            return named
         return diagnose(problem, self.stack.state, self.node.state if self.node else None)
+
+
+def named_in(node: ResourceNode, problem: Problem, words: str) -> Diagnostic | None:
+    """The one place, in or below the resource that has `problem`, that the words of its reason name."""
+    if problem.code in _SAID_BY_OTHERS:
+        return None
+    subjects = subjects_in(node, () if problem.code is codes.TIMED_OUT else problem.path, words)
+    return subjects[0].diagnostic(words) if len(subjects) == 1 else None
 
 
 def partial_trace(doubt: str) -> Diagnostic:
     return Diagnostic(Severity.WARNING, codes.PARTIAL_TRACE.name, doubt)
+
+
+def in_order(stack: StackNode, reason: Reason) -> Reason:
+    """Undo what a parent makes of a child's reason that has no exception's name.
+
+    Heat takes the child's path for that name, and the child's first words for its path. So
+    `resources.inner: Words: more` comes out as `resources.inner: resources.outer.Words: more`.
+    """
+    found = _TWO_PATHS.search(reason.compact)
+    if not found or ((plain := follow(stack, reason)).steps and not plain.doubt):
+        return reason
+    opening, inner, rest = (
+        reason.between(0, found.start()),
+        reason.between(*found.span(1)),
+        reason.after(found.end()),
+    )
+    start, end = found.span(2)
+    best, rank = reason, (max(plain.steps, 1), True)
+    for split in [start + dot.start() for dot in re.finditer(r"\.|$", found[2])][:_MAX_SPLITS]:
+        words = f"{reason.between(split + 1, end)}: " if split < end else ""
+        mended = Reason(f"{opening}{reason.between(start, split)}.{inner}: {words}{rest}")
+        trail = follow(stack, mended)
+        is_past_inner = trail.position >= found.end(1) + split - start
+        if is_past_inner and (trail.steps, not trail.doubt) > rank:
+            best, rank = mended, (trail.steps, not trail.doubt)
+    return best
 
 
 def follow(stack: StackNode, reason: Reason) -> Trail:
@@ -100,7 +154,8 @@ def _ended(trail: Trail, reason: Reason) -> Trail:
     rest = reason.compact[trail.position :]
     has_words = re.search(r":.*[^:]", rest) and not re.fullmatch(rf"\.?(?:{_ASIDE})+re?s?o?u?r?c?e?s?", rest)
     words = reason.after(trail.position).rpartition(":")[2].strip(" .…")
-    if has_words and not (_holds_more(trail) and re.fullmatch(r"\w*|Resource \w+( f\w*)?", words)):
+    may_go_on = _holds_more(trail) and re.fullmatch(r"\w*|Resource \w+( f\w*)?", words)
+    if has_words and (not may_go_on or is_whole_message(rest)):
         return trail
     if _holds_more(trail):
         return trail.cut_short(". The cause may lie further in.")

@@ -4,12 +4,14 @@ import re
 
 from orchweb.heat.inspection.reading import Json, entries, text
 from orchweb.heat.reasons.text import compact
+from orchweb.heat.reasons.written import path_in
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 
+TIME_RAN_OUT = "The operation's time ran out here."
 _PROPERTY = re.compile(r"(?:Property error ?:[ :]*)?(?:\S*\.)?[Pp]roperties([.\[]\S*?)?:[ :]+(.*)", re.DOTALL)
 _EXIT_STATUS = re.compile(" ?".join("zerostatuscode:") + r" *(-?\d{1,9}(?: \d{1,2}$)?)")
 """A table may have wrapped it anywhere."""
@@ -19,10 +21,6 @@ _FUNCTION_ERRORS = {
     for code in (codes.BAD_ARGUMENT, codes.UNKNOWN_OUTPUT, codes.UNKNOWN_ATTRIBUTE, codes.UNKNOWN_PARAMETER)
 }
 _RUN_TIME_FAILURE = re.compile(r"Deployment to server|ResourceInError|WaitCondition|[Tt]imed out")
-
-
-def path_in(dotted: str) -> Path:
-    return tuple(int(index) if index else key for index, key in re.findall(r"\[(\d+)\]|([^.\[\]]+)", dotted))
 
 
 def problem_in(words: str, context: str, at: Path = (), deployment: Json | None = None) -> Problem:
@@ -36,11 +34,13 @@ def problem_in(words: str, context: str, at: Path = (), deployment: Json | None 
     if "WaitConditionFailure" in squeezed:
         return codes.WAIT_FAILED("The wait condition's handle was sent a failure: {reason}", reason=words)
     if re.search(r"(?i)timed out\)?$", words):
-        return codes.TIMED_OUT("The operation's time ran out here.")
+        return codes.TIMED_OUT(TIME_RAN_OUT)
     if match := _PROPERTY.match(words):
         at, words = ("properties", *path_in(match[1] or "")), match[2]
     if unknown := re.match(r"(?:Property error: *)?Unknown Property (\S+)", words):
         return codes.UNKNOWN_PROPERTY("{reason}", reason=words, at=(*(at or ("properties",)), unknown[1]))
+    if re.search(r"Property \S+ not assigned|At least one of the following properties", words):
+        return codes.MISSING_PROPERTY("{reason}", reason=words, at=at or ("properties",))
     if at[:1] == ("properties",):
         code = codes.UNKNOWN_OBJECT if _NO_OBJECT.search(words) else codes.CONSTRAINT
     else:

@@ -22,6 +22,9 @@ class Reason:
         """The text from a position in `compact`, as it was written."""
         return self.whole[self._offsets[position] :] if position < len(self._offsets) else ""
 
+    def between(self, start: int, end: int) -> str:
+        return self.after(start).removesuffix(self.after(end))
+
     @cached_property
     def status(self) -> str:
         if match := _FAILED_ACTION.search(self.compact):
