@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, When
 
 from orchweb.database.sql_text import IdText, TimeText
 from orchweb.engine.state import Status
-from orchweb.stacks.models import Edge, Event, Operation, Resource, Stack
+from orchweb.stacks.models import Edge, Event, Operation, Resource, SoftwareDeployment, Stack
 
 HIDDEN_TAG = "hidden"
 _STACK_FILTERS = {
@@ -113,6 +113,7 @@ def resources(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Resource]:
     """A match is found whatever its parents are like. One that was replaced comes before its successor."""
     types = Q(*(Q(type__contains=part) for part in query.get("type", ())), _connector=Q.OR)
     nested = Stack.objects.filter(owner=OuterRef("pk"))
+    pending = SoftwareDeployment.objects.filter(resource_id=OuterRef("pk"), status=Status.IN_PROGRESS)
     return (
         Resource.objects.filter(_under(stack, query.get("nested_depth", 0)))
         .filter(_any_of(query, _RESOURCE_FILTERS), _in_state(query.get("status", ())), types)
@@ -125,6 +126,7 @@ def resources(stack: Stack, query: Mapping[str, Any]) -> QuerySet[Resource]:
             parent_name=F("stack__owner__name"),
             nested_id_text=Subquery(nested.values_list(IdText("id"))[:1]),
             nested_name=Subquery(nested.values("name")[:1]),
+            wait_note=Case(When(~Q(waiting_for=""), then=Subquery(pending.values("note")[:1]))),
         )
         .order_by("stack__depth", "stack__address", "position", "-retired")
     )

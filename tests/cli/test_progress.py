@@ -4,7 +4,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from orchweb.cli.client.events import ProgressEvent
+from orchweb.cli.client import waits
+from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.client.live_progress import Board
 
 
@@ -32,3 +33,31 @@ def test_only_the_innermost_are_listed_whatever_dots_their_names_hold(events, li
     Board("stack", screen := Mock()).events(events)
     _spinner, *lines = screen.update.call_args.args[0].renderables
     assert [line.plain.strip() for line in lines] == listed
+
+
+def test_a_terminal_shows_a_note_for_as_long_as_its_resource_runs():
+    board = Board("stack", screen := Mock())
+    board.events([running("a"), running("b")])
+    board.notes({"a": "[red]Never.", "b": "[red]Never.", "done": "Stale."})
+    assert screen.update.call_args.args[0].renderables[-1].plain == "a, b  [red]Never."
+
+
+def test_a_log_has_each_note_once(capsys):
+    log = EventLog("stack")
+    log.notes({"a": "Never."})
+    log.notes({"a": "Never.", "b": "Not yet."})
+    assert capsys.readouterr().err.splitlines() == ["a  Never.", "b  Not yet."]
+
+
+def test_a_servers_silence_is_news_only_once_it_has_had_time_to_boot(monkeypatch):
+    stack = Mock()
+    stack.waits.return_value = [
+        {"address": "lost", "note": "Never.", "hopeless": True},
+        {"address": "slow", "note": "Not yet.", "hopeless": False},
+        {"address": "busy", "note": "", "hopeless": False},
+    ]
+    monkeypatch.setattr(waits, "ASK_SECONDS", 0)
+    notes = waits.WaitNotes(stack)
+    assert notes.due() == {"lost": "Never."}
+    monkeypatch.setattr(waits, "BOOT_SECONDS", 0)
+    assert notes.due() == {"lost": "Never.", "slow": "Not yet."}

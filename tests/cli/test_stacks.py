@@ -202,3 +202,12 @@ def test_a_rehearsal_fails_where_it_is_told_to_and_stays_a_rehearsal(site, name,
     for_real = site.call(*words)
     assert "is a rehearsal" in for_real.stdout + for_real.stderr
     assert site.report(*words, "--rehearse")["status"] == "UPDATE_COMPLETE"
+
+
+def test_progress_says_that_nothing_will_pick_a_deployment_up(site, name, tmp_path):
+    inner = hot({"install": resource("SoftwareDeployment", server="web-1")})
+    write(tmp_path, {"main.yaml": hot({"tier": resource("tier.yaml")}), "tier.yaml": inner})
+    with Terminal(site, "deploy", name, "-t", tmp_path / "main.yaml") as terminal:
+        terminal.expect("tier.install  Nothing will pick this deployment up")
+        site.call("delete", name, "--yes")
+        assert terminal.wait() == 1

@@ -6,12 +6,23 @@ from typing import Any, NotRequired, TypedDict
 
 from orchweb.api.responses.links import Link, Urls, link
 from orchweb.hot.values import Value
+from orchweb.stacks.pickup import is_hopeless
 
 SUMMARY_COLUMNS = (
     *("id_text", "name", "type", "physical_id", "action", "status", "reason", "created_text", "updated_text"),
     *("stack_id_text", "stack_name", "parent_name", "nested_id_text", "nested_name"),
+    *("address", "waiting_for", "wait_note"),
 )
 """All that `resource_summary` reads. A long list fetches these alone, and makes no model instances."""
+
+
+class ResourceWait(TypedDict):
+    """`note` is what is known of a deployment's pick-up. If `hopeless`, nothing will pick it up."""
+
+    address: str
+    waiting_for: str
+    note: str
+    hopeless: bool
 
 
 class ResourceSummary(TypedDict):
@@ -25,6 +36,7 @@ class ResourceSummary(TypedDict):
     updated_time: datetime
     required_by: list[str]
     parent_resource: NotRequired[str]
+    wait: NotRequired[ResourceWait]
     links: list[Link]
 
 
@@ -49,6 +61,14 @@ def resource_summary(resource: Any, dependants: Mapping[str, list[str]], urls: U
     }
     if resource.parent_name:
         summary["parent_resource"] = resource.parent_name
+    if resource.waiting_for:
+        note = resource.wait_note or ""
+        summary["wait"] = {
+            "address": resource.address,
+            "waiting_for": resource.waiting_for,
+            "note": note,
+            "hopeless": is_hopeless(note),
+        }
     if resource.nested_id_text:
         summary["links"].append(link("nested", urls.stack(resource.nested_name, resource.nested_id_text)))
     return summary

@@ -155,6 +155,10 @@ class StackClient:
     def events(self, **query: object) -> list[dict[str, Any]]:
         return list(self.call("GET", "/events", nested_depth=EVERY_LEVEL, **query)["events"])
 
+    def waits(self) -> list[dict[str, Any]]:
+        running = self.call("GET", "/resources", nested_depth=EVERY_LEVEL, status="IN_PROGRESS")["resources"]
+        return [resource["wait"] for resource in running if "wait" in resource]
+
     def latest_event(self) -> str | None:
         return next((str(event["id"]) for event in self.events(sort_dir="desc", limit=1)), None)
 

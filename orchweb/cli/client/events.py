@@ -1,11 +1,12 @@
 """A stack's events as the commands show them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain, tell
 from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.spelling import listed
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class EventLog:
     """A line for each event, for a file or a CI job."""
 
     name: str
+    _noted: dict[str, str] = field(default_factory=dict)
 
     def events(self, events: list[ProgressEvent]) -> None:
         for event in events:
@@ -42,3 +44,17 @@ class EventLog:
 
     def first_cause(self, cause: Diagnostic) -> None:
         tell("", *text.diagnostic(cause), "")
+
+    def notes(self, notes: dict[str, str]) -> None:
+        new = {address: note for address, note in notes.items() if self._noted.get(address) != note}
+        self._noted = notes
+        for line in note_lines(new):
+            tell(line)
+
+
+def note_lines(notes: dict[str, str]) -> list[str]:
+    """The members of a group tend to have the same note, and then share a line."""
+    addresses: dict[str, list[str]] = {}
+    for address, note in notes.items():
+        addresses.setdefault(note, []).append(address)
+    return [plain(f"{listed(alike, 3)}  {note}") for note, alike in addresses.items()]

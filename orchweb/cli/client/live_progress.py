@@ -8,7 +8,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from orchweb.cli.client.events import ProgressEvent
+from orchweb.cli.client.events import ProgressEvent, note_lines
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain
 from orchweb.hot.diagnostics.report import Diagnostic
@@ -23,6 +23,7 @@ class Board:
         self._name, self._screen = name, screen
         self._latest: dict[str, ProgressEvent] = {}
         self._cause: list[Text] = []
+        self._notes: dict[str, str] = {}
         self._spinner = Spinner("line")
         self._draw()
 
@@ -32,6 +33,10 @@ class Board:
 
     def first_cause(self, cause: Diagnostic) -> None:
         self._cause = [Text.from_ansi(line) for line in (*text.diagnostic(cause), "")]
+        self._draw()
+
+    def notes(self, notes: dict[str, str]) -> None:
+        self._notes = notes
         self._draw()
 
     def _draw(self) -> None:
@@ -47,7 +52,9 @@ class Board:
         lines = [plain(f"  {event.address}  {event.reason}") for event in leaves[:MAX_SHOWN]]
         lines += [f"  and {len(leaves) - MAX_SHOWN} more"] if len(leaves) > MAX_SHOWN else []
         shown = (Text(line, "dim", no_wrap=True, overflow="ellipsis") for line in lines)
-        self._screen.update(Group(*self._cause, self._spinner, *shown))
+        standing = {leaf.address: self._notes[leaf.address] for leaf in leaves if leaf.address in self._notes}
+        notes = (Text(line, "yellow") for line in note_lines(standing)[:MAX_SHOWN])
+        self._screen.update(Group(*self._cause, self._spinner, *shown, *notes))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from orchweb.cli.client.api import StackClient
 from orchweb.cli.client.events import EventLog, ProgressEvent
+from orchweb.cli.client.waits import WaitNotes
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.terminal import plain, tell
 from orchweb.hot.diagnostics.report import Diagnostic, Report
@@ -21,6 +22,9 @@ class Display(Protocol):
     def events(self, events: list[ProgressEvent]) -> None: ...
 
     def first_cause(self, cause: Diagnostic) -> None: ...
+
+    def notes(self, notes: dict[str, str]) -> None:
+        """All that now stand about the waiting deployments, by address."""
 
 
 def follow(stack: StackClient, after: str | None = None) -> Report:
@@ -48,6 +52,7 @@ def _display(name: str) -> AbstractContextManager[Display]:
 
 def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
     pause, is_cause_shown, checked = FIRST_PAUSE, False, time.monotonic()
+    waits = WaitNotes(stack)
     while True:
         report = stack.report()  # before the events, so that none is missed at the end
         if events := stack.events(sort_dir="asc", marker=marker):
@@ -60,6 +65,8 @@ def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
         if not is_cause_shown and (cause := next(causes, None)):
             display.first_cause(cause)
             is_cause_shown = True
+        if not events and (notes := waits.due()) is not None:
+            display.notes(notes)
         if time.monotonic() > checked + WORKER_CHECK_SECONDS:
             checked = time.monotonic()
             if not stack.client.confirmed().has_worker:

@@ -16,6 +16,7 @@ from orchweb import examples
 from orchweb.cloud.local import Guest, Job, Outcome, ScriptPolicy
 from orchweb.database import OUTAGES
 from orchweb.hot.values import reveal
+from orchweb.stacks import pickup
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import Run, SoftwareDeployment
 from orchweb.stacks.operations.signals import post
@@ -53,7 +54,7 @@ def _has_room(playing: dict[str, UUID | None], server_id: str, root_id: UUID | N
 def play(server_id: str) -> None:
     """Apply what a server has pending, in the order of the names. With no room, a sweep tries again."""
     pending = SoftwareDeployment.objects.filter(server_id=server_id, awaits_guest=True)
-    if not (deployments := sorted(pending.select_related("config"), key=lambda row: row.config.rank)):
+    if not (deployments := sorted(pending.select_related("config", "root"), key=lambda row: row.config.rank)):
         return
     with _guard:
         if not _has_room(_playing, server_id, deployments[0].root_id):
@@ -84,10 +85,9 @@ def _apply(deployment: SoftwareDeployment) -> bool:
     """Return whether the deployment is done with, rather than being played elsewhere."""
     config, guest = deployment.config, Guest(local_cloud(deployment.project_id), script_policy())
     if not guest.owns(deployment.server_id):
-        _record(deployment, note="This server is not on the simulated cloud, so it has to signal by itself.")
+        _record(deployment, note=pickup.note_for_agent(deployment))
     elif reveal(config.group) != "script":
-        note = f"The simulated cloud runs only the group script, and this config's is {config.group}."
-        _record(deployment, note=note)
+        _record(deployment, note=pickup.unhooked_group(config.group))
     else:
         inputs = {item["name"]: item.get("value") for item in reveal(config.inputs)}
         outputs = [item["name"] for item in reveal(config.outputs)]
@@ -113,7 +113,7 @@ def _deliver(deployment: SoftwareDeployment, outcome: Outcome) -> None:
     assert deployment.root
     assert deployment.resource_id
     run = transitions.lock(deployment.root)
-    note = outcome.refusal or outcome.stopped or ""
+    note = outcome.refusal or outcome.stopped or pickup.note_for_simulation(deployment)
     if not _record(deployment, confinement=outcome.confinement, note=note):
         return
     if outcome.refusal:

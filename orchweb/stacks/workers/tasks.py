@@ -16,6 +16,7 @@ from orchweb.engine.apply.execute import execute
 from orchweb.engine.apply.store import LeaseLostError, Services
 from orchweb.engine.state import Action
 from orchweb.hot.secrets import Secrets
+from orchweb.stacks import pickup
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.guest_access import poll_access, signal_url
@@ -106,6 +107,8 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
     wake_at = execute(operation, blueprint, root, secrets, services, bundle)
     if stage and root.deleted_at:
         stage.clear()
+    if wake_at is None and operation.action in (Action.UPDATE, Action.ROLLBACK, Action.DELETE):
+        pickup.mark_deserted(row.stack)
     return wake_at
 
 

@@ -12,6 +12,7 @@ from orchweb.engine.state import Status
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.values import reveal
+from orchweb.stacks import pickup
 from orchweb.stacks.models import Operation, Resource, Stack
 
 MAX_WAITS = 20
@@ -35,11 +36,15 @@ class Awaited:
     limit: Limit
     """The nearest timeout."""
     note: str
-    """The simulated cloud's note about a deployment."""
+    """What is known of whether a deployment will be picked up."""
     script_seconds: int | None
     """How long the simulated cloud lets the script run, if it is the one to run it."""
     holds_up: int
     """How many resources cannot start before the wait ends."""
+
+    @property
+    def is_hopeless(self) -> bool:
+        return pickup.is_hopeless(self.note)
 
 
 class Waits:
@@ -78,7 +83,7 @@ class Waits:
         node, since = self._graph.nodes[str(resource.pk)], resource.started_at
         if resource.paused_at and (event := self._stack.all_events.filter(resource_id=resource.pk).last()):
             since = event.time
-        deployments = self._stack.deployments.filter(resource_id=resource.pk)
+        deployments = self._stack.deployments.filter(resource_id=resource.pk, status=Status.IN_PROGRESS)
         found = deployments.values_list("note", "awaits_guest", "server_id").first()
         note, is_simulated, server_id = found or ("", False, "")
         what = resource.waiting_for or f"its {resource.action.lower()} to finish"

@@ -137,7 +137,7 @@ def test_after_a_rollback_the_cause_shows_the_text_that_failed(stacks, panel):
 
 def test_a_wait_says_what_it_is_for_and_can_be_cancelled(stacks, client, panel, no_grace):
     stack = stacks.start(WAITING)
-    eventually(lambda: "has to signal by itself" in panel(stack))
+    eventually(lambda: "Nothing will pick this deployment up" in panel(stack))
     assert "For a signal from the server elsewhere" in panel(stack, "wait")
     client.post(url_of(stack, "cancel/"))
     assert stacks.wait(stack).state == "CREATE_FAILED"
