@@ -111,6 +111,7 @@ urlpatterns = [
     route(RESOURCE, ResourcesViewSet, get="show", patch="mark_health"),
     route(f"{RESOURCE}/metadata", ResourcesViewSet, get="metadata"),
     route(f"{RESOURCE}/signal", ResourcesViewSet, post="signal"),
+    route(f"{RESOURCE}/console", ExplanationsViewSet, get="console"),
     route(f"{RESOURCE}/events", EventsViewSet, get="of_resource"),
     route(f"{RESOURCE}/events/<str:event_id>", EventsViewSet, get="show"),
     route(CONFIGS, SoftwareConfigsViewSet, get="index", post="create"),

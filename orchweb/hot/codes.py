@@ -97,6 +97,10 @@ UNKNOWN_OBJECT = _declare(
 )
 CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object ended up in error.")
 DRIFT = _warning("drift", "A check found that an object was changed outside its stack.")
+HANDOVER = _warning("handover", "An update takes an address away from a resource that is still in service.")
+USER_DATA_FAILED = _warning(
+    "user-data-failed", "A check found that cloud-init failed on a server's user data."
+)
 ASSUMED = _declare("assumed", "A rehearsal took something for granted.", Severity.NOTE)
 STAGED_FAILURE = _declare("staged-failure", "A rehearsal was asked to make a resource fail.")
 RESTRICTED = _declare("restricted-action", "An update needs an action that the environment forbids.")

@@ -495,6 +495,14 @@ drift:
   situation: For example, someone has renamed a network, stopped a server or removed a security group's rule.
   fix: Undo the change in the cloud, or make the template say the same and update the stack.
 
+handover:
+  situation: For example, a port with a fixed address is renamed. The old port loses the address before the new one is made.
+  fix: Update when a short break does no harm, or keep the old name.
+
+user-data-failed:
+  situation: For example, the script in `user_data` exited with status 127. The server is `ACTIVE`, so its stack is complete.
+  fix: Mend the user data. By default, a change to it replaces the server.
+
 assumed:
   situation: For example, a rehearsed server names an image that the local cloud does not have.
   fix: Nothing is wrong. See that it will be true on the real cloud.

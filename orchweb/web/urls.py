@@ -42,6 +42,8 @@ urlpatterns = [
     path("stacks/<uuid:stack_id>/graph.svg", exports.export_svg, name="export-svg"),
     path("stacks/<uuid:stack_id>/graph.dot", exports.export_dot, name="export-dot"),
     path("stacks/<uuid:stack_id>/output.txt", exports.export_output, name="export-output"),
+    path("stacks/<uuid:stack_id>/console.html", stack.console, name="console"),
+    path("stacks/<uuid:stack_id>/console.txt", stack.export_console, name="export-console"),
     path("stacks/<uuid:stack_id>/history/", history.history, name="history"),
     path("stacks/<uuid:stack_id>/history/patch/", history.operation_patch, name="operation-patch"),
     # Changing a stack

@@ -1,5 +1,6 @@
 // Makes one element like another in place, so that scrolling, focus and selected text survive.
 // Elements with different `data-key`s are never taken for each other.
+// One that is `data-filled-by-script` is left alone for as long as its key stays.
 
 // These belong to the reader and to the camera, not to the server.
 const LOCAL = new Set(["open", "style"]);
@@ -12,6 +13,7 @@ export function morph(current, wanted) {
     if (current.nodeValue !== wanted.nodeValue) current.nodeValue = wanted.nodeValue;
     return;
   }
+  if (current.hasAttribute("data-filled-by-script")) return;
   for (const name of current.getAttributeNames()) {
     if (!LOCAL.has(name) && !wanted.hasAttribute(name)) current.removeAttribute(name);
   }

@@ -1,6 +1,7 @@
 // A stack's page. Selecting and folding change the query string, and the server draws the result.
 
 import "./camera.js";
+import "./console-log.js";
 import "./filters.js";
 import "./tree.js";
 import { currentQuery, visit } from "./live.js";

@@ -1,4 +1,4 @@
-"""orchweb's own routes that explain a stack: its report, its graph, and where a value came from."""
+"""orchweb's own routes that explain a stack: its report, its graph, its values' origins, and consoles."""
 
 from http import HTTPStatus
 
@@ -15,8 +15,10 @@ from orchweb.engine.provenance import NoSuchValueError
 from orchweb.graph import dot, svg
 from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold
+from orchweb.heat import wording
 from orchweb.stacks import reports
 from orchweb.stacks.graph import graph_of
+from orchweb.stacks.operations.inquiry import console_log
 from orchweb.stacks.provenance import trace_value
 
 
@@ -50,3 +52,12 @@ class ExplanationsViewSet(StackScoped):
         except NoSuchValueError as error:
             raise ApiError(str(error), HTTPStatus.NOT_FOUND, "EntityNotFound") from None
         return Response({"provenance": step.to_json()})
+
+    @documented()
+    def console(self, request: Request, name: str, **url: str) -> Response:
+        """Read a server's console log from its cloud. Secrets are masked for everyone."""
+        if (server := self.stack.resources.filter(name=name).order_by("retired").first()) is None:
+            raise ApiError(
+                wording.no_resource(name[:300], self.stack.name), HTTPStatus.NOT_FOUND, "ResourceNotFound"
+            )
+        return Response({"console_log": console_log(server)})

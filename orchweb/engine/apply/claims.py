@@ -45,6 +45,11 @@ class Claims:
     def heirs(self, resource: Resource, claim: Claim) -> list[ResourceState]:
         return [other for other in self._others(resource, claim) if not self._yields(other, resource)]
 
+    def is_leaving(self, holder: ResourceState) -> bool:
+        """Whether the operation is to delete a resource, once all else is built."""
+        is_named = self._operation.spared is not None and holder.id not in self._spared
+        return holder.is_retired or (is_named and holder.served and not self._journal.has_begun(holder))
+
     def turn_of(self, resource: ResourceState) -> AbstractContextManager[object]:
         """Links that contend take turns, so that none acts on what it saw before another's change."""
         contends = resource.resource_type.is_link and any(

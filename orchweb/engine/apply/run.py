@@ -14,16 +14,18 @@ from orchweb.engine.apply.journal import Journal
 from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.apply.scheduler import Job, Scheduler, invert
 from orchweb.engine.apply.store import LeaseLostError, Services
+from orchweb.engine.boot_failures import source_of, with_console
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.plan import obstacles
 from orchweb.engine.protection import refusal
 from orchweb.engine.state import Action, FailureRole, Fault, ResourceState, StackState, Status
 from orchweb.engine.tree import Tree
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Secret, Value
 from orchweb.resources.base import NestingType, Step, Wait
+from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.resource import Context, Resource, now
 
 logger = logging.getLogger(__name__)
@@ -172,7 +174,8 @@ class OperationRun:
                     reason = self.tree.secrets.mask(error.problems[0].message)
                     self.journal.move(state, state.action, Status.FAILED, reason=reason)
                     return False
-                return self.fail(state, state.action, error.problems)
+                first = await self._with_obstacle(state, draft, error.problems[0])
+                return self.fail(state, state.action, [first, *error.problems[1:]])
             finally:
                 self.absorb(state, draft)
             if wait is None:
@@ -191,7 +194,21 @@ class OperationRun:
                 return wait and wait.counted_from(answered)  # In a burst of calls, its turn comes late.
             return step(draft, self.context)
         except CloudError as error:
-            raise ProblemError(codes.CLOUD_ERROR("The cloud refused: {reason}", reason=str(error))) from error
+            raise ProblemError(problem_of(error)) from error
+
+    async def _with_obstacle(self, state: ResourceState, draft: ResourceState, problem: Problem) -> Problem:
+        """If the cloud refused what another of the stack's resources has, name that resource."""
+        if problem.code is not codes.CLOUD_ERROR or state.action not in (Action.CREATE, Action.UPDATE):
+            return problem
+        if not (
+            needs := [need for need in obstacles.needs_of(draft) if obstacles.is_spoken_of(need, problem)]
+        ):
+            return problem
+        others = obstacles.Holdings(other for other in self.root.walk() if other is not state)
+        found = await self.scheduler.call(lambda: list(others.obstacles(state, needs, self.context.cloud)))
+        if not found:
+            return problem
+        return obstacles.explained(problem, found[0], is_leaving=self.claims.is_leaving(found[0].holder))
 
     def absorb(self, state: ResourceState, draft: ResourceState) -> None:
         if _work_of(draft) != _work_of(state):
@@ -207,7 +224,8 @@ class OperationRun:
         self.tree.index([state])
         self.tree.learn(state.attributes.values())
         for warning in draft.warnings:
-            self.journal.report(diagnose(warning, state.stack, state))
+            source = source_of(state, self.tree.bundle)
+            self.journal.report(diagnose(warning.under(source) if source else warning, state.stack, state))
 
     async def wait(self, state: ResourceState, wait: Wait, action: Action | None = None) -> bool:
         """Sleep until there is reason to look again. False if the wait has been given up instead."""
@@ -243,7 +261,7 @@ class OperationRun:
     async def _time_out(self, state: ResourceState, action: Action, problem: Problem) -> bool:
         awaiting = state.resource_type
         if not state.paused_at and (fetch := awaiting.console_log(state, self.root.walk(), self.context)):
-            problem = replace(problem, guest=GuestOutput(console_log=await self.scheduler.call(fetch)))
+            problem = with_console(problem, await self.scheduler.call(fetch), self.tree)
         return self.fail(state, action, [problem])
 
     def _deadline(self, state: ResourceState) -> datetime:

@@ -1,9 +1,13 @@
+from collections.abc import Iterator
+
 from orchweb.cloud.protocol import CloudAction
 from orchweb.resources import cinder, nova
 from orchweb.resources.base import Step
+from orchweb.resources.cinder import usage
 from orchweb.resources.cloud_types.links import Ends, LinkType
-from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import name_of, text
+from orchweb.resources.holdings import Asset, Holding, Need, held_object
 from orchweb.resources.resource import Claim, Resource
 
 _ATTACHED = "os-extended-volumes:volumes_attached"
@@ -19,6 +23,14 @@ class VolumeAttachment(LinkType):
         "volume_id": name_of(cinder.VOLUME, required=True, updatable=True),
         "mountpoint": text("The device to ask for. The hypervisor may pick another.", updatable=True),
     }
+    hands_over = (Asset.VOLUME,)
+
+    def holdings(self, resource: Resource) -> Iterator[Holding]:
+        if (ends := resource.data.get("ends")) and not resource.displaced:
+            yield from held_object(resource, Asset.VOLUME, ends["volume_id"])
+
+    def needs(self, resource: Resource) -> Iterator[Need]:
+        return usage.needed(values_of(resource)["volume_id"], ("volume_id",))
 
     def identify(self, step: StepContext) -> str:
         return str(step["volume_id"])

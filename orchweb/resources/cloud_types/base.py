@@ -12,6 +12,7 @@ from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.holdings import HolderType
 from orchweb.resources.resource import Context, PlanContext, Resource
 
 PAUSES = (1, 2, 4, 8, 16, 30, 30)
@@ -20,7 +21,7 @@ PAUSES_IN_USE = (0.5, 1, 2, 4)
 """What was using an object may let go of it a moment after its own deletion is reported."""
 
 
-class CloudType(ResourceType):
+class CloudType(ResourceType, HolderType):
     """Wraps each step in retries, and locates its errors. A subclass writes the `handle_` methods inside.
 
     Each is called until it is done.

@@ -6,6 +6,7 @@ from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Value
 from orchweb.resources import plugins
+from orchweb.resources.cloud_types.refusals import hint_for
 
 
 def look_up(cloud: Cloud, constraint: str, name: str) -> Problem | None:
@@ -27,4 +28,5 @@ def problem_of(error: CloudError, value: Value = None) -> Problem:
         hint = None if isinstance(value, Secret) else suggest(error.name, error.known, plural)
         message = "The cloud has no {kind} {value}."
         return codes.UNKNOWN_OBJECT(message, kind=str(error.kind), value=value or error.name, hint=hint)
-    return codes.CLOUD_ERROR("The cloud refused: {reason}", reason=error.in_full, request_id=error.request_id)
+    message, hint = "The cloud refused: {reason}", hint_for(str(error))
+    return codes.CLOUD_ERROR(message, reason=error.in_full, request_id=error.request_id, hint=hint)

@@ -12,6 +12,7 @@ from orchweb.hot.values import NOT_YET, Value
 from orchweb.resources import fields
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.base import CloudType
+from orchweb.resources.cloud_types.refusals import hint_for
 from orchweb.resources.cloud_types.step import SHORTEST_POLL, StepContext
 from orchweb.resources.resource import Context, Resource
 
@@ -217,7 +218,9 @@ class ObjectType(CloudType):
         if fault := self.fault(found):
             step.resource.attributes = step.resource.attributes | step.marked({"show": found})
             message = "The {kind} is in error: {fault}"
-            problem = codes.CLOUD_ERROR(message, kind=str(self.object_kind), fault=fault)
+            problem = codes.CLOUD_ERROR(
+                message, kind=str(self.object_kind), fault=fault, hint=hint_for(fault)
+            )
             raise ProblemError(step.blame(problem, fault, self.clues))
 
     def act(self, step: StepContext, action: CloudAction, arguments: Fields | None = None) -> None:

@@ -1,16 +1,18 @@
-"""When a signal never came, the end of the server's console log is the best clue as to why."""
+"""When a signal never came, the server's console log is the best clue as to why."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
-from orchweb.cloud.protocol import Cloud, CloudAction, CloudError
+from orchweb.cloud.protocol import Cloud
 from orchweb.hot.values import reveal
-from orchweb.resources import nova
+from orchweb.resources import cloud_init
 from orchweb.resources.base import LogCall
+from orchweb.resources.nova import console
 from orchweb.resources.resource import Context, Resource
 
 LINES = 25
-MAX_SERVERS = 3
+MAX_SERVERS = 20
+"""How many consoles are searched for a failure of cloud-init's."""
+MAX_SHOWN = 3
 
 
 def awaited_servers(
@@ -34,12 +36,21 @@ def of(cloud: Cloud, servers: Mapping[str, str]) -> LogCall:
     """A log that cannot be had is left out: the time-out is the news."""
 
     def fetch() -> str | None:
-        logs = []
-        for server_id, name in servers.items():
-            with suppress(CloudError):
-                answer = cloud.act(nova.SERVER, server_id, CloudAction.CONSOLE_LOG, {"length": LINES})
-                if output := answer.get("output"):
-                    logs.append(f"==> {name} <==\n{output}" if len(servers) > 1 else output)
-        return "\n".join(logs) or None
+        consoles = {server_id: console.read_or_empty(cloud, server_id) for server_id in servers}
+        failures = {
+            server_id: failure
+            for server_id, text in consoles.items()
+            if (failure := cloud_init.failure_in(text))
+        }
+        shown = {server_id: failure.excerpt for server_id, failure in failures.items()} or {
+            server_id: "".join(text.splitlines(keepends=True)[-LINES:])
+            for server_id, text in consoles.items()
+            if text
+        }
+        logs = [
+            f"==> {servers[server_id]} <==\n{text}" if len(servers) > 1 else text
+            for server_id, text in list(shown.items())[:MAX_SHOWN]
+        ]
+        return cloud_init.ConsoleLog("\n".join(logs), failures) if logs else None
 
     return fetch if servers else None

@@ -11,9 +11,10 @@ from orchweb.hot.problems import Problem
 from orchweb.resources import neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.links import Ends, LinkType
-from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import absent, given, name_of, old_spelling, text
-from orchweb.resources.neutron import bindings, dependencies
+from orchweb.resources.holdings import Holding, Need
+from orchweb.resources.neutron import addresses, bindings, dependencies
 from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
 from orchweb.resources.resource import Claim, Resource
 from orchweb.resources.siblings import ImplicitDependencies, Sibling
@@ -67,6 +68,14 @@ class FloatingIP(NeutronType):
     def claims(self, resource: Resource) -> Iterable[Claim]:
         ports = resource.properties["port_id"], (resource.previous or {}).get("port_id")
         return [bindings.claim(resource.physical_id)] if any(map(given, ports)) else []
+
+    def holdings(self, resource: Resource) -> Iterator[Holding]:
+        shown = resource.attributes
+        return addresses.held(shown.get("floating_ip_address"), shown.get("floating_network_id"))
+
+    def needs(self, resource: Resource) -> Iterator[Need]:
+        values, name = values_of(resource), "floating_ip_address"
+        return addresses.needed(values[name], (name,), values["floating_network"])
 
     def reclaimed(self, step: StepContext) -> Iterable[str]:
         return ["port_id"] if step["port_id"] else []

@@ -8,9 +8,10 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, reveal
 from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import choice, flag, name_of, old_spelling, records, text
-from orchweb.resources.neutron import bindings, dependencies
+from orchweb.resources.holdings import Asset, Holding, Need, numbered
+from orchweb.resources.neutron import addresses, bindings, dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import CHECKPOINT, Claim, Resource
 from orchweb.resources.siblings import ImplicitDependencies, Sibling
@@ -85,6 +86,7 @@ class Port(NeutronType):
         "subnets": "The subnet of each address, in full.",
         "network": "Its network, in full.",
     }
+    hands_over = (Asset.ADDRESS,)
     fetched_attributes = ("subnets", "network")
     changing_attributes = ("status", "device_id", "device_owner", "dns_assignment", "show")
     passed_on = ("fixed_ips", "no_fixed_ips", "value_specs")
@@ -126,6 +128,17 @@ class Port(NeutronType):
     def claims(self, resource: Resource) -> Iterable[Claim]:
         network, held = (reveal(resource.attributes.get(name)) for name in ("network_id", "fixed_ips"))
         return [("port address", network, ip["ip_address"]) for ip in held or ()]
+
+    def holdings(self, resource: Resource) -> Iterator[Holding]:
+        for ip in () if resource.displaced else reveal(resource.attributes.get("fixed_ips")) or ():
+            yield from addresses.held(ip["ip_address"], resource.attributes.get("network_id"))
+
+    def needs(self, resource: Resource) -> Iterator[Need]:
+        values = values_of(resource)
+        for index, ip in numbered(values["fixed_ips"]):
+            yield from addresses.needed(
+                ip["ip_address"], ("fixed_ips", index, "ip_address"), values["network"]
+            )
 
     def make(self, step: StepContext) -> CloudObject:
         return _making_way(step, step["fixed_ips"], partial(super().make, step))

@@ -5,13 +5,15 @@ from typing import Any
 
 from orchweb.cloud.protocol import CloudAction
 from orchweb.hot.problems import Problem
+from orchweb.hot.values import reveal
 from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.base import PAUSES_IN_USE
 from orchweb.resources.cloud_types.links import Ends, LinkType
-from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import Field, flag, name_of, old_spelling, refused
-from orchweb.resources.neutron import bindings, dependencies
+from orchweb.resources.holdings import Holding, Need, numbered
+from orchweb.resources.neutron import addresses, bindings, dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
 from orchweb.resources.resource import UNTIDY, Claim, Context, Resource
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, may_match
@@ -62,6 +64,17 @@ class Router(NeutronType):
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return [("gateway", resource.physical_id)] if resource.properties["external_gateway_info"] else []
+
+    def holdings(self, resource: Resource) -> Iterator[Holding]:
+        gateway = reveal(resource.attributes.get("external_gateway_info")) or {}
+        for _, ip in numbered(gateway.get("external_fixed_ips")):
+            yield from addresses.held(ip.get("ip_address"), gateway.get("network_id"))
+
+    def needs(self, resource: Resource) -> Iterator[Need]:
+        if isinstance(gateway := values_of(resource)["external_gateway_info"], dict):
+            for index, ip in numbered(gateway["external_fixed_ips"]):
+                at = ("external_gateway_info", "external_fixed_ips", index, "ip_address")
+                yield from addresses.needed(ip["ip_address"], at, gateway["network"])
 
     def changes(self, step: StepContext) -> dict[str, Any]:
         """A gateway goes in the clean-up: floating IPs may use it, and a RouterGateway may take it over."""

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import is_known
 from orchweb.resources.fields import absent, at_least_one, at_most_one, given, non_empty
+from orchweb.resources.holdings import numbered
 
 OLD, NEW = "block_device_mapping", "block_device_mapping_v2"
 _SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}
@@ -58,6 +60,14 @@ def mapping(values: Mapping[str, Any]) -> list[dict[str, Any]]:
         _source(device) | {key: device[key] for key in _PASSED_ON if given(device.get(key))}
         for device in values[NEW] or older
     ]
+
+
+def given_volumes(values: Mapping[str, Any]) -> Iterator[tuple[Path, str]]:
+    """The volumes that exist apart from the server, each after its place among the properties."""
+    for name in (OLD, NEW):
+        for index, device in numbered(values[name]):
+            if isinstance(device["volume_id"], str):
+                yield (name, index, "volume_id"), device["volume_id"]
 
 
 def boot_volume(values: Mapping[str, Any]) -> str | None:

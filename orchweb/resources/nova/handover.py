@@ -11,8 +11,11 @@ from orchweb.cloud.protocol import CloudAction, CloudObject, NotFoundError
 from orchweb.hot.values import reveal
 from orchweb.resources import neutron, nova
 from orchweb.resources.base import Step
+from orchweb.resources.cinder import usage
 from orchweb.resources.cloud_types.step import StepContext, values_of
-from orchweb.resources.neutron import bindings
+from orchweb.resources.holdings import Asset, Holding, Need, held_object, numbered
+from orchweb.resources.neutron import addresses, bindings
+from orchweb.resources.nova import block_devices
 from orchweb.resources.nova.interfaces import Entry, attachment, entries_of, match, own_ports
 from orchweb.resources.resource import Claim, Resource
 
@@ -26,8 +29,35 @@ def claims(server: Resource) -> Iterator[Claim]:
         yield from _exact_claims(entry)
         if entry["floating_ip"]:
             yield bindings.claim(entry["floating_ip"])
-    for network, addresses in reveal(server.attributes.get("networks") or {}).items():
-        yield from (("server address", network, address) for address in addresses)
+    for network, held in reveal(server.attributes.get("networks") or {}).items():
+        yield from (("server address", network, address) for address in held)
+
+
+def holdings(server: Resource) -> Iterator[Holding]:
+    """The addresses of a port that the server was given are the port's."""
+    values = values_of(server)
+    for _, volume_id in block_devices.given_volumes(values):
+        yield from held_object(server, Asset.VOLUME, volume_id)
+    if server.displaced:
+        return
+    given = [entry["port"] for entry in server.data.get("networks", ()) if entry["port"]]
+    for port_id in given:
+        yield from held_object(server, Asset.PORT, port_id)
+    for network, items in (reveal(server.attributes.get("addresses")) or {}).items():
+        for item in items:
+            if item.get("OS-EXT-IPS:type") != "floating" and item.get("port") not in given:
+                yield from addresses.held(item["addr"], network)
+
+
+def needs(server: Resource) -> Iterator[Need]:
+    values = values_of(server)
+    for at, volume_id in block_devices.given_volumes(values):
+        yield from usage.needed(volume_id, at)
+    for index, entry in numbered(values["networks"]):
+        at = ("networks", index, "fixed_ip")
+        yield from addresses.needed(entry["fixed_ip"], at, entry["network"], entry["subnet"])
+        if isinstance(entry["port"], str):
+            yield Need(Asset.PORT, entry["port"], ("properties", "networks", index, "port"))
 
 
 def _position_of(server: Resource) -> Claim:
@@ -48,6 +78,7 @@ def make_way(step: StepContext) -> Step:
     exact += map(_as_entry, lost)
     if step.recall("borrowing") is None and exact:
         wanted = [claim for entry in exact for claim in _exact_claims(entry)]
+        wanted += _claims_by_network(step)
         loans: dict[str, Loan] = {}
         for rival in step.displace(_position_of(step.resource), *wanted):
             ports = step.cloud.objects(neutron.PORT, device_id=rival.physical_id) if rival.physical_id else []
@@ -64,6 +95,14 @@ def make_way(step: StepContext) -> Step:
     for loan in lost:
         _take_back(step, loan)
     return None
+
+
+def _claims_by_network(step: StepContext) -> Iterator[Claim]:
+    """An address that is asked for on a subnet may be held by a server that names only the network."""
+    for entry in entries_of(step):
+        if entry["fixed_ip"] and entry["subnet"] and not entry["network"]:
+            subnet = step.cloud.get(neutron.SUBNET, entry["subnet"]) or {}
+            yield "server address", subnet.get("network_id"), entry["fixed_ip"]
 
 
 def _still_held(step: StepContext) -> list[tuple[str, str]]:

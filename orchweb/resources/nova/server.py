@@ -7,16 +7,18 @@ from typing import Any, Literal
 
 from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, NotFoundError
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known, reveal
-from orchweb.resources import neutron, nova
+from orchweb.resources import cloud_init, neutron, nova
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import as_texts, non_empty
+from orchweb.resources.holdings import Asset, Holding, Need
 from orchweb.resources.neutron import dependencies
-from orchweb.resources.nova import block_devices, handover, images, interfaces, server_schema
+from orchweb.resources.nova import block_devices, console, handover, images, interfaces, server_schema
 from orchweb.resources.nova.user_data import collector, user_data
 from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, Resource, shortened
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries
@@ -45,6 +47,7 @@ class Server(ObjectType):
     follows = {"addresses": ("networks",), "first_address": ("networks",)}
     snapshots_on_delete = holds_data = True
     restores = (SAVED,)
+    hands_over = (Asset.ADDRESS, Asset.PORT)
     kept_data = (interfaces.OWN_PORTS,)
     clues = {
         "availability zone": "availability_zone",
@@ -85,12 +88,6 @@ class Server(ObjectType):
             new_data, old_data = values["user_data"], reveal(resource.previous["user_data"])
             is_stuck = is_known(new_data) and new_data != old_data and not values["image"]
             return _NO_REBUILD if is_stuck and _is_rebuilt_for_data(resource) else None
-        boot = block_devices.boot_volume(values)
-        served = (old for old in resource.predecessors if old.resource_type is self and old.served)
-        if boot and any(block_devices.boot_volume(values_of(old)) == boot for old in served):
-            message = "The new server cannot boot from the volume while the one that it replaces still does."
-            hint = "Take the server out in one update, and put it back in the next."
-            return codes.CLOUD_ERROR(message, hint=hint)
         return None
 
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update"]:
@@ -98,6 +95,12 @@ class Server(ObjectType):
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return handover.claims(resource)
+
+    def holdings(self, resource: Resource) -> Iterable[Holding]:
+        return handover.holdings(resource)
+
+    def needs(self, resource: Resource) -> Iterable[Need]:
+        return handover.needs(resource)
 
     def reclaimed(self, step: StepContext) -> Iterable[str]:
         return ["networks"]
@@ -168,8 +171,26 @@ class Server(ObjectType):
         try:
             super().require_sound(step, found)
         except ProblemError as error:
-            hint = _KEPT if step.resource.served else None
-            raise ProblemError(replace(error.problems[0], hint=hint)) from None
+            hints = error.problems[0].hint, _KEPT if step.resource.served else None
+            raise ProblemError(
+                replace(error.problems[0], hint=" ".join(filter(None, hints)) or None)
+            ) from None
+
+    def handle_check(self, step: StepContext) -> Step:
+        """Failed user data is only a warning: a group would replace a failed member, and with it its disk."""
+        super().handle_check(step)
+        if step["user_data"] and (
+            failure := cloud_init.failure_in(console.read_or_empty(step.cloud, step.id))
+        ):
+            problem = codes.USER_DATA_FAILED(
+                "cloud-init failed on the server's user data: {boot_failure}",
+                boot_failure=failure.reason,
+                at=("properties", "user_data"),
+                hint=failure.hint,
+                guest=GuestOutput(console_log=failure.excerpt),
+            )
+            step.resource.warnings.append(problem)
+        return None
 
     def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         drift = super().drift(step, found)

@@ -5,9 +5,14 @@ from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.hot.values import reveal
 from orchweb.resources import neutron, octavia
+from orchweb.resources.cloud_types.step import values_of
 from orchweb.resources.fields import ENABLED, NAME, absent, integer, name_of, text, texts
+from orchweb.resources.holdings import Holding, Need
+from orchweb.resources.neutron import addresses
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
+from orchweb.resources.resource import Resource
 
 
 class LoadBalancer(OctaviaType):
@@ -37,6 +42,14 @@ class LoadBalancer(OctaviaType):
     }
     fetched_attributes = ("pools",)
     fetched_from = ("OS::Octavia::Pool",)
+
+    def holdings(self, resource: Resource) -> Iterator[Holding]:
+        shown = reveal(resource.attributes.get("show")) or {}
+        return addresses.held(shown.get("vip_address"), shown.get("vip_network_id"))
+
+    def needs(self, resource: Resource) -> Iterator[Need]:
+        values = values_of(resource)
+        return addresses.needed(values["vip_address"], ("vip_address",), subnet=values["vip_subnet"])
 
 
 class Listener(OctaviaType):

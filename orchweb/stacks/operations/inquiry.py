@@ -1,4 +1,4 @@
-"""Asks a stack's cloud what a plan needs to know, and stored state cannot tell."""
+"""Asks a stack's cloud what stored state cannot tell: for a plan, or a server's console."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,10 +6,16 @@ from contextlib import suppress
 from typing import TypeVar
 
 from orchweb.cloud.protocol import CloudError, ObjectKind
-from orchweb.engine.state import ResourceState, StackState
+from orchweb.engine.state import HIDDEN_ID, ResourceState, StackState
+from orchweb.hot.values import reveal
+from orchweb.resources import cloud_init
+from orchweb.resources.cloud_types.refusals import hint_for
+from orchweb.resources.nova import console
+from orchweb.resources.nova.server import Server
 from orchweb.resources.resource import Context
+from orchweb.stacks import reports
 from orchweb.stacks.clouds import cloud_of
-from orchweb.stacks.models import Snapshot, Stack
+from orchweb.stacks.models import Resource, Snapshot, Stack
 from orchweb.stacks.operations.errors import UnsupportedError
 from orchweb.stacks.storage import rows
 
@@ -59,3 +65,25 @@ def lost_copies(snapshot: Snapshot) -> list[str]:
         message = f"The cloud {snapshot.stack.cloud} could not be asked. {error.in_full}"
         raise UnsupportedError(message) from None
     return [object_id for (_, object_id), lost in zip(snapshot.copies, answers, strict=True) if lost]
+
+
+def has_console(resource: Resource) -> bool:
+    """A stack that was read from another Heat has no cloud to ask."""
+    return resource.kind == Server.name and not resource.root.origin
+
+
+def console_log(server: Resource) -> str:
+    """Masked for everyone, as a script's output is in the dashboard. Raises `UnsupportedError`."""
+    if not has_console(server):
+        raise UnsupportedError(
+            f"{server.address} is not a server that orchweb runs, so it has no console log."
+        )
+    if not server.physical_id or server.root.deleted_at:
+        raise UnsupportedError(f"{server.address} does not exist on the cloud, so it has no console log.")
+    server_id = reveal(server.data.get("id") or server.data.get(HIDDEN_ID) or server.physical_id)
+    secrets = reports.secrets_of(server.root)
+    try:
+        return cloud_init.masked(console.read(cloud_of(server.root), server_id), secrets)
+    except CloudError as error:
+        words = f"The cloud gave no console log for {server.address}: {error.in_full}", hint_for(str(error))
+        raise UnsupportedError(secrets.mask_reason(" ".join(filter(None, words)))) from None

@@ -16,6 +16,7 @@ from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.engine.blueprint.remote_files import with_remote_files
 from orchweb.engine.diagnose import unlocated, without_secrets
+from orchweb.engine.plan import obstacles
 from orchweb.engine.plan import validate as engine
 from orchweb.engine.plan.compare import Course
 from orchweb.engine.plan.guest_checks import guest_diagnostics
@@ -177,7 +178,9 @@ def plan_update(
     give_up_on(doomed, give_up)
     contents = restores.contents(lost_copies(restores)) if restores else None
     course = Course(whole, snapshot=contents)
+    holdings = obstacles.Holdings(state.walk())
     validation = _accepted(_validate(stack, blueprint, state, course=course), stack, options)
+    obstacles.foresee(validation, holdings, cache(partial(cloud_of, stack)))
     if stack.protected:
         require_unprotected(stack, preview(validation))
     return validation

@@ -9,6 +9,7 @@ from orchweb.graph.model import Graph, GraphEdge, Node
 from orchweb.hot.address import Address
 from orchweb.stacks import reports
 from orchweb.stacks.models import Event, Resource, Revision, Stack
+from orchweb.stacks.operations.inquiry import has_console
 from orchweb.web.display.diagnostics import Explanation
 from orchweb.web.display.excerpts import Excerpt, ShownSources
 from orchweb.web.display.values import ValueFormatter
@@ -127,6 +128,10 @@ class Panel:
     @cached_property
     def script_text(self) -> ScriptText | None:
         return self.script.text(self._formatter) if self.script else None
+
+    @property
+    def has_console(self) -> bool:
+        return self.resource is not None and has_console(self.resource)
 
     # Values
 

@@ -92,7 +92,7 @@ def streams_at(stack: Stack, version: int, address: str) -> dict[str, Stream]:
     found = {stream.name: stream for stream in script.streams} if script else {}
     is_current = bool(script and script.resource.status == "FAILED")
     for cause in reports.occurrences(stack):
-        if cause.resource == address and cause.is_error:
+        if cause.resource == address and (cause.is_error or cause.console_log):
             kept = {stream.name: stream for stream in streams_in(cause, secrets)}
             found = kept | found if is_current else found | kept
     return found

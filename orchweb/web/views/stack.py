@@ -3,10 +3,12 @@
 from collections import Counter
 from functools import lru_cache
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.safestring import mark_safe
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from orchweb.accounts.models import Membership
@@ -18,11 +20,15 @@ from orchweb.graph.folding import fold
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.diagnostics.report import Severity
+from orchweb.hot.secrets import Secrets
+from orchweb.resources.cloud_init import failure_in
+from orchweb.stacks import operations
 from orchweb.stacks.graph import graph_of
-from orchweb.stacks.models import Stack
+from orchweb.stacks.models import Resource, Stack
+from orchweb.stacks.operations.inquiry import console_log
 from orchweb.web.access import on_stack, reveals
-from orchweb.web.display.streams import MAX_ROWS
-from orchweb.web.pages import Context, page
+from orchweb.web.display.streams import MAX_ROWS, Stream
+from orchweb.web.pages import Context, download, notice, page
 from orchweb.web.polling import of_stack, polled
 from orchweb.web.stack_page.panel import Panel
 from orchweb.web.stack_page.query import VIEWS, PageQueryString
@@ -73,7 +79,8 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Con
 
 
 def _panel_context(query: PageQueryString, panel: Panel) -> Context:
-    tabs = ["overview", *(["script"] if panel.script else ()), "events", "source"]
+    offered = {"script": bool(panel.script), "console": panel.has_console}
+    tabs = ["overview", *filter(offered.get, offered), "events", "source"]
     tab = "origin" if (path := query.text("value")) else query.one_of("tab", tabs)
     origin = panel.origin(path) if path else None
     values = panel.node_values if tab == "overview" else panel.script_text if tab == "script" else origin
@@ -132,3 +139,40 @@ def _output(query: PageQueryString, stack: Stack) -> Context:
         "marked_row": row,
         "from_top": start is not None,
     }
+
+
+@never_cache
+@require_safe
+@on_stack
+def console(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    """The Console tab asks for this apart from the page, so that no poll reaches the cloud."""
+    server = _server(request, stack)
+    context: Context = {"stack": stack, "server": server, "read_at": timezone.now()}
+    try:
+        text = console_log(server)
+    except operations.RefusedError as refusal:
+        context["refusal"] = str(refusal)
+    else:
+        stream = Stream("console_log", server.address, text, Secrets())  # The text is masked already.
+        context |= {"stream": stream, "window": stream.window(), "failure": failure_in(text)}
+    return render(request, "web/panel/console_log.html", context)
+
+
+@never_cache
+@require_safe
+@on_stack
+def export_console(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    server = _server(request, stack)
+    try:
+        return download(console_log(server), "text/plain", f"{server.address}.console.txt")
+    except operations.RefusedError as refusal:
+        return notice(request, actor, "No console log", refusal, 409)
+
+
+def _server(request: HttpRequest, stack: Stack) -> Resource:
+    """A server that is being replaced shares its address, and so is asked for by `retired`."""
+    query = PageQueryString(request.GET)
+    matching = stack.all_resources.filter(address=query.text("of"))
+    if (server := matching.order_by("-retired" if query.text("retired") else "retired").first()) is None:
+        raise Http404
+    return server

@@ -12,7 +12,7 @@ UNDERIVABLE = {
     r"admin/(?P<url>.*)$": "admin/nothing/here/",
 }
 """A form for each regular expression that gives none by itself."""
-NEEDED_QUERIES = {"output.txt": "?of=node.job"}
+NEEDED_QUERIES = {"output.txt": "?of=node.job", "console.html": "?of=node.box", "console.txt": "?of=node.box"}
 
 
 @dataclass(frozen=True)
