@@ -18,6 +18,7 @@ from orchweb.hot.causes import summarise
 from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.limits import Limits
+from orchweb.resources.cloud_types.refusals import hint_for
 
 MAX_REASONS = 50
 _SAME_WORDS = [
@@ -79,7 +80,9 @@ def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Dia
         doubts.append(partial_trace(f"{doubt}. It fits this one place in the templates."))
     errors = [error for error in validation.occurrences if error.is_error or error.output]
     if not trail.steps:
-        return _by_name(validation, root, reason) or [partial_trace(trail.doubt or _no_path(reason))]
+        return _by_name(validation, root, reason) or [
+            replace(partial_trace(trail.doubt or _no_path(reason)), hint=hint_for(reason.text))
+        ]
     if reason.text != reason.whole and not trail.doubt:
         doubts.append(partial_trace(f"{CUT_SHORT} after its path, so the place is certain."))
     heats = _without_members(trail.diagnostic(reason), start)

@@ -333,3 +333,27 @@ def test_a_path_that_heat_has_turned_inside_out_is_followed_into_a_chain():
         "All.Chain.1",
         "",
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "advice"),
+    [
+        ('ResourceInError: resources.salt: Went to status ERROR due to "No valid host was found."', "flavor"),
+        ("OverQuotaClient: resources.salt: Quota exceeded for resources: ['port'].", "quota"),
+        ("Conflict: resources.salt: No more IP addresses available on network 1.", "no free address"),
+        ("Forbidden: resources.salt: rule:create_port is disallowed by policy", "role"),
+    ],
+)
+def test_a_clouds_common_refusal_gets_a_next_step(said, advice):
+    (cause,), _ = located(FARM, FAILED + said)
+    (inspected,) = from_reason_alone(validate(FARM).node, FAILED + said.replace("resources.salt: ", ""))
+
+    assert marks([cause]) == ["salt"]
+    assert advice in cause.hint
+    assert inspected.hint == cause.hint
+
+
+def test_a_scripts_words_are_not_taken_for_a_clouds_refusal():
+    (cause,), _ = located(FARM, f"{FAILED}Error: resources.salt: Deployment to server failed: Quota exceeded")
+
+    assert cause.hint is None

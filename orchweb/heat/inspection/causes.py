@@ -16,6 +16,7 @@ from orchweb.heat.reasons.text import Reason, is_aborted, is_timeout, without_pa
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.diagnostics.spelling import listed
+from orchweb.resources.cloud_types.refusals import hint_for
 
 
 class CauseFinder:
@@ -143,7 +144,8 @@ def from_reason_alone(root: StackNode, text: str) -> list[Diagnostic]:
         if len(subjects := subjects_under(root, text)) == 1:
             return [subjects[0].diagnostic(text)]
         code = codes.TIMED_OUT if is_timeout(text) else codes.RESOURCE_FAILED
-        return [diagnose(code("{reason}", reason=text or "Heat gives no reason."), root.state)]
+        problem = code("{reason}", reason=text or "Heat gives no reason.", hint=hint_for(text))
+        return [diagnose(problem, root.state)]
     return [_at_end_of(trail, reason), *([partial_trace(trail.doubt)] if trail.doubt else ())]
 
 

@@ -10,6 +10,7 @@ from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
+from orchweb.resources.cloud_types.refusals import hint_for
 
 TIME_RAN_OUT = "The operation's time ran out here."
 _PROPERTY = re.compile(r"(?:Property error ?:[ :]*)?(?:\S*\.)?[Pp]roperties([.\[]\S*?)?:[ :]+(.*)", re.DOTALL)
@@ -45,7 +46,7 @@ def problem_in(words: str, context: str, at: Path = (), deployment: Json | None 
         code = codes.UNKNOWN_OBJECT if _NO_OBJECT.search(words) else codes.CONSTRAINT
     else:
         code = codes.CLOUD_ERROR if "ResourceInError" in squeezed else codes.RESOURCE_FAILED
-    return code("{reason}", reason=words or "The resource failed.", at=at)
+    return code("{reason}", reason=words or "The resource failed.", at=at, hint=hint_for(words))
 
 
 def _script_failure(words: str, outputs: Json) -> Problem:
