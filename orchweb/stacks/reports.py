@@ -23,7 +23,14 @@ from orchweb.stacks.models import Cause, Output, Resource, Revision, Run, Stack
 
 _OF_THE_MOMENT = [
     code.name
-    for code in (codes.DRIFT, codes.CLOUD_ERROR, codes.LEFT_BEHIND, codes.NOT_SAVED, codes.NOT_ROLLED_BACK)
+    for code in (
+        codes.DRIFT,
+        codes.CLOUD_ERROR,
+        codes.LEFT_BEHIND,
+        codes.NOT_SAVED,
+        codes.NOT_ROLLED_BACK,
+        codes.USER_DATA_FAILED,
+    )
 ]
 """Warnings about the cloud, and not about the templates, last only until the next operation."""
 

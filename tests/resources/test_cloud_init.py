@@ -129,6 +129,13 @@ def test_a_check_warns_at_the_user_data_and_no_update_replaces_the_server(stacks
     assert stacks.ids(stacks.update(stack, files["main.yaml"], files)) == before
 
 
+def test_a_later_check_takes_the_warning_back(stacks, cloud, monkeypatch):
+    give_console(monkeypatch, FAILED)
+    stack = stacks.do("check", stacks.create(hot({"box": server(user_data=SCRIPT)})))
+    give_console(monkeypatch, FAILED + GOOD)
+    assert stacks.report(stacks.do("check", stack)).diagnostics == []
+
+
 def test_a_check_masks_what_it_quotes(stacks, cloud, monkeypatch):
     give_console(monkeypatch, FAILED)
     parameters = {"key": {"type": "string", "hidden": True, "default": "install-the-shop"}}

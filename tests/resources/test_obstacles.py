@@ -63,11 +63,16 @@ def test_what_cannot_pass_is_foreseen_named_and_has_a_way_out(stacks, cloud, old
 @pytest.mark.parametrize(
     ("old", "new"), [(PORT, PORT), (BOX, BOX), (BOX, BOX_BY_SUBNET), (BOX_BY_SUBNET, BOX)]
 )
-def test_an_address_that_passes_is_no_failure(stacks, cloud, old, new):
+def test_an_address_that_passes_is_a_warning(stacks, cloud, old, new):
     stack, wanted = stacks.create(hot({"front": old})), hot({"back": new})
     validation = plan(stacks, stack, wanted)
+    [warning] = validation.diagnostics
+    assert (
+        warning.message == f"This update takes the address {ADDRESS} away from front, before back is ready."
+    )
     assert validation.failures == []
     assert stacks.update(stack, wanted).state == "UPDATE_COMPLETE"
+    assert stacks.report(stack).diagnostics == []
 
 
 def test_a_replaced_server_is_in_its_own_way(stacks, cloud):

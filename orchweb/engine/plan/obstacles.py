@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from orchweb.cloud.protocol import Cloud, CloudError
-from orchweb.engine.diagnose import diagnose, without_secrets
+from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.prepare import Prepared
 from orchweb.engine.plan.validate import Validation
@@ -114,7 +114,7 @@ def foresee(validation: Validation, before: Holdings, cloud: Callable[[], Cloud]
     if not (before and validation.node):
         return
     plans = {node.state: prepared for node, prepared in validation.prepared.items()}
-    existing = set(validation.root.walk())
+    existing, ignored = set(validation.root.walk()), validation.node.tree.blueprint.ignore
     for state, prepared in plans.items():
         is_built = state in existing and prepared.change.action is not ChangeAction.KEEP
         if not (is_built and _is_certain(prepared) and (needs := needs_of(state))):
@@ -123,6 +123,8 @@ def foresee(validation: Validation, before: Holdings, cloud: Callable[[], Cloud]
             if obstacle.holder in existing and (problem := _outcome(obstacle, plans, validation)):
                 found = without_secrets(diagnose(problem, state.stack, state), validation.secrets)
                 validation.failures += [found] if found.is_error else []
+                if not is_silenced(warning := found.as_warning(), ignored):
+                    validation.occurrences.append(warning)
 
 
 def _outcome(

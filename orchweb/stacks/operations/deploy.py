@@ -11,6 +11,7 @@ from orchweb.engine.diagnose import without_secrets
 from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import Action
+from orchweb.hot import codes
 from orchweb.hot.values import Value
 from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Snapshot, Stack
 from orchweb.stacks.operations.adopting import not_adopted, require_unguarded
@@ -28,6 +29,9 @@ from orchweb.stacks.operations.planning import (
 )
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
 from orchweb.stacks.storage import parsed_files, transitions
+
+_OF_THE_PLAN = (codes.HANDOVER.name, codes.CLOUD_ERROR.name)
+"""These warnings foretell the run, which then speaks for itself."""
 
 MAX_PLANS = 5
 """How often an update is planned again because another operation began meanwhile."""
@@ -76,7 +80,8 @@ def _begin(run: Run, action: Action, actor: Membership, validation: Validation, 
     # Before the message to the worker, which `begin` sends on the same commit.
     transaction.on_commit(partial(parsed_files.keep, stack.pk, revision.pk, tree.blueprint, tree.bundle))
     operation = transitions.begin(run, action, actor.user, rollback=not stack.disable_rollback, **options)
-    Cause.objects.bulk_create(Cause.of(operation, warning) for warning in validation.occurrences)
+    lasting = (warning for warning in validation.occurrences if warning.code not in _OF_THE_PLAN)
+    Cause.objects.bulk_create(Cause.of(operation, warning) for warning in lasting)
     run.learn(validation.secrets, revision.pk)
 
 
