@@ -2,6 +2,7 @@ import pytest
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import CloudError
+from orchweb.heat.reasons.problems import problem_in
 from orchweb.resources.cloud_types.refusals import hint_for
 from tests.resources.infrastructure import cause, neutron, server
 from tests.resources.support import ref
@@ -54,6 +55,11 @@ def test_a_common_refusal_has_a_hint(words, expected):
 )
 def test_other_words_have_none(words):
     assert hint_for(words) is None
+
+
+def test_a_refusal_that_heat_quotes_has_the_hint_too():
+    words = 'Went to status ERROR due to "Message: No valid host was found. , Code: 500"'
+    assert "smaller flavor" in problem_in(words, f"ResourceInError: resources.box: {words}").hint
 
 
 def test_a_full_subnet_is_explained_beside_the_clouds_words(stacks, cloud):
