@@ -9,7 +9,7 @@ from orchweb.engine.state import Action, Status
 from orchweb.hot.values import reveal
 from orchweb.stacks.models import LOCAL, Resource, Run, SoftwareDeployment, Stack
 
-UNFETCHED = "The server's agent has to fetch the deployment, and signal by itself."
+UNFETCHED = "The server has not asked for its deployments since this one was made."
 """The note of a deployment that nothing is known to be wrong with."""
 _BEFORE = "This server is not on the simulated cloud, so it has to signal by itself."
 """Earlier releases stored this in its place."""

@@ -1,8 +1,14 @@
 """A deployment that nothing will pick up says so while it waits."""
 
+import base64
+import hmac
+from urllib.parse import quote
+
 import pytest
+from django.test import Client
 
 from orchweb.cloud.local import kinds
+from orchweb.hot.values import reveal
 from orchweb.stacks import pickup
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.models import SoftwareDeployment, Stack
@@ -137,4 +143,17 @@ def test_an_agent_that_asks_disproves_the_note(stacks, api):
 
     pickup.mark_fetched(stacks.resource(stack, "host"))
 
+    assert stack.deployments.get().note == ""
+
+
+def test_a_servers_poll_ends_the_note_that_it_has_not_asked(stacks, api):
+    stack = stacks.start(deploying(SERVER, host=resource("DeployedServer")))
+    wait_in(api, stack, "has not asked")
+    keys = reveal(stacks.resource(stack, "host").attributes)["os_collect_config"]["cfn"]
+    query = f"AWSAccessKeyId={keys['access_key_id']}&Action=DescribeStackResource"
+    query += "&SignatureMethod=HmacSHA256&SignatureVersion=2"
+    signed = f"GET\ntestserver\n/cfn/v1/\n{query}".encode()
+    signature = base64.b64encode(hmac.digest(keys["secret_access_key"].encode(), signed, "sha256"))
+
+    assert Client().get(f"/cfn/v1/?{query}&Signature={quote(signature, safe='')}").status_code == 200
     assert stack.deployments.get().note == ""

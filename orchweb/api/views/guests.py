@@ -24,7 +24,7 @@ from orchweb.api.responses.software import config_detail
 from orchweb.api.views.base import BaseViewSet
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.catalogue import stored_type
-from orchweb.stacks import guest_access, operations
+from orchweb.stacks import guest_access, operations, pickup
 from orchweb.stacks.models import Resource
 from orchweb.stacks.operations.software import configs_for
 
@@ -121,6 +121,7 @@ def _signing_server(request: HttpRequest) -> Resource | None:
 
 
 def _metadata(server: Resource) -> dict[str, Value]:
+    pickup.mark_fetched(server)
     configs = configs_for(server.root.project_id, server.physical_id) if server.physical_id else []
     deployments = [config_detail(config, reveal) for config in configs]
     # The agent writes its own settings anew from what it fetches.
