@@ -128,7 +128,9 @@ class _Alphabet:
         return Decoding(digits, _Substitution(data, self._gap, lambda _: b"").locate)
 
 
-_BASE64 = _Alphabet(f"{string.ascii_letters}{string.digits}+/-_", rb"\\[nr]")
+_CONSOLE_PREFIX = rb"^\[ *\d+\.\d+\] [\w.@-]+\[\d+\]: "
+"""What systemd puts before each line of a console, where Heat's agent logs output in wrapped base64."""
+_BASE64 = _Alphabet(f"{string.ascii_letters}{string.digits}+/-_", rb"\\[nr]|" + _CONSOLE_PREFIX)
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _HEX = _Alphabet(string.hexdigits, rb"0[xX]")
 _DUMP = _Alphabet(string.hexdigits, rb"^[0-9a-f]{6,8}:? |  .{1,18}$")

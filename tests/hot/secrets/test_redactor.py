@@ -81,6 +81,7 @@ ENCODINGS = {
     "url-safe": lambda data: urlsafe_b64encode(data).decode().rstrip("="),
     "wrapped": wrapped,
     "wrapped and indented": lambda data: wrapped(data, 7, "\r\n    "),
+    "wrapped, on a console": lambda data: wrapped(data, 7, "\r\n[  212.559621] os-collect-config[397]:   "),
     "wrapped, in JSON": lambda data: json.dumps(wrapped(data)),
     "hex": bytes.hex,
     "upper hex": lambda data: data.hex().upper(),
