@@ -3,17 +3,16 @@ from tests.resources.infrastructure import server
 from tests.support import hot, resource
 
 
-def test_a_servers_console_is_masked_for_members_and_readers(stacks, api, reader, monkeypatch):
+def test_a_servers_console_is_masked_for_members_and_refused_to_readers(stacks, api, reader, monkeypatch):
     give_console(monkeypatch, "key=tr0ub4dor-and-3\n")
     parameters = {"key": {"type": "string", "hidden": True, "default": "tr0ub4dor-and-3"}}
     stack = stacks.create(
         hot({"web": resource("part.yaml")}, parameters=parameters), {"part.yaml": hot({"box": server()})}
     )
     nested = stacks.resource(stack, "web.box").stack
-    for caller in (api, reader):
-        assert caller.get(f"/stacks/{nested.name}/{nested.pk}/resources/box/console") == {
-            "console_log": "key=******\n"
-        }
+    path = f"/stacks/{nested.name}/{nested.pk}/resources/box/console"
+    assert api.get(path) == {"console_log": "key=******\n"}
+    assert reader.send("GET", path).status_code == 403
 
 
 def test_only_a_server_has_a_console(stacks, api):

@@ -55,9 +55,9 @@ class ExplanationsViewSet(StackScoped):
 
     @documented()
     def console(self, request: Request, name: str, **url: str) -> Response:
-        """Read a server's console log from its cloud. Secrets are masked for everyone."""
+        """Read a server's console log from its cloud. Secrets are masked, and readers are refused."""
         if (server := self.stack.resources.filter(name=name).order_by("retired").first()) is None:
             raise ApiError(
                 wording.no_resource(name[:300], self.stack.name), HTTPStatus.NOT_FOUND, "ResourceNotFound"
             )
-        return Response({"console_log": console_log(server)})
+        return Response({"console_log": console_log(self.actor, server)})

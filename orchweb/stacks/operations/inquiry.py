@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
+from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError, ObjectKind
 from orchweb.engine.state import HIDDEN_ID, ResourceState, StackState
 from orchweb.hot.values import reveal
@@ -16,7 +17,7 @@ from orchweb.resources.resource import Context
 from orchweb.stacks import reports
 from orchweb.stacks.clouds import cloud_of
 from orchweb.stacks.models import Resource, Snapshot, Stack
-from orchweb.stacks.operations.errors import UnsupportedError
+from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
 from orchweb.stacks.storage import rows
 
 T = TypeVar("T")
@@ -72,8 +73,10 @@ def has_console(resource: Resource) -> bool:
     return resource.kind == Server.name and not resource.root.origin
 
 
-def console_log(server: Resource) -> str:
-    """Masked for everyone, as a script's output is in the dashboard. Raises `UnsupportedError`."""
+def console_log(actor: Membership, server: Resource) -> str:
+    """Masked for everyone, as a script's output is in the dashboard. Raises `RefusedError`."""
+    if not actor.can_write:  # A guest may print a secret that it made itself, which no mask knows.
+        raise ForbiddenError("A reader cannot see a server's console log.")
     if not has_console(server):
         raise UnsupportedError(
             f"{server.address} is not a server that orchweb runs, so it has no console log."

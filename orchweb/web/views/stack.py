@@ -49,7 +49,7 @@ def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
     node = graph.nodes.get(query.text("node"), graph.root)
     revealed = reveals(request, actor, f"{query.text('value') or node.address or 'the stack'} in {stack}")
     panel = Panel(stack, graph, node, revealed=revealed, all_causes=query.text("causes") == "all")
-    context = _summary(actor, stack, graph, panel) | _panel_context(query, panel)
+    context = _summary(actor, stack, graph, panel) | _panel_context(actor, query, panel)
     match view := query.one_of("view", VIEWS):
         case "timeline":
             context |= _timeline(query, stack, graph)
@@ -78,8 +78,8 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Con
     }
 
 
-def _panel_context(query: PageQueryString, panel: Panel) -> Context:
-    offered = {"script": bool(panel.script), "console": panel.has_console}
+def _panel_context(actor: Membership, query: PageQueryString, panel: Panel) -> Context:
+    offered = {"script": bool(panel.script), "console": actor.can_write and panel.has_console}
     tabs = ["overview", *filter(offered.get, offered), "events", "source"]
     tab = "origin" if (path := query.text("value")) else query.one_of("tab", tabs)
     origin = panel.origin(path) if path else None
@@ -149,7 +149,7 @@ def console(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
     server = _server(request, stack)
     context: Context = {"stack": stack, "server": server, "read_at": timezone.now()}
     try:
-        text = console_log(server)
+        text = console_log(actor, server)
     except operations.RefusedError as refusal:
         context["refusal"] = str(refusal)
     else:
@@ -164,7 +164,7 @@ def console(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
 def export_console(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     server = _server(request, stack)
     try:
-        return download(console_log(server), "text/plain", f"{server.address}.console.txt")
+        return download(console_log(actor, server), "text/plain", f"{server.address}.console.txt")
     except operations.RefusedError as refusal:
         return notice(request, actor, "No console log", refusal, 409)
 

@@ -103,7 +103,8 @@ def test_a_reader_may_read_and_changes_nothing(world):
     visits = list(walk(world, Visitor(new_member(world.owner.project, Role.READER))))
     assert faults(world, visits, may_pass=may_pass, is_insider=True) == []
     api_reads = [(route, visit) for route, method, _, visit in visits if route.is_api and method == "GET"]
-    assert [str(route) for route, visit in api_reads if visit.status == 403] == []
+    refused = [str(route).rpartition("/")[2] for route, visit in api_reads if visit.status == 403]
+    assert refused == ["console"]
 
 
 def test_a_member_leaves_members_clouds_and_the_tokens_of_others_alone(world):

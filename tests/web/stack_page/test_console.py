@@ -24,12 +24,13 @@ def test_only_a_server_has_the_tab_and_the_page_never_asks_the_cloud(stack, pane
     assert reads == []
 
 
-@pytest.mark.parametrize("role", [Role.MEMBER, Role.READER])
 @pytest.mark.parametrize("route", ["console.html", "console.txt"])
-def test_the_log_is_masked_for_everyone_in_the_project(stack, member, join, monkeypatch, role, route):
+def test_the_log_is_masked_and_for_the_projects_members_alone(stack, client, member, join, monkeypatch, route):
     give_console(monkeypatch, f"key={SECRET}\n")
-    response = client_of(join(member.project, role)).get(url_of(stack, route), {"of": "web.box", "reveal": 1})
-    assert "key=******" in response.text
+    assert "key=******" in client.get(url_of(stack, route), {"of": "web.box", "reveal": 1}).text
+    refused = client_of(join(member.project, Role.READER)).get(url_of(stack, route), {"of": "web.box"})
+    assert "A reader cannot see" in refused.text
+    assert "key=" not in refused.text
     assert client_of(join()).get(url_of(stack, route), {"of": "web.box"}).status_code == 404
 
 
