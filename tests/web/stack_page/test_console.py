@@ -25,7 +25,7 @@ def test_only_a_server_has_the_tab_and_the_page_never_asks_the_cloud(stack, pane
 
 
 @pytest.mark.parametrize("route", ["console.html", "console.txt"])
-def test_the_log_is_masked_and_for_the_projects_members_alone(stack, client, member, join, monkeypatch, route):
+def test_the_log_is_masked_and_for_members_alone(stack, client, member, join, monkeypatch, route):
     give_console(monkeypatch, f"key={SECRET}\n")
     assert "key=******" in client.get(url_of(stack, route), {"of": "web.box", "reveal": 1}).text
     refused = client_of(join(member.project, Role.READER)).get(url_of(stack, route), {"of": "web.box"})
