@@ -276,3 +276,16 @@ def test_a_resource_that_an_update_never_reached_is_traced_through_the_files_tha
     stack.all_events.all().delete()
     *_, last = walk(trace(stack, path))
     assert (last.value, last.kind) == ("third", "property")
+
+
+def test_a_trace_through_earlier_files_masks_the_secret_that_they_held(stacks):
+    def deploy(do, word, **gate):
+        value = {"list_join": ["-", ["x", {"get_param": "word"}]]}
+        resources = {"gate": resource("TestResource", **gate), "late": resource("Value", "gate", value=value)}
+        return do(hot(resources, parameters={"word": {"type": "string", "hidden": True, "default": word}}))
+
+    stack = deploy(stacks.create, "plover-anvil")
+    deploy(partial(stacks.update, stack), "heron-ladle", fail=True)
+    steps = list(walk(trace(stack, "late.properties.value")))
+    assert steps[-1].operation
+    assert "plover" not in json.dumps(steps[0].to_json())

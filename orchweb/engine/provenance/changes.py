@@ -59,4 +59,5 @@ def _how(old: Value, new: Value) -> str:
     if isinstance(old, str) and isinstance(new, str) and "\n" in old + new:
         pairs = enumerate(zip_longest(old.split("\n"), new.split("\n")), 1)
         return f", first in its line {next(number for number, (was, now) in pairs if was != now)}"
-    return f" from {quotes[0]} to {quotes[1]}" if max(map(len, quotes)) <= _LONGEST_QUOTE else ""
+    is_telling = quotes[0] != quotes[1] and max(map(len, quotes)) <= _LONGEST_QUOTE
+    return f" from {quotes[0]} to {quotes[1]}" if is_telling else ""

@@ -50,15 +50,15 @@ def related_places(stack: StackNode, problem: Problem, resource: ResourceState |
 
 
 def _in_script(stack: StackLeads, deployment: ResourceState, stderr: str) -> list[Related]:
-    numbers, tree = lines_named(stderr, _DEPLOYED_SCRIPT), stack.node.tree
-    config = tree.find(deployment.properties.get("config")) if numbers else None
+    named, tree = lines_named(stderr, _DEPLOYED_SCRIPT), stack.node.tree
+    config = tree.find(deployment.properties.get("config")) if named else None
     if not isinstance(config, ResourceState) or config.is_retired:
         return []
     path, found = config.resource_type.script_path(config, deployment.action), stack.root.of(config)
     if not (path and found):
         return []
     leads, node = found
-    return script_lines(leads.property(node, str(path[0]), path[1:]), numbers)
+    return script_lines(leads.property(node, str(path[0]), path[1:]), named)
 
 
 def _leads_at(stack: StackLeads, source: SourceRef, resource: ResourceState | None) -> Iterator[Lead]:

@@ -1,6 +1,7 @@
 """POLL_SERVER_HEAT and HEAT_SIGNAL, for which a guest signs in as one resource."""
 
 import json
+from functools import partial
 
 import pytest
 from django.contrib.auth.models import User
@@ -92,6 +93,25 @@ def test_a_password_and_its_token_are_good_for_one_server_and_die_with_it(stacks
     assert fetch(b, token := token_of(b)).ok
     stacks.do("delete", stack)
     assert (sign_in(b).status_code, fetch(b, token).status_code) == (401, 401)
+
+
+@pytest.mark.parametrize("ending", ["replaced", "retained", "its stack dropped"])
+def test_a_token_dies_however_its_server_leaves_a_nested_stack(stacks, ending):
+    def deploy(do, resources):
+        return do(hot({"inner": resource("inner.yaml")}), {"inner.yaml": hot(resources)})
+
+    server = deployed("a", **BY_HEAT)["a"] | {
+        "deletion_policy": "Retain" if ending == "retained" else "Delete"
+    }
+    stack = deploy(stacks.create, {"a": server})
+    settings = reveal(stacks.resource(stack, "inner.a").attributes["os_collect_config"])["heat"]
+    assert fetch(settings, token := token_of(settings)).ok
+    if ending == "its stack dropped":
+        stacks.update(stack, hot())
+    else:
+        replaced = {"a": server | {"properties": server["properties"] | {"availability_zone": "nova"}}}
+        deploy(partial(stacks.update, stack), replaced if ending == "replaced" else {})
+    assert (sign_in(settings).status_code, fetch(settings, token).status_code) == (401, 401)
 
 
 def test_a_sign_in_stores_nothing_and_reaches_no_project(stacks, member):

@@ -124,6 +124,16 @@ def test_a_resource_that_worked_says_what_has_changed_since(stack):
     assert 'from "one" to "three"' in changes(stack)[0]
 
 
+def test_a_change_in_a_masked_part_is_not_quoted(stack):
+    for token, fail in (("q1", False), ("q2", True)):
+        parameters = {"token": {"type": "string", "hidden": True, "default": token}}
+        inputs = {"pair": [1, {"get_param": "token"}]}
+        job = resource("SoftwareDeployment", server="elsewhere", input_values=inputs)
+        stack.deploy(hot({"job": job}, parameters=parameters))
+        stack.signal("job", {"deploy_status_code": int(fail)})
+    assert changes(stack) == ["job has worked before, and input_values.pair has changed."]
+
+
 def test_a_resource_that_never_worked_has_no_changes(stack):
     stack.deploy(hot({"job": probe(value="one", fail=True)}))
     stack.deploy(hot({"job": probe(value="two", fail=True)}))

@@ -1,5 +1,6 @@
 """From the line that a script's error names to the line that its author wrote."""
 
+import subprocess
 from textwrap import dedent, indent
 
 import pytest
@@ -68,6 +69,30 @@ def test_only_a_line_of_the_script_itself_is_pointed_at(stack, stderr, lines):
     assert [(place.file, place.line) for place in failure(stack, stderr).related] == [
         ("run.sh", n) for n in lines
     ]
+
+
+@pytest.mark.parametrize("shell", ["bash", "dash"])
+@pytest.mark.parametrize(
+    ("script", "line", "is_certain"),
+    [
+        ("true\nleaves=`brew`\n", 3, False),
+        ("true\ntrap brew EXIT\n", 3, False),
+        ('true\ntrue\ntrap "true\nbrew" EXIT\n', 5, False),
+        ("leaves=$(\n  true\n  brew\n  true\n)\ntrue\ntrue\ntrue\n", 4, False),
+        ("eval \"$(printf 'true\\\\ntrue\\\\nbr%s' ew)\"\ntrue\ntrue\n", 2, False),
+        ("trap true EXIT\neval true\nnow=`date`\nbrew\n", 5, True),
+        ("tool=brew\n$tool\n", 3, True),
+    ],
+)
+def test_a_line_that_a_real_shell_miscounts_is_not_pointed_at(
+    stack, tmp_path, shell, script, line, is_certain
+):
+    (path := tmp_path / "run.sh").write_text(script := f"#!/bin/{shell}\n{script}")
+    stderr = subprocess.run([shell, path], capture_output=True, text=True, check=False).stderr
+    assert "brew: " in stderr
+    stack.deploy(template("{get_file: run.sh}"), {"run.sh": script})
+    found = [place.line for place in failure(stack, stderr.replace(str(path), HOOK)).related]
+    assert found == [line] or not (found or is_certain)
 
 
 @pytest.mark.parametrize(
