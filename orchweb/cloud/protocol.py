@@ -66,6 +66,8 @@ class Route:
     has_names: bool = True
     prefers_own: bool = False
     """Of several objects with one name, the project's own is meant."""
+    has_private: bool = False
+    """An administrator's list leaves the private objects out, unless it asks for them."""
 
 
 class ObjectKind(str):
@@ -73,7 +75,7 @@ class ObjectKind(str):
 
     `constraints` are Heat's custom constraints that look such an object up. `likeness` are the text
     fields, `name` among them, that tell an object with no label from all others, so that a late one can be
-    swept up. No stack makes or renames an object that `is_given`.
+    swept up. An object that `is_given` is mostly the cloud's own, so a run looks each name up once.
     """
 
     declared: ClassVar[dict[str, "ObjectKind"]] = {}
@@ -125,6 +127,37 @@ class CloudAction(StrEnum):
     """`subnet_id` or `port_id`."""
     REMOVE_INTERFACE = "remove_router_interface"
     """`subnet_id` or `port_id`."""
+
+    ADD_ROUTES = "add_extraroutes"
+    """`router`, with `routes`. Those that it has already are no mistake."""
+    REMOVE_ROUTES = "remove_extraroutes"
+    """`router`, with `routes`. Those that it lacks are no mistake."""
+
+    # On a trunk.
+    ADD_SUBPORTS = "add_subports"
+    """`sub_ports`."""
+    REMOVE_SUBPORTS = "remove_subports"
+    """`sub_ports`, each with only a `port_id`."""
+
+    # On a flavor.
+    SET_FLAVOR_SPECS = "set flavor specs"
+    """The keys and values to add."""
+    UNSET_FLAVOR_SPEC = "unset flavor spec"
+    """`key`."""
+    GRANT_FLAVOR = "addTenantAccess"
+    """`tenant`."""
+    REVOKE_FLAVOR = "removeTenantAccess"
+    """`tenant`."""
+
+    # On a volume type.
+    SET_TYPE_SPECS = "set type specs"
+    """The keys and values to add."""
+    UNSET_TYPE_SPEC = "unset type spec"
+    """`key`."""
+    GRANT_TYPE = "addProjectAccess"
+    """`project`."""
+    REVOKE_TYPE = "removeProjectAccess"
+    """`project`."""
 
     # On a volume.
     EXTEND = "os-extend"
@@ -180,6 +213,9 @@ class Cloud(Protocol):
     No method waits for an object to settle, and none repeats a call that may have taken effect.
     """
 
+    @property
+    def project_id(self) -> str: ...
+
     def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         """Return the id of an object. Raises `UnknownNameError` or `AmbiguousNameError`."""
 
@@ -192,7 +228,7 @@ class Cloud(Protocol):
     def find(self, kind: ObjectKind, token: str, *, parent: str = "") -> CloudObject | None:
         """Return the object that was created with `token`, if there is one."""
 
-    def labelled(self, kind: ObjectKind, token: str) -> list[str]:
+    def labelled(self, kind: ObjectKind, token: str, parent: str = "") -> list[str]:
         """The ids of all the objects that were created with `token`. Several mean that a call came late."""
 
     def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:

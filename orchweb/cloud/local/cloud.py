@@ -98,7 +98,7 @@ class LocalCloud:
 
     def create(self, kind: ObjectKind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         with self._manager(kind, write=True) as manager:
-            fields = {**fields, "pool_id": parent} if parent else fields
+            fields = {**fields, manager.parent_field: parent} if parent else fields
             return manager.show(manager.create(fields, token if kind.route.label else ""))
 
     def find(self, kind: str, token: str, *, parent: str = "") -> CloudObject | None:
@@ -106,7 +106,7 @@ class LocalCloud:
             body = manager.records.find(kind, token) if token else None
             return body and manager.show(body)
 
-    def labelled(self, kind: str, token: str) -> list[str]:
+    def labelled(self, kind: str, token: str, parent: str = "") -> list[str]:
         with self._manager(kind) as manager:
             return [body["id"] for body in manager.records.labelled(kind, token)] if token else []
 
@@ -117,7 +117,8 @@ class LocalCloud:
 
     def objects(self, kind: str, *, parent: str = "", **filters: str) -> list[CloudObject]:
         with self._manager(kind) as manager:
-            found = manager.records.objects(kind, **filters, **({"pool_id": parent} if parent else {}))
+            within = {manager.parent_field: parent} if parent else {}
+            found = manager.records.objects(kind, **filters, **within)
             return [manager.show(body) for body in found]
 
     def update(self, kind: str, object_id: str, fields: Fields, *, parent: str = "") -> None:

@@ -24,14 +24,22 @@ from orchweb.cloud.protocol import (
 ATTACHMENTS = {
     CloudAction.ATTACH_INTERFACE: ("os-interface", "interfaceAttachment"),
     CloudAction.ATTACH_VOLUME: ("os-volume_attachments", "volumeAttachment"),
+    CloudAction.SET_FLAVOR_SPECS: ("os-extra_specs", "extra_specs"),
+    CloudAction.SET_TYPE_SPECS: ("extra_specs", "extra_specs"),
 }
-"""The path below a server to post to, and the key that wraps the body."""
+"""The path below an object to post to, and the key that wraps the body."""
 DETACHMENTS = {
     CloudAction.DETACH_INTERFACE: ("os-interface", "port_id"),
     CloudAction.DETACH_VOLUME: ("os-volume_attachments", "volumeId"),
+    CloudAction.UNSET_FLAVOR_SPEC: ("os-extra_specs", "key"),
+    CloudAction.UNSET_TYPE_SPEC: ("extra_specs", "key"),
 }
-"""The path below a server to delete from, and the field that says what."""
-_ROUTER_ACTIONS = (CloudAction.ADD_INTERFACE, CloudAction.REMOVE_INTERFACE)
+"""The path below an object to delete from, and the field that says what."""
+_NEUTRON_ACTIONS = (
+    *(CloudAction.ADD_INTERFACE, CloudAction.REMOVE_INTERFACE),
+    *(CloudAction.ADD_ROUTES, CloudAction.REMOVE_ROUTES),
+    *(CloudAction.ADD_SUBPORTS, CloudAction.REMOVE_SUBPORTS),
+)
 _LAST_WITH_PERSONALITY = "2.56"
 _FIRST_TO_KEEP_VOLUMES = "2.85"
 
@@ -44,6 +52,10 @@ class OpenStackCloud:
         self.client = OpenStackClient(account, self._policy)
         self._unanswered: dict[tuple[ObjectKind, str], tuple[float, UnansweredError]] = {}
         """Creates that got no answer, and until when each may yet show up."""
+
+    @property
+    def project_id(self) -> str:
+        return self.client.project_id
 
     def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         if found := self.get(kind, name_or_id):
@@ -108,6 +120,7 @@ class OpenStackCloud:
 
     def _list(self, kind: ObjectKind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
         route = kind.route
+        query = {**query, "is_public": "none"} if route.has_private else query
         try:
             path = _path(route, parent) + ("/detail" if route.detail else "")
             for item in self.client.pages(
@@ -146,7 +159,7 @@ class OpenStackCloud:
             path = f"{path}/os-volume_attachments/{_segment(body['volumeId'])}"
             kept = {"volumeAttachment": body | {"delete_on_termination": False}}
             return call(route.service, "PUT", path, kept, microversion=_FIRST_TO_KEEP_VOLUMES)
-        if action in _ROUTER_ACTIONS:
+        if action in _NEUTRON_ACTIONS:
             return call(route.service, "PUT", f"{path}/{action}", body)
         return call(route.service, "POST", f"{path}/action", {action.value: body or None})
 

@@ -71,4 +71,12 @@ class _Description:
         return hidden
 
 
+class _PlainDescription(_Description):
+    """For a service that cannot narrow a list down to some fields."""
+
+    def query(self, token: str) -> dict[str, Any]:
+        return {}
+
+
+PLAIN_DESCRIPTION = _PlainDescription()
 TAG, METADATA, DESCRIPTION = _Tag(), _Metadata(), _Description()

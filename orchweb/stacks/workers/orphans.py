@@ -69,10 +69,7 @@ def _made_by(intent: Intent, cloud: Cloud, kind: ObjectKind) -> list[str]:
     if kind.likeness:
         named = cloud.objects(kind, name=intent.likeness["name"])
         return [found["id"] for found in named if _likeness(kind, found) == _likeness(kind, intent.likeness)]
-    if intent.parent:  # A pool refuses a second like member.
-        member = cloud.find(kind, intent.token, parent=intent.parent)
-        return [member["id"]] if member else []
-    labelled = cloud.labelled(kind, intent.token)
+    labelled = cloud.labelled(kind, intent.token, intent.parent)
     if kind == cinder.VOLUME_BACKUP:  # One backup is meant to outlive its resource.
         good = [backup for backup in labelled if (cloud.get(kind, backup) or {}).get("status") == "available"]
         return [backup for backup in labelled if good and backup != good[0]]

@@ -18,6 +18,8 @@ class Manager:
 
     kind: str
     defaults: ClassVar[Fields] = {}
+    parent_field: ClassVar[str] = "pool_id"
+    """For an object that lives below another: the field that holds that one's id."""
 
     def __init__(self, records: Records, kind: str = "") -> None:
         self.records, self.kind = records, kind or self.kind
