@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Commands start several times faster from bytecode, which Python may have been told not to write.
 COMPILE := $(BIN)/python -m compileall -q orchweb
 
-.PHONY: run test lint format constraints differential fuzz soak limits bench
+.PHONY: run test lint format constraints differential judge fuzz soak limits bench
 
 run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options on
 	$(COMPILE)
@@ -27,6 +27,9 @@ format: .venv/dev.stamp
 
 differential: .venv/dev.stamp  ## Compare the language with the real Heat at $HEAT_URL
 	$(BIN)/python -m tests.system.differential $(ARGS)
+
+judge: .venv/dev.stamp  ## Deploy the same templates by Heat and by orchweb, on the cloud in $TEST_CLOUDS_YAML
+	$(BIN)/python -m tests.system.judge $(ARGS)
 
 fuzz: .venv/dev.stamp  ## Look for 5xx answers with schemathesis, on a server of its own
 	$(BIN)/python -m tests.system.trust.fuzz $(ARGS)
