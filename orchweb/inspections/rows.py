@@ -111,7 +111,9 @@ def _write_operations(root: Stack, inspection: "Inspection") -> list[Operation]:
     latest.ended_at = None if state.status is Status.IN_PROGRESS else latest.ended_at or state.updated_at
     for operation, following in pairwise(operations):
         operation.ended_at = operation.ended_at or following.created_at
-    return Operation.objects.bulk_create(operations)
+    for operation in operations:  # Before 3.35, SQLite does not tell the ids of rows made in bulk.
+        operation.save(force_insert=True)
+    return operations
 
 
 def _event_rows(root: Stack, inspection: "Inspection", operations: list[Operation]) -> list[rows.Values]:

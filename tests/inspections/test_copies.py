@@ -99,6 +99,12 @@ def test_a_copy_shows_the_checkouts_version_of_a_changed_template_where_it_names
     assert "unused-default" not in source
 
 
+def test_a_copy_needs_no_ids_back_from_a_bulk_insert(submit, allowed, monkeypatch):
+    """SQLite gives none before 3.35."""
+    monkeypatch.setattr(type(connection.features), "can_return_rows_from_bulk_insert", False)
+    assert stack_at(submit()).operation.status == "FAILED"
+
+
 def test_values_are_traced_and_what_heat_masks_stays_unknown(copy):
     def steps(step):
         return [step, *(one for source in step.sources for one in steps(source))]

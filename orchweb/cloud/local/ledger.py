@@ -177,7 +177,7 @@ class Records:
         sealed = self._cipher.encrypt(text) if self._cipher else text
         self.db.execute(
             "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET links = excluded.links, body = excluded.body",
+            "ON CONFLICT (scope, kind, id) DO UPDATE SET links = excluded.links, body = excluded.body",
             (self.scope, kind, stored_id, token, json.dumps(links), sealed),
         )
 
