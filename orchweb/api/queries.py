@@ -25,7 +25,7 @@ _STACK_FILTERS = {
     "owner_id": "parent_id",
     "parent": "parent_id",
     "disable_rollback": "disable_rollback",
-    "timeout_mins": "timeout_mins",
+    "timeout_mins": "root__timeout_mins",
 }
 _RESOURCE_FILTERS = {"id": "pk", "name": "name", "action": "action", "physical_resource_id": "physical_id"}
 _EVENT_FILTERS = {
@@ -58,6 +58,7 @@ def _annotated(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
     return stacks.annotate(
         username=Subquery(creation.values("user__username")[:1]),
         root_cloud=F("root__cloud"),
+        root_timeout_mins=F("root__timeout_mins"),
         root_rehearse=F("root__rehearse"),
     )
 

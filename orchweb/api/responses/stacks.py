@@ -85,7 +85,7 @@ def stack_summary(stack: Any, urls: Urls) -> StackSummary:
     }
 
 
-def stack_detail(stack: Stack, outputs: Iterable[Output] | None, urls: Urls, masker: Masker) -> StackDetail:
+def stack_detail(stack: Any, outputs: Iterable[Output] | None, urls: Urls, masker: Masker) -> StackDetail:
     description = stack.description or wording.NO_DESCRIPTION
     detail: StackDetail = {
         **stack_summary(stack, urls),  # type: ignore[typeddict-item]
@@ -93,7 +93,7 @@ def stack_detail(stack: Stack, outputs: Iterable[Output] | None, urls: Urls, mas
         "template_description": description,
         "parameters": parameters_as_text(stack, Secrets() if masker.reveals else masker.secrets),
         "disable_rollback": stack.disable_rollback,
-        "timeout_mins": stack.timeout_mins,
+        "timeout_mins": stack.root_timeout_mins,
         "capabilities": [],
         "notification_topics": [],
     }

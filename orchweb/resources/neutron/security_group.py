@@ -44,13 +44,14 @@ def _essence(rule: Mapping[str, Any]) -> list[Any]:
     protocol = str(rule.get("protocol") or "any").lower()
     name = _PROTOCOLS.get(protocol, protocol)
     prefix = ip_network(rule.get("remote_ip_prefix") or "::/0", strict=False)
+    is_anywhere = not prefix.prefixlen and f"IPv{prefix.version}" == rule["ethertype"]
     ports = [rule.get("port_range_min"), rule.get("port_range_max")]
     return [
         rule["direction"],
         rule["ethertype"],
         "ipv6-icmp" if (name, rule["ethertype"]) == ("icmp", "IPv6") else name,
         *([None, None] if ports == [1, 65535] else ports),
-        str(prefix) if prefix.prefixlen else None,
+        str(prefix) if rule.get("remote_ip_prefix") and not is_anywhere else None,
         rule.get("remote_group_id"),
     ]
 

@@ -1,18 +1,41 @@
 """What Octavia's objects have in common: a load balancer takes one change at a time."""
 
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
-from orchweb.resources import fields
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, ObjectKind
+from orchweb.hot import codes
+from orchweb.hot.problems import ProblemError
+from orchweb.resources import fields, octavia
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.resource import Context, Resource
 
 DESCRIPTION = fields.text("What it is for.", default="", updatable=True, reset="")
 OWNER = replace(fields.OWNER, sent_as="project_id")
 PROTOCOL = fields.choice(
     "What it speaks.", "TCP", "HTTP", "HTTPS", "TERMINATED_HTTPS", "PROXY", "UDP", required=True
 )
+_IMMUTABLE = re.compile(r"(Load Balancer|Pool|L7Policy) (\S+) is immutable")
+_IN_ERROR = (
+    "Octavia changes nothing that belongs to it until it is mended. The cloud's operator can do that with "
+    "`openstack loadbalancer failover`. Or `openstack loadbalancer delete --cascade` removes the load "
+    "balancer with all its parts, and the stack can then be deleted."
+)
+
+
+def _require_mendable(step: StepContext, refusal: ConflictError) -> None:
+    """Octavia calls an object immutable both while it is busy, which passes, and once it is in error."""
+    if not (match := _IMMUTABLE.search(str(refusal))):
+        return
+    place = octavia.SERVICE, match[1].replace(" ", "").lower()
+    for kind in ObjectKind.declared.values():
+        found = (kind.route.service, kind.route.wrapper) == place and step.cloud.get(kind, match[2])
+        if found and found["provisioning_status"] == "ERROR":
+            message = "The {kind} {id} is in error, so the cloud refuses this change."
+            raise ProblemError(codes.CLOUD_ERROR(message, kind=str(kind), id=match[2], hint=_IN_ERROR))
 
 
 class OctaviaType(ObjectType):
@@ -28,6 +51,22 @@ class OctaviaType(ObjectType):
     def is_busy_with(self, error: CloudError) -> bool:
         """Octavia also says 409 of a duplicate, which no wait would mend."""
         return isinstance(error, ConflictError) and ("immutable" in str(error) or "PENDING_" in str(error))
+
+    def attempt(
+        self,
+        handler: Callable[[StepContext], Step],
+        resource: Resource,
+        context: Context,
+        in_use: Sequence[float] = (),
+    ) -> Step:
+        def unless_in_error(step: StepContext) -> Step:
+            try:
+                return handler(step)
+            except ConflictError as refusal:
+                _require_mendable(step, refusal)
+                raise
+
+        return super().attempt(unless_in_error, resource, context, in_use)
 
     def before_removal(self, step: StepContext, found: CloudObject) -> Step:
         return self.wait_until_ready(step) if self.is_busy(found) else None

@@ -1,5 +1,7 @@
 from itertools import cycle
 
+import pytest
+
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import ConflictError
 from tests.cloud import kinds
@@ -38,3 +40,20 @@ def test_a_duplicate_is_a_failure_and_no_wait(stacks, cloud):
     )
     stack = stacks.create(hot(BALANCER | {"again": again}))
     assert cause(stacks, stack).path == "resources.again.properties.protocol_port"
+
+
+@pytest.mark.parametrize("verb", ["create", "delete"])
+def test_a_load_balancer_in_error_is_a_failure_and_no_wait(stacks, cloud, monkeypatch, verb):
+    first = ("lb", "listener") if verb == "delete" else ("lb",)
+    stack = stacks.create(hot({name: BALANCER[name] for name in first}))
+    balancer = stacks.ids(stack)["lb"]
+    cloud.update(kinds.LOAD_BALANCER, balancer, {"provisioning_status": "ERROR"})
+
+    def refuse(*args, **kwargs):
+        raise ConflictError(f"Load Balancer {balancer} is immutable and cannot be updated.")
+
+    monkeypatch.setattr(LocalCloud, verb, refuse)
+    stack = stacks.do("delete", stack) if verb == "delete" else stacks.update(stack, hot(BALANCER))
+    found = cause(stacks, stack)
+    assert found.message == f"The load balancer {balancer} is in error, so the cloud refuses this change."
+    assert "failover" in found.hint

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 from tests.cloud.openstack.support import HOSTS, REAL
@@ -102,8 +103,10 @@ def main():
                 tally["failed" if os.environ.get("CI_NO_SKIPS") else "skipped"] += 1
                 trials.remove(trial)
         pool = ThreadPoolExecutor(options.jobs)
+        together, alone = ([trial for trial in trials if trial.is_alone is flag] for flag in (False, True))
+        heard = chain(pool.map(court.hear, together), map(court.hear, alone))
         try:
-            for trial, played in zip(trials, pool.map(court.hear, trials), strict=True):
+            for trial, played in zip(together + alone, heard, strict=True):
                 reasons = {
                     id(found): (
                         found,

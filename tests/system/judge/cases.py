@@ -15,7 +15,7 @@ FOLDER = Path(__file__).with_name("cases")
 ACTIONS = ("suspend", "resume", "check")
 REF = "(ref)"
 """Stands among the attributes for what `get_resource` gives."""
-_CASE_KEYS = {"resources", "then", "bad", "bad_updates", "outputs", "files", "admin", "sample"}
+_CASE_KEYS = {"resources", "then", "bad", "bad_updates", "outputs", "files", "admin", "sample", "alone", "minutes"}
 _REFERENCE = re.compile(r"\$([a-z]\w*)((?:\.[\w:-]+)*)")
 _WORDS = {"$null": None, "$project": {"get_param": "OS::project_id"}}
 _TYPE_NAME = re.compile(r"(?:OS|AWS)(?:::\w+)+")
@@ -39,6 +39,10 @@ class Trial:
     steps: list[Step]
     as_admin: bool = False
     in_sample: bool = False
+    is_alone: bool = False
+    """What it makes is seen by every project, so no other trial may run meanwhile."""
+    minutes: int = 5
+    """The time-out of each step."""
     spoilt: list[tuple[str, dict]] = field(default_factory=list)
     """Each type that is given bad properties, with those."""
 
@@ -100,14 +104,15 @@ def explanations_in(service, document):
 
 def _trials_of(name, case):
     first = resources = case["resources"]
-    steps, admin = [Step("create", "create", _request(first, case))], case.get("admin", False)
+    steps = [Step("create", "create", _request(first, case))]
+    manner = [*(case.get(key, False) for key in ("admin", "sample", "alone")), case.get("minutes", Trial.minutes)]
     for number, change in enumerate(case.get("then", ()), 1):
         if change in ACTIONS:
             steps.append(Step(f"{change}{number}", change))
         else:
             resources = _patched(resources, change)
             steps.append(Step(f"update{number}", "update", _request(resources, case)))
-    yield Trial(name, steps, admin, case.get("sample", False))
+    yield Trial(name, steps, *manner)
 
     seen = Counter()
     for key, prefix in (("bad", "bad"), ("bad_updates", "bad-update")):
@@ -129,7 +134,7 @@ def _trials_of(name, case):
             subject = next(iter(spoilt[0][1] if spoilt and spoilt[0][1] else patch))
             seen[label := f"{prefix}-{subject}"] += 1
             label += f"-{seen[label]}" if seen[label] > 1 else ""
-            yield Trial(f"{name}/{label}", steps, admin, case.get("sample", False), spoilt)
+            yield Trial(f"{name}/{label}", steps, *manner, spoilt)
 
 
 def _type_key(body):

@@ -7,8 +7,7 @@ from tests.cli.support import browser
 from tests.system.judge.census import kinds_for
 
 REFUSED, FAILED, COMPLETE = "refused", "failed", "complete"
-TIMEOUT_MINUTES = 5
-_PATIENCE = 2 * 60 * TIMEOUT_MINUTES
+_PATIENCE = 900
 
 
 class RefusedError(Exception):
@@ -95,7 +94,7 @@ class Engine:
         kinds, known_ids, seen, path = kinds_for(trial.type_names), set(), {}, None
         for step in trial.steps:
             try:
-                path, before = self._start(step, stack_name, path)
+                path, before = self._start(step, trial.minutes, stack_name, path)
             except RefusedError as error:
                 seen[step.name] = {"verdict": REFUSED, "reason": str(error)}
                 break
@@ -117,9 +116,9 @@ class Engine:
                 self.call("DELETE", f"{path}/abandon")
         return {"stack": stack_name, "names": census.names, "steps": seen}
 
-    def _start(self, step, stack_name, path):
+    def _start(self, step, minutes, stack_name, path):
         """Return the stack's path, and how it was listed before."""
-        body = (step.request or {}) | {"timeout_mins": TIMEOUT_MINUTES}
+        body = (step.request or {}) | {"timeout_mins": minutes}
         if step.verb == "create":
             made = self.call("POST", "/stacks", body | {"stack_name": stack_name} | self.on_create)
             return f"/stacks/{stack_name}/{made['stack']['id']}", None
