@@ -32,6 +32,7 @@ def diagnose(
         problem = problem.under(resource.source)
     chain = [*stack.owners, *filter(None, [resource])]
     members = [link for link in chain if link.stack.is_group]
+    family, member = chain[-1].membership if members else (None, None)
     elsewhere = resource and problem.source and problem.source.file != _location(resource).file
     guest = problem.guest or GuestOutput()
     diagnostic = Diagnostic(
@@ -47,8 +48,8 @@ def diagnose(
         output=output,
         stack_id=str(stack.id),
         resource_id=str(resource.id) if resource else None,
-        family=".".join("*" if link in members else link.name for link in chain) if members else None,
-        members=(".".join(member.name for member in members),) if members else (),
+        family=family,
+        members=() if member is None else (member,),
         group_size=len(members[0].stack.members) if len(members) == 1 else None,
         console_log=guest.console_log,
         deploy_stdout=_text(guest.deploy_stdout),

@@ -290,6 +290,14 @@ class ResourceState(Resource, Progress):
         """The resource's owners, outermost first, and then the resource."""
         return [*self.stack.owners, self]
 
+    @property
+    def membership(self) -> tuple[str, str] | tuple[None, None]:
+        """Inside a group: the address with `*` for the names of members, and those names."""
+        lineage = self.lineage
+        if not (names := [link.name for link in lineage if link.stack.is_group]):
+            return None, None
+        return ".".join("*" if link.stack.is_group else link.name for link in lineage), ".".join(names)
+
     def walk(self) -> "Iterator[ResourceState]":
         """The resource, and every resource inside it."""
         yield self

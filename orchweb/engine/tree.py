@@ -95,6 +95,11 @@ class ResourceNode:
         return []
 
     @property
+    def is_reached(self) -> bool:
+        """Its own condition, and that of each stack that holds it, is known to hold."""
+        return self.certain and all(stack.parent.certain for stack in self.ancestors if stack.parent)
+
+    @property
     def ancestors(self) -> "list[StackNode]":
         """The stacks that hold the resource, innermost first."""
         return [self.stack, *(self.stack.parent.ancestors if self.stack.parent else ())]

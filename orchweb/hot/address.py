@@ -1,7 +1,12 @@
-"""Where a resource lies in a tree of stacks."""
+"""Where a resource lies in a tree of stacks, and how many of a group's members are named at once."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from typing import TypeVar
+
+T = TypeVar("T")
+MAX_UNFOLDED = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +33,30 @@ class Address:
     def is_within(self, written: Collection[str]) -> bool:
         """Whether one of these texts names this address, a stack or group that holds it, or the root."""
         return any(".".join(self.names[:depth]) in written for depth in range(len(self.names) + 1))
+
+
+def folded(items: Iterable[T], likeness: Callable[[T], Hashable | None]) -> list[list[T]]:
+    """Many items of one likeness go together, where the first of them was. None is like nothing else."""
+    items, alike = list(items), dict[Hashable, list[int]]()
+    for index, item in enumerate(items):
+        key = likeness(item)
+        alike.setdefault(index if key is None else (key,), []).append(index)
+    folds = (
+        fold
+        for indices in alike.values()
+        for fold in ([indices] if len(indices) > MAX_UNFOLDED else ([index] for index in indices))
+    )
+    return [[items[index] for index in fold] for fold in sorted(folds)]
+
+
+def in_ranges(members: Iterable[str]) -> list[str]:
+    """Members' names, with three or more numbers in a row as one, such as `0 to 149`."""
+
+    def run_of(numbered: tuple[int, str]) -> tuple[str, int | None]:
+        position, name = numbered
+        outer, _, last = name.rpartition(".")
+        return (outer, int(last) - position) if last.isdecimal() and len(last) < 10 else (name, None)
+
+    ordered = sorted(members, key=lambda name: [(len(part), part) for part in name.split(".")])
+    runs = ([name for _, name in run] for _, run in groupby(enumerate(ordered), run_of))
+    return [name for run in runs for name in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else run)]

@@ -495,6 +495,10 @@ drift:
   situation: For example, someone has renamed a network, stopped a server or removed a security group's rule.
   fix: Undo the change in the cloud, or make the template say the same and update the stack.
 
+over-quota:
+  situation: For example, a dry run on a real cloud would replace 60 servers, in a project that may have 100.
+  fix: Ask for less, replace fewer at a time, or have the cloud's operator raise the quota.
+
 handover:
   situation: For example, a port with a fixed address is renamed. The old port loses the address before the new one is made.
   fix: Update when a short break does no harm, or keep the old name.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import ClassVar, Literal, Self
 
+from orchweb.cloud.facts import Demand, Finder
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import Path
@@ -130,6 +131,10 @@ class ResourceType:
     def foresee_failure(self, resource: Resource) -> Problem | None:
         """For a plan: what is sure to fail the update, or the replacement of its `predecessors`."""
         return None
+
+    def demand(self, resource: Resource, properties: Mapping[str, Value], find: Finder) -> Demand:
+        """For a plan: what a resource with these properties takes of the project's quotas, at least."""
+        return {}
 
     def steady_attributes(self, resource: Resource, changed: Collection[str]) -> Collection[str]:
         """For a plan: the attributes that an update in place of these properties leaves as they are."""

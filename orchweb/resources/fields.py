@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from orchweb.cloud.facts import Choices
 from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues, Custom, Range
@@ -23,6 +24,8 @@ class Field(Property):
     """The property's key in the request, if that is not its own name. None if the type sees to it."""
     names: ObjectKind | None = None
     """The value is the name or id of such an object, and the cloud is sent the id."""
+    choices: Choices | None = None
+    """A plan on a real cloud looks for the value among these."""
     spells: str = ""
     """The property of which this one is an old spelling."""
     needed: bool = False

@@ -56,8 +56,12 @@ def clouds_in(project_id: str) -> list[CloudSummary]:
 
 def cloud_of(root: Stack) -> Cloud:
     """The stack need not have been saved."""
+    return real_cloud_of(root) or rehearsal_cloud(root) or local_cloud(root.project_id)
+
+
+def real_cloud_of(root: Stack) -> "OpenStackCloud | None":
     if root.cloud == LOCAL:
-        return rehearsal_cloud(root) or local_cloud(root.project_id)
+        return None
     return connect(CloudAccount.objects.get(project_id=root.project_id, name=root.cloud))
 
 

@@ -173,3 +173,46 @@ def test_sarif_has_related_places_before_the_parents(printed):
         "region": {"startLine": 4, "startColumn": 3},
     }
     assert parent["message"]["text"] == "Included by nodes"
+
+
+def member_change(member, **changed):
+    return {
+        "resource": f"fleet.{member}",
+        "family": "fleet.*",
+        "member": str(member),
+        "type": "OS::Nova::Server",
+        "change": "add",
+        "because": None,
+        "certain": True,
+        "contents_known": True,
+        "properties": [
+            {"name": "name", "old": None, "new": f"web-{member}"},
+            {"name": "flavor", "old": None, "new": "m1.tiny"},
+        ],
+        **dict.fromkeys(("retained", "holds_data", "irreversible", "runs_script", "destroys"), False),
+    } | changed
+
+
+def test_a_plan_folds_like_members_and_leaves_out_the_odd_one():
+    odd = {"change": "delete", "holds_data": True, "destroys": True, "properties": []}
+    members = [member_change(number, **(odd if number == 7 else {})) for number in range(150)]
+    assert [click.unstyle(line).strip() for line in changes.plan({"changes": members})] == [
+        "+ add     fleet.*   OS::Nova::Server",
+        "149 members: 0 to 6, 8 to 149",
+        'name: "web-0"   (member 0; others differ)',
+        'flavor: "m1.tiny"',
+        "- delete  fleet.7   OS::Nova::Server   (ITS DATA IS LOST)",
+        "Dry run: 149 to add, 1 to delete. Nothing was changed.",
+    ]
+
+
+def test_a_plans_summary_has_its_types_and_quotas():
+    quotas = [
+        {"name": "servers", "needed": 3, "complete": True, "used": 9, "limit": 10, "exceeded": True},
+        {"name": "cores", "needed": 0, "complete": False, "used": 1_200, "limit": None, "exceeded": False},
+    ]
+    lines = changes.summary({"changes": list(map(member_change, range(3))), "quotas": quotas})
+    assert [" ".join(click.unstyle(line).split()) for line in lines] == [
+        *("Plan: 3 to add.", "+ add 3 OS::Nova::Server", ""),
+        *("Quota Needs In use Limit", "servers 3 9 10 too small", "cores 0 or more 1,200 none"),
+    ]

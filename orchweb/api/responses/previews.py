@@ -69,7 +69,7 @@ def of_update(validation: Validation, *, nested: bool) -> dict[str, Value]:
 
 def _keys_beyond_heats(validation: Validation, plan: Plan) -> dict[str, Value]:
     shown = plan.to_json()
-    keys = {"changes": True, "digest": plan.needs_consent, "failures": bool(plan.failures)}
+    keys = {"changes": True, "digest": plan.needs_consent, "failures": plan.failures, "quotas": plan.quotas}
     return {key: shown[key] for key, applies in keys.items() if applies} | warnings_of(validation)
 
 

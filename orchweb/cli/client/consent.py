@@ -25,8 +25,10 @@ def print_plan(plan: PlanJson, form: str) -> NoReturn:
     warnings = map(Diagnostic.from_json, plan.get("diagnostics", ()))
     found = failures + [entry for entry in warnings if (entry.code, entry.file, entry.line) not in failed]
     if form == "json":
-        print_json(Report("INVALID" if failures else "VALID", found).to_json() | {"changes": plan["changes"]})
+        planned = {key: plan[key] for key in ("changes", "quotas") if key in plan}
+        print_json(Report("INVALID" if failures else "VALID", found).to_json() | planned)
     else:
+        show([*changes.summary(plan), ""])
         for diagnostic in found:
             show([*text.diagnostic(diagnostic), ""])
         show(changes.plan(plan))
@@ -37,6 +39,9 @@ def ask(doing: str, plan: PlanJson, question: str = "") -> str:
     """Have the person at the terminal confirm what a plan destroys, or any `question`. Return its digest."""
     if lines := list(changes.losses(plan)):
         tell(f"{doing} replaces or deletes:", "", *lines, "")
+    for failure in plan.get("failures", ()):
+        tell(*text.diagnostic(Diagnostic.from_json(failure)), "")
+        question = question or "This is sure to fail. Go on anyway?"
     if lines or question:
         click.confirm(question or "Go on?", abort=True, err=True)
     return str(plan.get("digest", NOTHING))
@@ -57,7 +62,6 @@ def with_consent(
             cause = Diagnostic(Severity.ERROR, codes.UNCONFIRMED.name, refusal.message, hint)
             print_json(Report("INVALID", [cause]).to_json() | {"changes": unconfirmed})
         else:
-            lines = (line for change in unconfirmed for line in changes.described(change))
-            show([f"{doing} would destroy these:", "", *lines, ""])
+            show([f"{doing} would destroy these:", "", *changes.described(unconfirmed), ""])
         tell(plain(f"Nothing was changed. {hint}"))
         sys.exit(1)

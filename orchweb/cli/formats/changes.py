@@ -1,24 +1,25 @@
 """What a deploy would do, as text. A change is the JSON of an `engine.plan.model.PlannedChange`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from click import style
 
 from orchweb.cli.formats.text import literal
 from orchweb.cli.terminal import plain
+from orchweb.hot.address import folded, in_ranges
+from orchweb.hot.diagnostics.spelling import listed
 
 Change = dict[str, Any]
 
 VALUE_CHARACTERS = 72
+MAX_TYPES = 5
 _SIGNS = {"add": ("+", "green"), "update": ("~", "yellow"), "replace": ("!", "red"), "delete": ("-", "red")}
 
 
 def losses(planned: dict[str, Any]) -> Iterator[str]:
-    for change in planned["changes"]:
-        if change["destroys"] or change["retained"]:
-            yield from described(change)
+    yield from described(change for change in planned["changes"] if change["destroys"] or change["retained"])
     yield from _snapshot_data(planned)
 
 
@@ -28,20 +29,51 @@ def _snapshot_data(planned: dict[str, Any]) -> Iterator[str]:
         yield f"{label} the {plain(copy['kind'])} {plain(copy['id'])}   (of one of the stack's snapshots)"
 
 
-def plan(planned: dict[str, Any]) -> Iterator[str]:
-    changes = planned["changes"]
-    for change in changes:
-        if change["change"] in _SIGNS:
-            yield from described(change)
-    yield from _snapshot_data(planned)
+def summary(planned: dict[str, Any]) -> Iterator[str]:
+    """The counts by action and type, and what the plan takes of the project's quotas."""
+    yield style(f"Plan: {_tally(planned['changes'])}.", bold=True)
+    for action, (sign, colour) in _SIGNS.items():
+        types = Counter(change["type"] for change in planned["changes"] if change["change"] == action)
+        if counted := [f"{count:,} {name}" for name, count in types.most_common()]:
+            yield f"  {style(f'{sign} {action:7}', fg=colour)} {plain(listed(counted, MAX_TYPES))}"
+    if quotas := planned.get("quotas"):
+        yield from ("", style(f"  {'Quota':22}{'Needs':>14}{'In use':>12}{'Limit':>12}", bold=True))
+        yield from map(_quota, quotas)
+
+
+def _quota(use: dict[str, Any]) -> str:
+    needed = f"{use['needed']:,}" + ("" if use["complete"] else " or more")
+    used = "not told" if use["used"] is None else f"{use['used']:,}"
+    limit = ("not told" if use["used"] is None else "none") if use["limit"] is None else f"{use['limit']:,}"
+    line = f"  {plain(use['name']):22}{needed:>14}{used:>12}{limit:>12}"
+    return style(f"{line}   too small", fg="red") if use["exceeded"] else line
+
+
+def _tally(changes: list[Change]) -> str:
     counts = Counter(change["change"] for change in changes)
-    tally = ", ".join(f"{counts[action]} to {action}" for action in (*_SIGNS, "keep") if counts[action])
-    yield style(f"Dry run: {tally or 'no resources'}. Nothing was changed.", bold=True)
+    tally = ", ".join(f"{counts[action]:,} to {action}" for action in (*_SIGNS, "keep") if counts[action])
+    return tally or "no resources"
 
 
-def described(change: Change) -> Iterator[str]:
-    action = change["change"]
-    sign, colour = _SIGNS[action]
+def plan(planned: dict[str, Any]) -> Iterator[str]:
+    yield from described(change for change in planned["changes"] if change["change"] in _SIGNS)
+    yield from _snapshot_data(planned)
+    yield style(f"Dry run: {_tally(planned['changes'])}. Nothing was changed.", bold=True)
+
+
+def described(changes: Iterable[Change]) -> Iterator[str]:
+    for alike in folded(changes, _likeness):
+        yield from _described(alike)
+
+
+def _likeness(change: Change) -> Hashable | None:
+    if not change.get("family"):
+        return None
+    names = tuple(difference["name"] for difference in change["properties"])
+    return change["family"], change["change"], change["type"], _remark(change), names
+
+
+def _remark(change: Change) -> str:
     remarks = [
         change["because"],
         None if change["certain"] else "perhaps, as it depends on what is known after apply",
@@ -49,17 +81,32 @@ def described(change: Change) -> Iterator[str]:
         change["retained"] and ": ".join(filter(None, ("left in place", change["physical_id"]))),
         change["holds_data"] and change["destroys"] and "ITS DATA IS LOST",
         change["irreversible"] and "a rollback cannot take that back",
-        change["runs_script"] and "runs its script" + (", and again in a rollback" * (action == "update")),
+        change["runs_script"]
+        and "runs its script" + (", and again in a rollback" * (change["change"] == "update")),
     ]
-    remark = "; ".join(filter(None, remarks))
-    label, note = style(f"{sign} {action:7}", fg=colour, bold=True), remark and f"   ({plain(remark)})"
-    yield f"{label} {plain(change['resource'])}   {plain(change['type'])}{note}"
-    for difference in change["properties"]:
+    return "; ".join(filter(None, remarks))
+
+
+def _described(alike: list[Change]) -> Iterator[str]:
+    """The values are the first member's."""
+    change, action = alike[0], alike[0]["change"]
+    sign, colour = _SIGNS[action]
+    label, note = (
+        style(f"{sign} {action:7}", fg=colour, bold=True),
+        (remark := _remark(change)) and f"   ({plain(remark)})",
+    )
+    yield f"{label} {plain(change['family' if alike[1:] else 'resource'])}   {plain(change['type'])}{note}"
+    if alike[1:]:
+        members = ", ".join(in_ranges(other["member"] for other in alike))
+        yield f"{'':10}{len(alike):,} members: {plain(members)}"
+    for index, difference in enumerate(change["properties"]):
         name, old, new = difference["name"], difference["old"], difference["new"]
+        varies = any(other["properties"][index] != difference for other in alike)
+        aside = f"   (member {plain(change['member'])}; others differ)" if varies else ""
         if action != "add":
-            yield from (f"{'':12}{line}" for line in _differences(name, old, new))
-        elif new not in ("", [], {}):
-            yield f"{'':12}{plain(name)}: {_cut(literal(new))}"
+            yield from (f"{'':12}{line}{aside}" for line in _differences(name, old, new))
+        elif new not in ("", [], {}) or varies:
+            yield f"{'':12}{plain(name)}: {_cut(literal(new))}{aside}"
 
 
 def _differences(path: str, old: object, new: object) -> Iterator[str]:

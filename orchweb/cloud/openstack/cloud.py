@@ -18,6 +18,7 @@ from orchweb.cloud.protocol import (
     ObjectKind,
     PassingError,
     Route,
+    Service,
     UnknownNameError,
 )
 
@@ -130,6 +131,9 @@ class OpenStackCloud:
         except NotFoundError:
             if not parent:  # A pool that is gone has no members.
                 raise
+
+    def read(self, service: Service, path: str) -> CloudObject:
+        return self.client.call(service, "GET", "/" + path.format(project=self.client.project_id))
 
     def update(self, kind: ObjectKind, object_id: str, fields: Fields, *, parent: str = "") -> None:
         route = kind.route

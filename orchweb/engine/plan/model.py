@@ -1,6 +1,7 @@
 """What an operation will do: the value that people confirm, and that the run is then held to."""
 
 import hashlib
+import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -66,6 +67,10 @@ class PlannedChange:
     """False for a nested stack or group whose resources depend on what is known only after apply."""
     runs_script: bool = False
     loss: Loss | None = None
+    family: str | None = None
+    """The address with `*` for the names of group members, if it has any."""
+    member: str | None = None
+    """Those names."""
 
     @property
     def verb(self) -> str:
@@ -76,6 +81,8 @@ class PlannedChange:
         loss = self.loss
         return {
             "resource": str(self.address),
+            "family": self.family,
+            "member": self.member,
             "type": self.type,
             "change": str(self.action),
             "certain": self.certain,
@@ -93,6 +100,26 @@ class PlannedChange:
 
 
 @dataclass(frozen=True)
+class QuotaUse:
+    name: str
+    needed: int
+    """Beyond what is in use, at the moment when the operation takes most."""
+    complete: bool
+    """False if amounts that are known only after apply, or are hidden, come on top."""
+    used: int | None
+    """None if the cloud has not told."""
+    limit: int | None
+
+    @property
+    def free(self) -> float:
+        return math.inf if self.limit is None else max(self.limit - (self.used or 0), 0)
+
+    @property
+    def exceeded(self) -> bool:
+        return self.needed > self.free
+
+
+@dataclass(frozen=True)
 class Plan:
     action: Action
     changes: tuple[PlannedChange, ...]
@@ -107,6 +134,7 @@ class Plan:
     """What is sure to fail the operation."""
     copies: tuple[tuple[str, str], ...] = ()
     """For a delete: the kind and id of each cloud object in which a snapshot of the stack keeps data."""
+    quotas: tuple[QuotaUse, ...] = ()
 
     @property
     def losses(self) -> list[tuple[PlannedChange, Loss]]:
@@ -146,5 +174,6 @@ class Plan:
             "changes": [change.to_json() for change in self.changes],
             "snapshot_data": [{"kind": kind, "id": object_id} for kind, object_id in self.copies],
             "failures": [failure.to_json() for failure in self.failures],
+            "quotas": [vars(use) | {"exceeded": use.exceeded} for use in self.quotas],
             "digest": self.digest,
         }

@@ -5,12 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from orchweb.cloud.protocol import Cloud, CloudError
-from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.prepare import Prepared
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import ResourceState
-from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.resources.holdings import Asset, HolderType, Holding, Need
@@ -114,17 +112,12 @@ def foresee(validation: Validation, before: Holdings, cloud: Callable[[], Cloud]
     if not (before and validation.node):
         return
     plans = {node.state: prepared for node, prepared in validation.prepared.items()}
-    existing, ignored = set(validation.root.walk()), validation.node.tree.blueprint.ignore
-    for state, prepared in plans.items():
-        is_built = state in existing and prepared.change.action is not ChangeAction.KEEP
-        if not (is_built and _is_certain(prepared) and (needs := needs_of(state))):
-            continue
-        for obstacle in before.obstacles(state, needs, cloud()):
+    existing = set(validation.root.walk())
+    for node in filter(validation.is_certain, validation.changing()):
+        needs = needs_of(node.state)
+        for obstacle in before.obstacles(node.state, needs, cloud()) if needs else ():
             if obstacle.holder in existing and (problem := _outcome(obstacle, plans, validation)):
-                found = without_secrets(diagnose(problem, state.stack, state), validation.secrets)
-                validation.failures += [found] if found.is_error else []
-                if not is_silenced(warning := found.as_warning(), ignored):
-                    validation.occurrences.append(warning)
+                validation.foretell(problem, node.state)
 
 
 def _outcome(
@@ -134,26 +127,18 @@ def _outcome(
     holder, need = obstacle.holder, obstacle.need
     if not holder.is_retired:
         plan = plans.get(holder)
-        if plan is None or not _is_reached(plan.node):
+        if plan is None or not plan.node.is_reached:
             return None
         asks_again = any((other.asset, other.value) == (need.asset, need.value) for other in needs_of(holder))
         is_kept = plan.change.action is ChangeAction.KEEP or asks_again
         return obstacle.problem(is_leaving=False) if is_kept else None
     successors = (link.successor for link in holder.lineage if link in link.stack.retired)
-    if any(successor in plans and not _is_certain(plans[successor]) for successor in successors if successor):
+    if not all(validation.is_certain(plans[heir].node) for heir in successors if heir in plans):
         return None
     if obstacle.can_pass:
         return obstacle.handover() if need.asset is Asset.ADDRESS else None
     may_go_early = any(node.state in holder.lineage for node in validation.rolling)
     return None if may_go_early and not obstacle.is_replaced else obstacle.problem(is_leaving=True)
-
-
-def _is_certain(prepared: Prepared) -> bool:
-    return prepared.change.certain and _is_reached(prepared.node)
-
-
-def _is_reached(node: ResourceNode) -> bool:
-    return node.certain and all(stack.parent.certain for stack in node.ancestors if stack.parent)
 
 
 def is_spoken_of(need: Need, refusal: Problem) -> bool:

@@ -13,6 +13,7 @@ from orchweb.engine.plan.prepare import Prepared
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import StackNode
+from orchweb.hot.causes import summarise
 from orchweb.hot.values import Unknown, Value, is_known, transform
 from orchweb.resources.base import NestingType
 
@@ -43,7 +44,8 @@ def preview(validation: Validation, action: Action = Action.UPDATE, running: int
         frozenset(state.id for state in existing if state.is_worth_sparing) - named,
         frozenset(state.id for state in existing if state.resource_type.calls_cloud and state.id in updated),
         _policies(existing),
-        tuple(validation.failures),
+        tuple(summarise(validation.failures)),
+        quotas=tuple(validation.quotas),
     )
 
 
@@ -97,6 +99,7 @@ def _loss(state: ResourceState, running: int | None, *, retained: bool, irrevers
 
 def _delete(state: ResourceState, loss: Loss, because: str, **fields: Any) -> PlannedChange:
     named = state.id, state.address, state.type, state.resource_type.name
+    fields["family"], fields["member"] = state.membership
     return PlannedChange(*named, ChangeAction.DELETE, because=because, loss=loss, **fields)
 
 
@@ -166,6 +169,7 @@ class _Planner:
         runs_script = bool(step and not state.external and state.resource_type.runs_script(state, step))
         if action is ChangeAction.REPLACE and not old.is_retained:
             runs_script |= old.resource_type.runs_script(old, "DELETE")
+        family, member = state.membership
         return PlannedChange(
             state.id,
             state.address,
@@ -179,6 +183,8 @@ class _Planner:
             contents_known=not isinstance(state.resource_type, NestingType) or node.child is not None,
             runs_script=runs_script,
             loss=loss,
+            family=family,
+            member=member,
         )
 
     def _properties(self, prepared: Prepared, action: ChangeAction) -> tuple[PropertyChange, ...]:

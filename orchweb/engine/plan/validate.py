@@ -10,6 +10,7 @@ from orchweb.engine.expand import Expansion, expand_child, expand_root, expand_s
 from orchweb.engine.plan.compare import ChangeAction, Course
 from orchweb.engine.plan.consequences import one_for_each_value, without_consequences
 from orchweb.engine.plan.lint import Linter
+from orchweb.engine.plan.model import QuotaUse
 from orchweb.engine.plan.prepare import Prepared, prepare, restriction
 from orchweb.engine.provenance.related import related_places
 from orchweb.engine.state import ResourceState, StackState
@@ -26,7 +27,7 @@ from orchweb.hot.functions import yaql
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets import Secrets
-from orchweb.resources.base import NestingType
+from orchweb.resources.base import Child, NestingType
 
 
 @dataclass
@@ -40,10 +41,31 @@ class Validation:
     prepared: dict[ResourceNode, Prepared] = field(default_factory=dict)
     unopened: dict[ResourceNode, StackState] = field(default_factory=dict)
     """The child stacks that exist, and whose new contents only the run will tell."""
-    rolling: set[ResourceNode] = field(default_factory=set)
+    rolling: dict[ResourceNode, Child] = field(default_factory=dict)
     """The groups that would be updated in batches."""
     failures: list[Diagnostic] = field(default_factory=list)
     """What is sure to fail the operation, although Heat accepts the request."""
+    quotas: list[QuotaUse] = field(default_factory=list)
+
+    def changing(self) -> Iterator[ResourceNode]:
+        """The resources that the operation would make or change on the cloud."""
+        existing = set(self.root.walk())
+        for node, prepared in self.prepared.items():
+            state = node.state
+            is_ours = state.resource_type.calls_cloud and state in existing and not state.external
+            if is_ours and prepared.change.action is not ChangeAction.KEEP:
+                yield node
+
+    def is_certain(self, node: ResourceNode) -> bool:
+        return self.prepared[node].change.certain and node.is_reached
+
+    def foretell(self, problem: Problem, state: ResourceState) -> None:
+        """Warn of what the run will meet. An error is also one of the `failures`."""
+        assert self.node
+        found = without_secrets(diagnose(problem, state.stack, state), self.secrets)
+        self.failures += [found] if found.is_error else []
+        if not is_silenced(warning := found.as_warning(), self.node.tree.blueprint.ignore):
+            self.occurrences.append(warning)
 
     def walk_unopened(self) -> Iterator[ResourceState]:
         """The resources that exist, and that `root` does not lead to."""
@@ -205,7 +227,7 @@ class _Walk:
         self._child(expansion, certain)
         if expansion.node and expansion.child:
             state.nested = nested
-            self._result.rolling.update([node] if expansion.child.rolling else ())
+            self._result.rolling.update({node: expansion.child} if expansion.child.rolling else {})
         else:
             self._result.unopened[node] = nested
             state.nested, state.planned = None, True

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from orchweb.cloud.facts import Choices, Quota, QuotaSheet
 from orchweb.cloud.openstack import labels
 from orchweb.cloud.protocol import ObjectKind, Route, Service
 
@@ -12,3 +13,11 @@ VOLUME_TYPE = ObjectKind("volume type", Route(SERVICE, "types", "volume_type"), 
 VOLUME = ObjectKind("volume", route("volumes", "volume"), "cinder.volume")
 VOLUME_SNAPSHOT = ObjectKind("volume snapshot", route("snapshots", "snapshot"), "cinder.snapshot")
 VOLUME_BACKUP = ObjectKind("volume backup", route("backups", "backup", apart=()), "cinder.backup")
+
+ZONES = Choices(
+    SERVICE, "os-availability-zone", "availabilityZoneInfo", "storage zone", "zoneName", is_binding=False
+)
+
+_QUOTAS = QuotaSheet(SERVICE, "os-quota-sets/{project}?usage=true", "quota_set")
+VOLUMES = Quota(_QUOTAS, "volumes", "volumes")
+STORAGE = Quota(_QUOTAS, "gigabytes", "GiB of volumes")

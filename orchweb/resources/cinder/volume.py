@@ -2,6 +2,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
+from orchweb.cloud.facts import Demand, Finder
 from orchweb.cloud.protocol import CloudAction, CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
@@ -30,6 +31,7 @@ class Volume(ObjectType):
 
     name = "OS::Cinder::Volume"
     object_kind = cinder.VOLUME
+    quota = cinder.VOLUMES
     snapshots_on_delete = holds_data = True
     restores = (SAVED,)
     properties = {
@@ -37,7 +39,7 @@ class Volume(ObjectType):
         "description": text("What it is for.", updatable=True, reset=""),
         "size": fields.integer("In GB. It can only grow.", 1, updatable=True),
         "volume_type": name_of(cinder.VOLUME_TYPE, updatable=True),
-        "availability_zone": text("Where to place it."),
+        "availability_zone": text("Where to place it.", choices=cinder.ZONES),
         "image": name_of(glance.IMAGE, "An image to fill it from.", sent_as="imageRef"),
         "imageRef": fields.old_spelling("image", glance.IMAGE),
         "snapshot_id": name_of(cinder.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
@@ -95,6 +97,9 @@ class Volume(ObjectType):
             message = "orchweb does not restore a backup over a volume that exists."
             hint = "Give the resource a new name, to have a new volume made from the backup."
             yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "backup_id"), hint=hint)
+
+    def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
+        return {cinder.STORAGE: values["size"] if isinstance(values["size"], int) else None}
 
     def checkpoint(self, resource: Resource) -> dict[str, Value]:
         return {"size": resource["size"]}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+from orchweb.cloud.facts import Demand, Finder, Quota
 from orchweb.cloud.protocol import CloudError, ConflictError, PassingError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
@@ -32,6 +33,12 @@ class CloudType(ResourceType, HolderType):
     may_outlive_failure = True
     clues: ClassVar[Mapping[str, str]] = {}
     """Phrases of the cloud's that do not name the property to blame, and that property."""
+    quota: ClassVar[Quota | None] = None
+    """Each resource takes one of this."""
+
+    def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
+        """What it takes besides, by its canonical values. Any part of them may be unknown."""
+        return {}
 
     def reclaimed(self, step: StepContext) -> Iterable[str]:
         """The properties to apply again, once another resource has displaced this one."""
@@ -67,6 +74,12 @@ class CloudType(ResourceType, HolderType):
 
     def comparable(self, properties: Mapping[str, Value], old: Resource) -> Mapping[str, Value]:
         return values_of(old, properties)
+
+    def demand(self, resource: Resource, properties: Mapping[str, Value], find: Finder) -> Demand:
+        values = values_of(resource, properties)
+        if not fields.absent(values.get("tenant_id")):  # The quota is then another project's.
+            return {}
+        return {**({self.quota: 1} if self.quota else {}), **self.further_demand(values, find)}
 
     def assumptions(self, resource: Resource) -> Iterator[Problem]:
         assumed, message = resource.data.get("assumed", ()), "The {kind} {value} is assumed to exist."

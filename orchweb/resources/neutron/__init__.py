@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from orchweb.cloud.facts import Choices, Quota, QuotaSheet
 from orchweb.cloud.openstack import labels
 from orchweb.cloud.protocol import ObjectKind, Route, Service
 
@@ -23,3 +24,14 @@ SECURITY_GROUP_RULE = ObjectKind(
 QOS_POLICY = ObjectKind(
     "QoS policy", route("qos/policies", "policy", list_wrapper="policies"), "neutron.qos_policy"
 )
+
+ZONES = Choices(SERVICE, "availability_zones", "availability_zones", "network zone")
+
+_QUOTAS = QuotaSheet(SERVICE, "quotas/{project}/details", "quota")
+NETWORKS = Quota(_QUOTAS, "network", "networks")
+SUBNETS = Quota(_QUOTAS, "subnet", "subnets")
+PORTS = Quota(_QUOTAS, "port", "ports")
+ROUTERS = Quota(_QUOTAS, "router", "routers")
+FLOATING_IPS = Quota(_QUOTAS, "floatingip", "floating IPs")
+SECURITY_GROUPS = Quota(_QUOTAS, "security_group", "security groups")
+SECURITY_GROUP_RULES = Quota(_QUOTAS, "security_group_rule", "security group rules")

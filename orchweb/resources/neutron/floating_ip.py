@@ -31,6 +31,7 @@ class FloatingIP(NeutronType):
 
     name = "OS::Neutron::FloatingIP"
     object_kind = neutron.FLOATING_IP
+    quota = neutron.FLOATING_IPS
     properties = {
         "floating_network": name_of(neutron.NETWORK, needed=True, sent_as="floating_network_id"),
         "floating_network_id": old_spelling("floating_network", neutron.NETWORK),

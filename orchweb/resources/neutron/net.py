@@ -9,6 +9,7 @@ class Net(NeutronType):
 
     name = "OS::Neutron::Net"
     object_kind = neutron.NETWORK
+    quota = neutron.NETWORKS
     properties = {
         "name": NAME,
         "admin_state_up": ENABLED,
@@ -16,7 +17,7 @@ class Net(NeutronType):
         "port_security_enabled": flag("The default for its ports.", updatable=True),
         "qos_policy": QOS_POLICY,
         "dns_domain": text("The domain of its ports' names.", "dns_domain", updatable=True, reset=""),
-        "availability_zone_hints": texts("Where to place it."),
+        "availability_zone_hints": texts("Where to place it.", items=text(choices=neutron.ZONES)),
         "tags": TAGS,
         "value_specs": VALUE_SPECS,
         "tenant_id": OWNER,

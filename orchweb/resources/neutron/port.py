@@ -44,6 +44,7 @@ class Port(NeutronType):
 
     name = dependencies.PORT
     object_kind = neutron.PORT
+    quota = neutron.PORTS
     properties = {
         "name": fields.NAME,
         "network": name_of(neutron.NETWORK, needed=True, sent_as="network_id"),

@@ -33,13 +33,16 @@ class Router(NeutronType):
 
     name = dependencies.ROUTER
     object_kind = neutron.ROUTER
+    quota = neutron.ROUTERS
     properties = {
         "name": fields.NAME,
         "external_gateway_info": Field("map", "Its way out.", keys=_GATEWAY, updatable=True, reset={}),
         "admin_state_up": fields.ENABLED,
         "distributed": flag("Whether it runs on every host."),
         "ha": flag("Whether it has a standby."),
-        "availability_zone_hints": fields.texts("Where to place it.", updatable=True),
+        "availability_zone_hints": fields.texts(
+            "Where to place it.", items=fields.text(choices=neutron.ZONES), updatable=True
+        ),
         "tags": TAGS,
         "value_specs": VALUE_SPECS,
         "tenant_id": fields.OWNER,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ipaddress import ip_network
 from typing import Any
 
+from orchweb.cloud.facts import Demand, Finder
 from orchweb.cloud.protocol import CloudError, CloudObject, PassingError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
@@ -61,6 +62,7 @@ class SecurityGroup(NeutronType):
 
     name = "OS::Neutron::SecurityGroup"
     object_kind = neutron.SECURITY_GROUP
+    quota = neutron.SECURITY_GROUPS
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
@@ -78,6 +80,12 @@ class SecurityGroup(NeutronType):
                     message = "{name} has no effect, because remote_mode is {mode}."
                     at, hint = ("properties", "rules", index, unused), f"Set remote_mode to {unused}."
                     yield codes.CONSTRAINT(message, name=unused, mode=mode, at=at, hint=hint).as_warning()
+
+    def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
+        if not (isinstance(rules := values["rules"], list) and all(isinstance(rule, dict) for rule in rules)):
+            return {neutron.SECURITY_GROUP_RULES: None}
+        is_open = all(rule["direction"] == "ingress" for rule in rules)
+        return {neutron.SECURITY_GROUP_RULES: len(set(map(str, rules))) + is_open * len(_OPEN_EGRESS)}
 
     def _rules(self, step: StepContext) -> list[Rule]:
         rules = []
@@ -135,6 +143,7 @@ class SecurityGroupRule(NeutronType, ExclusiveType):
 
     name = "OS::Neutron::SecurityGroupRule"
     object_kind = neutron.SECURITY_GROUP_RULE
+    quota = neutron.SECURITY_GROUP_RULES
     unique = ("security_group", "remote_group", *(name for name in _MATCH if name != "description"))
     properties = {
         "security_group": name_of(neutron.SECURITY_GROUP, required=True, sent_as="security_group_id"),

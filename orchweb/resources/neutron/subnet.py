@@ -25,6 +25,7 @@ class Subnet(NeutronType):
 
     name = dependencies.SUBNET
     object_kind = neutron.SUBNET
+    quota = neutron.SUBNETS
     properties = {
         "name": fields.NAME,
         "network": name_of(neutron.NETWORK, needed=True, sent_as="network_id"),

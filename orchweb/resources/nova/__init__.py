@@ -1,5 +1,6 @@
 """The `OS::Nova::` types, and the kinds of object that Nova keeps."""
 
+from orchweb.cloud.facts import Choices, Quota, QuotaSheet
 from orchweb.cloud.openstack import labels
 from orchweb.cloud.protocol import ObjectKind, Route, Service
 
@@ -21,3 +22,11 @@ SERVER_GROUP = ObjectKind(
     "server group", Route(SERVICE, "os-server-groups", "server_group"), likeness=("name",)
 )
 """A server group's name is given a random suffix."""
+
+ZONES = Choices(SERVICE, "os-availability-zone", "availabilityZoneInfo", "availability zone", "zoneName")
+
+_QUOTAS = QuotaSheet(SERVICE, "os-quota-sets/{project}/detail", "quota_set")
+SERVERS = Quota(_QUOTAS, "instances", "servers")
+CORES = Quota(_QUOTAS, "cores", "cores")
+MEMORY = Quota(_QUOTAS, "ram", "MiB of memory")
+SERVER_GROUPS = Quota(_QUOTAS, "server_groups", "server groups")

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from orchweb.cloud.facts import Demand
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import is_known
+from orchweb.resources import cinder
 from orchweb.resources.fields import absent, at_least_one, at_most_one, given, non_empty
 from orchweb.resources.holdings import numbered
 
@@ -75,6 +77,16 @@ def boot_volume(values: Mapping[str, Any]) -> str | None:
     devices = mapping(values) if is_known([values[OLD], values[NEW]]) else ()
     volumes = (device for device in devices if device["source_type"] == "volume")
     return next((volume["uuid"] for volume in volumes if volume["boot_index"] == 0), None)
+
+
+def demand(values: Mapping[str, Any]) -> Demand:
+    """Of the volumes that Nova makes for the server."""
+    devices = values[NEW] or values[OLD] or []
+    if not (isinstance(devices, list) and all(isinstance(device, dict) for device in devices)):
+        return {cinder.VOLUMES: None, cinder.STORAGE: None}
+    sizes = [device["volume_size"] for device in devices if device["snapshot_id"] or device.get("image")]
+    is_sized = all(isinstance(size, int) for size in sizes)
+    return {cinder.VOLUMES: len(sizes), cinder.STORAGE: sum(sizes) if is_sized else None}
 
 
 def is_made_by_nova(device: Mapping[str, Any]) -> bool:

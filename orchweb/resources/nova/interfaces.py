@@ -42,6 +42,14 @@ def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
             yield codes.CONSTRAINT(message, at=(*at, "port_extra_properties")).as_warning()
 
 
+def ports_made(values: Mapping[str, Any]) -> int | None:
+    """How many ports the server needs besides those that it is given."""
+    entries = values["networks"] or [{"port": None, "allocate_network": "auto"}]
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+        return None
+    return sum(fields.absent(entry["port"]) and entry["allocate_network"] != "none" for entry in entries)
+
+
 def at_boot(step: StepContext) -> str | list[dict[str, str]]:
     """Nova's `networks`."""
     if not (entries := entries_of(step)):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
+from orchweb.cloud.facts import Demand, Finder
 from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import GuestOutput
@@ -41,6 +42,7 @@ class Server(ObjectType):
 
     name = "OS::Nova::Server"
     object_kind = nova.SERVER
+    quota = nova.SERVERS
     properties = server_schema.PROPERTIES
     attributes = server_schema.ATTRIBUTES
     changing_attributes = ("addresses", "networks", "show")
@@ -65,6 +67,11 @@ class Server(ObjectType):
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         yield from block_devices.mistakes(values)
         yield from interfaces.mistakes(values)
+
+    def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
+        flavor = find(nova.FLAVOR, values["flavor"]) if isinstance(values["flavor"], str) else {}
+        sizes = {nova.CORES: flavor.get("vcpus"), nova.MEMORY: flavor.get("ram")}
+        return {**sizes, neutron.PORTS: interfaces.ports_made(values), **block_devices.demand(values)}
 
     def forces_replacement(self, name: str, new: Mapping[str, Value], old: Resource) -> bool:
         if name == "user_data" and _has_booted_with(old, new):

@@ -18,6 +18,7 @@ class ServerGroup(ObjectType):
 
     name = "OS::Nova::ServerGroup"
     object_kind = nova.SERVER_GROUP
+    quota = nova.SERVER_GROUPS
     properties = {
         "name": text("How its name starts. A suffix always follows, by which it is found after a crash."),
         "policies": texts("Its one policy.", default=[_POLICIES[0]], constraints=[AllowedValues(_POLICIES)]),

@@ -52,7 +52,7 @@ PROPERTIES = {
     "image_update_policy": _policy(
         "What a new image does.", "REBUILD", "REPLACE", "REBUILD_PRESERVE_EPHEMERAL"
     ),
-    "availability_zone": text("Where to place it."),
+    "availability_zone": text("Where to place it.", choices=nova.ZONES),
     "networks": records("Its network interfaces.", _NETWORK, updatable=True, sent_as=None),
     "security_groups": fields.texts(
         "Its security groups.", items=port.SECURITY_GROUP, default=[], sent_as=None

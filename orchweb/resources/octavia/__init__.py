@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from orchweb.cloud.facts import Choices
 from orchweb.cloud.openstack import labels
 from orchweb.cloud.protocol import ObjectKind, Route, Service
 
@@ -18,3 +19,6 @@ LISTENER = ObjectKind("listener", route("lbaas/listeners", "listener"), "octavia
 POOL = ObjectKind("pool", route("lbaas/pools", "pool"), "octavia.pool")
 POOL_MEMBER = ObjectKind("pool member", route("lbaas/pools/{parent}/members", "member"))
 HEALTH_MONITOR = ObjectKind("health monitor", route("lbaas/healthmonitors", "healthmonitor"))
+
+ZONES = Choices(SERVICE, "lbaas/availabilityzones", "availability_zones", "load balancer zone")
+PROVIDERS = Choices(SERVICE, "lbaas/providers", "providers", "load balancer provider")

@@ -20,6 +20,7 @@ class LoadBalancer(OctaviaType):
 
     name = "OS::Octavia::LoadBalancer"
     object_kind = octavia.LOAD_BALANCER
+    quota = neutron.PORTS
     properties = {
         "name": NAME,
         "description": DESCRIPTION,
@@ -27,9 +28,9 @@ class LoadBalancer(OctaviaType):
             neutron.SUBNET, "The subnet of its address.", required=True, sent_as="vip_subnet_id"
         ),
         "vip_address": text("The address to ask for.", "ip_addr"),
-        "provider": text("The driver to use."),
+        "provider": text("The driver to use.", choices=octavia.PROVIDERS),
         "flavor": name_of(octavia.LOAD_BALANCER_FLAVOR, sent_as="flavor_id"),
-        "availability_zone": text("Where to place it."),
+        "availability_zone": text("Where to place it.", choices=octavia.ZONES),
         "admin_state_up": ENABLED,
         "tenant_id": OWNER,
     }

@@ -105,7 +105,9 @@ def update(
     action = Action.RESTORE if restores else Action.UPDATE
     for _ in range(MAX_PLANS):
         seen = stack.operation_id
-        validation = plan_update(actor, stack, blueprint, options, restores=restores, give_up=give_up)
+        validation = plan_update(
+            actor, stack, blueprint, options, restores=restores, give_up=give_up, looks_ahead=False
+        )
         plan = preview(validation, action)
         require_confirmed(plan, confirmed)
         validation.occurrences += left_behind(plan, give_up)

@@ -3,19 +3,25 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 from orchweb.accounts.models import Membership
-from orchweb.cloud.protocol import CloudError, ObjectKind
+from orchweb.cloud.facts import Choices, QuotaSheet, RealCloud
+from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind
+from orchweb.engine.plan.quotas import Totals
+from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import HIDDEN_ID, ResourceState, StackState
 from orchweb.hot.values import reveal
 from orchweb.resources import cloud_init
+from orchweb.resources.cloud_types.late_names import OwnNames
 from orchweb.resources.cloud_types.refusals import hint_for
+from orchweb.resources.memo import Memo
 from orchweb.resources.nova import console
 from orchweb.resources.nova.server import Server
 from orchweb.resources.resource import Context
 from orchweb.stacks import reports
-from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.clouds import cloud_of, real_cloud_of
 from orchweb.stacks.models import Resource, Snapshot, Stack
 from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
 from orchweb.stacks.storage import rows
@@ -51,6 +57,52 @@ def examined_state(root: Stack) -> StackState:
 
         _ask_all(examine, doubtful)
     return state
+
+
+def look_ahead(root: Stack, validation: Validation) -> None:
+    """On a real cloud, add what its quotas and its names say of a plan."""
+    if validation.node and (cloud := real_cloud_of(root)):
+        _check_names(validation, cloud)
+        _check_quotas(validation, cloud)
+
+
+def _check_names(validation: Validation, cloud: RealCloud) -> None:
+    own, lists = OwnNames((*validation.root.walk(), *validation.walk_unopened())), Memo()
+    mentions = [(node, mention) for node in validation.changing() for mention in own.mentions(node.state)]
+    questions = list(dict.fromkeys(mention.question for _, mention in mentions))
+
+    def offered(choices: Choices) -> list[str] | None:
+        return lists.answer(choices, lambda: choices.read(cloud))
+
+    answers = _ask_all(lambda question: question.ask(cloud, offered), questions)
+    errors = dict(zip(questions, answers, strict=True))
+    for node, mention in mentions:
+        if error := errors[mention.question]:
+            problem = mention.problem(error)
+            is_sure = (
+                validation.is_certain(node) and not validation.unopened
+            )  # An unopened group may make it.
+            validation.foretell(problem if is_sure else problem.as_warning(), node.state)
+
+
+def _check_quotas(validation: Validation, cloud: RealCloud) -> None:
+    """A quota that the cloud will not tell stops nothing."""
+
+    @cache
+    def find(kind: ObjectKind, name: str) -> CloudObject:
+        with suppress(CloudError):
+            return cloud.get(kind, cloud.resolve(kind, name)) or {}
+        return {}
+
+    def read(sheet: QuotaSheet) -> dict[str, tuple[int, int | None]]:
+        with suppress(CloudError):
+            return sheet.read(cloud)
+        return {}
+
+    totals = Totals(validation, find)
+    sheets = list(dict.fromkeys(quota.sheet for quota in totals.quotas))
+    told = dict(zip(sheets, _ask_all(read, sheets), strict=True))
+    totals.judge({quota: found for quota in totals.quotas if (found := told[quota.sheet].get(quota.key))})
 
 
 def lost_copies(snapshot: Snapshot) -> list[str]:

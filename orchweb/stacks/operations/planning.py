@@ -32,7 +32,7 @@ from orchweb.stacks.models import LOCAL, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
 from orchweb.stacks.operations.giving_up import give_up_on
-from orchweb.stacks.operations.inquiry import examined_state, lost_copies
+from orchweb.stacks.operations.inquiry import examined_state, look_ahead, lost_copies
 from orchweb.stacks.operations.protection import require_unprotected
 from orchweb.stacks.storage.transitions import converging
 
@@ -60,10 +60,16 @@ class Options:
 
 
 def validate(
-    actor: Membership, blueprint: Blueprint, options: Options | None = None, *, plans_attributes: bool = True
+    actor: Membership,
+    blueprint: Blueprint,
+    options: Options | None = None,
+    *,
+    plans_attributes: bool = True,
+    looks_ahead: bool = False,
 ) -> Validation:
     """Check a blueprint, which needs no parameter values. Mistakes are in the result, not raised."""
-    return _validate(draft_stack(actor, options), blueprint, plans_attributes=plans_attributes)
+    stack = draft_stack(actor, options)
+    return _validate(stack, blueprint, plans_attributes=plans_attributes, looks_ahead=looks_ahead)
 
 
 def draft_stack(actor: Membership, options: Options | None) -> Stack:
@@ -83,7 +89,9 @@ def _validate(
     *,
     plans_attributes: bool = True,
     course: Course | None = None,
+    looks_ahead: bool,
 ) -> Validation:
+    """Only a plan that someone will read `looks_ahead`: its findings refuse nothing, and cost cloud calls."""
     blueprint = with_kept_secrets(blueprint, state.parameters if state else {}, settings.LIMITS)
     blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
     try:
@@ -100,6 +108,8 @@ def _validate(
         raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None
     if state is not None and stack.cloud != LOCAL:
         validation.occurrences += guest_diagnostics(validation, unreachable_url())
+    if looks_ahead:
+        look_ahead(stack, validation)
     return validation
 
 
@@ -127,19 +137,20 @@ def plan_create(
     actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
 ) -> Validation:
     """Refuse whatever `create` would. `engine.plan.planner` reads the changes off the result."""
-    return plan_draft(draft_stack(actor, options), name, blueprint, options)
+    return plan_draft(draft_stack(actor, options), name, blueprint, options, looks_ahead=True)
 
 
-def plan_draft(stack: Stack, name: str, blueprint: Blueprint, options: Options | None) -> Validation:
+def plan_draft(
+    stack: Stack, name: str, blueprint: Blueprint, options: Options | None, *, looks_ahead: bool = False
+) -> Validation:
     if not STACK_NAME.fullmatch(name):
         hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
         problem = codes.BAD_NAME("{name!r} cannot be the name of a stack.", name=name[:300], hint=hint)
         raise InvalidError(problem.message, [unlocated(problem, path="stack_name")])
     if Stack.objects.filter(project_id=stack.project_id, name=name).roots().live().exists():
         raise name_taken(name)
-    return _accepted(
-        _validate(stack, blueprint, StackState(name=name, project_id=stack.project_id)), stack, options
-    )
+    state = StackState(name=name, project_id=stack.project_id)
+    return _accepted(_validate(stack, blueprint, state, looks_ahead=looks_ahead), stack, options)
 
 
 def require_updatable(stack: Stack) -> None:
@@ -161,6 +172,7 @@ def plan_update(
     *,
     restores: Snapshot | None = None,
     give_up: Sequence[str] = (),
+    looks_ahead: bool = True,
 ) -> Validation:
     """Refuse whatever `update` would. `engine.plan.planner` reads the changes off the result."""
     require_updatable(stack)
@@ -179,7 +191,9 @@ def plan_update(
     contents = restores.contents(lost_copies(restores)) if restores else None
     course = Course(whole, snapshot=contents)
     holdings = obstacles.Holdings(state.walk())
-    validation = _accepted(_validate(stack, blueprint, state, course=course), stack, options)
+    validation = _accepted(
+        _validate(stack, blueprint, state, course=course, looks_ahead=looks_ahead), stack, options
+    )
     obstacles.foresee(validation, holdings, cache(partial(cloud_of, stack)))
     if stack.protected:
         require_unprotected(stack, preview(validation))

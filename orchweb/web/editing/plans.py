@@ -1,6 +1,7 @@
 """What an operation would do to a stack's resources, ready to be shown."""
 
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
 from orchweb.engine.plan.planner import JUST_MADE, LEFT_OVER, WITH_ITS_USER
 from orchweb.graph.planned import ACTION_STYLES
 from orchweb.graph.styles import NodeStyle
+from orchweb.hot.address import folded, in_ranges
 from orchweb.hot.values import Value
 from orchweb.web.display.values import format_value
 from orchweb.web.editing.differences import Hunk, hunks
@@ -67,6 +69,16 @@ def _gravest_first(row: LossRow) -> tuple[bool, bool, str]:
 @dataclass(frozen=True)
 class PlanRow:
     change: PlannedChange
+    others: Sequence[PlannedChange] = ()
+    """The members of its group that have a like change."""
+
+    @property
+    def members(self) -> list[str]:
+        return in_ranges(change.member or "" for change in (self.change, *self.others))
+
+    @property
+    def varies(self) -> bool:
+        return any(other.properties != self.change.properties for other in self.others)
 
     @property
     def style(self) -> NodeStyle:
@@ -97,11 +109,18 @@ def _most_telling_first(change: PlannedChange) -> tuple[bool, int]:
     return change.nests and not change.properties, list(ACTION_STYLES).index(change.action)
 
 
+def _likeness(change: PlannedChange) -> Hashable | None:
+    marks = change.because, change.certain, change.contents_known, change.runs_script
+    names = tuple(changed.name for changed in change.properties)
+    return (change.family, change.action, change.type, marks, names) if change.family else None
+
+
 class ShownPlan:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.changes, self.digest, self.failures = plan, plan.changes, plan.digest, plan.failures
         changed = (change for change in plan.changes if change.action is not ChangeAction.KEEP)
         self._changed = sorted(changed, key=_most_telling_first)
+        self._folds = folded(self._changed, _likeness)
 
     @property
     def tally(self) -> list[tuple[NodeStyle, str]]:
@@ -114,11 +133,11 @@ class ShownPlan:
 
     @property
     def rows(self) -> list[PlanRow]:
-        return [PlanRow(change) for change in self._changed[:MAX_ROWS]]
+        return [PlanRow(change, others) for change, *others in self._folds[:MAX_ROWS]]
 
     @property
     def unlisted(self) -> int:
-        return len(self._changed[MAX_ROWS:])
+        return sum(map(len, self._folds[MAX_ROWS:]))
 
     @cached_property
     def losses(self) -> Losses:

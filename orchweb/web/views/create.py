@@ -98,13 +98,15 @@ def _planned(request: HttpRequest, actor: Membership, form: StackForm) -> Contex
     if form.blueprint is None or form.parameter_form is None:
         return {}
     try:
-        validation = operations.validate(actor, form.blueprint, _options(form))
+        validation = operations.validate(actor, form.blueprint, _options(form), looks_ahead=True)
     except operations.RefusedError as refusal:
         return {"checked": True, "refusal": str(refusal)}
     given, fields = form.blueprint.parameters, form.parameter_form.fields
     return {
         "checked": True,
         "awaited": [field.label for name, field in fields.items() if field.required and name not in given],
+        "failures": validation.failures,
+        "quotas": validation.quotas,
         "resources": sum(1 for _ in validation.root.walk()),
         **_explained(form, validation.diagnostics),
         **draw_planned(request, planned.of_validation(validation, "stack")),

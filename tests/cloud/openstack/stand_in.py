@@ -41,6 +41,8 @@ class StandIn(ThreadingHTTPServer):
         self.password, self.project, self.console = PASSWORD, "tenant-1", ""
         self.tokens, self.faults, self.seen = set(), [], []
         self.things = defaultdict(dict)
+        self.documents = {}
+        """Bodies that are no objects, by the service and the path below its version."""
         self.lock = threading.Lock()
         self.build_seconds = self.answer_seconds = 0
         """How long a new object is BUILD, and how long its create takes to answer."""
@@ -74,6 +76,8 @@ class StandIn(ThreadingHTTPServer):
             return 200, {"versions": [version | {"min_version": oldest, "version": newest}]}, {}
         if token not in self.tokens:
             return 401, {"error": {"message": "The token has expired."}}, {}
+        if document := self.documents.get((service, "/".join(rest[1:]))):
+            return 200, document, {}
         plural, *below = rest[1:]
         things, singular = self.things[plural], plural[:-1]
         if method == "GET" and below in ([], ["detail"]):

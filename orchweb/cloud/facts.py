@@ -1,0 +1,63 @@
+"""What a real cloud tells of a project apart from its objects: its quotas, and lists of choices."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from orchweb.cloud.protocol import Cloud, CloudObject, ObjectKind, Service
+
+
+class RealCloud(Cloud, Protocol):
+    def read(self, service: Service, path: str) -> CloudObject:
+        """The whole body at a path, which may hold `{project}`."""
+
+
+@dataclass(frozen=True)
+class QuotaSheet:
+    """Where a service lists each of its quotas with a limit and the amount in use."""
+
+    service: Service
+    path: str
+    wrapper: str
+
+    def read(self, cloud: RealCloud) -> dict[str, tuple[int, int | None]]:
+        """By key: the amount in use, and the limit if there is one."""
+        return {
+            key: (
+                entry.get("in_use", entry.get("used", 0)) + entry.get("reserved", 0),
+                None if entry["limit"] < 0 else entry["limit"],
+            )
+            for key, entry in cloud.read(self.service, self.path).get(self.wrapper, {}).items()
+            if isinstance(entry, dict) and isinstance(entry.get("limit"), int)
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Quota:
+    sheet: QuotaSheet
+    key: str
+    name: str
+    """What is counted, as it reads after a number."""
+
+
+Demand = Mapping[Quota, int | None]
+"""What one resource takes of each quota. None is an amount that is not known."""
+Finder = Callable[[ObjectKind, str], CloudObject]
+"""Gives the object that has a name or an id, or an empty dictionary."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Names that a service offers and that are no objects, such as its availability zones."""
+
+    service: Service
+    path: str
+    wrapper: str
+    noun: str
+    name_field: str = "name"
+    is_binding: bool = True
+    """False if some clouds take another name, and use their default in its place."""
+
+    def read(self, cloud: RealCloud) -> list[str] | None:
+        listed = cloud.read(self.service, self.path).get(self.wrapper)
+        return sorted({entry[self.name_field] for entry in listed}) if isinstance(listed, list) else None
