@@ -4,8 +4,9 @@ from pathlib import Path
 import orchweb
 
 NEWER = re.compile(
-    r"ON CONFLICT DO UPDATE|\bRETURNING\b|DROP COLUMN|\bMATERIALIZED\b|\) STRICT\b|->>|IS (?:NOT )?DISTINCT FROM"
-    r"|(?:RIGHT|FULL)(?: OUTER)? JOIN|\b(?:unixepoch|jsonb\w*|json_pretty|concat_ws|string_agg|octet_length)\("
+    r"ON CONFLICT DO UPDATE|\bRETURNING\b|DROP COLUMN|\bMATERIALIZED\b|\) STRICT\b|->>"
+    r"|IS (?:NOT )?DISTINCT FROM|(?:RIGHT|FULL)(?: OUTER)? JOIN"
+    r"|\b(?:unixepoch|jsonb\w*|json_pretty|concat_ws|string_agg|octet_length)\("
 )
 
 
