@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Commands start several times faster from bytecode, which Python may have been told not to write.
 COMPILE := $(BIN)/python -m compileall -q orchweb
 
-.PHONY: run test lint format constraints differential judge fuzz soak limits bench
+.PHONY: run test lint format constraints differential judge fuzz soak limits bench heat-schemas
 
 run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options on
 	$(COMPILE)
@@ -44,6 +44,10 @@ limits: .venv/dev.stamp  ## Go past each limit under a memory cap, and time the 
 bench: .venv/dev.stamp  ## Time orchweb, beside the real Heat at $HEAT_URL if that is set
 	$(COMPILE)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+heat-schemas:  ## Read the schemas of Heat's types again, from the virtual environment at $HEAT_VENV
+	$(or $(HEAT_VENV),$(error Set HEAT_VENV to a virtual environment that has Heat))/bin/python -I \
+		tests/system/heat/read_schemas.py orchweb/resources/stand_ins/schemas
 
 constraints:  ## Pin the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/constraints

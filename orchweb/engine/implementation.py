@@ -1,4 +1,4 @@
-"""Finds what implements a resource: a built-in type, or a template."""
+"""Finds what implements a resource: a built-in type, a stand-in, or a template."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,7 +14,16 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template.reader import ResourceDefinition
 from orchweb.hot.values import MASK
 from orchweb.resources.base import ResourceType
-from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, all_types, find_type, heat_types
+from orchweb.resources.catalogue import TEMPLATE, UNCHECKED, find_type, type_names
+
+_SUCCESSORS = {
+    "OS::Aodh::CombinationAlarm": "OS::Aodh::CompositeAlarm",
+    "OS::Designate::Domain": "OS::Designate::Zone",
+    "OS::Designate::Record": "OS::Designate::RecordSet",
+    "OS::Glance::Image": "OS::Glance::WebImage",
+    "OS::Magnum::Bay": "OS::Magnum::Cluster",
+}
+"""For the types that Heat has retired. Each of Neutron's has its namesake in Octavia."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,12 @@ class Implementation:
 
 
 def implement(
-    definition: ResourceDefinition, environment: Environment, bundle: Bundle, *, deploying: bool
+    definition: ResourceDefinition,
+    environment: Environment,
+    bundle: Bundle,
+    *,
+    deploying: bool,
+    rehearsing: bool,
 ) -> Implementation:
     if definition.type is None:
         return Implementation()
@@ -55,13 +69,20 @@ def implement(
             file = bundle.find(resolution.name, source.file)
             template, facade = bundle.template(file), _facade(definition.type, file, environment, bundle)
             mismatches = check_facade(template, facade, environment.defaults) if facade else ()
+            if facade and facade.stands_in:  # Such a template is the only way to deploy the type here.
+                mismatches = map(Problem.as_warning, mismatches)
             return Implementation(TEMPLATE, file, entry, list(mismatches))
-        if resource_type := find_type(resolution.name):
+        resource_type = find_type(resolution.name) or UNCHECKED
+        if not resource_type.stands_in:
             return Implementation(resource_type)
-        raise ProblemError(_not_run(resolution.name, deploying))
+        problems = _not_built(resource_type, deploying, rehearsing)
+        if not rehearsing and (deploying or resource_type.ignores_properties):
+            # Either the type is refused already, or it is retired, and an older Heat may still build it.
+            resource_type = UNCHECKED
     except ProblemError as error:
-        problems = map(_without_type, error.problems) if definition.type_is_secret else error.problems
-        return Implementation(problems=[problem.under(source) for problem in problems])
+        resource_type, problems = UNCHECKED, list(error.problems)
+    shown = map(_without_type, problems) if definition.type_is_secret else problems
+    return Implementation(resource_type, problems=[problem.under(source) for problem in shown])
 
 
 def _without_type(problem: Problem) -> Problem:
@@ -83,7 +104,7 @@ def _facade(type_name: str, file: str, environment: Environment, bundle: Bundle)
 
 
 def is_built_in(name: str) -> bool:
-    return name in heat_types() or find_type(name) is not None
+    return find_type(name) is not None
 
 
 def _unknown(resolution: Resolution, environment: Environment) -> Problem:
@@ -95,7 +116,7 @@ def _unknown(resolution: Resolution, environment: Environment) -> Problem:
     elif "resource_registry" in (*environment.defaults, *environment.parameters):
         hint = "An environment has its resource_registry indented, so that it is taken as a parameter."
     elif name in registry.names or not wildcards:
-        near = nearest(name, {*all_types(), *heat_types(), *registry.names} - {name}, cutoff=0.8)
+        near = nearest(name, {*type_names(), *registry.names} - {name}, cutoff=0.8)
         hint = f"Did you mean {near}?" if near else "Map it under resource_registry in an environment."
     else:
         hint = f"The registry has {wildcards[0]}, but a wildcard cannot point at a template."
@@ -108,12 +129,26 @@ def _unknown(resolution: Resolution, environment: Environment) -> Problem:
     )
 
 
-def _not_run(name: str, deploying: bool) -> Problem:
-    if not deploying:
-        return codes.UNCHECKED_TYPE(
-            "orchweb does not run {name}, so its properties went unchecked.", name=name
+def _not_built(stand_in: ResourceType, deploying: bool, rehearsing: bool) -> list[Problem]:
+    name, is_retired = stand_in.name, stand_in.ignores_properties
+    if deploying and not rehearsing:
+        hint = (
+            "A rehearsal can run it as a stand-in. To deploy, map it under resource_registry to a template, "
+            f'or stub it out with "{name}": OS::Heat::None'
         )
-    hint = f'Map it under resource_registry to a template, or stub it out with "{name}": OS::Heat::None'
-    return codes.UNSUPPORTED_TYPE(
-        "Heat has the type {name}, but orchweb cannot deploy it.", name=name, hint=hint
-    )
+        message = "Heat has the type {name}, but orchweb cannot deploy it."
+        return [codes.UNSUPPORTED_TYPE(message, name=name, hint=(is_retired and _successor(name)) or hint)]
+    if is_retired:
+        message = "Heat has retired {name}. It accepts the type, builds nothing, and gives null attributes."
+        return [codes.RETIRED_TYPE(message, name=name, hint=_successor(name))]
+    if deploying:
+        message = "orchweb does not build {name}. This is a stand-in, with a made-up id and attributes."
+        return [codes.ASSUMED(message, name=name)]
+    message = "orchweb checks {name} by Heat's schema, and can rehearse it, but cannot deploy it."
+    return [codes.UNCHECKED_TYPE(message, name=name)]
+
+
+def _successor(retired: str) -> str | None:
+    is_neutrons = retired.startswith("OS::Neutron::")
+    successor = f"OS::Octavia::{retired.rpartition('::')[2]}" if is_neutrons else _SUCCESSORS.get(retired)
+    return successor and f"Use {successor} instead."

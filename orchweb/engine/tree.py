@@ -39,6 +39,8 @@ class Tree:
     secrets: Secrets = field(default_factory=Secrets)
     deploying: bool = True
     """Whether types that orchweb cannot run, and parameters with no value, are errors."""
+    rehearsing: bool = False
+    """Whether stand-ins may run."""
     plans_attributes: bool = True
     """Whether validation may use the attributes that are plain before creation."""
     course: Course = field(default_factory=Course)
@@ -107,7 +109,15 @@ class ResourceNode:
     @property
     def context(self) -> PlanContext:
         tree, source = self.stack.tree, self.definition.source
-        return PlanContext(source, tree.bundle, tree.find, tree.deploying, tree.secrets, tree.course.undoing)
+        return PlanContext(
+            source,
+            tree.bundle,
+            tree.find,
+            tree.deploying,
+            tree.secrets,
+            tree.course.undoing,
+            rehearsing=tree.rehearsing,
+        )
 
     def new_state(self) -> ResourceState:
         definition = self.definition
@@ -171,7 +181,9 @@ class StackNode:
     def add(self, definition: ResourceDefinition, *, certain: bool = True) -> ResourceNode:
         """Give a resource a node and a state, whatever its condition says."""
         tree, name = self.tree, definition.name
-        implementation = implement(definition, self.environment, tree.bundle, deploying=tree.deploying)
+        implementation = implement(
+            definition, self.environment, tree.bundle, deploying=tree.deploying, rehearsing=tree.rehearsing
+        )
         node = self.nodes[name] = ResourceNode(self, definition, implementation, certain, len(self.nodes))
         if name not in self.state.members:
             self.state.members[name] = node.new_state()

@@ -77,8 +77,9 @@ INDEX_NOT_REPLACED = _warning(
 UNKNOWN_TYPE = _declare("unknown-type", "A resource's type is neither built in, registered nor a template.")
 UNSUPPORTED_TYPE = _declare("unsupported-type", "Heat has this resource type, and orchweb cannot deploy it.")
 UNCHECKED_TYPE = _declare(
-    "unchecked-type", "The properties of a type that orchweb does not run went unchecked.", Severity.NOTE
+    "unchecked-type", "A type that orchweb cannot deploy was checked by its schema alone.", Severity.NOTE
 )
+RETIRED_TYPE = _warning("retired-type", "Heat still accepts this type, and builds nothing for it.")
 FACADE_MISMATCH = _declare(
     "facade-mismatch", "A template stands in for a built-in type that it does not fit."
 )

@@ -368,7 +368,7 @@ unknown-type:
       +  token: {type: OS::Heat::RandomString}
 
 unsupported-type:
-  fix: Map the type to a template of your own, or stub it out.
+  fix: Map the type to a template of your own, or stub it out. A rehearsal needs neither.
   deploying: true
   files:
     main.yaml: |2
@@ -380,7 +380,8 @@ unsupported-type:
 
 unchecked-type:
   fix: >-
-    None is needed to deploy with Heat. To deploy with orchweb, map the type to a template or stub it out.
+    None is needed to rehearse, or to deploy with Heat. To deploy with orchweb, map the type to a template
+    or stub it out.
   files:
     main.yaml: |2
        resources:
@@ -388,6 +389,16 @@ unchecked-type:
     env.yaml: |2
       +resource_registry:
       +  OS::Zaqar::Queue: OS::Heat::None
+
+retired-type:
+  fix: Use the type that took its place. Only a cloud with an older Heat builds the old one.
+  files:
+    main.yaml: |2
+       resources:
+         balancer:
+      -    type: OS::Neutron::LBaaS::LoadBalancer
+      +    type: OS::Octavia::LoadBalancer
+           properties: {vip_subnet: private-subnet}
 
 facade-mismatch:
   fix: >-

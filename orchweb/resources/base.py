@@ -57,6 +57,8 @@ class ResourceType:
     """None if any properties are accepted."""
     ignores_properties: ClassVar[bool] = False
     """The properties are never read, so a mistake in them is only a warning, and a change is no update."""
+    stands_in: ClassVar[bool] = False
+    """The type is Heat's and orchweb does not build it, so only a rehearsal may run it."""
     update_policy: ClassVar[Schema] = {}
     attributes: ClassVar[Mapping[str, str]] = {}
     """The description of each attribute."""

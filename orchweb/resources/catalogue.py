@@ -1,9 +1,7 @@
-"""Finds resource types and kinds of object by name: the built-in ones, and those of installed packages."""
+"""Finds resource types and kinds of object by name: the built-in ones, those of packages, and stand-ins."""
 
 from collections.abc import Iterator
-from functools import cache
 from importlib import import_module
-from importlib.resources import files
 from pkgutil import walk_packages
 from typing import NoReturn
 
@@ -12,6 +10,8 @@ from orchweb.cloud.protocol import CloudError, ObjectKind
 from orchweb.resources import plugins
 from orchweb.resources.base import ResourceType
 from orchweb.resources.nesting.template import NestedTemplate
+from orchweb.resources.stand_ins.acting import stand_in
+from orchweb.resources.stand_ins.facts import heat_type_names
 from orchweb.resources.unchecked import Unchecked
 
 
@@ -36,7 +36,7 @@ _BY_ANY_NAME = {
 
 
 def all_types() -> dict[str, ResourceType]:
-    """The types that can be used, under their present names."""
+    """The types that can be deployed, under their present names."""
     return {
         name: resource_type
         for name, resource_type in plugins.installed().items()
@@ -44,14 +44,24 @@ def all_types() -> dict[str, ResourceType]:
     } | BUILT_IN
 
 
+def stand_ins() -> dict[str, ResourceType]:
+    """Heat's other types. This reads all of their schemas."""
+    found = (find_type(name) for name in heat_type_names())
+    return {other.name: other for other in found if other and other.stands_in}
+
+
+def type_names() -> set[str]:
+    return {*all_types(), *heat_type_names()}
+
+
 def find_type(name: str) -> ResourceType | None:
-    return _BY_ANY_NAME.get(name) or plugins.installed().get(name)
+    return _BY_ANY_NAME.get(name) or plugins.installed().get(name) or stand_in(name)
 
 
 def stored_type(name: str) -> ResourceType:
-    """The type of a stored resource. If its package is gone, a stand-in that refuses to act on it."""
+    """The type of a stored resource. If its package is gone, one that refuses to act on it."""
     resource_type = {TEMPLATE.name: TEMPLATE, UNCHECKED.name: UNCHECKED}.get(name) or find_type(name)
-    return resource_type or plugins.unavailable(name, "the package that provided it is no longer installed")
+    return resource_type or plugins.unavailable(name, plugins.GONE)
 
 
 def object_kinds() -> list[ObjectKind]:
@@ -71,10 +81,3 @@ class _MissingKind(ObjectKind):
         if attribute.startswith("_"):
             raise AttributeError(attribute)
         raise CloudError(f"The package that declared the kind of object {self} is no longer installed.")
-
-
-@cache
-def heat_types() -> dict[str, str]:
-    """Every type that Heat has, with its support status there."""
-    lines = files(__package__).joinpath("heat_types.txt").read_text().splitlines()
-    return dict(line.split() for line in lines if not line.startswith("#"))

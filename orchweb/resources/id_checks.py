@@ -9,6 +9,7 @@ from orchweb.hot.values import Value
 from orchweb.resources.base import ResourceType
 from orchweb.resources.nesting.template import NestedTemplate
 from orchweb.resources.resource import PlanContext, Resource
+from orchweb.resources.stand_ins.acting import StandIn
 from orchweb.resources.unchecked import Unchecked
 
 _MAY_BE_ID = re.compile(r"[0-9a-fA-F]{8}|https?://|arn:")
@@ -22,7 +23,7 @@ def check_reference(
     about: dict[str, Value] = {"name": name, "example": example or expected.name}
     if found := context.find(value):
         actual = found.resource_type
-        if isinstance(actual, expected | NestedTemplate | Unchecked) or actual.ignores_properties:
+        if isinstance(actual, expected | NestedTemplate | StandIn | Unchecked) or actual.ignores_properties:
             return
         message = "The property {name} needs the id of an {example}, but {other} is an {type}."
         about |= {"other": found.name, "type": actual.name}

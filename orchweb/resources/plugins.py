@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "orchweb.resource_types"
+GONE = "the package that provided it is no longer installed"
 _SEE_LOG = "The log has the traceback."
 _GUARDED = (
     *("plan", "forces_replacement", "attribute", "attribute_names", "child", "sample", "read_export"),

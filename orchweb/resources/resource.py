@@ -197,6 +197,7 @@ class PlanContext:
     """The operation is a rollback."""
     earlier: Mapping[str, Value] | None = None
     """In a rollback or a restore: the resource's `data` to go back to, as far as that was kept."""
+    rehearsing: bool = False
 
 
 class Holders(Protocol):

@@ -8,6 +8,7 @@ from orchweb.database import snapshot
 from orchweb.database.sql_text import IdText
 from orchweb.graph.model import Graph, GraphEdge, Node, output_node
 from orchweb.graph.styles import NodeStyle
+from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import reports
 from orchweb.stacks.models import Edge, Output, Resource, Stack
@@ -30,11 +31,15 @@ def graph_of(stack: Stack) -> Graph:
     return graph
 
 
+def _is_the_clouds(resource_type: ResourceType) -> bool:
+    return resource_type.calls_cloud or resource_type.stands_in
+
+
 def _add_resources(stack: Stack, root: Node) -> dict[str, Node]:
     """Return the node that holds each stack's resources, by the stack's id."""
     mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
     is_local = stack.root.cloud == "local" and not stack.root.origin
-    is_simulated = cache(lambda type_name: is_local and stored_type(type_name).calls_cloud)
+    is_simulated = cache(lambda type_name: is_local and _is_the_clouds(stored_type(type_name)))
     style_of = cache(NodeStyle.of)
     nodes, members = {}, defaultdict(list)
     rows = Resource.objects.filter(root_id=stack.root_id).values_list(IdText("id"), IdText("stack"), *_FIELDS)

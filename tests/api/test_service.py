@@ -37,6 +37,20 @@ def test_types_are_listed_and_described(api):
         assert "Resources" in api.get(f"/resource_types/{name}/template")
 
 
+def test_a_type_that_can_only_be_rehearsed_is_described_and_listed_as_unsupported(api):
+    assert "OS::Zaqar::Queue" not in api.get("/resource_types")["resource_types"]
+    listed = api.get("/resource_types", support_status="UNSUPPORTED")["resource_types"]
+    assert "OS::Zaqar::Queue" in listed
+    for name in listed:
+        assert api.get(f"/resource_types/{name}")["support_status"]["status"] == "UNSUPPORTED"
+    volume = api.get("/resource_types/AWS::EC2::Volume")
+    assert volume["properties"]["Size"]["immutable"] is True
+    assert "cannot deploy" in volume["support_status"]["message"]
+    template = api.get("/resource_types/OS::Zaqar::Queue/template", template_type="hot")
+    assert template["parameters"].keys() == {"name", "metadata"}
+    api.refused("GET", "/resource_types/OS::Senlin::Node", expect=404)
+
+
 def test_the_template_that_wraps_a_type_deploys(api):
     template = api.get("/resource_types/OS::Heat::TestResource/template", template_type="hot")
     given = {name: "" for name, parameter in template["parameters"].items() if "default" not in parameter}

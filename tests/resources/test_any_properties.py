@@ -11,7 +11,7 @@ from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import validate
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.values import masked
-from orchweb.resources.catalogue import BUILT_IN
+from orchweb.resources.catalogue import BUILT_IN, stand_ins
 from tests.support import blueprint, hot, resource
 
 PIN = "p1n"
@@ -107,7 +107,11 @@ def as_if_built(stack):
     return stack
 
 
-@pytest.mark.parametrize("kind", BUILT_IN.values(), ids=BUILT_IN)
+SOME_STAND_INS = ("AWS::EC2::Volume", "OS::Mistral::Workflow", "OS::Neutron::Segment")
+TYPES = BUILT_IN | {name: stand_ins()[name] for name in SOME_STAND_INS}
+
+
+@pytest.mark.parametrize("kind", TYPES.values(), ids=TYPES)
 @settings(
     max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

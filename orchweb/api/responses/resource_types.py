@@ -8,7 +8,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
 from orchweb.hot.versions import NEWTON
 from orchweb.resources.base import ResourceType
-from orchweb.resources.catalogue import heat_types
+from orchweb.resources.stand_ins.facts import HeatField, facts_of
 
 _PARAMETER_TYPES = {"integer": "number", "list": "comma_delimited_list", "map": "json", "any": "json"}
 
@@ -22,7 +22,9 @@ def description_of(resource_type: ResourceType) -> str:
 
 
 def support_status(resource_type: ResourceType) -> str:
-    return heat_types().get(resource_type.name, "supported").upper()
+    """Heat's, except that a type which orchweb cannot deploy is unsupported."""
+    status = str((facts_of(resource_type.name) or {}).get("status", "supported")).upper()
+    return "UNSUPPORTED" if resource_type.stands_in and status != "HIDDEN" else status
 
 
 def schema_of(resource_type: ResourceType) -> dict[str, Value]:
@@ -30,8 +32,12 @@ def schema_of(resource_type: ResourceType) -> dict[str, Value]:
         "resource_type": resource_type.name,
         "properties": {name: _schema(prop) for name, prop in (resource_type.properties or {}).items()},
         "attributes": {name: {"description": text} for name, text in _attributes(resource_type).items()},
-        "support_status": {"status": support_status(resource_type)}
-        | dict.fromkeys(("message", "version", "previous_status")),
+        "support_status": {
+            "status": support_status(resource_type),
+            "message": description_of(resource_type) if resource_type.stands_in else None,
+            "version": None,
+            "previous_status": None,
+        },
     }
 
 
@@ -39,7 +45,7 @@ def _schema(prop: Property) -> dict[str, Value]:
     inner = {"*": prop.items} if prop.items else prop.keys or {}
     shown = {"type": prop.type, "required": prop.required, "update_allowed": prop.updatable}
     nested = {"schema": {key: _schema(item) for key, item in inner.items()}} if inner else {}
-    return shown | {"immutable": False} | _declaration(prop) | nested
+    return shown | {"immutable": isinstance(prop, HeatField) and prop.immutable} | _declaration(prop) | nested
 
 
 def _declaration(prop: Property) -> dict[str, Value]:

@@ -16,7 +16,7 @@ from orchweb.hot.evaluation.expressions import Function
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.hot.versions import ALIASES, SPELLINGS, VERSIONS
 from orchweb.resources.base import ResourceType
-from orchweb.resources.catalogue import all_types, find_type
+from orchweb.resources.catalogue import all_types, find_type, stand_ins
 
 _PREFIX = "heat_template_version."
 _HEATS_SUMMARIES = {"get_file": wording.GET_FILE_SUMMARY}
@@ -25,13 +25,14 @@ _HEATS_SUMMARIES = {"get_file": wording.GET_FILE_SUMMARY}
 class CatalogueViewSet(ProjectScoped):
     @documented(query=TypesQuery)
     def types(self, request: Request, **url: str) -> Response:
-        """List the resource types that this server can deploy."""
+        """List the types that this server can deploy. UNSUPPORTED adds those that it can only rehearse."""
         query = self.query(TypesQuery)
         if query.get("version"):
             raise ValidationError({"version": ["Types here have no version to filter by."]})
+        rehearsed = stand_ins() if query.get("support_status") == "UNSUPPORTED" else {}
         matching = [
             resource_type
-            for name, resource_type in sorted(all_types().items())
+            for name, resource_type in sorted((all_types() | rehearsed).items())
             if _matches(query.get("name", ""), name)
             and query.get("support_status") in (None, resource_types.support_status(resource_type))
         ]
@@ -85,7 +86,8 @@ class CatalogueViewSet(ProjectScoped):
 
 
 def _type_named(name: str) -> ResourceType:
-    if (resource_type := find_type(name)) is None:
+    resource_type = find_type(name)
+    if resource_type is None or (resource_type.stands_in and resource_type.ignores_properties):
         raise not_found("Resource Type", name)
     return resource_type
 

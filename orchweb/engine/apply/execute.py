@@ -44,6 +44,7 @@ def execute(
     tree = Tree(
         blueprint, bundle, Checking(services.limits), secrets, course=operation.course, trace=related_places
     )
+    tree.rehearsing = services.assume is not None
     tree.index(root.walk())
     run = OperationRun(operation, root, tree, services)
     try:

@@ -89,13 +89,14 @@ def validate(
     limits: Limits | None = None,
     *,
     deploying: bool = False,
+    rehearsing: bool = False,
     plans_attributes: bool = True,
     existing: StackState | None = None,
     look_up: Callable[[str, str], Problem | None] | None = None,
     bundle: Bundle | None = None,
     course: Course | None = None,
 ) -> Validation:
-    """Find every independent mistake. See `Tree` for `deploying` and `plans_attributes`.
+    """Find every independent mistake. See `Tree` for the flags.
 
     For an update, `existing` is the stack's state, which this uses up. `look_up` asks a cloud about
     names. `bundle` saves parsing the blueprint's files again.
@@ -103,7 +104,7 @@ def validate(
     bundle = bundle or blueprint.bundle(limits or Limits())
     checking = Checking(bundle.limits, look_up)
     tree = Tree(blueprint, bundle, checking, deploying=deploying, plans_attributes=plans_attributes)
-    tree.course, tree.trace = course or tree.course, related_places
+    tree.course, tree.trace, tree.rehearsing = course or tree.course, related_places, rehearsing
     result = Validation(existing or StackState(name="stack", project_id="", planned=True), tree.secrets)
     tree.index(result.root.walk())
     for resource in result.root.walk():

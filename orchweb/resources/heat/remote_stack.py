@@ -52,7 +52,12 @@ class RemoteStack(NestingType):
         cloud = resource.properties["context"]
         for name, allowed in (("region_name", REGION), ("credential_secret_id", None)):
             value = cloud[name] if isinstance(cloud, dict) else None
-            if is_known(value) and reveal(value) not in (None, "", allowed):
+            if not is_known(value) or reveal(value) in (None, "", allowed):
+                continue
+            if context.rehearsing:
+                message = "The stack is rehearsed on its parent's cloud, whatever {name} says."
+                yield codes.ASSUMED(message, name=name, at=("properties", "context", name))
+            else:
                 problem = codes.UNSUPPORTED_FEATURE(
                     "orchweb makes stacks on their parent's cloud only, so it cannot honour {name} {value}.",
                     name=name,

@@ -16,6 +16,7 @@ from orchweb.resources.heat.autoscaling_group import (
 )
 from orchweb.resources.id_checks import check_reference
 from orchweb.resources.resource import Context, PlanContext, Resource
+from orchweb.resources.stand_ins.acting import StandIn
 
 CHANGE, EXACT, PERCENT = "change_in_capacity", "exact_capacity", "percent_change_in_capacity"
 
@@ -72,6 +73,8 @@ class ScalingPolicy(ResourceType):
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         group = context.find(resource.properties["auto_scaling_group_id"])
+        if group and isinstance(group.resource_type, StandIn):
+            return f"no action, as {group.name} is a stand-in"
         if group is None or not isinstance(group.resource_type, AutoScalingGroup) or group.child is None:
             value = resource.properties["auto_scaling_group_id"]
             raise ProblemError(codes.UNKNOWN_OBJECT("There is no autoscaling group {value}.", value=value))

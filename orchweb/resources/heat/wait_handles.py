@@ -105,16 +105,8 @@ class WaitConditionHandle(Handle):
         return defaults | _checked(payload or {}, list(defaults))
 
 
-class UpdateWaitConditionHandle(Handle):
-    """A handle that every update replaces, so that its wait condition waits anew.
-
-    `get_resource` gives its secret URL. A signal is a JSON map of `Status`, `Reason`, `Data` and `UniqueId`.
-    """
-
-    name = "OS::Heat::UpdateWaitConditionHandle"
-
-    def is_always_replaced(self, properties: Mapping[str, Value]) -> bool:
-        return True
+class UrlHandle(Handle):
+    """A handle of CloudFormation's kind, which is known by its URL."""
 
     def create(self, resource: Resource, context: Context) -> Step:
         resource.data["url"] = context.signal_url(resource)
@@ -130,6 +122,18 @@ class UpdateWaitConditionHandle(Handle):
             raise _refusal("The signal lacks {missing}.", missing=missing)
         signal = _lower(payload)
         return {"id": signal.pop("uniqueid"), **signal}
+
+
+class UpdateWaitConditionHandle(UrlHandle):
+    """A handle that every update replaces, so that its wait condition waits anew.
+
+    `get_resource` gives its secret URL. A signal is a JSON map of `Status`, `Reason`, `Data` and `UniqueId`.
+    """
+
+    name = "OS::Heat::UpdateWaitConditionHandle"
+
+    def is_always_replaced(self, properties: Mapping[str, Value]) -> bool:
+        return True
 
 
 def find_handle(reference: Value, find: Find) -> Resource | None:

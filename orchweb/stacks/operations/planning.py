@@ -99,6 +99,7 @@ def _validate(
             with_remote_files(blueprint, settings.LIMITS),
             settings.LIMITS,
             deploying=state is not None,
+            rehearsing=stack.rehearse,
             plans_attributes=plans_attributes,
             existing=state,
             course=course,

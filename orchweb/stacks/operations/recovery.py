@@ -43,7 +43,14 @@ def plan_rollback(actor: Membership, stack: Stack) -> Plan:
     if goal := transitions.goal_of_rollback(converging(stack), undone.pk):
         course = Course(undone.baseline, undoing=True)
         state, blueprint = examined_state(stack), Revision.objects.get(pk=goal.blueprint_id).load()
-        validation = validate(blueprint, settings.LIMITS, deploying=True, existing=state, course=course)
+        validation = validate(
+            blueprint,
+            settings.LIMITS,
+            deploying=True,
+            rehearsing=stack.rehearse,
+            existing=state,
+            course=course,
+        )
         plan = preview(validation, Action.ROLLBACK, undone.pk)
     else:
         plan = preview_deletion(rows.load_state(stack.pk), Action.ROLLBACK, undone.pk)

@@ -15,7 +15,18 @@ FOLDER = Path(__file__).with_name("cases")
 ACTIONS = ("suspend", "resume", "check")
 REF = "(ref)"
 """Stands among the attributes for what `get_resource` gives."""
-_CASE_KEYS = {"resources", "then", "bad", "bad_updates", "outputs", "files", "admin", "sample", "alone", "minutes"}
+_CASE_KEYS = {
+    "resources",
+    "then",
+    "bad",
+    "bad_updates",
+    "outputs",
+    "files",
+    "admin",
+    "sample",
+    "alone",
+    "minutes",
+}
 _REFERENCE = re.compile(r"\$([a-z]\w*)((?:\.[\w:-]+)*)")
 _WORDS = {"$null": None, "$project": {"get_param": "OS::project_id"}}
 _TYPE_NAME = re.compile(r"(?:OS|AWS)(?:::\w+)+")
@@ -105,7 +116,10 @@ def explanations_in(service, document):
 def _trials_of(name, case):
     first = resources = case["resources"]
     steps = [Step("create", "create", _request(first, case))]
-    manner = [*(case.get(key, False) for key in ("admin", "sample", "alone")), case.get("minutes", Trial.minutes)]
+    manner = [
+        *(case.get(key, False) for key in ("admin", "sample", "alone")),
+        case.get("minutes", Trial.minutes),
+    ]
     for number, change in enumerate(case.get("then", ()), 1):
         if change in ACTIONS:
             steps.append(Step(f"{change}{number}", change))
