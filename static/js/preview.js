@@ -10,7 +10,8 @@ async function validateAgain() {
 
 function find(address) {
   for (const row of document.querySelectorAll(".plan [data-change]")) {
-    if (row.classList.toggle("chosen", row.dataset.change === address)) row.parentElement.scrollTop = row.offsetTop;
+    const isChosen = row.dataset.change === address || row.dataset.others.includes(`/${address}/`);
+    if (row.classList.toggle("chosen", isChosen)) row.parentElement.scrollTop = row.offsetTop;
   }
 }
 
