@@ -53,18 +53,24 @@ def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
-def allows_url(name: str, url: str) -> bool:
-    """Whether the setting `name` lists a URL's host, which allows all its ports, or its `host:port`."""
+def host_and_port(url: str) -> str | None:
+    """What a URL would call, as `host:port`. None for one that is never called."""
     try:
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)
     except ValueError:
-        return False
+        return None
     # Parsers disagree on where a user name ends, and so on which host is meant.
     if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc:
+        return None
+    return f"{bracketed(parts.hostname)}:{port}"
+
+
+def allows_url(name: str, url: str) -> bool:
+    """Whether the setting `name` lists a URL's host, which allows all its ports, or its `host:port`."""
+    if (called := host_and_port(url)) is None:
         return False
-    host = bracketed(parts.hostname)
-    return any(entry.lower() in (host, f"{host}:{port}") for entry in words(name))
+    return any(entry.lower() in (called.rpartition(":")[0], called) for entry in words(name))
 
 
 def flag(name: str) -> bool | None:
@@ -208,6 +214,14 @@ def secret_keys() -> list[str]:
     if not (keys := path.read_text().strip().splitlines()):
         raise ConfigError(f"{path} is empty. Restore it, or set ORCHWEB_SECRET_KEY.")
     return [*keys, *old]
+
+
+def readable_key() -> str | None:
+    """The current secret key, if there is one and whoever runs this may read it."""
+    with suppress(ValueError, OSError):
+        if text("ORCHWEB_SECRET_KEY") or key_file().exists():
+            return secret_keys()[0]
+    return None
 
 
 def _create_once(path: Path, content: str) -> None:

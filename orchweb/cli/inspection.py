@@ -10,6 +10,7 @@ from orchweb.cli.client.api import ApiClient
 from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import html
+from orchweb.cli.passwords import ask_password
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.cli.terminal import counted, plain, tell
 from orchweb.engine.blueprint.model import Blueprint
@@ -34,7 +35,7 @@ class InspectionRequest:
         self._saved: dict[str, str] = {}
         self.is_unsaved = False
         try:
-            self._heat = access.connect_as_user(cloud, timeout)
+            self._heat = access.connect_as_user(cloud, timeout, ask_password)
         except HeatError as error:
             raise CannotRunError(str(error)) from None
 

@@ -4,22 +4,26 @@ import os
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from keystoneauth1.exceptions import ClientException
 from keystoneauth1.identity import BaseIdentityPlugin
 from keystoneauth1.noauth import NoAuth
 from keystoneauth1.session import Session
 from keystoneauth1.token_endpoint import Token
-from openstack.config import OpenStackConfig
-from openstack.exceptions import SDKException
 
-from orchweb.cloud.openstack.account import Account, AccountError, choose_entry, is_plain_url, read_account
+from orchweb.cloud.openstack.account import (
+    WITHOUT_KEYSTONE,
+    Account,
+    AccountError,
+    choose_entry,
+    is_plain_url,
+    read_account,
+)
 from orchweb.cloud.openstack.transport import catalogue_of, open_session, session_for
+from orchweb.cloud.openstack.user_settings import AskPassword, signed_in_region
 from orchweb.heat.client import Heat, HeatError, as_heat_errors, retry_policy
 from orchweb.heat.inspection.reading import entries, text
 
 TIMEOUT = 30.0
 SERVICE = "orchestration"
-_WITHOUT_KEYSTONE = ("none", "admin_token")
 
 
 def _plain_url(url: str) -> str:
@@ -41,24 +45,27 @@ def _in_catalogue(session: Session, region: str | None, interface: Any) -> str:
         return str(catalogue.url_for(service_type=SERVICE, region_name=region or None, interface=interface))
 
 
-def connect_as_user(cloud: str | None, timeout: float = TIMEOUT) -> Heat:
+def _unasked(owner: str) -> str:
+    raise AccountError(f"The password of {owner} is missing.")
+
+
+def connect_as_user(cloud: str | None, timeout: float = TIMEOUT, ask: AskPassword = _unasked) -> Heat:
     """The Heat that the `openstack` command would call: that of a clouds.yaml's entry, or of `OS_*`."""
     endpoint, token = (os.environ.get(name, "").strip() for name in ("OS_ENDPOINT", "OS_TOKEN"))
     if not (cloud or endpoint or os.environ.get("OS_AUTH_URL")):
         raise HeatError("Name a cloud with --os-cloud, or set the OS_* variables of the openstack command.")
     auth_type = os.environ.get("OS_AUTH_TYPE")
-    has_keystone = os.environ.get("OS_AUTH_URL") and auth_type not in _WITHOUT_KEYSTONE
+    has_keystone = os.environ.get("OS_AUTH_URL") and auth_type not in WITHOUT_KEYSTONE
     if not cloud and not has_keystone and auth_type != "http_basic":
         verify = os.environ.get("OS_INSECURE", "").lower() not in ("1", "true")
         trusted = verify and (os.environ.get("OS_CACERT") or True)
         session = open_session(_token(endpoint, token), retry_policy(timeout), guarded=False, verify=trusted)
         return Heat(session, _plain_url(endpoint))
     try:
-        region = OpenStackConfig().get_one(cloud or None)
-        auth, (verify_with, cert) = region.get_auth(), region.get_requests_verify_args()
-    except (SDKException, ClientException, OSError, TypeError, AttributeError) as error:
-        hint = " A clouds.yaml that is not valid YAML is passed over." if "not found" in str(error) else ""
-        raise HeatError(f"The settings of the cloud cannot be used: {error}{hint}") from None
+        region = signed_in_region(cloud or "", ask)
+    except AccountError as error:
+        raise HeatError(str(error)) from None
+    auth, (verify_with, cert) = region.get_auth(), region.get_requests_verify_args()
     session = open_session(auth, retry_policy(timeout), guarded=False, verify=verify_with, cert=cert)
     with as_heat_errors():
         endpoint = region.get_endpoint(SERVICE) or getattr(auth, "endpoint", None) or ""
@@ -79,7 +86,7 @@ class Access:
     def of_clouds_yaml(cls, content: str, entry: str = "") -> Self:
         try:
             entry, fields = choose_entry(content, entry)
-            if entries(fields).get("auth_type") not in _WITHOUT_KEYSTONE:
+            if entries(fields).get("auth_type") not in WITHOUT_KEYSTONE:
                 return cls(read_account(content, entry)[1])
         except AccountError as error:
             raise HeatError(str(error)) from None
@@ -96,7 +103,7 @@ class Access:
         return cls(account, data.get("endpoint", ""), data.get("token", ""))
 
     def connect(self, timeout: float = TIMEOUT) -> Heat:
-        """This reads no file and no `OS_*` variable, and calls only the hosts in ORCHWEB_CLOUD_HOSTS."""
+        """This reads no file and no `OS_*` variable, and calls only the hosts that the operator allows."""
         if (account := self.account) is None:
             endpoint = _plain_url(self.endpoint)
             return Heat(open_session(_token(endpoint, self.token), retry_policy(timeout)), endpoint)

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -43,13 +44,22 @@ class CloudSummary:
     auth_url: str = ""
     region: str = ""
     tenant_id: str = ""
+    allowed_hosts: Sequence[str] = ()
 
 
 def clouds_in(project_id: str) -> list[CloudSummary]:
     used = Counter(Stack.objects.filter(project_id=project_id).roots().live().values_list("cloud", flat=True))
     added = [
-        CloudSummary(row.name, row.is_default, used[row.name], row.auth_url, row.region, row.tenant_id)
-        for row in CloudAccount.objects.filter(project_id=project_id).defer("credentials")
+        CloudSummary(
+            row.name,
+            row.is_default,
+            used[row.name],
+            row.auth_url,
+            row.region,
+            row.tenant_id,
+            row.allowed_hosts,
+        )
+        for row in CloudAccount.objects.filter(project_id=project_id)
     ]
     return [CloudSummary(LOCAL, not any(cloud.is_default for cloud in added), used[LOCAL]), *added]
 

@@ -43,7 +43,8 @@ def test_a_failure_deep_down_is_explained_by_deploy_and_again_by_explain(site, n
     ):
         assert words in result.stdout
     again = site.call("explain", name)
-    assert (again.returncode, again.stdout) == (1, result.stdout)
+    assert again.returncode == 1
+    assert f"{again.stdout.rstrip()} (on the local cloud, a simulation)\n" == result.stdout
 
 
 def test_a_stack_is_created_previewed_updated_listed_and_deleted(site, name, template):
@@ -88,7 +89,7 @@ def test_a_name_is_never_taken_for_a_path(site, template, name, status):
 def test_a_rolled_back_stack_exits_1_with_its_cause(site, name, template):
     result = site.call("deploy", name, *template(hot({"bad": BROKEN})), "--rollback")
     assert result.returncode == 1
-    assert result.stdout.endswith("ROLLBACK_COMPLETE: 1 error\n")
+    assert result.stdout.endswith("ROLLBACK_COMPLETE: 1 error (on the local cloud, a simulation)\n")
 
 
 def test_retry_redoes_what_failed_and_keeps_the_rest(site, name, template):

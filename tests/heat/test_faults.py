@@ -53,7 +53,7 @@ def test_the_variables_of_an_openrc_sign_in(heat, monkeypatch):
     ("password", "words", "message"),
     [
         ("wrong-password", ["--os-cloud", "prod"], "Keystone refused the credentials"),
-        ("wrong-password", ["--os-cloud", "prd"], "Cloud prd was not found"),
+        ("wrong-password", ["--os-cloud", "prd"], "no cloud named prd. Did you mean prod?"),
         ("[wrong-password", ["--os-cloud", "prod"], "not valid YAML"),
         ("wrong-password", [], "Heat refused the credentials"),
     ],

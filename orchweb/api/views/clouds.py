@@ -21,10 +21,16 @@ class CloudFields(Body):
     name = Text(help_text="What to call the cloud. By default, what the file calls it.")
     entry = Text(help_text="Which of the file's clouds. By default `name`, or the only one.")
     replace = Flag(help_text="Renew the credentials of the cloud that has this name.")
+    password = Text(help_text="The password, if the file leaves it out.")
+    cacert = Text(help_text="The certificate of the cloud's authority, in PEM.")
+    operator_proof = Text(help_text="How `orchweb cloud add` shows that it has the server's secret key.")
 
 
 class CloudDetail(TypedDict):
-    """`stacks` is how many are on it, and `project_id` is in the cloud's own Keystone."""
+    """`stacks` is how many are on it, and `project_id` is in the cloud's own Keystone.
+
+    `allowed_hosts` are those that the operator allowed by adding it.
+    """
 
     name: str
     default: bool
@@ -32,6 +38,7 @@ class CloudDetail(TypedDict):
     auth_url: str
     region: str
     project_id: str
+    allowed_hosts: list[str]
 
 
 def cloud_detail(cloud: CloudSummary) -> CloudDetail:
@@ -42,6 +49,7 @@ def cloud_detail(cloud: CloudSummary) -> CloudDetail:
         "auth_url": cloud.auth_url,
         "region": cloud.region,
         "project_id": cloud.tenant_id,
+        "allowed_hosts": list(cloud.allowed_hosts),
     }
 
 

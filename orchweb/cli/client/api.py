@@ -121,7 +121,10 @@ class ApiClient:
     def find(self, name: str) -> "StackClient | None":
         """By a filter, since the path `/stacks/NAME` means something else for names such as `detail`."""
         found = (row for row in self.stacks(name=name, show_hidden=True) if row["stack_name"] == name)
-        return next((StackClient(self, name, row["id"], row["tags"]) for row in found), None)
+        return next(
+            (StackClient(self, name, row["id"], row["tags"], row["cloud"], row["rehearse"]) for row in found),
+            None,
+        )
 
     def get(self, name_or_id: str) -> "StackClient":
         if stack := self.find(name_or_id):
@@ -141,6 +144,8 @@ class StackClient:
     name: str
     id: str
     tags: Sequence[str] = ()
+    cloud: str = ""
+    is_rehearsal: bool = False
 
     @property
     def path(self) -> str:

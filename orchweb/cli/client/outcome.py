@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 _NOT_ABOUT_THE_STACK = (codes.BAD_REQUEST.name, codes.INTERNAL_ERROR.name)
 
 
-def conclude(report: Report, form: str, *successes: str) -> NoReturn:
+def conclude(report: Report, form: str, *successes: str, where: str = "") -> NoReturn:
     """Any status but the `successes` is a failure, such as that of a delete which overtook the operation."""
-    print_report(report, form)
+    print_report(report, form, where)
     sys.exit(report.status not in successes)
 
 

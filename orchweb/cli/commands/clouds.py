@@ -1,7 +1,9 @@
 """Commands about a project's clouds."""
 
 import json
+import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 from urllib.parse import quote
 
@@ -9,7 +11,8 @@ import click
 
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.options import format_option
-from orchweb.cli.terminal import plain, show
+from orchweb.cli.passwords import ask_password
+from orchweb.cli.terminal import plain, show, tell
 
 if TYPE_CHECKING:
     from orchweb.cli.client.api import ApiClient
@@ -25,6 +28,16 @@ def _path(name: str) -> str:
     return f"/clouds/{quote(name, safe='')}"
 
 
+def _meant_for(client: "ApiClient") -> list[str]:
+    """The variables that are about the orchweb server, and not about a cloud."""
+    from orchweb.cli.client.destination import has_foreign_openrc
+
+    if has_foreign_openrc(client):
+        return []
+    signing_in = ["OS_AUTH_URL", "OS_USERNAME", "OS_PASSWORD", "OS_REGION_NAME"]
+    return signing_in * ("OS_AUTH_URL" in os.environ) + ["OS_CACERT"] * client.endpoint.startswith("https:")
+
+
 @click.group()
 def cloud() -> None:
     """Add, test and choose the OpenStack clouds that stacks are built on."""
@@ -32,27 +45,43 @@ def cloud() -> None:
 
 @cloud.command()
 @click.argument("name")
-@click.option("-f", "--file", type=click.File("rb"), required=True, help="A clouds.yaml, or - for stdin.")
-@click.option("--entry", default="", help="Which of the file's clouds. By default NAME, or the only one.")
+@click.option(
+    "-f", "--file", type=click.File("rb"), help="A clouds.yaml, or - for stdin. By default, the usual places."
+)
+@click.option(
+    "--entry",
+    "--os-cloud",
+    default="",
+    help="Which of its clouds. By default NAME, OS_CLOUD, an openrc's variables, or the only one.",
+)
+@click.option("--region", default="", help="Which of the entry's regions. By default the first.")
 @click.option("--default", is_flag=True, help="Make it the project's default.")
 @click.option("--replace", is_flag=True, help="Renew the credentials of the cloud that has this name.")
-def add(name: str, file: BinaryIO, entry: str, default: bool, replace: bool) -> None:
-    """Add a cloud from a clouds.yaml, and test the connection."""
-    from orchweb.cloud.openstack.account import AccountError, choose_entry
+def add(name: str, file: BinaryIO | None, entry: str, region: str, default: bool, replace: bool) -> None:
+    """Add a cloud that the openstack command can use, and test the connection."""
+    from orchweb import config
+    from orchweb.accounts.operator import proof_of
+    from orchweb.cloud.openstack.account import AccountError
+    from orchweb.cloud.openstack.user_settings import GivenFile, resolve
 
+    client = _client()
+    path = getattr(file, "name", "<stdin>")
+    given = GivenFile(None if path == "<stdin>" else Path(path), file.read()) if file else None
     try:
-        entry, fields = choose_entry(file.read().decode(), entry, name)
-    except UnicodeDecodeError:
-        raise CannotRunError("The file is not UTF-8 text.") from None
+        found = resolve(name, ask_password, given, entry=entry, region=region, ignored=_meant_for(client))
     except AccountError as error:
         raise CannotRunError(str(error)) from None
-    client = _client()
-    alone = json.dumps({"clouds": {entry: fields}})  # The file's other secrets stay on this machine.
-    added = client.call("POST", "/clouds", {"name": name, "clouds_yaml": alone, "replace": replace})
-    name = added["cloud"]["name"]
+    tell(plain(f"Signing in with {found.source}."))
+    body = {"name": name, "clouds_yaml": json.dumps({"clouds": {name: found.fields}}), "replace": replace}
+    if key := config.readable_key():
+        body["operator_proof"] = proof_of(str(body["clouds_yaml"]), key)
+    added = client.call("POST", "/clouds", body)["cloud"]
+    name, where = added["name"], f", in the region {added['region']}" * bool(added["region"])
     if default:
         client.call("POST", f"{_path(name)}/default", {})
-    show([f"{'Saved' if replace else 'Added'} the cloud {plain(name)}."])
+    show([plain(f"{'Saved' if replace else 'Added'} the cloud {name}{where}.")])
+    if hosts := added["allowed_hosts"]:
+        show([plain(f"For this cloud, the server may call {', '.join(hosts)}.")])
     _print_findings_and_exit(client.call("POST", f"{_path(name)}/test", {}), "text")
 
 

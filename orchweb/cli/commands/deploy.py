@@ -39,8 +39,10 @@ def deploy(
     from orchweb.cli.client.api import ApiClient
     from orchweb.cli.client.consent import print_plan
     from orchweb.cli.client.deployment import DeployRequest, request_fields
+    from orchweb.cli.client.destination import Destination
     from orchweb.cli.client.outcome import conclude, reporting_refusals
     from orchweb.cli.sources import LocalTree, Sources
+    from orchweb.cli.terminal import tell
 
     if fail and not rehearse:
         raise click.UsageError("--fail needs --rehearse.")
@@ -59,7 +61,13 @@ def deploy(
     fields |= {key: value for key, value in settings.items() if value is not None}
     with reporting_refusals(form, tree):
         deployment = DeployRequest(client, name, fields)
+        destination = Destination.of(client, deployment.existing, cloud, rehearse)
+        if destination.notice:
+            tell(click.style(destination.notice, fg="yellow"), "")
+        if not (deployment.existing or rehearse):  # The project's default may change meanwhile.
+            deployment.fields["cloud"] = destination.cloud
         if dry_run:
             print_plan(deployment.preview(), form)
         client.require_worker()
-        conclude(deployment.run(yes=yes, form=form), form, "CREATE_COMPLETE", "UPDATE_COMPLETE")
+        report = deployment.run(yes=yes, form=form)
+        conclude(report, form, "CREATE_COMPLETE", "UPDATE_COMPLETE", where=str(destination))

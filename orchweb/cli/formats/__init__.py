@@ -5,7 +5,7 @@ import json
 import click
 
 from orchweb.cli.formats import github, sarif, text
-from orchweb.cli.terminal import show
+from orchweb.cli.terminal import show, tell
 from orchweb.hot.diagnostics.report import Report
 
 
@@ -13,7 +13,8 @@ def print_json(data: object) -> None:
     click.echo(json.dumps(data, indent=2))
 
 
-def print_report(report: Report, form: str) -> None:
+def print_report(report: Report, form: str, where: str = "") -> None:
+    """The last line says `where` the stack is. After JSON, that line goes to standard error."""
     match form:
         case "json":
             print_json(report.to_json())
@@ -22,4 +23,6 @@ def print_report(report: Report, form: str) -> None:
         case "github":
             click.echo("\n".join([*map(github.annotation, report.diagnostics), text.summary(report)]))
         case _:
-            show(text.report(report))
+            show(text.report(report, where))
+    if where and form == "json":
+        tell(text.summary(report, where))

@@ -17,7 +17,7 @@ _RECONSTRUCTED = "   (reconstructed: the client sent this file as JSON)"
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
 
-def report(report: Report) -> Iterator[str]:
+def report(report: Report, where: str = "") -> Iterator[str]:
     """The causes come last, where they stay on the screen."""
     if report.outputs:
         yield style("outputs:", bold=True)
@@ -27,13 +27,13 @@ def report(report: Report) -> Iterator[str]:
     for found in report.diagnostics:
         yield from diagnostic(found)
         yield ""
-    yield summary(report)
+    yield summary(report, where)
 
 
-def summary(report: Report) -> str:
+def summary(report: Report, where: str = "") -> str:
     counts = Counter(diagnostic.severity for diagnostic in report.diagnostics)
     tally = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
-    return status(report.status) + (f": {tally}" if tally else "")
+    return status(report.status) + (f": {tally}" if tally else "") + (f" ({where})" if where else "")
 
 
 def status(name: str) -> str:

@@ -40,9 +40,12 @@ class OpenStackClient:
         with _translated():
             return self._session.get_project_id() or ""
 
-    def offers(self, service: Service) -> bool:
+    def urls_of(self, service_name: str) -> list[str]:
         with _translated():
-            return bool(catalogue_of(self._session).get_urls(service_type=service.name, **self._where))
+            return list(catalogue_of(self._session).get_urls(service_type=service_name, **self._where))
+
+    def offers(self, service: Service) -> bool:
+        return bool(self.urls_of(service.name))
 
     def _proxy(self, service: Service) -> Adapter:
         with self._finding.setdefault(service, threading.Lock()):

@@ -1,10 +1,13 @@
-"""Tests a connection: signs in, then reads something from each service."""
+"""Tests a connection, and finds the hosts that it needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
+from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.client import OpenStackClient
+from orchweb.cloud.openstack.transport import RetryPolicy
 from orchweb.cloud.protocol import CloudError, ObjectKind, Route
+from orchweb.config import host_and_port
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,14 @@ def _sample(client: OpenStackClient, route: Route) -> Finding:
     except CloudError as error:
         return Finding(service.name, False, error.in_full)
     return Finding(service.name, True, "Answers.")
+
+
+def hosts_of(account: Account, services: Iterable[str]) -> list[str]:
+    """Keystone's, and those that the catalogue now gives for `services`. Only Keystone is called."""
+    keystone = _hosts([account.auth_url])
+    client = OpenStackClient(replace(account, hosts=keystone), RetryPolicy())
+    return _hosts([account.auth_url, *(url for service in services for url in client.urls_of(service))])
+
+
+def _hosts(urls: Iterable[str]) -> list[str]:
+    return sorted(set(filter(None, map(host_and_port, urls))))

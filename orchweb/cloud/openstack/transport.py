@@ -3,13 +3,13 @@
 import json
 import math
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from keystoneauth1.identity import v3
 from keystoneauth1.session import Session
 from openstack.exceptions import HttpException, raise_from_response
 from requests.adapters import HTTPAdapter
@@ -17,6 +17,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from orchweb.cloud.openstack.account import Account, refusal
+from orchweb.cloud.openstack.sign_in import AuthorityAdapter, plugin_for
 from orchweb.cloud.protocol import MAX_CALLS, CloudError, ConflictError, NotFoundError, PassingError
 from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.values import leaves
@@ -91,16 +92,20 @@ class TimedOutError(UnansweredError):
     pass
 
 
-def open_session(auth: Any, policy: RetryPolicy, *, guarded: bool = True, **tls: Any) -> Session:
+def open_session(
+    auth: Any, policy: RetryPolicy, *, guarded: bool = True, hosts: Sequence[str] = (), **tls: Any
+) -> Session:
     """Only a command on the user's own machine may go unguarded, and call any host."""
-    transport = HttpTransport(policy, guarded)
+    transport = HttpTransport(policy, guarded, hosts)
     return Session(auth=auth, session=transport, timeout=policy.timeout, app_name="orchweb", **tls)
 
 
 def session_for(account: Account, policy: RetryPolicy) -> Session:
     """keystoneauth signs in on first use, renews a token that is about to expire, and retries after a 401."""
-    plugin: Any = v3.ApplicationCredential if account.is_application else v3.Password
-    return open_session(plugin(auth_url=account.auth_url, **account.sign_in), policy, verify=account.verify)
+    session = open_session(plugin_for(account), policy, hosts=account.hosts, verify=account.verify)
+    if account.cacert:
+        session.mount("https://", AuthorityAdapter(account.cacert))
+    return session
 
 
 def catalogue_of(session: Any) -> Any:
@@ -110,9 +115,9 @@ def catalogue_of(session: Any) -> Any:
 class HttpTransport(requests.Session):
     """Raises the protocol's errors. The SDK would take its own for a reason to guess at an address."""
 
-    def __init__(self, policy: RetryPolicy, guarded: bool) -> None:
+    def __init__(self, policy: RetryPolicy, guarded: bool, hosts: Sequence[str]) -> None:
         super().__init__()
-        self._policy, self._guarded = policy, guarded
+        self._policy, self._guarded, self._hosts = policy, guarded, hosts
         self._quiet_until: dict[str, float] = {}
         self._environments: dict[tuple[object, ...], Any] = {}
         self.auth = lambda request: request  # With none, requests would send what is in the server's .netrc.
@@ -127,7 +132,7 @@ class HttpTransport(requests.Session):
         return self._environments[key]
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        if self._guarded and (reason := refusal(request.url or "")):
+        if self._guarded and (reason := refusal(request.url or "", self._hosts)):
             raise CloudError(reason)
         pauses = list(self._policy.pauses)
         while True:

@@ -31,3 +31,7 @@ class CloudAccount(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def allowed_hosts(self) -> list[str]:
+        return list(self.credentials.get("hosts", ()))

@@ -1,12 +1,12 @@
 """Add, test, choose and remove a project's clouds."""
 
+import dataclasses
 import re
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from django.db import transaction
 
-from orchweb.accounts import audit
+from orchweb.accounts import audit, operator
 from orchweb.accounts.models import AuditAction, Membership, Project
 from orchweb.cloud.openstack.account import AccountError, read_account
 from orchweb.cloud.protocol import CloudError
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from orchweb.cloud.openstack.probe import Finding
 
 CLOUD_NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.-]{0,63}")
+HEAT = "orchestration"
+"""No type calls it, but the dashboard inspects the stacks of an added cloud."""
 
 
 def cloud_names(actor: Membership) -> list[str]:
@@ -42,12 +44,23 @@ def lock_clouds(actor: Membership) -> None:
 
 
 def add_cloud(
-    actor: Membership, clouds_yaml: str, *, name: str = "", entry: str = "", replace: bool = False
+    actor: Membership,
+    clouds_yaml: str,
+    *,
+    name: str = "",
+    entry: str = "",
+    replace: bool = False,
+    password: str = "",
+    cacert: str = "",
+    operator_proof: str = "",
 ) -> CloudAccount:
-    """Store an entry of a clouds.yaml, if it signs in. With `replace`, it may renew a cloud's credentials."""
+    """Store an entry of a clouds.yaml, if it signs in. With `replace`, it may renew a cloud's credentials.
+
+    The operator's proof allows the hosts that the cloud has now. Anyone else's renewal keeps those it had.
+    """
     require_admin(actor)
     try:
-        entry, account = read_account(clouds_yaml, entry, name)
+        entry, account = read_account(clouds_yaml, entry, name, password=password, cacert=cacert)
     except AccountError as error:
         raise InvalidError(str(error)) from None
     name = name or entry
@@ -55,8 +68,16 @@ def add_cloud(
         rule = f"Use up to 64 letters, digits, dots, dashes or underscores, and not {LOCAL}."
         raise InvalidError(f"{name[:100]!r} cannot be the name of a cloud. {rule}")
     from orchweb.cloud.openstack.cloud import OpenStackCloud  # slow to import
+    from orchweb.cloud.openstack.probe import hosts_of
 
+    by_operator = operator.is_proven(clouds_yaml, operator_proof)
+    earlier = actor.project.clouds.filter(name=name).first()
     try:
+        if by_operator:
+            services = {kind.route.service.name for kind in object_kinds()}
+            account = dataclasses.replace(account, hosts=hosts_of(account, {*services, HEAT}))
+        elif earlier:
+            account = dataclasses.replace(account, hosts=earlier.allowed_hosts)
         tenant_id = OpenStackCloud(account).client.project_id
     except CloudError as error:
         raise InvalidError(f"The cloud was not added. {error.in_full}") from None
@@ -68,9 +89,10 @@ def add_cloud(
         if (row.tenant_id, row.region) != (tenant_id, account.region):
             _require_unused(actor, name, "be pointed at another project or region")
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
-        row.credentials = asdict(account)
+        row.credentials = dataclasses.asdict(account)
         action = AuditAction.RENEWED_CLOUD if row.pk else AuditAction.ADDED_CLOUD
-        audit.record(actor, action, f"{name} at {row.auth_url}")
+        allowing = f", allowing {', '.join(account.hosts)}" if by_operator else ""
+        audit.record(actor, action, f"{name} at {row.auth_url}{allowing}")
         row.save()
     return row
 

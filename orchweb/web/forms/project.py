@@ -2,26 +2,41 @@
 
 from django import forms
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 
 from orchweb.accounts.models import Role
+from orchweb.hot.collect import as_text
 from orchweb.web.forms.fields import WriteOnlyTextarea
 
 LIFETIMES = {1: "A day", 7: "A week", 30: "30 days", 90: "90 days", 365: "A year"}
 
 
+def _text_of(upload: "UploadedFile[bytes]") -> str:
+    return as_text(upload.read(settings.LIMITS.file_bytes + 1))
+
+
 class CloudForm(forms.Form):
     file = forms.FileField(label="A clouds.yaml", required=False)
     text = forms.CharField(label="Or paste it", required=False, strip=False, widget=WriteOnlyTextarea(rows=7))
+    password = forms.CharField(
+        help_text="If the file leaves it out, as Horizon's does.",
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+    cacert = forms.FileField(
+        label="CA certificate", help_text="In PEM, if the cloud has a private authority.", required=False
+    )
     entry = forms.CharField(help_text="Which of the file's clouds, if it has several.", required=False)
     name = forms.CharField(help_text="By default, what the file calls it.", required=False)
     replace = forms.BooleanField(label="Renew the credentials of the cloud with this name", required=False)
 
+    def clean_cacert(self) -> str:
+        return _text_of(upload) if (upload := self.cleaned_data["cacert"]) else ""
+
     def clean(self) -> None:
         if upload := self.cleaned_data.get("file"):
-            try:
-                self.cleaned_data["text"] = upload.read(settings.LIMITS.file_bytes + 1).decode()
-            except UnicodeDecodeError:
-                self.add_error("file", "This file is too large, or is not UTF-8 text.")
+            self.cleaned_data["text"] = _text_of(upload)
         elif not self.errors and not self.cleaned_data["text"].strip():
             self.add_error("file", "Choose a file, or paste its text.")
 

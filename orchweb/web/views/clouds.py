@@ -30,7 +30,7 @@ def cloud_list(request: HttpRequest, actor: Membership) -> HttpResponse:
         return _show(request, actor)
     require_admin(actor)
     if (form := CloudForm(request.POST, request.FILES)).is_valid():
-        choices = {key: form.cleaned_data[key] for key in ("name", "entry", "replace")}
+        choices = {key: form.cleaned_data[key] for key in ("name", "entry", "replace", "password", "cacert")}
         try:
             added = operations.add_cloud(actor, form.cleaned_data["text"], **choices)
         except operations.RefusedError as refusal:

@@ -34,6 +34,14 @@ def test_an_application_credential_carries_its_own_scope():
     assert not account.sign_in.keys() & {"password", "project_name"}
 
 
+def test_a_number_is_taken_as_it_was_typed():
+    assert read_account(text({"password": "PIN"}).replace("PIN", "0123"))[1].sign_in["password"] == "0123"
+
+
+def test_a_file_cannot_allow_hosts():
+    assert read_account(text({"hosts": ["a:1"]}, hosts=["a:1"]))[1].hosts == ()
+
+
 def test_one_of_several_clouds_is_chosen_by_name():
     several = yaml.safe_dump({"clouds": {"east": {"auth": AUTH}, "west": {"auth": AUTH}}})
     assert read_account(several, "west")[0] == read_account(several, likely="west")[0] == "west"
@@ -50,17 +58,19 @@ def test_one_of_several_clouds_is_chosen_by_name():
         ("[]", "no clouds section"),
         ("clouds: {c: 1}", "clouds.c.auth is missing"),
         (text({"password": None}), "needs password"),
-        (text({"password": 123}), "auth.password must be text"),
+        (text({"password": True}), "auth.password must be text"),
         (text({"project_name": None}), "needs project_name or project_id"),
         (text({"auth_url": "file:///etc/passwd"}), "auth_url must be"),
         (text({"auth_url": "https://ann:s3cret!@keystone.example"}), "auth_url must be"),
         (text({"auth_url": "http://[bad"}), "auth_url must be"),
-        (text({"auth_url": None}, profile="https://vendor.example"), "auth_url must be"),
+        (text({"auth_url": None}, profile="https://vendor.example"), "profile is looked up only by"),
         (text(auth_type="v3oidcaccesstoken"), "auth_type must be one of"),
         (text(cacert="/etc/passwd"), "cacert names a file"),
         (text(cert="a.pem"), "cert names a file"),
         (text(key="a.pem"), "key names a file"),
-        (text(compute_endpoint_override="http://nova.example"), "compute_endpoint_override is not supported"),
+        (text(cacert="-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----"), "is damaged"),
+        (text(endpoint_override="http://nova.example"), "endpoint_override is not supported"),
+        ("#!/bin/bash\nexport OS_PASSWORD=s3cret!\n", "is an openrc"),
         (text(regions=["a", "b"]), "Choose one with region_name"),
     ],
 )
