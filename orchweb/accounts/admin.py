@@ -12,7 +12,7 @@ from django.forms import ModelForm
 from django.http import HttpRequest
 from django.utils import timezone
 
-from orchweb.accounts import audit
+from orchweb.accounts import audit, members
 from orchweb.accounts.models import AuditAction, AuditEntry, Membership, Project, Role, Token
 
 M = TypeVar("M", bound=Model)
@@ -52,6 +52,11 @@ class MembershipInline(admin.TabularInline[Membership, Any]):
 class WithMemberships(SuperuserAdmin[M]):
     inlines = [MembershipInline]
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Log lines and deleted stacks go with their user or project, although no one may delete those."""
+        deleted, counts, _, protected = super().get_deleted_objects(objs, request)
+        return deleted, counts, set(), protected
+
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         for member in formset.save():
             _record(request, member.project, AuditAction.GAVE_ROLE, f"{member.role} to {member.user}")
@@ -66,10 +71,11 @@ class UserAdmin(WithMemberships[User], django_auth.UserAdmin[User]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return super().get_queryset(request).prefetch_related("memberships__project")
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """A user's lines in the console's log go with them, although no one may delete such a line."""
-        deleted, counts, _, protected = super().get_deleted_objects(objs, request)
-        return deleted, counts, set(), protected
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """The console makes a user first, and only then a superuser of them."""
+        super().save_related(request, form, formsets, change)
+        if "is_superuser" in form.changed_data and form.instance.is_superuser:
+            members.welcome(form.instance)
 
     def projects(self, user: User) -> str:
         return ", ".join(f"{member.project} ({member.role})" for member in user.memberships.all())

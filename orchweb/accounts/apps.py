@@ -7,10 +7,10 @@ from django.db.models.signals import post_save
 
 
 def _welcome_superuser(instance: Any, created: bool, raw: bool, **_: Any) -> None:
-    from orchweb.accounts.models import Project, Role
+    from orchweb.accounts.members import welcome
 
     if created and instance.is_superuser and not raw:
-        Project.objects.default().memberships.create(user=instance, role=Role.ADMIN)
+        welcome(instance)
 
 
 class AccountsConfig(AppConfig):

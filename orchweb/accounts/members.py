@@ -16,11 +16,13 @@ def require_admin(actor: Membership) -> None:
         raise PermissionDenied(f"Only an admin of the project {actor.project} may do this.")
 
 
-def give_role(actor: Membership, username: str, role: str) -> None:
-    """Add a user to the project, or change the role that they have in it."""
+def give_role(actor: Membership, username: str, role: str, *, is_new: bool = False) -> None:
+    """Add a user to the project, or change the role that they have in it unless they are taken for new."""
     with _keeping_an_admin(actor):
         if (user := User.objects.filter(username=username, is_active=True).first()) is None:
             raise ValidationError(f"There is no user {username}. Accounts are made in the admin console.")
+        if is_new and (other := actor.project.memberships.filter(user=user).exclude(role=role).first()):
+            raise ValidationError(f"{username} is here already, as {other.role}. Change that in the list.")
         actor.project.memberships.update_or_create(user=user, defaults={"role": role})
         audit.record(actor, AuditAction.GAVE_ROLE, f"{role} to {username}")
 
@@ -51,4 +53,9 @@ def local_owner() -> Membership:
         while User.objects.filter(username=name).exists():
             name += "_"
         user = User.objects.create_superuser(name, password=None)
-    return Project.objects.default().memberships.get_or_create(user=user, defaults={"role": Role.ADMIN})[0]
+    return welcome(user)
+
+
+def welcome(superuser: User) -> Membership:
+    default = Project.objects.default()
+    return default.memberships.get_or_create(user=superuser, defaults={"role": Role.ADMIN})[0]

@@ -143,6 +143,7 @@ class AuditAction(models.TextChoices):
     SIGNED_IN = "signed-in", "signed in"
     FAILED_SIGN_IN = "failed-sign-in", "failed to sign in"
     SIGNED_OUT = "signed-out", "signed out"
+    CHANGED_PASSWORD = "changed-password", "changed their password"
     MADE_TOKEN = "made-token", "made a token"
     REVOKED_TOKEN = "revoked-token", "revoked a token"
     GAVE_ROLE = "gave-role", "gave a role"

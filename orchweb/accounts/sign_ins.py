@@ -66,6 +66,10 @@ def record_success(request: HttpRequest, user: User, **_: Any) -> None:
     _record(request, AuditAction.SIGNED_IN, user.username, user.username)
 
 
+def record_new_password(request: HttpRequest, user: User) -> None:
+    _record(request, AuditAction.CHANGED_PASSWORD, user.username, user.username)
+
+
 def _record(request: HttpRequest, action: AuditAction, username: str, tried_as: str) -> None:
     route = request.resolver_match.route if request.resolver_match else ""  # The path may hold a secret.
     AuditEntry.objects.create(

@@ -132,3 +132,10 @@ class _UnderAnyKey(models.Lookup[str]):
         column, parameters = self.process_lhs(compiler, connection)
         sealed = [_sealed(self.rhs, key) for key in _deterministic_ciphers()]
         return f"{column} IN ({', '.join(['%s'] * len(sealed))})", (*parameters, *sealed)
+
+
+def protect_unless_deleted(collector: Any, field: Any, stacks: Any, using: str) -> None:
+    """A project takes the records of its deleted stacks along, and cannot go while it has another."""
+    if live := stacks.filter(parent=None, deleted_at=None):
+        models.PROTECT(collector, field, live, using)
+    models.CASCADE(collector, field, stacks, using)

@@ -1,6 +1,10 @@
 from collections.abc import Callable
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.contrib import messages
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.cache import add_never_cache_headers
 
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
@@ -21,3 +25,16 @@ def protect_pages(get_response: Handler) -> Handler:
         return response
 
     return handle
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> HttpResponseRedirect:
+        """A post cannot be repeated after signing in, so that leads back to the page that sent it.
+
+        The sign-in page follows no address of another site.
+        """
+        if request.method != "POST":
+            return super().handle_no_permission(request, view_func)
+        if request.headers.get("Sec-Fetch-Mode") == "navigate":
+            messages.error(request, "Your session had ended, so nothing was done. Sign in, and try again.")
+        return redirect_to_login(request.headers.get("Referer", ""), self.get_login_url(view_func))

@@ -25,6 +25,7 @@ urlpatterns = [
     path("sign-in/", accounts.SignInView.as_view(), name="sign-in"),
     path("sign-in/<str:secret>", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(next_page="web:sign-in"), name="sign-out"),
+    path("password/", accounts.password, name="password"),
     path("project/", accounts.switch_project, name="switch-project"),
     path("tokens/", accounts.token_list, name="tokens"),
     path("tokens/<int:token_id>/revoke/", accounts.revoke, name="revoke-token"),

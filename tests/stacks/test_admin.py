@@ -5,7 +5,7 @@ import pytest
 from django.contrib.auth.models import Permission, User
 from django.test import Client
 
-from orchweb.accounts.models import Token
+from orchweb.accounts.models import Project, Token
 from tests.resources.infrastructure import volume
 from tests.resources.support import failing_after
 from tests.support import hot, resource
@@ -39,6 +39,7 @@ def failed(stacks):
 
 
 def act(client, action, stack, **more):
+    more = {f"plan-{stack.pk}": "none"} | more if "confirmed" in more else more
     return client.post(
         "/admin/stacks/stack/", {"action": action, "_selected_action": stack.pk, **more}, follow=True
     )
@@ -136,3 +137,48 @@ def test_a_retry_that_destroys_a_volume_asks_first_and_protection_stops_it(conso
     assert "disk is protected" in act(console, "retry", stack, confirmed="Retry").text
     assert f"Protected in {stack}: nothing." in act(console, "unprotect", stack).text
     assert stack.operations.count() == 2
+
+
+@pytest.mark.parametrize("model", ["stack", "resource", "event", "operation"])
+def test_search_finds_a_whole_state(console, failed, model):
+    def states(text):
+        found = console.get(f"/admin/stacks/{model}/", {"q": f"{failed.name} {text}"}).context["cl"]
+        return {row.state for row in found.result_list}
+
+    assert states("CREATE_FAILED") == {"CREATE_FAILED"}
+    assert states("DELETE_FAILED") == set()
+
+
+@pytest.mark.parametrize("model", ["stack", "resource"])
+def test_a_nested_rows_page_leads_to_the_dashboard_and_retries_the_root(console, stacks, model):
+    part = hot({"bad": resource("TestResource", fail=True)})
+    root = stacks.create(hot({"part": resource("part.yaml")}), {"part.yaml": part})
+    bad, first = stacks.resource(root, "part.bad"), root.operation_id
+    row = bad.stack if model == "stack" else bad
+
+    page = console.get(f"/admin/stacks/{model}/{row.pk}/change/").text
+    link = re.search(r'href="([^"]+)" class="viewsitelink">Open in the dashboard', page)[1]
+    assert signed_in(stacks.member.user).get(link, follow=True).context["stack"] == root
+    target = re.search(r'<form class="submit-row" method="post" action="([^"]+)"', page)[1]
+    assert 'name="action" value="retry"' in page
+    console.post(target, {"action": "retry", "_selected_action": row.pk})
+    assert stacks.wait(root).operation_id != first
+
+
+def test_a_project_can_be_deleted_once_its_stacks_are(console, stacks, member):
+    stack = stacks.create(hot({"part": resource("part.yaml")}), {"part.yaml": hot({"n": resource("None")})})
+    url, projects = f"/admin/accounts/project/{member.project_id}/delete/", Project.objects
+    assert "protected related objects" in console.post(url, {"post": "yes"}).text
+
+    stacks.do("delete", stack)
+    console.post(url, {"post": "yes"})
+    assert not projects.filter(pk=member.project_id).exists()
+
+
+def test_a_user_who_is_made_a_superuser_there_gets_the_default_project(console):
+    user = User.objects.create_user(f"ann-{uuid4().hex[:8]}")
+    form = {"username": user.username, "is_active": "on", "is_superuser": "on"}
+    form |= {"date_joined_0": "2020-01-01", "date_joined_1": "00:00"}
+    form |= {"memberships-TOTAL_FORMS": 0, "memberships-INITIAL_FORMS": 0}
+    console.post(f"/admin/auth/user/{user.pk}/change/", form)
+    assert list(user.memberships.values_list("project__name", "role")) == [("default", "admin")]

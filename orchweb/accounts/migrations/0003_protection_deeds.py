@@ -17,6 +17,7 @@ class Migration(migrations.Migration):
                     ("signed-in", "signed in"),
                     ("failed-sign-in", "failed to sign in"),
                     ("signed-out", "signed out"),
+                    ("changed-password", "changed their password"),
                     ("made-token", "made a token"),
                     ("revoked-token", "revoked a token"),
                     ("gave-role", "gave a role"),

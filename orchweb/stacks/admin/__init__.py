@@ -7,6 +7,8 @@ from typing import Any, ClassVar, TypeVar
 
 from django.contrib import admin
 from django.db.models import Model, QuerySet
+from django.db.models import Value as Constant
+from django.db.models.functions import Concat
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
@@ -29,6 +31,8 @@ from orchweb.stacks.models import (
 from orchweb.stacks.reports import marked_properties
 
 M = TypeVar("M", bound=Model)
+WHOLE_STATE = "whole_state"
+"""As a search field: action and status together, such as CREATE_FAILED."""
 
 
 class OwnProjects(admin.RelatedFieldListFilter):
@@ -44,6 +48,22 @@ class EngineAdmin(admin.ModelAdmin[M]):
 
     project_path: ClassVar[str] = "root__project"
     show_full_result_count = False
+    change_form_template = "admin/engine_row.html"
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[M], search_term: str) -> Any:
+        state = {WHOLE_STATE: Concat("action", Constant("_"), "status")}
+        rows: Any = queryset.alias(**state) if WHOLE_STATE in self.search_fields else queryset
+        return super().get_search_results(request, rows, search_term)
+
+    def dashboard_url(self, row: M) -> str | None:
+        return None
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        row = context["original"]
+        context |= {"buttons": self.get_action_choices(request, []), "dashboard_url": self.dashboard_url(row)}
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
         rows = super().get_queryset(request)
@@ -70,6 +90,11 @@ class EngineAdmin(admin.ModelAdmin[M]):
 def _masked(stack: Stack, value: Value) -> str:
     masked = reports.secrets_of(stack).mask_value(value)
     return format_html("<pre>{}</pre>", json.dumps(masked, indent=2, ensure_ascii=False))
+
+
+def _retry_roots(request: HttpRequest, rows: QuerySet[Stack] | QuerySet[Resource]) -> HttpResponse | None:
+    roots = Stack.objects.filter(pk__in=rows.values_list("root", flat=True))
+    return run_once_confirmed(request, rows, roots, "Retry", operations.plan_retry, operations.retry)
 
 
 class NestingFilter(admin.SimpleListFilter):
@@ -110,7 +135,10 @@ class StackAdmin(EngineAdmin[Stack]):
     list_filter = [NestingFilter, "status", "action", ("project", OwnProjects)]
     list_select_related = ["project", "root"]
     ordering = ["depth", "-updated_at"]
-    search_fields = ["name", "id", "reason", "file"]
+    search_fields = ["name", "id", "reason", "file", WHOLE_STATE]
+
+    def dashboard_url(self, row: Stack) -> str:
+        return reverse("web:stack", args=[row.pk])
 
     @admin.display(description="cloud")
     def built_on(self, stack: Stack) -> str:
@@ -145,7 +173,7 @@ class StackAdmin(EngineAdmin[Stack]):
 
     @admin.action(description="Retry from the failure", permissions=["operate"])
     def retry(self, request: HttpRequest, stacks: QuerySet[Stack]) -> HttpResponse | None:
-        return run_once_confirmed(request, stacks, "Retry", operations.plan_retry, operations.retry)
+        return _retry_roots(request, stacks)
 
     @admin.action(description="Cancel, without rolling back", permissions=["operate"])
     def cancel(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
@@ -166,7 +194,7 @@ class StackAdmin(EngineAdmin[Stack]):
     @admin.action(description="Delete, with all resources", permissions=["operate"])
     def delete_stacks(self, request: HttpRequest, stacks: QuerySet[Stack]) -> HttpResponse | None:
         planner, operation = operations.plan_delete, operations.delete
-        return run_once_confirmed(request, stacks, "Delete", planner, operation, always_ask=True)
+        return run_once_confirmed(request, stacks, stacks, "Delete", planner, operation, always_ask=True)
 
 
 class ResourceTypeFilter(admin.SimpleListFilter):
@@ -183,7 +211,7 @@ class ResourceTypeFilter(admin.SimpleListFilter):
 
 @admin.register(Resource)
 class ResourceAdmin(EngineAdmin[Resource]):
-    actions = ["protect", "unprotect"]
+    actions = ["retry", "protect", "unprotect"]
     fields = [
         "address",
         "root",
@@ -206,7 +234,14 @@ class ResourceAdmin(EngineAdmin[Resource]):
     list_filter = ["status", "action", "role", ("root__project", OwnProjects), ResourceTypeFilter]
     list_select_related = ["root"]
     ordering = ["-created_at"]
-    search_fields = ["address", "type", "physical_id", "reason", "root__name"]
+    search_fields = ["address", "type", "physical_id", "reason", "root__name", WHOLE_STATE]
+
+    def dashboard_url(self, row: Resource) -> str:
+        return reverse("web:stack", args=[row.root_id], query={"node": row.pk})
+
+    @admin.action(description="Retry the stack from its failure", permissions=["operate"])
+    def retry(self, request: HttpRequest, resources: QuerySet[Resource]) -> HttpResponse | None:
+        return _retry_roots(request, resources)
 
     @admin.display(description="properties")
     def shown_properties(self, resource: Resource) -> str:
@@ -253,7 +288,7 @@ class EventAdmin(EngineAdmin[Event]):
     list_filter = ["status", "action", "time", ("root__project", OwnProjects)]
     list_select_related = ["root"]
     ordering = ["-pk"]
-    search_fields = ["name", "address", "reason", "physical_id", "root__name"]
+    search_fields = ["name", "address", "reason", "physical_id", "root__name", WHOLE_STATE]
 
     def subject(self, event: Event) -> str:
         return event.address or event.name
@@ -279,7 +314,7 @@ class OperationAdmin(EngineAdmin[Operation]):
     list_filter = ["status", "action", ("stack__project", OwnProjects)]
     list_select_related = ["stack", "user"]
     ordering = ["-pk"]
-    search_fields = ["stack__name", "user__username", "reason"]
+    search_fields = ["stack__name", "user__username", "reason", WHOLE_STATE]
 
 
 # The local cloud's catalogue is no state of the engine's, so it is edited like any other table.

@@ -1,10 +1,12 @@
 """Runs operations from the admin console, on the stacks that were ticked."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
@@ -50,6 +52,7 @@ def run_on_each(
 
 def run_once_confirmed(
     request: HttpRequest,
+    ticked: QuerySet[Any],
     stacks: Iterable[Stack],
     verb: str,
     planner: Callable[[Membership, Stack], Plan],
@@ -57,12 +60,12 @@ def run_once_confirmed(
     *,
     always_ask: bool = False,
 ) -> HttpResponse | None:
-    """Show the plans first, if one destroys a cloud object."""
+    """Show the plans first, if one destroys a cloud object. `stacks` are what the `ticked` rows stand for."""
     if "confirmed" in request.POST:
         run_on_each(
             request,
-            stacks,
-            lambda actor, stack: operation(actor, stack, confirmed=request.POST.get(f"plan-{stack.pk}")),
+            (stack for stack in stacks if f"plan-{stack.pk}" in request.POST),
+            lambda actor, stack: operation(actor, stack, confirmed=request.POST[f"plan-{stack.pk}"]),
         )
         return None
     plans: dict[Stack, Plan] = {}
@@ -82,6 +85,7 @@ def run_once_confirmed(
         "verb": verb,
         "action": request.POST["action"],
         "plans": [(stack, plan, plan.losses) for stack, plan in plans.items()],
+        "ticked": ticked.values_list("pk", flat=True),
         "checkbox": ACTION_CHECKBOX_NAME,
         "max_listed": MAX_LISTED,
     }

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import migrations, models
 from django.utils import timezone
 
-from orchweb.stacks.fields import EncryptedField
+from orchweb.stacks.fields import EncryptedField, protect_unless_deleted
 
 ACTIONS = [
     ("INIT", "INIT"),
@@ -219,7 +219,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "project",
-                    models.ForeignKey(on_delete=models.PROTECT, related_name="stacks", to="accounts.project"),
+                    models.ForeignKey(
+                        on_delete=protect_unless_deleted, related_name="stacks", to="accounts.project"
+                    ),
                 ),
                 (
                     "revision",

@@ -12,7 +12,7 @@ from orchweb.cloud.protocol import ObjectKind
 from orchweb.engine.apply.operation import OBSERVING
 from orchweb.engine.state import Action, FailureRole, Status
 from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.stacks.fields import EncryptedField
+from orchweb.stacks.fields import EncryptedField, protect_unless_deleted
 from orchweb.stacks.models.sources import Revision
 
 
@@ -89,7 +89,7 @@ class StackQuerySet(models.QuerySet["Stack"]):
 
 
 class Stack(Tracked):
-    project = models.ForeignKey(Project, models.PROTECT, related_name="stacks")
+    project = models.ForeignKey(Project, protect_unless_deleted, related_name="stacks")
     root = models.ForeignKey("self", models.CASCADE, related_name="family", help_text="Itself, for a root.")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
     owner = models.ForeignKey("Resource", models.SET_NULL, null=True, related_name="nested_stacks")

@@ -2,14 +2,18 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.models import User
+from django.contrib.auth.password_validation import password_validators_help_texts
 from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import get_script_prefix
 from django.utils import timezone
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from orchweb.accounts import audit, sign_ins
@@ -36,6 +40,27 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
         messages.error(request, "That link has been used already, or has expired.")
         return redirect("web:sign-in")
     return redirect("web:stacks")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@sensitive_post_parameters()
+def password(request: HttpRequest) -> HttpResponse:
+    """Someone who has only ever signed in by link has no old password to give."""
+    user = request.user
+    assert isinstance(user, User)
+    form_class = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
+    form = form_class(user, request.POST if request.method == "POST" else None)
+    form.fields["new_password1"].help_text = " ".join(password_validators_help_texts())
+    if form.is_bound:
+        sign_ins.admit(request, user.username)
+        if form.is_valid():
+            update_session_auth_hash(request, form.save())
+            sign_ins.record_new_password(request, user)
+            messages.info(request, "Your password is changed, and your other sessions have ended.")
+            return redirect("web:stacks")
+        if form.has_error("old_password", "password_incorrect"):
+            sign_ins.record_failure(request, user.username)
+    return render(request, "web/password.html", {"form": form}, status=400 if form.errors else 200)
 
 
 @require_POST

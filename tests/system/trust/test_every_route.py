@@ -19,7 +19,15 @@ PUBLIC = {
 BY_SECRET_URL = "/signal/<credential>"
 """Its path is its credential, so it is open to whoever is given one."""
 GUEST_RESOURCE = "/guest/v1/stacks/<stack_name>/<stack_id>/resources/<name>"
-PERSONAL = {"/sign-in/", "/sign-in/<secret>", "/sign-out/", "/admin/login/", "/admin/logout/", "/tokens/"}
+PERSONAL = {
+    "/sign-in/",
+    "/sign-in/<secret>",
+    "/sign-out/",
+    "/admin/login/",
+    "/admin/logout/",
+    "/tokens/",
+    "/password/",
+}
 HARMLESS = {"/v1/<project>/validate", "/v1/<project>/stacks/preview", "/locate/"}
 """They have a body, and change nothing."""
 NAMES_NOTHING_OF_OURS = ("examples/", "resource_types/", "template_versions/", "metadata/")
