@@ -9,6 +9,7 @@ import regex
 
 from orchweb.hot import codes
 from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
+from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.spelling import listed, nearest, suggest
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem
@@ -141,7 +142,10 @@ class Custom(Constraint):
     def check(self, value: Value, checking: Checking) -> Problem | None:
         if self.name in FORMATS:
             phrase, accepts = FORMATS[self.name]
-            return None if accepts(value) else self._broken(f"be {phrase}", value)
+            if accepts(value):
+                return None
+            elapsed = self.name == "expiration" and FORMATS["iso_8601"][1](value)
+            return replace(self._broken(f"be {phrase}", value), extras=Extras(elapsed=elapsed))
         if self.name in CLOUD_CONSTRAINTS:
             return checking.look_up(self.name, value) if checking.look_up and isinstance(value, str) else None
         hint = suggest(self.name, [*FORMATS, *CLOUD_CONSTRAINTS])

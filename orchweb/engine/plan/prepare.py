@@ -44,6 +44,10 @@ class Prepared:
 def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
     """Nothing changes until the result is installed."""
     problems = list(node.implementation.problems)
+    if problems and _serves_as_it_is(node):
+        problems = [
+            found.as_warning() if found.code is codes.FACADE_MISMATCH else found for found in problems
+        ]
     desired = _evaluate(node, problems)
     name, course = node.definition.name, node.stack.tree.course
     try:
@@ -85,6 +89,19 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
     return Prepared(node, desired, change, draft, problems)
 
 
+def _serves_as_it_is(node: ResourceNode) -> bool:
+    """Whether the resource's template is in service, with the same parameters and outputs.
+
+    It may have taken the place of a type before orchweb built that type, and so held templates to it.
+    """
+    file, child = node.implementation.file, node.state.nested
+    if file is None or child is None or not node.state.served:
+        return False
+    template = node.stack.tree.bundle.template(file)
+    parameters = {name for name in child.parameters if not name.startswith("OS::")}
+    return child.outputs.keys() == template.outputs.keys() and parameters == template.parameters.keys()
+
+
 def _evaluate(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
     definition, source = node.definition, node.definition.source
     resource_type = node.implementation.resource_type
@@ -111,7 +128,11 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
     if resource_type is UNCHECKED or resource_type.ignores_properties:
         update_policy = {}
     update_policy = conformance.map(resource_type.update_policy, update_policy or {}, ("update_policy",))
-    problems += conformance.problems
+    deploying = node.stack.tree.deploying  # Until then, a date that has passed may be a default to override.
+    problems += (
+        found.as_warning() if found.extras.elapsed and not deploying else found
+        for found in conformance.problems
+    )
     policy = _deletion_policy(node, deletion_policy, problems)
     snapshot, hides_id = node.stack.tree.course.snapshot, isinstance(external_id, Secret)
     saved = None if snapshot is None else snapshot.get(node.state.address.path, {})

@@ -27,6 +27,8 @@ class Extras:
     """An `OS::Heat::TestResource` failed on purpose."""
     not_integer: bool = field(default=False, compare=False)
     """A property's value is no whole number."""
+    elapsed: bool = field(default=False, compare=False)
+    """A date was right when it was written, and has passed."""
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -4,6 +4,8 @@ import sys
 import pytest
 
 from orchweb.engine.plan.validate import validate
+from orchweb.resources.catalogue import find_type
+from orchweb.stacks import operations
 from tests.resources.support import attr, diagnostics, refusal
 from tests.support import blueprint, hot, resource
 
@@ -115,6 +117,33 @@ def test_a_template_in_the_place_of_a_stand_in_deploys_although_heat_would_want_
     assert [(found.severity, found.code) for found in validation.diagnostics] == [
         ("warning", "facade-mismatch")
     ]
+
+
+def test_such_a_template_stays_in_service_once_orchweb_builds_the_type(stacks, monkeypatch):
+    def files(queue):
+        return blueprint(
+            hot({"it": QUEUE}),
+            {"queue.yaml": queue},
+            {"resource_registry": {"OS::Zaqar::Queue": "queue.yaml"}},
+        )
+
+    stack = stacks.create(files(hot(outputs={"href": "a"})))
+    monkeypatch.setattr(find_type("OS::Zaqar::Queue"), "stands_in", False)
+    assert stacks.update(stack, files(hot(outputs={"href": "a"}))).state == "UPDATE_COMPLETE"
+    with pytest.raises(operations.InvalidError, match="lacks outputs"):
+        stacks.update(stack, files(hot()))
+
+
+@pytest.mark.parametrize(
+    ("date", "deploying", "severity"),
+    [("2017-12-28", False, "warning"), ("2017-12-28", True, "error"), ("soon", False, "error")],
+)
+def test_a_date_that_has_passed_is_an_error_only_in_a_deployment(date, deploying, severity):
+    main = hot(
+        {"it": resource("OS::Barbican::Order", type="key", algorithm="aes", bit_length=256, expiration=date)}
+    )
+    found = validate(blueprint(main), deploying=deploying, rehearsing=True).diagnostics
+    assert [problem.severity for problem in found if problem.code == "constraint"] == [severity]
 
 
 def test_only_the_schemas_that_are_met_are_read():
