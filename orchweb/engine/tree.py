@@ -22,6 +22,7 @@ from orchweb.hot.evaluation.evaluator import Evaluation, Scope
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError, errors_in
 from orchweb.hot.secrets import Secrets
+from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.hot.template.reader import OutputDefinition, ResourceDefinition, Template
 from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
 from orchweb.resources.base import Child
@@ -254,7 +255,9 @@ class StackNode:
 
 
 def _pseudo_parameters(state: StackState) -> dict[str, Value]:
-    values = {"OS::stack_id": str(state.id), "OS::stack_name": state.name, "OS::project_id": state.project_id}
+    """The project is the one that the root was created with, so a resource that reads it never changes."""
+    project = (state.owner.stack if state.owner else state).parameters.get(PROJECT_ID, state.project_id)
+    values = {"OS::stack_id": str(state.id), "OS::stack_name": state.name, PROJECT_ID: project}
     return {name: Unknown(f"the pseudo parameter {name}") for name in values} if state.planned else values
 
 

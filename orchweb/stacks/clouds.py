@@ -75,6 +75,13 @@ def real_cloud_of(root: Stack) -> "OpenStackCloud | None":
     return connect(CloudAccount.objects.get(project_id=root.project_id, name=root.cloud))
 
 
+def tenant_of(root: Stack) -> str:
+    """The id of the project that owns the stack's objects on its cloud."""
+    account = CloudAccount.objects.filter(project_id=root.project_id, name=root.cloud)
+    tenant_id = root.cloud != LOCAL and account.values_list("tenant_id", flat=True).first()
+    return tenant_id or root.project_id
+
+
 def connect(row: CloudAccount, *, afresh: bool = False) -> "OpenStackCloud":
     return (_connection.__wrapped__ if afresh else _connection)(json.dumps(row.credentials, sort_keys=True))
 

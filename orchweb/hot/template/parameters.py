@@ -17,7 +17,8 @@ from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import Value
 from orchweb.hot.versions import OCATA, QUEENS
 
-PSEUDO_PARAMETERS = ("OS::stack_id", "OS::stack_name", "OS::project_id")
+PROJECT_ID = "OS::project_id"
+PSEUDO_PARAMETERS = ("OS::stack_id", "OS::stack_name", PROJECT_ID)
 _MAX_UNROLLED = 20_000
 _KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable")
 _KEYS["tags"] = QUEENS

@@ -25,8 +25,9 @@ from orchweb.engine.plan.validate import Validation
 from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
+from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.resources.cloud_types.names import look_up
-from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.clouds import cloud_of, tenant_of
 from orchweb.stacks.guest_access import unreachable_url
 from orchweb.stacks.models import LOCAL, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
@@ -150,7 +151,7 @@ def plan_draft(
         raise InvalidError(problem.message, [unlocated(problem, path="stack_name")])
     if Stack.objects.filter(project_id=stack.project_id, name=name).roots().live().exists():
         raise name_taken(name)
-    state = StackState(name=name, project_id=stack.project_id)
+    state = StackState(name=name, project_id=stack.project_id, parameters={PROJECT_ID: tenant_of(stack)})
     return _accepted(_validate(stack, blueprint, state, looks_ahead=looks_ahead), stack, options)
 
 

@@ -199,3 +199,14 @@ def test_the_command_adds_a_cloud_and_deploys_to_it(tmp_path, stand_in):
         assert site.call("cloud", "list").stdout.splitlines()[-1].split()[:3] == ["prod", "yes", "1"]
         stand_in.password = "changed"
         assert site.call("cloud", "test", "prod").returncode == 1
+
+
+def test_the_project_id_is_the_clouds_own_unless_the_stack_was_made_with_another(stacks, stand_in, far):
+    files = {"child.yaml": hot({}, {"id": {"get_param": "OS::project_id"}})}
+    main = hot({"child": {"type": "child.yaml"}}, {"id": {"get_attr": ["child", "id"]}})
+    stack = stacks.create(main, files, options=far)
+    assert stacks.outputs(stack) == {"id": stand_in.project}
+
+    stack.parameters |= {"OS::project_id": stack.project_id}  # As an earlier release stored it.
+    stack.save(update_fields=["parameters"])
+    assert stacks.outputs(stacks.update(stack, main, files)) == {"id": stack.project_id}
