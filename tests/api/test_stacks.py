@@ -19,6 +19,13 @@ def test_create_answers_with_the_place_of_the_stack(api):
     assert response["Location"] == links(stack)["self"] == f"{api.endpoint}/stacks/web/{stack['id']}"
 
 
+def test_a_nested_stack_has_the_time_out_of_its_root(api):
+    api.create(hot({"inner": {"type": "e.yaml"}}), files={"e.yaml": ECHO}, timeout_mins=7)
+    stacks = api.get("/stacks", show_nested=True, timeout_mins=7)["stacks"]
+    [nested] = (stack for stack in stacks if stack["parent"])
+    assert api.get(f"/stacks/{nested['stack_name']}/{nested['id']}")["stack"]["timeout_mins"] == 7
+
+
 def test_show_has_heats_keys(api):
     stack = api.create(ECHO, stack_name="web", tags="a,b", timeout_mins="7", parameters={"word": "yo"})
     shown = api.show(stack)
