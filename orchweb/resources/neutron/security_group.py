@@ -5,9 +5,11 @@ from dataclasses import replace
 from ipaddress import ip_network
 from typing import Any
 
+from orchweb.cloud import ip_protocols
 from orchweb.cloud.facts import Demand, Finder
 from orchweb.cloud.protocol import CloudError, CloudObject, PassingError
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
@@ -57,6 +59,13 @@ def _essence(rule: Mapping[str, Any]) -> list[Any]:
     ]
 
 
+def _check_protocol(rule: Mapping[str, Any], at: Path) -> Iterator[Problem]:
+    if isinstance(rule["protocol"], str) and not ip_protocols.is_protocol(rule["protocol"]):
+        message = "protocol must be the name of an IP protocol, or a number up to 255."
+        hint = "The usual ones are tcp, udp and icmp. For a service such as HTTP, give tcp and its port."
+        yield codes.CONSTRAINT(message, at=(*at, "protocol"), hint=hint)
+
+
 class SecurityGroup(NeutronType):
     """The traffic that ports let through. Any egress rule replaces the default, which allows all."""
 
@@ -74,7 +83,10 @@ class SecurityGroup(NeutronType):
         if values["name"] == "default":
             yield codes.CONSTRAINT("A security group cannot be named default.", at=("properties", "name"))
         for index, rule in enumerate(values["rules"] if isinstance(values["rules"], list) else ()):
-            if isinstance(rule, dict) and isinstance(mode := rule["remote_mode"], str):
+            if not isinstance(rule, dict):
+                continue
+            yield from _check_protocol(rule, ("properties", "rules", index))
+            if isinstance(mode := rule["remote_mode"], str):
                 [unused] = set(_MODES) - {mode}
                 if fields.given(rule[unused]):
                     message = "{name} has no effect, because remote_mode is {mode}."
@@ -155,6 +167,7 @@ class SecurityGroupRule(NeutronType, ExclusiveType):
     }
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from _check_protocol(values, ("properties",))
         yield from fields.at_most_one(values, "remote_group", "remote_ip_prefix")
         low, high = values["port_range_min"], values["port_range_max"]
         ranged = values["protocol"] in ("tcp", "udp") and isinstance(low, int) and isinstance(high, int)

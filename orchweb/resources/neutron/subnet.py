@@ -94,7 +94,8 @@ class Subnet(NeutronType):
     def changes(self, step: StepContext) -> dict[str, Any]:
         changes = super().changes(step)
         if "gateway_ip" in step.pending and step["gateway_ip"] == _AUTOMATIC:
-            changes["gateway_ip"] = str(ip_network(self.read(step)["cidr"])[1])
+            whole = ip_network(self.read(step)["cidr"])
+            changes["gateway_ip"] = str(whole[1 if whole.version == 4 else 0])
         return changes
 
     def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:

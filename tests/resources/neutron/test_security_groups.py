@@ -1,7 +1,9 @@
+import pytest
+
 from tests.cloud import kinds
 from tests.resources.infrastructure import cause, neutron
 from tests.resources.support import diagnostics, ref
-from tests.support import hot
+from tests.support import hot, resource
 
 
 def tcp(port, **more):
@@ -49,3 +51,24 @@ def test_a_bad_rule_is_pointed_at_and_mending_it_keeps_the_group(stacks, cloud):
 def test_a_remote_group_that_the_mode_ignores_draws_a_warning():
     [found] = diagnostics(template(tcp(22, remote_group_id="other")))
     assert (found.severity, found.hint) == ("warning", "Set remote_mode to remote_group_id.")
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [{"direction": "ingress", "remote_ip_prefix": "0.0.0.0/0"}, {"direction": "egress"}],
+    ids=["beside its twin", "like a default rule"],
+)
+def test_a_prefix_of_the_wrong_ethertype_is_not_taken_for_anywhere(stacks, cloud, twin):
+    """The prefix is not known until the run, so that validation cannot refuse it."""
+    prefix = {"get_attr": ["late", "output"]}
+    main = template(twin, twin | {"remote_ip_prefix": prefix}, late=resource("TestResource", value="::/0"))
+    found = cause(stacks, stacks.create(main))
+    assert found.path.startswith("resources.group.properties.rules[1]")
+    assert "ethertype" in found.message
+
+
+@pytest.mark.parametrize(("protocol", "errors"), [("http", 1), (256, 1), ("TCP", 0), (112, 0), ("", 0)])
+def test_a_protocol_must_be_one_that_neutron_knows(protocol, errors):
+    single = neutron("SecurityGroupRule", security_group=ref("group"), protocol=protocol)
+    found = diagnostics(template({"protocol": protocol}, single=single))
+    assert [diagnostic.code for diagnostic in found] == ["constraint"] * 2 * errors

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from itertools import pairwise
 
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import PRIVATE_SUBNET
@@ -11,6 +12,7 @@ from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
 
 _OVERFLOW = [{"start": f"10.0.{block}.2", "end": f"10.0.{block}.254"} for block in range(1, 256)]
 """Where `private-subnet` goes on once it is full, so that a large group needs no network of its own."""
+_AUTOMATIC = ("slaac", "dhcpv6-stateless")
 
 
 def parse(text: str) -> IPv4Address | IPv6Address:
@@ -31,6 +33,28 @@ def holds(subnet: CloudObject, address: str) -> bool:
     return parse(address) in range_of(subnet["cidr"])
 
 
+def is_reserved(subnet: CloudObject, address: str) -> bool:
+    """Whether it is the network or broadcast address of an IPv4 range that is large enough to have them."""
+    whole = range_of(subnet["cidr"])
+    return whole.version == 4 and whole.num_addresses > 2 and parse(address) in (whole[0], whole[-1])
+
+
+def is_automatic(subnet: CloudObject) -> bool:
+    """Whether each port of its network works an address in it out from its own MAC address."""
+    return not {subnet.get("ipv6_ra_mode"), subnet.get("ipv6_address_mode")}.isdisjoint(_AUTOMATIC)
+
+
+def automatic(subnet: CloudObject, mac_address: str) -> str:
+    """The address in the modified EUI-64 format."""
+    digits = "".join(filter(str.isalnum, mac_address))
+    return str(range_of(subnet["cidr"])[int(f"{digits[:6]}fffe{digits[6:]}", 16) ^ (1 << 57)])
+
+
+def require_version(subnet: CloudObject, name: str, address: str) -> None:
+    if range_of(address).version != subnet["ip_version"]:
+        raise CloudError(f"The {name} {address} does not match ip_version {subnet['ip_version']}.")
+
+
 def is_made_up(records: Records, subnet: CloudObject) -> bool:
     """Whether its range says nothing of the subnet that a rehearsed template means."""
     return assumed(subnet) or records.stands_in(kinds.SUBNET, subnet)
@@ -39,13 +63,24 @@ def is_made_up(records: Records, subnet: CloudObject) -> bool:
 def lay_out(subnet: CloudObject) -> None:
     """Give a subnet the gateway and pools that it lacks, and check those that it has."""
     whole = range_of(subnet["cidr"])
-    if whole.version != subnet["ip_version"]:
-        raise CloudError(f"The cidr {whole} does not match ip_version {subnet['ip_version']}.")
-    if whole.num_addresses < 4:
-        raise CloudError(f"The cidr {whole} is too small to hold any host.")
+    require_version(subnet, "cidr", str(whole))
+    if not whole.prefixlen:
+        raise CloudError(f"The cidr {whole} needs a prefix.")
+    if subnet["enable_dhcp"] and whole.num_addresses < 4:
+        raise CloudError(f"The cidr {whole} is too small to hold any host beside a DHCP server.")
+    if subnet["enable_dhcp"] and (whole.is_multicast or whole.is_loopback or not int(whole[0])):
+        raise CloudError(f"The cidr {whole} is a special range, in which DHCP cannot be enabled.")
     subnet["cidr"] = str(whole)
-    first, last, address = int(whole[1]), int(whole[-2 if whole.version == 4 else -1]), type(whole[0])
-    gateway = subnet.setdefault("gateway_ip", str(whole[1]))
+    first, last, address = int(whole[0]), int(whole[-1]), type(whole[0])
+    gateway = subnet.setdefault("gateway_ip", str(address(first + (whole.version == 4))))
+    if whole.version == 6:
+        first = min(first + 1, last)
+    elif whole.num_addresses > 2:
+        first, last = first + 1, last - 1
+    if gateway:
+        require_version(subnet, "gateway_ip", gateway)
+        if is_reserved(subnet, gateway):
+            raise CloudError(f"The gateway_ip {gateway} is not the address of a host in {whole}.")
     taken = int(parse(gateway)) if gateway else -1
     if not subnet.get("allocation_pools"):
         spans = [(first, min(taken - 1, last)), (max(taken + 1, first), last)]
@@ -55,15 +90,21 @@ def lay_out(subnet: CloudObject) -> None:
     for pool in subnet["allocation_pools"]:
         start, end = int(parse(pool["start"])), int(parse(pool["end"]))
         span = f"{pool['start']}-{pool['end']}"
+        if start > end:
+            raise CloudError(f"One of the allocation_pools, {span}, ends before it starts.")
         if not first <= start <= end <= last:
             raise CloudError(f"One of the allocation_pools, {span}, does not lie within {whole}.")
         if start <= taken <= end:
             raise ConflictError(f"The gateway_ip {gateway} lies in the allocation pool {span}.")
+    ends = sorted((int(parse(pool["start"])), int(parse(pool["end"]))) for pool in subnet["allocation_pools"])
+    for (_, end), (start, _) in pairwise(ends):
+        if start <= end:
+            raise ConflictError(f"Two of the allocation_pools overlap at {address(start)}.")
 
 
 def claim(records: Records, subnet: CloudObject, address: str, owner: str) -> str:
     address = str(parse(address))
-    if not is_made_up(records, subnet) and not holds(subnet, address):
+    if not is_made_up(records, subnet) and (not holds(subnet, address) or is_reserved(subnet, address)):
         raise CloudError(f"The IP address {address} is not a valid IP for the subnet {subnet['cidr']}.")
     if address in records.addresses(subnet["id"]):
         raise ConflictError(f"The IP address {address} is already allocated in the subnet {subnet['id']}.")

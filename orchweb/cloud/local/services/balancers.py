@@ -1,11 +1,13 @@
 """Octavia's load balancers and their parts. They are kept and checked, and carry no traffic."""
 
+import re
 from typing import ClassVar
 
 from orchweb.cloud.local import kinds
+from orchweb.cloud.local.services import addresses
 from orchweb.cloud.local.services.manager import Manager, assumed
 from orchweb.cloud.local.services.networks import Ports
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
+from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields
 
 OCTAVIA = {
     "description": "",
@@ -14,6 +16,26 @@ OCTAVIA = {
     "operating_status": "ONLINE",
     "tags": [],
 }
+_POOL_PROTOCOLS = {
+    "TCP": ("TCP", "HTTP", "HTTPS", "PROXY"),
+    "HTTP": ("HTTP", "PROXY"),
+    "HTTPS": ("TCP", "HTTPS", "PROXY"),
+    "TERMINATED_HTTPS": ("HTTP", "PROXY"),
+    "UDP": ("UDP",),
+}
+"""For each protocol that a listener can have, those of the pools that suit it."""
+_CERTIFICATES = ("default_tls_container_ref", "sni_container_refs")
+_HTTP_CHECK = {"http_method": "GET", "url_path": "/", "expected_codes": "200"}
+_FORMS = {
+    "url_path": (r"/(?!/)\S*", "a path that starts with a slash"),
+    "expected_codes": (r"\d{3}(\s*,\s*\d{3})*|\d{3}-\d{3}", "a status, a list of them or a range"),
+}
+_NOT_IN_A_COOKIE = re.compile(r'[\x00-\x20"(),/:-@\[-\]{}\x7f]')
+
+
+def _require_suited(listener: CloudObject, pool: CloudObject) -> None:
+    if not assumed(listener, pool) and pool["protocol"] not in _POOL_PROTOCOLS.get(listener["protocol"], ()):
+        raise CloudError(f"The protocol {pool['protocol']} does not suit a {listener['protocol']} listener.")
 
 
 class _Part(Manager):
@@ -21,7 +43,15 @@ class _Part(Manager):
     unique: ClassVar[tuple[str, ...]] = ()
     """The fields in which no two may agree."""
 
+    def update(self, body: CloudObject, fields: Fields) -> None:
+        self.check(body | dict(fields), fields)
+        super().update(body, fields)
+
+    def check(self, body: CloudObject, fields: Fields) -> None:
+        """Check the `fields` that a create or an update gives to an object, which is then `body`."""
+
     def build(self, body: CloudObject) -> None:
+        self.check(body, body)
         same = {key: body[key] for key in self.unique}
         if same and (others := self.records.objects(self.kind, **same)):
             raise ConflictError(f"The {self.kind} {others[0]['id']} has the same {' and '.join(same)}.")
@@ -41,7 +71,7 @@ class LoadBalancers(_Part):
                 "name": f"octavia-lb-{body['id']}",
                 "network_id": subnet["network_id"],
                 "fixed_ips": [{"subnet_id": subnet["id"], "ip_address": body.get("vip_address")}],
-                "security_groups": [],
+                "admin_state_up": False,
                 "device_id": f"lb-{body['id']}",
                 "device_owner": "Octavia",
             }
@@ -64,16 +94,33 @@ class LoadBalancers(_Part):
 class Listeners(_Part):
     kind = kinds.LISTENER
     defaults = OCTAVIA | {"default_pool_id": None, "connection_limit": -1, "loadbalancer_id": ""}
-    unique = ("loadbalancer_id", "protocol", "protocol_port")
 
     def build(self, body: CloudObject) -> None:
-        self.records.need(kinds.LOAD_BALANCER, body["loadbalancer_id"])
-        if body["default_pool_id"]:
-            self.records.need(kinds.POOL, body["default_pool_id"])
+        if body["protocol"] not in _POOL_PROTOCOLS:
+            raise CloudError(f"A listener cannot have the protocol {body['protocol']}.")
         super().build(body)
+        same = {key: body[key] for key in ("loadbalancer_id", "protocol_port")}
+        for other in self.records.objects(self.kind, **same):
+            if (other["protocol"] == "UDP") == (body["protocol"] == "UDP"):
+                raise ConflictError(f"The listener {other['id']} has the same protocol_port.")
+
+    def check(self, body: CloudObject, fields: Fields) -> None:
+        balancer = self.records.need(kinds.LOAD_BALANCER, body["loadbalancer_id"])
+        if fields.get("default_pool_id"):
+            _require_suited(body, pool := self.records.need(kinds.POOL, body["default_pool_id"]))
+            if pool["loadbalancer_id"] != balancer["id"] and not assumed(pool, balancer):
+                raise CloudError(f"The pool {pool['id']} belongs to another load balancer.")
+        for name in filter(fields.get, _CERTIFICATES):
+            if body["protocol"] != "TERMINATED_HTTPS":
+                raise CloudError(f"A {body['protocol']} listener can have no {name}.")
+        subnet = self.records.get(kinds.SUBNET, balancer.get("vip_subnet_id", ""))
+        if subnet and not addresses.is_made_up(self.records, subnet):
+            for cidr in fields.get("allowed_cidrs") or ():
+                addresses.require_version(subnet, "entry of allowed_cidrs", cidr)
 
     def show(self, body: CloudObject) -> CloudObject:
-        return body | {"loadbalancers": [{"id": body["loadbalancer_id"]}]}
+        allowed = body.get("allowed_cidrs") or None
+        return body | {"loadbalancers": [{"id": body["loadbalancer_id"]}], "allowed_cidrs": allowed}
 
 
 class Pools(_Part):
@@ -81,17 +128,29 @@ class Pools(_Part):
     defaults = OCTAVIA | {"session_persistence": None, "loadbalancer_id": ""}
 
     def build(self, body: CloudObject) -> None:
+        if body["protocol"] == "TERMINATED_HTTPS":
+            raise CloudError("A pool cannot have the protocol TERMINATED_HTTPS.")
+        super().build(body)
         if not (listener_id := body.pop("listener_id", None)):
             self.records.need(kinds.LOAD_BALANCER, body["loadbalancer_id"])
             return
         listener = self.records.need(kinds.LISTENER, listener_id)
         if listener["default_pool_id"]:
             raise ConflictError(f"The listener {listener_id} already has a default pool.")
-        protocol = body["protocol"]
-        if not assumed(listener) and (listener["protocol"] == "UDP") != (protocol == "UDP"):
-            raise CloudError(f"The protocol {protocol} does not suit a {listener['protocol']} listener.")
+        _require_suited(listener, body)
         body["loadbalancer_id"] = listener["loadbalancer_id"]
         self.records.save(kinds.LISTENER, listener | {"default_pool_id": body["id"]})
+
+    def check(self, body: CloudObject, fields: Fields) -> None:
+        if not (persistence := fields.get("session_persistence")):
+            return
+        by, cookie = persistence["type"], persistence.get("cookie_name")
+        if body["protocol"] == "UDP" and by != "SOURCE_IP":
+            raise CloudError(f"A UDP pool cannot have the session_persistence {by}.")
+        if cookie and by != "APP_COOKIE":
+            raise CloudError(f"The session_persistence {by} takes no cookie_name.")
+        if cookie and _NOT_IN_A_COOKIE.search(cookie):
+            raise CloudError("The cookie_name has a space, or another character that a cookie's name cannot.")
 
     def show(self, body: CloudObject) -> CloudObject:
         monitors = self.ids(kinds.HEALTH_MONITOR, pool_id=body["id"])
@@ -126,6 +185,22 @@ class HealthMonitors(_OfPool):
     kind = kinds.HEALTH_MONITOR
     defaults = OCTAVIA | {"pool_id": ""}
     unique = ("pool_id",)
+
+    def build(self, body: CloudObject) -> None:
+        super().build(body)
+        pool = self.records.need(kinds.POOL, body["pool_id"])
+        unsuited = ("PING", "HTTPS") if pool.get("protocol") == "UDP" else ("UDP-CONNECT",)
+        if body["type"] in unsuited and not assumed(pool):
+            raise CloudError(f"The type {body['type']} does not suit a {pool['protocol']} pool.")
+        if body["type"] in ("HTTP", "HTTPS"):
+            body |= _HTTP_CHECK | body
+
+    def check(self, body: CloudObject, fields: Fields) -> None:
+        for name in filter(fields.get, _HTTP_CHECK):
+            if body["type"] not in ("HTTP", "HTTPS"):
+                raise CloudError(f"A monitor of the type {body['type']} can have no {name}.")
+            if name in _FORMS and not re.fullmatch(_FORMS[name][0], fields[name]):
+                raise CloudError(f"The {name} must be {_FORMS[name][1]}.")
 
     def show(self, body: CloudObject) -> CloudObject:
         return body | {"pools": [{"id": body["pool_id"]}]}

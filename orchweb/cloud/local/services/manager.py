@@ -1,6 +1,7 @@
 """What every kind of object in the local cloud has in common."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 from uuid import uuid4
 
@@ -11,6 +12,12 @@ from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, Conflic
 
 def assumed(*bodies: CloudObject) -> bool:
     return any(ASSUMED in body for body in bodies)
+
+
+def require_distinct(name: str, values: Iterable[object]) -> None:
+    for value, times in Counter(map(str, values)).items():
+        if times > 1:
+            raise CloudError(f"The {name} have {value} more than once.")
 
 
 class Manager:

@@ -5,8 +5,8 @@ from itertools import chain
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.local.services import addresses
-from orchweb.cloud.local.services.manager import Manager, assumed
-from orchweb.cloud.local.services.networks import NEUTRON, ROUTER_INTERFACE, Ports, overlap
+from orchweb.cloud.local.services.manager import assumed
+from orchweb.cloud.local.services.networks import NEUTRON, ROUTER_INTERFACE, NeutronManager, Ports, overlap
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
 
@@ -18,6 +18,8 @@ def _external_address(records: Records, network_id: str, wanted: Fields, owner: 
     subnets = records.objects(kinds.SUBNET, network_id=network_id)
     if subnet_id := wanted.get("subnet_id"):
         subnets = [records.need(kinds.SUBNET, subnet_id)]
+        if subnets[0]["network_id"] != network_id and not assumed(network, *subnets):
+            raise CloudError(f"The subnet {subnet_id} is not on the external network.")
     if subnets and (address := wanted.get("ip_address")):
         subnet = next((subnet for subnet in subnets if addresses.holds(subnet, address)), subnets[0])
         return [{"subnet_id": subnet["id"], "ip_address": addresses.claim(records, subnet, address, owner)}]
@@ -32,7 +34,7 @@ def _subnets_of(port: CloudObject) -> list[str]:
     return [ip["subnet_id"] for ip in port["fixed_ips"]]
 
 
-class Routers(Manager):
+class Routers(NeutronManager):
     kind = kinds.ROUTER
     defaults = NEUTRON | {"status": "ACTIVE", "admin_state_up": True, "external_gateway_info": None}
 
@@ -48,13 +50,13 @@ class Routers(Manager):
         ]
         body["external_gateway_info"] = {"enable_snat": True, **gateway, "external_fixed_ips": taken}
 
-    def update(self, body: CloudObject, fields: Fields) -> None:
+    def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
         changed = body | dict(fields)
         if "external_gateway_info" in fields:
             if _gateway_network(changed) != _gateway_network(body):
                 self.refuse_if_used(body, kinds.FLOATING_IP, self._floating_ips(body))
             self.build(changed)
-        self.records.save(self.kind, changed)
+        return changed
 
     def release(self, body: CloudObject) -> None:
         self.refuse_if_used(body, kinds.PORT, self._interfaces(body))
@@ -64,6 +66,8 @@ class Routers(Manager):
         port = self.records.need(kinds.PORT, fields["port_id"]) if "port_id" in fields else None
         if port and port["device_id"]:
             raise ConflictError(f"The port {port['id']} is in use by the device {port['device_id']}.")
+        if port and not port["fixed_ips"]:
+            raise CloudError(f"The port {port['id']} needs an address to be a router's interface.")
         wanted = _subnets_of(port) if port else [fields["subnet_id"]]
         subnets = [self.records.need(kinds.SUBNET, subnet_id) for subnet_id in wanted]
         for attached in chain.from_iterable(map(_subnets_of, self._interfaces(body))):
@@ -101,7 +105,7 @@ class Routers(Manager):
         return self.records.objects(kinds.FLOATING_IP, router_id=body["id"])
 
 
-class FloatingIPs(Manager):
+class FloatingIPs(NeutronManager):
     kind = kinds.FLOATING_IP
     defaults = NEUTRON | dict.fromkeys(("port_id", "fixed_ip_address", "router_id"))
 
@@ -117,10 +121,10 @@ class FloatingIPs(Manager):
         body["floating_network_id"] = catalogue.PUBLIC
         self.build(body)
 
-    def update(self, body: CloudObject, fields: Fields) -> None:
+    def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
         changed = body | ({"fixed_ip_address": None} if "port_id" in fields else {}) | dict(fields)
         self._bind(changed)
-        self.records.save(self.kind, changed)
+        return changed
 
     def show(self, body: CloudObject) -> CloudObject:
         return body | {"status": "ACTIVE" if body["port_id"] else "DOWN"}
@@ -130,7 +134,11 @@ class FloatingIPs(Manager):
             body |= {"port_id": None, "fixed_ip_address": None, "router_id": None}
             return
         port, wanted = self.records.need(kinds.PORT, body["port_id"]), body["fixed_ip_address"]
-        fixed = [ip for ip in port["fixed_ips"] if wanted in (None, ip["ip_address"])]
+        held = [ip for ip in port["fixed_ips"] if addresses.parse(ip["ip_address"]).version == 4]
+        if len(fixed := [ip for ip in held if wanted in (None, ip["ip_address"])]) > 1:
+            raise CloudError(
+                f"The port {port['id']} has several addresses, so fixed_ip_address must name one."
+            )
         if wanted and assumed(port):
             fixed = [port["fixed_ips"][0] | {"ip_address": wanted}]
         if not fixed:
