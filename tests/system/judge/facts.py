@@ -153,12 +153,15 @@ def disagreements(between, expected, found):
 
 def _differences(between, at, expected, found):
     if isinstance(expected, dict) and isinstance(found, dict):
-        # The local cloud keeps only the fields that it has a use for.
-        keys = found if between == "local" and "id" in expected else expected | found
+        # The local cloud keeps only the fields that it has a use for, and some of its own.
+        is_local_object = between == "local" and "id" in expected and "id" in found
+        keys = [key for key in found if key in expected] if is_local_object else expected | found
         for key in keys:
             yield from _differences(between, f"{at}/{key}", expected.get(key, ABSENT), found.get(key, ABSENT))
     elif isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
         for index, pair in enumerate(zip(expected, found, strict=True)):
             yield from _differences(between, f"{at}/{index}", *pair)
+    elif between == "local" and (expected, found) == (None, ABSENT):
+        return
     elif expected != found or type(expected) is not type(found):
         yield Disagreement(between, at, expected, found)

@@ -62,7 +62,7 @@ cases:
           value_specs: {description: first}
           tenant_id: $project
       old: {Neutron::Subnet: {network_id: $net, cidr: 10.3.0.77/24, gateway_ip: ""}}
-      auto: {Neutron::Subnet: {network: $net, cidr: 10.4.0.0/24, gateway_ip: auto, prefixlen: 0, allocation_pools: []}}
+      auto: {Neutron::Subnet: {network: $net, cidr: 10.4.0.0/24, gateway_ip: auto, allocation_pools: []}}
       unset: {Neutron::Subnet: {network: $net, cidr: 10.5.0.0/24, gateway_ip: $null}}
       outside: {Neutron::Subnet: {network: $net, cidr: 10.6.0.0/24, gateway_ip: 10.7.0.1}}
       pair: {Neutron::Subnet: {network: $net, cidr: 10.8.0.0/31, enable_dhcp: false, gateway_ip: ""}}
@@ -343,7 +343,7 @@ cases:
           stateful: false
           rules:
             - &ssh {protocol: tcp, port_range_min: 22, port_range_max: 22, remote_ip_prefix: 10.1.0.0/16, description: ssh}
-            - {protocol: TCP, port_range_min: 1, port_range_max: 65535, remote_ip_prefix: 0.0.0.0/0}
+            - {protocol: tcp, port_range_min: 1, port_range_max: 65535, remote_ip_prefix: 0.0.0.0/0}
             - {protocol: "17", port_range_min: 53, port_range_max: 53, remote_ip_prefix: 10.2.3.4/16}
             - {protocol: icmp, port_range_min: 8, port_range_max: 0}
             - {protocol: icmp, ethertype: IPv6, remote_ip_prefix: "::/0"}
@@ -386,6 +386,10 @@ cases:
       - group: {stateful: false}
         port: {Neutron::Port: {network: private, security_groups: [$group, default]}}
 
+  security-group-capitals:
+    resources:
+      group: {Neutron::SecurityGroup: {rules: [{protocol: TCP}]}}
+
   rule:
     resources:
       group: {Neutron::SecurityGroup: {}}
@@ -401,6 +405,7 @@ cases:
       - plain: {security_group: no-such-group}
       - plain: {direction: sideways}
       - plain: {ethertype: IPv5}
+      - plain: {protocol: http}
       - plain: {port_range_min: 443, port_range_max: 80}
       - plain: {port_range_max: 65536}
       - plain: {remote_ip_prefix: anywhere}
@@ -408,3 +413,26 @@ cases:
       - plain: {remote_group: no-such-group}
       - remote: {remote_ip_prefix: 10.1.0.0/16}
       - twin: {Neutron::SecurityGroupRule: {protocol: "6", remote_ip_prefix: 0.0.0.0/0, security_group: $group}, depends_on: plain}
+
+explained:
+  - case: net-forgets-port-security
+    heat: update1/verdict
+    row: &null An update takes away a property that the cloud needs a value for, such as `port_security_enabled` or a `description`
+  - {case: security-group-refused, heat: update1/verdict, row: *null}
+  - {case: subnet-forgets, heat: "update2/*gateway_ip", row: An update takes a subnet's `gateway_ip` away}
+  - {case: association, heat: "*/outputs/link.(ref)", row: The id of a `FloatingIPAssociation`}
+  - case: security-group-capitals
+    heat: create/verdict
+    row: A rule's `protocol` is in capitals, or is `any`, `ip`, `ipip` or `hopopt`
+  - {local: "*[./]status", row: The status of a port or a floating IP that is in use}
+  - {case: needs-admin/bad-shared, local: create/verdict, row: "What only an administrator may do, such as sharing a network"}
+  - {case: needs-admin/bad-value_specs, local: create/verdict, row: A field in `value_specs` that Neutron lacks}
+
+untried:
+  good Neutron::*.dns_*e: The peer's Neutron has no DNS extension.
+  good Neutron::*.dns_domain: The peer's Neutron has no DNS extension.
+  good Neutron::*.availability_zone_hints: Zones come from agents, and the peer runs none.
+  good Neutron::Net.dhcp_agent_ids: The peer runs no agent, and orchweb refuses the property.
+  good Neutron::Router.l3_agent_id*: The peer runs no agent, and orchweb refuses the property.
+  good Neutron::Subnet.segment: The peer's Neutron has no segments.
+  good Neutron::Port.propagate_uplink_status: The peer's Neutron lacks that extension.

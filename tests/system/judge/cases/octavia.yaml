@@ -135,3 +135,12 @@ cases:
       listener: {Octavia::Listener: {loadbalancer: $balancer, protocol: HTTP, protocol_port: 80}}
     bad:
       - twin: {Octavia::Listener: {protocol_port: 80, protocol: TCP, loadbalancer: $balancer}, depends_on: listener}
+
+explained:
+  - case: forgets
+    heat: [update1/objects/*/name, update1/objects/pool/session_persistence, update1/objects/member/tags]
+    row: An update takes away a property of one of Octavia's types, such as `name`, `tags` or `session_persistence`
+
+untried:
+  good Octavia::LoadBalancer.flavor: The peer's Octavia has no flavors.
+  good Octavia::LoadBalancer.availability_zone: The peer's Octavia has no availability zones.

@@ -1,0 +1,11 @@
+explained:
+  - heat: ["*/outputs/*.l2_adjacency", "*/outputs/*.segments", "*/outputs/*.dns_assignment", "*/outputs/*.propagate_uplink_status"]
+    row: An attribute that the cloud does not show, such as a network's `l2_adjacency` or `segments`
+  - heat: ["*/outputs/*net.subnets", "*/outputs/*.pools"]
+    row: An attribute that later resources change, such as a network's `subnets`
+  - local: "*[./]mtu"
+    row: A network's MTU
+  - local: "*/objects/*/provider"
+    row: A load balancer's provider
+  - local: ["*/objects/*port*/status", "*/outputs/*port.status"]
+    row: The status of a port or a floating IP that is in use
