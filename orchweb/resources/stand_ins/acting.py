@@ -56,6 +56,10 @@ class StandIn(Rehearsed):
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         yield from fields.mistakes(self.name, self.properties, resource.properties)
+        for path, field, value in fields.walk(self.properties, resource.properties):
+            if isinstance(field, HeatField) and field.unimplemented and value is not None and is_known(value):
+                message = "Heat has not implemented the property {name}, and refuses it."
+                yield codes.UNSUPPORTED_FEATURE(message, name=path[-1], at=path)
         yield from broken_rules(self.name, resource.properties)
         for name in self._frozen(resource.properties, resource.previous or resource.properties):
             message = "The property {name} of {type} cannot change."

@@ -20,6 +20,8 @@ _FOLDER = Path(__file__).with_name("schemas")
 class HeatField(Field):
     immutable: bool = False
     """A change fails the update."""
+    unimplemented: bool = False
+    """Heat refuses any value, even an empty one."""
 
 
 @cache
@@ -53,7 +55,7 @@ def _successor(facts: Facts) -> str:
 def _field(facts: Facts, has_old_spelling: bool = False) -> HeatField:
     is_required, is_unimplemented = facts.get("required", False), "unimplemented" in facts
     return HeatField(
-        facts["type"],
+        "any" if "dropped" in facts else facts["type"],
         required=is_required and not has_old_spelling,
         needed=is_required and has_old_spelling,
         default=None if is_unimplemented else facts.get("default"),
@@ -63,7 +65,7 @@ def _field(facts: Facts, has_old_spelling: bool = False) -> HeatField:
         updatable=facts.get("updatable", False),
         immutable=facts.get("immutable", False),
         spells=_successor(facts),
-        refused="Heat has not implemented it either." if is_unimplemented else "",
+        unimplemented=is_unimplemented,
     )
 
 
