@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchweb.cli.client.api import ApiClient, StackClient
-from orchweb.cli.client.consent import with_consent
+from orchweb.cli.client.consent import ask, with_consent
+from orchweb.cli.client.destination import LOCAL
 from orchweb.cli.client.progress import follow
 from orchweb.cli.sources import LocalTree
-from orchweb.cli.terminal import plain
+from orchweb.cli.terminal import can_ask, plain
 from orchweb.hot.diagnostics.report import Report
 
 
@@ -42,6 +43,8 @@ class DeployRequest:
 
             with_consent(f"Updating {plain(self.name)}", self.preview, start, yes=yes, form=form)
             return follow(stack, before)
+        if self.fields.get("cloud", LOCAL) != LOCAL and can_ask() and not yes:
+            ask(f"Creating {plain(self.name)}", self.preview())
         created = self.client.call("POST", "/stacks", self.fields | {"stack_name": self.name})
         return follow(StackClient(self.client, self.name, created["stack"]["id"]))
 

@@ -1,3 +1,4 @@
+from tests.cli.support import Terminal
 from tests.resources.infrastructure import neutron, octavia, server, volume
 from tests.support import hot, resource
 
@@ -29,3 +30,7 @@ def test_a_dry_run_knows_the_quotas_and_the_names(site, tmp_path):
     assert printed.returncode == 1
     assert printed.stdout.startswith("Plan: 155 to add.")
     assert "150 members: 0 to 149" in printed.stdout
+
+    with Terminal(site, "deploy", "it", "-t", template) as terminal:
+        assert terminal.answer("This is sure to fail. Go on anyway?", "") == 1
+    assert site.api("GET", "/stacks").json()["stacks"] == []
