@@ -43,6 +43,10 @@ class Service:
     """A cloud that does not offer the service fails `cloud test`."""
 
 
+OBJECT_STORE = Service("object-store")
+"""Its objects are not JSON. `orchweb.cloud.openstack.object_store` says how they are shown here."""
+
+
 @dataclass(frozen=True)
 class Route:
     """Where one kind of object lives in a service's API."""
@@ -158,6 +162,12 @@ class CloudAction(StrEnum):
     """`project`."""
     REVOKE_TYPE = "removeProjectAccess"
     """`project`."""
+
+    # On a container.
+    SIGN = "sign"
+    """`object` and `method`. Answers a temporary `url`. Neither the container nor the object need exist."""
+    EMPTY = "empty"
+    """Deletes some of its objects, and answers how many as `deleted`."""
 
     # On a volume.
     EXTEND = "os-extend"

@@ -162,6 +162,10 @@ class ResourceType:
         """For a plan: the name of the property that says how a server and orchweb talk, if they do."""
         return None
 
+    def uses_swift(self, resource: Resource) -> bool:
+        """For a plan: whether a server and orchweb talk through temporary URLs, on a real cloud."""
+        return False
+
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update", "replace"]:
         """The least that a resource needs, to get back the `data` that it has in a snapshot."""
         return "keep"

@@ -1,9 +1,10 @@
 """What a resource type is given to work with: one resource's own state, and a narrow context."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeVar, cast
 from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, ObjectKind
@@ -17,6 +18,8 @@ from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.memo import Memo
 from orchweb.resources.software import SIGN_IN_KEYS, SoftwareRecords
+
+T = TypeVar("T")
 
 CHECKPOINT = "checkpoint"
 """In `data`: what a rollback needs to know of how the resource was when its stack was last whole."""
@@ -38,6 +41,21 @@ def now() -> datetime:
 def shortened(name: str, limit: int) -> str:
     """Fit a generated name into `limit` characters. Its end is kept, since that is what makes it unique."""
     return name if len(name) <= limit else f"{name[:2]}-{name[3 - limit :]}"
+
+
+class Errand(Exception):  # noqa: N818
+    """Interrupts a step, for the engine to make a call that blocks. See `Resource.answer`."""
+
+    def __init__(self, question: Hashable, ask: Callable[[], object]) -> None:
+        self.question, self._ask = question, ask
+
+    def run(self) -> Future[Any]:
+        outcome: Future[Any] = Future()
+        try:
+            outcome.set_result(self._ask())
+        except Exception as error:
+            outcome.set_exception(error)
+        return outcome
 
 
 class Declaration(Protocol):
@@ -125,6 +143,8 @@ class Resource:
     """Not stored: a step adds to these the rivals that it takes something from."""
     warnings: list[Problem] = field(default_factory=list)
     """Not stored: a step adds to these what is worth saying and is no failure."""
+    answers: Mapping[Hashable, Future[Any]] | None = None
+    """Not stored: what came of the step's errands since it last waited."""
 
     def __getitem__(self, name: str) -> Any:
         """A property's plain value."""
@@ -134,6 +154,15 @@ class Resource:
     def token(self) -> str:
         """Labels this resource's cloud object. It is stored before any call that could create one."""
         return str(self.id)
+
+    def answer(self, question: Hashable, ask: Callable[[], T]) -> T:
+        """What `ask` gives or raises, in a thread, once all that the step has done so far is committed.
+
+        The step is interrupted for that, and then run again from its start.
+        """
+        if not self.answers or question not in self.answers:
+            raise Errand(question, ask)
+        return cast(T, self.answers[question].result())
 
     def draft(self) -> Self:
         """A copy for a type to work on."""
@@ -237,6 +266,8 @@ class Context:
     """In a rehearsal: has the cloud make up an object, with the given name for its id."""
     memo: Memo = field(default_factory=Memo)
     """Lasts as long as one task works on the operation. Safe in a thread."""
+    on_real_cloud: bool = False
+    """Elsewhere no guest could reach an object store, so orchweb's own URLs stand in for temporary ones."""
 
     @classmethod
     def for_reading(cls, cloud: Cloud) -> "Context":

@@ -12,6 +12,11 @@ COMPONENT = "component"
 """The group of a config that holds one for each action."""
 CONFIG_TRANSPORTS = ("POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE")
 """The ways in which Heat lets a server fetch its deployments. The first is the default."""
+TEMP_URL_POLL, TEMP_URL_SIGNAL = "POLL_TEMP_URL", "TEMP_URL_SIGNAL"
+POLL_URL = "poll_url"
+"""In a server's `data`: the temporary URL that its agent is to fetch."""
+MAILBOXES = "mailboxes"
+"""In a server's `data`: each container and object that its agent has been told to fetch."""
 SIGNAL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL")
 """The ways in which Heat lets a server answer."""
 COLLECTORS = ("cfn", "heat", "request", "zaqar")
@@ -63,3 +68,6 @@ class SoftwareRecords(Protocol):
     def save(self, record: Config | Deployment) -> None: ...
 
     def discard(self, record: Config | Deployment) -> None: ...
+
+    def publish(self, server_id: str) -> None:
+        """Write a server's committed metadata to Swift, if it polls there. It blocks, and is for a thread."""

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.openstack.account import Account
-from orchweb.cloud.protocol import Cloud
+from orchweb.cloud.protocol import Cloud, Service
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
 from orchweb.stacks.models.catalogue import local_catalogue
@@ -72,6 +72,14 @@ def cloud_of(root: Stack) -> Cloud:
 def real_cloud_of(root: Stack) -> "OpenStackCloud | None":
     if root.cloud == LOCAL:
         return None
+    return _real_cloud(root)
+
+
+def offers(root: Stack, service: Service) -> bool:
+    return root.cloud == LOCAL or _real_cloud(root).client.offers(service)
+
+
+def _real_cloud(root: Stack) -> "OpenStackCloud":
     return connect(CloudAccount.objects.get(project_id=root.project_id, name=root.cloud))
 
 

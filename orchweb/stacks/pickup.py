@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 
 from orchweb.engine.state import Action, Status
 from orchweb.hot.values import reveal
+from orchweb.resources.software import MAILBOXES
 from orchweb.stacks.models import LOCAL, Resource, Run, SoftwareDeployment, Stack
 
 UNFETCHED = "The server has not asked for its deployments since this one was made."
@@ -38,7 +39,11 @@ def note_for_agent(deployment: SoftwareDeployment) -> str:
     if not (servers := [holder for holder in holders if holder.kind in (_NOVA, _DEPLOYED)]):
         return _no_server(holders, deployment)
     obstacles = [_obstacle(server, deployment) for server in servers]
-    return _NEVER + obstacles[0] if all(obstacles) else UNFETCHED
+    if all(obstacles):
+        return _NEVER + obstacles[0]
+    return (
+        "" if any(MAILBOXES in server.data for server in servers) else UNFETCHED
+    )  # Swift tells of no fetch.
 
 
 def note_for_simulation(deployment: SoftwareDeployment) -> str:
@@ -102,7 +107,7 @@ def _holders(deployment: SoftwareDeployment) -> list[Resource]:
         .exclude(action=Action.DELETE, status=Status.COMPLETE)
         .exclude(physical_id="")
         .select_related("root")
-        .defer(*set(Resource.VALUES) - {"properties"})
+        .defer(*set(Resource.VALUES) - {"properties", "data"})
     )
     own = list(holders.filter(root=deployment.root_id))
     if any(holder.kind in (_NOVA, _DEPLOYED) and not holder.external for holder in own):

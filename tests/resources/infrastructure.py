@@ -47,6 +47,7 @@ EVERYTHING = {
     "apart": resource("OS::Nova::ServerGroup"),
     "disk": volume(),
     "mount": attachment(),
+    "bucket": resource("OS::Swift::Container", name="site"),
     **NETWORK,
     **BALANCER,
 }

@@ -19,14 +19,12 @@ from orchweb.api import queries
 from orchweb.api.authentication import TOKEN_HEADER, guest_resource
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
-from orchweb.api.renderers import HeatEncoder
-from orchweb.api.responses.software import config_detail
 from orchweb.api.views.base import BaseViewSet
-from orchweb.hot.values import Value, reveal
+from orchweb.hot.values import Value
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import guest_access, operations, pickup
+from orchweb.stacks.agent_metadata import metadata_of
 from orchweb.stacks.models import Resource
-from orchweb.stacks.operations.software import configs_for
 
 _DIGESTS = {"HmacSHA256": "sha256", "HmacSHA1": "sha1"}
 
@@ -94,7 +92,7 @@ def poll(request: HttpRequest) -> HttpResponse:
         HTTPStatus.OK,
         "DescribeStackResourceResponse/DescribeStackResourceResult/StackResourceDetail",
         ResourceStatus=server.state,
-        Metadata=json.dumps(_metadata(server), cls=HeatEncoder),
+        Metadata=json.dumps(_metadata(server)),
     )
 
 
@@ -122,12 +120,7 @@ def _signing_server(request: HttpRequest) -> Resource | None:
 
 def _metadata(server: Resource) -> dict[str, Value]:
     pickup.mark_fetched(server)
-    configs = configs_for(server.root.project_id, server.physical_id) if server.physical_id else []
-    deployments = [config_detail(config, reveal) for config in configs]
-    # The agent writes its own settings anew from what it fetches.
-    settings = reveal(server.attributes.get("os_collect_config"))
-    own = {"deployments": deployments} | ({"os-collect-config": settings} if settings else {})
-    return dict(reveal(server.metadata) or {}) | own
+    return metadata_of(server)
 
 
 def _xml(status: HTTPStatus, path: str, **fields: str) -> HttpResponse:

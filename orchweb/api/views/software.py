@@ -21,6 +21,7 @@ from orchweb.api.serializers.query_strings import DeploymentsQuery, ProjectPageQ
 from orchweb.api.serializers.software import ConfigFields, DeploymentChange, DeploymentFields
 from orchweb.api.views.base import ProjectScoped, find
 from orchweb.hot.values import Value
+from orchweb.stacks.agent_metadata import configs_for
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.operations import software
 
@@ -118,7 +119,7 @@ class SoftwareDeploymentsViewSet(SoftwareScoped):
     @documented(ConfigDetail, under="metadata", many=True)
     def metadata(self, request: Request, server_id: str, **url: str) -> Response:
         """List the configs that a server is to apply, in order."""
-        configs = software.configs_for(self.actor.project_id, server_id)
+        configs = configs_for(self.actor.project_id, server_id)
         maskers = Masker.for_roots(self.actor, (config.root_id for config in configs))
         shown = [config_detail(config, maskers[config.root_id].software) for config in configs]
         return Response({"metadata": shown})

@@ -13,6 +13,7 @@ from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.ledger import Ledger
 from orchweb.cloud.local.locks import file_lock
 from orchweb.cloud.local.services import balancers, networks, routers, security_groups, servers, volumes
+from orchweb.cloud.local.services.containers import Containers
 from orchweb.cloud.local.services.manager import Manager, assumed
 from orchweb.cloud.protocol import (
     AmbiguousNameError,
@@ -34,6 +35,7 @@ _MANAGERS: dict[str, type[Manager]] = {
         *(volumes.Volumes, volumes.VolumeSnapshots, volumes.Backups),
         *(balancers.LoadBalancers, balancers.Listeners, balancers.Pools),
         *(balancers.Members, balancers.HealthMonitors),
+        Containers,
     )
 }
 """The kinds that have rules. Any other gets a plain `Manager`, which keeps what it is given."""

@@ -11,6 +11,7 @@ from keystoneauth1.adapter import Adapter
 from openstack.connection import Connection
 from openstack.exceptions import SDKException
 from openstack.service_description import ServiceDescription
+from requests import Response
 
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.transport import (
@@ -62,6 +63,20 @@ class OpenStackClient:
             return getattr(self._connection, attribute)
         return Adapter(self._session, service_type=service.name, **self._where)
 
+    def endpoint(self, service: Service) -> str:
+        with _translated():
+            return str(self._proxy(service).get_endpoint()).rstrip("/")
+
+    def send(self, service: Service, method: str, path: str, **options: Any) -> Response:
+        """For what is not JSON. Nothing is logged, since bodies hold passwords and user data."""
+        with _translated():
+            response: Response = self._proxy(service).request(
+                path, method, connect_retries=0, raise_exc=False, log=False, **options
+            )
+        if error := error_in(response):
+            raise error
+        return response
+
     def call(
         self,
         service: Service,
@@ -72,20 +87,15 @@ class OpenStackClient:
         query: Mapping[str, Any] | None = None,
         microversion: str | None = None,
     ) -> Body:
-        with _translated():
-            response = self._proxy(service).request(
-                path,
-                method,
-                json=body,
-                params=query,
-                microversion=microversion or service.microversion,
-                headers={"Accept": "application/json"},
-                connect_retries=0,
-                raise_exc=False,
-                log=False,  # Bodies hold passwords and user data.
-            )
-        if error := error_in(response):
-            raise error
+        response = self.send(
+            service,
+            method,
+            path,
+            json=body,
+            params=query,
+            microversion=microversion or service.microversion,
+            headers={"Accept": "application/json"},
+        )
         try:
             return dict(parse_json(response.content.decode())) if response.content else {}
         except (ValueError, TypeError):

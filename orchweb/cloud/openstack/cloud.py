@@ -8,8 +8,10 @@ from urllib.parse import quote
 
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.client import OpenStackClient
+from orchweb.cloud.openstack.object_store import ObjectStore
 from orchweb.cloud.openstack.transport import RetryPolicy, UnansweredError
 from orchweb.cloud.protocol import (
+    OBJECT_STORE,
     AmbiguousNameError,
     CloudAction,
     CloudObject,
@@ -51,6 +53,7 @@ class OpenStackCloud:
     def __init__(self, account: Account, policy: RetryPolicy | None = None) -> None:
         self._policy = policy or RetryPolicy()
         self.client = OpenStackClient(account, self._policy)
+        self._store = ObjectStore(self.client)
         self._unanswered: dict[tuple[ObjectKind, str], tuple[float, UnansweredError]] = {}
         """Creates that got no answer, and until when each may yet show up."""
 
@@ -73,6 +76,8 @@ class OpenStackCloud:
 
     def create(self, kind: ObjectKind, fields: Fields, token: str, *, parent: str = "") -> CloudObject:
         route = kind.route
+        if route.service is OBJECT_STORE:
+            return self._store.create(fields, parent)
         until, earlier = self._unanswered.get((kind, token), (0, None))
         if earlier and time.monotonic() < until:
             raise PassingError(str(earlier), earlier.request_id)
@@ -103,6 +108,8 @@ class OpenStackCloud:
 
     def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
         route = kind.route
+        if route.service is OBJECT_STORE:
+            return self._store.get(object_id, parent)
         try:
             answer = self.client.call(route.service, "GET", _path(route, parent, object_id))
         except NotFoundError:
@@ -111,6 +118,8 @@ class OpenStackCloud:
         return _as_seen_by_types(kind, found) if found and _exists(found) else None
 
     def objects(self, kind: ObjectKind, *, parent: str = "", **filters: str) -> list[CloudObject]:
+        if kind.route.service is OBJECT_STORE:
+            return self._store.objects(parent, filters.get("name"))
         searchable = kind.route.searchable
         query = {key: value for key, value in filters.items() if searchable is None or key in searchable}
         query.pop("description", None)  # The cloud's has the label in it.
@@ -137,21 +146,29 @@ class OpenStackCloud:
 
     def update(self, kind: ObjectKind, object_id: str, fields: Fields, *, parent: str = "") -> None:
         route = kind.route
+        if route.service is OBJECT_STORE:
+            return self._store.update(object_id, fields)
         path = _path(route, parent, object_id)
         if together := {key: value for key, value in fields.items() if key not in route.apart}:
             self.client.call(route.service, "PUT", path, _wrapped(route, together))
         for key in (key for key in route.apart if key in fields):
             self.client.call(route.service, "PUT", f"{path}/{key}", {key: fields[key]})
+        return None
 
     def delete(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> None:
         route = kind.route
+        if route.service is OBJECT_STORE:
+            return self._store.delete(object_id, parent)
         with suppress(NotFoundError):
             self.client.call(route.service, "DELETE", _path(route, parent, object_id))
+        return None
 
     def act(
         self, kind: ObjectKind, object_id: str, action: CloudAction, fields: Fields | None = None
     ) -> CloudObject:
         route, call = kind.route, self.client.call
+        if route.service is OBJECT_STORE:
+            return self._store.act(object_id, action, fields or {})
         path, body = _path(route, "", object_id), dict(fields or {})
         if action in ATTACHMENTS:
             below, key = ATTACHMENTS[action]

@@ -35,7 +35,7 @@ def _sample(client: OpenStackClient, route: Route) -> Finding:
     try:
         if not client.offers(service):
             return Finding(service.name, not service.required, "Not offered in this region.")
-        client.call(service, "GET", f"/{route.path}", query={"limit": 1})
+        client.send(service, "GET", f"/{route.path}", params={"limit": 1})
     except CloudError as error:
         return Finding(service.name, False, error.in_full)
     return Finding(service.name, True, "Answers.")

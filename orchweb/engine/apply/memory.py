@@ -40,6 +40,9 @@ class MemoryRecords:
     def discard(self, record: Config | Deployment) -> None:
         self.records.pop(str(record.id), None)
 
+    def publish(self, server_id: str) -> None:
+        """A stack in memory is on no real cloud, so none of its servers polls a temporary URL."""
+
 
 class MemoryStore:
     """Both the `Store` and the `History` of a stack. Nothing moves except during `run`."""

@@ -1,13 +1,14 @@
 """One stretch of an operation: what every kind of walk uses to act on a resource, wait, and fail."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
-from orchweb.cloud.protocol import CloudError
+from orchweb.cloud.protocol import CloudError, PassingError
 from orchweb.engine import status_reasons
 from orchweb.engine.apply.claims import Claims
 from orchweb.engine.apply.journal import Journal
@@ -26,12 +27,14 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Secret, Value
 from orchweb.resources.base import NestingType, Step, Wait
 from orchweb.resources.cloud_types.names import problem_of
-from orchweb.resources.resource import Context, Resource, now
+from orchweb.resources.resource import Context, Errand, Resource, now
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 MAX_BLOCKED = 50
 """How many blocked resources a diagnostic names."""
+ERRAND_PAUSE = 5
+"""Seconds before a step is tried again, after a passing fault in one of its errands."""
 
 
 def _work_of(state: ResourceState) -> tuple[object, ...]:
@@ -61,6 +64,7 @@ class OperationRun:
             self._rebuild,
             self.claims,
             services.assume,
+            on_real_cloud=services.on_real_cloud,
         )
         self.failed_at = operation.failed_at
         self.cancelled = self.superseded = False
@@ -163,8 +167,10 @@ class OperationRun:
         The failure of a `tentative` step is no failure of the operation.
         """
         self.claims.add(state)
+        answers: dict[Hashable, Future[Any]] = {}
         while True:
             draft, state.is_new = state.draft(), False
+            draft.answers = answers
             try:
                 wait = await self._step(step, draft)
             except ProblemError as error:
@@ -180,10 +186,14 @@ class OperationRun:
                 self.absorb(state, draft)
             if wait is None:
                 return True
-            if not await self.wait(state, wait):
+            if isinstance(wait, Errand):
+                answers[wait.question] = await self.scheduler.call(wait.run)
+            elif await self.wait(state, wait):
+                answers.clear()
+            else:
                 return False
 
-    async def _step(self, step: Callable[[Resource, Context], Step], draft: ResourceState) -> Step:
+    async def _step(self, step: Callable[[Resource, Context], Step], draft: ResourceState) -> Step | Errand:
         def in_turn() -> tuple[Step, datetime]:
             with self.claims.turn_of(draft):
                 return step(draft, self.context), now()
@@ -193,7 +203,11 @@ class OperationRun:
                 wait, answered = await self.scheduler.call(in_turn)
                 return wait and wait.counted_from(answered)  # In a burst of calls, its turn comes late.
             return step(draft, self.context)
+        except Errand as errand:
+            return errand
         except CloudError as error:
+            if draft.answers and isinstance(error, PassingError):
+                return Wait(f"another try, because the cloud said: {error}", ERRAND_PAUSE)
             raise ProblemError(problem_of(error)) from error
 
     async def _with_obstacle(self, state: ResourceState, draft: ResourceState, problem: Problem) -> Problem:

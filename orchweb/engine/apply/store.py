@@ -100,6 +100,7 @@ class Services:
     """How long a run with nothing to do keeps its worker."""
     assume: Callable[[ObjectKind, str], None] | None = None
     """Set for a rehearsal. See `Context`."""
+    on_real_cloud: bool = False
     must_leave: Callable[[], bool] = lambda: False
     """Once true, the run sends no more calls, commits the answers to those in flight, and returns."""
     outages: tuple[type[Exception], ...] = ()

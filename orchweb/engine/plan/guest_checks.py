@@ -1,6 +1,6 @@
 """Refuses, before anything is built on a real cloud, what its guests could never fetch or answer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from orchweb.engine.diagnose import diagnose, without_secrets
 from orchweb.engine.plan.compare import ChangeAction
@@ -12,15 +12,17 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
 
 _TRANSPORTS = {
-    "software_config_transport": ["POLL_SERVER_CFN", "POLL_SERVER_HEAT"],
-    "signal_transport": ["CFN_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "TOKEN_SIGNAL"],
+    "software_config_transport": ["POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL"],
+    "signal_transport": ["CFN_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "TEMP_URL_SIGNAL", "TOKEN_SIGNAL"],
 }
-"""The others need Swift or Zaqar."""
+"""The others need Zaqar."""
 
 
-def guest_diagnostics(validation: Validation, loopback_url: str | None) -> list[Diagnostic]:
+def guest_diagnostics(
+    validation: Validation, loopback_url: str | None, offers_swift: Callable[[], bool]
+) -> list[Diagnostic]:
     """`loopback_url` is the address that guests would be given, if they could not reach it."""
-    built, found, cut_off = set(validation.root.walk()), [], []
+    built, found, cut_off, relayed = set(validation.root.walk()), [], [], []
     for node, prepared in validation.prepared.items():
         state = node.state
         if state.external or prepared.change.action is ChangeAction.KEEP:
@@ -29,6 +31,11 @@ def guest_diagnostics(validation: Validation, loopback_url: str | None) -> list[
         found += [_shown(problem, state, is_certain) for problem in _transports(state)]
         if loopback_url and state.resource_type.needs_guest(state):
             cut_off.append((state, is_certain))
+        if state.resource_type.uses_swift(state):
+            relayed.append((state, is_certain))
+    if relayed and not offers_swift():
+        state, is_certain = max(relayed, key=lambda pair: pair[1])
+        found.append(_shown(_without_swift(state), state, is_certain))
     if loopback_url and cut_off:  # One setting is the cause, however many resources it would stall.
         state, is_certain = max(cut_off, key=lambda pair: pair[1])
         found.append(_shown(_unreachable(state, loopback_url), state, is_certain))
@@ -51,10 +58,21 @@ def _transports(state: ResourceState) -> Iterator[Problem]:
         )
 
 
+def _without_swift(state: ResourceState) -> Problem:
+    transport = state.resource_type.guest_transport(state)
+    return codes.UNSUPPORTED_FEATURE(
+        "{name} needs a temporary URL, but the cloud offers no object store.",
+        name=state.name,
+        at=("properties", transport) if transport in state.properties else (),
+        hint="Use the default transports, and a WaitCondition in the place of a SwiftSignal.",
+    )
+
+
 def _unreachable(state: ResourceState, url: str) -> Problem:
     return codes.GUESTS_CUT_OFF(
         "{name} needs servers to reach orchweb, but they would be sent to {url}, their own loopback.",
         name=state.name,
         url=url,
-        hint="The operator must set ORCHWEB_PUBLIC_URL to an address that the cloud's servers can reach.",
+        hint="The operator must set ORCHWEB_PUBLIC_URL to an address that the cloud's servers can reach. "
+        "If the cloud has Swift, the transports POLL_TEMP_URL and TEMP_URL_SIGNAL need none.",
     )

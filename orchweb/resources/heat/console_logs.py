@@ -8,6 +8,7 @@ from orchweb.resources import cloud_init
 from orchweb.resources.base import LogCall
 from orchweb.resources.nova import console
 from orchweb.resources.resource import Context, Resource
+from orchweb.resources.swift.mailboxes import Mailbox
 
 LINES = 25
 MAX_SERVERS = 20
@@ -21,7 +22,8 @@ def awaited_servers(
     """The address of each server that should have signalled a wait condition, by the server's id."""
     built = (resource for resource in others if resource.physical_id)
     servers = [resource for resource in built if resource.resource_type.name == "OS::Nova::Server"]
-    credential = str(reveal(context.signal_url(handle))).rpartition("/")[2]
+    mailbox = Mailbox.of(handle)
+    credential = mailbox.container if mailbox else str(reveal(context.signal_url(handle))).rpartition("/")[2]
     told = [server for server in servers if credential in _boot_text(server, context)]
     chosen = told or list(filter(condition.depends_on, servers))
     return {server.physical_id: str(server.address) for server in chosen[:MAX_SERVERS]}

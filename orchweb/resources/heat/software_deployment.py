@@ -19,10 +19,13 @@ from orchweb.resources.software import (
     COMPONENT,
     SCRIPT_OUTPUTS,
     SIGNAL_TRANSPORTS,
+    TEMP_URL_SIGNAL,
     UNGROUPED,
     Config,
     Deployment,
 )
+from orchweb.resources.swift import mailboxes, polling
+from orchweb.resources.swift.mailboxes import Mailbox
 
 ACTIONS = ["CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME"]
 _SILENT_SUCCESS = {"deploy_stdout": "", "deploy_stderr": "", "deploy_status_code": 0}
@@ -72,6 +75,9 @@ class SoftwareDeployment(ResourceType):
         server = context.find(resource.properties["server"])
         if server and server.stack_path == resource.stack_path:
             yield from _check_server(server)
+        resource.data.pop("relayed", None)
+        if _is_relayed(resource, server):
+            resource.data["relayed"] = True
 
     def runs_script(self, resource: Resource, action: str) -> bool:
         actions = resource.data.get("component_actions", resource["actions"])
@@ -79,7 +85,10 @@ class SoftwareDeployment(ResourceType):
 
     def needs_guest(self, resource: Resource) -> bool:
         """A deployment that never signals still has to be fetched."""
-        return True
+        return "relayed" not in resource.data
+
+    def uses_swift(self, resource: Resource) -> bool:
+        return bool(resource["signal_transport"] == TEMP_URL_SIGNAL)
 
     def guest_transport(self, resource: Resource) -> str | None:
         return "signal_transport"
@@ -120,13 +129,18 @@ class SoftwareDeployment(ResourceType):
     def delete(self, resource: Resource, context: Context) -> Step:
         """A deployment that never succeeded has nothing to undo, once a successor has run in its place."""
         is_overwritten = not resource.served and (successor := resource.successor) and successor.served
-        wait = None if is_overwritten else self._deploy(resource, context, "DELETE")
+        is_withdrawn = resource.data.get("withdrawn_at") == resource.started_at.isoformat()
+        wait = None if is_overwritten or is_withdrawn else self._deploy(resource, context, "DELETE")
         server = context.cloud.get(nova.SERVER, resource["server"]) if wait else None
         if server and server["status"] != "SOFT_DELETED":
             return wait
         if deployment := context.software.deployment(resource.physical_id):
             context.software.discard(deployment)
             _discard_config(deployment, context)
+        if context.on_real_cloud and resource.physical_id:
+            resource.data["withdrawn_at"] = resource.started_at.isoformat()
+            polling.announce(resource, context)
+        mailboxes.close_for(resource, context)
         return None
 
     def _deploy(self, resource: Resource, context: Context, action: str) -> Step:
@@ -137,12 +151,20 @@ class SoftwareDeployment(ResourceType):
             self._send(resource, context, action, source)
             if context.rehearsing:
                 self.signal(resource, _SILENT_SUCCESS, context)
+        if "unannounced" in resource.data:
+            polling.announce(resource, context)
+            del resource.data["unannounced"]
+        if mailbox := Mailbox.of(resource):
+            for body in filter(mailboxes.is_signal, mailboxes.letters(resource, context, mailbox).values()):
+                self.signal(resource, mailboxes.payload_of(body), context)
         deployment = context.software.deployment(resource.physical_id)
         if deployment is None:
             message = "The deployment was deleted before the server answered."
             raise ProblemError(codes.RESOURCE_FAILED(message))
         if deployment.status == "IN_PROGRESS":
-            return Wait(f"a signal from the server {deployment.server_id}", signal=resource)
+            pause = mailboxes.until_next_look(resource) if mailbox else None
+            return Wait(f"a signal from the server {deployment.server_id}", pause, resource)
+        mailboxes.close_for(resource, context)
         _read_outputs(resource, deployment, context)
         if deployment.status == "FAILED":
             raise ProblemError(_failure(deployment, resource.data.get("stopped")))
@@ -190,6 +212,8 @@ class SoftwareDeployment(ResourceType):
         context.software.save(deployment)
         resource.physical_id = str(deployment.id)
         resource.data["sent_at"] = resource.started_at.isoformat()
+        if context.on_real_cloud:
+            resource.data["unannounced"] = True
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         deployment = context.software.deployment(resource.physical_id)
@@ -234,6 +258,14 @@ def _check_server(server: Resource) -> Iterable[Problem]:
         yield codes.CONSTRAINT(message, name=server.name, value=chosen, at=at, hint=hint)
 
 
+def _is_relayed(deployment: Resource, server: Resource | None) -> bool:
+    """Whether Swift carries the config and its answer. Of a server that is not in sight, the answer tells."""
+    transport = deployment["signal_transport"]
+    if server is None or server.external or "software_config_transport" not in server.properties:
+        return bool(transport == TEMP_URL_SIGNAL)
+    return transport in (TEMP_URL_SIGNAL, "NO_SIGNAL") and polling.is_chosen(server)
+
+
 def _applies(source: Config, resource: Resource, action: str) -> bool:
     """A component names its own actions."""
     parts = reveal(source.config)
@@ -256,6 +288,11 @@ def _inputs(source: Config, resource: Resource, context: Context, action: str) -
     }
     if resource["signal_transport"] == "HEAT_SIGNAL":  # An agent that had the URL too would answer twice.
         given |= {f"deploy_{key}": value for key, value in context.sign_in_for(resource).items()}
+    elif resource["signal_transport"] == TEMP_URL_SIGNAL and context.on_real_cloud:
+        # Each sending has a container of its own, so that its URL is void once that has gone.
+        mailbox = Mailbox(f"{resource.token}-{resource.started_at:%Y%m%d%H%M%S%f}", "signal")
+        url = mailboxes.open_for(resource, context, mailbox)
+        given |= {"deploy_signal_id": url, "deploy_signal_verb": "PUT"}
     elif resource["signal_transport"] != "NO_SIGNAL":
         given |= {"deploy_signal_id": context.signal_url(resource), "deploy_signal_verb": "POST"}
     return declared + [{"name": name, "type": "String", "value": value} for name, value in given.items()]

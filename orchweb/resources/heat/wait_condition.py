@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import ClassVar
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Range
@@ -21,6 +22,7 @@ from orchweb.resources.heat.wait_handles import (
 )
 from orchweb.resources.id_checks import check_reference
 from orchweb.resources.resource import Context, PlanContext, Resource, now
+from orchweb.resources.swift import mailboxes
 
 
 class WaitCondition(ResourceType):
@@ -36,9 +38,10 @@ class WaitCondition(ResourceType):
     }
     attributes = {"data": "JSON text of a map: the data of each signal, by its id."}
     may_lack_id = True
+    handle_name: ClassVar[str] = WaitConditionHandle.name
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
-        return check_reference(resource, context, "handle", Handle, WaitConditionHandle.name)
+        return check_reference(resource, context, "handle", Handle, self.handle_name)
 
     def create(self, resource: Resource, context: Context) -> Step:
         handle = self._attach(resource, context)
@@ -47,6 +50,8 @@ class WaitCondition(ResourceType):
             numbers = range(1, min(resource["count"], MAX_SIGNALS) + 1)
             handle.data["signals"] = dict.fromkeys(map(str, numbers), success)
             context.save(handle)
+        assert isinstance(handle.resource_type, Handle)
+        handle.resource_type.collect(handle, resource, context)
         signals = _current_signals(resource, handle, context)
         show_data(resource, handle, context)
         if failures := [str(sent["reason"]) for sent in signals.values() if sent["status"] == FAILURE]:
@@ -57,6 +62,9 @@ class WaitCondition(ResourceType):
         if received >= count:
             return None
         if (left := timeout - (now() - resource.started_at).total_seconds()) > 0:
+            left = (
+                min(left, mailboxes.until_next_look(resource)) if mailboxes.MAILBOX in handle.data else left
+            )
             return Wait(f"signals to the handle {handle.name} ({received} of {count} received)", left, handle)
         message = "The handle {handle} got {received} of {count} signals within the timeout of {timeout} s."
         hint = "Check that whatever is to signal has run, and can reach the handle's URL."
@@ -83,7 +91,7 @@ class WaitCondition(ResourceType):
         value = resource.properties["handle"]
         if (handle := find_handle(value, context.find)) is None:
             message = "{value} is not a wait condition handle."
-            at, hint = ("properties", "handle"), "Use get_resource on an OS::Heat::WaitConditionHandle."
+            at, hint = ("properties", "handle"), f"Use get_resource on an {self.handle_name}."
             raise ProblemError(codes.UNKNOWN_OBJECT(message, value=value, at=at, hint=hint))
         resource.physical_id = resource.physical_name
         if resource.physical_id not in (attached := handle.data.get("conditions", [])):

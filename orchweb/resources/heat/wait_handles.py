@@ -13,9 +13,12 @@ from orchweb.hot.values import Secret, Value, reveal, section_of
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
 from orchweb.resources.resource import Context, Find, Resource
-from orchweb.resources.software import SIGNAL_TRANSPORTS
+from orchweb.resources.software import SIGNAL_TRANSPORTS, TEMP_URL_SIGNAL
+from orchweb.resources.swift import mailboxes
+from orchweb.resources.swift.mailboxes import Mailbox
 
 SUCCESS, FAILURE = "SUCCESS", "FAILURE"
+SIGNAL_KEYS = ["id", "status", "reason", "data"]
 MAX_SIGNALS = 10_000
 LONGEST_REASON = 2_000
 
@@ -42,8 +45,35 @@ class Handle(ResourceType):
             context.save(condition)
         return context.secrets.mask(f"status:{signal['status']} reason:{signal['reason']}")[:LONGEST_REASON]
 
+    def open(self, resource: Resource, context: Context) -> Value:
+        """The secret URL at which the handle takes signals."""
+        if not (context.on_real_cloud and self.uses_swift(resource)):
+            return context.signal_url(resource)
+        return mailboxes.open_for(resource, context, Mailbox(resource.token, "signal", keeps_all=True))
+
+    def collect(self, resource: Resource, condition: Resource, context: Context) -> None:
+        """In a step of a wait condition: take in what has been written to the handle's temporary URL."""
+        if (mailbox := Mailbox.of(resource)) is None:
+            return
+        seen = set(resource.data.get("seen", ()))
+        for stamp, body in mailboxes.letters(condition, context, mailbox, seen).items():
+            if stamp not in seen:
+                resource.data["seen"] = [*resource.data.get("seen", ()), stamp]
+                context.save(resource)
+                if mailboxes.is_signal(body):
+                    self.signal(resource, mailboxes.payload_of(body), context)
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        mailboxes.close_for(resource, context)
+        return None
+
+    def uses_swift(self, resource: Resource) -> bool:
+        return bool(reveal(resource.properties.get("signal_transport")) == TEMP_URL_SIGNAL)
+
     def needs_guest(self, resource: Resource) -> bool:
-        return bool(reveal(resource.properties.get("signal_transport")) != "NO_SIGNAL")
+        return reveal(resource.properties.get("signal_transport")) != "NO_SIGNAL" and not self.uses_swift(
+            resource
+        )
 
     def guest_transport(self, resource: Resource) -> str | None:
         return "signal_transport"
@@ -68,7 +98,7 @@ class WaitConditionHandle(Handle):
     name = "OS::Heat::WaitConditionHandle"
     properties = {
         "signal_transport": fields.choice(
-            "Which attributes are set. With every transport, signals go to the same secret URL.",
+            "Which attributes are set. With any but TEMP_URL_SIGNAL, signals go to the same secret URL.",
             *SIGNAL_TRANSPORTS,
             "TOKEN_SIGNAL",
             default="TOKEN_SIGNAL",
@@ -83,7 +113,7 @@ class WaitConditionHandle(Handle):
     }
 
     def create(self, resource: Resource, context: Context) -> Step:
-        resource.physical_id, url = resource.id.hex, reveal(context.signal_url(resource))
+        resource.physical_id, url = resource.id.hex, reveal(self.open(resource, context))
         if (transport := resource["signal_transport"]) != "TOKEN_SIGNAL":
             credentials = reveal(context.sign_in_for(resource)) if transport == "HEAT_SIGNAL" else {}
             details = Secret(json.dumps(credentials | {"alarm_url": url}))
@@ -101,8 +131,7 @@ class WaitConditionHandle(Handle):
         return None
 
     def read_signal(self, payload: Value, number: int) -> dict[str, Value]:
-        defaults = {"id": number, "status": SUCCESS, "reason": f"Signal {number} received", "data": None}
-        return defaults | _checked(payload or {}, list(defaults))
+        return with_defaults(payload, number)
 
 
 class UrlHandle(Handle):
@@ -110,7 +139,7 @@ class UrlHandle(Handle):
 
     def create(self, resource: Resource, context: Context) -> Step:
         resource.data["url"] = context.signal_url(resource)
-        resource.physical_id = _id_of(resource.data["url"])
+        resource.physical_id = id_of(resource.data["url"])
         return None
 
     def reference(self, resource: Resource) -> Value:
@@ -138,8 +167,13 @@ class UpdateWaitConditionHandle(UrlHandle):
 
 def find_handle(reference: Value, find: Find) -> Resource | None:
     """By its id or by its URL, whichever `get_resource` gave."""
-    found = find(reference) or find(_id_of(reference))
+    found = find(reference) or find(id_of(reference))
     return found if found and isinstance(found.resource_type, Handle) else None
+
+
+def with_defaults(payload: Value, number: int) -> dict[str, Value]:
+    defaults = {"id": number, "status": SUCCESS, "reason": f"Signal {number} received", "data": None}
+    return defaults | _checked(payload or {}, SIGNAL_KEYS)
 
 
 def signals_of(handle: Resource) -> dict[str, dict[str, Value]]:
@@ -151,7 +185,7 @@ def show_data(condition: Resource, handle: Resource, context: Context) -> None:
     condition.attributes = {"data": Secret(text) if context.secrets.holds_secret(text) else text}
 
 
-def _id_of(url: Value) -> str:
+def id_of(url: Value) -> str:
     """An id is shown to everyone, so it must not give the URL away."""
     return hashlib.sha256(str(reveal(url)).encode()).hexdigest()[:32]
 

@@ -23,6 +23,7 @@ from orchweb.resources.nova import block_devices, console, handover, images, int
 from orchweb.resources.nova.user_data import collector, user_data
 from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, Resource, shortened
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries
+from orchweb.resources.swift import polling
 
 MAX_NAME_LENGTH = 53
 _CHANGING = ("BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "PASSWORD", "MIGRATING")
@@ -84,6 +85,9 @@ class Server(ObjectType):
     def guest_transport(self, resource: Resource) -> str | None:
         return "software_config_transport" if resource["user_data_format"] == "SOFTWARE_CONFIG" else None
 
+    def uses_swift(self, resource: Resource) -> bool:
+        return polling.is_chosen(resource)
+
     def erases(self, resource: Resource, changed: Collection[str]) -> bool:
         pending = {*changed, *resource.data.get("pending", ())}
         is_rebuilt = "user_data" in pending and _is_rebuilt_for_data(resource)
@@ -114,6 +118,26 @@ class Server(ObjectType):
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
         return resource.unresolved if name == "console_urls" else super().attribute(resource, name, selector)
+
+    # With POLL_TEMP_URL
+
+    def create(self, resource: Resource, context: Context) -> Step:
+        return polling.around(super().create, resource, context)
+
+    def update(self, resource: Resource, context: Context) -> Step:
+        return polling.around(super().update, resource, context)
+
+    def delete(self, resource: Resource, context: Context) -> Step:
+        polling.close(resource, context)
+        return super().delete(resource, context)
+
+    def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
+        super().read_export(resource, exported)
+        resource.data |= polling.exported_data(exported)
+
+    def adopt(self, resource: Resource, context: Context) -> Step:
+        polling.sign(resource, context)
+        return super().adopt(resource, context)
 
     # Creating
 

@@ -84,7 +84,7 @@ PROPERTIES = {
     "personality": Field("map", "Files to put on it, where the cloud still can.", default={}, sent_as=None),
     "deployment_swift_data": Field(
         "map",
-        "Where POLL_TEMP_URL would keep its data.",
+        "Where POLL_TEMP_URL keeps its data.",
         default={},
         keys={"container": text(), "object": text()},
         updatable=True,

@@ -13,7 +13,7 @@ from orchweb.hot import codes
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value, reveal, section_of
 from orchweb.resources.resource import Context, Resource
-from orchweb.resources.software import COLLECTORS, own_agent_settings
+from orchweb.resources.software import COLLECTORS, POLL_URL, own_agent_settings
 
 FOLDERS = ("/var/lib/heat-cfntools", "/var/lib/cloud/data")
 """Where agents look for `cfn-init-data`. Older ones use the second."""
@@ -60,6 +60,7 @@ date >{FOLDERS[0]}/provision-finished
 _ACCESS_KEYS = {
     "cfn": ("metadata_url", "access_key_id", "secret_access_key"),
     "heat": ("auth_url", "user_id", "password", "project_id", "region_name"),
+    "request": (),
 }
 """What each collector needs of a server's credentials."""
 
@@ -94,7 +95,9 @@ def agent_settings(server: Resource, context: Context, first: Sequence[str] = ()
 
     `first` names the collectors that come before the transport's.
     """
-    if server["software_config_transport"] == "POLL_SERVER_HEAT":
+    if POLL_URL in server.data:
+        name, names = "request", {"metadata_url": server.data[POLL_URL]}
+    elif server["software_config_transport"] == "POLL_SERVER_HEAT":
         name = "heat"
         names = {"stack_id": server.stack_path, "resource_name": server.name}
     else:

@@ -8,7 +8,7 @@ from functools import cache, partial
 from django.conf import settings
 
 from orchweb.accounts.models import Membership
-from orchweb.cloud.protocol import CloudError
+from orchweb.cloud.protocol import OBJECT_STORE, CloudError
 from orchweb.engine.apply.operation import CONVERGING
 from orchweb.engine.apply.transitions import baseline
 from orchweb.engine.blueprint.kept_secrets import with_kept_secrets
@@ -27,7 +27,7 @@ from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
 from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.resources.cloud_types.names import look_up
-from orchweb.stacks.clouds import cloud_of, tenant_of
+from orchweb.stacks.clouds import cloud_of, offers, tenant_of
 from orchweb.stacks.guest_access import unreachable_url
 from orchweb.stacks.models import LOCAL, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
@@ -106,10 +106,11 @@ def _validate(
             course=course,
             look_up=None if stack.rehearse else cache(partial(look_up, cloud_of(stack))),
         )
+        if state is not None and stack.cloud != LOCAL:
+            offers_swift = partial(offers, stack, OBJECT_STORE)
+            validation.occurrences += guest_diagnostics(validation, unreachable_url(), offers_swift)
     except CloudError as error:
         raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None
-    if state is not None and stack.cloud != LOCAL:
-        validation.occurrences += guest_diagnostics(validation, unreachable_url())
     if looks_ahead:
         look_ahead(stack, validation)
     return validation

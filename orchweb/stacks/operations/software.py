@@ -6,6 +6,7 @@ from django.utils import timezone
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.hot.values import Value
+from orchweb.stacks import agent_metadata
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
@@ -13,10 +14,10 @@ from orchweb.stacks.operations.signals import nudge
 from orchweb.stacks.storage import transitions
 
 
-def configs_for(project_id: str, server_id: str) -> list[SoftwareConfig]:
-    """The configs that a server is to apply, in order."""
-    configs = SoftwareConfig.objects.filter(project_id=project_id, deployments__server_id=server_id)
-    return sorted(configs, key=lambda config: config.rank)
+def _announce(deployment: SoftwareDeployment) -> None:
+    """For a server that polls a temporary URL. A failure is logged, and the next change mends it."""
+    project_id, server_id = deployment.project_id, deployment.server_id
+    transaction.on_commit(lambda: agent_metadata.publish(project_id, server_id), robust=True)
 
 
 def _authorise(actor: Membership, verb: str, record: SoftwareConfig | SoftwareDeployment) -> None:
@@ -49,6 +50,7 @@ def create_deployment(actor: Membership, **fields: Value) -> SoftwareDeployment:
     deployment = SoftwareDeployment(project_id=actor.project_id, **defaults | fields)
     _authorise(actor, "create", deployment)
     deployment.save()
+    _announce(deployment)
     return deployment
 
 
@@ -62,6 +64,7 @@ def update_deployment(actor: Membership, deployment: SoftwareDeployment, **field
     SoftwareDeployment.objects.filter(pk=deployment.pk).update(**fields)
     for name, value in fields.items():
         setattr(deployment, name, value)
+    _announce(deployment)
 
 
 @transaction.atomic
@@ -69,5 +72,6 @@ def delete_deployment(actor: Membership, deployment: SoftwareDeployment) -> None
     _authorise(actor, "delete", deployment)
     nudge(deployment)
     deployment.delete()
+    _announce(deployment)
     if deployment.resource_id:  # The config was derived for this alone, and nothing else would remove it.
         SoftwareConfig.objects.filter(pk=deployment.config_id, deployments=None).delete()

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from orchweb.database import shared_threads
 from orchweb.resources.software import Config, Deployment
+from orchweb.stacks import agent_metadata
 from orchweb.stacks.models import SoftwareConfig, SoftwareDeployment
 
 Record = TypeVar("Record", Config, Deployment)
@@ -37,6 +38,9 @@ class BufferedRecords:
 
     def discard(self, record: Config | Deployment) -> None:
         self._pending[record.id] = None
+
+    def publish(self, server_id: str) -> None:
+        agent_metadata.publish(self._project_id, server_id)
 
     def _get(self, kind: type[Record], record_id: str | UUID) -> Record | None:
         with suppress(ValueError):

@@ -20,6 +20,7 @@ from orchweb.stacks import pickup
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.guest_access import poll_access, signal_url
+from orchweb.stacks.models import LOCAL
 from orchweb.stacks.storage import parsed_files, retention, rows
 from orchweb.stacks.storage.store import LeasedStore
 from orchweb.stacks.workers import guests, orphans
@@ -95,6 +96,7 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
         # Staying on for a signal saves a replay, but only while no other stack may want the thread.
         linger_seconds=1 if activity.busy <= settings.WORKER_THREADS // 2 else 0.05,
         assume=stage.assume if stage else None,
+        on_real_cloud=store.run.stack.cloud != LOCAL,
         must_leave=activity.ending.is_set,
         outages=OUTAGES,
     )

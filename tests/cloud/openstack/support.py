@@ -42,7 +42,7 @@ def deployed(server, polling="POLL_SERVER_CFN", signalling="CFN_SIGNAL"):
 
 def collect(folder, settings, collector="cfn"):
     """Run os-collect-config once, with only one collector: the default ones call a metadata address."""
-    assert settings[{"cfn": "metadata_url", "heat": "auth_url"}[collector]].startswith("http://127.0.0.1:")
+    assert settings["auth_url" if collector == "heat" else "metadata_url"].startswith("http://127.0.0.1:")
     lines = [
         "[DEFAULT]",
         f"cachedir = {folder}/cache",

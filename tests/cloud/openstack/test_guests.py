@@ -103,15 +103,25 @@ def test_only_a_real_cloud_refuses_a_transport_and_by_name(stacks, stand_in, far
         "handle": resource("WaitConditionHandle", signal_transport="ZAQAR_SIGNAL"),
     }
     found = [
-        (diagnostic.path.rpartition(".")[2], diagnostic.arguments["value"])
+        (diagnostic.path.rpartition(".")[2], diagnostic.arguments.get("value", diagnostic.resource))
         for diagnostic in refusals(stacks, far, resources)
     ]
     assert found == [
-        ("software_config_transport", "POLL_TEMP_URL"),
-        ("signal_transport", "TEMP_URL_SIGNAL"),
         ("signal_transport", "ZAQAR_SIGNAL"),
+        ("software_config_transport", "vm"),
     ]
     assert stacks.create(hot(resources)).state == "CREATE_COMPLETE"
+
+
+@pytest.mark.parametrize(
+    ("polling", "signalling"), [("POLL_SERVER_CFN", "TEMP_URL_SIGNAL"), ("POLL_TEMP_URL", "CFN_SIGNAL")]
+)
+def test_swift_has_to_carry_both_ways_for_a_loopback_address_to_do(
+    stacks, stand_in, far, polling, signalling
+):
+    box = resource("DeployedServer", software_config_transport=polling)
+    deploy = resource("SoftwareDeployment", server={"get_resource": "box"}, signal_transport=signalling)
+    assert "guests-cut-off" in [found.code for found in refusals(stacks, far, {"box": box, "deploy": deploy})]
 
 
 def test_a_deployment_whose_signal_never_came_shows_the_console_log(stacks, stand_in, far, settings):
@@ -130,7 +140,7 @@ def test_a_deployment_whose_signal_never_came_shows_the_console_log(stacks, stan
 
 
 class Booting(dict):
-    name, stack_path, attributes = "vm", "shop/1", {}
+    name, stack_path, attributes, data = "vm", "shop/1", {}, {}
 
 
 def boot(form, given, configs=None, **metadata):

@@ -11,6 +11,19 @@ DIFFERENCES = {
     "OS::Heat::Delay": {
         f"{name}: updatable" for name in ("actions", "jitter_multiplier", "max_jitter", "min_wait")
     },
+    # Heat deletes the container, and its objects with it.
+    "OS::Swift::Container": {
+        f"{name}: updatable"
+        for name in (
+            "X-Container-Read",
+            "X-Container-Write",
+            "X-Container-Meta",
+            "X-Account-Meta",
+            "PurgeOnDelete",
+        )
+    },
+    # On the local cloud, its URL is orchweb's own.
+    "OS::Heat::SwiftSignalHandle": {"takes signals"},
     # The types apply the same defaults themselves, since they must know whether a value was given.
     "OS::Heat::AutoScalingGroup": {"rolling_updates: default"},
     "OS::Heat::RandomString": {"character_classes: default"},

@@ -8,9 +8,9 @@ from django.apps import apps
 from orchweb.accounts.models import Role
 from orchweb.hot.values import MASK
 from orchweb.stacks import operations
+from orchweb.stacks.agent_metadata import configs_for
 from orchweb.stacks.clouds import local_cloud
 from orchweb.stacks.fields import EncryptedField, EncryptedIdField
-from orchweb.stacks.operations.software import configs_for
 from tests.api.support import Api, links
 from tests.cloud import kinds
 from tests.support import eventually, hot, resource, stored_bytes
