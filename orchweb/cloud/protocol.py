@@ -2,7 +2,8 @@
 
 Fields and objects are dictionaries in the shape of OpenStack's REST bodies, without the outer
 wrapper such as `{"server": ...}`, so that a type is written once and runs on any implementation.
-Nova's are those of microversion 2.79. Every object has an `id`; a key pair's is its name.
+They are those of the service's microversion, or of the newest that an older cloud has. Every object has an
+`id`; a key pair's is its name.
 
 `create` labels an object with a token, so that `find` can recover it after a crash. The label is
 never part of a returned object, and is needed only until the id is stored, so `update` may drop it.
@@ -19,6 +20,12 @@ CloudObject = dict[str, Any]
 Fields = Mapping[str, Any]
 MAX_CALLS = 256
 """How many threads of one run may be calling a cloud at once."""
+NAME_UNKNOWN = "orchweb:name_unknown"
+"""On a network that a rehearsal assumed: true if no template named it, and false if its id is unknown."""
+
+
+def version_of(microversion: str) -> tuple[int, ...]:
+    return tuple(map(int, microversion.split(".")))
 
 
 class Label(Protocol):
@@ -39,6 +46,7 @@ class Service:
     name: str
     """The service's type in Keystone's catalogue, such as `compute`."""
     microversion: str | None = None
+    """The version to ask for. An older cloud is asked for the newest that it has."""
     required: bool = False
     """A cloud that does not offer the service fails `cloud test`."""
 
@@ -70,6 +78,8 @@ class Route:
     has_names: bool = True
     prefers_own: bool = False
     """Of several objects with one name, the project's own is meant."""
+    microversion: str | None = None
+    """The version at which to create, if that is not the service's."""
     has_private: bool = False
     """An administrator's list leaves the private objects out, unless it asks for them."""
 
@@ -115,12 +125,14 @@ class CloudAction(StrEnum):
     """`name`. Answers `image_id`."""
     CONSOLE_LOG = "os-getConsoleOutput"
     """`length`, in lines. Answers `output`."""
+    OPEN_CONSOLE = "open console"
+    """`protocol` and `type`. Answers `url`."""
     ATTACH_INTERFACE = "attach interface"
     """`port_id`, or `net_id` with perhaps `fixed_ips`; perhaps `tag`."""
     DETACH_INTERFACE = "detach interface"
     """`port_id`."""
     ATTACH_VOLUME = "attach volume"
-    """`volumeId`, and perhaps `device`."""
+    """`volumeId`, and perhaps `device` and `delete_on_termination`."""
     DETACH_VOLUME = "detach volume"
     """`volumeId`."""
     KEEP_VOLUME = "keep volume"
@@ -225,6 +237,9 @@ class Cloud(Protocol):
 
     @property
     def project_id(self) -> str: ...
+
+    def newest_microversion(self, service: Service) -> str | None:
+        """None if the service does not say, and so is taken to have them all."""
 
     def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         """Return the id of an object. Raises `UnknownNameError` or `AmbiguousNameError`."""

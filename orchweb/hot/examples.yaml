@@ -502,6 +502,10 @@ cloud-error:
   situation: For example, a new server would take the project over its quota.
   fix: The message holds the cloud's own reason. Deal with that, and retry the stack.
 
+cloud-too-old:
+  situation: For example, a key pair is named `ann@example.com`, on a cloud whose Nova stops at microversion 2.79.
+  fix: Do without what the message names, or deploy to a newer cloud.
+
 drift:
   situation: For example, someone has renamed a network, stopped a server or removed a security group's rule.
   fix: Undo the change in the cloud, or make the template say the same and update the stack.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from orchweb.cloud.compute_rules import Flaw
 from orchweb.cloud.facts import Choices
 from orchweb.cloud.protocol import ObjectKind
 from orchweb.hot import codes
@@ -12,7 +13,7 @@ from orchweb.hot.constraints import AllowedValues, Custom, Range
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property, Schema
-from orchweb.hot.values import Unknown, Value, opened, reveal
+from orchweb.hot.values import Unknown, Value, is_known, opened, reveal
 
 Ids = Mapping[tuple[str, str], str]
 """The id for each kind and name."""
@@ -146,6 +147,18 @@ def at_least_one(values: Mapping[str, Value], *names: str, at: Path = ("properti
     if not all(absent(values[name]) for name in names):
         return []
     return [codes.MISSING_PROPERTY("One of {names} is needed.", names=list(names), name=names[0], at=at)]
+
+
+def sure_refusals(flaws: Iterable[Flaw], name: str, hint: str | None = None) -> Iterator[Problem]:
+    """What a cloud's rules find in the property `name`."""
+    for flaw in flaws:
+        yield codes.CONSTRAINT("{reason}", reason=flaw.text, at=("properties", name, *flaw.at), hint=hint)
+
+
+def known_texts(metadata: Value) -> dict[str, str]:
+    """Metadata as it will be sent, with empty text for each value that is not known yet."""
+    entries = metadata.items() if isinstance(metadata, dict) else ()
+    return as_texts({key: value if is_known(value) else "" for key, value in entries})
 
 
 def canonical(schema: Schema, values: Mapping[str, Value], ids: Ids) -> dict[str, Any]:

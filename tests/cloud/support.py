@@ -1,5 +1,6 @@
 """Shorthand for creating servers and deploying scripts to them."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,13 @@ from uuid import uuid4
 from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy
 from orchweb.cloud.protocol import CloudObject
 from tests.cloud import kinds
+
+_KEY_START = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
+
+
+def public_key(seed: int = 1) -> str:
+    """A whole key, since Nova takes no other."""
+    return f"ssh-ed25519 {b64encode(_KEY_START + bytes([seed]) * 32).decode()}"
 
 
 def boot(cloud: LocalCloud, token: str = "token", **fields: Any) -> CloudObject:

@@ -1,6 +1,7 @@
 """Shorthand for templates of cloud objects."""
 
 from tests.cloud import kinds
+from tests.cloud.support import public_key
 from tests.resources.support import ref
 from tests.support import resource
 
@@ -43,7 +44,7 @@ EVERYTHING = {
     "router": neutron("Router"),
     "gateway": neutron("RouterGateway", router_id=ref("router"), network="public"),
     "interface": neutron("RouterInterface", router=ref("router"), subnet=ref("subnet")),
-    "key": resource("OS::Nova::KeyPair", name="ops", public_key="ssh-ed25519 AAAA"),
+    "key": resource("OS::Nova::KeyPair", name="ops", public_key=public_key()),
     "apart": resource("OS::Nova::ServerGroup"),
     "disk": volume(),
     "mount": attachment(),

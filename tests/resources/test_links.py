@@ -7,6 +7,7 @@ import pytest
 from orchweb.cloud.local.services.routers import FloatingIPs
 from orchweb.stacks import operations
 from tests.cloud import kinds
+from tests.cloud.support import public_key
 from tests.resources.infrastructure import (
     BALANCER,
     EVERYTHING,
@@ -176,7 +177,7 @@ CHANGES = {
             "moved": neutron("FloatingIPAssociation", floatingip_id=ref("ip"), port_id=ref("spare")),
         },
     ),
-    "a key pair": (key(public_key="ssh-ed25519 AAAA"), key(public_key="ssh-ed25519 BBBB")),
+    "a key pair": (key(public_key=public_key()), key(public_key=public_key(2))),
     "a key pair's name": (key(save_private_key=True), renamed(key(save_private_key=True), "key")),
 }
 

@@ -15,7 +15,7 @@ BALANCER = octavia("LoadBalancer", vip_subnet="private-subnet", vip_address=ADDR
 FLOATING = neutron("FloatingIP", floating_network="public", floating_ip_address="172.24.9.77")
 GATEWAY = {"network": "public", "external_fixed_ips": [{"ip_address": "172.24.9.77"}]}
 ROUTER = neutron("Router", external_gateway_info=GATEWAY)
-DISKS = {"disk": volume(), "box": server()}
+DISKS = {"disk": volume(image="debian"), "box": server()}
 
 
 def booting(**properties):
@@ -76,8 +76,8 @@ def test_an_address_that_passes_is_a_warning(stacks, cloud, old, new):
 
 
 def test_a_replaced_server_is_in_its_own_way(stacks, cloud):
-    stack = stacks.create(hot({"disk": volume(), "db": booting()}))
-    wanted = hot({"disk": volume(), "db": booting(user_data="#!/bin/sh")})
+    stack = stacks.create(hot({"disk": volume(image="debian"), "db": booting()}))
+    wanted = hot({"disk": volume(image="debian"), "db": booting(user_data="#!/bin/sh")})
     [foreseen] = plan(stacks, stack, wanted).failures
     assert "because the old db has it" in foreseen.message
     assert foreseen.path == "resources.db.properties.block_device_mapping_v2[0].volume_id"

@@ -22,6 +22,7 @@ from orchweb.cloud.protocol import (
     CloudObject,
     Fields,
     ObjectKind,
+    Service,
     UnknownNameError,
 )
 from orchweb.cloud.sandbox import Disk
@@ -68,6 +69,9 @@ class LocalCloud:
             except (LookupError, TypeError, AttributeError) as error:
                 # Properties such as value_specs put whatever a template says into the fields.
                 raise CloudError(f"The request about a {kind} is malformed: {error!r}") from error
+
+    def newest_microversion(self, service: Service) -> None:
+        return None
 
     def resolve(self, kind: str, name_or_id: str) -> str:
         with self.ledger.transaction() as records:

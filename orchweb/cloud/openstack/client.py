@@ -21,7 +21,7 @@ from orchweb.cloud.openstack.transport import (
     error_in,
     session_for,
 )
-from orchweb.cloud.protocol import CloudError, Service
+from orchweb.cloud.protocol import CloudError, Service, version_of
 from orchweb.hot.loading.loader import parse_json
 
 Body = dict[str, Any]
@@ -35,6 +35,7 @@ class OpenStackClient:
         self._connection = Connection(session=self._session, **self._where)
         self._proxies: dict[Service, Adapter] = {}
         self._finding: dict[Service, threading.Lock] = {}
+        self._newest: dict[Service, str | None] = {}
 
     @property
     def project_id(self) -> str:
@@ -47,6 +48,18 @@ class OpenStackClient:
 
     def offers(self, service: Service) -> bool:
         return bool(self.urls_of(service.name))
+
+    def newest_microversion(self, service: Service) -> str | None:
+        """What the service's version document says. The SDK has read that already, to find the service."""
+        if service not in self._newest:
+            with _translated():
+                endpoint = self._proxy(service).get_endpoint_data()
+            newest = endpoint and endpoint.max_microversion
+            self._newest[service] = ".".join(map(str, newest)) if newest else None
+        return self._newest[service]
+
+    def _agreed(self, service: Service, wanted: str | None) -> str | None:
+        return wanted and min(wanted, self.newest_microversion(service) or wanted, key=version_of)
 
     def _proxy(self, service: Service) -> Adapter:
         with self._finding.setdefault(service, threading.Lock()):
@@ -93,7 +106,7 @@ class OpenStackClient:
             path,
             json=body,
             params=query,
-            microversion=microversion or service.microversion,
+            microversion=self._agreed(service, microversion or service.microversion),
             headers={"Accept": "application/json"},
         )
         try:

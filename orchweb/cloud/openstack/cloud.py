@@ -27,6 +27,7 @@ from orchweb.cloud.protocol import (
 ATTACHMENTS = {
     CloudAction.ATTACH_INTERFACE: ("os-interface", "interfaceAttachment"),
     CloudAction.ATTACH_VOLUME: ("os-volume_attachments", "volumeAttachment"),
+    CloudAction.OPEN_CONSOLE: ("remote-consoles", "remote_console"),
     CloudAction.SET_FLAVOR_SPECS: ("os-extra_specs", "extra_specs"),
     CloudAction.SET_TYPE_SPECS: ("extra_specs", "extra_specs"),
 }
@@ -61,6 +62,9 @@ class OpenStackCloud:
     def project_id(self) -> str:
         return self.client.project_id
 
+    def newest_microversion(self, service: Service) -> str | None:
+        return self.client.newest_microversion(service)
+
     def resolve(self, kind: ObjectKind, name_or_id: str) -> str:
         if found := self.get(kind, name_or_id):
             return str(found["id"])
@@ -85,7 +89,7 @@ class OpenStackCloud:
         inner = route.label.put(fields, token) if route.label else dict(fields)
         hints = {key: inner.pop(key) for key in list(inner) if key.lower().endswith(":scheduler_hints")}
         body = _wrapped(route, inner) | hints
-        version = _LAST_WITH_PERSONALITY if "personality" in inner else None
+        version = _LAST_WITH_PERSONALITY if "personality" in inner else route.microversion
         try:
             answer = self.client.call(route.service, "POST", _path(route, parent), body, microversion=version)
         except UnansweredError as error:

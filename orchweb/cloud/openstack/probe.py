@@ -36,9 +36,10 @@ def _sample(client: OpenStackClient, route: Route) -> Finding:
         if not client.offers(service):
             return Finding(service.name, not service.required, "Not offered in this region.")
         client.send(service, "GET", f"/{route.path}", params={"limit": 1})
+        newest = service.microversion and client.newest_microversion(service)
     except CloudError as error:
         return Finding(service.name, False, error.in_full)
-    return Finding(service.name, True, "Answers.")
+    return Finding(service.name, True, f"Answers, up to microversion {newest}." if newest else "Answers.")
 
 
 def hosts_of(account: Account, services: Iterable[str]) -> list[str]:

@@ -1,16 +1,18 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
 
-from orchweb.cloud.protocol import CloudAction
+from orchweb.cloud import compute_rules
+from orchweb.cloud.protocol import CloudAction, CloudError, ConflictError, NotFoundError
+from orchweb.hot.problems import Problem
 from orchweb.resources import cinder, nova
 from orchweb.resources.base import Step
-from orchweb.resources.cinder import usage
+from orchweb.resources.cinder import detaching, usage
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext, values_of
-from orchweb.resources.fields import name_of, text
+from orchweb.resources.fields import name_of, sure_refusals, text
 from orchweb.resources.holdings import Asset, Holding, Need, held_object
 from orchweb.resources.resource import Claim, Resource
-
-_ATTACHED = "os-extended-volumes:volumes_attached"
 
 
 class VolumeAttachment(LinkType):
@@ -24,6 +26,12 @@ class VolumeAttachment(LinkType):
         "mountpoint": text("The device to ask for. The hypervisor may pick another.", updatable=True),
     }
     hands_over = (Asset.VOLUME,)
+
+    def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        return sure_refusals(compute_rules.in_mountpoint(values["mountpoint"]), "mountpoint")
+
+    def is_busy_with(self, error: CloudError) -> bool:
+        return nova.is_busy_with(error)
 
     def holdings(self, resource: Resource) -> Iterator[Holding]:
         if (ends := resource.data.get("ends")) and not resource.displaced:
@@ -61,12 +69,44 @@ class VolumeAttachment(LinkType):
         attachment = {"volumeId": ends["volume_id"], **device}
         step.cloud.act(nova.SERVER, ends["instance_uuid"], CloudAction.ATTACH_VOLUME, attachment)
 
+    def undo(self, step: StepContext, ends: Ends, whose: str) -> Step:
+        """Nova takes no volume off a suspended server, so one that this stack suspended is woken for it."""
+        server_id, holders = ends["instance_uuid"], step.context.holders
+        claim = nova.suspension(server_id)
+        if not (holders.rivals(step.resource, claim) or step.heirs(claim)):
+            return super().undo(step, ends, whose)
+        is_to_part = not step.recall(f"parted {whose}") and self.exists(step, ends)
+        if wait := (_wake(step, server_id) if is_to_part else None) or super().undo(step, ends, whose):
+            return wait
+        if holders.is_kept(server_id) and not self._has_others(step, server_id):
+            with suppress(ConflictError, NotFoundError):
+                step.cloud.act(nova.SERVER, server_id, CloudAction.SUSPEND)
+        return None
+
+    def _has_others(self, step: StepContext, server_id: str) -> bool:
+        """Whether another volume is being taken off the server. The last to leave suspends it again."""
+        links = (step.cloud.get(nova.SERVER, server_id) or {}).get(nova.VOLUMES, ())
+        return any(self.is_moving(step, {"volume_id": link["id"]}) for link in links)
+
     def separate(self, step: StepContext, ends: Ends) -> None:
         attachment = {"volumeId": ends["volume_id"]}
         step.cloud.act(nova.SERVER, ends["instance_uuid"], CloudAction.DETACH_VOLUME, attachment)
 
     def after_parting(self, step: StepContext, ends: Ends) -> Step:
         """Nova lets go a moment after Cinder does, and until then refuses to attach the volume again."""
-        attached = (step.cloud.get(nova.SERVER, ends["instance_uuid"]) or {}).get(_ATTACHED, ())
-        is_held = any(link["id"] == ends["volume_id"] for link in attached)
+        is_held = detaching.link_of(step, ends["instance_uuid"], ends["volume_id"])
         return step.wait("the server to let go of the volume") if is_held else None
+
+
+def _wake(step: StepContext, server_id: str) -> Step:
+    def is_suspended() -> bool:
+        return (step.cloud.get(nova.SERVER, server_id) or {}).get("status") == "SUSPENDED"
+
+    if not is_suspended():
+        return None
+    try:
+        step.cloud.act(nova.SERVER, server_id, CloudAction.RESUME)
+    except ConflictError:
+        if is_suspended():  # Otherwise, another attachment has come first.
+            raise
+    return step.wait("the server to be resumed, so that it can let go of the volume")

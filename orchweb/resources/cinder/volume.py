@@ -2,13 +2,18 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
+from orchweb.cloud import compute_rules
 from orchweb.cloud.facts import Demand, Finder
-from orchweb.cloud.protocol import CloudAction, CloudObject
+from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, PassingError
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known
-from orchweb.resources import cinder, fields, glance
+from orchweb.resources import cinder, fields, glance, nova
 from orchweb.resources.base import Step
+from orchweb.resources.cinder import detaching
+from orchweb.resources.cloud_types import versions
+from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import Field, name_of, text
@@ -18,6 +23,9 @@ _NOT_EXTENDED = "error_extending"
 """The volume is as it was, with all its data."""
 _AT_REST = ("available", "in-use", "reserved", _NOT_EXTENDED)
 _SOURCES = ("imageRef", "snapshot_id", "source_volid")
+_FIRST_TO_GROW_IN_USE = "3.42"
+_FIRST_TO_LABEL_BACKUPS = "3.43"
+_FIRST_TO_FILL_FROM_BACKUPS = "3.47"
 _AS_THEY_ARE = {
     "display_name": "name",
     "display_description": "description",
@@ -47,7 +55,11 @@ class Volume(ObjectType):
         "backup_id": name_of(cinder.VOLUME_BACKUP, "A backup to fill it from.", updatable=True),
         "metadata": Field("map", "Keys and values to put on it.", default={}, updatable=True),
         "scheduler_hints": Field("map", "Hints for placement.", sent_as="OS-SCH-HNT:scheduler_hints"),
-        "read_only": fields.flag("Whether servers may only read it.", updatable=True, sent_as=None),
+        "read_only": fields.flag(
+            "Whether servers may only read it. To change that, it is detached and attached again.",
+            updatable=True,
+            sent_as=None,
+        ),
         "multiattach": fields.refused("boolean", "Cinder takes it from the volume type.", default=False),
     }
     attributes = {
@@ -80,6 +92,24 @@ class Volume(ObjectType):
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         yield from fields.at_most_one(values, "image", "snapshot_id", "source_volid", "backup_id")
         yield from fields.at_least_one(values, "size", "snapshot_id", "source_volid", "backup_id")
+        for name in ("name", "description"):
+            yield from fields.sure_refusals(compute_rules.in_length(values[name], f"The {name}"), name)
+        flaws = compute_rules.in_metadata(
+            fields.known_texts(values["metadata"]), compute_rules.VOLUME_KEY_MARKS
+        )
+        yield from fields.sure_refusals(flaws, "metadata")
+
+    def features(self, resource: Resource) -> Iterator[versions.Feature]:
+        if not resource.physical_id and (fields.given(resource["backup_id"]) or RESTORED in resource.data):
+            at: Path = ("properties", "backup_id")
+            yield versions.Feature(
+                "A volume from a backup_id", cinder.SERVICE, _FIRST_TO_FILL_FROM_BACKUPS, at
+            )
+        if resource.deletion_policy == "Snapshot":
+            at = ("deletion_policy",)
+            yield versions.Feature(
+                "The deletion_policy Snapshot", cinder.SERVICE, _FIRST_TO_LABEL_BACKUPS, at
+            )
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterator[Problem]:
         yield from super().plan(resource, context)
@@ -121,6 +151,9 @@ class Volume(ObjectType):
     def is_busy(self, found: CloudObject) -> bool:
         return found["status"] not in _AT_REST and not self.fault(found)
 
+    def is_busy_with(self, error: CloudError) -> bool:
+        return nova.is_busy_with(error)
+
     def fault(self, found: CloudObject) -> str | None:
         status = found["status"]
         return f"Its status is {status}." if status.startswith("error") and status != _NOT_EXTENDED else None
@@ -133,12 +166,39 @@ class Volume(ObjectType):
         return found["status"] == "error" if step.resource.served else super().is_ruined(step, found)
 
     def change(self, step: StepContext, found: CloudObject) -> Step:
-        if "size" in step.pending and (step["size"] or 0) > found["size"]:
-            return self._act(step, "size", CloudAction.EXTEND, {"new_size": step["size"]})
+        if wait := self._change_while_free(step, found):
+            return wait
+        if _must_grow(step, found):
+            return self._grow(step)
         if "volume_type" in step.pending and self._has_other_type(step, found):
             return self._act(step, "volume_type", CloudAction.RETYPE, {"new_type": step["volume_type"]})
         step.applied("size", "volume_type", "backup_id")
         return super().change(step, found)
+
+    def _change_while_free(self, step: StepContext, found: CloudObject) -> Step:
+        """Whether or not the cloud makes the change, the volume goes back to its servers."""
+        grows = _must_grow(step, found) and not versions.offers(
+            step.cloud, cinder.SERVICE, _FIRST_TO_GROW_IN_USE
+        )
+        name = "size" if grows else "read_only" if _has_other_access(step, found) else None
+        if name and not step.recall("refusal"):
+            try:
+                if wait := detaching.take_off(step, found):
+                    return wait
+                flag = {"readonly": step["read_only"]}
+                return self._grow(step) if grows else self._act(step, name, CloudAction.SET_READ_ONLY, flag)
+            except CloudError as error:
+                if isinstance(error, PassingError) or self.is_busy_with(error):
+                    raise
+                step.note("refusal", [name, str(error), error.request_id])
+        if wait := detaching.put_back(step, found):
+            return wait
+        if refusal := step.recall("refusal"):
+            raise ProblemError(problem_of(CloudError(*refusal[1:])).inside("properties", refusal[0]))
+        return None
+
+    def _grow(self, step: StepContext) -> Step:
+        return self._act(step, "size", CloudAction.EXTEND, {"new_size": step["size"]})
 
     def _has_other_type(self, step: StepContext, found: CloudObject) -> bool:
         wanted = step["volume_type"] and step.cloud.get(cinder.VOLUME_TYPE, step["volume_type"])
@@ -153,9 +213,10 @@ class Volume(ObjectType):
         return step.wait(f"the volume's new {name}")
 
     def complete(self, step: StepContext, found: CloudObject) -> bool:
-        wanted = step["read_only"]
-        if differs := wanted is not None and wanted != (found["metadata"].get("readonly") == "True"):
-            self.act(step, CloudAction.SET_READ_ONLY, {"readonly": wanted})
+        """As in Heat, a new volume is given the flag even if it is false, which its metadata then shows."""
+        is_new = step["read_only"] is not None and not step.resource.served
+        if differs := (is_new or _has_other_access(step, found)) and not found["attachments"]:
+            self.act(step, CloudAction.SET_READ_ONLY, {"readonly": step["read_only"]})
         return differs
 
     def before_removal(self, step: StepContext, found: CloudObject) -> Step:
@@ -184,6 +245,8 @@ class Volume(ObjectType):
 
     def _back_up(self, step: StepContext, token: str) -> CloudObject:
         """The backup that has the token, which is begun if there is none. Cinder's answer has no status."""
+        backups = versions.Feature("A volume's backup", cinder.SERVICE, _FIRST_TO_LABEL_BACKUPS, ())
+        versions.require(step.cloud, [backups])
         wanted = {"volume_id": step.id, "name": step.resource.physical_name, "force": True}
         found = step.cloud.find(cinder.VOLUME_BACKUP, token)
         return found or {"status": "creating"} | step.cloud.create(cinder.VOLUME_BACKUP, wanted, token)
@@ -201,3 +264,11 @@ class Volume(ObjectType):
         as_text = {name: str(found.get(name)) for name in self.attributes}
         whole = {name: found.get(key) for name, key in _AS_THEY_ARE.items()}
         return as_text | whole | {"metadata": json.dumps(found["metadata"])}
+
+
+def _must_grow(step: StepContext, found: CloudObject) -> bool:
+    return "size" in step.pending and bool((step["size"] or 0) > found["size"])
+
+
+def _has_other_access(step: StepContext, found: CloudObject) -> bool:
+    return step["read_only"] not in (None, found["metadata"].get("readonly") == "True")

@@ -1,6 +1,7 @@
 """What every type that calls a cloud shares: names, errors, retries and resumable updates."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from orchweb.cloud.facts import Demand, Finder, Quota
@@ -8,9 +9,10 @@ from orchweb.cloud.protocol import CloudError, ConflictError, PassingError
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
-from orchweb.hot.values import Value, masked, reveal, section_of
+from orchweb.hot.values import Secret, Value, masked, reveal, section_of
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.cloud_types import versions
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.holdings import HolderType
@@ -22,7 +24,7 @@ PAUSES_IN_USE = (0.5, 1, 2, 4)
 """What was using an object may let go of it a moment after its own deletion is reported."""
 
 
-class CloudType(ResourceType, HolderType):
+class CloudType(ResourceType, HolderType, versions.VersionedType):
     """Wraps each step in retries, and locates its errors. A subclass writes the `handle_` methods inside.
 
     Each is called until it is done.
@@ -70,7 +72,13 @@ class CloudType(ResourceType, HolderType):
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterator[Problem]:
         yield from fields.mistakes(self.name, self.properties, resource.properties)
-        yield from self.check_values(values_of(resource))
+        for problem in self.check_values(values_of(resource)):
+            is_hidden = len(problem.path) > 2 and isinstance(
+                resource.properties.get(str(problem.path[1])), Secret
+            )
+            yield (
+                replace(problem, path=problem.path[:2]) if is_hidden else problem
+            )  # Its keys are secret too.
 
     def comparable(self, properties: Mapping[str, Value], old: Resource) -> Mapping[str, Value]:
         return values_of(old, properties)
@@ -108,6 +116,7 @@ class CloudType(ResourceType, HolderType):
         return self.attempt(self._adopt, resource, context)
 
     def _create(self, step: StepContext) -> Step:
+        versions.require(step.cloud, self.features(step.resource))
         step.look_up_names()
         return self.handle_create(step)
 
@@ -121,6 +130,7 @@ class CloudType(ResourceType, HolderType):
                 changed += self.reclaimed(step) if step.resource.displaced else ()
                 step.data["pending"] = list(dict.fromkeys(step.pending + changed))
             step.note("compared")
+        versions.require(step.cloud, self.features(step.resource))
         if wait := self.handle_update(step):
             return wait
         step.applied(*step.pending)
@@ -128,6 +138,7 @@ class CloudType(ResourceType, HolderType):
         return None
 
     def _adopt(self, step: StepContext) -> Step:
+        versions.require(step.cloud, self.features(step.resource))
         step.look_up_names(lenient=True)  # An image, say, may be long gone.
         return self.handle_adopt(step)
 

@@ -2,9 +2,11 @@
 
 from orchweb.cloud.facts import Choices, Quota, QuotaSheet
 from orchweb.cloud.openstack import labels
-from orchweb.cloud.protocol import ObjectKind, Route, Service
+from orchweb.cloud.protocol import CloudError, ConflictError, ObjectKind, Route, Service
 
 SERVICE = Service("compute", "2.79", required=True)
+VOLUMES = "os-extended-volumes:volumes_attached"
+"""The field of a server that lists its volumes."""
 
 FLAVOR = ObjectKind("flavor", Route(SERVICE, "flavors", "flavor", detail=True), "nova.flavor", is_given=True)
 SERVER = ObjectKind(
@@ -14,7 +16,7 @@ SERVER = ObjectKind(
 )
 KEY_PAIR = ObjectKind(
     "key pair",
-    Route(SERVICE, "os-keypairs", "keypair", id_field="name"),
+    Route(SERVICE, "os-keypairs", "keypair", id_field="name", microversion="2.92"),
     "nova.keypair",
     likeness=("name", "public_key"),
 )
@@ -30,3 +32,13 @@ SERVERS = Quota(_QUOTAS, "instances", "servers")
 CORES = Quota(_QUOTAS, "cores", "cores")
 MEMORY = Quota(_QUOTAS, "ram", "MiB of memory")
 SERVER_GROUPS = Quota(_QUOTAS, "server_groups", "server groups")
+
+
+def is_busy_with(error: CloudError) -> bool:
+    """Whether Nova refuses only because the server has a task in hand."""
+    return isinstance(error, ConflictError) and "task_state" in str(error)
+
+
+def suspension(server_id: str) -> tuple[str, str]:
+    """The claim of a server that its stack has suspended."""
+    return "suspended server", server_id

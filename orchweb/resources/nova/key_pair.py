@@ -1,6 +1,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
+from orchweb.cloud import compute_rules
 from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.constraints import Length
@@ -10,7 +11,8 @@ from orchweb.resources import nova
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext
-from orchweb.resources.fields import Field, absent, choice, flag, refused, text
+from orchweb.resources.cloud_types.versions import Feature
+from orchweb.resources.fields import Field, absent, choice, flag, refused, sure_refusals, text
 from orchweb.resources.resource import RESTORED, Resource
 
 
@@ -50,9 +52,16 @@ class KeyPair(ExclusiveType):
         super().inherit(step, rival)
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from sure_refusals(compute_rules.in_key_name(values["name"]), "name")
         if values["type"] == "x509" and absent(values["public_key"]):
             message = "orchweb generates only SSH keys, so an x509 key pair needs a public_key."
             yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "type"))
+
+    def features(self, resource: Resource) -> Iterator[Feature]:
+        if isinstance(name := resource["name"], str) and set(name) & set(".@") and not resource.physical_id:
+            yield Feature("A name with . or @", nova.SERVICE, "2.92", ("properties", "name"))
+        if resource["type"] in ("ssh", "x509"):
+            yield Feature("The property type", nova.SERVICE, "2.2", ("properties", "type"))
 
     def begin(self, step: StepContext) -> Step:
         """The key is stored before it is sent, so that a crash loses neither it nor track of it."""

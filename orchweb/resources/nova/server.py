@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 from orchweb.cloud.facts import Demand, Finder
-from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, NotFoundError
+from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, NotFoundError
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.evaluation.selector import Selector
@@ -14,14 +14,24 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources import cloud_init, neutron, nova
 from orchweb.resources.base import Step
+from orchweb.resources.cloud_types import versions
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import as_texts, non_empty
 from orchweb.resources.holdings import Asset, Holding, Need
 from orchweb.resources.neutron import dependencies
-from orchweb.resources.nova import block_devices, console, handover, images, interfaces, server_schema
-from orchweb.resources.nova.user_data import collector, user_data
-from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, Resource, shortened
+from orchweb.resources.nova import (
+    addresses,
+    block_devices,
+    console,
+    handover,
+    images,
+    interfaces,
+    server_checks,
+    server_schema,
+)
+from orchweb.resources.nova.user_data import collector, foreseen_excess, user_data
+from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, PlanContext, Resource, shortened
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries
 from orchweb.resources.swift import polling
 
@@ -35,6 +45,7 @@ _NO_REBUILD = codes.UNSUPPORTED_FEATURE(
     at=("properties", "user_data_update_policy"),
 )
 _KEPT = "It is kept for its disk. Mend it on the cloud, or mark it as unhealthy to have it replaced."
+_CONSOLES = "console_urls"
 _POLICIES = {name: f"{name}_update_policy" for name in ("flavor", "image", "user_data")}
 
 
@@ -47,6 +58,7 @@ class Server(ObjectType):
     properties = server_schema.PROPERTIES
     attributes = server_schema.ATTRIBUTES
     changing_attributes = ("addresses", "networks", "show")
+    fetched_attributes = (_CONSOLES,)
     follows = {"addresses": ("networks",), "first_address": ("networks",)}
     snapshots_on_delete = holds_data = True
     restores = (SAVED,)
@@ -66,8 +78,20 @@ class Server(ObjectType):
                 yield from dependencies.interfaces_for(me, entry.get("port") or entry["floating_ip"])
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
-        yield from block_devices.mistakes(values)
-        yield from interfaces.mistakes(values)
+        return server_checks.in_values(values)
+
+    def plan(self, resource: Resource, context: PlanContext) -> Iterator[Problem]:
+        yield from super().plan(resource, context)
+        yield from server_checks.in_own_metadata(resource)
+        if resource.previous is None:
+            yield from block_devices.blank_boot_volume(values_of(resource), context.find)
+        if resource.previous is None or _is_given_new_data(resource):
+            yield from foreseen_excess(resource, context.find)
+
+    def features(self, resource: Resource) -> Iterator[versions.Feature]:
+        yield from server_checks.features(values_of(resource))
+        if _is_given_new_data(resource):
+            yield server_checks.NEW_USER_DATA
 
     def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
         flavor = find(nova.FLAVOR, values["flavor"]) if isinstance(values["flavor"], str) else {}
@@ -94,18 +118,17 @@ class Server(ObjectType):
         return is_rebuilt or "image" in pending or bool(images.to_restore(resource))
 
     def foresee_failure(self, resource: Resource) -> Problem | None:
-        values = values_of(resource)
-        if resource.previous is not None:
-            new_data, old_data = values["user_data"], reveal(resource.previous["user_data"])
-            is_stuck = is_known(new_data) and new_data != old_data and not values["image"]
-            return _NO_REBUILD if is_stuck and _is_rebuilt_for_data(resource) else None
-        return None
+        return _NO_REBUILD if _is_given_new_data(resource) and not resource["image"] else None
 
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update"]:
         return "keep" if SAVED in saved and not saved[SAVED]["id"] else "update"
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
-        return handover.claims(resource)
+        is_suspended = resource.data.get("suspended")
+        return [
+            *handover.claims(resource),
+            *([nova.suspension(resource.physical_id)] if is_suspended else ()),
+        ]
 
     def holdings(self, resource: Resource) -> Iterable[Holding]:
         return handover.holdings(resource)
@@ -117,7 +140,11 @@ class Server(ObjectType):
         return ["networks"]
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
-        return resource.unresolved if name == "console_urls" else super().attribute(resource, name, selector)
+        if name in ("addresses", "networks") and isinstance(
+            by_network := resource.attributes.get(name), dict
+        ):
+            return selector.select(addresses.with_other_spelling(resource, by_network, selector.steps))
+        return super().attribute(resource, name, selector)
 
     # With POLL_TEMP_URL
 
@@ -149,25 +176,29 @@ class Server(ObjectType):
         return super().request(step) | {"name": name, "metadata": as_texts(step["metadata"])}
 
     def make(self, step: StepContext) -> CloudObject:
-        files = as_texts(step["personality"])
+        files, image_id = as_texts(step["personality"]), images.to_restore(step.resource) or step["image"]
         at_boot = {
             "user_data": _encoded(user_data(step.resource, step.context)),
             "networks": interfaces.at_boot(step),
             "security_groups": [{"name": group} for group in step["security_groups"] if group],
-            "block_device_mapping_v2": block_devices.mapping(step.values),
+            "block_device_mapping_v2": block_devices.at_boot(step.values, image_id),
             "personality": [{"path": path, "contents": _encoded(text)} for path, text in files.items()],
         }
-        request = self.request(step) | non_empty(at_boot | {"imageRef": images.to_restore(step.resource)})
+        request = self.request(step) | non_empty(at_boot | {"imageRef": image_id})
         return step.cloud.create(self.object_kind, request, step.resource.token)
 
     def complete(self, step: StepContext, found: CloudObject) -> bool:
         if image := images.to_restore(step.resource):
             step.data[images.RUNS] = image
         step.data.pop(RESTORED, None)
-        return interfaces.connect(step)
+        has_floating = interfaces.connect(step)
+        if not step.resource.served:
+            addresses.note_birth(step, has_floating or any(entry["port"] for entry in step.data["networks"]))
+        return has_floating
 
     def handle_adopt(self, step: StepContext) -> Step:
         interfaces.remember(step)
+        step.data[addresses.BOUND_AT_BIRTH] = []
         return super().handle_adopt(step)
 
     # Reading
@@ -184,7 +215,7 @@ class Server(ObjectType):
         return found.get("status", "BUILD") in _CHANGING or bool(found.get("OS-EXT-STS:task_state"))
 
     def is_busy_with(self, error: CloudError) -> bool:
-        return isinstance(error, ConflictError) and "task_state" in str(error)
+        return nova.is_busy_with(error)
 
     def fault(self, found: CloudObject) -> str | None:
         reason: str = (found.get("fault") or {}).get("message") or "The cloud gave no reason."
@@ -210,6 +241,8 @@ class Server(ObjectType):
     def handle_check(self, step: StepContext) -> Step:
         """Failed user data is only a warning: a group would replace a failed member, and with it its disk."""
         super().handle_check(step)
+        if step.resource.attributes.get(_CONSOLES):
+            step.resource.attributes[_CONSOLES] = console.urls(step.cloud, step.data.get("id", step.id))
         if step["user_data"] and (
             failure := cloud_init.failure_in(console.read_or_empty(step.cloud, step.id))
         ):
@@ -233,20 +266,18 @@ class Server(ObjectType):
             drift["image"] = found["image"]["id"]
         return drift
 
+    def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
+        if set(names) != {_CONSOLES} or _CONSOLES not in resource.attributes:
+            super().observe(resource, context, names)
+
+    def fetch(self, step: StepContext, found: CloudObject, name: str) -> Value:
+        """Only a check renews the consoles' URLs, or whatever reads one would change with each deploy."""
+        known = step.resource.attributes
+        return known[name] if name in known else console.urls(step.cloud, found["id"])
+
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        ports = step.cloud.objects(neutron.PORT, device_id=found["id"]) if found["addresses"] else []
-        by_mac = {port["mac_address"]: port for port in ports}
-        addresses: dict[str, list[dict[str, Value]]] = {}
-        for name, items in found["addresses"].items():
-            for item in items:
-                port = by_mac.get(item.get("OS-EXT-IPS-MAC:mac_addr"), {})
-                for key in dict.fromkeys((name, port.get("network_id", name))):
-                    addresses.setdefault(key, []).append(item | {"port": port.get("id")})
-        networks = {name: [item["addr"] for item in items] for name, items in addresses.items()}
         return super().describe(step, found) | {
-            "addresses": addresses,
-            "networks": networks,
-            "first_address": next((texts[0] for texts in networks.values()), ""),
+            **addresses.attributes(step, found),
             "instance_name": found.get("OS-EXT-SRV-ATTR:instance_name"),
             "os_collect_config": collector(step.resource, step.context),
         }
@@ -349,9 +380,10 @@ class Server(ObjectType):
                 return wait
         devices = block_devices.mapping(step.values)
         given = [device["uuid"] for device in devices if device["source_type"] == "volume"]
-        for link in found["os-extended-volumes:volumes_attached"]:
+        for link in found[nova.VOLUMES]:
             would_go = link["delete_on_termination"] and link["id"] in given
             if would_go and step.context.holders.is_kept(link["id"]):
+                versions.require(step.cloud, server_checks.keeping(link["id"], step.values))
                 self.act(step, CloudAction.KEEP_VOLUME, {"volumeId": link["id"]})
         interfaces.disconnect(step)
         return None
@@ -378,6 +410,13 @@ def _has_booted_with(server: Resource, properties: Mapping[str, Value]) -> bool:
 
 def _is_rebuilt_for_data(server: Resource) -> bool:
     return server["user_data_update_policy"] == "REBUILD" and not _has_booted_with(server, server.properties)
+
+
+def _is_given_new_data(server: Resource) -> bool:
+    """Whether an update in place is sure to rebuild the server with other user data."""
+    if server.previous is None or not is_known(new_data := server["user_data"]):
+        return False
+    return new_data != reveal(server.previous["user_data"]) and _is_rebuilt_for_data(server)
 
 
 def _encoded(text: str) -> str:

@@ -94,13 +94,13 @@ PROPERTIES = {
 
 ATTRIBUTES = {
     "name": "Its name.",
-    "addresses": "Its addresses in full, each with its port, by the name and by the id of the network.",
+    "addresses": "Its addresses, each with its port, subnets and network, by the network's name and id.",
     "networks": "Its addresses as text, by the name and by the id of the network.",
     "first_address": "Its first address.",
     "instance_name": "Its name on the hypervisor, if the cloud tells.",
     "accessIPv4": "Its access address, IPv4.",
     "accessIPv6": "Its access address, IPv6.",
-    "console_urls": "Null: a console's URL expires in minutes, and orchweb stores its outputs.",
+    "console_urls": "A secret URL for each kind of console. They expire in minutes, and a check renews them.",
     "tags": "Its tags.",
     "os_collect_config": "How its agent collects deployments.",
 }

@@ -1,7 +1,7 @@
 """What a server is handed at boot, in each `user_data_format`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from email import message_from_string
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
@@ -9,10 +9,13 @@ from email.mime.text import MIMEText
 from typing import Any
 from urllib.parse import quote
 
+from orchweb.cloud import compute_rules
 from orchweb.hot import codes
-from orchweb.hot.problems import ProblemError
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, reveal, section_of
-from orchweb.resources.resource import Context, Resource
+from orchweb.resources.fields import sure_refusals
+from orchweb.resources.holdings import numbered
+from orchweb.resources.resource import Context, Find, Resource
 from orchweb.resources.software import COLLECTORS, POLL_URL, own_agent_settings
 
 FOLDERS = ("/var/lib/heat-cfntools", "/var/lib/cloud/data")
@@ -66,7 +69,43 @@ _ACCESS_KEYS = {
 
 
 def user_data(resource: Resource, context: Context) -> str:
-    """The text to boot a server with, before Nova's base64."""
+    """The text to boot a server with, before Nova's base64. Raises `ProblemError` if Nova would refuse it."""
+    text = _wrapped(resource, context)
+    if problems := list(_too_long(len(text.encode()), resource)):
+        raise ProblemError(*problems)
+    return text
+
+
+def foreseen_excess(resource: Resource, find: Find) -> Iterator[Problem]:
+    """Goes by the texts that are known before the run. What is wrapped around them only adds to it."""
+    given = reveal(resource.properties["user_data"])
+    takes_configs = resource["user_data_format"] in ("RAW", "SOFTWARE_CONFIG")
+    return _too_long(_least_size(given, find if takes_configs else lambda _: None, {}), resource)
+
+
+def _least_size(text: Value, find: Find, sizes: dict[Resource, int]) -> int:
+    """`sizes` are those of the configs met so far, since one may be a part of many."""
+    if (config := find(text)) is None:
+        return len(text.encode()) if isinstance(text, str) else 0
+    if isinstance(body := reveal(config.attributes.get("config")), str):
+        return len(body.encode())
+    if config not in sizes:
+        parts = (part for _, part in numbered(reveal(config.properties.get("parts"))))
+        sizes[config] = 0
+        sizes[config] = sum(
+            _least_size(part.get("config"), find, sizes) for part in parts if part.get("type") == "text"
+        )
+    return sizes[config]
+
+
+def _too_long(size: int, resource: Resource) -> Iterator[Problem]:
+    hint = "Have the server fetch its large files, or send them in a software deployment."
+    if resource["user_data_format"] != "RAW":
+        hint += " The wrapping that its user_data_format adds counts too."
+    return sure_refusals(compute_rules.in_user_data(size), "user_data", hint)
+
+
+def _wrapped(resource: Resource, context: Context) -> str:
     text, form = resource["user_data"] or "", resource["user_data_format"]
     if form != "HEAT_CFNTOOLS" and (config := context.software.config(text)):
         body = reveal(config.config) or ""

@@ -22,6 +22,7 @@ from orchweb.engine.plan.compare import Course
 from orchweb.engine.plan.guest_checks import guest_diagnostics
 from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import Validation
+from orchweb.engine.plan.version_checks import version_diagnostics
 from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
@@ -109,6 +110,7 @@ def _validate(
         if state is not None and stack.cloud != LOCAL:
             offers_swift = partial(offers, stack, OBJECT_STORE)
             validation.occurrences += guest_diagnostics(validation, unreachable_url(), offers_swift)
+            validation.occurrences += version_diagnostics(validation, cloud_of(stack))
     except CloudError as error:
         raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None
     if looks_ahead:

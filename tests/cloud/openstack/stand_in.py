@@ -39,6 +39,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://{self.host}"
         self.catalogue = {service: f"{self.url}/{service}" for service in VERSIONS}
         self.password, self.project, self.console = PASSWORD, "tenant-1", ""
+        self.microversions = dict(MICROVERSIONS)
         self.tokens, self.faults, self.seen = set(), [], []
         self.things = defaultdict(dict)
         self.documents = {}
@@ -70,7 +71,7 @@ class StandIn(ThreadingHTTPServer):
         if service == "identity":
             return self._sign_in(body["auth"]["identity"])
         if len(rest) < 2:
-            oldest, newest = MICROVERSIONS.get(service, ("", ""))
+            oldest, newest = self.microversions.get(service, ("", ""))
             links = [{"rel": "self", "href": f"{self.url}/{service}/{VERSIONS[service]}/"}]
             version = {"id": VERSIONS[service], "status": "CURRENT", "links": links}
             return 200, {"versions": [version | {"min_version": oldest, "version": newest}]}, {}

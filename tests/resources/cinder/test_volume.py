@@ -1,10 +1,12 @@
 import pytest
 
+from orchweb.cloud.local.services.volumes import Volumes
+from orchweb.cloud.protocol import CloudAction, CloudError
 from orchweb.stacks.operations import InvalidError
 from tests.cloud import kinds
-from tests.resources.infrastructure import attachment, held, server, volume
-from tests.resources.support import attr
-from tests.support import hot
+from tests.resources.infrastructure import attachment, cause, held, server, volume
+from tests.resources.support import attr, ref
+from tests.support import hot, resource
 
 
 def test_attributes_are_text_where_heats_are(stacks, cloud):
@@ -41,3 +43,58 @@ def test_the_policy_snapshot_leaves_a_backup_that_a_new_volume_can_start_from(st
     assert kind is kinds.VOLUME_BACKUP
     restored = {"disk": {"type": "OS::Cinder::Volume", "properties": {"backup_id": backup}}}
     assert stacks.outputs(stacks.create(hot(restored, {"size": attr("disk", "size")}))) == {"size": "4"}
+
+
+def mounted(**properties):
+    return hot({"box": server(), "disk": volume(**properties), "mount": attachment(mountpoint="/dev/vdc")})
+
+
+def devices_and_flag(cloud):
+    [disk] = cloud.objects(kinds.VOLUME)
+    return [link["device"] for link in disk["attachments"]], disk["metadata"].get("readonly")
+
+
+def test_an_attached_volume_is_taken_off_only_to_change_read_only(stacks, cloud, writes):
+    stack = stacks.update(stacks.create(mounted()), mounted(read_only=True))
+    assert (stack.state, devices_and_flag(cloud)) == ("UPDATE_COMPLETE", (["/dev/vdc"], "True"))
+    writes.clear()
+    stacks.update(stack, mounted(read_only=True, metadata={"a": "b"}))
+    assert (writes, devices_and_flag(cloud)) == (["update volume"], (["/dev/vdc"], "True"))
+
+
+def test_a_volume_goes_back_to_its_server_if_the_flag_is_refused(stacks, cloud, monkeypatch):
+    def refuse(*args):
+        raise CloudError("Policy doesn't allow that.")
+
+    stack = stacks.create(mounted())
+    monkeypatch.setattr(Volumes, "set_read_only", refuse)
+    stacks.update(stack, mounted(read_only=True))
+    assert cause(stacks, stack).path == "resources.disk.properties.read_only"
+    assert devices_and_flag(cloud) == (["/dev/vdc"], None)
+
+
+@pytest.mark.parametrize(("boot_index", "state"), [(-1, "UPDATE_COMPLETE"), (0, "UPDATE_FAILED")])
+def test_a_block_device_is_left_as_its_server_had_it(stacks, cloud, boot_index, state):
+    device = {"volume_id": ref("disk"), "boot_index": boot_index, "delete_on_termination": True}
+    box = server(image="debian" if boot_index else None, block_device_mapping_v2=[device])
+    stack = stacks.create(hot({"box": box, "disk": volume(image="debian")}))
+    before = cloud.objects(kinds.SERVER)
+    stacks.update(stack, hot({"box": box, "disk": volume(image="debian", read_only=True)}))
+    assert (stack.state, cloud.objects(kinds.SERVER)) == (state, before)
+
+
+@pytest.mark.parametrize(("policy", "left"), [("Delete", []), ("Retain", ["SUSPENDED"])])
+def test_a_suspended_stack_with_attachments_is_deleted(stacks, cloud, policy, left):
+    parts = {"box": server() | {"deletion_policy": policy}, "a": volume(), "b": volume()}
+    parts |= {f"mount-{disk}": attachment(disk=disk) for disk in "ab"}
+    stack = stacks.do("delete", stacks.do("suspend", stacks.create(hot(parts))))
+    assert (stack.state, cloud.objects(kinds.VOLUME)) == ("DELETE_COMPLETE", [])
+    assert [box["status"] for box in cloud.objects(kinds.SERVER)] == left
+
+
+def test_a_server_that_someone_else_suspended_is_not_woken(stacks, cloud):
+    box = stacks.ids(stacks.create(hot({"box": server()})))["box"]
+    mount = resource("OS::Cinder::VolumeAttachment", instance_uuid=box, volume_id=ref("disk"))
+    stack = stacks.create(hot({"disk": volume(), "mount": mount}))
+    cloud.act(kinds.SERVER, box, CloudAction.SUSPEND)
+    assert "SUSPENDED" in cause(stacks, stacks.do("delete", stack)).message

@@ -98,7 +98,6 @@ def test_block_devices_boot_it_and_go_with_it_only_if_asked(stacks, cloud):
     devices = [
         {"image_id": "debian", "volume_size": 2, "delete_on_termination": True},
         {"volume_id": ref("disk"), "boot_index": -1},
-        {"swap_size": 64},
     ]
     stack = stacks.create(hot({"disk": volume(), "box": server(image=None, block_device_mapping_v2=devices)}))
     assert [disk["attachments"][0]["device"] for disk in cloud.objects(kinds.VOLUME)] == [

@@ -319,7 +319,7 @@ def deeds(plan):
 
 
 def test_a_volume_that_the_stack_keeps_is_not_deleted_with_its_server(stacks, cloud):
-    disk = {"disk": volume() | {"deletion_policy": "Retain"}}
+    disk = {"disk": volume(image="debian") | {"deletion_policy": "Retain"}}
     stack = stacks.create(hot(disk))
     before = held(cloud)
     stacks.update(stack, hot(failing_after(disk | {"box": booting()})), options=ROLLBACK)
@@ -339,7 +339,9 @@ def test_a_plan_names_a_disk_that_a_rebuild_erases_and_a_port_that_goes_with_its
 @pytest.mark.parametrize("policy", ["REPLACE", "REBUILD"])
 def test_a_plan_knows_that_a_server_on_a_volume_cannot_have_new_user_data(stacks, cloud, policy):
     def template(data):
-        return hot({"disk": volume(), "box": booting(user_data=data, user_data_update_policy=policy)})
+        return hot(
+            {"disk": volume(image="debian"), "box": booting(user_data=data, user_data_update_policy=policy)}
+        )
 
     stack = stacks.create(template("one"))
     assert [one.resource for one in plan_for(stacks, stack, template("two")).failures] == ["box"]

@@ -59,7 +59,7 @@ def test_a_restore_is_refused_when_a_backup_is_gone(stacks, cloud):
 
 @pytest.mark.parametrize("made_by_nova", [True, False])
 def test_a_restore_is_refused_for_a_server_whose_disk_was_not_saved(stacks, cloud, made_by_nova):
-    foreign = cloud.create(kinds.VOLUME, {"size": 1}, "")["id"]
+    foreign = cloud.create(kinds.VOLUME, {"size": 1, "imageRef": "debian"}, "")["id"]
     source = {"image": "debian", "volume_size": 1} if made_by_nova else {"volume_id": foreign}
     box = server(image=None, block_device_mapping_v2=[source | {"boot_index": 0}])
     stack = stacks.create(hot({"box": box}))
@@ -78,7 +78,7 @@ def test_a_restore_has_the_members_that_the_snapshot_had(stacks, cloud):
 
 def test_a_server_that_boots_from_the_stacks_volume_is_restored_by_that_volume(stacks, cloud):
     box = server(image=None, block_device_mapping_v2=[{"volume_id": ref("disk"), "boot_index": 0}])
-    taken = snapshot_of(stacks, stacks.create(hot({"disk": volume(), "box": box})))
+    taken = snapshot_of(stacks, stacks.create(hot({"disk": volume(image="debian"), "box": box})))
     assert restore(stacks, taken).state == "RESTORE_COMPLETE"
     [disk], [box] = cloud.objects(kinds.VOLUME), cloud.objects(kinds.SERVER)
     assert (disk["backup_id"], disk["attachments"][0]["server_id"]) == (taken.copies[0][1], box["id"])

@@ -1,8 +1,10 @@
 import http.client
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+from orchweb.cloud.protocol import version_of
 from tests.cli.support import Site
 from tests.cloud import kinds
 from tests.cloud.contract.support import PATIENCE, until
@@ -60,13 +62,43 @@ class CloudSite(Site):
         assert report["status"] == "DELETE_COMPLETE", report
 
 
-class Tripwire(ThreadingHTTPServer):
+class Proxy(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Relay)
+        self.url, self.relaying = f"http://127.0.0.1:{self.server_port}", set()
+
+    def created(self, collection):
+        pass
+
+    def passed_on(self, request_headers, content):
+        return content
+
+
+class OlderCloud(Proxy):
+    """Lowers the newest microversions that the services advertise, and notes each request for a newer one."""
+
+    def __init__(self, nova, cinder):
+        super().__init__()
+        self.newest, self.too_new = {"2": nova, "3": cinder}, []
+
+    def passed_on(self, request_headers, content):
+        asked = request_headers.get("OpenStack-API-Version", "").partition(" ")[2]
+        if asked and version_of(asked) > version_of(self.newest[asked[0]]):
+            self.too_new.append(asked)
+        if b'"min_version"' not in content:
+            return content
+        document = json.loads(content)
+        for version in document.get("versions") or [document["version"]]:
+            version["version"] = version["version"] and self.newest[version["version"][0]]
+        return json.dumps(document).encode()
+
+
+class Tripwire(Proxy):
     """A proxy that kills a process after the cloud has made an object, before the process hears of it."""
 
     def __init__(self, collections):
-        super().__init__(("127.0.0.1", 0), _Relay)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.left, self.victim, self.relaying = set(collections), None, set()
+        super().__init__()
+        self.left, self.victim = set(collections), None
         self.lock = threading.Lock()
 
     def created(self, collection):
@@ -98,8 +130,10 @@ class _Relay(BaseHTTPRequestHandler):
             self.server.relaying.remove(self)
         self.send_response_only(answer.status)
         for name, value in answer.getheaders():
-            if name.lower() not in ("transfer-encoding", "connection"):
+            if name.lower() not in ("transfer-encoding", "connection", "content-length"):
                 self.send_header(name, value)
+        content = self.server.passed_on(self.headers, content)
+        self.send_header("Content-Length", str(len(content)))
         self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(content)

@@ -13,6 +13,7 @@ import pytest
 from orchweb.cloud.protocol import CloudError
 from orchweb.stacks import operations
 from tests.cloud import kinds
+from tests.cloud.support import public_key
 from tests.resources.infrastructure import BALANCER, attachment, neutron, octavia, server, volume
 from tests.resources.support import ref
 from tests.support import blueprint, hot, resource
@@ -25,7 +26,7 @@ def small(version):
 
 def compute(version):
     return {
-        "key": resource("OS::Nova::KeyPair", name=f"key-{version}", public_key="ssh-ed25519 AAAA"),
+        "key": resource("OS::Nova::KeyPair", name=f"key-{version}", public_key=public_key()),
         "apart": resource("OS::Nova::ServerGroup", name=f"apart-{version}"),
         "box": server(key_name=ref("key"), networks=[{"subnet": "private-subnet"}]),
     }

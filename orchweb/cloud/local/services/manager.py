@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import ClassVar
 from uuid import uuid4
 
+from orchweb.cloud.compute_rules import Flaw
 from orchweb.cloud.local.ledger import ASSUMED as ASSUMED
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, Fields
@@ -18,6 +19,11 @@ def require_distinct(name: str, values: Iterable[object]) -> None:
     for value, times in Counter(map(str, values)).items():
         if times > 1:
             raise CloudError(f"The {name} have {value} more than once.")
+
+
+def refuse_any(*rules: Iterable[Flaw]) -> None:
+    for flaw in (flaw for rule in rules for flaw in rule):
+        raise CloudError(flaw.text)
 
 
 class Manager:

@@ -1,17 +1,26 @@
 """Nova's servers, with their flavors, images and key pairs."""
 
+from base64 import b64decode
 from itertools import count
 from string import ascii_lowercase
 from typing import Any
 
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import load_ssh_public_key
+
+from orchweb.cloud import compute_rules
 from orchweb.cloud.local import catalogue, kinds
-from orchweb.cloud.local.services.manager import Manager, assumed
+from orchweb.cloud.local.services.manager import Manager, assumed, refuse_any
 from orchweb.cloud.local.services.networks import Ports
-from orchweb.cloud.local.services.volumes import Volumes
+from orchweb.cloud.local.services.volumes import Volumes, is_bootable
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
 _MADE_FOR_SERVER = "orchweb:made_for_server"
 _ATTACHED = "os-extended-volumes:volumes_attached"
+_ROOT = "orchweb:root_volume"
+_MOST_METADATA = 128
+"""Nova's default quota."""
 _BOOT_ONLY = ("user_data", "adminPass", "security_groups")
 _AUTOMATIC: dict[str, list[Fields]] = {"auto": [{}], "none": []}
 _VOLUME_SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
@@ -32,6 +41,12 @@ class KeyPairs(Manager):
     defaults = {"type": "ssh", "public_key": ""}
 
     def build(self, body: CloudObject) -> None:
+        refuse_any(compute_rules.in_key_name(body["name"]))
+        load = x509.load_pem_x509_certificate if body["type"] == "x509" else load_ssh_public_key
+        try:
+            load(body["public_key"].encode())
+        except (ValueError, UnsupportedAlgorithm):
+            raise CloudError(f"The public_key is not a whole {body['type']} key.") from None
         if self.records.get(self.kind, body["name"]):
             raise ConflictError(f"Key pair '{body['name']}' already exists.")
         body["id"] = body["name"]
@@ -51,20 +66,26 @@ class Servers(Manager):
     }
 
     def build(self, body: CloudObject) -> None:
+        self._check(body)
         boot = {key: body.pop(key, None) for key in _BOOT_ONLY}
         body["image"] = {"id": image} if (image := body.pop("imageRef", "")) else ""
         body["OS-EXT-AZ:availability_zone"] = body.pop("availability_zone", "nova")
         self.check_quota("instances", lambda: self.records.count(self.kind) + 1)
-        self._fit(body, body.pop("flavorRef"))
+        self._fit(body, flavor_id := body.pop("flavorRef"))
         networks = body.pop("networks", "auto")
         groups = [self._security_group(group["name"]) for group in boot["security_groups"] or ()]
         for nic in _AUTOMATIC[networks] if isinstance(networks, str) else networks:
             fixed = [{"ip_address": nic["fixed_ip"]}] if nic.get("fixed_ip") else None
             wanted = {"port_id": nic.get("port"), "net_id": nic.get("uuid"), "fixed_ips": fixed}
             self.attach_interface(body, wanted | {"security_groups": groups or None})
-        for device in body.pop("block_device_mapping_v2", ()):
-            if device.get("destination_type") == "volume":
-                self._plug(body, self._volume_for(device), device.get("device_name"), device)
+        if devices := body.pop("block_device_mapping_v2", None):
+            self._add_devices(body, devices, self.records.need(kinds.FLAVOR, flavor_id))
+        elif not image:
+            raise CloudError("A server needs an image, or a volume to boot from.")
+
+    def update(self, body: CloudObject, fields: Fields) -> None:
+        self._check(fields)
+        super().update(body, fields)
 
     def make_up(self, body: CloudObject) -> None:
         body |= {"image": "", "flavor": {"original_name": "", "vcpus": 0, "ram": 0, "disk": 0}}
@@ -105,6 +126,7 @@ class Servers(Manager):
         self._move(body, "confirm the resize of", "VERIFY_RESIZE", "ACTIVE")
 
     def rebuild(self, body: CloudObject, fields: Fields) -> None:
+        self._check(fields)
         self._move(body | {"image": {"id": fields["imageRef"]}}, "rebuild", "ACTIVE", "ACTIVE")
 
     def suspend(self, body: CloudObject, fields: Fields) -> None:
@@ -121,6 +143,9 @@ class Servers(Manager):
 
     def console_log(self, body: CloudObject, fields: Fields) -> CloudObject:
         return {"output": ""}
+
+    def open_console(self, body: CloudObject, fields: Fields) -> None:
+        raise CloudError("The local cloud's servers have no consoles.")
 
     def attach_interface(self, body: CloudObject, fields: Fields) -> None:
         ports, owner = Ports(self.records), {"device_id": body["id"], "device_owner": "compute:nova"}
@@ -146,6 +171,8 @@ class Servers(Manager):
             Ports(self.records).update(port, {"device_id": "", "device_owner": ""})
 
     def attach_volume(self, body: CloudObject, fields: Fields) -> None:
+        refuse_any(compute_rules.in_mountpoint(fields.get("device")))
+        self._require_awake(body, "attach a volume to")
         self._plug(body, self.records.need(kinds.VOLUME, fields["volumeId"]), fields.get("device"), fields)
         self.records.save(self.kind, body)
 
@@ -153,6 +180,9 @@ class Servers(Manager):
         links, volume_id = body[_ATTACHED], fields["volumeId"]
         if len(rest := [link for link in links if link["id"] != volume_id]) == len(links):
             raise NotFoundError(f"The volume {volume_id} is not attached to the server {body['id']}.")
+        if volume_id == body.get(_ROOT):
+            raise CloudError(f"The server {body['id']} boots from that volume, which cannot be detached.")
+        self._require_awake(body, "detach a volume from")
         Volumes(self.records).detach(self.records.need(kinds.VOLUME, volume_id), body["id"])
         self.update(body, {_ATTACHED: rest})
 
@@ -164,6 +194,39 @@ class Servers(Manager):
         self.update(body, {_ATTACHED: links})
 
     # Parts
+
+    def _check(self, fields: Fields) -> None:
+        metadata = fields.get("metadata", {})
+        refuse_any(
+            compute_rules.in_name(fields.get("name")),
+            compute_rules.in_metadata(metadata, compute_rules.SERVER_KEY_MARKS),
+            compute_rules.in_tags(fields.get("tags", ())),
+            compute_rules.in_user_data(len(b64decode(fields.get("user_data") or ""))),
+        )
+        if len(metadata) > _MOST_METADATA:
+            raise CloudError(f"Quota exceeded for metadata: a server can have {_MOST_METADATA} entries.")
+
+    def _require_awake(self, body: CloudObject, verb: str) -> None:
+        if body["status"] == "SUSPENDED":
+            raise ConflictError(f"Cannot {verb} the server {body['id']} while it is SUSPENDED.")
+
+    def _add_devices(self, body: CloudObject, devices: list[Fields], flavor: CloudObject) -> None:
+        own = [
+            device
+            for device in devices
+            if (device["source_type"], device["destination_type"]) == ("image", "local")
+        ]
+        others = [device for device in devices if device not in own]
+        refuse_any(compute_rules.in_devices(others, bool(own)))
+        if not (assumed(flavor) or self.records.stands_in(kinds.FLAVOR, flavor)):
+            _check_local_disks([device for device in others if device["destination_type"] == "local"], flavor)
+        for device in (device for device in others if device["destination_type"] == "volume"):
+            volume = self._volume_for(device)
+            if device.get("boot_index") == 0:
+                if not is_bootable(volume):
+                    raise CloudError(f"The volume {volume['id']} is not bootable.")
+                body[_ROOT] = volume["id"]
+            self._plug(body, volume, device.get("device_name"), device)
 
     def _move(self, body: CloudObject, verb: str, before: str, after: str) -> None:
         if body["status"] != before:
@@ -212,3 +275,14 @@ class Servers(Manager):
         Volumes(self.records).attach(volume, body["id"], device)
         link = {"id": volume["id"], "delete_on_termination": bool(options.get("delete_on_termination"))}
         body[_ATTACHED] = [*links, link]
+
+
+def _check_local_disks(disks: list[Fields], flavor: CloudObject) -> None:
+    room = {"swap": flavor.get("swap") or 0, "ephemeral": flavor.get("OS-FLV-EXT-DATA:ephemeral") or 0}
+    asked = dict.fromkeys(room, 0)
+    for disk in disks:
+        use = "swap" if disk.get("guest_format") == "swap" else "ephemeral"
+        asked[use] += disk.get("volume_size") or room[use]
+    for use, size in asked.items():
+        if size > room[use]:
+            raise CloudError(f"The server asks for more {use} space than its flavor's, which is {room[use]}.")

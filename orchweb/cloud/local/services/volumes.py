@@ -3,9 +3,10 @@
 from datetime import UTC, datetime
 from functools import partial
 
+from orchweb.cloud import compute_rules
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import DEFAULT_VOLUME_TYPE
-from orchweb.cloud.local.services.manager import Manager, assumed
+from orchweb.cloud.local.services.manager import Manager, assumed, refuse_any
 from orchweb.cloud.protocol import CloudError, CloudObject, Fields
 
 _SOURCES = {
@@ -13,6 +14,22 @@ _SOURCES = {
     "source_volid": kinds.VOLUME,
     "backup_id": kinds.VOLUME_BACKUP,
 }
+
+
+_MAY_BE_SHARED = "orchweb:may_be_shared"
+"""The volume has a type that a rehearsal assumed, which may be one for several servers."""
+
+
+def is_bootable(source: CloudObject) -> bool:
+    """A copy that an earlier release made does not say."""
+    return assumed(source) or source.get("bootable", "true") == "true"
+
+
+def _check_texts(fields: Fields) -> None:
+    refuse_any(
+        *(compute_rules.in_length(fields.get(key), f"The {key}") for key in ("name", "description")),
+        compute_rules.in_metadata(fields.get("metadata", {}), compute_rules.VOLUME_KEY_MARKS),
+    )
 
 
 class Volumes(Manager):
@@ -29,22 +46,30 @@ class Volumes(Manager):
     }
 
     def build(self, body: CloudObject) -> None:
+        _check_texts(body)
         for key, kind in _SOURCES.items():
             if body.get(key):
                 source = self.records.need(kind, body[key])
+                body["bootable"] = str(is_bootable(source)).lower()
                 if body.setdefault("size", source["size"]) < source["size"]:
                     raise CloudError(f"The size cannot be less than that of the {kind}, {source['size']} GB.")
         if not body.get("size"):
             raise CloudError("A volume needs a size.")
         if body.pop("imageRef", None):
             body["bootable"] = "true"
-        body["volume_type"] = self.records.need(kinds.VOLUME_TYPE, body["volume_type"])["name"]
+        body |= self._of_type(body["volume_type"])
         body["created_at"] = datetime.now(UTC).replace(tzinfo=None).isoformat()
         self.check_quota("volumes", lambda: self.records.count(self.kind) + 1)
         self._make_room(body["size"])
 
     def make_up(self, body: CloudObject) -> None:
         body |= {"size": 1, "created_at": None}
+
+    def update(self, body: CloudObject, fields: Fields) -> None:
+        """The flag is shown among the metadata, and is no part of it."""
+        _check_texts(fields)
+        flag = {key: value for key, value in body["metadata"].items() if key == "readonly"}
+        super().update(body, {**fields, "metadata": fields.get("metadata", body["metadata"]) | flag})
 
     def show(self, body: CloudObject) -> CloudObject:
         return body | {"status": "in-use" if body["attachments"] else "available"}
@@ -61,13 +86,21 @@ class Volumes(Manager):
         self.update(body, {"size": fields["new_size"]})
 
     def set_read_only(self, body: CloudObject, fields: Fields) -> None:
-        self.update(body, {"metadata": body["metadata"] | {"readonly": str(fields["readonly"])}})
+        if body["attachments"]:
+            raise CloudError(f"The volume {body['id']} must be available to change its readonly flag.")
+        super().update(body, {"metadata": body["metadata"] | {"readonly": str(fields["readonly"])}})
 
     def retype(self, body: CloudObject, fields: Fields) -> None:
-        self.update(body, {"volume_type": self.records.need(kinds.VOLUME_TYPE, fields["new_type"])["name"]})
+        self.update(body, self._of_type(fields["new_type"]))
+
+    def _of_type(self, type_id: str) -> CloudObject:
+        volume_type = self.records.need(kinds.VOLUME_TYPE, type_id)
+        is_shared = volume_type.get("extra_specs", {}).get("multiattach") == "<is> True"
+        doubt = {_MAY_BE_SHARED: True} if assumed(volume_type) else {}
+        return {"volume_type": volume_type["name"], "multiattach": is_shared, **doubt}
 
     def attach(self, body: CloudObject, server_id: str, device: str) -> None:
-        if body["attachments"] and not (body["multiattach"] or assumed(body)):
+        if body["attachments"] and not (body["multiattach"] or assumed(body) or _MAY_BE_SHARED in body):
             holder = body["attachments"][0]["server_id"]
             raise CloudError(f"The volume {body['id']} is already attached to the server {holder}.")
         link = {"id": body["id"], "volume_id": body["id"], "server_id": server_id, "device": device}
@@ -90,7 +123,8 @@ class VolumeSnapshots(Manager):
     defaults = {"status": "available", "size": 1}
 
     def build(self, body: CloudObject) -> None:
-        body["size"] = self.records.need(kinds.VOLUME, body["volume_id"])["size"]
+        volume = self.records.need(kinds.VOLUME, body["volume_id"])
+        body |= {"size": volume["size"], "bootable": str(is_bootable(volume)).lower()}
 
 
 class Backups(VolumeSnapshots):
