@@ -55,7 +55,9 @@ def connect_as_user(cloud: str | None, timeout: float = TIMEOUT, ask: AskPasswor
     if not (cloud or endpoint or os.environ.get("OS_AUTH_URL")):
         raise HeatError("Name a cloud with --os-cloud, or set the OS_* variables of the openstack command.")
     auth_type = os.environ.get("OS_AUTH_TYPE")
-    has_keystone = os.environ.get("OS_AUTH_URL") and auth_type not in WITHOUT_KEYSTONE
+    # An openrc that is sourced after `orchweb env` leaves its type, admin_token, in place.
+    is_left_over = auth_type == "admin_token" and "OS_USERNAME" in os.environ
+    has_keystone = os.environ.get("OS_AUTH_URL") and (is_left_over or auth_type not in WITHOUT_KEYSTONE)
     if not cloud and not has_keystone and auth_type != "http_basic":
         verify = os.environ.get("OS_INSECURE", "").lower() not in ("1", "true")
         trusted = verify and (os.environ.get("OS_CACERT") or True)

@@ -81,9 +81,12 @@ def test_inspect_asks_for_the_password_that_horizon_leaves_out(heat, home, autho
     assert heat_support.PASSWORD not in asked.output
 
 
-def test_inspect_takes_an_openrc_whatever_a_clouds_yaml_holds(heat, home, authority, monkeypatch):
+def test_inspect_takes_an_openrc_after_orchweb_env_whatever_a_clouds_yaml_holds(
+    heat, home, authority, monkeypatch
+):
     (home / "clouds.yaml").write_text("[")
     variables = openrc(f"{heat.root}/identity/v3", heat_support.PASSWORD, OS_CACERT=str(authority.path))
+    variables |= {"OS_AUTH_TYPE": "admin_token", "OS_TOKEN": "ours", "OS_ENDPOINT": f"{heat.root}/orchweb"}
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert heat_support.orchweb("inspect", heat.play("shop")).report.status == "CREATE_FAILED"
