@@ -21,7 +21,7 @@ Fields = Mapping[str, Any]
 MAX_CALLS = 256
 """How many threads of one run may be calling a cloud at once."""
 NAME_UNKNOWN = "orchweb:name_unknown"
-"""On a network that a rehearsal assumed: true if no template named it, and false if its id is unknown."""
+"""On a network that a rehearsal assumed: whether it was made up only as the place of a subnet or a port."""
 
 
 def version_of(microversion: str) -> tuple[int, ...]:

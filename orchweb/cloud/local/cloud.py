@@ -91,10 +91,9 @@ class LocalCloud:
 
     def assume(self, kind: str, name: str) -> None:
         """Make up an object whose id is `name`. `resolve` still denies it, so that each use is noticed."""
-        if kind != kinds.KEY_PAIR:  # Nothing reads one, and it would take the name from a real one.
-            with self._manager(kind, write=True) as manager:
-                if manager.records.get(kind, name) is None:
-                    manager.assume(name)
+        with self._manager(kind, write=True) as manager:
+            if manager.records.get(kind, name) is None:
+                manager.assume(name)
 
     def clear(self) -> None:
         """Forget everything in a rehearsal that has ended."""

@@ -162,11 +162,13 @@ class Records:
         self.db, self.project, self.scope, self.catalogue = db, ledger.project, ledger.scope, ledger.catalogue
         self._cipher, self._seal = ledger.cipher, seal_of(_stored_key(db), ledger.cipher)
 
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.scope != self.project
+
     def stands_in(self, kind: str, body: CloudObject) -> bool:
         """Whether a rehearsal has this object of the catalogue only in the place of a real cloud's."""
-        return self.scope != self.project and any(
-            offered["id"] == body["id"] for offered in self._offered(kind)
-        )
+        return self.is_rehearsal and any(offered["id"] == body["id"] for offered in self._offered(kind))
 
     def save(self, kind: str, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
@@ -194,15 +196,26 @@ class Records:
         # An index serves only a path that is written out.
         condition = " AND ".join(["TRUE", *(f"json_extract(links, '$.{key}') = ?" for key in links)])
         found = [*self._offered(kind), *self._select(kind, condition, *map(self._link, links.values()))]
-        return [body for body in found if all(body.get(key) == value for key, value in filters.items())]
+        latest = {body["id"]: body for body in found}.values()  # A rehearsal may have changed a stand-in.
+        return [body for body in latest if all(body.get(key) == value for key, value in filters.items())]
 
     def count(self, kind: str) -> int:
         query = "SELECT count(*) FROM objects WHERE scope = ? AND kind = ?"
         return int(self.db.execute(query, (self.scope, kind)).fetchone()[0])
 
+    def made(self, kind: str) -> list[CloudObject]:
+        """What counts towards a quota: neither what the cloud offers, nor what a rehearsal assumed."""
+        return [
+            body
+            for body in self._select(kind, "TRUE")
+            if ASSUMED not in body and not self.stands_in(kind, body)
+        ]
+
     def get(self, kind: str, object_id: str) -> CloudObject | None:
         offered = [body for body in self._offered(kind) if body["id"] == object_id]
-        return next(iter(offered or self._select(kind, "id IN (?, ?)", *self._spellings(object_id))), None)
+        if offered and not self.is_rehearsal:
+            return offered[0]
+        return next(iter(self._select(kind, "id IN (?, ?)", *self._spellings(object_id)) or offered), None)
 
     def need(self, kind: str, object_id: str) -> CloudObject:
         if (body := self.get(kind, object_id)) is None:
@@ -222,7 +235,8 @@ class Records:
         self.free_addresses(object_id)
 
     def require_own(self, kind: str, object_id: str) -> None:
-        if any(body["id"] == object_id for body in self._offered(kind)):
+        """What stands in for a rehearsal's objects may be the project's own on the real cloud."""
+        if not self.is_rehearsal and any(body["id"] == object_id for body in self._offered(kind)):
             raise CloudError(f"The {kind} {object_id} belongs to the cloud, and a project cannot change it.")
 
     def clear(self) -> None:
@@ -251,7 +265,8 @@ class Records:
         self.db.execute("REPLACE INTO jobs VALUES (?, ?, ?)", (self.scope, job_id, state))
 
     def _offered(self, kind: str) -> Iterator[CloudObject]:
-        return map(dict, self.catalogue.objects.get(kind, ()))
+        is_assumed = self.is_rehearsal and kind == kinds.KEY_PAIR  # The templates may make one of that name.
+        return map(dict, () if is_assumed else self.catalogue.objects.get(kind, ()))
 
     def _select(self, kind: str, condition: str, *values: str | None) -> list[CloudObject]:
         query = f"SELECT body FROM objects WHERE scope = ? AND kind = ? AND {condition} ORDER BY rowid"

@@ -102,5 +102,9 @@ def with_other_spelling(server: Resource, by_network: Mapping[str, Value], steps
     if not steps or not isinstance(key := steps[0], str) or key in by_network:
         return by_network
     assumed = [part for part in _parts_of(server) if NAME_UNKNOWN in part and part["id"] in by_network]
-    fitting = [network for network in assumed if network[NAME_UNKNOWN] or _ID.fullmatch(key)]
+    fitting = [
+        network
+        for network in assumed
+        if network[NAME_UNKNOWN] or any(map(_ID.fullmatch, (key, network["id"])))
+    ]
     return {**by_network, key: by_network[fitting[0]["id"]]} if fitting else by_network

@@ -67,7 +67,7 @@ class KeyPair(ExclusiveType):
         """The key is stored before it is sent, so that a crash loses neither it nor track of it."""
         if "public_key" in step.data:
             return super().begin(step)
-        if step.cloud.get(self.object_kind, step["name"]):
+        if (other := step.cloud.get(self.object_kind, step["name"])) and other["public_key"]:  # Else assumed.
             message = "The cloud already has a key pair named {value}."
             name = step.resource.properties["name"]
             raise ProblemError(codes.NAME_TAKEN(message, value=name, at=("properties", "name")))

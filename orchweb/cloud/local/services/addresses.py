@@ -57,7 +57,8 @@ def require_version(subnet: CloudObject, name: str, address: str) -> None:
 
 def is_made_up(records: Records, subnet: CloudObject) -> bool:
     """Whether its range says nothing of the subnet that a rehearsed template means."""
-    return assumed(subnet) or records.stands_in(kinds.SUBNET, subnet)
+    pool = records.get(kinds.SUBNET_POOL, subnet["subnetpool_id"]) if subnet.get("subnetpool_id") else None
+    return assumed(subnet, pool or {}) or records.stands_in(kinds.SUBNET, subnet)
 
 
 def lay_out(subnet: CloudObject) -> None:
@@ -106,9 +107,13 @@ def claim(records: Records, subnet: CloudObject, address: str, owner: str) -> st
     address = str(parse(address))
     if not is_made_up(records, subnet) and (not holds(subnet, address) or is_reserved(subnet, address)):
         raise CloudError(f"The IP address {address} is not a valid IP for the subnet {subnet['cidr']}.")
-    if address in records.addresses(subnet["id"]):
+    # An address that was handed out of a made-up range is in nobody's way, unlike one that was asked for.
+    asked = f"{subnet['id']} (asked for)" if is_made_up(records, subnet) else subnet["id"]
+    if address in records.addresses(asked):
         raise ConflictError(f"The IP address {address} is already allocated in the subnet {subnet['id']}.")
-    records.take_address(subnet["id"], address, owner)
+    records.take_address(asked, address, owner)
+    if asked != subnet["id"] and address not in records.addresses(subnet["id"]):
+        records.take_address(subnet["id"], address, owner)
     return address
 
 

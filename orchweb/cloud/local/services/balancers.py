@@ -6,7 +6,7 @@ from typing import ClassVar
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.services import addresses
 from orchweb.cloud.local.services.manager import Manager, assumed
-from orchweb.cloud.local.services.networks import Ports
+from orchweb.cloud.local.services.networks import Ports, Subnets
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields
 
 OCTAVIA = {
@@ -78,6 +78,10 @@ class LoadBalancers(_Part):
         )
         address = port["fixed_ips"][0]["ip_address"]
         body |= {"vip_port_id": port["id"], "vip_network_id": port["network_id"], "vip_address": address}
+
+    def make_up(self, body: CloudObject) -> None:
+        body["vip_subnet_id"] = Subnets(self.records).assume(f"{body['id']}-subnet")["id"]
+        self.build(body)
 
     def show(self, body: CloudObject) -> CloudObject:
         return body | {

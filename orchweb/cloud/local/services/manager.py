@@ -15,6 +15,14 @@ def assumed(*bodies: CloudObject) -> bool:
     return any(ASSUMED in body for body in bodies)
 
 
+def may_be_one(records: Records, kind: str, first_id: str | None, second_id: str | None) -> bool:
+    """A rehearsal cannot tell that a name and an id, or two names, are not of the same object."""
+    if first_id == second_id or not (first_id and second_id and records.is_rehearsal):
+        return first_id == second_id
+    pair = [records.need(kind, object_id) for object_id in (first_id, second_id)]
+    return assumed(*pair) and all(assumed(body) or records.stands_in(kind, body) for body in pair)
+
+
 def require_distinct(name: str, values: Iterable[object]) -> None:
     for value, times in Counter(map(str, values)).items():
         if times > 1:
@@ -38,7 +46,7 @@ class Manager:
         self.records, self.kind = records, kind or self.kind
 
     def create(self, fields: Fields, token: str = "") -> CloudObject:
-        self.check_quota(self.kind, lambda: self.records.count(self.kind) + 1)
+        self.check_quota(self.kind, self.one_more)
         body = self.blank(str(uuid4())) | {key: value for key, value in fields.items() if value is not None}
         self.build(body)
         self.records.save(self.kind, body, token)
@@ -81,6 +89,10 @@ class Manager:
     def show(self, body: CloudObject) -> CloudObject:
         """Add the fields that follow from other objects."""
         return body
+
+    def one_more(self) -> int:
+        records = self.records
+        return (len(records.made(self.kind)) if records.is_rehearsal else records.count(self.kind)) + 1
 
     def check_quota(self, name: str, total_after: Callable[[], int]) -> None:
         limit = self.records.catalogue.quotas.get(name)

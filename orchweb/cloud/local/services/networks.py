@@ -4,8 +4,8 @@ from secrets import token_bytes
 
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.services import addresses
-from orchweb.cloud.local.services.manager import ASSUMED, Manager, assumed, require_distinct
-from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields
+from orchweb.cloud.local.services.manager import ASSUMED, Manager, assumed, may_be_one, require_distinct
+from orchweb.cloud.protocol import NAME_UNKNOWN, CloudError, CloudObject, ConflictError, Fields
 
 NEUTRON = {"description": "", "tags": []}
 ROUTER_INTERFACE = "network:router_interface"
@@ -45,6 +45,7 @@ class Networks(NeutronManager):
     }
 
     def make_up(self, body: CloudObject) -> None:
+        body[NAME_UNKNOWN] = False
         Subnets(self.records).assume_on(body["id"], f"{body['id']}-subnet")
 
     def show(self, body: CloudObject) -> CloudObject:
@@ -81,7 +82,8 @@ class Subnets(NeutronManager):
         if mtu.isdecimal() and 0 < int(mtu) < least:
             raise ConflictError(f"The network {network['id']} needs an MTU of {least} to have this subnet.")
         for sibling in self.records.objects(self.kind, network_id=network["id"]):
-            if not addresses.is_made_up(self.records, sibling) and overlap(body, sibling):
+            is_made_up = any(addresses.is_made_up(self.records, subnet) for subnet in (body, sibling))
+            if not is_made_up and overlap(body, sibling):
                 raise CloudError(f"The cidr {body['cidr']} overlaps with another subnet of the network.")
 
     def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
@@ -115,7 +117,7 @@ class Subnets(NeutronManager):
 
     def assume(self, name: str) -> CloudObject:
         network = catalogue.network(f"{name}-network", f"{name}-network")
-        self.records.save(kinds.NETWORK, network | {ASSUMED: True})
+        self.records.save(kinds.NETWORK, network | {ASSUMED: True, NAME_UNKNOWN: True})
         return self.assume_on(network["id"], name)
 
     def assume_on(self, network_id: str, name: str) -> CloudObject:
@@ -160,7 +162,7 @@ class Ports(NeutronManager):
         self._fill_pairs(body)
 
     def make_up(self, body: CloudObject) -> None:
-        body["network_id"] = Networks(self.records).assume(f"{body['id']}-network")["id"]
+        body["network_id"] = Subnets(self.records).assume(f"{body['id']}-subnet")["network_id"]
         self.build(body)
 
     def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
@@ -237,7 +239,8 @@ class Ports(NeutronManager):
         address = wanted.get("ip_address")
         if subnet_id := wanted.get("subnet_id"):
             subnet = self.records.need(kinds.SUBNET, subnet_id)
-            if subnet["network_id"] != port["network_id"] and not assumed(subnet, *subnets):
+            is_on_it = may_be_one(self.records, kinds.NETWORK, subnet["network_id"], port["network_id"])
+            if not (is_on_it or assumed(subnet)):
                 raise CloudError(f"The subnet {subnet_id} is not on the network of the port.")
             subnets = [subnet]
         elif address:

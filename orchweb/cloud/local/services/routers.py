@@ -5,7 +5,7 @@ from itertools import chain
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.local.services import addresses
-from orchweb.cloud.local.services.manager import assumed
+from orchweb.cloud.local.services.manager import assumed, may_be_one
 from orchweb.cloud.local.services.networks import NEUTRON, ROUTER_INTERFACE, NeutronManager, Ports, overlap
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
@@ -13,7 +13,7 @@ from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Field
 def _external_address(records: Records, network_id: str, wanted: Fields, owner: str) -> list[dict[str, str]]:
     """One address on an external network, if it has a subnet."""
     network = records.need(kinds.NETWORK, network_id)
-    if not network["router:external"] and not assumed(network):
+    if not network["router:external"] and not (assumed(network) or records.stands_in(kinds.NETWORK, network)):
         raise CloudError(f"The network {network_id} is not an external network.")
     subnets = records.objects(kinds.SUBNET, network_id=network_id)
     if subnet_id := wanted.get("subnet_id"):
@@ -53,7 +53,7 @@ class Routers(NeutronManager):
     def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
         changed = body | dict(fields)
         if "external_gateway_info" in fields:
-            if _gateway_network(changed) != _gateway_network(body):
+            if not may_be_one(self.records, kinds.NETWORK, _gateway_network(changed), _gateway_network(body)):
                 self.refuse_if_used(body, kinds.FLOATING_IP, self._floating_ips(body))
             self.build(changed)
         return changed
@@ -145,7 +145,10 @@ class FloatingIPs(NeutronManager):
             raise CloudError(f"The port {port['id']} does not have the fixed IP {wanted or 'that it needs'}.")
         body["fixed_ip_address"] = fixed[0]["ip_address"]
         same = {key: body[key] for key in ("port_id", "fixed_ip_address", "floating_network_id")}
-        if any(floating["id"] != body["id"] for floating in self.records.objects(self.kind, **same)):
+        others = (
+            floating for floating in self.records.objects(self.kind, **same) if floating["id"] != body["id"]
+        )
+        if not all(assumed(body, floating) for floating in others):
             raise ConflictError(f"The port {port['id']} already has a floating IP on that external network.")
         body["router_id"] = self._router(body, self.records.need(kinds.SUBNET, fixed[0]["subnet_id"]))
 
@@ -156,11 +159,14 @@ class FloatingIPs(NeutronManager):
             kinds.PORT, network_id=subnet["network_id"], device_owner=ROUTER_INTERFACE
         )
         router_ids = [port["device_id"] for port in ports if subnet["id"] in _subnets_of(port)]
-        for router_id in router_ids + [catalogue.ROUTER] * (subnet["id"] == catalogue.PRIVATE_SUBNET):
-            router = self.records.get(kinds.ROUTER, router_id)
-            if router and (_gateway_network(router) == external["id"] or assumed(router)):
-                return str(router_id)
-        if assumed(subnet, body) or (assumed(external) and subnet["id"] == catalogue.PRIVATE_SUBNET):
+        router_ids += [catalogue.ROUTER] * (subnet["id"] == catalogue.PRIVATE_SUBNET)
+        routers = [router for key in router_ids if (router := self.records.get(kinds.ROUTER, key))]
+        for router in sorted(routers, key=lambda router: _gateway_network(router) != external["id"]):
+            if assumed(router) or may_be_one(
+                self.records, kinds.NETWORK, _gateway_network(router), external["id"]
+            ):
+                return str(router["id"])
+        if assumed(subnet, body) or self.records.stands_in(kinds.SUBNET, subnet):
             return None
         raise NotFoundError(
             f"The external network {external['name']} is not reachable from the subnet {subnet['name']}, "

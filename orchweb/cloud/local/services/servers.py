@@ -47,7 +47,7 @@ class KeyPairs(Manager):
             load(body["public_key"].encode())
         except (ValueError, UnsupportedAlgorithm):
             raise CloudError(f"The public_key is not a whole {body['type']} key.") from None
-        if self.records.get(self.kind, body["name"]):
+        if (other := self.records.get(self.kind, body["name"])) and not assumed(other):
             raise ConflictError(f"Key pair '{body['name']}' already exists.")
         body["id"] = body["name"]
 
@@ -70,7 +70,7 @@ class Servers(Manager):
         boot = {key: body.pop(key, None) for key in _BOOT_ONLY}
         body["image"] = {"id": image} if (image := body.pop("imageRef", "")) else ""
         body["OS-EXT-AZ:availability_zone"] = body.pop("availability_zone", "nova")
-        self.check_quota("instances", lambda: self.records.count(self.kind) + 1)
+        self.check_quota("instances", self.one_more)
         self._fit(body, flavor_id := body.pop("flavorRef"))
         networks = body.pop("networks", "auto")
         groups = [self._security_group(group["name"]) for group in boot["security_groups"] or ()]
@@ -89,6 +89,7 @@ class Servers(Manager):
 
     def make_up(self, body: CloudObject) -> None:
         body |= {"image": "", "flavor": {"original_name": "", "vcpus": 0, "ram": 0, "disk": 0}}
+        self.attach_interface(body, {"port_id": Ports(self.records).assume(f"{body['id']}-port")["id"]})
 
     def show(self, body: CloudObject) -> CloudObject:
         by_network: dict[str, list[dict[str, Any]]] = {}

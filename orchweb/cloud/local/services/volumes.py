@@ -47,6 +47,7 @@ class Volumes(Manager):
 
     def build(self, body: CloudObject) -> None:
         _check_texts(body)
+        body.pop("OS-SCH-HNT:scheduler_hints", None)
         for key, kind in _SOURCES.items():
             if body.get(key):
                 source = self.records.need(kind, body[key])
@@ -59,11 +60,15 @@ class Volumes(Manager):
             body["bootable"] = "true"
         body |= self._of_type(body["volume_type"])
         body["created_at"] = datetime.now(UTC).replace(tzinfo=None).isoformat()
-        self.check_quota("volumes", lambda: self.records.count(self.kind) + 1)
+        self.check_quota("volumes", self.one_more)
         self._make_room(body["size"])
 
+    def blank(self, object_id: str) -> CloudObject:
+        """Cinder does not tell a tenant whose a volume is."""
+        return {"id": object_id, "name": "", **self.defaults}
+
     def make_up(self, body: CloudObject) -> None:
-        body |= {"size": 1, "created_at": None}
+        body |= {"size": 1, "created_at": None, "bootable": "true"}
 
     def update(self, body: CloudObject, fields: Fields) -> None:
         """The flag is shown among the metadata, and is no part of it."""
@@ -114,7 +119,7 @@ class Volumes(Manager):
         return body
 
     def _make_room(self, size: int) -> None:
-        volumes = partial(self.records.objects, self.kind)
+        volumes = partial(self.records.made, self.kind)
         self.check_quota("gigabytes", lambda: size + sum(volume["size"] for volume in volumes()))
 
 
