@@ -1,4 +1,4 @@
-"""The failures that a rehearsal is asked to stage."""
+"""The failures that a rehearsal is asked to stage, and the values that it makes up to avoid others."""
 
 from collections.abc import Collection, Iterable
 
@@ -9,7 +9,10 @@ from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem
+from orchweb.hot.schema import Property, Schema
+from orchweb.hot.values import Value, Why, is_unknown
 from orchweb.resources.base import NestingType
+from orchweb.resources.stand_ins.made_up import made_up
 
 
 def staged_failure(address: Address) -> Problem:
@@ -38,3 +41,22 @@ def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnost
         )
         for name in unknown
     ]
+
+
+def heard(entries: Value, schema: Schema | None, seed: str) -> Value:
+    """Put a value of a fitting form in the place of each that a server would have sent."""
+    return _heard(entries, Property("map", keys=schema), "", seed)
+
+
+def _heard(value: Value, rule: Property | None, name: str, seed: str) -> Value:
+    if is_unknown(value, Why.UNHEARD):
+        value_type = rule.type if rule else "string"
+        return made_up(name, "integer" if value_type == "number" else value_type, f"{seed}.{name}")
+    if isinstance(value, dict):
+        rules = (rule and rule.keys) or {}
+        return {key: _heard(item, rules.get(key), key, seed) for key, item in value.items()}
+    if isinstance(value, list):
+        return [
+            _heard(item, rule and rule.items, name, f"{seed}.{index}") for index, item in enumerate(value)
+        ]
+    return value

@@ -1,7 +1,8 @@
 """Templates put together with parameters and state. Validation and runs both walk these nodes."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.implementation import Implementation, implement
 from orchweb.engine.plan.compare import Course
+from orchweb.engine.rehearsal import heard
 from orchweb.engine.state import OutputState, ResourceState, StackState
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
@@ -24,7 +26,7 @@ from orchweb.hot.problems import Problem, ProblemError, errors_in
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.hot.template.reader import OutputDefinition, ResourceDefinition, Template
-from orchweb.hot.values import NOT_YET, Unknown, Value, reveal
+from orchweb.hot.values import NOT_YET, Unknown, Value, Why, reveal
 from orchweb.resources.base import Child
 from orchweb.resources.nesting.groups import GroupType
 from orchweb.resources.resource import PlanContext, Resource
@@ -155,6 +157,8 @@ class StackNode:
         state.parameters = {**_pseudo_parameters(state), **parameters}
         facade = _facade(state.owner) if state.owner else None
         self.scope = Scope(template.version, state.parameters, template.conditions, self, tree.bundle, facade)
+        self.is_doubting = False
+        """See `doubting`."""
         self.nodes: dict[str, ResourceNode] = {}
         self.diagnostics: list[Diagnostic] = []
         """What is wrong with the stack as a whole: its conditions, names and dependencies."""
@@ -221,7 +225,21 @@ class StackNode:
             return NOT_YET
         value = state.attribute(name, selector)
         selector.doubts += self.nodes[resource].doubts(name, selector)
+        if self.is_doubting and state.resource_type.speaks_for_guest:
+            selector.misses.clear()
+            return Unknown(
+                f"what a server would send to {resource}, which a rehearsal does not run", Why.UNHEARD
+            )
         return value
+
+    @contextmanager
+    def doubting(self) -> Iterator[None]:
+        """In a rehearsal, for a second try at what has failed: what servers would have sent is unknown."""
+        self.is_doubting = True
+        try:
+            yield
+        finally:
+            self.is_doubting = False
 
     def attributes(self, resource: str) -> Value:
         state = self._state_of(resource)
@@ -234,8 +252,19 @@ class StackNode:
         for name, output in self.template.outputs.items():
             before_each()
             outputs[name] = self._resolve(output, found)
+            if outputs[name].errors and self.tree.rehearsing:
+                outputs[name] = self._resolve_in_doubt(output) or outputs[name]
         self.state.outputs = outputs
         return found
+
+    def _resolve_in_doubt(self, output: OutputDefinition) -> OutputState | None:
+        """A root's output can stay unknown. A nested stack's is made up, for its parent to build on."""
+        with self.doubting():
+            state = self._resolve(output, [])
+        if state.errors or not self.parent:
+            return None if state.errors else state
+        filled = heard({output.name: state.value}, None, str(self.parent.state.address))
+        return replace(state, value=filled[output.name])
 
     def _resolve(self, output: OutputDefinition, warnings: list[Diagnostic]) -> OutputState:
         evaluation = Evaluation(self.scope)

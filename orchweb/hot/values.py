@@ -30,6 +30,8 @@ class Why(Enum):
     """The value comes from a resource that was never built, and so is null in Heat."""
     UNTOLD = auto()
     """The Heat that runs the stack does not tell it."""
+    UNHEARD = auto()
+    """A server would have sent it, and a rehearsal runs none."""
     MASKED = auto()
     """The Heat that runs the stack hides it, as a secret."""
 

@@ -90,6 +90,8 @@ class ResourceType:
     """For a type that `calls_cloud`: the text in an export's `resource_data` that the cloud cannot tell."""
     may_lack_id: ClassVar[bool] = False
     """The resource can be adopted from an export that has no id for it."""
+    speaks_for_guest: ClassVar[bool] = False
+    """The attributes are what a server has sent, so in a rehearsal they are null or empty."""
     takes_signals: ClassVar[bool] = False
     defers_signals: ClassVar[bool] = False
     """Signals wait until no other operation is running."""

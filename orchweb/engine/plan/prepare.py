@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from orchweb.engine.plan import carry_over
 from orchweb.engine.plan.compare import Change, ChangeAction, DesiredResource, choose
+from orchweb.engine.rehearsal import heard
 from orchweb.engine.state import HIDDEN_ID, Action, ResourceState
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.evaluator import Evaluation
-from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.problems import Problem, ProblemError, errors_in
 from orchweb.hot.schema import Conformance
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, opened, reveal
 from orchweb.hot.versions import NEWTON
@@ -48,7 +49,7 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
         problems = [
             found.as_warning() if found.code is codes.FACADE_MISMATCH else found for found in problems
         ]
-    desired = _evaluate(node, problems)
+    desired = _evaluate_leniently(node, problems)
     name, course = node.definition.name, node.stack.tree.course
     try:
         change = choose(desired, [node.state, *node.stack.state.retired.named(name)], course)
@@ -102,6 +103,20 @@ def _serves_as_it_is(node: ResourceNode) -> bool:
     return child.outputs.keys() == template.outputs.keys() and parameters == template.parameters.keys()
 
 
+def _evaluate_leniently(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
+    """A rehearsal makes up what a definition cannot do without, if only a server could have told it."""
+    found: list[Problem] = []
+    desired = _evaluate(node, found)
+    if node.stack.tree.rehearsing and errors_in(found):
+        left: list[Problem] = []
+        with node.stack.doubting():
+            second = _evaluate(node, left)
+        if not errors_in(left):
+            desired, found = second, left
+    problems += found
+    return desired
+
+
 def _evaluate(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
     definition, source = node.definition, node.definition.source
     resource_type = node.implementation.resource_type
@@ -117,6 +132,9 @@ def _evaluate(node: ResourceNode, problems: list[Problem]) -> DesiredResource:
         for key in ("metadata", "update_policy", "deletion_policy", "external_id")
     )
     problems += evaluation.problems
+    if node.stack.is_doubting:
+        seed = str(node.state.address)
+        properties, metadata = heard(properties, resource_type.properties, seed), heard(metadata, None, seed)
 
     conformance = Conformance(definition.shown_type, node.stack.tree.checking)
     if external_id is not None:

@@ -27,6 +27,7 @@ class SoftwareDeploymentGroup(groups.GroupType):
     """One SoftwareDeployment for each of a number of servers."""
 
     name = "OS::Heat::SoftwareDeploymentGroup"
+    speaks_for_guest = True
     former_names = ("OS::Heat::SoftwareDeployments",)
     member_type: ClassVar[str] = SoftwareDeployment.name
     properties = _for_many_servers(SoftwareDeployment.properties)

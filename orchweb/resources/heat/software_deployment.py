@@ -35,6 +35,7 @@ class SoftwareDeployment(ResourceType):
     """Hands a config to a server, and waits for the server to signal how it went."""
 
     name = "OS::Heat::SoftwareDeployment"
+    speaks_for_guest = True
     properties = {
         "config": fields.text("The id of the config.", updatable=True),
         "server": fields.text("The id of the server.", required=True),

@@ -29,6 +29,7 @@ class WaitCondition(ResourceType):
     """Waits until its handle has been sent enough signals of success, and fails on a signal of failure."""
 
     name = "OS::Heat::WaitCondition"
+    speaks_for_guest = True
     properties = {
         "handle": fields.text("The handle, from get_resource.", required=True),
         "timeout": Property(

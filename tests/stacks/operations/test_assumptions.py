@@ -114,3 +114,38 @@ def test_neither_the_catalogues_keys_nor_assumed_objects_are_in_the_way(stacks, 
         "net": after("port", neutron("Net")),
     }
     assert stacks.create(hot(resources), options=REHEARSE).state == "CREATE_COMPLETE"
+
+
+def test_what_a_server_would_have_sent_fails_no_resource_and_no_output(stacks):
+    resources = {
+        "box": server(user_data_format="SOFTWARE_CONFIG"),
+        "script": resource("SoftwareConfig", group="script", config="true", outputs=[{"name": "ip"}]),
+        "job": resource("SoftwareDeployment", server=ref("box"), config=ref("script")),
+        "handle": resource("WaitConditionHandle"),
+        "wait": after("box", resource("WaitCondition", handle=ref("handle"), timeout=60)),
+        "member": octavia(
+            "PoolMember",
+            pool="front",
+            address=attr("job", "ip"),
+            protocol_port={"str_split": [":", attr("job", "deploy_stdout"), 1]},
+        ),
+    }
+    token = {"str_split": ['"', attr("wait", "data"), 3]}
+    outputs = {"ip": attr("job", "ip"), "token": token, "wrong": {"str_split": [",", attr("box", "name"), 1]}}
+    stack = stacks.create(main := hot(resources, outputs), options=REHEARSE)
+    assert (stack.state, stacks.outputs(stack)) == ("CREATE_COMPLETE", dict.fromkeys(outputs))
+    assert [found.path for found in stacks.report(stack).diagnostics if "outputs" in found.path] == [
+        "outputs.wrong.value.str_split[2]"
+    ]
+    ids = stacks.ids(stack)
+    assert (stacks.update(stack, main).state, stacks.ids(stack)) == ("UPDATE_COMPLETE", ids)
+
+
+def test_a_nested_output_that_needs_a_signals_data_is_made_up_for_its_parent(stacks):
+    waiting = {
+        "handle": resource("WaitConditionHandle"),
+        "wait": resource("WaitCondition", handle=ref("handle"), timeout=60),
+    }
+    node = hot(waiting, {"ip": {"str_split": ['"', attr("wait", "data"), 3]}})
+    main = hot({"node": resource("node.yaml"), "member": member_at("node", "ip")})
+    assert stacks.create(main, {"node.yaml": node}, options=REHEARSE).state == "CREATE_COMPLETE"

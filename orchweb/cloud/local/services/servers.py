@@ -257,7 +257,7 @@ class Servers(Manager):
             return self.records.need(kinds.VOLUME, device["uuid"])
         source = {_VOLUME_SOURCES[device["source_type"]]: device["uuid"]} if "uuid" in device else {}
         wanted = {"size": device.get("volume_size"), "volume_type": device.get("volume_type")}
-        return Volumes(self.records).create(source | wanted)
+        return Volumes(self.records).create(source | wanted | {"description": ""})
 
     def _plug(self, body: CloudObject, volume: CloudObject, device: str | None, options: Fields) -> None:
         links = body[_ATTACHED]

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import partial
+from uuid import uuid4
 
 from orchweb.cloud import compute_rules
 from orchweb.cloud.local import kinds
@@ -18,6 +19,10 @@ _SOURCES = {
 
 _MAY_BE_SHARED = "orchweb:may_be_shared"
 """The volume has a type that a rehearsal assumed, which may be one for several servers."""
+
+
+def _now() -> str:
+    return datetime.now(UTC).replace(tzinfo=None).isoformat()
 
 
 def is_bootable(source: CloudObject) -> bool:
@@ -59,7 +64,7 @@ class Volumes(Manager):
         if body.pop("imageRef", None):
             body["bootable"] = "true"
         body |= self._of_type(body["volume_type"])
-        body["created_at"] = datetime.now(UTC).replace(tzinfo=None).isoformat()
+        body["created_at"] = _now()
         self.check_quota("volumes", self.one_more)
         self._make_room(body["size"])
 
@@ -108,7 +113,15 @@ class Volumes(Manager):
         if body["attachments"] and not (body["multiattach"] or assumed(body) or _MAY_BE_SHARED in body):
             holder = body["attachments"][0]["server_id"]
             raise CloudError(f"The volume {body['id']} is already attached to the server {holder}.")
-        link = {"id": body["id"], "volume_id": body["id"], "server_id": server_id, "device": device}
+        link = {
+            "id": body["id"],
+            "attachment_id": str(uuid4()),
+            "volume_id": body["id"],
+            "server_id": server_id,
+            "host_name": None,
+            "device": device,
+            "attached_at": _now(),
+        }
         self.update(body, {"attachments": [*body["attachments"], link]})
 
     def detach(self, body: CloudObject, server_id: str) -> CloudObject:
