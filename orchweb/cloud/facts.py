@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from orchweb.cloud.protocol import Cloud, CloudObject, ObjectKind, Service
 
@@ -42,8 +42,8 @@ class Quota:
 
 Demand = Mapping[Quota, int | None]
 """What one resource takes of each quota. None is an amount that is not known."""
-Finder = Callable[[ObjectKind, str], CloudObject]
-"""Gives the object that has a name or an id, or an empty dictionary."""
+Finder = Callable[[ObjectKind, Any], CloudObject]
+"""Gives the object that has a name or an id, or the properties of one that the plan makes, or nothing."""
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,10 @@ class ResourceType:
         """For a plan: the attributes that an update in place of these properties leaves as they are."""
         return ()
 
+    def answers_to(self, resource: Resource) -> Iterable[tuple[str, str]]:
+        """For a plan: each custom constraint that its object will meet, with the name that it will have."""
+        return ()
+
     def takes_along(self, resource: Resource) -> Iterable[str]:
         """For a plan: the ids of the objects that the cloud deletes along with this one."""
         return ()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from orchweb.cloud.compute_rules import Flaw
@@ -27,6 +27,10 @@ class Field(Property):
     """The value is the name or id of such an object, and the cloud is sent the id."""
     choices: Choices | None = None
     """A plan on a real cloud looks for the value among these."""
+    names_by: tuple[str, Mapping[str, ObjectKind]] | None = None
+    """Like `names`, where the property beside it that is given here says which kind."""
+    also_by: str = ""
+    """A field of the object that serves as its name."""
     spells: str = ""
     """The property of which this one is an old spelling."""
     needed: bool = False
@@ -97,7 +101,14 @@ def walk(schema: Schema, values: Value, path: Path = ("properties",)) -> Iterato
     """Every value at every depth, with its marks, and with its path as the template spells it."""
     if isinstance(values := opened(values), dict):
         for name, field in schema.items():
-            yield from _walk(field, values.get(name), (*path, name))
+            yield from _walk(_among(values, field), values.get(name), (*path, name))
+
+
+def _among(values: Mapping[str, Value], field: Property) -> Property:
+    if not (isinstance(field, Field) and field.names_by):
+        return field
+    name, object_kinds = field.names_by
+    return replace(field, names=object_kinds.get(str(reveal(values.get(name)))))
 
 
 def _walk(field: Property, value: Value, path: Path) -> Iterator[tuple[Path, Field, Value]]:
@@ -163,7 +174,9 @@ def known_texts(metadata: Value) -> dict[str, str]:
 
 def canonical(schema: Schema, values: Mapping[str, Value], ids: Ids) -> dict[str, Any]:
     """Plain values, in today's spellings, with ids for the names that have been looked up."""
-    result = {name: _canonical(field, values.get(name), ids) for name, field in schema.items()}
+    result = {
+        name: _canonical(_among(values, field), values.get(name), ids) for name, field in schema.items()
+    }
     for name, field in schema.items():
         if isinstance(field, Field) and field.spells and (value := result.pop(name)):
             result[field.spells] = result[field.spells] or value

@@ -20,6 +20,11 @@ class Memo:
             try:
                 ours.set_result(ask())
             except BaseException as error:
-                del self._answers[question]
+                self.forget(question)
                 ours.set_exception(error)
         return cast(T, answer.result())
+
+    def forget(self, *questions: Hashable) -> None:
+        """For answers that the run itself has outdated."""
+        for question in questions:
+            self._answers.pop(question, None)

@@ -238,6 +238,9 @@ class Holders(Protocol):
     def heirs(self, resource: Resource, claim: Claim) -> Sequence[Resource]:
         """The holders that stay."""
 
+    def is_staying(self, holder: Resource) -> bool:
+        """Whether the operation keeps a resource, which is then a rival only while it changes in place."""
+
     def is_kept(self, physical_id: str) -> bool:
         """Whether an object that exists has to outlast the operation, whatever else is deleted."""
 

@@ -3,19 +3,26 @@
 from orchweb.resources.cinder import VOLUME, VOLUME_BACKUP, VOLUME_SNAPSHOT, VOLUME_TYPE
 from orchweb.resources.glance import IMAGE
 from orchweb.resources.neutron import (
+    ADDRESS_SCOPE,
+    BANDWIDTH_LIMIT,
     FLOATING_IP,
     NETWORK,
     PORT,
+    PORT_FORWARDING,
     QOS_POLICY,
+    RBAC_POLICY,
     ROUTER,
     SECURITY_GROUP,
     SECURITY_GROUP_RULE,
     SUBNET,
     SUBNET_POOL,
+    TRUNK,
 )
 from orchweb.resources.nova import FLAVOR, KEY_PAIR, SERVER, SERVER_GROUP
 from orchweb.resources.octavia import (
     HEALTH_MONITOR,
+    L7_POLICY,
+    L7_RULE,
     LISTENER,
     LOAD_BALANCER,
     LOAD_BALANCER_FLAVOR,
@@ -38,6 +45,11 @@ ALL = (
     SECURITY_GROUP,
     SECURITY_GROUP_RULE,
     QOS_POLICY,
+    BANDWIDTH_LIMIT,
+    RBAC_POLICY,
+    ADDRESS_SCOPE,
+    TRUNK,
+    PORT_FORWARDING,
     VOLUME,
     VOLUME_TYPE,
     VOLUME_SNAPSHOT,
@@ -48,4 +60,6 @@ ALL = (
     POOL,
     POOL_MEMBER,
     HEALTH_MONITOR,
+    L7_POLICY,
+    L7_RULE,
 )

@@ -34,7 +34,50 @@ BALANCER = {
     "member": octavia("PoolMember", pool=ref("pool"), address="10.0.0.9", protocol_port=80),
     "monitor": octavia("HealthMonitor", pool=ref("pool"), type="HTTP", delay=5, timeout=5, max_retries=3),
 }
-EVERYTHING = {
+QUALITY = {
+    "qos": neutron("QoSPolicy"),
+    "limit": neutron("QoSBandwidthLimitRule", policy=ref("qos"), max_kbps=900),
+    "mark": neutron("QoSDscpMarkingRule", policy=ref("qos"), dscp_mark=8),
+    "floor": neutron("QoSMinimumBandwidthRule", policy=ref("qos"), min_kbps=100),
+    "rate": neutron("QoSMinimumPacketRateRule", policy=ref("qos"), min_kpps=1),
+}
+EXTENSIONS = {
+    "wire": neutron("ProviderNet", network_type="vlan", physical_network="physnet1", segmentation_id="7"),
+    "share": neutron(
+        "RBACPolicy",
+        object_type="network",
+        object_id=ref("net"),
+        action="access_as_shared",
+        target_tenant="b" * 32,
+    ),
+    "ranges": neutron("SubnetPool", prefixes=["10.64.0.0/16"]),
+    "inner": neutron("Port", network=ref("net"), fixed_ips=[{"ip_address": "10.9.0.99"}]),
+    "trunk": neutron(
+        "Trunk",
+        port=ref("port"),
+        sub_ports=[{"port": ref("inner"), "segmentation_type": "vlan", "segmentation_id": 5}],
+    ),
+    "route": neutron("ExtraRoute", router_id=ref("router"), destination="10.1.0.0/24", nexthop="10.9.0.99"),
+    "routes": neutron(
+        "ExtraRouteSet", router=ref("router"), routes=[{"destination": "10.2.0.0/24", "nexthop": "10.9.0.99"}]
+    ),
+    "door": neutron("FloatingIP", floating_network="public"),
+    "forward": neutron(
+        "FloatingIPPortForward",
+        floating_ip=ref("door"),
+        protocol="tcp",
+        external_port=2222,
+        internal_port=ref("inner"),
+        internal_ip_address="10.9.0.99",
+        internal_port_number=22,
+    ),
+    "reject": octavia("L7Policy", listener=ref("listener"), action="REJECT"),
+    "hidden": octavia("L7Rule", l7policy=ref("reject"), type="PATH", compare_type="STARTS_WITH", value="/."),
+    "size": resource("OS::Nova::Flavor", ram=64, vcpus=1, is_public=False, extra_specs={"a": "b"}),
+    "tier": resource("OS::Cinder::VolumeType", name="tier", metadata={"a": "b"}),
+    **QUALITY,
+}
+CORE = {
     "floating": neutron("FloatingIP", floating_network="public"),
     "association": neutron("FloatingIPAssociation", floatingip_id=ref("floating"), port_id=ref("port")),
     "box": server(networks=[{"port": ref("port")}, {"subnet": ref("subnet")}], key_name=ref("key")),
@@ -52,6 +95,7 @@ EVERYTHING = {
     **NETWORK,
     **BALANCER,
 }
+EVERYTHING = CORE | EXTENSIONS
 """One resource of each type, with no `depends_on`."""
 
 

@@ -206,7 +206,6 @@ def test_a_secret_stays_marked_when_the_cloud_repeats_it(stacks, cloud):
         (server(block_device_mapping_v2=[{"volume_id": "a"}]), "constraint", ".block_device_mapping_v2"),
         (server(reservation_id="r-1"), "unsupported-feature", ".reservation_id"),
         (volume(image="a", snapshot_id="b"), "constraint", ".snapshot_id"),
-        (volume(multiattach=True), "unsupported-feature", ".multiattach"),
         (resource("OS::Nova::KeyPair", name="a", user="b"), "unsupported-feature", ".user"),
     ],
 )

@@ -10,7 +10,7 @@ from tests.cloud import kinds
 from tests.cloud.support import public_key
 from tests.resources.infrastructure import (
     BALANCER,
-    EVERYTHING,
+    CORE,
     NETWORK,
     attachment,
     held,
@@ -69,8 +69,8 @@ def assert_settled(stacks, stack, resources, writes):
     "name", ["association", "gateway", "interface", "mount", "member", "monitor", "rule"]
 )
 def test_a_rename_keeps_the_link_and_so_does_its_rollback(stacks, cloud, writes, name):
-    stack = stacks.create(hot(EVERYTHING))
-    before, changed = wiring(cloud), renamed(EVERYTHING, name)
+    stack = stacks.create(hot(CORE))
+    before, changed = wiring(cloud), renamed(CORE, name)
     stacks.update(stack, hot(failing_after(changed)), options=ROLLBACK)
     assert (stack.state, wiring(cloud)) == ("ROLLBACK_COMPLETE", before)
     assert (stacks.update(stack, hot(changed)).state, wiring(cloud)) == ("UPDATE_COMPLETE", before)

@@ -67,7 +67,12 @@ class LocalCatalogue:
     """The most that each project may have of the things in `QUOTAS`. A name that is absent has no limit."""
 
     def takes_any(self, kind: str) -> bool:
-        return (kind == kinds.IMAGE and not self.images) or (kind == kinds.KEY_PAIR and not self.keys)
+        listed: dict[str, Sequence[str]] = {
+            kinds.IMAGE: self.images,
+            kinds.KEY_PAIR: self.keys,
+            kinds.PROJECT: (),
+        }
+        return kind in listed and not listed[kind]
 
     @cached_property
     def objects(self) -> Mapping[str, Sequence[CloudObject]]:

@@ -12,8 +12,18 @@ from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.ledger import Ledger
 from orchweb.cloud.local.locks import file_lock
-from orchweb.cloud.local.services import balancers, networks, routers, security_groups, servers, volumes
+from orchweb.cloud.local.services import (
+    balancers,
+    l7,
+    networks,
+    offerings,
+    routers,
+    security_groups,
+    servers,
+    volumes,
+)
 from orchweb.cloud.local.services.containers import Containers
+from orchweb.cloud.local.services.extensions import port_forwarding, qos, rbac, subnet_pools, trunks
 from orchweb.cloud.local.services.manager import Manager, assumed
 from orchweb.cloud.protocol import (
     AmbiguousNameError,
@@ -30,12 +40,21 @@ from orchweb.cloud.sandbox import Disk
 _MANAGERS: dict[str, type[Manager]] = {
     manager.kind: manager
     for manager in (
-        *(servers.Flavors, servers.Images, servers.KeyPairs, servers.Servers),
+        *(servers.Images, servers.KeyPairs, servers.Servers),
         *(networks.Networks, networks.Subnets, networks.Ports, routers.Routers, routers.FloatingIPs),
         *(security_groups.SecurityGroups, security_groups.Rules),
         *(volumes.Volumes, volumes.VolumeSnapshots, volumes.Backups),
         *(balancers.LoadBalancers, balancers.Listeners, balancers.Pools),
-        *(balancers.Members, balancers.HealthMonitors),
+        *(balancers.Members, balancers.HealthMonitors, l7.L7Policies, l7.L7Rules),
+        *(offerings.Flavors, offerings.FlavorAccess, offerings.VolumeTypes, offerings.VolumeTypeAccess),
+        *(
+            qos.QoSPolicies,
+            qos.BandwidthLimits,
+            qos.DscpMarkings,
+            qos.MinimumBandwidths,
+            qos.MinimumPacketRates,
+        ),
+        *(rbac.RBACPolicies, subnet_pools.SubnetPools, trunks.Trunks, port_forwarding.PortForwardings),
         Containers,
     )
 }

@@ -26,6 +26,7 @@ def probe(client: OpenStackClient, object_kinds: Sequence[ObjectKind]) -> list[F
     samples = {
         kind.route.service.name: kind.route for kind in reversed(object_kinds) if "{" not in kind.route.path
     }
+    samples.pop(signed_in.service, None)  # Only an administrator may list its projects.
     routes = sorted(samples.values(), key=lambda route: (not route.service.required, route.service.name))
     return [signed_in, *(_sample(client, route) for route in routes)]
 

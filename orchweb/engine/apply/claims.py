@@ -50,6 +50,10 @@ class Claims:
         is_named = self._operation.spared is not None and holder.id not in self._spared
         return holder.is_retired or (is_named and holder.served and not self._journal.has_begun(holder))
 
+    def is_staying(self, holder: Resource) -> bool:
+        assert isinstance(holder, ResourceState)
+        return holder.id in self._spared and not holder.is_retired and holder.action is not Action.DELETE
+
     def turn_of(self, resource: ResourceState) -> AbstractContextManager[object]:
         """Links that contend take turns, so that none acts on what it saw before another's change."""
         contends = resource.resource_type.is_link and any(

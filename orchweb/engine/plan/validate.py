@@ -146,6 +146,15 @@ class _Walk:
             for name in state.resource_type.fetched_from:
                 self._fetching.setdefault(name, []).append(state)
         self._deadline = time.monotonic() + tree.bundle.limits.validation_seconds
+        self._makers: dict[tuple[str, str], StackState] = {}
+        """By custom constraint and name: the stack that is to make such an object."""
+        self._in_stack, self._ask_cloud = result.root, tree.checking.look_up
+        tree.checking = replace(tree.checking, look_up=self._look_up) if self._ask_cloud else tree.checking
+
+    def _look_up(self, constraint: str, name: str) -> Problem | None:
+        """Heat checks a nested stack's names only when it builds it, so an earlier stack may supply them."""
+        is_supplied = self._makers.get((constraint, name), self._in_stack) is not self._in_stack
+        return self._ask_cloud(constraint, name) if self._ask_cloud and not is_supplied else None
 
     def root(self) -> list[Diagnostic]:
         tree, state = self._tree, self._result.root
@@ -210,6 +219,7 @@ class _Walk:
             raise ProblemError(problem.under(first.source))
 
     def _resource(self, node: ResourceNode, certain: bool) -> None:
+        self._in_stack = node.stack.state
         prepared = self._result.prepared[node] = prepare(node, planned=True)
         forbidden = restriction(prepared)
         state = prepared.install()
@@ -218,6 +228,7 @@ class _Walk:
             self._result.failures += [failure] if certain and prepared.change.certain else []
         if state.resource_type.calls_cloud:
             self._foresee(prepared, certain)
+            self._makers |= dict.fromkeys(state.resource_type.answers_to(state), state.stack)
         self._report((diagnose(problem, state.stack, state) for problem in prepared.problems), certain)
         self._linter.resource(node, state)
         if not isinstance(state.resource_type, NestingType) or state.external or self._over_limit:

@@ -60,7 +60,7 @@ class Volume(ObjectType):
             updatable=True,
             sent_as=None,
         ),
-        "multiattach": fields.refused("boolean", "Cinder takes it from the volume type.", default=False),
+        "multiattach": fields.flag("Ignored. Cinder takes it from the type.", default=False, sent_as=None),
     }
     attributes = {
         "display_name": "Its name.",
@@ -91,6 +91,13 @@ class Volume(ObjectType):
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         yield from fields.at_most_one(values, "image", "snapshot_id", "source_volid", "backup_id")
+        if values["multiattach"] is True:
+            message, at = (
+                "multiattach has no effect: Cinder takes it from the volume's type.",
+                ("properties", "multiattach"),
+            )
+            hint = "Leave it out, and give a volume_type whose metadata has multiattach: <is> True."
+            yield codes.CONSTRAINT(message, at=at, hint=hint).as_warning()
         yield from fields.at_least_one(values, "size", "snapshot_id", "source_volid", "backup_id")
         for name in ("name", "description"):
             yield from fields.sure_refusals(compute_rules.in_length(values[name], f"The {name}"), name)

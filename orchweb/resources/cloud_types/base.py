@@ -7,13 +7,15 @@ from typing import Any, ClassVar
 from orchweb.cloud.facts import Demand, Finder, Quota
 from orchweb.cloud.protocol import CloudError, ConflictError, PassingError
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
 from orchweb.hot.values import Secret, Value, masked, reveal, section_of
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.cloud_types import versions
-from orchweb.resources.cloud_types.names import problem_of
+from orchweb.resources.cloud_types.names import for_lack_of_rights, problem_of
+from orchweb.resources.cloud_types.refusals import is_about_policy
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.holdings import HolderType
 from orchweb.resources.resource import Context, PlanContext, Resource
@@ -37,10 +39,16 @@ class CloudType(ResourceType, HolderType, versions.VersionedType):
     """Phrases of the cloud's that do not name the property to blame, and that property."""
     quota: ClassVar[Quota | None] = None
     """Each resource takes one of this."""
+    needs_admin: ClassVar[bool] = False
+    """A cloud's default policy lets only an administrator make such an object."""
 
     def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
         """What it takes besides, by its canonical values. Any part of them may be unknown."""
         return {}
+
+    def privileged(self, values: Mapping[str, Any]) -> Path | None:
+        """Where a resource asks for what a cloud's default policy keeps for administrators."""
+        return ("type",) if self.needs_admin else None
 
     def reclaimed(self, step: StepContext) -> Iterable[str]:
         """The properties to apply again, once another resource has displaced this one."""
@@ -94,6 +102,8 @@ class CloudType(ResourceType, HolderType, versions.VersionedType):
         for path, field, value in fields.walk(self.properties, resource.properties):
             if [field.names, reveal(value)] in assumed:
                 yield codes.ASSUMED(message, kind=str(field.names), value=value, name=masked(value), at=path)
+        if not resource.external and (at := self.privileged(values_of(resource))):
+            yield codes.ASSUMED("The credentials are assumed to be an administrator's.", at=at)
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         data = section_of(exported, "resource_data")
@@ -155,6 +165,8 @@ class CloudType(ResourceType, HolderType, versions.VersionedType):
         except CloudError as error:
             if self.is_busy_with(error):
                 return step.wait(f"the cloud, which says: {error}")
+            if is_about_policy(str(error)) and (at := self.privileged(step.values)):
+                raise ProblemError(for_lack_of_rights(error).inside(*at)) from error
             tries = step.recall("tries") or 0
             pauses = PAUSES if isinstance(error, PassingError) else in_use
             if tries < len(pauses) and isinstance(error, PassingError | ConflictError):

@@ -12,6 +12,9 @@ from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.resource import RESTORED, Claim, Resource
 
+MAX_WAITS = 20
+"""For another resource to move its object out of the way. Two that swap places would wait for ever."""
+
 
 class ExclusiveType(ObjectType):
     """Takes a rival's object over if that would serve, as after a rename, and otherwise deletes it first.
@@ -25,22 +28,40 @@ class ExclusiveType(ObjectType):
     def claim(self, values: Mapping[str, Any]) -> Claim:
         return (self.object_kind, *(str(values[name]) for name in self.unique))
 
+    def claims_for(self, values: Mapping[str, Any]) -> list[Claim]:
+        """More than one, if the object is unique in several ways."""
+        return [self.claim(values)]
+
+    @property
+    def can_move(self) -> bool:
+        """Whether an update in place can change what the object claims."""
+        return any(self.properties[name].updatable for name in self.unique)
+
     def claims(self, resource: Resource) -> Iterable[Claim]:
-        return [self.claim(values_of(resource))]
+        is_moving = self.can_move and resource.previous is not None
+        earlier = self.claims_for(values_of(resource, resource.previous)) if is_moving else []
+        return [*self._held_by(resource), *earlier]
+
+    def _held_by(self, resource: Resource) -> list[Claim]:
+        """Two resources that stand for one object may have come to differ in all but its id."""
+        by_id: list[Claim] = [(self.object_kind, resource.physical_id)] if resource.physical_id else []
+        return self.claims_for(values_of(resource)) + (by_id if self.can_move else [])
 
     def reclaimed(self, step: StepContext) -> Iterable[str]:
         return [name for name, field in self.properties.items() if field.updatable]
 
     def foresee_failure(self, resource: Resource) -> Problem | None:
         for old in resource.predecessors if resource.previous is None else ():
-            clashes = old.resource_type is self and self.claims(old) == self.claims(resource)
+            theirs = self.claims_for(values_of(old)) if old.resource_type is self else []
+            clashes = any(claim in theirs for claim in self.claims_for(values_of(resource)))
             if clashes and old.deletion_policy == "Retain" and is_known(resource.properties):
                 message = "The new {kind} cannot exist beside the old one, which the policy Retain keeps."
                 return codes.CLOUD_ERROR(message, kind=str(self.object_kind), at=("deletion_policy",))
         return None
 
     def heirs(self, step: StepContext) -> list[Resource]:
-        return [*super().heirs(step), *step.heirs(self.claim(step.values))]
+        holders = (heir for claim in self._held_by(step.resource) for heir in step.heirs(claim))
+        return [*super().heirs(step), *holders]
 
     def handle_create(self, step: StepContext) -> Step:
         if not step.id and (wait := self.make_way(step)):
@@ -53,13 +74,14 @@ class ExclusiveType(ObjectType):
 
     def handle_update(self, step: StepContext) -> Step:
         if step.resource.displaced and not step.recall("examined"):
-            step.displace(self.claim(step.values))
+            step.displace(*self._held_by(step.resource))
             if (found := self.get(step)) is None or not self.is_own(step, found):
                 step.resource.physical_id = ""
                 step.note("remade")
             step.note("examined")
-        is_remade = step.recall("remade") or not step.id
-        return self.handle_create(step) if is_remade else super().handle_update(step)
+        if step.recall("remade") or not step.id:
+            return self.handle_create(step)
+        return (self.make_way(step) if self.can_move else None) or super().handle_update(step)
 
     def is_own(self, step: StepContext, found: CloudObject) -> bool:
         """Whether the object that has the resource's id is the one that the resource made."""
@@ -70,19 +92,28 @@ class ExclusiveType(ObjectType):
         step.note("inherited")
 
     def make_way(self, step: StepContext) -> Step:
-        for rival in step.displace(self.claim(step.values)):
-            within = self.within(step)
-            found = rival.physical_id and step.cloud.get(self.object_kind, rival.physical_id, **within)
-            if not found or not self.is_own(StepContext(rival.draft(), step.context), found):
+        holders, claims = step.context.holders, self.claims_for(step.values)
+        rivals = dict.fromkeys(rival for claim in claims for rival in holders.rivals(step.resource, claim))
+        staying = [rival for rival in rivals if self.can_move and holders.is_staying(rival)]
+        if staying and (waits := step.recall("waits") or 0) < MAX_WAITS:
+            step.note("waits", waits + 1)
+            return step.wait(f"{staying[0].name} to move its {self.object_kind} out of the way")
+        outgoing = [rival for rival in rivals if rival not in staying]
+        step.resource.displaces += outgoing
+        for rival in outgoing:
+            theirs = StepContext(rival.draft(), step.context)
+            found = self.get(theirs) if theirs.id else self.find(theirs)
+            if not found or found["id"] == step.id or not self.is_own(theirs, found):
                 continue
-            if self._would_serve(step, rival, found):
-                self.inherit(step, rival)
-                return None
+            theirs.resource.physical_id = found["id"]
+            if not step.id and self._would_serve(step, theirs.resource, found):
+                self.inherit(step, theirs.resource)
+                continue
             if rival.deletion_policy == "Retain":  # The cloud says whether that is a mistake.
                 continue
             if not self.is_busy(found):
-                step.cloud.delete(self.object_kind, rival.physical_id, **within)
-            if step.cloud.get(self.object_kind, rival.physical_id, **within):
+                step.cloud.delete(self.object_kind, theirs.id, **self.within(theirs))
+            if self.get(theirs):
                 return step.wait(f"the {self.object_kind} that it replaces to go")
         return None
 

@@ -30,3 +30,9 @@ def problem_of(error: CloudError, value: Value = None) -> Problem:
         return codes.UNKNOWN_OBJECT(message, kind=str(error.kind), value=value or error.name, hint=hint)
     message, hint = "The cloud refused: {reason}", hint_for(str(error))
     return codes.CLOUD_ERROR(message, reason=error.in_full, request_id=error.request_id, hint=hint)
+
+
+def for_lack_of_rights(error: CloudError) -> Problem:
+    message = "This needs an administrator's credentials, and the cloud refused the stack's: {reason}"
+    hint = "Deploy it with an administrator's cloud account, or have the cloud's operator make the object."
+    return codes.CLOUD_ERROR(message, reason=error.in_full, request_id=error.request_id, hint=hint)

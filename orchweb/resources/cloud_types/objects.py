@@ -1,6 +1,6 @@
 """Types whose resource is one object in a cloud."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -8,7 +8,7 @@ from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, Fields,
 from orchweb.hot import codes
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import NOT_YET, Value
+from orchweb.hot.values import NOT_YET, Value, reveal
 from orchweb.resources import fields
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.base import CloudType
@@ -182,6 +182,13 @@ class ObjectType(CloudType):
         if [self.object_kind, resource.physical_id] in resource.data.get("assumed", ()):
             message = "The {kind} {name} is assumed to exist."
             yield codes.ASSUMED(message, kind=str(self.object_kind), name=resource.physical_id)
+
+    def answers_to(self, resource: Resource) -> Iterable[tuple[str, str]]:
+        chosen = (
+            name for name, field in self.properties.items() if fields.key_of(name, field) in ("name", "id")
+        )
+        names = [text for name in chosen if isinstance(text := reveal(resource.properties.get(name)), str)]
+        return [(constraint, name) for constraint in self.object_kind.constraints for name in names]
 
     def steady_attributes(self, resource: Resource, changed: Collection[str]) -> Collection[str]:
         unsure = {"show", "status", *changed}

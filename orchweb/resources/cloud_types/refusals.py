@@ -12,6 +12,10 @@ _POLICY = (
     "the cloud's operator for a role that has them."
 )
 _TAKEN = r"IP address \S+ (?:is )?already (?:allocated|in use)|IP address (?:\S+ )?is (?:already )?in use"
+_FORBIDDEN = (
+    r"Policy (?:doesn't|does not) allow|disallowed by policy|not authorized to perform the requested action"
+    r"|not allowed to create an interface on external network"
+)
 _HINTS = {
     r"Quota exceeded|Quota has been met|exceeds allowed [\w -]+ quota|is over a limit for"
     r"|Maximum number of [\w ]+ allowed \(-?\d+\) exceeded"
@@ -41,14 +45,17 @@ _HINTS = {
         "Something else has that address. Choose another, or leave it out to be given a free one. "
         "`openstack port list --fixed-ip ip-address=ADDRESS` shows what has it."
     ),
-    r"Policy (?:doesn't|does not) allow|disallowed by policy|not authorized to perform the requested action"
-    r"|not allowed to create an interface on external network": _POLICY,
+    _FORBIDDEN: _POLICY,
 }
 """By the words of Nova, Neutron, Cinder, Octavia, Keystone and the local cloud. The first match counts."""
 
 
 def is_about_a_taken_address(words: str) -> bool:
     return bool(re.search(_TAKEN, words, re.IGNORECASE))
+
+
+def is_about_policy(words: str) -> bool:
+    return bool(re.search(_FORBIDDEN, words, re.IGNORECASE))
 
 
 def hint_for(words: str) -> str | None:

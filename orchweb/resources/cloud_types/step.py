@@ -82,6 +82,11 @@ class StepContext:
         resource.displaces += rivals
         return rivals
 
+    def unsettle(self, claim: Claim) -> bool:
+        """Before undoing what others may have made: whether any has the claim. Those that stay mend it."""
+        self.resource.displaces += (heirs := self.heirs(claim))
+        return bool(self.displace(claim) or heirs)
+
     def heirs(self, claim: Claim) -> Sequence[Resource]:
         """The resources that have the claim and stay."""
         return self.context.holders.heirs(self.resource, claim)
@@ -95,7 +100,7 @@ class StepContext:
             if not field.names or not (name := reveal(value)) or (field.names, name) in _ids(self.resource):
                 continue
             try:
-                found, alias = self._identify(field.names, name)
+                found, alias = self._identify(field.names, self._id_by(field, name) or name)
             except PassingError:
                 raise
             except CloudError as error:
@@ -108,8 +113,13 @@ class StepContext:
         if problems and not lenient:
             raise ProblemError(*problems)
 
+    def _id_by(self, field: fields.Field, name: str) -> str | None:
+        if not (field.names and field.also_by) or _ID.fullmatch(name):
+            return None
+        return next((found["id"] for found in self.cloud.objects(field.names, **{field.also_by: name})), None)
+
     def _identify(self, object_kind: ObjectKind, name: str) -> tuple[str, str | None]:
-        """All of a stack's resources share one look-up of what no stack can make or rename."""
+        """All of a stack's resources share one look-up of what is mostly the cloud's own."""
         ask = partial(self._ask_for, object_kind, name)
         try:
             return self.context.memo.answer((object_kind, name), ask) if object_kind.is_given else ask()

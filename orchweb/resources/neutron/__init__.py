@@ -24,6 +24,26 @@ SECURITY_GROUP_RULE = ObjectKind(
 QOS_POLICY = ObjectKind(
     "QoS policy", route("qos/policies", "policy", list_wrapper="policies"), "neutron.qos_policy"
 )
+BANDWIDTH_LIMIT, DSCP_MARKING, MINIMUM_BANDWIDTH, MINIMUM_PACKET_RATE = (
+    ObjectKind(
+        f"{name} rule",
+        Route(SERVICE, f"qos/policies/{{parent}}/{key}_rules", f"{key}_rule", has_names=False),
+    )
+    for name in ("bandwidth limit", "DSCP marking", "minimum bandwidth", "minimum packet rate")
+    for key in [name.lower().replace(" ", "_")]
+)
+RBAC_POLICY = ObjectKind(
+    "RBAC policy",
+    route("rbac-policies", "rbac_policy", label=None, list_wrapper="rbac_policies", has_names=False),
+)
+ADDRESS_SCOPE = ObjectKind(
+    "address scope", route("address-scopes", "address_scope", label=None), "neutron.address_scope"
+)
+SEGMENT = ObjectKind("segment", route("segments", "segment", label=None))
+TRUNK = ObjectKind("trunk", route("trunks", "trunk"))
+PORT_FORWARDING = ObjectKind(
+    "port forwarding", route("floatingips/{parent}/port_forwardings", "port_forwarding", has_names=False)
+)
 
 ZONES = Choices(SERVICE, "availability_zones", "availability_zones", "network zone")
 

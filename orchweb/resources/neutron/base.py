@@ -6,17 +6,23 @@ from typing import Any
 from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import reveal
+from orchweb.hot.values import Value, reveal
 from orchweb.resources import neutron
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
-from orchweb.resources.fields import Field, name_of, texts
-from orchweb.resources.resource import PlanContext, Resource
+from orchweb.resources.fields import Field, key_of, name_of, texts
+from orchweb.resources.resource import Claim, PlanContext, Resource
 
 TAGS = texts("Tags to put on it.", updatable=True, sent_as=None)
 VALUE_SPECS = Field("map", "More fields, sent as they are.", default={}, updatable=True, sent_as=None)
 QOS_POLICY = name_of(neutron.QOS_POLICY, updatable=True, sent_as="qos_policy_id")
 NEEDS_ADMIN = "It needs calls that only the cloud's administrator may make."
+ACCESS_FLAGS = {"access_as_shared": "shared", "access_as_external": "router:external"}
+"""The actions of an RBAC policy, and the flag of its object that each can raise."""
+
+
+def access_to(object_id: Value, action: Value) -> Claim:
+    return "access", str(object_id), str(action)
 
 
 class NeutronType(ObjectType):
@@ -46,3 +52,9 @@ class NeutronType(ObjectType):
         if missing := set(tags) - set(found.get("tags") or ()):
             step.cloud.update(self.object_kind, step.id, {"tags": tags})
         return bool(missing)
+
+    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        """A flag that one of the stack's RBAC policies has raised is as the template says."""
+        raised = [flag for action, flag in ACCESS_FLAGS.items() if step.heirs(access_to(step.id, action))]
+        drift = super().drift(step, found).items()
+        return {name: value for name, value in drift if key_of(name, self.properties[name]) not in raised}

@@ -36,9 +36,7 @@ def release(step: StepContext, port_id: str) -> None:
     Whichever resource bound one binds it again, once the port that it names is ready.
     """
     for floating in step.cloud.objects(neutron.FLOATING_IP, port_id=port_id):
-        binders = step.heirs(claim(floating["id"]))
-        step.resource.displaces += binders
-        if step.displace(claim(floating["id"])) or binders or _is_claimed(step, floating["id"]):
+        if step.unsettle(claim(floating["id"])) or _is_claimed(step, floating["id"]):
             unbind(step, floating["id"])
 
 

@@ -91,7 +91,7 @@ class Port(NeutronType):
     fetched_attributes = ("subnets", "network")
     changing_attributes = ("status", "device_id", "device_owner", "dns_assignment", "show")
     passed_on = ("fixed_ips", "no_fixed_ips", "value_specs")
-    fetched_from = (dependencies.SUBNET, "OS::Neutron::Net")
+    fetched_from = (dependencies.SUBNET, "OS::Neutron::Net", "OS::Neutron::ProviderNet")
     follows = dict.fromkeys(("fixed_ips", "subnets"), passed_on) | {
         "dns_assignment": ("dns_name", *passed_on),
         "qos_policy_id": ("qos_policy",),

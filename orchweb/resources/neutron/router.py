@@ -15,6 +15,8 @@ from orchweb.resources.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.holdings import Holding, Need, numbered
 from orchweb.resources.neutron import addresses, bindings, dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
+from orchweb.resources.neutron.extensions.port_forwarding import release_forwardings
+from orchweb.resources.neutron.extensions.routes import release_routes
 from orchweb.resources.resource import UNTIDY, Claim, Context, Resource
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, may_match
 
@@ -131,6 +133,8 @@ class RouterInterface(LinkType):
         return bool(ends["subnet"] and ends["router"] != step["router"])
 
     def clear_the_way(self, step: StepContext, ends: Ends) -> None:
+        release_routes(step, ends["router"], ends["subnet"])
+        release_forwardings(step, ends["router"], ends["subnet"])
         for floating in step.cloud.objects(neutron.FLOATING_IP, router_id=ends["router"]):
             port = step.cloud.get(neutron.PORT, floating["port_id"] or "") or {}
             if any(ip["subnet_id"] == ends["subnet"] for ip in port.get("fixed_ips", ())):

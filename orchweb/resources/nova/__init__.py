@@ -8,7 +8,14 @@ SERVICE = Service("compute", "2.79", required=True)
 VOLUMES = "os-extended-volumes:volumes_attached"
 """The field of a server that lists its volumes."""
 
-FLAVOR = ObjectKind("flavor", Route(SERVICE, "flavors", "flavor", detail=True), "nova.flavor", is_given=True)
+_FLAVORS = Route(SERVICE, "flavors", "flavor", labels.PLAIN_DESCRIPTION, detail=True, has_private=True)
+FLAVOR = ObjectKind("flavor", _FLAVORS, "nova.flavor", is_given=True)
+FLAVOR_ACCESS = ObjectKind(
+    "flavor access",
+    Route(
+        SERVICE, "flavors/{parent}/os-flavor-access", "", list_wrapper="flavor_access", id_field="tenant_id"
+    ),
+)
 SERVER = ObjectKind(
     "server",
     Route(SERVICE, "servers", "server", labels.TAG, detail=True, apart=("tags", "metadata")),

@@ -30,6 +30,7 @@ from orchweb.resources.nova import (
     server_checks,
     server_schema,
 )
+from orchweb.resources.nova.flavor import is_copy_of, use_of
 from orchweb.resources.nova.user_data import collector, foreseen_excess, user_data
 from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, PlanContext, Resource, shortened
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries
@@ -94,7 +95,7 @@ class Server(ObjectType):
             yield server_checks.NEW_USER_DATA
 
     def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
-        flavor = find(nova.FLAVOR, values["flavor"]) if isinstance(values["flavor"], str) else {}
+        flavor = find(nova.FLAVOR, values["flavor"])
         sizes = {nova.CORES: flavor.get("vcpus"), nova.MEMORY: flavor.get("ram")}
         return {**sizes, neutron.PORTS: interfaces.ports_made(values), **block_devices.demand(values)}
 
@@ -127,6 +128,7 @@ class Server(ObjectType):
         is_suspended = resource.data.get("suspended")
         return [
             *handover.claims(resource),
+            use_of(resource["flavor"]),
             *([nova.suspension(resource.physical_id)] if is_suspended else ()),
         ]
 
@@ -137,7 +139,7 @@ class Server(ObjectType):
         return handover.needs(resource)
 
     def reclaimed(self, step: StepContext) -> Iterable[str]:
-        return ["networks"]
+        return ["networks", "flavor"]
 
     def attribute(self, resource: Resource, name: str, selector: Selector) -> Value:
         if name in ("addresses", "networks") and isinstance(
@@ -310,7 +312,7 @@ class Server(ObjectType):
 
     def _has_flavor(self, step: StepContext, found: CloudObject) -> bool:
         flavor = step.cloud.get(nova.FLAVOR, step["flavor"])
-        return flavor is None or bool(flavor["name"] == found["flavor"]["original_name"])
+        return flavor is None or is_copy_of(found["flavor"], flavor)
 
     def _resize(self, step: StepContext, found: CloudObject) -> Step:
         self.require_sound(step, found)

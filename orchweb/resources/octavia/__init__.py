@@ -19,6 +19,10 @@ LISTENER = ObjectKind("listener", route("lbaas/listeners", "listener"), "octavia
 POOL = ObjectKind("pool", route("lbaas/pools", "pool"), "octavia.pool")
 POOL_MEMBER = ObjectKind("pool member", route("lbaas/pools/{parent}/members", "member"))
 HEALTH_MONITOR = ObjectKind("health monitor", route("lbaas/healthmonitors", "healthmonitor"))
+L7_POLICY = ObjectKind(
+    "L7 policy", route("lbaas/l7policies", "l7policy", list_wrapper="l7policies"), "octavia.l7policy"
+)
+L7_RULE = ObjectKind("L7 rule", route("lbaas/l7policies/{parent}/rules", "rule", has_names=False))
 
 ZONES = Choices(SERVICE, "lbaas/availabilityzones", "availability_zones", "load balancer zone")
 PROVIDERS = Choices(SERVICE, "lbaas/providers", "providers", "load balancer provider")

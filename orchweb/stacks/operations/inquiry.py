@@ -12,7 +12,7 @@ from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind
 from orchweb.engine.plan.quotas import Totals
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import HIDDEN_ID, ResourceState, StackState
-from orchweb.hot.values import reveal
+from orchweb.hot.values import Unknown, Value, reveal
 from orchweb.resources import cloud_init
 from orchweb.resources.cloud_types.late_names import OwnNames
 from orchweb.resources.cloud_types.refusals import hint_for
@@ -88,11 +88,25 @@ def _check_names(validation: Validation, cloud: RealCloud) -> None:
 def _check_quotas(validation: Validation, cloud: RealCloud) -> None:
     """A quota that the cloud will not tell stops nothing."""
 
+    planned = {
+        key: node.state
+        for node in validation.changing()
+        for key in node.state.resource_type.answers_to(node.state)
+    }
+
     @cache
-    def find(kind: ObjectKind, name: str) -> CloudObject:
+    def existing(kind: ObjectKind, name: str) -> CloudObject:
         with suppress(CloudError):
             return cloud.get(kind, cloud.resolve(kind, name)) or {}
         return {}
+
+    def find(kind: ObjectKind, name: Value) -> CloudObject:
+        if isinstance(name, str) and (found := existing(kind, name)):
+            return found
+        named = (planned.get((constraint, str(name))) for constraint in kind.constraints)
+        maker = name.referent if isinstance(name, Unknown) else next(filter(None, named), None)
+        properties = maker.properties if isinstance(maker, ResourceState) else {}
+        return {key: value for key, value in properties.items() if isinstance(value, int)}
 
     def read(sheet: QuotaSheet) -> dict[str, tuple[int, int | None]]:
         with suppress(CloudError):

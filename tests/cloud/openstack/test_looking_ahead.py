@@ -170,3 +170,13 @@ def test_cinder_may_fall_back_to_its_own_zone(plan):
 def test_a_deploy_asks_for_no_quota(stacks, stand_in, far):
     stacks.update(stacks.create(hot({"first": server()}), options=far), hot({"second": server()}))
     assert [path for _, path, _ in stand_in.seen if "quota" in path] == []
+
+
+def test_a_flavor_that_the_stack_makes_counts_towards_its_servers(plan):
+    resources = {
+        "size": resource("OS::Nova::Flavor", name="own", ram=100, vcpus=3),
+        "box": server(flavor=ref("size")),
+        "inner": resource("box.yaml", depends_on="size"),
+    }
+    needed = needs(plan(resources, files={"box.yaml": hot({"box": server(flavor="own")})}))
+    assert (needed["cores"], needed["MiB of memory"]) == (6, 200)

@@ -27,8 +27,9 @@ DIFFERENCES = {
     # The types apply the same defaults themselves, since they must know whether a value was given.
     "OS::Heat::AutoScalingGroup": {"rolling_updates: default"},
     "OS::Heat::RandomString": {"character_classes: default"},
-    # Heat leaves it to Neutron to refuse a gateway with no network, and to Nova to refuse a fraction.
+    # Heat leaves it to Neutron to refuse what lacks these, and to Nova to refuse a fraction.
     "OS::Neutron::RouterGateway": {"network: required"},
+    "OS::Neutron::FloatingIPPortForward": {"internal_port_number: required"},
     "OS::Nova::ServerGroup": {"rules.max_server_per_host: type"},
 }
 

@@ -63,6 +63,8 @@ class _Names:
     def plain(self, value, key=""):
         if key in _RANGES:
             return sorted(value, key=_order) if isinstance(value, list) else value
+        if key == "provider:segmentation_id" and f": {value}," not in self._written.replace("}", ","):
+            return "<chosen>"
         if isinstance(value, dict):
             return {
                 self.plain(name): self.plain(item, name)

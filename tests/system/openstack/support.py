@@ -10,8 +10,8 @@ from tests.cloud import kinds
 from tests.cloud.contract.support import PATIENCE, until
 from tests.cloud.openstack.support import HOSTS, REAL
 
-_UNCOUNTED = {kinds.QOS_POLICY, kinds.POOL_MEMBER, kinds.SECURITY_GROUP_RULE}
-"""The first is not switched on, and the others cannot outlive their parents."""
+_UNCOUNTED = {kinds.SECURITY_GROUP_RULE, *(kind for kind in kinds.ALL if "{parent}" in kind.route.path)}
+"""These cannot outlive their parents."""
 
 
 class Census:

@@ -14,7 +14,7 @@ from orchweb.cloud.protocol import CloudError
 from orchweb.stacks import operations
 from tests.cloud import kinds
 from tests.cloud.support import public_key
-from tests.resources.infrastructure import BALANCER, attachment, neutron, octavia, server, volume
+from tests.resources.infrastructure import BALANCER, EVERYTHING, attachment, neutron, octavia, server, volume
 from tests.resources.support import ref
 from tests.support import blueprint, hot, resource
 from tests.system.promises.faults import FAULTS, Saboteur
@@ -66,9 +66,48 @@ def balancing(version):
     }
 
 
+def unlabelled(version):
+    """A late create is not swept for, so each version has new parents, without which it is refused."""
+    policy, net = f"qos{version}", f"net{version}"
+    shared = {"object_type": "network", "action": "access_as_shared", "target_tenant": "b" * 32}
+    return {
+        policy: neutron("QoSPolicy"),
+        "limit": neutron("QoSBandwidthLimitRule", policy=ref(policy), max_kbps=version),
+        net: neutron("Net"),
+        "share": neutron("RBACPolicy", object_id=ref(net), **shared),
+    }
+
+
+def offering(version):
+    return {
+        "size": resource("OS::Nova::Flavor", name="small", ram=version, vcpus=1, extra_specs={"a": version}),
+        "tier": resource("OS::Cinder::VolumeType", name=f"tier-{version}", is_public=False, projects=["a"]),
+    }
+
+
+def forwarding(version):
+    kept = ("net", "subnet", "router", "gateway", "interface", "inner", "door", "forward", "routes")
+    hop = {"destination": f"10.{version}.9.0/24", "nexthop": "10.9.0.99"}
+    return {name: EVERYTHING[name] for name in kept} | {
+        "port": neutron("Port", network="private", mac_address=f"fa:16:3e:00:00:0{version}"),
+        "trunk": EVERYTHING["trunk"],
+        "route": neutron("ExtraRoute", router_id=ref("router"), **hop),
+        "ranges": neutron("SubnetPool", prefixes=["10.64.0.0/16"], shared=version > 1),
+    }
+
+
+def filtering(version):
+    policy = f"policy{version}"
+    return {name: BALANCER[name] for name in ("lb", "listener")} | {
+        policy: EVERYTHING["reject"],
+        "rule": octavia("L7Rule", l7policy=ref(policy), type="PATH", compare_type="EQUAL_TO", value="/"),
+    }
+
+
 if os.environ.get("TEST_EVERY_FAULT"):
     COMMON = ["write-lost", "killed-after-call", "answer-lost", "call-refused", "paused-in-create"]
     CASES = [*product([compute], FAULTS), *product([storage, routing, access, balancing], COMMON)]
+    CASES += product([unlabelled, offering, forwarding, filtering], COMMON[1:])
 else:
     CASES = [(small, "write-lost"), (small, "killed-after-call"), (compute, "paused-in-create")]
 

@@ -33,7 +33,7 @@ _FORMS = {
 _NOT_IN_A_COOKIE = re.compile(r'[\x00-\x20"(),/:-@\[-\]{}\x7f]')
 
 
-def _require_suited(listener: CloudObject, pool: CloudObject) -> None:
+def require_suited(listener: CloudObject, pool: CloudObject) -> None:
     if not assumed(listener, pool) and pool["protocol"] not in _POOL_PROTOCOLS.get(listener["protocol"], ()):
         raise CloudError(f"The protocol {pool['protocol']} does not suit a {listener['protocol']} listener.")
 
@@ -111,7 +111,7 @@ class Listeners(_Part):
     def check(self, body: CloudObject, fields: Fields) -> None:
         balancer = self.records.need(kinds.LOAD_BALANCER, body["loadbalancer_id"])
         if fields.get("default_pool_id"):
-            _require_suited(body, pool := self.records.need(kinds.POOL, body["default_pool_id"]))
+            require_suited(body, pool := self.records.need(kinds.POOL, body["default_pool_id"]))
             if pool["loadbalancer_id"] != balancer["id"] and not assumed(pool, balancer):
                 raise CloudError(f"The pool {pool['id']} belongs to another load balancer.")
         for name in filter(fields.get, _CERTIFICATES):
@@ -125,6 +125,12 @@ class Listeners(_Part):
     def show(self, body: CloudObject) -> CloudObject:
         allowed = body.get("allowed_cidrs") or None
         return body | {"loadbalancers": [{"id": body["loadbalancer_id"]}], "allowed_cidrs": allowed}
+
+    def release(self, body: CloudObject) -> None:
+        for policy in self.ids(kinds.L7_POLICY, listener_id=body["id"]):
+            for rule in self.ids(kinds.L7_RULE, l7policy_id=policy["id"]):
+                self.records.remove(kinds.L7_RULE, rule["id"])
+            self.records.remove(kinds.L7_POLICY, policy["id"])
 
 
 class Pools(_Part):
@@ -141,7 +147,7 @@ class Pools(_Part):
         listener = self.records.need(kinds.LISTENER, listener_id)
         if listener["default_pool_id"]:
             raise ConflictError(f"The listener {listener_id} already has a default pool.")
-        _require_suited(listener, body)
+        require_suited(listener, body)
         body["loadbalancer_id"] = listener["loadbalancer_id"]
         self.records.save(kinds.LISTENER, listener | {"default_pool_id": body["id"]})
 
@@ -166,6 +172,7 @@ class Pools(_Part):
         }
 
     def release(self, body: CloudObject) -> None:
+        self.refuse_if_used(body, kinds.L7_POLICY, self.ids(kinds.L7_POLICY, redirect_pool_id=body["id"]))
         for listener in self.records.objects(kinds.LISTENER, default_pool_id=body["id"]):
             self.records.save(kinds.LISTENER, listener | {"default_pool_id": None})
         for kind in (kinds.POOL_MEMBER, kinds.HEALTH_MONITOR):

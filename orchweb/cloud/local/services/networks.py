@@ -4,38 +4,13 @@ from secrets import token_bytes
 
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.services import addresses
-from orchweb.cloud.local.services.manager import ASSUMED, Manager, assumed, may_be_one, require_distinct
+from orchweb.cloud.local.services.extensions import provider, subnet_pools, trunks
+from orchweb.cloud.local.services.manager import ASSUMED, assumed, may_be_one, require_distinct
+from orchweb.cloud.local.services.neutron import NEUTRON, NeutronManager
 from orchweb.cloud.protocol import NAME_UNKNOWN, CloudError, CloudObject, ConflictError, Fields
 
-NEUTRON = {"description": "", "tags": []}
 ROUTER_INTERFACE = "network:router_interface"
-_LONGEST_TEXT, _MOST_TAGS = 255, 50
 _LEAST_MTU = {4: 68, 6: 1280}
-
-
-class NeutronManager(Manager):
-    """Applies the limits that all of Neutron's objects have."""
-
-    def create(self, fields: Fields, token: str = "") -> CloudObject:
-        self._check_texts(fields)
-        return super().create(fields, token)
-
-    def update(self, body: CloudObject, fields: Fields) -> None:
-        self._check_texts(fields)
-        self.records.save(self.kind, self.changed(body, fields))
-
-    def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
-        """Check a change, and return the object as it is to be."""
-        return body | dict(fields)
-
-    def _check_texts(self, fields: Fields) -> None:
-        tags = fields.get("tags") or []
-        for name, texts in {"name": [fields.get("name")], "tags": tags}.items():
-            if any(len(text or "") > _LONGEST_TEXT for text in texts):
-                raise CloudError(f"Invalid input for {name}: the most is {_LONGEST_TEXT} characters.")
-        if len(tags) > _MOST_TAGS:
-            raise CloudError(f"A {self.kind} can have at most {_MOST_TAGS} tags.")
-        require_distinct("tags", tags)
 
 
 class Networks(NeutronManager):
@@ -43,6 +18,12 @@ class Networks(NeutronManager):
     defaults = NEUTRON | {
         key: value for key, value in catalogue.network("", "").items() if key not in ("id", "name")
     }
+
+    def build(self, body: CloudObject) -> None:
+        provider.check(self.records, body)
+
+    def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
+        return provider.check_change(self.records, body, fields)
 
     def make_up(self, body: CloudObject) -> None:
         body[NAME_UNKNOWN] = False
@@ -69,10 +50,7 @@ class Subnets(NeutronManager):
     def build(self, body: CloudObject) -> None:
         network = self.records.need(kinds.NETWORK, body["network_id"])
         if "cidr" not in body:
-            self.records.need(kinds.SUBNET_POOL, body.get("subnetpool_id", ""))
-            block = 64 + self.records.count(self.kind) % 64
-            start, usual = (f"100.{block}.0.0", 24) if body["ip_version"] == 4 else (f"fd00:{block}::", 64)
-            body["cidr"] = f"{start}/{body.get('prefixlen', usual)}"
+            body["cidr"] = subnet_pools.allocate(self.records, body)
         addresses.lay_out(body)
         body["gateway_ip"] = body["gateway_ip"] or None
         self._check_options(body, body)
@@ -178,6 +156,7 @@ class Ports(NeutronManager):
             bound = self.records.objects(kinds.FLOATING_IP, port_id=body["id"])
             if any(floating["fixed_ip_address"] not in kept for floating in bound):
                 raise CloudError(f"The port {body['id']} must keep the address that a floating IP leads to.")
+            self._stop_forwarding(body, but_to=kept)
         self._check_security(changed)
         return changed
 
@@ -195,9 +174,16 @@ class Ports(NeutronManager):
     def release(self, body: CloudObject) -> None:
         if body["device_owner"] == ROUTER_INTERFACE and self.records.get(kinds.ROUTER, body["device_id"]):
             raise ConflictError(f"The port {body['id']} is in use by the router {body['device_id']}.")
+        trunks.require_untrunked(self.records, body["id"])
+        self._stop_forwarding(body, but_to=[])
         for floating in self.records.objects(kinds.FLOATING_IP, port_id=body["id"]):
             unbound = dict.fromkeys(("port_id", "fixed_ip_address", "router_id"))
             self.records.save(kinds.FLOATING_IP, floating | unbound)
+
+    def _stop_forwarding(self, body: CloudObject, but_to: list[str]) -> None:
+        for forwarding in self.records.objects(kinds.PORT_FORWARDING, internal_port_id=body["id"]):
+            if forwarding["internal_ip_address"] not in but_to:
+                self.records.remove(kinds.PORT_FORWARDING, forwarding["id"])
 
     def _check_security(self, body: CloudObject) -> None:
         groups = [self.records.need(kinds.SECURITY_GROUP, group) for group in body["security_groups"]]

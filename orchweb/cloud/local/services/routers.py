@@ -5,8 +5,10 @@ from itertools import chain
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.ledger import Records
 from orchweb.cloud.local.services import addresses
+from orchweb.cloud.local.services.extensions import routes
 from orchweb.cloud.local.services.manager import assumed, may_be_one
-from orchweb.cloud.local.services.networks import NEUTRON, ROUTER_INTERFACE, NeutronManager, Ports, overlap
+from orchweb.cloud.local.services.networks import ROUTER_INTERFACE, Ports, overlap
+from orchweb.cloud.local.services.neutron import NEUTRON, NeutronManager
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
 
@@ -36,7 +38,12 @@ def _subnets_of(port: CloudObject) -> list[str]:
 
 class Routers(NeutronManager):
     kind = kinds.ROUTER
-    defaults = NEUTRON | {"status": "ACTIVE", "admin_state_up": True, "external_gateway_info": None}
+    defaults = NEUTRON | {
+        "status": "ACTIVE",
+        "admin_state_up": True,
+        "external_gateway_info": None,
+        "routes": [],
+    }
 
     def build(self, body: CloudObject) -> None:
         self.records.free_addresses(body["id"])
@@ -56,7 +63,19 @@ class Routers(NeutronManager):
             if not may_be_one(self.records, kinds.NETWORK, _gateway_network(changed), _gateway_network(body)):
                 self.refuse_if_used(body, kinds.FLOATING_IP, self._floating_ips(body))
             self.build(changed)
+        if "routes" in fields:
+            changed["routes"] = routes.spelt(fields["routes"])
+            routes.check(self.records, changed, changed["routes"])
         return changed
+
+    def add_routes(self, body: CloudObject, fields: Fields) -> None:
+        present = body.get("routes", [])
+        added = [route for route in routes.spelt(fields["router"]["routes"]) if route not in present]
+        self.update(body, {"routes": present + added})
+
+    def remove_routes(self, body: CloudObject, fields: Fields) -> None:
+        removed = routes.spelt(fields["router"]["routes"])
+        self.update(body, {"routes": [route for route in body.get("routes", ()) if route not in removed]})
 
     def release(self, body: CloudObject) -> None:
         self.refuse_if_used(body, kinds.PORT, self._interfaces(body))
@@ -87,6 +106,7 @@ class Routers(NeutronManager):
             if port["id"] == fields.get("port_id") or fields.get("subnet_id") in _subnets_of(port):
                 behind = [bound for bound in self._floating_ips(body) if self._leads_through(bound, port)]
                 self.refuse_if_used(body, kinds.FLOATING_IP, behind)
+                routes.require_none_through(self.records, body, port)
                 return self.records.remove(kinds.PORT, port["id"])
         raise NotFoundError(f"The router {body['id']} has no such interface.")
 
@@ -102,7 +122,12 @@ class Routers(NeutronManager):
         return self.records.objects(kinds.PORT, device_id=body["id"], device_owner=ROUTER_INTERFACE)
 
     def _floating_ips(self, body: CloudObject) -> list[CloudObject]:
-        return self.records.objects(kinds.FLOATING_IP, router_id=body["id"])
+        """A forwarding counts as its floating IP, bound to its port."""
+        forwardings = self.records.objects(kinds.PORT_FORWARDING, router_id=body["id"])
+        forwarded = [
+            {"id": link["floatingip_id"], "port_id": link["internal_port_id"]} for link in forwardings
+        ]
+        return self.records.objects(kinds.FLOATING_IP, router_id=body["id"]) + forwarded
 
 
 class FloatingIPs(NeutronManager):
@@ -123,11 +148,20 @@ class FloatingIPs(NeutronManager):
 
     def changed(self, body: CloudObject, fields: Fields) -> CloudObject:
         changed = body | ({"fixed_ip_address": None} if "port_id" in fields else {}) | dict(fields)
+        if changed["port_id"]:
+            self.refuse_if_used(body, kinds.PORT_FORWARDING, self._forwardings(body))
         self._bind(changed)
         return changed
 
     def show(self, body: CloudObject) -> CloudObject:
-        return body | {"status": "ACTIVE" if body["port_id"] else "DOWN"}
+        router_id = next(iter(self._forwardings(body)), body).get("router_id")
+        return body | {"router_id": router_id, "status": "ACTIVE" if body["port_id"] else "DOWN"}
+
+    def release(self, body: CloudObject) -> None:
+        self.refuse_if_used(body, kinds.PORT_FORWARDING, self._forwardings(body))
+
+    def _forwardings(self, body: CloudObject) -> list[CloudObject]:
+        return self.records.objects(kinds.PORT_FORWARDING, floatingip_id=body["id"])
 
     def _bind(self, body: CloudObject) -> None:
         if not body["port_id"]:
@@ -150,9 +184,9 @@ class FloatingIPs(NeutronManager):
         )
         if not all(assumed(body, floating) for floating in others):
             raise ConflictError(f"The port {port['id']} already has a floating IP on that external network.")
-        body["router_id"] = self._router(body, self.records.need(kinds.SUBNET, fixed[0]["subnet_id"]))
+        body["router_id"] = self.router_for(body, self.records.need(kinds.SUBNET, fixed[0]["subnet_id"]))
 
-    def _router(self, body: CloudObject, subnet: CloudObject) -> str | None:
+    def router_for(self, body: CloudObject, subnet: CloudObject) -> str | None:
         """The router that joins a subnet to the floating IP's network."""
         external = self.records.need(kinds.NETWORK, body["floating_network_id"])
         ports = self.records.objects(

@@ -4,7 +4,7 @@ from orchweb.cloud import ip_protocols
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.services import addresses
 from orchweb.cloud.local.services.manager import Manager
-from orchweb.cloud.local.services.networks import NEUTRON, NeutronManager
+from orchweb.cloud.local.services.neutron import NEUTRON, NeutronManager
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields
 
 _MATCHED = ("protocol", "port_range_min", "port_range_max", "remote_ip_prefix", "remote_group_id")

@@ -1,4 +1,4 @@
-"""Nova's servers, with their flavors, images and key pairs."""
+"""Nova's servers, with their images and key pairs."""
 
 from base64 import b64decode
 from itertools import count
@@ -13,6 +13,7 @@ from orchweb.cloud import compute_rules
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.services.manager import Manager, assumed, refuse_any
 from orchweb.cloud.local.services.networks import Ports
+from orchweb.cloud.local.services.offerings import EPHEMERAL
 from orchweb.cloud.local.services.volumes import Volumes, is_bootable
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields, NotFoundError
 
@@ -24,11 +25,6 @@ _MOST_METADATA = 128
 _BOOT_ONLY = ("user_data", "adminPass", "security_groups")
 _AUTOMATIC: dict[str, list[Fields]] = {"auto": [{}], "none": []}
 _VOLUME_SOURCES = {"image": "imageRef", "snapshot": "snapshot_id"}
-
-
-class Flavors(Manager):
-    kind = kinds.FLAVOR
-    defaults = {"vcpus": 0, "ram": 0, "disk": 0}
 
 
 class Images(Manager):
@@ -236,7 +232,8 @@ class Servers(Manager):
 
     def _fit(self, body: CloudObject, flavor_id: str) -> None:
         flavor = self.records.need(kinds.FLAVOR, flavor_id)
-        body["flavor"] = {"original_name": flavor["name"]} | {key: flavor[key] for key in Flavors.defaults}
+        sizes = {key: flavor.get(key, 0) for key in ("vcpus", "ram", "disk", "swap")}
+        body["flavor"] = {"original_name": flavor["name"], "ephemeral": flavor.get(EPHEMERAL, 0), **sizes}
 
         def total(key: str) -> int:
             others = (server for server in self.records.objects(self.kind) if server["id"] != body["id"])
@@ -279,7 +276,7 @@ class Servers(Manager):
 
 
 def _check_local_disks(disks: list[Fields], flavor: CloudObject) -> None:
-    room = {"swap": flavor.get("swap") or 0, "ephemeral": flavor.get("OS-FLV-EXT-DATA:ephemeral") or 0}
+    room = {"swap": flavor.get("swap") or 0, "ephemeral": flavor.get(EPHEMERAL) or 0}
     asked = dict.fromkeys(room, 0)
     for disk in disks:
         use = "swap" if disk.get("guest_format") == "swap" else "ephemeral"
