@@ -97,14 +97,25 @@ def _parts_of(server: Resource) -> Iterator[CloudObject]:
             yield from filter(None, (item.get("network"), *item.get("subnets", ())))
 
 
-def with_other_spelling(server: Resource, by_network: Mapping[str, Value], steps: Sequence[Value]) -> Value:
-    """A rehearsal knows an assumed network by its name or its id, and a template may use the other."""
-    if not steps or not isinstance(key := steps[0], str) or key in by_network:
+def as_assumed(server: Resource, by_network: Mapping[str, Value], steps: Sequence[Value]) -> Value:
+    """What a path asks of a network that a rehearsal assumed.
+
+    The rehearsal knows it by its name or its id, and a template may use the other. It may also have IPv6,
+    and so give the server a second address.
+    """
+    if not steps or not isinstance(key := steps[0], str):
         return by_network
     assumed = [part for part in _parts_of(server) if NAME_UNKNOWN in part and part["id"] in by_network]
     fitting = [
-        network
+        network["id"]
         for network in assumed
-        if network[NAME_UNKNOWN] or any(map(_ID.fullmatch, (key, network["id"])))
+        if network["id"] == key
+        or (
+            key not in by_network and (network[NAME_UNKNOWN] or any(map(_ID.fullmatch, (key, network["id"]))))
+        )
     ]
-    return {**by_network, key: by_network[fitting[0]["id"]]} if fitting else by_network
+    if not fitting:
+        return by_network
+    found = by_network[fitting[0]]
+    wants_second = list(steps[1:2]) == [1] and isinstance(found, list) and len(found) == 1
+    return {**by_network, key: found * 2 if wants_second else found}

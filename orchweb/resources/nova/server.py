@@ -145,7 +145,7 @@ class Server(ObjectType):
         if name in ("addresses", "networks") and isinstance(
             by_network := resource.attributes.get(name), dict
         ):
-            return selector.select(addresses.with_other_spelling(resource, by_network, selector.steps))
+            return selector.select(addresses.as_assumed(resource, by_network, selector.steps))
         return super().attribute(resource, name, selector)
 
     # With POLL_TEMP_URL

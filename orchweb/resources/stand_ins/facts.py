@@ -55,7 +55,7 @@ def _successor(facts: Facts) -> str:
 def _field(facts: Facts, has_old_spelling: bool = False) -> HeatField:
     is_required, is_unimplemented = facts.get("required", False), "unimplemented" in facts
     return HeatField(
-        "any" if "dropped" in facts else facts["type"],
+        facts["type"],
         required=is_required and not has_old_spelling,
         needed=is_required and has_old_spelling,
         default=None if is_unimplemented else facts.get("default"),

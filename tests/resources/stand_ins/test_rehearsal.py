@@ -154,6 +154,48 @@ def test_built_types_can_use_what_stand_ins_give(stacks):
     assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
 
 
+def test_built_types_can_name_stand_ins(stacks):
+    resources = {
+        "project": resource("OS::Keystone::Project"),
+        "scope": neutron("AddressScope"),
+        "pool": neutron("SubnetPool", prefixes=["10.8.0.0/16"], address_scope=ref("scope")),
+        "net": neutron("Net", tenant_id=ref("project")),
+        "shared": neutron(
+            "RBACPolicy",
+            object_type="network",
+            object_id=ref("net"),
+            action="access_as_shared",
+            target_tenant=ref("project"),
+        ),
+        "segment": neutron("Segment", network=ref("net"), network_type="gre"),
+        "subnet": neutron("Subnet", network=ref("net"), cidr="10.9.0.0/24", segment=ref("segment")),
+        "profile": octavia("FlavorProfile", flavor_data="{}"),
+        "flavor": octavia("Flavor", flavor_profile=ref("profile")),
+        "balancer": octavia("LoadBalancer", vip_subnet=ref("subnet"), flavor=ref("flavor")),
+        "certificate": resource("OS::Barbican::CertificateContainer"),
+        "listener": octavia(
+            "Listener",
+            loadbalancer=ref("balancer"),
+            protocol="TERMINATED_HTTPS",
+            protocol_port=443,
+            default_tls_container_ref=ref("certificate"),
+        ),
+        "image": resource(
+            "OS::Glance::WebImage", container_format="bare", disk_format="raw", location="unread"
+        ),
+        "zone": resource("OS::Nova::HostAggregate", name="fast", availability_zone="fast"),
+        "port": neutron("Port", network=ref("net")),
+        "server": server(image=ref("image"), availability_zone="fast", networks=[{"port": ref("port")}]),
+        "floating": resource("OS::Nova::FloatingIP"),
+        "bound": neutron("FloatingIPAssociation", floatingip_id=ref("floating"), port_id=ref("port")),
+        "disk": resource("AWS::EC2::Volume", AvailabilityZone="fast", Size=1),
+        "mount": resource("OS::Cinder::VolumeAttachment", instance_uuid=ref("server"), volume_id=ref("disk")),
+    }
+    stack = stacks.create(hot(resources), options=REHEARSE)
+    assert [found.message for found in stacks.report(stack).diagnostics if found.is_error] == []
+    assert stacks.do("delete", stack).state == "DELETE_COMPLETE"
+
+
 def test_signals_are_taken_where_heat_takes_them(stacks):
     scaled = resource(
         "AWS::AutoScaling::AutoScalingGroup", AvailabilityZones=[], InstanceId="a", MinSize=1, MaxSize=2

@@ -59,6 +59,10 @@ PLAUSIBLE = {
         "box": server(networks=[{"subnet": "prod-a"}]),
         "member": member_at("box", "addresses", "prod", 0, "addr"),
     },
+    "the second address on an assumed network": {
+        "box": server(networks=[{"network": "dual-stack"}]),
+        "member": member_at("box", "networks", "dual-stack", 1),
+    },
     "an external server's address": {
         "box": external("Nova::Server"),
         "it": member_at("box", "networks", "a", 0),
