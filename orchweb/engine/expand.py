@@ -3,7 +3,7 @@
 Validation, runs, value traces and the reading of Heat's stacks all expand nested stacks here.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint.model import Blueprint
@@ -12,6 +12,7 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
+from orchweb.hot.conversions import Typed
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Document
 from orchweb.hot.environment.binding import Setting, bind, immutable_changes
@@ -20,7 +21,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets.declarations import mask_written
 from orchweb.hot.secrets.echoes import holds_mask
 from orchweb.hot.template.reader import Template
-from orchweb.hot.values import Value, reveal
+from orchweb.hot.values import BROKEN, Value, Why, reveal
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.nesting.groups import GroupType
 
@@ -157,12 +158,23 @@ def expand_into(parent: ResourceNode, child: Child, state: StackState) -> Expans
         return Expansion(None, [*diagnostics, diagnose(refusal, stack.state, owner)], child)
     if owner.previous is not None:
         binding.problems += immutable_changes(template, state.parameters, binding.values)
+    if tree.supposing:
+        binding.values |= supposed_values(template, but=given)
     state.is_group = child.is_group
     node = StackNode(tree, state, template, environment, binding.values, parent, child)
     order_resources(node)
     tree.size += len(node.nodes)
     diagnostics += (diagnose(problem, state) for problem in (*template.problems, *binding.problems))
     return Expansion(node, diagnostics + node.diagnostics, child)
+
+
+def supposed_values(template: Template, but: Collection[str]) -> dict[str, Value]:
+    """For each parameter, a value of which only the type is known."""
+    return {
+        name: Typed(f"the parameter {name}", Why.SUPPOSED, type=parameter.type) if parameter.type else BROKEN
+        for name, parameter in template.parameters.items()
+        if name not in but
+    }
 
 
 def _too_much(

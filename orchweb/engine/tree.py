@@ -46,6 +46,8 @@ class Tree:
     """Whether stand-ins may run."""
     plans_attributes: bool = True
     """Whether validation may use the attributes that are plain before creation."""
+    supposing: bool = False
+    """The stacks are those of a branch that is off, in which no default of a parameter can be relied on."""
     course: Course = field(default_factory=Course)
     trace: "Callable[[StackNode, Problem, ResourceState | None], Sequence[Related]] | None" = None
     """Finds the places related to a problem in a stack. Without it, diagnostics have none."""

@@ -33,7 +33,7 @@ _SAME_WORDS = [
 
 def locate(blueprint: Blueprint, pasted: str, limits: Limits) -> Report:
     """The report has an error for each place that was found, and a warning for each doubt."""
-    validation = validate(blueprint, limits)
+    validation = validate(blueprint, limits, advises=False)
     if validation.node is None:
         return validation.report
     reasons = reasons_in(pasted[-LONGEST_PASTE:])

@@ -72,6 +72,26 @@ NEVER_EQUAL = _warning("never-equal", "`equals` compares text with a boolean or 
 INDEX_NOT_REPLACED = _warning(
     "index-not-replaced", "`%index%` is used before a group replaces it, or where no group does."
 )
+UNMATCHED_KEY = _warning(
+    "unmatched-key", "A `str_replace` key matches nothing, but nearly matches something."
+)
+KEY_IN_WORD = _warning("key-in-word", "A `str_replace` key also replaces part of a longer word.")
+
+# What Heat accepts, and a cloud or a server then gets wrong
+CLOUD_WILL_REFUSE = _warning("cloud-will-refuse", "An address or a range of ports is one that cannot work.")
+RACE = _warning(
+    "race", "A resource needs a subnet or a router interface, and nothing makes it wait for that."
+)
+NEVER_POLLS = _warning("never-polls", "A deployment is aimed at a server that will not ask for it.")
+NO_HOOK = _warning("no-hook", "A deployed config has no `group` that names a hook to run it.")
+WRONG_HANDLE = _warning("wrong-handle", "A wait condition waits on a handle that its signals will not reach.")
+BAD_CLOUD_CONFIG = _warning("bad-cloud-config", "A `#cloud-config` text is not a YAML map.")
+USER_DATA_IGNORED = _warning(
+    "user-data-ignored", "User data is in a form in which cloud-init will not use it."
+)
+PART_OVERWRITTEN = _warning(
+    "part-overwritten", "One part of a server's user data replaces what another sets."
+)
 
 # Types and the registry
 UNKNOWN_TYPE = _declare("unknown-type", "A resource's type is neither built in, registered nor a template.")

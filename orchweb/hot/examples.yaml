@@ -357,6 +357,154 @@ index-not-replaced:
       -    value: {get_param: zone}
       +    value: {get_param: [zones, {get_param: index}]}
 
+unmatched-key:
+  fix: Spell the key as the text does. `str_replace_strict` refuses any key that goes unused.
+  files:
+    main.yaml: |2
+       outputs:
+         command:
+           value:
+             str_replace:
+               template: connect __broker__
+      -        params: {__brokr__: mq1}
+      +        params: {__broker__: mq1}
+
+key-in-word:
+  fix: Give the key marks that no other word has.
+  files:
+    main.yaml: |2
+       outputs:
+         command:
+           value:
+             str_replace:
+      -        template: ping HOST; echo $HOSTNAME
+      -        params: {HOST: db1}
+      +        template: ping %HOST%; echo $HOSTNAME
+      +        params: {"%HOST%": db1}
+
+cloud-will-refuse:
+  fix: Correct the value, or the subnet's range.
+  files:
+    main.yaml: |2
+       resources:
+         lan:
+           type: OS::Neutron::Subnet
+           properties:
+             network: private
+             cidr: 10.7.0.0/24
+      -      allocation_pools: [{start: 10.7.0.10, end: 10.7.1.99}]
+      +      allocation_pools: [{start: 10.7.0.10, end: 10.7.0.99}]
+
+race:
+  fix: Add the `depends_on` that the hint names.
+  files:
+    main.yaml: |2
+       resources:
+         lan: {type: OS::Neutron::Net}
+         range:
+           type: OS::Neutron::Subnet
+           properties: {network: {get_resource: lan}, cidr: 10.7.0.0/24}
+         ports:
+           type: OS::Heat::ResourceGroup
+      +    depends_on: range
+           properties:
+             resource_def:
+               type: OS::Neutron::Port
+               properties: {network: {get_resource: lan}}
+
+never-polls:
+  fix: Set the server's `user_data_format` to `SOFTWARE_CONFIG`.
+  files:
+    main.yaml: |2
+       resources:
+         web: {type: host.yaml}
+         install:
+           type: OS::Heat::SoftwareDeployment
+           properties: {server: {get_attr: [web, id]}}
+    host.yaml: |2
+       resources:
+         server:
+           type: OS::Nova::Server
+           properties:
+             flavor: m1.small
+             image: debian
+      +      user_data_format: SOFTWARE_CONFIG
+       outputs:
+         id: {value: {get_resource: server}}
+
+no-hook:
+  fix: Set the config's `group` to a hook that the image has, such as `script`.
+  files:
+    main.yaml: |2
+       parameters:
+         server: {type: string}
+       resources:
+         script:
+           type: OS::Heat::SoftwareConfig
+           properties:
+      +      group: script
+             config: "#!/bin/sh\ndate"
+         install:
+           type: OS::Heat::SoftwareDeployment
+           properties: {server: {get_param: server}, config: {get_resource: script}}
+
+wrong-handle:
+  fix: Wait on the handle that the sender is given.
+  files:
+    main.yaml: |2
+       resources:
+         db_handle: {type: OS::Heat::WaitConditionHandle}
+         app_handle: {type: OS::Heat::WaitConditionHandle}
+         app_ready:
+           type: OS::Heat::WaitCondition
+      -    properties: {handle: {get_resource: db_handle}, timeout: 600}
+      +    properties: {handle: {get_resource: app_handle}, timeout: 600}
+       outputs:
+         signal: {value: {get_attr: [app_handle, curl_cli]}}
+
+bad-cloud-config:
+  fix: Mend the line. An `OS::Heat::CloudConfig` writes the YAML for you.
+  files:
+    main.yaml: |2
+       resources:
+         boot:
+           type: OS::Heat::SoftwareConfig
+           properties:
+             config: |
+               #cloud-config
+      -        packages: [nginx
+      +        packages: [nginx]
+
+user-data-ignored:
+  fix: Set `user_data_format` to `RAW` or `SOFTWARE_CONFIG`, or do what the hint says of a part.
+  files:
+    main.yaml: |2
+       resources:
+         web:
+           type: OS::Nova::Server
+           properties:
+             flavor: m1.small
+             image: debian
+      +      user_data_format: RAW
+             user_data: "#cloud-config\npackages: [nginx]"
+
+part-overwritten:
+  fix: Give the later part a `merge_how`, or put the settings in one part. Give each script its own filename.
+  files:
+    main.yaml: |2
+       resources:
+         boot:
+           type: OS::Heat::MultipartMime
+           properties:
+             parts:
+               - config: |
+                   #cloud-config
+                   packages: [git]
+               - config: |
+                   #cloud-config
+      +            merge_how: dict(recurse_array,no_replace)+list(append)
+                   packages: [nginx]
+
 unknown-type:
   fix: >-
     Correct the name, or map it under `resource_registry`. A template's name must end in `.yaml` or

@@ -24,6 +24,8 @@ class Why(Enum):
     AFTER_APPLY = auto()
     NOT_GIVEN = auto()
     """A parameter has no value, which validation allows."""
+    SUPPOSED = auto()
+    """A parameter stands for any value, while validation checks a branch that is off."""
     BROKEN = auto()
     """A problem that has been reported left it undefined."""
     NEVER_BUILT = auto()

@@ -15,6 +15,7 @@ from orchweb.hot.lints import index, scalars
 from orchweb.hot.lints.calls import lint_calls, lint_setting
 from orchweb.hot.lints.parameter_values import lint_defaults, lint_overridden
 from orchweb.hot.lints.registry_entries import lint_rules, lint_targets, lint_wildcards
+from orchweb.hot.lints.replacements import lint_replacements
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets.declarations import Names
 
@@ -24,6 +25,7 @@ class Linter:
         self._names = names
         self._found: list[Diagnostic] = []
         self._seen: set[SourceRef] = set()
+        self._finished: set[SourceRef] = set()
         self._mentions: dict[str, bool] = {}
         self._unreplaced: list[tuple[set[str], list[Diagnostic]]] = []
         self._replaced: set[str] = set()
@@ -42,6 +44,12 @@ class Linter:
             for lint in (lint_calls, index.lint_index, scalars.lint_scalars):
                 self._report(lint(stack.template), stack)
             self._report(self._parameters(stack), stack)
+
+    def finish(self, stack: StackNode) -> None:
+        """The lints that evaluate, and so need the stack's resources prepared."""
+        if not stack.state.is_group and (source := stack.template.source) not in self._finished:
+            self._finished.add(source)
+            self._report(lint_replacements(stack.template, stack.scope), stack)
 
     def resource(self, node: ResourceNode, state: ResourceState) -> None:
         definition = node.definition

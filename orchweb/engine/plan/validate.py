@@ -2,16 +2,19 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.expand import Expansion, expand_child, expand_root, expand_sample
+from orchweb.engine.plan.branches import Branches
 from orchweb.engine.plan.compare import ChangeAction, Course
 from orchweb.engine.plan.consequences import one_for_each_value, without_consequences
 from orchweb.engine.plan.lint import Linter
 from orchweb.engine.plan.model import QuotaUse
 from orchweb.engine.plan.prepare import Prepared, prepare, restriction
+from orchweb.engine.plan.review import review
 from orchweb.engine.provenance.related import related_places
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
@@ -95,11 +98,13 @@ def validate(
     look_up: Callable[[str, str], Problem | None] | None = None,
     bundle: Bundle | None = None,
     course: Course | None = None,
+    advises: bool = True,
 ) -> Validation:
     """Find every independent mistake. See `Tree` for the flags.
 
     For an update, `existing` is the stack's state, which this uses up. `look_up` asks a cloud about
-    names. `bundle` saves parsing the blueprint's files again.
+    names. `bundle` saves parsing the blueprint's files again. Unless it `advises`, validation leaves out the
+    branches that are off and the lints of resource types, which only ever warn.
     """
     bundle = bundle or blueprint.bundle(limits or Limits())
     checking = Checking(bundle.limits, look_up)
@@ -110,7 +115,7 @@ def validate(
     for resource in result.root.walk():
         tree.learn(resource.attributes.values())
     with bounded_spelling():
-        found = one_for_each_value(_Walk(result, tree).root())
+        found = one_for_each_value(_Walk(result, tree).root(advises))
     files = {file: rank for rank, file in enumerate(dict.fromkeys(diagnostic.file for diagnostic in found))}
     result.occurrences = [
         without_secrets(_strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)
@@ -139,6 +144,7 @@ class _Walk:
     def __init__(self, result: Validation, tree: Tree) -> None:
         self._result, self._tree = result, tree
         self._found: list[Diagnostic] = []
+        self._stacks: list[StackNode] = []
         self._over_limit = False
         self._fetching: dict[str, list[ResourceState]] = {}
         """By the name of a type: the resources with attributes that a change of that type may outdate."""
@@ -156,7 +162,7 @@ class _Walk:
         is_supplied = self._makers.get((constraint, name), self._in_stack) is not self._in_stack
         return self._ask_cloud(constraint, name) if self._ask_cloud and not is_supplied else None
 
-    def root(self) -> list[Diagnostic]:
+    def root(self, advises: bool) -> list[Diagnostic]:
         tree, state = self._tree, self._result.root
         before = state.parameters
         yaql.start_if_called(tree.bundle.files.values())
@@ -172,9 +178,20 @@ class _Walk:
             self._stack(node, certain=True)
         except ProblemError as past_limit:
             self._found.append(diagnose(past_limit.problems[0].under(node.template.source), state))
-        return without_consequences(
+            advises = False
+        branches = Branches(tree, self._linter, self._check_time)
+        if advises and not self._over_limit:
+            with suppress(ProblemError):  # Advice that there is no time for is no reason to refuse a stack.
+                self._advise(branches)
+        found = without_consequences(
             self._found + self._linter.warnings, tree.bundle.templates, environment_lost=node.environment.lost
         )
+        return list(map(branches.softened, found))
+
+    def _advise(self, branches: Branches) -> None:
+        self._found += branches.check(self._stacks, self._found)
+        nodes = [*self._result.prepared, *branches.nodes]
+        self._found += review(self._tree, nodes, branches.twins, self._found, self._check_time)
 
     def _report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
         self._found += (diagnostic if certain else diagnostic.as_warning() for diagnostic in diagnostics)
@@ -186,6 +203,7 @@ class _Walk:
 
     def _stack(self, stack: StackNode, certain: bool) -> None:
         self._linter.stack(stack)
+        self._stacks.append(stack)
         stack.state.retire_all_but(stack.nodes, self._tree.course.baseline)
         for node in stack.order:
             node.state.planned = node.state.untried
@@ -200,6 +218,7 @@ class _Walk:
             for error in output.errors if output.is_cause else ():
                 own = error.stack_id == str(stack.state.id)
                 self._report([error], certain and own and _refused_in_output(error))
+        self._linter.finish(stack)
         for name, (_, source) in stack.template.conditions.items():
             self._check_time()
             evaluation = Evaluation(stack.scope)

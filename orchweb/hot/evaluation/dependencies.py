@@ -19,12 +19,13 @@ class Reference:
     """For `get_attr`: the attribute and the path into it."""
 
 
-def references(expression: Expression, scope: Scope) -> Iterator[Reference]:
+def references(expression: Expression, scope: Scope, *, every_branch: bool = False) -> Iterator[Reference]:
     """The references that are sure to be evaluated. Mistakes in them are left for evaluation to report."""
     for call in outer_calls(expression):
         if call.problem:
             continue
-        yield from references(_reached_argument(call, scope), scope)
+        argument = call.argument if every_branch else _reached_argument(call, scope)
+        yield from references(argument, scope, every_branch=every_branch)
         if call.function.name == "Ref" and scope.has_resource(call.argument):
             yield Reference(call.argument, "Ref", call.source)
         elif call.function.name in ("get_attr", "get_resource"):

@@ -79,6 +79,8 @@ class Scope:
     decided: dict[str, tuple[Truth, Sequence[Problem]]] = field(default_factory=dict)
     deciding: list[str] = field(default_factory=list)
     """The conditions being evaluated, outermost first."""
+    passed_over: dict[int, tuple[Call, int]] = field(default_factory=dict)
+    """By the identity of each `if` that has been decided: the call, and the index of the branch not taken."""
 
     def has_resource(self, name: Value) -> bool:
         if not isinstance(name, str):

@@ -26,6 +26,7 @@ def if_(argument: Expression, call: Invocation) -> Value:
     condition, if_true, if_false = (*argument, ABSENT)[:3]
     truth = call.evaluation.truth(condition, call.call.source / 0)
     if not isinstance(truth, Unknown):
+        call.scope.passed_over[id(call.call)] = call.call, 2 if truth else 1
         return call.evaluation.evaluate(if_true if truth else if_false)
     with call.evaluation.uncertainly():
         outcomes = [call.evaluation.evaluate(branch) for branch in (if_true, if_false)]

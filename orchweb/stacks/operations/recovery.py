@@ -50,6 +50,7 @@ def plan_rollback(actor: Membership, stack: Stack) -> Plan:
             rehearsing=stack.rehearse,
             existing=state,
             course=course,
+            advises=False,
         )
         plan = preview(validation, Action.ROLLBACK, undone.pk)
     else:
