@@ -160,9 +160,9 @@ class Branches:
             self._evaluate(twin, output.value, output.source / "value")
         for call, index in (choice for choice in choices if _is_open(choice[0], twin)):
             self._evaluate(twin, call.argument[index], call.source / index)
-        for name in {call.source.path[1] for call, _ in choices if call.source.path[0] == "resources"}:
-            if node := twin.nodes.get(str(name)):
-                self._check_alternatives(node)
+        choosers = {call.source.path[:2] for call, _ in choices}
+        for node in (node for node in twin.order if node.definition.source.path in choosers):
+            self._check_alternatives(node)
 
     def _evaluate(self, twin: StackNode, expression: Value, source: SourceRef) -> None:
         self._check_time()
