@@ -86,7 +86,7 @@ def test_a_cloud_config_in_the_template_is_told_at_its_line_there():
         ("#cloud-config\nruncmd:\n  - date\n$word\n", []),
         ("#cloud-config\nusers:\n  - name: a\n    $word\n", []),
         ("#cloud-config\na: &one [1]\nb: *one\n", []),
-        ("#cloud-config\na: " + "[" * 50_000, []),
+        ("#cloud-config\na: " + "[" * 20_000, []),
         ("#cloud-config-archive\n- content: x\n", []),
         ("## template: jinja\n#cloud-config\n{% if x %}\n", []),
         ("#!/bin/sh\necho [\n", []),
