@@ -11,26 +11,24 @@ from dataclasses import replace
 from orchweb.engine.dependencies import order_resources
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.expand import expand_child, supposed_values
-from orchweb.engine.implementation import is_built_in
 from orchweb.engine.plan.compare import Course
-from orchweb.engine.plan.lint import Linter
+from orchweb.engine.plan.lint import Linter, alternatives
 from orchweb.engine.plan.prepare import prepare
 from orchweb.engine.state import StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
 from orchweb.hot.bundle import is_remote
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
-from orchweb.hot.diagnostics.source import SourceRef
+from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.diagnostics.spelling import Typos
 from orchweb.hot.evaluation.evaluator import Evaluation
 from orchweb.hot.evaluation.expressions import Call
 from orchweb.hot.evaluation.selector import Selector
-from orchweb.hot.lints.alternatives import lint_alternatives
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import OutputDefinition
 from orchweb.hot.values import NOT_YET, Unknown, Value
 from orchweb.resources.base import NestingType
+from orchweb.resources.catalogue import type_names
 from orchweb.resources.nesting.groups import GroupType
 
 _NOTE = "With the present values, a condition leaves this out."
@@ -117,7 +115,7 @@ class Branches:
         """The environment that turns a branch on may also map its types, and set its parameters."""
         name, near = str(found.arguments.get("name")), found.arguments.get("near")
         if found.code == codes.UNKNOWN_TYPE.name and "::" in name:
-            return isinstance(near, str) and _is_misspelling(name, near)
+            return _is_misspelling(name, near)
         if found.code == codes.MISSING_FILE.name:
             return not is_remote(name)
         is_setting = found.file in self._tree.blueprint.environments
@@ -160,9 +158,11 @@ class Branches:
             self._evaluate(twin, output.value, output.source / "value")
         for call, index in (choice for choice in choices if _is_open(choice[0], twin)):
             self._evaluate(twin, call.argument[index], call.source / index)
-        choosers = {call.source.path[:2] for call, _ in choices}
+        untaken = {(call.source / index).path for call, index in choices}
+        choosers = {path[:2] for path in untaken}
         for node in (node for node in twin.order if node.definition.source.path in choosers):
-            self._check_alternatives(node)
+            problems = (problem for problem in alternatives(node) if _lies_in(problem, untaken))
+            self._found += (diagnose(problem, twin.state, node.state) for problem in problems)
 
     def _evaluate(self, twin: StackNode, expression: Value, source: SourceRef) -> None:
         self._check_time()
@@ -173,20 +173,12 @@ class Branches:
         output = name if section == "outputs" else None
         self._found += (diagnose(problem, twin.state, resource, output) for problem in evaluation.problems)
 
-    def _check_alternatives(self, node: ResourceNode) -> None:
-        definition, resource_type = node.definition, node.implementation.resource_type
-        if resource_type.properties and not resource_type.ignores_properties:
-            expected = Property("map", keys=resource_type.properties)
-            problems = lint_alternatives(definition, expected, node.stack.scope, self._tree.checking)
-            self._found += (diagnose(problem, node.stack.state, node.state) for problem in problems)
-
     def _check_resource(self, node: ResourceNode) -> None:
         self._check_time()
         prepared = prepare(node, planned=True)
         state = prepared.install()
         self.nodes.append(node)
         self._found += (diagnose(problem, state.stack, state) for problem in prepared.problems)
-        self._check_alternatives(node)
         self._linter.resource(node, state)
         key = node.definition.source, node.definition.type
         if isinstance(state.resource_type, NestingType) and key not in self._expanded:
@@ -226,11 +218,17 @@ def _is_open(choice: Call, twin: StackNode) -> bool:
     return isinstance(Evaluation(twin.scope).truth(choice.argument[0], choice.source / 0), Unknown)
 
 
+def _lies_in(problem: Problem, branches: set[Path]) -> bool:
+    path = problem.source.path if problem.source else ()
+    return any(path[:end] in branches for end in range(len(path) + 1))
+
+
 def _place(diagnostic: Diagnostic) -> tuple[object, ...]:
     return diagnostic.code, diagnostic.file, diagnostic.line, diagnostic.column
 
 
-def _is_misspelling(type_name: str, near: str) -> bool:
-    """The names of one registry have so much in common that any is near another."""
-    is_of_service = is_built_in(near) and near.rpartition("::")[0] == type_name.rpartition("::")[0]
-    return is_of_service or Typos([near]).meant(type_name) is not None
+def _is_misspelling(type_name: str, near: str | None) -> bool:
+    """Whether a type is of one of Heat's own services, or a typo away from one that is known."""
+    service = type_name.rpartition("::")[0]
+    is_heats = any(name.rpartition("::")[0] == service for name in type_names())
+    return is_heats or bool(near and Typos([near]).meant(type_name))

@@ -12,12 +12,21 @@ from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.environment.binding import Setting
 from orchweb.hot.evaluation.expressions import INDEX
 from orchweb.hot.lints import index, scalars
+from orchweb.hot.lints.alternatives import lint_alternatives
 from orchweb.hot.lints.calls import lint_calls, lint_setting
 from orchweb.hot.lints.parameter_values import lint_defaults, lint_overridden
 from orchweb.hot.lints.registry_entries import lint_rules, lint_targets, lint_wildcards
 from orchweb.hot.lints.replacements import lint_replacements
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets.declarations import Names
+
+
+def alternatives(node: ResourceNode) -> Iterable[Problem]:
+    """What is wrong with the values between which an `if` has yet to choose."""
+    resource_type = node.implementation.resource_type
+    if not resource_type.properties or resource_type.ignores_properties:
+        return ()
+    return lint_alternatives(node.definition, resource_type.properties, node.stack.scope)
 
 
 class Linter:
@@ -56,7 +65,10 @@ class Linter:
         is_group = "index_var" in (state.resource_type.properties or ())
         if is_group and state["index_var"] == INDEX:
             self._replaced |= index.indexed_texts(state.properties)
-        if not isinstance(definition.properties, dict) or not self._is_new(definition.source):
+        if not self._is_new(definition.source):
+            return
+        self._report(map(Problem.as_warning, alternatives(node)), node.stack)
+        if not isinstance(definition.properties, dict):
             return
         self._report(self._properties(node, state), node.stack)
         is_leaf = not is_group and node.implementation.file is None

@@ -40,6 +40,9 @@ CHILD = "{type: child.yaml, properties: {name: a}}"
     [
         (off("{type: OS::Cinder::Volum}"), "unknown-type"),
         (off("{type: OS::Neutron::Network}"), "unknown-type"),
+        (off("{type: OS::Nova::VirtualMachine}"), "unknown-type"),
+        (off("{type: OS::Nvoa::Server}"), "unknown-type"),
+        (off(volume("{if: [testing, 1, big]}")), "wrong-type"),
         (off("{type: absent.yaml}"), "missing-file"),
         (off("{type: OS::Heat::None, depends_on: hear}"), "unknown-resource"),
         (off(volume("big")), "wrong-type"),
@@ -89,6 +92,16 @@ def test_a_mistake_in_a_branch_that_is_off_is_one_warning(text, code):
 )
 def test_what_other_values_would_make_right_draws_nothing(text):
     assert found(HEAD + text, files=FILES, deploying=True) == []
+
+
+def test_a_wrong_value_in_the_branch_that_is_taken_is_only_an_error():
+    text = HEAD + f"  it: {volume('{if: [testing, big, 1]}')}\n"
+    assert found(text) == [("error", "wrong-type", "main.yaml", 8)]
+
+
+def test_both_values_are_checked_while_a_condition_is_unknown():
+    text = HEAD.replace(", default: false", "") + f"  it: {volume('{if: [live, big, 1]}')}\n"
+    assert found(text) == [("warning", "wrong-type", "main.yaml", 8)]
 
 
 def test_a_child_that_is_off_is_checked_and_named_with_its_parents():
