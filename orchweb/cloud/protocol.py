@@ -18,6 +18,8 @@ from typing import Any, ClassVar, Protocol, Self
 
 CloudObject = dict[str, Any]
 Fields = Mapping[str, Any]
+BARE_LIST = "(list)"
+"""The `list_wrapper` of a service that does not wrap its lists."""
 MAX_CALLS = 256
 """How many threads of one run may be calling a cloud at once."""
 NAME_UNKNOWN = "orchweb:name_unknown"
@@ -49,9 +51,11 @@ class Service:
     """The version to ask for. An older cloud is asked for the newest that it has."""
     required: bool = False
     """A cloud that does not offer the service fails `cloud test`."""
+    needs_own_role: bool = False
+    """Clouds often keep ordinary members from the service, so its refusal does not fail `cloud test`."""
 
 
-OBJECT_STORE = Service("object-store")
+OBJECT_STORE = Service("object-store", needs_own_role=True)
 """Its objects are not JSON. `orchweb.cloud.openstack.object_store` says how they are shown here."""
 
 
@@ -75,6 +79,9 @@ class Route:
     apart: tuple[str, ...] = ()
     """The fields that are changed at a URL of their own."""
     id_field: str = "id"
+    has_uuids: bool = False
+    """The service refuses a URL with any other id. An id may be a URL that ends in one."""
+    update_method: str = "PUT"
     has_names: bool = True
     prefers_own: bool = False
     """Of several objects with one name, the project's own is meant."""
@@ -180,6 +187,10 @@ class CloudAction(StrEnum):
     """`object` and `method`. Answers a temporary `url`. Neither the container nor the object need exist."""
     EMPTY = "empty"
     """Deletes some of its objects, and answers how many as `deleted`."""
+
+    # On a secret.
+    READ_PAYLOAD = "read payload"
+    """`type`, which is its content type. Answers `payload`, as bytes."""
 
     # On a volume.
     EXTEND = "os-extend"

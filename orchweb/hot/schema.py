@@ -29,6 +29,8 @@ class Property:
     """For a list: the schema of each item."""
     updatable: bool = False
     """A change is made in place. Otherwise it replaces the resource."""
+    is_secret: bool = False
+    """The value is marked as a secret, wherever it comes from."""
 
 
 @dataclass
@@ -79,6 +81,7 @@ class Conformance:
         if value is None:
             value = EMPTY.get(expected.type) if expected.default is None else expected.default
         try:
+            value = conceal(value) if expected.is_secret else value
             value = conceal(convert(value.value)) if isinstance(value, Secret) else convert(value)
         except ValueError:
             self._wrong_type(expected.type, value, path)

@@ -172,6 +172,13 @@ class ResourceType:
         """For a plan: whether a server and orchweb talk through temporary URLs, on a real cloud."""
         return False
 
+    def dead_ends(self, resource: Resource, loopback_url: str | None) -> Iterable[Problem]:
+        """For a plan: the calls that a real cloud is to make for the resource, and that will not arrive.
+
+        `loopback_url` is orchweb's address, if the stack has a scaling policy that no cloud can reach there.
+        """
+        return ()
+
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update", "replace"]:
         """The least that a resource needs, to get back the `data` that it has in a snapshot."""
         return "keep"

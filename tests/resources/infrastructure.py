@@ -26,6 +26,21 @@ def attachment(box="box", disk="disk", **properties):
     return resource("OS::Cinder::VolumeAttachment", instance_uuid=ref(box), volume_id=ref(disk), **properties)
 
 
+def aodh(kind, **properties):
+    return resource(f"OS::Aodh::{kind}", **properties)
+
+
+def zone(**properties):
+    return resource(
+        "OS::Designate::Zone", **{"name": "shop.example.", "email": "dns@shop.example"} | properties
+    )
+
+
+def record_set(**properties):
+    usual = {"zone": ref("zone"), "name": "www", "type": "A", "records": ["192.0.2.1"]}
+    return {"type": "OS::Designate::RecordSet", "properties": usual | properties}
+
+
 NETWORK = {"net": neutron("Net"), "subnet": neutron("Subnet", network=ref("net"), cidr="10.9.0.0/24")}
 BALANCER = {
     "lb": octavia("LoadBalancer", vip_subnet="private-subnet"),
@@ -33,6 +48,25 @@ BALANCER = {
     "pool": octavia("Pool", listener=ref("listener"), protocol="HTTP", lb_algorithm="ROUND_ROBIN"),
     "member": octavia("PoolMember", pool=ref("pool"), address="10.0.0.9", protocol_port=80),
     "monitor": octavia("HealthMonitor", pool=ref("pool"), type="HTTP", delay=5, timeout=5, max_retries=3),
+}
+_MEAN = {"threshold": 50, "aggregation_method": "mean"}
+_CPU = {"metric": "cpu", "resource_type": "instance", **_MEAN}
+_RULE = {"type": "gnocchi_resources_threshold", "resource_id": "vm", **_CPU}
+ALARMS = {
+    "of_one": aodh("GnocchiResourcesAlarm", resource_id="vm", **_CPU),
+    "of_many": aodh("GnocchiAggregationByResourcesAlarm", query='{"=": {"server_group": "web"}}', **_CPU),
+    "of_metrics": aodh("GnocchiAggregationByMetricsAlarm", metrics=["a", "b"], **_MEAN),
+    "of_query": aodh("PrometheusAlarm", query="up", threshold=1),
+    "of_event": aodh("EventAlarm", query=[{"field": "traits.state", "op": "eq", "value": "error"}]),
+    "of_either": aodh("CompositeAlarm", composite_rule={"operator": "or", "rules": [_RULE, dict(_RULE)]}),
+}
+OF_OTHER_SERVICES = {
+    **ALARMS,
+    "of_members": aodh("LBMemberHealthAlarm", pool=ref("pool"), stack="shop", autoscaling_group_id="web"),
+    "bucket": resource("OS::Swift::Container", name="site"),
+    "zone": zone(),
+    "www": record_set(),
+    "password": resource("OS::Barbican::Secret", payload="correct-horse"),
 }
 QUALITY = {
     "qos": neutron("QoSPolicy"),
@@ -91,11 +125,10 @@ CORE = {
     "apart": resource("OS::Nova::ServerGroup"),
     "disk": volume(),
     "mount": attachment(),
-    "bucket": resource("OS::Swift::Container", name="site"),
     **NETWORK,
     **BALANCER,
 }
-EVERYTHING = CORE | EXTENSIONS
+EVERYTHING = CORE | EXTENSIONS | OF_OTHER_SERVICES
 """One resource of each type, with no `depends_on`."""
 
 

@@ -71,6 +71,7 @@ class LocalCatalogue:
             kinds.IMAGE: self.images,
             kinds.KEY_PAIR: self.keys,
             kinds.PROJECT: (),
+            kinds.SECRET: (),
         }
         return kind in listed and not listed[kind]
 

@@ -22,9 +22,12 @@ from orchweb.cloud.local.services import (
     servers,
     volumes,
 )
+from orchweb.cloud.local.services.alarms import Alarms
 from orchweb.cloud.local.services.containers import Containers
 from orchweb.cloud.local.services.extensions import port_forwarding, qos, rbac, subnet_pools, trunks
 from orchweb.cloud.local.services.manager import Manager, assumed
+from orchweb.cloud.local.services.secrets import StoredSecrets
+from orchweb.cloud.local.services.zones import RecordSets, Zones
 from orchweb.cloud.protocol import (
     AmbiguousNameError,
     CloudAction,
@@ -55,7 +58,7 @@ _MANAGERS: dict[str, type[Manager]] = {
             qos.MinimumPacketRates,
         ),
         *(rbac.RBACPolicies, subnet_pools.SubnetPools, trunks.Trunks, port_forwarding.PortForwardings),
-        Containers,
+        *(Alarms, Containers, RecordSets, StoredSecrets, Zones),
     )
 }
 """The kinds that have rules. Any other gets a plain `Manager`, which keeps what it is given."""

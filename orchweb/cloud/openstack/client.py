@@ -21,8 +21,9 @@ from orchweb.cloud.openstack.transport import (
     error_in,
     session_for,
 )
-from orchweb.cloud.protocol import CloudError, Service, version_of
+from orchweb.cloud.protocol import BARE_LIST, CloudError, Service, version_of
 from orchweb.hot.loading.loader import parse_json
+from orchweb.hot.values import section_of
 
 Body = dict[str, Any]
 
@@ -110,28 +111,35 @@ class OpenStackClient:
             headers={"Accept": "application/json"},
         )
         try:
-            return dict(parse_json(response.content.decode())) if response.content else {}
+            answer = parse_json(response.content.decode()) if response.content else {}
+            return {BARE_LIST: answer} if isinstance(answer, list) else dict(answer)
         except (ValueError, TypeError):
             if method != "GET" and response.status_code == 202:
                 return {}  # Cinder accepts some requests in plain words.
             raise UnansweredError(f"The {service.name} service did not answer in JSON.") from None
 
     def pages(self, service: Service, path: str, key: str, query: Mapping[str, Any]) -> Iterator[Body]:
-        """Every item of a list. Of a link only the marker is used: behind a proxy its host is often wrong."""
+        """Every item of a list. Only a link's position is used: behind a proxy its host is often wrong."""
         seen: set[str] = set()
         while True:
             page = self.call(service, "GET", path, query=query)
             if not isinstance(items := page.get(key), list):
                 raise CloudError(f"The {service.name} service answered with no list of {key}.")
             yield from items
-            links = [link["href"] for link in page.get(f"{key}_links", ()) if link.get("rel") == "next"]
-            following = dict(parse_qsl(urlsplit(links[0] if links else page.get("next") or "").query))
-            if not items or not (marker := following.get("marker")):
+            following = dict(parse_qsl(urlsplit(_next_link(page, key)).query))
+            position = {name: following[name] for name in following.keys() & {"marker", "offset", "limit"}}
+            if not items or not (marker := position.get("marker") or position.get("offset")):
                 return
             if marker in seen:
                 raise CloudError(f"The {service.name} service's list of {key} goes round in a circle.")
             seen.add(marker)
-            query = {**query, **{name: following[name] for name in ("marker", "limit") if name in following}}
+            query = {**query, **position}
+
+
+def _next_link(page: Body, key: str) -> str:
+    """Each service has a place of its own for it."""
+    links = [link["href"] for link in page.get(f"{key}_links", ()) if link.get("rel") == "next"]
+    return str(links[0] if links else page.get("next") or section_of(page, "links").get("next") or "")
 
 
 @contextmanager

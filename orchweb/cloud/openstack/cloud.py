@@ -1,5 +1,6 @@
 """The Cloud protocol, answered by OpenStack's services."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -46,6 +47,7 @@ _NEUTRON_ACTIONS = (
 )
 _LAST_WITH_PERSONALITY = "2.56"
 _FIRST_TO_KEEP_VOLUMES = "2.85"
+_UUID = re.compile(r"(?:^|/)([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/?\Z")
 
 
 class OpenStackCloud:
@@ -108,7 +110,7 @@ class OpenStackCloud:
         if (label := kind.route.label) is None:
             return []
         candidates = self._list(kind, parent, label.query(token))
-        return [found["id"] for found in candidates if label.is_on(found, token)]
+        return [found[kind.route.id_field] for found in candidates if label.is_on(found, token)]
 
     def get(self, kind: ObjectKind, object_id: str, *, parent: str = "") -> CloudObject | None:
         route = kind.route
@@ -154,7 +156,7 @@ class OpenStackCloud:
             return self._store.update(object_id, fields)
         path = _path(route, parent, object_id)
         if together := {key: value for key, value in fields.items() if key not in route.apart}:
-            self.client.call(route.service, "PUT", path, _wrapped(route, together))
+            self.client.call(route.service, route.update_method, path, _wrapped(route, together))
         for key in (key for key in route.apart if key in fields):
             self.client.call(route.service, "PUT", f"{path}/{key}", {key: fields[key]})
         return None
@@ -174,6 +176,11 @@ class OpenStackCloud:
         if route.service is OBJECT_STORE:
             return self._store.act(object_id, action, fields or {})
         path, body = _path(route, "", object_id), dict(fields or {})
+        if action is CloudAction.READ_PAYLOAD:
+            answer = self.client.send(
+                route.service, "GET", f"{path}/payload", headers={"Accept": body["type"]}
+            )
+            return {"payload": answer.content}
         if action in ATTACHMENTS:
             below, key = ATTACHMENTS[action]
             return dict(call(route.service, "POST", f"{path}/{below}", {key: body}).get(key, {}))
@@ -190,6 +197,10 @@ class OpenStackCloud:
 
 
 def _path(route: Route, parent: str, object_id: str | None = None) -> str:
+    if route.has_uuids and object_id is not None:
+        if not (match := _UUID.search(object_id)):
+            raise NotFoundError(f"Nothing has the id {object_id!r}.")
+        object_id = match[1]
     path = route.path.format(parent=_segment(parent)) if "{" in route.path else route.path
     return f"/{path}" if object_id is None else f"/{path}/{_segment(object_id)}"
 

@@ -5,6 +5,7 @@ Each is a `Label` of the protocol. Any tenant can search by a tag.
 
 import hashlib
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from orchweb.cloud.protocol import CloudError, CloudObject, Fields
@@ -49,34 +50,56 @@ class _Metadata:
         return found | {"metadata": {key: value for key, value in entries if not _MARK.fullmatch(str(value))}}
 
 
-class _Description:
-    """Neutron takes tags only once an object exists, which is too late."""
+@dataclass(frozen=True)
+class Suffix:
+    """The end of a field of text, for a service that takes nothing better in a create."""
+
+    field: str
+    longest: int
+    wildcard: str = ""
+    """What stands for any text, if the service can search the field."""
+
+    @property
+    def room(self) -> int:
+        return self.longest - len(f" [{_mark('')}]")
 
     def put(self, fields: Fields, token: str) -> CloudObject:
-        suffix, text = f" [{_mark(token)}]", fields.get("description") or ""
-        if len(text) > (room := LONGEST_DESCRIPTION - len(suffix)):
-            raise CloudError(f"The description may have {room} characters. orchweb's label takes the rest.")
-        return {**fields, "description": text + suffix if text else suffix.lstrip()}
+        suffix, text = f" [{_mark(token)}]", fields.get(self.field) or ""
+        if len(text) > self.room:
+            raise CloudError(
+                f"The {self.field} may have {self.room} characters. orchweb's label takes the rest."
+            )
+        return {**fields, self.field: text + suffix if text else suffix.lstrip()}
+
+    def query(self, token: str) -> dict[str, Any]:
+        return {self.field: f"{self.wildcard}[{_mark(token)}]"} if self.wildcard else {}
+
+    def is_on(self, found: CloudObject, token: str) -> bool:
+        return str(found.get(self.field)).endswith(f"[{_mark(token)}]")
+
+    def hide(self, found: CloudObject) -> CloudObject:
+        return found | {self.field: _SUFFIX.sub("", found.get(self.field) or "") or None}
+
+
+class _PlainDescription(Suffix):
+    """An object with no description has an empty one."""
+
+    def hide(self, found: CloudObject) -> CloudObject:
+        return found | {"description": super().hide(found)["description"] or ""}
+
+
+class _Description(_PlainDescription):
+    """Neutron takes tags only once an object exists, which is too late."""
 
     def query(self, token: str) -> dict[str, Any]:
         return {"fields": ["id", "description"]}
 
-    def is_on(self, found: CloudObject, token: str) -> bool:
-        return str(found.get("description")).endswith(f"[{_mark(token)}]")
-
     def hide(self, found: CloudObject) -> CloudObject:
-        hidden = found | {"description": _SUFFIX.sub("", found.get("description") or "")}
+        hidden = super().hide(found)
         if rules := found.get("security_group_rules"):
             hidden["security_group_rules"] = [self.hide(rule) for rule in rules]
         return hidden
 
 
-class _PlainDescription(_Description):
-    """For a service that cannot narrow a list down to some fields."""
-
-    def query(self, token: str) -> dict[str, Any]:
-        return {}
-
-
-PLAIN_DESCRIPTION = _PlainDescription()
-TAG, METADATA, DESCRIPTION = _Tag(), _Metadata(), _Description()
+PLAIN_DESCRIPTION = _PlainDescription("description", LONGEST_DESCRIPTION)
+TAG, METADATA, DESCRIPTION = _Tag(), _Metadata(), _Description("description", LONGEST_DESCRIPTION)

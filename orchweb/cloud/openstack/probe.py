@@ -39,6 +39,8 @@ def _sample(client: OpenStackClient, route: Route) -> Finding:
         client.send(service, "GET", f"/{route.path}", params={"limit": 1})
         newest = service.microversion and client.newest_microversion(service)
     except CloudError as error:
+        if service.needs_own_role:
+            return Finding(service.name, True, f"Its types cannot be used. {error.in_full}")
         return Finding(service.name, False, error.in_full)
     return Finding(service.name, True, f"Answers, up to microversion {newest}." if newest else "Answers.")
 

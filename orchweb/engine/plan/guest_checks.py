@@ -23,12 +23,16 @@ def guest_diagnostics(
 ) -> list[Diagnostic]:
     """`loopback_url` is the address that guests would be given, if they could not reach it."""
     built, found, cut_off, relayed = set(validation.root.walk()), [], [], []
+    policy_url = loopback_url if any(state.resource_type.defers_signals for state in built) else None
     for node, prepared in validation.prepared.items():
         state = node.state
         if state.external or prepared.change.action is ChangeAction.KEEP:
             continue
         is_certain = node.certain and state in built
         found += [_shown(problem, state, is_certain) for problem in _transports(state)]
+        found += [
+            _shown(problem, state, False) for problem in state.resource_type.dead_ends(state, policy_url)
+        ]
         if loopback_url and state.resource_type.needs_guest(state):
             cut_off.append((state, is_certain))
         if state.resource_type.uses_swift(state):

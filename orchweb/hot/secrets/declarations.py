@@ -15,7 +15,7 @@ from orchweb.hot.environment.reader import read_environments
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden
-from orchweb.hot.secrets.properties import WrittenProperty, outcomes, properties_in
+from orchweb.hot.secrets.properties import SECRET_PROPERTIES, WrittenProperty, outcomes, properties_in
 from orchweb.hot.secrets.redactor import Secrets
 from orchweb.hot.secrets.unbuilt import UnbuiltWalk
 from orchweb.hot.values import Value, leaves, section_of
@@ -97,7 +97,8 @@ class _Scan:
             elif "hidden" in bundle.files[file]:
                 names.complete = False
                 _mask_unparsed(bundle, file, ["default"], self._secrets)
-        if not names.hidden and names.complete:
+        has_secret = any((written.type, written.name) in SECRET_PROPERTIES for written in self._properties)
+        if not names.hidden and names.complete and not has_secret:
             return
         self._follow_properties()
         self._secrets.names |= {name for _, name in self._secret}
@@ -174,12 +175,14 @@ class _Scan:
         for written in self._properties:
             if written.name in self._names.hidden:
                 mask_written(written.source, self._secrets)
-            if written.type is None or written.type in mapped or written.type.startswith(wildcards):
+            if (key := (written.type or "", written.name)) in SECRET_PROPERTIES:
+                given_to[key].append(written)
+            elif written.type is None or written.type in mapped or written.type.startswith(wildcards):
                 given_to[_ANY_FILE, written.name].append(written)
             elif not written.type.startswith("OS::"):
                 file = self._bundle.name_of(written.type, written.source.file)
                 given_to[file if file in self._bundle.files else _ANY_FILE, written.name].append(written)
-        pending = list(self._secret)
+        pending = [*self._secret, *SECRET_PROPERTIES]
         while pending:
             for written in given_to.pop(pending.pop(), ()):
                 mask_written(written.source, self._secrets)

@@ -7,6 +7,8 @@ from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.functions import function_of
 from orchweb.hot.values import Value, section_of
 
+SECRET_PROPERTIES = {("OS::Barbican::Secret", "payload")}
+"""The type and name of each property that `is_secret`. What is written for one is masked, built or not."""
 _MEMBERS = ("resource_def", "resource")
 """The properties in which a group defines its members."""
 _PASSED_ON = ("resource_properties", "parameters")

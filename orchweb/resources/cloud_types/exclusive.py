@@ -24,13 +24,15 @@ class ExclusiveType(ObjectType):
 
     unique: ClassVar[tuple[str, ...]]
     """The properties in which no two objects may all agree."""
+    makes_up_names: ClassVar[bool] = False
+    """An object with no `name` is given one that nothing contests."""
 
     def claim(self, values: Mapping[str, Any]) -> Claim:
         return (self.object_kind, *(str(values[name]) for name in self.unique))
 
     def claims_for(self, values: Mapping[str, Any]) -> list[Claim]:
         """More than one, if the object is unique in several ways."""
-        return [self.claim(values)]
+        return [] if self.makes_up_names and not values["name"] else [self.claim(values)]
 
     @property
     def can_move(self) -> bool:
@@ -111,11 +113,14 @@ class ExclusiveType(ObjectType):
                 continue
             if rival.deletion_policy == "Retain":  # The cloud says whether that is a mistake.
                 continue
-            if not self.is_busy(found):
-                step.cloud.delete(self.object_kind, theirs.id, **self.within(theirs))
-            if self.get(theirs):
-                return step.wait(f"the {self.object_kind} that it replaces to go")
+            if wait := self.clear_away(step, theirs, found):
+                return wait
         return None
+
+    def clear_away(self, step: StepContext, theirs: StepContext, found: CloudObject) -> Step:
+        if not self.is_busy(found):
+            step.cloud.delete(self.object_kind, theirs.id, **self.within(theirs))
+        return step.wait(f"the {self.object_kind} that it replaces to go") if self.get(theirs) else None
 
     def _would_serve(self, step: StepContext, rival: Resource, found: CloudObject) -> bool:
         theirs, is_new = values_of(rival), not step.resource.served and RESTORED not in step.data

@@ -13,7 +13,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import Field, flag, text
-from orchweb.resources.resource import Claim, Resource
+from orchweb.resources.resource import Resource
 
 ACLS = ("X-Container-Read", "X-Container-Write")
 META, ACCOUNT_META, PURGE = "X-Container-Meta", "X-Account-Meta", "PurgeOnDelete"
@@ -48,11 +48,8 @@ class Container(ExclusiveType):
     changing_attributes = ("ObjectCount", "BytesUsed", "HeadContainer", "show")
     follows = {"HeadContainer": (*ACLS, META)}
     unique = ("name",)
-    holds_data = True
+    holds_data = makes_up_names = True
     clues = {"temporary URL key": ACCOUNT_META}
-
-    def claims(self, resource: Resource) -> list[Claim]:
-        return [self.claim({"name": resource["name"] or resource.physical_id or resource.physical_name})]
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         name = values["name"]

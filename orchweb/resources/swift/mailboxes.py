@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self
+from urllib.parse import parse_qs, urlsplit
 
 from orchweb.cloud.protocol import Cloud, CloudAction, ConflictError, NotFoundError, PassingError
 from orchweb.hot import codes
@@ -77,7 +78,8 @@ def open_for(resource: Resource, context: Context, mailbox: Mailbox) -> Secret:
     if Mailbox.of(resource) != mailbox:
         close_for(resource, context)
         resource.data[MAILBOX] = list(mailbox)
-    context.secrets.add(url := resource.answer(("open", mailbox), partial(mailbox.open, context.cloud)))
+    url = resource.answer(("open", mailbox), partial(mailbox.open, context.cloud))
+    context.secrets.add([url, parse_qs(urlsplit(url).query)["temp_url_sig"]])  # A shell cuts a URL at its &.
     return Secret(url)
 
 

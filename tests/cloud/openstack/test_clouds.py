@@ -90,6 +90,15 @@ def test_readers_and_other_projects_cannot_use_a_cloud(join, member, stand_in, f
         operations.add_cloud(reader, stand_in.clouds_yaml(), name="other")
 
 
+def test_a_service_that_members_may_lack_a_role_for_does_not_fail_the_test(member, stand_in):
+    stand_in.catalogue["object-store"] = f"{stand_in.url}/object-store/v1/AUTH_1"
+    stand_in.fail("GET", "AUTH_1", 403, times=9)
+    findings = operations.probe_cloud(member, operations.add_cloud(member, stand_in.clouds_yaml()).name)
+    [store] = [finding for finding in findings if finding.service == "object-store"]
+    assert store.ok
+    assert "403" in store.detail
+
+
 def test_a_member_may_test_a_cloud_but_only_an_admin_changes_it_and_that_is_recorded(
     join, member, stand_in, far
 ):

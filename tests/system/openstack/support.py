@@ -123,7 +123,7 @@ class _Relay(BaseHTTPRequestHandler):
         try:
             upstream.request(self.command, f"{target.path}?{target.query}", body, dict(self.headers))
             content = (answer := upstream.getresponse()).read()
-            if self.command == "POST" and answer.status < 300:
+            if self.command in ("POST", "PUT") and answer.status < 300:
                 self.server.created(target.path.rpartition("/")[2])
         finally:
             upstream.close()
@@ -138,4 +138,4 @@ class _Relay(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PUT = do_DELETE = relay  # noqa: N815
+    do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = do_PATCH = relay  # noqa: N815

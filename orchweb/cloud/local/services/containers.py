@@ -1,11 +1,12 @@
 """Swift's containers. They are kept, and hold nothing."""
 
+from orchweb.cloud.local import kinds
 from orchweb.cloud.local.services.manager import Manager
 from orchweb.cloud.protocol import CloudObject, Fields
 
 
 class Containers(Manager):
-    kind = "container"
+    kind = kinds.CONTAINER
     defaults = {"owner": "", "headers": {}}
 
     def build(self, body: CloudObject) -> None:

@@ -5,15 +5,11 @@ from uuid import uuid4
 
 import pytest
 
-from orchweb.accounts.models import Role
 from orchweb.resources.swift import mailboxes
 from orchweb.stacks import operations
+from tests.cloud.openstack.conftest import member as member
+from tests.cloud.openstack.conftest import public as public
 from tests.cloud.openstack.support import REAL
-
-
-@pytest.fixture
-def member(join):
-    return join(role=Role.ADMIN)
 
 
 @pytest.fixture

@@ -1,0 +1,126 @@
+"""What all alarms share. Each type adds the rule that sets it off."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, ClassVar
+from urllib.parse import urlencode
+
+from orchweb.cloud.protocol import CloudObject
+from orchweb.hot import codes
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import Secret, Value, is_known, reveal
+from orchweb.resources import aodh, fields
+from orchweb.resources.base import Step
+from orchweb.resources.cloud_types.objects import ObjectType
+from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.fields import Field, choice, flag, integer, records, text, texts
+from orchweb.resources.resource import Context, Resource
+
+STATES = ("alarm", "ok", "insufficient_data")
+ACTIONS = [f"{state}_actions" for state in STATES]
+_SIGNAL_URL = re.compile(r"(?:trust\+)?(https?://\S+/signal/[0-9a-f]{32}\.[\w-]+)")
+"""One of orchweb's own. It is its own credential, so Aodh need not hand orchweb a token of Keystone's too."""
+
+COMMON = {
+    "description": text("What it is for.", updatable=True),
+    "enabled": flag("Whether it is evaluated.", default="true", updatable=True),
+    "severity": choice("How grave it is.", "low", "moderate", "critical", default="low", updatable=True),
+    "repeat_actions": flag(
+        "Act at each evaluation, and not only on a change.", default="true", updatable=True
+    ),
+    **{
+        f"{state}_actions": Field("list", f"URLs to POST to in the state {state}.", updatable=True)
+        for state in STATES
+    },
+    **{
+        f"{state}_queues": texts(
+            f"Zaqar queues to post to in the state {state}.", default=[], updatable=True, sent_as=None
+        )
+        for state in STATES
+    },
+    "time_constraints": records(
+        "When it is evaluated. By default, always.",
+        {
+            "name": text("A name for the period.", required=True),
+            "description": text(),
+            "start": text("When it begins, as a cron expression.", "cron_expression", required=True),
+            "duration": integer("How many seconds it lasts.", 0, required=True),
+            "timezone": text("The time zone of start.", "timezone"),
+        },
+        default=[],
+    ),
+}
+
+
+class Alarm(ObjectType):
+    """An alarm has no label. Its name, which is always made up, tells it from all others."""
+
+    object_kind = aodh.ALARM
+    alarm_type: ClassVar[str]
+    create_shows_all = True
+    changing_attributes = ("show",)
+    clues = {"aggregation_method": "aggregation_method", "rule/query": "query"}
+
+    def rule(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return fields.request(self.properties, {name: values[name] for name in values if name not in COMMON})
+
+    def request(self, step: StepContext) -> dict[str, Any]:
+        request = fields.request(COMMON, {name: step[name] for name in COMMON})
+        for state in STATES:
+            urls = [_without_trust(url) for url in step[f"{state}_actions"] or () if url]
+            queues = (urlencode({"queue_name": queue}) for queue in step[f"{state}_queues"])
+            request[f"{state}_actions"] = [*urls, *(f"trust+zaqar://?{queue}" for queue in queues)]
+        own = {"name": step.resource.physical_name, "type": self.alarm_type}
+        return request | own | {f"{self.alarm_type}_rule": self.rule(step.values)}
+
+    def find(self, step: StepContext) -> CloudObject | None:
+        return next(iter(step.cloud.objects(self.object_kind, name=step.resource.physical_name)), None)
+
+    def change(self, step: StepContext, found: CloudObject) -> Step:
+        self._replace(step, found, step["enabled"])
+        step.applied(*step.pending)
+        return None
+
+    def _replace(self, step: StepContext, found: CloudObject, enabled: bool) -> None:
+        """Aodh takes only a whole alarm."""
+        kept = {"name": found["name"], "state": found["state"], "enabled": enabled}
+        step.cloud.update(self.object_kind, step.id, self.request(step) | kept)
+
+    def suspend(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(partial(self._switch, False), resource, context)
+
+    def resume(self, resource: Resource, context: Context) -> Step:
+        return self.attempt(partial(self._switch, resource["enabled"]), resource, context)
+
+    def _switch(self, enabled: bool, step: StepContext) -> Step:
+        self._replace(step, self.read(step), enabled)
+        return self.settle(step)
+
+    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        """Aodh adds a filter of its own to a query."""
+        rule = found.get(f"{self.alarm_type}_rule") or {}
+        return super().drift(step, found | {key: value for key, value in rule.items() if key != "query"})
+
+    def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        actions = {
+            name: [Secret(url) if _SIGNAL_URL.search(url) else url for url in found.get(name) or ()]
+            for name in ACTIONS
+        }
+        return {"show": {key: value for key, value in found.items() if key != "id"} | actions}
+
+    def dead_ends(self, resource: Resource, loopback_url: str | None) -> Iterator[Problem]:
+        for name in ACTIONS:
+            urls, at = reveal(resource.properties[name]) or [], ("properties", name)
+            if loopback_url and (not is_known(urls) or _SIGNAL_URL.search(str(urls))):
+                message = "{name} will scale nothing, since Aodh would be sent to {url}, its own loopback."
+                hint = "The operator must set ORCHWEB_PUBLIC_URL to an address that Aodh can reach."
+                yield codes.GUESTS_CUT_OFF(message, name=resource.name, url=loopback_url, at=at, hint=hint)
+                return
+            if isinstance(urls, list) and any(str(url).startswith("trust+heat:") for url in urls):
+                message = "The action trust+heat calls the cloud's own Heat, which lacks this stack."
+                yield codes.UNSUPPORTED_FEATURE(message, at=at)
+
+
+def _without_trust(url: Value) -> Value:
+    return match[1] if isinstance(url, str) and (match := _SIGNAL_URL.fullmatch(url)) else url
