@@ -31,3 +31,5 @@ cases:
       - rule: {compare_type: CONTAINS, type: FILE_TYPE}
       - rule: {value: two words}
       - rule: {value: "(", compare_type: REGEX}
+explained:
+  - {heat: "*/outputs/*.rules", row: "An attribute that later resources change, such as a network's `subnets`"}
