@@ -24,7 +24,7 @@ class Claims:
         self._is_contested = operation.action not in (Action.CREATE, Action.ADOPT)
         self._unread: StackState | None = root
         self._turns = threading.Lock()
-        self._holders: dict[Claim, tuple[ResourceState, ...]] = {}
+        self._holders: dict[Claim, dict[ResourceState, None]] = {}
 
     def add(self, resource: ResourceState) -> None:
         """Call this before each step of a resource, and after. The first call reads the rest of the tree."""
@@ -36,8 +36,7 @@ class Claims:
 
     def _note(self, resource: ResourceState) -> None:
         for claim in _claims_of(resource):
-            if resource not in (holders := self._holders.get(claim, ())):
-                self._holders[claim] = (*holders, resource)
+            self._holders.setdefault(claim, {})[resource] = None
 
     def rivals(self, resource: Resource, claim: Claim) -> list[ResourceState]:
         return [other for other in self._others(resource, claim) if self._yields(other, resource)]
@@ -73,7 +72,7 @@ class Claims:
     def _others(self, resource: Resource, claim: Claim) -> list[ResourceState]:
         return [
             other
-            for other in self._holders.get(claim, ())
+            for other in list(self._holders.get(claim, ()))  # A copy, since the run's thread may add to it.
             if other.id != resource.id and other.stack.holds(other) and claim in _claims_of(other)
         ]
 

@@ -3,7 +3,7 @@
 from orchweb.hot.values import Value
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries, may_match
 
-PORT, SUBNET = "OS::Neutron::Port", "OS::Neutron::Subnet"
+PORT, SUBNET, TRUNK = "OS::Neutron::Port", "OS::Neutron::Subnet", "OS::Neutron::Trunk"
 ROUTER, GATEWAY, INTERFACE = (f"OS::Neutron::Router{part}" for part in ("", "Gateway", "Interface"))
 
 
@@ -28,6 +28,14 @@ def gateways_on(me: Sibling, network: Value) -> ImplicitDependencies:
         for router in me.others(type_name):
             if (external := network_in(router)) and may_match(external, network):
                 yield router, "gateway to its external network"
+
+
+def trunks_on(me: Sibling, port_id: Value) -> ImplicitDependencies:
+    """Open vSwitch neither makes nor deletes a trunk while a server has its port."""
+    is_sure = port_id and (isinstance(port_id, str) or me.behind(port_id, PORT))
+    for trunk in me.others(TRUNK) if is_sure else ():
+        if trunk.get("port") == port_id:
+            yield trunk, "trunk on its port"
 
 
 def interfaces_for(me: Sibling, port_id: Value) -> ImplicitDependencies:

@@ -77,6 +77,8 @@ class Server(ObjectType):
         for entry in entries(me.get("networks")) if me.others(dependencies.INTERFACE) else ():
             if entry.get("floating_ip"):
                 yield from dependencies.interfaces_for(me, entry.get("port") or entry["floating_ip"])
+        for entry in entries(me.get("networks")) if me.others(dependencies.TRUNK) else ():
+            yield from dependencies.trunks_on(me, entry.get("port"))
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
         return server_checks.in_values(values)

@@ -4,11 +4,12 @@ import pytest
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import CloudAction, NotFoundError
+from orchweb.engine.plan.validate import validate
 from orchweb.stacks import operations
 from tests.cloud import kinds
-from tests.resources.infrastructure import NETWORK, cause, held, neutron
+from tests.resources.infrastructure import NETWORK, cause, held, neutron, server
 from tests.resources.support import ROLLBACK, failing_after, ref
-from tests.support import hot
+from tests.support import blueprint, hot
 
 PORTS = {name: neutron("Port", network="private") for name in ("parent", "other", "red", "blue")}
 ROUTED = NETWORK | {
@@ -181,3 +182,9 @@ def test_a_network_that_the_stack_shares_with_all_has_not_drifted(stacks, cloud)
     stack = stacks.create(hot(NETWORK | {"all": share("*")}))
     assert cloud.get(kinds.NETWORK, stacks.ids(stack)["net"])["shared"] is True
     assert stacks.report(stacks.do("check", stack)).diagnostics == []
+
+
+def test_a_server_waits_for_the_trunk_on_its_port_and_for_no_other():
+    resources = PORTS | {"box": server(networks=[{"port": ref("parent")}]), "a": trunk(), "b": trunk("other")}
+    needed = validate(blueprint(hot(resources))).node.nodes["box"].dependencies
+    assert {node.definition.name for node in needed} == {"parent", "a"}

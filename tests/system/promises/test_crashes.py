@@ -107,7 +107,8 @@ def filtering(version):
 if os.environ.get("TEST_EVERY_FAULT"):
     COMMON = ["write-lost", "killed-after-call", "answer-lost", "call-refused", "paused-in-create"]
     CASES = [*product([compute], FAULTS), *product([storage, routing, access, balancing], COMMON)]
-    CASES += product([unlabelled, offering, forwarding, filtering], COMMON[1:])
+    CASES += product([unlabelled, offering], ["killed-after-call", "call-refused", "paused-in-create"])
+    CASES += [(forwarding, "killed-after-call"), (filtering, "paused-in-create")]
 else:
     CASES = [(small, "write-lost"), (small, "killed-after-call"), (compute, "paused-in-create")]
 

@@ -9,6 +9,7 @@ from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.fields import name_of
+from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NeutronType
 from orchweb.resources.resource import Claim, Resource
 
@@ -24,7 +25,7 @@ _SUBPORT = {
 class Trunk(NeutronType, ExclusiveType):
     """Carries the networks of several ports to a server through one, as VLANs."""
 
-    name = "OS::Neutron::Trunk"
+    name = dependencies.TRUNK
     object_kind = neutron.TRUNK
     unique = ("port",)
     properties = {
