@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -80,6 +81,7 @@ def show(trial, played, unexplained, explained):
 def main():
     options, documents, tally = options_given(), cases.documents(), Counter()
     os.environ.update(HOSTS)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The server is stopped either way.
     every = [trial for pair in documents.items() for trial in cases.trials_in(*pair)]
     documents |= {"outside": cases.read(options.explained)} if options.explained else {}
     explanations = [found for pair in documents.items() for found in cases.explanations_in(*pair)]

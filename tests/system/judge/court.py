@@ -6,7 +6,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import count
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from tests import CHECKOUT
 from tests.cli.support import MANAGE
@@ -32,7 +32,7 @@ class Court:
         """What was recorded of a trial stands for the ways that are `reused`, while the trial is the same."""
         self._folder, self._reused, self._numbers = folder, reused, count(1)
         self._held, self._idle, self._added = ExitStack(), SimpleQueue(), set()
-        self._starting, self._local_cloud, self._orchweb = threading.RLock(), threading.Lock(), None
+        self._starting, self._local_cloud, self._orchweb = threading.Lock(), threading.Lock(), None
         self._demo = User("demo")
         self._public = {
             found["id"]: found["name"]
@@ -79,8 +79,10 @@ class Court:
 
     @contextmanager
     def _tenant(self):
-        with self._starting:
-            tenant = self._held.enter_context(free_tenant()) if self._idle.empty() else self._idle.get()
+        try:
+            tenant = self._idle.get_nowait()
+        except Empty:
+            tenant = self._held.enter_context(free_tenant())
         yield tenant
         self._idle.put(tenant)
 

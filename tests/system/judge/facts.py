@@ -74,6 +74,8 @@ class _Names:
         if isinstance(value, list):
             items = [self.plain(item) for item in value]
             return sorted(items, key=_order) if key in _UNORDERED else items
+        if key == "provider:segmentation_id" and value and not re.search(rf"\b{value}\b", self._written):
+            return "<chosen>"
         if not isinstance(value, str):
             return value
         text = _VARYING.sub(self._word, self._generated.sub("<generated name>", value))

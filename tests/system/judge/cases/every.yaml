@@ -1,5 +1,10 @@
 explained:
-  - heat: ["*/outputs/*.l2_adjacency", "*/outputs/*.segments", "*/outputs/*.dns_assignment", "*/outputs/*.propagate_uplink_status"]
+  - heat:
+      - "*/outputs/*.l2_adjacency"
+      - "*/outputs/*.segments"
+      - "*/outputs/*.dns_assignment"
+      - "*/outputs/*.propagate_uplink_status"
+      - "*/outputs/*.healthmonitor_id"
     row: An attribute that the cloud does not show, such as a network's `l2_adjacency` or `segments`
   - heat: ["*/outputs/*net.subnets", "*/outputs/*.pools"]
     row: An attribute that later resources change, such as a network's `subnets`

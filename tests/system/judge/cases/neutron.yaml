@@ -16,7 +16,6 @@ cases:
       - net: {dns_domain: no-final-dot}
       - net: {qos_policy: no-such-policy}
       - net: {value_specs: {name: twice}}
-      - net: {value_specs: {mtu: 67}}
       - net: {tags: [a, a]}
       - net: {name: &long "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef\
           0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef\
@@ -83,10 +82,15 @@ cases:
         old: {network_id: null, network: $net}
         outside: {gateway_ip: ""}
       - subnet: {name: null, dns_nameservers: null, allocation_pools: null, tags: null}
+
+  subnet-refused:
+    resources:
+      plain: {Neutron::Subnet: {network: private, cidr: 10.1.0.0/24}}
+      slaac: {Neutron::Subnet: {network: private, cidr: "fd00:2::/64", ip_version: 6, ipv6_ra_mode: slaac}}
     bad:
       - plain: {network: no-such-network}
-      - old: {network_id: no-such-network}
-      - plain: {network_id: $net}
+      - plain: {network_id: no-such-network, network: null}
+      - plain: {network_id: private}
       - plain: {cidr: 10.1.0.0/33}
       - plain: {cidr: 10.1.0.0/31}
       - plain: {cidr: "fd00::/64"}
@@ -100,7 +104,7 @@ cases:
       - plain: {gateway_ip: nowhere}
       - plain: {gateway_ip: 10.1.0.255}
       - plain: {gateway_ip: "fd00::1"}
-      - subnet: {gateway_ip: 10.2.0.15}
+      - plain: {gateway_ip: 10.1.0.15, allocation_pools: [{start: 10.1.0.10, end: 10.1.0.20}]}
       - plain: {dns_nameservers: [dns.example]}
       - plain: {dns_nameservers: [10.1.0.8, 10.1.0.8]}
       - plain: {dns_nameservers: ["fd00::8"]}
@@ -115,7 +119,8 @@ cases:
       - slaac: {ipv6_address_mode: dhcpv6-stateful}
       - slaac: {cidr: "fd00:2::/80"}
       - slaac: {enable_dhcp: false}
-      - twin: {Neutron::Subnet: {cidr: 10.1.0.128/25, network: $net}, depends_on: plain}
+      - plain: {cidr: 10.0.0.128/25}
+      - {slaac: {network: $net}, net: {Neutron::Net: {value_specs: {mtu: 1200}}}}
     bad_updates:
       - plain: {gateway_ip: 10.1.0.50}
       - plain: {cidr: 10.1.0.0/23}
@@ -189,7 +194,8 @@ cases:
       - plain: {port_security_enabled: false, allowed_address_pairs: [{ip_address: 10.0.0.50}]}
       - plain: {mac_address: not-a-mac}
       - plain: {mac_address: "00:00:00:00:00:00"}
-      - twin: {Neutron::Port: {mac_address: "fa:16:3e:00:00:01", network: $net}, depends_on: port}
+      - plain: {mac_address: "fa:16:3e:00:00:01"}
+        twin: {Neutron::Port: {mac_address: "fa:16:3e:00:00:01", network: private}, depends_on: plain}
       - plain: {allowed_address_pairs: [{ip_address: anywhere, mac_address: not-a-mac}]}
       - plain: {allowed_address_pairs: [{ip_address: 10.0.0.50}, {ip_address: 10.0.0.50}]}
       - plain: {"binding:vnic_type": wireless}
@@ -223,6 +229,14 @@ cases:
         old: {router_id: null, subnet_id: null, router: $router, subnet: $second}
       - router: {name: null, external_gateway_info: null, tags: null}
         by_subnet: null
+
+  router-refused:
+    resources:
+      first: {Neutron::Subnet: {network: private, cidr: 10.1.0.0/16}}
+      port: {Neutron::Port: {network: private, fixed_ips: [{subnet: private-subnet}]}}
+      plain: {Neutron::Router: {}}
+      by_subnet: {Neutron::RouterInterface: {router: $plain, subnet: $first}}
+      by_port: {Neutron::RouterInterface: {router: $plain, port: $port}}
     bad:
       - plain: {external_gateway_info: {network: no-such-network}}
       - plain: {external_gateway_info: {network: private}}
@@ -231,15 +245,14 @@ cases:
       - plain: {external_gateway_info: {network: public, external_fixed_ips: [{subnet: no-such-subnet}]}}
       - plain: {distributed: true, ha: true}
       - by_subnet: {router: no-such-router}
-      - old: {router_id: no-such-router}
+      - by_subnet: {router_id: no-such-router, router: null}
       - by_subnet: {subnet: no-such-subnet}
-      - old: {subnet_id: no-such-subnet}
+      - by_subnet: {subnet_id: no-such-subnet, subnet: null}
       - by_subnet: {subnet: null}
       - by_subnet: {subnet: private-subnet}
-      - by_subnet: {subnet: private-subnet, router: router1}
       - by_subnet: {port: $port}
       - by_port: {port: no-such-port}
-      - old_by_port: {port_id: no-such-port}
+      - by_port: {port_id: no-such-port, port: null}
       - {first: {gateway_ip: ""}, by_subnet: {}}
       - {port: {no_fixed_ips: true, fixed_ips: null}, by_port: {}}
     bad_updates:
@@ -427,6 +440,12 @@ explained:
   - {local: "*[./]status", row: The status of a port or a floating IP that is in use}
   - {case: needs-admin/bad-shared, local: create/verdict, row: "What only an administrator may do, such as sharing a network"}
   - {case: needs-admin/bad-value_specs, local: create/verdict, row: A field in `value_specs` that Neutron lacks}
+  - case: port/bad-fixed_ips-7
+    local: create/verdict
+    row: &gateway The gateway address of `private-subnet`
+  - {case: router-refused/bad-subnet-3, local: create/verdict, row: *gateway}
+  - {case: "security-group-refused/bad-rules-19", heat: create/verdict, row: &twice A security group has the same rule twice}
+  - {case: security-group-refused/bad-rules-20, heat: create/verdict, row: *twice}
 
 untried:
   good Neutron::*.dns_*e: The peer's Neutron has no DNS extension.

@@ -140,6 +140,9 @@ explained:
   - case: forgets
     heat: [update1/objects/*/name, update1/objects/pool/session_persistence, update1/objects/member/tags]
     row: An update takes away a property of one of Octavia's types, such as `name`, `tags` or `session_persistence`
+  - case: shared-pools
+    heat: ["*/outputs/*.listeners", "update*/outputs/first.healthmonitor_id"]
+    row: An attribute that later resources change, such as a network's `subnets`
 
 untried:
   good Octavia::LoadBalancer.flavor: The peer's Octavia has no flavors.
