@@ -25,6 +25,9 @@ enable_stack_abandon = true
 enable_stack_adopt = true
 action_retry_limit = 0
 
+[ec2authtoken]
+endpoint_override = ${AUTH_URL%/v3}
+
 [trustee]
 auth_type = password
 auth_url = $AUTH_URL
