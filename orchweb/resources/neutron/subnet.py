@@ -2,6 +2,7 @@ from collections.abc import Iterator, Mapping
 from ipaddress import ip_network
 from typing import Any
 
+from orchweb.cloud import ranges
 from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
@@ -94,8 +95,10 @@ class Subnet(NeutronType):
     def changes(self, step: StepContext) -> dict[str, Any]:
         changes = super().changes(step)
         if "gateway_ip" in step.pending and step["gateway_ip"] == _AUTOMATIC:
-            whole = ip_network(self.read(step)["cidr"])
-            changes["gateway_ip"] = str(whole[1 if whole.version == 4 else 0])
+            changes["gateway_ip"] = ranges.default_gateway(ip_network(self.read(step)["cidr"]))
+        if changes.get("allocation_pools") == []:  # Neutron would be left with no address to hand out.
+            after = self.read(step) | changes
+            changes["allocation_pools"] = ranges.default_pools(ip_network(after["cidr"]), after["gateway_ip"])
         return changes
 
     def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:

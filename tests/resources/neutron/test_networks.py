@@ -145,3 +145,11 @@ def test_a_needed_name_that_is_empty_passes_validation_and_fails_at_its_property
 def test_an_empty_name_gives_way_to_its_old_spelling(stacks):
     stack = stacks.create(hot({"port": neutron("Port", network="", network_id="private")}))
     assert stack.state == "CREATE_COMPLETE"
+
+
+def test_a_subnet_whose_pools_are_taken_away_hands_out_its_whole_range(stacks, cloud):
+    pools = [{"start": "10.9.0.10", "end": "10.9.0.19"}]
+    narrow = neutron("Subnet", **NETWORK["subnet"]["properties"], allocation_pools=pools)
+    stack = stacks.update(stacks.create(hot(NETWORK | {"subnet": narrow})), hot(NETWORK))
+    found = cloud.get(kinds.SUBNET, stacks.ids(stack)["subnet"])
+    assert found["allocation_pools"] == [{"start": "10.9.0.2", "end": "10.9.0.254"}]

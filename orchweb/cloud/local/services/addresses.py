@@ -1,9 +1,10 @@
 """Subnets' address ranges, and handing addresses out of them."""
 
 from collections.abc import Iterator
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from itertools import pairwise
 
+from orchweb.cloud import ranges
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import PRIVATE_SUBNET
 from orchweb.cloud.local.ledger import Records
@@ -22,7 +23,7 @@ def parse(text: str) -> IPv4Address | IPv6Address:
         raise CloudError(f"'{text}' is not a valid IP address.") from None
 
 
-def range_of(cidr: str) -> IPv4Network | IPv6Network:
+def range_of(cidr: str) -> ranges.Range:
     try:
         return ip_network(cidr, strict=False)
     except ValueError:
@@ -72,22 +73,13 @@ def lay_out(subnet: CloudObject) -> None:
     if subnet["enable_dhcp"] and (whole.is_multicast or whole.is_loopback or not int(whole[0])):
         raise CloudError(f"The cidr {whole} is a special range, in which DHCP cannot be enabled.")
     subnet["cidr"] = str(whole)
-    first, last, address = int(whole[0]), int(whole[-1]), type(whole[0])
-    gateway = subnet.setdefault("gateway_ip", str(address(first + (whole.version == 4))))
-    if whole.version == 6:
-        first = min(first + 1, last)
-    elif whole.num_addresses > 2:
-        first, last = first + 1, last - 1
+    gateway = subnet.setdefault("gateway_ip", ranges.default_gateway(whole))
     if gateway:
         require_version(subnet, "gateway_ip", gateway)
         if is_reserved(subnet, gateway):
             raise CloudError(f"The gateway_ip {gateway} is not the address of a host in {whole}.")
-    taken = int(parse(gateway)) if gateway else -1
-    if not subnet.get("allocation_pools"):
-        spans = [(first, min(taken - 1, last)), (max(taken + 1, first), last)]
-        subnet["allocation_pools"] = [
-            {"start": str(address(start)), "end": str(address(end))} for start, end in spans if start <= end
-        ]
+    (first, last), taken = ranges.usable(whole), int(parse(gateway)) if gateway else -1
+    subnet.setdefault("allocation_pools", ranges.default_pools(whole, gateway))
     for pool in subnet["allocation_pools"]:
         start, end = int(parse(pool["start"])), int(parse(pool["end"]))
         span = f"{pool['start']}-{pool['end']}"
@@ -100,7 +92,7 @@ def lay_out(subnet: CloudObject) -> None:
     ends = sorted((int(parse(pool["start"])), int(parse(pool["end"]))) for pool in subnet["allocation_pools"])
     for (_, end), (start, _) in pairwise(ends):
         if start <= end:
-            raise ConflictError(f"Two of the allocation_pools overlap at {address(start)}.")
+            raise ConflictError(f"Two of the allocation_pools overlap at {type(whole[0])(start)}.")
 
 
 def claim(records: Records, subnet: CloudObject, address: str, owner: str) -> str:

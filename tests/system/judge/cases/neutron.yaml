@@ -433,6 +433,7 @@ explained:
     row: &null An update takes away a property that the cloud needs a value for, such as `port_security_enabled` or a `description`
   - {case: security-group-refused, heat: update1/verdict, row: *null}
   - {case: subnet-forgets, heat: "update2/*gateway_ip", row: An update takes a subnet's `gateway_ip` away}
+  - {case: subnet, heat: "update2/*allocation_pools", row: An update takes a subnet's `allocation_pools` away}
   - {case: association, heat: "*/outputs/link.(ref)", row: The id of a `FloatingIPAssociation`}
   - case: security-group-capitals
     heat: create/verdict
