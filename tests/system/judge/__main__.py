@@ -6,9 +6,10 @@ import os
 import signal
 import sys
 import tempfile
+import traceback
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from pathlib import Path
 
 from tests.cloud.openstack.support import HOSTS, REAL
@@ -35,18 +36,6 @@ def options_given():
     if not REAL:
         parser.error("Set TEST_CLOUDS_YAML to the clouds.yaml of `.ci/peers/openstack up heat`.")
     return options
-
-
-def outside_trials(path, names, tally):
-    from tests.system.judge.outside import entries_at, trial_of
-
-    for name, *rest in entries_at(path.resolve()):
-        if not names or any(cases.selects(pattern, f"outside/{name}") for pattern in names):
-            if isinstance(trial := trial_of(name, *rest), str):
-                print(f"outside/{name}: skipped, since {trial}")
-                tally["skipped"] += 1
-            else:
-                yield trial
 
 
 def judged(trial, played):
@@ -78,63 +67,96 @@ def show(trial, played, unexplained, explained):
     sys.stdout.flush()
 
 
+def chosen(trials, options):
+    return [
+        trial
+        for trial in trials
+        if (not options.names or any(cases.selects(pattern, trial.name) for pattern in options.names))
+        and (trial.in_sample or not options.sample)
+        and (trial.steps[-1].is_good or not options.good)
+    ]
+
+
+def hearings(court, trials, jobs):
+    """Each trial with its future, as it ends. Those that must be alone come last, and one at a time."""
+    for is_alone, workers in ((False, jobs), (True, 1)):
+        pool = ThreadPoolExecutor(workers)
+        try:
+            started = {
+                pool.submit(court.hear, trial): trial for trial in trials if trial.is_alone is is_alone
+            }
+            yield from ((started[future], future) for future in as_completed(started))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+class Docket:
+    """Counts the trials as they are decided, and notes which explanations they needed."""
+
+    def __init__(self, explanations, names, is_verbose):
+        self.tally, self._explanations, self._is_verbose = Counter(), explanations, is_verbose
+        self._used, self._unheard = set(), set(names)
+
+    def dismiss(self, name, outcome, reason):
+        print(f"{name}: {outcome}, since {reason}", flush=True)
+        self.tally[outcome] += 1
+
+    def decide(self, trial, played):
+        unexplained, needed = [], set()
+        for found in judged(trial, played):
+            needed.update(covering := [why for why in self._explanations if why.covers(trial.name, found)])
+            unexplained += [] if covering else [found]
+        self._used |= needed
+        self._unheard.discard(trial.name)
+        self.tally["failed" if unexplained else "passed"] += 1
+        self.tally["explained"] += bool(needed and not unexplained)
+        if unexplained or self._is_verbose:
+            show(trial, played, unexplained, needed if self._is_verbose else ())
+
+    def close(self):
+        for why in self._explanations:
+            if why not in self._used and not any(cases.selects(why.case, name) for name in self._unheard):
+                self.dismiss(why.case, "failed", f"nothing needs the explanation of {why.between}: {why.at}")
+        print(f"Of the trials that passed, {self.tally['explained']} have a disagreement that is explained.")
+        print("judge:", ", ".join(f"{self.tally[key]} {key}" for key in ("passed", "failed", "skipped")))
+
+
+def outside_trials(options, docket):
+    from tests.system.judge.outside import entries_at, trial_of
+
+    for name, *rest in entries_at(options.outside.resolve()):
+        if isinstance(trial := trial_of(name, *rest), str):
+            docket.dismiss(f"outside/{name}", "skipped", trial)
+        else:
+            yield trial
+
+
 def main():
-    options, documents, tally = options_given(), cases.documents(), Counter()
+    options, documents = options_given(), cases.documents()
     os.environ.update(HOSTS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # The server is stopped either way.
     every = [trial for pair in documents.items() for trial in cases.trials_in(*pair)]
     documents |= {"outside": cases.read(options.explained)} if options.explained else {}
     explanations = [found for pair in documents.items() for found in cases.explanations_in(*pair)]
-    trials = [
-        trial
-        for trial in every
-        if (not options.names or any(cases.selects(pattern, trial.name) for pattern in options.names))
-        and (trial.in_sample or not options.sample)
-        and (trial.steps[-1].is_good or not options.good)
-    ]
-    if options.outside:
-        trials = list(outside_trials(options.outside, options.names, tally))
-    if not trials:
+    docket = Docket(explanations, (trial.name for trial in every), options.verbose)
+    if not (trials := chosen(outside_trials(options, docket) if options.outside else every, options)):
         sys.exit("There is no such trial.")
 
-    used, unheard = set(), {trial.name for trial in every + trials}
     with tempfile.TemporaryDirectory() as folder, Court(Path(folder), options.reuse) as court:
-        for trial in list(trials):
-            if lacking := court.lacks(trial):
-                print(f"{trial.name}: skipped, since the peer has no {' or '.join(lacking)} service")
-                tally["failed" if os.environ.get("CI_NO_SKIPS") else "skipped"] += 1
-                trials.remove(trial)
-        pool = ThreadPoolExecutor(options.jobs)
-        together, alone = ([trial for trial in trials if trial.is_alone is flag] for flag in (False, True))
-        heard = chain(pool.map(court.hear, together), map(court.hear, alone))
-        try:
-            for trial, played in zip(together + alone, heard, strict=True):
-                reasons = {
-                    id(found): (
-                        found,
-                        [reason for reason in explanations if reason.covers(trial.name, found)],
-                    )
-                    for found in judged(trial, played)
-                }.values()
-                unexplained = [found for found, covering in reasons if not covering]
-                explained = {reason for _, covering in reasons for reason in covering}
-                used |= explained
-                unheard.remove(trial.name)
-                tally["failed" if unexplained else "passed"] += 1
-                tally["explained"] += bool(explained and not unexplained)
-                if unexplained or options.verbose:
-                    show(trial, played, unexplained, explained if options.verbose else ())
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    for reason in explanations:
-        is_tried = not any(cases.selects(reason.case, name) for name in unheard)
-        if is_tried and reason not in used:
-            print(f"{reason.case}: nothing needs the explanation of {reason.between}: {reason.at} any more")
-            tally["failed"] += 1
-    print(f"Of the trials that passed, {tally['explained']} have a disagreement that is explained.")
-    print(f"judge: {tally['passed']} passed, {tally['failed']} failed, {tally['skipped']} skipped")
-    return bool(tally["failed"])
+        lacking = {trial.name: services for trial in trials if (services := court.lacks(trial))}
+        for name, services in lacking.items():
+            outcome = "failed" if os.environ.get("CI_NO_SKIPS") else "skipped"
+            docket.dismiss(name, outcome, f"the peer has no {' or '.join(services)} service")
+        held = [trial for trial in trials if trial.name not in lacking]
+        with closing(hearings(court, held, options.jobs)) as ended:
+            for trial, future in ended:
+                if error := future.exception():
+                    traceback.print_exception(error)
+                    docket.dismiss(trial.name, "failed", "it could not be played")
+                else:
+                    docket.decide(trial, future.result())
+    docket.close()
+    return bool(docket.tally["failed"])
 
 
 if __name__ == "__main__":

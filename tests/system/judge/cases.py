@@ -103,7 +103,7 @@ def trials_in(service, document):
 
 
 def explanations_in(service, document):
-    """Those of a file without cases apply to the cases of every file."""
+    """Those of a file without cases name trials in full, and apply to all unless they do."""
     prefix = f"{service}/" if "cases" in document else ""
     for entry in document.get("explained", ()):
         case = prefix + entry.get("case", "*")

@@ -83,7 +83,11 @@ class Court:
             tenant = self._idle.get_nowait()
         except Empty:
             tenant = self._held.enter_context(free_tenant())
-        yield tenant
+        try:
+            yield tenant
+        except Exception:
+            tenant.clear()
+            raise
         self._idle.put(tenant)
 
     def _engine(self, cloud, clouds_yaml=None):

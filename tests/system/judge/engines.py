@@ -27,8 +27,9 @@ class Engine:
             answer = session.request(
                 method, self.url + path, json=body, params=query, headers=headers, timeout=_PATIENCE
             )
-        if answer.status_code in (400, 404, 409, 413, 500):
-            raise RefusedError(f"{answer.status_code}: {answer.json().get('error', {}).get('message')}")
+        # Heat answers some bad values with an internal error of its own. Any other says nothing of a case.
+        if answer.status_code in (400, 404, 409, 413, 500) and (why := answer.json()["error"].get("message")):
+            raise RefusedError(f"{answer.status_code}: {why}")
         answer.raise_for_status()
         return answer.json() if answer.content else None
 

@@ -3,7 +3,7 @@
 import fcntl
 import json
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from functools import cached_property
 from itertools import count
@@ -19,7 +19,7 @@ from orchweb.cloud.openstack.cloud import OpenStackCloud
 from orchweb.resources.catalogue import object_kinds
 from tests.cloud.openstack.support import REAL
 from tests.system.judge.census import Census, standing
-from tests.system.judge.engines import Engine
+from tests.system.judge.engines import Engine, RefusedError
 
 _ROLES = ("member", "admin")
 
@@ -85,11 +85,12 @@ class Tenant:
         return Census(user.cloud, self.id, self.names)
 
     def clear(self):
-        """Delete what an interrupted run left."""
-        for user in self.users.values():
-            for stack in user.heat.call("GET", "/stacks")["stacks"]:
-                if stack.get("project", self.id) == self.id:
-                    user.heat.delete(f"/stacks/{stack['stack_name']}/{stack['id']}")
+        """Delete what an interrupted trial left."""
+        heat = self.users["admin"].heat
+        for stack in heat.call("GET", "/stacks", tenant=self.id)["stacks"]:
+            if stack.get("project", self.id) == self.id:
+                with suppress(RefusedError):  # Heat may have been deleting it.
+                    heat.delete(f"/stacks/{stack['stack_name']}/{stack['id']}")
         member = self.users["member"]
         offered = [kind for kind in object_kinds() if member.cloud.client.offers(kind.route.service)]
         self.census(member).sweep([kind for kind in offered if kind.route.label or kind.likeness])
