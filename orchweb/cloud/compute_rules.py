@@ -57,10 +57,12 @@ def in_tags(tags: Sequence[object]) -> Iterator[Flaw]:
     if len(tags) > MOST_TAGS:
         yield Flaw(f"A server can have {MOST_TAGS} tags at most.")
     for index, tag in enumerate(tags):
-        if isinstance(tag, str) and not re.fullmatch(f"[^,/]{{1,{LONGEST_TAG}}}", tag):
-            yield Flaw(
-                f"A tag must have from 1 to {LONGEST_TAG} characters, with no comma or slash.", (index,)
-            )
+        yield from (Flaw(flaw.text, (index,)) for flaw in in_tag(tag))
+
+
+def in_tag(tag: object) -> Iterator[Flaw]:
+    if isinstance(tag, str) and not re.fullmatch(f"[^,/]{{1,{LONGEST_TAG}}}", tag):
+        yield Flaw(f"A tag must have from 1 to {LONGEST_TAG} characters, with no comma or slash.")
 
 
 def in_user_data(size: int) -> Iterator[Flaw]:

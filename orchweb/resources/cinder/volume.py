@@ -8,7 +8,7 @@ from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, Passing
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import Value, is_known
+from orchweb.hot.values import Unknown, Value, is_known
 from orchweb.resources import cinder, fields, glance, nova
 from orchweb.resources.base import Step
 from orchweb.resources.cinder import detaching
@@ -90,7 +90,9 @@ class Volume(ObjectType):
     clues = {"gigabytes": "size", "availability zone": "availability_zone"}
 
     def check_values(self, values: Mapping[str, Any]) -> Iterator[Problem]:
-        yield from fields.at_most_one(values, "image", "snapshot_id", "source_volid", "backup_id")
+        is_copy = isinstance(source := values["source_volid"], Unknown) and _is_a_volume(source.referent)
+        sources = {**values, "source_volid": True} if is_copy else values
+        yield from fields.at_most_one(sources, "image", "snapshot_id", "source_volid", "backup_id")
         if values["multiattach"] is True:
             message, at = (
                 "multiattach has no effect: Cinder takes it from the volume's type.",
@@ -271,6 +273,10 @@ class Volume(ObjectType):
         as_text = {name: str(found.get(name)) for name in self.attributes}
         whole = {name: found.get(key) for name, key in _AS_THEY_ARE.items()}
         return as_text | whole | {"metadata": json.dumps(found["metadata"])}
+
+
+def _is_a_volume(resource: Resource | None) -> bool:
+    return resource is not None and resource.resource_type.name == Volume.name
 
 
 def _must_grow(step: StepContext, found: CloudObject) -> bool:

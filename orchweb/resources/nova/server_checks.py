@@ -27,6 +27,9 @@ def in_values(values: Mapping[str, Any]) -> Iterator[Problem]:
     yield from sure_refusals(compute_rules.in_metadata(metadata, compute_rules.SERVER_KEY_MARKS), "metadata")
     if isinstance(values["tags"], list):
         yield from sure_refusals(compute_rules.in_tags(values["tags"]), "tags")
+    for index, entry in numbered(values["networks"]):
+        flaws = (flaw._replace(at=(index, "tag")) for flaw in compute_rules.in_tag(entry["tag"] or None))
+        yield from sure_refusals(flaws, "networks")
     if given(values["admin_user"]):
         yield codes.CONSTRAINT(
             "admin_user has no effect, here or in Heat.",

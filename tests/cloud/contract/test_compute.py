@@ -92,6 +92,7 @@ def test_a_server_is_refused_what_no_nova_takes(cloud, tenant):
         ({"metadata": {"key": "x" * 256}}, "too long|at most"),
         ({"metadata": {"a/b": ""}}, "metadata|a/b"),
         ({"metadata": {str(number): "" for number in range(129)}}, "metadata"),
+        ({"os:scheduler_hints": {"group": str(uuid4())}}, "group"),
         ({devices: [disk | {"boot_index": -1}]}, "[Bb]oot"),
         ({devices: [own, disk | {"boot_index": -1, "device_name": "vda"}]}, "vda"),
         ({devices: [own, swap]}, "[Ss]wap"),

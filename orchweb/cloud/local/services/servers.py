@@ -63,8 +63,12 @@ class Servers(Manager):
 
     def build(self, body: CloudObject) -> None:
         self._check(body)
+        group = body.pop("os:scheduler_hints", {}).get("group")
+        if group and isinstance(group, str) and not self.records.is_rehearsal:
+            self.records.need(kinds.SERVER_GROUP, group)
         boot = {key: body.pop(key, None) for key in _BOOT_ONLY}
         body["image"] = {"id": image} if (image := body.pop("imageRef", "")) else ""
+        body["config_drive"] = "True" if body.get("config_drive") else ""
         body["OS-EXT-AZ:availability_zone"] = body.pop("availability_zone", "nova")
         self.check_quota("instances", self.one_more)
         self._fit(body, flavor_id := body.pop("flavorRef"))
@@ -117,6 +121,7 @@ class Servers(Manager):
 
     def resize(self, body: CloudObject, fields: Fields) -> None:
         self._fit(body, fields["flavorRef"])
+        body["OS-DCF:diskConfig"] = "MANUAL"  # Nova forgets AUTO, unless a resize repeats it.
         self._move(body, "resize", "ACTIVE", "VERIFY_RESIZE")
 
     def confirm_resize(self, body: CloudObject, fields: Fields) -> None:
@@ -234,6 +239,7 @@ class Servers(Manager):
         flavor = self.records.need(kinds.FLAVOR, flavor_id)
         sizes = {key: flavor.get(key, 0) for key in ("vcpus", "ram", "disk", "swap")}
         body["flavor"] = {"original_name": flavor["name"], "ephemeral": flavor.get(EPHEMERAL, 0), **sizes}
+        body["flavor"]["extra_specs"] = flavor.get("extra_specs", {})
 
         def total(key: str) -> int:
             others = (server for server in self.records.objects(self.kind) if server["id"] != body["id"])

@@ -14,3 +14,6 @@ explained:
     row: A load balancer's provider
   - local: ["*/objects/*port*/status", "*/outputs/*port.status"]
     row: The status of a port or a floating IP that is in use
+  - {heat: "*.console_urls/*", local: "*.console_urls/*", row: A server's `console_urls`}
+  - {local: "*/image/id", row: The id of an image}
+  - {local: ["*/device", "*.attachments"], row: The device of an attachment}
