@@ -76,7 +76,6 @@ cases:
       - vm: {metadata: {"a/b": c}}
       - vm: {flavor: m1.nosuch}
   addresses:
-    sample: true
     resources:
       port: {Neutron::Port: {network: private, fixed_ips: [{ip_address: 10.0.0.40}]}}
       floating: {Neutron::FloatingIP: {floating_network: public, port_id: $port}}
@@ -138,8 +137,9 @@ cases:
       - new: {block_device_mapping_v2: [{image_id: cirros, volume_size: 1, volume_type: nosuch}]}
       - new: {block_device_mapping_v2: [{volume_id: $root, volume_type: __DEFAULT__}]}
       - new: {block_device_mapping_v2: [{volume_id: $root}, {volume_id: $data, boot_index: 2}]}
-      - new: {block_device_mapping_v2: [{volume_id: $root}, {swap_size: 64}]}
-      - new: {block_device_mapping_v2: [{volume_id: $root}, {ephemeral_size: 1}]}
+      # These have no volume, since Nova refuses them only after it has reserved that, and never lets it go.
+      - new: {image: cirros, block_device_mapping_v2: [{swap_size: 64}]}
+      - new: {image: cirros, block_device_mapping_v2: [{ephemeral_size: 1}]}
       - new: {block_device_mapping_v2: [{volume_id: $root, device_type: tape, disk_bus: none}, {ephemeral_format: none}]}
       - old: {block_device_mapping: [{volume_id: $root, device_name: vda}]}
       - old: {block_device_mapping: [{volume_id: nosuch, device_name: vdb}]}
@@ -161,6 +161,7 @@ cases:
     resources:
       vm: {Nova::Server: {flavor: m1.tiny, image: cirros, networks: [{allocate_network: none}], personality: {/etc/motd: Hello.}}}
   key:
+    sample: true
     resources:
       key: {Nova::KeyPair: {name: ann@example.com, public_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB, type: ssh, save_private_key: true}}
     then:
@@ -190,6 +191,7 @@ explained:
     heat: "*/outputs/port.*"
     row: An attribute that later resources change, such as a network's `subnets`
   - {local: "*/floating/status", row: The status of a port or a floating IP that is in use}
+  - {case: local-disks, local: "*/outputs/vm.instance_name", row: A server's `instance_name`}
 untried:
   Nova::KeyPair.user: orchweb refuses it.
   Nova::Server.reservation_id: orchweb refuses it, and so does Nova.
