@@ -1,12 +1,13 @@
 """Leaves out the diagnostics that only follow from another."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.hot.template.reader import Template
 
 _USERS = {
@@ -38,6 +39,10 @@ def without_consequences(
         diagnostic.arguments for diagnostic in found if diagnostic.code == codes.FACADE_MISMATCH.name
     ]
     unoffered = {(mismatch["file"], name) for mismatch in mismatches for name in mismatch["names"]}
+    strays: dict[str | None, list[str]] = {}
+    for diagnostic in found:
+        if diagnostic.code == codes.UNKNOWN_PROPERTY.name:
+            strays.setdefault(diagnostic.resource, []).append(str(diagnostic.arguments.get("name")))
     return _explain(
         [
             diagnostic
@@ -45,6 +50,7 @@ def without_consequences(
             if not _needs_lost_section(diagnostic, templates)
             and not (environment_lost and _needs_environment(diagnostic))
             and not (diagnostic.code in _USERS and _subject(diagnostic) in unoffered)
+            and not _is_given_misspelt(diagnostic, strays.get(diagnostic.resource, ()))
         ]
     )
 
@@ -92,6 +98,12 @@ def _needs_lost_section(diagnostic: Diagnostic, templates: Mapping[str, Template
         return False
     template = templates.get(diagnostic.extras.file or diagnostic.file or "")
     return template is not None and _USERS.get(diagnostic.code) in template.lost_sections
+
+
+def _is_given_misspelt(diagnostic: Diagnostic, strays: Iterable[str]) -> bool:
+    """Whether it asks for one of several properties, and an unknown property was meant for one of them."""
+    names = diagnostic.arguments.get("names") if diagnostic.code == codes.MISSING_PROPERTY.name else None
+    return isinstance(names, list) and any(nearest(stray, names) for stray in strays)
 
 
 def _needs_environment(diagnostic: Diagnostic) -> bool:

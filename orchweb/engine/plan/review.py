@@ -35,13 +35,15 @@ def review(
     known: Sequence[Diagnostic],
     check_time: Callable[[], None],
 ) -> list[Diagnostic]:
-    """The warnings about `nodes`, but for those about a value that a `known` diagnostic refuses already."""
+    """The warnings about `nodes`, but for those that repeat a `known` diagnostic or may follow from one."""
+    misspelt = {found.resource for found in known if found.code == codes.UNKNOWN_PROPERTY.name}
     refused = {_record_of(found) for found in known if found.code == codes.CONSTRAINT.name}
     warnings = []
     for resource, problem in lints.review(_TreeSurvey(tree, nodes, twins, known, check_time)):
         assert isinstance(resource, ResourceState)
         warning = diagnose(problem.as_warning(), resource.stack, resource)
-        if problem.code is not codes.CLOUD_WILL_REFUSE or _record_of(warning) not in refused:
+        is_repeated = problem.code is codes.CLOUD_WILL_REFUSE and _record_of(warning) in refused
+        if not is_repeated and (problem.source or warning.resource not in misspelt):
             warnings.append(warning)
     return warnings
 

@@ -46,6 +46,7 @@ CHILD = "{type: child.yaml, properties: {name: a}}"
         (off("{type: absent.yaml}"), "missing-file"),
         (off("{type: OS::Heat::None, depends_on: hear}"), "unknown-resource"),
         (off(volume("big")), "wrong-type"),
+        (off("{type: OS::Cinder::Volume, properties: {sise: 1}}"), "unknown-property"),
         (off(volume("{get_param: sise}")), "unknown-parameter"),
         (off(volume("{get_parm: size}")), "wrong-type"),
         (off(volume("{get_attr: [here, valu]}")), "unknown-attribute"),

@@ -174,3 +174,8 @@ def test_a_part_overwrites_one_inside_another_message():
 def test_two_scripts_with_one_filename_overwrite_each_other():
     parts = [{"config": f"#!/bin/sh\necho {word}", "filename": "x-shellscript"} for word in "ab"]
     assert codes({"boot": message(*parts)}) == ["part-overwritten"]
+
+
+def test_a_misspelt_format_is_one_mistake():
+    web = server(user_data_fromat="RAW", user_data="#cloud-config\nruncmd: [date]")
+    assert support.codes(text_of({"web": web})) == ["unknown-property"]
