@@ -41,7 +41,7 @@ def review(survey: Survey) -> Findings:
     order, subnets = BuildOrder(survey), OwnSubnets(survey)
     unmet: dict[Resource, dict[Resource, _Want]] = {}
     """By the resource to wait for, and then by the one of the same stack that has to wait."""
-    for want in chain(_of_addresses(survey, subnets), _Routes(survey, subnets).wants()):
+    for want in chain(_of_addresses(survey, subnets, order), _Routes(survey, subnets).wants()):
         if want.choices and not any(
             order.is_after(want.resource, met) for met in want.choices + want.unplaced
         ):
@@ -71,11 +71,14 @@ def _problem(want: _Want, waiter: Resource, needed: Resource, order: BuildOrder,
     return codes.RACE(want.message, name=name, needed=wanted, hint=hint)
 
 
-def _of_addresses(survey: Survey, subnets: OwnSubnets) -> Iterator[_Want]:
+def _of_addresses(survey: Survey, subnets: OwnSubnets, order: BuildOrder) -> Iterator[_Want]:
+    """Unlike a server, a port can do without an address, and is meant to if the subnet waits for it."""
     for resource in survey.samples(SERVER, PORT):
         for plug in plugs(resource):
-            if plug.subnet is None:
-                yield _Want(resource, _NO_SUBNET, subnets.on(plug.network), subnets.unplaced)
+            choices = subnets.on(plug.network) if plug.subnet is None else []
+            is_port = resource.resource_type.name == PORT
+            if not (is_port and all(order.is_after(subnet, resource) for subnet in choices)):
+                yield _Want(resource, _NO_SUBNET, choices, subnets.unplaced)
 
 
 class _Routes:

@@ -46,7 +46,9 @@ def forwarded(address="10.9.0.5", name="ssh"):
     ends = {"floating_ip": ref("door"), "internal_port": ref("port"), "internal_ip_address": address}
     return {
         "door": neutron("FloatingIP", floating_network="public"),
-        "port": neutron("Port", network=ref("net"), fixed_ips=[{"ip_address": address}]),
+        "port": neutron(
+            "Port", network=ref("net"), fixed_ips=[{"subnet": ref("subnet"), "ip_address": address}]
+        ),
         name: neutron(
             "FloatingIPPortForward", **ends, protocol="tcp", external_port=22, internal_port_number=22
         ),

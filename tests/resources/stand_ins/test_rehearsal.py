@@ -143,7 +143,7 @@ def test_built_types_can_use_what_stand_ins_give(stacks):
         "vpc": resource("AWS::EC2::VPC"),
         "port": neutron("Port", network=ref("vpc")),
         "server": server(networks=[{"port": ref("port")}]),
-        "script": resource("SoftwareConfig", config="true"),
+        "script": resource("SoftwareConfig", group="script", config="true"),
         "job": resource("SoftwareDeployment", server=ref("old"), config=ref("script")),
         "handle": resource("AWS::CloudFormation::WaitConditionHandle"),
         "wait": resource("WaitCondition", handle=ref("handle"), timeout=60),
