@@ -115,7 +115,8 @@ class Docket:
 
     def close(self):
         for why in self._explanations:
-            if why not in self._used and not any(cases.selects(why.case, name) for name in self._unheard):
+            is_needed = why in self._used or why.is_occasional
+            if not is_needed and not any(cases.selects(why.case, name) for name in self._unheard):
                 self.dismiss(why.case, "failed", f"nothing needs the explanation of {why.between}: {why.at}")
         print(f"Of the trials that passed, {self.tally['explained']} have a disagreement that is explained.")
         print("judge:", ", ".join(f"{self.tally[key]} {key}" for key in ("passed", "failed", "skipped")))

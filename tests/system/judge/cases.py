@@ -74,6 +74,8 @@ class Explanation:
     """`heat`, for Heat and orchweb on the cloud, or `local`, for orchweb there and on the local cloud."""
     row: str
     """The first cell of the row in docs/differences.md that gives the reason."""
+    is_occasional: bool = False
+    """A race decides whether a run needs it."""
 
     def covers(self, trial_name, disagreement):
         return (
@@ -110,7 +112,7 @@ def explanations_in(service, document):
         for between in ("heat", "local"):
             places = entry.get(between, [])
             for at in [places] if isinstance(places, str) else places:
-                yield Explanation(case, at, between, entry["row"])
+                yield Explanation(case, at, between, entry["row"], entry.get("sometimes", False))
 
 
 def _trials_of(name, case):

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from orchweb.cloud.protocol import CloudAction, CloudError
-from orchweb.resources import cinder, neutron, nova
+from orchweb.resources import cinder, designate, neutron, nova
 from orchweb.resources.catalogue import find_type, object_kinds
 
 _STANDING = (
@@ -62,12 +62,23 @@ class Census:
                 listed[kind] = [
                     (kind, parent, found)
                     for parent in parents
-                    for found in self.cloud.objects(kind, parent=parent)
+                    for found in self._settled(kind, parent)
                     if found["id"] in known_ids or self._is_new(kind, found)
                 ]
             return listed[kind]
 
         return [entry for kind in sorted(kinds) for entry in objects(kind)]
+
+    def _settled(self, kind, parent):
+        """A zone is still busy for a moment after its record set is done. Its SOA and NS are Designate's."""
+        for _ in range(_PASSES):
+            listed = self.cloud.objects(kind, parent=parent)
+            if kind != designate.ZONE or all(zone["status"] != "PENDING" for zone in listed):
+                break
+            time.sleep(0.5)
+        return [
+            found for found in listed if kind != designate.RECORD_SET or found["type"] not in ("SOA", "NS")
+        ]
 
     def _is_new(self, kind, found):
         is_global = kind.is_given or kind == cinder.VOLUME_TYPE

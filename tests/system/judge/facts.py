@@ -13,6 +13,8 @@ _VOLATILE = {
     *("created_at", "updated_at", "revision_number", "standard_attr_id", "links"),
     *("created", "updated", "hostId", "OS-SRV-USG:launched_at", "OS-EXT-SRV-ATTR:instance_name"),
     *("OS-EXT-SRV-ATTR:reservation_id", "security_group_rules"),
+    *("x-timestamp", "last-modified", "date", "x-trans-id", "x-openstack-request-id", "connection", "owner"),
+    *("evaluate_timestamp", "serial", "version"),
 }
 """Fields that say nothing of a template. A group's rules are compared as objects of their own."""
 _UNORDERED = {
@@ -26,7 +28,7 @@ _TELLING = (
     *("remote_group_id", "device_id", "network_id", "fixed_ips", "size", "name"),
 )
 """The fields by which objects that no resource stands for are put in order."""
-_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b"
+_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![^\W_])[0-9a-f]{32}\b"
 _MAC = r"\b(?:[0-9a-f]{2}:){5}[0-9a-f]{2}\b"
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*Z?"
 _ADDRESS = r"\b\d+(?:\.\d+){3}\b|\b[0-9a-f]{1,4}:[0-9a-f:]*:[0-9a-f]{1,4}\b"
@@ -61,6 +63,8 @@ class _Names:
         }
 
     def plain(self, value, key=""):
+        if key == "serial":
+            return type(value).__name__
         if key in _RANGES:
             return sorted(value, key=_order) if isinstance(value, list) else value
         if key == "provider:segmentation_id" and f": {value}," not in self._written.replace("}", ","):

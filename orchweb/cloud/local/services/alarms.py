@@ -28,6 +28,8 @@ class Alarms(Manager):
             raise CloudError("The names of an alarm's time_constraints must differ.")
         if body["type"].startswith("gnocchi"):
             _check_gnocchi(rule)
+        if body["type"] == "event":
+            rule.setdefault("query", [])
         if "threshold" in rule:
             rule["threshold"] = float(rule["threshold"])
 

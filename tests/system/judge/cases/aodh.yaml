@@ -3,7 +3,8 @@ cases:
     resources:
       one:
         Aodh::GnocchiResourcesAlarm:
-          <<: &common
+          <<:
+          - &common
             description: Too hot
             enabled: false
             severity: moderate
@@ -12,7 +13,7 @@ cases:
             ok_actions: ["https://pager.invalid/ok"]
             insufficient_data_actions: ["https://pager.invalid/unknown"]
             time_constraints: [{name: nights, description: After hours, start: 0 23 * * *, duration: 3600, timezone: Europe/Paris}]
-          <<: &gnocchi {threshold: 50, comparison_operator: gt, aggregation_method: mean, granularity: 300, evaluation_periods: 2}
+          - &gnocchi {threshold: 50, comparison_operator: gt, aggregation_method: mean, granularity: 300, evaluation_periods: 2}
           metric: cpu
           resource_type: instance
           resource_id: vm
@@ -57,12 +58,20 @@ cases:
     resources:
       balancer: {Octavia::LoadBalancer: {vip_subnet: private-subnet}}
       pool: {Octavia::Pool: {loadbalancer: $balancer, protocol: HTTP, lb_algorithm: ROUND_ROBIN}}
+      monitor: {Octavia::HealthMonitor: {pool: $pool, type: TCP, delay: 5, timeout: 5, max_retries: 3}}
       alarm: {Aodh::LBMemberHealthAlarm: {<<: *common, pool: $pool, stack: shop, autoscaling_group_id: web}}
     then:
       - alarm: {autoscaling_group_id: api}
       - alarm: {stack: other}
     bad:
       - alarm: {pool: no-such-pool}
+
+explained:
+  - {case: alarms, heat: update1/objects/either/*_actions, row: A `CompositeAlarm` is updated}
+  - {case: alarms, heat: suspend3/objects/many/*/query, row: An alarm with a Gnocchi query is suspended or resumed}
+  - case: alarms
+    local: ["*/objects/many/*/query", "*/objects/either/composite_rule/*"]
+    row: An alarm's Gnocchi query, and its composite rules
 
 untried:
   Aodh::*_queues: The peer has no Zaqar.

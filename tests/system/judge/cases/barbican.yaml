@@ -28,3 +28,7 @@ cases:
       - key: {bit_length: -1}
       - key: {bit_length: 0}
       - key: {expiration: "2001-01-01T00:00:00"}
+
+explained:
+  - local: ["*/objects/*/id", "*/objects/*/secret_ref", "*/outputs/*.(ref)"]
+    row: The URL of a container or a secret, and Swift's own headers
