@@ -1,12 +1,14 @@
 """Aodh's alarms. They are kept and checked, and never go off."""
 
 import json
+import re
 from urllib.parse import urlsplit
 
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.services.manager import Manager
 from orchweb.cloud.protocol import CloudError, CloudObject, Fields
 
+_METHOD = re.compile(r"(?:rate:)?(?:mean|sum|last|max|min|std|median|first|count|[1-9]\d?pct)")
 _SCHEMES = ("http", "https", "zaqar", "trust+http", "trust+https", "trust+zaqar", "trust+heat", "log", "test")
 
 
@@ -46,8 +48,8 @@ def _scheme(action: object) -> str:
 
 
 def _check_gnocchi(rule: Fields) -> None:
-    if not rule.get("aggregation_method"):
-        raise CloudError("An alarm on Gnocchi's metrics needs an aggregation_method.")
+    if not _METHOD.fullmatch(rule.get("aggregation_method", "")):
+        raise CloudError("The aggregation_method must be one of Gnocchi's, such as mean, max or rate:mean.")
     if below := [name for name in ("granularity", "evaluation_periods") if rule.get(name, 1) < 1]:
         raise CloudError(f"The {below[0]} must be at least 1.")
     try:

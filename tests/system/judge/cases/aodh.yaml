@@ -67,7 +67,7 @@ cases:
       - alarm: {pool: no-such-pool}
 
 explained:
-  - {case: alarms, heat: update1/objects/either/*_actions, row: A `CompositeAlarm` is updated}
+  - {case: alarms, heat: "*/objects/either/*_actions", row: A `CompositeAlarm` is updated}
   - {case: alarms, heat: suspend3/objects/many/*/query, row: An alarm with a Gnocchi query is suspended or resumed}
   - case: alarms
     local: ["*/objects/many/*/query", "*/objects/either/composite_rule/*"]
