@@ -1,7 +1,9 @@
-"""Refuses, before anything is built on a real cloud, what its guests could never fetch or answer."""
+"""Refuses, before anything is built on a real cloud, what it lacks or its guests could never reach."""
 
 from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
+from orchweb.cloud.protocol import OBJECT_STORE, ObjectKind, Service
 from orchweb.engine.diagnose import diagnose, without_secrets
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.validate import Validation
@@ -19,10 +21,11 @@ _TRANSPORTS = {
 
 
 def guest_diagnostics(
-    validation: Validation, loopback_url: str | None, offers_swift: Callable[[], bool]
+    validation: Validation, loopback_url: str | None, offers: Callable[[Service], bool]
 ) -> list[Diagnostic]:
     """`loopback_url` is the address that guests would be given, if they could not reach it."""
-    built, found, cut_off, relayed = set(validation.root.walk()), [], [], []
+    built, found, cut_off = set(validation.root.walk()), [], []
+    users: dict[Service, list[tuple[ResourceState, bool]]] = {}
     policy_url = loopback_url if any(state.resource_type.defers_signals for state in built) else None
     for node, prepared in validation.prepared.items():
         state = node.state
@@ -35,11 +38,11 @@ def guest_diagnostics(
         ]
         if loopback_url and state.resource_type.needs_guest(state):
             cut_off.append((state, is_certain))
-        if state.resource_type.uses_swift(state):
-            relayed.append((state, is_certain))
-    if relayed and not offers_swift():
-        state, is_certain = max(relayed, key=lambda pair: pair[1])
-        found.append(_shown(_without_swift(state), state, is_certain))
+        for service in _services(state):
+            users.setdefault(service, []).append((state, is_certain))
+    for service in filterfalse(offers, users):
+        state, is_certain = max(users[service], key=lambda pair: pair[1])
+        found.append(_shown(_not_offered(state, service), state, is_certain))
     if loopback_url and cut_off:  # One setting is the cause, however many resources it would stall.
         state, is_certain = max(cut_off, key=lambda pair: pair[1])
         found.append(_shown(_unreachable(state, loopback_url), state, is_certain))
@@ -62,7 +65,17 @@ def _transports(state: ResourceState) -> Iterator[Problem]:
         )
 
 
-def _without_swift(state: ResourceState) -> Problem:
+def _services(state: ResourceState) -> Iterator[Service]:
+    if isinstance(kind := getattr(state.resource_type, "object_kind", None), ObjectKind):
+        yield kind.route.service
+    if state.resource_type.uses_swift(state):
+        yield OBJECT_STORE
+
+
+def _not_offered(state: ResourceState, service: Service) -> Problem:
+    if service is not OBJECT_STORE or not state.resource_type.uses_swift(state):
+        message = "{name} needs the service {service}, which the cloud does not offer in this region."
+        return codes.UNSUPPORTED_FEATURE(message, name=state.name, service=service.name, at=("type",))
     transport = state.resource_type.guest_transport(state)
     return codes.UNSUPPORTED_FEATURE(
         "{name} needs a temporary URL, but the cloud offers no object store.",

@@ -8,7 +8,7 @@ from functools import cache, partial
 from django.conf import settings
 
 from orchweb.accounts.models import Membership
-from orchweb.cloud.protocol import OBJECT_STORE, CloudError
+from orchweb.cloud.protocol import CloudError
 from orchweb.engine.apply.operation import CONVERGING
 from orchweb.engine.apply.transitions import baseline
 from orchweb.engine.blueprint.kept_secrets import with_kept_secrets
@@ -108,8 +108,7 @@ def _validate(
             look_up=None if stack.rehearse else cache(partial(look_up, cloud_of(stack))),
         )
         if state is not None and stack.cloud != LOCAL:
-            offers_swift = partial(offers, stack, OBJECT_STORE)
-            validation.occurrences += guest_diagnostics(validation, unreachable_url(), offers_swift)
+            validation.occurrences += guest_diagnostics(validation, unreachable_url(), partial(offers, stack))
             validation.occurrences += version_diagnostics(validation, cloud_of(stack))
     except CloudError as error:
         raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None

@@ -124,6 +124,11 @@ def test_swift_has_to_carry_both_ways_for_a_loopback_address_to_do(
     assert "guests-cut-off" in [found.code for found in refusals(stacks, far, {"box": box, "deploy": deploy})]
 
 
+def test_a_service_that_the_cloud_lacks_is_one_error_before_anything_is_built(stacks, far):
+    (cause,) = refusals(stacks, far, {name: resource("OS::Aodh::EventAlarm") for name in "ab"})
+    assert (cause.path, cause.arguments["service"]) == ("resources.a.type", "alarming")
+
+
 def test_a_deployment_whose_signal_never_came_shows_the_console_log(stacks, stand_in, far, settings):
     settings.LOOPBACK_GUESTS = True
     stand_in.add("servers", id="vm-1")

@@ -50,5 +50,5 @@ def test_an_action_that_is_no_url_fails(stacks, cloud):
 )
 def test_a_plan_on_a_real_cloud_warns_of_an_action_that_cannot_arrive(action, loopback_url, expected):
     validation = validate(blueprint(hot(SCALING | {"alarm": aodh("EventAlarm", alarm_actions=[action])})))
-    found = guest_diagnostics(validation, loopback_url, lambda: True)
+    found = guest_diagnostics(validation, loopback_url, lambda service: True)
     assert [diagnostic.code for diagnostic in found if not diagnostic.is_error] == expected
