@@ -15,6 +15,7 @@ from orchweb.resources.holdings import numbered
 from orchweb.resources.resource import RESTORED, Find
 
 OLD, NEW = "block_device_mapping", "block_device_mapping_v2"
+_ROOT = ("vda", "/dev/vda")
 _SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}
 _ORIGINS = {OLD: ("volume_id", "snapshot_id"), NEW: (*_SOURCES, "swap_size", "ephemeral_size")}
 _BLANK = {
@@ -35,10 +36,17 @@ _PASSED_ON = (
 )
 
 
+def own_image(values: Mapping[str, Any]) -> Any:
+    """The image to boot. Nova passes it over for a volume that the older notation puts on vda."""
+    devices = values[OLD] if isinstance(values[OLD], list) else ()
+    is_passed_over = any(isinstance(device, dict) and device["device_name"] in _ROOT for device in devices)
+    return None if is_passed_over else values["image"]
+
+
 def mistakes(values: Mapping[str, Any]) -> Iterator[Problem]:
     yield from (malformed := list(_malformed(values)))
     if not malformed and _is_settled(values):
-        yield from _unbootable(values)
+        yield from _unbootable({**values, "image": own_image(values)})
 
 
 def _malformed(values: Mapping[str, Any]) -> Iterator[Problem]:
@@ -83,7 +91,7 @@ def blank_boot_volume(values: Mapping[str, Any], find: Find) -> Iterator[Problem
     """A volume that exists is the cloud's to judge, since it can be marked as bootable there."""
     name = NEW if values[NEW] else OLD
     for index, device in enumerate(
-        mapping(values) if _is_settled(values) and absent(values["image"]) else ()
+        mapping(values) if _is_settled(values) and absent(own_image(values)) else ()
     ):
         volume = (
             find(device["uuid"]) if (device["source_type"], device["boot_index"]) == ("volume", 0) else None
@@ -111,7 +119,7 @@ def mapping(values: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The devices that the template lists, in Nova's form."""
     older = [
         device
-        | {"boot_index": 0 if device["device_name"] in ("vda", "/dev/vda") else -1}
+        | {"boot_index": 0 if device["device_name"] in _ROOT else -1}
         | {"volume_size": device["volume_size"] or None}
         for device in values[OLD] or ()
     ]

@@ -26,7 +26,7 @@ def save(step: StepContext) -> Step:
         hint = "Make it an OS::Cinder::Volume, and give the server its id."
         server.warnings.append(codes.NOT_SAVED(message, name=server.name, hint=hint).as_warning())
         return None
-    if not step["image"]:  # The server has no disk of its own.
+    if not block_devices.own_image(step.values):  # The server has no disk of its own.
         step.data[SAVED] = {"kind": str(glance.IMAGE), "id": ""}
         return None
     name = shortened(f"{server.physical_name}-{server.started_at:%Y%m%d-%H%M%S-%f}", MAX_NAME_LENGTH)
@@ -57,6 +57,12 @@ def to_restore(server: Resource) -> str:
     return str(server.data.get(RESTORED, {}).get(SAVED, {}).get("id", ""))
 
 
+def to_boot(step: StepContext) -> str | None:
+    return to_restore(step.resource) or block_devices.own_image(step.values)
+
+
 def is_as_wanted(step: StepContext, found: CloudObject) -> bool:
     present = (found["image"] or {}).get("id")
-    return present == step["image"] or (present == step.data.get(RUNS, "") and "image" not in step.pending)
+    return present == block_devices.own_image(step.values) or (
+        present == step.data.get(RUNS, "") and "image" not in step.pending
+    )

@@ -118,10 +118,12 @@ class Server(ObjectType):
     def erases(self, resource: Resource, changed: Collection[str]) -> bool:
         pending = {*changed, *resource.data.get("pending", ())}
         is_rebuilt = "user_data" in pending and _is_rebuilt_for_data(resource)
-        return is_rebuilt or "image" in pending or bool(images.to_restore(resource))
+        has_new_image = "image" in pending and bool(block_devices.own_image(values_of(resource)))
+        return is_rebuilt or has_new_image or bool(images.to_restore(resource))
 
     def foresee_failure(self, resource: Resource) -> Problem | None:
-        return _NO_REBUILD if _is_given_new_data(resource) and not resource["image"] else None
+        has_image = block_devices.own_image(values_of(resource))
+        return _NO_REBUILD if _is_given_new_data(resource) and not has_image else None
 
     def restoration(self, old: Resource, saved: Mapping[str, Value]) -> Literal["keep", "update"]:
         return "keep" if SAVED in saved and not saved[SAVED]["id"] else "update"
@@ -180,7 +182,7 @@ class Server(ObjectType):
         return super().request(step) | {"name": name, "metadata": as_texts(step["metadata"])}
 
     def make(self, step: StepContext) -> CloudObject:
-        files, image_id = as_texts(step["personality"]), images.to_restore(step.resource) or step["image"]
+        files, image_id = as_texts(step["personality"]), images.to_boot(step)
         at_boot = {
             "user_data": _encoded(user_data(step.resource, step.context)),
             "networks": interfaces.at_boot(step),
@@ -334,7 +336,7 @@ class Server(ObjectType):
         return step.wait("the server to be resized")
 
     def _rebuild(self, step: StepContext, found: CloudObject, new_data: bool) -> None:
-        if not (image := images.to_restore(step.resource) or step["image"]):
+        if not (image := images.to_boot(step)):
             raise ProblemError(_NO_REBUILD)
         options = {
             "preserve_ephemeral": step["image_update_policy"] == "REBUILD_PRESERVE_EPHEMERAL",

@@ -44,9 +44,7 @@ _NETWORK = {
 PROPERTIES = {
     "name": fields.NAME,
     "flavor": name_of(nova.FLAVOR, required=True, updatable=True, sent_as="flavorRef"),
-    "image": name_of(
-        glance.IMAGE, "The name or id of the image to boot.", updatable=True, sent_as="imageRef"
-    ),
+    "image": name_of(glance.IMAGE, "The name or id of the image to boot.", updatable=True, sent_as=None),
     "key_name": name_of(nova.KEY_PAIR, "The key pair to let in."),
     "flavor_update_policy": _policy("What a new flavor does.", "RESIZE", "REPLACE"),
     "image_update_policy": _policy(

@@ -44,8 +44,8 @@ def found_in(definition):
         (booting({"volume_id": ref("filled")}, {"swap_size": 1}, {"swap_size": 1}), f"{V2}[2]"),
         (server(**{V2: [{"volume_id": ref("filled")}]}), V2),
         (
-            server(block_device_mapping=[{"volume_id": ref("filled"), "device_name": "vda"}]),
-            "block_device_mapping[0].device_name",
+            server(**{V2: [{"volume_id": ref("filled"), "device_name": "vda", "boot_index": -1}]}),
+            f"{V2}[0].device_name",
         ),
         (volume(metadata={"key": "x" * 256}), "metadata.key"),
         (volume(image="debian", source_volid=ref("filled")), "source_volid"),

@@ -109,6 +109,18 @@ def test_block_devices_boot_it_and_go_with_it_only_if_asked(stacks, cloud):
     assert held(cloud) == {kinds.VOLUME: [stacks.ids(stack)["disk"]]}
 
 
+def test_a_volume_that_the_older_notation_puts_on_vda_boots_it_whatever_its_image(stacks, cloud):
+    def main(image):
+        box = server(image=image, block_device_mapping=[{"volume_id": ref("disk"), "device_name": "vda"}])
+        return hot({"disk": volume(image="debian"), "box": box})
+
+    stack = stacks.create(main("debian"))
+    assert [disk["attachments"][0]["device"] for disk in cloud.objects(kinds.VOLUME)] == ["/dev/vda"]
+    ids = stacks.ids(stack)
+    assert (stacks.update(stack, main("cirros")).state, stacks.ids(stack)) == ("UPDATE_COMPLETE", ids)
+    assert not shown(stacks, stack, "box")["image"]
+
+
 def test_a_server_in_error_shows_its_fault_at_the_flavor_and_is_replaced(stacks, cloud, monkeypatch):
     create, fault = LocalCloud.create, {"status": "ERROR", "fault": {"message": "No valid host was found."}}
     with monkeypatch.context() as patch:
