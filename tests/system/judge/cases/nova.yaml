@@ -141,9 +141,17 @@ cases:
       - new: {image: cirros, block_device_mapping_v2: [{swap_size: 64}]}
       - new: {image: cirros, block_device_mapping_v2: [{ephemeral_size: 1}]}
       - new: {block_device_mapping_v2: [{volume_id: $root, device_type: tape, disk_bus: none}, {ephemeral_format: none}]}
-      - old: {block_device_mapping: [{volume_id: $root, device_name: vda}]}
       - old: {block_device_mapping: [{volume_id: nosuch, device_name: vdb}]}
       - old: {block_device_mapping: [{snapshot_id: nosuch, device_name: vdb}]}
+  image-passed-over:
+    resources:
+      root: {Cinder::Volume: {size: 1, image: cirros}}
+      vm:
+        Nova::Server:
+          flavor: m1.tiny
+          image: cirros
+          networks: [{allocate_network: none}]
+          block_device_mapping: [{volume_id: $root, device_name: vda}]
   local-disks:
     admin: true
     resources:
@@ -182,6 +190,7 @@ cases:
       - group: {policies: [affinity]}
       - group: {rules: {max_server_per_host: 0}}
 explained:
+  - {case: image-passed-over, heat: "*/objects/vm/image", row: "A server has an `image`, and a volume on vda in `block_device_mapping`"}
   - {case: personality, heat: create/verdict, row: A server's `personality`}
   - heat: "*.addresses/*/version"
     row: The `version` in a server's `addresses`
