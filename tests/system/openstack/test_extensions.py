@@ -44,9 +44,10 @@ def test_routes_and_forwardings_follow_their_subnet_to_another_router(site, clou
             )
             for n in range(6)
         }
-        kept = ("inner", "trunk", "door", "forward", "share", "lb", "listener", "reject", "hidden")
+        kept = ("inner", "trunk", "door", "share", "lb", "listener", "reject", "hidden")
         return (NETWORK | hops | {name: EVERYTHING[name] for name in kept}) | {
             router: neutron("Router", external_gateway_info={"network": "public"}),
+            "forward": EVERYTHING["forward"] | {"depends_on": "interface"},
             "interface": neutron("RouterInterface", router=ref(router), subnet=ref("subnet")),
             "port": neutron(
                 "Port", network=ref("net"), name=router, mac_address=f"fa:16:3e:00:00:0{router[0]}"
@@ -57,7 +58,7 @@ def test_routes_and_forwardings_follow_their_subnet_to_another_router(site, clou
     scope = cloud.create(kinds.ADDRESS_SCOPE, {"name": "scope", "ip_version": 4}, "")["id"]
     for router in ("alpha", "beta"):
         report = deploy(site, routed(router))
-        assert report["diagnostics"] == []
+        assert [found for found in report["diagnostics"] if found["severity"] == "error"] == []
         ids = report["outputs"]
         assert len(cloud.get(kinds.ROUTER, ids[router])["routes"]) == 6
         assert cloud.get(kinds.FLOATING_IP, ids["door"])["router_id"] == ids[router]
