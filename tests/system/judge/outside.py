@@ -8,10 +8,11 @@ from heatclient.exc import CommandError
 
 from orchweb.hot.collect import as_text, collect, looks_like_template
 from orchweb.hot.limits import Limits
-from orchweb.resources.catalogue import find_type, heat_types
+from orchweb.resources.catalogue import BUILT_IN
 from tests.system.judge.cases import Step, Trial
 
 _NEED_A_GUEST = ("Deployment", "WaitCondition", "SwiftSignal")
+_BUILT = {name for built in BUILT_IN.values() for name in (built.name, *built.former_names)}
 _OFFERED = (
     ("image", "cirros"),
     ("flavor", "m1.tiny"),
@@ -55,18 +56,25 @@ def trial_of(name, template_path, environments, parameters):
         )
     except (CommandError, OSError, ValueError) as error:
         return f"Heat's client cannot read it: {error}"
+    template = json.loads(json.dumps(template, default=str))
+    plausible = {
+        key: value for key, value in _plausible(template.get("parameters") or {}) if key not in parameters
+    }
+    for key in plausible:  # They may allow only the names of the author's cloud.
+        template["parameters"][key].pop("constraints", None)
     request = {
-        "template": json.loads(json.dumps(template, default=str)),
+        "template": template,
         "files": {key: as_text(text) if isinstance(text, bytes) else text for key, text in files.items()}
         | {key: as_text(text) if isinstance(text, bytes) else text for key, text in more.items()},
         "environment": environment,
-        "parameters": dict(_plausible(template.get("parameters") or {})) | parameters,
+        "parameters": plausible | parameters,
     }
     trial = Trial(f"outside/{name}", [Step("create", "create", request, is_good=None)])
-    for type_name in sorted(trial.type_names):
+    mapped = set(environment.get("resource_registry", ()))
+    for type_name in sorted(trial.type_names - mapped):
         if any(word in type_name for word in _NEED_A_GUEST):
             return "it waits for a guest, and none boots"
-        if type_name.startswith("AWS::") or (type_name in heat_types() and not find_type(type_name)):
+        if type_name.count("::") > 1 and type_name not in _BUILT:
             return f"orchweb does not build {type_name}"
     return trial
 
@@ -85,6 +93,5 @@ def _names_a_url(template_path, environments):
 def _plausible(declared):
     for name, body in declared.items():
         value = next((value for word, value in _OFFERED if word in name.lower()), None)
-        allowed = any("allowed_values" in rule for rule in body.get("constraints") or ())
-        if value and body.get("type") == "string" and not allowed:
+        if value and body.get("type") == "string":
             yield name, value

@@ -97,7 +97,11 @@ class Routers(NeutronManager):
         if not subnets[0]["gateway_ip"]:
             raise CloudError(f"The subnet {wanted[0]} needs a gateway IP to be a router's interface.")
         address = {"subnet_id": wanted[0], "ip_address": subnets[0]["gateway_ip"]}
-        request = {"network_id": subnets[0]["network_id"], "fixed_ips": [address], "security_groups": []}
+        request = {
+            "network_id": subnets[0]["network_id"],
+            "fixed_ips": [address],
+            "port_security_enabled": False,
+        }
         ports.create(request | owner)
         return None
 

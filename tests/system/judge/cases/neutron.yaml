@@ -434,6 +434,12 @@ explained:
   - {case: security-group-refused, heat: update1/verdict, row: *null}
   - {case: subnet-forgets, heat: "update2/*gateway_ip", row: An update takes a subnet's `gateway_ip` away}
   - {case: subnet, heat: "update2/*allocation_pools", row: An update takes a subnet's `allocation_pools` away}
+  - case: router*
+    heat: ["*/outputs/*port.device_id", "*/outputs/*port.device_owner"]
+    row: An attribute that later resources change, such as a network's `subnets`
+  - case: router-refused/bad-port
+    heat: create/verdict
+    row: Properties that exclude each other, such as an interface's `subnet` and `port`, both come from resources
   - {case: association, heat: "*/outputs/link.(ref)", row: The id of a `FloatingIPAssociation`}
   - case: security-group-capitals
     heat: create/verdict
