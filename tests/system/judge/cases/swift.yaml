@@ -23,6 +23,3 @@ explained:
     row: A container's URL is the first thing asked of Swift
   - local: ["*/account_url", "*/outputs/*URL", "*/outputs/*.DomainName", "*/accept-ranges", "*/content-*", "*/vary", "*/x-storage-policy"]
     row: The URL of a container or a secret, and Swift's own headers
-
-untried:
-  Nova::Server.deployment_swift_data*: It needs a guest, as tests/system/openstack/services plays one.
