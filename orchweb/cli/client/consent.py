@@ -18,7 +18,7 @@ NOTHING = "none"
 """The digest of no plan: the server then refuses to destroy any cloud object."""
 
 
-def print_plan(plan: PlanJson, form: str) -> NoReturn:
+def print_plan(plan: PlanJson, form: str, where: str = "") -> NoReturn:
     """End a dry run, which fails if the operation is sure to."""
     failures = list(map(Diagnostic.from_json, plan.get("failures", ())))
     failed = {(failure.code, failure.file, failure.line) for failure in failures}
@@ -31,7 +31,7 @@ def print_plan(plan: PlanJson, form: str) -> NoReturn:
         show([*changes.summary(plan), ""])
         for diagnostic in found:
             show([*text.diagnostic(diagnostic), ""])
-        show(changes.plan(plan))
+        show(changes.plan(plan, where))
     sys.exit(bool(failures))
 
 

@@ -67,7 +67,7 @@ def deploy(
         if not (deployment.existing or rehearse):  # The project's default may change meanwhile.
             deployment.fields["cloud"] = destination.cloud
         if dry_run:
-            print_plan(deployment.preview(), form)
+            print_plan(deployment.preview(), form, where=str(destination))
         client.require_worker()
         report = deployment.run(yes=yes, form=form)
         conclude(report, form, "CREATE_COMPLETE", "UPDATE_COMPLETE", where=str(destination))

@@ -55,10 +55,11 @@ def _tally(changes: list[Change]) -> str:
     return tally or "no resources"
 
 
-def plan(planned: dict[str, Any]) -> Iterator[str]:
+def plan(planned: dict[str, Any], where: str = "") -> Iterator[str]:
     yield from described(change for change in planned["changes"] if change["change"] in _SIGNS)
     yield from _snapshot_data(planned)
-    yield style(f"Dry run: {_tally(planned['changes'])}. Nothing was changed.", bold=True)
+    aside = where and f" ({where})"
+    yield style(f"Dry run: {_tally(planned['changes'])}{aside}. Nothing was changed.", bold=True)
 
 
 def described(changes: Iterable[Change]) -> Iterator[str]:

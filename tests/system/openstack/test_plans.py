@@ -29,6 +29,7 @@ def test_a_dry_run_knows_the_quotas_and_the_names(site, tmp_path):
     printed = site.run("deploy", "it", "-t", template, "--dry-run")
     assert printed.returncode == 1
     assert printed.stdout.startswith("Plan: 155 to add.")
+    assert printed.stdout.endswith("(on the cloud demo). Nothing was changed.\n")
     assert "150 members: 0 to 149" in printed.stdout
 
     with Terminal(site, "deploy", "it", "-t", template) as terminal:
