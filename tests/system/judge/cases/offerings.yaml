@@ -41,3 +41,8 @@ cases:
       - tier: {projects: [nowhere], is_public: false}
       - tier: {metadata: {a: 1}}
       - tier: {metadata: {two words: a}}
+explained:
+  - {case: flavor-bad/bad-tenants, heat: create/verdict, row: &early "A flavor or a volume type names a project that does not exist"}
+  - {case: volume-type/bad-projects-2, heat: create/verdict, row: *early}
+  - {case: flavor-bad/bad-tenants, local: create/verdict, row: &any A project that a flavor or a volume type names}
+  - {case: volume-type/bad-projects-2, local: create/verdict, row: *any}
