@@ -155,16 +155,20 @@ cases:
   local-disks:
     admin: true
     resources:
-      net: {Neutron::Net: {}}
-      subnet: {Neutron::Subnet: {network: $net, cidr: 10.8.0.0/24}}
-      policy: {Neutron::QoSPolicy: {}}
       flavor: {Nova::Flavor: {vcpus: 1, ram: 512, disk: 1, swap: 64, ephemeral: 1, is_public: false}}
       vm:
         Nova::Server:
           flavor: $flavor
           image: cirros
-          networks: [{subnet: $subnet, port_extra_properties: {qos_policy: $policy}}]
+          networks: [{allocate_network: none}]
           block_device_mapping_v2: [{swap_size: 64}, {ephemeral_size: 1, ephemeral_format: ext4}]
+  qos:
+    admin: true
+    resources:
+      net: {Neutron::Net: {}}
+      subnet: {Neutron::Subnet: {network: $net, cidr: 10.8.0.0/24}}
+      policy: {Neutron::QoSPolicy: {}}
+      vm: {Nova::Server: {flavor: m1.tiny, image: cirros, networks: [{subnet: $subnet, port_extra_properties: {qos_policy: $policy}}]}}
   personality:
     resources:
       vm: {Nova::Server: {flavor: m1.tiny, image: cirros, networks: [{allocate_network: none}], personality: {/etc/motd: Hello.}}}
@@ -200,7 +204,8 @@ explained:
     heat: "*/outputs/port.*"
     row: An attribute that later resources change, such as a network's `subnets`
   - {local: "*/floating/status", row: The status of a port or a floating IP that is in use}
-  - {case: local-disks, local: "*/outputs/vm.instance_name", row: A server's `instance_name`}
+  - {local: "*/outputs/vm.instance_name", row: A server's `instance_name`}
+  - {case: qos, heat: create/verdict, row: A `qos_policy` in a server's `port_extra_properties`}
 untried:
   Nova::KeyPair.user: orchweb refuses it.
   Nova::Server.reservation_id: orchweb refuses it, and so does Nova.
