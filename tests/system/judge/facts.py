@@ -35,6 +35,7 @@ _ADDRESS = r"\b\d+(?:\.\d+){3}\b|\b[0-9a-f]{1,4}:[0-9a-f:]*:[0-9a-f]{1,4}\b"
 _KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]+-----\n?|\bAAAA[\w+/]{40,}=*"
 _VARYING = re.compile(
     rf"(?P<id>{_ID})|(?P<mac>{_MAC})|(?P<time>{_TIME})|(?P<address>{_ADDRESS})|(?P<key>{_KEY})"
+    r"|(?P<instance>\binstance-[0-9a-f]{8}\b)"
 )
 
 

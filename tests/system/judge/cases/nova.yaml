@@ -159,6 +159,7 @@ cases:
       vm:
         Nova::Server:
           flavor: $flavor
+          user_data_format: RAW  # An administrator is shown the user data, which each engine wraps in its own way.
           image: cirros
           networks: [{allocate_network: none}]
           block_device_mapping_v2: [{swap_size: 64}, {ephemeral_size: 1, ephemeral_format: ext4}]
