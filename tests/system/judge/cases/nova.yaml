@@ -199,7 +199,7 @@ explained:
   - {case: personality, heat: create/verdict, row: A server's `personality`}
   - heat: "*.addresses/*/version"
     row: The `version` in a server's `addresses`
-  - {case: group, heat: "*/objects/group/name", row: A server group's `name`}
+  - {case: group, heat: "*/objects/group/name", local: "*/objects/group/name", row: A server group's `name`}
   - {case: plain/bad-networks-5, local: create/verdict, row: "What only an administrator may do, such as sharing a network"}
   - case: addresses
     heat: "*/outputs/port.*"
