@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from orchweb.hot.values import transform
 from tests.system.judge.census import kind_of
 from tests.system.judge.engines import COMPLETE, FAILED, REFUSED
 
@@ -120,6 +121,8 @@ def facts_of(played, trial):
         fact["outputs"] = {
             key: names.plain(value, key.rpartition(".")[2]) for key, value in step.get("outputs", {}).items()
         }
+        if "OS::Heat::RandomString" in trial.type_names:
+            fact["outputs"] = _without_random_words(fact["outputs"], written)
         fact["fates"] = {
             address: "kept" if body["id"] == earlier["resources"][address]["id"] else "replaced"
             for address, body in step["resources"].items()
@@ -127,6 +130,14 @@ def facts_of(played, trial):
         }
         earlier = step
     return facts
+
+
+def _without_random_words(outputs, written):
+    def masked(value):
+        is_random = isinstance(value, str) and value.isalnum() and value not in written
+        return f"<{len(value)} characters>" if is_random else value
+
+    return transform(outputs, masked)
 
 
 def _objects(step, names, earlier_ids):

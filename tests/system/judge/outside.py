@@ -17,14 +17,17 @@ _OFFERED = (
     ("image", "cirros"),
     ("flavor", "m1.tiny"),
     ("instance_type", "m1.tiny"),
-    ("key_name", "default"),
+    ("key", "default"),
     ("subnet", "private-subnet"),
     ("public_net", "public"),
     ("external_net", "public"),
     ("network", "private"),
     ("net_id", "private"),
 )
-"""For a parameter that is given no value and has such a word in its name, what both clouds have."""
+"""For a parameter that is given no value and has such a word in its name, what both clouds have.
+
+Any other text that needs a value gets a word.
+"""
 
 
 def entries_at(path):
@@ -93,5 +96,6 @@ def _names_a_url(template_path, environments):
 def _plausible(declared):
     for name, body in declared.items():
         value = next((value for word, value in _OFFERED if word in name.lower()), None)
+        value = value or ("Plausible12" if "default" not in body else None)
         if value and body.get("type") == "string":
             yield name, value

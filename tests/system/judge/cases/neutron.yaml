@@ -290,7 +290,9 @@ cases:
         floating: {floating_ip_address: 198.18.7.61}
     bad:
       - floating: {floating_ip_address: 198.19.0.5}
-      - floating: {floating_subnet: private-subnet, floating_ip_address: null}
+      - floating: {floating_subnet: $inner, floating_ip_address: null}
+        inside: {Neutron::Net: {}}
+        inner: {Neutron::Subnet: {network: $inside, cidr: 10.1.0.0/24}}
 
   floating-ip:
     sample: true
