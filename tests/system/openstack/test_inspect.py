@@ -98,7 +98,7 @@ def test_the_variables_of_an_openrc_sign_in(inspect, demo):
 
 def test_an_application_credential_signs_in(inspect, demo):
     keystone, user_id = demo.sdk.identity, demo.sdk.current_user_id
-    made = keystone.create_application_credential(user_id, name=uuid4().hex)
+    made = keystone.create_application_credential(user_id, name=uuid4().hex, roles=[{"name": "reader"}])
     auth = {"application_credential_id": made.id, "application_credential_secret": made.secret}
     try:
         result = inspect(
