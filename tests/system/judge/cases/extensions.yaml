@@ -28,7 +28,6 @@ cases:
     bad_updates:
       - net: {network_type: vlan, physical_network: physnet1}
   trunk:
-    sample: true
     resources:
       net: {Neutron::Net: {}}
       parent: {Neutron::Port: {network: $net}}
@@ -200,7 +199,8 @@ cases:
 explained:
   - {case: forwarding, heat: check2/verdict, row: A port forwarding names its floating IP by the address}
   - {case: trunk/bad-update-port, heat: update1/verdict, row: A trunk's `port` changes}
-  - {case: qos, heat: "*/outputs/*.rules*", row: "An attribute that later resources change, such as a network's `subnets`"}
+  - {case: provider, heat: "*/outputs/vlan.subnets", row: &later "An attribute that later resources change, such as a network's `subnets`"}
+  - {case: qos, heat: "*/outputs/*.rules*", row: *later}
 untried:
   good Neutron::QoS*Rule.tenant_id: The peer's Neutron refuses it, whoever sends it.
   good Neutron::SubnetPool.address_scope: No type that orchweb builds makes one. tests/system/openstack does.
