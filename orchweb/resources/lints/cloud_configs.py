@@ -15,6 +15,8 @@ _LONGEST, _DEEPEST = 200_000, 50
 """A text past either limit goes unchecked. Nova takes far less user data than that."""
 _OPEN_ENDED = ("flow", "quoted", "simple key")
 """What YAML finds wrong only further on, so that its start is the place to look."""
+_UNREADABLE = (yaml.YAMLError, ValueError, LookupError, AttributeError, ArithmeticError)
+"""PyYAML raises Python's own errors for a value that does not suit its tag, such as `!!bool maybe`."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def read(text: str) -> CloudConfigText:
 def _read(text: str) -> CloudConfigText:
     try:
         return _read_with(yaml.CSafeLoader, text)
-    except (yaml.YAMLError, ValueError):
+    except _UNREADABLE:
         pass  # cloud-init uses PyYAML's slower parser, which so has the last word.
     try:
         return _read_with(yaml.SafeLoader, text)
@@ -56,7 +58,7 @@ def _read(text: str) -> CloudConfigText:
         mark = (error.context_mark if is_open else None) or error.problem_mark
         line = min(mark.line if mark else 0, text.rstrip().count("\n")) + 1
         return CloudConfigText(fault=f"is not valid YAML: {_reason(error)}", line=line)
-    except (yaml.YAMLError, ValueError):
+    except _UNREADABLE:
         return CloudConfigText()
 
 
