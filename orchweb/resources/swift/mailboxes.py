@@ -78,8 +78,12 @@ def open_for(resource: Resource, context: Context, mailbox: Mailbox) -> Secret:
     if Mailbox.of(resource) != mailbox:
         close_for(resource, context)
         resource.data[MAILBOX] = list(mailbox)
-    url = resource.answer(("open", mailbox), partial(mailbox.open, context.cloud))
-    context.secrets.add([url, parse_qs(urlsplit(url).query)["temp_url_sig"]])  # A shell cuts a URL at its &.
+    return as_secret(resource.answer(("open", mailbox), partial(mailbox.open, context.cloud)), context)
+
+
+def as_secret(url: str, context: Context) -> Secret:
+    """The signature is masked alone too: a shell cuts a URL at its &, and an agent logs it with no host."""
+    context.secrets.add([url, parse_qs(urlsplit(url).query)["temp_url_sig"]])
     return Secret(url)
 
 

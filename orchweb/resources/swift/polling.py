@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from urllib.parse import unquote, urlsplit
 
-from orchweb.hot.values import Secret, Value, reveal, section_of
+from orchweb.hot.values import Value, reveal, section_of
 from orchweb.resources.base import Step
 from orchweb.resources.resource import Context, Resource
 from orchweb.resources.software import MAILBOXES, POLL_URL, TEMP_URL_POLL
-from orchweb.resources.swift.mailboxes import Mailbox
+from orchweb.resources.swift.mailboxes import Mailbox, as_secret
 
 _BUILT = "unpublished"
 """In `data`: when the action began that has only the publishing left to do."""
@@ -44,7 +44,8 @@ def sign(server: Resource, context: Context, mailbox: Mailbox | None = None) -> 
     ):
         server.data.pop(POLL_URL, None)
     elif known[-1:] != [mailbox] or POLL_URL not in server.data:
-        server.data[POLL_URL] = Secret(server.answer("sign", partial(mailbox.url, context.cloud, "GET")))
+        url = server.answer("sign", partial(mailbox.url, context.cloud, "GET"))
+        server.data[POLL_URL] = as_secret(url, context)
         server.data[MAILBOXES] = [
             list(place) for place in (*(old for old in known if old != mailbox), mailbox)
         ]

@@ -1,10 +1,15 @@
 """On the local cloud. `tests/system/openstack/services` has the real Swift."""
 
+from urllib.parse import urlsplit
+
 import pytest
 from django.test import Client
 
 from orchweb.hot.values import reveal
+from orchweb.resources.swift.mailboxes import Mailbox
 from orchweb.stacks import operations
+from orchweb.stacks.models import Run
+from orchweb.stacks.workers import tasks
 from tests.resources.infrastructure import cause
 from tests.resources.support import ROLLBACK, attr, diagnostics, failing_after, ref
 from tests.support import hot, resource
@@ -52,3 +57,14 @@ def test_orchwebs_own_url_stands_in_for_a_temporary_one(stacks):
 
 def test_a_rehearsal_assumes_the_signal(stacks):
     assert stacks.create(hot(SIGNALLED), options=operations.Options(rehearse=True)).state == "CREATE_COMPLETE"
+
+
+def test_a_console_that_quotes_part_of_the_url_to_poll_does_not_give_its_signature_away(stacks, monkeypatch):
+    """An agent that cannot reach Swift logs the URL without its host."""
+    url = f"https://swift.invalid/v1/AUTH_p/c/o?temp_url_sig={'5e' * 32}&temp_url_expires=1"
+    monkeypatch.setattr(tasks, "LOCAL", "another")
+    monkeypatch.setattr(Mailbox, "url", lambda *arguments: url)
+    stack = stacks.create(hot({"box": resource("DeployedServer", software_config_transport="POLL_TEMP_URL")}))
+    assert url in str(reveal(stacks.resource(stack, "box").attributes))
+    logged = f"Max retries exceeded with url: /v1/AUTH_p/c/o?{urlsplit(url).query}"
+    assert "5e5e" not in Run.objects.get(pk=stack.pk).secrets.mask(logged)
