@@ -45,6 +45,12 @@ def test_a_payload_is_a_secret_however_it_is_given(stacks, join, how):
     assert word.encode() not in stored_bytes()
 
 
+def test_a_reader_sees_no_piece_of_a_payload_that_is_put_together(stacks, join):
+    joined = secret(payload={"list_join": [":", ["admin", word := f"hush-{uuid4().hex[:12]}"]]})
+    stacks.create(hot({"it": joined, "more": resource("ResourceGroup", resource_def=joined)}))
+    assert answers_holding(word, Api(join(stacks.member.project, Role.READER))) == []
+
+
 def test_a_diagnostic_beside_a_payload_does_not_show_it():
     [found] = diagnostics(hot({"it": secret(payload="p1n", payload_content_encoding="base64")}))
     assert found.path.endswith("payload_content_encoding")
