@@ -160,8 +160,17 @@ def wiring(cloud):
         kinds.ROUTER: ("external_gateway_info",),
         kinds.KEY_PAIR: ("public_key",),
     }
+
+    def lasting(found, key):
+        """An attachment that is made again has another id and time."""
+        return (
+            [(link["server_id"], link["device"]) for link in found[key]]
+            if key == "attachments"
+            else found[key]
+        )
+
     return {
-        object_id: [cloud.get(kind, object_id)[key] for key in links.get(kind, ())]
+        object_id: [lasting(cloud.get(kind, object_id), key) for key in links.get(kind, ())]
         for kind, ids in held(cloud).items()
         for object_id in ids
     }
