@@ -103,3 +103,5 @@ class _Description(_PlainDescription):
 
 PLAIN_DESCRIPTION = _PlainDescription("description", LONGEST_DESCRIPTION)
 TAG, METADATA, DESCRIPTION = _Tag(), _Metadata(), _Description("description", LONGEST_DESCRIPTION)
+OWNER = "x-container-meta-orchweb"
+"""The header that labels a container."""

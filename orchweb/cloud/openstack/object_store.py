@@ -17,6 +17,7 @@ from urllib.parse import quote, unquote, urlsplit
 from requests import RequestException, Response
 
 from orchweb.cloud.openstack.client import OpenStackClient
+from orchweb.cloud.openstack.labels import OWNER
 from orchweb.cloud.protocol import (
     OBJECT_STORE,
     CloudAction,
@@ -29,7 +30,6 @@ from orchweb.cloud.protocol import (
 )
 from orchweb.hot.limits import Limits
 
-OWNER = "x-container-meta-orchweb"
 KEYS = ("x-account-meta-temp-url-key", "x-account-meta-temp-url-key-2")
 EXPIRY = 2**31 - 61
 """Temporary URLs last as long as Heat's, so that the same one can always be worked out again."""

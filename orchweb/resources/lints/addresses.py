@@ -11,7 +11,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.holdings import numbered
 from orchweb.resources.lints.networks import BALANCER, FLOATING_IP, SERVER, OwnSubnets, Plug, plugs, value_at
-from orchweb.resources.neutron.dependencies import PORT, ROUTER, SUBNET
+from orchweb.resources.neutron.dependencies import INTERFACE, PORT, ROUTER, SUBNET
 from orchweb.resources.resource import Resource
 from orchweb.resources.survey import Findings, Survey
 
@@ -22,8 +22,12 @@ Cidr = IPv4Network | IPv6Network
 def review(survey: Survey) -> Findings:
     if not (made := survey.every(SUBNET)):
         return
+    named = (link.properties.get(key) for link in survey.every(INTERFACE) for key in ("subnet", "subnet_id"))
+    routed = {survey.find(subnet) for subnet in named if subnet}
     for subnet in made:  # A wrong range puts everything outside it, which is one mistake.
-        yield from ((subnet, problem) for problem in islice(_in_subnet(subnet), 1))
+        yield from (
+            (subnet, problem) for problem in islice(_in_subnet(subnet, is_routed=subnet in routed), 1)
+        )
     subnets = OwnSubnets(survey)
     for resource in survey.every(PORT, SERVER, BALANCER, FLOATING_IP, ROUTER):
         for plug in plugs(resource):
@@ -82,7 +86,8 @@ def _refused(message: str, resource: Resource, path: Path, **details: Value) -> 
     )
 
 
-def _in_subnet(subnet: Resource) -> Iterator[Problem]:
+def _in_subnet(subnet: Resource, *, is_routed: bool) -> Iterator[Problem]:
+    """Neutron accepts a gateway beyond the range, until a router is to have it."""
     written = subnet.properties.get("cidr")
     if (cidr := cidr_in(written)) is None:
         return
@@ -91,7 +96,12 @@ def _in_subnet(subnet: Resource) -> Iterator[Problem]:
         hint = "Set ip_version to the version of the range."
         yield _refused(message, subnet, ("cidr",), version=subnet.properties["ip_version"], hint=hint)
     gateway = _ip(subnet.properties["gateway_ip"])
-    if gateway is not None and not _is_usable(gateway, cidr) and not gateway.is_link_local:
+    if (
+        gateway
+        and not _is_usable(gateway, cidr)
+        and not gateway.is_link_local
+        and (is_routed or gateway in cidr)
+    ):
         message = "The gateway {value} is not a usable address of {cidr}, so no router can take it."
         yield _refused(message, subnet, ("gateway_ip",), cidr=written)
     if subnet.properties["gateway_ip"] is None and cidr.version == 4 and cidr.prefixlen <= 30:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from orchweb.cloud.openstack.labels import OWNER
 from orchweb.cloud.protocol import CloudAction, CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
@@ -67,6 +68,9 @@ class Container(ExclusiveType):
             ):
                 message = "{name} is sent as headers, so a key must be one ASCII word, and a value one line."
                 yield codes.CONSTRAINT(message, name=key, at=("properties", key))
+            if OWNER in headers:
+                message = "The key Orchweb is taken: it tells which stack the container belongs to."
+                yield codes.CONSTRAINT(message, at=("properties", key))
 
     def request(self, step: StepContext) -> dict[str, Any]:
         return {

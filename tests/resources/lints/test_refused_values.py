@@ -44,7 +44,8 @@ def pools(*ends):
     ],
 )
 def test_a_subnet_whose_addresses_do_not_fit_draws_one_warning(properties, path):
-    [found] = check(lan(**properties))
+    uplink = resource("Neutron::RouterInterface", router="edge", subnet=ref("sub"))
+    [found] = check(lan(**properties) | {"uplink": uplink})
     assert found.path == f"resources.sub.properties.{path}"
 
 
@@ -52,6 +53,7 @@ def test_a_subnet_whose_addresses_do_not_fit_draws_one_warning(properties, path)
     "properties",
     [
         {"gateway_ip": "10.0.0.254"} | pools(("0.1", "0.10"), ("0.11", "0.20")),
+        {"gateway_ip": "10.0.1.1"},
         {"gateway_ip": None} | pools(("0.1", "0.254")),
         {"cidr": "fd00::/64", "ip_version": 6, "gateway_ip": "fe80::1"},
         {"cidr": param("cidr"), "gateway_ip": "10.9.9.1"},

@@ -26,7 +26,13 @@ def container(**properties):
 
 @pytest.mark.parametrize(
     "properties",
-    [{"name": "a/b"}, {"name": ".."}, {"X-Container-Meta": {"a b": 1}}, {"X-Container-Read": "a\nb"}],
+    [
+        {"name": "a/b"},
+        {"name": ".."},
+        {"X-Container-Meta": {"a b": 1}},
+        {"X-Container-Read": "a\nb"},
+        {"X-Container-Meta": {"Orchweb": "x"}},
+    ],
 )
 def test_what_no_url_or_header_can_hold_is_refused(properties):
     [found] = diagnostics(hot({"box": container(**properties)}))
