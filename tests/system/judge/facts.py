@@ -20,7 +20,15 @@ _VOLATILE = {
 """Fields that say nothing of a template. A group's rules are compared as objects of their own."""
 _UNORDERED = {
     *("tags", "security_groups", "subnets", "fixed_ips", "external_fixed_ips", "allowed_address_pairs"),
-    *("host_routes", "routes", "listeners", "pools", "members", "allowed_cidrs"),
+    *(
+        "host_routes",
+        "routes",
+        "listeners",
+        "pools",
+        "members",
+        "allowed_cidrs",
+        "os-extended-volumes:volumes_attached",
+    ),
 }
 _RANGES = {"cidr", "gateway_ip", "allocation_pools"}
 """An address in one of these is itself, even if a port happens to have been given it."""
@@ -34,6 +42,7 @@ _MAC = r"\b(?:[0-9a-f]{2}:){5}[0-9a-f]{2}\b"
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*Z?"
 _ADDRESS = r"\b\d+(?:\.\d+){3}\b|\b[0-9a-f]{1,4}:[0-9a-f:]*:[0-9a-f]{1,4}\b"
 _KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]+-----\n?|\bAAAA[\w+/]{40,}=*"
+_SIGNAL_URL = re.compile(r"(?:trust\+)?http://127\.0\.0\.1:\d+/\S*\bsignal\b\S*")
 _VARYING = re.compile(
     rf"(?P<id>{_ID})|(?P<mac>{_MAC})|(?P<time>{_TIME})|(?P<address>{_ADDRESS})|(?P<key>{_KEY})"
     r"|(?P<instance>\binstance-[0-9a-f]{8}\b)"
@@ -53,7 +62,7 @@ class _Names:
 
     def __init__(self, played, step, written):
         self._written, self._stack = written, played["stack"]
-        self._generated = re.compile(rf"\b(?:{self._stack}|{self._stack[:2]})-[\w.-]*?-[a-z0-9]{{12}}\b")
+        self._generated = re.compile(rf"\b(?:{self._stack}|{self._stack[:2]})-[\w.-]*-[a-z0-9]{{12}}\b")
         owners = sorted(step["resources"].items(), key=lambda item: kind_of(item[1]["type"]) is not None)
         self.resources = {body["id"]: address for address, body in owners if body["id"]}
         self._ids = played["names"] | self.resources
@@ -84,7 +93,8 @@ class _Names:
             return "<chosen>"
         if not isinstance(value, str):
             return value
-        text = _VARYING.sub(self._word, self._generated.sub("<generated name>", value))
+        text = self._generated.sub("<generated name>", _SIGNAL_URL.sub("<signal URL>", value))
+        text = _VARYING.sub(self._word, text)
         return text.replace(self._stack, "<stack>")
 
     def _word(self, match):
@@ -109,7 +119,7 @@ def _order(item):
 def facts_of(played, trial):
     """By step: the verdict, and the objects, the outputs and each resource's fate if it completed."""
     facts, earlier, written = {}, {"resources": {}, "objects": []}, trial.text
-    for name, step in played["steps"].items():
+    for name, step in _with_numbered_members(played["steps"]).items():
         facts[name] = fact = {"verdict": step["verdict"]}
         if step["verdict"] == FAILED:
             failed = (key for key, body in step["resources"].items() if body["status"].endswith("FAILED"))
@@ -130,6 +140,20 @@ def facts_of(played, trial):
         }
         earlier = step
     return facts
+
+
+def _with_numbered_members(steps):
+    """An autoscaling group makes its members' names up. Each becomes a number of the same length."""
+    members = {
+        (number, address.rpartition(".")[2]): None
+        for number, step in enumerate(steps.values())
+        for address in step.get("resources", ())
+        if step["resources"].get(address.rpartition(".")[0], {}).get("type") == "OS::Heat::AutoScalingGroup"
+    }
+    text = json.dumps(steps)
+    for number, name in enumerate(dict.fromkeys(name for _, name in sorted(members))):
+        text = text.replace(name, f"member{number:06}")
+    return json.loads(text)
 
 
 def _without_random_words(outputs, written):
