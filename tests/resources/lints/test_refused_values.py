@@ -157,7 +157,7 @@ OPEN = {"needed": "string", "blank": {"type": "string", "default": ""}}
         (server(security_groups=["web"], networks=[{"port": param("needed")}]), True),
         (server(networks=[{"port": ref("nic"), "fixed_ip": param("needed")}]), True),
         (group(server(security_groups=["web"], networks=[{"port": ref("nic")}])), True),
-        (resource("Cinder::Volume", size=1, image="cirros", source_volid=ref("disk")), True),
+        (resource("Cinder::Volume", size=1, image="cirros", source_volid=param("needed")), True),
         (resource("Neutron::RouterInterface", router="r", subnet=ref("sub"), port=ref("nic")), True),
         (resource("Neutron::Port", network=ref("net"), network_id={"get_attr": ["nic", "network_id"]}), True),
         (resource("Cinder::Volume", size=1, image=param("blank"), source_volid=ref("disk")), False),
