@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 
 from orchweb.cloud.openstack.account import read_account
 from orchweb.cloud.openstack.cloud import OpenStackCloud
+from orchweb.cloud.protocol import CloudError
 from orchweb.resources.catalogue import object_kinds
 from tests.cloud.openstack.support import REAL
 from tests.system.judge.census import Census, standing
@@ -92,8 +93,11 @@ class Tenant:
                 with suppress(RefusedError):  # Heat may have been deleting it.
                     heat.delete(f"/stacks/{stack['stack_name']}/{stack['id']}")
         member = self.users["member"]
-        offered = [kind for kind in object_kinds() if member.cloud.client.offers(kind.route.service)]
-        self.census(member).sweep([kind for kind in offered if kind.route.label or kind.likeness])
+        census, held = self.census(member), []
+        for kind in object_kinds():
+            with suppress(CloudError):  # The peer lacks the service, or a member may not list these.
+                held += [kind] if census.take([kind]) else []
+        census.sweep(held)
 
 
 @contextmanager
