@@ -157,7 +157,7 @@ def _own_port(step: StepContext, index: int, entry: Entry) -> str:
         address = fields.non_empty({"subnet_id": entry["subnet"], "ip_address": entry["fixed_ip"]})
         subnet = {} if entry["network"] else step.cloud.get(neutron.SUBNET, entry["subnet"]) or {}
         wanted = {
-            "name": f"{step.resource.physical_name[:240]}-port-{index}",
+            "name": f"{step.resource.name[:240]}-port-{index}",
             "network_id": entry["network"] or subnet.get("network_id"),
             "fixed_ips": [address] if address else None,
             "security_groups": list(filter(None, step["security_groups"])),
