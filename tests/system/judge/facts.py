@@ -15,7 +15,7 @@ _VOLATILE = {
     *("created", "updated", "hostId", "OS-SRV-USG:launched_at", "OS-EXT-SRV-ATTR:instance_name"),
     *("OS-EXT-SRV-ATTR:reservation_id", "security_group_rules"),
     *("x-timestamp", "last-modified", "date", "x-trans-id", "x-openstack-request-id", "connection", "owner"),
-    *("evaluate_timestamp", "serial", "version"),
+    *("evaluate_timestamp", "serial"),
 }
 """Fields that say nothing of a template. A group's rules are compared as objects of their own."""
 _UNORDERED = {
@@ -81,10 +81,11 @@ class _Names:
         if key == "provider:segmentation_id" and f": {value}," not in self._written.replace("}", ","):
             return "<chosen>"
         if isinstance(value, dict):
+            # Outside a server's addresses, `version` counts an object's changes.
             return {
                 self.plain(name): self.plain(item, name)
                 for name, item in value.items()
-                if name not in _VOLATILE
+                if name not in _VOLATILE and not (name == "version" and "addr" not in value)
             }
         if isinstance(value, list):
             items = [self.plain(item) for item in value]
