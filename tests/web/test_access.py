@@ -57,7 +57,8 @@ def test_a_user_in_no_project_is_told_so(member, client):
     member.delete()
     response = client.get("/")
     assert "You are not in a project" in text_of(response)
-    assert re.findall(r'<(?:a|form) [^>]*(?:href|action)="([^"]*)"', response.text) == ["/", "/sign-out/"]
+    targets = re.findall(r'<(?:a|form) [^>]*(?:href|action)="([^"]*)"', response.text)
+    assert targets == ["/", "/password/", "/sign-out/"]
 
 
 def test_an_unknown_host_is_told_which_setting_would_allow_it(client):

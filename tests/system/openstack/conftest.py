@@ -5,7 +5,7 @@ import pytest
 from tests.cloud.openstack.support import HOSTS, REAL, real_cloud
 from tests.system.openstack.support import Census, CloudSite
 
-collect_ignore_glob = [] if REAL else ["test_*.py"]
+collect_ignore_glob = [] if REAL else ["*test_*.py"]  # in the folders below too
 
 
 @pytest.fixture
