@@ -1,6 +1,6 @@
 """A stack as a tree of nodes."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -9,6 +9,7 @@ from uuid import UUID, uuid5
 
 from orchweb.engine.state import FailureRole
 from orchweb.graph.styles import CHANGES, FAILURES, URGENCY, NodeStyle
+from orchweb.hot.address import Address
 
 NodeKind = Literal["stack", "group", "resource", "output", "rest"]
 """A resource with a child stack is a `stack` or a `group`. Folding adds a `rest` for what it leaves out."""
@@ -66,6 +67,17 @@ class Node:
         return [*self.parent.ancestors, self.parent] if self.parent else []
 
     @property
+    def link(self) -> str:
+        """What a URL names it by: its address, which a replacement takes over, and its id once retired."""
+        way = (*self.ancestors, self)[1:]
+        if any(step.retired for step in way):
+            return self.id
+        names = [step.name for step in way]
+        if self.node_kind == "output":
+            names.insert(-1, "outputs")
+        return Address(tuple(names)).link
+
+    @property
     def is_tallied(self) -> bool:
         """Whether the caption counts members, and so changes with their status."""
         is_collection = self.node_kind in ("group", "rest")
@@ -100,17 +112,22 @@ class Node:
 
     def reach(self, *, forward: bool) -> set[str]:
         """The ids of the node's dependents, or its dependencies, with those of the boxes around it."""
-        found: set[str] = set()
-        for step in (*self.ancestors, self):
+        return set(self.routes(forward=forward))
+
+    def routes(self, *, forward: bool) -> dict[str, GraphEdge]:
+        """By each id in its `reach`, the edge that first leads there. The nearest come first."""
+        found: dict[str, GraphEdge] = {}
+        for step in (self, *reversed(self.ancestors)):
             beyond = defaultdict(list)
             for link in step.parent.links if step.parent else ():
                 near, far = (link.source, link.target) if forward else (link.target, link.source)
-                beyond[near].append(far)
-            pending = [step.id]
+                beyond[near].append((far, link))
+            pending = deque([step.id])
             while pending:
-                new = [key for key in beyond[pending.pop()] if key not in found]
-                found.update(new)
-                pending += new
+                for far, link in beyond[pending.popleft()]:
+                    if far not in found:
+                        found[far] = link
+                        pending.append(far)
         return found
 
 
@@ -156,6 +173,14 @@ class Graph:
     def by_address(self) -> dict[str, Node]:
         """A replacement and what it replaces share an address. This has the replacement."""
         return {node.address: node for node in self.nodes.values() if not node.retired}
+
+    def find(self, link: str) -> Node | None:
+        """By a node's `link`, its id, or its address as people write it. What is retired comes last."""
+        if not link or link in self.nodes:
+            return self.nodes.get(link)
+        address = link.removeprefix("/").replace("/", ".")
+        namesakes = [node for node in self.nodes.values() if node.address == address]
+        return min(namesakes, key=lambda node: (node.link != link, node.link == node.id), default=None)
 
     def to_json(self) -> dict[str, Any]:
         """A node's `parent` is null if it lies in the stack itself."""

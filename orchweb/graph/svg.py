@@ -92,7 +92,7 @@ class _Painter:
         turn = f"{_moved(x, y)} rotate({math.degrees(math.atan2(y - y0, x - x0)):.0f})"
         _add(edge, "path", "arrow", d="M0 0l-6-3.5v7z", transform=turn)
         if self._emphasis:
-            _add(edge, "path", "grip", d=path, data_node=head.node.id, data_needs=tail.node.id)
+            _add(edge, "path", "grip", d=path, data_node=head.node.link, data_needs=tail.node.link)
 
     def _node(self, parent: Element, shown: Shown, centre: Point) -> None:
         node, (width, height) = shown.node, self._layout.size(shown)
@@ -111,7 +111,9 @@ class _Painter:
         )
         face = _add(group, "g", "face")
         if self._emphasis:
-            face.attrib |= _button("open" if node.node_kind == "rest" else "node", node.id)
+            face.attrib |= (
+                _button("open", node.id) if node.node_kind == "rest" else _button("node", node.link)
+            )
         _add(face, "title", text=printable(f"{node.address or node.name}: {node.type}, {node.style.label}"))
         if shown.is_folded:
             _add(face, "rect", "behind", x=3, y=3, width=width, height=height, rx=7)

@@ -30,6 +30,11 @@ class Address:
         """The names with slashes between. No name can hold a slash, so no two addresses share a path."""
         return "/".join(self.names)
 
+    @property
+    def link(self) -> str:
+        """As a URL names it: as people write it, or as `/` and the path if a name holds a dot."""
+        return f"/{self.path}" if any("." in name for name in self.names) else str(self)
+
     def is_within(self, written: Collection[str]) -> bool:
         """Whether one of these texts names this address, a stack or group that holds it, or the root."""
         return any(".".join(self.names[:depth]) in written for depth in range(len(self.names) + 1))

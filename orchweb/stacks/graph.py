@@ -8,6 +8,7 @@ from orchweb.database import snapshot
 from orchweb.database.sql_text import IdText
 from orchweb.graph.model import Graph, GraphEdge, Node, output_node
 from orchweb.graph.styles import NodeStyle
+from orchweb.hot.address import Address
 from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import reports
@@ -29,6 +30,16 @@ def graph_of(stack: Stack) -> Graph:
         if (node := graph.nodes.get(target)) and node.parent:
             node.parent.links.append(GraphEdge(source, node.id, how, line))
     return graph
+
+
+def link_to(resource: Resource | None) -> str:
+    """The `link` of a resource's node, without reading the graph."""
+    way = [resource] if resource else []
+    while way and (holder := way[0].stack.owner):
+        way.insert(0, holder)
+    if any(step.retired for step in way):
+        return str(way[-1].pk)
+    return Address(tuple(step.name for step in way)).link
 
 
 def _is_the_clouds(resource_type: ResourceType) -> bool:

@@ -31,7 +31,7 @@ def redraw_planned(request: HttpRequest) -> Context | None:
 
 def _drawn(request: HttpRequest, graph: Graph, token: str) -> Context:
     query = PageQueryString(request.GET)
-    selected = graph.nodes.get(query.text("node"))
+    selected = graph.find(query.text("node"))
     if not graph.nodes:
         return {}
     try:

@@ -14,9 +14,9 @@ const camera = () => stage.querySelector("pan-zoom");
 // The box that was last opened or folded, until the page has been drawn again.
 let toggled = null;
 
-function select(query, id, needs) {
+function select(query, link, needs) {
   for (const name of ["node", "needs", "file", "line", "value", "causes", "reveal"]) query.delete(name);
-  if (id) query.set("node", id);
+  if (link) query.set("node", link);
   if (needs) query.set("needs", needs);
   if (needs) query.delete("tab");
   return query;
@@ -31,12 +31,18 @@ function setOpen(query, id, open) {
   return query;
 }
 
+function linkOf(box) {
+  const face = box.querySelector(":scope > [data-node], :scope > .row a.entry");
+  return face?.dataset.node ?? new URLSearchParams(face?.search).get("node");
+}
+
 function act(element) {
   const { node, needs, open, fold } = element.dataset;
   const query = currentQuery();
   if (node) return visit(select(query, node, needs));
   // The selection is always shown, so it moves to a box that folds over it.
-  if (fold && element.closest("[data-address]").querySelector(".selected")) select(query, fold);
+  const box = element.closest("[data-address]");
+  if (fold && box.querySelector(".selected")) select(query, linkOf(box));
   toggled = open ?? fold;
   visit(setOpen(query, toggled, Boolean(open)), { replace: true });
 }
@@ -72,7 +78,7 @@ document.addEventListener("keydown", (event) => {
 let putBack = null;
 
 document.addEventListener("live:updating", () => {
-  const anchor = toggled ?? (camera()?.moved && currentQuery().get("node"));
+  const anchor = toggled ?? (camera()?.moved && stage.querySelector(".graph .selected")?.dataset.key);
   putBack = anchor ? camera()?.hold(anchor) : null;
   toggled = null;
 });

@@ -17,6 +17,7 @@ from orchweb.hot.values import Value
 from orchweb.resources import catalogue
 from orchweb.stacks import operations, reports
 from orchweb.stacks.admin.actions import protection_of, run_on_each, run_once_confirmed
+from orchweb.stacks.graph import link_to
 from orchweb.stacks.models import (
     LOCAL,
     Event,
@@ -237,7 +238,7 @@ class ResourceAdmin(EngineAdmin[Resource]):
     search_fields = ["address", "type", "physical_id", "reason", "root__name", WHOLE_STATE]
 
     def dashboard_url(self, row: Resource) -> str:
-        return reverse("web:stack", args=[row.root_id], query={"node": row.pk})
+        return reverse("web:stack", args=[row.root_id], query={"node": link_to(row)})
 
     @admin.action(description="Retry the stack from its failure", permissions=["operate"])
     def retry(self, request: HttpRequest, resources: QuerySet[Resource]) -> HttpResponse | None:

@@ -1,10 +1,11 @@
 """What a script printed: masked, coloured, searched, and cut to a part that a page can carry."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from rich.ansi import AnsiDecoder
 from rich.color import ColorSystem
@@ -26,6 +27,9 @@ _OTHER_CODES = re.compile(
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ROW = re.compile(rf"(?:{_COLOUR.pattern}|.){{1,{ROW_WIDTH}}}")
 
+Found = dict[int, list[tuple[int, int]]]
+"""By the index of each row that a search found: the start and the end of each match in it."""
+
 
 @dataclass(frozen=True)
 class StreamRow:
@@ -42,6 +46,7 @@ class Window:
     start: int
     total: int
     """How many rows there are to page through: all, or those that were found."""
+    found_lines: int = 0
 
     @property
     def end(self) -> int:
@@ -88,18 +93,17 @@ class Stream:
         """The end of the stream."""
         rows = replace(self, raw=self.secrets.mask(self.raw)[-PREVIEW_ROWS * ROW_WIDTH * 2 :])._rows
         start = max(0, len(rows) - PREVIEW_ROWS)
-        return Window(_painted(rows, range(start, len(rows)), None), start, len(rows))
+        return Window(_painted(rows, range(start, len(rows)), {}), start, len(rows))
 
     def window(self, find: str = "", start: int | None = None, upto: int | None = None) -> Window:
         """By default, the end of the stream. With `find`, only the rows that have that text count."""
         rows = self._rows
-        pattern = re.compile(re.escape(find), re.IGNORECASE) if find else None
-        chosen: Sequence[int] = range(len(rows))
-        if pattern:
-            chosen = [index for index in chosen if pattern.search(_COLOUR.sub("", rows[index][1]))]
+        found = _search(rows, find) if find else {}
+        chosen: Sequence[int] = list(found) if find else range(len(rows))
         last = min(start + MAX_ROWS if start is not None else upto or len(chosen), len(chosen))
         first = start if start is not None and start < last else max(0, last - MAX_ROWS)
-        return Window(_painted(rows, chosen[first:last], pattern), first, len(chosen))
+        found_lines = len({rows[index][0] for index in found})
+        return Window(_painted(rows, chosen[first:last], found), first, len(chosen), found_lines)
 
 
 def _split(text: str) -> list[tuple[int, str]]:
@@ -113,9 +117,21 @@ def _split(text: str) -> list[tuple[int, str]]:
     return rows
 
 
-def _painted(
-    rows: list[tuple[int, str]], chosen: Sequence[int], found: re.Pattern[str] | None
-) -> list[StreamRow]:
+def _search(rows: list[tuple[int, str]], find: str) -> Found:
+    """Whole lines are searched, so a match that runs from one row into the next is in both."""
+    pattern, found = re.compile(re.escape(find), re.IGNORECASE), Found()
+    for _, of_line in groupby(range(len(rows)), key=lambda index: rows[index][0]):
+        indexes = list(of_line)
+        texts = [_COLOUR.sub("", rows[index][1]) for index in indexes]
+        starts = list(accumulate(map(len, texts), initial=0))
+        for match in pattern.finditer("".join(texts)):
+            for part in range(bisect_right(starts, match.start()) - 1, bisect_left(starts, match.end())):
+                start, end = max(match.start(), starts[part]), min(match.end(), starts[part + 1])
+                found.setdefault(indexes[part], []).append((start - starts[part], end - starts[part]))
+    return found
+
+
+def _painted(rows: list[tuple[int, str]], chosen: Sequence[int], found: Found) -> list[StreamRow]:
     decoder, painted, read = AnsiDecoder(), [], 0
     for index in chosen:
         if index > read:
@@ -126,8 +142,8 @@ def _painted(
         classes = [""] * len(text.plain)
         for start, end, style in text.spans:
             classes[start:end] = [_classes(style) if isinstance(style, Style) else ""] * (end - start)
-        for match in found.finditer(text.plain) if found else ():
-            classes[match.start() : match.end()] = ["found"] * len(match[0])
+        for start, end in found.get(index, ()):
+            classes[start:end] = ["found"] * len(classes[start:end])
         runs = groupby(zip(classes, text.plain, strict=True), key=lambda pair: pair[0])
         pieces = [(name, "".join(character for _, character in run)) for name, run in runs]
         painted.append(StreamRow(index, rows[index][0], pieces))

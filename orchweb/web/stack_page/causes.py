@@ -1,6 +1,7 @@
 """Joins a stack's diagnostics to its graph and its source."""
 
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 from orchweb.engine.state import FailureRole
 from orchweb.graph.model import Graph, Node, output_id
@@ -17,9 +18,32 @@ from orchweb.web.stack_page.scripts import streams_in
 
 MAX_ERRORS = 20
 MAX_REMARKS = 5
+"""How many kinds of warning or note are listed, and how many of each kind."""
 MAX_CAUSES = 300
 """For a reader who asks for all."""
 _LINES_AFTER = 3
+
+
+@dataclass(frozen=True)
+class LikeRemarks:
+    """The warnings or notes that have one code."""
+
+    shown: list[Explanation]
+    count: int
+
+    @property
+    def unlisted(self) -> int:
+        return self.count - len(self.shown)
+
+
+@dataclass(frozen=True)
+class Findings:
+    errors: list[Explanation]
+    broken_outputs: list[Explanation]
+    """They are only warnings, but the graph draws them as failures."""
+    remarks: list[LikeRemarks]
+    unlisted: int
+    """How many are neither shown nor counted in `remarks`."""
 
 
 class ShownCauses:
@@ -29,13 +53,23 @@ class ShownCauses:
         revisions = [stack.revision, undone.revision if undone else None]
         self._sources = [ShownSources(stack, revision) for revision in revisions if revision]
 
-    def explain(self, node: Node, *, everything: bool = False) -> tuple[list[Explanation], int]:
-        """The first causes that concern a node, and how many more there are."""
+    def explain(self, node: Node, *, everything: bool = False) -> Findings:
+        """The first causes that concern a node."""
         causes = group_by_cause(self._relevant_to(node))
         errors = [alike for alike in causes if alike[0].is_error]
-        remarks = [alike for alike in causes if not alike[0].is_error]
-        shown = causes[:MAX_CAUSES] if everything else errors[:MAX_ERRORS] + remarks[:MAX_REMARKS]
-        return list(map(self._explanation, shown)), len(causes) - len(shown)
+        broken, by_code = [], defaultdict(list)
+        for alike in causes[len(errors) :]:
+            is_broken = (subject := self._node_of(alike[0])) and subject.node_kind == "output"
+            (broken if is_broken else by_code[alike[0].severity, alike[0].code]).append(alike)
+        most_errors, most = (MAX_CAUSES, MAX_CAUSES) if everything else (MAX_ERRORS, MAX_REMARKS)
+        errors, broken, kinds = errors[:most_errors], broken[:most], list(by_code.values())[:most]
+        each = max(MAX_REMARKS, most // (len(kinds) or 1))
+        return Findings(
+            list(map(self._explanation, errors)),
+            list(map(self._explanation, broken)),
+            [LikeRemarks(list(map(self._explanation, kind[:each])), len(kind)) for kind in kinds],
+            len(causes) - sum(map(len, (errors, broken, *kinds))),
+        )
 
     @property
     def all(self) -> list[Diagnostic]:

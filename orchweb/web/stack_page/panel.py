@@ -1,11 +1,10 @@
 """Everything about the selected node. A template asks only for what its tab shows."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from django.db.models import Q
 
-from orchweb.graph.model import Graph, GraphEdge, Node
+from orchweb.graph.model import Graph, Node
 from orchweb.hot.address import Address
 from orchweb.stacks import reports
 from orchweb.stacks.models import Event, Resource, Revision, Stack
@@ -13,7 +12,8 @@ from orchweb.stacks.operations.inquiry import has_console
 from orchweb.web.display.diagnostics import Explanation
 from orchweb.web.display.excerpts import Excerpt, ShownSources
 from orchweb.web.display.values import ValueFormatter
-from orchweb.web.stack_page.causes import ShownCauses
+from orchweb.web.stack_page.causes import Findings, ShownCauses
+from orchweb.web.stack_page.neighbours import Neighbour, neighbours_of
 from orchweb.web.stack_page.node_values import NodeValues
 from orchweb.web.stack_page.origins import Origin
 from orchweb.web.stack_page.scripts import ScriptText, ShownScript
@@ -21,15 +21,6 @@ from orchweb.web.stack_page.waits import Waits
 
 MAX_EVENTS = 200
 _DEFINITION_LINES = 30
-
-
-@dataclass(frozen=True)
-class Neighbour:
-    """The far end of one of the selection's edges."""
-
-    node: Node
-    link: GraphEdge
-    file: str
 
 
 class Panel:
@@ -69,20 +60,12 @@ class Panel:
         return ShownCauses(self._stack, self._graph, self.secrets)
 
     @cached_property
-    def _causes(self) -> tuple[list[Explanation], int]:
+    def findings(self) -> Findings:
         return self.causes.explain(self.node, everything=self.all_causes)
 
     @property
     def errors(self) -> list[Explanation]:
-        return [cause for cause in self._causes[0] if cause.diagnostic.is_error]
-
-    @property
-    def remarks(self) -> list[Explanation]:
-        return [cause for cause in self._causes[0] if not cause.diagnostic.is_error]
-
-    @property
-    def unlisted_causes(self) -> int:
-        return self._causes[1]
+        return self.findings.errors
 
     @property
     def reason(self) -> str:
@@ -98,20 +81,15 @@ class Panel:
 
     @cached_property
     def neighbours(self) -> dict[str, list[Neighbour]]:
-        nodes, own = self._graph.nodes, self.node.id
-        links = self.node.parent.links if self.node.parent else []
-        dependencies, dependants = [], []
-        for link in links:
-            if link.target == own and link.source in nodes:
-                dependencies.append(Neighbour(nodes[link.source], link, self.node.file))
-            if link.source == own and link.target in nodes:
-                dependants.append(Neighbour(nodes[link.target], link, nodes[link.target].file))
-        return {"Needs": dependencies, "Needed by": dependants}
+        return {
+            "Needs": neighbours_of(self._graph, self.node, forward=False),
+            "Needed by": neighbours_of(self._graph, self.node, forward=True),
+        }
 
-    def edge_from(self, source: str) -> tuple[Neighbour, Excerpt | None] | None:
-        for neighbour in self.neighbours["Needs"]:
-            if neighbour.node.id == source:
-                line = neighbour.link.line
+    def edge_from(self, source: Node | None) -> tuple[Neighbour, Excerpt | None] | None:
+        for neighbour in self.neighbours["Needs"] if source else ():
+            if neighbour.node is source and neighbour.through is None:
+                line = neighbour.edge.line
                 return neighbour, self._sources.around(neighbour.file, line, line) if self._sources else None
         return None
 

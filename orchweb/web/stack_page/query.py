@@ -1,6 +1,6 @@
 """All that a reader has chosen on a stack's page. It lives in the query string.
 
-node, needs                the id of the selected node, and of the node at the far end of a selected edge
+node, needs                the `link` of the selected node, and of the node at the far end of a selected edge
 tab, file, line, value     what the panel shows; `value` is the path of one to trace
 causes                     `all`, instead of the first
 view                       `tree`, `timeline` or `output`, instead of the graph

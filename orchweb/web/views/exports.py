@@ -19,7 +19,7 @@ from orchweb.web.stack_page.scripts import STREAMS, streams_at
 @on_stack
 def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     query, graph = PageQueryString(request.GET), graph_of(stack)
-    shown = fold(graph, query.folding, graph.nodes.get(query.text("node")), query.filters.matches(graph))
+    shown = fold(graph, query.folding, graph.find(query.text("node")), query.filters.matches(graph))
     try:
         return download(svg.document(shown), "image/svg+xml", f"{stack.name}.svg")
     except NoGraphvizError as error:

@@ -23,7 +23,7 @@ from orchweb.hot.diagnostics.report import Severity
 from orchweb.hot.secrets import Secrets
 from orchweb.resources.cloud_init import failure_in
 from orchweb.stacks import operations
-from orchweb.stacks.graph import graph_of
+from orchweb.stacks.graph import graph_of, link_to
 from orchweb.stacks.models import Resource, Stack
 from orchweb.stacks.operations.inquiry import console_log
 from orchweb.web.access import on_stack, reveals
@@ -44,12 +44,13 @@ MAX_TYPES = 300
 @on_stack
 def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     if not stack.is_root:
-        return redirect(reverse("web:stack", args=[stack.root_id], query={"node": stack.owner_id or ""}))
+        return redirect(reverse("web:stack", args=[stack.root_id], query={"node": link_to(stack.owner)}))
     query, graph = PageQueryString(request.GET), _graph(stack, stack.root.run.version)
-    node = graph.nodes.get(query.text("node"), graph.root)
+    node = (found := graph.find(query.text("node"))) or graph.root
     revealed = reveals(request, actor, f"{query.text('value') or node.address or 'the stack'} in {stack}")
     panel = Panel(stack, graph, node, revealed=revealed, all_causes=query.text("causes") == "all")
-    context = _summary(actor, stack, graph, panel) | _panel_context(actor, query, panel)
+    context = _summary(actor, stack, graph, panel) | _panel_context(actor, query, graph, panel)
+    context["missing"] = "" if found else query.text("node")
     match view := query.one_of("view", VIEWS):
         case "timeline":
             context |= _timeline(query, stack, graph)
@@ -78,7 +79,7 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Con
     }
 
 
-def _panel_context(actor: Membership, query: PageQueryString, panel: Panel) -> Context:
+def _panel_context(actor: Membership, query: PageQueryString, graph: Graph, panel: Panel) -> Context:
     offered = {"script": bool(panel.script), "console": actor.can_write and panel.has_console}
     tabs = ["overview", *filter(offered.get, offered), "events", "source"]
     tab = "origin" if (path := query.text("value")) else query.one_of("tab", tabs)
@@ -91,14 +92,14 @@ def _panel_context(actor: Membership, query: PageQueryString, panel: Panel) -> C
         "tab": tab,
         "source": panel.source(query.text("file"), query.number("line")) if tab == "source" else None,
         "origin": origin,
-        "edge": panel.edge_from(query.text("needs")),
+        "edge": panel.edge_from(graph.find(query.text("needs"))),
     }
 
 
 def _resources(query: PageQueryString, graph: Graph, selected: Node, view: str) -> Context:
     matches = (filters := query.filters).matches(graph)
     shown = fold(graph, query.folding, selected, matches)
-    emphasis = Emphasis(selected, matches if filters.text else None, graph.nodes.get(query.text("needs")))
+    emphasis = Emphasis(selected, matches if filters.text else None, graph.find(query.text("needs")))
     styles = Counter(node.style for node in graph.nodes.values())
     types = Counter(node.type for node in graph.nodes.values())
     context = {

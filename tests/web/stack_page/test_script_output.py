@@ -59,6 +59,15 @@ def test_a_search_sees_through_colours():
     ]
 
 
+@pytest.mark.parametrize("before", range(ROW_WIDTH - 7, ROW_WIDTH + 2))
+def test_a_search_finds_a_word_wherever_its_line_is_cut_into_rows(before):
+    window = stream("." * before + "nee\x1b[31mdle" + "." * ROW_WIDTH + "\nnee\ndle").window("NEEDLE")
+    found = [text for row in window.rows for classes, text in row.pieces if classes == "found"]
+    assert "".join(found) == "needle"
+    assert len(found) == window.total
+    assert window.found_lines == 1
+
+
 def answered(stacks, script, stderr, **sections):
     config = resource("SoftwareConfig", group="script", config=script)
     run = resource("SoftwareDeployment", config={"get_resource": "config"}, server="elsewhere")

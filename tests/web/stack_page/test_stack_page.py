@@ -178,7 +178,7 @@ def test_pages_say_when_no_worker_is_alive(stacks, client, monkeypatch):
 
 def test_a_nested_stacks_address_selects_its_box(failed, client):
     nested = failed.family.get(address="cluster.nodes")
-    assert client.get(url_of(nested)).url == f"{url_of(failed)}?node={nested.owner_id}"
+    assert client.get(url_of(nested)).url == f"{url_of(failed)}?node={nested.address}"
 
 
 def test_nonsense_in_the_query_is_ignored(failed, client):
@@ -214,7 +214,7 @@ def test_an_edge_that_no_template_states_names_its_rule(stacks, panel):
     )
     subnet = stacks.resource(stack, "subnet")
     assert "port needs subnet because of a hidden rule (" in panel(stack, "port", needs=subnet.pk)
-    assert "Needed by subnet by get_resource main.yaml:10" in panel(stack, "net")
+    assert "Needed by 2 subnet by get_resource main.yaml:10" in panel(stack, "net")
 
 
 def test_a_complete_stack_shows_its_warnings(stacks, client):
