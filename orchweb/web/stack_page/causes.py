@@ -57,7 +57,8 @@ class ShownCauses:
         """The first causes that concern a node."""
         causes = group_by_cause(self._relevant_to(node))
         errors = [alike for alike in causes if alike[0].is_error]
-        broken, by_code = [], defaultdict(list)
+        broken: list[list[Diagnostic]] = []
+        by_code = defaultdict[tuple[str, str], list[list[Diagnostic]]](list)
         for alike in causes[len(errors) :]:
             is_broken = (subject := self._node_of(alike[0])) and subject.node_kind == "output"
             (broken if is_broken else by_code[alike[0].severity, alike[0].code]).append(alike)
