@@ -63,7 +63,8 @@ def add_cloud(
         entry, account = read_account(clouds_yaml, entry, name, password=password, cacert=cacert)
     except AccountError as error:
         raise InvalidError(str(error)) from None
-    name = name or entry
+    is_guessed = replace and not name and not actor.project.clouds.filter(name=entry).exists()
+    name = _renewed_by(actor, account.auth_url, account.region) if is_guessed else name or entry
     if name == LOCAL or not CLOUD_NAME.fullmatch(name):
         rule = f"Use up to 64 letters, digits, dots, dashes or underscores, and not {LOCAL}."
         raise InvalidError(f"{name[:100]!r} cannot be the name of a cloud. {rule}")
@@ -86,6 +87,8 @@ def add_cloud(
         row = actor.project.clouds.filter(name=name).first() or CloudAccount(project=actor.project, name=name)
         if row.pk and not replace:
             raise InvalidError(f"This project has a cloud named {name}. Choose another name, or replace it.")
+        if is_guessed and row.tenant_id != tenant_id:
+            raise InvalidError(f"These credentials are for another project than {name}. Name the cloud.")
         if (row.tenant_id, row.region) != (tenant_id, account.region):
             _require_unused(actor, name, "be pointed at another project or region")
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
@@ -95,6 +98,18 @@ def add_cloud(
         audit.record(actor, action, f"{name} at {row.auth_url}{allowing}")
         row.save()
     return row
+
+
+def _renewed_by(actor: Membership, auth_url: str, region: str) -> str:
+    """Horizon calls every cloud `openstack`, so a file's own name for one seldom says which is meant."""
+    match list(actor.project.clouds.filter(auth_url=auth_url, region=region).order_by("name")):
+        case [only]:
+            return only.name
+        case []:
+            raise InvalidError(f"No cloud of this project is at {auth_url}. Name the one to renew.")
+        case several:
+            names = ", ".join(cloud.name for cloud in several)
+            raise InvalidError(f"Several clouds are at {auth_url}: {names}. Name the one to renew.")
 
 
 def probe_cloud(actor: Membership, name: str) -> "list[Finding]":

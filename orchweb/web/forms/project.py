@@ -1,5 +1,8 @@
 """The forms for a project's clouds, members and tokens."""
 
+from collections.abc import Collection
+from typing import Any
+
 from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -28,13 +31,24 @@ class CloudForm(forms.Form):
         label="CA certificate", help_text="In PEM, if the cloud has a private authority.", required=False
     )
     entry = forms.CharField(help_text="Which of the file's clouds, if it has several.", required=False)
-    name = forms.CharField(help_text="By default, what the file calls it.", required=False)
-    replace = forms.BooleanField(label="Renew the credentials of the cloud with this name", required=False)
+    name = forms.CharField(
+        help_text="By default, what the file calls it, or the cloud that it renews.", required=False
+    )
+    replace = forms.BooleanField(
+        label="Renew the credentials of a cloud that is here already", required=False
+    )
+
+    def __init__(self, *sent: Any, names: Collection[str] = ()) -> None:
+        super().__init__(*sent)
+        self.names = names
 
     def clean_cacert(self) -> str:
         return _text_of(upload) if (upload := self.cleaned_data["cacert"]) else ""
 
     def clean(self) -> None:
+        name = self.cleaned_data.get("name")
+        if self.cleaned_data["replace"] and name and name not in self.names:
+            self.add_error("name", f"There is no cloud named {name} to renew.")
         if upload := self.cleaned_data.get("file"):
             self.cleaned_data["text"] = _text_of(upload)
         elif not self.errors and not self.cleaned_data["text"].strip():
