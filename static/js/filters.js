@@ -46,6 +46,8 @@ document.addEventListener("live:updated", () => {
     if (field.type === "checkbox") field.checked = field.defaultChecked;
     else if (field.options) field.value = field.querySelector("[selected]")?.value ?? "";
     else if (field.matches("[type=text]:focus")) continue;
+    // The server trims a search, and the space that was just typed comes before the next word.
+    else if (field.matches(":focus") && field.value.trim() === field.defaultValue.trim()) continue;
     else if (field.value !== field.defaultValue) field.value = field.defaultValue;
   }
 });

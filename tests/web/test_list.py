@@ -62,3 +62,23 @@ def test_each_filter_counts_the_stacks_that_match_the_search(client, stacks):
     _, bad = stacks.create(hot()), stacks.create(FAILING)
     assert "All 2 Failed 1 In progress 0 Complete 1" in text_of(client.get("/"))
     assert "All 1 Failed 1 In progress 0 Complete 0" in text_of(client.get("/", {"q": bad.name}))
+
+
+def test_an_output_that_missed_a_key_two_templates_down_is_flagged_until_that_is_mended(client, stacks):
+    def passing_on(child):
+        return hot({"inner": {"type": child}}, {"url": {"get_attr": ["inner", "url"]}})
+
+    def files(key):
+        found = {"url": {"get_attr": ["v", "value", key]}}
+        return {
+            "a.yaml": passing_on("b.yaml"),
+            "b.yaml": hot({"v": resource("Value", value={"host": 1})}, found),
+        }
+
+    stack = stacks.create(passing_on("a.yaml"), files("hots"))
+    stacks.do("check", stack)
+    text = text_of(client.get("/"))
+    assert 'get_attr finds no "hots" here, and gives null. b.yaml:' in text
+    assert "empty output" in text
+    stacks.update(stack, passing_on("a.yaml"), files("host"))
+    assert "empty output" not in text_of(client.get("/"))

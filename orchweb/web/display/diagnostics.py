@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
+from uuid import UUID
 
-from django.db.models import Min
+from django.db.models import F, Min
 
 from orchweb.graph.model import Node
+from orchweb.hot import codes
 from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.report import Diagnostic, Frame, Severity
-from orchweb.stacks.models import Cause
+from orchweb.stacks.models import Cause, Stack
 from orchweb.web.display.excerpts import Excerpt, excerpt
 from orchweb.web.display.streams import Stream
 from orchweb.web.pages import Context
@@ -91,6 +93,15 @@ def first_errors(operation_ids: Iterable[int]) -> dict[int, Diagnostic]:
     errors = Cause.objects.filter(operation__in=operation_ids, severity=Severity.ERROR)
     firsts = errors.order_by().values("operation_id").annotate(first=Min("pk")).values("first")
     return {cause.operation_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
+
+
+def first_misses(stacks: Iterable[Stack]) -> dict[UUID, Diagnostic]:
+    """For each stack, by its id and in one query, the first path that leads nowhere in today's files."""
+    misses = Cause.objects.filter(
+        root__in=list(stacks), code=codes.PATH_MISSES.name, operation__revision_id=F("root__revision_id")
+    )
+    firsts = misses.order_by().values("root_id").annotate(first=Min("pk")).values("first")
+    return {cause.root_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
 
 
 def problem_counts(diagnostics: Sequence[Diagnostic], listed: int) -> Context:

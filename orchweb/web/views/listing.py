@@ -14,7 +14,7 @@ from orchweb.examples import EXAMPLES
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks.models import Operation, Resource, Stack
 from orchweb.web.access import in_project
-from orchweb.web.display.diagnostics import first_errors
+from orchweb.web.display.diagnostics import first_errors, first_misses
 from orchweb.web.pages import page
 from orchweb.web.polling import of_project, polled
 
@@ -32,6 +32,7 @@ FILTERS = {
 class StackRow:
     stack: Stack
     cause: Diagnostic | None
+    """Its first error, or else the first warning that a value is empty because its path leads nowhere."""
     progress: tuple[int, int] | None
     """How many resources are done, of how many so far."""
 
@@ -76,9 +77,13 @@ def _rows(stacks: Sequence[Stack]) -> list[StackRow]:
     attempts = {stack.pk: _explaining(stack) for stack in stacks}
     latest = {stack_id: attempt.undoes_id or attempt.pk for stack_id, attempt in attempts.items() if attempt}
     causes = first_errors(latest.values())
+    misses = first_misses(stack for stack in stacks if not stack.in_progress)
     busy = [stack for stack in stacks if stack.in_progress and not stack.origin]
     running = Resource.objects.filter(root__in=busy)
     done = Count("pk", filter=Q(acted_in__in=latest.values()) & ~Q(status=Status.IN_PROGRESS))
     counts = running.order_by().values_list("root_id").annotate(done=done, total=Count("pk"))
     progress = {root_id: (finished, total) for root_id, finished, total in counts}
-    return [StackRow(stack, causes.get(latest.get(stack.pk, 0)), progress.get(stack.pk)) for stack in stacks]
+    return [
+        StackRow(stack, causes.get(latest.get(stack.pk, 0)) or misses.get(stack.pk), progress.get(stack.pk))
+        for stack in stacks
+    ]
