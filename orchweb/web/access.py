@@ -27,7 +27,7 @@ def memberships(request: HttpRequest) -> QuerySet[Membership]:
 
 
 def in_project(view: View) -> View:
-    """Call `view(request, actor)`, in the project that a form was shown in, or else the one last chosen."""
+    """Call `view(request, actor)`, in the project that a form or link was shown in, or else the last."""
 
     @wraps(view)
     def scoped(request: HttpRequest, **arguments: Any) -> HttpResponse:
@@ -35,7 +35,7 @@ def in_project(view: View) -> View:
             return render(request, "web/no_project.html", status=403)
         chosen = request.session.get(CURRENT_PROJECT, "")
         # Another tab may have entered another project since the form was shown.
-        if (shown_in := request.POST.get("project")) and shown_in != chosen:
+        if (shown_in := request.POST.get("project") or request.GET.get("project")) and shown_in != chosen:
             if shown_in not in mine:
                 raise Http404
             request.session[CURRENT_PROJECT] = chosen = shown_in

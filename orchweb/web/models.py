@@ -25,3 +25,15 @@ class Draft(models.Model):
     def size(self) -> int:
         """How many things the draft changes."""
         return len(self.files) + len(self.parameters) + (self.environments is not None)
+
+
+class Submission(models.Model):
+    """A form that was sent, and how it was answered. See `orchweb.web.repeats`."""
+
+    key = models.CharField(max_length=64, primary_key=True, help_text="A keyed hash of all that was sent.")
+    sent_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    location = models.TextField(help_text="Where the answer led. Empty until there is an answer.")
+    messages = models.JSONField(default=list, help_text="The level and text of each that went with it.")
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,4 +1,4 @@
-"""The responses that views give: a page, a notice or a download."""
+"""The responses that views give: a page, a notice, a question or a download."""
 
 from typing import Any
 
@@ -23,6 +23,14 @@ def page(
 
 def notice(request: HttpRequest, actor: Membership, title: str, text: object, status: int) -> HttpResponse:
     return page(request, actor, "web/notice.html", {"title": title, "text": str(text)}, status)
+
+
+def ask(
+    request: HttpRequest, actor: Membership, question: str, loss: str, answer: str, back: str
+) -> HttpResponse:
+    """Before what cannot be undone. The button `answer` posts to the same address."""
+    context = {"question": question, "loss": loss, "answer": answer, "back": back}
+    return page(request, actor, "web/ask.html", context)
 
 
 def download(content: str, content_type: str, name: str) -> HttpResponse:

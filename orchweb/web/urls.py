@@ -33,6 +33,7 @@ urlpatterns = [
     path("members/<int:member_id>/remove/", members.remove, name="remove-member"),
     path("clouds/", clouds.cloud_list, name="clouds"),
     path("clouds/<str:name>/", clouds.change_cloud, name="change-cloud"),
+    path("clouds/<str:name>/remove/", clouds.remove_cloud, name="remove-cloud"),
     # Listing and launching stacks
     path("", listing.stack_list, name="stacks"),
     path("examples/<slug:name>/", create.launch_example, name="launch-example"),

@@ -11,7 +11,7 @@ from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import get_script_prefix
+from django.urls import get_script_prefix, reverse
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -20,7 +20,8 @@ from orchweb.accounts import audit, sign_ins
 from orchweb.accounts.models import AuditAction, Membership, SignInLink, Token
 from orchweb.web.access import CURRENT_PROJECT, in_project, memberships
 from orchweb.web.forms.project import TokenForm
-from orchweb.web.pages import page
+from orchweb.web.pages import ask, page
+from orchweb.web.repeats import shown_once
 
 
 class SignInView(LoginView):
@@ -89,16 +90,20 @@ def token_list(request: HttpRequest, actor: Membership) -> HttpResponse:
         lifetime = timedelta(days=form.cleaned_data["days"])
         token, secret = Token.objects.issue(actor, form.cleaned_data["name"], lifetime)
         audit.record(actor, AuditAction.MADE_TOKEN, token.label)
+    shown_once(request, f"The token “{token}” was made already. If you did not copy it, revoke it.")
     endpoint = request.build_absolute_uri(f"{get_script_prefix()}v1/{actor.project_id}")
     return _show(request, actor, made=token, secret=secret, endpoint=endpoint)
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 @in_project
-@transaction.atomic
 def revoke(request: HttpRequest, actor: Membership, token_id: int) -> HttpResponse:
     token = get_object_or_404(Token.objects.revocable_by(actor), pk=token_id)
-    audit.record(actor, AuditAction.REVOKED_TOKEN, token.label)
-    token.delete()
+    if request.method == "GET":
+        loss = "Whatever uses it is refused from then on. This cannot be undone."
+        return ask(request, actor, f"Revoke “{token}”?", loss, "Revoke the token", reverse("web:tokens"))
+    with transaction.atomic():
+        audit.record(actor, AuditAction.REVOKED_TOKEN, token.label)
+        token.delete()
     messages.info(request, f"Revoked the token “{token}”.")
     return redirect("web:tokens")

@@ -108,6 +108,10 @@ def delete(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespons
     def describe() -> Context:
         return _shown(request, operations.plan_delete(actor, stack, request.GET.getlist("give_up")))
 
+    if request.method == "POST" and stack.action == Action.DELETE and (stack.in_progress or stack.deleted_at):
+        require_writer(actor)
+        messages.info(request, f"{stack} {'has been' if stack.deleted_at else 'is being'} deleted already.")
+        return redirect("web:stack", stack.root_id)
     if request.method == "POST" and stack.is_root:
         return _perform(request, actor, stack, _as_confirmed(request, operations.delete))
     return _confirm(request, actor, stack, "web/delete.html", describe)

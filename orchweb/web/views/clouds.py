@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -14,7 +15,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.web.access import in_project, require_writer
 from orchweb.web.forms.project import CloudForm
-from orchweb.web.pages import page
+from orchweb.web.pages import ask, page
 
 
 def _show(request: HttpRequest, actor: Membership, status: int = 200, **context: Any) -> HttpResponse:
@@ -29,7 +30,8 @@ def cloud_list(request: HttpRequest, actor: Membership) -> HttpResponse:
     if request.method != "POST":
         return _show(request, actor)
     require_admin(actor)
-    if (form := CloudForm(request.POST, request.FILES)).is_valid():
+    names = list(actor.project.clouds.values_list("name", flat=True))
+    if (form := CloudForm(request.POST, request.FILES, names=names)).is_valid():
         choices = {key: form.cleaned_data[key] for key in ("name", "entry", "replace", "password", "cacert")}
         try:
             added = operations.add_cloud(actor, form.cleaned_data["text"], **choices)
@@ -45,15 +47,35 @@ def cloud_list(request: HttpRequest, actor: Membership) -> HttpResponse:
 @in_project
 def change_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResponse:
     (require_writer if "test" in request.POST else require_admin)(actor)
-    if name not in [cloud.name for cloud in clouds_in(actor.project_id)]:
-        raise Http404
+    _require_cloud(actor, name)
     try:
         if "test" in request.POST:
             return _show(request, actor, tested=name, findings=operations.probe_cloud(actor, name))
         if "default" in request.POST:
             operations.set_default_cloud(actor, name)
-        elif "remove" in request.POST:
-            operations.remove_cloud(actor, name)
     except operations.RefusedError as refusal:
         messages.error(request, str(refusal))
     return redirect("web:clouds")
+
+
+@require_http_methods(["GET", "POST"])
+@in_project
+def remove_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResponse:
+    require_admin(actor)
+    _require_cloud(actor, name)
+    if request.method == "GET":
+        loss = "Its credentials are erased here, for good. Nothing on the cloud itself is touched."
+        question = f"Remove the cloud {name}?"
+        return ask(request, actor, question, loss, "Remove the cloud", reverse("web:clouds"))
+    try:
+        operations.remove_cloud(actor, name)
+    except operations.RefusedError as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.info(request, f"Removed the cloud {name}, and its credentials.")
+    return redirect("web:clouds")
+
+
+def _require_cloud(actor: Membership, name: str) -> None:
+    if name not in [cloud.name for cloud in clouds_in(actor.project_id)]:
+        raise Http404

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -18,7 +19,7 @@ from orchweb.web.access import in_project, on_stack, require_writer
 from orchweb.web.display.diagnostics import Explanation
 from orchweb.web.forms.inspections import InspectForm, LocateForm
 from orchweb.web.forms.uploads import Attachments
-from orchweb.web.pages import page
+from orchweb.web.pages import ask, page
 
 
 @require_http_methods(["GET", "POST"])
@@ -87,10 +88,16 @@ def refresh(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
     return redirect("web:stack", stack.pk)
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 @on_stack
 def forget(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     require_writer(actor)
+    if request.method == "GET":
+        back = reverse("web:stack", args=[stack.root_id])
+        if not (stack.origin and stack.is_root):
+            return redirect(back)
+        loss = f"The copy, its files and its credentials go. The stack itself stays at {stack.origin}."
+        return ask(request, actor, f"Forget the copy of {stack}?", loss, "Forget the copy", back)
     try:
         operations.forget(actor, stack)
     except RefusedError as refusal:

@@ -4,13 +4,14 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_http_methods, require_POST
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
 
 from orchweb.accounts import members
 from orchweb.accounts.models import Membership, Role
 from orchweb.web.access import in_project
 from orchweb.web.forms.project import RoleForm
-from orchweb.web.pages import page
+from orchweb.web.pages import ask, page
 
 RECENT = 50
 
@@ -38,10 +39,18 @@ def member_list(request: HttpRequest, actor: Membership) -> HttpResponse:
     return page(request, actor, "web/members.html", context, 400 if form.errors else 200)
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 @in_project
 def remove(request: HttpRequest, actor: Membership, member_id: int) -> HttpResponse:
     member = get_object_or_404(actor.project.memberships, pk=member_id)
+    if request.method == "GET":
+        members.require_admin(actor)
+        if member == actor:
+            question, loss = f"Leave {actor.project}?", "Only another admin can add you again. Your"
+        else:
+            question, loss = f"Remove {member.user} from {actor.project}?", "The stacks stay. Their"
+        loss += " tokens for the project are revoked, for good."
+        return ask(request, actor, question, loss, f"Remove {member.user}", reverse("web:members"))
     try:
         members.remove(actor, member)
     except ValidationError as refusal:

@@ -79,6 +79,24 @@ def test_a_cloud_with_stacks_can_be_renewed_but_not_removed_or_redirected(stacks
     assert (names(member), stand_in.things["networks"]) == (["local"], {})
 
 
+def test_a_renewal_with_no_name_finds_its_cloud_and_never_adds_one(member, stand_in):
+    text, client = stand_in.clouds_yaml(), browser(member)
+    assert "No cloud of this project" in client.post("/clouds/", {"text": text, "replace": "on"}).text
+    operations.add_cloud(member, text, name="prod")
+    assert operations.add_cloud(member, text, replace=True).name == "prod"
+    assert (
+        "no cloud named prd" in client.post("/clouds/", {"text": text, "replace": "on", "name": "prd"}).text
+    )
+
+    stand_in.project = "tenant-2"
+    with pytest.raises(InvalidError, match="for another project than prod"):
+        operations.add_cloud(member, text, replace=True)
+    operations.add_cloud(member, text, name="stage")
+    with pytest.raises(InvalidError, match=r"prod, stage\. Name the one"):
+        operations.add_cloud(member, text, replace=True)
+    assert names(member) == ["local", "prod", "stage"]
+
+
 def test_readers_and_other_projects_cannot_use_a_cloud(join, member, stand_in, far):
     reader, outsider = join(member.project, Role.READER), join(role=Role.ADMIN)
     for change in (operations.probe_cloud, operations.set_default_cloud, operations.remove_cloud):
@@ -189,7 +207,7 @@ def test_the_page_adds_tests_and_offers_a_cloud_and_never_echoes_it(stacks, stan
     assert '<option value="far" selected>' in client.get("/stacks/new/").text
     page = client.post("/stacks/new/", {"name": "a", "template": EMPTY, "cloud": "far"}, follow=True)
     assert "cloud far" in page.text
-    assert "while stacks are on it: a" in client.post("/clouds/far/", {"remove": ""}, follow=True).text
+    assert "while stacks are on it: a" in client.post("/clouds/far/remove/", follow=True).text
 
 
 def test_the_command_adds_a_cloud_and_deploys_to_it(tmp_path, stand_in):

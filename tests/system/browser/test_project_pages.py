@@ -9,7 +9,7 @@ from tests.system.browser.support import expect_accessible, expect_to_fit_a_phon
 def test_a_token_made_in_the_browser_works_until_it_is_revoked_there(page):
     page.goto("/tokens/")
     page.get_by_label("What it is for").fill("nightly build")
-    page.get_by_role("button", name="Make the token").click()
+    page.get_by_role("button", name="Make the token").evaluate("(button) => [button.click(), button.click()]")
     exports = dict(re.findall(r"export (\w+)=(\S+)", page.locator(".exports").inner_text()))
     expect_accessible(page)
     expect_to_fit_a_phone(page)
@@ -19,7 +19,12 @@ def test_a_token_made_in_the_browser_works_until_it_is_revoked_there(page):
         return browser().get(f"{exports['OS_ENDPOINT']}/stacks", headers=headers).status_code
 
     assert status() == 200
-    page.get_by_role("button", name="Revoke nightly build").click()
+    page.reload()
+    expect(page.get_by_text("was made already")).to_be_visible()
+    page.get_by_role("link", name="Revoke nightly build").click()
+    expect_accessible(page)
+    assert status() == 200
+    page.get_by_role("button", name="Revoke the token").click()
     expect(page.get_by_text("Revoked the token")).to_be_visible()
     assert status() == 401
 
