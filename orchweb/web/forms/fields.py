@@ -9,10 +9,10 @@ CODE = {"spellcheck": "false", "autocomplete": "off", "autocapitalize": "off"}
 
 
 class WriteOnlyTextarea(forms.Textarea):
-    """For credentials, which are never sent back, not even with a refusal."""
+    """For credentials, which are never sent back, not even with a refusal. See `js/sending.js`."""
 
     def __init__(self, rows: int) -> None:
-        super().__init__(CODE | {"rows": rows, "wrap": "off"})
+        super().__init__(CODE | {"rows": rows, "wrap": "off", "data-write-only": True})
 
     def format_value(self, value: Any) -> None:
         return None

@@ -16,3 +16,22 @@ def test_a_pasted_reason_and_a_chosen_folder_lead_to_the_line(page):
 
     expect(page.locator(".cause .excerpt")).to_contain_text("parts/node.yaml:14")
     expect_to_fit_a_phone(page)
+
+
+def test_credentials_outlast_a_refusal_and_an_ended_session_and_are_never_sent_back(page):
+    page.goto("/inspect/")
+    page.get_by_label("The stack's name or id").fill("shop")
+    page.get_by_label("A clouds.yaml").fill("clouds: [made-up-password")
+    page.get_by_label("Token").fill("made-up-token")
+    with page.expect_response("**/inspect/") as answer:
+        page.get_by_role("button", name="Inspect").click()
+
+    expect(page.locator(".note.bad")).to_be_focused()
+    assert "made-up" not in answer.value.text()
+    expect(page.get_by_label("A clouds.yaml")).to_have_value("clouds: [made-up-password")
+
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Inspect").click()
+    expect(page.get_by_role("link", name="Sign in again in a new tab")).to_be_visible()
+    expect(page.get_by_label("Token")).to_have_value("made-up-token")
+    assert ["400" in page.errors.pop(0), "403" in page.errors.pop(0)] == [True, True]
