@@ -7,6 +7,7 @@ from functools import cache
 
 from orchweb.graph.model import Graph, GraphEdge, Node, tally
 from orchweb.graph.styles import CHANGES, URGENCY, NodeStyle
+from orchweb.resources.families import Family
 
 SMALL = 24
 """A stack of this many nodes is shown whole. A larger, healthy one is opened until it shows as many."""
@@ -48,7 +49,9 @@ def fold(
 
     With `matches`, only they and the boxes around them are.
     """
-    return _Folder(graph, choices or {}, selected, matches).show(graph.root)
+    shown = _Folder(graph, choices or {}, selected, matches).show(graph.root)
+    graph.look_up_facts(inner.node for inner in shown.walk())
+    return shown
 
 
 def unfold(node: Node) -> Shown:
@@ -163,5 +166,7 @@ class _Folder:
         if rest := [child for child in self._candidates(box) if child not in kept]:
             style = min((node.style for node in rest), key=URGENCY.__getitem__).broadly
             label = f"{len(rest):,} more"
-            inside.append(Node(rest_id, label, "rest", style, type=tally(rest), children=rest))
+            inside.append(
+                Node(rest_id, label, "rest", style, type=tally(rest), children=rest, family=Family.GROUP)
+            )
         return inside

@@ -16,18 +16,8 @@ from cachetools import TLRUCache
 
 from orchweb.graph import engines
 from orchweb.graph.folding import Shown
-from orchweb.graph.text import clipped, ems
+from orchweb.graph.shapes import HEADER, PADDING, Point, node_size, title_width
 
-Point = tuple[float, float]
-
-NAME_SIZE, CAPTION_SIZE = 14.5, 11  # A name is 13 units high, but bold.
-NODE_HEIGHT, HEADER, PADDING = 42, 32, 10
-SIGN, TOGGLE = 32, 24
-"""The room that a node's sign, and a box's button, take beside its text."""
-_LEAST_TEXT = 116
-"""Wide enough for most, so that nodes line up."""
-_TALLY_WIDTH = 190
-"""The room for a count of members: fixed, so that the count can change and move nothing."""
 _TALLEST_COLUMN = 8
 _INCH = 72
 _RETRY_SECONDS = 30
@@ -63,15 +53,12 @@ class Layout:
             self.inside.update((box, self._grid(box)) for box in levels[depth] if not box.links)
 
     def size(self, shown: Shown) -> Point:
-        node = shown.node
-        name = ems(clipped(node.name)) * NAME_SIZE
-        caption = _TALLY_WIDTH if node.is_tallied else ems(clipped(node.caption)) * CAPTION_SIZE
-        if shown.children:
-            width, height = self.inside[shown].size
-            title = SIGN + name + PADDING + caption + TOGGLE + PADDING
-            return math.ceil(max(width + 2 * PADDING, title)), math.ceil(HEADER + height + PADDING)
-        text_width = max(max(name, caption) + TOGGLE * shown.is_folded, _LEAST_TEXT)
-        return math.ceil(SIGN + text_width + PADDING), NODE_HEIGHT
+        if not shown.children:
+            return node_size(shown.node, is_folded=shown.is_folded)
+        width, height = self.inside[shown].size
+        return math.ceil(max(width + 2 * PADDING, title_width(shown.node))), math.ceil(
+            HEADER + height + PADDING
+        )
 
     def _grid(self, box: Shown) -> Arrangement:
         """What has no edges needs no Graphviz, and goes in columns, which make a shape like a screen's."""

@@ -1,7 +1,7 @@
 """A stack as a tree of nodes."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from uuid import UUID, uuid5
 from orchweb.engine.state import FailureRole
 from orchweb.graph.styles import CHANGES, FAILURES, URGENCY, NodeStyle
 from orchweb.hot.address import Address
+from orchweb.resources.families import Family
 
 NodeKind = Literal["stack", "group", "resource", "output", "rest"]
 """A resource with a child stack is a `stack` or a `group`. Folding adds a `rest` for what it leaves out."""
@@ -60,6 +61,9 @@ class Node:
     """Whether the node is, or holds, a cause, a failure, a broken output or a planned change."""
     uncertain: bool = False
     """Whether the resource will exist depends on a value that is not known yet."""
+    family: Family = Family.OTHER
+    fact: str = ""
+    """What a person looks for, such as an address, with secrets masked. See `Graph.look_up_facts`."""
 
     @property
     def ancestors(self) -> "list[Node]":
@@ -88,9 +92,19 @@ class Node:
         """The node's type in few words, or how its members stand."""
         if self.is_tallied:
             return tally(self.children)
-        short = self.type.rpartition("::")[2].rpartition("/")[2]
-        notes = {"simulated": self.simulated, "to be deleted": self.retired, "maybe": self.uncertain}
-        return " · ".join([short, *(note for note, holds in notes.items() if holds)])
+        return self._noted(self._short_type + " · simulated" * self.simulated)
+
+    @property
+    def brief(self) -> str:
+        """The caption beside an icon, which says enough of the type if there is a fact to show."""
+        return self._noted(self.fact or self._short_type)
+
+    @property
+    def _short_type(self) -> str:
+        return self.type.rpartition("::")[2].rpartition("/")[2]
+
+    def _noted(self, text: str) -> str:
+        return text + " · to be deleted" * self.retired + " · maybe" * self.uncertain
 
     def walk(self) -> "Iterator[Node]":
         """What the node holds, at any depth."""
@@ -156,18 +170,31 @@ def output_node(box: Node, name: str, file: str, line: int, *, is_cause: bool) -
         file,
         line,
         stack_id=box.stack_id,
+        family=Family.VALUE,
     )
 
 
 class Graph:
-    def __init__(self, root: Node) -> None:
-        self.root = root
+    def __init__(
+        self, root: Node, read_facts: Callable[[list[str]], Mapping[str, str]] | None = None
+    ) -> None:
+        """`read_facts` gives the facts of nodes by their ids, if the nodes do not have them yet."""
+        self.root, self._read_facts = root, read_facts
+        self._looked_up: set[str] = set()
         self.nodes = {node.id: node for node in root.walk()}
         notable = (*FAILURES, *CHANGES)
         for node in self.nodes.values():
             if node.style in notable and node.style is not NodeStyle.THROUGH:
                 for step in (*node.ancestors, node):
                     step.on_path = True
+
+    def look_up_facts(self, nodes: Iterable[Node]) -> None:
+        """A stored fact has to be decrypted, so only the nodes that will be drawn get theirs."""
+        wanted = [node.id for node in nodes if node.id not in self._looked_up]
+        if wanted and self._read_facts:
+            for key, fact in self._read_facts(wanted).items():
+                self.nodes[key].fact = fact
+            self._looked_up.update(wanted)
 
     @cached_property
     def by_address(self) -> dict[str, Node]:

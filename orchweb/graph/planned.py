@@ -8,6 +8,7 @@ from orchweb.engine.plan.model import PlannedChange
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import FailureRole, FileRange, ResourceState, StackState
 from orchweb.engine.tree import StackNode
+from orchweb.graph.icons import fact_of, family_of
 from orchweb.graph.model import Graph, GraphEdge, Node, output_node
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.diagnostics.report import Diagnostic
@@ -71,7 +72,10 @@ def _id(box: Node | None, name: str) -> str:
 
 def _node(key: str, resource: ResourceState, style: NodeStyle, at: FileRange, mask: Mask) -> Node:
     address, type_name = str(resource.address), mask(resource.type)
-    return Node(key, resource.name, "resource", style, address, type_name, file=at.file, line=at.line)
+    node = Node(key, resource.name, "resource", style, address, type_name, file=at.file, line=at.line)
+    node.family = family_of(resource.resource_type)
+    node.fact = fact_of(resource.resource_type, resource.attributes, resource.properties, mask)
+    return node
 
 
 def _adopt_stored(box: Node, resource: ResourceState, style: NodeStyle, mask: Mask) -> Node:

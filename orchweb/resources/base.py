@@ -15,6 +15,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, section_of
+from orchweb.resources.families import Family
 from orchweb.resources.resource import Claim, Context, PlanContext, Resource, now
 from orchweb.resources.siblings import ImplicitDependencies, Sibling
 
@@ -53,6 +54,10 @@ class ResourceType:
 
     name: ClassVar[str]
     former_names: ClassVar[Sequence[str]] = ()
+    family: ClassVar[Family | None] = None
+    """Chooses the icon. With None, the words in the name do."""
+    headlines: ClassVar[Sequence[str]] = ()
+    """Forms of the fact that its node shows, such as `{size} GiB`, of attributes or else properties."""
     properties: ClassVar[Schema | None] = {}
     """None if any properties are accepted."""
     ignores_properties: ClassVar[bool] = False
@@ -291,6 +296,8 @@ class Child:
 
 class NestingType(ResourceType):
     """A type whose resources are child stacks. The engine expands, updates and deletes the child."""
+
+    family = Family.STACK
 
     def child(self, resource: Resource, context: PlanContext) -> Child | None:
         """Raises `ProblemError`. In validation, None says that the child is not known yet."""

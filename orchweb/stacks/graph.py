@@ -1,11 +1,13 @@
-"""Reads a stored stack's graph, without decrypting any resource's values."""
+"""Reads a stored stack's graph. A resource's values are decrypted only once its node is to be drawn."""
 
 from collections import defaultdict
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from uuid import UUID
 
 from orchweb.database import snapshot
 from orchweb.database.sql_text import IdText
+from orchweb.graph.icons import fact_of, family_of
 from orchweb.graph.model import Graph, GraphEdge, Node, output_node
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.address import Address
@@ -23,8 +25,10 @@ def graph_of(stack: Stack) -> Graph:
     style = NodeStyle.of(stack.action, stack.status)
     root = Node(str(stack.pk), stack.name, "stack", style, stack.address, stack.file, stack.state)
     root.stack_id, root.file = stack.pk, stack.file
-    _add_broken_outputs(stack, _add_resources(stack, root))
-    graph = Graph(root)
+    mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
+    with_facts: set[str] = set()
+    _add_broken_outputs(stack, _add_resources(stack, root, mask, with_facts))
+    graph = Graph(root, partial(_facts, with_facts, mask))
     edges = Edge.objects.filter(root_id=stack.root_id).order_by("pk")
     for source, target, how, line in edges.values_list(IdText("needs"), IdText("resource"), "how", "line"):
         if (node := graph.nodes.get(target)) and node.parent:
@@ -42,22 +46,34 @@ def link_to(resource: Resource | None) -> str:
     return Address(tuple(step.name for step in way)).link
 
 
+def _facts(with_facts: set[str], mask: Callable[[str], str], ids: list[str]) -> dict[str, str]:
+    rows = Resource.objects.only("kind", "attributes", "properties").in_bulk(with_facts.intersection(ids))
+    return {
+        str(key): fact_of(stored_type(row.kind), row.attributes, row.properties, mask)
+        for key, row in rows.items()
+    }
+
+
 def _is_the_clouds(resource_type: ResourceType) -> bool:
     return resource_type.calls_cloud or resource_type.stands_in
 
 
-def _add_resources(stack: Stack, root: Node) -> dict[str, Node]:
-    """Return the node that holds each stack's resources, by the stack's id."""
-    mask = cache(reports.secrets_of(stack).mask)  # A group's members can take their type from a parameter.
+def _add_resources(
+    stack: Stack, root: Node, mask: Callable[[str], str], with_facts: set[str]
+) -> dict[str, Node]:
+    """Return the node that holds each stack's resources, by the stack's id. Fill in `with_facts`."""
     is_local = stack.root.cloud == "local" and not stack.root.origin
-    is_simulated = cache(lambda type_name: is_local and _is_the_clouds(stored_type(type_name)))
-    style_of = cache(NodeStyle.of)
+    style_of, type_of = cache(NodeStyle.of), cache(stored_type)
     nodes, members = {}, defaultdict(list)
     rows = Resource.objects.filter(root_id=stack.root_id).values_list(IdText("id"), IdText("stack"), *_FIELDS)
     for key, stack_id, name, address, type_name, kind, action, status, role, file, line, retired in rows:
         style, state = style_of(action, status, role), f"{action}_{status}"
         node = nodes[key] = Node(key, name, "resource", style, address, mask(type_name), state, role, file)
-        node.line, node.retired, node.simulated = line, retired, is_simulated(kind)
+        resource_type = type_of(kind)
+        node.line, node.retired, node.family = line, retired, family_of(resource_type)
+        node.simulated = is_local and _is_the_clouds(resource_type)
+        if resource_type.headlines:
+            with_facts.add(key)
         members[stack_id].append(node)
     boxes = {}
     nested = Stack.objects.filter(root_id=stack.root_id).live()

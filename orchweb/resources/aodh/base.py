@@ -14,6 +14,7 @@ from orchweb.resources import aodh, fields
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, choice, flag, integer, records, text, texts
 from orchweb.resources.resource import Context, Resource
 
@@ -56,6 +57,8 @@ COMMON = {
 class Alarm(ObjectType):
     """An alarm has no label. Its name, which is always made up, tells it from all others."""
 
+    family = Family.ALARM
+    headlines = ("{metric} {comparison_operator} {threshold}", "{event_type}")
     object_kind = aodh.ALARM
     alarm_type: ClassVar[str]
     create_shows_all = True

@@ -9,6 +9,7 @@ from orchweb.hot.values import Value, conceal, is_known
 from orchweb.resources import barbican, fields
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import absent, choice, given, integer, text
 
 TEXT, BYTES = "text/plain", "application/octet-stream"
@@ -19,6 +20,7 @@ class BarbicanSecret(ObjectType):
     """A secret in the key manager. `get_resource` gives its URL. Any change replaces it."""
 
     name = "OS::Barbican::Secret"
+    family = Family.KEY
     object_kind = barbican.SECRET
     properties = {
         "name": text("Its name, which need not be unique."),

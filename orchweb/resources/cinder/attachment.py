@@ -19,6 +19,7 @@ class VolumeAttachment(LinkType):
     """Attaches a volume to a server."""
 
     name = "OS::Cinder::VolumeAttachment"
+    headlines = ("{mountpoint}",)
     phrase = "attachment"
     properties = {
         "instance_uuid": name_of(nova.SERVER, "The id of the server.", required=True, updatable=True),

@@ -16,6 +16,7 @@ from orchweb.resources.cloud_types import versions
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, name_of, text
 from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, Context, PlanContext, Resource
 
@@ -38,6 +39,8 @@ class Volume(ObjectType):
     """A disk that outlasts the servers that it is attached to. The deletion policy Snapshot backs it up."""
 
     name = "OS::Cinder::Volume"
+    family = Family.VOLUME
+    headlines = ("{size} GiB",)
     object_kind = cinder.VOLUME
     quota = cinder.VOLUMES
     snapshots_on_delete = holds_data = True

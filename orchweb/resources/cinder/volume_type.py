@@ -7,6 +7,7 @@ from orchweb.hot.problems import Problem
 from orchweb.resources import cinder
 from orchweb.resources.cloud_types.offerings import PROJECTS, SPECS, Audience, OfferingType, Specs
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import flag, given, text
 
 _PUBLIC = "os-volume-type-access:is_public"
@@ -16,6 +17,7 @@ class VolumeType(OfferingType):
     """A class of storage, which volumes ask for by their `volume_type`."""
 
     name = "OS::Cinder::VolumeType"
+    family = Family.POLICY
     object_kind = cinder.VOLUME_TYPE
     unique = passed_on = ("name",)
     specs = Specs("metadata", CloudAction.SET_TYPE_SPECS, CloudAction.UNSET_TYPE_SPEC)

@@ -10,6 +10,7 @@ from orchweb.hot.problems import ProblemError
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.base import CloudType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.resource import Claim, Context, Resource
 
 MAX_REJOINS = 2
@@ -20,6 +21,7 @@ Ends = Mapping[str, Any]
 class LinkType(CloudType):
     """A link cannot carry a token. Its ends are stored before it is made, and so mark it as ours."""
 
+    family = Family.LINK
     phrase: ClassVar[str]
     may_lack_id = is_link = True
 

@@ -10,6 +10,7 @@ from orchweb.resources import designate
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, absent, choice, integer, name_of, non_empty, text
 from orchweb.resources.resource import Resource
 
@@ -26,6 +27,9 @@ _NO_SECOND_ZONE = codes.CLOUD_ERROR(
 
 
 class _DnsType(ExclusiveType):
+    family = Family.DNS
+    headlines = ("{name}",)
+
     def is_busy(self, found: CloudObject) -> bool:
         return found.get("status") == "PENDING"
 

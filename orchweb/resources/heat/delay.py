@@ -8,6 +8,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
+from orchweb.resources.families import Family
 from orchweb.resources.resource import Context, Resource, now
 
 FOR_EVER = 10**9
@@ -22,6 +23,7 @@ class Delay(ResourceType):
     """Takes time, to hold back or spread out the resources that depend on it."""
 
     name = "OS::Heat::Delay"
+    family = Family.WAIT
     properties = {
         "min_wait": _amount("The fewest seconds to wait.", 0),
         "max_jitter": _amount("The most that chance adds, in units of jitter_multiplier.", 0),

@@ -5,6 +5,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Value, reveal
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.families import Family
 from orchweb.resources.nova.user_data import agent_settings
 from orchweb.resources.resource import Context, Resource
 from orchweb.resources.software import CONFIG_TRANSPORTS
@@ -15,6 +16,7 @@ class DeployedServer(ResourceType):
     """Stands for a machine that exists already, so that deployments can be aimed at it."""
 
     name = "OS::Heat::DeployedServer"
+    family = Family.SERVER
     properties = {
         "name": fields.text("The server's name.", updatable=True),
         "metadata": Property("map", "Unused, as in Heat.", updatable=True),

@@ -10,6 +10,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Unknown, Value, is_known, reveal
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.families import Family
 from orchweb.resources.resource import RESTORED, Context, PlanContext, Resource
 
 CLASSES = {
@@ -28,6 +29,7 @@ class RandomString(ResourceType):
     """A generated secret, such as a password."""
 
     name = "OS::Heat::RandomString"
+    family = Family.KEY
     properties = {
         "length": fields.integer("How many characters.", 1, 512, default=32),
         "character_classes": fields.records(

@@ -7,6 +7,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.families import Family
 from orchweb.resources.heat.autoscaling_group import (
     AutoScalingGroup,
     cooldown_left,
@@ -25,6 +26,7 @@ class ScalingPolicy(ResourceType):
     """Resizes an autoscaling group each time that it is signalled. Its events say what came of each."""
 
     name = "OS::Heat::ScalingPolicy"
+    family = Family.POLICY
     properties = {
         "auto_scaling_group_id": fields.text("The id of the group.", required=True),
         "adjustment_type": fields.choice(

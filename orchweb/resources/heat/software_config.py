@@ -6,6 +6,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, reveal
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.families import Family
 from orchweb.resources.resource import Context, PlanContext, Resource
 from orchweb.resources.software import UNGROUPED, Config
 
@@ -41,6 +42,7 @@ class SoftwareConfig(ResourceType):
     """A script or other configuration, for deployments to apply to servers."""
 
     name = "OS::Heat::SoftwareConfig"
+    family = Family.CONFIG
     properties = {
         "group": GROUP,
         "config": fields.text("The script or manifest."),

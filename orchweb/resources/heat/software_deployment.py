@@ -11,6 +11,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
 from orchweb.resources import fields, nova
 from orchweb.resources.base import LogCall, ResourceType, Step, Wait
+from orchweb.resources.families import Family
 from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.software_config import SoftwareConfig
 from orchweb.resources.id_checks import check_reference
@@ -35,6 +36,7 @@ class SoftwareDeployment(ResourceType):
     """Hands a config to a server, and waits for the server to signal how it went."""
 
     name = "OS::Heat::SoftwareDeployment"
+    family = Family.DEPLOYMENT
     speaks_for_guest = True
     properties = {
         "config": fields.text("The id of the config.", updatable=True),

@@ -7,6 +7,7 @@ from orchweb.hot.schema import Conformance, Property
 from orchweb.hot.values import Unknown
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType
+from orchweb.resources.families import Family
 from orchweb.resources.resource import PlanContext, Resource
 
 
@@ -14,6 +15,7 @@ class Value(ResourceType):
     """Holds a value, so that it is computed once and can be read in several places."""
 
     name = "OS::Heat::Value"
+    family = Family.VALUE
     properties = {
         "value": Property("any", "The value.", required=True, updatable=True),
         "type": fields.choice("A type to convert it to.", *PROPERTY_TYPE_OF, updatable=True),

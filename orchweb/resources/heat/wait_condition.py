@@ -8,6 +8,7 @@ from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
 from orchweb.resources import fields
 from orchweb.resources.base import LogCall, ResourceType, Step, Wait
+from orchweb.resources.families import Family
 from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.wait_handles import (
     FAILURE,
@@ -29,6 +30,7 @@ class WaitCondition(ResourceType):
     """Waits until its handle has been sent enough signals of success, and fails on a signal of failure."""
 
     name = "OS::Heat::WaitCondition"
+    family = Family.WAIT
     speaks_for_guest = True
     properties = {
         "handle": fields.text("The handle, from get_resource.", required=True),

@@ -12,6 +12,7 @@ from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Secret, Value, reveal, section_of
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step
+from orchweb.resources.families import Family
 from orchweb.resources.resource import Context, Find, Resource
 from orchweb.resources.software import SIGNAL_TRANSPORTS, TEMP_URL_SIGNAL
 from orchweb.resources.swift import mailboxes
@@ -24,6 +25,7 @@ LONGEST_REASON = 2_000
 
 
 class Handle(ResourceType):
+    family = Family.MESSAGE
     takes_signals = True
 
     def read_signal(self, payload: Value, number: int) -> dict[str, Value]:

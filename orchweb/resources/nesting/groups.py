@@ -19,6 +19,7 @@ from orchweb.hot.values import Secret, Value, is_known, reveal
 from orchweb.hot.versions import KILO
 from orchweb.resources import fields
 from orchweb.resources.base import Child, NestingType
+from orchweb.resources.families import Family
 from orchweb.resources.nesting.template import reach_into
 from orchweb.resources.resource import Member, PlanContext, Resource
 
@@ -35,6 +36,7 @@ BATCH_CREATE = Property("map", "Creates the members in batches.", keys=BATCH)
 
 
 class GroupType(NestingType):
+    family = Family.GROUP
     members_properties: ClassVar[Path] = ()
     """Where those of each member are written, among the group's own."""
 

@@ -12,6 +12,7 @@ from orchweb.resources import neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import absent, given, name_of, old_spelling, text
 from orchweb.resources.holdings import Holding, Need
 from orchweb.resources.neutron import addresses, bindings, dependencies
@@ -30,6 +31,8 @@ class FloatingIP(NeutronType):
     """An address on an external network, which can lead to a port."""
 
     name = "OS::Neutron::FloatingIP"
+    family = Family.ADDRESS
+    headlines = ("{floating_ip_address}",)
     object_kind = neutron.FLOATING_IP
     quota = neutron.FLOATING_IPS
     properties = {

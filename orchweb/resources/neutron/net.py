@@ -1,4 +1,5 @@
 from orchweb.resources import neutron
+from orchweb.resources.families import Family
 from orchweb.resources.fields import ENABLED, NAME, OWNER, flag, refused, text, texts
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
@@ -8,6 +9,7 @@ class Net(NeutronType):
     """A network, to which subnets give addresses."""
 
     name = "OS::Neutron::Net"
+    family = Family.NETWORK
     object_kind = neutron.NETWORK
     quota = neutron.NETWORKS
     properties = {

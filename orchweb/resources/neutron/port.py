@@ -9,6 +9,7 @@ from orchweb.hot.values import Value, reveal
 from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import choice, flag, name_of, old_spelling, records, text
 from orchweb.resources.holdings import Asset, Holding, Need, numbered
 from orchweb.resources.neutron import addresses, bindings, dependencies
@@ -43,6 +44,8 @@ class Port(NeutronType):
     """A place on a network, with addresses, for a server or a router to plug into."""
 
     name = dependencies.PORT
+    family = Family.PORT
+    headlines = ("{fixed_ips.0.ip_address}",)
     object_kind = neutron.PORT
     quota = neutron.PORTS
     properties = {

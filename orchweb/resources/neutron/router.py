@@ -11,6 +11,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.base import PAUSES_IN_USE
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, flag, name_of, old_spelling, refused
 from orchweb.resources.holdings import Holding, Need, numbered
 from orchweb.resources.neutron import addresses, bindings, dependencies
@@ -34,6 +35,8 @@ class Router(NeutronType):
     """Joins subnets to each other and to an external network."""
 
     name = dependencies.ROUTER
+    family = Family.ROUTER
+    headlines = ("{external_gateway_info.external_fixed_ips.0.ip_address}",)
     object_kind = neutron.ROUTER
     quota = neutron.ROUTERS
     properties = {

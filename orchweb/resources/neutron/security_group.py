@@ -16,6 +16,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import choice, integer, name_of, text
 from orchweb.resources.neutron.base import NeutronType
 
@@ -70,6 +71,7 @@ class SecurityGroup(NeutronType):
     """The traffic that ports let through. Any egress rule replaces the default, which allows all."""
 
     name = "OS::Neutron::SecurityGroup"
+    family = Family.FIREWALL
     object_kind = neutron.SECURITY_GROUP
     quota = neutron.SECURITY_GROUPS
     properties = {
@@ -154,6 +156,8 @@ class SecurityGroupRule(NeutronType, ExclusiveType):
     """One rule, added to a security group."""
 
     name = "OS::Neutron::SecurityGroupRule"
+    family = Family.FIREWALL
+    headlines = ("{direction} {protocol} {port_range_min}-{port_range_max}", "{direction} {protocol}")
     object_kind = neutron.SECURITY_GROUP_RULE
     quota = neutron.SECURITY_GROUP_RULES
     unique = ("security_group", "remote_group", *(name for name in _MATCH if name != "description"))

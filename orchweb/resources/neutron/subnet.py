@@ -11,6 +11,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 from orchweb.resources import fields, neutron
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, choice, given, name_of, records, text
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import TAGS, VALUE_SPECS, NeutronType
@@ -25,6 +26,8 @@ class Subnet(NeutronType):
     """A range of addresses on a network."""
 
     name = dependencies.SUBNET
+    family = Family.SUBNET
+    headlines = ("{cidr}",)
     object_kind = neutron.SUBNET
     quota = neutron.SUBNETS
     properties = {

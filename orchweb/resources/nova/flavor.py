@@ -7,6 +7,7 @@ from orchweb.resources import nova
 from orchweb.resources.cloud_types.offerings import PROJECTS, SPECS, Audience, OfferingType, Specs
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.cloud_types.versions import Feature
+from orchweb.resources.families import Family
 from orchweb.resources.fields import flag, integer, number, text
 from orchweb.resources.resource import Claim, Resource
 
@@ -30,6 +31,8 @@ class Flavor(OfferingType):
     """A size of server. A new size replaces it, which resizes the servers that refer to it."""
 
     name = "OS::Nova::Flavor"
+    family = Family.POLICY
+    headlines = ("{vcpus} vCPU · {ram} MiB",)
     object_kind = nova.FLAVOR
     unique = ("name",)
     specs = Specs("extra_specs", CloudAction.SET_FLAVOR_SPECS, CloudAction.UNSET_FLAVOR_SPEC)

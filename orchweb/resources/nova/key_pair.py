@@ -12,6 +12,7 @@ from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.cloud_types.versions import Feature
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, absent, choice, flag, refused, sure_refusals, text
 from orchweb.resources.resource import RESTORED, Resource
 
@@ -20,6 +21,8 @@ class KeyPair(ExclusiveType):
     """A key that servers let in. With no `public_key`, orchweb generates a 3072-bit RSA pair."""
 
     name = "OS::Nova::KeyPair"
+    family = Family.KEY
+    headlines = ("{name}",)
     object_kind = nova.KEY_PAIR
     properties = {
         "name": Field(

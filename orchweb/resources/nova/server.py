@@ -17,6 +17,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import versions
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import as_texts, non_empty
 from orchweb.resources.holdings import Asset, Holding, Need
 from orchweb.resources.neutron import dependencies
@@ -54,6 +55,8 @@ class Server(ObjectType):
     """A virtual machine. The deletion policy Snapshot saves an image of it."""
 
     name = "OS::Nova::Server"
+    family = Family.SERVER
+    headlines = ("{flavor} · {first_address}", "{flavor}")
     object_kind = nova.SERVER
     quota = nova.SERVERS
     properties = server_schema.PROPERTIES

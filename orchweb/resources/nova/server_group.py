@@ -10,6 +10,7 @@ from orchweb.resources import nova
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.cloud_types.versions import Feature, offers
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, given, integer, sure_refusals, text, texts
 from orchweb.resources.resource import Resource
 
@@ -21,6 +22,8 @@ class ServerGroup(ObjectType):
     """Keeps servers together or apart. A server joins through `scheduler_hints`."""
 
     name = "OS::Nova::ServerGroup"
+    family = Family.POLICY
+    headlines = ("{policies.0}",)
     object_kind = nova.SERVER_GROUP
     quota = nova.SERVER_GROUPS
     properties = {

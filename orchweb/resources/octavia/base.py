@@ -11,6 +11,7 @@ from orchweb.resources import fields, octavia
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.resource import Context, Resource
 
 DESCRIPTION = fields.text("What it is for.", default="", updatable=True, reset="")
@@ -39,6 +40,8 @@ def _require_mendable(step: StepContext, refusal: ConflictError) -> None:
 
 
 class OctaviaType(ObjectType):
+    family = Family.BALANCER
+
     def is_busy(self, found: CloudObject) -> bool:
         return str(found["provisioning_status"]).startswith("PENDING_")
 

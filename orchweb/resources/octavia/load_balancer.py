@@ -19,6 +19,7 @@ class LoadBalancer(OctaviaType):
     """An address whose traffic is spread over the members of pools."""
 
     name = "OS::Octavia::LoadBalancer"
+    headlines = ("{vip_address}",)
     object_kind = octavia.LOAD_BALANCER
     quota = neutron.PORTS
     properties = {
@@ -57,6 +58,7 @@ class Listener(OctaviaType):
     """A port on which a load balancer takes traffic."""
 
     name = "OS::Octavia::Listener"
+    headlines = ("{protocol} {protocol_port}",)
     object_kind = octavia.LISTENER
     properties = {
         "name": NAME,

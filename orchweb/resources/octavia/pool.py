@@ -23,6 +23,7 @@ class Pool(OctaviaType):
     """The members that share a listener's traffic."""
 
     name = "OS::Octavia::Pool"
+    headlines = ("{lb_algorithm}",)
     object_kind = octavia.POOL
     properties = {
         "name": fields.NAME,
@@ -64,6 +65,7 @@ class PoolMember(OctaviaType, ExclusiveType):
     """An address and port that takes a share of a pool's traffic."""
 
     name = "OS::Octavia::PoolMember"
+    headlines = ("{address}:{protocol_port}",)
     object_kind = octavia.POOL_MEMBER
     unique = ("pool", "address", "protocol_port")
     properties = {
@@ -86,6 +88,7 @@ class HealthMonitor(OctaviaType, ExclusiveType):
     """Checks a pool's members, so that traffic goes only to those that answer."""
 
     name = "OS::Octavia::HealthMonitor"
+    headlines = ("{type} every {delay} s",)
     object_kind = octavia.HEALTH_MONITOR
     unique = ("pool",)
     properties = {

@@ -53,6 +53,14 @@ class StandIn(Rehearsed):
 
     properties: ClassVar[Mapping[str, HeatField]]
     attribute_types: ClassVar[Mapping[str, str]]
+    headlines = (
+        "{flavor}",
+        "{InstanceType}",
+        "{size} GiB",
+        "{Size} GiB",
+        "{CidrBlock}",
+        "{node_count} nodes",
+    )
 
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         yield from fields.mistakes(self.name, self.properties, resource.properties)

@@ -13,6 +13,7 @@ from orchweb.resources import swift
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, flag, text
 from orchweb.resources.resource import Resource
 
@@ -27,6 +28,8 @@ class Container(ExclusiveType):
     """A container in the object store. Only a new name replaces it, where in Heat any change does."""
 
     name = "OS::Swift::Container"
+    family = Family.STORAGE
+    headlines = ("{name}",)
     object_kind = swift.CONTAINER
     properties = {
         "name": text("Its name, which is also its id. By default, one is made up."),

@@ -5,6 +5,7 @@ from orchweb.resources import neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import choice, integer, name_of, text
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.resource import Claim, Context, Resource
@@ -29,6 +30,8 @@ class FloatingIPPortForward(ExclusiveType):
     """Leads one port number of a floating IP to a port."""
 
     name = "OS::Neutron::FloatingIPPortForward"
+    family = Family.LINK
+    headlines = ("{external_port} → {internal_port_number}",)
     object_kind = neutron.PORT_FORWARDING
     create_shows_all = is_link = True
     unique = ("floating_ip", "external_port", "protocol")

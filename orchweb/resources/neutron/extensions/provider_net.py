@@ -9,6 +9,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 from orchweb.resources import neutron
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.families import Family
 from orchweb.resources.fields import choice, flag, given, text
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NeutronType
@@ -27,6 +28,8 @@ class ProviderNet(NeutronType):
     """A network that is laid on a physical network, a VLAN or a tunnel of the operator's choice."""
 
     name = "OS::Neutron::ProviderNet"
+    family = Family.NETWORK
+    headlines = ("{network_type} {segmentation_id}", "{network_type}")
     object_kind = neutron.NETWORK
     quota = neutron.NETWORKS
     needs_admin = True

@@ -8,6 +8,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.base import PAUSES_IN_USE
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.cloud_types.unlabelled import UnlabelledType
+from orchweb.resources.families import Family
 from orchweb.resources.fields import NAME, OWNER, Field, choice, flag, integer, name_of, text
 from orchweb.resources.neutron.base import NeutronType
 from orchweb.resources.resource import Context, Resource
@@ -22,6 +23,7 @@ def _direction(*choices: str) -> Field:
 
 
 class QoSRule(UnlabelledType):
+    family = Family.POLICY
     needs_admin = create_shows_all = True
     unique: ClassVar[tuple[str, ...]] = ("policy", "direction")
     clues = {"conflicts with rule": "direction"}
@@ -89,6 +91,7 @@ class QoSPolicy(NeutronType):
     """A set of rules for the traffic of the networks and ports that name it."""
 
     name = "OS::Neutron::QoSPolicy"
+    family = Family.POLICY
     object_kind = neutron.QOS_POLICY
     needs_admin = True
     properties = {

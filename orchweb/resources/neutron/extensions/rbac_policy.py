@@ -8,6 +8,7 @@ from orchweb.hot.problems import Problem
 from orchweb.resources import neutron
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.cloud_types.unlabelled import UnlabelledType
+from orchweb.resources.families import Family
 from orchweb.resources.fields import OWNER, choice, given, text
 from orchweb.resources.neutron.base import ACCESS_FLAGS, access_to
 from orchweb.resources.resource import Claim, Resource
@@ -25,6 +26,7 @@ class RBACPolicy(UnlabelledType):
     """Lets another project use one of this project's objects."""
 
     name = "OS::Neutron::RBACPolicy"
+    family = Family.POLICY
     object_kind = neutron.RBAC_POLICY
     create_shows_all = True
     unique = ("object_id", "action", "target_tenant")

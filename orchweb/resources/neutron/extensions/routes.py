@@ -13,6 +13,7 @@ from orchweb.resources import neutron
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.base import CloudType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import name_of, records, text
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.resource import Claim, Context, Resource
@@ -74,6 +75,7 @@ def release_routes(step: StepContext, router_id: str, subnet_id: str) -> None:
 class RoutesType(CloudType):
     """Adds and removes its own routes alone. A route passes from one resource to another in place."""
 
+    family = Family.ROUTER
     is_link = may_lack_id = True
     router: str
     """The name of the property that names the router."""
@@ -173,6 +175,7 @@ class ExtraRoute(RoutesType):
     """One static route of a router."""
 
     name = "OS::Neutron::ExtraRoute"
+    headlines = ("to {destination}",)
     router = "router_id"
     properties = {
         "router_id": name_of(neutron.ROUTER, required=True),

@@ -10,6 +10,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources import neutron
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import NAME, OWNER, flag, integer, name_of, text, texts
 from orchweb.resources.neutron.base import TAGS, NeutronType
 from orchweb.resources.resource import CHECKPOINT, PlanContext, Resource
@@ -27,6 +28,8 @@ class SubnetPool(NeutronType):
     """Ranges of addresses, from which subnets take theirs."""
 
     name = "OS::Neutron::SubnetPool"
+    family = Family.SUBNET
+    headlines = ("{prefixes.0}",)
     object_kind = neutron.SUBNET_POOL
     properties = {
         "name": NAME,

@@ -8,6 +8,7 @@ from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.families import Family
 from orchweb.resources.fields import name_of
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NeutronType
@@ -26,6 +27,7 @@ class Trunk(NeutronType, ExclusiveType):
     """Carries the networks of several ports to a server through one, as VLANs."""
 
     name = dependencies.TRUNK
+    family = Family.PORT
     object_kind = neutron.TRUNK
     unique = ("port",)
     properties = {
