@@ -77,8 +77,16 @@ class VolumeAttachment(LinkType):
         if not (holders.rivals(step.resource, claim) or step.heirs(claim)):
             return super().undo(step, ends, whose)
         is_to_part = not step.recall(f"parted {whose}") and self.exists(step, ends)
-        if wait := (_wake(step, server_id) if is_to_part else None) or super().undo(step, ends, whose):
-            return wait
+        if is_to_part and _is_suspended(step, server_id):
+            return _wake(step, server_id)
+        try:
+            if wait := super().undo(step, ends, whose):
+                return wait
+        except ConflictError:
+            if step.recall("overtaken") and not _is_suspended(step, server_id):
+                raise
+            step.note("overtaken")
+            return step.wait("the server, which another attachment has just suspended again")
         if holders.is_kept(server_id) and not self._has_others(step, server_id):
             with suppress(ConflictError, NotFoundError):
                 step.cloud.act(nova.SERVER, server_id, CloudAction.SUSPEND)
@@ -99,15 +107,16 @@ class VolumeAttachment(LinkType):
         return step.wait("the server to let go of the volume") if is_held else None
 
 
-def _wake(step: StepContext, server_id: str) -> Step:
-    def is_suspended() -> bool:
-        return (step.cloud.get(nova.SERVER, server_id) or {}).get("status") == "SUSPENDED"
+def _is_suspended(step: StepContext, server_id: str) -> bool:
+    return (step.cloud.get(nova.SERVER, server_id) or {}).get("status") == "SUSPENDED"
 
-    if not is_suspended():
-        return None
+
+def _wake(step: StepContext, server_id: str) -> Step:
+    """One refusal may only mean that another attachment has come first."""
     try:
         step.cloud.act(nova.SERVER, server_id, CloudAction.RESUME)
     except ConflictError:
-        if is_suspended():  # Otherwise, another attachment has come first.
+        if step.recall("not woken") and _is_suspended(step, server_id):
             raise
+        step.note("not woken")
     return step.wait("the server to be resumed, so that it can let go of the volume")

@@ -92,6 +92,20 @@ def test_a_suspended_stack_with_attachments_is_deleted(stacks, cloud, policy, le
     assert [box["status"] for box in cloud.objects(kinds.SERVER)] == left
 
 
+def test_a_server_that_is_suspended_again_just_before_a_detach_is_woken_again(stacks, cloud, monkeypatch):
+    parts = {"box": server() | {"deletion_policy": "Retain"}, "disk": volume(), "mount": attachment()}
+    stack, act, overtaken = stacks.do("suspend", stacks.create(hot(parts))), type(cloud).act, []
+
+    def overtaking(self, kind, object_id, action, *fields):
+        if action is CloudAction.DETACH_VOLUME and not overtaken:
+            overtaken.append(act(self, kind, object_id, CloudAction.SUSPEND))
+        return act(self, kind, object_id, action, *fields)
+
+    monkeypatch.setattr(type(cloud), "act", overtaking)
+    assert (stacks.do("delete", stack).state, len(overtaken)) == ("DELETE_COMPLETE", 1)
+    assert [box["status"] for box in cloud.objects(kinds.SERVER)] == ["SUSPENDED"]
+
+
 def test_a_server_that_someone_else_suspended_is_not_woken(stacks, cloud):
     box = stacks.ids(stacks.create(hot({"box": server()})))["box"]
     mount = resource("OS::Cinder::VolumeAttachment", instance_uuid=box, volume_id=ref("disk"))
