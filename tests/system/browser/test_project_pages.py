@@ -32,3 +32,14 @@ def test_a_token_made_in_the_browser_works_until_it_is_revoked_there(page):
     expect(page.get_by_text("admin revoked a token")).to_be_visible()
     expect_accessible(page)
     expect_to_fit_a_phone(page)
+
+
+def test_credentials_stay_in_the_form_after_a_refusal(page):
+    page.goto("/clouds/")
+    page.get_by_label("Or paste it").fill("clouds: [")
+    page.get_by_label("Password").fill("not sent back")
+    page.get_by_role("button", name="Sign in and add").click()
+    expect(page.locator("main .note.bad")).to_be_visible()
+    expect(page.get_by_label("Or paste it")).to_have_value("clouds: [")
+    expect(page.get_by_label("Password")).to_have_value("not sent back")
+    assert "400" in page.errors.pop()
