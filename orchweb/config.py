@@ -73,6 +73,14 @@ def allows_url(name: str, url: str) -> bool:
     return any(entry.lower() in (called.rpartition(":")[0], called) for entry in words(name))
 
 
+def refusal_to_call(name: str, url: str) -> str | None:
+    """Why the setting `name` does not allow a URL, if it does not."""
+    if allows_url(name, url):
+        return None
+    host = urlsplit(url).netloc.rpartition("@")[2]
+    return f"This server may not call {host}. Its operator can allow that by adding it to {name}."
+
+
 def flag(name: str) -> bool | None:
     """None if the variable is not set."""
     if (answer := text(name).strip().lower()) not in ("", *_YES, *_NO):

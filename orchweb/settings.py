@@ -57,6 +57,7 @@ if not EXPOSED:  # These four ask for TLS, and nothing leaves this machine.
 INSTALLED_APPS = [
     "orchweb.accounts",
     "orchweb.stacks",
+    "orchweb.webhooks",
     "orchweb.inspections",
     "orchweb.api",
     "orchweb.web",

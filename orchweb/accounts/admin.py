@@ -22,9 +22,14 @@ admin.site.index_title = "Accounts and stacks"
 admin.site.unregister([User, Group])
 
 
-def _record(request: HttpRequest, project: Project, action: AuditAction, subject: object) -> None:
+def admin_of(request: HttpRequest, project: Project) -> Membership:
+    """A superuser acts in any project as one of its admins would."""
     assert isinstance(request.user, User)
-    audit.record(Membership(user=request.user, project=project, role=Role.ADMIN), action, subject)
+    return Membership(user=request.user, project=project, role=Role.ADMIN)
+
+
+def _record(request: HttpRequest, project: Project, action: AuditAction, subject: object) -> None:
+    audit.record(admin_of(request, project), action, subject)
 
 
 class SuperuserAdmin(admin.ModelAdmin[M]):

@@ -46,7 +46,7 @@ class Role(models.TextChoices):
     MEMBER = "member"
     """Changes stacks, and may see their secrets."""
     ADMIN = "admin"
-    """Also decides who is in the project, and which clouds it has."""
+    """Also decides who is in the project, and which clouds and webhooks it has."""
 
 
 class Membership(models.Model):
@@ -152,6 +152,8 @@ class AuditAction(models.TextChoices):
     RENEWED_CLOUD = "renewed-cloud", "renewed a cloud's credentials"
     CHOSE_CLOUD = "chose-cloud", "chose the default cloud"
     REMOVED_CLOUD = "removed-cloud", "removed a cloud"
+    ADDED_WEBHOOK = "added-webhook", "added a webhook"
+    REMOVED_WEBHOOK = "removed-webhook", "removed a webhook"
     CHANGED_STACK = "changed-stack", "changed a stack"
     PROTECTED = "protected", "protected a stack or its resources"
     UNPROTECTED = "unprotected", "lifted a protection"

@@ -11,12 +11,13 @@ from django.views.decorators.csrf import csrf_exempt
 from orchweb.api.views import guests
 from orchweb.api.views.base import BaseViewSet
 from orchweb.api.views.catalogue import CatalogueViewSet
-from orchweb.api.views.clouds import CloudsViewSet
 from orchweb.api.views.events import EventsViewSet
 from orchweb.api.views.explanations import ExplanationsViewSet
 from orchweb.api.views.history import OperationsViewSet, SnapshotsViewSet
 from orchweb.api.views.identity import IdentityViewSet
 from orchweb.api.views.inspections import InspectionsViewSet
+from orchweb.api.views.project.clouds import CloudsViewSet
+from orchweb.api.views.project.webhooks import WebhooksViewSet
 from orchweb.api.views.resources import ResourcesViewSet
 from orchweb.api.views.safeguards import SafeguardsViewSet
 from orchweb.api.views.service import HealthViewSet, ServiceViewSet
@@ -70,6 +71,10 @@ urlpatterns = [
     route(f"{PROJECT}/clouds/<str:name>", CloudsViewSet, delete="destroy"),
     route(f"{PROJECT}/clouds/<str:name>/test", CloudsViewSet, post="test"),
     route(f"{PROJECT}/clouds/<str:name>/default", CloudsViewSet, post="make_default"),
+    route(f"{PROJECT}/webhooks", WebhooksViewSet, get="index", post="create"),
+    route(f"{PROJECT}/webhooks/<str:webhook_id>", WebhooksViewSet, delete="destroy"),
+    route(f"{PROJECT}/webhooks/<str:webhook_id>/test", WebhooksViewSet, post="test"),
+    route(f"{PROJECT}/webhooks/<str:webhook_id>/deliveries", WebhooksViewSet, get="deliveries"),
     route(f"{PROJECT}/inspections", InspectionsViewSet, post="create"),
     route(f"{PROJECT}/inspections/<str:stack_id>", InspectionsViewSet, delete="destroy"),
     route(f"{PROJECT}/resource_types", CatalogueViewSet, get="types"),

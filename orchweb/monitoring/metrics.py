@@ -10,6 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from orchweb.stacks.models import Intent, Operation, Run, SoftwareDeployment, Stack, Worker
+from orchweb.webhooks.models import Delivery
 
 
 def _by_state(name: str, meaning: str, rows: QuerySet[Any]) -> GaugeMetricFamily:
@@ -28,6 +29,7 @@ class _Database(Collector):
         overdue = now - (due["since"] or now)
         lost = running.aggregate(all=Sum("operation__interruptions", default=0))["all"]
         scripts = SoftwareDeployment.objects.filter(awaits_guest=True)
+        deliveries = Delivery.objects.exclude(due_at=None)
         gauges = [
             ("workers", "Workers that are alive.", Worker.living().count()),
             ("leases", "Stacks that a worker holds.", running.filter(lease_expires_at__gte=now).count()),
@@ -37,6 +39,7 @@ class _Database(Collector):
             ("interruptions", "How often the operations in progress have lost their worker.", lost),
             ("open_intents", "Creates that may yet land on a cloud.", Intent.objects.count()),
             ("scripts_pending", "Scripts that the local cloud has yet to finish.", scripts.count()),
+            ("deliveries_pending", "Deliveries to webhooks that are yet to be made.", deliveries.count()),
         ]
         for name, meaning, value in gauges:
             yield GaugeMetricFamily(f"orchweb_{name}", meaning, value)

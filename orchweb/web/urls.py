@@ -17,6 +17,7 @@ from orchweb.web.views import (
     protection,
     stack,
 )
+from orchweb.web.views.integrations import webhooks
 
 app_name = "web"
 
@@ -34,6 +35,9 @@ urlpatterns = [
     path("clouds/", clouds.cloud_list, name="clouds"),
     path("clouds/<str:name>/", clouds.change_cloud, name="change-cloud"),
     path("clouds/<str:name>/remove/", clouds.remove_cloud, name="remove-cloud"),
+    path("webhooks/", webhooks.webhook_list, name="webhooks"),
+    path("webhooks/<uuid:webhook_id>/", webhooks.webhook_page, name="webhook"),
+    path("webhooks/<uuid:webhook_id>/remove/", webhooks.remove, name="remove-webhook"),
     # Listing and launching stacks
     path("", listing.stack_list, name="stacks"),
     path("examples/<slug:name>/", create.launch_example, name="launch-example"),

@@ -60,10 +60,7 @@ class Account:
 
 def refusal(url: str, allowed: Sequence[str] = ()) -> str | None:
     """Why the server may not call a URL, if it may not."""
-    if config.allows_url(HOSTS, url) or config.host_and_port(url) in allowed:
-        return None
-    host = urlsplit(url).netloc.rpartition("@")[2]
-    return f"This server may not call {host}. Its operator can allow that by adding it to {HOSTS}."
+    return None if config.host_and_port(url) in allowed else config.refusal_to_call(HOSTS, url)
 
 
 def read_account(text: str, entry: str = "", likely: str = "", **supplied: str) -> tuple[str, Account]:

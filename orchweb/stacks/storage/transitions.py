@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import connection
+from django.dispatch import Signal
 from django.utils import timezone
 
 from orchweb import logs
@@ -26,6 +27,9 @@ from orchweb.stacks.workers.queue import advance_soon
 logger = logging.getLogger(__name__)
 
 _PAGE = 5
+
+operation_ended = Signal()
+"""Sent with an `operation` that a root's status was about, within the transaction that ends it."""
 
 
 def lock_run(root_id: UUID) -> None:
@@ -104,6 +108,8 @@ class StoredHistory:
         if has_ended:
             self._run.operation = self._run.wake_at = None
             _log(row)
+            if not operation.is_quiet:
+                operation_ended.send(None, operation=row)
         else:
             wake(self._run)
 

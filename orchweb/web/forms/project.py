@@ -1,4 +1,4 @@
-"""The forms for a project's clouds, members and tokens."""
+"""The forms for a project's clouds, members, tokens and webhooks."""
 
 from collections.abc import Collection
 from typing import Any
@@ -10,6 +10,8 @@ from django.core.files.uploadedfile import UploadedFile
 from orchweb.accounts.models import Role
 from orchweb.hot.collect import as_text
 from orchweb.web.forms.fields import WriteOnlyTextarea
+from orchweb.webhooks.models import LONGEST_NAME
+from orchweb.webhooks.operations import LONGEST_URL
 
 LIFETIMES = {1: "A day", 7: "A week", 30: "30 days", 90: "90 days", 365: "A year"}
 
@@ -64,3 +66,13 @@ class RoleForm(forms.Form):
 class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=100)
     days = forms.TypedChoiceField(label="Lasts", choices=LIFETIMES, coerce=int, initial=30)
+
+
+class WebhookForm(forms.Form):
+    name = forms.CharField(max_length=LONGEST_NAME)
+    url = forms.CharField(
+        label="URL",
+        help_text="It is stored encrypted, and only its host is shown afterwards.",
+        max_length=LONGEST_URL,
+        widget=forms.TextInput({"inputmode": "url", "autocomplete": "off", "spellcheck": "false"}),
+    )

@@ -112,12 +112,14 @@ def test_a_reader_may_read_and_changes_nothing(world):
     assert faults(world, visits, may_pass=may_pass, is_insider=True) == []
     api_reads = [(route, visit) for route, method, _, visit in visits if route.is_api and method == "GET"]
     refused = [str(route).rpartition("/")[2] for route, visit in api_reads if visit.status == 403]
-    assert refused == ["console"]
+    assert refused == ["webhooks", "deliveries", "console"]
 
 
-def test_a_member_leaves_members_clouds_and_the_tokens_of_others_alone(world):
+def test_a_member_leaves_members_clouds_webhooks_and_the_tokens_of_others_alone(world):
     def managing(route):
-        return route.form.startswith(("members/", "clouds/", "tokens/%", "v1/%(project)s/clouds"))
+        return "webhooks" in route.form or route.form.startswith(
+            ("members/", "clouds/", "tokens/%", "v1/%(project)s/clouds")
+        )
 
     visits = walk(world, Visitor(new_member(world.owner.project, Role.MEMBER)), CHANGING, managing)
     may_test = {"/v1/<project>/clouds/<name>/test"}

@@ -5,6 +5,7 @@ from uuid import uuid4
 import yaml
 from django.apps import apps
 from django.contrib.contenttypes.models import ContentType
+from django.db import transaction
 
 from orchweb.accounts.models import Project, Token
 from orchweb.heat.inspection.reading import Reading
@@ -13,10 +14,11 @@ from orchweb.inspections import operations as inspections
 from orchweb.stacks import guest_access, operations
 from orchweb.stacks.models import CloudAccount, Stack
 from orchweb.web.editing.drafts import Workspace
+from orchweb.webhooks import outcomes
 from tests.support import Stacks, hot, resource
 
 PLANTED = "planted"
-_WAYS = ("old", "new", "env", "default", "nested", "cloud", "draft", "foreign")
+_WAYS = ("old", "new", "env", "default", "nested", "cloud", "draft", "foreign", "webhook")
 SECRETS = {way: f"{PLANTED}-{way}-{uuid4().hex[:8]}" for way in _WAYS}
 
 _PASSWORD = {"get_param": "password"}
@@ -105,6 +107,14 @@ class World:
             auth_url="http://127.0.0.1:1/v3",
             credentials={"auth_url": "http://127.0.0.1:1/v3", "sign_in": {"password": SECRETS["cloud"]}},
         )
+        self.webhook = owner.project.webhooks.create(
+            name=f"webhook-{uuid4().hex[:8]}",
+            url=f"https://not-allowed.invalid/{SECRETS['webhook']}",
+            secret=SECRETS["webhook"],
+        )
+        with transaction.atomic():
+            outcomes.notify(self.stack.operation)
+            self.webhook.deliveries.update(status="failed", due_at=None)
         self.ids = self._ids(stacks)
 
     def _ids(self, stacks):
@@ -114,6 +124,7 @@ class World:
             "project": self.owner.project_id,
             "member_id": self.owner.pk,
             "token_id": self.token.pk,
+            "webhook_id": self.webhook.pk,
             "clouds/name": self.cloud.name,
             "stack_id": stack.pk,
             "inspections/stack_id": self.copy.pk,
@@ -153,6 +164,7 @@ class World:
     def rows(self, model):
         """This project's rows of a model, or None if the model belongs to no project."""
         ways = ("project", "root__project", "stack__project", "membership__project", "memberships__project")
+        ways += ("webhook__project",)
         if model is Project:
             return Project.objects.filter(pk=self.owner.project_id)
         names = {field.name for field in model._meta.get_fields()}
@@ -171,5 +183,6 @@ class World:
             self.stack.pk,
             self.token,
             self.cloud,
+            self.webhook,
         )
         return [*map(str, names), "Ours alone", PLANTED]

@@ -65,7 +65,12 @@ def test_the_secrets_are_there_to_be_found(world):
     owner = Visitor(world.owner)
     base = "/v1/{project}/stacks/{stack_name}/{stack_id}".format(**world.ids)
     shown = "".join(owner.send("GET", f"{base}/{part}").text for part in ("export", "snapshots"))
-    assert [way for way, secret in SECRETS.items() if secret not in shown] == ["cloud", "draft", "foreign"]
+    assert [way for way, secret in SECRETS.items() if secret not in shown] == [
+        "cloud",
+        "draft",
+        "foreign",
+        "webhook",
+    ]
     assert SECRETS["draft"] in owner.send("GET", f"/stacks/{world.stack.pk}/edit/preview/?reveal").text
     assert SECRETS["foreign"] in str(world.copy.revision.load().files)
     assert SECRETS["new"] in world.stack.deployments.get().output_values["deploy_stderr"]

@@ -1,0 +1,1 @@
+"""Pages that connect orchweb to a team's other systems."""

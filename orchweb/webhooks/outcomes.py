@@ -1,0 +1,58 @@
+"""What a webhook is told when an operation ends. It holds only what a reader can see, already masked."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from orchweb.hot.diagnostics.report import Severity
+from orchweb.stacks.guest_access import public_url
+from orchweb.stacks.models import Cause, Operation
+from orchweb.webhooks.models import Delivery, Webhook
+
+LONGEST_STDERR = 2_000
+
+
+def notify(operation: Operation, **signal: object) -> None:
+    """Store a delivery for each of the project's webhooks, in the transaction that stores the end.
+
+    The operation may be orchweb's own, or that of a copy of a stack in Heat.
+    """
+    if not (webhooks := list(Webhook.objects.filter(project__stacks=operation.stack_id).only("pk"))):
+        return
+    assert operation.ended_at
+    event_type, data = f"stack.{operation.action}.{operation.status}".lower(), _outcome(operation)
+    Delivery.objects.bulk_create(
+        Delivery.of(webhook, event_type, operation.ended_at, data) for webhook in webhooks
+    )
+
+
+def _outcome(operation: Operation) -> dict[str, Any]:
+    stack = operation.stack
+    return {
+        "project": {"id": stack.project_id, "name": stack.project.name},
+        "stack": {
+            "id": str(stack.pk),
+            "name": stack.name,
+            "cloud": None if stack.origin else stack.cloud,
+            "origin": stack.origin or None,
+            "rehearse": stack.rehearse,
+        },
+        "operation_id": operation.pk,
+        "user": operation.user.username if operation.user else None,
+        "status": operation.state,
+        "reason": operation.reason,
+        "cause": _first_cause(operation),
+        "url": public_url() + reverse("web:stack", args=[stack.pk]),
+    }
+
+
+def _first_cause(operation: Operation) -> dict[str, Any] | None:
+    """A rollback with no error of its own has that of the operation which it undid."""
+    errors = Cause.objects.filter(operation__in=[operation.pk, operation.undoes_id], severity=Severity.ERROR)
+    if (cause := errors.order_by("-operation_id", "pk").first()) is None:
+        return None
+    diagnostic = cause.diagnostic
+    told = {
+        name: getattr(diagnostic, name) for name in ("code", "message", "hint", "resource", "file", "line")
+    }
+    return told | {"stderr": (diagnostic.deploy_stderr or "")[-LONGEST_STDERR:] or None}
