@@ -43,6 +43,7 @@ MISSING_PARAMETER = _declare("missing-parameter", "A parameter has no default an
 OVERRIDDEN_PARAMETER = _warning(
     "overridden-parameter", "An environment file wins over the `--parameter` of one of Heat's clients."
 )
+IGNORED_SINKS = _warning("ignored-sinks", "An environment has `event_sinks`, to which orchweb sends nothing.")
 UNUSED_DEFAULT = _warning(
     "unused-default", "A name in `parameter_defaults` matches no parameter, but nearly matches one."
 )

@@ -148,6 +148,18 @@ overridden-parameter:
       +parameter_defaults:
          flavor: m1.small
 
+ignored-sinks:
+  fix: >-
+    Add a [webhook](webhooks.md) to the project, to hear how each operation ends. If the
+    environment is used with Heat too, keep the section in a file that only Heat is given.
+  files:
+    main.yaml: |2
+       resources: {}
+    env.yaml: |2
+       parameter_defaults: {}
+      -event_sinks:
+      -  - {type: zaqar-queue, target: stack-events}
+
 unused-default:
   fix: Correct the name.
   files:

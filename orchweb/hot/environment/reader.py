@@ -77,6 +77,10 @@ class _Merger:
             elif section or section is None:
                 reader.wrong(top / name, phrase, section)
                 self.lost |= section is not None
+        if sections.get("event_sinks"):
+            message = "orchweb ignores event_sinks, and sends no events to them."
+            hint = "To hear how each operation ends, have an admin of the project add a webhook."
+            reader.report(codes.IGNORED_SINKS(message, at=top / "event_sinks", hint=hint))
         self._strategies.start_file(sections[_STRATEGIES], top / _STRATEGIES)
         for name in self.settings:
             self._add_settings(name, sections[name], top / name)

@@ -41,9 +41,19 @@ def test_two_strategies_for_one_parameter_are_refused():
     assert found(echo(), "parameters: {p: a}", later) == [("error", "bad-definition", "env1.yaml", 1)]
 
 
-@pytest.mark.parametrize("text", ["", "# Nothing yet\n", "parameters: []", "event_sinks: {}", "{}"])
+@pytest.mark.parametrize(
+    "text", ["", "# Nothing yet\n", "parameters: []", "event_sinks: {}", "event_sinks: []", "{}"]
+)
 def test_an_empty_environment_changes_nothing(text):
     assert check(echo(), text) == []
+
+
+def test_event_sinks_draw_a_warning_on_their_line_in_each_file():
+    sinks = "event_sinks: [{type: zaqar-queue, target: events}]"
+    assert found(echo(), f"parameters: {{}}\n{sinks}", sinks) == [
+        ("warning", "ignored-sinks", "env.yaml", 2),
+        ("warning", "ignored-sinks", "env1.yaml", 1),
+    ]
 
 
 @pytest.mark.parametrize(
