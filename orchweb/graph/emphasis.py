@@ -10,7 +10,7 @@ class Emphasis:
         self, selected: Node, matches: Collection[Node] | None = None, needed: Node | None = None
     ) -> None:
         """With `needed`, the edge from that to the selection is selected too."""
-        self._selected, self._matches = selected, matches or ()
+        self.selected, self._matches = selected, matches or ()
         self._edge = (needed.id, selected.id) if needed else None
         self._way = {step.id for step in (*selected.ancestors, selected)}
         self.upstream, self.downstream = selected.reach(forward=False), selected.reach(forward=True)
@@ -18,7 +18,7 @@ class Emphasis:
     def of(self, node: Node) -> list[str]:
         ids = [child.id for child in node.children] if node.node_kind == "rest" else [node.id]
         flags = {
-            "selected": node is self._selected,
+            "selected": node is self.selected,
             "match": node in self._matches,
             "upstream": not self.upstream.isdisjoint(ids),
             "downstream": not self.downstream.isdisjoint(ids),

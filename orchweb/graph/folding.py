@@ -1,11 +1,12 @@
 """Chooses what to show of a graph, so that a stack of any size opens on what matters."""
 
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
 from functools import cache
 
-from orchweb.graph.model import Graph, GraphEdge, Node, tally
+from orchweb.graph.focus import Focus, fallout, narrowing
+from orchweb.graph.layout.boxes import fits_screen
+from orchweb.graph.model import Graph, Node, Shown, tally
 from orchweb.graph.styles import CHANGES, URGENCY, NodeStyle
 from orchweb.resources.families import Family
 
@@ -20,23 +21,7 @@ MAX_BESIDE_A_FAILURE = 9
 """The same, for a box of more than `SMALL` nodes that was opened only for the failure in it."""
 MORE = 100
 """How many of the rest show each time that it is opened."""
-
-
-@dataclass(eq=False)
-class Shown:
-    node: Node
-    children: "list[Shown]" = field(default_factory=list)
-    """Empty if the node is folded."""
-    links: list[GraphEdge] = field(default_factory=list)
-
-    @property
-    def is_folded(self) -> bool:
-        return bool(self.node.children) and not self.children
-
-    def walk(self) -> "Iterator[Shown]":
-        for child in self.children:
-            yield child
-            yield from child.walk()
+_FAILED = (NodeStyle.CAUSE, NodeStyle.FAILED)
 
 
 def fold(
@@ -49,7 +34,10 @@ def fold(
 
     With `matches`, only they and the boxes around them are.
     """
-    shown = _Folder(graph, choices or {}, selected, matches).show(graph.root)
+    folder = _Folder(graph, matches)
+    if matches is None and any(node.style in _FAILED for node in graph.nodes.values()):
+        folder.narrow()
+    shown = folder.show(choices or {}, selected)
     graph.look_up_facts(inner.node for inner in shown.walk())
     return shown
 
@@ -64,22 +52,19 @@ def _open(box: Node, inside: list[Shown]) -> Shown:
     return Shown(box, inside, [link for link in box.links if link.source in ids and link.target in ids])
 
 
+def _hides_blocked(shown: Shown) -> bool:
+    rests = (inner.node for inner in shown.walk() if inner.node.node_kind == "rest")
+    return any(node.style is NodeStyle.BLOCKED for rest in rests for node in rest.children)
+
+
 class _Folder:
-    def __init__(
-        self,
-        graph: Graph,
-        choices: Mapping[str, bool],
-        selected: Node | None,
-        matches: Collection[Node] | None,
-    ) -> None:
-        self._root, self._small = graph.root, len(graph.nodes) <= SMALL
-        parents = selected.ancestors if selected else []
-        self._pinned = {*parents, selected} if selected else set()
-        self._choices = {**choices, **{node.id: True for node in parents}}
+    def __init__(self, graph: Graph, matches: Collection[Node] | None) -> None:
+        self._graph, self._root, self._small = graph, graph.root, len(graph.nodes) <= SMALL
         self._matches = matches
         boxes = {node.parent for node in matches or () if node.parent}
         self._holders = {holder for box in boxes for holder in (*box.ancestors, box)}
-        self._urgent = cache(self._most_urgent)
+        self._focus: Focus | None = None
+        self._usual, self._around = cache(self._most_urgent), cache(fallout)
         if matches is not None:
             self._opened = self._paths()
         elif self._small:
@@ -87,11 +72,45 @@ class _Folder:
         else:
             self._opened = self._paths() if graph.root.on_path else self._outermost()
 
-    def show(self, node: Node) -> Shown:
-        is_open = node.node_kind != "rest" and self._choices.get(node.id, node in self._opened)
-        if not is_open and node is not self._root:
-            return Shown(node)
-        return _open(node, [self.show(child) for child in self._contents(node)])
+    def narrow(self) -> None:
+        """Fold more and more, until the screen holds the picture. The reader's choices play no part."""
+        if not _hides_blocked(usual := self.show({})) and self._fits(usual):
+            return
+        tried = []
+        for self._focus in narrowing():
+            self._opened = self._paths()
+            shown = self.show({})
+            if (ids := [inner.node.id for inner in shown.walk()]) not in tried and self._fits(shown):
+                return
+            tried.append(ids)
+
+    def _fits(self, shown: Shown) -> bool:
+        """A long fact widens its node, but only the facts of a likely picture are worth reading."""
+        if not fits_screen(shown):
+            return False
+        self._graph.look_up_facts(inner.node for inner in shown.walk())
+        return fits_screen(shown)
+
+    def show(self, choices: Mapping[str, bool], selected: Node | None = None) -> Shown:
+        parents = selected.ancestors if selected else []
+        pinned = {*parents, selected} if selected else set()
+        choices = {**choices, **{node.id: True for node in parents}}
+
+        def show(node: Node) -> Shown:
+            is_open = node.node_kind != "rest" and choices.get(node.id, node in self._opened)
+            if not is_open and node is not self._root:
+                return Shown(node)
+            return _open(node, [show(child) for child in self._contents(node, choices, pinned)])
+
+        return show(self._root)
+
+    def _urgent(self, box: Node) -> list[Node]:
+        if not (self._focus and box.on_path and self._around(box).failing):
+            return self._usual(box)
+        chosen = self._focus.chosen(self._around(box))
+        if len(box.children) == len(chosen) + 1:  # A count of one node takes as much room as the node.
+            return list(dict.fromkeys([*chosen, *box.children]))
+        return chosen
 
     def _paths(self) -> set[Node]:
         """Depth first, so that one cause or match shows in full before the next shows at all."""
@@ -102,7 +121,8 @@ class _Folder:
             nonlocal count
             opened.add(box)
             count += len(inside := self._urgent(box))
-            for number, child in enumerate(filter(self._leads_on, inside)):
+            leading = list(filter(self._leads_on, inside))[: self._focus.opened if self._focus else None]
+            for number, child in enumerate(leading):
                 if number == 0 or count < FAILING:
                     descend(child)
 
@@ -154,14 +174,14 @@ class _Folder:
             limit = SMALL  # If some must be left out anyway, the others may as well be legible.
         return ranked if self._small or len(ranked) <= limit else ranked[: limit - 2]
 
-    def _contents(self, box: Node) -> list[Node]:
+    def _contents(self, box: Node, choices: Mapping[str, bool], pinned: set[Node]) -> list[Node]:
         kept, rest_id, openings = set(self._urgent(box)), f"{box.id}-rest", 0
-        while self._choices.get(rest_id):
+        while choices.get(rest_id):
             openings += 1
             rest_id = f"{box.id}-rest{openings + 1}"
         if openings:
-            kept = set(self._ranked(box)[: len(kept) + openings * MORE])
-        kept |= self._pinned
+            kept.update([child for child in self._ranked(box) if child not in kept][: openings * MORE])
+        kept |= pinned
         inside = [child for child in box.children if child in kept]
         if rest := [child for child in self._candidates(box) if child not in kept]:
             style = min((node.style for node in rest), key=URGENCY.__getitem__).broadly

@@ -145,6 +145,25 @@ class Node:
         return found
 
 
+@dataclass(eq=False)
+class Shown:
+    """A node as a picture has it."""
+
+    node: Node
+    children: "list[Shown]" = field(default_factory=list)
+    """Empty if the node is folded."""
+    links: list[GraphEdge] = field(default_factory=list)
+
+    @property
+    def is_folded(self) -> bool:
+        return bool(self.node.children) and not self.children
+
+    def walk(self) -> "Iterator[Shown]":
+        for child in self.children:
+            yield child
+            yield from child.walk()
+
+
 def tally(nodes: Iterable[Node]) -> str:
     """Such as `3 failed, 47 complete`."""
     counts = Counter(node.style.broadly for node in nodes)

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.icons import ICONS
 from orchweb.graph.model import Node
+from orchweb.graph.styles import NodeStyle
 from orchweb.graph.text import clipped, ems, printable, shortened_list
 from orchweb.resources.families import Family
 
@@ -19,9 +20,10 @@ _TEXT, _SIGN, _TOGGLE = 42, 16, 24
 """Where a node's text starts, and the room that its sign and its button take."""
 _TITLE = 50
 _LEAST_CAPTION = 100
-_CAPTION_ROOM = {Family.SERVER: 150}
+_CAPTION_ROOM = {Family.SERVER: 140}
 _TALLY_ROOM = 160
 """Captions have their room from the start, so that an address or a count can come and move nothing."""
+_UNSETTLED = (NodeStyle.PENDING, NodeStyle.RUNNING)
 _BEND = 8
 
 
@@ -61,7 +63,8 @@ def _caption(node: Node) -> str:
 
 
 def _caption_width(node: Node) -> float:
-    return _TALLY_ROOM if node.is_tallied else ems(_caption(node)) * _CAPTION_SIZE
+    is_settled = node.node_kind == "rest" and all(child.style not in _UNSETTLED for child in node.children)
+    return _TALLY_ROOM if node.is_tallied and not is_settled else ems(_caption(node)) * _CAPTION_SIZE
 
 
 def draw_node(

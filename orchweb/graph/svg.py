@@ -1,16 +1,23 @@
 """Paints a layout. Colours are left to CSS, by way of each node's class."""
 
-import math
 from collections import defaultdict
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from orchweb.graph.emphasis import Emphasis
-from orchweb.graph.folding import Shown
-from orchweb.graph.layout import Layout, pairs_in
-from orchweb.graph.model import GraphEdge
-from orchweb.graph.shapes import HEADER, Point, add, canvas, draw_node, draw_toggle, moved
-from orchweb.graph.text import printable
+from orchweb.graph.layout.boxes import Layout, pairs_in
+from orchweb.graph.model import GraphEdge, Node, Shown
+from orchweb.graph.shapes import (
+    HEADER,
+    Point,
+    add,
+    canvas,
+    draw_arrow,
+    draw_node,
+    draw_toggle,
+    moved,
+    rounded,
+)
 
 _MARGIN = 8
 _PACKAGE = Path(__file__).parents[1]
@@ -60,36 +67,41 @@ class _Painter:
             reasons[pair].append(link)
         edges = add(group, "g")
         for (tail, head), links in reasons.items():
-            if curve := arrangement.curves.get((tail, head)):
-                self._edge(edges, box.children[tail], box.children[head], curve, links)
-        for number, child in enumerate(box.children):
-            self._node(group, child, arrangement.centres[number])
+            ends = box.children[tail].node, box.children[head].node
+            if line := arrangement.lines.get((tail, head)):
+                self._edge(edges, *ends, line, links)
+            elif tail != head and self._emphasis and self._emphasis.selected in ends:
+                self._edge(edges, *ends, arrangement.detour((tail, head)), links, "implied")
+        edges[:] = sorted(edges, key=_prominence)
+        for child, place in zip(box.children, arrangement.corners, strict=True):
+            self._node(group, child, place)
 
     def _edge(
-        self, parent: Element, tail: Shown, head: Shown, curve: list[Point], links: list[GraphEdge]
+        self, parent: Element, tail: Node, head: Node, line: list[Point], links: list[GraphEdge], *more: str
     ) -> None:
-        classes = ["edge", *(self._emphasis.of_link(links[0]) if self._emphasis else ())]
-        classes += ["stopped"] * bool(head.node.role and (tail.node.role or tail.node.on_path))
-        classes += ["unwritten"] * links[0].is_hidden
-        edge = add(parent, "g", " ".join(classes))
-        why = "; ".join(f"{link.reason}, {head.node.file}:{link.line}" for link in links)
-        add(edge, "title", text=printable(f"{head.node.name} needs {tail.node.name}: {why}"))
-        start, *rest = (f"{x} {y}" for x, y in curve)
-        path = f"M{start}C{' '.join(rest)}"
-        add(edge, "path", "line", d=path)
-        (x0, y0), (x, y) = curve[-2:]
-        turn = f"{moved(x, y)} rotate({math.degrees(math.atan2(y - y0, x - x0)):.0f})"
-        add(edge, "path", "arrow", d="M0 0l-6-3.5v7z", transform=turn)
+        classes = [*more, *(self._emphasis.of_link(links[0]) if self._emphasis else ())]
+        classes += ["stopped"] * bool(head.role and (tail.role or tail.on_path))
+        classes += ["unwritten"] * all(link.is_hidden for link in links)
+        why = "; ".join(f"{link.reason}, {head.file}:{link.line}" for link in links)
+        edge = draw_arrow(parent, line, classes, f"{head.name} needs {tail.name}: {why}")
         if self._emphasis:
-            add(edge, "path", "grip", d=path, data_node=head.node.link, data_needs=tail.node.link)
+            add(edge, "path", "grip", d=rounded(line), data_node=head.link, data_needs=tail.link)
 
-    def _node(self, parent: Element, shown: Shown, centre: Point) -> None:
-        node, (width, height) = shown.node, self._layout.size(shown)
-        corner, is_open = (centre[0] - width / 2, centre[1] - height / 2), bool(shown.children)
+    def _node(self, parent: Element, shown: Shown, corner: Point) -> None:
+        node, size, is_open = shown.node, self._layout.size(shown), bool(shown.children)
         group = draw_node(
-            parent, node, corner, (width, height), self._emphasis, is_open=is_open, is_folded=shown.is_folded
+            parent, node, corner, size, self._emphasis, is_open=is_open, is_folded=shown.is_folded
         )
         if node.children and self._emphasis:
-            draw_toggle(group, node, width, is_folded=shown.is_folded)
+            draw_toggle(group, node, size[0], is_folded=shown.is_folded)
         if is_open:
-            self._contents(group, shown, ((width - self._layout.inside[shown].size[0]) / 2, HEADER))
+            self._contents(group, shown, ((size[0] - self._layout.inside[shown].size[0]) / 2, HEADER))
+
+
+def _prominence(edge: Element) -> list[bool]:
+    """Where edges run together, the one that says most is on top."""
+    classes = edge.get("class", "").split()
+    return [
+        *(name in classes for name in ("chosen", "upstream", "downstream", "stopped")),
+        "unwritten" not in classes,
+    ]

@@ -3,7 +3,8 @@
 from unicodedata import east_asian_width
 
 _EMS = {
-    **dict.fromkeys("fijlrtI.,:;'|!()[] -·", 0.36),
+    **dict.fromkeys("ijlI.,:;'|! ·", 0.32),
+    **dict.fromkeys("frt()[]-", 0.43),
     **dict.fromkeys("<>=+#&~^", 0.85),
     **dict.fromkeys("mwMW@%…", 1),
 }
@@ -33,4 +34,4 @@ def ems(text: str) -> float:
 def _ems_of(character: str) -> float:
     if east_asian_width(character) in ("W", "F"):
         return 1
-    return _EMS.get(character, 0.72 if character.isupper() else 0.6)
+    return _EMS.get(character, 0.75 if character.isupper() else 0.62)

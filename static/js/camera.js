@@ -1,9 +1,13 @@
 // <pan-zoom> moves the graph inside it. Until the reader moves it, it keeps what matters in view by itself.
 
+import { Bearings } from "./bearings.js";
+
 const MARGIN = 10;
 const TOOLS = 36;
 const SMALLEST = 0.05;
-const LEGIBLE = 0.7;
+// At this scale a name is just over 12 pixels high. With nothing to point at, a smaller whole is better than a part.
+const LEGIBLE = 0.925;
+const DISCERNIBLE = 0.7;
 const NATURAL = 1.15;
 const LARGEST = 3;
 const DRAG_THRESHOLD = 4;
@@ -22,9 +26,11 @@ class PanZoom extends HTMLElement {
   #pointers = new Map();
   #dragged = false;
   #attached;
+  #bearings;
 
   connectedCallback() {
     const { signal } = (this.#attached = new AbortController());
+    this.#bearings = new Bearings(this, (x, y) => this.#centre(x, y), signal);
     const onGraph = (name, handle, options) => this.#viewport.addEventListener(name, handle, { signal, ...options });
     onGraph("wheel", (event) => this.#wheel(event), { passive: false });
     onGraph("keydown", (event) => this.#key(event));
@@ -68,10 +74,11 @@ class PanZoom extends HTMLElement {
   }
 
   refresh() {
+    this.#bearings.survey();
     if (this.#moved) return this.#apply();
-    if (this.#fit(LEGIBLE)) return;
     const urgent = MOST_URGENT_FIRST.map((selector) => this.#viewport.querySelector(selector)).find(Boolean);
-    if (!urgent) return this.#fit(SMALLEST);
+    const isFailure = this.#viewport.querySelector(".style-cause, .style-failed");
+    if ((!isFailure && this.#fit(DISCERNIBLE)) || this.#fit(LEGIBLE) || !urgent) return;
     // From the outside in, so that as many of its parents' names show as can.
     for (const box of this.#viewport.querySelectorAll(".cluster")) {
       if (box.contains(urgent)) this.#bringIntoView(box);
@@ -90,7 +97,7 @@ class PanZoom extends HTMLElement {
     const down = this.#viewport.clientHeight - MARGIN - TOOLS;
     const fitting = Math.min(across / width, down / height);
     this.#scale = clamp(fitting, smallest, NATURAL);
-    this.#x = MARGIN + Math.max(0, across - width * this.#scale) / 2;
+    this.#x = MARGIN + (across - width * this.#scale) / 2;
     this.#y = MARGIN + Math.max(0, down - height * this.#scale) / 2;
     this.#apply();
     return fitting >= smallest;
@@ -105,7 +112,9 @@ class PanZoom extends HTMLElement {
       return visible ? 0 : from + Math.max(MARGIN, (room - size) / 2) - start;
     };
     const dx = shift(box.left, box.width, frame.left, frame.width);
-    const dy = shift(box.top, box.height, frame.top, frame.height - TOOLS);
+    const map = this.querySelector(".overview-map").getBoundingClientRect();
+    const covered = box.left + dx < map.right && element.matches(".node") ? map.height + MARGIN : 0;
+    const dy = shift(box.top, box.height, frame.top, frame.height - Math.max(TOOLS, covered));
     this.#x += dx;
     this.#y += dy;
     this.#apply();
@@ -114,6 +123,13 @@ class PanZoom extends HTMLElement {
 
   #apply() {
     this.#viewport.firstElementChild.style.transform = `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`;
+    this.#bearings.follow(this.#x, this.#y, this.#scale);
+  }
+
+  // Puts a point of the drawing in the middle of the view.
+  #centre(x, y) {
+    const { clientWidth, clientHeight } = this.#viewport;
+    this.#pan(clientWidth / 2 - x * this.#scale - this.#x, clientHeight / 2 - y * this.#scale - this.#y);
   }
 
   #pan(dx, dy) {

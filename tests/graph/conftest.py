@@ -1,6 +1,6 @@
 import pytest
 
-from orchweb.graph.layout import cache
+from orchweb.graph.layout.boxes import cache
 from tests.graph.support import failed_cluster, without_graphviz
 from tests.support import Stacks, new_member
 

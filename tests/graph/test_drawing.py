@@ -1,6 +1,5 @@
 import shutil
 import sys
-from itertools import combinations
 from xml.etree import ElementTree
 
 import pygraphviz
@@ -9,7 +8,7 @@ import pytest
 from orchweb.graph import dot, engines
 from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold
-from orchweb.graph.layout import Layout
+from orchweb.graph.layout.boxes import Layout
 from orchweb.graph.styles import NodeStyle
 from orchweb.graph.svg import document
 from orchweb.stacks.graph import graph_of
@@ -62,15 +61,11 @@ def test_either_engine_places_siblings_apart_and_in_order(failed, monkeypatch, c
     layout = Layout(fold(graph_of(failed)))
     assert len(layout.inside) == 9
     for box, inside in layout.inside.items():
-        places = {
-            child.node.id: (inside.centres[n], layout.size(child)) for n, child in enumerate(box.children)
-        }
-        for (a, a_size), (b, b_size) in combinations(places.values(), 2):
-            assert any(abs(a[axis] - b[axis]) >= (a_size[axis] + b_size[axis]) / 2 for axis in (0, 1))
-        assert all(places[link.source][0][0] < places[link.target][0][0] for link in box.links)
+        corners = {child.node.id: corner for child, corner in zip(box.children, inside.corners, strict=True)}
+        assert len(set(corners.values())) == len(corners)
+        assert all(corners[link.source][1] < corners[link.target][1] for link in box.links)
         if box.node.node_kind == "group":
-            tops = [centre[1] for centre, _ in places.values()]
-            assert tops == sorted(tops)
+            assert inside.corners == sorted(inside.corners, key=lambda corner: corner[::-1])
 
 
 def test_boxes_nest_and_each_role_has_its_class(failed):

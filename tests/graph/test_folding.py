@@ -1,7 +1,10 @@
+from itertools import pairwise
+
 import pytest
 
 from orchweb.graph.filters import Filters
 from orchweb.graph.folding import FAILING, MORE, SMALL, fold
+from orchweb.graph.layout.boxes import SCREEN, Layout
 from orchweb.graph.model import Graph, GraphEdge, Node
 from orchweb.graph.styles import NodeStyle
 
@@ -126,3 +129,29 @@ def test_a_crowded_healthy_stack_shows_its_largest_boxes():
     found = shown(Graph(node("root", *box("flat", 100).children, box("largest", 30))))
     assert "largest" in found
     assert len(found) <= SMALL
+
+
+def crowded(name, inner, blocked):
+    """A box in which `inner` needs a chain of ten, and blocks some."""
+    before = [node(f"{name}.before{number}") for number in range(10)]
+    after = [node(f"{name}.after{number}", style=NodeStyle.BLOCKED) for number in range(blocked)]
+    made = node(name, *reversed(after), *before, inner)
+    made.links = [GraphEdge(a.id, b.id, "depends_on", 1) for a, b in pairwise([*before, inner, *after])]
+    return made
+
+
+@pytest.mark.parametrize(("depth", "blocked"), [(1, 2), (1, 40), (3, 1), (4, 30)])
+def test_a_failure_is_folded_until_it_fits_with_the_nearest_of_what_it_blocked(depth, blocked):
+    inner = node("cause", style=NodeStyle.CAUSE)
+    for level in range(depth):
+        inner = crowded(f"level{level}", inner, blocked)
+    graph = Graph(inner)
+    picture = fold(graph)
+    assert all(side <= most for side, most in zip(Layout(picture).inside[picture].size, SCREEN, strict=True))
+    assert shown(graph).keys() >= {"cause", *(f"level{level}.after0" for level in range(depth))}
+    assert "level0.before0" in shown(graph, {"level0-rest": True})
+
+
+def test_selecting_a_node_of_a_folded_failure_changes_nothing():
+    graph = Graph(crowded("root", node("cause", style=NodeStyle.CAUSE), 30))
+    assert shown(graph, {}, graph.nodes["root.after0"]).keys() == shown(graph).keys()

@@ -1,0 +1,94 @@
+from itertools import combinations, pairwise, product
+from random import Random
+
+import pytest
+
+from orchweb.graph.emphasis import Emphasis
+from orchweb.graph.folding import unfold
+from orchweb.graph.layout.boxes import Layout, pairs_in
+from orchweb.graph.layout.reduction import essential, in_order
+from orchweb.graph.model import GraphEdge, Node
+from orchweb.graph.styles import NodeStyle
+from orchweb.graph.svg import inline, still
+
+
+def stack_of(names, pairs):
+    root = Node("root", "root", "stack", NodeStyle.COMPLETE)
+    for number, name in enumerate(names):
+        root.adopt(Node(str(number), name, "resource", NodeStyle.COMPLETE))
+    root.links = [GraphEdge(str(tail), str(head), "depends_on", 1) for tail, head in pairs]
+    return root
+
+
+def random_stack(seed):
+    """Some nodes are boxes, and every fifth stack may have cycles."""
+    chance = Random(seed)
+    count = chance.randint(2, 24)
+    pairs = [chance.sample(range(count), 2) for _ in range(chance.randint(1, 2 * count))]
+    root = stack_of(
+        ["n" * chance.randint(1, 30) for _ in range(count)], map(sorted, pairs) if seed % 5 else pairs
+    )
+    for box in chance.sample(root.children, count // 8):
+        for name in "ab":
+            box.adopt(Node(f"{box.id}.{name}", name, "resource", NodeStyle.COMPLETE))
+    return unfold(root)
+
+
+def overlap(first, second):
+    """Each is given by two opposite corners."""
+    return all(
+        min(a[axis] for a in first) < max(b[axis] for b in second) - 0.2
+        and min(b[axis] for b in second) < max(a[axis] for a in first) - 0.2
+        for axis in (0, 1)
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_nodes_keep_apart_and_edges_run_square_between_them(seed):
+    shown = random_stack(seed)
+    layout = Layout(shown)
+    inside = layout.inside[shown]
+    sizes = map(layout.size, shown.children)
+    frames = [
+        ((x, y), (x + width, y + height))
+        for (x, y), (width, height) in zip(inside.corners, sizes, strict=True)
+    ]
+    assert not any(overlap(*both) for both in combinations(frames, 2))
+    assert all(left > -0.2 and right < inside.size[0] + 0.2 for (left, _), (right, _) in frames)
+    for pair in pairs_in(shown):
+        line = inside.lines.get(pair) or inside.detour(pair)
+        assert all(a[0] == b[0] or a[1] == b[1] for a, b in pairwise(line))
+        assert not any(overlap(piece, frame) for piece, frame in product(pairwise(line), frames))
+        for (x, y), end in zip((line[0], line[-1]), pair, strict=True):
+            (left, top), (right, bottom) = frames[end]
+            assert left < x < right
+            assert y in (top, bottom)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "kept"),
+    [
+        ([(0, 1), (1, 2), (2, 3), (0, 3), (0, 2)], [(0, 1), (1, 2), (2, 3)]),
+        ([(0, 1), (0, 2), (1, 3), (2, 3)], [(0, 1), (0, 2), (1, 3), (2, 3)]),
+        ([(0, 1), (1, 2), (2, 0), (3, 3)], [(0, 1), (1, 2), (2, 0)]),
+    ],
+    ids=["shortcuts", "diamond", "cycles"],
+)
+def test_only_what_a_longer_path_implies_is_left_out(pairs, kept):
+    assert essential(in_order(4, pairs), pairs) == kept
+
+
+def test_an_implied_edge_is_drawn_while_an_end_is_selected():
+    root = stack_of("abc", [(0, 1), (1, 2), (0, 2)])
+    drawn = ["c needs a" in inline(unfold(root), Emphasis(node)) for node in root.children]
+    assert drawn == [True, False, True]
+    assert "c needs a" not in still(unfold(root))
+
+
+def test_edges_to_many_rows_share_one_lane():
+    shown = unfold(stack_of("n" * 21, [(0, number) for number in range(1, 21)]))
+    inside = Layout(shown).inside[shown]
+    second_row = sorted({y for _, y in inside.corners})[1]
+    pieces = (piece for line in inside.lines.values() for piece in pairwise(line))
+    assert len({a[0] for a, b in pieces if a[1] < second_row < b[1]}) == 1
+    assert inside.size[0] < 950
