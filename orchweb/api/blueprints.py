@@ -13,11 +13,12 @@ from orchweb.engine.blueprint import remote_files
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import users_files
 from orchweb.heat.export import environment_of
-from orchweb.hot.bundle import Bundle
+from orchweb.hot.bundle import OPERATOR, Bundle
 from orchweb.hot.collect import as_text
 from orchweb.hot.environment.binding import REQUEST
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.echoes import holds_mask
+from orchweb.stacks.models import Revision
 
 Fields = Mapping[str, Any]
 _OPTIONAL = ("template_name", "files", "environment", "environment_files", "parameters", "strict", "ignore")
@@ -98,6 +99,13 @@ def patched(old: Blueprint, fields: Fields) -> Blueprint:
         name = f"_{name}"
     files = {**new.files, name: json.dumps(inherited)}
     return replace(new, files=files, environments=[name, *new.environments])
+
+
+def uploaded_by_patch(old: Revision, new: Blueprint, fields: Fields) -> set[str]:
+    """The names of the files that a patch sent, made or dropped. The others stay the stack's own."""
+    template = [new.template] if fields.keys() & {"template", "template_url"} else []
+    made_or_dropped = (name for name in old.files.keys() ^ new.files.keys() if not name.startswith(OPERATOR))
+    return {*fields.get("files", {}), *template, *made_or_dropped}
 
 
 def _undeclared(names: Collection[str], blueprint: Blueprint) -> set[str]:

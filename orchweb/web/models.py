@@ -1,3 +1,6 @@
+from copy import copy
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
@@ -5,15 +8,39 @@ from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models import Revision, Stack
 
 
-class Draft(models.Model):
-    """What one user has changed in one stack, and not yet applied."""
-
-    stack = models.ForeignKey(Stack, models.CASCADE, related_name="drafts")
+class Edits(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     base = models.ForeignKey(Revision, models.CASCADE, related_name="+", help_text="What it changes.")
+    running = models.ForeignKey(
+        Revision,
+        models.CASCADE,
+        null=True,
+        related_name="+",
+        help_text="What the stack ran, if the base is a change that was rolled back.",
+    )
     files = EncryptedField(default=dict, help_text="The new text of each, or null to remove it.")
     parameters = EncryptedField(default=dict, help_text="The new value of each, or null to unset it.")
     environments = models.JSONField(null=True, help_text="Null if they are those of the base.")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def size(self) -> int:
+        """How many things the draft changes."""
+        return len(self.files) + len(self.parameters) + (self.environments is not None)
+
+    @property
+    def contents(self) -> dict[str, Any]:
+        """A copy of the fields that say what is changed."""
+        names = ("base_id", "running_id", "files", "parameters", "environments")
+        return {name: copy(getattr(self, name)) for name in names}
+
+
+class Draft(Edits):
+    """What one user has changed in one stack, and not yet applied."""
+
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="drafts")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stack", "user"], name="one_draft_each")]
@@ -21,10 +48,18 @@ class Draft(models.Model):
     def __str__(self) -> str:
         return f"Draft of {self.stack_id}"
 
-    @property
-    def size(self) -> int:
-        """How many things the draft changes."""
-        return len(self.files) + len(self.parameters) + (self.environments is not None)
+
+class FormerDraft(Edits):
+    """A draft as it was before a button took something out of it. It is kept until the draft next changes."""
+
+    stack = models.ForeignKey(Stack, models.CASCADE, related_name="former_drafts")
+    deed = models.TextField(help_text="What the button did, in words for its user.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stack", "user"], name="one_former_draft_each")]
+
+    def __str__(self) -> str:
+        return f"Former draft of {self.stack_id}"
 
 
 class Submission(models.Model):

@@ -2,11 +2,13 @@
 // storage, so that it outlasts a reload. The form gets a `draft:saved` event with the server's answer.
 
 import { setValue } from "./fields.js";
+import { renewToken } from "./sending.js";
 
 const PAUSE_MS = 300;
 const RETRY_MS = 2000;
 const OFFLINE = "The server is not answering. Your edits are kept in this tab, and will be saved when it does.";
-const SIGNED_OUT = "You are signed out, or may no longer edit this stack. Your edits are kept in this tab: reload it to go on.";
+const SIGNED_OUT = "Your sign-in has ended. Your edits are kept in this tab, and will be saved once you sign in again.";
+const BARRED = "You may no longer edit this stack. Your edits are kept in this tab.";
 
 export class Draft {
   #form;
@@ -14,6 +16,7 @@ export class Draft {
   #key;
   #edits = 0;
   #savedEdits = 0;
+  #isKept = false;
   #timer;
   #sending = Promise.resolve();
 
@@ -23,7 +26,7 @@ export class Draft {
     this.#key = JSON.stringify(["draft", form.dataset.owner, form.action, form.elements.file?.value]);
     this.#restore();
     form.addEventListener("input", () => this.#edited());
-    addEventListener("online", () => this.save());
+    for (const name of ["online", "focus"]) addEventListener(name, () => this.save());
     addEventListener("beforeunload", (event) => this.saved || event.preventDefault());
   }
 
@@ -41,6 +44,12 @@ export class Draft {
   overwrite(stamp) {
     this.#form.elements.stamp.value = stamp;
     this.save();
+  }
+
+  // The edits come back from the tab's storage, so the browser need not ask before it leaves.
+  reload() {
+    if (this.#isKept) this.#savedEdits = this.#edits;
+    location.reload();
   }
 
   abandon() {
@@ -67,7 +76,9 @@ export class Draft {
   #keep() {
     try {
       sessionStorage.setItem(this.#key, JSON.stringify([...new FormData(this.#form)]));
+      this.#isKept = true;
     } catch {
+      this.#isKept = false;
       sessionStorage.removeItem(this.#key); // It is full, and an older copy must not be taken for the latest.
     }
   }
@@ -86,9 +97,12 @@ export class Draft {
   async #send() {
     const edits = this.#edits;
     try {
-      const response = await fetch(this.#form.action, { method: "POST", body: new FormData(this.#form) });
+      const post = () => fetch(this.#form.action, { method: "POST", body: new FormData(this.#form) });
+      let response = await post();
+      if (response.status === 403 && (await renewToken())) response = await post();
       if (response.status >= 500) throw new Error(response.statusText);
-      const answer = response.headers.get("Content-Type") === "application/json" ? await response.json() : { refusal: SIGNED_OUT };
+      const shutOut = response.redirected ? { refusal: SIGNED_OUT, signIn: true } : { refusal: BARRED };
+      const answer = response.headers.get("Content-Type") === "application/json" ? await response.json() : shutOut;
       this.#report(answer);
       if (answer.refusal) return;
       this.#form.elements.stamp.value = answer.stamp;

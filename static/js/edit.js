@@ -6,6 +6,7 @@ import { showErrors } from "./fields.js";
 import { fetchPage, latest } from "./fragments.js";
 
 const UNCHECKED = "The draft could not be checked. Your next edit tries again.";
+const UNSAVED = "Your last edits could not be saved, so no undo will bring them back. Go on?";
 const byId = (id) => document.getElementById(id);
 const form = byId("draft");
 const file = form.elements.file?.value;
@@ -15,12 +16,22 @@ const editor = file === undefined ? null : new Editor(form.querySelector(".edito
 const wide = matchMedia("(width >= 800px)");
 let unparsed = false;
 
-function showRefusal({ refusal, stamp }) {
+function showRefusal({ refusal, stamp, signIn }) {
   byId("unsaved").hidden = !refusal;
   byId("unsaved").firstElementChild.textContent = refusal ?? "";
   byId("overwrite").hidden = byId("reload").hidden = !stamp;
+  byId("sign-in").hidden = !signIn;
   byId("overwrite").onclick = () => draft.overwrite(stamp);
   if (refusal) byId("saving").textContent = "Not saved";
+}
+
+// What the server will not take can still leave the page.
+function downloadTyped() {
+  const fields = [...form.querySelectorAll(".form [name]:not([type=checkbox])")].filter(({ value }) => value);
+  const values = fields.map(({ name, value }) => [name.replace(/^parameter\./, ""), value]);
+  const text = editor ? form.elements.text.value : JSON.stringify(Object.fromEntries(values), null, 2);
+  const href = URL.createObjectURL(new Blob([text]));
+  Object.assign(document.createElement("a"), { href, download: file?.split("/").pop() ?? "parameters.json" }).click();
 }
 
 function showCount(changes) {
@@ -61,6 +72,9 @@ form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("draft:saved", ({ detail }) => {
   showCount(detail.changes);
   byId("revert").hidden = !detail.changed;
+  byId("deleted").hidden = !detail.deleted;
+  if (!detail.undoable) byId("undo")?.remove();
+  if (detail.changes) byId("other-start")?.remove();
   document.querySelector(".sources [aria-current]")?.toggleAttribute("data-changed", detail.changed);
   if (detail.syntax || unparsed) editor.mark(detail.syntax ? [{ ...detail.syntax, width: 1, severity: "error" }] : []);
   unparsed = Boolean(detail.syntax);
@@ -68,6 +82,8 @@ form.addEventListener("draft:saved", ({ detail }) => {
 });
 byId("preview").addEventListener("click", () => (byId("saving").textContent = "Working out what would change…"));
 byId("reload").addEventListener("click", () => draft.abandon().then(() => location.reload()));
+byId("sign-in").addEventListener("click", () => draft.reload());
+byId("rescue").addEventListener("click", downloadTyped);
 
 // Whatever comes next reads the draft on the server, so that has to be complete first.
 document.addEventListener("click", async (event) => {
@@ -89,7 +105,8 @@ document.addEventListener("submit", async (event) => {
   const { target, submitter } = event;
   if (target === form || draft.saved) return;
   event.preventDefault();
-  await ("discards" in target.dataset ? draft.abandon() : draft.save());
+  await draft.save(); // Even for a button that discards the text, since its undo brings back what was saved.
+  if (!draft.saved && "discards" in target.dataset && confirm(UNSAVED)) await draft.abandon();
   if (draft.saved) setTimeout(() => target.requestSubmit(submitter));
 });
 

@@ -14,7 +14,7 @@ const isSignIn = (response) => response.redirected && new URL(response.url).path
 const pageOf = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
 // Signing in again, in another tab, changes the token. What one user typed is never sent as another.
-async function renewToken() {
+export async function renewToken() {
   const page = await pageOf(await fetch(location.href, { headers: HEADERS }));
   if (account(page) !== account(document)) return null;
   const token = page.querySelector(`[name=${TOKEN}]`).value;

@@ -119,6 +119,9 @@ def test_the_first_cause_shows_at_once_and_ctrl_c_leaves_the_operation_running(
         assert deploy.wait(PATIENCE) == 130
     assert "The operation goes on" in log.read_text()
     assert site.report("explain", name)["status"] == "CREATE_IN_PROGRESS"
+    key = site.api("GET", f"/stacks/{name}").json()["stack"]["id"]
+    site.api("POST", f"/stacks/{name}/{key}/actions", json={"cancel_without_rollback": None})
+    assert "Cancelled by admin." in site.call("explain", name).stderr
 
 
 def test_on_a_terminal_progress_is_live_and_a_delete_that_overtakes_is_a_failure(site, name, template):

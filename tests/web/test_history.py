@@ -1,8 +1,10 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from orchweb.accounts.audit import AuditAction
 from orchweb.accounts.models import AuditEntry, Role
+from tests.api.support import Api
 from tests.support import hot, resource
 from tests.web.support import client_of, text_of, url_of
 
@@ -23,6 +25,27 @@ def test_each_operation_is_listed_with_who_ran_it_its_outcome_and_its_difference
     assert "- word: one + word: two" in text
     assert "- resources: {} + resources: + bad:" in text
     assert "same files and parameters as the operation before" in client.get(url_of(stack, "history/")).text
+
+
+@pytest.mark.parametrize("way", ["dashboard", "api", "admin"])
+def test_history_says_who_cancelled(client, member, join, stacks, no_grace, way):
+    stack = stacks.start(hot({"slow": resource("SoftwareDeployment", server="far")}))
+    other, path = join(member.project, is_staff=True, is_superuser=True), f"/stacks/{stack.name}/{stack.pk}"
+    ticked = {"action": "cancel", "_selected_action": stack.pk}
+    {
+        "dashboard": lambda: client_of(other).post(url_of(stack, "cancel/"), {"rollback": "yes"}),
+        "api": lambda: Api(other).call("POST", f"{path}/actions", {"cancel_without_rollback": None}),
+        "admin": lambda: client_of(other).post("/admin/stacks/stack/", ticked),
+    }[way]()
+    create, name = stacks.wait(stack).operations.first(), other.user.username
+    assert f"Cancelled by {name}" in text_of(client.get(url_of(stack, "history/")))
+    assert Api(member).get(f"{path}/operations/{create.pk}")["operation"]["cancelled_by"] == name
+    assert (
+        name
+        in text_of(client_of(other).get(f"/admin/stacks/operation/{create.pk}/change/")).partition(
+            "Cancelled by"
+        )[2]
+    )
 
 
 def test_old_and_new_secrets_are_masked_and_only_a_member_reveals_them(client, member, join, stacks):

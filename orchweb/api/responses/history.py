@@ -22,7 +22,7 @@ class SnapshotDetail(TypedDict):
 
 
 class OperationSummary(TypedDict):
-    """`user` is null for a signal, and `undoes` is set for a rollback.
+    """`user` is null for a signal, `undoes` is set for a rollback, and `cancelled_by` after a cancel.
 
     `parameters` are those that were given apart from the environments.
     """
@@ -32,6 +32,7 @@ class OperationSummary(TypedDict):
     status: str
     status_reason: str
     user: str | None
+    cancelled_by: str | None
     creation_time: datetime
     end_time: datetime | None
     undoes: int | None
@@ -70,6 +71,7 @@ def operation_summary(operation: Operation, root: Stack, urls: Urls, masker: Mas
         "status": operation.status,
         "status_reason": operation.reason,
         "user": operation.user.username if operation.user else None,
+        "cancelled_by": operation.cancelled_by.username if operation.cancelled_by else None,
         "creation_time": operation.created_at,
         "end_time": operation.ended_at,
         "undoes": operation.undoes_id,

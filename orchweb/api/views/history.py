@@ -65,7 +65,7 @@ class OperationsViewSet(StackScoped):
     @property
     def history(self) -> QuerySet[Operation]:
         of_root = Operation.objects.filter(stack_id=self.stack.root_id)
-        return of_root.select_related("revision", "user").defer("adopted")
+        return of_root.select_related("revision", "user", "cancelled_by").defer("adopted")
 
     @documented(OperationSummary, under="operations", many=True, query=OperationsQuery)
     def index(self, request: Request, **url: str) -> Response:

@@ -146,7 +146,11 @@ class StackViewSet(StackScoped):
     def update(self, request: Request, **url: str) -> Response:
         """Update a stack. PATCH keeps the template, files, environment and parameters that it leaves out."""
         fields = self.body(UpdateFields)
-        operations.update(self.actor, self.stack, *self._desired(fields), confirmed=fields.get("confirmed"))
+        blueprint, options = self._desired(fields)
+        current = self.stack.root.revision if request.method == "PATCH" else None
+        uploaded = blueprints.uploaded_by_patch(current, blueprint, fields) if current else None
+        confirmed = fields.get("confirmed")
+        operations.update(self.actor, self.stack, blueprint, options, confirmed=confirmed, uploaded=uploaded)
         return Response(status=HTTPStatus.ACCEPTED)
 
     @documented(body=UpdateFields, query=NestedQuery)

@@ -164,6 +164,13 @@ class StackClient:
         running = self.call("GET", "/resources", nested_depth=EVERY_LEVEL, status="IN_PROGRESS")["resources"]
         return [resource["wait"] for resource in running if "wait" in resource]
 
+    def cancelled_by(self) -> str | None:
+        """Who cancelled the stack's last change, whether or not that was then rolled back."""
+        operations = self.call("GET", "/operations", limit=20)["operations"]
+        aftermath = ("ROLLBACK", "CHECK", "SNAPSHOT", "SIGNAL")
+        changes = (operation for operation in operations if operation["action"] not in aftermath)
+        return next((change.get("cancelled_by") for change in changes), None)
+
     def latest_event(self) -> str | None:
         return next((str(event["id"]) for event in self.events(sort_dir="desc", limit=1)), None)
 

@@ -10,6 +10,7 @@ from orchweb.cli.client.api import StackClient
 from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.client.waits import WaitNotes
 from orchweb.cli.errors import CannotRunError
+from orchweb.cli.formats.text import is_failure
 from orchweb.cli.terminal import plain, tell
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 
@@ -32,7 +33,8 @@ def follow(stack: StackClient, after: str | None = None) -> Report:
     explain = f"`orchweb explain {shlex.quote(stack.name)}`"
     try:
         with _display(stack.name) as display:
-            return _watch(stack, after, display)
+            report = _watch(stack, after, display)
+        tell_who_cancelled(stack, report)
     except KeyboardInterrupt:
         tell("", plain(f"Stopped watching. The operation goes on; {explain} tells how it is going."))
         sys.exit(INTERRUPTED)
@@ -40,6 +42,12 @@ def follow(stack: StackClient, after: str | None = None) -> Report:
         raise CannotRunError(
             f"{error.message.rstrip('.')}. The operation goes on when the server can; see {explain}."
         ) from error
+    return report
+
+
+def tell_who_cancelled(stack: StackClient, report: Report) -> None:
+    if is_failure(report.status) and (user := stack.cancelled_by()):
+        tell(plain(f"Cancelled by {user}."))
 
 
 def _display(name: str) -> AbstractContextManager[Display]:

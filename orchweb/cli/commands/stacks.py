@@ -20,6 +20,7 @@ from orchweb.cli.terminal import can_ask, plain, show
 def explain(name: str, value: str | None, reveal: bool, html: Path | None, form: str) -> None:
     """Print a stack's outputs, and why it failed if it did."""
     from orchweb.cli.client.api import ApiClient
+    from orchweb.cli.client.progress import tell_who_cancelled
     from orchweb.cli.formats import print_report, text
     from orchweb.cli.formats.provenance import print_provenance
 
@@ -30,6 +31,7 @@ def explain(name: str, value: str | None, reveal: bool, html: Path | None, form:
         query = urlencode({"path": value, "reveal": reveal})
         return print_provenance(stack.call("GET", f"/provenance?{query}")["provenance"], form)
     report = stack.report()
+    tell_who_cancelled(stack, report)
     print_report(report, form)
     if html:
         from orchweb.cli.formats.html import write_stored

@@ -305,6 +305,7 @@ class OperationAdmin(EngineAdmin[Operation]):
         "user",
         "undoes",
         "cancelled",
+        "cancelled_by",
         "interruptions",
         "created_at",
         "started_at",

@@ -1,6 +1,6 @@
 """The files and parameters that operations ran with."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import ClassVar
 
@@ -47,8 +47,10 @@ class SourceFile(models.Model):
 
 
 class RevisionManager(models.Manager["Revision"]):
-    def store(self, blueprint: Blueprint) -> "Revision":
+    def store(self, blueprint: Blueprint, uploaded: Collection[str] | None = None) -> "Revision":
+        """`uploaded` names the files that a user sent or dropped, if the rest came from the stack."""
         return self.create(
+            uploaded=None if uploaded is None else sorted(uploaded),
             files=SourceFile.keep(blueprint.files),
             template=blueprint.template,
             environments=list(blueprint.environments),
@@ -71,6 +73,10 @@ class Revision(models.Model):
     relative = models.BooleanField(default=True)
     strict = models.BooleanField(default=False)
     ignore = models.JSONField(default=list)
+    uploaded = models.JSONField(
+        null=True, help_text="Null if all files were uploaded, or else the names of those that were."
+    )
+    upload_assumed = models.BooleanField(default=False, help_text="It is older than the record of uploads.")
 
     objects: ClassVar[RevisionManager] = RevisionManager()
 

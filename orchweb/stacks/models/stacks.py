@@ -200,6 +200,7 @@ class Operation(Stateful):
     )
     irreversible = models.BooleanField(default=False, help_text="Its clean-up has destroyed something.")
     cancelled = models.BooleanField(default=False)
+    cancelled_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     interruptions = models.PositiveIntegerField(default=0, help_text="How often its worker was lost.")
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True, help_text="When a worker first took it.")

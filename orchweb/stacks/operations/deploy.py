@@ -1,6 +1,6 @@
 """Create and update: each is planned, and then committed for a worker to carry out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from django.db import IntegrityError, transaction
@@ -70,13 +70,20 @@ def create(
     return stack
 
 
-def _begin(run: Run, action: Action, actor: Membership, validation: Validation, **options: Value) -> None:
+def _begin(
+    run: Run,
+    action: Action,
+    actor: Membership,
+    validation: Validation,
+    uploaded: Collection[str] | None = None,
+    **options: Value,
+) -> None:
     stack, planned = run.stack, validation.root
     assert validation.node
     stack.file, stack.description, stack.parameters = planned.file, planned.description, planned.parameters
     stack.json_parameters = planned.json_parameters
     tree = validation.node.tree
-    revision = stack.revision = Revision.objects.store(tree.blueprint)
+    revision = stack.revision = Revision.objects.store(tree.blueprint, uploaded)
     # Before the message to the worker, which `begin` sends on the same commit.
     transaction.on_commit(partial(parsed_files.keep, stack.pk, revision.pk, tree.blueprint, tree.bundle))
     operation = transitions.begin(run, action, actor.user, rollback=not stack.disable_rollback, **options)
@@ -95,11 +102,13 @@ def update(
     confirmed: str | None = None,
     restores: Snapshot | None = None,
     give_up: Sequence[str] = (),
+    uploaded: Collection[str] | None = None,
 ) -> None:
     """An update takes over from a create or an update that is still running.
 
     With `after`, it is refused unless that is still the stack's latest operation. With `confirmed`, it is
-    refused if it destroys a cloud object, unless that is the digest of its plan.
+    refused if it destroys a cloud object, unless that is the digest of its plan. If the files were not all
+    sent by the user, `uploaded` names those that were.
     """
     require_writer(actor, stack)
     action = Action.RESTORE if restores else Action.UPDATE
@@ -121,6 +130,6 @@ def update(
                 failing = list(options.fail if options else ())
                 snapshot_id = restores and restores.pk
                 return _begin(
-                    run, action, actor, validation, plan=plan, restores_id=snapshot_id, fail=failing
+                    run, action, actor, validation, uploaded, plan=plan, restores_id=snapshot_id, fail=failing
                 )
     raise BusyError(f"Someone else has changed {stack} meanwhile.")

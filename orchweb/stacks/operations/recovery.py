@@ -69,6 +69,7 @@ def cancel(actor: Membership, stack: Stack, *, rollback: bool, confirmed: str | 
         if plan and operation.pk != stack.operation_id:
             raise BusyError(f"Someone else has changed {stack} meanwhile.")
         audit.record(actor, audit.AuditAction.CHANGED_STACK, f"CANCEL {stack} ({stack.pk})")
+        Operation.objects.filter(pk=operation.pk).update(cancelled_by=actor.user)
         transitions.cancel(StoredHistory(run, actor.user), rows.operation_of(operation), plan)
 
 
@@ -105,4 +106,6 @@ def retry(
     if (repeated := _to_repeat(stack)) is None:
         return delete(actor, stack, confirmed=confirmed, give_up=give_up)
     blueprint, restores = repeated
-    return update(actor, stack, blueprint, confirmed=confirmed, restores=restores, give_up=give_up)
+    return update(
+        actor, stack, blueprint, confirmed=confirmed, restores=restores, give_up=give_up, uploaded=()
+    )

@@ -62,4 +62,6 @@ def plan_restore(actor: Membership, taken: Snapshot) -> Plan:
 def restore(actor: Membership, taken: Snapshot, *, confirmed: str | None = None) -> None:
     """Update the stack to the templates, the parameters and the data that it had."""
     _require_complete(taken)
-    update(actor, taken.stack, taken.operation.revision.load(), confirmed=confirmed, restores=taken)
+    update(
+        actor, taken.stack, taken.operation.revision.load(), confirmed=confirmed, restores=taken, uploaded=()
+    )

@@ -15,7 +15,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.reports import occurrences
 from orchweb.web.cache import cached
 from orchweb.web.display.values import format_value
-from orchweb.web.editing import merging, placeholders
+from orchweb.web.editing import line_merging, placeholders
 from orchweb.web.editing.differences import lines_of
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.versions import Version
@@ -26,6 +26,17 @@ _CLOUD_SECONDS = 60
 _DAMAGED = "This is not a whole placeholder of one of the stack's secrets."
 _ASTERISKS = "These asterisks are how pages mask a secret, and not its value."
 _REMEDY = "Undo the edit to keep the secret, or type its new value."
+_SAME_LINES = "You and someone else changed these lines.", "Keep one version, and remove the marks."
+_CONFLICTS = {
+    line_merging.CLOSES + line_merging.DROPPED: (
+        "You changed this file, and the stack no longer uses it.",
+        "Copy your edit to where it now belongs, and remove the file. To keep the file, remove the marks.",
+    ),
+    line_merging.OPENS + line_merging.DROPPED: (
+        "You removed this file, and someone else changed it.",
+        "Remove the file again, or press Revert to keep their version.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,8 @@ class CheckResult:
 
 
 def check(actor: Membership, workspace: Workspace) -> CheckResult:
+    if workspace.stack.deleted_at:
+        return CheckResult(refusal="The stack has been deleted, so nothing can be applied to it.")
     if found := editing_mistakes(workspace):
         return CheckResult(found)
     try:
@@ -72,10 +85,10 @@ def failures(workspace: Workspace) -> list[Diagnostic]:
         if not (error.file and error.line) or error.file not in workspace.draft.files:
             return error
         old, new = (lines_of(version.text(error.file)) for version in (workspace.base, workspace.edited))
-        line = merging.kept_lines(old, new).get(error.line - 1)
+        line = line_merging.kept_lines(old, new).get(error.line - 1)
         return replace(error, line=None if line is None else line + 1)
 
-    causes = [] if workspace.overtaken_by else occurrences(workspace.stack)
+    causes = [] if workspace.overtaken_by or workspace.omitted_attempt else occurrences(workspace.stack)
     errors = [cause for cause in causes if cause.is_error]
     return [moved(error) for error in summarise(errors)[:MAX_FAILURES]]
 
@@ -99,6 +112,6 @@ def _in_file(workspace: Workspace, name: str) -> Iterator[Diagnostic]:
     for line, written in enumerate(split_lines(text), 1):
         if written not in unchanged and written.partition(":")[2].strip(" '\"") == MASK:
             yield Diagnostic(Severity.ERROR, codes.MASKED_SECRET.name, _ASTERISKS, _REMEDY, name, line)
-    if line := next(merging.marked_lines(text), 0):
-        message, hint = "You and someone else changed these lines.", "Keep one version, and remove the marks."
+    if line := next(line_merging.marked_lines(text), 0):
+        message, hint = next((said for mark, said in _CONFLICTS.items() if mark in text), _SAME_LINES)
         yield Diagnostic(Severity.ERROR, "merge-conflict", message, hint, name, line)

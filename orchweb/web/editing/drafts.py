@@ -9,17 +9,20 @@ from typing import Self
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from orchweb.accounts.models import Membership
-from orchweb.hot.bundle import OPERATOR
+from orchweb.engine.apply.operation import OBSERVING
+from orchweb.engine.state import Action, Status
 from orchweb.hot.values import Value
 from orchweb.stacks import reports
 from orchweb.stacks.models import Operation, Revision, Stack
-from orchweb.web.editing import placeholders
+from orchweb.web.editing import placeholders, starts
 from orchweb.web.editing.differences import Difference
-from orchweb.web.editing.merging import merge
+from orchweb.web.editing.merging import Merge
+from orchweb.web.editing.starts import Start, are_alike
 from orchweb.web.editing.versions import Version
-from orchweb.web.models import Draft
+from orchweb.web.models import Draft, FormerDraft
 
 NEW_TEMPLATE = "heat_template_version: 2021-04-16\n\nresources:\n"
 NEW_ENVIRONMENT = "parameter_defaults: {}\n"
@@ -29,49 +32,44 @@ class EditError(Exception):
     """The text is for the person who asked."""
 
 
-def last_tried(stack: Stack) -> Revision:
-    """After a rollback, what needs mending is the version that failed."""
-    attempt = stack.attempt
-    assert attempt
-    return (attempt.undoes or attempt).revision
-
-
-def _contents(revision: Revision) -> Value:
-    """A retry stores the same again, and the operator's files are not the user's to change."""
-    files = {name: digest for name, digest in revision.files.items() if not name.startswith(OPERATOR)}
-    options = (revision.template, revision.environments, revision.strict, revision.ignore)
-    return files, revision.parameters, options
-
-
 def _overlay(old: Mapping[str, Value], changes: Mapping[str, Value]) -> dict[str, Value]:
     return {name: value for name, value in {**old, **changes}.items() if value is not None}
 
 
 class Workspace:
-    """A stack as one user's draft would leave it. With no edits, that is the stack as it is."""
+    """A stack as one user's draft would leave it. With no edits, that is where the draft would start."""
 
     def __init__(self, stack: Stack, draft: Draft) -> None:
         self.stack, self.draft = stack, draft
         self._secrets = reports.secrets_of(stack)
+        self._deed = ""
 
     @classmethod
-    def of(cls, actor: Membership, stack: Stack) -> Self:
+    def of(cls, actor: Membership, stack: Stack, start: Start | None = None) -> Self:
         draft = Draft.objects.filter(stack=stack, user=actor.user).first()
-        return cls(stack, draft or Draft(stack=stack, user=actor.user, base=last_tried(stack)))
+        return cls(stack, draft or Draft(stack=stack, user=actor.user, **vars(start or Start.of(stack))))
 
     @classmethod
     @contextmanager
-    def changing(cls, actor: Membership, stack: Stack, seen: Revision | None = None) -> Iterator[Self]:
-        """A first edit is one of the revision that its page had `seen`, which may no longer be the last."""
+    def changing(cls, actor: Membership, stack: Stack, start: Start | None = None) -> Iterator[Self]:
+        """A first edit is one of the `start` that its page showed, which may no longer be the latest."""
         with transaction.atomic():
             draft, _ = Draft.objects.select_for_update().get_or_create(
-                stack=stack, user=actor.user, defaults={"base": seen or last_tried(stack)}
+                stack=stack, user=actor.user, defaults=vars(start or Start.of(stack))
             )
-            yield cls(stack, draft)
+            workspace, before = cls(stack, draft), draft.contents
+            yield workspace
+            if draft.contents != before:
+                workspace._former.delete()
+                if workspace._deed:
+                    stack.former_drafts.create(user=actor.user, deed=workspace._deed, **before)
             if draft.size:
                 draft.save()
             else:
                 draft.delete()
+
+    def version_of(self, revision: Revision) -> Version:
+        return self.base if revision == self.draft.base else Version(revision.load(), self._secrets)
 
     @cached_property
     def base(self) -> Version:
@@ -91,15 +89,38 @@ class Workspace:
         return Version(new, self._secrets)
 
     def difference(self, *, revealed: bool = False) -> Difference:
-        return Difference(self.base, self.edited, revealed=revealed)
+        """All that applying changes, with any change that was rolled back and that the draft builds on."""
+        before = self._known if self.overtaken_by else starts.running(self.stack)
+        return Difference(self.version_of(before), self.edited, revealed=revealed)
+
+    @property
+    def _known(self) -> Revision:
+        """What the stack ran when the draft was begun, or last merged."""
+        return self.draft.running or self.draft.base
 
     @cached_property
     def overtaken_by(self) -> Operation | None:
-        """The operation that changed the stack's files or parameters after the draft was begun."""
-        latest = last_tried(self.stack)
-        if latest == self.draft.base or _contents(latest) == _contents(self.draft.base):
+        """The operation that gave the stack files or parameters which the draft does not know of."""
+        latest = starts.running(self.stack)
+        if self.stack.deleted_at or any(are_alike(latest, seen) for seen in (self._known, self.draft.base)):
             return None
         return self.stack.operations.filter(revision=latest).select_related("user").first()
+
+    @cached_property
+    def undercut_by(self) -> Operation | None:
+        """The rollback of a change that the draft was begun on. Its owner has to keep that or take it out."""
+        return starts.rollback_past(self.stack, self._known) if self.overtaken_by else None
+
+    @property
+    def builds_on_rollback(self) -> bool:
+        """Applying the draft would bring back a change that was rolled back."""
+        return bool(self.draft.running_id) and not are_alike(self.draft.base, starts.running(self.stack))
+
+    @cached_property
+    def omitted_attempt(self) -> Operation | None:
+        """The stack's last change, if that was rolled back and the draft does not build on it."""
+        attempt = starts.failed_attempt(self.stack)
+        return None if attempt is None or are_alike(attempt.revision, self.draft.base) else attempt
 
     def stamp(self, file: str | None) -> str:
         """A hash that changes whenever a file does, or with None the parameters and environments."""
@@ -109,10 +130,10 @@ class Workspace:
 
     @property
     def fingerprint(self) -> str:
-        """A hash that changes whenever the draft does, or the stack has another operation."""
-        draft = self.draft
-        changes = [draft.base_id, draft.files, draft.parameters, draft.environments]
-        return placeholders.fingerprint([self.stack.operation_id, changes])
+        """A hash that changes whenever the draft does, or the stack. A check that passes changes nothing."""
+        operations = self.stack.operations.filter(target=None).exclude(action=Action.SIGNAL)
+        changes = operations.exclude(action__in=OBSERVING, status=Status.COMPLETE)
+        return placeholders.fingerprint([changes.values_list("pk", flat=True).last(), self.draft.contents])
 
     def write(self, name: str, typed: str, secrets: Mapping[str, str]) -> None:
         """Take a file back from the editor, whose placeholders stand for `secrets`."""
@@ -153,19 +174,53 @@ class Workspace:
         if name in self.edited.files:
             self.set_environments([file for file in self.edited.blueprint.environments if file != name])
             self._set_file(name, None)
+            self._deed = f"You removed {name}."
 
     def revert(self, name: str) -> None:
         if name not in self.base.files:
             return self.remove(name)
+        self._deed = f"You reverted {name}."
         before, now = self.base.blueprint.environments, list(self.edited.blueprint.environments)
         if name in before and name not in self.edited.files:
             now.insert(before.index(name), name)
         self._set_file(name, self.base.text(name))
         return self.set_environments(now)
 
+    def revert_parameters(self) -> None:
+        self.draft.parameters, self.draft.environments = {}, None
+        self._deed = "You reverted the parameters and environments."
+
+    def discard(self) -> None:
+        self.draft.files, self.draft.parameters, self.draft.environments = {}, {}, None
+        self._deed = "You discarded your draft."
+
+    @property
+    def _former(self) -> QuerySet[FormerDraft]:
+        return self.stack.former_drafts.filter(user_id=self.draft.user_id)
+
+    @property
+    def undoable(self) -> str | None:
+        """What `undo` would take back."""
+        return self._former.values_list("deed", flat=True).first()
+
+    def undo(self) -> None:
+        if former := self._former.first():
+            for name, value in former.contents.items():
+                setattr(self.draft, name, value)
+            self.forgo_undo()
+            self._reset()
+
+    def forgo_undo(self) -> None:
+        self._former.delete()
+
+    def _reset(self) -> None:
+        """Forget what was worked out from the draft's start."""
+        for name in ("base", "edited", "overtaken_by", "undercut_by", "omitted_attempt"):
+            vars(self).pop(name, None)
+
     def _set_file(self, name: str, text: str | None) -> None:
         self.draft.files[name] = text
-        if text == self.base.text(name):
+        if text == self.base.files.get(name) or text == self.base.text(name):
             del self.draft.files[name]
         vars(self).pop("edited", None)
 
@@ -182,7 +237,8 @@ class Workspace:
     def forget(self, applied: Draft) -> None:
         """Drop the edits that the stack now has. Another tab may have made more while they were applied."""
         draft = self.draft
-        draft.base = last_tried(self.stack)
+        draft.base, draft.running = starts.running(self.stack), None
+        self._reset()
         draft.files = {
             name: text for name, text in draft.files.items() if (name, text) not in applied.files.items()
         }
@@ -190,17 +246,43 @@ class Workspace:
         if draft.environments == applied.environments:
             draft.environments = None
 
-    def catch_up(self) -> None:
-        """Make the same edits to the stack's latest version."""
-        old, draft = self.base, self.draft
-        draft.base = last_tried(self.stack)
-        self.base = new = Version(draft.base.load(), self._secrets)
-        for name, mine in list(draft.files.items()):
-            if mine is not None and (theirs := new.text(name)) is not None:
-                mine = merge(old.text(name) or "", mine, theirs)
-            self._set_file(name, mine)
-        self.set_parameters({})
-        if draft.environments is not None:
-            before, now = old.blueprint.environments, new.blueprint.environments
-            kept = [name for name in draft.environments if name in now or name not in before]
-            self.set_environments(kept + [name for name in now if name not in (*before, *kept)])
+    def catch_up(self) -> list[str]:
+        """Merge the stack's latest version in. Like the other merges, this returns what to tell the user."""
+        if not self.overtaken_by:
+            return []
+        self._deed = "You merged the stack's change into your draft."
+        latest = starts.running(self.stack)
+        return self._merge(self._known, latest, latest)
+
+    def bring_in_attempt(self) -> list[str]:
+        if self.overtaken_by or not (attempt := self.omitted_attempt):
+            return []
+        self._deed = "You merged the change that was rolled back into your draft."
+        latest = starts.running(self.stack)
+        return self._merge(latest, attempt.revision, latest)
+
+    def keep_attempt(self) -> None:
+        if rollback := self.undercut_by:
+            self.draft.running = rollback.revision
+            self._reset()
+
+    def take_out_attempt(self) -> list[str]:
+        if not (goal := self.undercut_by.revision if self.undercut_by else self.draft.running):
+            return []
+        self._deed = "You took the change that was rolled back out of your draft."
+        return self._merge(self._known if self.undercut_by else self.draft.base, goal, goal)
+
+    def _merge(self, ancestor: Revision, theirs: Revision, running: Revision) -> list[str]:
+        """The draft keeps its base only if that has a root template or options which it could not record."""
+        draft = self.draft
+        merged = Merge(self.version_of(ancestor), self.edited, self.version_of(theirs))
+        if starts.options_of(draft.base) == starts.options_of(ancestor):
+            draft.base = theirs
+        draft.running = None if draft.base == running else running
+        draft.files, draft.parameters = {}, {}
+        self._reset()
+        for name in self.base.files | merged.files:
+            self._set_file(name, merged.files.get(name))
+        self.set_parameters(dict.fromkeys(self.base.blueprint.parameters) | merged.parameters)
+        self.set_environments(merged.environments)
+        return merged.remarks

@@ -1,42 +1,139 @@
-"""Joins two people's changes to one file."""
+"""Joins two people's changes to a stack. Each is kept, moved or marked as a conflict, and never dropped."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
+from functools import cached_property
+from posixpath import basename
 
-from orchweb.web.editing.differences import lines_of
+from django.conf import settings
 
-OPENS, DIVIDES, CLOSES = "<<<<<<< your draft", "=======", ">>>>>>> the stack"
-_MARK = re.compile(f"{OPENS}|{CLOSES}")
+from orchweb.hot.collect import collect
+from orchweb.hot.values import Value
+from orchweb.web.editing.differences import Difference, lines_of
+from orchweb.web.editing.line_merging import marked_as_dropped, merge
+from orchweb.web.editing.versions import Version
 
-
-def merge(base: str, mine: str, theirs: str) -> str:
-    """Where both changed the same lines, both versions are kept, between marks as git writes them."""
-    old, left, right = lines_of(base), lines_of(mine), lines_of(theirs)
-    in_left, in_right = kept_lines(old, left), kept_lines(old, right)
-    anchors = [(at, in_left[at], in_right[at]) for at in in_left if at in in_right]
-    ending = "\r\n" if "\r\n" in base else "\n"
-    merged, after = [], (0, 0, 0)
-    for anchor in [*anchors, (len(old), len(left), len(right))]:
-        was, ours, others = (
-            "".join(lines[start:end])
-            for lines, start, end in zip((old, left, right), after, anchor, strict=True)
-        )
-        if ours in (was, others) or others == was:
-            merged.append(others if ours == was else ours)
-        else:
-            parts = filter(None, (OPENS, ours, DIVIDES, others, CLOSES))
-            merged += (part if part.endswith("\n") else part + ending for part in parts)
-        merged += old[anchor[0] : anchor[0] + 1]
-        after = (anchor[0] + 1, anchor[1] + 1, anchor[2] + 1)
-    return "".join(merged)
+_ALIKE = 0.5
+"""The share of its lines that a file has to keep to count as renamed, as in git."""
 
 
-def kept_lines(old: list[str], new: list[str]) -> dict[int, int]:
-    """Where each line that was not changed has gone."""
-    blocks = SequenceMatcher(None, old, new).get_matching_blocks()
-    return {start + step: moved_to + step for start, moved_to, size in blocks for step in range(size)}
+def _used(version: Version) -> set[str]:
+    def read(name: str) -> bytes | None:
+        return version.files[name].encode(errors="replace") if name in version.files else None
+
+    blueprint = version.blueprint
+    top = blueprint.template, blueprint.environments
+    return set(collect(read, *top, settings.LIMITS, relative=blueprint.relative).files)
 
 
-def marked_lines(text: str) -> Iterator[int]:
-    return (number for number, line in enumerate(lines_of(text), 1) if _MARK.match(line))
+def _best(names: Iterable[str], score: Callable[[str], tuple[float, bool]]) -> str | None:
+    """None if no name is alike enough, or if two are equally so."""
+    scored = sorted(((score(name), name) for name in names), reverse=True)
+    if scored and scored[0][0][0] >= _ALIKE and (len(scored) == 1 or scored[0][0] > scored[1][0]):
+        return scored[0][1]
+    return None
+
+
+class _Side:
+    """What one person made of the ancestor."""
+
+    def __init__(self, ancestor: Version, version: Version, used_before: set[str]) -> None:
+        self._ancestor, self.version, self._used_before = ancestor, version, used_before
+        self.changed = set(Difference(ancestor, version).names)
+
+    @cached_property
+    def _used(self) -> set[str]:
+        return _used(self.version)
+
+    @cached_property
+    def dropped(self) -> set[str]:
+        """A file that nothing refers to any more may still be there, as after a PATCH."""
+        return (self._ancestor.files.keys() - self.version.files.keys()) | (self._used_before - self._used)
+
+    def new_name_of(self, name: str) -> str | None:
+        """A file and its successor must each be the other's best match."""
+        if name == self._ancestor.blueprint.template:
+            return None if name == self.version.blueprint.template else self.version.blueprint.template
+        if name not in self.dropped:
+            return None
+        added = self.version.files.keys() - self._ancestor.files.keys()
+        successor = _best(added, lambda new: self._likeness(name, new))
+        if successor and _best(self.dropped, lambda old: self._likeness(old, successor)) == name:
+            return successor
+        return None
+
+    def _likeness(self, old: str, new: str) -> tuple[float, bool]:
+        lines = SequenceMatcher(None, lines_of(self._ancestor.text(old)), lines_of(self.version.text(new)))
+        return lines.quick_ratio(), basename(old) == basename(new)
+
+
+class Merge:
+    """The `files`, `parameters` and `environments` of both sides, and `remarks` on what no conflict shows."""
+
+    def __init__(self, ancestor: Version, mine: Version, theirs: Version) -> None:
+        used_before = _used(ancestor)
+        self._ancestor = ancestor
+        self._mine, self._theirs = _Side(ancestor, mine, used_before), _Side(ancestor, theirs, used_before)
+        self.remarks: list[str] = []
+        self.files = self._files()
+        self.parameters = self._parameters()
+        self.environments = self._environments()
+
+    def _files(self) -> dict[str, str]:
+        mine, theirs = self._mine, self._theirs
+        files: dict[str, str | None] = dict(theirs.version.files)
+        for name in mine.changed:
+            text, others = mine.version.text(name), theirs.version.text(name)
+            if name in theirs.changed and text is not None and others is not None:
+                text = merge(self._ancestor.text(name) or "", text, others)
+            files[name] = text
+        for editor, other in ((mine, theirs), (theirs, mine)):
+            for name in sorted(editor.changed & self._ancestor.files.keys() & editor.version.files.keys()):
+                if editor.version.text(name) != other.version.text(name) and name in other.dropped:
+                    files |= self._rescued(name, editor, other)
+        return {name: text for name, text in files.items() if text is not None}
+
+    def _rescued(self, name: str, editor: _Side, dropper: _Side) -> dict[str, str | None]:
+        """What becomes of an edit to a file that the other side renamed, removed or stopped using."""
+        edited, by_me = editor.version.text(name) or "", dropper is self._mine
+        remains, successor = name in dropper.version.files, dropper.new_name_of(name)
+        if successor and successor not in editor.version.files:
+            renamed = dropper.version.text(successor) or ""
+            sides = (renamed, edited) if by_me else (edited, renamed)
+            whose = "The other" if by_me else "Your"
+            self.remarks.append(f"{whose} edit of {name} is now in {successor}, which took its place.")
+            moved = merge(self._ancestor.text(name) or "", *sides)
+            return {successor: moved} if remains else {successor: moved, name: None}
+        if (
+            remains and by_me
+        ):  # A draft may only seem not to use a file, while a template of it is half typed.
+            return {}
+        return {name: marked_as_dropped(edited, by_me=by_me)}
+
+    def _parameters(self) -> dict[str, Value]:
+        old = self._ancestor.blueprint.parameters
+        mine, theirs = (side.version.blueprint.parameters for side in (self._mine, self._theirs))
+        merged = dict(theirs)
+        for name in {**old, **mine}:
+            if (value := mine.get(name)) != old.get(name):
+                merged[name] = value
+                if theirs.get(name) not in (old.get(name), value):
+                    self.remarks.append(
+                        f"You both changed the parameter {name}. Your draft keeps your value."
+                    )
+        return {name: value for name, value in merged.items() if value is not None}
+
+    def _environments(self) -> list[str]:
+        """Later ones win, so one that was renamed keeps its place."""
+        old = list(self._ancestor.blueprint.environments)
+        mine, theirs = (list(side.version.blueprint.environments) for side in (self._mine, self._theirs))
+        if mine == old:
+            return theirs
+        renamed = {name: self._theirs.new_name_of(name) or name for name in old}
+        old, mine = ([renamed.get(name, name) for name in names] for names in (old, mine))
+        merged = [name for name in dict.fromkeys(mine) if name in theirs or name not in old]
+        for position, name in enumerate(theirs):
+            if name not in old and name not in merged:
+                later = (merged.index(other) for other in theirs[position + 1 :] if other in merged)
+                merged.insert(next(later, len(merged)), name)
+        return merged

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from orchweb.web.editing.differences import CONTEXT, Difference, Hunk
 
 _FILE_URL = "file://"
+_EMPTY_BLOB = "e69de29"
 _NO_NEWLINE = "\n\\ No newline at end of file\n"
 
 
@@ -23,6 +24,7 @@ class Patch:
         self._difference = Difference(difference.old, difference.new)
         self.by_hand = [name for name in difference.names if not self._is_original(name)]
         self.names = [name for name in difference.names if name not in self.by_hand]
+        self.is_empty = not self._difference
 
     def _is_original(self, name: str) -> bool:
         old, new = self._difference.old, self._difference.new
@@ -43,9 +45,19 @@ class Patch:
         return posixpath.commonpath(map(posixpath.dirname, paths)) if paths else ""
 
     @property
-    def needs_folder(self) -> bool:
+    def leaves_folder(self) -> bool:
         """git refuses a path that leads out of the folder in which it is run."""
         return any(name.startswith("../") for name in self.names)
+
+    @cached_property
+    def removed_empty_files(self) -> list[str]:
+        """Only a `diff --git` line removes one, and git takes its path from the top of the repository."""
+        old, new = self._difference.old.files, self._difference.new.files
+        return [name for name in self.names if name not in new and not old[name]]
+
+    @property
+    def needs_folder(self) -> bool:
+        return self.leaves_folder or bool(self.removed_empty_files)
 
     @cached_property
     def _hunks(self) -> dict[str, tuple[list[Hunk], bool]]:
@@ -66,10 +78,16 @@ class Patch:
 
     def write(self, title: str, folder: str = "") -> str:
         """`folder` is that of the root template, from the top of the repository."""
-        folder = folder.strip().replace("\\", "/").strip("/")
+        folder = folder.strip().replace("\\", "/")
+        folder = folder and (folder.strip("/") or ".")
+        if self.removed_empty_files and not folder:
+            raise PatchError(
+                f"{self.removed_empty_files[0]} is empty, and git removes that only by its whole path. "
+                "Give the root template's folder, from the top of the repository, or a dot for the top."
+            )
         notes = "".join(self._notes(title, folder))
         text = [f"# {line}".rstrip() + "\n" for line in notes.splitlines()]
-        for name in self.names:
+        for name in sorted(self.names, key=self.removed_empty_files.__contains__):
             text += self._file(name, self._path(name, folder))
         return "".join(text)
 
@@ -96,12 +114,14 @@ class Patch:
     def _file(self, name: str, path: str) -> Iterator[str]:
         was, remains = name in self._difference.old.files, name in self._difference.new.files
         before, after = _quoted(f"a/{path}"), _quoted(f"b/{path}")
-        if not (found := self._hunks[name][0]):
-            yield f"diff --git {before} {after}\n{'new' if remains else 'deleted'} file mode 100644\n\n"
+        if not (found := self._hunks[name][0]) and not remains:
+            yield f"diff --git {before} {after}\ndeleted file mode 100644\nindex {_EMPTY_BLOB}..0000000\n"
             return
         # With no `diff --git` line, git takes paths from where it is run. With one, it takes them from the
         # top of the repository, and passes over those outside the folder without a word.
         yield f"--- {before if was else '/dev/null'}\n+++ {after if remains else '/dev/null'}\n"
+        if not found:  # A hunk needs a line, so an empty file is made with one, and then emptied.
+            yield f"@@ -0,0 +1 @@\n+empty\n--- {before}\n+++ {after}\n@@ -1 +0,0 @@\n-empty\n"
         for hunk in found:
             yield from _hunk(hunk)
 

@@ -7,11 +7,12 @@ from django.template import RequestContext
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from orchweb.accounts.models import Membership
 from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.model import Node
 from orchweb.graph.styles import NodeStyle
 from orchweb.graph.text import clipped
-from orchweb.stacks.models.stacks import Stateful
+from orchweb.stacks.models.stacks import Stack, Stateful
 from orchweb.web.display.streams import StreamRow
 from orchweb.web.display.values import ValueLine
 from orchweb.web.stack_page.query import PageQueryString
@@ -74,6 +75,11 @@ def breakable(text: str) -> str:
 @register.filter
 def basename(file: str) -> str:
     return file.rpartition("/")[2]
+
+
+@register.filter
+def has_draft_by(stack: Stack, actor: Membership) -> bool:
+    return stack.drafts.filter(user_id=actor.user_id).exists()
 
 
 @register.filter

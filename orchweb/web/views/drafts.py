@@ -1,5 +1,7 @@
 """Changes to a draft: saving what is typed, and the editor's buttons."""
 
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
@@ -11,10 +13,17 @@ from orchweb.accounts.models import Membership
 from orchweb.stacks.models import Revision, Stack
 from orchweb.web.editing import checking, placeholders
 from orchweb.web.editing.drafts import EditError, Workspace
+from orchweb.web.editing.starts import Start, running
 from orchweb.web.forms.fields import names_in
 from orchweb.web.forms.parameters import ParameterForm, key_of
-from orchweb.web.models import Draft
 from orchweb.web.views.common import editable
+
+_MERGES: dict[str, Callable[[Workspace], list[str] | None]] = {
+    "merge": Workspace.catch_up,
+    "bring-in": Workspace.bring_in_attempt,
+    "take-out": Workspace.take_out_attempt,
+    "keep": Workspace.keep_attempt,
+}
 
 
 @require_POST
@@ -38,18 +47,21 @@ def save(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     draft = workspace.draft
     changed = file in draft.files if file is not None else draft.size > len(draft.files)
     syntax = None if file is None else checking.syntax_mark(workspace.edited, file)
-    return JsonResponse({"stamp": stamp, "changed": changed, "changes": draft.size, "syntax": syntax})
+    answer = {"stamp": stamp, "changed": changed, "changes": draft.size, "syntax": syntax}
+    return JsonResponse(answer | {"deleted": bool(stack.deleted_at), "undoable": bool(workspace.undoable)})
 
 
 class _OverwriteError(Exception):
     pass
 
 
-def _seen(stack: Stack, posted: QueryDict) -> Revision | None:
-    if not (base := posted.get("base", "")[:18]).isdecimal():
-        return None
-    operation = stack.operations.filter(revision_id=int(base)).first()
-    return operation.revision if operation else None
+def _seen(stack: Stack, posted: QueryDict) -> Start | None:
+    def revision(field: str) -> Revision | None:
+        number = posted.get(field, "")[:18]
+        operation = stack.operations.filter(revision_id=int(number)).first() if number.isdecimal() else None
+        return operation.revision if operation else None
+
+    return Start(base, revision("running")) if (base := revision("base")) else None
 
 
 def _save_parameters(workspace: Workspace, posted: QueryDict) -> None:
@@ -68,29 +80,59 @@ def _save_parameters(workspace: Workspace, posted: QueryDict) -> None:
 @editable
 def change_draft(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     """The editor's buttons, other than saving."""
-    posted, file = request.POST, request.POST.get("file")
-    if (verb := posted.get("do")) == "discard":
-        Draft.objects.filter(stack=stack, user=actor.user).delete()
-        return redirect("web:edit", stack.pk)
+    posted = request.POST
+    verb = posted.get("do", "")
     try:
-        with Workspace.changing(actor, stack) as workspace:
-            if verb == "add":
-                file = workspace.add(file or "", environment="environment" in posted)
-            elif verb == "remove" and file is not None:
-                workspace.remove(file)
-            elif verb == "revert" and file is not None:
-                workspace.revert(file)
-            elif verb == "revert":
-                workspace.draft.parameters, workspace.draft.environments = {}, None
-            elif verb == "merge":
-                workspace.catch_up()
-                file = next((mistake.file for mistake in checking.editing_mistakes(workspace)), None)
-                if file is None:
-                    return redirect("web:preview", stack.pk)
+        with Workspace.changing(actor, stack, _seen(stack, posted)) as workspace:
+            if verb in _MERGES:
+                for remark in _MERGES[verb](workspace) or ():
+                    messages.info(request, remark)
+                query = _after_merge(workspace, posted)
             else:
-                raise BadRequest("The form's hidden fields are damaged.")
+                file = _press(workspace, verb, posted)
+                query = {"parameter": ""} if file is None else {"file": file}
     except EditError as refusal:
         messages.error(request, str(refusal))
-        return redirect("web:edit", stack.pk)
-    query = {"parameter": ""} if file is None else {"file": file}
+        query = {}
+    if query is None:
+        return redirect("web:preview", stack.pk)
+    if workspace.draft.running_id and verb != "discard":
+        query["from"] = "failed"
     return redirect(reverse("web:edit", args=[stack.pk], query=query))
+
+
+def _press(workspace: Workspace, verb: str, posted: QueryDict) -> str | None:
+    """Return the file to show next, or None for the parameters."""
+    file = posted.get("file")
+    match verb:
+        case "add":
+            return workspace.add(file or "", environment="environment" in posted)
+        case "remove" if file is not None:
+            workspace.remove(file)
+        case "revert" if file is not None:
+            workspace.revert(file)
+        case "revert":
+            workspace.revert_parameters()
+        case "discard":
+            workspace.discard()
+            return running(workspace.stack).template
+        case "undo":
+            workspace.undo()
+            if file is not None and file not in workspace.edited.files:
+                return workspace.edited.blueprint.template
+        case "forgo-undo":
+            workspace.forgo_undo()
+        case _:
+            raise BadRequest("The form's hidden fields are damaged.")
+    return file
+
+
+def _after_merge(workspace: Workspace, posted: QueryDict) -> dict[str, str] | None:
+    """The editor's query, which opens the first conflict if there is one. None leads to the preview."""
+    if mistake := next((found for found in checking.editing_mistakes(workspace) if found.file), None):
+        return {"file": mistake.file or "", "line": str(mistake.line)}
+    if "stay" not in posted:
+        return None
+    if (file := posted.get("file")) is None:
+        return {"parameter": ""}
+    return {"file": file, "line": posted.get("line", "")} if file in workspace.edited.files else {}

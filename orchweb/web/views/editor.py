@@ -19,13 +19,13 @@ from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.versions import BOM
 from orchweb.web.forms.parameters import ParameterForm
 from orchweb.web.pages import Context, page
-from orchweb.web.views.common import editable, problems_of
+from orchweb.web.views.common import editable, problems_of, workspace_of
 
 
 @require_safe
 @editable
 def edit(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    workspace, query = Workspace.of(actor, stack), request.GET
+    workspace, query = workspace_of(request, actor, stack), request.GET
     blueprint = workspace.edited.blueprint
     file = None if "parameter" in query else query.get("file", blueprint.template)
     exists = file is None or file in blueprint.files
@@ -36,6 +36,7 @@ def edit(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
         "file": file,
         "files": _listing(workspace),
         "revealed": revealed,
+        "wants_failed": query.get("from") == "failed",
         "stamp": workspace.stamp(file),
     }
     context |= _parameters(workspace, revealed) if file is None else _file(workspace, file, revealed)
@@ -92,7 +93,7 @@ def _parameters(workspace: Workspace, revealed: bool) -> Context:
 @require_safe
 @editable
 def problems(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    workspace = Workspace.of(actor, stack)
+    workspace = workspace_of(request, actor, stack)
     found = problems_of(workspace, checking.recheck(actor, workspace))
     secrets = reports.secrets_of(stack)
     failures = [(failure, _end_of_stderr(failure, secrets)) for failure in checking.failures(workspace)]

@@ -18,11 +18,10 @@ from orchweb.stacks.models import Operation, Revision, Stack
 from orchweb.web.access import on_stack, reveals
 from orchweb.web.display.diagnostics import first_errors
 from orchweb.web.editing.differences import Difference
-from orchweb.web.editing.patches import Patch
 from orchweb.web.editing.versions import Version
 from orchweb.web.pages import page
 from orchweb.web.polling import of_stack, polled
-from orchweb.web.views.common import send_patch
+from orchweb.web.views.common import operation_named, patch_to, send_patch
 
 PAGE_SIZE = 25
 
@@ -39,14 +38,12 @@ class HistoryRow:
 def _operations(stack: Stack) -> QuerySet[Operation]:
     """Newest first. The handling of a signal is no operation to a user."""
     listed = stack.operations.exclude(action=Action.SIGNAL).defer("adopted")
-    return listed.select_related("user", "revision").order_by("-pk")
+    return listed.select_related("user", "cancelled_by", "revision").order_by("-pk")
 
 
 def _chosen(request: HttpRequest, stack: Stack) -> Operation:
     found, asked = _operations(stack), request.GET.get("operation", "")
-    if asked:
-        found = found.filter(pk=int(asked) if asked.isdecimal() and len(asked) < 19 else 0)
-    if (operation := found.first()) is None:
+    if (operation := operation_named(found, asked) if asked else found.first()) is None:
         raise Http404
     return operation
 
@@ -91,8 +88,10 @@ def history(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
         "took": chosen.ended_at and (chosen.ended_at - chosen.created_at).total_seconds(),
         "cause": first_errors([chosen.pk]).get(chosen.pk),
         "difference": difference,
-        "patch": Patch(difference) if difference and difference.old.files else None,
     }
+    patch, base = patch_to(request, stack, difference.new, chosen)
+    if not stack.origin and (len(base.choices) > 1 or not patch.is_empty):
+        context |= {"patch": patch, "patch_base": base}
     return page(request, actor, "web/history.html", context)
 
 
@@ -100,5 +99,7 @@ def history(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
 @on_stack
 def operation_patch(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     operation = _chosen(request, stack)
-    patch = Patch(_difference(stack, operation))
-    return send_patch(request, actor, stack, patch, f"{stack.name}-{operation.pk}")
+    version = Version(operation.revision.load(), reports.secrets_of(stack))
+    return send_patch(
+        request, actor, stack, *patch_to(request, stack, version, operation), f"{stack.name}-{operation.pk}"
+    )

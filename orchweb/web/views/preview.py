@@ -13,11 +13,10 @@ from orchweb.stacks.models import Stack
 from orchweb.web.access import reveals
 from orchweb.web.editing import checking
 from orchweb.web.editing.drafts import Workspace
-from orchweb.web.editing.patches import Patch
 from orchweb.web.editing.plans import ShownPlan
 from orchweb.web.pages import Context, page
 from orchweb.web.planned_graph import draw_planned, redraw_planned
-from orchweb.web.views.common import editable, problems_of, send_patch
+from orchweb.web.views.common import editable, patch_to, problems_of, send_patch, workspace_of
 
 _OUT_OF_DATE = (
     "The stack or your draft changed after that preview, so nothing was applied. This one is current."
@@ -27,7 +26,7 @@ _OUT_OF_DATE = (
 @require_http_methods(["GET", "POST"])
 @editable
 def preview(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
-    workspace = Workspace.of(actor, stack)
+    workspace = workspace_of(request, actor, stack)
     if request.method == "GET":
         return page(request, actor, "web/preview.html", _context(request, actor, workspace))
     if workspace.draft.size and (refusal := _apply(actor, workspace, request.POST)):
@@ -44,7 +43,9 @@ def _apply(actor: Membership, workspace: Workspace, form: QueryDict) -> str:
     if mistakes := checking.editing_mistakes(workspace):
         return mistakes[0].message
     try:
-        operations.update(actor, stack, blueprint, after=stack.operation_id, confirmed=form.get("confirmed"))
+        operations.update(
+            actor, stack, blueprint, after=stack.operation_id, confirmed=form.get("confirmed"), uploaded=()
+        )
     except operations.RefusedError as refusal:
         return str(refusal)
     with Workspace.changing(actor, stack) as current:
@@ -58,7 +59,8 @@ def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> C
     if not workspace.draft.size:
         return context
     difference = workspace.difference(revealed=reveals(request, actor, f"a draft of {stack}"))
-    context |= {"difference": difference, "patch": Patch(difference), "stamp": workspace.fingerprint}
+    patch, base = patch_to(request, stack, workspace.edited)
+    context |= {"difference": difference, "patch": patch, "patch_base": base, "stamp": workspace.fingerprint}
     if workspace.overtaken_by:
         return context
     result = checking.check(actor, workspace)
@@ -84,4 +86,4 @@ def draft_patch(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRe
     if mistakes := checking.editing_mistakes(workspace):
         messages.error(request, f"There is no patch yet. {mistakes[0].message}")
         return redirect("web:preview", stack.pk)
-    return send_patch(request, actor, stack, Patch(workspace.difference()), stack.name)
+    return send_patch(request, actor, stack, *patch_to(request, stack, workspace.edited), stack.name)

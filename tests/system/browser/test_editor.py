@@ -5,7 +5,14 @@ import pytest
 from playwright.sync_api import expect
 
 from orchweb.hot.functions import FUNCTIONS
-from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, node, start, wait_for
+from tests.system.browser.support import (
+    expect_accessible,
+    expect_to_fit_a_phone,
+    follow,
+    node,
+    start,
+    wait_for,
+)
 
 MAIN = """\
 heat_template_version: 2021-04-16
@@ -111,6 +118,69 @@ def test_a_draft_outlasts_a_lost_connection_and_a_reload(page, area):
     page.get_by_text("Discard", exact=True).click()
     page.get_by_role("button", name="Discard the whole draft").click()
     expect(area).to_have_value(re.compile("^heat"))
+    follow(page.get_by_role("button", name="Undo"))
+    expect(area).to_have_value(re.compile("^# typed offline\nheat"))
+
+
+def test_a_draft_outlasts_the_end_of_the_sign_in_and_of_its_stack(page, site, area):
+    cookies, name = page.context.cookies(), page.locator(".trail a").inner_text()
+    page.context.clear_cookies(name=re.compile("session"))
+    page.keyboard.type("# signed out\n")
+    expect(page.locator("#unsaved")).to_contain_text("Your sign-in has ended")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download what I typed").click()
+    assert download.value.path().read_text() == area.input_value()
+    editor = page.url
+    follow(page.get_by_role("button", name="Sign in again"))
+    expect(page).to_have_url(re.compile("/sign-in/"))
+    page.context.add_cookies(cookies)
+    page.goto(editor)
+    expect(page.locator("#saving")).to_have_text("Draft saved: 1 change")
+
+    key = editor.split("/")[4]
+    assert site.api("DELETE", f"/stacks/{name}/{key}").ok
+    wait_for(site, key, "DELETE_COMPLETE")
+    page.keyboard.type("# deleted\n")
+    expect(page.locator("#deleted")).to_be_visible()
+    expect(page.locator("#saving")).to_have_text("Draft saved: 1 change")
+    follow(page.get_by_role("link", name="Take it as a patch"))
+    expect(page.locator(".diff .added")).to_have_text(["+ # deleted", "+ # signed out"])
+
+
+def test_a_rolled_back_change_is_mended_and_its_patch_starts_where_the_user_chooses(page, site):
+    name, script = f"mended-{uuid4().hex[:8]}", {"notes.txt": "kept\n"}
+    key = start(site, name, MAIN, template_name="main.yaml", files=script, disable_rollback=False)
+    wait_for(site, name, "CREATE_COMPLETE")
+    area = page.get_by_role("textbox", name="main.yaml")
+    failing = "resources:\n  bad: {type: OS::Heat::TestResource, properties: {fail: true}}\n"
+    page.goto(f"/stacks/{key}/edit/")
+    area.fill(area.input_value().replace("resources:\n", failing))
+    follow(page.get_by_role("link", name="Preview"))
+    follow(page.get_by_role("button", name="Apply"))
+    expect(page.locator("#summary")).to_contain_text("ROLLBACK_COMPLETE")
+    follow(page.locator("#summary").get_by_role("link", name="Edit", exact=True))
+    expect(area).not_to_have_value(re.compile("bad:"))
+    page.goto(f"/stacks/{key}/")
+    follow(page.get_by_role("link", name="Fix it here"))
+    follow(page.get_by_role("link", name="notes.txt"))
+    page.keyboard.type("just typed ")
+    follow(page.get_by_role("button", name="Remove file"))
+    expect_accessible(page)
+    follow(page.get_by_role("button", name="Undo"))
+    expect(page.get_by_role("textbox", name="notes.txt")).to_have_value("just typed kept\n")
+    follow(page.locator(".sources").get_by_role("link", name="main.yaml"))
+    area.fill(area.input_value().replace("fail: true", "fail: false"))
+    follow(page.get_by_role("link", name="Preview"))
+
+    def patch():
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download patch").click()
+        return download.value.path().read_text()
+
+    assert "fail: true" not in patch()
+    page.get_by_text("Start from other files").click()
+    follow(page.get_by_role("link", name="Those applied by"))
+    assert re.search("^-.*fail: true", patch(), re.MULTILINE)
 
 
 def test_every_function_is_coloured_as_a_call_and_no_other_key_is(page, area):

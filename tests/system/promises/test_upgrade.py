@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from uuid import UUID
 
 import pytest
 from django.db import connection
@@ -89,6 +90,23 @@ def test_the_last_good_files_deploy_again_with_their_ids_and_links(kept, facts):
                 listed[::2] for listed in then["resources"]
             ]
             assert now["outputs"] == then["outputs"]
+
+
+def test_an_earlier_releases_stacks_have_a_base_for_patches_and_say_who_cancelled(kept):
+    with closing(sqlite3.connect(kept.data / DUMPS["database.sql"])) as database, database:
+        [(undone, key)] = database.execute("SELECT undoes_id, stack_id FROM stacks_operation WHERE undoes_id")
+        database.execute("UPDATE stacks_operation SET cancelled = 1 WHERE id = ?", [undone])
+        database.execute(
+            "UPDATE accounts_auditentry SET subject = ?, time = '2999-01-01 00:00:00' "
+            "WHERE id = (SELECT max(id) FROM accounts_auditentry)",
+            [f"CANCEL rolled-back ({UUID(key)})"],
+        )
+    with kept.serving(), browser() as user:
+        user.get(kept.link)
+        page = user.get(f"{kept.url}/stacks/{UUID(key)}/history/").text
+        assert "Cancelled by <b>admin</b>" in page
+        assert f'name="base" value="{undone}"' in page
+        assert "An earlier release did not record" in page
 
 
 def test_a_snapshot_that_saved_no_data_is_not_restored(kept, facts):

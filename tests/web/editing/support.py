@@ -17,7 +17,7 @@ class Tab:
         self.client, self.stack = client, stack
         subject = {"parameter": ""} if file is None else {"file": file}
         self.page = client.get(url_of(stack, "edit/"), subject | query)
-        self.fields = {name: field_in(self.page, name) for name in ("base", "stamp", "sealed")}
+        self.fields = {name: field_in(self.page, name) for name in ("base", "running", "stamp", "sealed")}
         if file is not None:
             shown = re.search(r'<textarea name="text"[^>]*>\n(.*?)</textarea>', self.page.text, re.DOTALL)[1]
             self.text, self.fields["file"] = re.sub("\r\n?", "\n", html.unescape(shown)), file

@@ -8,8 +8,7 @@ from orchweb.accounts.models import AuditEntry, Role
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot.functions import FUNCTIONS
 from orchweb.stacks.models import Stack
-from orchweb.stacks.operations import Options
-from orchweb.web.editing.merging import merge
+from orchweb.web.editing.line_merging import merge
 from orchweb.web.editing.placeholders import PLACEHOLDER
 from orchweb.web.models import Draft
 from tests.support import hot, resource
@@ -277,7 +276,8 @@ def test_only_what_was_previewed_is_applied(client, stacks, stack):
     previewed = preview(client, stack)
     tab.replace("length: 8", "length: 9")
     assert (refused := apply(client, stack, previewed)).status_code == 409
-    stacks.do("check", stack)
+    stacks.do("suspend", stack)
+    stacks.do("resume", stack)
     assert (refused := apply(client, stack, refused)).status_code == 409
     assert apply(client, stack, refused).status_code == 302
 
@@ -289,12 +289,6 @@ def test_one_tab_does_not_overwrite_another_unasked(client, stack):
     assert (refused.status_code, "first" in Tab(client, stack).text) == (409, True)
     second.fields["stamp"] = refused.json()["stamp"]
     assert second.type(second.text).status_code == 200
-
-
-def test_after_a_rollback_the_version_that_failed_is_edited(client, stacks, stack):
-    failing = hot({"bad": resource("TestResource", fail=True)})
-    assert stacks.update(stack, failing, options=Options(disable_rollback=False)).state == "ROLLBACK_COMPLETE"
-    assert Tab(client, stack).text == failing
 
 
 def test_readers_outsiders_and_copies_cannot_edit(client, member, join, stack):
