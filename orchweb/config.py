@@ -10,7 +10,7 @@ import secrets
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -124,7 +124,7 @@ def limits(limits_type: type[T], below: float = math.inf) -> T:
         variable = declared.PREFIX + name.upper()
         return _number(variable, default, type(default), lambda number: 0 < number < below, expected)
 
-    return limits_type(**{field.name: read(field.name, field.default) for field in fields(declared)})
+    return limits_type(**{limit.name: read(limit.name, limit.default) for limit in fields(declared)})
 
 
 def url(name: str, *schemes: str) -> str:
@@ -186,6 +186,29 @@ def require_tls() -> None:
             "Passwords and tokens would cross the network in the clear. Put a TLS proxy in front and set "
             "ORCHWEB_PUBLIC_URL to its https address, or set ORCHWEB_ALLOW_HTTP=1 if you trust the network."
         )
+
+
+@dataclass(frozen=True)
+class OpenIdProvider:
+    issuer: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    name: str
+
+
+def openid_provider() -> OpenIdProvider | None:
+    issuer, client_id = url("ORCHWEB_OIDC_ISSUER", "https", "http"), text("ORCHWEB_OIDC_CLIENT_ID")
+    client_secret = text("ORCHWEB_OIDC_CLIENT_SECRET")
+    if not (issuer or client_id or client_secret):
+        return None
+    if not (issuer and client_id):
+        raise ConfigError("OpenID Connect needs both ORCHWEB_OIDC_ISSUER and ORCHWEB_OIDC_CLIENT_ID.")
+    parts = urlsplit(issuer)
+    if not (parts.hostname and host_and_port(issuer)) or parts.query or "/.well-known/" in parts.path:
+        raise ConfigError("ORCHWEB_OIDC_ISSUER must be the `issuer` of the provider's discovery document.")
+    if parts.scheme == "http" and not is_loopback(parts.hostname):
+        raise ConfigError("ORCHWEB_OIDC_ISSUER must start with https://, unless the provider is on loopback.")
+    return OpenIdProvider(issuer, client_id, client_secret, text("ORCHWEB_OIDC_NAME") or parts.hostname)
 
 
 def key_file() -> Path:

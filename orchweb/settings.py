@@ -95,6 +95,7 @@ AUTHENTICATION_BACKENDS = [
     "orchweb.accounts.sign_ins.ThrottleBackend",
     "django.contrib.auth.backends.ModelBackend",
 ]
+OPENID_PROVIDER = config.openid_provider()
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword")

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import admin as django_auth
@@ -13,7 +14,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from orchweb.accounts import audit, members
-from orchweb.accounts.models import AuditAction, AuditEntry, Membership, Project, Role, Token
+from orchweb.accounts.models import AuditAction, AuditEntry, Identity, Membership, Project, Role, Token
 
 M = TypeVar("M", bound=Model)
 
@@ -84,6 +85,19 @@ class UserAdmin(WithMemberships[User], django_auth.UserAdmin[User]):
 
     def projects(self, user: User) -> str:
         return ", ".join(f"{member.project} ({member.role})" for member in user.memberships.all())
+
+
+@admin.register(Identity)
+class IdentityAdmin(SuperuserAdmin[Identity]):
+    """Giving an identity to another user is how an existing account comes to sign in at the provider."""
+
+    autocomplete_fields = ["user"]
+    list_display = ["subject", "issuer", "user"]
+    list_select_related = ["user"]
+    search_fields = ["subject", "user__username", "user__email"]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"issuer": settings.OPENID_PROVIDER.issuer} if settings.OPENID_PROVIDER else {}
 
 
 @admin.register(Group)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
@@ -20,11 +21,17 @@ def give_role(actor: Membership, username: str, role: str, *, is_new: bool = Fal
     """Add a user to the project, or change the role that they have in it unless they are taken for new."""
     with _keeping_an_admin(actor):
         if (user := User.objects.filter(username=username, is_active=True).first()) is None:
-            raise ValidationError(f"There is no user {username}. Accounts are made in the admin console.")
+            raise ValidationError(f"There is no user {username}. {_where_users_come_from()}")
         if is_new and (other := actor.project.memberships.filter(user=user).exclude(role=role).first()):
             raise ValidationError(f"{username} is here already, as {other.role}. Change that in the list.")
         actor.project.memberships.update_or_create(user=user, defaults={"role": role})
         audit.record(actor, AuditAction.GAVE_ROLE, f"{role} to {username}")
+
+
+def _where_users_come_from() -> str:
+    if provider := settings.OPENID_PROVIDER:
+        return f"Someone who signs in with {provider.name} gets an account then, and is shown its name."
+    return "Accounts are made in the admin console."
 
 
 def remove(actor: Membership, member: Membership) -> None:

@@ -10,6 +10,7 @@ from django.db import models
 from django.utils import timezone
 
 DEFAULT_PROJECT = "default"
+LONGEST_SUBJECT_CLAIM = 255
 
 
 def new_project_id() -> str:
@@ -137,6 +138,21 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
+
+
+class Identity(models.Model):
+    """Who a user is to an OpenID Connect provider. Only this pair is never given to someone else."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=1_000)
+    subject = models.CharField(max_length=LONGEST_SUBJECT_CLAIM, help_text="The provider's `sub` claim.")
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_per_identity")]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"
 
 
 class AuditAction(models.TextChoices):

@@ -17,7 +17,7 @@ from orchweb.web.views import (
     protection,
     stack,
 )
-from orchweb.web.views.integrations import webhooks
+from orchweb.web.views.integrations import openid, webhooks
 
 app_name = "web"
 
@@ -25,6 +25,8 @@ urlpatterns = [
     # Signing in, and the project
     path("sign-in/", accounts.SignInView.as_view(), name="sign-in"),
     path("sign-in/<str:secret>", accounts.sign_in_by_link, name="sign-in-link"),
+    path("oidc/", openid.begin, name="openid"),
+    path("oidc/callback/", openid.finish, name="openid-callback"),
     path("sign-out/", LogoutView.as_view(next_page="web:sign-in"), name="sign-out"),
     path("password/", accounts.password, name="password"),
     path("project/", accounts.switch_project, name="switch-project"),

@@ -23,11 +23,11 @@ class Received:
 class Receiver(ThreadingHTTPServer):
     """It gives its `answers` in turn, and then 204. An answer is a status, or a function of the handler."""
 
-    def __init__(self):
+    def __init__(self, authority):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answers, self.received, self.released = [], [], threading.Event()
         self.host = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.host}/hook/{CREDENTIAL}"
+        self.url = f"{authority.secure(self) if authority else f'http://{self.host}'}/hook/{CREDENTIAL}"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -57,8 +57,8 @@ def held(handler):
 
 
 @contextmanager
-def receiving():
-    with Receiver() as receiver:
+def receiving(authority=None):
+    with Receiver(authority) as receiver:
         threading.Thread(target=receiver.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield receiver

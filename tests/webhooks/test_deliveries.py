@@ -12,6 +12,7 @@ from orchweb.stacks.guest_access import public_url
 from orchweb.stacks.operations import Options
 from orchweb.webhooks import couriers, operations, outcomes, transport
 from orchweb.webhooks.models import HOSTS, Delivery, new_secret
+from tests.cloud.credentials.support import Authority
 from tests.support import Stacks, blueprint, eventually, hot, resource, stored_bytes
 from tests.system.trust.world import SECRETS, reading
 from tests.webhooks.support import CREDENTIAL, held, receiving
@@ -204,6 +205,20 @@ def test_a_closed_port_is_reported(member, monkeypatch):
         monkeypatch.setenv(HOSTS, host := f"127.0.0.1:{closed.getsockname()[1]}")
         operations.send_test(member, webhook := operations.add(member, "down", f"https://{host}/"))
         assert until(webhook, status="failed").answer == "The connection failed: Connection refused."
+
+
+def test_a_receiver_s_certificate_must_be_trusted(member, monkeypatch, tmp_path):
+    authority = Authority(tmp_path / "authority.pem")
+    monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
+    with receiving(authority) as receiver:
+        monkeypatch.setenv(HOSTS, receiver.host)
+        operations.send_test(member, webhook := operations.add(member, "private", receiver.url))
+        assert "certificate is not trusted" in until(webhook, status="failed").answer
+
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(authority.path))
+        operations.send_test(member, webhook)
+        until(webhook, status="delivered")
+    assert len(receiver.received) == 1
 
 
 def test_the_host_is_checked_again_at_each_try(stacks, webhook, receiver, monkeypatch):

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -28,6 +29,10 @@ class SignInView(LoginView):
     template_name = "web/sign_in.html"
     next_page = "web:stacks"
 
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        provider = settings.OPENID_PROVIDER
+        return super().get_context_data(**context, provider=provider and provider.name)
+
 
 @login_not_required
 @require_GET
@@ -49,6 +54,11 @@ def password(request: HttpRequest) -> HttpResponse:
     """Someone who has only ever signed in by link has no old password to give."""
     user = request.user
     assert isinstance(user, User)
+    if not user.has_usable_password() and user.identities.exists():
+        # A password would let them in after the provider had shut them out.
+        text = "You sign in through your organisation, and have no password here. Change it there."
+        status = 403 if request.method == "POST" else 200
+        return render(request, "web/notice.html", {"title": "Your password", "text": text}, status=status)
     form_class = PasswordChangeForm if user.has_usable_password() else SetPasswordForm
     form = form_class(user, request.POST if request.method == "POST" else None)
     form.fields["new_password1"].help_text = " ".join(password_validators_help_texts())

@@ -73,6 +73,8 @@ def test_the_owner_reaches_every_route_breaks_none_and_changes_nothing_by_readin
         "/cfn/v1/",  # It wants a server's signature.
         f"{GUEST_RESOURCE}/metadata",  # These two want a resource's own token.
         f"{GUEST_RESOURCE}/signal",
+        "/oidc/",  # These two want a provider.
+        "/oidc/callback/",
         "/project/",  # It wants a project in its form.
         "/sign-out/",  # It leads to the sign-in page, as a refusal does.
     }

@@ -92,7 +92,7 @@ def remove(request: HttpRequest, actor: Membership, webhook: Webhook) -> HttpRes
     if request.method == "GET":
         loss = f"Nothing more is sent to {webhook.origin}. Its secret and its deliveries are forgotten"
         if pending := webhook.deliveries.exclude(due_at=None).count():
-            loss += f", {pending} of them undelivered"
+            loss += f", including {pending} not yet delivered"
         back = reverse("web:webhook", args=[webhook.pk])
         return ask(request, actor, f"Remove the webhook “{webhook}”?", f"{loss}.", "Remove the webhook", back)
     operations.remove(actor, webhook)
