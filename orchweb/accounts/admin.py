@@ -18,6 +18,9 @@ from orchweb.accounts.models import AuditAction, AuditEntry, Identity, Membershi
 
 M = TypeVar("M", bound=Model)
 
+SECRET_TAG = "secret"
+"""Marks a message that nothing may store."""
+
 admin.site.site_header = admin.site.site_title = "orchweb administration"
 admin.site.index_title = "Accounts and stacks"
 admin.site.unregister([User, Group])
@@ -130,7 +133,9 @@ class TokenAdmin(SuperuserAdmin[Token]):
 
     def save_model(self, request: HttpRequest, obj: Token, form: ModelForm[Token], change: bool) -> None:
         if not change:
-            messages.warning(request, f"Copy the token now, as it is not stored: {obj.new_secret()}")
+            messages.warning(
+                request, f"Copy the token now, as it is not stored: {obj.new_secret()}", SECRET_TAG
+            )
             _record(request, obj.membership.project, AuditAction.MADE_TOKEN, obj.label)
         obj.save()
 

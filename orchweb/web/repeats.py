@@ -18,6 +18,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
+from orchweb.accounts.admin import SECRET_TAG
 from orchweb.web.models import Submission
 
 KEPT_FOR = timedelta(days=7)
@@ -27,6 +28,7 @@ ABANDONED_AFTER = timedelta(minutes=10)
 
 _MASKED_TOKEN_LENGTH = 64
 _CLAIM = "orchweb.submission"
+_SECRET_WAS_SHOWN = "That was made already, and its secret is shown once. If you did not copy it, delete it."
 _STILL_AT_WORK = "That was sent already, and is still being worked on. It was not done a second time."
 
 
@@ -60,7 +62,7 @@ class ActOnce(MiddlewareMixin):
         if (claim := request.META.get(_CLAIM)) is None:
             return response
         if isinstance(response, HttpResponseRedirect):
-            said = [(message.level, str(message)) for message in _unshown(request)]
+            said = [(message.level, _text_to_keep(message)) for message in _unshown(request)]
             if all(level < messages.ERROR for level, _ in said):
                 claim.location, claim.messages = response.url, said
         if claim.location:
@@ -108,6 +110,10 @@ def _unshown(request: HttpRequest) -> list[Message]:
     waiting = list(storage)
     storage.used = False  # type: ignore[union-attr]
     return waiting
+
+
+def _text_to_keep(message: Message) -> str:
+    return _SECRET_WAS_SHOWN if message.extra_tags == SECRET_TAG else str(message)
 
 
 def _answer_again(request: HttpRequest, location: str, said: list[tuple[int, str]]) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from orchweb.accounts.admin import SuperuserAdmin, TrailAdmin, admin_of
+from orchweb.accounts.admin import SECRET_TAG, SuperuserAdmin, TrailAdmin, admin_of
 from orchweb.webhooks import operations
 from orchweb.webhooks.models import Delivery, Webhook
 
@@ -46,7 +46,9 @@ class WebhookAdmin(SuperuserAdmin[Webhook]):
         return operations.add(admin_of(request, given["project"]), given["name"], given["receiver"])
 
     def save_model(self, request: HttpRequest, obj: Webhook, form: Any, change: bool) -> None:
-        messages.warning(request, f"Copy the signing secret now, as it is not shown again: {obj.secret}")
+        messages.warning(
+            request, f"Copy the signing secret now, as it is not shown again: {obj.secret}", SECRET_TAG
+        )
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Deliveries go with their webhook, although no one may delete those."""

@@ -18,7 +18,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.models import CloudAccount, Stack
 from orchweb.web import repeats
 from orchweb.web.models import Submission
-from tests.support import Stacks, blueprint, hot, resource
+from tests.support import Stacks, blueprint, hot, resource, stored_bytes
 from tests.web.support import client_of, text_of, url_of
 
 FAILING = hot({"bad": resource("TestResource", fail=True)})
@@ -77,6 +77,8 @@ def pages(admin, join):
     CloudAccount.objects.create(project=admin.project, name="far", credentials={})
     token, _ = Token.objects.issue(admin, "old", timedelta(days=1))
 
+    webhook = admin.project.webhooks.create(name="chat", url="https://not-allowed.invalid/")
+
     def copy():
         stack = stacks.create(hot())
         Stack.objects.filter(pk=stack.pk).update(origin="heat.example.org")
@@ -97,6 +99,7 @@ def pages(admin, join):
         "forget?": lambda: url_of(copy(), "forget/"),
         "revoke?": lambda: f"/tokens/{token.pk}/revoke/",
         "member?": lambda: f"/members/{other.pk}/remove/",
+        "webhook?": lambda: f"/webhooks/{webhook.pk}/remove/",
         "cloud?": lambda: "/clouds/far/remove/",
     }
 
@@ -105,7 +108,7 @@ def pages(admin, join):
     "page",
     [
         *("list", "new", "tokens", "members", "clouds", "password", "stack", "protection"),
-        *("retry?", "delete?", "forget?", "revoke?", "member?", "cloud?"),
+        *("retry?", "delete?", "forget?", "revoke?", "member?", "webhook?", "cloud?"),
     ],
 )
 def test_a_form_acts_once_and_only_a_question_leads_to_a_loss(admin, pages, page, monkeypatch):
@@ -155,6 +158,19 @@ def test_a_form_that_is_shown_again_or_changed_acts_again(admin):
     for sent in (fields, again, fields | {"name": "other"}):
         client.post(url, TYPED | sent)
     assert admin.tokens.count() == 3
+
+
+def test_a_secret_that_the_admin_console_shows_once_is_not_kept_for_a_repeat(join):
+    owner = join(is_staff=True, is_superuser=True)
+    client, url = client_of(owner), "/admin/accounts/token/add/"
+    fields = {"membership": owner.pk, "name": "ci", "expires_at_0": "2100-01-01", "expires_at_1": "00:00"}
+    fields["csrfmiddlewaretoken"] = str(client.get(url).context["csrf_token"])
+
+    secret = re.search(r"ow_[\w-]+", text_of(client.post(url, fields, follow=True)))[0]
+    again = text_of(client.post(url, fields, follow=True))
+
+    assert secret.encode() not in stored_bytes()
+    assert (secret in again, "shown once" in again, owner.tokens.count()) == (False, True, 1)
 
 
 def test_a_refused_form_can_be_sent_again_once_the_obstacle_is_gone(admin):
