@@ -23,6 +23,9 @@ _REFUSALS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "Heat refused the credentials",
     HTTPStatus.FORBIDDEN: "Heat forbids these credentials that request",
 }
+_WHOLE_ADDRESS = (
+    "The address should end in /v1/ and the project's id, as in https://heat.example.com:8004/v1/PROJECT_ID."
+)
 
 
 class HeatError(Exception):
@@ -79,6 +82,7 @@ class Heat:
         except HeatError as error:
             if error.status != HTTPStatus.NOT_FOUND:
                 raise
+            self._require_stacks()
         else:
             steps = urlsplit(response.headers.get("Location", "")).path.split("/")
             if response.is_redirect and steps[-3:-2] == ["stacks"]:
@@ -88,6 +92,16 @@ class Heat:
                 if stack.get("id") and name in (stack.get("stack_name"), stack["id"]):
                     return text(stack.get("stack_name")), text(stack["id"])
         raise HeatError(f"There is no stack {name_or_id} at {self.endpoint}.", HTTPStatus.NOT_FOUND)
+
+    def _require_stacks(self) -> None:
+        """A 404 is about a stack only if the address has stacks at all."""
+        try:
+            response = self._send("/stacks", {"limit": 1})
+        except HeatError as error:
+            if error.status == HTTPStatus.NOT_FOUND:
+                raise HeatError(f"Heat's API is not at {self.endpoint}. {_WHOLE_ADDRESS}") from None
+        else:
+            self._body(response)
 
     def _send(self, path: str, query: dict[str, Any]) -> requests.Response:
         with self._counting:
@@ -113,5 +127,5 @@ class Heat:
                 return body
         raise HeatError(
             f"The answer from {self.endpoint} is not one of Heat's (status {response.status_code}). "
-            "The address should end in /v1/ and the project's id."
+            f"{_WHOLE_ADDRESS}"
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from orchweb.engine.blueprint.model import Blueprint
-from orchweb.engine.diagnose import without_secrets
+from orchweb.engine.diagnose import diagnose, without_secrets
 from orchweb.engine.plan.validate import Validation, validate
 from orchweb.engine.tree import StackNode
 from orchweb.heat.reasons.pasted import LONGEST_PASTE, reasons_in
@@ -83,6 +83,8 @@ def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Dia
         return _by_name(validation, root, reason) or [
             replace(partial_trace(trail.doubt or _no_path(reason)), hint=hint_for(reason.text))
         ]
+    if unmapped := _unmapped(trail):
+        return [unmapped]
     if reason.text != reason.whole and not trail.doubt:
         doubts.append(partial_trace(f"{CUT_SHORT} after its path, so the place is certain."))
     heats = _without_members(trail.diagnostic(reason), start)
@@ -99,6 +101,25 @@ def _traced(validation: Validation, root: StackNode, reason: Reason) -> list[Dia
         )
     doubts += [partial_trace(trail.doubt)] if trail.doubt else []
     return (list(map(_as_error, ours)) or [heats]) + doubts
+
+
+def _unmapped(trail: Trail) -> Diagnostic | None:
+    """The path leads into a resource whose template is unknown. That resource is not where it failed."""
+    if not (trail.node and trail.doubt):
+        return None
+    state, problems = trail.node.state, trail.node.implementation.problems
+    for problem in problems:
+        name, hint = problem.arguments.get("name"), problem.hint
+        if problem.code is codes.UNKNOWN_TYPE:
+            message = "The failure is inside {resource}, and no environment here maps its type, {name}."
+            hint = "Give each environment that the stack was deployed with. On the command line, that is -e."
+        elif problem.code is codes.MISSING_FILE:
+            message = "The failure is inside {resource}, and its template, {name}, is missing."
+        else:
+            continue
+        doubt = codes.PARTIAL_TRACE(message, resource=str(state.address), name=name, hint=hint)
+        return diagnose(doubt.under(trail.node.definition.source / "type"), state.stack, state)
+    return None
 
 
 def _as_error(diagnostic: Diagnostic) -> Diagnostic:

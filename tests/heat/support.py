@@ -99,6 +99,8 @@ class Replay(ThreadingHTTPServer):
             return 200, {"version": {"id": "v3.14", "status": "stable", "links": links}}
         if self.token not in (None, token):
             return refusal(401, "Authentication required")
+        if not url.startswith("/v1/admin/"):
+            return 404, "404 Not Found", {"Content-Type": "text/plain"}
         return self._route(urlsplit(url).path.split("/")[3:], parse_qs(urlsplit(url).query))
 
     def _route(self, steps, query):
@@ -106,7 +108,9 @@ class Replay(ThreadingHTTPServer):
         match steps:
             case ["stacks"]:
                 return 200, {
-                    "stacks": [summary for summary in reading["nested"] if summary["id"] in query["id"]]
+                    "stacks": [
+                        summary for summary in reading["nested"] if summary["id"] in query.get("id", ())
+                    ]
                 }
             case ["stacks", name] if name in (self.name, root["id"]):
                 return 302, {}, {"Location": f"{self.root}/behind-a-proxy/stacks/{self.name}/{root['id']}"}

@@ -167,3 +167,13 @@ def test_many_deployments_are_read_in_one_request(heat, monkeypatch):
 
     assert "north refused node 1" in cause.deploy_stderr
     assert sum("/software_deployments" in path for _, path in heat.requests) == 1
+
+
+@pytest.mark.parametrize("path", ["", "/v1", "/v1/", "/admin", "/v1/admin/stacks"])
+def test_an_incomplete_address_is_not_taken_for_an_unknown_stack(heat, monkeypatch, path):
+    monkeypatch.setenv("OS_ENDPOINT", heat.root + path)
+
+    result = orchweb("inspect", heat.play("shop"))
+
+    assert result.exit_code == 2
+    assert "The address should end in /v1/ and the project's id" in result.stderr

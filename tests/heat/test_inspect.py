@@ -275,3 +275,15 @@ def test_the_line_of_a_script_that_was_edited_since_is_said_to_be_the_deployed_o
     )
     assert place.snippet.startswith("join-cluster")
     assert "as it was deployed" in place.message
+
+
+@pytest.mark.parametrize("checkout", [[], checkout_of(STACKS / "shop")], ids=["alone", "with its checkout"])
+def test_a_deleted_stack_has_no_warnings_about_what_has_gone(heat, checkout):
+    name, reading = heat.play("shop"), heat.reading
+    reading["stack"] |= {"stack_status": "DELETE_COMPLETE", "outputs": []}
+    reading["template"]["resources"] = {}
+    reading |= {"resources": [], "nested": [], "deployments": []}
+
+    report = orchweb("inspect", name, *checkout).report
+
+    assert (report.status, places(report), report.outputs) == ("DELETE_COMPLETE", [], {})

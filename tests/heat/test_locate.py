@@ -1,6 +1,7 @@
 """Status reasons, in the shapes that they come in."""
 
 import json
+import shutil
 import textwrap
 
 import pytest
@@ -246,3 +247,18 @@ def test_a_reason_with_no_path_leads_nowhere_and_says_so(reason, advice):
 def test_an_escape_for_half_a_surrogate_pair_becomes_text():
     [cause], _ = located(STACKS / "shop", '{"reason": "Error: resources.salt: No \\ud800 here."}')
     assert cause.message == "No ? here."
+
+
+@pytest.mark.parametrize(
+    ("lacking", "says"),
+    [("env.yaml", "maps its type, Shop::Node"), ("parts/node.yaml", "parts/node.yaml, is missing")],
+)
+def test_a_parent_whose_template_is_unknown_is_not_given_as_the_failure(tmp_path, lacking, says):
+    folder = shutil.copytree(STACKS / "shop", tmp_path / "shop")
+    (folder / lacking).unlink()
+
+    result = orchweb("locate", *checkout_of(folder), SHOP)
+
+    [doubt] = result.report.diagnostics
+    assert (result.exit_code, doubt.code) == (1, "partial-trace")
+    assert says in doubt.message

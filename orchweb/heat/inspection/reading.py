@@ -133,8 +133,19 @@ class Reading:
         return self.root.status is Status.IN_PROGRESS
 
     @property
+    def is_deleting(self) -> bool:
+        """Whether the stack's latest operation is a delete, however that has ended."""
+        return self.root.action is Action.DELETE
+
+    @property
+    def has_whole_template(self) -> bool:
+        """A delete begins by taking the resources out of the root template, and leaves its other sections."""
+        is_stripped = self.is_deleting and not self.template.get("resources")
+        return bool(self.template) and not (self.is_emptied or is_stripped)
+
+    @property
     def is_emptied(self) -> bool:
-        """When it rolls back a create, or deletes a stack, Heat forgets its template and its settings."""
+        """When it rolls back a create, Heat forgets the template and the settings. A delete may, too."""
         return len(self.template) <= 1 and self.root.action in (Action.ROLLBACK, Action.DELETE)
 
     @property

@@ -106,7 +106,7 @@ def _sources(
         return deployed.blueprint(names), lambda file, key: names.get(key, key)
     is_kept = not reading.is_emptied
     blueprint = checkout.blueprint(
-        has_root=is_kept and bool(reading.template),
+        has_root=reading.has_whole_template,
         has_files=is_kept and bool(reading.files),
         has_environment=is_kept and bool(reading.environment),
     )
@@ -119,7 +119,8 @@ def _causes(reading: Reading, rebuilt: RebuiltTree, events: list[HeatEvent]) -> 
             explain_output_error(rebuilt.node, text(output.get("output_key"))[:MAX_NAME_LENGTH], error)
     starts = [event.time for event in events if event.begins_operation]
     began = starts[-1] if starts else reading.root.updated_at or rebuilt.root.created_at
-    return CauseFinder(rebuilt, began).find() + rebuilt.warnings
+    # What is left of a stack that is being deleted would be blamed for the parts that have gone.
+    return CauseFinder(rebuilt, began).find() + ([] if reading.is_deleting else rebuilt.warnings)
 
 
 def _in_checkout(plan: Blueprint | None, reason: str, limits: Limits) -> Sequence[Diagnostic]:

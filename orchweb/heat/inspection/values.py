@@ -64,7 +64,7 @@ def take_nested_outputs(stack: StackNode, shown: Json) -> None:
 
 
 def take_root_outputs(stack: StackNode, reading: Reading) -> None:
-    if reading.is_emptied:
+    if reading.is_emptied or reading.is_deleting:
         stack.state.outputs.clear()
     for shown in map(entries, items(reading.stack.get("outputs"))):
         name, value = text(shown.get("output_key"))[:MAX_NAME_LENGTH], shown.get("output_value")
