@@ -50,8 +50,12 @@ def save(
     *,
     cloud: str = "",
     access: dict[str, Any] | None = None,
+    keeps_checkout: bool = False,
 ) -> Stack:
-    """If the project has a copy already, that keeps its id, and any checkout and access not given here."""
+    """A copy that the project has already keeps its id, and its access unless another is given.
+
+    Without a `plan` it loses its checkout, which may have been the wrong one, unless it `keeps_checkout`.
+    """
     require_writer(actor)
     host = _host(reading)
     root_id = uuid5(NAMESPACE_URL, ascii((actor.project_id, reading.origin, reading.id)))
@@ -65,6 +69,8 @@ def save(
             "template": plan.template,
             "environments": list(plan.environments),
         }
+    elif not keeps_checkout:
+        copy.checkout = {}
     inspection = _inspect(copy, reading)
     with transaction.atomic():
         fields = {"project_id": actor.project_id, "root_id": root_id, "origin": reading.origin, "cloud": ""}

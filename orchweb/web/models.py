@@ -1,9 +1,12 @@
 from copy import copy
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
+from orchweb.accounts.models import Membership
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models import Revision, Stack
 
@@ -72,3 +75,26 @@ class Submission(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class SavedForm(models.Model):
+    """What one member has entered on New stack. See `orchweb.web.saved_forms`."""
+
+    KEPT_FOR = timedelta(days=3)
+
+    member = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    key = models.UUIDField(help_text="It is in the form's address, so each tab has a form of its own.")
+    fields = EncryptedField(default=dict, help_text="What was typed and chosen.")
+    files = EncryptedField(default=dict, help_text="The hidden fields that hold the attachments.")
+    has_made_stack = models.BooleanField(default=False)
+    saved_at = models.DateTimeField(auto_now=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "key"], name="one_saved_form_each")]
+
+    def __str__(self) -> str:
+        return str(self.key)
+
+    @staticmethod
+    def forget_old(**signal: object) -> None:
+        SavedForm.objects.filter(saved_at__lt=timezone.now() - SavedForm.KEPT_FOR).delete()

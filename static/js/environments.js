@@ -1,43 +1,46 @@
-// The order of the create form's environments. The text area holds it, and the list only shows and changes it.
+// The order of a form's environments. Its field `environments` holds that, and the lists only show and change it.
 
-const area = document.getElementById("create").elements.environments;
-const chosen = () => area.value.split("\n").map((name) => name.trim()).filter(Boolean);
+const field = () => document.querySelector("[name=environments]");
+const chosen = () => field().value.split("\n").map((name) => name.trim()).filter(Boolean);
 
 export function showOrder() {
-  const rows = chosen().map((name, index, all) => {
+  const names = chosen();
+  const rows = names.map((name, index) => {
     const row = document.getElementById("environment").content.firstElementChild.cloneNode(true);
     row.dataset.name = row.firstElementChild.textContent = name;
     for (const button of row.querySelectorAll("button")) {
       button.ariaLabel = `${button.textContent}: ${name}`;
-      button.disabled = [-1, all.length].includes(index + Number(button.dataset.move));
+      button.disabled = [-1, names.length].includes(index + Number(button.dataset.move));
     }
     return row;
   });
   document.getElementById("order")?.replaceChildren(...rows);
+  for (const button of document.querySelectorAll("[data-environment]")) {
+    const position = names.indexOf(button.dataset.environment) + 1;
+    button.ariaPressed = position > 0;
+    button.textContent = position ? `✓ Environment${names.length > 1 ? ` ${position}` : ""}` : "Use as environment";
+  }
 }
 
 // Without a position it is left out.
-export function place(name, position) {
+function place(name, position) {
   const others = chosen().filter((other) => other !== name);
-  area.value = (position === undefined ? others : others.toSpliced(position, 0, name)).join("\n");
-  area.dispatchEvent(new Event("input", { bubbles: true }));
+  field().value = (position === undefined ? others : others.toSpliced(position, 0, name)).join("\n");
+  field().dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-export function leaveOutAll() {
-  for (const name of chosen()) place(name);
-}
+document.addEventListener("input", ({ target }) => target === field() && showOrder());
+document.addEventListener("page:replaced", showOrder);
 
-area.addEventListener("input", showOrder);
-
-area.form.addEventListener("change", ({ target }) => {
+document.addEventListener("change", ({ target }) => {
   if (target.id !== "add-environment" || !target.value) return;
   place(target.value, Infinity);
   target.value = "";
 });
 
-area.form.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail }) => {
   const { environment, move } = target.dataset;
-  if (environment) place(environment, Infinity);
+  if (environment && detail < 2) place(environment, chosen().includes(environment) ? undefined : Infinity);
   if (!move) return;
   const { name } = target.parentElement.dataset;
   place(name, move === "out" ? undefined : chosen().indexOf(name) + Number(move));

@@ -37,7 +37,7 @@ export async function post(url, body, options = {}) {
     if (response.redirected) return { address: response.url };
     const page = await pageOf(response);
     localiseTimes(page);
-    if (response.ok || page.querySelector("main form")) return { page };
+    if (response.ok || page.querySelector("main form")) return { page, status: response.status };
     return { failure: "refused", detail: page.querySelector("main p")?.textContent ?? `Its status was ${response.status}.` };
   } catch {
     return { failure: "unanswered" };
@@ -78,13 +78,13 @@ function replaceMain(form, page) {
   main.replaceChildren(...page.querySelector("main").childNodes);
   main.dispatchEvent(new Event("page:replaced", { bubbles: true }));
   const news = main.querySelector("[data-answer], .note.bad, [aria-invalid=true]");
-  if (news && !news.name) news.tabIndex = -1;
+  if (news?.matches("[data-answer], .note")) news.tabIndex = -1;
   news?.focus();
 }
 
 const preparations = [];
 
-// `prepare` is awaited before a form is sent in place.
+// `prepare` is awaited before a form is sent in place, and stops that by resolving to false.
 export function beforeSending(prepare) {
   preparations.push(prepare);
 }
@@ -94,19 +94,21 @@ document.addEventListener("submit", async (event) => {
   if (event.defaultPrevented || !("inPlace" in form.dataset)) return;
   event.preventDefault();
   if (form.ariaBusy) return;
-  const label = submitter?.textContent;
+  const button = form.querySelector("[data-doing]");
+  const label = button?.textContent;
   form.ariaBusy = "true";
-  if (submitter?.dataset.doing) submitter.textContent = submitter.dataset.doing;
-  for (const prepare of preparations) await prepare();
-  const answer = await post(form.getAttribute("action") ?? location.href, new FormData(form, submitter));
-  if (answer.page) return replaceMain(form, answer.page);
-  if (answer.address) {
-    form.reset(); // Credentials must not wait in the browser's history.
-    return location.assign(answer.address);
+  if (button) button.textContent = button.dataset.doing;
+  if ((await Promise.all(preparations.map((prepare) => prepare()))).every(Boolean)) {
+    const answer = await post(form.getAttribute("action") ?? location.href, new FormData(form, submitter));
+    if (answer.page) return replaceMain(form, answer.page);
+    if (answer.address) {
+      form.reset(); // Credentials must not wait in the browser's history.
+      return location.assign(answer.address);
+    }
+    report(form, answer);
   }
   form.ariaBusy = null;
-  if (submitter) submitter.textContent = label;
-  report(form, answer);
+  if (button) button.textContent = label;
 });
 
 addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("form[aria-busy]") && location.reload());

@@ -206,7 +206,7 @@ def test_the_server_calls_no_host_that_its_operator_has_not_allowed(submit, heat
     assert "adding it to ORCHWEB_CLOUD_HOSTS" in text_of(response)
     assert heat.requests == []
     assert TOKEN not in response.text
-    assert "4 files attached" in text_of(response)
+    assert "4 files" in text_of(response)
 
 
 def test_a_clouds_yaml_signs_in_and_is_stored_encrypted_but_may_name_no_file(submit, allowed, heat):

@@ -104,7 +104,7 @@ def test_a_reader_sees_everything_and_changes_nothing(failed, join):
 def test_the_dropzones_script_comes_only_with_a_dropzone(member, client, join):
     reader = client_of(join(member.project, Role.READER))
     pages = [visitor.get("/inspect/").text for visitor in (client, reader)]
-    assert [('class="dropzone"' in page, "dropzone.js" in page) for page in pages] == [
+    assert [('class="dropzone"' in page, "attachments.js" in page) for page in pages] == [
         (True, True),
         (False, False),
     ]

@@ -22,7 +22,7 @@ from tests.support import Stacks, blueprint, hot, resource, stored_bytes
 from tests.web.support import client_of, text_of, url_of
 
 FAILING = hot({"bad": resource("TestResource", fail=True)})
-BOOKKEEPING = ("web_submission", "django_session")
+BOOKKEEPING = ("web_submission", "web_savedform", "django_session")
 TYPED = {
     "name": "typed",
     "days": "7",

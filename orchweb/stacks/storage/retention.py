@@ -8,12 +8,16 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Exists, F, ForeignObjectRel, OuterRef, Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from orchweb.stacks.models import Event, Revision, SourceFile, Stack, Worker
 from orchweb.stacks.models.sources import SOURCES_LINGER
 
 logger = logging.getLogger(__name__)
+
+purged = Signal()
+"""Sent at the end of each purge, for other apps to forget what is old of theirs."""
 
 
 def purge() -> dict[str, int]:
@@ -27,6 +31,7 @@ def purge() -> dict[str, int]:
     }
     Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
     _delete(Session.objects.filter(expire_date__lt=now))
+    purged.send(None)
     logger.info("Purged %s.", counts)
     return counts
 

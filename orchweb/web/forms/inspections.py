@@ -1,6 +1,7 @@
 """The forms about someone else's Heat. Credentials that are typed in are never sent back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from django import forms
@@ -8,61 +9,44 @@ from django.conf import settings
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.heat.reasons.pasted import LONGEST_PASTE
-from orchweb.hot.collect import collect
-from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.web.forms.fields import CODE, WriteOnlyTextarea, names_in
-from orchweb.web.forms.uploads import Attachments, name_from, path_from
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.collect import as_text, collect
+from orchweb.hot.diagnostics.spelling import listed
+from orchweb.hot.values import Value
+from orchweb.web.forms.fields import CODE, WriteOnlyTextarea
+from orchweb.web.forms.files import FilesForm
+from orchweb.web.uploads.paths import name_from, path_from
 
 
-class CheckoutForm(forms.Form):
-    template = forms.CharField(
-        label="Root template",
-        help_text="Needed only if several of the files could be the root.",
-        required=False,
-        widget=forms.TextInput(CODE),
-    )
-    environments = forms.CharField(
-        help_text="One to a line, in the order of -e. Needed only if the files have several.",
-        required=False,
-        widget=forms.Textarea(CODE | {"rows": 2}),
-    )
-
-    def __init__(self, data: Any = None, attachments: Attachments | None = None, **options: Any) -> None:
-        super().__init__(data, **options)
-        self.attachments = attachments or Attachments()
-
+class CheckoutForm(FilesForm):
     def clean(self) -> None:
-        attachments, data = self.attachments, self.cleaned_data
-        for problem in attachments.problems:
-            self.add_error(None, problem)
-        data["environments"] = names_in(data.get("environments", ""))
-        if attachments.files and not data.get("template"):
-            data["template"] = attachments.likely_root
-            if not data["template"]:
-                hint = suggest("", attachments.possible_roots, "files")
-                self.add_error("template", f"Name the root. {hint}")
-        for field, names in (("template", [data.get("template")]), ("environments", data["environments"])):
-            for name in (name for name in names if name and name not in attachments.files):
-                self.add_error(field, f"There is no file {name}. {suggest(name, attachments.files) or ''}")
+        if self.attachments.questions:
+            self.add_error(None, "Say where each of your files belongs.")
+        elif self.attachments.problems:
+            self.add_error(None, "Some of your files were refused.")
+        elif self.attachments.files:
+            self.require_root()
 
     def read(self, name: str) -> bytes | None:
         """A file, by its name from the root template's folder."""
-        return self.attachments.files.get(path_from(self.cleaned_data["template"], name))
+        return self.attachments.files.get(path_from(self.cleaned_data["root"], name))
 
-    def blueprint(self, deployed_with: Sequence[str] = ()) -> Blueprint | None:
-        """`deployed_with` are the names that Heat has for its environments."""
-        if not self.attachments.files:
-            return None
-        root = self.cleaned_data["template"]
-        chosen = self.cleaned_data["environments"] or _likely(self.attachments.environments, deployed_with)
-        template, *environments = (name_from(root, path) for path in (root, *chosen))
-        files = collect(self.read, template, environments, settings.LIMITS).files
-        return Blueprint(files, template, environments)
+    def blueprint(self, environments: Sequence[str]) -> Blueprint:
+        root = self.cleaned_data["root"]
+        template, *names = (name_from(root, path) for path in (root, *environments))
+        return Blueprint(collect(self.read, template, names, settings.LIMITS).files, template, names)
 
 
-def _likely(offered: Sequence[str], deployed_with: Sequence[str]) -> list[str]:
-    fitting = ([name for name in offered if f"/{key}".endswith(f"/{name}")] for key in deployed_with)
-    return [max(names, key=len) for names in fitting if names] or list(offered if len(offered) == 1 else ())
+def _likeness(path: str, key: str) -> int:
+    """How many steps two paths share at their ends."""
+    pairs = zip(reversed(path.split("/")), reversed(key.split("/")), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _settings(environment: Value) -> Value:
+    """Heat's client rewrites the registry, and sends the rest as it is."""
+    sections = environment if isinstance(environment, dict) else {}
+    return sections.get("parameters"), sections.get("parameter_defaults")
 
 
 class InspectForm(CheckoutForm):
@@ -83,6 +67,7 @@ class InspectForm(CheckoutForm):
         required=False,
         widget=forms.PasswordInput({"autocomplete": "off"}),
     )
+    keep = forms.BooleanField(label="Keep the files that the copy has, unless I add others", required=False)
 
     def __init__(self, clouds: Collection[str], *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -95,6 +80,29 @@ class InspectForm(CheckoutForm):
         super().clean()
         if not any(self.cleaned_data.get(name, "").strip() for name in ("cloud", "clouds_yaml", "endpoint")):
             self.add_error(None, "Say how to reach Heat: by a cloud, a clouds.yaml, or its address.")
+
+    def environments_like(self, deployed: Mapping[str, Value]) -> list[str] | None:
+        """Those chosen, or else those like Heat's in name and then in content. None if that is unclear."""
+        offered = self.attachments.environments
+        if chosen := self.cleaned_data["environments"]:
+            return list(chosen)
+        bundle = Bundle({path: as_text(self.attachments.files[path]) for path in offered}, settings.LIMITS)
+        found = []
+        for key, data in deployed.items():
+            most = max((_likeness(path, key) for path in offered), default=0)
+            fitting = [path for path in offered if most and _likeness(path, key) == most]
+            if len(fitting) > 1:
+                same = [
+                    path
+                    for path in fitting
+                    if (parsed := bundle.parsed(path)) and _settings(parsed.data) == _settings(data)
+                ]
+                if not same:
+                    self.add_error("environments", f"Heat's {key} may be any of {listed(fitting)}. Choose.")
+                    return None
+                fitting = same
+            found += fitting[:1]
+        return found or (offered if len(offered) == 1 else [])
 
 
 class LocateForm(CheckoutForm):

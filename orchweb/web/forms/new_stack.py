@@ -1,24 +1,30 @@
 """The form that creates a stack."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from posixpath import basename
 from typing import Any
 
 from django import forms
 from django.conf import settings
 
+from orchweb.engine.apply.transitions import DEFAULT_TIMEOUT_MINS
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.hot.collect import as_payload, collect
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.stacks.clouds import CloudSummary
 from orchweb.web.editing.versions import Version
 from orchweb.web.forms.fields import CODE, names_in
+from orchweb.web.forms.files import FilesForm
 from orchweb.web.forms.parameters import PREFIX, ParameterForm, key_of
-from orchweb.web.forms.uploads import Attachments, name_from, path_from
+from orchweb.web.uploads.attachments import Attachments
+from orchweb.web.uploads.paths import name_from, path_from
+from orchweb.web.uploads.placement import beside
 
 PASTED_TEMPLATE, PASTED_ENVIRONMENT = "pasted-template.yaml", "pasted-environment.yaml"
+LONGEST_MINUTES = 365 * 24 * 60
 _SAMPLE = """\
 heat_template_version: 2021-04-16
 resources:
@@ -31,13 +37,26 @@ def _code(rows: int, placeholder: str = "") -> forms.Textarea:
     return forms.Textarea({"rows": rows, "placeholder": placeholder, "spellcheck": "false", "wrap": "off"})
 
 
-class StackForm(forms.Form):
+@dataclass(frozen=True)
+class Usage:
+    """Which of the attached files a stack would be built from, by their paths."""
+
+    root: str
+    environments: list[str]
+    unused: list[str]
+
+    @property
+    def rivals(self) -> list[str]:
+        """One of these may be the root that was meant."""
+        return [path for path in self.unused if basename(path) == basename(self.root)]
+
+
+class StackForm(FilesForm):
     name = forms.CharField(widget=forms.TextInput(CODE))
     cloud = forms.CharField(help_text="A stack stays on its cloud.", required=False, widget=forms.Select)
     rehearse = forms.BooleanField(
         help_text="Run on the simulated cloud, assume whatever it lacks, and run no script.", required=False
     )
-    root = forms.CharField(label="Root template", required=False, strip=False, widget=forms.Select)
     template = forms.CharField(
         label="Pasted template",
         help_text="A pasted template is the root. It can refer to the files above.",
@@ -64,6 +83,14 @@ class StackForm(forms.Form):
         required=False,
         widget=_code(3),
     )
+    timeout_mins = forms.IntegerField(
+        label="Time limit, in minutes",
+        help_text="An operation on the stack fails if it takes longer.",
+        required=False,
+        min_value=1,
+        max_value=LONGEST_MINUTES,
+        widget=forms.TextInput(CODE | {"inputmode": "numeric", "placeholder": DEFAULT_TIMEOUT_MINS}),
+    )
     strict = forms.BooleanField(
         help_text="Refuse what would be a warning, and fail a nested stack whose output breaks.",
         required=False,
@@ -71,13 +98,8 @@ class StackForm(forms.Form):
 
     def __init__(self, attachments: Attachments, data: Any = None, *, finished: bool = True) -> None:
         """Until it is `finished`, a form needs no name and no template."""
-        super().__init__(data)
-        self.attachments, self._finished = attachments, finished
-        likely = attachments.likely_root
-        self.fields["root"].widget.choices = [
-            ("", f"Automatic: {likely}" if likely else "Choose one"),
-            *((name, name) for name in attachments.possible_roots),
-        ]
+        super().__init__(attachments, data)
+        self._finished = finished
 
     def offer(self, clouds: Sequence[CloudSummary]) -> None:
         self.fields["cloud"].initial = next(cloud.name for cloud in clouds if cloud.is_default)
@@ -95,14 +117,6 @@ class StackForm(forms.Form):
                 raise forms.ValidationError(f"Line {number} is not of the form name=value.")
         return parameters
 
-    def clean_environments(self) -> list[str]:
-        names = names_in(self.cleaned_data["environments"])
-        for name in names:
-            if name not in self.attachments.files:
-                hint = suggest(name, self.attachments.environments, "environments")
-                raise forms.ValidationError(f"No file named {name} is attached. {hint or ''}".strip())
-        return names
-
     def clean(self) -> None:
         data, files = self.cleaned_data, self.attachments.files
         if not self._finished:
@@ -110,22 +124,25 @@ class StackForm(forms.Form):
             if data.get("root") not in files:  # The root has just been removed.
                 data["root"] = ""
         if "template" in self.errors or data["template"].strip():
-            data["root"] = PASTED_TEMPLATE
+            data["root"] = (
+                self._home_of(data.get("template", ""), self.attachments.likely_root or "") + PASTED_TEMPLATE
+            )
         elif not files:
             data["root"] = None
             if self._finished and not self.attachments.problems:
                 self.add_error("template", "Attach a template, or paste one here.")
-        elif (root := data.get("root") or self.attachments.likely_root) in files:
-            data["root"] = root
         else:
-            self.add_error("root", "Choose which of these files is the root template.")
+            self.require_root()
+
+    def _home_of(self, pasted: str, root: str) -> str:
+        return beside(root, pasted, self.attachments.files)
 
     @cached_property
     def blueprint(self) -> Blueprint | None:
         """As much as is valid of what was entered. None until there is a root template."""
         if not self.is_bound or "template" in self.errors or not self.cleaned_data.get("root"):
             return None
-        sources = self._sources()
+        sources = self._sources[0]
         typed = self._parameters_of(sources).read(self.data)
         given = {name: value for name, value in typed.items() if value is not None}
         return replace(sources, parameters={**self.cleaned_data.get("parameters", {}), **given})
@@ -150,15 +167,20 @@ class StackForm(forms.Form):
         spare = {key for key in self.data if key.startswith(PREFIX)} - set(map(key_of, fields))
         return {key: text for key, text in self.data.items() if text and key in spare}
 
-    def _sources(self) -> Blueprint:
+    @property
+    def usage(self) -> Usage | None:
+        return self._sources[1] if self.blueprint else None
+
+    @cached_property
+    def _sources(self) -> tuple[Blueprint, Usage]:
         """Only the files that are used, named relative to the root template's folder."""
         given, files = self.cleaned_data, dict(self.attachments.files)
         environments = [name for name in names_in(self.data.get("environments", "")) if name in files]
         if given["template"].strip():
-            files[PASTED_TEMPLATE] = given["template"].replace("\r\n", "\n").encode()
+            files[given["root"]] = given["template"].replace("\r\n", "\n").encode()
         if given.get("environment", "").strip():
-            files[PASTED_ENVIRONMENT] = given["environment"].replace("\r\n", "\n").encode()
-            environments.append(PASTED_ENVIRONMENT)
+            environments.append(self._home_of(given["environment"], given["root"]) + PASTED_ENVIRONMENT)
+            files[environments[-1]] = given["environment"].replace("\r\n", "\n").encode()
         relative = {path: name_from(given["root"], path) for path in files}
         root, names = relative[given["root"]], [relative[path] for path in environments]
         missing = []
@@ -169,7 +191,10 @@ class StackForm(forms.Form):
             return content
 
         used = dict(collect(read, root, names, settings.LIMITS).files)
+        unused = self.attachments.files.keys() - {path_from(given["root"], name) for name in used}
         # Validation can suggest only a file that it is given.
         for near in filter(None, (nearest(name, relative.values(), cutoff=0.85) for name in missing[:20])):
             used.setdefault(near, as_payload(read(near) or b""))
-        return Blueprint(used, root, names, strict=given["strict"])
+        return Blueprint(used, root, names, strict=given["strict"]), Usage(
+            given["root"], environments, sorted(unused)
+        )

@@ -1,10 +1,15 @@
 """Launching a stack, from the form or from an example."""
 
+from contextlib import suppress
+from http import HTTPStatus
 from itertools import count
+from uuid import UUID, uuid4
 
 from django.contrib import messages
+from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
@@ -14,12 +19,15 @@ from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.stacks.models import LOCAL, Stack
-from orchweb.web.access import in_project, require_writer
+from orchweb.web import saved_forms
+from orchweb.web.access import CURRENT_PROJECT, in_project, require_writer
 from orchweb.web.display.diagnostics import Explanation, problem_counts
 from orchweb.web.forms.new_stack import StackForm
-from orchweb.web.forms.uploads import Attachments
 from orchweb.web.pages import Context, page
 from orchweb.web.planned_graph import draw_planned
+from orchweb.web.uploads import packing, receiving
+from orchweb.web.uploads.attachments import Attachments
+from orchweb.web.uploads.selection import Entry
 
 MAX_SHOWN = 30
 
@@ -54,21 +62,69 @@ def launch_example(request: HttpRequest, actor: Membership, name: str) -> HttpRe
 
 
 @require_http_methods(["GET", "POST"])
+@sensitive_post_parameters()
 @in_project
 def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
-    """A post with `attach` or `remove` only lists the files, and one with `check` only validates them."""
-    require_writer(actor)
+    """A post may only `save` the form, change its files, `shape` its parameters' fields, or `check` it."""
     if request.method == "GET":
-        return _show(request, actor, _first_form(actor, request.GET.get("example")))
-    attachments, posted = Attachments.of_request(request), request.POST
-    if posted.keys() & {"attach", "remove", "check"}:
-        form = StackForm(attachments, posted, finished=False)
-        return _show(request, actor, form, **_planned(request, actor, form) if "check" in posted else {})
-    form = StackForm(attachments, posted)
-    if not form.is_valid() or attachments.problems or form.blueprint is None:
-        return _show(request, actor, form, 400, refused=True)
+        return _open(request, actor)
+    require_writer(actor)
+    posted, key = request.POST, _key_in(request)
+    if "save" in posted:
+        return _save(request, actor, key)
+    attachments = receiving.received(request)
+    form = StackForm(attachments, posted, finished=not posted.keys() & {*receiving.ACTIONS, "shape", "check"})
+    if receiving.wants_only_files(request):
+        return render(request, "web/parts/attachments.html", {"form": form, "is_alone": True})
+    if "shape" in posted:
+        return _show(request, actor, form, is_fragment=True)
+    if "check" in posted:
+        return _show(request, actor, form, is_fragment=True, **_planned(request, actor, form))
+    if key:
+        saved_forms.save(actor, key, form.data, form.packed)
+    if posted.keys() & receiving.ACTIONS:
+        return _show(request, actor, form, is_saved=bool(key))
+    return _create(request, actor, form, key)
+
+
+def _key_in(request: HttpRequest) -> UUID | None:
+    with suppress(ValueError):
+        return UUID(request.GET.get("form", ""))
+    return None
+
+
+def _open(request: HttpRequest, actor: Membership) -> HttpResponse:
+    if (key := _key_in(request)) and (saved := saved_forms.find(actor, key)):
+        require_writer(saved.member)
+        request.session[CURRENT_PROJECT] = saved.member.project_id
+        form = StackForm(receiving.kept_in(saved.fields | saved.files), saved.fields, finished=False)
+        return _show(request, saved.member, form, is_saved=True, has_made_stack=saved.has_made_stack)
+    require_writer(actor)
+    form = _first_form(actor, request.GET.get("example"))
+    return _show(request, actor, form, unsent=saved_forms.latest_unsent(actor))
+
+
+def _save(request: HttpRequest, actor: Membership, key: UUID | None) -> HttpResponse:
+    """The page leaves out files that it has saved already, and is told with a 205 if they are gone."""
+    if key is None:
+        raise BadRequest("The form has no key to be saved under.")
+    if packing.FILES in request.POST:
+        saved_forms.save(actor, key, request.POST, packing.pack(receiving.kept_in(request.POST)))
+    elif saved_forms.exists(actor, key):
+        saved_forms.save(actor, key, request.POST, None)
+    else:
+        return HttpResponse(status=HTTPStatus.RESET_CONTENT)
+    return HttpResponse(status=HTTPStatus.NO_CONTENT)
+
+
+def _create(request: HttpRequest, actor: Membership, form: StackForm, key: UUID | None) -> HttpResponse:
+    refused: Context = {"refused": True, "is_saved": bool(key)}
+    if not form.is_valid() or not form.attachments.is_settled or form.blueprint is None:
+        return _show(request, actor, form, 400, **refused)
     try:
         stack = operations.create(actor, form.cleaned_data["name"], form.blueprint, _options(form))
+        if key:
+            saved_forms.save(actor, key, form.data, None, has_made_stack=True)
         return redirect("web:stack", stack.pk)
     except operations.RefusedError as refusal:
         for diagnostic in refusal.diagnostics:
@@ -78,20 +134,23 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
             form.add_error(None, str(refusal))
         located = [diagnostic for diagnostic in refusal.diagnostics if diagnostic.path != "stack_name"]
         status = 409 if isinstance(refusal, operations.NameTakenError) else 400
-        return _show(request, actor, form, status, refused=True, **_explained(form, located))
+        return _show(request, actor, form, status, **refused, **_explained(form, located))
 
 
 def _show(
     request: HttpRequest, actor: Membership, form: StackForm, status: int = 200, **context: object
 ) -> HttpResponse:
     form.offer(clouds_in(actor.project_id))
-    return page(request, actor, "web/new_stack.html", {"form": form, **context}, status)
+    shown = {"form": form, "key": _key_in(request) or uuid4(), **context}
+    return page(request, actor, "web/new_stack.html", shown, status)
 
 
 def _options(form: StackForm) -> operations.Options:
     rehearse = form.cleaned_data["rehearse"]
     cloud = LOCAL if rehearse else form.cleaned_data.get("cloud") or None
-    return operations.Options(cloud=cloud, rehearse=rehearse)
+    return operations.Options(
+        cloud=cloud, rehearse=rehearse, timeout_mins=form.cleaned_data.get("timeout_mins")
+    )
 
 
 def _planned(request: HttpRequest, actor: Membership, form: StackForm) -> Context:
@@ -116,7 +175,10 @@ def _planned(request: HttpRequest, actor: Membership, form: StackForm) -> Contex
 def _explained(form: StackForm, diagnostics: list[Diagnostic]) -> Context:
     fields = form.parameter_form
     explanations = [
-        (Explanation.standalone(diagnostic), fields.about(diagnostic) if fields else "")
+        (
+            Explanation.standalone(form.attachments.with_reason(diagnostic, form.cleaned_data["root"])),
+            fields.about(diagnostic) if fields else "",
+        )
         for diagnostic in diagnostics[:MAX_SHOWN]
     ]
     return {"explanations": explanations, **problem_counts(diagnostics, MAX_SHOWN)}
@@ -126,11 +188,6 @@ def _first_form(actor: Membership, example: str | None) -> StackForm:
     if not example:
         return StackForm(Attachments())
     blueprint = _example(example).blueprint()
-    chosen = {
-        "name": _free_name(actor, example),
-        "cloud": LOCAL,
-        "root": blueprint.template,
-        "environments": "\n".join(blueprint.environments),
-    }
-    files = {name: text.encode() for name, text in blueprint.files.items()}
-    return StackForm(Attachments(files), chosen, finished=False)
+    files: dict[str, Entry] = {name: text.encode() for name, text in blueprint.files.items()}
+    attachments = Attachments(files, blueprint.template, list(blueprint.environments))
+    return StackForm(attachments, {"name": _free_name(actor, example), "cloud": LOCAL}, finished=False)

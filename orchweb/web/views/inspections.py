@@ -6,7 +6,7 @@
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
@@ -16,10 +16,11 @@ from orchweb.inspections import operations
 from orchweb.stacks.models import Stack
 from orchweb.stacks.operations import RefusedError
 from orchweb.web.access import in_project, on_stack, require_writer
-from orchweb.web.display.diagnostics import Explanation
+from orchweb.web.forms.files import FilesForm
 from orchweb.web.forms.inspections import InspectForm, LocateForm
-from orchweb.web.forms.uploads import Attachments
 from orchweb.web.pages import ask, page
+from orchweb.web.uploads import receiving
+from orchweb.web.uploads.attachments import Attachments
 
 
 @require_http_methods(["GET", "POST"])
@@ -28,13 +29,29 @@ from orchweb.web.pages import ask, page
 def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
     clouds = list(actor.project.clouds.values_list("name", flat=True))
     if request.method == "GET":
-        initial = {name: request.GET.get(name, "") for name in ("stack", "endpoint")}
-        return page(request, actor, "web/inspect.html", {"form": InspectForm(clouds, initial=initial)})
+        initial = {name: request.GET.get(name, "") for name in ("stack", "endpoint", "keep")}
+        return page(
+            request, actor, "web/inspect.html", {"form": InspectForm(clouds, Attachments(), initial=initial)}
+        )
     require_writer(actor)
-    form = InspectForm(clouds, request.POST, Attachments.of_request(request))
+    form = InspectForm(clouds, receiving.received(request), request.POST)
+    if listing := _only_files(request, actor, "web/inspect.html", form):
+        return listing
     if form.is_valid() and (stack := _read(actor, form)):
         return redirect("web:stack", stack.pk)
     return page(request, actor, "web/inspect.html", {"form": form}, 400)
+
+
+def _only_files(
+    request: HttpRequest, actor: Membership, template: str, form: FilesForm
+) -> HttpResponse | None:
+    """The answer to a post that only changes the files, for which the form need not be complete."""
+    if receiving.ACTIONS.isdisjoint(request.POST):
+        return None
+    form.errors.clear()
+    if receiving.wants_only_files(request):
+        return render(request, "web/parts/attachments.html", {"form": form, "is_alone": True})
+    return page(request, actor, template, {"form": form})
 
 
 def _read(actor: Membership, form: InspectForm) -> Stack | None:
@@ -52,9 +69,17 @@ def _read(actor: Membership, form: InspectForm) -> Stack | None:
             given = Access(None, data["endpoint"], data["token"])
         access = {} if data["cloud"] else given.to_json()
         reading = read(operations.connect(actor.project_id, data["cloud"], access), data["stack"])
-        blueprint = form.blueprint(list(Deployed(reading, settings.LIMITS).environment_files))
-        blueprint = blueprint and with_deployed_templates(form.read, blueprint, reading, settings.LIMITS)
-        return operations.save(actor, reading, blueprint, cloud=data["cloud"], access=access)
+        checkout = None
+        if form.attachments.files:
+            environments = form.environments_like(Deployed(reading, settings.LIMITS).environment_files)
+            if environments is None:
+                return None
+            checkout = with_deployed_templates(
+                form.read, form.blueprint(environments), reading, settings.LIMITS
+            )
+        return operations.save(
+            actor, reading, checkout, cloud=data["cloud"], access=access, keeps_checkout=data["keep"]
+        )
     except (HeatError, RefusedError) as error:
         form.add_error(None, str(error))
         return None
@@ -64,17 +89,15 @@ def _read(actor: Membership, form: InspectForm) -> Stack | None:
 @sensitive_post_parameters()
 @in_project
 def locate_reason(request: HttpRequest, actor: Membership) -> HttpResponse:
-    from orchweb.heat.locate import is_located, locate
+    from orchweb.web.locating import trace_reason
 
     if request.method == "GET":
-        return page(request, actor, "web/locate.html", {"form": LocateForm()})
-    form = LocateForm(request.POST, Attachments.of_request(request))
-    if not (form.is_valid() and (blueprint := form.blueprint())):
-        return page(request, actor, "web/locate.html", {"form": form}, 400)
-    report = locate(blueprint, form.cleaned_data["reason"], settings.LIMITS)
-    causes = [Explanation.standalone(diagnostic) for diagnostic in report.diagnostics]
-    context = {"form": form, "causes": causes, "found": is_located(report)}
-    return page(request, actor, "web/locate.html", context)
+        return page(request, actor, "web/locate.html", {"form": LocateForm(Attachments())})
+    form = LocateForm(receiving.received(request), request.POST)
+    if listing := _only_files(request, actor, "web/locate.html", form):
+        return listing
+    trace = trace_reason(form) if form.is_valid() else None
+    return page(request, actor, "web/locate.html", {"form": form, "trace": trace}, 200 if trace else 400)
 
 
 @require_POST

@@ -26,7 +26,7 @@ def test_a_refused_folder_is_kept_and_mended_by_sending_one_file(page, tmp_path)
     page.get_by_label("Add a folder").set_input_files(write(tmp_path / "site", files))
     first_of(held, page).continue_()  # As on a slow link, the script comes after the folder is chosen.
     listed = page.get_by_label("Attached files").locator("code")
-    expect(listed).to_have_text(["env.yaml", "main.yaml", "parts/child.yaml"])
+    expect(listed).to_have_text(["site/env.yaml", "site/main.yaml", "site/parts/child.yaml"])
     page.get_by_role("button", name="Use as environment").click()
     follow(page.get_by_role("button", name="Create stack"))
 
@@ -73,11 +73,11 @@ def test_a_dropped_folder_becomes_a_form_and_a_graph_before_anything_is_built(pa
     page.goto("/")
     follow(page.get_by_role("link", name="New stack"))
     drop(page, write(tmp_path / "site", files))
-    page.get_by_label("Root template").select_option("site.yaml")
+    page.get_by_label("Root template").select_option("site/site.yaml")
     for name in "ab":
-        page.get_by_label("Environments", exact=True).select_option(f"env/{name}.yaml")
-    page.get_by_role("button", name="Earlier: env/b.yaml").click()
-    expect(page.locator("#order code")).to_have_text(["env/b.yaml", "env/a.yaml"])
+        page.get_by_label("Environments", exact=True).select_option(f"site/env/{name}.yaml")
+    page.get_by_role("button", name="Earlier: site/env/b.yaml").click()
+    expect(page.locator("#order code")).to_have_text(["site/env/b.yaml", "site/env/a.yaml"])
     expect(page.locator("#verdict")).to_contain_text("Still to be filled in: Tier, Key")
 
     plan = page.get_by_role("group", name="Plan")
@@ -110,3 +110,49 @@ def test_a_dropped_zip_is_unpacked_unless_a_path_escapes(page, tmp_path):
     )
     drop(page, good)
     expect(node(page, "one")).to_be_visible()
+
+
+def test_a_namesake_is_asked_about_and_the_form_outlasts_a_reload_back_and_its_session(page, tmp_path):
+    parameters = {"word": {"type": "string"}, "key": {"type": "string", "label": "Key", "hidden": True}}
+    files = {
+        "main.yaml": hot(outputs={"word": {"get_param": "word"}}, parameters=parameters),
+        **{f"envs/{name}/env.yaml": f"parameters: {{word: {name}}}" for name in ("prod", "stage")},
+    }
+    site = write(tmp_path / "site", files)
+    (site / "broken-link").symlink_to("nowhere")
+    with (site / "disk.img").open("wb") as image:
+        image.truncate(1 << 31)
+    page.goto("/stacks/new/")
+    drop(page, site)
+    expect(page.get_by_label("Files that were left out")).to_contain_text("site/disk.img is 2.0")
+    stage = page.get_by_label("Attached files").get_by_role("listitem").filter(has_text="stage")
+    stage.get_by_role("button", name="Use as environment").click()
+    expect(stage.get_by_role("button", name="Environment", pressed=True)).to_be_in_viewport()
+
+    drop(page, write(tmp_path / "edited", {"env.yaml": "parameters: {word: edited}"}) / "env.yaml")
+    expect(page.locator("#verdict")).to_contain_text("Not ready")
+    expect_accessible(page)
+    page.get_by_role("button", name="Replace site/envs/stage/env.yaml").click()
+    expect(page.locator(".change")).to_contain_text("Replaced site/envs/stage/env.yaml")
+    page.get_by_role("button", name="Remove site/envs/stage/env.yaml").click()
+    expect(page.locator("#order code")).to_have_count(0)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#order code")).to_have_text("site/envs/stage/env.yaml")
+
+    page.get_by_label("Key", exact=True).fill("made-up-otter")
+    page.get_by_label("Time limit").fill("7")
+    expect(page.locator("#saved")).to_have_text("Saved for later")
+    page.reload()
+    follow(page.get_by_role("link", name="Cancel"))
+    page.go_back()
+    expect(page.get_by_label("Key", exact=True)).to_have_value("made-up-otter")
+    expect(page.locator("#verdict")).to_contain_text("Ready to build")
+    assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+
+    cookies = page.context.cookies()
+    page.context.clear_cookies(name="sessionid")
+    page.get_by_label("Name", exact=True).fill("outlasting")
+    expect(page.get_by_role("link", name="Sign in again in a new tab")).to_be_in_viewport()
+    page.context.add_cookies(cookies)
+    page.get_by_role("button", name="Create stack").click()
+    expect(page.locator("[data-key=outputs]")).to_contain_text("edited")

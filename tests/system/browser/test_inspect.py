@@ -1,10 +1,13 @@
+import re
+
 from playwright.sync_api import expect
 
+from tests.cli.support import write
 from tests.heat.support import STACKS, recorded
 from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, follow
 
 
-def test_a_pasted_reason_and_a_chosen_folder_lead_to_the_line(page):
+def test_a_pasted_reason_and_a_chosen_folder_lead_to_the_line(page, tmp_path):
     page.goto("/inspect/")
     expect_accessible(page)
     expect_to_fit_a_phone(page)
@@ -16,6 +19,21 @@ def test_a_pasted_reason_and_a_chosen_folder_lead_to_the_line(page):
 
     expect(page.locator(".cause .excerpt")).to_contain_text("parts/node.yaml:14")
     expect_to_fit_a_phone(page)
+
+    # A second environment, which leads elsewhere.
+    files = {
+        "twin.yaml": (STACKS / "shop/parts/node.yaml").read_text(),
+        "other.yaml": "resource_registry: {Shop::Node: twin.yaml}",
+    }
+    page.get_by_label("Add a folder").set_input_files(write(tmp_path / "extra", files))
+    page.get_by_role("button", name="Locate").click()
+    environments = page.get_by_label("Environments", exact=True)
+    expect(environments).to_have_accessible_description(re.compile(r"extra/other\.yaml leads to"))
+    expect(environments).to_be_focused()
+    assert "400" in page.errors.pop()
+    environments.select_option("extra/other.yaml")
+    page.get_by_role("button", name="Locate").click()
+    expect(page.locator(".cause .excerpt")).to_contain_text("twin.yaml:14")
 
 
 def test_credentials_outlast_a_refusal_and_an_ended_session_and_are_never_sent_back(page):

@@ -1,13 +1,12 @@
 import html
 import json
 import re
-from dataclasses import replace
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from orchweb.stacks.models import Stack
 from tests.support import hot, resource
+from tests.web.forms.support import hidden_in, under, upload
 from tests.web.forms.zips import zipped
 from tests.web.support import stack_at, text_of
 
@@ -20,15 +19,9 @@ PARENT = hot({"child": resource("parts/child.yaml")}, {"word": {"get_attr": ["ch
 @pytest.fixture
 def submit(client):
     def submit(files=None, folder=None, **fields):
-        def uploads(contents):
-            return [
-                SimpleUploadedFile(name, text if isinstance(text, bytes) else text.encode())
-                for name, text in (contents or {}).items()
-            ]
-
-        paths = json.dumps([f"chosen/{name}" for name in folder or ()])
-        form = {"name": "mine", "files": uploads(files), "folder": uploads(folder), "paths": paths}
-        return client.post("/stacks/new/", form | fields)
+        return client.post(
+            "/stacks/new/", {"name": "mine", **upload(files, under("chosen", folder or {})), **fields}
+        )
 
     return submit
 
@@ -39,7 +32,7 @@ def word(stacks):
 
 
 def kept_by(response):
-    return html.unescape(re.search(r'name="kept" value="([^"]*)"', response.text)[1])
+    return hidden_in(response)["kept"]
 
 
 def test_pasted_text_and_parameters_make_a_stack(submit, word):
@@ -87,6 +80,7 @@ def test_the_user_is_asked_for_the_root_when_it_is_not_plain(submit, word):
         ({"template": ECHO, "environments": "e.yaml"}, "No file named e.yaml is attached."),
         ({"template": ECHO, "name": "9 lives"}, "cannot be the name of a stack"),
         ({"template": ECHO, "name": ""}, "This field is required."),
+        ({"template": ECHO, "timeout_mins": "0"}, "The time limit is wrong."),
         ({"template": "\0"}, "Null characters"),
         ({"template": hot(outputs={"a": {"get_param": "b"}}), "strict": "on"}, "error: unknown-parameter"),
         ({"files": {"main.yaml": b"\x89PNG\xff\0"}}, "error: syntax"),
@@ -124,14 +118,6 @@ def test_files_are_attached_and_removed_without_making_a_stack(submit, member):
     attached = submit({"a.yaml": ECHO, "b.yaml": ECHO}, attach="")
     assert list(json.loads(kept_by(submit(kept=kept_by(attached), remove="a.yaml")))) == ["b.yaml"]
     assert not Stack.objects.visible_to(member).exists()
-
-
-def test_too_many_bytes_are_refused_and_earlier_files_kept(submit, settings):
-    kept = kept_by(submit({"main.yaml": ECHO}, attach=""))
-    settings.LIMITS = replace(settings.LIMITS, bundle_bytes=1000)
-    response = submit({"big.sh": "x" * 1000}, kept=kept)
-    assert (response.status_code, kept_by(response)) == (400, kept)
-    assert "ORCHWEB_MAX_BUNDLE_BYTES" in response.text
 
 
 def test_an_example_can_be_customised(client, submit, stacks):

@@ -2,20 +2,33 @@ import io
 import stat
 import struct
 import tracemalloc
-import warnings
 import zipfile
 import zlib
+from dataclasses import replace
 
 import pytest
 
-from orchweb.web.forms.archives import UploadError, unpack
+from orchweb.web.uploads.archives import UploadError, offers_in
+from orchweb.web.uploads.selection import select
 from tests.web.forms.zips import zipped
 
-ROOM = 100_000
+
+@pytest.fixture(autouse=True)
+def little_room(settings):
+    settings.LIMITS = replace(settings.LIMITS, bundle_bytes=100_000)
 
 
 def read(content):
-    return unpack("site.zip", io.BytesIO(content), ROOM)
+    """Each file's content, or why it was left out."""
+    return select(offers_in("site.zip", io.BytesIO(content)), ())
+
+
+def why_not(content):
+    try:
+        [reason] = read(content).values()
+    except UploadError as refusal:
+        return str(refusal)
+    return reason
 
 
 def entry(name, mode):
@@ -34,7 +47,7 @@ def claiming(content, size, crc=None):
     return bytes(forged)
 
 
-def test_the_folder_that_holds_everything_and_clutter_are_dropped():
+def test_clutter_is_dropped_and_a_zip_of_several_folders_is_a_folder():
     names = [
         "site/",
         "site/main.yaml",
@@ -42,9 +55,9 @@ def test_the_folder_that_holds_everything_and_clutter_are_dropped():
         "site/.git/config",
         "__MACOSX/site/._main.yaml",
     ]
-    assert list(read(zipped(dict.fromkeys(names, "")))) == ["main.yaml", "parts/a.yaml"]
+    assert list(read(zipped(dict.fromkeys(names, "")))) == ["site/main.yaml", "site/parts/a.yaml"]
     assert read(zipped({"./main.yaml": "x"})) == {"main.yaml": b"x"}
-    assert list(read(zipped({"a/main.yaml": "", "b/é.sh": ""}))) == ["a/main.yaml", "b/é.sh"]
+    assert list(read(zipped({"a/main.yaml": "", "b/é.sh": ""}))) == ["site/a/main.yaml", "site/b/é.sh"]
 
 
 def unflagged(name):
@@ -65,9 +78,9 @@ def test_a_name_in_utf8_is_read_as_a_template_would_spell_it(content):
 @pytest.mark.parametrize(
     ("name", "code_page"), [("café.sh", "cp850"), ("файл.sh", "cp866"), ("表.sh", "cp932")]
 )
-def test_a_name_in_a_windows_code_page_is_refused_and_not_guessed(name, code_page):
-    with pytest.raises(UploadError, match=r"the name '.*\.sh' is in a Windows code page"):
-        read(unflagged(name.encode(code_page)))
+def test_a_name_in_a_windows_code_page_is_left_out_and_not_guessed(name, code_page):
+    [reason] = read(unflagged(name.encode(code_page))).values()
+    assert "Windows code page" in reason
 
 
 @pytest.mark.parametrize("name", ["../x", "a/../../x", "/etc/x", "..\\x", "C:\\x", "a/..", ".git/../../x"])
@@ -77,22 +90,20 @@ def test_a_path_that_escapes_is_refused(name):
 
 
 @pytest.mark.parametrize(
-    ("mode", "says"), [(stat.S_IFLNK, "'x' is a link"), (stat.S_IFIFO, "not an ordinary file")]
+    ("mode", "says"), [(stat.S_IFLNK, "is a link"), (stat.S_IFIFO, "not an ordinary file")]
 )
-def test_links_and_devices_are_refused(mode, says):
-    with pytest.raises(UploadError, match=says):
-        read(zipped({entry("x", mode | 0o777): "elsewhere"}))
+def test_links_and_devices_are_left_out(mode, says):
+    assert says in read(zipped({entry("x", mode | 0o777): "elsewhere"}))["x"]
 
 
-def test_a_name_that_comes_twice_is_refused():
-    with warnings.catch_warnings(action="ignore"), pytest.raises(UploadError, match="is in it twice"):
-        read(zipped({"a": "1", "./a": "2"}))
+def test_a_name_that_comes_twice_is_left_out():
+    assert read(zipped({"a": "1", "./a": "2"})) == {"a": "is in site.zip twice"}
 
 
 @pytest.mark.parametrize(
     ("forge", "says"),
     [
-        (lambda bomb: bomb, "over the limit"),
+        (lambda bomb: bomb, "ORCHWEB_MAX_BUNDLE_BYTES"),
         (lambda bomb: claiming(bomb, 10), "holds more than its headers say"),
         (lambda bomb: claiming(bomb, 10, zlib.crc32(bytes(10))), "holds more than its headers say"),
     ],
@@ -102,16 +113,14 @@ def test_a_bomb_is_refused_without_being_unpacked(forge, says):
     bomb = forge(zipped({"zeros": bytes(10_000_000)}))
     tracemalloc.start()
     try:
-        with pytest.raises(UploadError, match=says):
-            read(bomb)
+        assert says in why_not(bomb)
         assert tracemalloc.get_traced_memory()[1] < 5_000_000
     finally:
         tracemalloc.stop()
 
 
-def test_a_method_whose_output_cannot_be_bounded_is_refused():
-    with pytest.raises(UploadError, match="Deflate"):
-        read(zipped({"a": "x"}, zipfile.ZIP_BZIP2))
+def test_a_method_whose_output_cannot_be_bounded_is_left_out():
+    assert "Deflate" in read(zipped({"a": "x"}, zipfile.ZIP_BZIP2))["a"]
 
 
 def test_no_damage_to_a_zip_gives_anything_but_its_files_or_a_refusal():
@@ -124,4 +133,5 @@ def test_no_damage_to_a_zip_gives_anything_but_its_files_or_a_refusal():
             files = read(content)
         except UploadError:
             continue
-        assert list(files.values()) == [b"text " * 20]
+        [kept] = files.values()
+        assert isinstance(kept, str) or kept == b"text " * 20
