@@ -6,7 +6,7 @@ from dataclasses import replace
 from orchweb.hot.diagnostics.spelling import listed
 from orchweb.web.uploads.attachments import Attachments, FilesChange, Unplaced
 from orchweb.web.uploads.paths import is_within
-from orchweb.web.uploads.placement import Item, Surroundings, items_in
+from orchweb.web.uploads.placement import Item, PlaceFinder, items_in
 from orchweb.web.uploads.selection import Entry, overflow
 
 EVERYTHING = "/"
@@ -62,14 +62,14 @@ class _Edit:
         """Look again at what lies at the top, since the order of uploads must not decide what is built."""
         for _ in range(_MAX_ROUNDS):
             items = [item for item in items_in(self.entries) if item.name not in staying]
-            surroundings, said, questions = (
-                Surroundings(dict(self.entries), items),
+            finder, said, questions = (
+                PlaceFinder(dict(self.entries), items),
                 len(self.said),
                 len(self.questions),
             )
             for item in items:
-                if not surroundings.is_used_at_top(item) and self._has_others_in_view(item):
-                    self._settle(item, surroundings.places_for(item, is_attached=True))
+                if not finder.is_used_at_top(item) and self._has_others_in_view(item):
+                    self._settle(item, finder.places_for(item, is_attached=True))
             if (said, questions) == (len(self.said), len(self.questions)):
                 return
 
@@ -129,13 +129,13 @@ def add(attached: Attachments, items: Collection[Item], siblings: Collection[str
 
     A loose file replaces its only namesake. Undoing that leads to the question that was not asked.
     """
-    edit, surroundings, replacements = (
+    edit, finder, replacements = (
         _Edit(attached),
-        Surroundings(attached.entries, items),
+        PlaceFinder(attached.entries, items),
         list[Unplaced](),
     )
     for item in items:
-        places = surroundings.places_for(item) or [item.name]
+        places = finder.places_for(item) or [item.name]
         overwritten = item.overwrites(places[0], edit.entries)
         is_contested = edit.fresh.intersection(overwritten) or any(
             places == taken.places for taken in replacements

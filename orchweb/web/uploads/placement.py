@@ -82,7 +82,7 @@ def _steps(path: str) -> list[tuple[str, str]]:
     return steps
 
 
-class Surroundings:
+class PlaceFinder:
     """What the attached `entries` say of where some `items` belong."""
 
     def __init__(self, entries: Mapping[str, Entry], items: Collection[Item]) -> None:
