@@ -39,15 +39,16 @@ def document(root: Shown) -> str:
     return as_file(_Painter(root).svg)
 
 
-def as_file(svg: Element) -> str:
+def as_file(svg: Element, *more_styles: str) -> str:
     """Any `shapes.canvas`, with the styles that it needs away from the dashboard."""
     svg.set("xmlns", "http://www.w3.org/2000/svg")
-    SubElement(svg, "style").text = stylesheet()
+    SubElement(svg, "style").text = stylesheet(*more_styles)
     return tostring(svg, encoding="unicode")
 
 
-def stylesheet() -> str:
-    return "".join((STATIC / "css" / name).read_text("utf-8") for name in ("tokens.css", "graph.css"))
+def stylesheet(*more: str) -> str:
+    names = ("tokens", "graph", *more)
+    return "".join((STATIC / "css" / f"{name}.css").read_text("utf-8") for name in names)
 
 
 class _Painter:

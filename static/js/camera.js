@@ -78,12 +78,18 @@ class PanZoom extends HTMLElement {
     if (this.#moved) return this.#apply();
     const urgent = MOST_URGENT_FIRST.map((selector) => this.#viewport.querySelector(selector)).find(Boolean);
     const isFailure = this.#viewport.querySelector(".style-cause, .style-failed");
-    if ((!isFailure && this.#fit(DISCERNIBLE)) || this.#fit(LEGIBLE) || !urgent) return;
+    if ((!isFailure && this.#fit(DISCERNIBLE)) || this.#fit(this.#leastScale) || !urgent) return;
     // From the outside in, so that as many of its parents' names show as can.
     for (const box of this.#viewport.querySelectorAll(".cluster")) {
       if (box.contains(urgent)) this.#bringIntoView(box);
     }
     this.#bringIntoView(urgent);
+  }
+
+  // A topology is read across, and so gives up a little size to show its whole width.
+  get #leastScale() {
+    const width = this.#viewport.querySelector("svg.topology")?.viewBox.baseVal.width;
+    return width ? clamp((this.#viewport.clientWidth - 2 * MARGIN) / width, DISCERNIBLE, LEGIBLE) : LEGIBLE;
   }
 
   show(element) {

@@ -6,7 +6,7 @@ import "./filters.js";
 import "./tree.js";
 import { currentQuery, visit } from "./live.js";
 
-const ACTIONS = "[data-node], [data-open], [data-fold]";
+const ACTIONS = "[data-node], [data-open], [data-fold], [data-value]";
 const FILTERS = ["q", "status", "type", "failures"];
 const stage = document.getElementById("stage");
 const camera = () => stage.querySelector("pan-zoom");
@@ -37,9 +37,10 @@ function linkOf(box) {
 }
 
 function act(element) {
-  const { node, needs, open, fold } = element.dataset;
+  const { node, needs, open, fold, value } = element.dataset;
   const query = currentQuery();
   if (node) return visit(select(query, node, needs));
+  if (value) return visit(`${select(query, null)}&${new URLSearchParams({ value })}`);
   // The selection is always shown, so it moves to a box that folds over it.
   const box = element.closest("[data-address]");
   if (fold && box.querySelector(".selected")) select(query, linkOf(box));

@@ -21,7 +21,23 @@ from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
 
-__all__ = ["NOT_TOLD", "UNTOLD", "NoSuchValueError", "Past", "Step", "trace"]
+__all__ = ["NOT_TOLD", "UNTOLD", "NoSuchValueError", "Past", "Step", "root_leads", "trace"]
+
+
+def root_leads(
+    files: Blueprint,
+    state: StackState,
+    limits: Limits,
+    secrets: Secrets,
+    earlier: Earlier = lambda resource, name, keys: None,
+) -> StackLeads | None:
+    """Expand a stored root again. None if its template cannot be read."""
+    tree = Tree(files, files.bundle(limits), Checking(limits), secrets, deploying=False)
+    tree.index(state.walk())
+    stored = state.parameters
+    if node := expand_root(tree, state).node:
+        keep_untold(node, stored)
+    return StackLeads(node, earlier) if node else None
 
 
 def trace(
@@ -36,22 +52,14 @@ def trace(
 ) -> Step:
     """This uses `root` up. See `paths` for the form of `path`."""
 
-    def leads(files: Blueprint, state: StackState, earlier: Earlier) -> StackLeads | None:
-        tree = Tree(files, files.bundle(limits), Checking(limits), secrets, deploying=False)
-        tree.index(state.walk())
-        stored = state.parameters
-        if node := expand_root(tree, state).node:
-            keep_untold(node, stored)
-        return StackLeads(node, earlier) if node else None
-
     @cache
     def leads_of(past: Past) -> StackLeads | None:
-        return leads(past.blueprint, past.root, lambda resource, name, keys: None)
+        return root_leads(past.blueprint, past.root, limits, secrets)
 
     def earlier(resource: ResourceState, name: str, keys: Path) -> Lead | None:
         past = built_from(resource)
         return earlier_property(past, leads_of(past) if past else None, resource, name, keys)
 
-    if (top := leads(blueprint, root, earlier)) is None:
+    if (top := root_leads(blueprint, root, limits, secrets, earlier)) is None:
         raise NoSuchValueError("The stack's template cannot be read, so none of its values can be traced.")
     return follow(find(top, path, revealed=revealed), None if revealed else secrets)

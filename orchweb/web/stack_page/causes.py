@@ -32,6 +32,11 @@ class LikeRemarks:
     count: int
 
     @property
+    def is_long(self) -> bool:
+        """Whether all are listed only on request."""
+        return self.count > MAX_REMARKS
+
+    @property
     def unlisted(self) -> int:
         return self.count - len(self.shown)
 

@@ -3,7 +3,7 @@
 node, needs                the `link` of the selected node, and of the node at the far end of a selected edge
 tab, file, line, value     what the panel shows; `value` is the path of one to trace
 causes                     `all`, instead of the first
-view                       `tree`, `timeline` or `output`, instead of the graph
+view                       `topology`, `tree`, `timeline` or `output`, instead of the graph
 q, status, type, failures  the search and the filters
 open, fold                 ids of boxes
 operation                  the timeline's
@@ -18,7 +18,7 @@ from django.http import QueryDict
 from orchweb.graph.filters import Filters
 from orchweb.graph.styles import NodeStyle
 
-VIEWS = ("graph", "tree", "timeline", "output")
+VIEWS = ("graph", "topology", "tree", "timeline", "output")
 _OF_PANEL = ("tab", "file", "line", "value", "needs", "causes", "reveal")
 _POSITION = ("start", "upto", "row")
 _OF_OUTPUT = ("of", "stream", "find", *_POSITION)

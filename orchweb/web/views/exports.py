@@ -13,12 +13,16 @@ from orchweb.web.access import on_stack
 from orchweb.web.pages import download, notice
 from orchweb.web.stack_page.query import PageQueryString
 from orchweb.web.stack_page.scripts import STREAMS, streams_at
+from orchweb.web.stack_page.topology import ShownTopology
 
 
 @require_safe
 @on_stack
 def export_svg(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     query, graph = PageQueryString(request.GET), graph_of(stack)
+    if query.text("view") == "topology" and stack.is_root:
+        picture = ShownTopology(stack, graph, graph.find(query.text("node")) or graph.root, query).picture()
+        return download(svg.as_file(picture, "topology"), "image/svg+xml", f"{stack.name}.topology.svg")
     shown = fold(graph, query.folding, graph.find(query.text("node")), query.filters.matches(graph))
     try:
         return download(svg.document(shown), "image/svg+xml", f"{stack.name}.svg")

@@ -34,6 +34,7 @@ from orchweb.web.stack_page.panel import Panel
 from orchweb.web.stack_page.query import VIEWS, PageQueryString
 from orchweb.web.stack_page.scripts import streams_at
 from orchweb.web.stack_page.timeline import Timeline
+from orchweb.web.stack_page.topology import ShownTopology
 
 MAX_OPERATIONS = 100
 MAX_TYPES = 300
@@ -57,7 +58,7 @@ def stack_page(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRes
         case "output":
             context |= _output(query, stack)
         case _:
-            context |= _resources(query, graph, node, view)
+            context |= _resources(query, stack, graph, node, view)
     return page(request, actor, "web/stack.html", {"view": view} | context)
 
 
@@ -96,21 +97,22 @@ def _panel_context(actor: Membership, query: PageQueryString, graph: Graph, pane
     }
 
 
-def _resources(query: PageQueryString, graph: Graph, selected: Node, view: str) -> Context:
+def _resources(query: PageQueryString, stack: Stack, graph: Graph, selected: Node, view: str) -> Context:
     matches = (filters := query.filters).matches(graph)
-    shown = fold(graph, query.folding, selected, matches)
-    emphasis = Emphasis(selected, matches if filters.text else None, graph.find(query.text("needs")))
     styles = Counter(node.style for node in graph.nodes.values())
     types = Counter(node.type for node in graph.nodes.values())
-    context = {
-        "shown": shown,
-        "emphasis": emphasis,
+    context: Context = {
         "filters": filters,
         "found": None if matches is None else len(matches),
         "size": len(graph.nodes),
         "styles": [(style, styles[style]) for style in NodeStyle if styles[style] or style is filters.style],
         "types": sorted(dict(types.most_common(MAX_TYPES)).keys() | {filters.type} - {""}),
     }
+    if view == "topology":
+        return context | {"topology": ShownTopology(stack, graph, selected, query)}
+    shown = fold(graph, query.folding, selected, matches)
+    emphasis = Emphasis(selected, matches if filters.text else None, graph.find(query.text("needs")))
+    context |= {"shown": shown, "emphasis": emphasis}
     if view == "tree":
         return context
     try:
