@@ -19,7 +19,7 @@ class Fallout:
 
 
 @dataclass(frozen=True)
-class Focus:
+class Spotlight:
     """How many nodes of each sort a box on a failing path shows."""
 
     failing: int
@@ -35,7 +35,7 @@ class Focus:
         return [*around.failing[: self.failing], *around.blocked[: self.blocked], *around.needed[:needed]]
 
 
-def narrowing() -> Iterator[Focus]:
+def narrowing() -> Iterator[Spotlight]:
     """What a failure needs is given up first, then the insides of further failures, then what it blocked."""
     steps = (
         (24, 3, 24),
@@ -51,7 +51,7 @@ def narrowing() -> Iterator[Focus]:
     )
     for failing, opened, blocked in steps:
         for needs in ((4, 3), (3, 0), (0, 0)):
-            yield Focus(failing, opened, blocked, *needs)
+            yield Spotlight(failing, opened, blocked, *needs)
 
 
 def fallout(box: Node) -> Fallout:

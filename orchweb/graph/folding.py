@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection, Mapping
 from functools import cache
 
-from orchweb.graph.focus import Focus, fallout, narrowing
+from orchweb.graph.focus import Spotlight, fallout, narrowing
 from orchweb.graph.layout.boxes import fits_screen
 from orchweb.graph.model import Graph, Node, Shown, tally
 from orchweb.graph.styles import CHANGES, URGENCY, NodeStyle
@@ -63,7 +63,7 @@ class _Folder:
         self._matches = matches
         boxes = {node.parent for node in matches or () if node.parent}
         self._holders = {holder for box in boxes for holder in (*box.ancestors, box)}
-        self._focus: Focus | None = None
+        self._focus: Spotlight | None = None
         self._usual, self._around = cache(self._most_urgent), cache(fallout)
         if matches is not None:
             self._opened = self._paths()

@@ -8,6 +8,7 @@ from orchweb.graph.folding import unfold
 from orchweb.graph.layout.boxes import Layout, pairs_in
 from orchweb.graph.layout.reduction import essential, in_order
 from orchweb.graph.model import GraphEdge, Node
+from orchweb.graph.shapes import NODE_HEIGHT
 from orchweb.graph.styles import NodeStyle
 from orchweb.graph.svg import inline, still
 
@@ -92,3 +93,14 @@ def test_edges_to_many_rows_share_one_lane():
     pieces = (piece for line in inside.lines.values() for piece in pairwise(line))
     assert len({a[0] for a, b in pieces if a[1] < second_row < b[1]}) == 1
     assert inside.size[0] < 950
+
+
+def test_chains_that_do_not_fit_side_by_side_are_not_woven_together():
+    shown = unfold(stack_of("n" * 24, [(number, number + 12) for number in range(12)]))
+    lines = Layout(shown).inside[shown].lines.values()
+    assert max(line[-1][1] - line[0][1] for line in lines) < 2 * NODE_HEIGHT
+
+
+def test_a_huge_box_needs_no_graphviz(no_graphviz):
+    shown = unfold(stack_of("n" * 1000, [(number, number + 500) for number in range(500)]))
+    assert len(Layout(shown).inside[shown].lines) == 500

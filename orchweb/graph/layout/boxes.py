@@ -84,7 +84,7 @@ def _arrange(outlines: list[Outline]) -> list[Arrangement]:
     with _cache_lock:
         known = {outline: found for outline in outlines if (found := cache.get(outline))}
     missing = [RowPlan(outline) for outline in dict.fromkeys(outlines) if outline not in known]
-    linked = [rows for rows in missing if rows.hops]
+    linked = [rows for rows in missing if columns.is_for_graphviz(rows)]
     fresh: dict[Outline, Arrangement | engines.NoGraphvizError] = {}
     try:
         answers = (

@@ -12,8 +12,14 @@ _INCH = 72
 _LANE_WEIGHT = 4
 _CLEARANCE = 7
 _SWEEPS, _MOST_REORDERED = 2, 80
+_MOST_FOR_GRAPHVIZ = 400
 _CROSSING = 80
 """A crossing is as bad as a line of this length."""
+
+
+def is_for_graphviz(rows: RowPlan) -> bool:
+    """Graphviz would take many seconds over a huge box, which is left to the press alone."""
+    return 0 < len(rows.hops) <= _MOST_FOR_GRAPHVIZ
 
 
 def skeleton(rows: RowPlan) -> str:
@@ -53,7 +59,7 @@ def place(rows: RowPlan, plain: str) -> tuple[float, dict[int, float]]:
         row.sort(key=middles.__getitem__)
     natural = max(middle + rows.widths[stop] / 2 for stop, middle in middles.items())
     width = max(rows.size[0], min(natural, rows.room) if rows.outline.spreads else 0)
-    if natural > width + 1:
+    if natural > width + 1 or (rows.hops and not plain):
         _Press(rows, middles, width).run()
     _straighten(rows, middles, width)
     return width, {stop: round(middle, 1) for stop, middle in middles.items()}
@@ -77,6 +83,8 @@ class _Press:
             wanted = {stop: median(middles[other] for other in self._joined(stop) or [stop]) for stop in row}
             if len(rows.widths) <= _MOST_REORDERED:
                 self._reorder(row, wanted)
+            else:
+                row.sort(key=wanted.__getitem__)
             self._settle(row, wanted)
 
     def _joined(self, stop: int) -> list[int]:

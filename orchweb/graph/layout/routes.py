@@ -133,11 +133,12 @@ class Arrangement:
         step = (channel_height(count) - _FIRST_TRACK - _ARROW) / max(count - 1, 1)
         passed: set[float] = set()
         for bus, track in tracks.items():
+            aside = _ASIDE if sum(bus.span) > 2 * min(bus.ups) else -_ASIDE
             for hop in bus.hops:
                 self._levels[hop] = top + (_FIRST_TRACK + track * step) * self._stretch
                 up, down = self._ends[hop]
                 if hop[0] < self._rows.count and any(abs(up - x) < _NEAR for x in passed):
-                    self._ends[hop] = (up + (_ASIDE if down > up else -_ASIDE), down)
+                    self._ends[hop] = (up + aside, down)
             passed |= bus.downs
         return GAP if hops.keys().isdisjoint(row) else round(channel_height(count) * self._stretch)
 

@@ -5,9 +5,10 @@ A *stop* is a node or a lane, and a *hop* leads from a stop to one in the next r
 """
 
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from heapq import heappop, heappush
+from itertools import count, pairwise
 
 from orchweb.graph.layout.reduction import Pair, essential, in_order
 from orchweb.graph.shapes import Point
@@ -16,7 +17,6 @@ GAP = 14
 """Between the stops of a row, and between rows that no edge joins."""
 _CHANNEL, _TRACK, _MOST_TRACKS = 28, 9, 12
 _SCREEN_SHAPE = 1.3
-_LOOK_BACK = 3
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class RowPlan:
             height += channel_height(len(bundles)) if bundles else GAP
         return max(map(self.width_of, self.rows)), height
 
-    def _levels(self, order: list[int]) -> list[list[int]]:
+    def _levels(self, order: list[int]) -> dict[int, int]:
         """A node lies below all that it needs, and as near as it can to the side with more edges."""
         level: dict[int, int] = {}
         for number in order:
@@ -91,41 +91,44 @@ class RowPlan:
         for number in reversed(order):
             if len(self._heads[number]) > len(self._tails[number]):
                 level[number] = min(level[head] for head in self._heads[number]) - 1
-        levels = defaultdict(list)
-        for number in sorted(order):
-            levels[level[number]].append(number)
-        return [levels[key] for key in sorted(levels)]
+        return level
 
-    def _wrapped(self, levels: list[list[int]]) -> list[list[int]]:
-        """Of a level that is too wide, what needs nothing can go higher, and what nothing needs lower."""
-        rows: list[list[int]] = []
-        leaves: dict[int, list[int]] = {}
-        for level in levels:
-            leaves[len(rows)] = [number for number in level if not self._heads[number]]
-            needed = [number for number in level if self._heads[number]]
-            rows.append([])
-            self._flow(rows, [number for number in needed if self._tails[number]])
-            for source in (number for number in needed if not self._tails[number]):
-                roomy = (row for row in reversed(rows[-_LOOK_BACK:]) if self._has_room(row, source))
-                if (row := next(roomy, None)) is None:
-                    rows.append(row := [])
-                row.append(source)
-        waiting: deque[int] = deque()
-        for index, row in enumerate(rows):
-            waiting.extendleft(reversed(leaves.get(index, ())))
-            while waiting and self._has_room(row, waiting[0]):
-                row.append(waiting.popleft())
-        self._flow(rows, list(waiting))
-        return rows
+    def _turns(self, level: dict[int, int]) -> dict[int, int]:
+        """Numbers the nodes so that each last node, the deepest first, is followed by all that it needs."""
+        turns: dict[int, int] = {}
+        ends = (number for number in level if not self._heads[number])
+        pending = sorted(ends, key=lambda number: (level[number], -number))
+        while pending:
+            if (number := pending.pop()) not in turns:
+                turns[number] = len(turns)
+                pending += reversed(self._tails[number])
+        return turns
+
+    def _wrapped(self, level: dict[int, int]) -> list[list[int]]:
+        """In a level that is too wide, a chain ends before the next begins, which keeps edges short."""
+        turns, rows = self._turns(level), []
+        unmet = {number: len(self._tails[number]) for number in level}
+        due = defaultdict(list)
+        for number in (number for number in level if not unmet[number]):
+            due[level[number]].append(number)
+        ready: list[tuple[int, int]] = []
+        for index in count():
+            if not (ready or due):
+                break
+            for number in due.pop(index, ()):
+                heappush(ready, (turns[number], number))
+            row: list[int] = []
+            while ready and (not row or self._has_room(row, ready[0][1])):
+                row.append(heappop(ready)[1])
+            for head in (head for number in row for head in self._heads[number]):
+                unmet[head] -= 1
+                if not unmet[head]:
+                    due[max(level[head], index + 1)].append(head)
+            rows.append(sorted(row))
+        return [row for row in rows if row]
 
     def _has_room(self, row: list[int], number: int) -> bool:
         return self.width_of([*row, number]) <= self.room
-
-    def _flow(self, rows: list[list[int]], numbers: list[int]) -> None:
-        for number in numbers:
-            if not rows or (rows[-1] and not self._has_room(rows[-1], number)):
-                rows.append([])
-            rows[-1].append(number)
 
     def _add_lanes(self) -> dict[int, list[int]]:
         """Return the lanes that each node's edges take through the rows below it."""
@@ -144,5 +147,8 @@ class RowPlan:
 
     def _add_loose(self) -> None:
         """Nodes with no edges come last, in the template's order."""
-        self._flow(self.rows, self.loose)
+        for number in self.loose:
+            if not (self.rows and self._has_room(self.rows[-1], number)):
+                self.rows.append([])
+            self.rows[-1].append(number)
         self.row_of = {stop: index for index, row in enumerate(self.rows) for stop in row}
