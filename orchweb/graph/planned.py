@@ -74,7 +74,8 @@ def _node(key: str, resource: ResourceState, style: NodeStyle, at: FileRange, ma
     address, type_name = str(resource.address), mask(resource.type)
     node = Node(key, resource.name, "resource", style, address, type_name, file=at.file, line=at.line)
     node.family = family_of(resource.resource_type)
-    node.fact = fact_of(resource.resource_type, resource.attributes, resource.properties, mask)
+    attributes = {} if style in (NodeStyle.UPDATE, NodeStyle.REPLACE) else resource.attributes
+    node.fact = fact_of(resource.resource_type, attributes, resource.properties, mask)
     return node
 
 

@@ -109,8 +109,16 @@ def draw_node(
         add(face, "rect", "tile", x=7, y=8, width=28, height=28, rx=14 if node.node_kind == "output" else 6)
         draw_icon(face, node.family, f"{moved(12, 13)} scale(1.125)")
         add(face, "text", "name", clipped(node.name), x=_TEXT, y=19)
-        _draw_sign(face, node, f"{moved(_TEXT - 1, 24.5)} scale(.8)")
-        add(face, "text", "caption fact" if node.fact else "caption", _caption(node), x=_TEXT + _SIGN, y=35)
+        if has_status := node.style is not NodeStyle.PLANNED:
+            _draw_sign(face, node, f"{moved(_TEXT - 1, 24.5)} scale(.8)")
+        add(
+            face,
+            "text",
+            "caption fact" if node.fact else "caption",
+            _caption(node),
+            x=_TEXT + _SIGN * has_status,
+            y=35,
+        )
     return group
 
 

@@ -41,13 +41,13 @@ export class Bearings {
   survey() {
     const graph = this.#camera.querySelector(".canvas svg");
     const { width, height } = (this.#size = graph.viewBox.baseVal);
-    const scale = Math.min(MAP.width / width, MAP.height / height);
+    const scale = Math.min(MAP.width / width, MAP.height / height, this.#camera.clientWidth / 4 / width);
     const picture = drawn("svg", { viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale });
     this.#boxes = [];
     for (const shape of graph.querySelectorAll(".face > .shape")) {
       const group = shape.parentNode.parentNode;
-      const { e: x, f: y } = shape.getCTM();
-      const place = { x, y, width: shape.width.baseVal.value, height: shape.height.baseVal.value };
+      const [frame, corner] = [shape.getBBox(), shape.getCTM() ?? new DOMMatrix()];
+      const place = { x: corner.e + frame.x, y: corner.f + frame.y, width: frame.width, height: frame.height };
       const style = [...group.classList].find((name) => name.startsWith("style-")) ?? "";
       const isBox = group.matches(".cluster");
       picture.append(drawn("rect", { ...place, rx: 8, class: `${style} ${isBox ? "is-box" : ""}` }));

@@ -7,7 +7,7 @@ const TOOLS = 36;
 const SMALLEST = 0.05;
 // At this scale a name is just over 12 pixels high. With nothing to point at, a smaller whole is better than a part.
 const LEGIBLE = 0.925;
-const DISCERNIBLE = 0.7;
+const DISCERNIBLE = 0.6;
 const NATURAL = 1.15;
 const LARGEST = 3;
 const DRAG_THRESHOLD = 4;
@@ -43,7 +43,12 @@ class PanZoom extends HTMLElement {
     for (const name of ["pointerup", "pointercancel"]) addEventListener(name, (event) => this.#release(event), { signal });
     const sizes = new ResizeObserver(() => this.refresh());
     for (const element of [this, this.#viewport.firstElementChild]) sizes.observe(element);
-    signal.onabort = () => sizes.disconnect();
+    const changes = new MutationObserver(() => {
+      this.#bearings.survey();
+      this.#apply();
+    });
+    changes.observe(this.#viewport, { subtree: true, childList: true, attributeFilter: ["class", "transform"] });
+    signal.onabort = () => [sizes, changes].forEach((observer) => observer.disconnect());
   }
 
   disconnectedCallback() {
