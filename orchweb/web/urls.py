@@ -25,8 +25,8 @@ urlpatterns = [
     # Signing in, and the project
     path("sign-in/", accounts.SignInView.as_view(), name="sign-in"),
     path("sign-in/<str:secret>", accounts.sign_in_by_link, name="sign-in-link"),
-    path("oidc/", openid.begin, name="openid"),
-    path("oidc/callback/", openid.finish, name="openid-callback"),
+    path("oidc/", openid.begin, name="sign-in-openid"),
+    path("oidc/callback/", openid.finish, name="sign-in-callback"),
     path("sign-out/", LogoutView.as_view(next_page="web:sign-in"), name="sign-out"),
     path("password/", accounts.password, name="password"),
     path("project/", accounts.switch_project, name="switch-project"),

@@ -67,7 +67,7 @@ def delivery_detail(delivery: Delivery) -> DeliveryDetail:
 class WebhooksViewSet(ProjectScoped):
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        if not self.actor.is_admin:
+        if not self.actor.is_admin and request.method != "OPTIONS":
             raise exceptions.PermissionDenied("Only an admin of the project may see or change its webhooks.")
 
     def _found(self, webhook_id: str) -> Webhook:

@@ -41,7 +41,7 @@ def begin(request: HttpRequest) -> HttpResponse:
     is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host(), request.is_secure())
     destination, callback = (
         wanted if is_ours else "",
-        request.build_absolute_uri(reverse("web:openid-callback")),
+        request.build_absolute_uri(reverse("web:sign-in-callback")),
     )
     try:
         return HttpResponseRedirect(Exchange(request, provider).begin(callback, destination))
