@@ -8,7 +8,7 @@ const PAUSE_MS = 300;
 const RETRY_MS = 2000;
 const OFFLINE = "The server is not answering. Your edits are kept in this tab, and will be saved when it does.";
 const SIGNED_OUT = "Your sign-in has ended. Your edits are kept in this tab, and will be saved once you sign in again.";
-const BARRED = "You may no longer edit this stack. Your edits are kept in this tab.";
+const BARRED = "You are signed out, or may no longer edit this stack. Your edits are kept in this tab.";
 
 export class Draft {
   #form;
@@ -101,7 +101,7 @@ export class Draft {
       let response = await post();
       if (response.status === 403 && (await renewToken())) response = await post();
       if (response.status >= 500) throw new Error(response.statusText);
-      const shutOut = response.redirected ? { refusal: SIGNED_OUT, signIn: true } : { refusal: BARRED };
+      const shutOut = { refusal: response.redirected ? SIGNED_OUT : BARRED, signIn: true };
       const answer = response.headers.get("Content-Type") === "application/json" ? await response.json() : shutOut;
       this.#report(answer);
       if (answer.refusal) return;

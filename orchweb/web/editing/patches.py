@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+from base64 import b64decode
 from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
+from orchweb.hot.collect import as_payload
 from orchweb.web.editing.differences import CONTEXT, Difference, Hunk
 
 _FILE_URL = "file://"
@@ -29,6 +31,8 @@ class Patch:
     def _is_original(self, name: str) -> bool:
         old, new = self._difference.old, self._difference.new
         if old.is_flattened(name) or new.is_flattened(name):
+            return False
+        if any(_is_encoded(version.files.get(name, "")) for version in (old, new)):
             return False
         if new.blueprint.relative:
             return "://" not in name and not name.startswith("/")
@@ -124,6 +128,15 @@ class Patch:
             yield f"@@ -0,0 +1 @@\n+empty\n--- {before}\n+++ {after}\n@@ -1 +0,0 @@\n-empty\n"
         for hunk in found:
             yield from _hunk(hunk)
+
+
+def _is_encoded(text: str) -> bool:
+    """Whether a text is the Base64 of a binary file. A word can be Base64 too, but hardly of a NUL."""
+    try:
+        content = b64decode(text, validate=True)
+    except ValueError:
+        return False
+    return b"\0" in content and as_payload(content) == text
 
 
 def _from_url(name: str) -> str:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from orchweb.accounts.models import Role
 from orchweb.engine.blueprint.model import Blueprint
+from orchweb.hot.collect import as_payload
 from orchweb.stacks.operations import Options
 from orchweb.web.editing.differences import Difference
 from orchweb.web.editing.patches import Patch, PatchError
@@ -178,6 +179,11 @@ def test_a_file_outside_that_folder_needs_the_folders_path(git_apply):
         patch_of(old, new).write("Title")
     patched = git_apply(old, patch_of(old, new).write("Title", "deploy/hot/").encode(), "deploy/hot")
     assert patched == {"deploy/hot/main.yaml": "b\n", "deploy/env/e": "b\n"}
+
+
+def test_a_binary_file_is_not_written_to_the_repository_as_base64():
+    patch = patch_of({}, {"logo.png": as_payload(b"\x89PNG\0\0"), "word": "kept"})
+    assert (patch.by_hand, patch.names) == (["logo.png"], ["word"])
 
 
 def test_what_heats_client_rewrote_is_described_and_its_scripts_are_patched(git_apply):
