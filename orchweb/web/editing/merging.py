@@ -1,5 +1,6 @@
 """Joins two people's changes to a stack. Each is kept, moved or marked as a conflict, and never dropped."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -37,28 +38,38 @@ def _best(names: Iterable[str], score: Callable[[str], tuple[float, bool]]) -> s
 class _Side:
     """What one person made of the ancestor."""
 
-    def __init__(self, ancestor: Version, version: Version, used_before: set[str]) -> None:
-        self._ancestor, self.version, self._used_before = ancestor, version, used_before
+    def __init__(self, ancestor: Version, version: Version) -> None:
+        self._ancestor, self.version = ancestor, version
         self.changed = set(Difference(ancestor, version).names)
+        self._removed = ancestor.files.keys() - version.files.keys()
+
+    def drops(self, name: str) -> bool:
+        return name in self._removed or name in self._unused
 
     @cached_property
-    def _used(self) -> set[str]:
-        return _used(self.version)
-
-    @cached_property
-    def dropped(self) -> set[str]:
-        """A file that nothing refers to any more may still be there, as after a PATCH."""
-        return (self._ancestor.files.keys() - self.version.files.keys()) | (self._used_before - self._used)
+    def _unused(self) -> set[str]:
+        """Files that nothing refers to any more, as after a PATCH. To find them parses both versions."""
+        old, new = self._ancestor, self.version
+        tops = [{version.blueprint.template, *version.blueprint.environments} for version in (old, new)]
+        lost = "".join(
+            line
+            for name in self.changed
+            for line in Counter(lines_of(old.text(name))) - Counter(lines_of(new.text(name)))
+        )
+        if tops[0] <= tops[1] and not any(basename(name) in lost for name in old.files):
+            return set()
+        return _used(old) - _used(new)
 
     def new_name_of(self, name: str) -> str | None:
         """A file and its successor must each be the other's best match."""
         if name == self._ancestor.blueprint.template:
             return None if name == self.version.blueprint.template else self.version.blueprint.template
-        if name not in self.dropped:
+        if not self.drops(name):
             return None
         added = self.version.files.keys() - self._ancestor.files.keys()
         successor = _best(added, lambda new: self._likeness(name, new))
-        if successor and _best(self.dropped, lambda old: self._likeness(old, successor)) == name:
+        rivals = self._removed if name in self._removed else self._removed | self._unused
+        if successor and _best(rivals, lambda old: self._likeness(old, successor)) == name:
             return successor
         return None
 
@@ -71,9 +82,8 @@ class Merge:
     """The `files`, `parameters` and `environments` of both sides, and `remarks` on what no conflict shows."""
 
     def __init__(self, ancestor: Version, mine: Version, theirs: Version) -> None:
-        used_before = _used(ancestor)
         self._ancestor = ancestor
-        self._mine, self._theirs = _Side(ancestor, mine, used_before), _Side(ancestor, theirs, used_before)
+        self._mine, self._theirs = _Side(ancestor, mine), _Side(ancestor, theirs)
         self.remarks: list[str] = []
         self.files = self._files()
         self.parameters = self._parameters()
@@ -89,7 +99,7 @@ class Merge:
             files[name] = text
         for editor, other in ((mine, theirs), (theirs, mine)):
             for name in sorted(editor.changed & self._ancestor.files.keys() & editor.version.files.keys()):
-                if editor.version.text(name) != other.version.text(name) and name in other.dropped:
+                if editor.version.text(name) != other.version.text(name) and other.drops(name):
                     files |= self._rescued(name, editor, other)
         return {name: text for name, text in files.items() if text is not None}
 
