@@ -6,7 +6,17 @@ import sys
 
 import click
 
-from orchweb.cli.commands import clouds, deploy, graph, inspections, protection, server, stacks, validate
+from orchweb.cli.commands import (
+    clouds,
+    deploy,
+    graph,
+    inspections,
+    plan,
+    protection,
+    server,
+    stacks,
+    validate,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -27,6 +37,7 @@ for command in (
     server.purge,
     validate.validate,
     graph.graph,
+    plan.plan,
     deploy.deploy,
     stacks.explain,
     stacks.list_stacks,

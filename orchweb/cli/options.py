@@ -73,3 +73,14 @@ html_option = click.option(
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     help="Also write one page with the graph, causes and stderr, and no secrets.",
 )
+os_cloud_option = click.option(
+    "--os-cloud", metavar="NAME", envvar="OS_CLOUD", help="A cloud in clouds.yaml. Else OS_* is used."
+)
+heat_timeout_option = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=30,
+    show_default=True,
+    help="How long to wait for each of Heat's answers.",
+)

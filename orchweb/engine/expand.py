@@ -98,6 +98,8 @@ def _read_environment(tree: Tree, problems: list[Problem]) -> Environment:
         user, operator, lambda name: tree.bundle.declared_types.get(name)
     )
     problems += unread + mistakes
+    if untold := {name: Setting(value) for name, value in tree.blueprint.untold_defaults.items()}:
+        environment = replace(environment, defaults={**untold, **environment.defaults})
     return replace(environment, lost=True) if unread else environment
 
 

@@ -274,7 +274,7 @@ class StackNode:
         if isinstance(enabled, Unknown):
             with evaluation.uncertainly():
                 evaluation.value(output.value, output.source / "value")
-            value: Value = enabled
+            value: Value = replace(enabled, identity="")
         else:
             value = evaluation.value(output.value, output.source / "value") if enabled else None
         state = OutputState(value, output.description)
@@ -286,9 +286,11 @@ class StackNode:
 
 
 def _pseudo_parameters(state: StackState) -> dict[str, Value]:
-    """The project is the one that the root was created with, so a resource that reads it never changes."""
+    """They stay as they first were, here or in Heat, so a resource that reads one never changes."""
     project = (state.owner.stack if state.owner else state).parameters.get(PROJECT_ID, state.project_id)
-    values = {"OS::stack_id": str(state.id), "OS::stack_name": state.name, PROJECT_ID: project}
+    values = {"OS::stack_id": str(state.id), "OS::stack_name": state.name}
+    values |= {name: kept for name in values if isinstance(kept := state.parameters.get(name), str)}
+    values[PROJECT_ID] = project
     return {name: Unknown(f"the pseudo parameter {name}") for name in values} if state.planned else values
 
 

@@ -3,10 +3,11 @@
 Values are shared between templates, parameters and resources, so nothing changes one in place.
 """
 
+import hashlib
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -47,6 +48,20 @@ class Unknown:
     """The value may turn out to be absent from the list or map that holds it."""
     referent: Any = field(default=None, compare=False, repr=False)
     """The resource whose id this will be, if it is one."""
+    identity: str = field(default="", compare=False, repr=False)
+    """For a value that exists and is not told: two unknowns that have the same one are the same value."""
+
+    def identified(self, *names: str) -> "Unknown":
+        return replace(self, identity=ascii(names))
+
+    def through(self, *inputs: Value) -> "Unknown":
+        """This unknown, for a result that depends on nothing but `inputs`, which hold it."""
+        if not self.identity:
+            return self
+        if not all(leaf.identity for leaf in leaves(list(inputs)) if isinstance(leaf, Unknown)):
+            return replace(self, identity="")
+        spelt = json.dumps(reveal(list(inputs)), default=lambda unknown: {"\0": unknown.identity})
+        return replace(self, identity=hashlib.sha256(spelt.encode()).hexdigest())
 
     def derived(self) -> "Unknown":
         """The unknown for a value that is computed from this one."""
@@ -223,7 +238,9 @@ def conceal(value: Value, cache: StatsCache | None = None) -> Value:
     """Mark the whole of `value` secret. Null and unknown values have nothing to hide."""
     if value is None or isinstance(value, Secret):
         return value
-    return measure(value, cache).unknown or Secret(reveal(value, cache))
+    if unknown := measure(value, cache).unknown:
+        return unknown if unknown is value else unknown.through(value)
+    return Secret(reveal(value, cache))
 
 
 def marked(plain: Value) -> Value:

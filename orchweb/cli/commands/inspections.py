@@ -5,26 +5,25 @@ from pathlib import Path
 
 import click
 
-from orchweb.cli.options import environment_option, format_option, html_option, parameter_option, root_option
+from orchweb.cli.options import (
+    environment_option,
+    format_option,
+    heat_timeout_option,
+    html_option,
+    os_cloud_option,
+    parameter_option,
+    root_option,
+)
 
 
 @click.command("inspect")
 @click.argument("stack")
-@click.option(
-    "--os-cloud", metavar="NAME", envvar="OS_CLOUD", help="A cloud in clouds.yaml. Else OS_* is used."
-)
+@os_cloud_option
 @click.option("-t", "--template", metavar="FILE", help="The root template in your checkout, for real lines.")
 @environment_option
 @click.option("--save", is_flag=True, help="Store a read-only copy on the orchweb server.")
 @click.option("--follow", is_flag=True, help="If the stack is in progress, show its events until it ends.")
-@click.option(
-    "--timeout",
-    metavar="SECONDS",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    default=30,
-    show_default=True,
-    help="How long to wait for each of Heat's answers.",
-)
+@heat_timeout_option
 @html_option
 @format_option()
 def inspect_stack(

@@ -29,6 +29,8 @@ class Blueprint:
     """Codes of warnings to leave out."""
     operator_environments: Sequence[str] = ()
     """The operator's global environments, which lie under the user's."""
+    untold_defaults: Mapping[str, Value] = field(default_factory=dict)
+    """Never stored: the `parameter_defaults` that a Heat masks, as unknowns. An environment's beat them."""
 
     def bundle(self, limits: Limits) -> Bundle:
         return Bundle(self.files, limits, relative=self.relative)

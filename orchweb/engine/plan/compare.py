@@ -1,6 +1,6 @@
 """Decides what becomes of a resource: the same decision for a preview and for the update itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -28,6 +28,8 @@ class Course:
     """The operation is a rollback."""
     snapshot: Mapping[str, Mapping[str, Value]] | None = None
     """For a restore: the `data` that each resource had, by its path."""
+    rules: "Callable[[DesiredResource, ResourceState], Change] | None" = None
+    """For a stack that another engine runs: what decides in place of `decide`."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,9 @@ def choose(desired: DesiredResource, candidates: Sequence[ResourceState], course
 
     A rollback takes the one that was in service before, even where another would need less.
     """
+
+    if course.rules:
+        return course.rules(desired, candidates[0])
 
     def rank(change: Change) -> tuple[int, bool]:
         work = list(ChangeAction).index(change.action)

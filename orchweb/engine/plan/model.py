@@ -10,7 +10,7 @@ from uuid import UUID
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.state import Action
 from orchweb.hot.address import Address
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.values import Value
 
 
@@ -177,3 +177,23 @@ class Plan:
             "quotas": [vars(use) | {"exceeded": use.exceeded} for use in self.quotas],
             "digest": self.digest,
         }
+
+
+@dataclass(frozen=True)
+class CheckedPlan:
+    """A plan that is made to be read, with all that was found on the way. Invalid files have no changes."""
+
+    plan: Plan
+    diagnostics: tuple[Diagnostic, ...]
+    """The plan's failures are among them, as errors."""
+
+    @property
+    def report(self) -> Report:
+        return Report.of_validation(list(self.diagnostics))
+
+    @property
+    def is_valid(self) -> bool:
+        return not any(diagnostic.is_error for diagnostic in self.diagnostics)
+
+    def to_json(self) -> dict[str, Value]:
+        return self.report.to_json() | {"changes": [change.to_json() for change in self.plan.changes]}

@@ -14,13 +14,14 @@ from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import StackNode
 from orchweb.hot.causes import summarise
-from orchweb.hot.values import Unknown, Value, is_known, transform
+from orchweb.hot.values import MASK, Unknown, Value, Why, is_known, transform
 from orchweb.resources.base import NestingType
 
 KNOWN_AFTER_APPLY = "(known after apply)"
 LEFT_OVER = "left over from an earlier update"
 JUST_MADE = "the new one, which this update made"
 WITH_ITS_USER = "the cloud deletes it along with what uses it"
+_UNKNOWNS = {Why.MASKED: MASK, Why.UNTOLD: "(not told by Heat)"}
 _STEPS = {ChangeAction.ADD: "CREATE", ChangeAction.REPLACE: "CREATE", ChangeAction.UPDATE: "UPDATE"}
 
 
@@ -74,6 +75,10 @@ def _with_side_effects(
         if state.id not in gone and (user := taken.get(state.physical_id))
     }
     return [*(extra.pop(change.resource_id, change) for change in changes), *extra.values()]
+
+
+def _spelt(item: Value) -> Value:
+    return _UNKNOWNS.get(item.reason, KNOWN_AFTER_APPLY) if isinstance(item, Unknown) else item
 
 
 def _policies(resources: Iterable[ResourceState]) -> Mapping[UUID, str]:
@@ -189,7 +194,7 @@ class _Planner:
 
     def _properties(self, prepared: Prepared, action: ChangeAction) -> tuple[PropertyChange, ...]:
         def shown(value: Value) -> Value:
-            pending = transform(value, lambda item: KNOWN_AFTER_APPLY if isinstance(item, Unknown) else item)
+            pending = transform(value, _spelt)
             return self._validation.secrets.mask_value(pending)
 
         change, new = prepared.change, prepared.desired.properties

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
+from operator import attrgetter
 from urllib.parse import quote
 
 from orchweb.engine.implementation import is_built_in
@@ -27,6 +28,23 @@ def read(heat: Heat, name_or_id: str, progress: Progress = lambda _: None) -> Re
     """Raises `HeatError` only if not even the stack's status can be had."""
     with ThreadPoolExecutor(THREADS, thread_name_prefix="heat") as pool:
         return _Fetcher(heat, heat.find(name_or_id), pool, progress).read()
+
+
+def read_exactly(heat: Heat, name_or_id: str, progress: Progress = lambda _: None) -> Reading:
+    """For what acts on the result: the stack at one moment, with no gaps, and without its events."""
+    with ThreadPoolExecutor(THREADS, thread_name_prefix="heat") as pool:
+        reading = _Fetcher(heat, found := heat.find(name_or_id), pool, progress).read(with_events=False)
+    if reading.gaps:
+        raise HeatError(" ".join(reading.gaps[:3]))
+    if not reading.in_progress:
+        latest = Record.of(
+            entries(heat.get(stack_path(*found), resolve_outputs="false").get("stack")), "stack"
+        )
+        if (latest.action, latest.status, latest.updated_at) != attrgetter("action", "status", "updated_at")(
+            reading.root
+        ):
+            raise HeatError(f"The stack {found[0]} changed in Heat while it was being read. Try again.")
+    return reading
 
 
 def has_changed(heat: Heat, name: str, stack_id: str, mark: str) -> bool:
@@ -65,9 +83,9 @@ class _Fetcher:
         self._id, self._path = stack[1], stack_path(*stack)
         self._reading = Reading(heat.endpoint)
 
-    def read(self) -> Reading:
+    def read(self, *, with_events: bool = True) -> Reading:
         reading, pool = self._reading, self._pool
-        jobs = [pool.submit(self._stack), pool.submit(self._events)]
+        jobs = [pool.submit(self._stack), *([pool.submit(self._events)] if with_events else ())]
         jobs += (pool.submit(self._source, part) for part in ("template", "files", "environment"))
         self._resources()
         records = list(map(Record.of, reading.resources))

@@ -29,7 +29,7 @@ from orchweb.hot.environment.reader import Environment
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.declarations import Names
 from orchweb.hot.template.reader import ResourceDefinition, Template
-from orchweb.hot.values import MASK
+from orchweb.hot.values import MASK, Value
 from orchweb.hot.versions import WALLABY
 from orchweb.resources.base import Child
 from orchweb.resources.nesting.groups import GroupType
@@ -38,11 +38,23 @@ _GROUP_TYPE = re.compile(r"(Group|Chain|Deployments)$")
 
 
 class RebuiltTree:
-    """`spell(file, type)` gives a type that Heat lists as that file would write it."""
+    """`spell(file, type)` gives a type that Heat lists as that file would write it.
+
+    A tree that is `comparable` takes from Heat only the attributes, so that the same files give the same
+    values when a plan evaluates them again.
+    """
 
     def __init__(
-        self, reading: Reading, blueprint: Blueprint, bundle: Bundle, root_id: UUID, spell: Callable[..., str]
+        self,
+        reading: Reading,
+        blueprint: Blueprint,
+        bundle: Bundle,
+        root_id: UUID,
+        spell: Callable[..., str],
+        *,
+        comparable: bool = False,
     ) -> None:
+        self._comparable = comparable
         self._reading, self._spell = reading, spell
         self._listed: dict[str, dict[str, Record]] = {}
         for record in map(Record.of, reading.resources):
@@ -83,8 +95,7 @@ class RebuiltTree:
             node = StackNode(self.tree, self.root, Template(empty.top, WALLABY, {}), Environment(), {})
         else:
             self._warnings += expanded.diagnostics
-        defaults = entries(self._reading.environment.get("parameter_defaults"))
-        unknown = {name: MASKED for name, value in defaults.items() if value == MASK}
+        unknown = masked_defaults(self._reading)
         if not self._reading.environment or self._reading.is_emptied:
             unknown = dict.fromkeys(self.tree.bundle.declared_types, UNTOLD)
         written = node.environment.defaults
@@ -134,6 +145,8 @@ class RebuiltTree:
         _take_status(state, record)
         state.started_at, state.physical_id = state.updated_at, record.physical_id
         deployment = self.deployments.get(record.physical_id)
+        if deployment and self._comparable:
+            deployment = deployment | {"input_values": None}
         values.take_attributes(state, node.definition.properties, deployment, self.tree.secrets)
         self.tree.index([state])
         if record.nested[1] and record.nested[1] not in self.stacks:
@@ -166,7 +179,8 @@ class RebuiltTree:
             return
         state.nested = nested
         self._stack(expanded.node, nested)
-        values.take_nested_outputs(expanded.node, entries(record.body.get("attributes")))
+        if not self._comparable:
+            values.take_nested_outputs(expanded.node, entries(record.body.get("attributes")))
 
     def _link(self, stack: StackNode, listed: dict[str, Record]) -> None:
         """Our dependencies say how and on which line. Heat's add those that other types imply."""
@@ -188,6 +202,11 @@ class RebuiltTree:
             members[name].edges = list(edges.values())
 
 
+def masked_defaults(reading: Reading) -> dict[str, Value]:
+    defaults = entries(reading.environment.get("parameter_defaults"))
+    return {name: MASKED.identified("default", name) for name, value in defaults.items() if value == MASK}
+
+
 def _take_status(state: StackState | HeatResource, record: Record) -> None:
     state.action, state.status, state.reason = record.action, record.status, record.reason
     state.created_at = record.created_at or state.created_at
@@ -200,7 +219,7 @@ def _with_heats_parameters(blueprint: Blueprint, bundle: Bundle, reading: Readin
     parameters, defaults = (entries(reading.environment.get(section)) for section in SETTINGS)
     settings = defaults | parameters
     given = {
-        name: MASKED if value == MASK else value
+        name: MASKED.identified("parameter", name) if value == MASK else value
         for name, value in shown.items()
         if not name.startswith("OS::") and (MASK in (value, settings.get(name)) or not reading.environment)
     }

@@ -10,7 +10,7 @@ from orchweb.heat.inspection.reading import Json, Reading, entries, items, text
 from orchweb.heat.inspection.state import MASKED, HeatResource, is_masked, marked_like
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
-from orchweb.hot.values import Value, Why, conceal, is_known, measure
+from orchweb.hot.values import Unknown, Value, Why, conceal, is_known, measure
 from orchweb.resources.base import NestingType
 from orchweb.resources.heat.random_string import RandomString
 
@@ -34,7 +34,10 @@ def take_attributes(state: HeatResource, given: Value, deployment: Json | None, 
     ours, shown = state.attributes, entries(state.record.body.get("attributes"))
     declared = state.resource_type.attributes
     untold = {name: MASKED if _is_secret(state, name) else state.unresolved for name in declared}
-    state.attributes = untold | ours
+    state.attributes = {
+        name: value.identified(str(state.id), name) if isinstance(value, Unknown) else value
+        for name, value in (untold | {"show": state.unresolved}).items()
+    } | ours
     for name, value in shown.items():
         if value is None or deployment:
             continue

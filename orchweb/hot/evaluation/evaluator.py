@@ -35,6 +35,9 @@ ABSENT = object()
 
 Truth = bool | Unknown
 
+_LOOK_UPS = ("get_", "Ref")
+"""How the names begin of the functions whose result depends on more than their argument."""
+
 
 class StackResources(Protocol):
     """The resources of one stack, as functions see them. Methods raise `ProblemError`."""
@@ -220,8 +223,10 @@ class Evaluation:
         function = invocation.call.function
         argument = self._argument(invocation.call)
         found = self._measure(argument, function.reads)
-        if found.unknown:
-            return found.unknown.derived()
+        if (unknown := found.unknown) is not None:
+            if not unknown.identity or function.name.startswith(_LOOK_UPS):
+                return unknown.derived()
+            return replace(unknown.derived(), identity=unknown.through(function.name, argument).identity)
         if not found.secret:
             return function.apply(argument, invocation)
         invocation.secret = True

@@ -37,7 +37,7 @@ class Selector:
             if isinstance(value, Secret):
                 secret, value = True, value.value
             if isinstance(value, Unknown):
-                return value.derived() if isinstance(value, Typed) else value
+                return value.derived() if isinstance(value, Typed) else value.through(value, self.steps)
             if self.text_indexes and isinstance(step, str) and isinstance(value, list | str):
                 with suppress(ValueError):
                     step = int(step)

@@ -31,7 +31,9 @@ def if_(argument: Expression, call: Invocation) -> Value:
     with call.evaluation.uncertainly():
         outcomes = [call.evaluation.evaluate(branch) for branch in (if_true, if_false)]
     optional = any(value is ABSENT or (isinstance(value, Unknown) and value.optional) for value in outcomes)
-    return replace(truth, optional=optional)
+    if optional:
+        return replace(truth, optional=True, identity="")
+    return replace(truth, optional=False).through(truth, outcomes)
 
 
 def _pair(argument: Expression, version: str) -> None:
@@ -72,7 +74,7 @@ def _condition(argument: Expression, version: str) -> None:
 @_operator("not", "Is true if a condition is false.", shape=_condition, lazy=True)
 def not_(argument: Expression, call: Invocation) -> Truth:
     truth = call.evaluation.truth(argument, call.call.source)
-    return truth if isinstance(truth, Unknown) else not truth
+    return truth.through("not", truth) if isinstance(truth, Unknown) else not truth
 
 
 def _conditions(argument: Expression, version: str) -> None:
@@ -101,5 +103,5 @@ def _first(deciding: bool, conditions: list[Expression], call: Invocation) -> Tr
         if truth is deciding:
             return deciding
         if isinstance(truth, Unknown):
-            result = truth
+            result = truth.through(deciding, result, truth)
     return result

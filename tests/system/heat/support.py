@@ -74,10 +74,10 @@ class RealHeat:
 
         return self.until(sent)
 
-    def signal(self, resource, status, stderr=""):
+    def signal(self, resource, status, stderr="", **outputs):
         answer = {"deploy_status_code": status, "deploy_stdout": "", "deploy_stderr": stderr}
         requests.post(
-            f"{resource['links'][0]['href']}/signal", json=answer, timeout=PATIENCE
+            f"{resource['links'][0]['href']}/signal", json=answer | outputs, timeout=PATIENCE
         ).raise_for_status()
 
     def start_shop(self, folder=STACKS / "shop"):
@@ -92,4 +92,9 @@ class RealHeat:
                 self.signal(deployment, 0)
             else:
                 self.signal(deployment, 3, f"north refused node {member} with the password {PASSWORD}\n")
+        return self.wait(name)
+
+    def build_ledger(self, folder=STACKS / "ledger"):
+        name = self.create(folder, "--parameter", f"password={PASSWORD}", "--parameter", "title=Books")
+        self.signal(*self.deployments(name, 1), 0, port="5432")
         return self.wait(name)

@@ -1,0 +1,41 @@
+"""What `orchweb plan` can compare files with."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+from orchweb.cli.sources import LocalTree, Sources
+from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.plan.model import CheckedPlan
+
+
+class Baseline(Protocol):
+    def plan(self, sources: Sources, tree: LocalTree, wanted: Blueprint) -> CheckedPlan:
+        """What it takes to get from here to the tree's blueprint. Raises `CannotRunError`."""
+
+    def __str__(self) -> str:
+        """What it is, as a phrase."""
+
+
+@dataclass(frozen=True)
+class InHeat:
+    stack: str
+    cloud: str | None
+    timeout: float
+
+    def plan(self, sources: Sources, tree: LocalTree, wanted: Blueprint) -> CheckedPlan:
+        from orchweb.cli import (
+            heat,  # Only this baseline needs the OpenStack libraries, which are slow to load.
+        )
+        from orchweb.heat.inspection.sources.checkout import with_deployed_templates
+        from orchweb.heat.plan.update import plan_in_heat
+
+        with heat.calling():
+            reading = heat.read(heat.connect(self.cloud, self.timeout), self.stack)
+            find = partial(sources.find, folder=tree.folder)
+            return plan_in_heat(
+                reading, with_deployed_templates(find, wanted, reading, sources.limits), sources.limits
+            )
+
+    def __str__(self) -> str:
+        return f"the stack {self.stack} in Heat"

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo 5432 > "$heat_outputs_path.port"
