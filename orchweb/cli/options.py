@@ -20,6 +20,18 @@ def _parameters(_context: click.Context, _option: click.Parameter, pairs: tuple[
     return {name: value for name, _, value in split}
 
 
+def _by_address(_context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    """For a repeatable option whose values are an address, an equals sign, and more."""
+    found: dict[str, str] = {}
+    for pair in pairs:
+        address, _, value = pair.partition("=")
+        if not (address and value):
+            raise click.BadParameter(f"{pair!r} is not written as {option.metavar}.")
+        if found.setdefault(address, value) != value:
+            raise click.BadParameter(f"{address!r} is given twice.")
+    return found
+
+
 def _codes(_context: click.Context, _option: click.Parameter, names: tuple[str, ...]) -> list[str]:
     if not names:
         return []
@@ -66,6 +78,13 @@ yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first, w
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
 give_up_option = _repeatable(
     "--give-up", metavar="ADDRESS", help="A resource to leave on the cloud instead of deleting it."
+)
+move_option = _repeatable(
+    "--move",
+    "moves",
+    metavar="OLD=NEW",
+    callback=_by_address,
+    help="Give a resource a new address, and keep it.",
 )
 html_option = click.option(
     "--html",

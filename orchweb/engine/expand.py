@@ -139,7 +139,8 @@ def expand_sample(node: ResourceNode) -> Expansion:
 
 def expand_again(node: ResourceNode) -> StackNode | None:
     """The node of a child stack that has been built from the present templates."""
-    return expand_child(node, node.state.nested).node if node.state.nested else None
+    nested = None if node.state.is_placeholder else node.state.nested
+    return expand_child(node, nested).node if nested else None
 
 
 def expand_into(parent: ResourceNode, child: Child, state: StackState) -> Expansion:

@@ -27,6 +27,8 @@ from orchweb.resources.resource import CHECKPOINT, Resource, now, shortened
 
 HIDDEN_ID = "hidden_id"
 """The key in a resource's `data` of a physical id that is a secret."""
+EVICTED = "evicted"
+"""In the `data` of a retired resource: a move has given its name to another, so no update takes it back."""
 
 
 class Action(StrEnum):
@@ -182,6 +184,16 @@ class StackState(Progress):
     def holds(self, resource: "ResourceState") -> bool:
         return self.members.get(resource.name) is resource or resource in self.retired
 
+    def release(self, resource: "ResourceState") -> None:
+        if self.members.get(resource.name) is resource:
+            del self.members[resource.name]
+        else:
+            self.retired.discard(resource)
+
+    def former(self, name: str) -> "list[ResourceState]":
+        """The retired resources that could have a name again."""
+        return [resource for resource in self.retired.named(name) if EVICTED not in resource.data]
+
     @property
     def owners(self) -> "list[ResourceState]":
         """The resources that lead here from the root, outermost first."""
@@ -201,7 +213,7 @@ class StackState(Progress):
     def retire(self, name: str, baseline: int | None) -> None:
         """The caller fills or empties its place. The first to go since `baseline` is marked for rollback."""
         resource = self.members[name]
-        namesakes = (resource, *self.retired.named(name))
+        namesakes = (resource, *self.former(name))
         if not resource.untried and all(namesake.checkpoint(baseline) is None for namesake in namesakes):
             resource.data = resource.data | {CHECKPOINT: {"baseline": baseline}}
         self.retired.add(resource)
@@ -345,7 +357,7 @@ class ResourceState(Resource, Progress):
 
     @property
     def predecessors(self) -> "list[ResourceState]":
-        return [old for old in self.stack.retired.named(self.name) if old is not self and old.physical_id]
+        return [old for old in self.stack.former(self.name) if old is not self and old.physical_id]
 
     @property
     def successor(self) -> "ResourceState | None":
@@ -367,31 +379,43 @@ class ResourceState(Resource, Progress):
         return doubtful and may_outlive and not self.unhealthy
 
     @property
-    def untried(self) -> bool:
+    def unbegun(self) -> bool:
         """The type has never been asked to create the resource."""
         return self.action is Action.INIT or (self.intact and self.action is Action.CREATE)
 
     @property
+    def is_placeholder(self) -> bool:
+        """A nested stack or a group that is `unbegun`, and that already holds what was moved into it."""
+        return bool(self.nested and self.physical_id) and self.unbegun
+
+    @property
+    def untried(self) -> bool:
+        """The resource is `unbegun`, and can be forgotten at no loss."""
+        return self.unbegun and not self.is_placeholder
+
+    @property
     def in_service(self) -> bool:
-        return self.planned or not (self.untried or self.status is Status.FAILED)
+        return self.planned or not (self.unbegun or self.status is Status.FAILED)
 
     @property
     def unresolved(self) -> Value:
         if self.planned:
             return NOT_YET
-        if self.untried or (not self.physical_id and self.status is not Status.COMPLETE):
+        if self.unbegun or (not self.physical_id and self.status is not Status.COMPLETE):
             why = "was never started" if self.action is Action.INIT else "failed before it was built"
             return Unknown(f"The resource {self.address} {why}.", Why.NEVER_BUILT)
         return None
 
     def reference(self) -> Value:
-        if self.physical_id:
+        if self.physical_id and (self.planned or not self.is_placeholder):
             return self.resource_type.reference(self)
         if self.planned:
             return Unknown(f'{{"get_resource": "{self.name}"}}', referent=self)
         return self.unresolved or self.name
 
     def attribute(self, name: str, selector: Selector) -> Value:
+        if self.is_placeholder and not self.planned:
+            return self.unresolved
         return self.resource_type.attribute(self, name, selector)
 
     def all_attributes(self) -> Value:

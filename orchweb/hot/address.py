@@ -1,6 +1,6 @@
 """Where a resource lies in a tree of stacks, and how many of a group's members are named at once."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
@@ -14,10 +14,17 @@ class Address:
     """The names that lead to a resource from the root. With none, it is the root stack's.
 
     People write an address, and the database keeps it, with dots between the names. A name can hold a dot
-    itself, so that text is compared with an address's own, and never split.
+    itself, so that text is compared with an address's own, and split only if none is like it.
     """
 
     names: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls, text: str, known: Mapping[str, "Address"]) -> "Address":
+        """What a person means by a `link`, or by one of the `known` texts, whose names may hold dots."""
+        if text.startswith("/"):
+            return cls(tuple(text[1:].split("/")))
+        return known.get(text) or cls(tuple(text.split(".")) if text else ())
 
     def __truediv__(self, name: str) -> "Address":
         return Address((*self.names, name))

@@ -728,6 +728,14 @@ unconfirmed:
              count: {get_param: count}
              resource_def: {type: OS::Cinder::Volume, properties: {size: 1}}
 
+bad-move:
+  situation: For example, `--move data=db.disk` is given, and the template of `db` calls that volume `volume`.
+  fix: Give the address that the resource has now, and then the one that it has in the new templates.
+
+bad-import:
+  situation: For example, the volume is in another zone than the template says, and a volume cannot change its zone.
+  fix: Make the template agree with the object. If another stack owns the object, have that stack retain it and drop it first.
+
 unplanned:
   situation: Here `disk` went into error after the update was planned. It is left as it is.
   fix: Deploy again. The new plan names the replacement, for you to confirm.

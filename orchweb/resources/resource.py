@@ -29,6 +29,8 @@ RESTORED = "restored"
 """In `data`, during a restore: the entries of the snapshot's `data` that the resource is to get back."""
 UNTIDY = "untidy"
 """In `data`: an update has left something for the type's `tidy` to remove during the clean-up."""
+FORMER_PLACES = "former_places"
+"""In `data`: the stack's id and the name that the resource had before each move. Guests still use those."""
 
 Claim = tuple[str | None, ...]
 """Names a thing on the cloud that two resources cannot both hold, such as a floating IP's binding."""

@@ -33,6 +33,16 @@ def test_with_no_terminal_a_cloud_object_goes_only_with_yes(deploy):
     assert deploy(DISKS, "--yes").returncode == 0
 
 
+def test_a_rename_is_offered_as_a_move_which_needs_no_consent(deploy):
+    deploy({"data": volume()})
+    refused = deploy({"disk": volume()})
+    assert (refused.returncode, "  --move data=disk\n" in refused.stdout) == (1, True)
+    planned = deploy({"disk": volume()}, "--move", "data=disk", "--dry-run").stdout
+    assert "> move    disk   OS::Cinder::Volume   (moved from data)" in planned
+    assert deploy({"disk": volume()}, "--move", "data").returncode == 2
+    assert deploy({"disk": volume()}, "--move", "data=disk").returncode == 0
+
+
 def test_so_too_in_a_retry(site, name, deploy):
     deploy(DISKS, "-P", "n=2")
     deploy(failing_after(DISKS), "--yes")

@@ -88,6 +88,7 @@ class StackFields(Body):
     converge = Flag(help_text="Refused if true.")
     rehearse = Flag(help_text="Run on the local cloud, assuming what it lacks. An update cannot change it.")
     fail = Several(help_text="In a rehearsal: the addresses of resources to fail.")  # type: ignore[assignment]
+    moves = Map(child=Text(), help_text="For an update: the new address of each resource, by its old one.")
     cloud = Text(help_text="By default the project's default. An update cannot change it.")
 
     def validate_ignore(self, names: list[str]) -> list[str]:
@@ -144,6 +145,7 @@ def options_in(fields: dict[str, Value]) -> Options:
         cloud=fields.get("cloud") or None,
         rehearse=fields.get("rehearse"),
         fail=fields.get("fail") or (),
+        moves=fields.get("moves") or {},
     )
 
 

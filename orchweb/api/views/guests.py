@@ -22,6 +22,7 @@ from orchweb.api.openapi import documented
 from orchweb.api.views.base import BaseViewSet
 from orchweb.hot.values import Value
 from orchweb.resources.catalogue import stored_type
+from orchweb.resources.resource import FORMER_PLACES
 from orchweb.stacks import guest_access, operations, pickup
 from orchweb.stacks.agent_metadata import metadata_of
 from orchweb.stacks.models import Resource
@@ -46,7 +47,8 @@ class GuestViewSet(BaseViewSet):
         if (resource := guest_resource(self.request.headers.get(TOKEN_HEADER, ""))) is None:
             message = f"The header {TOKEN_HEADER} does not hold the token of a resource that exists."
             raise ApiError(message, HTTPStatus.UNAUTHORIZED)
-        if (stack_id, name) != (str(resource.stack_id), resource.name):
+        is_there = (stack_id, name) == (str(resource.stack_id), resource.name)
+        if not is_there and [stack_id, name] not in resource.data.get(FORMER_PLACES, ()):
             raise ApiError("The token is for another resource.", HTTPStatus.FORBIDDEN)
         return resource
 

@@ -62,6 +62,7 @@ def with_consent(
             cause = Diagnostic(Severity.ERROR, codes.UNCONFIRMED.name, refusal.message, hint)
             print_json(Report("INVALID", [cause]).to_json() | {"changes": unconfirmed})
         else:
-            show([f"{doing} would destroy these:", "", *changes.described(unconfirmed), ""])
+            advice = changes.suggestions(refusal.plan)
+            show([f"{doing} would destroy these:", "", *changes.described(unconfirmed), *advice, ""])
         tell(plain(f"Nothing was changed. {hint}"))
         sys.exit(1)

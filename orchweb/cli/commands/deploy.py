@@ -2,7 +2,14 @@
 
 import click
 
-from orchweb.cli.options import dry_run_option, format_option, root_option, template_options, yes_option
+from orchweb.cli.options import (
+    dry_run_option,
+    format_option,
+    move_option,
+    root_option,
+    template_options,
+    yes_option,
+)
 
 
 @click.command()
@@ -15,6 +22,7 @@ from orchweb.cli.options import dry_run_option, format_option, root_option, temp
 @click.option("--timeout", type=click.IntRange(min=1), metavar="MINUTES", help="Fail after this long.")
 @click.option("--rollback/--no-rollback", default=None, help="Whether to undo the operation if it fails.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")
+@move_option
 @dry_run_option
 @yes_option
 @format_option()
@@ -31,6 +39,7 @@ def deploy(
     timeout: int | None,
     rollback: bool | None,
     tags: tuple[str, ...],
+    moves: dict[str, str],
     dry_run: bool,
     yes: bool,
     form: str,
@@ -55,6 +64,7 @@ def deploy(
         "fail": list(fail) or None,
         "timeout_mins": timeout,
         "disable_rollback": None if rollback is None else not rollback,
+        "moves": moves or None,
         "tags": list(tags) or None,
     }
     fields = request_fields(tree) | {"parameters": parameters, "strict": strict, "ignore": ignore}

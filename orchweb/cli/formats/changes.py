@@ -1,5 +1,6 @@
 """What a deploy would do, as text. A change is the JSON of an `engine.plan.model.PlannedChange`."""
 
+import shlex
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
@@ -15,12 +16,29 @@ Change = dict[str, Any]
 
 VALUE_CHARACTERS = 72
 MAX_TYPES = 5
-_SIGNS = {"add": ("+", "green"), "update": ("~", "yellow"), "replace": ("!", "red"), "delete": ("-", "red")}
+_SIGNS = {
+    "move": (">", "cyan"),
+    "import": ("<", "cyan"),
+    "add": ("+", "green"),
+    "update": ("~", "yellow"),
+    "replace": ("!", "red"),
+    "delete": ("-", "red"),
+}
 
 
 def losses(planned: dict[str, Any]) -> Iterator[str]:
     yield from described(change for change in planned["changes"] if change["destroys"] or change["retained"])
     yield from _snapshot_data(planned)
+    yield from suggestions(planned)
+
+
+def suggestions(planned: dict[str, Any]) -> Iterator[str]:
+    if moves := [move for change in planned["changes"] if (move := change.get("suggested_move"))]:
+        yield from (
+            "",
+            "This deletes what looks just like something that it adds. To keep that, deploy with:",
+        )
+        yield from (f"  --move {plain(shlex.quote(move))}" for move in moves)
 
 
 def _snapshot_data(planned: dict[str, Any]) -> Iterator[str]:
@@ -33,7 +51,7 @@ def summary(planned: dict[str, Any]) -> Iterator[str]:
     """The counts by action and type, and what the plan takes of the project's quotas."""
     yield style(f"Plan: {_tally(planned['changes'])}.", bold=True)
     for action, (sign, colour) in _SIGNS.items():
-        types = Counter(change["type"] for change in planned["changes"] if change["change"] == action)
+        types = Counter(change["type"] for change in planned["changes"] if _action(change) == action)
         if counted := [f"{count:,} {name}" for name, count in types.most_common()]:
             yield f"  {style(f'{sign} {action:7}', fg=colour)} {plain(listed(counted, MAX_TYPES))}"
     if quotas := planned.get("quotas"):
@@ -49,15 +67,21 @@ def _quota(use: dict[str, Any]) -> str:
     return style(f"{line}   too small", fg="red") if use["exceeded"] else line
 
 
+def _action(change: Change) -> str:
+    return str(change.get("shown_as", change["change"]))
+
+
 def _tally(changes: list[Change]) -> str:
-    counts = Counter(change["change"] for change in changes)
+    counts = Counter(map(_action, changes))
     tally = ", ".join(f"{counts[action]:,} to {action}" for action in (*_SIGNS, "keep") if counts[action])
     return tally or "no resources"
 
 
 def plan(planned: dict[str, Any], where: str = "") -> Iterator[str]:
-    yield from described(change for change in planned["changes"] if change["change"] in _SIGNS)
+    yield from described(change for change in planned["changes"] if _action(change) in _SIGNS)
     yield from _snapshot_data(planned)
+    if advice := list(suggestions(planned)):
+        yield from (*advice, "")
     aside = where and f" ({where})"
     yield style(f"Dry run: {_tally(planned['changes'])}{aside}. Nothing was changed.", bold=True)
 
@@ -76,6 +100,8 @@ def _likeness(change: Change) -> Hashable | None:
 
 def _remark(change: Change) -> str:
     remarks = [
+        change.get("moved_from") and f"moved from {change['moved_from']}",
+        change.get("imported") and f"takes over {change['imported']}",
         change["because"],
         None if change["certain"] else "perhaps, as it depends on what is known after apply",
         None if change["contents_known"] else "its contents are known after apply",
@@ -90,7 +116,7 @@ def _remark(change: Change) -> str:
 
 def _described(alike: list[Change]) -> Iterator[str]:
     """The values are the first member's."""
-    change, action = alike[0], alike[0]["change"]
+    change, action = alike[0], _action(alike[0])
     sign, colour = _SIGNS[action]
     label, note = (
         style(f"{sign} {action:7}", fg=colour, bold=True),

@@ -40,7 +40,7 @@ async def converge(run: OperationRun, stack: StackNode) -> bool:
     journal.touch(state)
     journal.declare_outputs(stack)
     for node in stack.order:
-        if node.state.action is Action.INIT:
+        if node.state.action is Action.INIT and not node.state.is_placeholder:
             node.state.type = node.definition.shown_type
             node.state.resource_type = node.implementation.resource_type
             _describe(run, node)
@@ -136,7 +136,7 @@ async def _hook(run: OperationRun, state: ResourceState, moment: str) -> bool:
     """
     if state.stack.action is Action.CREATE:
         return await run.pause_at(state, f"{moment}-create")
-    is_new = state.untried or (moment == "post" and state.action is not Action.UPDATE)
+    is_new = state.unbegun or (moment == "post" and state.action is not Action.UPDATE)
     return is_new or await run.pause_at(state, f"{moment}-update")
 
 

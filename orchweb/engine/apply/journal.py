@@ -49,11 +49,7 @@ class Journal:
             self.changes.linked[resource.id] = resource
 
     def drop(self, resource: ResourceState) -> None:
-        stack = resource.stack
-        if stack.members.get(resource.name) is resource:
-            del stack.members[resource.name]
-        else:
-            stack.retired.discard(resource)
+        resource.stack.release(resource)
         self.changes.resources.pop(resource.id, None)
         self.changes.linked.pop(resource.id, None)
         self.changes.dropped.append(resource.id)

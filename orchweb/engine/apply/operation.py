@@ -7,6 +7,7 @@ from uuid import UUID
 
 from orchweb.cloud.protocol import ObjectKind
 from orchweb.engine.plan.compare import Course
+from orchweb.engine.refactoring.moves import Shift
 from orchweb.engine.state import Action, Status
 from orchweb.hot.values import Value
 
@@ -41,6 +42,8 @@ class OperationState:
     """In a rehearsal: the addresses of the resources that are to fail."""
     baseline: int | None = None
     """See `Course`."""
+    moves: Sequence[Shift] = ()
+    """Made in turn by whoever keeps the state, before the operation's first work."""
 
     spared: Collection[UUID] | None = None
     """The resources that the plan promised to keep. None if there is no plan."""

@@ -302,7 +302,7 @@ class OperationRun:
             state.paused_at = hook
             self.journal.log(state, state.action, state.status, status_reasons.hook_reached(action, hook))
         while passed not in state.passed_hooks:
-            intact = state.untried or state.status is Status.COMPLETE
+            intact = state.unbegun or state.status is Status.COMPLETE
             if not await self.wait(state, Wait(f"the hook {hook} to be cleared", signal=state), action):
                 state.intact = intact
                 return False
@@ -316,8 +316,8 @@ class OperationRun:
     def fail_with(self, state: ResourceState, action: Action | None, diagnostics: list[Diagnostic]) -> bool:
         """Mark a resource as failed. With no `action`, that is before anything was done to it."""
         if action is None:
-            action = Action.CREATE if state.untried else Action.UPDATE
-            state.intact = state.untried or state.intact or state.status is Status.COMPLETE
+            action = Action.CREATE if state.unbegun else Action.UPDATE
+            state.intact = state.unbegun or state.intact or state.status is Status.COMPLETE
         self.journal.move(state, action, Status.FAILED, self.blame(state, diagnostics))
         return False
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
+from itertools import takewhile
 from typing import Any, Protocol
 from uuid import UUID
 
 from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.diagnose import unlocated
 from orchweb.engine.plan.model import Plan
+from orchweb.engine.refactoring.moves import Shift, undoing
 from orchweb.engine.state import Action, Status
 from orchweb.engine.status_reasons import stack_reason
 from orchweb.hot import codes
@@ -115,7 +117,14 @@ def _roll_back(history: History, undone: OperationState, spared: Collection[UUID
         baseline=undone.baseline,
         spared=spared,
         policies=_unapplied_policies(undone),
+        moves=moves_back_to(goal, history.converging()),
     )
+
+
+def moves_back_to(goal: OperationState | None, converging: Iterable[OperationState]) -> list[Shift]:
+    """What undoes the moves of all the operations after the goal of a rollback."""
+    later = list(takewhile(lambda operation: goal and operation.id > goal.id, converging))
+    return undoing(shift for operation in reversed(later) for shift in operation.moves)
 
 
 def baseline(converging: Iterable[OperationState]) -> int | None:

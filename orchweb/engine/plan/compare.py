@@ -80,7 +80,11 @@ def choose(desired: DesiredResource, candidates: Sequence[ResourceState], course
 
 def decide(desired: DesiredResource, existing: ResourceState, course: Course) -> Change:
     resource_type = desired.resource_type
-    if existing.untried:
+    if existing.is_placeholder and not (
+        isinstance(resource_type, NestingType) and desired.external_id is None
+    ):
+        return Change(ChangeAction.REPLACE, existing, because="type")
+    if existing.unbegun:
         return Change(ChangeAction.ADD, existing)
     if resource_type.name != existing.resource_type.name:
         return Change(ChangeAction.REPLACE, existing, because="type")

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from uuid import UUID
 
 from orchweb.engine.plan.compare import ChangeAction
+from orchweb.engine.refactoring.moves import Move, carried
 from orchweb.engine.state import Action
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic, Report
@@ -71,6 +72,18 @@ class PlannedChange:
     """The address with `*` for the names of group members, if it has any."""
     member: str | None = None
     """Those names."""
+    moved_from: Address | None = None
+    """Set for what a move names, and not for what lies inside that."""
+    imported: str | None = None
+    """The id of the object that an addition takes over. The `properties` are then those that it changes."""
+    suggested_move: Move | None = None
+    """This would keep the resource that the change destroys."""
+
+    @property
+    def shown_action(self) -> str:
+        """An import, and a move that changes nothing else, are told as actions of their own."""
+        is_move = self.action is ChangeAction.KEEP and self.moved_from
+        return "import" if self.imported else "move" if is_move else str(self.action)
 
     @property
     def verb(self) -> str:
@@ -85,11 +98,15 @@ class PlannedChange:
             "member": self.member,
             "type": self.type,
             "change": str(self.action),
+            "shown_as": self.shown_action,
             "certain": self.certain,
             "because": self.because or None,
             "properties": [vars(changed) for changed in self.properties],
             "contents_known": self.contents_known,
             "runs_script": self.runs_script,
+            "moved_from": self.moved_from and str(self.moved_from),
+            "imported": self.imported,
+            "suggested_move": self.suggested_move and str(self.suggested_move),
             "physical_id": (loss and loss.physical_id) or None,
             "destroys": bool(loss and not loss.retained),
             **{
@@ -135,6 +152,8 @@ class Plan:
     copies: tuple[tuple[str, str], ...] = ()
     """For a delete: the kind and id of each cloud object in which a snapshot of the stack keeps data."""
     quotas: tuple[QuotaUse, ...] = ()
+    journeys: tuple[Move, ...] = ()
+    """If anything moves: the old and the new address of each resource. Protection follows these."""
 
     @property
     def losses(self) -> list[tuple[PlannedChange, Loss]]:
@@ -160,6 +179,7 @@ class Plan:
 
     def forbidden_by(self, protected: Collection[str]) -> Iterable[PlannedChange]:
         """Protection stops no retry of what has failed, and no rollback of what has only just been made."""
+        protected = carried(protected, self.journeys)
         for change, loss in self.losses if protected else ():
             is_routine = change.because in ("failed", "always") and not (
                 loss.is_cloud_object or loss.holds_data

@@ -11,6 +11,8 @@ from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
 from orchweb.engine.plan.policies import extend_policies
 from orchweb.engine.plan.prepare import Prepared
 from orchweb.engine.plan.validate import Validation
+from orchweb.engine.refactoring.moves import Move
+from orchweb.engine.refactoring.twins import twins
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import StackNode
 from orchweb.hot.causes import summarise
@@ -41,12 +43,13 @@ def preview(validation: Validation, action: Action = Action.UPDATE, running: int
     }
     return Plan(
         action,
-        tuple(changes),
+        tuple(_with_moves(changes, validation, suggests=action is Action.UPDATE)),
         frozenset(state.id for state in existing if state.is_worth_sparing) - named,
         frozenset(state.id for state in existing if state.resource_type.calls_cloud and state.id in updated),
         _policies(existing),
         tuple(summarise(validation.failures)),
         quotas=tuple(validation.quotas),
+        journeys=tuple(validation.relocation.journeys if validation.relocation else ()),
     )
 
 
@@ -56,6 +59,28 @@ def preview_deletion(stack: StackState, action: Action = Action.DELETE, running:
     return Plan(
         action, tuple(_with_side_effects(changes, everything, running)), policies=_policies(stack.walk())
     )
+
+
+def _with_moves(
+    changes: list[PlannedChange], validation: Validation, *, suggests: bool
+) -> Iterator[PlannedChange]:
+    """Mark what is moved, and what could be. Both go by the addresses that the stack has now."""
+    if (relocation := validation.relocation) is None:
+        yield from changes
+        return
+    before = {state.id: origin.address for state, origin in relocation.origins.items()}
+    moved = {state.id: origin.address.names for state, origin in relocation.moved}
+    left = {names[:depth] for names in moved.values() for depth in range(len(names))}
+    likes = twins(validation, changes) if suggests else {}
+    for change in changes:
+        old = change.loss.resource_id if change.loss else change.resource_id
+        if old in likes:
+            yield replace(change, suggested_move=Move(before.get(old, change.address), likes[old].address))
+        elif change.loss and old in before and before[old].names in left and old not in moved:
+            # What a stack still holds has losses of its own, so no protection need stop its delete.
+            yield replace(change, loss=replace(change.loss, served=False))
+        else:
+            yield replace(change, moved_from=before[old]) if old in moved else change
 
 
 def _with_side_effects(

@@ -37,7 +37,7 @@ class Prepared:
             stack.retire(state.name, self.node.stack.tree.course.baseline)
             stack.retired.discard(state)
             stack.members[state.name] = state
-        for old in stack.retired.named(state.name):  # A policy is meant for the data, wherever that is.
+        for old in stack.former(state.name):  # A policy is meant for the data, wherever that is.
             old.keep_data(state.deletion_policy)
         return state
 
@@ -52,7 +52,7 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
     desired = _evaluate_leniently(node, problems)
     name, course = node.definition.name, node.stack.tree.course
     try:
-        change = choose(desired, [node.state, *node.stack.state.retired.named(name)], course)
+        change = choose(desired, [node.state, *node.stack.state.former(name)], course)
     except ProblemError as error:
         change = Change(ChangeAction.KEEP, node.state)
         problems += error.problems
@@ -206,7 +206,7 @@ def _bad_external_id(node: ResourceNode, external_id: Value) -> list[Problem]:
 
 def _changed_external_id(desired: DesiredResource, existing: ResourceState) -> Problem | None:
     before = existing.physical_id if existing.external else None
-    if existing.untried or isinstance(desired.external_id, Unknown) or desired.external_id == before:
+    if existing.unbegun or isinstance(desired.external_id, Unknown) or desired.external_id == before:
         return None
     return codes.IMMUTABLE(
         "The external_id of {name} cannot change.", name=existing.name, at=("external_id",)

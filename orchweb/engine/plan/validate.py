@@ -16,6 +16,8 @@ from orchweb.engine.plan.model import QuotaUse
 from orchweb.engine.plan.prepare import Prepared, prepare, restriction
 from orchweb.engine.plan.review import review
 from orchweb.engine.provenance.related import related_places
+from orchweb.engine.refactoring.moves import Shift
+from orchweb.engine.refactoring.relocation import Relocation
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
@@ -49,6 +51,12 @@ class Validation:
     failures: list[Diagnostic] = field(default_factory=list)
     """What is sure to fail the operation, although Heat accepts the request."""
     quotas: list[QuotaUse] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
+    """The moves that the operation begins with."""
+    pending_shifts: list[Shift] = field(default_factory=list)
+    """Those before them, of earlier operations that no worker has started."""
+    relocation: Relocation | None = None
+    """What both have done to `root`."""
 
     def changing(self) -> Iterator[ResourceNode]:
         """The resources that the operation would make or change on the cloud."""
@@ -206,7 +214,7 @@ class _Walk:
         self._stacks.append(stack)
         stack.state.retire_all_but(stack.nodes, self._tree.course.baseline)
         for node in stack.order:
-            node.state.planned = node.state.untried
+            node.state.planned = node.state.unbegun
         size = self._tree.size
         for node in stack.order:
             self._check_time()

@@ -27,7 +27,7 @@ _OUTDATED = "The latest operation did not get this far, so the value may be olde
 def _was_not_reached(state: ResourceState) -> bool:
     """Whether a resource still is what an earlier operation made it, since the latest stopped short of it."""
     is_blocked = any(link.role is FailureRole.BLOCKED for link in state.lineage)
-    return is_blocked and not (state.untried or state.intact)
+    return is_blocked and not (state.unbegun or state.intact)
 
 
 def keep_untold(stack: StackNode, stored: Mapping[str, Value]) -> None:

@@ -47,7 +47,7 @@ class _Tokenised(ResourceState):
 def _lacks_properties(resource: ResourceState) -> bool:
     """A copy lacks those that come from an attribute which its Heat did not tell."""
     is_untold = kind_of(resource) in _BY_ATTRIBUTE and NOT_TOLD in resource.properties.values()
-    return resource.untried or is_untold or not (resource.properties or resource.status is Status.COMPLETE)
+    return resource.unbegun or is_untold or not (resource.properties or resource.status is Status.COMPLETE)
 
 
 def _is_unsettled(resource: ResourceState) -> bool:

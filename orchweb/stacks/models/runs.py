@@ -37,6 +37,7 @@ class Run(models.Model):
     lease_expires_at = models.DateTimeField(null=True, db_index=True)
     worker = models.TextField(blank=True, help_text="The last to take the lease.")
     version = models.BigIntegerField(default=0, help_text="Rises with every change under the root.")
+    pending_moves = models.JSONField(default=list, help_text="Of operations that no worker has started.")
     known_secrets = EncryptedField(default=dict)
 
     objects: ClassVar = RunQuerySet.as_manager()

@@ -188,6 +188,8 @@ class Operation(Stateful):
     rollback = models.BooleanField(default=False)
     adopted = EncryptedField(default=None)
     fail = models.JSONField(default=list)
+    moves = models.JSONField(default=list, help_text="For each shift: the old and new names of its moves.")
+    imports = EncryptedField(default=dict)
     restores = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
     baseline = models.BigIntegerField(null=True, help_text="See `engine.plan.compare.Course`.")
     spared = models.JSONField(null=True, help_text="Kept only while it runs.")

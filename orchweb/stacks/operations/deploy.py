@@ -10,6 +10,7 @@ from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import without_secrets
 from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import Validation
+from orchweb.engine.refactoring.moves import Shift
 from orchweb.engine.state import Action
 from orchweb.hot import codes
 from orchweb.hot.values import Value
@@ -28,7 +29,7 @@ from orchweb.stacks.operations.planning import (
     require_updatable,
 )
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
-from orchweb.stacks.storage import parsed_files, transitions
+from orchweb.stacks.storage import parsed_files, rows, transitions
 
 _OF_THE_PLAN = (codes.HANDOVER.name, codes.CLOUD_ERROR.name)
 """These warnings foretell the run, which then speaks for itself."""
@@ -86,7 +87,8 @@ def _begin(
     revision = stack.revision = Revision.objects.store(tree.blueprint, uploaded)
     # Before the message to the worker, which `begin` sends on the same commit.
     transaction.on_commit(partial(parsed_files.keep, stack.pk, revision.pk, tree.blueprint, tree.bundle))
-    operation = transitions.begin(run, action, actor.user, rollback=not stack.disable_rollback, **options)
+    options |= {"rollback": not stack.disable_rollback, "moves": validation.shifts}
+    operation = transitions.begin(run, action, actor.user, **options)
     lasting = (warning for warning in validation.occurrences if warning.code not in _OF_THE_PLAN)
     Cause.objects.bulk_create(Cause.of(operation, warning) for warning in lasting)
     run.learn(validation.secrets, revision.pk)
@@ -102,6 +104,7 @@ def update(
     confirmed: str | None = None,
     restores: Snapshot | None = None,
     give_up: Sequence[str] = (),
+    shifts: Sequence[Shift] = (),
     uploaded: Collection[str] | None = None,
 ) -> None:
     """An update takes over from a create or an update that is still running.
@@ -115,7 +118,14 @@ def update(
     for _ in range(MAX_PLANS):
         seen = stack.operation_id
         validation = plan_update(
-            actor, stack, blueprint, options, restores=restores, give_up=give_up, looks_ahead=False
+            actor,
+            stack,
+            blueprint,
+            options,
+            restores=restores,
+            give_up=give_up,
+            shifts=shifts,
+            looks_ahead=False,
         )
         plan = preview(validation, action)
         require_confirmed(plan, confirmed)
@@ -124,7 +134,10 @@ def update(
             if after is not None and run.stack.operation_id != after:
                 break
             require_updatable(run.stack)
-            if run.stack.operation_id == seen:
+            if (
+                run.stack.operation_id == seen
+                and rows.shifts_of(run.pending_moves) == validation.pending_shifts
+            ):
                 require_unprotected(run.stack, plan)
                 (options or Options()).apply(run.stack)
                 failing = list(options.fail if options else ())

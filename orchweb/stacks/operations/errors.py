@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from orchweb.engine.plan.model import Plan
+from orchweb.engine.plan.model import Plan, PlannedChange
 from orchweb.hot.diagnostics.report import Diagnostic
 
 
@@ -30,6 +30,12 @@ class UnsupportedError(RefusedError):
 
 class ProtectedError(RefusedError):
     """The operation would delete or replace what is protected, which `diagnostics` name."""
+
+    def __init__(
+        self, message: str, diagnostics: Sequence[Diagnostic], changes: Sequence[PlannedChange] = ()
+    ) -> None:
+        super().__init__(message, diagnostics)
+        self.changes = changes
 
 
 class UnconfirmedError(RefusedError):

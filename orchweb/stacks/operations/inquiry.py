@@ -24,7 +24,6 @@ from orchweb.stacks import reports
 from orchweb.stacks.clouds import cloud_of, real_cloud_of
 from orchweb.stacks.models import Resource, Snapshot, Stack
 from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
-from orchweb.stacks.storage import rows
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,13 +40,12 @@ def _fetched(resource: ResourceState) -> list[str]:
     return [name for name in resource.resource_type.fetched_attributes if name in resource.attributes]
 
 
-def examined_state(root: Stack) -> StackState:
-    """A root's state, with what the run would ask first: whether failed objects are sound, and attributes."""
-    state = rows.load_state(root.pk)
+def examine(root: Stack, state: StackState) -> None:
+    """Add to its state what the run would ask first: whether failed objects are sound, and attributes."""
     if doubtful := [resource for resource in state.walk() if resource.may_be_sound or _fetched(resource)]:
         context = Context.for_reading(cloud_of(root))
 
-        def examine(resource: ResourceState) -> None:
+        def ask(resource: ResourceState) -> None:
             with suppress(CloudError):
                 if resource.may_be_sound:
                     resource.sound = resource.resource_type.is_sound(resource.draft(), context)
@@ -55,8 +53,7 @@ def examined_state(root: Stack) -> StackState:
                     resource.resource_type.observe(draft := resource.draft(), context, names)
                     resource.attributes |= {name: draft.attributes[name] for name in names}
 
-        _ask_all(examine, doubtful)
-    return state
+        _ask_all(ask, doubtful)
 
 
 def look_ahead(root: Stack, validation: Validation) -> None:

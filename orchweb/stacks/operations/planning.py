@@ -1,8 +1,8 @@
 """Checks a create or an update, and changes nothing. Validation and preview end here."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 from django.conf import settings
@@ -23,9 +23,12 @@ from orchweb.engine.plan.guest_checks import guest_diagnostics
 from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.plan.version_checks import version_diagnostics
+from orchweb.engine.refactoring.moves import Shift, undoing
+from orchweb.engine.refactoring.targets import as_spelt
 from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
+from orchweb.hot.address import Address
 from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.resources.cloud_types.names import look_up
 from orchweb.stacks.clouds import cloud_of, offers, tenant_of
@@ -34,8 +37,10 @@ from orchweb.stacks.models import LOCAL, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
 from orchweb.stacks.operations.giving_up import give_up_on
-from orchweb.stacks.operations.inquiry import examined_state, look_ahead, lost_copies
+from orchweb.stacks.operations.inquiry import look_ahead, lost_copies
 from orchweb.stacks.operations.protection import require_unprotected
+from orchweb.stacks.operations.refactoring.moving import Mover
+from orchweb.stacks.storage.moves import made_since
 from orchweb.stacks.storage.transitions import converging
 
 STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
@@ -54,10 +59,12 @@ class Options:
     """Fixed at creation."""
     fail: Sequence[str] = ()
     """In a rehearsal: the addresses of resources that are to fail, in this one operation."""
+    moves: Mapping[str, str] = field(default_factory=dict)
+    """Each new address by the old, as they were written."""
 
     def apply(self, stack: Stack) -> None:
         for name, value in vars(self).items():
-            if value is not None and name != "fail":
+            if value is not None and name not in ("fail", "moves"):
                 setattr(stack, name, value)
 
 
@@ -153,6 +160,9 @@ def plan_draft(
         raise InvalidError(problem.message, [unlocated(problem, path="stack_name")])
     if Stack.objects.filter(project_id=stack.project_id, name=name).roots().live().exists():
         raise name_taken(name)
+    if options and options.moves:
+        problem = codes.BAD_MOVE("There is no stack {name} yet, and so nothing to move.", name=name)
+        raise InvalidError(problem.message, [unlocated(problem, path="moves")])
     state = StackState(name=name, project_id=stack.project_id, parameters={PROJECT_ID: tenant_of(stack)})
     return _accepted(_validate(stack, blueprint, state, looks_ahead=looks_ahead), stack, options)
 
@@ -176,9 +186,13 @@ def plan_update(
     *,
     restores: Snapshot | None = None,
     give_up: Sequence[str] = (),
+    shifts: Sequence[Shift] = (),
     looks_ahead: bool = True,
 ) -> Validation:
-    """Refuse whatever `update` would. `engine.plan.planner` reads the changes off the result."""
+    """Refuse whatever `update` would. `engine.plan.planner` reads the changes off the result.
+
+    `shifts` are moves that a retry makes again. A restore undoes those since its snapshot.
+    """
     require_updatable(stack)
     if options and options.cloud not in (None, stack.cloud):
         raise UnsupportedError(f"{stack} is on the cloud {stack.cloud}, and cannot move to another.")
@@ -187,18 +201,24 @@ def plan_update(
         raise UnsupportedError(
             f"{stack} {fact}. That is fixed at creation, so use another name for the other."
         )
-    state, whole = examined_state(stack), baseline(converging(stack))
-    doomed = (
-        resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE
-    )
-    give_up_on(doomed, give_up)
     contents = restores.contents(lost_copies(restores)) if restores else None
-    course = Course(whole, snapshot=contents)
-    holdings = obstacles.Holdings(state.walk())
-    validation = _accepted(
-        _validate(stack, blueprint, state, course=course, looks_ahead=looks_ahead), stack, options
-    )
-    obstacles.foresee(validation, holdings, cache(partial(cloud_of, stack)))
+    shifts = undoing(made_since(stack, restores.operation_id)) if restores else shifts
+    asked = options or Options()
+
+    def attempt(spellings: Mapping[str, Address]) -> tuple[Validation, obstacles.Holdings]:
+        mover = Mover(stack, shifts)
+        mover.move(asked.moves, spellings, blueprint)
+        state, course = mover.state, Course(baseline(converging(stack)), snapshot=contents)
+        doomed = (
+            resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE
+        )
+        give_up_on(doomed, give_up)
+        holdings = obstacles.Holdings(state.walk())
+        mover.finish(validation := _validate(stack, blueprint, state, course=course, looks_ahead=looks_ahead))
+        return validation, holdings
+
+    validation, holdings = as_spelt(attempt, asked.moves.values())
+    obstacles.foresee(_accepted(validation, stack, options), holdings, cache(partial(cloud_of, stack)))
     if stack.protected:
         require_unprotected(stack, preview(validation))
     return validation

@@ -56,11 +56,13 @@ def _subject(stack: Stack, addresses: Sequence[str]) -> str:
 
 def require_unprotected(root: Stack, plan: Plan) -> None:
     forbidden = islice(plan.forbidden_by(root.protected), MAX_NAMED)
+    moves = [change.suggested_move for change in plan.changes if change.suggested_move]
     diagnostics = [
-        unlocated(refusal(change.address, change.verb), resource=str(change.address)) for change in forbidden
+        unlocated(refusal(change.address, change.verb, moves), resource=str(change.address))
+        for change in forbidden
     ]
     if diagnostics:
-        raise ProtectedError(f"{diagnostics[0].message} {diagnostics[0].hint}", diagnostics)
+        raise ProtectedError(f"{diagnostics[0].message} {diagnostics[0].hint}", diagnostics, plan.changes)
 
 
 def require_no_protection(root: Stack) -> None:

@@ -1,6 +1,7 @@
 """What follows an operation that goes wrong: a cancel, a rollback or a retry."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.conf import settings
 
@@ -12,15 +13,16 @@ from orchweb.engine.plan.compare import Course
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.plan.planner import preview, preview_deletion
 from orchweb.engine.plan.validate import validate
+from orchweb.engine.refactoring.moves import Shift, undoing
 from orchweb.engine.state import Action, Status
 from orchweb.stacks.models import Operation, Revision, Snapshot, Stack
 from orchweb.stacks.operations.deleting import delete, plan_delete
 from orchweb.stacks.operations.deploy import update
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
 from orchweb.stacks.operations.guard import changing, require_root, require_writer
-from orchweb.stacks.operations.inquiry import examined_state
 from orchweb.stacks.operations.planning import plan_update
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
+from orchweb.stacks.operations.refactoring.moving import Mover
 from orchweb.stacks.storage import rows
 from orchweb.stacks.storage.transitions import StoredHistory, converging
 
@@ -42,16 +44,17 @@ def plan_rollback(actor: Membership, stack: Stack) -> Plan:
     undone = _cancellable(stack, stack.operation, rollback=True)
     if goal := transitions.goal_of_rollback(converging(stack), undone.pk):
         course = Course(undone.baseline, undoing=True)
-        state, blueprint = examined_state(stack), Revision.objects.get(pk=goal.blueprint_id).load()
+        mover = Mover(stack, transitions.moves_back_to(goal, converging(stack)))
         validation = validate(
-            blueprint,
+            Revision.objects.get(pk=goal.blueprint_id).load(),
             settings.LIMITS,
             deploying=True,
             rehearsing=stack.rehearse,
-            existing=state,
+            existing=mover.state,
             course=course,
             advises=False,
         )
+        mover.finish(validation)
         plan = preview(validation, Action.ROLLBACK, undone.pk)
     else:
         plan = preview_deletion(rows.load_state(stack.pk), Action.ROLLBACK, undone.pk)
@@ -73,8 +76,15 @@ def cancel(actor: Membership, stack: Stack, *, rollback: bool, confirmed: str | 
         transitions.cancel(StoredHistory(run, actor.user), rows.operation_of(operation), plan)
 
 
-def _to_repeat(stack: Stack) -> tuple[Blueprint, Snapshot | None] | None:
-    """The files to deploy again, with the snapshot if that was a restore. None for a delete."""
+class _Repeat(NamedTuple):
+    blueprint: Blueprint
+    restores: Snapshot | None
+    shifts: list[Shift]
+    """The moves that a rollback has undone."""
+
+
+def _to_repeat(stack: Stack) -> _Repeat | None:
+    """None for a delete."""
     if not stack.can_retry or (attempt := stack.attempt) is None:
         raise UnsupportedError(f"There is nothing to retry: {stack} is {stack.state}.")
     failed = attempt.undoes or attempt
@@ -87,16 +97,16 @@ def _to_repeat(stack: Stack) -> tuple[Blueprint, Snapshot | None] | None:
         )
     if failed.action == Action.RESTORE and is_unfinished and failed.restores is None:
         raise UnsupportedError(f"The snapshot that {stack} was being restored to cannot be had any more.")
-    return failed.revision.load(), failed.restores if is_unfinished else None
+    shifts = undoing(rows.shifts_of(attempt.moves)) if attempt.undoes else []
+    return _Repeat(failed.revision.load(), failed.restores if is_unfinished else None, shifts)
 
 
 def plan_retry(actor: Membership, stack: Stack, give_up: Sequence[str] = ()) -> Plan:
     """Refuse whatever `retry` would."""
     if (repeated := _to_repeat(stack)) is None:
         return plan_delete(actor, stack, give_up)
-    blueprint, restores = repeated
-    validation = plan_update(actor, stack, blueprint, restores=restores, give_up=give_up)
-    return preview(validation, Action.RESTORE if restores else Action.UPDATE)
+    validation = plan_update(actor, stack, **repeated._asdict(), give_up=give_up)
+    return preview(validation, Action.RESTORE if repeated.restores else Action.UPDATE)
 
 
 def retry(
@@ -105,7 +115,4 @@ def retry(
     """Redo what failed or was blocked, and keep the rest. After a rollback, try what was rolled back."""
     if (repeated := _to_repeat(stack)) is None:
         return delete(actor, stack, confirmed=confirmed, give_up=give_up)
-    blueprint, restores = repeated
-    return update(
-        actor, stack, blueprint, confirmed=confirmed, restores=restores, give_up=give_up, uploaded=()
-    )
+    return update(actor, stack, **repeated._asdict(), confirmed=confirmed, give_up=give_up, uploaded=())

@@ -1,6 +1,6 @@
 """Converts between the engine's state and rows, which are given as the values of their fields."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from typing import Any
 from uuid import UUID
@@ -11,6 +11,7 @@ from orchweb.database import snapshot
 from orchweb.engine import state
 from orchweb.engine.apply import store
 from orchweb.engine.apply.operation import OperationState
+from orchweb.engine.refactoring.moves import Move, Shift
 from orchweb.engine.state import (
     HIDDEN_ID,
     Action,
@@ -22,6 +23,7 @@ from orchweb.engine.state import (
     StackState,
     Status,
 )
+from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.values import MASK, Secret, reveal
 from orchweb.resources.catalogue import stored_type
@@ -127,12 +129,21 @@ def operation_of(row: Operation) -> OperationState:
         status=Status(row.status),
         spared=None if row.spared is None else list(map(UUID, row.spared)),
         changing=list(map(UUID, row.changing)),
+        moves=shifts_of(row.moves),
         policies={UUID(key): policy for key, policy in row.policies.items()},
         **{name: getattr(row, name) for name in ("id", *_OPERATION)},
     )
 
 
+def shifts_of(stored: Iterable[Iterable[list[list[str]]]]) -> list[Shift]:
+    return [frozenset(Move(*(Address(tuple(names)) for names in move)) for move in shift) for shift in stored]
+
+
 # To rows
+
+
+def of_shifts(shifts: Iterable[Shift]) -> list[list[list[list[str]]]]:
+    return [sorted([list(move.old.names), list(move.new.names)] for move in shift) for shift in shifts]
 
 
 def _tracked(item: StackState | ResourceState) -> Values:
@@ -144,6 +155,7 @@ def _tracked(item: StackState | ResourceState) -> Values:
 def of_operation(operation: OperationState) -> Values:
     return _copy(vars(operation), _OPERATION) | {
         "fail": list(operation.fail),
+        "moves": of_shifts(operation.moves),
         "action": operation.action,
         "status": operation.status,
         "revision_id": operation.blueprint_id,

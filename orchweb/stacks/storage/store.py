@@ -21,14 +21,14 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.resources.resource import SAVED
 from orchweb.stacks.models import Cause, Operation, Resource, Run, Signal, Snapshot, Stack, Worker
-from orchweb.stacks.storage import rows, transitions
+from orchweb.stacks.storage import moves, rows, transitions
 from orchweb.stacks.storage.intents import Intents
 from orchweb.stacks.storage.software_records import BufferedRecords
 from orchweb.stacks.storage.transitions import StoredHistory
 from orchweb.stacks.storage.writer import Writer
 from orchweb.stacks.workers.queue import advance_soon, play_guest_soon
 
-_PLANNED = ("adopted", "spared", "changing", "policies")
+_PLANNED = ("adopted", "spared", "changing", "policies", "moves", "imports")
 """The bulky fields of an operation. They never change while it runs, so no commit reads them again."""
 
 
@@ -68,6 +68,8 @@ class LeasedStore:
 
     def _start(self) -> None:
         transitions.set_policies(self.state.policies)
+        if self.run.pending_moves:
+            moves.make_pending(self.run, self.operation)
         self.operation.started_at = timezone.now()
         self.operation.save(update_fields=["started_at"])
         if outdated := self.state.outdates:

@@ -88,7 +88,7 @@ class StoredHistory:
     def add(self, operation: OperationState) -> None:
         stack = self._run.stack
         row = self._run.operation = stack.operations.create(**rows.of_operation(operation), user=self._user)
-        operation.id = row.pk
+        operation.id, self._run.pending_moves = row.pk, self._run.pending_moves + row.moves
         _log(row)
         if self._user:
             actor = Membership(user=self._user, project_id=stack.project_id)

@@ -10,11 +10,11 @@ from keystoneclient.v3 import client as keystoneclient
 
 from orchweb.accounts.models import AuditAction, AuditEntry, Role, Token
 from orchweb.hot.values import MASK, reveal
-from orchweb.stacks import guest_access, reports
+from orchweb.stacks import guest_access, operations, reports
 from tests.api.support import Api
 from tests.cli.support import browser
 from tests.cloud.openstack.support import SERVER, collect, deployed, inputs_of
-from tests.support import hot, resource
+from tests.support import blueprint, hot, resource
 
 pytestmark = pytest.mark.usefixtures("public")
 BY_HEAT = {"polling": "POLL_SERVER_HEAT", "signalling": "HEAT_SIGNAL"}
@@ -112,6 +112,20 @@ def test_a_token_dies_however_its_server_leaves_a_nested_stack(stacks, ending):
         replaced = {"a": server | {"properties": server["properties"] | {"availability_zone": "nova"}}}
         deploy(partial(stacks.update, stack), replaced if ending == "replaced" else {})
     assert (sign_in(settings).status_code, fetch(settings, token).status_code) == (401, 401)
+
+
+def test_a_guest_polls_and_signals_by_its_old_names_after_a_move(stacks):
+    resources = deployed("a", **BY_HEAT)
+    stack = stacks.start(hot(resources))
+    server = heat_settings(stacks, stack, "a")
+    deployment, moves = deployment_settings(server), {name: f"inner.{name}" for name in resources}
+    moved = blueprint(hot({"inner": resource("inner.yaml")}), {"inner.yaml": hot(resources)})
+    operations.update(stacks.member, stack, moved, operations.Options(moves=moves))
+    stacks.until(stack, "inner.a-deploy", waiting_for__contains="signal")
+    assert "for a" in fetch(server, token_of(server)).text
+    headers = {"X-Auth-Token": token_of(deployment)}
+    assert browser().post(url_of(deployment, "signal"), json={}, headers=headers).ok
+    assert stacks.wait(stack).state == "UPDATE_COMPLETE"
 
 
 def test_a_sign_in_stores_nothing_and_reaches_no_project(stacks, member):

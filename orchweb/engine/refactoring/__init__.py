@@ -1,0 +1,1 @@
+"""Changes what stands for an object, and leaves the object alone: moves, and imports."""

@@ -1,0 +1,1 @@
+"""The parts of planning that move resources, and that import objects."""
