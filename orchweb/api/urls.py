@@ -16,6 +16,7 @@ from orchweb.api.views.explanations import ExplanationsViewSet
 from orchweb.api.views.history import OperationsViewSet, SnapshotsViewSet
 from orchweb.api.views.identity import IdentityViewSet
 from orchweb.api.views.inspections import InspectionsViewSet
+from orchweb.api.views.project.causes import CausesViewSet
 from orchweb.api.views.project.clouds import CloudsViewSet
 from orchweb.api.views.project.webhooks import WebhooksViewSet
 from orchweb.api.views.resources import ResourcesViewSet
@@ -71,12 +72,15 @@ urlpatterns = [
     route(f"{PROJECT}/clouds/<str:name>", CloudsViewSet, delete="destroy"),
     route(f"{PROJECT}/clouds/<str:name>/test", CloudsViewSet, post="test"),
     route(f"{PROJECT}/clouds/<str:name>/default", CloudsViewSet, post="make_default"),
+    route(f"{PROJECT}/clouds/<str:name>/watch", CloudsViewSet, post="watch", delete="unwatch"),
+    route(f"{PROJECT}/causes", CausesViewSet, get="index"),
     route(f"{PROJECT}/webhooks", WebhooksViewSet, get="index", post="create"),
     route(f"{PROJECT}/webhooks/<str:webhook_id>", WebhooksViewSet, delete="destroy"),
     route(f"{PROJECT}/webhooks/<str:webhook_id>/test", WebhooksViewSet, post="test"),
     route(f"{PROJECT}/webhooks/<str:webhook_id>/deliveries", WebhooksViewSet, get="deliveries"),
     route(f"{PROJECT}/inspections", InspectionsViewSet, post="create"),
     route(f"{PROJECT}/inspections/<str:stack_id>", InspectionsViewSet, delete="destroy"),
+    route(f"{PROJECT}/inspections/<str:stack_id>/refresh", InspectionsViewSet, post="refresh"),
     route(f"{PROJECT}/resource_types", CatalogueViewSet, get="types"),
     route(f"{PROJECT}/resource_types/<str:name>", CatalogueViewSet, get="type_schema"),
     route(f"{PROJECT}/resource_types/<str:name>/template", CatalogueViewSet, get="type_template"),

@@ -33,21 +33,24 @@ class InspectionRequest:
         self._tree = LocalTree(self._sources, template, environments) if template else None
         self._server: ApiClient | None = None
         self._saved: dict[str, str] = {}
-        self.is_unsaved = False
+        self._unsaved: set[str] = set()
         try:
-            self._heat = access.connect_as_user(cloud, timeout, ask_password)
+            self.heat = access.connect_as_user(cloud, timeout, ask_password)
         except HeatError as error:
             raise CannotRunError(str(error)) from None
 
-    def run(self, name: str, *, save: bool, follow: bool) -> Inspection:
-        self._server = self._server_to_save_to() if save else None
-        tell(plain(f"Reading {name} from {self._heat.endpoint}"))
+    @property
+    def is_unsaved(self) -> bool:
+        return bool(self._unsaved)
+
+    def run(self, name: str, *, follow: bool) -> Inspection:
+        tell(plain(f"Reading {name} from {self.heat.endpoint}"))
         try:
-            reading = fetch.read(self._heat, name, lambda done: tell(plain(f"  {done}")))
+            reading = fetch.read(self.heat, name, lambda done: tell(plain(f"  {done}")))
         except HeatError as error:
             raise CannotRunError(str(error)) from None
-        tell(f"Read in {counted(self._heat.requests, 'request')}.")
-        inspection = self._inspect_and_save(reading)
+        tell(f"Read in {counted(self.heat.requests, 'request')}.")
+        inspection = self.inspect_and_save(reading)
         if follow and reading.in_progress:
             inspection = self._follow(reading, inspection)
         if not self._tree and any(diagnostic.reconstructed for diagnostic in inspection.occurrences):
@@ -55,39 +58,43 @@ class InspectionRequest:
         tell("")
         return inspection
 
-    def _server_to_save_to(self) -> ApiClient:
+    def save_copies(self) -> None:
         """`OS_ENDPOINT` is the server to save to, unless it is the Heat that is being read."""
         endpoint = os.environ.get("OS_ENDPOINT", "").strip().rstrip("/")
-        is_ours = endpoint and os.environ.get("OS_TOKEN") and endpoint != self._heat.endpoint
-        return ApiClient.connect() if is_ours else ApiClient.local()
+        is_ours = endpoint and os.environ.get("OS_TOKEN") and endpoint != self.heat.endpoint
+        self._server = ApiClient.connect() if is_ours else ApiClient.local()
 
-    def _inspect_and_save(self, reading: Reading) -> Inspection:
+    def inspect_and_save(self, reading: Reading) -> Inspection:
         blueprint, limits = None, self._sources.limits
         if tree := self._tree:
             find = partial(self._sources.find, folder=tree.folder)
             blueprint = with_deployed_templates(find, tree.blueprint(), reading, limits)
         if self._server:
             self._save(self._server, reading, blueprint)
-        return inspect(reading, blueprint, limits)
+        return self.inspect(reading, blueprint)
+
+    def inspect(self, reading: Reading, blueprint: Blueprint | None = None) -> Inspection:
+        return inspect(reading, blueprint, self._sources.limits)
 
     def _save(self, server: ApiClient, reading: Reading, blueprint: Blueprint | None) -> None:
         """If saving fails, what was read is still shown."""
-        body = {"reading": reading.to_json(), "open": self._heat.is_open}
+        body = {"reading": reading.to_json(), "open": self.heat.is_open}
         if blueprint:
             body["checkout"] = {key: getattr(blueprint, key) for key in ("files", "template", "environments")}
         try:
             saved = server.call("POST", "/inspections", body)["stack"]
         except CannotRunError as error:
             tell(plain(f"The copy was not saved. {error.message}"))
-            self.is_unsaved = True
+            self._unsaved.add(reading.id)
             return
         if saved != self._saved:
             tell(plain(f"Saved as {saved['stack_name']}: {saved['page']}"))
-        self._saved, self.is_unsaved = saved, False
+        self._saved = saved
+        self._unsaved.discard(reading.id)
 
     def _follow(self, reading: Reading, inspection: Inspection) -> Inspection:
         """Until the stack is at rest, Heat stops answering, or the user interrupts."""
-        log, heat, failures, pause = EventLog(reading.root.name), self._heat, 0, PAUSE
+        log, heat, failures, pause = EventLog(reading.root.name), self.heat, 0, PAUSE
         seen = {event.record.body.get("id") for event in inspection.events}
         tell("It is in progress. Following it; Ctrl-C shows the report so far.")
         try:
@@ -97,7 +104,7 @@ class InspectionRequest:
                 try:
                     if fetch.has_changed(heat, reading.root.name, reading.id, reading.mark):
                         reading = fetch.read(heat, f"{reading.root.name}/{reading.id}")
-                        inspection = self._inspect_and_save(reading)
+                        inspection = self.inspect_and_save(reading)
                     failures = 0
                 except HeatError as error:
                     failures += MAX_FAILURES if error.status else 1
@@ -115,7 +122,7 @@ class InspectionRequest:
             graph = planned.of_state(inspection.root, inspection.causes, inspection.secrets.mask)
             return svg.still(fold(graph))
 
-        facts = {"Heat": self._heat.endpoint, "Stack id": inspection.root.heat_id}
+        facts = {"Heat": self.heat.endpoint, "Stack id": inspection.root.heat_id}
         html.write(path, inspection.root.name, inspection.report, draw, facts)
 
 

@@ -1,7 +1,9 @@
 """Ways to reach a Heat: as the user, on their own machine, or as the server, within its operator's bounds."""
 
+import json
 import os
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from typing import Any, Self
 
 from keystoneauth1.identity import BaseIdentityPlugin
@@ -76,6 +78,11 @@ def connect_as_user(cloud: str | None, timeout: float = TIMEOUT, ask: AskPasswor
     return Heat(session, _plain_url(endpoint))
 
 
+@lru_cache(maxsize=128)
+def _session_of(account: str, timeout: float) -> Session:
+    return session_for(Account(**json.loads(account)), retry_policy(timeout))
+
+
 @dataclass(frozen=True)
 class Access:
     """What a user gave the server: an account, or else Heat's own address and perhaps a token."""
@@ -104,10 +111,14 @@ class Access:
         account = Account(**data["account"]) if data.get("account") else None
         return cls(account, data.get("endpoint", ""), data.get("token", ""))
 
-    def connect(self, timeout: float = TIMEOUT) -> Heat:
-        """This reads no file and no `OS_*` variable, and calls only the hosts that the operator allows."""
+    def connect(self, timeout: float = TIMEOUT, *, shared: bool = False) -> Heat:
+        """This reads no file and no `OS_*` variable, and calls only the hosts that the operator allows.
+
+        `shared` connections of one account use one token, for as long as that lasts.
+        """
         if (account := self.account) is None:
             endpoint = _plain_url(self.endpoint)
             return Heat(open_session(_token(endpoint, self.token), retry_policy(timeout)), endpoint)
-        session = session_for(account, retry_policy(timeout))
+        opener = _session_of if shared else _session_of.__wrapped__
+        session = opener(json.dumps(asdict(account), sort_keys=True), timeout)
         return Heat(session, _plain_url(_in_catalogue(session, account.region, account.interface)))

@@ -36,6 +36,14 @@ class HeatError(Exception):
         self.status = status
 
 
+class CredentialsError(HeatError):
+    """Keystone refused to sign in."""
+
+
+class NoHeatError(HeatError):
+    """The cloud's catalogue has no Heat."""
+
+
 def retry_policy(timeout: float) -> RetryPolicy:
     """A request that timed out is not repeated: Heat is still working on the first."""
     return RetryPolicy(timeout, PAUSES, repeats_timeouts=False)
@@ -46,9 +54,10 @@ def as_heat_errors() -> Iterator[None]:
     try:
         yield
     except Unauthorized:
-        raise HeatError("Keystone refused the credentials (status 401).", HTTPStatus.UNAUTHORIZED) from None
+        message = "Keystone refused the credentials (status 401)."
+        raise CredentialsError(message, HTTPStatus.UNAUTHORIZED) from None
     except EndpointNotFound as error:
-        raise HeatError(f"The cloud's catalogue has no Heat: {error}") from None
+        raise NoHeatError(f"The cloud's catalogue has no Heat: {error}") from None
     except (CloudError, ClientException, OSError) as error:
         raise HeatError(str(error)) from None
 
@@ -63,6 +72,8 @@ class Heat:
     def __init__(self, session: Session, endpoint: str) -> None:
         self.endpoint, self._session = endpoint.rstrip("/"), session
         self.requests = 0
+        self.unanswered = 0
+        """How many requests failed in a way that may pass."""
         self._counting = threading.Lock()
 
     @property
@@ -99,13 +110,24 @@ class Heat:
             response = self._send("/stacks", {"limit": 1})
         except HeatError as error:
             if error.status == HTTPStatus.NOT_FOUND:
-                raise HeatError(f"Heat's API is not at {self.endpoint}. {_WHOLE_ADDRESS}") from None
+                raise self.wrong_address() from None
         else:
             self._body(response)
+
+    def wrong_address(self) -> HeatError:
+        return HeatError(f"Heat's API is not at {self.endpoint}. {_WHOLE_ADDRESS}")
 
     def _send(self, path: str, query: dict[str, Any]) -> requests.Response:
         with self._counting:
             self.requests += 1
+        try:
+            return self._answer_to(path, query)
+        except HeatError as error:
+            with self._counting:
+                self.unanswered += error.status in (None, HTTPStatus.UNAUTHORIZED)
+            raise
+
+    def _answer_to(self, path: str, query: dict[str, Any]) -> requests.Response:
         headers = {"Accept": "application/json"}
         with as_heat_errors():
             try:

@@ -1,9 +1,56 @@
+from typing import ClassVar, Self
+
 from django.db import models
 from django.utils import timezone
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks.fields import EncryptedField
-from orchweb.stacks.models import Stack
+from orchweb.stacks.models import CloudAccount, Stack
+
+
+class WatchQuerySet(models.QuerySet["Watch"]):
+    def due(self) -> Self:
+        now = timezone.now()
+        return self.filter(models.Q(leased_until=None, due_at__lte=now) | models.Q(leased_until__lt=now))
+
+
+class Watch(models.Model):
+    """Keeps a copy of each stack in a cloud's Heat. A cloud with no such row is not watched."""
+
+    cloud = models.OneToOneField(CloudAccount, models.CASCADE, related_name="watch")
+    has_heat = models.BooleanField(default=True, help_text="False if the catalogue is known to have none.")
+    due_at = models.DateTimeField(null=True, db_index=True, help_text="When its next turn is.")
+    leased_until = models.DateTimeField(null=True, db_index=True, help_text="Set during a turn.")
+    known = models.JSONField(null=True, help_text="Heat's ids in the last listing. Null before the first.")
+    listed_at = models.DateTimeField(null=True)
+    failures = models.PositiveIntegerField(default=0, help_text="How many turns in a row have failed.")
+    problem = models.TextField(blank=True, help_text="Why the last one did.")
+    version = models.BigIntegerField(default=1, help_text="Rises when what live pages say of it changes.")
+
+    objects: ClassVar = WatchQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Watch of {self.cloud_id}"
+
+    @property
+    def is_stopped(self) -> bool:
+        return not (self.due_at or self.leased_until)
+
+
+class Forgotten(models.Model):
+    """A stack whose copy a user has removed. None of the project's watches lists it again."""
+
+    watch = models.ForeignKey(Watch, models.CASCADE, related_name="forgotten")
+    heat_id = models.TextField()
+
+    def __str__(self) -> str:
+        return self.heat_id
+
+
+class CopyQuerySet(models.QuerySet["Copy"]):
+    def abandoned(self) -> Self:
+        """Those that only a watch wanted, which has gone."""
+        return self.filter(watch=None, by_hand=False)
 
 
 class Copy(models.Model):
@@ -24,9 +71,25 @@ class Copy(models.Model):
     )
     failures = models.PositiveIntegerField(default=0, help_text="How many looks in a row have failed.")
     problem = models.TextField(blank=True, help_text="Why the last one did.")
+    watch = models.ForeignKey(Watch, models.SET_NULL, null=True, related_name="copies")
+    by_hand = models.BooleanField(default=True, help_text="A user stored it, so it outlasts its watch.")
+    is_sketch = models.BooleanField(default=False, help_text="It holds only what Heat's list says.")
+    fingerprint = models.TextField(blank=True, help_text="See `heat.inspection.listing.fingerprint_of`.")
+    told = models.JSONField(default=dict, help_text="See `inspections.endings`.")
+
+    objects: ClassVar = CopyQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.heat_name
+
+    @property
+    def is_put_off(self) -> bool:
+        """The last look failed, and it is too early for another."""
+        return bool(self.failures and self.due_at and self.due_at > timezone.now())
+
+    @property
+    def is_refreshing(self) -> bool:
+        return bool(self.due_at and not (self.mark or self.problem))
 
     @property
     def can_refresh(self) -> bool:
@@ -35,3 +98,10 @@ class Copy(models.Model):
     @property
     def plan(self) -> Blueprint | None:
         return Blueprint(**self.checkout) if self.checkout else None
+
+    @plan.setter
+    def plan(self, plan: Blueprint | None) -> None:
+        self.checkout = {}
+        if plan:
+            files, environments = dict(plan.files), list(plan.environments)
+            self.checkout = {"files": files, "template": plan.template, "environments": environments}

@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from django.utils import timezone
+
 from orchweb.database import bulk
 from orchweb.engine.apply.store import Changes
 from orchweb.engine.apply.transitions import DEFAULT_TIMEOUT_MINS
-from orchweb.engine.state import ResourceState, Status
-from orchweb.heat.inspection.reading import entries, text
+from orchweb.engine.state import Action, ResourceState, Status
+from orchweb.heat.inspection.reading import Record, entries, parse_time, text
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.stacks.models import (
     Cause,
@@ -41,13 +43,36 @@ def copy_name(name: str, host: str) -> str:
     return name.replace("/", "-")[: MAX_NAME_LENGTH - len(suffix)] + suffix
 
 
-def write(root: Stack, inspection: "Inspection") -> None:
-    """Replace all that is under `root`, whose run the caller has locked."""
-    for model in (Event, Cause, Edge, Output, SoftwareDeployment):
+def _empty(root: Stack) -> None:
+    for model in (Cause, Edge, Output, SoftwareDeployment):
         model.objects.filter(root=root).delete()
     Stack.objects.filter(root=root).exclude(pk=root.pk).only("pk").delete()
     Resource.objects.filter(root=root).only("pk").delete()
-    Operation.objects.filter(stack=root).delete()
+
+
+def write_deletion(root: Stack, reason: str, deleted: Record | None) -> Operation:
+    """Leave the files and the history, and end that with a delete."""
+    _empty(root)
+    now, latest = timezone.now(), root.operation
+    end = (deleted and parse_time(deleted.body.get("deletion_time"))) or now
+    if latest is None or (latest.action, latest.status) != (Action.DELETE, Status.IN_PROGRESS):
+        root.operations.filter(ended_at=None).update(status=Status.FAILED, ended_at=end)
+        times = {"created_at": end, "started_at": end, "deadline": end}
+        latest = Operation(stack=root, revision=root.revision, action=Action.DELETE, **times)
+    latest.status, latest.reason, latest.ended_at = Status.COMPLETE, reason, end
+    latest.save()
+    root.action, root.status, root.reason = Action.DELETE, Status.COMPLETE, reason
+    root.operation, root.updated_at, root.deleted_at = latest, end, now
+    root.save()
+    return latest
+
+
+def write(root: Stack, inspection: "Inspection") -> list[Operation]:
+    """Replace all that is under `root`, whose run the caller has locked."""
+    if root.revision_id:
+        Event.objects.filter(root=root).delete()
+        _empty(root)
+        Operation.objects.filter(stack=root).delete()
     if root.revision is None or _differs(root.revision, inspection):
         root.revision = Revision.objects.store(inspection.blueprint)
 
@@ -66,6 +91,7 @@ def write(root: Stack, inspection: "Inspection") -> None:
     bulk.insert(Event, _event_rows(root, inspection, operations))
     deployed = (resource for resource in resources if inspection.deployments.get(resource.physical_id))
     bulk.insert(SoftwareDeployment, [_deployment_row(root, resource, inspection) for resource in deployed])
+    return operations
 
 
 def _write_state(root: Stack, changes: Changes, latest: Operation) -> None:

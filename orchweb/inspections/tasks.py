@@ -1,46 +1,81 @@
-"""Follows the copies of stacks that are in progress."""
+"""Keeps copies current: all those of a watched cloud, and others while they are in progress or on request."""
 
+import threading
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
+from django.conf import settings
 from django.utils import timezone
 
-from orchweb.inspections.models import Copy
+from orchweb.inspections import copies, watches
+from orchweb.inspections.models import Copy, Watch
+from orchweb.inspections.operations import FOLLOW, connect
 from orchweb.stacks.workers.queue import send
 from orchweb.stacks.workers.tasks import task
 
-FOLLOW = "orchweb.follow_copy"
+DROP_UNWATCHED = "orchweb.drop_unwatched"
 LEASE = timedelta(minutes=5)
 """If a refresh takes longer than this, its worker is taken to be lost."""
 MAX_FAILURES = 8
 """The pause doubles with each, so that they span about a quarter of an hour."""
 
+_watching = threading.Semaphore(settings.WORKER_THREADS // 4)
+"""Heats that do not answer must leave threads for our own stacks."""
+_dropping = threading.Semaphore()
+
 
 def call_for_due(**signal: object) -> None:
-    for root_id in Copy.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True):
+    followed = Copy.objects.filter(due_at__lte=timezone.now(), watch=None, by_hand=True)
+    for root_id in followed.values_list("pk", flat=True):
         send(FOLLOW, str(root_id))
+    for watch_id in Watch.objects.due().order_by("due_at").values_list("pk", flat=True):
+        send(watches.TAKE_TURN, str(watch_id))
+    if Copy.objects.abandoned().exists():
+        send(DROP_UNWATCHED)
+
+
+def _if_free(places: threading.Semaphore, work: Callable[[], None]) -> None:
+    """Work that finds no place is called for again by a sweep."""
+    if places.acquire(blocking=False):
+        try:
+            work()
+        finally:
+            places.release()
+
+
+@task(watches.TAKE_TURN)
+def watch_heat(watch_id: str) -> None:
+    from orchweb.inspections.turns import take_turn  # slow to import
+
+    _if_free(_watching, partial(take_turn, int(watch_id)))
+
+
+@task(DROP_UNWATCHED)
+def drop_unwatched() -> None:
+    _if_free(_dropping, watches.drop_unwatched)
 
 
 @task(FOLLOW)
 def follow(root_id: str) -> None:
     from orchweb.heat.client import HeatError  # slow to import
-    from orchweb.heat.inspection.fetch import has_changed
-    from orchweb.inspections.operations import LOOK_AGAIN, connect, note_failure, read_again
+    from orchweb.heat.inspection.fetch import has_changed, read
 
-    start, row = timezone.now(), Copy.objects.filter(pk=UUID(root_id))
+    start, row = timezone.now(), Copy.objects.filter(pk=UUID(root_id), watch=None)
     if not row.filter(due_at__lte=start).update(due_at=start + LEASE):
         return
     if (copy := row.select_related("stack").first()) is None:
         return
     try:
         heat = connect(copy.stack.project_id, copy.cloud, copy.access)
-        if copy.failures or has_changed(heat, copy.heat_name, copy.heat_id, copy.mark):
-            read_again(copy, heat)
+        if copy.failures or not copy.mark or has_changed(heat, copy.heat_name, copy.heat_id, copy.mark):
+            copies.replace(copy, read(heat, f"{copy.heat_name}/{copy.heat_id}"))
     except HeatError as error:
         # Trying a refused password again could lock the account.
         gives_up = error.status is not None or copy.failures + 1 >= MAX_FAILURES
-        pause = LOOK_AGAIN * 2 ** (copy.failures + 1)
-        note_failure(copy, str(error), due_at=None if gives_up else timezone.now() + pause)
+        pause = copies.LOOK_AGAIN * 2 ** (copy.failures + 1)
+        copies.note_failure(copy, str(error), due_at=None if gives_up else timezone.now() + pause)
     else:  # A stack that is slow to read is read less often.
         end = timezone.now()
-        row.exclude(due_at=None).update(due_at=end + max(LOOK_AGAIN, 2 * (end - start)))
+        row.exclude(due_at=None).update(due_at=end + max(copies.LOOK_AGAIN, 2 * (end - start)))

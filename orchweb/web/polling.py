@@ -17,6 +17,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from orchweb.accounts.models import Membership
+from orchweb.inspections.models import Watch
 from orchweb.stacks.models import Run, Worker
 from orchweb.web.access import CURRENT_PROJECT, View
 
@@ -59,6 +60,7 @@ def polled(runs: Callable[..., QuerySet[Run]]) -> Callable[[View], View]:
 def _etag(request: HttpRequest, runs: QuerySet[Run], project: str | None) -> str:
     """The state is read before the page is made, so a change in between shows at the next poll."""
     shown = runs.filter(stack__project_id=OuterRef("project_id")).values("stack__project_id")
+    watches = Watch.objects.filter(cloud__project_id=OuterRef("project_id")).values("cloud__project_id")
     standing = (
         Membership.objects.filter(user_id=request.session[SESSION_KEY])
         .order_by("pk")
@@ -66,6 +68,7 @@ def _etag(request: HttpRequest, runs: QuerySet[Run], project: str | None) -> str
             *_ACCESS,
             Subquery(shown.annotate(total=Count("pk")).values("total")),
             Subquery(shown.annotate(total=Sum("version")).values("total")),
+            Subquery(watches.annotate(total=Sum("version")).values("total")),
             Exists(Worker.living()),
         )
     )

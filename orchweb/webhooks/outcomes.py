@@ -12,21 +12,23 @@ from orchweb.webhooks.models import Delivery, Webhook
 LONGEST_STDERR = 2_000
 
 
-def notify(operation: Operation, **signal: object) -> None:
+def notify(operation: Operation, explained_by: Operation | None = None, **signal: object) -> None:
     """Store a delivery for each of the project's webhooks, in the transaction that stores the end.
 
-    The operation may be orchweb's own, or that of a copy of a stack in Heat.
+    The operation may be orchweb's own, or that of a copy of a stack in Heat. It is `explained_by` the
+    operation that holds its causes, if that is another.
     """
     if not (webhooks := list(Webhook.objects.filter(project__stacks=operation.stack_id).only("pk"))):
         return
     assert operation.ended_at
-    event_type, data = f"stack.{operation.action}.{operation.status}".lower(), _outcome(operation)
+    event_type = f"stack.{operation.action}.{operation.status}".lower()
+    data = _outcome(operation, explained_by or operation)
     Delivery.objects.bulk_create(
         Delivery.of(webhook, event_type, operation.ended_at, data) for webhook in webhooks
     )
 
 
-def _outcome(operation: Operation) -> dict[str, Any]:
+def _outcome(operation: Operation, explained_by: Operation) -> dict[str, Any]:
     stack = operation.stack
     return {
         "project": {"id": stack.project_id, "name": stack.project.name},
@@ -41,7 +43,7 @@ def _outcome(operation: Operation) -> dict[str, Any]:
         "user": operation.user.username if operation.user else None,
         "status": operation.state,
         "reason": operation.reason,
-        "cause": _first_cause(operation),
+        "cause": _first_cause(explained_by),
         "url": public_url() + reverse("web:stack", args=[stack.pk]),
     }
 

@@ -63,6 +63,7 @@ class Replay(ThreadingHTTPServer):
 
     daemon_threads = True
     request_queue_size = 32
+    service = "orchestration"
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -86,7 +87,7 @@ class Replay(ThreadingHTTPServer):
     def sign_in(self, body):
         if body["auth"]["identity"]["password"]["user"]["password"] != PASSWORD:
             return refusal(401, "The request you have made requires authentication.")
-        service = {"type": "orchestration", "endpoints": [{"interface": "public", "url": self.url}]}
+        service = {"type": self.service, "endpoints": [{"interface": "public", "url": self.url}]}
         token = {"expires_at": "2099-01-01T00:00:00Z", "project": {"id": "admin"}, "catalog": [service]}
         return 201, {"token": token | {"methods": ["password"]}}, {"X-Subject-Token": TOKEN}
 
@@ -101,10 +102,11 @@ class Replay(ThreadingHTTPServer):
             return refusal(401, "Authentication required")
         if not url.startswith("/v1/admin/"):
             return 404, "404 Not Found", {"Content-Type": "text/plain"}
-        return self._route(urlsplit(url).path.split("/")[3:], parse_qs(urlsplit(url).query))
+        return self.route(urlsplit(url).path.split("/")[3:], parse_qs(urlsplit(url).query))
 
-    def _route(self, steps, query):
-        reading, root = self.reading, self.reading["stack"]
+    def route(self, steps, query, reading=None):
+        reading = reading or self.reading
+        root = reading["stack"]
         match steps:
             case ["stacks"]:
                 return 200, {
@@ -112,8 +114,12 @@ class Replay(ThreadingHTTPServer):
                         summary for summary in reading["nested"] if summary["id"] in query.get("id", ())
                     ]
                 }
-            case ["stacks", name] if name in (self.name, root["id"]):
-                return 302, {}, {"Location": f"{self.root}/behind-a-proxy/stacks/{self.name}/{root['id']}"}
+            case ["stacks", name] if name in (root["stack_name"], root["id"]):
+                return (
+                    302,
+                    {},
+                    {"Location": f"{self.root}/behind-a-proxy/stacks/{root['stack_name']}/{root['id']}"},
+                )
             case ["stacks", _, stack_id] if stack_id == root["id"]:
                 left_out = "outputs" if "resolve_outputs" in query else None
                 return 200, {"stack": {key: value for key, value in root.items() if key != left_out}}

@@ -1,3 +1,3 @@
-from tests.heat.conftest import heat
+from tests.heat.conftest import heat, heat_project
 
-__all__ = ["heat"]
+__all__ = ["heat", "heat_project"]

@@ -11,7 +11,7 @@ from django.db import connection
 from orchweb.accounts.models import Role, Token
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import MASK, Secret
-from orchweb.inspections import operations
+from orchweb.inspections import copies
 from orchweb.inspections.models import Copy
 from orchweb.stacks import reports
 from orchweb.stacks.models import Signal, Stack
@@ -62,6 +62,13 @@ def call(client, member, method, path, body=None):
     headers = {"X-Auth-Token": Token.objects.issue(member, "test")[1]}
     url = f"/v1/{member.project_id}{path}"
     return client.generic(method, url, json.dumps(body or {}), "application/json", headers=headers)
+
+
+def refreshed(client, stack):
+    """Press Refresh, and give the page as it is once a worker has tried."""
+    client.post(url_of(stack, "refresh/"))
+    eventually(lambda: not Copy.objects.get(pk=stack.pk).is_refreshing)
+    return text_of(client.get(url_of(stack)))
 
 
 def test_a_copy_has_the_page_of_one_of_our_own_and_says_where_it_is_from(copy, client, heat):
@@ -161,7 +168,7 @@ def test_nothing_can_change_a_copy_or_set_a_worker_on_it(copy, client, member):
 
 
 def test_a_stack_in_progress_is_followed_to_its_end(submit, allowed, heat, client, monkeypatch):
-    monkeypatch.setattr(operations, "LOOK_AGAIN", timedelta(0))
+    monkeypatch.setattr(copies, "LOOK_AGAIN", timedelta(0))
     stack = stack_at(submit("shop-in-progress"))
     assert "being followed" in text_of(client.get(url_of(stack)))
 
@@ -175,9 +182,9 @@ def test_a_refresh_keeps_the_ids_and_one_that_fails_keeps_the_copy(copy, client,
     ids = set(copy.all_resources.values_list("pk"))
     heat.reading["stack"]["stack_status"] = "DELETE_FAILED"
 
-    client.post(url_of(copy, "refresh/"))
+    refreshed(client, copy)
     heat.faults[""] = refusal(401, "The token has expired.")
-    page = text_of(client.post(url_of(copy, "refresh/"), follow=True))
+    page = refreshed(client, copy)
 
     assert set(copy.all_resources.values_list("pk")) == ids
     assert "DELETE_FAILED" in page
@@ -234,7 +241,7 @@ def test_a_projects_cloud_is_used_for_as_long_as_the_project_has_it(submit, allo
     cloud.delete()
 
     assert (stack.origin, stack.copy.access) == (heat.url, {})
-    assert "no cloud named prod" in text_of(client.post(url_of(stack, "refresh/"), follow=True))
+    assert "no cloud named prod" in refreshed(client, stack)
 
 
 def test_the_paste_box_gives_the_trace(client):

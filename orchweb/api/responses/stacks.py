@@ -50,6 +50,7 @@ class StackSummary(StackIdentity):
     tags: list[str]
     cloud: str
     rehearse: bool
+    origin: str | None
 
 
 class StackDetail(StackSummary):
@@ -82,6 +83,7 @@ def stack_summary(stack: Any, urls: Urls) -> StackSummary:
         "tags": stack.tags,
         "cloud": stack.root_cloud,
         "rehearse": stack.root_rehearse,
+        "origin": stack.root_origin or None,
     }
 
 

@@ -62,3 +62,9 @@ class InspectionsViewSet(ProjectScoped):
         """Forget a copy. The stack itself is left alone."""
         operations.forget(self.actor, find(self.stacks, "Stack", stack_id))
         return Response(status=HTTPStatus.NO_CONTENT)
+
+    @documented(None, status=202)
+    def refresh(self, request: Request, stack_id: str, **url: str) -> Response:
+        """Have a worker read the stack from Heat again."""
+        operations.refresh(self.actor, find(self.stacks, "Stack", stack_id))
+        return Response(status=HTTPStatus.ACCEPTED)

@@ -82,6 +82,8 @@ def add(name: str, file: BinaryIO | None, entry: str, region: str, default: bool
     show([plain(f"{'Saved' if replace else 'Added'} the cloud {name}{where}.")])
     if hosts := added["allowed_hosts"]:
         show([plain(f"For this cloud, the server may call {', '.join(hosts)}.")])
+    if (added.get("watch") or {}).get("has_heat"):
+        show([plain(f"Its Heat stacks are listed, read-only. `orchweb cloud unwatch {name}` stops that.")])
     _print_findings_and_exit(client.call("POST", f"{_path(name)}/test", {}), "text")
 
 
@@ -122,6 +124,23 @@ def make_default(name: str) -> None:
     """Put new stacks on this cloud, unless they name another."""
     _client().call("POST", f"{_path(name)}/default", {})
     show([f"The default cloud is {plain(name)}."])
+
+
+@cloud.command()
+@click.argument("name")
+@click.option("--forgotten", is_flag=True, help="Also list again the stacks whose copies were forgotten.")
+def watch(name: str, forgotten: bool) -> None:
+    """Keep a read-only copy of each stack in a cloud's Heat, or try that Heat again now."""
+    _client().call("POST", f"{_path(name)}/watch", {"forgotten": forgotten})
+    show([f"A worker is asking the cloud {plain(name)} for its Heat stacks. `orchweb list` shows them."])
+
+
+@cloud.command()
+@click.argument("name")
+def unwatch(name: str) -> None:
+    """Stop listing a cloud's Heat stacks. Copies that were inspected by hand stay."""
+    _client().call("DELETE", f"{_path(name)}/watch")
+    show([f"The Heat stacks of the cloud {plain(name)} are leaving the list. Heat keeps them."])
 
 
 @cloud.command()

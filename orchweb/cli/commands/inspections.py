@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,10 +15,16 @@ from orchweb.cli.options import (
     parameter_option,
     root_option,
 )
+from orchweb.cli.terminal import show
+
+if TYPE_CHECKING:
+    from orchweb.cli.inspection import InspectionRequest
 
 
 @click.command("inspect")
-@click.argument("stack")
+@click.argument("stack", required=False)
+@click.option("--all", "every", is_flag=True, help="Report on every stack of the project, grouped by cause.")
+@click.option("--failed", is_flag=True, help="With --all, leave out the stacks that have not failed.")
 @os_cloud_option
 @click.option("-t", "--template", metavar="FILE", help="The root template in your checkout, for real lines.")
 @environment_option
@@ -27,7 +34,9 @@ from orchweb.cli.options import (
 @html_option
 @format_option()
 def inspect_stack(
-    stack: str,
+    stack: str | None,
+    every: bool,
+    failed: bool,
     os_cloud: str | None,
     template: str | None,
     environments: tuple[str, ...],
@@ -37,18 +46,45 @@ def inspect_stack(
     html: Path | None,
     form: str,
 ) -> None:
-    """Explain a stack in another Heat, by its name or id. Heat is sent nothing but GET requests."""
+    """Explain a stack in another Heat, by its name or id, or --all. Heat is sent nothing but GET requests."""
     from orchweb.cli.formats import print_report, text
     from orchweb.cli.inspection import InspectionRequest
 
+    if every == bool(stack):
+        raise click.UsageError("Name one stack, or give --all.")
+    if every and (template or environments or follow or html):
+        raise click.UsageError(
+            "-t, -e, --follow and --html are about one stack, so they do not go with --all."
+        )
+    if failed and not every:
+        raise click.UsageError("--failed goes with --all.")
     if environments and not template:
         raise click.UsageError("An environment needs its root template. Name that with -t FILE.")
     request = InspectionRequest(os_cloud, timeout, template, environments)
-    inspection = request.run(stack, save=save, follow=follow)
+    if save:
+        request.save_copies()
+    if not stack:
+        sys.exit(_inspect_all(request, failed, form))
+    inspection = request.run(stack, follow=follow)
     print_report(report := inspection.report, form)
     if html:
         request.write_page(html, inspection)
     sys.exit(2 if request.is_unsaved else text.is_failure(report.status))
+
+
+def _inspect_all(request: "InspectionRequest", only_failed: bool, form: str) -> int:
+    """Return the exit status."""
+    from orchweb.cli.formats import print_json, project, text
+    from orchweb.cli.project_inspection import ProjectInspection
+
+    stacks = ProjectInspection(request).run(only_failed=only_failed)
+    if form == "json":
+        print_json(project.as_json(stacks))
+    else:
+        show(project.as_text(stacks))
+    if request.is_unsaved or any(stack.problem for stack in stacks):
+        return 2
+    return any(text.is_failure(stack.report.status) for stack in stacks)
 
 
 @click.command("locate")

@@ -41,17 +41,21 @@ def explain(name: str, value: str | None, reveal: bool, html: Path | None, form:
 
 
 @click.command("list")
+@click.option("--causes", is_flag=True, help="List the causes that several failed stacks share instead.")
 @format_option()
-def list_stacks(form: str) -> None:
+def list_stacks(causes: bool, form: str) -> None:
     """List the project's stacks."""
     from orchweb.cli.client.api import ApiClient
     from orchweb.cli.formats import listing, print_json
 
-    stacks = ApiClient.connect().stacks()
+    client = ApiClient.connect()
+    found = client.call("GET", "/causes")["causes"] if causes else client.stacks()
     if form == "json":
-        print_json(stacks)
+        print_json(found)
+    elif causes:
+        show(listing.cause_list(found) if found else ["No two stacks have failed for the same cause."])
     else:
-        show(listing.stack_table(stacks))
+        show(listing.stack_table(found))
 
 
 @click.command()

@@ -2,28 +2,43 @@
 
 from collections.abc import Iterable, Iterator
 from typing import Any
+from urllib.parse import urlsplit
 
 from click import style, unstyle
 
 from orchweb.cli.formats.text import status
 from orchweb.cli.terminal import plain
+from orchweb.hot.diagnostics.spelling import listed
 
 
 def stack_table(stacks: list[dict[str, Any]]) -> Iterator[str]:
-    return _columns(("NAME", "STATUS", "CLOUD", "CHANGED", "TAGS"), map(_stack_row, stacks))
+    return columns(("NAME", "STATUS", "CLOUD", "CHANGED", "TAGS"), map(_stack_row, stacks))
 
 
 def cloud_table(clouds: list[dict[str, Any]]) -> Iterator[str]:
-    return _columns(("NAME", "DEFAULT", "STACKS", "REGION", "KEYSTONE"), map(_cloud_row, clouds))
+    yield from columns(
+        ("NAME", "DEFAULT", "STACKS", "IN HEAT", "REGION", "KEYSTONE"), map(_cloud_row, clouds)
+    )
+    for cloud in clouds:
+        if problem := (cloud.get("watch") or {}).get("problem"):
+            yield plain(f"The Heat of {cloud['name']} cannot be read. {problem}")
+
+
+def cause_list(causes: list[dict[str, Any]]) -> Iterator[str]:
+    for cause in causes:
+        yield style(f"{len(cause['stacks'])} stacks: ", bold=True) + plain(cause["message"])
+        if cause["said"]:
+            yield plain(f"  said: {cause['said']}")
+        yield plain(f"  {listed([stack['stack_name'] for stack in cause['stacks']])}")
 
 
 def finding_table(findings: list[dict[str, Any]]) -> Iterator[str]:
     results = {True: "ok", False: style("FAILED", fg="red")}
     rows = ([finding["service"], results[finding["ok"]], plain(finding["detail"])] for finding in findings)
-    return _columns(("SERVICE", "RESULT", "DETAIL"), rows)
+    return columns(("SERVICE", "RESULT", "DETAIL"), rows)
 
 
-def _columns(headings: Iterable[str], body: Iterable[list[str]]) -> Iterator[str]:
+def columns(headings: Iterable[str], body: Iterable[list[str]]) -> Iterator[str]:
     rows = [[style(heading, bold=True) for heading in headings], *body]
     widths = [max(len(unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -32,10 +47,14 @@ def _columns(headings: Iterable[str], body: Iterable[list[str]]) -> Iterator[str
 
 
 def _stack_row(stack: dict[str, Any]) -> list[str]:
-    cells = [stack["cloud"], stack["updated_time"] or stack["creation_time"], ", ".join(stack["tags"] or ())]
+    where = f"Heat at {urlsplit(origin).netloc}" if (origin := stack.get("origin")) else stack["cloud"]
+    cells = [where, stack["updated_time"] or stack["creation_time"], ", ".join(stack["tags"] or ())]
     return [plain(stack["stack_name"]), status(stack["stack_status"]), *map(plain, cells)]
 
 
 def _cloud_row(cloud: dict[str, Any]) -> list[str]:
     default = "yes" if cloud["default"] else ""
-    return list(map(plain, [cloud["name"], default, cloud["stacks"], cloud["region"], cloud["auth_url"]]))
+    watch = cloud.get("watch") or {}
+    in_heat = "unreadable" if watch.get("problem") else watch["stacks"] if watch.get("listed_at") else ""
+    cells = [cloud["name"], default, cloud["stacks"], in_heat, cloud["region"], cloud["auth_url"]]
+    return list(map(plain, cells))

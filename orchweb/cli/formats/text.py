@@ -31,9 +31,13 @@ def report(report: Report, where: str = "") -> Iterator[str]:
 
 
 def summary(report: Report, where: str = "") -> str:
-    counts = Counter(diagnostic.severity for diagnostic in report.diagnostics)
-    tally = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
-    return status(report.status) + (f": {tally}" if tally else "") + (f" ({where})" if where else "")
+    found = tally(report.diagnostics)
+    return status(report.status) + (f": {found}" if found else "") + (f" ({where})" if where else "")
+
+
+def tally(diagnostics: list[Diagnostic]) -> str:
+    counts = Counter(diagnostic.severity for diagnostic in diagnostics)
+    return ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
 
 
 def status(name: str) -> str:

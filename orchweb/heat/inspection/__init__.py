@@ -7,5 +7,6 @@
 3. `tree` expands the blueprint as a run would, `values` and `events` fill it with Heat's answers, and
    `causes` finds what failed first.
 
-`result` puts steps 2 and 3 together. The Django app `orchweb.inspections` stores that result.
+`result` puts steps 2 and 3 together. The Django app `orchweb.inspections` stores that result. For a whole
+project, `listing` says which stacks there are, and which have changed.
 """

@@ -26,8 +26,12 @@ Progress = Callable[[str], None]
 
 def read(heat: Heat, name_or_id: str, progress: Progress = lambda _: None) -> Reading:
     """Raises `HeatError` only if not even the stack's status can be had."""
+    return read_identified(heat, *heat.find(name_or_id), progress)
+
+
+def read_identified(heat: Heat, name: str, stack_id: str, progress: Progress = lambda _: None) -> Reading:
     with ThreadPoolExecutor(THREADS, thread_name_prefix="heat") as pool:
-        return _Fetcher(heat, heat.find(name_or_id), pool, progress).read()
+        return _Fetcher(heat, (name, stack_id), pool, progress).read()
 
 
 def read_exactly(heat: Heat, name_or_id: str, progress: Progress = lambda _: None) -> Reading:
@@ -49,11 +53,19 @@ def read_exactly(heat: Heat, name_or_id: str, progress: Progress = lambda _: Non
 
 def has_changed(heat: Heat, name: str, stack_id: str, mark: str) -> bool:
     """Whether a reading with this mark is out of date. It costs Heat far less than a new one."""
-    path = stack_path(name, stack_id)
-    latest = Reading(stack=entries(heat.get(path, resolve_outputs="false").get("stack")))
+    stack = entries(heat.get(stack_path(name, stack_id), resolve_outputs="false").get("stack"))
+    return mark_of(heat, stack) != mark
+
+
+def mark_of(heat: Heat, stack: Json) -> str:
+    """The mark that a reading would have now. `stack` is Heat's summary of it."""
+    latest = Reading(stack=stack)
+    path = stack_path(latest.root.name, latest.id)
     with suppress(HeatError):
         latest.events = _list(heat, f"{path}/events", nested_depth=EVERY_LEVEL, sort_dir="desc", limit=1)
-    return latest.mark != mark
+        if not latest.events:
+            latest.events = _list(heat, f"{path}/events", sort_dir="desc", limit=1)
+    return latest.mark
 
 
 def _list(heat: Heat, path: str, **query: object) -> list[Json]:

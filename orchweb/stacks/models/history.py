@@ -1,7 +1,8 @@
 """What was done to a stack, and what came of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from copy import deepcopy
+from typing import ClassVar
 from uuid import uuid4
 
 from django.db import models
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from orchweb.cloud.protocol import ObjectKind
 from orchweb.heat.export import entries_in
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.values import Value
 from orchweb.resources import glance
 from orchweb.resources.catalogue import stored_kind
@@ -41,6 +42,15 @@ class Event(Stateful):
         return f"{self.name} {self.state}"
 
 
+class CauseManager(models.Manager["Cause"]):
+    def first_errors(self, operation_ids: Iterable[int]) -> "models.QuerySet[Cause]":
+        """The first error of each operation."""
+        errors = self.filter(operation__in=operation_ids, severity=Severity.ERROR).order_by()
+        return self.filter(
+            pk__in=errors.values("operation_id").annotate(first=models.Min("pk")).values("first")
+        )
+
+
 class Cause(models.Model):
     """One occurrence of an error or a warning, already masked. Reports group like ones."""
 
@@ -49,6 +59,8 @@ class Cause(models.Model):
     severity = models.CharField(max_length=16)
     code = models.CharField(max_length=64)
     details = EncryptedField()
+
+    objects: ClassVar[CauseManager] = CauseManager()
 
     class Meta:
         ordering = ["pk"]

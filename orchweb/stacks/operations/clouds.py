@@ -5,6 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from orchweb.accounts import audit, operator
 from orchweb.accounts.models import AuditAction, Membership, Project
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 CLOUD_NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.-]{0,63}")
 HEAT = "orchestration"
 """No type calls it, but the dashboard inspects the stacks of an added cloud."""
+
+cloud_saved = Signal()
+"""Sent in the transaction that adds or renews a `cloud`, with `is_new`, `has_moved` and `has_heat`."""
 
 
 def cloud_names(actor: Membership) -> list[str]:
@@ -79,7 +83,8 @@ def add_cloud(
             account = dataclasses.replace(account, hosts=hosts_of(account, {*services, HEAT}))
         elif earlier:
             account = dataclasses.replace(account, hosts=earlier.allowed_hosts)
-        tenant_id = OpenStackCloud(account).client.project_id
+        client = OpenStackCloud(account).client
+        tenant_id, has_heat = client.project_id, bool(client.urls_of(HEAT))
     except CloudError as error:
         raise InvalidError(f"The cloud was not added. {error.in_full}") from None
     with transaction.atomic():
@@ -89,7 +94,8 @@ def add_cloud(
             raise InvalidError(f"This project has a cloud named {name}. Choose another name, or replace it.")
         if is_guessed and row.tenant_id != tenant_id:
             raise InvalidError(f"These credentials are for another project than {name}. Name the cloud.")
-        if (row.tenant_id, row.region) != (tenant_id, account.region):
+        is_new, has_moved = row.pk is None, (row.tenant_id, row.region) != (tenant_id, account.region)
+        if has_moved:
             _require_unused(actor, name, "be pointed at another project or region")
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
         row.credentials = dataclasses.asdict(account)
@@ -97,6 +103,7 @@ def add_cloud(
         allowing = f", allowing {', '.join(account.hosts)}" if by_operator else ""
         audit.record(actor, action, f"{name} at {row.auth_url}{allowing}")
         row.save()
+        cloud_saved.send(None, cloud=row, is_new=is_new, has_moved=has_moved, has_heat=has_heat)
     return row
 
 
@@ -117,7 +124,7 @@ def probe_cloud(actor: Membership, name: str) -> "list[Finding]":
     from orchweb.cloud.openstack.probe import probe  # slow to import
 
     require_writer(actor)
-    return probe(connect(_account_named(actor, name), afresh=True).client, object_kinds())
+    return probe(connect(account_named(actor, name), afresh=True).client, object_kinds())
 
 
 @transaction.atomic
@@ -135,7 +142,7 @@ def remove_cloud(actor: Membership, name: str) -> None:
     """If the cloud was the default, the local cloud is that again."""
     require_admin(actor)
     lock_clouds(actor)
-    row = _account_named(actor, name)
+    row = account_named(actor, name)
     _require_unused(actor, name, "be removed")
     row.delete()
     audit.record(actor, AuditAction.REMOVED_CLOUD, name)
@@ -147,7 +154,7 @@ def require_admin(actor: Membership) -> None:
         raise ForbiddenError(message)
 
 
-def _account_named(actor: Membership, name: str) -> CloudAccount:
+def account_named(actor: Membership, name: str) -> CloudAccount:
     if (row := actor.project.clouds.filter(name=choose_cloud(actor, name)).first()) is None:
         raise UnsupportedError(f"The cloud {LOCAL} is built in: it has no connection, and cannot be removed.")
     return row

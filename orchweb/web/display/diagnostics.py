@@ -11,7 +11,7 @@ from django.db.models import F, Min
 from orchweb.graph.model import Node
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.related import Related, Relation
-from orchweb.hot.diagnostics.report import Diagnostic, Frame, Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Frame
 from orchweb.stacks.models import Cause, Stack
 from orchweb.web.display.excerpts import Excerpt, excerpt
 from orchweb.web.display.streams import Stream
@@ -90,9 +90,7 @@ def snippet_of(place: Diagnostic | Related) -> Excerpt | None:
 
 def first_errors(operation_ids: Iterable[int]) -> dict[int, Diagnostic]:
     """The first error of each operation, by the operation's id, in one query."""
-    errors = Cause.objects.filter(operation__in=operation_ids, severity=Severity.ERROR)
-    firsts = errors.order_by().values("operation_id").annotate(first=Min("pk")).values("first")
-    return {cause.operation_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
+    return {cause.operation_id: cause.diagnostic for cause in Cause.objects.first_errors(operation_ids)}
 
 
 def first_misses(stacks: Iterable[Stack]) -> dict[UUID, Diagnostic]:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.members import require_admin
 from orchweb.accounts.models import Membership
+from orchweb.inspections import watches
 from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.web.access import in_project, require_writer
@@ -19,7 +20,9 @@ from orchweb.web.pages import ask, page
 
 
 def _show(request: HttpRequest, actor: Membership, status: int = 200, **context: Any) -> HttpResponse:
-    shared = {"clouds": clouds_in(actor.project_id), "form": CloudForm()}
+    watched = watches.watches_in(actor.project_id)
+    clouds = [(cloud, watched.get(cloud.name)) for cloud in clouds_in(actor.project_id)]
+    shared = {"clouds": clouds, "form": CloudForm()}
     return page(request, actor, "web/clouds.html", shared | context, status)
 
 
@@ -53,6 +56,15 @@ def change_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResp
             return _show(request, actor, tested=name, findings=operations.probe_cloud(actor, name))
         if "default" in request.POST:
             operations.set_default_cloud(actor, name)
+        elif "watch" in request.POST:
+            watches.start(actor, name, with_forgotten=request.POST["watch"] == "forgotten")
+            messages.info(request, f"A worker is asking the cloud {name} for its Heat stacks.")
+            return redirect("web:stacks")
+        elif "unwatch" in request.POST:
+            watches.stop(actor, name)
+            messages.info(
+                request, f"The Heat stacks of the cloud {name} are leaving the list. Heat keeps them."
+            )
     except operations.RefusedError as refusal:
         messages.error(request, str(refusal))
     return redirect("web:clouds")
@@ -64,7 +76,10 @@ def remove_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResp
     require_admin(actor)
     _require_cloud(actor, name)
     if request.method == "GET":
-        loss = "Its credentials are erased here, for good. Nothing on the cloud itself is touched."
+        loss = (
+            "Its credentials are erased here, for good, and its Heat stacks leave the list. "
+            "Nothing on the cloud itself is touched."
+        )
         question = f"Remove the cloud {name}?"
         return ask(request, actor, question, loss, "Remove the cloud", reverse("web:clouds"))
     try:

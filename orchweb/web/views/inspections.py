@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from orchweb.accounts.models import Membership
 from orchweb.inspections import operations
+from orchweb.inspections.models import Copy
 from orchweb.stacks.models import Stack
 from orchweb.stacks.operations import RefusedError
 from orchweb.web.access import in_project, on_stack, require_writer
@@ -120,6 +121,8 @@ def forget(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespons
         if not (stack.origin and stack.is_root):
             return redirect(back)
         loss = f"The copy, its files and its credentials go. The stack itself stays at {stack.origin}."
+        if not stack.deleted_at and Copy.objects.filter(pk=stack.pk).exclude(watch=None).exists():
+            loss += " It stays out of the list until you inspect it, or an admin asks for it under Clouds."
         return ask(request, actor, f"Forget the copy of {stack}?", loss, "Forget the copy", back)
     try:
         operations.forget(actor, stack)

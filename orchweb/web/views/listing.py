@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -12,19 +12,23 @@ from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action, Status
 from orchweb.examples import EXAMPLES
 from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.inspections.watches import watches_in
 from orchweb.stacks.models import Operation, Resource, Stack
+from orchweb.stacks.shared_causes import FAILED, shared_causes
 from orchweb.web.access import in_project
 from orchweb.web.display.diagnostics import first_errors, first_misses
 from orchweb.web.pages import page
 from orchweb.web.polling import of_project, polled
 
 PAGE_SIZE = 25
+SHARED_CAUSES = 4
+"""How many are shown, but among the failed stacks, where all are."""
 FILTERS = {
     "": ("All", Q()),
-    "failed": ("Failed", Q(status=Status.FAILED) | Q(action=Action.ROLLBACK)),
+    "failed": ("Failed", FAILED),
     "running": ("In progress", Q(status=Status.IN_PROGRESS)),
     "complete": ("Complete", Q(status=Status.COMPLETE) & ~Q(action=Action.ROLLBACK)),
-    "inspected": ("Inspected", ~Q(origin="")),
+    "inspected": ("In Heat", ~Q(origin="")),
 }
 
 
@@ -49,9 +53,14 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
         matching &= Q(name__icontains=word) | Q(description__icontains=word) | Q(origin__icontains=word)
     counts = stacks.aggregate(
         ever=Count("pk"),
-        **{f"of_{name}": Count("pk", filter=matching & chosen) for name, (_, chosen) in FILTERS.items()},
+        **{f"of_{name}": Count("pk", filter=matching & kept) for name, (_, kept) in FILTERS.items()},
     )
+    shared = shared_causes(stacks.filter(matching)) if status in ("", "failed") else []
+    if chosen := [cause for cause in shared if cause.likeness.key == request.GET.get("cause")]:
+        shared, matching = chosen, Q(pk__in=chosen[0].stacks)
+    shown_causes = shared if status else shared[:SHARED_CAUSES]
     found = stacks.filter(matching & FILTERS[status][1]).with_broken_outputs()
+    found = found.annotate(copy_problem=F("copy__problem"), copy_cloud=F("copy__cloud"))
     ordered = found.select_related("operation").defer("parameters").order_by("-created_at", "-pk")
     shown = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
@@ -61,6 +70,10 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
         "search": search,
         "status": status,
         "filters": [(name, label, counts[f"of_{name}"]) for name, (label, _) in FILTERS.items()],
+        "shared_causes": shown_causes,
+        "more_causes": len(shared) - len(shown_causes),
+        "cause": chosen[0].likeness.key if chosen else "",
+        "watches": watches_in(actor.project_id).values(),
         "examples": EXAMPLES.values(),
     }
     return page(request, actor, "web/stacks.html", context)
