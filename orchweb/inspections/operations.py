@@ -34,6 +34,11 @@ def connect(project_id: str, cloud: str, access: dict[str, Any]) -> "Heat":
     return Access.from_json(access).connect()
 
 
+def our_fault(error: Exception) -> str:
+    """What a user is told of an error that is not Heat's."""
+    return f"orchweb went wrong, with {type(error).__name__}. The server's log has the details."
+
+
 def save(
     actor: Membership,
     reading: Reading,

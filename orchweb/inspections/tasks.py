@@ -21,8 +21,9 @@ LEASE = timedelta(minutes=5)
 MAX_FAILURES = 8
 """The pause doubles with each, so that they span about a quarter of an hour."""
 
+# Heats that do not answer must leave half of the threads to our own stacks.
 _watching = threading.Semaphore(settings.WORKER_THREADS // 4)
-"""Heats that do not answer must leave threads for our own stacks."""
+reading_threads = threading.Semaphore(settings.WORKER_THREADS // 4)
 _dropping = threading.Semaphore()
 
 
@@ -36,7 +37,7 @@ def call_for_due(**signal: object) -> None:
         send(DROP_UNWATCHED)
 
 
-def _if_free(places: threading.Semaphore, work: Callable[[], None]) -> None:
+def if_free(places: threading.Semaphore, work: Callable[[], None]) -> None:
     """Work that finds no place is called for again by a sweep."""
     if places.acquire(blocking=False):
         try:
@@ -49,20 +50,24 @@ def _if_free(places: threading.Semaphore, work: Callable[[], None]) -> None:
 def watch_heat(watch_id: str) -> None:
     from orchweb.inspections.turns import take_turn  # slow to import
 
-    _if_free(_watching, partial(take_turn, int(watch_id)))
+    if_free(_watching, partial(take_turn, int(watch_id)))
 
 
 @task(DROP_UNWATCHED)
 def drop_unwatched() -> None:
-    _if_free(_dropping, watches.drop_unwatched)
+    if_free(_dropping, watches.drop_unwatched)
 
 
 @task(FOLLOW)
 def follow(root_id: str) -> None:
+    if_free(reading_threads, partial(_follow, UUID(root_id)))
+
+
+def _follow(root_id: UUID) -> None:
     from orchweb.heat.client import HeatError  # slow to import
     from orchweb.heat.inspection.fetch import has_changed, read
 
-    start, row = timezone.now(), Copy.objects.filter(pk=UUID(root_id), watch=None)
+    start, row = timezone.now(), Copy.objects.filter(pk=root_id, watch=None)
     if not row.filter(due_at__lte=start).update(due_at=start + LEASE):
         return
     if (copy := row.select_related("stack").first()) is None:

@@ -24,6 +24,7 @@ from orchweb.heat.inspection.listing import ListedStack, has_failed, is_deleted,
 from orchweb.heat.inspection.reading import Record, entries
 from orchweb.inspections import copies, endings
 from orchweb.inspections.models import Copy, Forgotten, Watch
+from orchweb.inspections.operations import our_fault
 from orchweb.inspections.watches import SEEK_HEAT_AGAIN
 from orchweb.stacks.workers.activity import activity
 
@@ -41,8 +42,6 @@ WHOLE_TRIES = 2
 """How often a reading that Heat left unanswered in part is dropped, before it is stored with its gaps."""
 LEASE = timedelta(minutes=5)
 """It is renewed for each stack."""
-
-_OUR_FAULT = "orchweb went wrong, with {}. The server's log has the details."
 
 
 class _TurnLostError(Exception):
@@ -91,7 +90,7 @@ class _Turn:
             raise
         except Exception as error:
             logger.exception("Watching the Heat of the cloud %s broke down.", self._watch.cloud)
-            self._end(retry_after, _OUR_FAULT.format(type(error).__name__))
+            self._end(retry_after, our_fault(error))
 
     def _end(self, pause: timedelta | None, problem: str = "", *, has_heat: bool = True) -> None:
         """Whoever has woken the watch meanwhile gets another turn at once."""
@@ -148,7 +147,7 @@ class _Turn:
                 problem = str(error)
                 if not isinstance(error, HeatError):
                     logger.exception("Reading the stack %s from Heat broke down.", copy.heat_id)
-                    problem = _OUR_FAULT.format(type(error).__name__)
+                    problem = our_fault(error)
                 copies.note_failure(copy, problem, due_at=timezone.now() + _pause_after(copy.failures + 1))
         return True
 

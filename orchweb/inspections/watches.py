@@ -92,12 +92,10 @@ class WatchSummary:
 
 def watches_in(project_id: str) -> dict[str, WatchSummary]:
     """By the names of the clouds that are watched."""
-    live = Q(copies__stack__deleted_at=None)
-    watches = Watch.objects.filter(cloud__project_id=project_id).select_related("cloud")
-    counted = watches.defer("known", "cloud__credentials").annotate(
-        stacks=Count("copies", filter=live),
-        unread=Count("copies", filter=live & Q(copies__is_sketch=True, copies__failures=0)),
+    watches = (
+        Watch.objects.filter(cloud__project_id=project_id).select_related("cloud").order_by("cloud__name")
     )
+    counts = {"stacks": Count("pk"), "unread": Count("pk", filter=Q(is_sketch=True, failures=0))}
     return {
         watch.cloud.name: WatchSummary(
             watch.cloud.name,
@@ -105,9 +103,8 @@ def watches_in(project_id: str) -> dict[str, WatchSummary]:
             watch.listed_at,
             watch.problem,
             watch.is_stopped,
-            watch.stacks,
-            watch.unread,
-            watch.forgotten.count(),
+            forgotten=watch.forgotten.count(),
+            **watch.copies.filter(stack__deleted_at=None).aggregate(**counts),
         )
-        for watch in counted.order_by("cloud__name")
+        for watch in watches.defer("known", "cloud__credentials")
     }

@@ -1,6 +1,7 @@
 from copy import copy
 from datetime import timedelta
 from typing import Any
+from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
@@ -98,3 +99,18 @@ class SavedForm(models.Model):
     @staticmethod
     def forget_old(**signal: object) -> None:
         SavedForm.objects.filter(saved_at__lt=timezone.now() - SavedForm.KEPT_FOR).delete()
+
+
+class PendingInspection(models.Model):
+    """An Inspect form that was sent, and what came of it. See `orchweb.web.inspecting`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    member = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    fields = EncryptedField(default=dict, help_text="It loses its credentials once it has been tried.")
+    sent_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True, help_text="Null when done.")
+    copy_id = models.UUIDField(null=True)
+    errors = EncryptedField(default=dict, help_text="The messages for each field, if no copy came of it.")
+
+    def __str__(self) -> str:
+        return str(self.id)

@@ -68,6 +68,7 @@ urlpatterns = [
     path("stacks/<uuid:stack_id>/edit/patch/", preview.draft_patch, name="draft-patch"),
     # Stacks of another Heat
     path("inspect/", inspections.inspect, name="inspect"),
+    path("inspect/<uuid:inspection_id>/", inspections.inspection, name="inspection"),
     path("locate/", inspections.locate_reason, name="locate"),
     path("stacks/<uuid:stack_id>/refresh/", inspections.refresh, name="refresh"),
     path("stacks/<uuid:stack_id>/forget/", inspections.forget, name="forget"),

@@ -8,6 +8,7 @@ import { localiseTimes } from "./times.js";
 const TOKEN = "csrfmiddlewaretoken";
 const WRITE_ONLY = "[type=password], [type=file], [data-write-only]";
 const HEADERS = { "X-Live": "1" };
+const WAIT_MS = 400;
 
 const account = (page) => page.querySelector(".masthead .account")?.textContent;
 const isSignIn = (response) => response.redirected && new URL(response.url).pathname.endsWith("/sign-in/");
@@ -33,8 +34,13 @@ export async function post(url, body, options = {}) {
       body.set(TOKEN, token);
       response = await send();
     }
+    // A worker is at it, and this address will have the answer.
+    while (response.status === 202) {
+      await new Promise((resolve) => setTimeout(resolve, WAIT_MS));
+      response = await fetch(response.url, { headers: HEADERS });
+    }
     if (isSignIn(response)) return { failure: "signed-out" };
-    if (response.redirected) return { address: response.url };
+    if (response.redirected && response.status !== 400) return { address: response.url };
     const page = await pageOf(response);
     localiseTimes(page);
     if (response.ok || page.querySelector("main form")) return { page, status: response.status };

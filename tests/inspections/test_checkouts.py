@@ -6,7 +6,7 @@ from orchweb.inspections.models import Copy
 from orchweb.stacks import reports
 from tests.heat.support import STACKS, places, recorded
 from tests.web.forms.support import FilesPage, under
-from tests.web.support import client_of, stack_at, text_of, url_of
+from tests.web.support import answer_to, client_of, stack_at, text_of, url_of
 
 SHOP = {
     name: (STACKS / "shop" / name).read_text() for name in ("main.yaml", "parts/node.yaml", "parts/join.sh")
@@ -71,6 +71,7 @@ def test_inspect_tells_environments_of_one_name_apart_by_what_was_deployed(inspe
 
     assert stack_at(inspecting(files).send()).copy.checkout["environments"] == ["prod/env.yaml"]
     asked = inspecting(files | {"prod/env.yaml": right.replace("north", "west")}).send()
+    asked = answer_to(asked)
     assert "may be any of renamed/dev/env.yaml, renamed/prod/env.yaml" in text_of(asked)
 
 

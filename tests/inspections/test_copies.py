@@ -17,10 +17,11 @@ from orchweb.stacks import reports
 from orchweb.stacks.models import Signal, Stack
 from orchweb.stacks.operations import create
 from orchweb.stacks.provenance import trace_value
+from orchweb.web.models import PendingInspection
 from tests.api.conftest import live  # noqa: F401
 from tests.heat.support import PASSWORD, STACKS, TOKEN, checkout_of, orchweb, places, recorded, refusal
 from tests.support import blueprint, eventually, hot
-from tests.web.support import client_of, stack_at, text_of, url_of
+from tests.web.support import answer_to, client_of, stack_at, text_of, url_of
 
 JOIN = [("error", "deployment-failed", "parts/node.yaml", 14, 2, (("main.yaml", 9),))]
 
@@ -46,9 +47,8 @@ def uploads(folder=STACKS / "shop"):
 @pytest.fixture
 def submit(client, heat):
     def submit(recording="shop", client=client, **fields):
-        return client.post(
-            "/inspect/", {"stack": heat.play(recording), "endpoint": heat.url, **uploads(), **fields}
-        )
+        form = {"stack": heat.play(recording), "endpoint": heat.url, **uploads(), **fields}
+        return answer_to(client.post("/inspect/", form))
 
     return submit
 
@@ -189,6 +189,33 @@ def test_a_refresh_keeps_the_ids_and_one_that_fails_keeps_the_copy(copy, client,
     assert set(copy.all_resources.values_list("pk")) == ids
     assert "DELETE_FAILED" in page
     assert "may be out of date. Heat refused the credentials" in page
+
+
+def test_inspect_answers_while_heat_hangs_and_keeps_no_credentials_of_a_refusal(
+    client, member, heat, allowed, join
+):
+    heat.faults[""] = lambda: heat.closing.wait() and refusal(401, "The token has expired.")
+    form = {"stack": heat.play("shop"), "endpoint": heat.url, "token": TOKEN, **uploads()}
+
+    sent = client.post("/inspect/", form)
+    eventually(lambda: heat.requests)
+    waiting = client.get(sent.url)
+    heat.closing.set()
+    refused = answer_to(sent)
+
+    assert (waiting.status_code, waiting["Refresh"]) == (202, "1")
+    assert "Heat refused the credentials" in text_of(refused)
+    assert "4 files" in text_of(refused)
+    assert TOKEN not in str(PendingInspection.objects.get(member=member).fields) + refused.text
+    assert client_of(join(member.project)).get(sent.url).status_code == 404
+
+
+def test_the_api_has_a_copy_read_again(copy, client, member, heat):
+    heat.reading["stack"]["stack_status"] = "CHECK_FAILED"
+
+    assert call(client, member, "POST", f"/inspections/{copy.pk}/refresh").status_code == 202
+
+    assert eventually(Stack.objects.filter(pk=copy.pk, action="CHECK").first).status == "FAILED"
 
 
 def test_only_a_writer_of_the_project_refreshes_or_forgets(copy, client, member, join, submit, stacks):

@@ -1,5 +1,7 @@
 """All the stacks of a cloud's Heat, kept current by a worker."""
 
+import math
+import os
 from datetime import timedelta
 
 import pytest
@@ -22,6 +24,8 @@ from tests.web.support import client_of, text_of, url_of
 
 FULL = "The disk is full"
 REQUESTS_A_STACK = 7
+COUNTED_STACKS = int(os.environ.get("TEST_WATCHED_STACKS", "20"))
+"""More than one turn can read. docs/inspect.md has the counts for 200."""
 
 
 @pytest.fixture
@@ -96,14 +100,14 @@ def test_a_new_cloud_s_stacks_are_listed_with_their_causes_and_take_no_name_of_o
     assert "Stacks in Heat 2, last listed" in text_of(client.get("/clouds/"))
 
 
-def test_the_requests_for_200_stacks(watcher, heat):
+def test_the_requests_of_a_first_pass_an_idle_one_and_one_change(watcher, heat):
     """Every stack is in the list after one request. Each turn then reads what its budget allows."""
-    for number in range(200):
-        heat.add(f"stack-{number}", "CREATE_FAILED" if number == 77 else "CREATE_COMPLETE")
+    for number in range(COUNTED_STACKS):
+        heat.add(f"stack-{number}", "CREATE_FAILED" if number == 0 else "CREATE_COMPLETE")
     watcher.connect()
     by_turn = [[path for path in heat.asked() if not path.startswith("/identity")]]
-    assert len(watcher.listed()) == 200
-    assert not watcher.stack("stack-77").copy.is_sketch
+    assert len(watcher.listed()) == COUNTED_STACKS
+    assert not watcher.stack("stack-0").copy.is_sketch
     while watcher.copies.filter(is_sketch=True).exists():
         by_turn.append(watcher.turn())
 
@@ -111,7 +115,8 @@ def test_the_requests_for_200_stacks(watcher, heat):
     heat.change("stack-5", "UPDATE_COMPLETE")
     changed = watcher.turn()
 
-    assert (len(by_turn), sum(map(len, by_turn))) == (14, 14 + 200 * REQUESTS_A_STACK)
+    assert len(by_turn) == math.ceil(COUNTED_STACKS / 15)
+    assert sum(map(len, by_turn)) == len(by_turn) + COUNTED_STACKS * REQUESTS_A_STACK
     assert max(map(len, by_turn)) < turns.REQUESTS_A_TURN + REQUESTS_A_STACK
     assert (len(idle), len(changed), len(watcher.turn())) == (1, 1 + REQUESTS_A_STACK, 1)
     assert watcher.listed()["stack-5@"] == "UPDATE_COMPLETE"
@@ -354,7 +359,7 @@ def test_a_reading_that_heat_breaks_off_does_not_replace_a_whole_one_at_once(wat
 
     watcher.turn()
     assert watcher.listed() == {"shop@": "CREATE_COMPLETE", "other@": "UPDATE_COMPLETE"}
-    assert text_of(client.get("/")).count("may be out of date") == 1
+    assert client.get("/").text.count("<br>may be out of date") == 1
     for _ in range(turns.WHOLE_TRIES):
         watcher.turn()
 

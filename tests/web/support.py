@@ -6,6 +6,7 @@ import re
 from django.test import Client
 
 from orchweb.stacks.models import Stack
+from tests.support import eventually
 
 
 def client_of(member, **options):
@@ -22,7 +23,15 @@ def text_of(response, region=None):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
 
 
+def answer_to(response):
+    """What an Inspect form gets once a worker has dealt with it. Any other answer is left as it is."""
+    if not response.get("Location", "").startswith("/inspect/"):
+        return response
+    return eventually(lambda: (later := response.client.get(response.url)).status_code != 202 and later)
+
+
 def stack_at(response):
+    response = answer_to(response)
     assert response.status_code == 302, text_of(response)
     return Stack.objects.get(pk=response.url.split("/")[2])
 

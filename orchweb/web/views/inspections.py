@@ -1,24 +1,29 @@
 """Stacks of someone else's Heat: reading one, keeping its copy, and following a pasted status reason.
 
-`orchweb.heat` is large and seldom needed, so each view imports it when it is called.
+`orchweb.heat` is large and seldom needed, so a view imports it when it is called.
 """
 
-from django.conf import settings
+from uuid import UUID
+
 from django.contrib import messages
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from orchweb.accounts.models import Membership
 from orchweb.inspections import operations
 from orchweb.inspections.models import Copy
-from orchweb.stacks.models import Stack
+from orchweb.stacks.models import Stack, Worker
 from orchweb.stacks.operations import RefusedError
-from orchweb.web.access import in_project, on_stack, require_writer
+from orchweb.web import inspecting
+from orchweb.web.access import in_project, memberships, on_stack, require_writer
 from orchweb.web.forms.files import FilesForm
 from orchweb.web.forms.inspections import InspectForm, LocateForm
+from orchweb.web.models import PendingInspection
 from orchweb.web.pages import ask, page
 from orchweb.web.uploads import receiving
 from orchweb.web.uploads.attachments import Attachments
@@ -28,7 +33,7 @@ from orchweb.web.uploads.attachments import Attachments
 @sensitive_post_parameters()
 @in_project
 def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
-    clouds = list(actor.project.clouds.values_list("name", flat=True))
+    clouds = inspecting.cloud_names(actor)
     if request.method == "GET":
         initial = {name: request.GET.get(name, "") for name in ("stack", "endpoint", "keep")}
         return page(
@@ -38,8 +43,8 @@ def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
     form = InspectForm(clouds, receiving.received(request), request.POST)
     if listing := _only_files(request, actor, "web/inspect.html", form):
         return listing
-    if form.is_valid() and (stack := _read(actor, form)):
-        return redirect("web:stack", stack.pk)
+    if form.is_valid():
+        return redirect("web:inspection", inspecting.begin(actor, form).pk)
     return page(request, actor, "web/inspect.html", {"form": form}, 400)
 
 
@@ -55,35 +60,21 @@ def _only_files(
     return page(request, actor, template, {"form": form})
 
 
-def _read(actor: Membership, form: InspectForm) -> Stack | None:
-    from orchweb.heat.access import Access
-    from orchweb.heat.client import HeatError
-    from orchweb.heat.inspection.fetch import read
-    from orchweb.heat.inspection.sources.checkout import with_deployed_templates
-    from orchweb.heat.inspection.sources.deployed import Deployed
-
-    data = form.cleaned_data
-    try:
-        if data["clouds_yaml"].strip() and not data["cloud"]:
-            given = Access.of_clouds_yaml(data["clouds_yaml"], data["entry"])
-        else:
-            given = Access(None, data["endpoint"], data["token"])
-        access = {} if data["cloud"] else given.to_json()
-        reading = read(operations.connect(actor.project_id, data["cloud"], access), data["stack"])
-        checkout = None
-        if form.attachments.files:
-            environments = form.environments_like(Deployed(reading, settings.LIMITS).environment_files)
-            if environments is None:
-                return None
-            checkout = with_deployed_templates(
-                form.read, form.blueprint(environments), reading, settings.LIMITS
-            )
-        return operations.save(
-            actor, reading, checkout, cloud=data["cloud"], access=access, keeps_checkout=data["keep"]
-        )
-    except (HeatError, RefusedError) as error:
-        form.add_error(None, str(error))
-        return None
+@require_safe
+def inspection(request: HttpRequest, inspection_id: UUID) -> HttpResponse:
+    """202 until a worker has read the stack, and then its copy, or the form again with what went wrong."""
+    pending = get_object_or_404(PendingInspection, pk=inspection_id, member__in=memberships(request))
+    if pending.copy_id:
+        return redirect("web:stack", pending.copy_id)
+    errors = pending.errors
+    if pending.due_at and pending.due_at <= timezone.now() and not Worker.any_alive():
+        errors = {NON_FIELD_ERRORS: ["No worker is running. The stack is read if one starts within an hour."]}
+    if errors:
+        form = inspecting.refused_form(pending, errors)
+        return page(request, pending.member, "web/inspect.html", {"form": form}, 400)
+    waiting = page(request, pending.member, "web/inspecting.html", {"name": pending.fields["stack"]}, 202)
+    waiting["Refresh"] = "1"
+    return waiting
 
 
 @require_http_methods(["GET", "POST"])

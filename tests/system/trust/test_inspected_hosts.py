@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from tests.heat.support import PASSWORD, Replay
-from tests.web.support import client_of, text_of
+from tests.web.support import answer_to, client_of, text_of
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_a_heat_in_the_catalogue_must_be_allowed_too(servers, member):
     auth = f"auth_url: '{keystone.root}/identity', username: ann, password: {PASSWORD}, project_id: admin"
     form = {"stack": other.name, "clouds_yaml": f"clouds: {{prod: {{auth: {{{auth}}}}}}}"}
 
-    response = client_of(member).post("/inspect/", form)
+    response = answer_to(client_of(member).post("/inspect/", form))
 
     assert f"may not call {other.root.removeprefix('http://')}" in text_of(response)
     assert other.requests == []
@@ -37,7 +37,9 @@ def test_a_heat_s_redirect_is_not_followed(servers, member, redirected):
     heat, other = servers
     heat.faults[redirected] = 302, {}, {"Location": f"{other.url}/stacks/{heat.name}/elsewhere"}
 
-    response = client_of(member).post("/inspect/", {"stack": heat.name, "endpoint": heat.url}, follow=True)
+    client = client_of(member)
+    response = answer_to(client.post("/inspect/", {"stack": heat.name, "endpoint": heat.url}))
+    response = client.get(response.url) if response.status_code == 302 else response
 
     assert "is not one of Heat's (status 302)" in text_of(response)
     assert other.requests == []

@@ -14,6 +14,7 @@ from orchweb.inspections import operations as inspections
 from orchweb.stacks import guest_access, operations
 from orchweb.stacks.models import CloudAccount, Stack
 from orchweb.web.editing.drafts import Workspace
+from orchweb.web.models import PendingInspection
 from orchweb.webhooks import outcomes
 from tests.support import Stacks, hot, resource
 
@@ -98,6 +99,9 @@ class World:
         self.snapshot = operations.snapshot(owner, self.stack)
         stacks.update(stacks.wait(self.stack), **_blueprint(_RESOURCES | _FAILING, SECRETS["new"]))
         self.copy = inspections.save(owner, reading())
+        self.inspection = PendingInspection.objects.create(
+            member=owner, fields={"stack": "Ours alone"}, due_at=None, errors={"stack": ["Refused."]}
+        )
         with Workspace.changing(owner, self.stack) as draft:
             draft.set_parameters({"password": SECRETS["draft"]})
         self.token = Token.objects.issue(owner, f"token-{uuid4().hex[:8]}")[0]
@@ -128,6 +132,7 @@ class World:
             "clouds/name": self.cloud.name,
             "stack_id": stack.pk,
             "inspections/stack_id": self.copy.pk,
+            "inspection_id": self.inspection.pk,
             "stack_name": stack.name,
             "name": stack.name,
             "rest": "events",

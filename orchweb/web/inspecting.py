@@ -1,0 +1,123 @@
+"""Has a worker do what the Inspect form asks, so that no request waits for Heat.
+
+The form is stored as it was sent, and the worker binds it again. Its errors go back the same way.
+"""
+
+import logging
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from django.conf import settings
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.utils import timezone
+
+from orchweb.accounts.models import Membership
+from orchweb.database import OUTAGES
+from orchweb.inspections import operations
+from orchweb.inspections.tasks import LEASE, if_free, reading_threads
+from orchweb.stacks.models import Stack
+from orchweb.stacks.operations import RefusedError
+from orchweb.stacks.workers.queue import send
+from orchweb.stacks.workers.tasks import task
+from orchweb.web.forms.inspections import InspectForm
+from orchweb.web.models import PendingInspection
+from orchweb.web.uploads import receiving
+
+logger = logging.getLogger(__name__)
+
+INSPECT = "orchweb.inspect"
+KEPT_FOR = timedelta(hours=1)
+_CREDENTIALS = ("clouds_yaml", "token")
+
+
+def cloud_names(actor: Membership) -> list[str]:
+    return list(actor.project.clouds.values_list("name", flat=True))
+
+
+def begin(actor: Membership, form: InspectForm) -> PendingInspection:
+    fields = {name: form.data[name] for name in form.fields if name in form.data} | form.packed
+    pending = PendingInspection.objects.create(member=actor, fields=fields)
+    send(INSPECT, str(pending.pk))
+    return pending
+
+
+def _bound(pending: PendingInspection) -> InspectForm:
+    return InspectForm(cloud_names(pending.member), receiving.kept_in(pending.fields), pending.fields)
+
+
+def refused_form(pending: PendingInspection, errors: dict[str, list[str]]) -> InspectForm:
+    """The form as it was sent, but for its credentials."""
+    (form := _bound(pending)).errors.clear()
+    for name, messages in errors.items():
+        for message in messages:
+            form.add_error(None if name == NON_FIELD_ERRORS else name, message)
+    return form
+
+
+def call_for_due(**signal: object) -> None:
+    now = timezone.now()
+    due = PendingInspection.objects.filter(due_at__lte=now, sent_at__gt=now - KEPT_FOR)
+    for pending_id in due.values_list("pk", flat=True):
+        send(INSPECT, str(pending_id))
+
+
+def forget_old(**signal: object) -> None:
+    PendingInspection.objects.filter(sent_at__lt=timezone.now() - KEPT_FOR).delete()
+
+
+@task(INSPECT)
+def inspect(pending_id: str) -> None:
+    if_free(reading_threads, partial(_carry_out, UUID(pending_id)))
+
+
+def _carry_out(pending_id: UUID) -> None:
+    now, row = timezone.now(), PendingInspection.objects.filter(pk=pending_id)
+    if not (row.filter(due_at__lte=now).update(due_at=now + LEASE) and (pending := row.first())):
+        return
+    form, stack = _bound(pending), None
+    try:
+        stack = _read(pending.member, form) if form.is_valid() else None
+    except OUTAGES:
+        raise
+    except Exception as error:
+        logger.exception("An inspection broke down.")
+        form.add_error(None, operations.our_fault(error))
+    if stack:
+        row.update(due_at=None, fields={}, copy_id=stack.pk)
+    else:
+        fields = {name: text for name, text in pending.fields.items() if name not in _CREDENTIALS}
+        row.update(
+            due_at=None, fields=fields, errors={name: list(said) for name, said in form.errors.items()}
+        )
+
+
+def _read(actor: Membership, form: InspectForm) -> Stack | None:
+    from orchweb.heat.access import Access
+    from orchweb.heat.client import HeatError
+    from orchweb.heat.inspection.fetch import read
+    from orchweb.heat.inspection.sources.checkout import with_deployed_templates
+    from orchweb.heat.inspection.sources.deployed import Deployed
+
+    data = form.cleaned_data
+    try:
+        if data["clouds_yaml"].strip() and not data["cloud"]:
+            given = Access.of_clouds_yaml(data["clouds_yaml"], data["entry"])
+        else:
+            given = Access(None, data["endpoint"], data["token"])
+        access = {} if data["cloud"] else given.to_json()
+        reading = read(operations.connect(actor.project_id, data["cloud"], access), data["stack"])
+        checkout = None
+        if form.attachments.files:
+            environments = form.environments_like(Deployed(reading, settings.LIMITS).environment_files)
+            if environments is None:
+                return None
+            checkout = with_deployed_templates(
+                form.read, form.blueprint(environments), reading, settings.LIMITS
+            )
+        return operations.save(
+            actor, reading, checkout, cloud=data["cloud"], access=access, keeps_checkout=data["keep"]
+        )
+    except (HeatError, RefusedError) as error:
+        form.add_error(None, str(error))
+        return None
