@@ -1,10 +1,13 @@
 """A cloud whose Heat is watched, and whose turns come only when a test asks for them."""
 
+from contextlib import contextmanager
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 from django.utils import timezone
 
-from orchweb.inspections import watches
+from orchweb.heat import access
+from orchweb.inspections import copies, turns, watches
 from orchweb.inspections.models import Copy, Watch
 from orchweb.stacks import operations
 from orchweb.stacks.models import Stack
@@ -46,3 +49,15 @@ class Watcher:
 
     def stack(self, name):
         return self.copies.filter(heat_name=name).order_by("stack__created_at").last().stack
+
+
+@contextmanager
+def watching(admin, heat, monkeypatch):
+    monkeypatch.setenv("ORCHWEB_CLOUD_HOSTS", " ".join(urlsplit(url).netloc for url in (heat.root, heat.url)))
+    for pause in ("BUSY_PAUSE", "IDLE_PAUSE", "LONGEST_PAUSE", "LONGEST_TURN"):
+        monkeypatch.setattr(turns, pause, NEVER)
+    monkeypatch.setattr(copies, "LOOK_AGAIN", NEVER)
+    yield (watcher := Watcher(admin, heat))
+    watcher.copies.update(by_hand=True, due_at=None)  # Removing them would keep the worker busy for nothing.
+    admin.project.clouds.all().delete()
+    access._session_of.cache_clear()

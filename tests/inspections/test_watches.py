@@ -8,16 +8,15 @@ import pytest
 from django.utils import timezone
 
 from orchweb.accounts.models import Role
-from orchweb.heat import access
 from orchweb.heat.inspection import listing
 from orchweb.heat.inspection.reading import Reading
-from orchweb.inspections import copies, operations, turns, watches
+from orchweb.inspections import operations, turns, watches
 from orchweb.stacks import operations as stack_operations
 from orchweb.stacks import reports
 from orchweb.webhooks.models import Delivery
 from tests.heat import support
 from tests.heat.support import PASSWORD, places, refusal
-from tests.inspections.support import NEVER, Watcher
+from tests.inspections.support import watching
 from tests.inspections.test_copies import call
 from tests.support import blueprint, eventually, hot, resource
 from tests.web.support import client_of, text_of, url_of
@@ -45,15 +44,8 @@ def heat(heat_project):
 
 @pytest.fixture
 def watcher(member, heat, monkeypatch):
-    monkeypatch.setenv("ORCHWEB_CLOUD_HOSTS", heat.root.removeprefix("http://"))
-    for pause in ("BUSY_PAUSE", "IDLE_PAUSE", "LONGEST_PAUSE"):
-        monkeypatch.setattr(turns, pause, NEVER)
-    monkeypatch.setattr(turns, "LONGEST_TURN", NEVER)
-    monkeypatch.setattr(copies, "LOOK_AGAIN", NEVER)
-    yield (watcher := Watcher(member, heat))
-    watcher.copies.update(by_hand=True, due_at=None)
-    member.project.clouds.all().delete()
-    access._session_of.cache_clear()
+    with watching(member, heat, monkeypatch) as watcher:
+        yield watcher
 
 
 @pytest.fixture
@@ -114,11 +106,13 @@ def test_the_requests_of_a_first_pass_an_idle_one_and_one_change(watcher, heat):
     idle = watcher.turn()
     heat.change("stack-5", "UPDATE_COMPLETE")
     changed = watcher.turn()
+    heat.delete("stack-6")
+    deleted = watcher.turn()
 
     assert len(by_turn) == math.ceil(COUNTED_STACKS / 15)
     assert sum(map(len, by_turn)) == len(by_turn) + COUNTED_STACKS * REQUESTS_A_STACK
     assert max(map(len, by_turn)) < turns.REQUESTS_A_TURN + REQUESTS_A_STACK
-    assert (len(idle), len(changed), len(watcher.turn())) == (1, 1 + REQUESTS_A_STACK, 1)
+    assert list(map(len, (idle, changed, deleted, watcher.turn()))) == [1, 1 + REQUESTS_A_STACK, 2, 1]
     assert watcher.listed()["stack-5@"] == "UPDATE_COMPLETE"
 
 

@@ -36,9 +36,12 @@ class CloudSite(Site):
     def __init__(self, folder, **variables):
         super().__init__(folder, **HOSTS, ORCHWEB_LOOPBACK_GUESTS="1", **variables)
 
-    def add_cloud(self):
+    def add_cloud(self, *, watched=False):
         added = self.run("cloud", "add", "demo", "--file", REAL, "--default")
         assert added.returncode == 0, added.stdout + added.stderr
+        if not watched:  # Other tests' stacks in Heat would be in the list.
+            self.api("DELETE", "/clouds/demo/watch").raise_for_status()
+            until(lambda: not any(stack["origin"] for stack in self.api("GET", "/stacks").json()["stacks"]))
 
     def deploy(self, template, **parameters):
         given = (f"-P{name}={value}" for name, value in parameters.items())

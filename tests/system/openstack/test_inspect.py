@@ -11,6 +11,7 @@ from tests.cli.support import browser, write
 from tests.cloud.contract.support import PATIENCE, until
 from tests.heat.support import checkout_of, orchweb
 from tests.system.judge.tenants import User
+from tests.system.openstack.support import CloudSite
 
 FILES = {
     "main.yaml": """
@@ -89,6 +90,20 @@ def test_a_password_in_clouds_yaml_leads_to_the_line(inspect, demo):
     [cause] = inspect(demo.entry).report.diagnostics
     assert (cause.file, cause.line) == ("site.yaml", 7)
     assert "the disk is full" in cause.message
+
+
+def test_adding_the_cloud_lists_the_stack_with_its_cause(failed, tmp_path):
+    def causes():
+        is_listed = any(stack["stack_name"].startswith(f"{failed}@") for stack in site.report("list"))
+        found = site.report("explain", failed)["diagnostics"] if is_listed else []
+        return [cause for cause in found if cause["file"] == "site.yaml"]
+
+    site = CloudSite(tmp_path)
+    with site.serving():
+        site.add_cloud(watched=True)
+        assert "the disk is full" in until(causes)[0]["message"]
+        assert site.report("cloud", "list")[1]["watch"]["problem"] is None
+    assert "Traceback" not in site.log.read_text()
 
 
 def test_the_variables_of_an_openrc_sign_in(inspect, demo):
