@@ -126,6 +126,8 @@ class CloudAction(StrEnum):
     """For a server whose status is SOFT_DELETED."""
     SUSPEND = "suspend"
     RESUME = "resume"
+    START = "os-start"
+    UNPAUSE = "unpause"
     CHANGE_PASSWORD = "changePassword"
     """`adminPass`."""
     CREATE_IMAGE = "createImage"

@@ -271,6 +271,8 @@ class ResourceState(Resource, Progress):
     """The resource failed before anything was done to it, and so is what it was before."""
     stale: bool = False
     """A signal has changed its `data`, and its child stack has yet to follow."""
+    drift: list[Value] = field(default_factory=list)
+    """How its object differed when it was last compared, as the JSON of diagnostics."""
     sound: bool | None = None
     """Not stored: whether the cloud says that it has outlived a failure, once that has been asked."""
     source: SourceRef | None = field(default=None, repr=False)

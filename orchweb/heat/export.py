@@ -14,9 +14,9 @@ from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.values import Value, reveal, transform
 from orchweb.hot.versions import KILO
-from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, UNTIDY
+from orchweb.resources.resource import AS_BUILT, CHECKPOINT, REPAIRS, RESTORED, SAVED, UNTIDY
 
-_OF_A_RUN = (CHECKPOINT, SAVED, RESTORED, UNTIDY)
+_OF_A_RUN = (AS_BUILT, REPAIRS, CHECKPOINT, SAVED, RESTORED, UNTIDY)
 
 
 def export(stack: StackState, blueprint: Blueprint, limits: Limits) -> dict[str, Value]:

@@ -15,6 +15,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
 from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, section_of
+from orchweb.resources.drift import Drift
 from orchweb.resources.families import Family
 from orchweb.resources.resource import Claim, Context, PlanContext, Resource, now
 from orchweb.resources.siblings import ImplicitDependencies, Sibling
@@ -239,6 +240,13 @@ class ResourceType:
     def is_sound(self, resource: Resource, context: Context) -> bool:
         """Whether a resource that failed still exists, and is worth keeping. Raises `CloudError`."""
         return False
+
+    def drift(self, resource: Resource, context: Context) -> Iterable[Drift]:
+        """For a type that `calls_cloud`: how the object `physical_id` differs from the properties.
+
+        This only reads, and uses nothing of `context` but the cloud. Raises `CloudError`.
+        """
+        return ()
 
     def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
         """Bring the attributes up to date, `names` among them. Raises `CloudError`."""

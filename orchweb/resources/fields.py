@@ -1,8 +1,9 @@
 """Shorthand to declare properties, how each reaches a cloud, and the walks over their values."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any
 
 from orchweb.cloud.compute_rules import Flaw
@@ -17,6 +18,18 @@ from orchweb.hot.values import Unknown, Value, is_known, opened, reveal
 
 Ids = Mapping[tuple[str, str], str]
 """The id for each kind and name."""
+
+
+class LeftOut(Enum):
+    """What a check expects of a property that the template leaves out."""
+
+    RESET = auto()
+    """What an update that took it away would send: its `reset`, or null for a name. Otherwise anything."""
+    EMPTY = auto()
+    KEPT = auto()
+    """What the cloud chose when the object was built."""
+    OPEN = auto()
+    """Anything, since other resources and services set it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +52,15 @@ class Field(Property):
     """What to send when an update takes the property away."""
     refused: str = ""
     """Why orchweb cannot honour the property."""
+    shown_as: str | None = ""
+    """The property's key in the object, if that is not its key in the request. None if it is not compared."""
+    left_out: LeftOut = LeftOut.RESET
+    ordered: bool = False
+    """For a list: the cloud keeps its order, and that matters."""
+    shared: bool = False
+    """For a list: others add entries of their own, which are no drift."""
+    normal: Callable[[str], str] | None = None
+    """Gives the same text for all the spellings that the cloud takes for one."""
 
 
 def text(description: str = "", form: str = "", **options: Any) -> Field:
@@ -83,7 +105,11 @@ def refused(value_type: str, reason: str, **options: Any) -> Field:
     return Field(value_type, f"Refused if set. {reason}", refused=reason, sent_as=None, **options)
 
 
-NAME = text("Its name. By default, one is made from the stack's and the resource's.", updatable=True)
+NAME = text(
+    "Its name. By default, one is made from the stack's and the resource's.",
+    updatable=True,
+    left_out=LeftOut.KEPT,
+)
 ENABLED = flag("Whether it is switched on.", default=True, updatable=True)
 OWNER = text("The project to own it. Only an administrator may name another.")
 
@@ -201,6 +227,21 @@ def request(schema: Schema, values: Mapping[str, Value]) -> dict[str, Any]:
         for name, value in values.items()
         if value not in (None, "") and (key := key_of(name, field := schema[name]))
     }
+
+
+def expectations(schema: Schema, values: Mapping[str, Value]) -> dict[str, Any]:
+    """What an object should show of canonical values. Those that are left to the cloud are not among them."""
+    expected = {}
+    for name, value in values.items():
+        field = schema[name]
+        assert isinstance(field, Field)
+        if value not in (None, ""):
+            expected[name] = value
+        elif field.left_out is LeftOut.EMPTY:
+            expected[name] = None
+        elif field.left_out is LeftOut.RESET and field.updatable and (field.reset is not None or field.names):
+            expected[name] = field.reset
+    return expected
 
 
 def key_of(name: str, field: Property) -> str | None:

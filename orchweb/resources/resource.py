@@ -16,6 +16,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Schema
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
+from orchweb.resources.drift import Drift
 from orchweb.resources.memo import Memo
 from orchweb.resources.software import SIGN_IN_KEYS, SoftwareRecords
 
@@ -31,6 +32,10 @@ UNTIDY = "untidy"
 """In `data`: an update has left something for the type's `tidy` to remove during the clean-up."""
 FORMER_PLACES = "former_places"
 """In `data`: the stack's id and the name that the resource had before each move. Guests still use those."""
+REPAIRS = "repairs"
+"""In `data`, during a repair: each property to apply again, with the ids of the objects to take out of it."""
+AS_BUILT = "as_built"
+"""In `data`: the values that the cloud chose for properties, or made of those that it was sent."""
 
 Claim = tuple[str | None, ...]
 """Names a thing on the cloud that two resources cannot both hold, such as a floating IP's binding."""
@@ -145,6 +150,8 @@ class Resource:
     """Not stored: a step adds to these the rivals that it takes something from."""
     warnings: list[Problem] = field(default_factory=list)
     """Not stored: a step adds to these what is worth saying and is no failure."""
+    differences: list[Drift] | None = None
+    """Not stored: what the type's `drift` gives, once the cloud has been asked."""
     answers: Mapping[Hashable, Future[Any]] | None = None
     """Not stored: what came of the step's errands since it last waited."""
 
@@ -276,7 +283,7 @@ class Context:
 
     @classmethod
     def for_reading(cls, cloud: Cloud) -> "Context":
-        """For `is_sound` outside a run, which needs the cloud alone."""
+        """For `is_sound` and `drift` outside a run, which need the cloud alone."""
         nothing: Any = None
         return cls(cloud, nothing, Secrets(), nothing, nothing, nothing, nothing, nothing, nothing)
 

@@ -24,7 +24,6 @@ from orchweb.stacks.models import Cause, Output, Resource, Revision, Run, Stack
 _OF_THE_MOMENT = [
     code.name
     for code in (
-        codes.DRIFT,
         codes.CLOUD_ERROR,
         codes.LEFT_BEHIND,
         codes.NOT_SAVED,
@@ -40,6 +39,12 @@ def secrets_of(stack: Stack, revision_id: int | None = None) -> Secrets:
     return Run.objects.only("known_secrets").get(pk=stack.root_id).secrets_in(revision_id)
 
 
+def drift_in(root: Stack) -> list[Diagnostic]:
+    """Drift is kept with its resource, until a later comparison finds it gone."""
+    stored = Resource.objects.drifted().filter(root=root).values_list("drift", flat=True)
+    return [Diagnostic.from_json(difference) for differences in stored for difference in differences]
+
+
 def occurrences(stack: Stack) -> list[Diagnostic]:
     """The errors of the latest operation and of one that it rolled back, and the warnings that stand."""
     root = stack if stack.is_root else stack.root
@@ -50,7 +55,8 @@ def occurrences(stack: Stack) -> list[Diagnostic]:
         recent &= ~Q(operation__action__in=OBSERVING) | Q(operation=operation)
     standing = Q(operation__revision_id=root.revision_id) & ~Q(severity=Severity.ERROR)
     standing &= ~Q(code__in=_OF_THE_MOMENT) | Q(operation=operation)
-    found = [cause.diagnostic for cause in Cause.objects.filter(recent | standing, root=root)]
+    causes = Cause.objects.filter(recent | standing, root=root).exclude(code=codes.DRIFT.name)
+    found = [*(cause.diagnostic for cause in causes), *drift_in(root)]
     for output in Output.objects.filter(root=root, is_cause=True).only("errors"):
         found += (error.as_warning() for error in output.diagnostics)
     if stack.is_root:

@@ -110,7 +110,6 @@ def test_no_value_in_any_software_field_breaks_the_server(api):
         ({"rehearse": "perhaps"}, "rehearse: "),
         ({"cloud": "mars"}, "cloud"),
         ({"files_container": "box"}, "files_container: "),
-        ({"converge": True}, "converge: "),
         ({"paramters": {}}, "Did you mean parameters?"),
         ({"ignore": ["unknown-paramter"]}, "Did you mean unknown-parameter?"),
         ({"parameters": {"word": "\0"}}, "parameters: "),

@@ -150,7 +150,7 @@ def test_check_warns_of_a_changed_field_until_it_is_put_right(stacks, cloud):
     cloud.update(kinds.NETWORK, stacks.ids(stack)["net"], {"name": "theirs"})
     [drift] = stacks.report(stacks.do("check", stack)).diagnostics
     assert (stack.state, drift.code, drift.resource) == ("CHECK_COMPLETE", "drift", "net")
-    assert drift.message.endswith('its name is now "theirs".')
+    assert drift.message == 'net has drifted: name should be "ours", but is "theirs".'
     cloud.update(kinds.NETWORK, stacks.ids(stack)["net"], {"name": "ours"})
     assert stacks.report(stacks.do("check", stack)).diagnostics == []
 

@@ -85,7 +85,7 @@ class StackFields(Body):
     disable_rollback = Flag()
     tags = Tags()
     files_container = Text(help_text="Refused.")
-    converge = Flag(help_text="Refused if true.")
+    converge = Flag(help_text="Makes an update also put right what has drifted.")
     rehearse = Flag(help_text="Run on the local cloud, assuming what it lacks. An update cannot change it.")
     fail = Several(help_text="In a rehearsal: the addresses of resources to fail.")  # type: ignore[assignment]
     moves = Map(child=Text(), help_text="For an update: the new address of each resource, by its old one.")
@@ -100,7 +100,6 @@ class StackFields(Body):
     def validate(self, attrs: dict[str, Value]) -> dict[str, Value]:
         refusals = {
             "files_container": "Files cannot be fetched from an object store. Send them as files.",
-            "converge": "An update cannot ask the cloud what has changed. Run a check, and then update.",
         }
         refused = {name: [why] for name, why in refusals.items() if attrs.get(name)}
         for name, value in self.initial_data.items():
@@ -146,6 +145,7 @@ def options_in(fields: dict[str, Value]) -> Options:
         rehearse=fields.get("rehearse"),
         fail=fields.get("fail") or (),
         moves=fields.get("moves") or {},
+        repair=bool(fields.get("converge")),
     )
 
 

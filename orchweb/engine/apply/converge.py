@@ -9,6 +9,7 @@ from orchweb.engine.apply.observe import examine, refresh_for_outputs
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.apply.settle import broken_outputs, settle
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.drift import in_runs
 from orchweb.engine.expand import expand_child
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.prepare import Prepared, prepare, restriction
@@ -58,6 +59,9 @@ async def converge(run: OperationRun, stack: StackNode) -> bool:
         else:
             ok = await settle(run, stack, is_resumed)
     await refresh_for_outputs(run, stack)
+    if not child:
+        is_thorough = run.operation.repairs or run.context.on_real_cloud
+        await in_runs.review(run, whole=ok and is_thorough and run.operation.action is Action.UPDATE)
     state.cleaning_up = False
     journal.resolve_outputs(stack)
     if run.context.rehearsing:
@@ -181,7 +185,7 @@ def _unplanned(run: OperationRun, prepared: Prepared) -> Problem | None:
         need = "" if can_stay else f"replacing ({change.because})"
     else:
         is_update = change.action is ChangeAction.UPDATE
-        need = "rebuilding" if is_update and old.resource_type.erases(prepared.draft, change.changed) else ""
+        need = "rebuilding" if is_update and old.resource_type.erases(prepared.draft, change.touched) else ""
     if not need or not any(map(run.is_spared, old.walk())):
         return None
     message = "{name} turns out to need {need}, which the plan did not name. It was left as it is."

@@ -6,17 +6,26 @@ from functools import partial
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.drift import in_runs
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.evaluation.dependencies import references
 from orchweb.hot.evaluation.evaluator import Evaluation
 from orchweb.hot.evaluation.expressions import Expression
+from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import reveal
 from orchweb.resources.cloud_types.names import problem_of
 
 
 async def examine(run: OperationRun, node: ResourceNode) -> bool:
-    """Before a resource is decided on: whether a failed one is sound, and the attributes that it reads."""
+    """Before a resource is decided on: its drift, whether a failed one is sound, and what it reads."""
+    if run.operation.repairs and not run.halted:
+        try:
+            await in_runs.before_repair(run, node)
+        except CloudError as error:
+            return run.fail(node.state, None, [problem_of(error)])
+        except ProblemError as error:
+            return run.fail(node.state, None, error.problems)
     for state in (node.state, *node.state.predecessors):
         if state.may_be_sound:
             try:

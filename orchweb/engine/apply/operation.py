@@ -40,6 +40,8 @@ class OperationState:
     """Heat's export of the stack to take over."""
     fail: Sequence[str] = ()
     """In a rehearsal: the addresses of the resources that are to fail."""
+    repairs: bool = False
+    """The update also puts right what has drifted."""
     baseline: int | None = None
     """See `Course`."""
     moves: Sequence[Shift] = ()
@@ -70,7 +72,7 @@ class OperationState:
 
     @property
     def course(self) -> Course:
-        return Course(self.baseline, self.action is Action.ROLLBACK, self.snapshot)
+        return Course(self.baseline, self.action is Action.ROLLBACK, self.snapshot, repairs=self.repairs)
 
     @property
     def is_quiet(self) -> bool:

@@ -27,7 +27,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Secret, Value
 from orchweb.resources.base import NestingType, Step, Wait
 from orchweb.resources.cloud_types.names import problem_of
-from orchweb.resources.resource import Context, Errand, Resource, now
+from orchweb.resources.resource import REPAIRS, Context, Errand, Resource, now
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -153,6 +153,7 @@ class OperationRun:
 
     def complete(self, state: ResourceState) -> bool:
         state.previous = None
+        state.data.pop(REPAIRS, None)
         if state.action in (Action.CREATE, Action.UPDATE, Action.ADOPT) or state.external:
             state.served, state.displaced = True, state.id in self._shaken
             self._shaken.discard(state.id)

@@ -1,6 +1,6 @@
 """What a run needs from storage, and from the world around it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
@@ -101,6 +101,8 @@ class Services:
     assume: Callable[[ObjectKind, str], None] | None = None
     """Set for a rehearsal. See `Context`."""
     on_real_cloud: bool = False
+    owned: Callable[[Collection[str]], Collection[str]] = lambda ids: ()
+    """See `engine.drift.Owned`."""
     must_leave: Callable[[], bool] = lambda: False
     """Once true, the run sends no more calls, commits the answers to those in flight, and returns."""
     outages: tuple[type[Exception], ...] = ()

@@ -5,6 +5,7 @@ from orchweb.engine.apply.delete.order import dependencies_among
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.apply.scheduler import invert
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.drift import in_runs
 from orchweb.engine.state import Action, FailureRole, ResourceState, StackState, Status
 from orchweb.hot import codes
 from orchweb.resources.resource import SAVED
@@ -45,9 +46,11 @@ async def _visit(run: OperationRun, state: ResourceState) -> bool:
             else:
                 ok = run.finish(nested, await visit(run, nested))
             return run.complete(state) if ok else run.fail_through(state, nested)
-        if (state.external and action is not Action.CHECK) or await run.perform(
-            state, getattr(state.resource_type, action.lower())
-        ):
+        if action is Action.CHECK:
+            ok = await in_runs.check(run, state)
+        else:
+            ok = state.external or await run.perform(state, getattr(state.resource_type, action.lower()))
+        if ok:
             run.complete(state)
     return state.status is Status.COMPLETE
 

@@ -8,7 +8,7 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 from orchweb.resources.base import NestingType
-from orchweb.resources.resource import CHECKPOINT, RESTORED, PlanContext
+from orchweb.resources.resource import CHECKPOINT, REPAIRS, RESTORED, PlanContext
 
 
 def is_unsettled(change: Change) -> bool:
@@ -19,16 +19,25 @@ def is_unsettled(change: Change) -> bool:
         and existing.action in (Action.CREATE, Action.UPDATE)
         and not (existing.intact or isinstance(existing.resource_type, NestingType))
     )
-    return change.action is not ChangeAction.UPDATE or bool(change.changed) or is_unfinished
+    return change.action is not ChangeAction.UPDATE or bool(change.touched) or is_unfinished
 
 
 def steady_attributes(change: Change) -> dict[str, Value]:
     existing = change.existing
     if change.action is not ChangeAction.UPDATE:
         return {}
-    changing = {*change.changed, *existing.data.get("pending", ())}
+    changing = {*change.touched, *existing.data.get("pending", ())}
     steady = existing.resource_type.steady_attributes(existing, changing)
     return {name: existing.attributes[name] for name in steady}
+
+
+def hand_repairs(draft: ResourceState, change: Change) -> None:
+    """Any other update drops an unfinished repair."""
+    repairs: dict[str, list[str]] = {}
+    for drift in (drift for drift in change.repairs if drift.name):
+        repairs.setdefault(drift.name, []).extend(drift.makers)
+    draft.data.pop(REPAIRS, None)
+    draft.data |= {REPAIRS: repairs} if repairs else {}
 
 
 def hand_back(draft: ResourceState, desired: DesiredResource) -> list[Problem]:

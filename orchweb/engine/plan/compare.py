@@ -7,6 +7,7 @@ from enum import StrEnum
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import NestingType, ResourceType
+from orchweb.resources.drift import Drift, DriftKind
 from orchweb.resources.resource import RESTORED
 
 
@@ -30,6 +31,8 @@ class Course:
     """For a restore: the `data` that each resource had, by its path."""
     rules: "Callable[[DesiredResource, ResourceState], Change] | None" = None
     """For a stack that another engine runs: what decides in place of `decide`."""
+    repairs: bool = False
+    """The `differences` of each resource are put right."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,21 @@ class Change:
     changed: list[str] = field(default_factory=list)
     """The properties that differ, or that may."""
     because: str = ""
-    """The property that forces a replacement, or `type`, `failed`, `unhealthy`, `always` or `restored`."""
+    """Why it is replaced: a property, `type`, `failed`, `unhealthy`, `gone`, `always` or `restored`."""
     certain: bool = True
     """False if it rests on values that are known only after apply."""
+    repairs: Sequence[Drift] = ()
+    """The drift that an update in place puts right."""
+
+    @property
+    def touched(self) -> list[str]:
+        """The properties that the object may have otherwise afterwards."""
+        return list(dict.fromkeys([*self.changed, *(drift.name for drift in self.repairs if drift.name)]))
+
+    def settles(self, drift: Drift) -> bool:
+        """Whether the drift ends with this change. A new value leaves the objects that others have added."""
+        is_overwritten = drift.name in self.changed and not drift.makers
+        return self.action is ChangeAction.REPLACE or drift in self.repairs or is_overwritten
 
 
 def choose(desired: DesiredResource, candidates: Sequence[ResourceState], course: Course) -> Change:
@@ -94,6 +109,9 @@ def decide(desired: DesiredResource, existing: ResourceState, course: Course) ->
         return Change(ChangeAction.REPLACE, existing, because="failed")
     if resource_type.ignores_properties or existing.external:
         return Change(ChangeAction.KEEP, existing)
+    drifts = (existing.differences or []) if course.repairs else []
+    if any(drift.kind is DriftKind.GONE and not drift.in_place for drift in drifts):
+        return Change(ChangeAction.REPLACE, existing, because="gone")
     if resource_type.is_always_replaced(desired.properties) and not course.undoing:
         return Change(ChangeAction.REPLACE, existing, because="always")
     restoration = "keep" if desired.saved is None else resource_type.restoration(existing, desired.saved)
@@ -118,10 +136,11 @@ def decide(desired: DesiredResource, existing: ResourceState, course: Course) ->
     if restoration == "update":
         return Change(ChangeAction.UPDATE, existing, changed, "restored")
     rest = [desired.metadata, desired.update_policy]
-    needs_mending = is_harmed or existing.displaced
+    repairs = [drift for drift in drifts if drift.in_place]
+    needs_mending = is_harmed or existing.displaced or bool(repairs)
     if changed or nests or needs_mending or _differs(rest, [existing.metadata, existing.update_policy]):
         certain = bool(sure) or needs_mending or (not changed and is_known(rest))
-        return Change(ChangeAction.UPDATE, existing, changed, certain=certain)
+        return Change(ChangeAction.UPDATE, existing, changed, certain=certain, repairs=repairs)
     return Change(ChangeAction.KEEP, existing)
 
 

@@ -24,6 +24,21 @@ class PropertyChange:
 
 
 @dataclass(frozen=True)
+class PlannedDrift:
+    """A difference between a resource and its object, as the plan found it."""
+
+    property: str | None
+    kind: str
+    """See `DriftKind`."""
+    expected: Value
+    found: Value
+    difference: str
+    """All that in words."""
+    repaired: bool
+    """The operation puts it right."""
+
+
+@dataclass(frozen=True)
 class Loss:
     """What goes in a delete or a replacement, or is erased by an update such as a server's rebuild."""
 
@@ -72,6 +87,7 @@ class PlannedChange:
     """The address with `*` for the names of group members, if it has any."""
     member: str | None = None
     """Those names."""
+    drift: tuple[PlannedDrift, ...] = ()
     moved_from: Address | None = None
     """Set for what a move names, and not for what lies inside that."""
     imported: str | None = None
@@ -102,6 +118,7 @@ class PlannedChange:
             "certain": self.certain,
             "because": self.because or None,
             "properties": [vars(changed) for changed in self.properties],
+            "drift": [vars(difference) for difference in self.drift],
             "contents_known": self.contents_known,
             "runs_script": self.runs_script,
             "moved_from": self.moved_from and str(self.moved_from),

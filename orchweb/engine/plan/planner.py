@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from orchweb.engine.plan.compare import ChangeAction
-from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
+from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PlannedDrift, PropertyChange
 from orchweb.engine.plan.policies import extend_policies
 from orchweb.engine.plan.prepare import Prepared
 from orchweb.engine.plan.validate import Validation
@@ -39,7 +39,9 @@ def preview(validation: Validation, action: Action = Action.UPDATE, running: int
     changes = _with_side_effects(list(planner.stack(validation.node)), existing, running)
     named = {change.loss.resource_id for change in changes if change.loss}
     updated = {
-        change.resource_id for change in changes if change.action is ChangeAction.UPDATE and change.properties
+        change.resource_id
+        for change in changes
+        if change.action is ChangeAction.UPDATE and (change.properties or change.drift)
     }
     return Plan(
         action,
@@ -193,7 +195,7 @@ class _Planner:
         loss = None
         if action in (ChangeAction.REPLACE, ChangeAction.DELETE):
             loss = _loss(old, self._running, retained=old.is_retained, irreversible=irreversible)
-        elif change.action is ChangeAction.UPDATE and state.resource_type.erases(state, change.changed):
+        elif change.action is ChangeAction.UPDATE and state.resource_type.erases(state, change.touched):
             loss = _loss(old, self._running, retained=False, irreversible=True)
         step = _STEPS.get(change.action)
         runs_script = bool(step and not state.external and state.resource_type.runs_script(state, step))
@@ -215,7 +217,14 @@ class _Planner:
             loss=loss,
             family=family,
             member=member,
+            drift=tuple(self._drift(prepared)),
         )
+
+    def _drift(self, prepared: Prepared) -> Iterator[PlannedDrift]:
+        for finding in self._validation.drifted.get(prepared.node, ()):
+            told = finding.diagnostic.arguments
+            facts = {name: told[name] for name in ("property", "kind", "expected", "found", "difference")}
+            yield PlannedDrift(**facts, repaired=prepared.change.settles(finding.drift))
 
     def _properties(self, prepared: Prepared, action: ChangeAction) -> tuple[PropertyChange, ...]:
         def shown(value: Value) -> Value:

@@ -78,6 +78,7 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
         draft.data[HIDDEN_ID] = Secret(desired.external_id)
     if node.implementation.file:
         draft.data["file"] = node.implementation.file
+    carry_over.hand_repairs(draft, change)
     if planned and carry_over.is_unsettled(change):
         draft.planned, draft.attributes = True, carry_over.steady_attributes(change)
     if not draft.external:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from orchweb.engine import drift
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.expand import Expansion, expand_child, expand_root, expand_sample
@@ -57,6 +58,8 @@ class Validation:
     """Those before them, of earlier operations that no worker has started."""
     relocation: Relocation | None = None
     """What both have done to `root`."""
+    drifted: dict[ResourceNode, list[drift.DriftFinding]] = field(default_factory=dict)
+    """From the `differences` that the existing resources came with."""
 
     def changing(self) -> Iterator[ResourceNode]:
         """The resources that the operation would make or change on the cloud."""
@@ -130,8 +133,15 @@ def validate(
         for diagnostic in sorted(found, key=lambda diagnostic: (files[diagnostic.file], diagnostic.line or 0))
         if not is_silenced(diagnostic, blueprint.ignore)
     ]
+    result.occurrences += _standing_drift(result)  # Strict mode is about the files, and so leaves these be.
     result.failures = [without_secrets(failure, tree.secrets) for failure in result.failures]
     return result
+
+
+def _standing_drift(validation: Validation) -> Iterator[Diagnostic]:
+    for node, found in validation.drifted.items():
+        change = validation.prepared[node].change
+        yield from (finding.diagnostic for finding in found if not change.settles(finding.drift))
 
 
 def _strictly(diagnostic: Diagnostic) -> Diagnostic:
@@ -247,7 +257,9 @@ class _Walk:
 
     def _resource(self, node: ResourceNode, certain: bool) -> None:
         self._in_stack = node.stack.state
+        found = self._drift_of(node) if node.state.differences else []
         prepared = self._result.prepared[node] = prepare(node, planned=True)
+        self._result.drifted.update({node: found} if found else {})
         forbidden = restriction(prepared)
         state = prepared.install()
         if forbidden:  # Heat accepts such an update, and then fails it.
@@ -271,6 +283,14 @@ class _Walk:
             self._result.unopened[node] = nested
             state.nested, state.planned = None, True
 
+    def _drift_of(self, node: ResourceNode) -> list[drift.DriftFinding]:
+        state, tree = node.state, self._tree
+        found = drift.findings(
+            state, state.differences or (), node.definition.source, tree.secrets, tree.blueprint.ignore
+        )
+        state.differences = [finding.drift for finding in found]
+        return found
+
     def _foresee(self, prepared: Prepared, certain: bool) -> None:
         """What follows on the cloud from the change of one object."""
         node, change = prepared.node, prepared.change
@@ -279,7 +299,7 @@ class _Walk:
             state.planned, state.attributes = True, {}
         if change.action is ChangeAction.KEEP:
             return
-        if change.action is not ChangeAction.UPDATE or change.changed:
+        if change.action is not ChangeAction.UPDATE or change.touched:
             for other in self._fetching.pop(state.resource_type.name, ()):
                 fetched = other.resource_type.fetched_attributes
                 other.attributes = {
@@ -293,7 +313,7 @@ class _Walk:
         """A server that is left alone still has a new address once its port has been given one."""
         change = self._result.prepared[node].change
         return change.action is ChangeAction.UPDATE and any(
-            name in change.changed for name in node.state.resource_type.passed_on
+            name in change.touched for name in node.state.resource_type.passed_on
         )
 
     def _child(self, expansion: Expansion, certain: bool) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 from orchweb.hot.constraints import Length
 from orchweb.resources import octavia
 from orchweb.resources.aodh.base import COMMON, Alarm
-from orchweb.resources.fields import Field, choice, integer, name_of, number, records, text
+from orchweb.resources.fields import Field, LeftOut, choice, integer, name_of, number, records, text
 
 _OPERATORS = ("le", "ge", "eq", "lt", "gt", "ne")
 _THRESHOLD = {
@@ -86,6 +86,7 @@ class EventAlarm(Alarm):
                 ),
             },
             updatable=True,
+            left_out=LeftOut.EMPTY,
         ),
         **COMMON,
     }
@@ -114,6 +115,10 @@ class CompositeAlarm(Alarm):
 
     def rule(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {values["composite_rule"]["operator"]: values["composite_rule"]["rules"]}
+
+    def rule_shown(self, rule: dict[str, Any]) -> dict[str, Any]:
+        combined = ({"operator": operator, "rules": rules} for operator, rules in rule.items())
+        return {"composite_rule": next(combined, None)}
 
 
 class LBMemberHealthAlarm(Alarm):

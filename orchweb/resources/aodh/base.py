@@ -1,19 +1,23 @@
 """What all alarms share. Each type adds the rule that sets it off."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
-from urllib.parse import urlencode
+from urllib.parse import unquote_plus, urlencode
 
 from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import Secret, Value, is_known, reveal
+from orchweb.hot.values import Secret, Value, conceal, is_known, reveal, transform
 from orchweb.resources import aodh, fields
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.drift import Drift
 from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, choice, flag, integer, records, text, texts
 from orchweb.resources.resource import Context, Resource
@@ -22,6 +26,9 @@ STATES = ("alarm", "ok", "insufficient_data")
 ACTIONS = [f"{state}_actions" for state in STATES]
 _SIGNAL_URL = re.compile(r"(?:trust\+)?(https?://\S+/signal/[0-9a-f]{32}\.[\w-]+)")
 """One of orchweb's own. It is its own credential, so Aodh need not hand orchweb a token of Keystone's too."""
+_QUEUE = "trust+zaqar://?queue_name="
+_TRUST = re.compile(r"^(trust\+\w+://)\w+:delete@")
+"""Aodh writes the id of the trust that it has made into an action."""
 
 COMMON = {
     "description": text("What it is for.", updatable=True),
@@ -100,10 +107,30 @@ class Alarm(ObjectType):
         self._replace(step, self.read(step), enabled)
         return self.settle(step)
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        """Aodh adds a filter of its own to a query."""
-        rule = found.get(f"{self.alarm_type}_rule") or {}
-        return super().drift(step, found | {key: value for key, value in rule.items() if key != "query"})
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        expected = super().expected(step)
+        actions = {name: [url and _without_trust(url) for url in step[name] or ()] for name in ACTIONS}
+        return dict(transform(expected | actions, _unfiltered))
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        shown = super().shown(step, found | self.rule_shown(found.get(f"{self.alarm_type}_rule") or {}))
+        for state in STATES:
+            urls = [_TRUST.sub(r"\1", url) for url in found.get(f"{state}_actions") or ()]
+            queues = [
+                url for url in urls if url.startswith(_QUEUE) and url not in (step[f"{state}_actions"] or ())
+            ]
+            shown[f"{state}_actions"] = [_without_trust(url) for url in urls if url not in queues]
+            shown[f"{state}_queues"] = [unquote_plus(url.removeprefix(_QUEUE)) for url in queues]
+        return dict(transform(shown, _unfiltered))
+
+    def rule_shown(self, rule: dict[str, Any]) -> dict[str, Any]:
+        """The reverse of `rule`."""
+        return rule
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        for drift in super().compare(step, found):
+            is_credential = _SIGNAL_URL.search(str(drift.found))
+            yield replace(drift, found=conceal(drift.found)) if is_credential else drift
 
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         actions = {
@@ -127,3 +154,14 @@ class Alarm(ObjectType):
 
 def _without_trust(url: Value) -> Value:
     return match[1] if isinstance(url, str) and (match := _SIGNAL_URL.fullmatch(url)) else url
+
+
+def _unfiltered(value: Value) -> Value:
+    """Aodh writes a query of Gnocchi's anew, and joins a filter for the project to it."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            match query := json.loads(value):
+                case {"and": [by_project, own]} if "created_by_project_id" in json.dumps(by_project):
+                    query = own
+            return json.dumps(query, sort_keys=True)
+    return value

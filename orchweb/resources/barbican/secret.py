@@ -24,7 +24,9 @@ class BarbicanSecret(ObjectType):
     object_kind = barbican.SECRET
     properties = {
         "name": text("Its name, which need not be unique."),
-        "payload": text("The secret itself. It is masked like a hidden parameter.", is_secret=True),
+        "payload": text(
+            "The secret itself. It is masked like a hidden parameter.", is_secret=True, shown_as=None
+        ),
         TYPE: choice("The payload's format. By default, text.", TEXT, BYTES),
         ENCODING: choice("How a payload of bytes is written.", "base64"),
         "secret_type": choice(
@@ -37,7 +39,7 @@ class BarbicanSecret(ObjectType):
             "opaque",
             default="opaque",
         ),
-        "expiration": text("When Barbican is to forget it, in ISO 8601.", "expiration"),
+        "expiration": text("When Barbican is to forget it, in ISO 8601.", "expiration", shown_as=None),
         "algorithm": text("A note of the algorithm that it is for."),
         "bit_length": integer("A note of its length.", 0),
         "mode": text("A note of the algorithm's mode."),

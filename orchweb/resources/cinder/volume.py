@@ -1,5 +1,6 @@
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from orchweb.cloud import compute_rules
@@ -16,6 +17,7 @@ from orchweb.resources.cloud_types import versions
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import STATUS, Drift
 from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, name_of, text
 from orchweb.resources.resource import CHECKPOINT, RESTORED, SAVED, Context, PlanContext, Resource
@@ -27,6 +29,7 @@ _SOURCES = ("imageRef", "snapshot_id", "source_volid")
 _FIRST_TO_GROW_IN_USE = "3.42"
 _FIRST_TO_LABEL_BACKUPS = "3.43"
 _FIRST_TO_FILL_FROM_BACKUPS = "3.47"
+_CINDERS_METADATA = ("readonly", "attached_mode", "src_backup_id")
 _AS_THEY_ARE = {
     "display_name": "name",
     "display_description": "description",
@@ -49,15 +52,19 @@ class Volume(ObjectType):
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
         "size": fields.integer("In GB. It can only grow.", 1, updatable=True),
-        "volume_type": name_of(cinder.VOLUME_TYPE, updatable=True),
+        "volume_type": name_of(cinder.VOLUME_TYPE, updatable=True, shown_as=None),
         "availability_zone": text("Where to place it.", choices=cinder.ZONES),
-        "image": name_of(glance.IMAGE, "An image to fill it from.", sent_as="imageRef"),
+        "image": name_of(glance.IMAGE, "An image to fill it from.", sent_as="imageRef", shown_as=None),
         "imageRef": fields.old_spelling("image", glance.IMAGE),
-        "snapshot_id": name_of(cinder.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
-        "source_volid": name_of(cinder.VOLUME, "A volume to copy."),
-        "backup_id": name_of(cinder.VOLUME_BACKUP, "A backup to fill it from.", updatable=True),
+        "snapshot_id": name_of(cinder.VOLUME_SNAPSHOT, "A snapshot to fill it from.", shown_as=None),
+        "source_volid": name_of(cinder.VOLUME, "A volume to copy.", shown_as=None),
+        "backup_id": name_of(
+            cinder.VOLUME_BACKUP, "A backup to fill it from.", updatable=True, shown_as=None
+        ),
         "metadata": Field("map", "Keys and values to put on it.", default={}, updatable=True),
-        "scheduler_hints": Field("map", "Hints for placement.", sent_as="OS-SCH-HNT:scheduler_hints"),
+        "scheduler_hints": Field(
+            "map", "Hints for placement.", sent_as="OS-SCH-HNT:scheduler_hints", shown_as=None
+        ),
         "read_only": fields.flag(
             "Whether servers may only read it. To change that, it is detached and attached again.",
             updatable=True,
@@ -263,11 +270,22 @@ class Volume(ObjectType):
         found = step.cloud.find(cinder.VOLUME_BACKUP, token)
         return found or {"status": "creating"} | step.cloud.create(cinder.VOLUME_BACKUP, wanted, token)
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        drift = super().drift(step, found)
-        if "volume_type" in drift and not self._has_other_type(step, found):
-            del drift["volume_type"]
-        return drift | ({"status": _NOT_EXTENDED} if found["status"] == _NOT_EXTENDED else {})
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        return super().expected(step) | {"metadata": fields.as_texts(step["metadata"] or {})}
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        entries, given = (found.get("metadata") or {}).items(), step["metadata"] or {}
+        metadata = {key: value for key, value in entries if key in given or key not in _CINDERS_METADATA}
+        return super().shown(step, found) | {"metadata": metadata, "read_only": _is_read_only(found)}
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        for drift in super().compare(step, found):
+            is_larger = drift.name == "size" and drift.found > drift.expected
+            yield replace(drift, in_place=False) if is_larger else drift
+        if self._has_other_type(step, found):
+            yield Drift(("volume_type",), step.resource["volume_type"], found["volume_type"])
+        if found["status"] == _NOT_EXTENDED:
+            yield Drift((STATUS,), "in order", _NOT_EXTENDED, in_place=False)
 
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         """Heat gives most of these as text, and templates count on that."""
@@ -287,4 +305,8 @@ def _must_grow(step: StepContext, found: CloudObject) -> bool:
 
 
 def _has_other_access(step: StepContext, found: CloudObject) -> bool:
-    return step["read_only"] not in (None, found["metadata"].get("readonly") == "True")
+    return step["read_only"] not in (None, _is_read_only(found))
+
+
+def _is_read_only(found: CloudObject) -> bool:
+    return (found.get("metadata") or {}).get("readonly") == "True"

@@ -10,13 +10,15 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
-from orchweb.hot.values import Secret, Value, masked, reveal, section_of
+from orchweb.hot.values import Secret, Value, is_known, masked, reveal, section_of
 from orchweb.resources import fields
 from orchweb.resources.base import ResourceType, Step, Wait
 from orchweb.resources.cloud_types import versions
 from orchweb.resources.cloud_types.names import for_lack_of_rights, problem_of
 from orchweb.resources.cloud_types.refusals import is_about_policy
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import Drift
+from orchweb.resources.fields import Field
 from orchweb.resources.holdings import HolderType
 from orchweb.resources.resource import Context, PlanContext, Resource
 
@@ -74,6 +76,10 @@ class CloudType(ResourceType, HolderType, versions.VersionedType):
     def handle_adopt(self, step: StepContext) -> Step:
         raise NotImplementedError
 
+    def handle_drift(self, step: StepContext) -> Iterable[Drift]:
+        """Called once, and only reads."""
+        return ()
+
     def is_busy_with(self, error: CloudError) -> bool:
         """Whether a refusal only says to come back later."""
         return False
@@ -125,6 +131,19 @@ class CloudType(ResourceType, HolderType, versions.VersionedType):
     def adopt(self, resource: Resource, context: Context) -> Step:
         return self.attempt(self._adopt, resource, context)
 
+    def drift(self, resource: Resource, context: Context) -> list[Drift]:
+        """This also serves for an object that the resource does not have yet. Unknowns are not compared."""
+        draft = resource.draft()
+        unknown = {name for name, value in resource.properties.items() if not is_known(value)}
+        draft.properties = resource.properties | dict.fromkeys(unknown)
+        unknown |= {field.spells for name in unknown if isinstance(field := self.properties[name], Field)} - {
+            ""
+        }
+        step = StepContext(draft, context)
+        if not resource.served:
+            step.look_up_names(lenient=True)
+        return [drift for drift in self.handle_drift(step) if drift.name not in unknown]
+
     def _create(self, step: StepContext) -> Step:
         versions.require(step.cloud, self.features(step.resource))
         step.look_up_names()
@@ -140,6 +159,8 @@ class CloudType(ResourceType, HolderType, versions.VersionedType):
                 changed += self.reclaimed(step) if step.resource.displaced else ()
                 step.data["pending"] = list(dict.fromkeys(step.pending + changed))
             step.note("compared")
+            step.note("changed", step.pending)
+            step.note("repairing", list(step.repairs))
         versions.require(step.cloud, self.features(step.resource))
         if wait := self.handle_update(step):
             return wait

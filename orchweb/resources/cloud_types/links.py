@@ -10,6 +10,7 @@ from orchweb.hot.problems import ProblemError
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.base import CloudType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import GONE, Drift
 from orchweb.resources.families import Family
 from orchweb.resources.resource import Claim, Context, Resource
 
@@ -125,7 +126,11 @@ class LinkType(CloudType):
     def handle_check(self, step: StepContext) -> Step:
         if not self.exists(step, step.values):
             raise ProblemError(codes.CLOUD_ERROR("The {link} no longer exists.", link=self.phrase))
+        step.resource.differences = []
         return None
+
+    def handle_drift(self, step: StepContext) -> Iterable[Drift]:
+        return [] if self.exists(step, step.values) else [GONE]
 
     def handle_adopt(self, step: StepContext) -> Step:
         if step.resource.external:

@@ -11,9 +11,12 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import NOT_YET, Value, reveal
 from orchweb.resources import fields
 from orchweb.resources.base import Step
+from orchweb.resources.cloud_types import as_built
 from orchweb.resources.cloud_types.base import CloudType
 from orchweb.resources.cloud_types.refusals import hint_for
 from orchweb.resources.cloud_types.step import SHORTEST_POLL, StepContext
+from orchweb.resources.drift import GONE, STATUS, Drift
+from orchweb.resources.drift.compare import as_written, differences, is_same
 from orchweb.resources.resource import Context, Resource
 
 FIRST_POLL = 1
@@ -72,7 +75,7 @@ class ObjectType(CloudType):
         return {
             key: request.get(key, field.reset)
             for name in step.pending
-            if isinstance(field := self.properties[name], fields.Field)
+            if isinstance(field := self.properties.get(name), fields.Field)
             and (key := fields.key_of(name, field))
             and (key in request or field.reset is not None or field.names)
         }
@@ -91,17 +94,22 @@ class ObjectType(CloudType):
         """One of the `fetched_attributes`."""
         return found.get(name)
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        """The plain properties that the object no longer agrees with, and what it has instead."""
-        return {
-            name: found[key]
-            for name, value in step.values.items()
-            if isinstance(value, bool | int | str)
-            and value != ""
-            and self.properties[name].updatable
-            and (key := fields.key_of(name, self.properties[name])) in found
-            and found[key] != value
-        }
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        """By property: what `shown` should give. This makes no call."""
+        return fields.expectations(self.properties, step.values)
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        """By property: what the object has, in the template's form. This makes no call."""
+        return as_written(self.properties, found)
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        """A type adds here what takes further calls, or is no property."""
+        built, shown = as_built.recall(step), self.shown(step, found)
+        expected = self.expected(step) | as_built.choices(step)
+        for name in built.keys() & shown.keys():
+            if is_same(self.properties[name], built[name], shown[name]):
+                del shown[name]
+        return differences(self.properties, expected, shown)
 
     # The steps
 
@@ -118,6 +126,8 @@ class ObjectType(CloudType):
     def handle_update(self, step: StepContext) -> Step:
         if self.is_busy(found := self.read(step)):
             return self.wait_until_ready(step)
+        drifted = step.repairs.keys() - set(step.recall("changed") or ())
+        step.values |= {name: value for name, value in as_built.choices(step).items() if name in drifted}
         return (self.change(step, found) if step.pending else None) or self.settle(step)
 
     def settle(self, step: StepContext) -> Step:
@@ -127,20 +137,38 @@ class ObjectType(CloudType):
 
     def _accept(self, step: StepContext, found: CloudObject) -> Step:
         self.require_sound(step, found)
-        self.record(step, self.read(step) if self.complete(step, found) else found)
+        found = self.read(step) if self.complete(step, found) else found
+        sent = step.recall("changed") if step.resource.served else step.values
+        self._note_as_built(step, found, sent or ())
+        self.record(step, found)
         return None
 
     def wait_until_ready(self, step: StepContext, at_least: float = SHORTEST_POLL) -> Step:
         return step.wait(f"the {self.object_kind} to be ready", at_least)
 
     def handle_check(self, step: StepContext) -> Step:
-        self.record(step, found := self.read(step))
+        self._note_as_built(step, found := self.read(step))
+        self.record(step, found)
         self.require_sound(step, found)
-        for name, value in step.marked(self.drift(step, found)).items():
-            message = "The {kind} has been changed outside the stack: its {name} is now {value}."
-            problem = codes.DRIFT(message, kind=str(self.object_kind), name=name, value=value)
-            step.resource.warnings.append(problem.inside("properties", name))
+        step.resource.differences = self._drift(step, found)
         return None
+
+    def handle_drift(self, step: StepContext) -> Iterable[Drift]:
+        if (found := self.get(step)) is None or self.is_going(found):
+            return [GONE]
+        if fault := self.fault(found):
+            return [Drift((STATUS,), "in order", fault, in_place=False)]
+        return self._drift(step, found)
+
+    def _drift(self, step: StepContext, found: CloudObject) -> list[Drift]:
+        if step.resource.external:
+            return []
+        unresolved = step.unresolved()
+        return [drift for drift in self.compare(step, found) if drift.name not in unresolved]
+
+    def _note_as_built(self, step: StepContext, found: CloudObject, sent: Collection[str] = ()) -> None:
+        if not step.resource.external:
+            as_built.note(step, self.expected(step), self.shown(step, found), sent)
 
     def handle_adopt(self, step: StepContext) -> Step:
         if step.resource.external and self.get(step) is None:  # Heat takes a name for an external id too.
@@ -148,7 +176,8 @@ class ObjectType(CloudType):
                 step.data["id"] = step.cloud.resolve(self.object_kind, step.id)
         if self.get(step) is None:
             step.assume(self.object_kind, step.id)
-        self.record(step, self.read(step))
+        self._note_as_built(step, found := self.read(step))
+        self.record(step, found)
         return None
 
     def handle_delete(self, step: StepContext) -> Step:

@@ -1,16 +1,26 @@
 """What flavors and volume types share: a unique name, extra specs, and the projects that may use them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from orchweb.cloud.protocol import CloudAction, CloudObject, ObjectKind
+from orchweb.hot.values import Value
 from orchweb.resources import fields, keystone
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.drift import Drift
+from orchweb.resources.drift.compare import differences
 
-SPECS = fields.Field("map", "Its extra specs.", updatable=True, sent_as=None)
+SPECS = fields.Field(
+    "map",
+    "Its extra specs.",
+    updatable=True,
+    sent_as=None,
+    shown_as="extra_specs",
+    left_out=fields.LeftOut.EMPTY,
+)
 PROJECTS = fields.texts(
     "The projects that may use it, if it is not public.",
     items=fields.name_of(keystone.PROJECT),
@@ -39,7 +49,7 @@ class Audience:
 
 
 class OfferingType(ExclusiveType):
-    """Specs and projects that were added by hand last until their property changes, as in Heat."""
+    """Specs and projects that were added by hand last until a repair, or until their property changes."""
 
     needs_admin = True
     specs: ClassVar[Specs]
@@ -65,6 +75,16 @@ class OfferingType(ExclusiveType):
         for project in () if step["is_public"] else sorted(self.projects(step) - self._admitted(step)):
             self.act(step, self.audience.grant, {self.audience.argument: project})
         return bool(lacking)
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        return super().shown(step, found) | {"is_public": self._is_public(found)}
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        yield from super().compare(step, found)
+        if not (step["is_public"] or self._is_public(found)):
+            name = self.audience.property_name
+            expected = step[name] if any(step[name] or ()) else sorted(self.projects(step))
+            yield from differences(self.properties, {name: expected}, {name: sorted(self._admitted(step))})
 
     def _wanted_specs(self, step: StepContext) -> Mapping[str, Any]:
         return step[self.specs.property_name] or {}

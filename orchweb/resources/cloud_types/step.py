@@ -14,7 +14,7 @@ from orchweb.hot.values import Secret, Value, reveal, secret_leaves, transform
 from orchweb.resources import fields
 from orchweb.resources.base import Wait
 from orchweb.resources.cloud_types.names import problem_of
-from orchweb.resources.resource import Claim, Context, Resource, now
+from orchweb.resources.resource import REPAIRS, Claim, Context, Resource, now
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+")
 SHORTEST_POLL, LONGEST_POLL = 0.25, 5
@@ -62,11 +62,21 @@ class StepContext:
 
     @property
     def pending(self) -> list[str]:
-        """The properties whose change has not reached the cloud. They outlast an update that fails."""
-        return list(self.data.get("pending", ()))
+        """The properties whose change has not reached the cloud. They outlast an update that fails.
+
+        Those that are only being repaired do not, or one that the cloud refuses would fail each update.
+        """
+        return list(dict.fromkeys([*self.data.get("pending", ()), *(self.recall("repairing") or ())]))
 
     def applied(self, *names: str) -> None:
-        self.data["pending"] = [name for name in self.pending if name not in names]
+        self.data["pending"] = [name for name in self.data.get("pending", ()) if name not in names]
+        if repairing := self.recall("repairing"):
+            self.note("repairing", [name for name in repairing if name not in names])
+
+    @property
+    def repairs(self) -> Mapping[str, Sequence[str]]:
+        """See `REPAIRS`."""
+        return dict(self.data.get(REPAIRS, {}))
 
     def wait(self, reason: str, at_least: float = SHORTEST_POLL) -> Wait:
         """Look again soon, and less often as time goes by."""
@@ -112,6 +122,16 @@ class StepContext:
         problems += fields.left_empty(self.schema, self.values)
         if problems and not lenient:
             raise ProblemError(*problems)
+
+    def unresolved(self) -> set[str]:
+        """The properties with a name that no object has, such as that of an image which is long gone."""
+        ids = _ids(self.resource)
+        return {
+            field.spells if field.spells and len(path) == 2 else str(path[1])
+            for path, field, value in fields.walk(self.schema, self.resource.properties)
+            if field.names and (name := reveal(value)) and not _ID.fullmatch(name)
+            if (field.names, name) not in ids
+        }
 
     def _id_by(self, field: fields.Field, name: str) -> str | None:
         if not (field.names and field.also_by) or _ID.fullmatch(name):

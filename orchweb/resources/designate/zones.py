@@ -72,7 +72,7 @@ class Zone(_DnsType):
             sent_as="masters",
         ),
         "masters": Field("list", "An old spelling of primaries.", updatable=True, spells="primaries"),
-        "attributes": Field("map", "Hints for the choice of its pool."),
+        "attributes": Field("map", "Hints for the choice of its pool.", shown_as=None),
     }
     attributes = {"serial": "Its serial number."}
     changing_attributes = ("serial", "show")
@@ -94,8 +94,15 @@ class Zone(_DnsType):
         unused = ("masters",) if step["type"] == "PRIMARY" else ("email", "ttl")
         return {key: value for key, value in super().request(step).items() if value and key not in unused}
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        return {key: value for key, value in super().drift(step, found).items() if key in self.request(step)}
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        unused = ("primaries",) if step["type"] == "PRIMARY" else ("email", "ttl")
+        return {name: value for name, value in super().expected(step).items() if value and name not in unused}
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        """Designate leaves the usual port out."""
+        given = {str(server).removesuffix(":53"): server for server in step["primaries"] or ()}
+        primaries = [given.get(server, server) for server in found.get("masters") or ()]
+        return super().shown(step, found) | {"primaries": primaries}
 
     def foresee_failure(self, resource: Resource) -> Problem | None:
         if resource.previous is None and is_known(resource.properties):
@@ -162,6 +169,7 @@ class RecordSet(_DnsType):
             request["name"] += f".{zone['name']}"
         return request
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        is_same = sorted(map(str, step["records"])) == sorted(map(str, found["records"]))
-        return super().drift(step, found) | ({} if is_same else {"records": found["records"]})
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        shown, name = super().shown(step, found), step["name"] or ""
+        is_completed = not name.endswith(".") and found["name"].lower().startswith(f"{name.lower()}.")
+        return shown | ({"name": name} if is_completed else {})

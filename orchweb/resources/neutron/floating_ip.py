@@ -13,7 +13,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.families import Family
-from orchweb.resources.fields import absent, given, name_of, old_spelling, text
+from orchweb.resources.fields import LeftOut, absent, given, name_of, old_spelling, text
 from orchweb.resources.holdings import Holding, Need
 from orchweb.resources.neutron import addresses, bindings, dependencies
 from orchweb.resources.neutron.base import VALUE_SPECS, NeutronType
@@ -40,7 +40,7 @@ class FloatingIP(NeutronType):
         "floating_network_id": old_spelling("floating_network", neutron.NETWORK),
         "floating_subnet": name_of(neutron.SUBNET, sent_as="subnet_id"),
         "floating_ip_address": text("The address to ask for.", "ip_addr"),
-        "port_id": name_of(neutron.PORT, "The port that it leads to.", updatable=True),
+        "port_id": name_of(neutron.PORT, "The port that it leads to.", updatable=True, left_out=LeftOut.OPEN),
         "fixed_ip_address": _FIXED,
         "dns_name": text("Its name in DNS.", "rel_dns_name", updatable=True, reset=""),
         "dns_domain": text("Its domain in DNS.", "dns_domain", updatable=True, reset=""),

@@ -1,6 +1,6 @@
 from orchweb.resources import neutron
 from orchweb.resources.families import Family
-from orchweb.resources.fields import ENABLED, NAME, OWNER, flag, refused, text, texts
+from orchweb.resources.fields import ENABLED, NAME, OWNER, LeftOut, flag, refused, text, texts
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
 
@@ -16,7 +16,7 @@ class Net(NeutronType):
         "name": NAME,
         "admin_state_up": ENABLED,
         "shared": flag("Whether every project may use it.", default=False, updatable=True),
-        "port_security_enabled": flag("The default for its ports.", updatable=True),
+        "port_security_enabled": flag("The default for its ports.", updatable=True, left_out=LeftOut.KEPT),
         "qos_policy": QOS_POLICY,
         "dns_domain": text("The domain of its ports' names.", "dns_domain", updatable=True, reset=""),
         "availability_zone_hints": texts("Where to place it.", items=text(choices=neutron.ZONES)),

@@ -9,8 +9,9 @@ from orchweb.hot.values import Value, reveal
 from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import Drift, DriftKind
 from orchweb.resources.families import Family
-from orchweb.resources.fields import choice, flag, name_of, old_spelling, records, text
+from orchweb.resources.fields import LeftOut, choice, flag, name_of, old_spelling, records, text
 from orchweb.resources.holdings import Asset, Holding, Need, numbered
 from orchweb.resources.neutron import addresses, bindings, dependencies
 from orchweb.resources.neutron.base import QOS_POLICY, TAGS, VALUE_SPECS, NeutronType
@@ -19,6 +20,7 @@ from orchweb.resources.siblings import ImplicitDependencies, Sibling
 
 T = TypeVar("T")
 _VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
+_SET_BY_NOVA: dict[str, Any] = {"updatable": True, "reset": "", "left_out": LeftOut.OPEN}
 
 SECURITY_GROUP = name_of(neutron.SECURITY_GROUP, early=False)
 EXTRAS = {
@@ -31,7 +33,9 @@ EXTRAS = {
         reset=[],
     ),
     "binding:vnic_type": choice("The kind of interface.", *_VNIC_TYPES, default="normal", updatable=True),
-    "port_security_enabled": flag("Whether security groups apply to it.", updatable=True),
+    "port_security_enabled": flag(
+        "Whether security groups apply to it.", updatable=True, left_out=LeftOut.KEPT
+    ),
     "qos_policy": QOS_POLICY,
     "propagate_uplink_status": flag("Whether it follows its uplink's status.", updatable=True),
     "no_fixed_ips": flag("Give it no address.", default=False, updatable=True, sent_as=None),
@@ -61,10 +65,12 @@ class Port(NeutronType):
             },
             updatable=True,
         ),
-        "security_groups": fields.texts("Its security groups.", items=SECURITY_GROUP, updatable=True),
-        "device_id": text("The device that it belongs to.", default="", updatable=True, reset=""),
-        "device_owner": text("The kind of that device.", default="", updatable=True, reset=""),
-        "dns_name": text("Its name in DNS.", "dns_name", updatable=True, reset=""),
+        "security_groups": fields.texts(
+            "Its security groups.", items=SECURITY_GROUP, updatable=True, left_out=LeftOut.KEPT
+        ),
+        "device_id": text("The device that it belongs to.", default="", **_SET_BY_NOVA),
+        "device_owner": text("The kind of that device.", default="", **_SET_BY_NOVA),
+        "dns_name": text("Its name in DNS.", "dns_name", **_SET_BY_NOVA),
         "replacement_policy": choice(
             "When to replace it.", "REPLACE_ALWAYS", "AUTO", default="AUTO", updatable=True, sent_as=None
         ),
@@ -129,6 +135,22 @@ class Port(NeutronType):
             changes["fixed_ips"] = []
         return changes
 
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        expected = super().expected(step)
+        if not any(any(ip.values()) for ip in step["fixed_ips"] or ()):
+            expected.pop("fixed_ips", None)
+        return expected
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        """Neutron gives every port an address in each subnet whose addresses are automatic."""
+        for drift in super().compare(step, found):
+            is_extra = (drift.name, drift.kind) == ("fixed_ips", DriftKind.ADDED)
+            if not (is_extra and _is_automatic(step, drift.found["subnet"])):
+                yield drift
+        for ip in found["fixed_ips"] if step["no_fixed_ips"] else ():
+            if not _is_automatic(step, ip["subnet_id"]):
+                yield Drift(("no_fixed_ips",), None, ip["ip_address"])
+
     def claims(self, resource: Resource) -> Iterable[Claim]:
         network, held = (reveal(resource.attributes.get(name)) for name in ("network_id", "fixed_ips"))
         return [("port address", network, ip["ip_address"]) for ip in held or ()]
@@ -182,6 +204,11 @@ class Port(NeutronType):
         if name == "network":
             return step.cloud.get(neutron.NETWORK, found["network_id"])
         return [step.cloud.get(neutron.SUBNET, ip["subnet_id"]) for ip in found["fixed_ips"]]
+
+
+def _is_automatic(step: StepContext, subnet_id: str) -> bool:
+    subnet = step.cloud.get(neutron.SUBNET, subnet_id) or {}
+    return any(subnet.get(f"ipv6_{part}_mode") in ("slaac", "dhcpv6-stateless") for part in ("ra", "address"))
 
 
 def _making_way(step: StepContext, wanted: list[dict[str, str]] | None, call: Callable[[], T]) -> T:

@@ -12,7 +12,7 @@ from orchweb.resources.cloud_types.base import PAUSES_IN_USE
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.families import Family
-from orchweb.resources.fields import Field, flag, name_of, old_spelling, refused
+from orchweb.resources.fields import Field, LeftOut, flag, name_of, old_spelling, refused
 from orchweb.resources.holdings import Holding, Need, numbered
 from orchweb.resources.neutron import addresses, bindings, dependencies
 from orchweb.resources.neutron.base import NEEDS_ADMIN, TAGS, VALUE_SPECS, NeutronType
@@ -27,6 +27,7 @@ _GATEWAY = {
     "external_fixed_ips": fields.records(
         "Its addresses on that network.",
         {"ip_address": fields.text("", "ip_addr"), "subnet": name_of(neutron.SUBNET, sent_as="subnet_id")},
+        shared=True,
     ),
 }
 
@@ -41,7 +42,9 @@ class Router(NeutronType):
     quota = neutron.ROUTERS
     properties = {
         "name": fields.NAME,
-        "external_gateway_info": Field("map", "Its way out.", keys=_GATEWAY, updatable=True, reset={}),
+        "external_gateway_info": Field(
+            "map", "Its way out.", keys=_GATEWAY, updatable=True, reset={}, left_out=LeftOut.OPEN
+        ),
         "admin_state_up": fields.ENABLED,
         "distributed": flag("Whether it runs on every host."),
         "ha": flag("Whether it has a standby."),

@@ -11,13 +11,15 @@ from orchweb.cloud.protocol import CloudError, CloudObject, PassingError
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.values import Value
 from orchweb.resources import fields, neutron
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.drift import Drift, DriftKind
 from orchweb.resources.families import Family
-from orchweb.resources.fields import choice, integer, name_of, text
+from orchweb.resources.fields import LeftOut, choice, integer, name_of, text
 from orchweb.resources.neutron.base import NeutronType
 
 Rule = dict[str, Any]
@@ -40,6 +42,8 @@ _RULE = _MATCH | {
 }
 _OPEN_EGRESS = [{"direction": "egress", "ethertype": version} for version in ("IPv4", "IPv6")]
 """The rules that Neutron gives a new group."""
+_FROM_THE_CLOUD = "default_rules"
+"""In `data`: the ids of any further rules that this cloud gives a new group."""
 _PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "any": None}
 
 
@@ -60,6 +64,16 @@ def _essence(rule: Mapping[str, Any]) -> list[Any]:
     ]
 
 
+def _in_words(essence: list[Any]) -> str:
+    """Such as `ingress IPv4 tcp 22 from anywhere`."""
+    direction, ethertype, protocol, first, last, prefix, group = essence
+    ports = [str(port) for port in dict.fromkeys((first, last)) if port is not None]
+    span = ("/" if "icmp" in (protocol or "") else "-").join(ports)
+    other_end = f"the group {group}" if group else prefix or "anywhere"
+    way = "from" if direction == "ingress" else "to"
+    return " ".join(filter(None, (direction, ethertype, protocol or "any protocol", span, way, other_end)))
+
+
 def _check_protocol(rule: Mapping[str, Any], at: Path) -> Iterator[Problem]:
     if isinstance(rule["protocol"], str) and not ip_protocols.is_protocol(rule["protocol"]):
         message = "protocol must be the name of an IP protocol, or a number up to 255."
@@ -77,7 +91,7 @@ class SecurityGroup(NeutronType):
     properties = {
         "name": fields.NAME,
         "description": text("What it is for.", updatable=True, reset=""),
-        "stateful": fields.flag("Whether replies are let through.", updatable=True),
+        "stateful": fields.flag("Whether replies are let through.", updatable=True, left_out=LeftOut.KEPT),
         "rules": fields.records("Its rules.", _RULE, default=[], updatable=True, sent_as=None),
     }
 
@@ -112,18 +126,22 @@ class SecurityGroup(NeutronType):
         return rules + ([] if any(rule["direction"] == "egress" for rule in rules) else _OPEN_EGRESS)
 
     def complete(self, step: StepContext, found: CloudObject) -> bool:
-        """Only rules that the template once had are taken away. Those that stay are never interrupted."""
+        """But for a repair, only rules that the template once had go. Those that stay are not interrupted."""
         rules = self._rules(step)
         wanted = [_essence(rule) for rule in rules]
         ours = step.data.get("rules", [_essence(rule) for rule in _OPEN_EGRESS])
+        unwanted = step.repairs.get("rules", ())
         step.data["rules"] = ours = ours + [essence for essence in wanted if essence not in ours]
         described = [[*_essence(rule), rule.get("description", "")] for rule in rules]
         present = []
         for rule in found.get("security_group_rules", ()):
             essence = _essence(rule)
-            if essence in ours and [*essence, rule.get("description") or ""] not in described:
+            is_ours = essence in ours or rule["id"] in unwanted
+            if is_ours and [*essence, rule.get("description") or ""] not in described:
                 step.cloud.delete(neutron.SECURITY_GROUP_RULE, rule["id"])
             else:
+                if not (is_ours or step.resource.served):
+                    step.data[_FROM_THE_CLOUD] = [*step.data.get(_FROM_THE_CLOUD, ()), rule["id"]]
                 present.append(essence)
         for index, rule in enumerate(rules):
             if wanted[index] not in present:
@@ -146,10 +164,19 @@ class SecurityGroup(NeutronType):
             step.data["rules"] = [_essence(rule) for rule in self._rules(step)]
         return super().handle_adopt(step)
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Any]:
-        present = [_essence(rule) for rule in found.get("security_group_rules", ())]
-        missing = any(rule not in present for rule in step.data.get("rules", ()))
-        return super().drift(step, found) | ({"rules": present} if missing else {})
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        yield from super().compare(step, found)
+        if "security_group_rules" not in found or step["rules"] is None:
+            return
+        wanted = [_essence(rule) for rule in self._rules(step)]
+        present = {rule["id"]: _essence(rule) for rule in found["security_group_rules"]}
+        for index, essence in enumerate(wanted):
+            if essence not in present.values() and essence not in wanted[:index]:
+                at = ("rules", index) if index < len(step["rules"]) else ("rules",)
+                yield Drift(at, _in_words(essence), kind=DriftKind.MISSING)
+        for rule_id, essence in present.items():
+            if essence not in wanted and rule_id not in step.data.get(_FROM_THE_CLOUD, ()):
+                yield Drift(("rules",), found=_in_words(essence), kind=DriftKind.ADDED, makers=(rule_id,))
 
 
 class SecurityGroupRule(NeutronType, ExclusiveType):
@@ -178,3 +205,9 @@ class SecurityGroupRule(NeutronType, ExclusiveType):
         if ranged and low > high:
             message = "port_range_min cannot be more than port_range_max."
             yield codes.CONSTRAINT(message, at=("properties", "port_range_min"))
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        shown = super().shown(step, found)
+        if "ethertype" in found and _essence(found) != _essence(self.request(step)):
+            return shown
+        return {name: shown[name] for name in ("security_group", "description") if name in shown}

@@ -3,7 +3,6 @@ from ipaddress import ip_network
 from typing import Any
 
 from orchweb.cloud import ranges
-from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.custom_constraints import FORMATS
@@ -12,7 +11,7 @@ from orchweb.hot.values import Value
 from orchweb.resources import fields, neutron
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.families import Family
-from orchweb.resources.fields import Field, choice, given, name_of, records, text
+from orchweb.resources.fields import Field, LeftOut, choice, given, name_of, records, text
 from orchweb.resources.neutron import dependencies
 from orchweb.resources.neutron.base import TAGS, VALUE_SPECS, NeutronType
 
@@ -38,11 +37,19 @@ class Subnet(NeutronType):
         "subnetpool": name_of(neutron.SUBNET_POOL, "A pool to take its range from.", sent_as="subnetpool_id"),
         "prefixlen": fields.integer("How long a prefix to take from the pool.", 0),
         "ip_version": Field("integer", "4 or 6.", default=4, constraints=[AllowedValues([4, 6])]),
-        "gateway_ip": text("By default the first address. Empty or null for none.", updatable=True),
+        "gateway_ip": text(
+            "By default the first address. Empty or null for none.", updatable=True, left_out=LeftOut.KEPT
+        ),
         "enable_dhcp": fields.flag("Whether it has DHCP.", default=True, updatable=True),
-        "dns_nameservers": fields.texts("The name servers to announce.", default=[], updatable=True),
+        "dns_nameservers": fields.texts(
+            "The name servers to announce.", default=[], updatable=True, ordered=True
+        ),
         "allocation_pools": records(
-            "The addresses to hand out.", {"start": _ADDRESS, "end": _ADDRESS}, updatable=True, reset=[]
+            "The addresses to hand out.",
+            {"start": _ADDRESS, "end": _ADDRESS},
+            updatable=True,
+            reset=[],
+            left_out=LeftOut.KEPT,
         ),
         "host_routes": records(
             "The routes to announce.",
@@ -104,7 +111,9 @@ class Subnet(NeutronType):
             changes["allocation_pools"] = ranges.default_pools(ip_network(after["cidr"]), after["gateway_ip"])
         return changes
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        symbolic = step["gateway_ip"] in _SYMBOLIC
-        drift = super().drift(step, found)
-        return {name: value for name, value in drift.items() if not (symbolic and name == "gateway_ip")}
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        expected = super().expected(step)
+        for name in ("gateway_ip", "allocation_pools"):
+            if expected.get(name) in (_AUTOMATIC, []):
+                del expected[name]
+        return expected | ({"gateway_ip": None} if step["gateway_ip"] in _NO_GATEWAY else {})

@@ -81,6 +81,10 @@ class Flavor(OfferingType):
             del request["id"]
         return request
 
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        expected = super().expected(step)
+        return {name: value for name, value in expected.items() if (name, value) != ("flavorid", "auto")}
+
     def is_own(self, step: StepContext, found: CloudObject) -> bool:
         """With a `flavorid`, its successor has the same id."""
         wanted = self.request(step) | {"name": step["name"] or found["name"]}

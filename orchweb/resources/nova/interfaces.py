@@ -70,7 +70,7 @@ def rewire(step: StepContext) -> Step:
             with suppress(ValueError):
                 dropped.remove(entry)
         leaving = match(dropped, spare) if before else spare if step["networks"] else []
-        step.note("leaving", [port["id"] for port in leaving if port])
+        step.note("leaving", [*(port["id"] for port in leaving if port), *step.repairs.get("networks", ())])
     if still_there := [port["id"] for port in ports if port["id"] in step.recall("leaving")]:
         for port_id in still_there:
             with suppress(NotFoundError):
@@ -81,9 +81,10 @@ def rewire(step: StepContext) -> Step:
         if port is None:
             nic = _nic(step, index, entry)
             step.cloud.act(nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, attachment(nic))
-        elif entry not in step.data.get("networks", ()) and not entry["port"] and (extras := _extras(entry)):
-            changes = {key: value for key, value in extras.items() if port.get(key) != value}
-            step.cloud.update(neutron.PORT, port["id"], changes)
+        elif "networks" in step.repairs or entry not in step.data.get("networks", ()):
+            extras = {} if entry["port"] else _extras(entry, is_repair="networks" in step.repairs)
+            if changes := {key: value for key, value in extras.items() if port.get(key) != value}:
+                step.cloud.update(neutron.PORT, port["id"], changes)
     if not (entries or ports) and at_boot(step) == "auto":
         step.cloud.act(nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, {})
     return None
@@ -167,10 +168,11 @@ def _own_port(step: StepContext, index: int, entry: Entry) -> str:
     return str(port["id"])
 
 
-def _extras(entry: Entry) -> dict[str, Any]:
+def _extras(entry: Entry, *, is_repair: bool = False) -> dict[str, Any]:
     if not (extras := entry["port_extra_properties"]):
         return {}
     bare: dict[str, Any] = {"fixed_ips": []} if extras["no_fixed_ips"] else {}
+    bare |= {"allowed_address_pairs": []} if is_repair and not extras["allowed_address_pairs"] else {}
     return fields.request(EXTRAS, extras) | bare | dict(extras["value_specs"])
 
 

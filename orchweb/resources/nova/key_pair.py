@@ -86,6 +86,10 @@ class KeyPair(ExclusiveType):
     def request(self, step: StepContext) -> dict[str, Any]:
         return super().request(step) | {"public_key": step.data["public_key"]}
 
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        generated = {"public_key": step.data["public_key"]} if "public_key" in step.data else {}
+        return generated | super().expected(step)
+
     def find(self, step: StepContext) -> CloudObject | None:
         found = step.cloud.get(self.object_kind, step["name"]) if "public_key" in step.data else None
         return found if found and self.is_own(step, found) else None

@@ -17,6 +17,7 @@ from orchweb.resources.base import Step
 from orchweb.resources.cloud_types import versions
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import STATUS, Drift, DriftKind
 from orchweb.resources.families import Family
 from orchweb.resources.fields import as_texts, non_empty
 from orchweb.resources.holdings import Asset, Holding, Need
@@ -27,6 +28,7 @@ from orchweb.resources.nova import (
     console,
     handover,
     images,
+    interface_drift,
     interfaces,
     server_checks,
     server_schema,
@@ -40,6 +42,8 @@ from orchweb.resources.swift import polling
 MAX_NAME_LENGTH = 53
 _CHANGING = ("BUILD", "REBUILD", "RESIZE", "REVERT_RESIZE", "REBOOT", "HARD_REBOOT", "PASSWORD", "MIGRATING")
 _SOFT_DELETED = "SOFT_DELETED"
+_WAKING = {"SHUTOFF": CloudAction.START, "PAUSED": CloudAction.UNPAUSE, "SUSPENDED": CloudAction.RESUME}
+"""What a repair does to a server with one of these statuses."""
 _BOOTED_WITH = "booted_with"
 """In `data`: the user data that the server has, once a change to that has been ignored."""
 _NO_REBUILD = codes.UNSUPPORTED_FEATURE(
@@ -265,15 +269,24 @@ class Server(ObjectType):
             step.resource.warnings.append(problem)
         return None
 
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        drift = super().drift(step, found)
-        if found["status"] != "ACTIVE" and not step.data.get("suspended"):
-            drift["status"] = found["status"]
-        if step["flavor"] and not self._has_flavor(step, found):
-            drift["flavor"] = found["flavor"]["original_name"]
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        return super().expected(step) | {"metadata": as_texts(step["metadata"] or {})}
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        yield from super().compare(step, found)
+        if found["status"] != "ACTIVE" and not (step.data.get("suspended") or self.is_busy(found)):
+            yield Drift((STATUS,), "ACTIVE", found["status"], in_place=found["status"] in _WAKING)
+        read_flavor = partial(step.cloud.get, nova.FLAVOR, step["flavor"])
+        flavor = step["flavor"] and step.context.memo.answer(("flavor in full", step["flavor"]), read_flavor)
+        if flavor and not is_copy_of(found["flavor"], flavor):
+            yield Drift(("flavor",), flavor["name"], found["flavor"]["original_name"])
         if step["image"] and found["image"] and not images.is_as_wanted(step, found):
-            drift["image"] = found["image"]["id"]
-        return drift
+            yield Drift(("image",), step["image"], found["image"]["id"])
+        attached = [link["id"] for link in found.get(nova.VOLUMES, ())]
+        for at, volume_id in block_devices.given_volumes(step.values):
+            if volume_id not in attached:
+                yield Drift(at[:-1], {"volume_id": volume_id}, kind=DriftKind.MISSING)
+        yield from interface_drift.find(step)
 
     def observe(self, resource: Resource, context: Context, names: Collection[str]) -> None:
         if set(names) != {_CONSOLES} or _CONSOLES not in resource.attributes:
@@ -299,6 +312,11 @@ class Server(ObjectType):
         return super().handle_update(step)
 
     def change(self, step: StepContext, found: CloudObject) -> Step:
+        if STATUS in step.pending and found["status"] in _WAKING:
+            if wait := self._switch(_WAKING[found["status"]], "ACTIVE", step):
+                return wait
+            found = self.read(step)
+        step.applied(STATUS)
         if "flavor" in step.pending and (wait := self._resize(step, found)):
             return wait
         step.applied("flavor")
@@ -315,6 +333,8 @@ class Server(ObjectType):
         step.applied("image", "admin_pass")
         if "networks" in step.pending and (wait := handover.make_way(step) or interfaces.rewire(step)):
             return wait
+        if {"networks", "security_groups"} & {*step.pending}:
+            interface_drift.secure(step)
         return super().change(step, found)
 
     def _has_flavor(self, step: StepContext, found: CloudObject) -> bool:

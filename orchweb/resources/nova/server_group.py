@@ -6,6 +6,7 @@ from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value
 from orchweb.resources import nova
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext
@@ -27,7 +28,9 @@ class ServerGroup(ObjectType):
     object_kind = nova.SERVER_GROUP
     quota = nova.SERVER_GROUPS
     properties = {
-        "name": text("How its name starts. A suffix always follows, by which it is found after a crash."),
+        "name": text(
+            "How its name starts. A suffix always follows, by which it is found after a crash.", shown_as=None
+        ),
         "policies": texts("Its one policy.", default=[_POLICIES[0]], constraints=[AllowedValues(_POLICIES)]),
         "rules": Field("map", "Limits for anti-affinity.", keys={"max_server_per_host": integer("", 1)}),
     }
@@ -53,6 +56,13 @@ class ServerGroup(ObjectType):
         if offers(step.cloud, nova.SERVICE, _FIRST_WITH_RULES):
             return request | {"policy": policy}
         return {"name": request["name"], "policies": [policy]}
+
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        rules = {"rules": step["rules"]} if _has_rules(step["rules"]) else {}
+        return {"policies": [_policy(step["policies"])], **rules}
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        return super().shown(step, found) | ({"policies": [found["policy"]]} if found.get("policy") else {})
 
     def find(self, step: StepContext) -> CloudObject | None:
         return next(iter(step.cloud.objects(self.object_kind, name=_name(step))), None)

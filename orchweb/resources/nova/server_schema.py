@@ -43,14 +43,19 @@ _NETWORK = {
 
 PROPERTIES = {
     "name": fields.NAME,
-    "flavor": name_of(nova.FLAVOR, required=True, updatable=True, sent_as="flavorRef"),
+    "flavor": name_of(nova.FLAVOR, required=True, updatable=True, sent_as="flavorRef", shown_as=None),
     "image": name_of(glance.IMAGE, "The name or id of the image to boot.", updatable=True, sent_as=None),
     "key_name": name_of(nova.KEY_PAIR, "The key pair to let in."),
     "flavor_update_policy": _policy("What a new flavor does.", "RESIZE", "REPLACE"),
     "image_update_policy": _policy(
         "What a new image does.", "REBUILD", "REPLACE", "REBUILD_PRESERVE_EPHEMERAL"
     ),
-    "availability_zone": text("Where to place it.", choices=nova.ZONES),
+    "availability_zone": text(
+        "Where to place it.",
+        choices=nova.ZONES,
+        shown_as="OS-EXT-AZ:availability_zone",
+        normal=lambda zone: zone.partition(":")[0],  # An administrator may write zone:host.
+    ),
     "networks": records("Its network interfaces.", _NETWORK, updatable=True, sent_as=None),
     "security_groups": fields.texts(
         "Its security groups.", items=port.SECURITY_GROUP, default=[], sent_as=None
@@ -61,7 +66,7 @@ PROPERTIES = {
     "block_device_mapping_v2": records(
         "Block devices to create or attach at boot.", _DEVICE_V2, sent_as=None
     ),
-    "scheduler_hints": Field("map", "Hints for placement.", sent_as="os:scheduler_hints"),
+    "scheduler_hints": Field("map", "Hints for placement.", sent_as="os:scheduler_hints", shown_as=None),
     "metadata": Field("map", "Keys and values to put on it.", default={}, updatable=True),
     "tags": fields.texts("Tags to put on it.", updatable=True, reset=[]),
     "user_data": text(
@@ -74,9 +79,11 @@ PROPERTIES = {
     ),
     "user_data_update_policy": _policy("What new user_data does.", "REPLACE", "IGNORE", "REBUILD"),
     "software_config_transport": _policy("How it fetches its deployments.", *CONFIG_TRANSPORTS),
-    "config_drive": flag("Give it a config drive."),
-    "diskConfig": choice("How its disk is partitioned.", "AUTO", "MANUAL", sent_as="OS-DCF:diskConfig"),
-    "admin_pass": text("The administrator's password.", updatable=True, sent_as="adminPass"),
+    "config_drive": flag("Give it a config drive.", shown_as=None),
+    "diskConfig": choice(
+        "How its disk is partitioned.", "AUTO", "MANUAL", sent_as="OS-DCF:diskConfig", shown_as=None
+    ),
+    "admin_pass": text("The administrator's password.", updatable=True, sent_as="adminPass", shown_as=None),
     "admin_user": text("Has no effect, as in Heat.", sent_as=None),
     "reservation_id": fields.refused("string", "Nova picks its own."),
     "personality": Field("map", "Files to put on it, where the cloud still can.", default={}, sent_as=None),

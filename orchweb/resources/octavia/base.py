@@ -7,6 +7,7 @@ from dataclasses import replace
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, ObjectKind
 from orchweb.hot import codes
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.values import Value
 from orchweb.resources import fields, octavia
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.objects import ObjectType
@@ -70,6 +71,12 @@ class OctaviaType(ObjectType):
                 raise
 
         return super().attempt(unless_in_error, resource, context, in_use)
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        """Octavia shows an object's owner as a list of one."""
+        lists = {"loadbalancer_id": found.get("loadbalancers"), "pool_id": found.get("pools")}
+        owners = {key: listed[0]["id"] for key, listed in lists.items() if listed}
+        return super().shown(step, owners | found)
 
     def before_removal(self, step: StepContext, found: CloudObject) -> Step:
         return self.wait_until_ready(step) if self.is_busy(found) else None

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import Value, is_known
+from orchweb.hot.values import is_known
 from orchweb.resources import fields, octavia
 from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.fields import ENABLED, absent, choice, given, name_of, text
@@ -30,7 +29,12 @@ class L7Policy(OctaviaType):
         "action": choice("What becomes of a request.", "REJECT", *_TARGETS, required=True, updatable=True),
         "redirect_pool": name_of(octavia.POOL, updatable=True, sent_as="redirect_pool_id"),
         "redirect_url": text("Where REDIRECT_TO_URL leads.", updatable=True),
-        "position": fields.number("Its place among the listener's. By default the last.", 1, updatable=True),
+        "position": fields.number(
+            "Its place among the listener's. By default the last.",
+            1,
+            updatable=True,
+            shown_as=None,  # It shifts as other policies come and go.
+        ),
         "admin_state_up": ENABLED,
     }
     attributes = {"rules": "Its rules, each as a map with an id."}
@@ -65,10 +69,6 @@ class L7Policy(OctaviaType):
         if {"action", *_TARGETS.values()} & {*step.pending}:
             changes |= {key: request[key] for key in together if key in request}
         return changes
-
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        """Its position shifts as other policies come and go."""
-        return {name: value for name, value in super().drift(step, found).items() if name != "position"}
 
 
 def _position_of(policy: Sibling) -> float:

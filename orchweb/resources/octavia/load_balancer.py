@@ -8,7 +8,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
 from orchweb.resources import neutron, octavia
 from orchweb.resources.cloud_types.step import values_of
-from orchweb.resources.fields import ENABLED, NAME, absent, integer, name_of, text, texts
+from orchweb.resources.fields import ENABLED, NAME, LeftOut, absent, integer, name_of, text, texts
 from orchweb.resources.holdings import Holding, Need
 from orchweb.resources.neutron import addresses
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
@@ -29,7 +29,7 @@ class LoadBalancer(OctaviaType):
             neutron.SUBNET, "The subnet of its address.", required=True, sent_as="vip_subnet_id"
         ),
         "vip_address": text("The address to ask for.", "ip_addr"),
-        "provider": text("The driver to use.", choices=octavia.PROVIDERS),
+        "provider": text("The driver to use.", choices=octavia.PROVIDERS, shown_as=None),
         "flavor": name_of(octavia.LOAD_BALANCER_FLAVOR, sent_as="flavor_id"),
         "availability_zone": text("Where to place it.", choices=octavia.ZONES),
         "admin_state_up": ENABLED,
@@ -66,7 +66,9 @@ class Listener(OctaviaType):
         "loadbalancer": name_of(octavia.LOAD_BALANCER, required=True, sent_as="loadbalancer_id"),
         "protocol": PROTOCOL,
         "protocol_port": integer("The port to listen on.", 1, 65535, required=True),
-        "default_pool": name_of(octavia.POOL, updatable=True, sent_as="default_pool_id"),
+        "default_pool": name_of(
+            octavia.POOL, updatable=True, sent_as="default_pool_id", left_out=LeftOut.OPEN
+        ),
         "connection_limit": integer("The most connections at once, or -1.", -1, default=-1, updatable=True),
         "allowed_cidrs": texts("Who may connect.", items=text("", "net_cidr"), updatable=True, reset=[]),
         "default_tls_container_ref": text("Where its certificate is kept.", updatable=True),

@@ -5,10 +5,11 @@ from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
+from orchweb.hot.values import Value
 from orchweb.resources import fields, neutron, octavia
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext
-from orchweb.resources.fields import ENABLED, Field, choice, integer, name_of, text
+from orchweb.resources.fields import ENABLED, Field, LeftOut, choice, integer, name_of, text
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 
 _ALGORITHMS = ("ROUND_ROBIN", "LEAST_CONNECTIONS", "SOURCE_IP", "SOURCE_IP_PORT")
@@ -33,7 +34,7 @@ class Pool(OctaviaType):
         "protocol": PROTOCOL,
         "lb_algorithm": choice("How a member is picked.", *_ALGORITHMS, required=True, updatable=True),
         "session_persistence": Field(
-            "map", "Keeps a client on one member.", keys=_PERSISTENCE, updatable=True
+            "map", "Keeps a client on one member.", keys=_PERSISTENCE, updatable=True, left_out=LeftOut.EMPTY
         ),
         "tls_enabled": fields.flag("Whether members are spoken to in TLS.", default=False, updatable=True),
         "admin_state_up": ENABLED,
@@ -108,3 +109,7 @@ class HealthMonitor(OctaviaType, ExclusiveType):
         "tenant_id": OWNER,
     }
     attributes = {"pools": "Its pool, as a list of one map with an id."}
+
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        unused = () if step["type"] in ("HTTP", "HTTPS") else ("http_method", "url_path", "expected_codes")
+        return {name: value for name, value in super().expected(step).items() if name not in unused}

@@ -1,6 +1,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -8,11 +9,12 @@ from orchweb.cloud.openstack.labels import OWNER
 from orchweb.cloud.protocol import CloudAction, CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import Secret, Value, is_known
+from orchweb.hot.values import Secret, Value, conceal, is_known
 from orchweb.resources import swift
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.exclusive import ExclusiveType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import Drift
 from orchweb.resources.families import Family
 from orchweb.resources.fields import Field, flag, text
 from orchweb.resources.resource import Resource
@@ -24,6 +26,13 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _KEY_HEADER = re.compile(r"temp-url-key|sync-key")
 
 
+def _as_stored(acl: str) -> str:
+    """Swift drops the spaces, and shortens what is said of referrers."""
+    entries = (re.sub(r"\s*:\s*", ":", entry.strip()) for entry in acl.split(","))
+    shortened = (re.sub(r"^\.(?:r|ref|referr?er):(-?)\s*(?:\*(?=.))?", r".r:\1", entry) for entry in entries)
+    return ",".join(filter(None, shortened))
+
+
 class Container(ExclusiveType):
     """A container in the object store. Only a new name replaces it, where in Heat any change does."""
 
@@ -33,8 +42,8 @@ class Container(ExclusiveType):
     object_kind = swift.CONTAINER
     properties = {
         "name": text("Its name, which is also its id. By default, one is made up."),
-        ACLS[0]: text("Who may read its objects, such as `.r:*` for all.", updatable=True),
-        ACLS[1]: text("Who may write its objects.", updatable=True),
+        ACLS[0]: text("Who may read its objects, such as `.r:*` for all.", updatable=True, normal=_as_stored),
+        ACLS[1]: text("Who may write its objects.", updatable=True, normal=_as_stored),
         META: Field("map", "Its metadata.", default={}, updatable=True),
         ACCOUNT_META: Field(
             "map", "Metadata to add to the account. It outlasts the container.", default={}, updatable=True
@@ -111,15 +120,41 @@ class Container(ExclusiveType):
         super().inherit(step, rival)
 
     def changes(self, step: StepContext) -> dict[str, Any]:
-        """Headers that were set outside the stack stay."""
+        """Headers that were set outside the stack stay, until a repair."""
         request = self.request(step)
         owners = [step.resource, *step.context.holders.rivals(step.resource, self.claim(request))]
         headers = {name: "" for owner in owners for name in owner.data.get("headers", ())} | request[
             "headers"
         ]
         step.data["headers"] = list(headers)
+        if repaired := step.repairs.keys() & {*ACLS, META}:
+            headers = dict.fromkeys(_headers(self.shown(step, self.read(step)), *repaired), "") | headers
         account = request["account_headers"] if ACCOUNT_META in step.pending else {}
         return {"headers": headers, "account_headers": account}
+
+    def expected(self, step: StepContext) -> dict[str, Value]:
+        given = (step[META] or {}).items()
+        metadata = {key: text for key, value in given if value is not None and (text := _text(value))}
+        return {META: metadata} | {name: step[name] for name in ACLS}
+
+    def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        """Whoever signs temporary URLs for the container sets a key of their own."""
+        headers, prefix = found.get("headers", {}), f"{META.lower()}-"
+        spellings = {
+            way: key for key in step[META] or () for way in (key.lower(), key.lower().replace("_", "-"))
+        }
+        present = {name.removeprefix(prefix): headers[name] for name in headers if name.startswith(prefix)}
+        metadata = {
+            spellings.get(key, key): value
+            for key, value in present.items()
+            if key in spellings or not _KEY_HEADER.search(key)
+        }
+        return {META: metadata} | {name: headers.get(name.lower()) for name in ACLS}
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        for drift in super().compare(step, found):
+            is_key = _KEY_HEADER.search(str(drift.path[-1]).lower())
+            yield replace(drift, found=conceal(drift.found)) if is_key else drift
 
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         step.data["owner"] = found["owner"]
@@ -154,8 +189,8 @@ def _headers(values: Mapping[str, Any], *names: str) -> dict[str, str]:
     for name in (name for name in names if values[name]):
         given = values[name]
         headers |= {name: given} if name in ACLS else {f"{name}-{key}": item for key, item in given.items()}
-    return {
-        name.lower(): (json.dumps(value) if isinstance(value, dict | list) else str(value)).strip()
-        for name, value in headers.items()
-        if value is not None
-    }
+    return {name.lower(): _text(value) for name, value in headers.items() if value is not None}
+
+
+def _text(value: Value) -> str:
+    return (json.dumps(value) if isinstance(value, dict | list) else str(value)).strip()

@@ -81,6 +81,12 @@ class StackQuerySet(models.QuerySet["Stack"]):
             by_id = None
         return by_id or self.live().filter(name=name_or_id).order_by("depth").first()
 
+    def with_drift(self) -> Self:
+        """Annotate root stacks with `has_drift`, at any depth."""
+        return self.annotate(
+            has_drift=models.Exists(Resource.objects.drifted().filter(root=models.OuterRef("pk")))
+        )
+
     def with_broken_outputs(self) -> Self:
         """Annotate root stacks with `has_broken_output`, at any depth."""
         return self.annotate(
@@ -190,6 +196,7 @@ class Operation(Stateful):
     fail = models.JSONField(default=list)
     moves = models.JSONField(default=list, help_text="For each shift: the old and new names of its moves.")
     imports = EncryptedField(default=dict)
+    repairs = models.BooleanField(default=False, help_text="It also puts right what has drifted.")
     restores = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
     baseline = models.BigIntegerField(null=True, help_text="See `engine.plan.compare.Course`.")
     spared = models.JSONField(null=True, help_text="Kept only while it runs.")
@@ -217,6 +224,11 @@ class Operation(Stateful):
         return f"{self.action} {self.pk}"
 
 
+class ResourceQuerySet(models.QuerySet["Resource"]):
+    def drifted(self) -> Self:
+        return self.filter(retired=False).exclude(drift=[])
+
+
 class Resource(Tracked, Located):
     """See `engine.state.ResourceState` for the meaning of each field."""
 
@@ -236,6 +248,7 @@ class Resource(Tracked, Located):
     update_policy = EncryptedField(default=dict)
     data = EncryptedField(default=dict)
     attributes = EncryptedField(default=dict)
+    drift = EncryptedField(default=list)
     deletion_policy = models.CharField(max_length=16, default="Delete")
     external = models.BooleanField(default=False)
     hooks = models.JSONField(default=list)
@@ -253,13 +266,18 @@ class Resource(Tracked, Located):
     retired = models.BooleanField(default=False, help_text="Replaced or dropped, and yet to be deleted.")
     started_at = models.DateTimeField(default=timezone.now)
 
-    VALUES = ("properties", "previous", "metadata", "update_policy", "data", "attributes")
+    VALUES = ("properties", "previous", "metadata", "update_policy", "data", "attributes", "drift")
     """The encrypted fields. A query that shows none of them should defer them."""
+
+    objects: ClassVar = ResourceQuerySet.as_manager()
 
     class Meta:
         ordering = ["position", "created_at"]
-        # For the admin console. Unlike one on `updated_at`, it is written once for each resource.
-        indexes = [models.Index(fields=["created_at"], name="newest_resources")]
+        indexes = [
+            # For the admin console. Unlike one on `updated_at`, it is written once for each resource.
+            models.Index(fields=["created_at"], name="newest_resources"),
+            models.Index(fields=["root"], condition=~models.Q(drift=[]), name="drifted_resources"),
+        ]
 
     def __str__(self) -> str:
         return self.address

@@ -19,7 +19,7 @@ from orchweb.stacks.operations.errors import (
 )
 from orchweb.stacks.operations.planning import Options, plan_create, plan_update, validate
 from orchweb.stacks.operations.protection import protect, unprotect
-from orchweb.stacks.operations.recovery import cancel, plan_retry, plan_rollback, retry
+from orchweb.stacks.operations.recovery import cancel, plan_repair, plan_retry, plan_rollback, repair, retry
 from orchweb.stacks.operations.signals import nudge, signal
 from orchweb.stacks.operations.snapshots import delete_snapshot, plan_restore, restore, snapshot
 from orchweb.stacks.operations.visits import check, mark_health, resume, suspend
@@ -46,6 +46,7 @@ __all__ = [
     "nudge",
     "plan_create",
     "plan_delete",
+    "plan_repair",
     "plan_restore",
     "plan_retry",
     "plan_rollback",
@@ -53,6 +54,7 @@ __all__ = [
     "probe_cloud",
     "protect",
     "remove_cloud",
+    "repair",
     "restore",
     "resume",
     "retry",

@@ -31,7 +31,7 @@ from orchweb.stacks.operations.planning import (
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
 from orchweb.stacks.storage import parsed_files, rows, transitions
 
-_OF_THE_PLAN = (codes.HANDOVER.name, codes.CLOUD_ERROR.name)
+_OF_THE_PLAN = (codes.HANDOVER.name, codes.CLOUD_ERROR.name, codes.DRIFT.name)
 """These warnings foretell the run, which then speaks for itself."""
 
 MAX_PLANS = 5
@@ -142,7 +142,10 @@ def update(
                 (options or Options()).apply(run.stack)
                 failing = list(options.fail if options else ())
                 snapshot_id = restores and restores.pk
-                return _begin(
-                    run, action, actor, validation, uploaded, plan=plan, restores_id=snapshot_id, fail=failing
-                )
+                given = {
+                    "restores_id": snapshot_id,
+                    "fail": failing,
+                    "repairs": bool(options and options.repair),
+                }
+                return _begin(run, action, actor, validation, uploaded, plan=plan, **given)
     raise BusyError(f"Someone else has changed {stack} meanwhile.")

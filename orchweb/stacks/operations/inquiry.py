@@ -3,15 +3,18 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
 from orchweb.accounts.models import Membership
 from orchweb.cloud.facts import Choices, QuotaSheet, RealCloud
 from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind
+from orchweb.engine.drift import is_comparable
 from orchweb.engine.plan.quotas import Totals
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.state import HIDDEN_ID, ResourceState, StackState
+from orchweb.hot.problems import Problem
 from orchweb.hot.values import Unknown, Value, reveal
 from orchweb.resources import cloud_init
 from orchweb.resources.cloud_types.late_names import OwnNames
@@ -22,12 +25,12 @@ from orchweb.resources.nova.server import Server
 from orchweb.resources.resource import Context
 from orchweb.stacks import reports
 from orchweb.stacks.clouds import cloud_of, real_cloud_of
-from orchweb.stacks.models import Resource, Snapshot, Stack
+from orchweb.stacks.drift.reading import MAX_CALLS, compare
+from orchweb.stacks.models import LOCAL, Resource, Snapshot, Stack
 from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
 
 T = TypeVar("T")
 R = TypeVar("R")
-MAX_CALLS = 16
 
 
 def _ask_all(ask: Callable[[T], R], subjects: Sequence[T]) -> list[R]:
@@ -54,6 +57,27 @@ def examine(root: Stack, state: StackState) -> None:
                     resource.attributes |= {name: draft.attributes[name] for name in names}
 
         _ask_all(ask, doubtful)
+
+
+def read_drift(root: Stack, state: StackState, *, repairing: bool) -> dict[ResourceState, Problem]:
+    """Give the resources their `differences`, and return a warning if some could not be read.
+
+    Little changes behind the back of the local cloud, so there only a repair reads them all.
+    """
+    reads_all = repairing or root.cloud != LOCAL
+    wanted = (resource for resource in state.walk() if reads_all or resource.drift)
+    comparison = compare(
+        root, (resource for resource in wanted if is_comparable(resource, repairing=repairing))
+    )
+    for resource, drifts in comparison.drifts.items():
+        resource.differences = drifts
+    for resource, problem in comparison.failures.items():
+        if repairing:
+            words = f"{resource.address} could not be read, so nothing was repaired. {problem.message}"
+            raise UnsupportedError(reports.secrets_of(root).mask_reason(words))
+        template = f"This plan may not show all drift. {problem.template}"
+        return {resource: replace(problem, template=template).as_warning()}
+    return {}
 
 
 def look_ahead(root: Stack, validation: Validation) -> None:

@@ -37,7 +37,7 @@ from orchweb.stacks.models import LOCAL, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
 from orchweb.stacks.operations.giving_up import give_up_on
-from orchweb.stacks.operations.inquiry import look_ahead, lost_copies
+from orchweb.stacks.operations.inquiry import look_ahead, lost_copies, read_drift
 from orchweb.stacks.operations.protection import require_unprotected
 from orchweb.stacks.operations.refactoring.moving import Mover
 from orchweb.stacks.storage.moves import made_since
@@ -61,10 +61,12 @@ class Options:
     """In a rehearsal: the addresses of resources that are to fail, in this one operation."""
     moves: Mapping[str, str] = field(default_factory=dict)
     """Each new address by the old, as they were written."""
+    repair: bool = False
+    """This one update also puts right what has drifted."""
 
     def apply(self, stack: Stack) -> None:
         for name, value in vars(self).items():
-            if value is not None and name not in ("fail", "moves"):
+            if value is not None and name not in ("fail", "moves", "repair"):
                 setattr(stack, name, value)
 
 
@@ -208,13 +210,19 @@ def plan_update(
     def attempt(spellings: Mapping[str, Address]) -> tuple[Validation, obstacles.Holdings]:
         mover = Mover(stack, shifts)
         mover.move(asked.moves, spellings, blueprint)
-        state, course = mover.state, Course(baseline(converging(stack)), snapshot=contents)
+        state, course = (
+            mover.state,
+            Course(baseline(converging(stack)), snapshot=contents, repairs=asked.repair),
+        )
         doomed = (
             resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE
         )
         give_up_on(doomed, give_up)
         holdings = obstacles.Holdings(state.walk())
+        unread = read_drift(stack, state, repairing=asked.repair) if looks_ahead or asked.repair else {}
         mover.finish(validation := _validate(stack, blueprint, state, course=course, looks_ahead=looks_ahead))
+        for resource, problem in unread.items() if validation.node else ():
+            validation.foretell(problem, resource)
         return validation, holdings
 
     validation, holdings = as_spelt(attempt, asked.moves.values())

@@ -1,4 +1,4 @@
-"""What follows an operation that goes wrong: a cancel, a rollback or a retry."""
+"""What follows when something goes wrong: a cancel, a rollback, a retry, or the repair of drift."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from orchweb.stacks.operations.deleting import delete, plan_delete
 from orchweb.stacks.operations.deploy import update
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
 from orchweb.stacks.operations.guard import changing, require_root, require_writer
-from orchweb.stacks.operations.planning import plan_update
+from orchweb.stacks.operations.planning import Options, plan_update, require_updatable
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
 from orchweb.stacks.operations.refactoring.moving import Mover
 from orchweb.stacks.storage import rows
@@ -78,6 +78,7 @@ def cancel(actor: Membership, stack: Stack, *, rollback: bool, confirmed: str | 
 
 class _Repeat(NamedTuple):
     blueprint: Blueprint
+    options: Options
     restores: Snapshot | None
     shifts: list[Shift]
     """The moves that a rollback has undone."""
@@ -98,7 +99,8 @@ def _to_repeat(stack: Stack) -> _Repeat | None:
     if failed.action == Action.RESTORE and is_unfinished and failed.restores is None:
         raise UnsupportedError(f"The snapshot that {stack} was being restored to cannot be had any more.")
     shifts = undoing(rows.shifts_of(attempt.moves)) if attempt.undoes else []
-    return _Repeat(failed.revision.load(), failed.restores if is_unfinished else None, shifts)
+    restores = failed.restores if is_unfinished else None
+    return _Repeat(failed.revision.load(), Options(repair=failed.repairs), restores, shifts)
 
 
 def plan_retry(actor: Membership, stack: Stack, give_up: Sequence[str] = ()) -> Plan:
@@ -116,3 +118,30 @@ def retry(
     if (repeated := _to_repeat(stack)) is None:
         return delete(actor, stack, confirmed=confirmed, give_up=give_up)
     return update(actor, stack, **repeated._asdict(), confirmed=confirmed, give_up=give_up, uploaded=())
+
+
+def _to_repair(stack: Stack) -> Blueprint:
+    """The stack's own files. They must have been applied in full, or a repair would do more than it says."""
+    require_updatable(stack)
+    if stack.in_progress:
+        raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
+    attempt = stack.attempt
+    if attempt is None or attempt.removes or (attempt.status == Status.FAILED and not attempt.repairs):
+        raise UnsupportedError(
+            f"{stack} is not built in full, so there is more to do than a repair. "
+            "Retry it first, or deploy it with --repair."
+        )
+    assert stack.revision
+    return stack.revision.load()
+
+
+def plan_repair(actor: Membership, stack: Stack) -> Plan:
+    """Refuse whatever `repair` would."""
+    return preview(plan_update(actor, stack, _to_repair(stack), Options(repair=True)))
+
+
+def repair(actor: Membership, stack: Stack, *, confirmed: str | None = None) -> None:
+    """Put right what has drifted, by an update with the files and parameters that the stack has."""
+    require_writer(actor, stack)
+    blueprint, seen = _to_repair(stack), stack.operation_id
+    update(actor, stack, blueprint, Options(repair=True), after=seen, confirmed=confirmed, uploaded=())

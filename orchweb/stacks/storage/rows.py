@@ -41,7 +41,7 @@ _RESOURCE = (
 )
 _OPERATION = (
     *("deadline", "reason", "removes", "target", "retain", "rollback", "undoes_id", "restores_id", "adopted"),
-    *("fail", "baseline", "started_at", "failed_at", "built", "irreversible", "cancelled"),
+    *("fail", "repairs", "baseline", "started_at", "failed_at", "built", "irreversible", "cancelled"),
 )
 _FAULT = ("kind", "path", "text")
 _LOCATION = ("file", "line", "column", "end_line")

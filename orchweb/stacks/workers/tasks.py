@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from datetime import datetime
-from functools import wraps
+from functools import partial, wraps
 from uuid import UUID
 
 from cryptography.fernet import InvalidToken
@@ -18,6 +18,7 @@ from orchweb.engine.state import Action
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import pickup
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
+from orchweb.stacks.drift.reading import owned
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.guest_access import poll_access, signal_url
 from orchweb.stacks.models import LOCAL
@@ -97,6 +98,7 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
         linger_seconds=1 if activity.busy <= settings.WORKER_THREADS // 2 else 0.05,
         assume=stage.assume if stage else None,
         on_real_cloud=store.run.stack.cloud != LOCAL,
+        owned=partial(owned, store.run.stack),
         must_leave=activity.ending.is_set,
         outages=OUTAGES,
     )

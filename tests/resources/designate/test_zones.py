@@ -36,8 +36,10 @@ def test_a_zone_is_never_deleted_to_make_way_for_its_replacement(stacks, cloud, 
 def test_a_check_notices_changed_records(stacks, cloud):
     stack = stacks.create(hot({"zone": zone(), "www": record_set()}))
     cloud.update("record set", stacks.ids(stack)["www"], {"records": ["192.0.2.9"]})
-    [found] = stacks.report(stacks.do("check", stack)).diagnostics
-    assert (found.code, found.path) == ("drift", "resources.www.properties.records")
+    assert [found.message for found in stacks.report(stacks.do("check", stack)).diagnostics] == [
+        'www has drifted: records lacks "192.0.2.1".',
+        'www has drifted: records has "192.0.2.9", which the template does not.',
+    ]
 
 
 def test_a_rehearsal_assumes_the_zone(stacks):

@@ -137,6 +137,12 @@ class Servers(Manager):
     def resume(self, body: CloudObject, fields: Fields) -> None:
         self._move(body, "resume", "SUSPENDED", "ACTIVE")
 
+    def start(self, body: CloudObject, fields: Fields) -> None:
+        self._move(body, "start", "SHUTOFF", "ACTIVE")
+
+    def unpause(self, body: CloudObject, fields: Fields) -> None:
+        self._move(body, "unpause", "PAUSED", "ACTIVE")
+
     def change_password(self, body: CloudObject, fields: Fields) -> None:
         self._move(body, "change the password of", "ACTIVE", "ACTIVE")
 

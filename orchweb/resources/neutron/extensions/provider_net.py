@@ -80,7 +80,3 @@ class ProviderNet(NeutronType):
             segments = step.cloud.objects(neutron.SEGMENT, network_id=found["id"])
             return sorted(segments, key=lambda segment: bool(segment["name"])) or None
         return None
-
-    def drift(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        """Neutron gives `segmentation_id` as a number."""
-        return {name: value for name, value in super().drift(step, found).items() if str(value) != step[name]}

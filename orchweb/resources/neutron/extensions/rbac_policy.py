@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from orchweb.cloud.protocol import CloudObject, Fields
@@ -6,12 +6,11 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 from orchweb.resources import neutron
-from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.cloud_types.unlabelled import UnlabelledType
 from orchweb.resources.families import Family
 from orchweb.resources.fields import OWNER, choice, given, text
-from orchweb.resources.neutron.base import ACCESS_FLAGS, access_to
-from orchweb.resources.resource import Claim, Resource
+from orchweb.resources.neutron.base import ACCESS_FLAGS
 
 _KINDS = {
     "network": neutron.NETWORK,
@@ -48,10 +47,6 @@ class RBACPolicy(UnlabelledType):
 
     def privileged(self, values: Mapping[str, Any]) -> Path | None:
         return ("properties", "target_tenant") if values["target_tenant"] == "*" else None
-
-    def claims(self, resource: Resource) -> Iterable[Claim]:
-        values = values_of(resource)
-        return [*super().claims(resource), access_to(values["object_id"], values["action"])]
 
     def candidates(self, step: StepContext, request: Fields) -> list[CloudObject]:
         return step.cloud.objects(self.object_kind, object_id=request["object_id"])

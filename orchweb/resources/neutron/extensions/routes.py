@@ -8,11 +8,12 @@ from typing import Any
 
 from orchweb.cloud.protocol import CloudAction, CloudError, NotFoundError, PassingError
 from orchweb.hot import codes
-from orchweb.hot.problems import ProblemError
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources import neutron
 from orchweb.resources.base import Step, Wait
 from orchweb.resources.cloud_types.base import CloudType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import GONE, Drift, DriftKind
 from orchweb.resources.families import Family
 from orchweb.resources.fields import name_of, records, text
 from orchweb.resources.neutron import dependencies
@@ -60,6 +61,10 @@ def _send(step: StepContext, router_id: str, action: CloudAction, routes: Collec
         present = _present(step, router_id)
         after = present.union(routes) if action is CloudAction.ADD_ROUTES else present.difference(routes)
         step.cloud.update(neutron.ROUTER, router_id, body(after))
+
+
+def _lost(step: StepContext) -> Problem:
+    return codes.CLOUD_ERROR("The router has lost a route of {name}.", name=step.resource.name)
 
 
 def release_routes(step: StepContext, router_id: str, subnet_id: str) -> None:
@@ -148,18 +153,27 @@ class RoutesType(CloudType):
         _send(step, router_id, CloudAction.REMOVE_ROUTES, unwanted)
 
     def handle_check(self, step: StepContext) -> Step:
-        if not self.wanted(step.resource) <= _present(step, step[self.router]):
-            raise ProblemError(
-                codes.CLOUD_ERROR("The router has lost a route of {name}.", name=step.resource.name)
-            )
+        step.resource.differences = list(self.handle_drift(step))
+        if GONE in step.resource.differences:
+            raise ProblemError(_lost(step))
         return None
+
+    def handle_drift(self, step: StepContext) -> Iterable[Drift]:
+        wanted, present = list(self.entries(step.values)), _present(step, step[self.router])
+        lost = [
+            Drift(("routes", index), entry, kind=DriftKind.MISSING)
+            for index, entry in enumerate(wanted)
+            if _route(entry) not in present
+        ]
+        return [GONE] if lost and len(lost) == len(wanted) else lost
 
     def handle_adopt(self, step: StepContext) -> Step:
         if step.resource.external:
             return None
         if step.context.rehearsing:
             return self.handle_create(step)
-        self.handle_check(step)
+        if self.handle_drift(step):
+            raise ProblemError(_lost(step))
         step.data[_OWNED] = sorted(map(list, self.wanted(step.resource)))
         step.resource.physical_id = step.id or self.identify(step)
         return None

@@ -10,6 +10,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources import neutron
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import Drift
 from orchweb.resources.families import Family
 from orchweb.resources.fields import NAME, OWNER, flag, integer, name_of, text, texts
 from orchweb.resources.neutron.base import TAGS, NeutronType
@@ -94,6 +95,13 @@ class SubnetPool(NeutronType):
         if "prefixes" in changes and not _covers(changes["prefixes"], has := self.read(step)["prefixes"]):
             changes["prefixes"] = list(dict.fromkeys([*has, *changes["prefixes"]]))
         return changes
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        """Neutron merges prefixes that adjoin, and takes none away."""
+        yield from (drift for drift in super().compare(step, found) if drift.name != "prefixes")
+        wanted, has = step["prefixes"] or [], found.get("prefixes") or []
+        if not ((can_grow := _covers(wanted, has)) and _covers(has, wanted)):
+            yield Drift(("prefixes",), wanted, has, in_place=can_grow)
 
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         step.data |= step.marked({"prefixes": found.get("prefixes", [])})

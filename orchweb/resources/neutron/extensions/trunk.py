@@ -34,7 +34,7 @@ class Trunk(NeutronType, ExclusiveType):
         "name": fields.NAME,
         "description": fields.text("What it is for.", updatable=True, reset=""),
         "port": name_of(neutron.PORT, "The port that the server has.", required=True, sent_as="port_id"),
-        "sub_ports": fields.records("The ports that it carries.", _SUBPORT, updatable=True),
+        "sub_ports": fields.records("The ports that it carries.", _SUBPORT, updatable=True, shared=True),
         "admin_state_up": fields.flag(
             "While this is false, its subports cannot change, and it cannot be deleted.",
             updatable=True,

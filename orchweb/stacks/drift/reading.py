@@ -1,0 +1,67 @@
+"""Compares resources with their cloud, for a plan or a scheduled check. Nothing here writes."""
+
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from django.db.models import Q
+
+from orchweb.cloud.protocol import CloudError
+from orchweb.database import bulk
+from orchweb.engine import drift
+from orchweb.engine.state import ResourceState
+from orchweb.hot.problems import Problem, ProblemError
+from orchweb.resources.cloud_types.names import problem_of
+from orchweb.resources.drift import Drift
+from orchweb.resources.resource import Context
+from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.models import LOCAL, Resource, Stack
+
+MAX_CALLS = 16
+
+
+@dataclass(frozen=True)
+class Comparison:
+    drifts: dict[ResourceState, list[Drift]]
+    """For each resource that the cloud answered for."""
+    failures: dict[ResourceState, Problem]
+    """One for each type that could not be read."""
+
+
+def compare(root: Stack, resources: Iterable[ResourceState]) -> Comparison:
+    """Ask for all at once. A resource that has no object yet is compared with the one in its `physical_id`.
+
+    After a failure no more of that type are asked for, so a cloud that is down costs one round of calls.
+    """
+    found: dict[ResourceState, list[Drift]] = {}
+    failures: dict[str, tuple[ResourceState, Problem]] = {}
+
+    def ask(state: ResourceState) -> None:
+        if (name := state.resource_type.name) not in failures:
+            try:
+                found[state] = list(state.resource_type.drift(state.draft(), context))
+            except CloudError as error:
+                failures.setdefault(name, (state, problem_of(error)))
+            except ProblemError as error:
+                failures.setdefault(name, (state, error.problems[0]))
+
+    if wanted := list(resources):
+        context = Context.for_reading(cloud_of(root))
+        with ThreadPoolExecutor(MAX_CALLS) as pool:
+            list(pool.map(ask, wanted))
+    in_order = {state: found[state] for state in wanted if state in found}
+    return Comparison(drift.sift(in_order, partial(owned, root)), dict(failures.values()))
+
+
+def owned(root: Stack, ids: Collection[str]) -> set[str]:
+    """Which of these objects some stack has. Two projects here may share one on a real cloud."""
+    near = Q(root__project_id=root.project_id)
+    if root.cloud != LOCAL:
+        near |= Q(root__origin="") & ~Q(root__cloud=LOCAL)
+    rows = Resource.objects.filter(near, root__deleted_at=None).order_by()
+    return {
+        object_id
+        for batch in bulk.batches(list(ids), bulk.MAX_PARAMETERS - 10)
+        for object_id in rows.filter(physical_id__in=batch).values_list("physical_id", flat=True)
+    }
