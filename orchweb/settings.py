@@ -88,6 +88,7 @@ MIDDLEWARE = [
     "orchweb.web.middleware.SignInRequired",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "orchweb.web.middleware.protect_pages",
+    "orchweb.web.middleware.lead_on_from_buttons",
     "orchweb.accounts.sign_ins.ThrottleMiddleware",
 ]
 

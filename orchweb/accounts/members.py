@@ -17,13 +17,15 @@ def require_admin(actor: Membership) -> None:
         raise PermissionDenied(f"Only an admin of the project {actor.project} may do this.")
 
 
-def give_role(actor: Membership, username: str, role: str, *, is_new: bool = False) -> None:
-    """Add a user to the project, or change the role that they have in it unless they are taken for new."""
+def give_role(actor: Membership, username: str, role: str, *, is_new: bool | None = None) -> None:
+    """Add a user to the project, or change their role in it. `is_new` says which of the two is meant."""
     with _keeping_an_admin(actor):
         if (user := User.objects.filter(username=username, is_active=True).first()) is None:
             raise ValidationError(f"There is no user {username}. {_where_users_come_from()}")
         if is_new and (other := actor.project.memberships.filter(user=user).exclude(role=role).first()):
             raise ValidationError(f"{username} is here already, as {other.role}. Change that in the list.")
+        if is_new is False and not actor.project.memberships.filter(user=user).exists():
+            raise ValidationError(f"{username} has been removed meanwhile. You can add them again below.")
         actor.project.memberships.update_or_create(user=user, defaults={"role": role})
         audit.record(actor, AuditAction.GAVE_ROLE, f"{role} to {username}")
 

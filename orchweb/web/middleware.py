@@ -1,10 +1,12 @@
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
 from django.utils.cache import add_never_cache_headers
 
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
@@ -23,6 +25,21 @@ def protect_pages(get_response: Handler) -> Handler:
             response["Content-Security-Policy"] = POLICY
             add_never_cache_headers(response)
         return response
+
+    return handle
+
+
+def lead_on_from_buttons(get_response: Handler) -> Handler:
+    """An address that only takes a button's post leads to a page if it is opened, as after a sign-in."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        response, match = get_response(request), request.resolver_match
+        is_dead_end = request.method == "GET" and response.status_code == HTTPStatus.METHOD_NOT_ALLOWED
+        if not (is_dead_end and match and match.app_name == "web"):
+            return response
+        if stack_id := match.kwargs.get("stack_id"):
+            return redirect("web:stack", stack_id)
+        return redirect("web:clouds" if match.url_name == "change-cloud" else "web:stacks")
 
     return handle
 

@@ -1,3 +1,4 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
@@ -27,7 +28,7 @@ urlpatterns = [
     path("sign-in/<str:secret>", accounts.sign_in_by_link, name="sign-in-link"),
     path("oidc/", openid.begin, name="sign-in-openid"),
     path("oidc/callback/", openid.finish, name="sign-in-callback"),
-    path("sign-out/", LogoutView.as_view(next_page="web:sign-in"), name="sign-out"),
+    path("sign-out/", login_not_required(LogoutView.as_view(next_page="web:sign-in")), name="sign-out"),
     path("password/", accounts.password, name="password"),
     path("project/", accounts.switch_project, name="switch-project"),
     path("tokens/", accounts.token_list, name="tokens"),

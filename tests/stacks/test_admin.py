@@ -156,13 +156,30 @@ def test_a_nested_rows_page_leads_to_the_dashboard_and_retries_the_root(console,
     bad, first = stacks.resource(root, "part.bad"), root.operation_id
     row = bad.stack if model == "stack" else bad
 
+    outsiders = console.get(f"/admin/stacks/{model}/{row.pk}/change/")
+    assert ("Open in the dashboard" in outsiders.text, "you are not one" in outsiders.text) == (False, True)
+    root.project.memberships.create(user=outsiders.wsgi_request.user)
     page = console.get(f"/admin/stacks/{model}/{row.pk}/change/").text
     link = re.search(r'href="([^"]+)" class="viewsitelink">Open in the dashboard', page)[1]
-    assert signed_in(stacks.member.user).get(link, follow=True).context["stack"] == root
+    assert console.get(link, follow=True).context["stack"] == root
     target = re.search(r'<form class="submit-row" method="post" action="([^"]+)"', page)[1]
     assert 'name="action" value="retry"' in page
     console.post(target, {"action": "retry", "_selected_action": row.pk})
     assert stacks.wait(root).operation_id != first
+
+
+def test_a_stacks_page_offers_only_actions_that_apply_to_it(console, stacks):
+    def buttons(stack):
+        page = console.get(f"/admin/stacks/stack/{stack.pk}/change/").text
+        return re.findall(r'<button class="button" name="action" value="(\w+)"', page)
+
+    root = stacks.create(hot({"part": resource("part.yaml")}), {"part.yaml": hot()})
+    nested = root.children.get()
+    assert buttons(nested) == ["check_resources", "delete_stacks"]
+    assert buttons(root) == ["check_resources", "protect", "delete_stacks"]
+    act(console, "check_resources", nested)
+    assert stacks.wait(root).state == "CHECK_COMPLETE"
+    assert buttons(stacks.do("delete", root)) == []
 
 
 def test_a_project_can_be_deleted_once_its_stacks_are(console, stacks, member):

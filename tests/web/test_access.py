@@ -17,7 +17,7 @@ WRITES = ["retry/", "cancel/", "delete/"]
 
 @pytest.mark.parametrize(
     "route",
-    [pattern for pattern in urlpatterns if "sign-in" not in pattern.name],
+    [pattern for pattern in urlpatterns if not pattern.name.startswith("sign-")],
     ids=lambda pattern: pattern.name,
 )
 def test_nothing_works_signed_out(backend, route):
@@ -28,6 +28,21 @@ def test_nothing_works_signed_out(backend, route):
     for response in (visitor.get(path), visitor.post(path)):
         assert response.status_code == 302
         assert response.url.startswith("/sign-in/?next=")
+
+
+def test_a_sign_in_after_a_post_never_ends_on_an_address_that_only_takes_posts(member, client, stacks):
+    """A connection's test is shown at its button's address, so that is where the next post comes from."""
+    sent_from = {"Referer": "/clouds/local/", "Sec-Fetch-Mode": "navigate"}
+    assert Client().post("/clouds/local/", headers=sent_from).url == "/sign-in/?next=/clouds/local/"
+    stack = stacks.create(hot())
+    ends = {"/clouds/local/": "/clouds/", url_of(stack, "check/"): url_of(stack), "/sign-out/": "/"}
+    assert {address: client.get(address).url for address in ends} == ends
+
+
+def test_signing_out_in_a_second_tab_is_no_failure(backend):
+    response = Client().post("/sign-out/", headers={"Sec-Fetch-Mode": "navigate"}, follow=True)
+    assert response.redirect_chain == [("/sign-in/", 302)]
+    assert "nothing was done" not in response.text
 
 
 def test_a_link_signs_in_once(member):

@@ -58,7 +58,7 @@ def test_signing_in_after_a_post_leads_to_the_page_that_sent_it(reader, referer,
 
 
 def test_adding_someone_who_is_there_leaves_their_role(reader, join):
-    added = {"username": reader.user.username, "role": "admin", "is_new": "1"}
+    added = {"username": reader.user.username, "role": "admin", "is_new": "true"}
     assert (
         "is here already, as reader"
         in client_of(join(reader.project, Role.ADMIN)).post("/members/", added).text

@@ -7,7 +7,8 @@ from datetime import timedelta
 from html.parser import HTMLParser
 
 import pytest
-from django.contrib.messages import get_messages
+from django.contrib.auth.models import User
+from django.contrib.messages import ERROR, get_messages
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -19,6 +20,7 @@ from orchweb.stacks.models import CloudAccount, Stack
 from orchweb.web import repeats
 from orchweb.web.models import Submission
 from tests.support import Stacks, blueprint, hot, resource, stored_bytes
+from tests.web.editing.support import Tab
 from tests.web.support import client_of, text_of, url_of
 
 FAILING = hot({"bad": resource("TestResource", fail=True)})
@@ -85,7 +87,20 @@ def pages(admin, join):
         Copy.objects.create(stack=stack, read_at=timezone.now())
         return stack
 
+    def draft(route):
+        stack = stacks.create(hot(), {"notes.txt": "old"})
+        Tab(client_of(admin), stack, "notes.txt").type("new")
+        return url_of(stack, route)
+
+    def console():
+        User.objects.filter(pk=admin.user_id).update(is_staff=True, is_superuser=True)
+        return f"/admin/stacks/stack/{stacks.create(FAILING).pk}/change/"
+
     return {
+        "editor": lambda: draft("edit/?file=notes.txt"),
+        "preview": lambda: draft("edit/preview/"),
+        "console": console,
+        "webhook": lambda: f"/webhooks/{webhook.pk}/",
         "list": lambda: "/",
         "new": lambda: "/stacks/new/",
         "tokens": lambda: "/tokens/",
@@ -108,6 +123,7 @@ def pages(admin, join):
     "page",
     [
         *("list", "new", "tokens", "members", "clouds", "password", "stack", "protection"),
+        *("editor", "preview", "console", "webhook"),
         *("retry?", "delete?", "forget?", "revoke?", "member?", "webhook?", "cloud?"),
     ],
 )
@@ -116,13 +132,14 @@ def test_a_form_acts_once_and_only_a_question_leads_to_a_loss(admin, pages, page
     client, acted = client_of(admin), False
     for url, hidden in Buttons(client, pages[page]()).found:
         first, wrote = send(client, url, TYPED | hidden)
-        if first.status_code >= 400:
+        if first.status_code >= 400 or ERROR in [note.level for note in get_messages(first.wsgi_request)]:
+            client.get("/")
             continue
         second, wrote_again = send(client, url, TYPED | hidden)
         assert wrote_again == set(), url
         if first.status_code == 302:
             assert (second.url, said(second)) == (first.url, said(first))
-        assert page.endswith("?") or "DELETE" not in dict(wrote) or page == "password"
+        assert page.endswith("?") or "DELETE" not in dict(wrote) or page in ("password", "editor", "preview")
         acted |= bool(wrote)
         client.get("/")  # which shows the messages
     assert acted
@@ -190,6 +207,15 @@ def test_a_delete_from_a_second_tab_says_that_it_is_done(admin):
     [(url, fields)] = Buttons(client, url_of(stack, "delete/")).found
     stacks.do("delete", stack)
     assert "has been deleted already" in text_of(client.post(url, fields, follow=True))
+
+
+def test_a_role_saved_on_an_old_page_does_not_bring_back_someone_who_was_removed(admin, join):
+    client, other = client_of(admin), join(admin.project)
+    buttons = Buttons(client, "/members/").found
+    url, fields = next(button for button in buttons if button[1].get("username") == other.user.username)
+    other.delete()
+    assert "has been removed meanwhile" in text_of(client.post(url, TYPED | fields))
+    assert list(admin.project.memberships.all()) == [admin]
 
 
 def test_a_submission_that_was_cut_off_is_waited_for_and_later_sent_anew(admin, monkeypatch):

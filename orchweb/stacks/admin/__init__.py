@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.db.models import Value as Constant
 from django.db.models.functions import Concat
 from django.http import HttpRequest, HttpResponse
@@ -59,17 +59,25 @@ class EngineAdmin(admin.ModelAdmin[M]):
     def dashboard_url(self, row: M) -> str | None:
         return None
 
+    def buttons(self, request: HttpRequest, row: M) -> list[tuple[str, str]]:
+        return list(self.get_action_choices(request, []))
+
+    def _own(self, request: HttpRequest) -> Q:
+        return Q(**{f"{self.project_path}__memberships__user": request.user})
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         row = context["original"]
-        context |= {"buttons": self.get_action_choices(request, []), "dashboard_url": self.dashboard_url(row)}
+        context["buttons"] = self.buttons(request, row)
+        if url := self.dashboard_url(row):
+            is_member = self.model._default_manager.filter(self._own(request), pk=row.pk).exists()
+            context |= {"dashboard_url": url, "is_member": is_member}
         return super().render_change_form(request, context, *args, **kwargs)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
         rows = super().get_queryset(request)
-        own = {f"{self.project_path}__memberships__user": request.user}
-        return rows if request.user.is_superuser else rows.filter(**own)
+        return rows if request.user.is_superuser else rows.filter(self._own(request))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -93,9 +101,12 @@ def _masked(stack: Stack, value: Value) -> str:
     return format_html("<pre>{}</pre>", json.dumps(masked, indent=2, ensure_ascii=False))
 
 
+def _roots(rows: QuerySet[Stack] | QuerySet[Resource]) -> QuerySet[Stack]:
+    return Stack.objects.filter(pk__in=rows.values_list("root", flat=True))
+
+
 def _retry_roots(request: HttpRequest, rows: QuerySet[Stack] | QuerySet[Resource]) -> HttpResponse | None:
-    roots = Stack.objects.filter(pk__in=rows.values_list("root", flat=True))
-    return run_once_confirmed(request, rows, roots, "Retry", operations.plan_retry, operations.retry)
+    return run_once_confirmed(request, rows, _roots(rows), "Retry", operations.plan_retry, operations.retry)
 
 
 class NestingFilter(admin.SimpleListFilter):
@@ -141,6 +152,19 @@ class StackAdmin(EngineAdmin[Stack]):
     def dashboard_url(self, row: Stack) -> str:
         return reverse("web:stack", args=[row.pk])
 
+    def buttons(self, request: HttpRequest, row: Stack) -> list[tuple[str, str]]:
+        """A nested stack is protected as a resource of its parent."""
+        root = row.root
+        if row.deleted_at or root.origin:
+            return []
+        applies = {
+            "retry": root.can_retry,
+            "cancel": root.in_progress,
+            "protect": row.is_root,
+            "unprotect": row.is_root and root.protected,
+        }
+        return [(name, label) for name, label in super().buttons(request, row) if applies.get(name, True)]
+
     @admin.display(description="cloud")
     def built_on(self, stack: Stack) -> str:
         cloud = stack.root.cloud
@@ -178,11 +202,11 @@ class StackAdmin(EngineAdmin[Stack]):
 
     @admin.action(description="Cancel, without rolling back", permissions=["operate"])
     def cancel(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
-        run_on_each(request, stacks, partial(operations.cancel, rollback=False))
+        run_on_each(request, _roots(stacks), partial(operations.cancel, rollback=False))
 
     @admin.action(description="Check the resources", permissions=["operate"])
     def check_resources(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:
-        run_on_each(request, stacks, operations.check)
+        run_on_each(request, _roots(stacks), operations.check)
 
     @admin.action(description="Protect, with all resources", permissions=["operate"])
     def protect(self, request: HttpRequest, stacks: QuerySet[Stack]) -> None:

@@ -28,7 +28,12 @@ def _actor(request: HttpRequest, stack: Stack) -> Membership:
 
 
 def _status(stack: Stack) -> str:
-    return f"{stack} is {stack.state}."
+    return f"The stack {stack} is {stack.state}."
+
+
+def _report(request: HttpRequest, stack: Stack, refusal: operations.RefusedError) -> None:
+    """The console capitalises a message, so none begins with a name."""
+    messages.error(request, f"Stack {stack}: {refusal}")
 
 
 def protection_of(stack: Stack) -> str:
@@ -45,7 +50,7 @@ def run_on_each(
         try:
             operation(_actor(request, stack), stack)
         except operations.RefusedError as refusal:
-            messages.error(request, f"{stack}: {refusal}")
+            _report(request, stack, refusal)
         else:
             messages.success(request, outcome(stack))
 
@@ -74,7 +79,7 @@ def run_once_confirmed(
             require_writer(actor := _actor(request, stack), stack)
             plans[stack] = planner(actor, stack)
         except operations.RefusedError as refusal:
-            messages.error(request, f"{stack}: {refusal}")
+            _report(request, stack, refusal)
     if not any(always_ask or plan.needs_consent for plan in plans.values()):
         run_on_each(
             request, plans, lambda actor, stack: operation(actor, stack, confirmed=plans[stack].digest)

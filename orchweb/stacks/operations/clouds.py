@@ -63,8 +63,8 @@ def add_cloud(
         entry, account = read_account(clouds_yaml, entry, name, password=password, cacert=cacert)
     except AccountError as error:
         raise InvalidError(str(error)) from None
-    is_guessed = replace and not name and not actor.project.clouds.filter(name=entry).exists()
-    name = _renewed_by(actor, account.auth_url, account.region) if is_guessed else name or entry
+    is_guessed = replace and not name
+    name = _renewed_by(actor, entry, account.auth_url, account.region) if is_guessed else name or entry
     if name == LOCAL or not CLOUD_NAME.fullmatch(name):
         rule = f"Use up to 64 letters, digits, dots, dashes or underscores, and not {LOCAL}."
         raise InvalidError(f"{name[:100]!r} cannot be the name of a cloud. {rule}")
@@ -87,10 +87,12 @@ def add_cloud(
         row = actor.project.clouds.filter(name=name).first() or CloudAccount(project=actor.project, name=name)
         if row.pk and not replace:
             raise InvalidError(f"This project has a cloud named {name}. Choose another name, or replace it.")
-        if is_guessed and row.tenant_id != tenant_id:
-            raise InvalidError(f"These credentials are for another project than {name}. Name the cloud.")
         if (row.tenant_id, row.region) != (tenant_id, account.region):
             _require_unused(actor, name, "be pointed at another project or region")
+            if is_guessed:
+                raise InvalidError(
+                    f"These credentials are for another project or region than {name}. Name the cloud."
+                )
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
         row.credentials = dataclasses.asdict(account)
         action = AuditAction.RENEWED_CLOUD if row.pk else AuditAction.ADDED_CLOUD
@@ -100,16 +102,17 @@ def add_cloud(
     return row
 
 
-def _renewed_by(actor: Membership, auth_url: str, region: str) -> str:
-    """Horizon calls every cloud `openstack`, so a file's own name for one seldom says which is meant."""
-    match list(actor.project.clouds.filter(auth_url=auth_url, region=region).order_by("name")):
-        case [only]:
-            return only.name
-        case []:
-            raise InvalidError(f"No cloud of this project is at {auth_url}. Name the one to renew.")
-        case several:
-            names = ", ".join(cloud.name for cloud in several)
-            raise InvalidError(f"Several clouds are at {auth_url}: {names}. Name the one to renew.")
+def _renewed_by(actor: Membership, entry: str, auth_url: str, region: str) -> str:
+    """Horizon calls every cloud `openstack`, so an address counts for more than a file's own name."""
+    clouds = actor.project.clouds.order_by("name")
+    there = list(clouds.filter(auth_url=auth_url, region=region).values_list("name", flat=True))
+    if len(there) == 1:
+        return there[0]
+    if entry in there or (not there and clouds.filter(name=entry).exists()):
+        return entry
+    if there:
+        raise InvalidError(f"Several clouds are at {auth_url}: {', '.join(there)}. Name the one to renew.")
+    raise InvalidError(f"No cloud of this project is at {auth_url}. Name the one to renew.")
 
 
 def probe_cloud(actor: Membership, name: str) -> "list[Finding]":

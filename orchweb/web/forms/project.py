@@ -60,7 +60,7 @@ class CloudForm(forms.Form):
 class RoleForm(forms.Form):
     username = forms.CharField(label="User name", max_length=150)
     role = forms.ChoiceField(choices=Role.choices, initial=Role.MEMBER)
-    is_new = forms.BooleanField(required=False)
+    is_new = forms.NullBooleanField(required=False)
 
 
 class TokenForm(forms.Form):

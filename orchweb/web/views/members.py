@@ -46,11 +46,13 @@ def remove(request: HttpRequest, actor: Membership, member_id: int) -> HttpRespo
     if request.method == "GET":
         members.require_admin(actor)
         if member == actor:
-            question, loss = f"Leave {actor.project}?", "Only another admin can add you again. Your"
+            question, answer = f"Leave the project {actor.project}?", "Leave the project"
+            loss = "Only another admin can add you again. Your"
         else:
-            question, loss = f"Remove {member.user} from {actor.project}?", "The stacks stay. Their"
+            question = f"Remove {member.user} from the project {actor.project}?"
+            answer, loss = f"Remove {member.user}", "The stacks stay. Their"
         loss += " tokens for the project are revoked, for good."
-        return ask(request, actor, question, loss, f"Remove {member.user}", reverse("web:members"))
+        return ask(request, actor, question, loss, answer, reverse("web:members"))
     try:
         members.remove(actor, member)
     except ValidationError as refusal:

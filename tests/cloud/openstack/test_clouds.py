@@ -89,12 +89,25 @@ def test_a_renewal_with_no_name_finds_its_cloud_and_never_adds_one(member, stand
     )
 
     stand_in.project = "tenant-2"
-    with pytest.raises(InvalidError, match="for another project than prod"):
+    with pytest.raises(InvalidError, match="for another project or region than prod"):
         operations.add_cloud(member, text, replace=True)
     operations.add_cloud(member, text, name="stage")
     with pytest.raises(InvalidError, match=r"prod, stage\. Name the one"):
         operations.add_cloud(member, text, replace=True)
     assert names(member) == ["local", "prod", "stage"]
+
+
+def test_a_renewal_with_no_name_spares_another_cloud_that_has_the_files_name(member, stand_in):
+    text = stand_in.clouds_yaml()
+    namesake = operations.add_cloud(member, text)
+    stand_in.project = "tenant-2"
+    operations.add_cloud(member, text, name="stage")
+    with pytest.raises(InvalidError, match=f"another project or region than {namesake.name}"):
+        operations.add_cloud(member, text, replace=True)
+
+    member.project.clouds.filter(pk=namesake.pk).update(auth_url="https://elsewhere.invalid/v3")
+    assert operations.add_cloud(member, text, replace=True).name == "stage"
+    assert member.project.clouds.get(pk=namesake.pk).tenant_id == "tenant-1"
 
 
 def test_readers_and_other_projects_cannot_use_a_cloud(join, member, stand_in, far):

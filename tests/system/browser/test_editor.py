@@ -183,6 +183,21 @@ def test_a_rolled_back_change_is_mended_and_its_patch_starts_where_the_user_choo
     assert re.search("^-.*fail: true", patch(), re.MULTILINE)
 
 
+def test_an_edit_follows_a_file_that_a_teammate_renames(page, site):
+    name, notes = f"renamed-{uuid4().hex[:8]}", "first\nsecond\nthird\n"
+    key = start(site, name, MAIN, files={"notes.txt": notes})
+    wait_for(site, name, "CREATE_COMPLETE")
+    page.goto(f"/stacks/{key}/edit/?file=notes.txt")
+    page.get_by_role("textbox", name="notes.txt").fill(f"{notes}mine\n")
+    expect(page.locator("#saving")).to_have_text("Draft saved: 1 change")
+    assert site.api("PUT", f"/stacks/{name}/{key}", json={"template": MAIN, "files": {"log.txt": notes}}).ok
+    wait_for(site, name, "UPDATE_COMPLETE")
+    follow(page.get_by_role("link", name="Preview"))
+    follow(page.get_by_role("button", name="Merge it into my draft"))
+    expect(page.get_by_text("Your edit of notes.txt is now in log.txt")).to_be_visible()
+    expect(page.locator(".diff .added")).to_have_text(["+ mine"])
+
+
 def test_every_function_is_coloured_as_a_call_and_no_other_key_is(page, area):
     area.fill(f"list_of_mine: {{{', '.join(f'{name}: x' for name in FUNCTIONS)}}}")
     expect(page.locator("[data-functions] .call")).to_have_text(list(FUNCTIONS))

@@ -3,7 +3,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.cli.support import browser
-from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone
+from tests.support import hot, resource
+from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, follow, start, wait_for
 
 
 def test_a_token_made_in_the_browser_works_until_it_is_revoked_there(page):
@@ -43,3 +44,20 @@ def test_credentials_stay_in_the_form_after_a_refusal(page):
     expect(page.get_by_label("Or paste it")).to_have_value("clouds: [")
     expect(page.get_by_label("Password")).to_have_value("not sent back")
     assert "400" in page.errors.pop()
+
+
+def test_the_admin_console_finds_a_failure_retries_its_root_and_leads_to_the_dashboard(page, site):
+    files = {"part.yaml": hot({"bad": resource("TestResource", fail=True)})}
+    start(site, "consoled", hot({"part": resource("part.yaml")}), files=files)
+    wait_for(site, "consoled", "CREATE_FAILED")
+    page.goto("/admin/stacks/stack/?q=consoled+CREATE_FAILED&nesting=nested")
+    follow(page.locator("#result_list .field-name a"))
+    follow(page.get_by_role("button", name="Retry from the failure"))
+    expect(page.locator(".messagelist .success")).to_contain_text("consoled is UPDATE_")
+    wait_for(site, "consoled", "UPDATE_FAILED")
+
+    page.goto("/admin/stacks/resource/?q=consoled+part.bad")
+    follow(page.locator("#result_list .field-address a").first)
+    follow(page.get_by_role("link", name="Open in the dashboard"))
+    expect(page).to_have_url(re.compile(r"node=part\.bad"))
+    expect(page.locator("#summary")).to_contain_text("UPDATE_FAILED")

@@ -70,6 +70,15 @@ def test_a_newcomer_signs_in_at_the_provider_and_waits_to_be_added(owner, newcom
     newcomer.reload()
     expect(newcomer.get_by_role("heading", name="Make a token")).to_be_visible()
 
+    owner.get_by_label("User name").fill("user")
+    owner.get_by_label("Role", exact=True).select_option("admin")
+    follow(owner.get_by_role("button", name="Add", exact=True))
+    expect(owner.get_by_role("alert")).to_contain_text("user is here already, as member.")
+    assert "400" in owner.errors.pop()
+    follow(owner.get_by_role("link", name="Remove user"))
+    follow(owner.get_by_role("button", name="Remove user"))
+    expect(owner.get_by_role("alert")).to_contain_text("Removed user from default")
+
 
 def test_a_webhook_is_added_tested_told_of_a_failure_and_removed(team, owner, receiver):
     page = owner
