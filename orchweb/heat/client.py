@@ -91,7 +91,8 @@ class Heat:
             for stack in map(entries, (body.get("stack"), *items(body.get("stacks")))):
                 if stack.get("id") and name in (stack.get("stack_name"), stack["id"]):
                     return text(stack.get("stack_name")), text(stack["id"])
-        raise HeatError(f"There is no stack {name_or_id} at {self.endpoint}.", HTTPStatus.NOT_FOUND)
+        hint = "" if stack_id else " One that has been deleted is found only by its id."
+        raise HeatError(f"There is no stack {name_or_id} at {self.endpoint}.{hint}", HTTPStatus.NOT_FOUND)
 
     def _require_stacks(self) -> None:
         """A 404 is about a stack only if the address has stacks at all."""

@@ -277,13 +277,10 @@ def test_the_line_of_a_script_that_was_edited_since_is_said_to_be_the_deployed_o
     assert "as it was deployed" in place.message
 
 
-@pytest.mark.parametrize("checkout", [[], checkout_of(STACKS / "shop")], ids=["alone", "with its checkout"])
+@pytest.mark.parametrize(
+    "checkout", [[], checkout_of(STACKS / "ports-shown")], ids=["alone", "with its checkout"]
+)
 def test_a_deleted_stack_has_no_warnings_about_what_has_gone(heat, checkout):
-    name, reading = heat.play("shop"), heat.reading
-    reading["stack"] |= {"stack_status": "DELETE_COMPLETE", "outputs": []}
-    reading["template"]["resources"] = {}
-    reading |= {"resources": [], "nested": [], "deployments": []}
-
-    report = orchweb("inspect", name, *checkout).report
+    report = orchweb("inspect", heat.play("deleted"), *checkout).report
 
     assert (report.status, places(report), report.outputs) == ("DELETE_COMPLETE", [], {})

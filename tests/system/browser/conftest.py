@@ -25,7 +25,9 @@ def chromium():
 @pytest.fixture(scope="package")
 def signed_in(chromium, tmp_path_factory):
     """A running site, and the cookies that its link gave."""
-    site = Site(tmp_path_factory.mktemp("site"), ORCHWEB_GRACE_SECONDS=str(PATIENCE))
+    site = Site(
+        tmp_path_factory.mktemp("site"), ORCHWEB_GRACE_SECONDS=str(PATIENCE), ORCHWEB_CLOUD_HOSTS="127.0.0.1"
+    )
     with site.serving(), chromium.new_context() as context:
         context.request.get(site.link)
         yield site, context.storage_state()

@@ -1,8 +1,10 @@
 import re
+import shutil
 
 from playwright.sync_api import expect
 
 from tests.cli.support import write
+from tests.heat.conftest import heat  # noqa: F401
 from tests.heat.support import STACKS, recorded
 from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, follow
 
@@ -53,3 +55,32 @@ def test_credentials_outlast_a_refusal_and_an_ended_session_and_are_never_sent_b
     expect(page.get_by_role("link", name="Sign in again in a new tab")).to_be_visible()
     expect(page.get_by_label("Token")).to_have_value("made-up-token")
     assert ["400" in page.errors.pop(0), "403" in page.errors.pop(0)] == [True, True]
+
+
+def test_an_address_is_mended_and_a_wrong_checkout_goes_at_the_next_inspection(page, heat, tmp_path):  # noqa: F811
+    def inspect(address):
+        page.get_by_label("The stack's name or id").fill(heat.name)
+        page.get_by_label("Or Heat's address").fill(address)
+        page.get_by_role("button", name="Inspect").click()
+
+    heat.play("shop")
+    wrong = shutil.copytree(STACKS / "shop", tmp_path / "shop")
+    (wrong / "parts/join.sh").write_text("another script")
+    page.goto("/inspect/")
+    page.get_by_label("Add a folder").set_input_files(wrong)
+    inspect(f"{heat.root}/v1")
+    expect(page.locator(".note.bad")).to_contain_text("The address should end in /v1/ and the project's id")
+    assert "400" in page.errors.pop()
+    inspect(heat.url)
+    expect(page.locator("#panel")).to_contain_text("checkout-differs")
+
+    page.goto("/inspect/")
+    inspect(heat.url)
+    expect(page.locator("#panel")).to_contain_text("The script exited with status 3")
+    expect(page.locator("#panel")).not_to_contain_text("checkout-differs")
+
+    page.goto("/inspect/")
+    heat.play("deleted")
+    inspect(heat.url)
+    expect(page.locator("#summary")).to_contain_text("DELETE_COMPLETE")
+    expect(page.locator(".cause")).to_have_count(0)

@@ -31,6 +31,7 @@ def record(heat, client):
     for case in ("core/output-missing-two-levels-down", "core/resource-reads-broken-output"):
         keep(case.partition("/")[2], heat.wait(heat.create(CASES / case)))
     keep("hidden-value-in-error", heat.wait(heat.create(CASES / "language/hidden-value-in-error")))
+    keep("deleted", heat.delete(heat.wait(heat.create(STACKS / "ports-shown"))))
     refusals = {}
     for case in ("core/registry-target-misspelt", "language/registry-swap-mismatch"):
         try:

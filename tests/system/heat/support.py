@@ -64,6 +64,13 @@ class RealHeat:
         self.until(lambda: not any("IN_PROGRESS" in body["resource_status"] for body in self.resources(name)))
         return name
 
+    def delete(self, name):
+        """Return its id, by which alone Heat then finds it."""
+        stack_id = self.show(name)["id"]
+        self.openstack("stack", "delete", "--yes", name)
+        self.until(lambda: self.show(stack_id)["stack_status"] == "DELETE_COMPLETE")
+        return stack_id
+
     def deployments(self, name, count):
         """Wait until so many deployments have been sent, and return their resources."""
 
