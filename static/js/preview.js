@@ -4,7 +4,7 @@ import { choices, makeFoldable } from "./planned-graph.js";
 import { fetchPage, submitOnce, take } from "./fragments.js";
 
 async function validateAgain() {
-  const page = await fetchPage(`${location.pathname}?${choices}`);
+  const page = await fetchPage(`${location.pathname}${location.search || "?"}&${choices}`);
   if (page?.getElementById("planned-graph")) take(page, "planned-graph");
 }
 

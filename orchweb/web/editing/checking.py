@@ -1,9 +1,10 @@
 """Checks whether a draft can be applied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from orchweb.accounts.models import Membership
+from orchweb.engine.plan.model import PlannedChange
 from orchweb.engine.plan.validate import Validation
 from orchweb.hot import codes
 from orchweb.hot.causes import summarise
@@ -46,15 +47,19 @@ class CheckResult:
     """Set if the draft can be applied."""
     refusal: str = ""
     """Why the draft cannot be applied, if that is no fault of its files."""
+    refused_changes: Sequence[PlannedChange] = ()
+    """The plan's, if protection forbids it."""
 
 
-def check(actor: Membership, workspace: Workspace) -> CheckResult:
+def check(actor: Membership, workspace: Workspace, options: operations.Options | None = None) -> CheckResult:
     if workspace.stack.deleted_at:
         return CheckResult(refusal="The stack has been deleted, so nothing can be applied to it.")
     if found := editing_mistakes(workspace):
         return CheckResult(found)
     try:
-        validation = operations.plan_update(actor, workspace.stack, workspace.edited.blueprint)
+        validation = operations.plan_update(actor, workspace.stack, workspace.edited.blueprint, options)
+    except operations.ProtectedError as refusal:
+        return CheckResult(refusal.diagnostics, refused_changes=refusal.changes)
     except operations.RefusedError as refusal:
         return CheckResult(refusal.diagnostics, refusal="" if refusal.diagnostics else str(refusal))
     return CheckResult(validation.diagnostics, validation)
@@ -63,7 +68,9 @@ def check(actor: Membership, workspace: Workspace) -> CheckResult:
 def recheck(actor: Membership, workspace: Workspace) -> CheckResult:
     """Only the findings. Going from file to file of a large stack does not validate it again."""
     key = f"{workspace.fingerprint}-{workspace.stack.root.run.version}"
-    return cached(key, lambda: replace(check(actor, workspace), validation=None), _CLOUD_SECONDS)
+    return cached(
+        key, lambda: replace(check(actor, workspace), validation=None, refused_changes=()), _CLOUD_SECONDS
+    )
 
 
 def syntax_mark(version: Version, name: str) -> dict[str, Value] | None:

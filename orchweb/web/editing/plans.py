@@ -18,6 +18,9 @@ from orchweb.web.editing.differences import Hunk, hunks
 MAX_ROWS = 200
 MAX_NAMED = 1_000
 MAX_LINES = 40
+_STYLES = {"move": NodeStyle.UPDATE, "import": NodeStyle.ADD} | {
+    str(action): style for action, style in ACTION_STYLES.items()
+}
 _REASONS = {
     "type": "its type changes",
     "failed": "it failed",
@@ -82,7 +85,7 @@ class PlanRow:
 
     @property
     def style(self) -> NodeStyle:
-        return ACTION_STYLES[self.change.action]
+        return _STYLES[self.change.shown_action]
 
     @property
     def reason(self) -> str:
@@ -92,7 +95,7 @@ class PlanRow:
     @property
     def properties(self) -> list[tuple[PropertyChange, list[Hunk]]]:
         """Secrets that differ look alike, and so have no hunks."""
-        changed = [] if self.change.action is ChangeAction.ADD else self.change.properties
+        changed = [] if self.change.shown_action == ChangeAction.ADD else self.change.properties
         return [(prop, _shortened(hunks(_text(prop.old), _text(prop.new), context=1))) for prop in changed]
 
 
@@ -112,23 +115,25 @@ def _most_telling_first(change: PlannedChange) -> tuple[bool, int]:
 def _likeness(change: PlannedChange) -> Hashable | None:
     marks = change.because, change.certain, change.contents_known, change.runs_script
     names = tuple(changed.name for changed in change.properties)
-    return (change.family, change.action, change.type, marks, names) if change.family else None
+    return (
+        (change.family, change.action, change.type, marks, names, change.moved_from, change.imported)
+        if change.family
+        else None
+    )
 
 
 class ShownPlan:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.changes, self.digest, self.failures = plan, plan.changes, plan.digest, plan.failures
-        changed = (change for change in plan.changes if change.action is not ChangeAction.KEEP)
+        changed = (change for change in plan.changes if change.shown_action != ChangeAction.KEEP)
         self._changed = sorted(changed, key=_most_telling_first)
         self._folds = folded(self._changed, _likeness)
 
     @property
     def tally(self) -> list[tuple[NodeStyle, str]]:
-        found = Counter(change.action for change in self.changes)
+        found = Counter(change.shown_action for change in self.changes)
         return [
-            (style, f"{found[action]:,} to {action}")
-            for action, style in ACTION_STYLES.items()
-            if found[action]
+            (style, f"{found[action]:,} to {action}") for action, style in _STYLES.items() if found[action]
         ]
 
     @property

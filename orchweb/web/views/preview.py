@@ -14,10 +14,12 @@ from orchweb.web.access import reveals
 from orchweb.web.editing import checking
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.plans import ShownPlan
+from orchweb.web.editing.refactoring import Refactoring
 from orchweb.web.pages import Context, page
 from orchweb.web.planned_graph import draw_planned, redraw_planned
 from orchweb.web.views.common import editable, patch_to, problems_of, send_patch, workspace_of
 
+MAX_TWINS = 20
 _OUT_OF_DATE = (
     "The stack or your draft changed after that preview, so nothing was applied. This one is current."
 )
@@ -44,7 +46,13 @@ def _apply(actor: Membership, workspace: Workspace, form: QueryDict) -> str:
         return mistakes[0].message
     try:
         operations.update(
-            actor, stack, blueprint, after=stack.operation_id, confirmed=form.get("confirmed"), uploaded=()
+            actor,
+            stack,
+            blueprint,
+            Refactoring.read(form).options,
+            after=stack.operation_id,
+            confirmed=form.get("confirmed"),
+            uploaded=(),
         )
     except operations.RefusedError as refusal:
         return str(refusal)
@@ -55,7 +63,8 @@ def _apply(actor: Membership, workspace: Workspace, form: QueryDict) -> str:
 
 def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> Context:
     stack = workspace.stack
-    context: Context = {"stack": stack, "workspace": workspace}
+    refactoring = Refactoring.read(request.POST if request.method == "POST" else request.GET)
+    context: Context = {"stack": stack, "workspace": workspace, "refactoring": refactoring}
     if not workspace.draft.size:
         return context
     difference = workspace.difference(revealed=reveals(request, actor, f"a draft of {stack}"))
@@ -63,13 +72,16 @@ def _context(request: HttpRequest, actor: Membership, workspace: Workspace) -> C
     context |= {"difference": difference, "patch": patch, "patch_base": base, "stamp": workspace.fingerprint}
     if workspace.overtaken_by:
         return context
-    result = checking.check(actor, workspace)
+    result = checking.check(actor, workspace, refactoring.options)
     context |= problems_of(workspace, result)
+    changes = result.refused_changes
     if result.validation:
-        plan = ShownPlan(plan_of(result.validation))
+        changes = (plan := ShownPlan(plan_of(result.validation))).changes
         graph = planned.of_validation(result.validation, stack.name, plan.changes)
         context |= {"plan": plan} | draw_planned(request, graph)
-    return context
+    moves = [change.suggested_move for change in changes if change.suggested_move][:MAX_TWINS]
+    twins = [(move, refactoring.with_moves([move]).query) for move in moves]
+    return context | {"twins": twins, "all_twins": refactoring.with_moves(moves).query}
 
 
 @require_safe
