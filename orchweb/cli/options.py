@@ -86,6 +86,13 @@ move_option = _repeatable(
     callback=_by_address,
     help="Give a resource a new address, and keep it.",
 )
+import_option = _repeatable(
+    "--import",
+    "imports",
+    metavar="ADDRESS=ID",
+    callback=_by_address,
+    help="Take over an object that exists, instead of making one.",
+)
 html_option = click.option(
     "--html",
     metavar="FILE",

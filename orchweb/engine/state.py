@@ -23,7 +23,7 @@ from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value, Why
 from orchweb.resources.base import ResourceType
-from orchweb.resources.resource import CHECKPOINT, Resource, now, shortened
+from orchweb.resources.resource import CHECKPOINT, IMPORTED, Resource, now, shortened
 
 HIDDEN_ID = "hidden_id"
 """The key in a resource's `data` of a physical id that is a secret."""
@@ -321,6 +321,11 @@ class ResourceState(Resource, Progress):
     def is_retired(self) -> bool:
         """The resource, or a stack that holds it, is waiting to be deleted."""
         return any(link in link.stack.retired for link in self.lineage)
+
+    @property
+    def is_importing(self) -> bool:
+        """The resource is to take over an object, and has not yet done so in full."""
+        return IMPORTED in self.data and not self.served
 
     @property
     def is_worth_sparing(self) -> bool:

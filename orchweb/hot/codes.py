@@ -134,6 +134,7 @@ UNCONFIRMED = _declare(
 )
 BAD_MOVE = _declare("bad-move", "A move names no resource, or an address that the resource cannot have.")
 BAD_IMPORT = _declare("bad-import", "An object cannot be imported as the resource at that address.")
+IMPORT_DIFFERS = _warning("import-differs", "An imported object was changed to agree with its template.")
 UNPLANNED = _declare("unplanned", "A resource turned out to need replacing, which the plan did not name.")
 NOT_SAVED = _declare("not-saved", "A snapshot lacks the data of a volume or a server.")
 NOT_ROLLED_BACK = _warning("not-rolled-back", "An update failed too late for a rollback to undo it.")

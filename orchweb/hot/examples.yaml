@@ -736,6 +736,10 @@ bad-import:
   situation: For example, the volume is in another zone than the template says, and a volume cannot change its zone.
   fix: Make the template agree with the object. If another stack owns the object, have that stack retain it and drop it first.
 
+import-differs:
+  situation: For example, the imported security group has a rule that the template lacks, and so loses it.
+  fix: Add to the template what the object is to keep. `--dry-run` shows these differences beforehand.
+
 unplanned:
   situation: Here `disk` went into error after the update was planned. It is left as it is.
   fix: Deploy again. The new plan names the replacement, for you to confirm.

@@ -26,6 +26,8 @@ _OF_THE_MOMENT = [
     for code in (
         codes.CLOUD_ERROR,
         codes.LEFT_BEHIND,
+        codes.BAD_MOVE,
+        codes.IMPORT_DIFFERS,
         codes.NOT_SAVED,
         codes.NOT_ROLLED_BACK,
         codes.USER_DATA_FAILED,

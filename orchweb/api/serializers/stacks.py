@@ -89,6 +89,10 @@ class StackFields(Body):
     rehearse = Flag(help_text="Run on the local cloud, assuming what it lacks. An update cannot change it.")
     fail = Several(help_text="In a rehearsal: the addresses of resources to fail.")  # type: ignore[assignment]
     moves = Map(child=Text(), help_text="For an update: the new address of each resource, by its old one.")
+    imports = Map(
+        child=Text(allow_blank=False, max_length=1000),
+        help_text="By address: the id of an object to take over.",
+    )
     cloud = Text(help_text="By default the project's default. An update cannot change it.")
 
     def validate_ignore(self, names: list[str]) -> list[str]:
@@ -144,6 +148,7 @@ def options_in(fields: dict[str, Value]) -> Options:
         cloud=fields.get("cloud") or None,
         rehearse=fields.get("rehearse"),
         fail=fields.get("fail") or (),
+        imports=fields.get("imports") or {},
         moves=fields.get("moves") or {},
         repair=bool(fields.get("converge")),
     )

@@ -39,10 +39,12 @@ def ask(doing: str, plan: PlanJson, question: str = "") -> str:
     """Have the person at the terminal confirm what a plan destroys, or any `question`. Return its digest."""
     if lines := list(changes.losses(plan)):
         tell(f"{doing} replaces or deletes:", "", *lines, "")
+    if altered := [change for change in plan["changes"] if change.get("imported") and change["properties"]]:
+        tell(f"{doing} changes what it imports:", "", *changes.described(altered), "")
     for failure in plan.get("failures", ()):
         tell(*text.diagnostic(Diagnostic.from_json(failure)), "")
         question = question or "This is sure to fail. Go on anyway?"
-    if lines or question:
+    if lines or altered or question:
         click.confirm(question or "Go on?", abort=True, err=True)
     return str(plan.get("digest", NOTHING))
 

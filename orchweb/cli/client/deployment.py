@@ -43,7 +43,7 @@ class DeployRequest:
 
             with_consent(f"Updating {plain(self.name)}", self.preview, start, yes=yes, form=form)
             return follow(stack, before)
-        if self.fields.get("cloud", LOCAL) != LOCAL and can_ask() and not yes:
+        if (self.fields.get("cloud", LOCAL) != LOCAL or "imports" in self.fields) and can_ask() and not yes:
             ask(f"Creating {plain(self.name)}", self.preview())
         created = self.client.call("POST", "/stacks", self.fields | {"stack_name": self.name})
         return follow(StackClient(self.client, self.name, created["stack"]["id"]))

@@ -5,6 +5,7 @@ import click
 from orchweb.cli.options import (
     dry_run_option,
     format_option,
+    import_option,
     move_option,
     root_option,
     template_options,
@@ -23,6 +24,7 @@ from orchweb.cli.options import (
 @click.option("--rollback/--no-rollback", default=None, help="Whether to undo the operation if it fails.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")
 @move_option
+@import_option
 @dry_run_option
 @yes_option
 @format_option()
@@ -40,6 +42,7 @@ def deploy(
     rollback: bool | None,
     tags: tuple[str, ...],
     moves: dict[str, str],
+    imports: dict[str, str],
     dry_run: bool,
     yes: bool,
     form: str,
@@ -65,6 +68,7 @@ def deploy(
         "timeout_mins": timeout,
         "disable_rollback": None if rollback is None else not rollback,
         "moves": moves or None,
+        "imports": imports or None,
         "tags": list(tags) or None,
     }
     fields = request_fields(tree) | {"parameters": parameters, "strict": strict, "ignore": ignore}

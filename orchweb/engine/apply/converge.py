@@ -13,6 +13,7 @@ from orchweb.engine.drift import in_runs
 from orchweb.engine.expand import expand_child
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.prepare import Prepared, prepare, restriction
+from orchweb.engine.refactoring import import_steps
 from orchweb.engine.rehearsal import staged_failure
 from orchweb.engine.state import (
     Action,
@@ -222,6 +223,8 @@ def _install(run: OperationRun, prepared: Prepared) -> None:
         state.operation_id = run.operation.id
     elif action is ChangeAction.UPDATE:
         run.start(state, Action.UPDATE)
+    elif state.is_importing:
+        import_steps.begin(run, state)
     elif state.external:
         run.start(state, Action.CHECK)
     else:
@@ -236,6 +239,8 @@ def _description(state: ResourceState) -> tuple[object, ...]:
 async def _act(run: OperationRun, node: ResourceNode) -> bool:
     state = node.state
     resource_type = state.resource_type
+    if state.is_importing:
+        return await import_steps.take_over(run, state)
     if state.action is Action.ADOPT and not _take_over(run, node):
         return False
     if isinstance(resource_type, NestingType) and not state.external:

@@ -16,6 +16,7 @@ from orchweb.engine.apply.visit import VISITS, visit
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.expand import expand_root
 from orchweb.engine.provenance.related import related_places
+from orchweb.engine.refactoring import import_steps
 from orchweb.engine.state import Action, StackState, Status
 from orchweb.engine.tree import Tree
 from orchweb.hot.bundle import Bundle
@@ -98,6 +99,8 @@ def _exchange(run: OperationRun, *, at_rest: bool = False) -> bool:
 
 async def _work(run: OperationRun) -> bool:
     operation, root = run.operation, run.root
+    if operation.course.undoing:
+        import_steps.prepare_rollback(run)
     if operation.target:
         target = next((stack for stack in root.stacks() if stack.id == operation.target), None)
         return target is None or await delete_stack(run, target)

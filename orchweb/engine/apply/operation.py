@@ -44,6 +44,8 @@ class OperationState:
     """The update also puts right what has drifted."""
     baseline: int | None = None
     """See `Course`."""
+    imports: Mapping[str, str] = field(default_factory=dict)
+    """See `Course`."""
     moves: Sequence[Shift] = ()
     """Made in turn by whoever keeps the state, before the operation's first work."""
 
@@ -72,7 +74,13 @@ class OperationState:
 
     @property
     def course(self) -> Course:
-        return Course(self.baseline, self.action is Action.ROLLBACK, self.snapshot, repairs=self.repairs)
+        return Course(
+            self.baseline,
+            self.action is Action.ROLLBACK,
+            self.snapshot,
+            repairs=self.repairs,
+            imports=self.imports,
+        )
 
     @property
     def is_quiet(self) -> bool:

@@ -42,7 +42,7 @@ def _is_ours(state: ResourceState) -> bool:
 async def before_repair(run: OperationRun, node: ResourceNode) -> None:
     """Leave in the resource's `differences` what is to be put right. Raises `CloudError`."""
     if drift.is_comparable(state := node.state, repairing=True):
-        drifts = drift.sift({state: await _ask(run, state, run.context)}, partial(_owned, run))[state]
+        drifts = drift.sift({state: await _ask(run, state, run.context)}, partial(owned, run))[state]
         state.differences = [found.drift for found in _findings(run, state, drifts, node.definition.source)]
 
 
@@ -70,8 +70,9 @@ async def _ask(run: OperationRun, state: ResourceState, context: Context) -> lis
     return await run.scheduler.call(lambda: list(state.resource_type.drift(draft, context)))
 
 
-def _owned(run: OperationRun, ids: Collection[str]) -> set[str]:
+def owned(run: OperationRun, ids: Collection[str]) -> set[str]:
     own = {object_id for object_id in ids if run.tree.find(object_id)}
+    own |= set(ids).intersection(run.operation.imports.values())
     return own.union(run.services.owned(others) if (others := set(ids) - own) else ())
 
 
@@ -82,7 +83,7 @@ def _findings(
 
 
 def _keep(run: OperationRun, found: dict[ResourceState, list[Drift]]) -> None:
-    for state, drifts in drift.sift(found, partial(_owned, run)).items():
+    for state, drifts in drift.sift(found, partial(owned, run)).items():
         source = source_of(state, run.tree.bundle) if drifts else None
         if (now := drift.stored(_findings(run, state, drifts, source))) != state.drift:
             state.drift = now

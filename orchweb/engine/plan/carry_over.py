@@ -1,5 +1,6 @@
 """What a resource's draft keeps of its past: attributes for a plan, a checkpoint, and a snapshot's data."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from orchweb.engine.plan.compare import Change, ChangeAction, Course, DesiredResource
@@ -8,6 +9,7 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 from orchweb.resources.base import NestingType
+from orchweb.resources.drift import Drift
 from orchweb.resources.resource import CHECKPOINT, REPAIRS, RESTORED, PlanContext
 
 
@@ -31,10 +33,10 @@ def steady_attributes(change: Change) -> dict[str, Value]:
     return {name: existing.attributes[name] for name in steady}
 
 
-def hand_repairs(draft: ResourceState, change: Change) -> None:
+def hand_repairs(draft: ResourceState, drifts: Iterable[Drift]) -> None:
     """Any other update drops an unfinished repair."""
     repairs: dict[str, list[str]] = {}
-    for drift in (drift for drift in change.repairs if drift.name):
+    for drift in (drift for drift in drifts if drift.name):
         repairs.setdefault(drift.name, []).extend(drift.makers)
     draft.data.pop(REPAIRS, None)
     draft.data |= {REPAIRS: repairs} if repairs else {}

@@ -33,6 +33,8 @@ class Course:
     """For a stack that another engine runs: what decides in place of `decide`."""
     repairs: bool = False
     """The `differences` of each resource are put right."""
+    imports: Mapping[str, str] = field(default_factory=dict)
+    """By the path of a resource: the id of the object that it takes over, instead of making one."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def decide(desired: DesiredResource, existing: ResourceState, course: Course) ->
         return Change(ChangeAction.REPLACE, existing, because="type")
     if existing.unhealthy and not course.undoing:
         return Change(ChangeAction.REPLACE, existing, because="unhealthy")
-    if existing.action is Action.DELETE and existing.status is Status.COMPLETE:
+    if existing.is_importing or (existing.action is Action.DELETE and existing.status is Status.COMPLETE):
         return Change(ChangeAction.REPLACE, existing, because="failed")
     if resource_type.ignores_properties or existing.external:
         return Change(ChangeAction.KEEP, existing)

@@ -122,7 +122,9 @@ def _loss(state: ResourceState, running: int | None, *, retained: bool, irrevers
         state.served,
         retained,
         irreversible,
-        is_fresh=running is not None and state.operation_id == running and state.action is Action.CREATE,
+        is_fresh=running is not None
+        and state.operation_id == running
+        and state.action in (Action.CREATE, Action.ADOPT),
         delete_failed=state.action is Action.DELETE
         and state.status is not Status.COMPLETE
         and not state.nested,
@@ -210,13 +212,14 @@ class _Planner:
             action,
             certain,
             change.because,
-            self._properties(prepared, action),
+            self._import_changes(prepared) if state.is_importing else self._properties(prepared, action),
             nests=state.nested is not None,
             contents_known=not isinstance(state.resource_type, NestingType) or node.child is not None,
             runs_script=runs_script,
             loss=loss,
             family=family,
             member=member,
+            imported=self._validation.secrets.mask(state.shown_id) if state.is_importing else None,
             drift=tuple(self._drift(prepared)),
         )
 
@@ -225,6 +228,20 @@ class _Planner:
             told = finding.diagnostic.arguments
             facts = {name: told[name] for name in ("property", "kind", "expected", "found", "difference")}
             yield PlannedDrift(**facts, repaired=prepared.change.settles(finding.drift))
+
+    def _import_changes(self, prepared: Prepared) -> tuple[PropertyChange, ...]:
+        """From what the object has to what the template says. What is unknown may differ too."""
+        found = (
+            finding.diagnostic.arguments for finding in self._validation.import_changes.get(prepared.node, ())
+        )
+        unknown = (name for name, value in prepared.desired.properties.items() if not is_known(value))
+        return (
+            *(
+                PropertyChange(told["property"], told["found"], told["expected"], known=True)
+                for told in found
+            ),
+            *(PropertyChange(name, None, KNOWN_AFTER_APPLY, known=False) for name in unknown),
+        )
 
     def _properties(self, prepared: Prepared, action: ChangeAction) -> tuple[PropertyChange, ...]:
         def shown(value: Value) -> Value:

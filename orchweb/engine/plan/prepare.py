@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from orchweb.engine.plan import carry_over
 from orchweb.engine.plan.compare import Change, ChangeAction, DesiredResource, choose
+from orchweb.engine.refactoring import imports
 from orchweb.engine.rehearsal import heard
 from orchweb.engine.state import HIDDEN_ID, Action, ResourceState
 from orchweb.engine.tree import ResourceNode
@@ -56,6 +57,8 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
     except ProblemError as error:
         change = Change(ChangeAction.KEEP, node.state)
         problems += error.problems
+    if object_id := imports.object_to_import(desired, change, course):
+        change = imports.as_import(change)
     existing = change.existing
     draft = node.new_state() if change.action is ChangeAction.REPLACE else existing.draft()
     draft.resource_type = desired.resource_type
@@ -78,7 +81,9 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
         draft.data[HIDDEN_ID] = Secret(desired.external_id)
     if node.implementation.file:
         draft.data["file"] = node.implementation.file
-    carry_over.hand_repairs(draft, change)
+    if object_id:
+        imports.mark(draft, object_id, course)
+    carry_over.hand_repairs(draft, change.repairs)
     if planned and carry_over.is_unsettled(change):
         draft.planned, draft.attributes = True, carry_over.steady_attributes(change)
     if not draft.external:

@@ -52,6 +52,8 @@ class Validation:
     failures: list[Diagnostic] = field(default_factory=list)
     """What is sure to fail the operation, although Heat accepts the request."""
     quotas: list[QuotaUse] = field(default_factory=list)
+    import_changes: dict[ResourceNode, list[drift.DriftFinding]] = field(default_factory=dict)
+    """How the object of each import differs from the template."""
     shifts: list[Shift] = field(default_factory=list)
     """The moves that the operation begins with."""
     pending_shifts: list[Shift] = field(default_factory=list)
@@ -67,7 +69,7 @@ class Validation:
         for node, prepared in self.prepared.items():
             state = node.state
             is_ours = state.resource_type.calls_cloud and state in existing and not state.external
-            if is_ours and prepared.change.action is not ChangeAction.KEEP:
+            if is_ours and not state.is_importing and prepared.change.action is not ChangeAction.KEEP:
                 yield node
 
     def is_certain(self, node: ResourceNode) -> bool:

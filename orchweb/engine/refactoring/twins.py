@@ -22,7 +22,7 @@ def twins(validation: Validation, changes: Iterable[PlannedChange]) -> dict[UUID
     for change in (change for change in changes if change.certain):
         if change.loss and (change.action is ChangeAction.DELETE or change.because == "type"):
             going.add(change.loss.resource_id)
-        if change.action is ChangeAction.ADD or change.because == "type":
+        if (change.action is ChangeAction.ADD or change.because == "type") and not change.imported:
             coming.add(change.resource_id)
     if not (going and coming):
         return {}

@@ -1,6 +1,7 @@
 """A server's `networks`: the ports that it is given, those that Nova makes, and those that we make."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -107,6 +108,14 @@ def connect(step: StepContext) -> bool:
 
 def remember(step: StepContext) -> None:
     step.data["networks"] = entries_of(step)
+
+
+def recognise_own(step: StepContext) -> None:
+    """With no export to list them, the ports that we or Heat made for a server are told by their names."""
+    entries, ports = entries_of(step), step.cloud.objects(neutron.PORT, device_id=step.id)
+    pairs = zip(entries, match(entries, ports), strict=True)
+    made = (port for entry, port in pairs if port and _needs_own_port(entry))
+    _keep_own(step, [port["id"] for port in made if re.search(r"-port-\d+$", port["name"])])
 
 
 def disconnect(step: StepContext) -> None:

@@ -35,7 +35,7 @@ from orchweb.resources.nova import (
 )
 from orchweb.resources.nova.flavor import is_copy_of, use_of
 from orchweb.resources.nova.user_data import collector, foreseen_excess, user_data
-from orchweb.resources.resource import RESTORED, SAVED, Claim, Context, PlanContext, Resource, shortened
+from orchweb.resources.resource import IMPORTED, RESTORED, SAVED, Claim, Context, PlanContext, Resource, shortened
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries
 from orchweb.resources.swift import polling
 
@@ -211,6 +211,8 @@ class Server(ObjectType):
 
     def handle_adopt(self, step: StepContext) -> Step:
         interfaces.remember(step)
+        if IMPORTED in step.data:
+            interfaces.recognise_own(step)
         step.data[addresses.BOUND_AT_BIRTH] = []
         return super().handle_adopt(step)
 

@@ -17,7 +17,7 @@ from orchweb.hot.values import Value
 from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Snapshot, Stack
 from orchweb.stacks.operations.adopting import not_adopted, require_unguarded
 from orchweb.stacks.operations.clouds import choose_cloud, lock_clouds
-from orchweb.stacks.operations.errors import BusyError
+from orchweb.stacks.operations.errors import BusyError, UnsupportedError
 from orchweb.stacks.operations.giving_up import left_behind
 from orchweb.stacks.operations.guard import changing, require_writer
 from orchweb.stacks.operations.planning import (
@@ -29,6 +29,7 @@ from orchweb.stacks.operations.planning import (
     require_updatable,
 )
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
+from orchweb.stacks.operations.refactoring import importing
 from orchweb.stacks.storage import parsed_files, rows, transitions
 
 _OF_THE_PLAN = (codes.HANDOVER.name, codes.CLOUD_ERROR.name, codes.DRIFT.name)
@@ -48,8 +49,10 @@ def create(
 ) -> Stack:
     """With `adopt`, a stack in Heat's export format, take over its resources instead of creating any."""
     require_writer(actor)
+    if adopt is not None and options and options.imports:
+        raise UnsupportedError("An adoption takes every id from its export, and so can have no imports.")
     stack = draft_stack(actor, options)
-    validation = plan_draft(stack, name, blueprint, options)
+    validation = plan_draft(actor, stack, name, blueprint, options)
     if adopt is not None:
         require_unguarded(stack, adopt)
         validation.occurrences += (
@@ -88,7 +91,8 @@ def _begin(
     # Before the message to the worker, which `begin` sends on the same commit.
     transaction.on_commit(partial(parsed_files.keep, stack.pk, revision.pk, tree.blueprint, tree.bundle))
     options |= {"rollback": not stack.disable_rollback, "moves": validation.shifts}
-    operation = transitions.begin(run, action, actor.user, **options)
+    imports = importing.claim(actor, stack, validation)
+    operation = transitions.begin(run, action, actor.user, imports=imports, **options)
     lasting = (warning for warning in validation.occurrences if warning.code not in _OF_THE_PLAN)
     Cause.objects.bulk_create(Cause.of(operation, warning) for warning in lasting)
     run.learn(validation.secrets, revision.pk)

@@ -39,6 +39,7 @@ from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenE
 from orchweb.stacks.operations.giving_up import give_up_on
 from orchweb.stacks.operations.inquiry import look_ahead, lost_copies, read_drift
 from orchweb.stacks.operations.protection import require_unprotected
+from orchweb.stacks.operations.refactoring import importing
 from orchweb.stacks.operations.refactoring.moving import Mover
 from orchweb.stacks.storage.moves import made_since
 from orchweb.stacks.storage.transitions import converging
@@ -61,12 +62,14 @@ class Options:
     """In a rehearsal: the addresses of resources that are to fail, in this one operation."""
     moves: Mapping[str, str] = field(default_factory=dict)
     """Each new address by the old, as they were written."""
+    imports: Mapping[str, str] = field(default_factory=dict)
+    """By address, as it was written: the id of the object to take over."""
     repair: bool = False
     """This one update also puts right what has drifted."""
 
     def apply(self, stack: Stack) -> None:
         for name, value in vars(self).items():
-            if value is not None and name not in ("fail", "moves", "repair"):
+            if value is not None and name not in ("fail", "moves", "imports", "repair"):
                 setattr(stack, name, value)
 
 
@@ -150,11 +153,17 @@ def plan_create(
     actor: Membership, name: str, blueprint: Blueprint, options: Options | None = None
 ) -> Validation:
     """Refuse whatever `create` would. `engine.plan.planner` reads the changes off the result."""
-    return plan_draft(draft_stack(actor, options), name, blueprint, options, looks_ahead=True)
+    return plan_draft(actor, draft_stack(actor, options), name, blueprint, options, looks_ahead=True)
 
 
 def plan_draft(
-    stack: Stack, name: str, blueprint: Blueprint, options: Options | None, *, looks_ahead: bool = False
+    actor: Membership,
+    stack: Stack,
+    name: str,
+    blueprint: Blueprint,
+    options: Options | None,
+    *,
+    looks_ahead: bool = False,
 ) -> Validation:
     if not STACK_NAME.fullmatch(name):
         hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
@@ -165,8 +174,15 @@ def plan_draft(
     if options and options.moves:
         problem = codes.BAD_MOVE("There is no stack {name} yet, and so nothing to move.", name=name)
         raise InvalidError(problem.message, [unlocated(problem, path="moves")])
-    state = StackState(name=name, project_id=stack.project_id, parameters={PROJECT_ID: tenant_of(stack)})
-    return _accepted(_validate(stack, blueprint, state, looks_ahead=looks_ahead), stack, options)
+    asked = options.imports if options else {}
+
+    def attempt(spellings: Mapping[str, Address]) -> tuple[Validation, None]:
+        state = StackState(name=name, project_id=stack.project_id, parameters={PROJECT_ID: tenant_of(stack)})
+        course = Course(imports=importing.by_path(asked, spellings))
+        return _validate(stack, blueprint, state, course=course, looks_ahead=looks_ahead), None
+
+    importing.check(actor, stack, validation := as_spelt(attempt, asked)[0])
+    return _accepted(validation, stack, options)
 
 
 def require_updatable(stack: Stack) -> None:
@@ -210,10 +226,8 @@ def plan_update(
     def attempt(spellings: Mapping[str, Address]) -> tuple[Validation, obstacles.Holdings]:
         mover = Mover(stack, shifts)
         mover.move(asked.moves, spellings, blueprint)
-        state, course = (
-            mover.state,
-            Course(baseline(converging(stack)), snapshot=contents, repairs=asked.repair),
-        )
+        state, imports = mover.state, importing.by_path(asked.imports, spellings)
+        course = Course(baseline(converging(stack)), snapshot=contents, repairs=asked.repair, imports=imports)
         doomed = (
             resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE
         )
@@ -225,7 +239,8 @@ def plan_update(
             validation.foretell(problem, resource)
         return validation, holdings
 
-    validation, holdings = as_spelt(attempt, asked.moves.values())
+    validation, holdings = as_spelt(attempt, [*asked.moves.values(), *asked.imports])
+    importing.check(actor, stack, validation)
     obstacles.foresee(_accepted(validation, stack, options), holdings, cache(partial(cloud_of, stack)))
     if stack.protected:
         require_unprotected(stack, preview(validation))

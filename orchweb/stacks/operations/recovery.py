@@ -13,6 +13,7 @@ from orchweb.engine.plan.compare import Course
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.plan.planner import preview, preview_deletion
 from orchweb.engine.plan.validate import validate
+from orchweb.engine.refactoring import imports
 from orchweb.engine.refactoring.moves import Shift, undoing
 from orchweb.engine.state import Action, Status
 from orchweb.stacks.models import Operation, Revision, Snapshot, Stack
@@ -45,6 +46,7 @@ def plan_rollback(actor: Membership, stack: Stack) -> Plan:
     if goal := transitions.goal_of_rollback(converging(stack), undone.pk):
         course = Course(undone.baseline, undoing=True)
         mover = Mover(stack, transitions.moves_back_to(goal, converging(stack)))
+        imports.let_go(mover.state, undone.baseline)
         validation = validate(
             Revision.objects.get(pk=goal.blueprint_id).load(),
             settings.LIMITS,
@@ -57,7 +59,8 @@ def plan_rollback(actor: Membership, stack: Stack) -> Plan:
         mover.finish(validation)
         plan = preview(validation, Action.ROLLBACK, undone.pk)
     else:
-        plan = preview_deletion(rows.load_state(stack.pk), Action.ROLLBACK, undone.pk)
+        imports.let_go(state := rows.load_state(stack.pk), undone.baseline)
+        plan = preview_deletion(state, Action.ROLLBACK, undone.pk)
     require_unprotected(stack, plan)
     return plan
 
@@ -100,7 +103,8 @@ def _to_repeat(stack: Stack) -> _Repeat | None:
         raise UnsupportedError(f"The snapshot that {stack} was being restored to cannot be had any more.")
     shifts = undoing(rows.shifts_of(attempt.moves)) if attempt.undoes else []
     restores = failed.restores if is_unfinished else None
-    return _Repeat(failed.revision.load(), Options(repair=failed.repairs), restores, shifts)
+    imported = {f"/{path}": object_id for path, object_id in failed.imports.items()}
+    return _Repeat(failed.revision.load(), Options(imports=imported, repair=failed.repairs), restores, shifts)
 
 
 def plan_retry(actor: Membership, stack: Stack, give_up: Sequence[str] = ()) -> Plan:

@@ -41,7 +41,17 @@ _RESOURCE = (
 )
 _OPERATION = (
     *("deadline", "reason", "removes", "target", "retain", "rollback", "undoes_id", "restores_id", "adopted"),
-    *("fail", "repairs", "baseline", "started_at", "failed_at", "built", "irreversible", "cancelled"),
+    *(
+        "fail",
+        "repairs",
+        "imports",
+        "baseline",
+        "started_at",
+        "failed_at",
+        "built",
+        "irreversible",
+        "cancelled",
+    ),
 )
 _FAULT = ("kind", "path", "text")
 _LOCATION = ("file", "line", "column", "end_line")

@@ -20,7 +20,7 @@ class Refactoring:
 
     @classmethod
     def read(cls, fields: QueryDict) -> Self:
-        """Each pair is the fields `move` and `to`, or `import` and `id`. Of two for an address, the later wins."""
+        """A pair is the fields `move` and `to`, or `import` and `id`. For one address, the later wins."""
         found = {
             (verb, address.strip()): value.strip()
             for verb, second in _SECOND_FIELDS.items()

@@ -7,6 +7,7 @@ from orchweb.engine.apply.delete.order import all_dependencies
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.apply.scheduler import invert
 from orchweb.engine.diagnose import diagnose
+from orchweb.engine.refactoring import import_steps
 from orchweb.engine.state import Action, FailureRole, ResourceState, StackState, Status
 from orchweb.hot import codes
 from orchweb.resources.resource import now
@@ -64,6 +65,8 @@ async def delete(
     if state.status is Status.IN_PROGRESS:
         if (nested := state.nested) and not await delete_stack(run, nested, retain):
             return run.fail_through(state, nested)
+        if import_steps.is_undone(run, state) and not await import_steps.hand_back(run, state):
+            return False
         if retain or await run.perform(state, state.resource_type.delete, tentative=tentative):
             run.complete(state)
     if state.status is Status.FAILED or (hooked and not await run.pause_at(state, "post-delete")):

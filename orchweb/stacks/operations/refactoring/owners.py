@@ -1,0 +1,96 @@
+"""Finds the stack that has an object already. Of two owners, either could delete what the other needs."""
+
+from collections.abc import Iterator, Mapping
+
+from django.db.models import Q
+
+from orchweb.accounts.models import Membership
+from orchweb.cloud.protocol import CloudObject
+from orchweb.database import bulk
+from orchweb.engine.refactoring.imports import refusal
+from orchweb.engine.state import HIDDEN_ID, ResourceState
+from orchweb.hot.problems import Problem
+from orchweb.hot.values import MASK, reveal
+from orchweb.resources.catalogue import stored_type
+from orchweb.resources.nova.interfaces import own_ports
+from orchweb.resources.resource import IMPORTED
+from orchweb.stacks.clouds import tenant_of
+from orchweb.stacks.models import LOCAL, Resource, Run, Stack
+
+_RELEASE = "Give it deletion_policy: Retain there, and then take it out of that stack."
+
+
+class Owners:
+    """`stack` is the one that imports, and need not have been saved."""
+
+    def __init__(self, actor: Membership, stack: Stack) -> None:
+        self._actor, self._stack = actor, stack
+        self._sharing: dict[tuple[str, str], bool] = {}
+        self._tenant = tenant_of(stack)
+
+    def of(self, objects: Mapping[ResourceState, CloudObject]) -> Iterator[tuple[ResourceState, Problem]]:
+        """A refusal for each import whose object is taken. An object may be left empty if it is not known."""
+        devices = {found["device_id"] for found in objects.values() if found.get("device_id")}
+        holders = self._holders([MASK, *devices, *(state.physical_id for state in objects)])
+        importers = dict(self._importers())
+        for state, found in objects.items():
+            same = (row for row in holders.get(state.physical_id, ()) if self._stands_for(row, state))
+            users = holders.get(found.get("device_id") or "", ())
+            if row := next(same, None) or next(
+                (row for row in users if state.physical_id in own_ports(row.data)), None
+            ):
+                yield state, self._refusal(state, row.root, row.address)
+            elif state.physical_id in importers and not state.resource_type.is_link:
+                yield state, self._refusal(state, *importers[state.physical_id])
+
+    def _holders(self, ids: list[str]) -> dict[str, list[Resource]]:
+        rows = Resource.objects.filter(self._near("root"), external=False).select_related("root")
+        found: dict[str, list[Resource]] = {}
+        for batch in bulk.batches(ids, bulk.MAX_PARAMETERS - 10):
+            for row in rows.filter(physical_id__in=batch):
+                if self._shares_cloud(row.root):
+                    found.setdefault(reveal(row.data.get(HIDDEN_ID)) or row.physical_id, []).append(row)
+        return found
+
+    def _importers(self) -> Iterator[tuple[str, tuple[Stack, str]]]:
+        """Running operations that are yet to reach an object."""
+        runs = Run.objects.filter(self._near("stack"), operation__isnull=False).exclude(pk=self._stack.pk)
+        for root_id, imports in runs.values_list("pk", "operation__imports"):
+            if imports and self._shares_cloud(root := Stack.objects.get(pk=root_id)):
+                yield from (
+                    (object_id, (root, path.replace("/", "."))) for path, object_id in imports.items()
+                )
+
+    def _near(self, root: str) -> Q:
+        """Another project's copy of a stack in Heat is not believed, since anyone can run a Heat."""
+        near = Q(**{f"{root}__project_id": self._stack.project_id})
+        if self._stack.cloud != LOCAL:
+            near |= Q(**{f"{root}__origin": ""}) & ~Q(**{f"{root}__cloud": LOCAL})
+        return near & Q(**{f"{root}__deleted_at": None, f"{root}__rehearse": False})
+
+    def _shares_cloud(self, root: Stack) -> bool:
+        """Some ids are only names, and so mean one object only within a tenant."""
+        if root.origin:
+            return self._stack.cloud != LOCAL
+        if (key := (root.project_id, root.cloud)) not in self._sharing:
+            self._sharing[key] = tenant_of(root) == self._tenant
+        return self._sharing[key]
+
+    def _stands_for(self, row: Resource, state: ResourceState) -> bool:
+        """A link may have the id of one of its ends. A second try takes the place of an import that failed."""
+        is_earlier_try = row.root_id == self._stack.pk and IMPORTED in row.data and not row.served
+        theirs, ours = stored_type(row.kind), state.resource_type
+        kinds = [
+            getattr(resource_type, "object_kind", resource_type.name) for resource_type in (theirs, ours)
+        ]
+        return kinds[0] == kinds[1] and not is_earlier_try
+
+    def _refusal(self, state: ResourceState, root: Stack, address: str) -> Problem:
+        if root.pk == self._stack.pk:
+            hint = f"To give it the new address, use --move {address}={state.address.link}."
+            return refusal(state, f"this stack has it as {address}", hint)
+        if not Membership.objects.filter(user=self._actor.user, project_id=root.project_id).exists():
+            return refusal(state, "a stack of another project owns it")
+        where = "" if root.project_id == self._stack.project_id else f" of the project {root.project}"
+        hint = "That stack is in Heat. `orchweb take-over` moves it here." if root.origin else _RELEASE
+        return refusal(state, f"the stack {root}{where} owns it, as {address}", hint)
