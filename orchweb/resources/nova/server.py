@@ -35,7 +35,16 @@ from orchweb.resources.nova import (
 )
 from orchweb.resources.nova.flavor import is_copy_of, use_of
 from orchweb.resources.nova.user_data import collector, foreseen_excess, user_data
-from orchweb.resources.resource import IMPORTED, RESTORED, SAVED, Claim, Context, PlanContext, Resource, shortened
+from orchweb.resources.resource import (
+    IMPORTED,
+    RESTORED,
+    SAVED,
+    Claim,
+    Context,
+    PlanContext,
+    Resource,
+    shortened,
+)
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries
 from orchweb.resources.swift import polling
 

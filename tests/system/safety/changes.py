@@ -6,11 +6,13 @@ from random import Random
 from tests.system.safety.design import FIRST_AUTOMATIC, LANS, Design, Disk, Floating, Group, Host
 from tests.system.safety.parts import parts_of
 
+FIRST_WITH_MOVES = 1000
+
 
 class Dice(Random):
     def __init__(self, seed):
         super().__init__(seed)
-        self._counts = Counter()
+        self._counts, self.moves = Counter(), seed >= FIRST_WITH_MOVES
 
     def fresh(self, purpose):
         """A number that this story has not yet used for that."""
@@ -210,6 +212,11 @@ def rename(design, dice):
     if label in ("router", "front_subnet"):  # Ports that name no subnet would stay on the old one.
         design.renames["front_net"] = dice.fresh("rename")
     return f"rename {label}"
+
+
+def rehouse(design, dice):
+    design.housing = dice.fresh("housing") * 1000 + dice.randrange(1000)
+    return "move everything"
 
 
 # Links

@@ -89,6 +89,8 @@ class Design:
     """By label: a number in a property that forces a replacement."""
     renames: Counter = field(default_factory=Counter)
     """By label: a number in the name of the resource."""
+    housing: int = 0
+    """A number in the name of every resource, which also lays a nested stack out anew. Moves follow it."""
     trap: Trap | None = None
 
     def as_large_as(self, other):

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from itertools import groupby, pairwise
 
+from tests.system.safety.changes import Dice
 from tests.system.safety.parts import NODE, STAGES, Ref, node_template, parts_of
 
 FLAT = dict.fromkeys(STAGES, ())
@@ -34,15 +35,24 @@ def outline(layout, depth=0):
     return " ".join(words)
 
 
-def request_for(design, layout, prefix):
-    """The fields of a request to create, update or preview."""
-    templates = _Tree(design, layout, prefix).templates
+def request_for(design, layout, prefix, addresses=()):
+    """The fields of a request to create, update or preview. The stack has resources at `addresses`."""
+    tree = _Tree(
+        design, nested(Dice(design.housing)) if design.housing and layout != FLAT else layout, prefix
+    )
+    templates, wanted = tree.templates, {_stem(place[-1]): ".".join(place) for place in tree.places.values()}
+    moves = {old: new for old in addresses if (new := wanted.get(_stem(old.rpartition(".")[2]), old)) != old}
     files = {_file(home): template for home, template in templates.items()} | {NODE: node_template()}
     texts = {
         name: json.dumps({"heat_template_version": "2021-04-16", **template}, indent=1)
         for name, template in files.items()
     }
-    return {"template_name": _file(()), "template": texts.pop(_file(())), "files": texts}
+    fields = {"template_name": _file(()), "template": texts.pop(_file(())), "files": texts}
+    return fields | ({"moves": moves} if moves else {})
+
+
+def _stem(name):
+    return name.partition("_m_")[0]
 
 
 def _file(home):
@@ -53,16 +63,20 @@ class _Tree:
     def __init__(self, design, layout, prefix):
         self.templates = defaultdict(lambda: {"parameters": {}, "resources": {}, "outputs": {}})
         parts = parts_of(design, prefix)
-        self._places = {
-            part.label: (*layout[part.stage], f"{part.label}_v{design.renames[part.label]}") for part in parts
+        self.places = {
+            part.label: (
+                *layout[part.stage],
+                f"{part.label}_v{design.renames[part.label]}_m_{design.housing}",
+            )
+            for part in parts
         }
         for part in parts:
-            place = self._places[part.label]
+            place = self.places[part.label]
             self._resource(place).update(type=part.type, properties=self._filled(part.properties, place[:-1]))
             if part.update_policy:
                 self._resource(place)["update_policy"] = part.update_policy
             for label in part.after:
-                self._order(place, self._places[label])
+                self._order(place, self.places[label])
 
     def _resource(self, place):
         """The definition at a place, which is a nested stack until it is given another type."""
@@ -89,7 +103,7 @@ class _Tree:
 
     def _read(self, ref, home):
         """A value comes up through outputs, and down through parameters."""
-        place, key = self._places[ref.label], "_".join(map(str, (ref.label, *ref.path)))
+        place, key = self.places[ref.label], "_".join(map(str, (ref.label, *ref.path)))
         if place[:-1] == home:
             return {"get_attr": [place[-1], *ref.path]} if ref.path else {"get_resource": place[-1]}
         if place[: len(home)] == home:

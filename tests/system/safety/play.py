@@ -38,10 +38,12 @@ class Play:
         self.judge, self.endings = Judge(tell), []
         self._stack, self._prefix = Stack(site, f"stack-{name}"), f"safety-{name}-"
         self._cloud, self._layout, self._tell = cloud, layout, tell
+        self._moves = False
 
     def through(self, story):
         self._tell("  create")
-        self._stack.create(self._request(story.first))
+        self._stack.create(request_for(story.first, self._layout, self._prefix))
+        self._moves = story.has_moves
         try:
             self._end("update", "CREATE_COMPLETE", doomed=())
             self.judge.built(story.first)
@@ -143,7 +145,7 @@ class Play:
     # Operations
 
     def _request(self, design):
-        return request_for(design, self._layout, self._prefix)
+        return request_for(design, self._layout, self._prefix, self._stack.addresses() if self._moves else ())
 
     def _update(self, update, rollback=False):
         told = filter(None, [*update.told, update.design.trap])

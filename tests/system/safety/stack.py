@@ -87,6 +87,11 @@ class Stack:
     def _resources(self):
         return self._ask("GET", "/resources", params={"nested_depth": 9}).json()["resources"]
 
+    def addresses(self):
+        """Also of what an update has dropped, and not yet deleted."""
+        changes = self._ask("GET", "/plan", params={"operation": "delete"}).json()["changes"]
+        return {change["resource"] for change in changes}
+
     def preview(self, fields):
         changes = self._ask("PUT", "/preview", json=fields).json()["changes"]
         self._has_plans = "physical_id" in changes[0]

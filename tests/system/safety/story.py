@@ -51,6 +51,7 @@ class Story:
     episodes: list[Setback | Refusal]
     last_mishap: Mishap | None
     delete_is_refused: bool
+    has_moves: bool
 
 
 def seeds(default):
@@ -73,7 +74,7 @@ def story_of(seed, length):
             good = episode.ending.design if episode.ending else good
         episodes.append(episode)
     last = _mishap(_update(good, dice), dice, rollback=False) if dice.chance(0.4) else None
-    return Story(layout, first, episodes, last, dice.chance(0.3))
+    return Story(layout, first, episodes, last, dice.chance(0.3), dice.moves)
 
 
 def _update(base, dice, removals=(), size=None):
@@ -81,6 +82,7 @@ def _update(base, dice, removals=(), size=None):
     design = replace(deepcopy(base), trap=None)
     removal = dice.chance(0.4) and changes.remove_member(design, dice, removals)
     others = [changes.change(design, dice) for _ in range(dice.randint(2, 5) if size is None else size)]
+    others += [changes.rehouse(design, dice)] if dice.moves and dice.chance(0.7) else []
     return Update(design, [removal, *others] if removal else others)
 
 

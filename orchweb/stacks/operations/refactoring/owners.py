@@ -77,7 +77,7 @@ class Owners:
         return self._sharing[key]
 
     def _stands_for(self, row: Resource, state: ResourceState) -> bool:
-        """A link may have the id of one of its ends. A second try takes the place of an import that failed."""
+        """A link may have the id of one of its ends. A second try replaces an import that failed."""
         is_earlier_try = row.root_id == self._stack.pk and IMPORTED in row.data and not row.served
         theirs, ours = stored_type(row.kind), state.resource_type
         kinds = [
