@@ -24,6 +24,8 @@ _PARTICULARS = re.compile(
     """,
     re.VERBOSE,
 )
+_PATH = re.compile(r".*\bresources[.\[]\S+: (?!.*(?:Deployment to server|[Tt]imed out|received))", re.DOTALL)
+"""After a rollback, Heat's reason is all there is. Its path does not matter if the rest says why."""
 _SILENT_ON_WHY = {codes.TIMED_OUT.name, codes.WAIT_TIMED_OUT.name, codes.DEPLOYMENT_FAILED.name}
 
 
@@ -44,8 +46,10 @@ class Likeness:
         # That time ran out, or that a script failed in silence, is one cause only at one place.
         is_vague = error.code in _SILENT_ON_WHY and not said
         place = ((error.file or "").rpartition("/")[2], error.path) if is_vague else None
-        words = (_PARTICULARS.sub("#", text[:_LONGEST_COMPARED]) for text in (error.message, said))
-        traits = ascii((error.code, *words, str(error.deploy_status_code), place))
+        message = error.message[:_LONGEST_COMPARED]
+        message = message[path.end() :] if (path := _PATH.match(message)) else message
+        words = (_PARTICULARS.sub("#", text) for text in (message, said[:_LONGEST_COMPARED]))
+        traits = ascii((*words, str(error.deploy_status_code), place))
         key = hashlib.sha256(traits.encode()).hexdigest()[:16]
         return cls(key, error.code, error.message[:LONGEST], said[:LONGEST])
 

@@ -45,3 +45,11 @@ def test_time_that_ran_out_is_one_cause_only_at_one_place():
 
     assert timeout("a/db.yaml", "resources.wait") == timeout("b/db.yaml", "resources.wait")
     assert timeout("db.yaml", "resources.wait") != timeout("db.yaml", "resources.volume")
+
+
+def test_a_bare_status_reason_is_like_the_error_that_it_ends_in_if_that_says_why():
+    def reason(path, words):
+        return key_of(f"Resource CREATE failed: Error: resources.{path}: {words}", "resource-failed")
+
+    assert reason("tier.resources[0].resources.db", "No valid host") == key_of("No valid host")
+    assert reason("db", "Deployment to server failed") != reason("web", "Deployment to server failed")
