@@ -3,6 +3,7 @@
 Most of `heat.inspection` is imported only when it is needed, since most servers never inspect a stack.
 """
 
+import dataclasses
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -14,7 +15,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from orchweb.engine.blueprint.model import Blueprint
-from orchweb.heat.inspection.reading import Reading, Record
+from orchweb.heat.inspection.reading import Reading, Record, text
 from orchweb.inspections import endings, rows
 from orchweb.inspections.models import Copy, Watch
 from orchweb.stacks.models import Run, Stack
@@ -114,14 +115,23 @@ def replace(copy: Copy, reading: Reading, fingerprint: str | None = None) -> Non
             store(current, reading, inspection, fingerprint)
 
 
-def enter(watch: Watch, listed: Reading, told: endings.Told) -> None:
-    """Have a watch keep a stack current. If the project has no copy, what Heat's list says stands for one."""
+def sketch(project_id: str, listed: Reading) -> "Inspection":
+    """What stands for a stack until it is read. It lacks Heat's reason, whose secrets are not yet known."""
+    reading = dataclasses.replace(listed, stack=listed.stack | {"stack_status_reason": "Not read yet."})
+    inspection = explain(reading, None, id_for(project_id, listed))
+    return dataclasses.replace(
+        inspection, causes=[cause for cause in inspection.causes if not cause.is_error]
+    )
+
+
+def enter(watch: Watch, listed: Reading, sketched: "Inspection", told: endings.Told) -> None:
+    """Have a watch keep a stack current. The sketch is stored if the project has no copy."""
     project_id = watch.cloud.project_id
     live = Copy.objects.filter(stack__project_id=project_id, heat_id=listed.id, stack__deleted_at=None)
     earlier = live.order_by(F("watch").asc(nulls_last=True)).values_list("pk", flat=True).first()
     if not (copy := locked(earlier) if earlier else None):
-        copy = opened(project_id, listed, id_for(project_id, listed))
-        store(copy, listed, explain(listed, None, copy.pk))
+        copy = opened(project_id, listed, sketched.root.id)
+        store(copy, listed, sketched)
         copy.by_hand, copy.is_sketch, copy.fingerprint, copy.due_at = bool(copy.checkout), True, "", None
     if not copy.watch_id:
         copy.told = told
@@ -145,7 +155,7 @@ def bury(copy: Copy, deleted: Record | None) -> None:
 
 
 def note_failure(copy: Copy, problem: str, **fields: Any) -> None:
-    Copy.objects.filter(pk=copy.pk).update(problem=problem, failures=F("failures") + 1, **fields)
+    Copy.objects.filter(pk=copy.pk).update(problem=text(problem), failures=F("failures") + 1, **fields)
     note_change(copy)
 
 

@@ -21,7 +21,7 @@ from orchweb.heat.access import Access
 from orchweb.heat.client import CredentialsError, Heat, HeatError, NoHeatError, stack_path
 from orchweb.heat.inspection import fetch
 from orchweb.heat.inspection.listing import ListedStack, has_failed, is_deleted, list_stacks
-from orchweb.heat.inspection.reading import Record, entries
+from orchweb.heat.inspection.reading import Record, entries, text
 from orchweb.inspections import copies, endings
 from orchweb.inspections.models import Copy, Forgotten, Watch
 from orchweb.inspections.operations import our_fault
@@ -99,7 +99,7 @@ class _Turn:
         self._row.update(
             leased_until=None,
             due_at=F("due_at") if pause is None else Coalesce("due_at", Value(timezone.now() + pause)),
-            problem=problem,
+            problem=text(problem),
             has_heat=has_heat,
             failures=watch.failures + 1 if problem else 0,
             version=F("version") + int(is_news),
@@ -185,12 +185,14 @@ class _Turn:
         return rows.values_list("heat_id", flat=True)
 
     def _enter_one(self, stack: ListedStack, told: endings.Told) -> None:
+        listed = stack.reading(self._heat.endpoint)
+        sketched = copies.sketch(self._project_id, listed)
         with transaction.atomic():
             # Two clouds of a project may both lead to this stack.
             Project.objects.select_for_update(no_key=True).get(pk=self._project_id)
             self._hold()
             if not self._forgotten().filter(heat_id=stack.id).exists():
-                copies.enter(self._watch, stack.reading(self._heat.endpoint), told)
+                copies.enter(self._watch, listed, sketched, told)
 
     def _read(self, copy: Copy, stack: ListedStack) -> None:
         """A listing does not show the progress of single resources, so events are asked for that."""

@@ -116,13 +116,18 @@ def test_the_requests_of_a_first_pass_an_idle_one_and_one_change(watcher, heat):
     assert watcher.listed()["stack-5@"] == "UPDATE_COMPLETE"
 
 
-def test_a_stack_that_is_only_listed_so_far_has_its_pages(watcher, heat, client, member, monkeypatch):
+def test_a_stack_that_is_only_listed_so_far_has_its_pages_and_no_reason_that_might_hold_a_secret(
+    watcher, heat, client, member, monkeypatch
+):
     monkeypatch.setattr(turns, "REQUESTS_A_TURN", 1)
-    heat.add_recorded("shop", "shop")
+    for name in ("shop", "twin"):
+        heat.add_recorded(name, "shop")["stack"]["stack_status_reason"] = f"{PASSWORD} was refused"
     watcher.connect()
-    stack = watcher.stack("shop")
+    stack, page = watcher.stack("shop"), text_of(client.get("/"))
 
-    assert "the failed ones first: 1 of 1 to go" in text_of(client.get("/"))
+    assert "the failed ones first: 2 of 2 to go" in page
+    assert "same cause" not in page
+    assert PASSWORD not in page + stack.reason + stack.operation.reason
     assert "Only Heat's list of stacks has been read" in text_of(client.get(url_of(stack), {"causes": "all"}))
     for part in ("", "/resources", "/template", "/events", "/diagnosis"):
         assert call(client, member, "GET", f"/stacks/{stack.name}/{stack.pk}{part}").status_code == 200

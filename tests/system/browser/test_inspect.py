@@ -43,7 +43,7 @@ def test_credentials_outlast_a_refusal_and_an_ended_session_and_are_never_sent_b
     page.get_by_label("The stack's name or id").fill("shop")
     page.get_by_label("A clouds.yaml").fill("clouds: [made-up-password")
     page.get_by_label("Token").fill("made-up-token")
-    with page.expect_response("**/inspect/") as answer:
+    with page.expect_response(lambda response: response.status == 400) as answer:
         page.get_by_role("button", name="Inspect").click()
 
     expect(page.locator(".note.bad")).to_be_focused()

@@ -1,3 +1,5 @@
+from functools import partial
+
 from playwright.sync_api import expect
 
 from tests.cli.support import Site
@@ -19,12 +21,13 @@ def test_a_cloud_s_heat_stacks_appear_and_are_filtered_by_their_cause(watched_pa
         expect_accessible(page)
         expect_to_fit_a_phone(page)
         follow(page.locator(".shared .rows a"))
-        expect(page.locator("[data-key=list] .rows > li")).to_have_count(2)
+        expect(page.locator("[data-key=rows] > li")).to_have_count(2)
 
+        call = partial(site.call, **site.remote())
         heat.faults["/v1/"] = refusal(403, "Not yours.")
-        assert site.call("cloud", "watch", "prod").returncode == 0
+        assert call("cloud", "watch", "prod").returncode == 0
         expect(page.locator(".watch")).to_contain_text("Heat forbids these credentials")
-        assert "The Heat of prod cannot be read" in site.call("cloud", "list").stdout
-        assert "2 stacks: The script exited with status 3." in site.call("list", "--causes").stdout
-        assert site.call("cloud", "unwatch", "prod").returncode == 0
+        assert "The Heat of prod cannot be read" in call("cloud", "list").stdout
+        assert "2 stacks: The script exited with status 3." in call("list", "--causes").stdout
+        assert call("cloud", "unwatch", "prod").returncode == 0
         expect(page.locator("main")).to_contain_text("has no stacks yet")
