@@ -18,6 +18,7 @@ from orchweb.api.views.identity import IdentityViewSet
 from orchweb.api.views.inspections import InspectionsViewSet
 from orchweb.api.views.project.causes import CausesViewSet
 from orchweb.api.views.project.clouds import CloudsViewSet
+from orchweb.api.views.project.takeovers import HeatOwnerViewSet, TakeOversViewSet
 from orchweb.api.views.project.webhooks import WebhooksViewSet
 from orchweb.api.views.resources import ResourcesViewSet
 from orchweb.api.views.safeguards import SafeguardsViewSet
@@ -81,6 +82,9 @@ urlpatterns = [
     route(f"{PROJECT}/inspections", InspectionsViewSet, post="create"),
     route(f"{PROJECT}/inspections/<str:stack_id>", InspectionsViewSet, delete="destroy"),
     route(f"{PROJECT}/inspections/<str:stack_id>/refresh", InspectionsViewSet, post="refresh"),
+    route(f"{PROJECT}/inspections/<str:stack_id>/plan", TakeOversViewSet, post="plan"),
+    route(f"{PROJECT}/takeovers", TakeOversViewSet, post="create"),
+    route(f"{PROJECT}/takeovers/preview", TakeOversViewSet, post="preview"),
     route(f"{PROJECT}/resource_types", CatalogueViewSet, get="types"),
     route(f"{PROJECT}/resource_types/<str:name>", CatalogueViewSet, get="type_schema"),
     route(f"{PROJECT}/resource_types/<str:name>/template", CatalogueViewSet, get="type_template"),
@@ -101,6 +105,8 @@ urlpatterns = [
     route(f"{STACK}/protection", SafeguardsViewSet, get="protection"),
     route(f"{STACK}/protect", SafeguardsViewSet, post="protect"),
     route(f"{STACK}/unprotect", SafeguardsViewSet, post="unprotect"),
+    route(f"{STACK}/heat_owner", HeatOwnerViewSet, get="show", delete="destroy"),
+    route(f"{STACK}/release", HeatOwnerViewSet, post="release"),
     route(f"{STACK}/diagnosis", ExplanationsViewSet, get="diagnosis"),
     route(f"{STACK}/graph", ExplanationsViewSet, get="graph"),
     route(f"{STACK}/provenance", ExplanationsViewSet, get="provenance"),

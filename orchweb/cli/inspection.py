@@ -1,6 +1,5 @@
 """Reads a stack from another Heat with the user's own credentials, which never leave this machine."""
 
-import os
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -10,6 +9,7 @@ from orchweb.cli.client.api import ApiClient
 from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import html
+from orchweb.cli.heat import server_beside
 from orchweb.cli.passwords import ask_password
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.cli.terminal import counted, plain, tell
@@ -59,10 +59,7 @@ class InspectionRequest:
         return inspection
 
     def save_copies(self) -> None:
-        """`OS_ENDPOINT` is the server to save to, unless it is the Heat that is being read."""
-        endpoint = os.environ.get("OS_ENDPOINT", "").strip().rstrip("/")
-        is_ours = endpoint and os.environ.get("OS_TOKEN") and endpoint != self.heat.endpoint
-        self._server = ApiClient.connect() if is_ours else ApiClient.local()
+        self._server = server_beside(self.heat.endpoint)
 
     def inspect_and_save(self, reading: Reading) -> Inspection:
         blueprint, limits = None, self._sources.limits

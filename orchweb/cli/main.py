@@ -15,6 +15,7 @@ from orchweb.cli.commands import (
     protection,
     server,
     stacks,
+    take_over,
     validate,
 )
 
@@ -47,6 +48,7 @@ for command in (
     protection.unprotect,
     inspections.inspect_stack,
     inspections.locate_reason,
+    take_over.take_over,
     clouds.cloud,
 ):
     main.add_command(command)

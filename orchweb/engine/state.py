@@ -29,6 +29,8 @@ HIDDEN_ID = "hidden_id"
 """The key in a resource's `data` of a physical id that is a secret."""
 EVICTED = "evicted"
 """In the `data` of a retired resource: a move has given its name to another, so no update takes it back."""
+PSEUDO_PARAMETERS = "pseudo_parameters"
+"""In an export, and in the `data` of a stack's owner: the id and the name that the stack had in Heat."""
 
 
 class Action(StrEnum):
@@ -434,7 +436,11 @@ class ResourceState(Resource, Progress):
 
     def new_stack(self, *, planned: bool = False) -> StackState:
         return StackState(
-            name=self.physical_name, project_id=self.stack.project_id, owner=self, planned=planned
+            name=self.physical_name,
+            project_id=self.stack.project_id,
+            owner=self,
+            planned=planned,
+            parameters=dict(self.data.get(PSEUDO_PARAMETERS, {})),
         )
 
     def absorb(self, draft: Self) -> None:

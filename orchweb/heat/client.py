@@ -1,8 +1,9 @@
 """A client of a Heat's API, with no way to send anything but a GET."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -119,20 +120,23 @@ class Heat:
         return HeatError(f"Heat's API is not at {self.endpoint}. {_WHOLE_ADDRESS}")
 
     def _send(self, path: str, query: dict[str, Any]) -> requests.Response:
+        return self._exchange(partial(self._session.get, params=query), path)
+
+    def _exchange(self, call: Callable[..., requests.Response], path: str) -> requests.Response:
         with self._counting:
             self.requests += 1
         try:
-            return self._answer_to(path, query)
+            return self._answer_to(call, path)
         except HeatError as error:
             with self._counting:
                 self.unanswered += error.status in (None, HTTPStatus.UNAUTHORIZED)
             raise
 
-    def _answer_to(self, path: str, query: dict[str, Any]) -> requests.Response:
+    def _answer_to(self, call: Callable[..., requests.Response], path: str) -> requests.Response:
         headers = {"Accept": "application/json"}
         with as_heat_errors():
             try:
-                response = self._session.get(self.endpoint + path, params=query, headers=headers, **_OPTIONS)
+                response = call(self.endpoint + path, headers=headers, **_OPTIONS)
             except TimedOutError:
                 raise HeatError(f"Heat did not answer within {self._session.timeout:g} seconds.") from None
             except PassingError as error:

@@ -853,6 +853,14 @@ checkout-differs:
   situation: For example, a template was edited after the stack was deployed from it.
   fix: Check out the revision that was deployed, or read lines in that file with care.
 
+not-kept:
+  situation: For example, a server's agent was told at boot to fetch its deployments from Heat.
+  fix: Do as the hint says, before you release the stack in Heat.
+
+held-in-heat:
+  situation: For example, the stack's last update failed, and left a replaced server behind.
+  fix: Bring the stack to a complete state in Heat, and try again.
+
 partial-trace:
   situation: For example, a status reason given to `orchweb locate` was cut short by a log.
   fix: Paste the whole reason, or give the environments that the stack was deployed with.

@@ -3,6 +3,7 @@ from typing import ClassVar, Self
 from django.db import models
 from django.utils import timezone
 
+from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks.fields import EncryptedField
 from orchweb.stacks.models import CloudAccount, Stack
@@ -105,3 +106,18 @@ class Copy(models.Model):
         if plan:
             files, environments = dict(plan.files), list(plan.environments)
             self.checkout = {"files": files, "template": plan.template, "environments": environments}
+
+
+class FreshReading(models.Model):
+    """What a worker has read of a copy's stack, until the member's next request takes it. See `planning`."""
+
+    member = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    copy = models.ForeignKey(Copy, models.CASCADE, related_name="+")
+    in_full = models.BooleanField(help_text="With all that a take-over needs.")
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True, help_text="Null when done.")
+    read_at = models.DateTimeField(null=True)
+    reading = EncryptedField(default=dict)
+    problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Reading of {self.copy_id}"

@@ -71,11 +71,7 @@ def save(
 @transaction.atomic
 def refresh(actor: Membership, stack: Stack) -> None:
     """Have a worker read the stack again. If that fails, the copy stays as it is, and says why."""
-    copy = _copy_of(actor, stack)
-    if stack.deleted_at:
-        raise UnsupportedError(f"{stack} has been deleted at {stack.origin}.")
-    if not copy.can_refresh:
-        raise UnsupportedError(f"This server has no credentials for {stack.origin}.")
+    copy = readable_copy(actor, stack)
     copy.mark, copy.fingerprint, copy.failures, copy.problem, copy.due_at = "", "", 0, "", timezone.now()
     copy.save()
     copies.note_change(copy)
@@ -100,4 +96,14 @@ def _copy_of(actor: Membership, stack: Stack) -> Copy:
     require_writer(actor)
     if stack.project_id != actor.project_id or (copy := copies.locked(stack.pk)) is None:
         raise UnsupportedError(f"{stack} is not a copy of a stack in another Heat.")
+    return copy
+
+
+def readable_copy(actor: Membership, stack: Stack) -> Copy:
+    """Call it in a transaction."""
+    copy = _copy_of(actor, stack)
+    if stack.deleted_at:
+        raise UnsupportedError(f"{stack} has been deleted at {stack.origin}.")
+    if not copy.can_refresh:
+        raise UnsupportedError(f"This server has no credentials for {stack.origin}.")
     return copy

@@ -19,7 +19,7 @@ from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import NestingType
 from orchweb.resources.catalogue import stored_type
-from orchweb.stacks.models import Cause, Output, Resource, Revision, Run, Stack
+from orchweb.stacks.models import Cause, HeatOwner, Output, Resource, Revision, Run, Stack
 
 _OF_THE_MOMENT = [
     code.name
@@ -68,6 +68,14 @@ def occurrences(stack: Stack) -> list[Diagnostic]:
     return [diagnostic for diagnostic in inside if not f"{diagnostic.resource}.".startswith(outside)]
 
 
+def _second_owner(stack: Stack) -> list[Diagnostic]:
+    if (owner := HeatOwner.of(stack)) is None:
+        return []
+    message = f"The resources are owned by {owner} too, and a delete there would destroy them."
+    hint = "The stack is protected here until Heat has let go. For that, run `orchweb take-over --release`."
+    return [Diagnostic(Severity.WARNING, codes.PROTECTED.name, message, hint)]
+
+
 @snapshot()
 def report(stack: Stack, *, revealed: bool) -> Report:
     """Outputs have their true values if `revealed`. Diagnostics never do."""
@@ -75,7 +83,7 @@ def report(stack: Stack, *, revealed: bool) -> Report:
     show = reveal if revealed else secrets_of(stack).mask_value
     return Report(
         stack.state,
-        summarise(occurrences(stack)),
+        summarise([*occurrences(stack), *_second_owner(stack)]),
         {output.name: show(output.value) for output in outputs},
         {output.name: why for output in outputs if (why := output_error(output.diagnostics) or output.note)},
     )

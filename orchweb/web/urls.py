@@ -18,7 +18,7 @@ from orchweb.web.views import (
     protection,
     stack,
 )
-from orchweb.web.views.integrations import openid, webhooks
+from orchweb.web.views.integrations import openid, takeovers, webhooks
 
 app_name = "web"
 
@@ -73,4 +73,8 @@ urlpatterns = [
     path("locate/", inspections.locate_reason, name="locate"),
     path("stacks/<uuid:stack_id>/refresh/", inspections.refresh, name="refresh"),
     path("stacks/<uuid:stack_id>/forget/", inspections.forget, name="forget"),
+    path("stacks/<uuid:stack_id>/plan/", takeovers.plan, name="heat-plan"),
+    path("stacks/<uuid:stack_id>/take-over/", takeovers.take_over, name="take-over"),
+    path("stacks/<uuid:stack_id>/release/", takeovers.release, name="release"),
+    path("stacks/<uuid:stack_id>/give-back/", takeovers.give_back, name="give-back"),
 ]

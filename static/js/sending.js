@@ -34,10 +34,11 @@ export async function post(url, body, options = {}) {
       body.set(TOKEN, token);
       response = await send();
     }
-    // A worker is at it, and this address will have the answer.
+    // A worker is at it, and this address will have the answer, or else the same form when it is sent again.
     while (response.status === 202) {
-      await new Promise((resolve) => setTimeout(resolve, WAIT_MS));
-      response = await fetch(response.url, { headers: HEADERS });
+      const seconds = response.headers.get("Retry-After");
+      await new Promise((resolve) => setTimeout(resolve, seconds ? seconds * 1000 : WAIT_MS));
+      response = seconds ? await send() : await fetch(response.url, { headers: HEADERS });
     }
     if (isSignIn(response)) return { failure: "signed-out" };
     if (response.redirected && response.status !== 400) return { address: response.url };

@@ -1,7 +1,7 @@
 """Copies of stacks in another Heat. The caller has done the reading, so no credentials come here."""
 
 from http import HTTPStatus
-from typing import TypedDict
+from typing import Any, TypedDict
 from uuid import UUID
 
 from django.urls import reverse
@@ -26,6 +26,13 @@ class CheckoutFields(Body):
     environments = serializers.ListField(child=serializers.CharField(trim_whitespace=False), default=list)
 
 
+def checkout_in(fields: dict[str, Any]) -> Blueprint | None:
+    checkout = Blueprint(**fields["checkout"]) if fields.get("checkout") else None
+    if checkout and not {checkout.template, *checkout.environments} <= checkout.files.keys():
+        raise ApiError("The checkout's files must include its template and its environments.")
+    return checkout
+
+
 class InspectionFields(Body):
     reading = serializers.DictField(help_text="Heat's answers, as `orchweb inspect` gathers them.")
     checkout = CheckoutFields(required=False, help_text="The original files, named from the root's folder.")
@@ -47,9 +54,7 @@ class InspectionsViewSet(ProjectScoped):
         """Store a read-only copy of a stack in another Heat, or replace the one that the project has."""
         fields = self.body(InspectionFields)
         reading = Reading.from_json(fields["reading"])
-        checkout = Blueprint(**fields["checkout"]) if fields.get("checkout") else None
-        if checkout and not {checkout.template, *checkout.environments} <= checkout.files.keys():
-            raise ApiError("The checkout's files must include its template and its environments.")
+        checkout = checkout_in(fields)
         may_call = fields.get("open") and config.allows_url(HOSTS, reading.origin)
         access = {"endpoint": reading.origin} if may_call else None
         stack = operations.save(self.actor, reading, checkout, access=access)

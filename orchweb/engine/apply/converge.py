@@ -16,6 +16,7 @@ from orchweb.engine.plan.prepare import Prepared, prepare, restriction
 from orchweb.engine.refactoring import import_steps
 from orchweb.engine.rehearsal import staged_failure
 from orchweb.engine.state import (
+    PSEUDO_PARAMETERS,
     Action,
     Dependency,
     FailureRole,
@@ -29,6 +30,7 @@ from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError, errors_in
+from orchweb.hot.values import section_of
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.resource import now
 
@@ -259,6 +261,8 @@ def _take_over(run: OperationRun, node: ResourceNode) -> bool:
         if not isinstance(exported, Mapping):
             raise ProblemError(codes.RESOURCE_FAILED("The export has no id for {name}.", name=state.name))
         state.resource_type.read_export(state, exported)
+        if kept := section_of(exported, PSEUDO_PARAMETERS):
+            state.data[PSEUDO_PARAMETERS] = kept
     except ProblemError as error:
         return run.fail(state, None, error.problems)
     run.journal.touch(state)

@@ -64,7 +64,7 @@ def inspect(
     """`plan` is the user's checkout, if they gave one. A copy keeps both versions of a changed template."""
     deployed = Deployed(reading, limits)
     checkout = Checkout(plan, deployed, limits) if plan else None
-    blueprint, spell = _sources(reading, deployed, checkout)
+    blueprint, spell = deployed_sources(reading, deployed, checkout)
     blueprint = with_operator_templates(blueprint, reading)
     bundle = blueprint.bundle(limits)
     changed = checkout.changed if checkout else {}
@@ -97,9 +97,10 @@ def inspect(
     return Inspection(blueprint, rebuilt.root, events, causes, rebuilt.deployments, secrets)
 
 
-def _sources(
+def deployed_sources(
     reading: Reading, deployed: Deployed, checkout: Checkout | None
 ) -> tuple[Blueprint, Callable[[str, str], str]]:
+    """What was deployed, in the checkout's words where they match, and how a file there spells a type."""
     if checkout is None:
         keys = [*deployed.files, *deployed.environment_files]
         names = file_names.short_names(keys, file_names.references(deployed.template))

@@ -1,9 +1,10 @@
 """What a Heat holds, as the state from which a plan starts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from uuid import uuid4
 
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.heat.inspection.reading import Json, Reading, Record, entries, items
@@ -17,21 +18,26 @@ from orchweb.resources.heat.resource_group import ResourceGroup
 _REBUILDS = (Action.UPDATE, Action.ROLLBACK, Action.RESTORE)
 
 
-def rebuild(reading: Reading, limits: Limits, names: Mapping[str, str] | None = None) -> RebuiltTree:
-    """`names` are what to call Heat's files. A resource that was replaced and still exists is retired."""
+def rebuild(
+    reading: Reading,
+    limits: Limits,
+    names: Mapping[str, str] | None = None,
+    sources: tuple[Blueprint, Callable[[str, str], str]] | None = None,
+) -> RebuiltTree:
+    """`names` are what to call Heat's files, unless there are `sources` as `deployed_sources` gives them.
+
+    A resource that was replaced and still exists is retired.
+    """
     names = names or {}
-    blueprint = with_operator_templates(Deployed(reading, limits).blueprint(names), reading)
+    blueprint, spell = sources or (
+        Deployed(reading, limits).blueprint(names),
+        lambda file, key: names.get(key, key),
+    )
+    blueprint = with_operator_templates(blueprint, reading)
     newest_first = sorted(map(Record.of, reading.resources), key=lambda record: str(record.created_at))[::-1]
     reading = replace(reading, resources=[_without_raw_addresses(record.body) for record in newest_first])
     with bounded_spelling():
-        rebuilt = RebuiltTree(
-            reading,
-            blueprint,
-            blueprint.bundle(limits),
-            uuid4(),
-            lambda file, key: names.get(key, key),
-            comparable=True,
-        )
+        rebuilt = RebuiltTree(reading, blueprint, blueprint.bundle(limits), uuid4(), spell, comparable=True)
     seen = set()
     for record in newest_first:
         if (key := (record.stack_id, record.name)) in seen and (stack := rebuilt.stacks.get(record.stack_id)):

@@ -13,8 +13,7 @@ from orchweb.resources.heat.software_deployment import SoftwareDeployment
 from orchweb.resources.resource import Resource
 from orchweb.resources.stand_ins.facts import Facts, facts_of
 
-UNREACHED = "unreached"
-"""The reason for a change to a resource that an earlier update may not have got to."""
+UNREACHED = "the last update may have missed it"
 _ASKS_THE_CLOUD = (
     "OS::Neutron::",
     "OS::Octavia::",
@@ -78,7 +77,8 @@ class HeatRules:
         change = self._decide(desired, existing)
         if change.action is ChangeAction.UPDATE:  # Heat reads the attributes again, and not until then.
             resource_type = desired.resource_type
-            outdated = (*resource_type.changing_attributes, *resource_type.fetched_attributes)
+            outdated = [*resource_type.changing_attributes, *resource_type.fetched_attributes]
+            outdated += existing.attributes if resource_type.speaks_for_guest else ()
             existing.attributes = existing.attributes | dict.fromkeys(outdated, NOT_YET)
         return change
 

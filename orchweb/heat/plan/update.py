@@ -7,7 +7,7 @@ from uuid import UUID
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.plan.compare import ChangeAction, Course
-from orchweb.engine.plan.model import CheckedPlan, Loss, Plan, PlannedChange
+from orchweb.engine.plan.model import CheckedPlan, Plan, PlannedChange
 from orchweb.engine.plan.planner import WITH_ITS_USER, preview
 from orchweb.engine.plan.validate import Validation, validate
 from orchweb.engine.state import Action, ResourceState
@@ -17,6 +17,7 @@ from orchweb.heat.inspection.sources.checkout import Checkout
 from orchweb.heat.inspection.sources.deployed import Deployed
 from orchweb.heat.plan.before import rebuild, unreached
 from orchweb.heat.plan.existing import over_existing
+from orchweb.heat.plan.losses import with_further_losses
 from orchweb.heat.plan.rules import HeatRules, property_facts
 from orchweb.hot import codes
 from orchweb.hot.address import Address
@@ -24,9 +25,8 @@ from orchweb.hot.causes import summarise
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import Value, Why, is_unknown, leaves, reveal
+from orchweb.hot.values import Why, is_unknown, leaves
 from orchweb.resources.base import NestingType
-from orchweb.resources.nova import block_devices
 from orchweb.resources.stand_ins.acting import StandIn
 
 
@@ -44,12 +44,16 @@ def plan_in_heat(reading: Reading, wanted: Blueprint, limits: Limits) -> Checked
     )
     validation.secrets.values |= before.tree.secrets.values
     listed_types = {state.type for state in held.values() if not state.untried}
-    found = [_as_in_heat(diagnostic, listed_types) for diagnostic in validation.occurrences]
+    found = [
+        _as_in_heat(diagnostic, listed_types)
+        for diagnostic in validation.occurrences
+        if not _is_only_ours(diagnostic)
+    ]
     found += (diagnose(problem, before.root) for problem in _missing_parameters(validation))
     plan = Plan(Action.UPDATE, ())
     if not any(diagnostic.is_error for diagnostic in found):
         plan = preview(validation)
-        plan = replace(plan, changes=tuple(_with_boot_volumes(list(_as_heat_has_it(plan, held)), held)))
+        plan = replace(plan, changes=with_further_losses(list(_as_heat_has_it(plan, held)), held, validation))
         failures = [*validation.failures, *_refusals(validation)]
         failing = {(failure.code, failure.file, failure.line) for failure in failures}
         found = failures + [entry for entry in found if (entry.code, entry.file, entry.line) not in failing]
@@ -72,13 +76,17 @@ def _require_updatable(reading: Reading) -> None:
         raise HeatError(f"The stack {root.name} has a CloudFormation template, which orchweb does not read.")
 
 
+def _is_only_ours(diagnostic: Diagnostic) -> bool:
+    """What orchweb cannot deploy is no matter for a stack that stays in Heat."""
+    return diagnostic.code == codes.UNCHECKED_TYPE.name
+
+
 def _as_in_heat(diagnostic: Diagnostic, listed_types: set[str]) -> Diagnostic:
-    """A type that Heat runs already may come from a plug-in there, or from its operator's environment."""
-    is_heats = diagnostic.code == codes.UNKNOWN_TYPE.name and diagnostic.arguments.get("name") in listed_types
-    hint = (
-        "Heat has it. Its rules are not known here, so any change is taken to perhaps replace the resource."
-    )
-    return replace(diagnostic.as_warning(), hint=hint) if is_heats else diagnostic
+    """A type that Heat runs already may be a plug-in's, and Heat has features that orchweb lacks."""
+    if diagnostic.code == codes.UNKNOWN_TYPE.name and diagnostic.arguments.get("name") in listed_types:
+        hint = "Heat has it. Its rules are not known here, so any change is taken to perhaps replace it."
+        return replace(diagnostic.as_warning(), hint=hint)
+    return diagnostic.as_warning() if diagnostic.code == codes.UNSUPPORTED_FEATURE.name else diagnostic
 
 
 def _missing_parameters(validation: Validation) -> Iterator[Problem]:
@@ -149,39 +157,4 @@ def _as_heat_has_it(plan: Plan, held: Mapping[UUID, ResourceState]) -> Iterator[
             retained &= change.because != WITH_ITS_USER
             forgotten.update([change.address] if retained else ())
             change = replace(change, loss=replace(change.loss, retained=retained))
-        yield change
-
-
-def _with_boot_volumes(
-    changes: list[PlannedChange], held: Mapping[UUID, ResourceState]
-) -> Iterator[PlannedChange]:
-    """Nova deletes a volume that has `delete_on_termination` with its server, whatever the stack wants."""
-    going = {
-        volume_id: change
-        for change in changes
-        if change.loss and not change.loss.retained and change.action is not ChangeAction.UPDATE
-        for volume_id in _doomed_volumes(held[change.loss.resource_id].properties)
-    }
-    for change in changes:
-        state = held.get(change.loss.resource_id if change.loss else change.resource_id)
-        if (
-            state
-            and (server := going.get(state.physical_id))
-            and not (change.loss and not change.loss.retained)
-        ):
-            loss = Loss(state.id, state.shown_id, True, True, served=True, retained=False, irreversible=True)
-            change = replace(
-                change, action=ChangeAction.DELETE, because=WITH_ITS_USER, certain=server.certain, loss=loss
-            )
-        yield change
-
-
-def _doomed_volumes(properties: Mapping[str, Value]) -> Iterator[str]:
-    for name in (block_devices.OLD, block_devices.NEW):
-        for device in devices if isinstance(devices := reveal(properties.get(name)), list) else ():
-            if (
-                isinstance(device, dict)
-                and device.get("delete_on_termination")
-                and isinstance(device.get("volume_id"), str)
-            ):
-                yield device["volume_id"]
+        yield replace(change, suggested_move=None)

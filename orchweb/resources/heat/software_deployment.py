@@ -8,7 +8,7 @@ from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
-from orchweb.hot.values import Secret, Value, is_known, opened, reveal, transform
+from orchweb.hot.values import Secret, Value, is_known, opened, reveal, section_of, transform
 from orchweb.resources import fields, nova
 from orchweb.resources.base import LogCall, ResourceType, Step, Wait
 from orchweb.resources.families import Family
@@ -29,6 +29,8 @@ from orchweb.resources.swift import mailboxes, polling
 from orchweb.resources.swift.mailboxes import Mailbox
 
 ACTIONS = ["CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME"]
+OUTPUT_VALUES = "output_values"
+"""In an export's `resource_data`: what the server last sent to Heat."""
 _SILENT_SUCCESS = {"deploy_stdout": "", "deploy_stderr": "", "deploy_status_code": 0}
 
 
@@ -121,7 +123,8 @@ class SoftwareDeployment(ResourceType):
         return self._deploy(resource, context, "RESUME")
 
     def adopt(self, resource: Resource, context: Context) -> Step:
-        """Nothing is sent to the server. The outputs are known only if the deployment was made here."""
+        """Nothing is sent to the server. The outputs are known if it was made here, or taken over."""
+        _take_outputs(resource, section_of(resource.data, OUTPUT_VALUES), context)
         resource.data = {}  # Heat's export has its own credentials here.
         self._source(resource, context, "ADOPT")
         if deployment := context.software.deployment(resource.physical_id):
@@ -302,10 +305,14 @@ def _inputs(source: Config, resource: Resource, context: Context, action: str) -
 
 
 def _read_outputs(resource: Resource, deployment: Deployment, context: Context) -> None:
+    _take_outputs(resource, deployment.output_values or {}, context)
+
+
+def _take_outputs(resource: Resource, outputs: dict[str, Value], context: Context) -> None:
     def marked(item: Value) -> Value:
         return Secret(item) if isinstance(item, str) and context.secrets.holds_secret(item) else item
 
-    resource.attributes = transform(deployment.output_values or {}, marked)
+    resource.attributes = transform(outputs, marked)
 
 
 def _discard_config(deployment: Deployment, context: Context) -> None:

@@ -112,6 +112,8 @@ def remember(step: StepContext) -> None:
 
 def recognise_own(step: StepContext) -> None:
     """With no export to list them, the ports that we or Heat made for a server are told by their names."""
+    if OWN_PORTS in step.data or not any(map(_needs_own_port, entries_of(step))):
+        return
     entries, ports = entries_of(step), step.cloud.objects(neutron.PORT, device_id=step.id)
     pairs = zip(entries, match(entries, ports), strict=True)
     made = (port for entry, port in pairs if port and _needs_own_port(entry))

@@ -36,7 +36,6 @@ from orchweb.resources.nova import (
 from orchweb.resources.nova.flavor import is_copy_of, use_of
 from orchweb.resources.nova.user_data import collector, foreseen_excess, user_data
 from orchweb.resources.resource import (
-    IMPORTED,
     RESTORED,
     SAVED,
     Claim,
@@ -220,8 +219,7 @@ class Server(ObjectType):
 
     def handle_adopt(self, step: StepContext) -> Step:
         interfaces.remember(step)
-        if IMPORTED in step.data:
-            interfaces.recognise_own(step)
+        interfaces.recognise_own(step)
         step.data[addresses.BOUND_AT_BIRTH] = []
         return super().handle_adopt(step)
 

@@ -2,6 +2,7 @@ from orchweb.stacks.models.catalogue import LocalFlavor, LocalImage, LocalKey, L
 from orchweb.stacks.models.clouds import LOCAL, CloudAccount
 from orchweb.stacks.models.history import Cause, Event, Snapshot
 from orchweb.stacks.models.keyring import Keyring
+from orchweb.stacks.models.owners import HeatOwner
 from orchweb.stacks.models.runs import Intent, Run, Signal, Worker
 from orchweb.stacks.models.software import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.models.sources import Revision, SourceFile
@@ -13,6 +14,7 @@ __all__ = [
     "CloudAccount",
     "Edge",
     "Event",
+    "HeatOwner",
     "Intent",
     "Keyring",
     "LocalFlavor",

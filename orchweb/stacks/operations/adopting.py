@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from django.db.models import F
+
 from orchweb.database import bulk
 from orchweb.engine.diagnose import unlocated
 from orchweb.hot import codes
@@ -18,16 +20,17 @@ def _ids_in(exported: Mapping[str, Value]) -> Iterator[str]:
             yield from _ids_in(entry)
 
 
-def require_unguarded(stack: Stack, exported: Mapping[str, Value]) -> None:
-    """A second owner could delete what the first protects."""
+def require_unguarded(stack: Stack, exported: Mapping[str, Value], *, or_held: bool = False) -> None:
+    """A second owner could delete what the first protects. With `or_held`, any first owner is in the way."""
     neighbours = Stack.objects.filter(project_id=stack.project_id, cloud=stack.cloud).roots().live()
-    guarded = neighbours.exclude(protected=[])
+    guarded = neighbours if or_held else neighbours.exclude(protected=[])
     for ids in bulk.batches(list(_ids_in(exported)), bulk.MAX_PARAMETERS):
         held = Resource.objects.filter(root__in=guarded, physical_id__in=ids, external=False)
+        # Where Heat has no id the name stands in for one, and is the same in every stack of that template.
+        held = held.exclude(physical_id=F("name"), kind__startswith="OS::Heat::")
         for name, address in held.values_list("root__name", "address")[:1]:
-            message = (
-                f"The export names {address} of the stack {name}, which is protected and still holds it."
-            )
+            why = "holds it already" if or_held else "is protected and still holds it"
+            message = f"The export names {address} of the stack {name}, which {why}."
             raise ProtectedError(message, [Diagnostic(Severity.ERROR, codes.PROTECTED.name, message)])
 
 

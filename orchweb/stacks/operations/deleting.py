@@ -11,10 +11,16 @@ from orchweb.engine.plan.planner import preview_deletion
 from orchweb.engine.state import Action, StackState
 from orchweb.heat.export import export
 from orchweb.hot.values import Value
-from orchweb.stacks.models import Cause, Stack
+from orchweb.stacks.models import Cause, HeatOwner, Stack
+from orchweb.stacks.operations.errors import BusyError
 from orchweb.stacks.operations.giving_up import give_up_on, left_behind
 from orchweb.stacks.operations.guard import changing, require_rest
-from orchweb.stacks.operations.protection import require_confirmed, require_no_protection, require_unprotected
+from orchweb.stacks.operations.protection import (
+    end_sharing,
+    require_confirmed,
+    require_no_protection,
+    require_unprotected,
+)
 from orchweb.stacks.storage import rows, transitions
 
 
@@ -71,9 +77,15 @@ def exported(stack: Stack) -> dict[str, Value]:
 
 
 def abandon(actor: Membership, stack: Stack) -> dict[str, Value]:
-    """Forget a stack but leave its resources be. Returns what `create` needs to adopt them."""
+    """Forget a stack but leave its resources be. Returns what `create` needs to adopt them.
+
+    One that a Heat still owns is thereby given back.
+    """
     with changing(actor, stack) as run:
         require_rest(run)
+        if HeatOwner.objects.filter(pk=stack.pk).exclude(due_at=None).exists():
+            raise BusyError(f"{stack} is being released in Heat.")
+        end_sharing(run)
         require_no_protection(run.stack)
         data = exported(run.stack)
         if copies := _copies(run.stack):

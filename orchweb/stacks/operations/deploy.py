@@ -1,6 +1,6 @@
 """Create and update: each is planned, and then committed for a worker to carry out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from django.db import IntegrityError, transaction
@@ -11,10 +11,10 @@ from orchweb.engine.diagnose import without_secrets
 from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.refactoring.moves import Shift
-from orchweb.engine.state import Action
+from orchweb.engine.state import PSEUDO_PARAMETERS, Action
 from orchweb.hot import codes
-from orchweb.hot.values import Value
-from orchweb.stacks.models import LOCAL, Cause, Revision, Run, Snapshot, Stack
+from orchweb.hot.values import Value, section_of
+from orchweb.stacks.models import LOCAL, Cause, Operation, Revision, Run, Snapshot, Stack
 from orchweb.stacks.operations.adopting import not_adopted, require_unguarded
 from orchweb.stacks.operations.clouds import choose_cloud, lock_clouds
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
@@ -46,13 +46,19 @@ def create(
     options: Options | None = None,
     *,
     adopt: Mapping[str, Value] | None = None,
+    alongside: Callable[[Stack, Operation], None] | None = None,
 ) -> Stack:
-    """With `adopt`, a stack in Heat's export format, take over its resources instead of creating any."""
+    """With `adopt`, a stack in Heat's export format, take over its resources instead of creating any.
+
+    `alongside` is called in the transaction that stores the stack.
+    """
     require_writer(actor)
     if adopt is not None and options and options.imports:
         raise UnsupportedError("An adoption takes every id from its export, and so can have no imports.")
     stack = draft_stack(actor, options)
-    validation = plan_draft(actor, stack, name, blueprint, options)
+    validation = plan_draft(
+        actor, stack, name, blueprint, options, pseudo_parameters=section_of(adopt, PSEUDO_PARAMETERS)
+    )
     if adopt is not None:
         require_unguarded(stack, adopt)
         validation.occurrences += (
@@ -69,6 +75,8 @@ def create(
             action = Action.CREATE if adopt is None else Action.ADOPT
             _begin(run, action, actor, validation, adopted=adopt, fail=list(options.fail if options else ()))
             run.save(force_insert=True)
+            if alongside and run.operation:
+                alongside(stack, run.operation)
     except IntegrityError:
         raise name_taken(name) from None
     return stack

@@ -30,6 +30,7 @@ from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.template.parameters import PROJECT_ID
+from orchweb.hot.values import Value
 from orchweb.resources.cloud_types.names import look_up
 from orchweb.stacks.clouds import cloud_of, offers, tenant_of
 from orchweb.stacks.guest_access import unreachable_url
@@ -164,6 +165,7 @@ def plan_draft(
     options: Options | None,
     *,
     looks_ahead: bool = False,
+    pseudo_parameters: Mapping[str, Value] | None = None,
 ) -> Validation:
     if not STACK_NAME.fullmatch(name):
         hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
@@ -177,7 +179,11 @@ def plan_draft(
     asked = options.imports if options else {}
 
     def attempt(spellings: Mapping[str, Address]) -> tuple[Validation, None]:
-        state = StackState(name=name, project_id=stack.project_id, parameters={PROJECT_ID: tenant_of(stack)})
+        state = StackState(
+            name=name,
+            project_id=stack.project_id,
+            parameters={**(pseudo_parameters or {}), PROJECT_ID: tenant_of(stack)},
+        )
         course = Course(imports=importing.by_path(asked, spellings))
         return _validate(stack, blueprint, state, course=course, looks_ahead=looks_ahead), None
 

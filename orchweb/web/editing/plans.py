@@ -7,7 +7,6 @@ from functools import cached_property
 
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
-from orchweb.engine.plan.planner import JUST_MADE, LEFT_OVER, WITH_ITS_USER
 from orchweb.graph.planned import ACTION_STYLES
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.address import folded, in_ranges
@@ -27,7 +26,6 @@ _REASONS = {
     "unhealthy": "it is marked as unhealthy",
     "always": "every update replaces it",
     "restored": "it is restored from the snapshot",
-    **{phrase: phrase for phrase in (JUST_MADE, LEFT_OVER, WITH_ITS_USER)},
 }
 
 
@@ -90,7 +88,7 @@ class PlanRow:
     @property
     def reason(self) -> str:
         because = self.change.because
-        return because and _REASONS.get(because, f"{because} changes")
+        return because and _REASONS.get(because, because if " " in because else f"{because} changes")
 
     @property
     def properties(self) -> list[tuple[PropertyChange, list[Hunk]]]:

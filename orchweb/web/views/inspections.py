@@ -41,15 +41,15 @@ def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
         )
     require_writer(actor)
     form = InspectForm(clouds, receiving.received(request), request.POST)
-    if listing := _only_files(request, actor, "web/inspect.html", form):
+    if listing := only_files(request, actor, "web/inspect.html", form):
         return listing
     if form.is_valid():
         return redirect("web:inspection", inspecting.begin(actor, form).pk)
     return page(request, actor, "web/inspect.html", {"form": form}, 400)
 
 
-def _only_files(
-    request: HttpRequest, actor: Membership, template: str, form: FilesForm
+def only_files(
+    request: HttpRequest, actor: Membership, template: str, form: FilesForm, **context: object
 ) -> HttpResponse | None:
     """The answer to a post that only changes the files, for which the form need not be complete."""
     if receiving.ACTIONS.isdisjoint(request.POST):
@@ -57,7 +57,7 @@ def _only_files(
     form.errors.clear()
     if receiving.wants_only_files(request):
         return render(request, "web/parts/attachments.html", {"form": form, "is_alone": True})
-    return page(request, actor, template, {"form": form})
+    return page(request, actor, template, {"form": form, **context})
 
 
 @require_safe
@@ -86,7 +86,7 @@ def locate_reason(request: HttpRequest, actor: Membership) -> HttpResponse:
     if request.method == "GET":
         return page(request, actor, "web/locate.html", {"form": LocateForm(Attachments())})
     form = LocateForm(receiving.received(request), request.POST)
-    if listing := _only_files(request, actor, "web/locate.html", form):
+    if listing := only_files(request, actor, "web/locate.html", form):
         return listing
     trace = trace_reason(form) if form.is_valid() else None
     return page(request, actor, "web/locate.html", {"form": form, "trace": trace}, 200 if trace else 400)

@@ -1,7 +1,11 @@
 import json
 import shutil
 
+import yaml
+
+from orchweb.heat.inspection.reading import Reading
 from tests.heat.support import STACKS, checkout_of, orchweb
+from tests.support import hot
 
 
 def edited(folder, *edits, stack="ledger"):
@@ -61,3 +65,20 @@ def by_address(resources):
         return (f"{address(*owner)}." if owner else "") + body["resource_name"]
 
     return {address(ids, body): body for ids, body in links}
+
+
+def reading_of(resources, inside=None, **sections):
+    """What a Heat says of a complete stack. Each id is the name, and `inside` has the members of groups."""
+
+    def listed(stack, name, resource_type):
+        links = [{"rel": "stack", "href": f"/stacks/{stack}/{stack}"}]
+        links += [{"rel": "nested", "href": f"/stacks/{name}/{name}"}] if name in (inside or ()) else []
+        named = {"resource_name": name, "physical_resource_id": name, "resource_type": resource_type}
+        return named | {"resource_status": "CREATE_COMPLETE", "links": links}
+
+    bodies = [listed("it", name, definition["type"]) for name, definition in resources.items()]
+    for group, names in (inside or {}).items():
+        bodies += (listed(group, name, resources[group]["properties"]["resource"]["type"]) for name in names)
+    stack = {"id": "it", "stack_name": "it", "stack_status": "CREATE_COMPLETE", "parameters": {}}
+    template = yaml.safe_load(hot(resources, **sections))
+    return Reading("", stack, template, environment={"parameters": {}}, resources=bodies)

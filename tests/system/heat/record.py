@@ -26,7 +26,8 @@ def record(heat, client):
     slow = heat.create(STACKS / "slow", "--timeout", "1")
     keep("shop-in-progress", shop := heat.start_shop())
     keep("shop", heat.fail_shop(shop))
-    keep("ledger", heat.build_ledger())
+    keep("ledger", ledger := heat.build_ledger())
+    save("ledger-templates", heat.templates(ledger))
     keep("scaled", heat.wait(heat.create(STACKS / "scaled")))
     keep("rolled-back", heat.wait(heat.create(STACKS / "refused-values", "--enable-rollback")))
     for case in ("core/output-missing-two-levels-down", "core/resource-reads-broken-output"):

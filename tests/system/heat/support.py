@@ -105,3 +105,8 @@ class RealHeat:
         name = self.create(folder, "--parameter", f"password={PASSWORD}", "--parameter", "title=Books")
         self.signal(*self.deployments(name, 1), 0, port="5432")
         return self.wait(name)
+
+    def templates(self, name):
+        """Of each stack in the tree, by its id."""
+        paths = {body["links"][1]["href"].removeprefix(self.url) for body in self.resources(name)}
+        return {path.rpartition("/")[2]: self.get(f"{path}/template") for path in sorted(paths)}

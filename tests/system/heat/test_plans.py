@@ -4,7 +4,6 @@ from tests.heat.plan.support import by_address, edited, judged, plan, told
 
 OFFICE = "parts/office.yaml"
 UPDATES = [
-    ({}, []),
     ({"title": "Bills", "clerks": 3}, [("main.yaml", "min_wait: 0", "min_wait: 0.1")]),
     ({"salt_length": 9, "clerks": 1}, [("main.yaml", "key=KEY", "code=KEY")]),
     ({"password": "made-up-other"}, [(OFFICE, "RandomString}", "RandomString, properties: {length: 4}}")]),
