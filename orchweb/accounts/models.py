@@ -170,6 +170,7 @@ class AuditAction(models.TextChoices):
     REMOVED_CLOUD = "removed-cloud", "removed a cloud"
     ADDED_WEBHOOK = "added-webhook", "added a webhook"
     REMOVED_WEBHOOK = "removed-webhook", "removed a webhook"
+    SCHEDULED_CHECKS = "scheduled-checks", "scheduled the checks for drift"
     CHANGED_STACK = "changed-stack", "changed a stack"
     PROTECTED = "protected", "protected a stack or its resources"
     UNPROTECTED = "unprotected", "lifted a protection"

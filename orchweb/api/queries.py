@@ -60,6 +60,7 @@ def _annotated(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
         root_cloud=F("root__cloud"),
         root_timeout_mins=F("root__timeout_mins"),
         root_rehearse=F("root__rehearse"),
+        has_drift=Resource.objects.drift_in_root(),
         root_origin=F("root__origin"),
     )
 

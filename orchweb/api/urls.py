@@ -18,6 +18,7 @@ from orchweb.api.views.identity import IdentityViewSet
 from orchweb.api.views.inspections import InspectionsViewSet
 from orchweb.api.views.project.causes import CausesViewSet
 from orchweb.api.views.project.clouds import CloudsViewSet
+from orchweb.api.views.project.schedule import ScheduleViewSet
 from orchweb.api.views.project.takeovers import HeatOwnerViewSet, TakeOversViewSet
 from orchweb.api.views.project.webhooks import WebhooksViewSet
 from orchweb.api.views.resources import ResourcesViewSet
@@ -39,7 +40,7 @@ _STACKS = r"^v1/(?P<project>[^/]+)/stacks"
 _ARN = r"arn:openstack:heat::[^:/]*:stacks/[^/]+/(?P<name>[^/]+)"
 _BY_NAME = (
     "resources|events|template|actions|environment|files|"
-    "diagnosis|graph|provenance|operations|retry|plan|protection|protect|unprotect"
+    "diagnosis|graph|provenance|operations|retry|repair|plan|protection|protect|unprotect"
 )
 
 
@@ -75,6 +76,7 @@ urlpatterns = [
     route(f"{PROJECT}/clouds/<str:name>/default", CloudsViewSet, post="make_default"),
     route(f"{PROJECT}/clouds/<str:name>/watch", CloudsViewSet, post="watch", delete="unwatch"),
     route(f"{PROJECT}/causes", CausesViewSet, get="index"),
+    route(f"{PROJECT}/check_schedule", ScheduleViewSet, get="show", put="update", delete="destroy"),
     route(f"{PROJECT}/webhooks", WebhooksViewSet, get="index", post="create"),
     route(f"{PROJECT}/webhooks/<str:webhook_id>", WebhooksViewSet, delete="destroy"),
     route(f"{PROJECT}/webhooks/<str:webhook_id>/test", WebhooksViewSet, post="test"),
@@ -101,6 +103,7 @@ urlpatterns = [
     route(f"{STACK}/abandon", StackViewSet, delete="abandon"),
     route(f"{STACK}/actions", StackViewSet, post="act"),
     route(f"{STACK}/retry", StackViewSet, post="retry"),
+    route(f"{STACK}/repair", StackViewSet, post="repair"),
     route(f"{STACK}/plan", SafeguardsViewSet, get="plan"),
     route(f"{STACK}/protection", SafeguardsViewSet, get="protection"),
     route(f"{STACK}/protect", SafeguardsViewSet, post="protect"),

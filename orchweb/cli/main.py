@@ -9,6 +9,7 @@ import click
 from orchweb.cli.commands import (
     clouds,
     deploy,
+    drift,
     graph,
     inspections,
     plan,
@@ -43,6 +44,8 @@ for command in (
     stacks.explain,
     stacks.list_stacks,
     stacks.retry,
+    drift.check,
+    drift.schedule_checks,
     stacks.delete,
     protection.protect,
     protection.unprotect,

@@ -13,6 +13,7 @@ _STYLES = {
     NodeStyle.FAILED: {"fillcolor": "#fdeeed", "color": "#c9302c"},
     NodeStyle.THROUGH: {"color": "#c9302c", "penwidth": "2"},
     NodeStyle.BROKEN: {"fillcolor": "#fdf3dc", "color": "#935f00", "penwidth": "2"},
+    NodeStyle.DRIFTED: {"fillcolor": "#fdf3dc", "color": "#935f00"},
     NodeStyle.RUNNING: {"fillcolor": "#e9f0fe", "color": "#2458d3"},
     NodeStyle.BLOCKED: {"style": "rounded,dashed"},
     NodeStyle.COMPLETE: {"color": "#187a47"},

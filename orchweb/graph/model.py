@@ -58,7 +58,7 @@ class Node:
     links: list[GraphEdge] = field(default_factory=list, repr=False)
     """Between the node's children."""
     on_path: bool = False
-    """Whether the node is, or holds, a cause, a failure, a broken output or a planned change."""
+    """Whether the node is, or holds, a cause, a failure, a broken output, drift or a planned change."""
     uncertain: bool = False
     """Whether the resource will exist depends on a value that is not known yet."""
     family: Family = Family.OTHER
@@ -201,7 +201,7 @@ class Graph:
         self.root, self._read_facts = root, read_facts
         self._looked_up: set[str] = set()
         self.nodes = {node.id: node for node in root.walk()}
-        notable = (*FAILURES, *CHANGES)
+        notable = (*FAILURES, NodeStyle.DRIFTED, *CHANGES)
         for node in self.nodes.values():
             if node.style in notable and node.style is not NodeStyle.THROUGH:
                 for step in (*node.ancestors, node):
@@ -240,6 +240,7 @@ class Graph:
                     "parent": node.parent.id if node.parent and node.parent is not self.root else None,
                     "role": node.role or None,
                     "on_failing_path": node.on_path,
+                    "drifted": node.style is NodeStyle.DRIFTED,
                     "uncertain": node.uncertain,
                 }
                 for node in self.nodes.values()

@@ -14,6 +14,7 @@ class NodeStyle(Enum):
     FAILED = "failed", f"{_RING}M5.8 5.8l4.4 4.4M10.2 5.8l-4.4 4.4"
     THROUGH = "failed through", "M4 2.5v5a3 3 0 0 0 3 3h6M10 7.5l3 3l-3 3"
     BROKEN = "broken output", "M8 2L1.5 13.5h13zM8 6.5v3M8 11.5v.1"
+    DRIFTED = "drifted", "M3 6h10M3 10h10M10.5 2.5l-5 11"
     REMOVE = "to delete", "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.7 9h6.6l.7-9"
     REPLACE = "to replace", "M2.5 5.5h11l-3-3M13.5 10.5h-11l3 3"
     UPDATE = "to update", "M3 13l.6-3l7-7l2.4 2.4l-7 7z"

@@ -119,7 +119,7 @@ UNKNOWN_OBJECT = _declare(
 )
 CLOUD_ERROR = _declare("cloud-error", "The cloud refused a request, or an object ended up in error.")
 CLOUD_TOO_OLD = _declare("cloud-too-old", "A resource asks for what needs a newer version of a cloud's API.")
-DRIFT = _warning("drift", "A check found that an object was changed outside its stack.")
+DRIFT = _warning("drift", "An object was changed outside its stack.")
 OVER_QUOTA = _declare("over-quota", "A plan needs more than the project's quota has free.")
 HANDOVER = _warning("handover", "An update takes an address away from a resource that is still in service.")
 USER_DATA_FAILED = _warning(

@@ -667,8 +667,8 @@ cloud-too-old:
   fix: Do without what the message names, or deploy to a newer cloud.
 
 drift:
-  situation: For example, someone has renamed a network, stopped a server or removed a security group's rule.
-  fix: Undo the change in the cloud, or make the template say the same and update the stack.
+  situation: For example, someone has renamed a network, stopped a server or added a rule to a security group.
+  fix: Run `orchweb check --repair`, or make the template say the same and update the stack.
 
 over-quota:
   situation: For example, a dry run on a real cloud would replace 60 servers, in a project that may have 100.

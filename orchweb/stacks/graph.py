@@ -65,9 +65,12 @@ def _add_resources(
     is_local = stack.root.cloud == "local" and not stack.root.origin
     style_of, type_of = cache(NodeStyle.of), cache(stored_type)
     nodes, members = {}, defaultdict(list)
-    rows = Resource.objects.filter(root_id=stack.root_id).values_list(IdText("id"), IdText("stack"), *_FIELDS)
+    resources = Resource.objects.filter(root_id=stack.root_id)
+    drifted = set(resources.drifted().values_list(IdText("id"), flat=True))
+    rows = resources.values_list(IdText("id"), IdText("stack"), *_FIELDS)
     for key, stack_id, name, address, type_name, kind, action, status, role, file, line, retired in rows:
         style, state = style_of(action, status, role), f"{action}_{status}"
+        style = NodeStyle.DRIFTED if key in drifted and style is NodeStyle.COMPLETE else style
         node = nodes[key] = Node(key, name, "resource", style, address, mask(type_name), state, role, file)
         resource_type = type_of(kind)
         node.line, node.retired, node.family = line, retired, family_of(resource_type)

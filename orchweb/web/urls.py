@@ -18,7 +18,7 @@ from orchweb.web.views import (
     protection,
     stack,
 )
-from orchweb.web.views.integrations import openid, takeovers, webhooks
+from orchweb.web.views.integrations import openid, schedule, takeovers, webhooks
 
 app_name = "web"
 
@@ -38,6 +38,7 @@ urlpatterns = [
     path("clouds/", clouds.cloud_list, name="clouds"),
     path("clouds/<str:name>/", clouds.change_cloud, name="change-cloud"),
     path("clouds/<str:name>/remove/", clouds.remove_cloud, name="remove-cloud"),
+    path("scheduled-checks/", schedule.scheduled_checks, name="scheduled-checks"),
     path("webhooks/", webhooks.webhook_list, name="webhooks"),
     path("webhooks/<uuid:webhook_id>/", webhooks.webhook_page, name="webhook"),
     path("webhooks/<uuid:webhook_id>/remove/", webhooks.remove, name="remove-webhook"),
@@ -59,6 +60,7 @@ urlpatterns = [
     path("stacks/<uuid:stack_id>/retry/", actions.retry, name="retry"),
     path("stacks/<uuid:stack_id>/cancel/", actions.cancel, name="cancel"),
     path("stacks/<uuid:stack_id>/check/", actions.check, name="check"),
+    path("stacks/<uuid:stack_id>/repair/", actions.repair, name="repair"),
     path("stacks/<uuid:stack_id>/delete/", actions.delete, name="delete"),
     path("stacks/<uuid:stack_id>/protection/", protection.protection, name="protection"),
     path("stacks/<uuid:stack_id>/edit/", editor.edit, name="edit"),

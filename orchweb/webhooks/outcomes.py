@@ -1,15 +1,17 @@
-"""What a webhook is told when an operation ends. It holds only what a reader can see, already masked."""
+"""What a webhook is told of an operation's end, or of drift. It holds only what a reader can see, masked."""
 
 from typing import Any
 
 from django.urls import reverse
+from django.utils import timezone
 
-from orchweb.hot.diagnostics.report import Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.stacks.guest_access import public_url
-from orchweb.stacks.models import Cause, Operation
+from orchweb.stacks.models import Cause, Operation, Stack
 from orchweb.webhooks.models import Delivery, Webhook
 
 LONGEST_STDERR = 2_000
+MAX_DIFFERENCES = 20
 
 
 def notify(operation: Operation, explained_by: Operation | None = None, **signal: object) -> None:
@@ -28,8 +30,19 @@ def notify(operation: Operation, explained_by: Operation | None = None, **signal
     )
 
 
-def _outcome(operation: Operation, explained_by: Operation) -> dict[str, Any]:
-    stack = operation.stack
+def notify_of_drift(stack: Stack, drift: list[Diagnostic], **signal: object) -> None:
+    """One delivery for each stack, however much has drifted in it."""
+    keys = ("resource", "message", "file", "line")
+    listed = [{key: getattr(difference, key) for key in keys} for difference in drift[:MAX_DIFFERENCES]]
+    data = _about(stack) | {"differences": len(drift), "drift": listed}
+    event_type = "stack.drift.found" if drift else "stack.drift.cleared"
+    Delivery.objects.bulk_create(
+        Delivery.of(webhook, event_type, timezone.now(), data)
+        for webhook in Webhook.objects.filter(project_id=stack.project_id).only("pk")
+    )
+
+
+def _about(stack: Stack) -> dict[str, Any]:
     return {
         "project": {"id": stack.project_id, "name": stack.project.name},
         "stack": {
@@ -39,12 +52,17 @@ def _outcome(operation: Operation, explained_by: Operation) -> dict[str, Any]:
             "origin": stack.origin or None,
             "rehearse": stack.rehearse,
         },
+        "url": public_url() + reverse("web:stack", args=[stack.pk]),
+    }
+
+
+def _outcome(operation: Operation, explained_by: Operation) -> dict[str, Any]:
+    return _about(operation.stack) | {
         "operation_id": operation.pk,
         "user": operation.user.username if operation.user else None,
         "status": operation.state,
         "reason": operation.reason,
         "cause": _first_cause(explained_by),
-        "url": public_url() + reverse("web:stack", args=[stack.pk]),
     }
 
 

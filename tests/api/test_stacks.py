@@ -44,6 +44,7 @@ def test_show_has_heats_keys(api):
         "parent": None,
         "cloud": "local",
         "rehearse": False,
+        "drifted": False,
         "origin": None,
         "stack_user_project_id": api.member.project_id,
         "tags": ["a", "b"],

@@ -50,6 +50,7 @@ class StackSummary(StackIdentity):
     tags: list[str]
     cloud: str
     rehearse: bool
+    drifted: bool
     origin: str | None
 
 
@@ -83,6 +84,7 @@ def stack_summary(stack: Any, urls: Urls) -> StackSummary:
         "tags": stack.tags,
         "cloud": stack.root_cloud,
         "rehearse": stack.root_rehearse,
+        "drifted": stack.has_drift,
         "origin": stack.root_origin or None,
     }
 

@@ -69,7 +69,7 @@ class GiveUpQuery(ConfirmedQuery):
 
 
 class PlanQuery(Query):
-    operation = serializers.ChoiceField(["retry", "rollback", "restore", "delete"])
+    operation = serializers.ChoiceField(["retry", "repair", "rollback", "restore", "delete"])
     snapshot = Text(help_text="For a restore: the snapshot's id.")
     give_up = Several(help_text="For a retry or a delete: the resources to forget instead of deleting.")
 

@@ -22,7 +22,7 @@ class Protection(TypedDict):
 class SafeguardsViewSet(StackScoped):
     @documented(query=PlanQuery)
     def plan(self, request: Request, **url: str) -> Response:
-        """Say what a retry, a cancel with rollback, a restore or a delete would do."""
+        """Say what a retry, a repair, a cancel with rollback, a restore or a delete would do."""
         actor, stack, query = self.actor, self.stack, self.query(PlanQuery)
         require_writer(actor, stack)
         if stack.deleted_at:
@@ -30,6 +30,8 @@ class SafeguardsViewSet(StackScoped):
         match query["operation"]:
             case "retry":
                 plan = operations.plan_retry(actor, stack, query.get("give_up", ()))
+            case "repair":
+                plan = operations.plan_repair(actor, stack)
             case "rollback":
                 plan = operations.plan_rollback(actor, stack)
             case "restore":

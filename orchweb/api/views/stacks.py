@@ -188,3 +188,9 @@ class StackViewSet(StackScoped):
         """Redo what failed or was blocked, and keep the rest."""
         operations.retry(self.actor, self.stack, **self.query(GiveUpQuery))
         return Response(status=HTTPStatus.ACCEPTED)
+
+    @documented(None, status=202, query=ConfirmedQuery)
+    def repair(self, request: Request, **url: str) -> Response:
+        """Put right what has drifted, by an update with the stack's own files."""
+        operations.repair(self.actor, self.stack, **self.query(ConfirmedQuery))
+        return Response(status=HTTPStatus.ACCEPTED)

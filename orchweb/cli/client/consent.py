@@ -50,11 +50,17 @@ def ask(doing: str, plan: PlanJson, question: str = "") -> str:
 
 
 def with_consent(
-    doing: str, plan: Callable[[], PlanJson], start: Callable[[str | None], object], *, yes: bool, form: str
+    doing: str,
+    plan: Callable[[], PlanJson],
+    start: Callable[[str | None], object],
+    *,
+    yes: bool,
+    form: str,
+    question: str = "",
 ) -> None:
     """Call `start` with the digest that was confirmed: None with `yes`, and `NOTHING` with no terminal."""
     try:
-        start(None if yes else ask(doing, plan()) if can_ask() else NOTHING)
+        start(None if yes else ask(doing, plan(), question) if can_ask() else NOTHING)
     except ApiRefusalError as refusal:
         if refusal.plan is None:
             raise

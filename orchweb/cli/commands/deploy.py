@@ -25,6 +25,7 @@ from orchweb.cli.options import (
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")
 @move_option
 @import_option
+@click.option("--repair", is_flag=True, help="Also put right what has drifted.")
 @dry_run_option
 @yes_option
 @format_option()
@@ -43,6 +44,7 @@ def deploy(
     tags: tuple[str, ...],
     moves: dict[str, str],
     imports: dict[str, str],
+    repair: bool,
     dry_run: bool,
     yes: bool,
     form: str,
@@ -65,6 +67,7 @@ def deploy(
         "cloud": cloud,
         "rehearse": rehearse,
         "fail": list(fail) or None,
+        "converge": repair or None,
         "timeout_mins": timeout,
         "disable_rollback": None if rollback is None else not rollback,
         "moves": moves or None,

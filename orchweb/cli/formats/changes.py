@@ -24,6 +24,8 @@ _SIGNS = {
     "replace": ("!", "red"),
     "delete": ("-", "red"),
 }
+_DRIFT = ("*", "magenta")
+"""For a resource that is kept as it is, although its object has drifted."""
 
 
 def losses(planned: dict[str, Any]) -> Iterator[str]:
@@ -74,16 +76,23 @@ def _action(change: Change) -> str:
 def _tally(changes: list[Change]) -> str:
     counts = Counter(map(_action, changes))
     tally = ", ".join(f"{counts[action]:,} to {action}" for action in (*_SIGNS, "keep") if counts[action])
-    return tally or "no resources"
+    drifted = sum(bool(change.get("drift")) for change in changes)
+    return (tally or "no resources") + (f"; {drifted:,} drifted" if drifted else "")
 
 
 def plan(planned: dict[str, Any], where: str = "") -> Iterator[str]:
-    yield from described(change for change in planned["changes"] if _action(change) in _SIGNS)
+    yield from listed_in(planned)
     yield from _snapshot_data(planned)
     if advice := list(suggestions(planned)):
         yield from (*advice, "")
     aside = where and f" ({where})"
     yield style(f"Dry run: {_tally(planned['changes'])}{aside}. Nothing was changed.", bold=True)
+
+
+def listed_in(planned: dict[str, Any]) -> Iterator[str]:
+    return described(
+        change for change in planned["changes"] if _action(change) in _SIGNS or change.get("drift")
+    )
 
 
 def described(changes: Iterable[Change]) -> Iterator[str]:
@@ -95,7 +104,8 @@ def _likeness(change: Change) -> Hashable | None:
     if not change.get("family"):
         return None
     names = tuple(difference["name"] for difference in change["properties"])
-    return change["family"], change["change"], change["type"], _remark(change), names
+    drift = tuple(difference["difference"] for difference in change.get("drift", ()))
+    return change["family"], change["change"], change["type"], _remark(change), names, drift
 
 
 def _remark(change: Change) -> str:
@@ -117,7 +127,7 @@ def _remark(change: Change) -> str:
 def _described(alike: list[Change]) -> Iterator[str]:
     """The values are the first member's."""
     change, action = alike[0], _action(alike[0])
-    sign, colour = _SIGNS[action]
+    action, (sign, colour) = (action, _SIGNS[action]) if action in _SIGNS else ("drift", _DRIFT)
     label, note = (
         style(f"{sign} {action:7}", fg=colour, bold=True),
         (remark := _remark(change)) and f"   ({plain(remark)})",
@@ -126,6 +136,8 @@ def _described(alike: list[Change]) -> Iterator[str]:
     if alike[1:]:
         members = ", ".join(in_ranges(other["member"] for other in alike))
         yield f"{'':10}{len(alike):,} members: {plain(members)}"
+    for drift in change.get("drift", ()):
+        yield f"{'':12}{'put right' if drift['repaired'] else 'stays drifted'}: {plain(drift['difference'])}"
     for index, difference in enumerate(change["properties"]):
         name, old, new = difference["name"], difference["old"], difference["new"]
         varies = any(other["properties"][index] != difference for other in alike)

@@ -10,9 +10,21 @@ from orchweb.cli.formats.text import status
 from orchweb.cli.terminal import plain
 from orchweb.hot.diagnostics.spelling import listed
 
+_DRIFTED = style("drifted", fg="yellow", bold=True)
+
 
 def stack_table(stacks: list[dict[str, Any]]) -> Iterator[str]:
     return columns(("NAME", "STATUS", "CLOUD", "CHANGED", "TAGS"), map(_stack_row, stacks))
+
+
+def check_table(schedule: dict[str, Any]) -> Iterator[str]:
+    if schedule["stacks"]:
+        yield from (
+            *columns(("NAME", "FOUND", "CHECKED", "PROBLEM"), map(_check_row, schedule["stacks"])),
+            "",
+        )
+    minutes = schedule["minutes"]
+    yield f"Each stack is checked every {minutes:,} minutes." if minutes else "No checks are scheduled."
 
 
 def cloud_table(clouds: list[dict[str, Any]]) -> Iterator[str]:
@@ -49,7 +61,19 @@ def columns(headings: Iterable[str], body: Iterable[list[str]]) -> Iterator[str]
 def _stack_row(stack: dict[str, Any]) -> list[str]:
     where = f"Heat at {urlsplit(origin).netloc}" if (origin := stack.get("origin")) else stack["cloud"]
     cells = [where, stack["updated_time"] or stack["creation_time"], ", ".join(stack["tags"] or ())]
-    return [plain(stack["stack_name"]), status(stack["stack_status"]), *map(plain, cells)]
+    state = status(stack["stack_status"]) + (f", {_DRIFTED}" if stack.get("drifted") else "")
+    return [plain(stack["stack_name"]), state, *map(plain, cells)]
+
+
+def _check_row(stack: dict[str, Any]) -> list[str]:
+    is_clean = stack["checked_time"] and not (stack["drifted"] or stack["failure"])
+    found = _DRIFTED if stack["drifted"] else "no drift" if is_clean else "not known"
+    return [
+        plain(stack["stack_name"]),
+        found,
+        stack["checked_time"] or "not yet",
+        plain(stack["failure"] or ""),
+    ]
 
 
 def _cloud_row(cloud: dict[str, Any]) -> list[str]:

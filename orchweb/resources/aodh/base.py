@@ -157,11 +157,15 @@ def _without_trust(url: Value) -> Value:
 
 
 def _unfiltered(value: Value) -> Value:
-    """Aodh writes a query of Gnocchi's anew, and joins a filter for the project to it."""
+    """Aodh writes a query of Gnocchi's anew, and joins a filter for the project to it in each update."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):
-            match query := json.loads(value):
-                case {"and": [by_project, own]} if "created_by_project_id" in json.dumps(by_project):
-                    query = own
-            return json.dumps(query, sort_keys=True)
+            return json.dumps(_own_part(json.loads(value)), sort_keys=True)
     return value
+
+
+def _own_part(query: Value) -> Value:
+    match query:
+        case {"and": [by_project, own]} if "created_by_project_id" in json.dumps(by_project):
+            return _own_part(own)
+    return query

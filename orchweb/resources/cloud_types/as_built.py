@@ -36,7 +36,8 @@ def note(
     step: StepContext, expected: Mapping[str, Value], shown: Mapping[str, Value], sent: Collection[str] = ()
 ) -> None:
     """Call this before the attributes are renewed. `sent` are the properties that have just been applied."""
-    chosen = {name: shown[name] for name in _left_to_the_cloud(step) if name in shown}
+    named = {name for name, field in step.schema.items() if isinstance(field, Field) and field.names}
+    chosen = {name: shown.get(name) for name in _left_to_the_cloud(step) if name in shown or name in named}
     built = chosen | {name: value for name, value in recall(step).items() if name not in sent}
     for name in sent:
         if name in expected and name in shown and not is_same(step.schema[name], expected[name], shown[name]):

@@ -27,6 +27,19 @@ class Comparison:
     """For each resource that the cloud answered for."""
     failures: dict[ResourceState, Problem]
     """One for each type that could not be read."""
+    is_shut_out: bool = False
+    """The cloud did not let the stack's account sign in. That is then the one failure."""
+
+    @property
+    def first_failure(self) -> str:
+        """Empty if there is none. Not masked."""
+        for state, problem in self.failures.items():
+            return (
+                problem.message
+                if self.is_shut_out
+                else f"{state.address} could not be read. {problem.message}"
+            )
+        return ""
 
 
 def compare(root: Stack, resources: Iterable[ResourceState]) -> Comparison:
@@ -47,11 +60,22 @@ def compare(root: Stack, resources: Iterable[ResourceState]) -> Comparison:
                 failures.setdefault(name, (state, error.problems[0]))
 
     if wanted := list(resources):
+        if refusal := refused_sign_in(root):
+            return Comparison({}, {wanted[0]: problem_of(refusal)}, is_shut_out=True)
         context = Context.for_reading(cloud_of(root))
         with ThreadPoolExecutor(MAX_CALLS) as pool:
             list(pool.map(ask, wanted))
     in_order = {state: found[state] for state in wanted if state in found}
     return Comparison(drift.sift(in_order, partial(owned, root)), dict(failures.values()))
+
+
+def refused_sign_in(root: Stack) -> CloudError | None:
+    """One try, before many threads each make their own. Keystone may lock an account after a few."""
+    try:
+        _ = cloud_of(root).project_id
+    except CloudError as error:
+        return error
+    return None
 
 
 def owned(root: Stack, ids: Collection[str]) -> set[str]:

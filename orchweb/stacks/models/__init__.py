@@ -4,6 +4,7 @@ from orchweb.stacks.models.history import Cause, Event, Snapshot
 from orchweb.stacks.models.keyring import Keyring
 from orchweb.stacks.models.owners import HeatOwner
 from orchweb.stacks.models.runs import Intent, Run, Signal, Worker
+from orchweb.stacks.models.schedules import CheckSchedule, ScheduledCheck
 from orchweb.stacks.models.software import SoftwareConfig, SoftwareDeployment
 from orchweb.stacks.models.sources import Revision, SourceFile
 from orchweb.stacks.models.stacks import Edge, Operation, Output, Resource, Stack
@@ -11,6 +12,7 @@ from orchweb.stacks.models.stacks import Edge, Operation, Output, Resource, Stac
 __all__ = [
     "LOCAL",
     "Cause",
+    "CheckSchedule",
     "CloudAccount",
     "Edge",
     "Event",
@@ -26,6 +28,7 @@ __all__ = [
     "Resource",
     "Revision",
     "Run",
+    "ScheduledCheck",
     "Signal",
     "Snapshot",
     "SoftwareConfig",

@@ -82,10 +82,7 @@ class StackQuerySet(models.QuerySet["Stack"]):
         return by_id or self.live().filter(name=name_or_id).order_by("depth").first()
 
     def with_drift(self) -> Self:
-        """Annotate root stacks with `has_drift`, at any depth."""
-        return self.annotate(
-            has_drift=models.Exists(Resource.objects.drifted().filter(root=models.OuterRef("pk")))
-        )
+        return self.annotate(has_drift=Resource.objects.drift_in_root())
 
     def with_broken_outputs(self) -> Self:
         """Annotate root stacks with `has_broken_output`, at any depth."""
@@ -227,6 +224,10 @@ class Operation(Stateful):
 class ResourceQuerySet(models.QuerySet["Resource"]):
     def drifted(self) -> Self:
         return self.filter(retired=False).exclude(drift=[])
+
+    def drift_in_root(self) -> models.Exists:
+        """For a query of stacks: whether a root has drift, at any depth."""
+        return models.Exists(self.drifted().filter(root=models.OuterRef("pk")))
 
 
 class Resource(Tracked, Located):

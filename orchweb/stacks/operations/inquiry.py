@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 from orchweb.accounts.models import Membership
@@ -71,13 +72,15 @@ def read_drift(root: Stack, state: StackState, *, repairing: bool) -> dict[Resou
     )
     for resource, drifts in comparison.drifts.items():
         resource.differences = drifts
-    for resource, problem in comparison.failures.items():
-        if repairing:
-            words = f"{resource.address} could not be read, so nothing was repaired. {problem.message}"
-            raise UnsupportedError(reports.secrets_of(root).mask_reason(words))
-        template = f"This plan may not show all drift. {problem.template}"
-        return {resource: replace(problem, template=template).as_warning()}
-    return {}
+    if repairing and comparison.failures:
+        words = f"Nothing was repaired. {comparison.first_failure}"
+        raise UnsupportedError(reports.secrets_of(root).mask_reason(words))
+    return {
+        resource: replace(
+            problem, template=f"This plan may not show all drift. {problem.template}"
+        ).as_warning()
+        for resource, problem in islice(comparison.failures.items(), 1)
+    }
 
 
 def look_ahead(root: Stack, validation: Validation) -> None:

@@ -5,9 +5,10 @@ from django.utils import timezone
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action, Status
+from orchweb.stacks.drift.reading import refused_sign_in
 from orchweb.stacks.models import Resource, Stack
 from orchweb.stacks.operations.errors import BusyError, UnsupportedError
-from orchweb.stacks.operations.guard import changing, require_rest
+from orchweb.stacks.operations.guard import changing, require_rest, require_writer
 from orchweb.stacks.storage import transitions
 
 
@@ -28,6 +29,10 @@ def begin_visit(actor: Membership, stack: Stack, action: Action) -> None:
 
 
 def check(actor: Membership, stack: Stack) -> None:
+    """A cloud that cannot be signed in to says nothing about the resources, so none is marked as failed."""
+    require_writer(actor, stack)
+    if refusal := refused_sign_in(stack.root):
+        raise UnsupportedError(f"The cloud {stack.root.cloud} could not be asked. {refusal.in_full}")
     begin_visit(actor, stack, Action.CHECK)
 
 

@@ -24,6 +24,7 @@ app.set_default()
 ADVANCE = "orchweb.advance"
 PLAY_GUEST = "orchweb.play_guest"
 SWEEP_INTENT = "orchweb.sweep_intent"
+CHECK = "orchweb.check"
 PURGE = "orchweb.purge"
 
 _QUIET_SECONDS = 2
@@ -56,6 +57,10 @@ def play_guest_soon(server_id: str) -> None:
 
 def sweep_intent_soon(intent_id: UUID) -> None:
     send(SWEEP_INTENT, str(intent_id))
+
+
+def check_soon(root_id: UUID) -> None:
+    send(CHECK, str(root_id))
 
 
 def purge_soon() -> None:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from orchweb import logs
 from orchweb.engine.state import Action
+from orchweb.stacks.drift import schedule
 from orchweb.stacks.models import Operation, Run
 from orchweb.stacks.storage import transitions
 from orchweb.stacks.workers import guests, orphans
@@ -29,6 +30,7 @@ def sweep() -> None:
     _call_for_runs()
     guests.call_for_pending()
     orphans.call_for_due()
+    schedule.call_for_due()
     swept.send(None)
 
 

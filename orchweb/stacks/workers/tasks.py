@@ -18,6 +18,7 @@ from orchweb.engine.state import Action
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import pickup
 from orchweb.stacks.clouds import cloud_of, rehearsal_cloud
+from orchweb.stacks.drift import schedule
 from orchweb.stacks.drift.reading import owned
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.guest_access import poll_access, signal_url
@@ -26,7 +27,7 @@ from orchweb.stacks.storage import parsed_files, retention, rows
 from orchweb.stacks.storage.store import LeasedStore
 from orchweb.stacks.workers import guests, orphans
 from orchweb.stacks.workers.activity import activity
-from orchweb.stacks.workers.queue import ADVANCE, PLAY_GUEST, PURGE, SWEEP_INTENT, app
+from orchweb.stacks.workers.queue import ADVANCE, CHECK, PLAY_GUEST, PURGE, SWEEP_INTENT, app
 
 logger = logging.getLogger(__name__)
 
@@ -128,6 +129,12 @@ def play_guest(encrypted_id: str) -> None:
 @task(SWEEP_INTENT)
 def sweep_intent(intent_id: str) -> None:
     orphans.sweep(UUID(intent_id))
+
+
+@task(CHECK)
+def check(root_id: str) -> None:
+    with logs.about(stack_id=root_id):
+        schedule.check(UUID(root_id))
 
 
 @task(PURGE)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Self
 from uuid import UUID
 
-from django.db.models import F, Min
+from django.db.models import F, Min, Window
+from django.db.models.functions import RowNumber
 
 from orchweb.graph.model import Node
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.report import Diagnostic, Frame
-from orchweb.stacks.models import Cause, Stack
+from orchweb.stacks.models import Cause, Resource, Stack
 from orchweb.web.display.excerpts import Excerpt, excerpt
 from orchweb.web.display.streams import Stream
 from orchweb.web.pages import Context
@@ -100,6 +101,19 @@ def first_misses(stacks: Iterable[Stack]) -> dict[UUID, Diagnostic]:
     )
     firsts = misses.order_by().values("root_id").annotate(first=Min("pk")).values("first")
     return {cause.root_id: cause.diagnostic for cause in Cause.objects.filter(pk__in=firsts)}
+
+
+def first_drift(stacks: Sequence[Stack]) -> dict[UUID, Diagnostic]:
+    """For each stack, by its id and in one query, the first difference of its first drifted resource."""
+    ranked = (
+        Resource.objects.drifted()
+        .filter(root__in=stacks)
+        .annotate(
+            rank=Window(RowNumber(), partition_by="root_id", order_by=["stack__depth", "position", "address"])
+        )
+    )
+    firsts = ranked.filter(rank=1).values_list("root_id", "drift")
+    return {root_id: Diagnostic.from_json(differences[0]) for root_id, differences in firsts}
 
 
 def problem_counts(diagnostics: Sequence[Diagnostic], listed: int) -> Context:

@@ -24,6 +24,7 @@ _REASONS = {
     "type": "its type changes",
     "failed": "it failed",
     "unhealthy": "it is marked as unhealthy",
+    "gone": "it no longer exists",
     "always": "every update replaces it",
     "restored": "it is restored from the snapshot",
 }
@@ -83,7 +84,11 @@ class PlanRow:
 
     @property
     def style(self) -> NodeStyle:
-        return _STYLES[self.change.shown_action]
+        return NodeStyle.DRIFTED if self.only_drifts else _STYLES[self.change.shown_action]
+
+    @property
+    def only_drifts(self) -> bool:
+        return self.change.shown_action == ChangeAction.KEEP and bool(self.change.drift)
 
     @property
     def reason(self) -> str:
@@ -111,7 +116,13 @@ def _most_telling_first(change: PlannedChange) -> tuple[bool, int]:
 
 
 def _likeness(change: PlannedChange) -> Hashable | None:
-    marks = change.because, change.certain, change.contents_known, change.runs_script
+    marks = (
+        change.because,
+        change.certain,
+        change.contents_known,
+        change.runs_script,
+        *(drift.difference for drift in change.drift),
+    )
     names = tuple(changed.name for changed in change.properties)
     return (
         (change.family, change.action, change.type, marks, names, change.moved_from, change.imported)
@@ -123,7 +134,9 @@ def _likeness(change: PlannedChange) -> Hashable | None:
 class ShownPlan:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.changes, self.digest, self.failures = plan, plan.changes, plan.digest, plan.failures
-        changed = (change for change in plan.changes if change.shown_action != ChangeAction.KEEP)
+        changed = (
+            change for change in plan.changes if change.drift or change.shown_action != ChangeAction.KEEP
+        )
         self._changed = sorted(changed, key=_most_telling_first)
         self._folds = folded(self._changed, _likeness)
 
@@ -133,6 +146,14 @@ class ShownPlan:
         return [
             (style, f"{found[action]:,} to {action}") for action, style in _STYLES.items() if found[action]
         ]
+
+    @property
+    def drifted(self) -> int:
+        return sum(bool(change.drift) for change in self.changes)
+
+    @property
+    def repairs(self) -> bool:
+        return any(drift.repaired for change in self.changes for drift in change.drift)
 
     @property
     def rows(self) -> list[PlanRow]:

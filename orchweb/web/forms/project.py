@@ -14,6 +14,13 @@ from orchweb.webhooks.models import LONGEST_NAME
 from orchweb.webhooks.operations import LONGEST_URL
 
 LIFETIMES = {1: "A day", 7: "A week", 30: "30 days", 90: "90 days", 365: "A year"}
+INTERVALS = {
+    15: "Every 15 minutes",
+    60: "Every hour",
+    360: "Every 6 hours",
+    1440: "Every day",
+    10080: "Every week",
+}
 
 
 def _text_of(upload: "UploadedFile[bytes]") -> str:
@@ -76,3 +83,14 @@ class WebhookForm(forms.Form):
         max_length=LONGEST_URL,
         widget=forms.TextInput({"inputmode": "url", "autocomplete": "off", "spellcheck": "false"}),
     )
+
+
+class ScheduleForm(forms.Form):
+    def __init__(self, data: Any, *, minutes: int | None) -> None:
+        """An interval that was set through the API stays among the choices."""
+        super().__init__(data, initial={"minutes": minutes})
+        self.intervals = ({minutes: f"Every {minutes:,} minutes"} if minutes else {}) | INTERVALS
+        choices = [("", "Never"), *sorted(self.intervals.items())]
+        self.fields["minutes"] = forms.TypedChoiceField(
+            label="Check every stack", choices=choices, coerce=int, empty_value=None, required=False
+        )

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from orchweb.engine.state import FailureRole
 from orchweb.graph.model import Graph, Node, output_id
+from orchweb.hot import codes
 from orchweb.hot.causes import combine, group_by_cause
 from orchweb.hot.diagnostics.related import Related
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Stack
@@ -17,6 +18,7 @@ from orchweb.web.display.streams import Stream
 from orchweb.web.stack_page.scripts import streams_in
 
 MAX_ERRORS = 20
+MAX_DRIFT = 20
 MAX_REMARKS = 5
 """How many kinds of warning or note are listed, and how many of each kind."""
 MAX_CAUSES = 300
@@ -46,6 +48,7 @@ class Findings:
     errors: list[Explanation]
     broken_outputs: list[Explanation]
     """They are only warnings, but the graph draws them as failures."""
+    drift: LikeRemarks
     remarks: list[LikeRemarks]
     unlisted: int
     """How many are neither shown nor counted in `remarks`."""
@@ -68,13 +71,15 @@ class ShownCauses:
             is_broken = (subject := self._node_of(alike[0])) and subject.node_kind == "output"
             (broken if is_broken else by_code[alike[0].severity, alike[0].code]).append(alike)
         most_errors, most = (MAX_CAUSES, MAX_CAUSES) if everything else (MAX_ERRORS, MAX_REMARKS)
+        drift = by_code.pop((Severity.WARNING, codes.DRIFT.name), [])
         errors, broken, kinds = errors[:most_errors], broken[:most], list(by_code.values())[:most]
         each = max(MAX_REMARKS, most // (len(kinds) or 1))
         return Findings(
             list(map(self._explanation, errors)),
             list(map(self._explanation, broken)),
+            LikeRemarks(list(map(self._explanation, drift[: max(most, MAX_DRIFT)])), len(drift)),
             [LikeRemarks(list(map(self._explanation, kind[:each])), len(kind)) for kind in kinds],
-            len(causes) - sum(map(len, (errors, broken, *kinds))),
+            len(causes) - sum(map(len, (errors, broken, drift, *kinds))),
         )
 
     @property

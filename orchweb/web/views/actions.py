@@ -96,6 +96,18 @@ def cancel(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespons
     return _confirm(request, actor, stack, "web/cancel.html", describe)
 
 
+@require_http_methods(["GET", "POST"])
+@on_stack
+def repair(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    def describe() -> Context:
+        return _shown(request, operations.plan_repair(actor, stack))
+
+    if request.method == "POST":
+        confirmed = request.POST.get("confirmed", "")
+        return _perform(request, actor, stack, partial(operations.repair, confirmed=confirmed))
+    return _confirm(request, actor, stack, "web/repair.html", describe)
+
+
 @require_POST
 @on_stack
 def check(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:

@@ -16,7 +16,7 @@ from orchweb.inspections.watches import watches_in
 from orchweb.stacks.models import Operation, Resource, Stack
 from orchweb.stacks.shared_causes import FAILED, shared_causes
 from orchweb.web.access import in_project
-from orchweb.web.display.diagnostics import first_errors, first_misses
+from orchweb.web.display.diagnostics import first_drift, first_errors, first_misses
 from orchweb.web.pages import page
 from orchweb.web.polling import of_project, polled
 
@@ -28,6 +28,7 @@ FILTERS = {
     "failed": ("Failed", FAILED),
     "running": ("In progress", Q(status=Status.IN_PROGRESS)),
     "complete": ("Complete", Q(status=Status.COMPLETE) & ~Q(action=Action.ROLLBACK)),
+    "drifted": ("Drifted", Q(Resource.objects.drift_in_root())),
     "inspected": ("In Heat", ~Q(origin="")),
 }
 
@@ -36,7 +37,7 @@ FILTERS = {
 class StackRow:
     stack: Stack
     cause: Diagnostic | None
-    """Its first error, or else the first warning that a value is empty because its path leads nowhere."""
+    """Its first error, or else its first drift, or the first warning that a path leads nowhere."""
     progress: tuple[int, int] | None
     """How many resources are done, of how many so far."""
 
@@ -59,7 +60,7 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
     if chosen := [cause for cause in shared if cause.likeness.key == request.GET.get("cause")]:
         shared, matching = chosen, Q(pk__in=chosen[0].stacks)
     shown_causes = shared if status else shared[:SHARED_CAUSES]
-    found = stacks.filter(matching & FILTERS[status][1]).with_broken_outputs()
+    found = stacks.filter(matching & FILTERS[status][1]).with_broken_outputs().with_drift()
     found = found.annotate(copy_problem=F("copy__problem"), copy_cloud=F("copy__watch__cloud__name"))
     ordered = found.select_related("operation").defer("parameters").order_by("-created_at", "-pk")
     shown = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
@@ -91,12 +92,13 @@ def _rows(stacks: Sequence[Stack]) -> list[StackRow]:
     latest = {stack_id: attempt.undoes_id or attempt.pk for stack_id, attempt in attempts.items() if attempt}
     causes = first_errors(latest.values())
     misses = first_misses(stack for stack in stacks if not stack.in_progress)
+    warnings = misses | first_drift([stack for stack in stacks if getattr(stack, "has_drift", False)])
     busy = [stack for stack in stacks if stack.in_progress and not stack.origin]
     running = Resource.objects.filter(root__in=busy)
     done = Count("pk", filter=Q(acted_in__in=latest.values()) & ~Q(status=Status.IN_PROGRESS))
     counts = running.order_by().values_list("root_id").annotate(done=done, total=Count("pk"))
     progress = {root_id: (finished, total) for root_id, finished, total in counts}
     return [
-        StackRow(stack, causes.get(latest.get(stack.pk, 0)) or misses.get(stack.pk), progress.get(stack.pk))
+        StackRow(stack, causes.get(latest.get(stack.pk, 0)) or warnings.get(stack.pk), progress.get(stack.pk))
         for stack in stacks
     ]

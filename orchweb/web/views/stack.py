@@ -19,6 +19,7 @@ from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import NodeStyle
+from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Severity
 from orchweb.hot.secrets import Secrets
 from orchweb.resources.cloud_init import failure_in
@@ -75,6 +76,7 @@ def _summary(actor: Membership, stack: Stack, graph: Graph, panel: Panel) -> Con
         "can_edit": actor.can_write and not stack.origin and not stack.deleted_at,
         "first_error": next((cause for cause in causes if cause.is_error), None),
         "warnings": sum(cause.severity is Severity.WARNING for cause in causes),
+        "has_drift": any(cause.code == codes.DRIFT.name for cause in causes),
         "has_broken_output": any(node.node_kind == "output" for node in graph.nodes.values()),
         "confinements": set(stack.deployments.order_by().values_list("confinement", flat=True).distinct()),
     }

@@ -1,0 +1,11 @@
+"""`tests/system/openstack/services/test_drift.py` does the same on a real cloud."""
+
+from tests.resources.drift.every_property import find_and_repair_all, uncovered
+
+
+def test_each_updatable_property_is_changed_by_some_round():
+    assert uncovered() == set(), "Add each to a round, or say in NOT_COMPARED why it cannot drift."
+
+
+def test_a_change_to_any_property_is_found_and_repaired(stacks, cloud):
+    find_and_repair_all(stacks, cloud)

@@ -1,0 +1,57 @@
+"""On a real cloud, drift shows without anyone having asked for a check."""
+
+from threading import Barrier
+
+import pytest
+
+from orchweb.cloud.openstack.cloud import OpenStackCloud
+from orchweb.engine.plan.planner import preview
+from orchweb.stacks import clouds, operations
+from tests.resources.drift.support import told
+from tests.resources.infrastructure import neutron
+from tests.support import PATIENCE, blueprint, hot
+
+NETS = hot({name: neutron("Net", name=name) for name in "abc"})
+
+
+@pytest.fixture
+def stack(stacks, stand_in, far):
+    stack = stacks.create(NETS, options=far)
+    stand_in.things["networks"][stacks.ids(stack)["a"]]["name"] = "theirs"
+    return stack
+
+
+def test_a_plan_reads_all_objects_at_once_and_shows_drift_beside_what_it_keeps(
+    stacks, stand_in, stack, monkeypatch
+):
+    def get(*args, **kwargs):
+        together.wait(PATIENCE)
+        return real_get(*args, **kwargs)
+
+    together, real_get = Barrier(3), OpenStackCloud.get
+    monkeypatch.setattr(OpenStackCloud, "get", get)
+    del stand_in.things["networks"][stacks.ids(stack)["b"]]
+    validation = operations.plan_update(stacks.member, stack, blueprint(NETS))
+    assert [
+        (change.action, [drift.kind for drift in change.drift]) for change in preview(validation).changes
+    ] == [
+        ("keep", ["changed"]),
+        ("keep", ["gone"]),
+        ("keep", []),
+    ]
+    assert [(found.code, found.line) for found in validation.diagnostics] == [("drift", 6), ("drift", 7)]
+
+
+def test_an_update_that_changes_nothing_still_warns(stacks, stack):
+    assert told(stacks, stacks.update(stack, NETS)) == ['a has drifted: name should be "a", but is "theirs".']
+
+
+def test_a_refused_password_marks_nothing_as_failed_and_a_plan_says_that_it_is_blind(stacks, stand_in, stack):
+    stand_in.password = "another"
+    clouds._connection.cache_clear()
+    for operation in (operations.check, operations.repair):
+        with pytest.raises(operations.UnsupportedError, match="authentication"):
+            operation(stacks.member, stack)
+    assert stacks.wait(stack).state == "CREATE_COMPLETE"
+    [warning] = operations.plan_update(stacks.member, stack, blueprint(NETS)).diagnostics
+    assert warning.message.startswith("This plan may not show all drift.")
