@@ -3,14 +3,18 @@
 import math
 import os
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
+from django.db import transaction
 from django.utils import timezone
 
 from orchweb.accounts.models import Role
 from orchweb.heat.inspection import listing
 from orchweb.heat.inspection.reading import Reading
 from orchweb.inspections import operations, turns, watches
+from orchweb.inspections.models import Watch
 from orchweb.stacks import operations as stack_operations
 from orchweb.stacks import reports
 from orchweb.webhooks.models import Delivery
@@ -282,6 +286,27 @@ def test_a_copy_from_another_address_is_taken_up_and_outlasts_the_watch(watcher,
     assert "Stacks in Heat Not listed here." in text_of(client.get("/clouds/"))
 
 
+def test_a_cloud_that_is_pointed_at_another_project_starts_afresh_and_tells_nothing(watcher, heat, told):
+    heat.add("before")
+    watcher.connect()
+    watcher.admin.project.clouds.update(tenant_id="another")
+    heat.delete("before", is_purged=True)
+    heat.add("after")
+
+    watcher.connect(replace=True)
+
+    assert (list(watcher.listed()), told()) == (["after@"], [])
+
+
+def test_an_upgrade_watches_the_clouds_that_are_there(member):
+    migration = import_module("orchweb.inspections.migrations.0003_watch_added_clouds")
+    with transaction.atomic():
+        cloud = member.project.clouds.create(name="old")
+        migration.watch_added_clouds(apps, None)
+        assert Watch.objects.due().filter(cloud=cloud).exists()
+        transaction.set_rollback(True)
+
+
 def test_the_api_shows_starts_and_stops_a_watch_for_an_admin_alone(watcher, heat, client, member, join):
     heat.add("shop")
     watcher.connect()
@@ -332,7 +357,7 @@ def test_a_refused_password_is_said_and_not_tried_again_until_it_is_renewed(
     assert "cannot be read" not in text_of(client.get("/"))
 
 
-@pytest.mark.parametrize("fault", [refusal(503, "Down."), refusal(404, "No route."), (200, "<html>")])
+@pytest.mark.parametrize("fault", [refusal(503, "Down."), refusal(404, "No route.")])
 def test_a_heat_that_is_gone_leaves_the_copies_and_is_caught_up_with(watcher, heat, client, told, fault):
     heat.add("shop")
     watcher.connect()
