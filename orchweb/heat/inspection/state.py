@@ -8,6 +8,7 @@ from orchweb.engine.provenance import NOT_TOLD
 from orchweb.engine.provenance.steps import UNTOLD
 from orchweb.engine.state import Action, ResourceState, StackState
 from orchweb.heat.inspection.reading import Record
+from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import (
     MASK,
@@ -61,6 +62,11 @@ class HeatStack(StackState):
 class HeatResource(ResourceState):
     record: Record | None = field(default=None, repr=False)
     """None if Heat did not list the resource."""
+    is_outdated: bool = False
+    """What reads its attributes may hold values that they no longer have."""
+
+    def attribute(self, name: str, selector: Selector) -> Value:
+        return UNTOLD if self.is_outdated else super().attribute(name, selector)
 
     @property
     def unresolved(self) -> Value:

@@ -1,7 +1,7 @@
 """Expands a blueprint as a run would, with what Heat says in place of what a run would do."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from uuid import UUID
@@ -41,7 +41,7 @@ class RebuiltTree:
     """`spell(file, type)` gives a type that Heat lists as that file would write it.
 
     A tree that is `comparable` takes from Heat only the attributes, so that the same files give the same
-    values when a plan evaluates them again.
+    values when a plan evaluates them again. The attributes of the stacks whose ids are `outdated` are unknown.
     """
 
     def __init__(
@@ -53,8 +53,9 @@ class RebuiltTree:
         spell: Callable[..., str],
         *,
         comparable: bool = False,
+        outdated: Collection[str] = (),
     ) -> None:
-        self._comparable = comparable
+        self._comparable, self._outdated = comparable, outdated
         self._reading, self._spell = reading, spell
         self._listed: dict[str, dict[str, Record]] = {}
         for record in map(Record.of, reading.resources):
@@ -136,6 +137,7 @@ class RebuiltTree:
         state = prepared.install()
         assert isinstance(state, HeatResource)
         state.planned, state.position = False, node.position
+        state.is_outdated = bool(state.record and state.record.nested[1] in self._outdated)
         state.location, state.description = FileRange.of(node.definition.source), node.definition.description
         if (record := state.record) is None:
             state.attributes = {}

@@ -1,6 +1,6 @@
 """What a Heat holds, as the state from which a plan starts."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from uuid import uuid4
 
@@ -23,6 +23,7 @@ def rebuild(
     limits: Limits,
     names: Mapping[str, str] | None = None,
     sources: tuple[Blueprint, Callable[[str, str], str]] | None = None,
+    outdated: Collection[str] = (),
 ) -> RebuiltTree:
     """`names` are what to call Heat's files, unless there are `sources` as `deployed_sources` gives them.
 
@@ -37,7 +38,9 @@ def rebuild(
     newest_first = sorted(map(Record.of, reading.resources), key=lambda record: str(record.created_at))[::-1]
     reading = replace(reading, resources=[_without_raw_addresses(record.body) for record in newest_first])
     with bounded_spelling():
-        rebuilt = RebuiltTree(reading, blueprint, blueprint.bundle(limits), uuid4(), spell, comparable=True)
+        rebuilt = RebuiltTree(
+            reading, blueprint, blueprint.bundle(limits), uuid4(), spell, comparable=True, outdated=outdated
+        )
     seen = set()
     for record in newest_first:
         if (key := (record.stack_id, record.name)) in seen and (stack := rebuilt.stacks.get(record.stack_id)):
@@ -48,9 +51,26 @@ def rebuild(
             Action.CREATE,
             Status.FAILED,
         )
+        if isinstance(state, HeatResource):
+            state.is_outdated = False
         if isinstance(state.resource_type, ResourceGroup) and state.nested:
             _learn_removed(state, state.nested)
     return rebuilt
+
+
+def perhaps_scaled(reading: Reading) -> set[str]:
+    """The ids of the groups that a policy may have resized. What reads one learns that in an update."""
+    records = list(map(Record.of, reading.resources))
+    if not any("ScalingPolicy" in record.type for record in records):
+        return set()
+    changed = {
+        body.get("id") for body in reading.nested if Record.of(body, "stack").action is not Action.CREATE
+    }
+    return {
+        record.nested[1]
+        for record in records
+        if "ScalingGroup" in record.type and record.nested[1] in changed
+    }
 
 
 def _without_raw_addresses(body: Json) -> Json:

@@ -86,3 +86,18 @@ def test_a_rolling_update_that_needs_a_spare_may_cost_the_oldest_member():
         )
     )
     assert (found["pool.a"], found["pool.b"]) == ("delete?!", "update")
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"), [("CREATE_COMPLETE", {}), ("UPDATE_COMPLETE", {"size": "update?"})]
+)
+def test_what_reads_a_group_that_may_have_been_scaled_may_catch_up(status, expected):
+    adjustment = {"adjustment_type": "change_in_capacity", "scaling_adjustment": 1}
+    resources = {
+        "pool": resource("AutoScalingGroup", min_size=1, max_size=3, resource=resource("None")),
+        "grow": resource("ScalingPolicy", auto_scaling_group_id={"get_resource": "pool"}, **adjustment),
+        "size": resource("Value", value={"get_attr": ["pool", "current_size"]}),
+    }
+    reading = reading_of(resources, {"pool": ["a", "b"]})
+    reading.nested.append({"id": "pool", "stack_status": status})
+    assert fates(plan_in_heat(reading, blueprint(hot(resources)), Limits())) == expected
