@@ -53,12 +53,12 @@ def fresh_reading(actor: Membership, stack: Stack, *, in_full: bool) -> Reading:
     raise StillReadingError
 
 
-def plan_update(actor: Membership, copy: Stack, wanted: Blueprint) -> CheckedPlan:
+def plan_update(reading: Reading, wanted: Blueprint) -> CheckedPlan:
     from orchweb.heat.client import HeatError  # slow to import
     from orchweb.heat.plan.update import plan_in_heat
 
     try:
-        return plan_in_heat(fresh_reading(actor, copy, in_full=False), wanted, settings.LIMITS)
+        return plan_in_heat(reading, wanted, settings.LIMITS)
     except HeatError as error:
         raise InvalidError(str(error)) from None
 

@@ -8,7 +8,6 @@ from datetime import timedelta
 from functools import partial
 from uuid import UUID
 
-from django.conf import settings
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.utils import timezone
 
@@ -96,8 +95,6 @@ def _read(actor: Membership, form: InspectForm) -> Stack | None:
     from orchweb.heat.access import Access
     from orchweb.heat.client import HeatError
     from orchweb.heat.inspection.fetch import read
-    from orchweb.heat.inspection.sources.checkout import with_deployed_templates
-    from orchweb.heat.inspection.sources.deployed import Deployed
 
     data = form.cleaned_data
     try:
@@ -108,13 +105,8 @@ def _read(actor: Membership, form: InspectForm) -> Stack | None:
         access = {} if data["cloud"] else given.to_json()
         reading = read(operations.connect(actor.project_id, data["cloud"], access), data["stack"])
         checkout = None
-        if form.attachments.files:
-            environments = form.environments_like(Deployed(reading, settings.LIMITS).environment_files)
-            if environments is None:
-                return None
-            checkout = with_deployed_templates(
-                form.read, form.blueprint(environments), reading, settings.LIMITS
-            )
+        if form.attachments.files and (checkout := form.checkout_for(reading)) is None:
+            return None
         return operations.save(
             actor, reading, checkout, cloud=data["cloud"], access=access, keeps_checkout=data["keep"]
         )

@@ -41,7 +41,7 @@ class RebuiltTree:
     """`spell(file, type)` gives a type that Heat lists as that file would write it.
 
     A tree that is `comparable` takes from Heat only the attributes, so that the same files give the same
-    values when a plan evaluates them again. The attributes of the stacks whose ids are `outdated` are unknown.
+    values when a plan evaluates them again. A stack whose id is `outdated` has unknown attributes.
     """
 
     def __init__(

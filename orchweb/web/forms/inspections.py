@@ -8,6 +8,7 @@ from django import forms
 from django.conf import settings
 
 from orchweb.engine.blueprint.model import Blueprint
+from orchweb.heat.inspection.reading import Reading
 from orchweb.heat.reasons.pasted import LONGEST_PASTE
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text, collect
@@ -35,6 +36,39 @@ class CheckoutForm(FilesForm):
         root = self.cleaned_data["root"]
         template, *names = (name_from(root, path) for path in (root, *environments))
         return Blueprint(collect(self.read, template, names, settings.LIMITS).files, template, names)
+
+    def environments_like(self, deployed: Mapping[str, Value]) -> list[str] | None:
+        """Those chosen, or else those like Heat's in name and then in content. None if that is unclear."""
+        offered = self.attachments.environments
+        if chosen := self.cleaned_data["environments"]:
+            return list(chosen)
+        bundle = Bundle({path: as_text(self.attachments.files[path]) for path in offered}, settings.LIMITS)
+        found = []
+        for key, data in deployed.items():
+            most = max((_likeness(path, key) for path in offered), default=0)
+            fitting = [path for path in offered if most and _likeness(path, key) == most]
+            if len(fitting) > 1:
+                same = [
+                    path
+                    for path in fitting
+                    if (parsed := bundle.parsed(path)) and _settings(parsed.data) == _settings(data)
+                ]
+                if not same:
+                    self.add_error("environments", f"Heat's {key} may be any of {listed(fitting)}. Choose.")
+                    return None
+                fitting = same
+            found += fitting[:1]
+        return found or (offered if len(offered) == 1 else [])
+
+    def checkout_for(self, reading: Reading) -> Blueprint | None:
+        """The files, as the stack would use them. None, with an error, if the user must choose."""
+        from orchweb.heat.inspection.sources.checkout import with_deployed_templates  # slow to import
+        from orchweb.heat.inspection.sources.deployed import Deployed
+
+        environments = self.environments_like(Deployed(reading, settings.LIMITS).environment_files)
+        if environments is None:
+            return None
+        return with_deployed_templates(self.read, self.blueprint(environments), reading, settings.LIMITS)
 
 
 def _likeness(path: str, key: str) -> int:
@@ -80,29 +114,6 @@ class InspectForm(CheckoutForm):
         super().clean()
         if not any(self.cleaned_data.get(name, "").strip() for name in ("cloud", "clouds_yaml", "endpoint")):
             self.add_error(None, "Say how to reach Heat: by a cloud, a clouds.yaml, or its address.")
-
-    def environments_like(self, deployed: Mapping[str, Value]) -> list[str] | None:
-        """Those chosen, or else those like Heat's in name and then in content. None if that is unclear."""
-        offered = self.attachments.environments
-        if chosen := self.cleaned_data["environments"]:
-            return list(chosen)
-        bundle = Bundle({path: as_text(self.attachments.files[path]) for path in offered}, settings.LIMITS)
-        found = []
-        for key, data in deployed.items():
-            most = max((_likeness(path, key) for path in offered), default=0)
-            fitting = [path for path in offered if most and _likeness(path, key) == most]
-            if len(fitting) > 1:
-                same = [
-                    path
-                    for path in fitting
-                    if (parsed := bundle.parsed(path)) and _settings(parsed.data) == _settings(data)
-                ]
-                if not same:
-                    self.add_error("environments", f"Heat's {key} may be any of {listed(fitting)}. Choose.")
-                    return None
-                fitting = same
-            found += fitting[:1]
-        return found or (offered if len(offered) == 1 else [])
 
 
 class LocateForm(CheckoutForm):

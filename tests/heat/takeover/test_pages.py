@@ -7,6 +7,7 @@ import pytest
 
 from orchweb.accounts.models import Role
 from orchweb.inspections import releasing
+from orchweb.inspections.models import FreshReading
 from orchweb.stacks.models import HeatOwner
 from tests.heat.support import PASSWORD, recorded
 from tests.heat.takeover.support import LEDGER, SAFE_CODE, down
@@ -18,8 +19,10 @@ FIELDS = {"name": "ledger", "cloud": "local", "parameters": f"password={PASSWORD
 
 
 def answered(send, *arguments):
-    """Send a request again until a worker has read Heat for it."""
-    return eventually(lambda: (answer := send(*arguments)).status_code != 202 and answer)
+    """Send a request again once a worker has read Heat for it."""
+    while (answer := send(*arguments)).status_code == 202:
+        eventually(lambda: not FreshReading.objects.exclude(due_at=None).exists())
+    return answer
 
 
 @pytest.fixture
@@ -60,9 +63,10 @@ def _no_pause(monkeypatch):
 
 def test_a_copys_page_leads_to_what_heat_would_do(client, copy, heat):
     assert url_of(copy, "plan/") in client.get(url_of(copy)).text
-    fields = {"environments": "ledger/env.yaml", "parameters": "salt_length=9\ntitle=<b>x"}
+    fields = {"parameters": "salt_length=9\ntitle=<b>x"}
     answer = answered(lambda: client.post(url_of(copy, "plan/"), fields | uploads(LEDGER)))
     assert "salt replaced, as length changes its data is lost" in text_of(answer)
+    assert "With env.yaml, over the settings" in text_of(answer)
     assert "<b>x" not in answer.text
     assert heat.listed("salt")["attributes"]["value"] not in answer.text
     assert heat.writes == []
@@ -130,6 +134,7 @@ def test_a_stack_is_given_back_after_a_question(client, taken, stacks, heat):
 def test_no_request_waits_for_heat(client, copy, heat):
     heat.faults[""] = heat.hang
     assert client.post(url_of(copy, "take-over/"), FIELDS).status_code == 202
+    heat.closing.set()
 
 
 def test_another_stack_of_the_same_files_is_taken_over_too_but_no_object_twice(client, member, taken):

@@ -84,7 +84,8 @@ class TakeOversViewSet(ProjectScoped):
         Repeat the request while it is 202.
         """
         copy, wanted = find(self.stacks, "Stack", stack_id), blueprints.whole(self.body(StackFields))
-        return Response(planning.plan_update(self.actor, copy, wanted).to_json())
+        reading = planning.fresh_reading(self.actor, copy, in_full=False)
+        return Response(planning.plan_update(reading, wanted).to_json())
 
 
 class HeatOwnerViewSet(StackScoped):

@@ -52,17 +52,19 @@ def plan(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     if listing := only_files(request, actor, template, form, stack=stack):
         return listing
     if form.is_valid():
-        data = form.cleaned_data
-        wanted = replace(form.blueprint(data["environments"]), parameters=data["parameters"])
         try:
-            checked = planning.plan_update(actor, stack, wanted)
+            reading = planning.fresh_reading(actor, stack, in_full=False)
+            if wanted := form.checkout_for(reading):
+                checked = planning.plan_update(
+                    reading, replace(wanted, parameters=form.cleaned_data["parameters"])
+                )
+                causes = list(map(Explanation.standalone, checked.diagnostics[:MAX_LISTED]))
+                context |= {"checked": checked, "plan": ShownPlan(checked.plan), "causes": causes}
+                context["environments"] = wanted.environments
         except planning.StillReadingError:
             return _still_reading(request, actor, template, context)
         except operations.RefusedError as refusal:
             form.add_error(None, str(refusal))
-        else:
-            causes = list(map(Explanation.standalone, checked.diagnostics[:MAX_LISTED]))
-            context |= {"checked": checked, "plan": ShownPlan(checked.plan), "causes": causes}
     return page(request, actor, template, context, 400 if form.errors else 200)
 
 
