@@ -57,7 +57,7 @@ def group_by_cause(occurrences: Iterable[Diagnostic]) -> list[list[Diagnostic]]:
 
 def _subject(diagnostic: Diagnostic) -> Any:
     """What tells two problems at one place apart. A member's own name does not."""
-    name = diagnostic.arguments.get("name")
+    name = diagnostic.arguments.get("name", diagnostic.arguments.get("difference"))
     return None if f".{diagnostic.resource}".endswith(f".{name}") else name
 
 

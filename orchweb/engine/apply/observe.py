@@ -22,8 +22,6 @@ async def examine(run: OperationRun, node: ResourceNode) -> bool:
     if run.operation.repairs and not run.halted:
         try:
             await in_runs.before_repair(run, node)
-        except CloudError as error:
-            return run.fail(node.state, None, [problem_of(error)])
         except ProblemError as error:
             return run.fail(node.state, None, error.problems)
     for state in (node.state, *node.state.predecessors):

@@ -1,18 +1,24 @@
 """What a type's differences mean for a stack: which are drift, which can be repaired, and how each reads."""
 
+import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from orchweb.cloud.protocol import CloudError
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.problems import Problem
+from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, describe
+from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.drift import STATUS, Drift, DriftKind
 from orchweb.resources.drift.secrecy import discreet
+from orchweb.resources.resource import Context
+
+logger = logging.getLogger(__name__)
 
 Owned = Callable[[Collection[str]], Collection[str]]
 """Gives those among some ids of cloud objects that a resource of any stack stands for."""
@@ -44,6 +50,18 @@ def is_comparable(state: ResourceState, *, repairing: bool = False) -> bool:
     if state.status is Status.FAILED:
         return state.intact or state.failed_check or (repairing and state.action is Action.UPDATE)
     return state.status is Status.COMPLETE and state.action is not Action.DELETE
+
+
+def ask(draft: ResourceState, context: Context) -> list[Drift]:
+    """Safe in a thread. Raises only `ProblemError`, so that an odd answer breaks no plan and no update."""
+    try:
+        return list(draft.resource_type.drift(draft, context))
+    except CloudError as error:
+        raise ProblemError(problem_of(error)) from error
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        logger.exception("The resource %s could not be compared with its object.", draft.address)
+        message = "The cloud's answer could not be compared, because of {kind}. The log has the details."
+        raise ProblemError(codes.INTERNAL_ERROR(message, kind=type(error).__name__)) from error
 
 
 def sift(found: Mapping[ResourceState, Iterable[Drift]], owned: Owned) -> dict[ResourceState, list[Drift]]:
@@ -84,8 +102,8 @@ def findings(
 ) -> list[DriftFinding]:
     """Drift that is `ignored`, or turned off on its line, is neither shown nor repaired."""
     found = []
-    for number, drift in enumerate(drifts):
-        problem = _problem(state, drift, number, secrets)
+    for drift in drifts:
+        problem = _problem(state, drift, secrets)
         diagnostic = diagnose(problem.under(source) if source else problem, state.stack, state)
         if not is_silenced(diagnostic, ignored):
             found.append(DriftFinding(drift, without_secrets(diagnostic, secrets)))
@@ -97,7 +115,7 @@ def stored(found: list[DriftFinding]) -> list[Value]:
     return [finding.diagnostic.to_json() for finding in found[:MAX_STORED]]
 
 
-def _problem(state: ResourceState, drift: Drift, number: int, secrets: Secrets) -> Problem:
+def _problem(state: ResourceState, drift: Drift, secrets: Secrets) -> Problem:
     expected, found = secrets.mask_value([drift.expected, drift.found])
     is_entry = drift.kind is DriftKind.MISSING and isinstance(drift.path[-1], int)
     steps = drift.path[:-1] if is_entry else drift.path
@@ -105,13 +123,12 @@ def _problem(state: ResourceState, drift: Drift, number: int, secrets: Secrets) 
     is_written = drift.expected is not None or len(drift.path) < 2
     place = () if drift.name in ("", STATUS) else ("properties", *drift.path[: None if is_written else -1])
     told = _in_words(drift).format(
-        property=dotted, expected=describe(expected, LONGEST_VALUE), found=describe(found, LONGEST_VALUE)
+        property=dotted, expected=_spelt(expected, drift), found=_spelt(found, drift)
     )
     return codes.DRIFT(
         "{resource} has drifted: {difference}.",
         resource=str(state.address),
         difference=told,
-        name=f"{dotted} ({number + 1})",  # A report takes two problems with one name and place for one.
         property=dotted or None,
         kind=str(drift.kind),
         expected=expected,
@@ -119,6 +136,12 @@ def _problem(state: ResourceState, drift: Drift, number: int, secrets: Secrets) 
         at=place,
         hint=_MAKE_AGAIN if drift.kind is DriftKind.GONE else _REPAIR if drift.in_place else _NO_REPAIR,
     )
+
+
+def _spelt(masked: Value, drift: Drift) -> str:
+    """An id is followed by its object's name. One that is masked has none."""
+    names = (f" ({name})" for object_id, name in drift.names if object_id == masked)
+    return describe(masked, LONGEST_VALUE) + next(names, "")
 
 
 def _in_words(drift: Drift) -> str:

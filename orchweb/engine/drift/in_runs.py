@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from orchweb.cloud.protocol import CloudError
 from orchweb.engine import drift
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.boot_failures import source_of
@@ -40,7 +39,7 @@ def _is_ours(state: ResourceState) -> bool:
 
 
 async def before_repair(run: OperationRun, node: ResourceNode) -> None:
-    """Leave in the resource's `differences` what is to be put right. Raises `CloudError`."""
+    """Leave in the resource's `differences` what is to be put right. Raises `ProblemError`."""
     if drift.is_comparable(state := node.state, repairing=True):
         drifts = drift.sift({state: await _ask(run, state, run.context)}, partial(owned, run))[state]
         state.differences = [found.drift for found in _findings(run, state, drifts, node.definition.source)]
@@ -52,7 +51,7 @@ async def review(run: OperationRun, *, whole: bool) -> None:
     found: dict[ResourceState, list[Drift]] = {}
 
     async def look_at(state: ResourceState) -> bool:
-        with suppress(CloudError, ProblemError):  # The operation is done, and does not fail for this.
+        with suppress(ProblemError):  # The operation is done, and does not fail for this.
             found[state] = await _ask(run, state, context)
         return True
 
@@ -66,8 +65,7 @@ async def review(run: OperationRun, *, whole: bool) -> None:
 
 
 async def _ask(run: OperationRun, state: ResourceState, context: Context) -> list[Drift]:
-    draft = state.draft()
-    return await run.scheduler.call(lambda: list(state.resource_type.drift(draft, context)))
+    return await run.scheduler.call(partial(drift.ask, state.draft(), context))
 
 
 def owned(run: OperationRun, ids: Collection[str]) -> set[str]:

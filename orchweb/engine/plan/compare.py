@@ -73,7 +73,10 @@ class Change:
     def settles(self, drift: Drift) -> bool:
         """Whether the drift ends with this change. A new value leaves the objects that others have added."""
         is_overwritten = drift.name in self.changed and not drift.makers
-        return self.action is ChangeAction.REPLACE or drift in self.repairs or is_overwritten
+        is_rejoined = drift.kind is DriftKind.GONE and drift.in_place and self.action is ChangeAction.UPDATE
+        return bool(
+            self.action is ChangeAction.REPLACE or drift in self.repairs or is_overwritten or is_rejoined
+        )
 
 
 def choose(desired: DesiredResource, candidates: Sequence[ResourceState], course: Course) -> Change:

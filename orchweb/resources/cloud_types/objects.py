@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, Fields, ObjectKind
@@ -164,7 +166,7 @@ class ObjectType(CloudType):
         if step.resource.external:
             return []
         unresolved = step.unresolved()
-        return [drift for drift in self.compare(step, found) if drift.name not in unresolved]
+        return [_named(step, drift) for drift in self.compare(step, found) if drift.name not in unresolved]
 
     def _note_as_built(self, step: StepContext, found: CloudObject, sent: Collection[str] = ()) -> None:
         if not step.resource.external:
@@ -264,3 +266,17 @@ class ObjectType(CloudType):
 
     def within(self, step: StepContext) -> dict[str, str]:
         return {"parent": parent} if (parent := self.parent(step)) else {}
+
+
+def _named(step: StepContext, drift: Drift) -> Drift:
+    field = step.schema.get(drift.name)
+    field = field and (field.items or field)
+    if not (isinstance(field, fields.Field) and field.names):
+        return drift
+    names = []
+    for object_id in (value for value in (drift.expected, drift.found) if value and isinstance(value, str)):
+        with suppress(CloudError):
+            read = partial(step.cloud.get, field.names, object_id)
+            name = (step.context.memo.answer(("in full", field.names, object_id), read) or {}).get("name")
+            names += [(object_id, name)] if name and name != object_id else []
+    return replace(drift, names=tuple(names))

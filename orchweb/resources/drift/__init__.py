@@ -34,6 +34,8 @@ class Drift:
     """The ids of the objects that make the difference. It is no drift if a resource stands for one."""
     in_place: bool | None = None
     """Whether an update in place can put it right. With None, the type's `forces_replacement` says."""
+    names: tuple[tuple[str, str], ...] = ()
+    """Where a value is an id: that, with the name that people know its object by."""
 
     @property
     def name(self) -> str:

@@ -287,7 +287,7 @@ class Server(ObjectType):
             yield Drift((STATUS,), "ACTIVE", found["status"], in_place=found["status"] in _WAKING)
         read_flavor = partial(step.cloud.get, nova.FLAVOR, step["flavor"])
         flavor = step["flavor"] and step.context.memo.answer(("flavor in full", step["flavor"]), read_flavor)
-        if flavor and not is_copy_of(found["flavor"], flavor):
+        if flavor and "original_name" in found["flavor"] and not is_copy_of(found["flavor"], flavor):
             yield Drift(("flavor",), flavor["name"], found["flavor"]["original_name"])
         if step["image"] and found["image"] and not images.is_as_wanted(step, found):
             yield Drift(("image",), step["image"], found["image"]["id"])

@@ -53,9 +53,7 @@ def compare(root: Stack, resources: Iterable[ResourceState]) -> Comparison:
     def ask(state: ResourceState) -> None:
         if (name := state.resource_type.name) not in failures:
             try:
-                found[state] = list(state.resource_type.drift(state.draft(), context))
-            except CloudError as error:
-                failures.setdefault(name, (state, problem_of(error)))
+                found[state] = drift.ask(state.draft(), context)
             except ProblemError as error:
                 failures.setdefault(name, (state, error.problems[0]))
 

@@ -108,7 +108,11 @@ def test_a_port_is_held_to_the_groups_that_the_cloud_gave_it(stacks, cloud, is_o
         port.save()
     before = cloud.get(kinds.PORT, port.physical_id)
     cloud.update(kinds.PORT, port.physical_id, {"security_groups": [], "port_security_enabled": False})
-    assert len(checked(stacks, stack)) == len(checked(stacks, stack)) == 2
+    stacks.do("check", stack)
+    assert sorted(checked(stacks, stack)) == [
+        "port has drifted: port_security_enabled should be true, but is false.",
+        f'port has drifted: security_groups lacks "{before["security_groups"][0]}" (default).',
+    ]
     assert told(stacks, stacks.do("repair", stack)) == []
     assert cloud.get(kinds.PORT, port.physical_id) == before
 
@@ -149,13 +153,15 @@ def test_a_server_with_no_networks_of_its_own_choice_gets_its_one_interface_back
 
 def test_members_that_drift_alike_are_told_together_and_each_difference_apart(stacks, cloud):
     ids = stacks.ids(stack := stacks.create(hot({"fleet": group(3, neutron("SecurityGroup"))})))
-    for member in ("fleet.0", "fleet.2"):
-        for number in (22, 80):
+    for member, numbers in {"fleet.0": (22, 80), "fleet.1": (23,), "fleet.2": (22, 80)}.items():
+        for number in numbers:
             open_port(cloud, ids[member], number)
     found = stacks.report(stacks.do("check", stack)).diagnostics
-    assert [(drift.members, drift.arguments["found"]) for drift in found] == [
-        (("0", "2"), f"ingress IPv4 tcp {number} from anywhere") for number in (22, 80)
-    ]
+    assert {drift.arguments["found"].split()[3]: drift.members for drift in found} == {
+        "22": ("0", "2"),
+        "23": ("1",),
+        "80": ("0", "2"),
+    }
 
 
 def test_neither_a_secret_nor_what_took_its_place_is_shown_or_stored(stacks, cloud):

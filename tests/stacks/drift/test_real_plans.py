@@ -55,3 +55,10 @@ def test_a_refused_password_marks_nothing_as_failed_and_a_plan_says_that_it_is_b
     assert stacks.wait(stack).state == "CREATE_COMPLETE"
     [warning] = operations.plan_update(stacks.member, stack, blueprint(NETS)).diagnostics
     assert warning.message.startswith("This plan may not show all drift.")
+
+
+def test_an_answer_that_cannot_be_compared_fails_no_plan_and_no_update(stacks, stack, monkeypatch):
+    monkeypatch.setattr(OpenStackCloud, "get", lambda *args, **kwargs: ["no object"])
+    [warning] = operations.plan_update(stacks.member, stack, blueprint(NETS)).diagnostics
+    assert (warning.severity, warning.code) == ("warning", "internal-error")
+    assert stacks.update(stack, NETS).state == "UPDATE_COMPLETE"

@@ -150,3 +150,16 @@ def test_a_script_is_never_run_twice(cluster, hire, ending, state):
     assert ("outcome is unknown" in stack["stack_status_reason"]) == (state == "FAILED")
     cluster.call("DELETE", path)
     cluster.ended(path)
+
+
+def test_workers_on_a_broker_run_a_scheduled_check(cluster, hire):
+    hire(), hire()
+    stack = cluster.ended(create(cluster, hot({"apart": resource("OS::Nova::ServerGroup")})))
+    with cluster.holding_ledger() as ledger:
+        ledger.execute("DELETE FROM objects WHERE kind = 'server group'")
+        ledger.commit()
+    cluster.call("PUT", "/check_schedule", json={"minutes": 60}).raise_for_status()
+    try:
+        eventually(lambda: cluster.stack(f"/stacks/{stack['stack_name']}/{stack['id']}")["drifted"])
+    finally:
+        cluster.call("DELETE", "/check_schedule").raise_for_status()
