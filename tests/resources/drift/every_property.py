@@ -92,7 +92,9 @@ def _networking():
         "edge": neutron(
             "Router", external_gateway_info={"network": "public"}, availability_zone_hints=["a"], **_DESCRIBED
         ),
-        "wire": _with(EVERYTHING["wire"], segmentation_id="3007", availability_zone_hints=["a"], **_TAGGED),
+        "wire": _with(
+            EVERYTHING["wire"], segmentation_id="3007", shared=False, availability_zone_hints=["a"], **_TAGGED
+        ),
         "ranges": neutron(
             "SubnetPool", prefixes=["10.64.0.0/16"], min_prefixlen=20, default_prefixlen=24, max_prefixlen=28
         ),
@@ -165,7 +167,9 @@ def resources(project_id, is_real):
         "mount": attachment(disk="data"),
         "disk": volume(volume_type="__DEFAULT__", metadata={"a": 1}, read_only=False),
         "size": _with(EVERYTHING["size"], tenants=[project_id]),
-        "tier": _with(EVERYTHING["tier"], name=name, is_public=False, projects=[project_id]),
+        "tier": _with(
+            EVERYTHING["tier"], name=name, metadata={"note:a": "b"}, is_public=False, projects=[project_id]
+        ),
         "bucket": resource("OS::Swift::Container", **{"X-Container-Meta": {"Team": "ours"}}),
         "zone": zone(name=f"{name}.example.", ttl=600, description="ours"),
         "www": record_set(ttl=600, description="ours"),
@@ -297,7 +301,7 @@ FIRST = [
     ),
     *(sends(name, "value_specs", description="theirs") for name in ("range", "edge", "port")),
     sets("edge", _RETAGGED, external_gateway_info={}, availability_zone_hints=["b"]),
-    sets("wire", _RETAGGED, shared=False, router_external=True, port_security_enabled=False),
+    sets("wire", _RETAGGED, shared=True, router_external=True, port_security_enabled=False),
     sets("wire", segmentation_id=3008, availability_zone_hints=["b"], dns_domain="theirs.example."),
     sets("ranges", _RENAMED, min_prefixlen=21, default_prefixlen=25, max_prefixlen=29, default_quota=9),
     sets("ranges", address_scope=IdOf("scope"), is_default=True, tags=["theirs"]),
@@ -352,8 +356,8 @@ FIRST = [
     ),
     *(sets(name, _ANY_ALARM | rule) for name, rule in _RULES.items()),
     does("mount", "instance_uuid", "volume_id", by=_detach, breaks_link=True),
-    does("box", "flavor", by=_resize),
     does("box", "image", by=_rebuild),
+    does("box", "flavor", by=_resize),
     does("box", "networks", by=_unplug),
     sets("box", _RENAMED, metadata={"by": "them"}, tags=["theirs"]),
     sets("disk", _RENAMED, description="theirs", metadata={"a": "2"}),
@@ -362,7 +366,7 @@ FIRST = [
     acts("size", "extra_specs", "SET_FLAVOR_SPECS", a="theirs", more="theirs"),
     does("size", "tenants", by=_revoke("size", "REVOKE_FLAVOR", "tenant")),
     sets("tier", name=f"theirs-{uuid4().hex[:8]}", description="theirs"),
-    acts("tier", "metadata", "UNSET_TYPE_SPEC", key="a"),
+    acts("tier", "metadata", "UNSET_TYPE_SPEC", key="note:a"),
     sends("bucket", "X-Container-Read", headers={"x-container-read": ".r:*"}),
     sends("bucket", "X-Container-Write", headers={"x-container-write": "them:*"}),
     sends("bucket", "X-Container-Meta", headers={"x-container-meta-team": "", "x-container-meta-by": "them"}),
