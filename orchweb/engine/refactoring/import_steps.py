@@ -62,9 +62,10 @@ async def _adopt(run: OperationRun, state: ResourceState) -> bool:
 
 def prepare_rollback(run: OperationRun) -> None:
     """What the cloud would delete an imported object along with has to stay too."""
-    imported = {state.physical_id: state for state in imports.let_go(run.root, run.operation.baseline)}
-    for state in imported.values():
+    imported: dict[str, ResourceState] = {}
+    for state in imports.let_go(run.root, run.operation.baseline):
         run.journal.touch(state)
+        imported |= {} if state.resource_type.is_link else {state.physical_id: state}
     for user in run.root.walk() if imported else ():
         taken = imported.keys() & (() if user.is_retained else user.resource_type.takes_along(user))
         if taken:

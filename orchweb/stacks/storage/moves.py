@@ -16,6 +16,7 @@ from orchweb.stacks.models import Edge, Event, Operation, Resource, Run, Stack
 from orchweb.stacks.storage import rows
 
 _EVENTS_AT_ONCE = 500
+_RESOURCE_FIELDS = ("name", "stack_id", "address", "retired", "data", "former_needs", "physical_id")
 
 
 def made_since(root: Stack, operation_id: int | None) -> list[Shift]:
@@ -55,7 +56,7 @@ def _write(root_id: UUID, changed: set[ResourceState], linked: set[ResourceState
     stacks = [rows.of_stack(state.nested, root_id) for state in changed if state.nested]
     bulk.insert(Stack, stacks, ["parent_id", "depth", "address"])
     resources = [rows.of_resource(state, root_id) for state in changed]
-    bulk.insert(Resource, resources, ["name", "stack_id", "address", "retired", "data", "former_needs"])
+    bulk.insert(Resource, resources, _RESOURCE_FIELDS)
     bulk.delete(Edge, "resource_id", [state.id for state in linked])
     bulk.insert(Edge, [edge for state in linked for edge in rows.of_edges(state, root_id)])
 

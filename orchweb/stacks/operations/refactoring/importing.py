@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError, CloudObject
@@ -25,6 +26,8 @@ from orchweb.stacks.models import LOCAL, Stack
 from orchweb.stacks.models.catalogue import local_catalogue
 from orchweb.stacks.operations.clouds import lock_clouds
 from orchweb.stacks.operations.errors import InvalidError, UnsupportedError
+from orchweb.stacks.operations.guard import require_writer
+from orchweb.stacks.operations.protection import MAX_NAMED
 from orchweb.stacks.operations.refactoring.owners import Owners
 
 
@@ -36,7 +39,8 @@ def check(actor: Membership, stack: Stack, validation: Validation) -> None:
     """Add to a validation what refuses its imports, or else how each object differs."""
     if not (validation.node and validation.node.tree.course.imports):
         return
-    _add(validation, _misaimed(validation, validation.node.tree.course.imports))
+    require_writer(actor)  # The differences would show a reader objects that no stack has.
+    _add(validation, islice(_misaimed(validation, validation.node.tree.course.imports), MAX_NAMED))
     if nodes := [node for node in validation.prepared if node.state.is_importing]:
         for find_fault in (_by_templates, *(() if stack.rehearse else (_by_cloud,))):
             if validation.is_valid:

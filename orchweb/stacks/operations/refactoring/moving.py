@@ -1,6 +1,7 @@
 """Puts a stack's resources where they will be when an operation starts, for that operation's plan."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 from orchweb.database import snapshot
 from orchweb.engine.apply.transitions import baseline
@@ -15,6 +16,7 @@ from orchweb.hot.problems import Problem
 from orchweb.stacks.models import Revision, Run, Stack
 from orchweb.stacks.operations.errors import InvalidError
 from orchweb.stacks.operations.inquiry import examine
+from orchweb.stacks.operations.protection import MAX_NAMED
 from orchweb.stacks.storage import moves, rows
 from orchweb.stacks.storage.transitions import converging
 
@@ -60,7 +62,8 @@ class Mover:
         validation.relocation, validation.shifts = self._relocation, self._shifts
         validation.pending_shifts = self._pending
         found = [unlocated(warning, path="moves") for warning in self._warnings]
-        for problem, state in self._asked.misfits(validation) if self._asked and validation.node else ():
+        misfits = self._asked.misfits(validation) if self._asked and validation.node else ()
+        for problem, state in islice(misfits, MAX_NAMED):
             found.append(diagnose(problem, state.stack, state) if state else unlocated(problem, path="moves"))
         validation.occurrences += (without_secrets(diagnostic, validation.secrets) for diagnostic in found)
 
@@ -70,5 +73,5 @@ def _has_files_of(revision: Revision | None, blueprint: Blueprint) -> bool:
 
 
 def _refuse(problems: Iterable[Problem]) -> None:
-    if diagnostics := [unlocated(problem, path="moves") for problem in problems]:
+    if diagnostics := [unlocated(problem, path="moves") for problem in islice(problems, MAX_NAMED)]:
         raise InvalidError(diagnostics[0].message, diagnostics)

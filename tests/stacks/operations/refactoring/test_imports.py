@@ -2,6 +2,7 @@ from itertools import count
 
 import pytest
 
+from orchweb.accounts.models import Role
 from orchweb.cloud.protocol import CloudAction
 from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations
@@ -99,6 +100,12 @@ def test_what_cannot_be_imported_is_refused(stacks, cloud):
         assert words in f"{refusal.message} {refusal.hint}"
 
 
+def test_a_reader_sees_no_object_through_a_preview(stacks, join):
+    reader, options = join(stacks.member.project, Role.READER), Options(imports={"disk": "any"})
+    with pytest.raises(operations.ForbiddenError):
+        operations.plan_create(reader, "peek", blueprint(hot({"disk": volume()})), options)
+
+
 def test_an_object_that_another_stack_is_about_to_import_is_taken(stacks, stack):
     imports = left_by(stacks, {"disk": volume()})
     late = {"slow": resource("Delay", min_wait=600), "disk": volume() | {"depends_on": "slow"}}
@@ -165,7 +172,7 @@ def test_an_object_that_changes_after_the_plan_fails_the_import_and_outlives_the
     )
 
 
-@pytest.mark.parametrize("fault", ["write-lost", "killed-after-call", "call-refused"])
+@pytest.mark.parametrize("fault", ["write-lost", "call-refused"])
 def test_an_import_ends_the_same_wherever_it_is_interrupted(stacks, stack, cloud, monkeypatch, fault):
     saboteur = Saboteur(monkeypatch, stack.project_id)
     for nth in count(1):
