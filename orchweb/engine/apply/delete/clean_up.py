@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 
 from orchweb.cloud.protocol import CloudError
-from orchweb.engine.apply.delete.order import Dependencies, former_dependencies, reached_from
+from orchweb.engine.apply.delete.order import Dependencies, after_moves, former_dependencies, reached_from
 from orchweb.engine.apply.delete.resources import delete
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.apply.scheduler import invert
@@ -108,7 +108,7 @@ class _Sweep:
     async def through(self, stack: StackState, resources: list[ResourceState]) -> bool:
         if not any(map(_has_work, resources)):
             return True
-        run, dependencies = self._run, former_dependencies(resources)
+        run, dependencies = self._run, after_moves(former_dependencies(resources), lambda it: it.is_retired)
         if not self._early:
             run.follow(stack, partial(_next_retired, dependencies))
         return await run.scheduler.walk(

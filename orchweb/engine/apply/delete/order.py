@@ -1,10 +1,13 @@
 """Which resources of one stack have to outlast which."""
 
 from collections.abc import Callable, Iterable, Mapping
+from graphlib import TopologicalSorter
 from uuid import UUID
 
 from orchweb.engine.cycles import find_cycles
 from orchweb.engine.state import ResourceState
+from orchweb.hot.values import leaves
+from orchweb.resources.resource import FORMER_PLACES
 
 Dependencies = dict[ResourceState, list[ResourceState]]
 
@@ -38,10 +41,14 @@ def former_dependencies(resources: list[ResourceState]) -> Dependencies:
     }
     if not any(find_cycles(both)):
         return both
-    dependencies = present | former
-    for resource, needed, _ in list(find_cycles(dependencies)):
-        dependencies[resource].remove(needed)
-    return dependencies
+    return _without_cycles(present | former)
+
+
+def _without_cycles(dependencies: Dependencies) -> Dependencies:
+    kept = {resource: list(needed) for resource, needed in dependencies.items()}
+    for resource, needed, _ in find_cycles(dependencies):
+        kept[resource].remove(needed)
+    return kept
 
 
 def all_dependencies(resources: list[ResourceState]) -> Dependencies:
@@ -58,6 +65,47 @@ def all_dependencies(resources: list[ResourceState]) -> Dependencies:
         ]
         for resource, needed in present.items()
     }
+
+
+def after_moves(dependencies: Dependencies, goes: Callable[[ResourceState], bool]) -> Dependencies:
+    """Until an update has completed, the edges that moves leave between stacks can be wrong.
+
+    So where one resource that `goes` has the id of another in its properties, that has the last word.
+    """
+    inside = [(inner, resource) for resource in dependencies for inner in resource.walk()]
+    if not any(FORMER_PLACES in inner.data for inner, _ in inside):
+        return dependencies
+    going = [
+        (inner, resource) for inner, resource in inside if inner.resource_type.calls_cloud and goes(inner)
+    ]
+    holders = {inner.physical_id: resource for inner, resource in going if not inner.resource_type.is_link}
+    sure: Dependencies = {resource: [] for resource in dependencies}
+    for inner, user in going:
+        for used in (
+            holders.get(leaf) for leaf in leaves(inner.properties) if leaf and isinstance(leaf, str)
+        ):
+            sure[user] += [used] if used and used is not user and used not in sure[user] else []
+    sure = _without_cycles(sure)
+    both = {
+        resource: list(dict.fromkeys(sure[resource] + needed)) for resource, needed in dependencies.items()
+    }
+    if not any(find_cycles(both)):
+        return both
+    rank = {resource: place for place, resource in enumerate(_needs_first(sure, dependencies))}
+    return {user: [used for used in needed if rank[used] < rank[user]] for user, needed in both.items()}
+
+
+def _needs_first(sure: Dependencies, usual: Dependencies) -> Iterable[ResourceState]:
+    """The `usual` order, but that what a resource is `sure` to need is brought forward."""
+    placed: dict[ResourceState, None] = {}
+    for resource in TopologicalSorter(_without_cycles(usual)).static_order():
+        pending = [resource]
+        while pending:
+            if lacking := [used for used in sure[pending[-1]] if used not in placed]:
+                pending += lacking
+            else:
+                placed[pending.pop()] = None
+    return placed
 
 
 def reached_from(

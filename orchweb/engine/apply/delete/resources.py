@@ -3,7 +3,7 @@
 from functools import partial
 
 from orchweb.cloud.protocol import CloudError
-from orchweb.engine.apply.delete.order import all_dependencies
+from orchweb.engine.apply.delete.order import after_moves, all_dependencies
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.apply.scheduler import invert
 from orchweb.engine.diagnose import diagnose
@@ -19,7 +19,7 @@ async def delete_stack(run: OperationRun, stack: StackState, retain: bool = Fals
         run.journal.move(stack, Action.DELETE, Status.IN_PROGRESS)
     elif stack.status is Status.FAILED and stack is not run.root:
         return False
-    order = invert(all_dependencies(stack.resources))
+    order = invert(after_moves(all_dependencies(stack.resources), bool))
     if not await run.walk(stack, order, lambda state: delete(run, state, retain), lambda state: state):
         return run.finish(stack, False)
     if stack is run.root:

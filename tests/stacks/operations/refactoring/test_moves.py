@@ -160,6 +160,22 @@ def test_what_moved_into_a_stack_that_was_never_built_goes_in_order(stacks, clou
     assert (stack.status, held(cloud)) == ("COMPLETE", {})
 
 
+@pytest.mark.parametrize("names", [("lan", "app"), ("app", "lan")])
+def test_a_swap_between_two_stacks_does_not_reverse_their_order_of_deletion(stacks, cloud, names):
+    port = neutron("Port", network={"get_param": "net"})
+    files = {
+        "lan.yaml": hot(NETWORK | {"disk": DISK}, {"id": ref("net")}),
+        "app.yaml": hot({"port": port, "disk": DISK}, parameters={"net": {"type": "string"}}),
+    }
+    both = {"lan": resource("lan.yaml", ["gate"]), "app": resource("app.yaml", net=attr("lan", "id"))}
+    both = {name: both[name] for name in names}
+    stack = stacks.create(hot(both | {"gate": resource("TestResource")}), files)
+    swap = moving({"lan.disk": "app.disk", "app.disk": "lan.disk"})
+    stacks.update(stack, hot(both | {"gate": resource("TestResource", fail=True)}), files, options=swap)
+    assert stack.state == "UPDATE_FAILED"
+    assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
+
+
 def test_protection_and_history_go_along(stacks, cloud):
     stack = stacks.create(hot({"p": PAIR, "b": DISK}), FILES)
     operations.protect(stacks.member, stack, ["p", "b"])
