@@ -282,18 +282,19 @@ class Server(ObjectType):
         return super().expected(step) | {"metadata": as_texts(step["metadata"] or {})}
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        """Nova shows only a few fields of a server whose cell is down."""
         yield from super().compare(step, found)
         if found["status"] != "ACTIVE" and not (step.data.get("suspended") or self.is_busy(found)):
             yield Drift((STATUS,), "ACTIVE", found["status"], in_place=found["status"] in _WAKING)
         read_flavor = partial(step.cloud.get, nova.FLAVOR, step["flavor"])
         flavor = step["flavor"] and step.context.memo.answer(("flavor in full", step["flavor"]), read_flavor)
-        if flavor and "original_name" in found["flavor"] and not is_copy_of(found["flavor"], flavor):
+        if flavor and "original_name" in found.get("flavor", ()) and not is_copy_of(found["flavor"], flavor):
             yield Drift(("flavor",), flavor["name"], found["flavor"]["original_name"])
-        if step["image"] and found["image"] and not images.is_as_wanted(step, found):
+        if step["image"] and found.get("image") and not images.is_as_wanted(step, found):
             yield Drift(("image",), step["image"], found["image"]["id"])
         attached = [link["id"] for link in found.get(nova.VOLUMES, ())]
         for at, volume_id in block_devices.given_volumes(step.values):
-            if volume_id not in attached:
+            if nova.VOLUMES in found and volume_id not in attached:
                 yield Drift(at[:-1], {"volume_id": volume_id}, kind=DriftKind.MISSING)
         yield from interface_drift.find(step)
 

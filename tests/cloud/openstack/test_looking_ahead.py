@@ -130,7 +130,8 @@ def test_a_resize_needs_the_difference_and_a_project_over_its_quota_may_shrink(p
     limit(instances=(2, 1), cores=(5, 1))
     grown = plan({"small": server(flavor="m1.large"), "large": server(flavor="m1.large")}, stack)
     assert needs(grown) == {"cores": 3, "MiB of memory": 8192 - 512}
-    assert plan({"small": server(), "large": server()}, stack).diagnostics == []
+    shrunk = plan({"small": server(), "large": server()}, stack)
+    assert {found.code for found in shrunk.diagnostics} == {"drift"}  # The stand-in makes no ports.
 
 
 def test_a_replacement_that_may_not_come_is_only_a_warning(plan, limit, stacks, far):
