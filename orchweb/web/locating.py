@@ -57,12 +57,15 @@ def trace_reason(form: LocateForm) -> ReasonTrace | None:
     if len(offered) > MAX_TRIED:
         return trace([])
     singles = [trace([path]) for path in offered]
-    best = max(singles, key=reach)
+    best, tries = max(singles, key=reach), singles
     if reach(best) != (True, 0) and reach(together := trace(offered)) > reach(best):
-        return together
-    rivals = [single for single in singles if reach(single) == reach(best)]
+        # The last one wins, and nothing tells their order.
+        best, tries = together, [together, trace(offered[::-1])]
+    rivals = [tried for tried in tries if reach(tried) == reach(best)]
     if all(rival.places == best.places for rival in rivals):
         return best
-    leads = "; ".join(f"{rival.environments[0]} leads to {listed(rival.places, 3)}" for rival in rivals)
+    leads = "; ".join(
+        f"{', then '.join(rival.environments)} leads to {listed(rival.places, 3)}" for rival in rivals
+    )
     form.add_error("environments", f"Choose the environment that the stack was deployed with: {leads}.")
     return None

@@ -65,6 +65,25 @@ def test_locate_asks_if_two_environments_lead_to_different_lines(locating):
     assert "parts/twin.yaml:14" in text_of(chosen)
 
 
+def test_locate_asks_if_the_order_of_environments_that_are_needed_together_decides(locating):
+    def registry(type_name, template):
+        return f"resource_registry: {{{type_name}: {template}}}"
+
+    files = {
+        "main.yaml": SHOP["main.yaml"].replace("Shop::Node", "Shop::Any"),
+        "parts/twin.yaml": SHOP["parts/node.yaml"],
+        "base.yaml": ENV.replace("Shop::Node: parts/node.yaml", "Shop::Any: Shop::Node"),
+        "prod.yaml": registry("Shop::Node", "parts/node.yaml"),
+        "stage.yaml": registry("Shop::Node", "parts/twin.yaml"),
+    }
+
+    asked = locating(files).send(reason=REASON, root="shop/main.yaml")
+
+    assert asked.status_code == 400
+    assert "shop/stage.yaml leads to parts/twin.yaml:14" in text_of(asked)
+    assert "shop/base.yaml leads to parts/node.yaml:14" in text_of(asked)
+
+
 def test_inspect_tells_environments_of_one_name_apart_by_what_was_deployed(inspecting):
     right = mapping_to("parts/node.yaml")
     files = {"dev/env.yaml": right.replace("north", "south"), "prod/env.yaml": right}
