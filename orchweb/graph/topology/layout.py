@@ -113,8 +113,17 @@ class TopologyLayout:
         return x
 
     def _right(self, start: float) -> None:
-        x = self._make_room("attachments", start + _CLEAR * bool(start))
-        self._column(self._rows.right, self._lay_lanes(self._rows.right, x) + _CLEAR * bool(x))
+        """A deployment has a long name and no tags, so it takes their room unless a lane runs there."""
+        rows, x = self._rows, self._make_room("attachments", start + _CLEAR * bool(start))
+        left = self._lay_lanes(rows.right, x) + _CLEAR * bool(x)
+        bent = (wire for wire in self._of["attachments"] if wire.target in self._lanes)
+        ends = [y for wire in bent for y in (rows.levels[wire], rows.middles[wire.target])]
+        top, bottom = min(ends, default=0), max(ends, default=0)
+        scripts = (part for part in rows.right if part.kind is PartKind.SCRIPT)
+        reaching = dict.fromkeys(part for part in scripts if not top <= rows.middles[part] <= bottom)
+        end = self._column([part for part in rows.right if part not in reaching], left)
+        width = max((node_size(part.node)[0] for part in reaching), default=0)
+        self._column(reaching, min(left, max(end - width, start + 2 * _CLEAR * bool(start))))
 
     def _bus(self, part: Part, left: float) -> float:
         self.buses[part] = left + _STEM, self._rows.middles[part], self._ends[part]

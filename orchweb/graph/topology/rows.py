@@ -104,12 +104,15 @@ class Rows:
                 hosted.setdefault(far, wire)
         # Only a wire that passes through the column of the cards has to keep clear of them.
         rooms = {wire: self.heights[part] + _GAP for part, wire in hosted.items()}
-        rooms |= {wire: WIRE_PITCH * wire.target.is_external for wire in wires if wire not in rooms}
+        has_script = any(part.kind is PartKind.SCRIPT for part in hosted)  # Its card may reach to the left.
+        for wire in wires:
+            is_passing = wire.target.is_external or (has_script and wire.target in self.right)
+            rooms.setdefault(wire, WIRE_PITCH * is_passing)
         offsets: dict[Wire, float] = {}
         for is_right in (False, True):
-            offsets |= _spread(
-                {wire: rooms[wire] for wire in rooms if (wire.target in self.right) is is_right}
-            )
+            side = [wire for wire in rooms if (wire.target in self.right) is is_right]
+            side.sort(key=lambda wire: wire.target.kind is PartKind.SCRIPT)  # Below the lanes that lead up.
+            offsets |= _spread({wire: rooms[wire] for wire in side})
         self._fit(anchor, offsets)
         halves = {wire: max(rooms[wire] - _GAP, WIRE_PITCH) / 2 for wire in wires}
         above = max([self.heights[anchor] / 2, *(halves[wire] - offsets[wire] for wire in wires)])

@@ -5,7 +5,11 @@ from itertools import combinations, pairwise
 
 import pytest
 
+from orchweb.graph.model import Node
+from orchweb.graph.styles import NodeStyle
+from orchweb.graph.topology.kinds import PartKind
 from orchweb.graph.topology.layout import TAG_HEIGHT, TopologyLayout
+from orchweb.graph.topology.model import Part, Wire
 from orchweb.graph.topology.painting import Highlights, paint
 from orchweb.graph.topology.piles import pile_up
 from tests.graph.topology.support import site, unbuilt
@@ -53,6 +57,18 @@ def tangle(seed):
     return blueprint(hot(resources)), set(resources)
 
 
+def fail_a_deployment(topology, servers):
+    """On several servers, it stands for a pile."""
+    name = f"configure_the_server_{len(topology.parts)}"
+    script = Part(PartKind.SCRIPT, Node(name, name, "resource", NodeStyle.CAUSE), names=(name,))
+    topology.parts.append(script)
+    topology.wires += (Wire(server, script) for server in servers)
+
+
+def servers_in(topology):
+    return [part for part in topology.parts if part.kind is PartKind.SERVER]
+
+
 def overlap(first, second):
     return all(first[axis] < second[axis + 2] and second[axis] < first[axis + 2] for axis in (0, 1))
 
@@ -77,6 +93,16 @@ def test_any_tangle_is_drawn_whole_and_clear(first_seed):
         assert faults_of(TopologyLayout(topology)) == [], seed
         selectable = {face.get("data-node") for face in paint(topology, "", Highlights(graph.root)).iter()}
         assert names <= selectable, seed
+        for servers in (slice(-1, None), slice(1), slice(None)):
+            fail_a_deployment(topology, servers_in(topology)[servers])
+            assert faults_of(TopologyLayout(topology)) == [], seed
+
+
+def test_a_failed_deployment_takes_the_room_of_the_tags_rather_than_widen_the_picture():
+    topology, _ = unbuilt(site())
+    width = TopologyLayout(topology).size[0]
+    fail_a_deployment(topology, [part for part in servers_in(topology) if part.node.name == "db"])
+    assert TopologyLayout(topology).size[0] == width
 
 
 def test_a_group_makes_the_picture_no_larger_however_many_members_it_has():
