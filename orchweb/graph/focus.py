@@ -56,7 +56,7 @@ def narrowing() -> Iterator[Spotlight]:
 
 def fallout(box: Node) -> Fallout:
     failing = [child for child in box.children if child.on_path]
-    failing.sort(key=lambda child: (not child.role, URGENCY[child.style]))
+    failing.sort(key=lambda child: (not child.is_foremost, not child.role, URGENCY[child.style]))
     children = {child.id: child for child in box.children}
     followers = defaultdict(list)
     needed: dict[Node, None] = {}

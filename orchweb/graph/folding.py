@@ -155,10 +155,11 @@ class _Folder:
         beside = {link.source for link in box.links if link.target in failing}
         beside |= {link.target for link in box.links if link.source in failing}
 
-        def urgency(node: Node) -> tuple[bool, bool, int, int]:
+        def urgency(node: Node) -> tuple[bool, bool, bool, int, int]:
             style = node.style if node.role or node.style in CHANGES else NodeStyle.COMPLETE
             size = 0 if box.node_kind == "group" else len(node.children)
-            return not node.on_path, not node.on_path and node.id not in beside, URGENCY[style], -size
+            is_aside = not node.on_path and node.id not in beside
+            return not node.is_foremost, not node.on_path, is_aside, URGENCY[style], -size
 
         return sorted(self._candidates(box), key=urgency)
 

@@ -10,6 +10,7 @@ from uuid import UUID, uuid5
 from orchweb.engine.state import FailureRole
 from orchweb.graph.styles import CHANGES, FAILURES, URGENCY, NodeStyle
 from orchweb.hot.address import Address
+from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.resources.families import Family
 
 NodeKind = Literal["stack", "group", "resource", "output", "rest"]
@@ -59,6 +60,8 @@ class Node:
     """Between the node's children."""
     on_path: bool = False
     """Whether the node is, or holds, a cause, a failure, a broken output or a planned change."""
+    is_foremost: bool = False
+    """Whether the node is, or holds, the first of several causes, with which every explanation begins."""
     uncertain: bool = False
     """Whether the resource will exist depends on a value that is not known yet."""
     family: Family = Family.OTHER
@@ -227,6 +230,12 @@ class Graph:
         address = link.removeprefix("/").replace("/", ".")
         namesakes = [node for node in self.nodes.values() if node.address == address]
         return min(namesakes, key=lambda node: (node.link != link, node.link == node.id), default=None)
+
+    def subject_of(self, diagnostic: Diagnostic) -> Node | None:
+        """A warning from validation has the ids of a plan, so it goes by its address."""
+        stack_id, output = diagnostic.stack_id, diagnostic.output
+        key = output_id(stack_id, output) if stack_id and output else diagnostic.resource_id
+        return self.nodes.get(key or "") or self.by_address.get(diagnostic.resource or "")
 
     def to_json(self) -> dict[str, Any]:
         """A node's `parent` is null if it lies in the stack itself."""

@@ -83,6 +83,7 @@ def draw_node(
     flags = {
         "folded": is_folded,
         "on-path": node.on_path,
+        "foremost": node.is_foremost,
         "retired": node.retired,
         "uncertain": node.uncertain,
     }

@@ -11,6 +11,7 @@ from orchweb.graph.icons import fact_of, family_of
 from orchweb.graph.model import Graph, GraphEdge, Node, output_node
 from orchweb.graph.styles import NodeStyle
 from orchweb.hot.address import Address
+from orchweb.hot.causes import group_by_cause
 from orchweb.resources.base import ResourceType
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks import reports
@@ -33,7 +34,17 @@ def graph_of(stack: Stack) -> Graph:
     for source, target, how, line in edges.values_list(IdText("needs"), IdText("resource"), "how", "line"):
         if (node := graph.nodes.get(target)) and node.parent:
             node.parent.links.append(GraphEdge(source, node.id, how, line))
+    _mark_first_cause(stack, graph)
     return graph
+
+
+def _mark_first_cause(stack: Stack, graph: Graph) -> None:
+    if sum(node.style is NodeStyle.CAUSE for node in graph.nodes.values()) < 2:
+        return
+    causes = group_by_cause(diagnostic for diagnostic in reports.occurrences(stack) if diagnostic.is_error)
+    if causes and (first := graph.subject_of(causes[0][0])):
+        for step in (*first.ancestors, first):
+            step.is_foremost = step.on_path
 
 
 def link_to(resource: Resource | None) -> str:

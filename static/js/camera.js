@@ -14,7 +14,7 @@ const DRAG_THRESHOLD = 4;
 const STEP = 1.25;
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 const ZOOM_KEYS = { "+": "in", "=": "in", "-": "out", 0: "fit" };
-const MOST_URGENT_FIRST = [".selected", ".match", ".style-cause", ".style-broken", ".style-failed", ".node.on-path"];
+const MOST_URGENT_FIRST = [".selected", ".match", ".foremost.style-cause", ".style-cause", ".style-broken", ".style-failed", ".node.on-path"];
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
@@ -83,15 +83,24 @@ class PanZoom extends HTMLElement {
     if (this.#moved) return this.#apply();
     const urgent = MOST_URGENT_FIRST.map((selector) => this.#viewport.querySelector(selector)).find(Boolean);
     const isFailure = this.#viewport.querySelector(".style-cause, .style-failed");
-    if ((!isFailure && this.#fit(DISCERNIBLE)) || this.#fit(this.#leastScale) || !urgent) return;
+    if ((!isFailure && this.#fit(DISCERNIBLE)) || this.#fit(isFailure ? LEGIBLE : this.#leastScale) || !urgent) return;
     // From the outside in, so that as many of its parents' names show as can.
     for (const box of this.#viewport.querySelectorAll(".cluster")) {
       if (box.contains(urgent)) this.#bringIntoView(box);
     }
     this.#bringIntoView(urgent);
+    this.#fillWidth();
   }
 
-  // A topology is read across, and so gives up a little size to show its whole width.
+  // What is wider than the view leaves no blank beside it.
+  #fillWidth() {
+    const spare = this.#viewport.clientWidth - this.#viewport.querySelector("svg").viewBox.baseVal.width * this.#scale;
+    if (spare >= 2 * MARGIN) return;
+    this.#x = clamp(this.#x, spare - MARGIN, MARGIN);
+    this.#apply();
+  }
+
+  // A healthy topology is read across, and so gives up a little size to show its whole width.
   get #leastScale() {
     const width = this.#viewport.querySelector("svg.topology")?.viewBox.baseVal.width;
     return width ? clamp((this.#viewport.clientWidth - 2 * MARGIN) / width, DISCERNIBLE, LEGIBLE) : LEGIBLE;

@@ -114,7 +114,7 @@ class _TopologyPainter:
         add(face, "text", "label", tag.text, x=TAG_HEIGHT if tag.joint else 5, y=14.2)
         if tag.joint:
             node = tag.joint.node
-            flags = " on-path" * node.on_path + " retired" * node.retired
+            flags = " on-path" * node.on_path + " foremost" * node.is_foremost + " retired" * node.retired
             group.set("class", f"tag joint style-{node.style.slug}{flags}")
             group.attrib |= {"data-address": printable(node.address), "data-key": printable(node.id) + suffix}
             about = ", ".join(filter(None, (node.type, node.fact, node.style.label)))

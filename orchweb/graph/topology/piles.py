@@ -80,7 +80,8 @@ def _hidden_members(
         rank = URGENCY[part.node.style] if part.node.on_path else ordinary - (part.subject in matches)
         for depth in part.members:
             members, member = groups[part.names[:depth]], part.names[: depth + 1]
-            members[member] = min(-1 if member == way[: depth + 1] else rank, members.get(member, ordinary))
+            is_pinned = part.node.is_foremost or member == way[: depth + 1]
+            members[member] = min(-1 if is_pinned else rank, members.get(member, ordinary))
     hidden: dict[Names, str] = {}
     for group, members in groups.items():
         standing_out = sum(rank < ordinary for rank in members.values())

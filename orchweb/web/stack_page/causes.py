@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from orchweb.engine.state import FailureRole
-from orchweb.graph.model import Graph, Node, output_id
+from orchweb.graph.model import Graph, Node
 from orchweb.hot.causes import combine, group_by_cause
 from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic
@@ -65,7 +65,7 @@ class ShownCauses:
         broken: list[list[Diagnostic]] = []
         by_code = defaultdict[tuple[str, str], list[list[Diagnostic]]](list)
         for alike in causes[len(errors) :]:
-            is_broken = (subject := self._node_of(alike[0])) and subject.node_kind == "output"
+            is_broken = (subject := self._graph.subject_of(alike[0])) and subject.node_kind == "output"
             (broken if is_broken else by_code[alike[0].severity, alike[0].code]).append(alike)
         most_errors, most = (MAX_CAUSES, MAX_CAUSES) if everything else (MAX_ERRORS, MAX_REMARKS)
         errors, broken, kinds = errors[:most_errors], broken[:most], list(by_code.values())[:most]
@@ -85,7 +85,7 @@ class ShownCauses:
         if node is self._graph.root:
             return self._occurrences
         family = {node, *node.walk()}
-        within = [cause for cause in self._occurrences if self._node_of(cause) in family]
+        within = [cause for cause in self._occurrences if self._graph.subject_of(cause) in family]
         if not node.role or any(cause.is_error for cause in within):
             return within
         errors = [cause for cause in self._occurrences if cause.is_error]
@@ -93,14 +93,8 @@ class ShownCauses:
             return within + ([error for error in errors if error.output] or errors)
         return within + ([error for error in errors if node.address in error.blocked] or errors)
 
-    def _node_of(self, diagnostic: Diagnostic) -> Node | None:
-        """A warning from validation has the ids of a plan, so it goes by its address."""
-        stack_id, output = diagnostic.stack_id, diagnostic.output
-        key = output_id(stack_id, output) if stack_id and output else diagnostic.resource_id
-        return self._graph.nodes.get(key or "") or self._graph.by_address.get(diagnostic.resource or "")
-
     def _explanation(self, alike: list[Diagnostic]) -> Explanation:
-        diagnostic, node = combine(alike), self._node_of(alike[0])
+        diagnostic, node = combine(alike), self._graph.subject_of(alike[0])
         way = [*node.ancestors[1:], node] if node else []
         parents = iter(step for step in way if step.parent and step.parent.node_kind != "group")
         # After a rollback, an error lies in the files that were undone.
@@ -126,7 +120,7 @@ class ShownCauses:
 
         known = set(lines(first))
         new_lines = (line for line in reversed(lines(member)) if line not in known and line.strip())
-        return Occurrence(member, self._node_of(member), self._streams(member), next(new_lines, ""))
+        return Occurrence(member, self._graph.subject_of(member), self._streams(member), next(new_lines, ""))
 
     def _streams(self, diagnostic: Diagnostic) -> list[Stream]:
         """Standard output is shown only if the script had nothing else to say."""

@@ -32,6 +32,7 @@ CHROMIUM_FLAGS = [
     "--no-first-run",
 ]
 """They keep it from making requests of its own."""
+TEXT_HEIGHT = "text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
 _COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 """A theme changes nothing but colours, so the other rules are run in one theme only."""
 _SERIOUS_VIOLATIONS = """async (options) => {

@@ -6,11 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import hot, resource
-from tests.system.browser.support import expect_accessible, node, select, start, wait_for
+from tests.system.browser.support import TEXT_HEIGHT, expect_accessible, node, select, start, wait_for
 
 CAUSE = "control_plane.0.configure_the_control_plane"
 BLOCKED = ["publish_the_api_address", "worker_nodes", "control_plane.0.announce_readiness"]
-_TEXT_HEIGHT = "text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
 _OVERFLOWS = "all => all.map(face => face.getBBox().width - face.querySelector('.shape').getBBox().width)"
 
 
@@ -48,7 +47,7 @@ def test_a_deep_failure_opens_readable_and_the_reader_keeps_their_bearings(wide_
     page.goto(f"/stacks/{stack_id}/")
     for address in (CAUSE, "control_plane", "control_plane.0", *BLOCKED):
         expect(name_of(page, address)).to_be_in_viewport(ratio=0.99)
-        assert name_of(page, address).evaluate(_TEXT_HEIGHT) >= 12
+        assert name_of(page, address).evaluate(TEXT_HEIGHT) >= 12
     titles, overview = page.locator(".box-titles > *"), page.locator(".overview-map")
     expect(titles).to_have_count(0)
     expect(overview).to_be_hidden()
@@ -76,7 +75,7 @@ def test_a_network_shows_icons_facts_and_only_the_edges_that_say_something(wide_
     facts = {"front_subnet": "10.1.0.0/24", "data": "20 GiB", "web": "m1.small · ", "db_port": "192.168.100."}
     for address, fact in facts.items():
         expect(node(page, address).locator(".fact")).to_contain_text(fact)
-        assert name_of(page, address).evaluate(_TEXT_HEIGHT) >= 12
+        assert name_of(page, address).evaluate(TEXT_HEIGHT) >= 12
     assert len({node(page, address).locator(".icon").get_attribute("d") for address in facts}) == len(facts)
     assert max(page.locator(".node > .face").evaluate_all(_OVERFLOWS)) == 0
 

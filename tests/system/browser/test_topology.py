@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support import hot, resource
-from tests.system.browser.support import expect_accessible, expect_to_fit_a_phone, node, start
+from tests.system.browser.support import TEXT_HEIGHT, expect_accessible, expect_to_fit_a_phone, node, start
 
 
 def test_the_topology_follows_the_stack_and_shares_the_selection_and_the_panel(page, site):
@@ -26,6 +26,13 @@ def test_the_topology_follows_the_stack_and_shares_the_selection_and_the_panel(p
     expect(page.locator(".wait")).to_contain_text("a signal")
     site.api("POST", f"/stacks/wired/{stack_id}/resources/gate/signal", json={}).raise_for_status()
     expect(node(page, "twice")).to_contain_class("joint style-cause")
+
+    size = page.viewport_size
+    page.set_viewport_size({"width": 375, "height": 3000})
+    expect(page.locator(".overview-map")).to_be_visible()
+    expect(node(page, "twice")).to_be_in_viewport(ratio=0.99)
+    assert node(page, "router").locator(".name").evaluate(TEXT_HEIGHT) >= 12
+    page.set_viewport_size(size)
 
     node(page, "twice").get_by_role("button").press("Enter")
     expect(page.locator("#panel h2")).to_have_text("twice")

@@ -262,3 +262,19 @@ def test_what_a_script_prints_need_not_be_utf8(stacks, client, panel):
     printed = client.get(url_of(stack, "output.txt"), {"of": "run", "stream": "deploy_stderr"}).text
     assert re.fullmatch("caf\ufffd \ufffd+!", printed)
     assert printed in panel(stack)
+
+
+def test_the_graph_opens_on_the_cause_that_the_panel_begins_with(stacks, client):
+    steps = {f"step{number}": resource("None", f"step{number - 1}") for number in range(1, 4)}
+    failing = resource("TestResource", "step3", fail=True)
+    files = {
+        "late.yaml": hot({"step0": resource("None"), **steps, "last": failing}),
+        "early.yaml": hot({"first": resource("TestResource", fail=True)}),
+    }
+    tiers = {f"tier{number}": resource("late.yaml") for number in range(5)}
+    stack = stacks.create(hot(tiers | {"zone": resource("early.yaml")}), files)
+
+    page = client.get(url_of(stack))
+
+    first = re.search(r"error: \S+ in (\S+)", text_of(page, "panel"))[1]
+    assert re.findall(r'<g(?=[^>]*style-cause[^>]*foremost)[^>]*data-address="([^"]+)', page.text) == [first]
