@@ -101,7 +101,8 @@ def test_a_port_and_a_key_pair_are_replaced_under_a_fixed_address_and_name_and_c
     deploy(parts(False))
     before, changed = linked(), parts(True, mac_address="fa:16:3e:77:00:40")
     report = deploy(failing_after(changed), "--rollback")
-    assert [diagnostic["resource"] for diagnostic in report["diagnostics"]] == ["bad"]
+    found = [(diagnostic["resource"], diagnostic["severity"]) for diagnostic in report["diagnostics"]]
+    assert found == [("bad", "error"), ("ip", "warning")]  # Heat would race the router interface.
     assert (report["status"], linked()) == ("ROLLBACK_COMPLETE", before)
     assert deploy(changed)["status"] == "UPDATE_COMPLETE"
     assert [old == new for old, new in zip(before, linked(), strict=True)] == [False, True, False]
