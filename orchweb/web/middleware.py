@@ -29,13 +29,18 @@ def protect_pages(get_response: Handler) -> Handler:
     return handle
 
 
+def _is_navigation(request: HttpRequest) -> bool:
+    """Whether a person will see the answer as a page."""
+    return request.headers.get("Sec-Fetch-Mode") == "navigate"
+
+
 def lead_on_from_buttons(get_response: Handler) -> Handler:
     """An address that only takes a button's post leads to a page if it is opened, as after a sign-in."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         response, match = get_response(request), request.resolver_match
         is_dead_end = request.method == "GET" and response.status_code == HTTPStatus.METHOD_NOT_ALLOWED
-        if not (is_dead_end and match and match.app_name == "web"):
+        if not (is_dead_end and _is_navigation(request) and match and match.app_name == "web"):
             return response
         if stack_id := match.kwargs.get("stack_id"):
             return redirect("web:stack", stack_id)
@@ -52,6 +57,6 @@ class SignInRequired(LoginRequiredMiddleware):
         """
         if request.method != "POST":
             return super().handle_no_permission(request, view_func)
-        if request.headers.get("Sec-Fetch-Mode") == "navigate":
+        if _is_navigation(request):
             messages.error(request, "Your session had ended, so nothing was done. Sign in, and try again.")
         return redirect_to_login(request.headers.get("Referer", ""), self.get_login_url(view_func))

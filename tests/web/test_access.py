@@ -36,7 +36,8 @@ def test_a_sign_in_after_a_post_never_ends_on_an_address_that_only_takes_posts(m
     assert Client().post("/clouds/local/", headers=sent_from).url == "/sign-in/?next=/clouds/local/"
     stack = stacks.create(hot())
     ends = {"/clouds/local/": "/clouds/", url_of(stack, "check/"): url_of(stack), "/sign-out/": "/"}
-    assert {address: client.get(address).url for address in ends} == ends
+    assert {address: client.get(address, headers=sent_from).url for address in ends} == ends
+    assert {client.get(address).status_code for address in ends} == {405}
 
 
 def test_signing_out_in_a_second_tab_is_no_failure(backend):

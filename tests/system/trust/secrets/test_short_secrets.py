@@ -1,5 +1,7 @@
 """A secret that is too short to be masked by its value is hidden by its mark and its place."""
 
+from itertools import permutations
+
 from orchweb.accounts.models import Role
 from tests.support import hot, new_member, resource
 from tests.system.trust.visitors import Visitor
@@ -36,8 +38,9 @@ def test_a_reader_finds_none_in_a_trace_the_history_or_a_patch(member, stacks):
     page, api = f"/stacks/{stack.pk}/", f"/v1/{member.project_id}/stacks/{stack.name}/{stack.pk}"
     urls = [f"{page}?value={path}&reveal" for path in _TRACED]
     urls += [f"{api}/provenance?path={path}&reveal=true" for path in _TRACED]
-    for operation in stack.operations.all():
-        urls += [f"{page}history/{part}?operation={operation.pk}&reveal" for part in ("", "patch/")]
+    for operation, base in permutations(stack.operations.all()):
+        query = f"operation={operation.pk}&base={base.pk}&reveal"
+        urls += [f"{page}history/{part}?{query}" for part in ("", "patch/")]
 
     def holding(visitor):
         return [url for url in urls if "q~" in visitor.send("GET", url).text]
