@@ -2,7 +2,6 @@
 
 import json
 import logging
-import time
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:::(openstack|heatclient|osc_lib|
 
 @pytest.fixture(autouse=True)
 def workplace(live, member, tmp_path, monkeypatch):
-    """A folder with a clouds.yaml, in which the clients poll without their long pauses."""
+    """A folder with a clouds.yaml, in which the clients pause only until the operation has ended."""
     member.user.set_password("sesame")
     member.user.save()
     auth = {"auth_url": f"{live}/identity/v3", "username": member.user.username, "password": "sesame"}
@@ -33,7 +32,9 @@ def workplace(live, member, tmp_path, monkeypatch):
     monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    brisk = SimpleNamespace(sleep=lambda seconds: time.sleep(0.05))
+    # After two polls with no event a client reads the stack, and fails if its delete has just ended.
+    running = member.project.stacks.filter(parent=None, status="IN_PROGRESS")
+    brisk = SimpleNamespace(sleep=lambda seconds: eventually(lambda: not running.exists()))
     monkeypatch.setattr("heatclient.common.event_utils.time", brisk)
     monkeypatch.setattr("openstack.orchestration.util.event_utils.time", brisk)
 
