@@ -30,7 +30,7 @@ class Property:
     updatable: bool = False
     """A change is made in place. Otherwise it replaces the resource."""
     is_secret: bool = False
-    """The value is marked as a secret, wherever it comes from."""
+    """The value is a secret wherever it comes from, and so is all that it is put together from."""
 
 
 @dataclass

@@ -96,6 +96,6 @@ def operation_detail(operation: Operation, root: Stack, urls: Urls, masker: Mask
 def _parameters(operation: Operation, root: Stack, masker: Masker) -> dict[str, Value]:
     """A parameter that the stack no longer has may have been hidden, so readers do not see it."""
     if_gone = None if masker.reveals else Secret(None)
-    given, mask = operation.revision.parameters, masker.secrets.mask_value
+    given, mask = masker.secrets.mark_settings(operation.revision.parameters), masker.secrets.mask_value
     hidden = {name for name in given if isinstance(root.parameters.get(name, if_gone), Secret)}
     return {name: MASK if name in hidden else mask(value) for name, value in given.items()}

@@ -114,7 +114,8 @@ def parameters_as_text(stack: Stack | StackState, secrets: Secrets) -> dict[str,
             return ",".join(map(str, value))
         return json.dumps(value) if isinstance(value, list | dict) else str(value)
 
-    return {name: text(name, secrets.mask_value(value)) for name, value in stack.parameters.items()}
+    marked = secrets.mark_settings(stack.parameters)
+    return {name: text(name, secrets.mask_value(value)) for name, value in marked.items()}
 
 
 def output_summary(output: Output) -> OutputSummary:

@@ -71,9 +71,15 @@ class Blueprint:
 
 
 def learn_hidden(blueprint: Blueprint, bundle: Bundle, secrets: Secrets, names: Names | None = None) -> Names:
-    """Learn what a blueprint gives to hidden parameters, whether or not their templates will be built."""
-    environments = [*blueprint.environments, *blueprint.operator_environments]
-    return mask_hidden(bundle, blueprint.template, environments, secrets, names, blueprint.parameters)
+    """Learn what a blueprint gives to hidden parameters and secret properties, built or not."""
+    from orchweb.engine.blueprint.secret_properties import secret_properties  # slow to import
+
+    environments, parameters = (
+        [*blueprint.environments, *blueprint.operator_environments],
+        blueprint.parameters,
+    )
+    declared = secret_properties(bundle.files, parameters)
+    return mask_hidden(bundle, blueprint.template, environments, secrets, names, parameters, declared)
 
 
 def _sets_parameters(environment: str) -> bool:

@@ -1,7 +1,6 @@
 """Learns the values of hidden parameters and their places, however broken or unused the files are."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,7 +14,8 @@ from orchweb.hot.environment.reader import read_environments
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidden
-from orchweb.hot.secrets.properties import SECRET_PROPERTIES, WrittenProperty, outcomes, properties_in
+from orchweb.hot.secrets.ingredients import Ingredients, entries_named
+from orchweb.hot.secrets.properties import ANY_FILE, Receivers, WrittenProperty, outcomes, properties_in
 from orchweb.hot.secrets.redactor import Secrets
 from orchweb.hot.secrets.unbuilt import UnbuiltWalk
 from orchweb.hot.values import Value, leaves, section_of
@@ -23,8 +23,6 @@ from orchweb.hot.values import Value, leaves, section_of
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
 _SECTIONS_OF_USES = ("resources", "outputs", "conditions")
 """An entry here may have the name of a hidden parameter, and is no declaration of it."""
-_ANY_FILE = ""
-"""Stands for whichever template a resource turns out to get."""
 
 
 @dataclass
@@ -48,11 +46,15 @@ def mask_hidden(
     secrets: Secrets,
     names: Names | None = None,
     parameters: Mapping[str, Value] | None = None,
+    declared: Mapping[str, Collection[str]] | None = None,
 ) -> Names:
-    """`names` are those of templates outside the bundle, and are added to. `parameters` are the request's."""
+    """`names` are those of templates outside the bundle, and are added to. `parameters` are the request's.
+
+    `declared` has the secret properties of each type that the files or the parameters mention.
+    """
     names = names or Names()
     if not bundle.is_too_large:  # Nothing in such a bundle is parsed, or shown.
-        _Scan(bundle, root, environments, secrets, names).run(parameters or {})
+        _Scan(bundle, root, environments, secrets, names).run(parameters or {}, declared or {})
     return names
 
 
@@ -80,12 +82,14 @@ class _Scan:
         }
         self._given = environments
         self._templates: dict[str, Document] = {}
+        self._inline: list[Document] = []
         self._properties: list[WrittenProperty] = []
-        self._secret = {(file, name) for name in names.hidden for file in (_ANY_FILE, root)}
+        self._secret = {(file, name) for name in names.hidden for file in (ANY_FILE, root)}
         """File and name of each parameter that is hidden, or is passed whole to one that is."""
 
-    def run(self, parameters: Mapping[str, Value]) -> None:
+    def run(self, parameters: Mapping[str, Value], declared: Mapping[str, Collection[str]]) -> None:
         bundle, names = self._bundle, self._names
+        properties = {name for of_type in declared.values() for name in of_type}
         for file in dict.fromkeys([self._root, *bundle.template_names]):
             if file in self._given or file not in bundle.files:
                 continue
@@ -94,20 +98,26 @@ class _Scan:
             if document := bundle.parsed(file):
                 self._templates[file] = document
                 self._template(document)
-            elif "hidden" in bundle.files[file]:
-                names.complete = False
-                _mask_unparsed(bundle, file, ["default"], self._secrets)
-        has_secret = any((written.type, written.name) in SECRET_PROPERTIES for written in self._properties)
-        if not names.hidden and names.complete and not has_secret:
+            elif "hidden" in bundle.files[file] or properties:
+                names.complete &= "hidden" not in bundle.files[file]
+                _mask_unparsed(bundle, file, ["default", *map(re.escape, properties)], self._secrets)
+        if not names.hidden and names.complete and not declared:
             return
-        self._follow_properties()
+        receivers = Receivers(bundle, filter(None, self._environments.values()), self._properties)
+        if declared:
+            templates = [*self._templates.values(), *self._inline]
+            ingredients = Ingredients(declared, properties, templates, self._properties, receivers)
+            self._mask_ingredients(ingredients)
+            self._mask_entries(properties, parameters)
+        self._follow_properties(receivers)
         self._secrets.names |= {name for _, name in self._secret}
         self._secrets.add([value for name, value in parameters.items() if (self._root, name) in self._secret])
         for file, document in self._environments.items():
             if document:
                 self._environment(document)
             else:
-                keys = map(re.escape, names.hidden) if names.complete else [r"\w+:"]
+                secret = {*names.hidden, *self._secrets.names}
+                keys = map(re.escape, secret) if names.complete else [r"\w+:"]
                 _mask_unparsed(bundle, file, keys, self._secrets)
         self._evaluate(parameters)
 
@@ -134,7 +144,7 @@ class _Scan:
         hidden = {name for _, name, fields in declared if is_hidden(fields)}
         self._names.declared.update(name for _, name, _ in declared)
         self._names.hidden |= hidden
-        self._secret.update((file, name) for name in hidden for file in (_ANY_FILE, document.name))
+        self._secret.update((file, name) for name in hidden for file in (ANY_FILE, document.name))
         for section, name, _ in declared:
             if name in hidden:
                 self._secrets.add_source(document.top / section / name / "default")
@@ -157,6 +167,7 @@ class _Scan:
                 with suppress(ProblemError):
                     name = f"{given.source.file} ({given.source.dotted})"
                     document = load(name, text, self._bundle.limits)[0]
+                    self._inline.append(document)
                     for parameter in self._template(document):
                         self._default(document, parameter)
 
@@ -166,25 +177,34 @@ class _Scan:
                 self._secrets.add(fields.get("default"))
                 self._secrets.add_source(document.top / section / name / "default")
 
-    def _follow_properties(self) -> None:
+    def _mask_ingredients(self, ingredients: Ingredients) -> None:
+        self._secrets.add(ingredients.literals)
+        for source in ingredients.places:
+            mask_written(source, self._secrets)
+        for document, parameter in ingredients.parameters:
+            self._passes_on(document, parameter)
+        for reference, origin in ingredients.files:
+            if text := self._bundle.files.get(file := self._bundle.name_of(reference, origin)):
+                self._secrets.add(text)
+                self._secrets.spans.add((file, 1, 1, len(text)))  # JSON may be shown on more lines.
+
+    def _mask_entries(self, properties: Collection[str], parameters: Mapping[str, Value]) -> None:
+        """A json parameter may hold a secret property, among the others of its resource."""
+        self._secrets.names.update(properties)
+        self._secrets.add([value for _, value in entries_named(dict(parameters), properties)])
+        for document in filter(None, self._environments.values()):
+            for path, value in entries_named(document.data, properties):
+                self._secrets.add(value)
+                self._secrets.add_source(document.top.below(path))
+
+    def _follow_properties(self, receivers: Receivers) -> None:
         """A resource that is never built still spells out what it would pass on."""
-        parsed = filter(None, self._environments.values())
-        mapped = {key for document in parsed for key in _registry_keys(document.data)}
-        wildcards = tuple(key[:-1] for key in mapped if key.endswith("*"))
-        given_to: dict[tuple[str, str], list[WrittenProperty]] = defaultdict(list)
         for written in self._properties:
             if written.name in self._names.hidden:
                 mask_written(written.source, self._secrets)
-            if (key := (written.type or "", written.name)) in SECRET_PROPERTIES:
-                given_to[key].append(written)
-            elif written.type is None or written.type in mapped or written.type.startswith(wildcards):
-                given_to[_ANY_FILE, written.name].append(written)
-            elif not written.type.startswith("OS::"):
-                file = self._bundle.name_of(written.type, written.source.file)
-                given_to[file if file in self._bundle.files else _ANY_FILE, written.name].append(written)
-        pending = [*self._secret, *SECRET_PROPERTIES]
+        pending = list(self._secret)
         while pending:
-            for written in given_to.pop(pending.pop(), ()):
+            for written in receivers.given_to.pop(pending.pop(), ()):
                 mask_written(written.source, self._secrets)
                 for outcome in outcomes(written.expression):
                     if not isinstance(outcome, dict):
@@ -196,7 +216,7 @@ class _Scan:
         if (document.name, parameter) in self._secret or parameter.startswith("OS::"):
             return []
         self._default(document, parameter)
-        self._secret.update(found := [(document.name, parameter), (_ANY_FILE, parameter)])
+        self._secret.update(found := [(document.name, parameter), (ANY_FILE, parameter)])
         return found
 
     # Environments
@@ -208,13 +228,13 @@ class _Scan:
                 continue
             is_misplaced = section in names.hidden or not isinstance(node, yaml.MappingNode)
             for name, value in [(section, node)] if is_misplaced else _entries(node):
-                if names.may_be_secret(name) or (_ANY_FILE, name) in self._secret:
+                if names.may_be_secret(name) or (ANY_FILE, name) in self._secret:
                     secrets.add_node(document.name, value)
                     secrets.names.update(() if is_misplaced else [name])
                 else:
                     for inner in _named_within(value, names.hidden):
                         secrets.add_node(document.name, inner)
-        for section, file in (("parameters", self._root), ("parameter_defaults", _ANY_FILE)):
+        for section, file in (("parameters", self._root), ("parameter_defaults", ANY_FILE)):
             settings = section_of(document.data, section)
             secrets.add([value for name, value in settings.items() if (file, name) in self._secret])
 
@@ -223,13 +243,6 @@ def _whole_parameter(call: dict[str, Value]) -> str | None:
     argument = call.get("get_param")
     name = argument[0] if isinstance(argument, list) and len(argument) == 1 else argument
     return name if isinstance(name, str) else None
-
-
-def _registry_keys(environment: Value) -> Iterator[str]:
-    pending = [section_of(environment, "resource_registry")]
-    while pending:
-        yield from (entries := pending.pop())
-        pending += (value for value in entries.values() if isinstance(value, dict))
 
 
 def _entries(node: yaml.Node | None) -> list[tuple[str, yaml.Node]]:

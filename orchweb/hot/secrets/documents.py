@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from orchweb.hot.diagnostics.spelling import Typos
-from orchweb.hot.secrets.properties import SECRET_PROPERTIES
 from orchweb.hot.values import Value, conceal
 
 PUBLIC_KEYS = ("type", "description", "label", "constraints", "hidden", "immutable", "tags")
@@ -36,17 +35,6 @@ def marked_by_name(value: Value, names: Collection[str], *, is_source: bool = Fa
     }
 
 
-def _marked_by_type(value: Value) -> Value:
-    """Mark the properties that are always secret, in a resource and in the members that it defines."""
-    if isinstance(value, list):
-        return list(map(_marked_by_type, value))
-    if not isinstance(value, dict):
-        return value
-    marked = {key: _marked_by_type(item) for key, item in value.items()}
-    names = [name for type_name, name in SECRET_PROPERTIES if type_name == value.get("type")]
-    return marked_by_name(marked, names, is_source=True)
-
-
 def marked_document(document: Value, names: Collection[str]) -> Value:
     if not isinstance(document, dict):
         return document
@@ -59,8 +47,7 @@ def marked_document(document: Value, names: Collection[str]) -> Value:
             default, is_secret = content["default"], name in names or is_hidden(content)
             return content | {"default": conceal(default) if is_secret else marked_by_name(default, names)}
         if section == "resources" and isinstance(content, dict) and "properties" in content:
-            properties = _marked_by_type(content)["properties"]
-            return content | {"properties": marked_by_name(properties, names, is_source=True)}
+            return content | {"properties": marked_by_name(content["properties"], names, is_source=True)}
         return content
 
     return {

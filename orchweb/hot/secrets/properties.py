@@ -1,14 +1,16 @@
 """Reads what a template's resources give to other templates, without evaluating or building anything."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.functions import function_of
 from orchweb.hot.values import Value, section_of
 
-SECRET_PROPERTIES = {("OS::Barbican::Secret", "payload")}
-"""The type and name of each property that `is_secret`. What is written for one is masked, built or not."""
+ANY_FILE = ""
+"""Stands for whichever template a resource turns out to get."""
 _MEMBERS = ("resource_def", "resource")
 """The properties in which a group defines its members."""
 _PASSED_ON = ("resource_properties", "parameters")
@@ -22,6 +24,38 @@ class WrittenProperty:
     name: str
     expression: Value
     source: SourceRef
+
+
+class Receivers:
+    """Which template may get each property, whichever of the environments' registries applies."""
+
+    def __init__(
+        self, bundle: Bundle, environments: Iterable[Document], properties: Iterable[WrittenProperty]
+    ) -> None:
+        self._bundle = bundle
+        self._mapped = {key for document in environments for key in _registry_keys(document.data)}
+        self._wildcards = tuple(key[:-1] for key in self._mapped if key.endswith("*"))
+        self.given_to: dict[tuple[str, str], list[WrittenProperty]] = defaultdict(list)
+        """By the file and the name of a parameter."""
+        for written in properties:
+            if (file := self.file_for(written.type, written.source.file)) is not None:
+                self.given_to[file, written.name].append(written)
+
+    def file_for(self, type_name: str | None, origin: str) -> str | None:
+        """None for a type that is sure to be the built-in one of its name."""
+        if type_name is None or type_name in self._mapped or type_name.startswith(self._wildcards):
+            return ANY_FILE
+        if type_name.startswith("OS::"):
+            return None
+        file = self._bundle.name_of(type_name, origin)
+        return file if file in self._bundle.files else ANY_FILE
+
+
+def _registry_keys(environment: Value) -> Iterator[str]:
+    pending = [section_of(environment, "resource_registry")]
+    while pending:
+        yield from (entries := pending.pop())
+        pending += (value for value in entries.values() if isinstance(value, dict))
 
 
 def properties_in(document: Document) -> Iterator[WrittenProperty]:

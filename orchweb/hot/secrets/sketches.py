@@ -61,6 +61,7 @@ class Allowance:
 _VALUE, _REMOTE = "OS::Heat::Value", "OS::Heat::Stack"
 _GROUP, _CHAIN = "OS::Heat::ResourceGroup", "OS::Heat::ResourceChain"
 _GROUPS = (_GROUP, _CHAIN, "OS::Heat::AutoScalingGroup")
+NESTING_TYPES = (*_GROUPS, _REMOTE)
 
 
 class _OnDemand(Mapping[str, Value]):

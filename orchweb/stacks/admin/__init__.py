@@ -180,7 +180,7 @@ class StackAdmin(EngineAdmin[Stack]):
 
     @admin.display(description="parameters")
     def shown_parameters(self, stack: Stack) -> str:
-        return _masked(stack, stack.parameters)
+        return _masked(stack, reports.secrets_of(stack).mark_settings(stack.parameters))
 
     @admin.display(description="outputs")
     def shown_outputs(self, stack: Stack) -> str:

@@ -8,8 +8,9 @@ from hashlib import sha256
 
 from django.conf import settings
 
-from orchweb.engine.blueprint.model import Blueprint
+from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.blueprint.operator_environments import users_files
+from orchweb.engine.blueprint.secret_properties import secret_properties
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import looks_like_environment
 from orchweb.hot.problems import ProblemError
@@ -70,9 +71,17 @@ class Version:
         unused = (name for name, text in self.files.items() if looks_like_environment(text))
         return {*self.blueprint.environments, *unused} - {self.blueprint.template}
 
+    @cached_property
+    def _across_files(self) -> Secrets:
+        """No file alone tells what goes into a secret property."""
+        secrets = Secrets()
+        if secret_properties(self.bundle.files, self.blueprint.parameters):
+            learn_hidden(self.blueprint, self.bundle, secrets)
+        return secrets
+
     def _secrets_in(self, name: str) -> Secrets:
         """Ranges are found afresh, since those that the stack knows may be of other versions of the file."""
-        secrets, blueprint = Secrets(set(self._known.values)), self.blueprint
+        secrets, blueprint = Secrets(self._known.values) | self._across_files, self.blueprint
         if name in self.files:
             mask_hidden(self._alone(name), blueprint.template, self._environments, secrets, self._names)
         for parameter in self._names.hidden & blueprint.parameters.keys():
@@ -92,7 +101,8 @@ class Version:
         return BOM * text.startswith(BOM) + "".join(parts)
 
     def hides(self, parameter: str, value: Value) -> bool:
-        return self._names.may_be_secret(parameter) or self.holds_secret(value)
+        is_secret = self._names.may_be_secret(parameter) or parameter in self._across_files.names
+        return is_secret or self.holds_secret(value)
 
     def holds_secret(self, value: Value) -> bool:
         return value is not None and self._known.holds_secret(format_value(value))

@@ -61,7 +61,7 @@ class NodeValues:
                 "metadata": resource.metadata,
             }
         if self._inner_stack and self._node.node_kind == "stack":
-            given = self._inner_stack.parameters.items()
+            given = self._formatter.secrets.mark_settings(self._inner_stack.parameters).items()
             sections["parameters"] = {name: value for name, value in given if not name.startswith("OS::")}
         formatted = {
             name: self._formatter.entries(opened(values) or {}, self._prefix(name))

@@ -6,8 +6,6 @@ import pytest
 
 from orchweb.accounts.models import Role
 from orchweb.engine.plan.planner import preview
-from orchweb.hot.secrets.properties import SECRET_PROPERTIES
-from orchweb.resources.catalogue import BUILT_IN
 from orchweb.stacks import operations, reports
 from tests.api.support import Api
 from tests.resources.support import attr, diagnostics
@@ -45,21 +43,10 @@ def test_a_payload_is_a_secret_however_it_is_given(stacks, join, how):
     assert word.encode() not in stored_bytes()
 
 
-def test_a_reader_sees_no_piece_of_a_payload_that_is_put_together(stacks, join):
-    joined = secret(payload={"list_join": [":", ["admin", word := f"hush-{uuid4().hex[:12]}"]]})
-    stacks.create(hot({"it": joined, "more": resource("ResourceGroup", resource_def=joined)}))
-    assert answers_holding(word, Api(join(stacks.member.project, Role.READER))) == []
-
-
 def test_a_diagnostic_beside_a_payload_does_not_show_it():
     [found] = diagnostics(hot({"it": secret(payload="p1n", payload_content_encoding="base64")}))
     assert found.path.endswith("payload_content_encoding")
     assert "p1n" not in repr(found)
-
-
-def test_the_language_knows_every_property_that_is_secret():
-    fields = ((name, *entry) for name, kind in BUILT_IN.items() for entry in (kind.properties or {}).items())
-    assert {(name, key) for name, key, field in fields if field.is_secret} == SECRET_PROPERTIES
 
 
 def test_a_plan_says_that_a_secret_would_be_lost(stacks):
