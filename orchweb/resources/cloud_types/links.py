@@ -19,12 +19,40 @@ Ends = Mapping[str, Any]
 """The canonical values that a link was made from."""
 
 
-class LinkType(CloudType):
+class ObjectlessType(CloudType):
+    """The resource is something that other objects hold, so its id is made up, and an update restores it."""
+
+    may_lack_id = is_link = True
+
+    def identify(self, step: StepContext) -> str:
+        """The physical id, in Heat's form."""
+        raise NotImplementedError
+
+    def make_own(self, step: StepContext) -> None:
+        """Fail unless the cloud has all that the resource stands for, and record that as its own."""
+        raise NotImplementedError
+
+    def handle_adopt(self, step: StepContext) -> Step:
+        if step.resource.external:
+            return None
+        if step.context.rehearsing:
+            return self.handle_create(step)
+        self.make_own(step)
+        step.resource.physical_id = step.id or self.identify(step)
+        return None
+
+    def check(self, resource: Resource, context: Context) -> Step:
+        return None if resource.external else super().check(resource, context)
+
+    def is_sound(self, resource: Resource, context: Context) -> bool:
+        return True
+
+
+class LinkType(ObjectlessType):
     """A link cannot carry a token. Its ends are stored before it is made, and so mark it as ours."""
 
     family = Family.LINK
     phrase: ClassVar[str]
-    may_lack_id = is_link = True
 
     def claim(self, ends: Ends) -> Claim:
         """What the link occupies. Types that can make the same link name it alike."""
@@ -40,10 +68,6 @@ class LinkType(CloudType):
     def is_upheld_by(self, heir: Resource, ends: Ends) -> bool:
         """Whether the link, which exists, is the one that another resource with its claim stands for."""
         return heir.served and not heir.displaced and heir.previous is None
-
-    def identify(self, step: StepContext) -> str:
-        """The physical id, in Heat's form."""
-        raise NotImplementedError
 
     def exists(self, step: StepContext, ends: Ends) -> bool:
         raise NotImplementedError
@@ -132,17 +156,6 @@ class LinkType(CloudType):
     def handle_drift(self, step: StepContext) -> Iterable[Drift]:
         return [] if self.exists(step, step.values) else [GONE]
 
-    def handle_adopt(self, step: StepContext) -> Step:
-        if step.resource.external:
-            return None
-        if step.context.rehearsing:
-            return self.handle_create(step)
+    def make_own(self, step: StepContext) -> None:
         self.handle_check(step)
-        step.data["ends"], step.resource.physical_id = step.values, step.id or self.identify(step)
-        return None
-
-    def check(self, resource: Resource, context: Context) -> Step:
-        return None if resource.external else super().check(resource, context)
-
-    def is_sound(self, resource: Resource, context: Context) -> bool:
-        return True  # An update makes the link again if it is missing.
+        step.data["ends"] = step.values

@@ -11,13 +11,13 @@ from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources import neutron
 from orchweb.resources.base import Step, Wait
-from orchweb.resources.cloud_types.base import CloudType
+from orchweb.resources.cloud_types.links import ObjectlessType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.drift import GONE, Drift, DriftKind
 from orchweb.resources.families import Family
 from orchweb.resources.fields import name_of, records, text
 from orchweb.resources.neutron import dependencies
-from orchweb.resources.resource import Claim, Context, Resource
+from orchweb.resources.resource import Claim, Resource
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, entries, may_match
 
 StaticRoute = tuple[str, str]
@@ -77,19 +77,14 @@ def release_routes(step: StepContext, router_id: str, subnet_id: str) -> None:
             _send(step, router_id, CloudAction.REMOVE_ROUTES, ours)
 
 
-class RoutesType(CloudType):
+class RoutesType(ObjectlessType):
     """Adds and removes its own routes alone. A route passes from one resource to another in place."""
 
     family = Family.ROUTER
-    is_link = may_lack_id = True
     router: str
     """The name of the property that names the router."""
 
     def entries(self, values: Mapping[str, Any]) -> Iterable[Mapping[str, Any]]:
-        raise NotImplementedError
-
-    def identify(self, step: StepContext) -> str:
-        """The physical id, in Heat's form."""
         raise NotImplementedError
 
     def implicit_dependencies(self, me: Sibling) -> ImplicitDependencies:
@@ -167,22 +162,10 @@ class RoutesType(CloudType):
         ]
         return [GONE] if lost and len(lost) == len(wanted) else lost
 
-    def handle_adopt(self, step: StepContext) -> Step:
-        if step.resource.external:
-            return None
-        if step.context.rehearsing:
-            return self.handle_create(step)
+    def make_own(self, step: StepContext) -> None:
         if self.handle_drift(step):
             raise ProblemError(_lost(step))
         step.data[_OWNED] = sorted(map(list, self.wanted(step.resource)))
-        step.resource.physical_id = step.id or self.identify(step)
-        return None
-
-    def check(self, resource: Resource, context: Context) -> Step:
-        return None if resource.external else super().check(resource, context)
-
-    def is_sound(self, resource: Resource, context: Context) -> bool:
-        return True  # An update adds the routes that are missing.
 
 
 class ExtraRoute(RoutesType):
