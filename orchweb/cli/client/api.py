@@ -31,7 +31,7 @@ class ApiRefusalError(CannotRunError):
 
 class ApiClient:
     def __init__(self, endpoint: str, token: str) -> None:
-        self.endpoint = endpoint.rstrip("/")
+        self.endpoint, self.token = endpoint.rstrip("/"), token
         self._session = requests.Session()
         self._session.headers.update({"X-Auth-Token": token, "Accept": "application/json"})
         self._session.verify = os.environ.get("OS_CACERT") or True

@@ -74,7 +74,7 @@ def add(name: str, file: BinaryIO | None, entry: str, region: str, default: bool
     tell(plain(f"Signing in with {found.source}."))
     body = {"name": name, "clouds_yaml": json.dumps({"clouds": {name: found.fields}}), "replace": replace}
     if key := config.readable_key():
-        body["operator_proof"] = proof_of(str(body["clouds_yaml"]), key)
+        body["operator_proof"] = proof_of(client.token, body, key)
     added = client.call("POST", "/clouds", body)["cloud"]
     name, where = added["name"], f", in the region {added['region']}" * bool(added["region"])
     if default:

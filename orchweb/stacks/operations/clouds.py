@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 from django.dispatch import Signal
 
-from orchweb.accounts import audit, operator
+from orchweb.accounts import audit
 from orchweb.accounts.models import AuditAction, Membership, Project
 from orchweb.cloud.openstack.account import AccountError, read_account
 from orchweb.cloud.protocol import CloudError
@@ -56,11 +56,11 @@ def add_cloud(
     replace: bool = False,
     password: str = "",
     cacert: str = "",
-    operator_proof: str = "",
+    by_operator: bool = False,
 ) -> CloudAccount:
     """Store an entry of a clouds.yaml, if it signs in. With `replace`, it may renew a cloud's credentials.
 
-    The operator's proof allows the hosts that the cloud has now. Anyone else's renewal keeps those it had.
+    The operator allows the hosts that the cloud has now. Anyone else's renewal keeps those it had.
     """
     require_admin(actor)
     try:
@@ -75,7 +75,6 @@ def add_cloud(
     from orchweb.cloud.openstack.cloud import OpenStackCloud  # slow to import
     from orchweb.cloud.openstack.probe import hosts_of
 
-    by_operator = operator.is_proven(clouds_yaml, operator_proof)
     earlier = actor.project.clouds.filter(name=name).first()
     try:
         if by_operator:

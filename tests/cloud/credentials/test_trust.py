@@ -10,6 +10,7 @@ from orchweb.accounts import operator
 from orchweb.accounts.models import Role
 from orchweb.stacks import operations
 from orchweb.stacks.operations import InvalidError
+from tests.api.support import Api
 from tests.cloud.credentials.support import Authority
 from tests.cloud.openstack.stand_in import PASSWORD, StandIn, serving
 from tests.web.support import client_of, text_of
@@ -29,12 +30,8 @@ def clouds(monkeypatch):
 
 
 @pytest.fixture
-def as_operator(member, settings):
-    def add(text, **options):
-        proof = operator.proof_of(text, settings.SECRET_KEY)
-        return operations.add_cloud(member, text, operator_proof=proof, **options)
-
-    return add
+def as_operator(member):
+    return partial(operations.add_cloud, member, by_operator=True)
 
 
 def with_keys(cloud, **keys):
@@ -76,20 +73,27 @@ def test_what_the_operator_allowed_is_for_that_cloud_and_goes_with_it(join, memb
         operations.add_cloud(member, text)
 
 
-def test_a_proof_counts_only_with_the_server_s_key_for_that_text_and_briefly(
-    member, clouds, settings, monkeypatch
+def test_a_proof_counts_only_with_the_server_s_key_for_that_request_and_token_and_briefly(
+    join, member, clouds, settings, monkeypatch
 ):
-    keystone, other = clouds
-    text = keystone.clouds_yaml()
-    proofs = ["", "é\ud800:a:b", operator.proof_of(text, "another key")]
-    proofs.append(operator.proof_of(other.clouds_yaml(), settings.SECRET_KEY))
+    (keystone, other), api, key = clouds, Api(member), settings.SECRET_KEY
+    fields = {"name": "far", "clouds_yaml": keystone.clouds_yaml()}
+    proof = operator.proof_of(api.token, fields, key)
     with monkeypatch.context() as earlier:
         earlier.setattr("django.core.signing.TimestampSigner.timestamp", lambda self: "1")
-        proofs.append(operator.proof_of(text, settings.SECRET_KEY))
-    for proof in proofs:
-        with pytest.raises(InvalidError, match="may not call"):
-            operations.add_cloud(member, text, operator_proof=proof)
-    assert keystone.seen == []
+        stale = operator.proof_of(api.token, fields, key)
+    changes = [
+        *({"operator_proof": wrong} for wrong in ("", "é:a:b", stale)),
+        {"operator_proof": operator.proof_of(api.token, fields, "another key")},
+        *({"clouds_yaml": other.clouds_yaml()}, {"name": "near"}, {"replace": True}, {"password": "another"}),
+    ]
+    signed = fields | {"operator_proof": proof}
+    for change in changes:
+        assert "may not call" in api.refused("POST", "/clouds", signed | change)
+    for admin in (join(member.project, Role.ADMIN), join(role=Role.ADMIN)):
+        assert "may not call" in Api(admin).refused("POST", "/clouds", signed)
+    assert keystone.seen == other.seen == []
+    assert api.call("POST", "/clouds", signed, expect=201)["cloud"]["allowed_hosts"] == [keystone.host]
 
 
 def test_an_override_is_followed_and_that_of_a_service_never_called_is_ignored(member, clouds, as_operator):

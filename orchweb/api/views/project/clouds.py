@@ -8,6 +8,8 @@ from typing import TypedDict
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from orchweb.accounts import operator
+from orchweb.api.authentication import TOKEN_HEADER
 from orchweb.api.errors import not_found
 from orchweb.api.openapi import documented
 from orchweb.api.serializers.fields import Body, Flag, Text
@@ -104,7 +106,10 @@ class CloudsViewSet(ProjectScoped):
     def create(self, request: Request, **url: str) -> Response:
         """Add an OpenStack cloud, if its credentials sign in."""
         require_admin(self.actor)
-        added = operations.add_cloud(self.actor, **self.body(CloudFields))
+        fields = self.body(CloudFields)
+        proof = fields.pop("operator_proof", "")
+        by_operator = operator.is_proven(request.headers[TOKEN_HEADER], fields, proof)
+        added = operations.add_cloud(self.actor, by_operator=by_operator, **fields)
         watch = watches.watches_in(self.actor.project_id).get(added.name)
         return Response({"cloud": cloud_detail(self._named(added.name), watch)}, HTTPStatus.CREATED)
 
