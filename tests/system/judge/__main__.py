@@ -97,6 +97,9 @@ class Docket:
         self.tally, self._explanations, self._is_verbose = Counter(), explanations, is_verbose
         self._used, self._unheard = set(), set(names)
 
+    def expect(self, name):
+        self._unheard.add(name)
+
     def dismiss(self, name, outcome, reason):
         print(f"{name}: {outcome}, since {reason}", flush=True)
         self.tally[outcome] += 1
@@ -126,6 +129,7 @@ def outside_trials(options, docket):
     from tests.system.judge.outside import entries_at, trial_of
 
     for name, *rest in entries_at(options.outside.resolve()):
+        docket.expect(f"outside/{name}")
         if isinstance(trial := trial_of(name, *rest), str):
             docket.dismiss(f"outside/{name}", "skipped", trial)
         else:

@@ -20,10 +20,14 @@ def test_every_excuse_is_needed():
     ] == []
 
 
-def test_every_explanation_is_a_row_of_the_differences_and_has_a_case():
+def test_every_explanation_is_a_row_of_the_differences():
     lines = (CHECKOUT / "docs/differences.md").read_text().splitlines()
     rows = {line.split(" | ")[0].removeprefix("| ") for line in lines if line.startswith("| ")}
+    every = documents() | {"outside": cases.read(cases.FOLDER.with_name("heat-templates.yaml"))}
+    assert {found.row for pair in every.items() for found in cases.explanations_in(*pair)} - rows == set()
+
+
+def test_every_explanation_has_a_case():
     names = [trial.name for pair in documents().items() for trial in cases.trials_in(*pair)]
     for explanation in (found for pair in documents().items() for found in cases.explanations_in(*pair)):
-        assert explanation.row in rows
         assert any(cases.selects(explanation.case, name) for name in names), explanation
