@@ -138,6 +138,10 @@ class ResourceType:
         """For a plan: whether the update in place of these properties destroys the resource's data."""
         return False
 
+    def interruption(self, resource: Resource, changed: Collection[str]) -> str:
+        """For a plan: how the update in place of these properties disturbs what uses the resource."""
+        return ""
+
     def foresee_failure(self, resource: Resource) -> Problem | None:
         """For a plan: what is sure to fail the update, or the replacement of its `predecessors`."""
         return None

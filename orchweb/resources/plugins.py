@@ -24,7 +24,7 @@ _GUARDED = (
     *("plan", "forces_replacement", "attribute", "attribute_names", "child", "sample", "read_export"),
     *("create", "update", "delete", "check", "suspend", "resume", "snapshot", "adopt", "signal"),
     *("erases", "takes_along", "runs_script", "foresee_failure", "steady_attributes"),
-    *("restoration", "checkpoint", "drift"),
+    *("restoration", "checkpoint", "drift", "interruption"),
 )
 
 logger = logging.getLogger(__name__)

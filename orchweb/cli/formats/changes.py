@@ -118,6 +118,7 @@ def _remark(change: Change) -> str:
         change["retained"] and ": ".join(filter(None, ("left in place", change["physical_id"]))),
         change["holds_data"] and change["destroys"] and "ITS DATA IS LOST",
         change["irreversible"] and "a rollback cannot take that back",
+        change.get("interruption"),
         change["runs_script"]
         and "runs its script" + (", and again in a rollback" * (change["change"] == "update")),
     ]

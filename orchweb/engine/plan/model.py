@@ -94,6 +94,8 @@ class PlannedChange:
     """The id of the object that an addition takes over. The `properties` are then those that it changes."""
     suggested_move: Move | None = None
     """This would keep the resource that the change destroys."""
+    interruption: str = ""
+    """How an update in place disturbs what uses the resource."""
 
     @property
     def shown_action(self) -> str:
@@ -121,6 +123,7 @@ class PlannedChange:
             "drift": [vars(difference) for difference in self.drift],
             "contents_known": self.contents_known,
             "runs_script": self.runs_script,
+            "interruption": self.interruption or None,
             "moved_from": self.moved_from and str(self.moved_from),
             "imported": self.imported,
             "suggested_move": self.suggested_move and str(self.suggested_move),

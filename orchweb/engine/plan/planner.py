@@ -194,10 +194,10 @@ class _Planner:
             )
         if may_be_disabled and action is not ChangeAction.REPLACE:
             action, certain = ChangeAction.DELETE, False
-        loss = None
+        loss, is_in_place = None, change.action is ChangeAction.UPDATE
         if action in (ChangeAction.REPLACE, ChangeAction.DELETE):
             loss = _loss(old, self._running, retained=old.is_retained, irreversible=irreversible)
-        elif change.action is ChangeAction.UPDATE and state.resource_type.erases(state, change.touched):
+        elif is_in_place and state.resource_type.erases(state, change.touched):
             loss = _loss(old, self._running, retained=False, irreversible=True)
         step = _STEPS.get(change.action)
         runs_script = bool(step and not state.external and state.resource_type.runs_script(state, step))
@@ -221,6 +221,7 @@ class _Planner:
             member=member,
             imported=self._validation.secrets.mask(state.shown_id) if state.is_importing else None,
             drift=tuple(self._drift(prepared)),
+            interruption=state.resource_type.interruption(state, change.touched) if is_in_place else "",
         )
 
     def _drift(self, prepared: Prepared) -> Iterator[PlannedDrift]:

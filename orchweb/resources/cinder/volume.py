@@ -1,5 +1,5 @@
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -146,6 +146,11 @@ class Volume(ObjectType):
             message = "orchweb does not restore a backup over a volume that exists."
             hint = "Give the resource a new name, to have a new volume made from the backup."
             yield codes.UNSUPPORTED_FEATURE(message, at=("properties", "backup_id"), hint=hint)
+
+    def interruption(self, resource: Resource, changed: Collection[str]) -> str:
+        """Only the cloud knows whether the volume is attached, since another stack may have done that."""
+        detaches = "read_only" in changed and resource.properties["read_only"] is not None
+        return "if attached, it is detached and attached again, so unmount it first" if detaches else ""
 
     def further_demand(self, values: Mapping[str, Any], find: Finder) -> Demand:
         return {cinder.STORAGE: values["size"] if isinstance(values["size"], int) else None}

@@ -121,6 +121,7 @@ def _likeness(change: PlannedChange) -> Hashable | None:
         change.certain,
         change.contents_known,
         change.runs_script,
+        change.interruption,
         *(drift.difference for drift in change.drift),
     )
     names = tuple(changed.name for changed in change.properties)

@@ -1,12 +1,17 @@
 import pytest
+from django.template.loader import render_to_string
 
+from orchweb.cli.formats import changes
 from orchweb.cloud.local.services.volumes import Volumes
 from orchweb.cloud.protocol import CloudAction, CloudError
+from orchweb.engine.plan.planner import preview
+from orchweb.stacks import operations
 from orchweb.stacks.operations import InvalidError
+from orchweb.web.editing.plans import ShownPlan
 from tests.cloud import kinds
 from tests.resources.infrastructure import attachment, cause, held, server, volume
 from tests.resources.support import attr, ref
-from tests.support import hot, resource
+from tests.support import blueprint, hot, resource
 
 
 def test_attributes_are_text_where_heats_are(stacks, cloud):
@@ -60,6 +65,18 @@ def test_an_attached_volume_is_taken_off_only_to_change_read_only(stacks, cloud,
     writes.clear()
     stacks.update(stack, mounted(read_only=True, metadata={"a": "b"}))
     assert (writes, devices_and_flag(cloud)) == (["update volume"], (["/dev/vdc"], "True"))
+
+
+def test_a_plan_says_that_a_volume_is_taken_off(stacks):
+    stack = stacks.create(mounted(read_only=False))
+
+    def shown(**properties):
+        plan = preview(operations.plan_update(stacks.member, stack, blueprint(mounted(**properties))))
+        lines = changes.described(change.to_json() for change in plan.changes if change.properties)
+        return "".join(lines), render_to_string("web/changes/plan.html", {"plan": ShownPlan(plan)})
+
+    assert ["detached and attached again" in text for text in shown(read_only=True)] == [True, True]
+    assert "detached" not in "".join(shown(size=2))
 
 
 def test_a_volume_goes_back_to_its_server_if_the_flag_is_refused(stacks, cloud, monkeypatch):
