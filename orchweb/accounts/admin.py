@@ -15,11 +15,9 @@ from django.utils import timezone
 
 from orchweb.accounts import audit, members
 from orchweb.accounts.models import AuditAction, AuditEntry, Identity, Membership, Project, Role, Token
+from orchweb.accounts.new_secrets import shown_once
 
 M = TypeVar("M", bound=Model)
-
-SECRET_TAG = "secret"
-"""Marks a message that nothing may store."""
 
 admin.site.site_header = admin.site.site_title = "orchweb administration"
 admin.site.index_title = "Accounts and stacks"
@@ -133,9 +131,8 @@ class TokenAdmin(SuperuserAdmin[Token]):
 
     def save_model(self, request: HttpRequest, obj: Token, form: ModelForm[Token], change: bool) -> None:
         if not change:
-            messages.warning(
-                request, f"Copy the token now, as it is not stored: {obj.new_secret()}", SECRET_TAG
-            )
+            messages.warning(request, f"Copy the token now, as it is not stored: {obj.new_secret()}")
+            shown_once(request, "That token was made already. If you did not copy it, delete it.")
             _record(request, obj.membership.project, AuditAction.MADE_TOKEN, obj.label)
         obj.save()
 

@@ -44,7 +44,7 @@ def lead_on_from_buttons(get_response: Handler) -> Handler:
             return response
         if stack_id := match.kwargs.get("stack_id"):
             return redirect("web:stack", stack_id)
-        return redirect("web:clouds" if match.url_name == "change-cloud" else "web:stacks")
+        return redirect("web:stacks")
 
     return handle
 

@@ -1,15 +1,18 @@
 """The responses that views give: a page, a notice, a question or a download."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from orchweb.accounts.models import Membership
 from orchweb.graph.text import printable
 from orchweb.stacks.models import Worker
-from orchweb.web.access import memberships
+from orchweb.web.access import View, memberships
 
 Context = dict[str, Any]
 
@@ -31,6 +34,23 @@ def ask(
     """Before what cannot be undone. The button `answer` posts to the same address."""
     context = {"question": question, "loss": loss, "answer": answer, "back": back}
     return page(request, actor, "web/ask.html", context)
+
+
+def may_be_gone(subject: str, listed_at: str) -> Callable[[View], View]:
+    """For a view that removes a `subject`. One that the user may not see gets the same answer as a gone one."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def explained(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            try:
+                return view(request, **arguments)
+            except Http404:
+                context = {"subject": subject, "back": reverse(listed_at)}
+                return render(request, "web/gone.html", context, status=404)
+
+        return explained
+
+    return decorate
 
 
 def download(content: str, content_type: str, name: str) -> HttpResponse:

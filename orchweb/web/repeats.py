@@ -2,6 +2,7 @@
 
 Django masks the CSRF token anew for each page that it renders, so two posts are the same submission only
 if they came from one showing of a form with the same values in it. No form has to do anything to take part.
+Where `js/sending.js` sends one for the user, it says so with the header `X-Submitted`.
 """
 
 import hashlib
@@ -18,7 +19,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
-from orchweb.accounts.admin import SECRET_TAG
+from orchweb.accounts.new_secrets import said_instead
 from orchweb.web.models import Submission
 
 KEPT_FOR = timedelta(days=7)
@@ -28,14 +29,7 @@ ABANDONED_AFTER = timedelta(minutes=10)
 
 _MASKED_TOKEN_LENGTH = 64
 _CLAIM = "orchweb.submission"
-_SECRET_WAS_SHOWN = "That was made already, and its secret is shown once. If you did not copy it, delete it."
 _STILL_AT_WORK = "That was sent already, and is still being worked on. It was not done a second time."
-
-
-def shown_once(request: HttpRequest, text: str) -> None:
-    """For a view whose answer is a page with a secret, which is not kept. A repeat is told `text`."""
-    if claim := request.META.get(_CLAIM):
-        claim.location, claim.messages = request.get_full_path(), [(messages.INFO, text)]
 
 
 class ActOnce(MiddlewareMixin):
@@ -61,10 +55,13 @@ class ActOnce(MiddlewareMixin):
         """A refusal, or a page that only shows something, is not remembered: that form may be sent again."""
         if (claim := request.META.get(_CLAIM)) is None:
             return response
-        if isinstance(response, HttpResponseRedirect):
-            said = [(message.level, _text_to_keep(message)) for message in _unshown(request)]
+        location = response.url if isinstance(response, HttpResponseRedirect) else None
+        if instead := said_instead(request):
+            claim.location, claim.messages = location or request.get_full_path(), [(messages.INFO, instead)]
+        elif location:
+            said = [(message.level, str(message)) for message in _unshown(request)]
             if all(level < messages.ERROR for level, _ in said):
-                claim.location, claim.messages = response.url, said
+                claim.location, claim.messages = location, said
         if claim.location:
             claim.save()
         else:
@@ -73,11 +70,13 @@ class ActOnce(MiddlewareMixin):
 
 
 def _key_of(request: HttpRequest) -> str | None:
-    """None for what no browser repeats: a script's own requests, and any that come from no page."""
+    """None for what no person sent: a script's own requests, and any that come from no page."""
     match = request.resolver_match
     if request.method != "POST" or not match or match.app_name not in ("web", "admin"):
         return None
-    if request.headers.get("Sec-Fetch-Mode", "navigate") != "navigate" or "X-Live" in request.headers:
+    headers = request.headers
+    is_by_script = headers.get("Sec-Fetch-Mode", "navigate") != "navigate" or "X-Live" in headers
+    if is_by_script and "X-Submitted" not in headers:
         return None
     if len(request.POST.get("csrfmiddlewaretoken", "")) != _MASKED_TOKEN_LENGTH:
         return None
@@ -110,10 +109,6 @@ def _unshown(request: HttpRequest) -> list[Message]:
     waiting = list(storage)
     storage.used = False  # type: ignore[union-attr]
     return waiting
-
-
-def _text_to_keep(message: Message) -> str:
-    return _SECRET_WAS_SHOWN if message.extra_tags == SECRET_TAG else str(message)
 
 
 def _answer_again(request: HttpRequest, location: str, said: list[tuple[int, str]]) -> HttpResponse:

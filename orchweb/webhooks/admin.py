@@ -7,7 +7,8 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from orchweb.accounts.admin import SECRET_TAG, SuperuserAdmin, TrailAdmin, admin_of
+from orchweb.accounts.admin import SuperuserAdmin, TrailAdmin, admin_of
+from orchweb.accounts.new_secrets import shown_once
 from orchweb.webhooks import operations
 from orchweb.webhooks.models import Delivery, Webhook
 
@@ -46,9 +47,8 @@ class WebhookAdmin(SuperuserAdmin[Webhook]):
         return operations.add(admin_of(request, given["project"]), given["name"], given["receiver"])
 
     def save_model(self, request: HttpRequest, obj: Webhook, form: Any, change: bool) -> None:
-        messages.warning(
-            request, f"Copy the signing secret now, as it is not shown again: {obj.secret}", SECRET_TAG
-        )
+        messages.warning(request, f"Copy the signing secret now, as it is not shown again: {obj.secret}")
+        shown_once(request, "That webhook was added already. If you did not copy its secret, delete it.")
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Deliveries go with their webhook, although no one may delete those."""

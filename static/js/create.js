@@ -2,6 +2,7 @@
 // and then, which may take much longer, with the diagnostics and the graph.
 
 import { filesSent } from "./attachments.js";
+import { markBusy } from "./busy.js";
 import { filter, showErrors } from "./fields.js";
 import { choices, makeFoldable } from "./planned-graph.js";
 import { latest, take } from "./fragments.js";
@@ -67,14 +68,12 @@ form.addEventListener("input", ({ target }) => {
 // The form leaves only with all its files, and only once it is saved, which also shows that the session lasts.
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const button = form.querySelector(".button.primary");
-  if (button.disabled) return;
-  const label = button.textContent;
-  Object.assign(button, { disabled: true, textContent: "Creating…" });
+  if (form.ariaBusy) return;
+  const rest = markBusy(form);
   const { page, failure } = (await filesSent()) ? await save() : {};
   if (page) return form.submit();
   if (failure === "signed-out" && !isUnsaved()) return location.reload();
-  Object.assign(button, { disabled: false, textContent: label });
+  rest();
 });
 
 markFields();

@@ -38,11 +38,3 @@ export function latest(work) {
     }
   };
 }
-
-// The answer may take seconds, and a second press would only hide it.
-export function submitOnce(form, doing) {
-  const button = form.querySelector(".button:is(.primary, .danger)");
-  const label = button.textContent;
-  form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: doing }));
-  addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: label }));
-}

@@ -1,7 +1,7 @@
 // The preview of a draft. A node that is chosen in the graph is found in the list.
 
 import { choices, makeFoldable } from "./planned-graph.js";
-import { fetchPage, submitOnce, take } from "./fragments.js";
+import { fetchPage, take } from "./fragments.js";
 
 async function validateAgain() {
   const page = await fetchPage(`${location.pathname}${location.search || "?"}&${choices}`);
@@ -15,8 +15,4 @@ function find(address) {
   }
 }
 
-const form = document.getElementById("apply");
-if (form) {
-  makeFoldable(validateAgain, find);
-  submitOnce(form, "Applying…");
-}
+if (document.getElementById("apply")) makeFoldable(validateAgain, find);

@@ -3,6 +3,7 @@
 // A form with `data-in-place` is sent like this by itself. The answer takes the place of the page's `main`,
 // and the fields that the server never sends back (passwords, files and `data-write-only`) stay as they were.
 
+import { markBusy } from "./busy.js";
 import { localiseTimes } from "./times.js";
 
 const TOKEN = "csrfmiddlewaretoken";
@@ -101,12 +102,10 @@ document.addEventListener("submit", async (event) => {
   if (event.defaultPrevented || !("inPlace" in form.dataset)) return;
   event.preventDefault();
   if (form.ariaBusy) return;
-  const button = form.querySelector("[data-doing]");
-  const label = button?.textContent;
-  form.ariaBusy = "true";
-  if (button) button.textContent = button.dataset.doing;
+  const rest = markBusy(form);
   if ((await Promise.all(preparations.map((prepare) => prepare()))).every(Boolean)) {
-    const answer = await post(form.getAttribute("action") ?? location.href, new FormData(form, submitter));
+    const headers = { ...HEADERS, "X-Submitted": "1" }; // The server acts on it once. See web/repeats.py.
+    const answer = await post(form.getAttribute("action") ?? location.href, new FormData(form, submitter), { headers });
     if (answer.page) return replaceMain(form, answer.page);
     if (answer.address) {
       form.reset(); // Credentials must not wait in the browser's history.
@@ -114,8 +113,7 @@ document.addEventListener("submit", async (event) => {
     }
     report(form, answer);
   }
-  form.ariaBusy = null;
-  if (button) button.textContent = label;
+  rest();
 });
 
 addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("form[aria-busy]") && location.reload());

@@ -1,11 +1,10 @@
 """A user's edits to a stack, stored as they are made, with the true text of any secret."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from django.conf import settings
 from django.db import transaction
@@ -27,6 +26,8 @@ from orchweb.web.models import Draft, FormerDraft
 NEW_TEMPLATE = "heat_template_version: 2021-04-16\n\nresources:\n"
 NEW_ENVIRONMENT = "parameter_defaults: {}\n"
 
+Result = TypeVar("Result")
+
 
 class EditError(Exception):
     """The text is for the person who asked."""
@@ -42,7 +43,7 @@ class Workspace:
     def __init__(self, stack: Stack, draft: Draft) -> None:
         self.stack, self.draft = stack, draft
         self._secrets = reports.secrets_of(stack)
-        self._deed = ""
+        self._deed, self._forgoes_undo = "", False
 
     @classmethod
     def of(cls, actor: Membership, stack: Stack, start: Start | None = None) -> Self:
@@ -50,23 +51,41 @@ class Workspace:
         return cls(stack, draft or Draft(stack=stack, user=actor.user, **vars(start or Start.of(stack))))
 
     @classmethod
-    @contextmanager
-    def changing(cls, actor: Membership, stack: Stack, start: Start | None = None) -> Iterator[Self]:
-        """A first edit is one of the `start` that its page showed, which may no longer be the latest."""
-        with transaction.atomic():
-            draft, _ = Draft.objects.select_for_update().get_or_create(
-                stack=stack, user=actor.user, defaults=vars(start or Start.of(stack))
-            )
-            workspace, before = cls(stack, draft), draft.contents
-            yield workspace
-            if draft.contents != before:
-                workspace._former.delete()
-                if workspace._deed:
-                    stack.former_drafts.create(user=actor.user, deed=workspace._deed, **before)
-            if draft.size:
-                draft.save()
-            else:
-                draft.delete()
+    def change(
+        cls, actor: Membership, stack: Stack, edit: Callable[[Self], Result], start: Start | None = None
+    ) -> tuple[Self, Result]:
+        """A first edit is one of the `start` that its page showed, which may no longer be the latest.
+
+        An `edit` can take seconds, so it holds no lock. If the draft has changed meanwhile, it is made again.
+        """
+        start = start or Start.of(stack)
+        while True:
+            workspace = cls.of(actor, stack, start)
+            before = workspace.draft.contents
+            result = edit(workspace)
+            if workspace._store(before, start):
+                return workspace, result
+
+    @transaction.atomic
+    def _store(self, before: dict[str, Any], start: Start) -> bool:
+        """False if the stored draft is no longer as it was `before`."""
+        draft = self.draft
+        stored, _ = Draft.objects.select_for_update().get_or_create(
+            stack=self.stack, user_id=draft.user_id, defaults=vars(start)
+        )
+        if placeholders.fingerprint(stored.contents) != placeholders.fingerprint(before):
+            transaction.set_rollback(True)
+            return False
+        is_changed, draft.pk = draft.contents != before, stored.pk
+        if is_changed or self._forgoes_undo:
+            self._former.delete()
+        if is_changed and self._deed:
+            self.stack.former_drafts.create(user_id=draft.user_id, deed=self._deed, **before)
+        if draft.size:
+            draft.save()
+        else:
+            draft.delete()
+        return True
 
     def version_of(self, revision: Revision) -> Version:
         return self.base if revision == self.draft.base else Version(revision.load(), self._secrets)
@@ -211,7 +230,7 @@ class Workspace:
             self._reset()
 
     def forgo_undo(self) -> None:
-        self._former.delete()
+        self._forgoes_undo = True
 
     def _reset(self) -> None:
         """Forget what was worked out from the draft's start."""

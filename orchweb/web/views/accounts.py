@@ -21,8 +21,8 @@ from orchweb.accounts import audit, sign_ins
 from orchweb.accounts.models import AuditAction, Membership, SignInLink, Token
 from orchweb.web.access import CURRENT_PROJECT, in_project, memberships
 from orchweb.web.forms.project import TokenForm
-from orchweb.web.pages import ask, page
-from orchweb.web.repeats import shown_once
+from orchweb.web.pages import ask, may_be_gone, page
+from orchweb.accounts.new_secrets import shown_once
 
 
 class SignInView(LoginView):
@@ -106,6 +106,7 @@ def token_list(request: HttpRequest, actor: Membership) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
+@may_be_gone("token", "web:tokens")
 @in_project
 def revoke(request: HttpRequest, actor: Membership, token_id: int) -> HttpResponse:
     token = get_object_or_404(Token.objects.revocable_by(actor), pk=token_id)

@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods
 
 from orchweb.accounts.members import require_admin
 from orchweb.accounts.models import Membership
@@ -16,7 +16,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.clouds import clouds_in
 from orchweb.web.access import in_project, require_writer
 from orchweb.web.forms.project import CloudForm
-from orchweb.web.pages import ask, page
+from orchweb.web.pages import ask, may_be_gone, page
 
 
 def _show(request: HttpRequest, actor: Membership, status: int = 200, **context: Any) -> HttpResponse:
@@ -46,11 +46,15 @@ def cloud_list(request: HttpRequest, actor: Membership) -> HttpResponse:
     return _show(request, actor, 400, form=form)
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
+@may_be_gone("cloud", "web:clouds")
 @in_project
 def change_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResponse:
-    (require_writer if "test" in request.POST else require_admin)(actor)
+    """A connection's test is shown at this address, so it may be opened again."""
     _require_cloud(actor, name)
+    if request.method == "GET":
+        return redirect("web:clouds")
+    (require_writer if "test" in request.POST else require_admin)(actor)
     try:
         if "test" in request.POST:
             return _show(request, actor, tested=name, findings=operations.probe_cloud(actor, name))
@@ -71,6 +75,7 @@ def change_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResp
 
 
 @require_http_methods(["GET", "POST"])
+@may_be_gone("cloud", "web:clouds")
 @in_project
 def remove_cloud(request: HttpRequest, actor: Membership, name: str) -> HttpResponse:
     require_admin(actor)

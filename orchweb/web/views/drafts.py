@@ -1,6 +1,7 @@
 """Changes to a draft: saving what is typed, and the editor's buttons."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -31,19 +32,24 @@ _MERGES: dict[str, Callable[[Workspace], list[str] | None]] = {
 def save(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     """`stamp` says what the page last saw, so that one tab does not overwrite another unasked."""
     posted, file = request.POST, request.POST.get("file")
+
+    def write(workspace: Workspace) -> str:
+        before = workspace.stamp(file)
+        if file is None:
+            _save_parameters(workspace, posted)
+        else:
+            workspace.write(file, posted.get("text", ""), placeholders.unseal(posted.get("sealed", "")))
+        if before not in (posted.get("stamp", before), after := workspace.stamp(file)):
+            raise _OverwriteError(before)
+        return after
+
     try:
-        with Workspace.changing(actor, stack, _seen(stack, posted)) as workspace:
-            before = workspace.stamp(file)
-            if file is None:
-                _save_parameters(workspace, posted)
-            else:
-                workspace.write(file, posted.get("text", ""), placeholders.unseal(posted.get("sealed", "")))
-            if before not in (posted.get("stamp", before), stamp := workspace.stamp(file)):
-                raise _OverwriteError
+        workspace, stamp = Workspace.change(actor, stack, write, _seen(stack, posted))
     except EditError as refusal:
         return JsonResponse({"refusal": str(refusal)}, status=400)
-    except _OverwriteError:
-        return JsonResponse({"refusal": "You have changed this in another tab.", "stamp": before}, status=409)
+    except _OverwriteError as other:
+        said = {"refusal": "You have changed this in another tab.", "stamp": str(other)}
+        return JsonResponse(said, status=409)
     draft = workspace.draft
     changed = file in draft.files if file is not None else draft.size > len(draft.files)
     syntax = None if file is None else checking.syntax_mark(workspace.edited, file)
@@ -52,7 +58,7 @@ def save(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
 
 
 class _OverwriteError(Exception):
-    pass
+    """Its text is the stamp of what would have been overwritten."""
 
 
 def _seen(stack: Stack, posted: QueryDict) -> Start | None:
@@ -81,19 +87,19 @@ def _save_parameters(workspace: Workspace, posted: QueryDict) -> None:
 def change_draft(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     """The editor's buttons, other than saving."""
     posted = request.POST
-    verb = posted.get("do", "")
+    verb, start = posted.get("do", ""), _seen(stack, posted)
     try:
-        with Workspace.changing(actor, stack, _seen(stack, posted)) as workspace:
-            if verb in _MERGES:
-                for remark in _MERGES[verb](workspace) or ():
-                    messages.info(request, remark)
-                query = _after_merge(workspace, posted)
-            else:
-                file = _press(workspace, verb, posted)
-                query = {"parameter": ""} if file is None else {"file": file}
+        if verb in _MERGES:
+            workspace, remarks = Workspace.change(actor, stack, _MERGES[verb], start)
+            for remark in remarks or ():
+                messages.info(request, remark)
+            query = _after_merge(workspace, posted)
+        else:
+            workspace, file = Workspace.change(actor, stack, partial(_press, verb=verb, posted=posted), start)
+            query = {"parameter": ""} if file is None else {"file": file}
     except EditError as refusal:
         messages.error(request, str(refusal))
-        query = {}
+        workspace, query = Workspace.of(actor, stack, start), {}
     if query is None:
         return redirect("web:preview", stack.pk)
     if workspace.draft.running_id and verb != "discard":

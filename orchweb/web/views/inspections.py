@@ -24,7 +24,7 @@ from orchweb.web.access import in_project, memberships, on_stack, require_writer
 from orchweb.web.forms.files import FilesForm
 from orchweb.web.forms.inspections import InspectForm, LocateForm
 from orchweb.web.models import PendingInspection
-from orchweb.web.pages import ask, page
+from orchweb.web.pages import ask, may_be_gone, page
 from orchweb.web.uploads import receiving
 from orchweb.web.uploads.attachments import Attachments
 
@@ -104,6 +104,7 @@ def refresh(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespon
 
 
 @require_http_methods(["GET", "POST"])
+@may_be_gone("copy", "web:stacks")
 @on_stack
 def forget(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     require_writer(actor)

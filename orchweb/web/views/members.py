@@ -11,7 +11,7 @@ from orchweb.accounts import members
 from orchweb.accounts.models import Membership, Role
 from orchweb.web.access import in_project
 from orchweb.web.forms.project import RoleForm
-from orchweb.web.pages import ask, page
+from orchweb.web.pages import ask, may_be_gone, page
 
 RECENT = 50
 
@@ -40,6 +40,7 @@ def member_list(request: HttpRequest, actor: Membership) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
+@may_be_gone("member", "web:members")
 @in_project
 def remove(request: HttpRequest, actor: Membership, member_id: int) -> HttpResponse:
     member = get_object_or_404(actor.project.memberships, pk=member_id)

@@ -56,8 +56,7 @@ def _apply(actor: Membership, workspace: Workspace, form: QueryDict) -> str:
         )
     except operations.RefusedError as refusal:
         return str(refusal)
-    with Workspace.changing(actor, stack) as current:
-        current.forget(workspace.draft)
+    Workspace.change(actor, stack, lambda current: current.forget(workspace.draft))
     return ""
 
 

@@ -18,8 +18,8 @@ from orchweb.accounts.members import require_admin
 from orchweb.accounts.models import Membership
 from orchweb.web.access import View, in_project, memberships
 from orchweb.web.forms.project import WebhookForm
-from orchweb.web.pages import ask, page
-from orchweb.web.repeats import shown_once
+from orchweb.web.pages import ask, may_be_gone, page
+from orchweb.accounts.new_secrets import shown_once
 from orchweb.webhooks import operations
 from orchweb.webhooks.models import HOSTS, Webhook
 
@@ -87,6 +87,7 @@ def webhook_page(request: HttpRequest, actor: Membership, webhook: Webhook) -> H
 
 
 @require_http_methods(["GET", "POST"])
+@may_be_gone("webhook", "web:webhooks")
 @on_webhook
 def remove(request: HttpRequest, actor: Membership, webhook: Webhook) -> HttpResponse:
     if request.method == "GET":
