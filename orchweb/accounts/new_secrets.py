@@ -1,4 +1,4 @@
-"""Marks a request whose answer shows a new secret, so that the answer is not kept for a repeat of its form."""
+"""Marks a request whose answer shows a new secret, so that it is not kept for a repeat of its form."""
 
 from django.http import HttpRequest
 

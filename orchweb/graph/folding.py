@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Collection, Mapping
 from functools import cache
 
+from orchweb.graph.bridges import Bridging
 from orchweb.graph.focus import Spotlight, fallout, narrowing
 from orchweb.graph.layout.boxes import fits_screen
 from orchweb.graph.model import Graph, Node, Shown, tally
@@ -64,7 +65,7 @@ class _Folder:
         boxes = {node.parent for node in matches or () if node.parent}
         self._holders = {holder for box in boxes for holder in (*box.ancestors, box)}
         self._focus: Spotlight | None = None
-        self._usual, self._around = cache(self._most_urgent), cache(fallout)
+        self._usual, self._around, self._bridging = cache(self._most_urgent), cache(fallout), cache(Bridging)
         if matches is not None:
             self._opened = self._paths()
         elif self._small:
@@ -100,7 +101,11 @@ class _Folder:
             is_open = node.node_kind != "rest" and choices.get(node.id, node in self._opened)
             if not is_open and node is not self._root:
                 return Shown(node)
-            return _open(node, [show(child) for child in self._contents(node, choices, pinned)])
+            inside = self._contents(node, choices, pinned)
+            shown = _open(node, list(map(show, inside)))
+            if node.links and inside != node.children:
+                shown.links += self._bridging(node).between([child.id for child in inside])
+            return shown
 
         return show(self._root)
 

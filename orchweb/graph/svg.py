@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from orchweb.graph.bridges import Bridge
 from orchweb.graph.emphasis import Emphasis
 from orchweb.graph.layout.boxes import Layout, pairs_in
 from orchweb.graph.model import GraphEdge, Node, Shown
@@ -69,9 +70,10 @@ class _Painter:
         edges = add(group, "g")
         for (tail, head), links in reasons.items():
             ends = box.children[tail].node, box.children[head].node
+            is_bridge = isinstance(links[0], Bridge)
             if line := arrangement.lines.get((tail, head)):
-                self._edge(edges, *ends, line, links)
-            elif tail != head and self._emphasis and self._emphasis.selected in ends:
+                self._edge(edges, *ends, line, links, *["bridge"] * is_bridge)
+            elif tail != head and not is_bridge and self._emphasis and self._emphasis.selected in ends:
                 self._edge(edges, *ends, arrangement.detour((tail, head)), links, "implied")
         edges[:] = sorted(edges, key=_prominence)
         for child, place in zip(box.children, arrangement.corners, strict=True):
@@ -104,5 +106,6 @@ def _prominence(edge: Element) -> list[bool]:
     classes = edge.get("class", "").split()
     return [
         *(name in classes for name in ("chosen", "upstream", "downstream", "stopped")),
+        "bridge" not in classes,
         "unwritten" not in classes,
     ]

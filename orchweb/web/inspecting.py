@@ -20,7 +20,7 @@ from orchweb.stacks.operations import RefusedError
 from orchweb.stacks.workers.queue import send
 from orchweb.stacks.workers.tasks import task
 from orchweb.web.forms.inspections import InspectForm
-from orchweb.web.models import PendingInspection
+from orchweb.web.models import PendingInspection, SavedForm
 from orchweb.web.uploads import receiving
 
 logger = logging.getLogger(__name__)
@@ -28,14 +28,17 @@ logger = logging.getLogger(__name__)
 INSPECT = "orchweb.inspect"
 KEPT_FOR = timedelta(hours=1)
 _CREDENTIALS = ("clouds_yaml", "token")
+_SAVED_AS = "saved_as"
 
 
 def cloud_names(actor: Membership) -> list[str]:
     return list(actor.project.clouds.values_list("name", flat=True))
 
 
-def begin(actor: Membership, form: InspectForm) -> PendingInspection:
+def begin(actor: Membership, form: InspectForm, saved_as: UUID | None) -> PendingInspection:
+    """The form that is `saved_as` this key is forgotten once there is a copy, which then has its files."""
     fields = {name: form.data[name] for name in form.fields if name in form.data} | form.packed
+    fields |= {_SAVED_AS: str(saved_as)} if saved_as else {}
     pending = PendingInspection.objects.create(member=actor, fields=fields)
     send(INSPECT, str(pending.pk))
     return pending
@@ -83,6 +86,7 @@ def _carry_out(pending_id: UUID) -> None:
         logger.exception("An inspection broke down.")
         form.add_error(None, operations.our_fault(error))
     if stack:
+        SavedForm.objects.filter(member=pending.member, key=pending.fields.get(_SAVED_AS)).delete()
         row.update(due_at=None, fields={}, copy_id=stack.pk)
     else:
         fields = {name: text for name, text in pending.fields.items() if name not in _CREDENTIALS}

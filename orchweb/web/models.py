@@ -79,12 +79,13 @@ class Submission(models.Model):
 
 
 class SavedForm(models.Model):
-    """What one member has entered on New stack. See `orchweb.web.saved_forms`."""
+    """What one member has entered on a form that takes files. See `orchweb.web.saved_forms`."""
 
     KEPT_FOR = timedelta(days=3)
 
     member = models.ForeignKey(Membership, models.CASCADE, related_name="+")
     key = models.UUIDField(help_text="It is in the form's address, so each tab has a form of its own.")
+    route = models.CharField(max_length=40, default="new-stack", help_text="The name of its page.")
     fields = EncryptedField(default=dict, help_text="What was typed and chosen.")
     files = EncryptedField(default=dict, help_text="The hidden fields that hold the attachments.")
     has_made_stack = models.BooleanField(default=False)

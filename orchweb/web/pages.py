@@ -37,7 +37,7 @@ def ask(
 
 
 def may_be_gone(subject: str, listed_at: str) -> Callable[[View], View]:
-    """For a view that removes a `subject`. One that the user may not see gets the same answer as a gone one."""
+    """For a view that removes a `subject`. One that the user may not see is answered as a gone one."""
 
     def decorate(view: View) -> View:
         @wraps(view)

@@ -46,7 +46,7 @@ async function sendWaiting() {
     wentWell &&= Boolean(answer.page);
     if (!answer.page) continue;
     show(form, answer.page, body);
-    form.dispatchEvent(new Event("files:changed"));
+    form.dispatchEvent(new Event("files:changed", { bubbles: true }));
   }
   return wentWell;
 }

@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import pytest
 
+from orchweb.graph import svg
 from orchweb.graph.filters import Filters
 from orchweb.graph.folding import FAILING, MORE, SMALL, fold
 from orchweb.graph.layout.boxes import SCREEN, Layout
@@ -155,3 +156,22 @@ def test_a_failure_is_folded_until_it_fits_with_the_nearest_of_what_it_blocked(d
 def test_selecting_a_node_of_a_folded_failure_changes_nothing():
     graph = Graph(crowded("root", node("cause", style=NodeStyle.CAUSE), 30))
     assert shown(graph, {}, graph.nodes["root.after0"]).keys() == shown(graph).keys()
+
+
+@pytest.mark.parametrize(
+    ("edges", "drawn"),
+    [
+        ("ax xy yb", {"ab"}),
+        ("ax bx xc", {"ac", "bc"}),
+        ("ax xb by yc", {"ab", "bc"}),
+        ("ab ax xb ay yb", {"ab"}),
+        ("ax bx yc", set()),
+        ("ax xa xb", {"ab"}),
+    ],
+)
+def test_nodes_that_need_each_other_only_through_folded_ones_get_one_edge(edges, drawn):
+    graph = Graph(root := node("root", *map(node, "abcxy")))
+    root.links = [GraphEdge(*edge, "get_attr", 1) for edge in edges.split()]
+    picture = fold(graph, matches={graph.nodes[name] for name in "abc"})
+    assert sorted(link.source + link.target for link in picture.links) == sorted(drawn)
+    assert svg.still(picture).count("which is not shown") == len(drawn - {*edges.split()})

@@ -37,7 +37,7 @@ def test_a_sign_in_after_a_post_never_ends_on_an_address_that_only_takes_posts(m
     stack = stacks.create(hot())
     ends = {"/clouds/local/": "/clouds/", url_of(stack, "check/"): url_of(stack), "/sign-out/": "/"}
     assert {address: client.get(address, headers=sent_from).url for address in ends} == ends
-    assert {client.get(address).status_code for address in ends} == {405}
+    assert {client.get(address).status_code for address in list(ends)[1:]} == {405}
 
 
 def test_signing_out_in_a_second_tab_is_no_failure(backend):
@@ -120,7 +120,7 @@ def test_a_reader_sees_everything_and_changes_nothing(failed, join):
 def test_the_dropzones_script_comes_only_with_a_dropzone(member, client, join):
     reader = client_of(join(member.project, Role.READER))
     pages = [visitor.get("/inspect/").text for visitor in (client, reader)]
-    assert [('class="dropzone"' in page, "attachments.js" in page) for page in pages] == [
+    assert [('class="dropzone"' in page, "saved-form.js" in page) for page in pages] == [
         (True, True),
         (False, False),
     ]

@@ -192,6 +192,6 @@ def _words(joint: Part, label: str) -> str:
         return label or f"{len(node.children):,} ports" * (joint.kind is PartKind.PORT)
     if node.style in FAILURES:
         return node.name if len(joint.names) - 1 in joint.members else joint.names[-1]
-    return (
-        "" if joint.kind is PartKind.MONITOR else label or node.fact or "port" * (joint.kind is PartKind.PORT)
-    )
+    if joint.kind in (PartKind.MONITOR, PartKind.TRUNK):
+        return joint.kind.name.lower()
+    return label or node.fact or "port" * (joint.kind is PartKind.PORT)

@@ -1,5 +1,6 @@
 """Makes a part of each resource that is drawn, and finds the part that a property's value names."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,11 +10,13 @@ from orchweb.engine.state import ResourceState, StackState
 from orchweb.graph.icons import fact_of, family_of
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import FAILURES, NodeStyle
+from orchweb.graph.topology.entries import first_of, items_of, ports_in
 from orchweb.graph.topology.kinds import BELONGINGS, PartKind, is_drawn, kind_of
 from orchweb.graph.topology.model import Part
 from orchweb.graph.topology.sketch import token_of
+from orchweb.graph.topology.spellings import sole_subnets, spellings_in
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import Secret, Value, leaves, measure, opened, reveal
+from orchweb.hot.values import Secret, Value, leaves, measure, reveal
 from orchweb.resources.families import Family
 from orchweb.resources.survey import HOLE
 
@@ -35,16 +38,7 @@ _ADDRESSES = {
     PartKind.FLOATING_IP: ("floating_ip_address", "ip"),
 }
 """The attributes that hold the addresses of each kind."""
-
-
-def items_of(value: Value) -> list[Value]:
-    return found if isinstance(found := opened(value), list) else []
-
-
-def first_of(values: Value, *names: str) -> Value:
-    """The first of these entries that is set. Types, and their versions, spell one thing in several ways."""
-    entries = found if isinstance(found := opened(values), dict) else {}
-    return next((entries[name] for name in names if reveal(entries.get(name))), None)
+_UUID = re.compile(r"\A([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{8}([0-9a-f]{4})\Z")
 
 
 class Inventory:
@@ -67,6 +61,13 @@ class Inventory:
                 for depth in range(len(part.names)):
                     self._known.setdefault((part.kind, text, part.names[:depth]), part)
         _shorten_names(list(self.resources))
+        self._ids: dict[tuple[PartKind, str], str] = {}
+        self._names: dict[tuple[PartKind, str], str] = {}
+        """Both are for what lies outside. A name that is secret is not among the second."""
+        for kind, name, found_id in spellings_in(self.resources):
+            self._ids.setdefault((kind, reveal(name)), found_id)
+            if (kind, found_id) not in self._names and self.text(name) == name:
+                self._names[kind, found_id] = name
 
     def _collect(self, stack: StackState, box: Node | None, nearest: Node) -> None:
         """`box` is the stack's node, if it has one."""
@@ -107,7 +108,7 @@ class Inventory:
             self.given(part, "name"),
         ]
         texts += [*self.addresses(part), resource.attributes.get("vip_port_id")]
-        texts += (first_of(entry, "port") for entry in _ports_in(resource.attributes))
+        texts += (first_of(entry, "port") for entry in ports_in(resource.attributes))
         return (text for text in map(reveal, texts) if text and isinstance(text, str))
 
     def given(self, part: Part, *names: str) -> Value:
@@ -136,27 +137,31 @@ class Inventory:
             for kind in kinds:
                 if part := self._known.get((kind, text, near.names[:depth])):
                     return part
-        if not (shown := self.text(value)):
-            return None
-        if (key := (kinds[0], text, isinstance(value, Secret))) not in self.outside:
+        return self._outside(kinds[0], value, text) if self.text(value) else None
+
+    def _outside(self, kind: PartKind, value: Value, text: str) -> Part:
+        """There is one part, whether it is given by name or by id. It shows the name if that is known."""
+        shown, is_secret = self.text(value), isinstance(value, Secret)
+        found_id = self._ids.get((kind, text), text)
+        if (key := (kind, found_id if shown == text else text, is_secret)) not in self.outside:
+            name = self._names.get((kind, text), text) if shown == text else shown
+            name = _UUID.sub(r"\1…\2", name)
             node = Node(
-                f"outside-{len(self.outside)}", shown, "resource", NodeStyle.KEEP, family=_OUTSIDE[key[0]]
+                f"outside-{len(self.outside)}", name, "resource", NodeStyle.KEEP, family=_OUTSIDE[kind]
             )
-            parameter = self._parameters.get(key[1:], "")
-            node.fact = (
-                f"parameter {parameter}"
-                if parameter
-                else f"existing {key[0].name.lower().replace('_ip', ' IP')}"
-            )
-            self.outside[key] = Part(key[0], node, parameter=parameter)
-        return self.outside[key]
+            node.fact = f"existing {kind.name.lower().replace('_ip', ' IP')}"
+            self.outside[key] = Part(kind, node)
+        part = self.outside[key]
+        if not part.parameter and (parameter := self._parameters.get((text, is_secret))):
+            part.parameter, part.node.fact = parameter, f"parameter {parameter}"
+        return part
 
-
-def _ports_in(attributes: Value) -> Iterator[Value]:
-    """The entries of a server's attribute `addresses`."""
-    by_network = opened(first_of(attributes, "addresses"))
-    for entries in by_network.values() if isinstance(by_network, dict) else ():
-        yield from items_of(entries)
+    def nest_outside(self) -> None:
+        """Put a subnet in its network, where each is given by itself and both lie outside."""
+        for network_id, subnet_id in sole_subnets(self.resources.values()).items():
+            network = self.outside.get((PartKind.NETWORK, network_id, False))
+            if network and (subnet := self.outside.get((PartKind.SUBNET, subnet_id, False))):
+                subnet.network = network
 
 
 def _shorten_names(parts: list[Part]) -> None:

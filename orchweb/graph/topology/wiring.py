@@ -8,9 +8,10 @@ from ipaddress import ip_address, ip_network
 
 from orchweb.engine.state import StackState
 from orchweb.graph.model import Graph
+from orchweb.graph.topology.entries import first_of, items_of
 from orchweb.graph.topology.kinds import BUSES, PartKind
 from orchweb.graph.topology.model import Part, Topology, Wire
-from orchweb.graph.topology.parts import Inventory, first_of, items_of
+from orchweb.graph.topology.parts import Inventory
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, opened, reveal
 
@@ -59,8 +60,12 @@ class _Wirer:
                 if part.kind is kind:
                     step(part)
         self._spare_listeners()
+        self._inventory.nest_outside()
         every = [*self._inventory.resources, *self._inventory.outside.values()]
         wires = self._onto_buses(every)
+        for wire in wires:  # An address is said once, on its wire.
+            if wire.label and wire.owner.kind is PartKind.SERVER:
+                wire.owner.node.fact = wire.owner.node.fact.removesuffix(f" · {wire.label}")
         joints = {joint for wire in wires for joint in wire.joints}
         ends = {end for wire in wires for end in (wire.owner, wire.target)} | {part.network for part in every}
         parts = [part for part in every if part in ends or not (part in joints or part.is_outside)]
@@ -154,6 +159,13 @@ class _Wirer:
         if port not in self._holders or self._holders[port][0].node.retired:
             self._holders[port] = device, list(joints)
 
+    def _port_named(self, value: Value, server: Part) -> Part | None:
+        """A trunk that was never built stands for its attribute `port_id`."""
+        found = self._find(value, [PartKind.PORT, PartKind.TRUNK], server)
+        return (
+            self._named(found, [PartKind.PORT], "port") if found and found.kind is PartKind.TRUNK else found
+        )
+
     def _server(self, server: Part) -> None:
         got = opened(first_of(self._inventory.resources[server].attributes, "networks"))
         got = got if isinstance(got, dict) else {}
@@ -165,7 +177,7 @@ class _Wirer:
         entries = [entry for entry in entries if first_of(entry, "port", "network", "uuid", "subnet")]
         for entry in entries or _chosen(got):
             network, subnet = first_of(entry, "network", "uuid"), first_of(entry, "subnet")
-            if port := self._find(first_of(entry, "port"), [PartKind.PORT], server):
+            if port := self._port_named(first_of(entry, "port"), server):
                 self._take(server, port)
             else:
                 addresses = [first_of(entry, "fixed_ip"), *items_of(got.get(str(reveal(network))))]

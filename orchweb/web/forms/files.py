@@ -8,7 +8,7 @@ from django import forms
 from django.conf import settings
 
 from orchweb.hot.diagnostics.spelling import suggest
-from orchweb.web.forms.fields import names_in
+from orchweb.web.forms.fields import WRITE_ONLY, names_in
 from orchweb.web.uploads import packing
 from orchweb.web.uploads.attachments import Attachments
 
@@ -26,6 +26,12 @@ class FilesForm(forms.Form):
         super().__init__(None if data is None else dict(data.items()) | chosen, **options)
         self.attachments = attachments
         self.fields["root"].widget.choices = attachments.root_choices
+
+    @classmethod
+    def to_keep(cls, data: Mapping[str, Any]) -> dict[str, str]:
+        """The fields that may be saved for later. Credentials may not."""
+        kept = (name for name, field in cls.base_fields.items() if WRITE_ONLY not in field.widget.attrs)
+        return {name: data[name] for name in kept if name in data}
 
     @property
     def most_bytes(self) -> str:

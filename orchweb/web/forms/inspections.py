@@ -14,7 +14,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.collect import as_text, collect
 from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.values import Value
-from orchweb.web.forms.fields import CODE, WriteOnlyTextarea
+from orchweb.web.forms.fields import CODE, WRITE_ONLY, WriteOnlyTextarea
 from orchweb.web.forms.files import FilesForm
 from orchweb.web.uploads.paths import name_from, path_from
 
@@ -99,7 +99,7 @@ class InspectForm(CheckoutForm):
     token = forms.CharField(
         help_text="For that address. The command openstack token issue prints one.",
         required=False,
-        widget=forms.PasswordInput({"autocomplete": "off"}),
+        widget=forms.PasswordInput({"autocomplete": "off", WRITE_ONLY: True}),
     )
     keep = forms.BooleanField(label="Keep the files that the copy has, unless I add others", required=False)
 

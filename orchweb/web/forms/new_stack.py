@@ -1,6 +1,6 @@
 """The form that creates a stack."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from posixpath import basename
@@ -14,6 +14,7 @@ from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.hot.collect import as_payload, collect
 from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.secrets import Secrets
 from orchweb.stacks.clouds import CloudSummary
 from orchweb.web.editing.versions import Version
 from orchweb.web.forms.fields import CODE, names_in
@@ -25,6 +26,7 @@ from orchweb.web.uploads.placement import beside
 
 PASTED_TEMPLATE, PASTED_ENVIRONMENT = "pasted-template.yaml", "pasted-environment.yaml"
 LONGEST_MINUTES = 365 * 24 * 60
+_FORGOTTEN = "held a secret, and was forgotten once the stack was made. Add it again"
 _SAMPLE = """\
 heat_template_version: 2021-04-16
 resources:
@@ -100,6 +102,43 @@ class StackForm(FilesForm):
         """Until it is `finished`, a form needs no name and no template."""
         super().__init__(attachments, data)
         self._finished = finished
+
+    @classmethod
+    def to_keep(cls, data: Mapping[str, Any]) -> dict[str, str]:
+        return super().to_keep(data) | {key: data[key] for key in data if key.startswith(PREFIX)}
+
+    def without(self, secrets: Secrets) -> tuple[dict[str, str], Attachments]:
+        """What may outlast the stack's create: what that used, but for each field and file with a secret.
+
+        Nothing has read the unused files or the history of the files for secrets, so those go too.
+        """
+        assert self.blueprint
+        assert self.parameter_form
+        given, root = self.cleaned_data, self.cleaned_data["root"]
+        marked = {file for file, *_ in secrets.spans}
+        texts = self.blueprint.files
+        hiding = {name for name, text in texts.items() if name in marked or secrets.holds_secret(text)}
+        plain = {
+            name
+            for name, field in self.parameter_form.fields.items()
+            if not (field.secret or name in secrets.names)
+        }
+        fields = super().to_keep(self.data)
+        for key in map(key_of, plain):
+            if not secrets.holds_secret(typed := self.data.get(key, "")):
+                fields[key] = typed
+        lines = (f"{name}={value}" for name, value in given["parameters"].items() if name in plain)
+        fields["parameters"] = "\n".join(line for line in lines if not secrets.holds_secret(line))
+        for field, pasted in (("template", PASTED_TEMPLATE), ("environment", PASTED_ENVIRONMENT)):
+            if pasted in map(basename, hiding):
+                fields[field] = ""
+        # Without the root, one of the templates that it holds would be taken for it.
+        listed = hiding if self.blueprint.template in hiding else texts
+        files, paths = self.attachments.files, {name: path_from(root, name) for name in listed}
+        used = {name: path for name, path in paths.items() if path in files}
+        return fields, Attachments(
+            {path: _FORGOTTEN if name in hiding else files[path] for name, path in used.items()}
+        )
 
     def offer(self, clouds: Sequence[CloudSummary]) -> None:
         self.fields["cloud"].initial = next(cloud.name for cloud in clouds if cloud.is_default)

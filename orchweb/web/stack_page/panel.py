@@ -88,7 +88,7 @@ class Panel:
 
     def edge_from(self, source: Node | None) -> tuple[Neighbour, Excerpt | None] | None:
         for neighbour in self.neighbours["Needs"] if source else ():
-            if neighbour.node is source and neighbour.through is None:
+            if neighbour.node is source and not neighbour.is_of_a_box:
                 line = neighbour.edge.line
                 return neighbour, self._sources.around(neighbour.file, line, line) if self._sources else None
         return None

@@ -1,6 +1,7 @@
 from datetime import datetime
 from html import escape
 from urllib.parse import quote
+from uuid import UUID, uuid4
 
 from django import template
 from django.template import RequestContext
@@ -15,10 +16,17 @@ from orchweb.graph.text import clipped
 from orchweb.stacks.models.stacks import Stack, Stateful
 from orchweb.web.display.streams import StreamRow
 from orchweb.web.display.values import ValueLine
+from orchweb.web.saved_forms import key_in
 from orchweb.web.stack_page.query import PageQueryString
 
 register = template.Library()
 register.filter(clipped)
+
+
+@register.simple_tag(takes_context=True)
+def form_key(context: RequestContext) -> UUID:
+    """What the page's form is saved under. A form that is opened afresh gets a new one."""
+    return key_in(context.request) or uuid4()
 
 
 @register.simple_tag

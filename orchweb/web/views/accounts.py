@@ -19,10 +19,10 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from orchweb.accounts import audit, sign_ins
 from orchweb.accounts.models import AuditAction, Membership, SignInLink, Token
+from orchweb.accounts.new_secrets import shown_once
 from orchweb.web.access import CURRENT_PROJECT, in_project, memberships
 from orchweb.web.forms.project import TokenForm
 from orchweb.web.pages import ask, may_be_gone, page
-from orchweb.accounts.new_secrets import shown_once
 
 
 class SignInView(LoginView):

@@ -1,12 +1,8 @@
 """Launching a stack, from the form or from an example."""
 
-from contextlib import suppress
-from http import HTTPStatus
 from itertools import count
-from uuid import UUID, uuid4
 
 from django.contrib import messages
-from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -16,11 +12,11 @@ from orchweb.accounts.models import Membership
 from orchweb.examples import EXAMPLES, Example
 from orchweb.graph import planned
 from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.stacks import operations
+from orchweb.stacks import operations, reports
 from orchweb.stacks.clouds import clouds_in
 from orchweb.stacks.models import LOCAL, Stack
 from orchweb.web import saved_forms
-from orchweb.web.access import CURRENT_PROJECT, in_project, require_writer
+from orchweb.web.access import in_project, require_writer
 from orchweb.web.display.diagnostics import Explanation, problem_counts
 from orchweb.web.forms.new_stack import StackForm
 from orchweb.web.pages import Context, page
@@ -64,15 +60,13 @@ def launch_example(request: HttpRequest, actor: Membership, name: str) -> HttpRe
 @require_http_methods(["GET", "POST"])
 @sensitive_post_parameters()
 @in_project
+@saved_forms.saving(StackForm)
 def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
-    """A post may only `save` the form, change its files, `shape` its parameters' fields, or `check` it."""
+    """A post may only change the form's files, `shape` its parameters' fields, or `check` it."""
     if request.method == "GET":
         return _open(request, actor)
     require_writer(actor)
-    posted, key = request.POST, _key_in(request)
-    if "save" in posted:
-        return _save(request, actor, key)
-    attachments = receiving.received(request)
+    posted, attachments = request.POST, receiving.received(request)
     form = StackForm(attachments, posted, finished=not posted.keys() & {*receiving.ACTIONS, "shape", "check"})
     if receiving.wants_only_files(request):
         return render(request, "web/parts/attachments.html", {"form": form, "is_alone": True})
@@ -80,51 +74,30 @@ def new_stack(request: HttpRequest, actor: Membership) -> HttpResponse:
         return _show(request, actor, form, is_fragment=True)
     if "check" in posted:
         return _show(request, actor, form, is_fragment=True, **_planned(request, actor, form))
-    if key:
-        saved_forms.save(actor, key, form.data, form.packed)
+    saved_forms.save(request, actor, form.to_keep(form.data), form.packed)
+    is_saved = bool(saved_forms.key_in(request))
     if posted.keys() & receiving.ACTIONS:
-        return _show(request, actor, form, is_saved=bool(key))
-    return _create(request, actor, form, key)
-
-
-def _key_in(request: HttpRequest) -> UUID | None:
-    with suppress(ValueError):
-        return UUID(request.GET.get("form", ""))
-    return None
+        return _show(request, actor, form, is_saved=is_saved)
+    return _create(request, actor, form, {"refused": True, "is_saved": is_saved})
 
 
 def _open(request: HttpRequest, actor: Membership) -> HttpResponse:
-    if (key := _key_in(request)) and (saved := saved_forms.find(actor, key)):
+    if saved := saved_forms.reopen(request, actor):
         require_writer(saved.member)
-        request.session[CURRENT_PROJECT] = saved.member.project_id
-        form = StackForm(receiving.kept_in(saved.fields | saved.files), saved.fields, finished=False)
+        form = StackForm(*saved_forms.entered_in(saved), finished=False)
         return _show(request, saved.member, form, is_saved=True, has_made_stack=saved.has_made_stack)
     require_writer(actor)
     form = _first_form(actor, request.GET.get("example"))
-    return _show(request, actor, form, unsent=saved_forms.latest_unsent(actor))
+    return _show(request, actor, form, unsent=saved_forms.latest_unsent(request, actor))
 
 
-def _save(request: HttpRequest, actor: Membership, key: UUID | None) -> HttpResponse:
-    """The page leaves out files that it has saved already, and is told with a 205 if they are gone."""
-    if key is None:
-        raise BadRequest("The form has no key to be saved under.")
-    if packing.FILES in request.POST:
-        saved_forms.save(actor, key, request.POST, packing.pack(receiving.kept_in(request.POST)))
-    elif saved_forms.exists(actor, key):
-        saved_forms.save(actor, key, request.POST, None)
-    else:
-        return HttpResponse(status=HTTPStatus.RESET_CONTENT)
-    return HttpResponse(status=HTTPStatus.NO_CONTENT)
-
-
-def _create(request: HttpRequest, actor: Membership, form: StackForm, key: UUID | None) -> HttpResponse:
-    refused: Context = {"refused": True, "is_saved": bool(key)}
+def _create(request: HttpRequest, actor: Membership, form: StackForm, refused: Context) -> HttpResponse:
     if not form.is_valid() or not form.attachments.is_settled or form.blueprint is None:
         return _show(request, actor, form, 400, **refused)
     try:
         stack = operations.create(actor, form.cleaned_data["name"], form.blueprint, _options(form))
-        if key:
-            saved_forms.save(actor, key, form.data, None, has_made_stack=True)
+        fields, attachments = form.without(reports.secrets_of(stack))
+        saved_forms.save(request, actor, fields, packing.pack(attachments), has_made_stack=True)
         return redirect("web:stack", stack.pk)
     except operations.RefusedError as refusal:
         for diagnostic in refusal.diagnostics:
@@ -141,8 +114,7 @@ def _show(
     request: HttpRequest, actor: Membership, form: StackForm, status: int = 200, **context: object
 ) -> HttpResponse:
     form.offer(clouds_in(actor.project_id))
-    shown = {"form": form, "key": _key_in(request) or uuid4(), **context}
-    return page(request, actor, "web/new_stack.html", shown, status)
+    return page(request, actor, "web/new_stack.html", {"form": form, **context}, status)
 
 
 def _options(form: StackForm) -> operations.Options:

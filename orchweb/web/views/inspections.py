@@ -3,6 +3,8 @@
 `orchweb.heat` is large and seldom needed, so a view imports it when it is called.
 """
 
+from collections.abc import Callable
+from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
@@ -19,12 +21,12 @@ from orchweb.inspections import operations
 from orchweb.inspections.models import Copy
 from orchweb.stacks.models import Stack, Worker
 from orchweb.stacks.operations import RefusedError
-from orchweb.web import inspecting
+from orchweb.web import inspecting, saved_forms
 from orchweb.web.access import in_project, memberships, on_stack, require_writer
 from orchweb.web.forms.files import FilesForm
 from orchweb.web.forms.inspections import InspectForm, LocateForm
-from orchweb.web.models import PendingInspection
-from orchweb.web.pages import ask, may_be_gone, page
+from orchweb.web.models import PendingInspection, SavedForm
+from orchweb.web.pages import Context, ask, may_be_gone, page
 from orchweb.web.uploads import receiving
 from orchweb.web.uploads.attachments import Attachments
 
@@ -32,20 +34,30 @@ from orchweb.web.uploads.attachments import Attachments
 @require_http_methods(["GET", "POST"])
 @sensitive_post_parameters()
 @in_project
+@saved_forms.saving(InspectForm)
 def inspect(request: HttpRequest, actor: Membership) -> HttpResponse:
-    clouds = inspecting.cloud_names(actor)
     if request.method == "GET":
+        saved = saved_forms.reopen(request, actor)
+        actor = saved.member if saved else actor
         initial = {name: request.GET.get(name, "") for name in ("stack", "endpoint", "keep")}
-        return page(
-            request, actor, "web/inspect.html", {"form": InspectForm(clouds, Attachments(), initial=initial)}
-        )
+        form_class = partial(InspectForm, inspecting.cloud_names(actor), initial=initial)
+        return page(request, actor, "web/inspect.html", opened(form_class, saved))
     require_writer(actor)
-    form = InspectForm(clouds, receiving.received(request), request.POST)
+    form = InspectForm(inspecting.cloud_names(actor), receiving.received(request), request.POST)
     if listing := only_files(request, actor, "web/inspect.html", form):
         return listing
     if form.is_valid():
-        return redirect("web:inspection", inspecting.begin(actor, form).pk)
+        pending = inspecting.begin(actor, form, key := saved_forms.key_in(request))
+        return redirect(reverse("web:inspection", args=[pending.pk], query={"form": key} if key else None))
     return page(request, actor, "web/inspect.html", {"form": form}, 400)
+
+
+def opened(form_class: Callable[..., FilesForm], saved: SavedForm | None) -> Context:
+    """A blank form, or one as it was saved, which need not be complete."""
+    if saved is None:
+        return {"form": form_class(Attachments())}
+    (form := form_class(*saved_forms.entered_in(saved))).errors.clear()
+    return {"form": form, "is_saved": True}
 
 
 def only_files(
@@ -80,11 +92,13 @@ def inspection(request: HttpRequest, inspection_id: UUID) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @sensitive_post_parameters()
 @in_project
+@saved_forms.saving(LocateForm, for_readers=True)
 def locate_reason(request: HttpRequest, actor: Membership) -> HttpResponse:
     from orchweb.web.locating import trace_reason
 
     if request.method == "GET":
-        return page(request, actor, "web/locate.html", {"form": LocateForm(Attachments())})
+        saved = saved_forms.reopen(request, actor)
+        return page(request, saved.member if saved else actor, "web/locate.html", opened(LocateForm, saved))
     form = LocateForm(receiving.received(request), request.POST)
     if listing := only_files(request, actor, "web/locate.html", form):
         return listing

@@ -79,6 +79,15 @@ def test_the_older_and_rarer_ways_to_connect_are_drawn():
     }
 
 
+def test_a_server_reaches_its_port_through_a_trunk_that_was_never_built():
+    resources = {
+        "parent": resource("OS::Neutron::Port", network="lan"),
+        "trunk": resource("OS::Neutron::Trunk", port=ref("parent")),
+        "vm": server({"port": {"get_attr": ["trunk", "port_id"]}}),
+    }
+    assert "vm > lan by parent" in wires_of(topology_of(resources))
+
+
 def test_a_joint_whose_ends_are_unknown_is_a_node():
     topology = topology_of({"mount": resource("OS::Cinder::VolumeAttachment", volume_id="disk")})
     assert list(map(name_of, topology.parts)) == ["mount"]

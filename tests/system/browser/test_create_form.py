@@ -156,3 +156,7 @@ def test_a_namesake_is_asked_about_and_the_form_outlasts_a_reload_back_and_its_s
     page.context.add_cookies(cookies)
     page.get_by_role("button", name="Create stack").click()
     expect(page.locator("[data-key=outputs]")).to_contain_text("edited")
+
+    page.go_back()
+    expect(page.get_by_label("Time limit")).to_have_value("7")
+    expect(page.get_by_label("Key", exact=True)).to_have_value("")

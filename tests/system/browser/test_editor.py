@@ -183,7 +183,9 @@ def test_a_rolled_back_change_is_mended_and_its_patch_starts_where_the_user_choo
     assert re.search("^-.*fail: true", patch(), re.MULTILINE)
 
 
-def test_an_edit_follows_a_file_that_a_teammate_renames(page, site):
+def test_a_draft_follows_a_teammate_s_rename_outlasts_a_check_and_sheds_a_change_that_is_rolled_back(
+    page, site
+):
     name, notes = f"renamed-{uuid4().hex[:8]}", "first\nsecond\nthird\n"
     key = start(site, name, MAIN, files={"notes.txt": notes})
     wait_for(site, name, "CREATE_COMPLETE")
@@ -196,6 +198,26 @@ def test_an_edit_follows_a_file_that_a_teammate_renames(page, site):
     follow(page.get_by_role("button", name="Merge it into my draft"))
     expect(page.get_by_text("Your edit of notes.txt is now in log.txt")).to_be_visible()
     expect(page.locator(".diff .added")).to_have_text(["+ mine"])
+
+    path, slow = (
+        f"/stacks/{name}/{key}",
+        "  slow: {type: OS::Heat::SoftwareDeployment, properties: {server: far}}",
+    )
+    waiting = MAIN.replace("resources:", f"resources:\n{slow}")
+    assert site.api("PUT", path, json={"template": waiting, "files": {"log.txt": notes}}).ok
+    page.reload()
+    follow(page.get_by_role("button", name="Merge it into my draft"))
+    site.api("POST", f"{path}/actions", json={"cancel_update": None}).raise_for_status()
+    wait_for(site, name, "ROLLBACK_COMPLETE")
+    page.reload()
+    expect(page.get_by_role("button", name="Keep it in my draft")).to_be_visible()
+    follow(page.get_by_role("button", name="Take it out of my draft"))
+    expect(page.locator(".diff .added")).to_have_text(["+ mine"])
+    site.api("POST", f"{path}/actions", json={"check": None}).raise_for_status()
+    wait_for(site, name, "CHECK_COMPLETE")
+    follow(page.get_by_role("button", name="Apply"))
+    expect(page.locator("#summary")).to_contain_text("UPDATE_COMPLETE")
+    assert site.api("GET", f"{path}/files").json() == {"log.txt": f"{notes}mine\n"}
 
 
 def test_every_function_is_coloured_as_a_call_and_no_other_key_is(page, area):

@@ -34,6 +34,8 @@ def test_a_pasted_reason_and_a_chosen_folder_lead_to_the_line(page, tmp_path):
     expect(environments).to_be_focused()
     assert "400" in page.errors.pop()
     environments.select_option("extra/other.yaml")
+    expect(page.locator("#saved")).to_have_text("Saved for later")
+    page.reload()
     page.get_by_role("button", name="Locate").click()
     expect(page.locator(".cause .excerpt")).to_contain_text("twin.yaml:14")
 
@@ -71,6 +73,8 @@ def test_an_address_is_mended_and_a_wrong_checkout_goes_at_the_next_inspection(p
     inspect(f"{heat.root}/v1")
     expect(page.locator(".note.bad")).to_contain_text("The address should end in /v1/ and the project's id")
     assert "400" in page.errors.pop()
+    page.reload()
+    expect(page.get_by_label("Or Heat's address")).to_have_value(f"{heat.root}/v1")
     inspect(heat.url)
     expect(page.locator("#panel")).to_contain_text("checkout-differs")
 
@@ -84,3 +88,6 @@ def test_an_address_is_mended_and_a_wrong_checkout_goes_at_the_next_inspection(p
     inspect(heat.url)
     expect(page.locator("#summary")).to_contain_text("DELETE_COMPLETE")
     expect(page.locator(".cause")).to_have_count(0)
+    follow(page.get_by_role("link", name="Forget…"))
+    follow(page.get_by_role("button", name="Forget the copy"))
+    expect(page.get_by_role("alert")).to_contain_text("Forgot the copy")

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support import hot, resource
@@ -7,14 +9,23 @@ STACKS = {
     "listed-bad": {"bad": resource("TestResource", fail=True)},
     "listed-slow": {"done": resource("None"), "wait": resource("SoftwareDeployment", server="far")},
 }
+MISSING = {
+    "b.yaml": hot({"v": resource("Value", value={"host": 1})}, {"url": {"get_attr": ["v", "value", "hots"]}})
+}
+
+
+def passing_on(child):
+    return hot({"inner": {"type": child}}, {"url": {"get_attr": ["inner", "url"]}})
 
 
 def test_the_list_follows_stacks_is_searched_and_filtered_and_leads_to_their_actions(page, site):
     for name, resources in STACKS.items():
         start(site, name, hot(resources))
+    start(site, "emptied", passing_on("a.yaml"), files=MISSING | {"a.yaml": passing_on("b.yaml")})
     page.goto("/")
     rows = page.locator(".rows > li")
     search = page.get_by_label("Search stacks")
+    expect(rows.filter(has_text="emptied")).to_contain_text(re.compile('no "hots".*empty output', re.DOTALL))
     search.fill("listed-bad ")
     expect(rows).to_have_count(1)
     expect(rows).to_contain_text(["listed-bad"])

@@ -10,10 +10,13 @@ def test_a_link_outlasts_a_replacement_like_warnings_fold_and_a_long_line_is_sea
         resources = misses | {"key": resource("RandomString", length=length)} | more
         return hot(resources, {"word": "hello"}, parameters={"map": {"type": "json", "default": {"a": 1}}})
 
-    stack_id = start(site, "panel", template(11))
+    stack_id = start(
+        site, "panel", template(11), environment={"event_sinks": [{"type": "zaqar-queue", "target": "news"}]}
+    )
     path = f"/stacks/panel/{stack_id}"
     wait_for(site, "panel", "CREATE_COMPLETE")
     page.goto(f"/stacks/{stack_id}/")
+    expect(page.locator("[data-key=remarks]")).to_contain_text("event_sinks")
     alike = page.locator("[data-key=outputs] ~ [data-key=remarks] > details")
     alike.get_by_text("2 warnings").click()
     expect(alike.locator("details:visible")).to_have_count(2)

@@ -102,7 +102,9 @@ class World:
         self.inspection = PendingInspection.objects.create(
             member=owner, fields={"stack": "Ours alone"}, due_at=None, errors={"stack": ["Refused."]}
         )
-        Workspace.change(owner, self.stack, lambda draft: draft.set_parameters({"password": SECRETS["draft"]}))
+        Workspace.change(
+            owner, self.stack, lambda draft: draft.set_parameters({"password": SECRETS["draft"]})
+        )
         self.token = Token.objects.issue(owner, f"token-{uuid4().hex[:8]}")[0]
         self.cloud = CloudAccount.objects.create(
             project=owner.project,

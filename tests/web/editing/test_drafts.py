@@ -4,10 +4,12 @@ import html
 import re
 
 import pytest
+from django.db import connection
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks import operations
 from orchweb.stacks.operations import Options
+from orchweb.web.editing import drafts
 from orchweb.web.editing.line_merging import marked_lines
 from orchweb.web.editing.merging import Merge
 from orchweb.web.editing.versions import Version
@@ -56,6 +58,27 @@ def test_a_draft_is_untouched_by_a_rollback_a_check_and_a_suspension(client, sta
     teammate.do("check", stack)
     assert apply(client, stack, previewed).status_code == 302
     assert teammate.wait(stack).revision.text_of("main.yaml") == MAIN.replace("hello", "mine")
+
+
+def test_a_merge_holds_no_lock_and_keeps_what_another_tab_saves_meanwhile(
+    client, stack, teammate, monkeypatch
+):
+    Tab(client, stack).replace("hello", "mine")
+    other_tab, was_locked = Tab(client, stack, "part.yaml"), []
+    teammate.update(stack, MAIN.replace("plain", "theirs"), FILES)
+
+    def merge(*versions):
+        was_locked.append(connection.in_atomic_block)
+        if len(was_locked) == 1:
+            other_tab.replace("old", "meanwhile")
+        return Merge(*versions)
+
+    monkeypatch.setattr(drafts, "Merge", merge)
+    press(client, stack, "merge")
+
+    assert was_locked == [False, False]
+    assert Tab(client, stack).text == MAIN.replace("plain", "theirs").replace("hello", "mine")
+    assert Tab(client, stack, "part.yaml").text == PART.replace("old", "meanwhile")
 
 
 @pytest.mark.parametrize(("answer", "main"), [("take-out", MAIN), ("keep", WAITING)], ids=["out", "kept"])

@@ -1,4 +1,4 @@
-"""New stack after a reload, Back or a new sign-in."""
+"""The forms that take files, after a reload, Back or a new sign-in."""
 
 from uuid import uuid4
 
@@ -6,11 +6,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from orchweb.accounts.models import Membership, Project
+from orchweb.accounts.models import Membership, Project, Role
 from orchweb.stacks.storage.retention import purged
 from orchweb.web import saved_forms
 from orchweb.web.models import SavedForm
-from tests.support import hot
+from orchweb.web.uploads import packing
+from tests.heat.conftest import heat  # noqa: F401
+from tests.support import hot, resource
 from tests.web.forms.support import FilesPage, hidden_in
 from tests.web.support import client_of, stack_at, text_of
 
@@ -71,5 +73,63 @@ def test_forms_are_forgotten_by_age_and_by_number(form, client, member, monkeypa
     monkeypatch.setattr(saved_forms, "MOST_EACH", 2)
     keys = [uuid4() for _ in range(3)]
     for key in keys:
-        saved_forms.save(member, key, {}, {})
+        client.post(f"/stacks/new/?form={key}", {"save": "", "kept": ""})
     assert {saved.key for saved in SavedForm.objects.filter(member=member)} == set(keys[1:])
+
+
+def test_no_secret_outlasts_the_create_however_it_was_given(client, member):
+    hidden, plain = {"type": "string", "hidden": True}, {"type": "string"}
+    parameters = dict.fromkeys(("field", "line", "filed", "pasted"), hidden) | dict.fromkeys("abc", plain)
+    files = {
+        "site/main.yaml": hot({"part": resource("part.yaml", pin={"get_param": "c"})}, parameters=parameters),
+        "site/part.yaml": hot(parameters={"pin": hidden}),
+        "site/env.yaml": "parameters: {filed: otter-before}",
+        "site/unused.yaml": "parameters: {filed: otter-unused}",
+    }
+    form = FilesPage(client, f"/stacks/new/?form={uuid4()}").attach(folder=files)
+    form.attach({"env.yaml": "parameters: {filed: otter-filed}"})
+    typed = {"parameter.field": "otter-field", "parameter.a": "tin", "parameter.c": "otter-passed-on"}
+    typed |= {"parameters": "line=otter-line\nb=gold", "environment": "parameters: {pasted: otter-pasted}"}
+    stack_at(form.send(name="made", environments="site/env.yaml", **typed))
+
+    saved = SavedForm.objects.get(member=member)
+    attachments = packing.unpack(saved.files)
+    assert "otter" not in f"{saved.fields} {attachments}"
+    assert list(attachments.files) == ["site/main.yaml", "site/part.yaml"]
+    assert (saved.fields["parameter.a"], saved.fields["parameters"]) == ("tin", "b=gold")
+    back = client.get(form.url)
+    assert "site/env.yaml held a secret, and was forgotten" in text_of(back)
+
+    form.fields |= hidden_in(back)
+    assert "site/env.yaml" in form.attach({"env.yaml": "parameters: {filed: again}"}).files
+
+
+def test_a_root_that_is_forgotten_for_its_secret_leaves_no_other_template_in_its_place(client, member):
+    parameters = {"key": {"type": "string", "hidden": True, "default": "x"}}
+    files = {"site/main.yaml": hot({"part": resource("part.yaml")}, parameters=parameters)}
+    form = FilesPage(client, f"/stacks/new/?form={uuid4()}").attach(folder=files | {"site/part.yaml": hot()})
+    stack_at(form.send(name="made"))
+    assert packing.unpack(SavedForm.objects.get(member=member).files).files == {}
+
+
+def test_inspect_keeps_all_but_its_credentials_until_there_is_a_copy(client, member, heat):  # noqa: F811
+    heat.play("shop")
+    form = FilesPage(client, f"/inspect/?form={uuid4()}").attach(folder={"site/main.yaml": MAIN})
+    typed = {"stack": heat.name, "endpoint": heat.url}
+    form.send(save="", token="made-up-token", clouds_yaml="made-up-password", **typed)
+
+    assert "made-up" not in str(SavedForm.objects.get(member=member).fields)
+    assert hidden_in(page := client.get(form.url))["kept"] == form.fields["kept"]
+    assert f'value="{heat.url}"' in page.text
+    assert "Go on with it" not in client.get("/stacks/new/").text
+
+    stack_at(form.change(remove="/").send(**typed))
+    assert not SavedForm.objects.filter(member=member).exists()
+
+
+def test_a_reader_s_locate_is_kept_and_no_other_form_of_theirs(member, join):
+    reader, saved = client_of(join(member.project, Role.READER)), {"save": "", "kept": "", "reason": "Why"}
+    urls = [f"{page}?form={uuid4()}" for page in ("/locate/", "/inspect/", "/stacks/new/")]
+    assert [reader.post(url, saved).status_code for url in urls] == [204, 403, 403]
+    assert "Why</textarea>" in (page := reader.get(urls[0])).text
+    assert "Add the stack's templates" not in text_of(page)

@@ -215,6 +215,9 @@ def test_an_edge_that_no_template_states_names_its_rule(stacks, panel):
     subnet = stacks.resource(stack, "subnet")
     assert "port needs subnet because of a hidden rule (" in panel(stack, "port", needs=subnet.pk)
     assert "Needed by 2 subnet by get_resource main.yaml:10" in panel(stack, "net")
+    chain = {"a": resource("None"), "b": resource("None", "a"), "c": resource("None", "b")}
+    told = panel(stacks.create(hot(chain)), "c", needs="a")
+    assert "c needs a through b, which needs it because of depends_on" in told
 
 
 def test_a_complete_stack_shows_its_warnings(stacks, client):

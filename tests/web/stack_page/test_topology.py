@@ -3,6 +3,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 from orchweb.accounts.models import Role
+from orchweb.cloud.local.catalogue import PRIVATE, PRIVATE_SUBNET, PUBLIC
 from orchweb.stacks.graph import graph_of
 from orchweb.stacks.operations import Options
 from orchweb.stacks.topology import topology_of
@@ -39,6 +40,37 @@ def test_a_built_stack_is_wired_by_its_ids_and_labelled_with_its_addresses(stack
     on_back = {labels["db > back_v4"], labels["bastion > back_v4"]}
     assert {address.rpartition(".")[0] for address in on_back} == {"10.2.0"}
     assert labels["db > back_v6"].startswith("fd00:2::")
+
+
+def test_what_lies_outside_is_drawn_once_by_its_name_unless_that_would_tell_a_secret(stacks):
+    def port(network, subnet):
+        return resource("OS::Neutron::Port", network=network, fixed_ips=[{"subnet": subnet}])
+
+    resources = {
+        "by_id": port(PRIVATE, PRIVATE_SUBNET),
+        "by_name": port("private", "private-subnet"),
+        "router": resource("OS::Neutron::Router", external_gateway_info={"network": {"get_param": "wan"}}),
+        "ip": resource("OS::Neutron::FloatingIP", floating_network=PUBLIC),
+    }
+    for hidden, wan in ((False, ["public"]), (True, ["******", "10ca1000…0001"])):
+        parameters = {"wan": {"type": "string", "default": "public", "hidden": hidden}}
+        parts = topology(stacks.create(hot(resources, parameters=parameters))).parts
+        outside = sorted(part.node.name for part in parts if part.is_outside)
+        assert outside == sorted(["private", "private-subnet", *wan])
+
+
+def test_a_subnet_from_outside_lies_in_its_network_and_an_address_is_said_once(stacks):
+    resources = {
+        "vm": resource(
+            "OS::Nova::Server", image="debian", flavor="m1.tiny", networks=[{"network": "private"}]
+        ),
+        "lb": resource("OS::Octavia::LoadBalancer", vip_subnet=PRIVATE_SUBNET),
+    }
+    found = topology(stacks.create(hot(resources)))
+    assert wires_of(found) == {"vm > private-subnet", "lb > private-subnet"}
+    wire = next(wire for wire in found.wires if wire.owner.node.name == "vm")
+    assert wire.target.network.node.name == "private"
+    assert (wire.owner.node.fact, wire.label.startswith("10.0.0.")) == ("m1.tiny", True)
 
 
 def test_a_failed_stack_has_the_same_wires(stacks, client):

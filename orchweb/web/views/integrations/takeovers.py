@@ -14,14 +14,14 @@ from orchweb.inspections import planning, takeovers
 from orchweb.inspections.models import Copy
 from orchweb.stacks import operations
 from orchweb.stacks.models import LOCAL, HeatOwner, Stack
+from orchweb.web import saved_forms
 from orchweb.web.access import on_stack, require_writer
 from orchweb.web.display.diagnostics import Explanation
 from orchweb.web.editing.plans import ShownPlan
 from orchweb.web.forms.takeovers import HeatPlanForm, TakeOverForm
 from orchweb.web.pages import Context, ask, page
 from orchweb.web.uploads import receiving
-from orchweb.web.uploads.attachments import Attachments
-from orchweb.web.views.inspections import only_files
+from orchweb.web.views.inspections import only_files, opened
 
 MAX_LISTED = 200
 
@@ -42,12 +42,15 @@ def _still_reading(request: HttpRequest, actor: Membership, template: str, conte
 @require_http_methods(["GET", "POST"])
 @sensitive_post_parameters()
 @on_stack
+@saved_forms.saving(HeatPlanForm)
 def plan(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
     if _copy_of(request, actor, stack) is None:
         return redirect("web:stack", stack.root_id)
     template, context = "web/takeovers/plan.html", dict[str, object](stack=stack)
     if request.method == "GET":
-        return page(request, actor, template, context | {"form": HeatPlanForm(Attachments())})
+        return page(
+            request, actor, template, context | opened(HeatPlanForm, saved_forms.reopen(request, actor))
+        )
     context["form"] = form = HeatPlanForm(receiving.received(request), request.POST)
     if listing := only_files(request, actor, template, form, stack=stack):
         return listing

@@ -16,10 +16,10 @@ from django.views.decorators.http import require_http_methods
 from orchweb import config
 from orchweb.accounts.members import require_admin
 from orchweb.accounts.models import Membership
+from orchweb.accounts.new_secrets import shown_once
 from orchweb.web.access import View, in_project, memberships
 from orchweb.web.forms.project import WebhookForm
 from orchweb.web.pages import ask, may_be_gone, page
-from orchweb.accounts.new_secrets import shown_once
 from orchweb.webhooks import operations
 from orchweb.webhooks.models import HOSTS, Webhook
 
