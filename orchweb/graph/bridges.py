@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from orchweb.graph.layout.reduction import in_order
 from orchweb.graph.model import GraphEdge, Node
 
+MOST_INTO_ONE = 24
+"""One node that is left out could otherwise join each of hundreds to each of hundreds more."""
+
 
 @dataclass(frozen=True)
 class Bridge(GraphEdge):
@@ -38,7 +41,7 @@ class Bridging:
         ids = list(shown)
         bits = {key: 1 << number for number, key in enumerate(ids)}
         nearest = dict(bits)  # For a node that is left out: a bit for each shown one that first leads to it.
-        bridges = []
+        bridges: list[Bridge] = []
         for key in self._order:
             links = self._into.get(key, ())
             if key not in bits:
@@ -46,8 +49,9 @@ class Bridging:
                     nearest[key] = nearest.get(key, 0) | nearest.get(link.source, 0)
                 continue
             joined = sum({bits[key], *(bits.get(link.source, 0) for link in links)})
+            most = len(bridges) + MOST_INTO_ONE
             for link in links:
-                while unjoined := nearest.get(link.source, 0) & ~joined:
+                while len(bridges) < most and (unjoined := nearest.get(link.source, 0) & ~joined):
                     joined |= bits[source := ids[unjoined.bit_length() - 1]]
                     bridges.append(Bridge(source, key, link.how, link.line, self._names[link.source]))
         return bridges

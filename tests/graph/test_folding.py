@@ -3,6 +3,7 @@ from itertools import pairwise
 import pytest
 
 from orchweb.graph import svg
+from orchweb.graph.bridges import MOST_INTO_ONE, Bridging
 from orchweb.graph.filters import Filters
 from orchweb.graph.folding import FAILING, MORE, SMALL, fold
 from orchweb.graph.layout.boxes import SCREEN, Layout
@@ -175,3 +176,11 @@ def test_nodes_that_need_each_other_only_through_folded_ones_get_one_edge(edges,
     picture = fold(graph, matches={graph.nodes[name] for name in "abc"})
     assert sorted(link.source + link.target for link in picture.links) == sorted(drawn)
     assert svg.still(picture).count("which is not shown") == len(drawn - {*edges.split()})
+
+
+def test_the_edges_through_a_folded_hub_grow_no_faster_than_the_nodes():
+    before, after = ([f"{side}{number}" for number in range(100)] for side in "ab")
+    root = node("root", *map(node, [*before, "hub", *after]))
+    pairs = [*((name, "hub") for name in before), *(("hub", name) for name in after)]
+    root.links = [GraphEdge(*pair, "depends_on", 1) for pair in pairs]
+    assert len(Bridging(root).between([*before, *after])) == len(after) * MOST_INTO_ONE

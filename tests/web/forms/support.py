@@ -40,7 +40,7 @@ class FilesPage:
         assert self.answer.status_code == 200
         form = self.answer.context["form"]
         self.fields |= hidden_in(self.answer) | {
-            name: form[name].value() or "" for name in ("root", "environments")
+            name: form[name].value() for name in ("root", "environments")
         }
         return self
 

@@ -1,5 +1,6 @@
 """The forms that take files, after a reload, Back or a new sign-in."""
 
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 import pytest
@@ -112,7 +113,8 @@ def test_a_root_that_is_forgotten_for_its_secret_leaves_no_other_template_in_its
     assert packing.unpack(SavedForm.objects.get(member=member).files).files == {}
 
 
-def test_inspect_keeps_all_but_its_credentials_until_there_is_a_copy(client, member, heat):  # noqa: F811
+def test_inspect_keeps_all_but_its_credentials_until_there_is_a_copy(client, member, heat, monkeypatch):  # noqa: F811
+    monkeypatch.setenv("ORCHWEB_CLOUD_HOSTS", urlsplit(heat.url).netloc)
     heat.play("shop")
     form = FilesPage(client, f"/inspect/?form={uuid4()}").attach(folder={"site/main.yaml": MAIN})
     typed = {"stack": heat.name, "endpoint": heat.url}
@@ -123,7 +125,7 @@ def test_inspect_keeps_all_but_its_credentials_until_there_is_a_copy(client, mem
     assert f'value="{heat.url}"' in page.text
     assert "Go on with it" not in client.get("/stacks/new/").text
 
-    stack_at(form.change(remove="/").send(**typed))
+    stack_at(form.send(**typed))
     assert not SavedForm.objects.filter(member=member).exists()
 
 
