@@ -108,7 +108,7 @@ urlpatterns = [
     route(f"{STACK}/protection", SafeguardsViewSet, get="protection"),
     route(f"{STACK}/protect", SafeguardsViewSet, post="protect"),
     route(f"{STACK}/unprotect", SafeguardsViewSet, post="unprotect"),
-    route(f"{STACK}/heat_owner", HeatOwnerViewSet, get="show", delete="destroy"),
+    route(f"{STACK}/heat_owner", HeatOwnerViewSet, get="show", patch="update", delete="destroy"),
     route(f"{STACK}/release", HeatOwnerViewSet, post="release"),
     route(f"{STACK}/diagnosis", ExplanationsViewSet, get="diagnosis"),
     route(f"{STACK}/graph", ExplanationsViewSet, get="graph"),

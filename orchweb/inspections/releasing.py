@@ -8,10 +8,11 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from orchweb.inspections.takeovers import holder_of, note_progress, reach
+from orchweb.heat.inspection.reading import text
+from orchweb.inspections.takeovers import end_release, holder_of, note_progress, reach
 from orchweb.inspections.tasks import if_free, reading_threads
 from orchweb.stacks.models import HeatOwner
-from orchweb.stacks.operations.protection import end_sharing
+from orchweb.stacks.reports import secrets_of
 from orchweb.stacks.storage import transitions
 from orchweb.stacks.workers.queue import send
 from orchweb.stacks.workers.tasks import task
@@ -41,15 +42,19 @@ def _step(root_id: UUID) -> None:
         return
     if (owner := row.select_related("stack").first()) is None:
         return
+
+    def note_deleting(is_deleting: bool) -> None:
+        row.update(is_deleting=is_deleting)
+
     try:
-        release = Release(reach(owner), holder_of(owner), settings.LIMITS, owner.tried)
+        release = Release(reach(owner), holder_of(owner), settings.LIMITS, note_deleting, owner.tried)
         awaited = release.step()
-    except HeatError as error:
-        note_progress(owner, due_at=None, awaited="", problem=str(error))
+    except HeatError as error:  # Heat quotes hidden values, and readers see the problem.
+        note_progress(owner, due_at=None, awaited="", problem=text(secrets_of(owner.stack).mask(str(error))))
         return
     if awaited:
         note_progress(owner, due_at=timezone.now() + PAUSE, awaited=awaited, tried=release.tried)
         return
     with transaction.atomic():
-        end_sharing(run := transitions.lock(owner.stack))
+        end_release(run := transitions.lock(owner.stack))
         run.save()

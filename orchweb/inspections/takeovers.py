@@ -12,9 +12,8 @@ from django.utils import timezone
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint.model import Blueprint
-from orchweb.engine.diagnose import without_secrets
+from orchweb.engine.diagnose import unlocated, without_secrets
 from orchweb.engine.protection import WHOLE_STACK
-from orchweb.engine.state import Action, Status
 from orchweb.heat.inspection.reading import Reading, entries, items
 from orchweb.hot import codes
 from orchweb.hot.causes import summarise
@@ -154,16 +153,28 @@ def holder_of(owner: HeatOwner) -> "Holder":
     return Holder(owner.origin, owner.heat_name, owner.heat_id, owner.fingerprint)
 
 
-def is_adopted(stack: Stack) -> bool:
-    return not stack.operations.filter(action=Action.ADOPT).exclude(status=Status.COMPLETE).exists()
-
-
 def _releasable(stack: Stack) -> HeatOwner:
     if (owner := HeatOwner.of(stack)) is None:
         raise UnsupportedError(f"No Heat owns the resources of {stack}.")
-    if not is_adopted(stack):
+    if not owner.is_adopted:
         raise UnsupportedError(f"{stack} has not been taken over in full, so Heat must keep it.")
     return owner
+
+
+def note_deleting(actor: Membership, stack: Stack, is_deleting: bool) -> None:
+    """For a command that is releasing the stack. A refusal stops it before it writes to Heat."""
+    with changing(actor, stack) as run:
+        HeatOwner.objects.filter(pk=_releasable(run.stack).pk).update(is_deleting=is_deleting)
+        run.version += 1
+
+
+def end_release(run: Run) -> None:
+    """Heat no longer has the stack."""
+    if (owner := HeatOwner.of(run.stack)) and not owner.is_deleting and run.stack.operation:
+        message = "No release deleted {owner}, so Heat may have destroyed the resources with it."
+        doubt = codes.CLOUD_ERROR(message, owner=str(owner), hint="Run `orchweb check`.")
+        Cause.of(run.stack.operation, unlocated(doubt).as_warning()).save()
+    end_sharing(run)
 
 
 def note_released(actor: Membership, stack: Stack) -> None:
@@ -171,7 +182,7 @@ def note_released(actor: Membership, stack: Stack) -> None:
     with changing(actor, stack) as run:
         owner = _releasable(run.stack)
         audit.record(actor, audit.AuditAction.UNPROTECTED, f"{stack} ({stack.pk}): released by {owner}")
-        end_sharing(run)
+        end_release(run)
 
 
 def reach(owner: HeatOwner) -> "Heat":

@@ -62,8 +62,28 @@ def test_the_stack_is_protected_until_heat_has_let_go(heat, site, name, take_ove
     heat.after = lambda method, url: down(method, url) if method == "DELETE" else None
     assert "stays protected" in take_over("--release", "--yes").stderr
     assert ours(site, "delete", name, "--yes").returncode == 1
+    assert "may no longer have it" in take_over("--give-back", "--yes").stderr
     assert take_over("--release", "--yes").returncode == 0
+    assert "No release" not in ours(site, "explain", name).stdout
     assert (heat.is_deleted, heat.harmed) == (True, [])
+    assert ours(site, "delete", name, "--yes").returncode == 0
+
+
+def test_a_stack_that_is_given_back_during_a_release_is_not_deleted_in_heat(heat, site, name, take_over):
+    take_over(*SECRETS)
+    path = f"/stacks/{name}/{site.api('GET', f'/stacks/{name}').json()['stack']['id']}/abandon"
+    heat.after = lambda method, url: (
+        site.api("DELETE", path).raise_for_status() if method == "PATCH" else None
+    )
+    assert take_over("--release", "--yes").returncode != 0
+    assert heat.writes == ["PATCH"]
+
+
+def test_a_delete_in_heat_that_was_no_release_is_said(heat, site, name, take_over):
+    take_over(*SECRETS)
+    heat.reading["stack"]["stack_status"] = "DELETE_COMPLETE"
+    assert "may be gone too" in take_over("--release", "--yes").stderr
+    assert "No release deleted" in ours(site, "explain", name).stdout
     assert ours(site, "delete", name, "--yes").returncode == 0
 
 

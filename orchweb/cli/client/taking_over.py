@@ -105,16 +105,19 @@ class TakeOverCommand:
         if not owner["is_adopted"] or owner["awaited"]:
             why = "is being released by the server" if owner["awaited"] else "has not been taken over in full"
             raise click.ClickException(plain(f"{stack.name} {why}. {_UNTOUCHED}"))
-        release = Release(source, Holder(*(owner[field.name] for field in fields(Holder))), Sources().limits)
+
+        def note_deleting(is_deleting: bool) -> None:
+            if not self.dry_run:
+                with heat.refusing():
+                    stack.call("PATCH", "/heat_owner", {"is_deleting": is_deleting})
+
+        holder = Holder(*(owner[field.name] for field in fields(Holder)))
+        release = Release(source, holder, Sources().limits, note_deleting)
         with heat.calling(_UNTOUCHED, ReleaseRefusedError):
             count = release.rehearse()
         if count is None:
-            tell(
-                plain(
-                    f"Heat has deleted {_named(owner)}, or is at it. "
-                    "Unless a release did that, run `orchweb check`."
-                )
-            )
+            doubt = " No release did that, so the resources may be gone too. Run `orchweb check`."
+            tell(plain(f"Heat has deleted {_named(owner)}, or is at it.{doubt * (not owner['is_deleting'])}"))
             self._stop_if_dry()
         else:
             what = counted(count, "resource") if count else "every resource"

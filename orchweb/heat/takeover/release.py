@@ -5,7 +5,7 @@ inside it anew. So each stack is updated by itself, from the root down. Each ste
 shows, so a release that was interrupted anywhere can simply be started again.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http import HTTPStatus
@@ -41,10 +41,20 @@ class _Writer(Heat):
 
 
 class Release:
-    """Its methods raise `HeatError`. `tried` are the paths of the stacks that it has updated already."""
+    """Its methods raise `HeatError`. `tried` are the paths of the stacks that it has updated already.
 
-    def __init__(self, heat: Heat, holder: Holder, limits: Limits, tried: Collection[str] = ()) -> None:
-        self._heat, self._holder, self._limits = heat, holder, limits
+    `note_deleting` gets True before the delete is sent, and False whenever Heat is seen not to have had one.
+    """
+
+    def __init__(
+        self,
+        heat: Heat,
+        holder: Holder,
+        limits: Limits,
+        note_deleting: Callable[[bool], None],
+        tried: Collection[str] = (),
+    ) -> None:
+        self._heat, self._holder, self._limits, self._note_deleting = heat, holder, limits, note_deleting
         self._path = stack_path(holder.heat_name, holder.heat_id)
         self.tried = list(tried)
         self._running = self.tried[-UPDATES_AT_ONCE:]
@@ -71,13 +81,16 @@ class Release:
         if self._running or not _is_at_rest(reading := self._read()):
             return "Heat to update the nested stacks"
         with ThreadPoolExecutor(fetch.THREADS, thread_name_prefix="heat") as pool:
-            unsafe = list(self._unsafe([self._checked(reading).node], pool))[:UPDATES_AT_ONCE]
-        for stack, template in unsafe:
+            top = self._checked(reading).node
+            is_hooked = retaining.has_hooks(reading.environment)
+            unsafe = [(top, reading.template)] if is_hooked else list(self._unsafe([top], pool))
+        for stack, template in unsafe[:UPDATES_AT_ONCE]:
             self._retain(stack, template, reading)
         if unsafe:
             return "Heat to set the policy Retain"
         if _moment(self._read()) != _moment(reading):
             return "the stack to stop changing"
+        self._note_deleting(True)
         _Writer(self._heat).delete(self._path)
         return "Heat to delete the stack"
 
@@ -112,6 +125,8 @@ class Release:
         return fetch.read_exactly(self._heat, f"{self._holder.heat_name}/{self._holder.heat_id}")
 
     def _checked(self, reading: Reading) -> RebuiltTree:
+        if reading.root.action is not Action.DELETE:
+            self._note_deleting(False)
         if Holder.of(reading).fingerprint != self._holder.fingerprint:
             raise ReleaseRefusedError(
                 "Heat has added, replaced or deleted resources since the stack was taken over. "

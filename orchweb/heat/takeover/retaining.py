@@ -129,9 +129,21 @@ def has_scoped_wildcards(environment: Json) -> bool:
     return search(_scopes(environment))
 
 
+def has_hooks(environment: Json) -> bool:
+    """A hook would hold the delete for ever, so even a root with nothing to retain needs an update."""
+
+    def search(scope: Json) -> bool:
+        return any(
+            search(inner) if isinstance(inner, dict) else key == "hooks" and bool(inner)
+            for key, inner in scope.items()
+        )
+
+    return search(_scopes(environment))
+
+
 def update_of(stack: StackNode, template: Json, environment: Json, files: Json) -> Json:
     """The body of the PATCH, which leaves the parameters as they are, the hidden ones too."""
-    definitions = dict(_calm(template)["resources"])
+    definitions = dict(entries(_calm(template).get("resources")))
     for name, state in stack.state.members.items():
         if needs_retaining(state):
             definitions[name] = _retained(definitions[name], state, stack)

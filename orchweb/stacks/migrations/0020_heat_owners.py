@@ -37,6 +37,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "is_deleting",
+                    models.BooleanField(
+                        default=False,
+                        help_text="A release may have sent Heat its delete, which bars a give-back.",
+                    ),
+                ),
+                (
                     "due_at",
                     models.DateTimeField(db_index=True, help_text="When to take the next step.", null=True),
                 ),

@@ -1,5 +1,6 @@
 from django.db import models
 
+from orchweb.engine.state import Action, Status
 from orchweb.stacks.models.stacks import Stack
 
 
@@ -14,6 +15,9 @@ class HeatOwner(models.Model):
     stays_protected = models.BooleanField(
         default=False, help_text="A member has protected the whole stack too."
     )
+    is_deleting = models.BooleanField(
+        default=False, help_text="A release may have sent Heat its delete, which bars a give-back."
+    )
 
     # These are set while the server is releasing the stack.
     due_at = models.DateTimeField(null=True, db_index=True, help_text="When to take the next step.")
@@ -23,6 +27,11 @@ class HeatOwner(models.Model):
 
     def __str__(self) -> str:
         return f"the stack {self.heat_name} at {self.origin}"
+
+    @property
+    def is_adopted(self) -> bool:
+        """Whether the stack here has all that the one in Heat had."""
+        return not self.stack.operations.filter(action=Action.ADOPT).exclude(status=Status.COMPLETE).exists()
 
     @classmethod
     def of(cls, root: Stack) -> "HeatOwner | None":

@@ -83,8 +83,11 @@ def abandon(actor: Membership, stack: Stack) -> dict[str, Value]:
     """
     with changing(actor, stack) as run:
         require_rest(run)
-        if HeatOwner.objects.filter(pk=stack.pk).exclude(due_at=None).exists():
-            raise BusyError(f"{stack} is being released in Heat.")
+        if (owner := HeatOwner.of(run.stack)) and (owner.due_at or owner.is_deleting):
+            raise BusyError(
+                f"{stack} is being released, so Heat may no longer have it. "
+                "If that has stopped, finish it with `orchweb take-over --release`."
+            )
         end_sharing(run)
         require_no_protection(run.stack)
         data = exported(run.stack)

@@ -34,7 +34,7 @@ from orchweb.hot.values import Value
 from orchweb.resources.cloud_types.names import look_up
 from orchweb.stacks.clouds import cloud_of, offers, tenant_of
 from orchweb.stacks.guest_access import unreachable_url
-from orchweb.stacks.models import LOCAL, Snapshot, Stack
+from orchweb.stacks.models import LOCAL, HeatOwner, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
 from orchweb.stacks.operations.giving_up import give_up_on
@@ -200,6 +200,11 @@ def require_updatable(stack: Stack) -> None:
         raise UnsupportedError("Updating a stack when it is deleting is not supported.")
     if stack.in_progress and stack.action not in CONVERGING:
         raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
+    if (owner := HeatOwner.of(stack)) and not owner.is_adopted:
+        raise UnsupportedError(
+            f"{stack} has not been taken over in full, so an update would replace what Heat still holds. "
+            "If the take-over has failed, give the stack back, and take it over anew."
+        )
 
 
 def plan_update(

@@ -1,5 +1,7 @@
 """A take-over of a server and its volume, which stand on the local cloud as Heat would have left them."""
 
+import pytest
+
 from orchweb.engine.plan.planner import preview
 from orchweb.inspections import takeovers
 from orchweb.stacks import operations
@@ -33,3 +35,22 @@ def test_nothing_is_rebuilt_and_the_port_that_was_made_for_the_server_goes_with_
     assert {change.action for change in plan.changes} == {"keep"}
     takeovers.note_released(member, taken)
     assert stacks.do("delete", taken).state == "DELETE_COMPLETE"  # A port would have kept the subnet.
+
+
+@pytest.mark.parametrize("disable_rollback", [True, False])
+def test_a_take_over_that_has_failed_destroys_nothing_and_takes_no_update(stacks, member, disable_rollback):
+    built = stacks.create(main := hot(RESOURCES))
+    ids, reading = stacks.ids(built), reading_of(RESOURCES)
+    stacks.do("abandon", built)
+    reading.stack["disable_rollback"] = disable_rollback
+
+    def take_over(held):
+        for body in reading.resources:
+            body["physical_resource_id"] = held[body["resource_name"]]
+        return stacks.wait(takeovers.take_over(member, takeovers.TakeOverRequest(reading)))
+
+    failed = take_over(ids | {"disk": "vanished"})
+    with pytest.raises(operations.UnsupportedError, match="give the stack back"):
+        operations.update(member, failed, blueprint(main))
+    stacks.do("abandon", failed)
+    assert take_over(ids).state == "ADOPT_COMPLETE"

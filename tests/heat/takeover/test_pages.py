@@ -9,7 +9,7 @@ from orchweb.accounts.models import Role
 from orchweb.inspections import releasing
 from orchweb.inspections.models import FreshReading
 from orchweb.stacks.models import HeatOwner
-from tests.heat.support import PASSWORD, recorded
+from tests.heat.support import PASSWORD, recorded, refusal
 from tests.heat.takeover.support import LEDGER, SAFE_CODE, down
 from tests.inspections.test_copies import call, uploads
 from tests.support import eventually, hot
@@ -111,10 +111,11 @@ def test_the_page_says_who_else_owns_the_stack_and_shows_a_reader_no_secret(take
 def test_a_worker_releases_the_stack_once_that_is_confirmed_and_says_why_it_stopped(client, taken, heat):
     assert "cannot be undone" in text_of(client.get(url_of(taken, "release/")))
     assert heat.writes == []
-    heat.before = lambda method, url: down(method, url) if len(heat.writes) > 1 else None
+    heat.before = lambda method, url: refusal(400, f"{PASSWORD} is bad.") if len(heat.writes) > 1 else None
     client.post(url_of(taken, "release/"))
     step_until(taken, lambda owner: owner.problem)
-    assert "The release has stopped." in text_of(client.get(url_of(taken)))
+    assert "The release has stopped." in text_of(page := client.get(url_of(taken)))
+    assert PASSWORD not in page.text
 
     heat.before = lambda method, url: None
     client.post(url_of(taken, "release/"))

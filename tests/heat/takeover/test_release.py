@@ -15,9 +15,9 @@ from tests.heat.support import recorded, refusal
 from tests.heat.takeover.support import down
 
 
-def release_of(heat, origin=None):
+def release_of(heat, origin=None, note_deleting=lambda is_deleting: None):
     reading = Reading.from_json(recorded("ledger") | {"origin": origin or heat.url})
-    return Release(connect_as_user(None), Holder.of(reading), Limits())
+    return Release(connect_as_user(None), Holder.of(reading), Limits(), note_deleting)
 
 
 def run(heat):
@@ -33,6 +33,15 @@ def test_each_stack_is_updated_from_the_root_down_and_then_the_root_is_deleted(h
     assert order == [heat.root_id, office, keys, heat.root_id]
     assert heat.writes == ["PATCH", "PATCH", "PATCH", "DELETE"]
     assert heat.harmed == []
+
+
+def test_the_delete_is_noted_before_it_is_sent(heat):
+    noted = []
+    release = release_of(heat, note_deleting=lambda is_deleting: noted.append((is_deleting, heat.writes)))
+    while release.step():
+        pass
+    assert noted[-1] == (True, ["PATCH"] * 3)
+    assert [is_deleting for is_deleting, _ in noted].count(True) == 1
 
 
 def test_a_rehearsal_counts_what_is_retained_and_only_reads(heat):

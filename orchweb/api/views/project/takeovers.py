@@ -10,7 +10,7 @@ from orchweb.api import blueprints
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.responses.stacks import StackIdentity, stack_identity
-from orchweb.api.serializers.fields import Body, Map, Text
+from orchweb.api.serializers.fields import Body, Flag, Map, Text
 from orchweb.api.serializers.stacks import StackFields
 from orchweb.api.views.base import ProjectScoped, StackScoped, find
 from orchweb.api.views.inspections import CheckoutFields, checkout_in
@@ -30,6 +30,10 @@ class TakeOverFields(Body):
     parameters = Map(help_text="The values of the hidden parameters, which Heat masks.")
 
 
+class HeatOwnerFields(Body):
+    is_deleting = Flag(required=True, help_text="While this is true, the stack cannot be given back.")
+
+
 class HeatOwnerDetail(TypedDict):
     """`awaited` is set while the server is releasing the stack, and `problem` says why it last stopped."""
 
@@ -38,6 +42,7 @@ class HeatOwnerDetail(TypedDict):
     heat_id: str
     fingerprint: str
     is_adopted: bool
+    is_deleting: bool
     awaited: str | None
     problem: str | None
 
@@ -98,11 +103,18 @@ class HeatOwnerViewSet(StackScoped):
             heat_name=owner.heat_name,
             heat_id=owner.heat_id,
             fingerprint=owner.fingerprint,
-            is_adopted=takeovers.is_adopted(self.stack.root),
+            is_adopted=owner.is_adopted,
+            is_deleting=owner.is_deleting,
             awaited=owner.awaited or None,
             problem=owner.problem or None,
         )
         return Response({"heat_owner": detail})
+
+    @documented(None, status=204, body=HeatOwnerFields)
+    def update(self, request: Request, **url: str) -> Response:
+        """Say that you are about to send Heat the delete of a release, or that Heat has not had it."""
+        takeovers.note_deleting(self.actor, self.stack, self.body(HeatOwnerFields)["is_deleting"])
+        return Response(status=HTTPStatus.NO_CONTENT)
 
     @documented(None, status=202)
     def release(self, request: Request, **url: str) -> Response:
