@@ -1,5 +1,6 @@
 """The engine's state classes for what Heat holds, and the unknowns that stand for values that it hides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 from uuid import UUID, uuid5
@@ -26,6 +27,9 @@ from orchweb.hot.values import (
 from orchweb.resources.catalogue import UNCHECKED
 
 MASKED = Unknown("a secret that Heat does not tell", Why.MASKED)
+
+OutdatedTest = Callable[["HeatResource", str], bool]
+"""Whether what reads that attribute of a resource may hold a value that it no longer has."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -62,11 +66,12 @@ class HeatStack(StackState):
 class HeatResource(ResourceState):
     record: Record | None = field(default=None, repr=False)
     """None if Heat did not list the resource."""
-    is_outdated: bool = False
-    """What reads its attributes may hold values that they no longer have."""
+    is_outdated: OutdatedTest | None = field(default=None, repr=False)
 
     def attribute(self, name: str, selector: Selector) -> Value:
-        return UNTOLD if self.is_outdated else super().attribute(name, selector)
+        return (
+            UNTOLD if self.is_outdated and self.is_outdated(self, name) else super().attribute(name, selector)
+        )
 
     @property
     def unresolved(self) -> Value:

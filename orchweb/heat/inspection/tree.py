@@ -1,7 +1,7 @@
 """Expands a blueprint as a run would, with what Heat says in place of what a run would do."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from uuid import UUID
@@ -18,7 +18,7 @@ from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.heat.inspection import values
 from orchweb.heat.inspection.reading import Json, Reading, Record, entries, items, text
 from orchweb.heat.inspection.sources.deployed import SETTINGS
-from orchweb.heat.inspection.state import MASKED, HeatResource, HeatStack
+from orchweb.heat.inspection.state import MASKED, HeatResource, HeatStack, OutdatedTest
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
@@ -41,7 +41,7 @@ class RebuiltTree:
     """`spell(file, type)` gives a type that Heat lists as that file would write it.
 
     A tree that is `comparable` takes from Heat only the attributes, so that the same files give the same
-    values when a plan evaluates them again. A stack whose id is `outdated` has unknown attributes.
+    values when a plan evaluates them again. An attribute that `is_outdated` is unknown.
     """
 
     def __init__(
@@ -53,9 +53,9 @@ class RebuiltTree:
         spell: Callable[..., str],
         *,
         comparable: bool = False,
-        outdated: Collection[str] = (),
+        is_outdated: OutdatedTest | None = None,
     ) -> None:
-        self._comparable, self._outdated = comparable, outdated
+        self._comparable, self._is_outdated = comparable, is_outdated
         self._reading, self._spell = reading, spell
         self._listed: dict[str, dict[str, Record]] = {}
         for record in map(Record.of, reading.resources):
@@ -137,7 +137,7 @@ class RebuiltTree:
         state = prepared.install()
         assert isinstance(state, HeatResource)
         state.planned, state.position = False, node.position
-        state.is_outdated = bool(state.record and state.record.nested[1] in self._outdated)
+        state.is_outdated = self._is_outdated
         state.location, state.description = FileRange.of(node.definition.source), node.definition.description
         if (record := state.record) is None:
             state.attributes = {}

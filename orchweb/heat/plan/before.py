@@ -1,6 +1,6 @@
 """What a Heat holds, as the state from which a plan starts."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from uuid import uuid4
 
@@ -9,13 +9,21 @@ from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.heat.inspection.reading import Json, Reading, Record, entries, items
 from orchweb.heat.inspection.sources.deployed import Deployed, with_operator_templates
-from orchweb.heat.inspection.state import HeatResource, HeatStack
+from orchweb.heat.inspection.state import HeatResource, HeatStack, OutdatedTest
 from orchweb.heat.inspection.tree import RebuiltTree
 from orchweb.hot.diagnostics.spelling import bounded_spelling
 from orchweb.hot.limits import Limits
 from orchweb.resources.heat.resource_group import ResourceGroup
 
 _REBUILDS = (Action.UPDATE, Action.ROLLBACK, Action.RESTORE)
+_READ_ANEW = {
+    "OS::Cinder::Volume": ("status", "attachments", "attachments_list"),
+    "OS::Neutron::FloatingIP": ("fixed_ip_address", "port_id"),
+    "OS::Octavia::Pool": ("members",),
+    "OS::Heat::WaitCondition": ("data",),
+    "AWS::CloudFormation::WaitCondition": ("Data",),
+}
+"""Heat caches most attributes until their resource is updated. Any update reads these again."""
 
 
 def rebuild(
@@ -23,7 +31,7 @@ def rebuild(
     limits: Limits,
     names: Mapping[str, str] | None = None,
     sources: tuple[Blueprint, Callable[[str, str], str]] | None = None,
-    outdated: Collection[str] = (),
+    is_outdated: OutdatedTest | None = None,
 ) -> RebuiltTree:
     """`names` are what to call Heat's files, unless there are `sources` as `deployed_sources` gives them.
 
@@ -39,7 +47,13 @@ def rebuild(
     reading = replace(reading, resources=[_without_raw_addresses(record.body) for record in newest_first])
     with bounded_spelling():
         rebuilt = RebuiltTree(
-            reading, blueprint, blueprint.bundle(limits), uuid4(), spell, comparable=True, outdated=outdated
+            reading,
+            blueprint,
+            blueprint.bundle(limits),
+            uuid4(),
+            spell,
+            comparable=True,
+            is_outdated=is_outdated,
         )
     seen = set()
     for record in newest_first:
@@ -52,14 +66,27 @@ def rebuild(
             Status.FAILED,
         )
         if isinstance(state, HeatResource):
-            state.is_outdated = False
+            state.is_outdated = None
         if isinstance(state.resource_type, ResourceGroup) and state.nested:
             _learn_removed(state, state.nested)
     return rebuilt
 
 
-def perhaps_scaled(reading: Reading) -> set[str]:
-    """The ids of the groups that a policy may have resized. What reads one learns that in an update."""
+def outdated_in(reading: Reading) -> OutdatedTest:
+    """What reads an attribute that changes by itself learns of that only in the next update."""
+    scaled = _perhaps_scaled(reading)
+
+    def is_outdated(state: HeatResource, attribute: str) -> bool:
+        if state.record and state.record.nested[1] in scaled:
+            return True
+        is_bound_at_birth = state.properties.get("port_id")
+        return attribute in _READ_ANEW.get(state.resource_type.name, ()) and not is_bound_at_birth
+
+    return is_outdated
+
+
+def _perhaps_scaled(reading: Reading) -> set[str]:
+    """The ids of the groups that a policy may have resized."""
     records = list(map(Record.of, reading.resources))
     if not any("ScalingPolicy" in record.type for record in records):
         return set()

@@ -15,7 +15,7 @@ from orchweb.heat.client import HeatError
 from orchweb.heat.inspection.reading import Reading
 from orchweb.heat.inspection.sources.checkout import Checkout
 from orchweb.heat.inspection.sources.deployed import Deployed
-from orchweb.heat.plan.before import perhaps_scaled, rebuild, unreached
+from orchweb.heat.plan.before import outdated_in, rebuild, unreached
 from orchweb.heat.plan.existing import over_existing
 from orchweb.heat.plan.losses import with_further_losses
 from orchweb.heat.plan.rules import HeatRules, property_facts
@@ -35,7 +35,7 @@ def plan_in_heat(reading: Reading, wanted: Blueprint, limits: Limits) -> Checked
     _require_updatable(reading)
     deployed = Deployed(reading, limits)
     checkout = Checkout(wanted, deployed, limits)
-    before = rebuild(reading, limits, checkout.names, outdated=perhaps_scaled(reading))
+    before = rebuild(reading, limits, checkout.names, is_outdated=outdated_in(reading))
     held = {state.id: state.draft() for state in before.root.walk()}
     doubtful = set(unreached(before.node))
     blueprint = over_existing(checkout, reading, deployed, before)

@@ -70,6 +70,22 @@ def test_a_change_has_the_worst_effect_that_it_can_have_in_heat(changes, expecte
     assert fates(checked) == expected
 
 
+@pytest.mark.parametrize(
+    ("attribute", "bound", "expected"),
+    [
+        ("fixed_ip_address", {}, {"note": "replace?"}),
+        ("fixed_ip_address", {"port_id": "first"}, {}),
+        ("floating_ip_address", {}, {}),
+    ],
+)
+def test_what_reads_an_attribute_that_heat_does_not_cache_may_catch_up(attribute, bound, expected):
+    resources = {
+        "address": resource("OS::Neutron::FloatingIP", floating_network="public", **bound),
+        "note": resource("TestResource", update_replace_value={"get_attr": ["address", attribute]}),
+    }
+    assert fates(planned({}, resources)) == expected
+
+
 def test_a_change_that_heat_refuses_is_a_failure_at_its_line():
     [error] = (found for found in planned({"trunk": {"port": "second"}}).diagnostics if found.is_error)
     assert (error.code, error.snippet.strip()) == ("immutable", "port: second")

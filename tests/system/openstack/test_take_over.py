@@ -15,11 +15,13 @@ from tests.system.judge.tenants import User
 
 ESTATE = Path(__file__).parent / "estate"
 MOTTO = "-Pmotto=made-up-otter"
+CHANGED = {"size": 2, "sheds": 1, "door": "10.77.0.201", "word": "welcome"}
 OBJECTS = {
     "net": kinds.NETWORK,
+    "door": kinds.PORT,
     "key": kinds.KEY_PAIR,
     "house.server": kinds.SERVER,
-    **dict.fromkeys(("house.disk", "sheds.0", "sheds.1"), kinds.VOLUME),
+    **dict.fromkeys(("house.disk", "sheds.0"), kinds.VOLUME),
 }
 
 
@@ -61,9 +63,16 @@ def test_it_is_planned_updated_in_heat_taken_over_released_updated_and_deleted(e
     estate.wait()
     name, as_demo, files = estate.name, ("--os-cloud", "demo"), ("-t", ESTATE / "main.yaml", MOTTO)
     assert plan(name, ESTATE, *as_demo).changes == {}
-    planned, before = plan(name, ESTATE, *as_demo, "-Psize=2"), estate.resources()
-    assert told(planned) == {"house.disk": "update"}
-    estate.heat.call("PATCH", estate.path, {"parameters": {"size": 2}})
+    given = [f"-P{key}={value}" for key, value in CHANGED.items()]
+    planned, before = plan(name, ESTATE, *as_demo, *given), estate.resources()
+    assert told(planned) == {
+        "door": "update",
+        "house.server": "replace?",  # Its user data has a masked value too.
+        "house.disk": "update",
+        "house.attachment": "update?",
+        "sheds.1": "delete",
+    }
+    estate.heat.call("PATCH", estate.path, {"parameters": CHANGED})
     outputs, after = estate.wait(), estate.resources()
     assert judged(planned, before, after) == {}
 
@@ -76,8 +85,9 @@ def test_it_is_planned_updated_in_heat_taken_over_released_updated_and_deleted(e
     made = objects()
     taken = site.report("take-over", name, *as_demo, *files)
     assert (taken["status"], taken["outputs"]) == ("ADOPT_COMPLETE", outputs)
-    unchanged = site.report("deploy", name, *files, "-Psize=2", "--dry-run")
+    unchanged = site.report("deploy", name, *files, *given, "--dry-run")
     assert {change["change"] for change in unchanged["changes"]} == {"keep"}
+    assert site.call("check", name).returncode == 0
     assert site.call("delete", name, "--yes").returncode == 1
 
     released = site.call("take-over", "--release", name, *as_demo, "--yes")
@@ -86,7 +96,7 @@ def test_it_is_planned_updated_in_heat_taken_over_released_updated_and_deleted(e
     assert [stack for stack in listed if stack["stack_name"].startswith(name)] == []
     assert objects() == made
 
-    updated = site.report("deploy", name, *files, "-Psize=3", "-Pflavor=m1.small")
+    updated = site.report("deploy", name, *files, *given, "-Psize=3", "-Pflavor=m1.small")
     assert (updated["status"], updated["outputs"]) == ("UPDATE_COMPLETE", outputs)
     now = objects()
     assert now["house.disk"]["size"] == 3

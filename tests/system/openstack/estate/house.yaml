@@ -1,6 +1,7 @@
 heat_template_version: 2021-04-16
 parameters:
   subnet: {type: string}
+  door: {type: string}
   key: {type: string}
   flavor: {type: string}
   size: {type: number}
@@ -12,7 +13,7 @@ resources:
       image: cirros
       flavor: {get_param: flavor}
       key_name: {get_param: key}
-      networks: [{subnet: {get_param: subnet}}]
+      networks: [{subnet: {get_param: subnet}}, {port: {get_param: door}}]
       user_data_format: RAW
       user_data: {list_join: ["\n", ["#!/bin/sh", {list_join: [" ", [echo, {get_param: greeting}]]}]]}
   disk:
