@@ -10,11 +10,16 @@ from orchweb.heat.inspection.reading import Json, Reading, entries, items, text
 from orchweb.heat.inspection.state import MASKED, HeatResource, is_masked, marked_like
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
-from orchweb.hot.values import Unknown, Value, Why, conceal, is_known, measure
+from orchweb.hot.values import Unknown, Value, Why, conceal, is_known, measure, transform
+from orchweb.resources.aodh.base import SIGNED_URL
 from orchweb.resources.base import NestingType
 from orchweb.resources.heat.random_string import RandomString
+from orchweb.resources.swift.container import KEY_HEADER
 
-_SECRET_ATTRIBUTE = re.compile(r"password|adminPass|private_key|secret|token|curl_cli|^signal|alarm_url")
+_SECRET_ATTRIBUTE = re.compile(
+    "password|adminPass|private_key|secret|token|curl_cli|^signal|alarm_url|os_collect_config|console_urls|"
+    f"decrypted_payload|{KEY_HEADER.pattern}"
+)
 _QUOTED_VALUE = re.compile(r""""(.+)" (?:is not|does not)|[Vv]alue '(.+?)'(?: is not|:)""", re.DOTALL)
 
 
@@ -41,8 +46,9 @@ def take_attributes(state: HeatResource, given: Value, deployment: Json | None, 
     for name, value in shown.items():
         if value is None or deployment:
             continue
-        if _is_secret(state, name):
-            value = conceal(value)
+        value = conceal(value) if _is_secret(state, name) else transform(value, _marked_if_signed)
+        if state.resource_type.calls_cloud:  # The cloud shows what it was given, such as metadata.
+            value = marked_like(state.properties.get(name), value, secrets)
         passes_on = from_secret and not state.resource_type.calls_cloud and name in declared
         state.attributes[name] = marked_like(ours.get(name, MASKED if passes_on else None), value, secrets)
     if deployment:
@@ -53,6 +59,10 @@ def take_attributes(state: HeatResource, given: Value, deployment: Json | None, 
         if deployment.get("status") == Status.IN_PROGRESS:
             state.waiting_for = f"a signal from the server {text(deployment.get('server_id'))}"
     secrets.add_derived(state.attributes)
+
+
+def _marked_if_signed(value: Value) -> Value:
+    return conceal(value) if isinstance(value, str) and SIGNED_URL.search(value) else value
 
 
 def _is_secret(state: HeatResource, attribute: str) -> bool:

@@ -26,6 +26,8 @@ STATES = ("alarm", "ok", "insufficient_data")
 ACTIONS = [f"{state}_actions" for state in STATES]
 _SIGNAL_URL = re.compile(r"(?:trust\+)?(https?://\S+/signal/[0-9a-f]{32}\.[\w-]+)")
 """One of orchweb's own. It is its own credential, so Aodh need not hand orchweb a token of Keystone's too."""
+SIGNED_URL = re.compile(rf"{_SIGNAL_URL.pattern}|[?&](?:Signature|temp_url_sig)=")
+"""A URL that is its own credential: one of ours, one of Heat's or one of Swift's."""
 _QUEUE = "trust+zaqar://?queue_name="
 _TRUST = re.compile(r"^(trust\+\w+://)\w+:delete@")
 """Aodh writes the id of the trust that it has made into an action."""
@@ -129,12 +131,12 @@ class Alarm(ObjectType):
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         for drift in super().compare(step, found):
-            is_credential = _SIGNAL_URL.search(str(drift.found))
+            is_credential = SIGNED_URL.search(str(drift.found))
             yield replace(drift, found=conceal(drift.found)) if is_credential else drift
 
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         actions = {
-            name: [Secret(url) if _SIGNAL_URL.search(url) else url for url in found.get(name) or ()]
+            name: [Secret(url) if SIGNED_URL.search(url) else url for url in found.get(name) or ()]
             for name in ACTIONS
         }
         return {"show": {key: value for key, value in found.items() if key != "id"} | actions}

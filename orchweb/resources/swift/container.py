@@ -23,7 +23,7 @@ ACLS = ("X-Container-Read", "X-Container-Write")
 META, ACCOUNT_META, PURGE = "X-Container-Meta", "X-Account-Meta", "PurgeOnDelete"
 LONGEST_NAME = 256
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_KEY_HEADER = re.compile(r"temp-url-key|sync-key")
+KEY_HEADER = re.compile(r"temp-url-key|sync-key")
 
 
 def _as_stored(acl: str) -> str:
@@ -147,13 +147,13 @@ class Container(ExclusiveType):
         metadata = {
             spellings.get(key, key): value
             for key, value in present.items()
-            if key in spellings or not _KEY_HEADER.search(key)
+            if key in spellings or not KEY_HEADER.search(key)
         }
         return {META: metadata} | {name: headers.get(name.lower()) for name in ACLS}
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         for drift in super().compare(step, found):
-            is_key = _KEY_HEADER.search(str(drift.path[-1]).lower())
+            is_key = KEY_HEADER.search(str(drift.path[-1]).lower())
             yield replace(drift, found=conceal(drift.found)) if is_key else drift
 
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
@@ -161,7 +161,7 @@ class Container(ExclusiveType):
         if not step.pending:
             step.data["headers"] = list(_headers(values_of(step.resource), *ACLS, META))
         headers = {
-            name: Secret(value) if _KEY_HEADER.search(name) else value
+            name: Secret(value) if KEY_HEADER.search(name) else value
             for name, value in found["headers"].items()
         }
         return {
