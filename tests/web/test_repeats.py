@@ -210,6 +210,7 @@ def pages(admin, join, monkeypatch):
         "cloud?": lambda: "/clouds/far/remove/",
     }
     schedule.set_schedule(admin, None)
+    admin.project.webhooks.all().delete()  # The workers would go on trying their deliveries.
 
 
 @pytest.mark.parametrize("page", PAGES)
