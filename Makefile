@@ -10,9 +10,9 @@ run: .venv/run.stamp  ## Serve on 127.0.0.1; ARGS="--port 9000" passes options o
 	$(COMPILE)
 	$(BIN)/orchweb serve $(ARGS)
 
-test: .venv/dev.stamp  ## Run the tests; ARGS passes options to pytest
+test: .venv/dev.stamp  ## Run the quick tests; ARGS gives pytest others, such as "tests" for all
 	$(COMPILE)
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(or $(ARGS),-m "not slow")
 
 lint: .venv/dev.stamp  ## Style, types, layers and missing migrations
 	$(BIN)/ruff check .

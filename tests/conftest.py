@@ -26,13 +26,17 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.nodeid.startswith("tests/system/"):
+            item.add_marker("slow")
     if config.getoption("--with-database"):
         # Tests of the command start servers of their own.
         items[:] = [
-            one
-            for one in items
-            if "backend" in one.fixturenames or hasattr(one.module, "Site") or "site" in one.fixturenames
+            item
+            for item in items
+            if "backend" in item.fixturenames or hasattr(item.module, "Site") or "site" in item.fixturenames
         ]
 
 

@@ -33,6 +33,7 @@ def fill(route, project, stack):
     return "http://testserver/" + re.sub(r"<\w+:(\w+)>", lambda part: str(known.get(part[1], uuid4())), route)
 
 
+@pytest.mark.slow
 def test_every_route_needs_a_live_token(api):
     stack, expired = api.create(ECHO), Token.objects.issue(api.member, "old", timedelta(0))[1]
     for headers in ({}, {"X-Auth-Token": "wrong"}, {"X-Auth-Token": expired}):
@@ -64,6 +65,7 @@ def test_a_reader_changes_nothing(api, reader):
             reader.refused(method, url, {}, expect=403)
 
 
+@pytest.mark.slow
 def test_a_known_path_answers_options_and_refuses_other_methods(api):
     response = api.send("OPTIONS", "/stacks")
     assert (response.status_code, response["Allow"]) == (204, "GET, POST, HEAD, OPTIONS")
@@ -77,6 +79,7 @@ def test_a_known_path_answers_options_and_refuses_other_methods(api):
             api.refused(method, url, expect=405)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secret", ["@1", "@long-enough-to-find"])
 def test_a_reader_sees_no_secret_anywhere(api, reader, secret):
     pin = {"get_param": "pin"}

@@ -66,6 +66,7 @@ def stack(api, shared_stack):
     assert state() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", NOT_JSON.values(), ids=NOT_JSON)
 def test_a_body_must_be_a_plain_json_object(api, stack, body):
     for method, path in [
@@ -82,6 +83,7 @@ def test_an_oversized_body_is_refused(api, stack, monkeypatch):
     assert "over the limit" in api.refused("PATCH", stack, {"files": {"big": "x" * 1000}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", stacks.CreateFields().fields)
 def test_no_value_in_any_field_breaks_the_server(api, stack, field):
     for odd in ODD_VALUES:

@@ -21,6 +21,7 @@ def test_put_replaces_everything(api):
     assert api.outputs(stack) == {"a": "-", "b": "2"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [{"parameters": {"a": "1"}}, {"environment": {"parameters": {"a": "1"}}}])
 @pytest.mark.parametrize(
     ("patch", "expected"),

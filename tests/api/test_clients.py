@@ -78,6 +78,7 @@ def test_every_subcommand_is_run_here():
     assert [command for command in commands if f'"{command}' not in source] == []
 
 
+@pytest.mark.slow
 def test_a_nested_failure_is_found_and_its_stderr_printed(openstack, api):
     Path("install.yaml").write_text(AWAITING)
     Path("main.yaml").write_text(

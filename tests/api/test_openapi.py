@@ -72,6 +72,7 @@ def test_both_need_a_sign_in_and_the_page_loads_nothing_from_elsewhere(member):
     assert browser.get("/api/openapi.json").status_code == 200
 
 
+@pytest.mark.slow
 def test_an_idle_server_does_not_load_the_generator(tmp_path):
     script = "import sys, orchweb.wsgi, orchweb.urls; print(*sys.modules)"
     environment = os.environ | {

@@ -8,6 +8,7 @@ import pytest
 from orchweb import examples
 from tests.cli.support import FAILING_CLUSTER, Site, browser
 
+pytestmark = pytest.mark.slow
 HIDDEN = {"dot", "bwrap", "unshare"}
 
 

@@ -31,6 +31,7 @@ def tamper(site, name, deploy):
     return lambda resources: deploy(resources, "--yes", name=f"{name}-twin").check_returncode()
 
 
+@pytest.mark.slow
 def test_a_check_exits_1_until_the_drift_is_repaired(site, name, deploy, tamper):
     tamper(OURS | {"net": neutron("Net", name="theirs")})
     found = site.call("check", name)

@@ -8,6 +8,8 @@ import pytest
 from tests.cli.support import FAILING_CLUSTER, MANAGE, ORCHWEB, Site, browser, write
 from tests.support import PATIENCE, eventually, hot, resource
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):

@@ -132,6 +132,7 @@ def test_on_a_terminal_progress_is_live_and_a_delete_that_overtakes_is_a_failure
         assert terminal.wait() == 1
 
 
+@pytest.mark.slow
 def test_on_a_terminal_replacing_and_deleting_ask_first(site, name, template):
     deploy = ["deploy", name, *template(SIZED)]
     before = site.report(*deploy)

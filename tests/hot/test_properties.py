@@ -161,6 +161,7 @@ def test_the_files_are_sound_until_they_are_damaged():
     assert check({name: json.dumps(content) for name, content in FILES.items()}) == []
 
 
+@pytest.mark.slow
 @examples(200)
 @given(yaml_like)
 def test_any_text_loads_as_json_data_or_is_refused(text):
@@ -180,12 +181,14 @@ def test_any_text_is_validated_into_located_diagnostics(name, start, text):
     assert all(diagnostic["file"] in files and diagnostic["line"] for diagnostic in check(files))
 
 
+@pytest.mark.slow
 @examples(150)
 @given(damaged_files())
 def test_any_data_in_any_position_is_validated_into_located_diagnostics(files):
     assert all(diagnostic["file"] in files and diagnostic["line"] for diagnostic in check(files))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_any_kind_of_argument_is_validated_into_located_diagnostics(name):
     kinds = [None, True, 1, 1.5, "held", [], {}]

@@ -42,6 +42,7 @@ def warnings_of(response):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "other", ["parameters: {size: 1}", mapping_to("parts/node.yaml")], ids=["no map", "the same"]
 )

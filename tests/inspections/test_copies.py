@@ -313,6 +313,7 @@ def test_save_never_takes_the_heat_in_os_endpoint_for_the_server(heat, monkeypat
     assert "Start one with `orchweb serve`" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("junk", [[None, "x", {"links": 7}], {"id": [], "x": None}], ids=["list", "map"])
 def test_a_reading_of_any_shape_is_stored_or_refused(junk, client, member):
     whole = recorded("shop")
@@ -322,6 +323,7 @@ def test_a_reading_of_any_shape_is_stored_or_refused(junk, client, member):
         assert response.status_code == (400 if part in ("origin", "stack") else 201), part
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secret", ["q~7", "plover-anvil"])
 @pytest.mark.parametrize(
     ("section", "name"), [("parameters", "password"), ("parameter_defaults", "in_no_template_of_ours")]

@@ -96,6 +96,7 @@ def test_a_new_cloud_s_stacks_are_listed_with_their_causes_and_take_no_name_of_o
     assert "Stacks in Heat 2, last listed" in text_of(client.get("/clouds/"))
 
 
+@pytest.mark.slow
 def test_the_requests_of_a_first_pass_an_idle_one_and_one_change(watcher, heat):
     """Every stack is in the list after one request. Each turn then reads what its budget allows."""
     for number in range(COUNTED_STACKS):

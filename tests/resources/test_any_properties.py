@@ -111,6 +111,7 @@ SOME_STAND_INS = ("AWS::EC2::Volume", "OS::Mistral::Workflow", "OS::Neutron::Seg
 TYPES = BUILT_IN | {name: stand_ins()[name] for name in SOME_STAND_INS}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", TYPES.values(), ids=TYPES)
 @settings(
     max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -27,6 +27,7 @@ def test_every_type_is_built_kept_checked_and_deleted(stacks, cloud, writes):
     assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
 
 
+@pytest.mark.slow
 def test_nothing_is_made_twice_when_every_answer_is_lost(stacks, cloud, writes, monkeypatch):
     stacks.do("delete", stacks.create(hot(EVERYTHING)))
     usual = Counter(call for call in writes if call.startswith(("create", "attach", "add")))

@@ -65,6 +65,7 @@ def assert_settled(stacks, stack, resources, writes):
     assert (stacks.do("check", stack).state, stacks.report(stack).diagnostics) == ("CHECK_COMPLETE", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["association", "gateway", "interface", "mount", "member", "monitor", "rule"]
 )
@@ -87,6 +88,7 @@ def test_a_link_moves_into_a_nested_stack(stacks, cloud):
     assert (stack.state, wiring(cloud)) == ("UPDATE_COMPLETE", before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "new"), [(old, new) for old in BINDINGS for new in BINDINGS if old != new])
 def test_a_floating_ip_stays_bound_when_another_type_takes_that_over(stacks, cloud, writes, old, new):
     stack = stacks.create(hot(BINDINGS[old]))
@@ -182,6 +184,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("back", ["rollback", "update"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_what_is_taken_back_gets_back_all_that_was_taken_from_it(stacks, cloud, writes, change, back):
@@ -277,6 +280,7 @@ ARRANGEMENTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"), [pair for family in ARRANGEMENTS for pair in permutations(family, 2)]
 )

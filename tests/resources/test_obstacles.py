@@ -26,6 +26,7 @@ def plan(stacks, stack, *args, **kwargs):
     return operations.plan_update(stacks.member, stack, blueprint(*args, **kwargs))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "subject"),
     [

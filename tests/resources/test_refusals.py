@@ -62,6 +62,7 @@ def test_a_refusal_that_heat_quotes_has_the_hint_too():
     assert "smaller flavor" in problem_in(words, f"ResourceInError: resources.box: {words}").hint
 
 
+@pytest.mark.slow
 def test_a_full_subnet_is_explained_beside_the_clouds_words(stacks, cloud):
     ports = {name: neutron("Port", network=ref("net")) for name in ("first", "second")}
     network = {"net": neutron("Net"), "subnet": neutron("Subnet", network=ref("net"), cidr="10.9.0.0/30")}

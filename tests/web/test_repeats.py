@@ -213,6 +213,7 @@ def pages(admin, join, monkeypatch):
     admin.project.webhooks.all().delete()  # The workers would go on trying their deliveries.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES)
 def test_a_form_acts_once_and_only_a_question_leads_to_a_loss(admin, pages, page, monkeypatch, no_grace):
     monkeypatch.setattr("orchweb.examples.Example.blueprint", lambda _: blueprint(hot()))

@@ -15,6 +15,7 @@ from tests.webhooks.support import CREDENTIAL
 CONSOLE = "/admin/webhooks/webhook/"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "url", "fault"),
     [

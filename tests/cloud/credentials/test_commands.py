@@ -21,6 +21,7 @@ def openrc(url, password, **more):
     } | more
 
 
+@pytest.mark.slow
 def test_from_an_openrc_to_a_stack_on_a_cloud_with_a_private_authority(tmp_path, home, authority):
     site = Site(write(tmp_path, {"main.yaml": hot({"net": resource("OS::Neutron::Net")})}))
 

@@ -80,6 +80,7 @@ def test_a_file_that_cannot_be_used_is_refused_without_its_secret(given, words):
     assert "s3cret" not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_the_sdk_is_not_loaded_until_a_cloud_is_used():
     modules = "orchweb.urls, orchweb.cli.main, orchweb.stacks.workers.tasks"
     code = f"import django, sys; django.setup(); import {modules}"

@@ -223,6 +223,7 @@ def test_the_page_adds_tests_and_offers_a_cloud_and_never_echoes_it(stacks, stan
     assert "while stacks are on it: a" in client.post("/clouds/far/remove/", follow=True).text
 
 
+@pytest.mark.slow
 def test_the_command_adds_a_cloud_and_deploys_to_it(tmp_path, stand_in):
     site = Site(write(tmp_path, {"clouds.yaml": stand_in.clouds_yaml(), "main.yaml": NETWORK}), **HOSTS)
     with site.serving():

@@ -52,6 +52,7 @@ def deployment_settings(server_settings):
     return {name.removeprefix("deploy_"): value for name, value in inputs_of(config).items()}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_os_collect_config_fetches_a_deployment_and_the_stock_clients_answer_it(stacks, tmp_path):
     stack = stacks.start(hot(deployed("a b.c", **BY_HEAT)))
@@ -183,6 +184,7 @@ def test_a_reader_is_shown_neither_password(stacks, member, join):
         assert [guest["password"] in seen for guest in (server, deployment)] == [is_shown] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", [SERVER, resource("DeployedServer")], ids=["Server", "DeployedServer"])
 def test_a_server_hears_of_its_new_transport_through_the_old_one(stacks, tmp_path, server):
     def main(transport):

@@ -52,6 +52,7 @@ def usable_python() -> str:
     pytest.skip("No sandbox can start as nobody, who may run no Python 3.11.")
 
 
+@pytest.mark.slow
 def test_an_ordinary_user_gets_the_same_sandbox(sandbox: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)

@@ -49,6 +49,7 @@ def test_a_rehearsal_counts_what_is_retained_and_only_reads(heat):
     assert heat.writes == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", range(4))
 @pytest.mark.parametrize("moment", ["unsent", "unanswered", "running", "ended"])
 def test_a_release_that_is_cut_off_around_any_write_loses_nothing_and_can_be_finished(heat, write, moment):

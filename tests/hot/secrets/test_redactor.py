@@ -174,6 +174,7 @@ def printed(script, secret):
     return run.stdout + run.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secret", [*AWKWARD, "Zq7x", "a  b c d"])
 @pytest.mark.parametrize("before", ["", "x", "fifteen-letters"])
 @pytest.mark.parametrize("dump", ["od", "od -x", "od -An -x", "od -t x4", "od -b", "od -c", "od -An -c"])

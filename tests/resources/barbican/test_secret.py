@@ -33,6 +33,7 @@ def written(how, word):
     }[how]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["literal", "parameter", "environment", "nested", "file"])
 def test_a_payload_is_a_secret_however_it_is_given(stacks, join, how):
     stack = stacks.create(blueprint(**written(how, word := f"hush-{uuid4().hex[:12]}")))

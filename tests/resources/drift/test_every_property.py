@@ -1,5 +1,7 @@
 """`tests/system/openstack/services/test_drift.py` does the same on a real cloud."""
 
+import pytest
+
 from tests.resources.drift.every_property import find_and_repair_all, uncovered
 
 
@@ -7,5 +9,6 @@ def test_each_updatable_property_is_changed_by_some_round():
     assert uncovered() == set(), "Add each to a round, or say in NOT_COMPARED why it cannot drift."
 
 
+@pytest.mark.slow
 def test_a_change_to_any_property_is_found_and_repaired(stacks, cloud):
     find_and_repair_all(stacks, cloud)

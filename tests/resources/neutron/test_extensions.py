@@ -111,6 +111,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("common", "first", "second", "count"), CHANGES.values(), ids=CHANGES)
 def test_a_change_is_rolled_back_and_then_made(stacks, cloud, common, first, second, count):
     stack = stacks.create(hot(common | first))

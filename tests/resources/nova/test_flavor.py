@@ -11,6 +11,7 @@ def flavor(ram=64, **properties):
     return resource("OS::Nova::Flavor", ram=ram, vcpus=1, **properties)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fixed", [{}, {"name": "small"}, {"name": "small", "flavorid": "s-1"}], ids=str)
 def test_a_server_follows_its_flavor_through_a_rollback_and_a_replacement(stacks, cloud, fixed):
     def sized(ram):

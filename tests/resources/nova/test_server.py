@@ -10,6 +10,7 @@ from tests.support import hot, resource
 REPLACED = ["create server", "delete server"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "calls"),
     [

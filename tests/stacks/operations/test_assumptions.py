@@ -89,6 +89,7 @@ PLAUSIBLE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resources", PLAUSIBLE.values(), ids=PLAUSIBLE)
 def test_what_may_work_on_the_real_cloud_is_rehearsed_and_deleted(stacks, resources):
     stack = stacks.create(hot(resources), options=REHEARSE)

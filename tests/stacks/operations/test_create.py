@@ -83,6 +83,7 @@ def test_nested_templates_and_groups_are_stored_as_child_stacks(stacks):
     assert stacks.outputs(stack) == {"names": [family["group.0"].name, family["group.1"].name]}
 
 
+@pytest.mark.slow
 def test_a_long_chain_needs_no_deep_recursion(stacks):
     links = {
         f"r{i}": resource("Value", value={"get_attr": [f"r{i - 1}", "value"]} if i else "end")

@@ -76,6 +76,7 @@ def what_was_done(stack, before):
     return {address: verdicts[tuple(sorted(done))] for address, done in actions.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_apply_does_what_the_preview_said(stacks, seed):
     random = Random(seed)

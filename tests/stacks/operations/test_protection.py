@@ -28,6 +28,7 @@ def stack(stacks, cloud):
     return stacks.create(hot(MAIN), FILES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("whole", [False, True])
 @pytest.mark.parametrize("threat", THREATS)
 def test_a_protected_resource_is_kept_from(stacks, stack, writes, threat, whole):

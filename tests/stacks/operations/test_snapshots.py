@@ -22,6 +22,7 @@ def restore(stacks, taken):
     return stacks.wait(taken.stack)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("meanwhile", [MAIN, hot()], ids=["kept", "dropped"])
 def test_a_restore_brings_the_data_back(stacks, cloud, meanwhile):
     stack = stacks.create(MAIN, FILES)

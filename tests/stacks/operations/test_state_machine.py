@@ -46,6 +46,7 @@ def assert_makes_sense(stacks, stack, designs):
         } == {ChangeAction.KEEP}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_random_operations_leave_a_stack_that_matches_its_template_or_says_why_not(stacks, seed):
     random, member, designs = Random(seed), stacks.member, []

@@ -9,6 +9,7 @@ from tests.engine.apply.support import InMemory
 from tests.stacks.operations.generated import design
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_the_same_deployments_end_alike_on_both_stores(stacks, tmp_path, seed):
     random, in_memory, stored = Random(seed), InMemory(tmp_path), None

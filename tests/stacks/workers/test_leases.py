@@ -80,6 +80,7 @@ def test_the_intent_is_committed_before_the_cloud_is_called(stacks, monkeypatch)
     assert seen == ["IN_PROGRESS"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("action", ["create", "update", "delete"])
 def test_a_crash_at_any_commit_makes_nothing_twice_and_forgets_nothing(stacks, monkeypatch, action):
     def template(flavor):

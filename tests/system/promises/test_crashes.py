@@ -1,6 +1,6 @@
 """Promise 2: fail the Nth write or cloud call, for every N, and judge by the cloud's own ledger.
 
-`make test` does so for one small stack. With TEST_EVERY_FAULT=1 it does so for every type.
+By default it does so for one small stack. With TEST_EVERY_FAULT=1 it does so for every type.
 """
 
 import os

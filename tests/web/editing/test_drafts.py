@@ -81,6 +81,7 @@ def test_a_merge_holds_no_lock_and_keeps_what_another_tab_saves_meanwhile(
     assert Tab(client, stack, "part.yaml").text == PART.replace("old", "meanwhile")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "main"), [("take-out", MAIN), ("keep", WAITING)], ids=["out", "kept"])
 def test_a_merged_change_that_is_then_cancelled_is_kept_or_taken_out(
     client, stack, teammate, no_grace, answer, main
@@ -195,6 +196,7 @@ def test_parameters_and_environments_of_both_are_kept():
     assert merge.remarks == ["You both changed the parameter both. Your draft keeps your value."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("verb", "file"),
     [("remove", "part.yaml"), ("revert", "part.yaml"), ("remove", "new.yaml"), ("discard", "")],

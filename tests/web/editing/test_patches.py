@@ -105,6 +105,7 @@ def redraft(client, stack, files, **start):
             client.post(url_of(stack, "edit/draft/"), {"do": "remove", "file": name})
 
 
+@pytest.mark.slow
 @settings(PROPERTY, max_examples=4)
 @given(FILES, st.lists(STEPS, min_size=2, max_size=4))
 @example(

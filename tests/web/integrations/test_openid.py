@@ -59,6 +59,7 @@ def sign_in(visitor, subject, destination="", **claims):
     return visitor.get(answer_of_provider(visitor, subject, destination, **claims))
 
 
+@pytest.mark.slow
 def test_it_is_off_by_default_and_its_library_is_not_imported(backend, visitor):
     assert [visitor.get(path).status_code for path in ("/oidc/", "/oidc/callback/")] == [404, 404]
     assert "/oidc/" not in visitor.get("/sign-in/").text

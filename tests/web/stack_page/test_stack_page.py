@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 from itertools import product
 
+import pytest
 import yaml
 
 from orchweb.accounts.audit import AuditAction
@@ -62,6 +63,7 @@ def test_a_blocked_resource_shows_what_blocked_it(failed, panel):
     assert "The script exited" not in panel(failed, "cluster.nodes.0")
 
 
+@pytest.mark.slow
 def test_every_node_of_every_kind_can_be_selected(stacks, failed, client):
     broken = stacks.create(blueprint_in(CASES / "core/resource-reads-output-broken-at-run-time"))
     for stack in (failed, broken):
@@ -84,6 +86,7 @@ def test_a_resource_names_the_registry_entry_that_chose_it(stacks, panel):
     assert "by environments/staging.yaml:3" in panel(stack, "database.primary")
 
 
+@pytest.mark.slow
 def test_secrets_are_masked_until_a_member_reveals_them(stacks, member, client, join):
     parameters = {"password": {"type": "string", "hidden": True, "default": PASSWORD}}
     stack = stacks.create(

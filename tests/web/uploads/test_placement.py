@@ -128,6 +128,7 @@ PIECES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pieces", PIECES)
 def test_each_piece_goes_where_the_templates_look_for_it_in_any_order(client, pieces):
     for order in permutations(PIECES[pieces]):

@@ -40,6 +40,7 @@ def stack(stacks, cloud):
     return stacks.create(hot())
 
 
+@pytest.mark.slow
 def test_an_object_of_each_type_is_imported_as_it_is_and_then_belongs_to_the_stack(stacks, cloud, writes):
     ids, before = left_by(stacks, EVERYTHING), wiring(cloud)
     writes.clear()
@@ -172,6 +173,7 @@ def test_an_object_that_changes_after_the_plan_fails_the_import_and_outlives_the
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["write-lost", "call-refused"])
 def test_an_import_ends_the_same_wherever_it_is_interrupted(stacks, stack, cloud, monkeypatch, fault):
     saboteur = Saboteur(monkeypatch, stack.project_id)

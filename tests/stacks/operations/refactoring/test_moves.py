@@ -57,6 +57,7 @@ def plan_of(stacks, stack, resources, moves=None):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", MOVES)
 def test_a_move_is_undone_by_a_rollback_made_again_and_touches_no_object(stacks, cloud, writes, case):
     old, new, moves = MOVES[case]
