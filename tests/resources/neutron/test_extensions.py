@@ -8,7 +8,7 @@ from orchweb.engine.plan.validate import validate
 from orchweb.stacks import operations
 from tests.cloud import kinds
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server
-from tests.resources.support import ROLLBACK, failing_after, ref
+from tests.resources.support import ROLLBACK, adopt, failing_after, ref
 from tests.support import blueprint, hot
 
 PORTS = {name: neutron("Port", network="private") for name in ("parent", "other", "red", "blue")}
@@ -191,3 +191,14 @@ def test_a_server_waits_for_the_trunk_on_its_port_and_for_no_other():
     resources = PORTS | {"box": server(networks=[{"port": ref("parent")}]), "a": trunk(), "b": trunk("other")}
     needed = validate(blueprint(hot(resources))).node.nodes["box"].dependencies
     assert {node.definition.name for node in needed} == {"parent", "a"}
+
+
+@pytest.mark.parametrize(("number", "state"), [(1, "ADOPT_COMPLETE"), (2, "ADOPT_FAILED")])
+def test_a_route_is_adopted_only_if_its_router_has_it(stacks, cloud, number, state):
+    original = stacks.create(hot(ROUTED | {"route": route(1)}))
+    exported = {"resources": {name: {"resource_id": found} for name, found in stacks.ids(original).items()}}
+    stacks.do("abandon", original)
+    stack = adopt(stacks, hot(ROUTED | {"route": route(number)}), exported)
+    assert stack.state == state
+    if number == 1:
+        assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
