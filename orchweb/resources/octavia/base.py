@@ -26,6 +26,23 @@ _IN_ERROR = (
     "`openstack loadbalancer failover`. Or `openstack loadbalancer delete --cascade` removes the load "
     "balancer with all its parts, and the stack can then be deleted."
 )
+_OWNERS = {
+    "loadbalancer": octavia.LOAD_BALANCER,
+    "listener": octavia.LISTENER,
+    "pool": octavia.POOL,
+    "l7policy": octavia.L7_POLICY,
+}
+"""The properties by which a part leads to its load balancer."""
+
+
+def _balancer_of(step: StepContext) -> CloudObject | None:
+    name = next((name for name in _OWNERS if step.values.get(name)), None)
+    found = step.cloud.get(_OWNERS[name], step[name]) if name else None
+    if found and name == "l7policy":
+        found = step.cloud.get(octavia.LISTENER, found["listener_id"])
+    if found and name != "loadbalancer":
+        found = step.cloud.get(octavia.LOAD_BALANCER, found["loadbalancers"][0]["id"])
+    return found
 
 
 def _require_mendable(step: StepContext, refusal: ConflictError) -> None:
@@ -71,6 +88,22 @@ class OctaviaType(ObjectType):
                 raise
 
         return super().attempt(unless_in_error, resource, context, in_use)
+
+    def handle_create(self, step: StepContext) -> Step:
+        return super().handle_create(step) or self._wait_for_balancer(step)
+
+    def handle_update(self, step: StepContext) -> Step:
+        return super().handle_update(step) or self._wait_for_balancer(step)
+
+    def handle_delete(self, step: StepContext) -> Step:
+        return super().handle_delete(step) or (
+            self._wait_for_balancer(step) if step.recall("deleted") else None
+        )
+
+    def _wait_for_balancer(self, step: StepContext) -> Step:
+        """A part is ready a moment before its load balancer is, which refuses any change until then."""
+        found = _balancer_of(step)
+        return step.wait("its load balancer to be ready") if found and self.is_busy(found) else None
 
     def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
         """Octavia shows an object's owner as a list of one."""

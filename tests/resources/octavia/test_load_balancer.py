@@ -34,6 +34,32 @@ def test_a_busy_load_balancer_is_waited_for(stacks, cloud, monkeypatch):
     assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})
 
 
+@pytest.mark.parametrize("verb", ["create", "update", "delete"])
+def test_a_change_to_a_part_ends_only_when_its_load_balancer_is_ready(stacks, monkeypatch, verb):
+    without = {name: part for name, part in BALANCER.items() if name != "member"}
+    heavier = BALANCER | {"member": octavia("PoolMember", **BALANCER["member"]["properties"], weight=5)}
+    stack = stacks.create(hot(without if verb == "create" else BALANCER))
+    real_write, real_get, statuses, writes = getattr(LocalCloud, verb), LocalCloud.get, [], []
+
+    def write(on, kind, *args, **kwargs):
+        writes.append(kind)
+        statuses[:] = ["PENDING_UPDATE"] * 2
+        return real_write(on, kind, *args, **kwargs)
+
+    def get(on, kind, *args, **kwargs):
+        found = real_get(on, kind, *args, **kwargs)
+        return (
+            found | {"provisioning_status": statuses.pop()}
+            if statuses and kind is kinds.LOAD_BALANCER
+            else found
+        )
+
+    monkeypatch.setattr(LocalCloud, verb, write)
+    monkeypatch.setattr(LocalCloud, "get", get)
+    stacks.update(stack, hot(without if verb == "delete" else heavier))
+    assert (stack.state, writes, statuses) == ("UPDATE_COMPLETE", [kinds.POOL_MEMBER], [])
+
+
 def test_a_duplicate_is_a_failure_and_no_wait(stacks, cloud):
     again = octavia(
         "Listener", depends_on="listener", loadbalancer=ref("lb"), protocol="HTTP", protocol_port=80
