@@ -33,3 +33,10 @@ def test_a_class_name_has_one_meaning():
     statements = (node for path in SOURCES for node in ast.parse(path.read_text()).body)
     names = Counter(node.name for node in statements if isinstance(node, ast.ClassDef))
     assert {name for name, count in names.items() if count > 1} <= TWINS
+
+
+def test_openstacksdk_is_entered_by_its_root():
+    """Otherwise two threads that load it at once leave it broken until the process ends."""
+    for path in SOURCES:
+        before, found, _ = path.read_text().partition("from openstack.")
+        assert not found or "import openstack" in before, path

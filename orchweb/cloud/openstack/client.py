@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+import openstack  # noqa: F401  (see the package)
 from keystoneauth1 import exceptions as auth_errors
 from keystoneauth1.adapter import Adapter
 from openstack.connection import Connection

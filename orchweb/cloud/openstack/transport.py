@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+import openstack  # noqa: F401  (see the package)
 import requests
 from keystoneauth1.session import Session
 from openstack.exceptions import HttpException, raise_from_response

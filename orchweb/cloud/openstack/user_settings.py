@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import openstack  # noqa: F401  (see the package)
 from keystoneauth1.exceptions import ClientException
 from openstack.config import OpenStackConfig, loader
 from openstack.config.cloud_region import CloudRegion
