@@ -6,7 +6,6 @@ Until then any of it can be taken back. Only the batches of a rolling update del
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine.apply.delete.order import Dependencies, after_moves, former_dependencies, reached_from
@@ -16,6 +15,7 @@ from orchweb.engine.apply.scheduler import invert
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import Action, FailureRole, ResourceState, StackState, Status
 from orchweb.hot import codes
+from orchweb.hot.values import leaves
 from orchweb.resources.resource import UNTIDY
 
 
@@ -46,18 +46,6 @@ async def clean_up_batch(run: OperationRun, group: StackState, names: Iterable[s
     await _Sweep(run, resources, early=True).through(group, resources)
 
 
-def _retired_in(state: ResourceState) -> list[ResourceState]:
-    """The outermost retired resources, at or below one."""
-    if state in state.stack.retired:
-        return [state]
-    inside = state.nested.resources if state.nested else ()
-    return [retired for inner in inside for retired in _retired_in(inner)]
-
-
-def _has_work(state: ResourceState) -> bool:
-    return any(inner in inner.stack.retired or UNTIDY in inner.data for inner in state.walk())
-
-
 async def _has_lost_something(run: OperationRun, stack: StackState) -> bool:
     """Whether a delete that did not end well has taken effect all the same, or may have."""
     for state in list(stack.walk()):
@@ -81,22 +69,59 @@ class _Sweep:
         """The retired resources that the plan spares, and the others of their stacks that they need."""
         self._doubtful: set[ResourceState] = set()
         """Retired resources that the spared may need, across stacks. Each goes if the cloud lets it."""
-        if run.spared:
-            self._hold_back(resources)
+        self._opened: set[StackState] = set()
+        """Retired stacks that stay. What they hold counts as retired, and goes unless it has to stay too."""
+        if run.spared and self._hold_back(resources):
+            self._keep_what_is_used()
+
+    def _is_unwanted(self, state: ResourceState) -> bool:
+        return state in state.stack.retired or state.stack in self._opened
+
+    def _has_work(self, state: ResourceState) -> bool:
+        return any(self._is_unwanted(inner) or UNTIDY in inner.data for inner in state.walk())
+
+    def _open(self, state: ResourceState) -> bool:
+        """Let a retired resource stay. Return whether what it holds may still go."""
+        self.staying.add(state)
+        if state.nested is None or state.is_retained or self._early:
+            return False
+        self._opened.add(state.nested)
+        return True
 
     def _hold_back(self, resources: list[ResourceState]) -> bool:
         """Return whether any stays, at or below these resources of one stack."""
-        retired = [state for state in resources if state in state.stack.retired]
-        spared = [state for state in retired if any(map(self._costs_too_much, state.walk()))]
-        living = (state for state in resources if state not in state.stack.retired)
-        holders = [state for state in living if state.nested and self._hold_back(state.nested.resources)]
+        retired = list(filter(self._is_unwanted, resources))
+        costly = (state for state in retired if any(map(self._costs_too_much, state.walk())))
+        spared = [state for state in costly if not self._open(state)]
+        searched = (
+            state for state in resources if not self._is_unwanted(state) or state.nested in self._opened
+        )
+        holders = [state for state in searched if state.nested and self._hold_back(state.nested.resources)]
         if not (spared or holders):
             return False
         dependencies = former_dependencies(resources)
-        self.staying.update(spared, reached_from(spared, dependencies).intersection(retired))
-        for state in chain(*map(_retired_in, reached_from(spared + holders, dependencies))):
-            (self._doubtful if state.resource_type.calls_cloud else self.staying).add(state)
+        self.staying.update(reached_from(spared, dependencies).intersection(retired))
+        for state in reached_from(spared + holders, dependencies):
+            self._doubt(state)
         return True
+
+    def _doubt(self, state: ResourceState) -> None:
+        """What is unwanted, at or below a resource that the spared may need."""
+        if self._is_unwanted(state) and state.resource_type.calls_cloud:
+            self._doubtful.add(state)
+        elif (not self._is_unwanted(state) or self._open(state)) and state.nested:
+            for inner in state.nested.resources:
+                self._doubt(inner)
+
+    def _keep_what_is_used(self) -> None:
+        """The cloud would let go of some things that are in use, such as a server's port."""
+        by_id = {state.physical_id: state for state in self._doubtful if not state.resource_type.is_link}
+        users = [state for state in self.staying if state.resource_type.calls_cloud]
+        while users:
+            named = (leaf for leaf in leaves(users.pop().properties) if leaf and isinstance(leaf, str))
+            used = [by_id.pop(object_id) for object_id in by_id.keys() & named]
+            self.staying.update(used)
+            users += used
 
     def _costs_too_much(self, state: ResourceState) -> bool:
         """Whether a resource is spared, or the cloud would delete a spared one along with it."""
@@ -106,7 +131,7 @@ class _Sweep:
         )
 
     async def through(self, stack: StackState, resources: list[ResourceState]) -> bool:
-        if not any(map(_has_work, resources)):
+        if not any(map(self._has_work, resources)):
             return True
         run, dependencies = self._run, after_moves(former_dependencies(resources), lambda it: it.is_retired)
         if not self._early:
@@ -118,8 +143,9 @@ class _Sweep:
     async def _one(self, state: ResourceState) -> bool:
         run = self._run
         if state in self.staying:
-            return True
-        if state in state.stack.retired:
+            if state.nested not in self._opened:
+                return True
+        elif self._is_unwanted(state):
             if self._early and state.nested:
                 return False
             if state in self._doubtful:

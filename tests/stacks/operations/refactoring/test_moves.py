@@ -266,3 +266,19 @@ def test_a_twin_is_suggested_and_following_that_loses_nothing(stacks, cloud, old
     moves = {str(move) for change in plan_of(stacks, stack, new).changes if (move := change.suggested_move)}
     assert moves == suggested
     assert plan_of(stacks, stack, new, dict(move.split("=") for move in moves)).needs_consent == (not moves)
+
+
+@pytest.mark.parametrize("is_inside", [False, True])
+def test_a_rollback_empties_a_stack_that_stays_for_what_an_earlier_update_made(stacks, cloud, is_inside):
+    def attempt(inside, **options):
+        box = server(networks=[{"port": ref("port") if is_inside else attr("lan", "port")}])
+        inside |= {"port": neutron("Port", network="private")} | ({"box": box} if is_inside else {})
+        main = {"lan": resource("lan.yaml")} | ({} if is_inside else {"box": box})
+        files = {"lan.yaml": hot(inside, {"port": ref("port")})}
+        stacks.update(stack, hot(failing_after(main)), files, options=Options(**options))
+        return wiring(cloud)
+
+    stack = stacks.create(hot())
+    left_over = attempt({})
+    assert (attempt({"disk": DISK}, disable_rollback=False), stack.state) == (left_over, "ROLLBACK_COMPLETE")
+    assert (stacks.update(stack, hot()).state, held(cloud)) == ("UPDATE_COMPLETE", {})
