@@ -11,6 +11,7 @@ For a kind whose route has no label, `find` gives None. A `CloudAction` carries 
 its caller first looks whether the effect is already there.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
@@ -22,6 +23,7 @@ BARE_LIST = "(list)"
 """The `list_wrapper` of a service that does not wrap its lists."""
 MAX_CALLS = 256
 """How many threads of one run may be calling a cloud at once."""
+GENERATED_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 NAME_UNKNOWN = "orchweb:name_unknown"
 """On a network that a rehearsal assumed: whether it was made up only as the place of a subnet or a port."""
 

@@ -122,6 +122,7 @@ class ResourceNode:
             tree.secrets,
             tree.course.undoing,
             rehearsing=tree.rehearsing,
+            only_repairs=tree.course.only_repairs,
         )
 
     def new_state(self) -> ResourceState:

@@ -155,5 +155,5 @@ INTERNAL_ERROR = _declare("internal-error", "orchweb itself went wrong. The serv
 UNREAD = _warning("unread", "Part of a stack in another Heat could not be read.")
 CHECKOUT_DIFFERS = _warning("checkout-differs", "A file of the checkout is not what was deployed.")
 PARTIAL_TRACE = _warning("partial-trace", "A status reason could be followed only part of the way.")
-NOT_KEPT = _warning("not-kept", "Part of a stack does not come along when it is taken over from Heat.")
+NOT_KEPT = _warning("not-kept", "Something does not come along in an import, or in a take-over from Heat.")
 HELD_IN_HEAT = _declare("held-in-heat", "A stack in Heat is in no state to be taken over or released.")

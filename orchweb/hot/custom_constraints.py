@@ -132,7 +132,7 @@ def _cron_expression(text: str) -> bool:
     return bool(croniter.is_valid(text))
 
 
-def _moment(text: str) -> datetime:
+def moment(text: str) -> datetime:
     import iso8601
 
     return iso8601.parse_date(text)
@@ -140,12 +140,12 @@ def _moment(text: str) -> datetime:
 
 @_format("iso_8601", "a date or time in ISO 8601 form")
 def _date(text: str) -> bool:
-    return bool(_moment(text))
+    return bool(moment(text))
 
 
 @_format("expiration", "a future date or time in ISO 8601 form", optional=True)
 def _future_date(text: str) -> bool:
-    return _moment(text.strip()) > datetime.now(UTC)
+    return moment(text.strip()) > datetime.now(UTC)
 
 
 @_format("json_string", "JSON text", optional=True)

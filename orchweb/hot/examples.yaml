@@ -855,7 +855,7 @@ checkout-differs:
 
 not-kept:
   situation: For example, a server's agent was told at boot to fetch its deployments from Heat.
-  fix: Do as the hint says, before you release the stack in Heat.
+  fix: Do as the hint says. After a take-over, do that before you release the stack in Heat.
 
 held-in-heat:
   situation: For example, the stack's last update failed, and left a replaced server behind.

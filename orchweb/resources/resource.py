@@ -36,6 +36,8 @@ FORMER_PLACES = "former_places"
 """In `data`: the stack's id and the name that the resource had before each move. Guests still use those."""
 REPAIRS = "repairs"
 """In `data`, during a repair: each property to apply again, with the ids of the objects to take out of it."""
+INHERITED_FROM = "inherited_from"
+"""In `data`: the token of the outgoing resource whose object this one has taken over."""
 AS_BUILT = "as_built"
 """In `data`: the values that the cloud chose for properties, or made of those that it was sent."""
 
@@ -166,6 +168,11 @@ class Resource:
         """Labels this resource's cloud object. It is stored before any call that could create one."""
         return str(self.id)
 
+    @property
+    def is_handed_back(self) -> bool:
+        """A rollback is giving an imported object back the values that it had, which are its properties."""
+        return "undoing" in self.data.get(IMPORTED, ())
+
     def answer(self, question: Hashable, ask: Callable[[], T]) -> T:
         """What `ask` gives or raises, in a thread, once all that the step has done so far is committed.
 
@@ -238,6 +245,8 @@ class PlanContext:
     earlier: Mapping[str, Value] | None = None
     """In a rollback or a restore: the resource's `data` to go back to, as far as that was kept."""
     rehearsing: bool = False
+    only_repairs: bool = False
+    """The operation is to put drift right, and to change nothing else."""
 
 
 class Holders(Protocol):

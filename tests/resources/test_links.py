@@ -328,3 +328,13 @@ def test_nothing_is_taken_from_a_resource_that_stays(stacks, cloud):
     before = wiring(cloud)
     stacks.update(stack, hot(DISKS | {"mount": attachment(), "second": attachment("other")}))
     assert (stack.state, wiring(cloud)) == ("UPDATE_FAILED", before)
+
+
+def test_a_rename_that_has_lost_nothing_is_rolled_back_when_a_later_delete_is_refused(stacks, cloud):
+    key = resource("OS::Nova::KeyPair", name="ops", save_private_key=True)
+    stack = stacks.create(hot({"disk": volume(), "key": key | {"depends_on": "disk"}}))
+    cloud.create(kinds.VOLUME_SNAPSHOT, {"volume_id": stacks.ids(stack)["disk"]}, "")
+    before, private = wiring(cloud), stacks.resource(stack, "key").attributes["private_key"]
+    stacks.update(stack, hot({"renamed": key}), options=ROLLBACK)
+    assert (stack.state, wiring(cloud)) == ("ROLLBACK_COMPLETE", before)
+    assert stacks.resource(stack, "key").attributes["private_key"] == private

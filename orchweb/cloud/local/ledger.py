@@ -1,7 +1,6 @@
 """The local cloud's own record of what exists, apart from anything that the engine believes."""
 
 import json
-import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from cryptography.fernet import InvalidToken, MultiFernet
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.sealing import new_key, seal_of
-from orchweb.cloud.protocol import CloudError, CloudObject, NotFoundError, PassingError
+from orchweb.cloud.protocol import GENERATED_ID, CloudError, CloudObject, NotFoundError, PassingError
 
 JobState = Literal["started", "delivered"]
 
@@ -44,7 +43,6 @@ COMMIT;
 """
 
 _PASSING = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR")
-_GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SEALED_IDS = (kinds.KEY_PAIR, kinds.SERVER_GROUP)
 ASSUMED = "orchweb:assumed"
 """Marks an object that a rehearsal made up. Nothing is known of it, so no rule about it is enforced."""
@@ -173,7 +171,7 @@ class Records:
     def save(self, kind: str, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
         links = {key: self._link(value) for key, value in body.items() if key.endswith("_id")}
-        is_generated = _GENERATED_ID.fullmatch(body["id"]) and kind not in _SEALED_IDS and ASSUMED not in body
+        is_generated = GENERATED_ID.fullmatch(body["id"]) and kind not in _SEALED_IDS and ASSUMED not in body
         stored_id = body["id"] if is_generated else self._seal.close(body["id"])
         text = json.dumps(body).encode()
         sealed = self._cipher.encrypt(text) if self._cipher else text

@@ -42,6 +42,7 @@ class OperationState:
     """In a rehearsal: the addresses of the resources that are to fail."""
     repairs: bool = False
     """The update also puts right what has drifted."""
+    only_repairs: bool = False
     baseline: int | None = None
     """See `Course`."""
     imports: Mapping[str, str] = field(default_factory=dict)
@@ -79,6 +80,7 @@ class OperationState:
             self.action is Action.ROLLBACK,
             self.snapshot,
             repairs=self.repairs,
+            only_repairs=self.only_repairs,
             imports=self.imports,
         )
 

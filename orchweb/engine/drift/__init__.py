@@ -42,10 +42,13 @@ class DriftFinding:
 
 
 def is_comparable(state: ResourceState, *, repairing: bool = False) -> bool:
-    """Whether the resource's object should be as its properties say. A repair also takes up a failed one."""
+    """Whether the resource's object should be as its properties say.
+
+    A repair also takes up a failed one, and must not take back a retired one that is gone.
+    """
     if not (state.resource_type.calls_cloud and state.served and state.physical_id):
         return False
-    if state.external or state.displaced or state.unhealthy or state.is_retired:
+    if state.external or state.displaced or state.unhealthy or (state.is_retired and not repairing):
         return False
     if state.status is Status.FAILED:
         return state.intact or state.failed_check or (repairing and state.action is Action.UPDATE)
@@ -77,6 +80,7 @@ def sift(found: Mapping[ResourceState, Iterable[Drift]], owned: Owned) -> dict[R
             _judged(state, drift)
             for drift in differences
             if rightful.isdisjoint(drift.makers) and drift.name not in state.data.get("pending", ())
+            if drift.kind is DriftKind.GONE or not state.is_retired
         ]
         for state, differences in listed.items()
     }

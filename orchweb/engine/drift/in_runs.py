@@ -40,9 +40,11 @@ def _is_ours(state: ResourceState) -> bool:
 
 async def before_repair(run: OperationRun, node: ResourceNode) -> None:
     """Leave in the resource's `differences` what is to be put right. Raises `ProblemError`."""
-    if drift.is_comparable(state := node.state, repairing=True):
-        drifts = drift.sift({state: await _ask(run, state, run.context)}, partial(owned, run))[state]
-        state.differences = [found.drift for found in _findings(run, state, drifts, node.definition.source)]
+    for state in (node.state, *node.state.predecessors):
+        if drift.is_comparable(state, repairing=True):
+            drifts = drift.sift({state: await _ask(run, state, run.context)}, partial(owned, run))[state]
+            found = _findings(run, state, drifts, node.definition.source)
+            state.differences = [finding.drift for finding in found]
 
 
 async def review(run: OperationRun, *, whole: bool) -> None:

@@ -33,6 +33,8 @@ class Course:
     """For a stack that another engine runs: what decides in place of `decide`."""
     repairs: bool = False
     """The `differences` of each resource are put right."""
+    only_repairs: bool = False
+    """What every other update does is left undone: no group is resized, and nothing is `always` replaced."""
     imports: Mapping[str, str] = field(default_factory=dict)
     """By the path of a resource: the id of the object that it takes over, instead of making one."""
 
@@ -117,7 +119,7 @@ def decide(desired: DesiredResource, existing: ResourceState, course: Course) ->
     drifts = (existing.differences or []) if course.repairs else []
     if any(drift.kind is DriftKind.GONE and not drift.in_place for drift in drifts):
         return Change(ChangeAction.REPLACE, existing, because="gone")
-    if resource_type.is_always_replaced(desired.properties) and not course.undoing:
+    if resource_type.is_always_replaced(desired.properties) and not (course.undoing or course.only_repairs):
         return Change(ChangeAction.REPLACE, existing, because="always")
     restoration = "keep" if desired.saved is None else resource_type.restoration(existing, desired.saved)
     if restoration == "replace":

@@ -1,8 +1,8 @@
 """In a run: takes an object over, and in a rollback hands it back."""
 
+from collections.abc import Callable
 from functools import partial
 
-from orchweb.cloud.protocol import CloudError
 from orchweb.engine import drift
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.diagnose import diagnose
@@ -13,9 +13,8 @@ from orchweb.engine.state import Action, ResourceState
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.drift import Drift
-from orchweb.resources.resource import IMPORTED, REPAIRS, Context, Resource
+from orchweb.resources.resource import IMPORTED, REPAIRS, UNTIDY, Context, Resource
 
 
 def begin(run: OperationRun, state: ResourceState) -> None:
@@ -54,8 +53,9 @@ async def _adopt(run: OperationRun, state: ResourceState) -> bool:
             message, name=state.name, difference=finding.diagnostic.arguments["difference"]
         )
         run.journal.report(diagnose(problem.inside("properties", *finding.drift.path), state.stack, state))
-    hand_repairs(state, drifts := [finding.drift for finding in findings])
-    state.data[IMPORTED] = state.data[IMPORTED] | {"found": imports.as_found(state, drifts)}
+    hand_repairs(state, (finding.drift for finding in findings))
+    unmasked = (entry for entry in found if entry.name in state.data.get(REPAIRS, ()))
+    state.data[IMPORTED] = state.data[IMPORTED] | {"found": imports.as_found(state, unmasked)}
     run.journal.touch(state)
     return True
 
@@ -78,24 +78,22 @@ def is_undone(run: OperationRun, state: ResourceState) -> bool:
 
 async def hand_back(run: OperationRun, state: ResourceState) -> bool:
     """Undo what the import has changed, as far as an update can. A refusal is only a warning."""
-    resource_type, earlier = state.resource_type, state.data[IMPORTED].get("found")
+    resource_type, earlier = state.resource_type, state.data[IMPORTED].get("found", {})
 
-    def step(draft: Resource, context: Context) -> Step:
+    def step(take: Callable[[Resource, Context], Step], draft: Resource, context: Context) -> Step:
         assert isinstance(draft, ResourceState)
-        draft.properties = draft.properties | earlier
+        draft.previous, draft.properties = draft.properties, draft.properties | earlier
+        draft.data[IMPORTED] = draft.data[IMPORTED] | {"undoing": True}
+        hand_repairs(draft, ())
         try:
-            if "undoing" not in draft.data[IMPORTED]:
-                differing = (found for found in resource_type.drift(draft, context) if found.name in earlier)
-                hand_repairs(draft, (found for found in differing if found.in_place is not False))
-                draft.data[IMPORTED] = draft.data[IMPORTED] | {"undoing": True}
-            return resource_type.update(draft, context) if REPAIRS in draft.data else None
-        except CloudError as error:
-            draft.warnings.append(problem_of(error).as_warning())
+            return take(draft, context)
         except ProblemError as error:
             draft.warnings += map(Problem.as_warning, error.problems)
         return None
 
-    if earlier and not await run.perform(state, step):
+    if earlier and not await run.perform(state, partial(step, resource_type.update)):
+        return False
+    if UNTIDY in state.data and not await run.perform(state, partial(step, resource_type.tidy)):
         return False
     message = "{name} was imported, so the rollback leaves it on the cloud. Its id is {id}."
     problem = codes.LEFT_BEHIND(message, name=str(state.address), id=state.shown_id)

@@ -1,14 +1,16 @@
 """What makes a resource an import: for a plan and for a run alike."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from orchweb.engine.drift import DriftFinding
 from orchweb.engine.plan.carry_over import hand_repairs
 from orchweb.engine.plan.compare import Change, ChangeAction, Course, DesiredResource
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import Value, measure
+from orchweb.hot.values import Value, conceal, measure, reveal
 from orchweb.resources.drift import STATUS, Drift, DriftKind
 from orchweb.resources.resource import IMPORTED
 
@@ -64,8 +66,8 @@ def obstacles(state: ResourceState, findings: Iterable[DriftFinding]) -> Iterato
             yield refusal(state, "the cloud has no such object")
         elif drift.name == STATUS:
             yield refusal(state, f"it is not in order: {words}", "Mend it on the cloud first.")
-        elif not drift.in_place or state.resource_type.erases(draft, [drift.name]):
-            need = "rebuild" if drift.in_place else "replacement"
+        elif not drift.in_place or drift.destroys or state.resource_type.erases(draft, [drift.name]):
+            need = "deletion" if drift.destroys else "rebuild" if drift.in_place else "replacement"
             problem = refusal(
                 state, f"only a {need} could make it agree: {words}", "Make the template say the same."
             )
@@ -80,25 +82,30 @@ def refusal(state: ResourceState, why: str, hint: str | None = None) -> Problem:
 
 
 def as_found(state: ResourceState, drifts: Iterable[Drift]) -> dict[str, Value]:
-    """The values that the object has instead, for the properties that are no records and hold no secret."""
-    schema, found = state.resource_type.properties or {}, dict[str, Value]()
+    """For each property that differs, the value that the object has instead."""
+    found: dict[str, Value] = {}
     for drift in drifts:
-        field, written = schema[drift.name], state.properties.get(drift.name)
-        if not (
-            field.keys or (field.items and field.items.keys) or measure(written).secret or drift.path[2:]
-        ):
-            found[drift.name] = _with(found.get(drift.name, written), drift, written)
+        written = state.properties.get(drift.name)
+        value, is_secret = drift.as_found, measure([written, found.get(drift.name), drift.found]).secret
+        if value is None:
+            value = _with(reveal(found.get(drift.name, written)), drift.path[1:], drift, reveal(written))
+        found[drift.name] = conceal(value) if is_secret else value
     return found
 
 
-def _with(value: Value, drift: Drift, written: Value) -> Value:
-    """`value` is what is `written`, with the earlier differences worked in."""
-    if drift.kind is DriftKind.ADDED:
-        return [*(value or ()), drift.found]
-    if drift.kind is DriftKind.MISSING:
-        missing = written[drift.path[1]] if written and drift.path[1:] else drift.expected
-        return [item for item in value or () if item != missing]
-    if not drift.path[1:]:
-        return drift.found
-    entries: Mapping[Value, Value] = (value or {}) | {drift.path[1]: drift.found}
-    return {key: item for key, item in entries.items() if item is not None}
+def _with(value: Value, path: Path, drift: Drift, written: Value) -> Value:
+    """`value` is what is `written`, with earlier differences worked in. `path` leads from it to this one."""
+    if drift.kind is DriftKind.MISSING and not path[1:] and isinstance(value or [], list):
+        missing = written[path[0]] if path and path[0] in range(len(written or ())) else drift.expected
+        rest = list(value or ())
+        with suppress(ValueError):
+            rest.remove(missing)
+        return rest
+    if not path:
+        return [*(value or ()), drift.found] if drift.kind is DriftKind.ADDED else drift.found
+    if isinstance(key := path[0], int):
+        inner = _with(written[key], path[1:], drift, written[key])
+        return [inner if item == written[key] else item for item in value]
+    entries = dict(value or {})
+    entries[key] = _with(entries.get(key), path[1:], drift, (written or {}).get(key))
+    return {name: item for name, item in entries.items() if item is not None}

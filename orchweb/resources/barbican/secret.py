@@ -1,9 +1,11 @@
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
+from datetime import UTC
 from typing import Any
 
 from orchweb.cloud.protocol import CloudAction, CloudObject
 from orchweb.hot import codes
+from orchweb.hot.custom_constraints import moment
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, conceal, is_known
 from orchweb.resources import barbican, fields
@@ -14,6 +16,10 @@ from orchweb.resources.fields import absent, choice, given, integer, text
 
 TEXT, BYTES = "text/plain", "application/octet-stream"
 TYPE, ENCODING = "payload_content_type", "payload_content_encoding"
+
+
+def _in_utc(time: str) -> str:
+    return time and moment(time).astimezone(UTC).isoformat(timespec="seconds")
 
 
 class BarbicanSecret(ObjectType):
@@ -39,7 +45,7 @@ class BarbicanSecret(ObjectType):
             "opaque",
             default="opaque",
         ),
-        "expiration": text("When Barbican is to forget it, in ISO 8601.", "expiration", shown_as=None),
+        "expiration": text("When Barbican is to forget it, in ISO 8601.", "expiration", normal=_in_utc),
         "algorithm": text("A note of the algorithm that it is for."),
         "bit_length": integer("A note of its length.", 0),
         "mode": text("A note of the algorithm's mode."),

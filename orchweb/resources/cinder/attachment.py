@@ -3,16 +3,20 @@ from contextlib import suppress
 from typing import Any
 
 from orchweb.cloud import compute_rules
-from orchweb.cloud.protocol import CloudAction, CloudError, ConflictError, NotFoundError
+from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, ConflictError, NotFoundError
 from orchweb.hot.problems import Problem
 from orchweb.resources import cinder, nova
 from orchweb.resources.base import Step
 from orchweb.resources.cinder import detaching, usage
 from orchweb.resources.cloud_types.links import Ends, LinkType
 from orchweb.resources.cloud_types.step import StepContext, values_of
+from orchweb.resources.drift import Drift
 from orchweb.resources.fields import name_of, sure_refusals, text
 from orchweb.resources.holdings import Asset, Holding, Need, held_object
 from orchweb.resources.resource import Claim, Resource
+
+_HONOURED = "honoured"
+"""In `data`: whether the hypervisor gave the volume the `mountpoint` that was asked for."""
 
 
 class VolumeAttachment(LinkType):
@@ -56,10 +60,17 @@ class VolumeAttachment(LinkType):
         return bool(heir.data.get("ends", {}).get("instance_uuid") == ends["instance_uuid"])
 
     def exists(self, step: StepContext, ends: Ends) -> bool:
-        volume = step.cloud.get(cinder.VOLUME, ends["volume_id"])
-        return any(
-            link["server_id"] == ends["instance_uuid"] for link in (volume or {}).get("attachments", ())
-        )
+        return _attachment(step, ends) is not None
+
+    def handle_create(self, step: StepContext) -> Step:
+        if not (wait := super().handle_create(step)) and not _is_as_before(step):
+            step.data[_HONOURED] = bool(step["mountpoint"]) and _other_device(step) is None
+        return wait
+
+    def compare(self, step: StepContext) -> Iterator[Drift]:
+        """A repair would have to pull the disk from a running server, and might get the same device."""
+        if step.data.get(_HONOURED) and (device := _other_device(step)):
+            yield Drift(("mountpoint",), step["mountpoint"], device, in_place=False)
 
     def is_moving(self, step: StepContext, ends: Ends) -> bool:
         volume = step.cloud.get(cinder.VOLUME, ends["volume_id"])
@@ -105,6 +116,21 @@ class VolumeAttachment(LinkType):
         """Nova lets go a moment after Cinder does, and until then refuses to attach the volume again."""
         is_held = detaching.link_of(step, ends["instance_uuid"], ends["volume_id"])
         return step.wait("the server to let go of the volume") if is_held else None
+
+
+def _attachment(step: StepContext, ends: Ends) -> CloudObject | None:
+    links = (step.cloud.get(cinder.VOLUME, ends["volume_id"]) or {}).get("attachments", ())
+    return next((link for link in links if link["server_id"] == ends["instance_uuid"]), None)
+
+
+def _is_as_before(step: StepContext) -> bool:
+    """Whether the step has left the attachment as it found it."""
+    return step.resource.served and not step.recall("joined")
+
+
+def _other_device(step: StepContext) -> str | None:
+    device = (_attachment(step, step.values) or {}).get("device") or ""
+    return None if device.removeprefix("/dev/") == step["mountpoint"].removeprefix("/dev/") else device
 
 
 def _is_suspended(step: StepContext, server_id: str) -> bool:

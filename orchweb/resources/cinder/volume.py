@@ -56,8 +56,8 @@ class Volume(ObjectType):
         "availability_zone": text("Where to place it.", choices=cinder.ZONES),
         "image": name_of(glance.IMAGE, "An image to fill it from.", sent_as="imageRef", shown_as=None),
         "imageRef": fields.old_spelling("image", glance.IMAGE),
-        "snapshot_id": name_of(cinder.VOLUME_SNAPSHOT, "A snapshot to fill it from.", shown_as=None),
-        "source_volid": name_of(cinder.VOLUME, "A volume to copy.", shown_as=None),
+        "snapshot_id": name_of(cinder.VOLUME_SNAPSHOT, "A snapshot to fill it from."),
+        "source_volid": name_of(cinder.VOLUME, "A volume to copy."),
         "backup_id": name_of(
             cinder.VOLUME_BACKUP, "A backup to fill it from.", updatable=True, shown_as=None
         ),
@@ -279,14 +279,18 @@ class Volume(ObjectType):
         return super().expected(step) | {"metadata": fields.as_texts(step["metadata"] or {})}
 
     def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
+        """Only an import compares what a volume was filled from. After a restore, that is a backup."""
         entries, given = (found.get("metadata") or {}).items(), step["metadata"] or {}
         metadata = {key: value for key, value in entries if key in given or key not in _CINDERS_METADATA}
-        return super().shown(step, found) | {"metadata": metadata, "read_only": _is_read_only(found)}
+        shown = super().shown(step, found) | {"metadata": metadata, "read_only": _is_read_only(found)}
+        return {name: shown[name] for name in shown if name not in _SOURCES or not step.resource.served}
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         for drift in super().compare(step, found):
             is_larger = drift.name == "size" and drift.found > drift.expected
             yield replace(drift, in_place=False) if is_larger else drift
+        if step["image"] and not step.resource.served and not _may_hold_image(step, found):
+            yield Drift(("image",), step["image"], found.get("volume_image_metadata", {}).get("image_id"))
         if self._has_other_type(step, found):
             yield Drift(("volume_type",), step.resource["volume_type"], found["volume_type"])
         if found["status"] == _NOT_EXTENDED:
@@ -303,6 +307,13 @@ class Volume(ObjectType):
 
 def _is_a_volume(resource: Resource | None) -> bool:
     return resource is not None and resource.resource_type.name == Volume.name
+
+
+def _may_hold_image(step: StepContext, found: CloudObject) -> bool:
+    """The image's name may have passed to another since."""
+    if not (image := found.get("volume_image_metadata")):
+        return found.get("bootable") != "false"
+    return bool(step["image"] == image.get("image_id") or step.resource["image"] == image.get("image_name"))
 
 
 def _must_grow(step: StepContext, found: CloudObject) -> bool:

@@ -10,7 +10,7 @@ from orchweb.hot.values import is_known
 from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
-from orchweb.resources.resource import RESTORED, Claim, Resource
+from orchweb.resources.resource import INHERITED_FROM, RESTORED, Claim, Resource
 
 MAX_WAITS = 20
 """For another resource to move its object out of the way. Two that swap places would wait for ever."""
@@ -91,6 +91,7 @@ class ExclusiveType(ObjectType):
 
     def inherit(self, step: StepContext, rival: Resource) -> None:
         step.resource.physical_id, step.data["pending"] = rival.physical_id, list(self.reclaimed(step))
+        step.data[INHERITED_FROM] = rival.token
         step.note("inherited")
 
     def make_way(self, step: StepContext) -> Step:

@@ -82,6 +82,10 @@ class LinkType(ObjectlessType):
         """Whether the cloud is still making or undoing the link."""
         return False
 
+    def compare(self, step: StepContext) -> Iterable[Drift]:
+        """How a link that exists differs in more than its ends."""
+        return ()
+
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return {self.claim(ends) for ends in (values_of(resource), resource.data.get("ends")) if ends}
 
@@ -150,11 +154,11 @@ class LinkType(ObjectlessType):
     def handle_check(self, step: StepContext) -> Step:
         if not self.exists(step, step.values):
             raise ProblemError(codes.CLOUD_ERROR("The {link} no longer exists.", link=self.phrase))
-        step.resource.differences = []
+        step.resource.differences = list(self.compare(step))
         return None
 
     def handle_drift(self, step: StepContext) -> Iterable[Drift]:
-        return [] if self.exists(step, step.values) else [GONE]
+        return self.compare(step) if self.exists(step, step.values) else [GONE]
 
     def make_own(self, step: StepContext) -> None:
         self.handle_check(step)

@@ -106,12 +106,19 @@ class ObjectType(CloudType):
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         """A type adds here what takes further calls, or is no property."""
-        built, shown = as_built.recall(step), self.shown(step, found)
-        expected = self.expected(step) | as_built.choices(step)
+        return self._differences(step, found)
+
+    def _differences(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        expected, shown = self.expected(step), self.shown(step, found)
+        built = as_built.recall(step, expected)
         for name in built.keys() & shown.keys():
             if is_same(self.properties[name], built[name], shown[name]):
                 del shown[name]
-        return differences(self.properties, expected, shown)
+        return differences(self.properties, expected | as_built.choices(step, expected), shown)
+
+    def has_part(self, data: Mapping[str, Any], attributes: Mapping[str, Any], other: CloudObject) -> bool:
+        """Whether another object was made as a part of the one that has this stored state."""
+        return False
 
     # The steps
 
@@ -128,9 +135,19 @@ class ObjectType(CloudType):
     def handle_update(self, step: StepContext) -> Step:
         if self.is_busy(found := self.read(step)):
             return self.wait_until_ready(step)
-        drifted = step.repairs.keys() - set(step.recall("changed") or ())
-        step.values |= {name: value for name, value in as_built.choices(step).items() if name in drifted}
+        if step.recall("drifted") is None:
+            step.note("drifted", self._drifted_before(step, found))
+        repaired = step.repairs.keys() - set(step.recall("changed") or ())
+        chosen = as_built.choices(step, self.expected(step))
+        step.values |= {name: value for name, value in chosen.items() if name in repaired}
         return (self.change(step, found) if step.pending else None) or self.settle(step)
+
+    def _drifted_before(self, step: StepContext, found: CloudObject) -> list[str]:
+        """The properties that the object did not have as they were before this update."""
+        earlier = step.resource.draft()
+        earlier.properties = earlier.previous or earlier.properties
+        drifts = self._differences(StepContext(earlier, step.context), found) if earlier.served else ()
+        return sorted({drift.name for drift in drifts})
 
     def settle(self, step: StepContext) -> Step:
         if self.is_busy(found := self.read(step)):
@@ -141,7 +158,7 @@ class ObjectType(CloudType):
         self.require_sound(step, found)
         found = self.read(step) if self.complete(step, found) else found
         sent = step.recall("changed") if step.resource.served else step.values
-        self._note_as_built(step, found, sent or ())
+        as_built.note(step, self.expected(step), self.shown(step, found), sent or (), step.recall("drifted"))
         self.record(step, found)
         return None
 
@@ -168,9 +185,9 @@ class ObjectType(CloudType):
         unresolved = step.unresolved()
         return [_named(step, drift) for drift in self.compare(step, found) if drift.name not in unresolved]
 
-    def _note_as_built(self, step: StepContext, found: CloudObject, sent: Collection[str] = ()) -> None:
+    def _note_as_built(self, step: StepContext, found: CloudObject) -> None:
         if not step.resource.external:
-            as_built.note(step, self.expected(step), self.shown(step, found), sent)
+            as_built.note(step, self.expected(step), self.shown(step, found))
 
     def handle_adopt(self, step: StepContext) -> Step:
         if step.resource.external and self.get(step) is None:  # Heat takes a name for an external id too.

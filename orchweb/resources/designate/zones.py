@@ -72,7 +72,7 @@ class Zone(_DnsType):
             sent_as="masters",
         ),
         "masters": Field("list", "An old spelling of primaries.", updatable=True, spells="primaries"),
-        "attributes": Field("map", "Hints for the choice of its pool.", shown_as=None),
+        "attributes": Field("map", "Hints for the choice of its pool."),
     }
     attributes = {"serial": "Its serial number."}
     changing_attributes = ("serial", "show")
@@ -99,10 +99,11 @@ class Zone(_DnsType):
         return {name: value for name, value in super().expected(step).items() if value and name not in unused}
 
     def shown(self, step: StepContext, found: CloudObject) -> dict[str, Value]:
-        """Designate leaves the usual port out."""
+        """Designate leaves the usual port out, and may add attributes."""
         given = {str(server).removesuffix(":53"): server for server in step["primaries"] or ()}
         primaries = [given.get(server, server) for server in found.get("masters") or ()]
-        return super().shown(step, found) | {"primaries": primaries}
+        hints = {key: (found.get("attributes") or {}).get(key) for key in step["attributes"] or ()}
+        return super().shown(step, found) | {"primaries": primaries, "attributes": hints}
 
     def foresee_failure(self, resource: Resource) -> Problem | None:
         if resource.previous is None and is_known(resource.properties):

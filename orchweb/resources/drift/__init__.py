@@ -1,6 +1,6 @@
 """How a live object differs from its resource's properties. `compare` finds that, for any schema."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from orchweb.hot.diagnostics.source import Path
@@ -36,6 +36,10 @@ class Drift:
     """Whether an update in place can put it right. With None, the type's `forces_replacement` says."""
     names: tuple[tuple[str, str], ...] = ()
     """Where a value is an id: that, with the name that people know its object by."""
+    as_found: Value = field(default=None, compare=False)
+    """Where the values are only words: the whole property as the object has it, in the template's form."""
+    destroys: bool = False
+    """Putting it right may delete an object that no template could make again."""
 
     @property
     def name(self) -> str:

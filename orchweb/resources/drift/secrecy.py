@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from orchweb.hot.schema import Schema
+from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Secret, Value, conceal, measure
 from orchweb.resources.drift import Drift
 from orchweb.resources.fields import Field
@@ -24,6 +25,13 @@ def discreet(drift: Drift, schema: Schema, properties: Mapping[str, Value]) -> D
         return drift
     path = drift.path[:depth] if isinstance(written, Secret) else drift.path
     return replace(drift, path=path, expected=conceal(drift.expected), found=conceal(drift.found))
+
+
+def masked(drift: Drift, secrets: Secrets) -> Drift:
+    """Without the secrets that someone has put where none belongs."""
+    keys = (secrets.mask(step) if isinstance(step, str) else step for step in drift.path[1:])
+    names = tuple((object_id, secrets.mask(name)) for object_id, name in drift.names)
+    return replace(drift, path=(*drift.path[:1], *keys), found=secrets.mask_value(drift.found), names=names)
 
 
 def _has(holder: Value, step: str | int) -> bool:

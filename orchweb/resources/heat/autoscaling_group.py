@@ -60,6 +60,8 @@ class AutoScalingGroup(groups.GroupType):
         if is_known([least, most, desired]):
             if context.earlier and (earlier := context.earlier.get("members")) is not None:
                 resource.data["members"], desired = earlier, len(earlier)  # Policies may have scaled it.
+            elif context.only_repairs and resource.served:
+                desired = None
             size = max(least, min(desired or len(resource.data.get("members") or ()), most))
             too_many = groups.check_size(size, context, "desired_capacity" if desired else "min_size")
             if not too_many:

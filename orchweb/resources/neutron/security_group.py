@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from ipaddress import ip_network
 from typing import Any
 
@@ -74,6 +75,11 @@ def _in_words(essence: list[Any]) -> str:
     return " ".join(filter(None, (direction, ethertype, protocol or "any protocol", span, way, other_end)))
 
 
+def _as_written(rule: CloudObject) -> Rule:
+    mode = "remote_group_id" if rule.get("remote_group_id") else "remote_ip_prefix"
+    return {name: rule.get(name) for name in _RULE} | {"remote_mode": mode}
+
+
 def _check_protocol(rule: Mapping[str, Any], at: Path) -> Iterator[Problem]:
     if isinstance(rule["protocol"], str) and not ip_protocols.is_protocol(rule["protocol"]):
         message = "protocol must be the name of an IP protocol, or a number up to 255."
@@ -123,7 +129,8 @@ class SecurityGroup(NeutronType):
                 rule.pop("remote_ip_prefix", None)
                 rule["remote_group_id"] = given["remote_group_id"] or step.id
             rules.append(rule)
-        return rules + ([] if any(rule["direction"] == "egress" for rule in rules) else _OPEN_EGRESS)
+        is_closed = any(rule["direction"] == "egress" for rule in rules) or step.resource.is_handed_back
+        return rules + ([] if is_closed else _OPEN_EGRESS)
 
     def complete(self, step: StepContext, found: CloudObject) -> bool:
         """But for a repair, only rules that the template once had go. Those that stay are not interrupted."""
@@ -164,19 +171,24 @@ class SecurityGroup(NeutronType):
             step.data["rules"] = [_essence(rule) for rule in self._rules(step)]
         return super().handle_adopt(step)
 
+    def has_part(self, data: Mapping[str, Any], attributes: Mapping[str, Any], other: CloudObject) -> bool:
+        is_inside = other.get("security_group_id", "") == attributes.get("show", {}).get("id")
+        return is_inside and _essence(other) in data.get("rules", ())
+
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         yield from super().compare(step, found)
         if "security_group_rules" not in found or step["rules"] is None:
             return
         wanted = [_essence(rule) for rule in self._rules(step)]
         present = {rule["id"]: _essence(rule) for rule in found["security_group_rules"]}
+        differs = partial(Drift, as_found=list(map(_as_written, found["security_group_rules"])))
         for index, essence in enumerate(wanted):
             if essence not in present.values() and essence not in wanted[:index]:
                 at = ("rules", index) if index < len(step["rules"]) else ("rules",)
-                yield Drift(at, _in_words(essence), kind=DriftKind.MISSING)
+                yield differs(at, _in_words(essence), kind=DriftKind.MISSING)
         for rule_id, essence in present.items():
             if essence not in wanted and rule_id not in step.data.get(_FROM_THE_CLOUD, ()):
-                yield Drift(("rules",), found=_in_words(essence), kind=DriftKind.ADDED, makers=(rule_id,))
+                yield differs(("rules",), found=_in_words(essence), kind=DriftKind.ADDED, makers=(rule_id,))
 
 
 class SecurityGroupRule(NeutronType, ExclusiveType):

@@ -4,12 +4,11 @@ Other resources are built from these, so an address must keep its place in its l
 address stands before its fixed one if it was bound when the server was built. One that comes later follows.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from orchweb.cloud.protocol import NAME_UNKNOWN, CloudObject, ObjectKind
+from orchweb.cloud.protocol import GENERATED_ID, NAME_UNKNOWN, CloudObject, ObjectKind
 from orchweb.hot.values import Value, reveal
 from orchweb.resources import neutron
 from orchweb.resources.cloud_types.step import StepContext
@@ -22,7 +21,6 @@ A server that an earlier release made lacks this key. Its attributes keep that r
 change to them could replace the resources that read them.
 """
 _TYPE, _MAC = "OS-EXT-IPS:type", "OS-EXT-IPS-MAC:mac_addr"
-_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 Item = dict[str, Any]
 
 
@@ -111,7 +109,8 @@ def as_assumed(server: Resource, by_network: Mapping[str, Value], steps: Sequenc
         for network in assumed
         if network["id"] == key
         or (
-            key not in by_network and (network[NAME_UNKNOWN] or any(map(_ID.fullmatch, (key, network["id"]))))
+            key not in by_network
+            and (network[NAME_UNKNOWN] or any(map(GENERATED_ID.fullmatch, (key, network["id"]))))
         )
     ]
     if not fitting:

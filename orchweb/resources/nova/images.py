@@ -10,7 +10,7 @@ from orchweb.resources.nova import block_devices
 from orchweb.resources.resource import RESTORED, SAVED, Resource, shortened
 
 RUNS = "restored_image"
-"""In `data`: the snapshot's image that a restored server runs, in the place of its template's."""
+"""In `data`: the image that a restored or an adopted server runs, in the place of its template's."""
 MAX_NAME_LENGTH = 255
 
 

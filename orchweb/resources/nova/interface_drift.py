@@ -10,13 +10,13 @@ from orchweb.resources.cloud_types.step import StepContext
 from orchweb.resources.drift import Drift, DriftKind
 from orchweb.resources.drift.compare import as_written, differences, without_nulls
 from orchweb.resources.neutron.port import EXTRAS
-from orchweb.resources.nova.interfaces import Entry, entries_of, match
+from orchweb.resources.nova.interfaces import Entry, entries_of, match, ports_of
 
 _GROUPS = "security_groups"
 
 
 def find(step: StepContext) -> Iterator[Drift]:
-    entries, ports = entries_of(step), step.cloud.objects(neutron.PORT, device_id=step.id)
+    entries, ports = entries_of(step), ports_of(step)
     matched = match(entries, ports)
     for index, (entry, port) in enumerate(zip(entries, matched, strict=True)):
         if port:
@@ -39,7 +39,7 @@ def secure(step: StepContext) -> None:
     """Nova gives a server's groups only to the ports that it makes at boot."""
     if not (any(step[_GROUPS]) or _GROUPS in step.repairs):
         return
-    for port, groups in _guarded(step, step.cloud.objects(neutron.PORT, device_id=step.id)):
+    for port, groups in _guarded(step, ports_of(step)):
         is_secured = port.get("port_security_enabled", True)
         if set(port[_GROUPS]) != set(groups) and (is_secured or _GROUPS in step.repairs):
             switch = {} if is_secured else {"port_security_enabled": True}
@@ -53,7 +53,7 @@ def _is_automatic(step: StepContext) -> bool:
 def _added(port: CloudObject) -> Drift:
     addresses = [{"fixed_ip": ip["ip_address"]} for ip in port["fixed_ips"]] or [{}]
     shown = {"port": port["id"], "network": port["network_id"], **addresses[0]}
-    return Drift(("networks",), found=shown, kind=DriftKind.ADDED, makers=(port["id"],))
+    return Drift(("networks",), found=shown, kind=DriftKind.ADDED, makers=(port["id"],), destroys=True)
 
 
 def _of_interface(step: StepContext, index: int, entry: Entry, port: CloudObject) -> Iterator[Drift]:

@@ -60,7 +60,7 @@ def at_boot(step: StepContext) -> str | list[dict[str, str]]:
 
 def rewire(step: StepContext) -> Step:
     """Unplug what the template no longer has, and plug in what it has gained. The rest is not touched."""
-    entries, ports = entries_of(step), step.cloud.objects(neutron.PORT, device_id=step.id)
+    entries, ports = entries_of(step), ports_of(step)
     if step.recall("leaving") is None:
         before = step.data.get("networks", [])
         returned = {entry["port"] for entry in before} - {entry["port"] for entry in entries}
@@ -86,7 +86,7 @@ def rewire(step: StepContext) -> Step:
             extras = {} if entry["port"] else _extras(entry, is_repair="networks" in step.repairs)
             if changes := {key: value for key, value in extras.items() if port.get(key) != value}:
                 step.cloud.update(neutron.PORT, port["id"], changes)
-    if not (entries or ports) and at_boot(step) == "auto":
+    if not (entries or ports) and at_boot(step) == "auto" and not step.resource.is_handed_back:
         step.cloud.act(nova.SERVER, step.id, CloudAction.ATTACH_INTERFACE, {})
     return None
 
@@ -97,7 +97,7 @@ def connect(step: StepContext) -> bool:
     wanted = [entry["floating_ip"] for entry in entries if entry["floating_ip"]]
     involved = any(entry["floating_ip"] for entry in entries + before)
     if involved:
-        ports = step.cloud.objects(neutron.PORT, device_id=step.id)
+        ports = ports_of(step)
         _disconnect(step, [entry for entry in before if entry["floating_ip"] not in wanted], ports)
         for entry, port in zip(entries, match(entries, ports), strict=True):
             if entry["floating_ip"] and port:
@@ -114,7 +114,7 @@ def recognise_own(step: StepContext) -> None:
     """With no export to list them, the ports that we or Heat made for a server are told by their names."""
     if OWN_PORTS in step.data or not any(map(_needs_own_port, entries_of(step))):
         return
-    entries, ports = entries_of(step), step.cloud.objects(neutron.PORT, device_id=step.id)
+    entries, ports = entries_of(step), ports_of(step)
     pairs = zip(entries, match(entries, ports), strict=True)
     made = (port for entry, port in pairs if port and _needs_own_port(entry))
     _keep_own(step, [port["id"] for port in made if re.search(r"-port-\d+$", port["name"])])
@@ -122,7 +122,7 @@ def recognise_own(step: StepContext) -> None:
 
 def disconnect(step: StepContext) -> None:
     if any(entry["floating_ip"] for entry in step.data.get("networks", ())):
-        _disconnect(step, step.data["networks"], step.cloud.objects(neutron.PORT, device_id=step.id))
+        _disconnect(step, step.data["networks"], ports_of(step))
 
 
 def clear_up(step: StepContext) -> None:
@@ -137,6 +137,15 @@ def clear_up(step: StepContext) -> None:
 
 def entries_of(step: StepContext) -> list[Entry]:
     return [entry for entry in step["networks"] or () if not entry["allocate_network"]]
+
+
+def ports_of(step: StepContext) -> list[CloudObject]:
+    """Of ports that fit an entry alike, the likeliest is first. Nova gives its own no name."""
+    own = own_ports(step.data)
+    return sorted(
+        step.cloud.objects(neutron.PORT, device_id=step.id),
+        key=lambda port: (port["id"] not in own, bool(port.get("name")), port.get("created_at") or ""),
+    )
 
 
 def _needs_own_port(entry: Entry) -> bool:
@@ -192,6 +201,14 @@ def own_ports(data: Mapping[str, Any]) -> list[str]:
         return [str(port["id"]) for port in json.loads(data.get(OWN_PORTS, "[]"))]
     except (ValueError, LookupError, TypeError):  # The text may have come from an export.
         return []
+
+
+def is_made_for(data: Mapping[str, Any], port: CloudObject) -> bool:
+    """Whether one of a server's ports was made for it, by us or by Nova."""
+    if port["id"] in own_ports(data) or not (entries := data.get("networks")):
+        return True
+    is_given = any(entry["port"] == port["id"] for entry in entries)
+    return not is_given and any(_fits(entry, port) for entry in entries if not _needs_own_port(entry))
 
 
 def _keep_own(step: StepContext, port_ids: list[str]) -> None:

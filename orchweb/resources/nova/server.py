@@ -25,6 +25,7 @@ from orchweb.resources.neutron import dependencies
 from orchweb.resources.nova import (
     addresses,
     block_devices,
+    boot_drift,
     console,
     handover,
     images,
@@ -212,6 +213,7 @@ class Server(ObjectType):
         if image := images.to_restore(step.resource):
             step.data[images.RUNS] = image
         step.data.pop(RESTORED, None)
+        boot_drift.note_user_data(step)
         has_floating = interfaces.connect(step)
         if not step.resource.served:
             addresses.note_birth(step, has_floating or any(entry["port"] for entry in step.data["networks"]))
@@ -221,7 +223,11 @@ class Server(ObjectType):
         interfaces.remember(step)
         interfaces.recognise_own(step)
         step.data[addresses.BOUND_AT_BIRTH] = []
-        return super().handle_adopt(step)
+        super().handle_adopt(step)
+        boot_drift.note_user_data(step)
+        if boot_drift.has_earlier_edition(step, found := reveal(step.resource.attributes["show"])):
+            step.data[images.RUNS] = found["image"]["id"]
+        return None
 
     # Reading
 
@@ -229,8 +235,7 @@ class Server(ObjectType):
         if (found := super().get(step)) and found["status"] == _SOFT_DELETED:
             step.note("soft-deleted")
             return None
-        # An administrator is shown the user data, and its base64 would hide secrets from masking.
-        return found and {key: value for key, value in found.items() if not key.endswith(":user_data")}
+        return found and boot_drift.without_user_data(step, found)
 
     def is_busy(self, found: CloudObject) -> bool:
         """Nova's answer to a create has no status."""
@@ -263,6 +268,7 @@ class Server(ObjectType):
     def handle_check(self, step: StepContext) -> Step:
         """Failed user data is only a warning: a group would replace a failed member, and with it its disk."""
         super().handle_check(step)
+        boot_drift.note_user_data(step)
         if step.resource.attributes.get(_CONSOLES):
             step.resource.attributes[_CONSOLES] = console.urls(step.cloud, step.data.get("id", step.id))
         if step["user_data"] and (
@@ -279,7 +285,15 @@ class Server(ObjectType):
         return None
 
     def expected(self, step: StepContext) -> dict[str, Value]:
-        return super().expected(step) | {"metadata": as_texts(step["metadata"] or {})}
+        """A cloud may give a config drive to every server."""
+        expected = super().expected(step) | {"metadata": as_texts(step["metadata"] or {})}
+        return {name: value for name, value in expected.items() if value or name != "config_drive"}
+
+    def has_part(self, data: Mapping[str, Any], attributes: Mapping[str, Any], other: CloudObject) -> bool:
+        shown = attributes.get("show") or {}
+        going = [link["id"] for link in shown.get(nova.VOLUMES, ()) if link.get("delete_on_termination")]
+        is_plugged_in = "device_id" in other and other["device_id"] == shown.get("id")
+        return other["id"] in going or (is_plugged_in and interfaces.is_made_for(data, other))
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         """Nova shows only a few fields of a server whose cell is down."""
@@ -290,8 +304,7 @@ class Server(ObjectType):
         flavor = step["flavor"] and step.context.memo.answer(("flavor in full", step["flavor"]), read_flavor)
         if flavor and "original_name" in found.get("flavor", ()) and not is_copy_of(found["flavor"], flavor):
             yield Drift(("flavor",), flavor["name"], found["flavor"]["original_name"])
-        if step["image"] and found.get("image") and not images.is_as_wanted(step, found):
-            yield Drift(("image",), step["image"], found["image"]["id"])
+        yield from boot_drift.find(step, found)
         attached = [link["id"] for link in found.get(nova.VOLUMES, ())]
         for at, volume_id in block_devices.given_volumes(step.values):
             if nova.VOLUMES in found and volume_id not in attached:
@@ -383,6 +396,7 @@ class Server(ObjectType):
         step.data.pop(images.RUNS, None)
         if new_data:
             step.data.pop(_BOOTED_WITH, None)
+            boot_drift.forget_user_data(step)
         step.note("rebuilt")
 
     def suspend(self, resource: Resource, context: Context) -> Step:

@@ -79,7 +79,7 @@ PROPERTIES = {
     ),
     "user_data_update_policy": _policy("What new user_data does.", "REPLACE", "IGNORE", "REBUILD"),
     "software_config_transport": _policy("How it fetches its deployments.", *CONFIG_TRANSPORTS),
-    "config_drive": flag("Give it a config drive.", shown_as=None),
+    "config_drive": flag("Give it a config drive."),
     "diskConfig": choice(
         "How its disk is partitioned.", "AUTO", "MANUAL", sent_as="OS-DCF:diskConfig", shown_as=None
     ),

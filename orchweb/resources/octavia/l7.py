@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
-from orchweb.hot.values import is_known
+from orchweb.hot.values import is_known, reveal
 from orchweb.resources import fields, octavia
+from orchweb.resources.base import Step
 from orchweb.resources.cloud_types.step import StepContext
+from orchweb.resources.drift import Drift
 from orchweb.resources.fields import ENABLED, absent, choice, given, name_of, text
+from orchweb.resources.octavia import l7_order
 from orchweb.resources.octavia.base import OctaviaType
 from orchweb.resources.siblings import ImplicitDependencies, Sibling, may_match
 
@@ -30,10 +34,7 @@ class L7Policy(OctaviaType):
         "redirect_pool": name_of(octavia.POOL, updatable=True, sent_as="redirect_pool_id"),
         "redirect_url": text("Where REDIRECT_TO_URL leads.", updatable=True),
         "position": fields.number(
-            "Its place among the listener's. By default the last.",
-            1,
-            updatable=True,
-            shown_as=None,  # It shifts as other policies come and go.
+            "Its place among the listener's. By default the last.", 1, updatable=True, shown_as=None
         ),
         "admin_state_up": ENABLED,
     }
@@ -69,6 +70,20 @@ class L7Policy(OctaviaType):
         if {"action", *_TARGETS.values()} & {*step.pending}:
             changes |= {key: request[key] for key in together if key in request}
         return changes
+
+    def complete(self, step: StepContext, found: CloudObject) -> bool:
+        is_sent = "position" in (*(step.recall("changed") or ()), *step.repairs)
+        l7_order.note(step, found, is_placed=is_sent or not step.resource.served)
+        return False
+
+    def handle_check(self, step: StepContext) -> Step:
+        super().handle_check(step)
+        l7_order.note(step, reveal(step.resource.attributes["show"]))
+        return None
+
+    def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
+        yield from super().compare(step, found)
+        yield from l7_order.find(step, found)
 
 
 def _position_of(policy: Sibling) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import reveal
@@ -13,6 +14,8 @@ from orchweb.resources.holdings import Holding, Need
 from orchweb.resources.neutron import addresses
 from orchweb.resources.octavia.base import DESCRIPTION, OWNER, PROTOCOL, OctaviaType
 from orchweb.resources.resource import Resource
+
+_ALIASES = dict.fromkeys(("octavia", "amphorav2"), "amphora")
 
 
 class LoadBalancer(OctaviaType):
@@ -29,7 +32,9 @@ class LoadBalancer(OctaviaType):
             neutron.SUBNET, "The subnet of its address.", required=True, sent_as="vip_subnet_id"
         ),
         "vip_address": text("The address to ask for.", "ip_addr"),
-        "provider": text("The driver to use.", choices=octavia.PROVIDERS, shown_as=None),
+        "provider": text(
+            "The driver to use.", choices=octavia.PROVIDERS, normal=lambda name: _ALIASES.get(name, name)
+        ),
         "flavor": name_of(octavia.LOAD_BALANCER_FLAVOR, sent_as="flavor_id"),
         "availability_zone": text("Where to place it.", choices=octavia.ZONES),
         "admin_state_up": ENABLED,
@@ -44,6 +49,9 @@ class LoadBalancer(OctaviaType):
     }
     fetched_attributes = ("pools",)
     fetched_from = ("OS::Octavia::Pool",)
+
+    def has_part(self, data: Mapping[str, Any], attributes: Mapping[str, Any], other: CloudObject) -> bool:
+        return bool(other["id"] == attributes.get("vip_port_id"))
 
     def holdings(self, resource: Resource) -> Iterator[Holding]:
         shown = reveal(resource.attributes.get("show")) or {}

@@ -194,6 +194,7 @@ class Operation(Stateful):
     moves = models.JSONField(default=list, help_text="For each shift: the old and new names of its moves.")
     imports = EncryptedField(default=dict)
     repairs = models.BooleanField(default=False, help_text="It also puts right what has drifted.")
+    only_repairs = models.BooleanField(default=False, help_text="It was asked to do no more than that.")
     restores = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
     baseline = models.BigIntegerField(null=True, help_text="See `engine.plan.compare.Course`.")
     spared = models.JSONField(null=True, help_text="Kept only while it runs.")

@@ -158,6 +158,7 @@ def update(
                     "restores_id": snapshot_id,
                     "fail": failing,
                     "repairs": bool(options and options.repair),
+                    "only_repairs": bool(options and options.only_repair),
                 }
                 return _begin(run, action, actor, validation, uploaded, plan=plan, **given)
     raise BusyError(f"Someone else has changed {stack} meanwhile.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ from orchweb.hot.values import Unknown, Value, reveal
 from orchweb.resources import cloud_init
 from orchweb.resources.cloud_types.late_names import OwnNames
 from orchweb.resources.cloud_types.refusals import hint_for
+from orchweb.resources.drift.secrecy import masked
 from orchweb.resources.memo import Memo
 from orchweb.resources.nova import console
 from orchweb.resources.nova.server import Server
@@ -63,18 +64,20 @@ def examine(root: Stack, state: StackState) -> None:
 def read_drift(root: Stack, state: StackState, *, repairing: bool) -> dict[ResourceState, Problem]:
     """Give the resources their `differences`, and return a warning if some could not be read.
 
-    Little changes behind the back of the local cloud, so there only a repair reads them all.
+    Little changes behind the back of the local cloud, so there only a repair reads them all. The stack's
+    secrets are masked here, since the files of the plan need not call them secret.
     """
     reads_all = repairing or root.cloud != LOCAL
     wanted = (resource for resource in state.walk() if reads_all or resource.drift)
     comparison = compare(
         root, (resource for resource in wanted if is_comparable(resource, repairing=repairing))
     )
+    secrets = cache(partial(reports.secrets_of, root))
     for resource, drifts in comparison.drifts.items():
-        resource.differences = drifts
+        resource.differences = [masked(drift, secrets()) for drift in drifts]
     if repairing and comparison.failures:
         words = f"Nothing was repaired. {comparison.first_failure}"
-        raise UnsupportedError(reports.secrets_of(root).mask_reason(words))
+        raise UnsupportedError(secrets().mask_reason(words))
     return {
         resource: replace(
             problem, template=f"This plan may not show all drift. {problem.template}"

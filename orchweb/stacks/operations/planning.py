@@ -67,10 +67,12 @@ class Options:
     """By address, as it was written: the id of the object to take over."""
     repair: bool = False
     """This one update also puts right what has drifted."""
+    only_repair: bool = False
+    """See `Course.only_repairs`."""
 
     def apply(self, stack: Stack) -> None:
         for name, value in vars(self).items():
-            if value is not None and name not in ("fail", "moves", "imports", "repair"):
+            if value is not None and name not in ("fail", "moves", "imports", "repair", "only_repair"):
                 setattr(stack, name, value)
 
 
@@ -238,7 +240,13 @@ def plan_update(
         mover = Mover(stack, shifts)
         mover.move(asked.moves, spellings, blueprint)
         state, imports = mover.state, importing.by_path(asked.imports, spellings)
-        course = Course(baseline(converging(stack)), snapshot=contents, repairs=asked.repair, imports=imports)
+        course = Course(
+            baseline(converging(stack)),
+            snapshot=contents,
+            repairs=asked.repair,
+            only_repairs=asked.only_repair,
+            imports=imports,
+        )
         doomed = (
             resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE
         )

@@ -27,6 +27,8 @@ from orchweb.stacks.operations.refactoring.moving import Mover
 from orchweb.stacks.storage import rows
 from orchweb.stacks.storage.transitions import StoredHistory, converging
 
+_REPAIR = Options(repair=True, only_repair=True)
+
 
 def _cancellable(root: Stack, operation: Operation | None, *, rollback: bool) -> Operation:
     if not (operation and root.in_progress and root.action in (Action.CREATE, Action.UPDATE)):
@@ -104,7 +106,8 @@ def _to_repeat(stack: Stack) -> _Repeat | None:
     shifts = undoing(rows.shifts_of(attempt.moves)) if attempt.undoes else []
     restores = failed.restores if is_unfinished else None
     imported = {f"/{path}": object_id for path, object_id in failed.imports.items()}
-    return _Repeat(failed.revision.load(), Options(imports=imported, repair=failed.repairs), restores, shifts)
+    options = Options(imports=imported, repair=failed.repairs, only_repair=failed.only_repairs)
+    return _Repeat(failed.revision.load(), options, restores, shifts)
 
 
 def plan_retry(actor: Membership, stack: Stack, give_up: Sequence[str] = ()) -> Plan:
@@ -130,7 +133,7 @@ def _to_repair(stack: Stack) -> Blueprint:
     if stack.in_progress:
         raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
     attempt = stack.attempt
-    if attempt is None or attempt.removes or (attempt.status == Status.FAILED and not attempt.repairs):
+    if attempt is None or attempt.removes or (attempt.status == Status.FAILED and not attempt.only_repairs):
         raise UnsupportedError(
             f"{stack} is not built in full, so there is more to do than a repair. "
             "Retry it first, or deploy it with --repair."
@@ -141,11 +144,11 @@ def _to_repair(stack: Stack) -> Blueprint:
 
 def plan_repair(actor: Membership, stack: Stack) -> Plan:
     """Refuse whatever `repair` would."""
-    return preview(plan_update(actor, stack, _to_repair(stack), Options(repair=True)))
+    return preview(plan_update(actor, stack, _to_repair(stack), _REPAIR))
 
 
 def repair(actor: Membership, stack: Stack, *, confirmed: str | None = None) -> None:
     """Put right what has drifted, by an update with the files and parameters that the stack has."""
     require_writer(actor, stack)
     blueprint, seen = _to_repair(stack), stack.operation_id
-    update(actor, stack, blueprint, Options(repair=True), after=seen, confirmed=confirmed, uploaded=())
+    update(actor, stack, blueprint, _REPAIR, after=seen, confirmed=confirmed, uploaded=())

@@ -5,7 +5,6 @@ made another object or been deleted. So an intent is committed before each one. 
 that stores the answer. Any other is left for `workers.orphans` to sweep up after.
 """
 
-import re
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -18,7 +17,15 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from django.utils import timezone
 
-from orchweb.cloud.protocol import Cloud, CloudError, CloudObject, Fields, ObjectKind, PassingError
+from orchweb.cloud.protocol import (
+    GENERATED_ID,
+    Cloud,
+    CloudError,
+    CloudObject,
+    Fields,
+    ObjectKind,
+    PassingError,
+)
 from orchweb.database import bulk, shared_threads
 from orchweb.engine.apply.store import LeaseLostError
 from orchweb.engine.state import Action, ResourceState
@@ -27,7 +34,6 @@ from orchweb.stacks.models import Intent, Run, Stack
 from orchweb.stacks.storage import transitions
 
 FIRST_SWEEP = timedelta(minutes=1)
-_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Intents:
@@ -65,7 +71,7 @@ def _held_by(resource: ResourceState) -> list[str]:
     deleting = resource.action is Action.DELETE and resource.deletion_policy != "Retain"
     if deleting and isinstance(resource.resource_type, KeyPair):
         return []  # A key pair's id is its name, so a late one has the same.
-    named = _ID.findall(repr((resource.data, resource.attributes)))
+    named = GENERATED_ID.findall(repr((resource.data, resource.attributes)))
     return sorted({resource.physical_id, *named} - {""})
 
 
@@ -137,7 +143,7 @@ class _WatchedCloud:
         return getattr(self._cloud, name)
 
     def create(self, object_kind: ObjectKind, fields: Fields, token: str, **within: str) -> CloudObject:
-        if not (owner := _ID.match(token)):  # A plug-in's own token leads to no resource to ask.
+        if not (owner := GENERATED_ID.match(token)):  # A plug-in's own token leads to no resource to ask.
             self._gate.enter()
             return self._cloud.create(object_kind, fields, token, **within)
         intent = {

@@ -44,6 +44,7 @@ _OPERATION = (
     *(
         "fail",
         "repairs",
+        "only_repairs",
         "imports",
         "baseline",
         "started_at",

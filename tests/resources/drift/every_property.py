@@ -1,7 +1,9 @@
 """A stack with every updatable property of every cloud type, and a way to change each behind its back."""
 
+from base64 import b64encode
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from orchweb.resources.catalogue import BUILT_IN
@@ -34,15 +36,11 @@ NOT_COMPARED = {
     "OS::Nova::Server": {
         **dict.fromkeys(("flavor_update_policy", "image_update_policy", "user_data_update_policy"), _OURS),
         **dict.fromkeys(("software_config_transport", "deployment_swift_data"), _OURS),
-        **dict.fromkeys(("user_data", "admin_pass"), "Nova does not show it."),
+        "admin_pass": "Nova does not show it.",
     },
     "OS::Neutron::Port": {"replacement_policy": _OURS},
     "OS::Neutron::ProviderNet": {"network_type": _FIXED, "physical_network": _FIXED},
-    "OS::Cinder::Volume": {
-        "backup_id": "It says what the volume was filled from, and Cinder does not show it."
-    },
-    "OS::Cinder::VolumeAttachment": {"mountpoint": "It is only a wish, and the hypervisor picks the device."},
-    "OS::Octavia::L7Policy": {"position": "It shifts as other policies come and go."},
+    "OS::Cinder::Volume": {"backup_id": "It names the volume's first data, which is the guest's to change."},
     "OS::Swift::Container": {"PurgeOnDelete": _OURS, "X-Account-Meta": "All containers share the account."},
 }
 """Why no change to one of these could be drift."""
@@ -52,6 +50,8 @@ LOCAL_ONLY = {
     *("default_tls_container_ref", "sni_container_refs", "primaries"),
 }
 """The real cloud of the tests lacks the extensions, the queues, the certificates and the DNS servers."""
+REAL_ONLY = {"user_data"}
+"""Nova shows it to an administrator, and the local cloud does not keep it."""
 
 _STATES = ("alarm", "ok", "insufficient_data")
 _OF_ANY_ALARM = {"description": "ours", **{f"{state}_actions": ["log://ours"] for state in _STATES}}
@@ -76,7 +76,9 @@ def _networking():
     return {
         **NETWORK,
         **QUALITY,
-        **{name: EVERYTHING[name] for name in ("interface", "share", "group")},
+        **{name: EVERYTHING[name] for name in ("interface", "share", "group", "rule", "route")},
+        "exit": neutron("Router"),
+        "gateway": neutron("RouterGateway", router_id=ref("exit"), network="public"),
         "router": neutron("Router", external_gateway_info={"network": "public"}),
         "tuned": neutron("QoSPolicy"),
         "side": neutron("Net", dns_domain="ours.example.", value_specs={"mtu": 1400}, **_TAGGED),
@@ -142,9 +144,9 @@ def _balancing():
             default_pool=ref("pool"),
             allowed_cidrs=["10.0.0.0/8"],
         ),
-        "reject": policy("REJECT"),
-        "to_pool": policy("REDIRECT_TO_POOL", redirect_pool=ref("other_pool")),
-        "to_url": policy("REDIRECT_TO_URL", redirect_url="https://ours.example/"),
+        "reject": policy("REJECT", position=1),
+        "to_pool": policy("REDIRECT_TO_POOL", redirect_pool=ref("other_pool"), position=2),
+        "to_url": policy("REDIRECT_TO_URL", redirect_url="https://ours.example/", position=3),
         "hidden": octavia(
             "L7Rule", l7policy=ref("reject"), type="HEADER", key="a", compare_type="EQUAL_TO", value="b"
         ),
@@ -162,9 +164,21 @@ def resources(project_id, is_real):
             for label, alarm in alarms.items()
         },
         "of_query": _with(alarms["of_query"], comparison_operator="gt", **_OF_ANY_ALARM),
-        "box": server(image="cirros", networks=[{"subnet": ref("subnet"), "fixed_ip": "10.9.0.10"}]),
+        "key": _with(EVERYTHING["key"], name=name),
+        "apart": EVERYTHING["apart"],
+        "password": _with(EVERYTHING["password"], expiration="2999-01-01T12:00:00+02:00"),
+        "box": server(
+            image="cirros",
+            networks=[{"subnet": ref("subnet"), "fixed_ip": "10.9.0.10"}],
+            security_groups=[ref("group")],
+            key_name=ref("key"),
+            availability_zone="nova",
+            config_drive=True,
+            user_data="ours",
+            user_data_update_policy="REBUILD",
+        ),
         "data": volume(),
-        "mount": attachment(disk="data"),
+        "mount": attachment(disk="data", mountpoint="/dev/sdb"),
         "disk": volume(volume_type="__DEFAULT__", metadata={"a": 1}, read_only=False),
         "size": _with(EVERYTHING["size"], tenants=[project_id]),
         "tier": _with(
@@ -190,8 +204,8 @@ def resources(project_id, is_real):
     }
 
 
-def _offered(properties):
-    return {name: value for name, value in properties.items() if name not in LOCAL_ONLY}
+def _offered(properties, lacking=LOCAL_ONLY):
+    return {name: value for name, value in properties.items() if name not in lacking}
 
 
 @dataclass(frozen=True)
@@ -239,7 +253,7 @@ def _resize(intruder):
 def _rebuild(intruder):
     image_id = intruder.act("box", "CREATE_IMAGE", name=f"theirs-{uuid4().hex[:8]}")["image_id"]
     until(lambda: intruder.cloud.get(kinds.IMAGE, image_id)["status"] == "active")
-    intruder.act("box", "REBUILD", imageRef=image_id)
+    intruder.act("box", "REBUILD", imageRef=image_id, user_data=b64encode(b"theirs").decode())
     intruder.cloud.delete(kinds.IMAGE, image_id)
 
 
@@ -252,6 +266,13 @@ def _unplug(intruder):
 def _detach(intruder):
     intruder.act("box", "DETACH_VOLUME", volumeId=IdOf("data"))
     until(lambda: intruder.get("data")["status"] == "available")
+
+
+def _attach_elsewhere(intruder):
+    _detach(intruder)
+    until(lambda: not intruder.settled("box")["os-extended-volumes:volumes_attached"])
+    intruder.act("box", "ATTACH_VOLUME", volumeId=IdOf("data"), device="/dev/sdd")
+    until(lambda: intruder.get("data")["status"] == "in-use")
 
 
 def _revoke(name, action, argument):
@@ -327,6 +348,7 @@ FIRST = [
         internal_port_number=23,
     ),
     does("routes", "routes", by=lambda intruder: intruder.update("router", {"routes": _TWO_ROUTES[:1]})),
+    does("route", "destination", by=lambda intruder: intruder.get("router"), breaks_link=True),
     acts("trunk", "sub_ports", "REMOVE_SUBPORTS", sub_ports=[{"port_id": IdOf("sub")}]),
     sets("trunk", _REDESCRIBED),
     sets("share", target_tenant="c" * 32),
@@ -356,7 +378,7 @@ FIRST = [
     ),
     *(sets(name, _ANY_ALARM | rule) for name, rule in _RULES.items()),
     does("mount", "instance_uuid", "volume_id", by=_detach, breaks_link=True),
-    does("box", "image", by=_rebuild),
+    does("box", "image", "user_data", by=_rebuild),
     does("box", "flavor", by=_resize),
     does("box", "networks", by=_unplug),
     sets("box", _RENAMED, metadata={"by": "them"}, tags=["theirs"]),
@@ -366,7 +388,6 @@ FIRST = [
     acts("size", "extra_specs", "SET_FLAVOR_SPECS", a="theirs", more="theirs"),
     does("size", "tenants", by=_revoke("size", "REVOKE_FLAVOR", "tenant")),
     sets("tier", name=f"theirs-{uuid4().hex[:8]}", description="theirs"),
-    acts("tier", "metadata", "UNSET_TYPE_SPEC", key="note:a"),
     sends("bucket", "X-Container-Read", headers={"x-container-read": ".r:*"}),
     sends("bucket", "X-Container-Write", headers={"x-container-write": "them:*"}),
     sends("bucket", "X-Container-Meta", headers={"x-container-meta-team": "", "x-container-meta-by": "them"}),
@@ -375,6 +396,9 @@ FIRST = [
     sets("www", records=["192.0.2.2"], ttl=9, description="theirs"),
 ]
 SECOND = [
+    acts("tier", "metadata", "UNSET_TYPE_SPEC", key="note:a"),
+    sets("reject", position=2),
+    does("to_pool", "position", by=lambda intruder: intruder.settled("to_pool")),
     does("tier", "projects", by=_revoke("tier", "REVOKE_TYPE", "project")),
     *(
         does(
@@ -385,9 +409,13 @@ SECOND = [
         for name in _RULES
     ),
 ]
-"""These would hide one of the first, or be hidden by it."""
-ONE_WAY = [acts("disk", "size", "EXTEND", new_size=2), sets("ranges", prefixes=["10.64.0.0/15"])]
-"""The cloud lets these grow and never shrink, so they are found, and a repair leaves them."""
+"""These would hide one of the first, or be hidden or refused because of it."""
+ONE_WAY = [
+    acts("disk", "size", "EXTEND", new_size=2),
+    sets("ranges", prefixes=["10.64.0.0/15"]),
+    does("mount", "mountpoint", by=_attach_elsewhere),
+]
+"""These are found, and a repair leaves them: it can shrink nothing, and pulls no disk for its name."""
 THIRD = [sends("tier", "is_public", is_public=True), *ONE_WAY]
 ROUNDS = (FIRST, SECOND, THIRD)
 
@@ -405,19 +433,25 @@ def uncovered():
     } - changed
 
 
+def unbuilt():
+    """The cloud types that the stack lacks, and whose objects might thus be taken for drifted when new."""
+    built = {definition["type"] for definition in resources("", is_real=True).values()}
+    return {kind.name for kind in BUILT_IN.values() if kind.calls_cloud} - built
+
+
 def find_and_repair_all(stacks, cloud, options=None):
     is_real = options is not None
-    definitions = resources(cloud.project_id, is_real)
+    definitions, lacking = resources(cloud.project_id, is_real), LOCAL_ONLY if is_real else REAL_ONLY
     scope = cloud.create(kinds.ADDRESS_SCOPE, {"name": "theirs", "ip_version": 4}, "")["id"]
-    stack = stacks.create(hot(definitions), options=options)
+    stack = stacks.start(hot(definitions), options=options)
     try:
-        assert stack.state == "CREATE_COMPLETE", told(stacks, stack)
+        assert stacks.wait(stack).state == "CREATE_COMPLETE", told(stacks, stack)
         assert _excused(stack) == set(), "The comparison should know how the cloud spells these."
         assert _found(stacks, stacks.do("check", stack)) == set(), told(stacks, stack)
         intruder = Intruder(cloud, definitions, stacks.ids(stack) | {"scope": scope})
         for batch in ROUNDS:
-            offered = (Tampering(**vars(it) | {"properties": _offered(it.properties)}) for it in batch)
-            _play(stacks, stack, intruder, [it for it in offered if it.properties] if is_real else batch)
+            offered = (replace(it, properties=_offered(it.properties, lacking)) for it in batch)
+            _play(stacks, stack, intruder, [it for it in offered if it.properties])
     finally:
         stacks.do("delete", stack)
         cloud.delete(kinds.ADDRESS_SCOPE, scope)
@@ -437,12 +471,25 @@ def _excused(stack):
 def _play(stacks, stack, intruder, batch):
     sent = [(it.resource, _fields(intruder, it)) for it in batch if not it.by and it not in ONE_WAY]
     before, ids = _picture(intruder, sent), stacks.ids(stack)
-    for it in batch:
-        it.by(intruder) if it.by else intruder.update(it.resource, _fields(intruder, it))
+    _tamper(intruder, batch)
     assert _found(stacks, stacks.do("check", stack)) == _expected(batch)
     assert stacks.do("repair", stack).state == "UPDATE_COMPLETE", told(stacks, stack)
     assert _found(stacks, stack) == _expected(it for it in batch if it in ONE_WAY)
     assert (_picture(intruder, sent), stacks.ids(stack)) == (before, ids)
+
+
+def _tamper(intruder, batch):
+    """Each service is changed in order, and beside the others. Nova and Cinder count as one."""
+
+    def service(it):
+        return intruder.type_of(it.resource).name.split("::")[1].replace("Cinder", "Nova")
+
+    def change(name):
+        for it in (it for it in batch if service(it) == name):
+            it.by(intruder) if it.by else intruder.update(it.resource, _fields(intruder, it))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(change, set(map(service, batch))))
 
 
 def _fields(intruder, tampering):
@@ -457,7 +504,8 @@ def _picture(intruder, sent):
         value = (found | (found.get(f"{found.get('type')}_rule") or {})).get(key)
         return value["network_id"] if key == "external_gateway_info" else value or None
 
-    objects = {name: intruder.get(name) for name, _ in sent}
+    with ThreadPoolExecutor(8) as pool:
+        objects = dict(zip(names := dict(sent), pool.map(intruder.get, names), strict=True))
     return {(name, key): shown(objects[name], key) for name, fields in sent for key in fields}
 
 

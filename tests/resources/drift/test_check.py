@@ -3,16 +3,27 @@
 
 import pytest
 
+from orchweb.accounts.models import Role
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import CloudAction
+from orchweb.engine.plan.planner import preview
 from orchweb.resources.catalogue import stored_kind
 from orchweb.resources.resource import AS_BUILT
+from orchweb.stacks import operations
 from tests.cloud import kinds
 from tests.resources.drift.support import checked, open_port, told
-from tests.resources.infrastructure import NETWORK, attachment, neutron, server, volume
+from tests.resources.infrastructure import (
+    BALANCER,
+    NETWORK,
+    attachment,
+    neutron,
+    octavia,
+    server,
+    volume,
+)
 from tests.resources.plugin_site import EXAMPLE, TEMPLATE, site  # noqa: F401
 from tests.resources.support import group, ref
-from tests.support import hot, resource, stored_bytes
+from tests.support import blueprint, hot, resource, stored_bytes
 
 FIREWALL = """
 heat_template_version: 2021-04-16
@@ -142,6 +153,17 @@ def test_a_server_that_is_stopped_rewired_and_opened_up_is_put_back(stacks, clou
     ]
 
 
+def test_of_two_interfaces_on_one_network_the_servers_own_is_kept(stacks, cloud):
+    theirs = cloud.create(
+        kinds.PORT, {"name": "theirs", "network_id": cloud.resolve(kinds.NETWORK, "private")}, ""
+    )
+    box = stacks.ids(stack := stacks.create(hot({"box": server(networks=[{"network": "private"}])})))["box"]
+    ours = cloud.objects(kinds.PORT, device_id=box)
+    cloud.act(kinds.SERVER, box, CloudAction.ATTACH_INTERFACE, {"port_id": theirs["id"]})
+    assert told(stacks, stacks.do("repair", stack)) == []
+    assert cloud.objects(kinds.PORT, device_id=box) == ours
+
+
 def test_a_server_with_no_networks_of_its_own_choice_gets_its_one_interface_back(stacks, cloud):
     ids = stacks.ids(stack := stacks.create(hot({"box": server(), "disk": volume(), "mount": attachment()})))
     [port] = cloud.objects(kinds.PORT, device_id=ids["box"])
@@ -202,3 +224,50 @@ def test_so_does_a_plug_in_that_reads_its_object_itself(site, stacks, tmp_path):
     note.write_text("theirs")
     assert checked(stacks, stack) == ['note has drifted: text should be "hello", but is "theirs".']
     assert (told(stacks, stacks.do("repair", stack)), note.read_text()) == ([], "hello")
+
+
+def test_a_readers_plan_shows_no_secret_that_its_own_files_leave_out(stacks, cloud, join):
+    parameters = {"word": {"type": "string", "hidden": True, "default": "first-passphrase"}}
+    parts = {"box": server()}
+    stack = stacks.create(hot(parts | {"kept": resource("Value", value="a")}, parameters=parameters))
+    copies = {"copy": "first-passphrase", "first-passphrase": "key"}
+    cloud.update(kinds.SERVER, stacks.ids(stack)["box"], {"metadata": copies})
+    stacks.do("check", stack)
+    plan = operations.plan_update(join(stacks.member.project, Role.READER), stack, blueprint(hot(parts)))
+    shown = [found.to_json() for found in plan.diagnostics], preview(plan).to_json()
+    assert (len(plan.diagnostics), "passphrase" in str(shown)) == (2, False)
+
+
+def test_an_update_of_a_property_does_not_excuse_what_is_left_of_its_drift(stacks, cloud):
+    def main(team):
+        return hot({"bucket": resource("OS::Swift::Container", **{"X-Container-Meta": {"team": team}})})
+
+    stack = stacks.create(main("a"))
+    cloud.update("container", stacks.ids(stack)["bucket"], {"headers": {"x-container-meta-by": "them"}})
+    assert checked(stacks, stacks.update(stack, main("b"))) == [
+        'bucket has drifted: X-Container-Meta.by should not be set, but is "them".'
+    ]
+
+
+def test_what_follows_from_an_update_for_a_property_that_is_left_out_is_no_drift(stacks, cloud):
+    def main(**specs):
+        return hot({"qos": neutron("QoSPolicy"), "net": neutron("Net", value_specs=specs)})
+
+    stack = stacks.update(stacks.create(main()), main(qos_policy_id=ref("qos")))
+    assert checked(stacks, stack) == []
+
+
+def test_a_policy_has_drifted_only_if_a_stranger_has_got_ahead_of_it(stacks, cloud):
+    def policy(position, listener=None):
+        return octavia("L7Policy", listener=listener or ref("listener"), action="REJECT", position=position)
+
+    rest = {name: BALANCER[name] for name in ("lb", "listener")} | {"b": policy(2), "c": policy(3)}
+    ids = stacks.ids(stack := stacks.create(hot(rest | {"a": policy(1)})))
+    assert checked(stacks, stacks.update(stack, hot(rest))) == []
+    stacks.create(hot({name: policy(1, ids["listener"]) for name in "xy"}))
+    assert checked(stacks, stack) == []
+    stack = stacks.create(hot({name: BALANCER[name] for name in ("lb", "listener")} | {"a": policy(1)}))
+    stranger = {"listener_id": stacks.ids(stack)["listener"], "action": "REJECT", "position": 1}
+    cloud.create(kinds.L7_POLICY, stranger, "")
+    assert checked(stacks, stack) == ["a has drifted: position should be 1, but is 2."]
+    assert checked(stacks, stacks.do("repair", stack)) == []

@@ -2,11 +2,15 @@
 
 import pytest
 
-from tests.resources.drift.every_property import find_and_repair_all, uncovered
+from tests.resources.drift.every_property import find_and_repair_all, unbuilt, uncovered
 
 
 def test_each_updatable_property_is_changed_by_some_round():
     assert uncovered() == set(), "Add each to a round, or say in NOT_COMPARED why it cannot drift."
+
+
+def test_the_stack_has_each_cloud_type():
+    assert unbuilt() == set()
 
 
 @pytest.mark.slow

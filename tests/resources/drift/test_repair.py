@@ -1,16 +1,19 @@
 """A repair is an update: it has a plan, and what it destroys needs consent."""
 
+from itertools import count
+
 import pytest
 
 from orchweb.cloud.local import LocalCloud
-from orchweb.cloud.protocol import CloudAction, CloudError
+from orchweb.cloud.protocol import CloudAction, CloudError, PassingError
 from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations
 from tests.cloud import kinds
-from tests.resources.drift.support import checked, told
-from tests.resources.infrastructure import neutron, server, volume
+from tests.resources.drift.support import checked, open_port, told
+from tests.resources.infrastructure import held, neutron, server, volume
 from tests.resources.support import ROLLBACK, failing_after, ref
-from tests.support import blueprint, hot
+from tests.support import blueprint, hot, resource
+from tests.system.promises.faults import FAULTS, Saboteur
 
 NET = {"net": neutron("Net", name="ours")}
 RENAMED = ['net has drifted: name should be "ours", but is "theirs".']
@@ -148,7 +151,75 @@ def test_a_cloud_that_cannot_be_read_refuses_a_repair_and_leaves_what_was_known(
     assert told(stacks, renamed) == RENAMED
 
 
-def test_a_repair_does_not_finish_an_update_that_failed(stacks, renamed):
-    stacks.update(renamed, hot(failing_after(NET)))
+def test_a_repair_neither_resizes_a_scaled_group_nor_replaces_what_every_update_does(stacks, cloud):
+    change = {"adjustment_type": "change_in_capacity", "scaling_adjustment": 1}
+    parts = {
+        "fleet": resource("AutoScalingGroup", min_size=1, max_size=3, desired_capacity=1, resource=volume()),
+        "grow": resource("ScalingPolicy", auto_scaling_group_id=ref("fleet"), **change),
+        "port": neutron("Port", network="private", replacement_policy="REPLACE_ALWAYS"),
+    }
+    stacks.signal(stack := stacks.create(hot(parts)), "grow")
+    stacks.wait(stack)
+    before = held(cloud)
+    cloud.update(kinds.PORT, stacks.ids(stack)["port"], {"name": "theirs"})
+    assert checked(stacks, stacks.do("repair", stack, confirmed="none")) == []
+    assert (held(cloud), len(before[kinds.VOLUME])) == (before, 2)
+
+
+@pytest.mark.parametrize("repair", [False, True])
+def test_a_repair_does_not_finish_an_update_that_failed(stacks, renamed, repair):
+    stacks.update(renamed, hot(failing_after(NET)), options=operations.Options(repair=repair))
     with pytest.raises(operations.UnsupportedError, match="Retry it first"):
         operations.repair(stacks.member, renamed)
+
+
+WIRED = NET | {
+    "firewall": neutron("SecurityGroup", rules=[{"protocol": "icmp"}]),
+    "box": server(networks=[{"network": "private"}], security_groups=[ref("firewall")]),
+    "disk": volume(),
+}
+
+
+def _tamper_with_all(cloud, ids):
+    cloud.update(kinds.NETWORK, ids["net"], {"name": "theirs"})
+    open_port(cloud, ids["firewall"])
+    cloud.act(kinds.SERVER, ids["box"], CloudAction.ATTACH_INTERFACE, {})
+    cloud.update(kinds.SERVER, ids["box"], {"status": "SHUTOFF"})
+    cloud.delete(kinds.VOLUME, ids["disk"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["write-lost", "killed-after-call"])
+def test_a_repair_ends_the_same_wherever_its_worker_dies(stacks, cloud, monkeypatch, fault):
+    stack = stacks.create(hot(WIRED))
+    saboteur = Saboteur(monkeypatch, stack.project_id)
+    census = saboteur.census()
+    for nth in count(1):
+        _tamper_with_all(cloud, stacks.ids(stack))
+        operations.repair(stacks.member, stack)
+        saboteur.struck = False
+        saboteur.arm(FAULTS[fault], nth)
+        saboteur.finish(stack)
+        saboteur.disarm()
+        assert (stack.state, told(stacks, stack), saboteur.census()) == ("UPDATE_COMPLETE", [], census)
+        if not saboteur.struck:
+            break
+    assert nth > 3
+
+
+@pytest.mark.parametrize("rollback", [False, True])
+def test_a_cancelled_repair_hides_no_drift_and_the_next_one_finishes(stacks, cloud, monkeypatch, rollback):
+    def cancel_and_delete(*args, **kwargs):
+        monkeypatch.setattr(LocalCloud, "delete", delete)
+        operations.cancel(stacks.member, stack, rollback=rollback)
+        raise PassingError("Not now.")
+
+    stack, delete = stacks.create(hot(WIRED)), LocalCloud.delete
+    census = {kind: len(ids) for kind, ids in held(cloud).items()}
+    _tamper_with_all(cloud, stacks.ids(stack))
+    monkeypatch.setattr(LocalCloud, "delete", cancel_and_delete)
+    assert stacks.do("repair", stack).state == ("ROLLBACK_COMPLETE" if rollback else "UPDATE_FAILED")
+    plan = operations.plan_repair(stacks.member, stack)
+    assert {str(change.address) for change in plan.changes if change.drift} >= {"box"}
+    assert checked(stacks, stacks.do("repair", stack)) == []
+    assert {kind: len(ids) for kind, ids in held(cloud).items()} == census

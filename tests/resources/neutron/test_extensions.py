@@ -179,6 +179,7 @@ def test_a_subnet_pool_cannot_shrink_but_the_files_from_before_a_failure_deploy(
     stacks.update(stack, hot(failing_after(pool("10.64.0.0/15"))), options=ROLLBACK)
     assert stack.state == "ROLLBACK_COMPLETE"
     assert cloud.objects(kinds.SUBNET_POOL)[0]["prefixes"] == ["10.64.0.0/15"]
+    assert "drift" not in {found.code for found in stacks.report(stacks.do("check", stack)).diagnostics}
 
 
 def test_a_network_that_the_stack_shares_with_all_has_not_drifted(stacks, cloud):

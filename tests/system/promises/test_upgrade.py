@@ -92,6 +92,24 @@ def test_the_last_good_files_deploy_again_with_their_ids_and_links(kept, facts):
             assert now["outputs"] == then["outputs"]
 
 
+def test_an_earlier_releases_stacks_have_no_drift_until_someone_changes_them(kept):
+    def drift(name):
+        changes = kept.api("GET", f"{path_of(kept, name)}/plan", params={"operation": "repair"}).json()[
+            "changes"
+        ]
+        return [found["property"] for change in changes for found in change["drift"]]
+
+    with kept.serving(), kept.local_cloud() as cloud:
+        assert finish(kept, "replaced", "PUT", json=replaced(changed=False)) == "UPDATE_COMPLETE"
+        for name in ("replaced", "rolled-back", "groups", "saved", "hidden"):
+            assert (name, drift(name)) == (name, [])
+        [port] = cloud.objects(kinds.PORT, name="hidden-port")
+        cloud.update(kinds.PORT, port["id"], {"security_groups": []})
+        assert drift("hidden") == ["security_groups"]
+        assert kept.run("check", "hidden", "--repair").returncode == 0
+        assert cloud.get(kinds.PORT, port["id"])["security_groups"] == port["security_groups"]
+
+
 def test_an_earlier_releases_stacks_have_a_base_for_patches_and_say_who_cancelled(kept):
     with closing(sqlite3.connect(kept.data / DUMPS["database.sql"])) as database, database:
         [(undone, key)] = database.execute("SELECT undoes_id, stack_id FROM stacks_operation WHERE undoes_id")

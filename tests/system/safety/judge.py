@@ -9,7 +9,7 @@ from tests.system.safety.records import LOOSE_PORT, Records
 @dataclass(frozen=True)
 class Fault:
     promise: str
-    """`plan`, `rollback`, `again`, `nesting`, `update` or `delete`, as in docs/testing.md."""
+    """`plan`, `rollback`, `again`, `nesting`, `update`, `drift` or `delete`, as in docs/testing.md."""
     text: str
 
 

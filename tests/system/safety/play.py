@@ -195,6 +195,8 @@ class Play:
                 self._tell(f"      {address}: {message}")
             self.judge.blame(promise, f"it ended in {state}, and not {' or '.join(states)}")
             raise _StuckError
+        if state in ("UPDATE_COMPLETE", "ROLLBACK_COMPLETE"):
+            self.judge.blame("drift", *self._stack.drift())
         return state, gone
 
     # The cloud

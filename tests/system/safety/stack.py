@@ -103,6 +103,14 @@ class Stack:
             return None
         return self._plan(self._ask("GET", "/plan", params={"operation": operation}).json()["changes"])
 
+    def drift(self):
+        """Nothing from release 0.1.0, or while a repair would be refused."""
+        answer = self._site.api("GET", f"{self._path}/plan", params={"operation": "repair"})
+        changes = answer.json()["changes"] if answer.ok else ()
+        return [
+            f"{change['resource']}: {found['difference']}" for change in changes for found in change["drift"]
+        ]
+
     def _plan(self, changes):
         changes = [change for change in changes if change["change"] in ("replace", "delete")]
         drops_word = any(change["type"] == "OS::Heat::RandomString" for change in changes)

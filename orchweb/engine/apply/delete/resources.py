@@ -10,7 +10,7 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.refactoring import import_steps
 from orchweb.engine.state import Action, FailureRole, ResourceState, StackState, Status
 from orchweb.hot import codes
-from orchweb.resources.resource import now
+from orchweb.resources.resource import INHERITED_FROM, now
 
 
 async def delete_stack(run: OperationRun, stack: StackState, retain: bool = False) -> bool:
@@ -71,7 +71,15 @@ async def delete(
             run.complete(state)
     if state.status is Status.FAILED or (hooked and not await run.pause_at(state, "post-delete")):
         return False
-    if run.root.cleaning_up and state.served and state.resource_type.is_irreplaceable:
+    if run.root.cleaning_up and _is_lost(run, state):
         journal.changes.irreversible = True
     journal.drop(state)
     return True
+
+
+def _is_lost(run: OperationRun, state: ResourceState) -> bool:
+    """An object that another resource has inherited, as after a rename, is there for a rollback."""
+    if not (state.served and state.resource_type.is_irreplaceable):
+        return False
+    heirs = (heir for claim in state.resource_type.claims(state) for heir in run.claims.heirs(state, claim))
+    return all(heir.data.get(INHERITED_FROM) != state.token for heir in heirs)

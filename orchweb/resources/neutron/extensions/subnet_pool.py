@@ -98,9 +98,10 @@ class SubnetPool(NeutronType):
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         """Neutron merges prefixes that adjoin, and takes none away."""
-        yield from (drift for drift in super().compare(step, found) if drift.name != "prefixes")
+        drifts = list(super().compare(step, found))
+        yield from (others := [drift for drift in drifts if drift.name != "prefixes"])
         wanted, has = step["prefixes"] or [], found.get("prefixes") or []
-        if not ((can_grow := _covers(wanted, has)) and _covers(has, wanted)):
+        if others != drifts and not ((can_grow := _covers(wanted, has)) and _covers(has, wanted)):
             yield Drift(("prefixes",), wanted, has, in_place=can_grow)
 
     def describe(self, step: StepContext, found: CloudObject) -> dict[str, Value]:

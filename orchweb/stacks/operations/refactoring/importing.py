@@ -17,7 +17,7 @@ from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import Unknown, is_known
+from orchweb.hot.values import Unknown, is_known, reveal
 from orchweb.resources.cloud_types.identity import WrongObjectError, identified
 from orchweb.resources.resource import Context
 from orchweb.stacks.clouds import cloud_of
@@ -98,6 +98,7 @@ def _by_templates(
         resource_type = state.resource_type
         if (first := seen.setdefault((resource_type.name, state.physical_id), state)) is not state:
             yield state, imports.refusal(state, f"it is also imported as {first.address}")
+        yield from ((state, warning) for warning in _not_had(state))
         for name, value in state.properties.items():
             other = value.referent if isinstance(value, Unknown) else None
             is_new = isinstance(other, ResourceState) and other.resource_type.calls_cloud
@@ -107,6 +108,19 @@ def _by_templates(
             elif resource_type.is_link and not is_known(value):
                 why = f"its {name} is known only after apply"
                 yield state, imports.refusal(state, why).inside("properties", name)
+
+
+def _not_had(state: ResourceState) -> Iterator[Problem]:
+    """What only making the object would have brought about."""
+    if state.resource_type.guest_transport(state) == "software_config_transport":
+        yield codes.NOT_KEPT(
+            "The server was not booted by this stack, so no deployment will reach its agent.",
+            hint="Give the agent the server's attribute os_collect_config.",
+            at=("properties", "user_data_format"),
+        )
+    if reveal(state.properties.get("save_private_key")) is True and not state["public_key"]:
+        message = "The cloud does not have the private key, which will be empty."
+        yield codes.NOT_KEPT(message, at=("properties", "save_private_key"))
 
 
 def _by_cloud(

@@ -1,4 +1,5 @@
 from itertools import count
+from uuid import uuid4
 
 import pytest
 
@@ -8,7 +9,18 @@ from orchweb.engine.plan.planner import preview
 from orchweb.stacks import operations
 from orchweb.stacks.operations import Options
 from tests.cloud import kinds
-from tests.resources.infrastructure import EVERYTHING, NETWORK, cause, held, neutron, server, volume, wiring
+from tests.resources.drift.support import open_port
+from tests.resources.infrastructure import (
+    BALANCER,
+    EVERYTHING,
+    NETWORK,
+    cause,
+    held,
+    neutron,
+    server,
+    volume,
+    wiring,
+)
 from tests.resources.support import failing_after, group, ref
 from tests.support import blueprint, hot, resource
 from tests.system.promises.faults import FAULTS, Saboteur
@@ -72,6 +84,8 @@ def test_what_only_a_replacement_or_a_rebuild_could_change_is_refused_at_its_lin
         ("disk", {"disk": volume(size=2, availability_zone="far")}, "availability_zone"),
         ("disk", {"disk": volume(size=1)}, "size"),
         ("box", {"box": server(image="other")}, "image"),
+        ("disk", {"disk": volume(size=2, image="debian")}, "image"),
+        ("box", {"box": server(config_drive=True)}, "config_drive"),
         ("subnet", NETWORK, "network"),
     ]:
         refusal = refusal_of(stacks, stack, resources, {name: ids[name]})
@@ -87,7 +101,7 @@ def test_what_cannot_be_imported_is_refused(stacks, cloud):
     new |= {"port": neutron("Port", network="private"), "net": neutron("Net")}
     for imports, words in [
         ({"a": stacks.ids(other)["disk"]}, f"the stack {other} owns it, as disk"),
-        ({"port": port["id"]}, f"the stack {other} owns it, as box"),
+        ({"port": port["id"]}, f"the stack {other} owns it, as a part of box"),
         ({"a": stacks.ids(stack)["own"]}, "--move own=a"),
         ({"a": "free"}, f"The volume of that name has the id {free}"),
         ({"a": port["id"]}, "no volume with that id"),
@@ -199,3 +213,82 @@ def test_a_rehearsal_assumes_the_object(stacks):
         hot({"disk": volume()}), options=Options(rehearse=True, imports={"disk": "elsewhere"})
     )
     assert (stack.state, stacks.ids(stack)) == ("CREATE_COMPLETE", {"disk": "elsewhere"})
+
+
+def test_what_was_made_as_a_part_of_another_stacks_resource_is_refused(stacks, stack, cloud):
+    root = {"image": "debian", "volume_size": 1, "boot_index": 0, "delete_on_termination": True}
+    parts = {
+        "box": server(image=None, networks=[{"network": "private"}], block_device_mapping_v2=[root]),
+        "group": neutron("SecurityGroup", rules=[{"protocol": "icmp"}]),
+        "lb": BALANCER["lb"],
+    }
+    ids = stacks.ids(other := stacks.create(hot(parts)))
+    [port], [disk] = cloud.objects(kinds.PORT, device_id=ids["box"]), cloud.objects(kinds.VOLUME)
+    [rule] = cloud.objects(kinds.SECURITY_GROUP_RULE, protocol="icmp")
+    for definition, object_id, owner in [
+        (neutron("Port", network="private"), port["id"], "box"),
+        (volume(), disk["id"], "box"),
+        (neutron("SecurityGroupRule", security_group=ids["group"], protocol="icmp"), rule["id"], "group"),
+        (neutron("Port", network="private"), cloud.get(kinds.LOAD_BALANCER, ids["lb"])["vip_port_id"], "lb"),
+    ]:
+        refusal = refusal_of(stacks, stack, {"it": definition}, {"it": object_id})
+        assert f"the stack {other} owns it, as a part of {owner}" in refusal.message
+    by_hand = open_port(cloud, ids["group"])["id"]
+    ssh = neutron("SecurityGroupRule", security_group=ids["group"], port_range_min=22, port_range_max=22)
+    assert plan_of(stacks, stack, {"it": ssh}, {"it": by_hand}).changes[0].imported == by_hand
+
+
+def test_an_import_deletes_no_interface(stacks, stack):
+    ids = left_by(stacks, {"box": server(networks=[{"network": "private"}] * 2)})
+    refusal = refusal_of(stacks, stack, {"box": server(networks=[{"network": "private"}])}, ids)
+    assert "only a deletion could make it agree: networks has" in refusal.message
+
+
+def test_a_server_whose_image_is_long_gone_is_imported_and_never_rebuilt(stacks, stack, cloud, writes):
+    ids = left_by(stacks, {"box": server()})
+    cloud.act(kinds.SERVER, ids["box"], CloudAction.REBUILD, {"imageRef": str(uuid4())})
+    writes.clear()
+    stacks.update(
+        stack, hot({"box": server(user_data_format="SOFTWARE_CONFIG")}), options=Options(imports=ids)
+    )
+    assert [found.code for found in stacks.report(stack).diagnostics] == ["not-kept"]
+    assert (stacks.do("repair", stack).state, writes) == ("UPDATE_COMPLETE", [])
+
+
+@pytest.mark.parametrize("egress", [[], [{"direction": "egress", "protocol": "udp"}]])
+def test_a_rollback_gives_back_the_rules_and_records_that_an_import_took(stacks, stack, cloud, egress):
+    def parts(number, word):
+        route = {"destination": f"10.{number}.0.0/24", "nexthop": "10.9.0.9"}
+        return {
+            "net": neutron("Net"),
+            "subnet": neutron("Subnet", network=ref("net"), cidr="10.9.0.0/24", host_routes=[route]),
+            "router": neutron(
+                "Router", **{"external_gateway_info": {"network": "public"}} if number == 2 else {}
+            ),
+            "group": neutron("SecurityGroup", rules=[{"protocol": str(number)}, *egress * (number == 1)]),
+            "box": server(networks=[{"network": "private"}] * number, metadata=word),
+        }
+
+    def picture():
+        rules = cloud.objects(kinds.SECURITY_GROUP_RULE, security_group_id=ids["group"])
+        return (
+            {(rule["direction"], rule["ethertype"], rule["protocol"]) for rule in rules},
+            cloud.get(kinds.SUBNET, ids["subnet"])["host_routes"],
+            cloud.get(kinds.SERVER, ids["box"])["metadata"],
+            {object_id: links for object_id, links in wiring(cloud).items() if links},
+        )
+
+    ids = left_by(stacks, parts(1, {"a": "old"}))
+    before, hidden = picture(), {"word": {"type": "json", "hidden": True, "default": {"b": "passphrase"}}}
+    main = hot(failing_after(parts(2, {"get_param": "word"})), parameters=hidden)
+    stacks.update(stack, main, options=Options(imports=ids, disable_rollback=False))
+    assert (stack.state, cause(stacks, stack).resource) == ("ROLLBACK_COMPLETE", "bad")
+    assert picture() == before
+
+
+def test_a_rollback_keeps_an_imported_volume_that_would_go_with_a_new_server(stacks, stack, cloud):
+    ids = left_by(stacks, {"disk": volume(image="debian")})
+    root = {"volume_id": ref("disk"), "delete_on_termination": True}
+    parts = {"disk": volume(image="debian"), "box": server(image=None, block_device_mapping_v2=[root])}
+    stacks.update(stack, hot(failing_after(parts)), options=Options(imports=ids, disable_rollback=False))
+    assert (stack.state, held(cloud)[kinds.VOLUME]) == ("ROLLBACK_COMPLETE", [ids["disk"]])

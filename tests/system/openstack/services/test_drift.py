@@ -3,10 +3,21 @@
 from pathlib import Path
 
 from orchweb.stacks import operations
+from orchweb.stacks.models import Run
+from tests.cloud.contract.support import until
 from tests.cloud.openstack.support import REAL, real_cloud
 from tests.resources.drift.every_property import find_and_repair_all
+from tests.support import Stacks
 
 
-def test_a_change_to_any_property_is_found_and_repaired(stacks, member, cloud):
+class PatientStacks(Stacks):
+    """A stack of every type can take minutes."""
+
+    def wait(self, stack):
+        until(Run.objects.filter(pk=stack.pk, operation=None).exists)
+        return super().wait(stack)
+
+
+def test_a_change_to_any_property_is_found_and_repaired(member, cloud):
     account = operations.add_cloud(member, Path(REAL).read_text(), entry="admin")
-    find_and_repair_all(stacks, real_cloud("admin"), operations.Options(cloud=account.name))
+    find_and_repair_all(PatientStacks(member), real_cloud("admin"), operations.Options(cloud=account.name))
