@@ -6,7 +6,7 @@ from django.utils import timezone
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks.fields import EncryptedField
-from orchweb.stacks.models import CloudAccount, Stack
+from orchweb.stacks.models import CloudAccount, HeatOwner, Stack
 
 
 class WatchQuerySet(models.QuerySet["Watch"]):
@@ -95,6 +95,11 @@ class Copy(models.Model):
     @property
     def can_refresh(self) -> bool:
         return bool(self.cloud or self.access)
+
+    @property
+    def taken_over_as(self) -> Stack | None:
+        owners = HeatOwner.objects.filter(stack__project_id=self.stack.project_id, heat_id=self.heat_id)
+        return Stack.objects.filter(heat_owner__in=owners).first()
 
     @property
     def plan(self) -> Blueprint | None:

@@ -20,18 +20,22 @@ if TYPE_CHECKING:
     from orchweb.heat.client import Heat
 
 FOLLOW = "orchweb.follow_copy"
+PATIENT_SECONDS = 120.0
 
 
-def connect(project_id: str, cloud: str, access: dict[str, Any]) -> "Heat":
-    """Through one of the project's clouds, or else with credentials of its own. Raises `HeatError`."""
-    from orchweb.heat.access import Access
+def connect(project_id: str, cloud: str, access: dict[str, Any], *, is_patient: bool = False) -> "Heat":
+    """Through one of the project's clouds, or else with credentials of its own. Raises `HeatError`.
+
+    What cannot do with part of a stack `is_patient`, since for one listing Heat asks about every object.
+    """
+    from orchweb.heat.access import TIMEOUT, Access
     from orchweb.heat.client import HeatError
 
     if cloud:
         if (row := CloudAccount.objects.filter(project_id=project_id, name=cloud).first()) is None:
             raise HeatError(f"This project has no cloud named {cloud}.")
         access = {"account": row.credentials}
-    return Access.from_json(access).connect()
+    return Access.from_json(access).connect(PATIENT_SECONDS if is_patient else TIMEOUT)
 
 
 def our_fault(error: Exception) -> str:

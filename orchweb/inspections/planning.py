@@ -87,7 +87,8 @@ def _read(row_id: int) -> None:
         return
     copy, reading, problem = row.copy, {}, ""
     try:
-        source = connect(row.member.project_id, copy.cloud, copy.access), f"{copy.heat_name}/{copy.heat_id}"
+        heat = connect(row.member.project_id, copy.cloud, copy.access, is_patient=True)
+        source = heat, f"{copy.heat_name}/{copy.heat_id}"
         reading = (
             read_for_take_over(*source, settings.LIMITS) if row.in_full else read_exactly(*source)
         ).to_json()

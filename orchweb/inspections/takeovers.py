@@ -194,12 +194,12 @@ def reach(owner: HeatOwner) -> "Heat":
         stack__project_id=stack.project_id, stack__origin=owner.origin, heat_id=owner.heat_id
     )
     if (copy := copies.first()) and copy.can_refresh:
-        return connect(stack.project_id, copy.cloud, copy.access)
+        return connect(stack.project_id, copy.cloud, copy.access, is_patient=True)
     if stack.cloud == LOCAL:
         raise HeatError(
             f"This server has no credentials for {owner.origin}. Use `orchweb take-over --release`."
         )
-    return connect(stack.project_id, stack.cloud, {})
+    return connect(stack.project_id, stack.cloud, {}, is_patient=True)
 
 
 @transaction.atomic

@@ -62,6 +62,7 @@ def stack_list(request: HttpRequest, actor: Membership) -> HttpResponse:
     shown_causes = shared if status else shared[:SHARED_CAUSES]
     found = stacks.filter(matching & FILTERS[status][1]).with_broken_outputs().with_drift()
     found = found.annotate(copy_problem=F("copy__problem"), copy_cloud=F("copy__watch__cloud__name"))
+    found = found.annotate(name_in_heat=F("heat_owner__heat_name"))
     ordered = found.select_related("operation").defer("parameters").order_by("-created_at", "-pk")
     shown = Paginator(ordered, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {

@@ -108,6 +108,12 @@ def test_the_page_says_who_else_owns_the_stack_and_shows_a_reader_no_secret(take
         assert secret not in shown
 
 
+def test_the_list_and_the_copy_say_that_there_are_two_owners(client, taken, copy):
+    assert "Heat still owns it too" in text_of(client.get("/"))
+    assert "has been taken over as ledger" in text_of(page := client.get(url_of(copy)))
+    assert url_of(copy, "take-over/") not in page.text
+
+
 def test_a_worker_releases_the_stack_once_that_is_confirmed_and_says_why_it_stopped(client, taken, heat):
     assert "cannot be undone" in text_of(client.get(url_of(taken, "release/")))
     assert heat.writes == []

@@ -7,7 +7,7 @@ from uuid import uuid4
 import pytest
 
 from tests.cloud import kinds
-from tests.cloud.contract.support import until
+from tests.cloud.contract.support import PATIENCE, until
 from tests.cloud.openstack.support import REAL
 from tests.heat.plan.support import by_address, judged, plan, told
 from tests.system.judge.engines import RefusedError
@@ -15,7 +15,7 @@ from tests.system.judge.tenants import User
 
 ESTATE = Path(__file__).parent / "estate"
 MOTTO = "-Pmotto=made-up-otter"
-CHANGED = {"size": 2, "sheds": 1, "door": "10.77.0.201", "word": "welcome"}
+CHANGED = {"size": 2, "count": 1, "address": "10.77.0.201", "word": "welcome"}
 OBJECTS = {
     "net": kinds.NETWORK,
     "door": kinds.PORT,
@@ -61,7 +61,8 @@ def estate(monkeypatch):
 
 def test_it_is_planned_updated_in_heat_taken_over_released_updated_and_deleted(estate, site, cloud):
     estate.wait()
-    name, as_demo, files = estate.name, ("--os-cloud", "demo"), ("-t", ESTATE / "main.yaml", MOTTO)
+    name, files = estate.name, ("-t", ESTATE / "main.yaml", MOTTO)
+    as_demo = ("--os-cloud", "demo", "--timeout", PATIENCE)
     assert plan(name, ESTATE, *as_demo).changes == {}
     given = [f"-P{key}={value}" for key, value in CHANGED.items()]
     planned, before = plan(name, ESTATE, *as_demo, *given), estate.resources()

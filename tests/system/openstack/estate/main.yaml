@@ -2,8 +2,8 @@ heat_template_version: 2021-04-16
 parameters:
   flavor: {type: string, default: m1.tiny}
   size: {type: number, default: 1}
-  sheds: {type: number, default: 2}
-  door: {type: string, default: 10.77.0.200}
+  count: {type: number, default: 2}
+  address: {type: string, default: 10.77.0.200}
   word: {type: string, default: hello}
   motto: {type: string, hidden: true}
 resources:
@@ -15,7 +15,7 @@ resources:
     type: OS::Neutron::Port
     properties:
       network: {get_resource: net}
-      fixed_ips: [{subnet: {get_resource: subnet}, ip_address: {get_param: door}}]
+      fixed_ips: [{subnet: {get_resource: subnet}, ip_address: {get_param: address}}]
   key:
     type: OS::Nova::KeyPair
     properties:
@@ -34,7 +34,7 @@ resources:
   sheds:
     type: OS::Heat::ResourceGroup
     properties:
-      count: {get_param: sheds}
+      count: {get_param: count}
       resource_def: {type: OS::Cinder::Volume, properties: {size: 1}}
 outputs:
   password: {value: {get_attr: [password, value]}}
