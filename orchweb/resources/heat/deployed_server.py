@@ -63,7 +63,9 @@ class DeployedServer(ResourceType):
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         """Heat's export also has its own credentials in the data."""
-        super().read_export(resource, {**exported, "resource_data": polling.exported_data(exported)})
+        super().read_export(
+            resource, {**exported, "resource_data": polling.exported_data(resource, exported)}
+        )
 
     def adopt(self, resource: Resource, context: Context) -> Step:
         polling.sign(resource, context)

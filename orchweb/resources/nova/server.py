@@ -182,7 +182,7 @@ class Server(ObjectType):
 
     def read_export(self, resource: Resource, exported: Mapping[str, Value]) -> None:
         super().read_export(resource, exported)
-        resource.data |= polling.exported_data(exported)
+        resource.data |= polling.exported_data(resource, exported)
 
     def adopt(self, resource: Resource, context: Context) -> Step:
         polling.sign(resource, context)

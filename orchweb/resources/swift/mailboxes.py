@@ -60,15 +60,15 @@ class Mailbox(NamedTuple):
                 found.append(aside and aside | {"stamp": stamp})
         return dict(sorted((_time(entry["stamp"]), entry["body"]) for entry in found if entry))
 
-    def close(self, cloud: Cloud) -> None:
-        """A container goes too, if it was made for mailboxes and is now empty."""
+    def close(self, cloud: Cloud, *, is_heats: bool = False) -> None:
+        """A container goes too, if it was made for mailboxes, here or by Heat, and is now empty."""
         if (container := cloud.get(CONTAINER, self.container)) is None:
             return
         for _ in range(100 if self.keeps_all else 0):
             if not cloud.act(CONTAINER, self.container, CloudAction.EMPTY)["deleted"]:
                 break
         cloud.delete(OBJECT, self.name, parent=self.container)
-        if container["owner"] == _OWNER:
+        if is_heats or container["owner"] == _OWNER:
             with suppress(ConflictError):
                 cloud.delete(CONTAINER, self.container)
 

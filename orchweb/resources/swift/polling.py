@@ -12,6 +12,8 @@ from orchweb.resources.swift.mailboxes import Mailbox, as_secret
 
 _BUILT = "unpublished"
 """In `data`: when the action began that has only the publishing left to do."""
+_FROM_HEAT = "heats_container"
+"""In `data`: the container that Heat made for the server, before that was adopted."""
 
 
 def is_chosen(server: Resource) -> bool:
@@ -56,7 +58,8 @@ def close(server: Resource, context: Context) -> None:
     kept = _mailboxes(server.successor) if server.successor else []
     for mailbox in _mailboxes(server):
         if mailbox not in kept:
-            server.answer(("close", mailbox), partial(mailbox.close, context.cloud))
+            is_heats = mailbox.container == server.data.get(_FROM_HEAT)
+            server.answer(("close", mailbox), partial(mailbox.close, context.cloud, is_heats=is_heats))
         elif server.successor:  # This server's deployments have written over the successor's.
             server.answer("publish", partial(context.software.publish, server.successor.physical_id))
     server.data.pop(MAILBOXES, None)
@@ -69,7 +72,7 @@ def announce(deployment: Resource, context: Context) -> None:
         deployment.answer("publish", partial(context.software.publish, deployment["server"]))
 
 
-def exported_data(exported: Mapping[str, Value]) -> dict[str, Value]:
+def exported_data(server: Resource, exported: Mapping[str, Value]) -> dict[str, Value]:
     """Where the agent of an adopted server polls. Heat's export has a URL for that."""
     data = section_of(exported, "resource_data")
     places = data.get(MAILBOXES)
@@ -77,7 +80,9 @@ def exported_data(exported: Mapping[str, Value]) -> dict[str, Value]:
         places = [unquote(urlsplit(url).path).partition("/v1/")[2].split("/", 2)[1:]]
     pairs = (place[:2] for place in (places if isinstance(places, list) else ()) if isinstance(place, list))
     sound = [pair for pair in pairs if list(map(type, pair)) == [str, str]]
-    return {MAILBOXES: sound} if sound else {}
+    is_chosen_by_user = section_of(reveal(server.properties), "deployment_swift_data").get("container")
+    from_heat = {_FROM_HEAT: sound[0][0]} if sound and isinstance(url, str) and not is_chosen_by_user else {}
+    return {MAILBOXES: sound, **from_heat} if sound else {}
 
 
 def _mailboxes(server: Resource) -> list[Mailbox]:

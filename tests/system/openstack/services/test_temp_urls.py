@@ -132,6 +132,15 @@ def test_an_agent_hears_of_a_move_at_its_old_url_even_after_an_adoption(stacks, 
     cloud.delete(CONTAINER, name)
 
 
+def test_the_container_that_heat_made_for_an_adopted_server_goes_with_it(stacks, far, cloud, name):
+    cloud.create(CONTAINER, {"name": name, "owner": "", "headers": {}}, "")
+    url = mailboxes.Mailbox(name, "metadata").open(cloud)
+    exported = {"resources": {"box": {"resource_id": "box", "resource_data": {"metadata_put_url": url}}}}
+    made = operations.create(stacks.member, "adopted", blueprint(hot({"box": MACHINE})), far, adopt=exported)
+    stacks.do("delete", stacks.wait(made))
+    assert cloud.get(CONTAINER, name) is None
+
+
 @pytest.mark.parametrize(
     ("waiter", "handle"),
     [
