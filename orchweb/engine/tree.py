@@ -163,6 +163,8 @@ class StackNode:
         self.is_doubting = False
         """See `doubting`."""
         self.nodes: dict[str, ResourceNode] = {}
+        self.unknown_conditions: dict[str, str] = {}
+        """By the name of a resource: the identity of its condition's unknown truth, if that has one."""
         self.diagnostics: list[Diagnostic] = []
         """What is wrong with the stack as a whole: its conditions, names and dependencies."""
         for definition in template.resources.values():
@@ -178,6 +180,9 @@ class StackNode:
         evaluation = Evaluation(self.scope)
         enabled = evaluation.truth(definition.condition, definition.source / "condition")
         self.report(evaluation.problems)
+        if isinstance(enabled, Unknown) and enabled.identity:
+            self.unknown_conditions[name] = enabled.identity
+            enabled = self.tree.course.truths.get(enabled.identity, enabled)
         if enabled is False:
             return
         # With a broken condition the stack is refused anyway, so the resource's own mistakes are errors too.

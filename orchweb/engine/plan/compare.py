@@ -31,6 +31,8 @@ class Course:
     """For a restore: the `data` that each resource had, by its path."""
     rules: "Callable[[DesiredResource, ResourceState], Change] | None" = None
     """For a stack that another engine runs: what decides in place of `decide`."""
+    truths: Mapping[str, bool] = field(default_factory=dict)
+    """For such a stack: how conditions that are unknown here came out there, by their identities."""
     repairs: bool = False
     """The `differences` of each resource are put right."""
     only_repairs: bool = False

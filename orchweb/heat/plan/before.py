@@ -129,6 +129,17 @@ def _learn_removed(group: ResourceState, members: StackState) -> None:
     )
 
 
+def known_truths(stack: StackNode) -> dict[str, bool]:
+    """Whether a complete stack has a resource says how its condition came out, masked values and all."""
+    if stack.state.status is not Status.COMPLETE or stack.state.action not in (Action.CREATE, Action.UPDATE):
+        return {}
+    members, conditions = stack.state.members, stack.unknown_conditions.items()
+    truths = {identity: record_of(members[name]) is not None for name, identity in conditions}
+    for node in stack.nodes.values():
+        truths |= known_truths(node.child) if node.child else {}
+    return truths
+
+
 def unreached(stack: StackNode) -> Iterator[ResourceState]:
     """After an update that did not end well: the resources that may still be as earlier files had them.
 

@@ -15,7 +15,7 @@ from orchweb.heat.client import HeatError
 from orchweb.heat.inspection.reading import Reading
 from orchweb.heat.inspection.sources.checkout import Checkout
 from orchweb.heat.inspection.sources.deployed import Deployed
-from orchweb.heat.plan.before import outdated_in, rebuild, unreached
+from orchweb.heat.plan.before import known_truths, outdated_in, rebuild, unreached
 from orchweb.heat.plan.existing import over_existing
 from orchweb.heat.plan.losses import with_further_losses
 from orchweb.heat.plan.rules import HeatRules, property_facts
@@ -39,9 +39,8 @@ def plan_in_heat(reading: Reading, wanted: Blueprint, limits: Limits) -> Checked
     held = {state.id: state.draft() for state in before.root.walk()}
     doubtful = set(unreached(before.node))
     blueprint = over_existing(checkout, reading, deployed, before)
-    validation = validate(
-        blueprint, limits, existing=before.root, course=Course(rules=HeatRules(before.root, doubtful))
-    )
+    course = Course(rules=HeatRules(before.root, doubtful), truths=known_truths(before.node))
+    validation = validate(blueprint, limits, existing=before.root, course=course)
     validation.secrets.values |= before.tree.secrets.values
     listed_types = {state.type for state in held.values() if not state.untried}
     found = [

@@ -1,11 +1,13 @@
 """Where Heat's rules for the cloud's types are not orchweb's, or rest on what Heat does not tell."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 import pytest
 
 from orchweb.heat.plan.update import plan_in_heat
 from orchweb.hot.limits import Limits
+from orchweb.hot.values import MASK
 from tests.heat.plan.support import reading_of
 from tests.support import blueprint, hot, resource
 
@@ -84,6 +86,31 @@ def test_what_reads_an_attribute_that_heat_does_not_cache_may_catch_up(attribute
         "note": resource("TestResource", update_replace_value={"get_attr": ["address", attribute]}),
     }
     assert fates(planned({}, resources)) == expected
+
+
+@pytest.mark.parametrize(
+    ("word", "given", "expected"),
+    [
+        ("large", {}, {}),
+        ("huge", {}, {"disk": "delete?!", "note": "add?"}),
+        ("large", {"mode": "large"}, {}),
+        ("large", {"mode": "small"}, {"disk": "delete!", "note": "add"}),
+    ],
+)
+def test_a_condition_on_a_masked_value_comes_out_as_it_did_unless_either_changes(word, given, expected):
+    def sections(word):
+        is_large = {"equals": [{"get_param": "mode"}, word]}
+        return {"parameters": {"mode": {"type": "string", "hidden": True}}, "conditions": {"large": is_large}}
+
+    resources = {
+        "disk": SITE["disk"] | {"condition": "large"},
+        "note": resource("TestResource") | {"condition": {"not": "large"}},
+    }
+    reading = reading_of(resources, **sections("large"))
+    reading.resources.pop()
+    reading.stack["parameters"] = reading.environment["parameters"] = {"mode": MASK}
+    wanted = replace(blueprint(hot(resources, **sections(word))), parameters=given)
+    assert fates(plan_in_heat(reading, wanted, Limits())) == expected
 
 
 def test_a_change_that_heat_refuses_is_a_failure_at_its_line():

@@ -65,6 +65,14 @@ def test_a_type_that_a_wildcard_maps_for_a_nested_resource_is_noticed(scopes, ex
     assert retaining.has_scoped_wildcards({"resource_registry": {"resources": scopes}}) is expected
 
 
+def test_a_root_with_a_hook_and_nothing_to_retain_is_rid_of_the_hook():
+    reading = reading_of({"pool": pool_of(SERVER)}, {"pool": ["a"]})
+    hooked = {"resource_registry": {"resources": {"pool": {"a": {"hooks": "pre-delete"}}}}}
+    assert retaining.has_hooks(hooked)
+    sent = retaining.update_of(calm_tree(reading), reading.template, hooked, {})
+    assert not retaining.has_hooks(sent["environment"])
+
+
 def test_a_guest_that_polls_heat_is_named():
     through_swift = resource(
         "OS::Nova::Server", **SERVER["properties"], software_config_transport="POLL_TEMP_URL"
