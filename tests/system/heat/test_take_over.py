@@ -26,6 +26,6 @@ def test_the_members_stay_and_a_release_sets_off_nothing_that_an_update_would(he
     assert taken["outputs"] == {"site": members}
     assert [found["code"] for found in taken["diagnostics"]].count("not-kept") == 2
     assert released.returncode == 0, released.stderr
-    listed = heat.get("/stacks", show_nested="true")["stacks"]
-    assert [stack for stack in listed if stack["stack_name"].startswith(name)] == []
+    # Heat lists a deleted stack for a moment longer.
+    heat.until(lambda: name not in str(heat.get("/stacks", show_nested="true")["stacks"]))
     assert list(map(heat.get, paths)) == deployments

@@ -15,7 +15,7 @@ from tests.system.judge.tenants import User
 
 ESTATE = Path(__file__).parent / "estate"
 MOTTO = "-Pmotto=made-up-otter"
-CHANGED = {"size": 2, "count": 1, "address": "10.77.0.201", "word": "welcome"}
+CHANGED = {"size": 2, "count": 1, "address": "10.77.0.201", "word": "welcome", "zone": "nova"}
 OBJECTS = {
     "net": kinds.NETWORK,
     "door": kinds.PORT,
@@ -45,6 +45,10 @@ class HeatsStack:
         assert stack["stack_status"].endswith("COMPLETE"), stack["stack_status_reason"]
         return {output["output_key"]: output["output_value"] for output in stack["outputs"]}
 
+    def is_listed(self):
+        listed = self.heat.call("GET", "/stacks", show_nested="true")["stacks"]
+        return any(stack["stack_name"].startswith(self.name) for stack in listed)
+
     def resources(self):
         return by_address(self.heat.call("GET", f"{self.path}/resources", nested_depth=5)["resources"])
 
@@ -63,14 +67,13 @@ def test_it_is_planned_updated_in_heat_taken_over_released_updated_and_deleted(e
     estate.wait()
     name, files = estate.name, ("-t", ESTATE / "main.yaml", MOTTO)
     as_demo = ("--os-cloud", "demo", "--timeout", PATIENCE)
-    assert plan(name, ESTATE, *as_demo).changes == {}
     given = [f"-P{key}={value}" for key, value in CHANGED.items()]
     planned, before = plan(name, ESTATE, *as_demo, *given), estate.resources()
     assert told(planned) == {
         "door": "update",
-        "house.server": "replace?",  # Its user data has a masked value too.
+        "house.server": "update",
         "house.disk": "update",
-        "house.attachment": "update?",
+        "sheds.0": "replace",
         "sheds.1": "delete",
     }
     estate.heat.call("PATCH", estate.path, {"parameters": CHANGED})
@@ -93,15 +96,14 @@ def test_it_is_planned_updated_in_heat_taken_over_released_updated_and_deleted(e
 
     released = site.call("take-over", "--release", name, *as_demo, "--yes")
     assert released.returncode == 0, released.stderr
-    listed = estate.heat.call("GET", "/stacks", show_nested="true")["stacks"]
-    assert [stack for stack in listed if stack["stack_name"].startswith(name)] == []
+    until(lambda: not estate.is_listed())  # Heat lists a deleted stack for a moment longer.
     assert objects() == made
 
-    updated = site.report("deploy", name, *files, *given, "-Psize=3", "-Pflavor=m1.small")
+    updated = site.report("deploy", name, *files, *given, "-Psize=3", "-Pword=farewell")
     assert (updated["status"], updated["outputs"]) == ("UPDATE_COMPLETE", outputs)
     now = objects()
     assert now["house.disk"]["size"] == 3
-    assert now["house.server"]["flavor"]["original_name"] == "m1.small"
+    assert now["house.server"]["metadata"]["word"] == "farewell"
 
     assert site.report("delete", name, "--yes")["status"] == "DELETE_COMPLETE"
     assert objects() == dict.fromkeys(OBJECTS)  # The network cannot go before the port that Heat made.

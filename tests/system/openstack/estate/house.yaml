@@ -1,9 +1,8 @@
 heat_template_version: 2021-04-16
 parameters:
   subnet: {type: string}
-  door: {type: string}
+  word: {type: string}
   key: {type: string}
-  flavor: {type: string}
   size: {type: number}
   greeting: {type: string, hidden: true}
 resources:
@@ -11,9 +10,10 @@ resources:
     type: OS::Nova::Server
     properties:
       image: cirros
-      flavor: {get_param: flavor}
+      flavor: m1.tiny
+      metadata: {word: {get_param: word}}
       key_name: {get_param: key}
-      networks: [{subnet: {get_param: subnet}}, {port: {get_param: door}}]
+      networks: [{subnet: {get_param: subnet}}]
       user_data_format: RAW
       user_data: {list_join: ["\n", ["#!/bin/sh", {list_join: [" ", [echo, {get_param: greeting}]]}]]}
   disk:

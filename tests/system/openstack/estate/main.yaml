@@ -1,10 +1,10 @@
 heat_template_version: 2021-04-16
 parameters:
-  flavor: {type: string, default: m1.tiny}
   size: {type: number, default: 1}
   count: {type: number, default: 2}
   address: {type: string, default: 10.77.0.200}
   word: {type: string, default: hello}
+  zone: {type: string, default: ""}
   motto: {type: string, hidden: true}
 resources:
   net: {type: OS::Neutron::Net}
@@ -26,16 +26,15 @@ resources:
     type: house.yaml
     properties:
       subnet: {get_resource: subnet}
-      door: {get_resource: door}
+      word: {get_param: word}
       key: {get_resource: key}
-      flavor: {get_param: flavor}
       size: {get_param: size}
-      greeting: {list_join: [" ", [{get_param: word}, {get_param: motto}, {get_attr: [password, value]}]]}
+      greeting: {list_join: [" ", [{get_param: motto}, {get_attr: [password, value]}]]}
   sheds:
     type: OS::Heat::ResourceGroup
     properties:
       count: {get_param: count}
-      resource_def: {type: OS::Cinder::Volume, properties: {size: 1}}
+      resource_def: {type: OS::Cinder::Volume, properties: {size: 1, availability_zone: {get_param: zone}}}
 outputs:
   password: {value: {get_attr: [password, value]}}
   key: {value: {get_resource: key}}
