@@ -18,6 +18,7 @@ class PatientStacks(Stacks):
         return super().wait(stack)
 
 
-def test_a_change_to_any_property_is_found_and_repaired(member, cloud):
+def test_a_change_to_any_property_is_found_and_repaired(member, cloud, monkeypatch):
+    monkeypatch.setattr("tests.cloud.contract.support.PATIENCE", 900)
     account = operations.add_cloud(member, Path(REAL).read_text(), entry="admin")
     find_and_repair_all(PatientStacks(member), real_cloud("admin"), operations.Options(cloud=account.name))
