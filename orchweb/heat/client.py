@@ -47,7 +47,7 @@ class NoHeatError(HeatError):
 
 def retry_policy(timeout: float) -> RetryPolicy:
     """A request that timed out is not repeated: Heat is still working on the first."""
-    return RetryPolicy(timeout, PAUSES, repeats_timeouts=False)
+    return RetryPolicy(timeout, PAUSES, repeats_timeouts=False, create_timeout=timeout)
 
 
 @contextmanager

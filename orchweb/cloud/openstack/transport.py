@@ -36,6 +36,8 @@ class RetryPolicy:
     repeats_timeouts: bool = True
     longest_pause: float = 5
     longest_retry_after: float = 600
+    create_timeout: float = 300
+    """A cloud goes on with a POST that is given up on, and a server's twin would unplug its ports."""
     late_create: float = 15
     """How long a create that got no answer is given to show up, before it may be sent again."""
 
@@ -148,9 +150,8 @@ class HttpTransport(requests.Session):
     def _may_repeat(self, request: requests.PreparedRequest, error: PassingError) -> bool:
         if isinstance(error, TimedOutError) and not self._policy.repeats_timeouts:
             return False
-        is_safe = request.method == "GET" or request.path_url.endswith("/auth/tokens")
         is_soon = self._quiet_for(request) <= self._policy.longest_pause
-        return is_soon and (is_safe or not isinstance(error, UnansweredError))
+        return is_soon and (_is_safe(request) or not isinstance(error, UnansweredError))
 
     def _quiet_for(self, request: requests.PreparedRequest) -> float:
         return max(self._quiet_until.get(_host(request), -math.inf) - time.monotonic(), 0)
@@ -161,6 +162,8 @@ class HttpTransport(requests.Session):
             raise PassingError(f"{host} has asked for a pause in requests.")
         if quiet:
             time.sleep(quiet)
+        if request.method == "POST" and not _is_safe(request):
+            options = options | {"timeout": self._policy.create_timeout}
         start = time.monotonic()
         try:
             response = super().send(request, **options)
@@ -176,6 +179,10 @@ class HttpTransport(requests.Session):
         if seconds := min(_retry_after(response), self._policy.longest_retry_after):
             self._quiet_until[host] = time.monotonic() + seconds
         raise failure if _is_throttled(response) else UnansweredError(str(failure), failure.request_id)
+
+
+def _is_safe(request: requests.PreparedRequest) -> bool:
+    return request.method == "GET" or request.path_url.endswith("/auth/tokens")
 
 
 def _host(request: requests.PreparedRequest) -> str:

@@ -4,6 +4,7 @@ from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from requests.adapters import HTTPAdapter
 
 from orchweb.cloud.openstack.account import read_account
 from orchweb.cloud.openstack.cloud import OpenStackCloud
@@ -29,6 +30,20 @@ def test_a_list_has_every_page(stand_in, cloud, kind):
     ids = [stand_in.add(f"{kind}s", name=f"n{number}")["id"] for number in range(10)]
     assert [found["id"] for found in cloud.objects(kind)] == ids
     assert cloud.resolve(kind, "n9") == ids[9]
+
+
+def test_a_slow_create_is_given_longer_than_a_read_or_a_sign_in(cloud, monkeypatch):
+    send, timeouts = HTTPAdapter.send, {}
+
+    def noting(adapter, request, **options):
+        timeouts[request.method, request.path_url.partition("?")[0].rpartition("/")[2]] = options["timeout"]
+        return send(adapter, request, **options)
+
+    monkeypatch.setattr(HTTPAdapter, "send", noting)
+    cloud.create(kinds.NETWORK, {"name": "lan"}, "token")
+    cloud.objects(kinds.NETWORK)
+    calls = [("POST", "networks"), ("GET", "networks"), ("POST", "tokens")]
+    assert [timeouts[call] for call in calls] == [300, 60, 60]
 
 
 def test_pages_that_go_round_in_a_circle_end(stand_in, cloud):
