@@ -22,7 +22,7 @@ DEBUG = False
 
 DATA_DIR = config.data_dir()
 LIMITS = config.limits(Limits)
-SCRIPT_LIMITS = config.limits(ScriptLimits, below=10**18)  # The kernel's limits have 64 bits.
+SCRIPT_LIMITS = config.limits(ScriptLimits, below=ScriptLimits.CEILING)
 RUN_SCRIPTS = config.flag("ORCHWEB_RUN_SCRIPTS")
 """None leaves it to `EXPOSED`, which is not settled until the server listens."""
 ALLOW_UNCONFINED_SCRIPTS = bool(config.flag("ORCHWEB_ALLOW_UNCONFINED_SCRIPTS"))

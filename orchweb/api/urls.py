@@ -27,7 +27,7 @@ from orchweb.api.views.service import HealthViewSet, ServiceViewSet
 from orchweb.api.views.software import SoftwareConfigsViewSet, SoftwareDeploymentsViewSet
 from orchweb.api.views.stack_contents import ContentsViewSet
 from orchweb.api.views.stacks import StacksViewSet, StackViewSet
-from orchweb.stacks.guest_access import GUEST_API_PATH, POLL_PATH, SIGNAL_PATH
+from orchweb.engine.guest_routes import GUEST_API_PATH, POLL_PATH, SIGNAL_PATH
 
 PROJECT = "v1/<str:project>"
 STACK = f"{PROJECT}/stacks/<str:stack_name>/<str:stack_id>"

@@ -76,6 +76,7 @@ def format_option(*more: str) -> Callable[[Command], Command]:
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first, whatever is destroyed.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
+fail_option = _repeatable("--fail", metavar="ADDRESS", help="In a rehearsal, a resource to fail.")
 give_up_option = _repeatable(
     "--give-up", metavar="ADDRESS", help="A resource to leave on the cloud instead of deleting it."
 )

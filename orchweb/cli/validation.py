@@ -6,20 +6,29 @@ from dataclasses import replace
 from orchweb import config
 from orchweb.cli.errors import reading_settings
 from orchweb.cli.sources import LocalTree
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.engine.plan.validate import Validation, validate
+from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.report import Diagnostic, Frame, Report, Severity
 
 
 def validate_tree(
     tree: LocalTree, parameters: Mapping[str, str], strict: bool, ignore: Sequence[str]
 ) -> Validation:
+    blueprint, bundle = with_operators(tree, parameters, strict, ignore)
+    return validate(blueprint, bundle=bundle)
+
+
+def with_operators(
+    tree: LocalTree, parameters: Mapping[str, str], strict: bool, ignore: Sequence[str]
+) -> tuple[Blueprint, Bundle]:
+    """What a server would make of the files, if it had the environment folder of this machine."""
     with reading_settings():
         operator_folder = config.environment_dir()
     bundle, blueprint = tree.bundle, replace(tree.blueprint(parameters), strict=strict, ignore=ignore)
     blueprint = with_operator_environments(blueprint, operator_folder, bundle.limits)
-    parsed = bundle if blueprint.files == bundle.files else None
-    return validate(blueprint, bundle.limits, bundle=parsed)
+    return blueprint, bundle if blueprint.files == bundle.files else blueprint.bundle(bundle.limits)
 
 
 def merge_reports(reports: Iterable[tuple[LocalTree, Report]]) -> Report:

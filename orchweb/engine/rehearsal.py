@@ -1,9 +1,9 @@
-"""The failures that a rehearsal is asked to stage, and the values that it makes up to avoid others."""
+"""The failures and the mocks that a rehearsal is asked to stage, and the values that it makes up."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from orchweb.engine.diagnose import diagnose, unlocated
-from orchweb.engine.state import StackState
+from orchweb.engine.state import ResourceState, StackState
 from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.report import Diagnostic
@@ -12,6 +12,7 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property, Schema
 from orchweb.hot.values import Value, Why, is_unknown
 from orchweb.resources.base import NestingType
+from orchweb.resources.resource import MOCKED
 from orchweb.resources.stand_ins.made_up import made_up
 
 
@@ -41,6 +42,14 @@ def misaddressed(planned: StackState, addresses: Iterable[str]) -> list[Diagnost
         )
         for name in unknown
     ]
+
+
+def mock(resource: ResourceState, mocks: Mapping[str, Mapping[str, Value]]) -> None:
+    """Give a resource the mocks of its family, and over those its own."""
+    resource.data.pop(MOCKED, None)
+    names = (resource.membership[0] or "", str(resource.address)) if mocks else ()
+    if given := [mocks[name] for name in names if name in mocks]:
+        resource.data[MOCKED] = {**given[0], **given[-1]}
 
 
 def heard(entries: Value, schema: Schema | None, seed: str) -> Value:

@@ -23,7 +23,7 @@ from orchweb.hot.secrets.aliases import Aliases
 from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.hot.values import MASK, NOT_YET, Secret, Unknown, Value, Why
 from orchweb.resources.base import ResourceType
-from orchweb.resources.resource import CHECKPOINT, IMPORTED, Resource, now, shortened
+from orchweb.resources.resource import CHECKPOINT, IMPORTED, MOCKED, PLAYED, Resource, now, shortened
 
 HIDDEN_ID = "hidden_id"
 """The key in a resource's `data` of a physical id that is a secret."""
@@ -31,6 +31,13 @@ EVICTED = "evicted"
 """In the `data` of a retired resource: a move has given its name to another, so no update takes it back."""
 PSEUDO_PARAMETERS = "pseudo_parameters"
 """In an export, and in the `data` of a stack's owner: the id and the name that the stack had in Heat."""
+
+
+def bad_stack_name(name: str) -> Problem | None:
+    if re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}", name):
+        return None
+    hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
+    return codes.BAD_NAME("{name!r} cannot be the name of a stack.", name=name[:300], hint=hint)
 
 
 class Action(StrEnum):
@@ -425,7 +432,13 @@ class ResourceState(Resource, Progress):
     def attribute(self, name: str, selector: Selector) -> Value:
         if self.is_placeholder and not self.planned:
             return self.unresolved
+        if MOCKED in self.data and name in (mocked := self.resource_type.mocked_attributes(self)):
+            return self.unresolved or selector.select(mocked[name])
         return self.resource_type.attribute(self, name, selector)
+
+    def has_heard(self, name: str) -> bool:
+        """In a rehearsal: whether a mock, or a script that really ran, stands behind an attribute."""
+        return any(PLAYED in inner.data or name in inner.data.get(MOCKED, ()) for inner in self.walk())
 
     def all_attributes(self) -> Value:
         if self.unresolved and not self.nested:

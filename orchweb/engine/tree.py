@@ -227,7 +227,7 @@ class StackNode:
             return NOT_YET
         value = state.attribute(name, selector)
         selector.doubts += self.nodes[resource].doubts(name, selector)
-        if self.is_doubting and state.resource_type.speaks_for_guest:
+        if self.is_doubting and state.resource_type.speaks_for_guest and not state.has_heard(name):
             selector.misses.clear()
             return Unknown(
                 f"what a server would send to {resource}, which a rehearsal does not run", Why.UNHEARD

@@ -17,7 +17,7 @@ from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, section_of
 from orchweb.resources.drift import Drift
 from orchweb.resources.families import Family
-from orchweb.resources.resource import Claim, Context, PlanContext, Resource, now
+from orchweb.resources.resource import MOCKED, Claim, Context, PlanContext, Resource, now
 from orchweb.resources.siblings import ImplicitDependencies, Sibling
 
 ID_OUTPUT = "OS::stack_id"
@@ -258,6 +258,14 @@ class ResourceType:
     def assumptions(self, resource: Resource) -> Iterable[Problem]:
         """In a rehearsal: what has been taken for granted about the resource."""
         return ()
+
+    def mocked_attributes(self, resource: Resource) -> Mapping[str, Value]:
+        """In a test: the attributes that follow from what is `MOCKED`."""
+        return dict(resource.data[MOCKED])
+
+    def check_mock(self, resource: Resource, name: str, value: Value) -> None:
+        """Raises `ProblemError` unless a test can give this to the resource."""
+        self.attribute(resource, name, Selector())
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         """Handle a signal, and say what came of it for the event log."""

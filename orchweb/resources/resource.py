@@ -18,7 +18,7 @@ from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.drift import Drift
 from orchweb.resources.memo import Memo
-from orchweb.resources.software import SIGN_IN_KEYS, SoftwareRecords
+from orchweb.resources.software import SIGN_IN_KEYS, Deployment, SoftwareRecords
 
 T = TypeVar("T")
 
@@ -38,6 +38,10 @@ REPAIRS = "repairs"
 """In `data`, during a repair: each property to apply again, with the ids of the objects to take out of it."""
 AS_BUILT = "as_built"
 """In `data`: the values that the cloud chose for properties, or made of those that it was sent."""
+MOCKED = "mocked"
+"""In `data`, in a test: values for attributes, which for a deployment or a wait are also its signal."""
+PLAYED = "played"
+"""In `data`, in a rehearsal: the deployment's script was really run."""
 
 Claim = tuple[str | None, ...]
 """Names a thing on the cloud that two resources cannot both hold, such as a floating IP's binding."""
@@ -282,6 +286,8 @@ class Context:
     """Lasts as long as one task works on the operation. Safe in a thread."""
     on_real_cloud: bool = False
     """Elsewhere no guest could reach an object store, so orchweb's own URLs stand in for temporary ones."""
+    play: Callable[[Deployment], bool] | None = None
+    """In a rehearsal that runs scripts: hands a deployment to the guest, and says whether that took it."""
 
     @classmethod
     def for_reading(cls, cloud: Cloud) -> "Context":

@@ -21,6 +21,8 @@ SIGNAL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL"
 """The ways in which Heat lets a server answer."""
 COLLECTORS = ("cfn", "heat", "request", "zaqar")
 """What os-collect-config calls those four ways of fetching. Each has a section in its settings."""
+REGION = "RegionOne"
+"""The one region in the catalogue that clients get when they sign in."""
 SIGN_IN_KEYS = ("auth_url", "username", "user_id", "password", "project_id", "region_name")
 """What a guest needs to get a token, for HEAT_SIGNAL."""
 

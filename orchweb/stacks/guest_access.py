@@ -10,18 +10,10 @@ from django.conf import settings
 from django.core import signing
 from django.utils.crypto import salted_hmac
 
-from orchweb.hot.values import Secret, Value
-from orchweb.resources.heat.remote_stack import REGION
+from orchweb.engine.guest_routes import GUEST_PREFIX, SIGNAL_PATH, access_for
+from orchweb.hot.values import Value
 from orchweb.stacks.models import Keyring
 
-SIGNAL_PATH = "signal"
-POLL_PATH = "cfn/v1/"
-IDENTITY_PATH = "identity/v3"
-GUEST_API_PATH = "guest/v1"
-GUEST_PROJECT = "guests"
-"""The project that guests sign in to. No such project is stored."""
-GUEST_PREFIX = "guest:"
-"""A guest's user id is this and its resource's id. No user's name can hold a colon."""
 _SALT = "orchweb.signal"
 _POLL_SALT = "orchweb.poll"
 _PASSWORD_SALT = "orchweb.guest-password"
@@ -57,17 +49,9 @@ def signalled_resource(credential: str) -> UUID | None:
 
 
 def poll_access(resource_id: UUID) -> dict[str, Value]:
-    """In the agents' terms. The secrets are derived, so a crash cannot lose them after the boot."""
-    return {
-        "metadata_url": f"{public_url()}/{POLL_PATH}",
-        "access_key_id": resource_id.hex,
-        "secret_access_key": Secret(_derived(_POLL_SALT, resource_id, settings.SECRET_KEY)),
-        "auth_url": f"{public_url()}/{IDENTITY_PATH}",
-        **dict.fromkeys(("user_id", "username"), f"{GUEST_PREFIX}{resource_id.hex}"),
-        "password": Secret(_derived(_PASSWORD_SALT, resource_id, settings.SECRET_KEY)),
-        "project_id": GUEST_PROJECT,
-        "region_name": REGION,
-    }
+    """The secrets are derived, so a crash cannot lose them after the boot."""
+    secrets = (_derived(salt, resource_id, settings.SECRET_KEY) for salt in (_POLL_SALT, _PASSWORD_SALT))
+    return access_for(resource_id, public_url(), *secrets)
 
 
 def poll_secrets(resource_id: UUID) -> list[str]:

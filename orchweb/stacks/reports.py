@@ -8,9 +8,9 @@ from django.db.models import Q
 
 from orchweb.database import snapshot
 from orchweb.engine.apply.operation import OBSERVING
-from orchweb.engine.status_reasons import output_error
+from orchweb.engine.reports import OF_THE_MOMENT, report_of
+from orchweb.engine.state import OutputState
 from orchweb.hot import codes
-from orchweb.hot.causes import summarise
 from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 from orchweb.hot.diagnostics.source import split_lines
 from orchweb.hot.loading.loader import load
@@ -20,20 +20,6 @@ from orchweb.hot.values import Value, reveal
 from orchweb.resources.base import NestingType
 from orchweb.resources.catalogue import stored_type
 from orchweb.stacks.models import Cause, HeatOwner, Output, Resource, Revision, Run, Stack
-
-_OF_THE_MOMENT = [
-    code.name
-    for code in (
-        codes.CLOUD_ERROR,
-        codes.LEFT_BEHIND,
-        codes.BAD_MOVE,
-        codes.IMPORT_DIFFERS,
-        codes.NOT_SAVED,
-        codes.NOT_ROLLED_BACK,
-        codes.USER_DATA_FAILED,
-    )
-]
-"""Warnings about the cloud, and not about the templates, last only until the next operation."""
 
 
 def secrets_of(stack: Stack, revision_id: int | None = None) -> Secrets:
@@ -56,7 +42,7 @@ def occurrences(stack: Stack) -> list[Diagnostic]:
     if attempt != operation:  # A check adds to them, and takes the place of earlier checks alone.
         recent &= ~Q(operation__action__in=OBSERVING) | Q(operation=operation)
     standing = Q(operation__revision_id=root.revision_id) & ~Q(severity=Severity.ERROR)
-    standing &= ~Q(code__in=_OF_THE_MOMENT) | Q(operation=operation)
+    standing &= ~Q(code__in=OF_THE_MOMENT) | Q(operation=operation)
     causes = Cause.objects.filter(recent | standing, root=root).exclude(code=codes.DRIFT.name)
     found = [*(cause.diagnostic for cause in causes), *drift_in(root)]
     for output in Output.objects.filter(root=root, is_cause=True).only("errors"):
@@ -79,14 +65,11 @@ def _second_owner(stack: Stack) -> list[Diagnostic]:
 @snapshot()
 def report(stack: Stack, *, revealed: bool) -> Report:
     """Outputs have their true values if `revealed`. Diagnostics never do."""
-    outputs = list(stack.outputs.all())
+    outputs = {
+        row.name: OutputState(row.value, errors=row.diagnostics, note=row.note) for row in stack.outputs.all()
+    }
     show = reveal if revealed else secrets_of(stack).mask_value
-    return Report(
-        stack.state,
-        summarise([*occurrences(stack), *_second_owner(stack)]),
-        {output.name: show(output.value) for output in outputs},
-        {output.name: why for output in outputs if (why := output_error(output.diagnostics) or output.note)},
-    )
+    return report_of(stack.state, [*occurrences(stack), *_second_owner(stack)], outputs, show)
 
 
 @dataclass(frozen=True)

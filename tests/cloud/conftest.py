@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from orchweb.cloud.local import LocalCloud, stop_scripts
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.local.guest import stop_scripts
 from orchweb.cloud.sandbox import NoSandboxError, find_sandbox
 from tests.cloud.support import Server, Sleeper
 

@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.local.guest import Guest
+from orchweb.cloud.local.hook import Job, Outcome
+from orchweb.cloud.local.policy import ScriptPolicy
 from orchweb.cloud.protocol import CloudObject
 from tests.cloud import kinds
 

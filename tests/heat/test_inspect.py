@@ -264,8 +264,8 @@ def test_the_line_of_the_script_is_in_the_report_and_on_its_page(heat, tmp_path)
     [place] = result.report.diagnostics[0].related
     assert (place.file, place.line) == ("parts/join.sh", 2)
     page = (tmp_path / "page.html").read_text()
-    assert "2 | join-cluster" in page
-    assert ".verdict.failed" in page
+    assert 'data-number="2">join-cluster' in page
+    assert ".cause.error" in page
 
 
 def test_the_line_of_a_script_that_was_edited_since_is_said_to_be_the_deployed_one(heat, checkout):

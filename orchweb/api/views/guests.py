@@ -20,6 +20,7 @@ from orchweb.api.authentication import TOKEN_HEADER, guest_resource
 from orchweb.api.errors import ApiError
 from orchweb.api.openapi import documented
 from orchweb.api.views.base import BaseViewSet
+from orchweb.engine.guest_routes import POLL_PATH
 from orchweb.hot.values import Value
 from orchweb.resources.catalogue import stored_type
 from orchweb.resources.resource import FORMER_PLACES
@@ -109,7 +110,7 @@ def _signing_server(request: HttpRequest) -> Resource | None:
     if not digest or fields.get("SignatureVersion") != "2":
         return None
     query = "&".join(f"{quote(key, safe='')}={quote(fields[key], safe='')}" for key in sorted(fields))
-    public = urlsplit(f"{guest_access.public_url()}/{guest_access.POLL_PATH}")
+    public = urlsplit(f"{guest_access.public_url()}/{POLL_PATH}")
     expected = (
         base64.b64encode(hmac.digest(secret.encode(), f"GET\n{host}\n{path}\n{query}".encode(), digest))
         for host, path in ((public.netloc, public.path), (request.get_host(), request.path))

@@ -18,8 +18,9 @@ from orchweb.api.openapi import documented
 from orchweb.api.responses.links import link
 from orchweb.api.serializers.identity import TokenRequest
 from orchweb.api.views.base import BaseViewSet
+from orchweb.engine import guest_routes
 from orchweb.hot.values import Value
-from orchweb.resources.heat.remote_stack import REGION
+from orchweb.resources.software import REGION
 from orchweb.stacks import guest_access
 
 DOMAIN = {"id": "default", "name": "Default"}
@@ -77,7 +78,7 @@ class IdentityViewSet(BaseViewSet):
         if method not in auth["identity"]:
             raise ApiError(f"The identity names the method {method}, but has nothing under that key.")
         user = auth["identity"]["password"]["user"] if method == "password" else {}
-        if (user_id := user.get("id") or user.get("name", "")).startswith(guest_access.GUEST_PREFIX):
+        if (user_id := user.get("id") or user.get("name", "")).startswith(guest_routes.GUEST_PREFIX):
             secret = guest_access.guest_token(user_id, user["password"])
             described = self._as_guest(user_id, secret, auth)
         else:
@@ -91,7 +92,7 @@ class IdentityViewSet(BaseViewSet):
 
         An agent signs in at every poll, even after its server is deleted, and its password cannot be guessed.
         """
-        project, scope = guest_access.GUEST_PROJECT, auth.get("scope", {}).get("project", {})
+        project, scope = guest_routes.GUEST_PROJECT, auth.get("scope", {}).get("project", {})
         if guest_resource(secret) is None or any(
             scope.get(key, project) != project for key in ("id", "name")
         ):
@@ -102,7 +103,7 @@ class IdentityViewSet(BaseViewSet):
             "roles": [{"id": "guest", "name": "guest"}],
             "issued_at": _keystone_time(now := timezone.now()),
             "expires_at": _keystone_time(now + LIFETIME),
-            "catalog": self._catalog(guest_access.GUEST_API_PATH),
+            "catalog": self._catalog(guest_routes.GUEST_API_PATH),
         }
 
     def _by_password(self, auth: dict[str, Value]) -> tuple[Token, str]:
@@ -139,7 +140,7 @@ class IdentityViewSet(BaseViewSet):
     def _catalog(self, heat_path: str) -> list[dict[str, Value]]:
         services = {
             "orchestration": ("heat", heat_path),
-            "identity": ("keystone", guest_access.IDENTITY_PATH),
+            "identity": ("keystone", guest_routes.IDENTITY_PATH),
         }
         return [
             {"id": name, "name": name, "type": service_type, "endpoints": self._endpoints(name, path)}

@@ -4,6 +4,7 @@ import click
 
 from orchweb.cli.options import (
     dry_run_option,
+    fail_option,
     format_option,
     import_option,
     move_option,
@@ -19,7 +20,7 @@ from orchweb.cli.options import (
 @template_options
 @click.option("--cloud", metavar="NAME", help="The cloud for a new stack, if not the project's default.")
 @click.option("--rehearse", is_flag=True, help="Run on the local cloud, assuming whatever it lacks.")
-@click.option("--fail", metavar="RESOURCE.PATH", multiple=True, help="In a rehearsal, a resource to fail.")
+@fail_option
 @click.option("--timeout", type=click.IntRange(min=1), metavar="MINUTES", help="Fail after this long.")
 @click.option("--rollback/--no-rollback", default=None, help="Whether to undo the operation if it fails.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for the stack.")

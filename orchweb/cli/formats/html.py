@@ -1,40 +1,66 @@
 """The report as one page that needs nothing else, for a ticket or a CI job's artifacts.
 
-A reader may not be in the project, so the page has no output's value: any of them may be a secret.
+It has the dashboard's markup and style sheets. A reader may not be in the project, so the page of a real
+stack has no output's value: any of them may be a secret.
 """
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
 
-import click
-
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import text
-from orchweb.cli.terminal import plain, plain_lines, tell
-from orchweb.graph import svg
+from orchweb.cli.terminal import counted, plain, plain_lines, tell
+from orchweb.graph import planned, svg
 from orchweb.graph.engines import NoGraphvizError
-from orchweb.hot.diagnostics.report import Diagnostic, Report
+from orchweb.graph.folding import fold
+from orchweb.graph.styles import NodeStyle
+from orchweb.hot.bundle import Bundle
+from orchweb.hot.diagnostics.colouring import coloured
+from orchweb.hot.diagnostics.related import Related
+from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 from orchweb.hot.diagnostics.spelling import listed
 from orchweb.resources.resource import now
 
 if TYPE_CHECKING:
+    from orchweb.authoring.rehearsal.stack import Attempt
     from orchweb.cli.client.api import StackClient
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+EXCERPT_LINES = 12
+LONGEST_LINE = 2_000
 Draw = Callable[[], str | bytes]
+ReadLines = Callable[[str, int, int], Sequence[str]]
+"""Gives a file's masked lines, from the first to the last that are named, if it has that file."""
 
 
-def write(path: Path, name: str, report: Report, draw: Draw, facts: Mapping[str, str]) -> None:
-    """`draw` gives the graph as SVG. Without Graphviz the page says so, and has the rest."""
+def write(
+    path: Path,
+    name: str,
+    report: Report,
+    draw: Draw,
+    facts: Mapping[str, str],
+    read_lines: ReadLines = lambda file, first, last: (),
+    *,
+    is_masked: bool = False,
+) -> None:
+    """`draw` gives the graph as SVG. Without Graphviz the page says so, and has the rest.
+
+    The outputs are left out, unless the report `is_masked`.
+    """
     try:
         picture = fromstring(draw())
     except (NoGraphvizError, CannotRunError, ParseError) as error:
         picture = Element("p")
         picture.text = plain(f"There is no picture. {error}")
+    left_out = "Secrets are masked." if is_masked else "Secrets and outputs' values are left out."
+    facts = {**facts, "Written": f"{now():%Y-%m-%d %H:%M} UTC, by orchweb. {left_out}"}
+    page = _ReportPage(report if is_masked else replace(report, outputs={}), read_lines)
     try:
-        path.write_text(_page(name, report, picture, facts), "utf-8")
+        path.write_text(page.render(name, picture, facts), "utf-8")
     except OSError as error:
         raise CannotRunError(f"Cannot write {path}: {error.strerror}.") from error
     tell(plain(f"Wrote {path}."))
@@ -47,36 +73,147 @@ def write_stored(path: Path, stack: "StackClient", report: Report) -> None:
     write(path, stack.name, report, draw, {"Server": stack.client.endpoint})
 
 
+def write_rehearsed(path: Path, attempt: "Attempt", bundle: Bundle) -> None:
+    root, validation, secrets = attempt.after, attempt.validation, attempt.secrets
+
+    def draw() -> str:
+        if not validation.is_valid:
+            return svg.still(fold(planned.of_validation(validation, root.name)))
+        return svg.still(fold(planned.of_state(root, attempt.report.diagnostics, secrets.mask)))
+
+    def read_lines(file: str, first: int, last: int) -> Sequence[str]:
+        document = bundle.parsed(file) if file in bundle.templates else None
+        return secrets.mask_lines(file, document.lines[first - 1 : last], first) if document else ()
+
+    outputs = {name: secrets.mask_value(output.value) for name, output in root.outputs.items()}
+    facts = {"Cloud": "None. This is a rehearsal, on a simulation."}
+    facts |= {"Template": validation.root.file} if validation.root.file else {}
+    write(path, root.name, replace(attempt.report, outputs=outputs), draw, facts, read_lines, is_masked=True)
+
+
 def _add(parent: Element, tag: str, content: object = None, classes: str = "") -> Element:
     element = SubElement(parent, tag, {"class": classes} if classes else {})
     element.text = None if content is None else plain(content)
     return element
 
 
-def _page(name: str, report: Report, picture: Element, facts: Mapping[str, str]) -> str:
-    page = Element("html", lang="en")
-    head, body = SubElement(page, "head"), SubElement(SubElement(page, "body"), "main")
-    SubElement(head, "meta", charset="utf-8")
-    SubElement(head, "meta", {"http-equiv": "Content-Security-Policy"}, content=POLICY)
-    SubElement(head, "meta", name="viewport", content="width=device-width, initial-scale=1")
-    _add(head, "title", f"{name} · {report.status}")
-    SubElement(head, "style").text = svg.stylesheet() + (svg.STATIC / "css" / "report.css").read_text("utf-8")
-    _add(body, "h1", name)
-    classes = "verdict failed" if text.is_failure(report.status) else "verdict"
-    _add(body, "p", click.unstyle(text.summary(report)), classes)
-    written = f"{now():%Y-%m-%d %H:%M} UTC, by orchweb. Secrets and outputs' values are left out."
-    _terms(body, {**facts, "Written": written})
-    if report.diagnostics:
-        _add(body, "h2", "Causes")
-    for diagnostic in report.diagnostics:
-        _diagnostic(_add(body, "article", None, diagnostic.severity), diagnostic)
-    _add(body, "h2", "Graph")
-    frame = SubElement(body, "div", {"class": "frame", "aria-label": "Graph"}, tabindex="0", role="region")
-    frame.append(_inert(picture))
-    if report.null_outputs:
-        _add(body, "h2", "Outputs with no value")
-        _terms(body, report.null_outputs)
-    return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
+@dataclass(frozen=True)
+class _ReportPage:
+    report: Report
+    read_lines: ReadLines
+
+    def render(self, name: str, picture: Element, facts: Mapping[str, str]) -> str:
+        page, report = Element("html", lang="en"), self.report
+        head, body = SubElement(page, "head"), SubElement(page, "body")
+        SubElement(head, "meta", charset="utf-8")
+        SubElement(head, "meta", {"http-equiv": "Content-Security-Policy"}, content=POLICY)
+        SubElement(head, "meta", name="viewport", content="width=device-width, initial-scale=1")
+        _add(head, "title", f"{name} · {report.status}")
+        SubElement(head, "style").text = svg.stylesheet("base", "cause", "code", "terminal", "report")
+        _add(_add(body, "header", None, "masthead"), "span", "orchweb", "brand")
+        main = _add(body, "main")
+        heading = _add(main, "div", None, "heading")
+        _add(heading, "h1", name)
+        _badge(heading, report.status)
+        _add(heading, "span", text.tally(report.diagnostics), "muted")
+        _terms(main, facts)
+        frame = SubElement(main, "section", {"class": "card frame", "aria-label": "Graph"}, tabindex="0")
+        frame.append(_inert(picture))
+        for severity, title in ((Severity.ERROR, "Causes"), (Severity.WARNING, "Warnings")):
+            if found := [diagnostic for diagnostic in report.diagnostics if diagnostic.severity is severity]:
+                card = _card(main, title)
+                for diagnostic in found:
+                    self._diagnostic(card, diagnostic)
+        if report.outputs or report.null_outputs:
+            self._outputs(_card(main, "Outputs" if report.outputs else "Outputs with no value"))
+        if notes := [note for note in report.diagnostics if note.severity is Severity.NOTE]:
+            remarks = _add(_card(main, counted(len(notes), "note")), "div", None, "remarks")
+            for note in notes:
+                details = _add(remarks, "details", None, "member")
+                _add(details, "summary", note.message + text.members(note))
+                self._diagnostic(details, note)
+        return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
+
+    def _outputs(self, card: Element) -> None:
+        table, outputs, reasons = (
+            _add(card, "dl", None, "facts"),
+            self.report.outputs,
+            self.report.null_outputs,
+        )
+        for name in {**outputs, **reasons}:
+            _add(table, "dt", name)
+            cell = _add(table, "dd")
+            if name in outputs:
+                value = outputs[name]
+                is_text = isinstance(value, str) and value.strip()
+                shown = value if is_text else json.dumps(value, ensure_ascii=False, indent=2)
+                SubElement(cell, "pre").text = "\n".join(plain_lines(shown))
+            if name in reasons:
+                _add(cell, "p", reasons[name], "muted")
+
+    def _diagnostic(self, parent: Element, diagnostic: Diagnostic) -> None:
+        card = _add(parent, "article", None, f"cause {diagnostic.severity}")
+        header = _add(card, "header")
+        _add(header, "h3", diagnostic.message)
+        code = _add(
+            _add(header, "p", None, "muted"), "span", f"{diagnostic.severity}: {diagnostic.code}", "code"
+        )
+        code.tail = plain(f" in {diagnostic.resource}" if diagnostic.resource else "") + text.members(
+            diagnostic
+        )
+        if diagnostic.hint:
+            _add(card, "p", diagnostic.hint, "hint")
+        _streams(card, diagnostic)
+        if diagnostic.file:
+            rebuilt = " (reconstructed: Heat holds this file as JSON)" if diagnostic.reconstructed else ""
+            self._excerpt(card, diagnostic, diagnostic.end_line, rebuilt)
+        for place in diagnostic.related:
+            _add(card, "p", place.message, "muted")
+            self._excerpt(card, place, place.line)
+        if diagnostic.trace:
+            trace = _add(card, "ol", None, "trace")
+            for frame in reversed(diagnostic.trace):
+                line = _add(_add(trace, "li"), "p")
+                _add(line, "span", "from ", "muted")
+                _add(line, "span", f"{frame.file}:{frame.line} ", "source-ref")
+                _add(line, "b", frame.resource).tail = text.registry_note(frame)
+        if diagnostic.blocked:
+            label = _add(_add(card, "p", None, "blocked"), "span", "Not started because of this: ", "muted")
+            label.tail = plain(listed(diagnostic.blocked, 50))
+
+    def _excerpt(
+        self, card: Element, place: Diagnostic | Related, last: int | None, remark: str = ""
+    ) -> None:
+        file, line, figure = place.file or "", place.line, _add(card, "figure", None, "excerpt")
+        _add(figure, "figcaption", f"{file}:{line}{remark}" if line else file + remark)
+        if not line or place.snippet is None:
+            return
+        lines = self.read_lines(file, line, min(last or line, line + EXCERPT_LINES - 1)) or [place.snippet]
+        code = _add(_add(figure, "pre"), "code")
+        texts = [plain(shown[:LONGEST_LINE].expandtabs()) for shown in lines]
+        for number, pieces in enumerate(coloured(file, texts), line):
+            row = _add(code, "span", "", "line marked" if number == line else "line")
+            row.set("data-number", str(number))
+            for colour, piece in [*pieces, ("", "\n")]:
+                if colour:
+                    _add(row, "span", piece, colour)
+                elif len(row):
+                    row[-1].tail = (row[-1].tail or "") + piece
+                else:
+                    row.text = (row.text or "") + piece
+
+
+def _badge(parent: Element, status: str) -> None:
+    style = NodeStyle.FAILED if text.is_failure(status) else NodeStyle.of("", status.partition("_")[2])
+    badge = _add(parent, "span", None, f"badge style-{style.slug}")
+    sign = SubElement(badge, "svg", {"class": "mark", "aria-hidden": "true"}, viewBox="0 0 16 16")
+    SubElement(sign, "path", {"class": "sign"}, d=style.sign)
+    sign.tail = plain(status)
+
+
+def _card(parent: Element, title: str) -> Element:
+    _add(card := _add(parent, "section", None, "card"), "h2", title)
+    return card
 
 
 def _inert(picture: Element) -> Element:
@@ -88,27 +225,13 @@ def _inert(picture: Element) -> Element:
 
 
 def _terms(parent: Element, terms: Mapping[str, str]) -> None:
-    table = _add(parent, "dl")
+    table = _add(parent, "dl", None, "facts")
     for term, meaning in terms.items():
         _add(table, "dt", term)
         _add(table, "dd", meaning)
 
 
-def _diagnostic(card: Element, diagnostic: Diagnostic) -> None:
-    _add(card, "h3", diagnostic.message)
-    where = f" in {diagnostic.resource}" if diagnostic.resource else ""
-    _add(card, "p", f"{diagnostic.severity}[{diagnostic.code}]{where}{text.members(diagnostic)}", "quiet")
-    if diagnostic.hint:
-        _add(card, "p", diagnostic.hint)
-    if diagnostic.file:
-        rebuilt = " (reconstructed: Heat holds this file as JSON)" if diagnostic.reconstructed else ""
-        source = "" if diagnostic.snippet is None else f"{diagnostic.line} | {diagnostic.snippet}"
-        line = f":{diagnostic.line}" if diagnostic.line else ""
-        _block(card, f"{diagnostic.file}{line}{rebuilt}", source, "source")
-    if diagnostic.trace:
-        trace = _add(card, "ol")
-        for frame in reversed(diagnostic.trace):
-            _add(trace, "li", f"from {frame.file}:{frame.line}   {frame.resource}{text.registry_note(frame)}")
+def _streams(card: Element, diagnostic: Diagnostic) -> None:
     differing = ""
     if diagnostic.stderr_differs:
         differing = f" of member {diagnostic.members[0]} (that of {diagnostic.stderr_differs} more differs)"
@@ -119,16 +242,6 @@ def _diagnostic(card: Element, diagnostic: Diagnostic) -> None:
     }
     for caption, content in streams.items():
         if content and content.strip():
-            _block(card, caption, content, "stream")
-    for place in diagnostic.related:
-        source = "" if place.snippet is None else f"{place.line} | {place.snippet}"
-        _block(card, f"{place.file}:{place.line}   {place.message}", source, "source")
-    if diagnostic.blocked:
-        _add(card, "p", f"Not started because of this: {listed(diagnostic.blocked, 50)}")
-
-
-def _block(parent: Element, caption: str, content: str, classes: str) -> None:
-    figure = _add(parent, "figure", None, classes)
-    _add(figure, "figcaption", caption)
-    if content:
-        SubElement(figure, "pre").text = "\n".join(plain_lines(content))
+            figure = _add(card, "figure", None, "stream")
+            _add(figure, "figcaption", caption)
+            SubElement(figure, "pre").text = "\n".join(plain_lines(content))

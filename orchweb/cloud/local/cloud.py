@@ -5,13 +5,11 @@ import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-
-from cryptography.fernet import MultiFernet
+from typing import TYPE_CHECKING
 
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.ledger import Ledger
-from orchweb.cloud.local.locks import file_lock
 from orchweb.cloud.local.services import (
     balancers,
     l7,
@@ -38,7 +36,11 @@ from orchweb.cloud.protocol import (
     Service,
     UnknownNameError,
 )
-from orchweb.cloud.sandbox import Disk
+
+if TYPE_CHECKING:
+    from cryptography.fernet import MultiFernet
+
+    from orchweb.cloud.sandbox import Disk
 
 _MANAGERS: dict[str, type[Manager]] = {
     manager.kind: manager
@@ -72,7 +74,7 @@ class LocalCloud:
         directory: Path,
         project_id: str,
         catalogue: LocalCatalogue | None = None,
-        cipher: MultiFernet | None = None,
+        cipher: "MultiFernet | None" = None,
         rehearsal: str = "",
     ) -> None:
         """A `rehearsal`, named by its stack's id, has the catalogue and otherwise a cloud to itself."""
@@ -163,23 +165,33 @@ class LocalCloud:
             if body := manager.records.get(kind, object_id):
                 manager.delete(body)
         if kind == kinds.SERVER:
-            # Whoever is running a script there sees that the server is gone, kills it and lets go.
-            try:
-                with self.server_lock(object_id):
-                    self.disk(object_id).remove()
-            except OSError as error:
-                raise CloudError(f"The disk of server {object_id} cannot be removed: {error}") from error
+            self._remove_disk(object_id)
 
-    def disk(self, server_id: str) -> Disk:
+    def _remove_disk(self, server_id: str) -> None:
+        """Whoever is running a script there sees that the server is gone, kills it and lets go."""
+        try:
+            with self.server_lock(server_id):
+                self.disk(server_id).remove()
+        except OSError as error:
+            raise CloudError(f"The disk of server {server_id} cannot be removed: {error}") from error
+
+    def disk(self, server_id: str) -> "Disk":
         """Return a server's files, to be touched only under its lock."""
+        from orchweb.cloud.sandbox import Disk  # POSIX only
+
         return Disk(self.directory / "disks" / self._file_name(server_id))
 
     def server_lock(self, server_id: str) -> AbstractContextManager[bool]:
-        return file_lock(self.directory / "locks" / f"server-{self._file_name(server_id)}")
+        return self._lock(f"server-{self._file_name(server_id)}", wait=True)
 
     def job_lock(self, job_id: str) -> AbstractContextManager[bool]:
         """Take a job's lock, unless someone has it."""
-        return file_lock(self.directory / "locks" / f"job-{self._file_name(job_id)}", wait=False)
+        return self._lock(f"job-{self._file_name(job_id)}", wait=False)
+
+    def _lock(self, name: str, *, wait: bool) -> AbstractContextManager[bool]:
+        from orchweb.cloud.local.locks import file_lock  # POSIX only
+
+        return file_lock(self.directory / "locks" / name, wait=wait)
 
     def _file_name(self, any_id: str) -> str:
         """Ids come from templates. A digest keeps them inside our directory, and within their scope."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -21,6 +21,19 @@ class Job:
     script: str = field(repr=False)
     inputs: Mapping[str, Any] = field(repr=False)
     outputs: Sequence[str]
+
+    @classmethod
+    def of_config(
+        cls,
+        config_id: object,
+        server_id: str,
+        script: object,
+        inputs: Iterable[Mapping[str, Any]],
+        outputs: Iterable[Mapping[str, Any]],
+    ) -> Self:
+        """From the parts of a deployment's config, as a server is sent them."""
+        values = {item["name"]: item.get("value") for item in inputs}
+        return cls(str(config_id), server_id, str(script), values, [item["name"] for item in outputs])
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,10 @@ class Outcome:
         texts = {**result.outputs, "deploy_stdout": result.stdout, "deploy_stderr": result.stderr}
         signal = {name: data.decode(errors="replace") for name, data in texts.items()}
         return cls({**signal, "deploy_status_code": result.status}, confinement, stopped=result.stopped)
+
+    def answer_to(self, config_id: object) -> dict[str, Any]:
+        """The signal, with what only the local cloud adds to it."""
+        return self.signal | {"deploy_config_id": str(config_id), "deploy_stopped": self.stopped}
 
 
 def script_for(job: Job, *, distrust_inputs: bool) -> Script:

@@ -89,6 +89,23 @@ class _SharedConnection:
 _connection = _SharedConnection()
 
 
+class MemoryConnection:
+    """A database of its own, which is in no file."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        self._db.executescript(_SCHEMA)
+
+    @contextmanager
+    def to(self, path: Path) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            yield self._db
+
+    def close(self) -> None:
+        self._db.close()
+
+
 @dataclass(frozen=True)
 class Ledger:
     """A SQLite file. Threads and processes can share it."""
@@ -100,11 +117,12 @@ class Ledger:
     catalogue: LocalCatalogue
     cipher: MultiFernet | None
     """Encrypts all but the ids that the cloud generates, since a name or an address may be a secret."""
+    connection: _SharedConnection | MemoryConnection = _connection
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator["Records"]:
         try:
-            with _connection.to(self.path) as db, db:  # The second commits, or rolls back.
+            with self.connection.to(self.path) as db, db:  # The second commits, or rolls back.
                 if self.cipher and not _stored_key(db):
                     self._seal(db)
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")

@@ -9,6 +9,8 @@ MIB = 1024 * 1024
 @dataclass(frozen=True)
 class ScriptLimits:
     PREFIX: ClassVar[str] = "ORCHWEB_SCRIPT_"
+    CEILING: ClassVar[int] = 10**18
+    """The kernel's limits have 64 bits."""
 
     seconds: int = 300
     memory_bytes: int = 1024 * MIB

@@ -65,6 +65,7 @@ class OperationRun:
             self.claims,
             services.assume,
             on_real_cloud=services.on_real_cloud,
+            play=services.play,
         )
         self.failed_at = operation.failed_at
         self.cancelled = self.superseded = False
@@ -298,6 +299,12 @@ class OperationRun:
         """Hold a resource at one of its hooks until a signal clears it."""
         passed, action = f"{self.operation.id}:{hook}", Action(hook.partition("-")[2].upper())
         if hook not in state.hooks or passed in state.passed_hooks:
+            return True
+        if self.services.passes_hooks:
+            note = codes.ASSUMED(
+                "The hook {hook} of {name} is assumed to be cleared.", hook=hook, name=state.name
+            )
+            self.journal.report(diagnose(note, state.stack, state))
             return True
         if state.paused_at != hook:
             state.paused_at = hook

@@ -50,7 +50,7 @@ class Scheduler:
         self._unsent: list[tuple[_Task, Callable[[], object]]] = []
         self._in_flight = 0
         self._returned: SimpleQueue[_Task] = SimpleQueue()
-        self._pool = ThreadPoolExecutor(max_calls, thread_name_prefix="cloud")
+        self._pool = ThreadPoolExecutor(max_calls, thread_name_prefix="cloud") if max_calls else None
 
     # For coroutines
 
@@ -146,9 +146,16 @@ class Scheduler:
                 task.ended(stop.value)
 
     def send_calls(self) -> None:
+        """With no threads the calls are made here, and only once nothing else can move."""
+        if not self._pool and self._ready:
+            return
         for task, work in self._unsent:
-            self._pool.submit(self._run_call, task, work)
-        self._in_flight += len(self._unsent)
+            if self._pool:
+                self._pool.submit(self._run_call, task, work)
+                self._in_flight += 1
+            else:
+                work()
+                self._ready.append(task)
         self._unsent.clear()
 
     def _run_call(self, task: _Task, work: Callable[[], object]) -> None:
@@ -187,7 +194,8 @@ class Scheduler:
         return any(tasks for key, tasks in self._listeners.items() if key is not None)
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
         for task in self._tasks:
             task.job.close()
 

@@ -13,7 +13,7 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value
 from orchweb.resources.resource import now
-from orchweb.resources.software import SoftwareRecords
+from orchweb.resources.software import Deployment, SoftwareRecords
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,18 @@ class Services:
     grace_seconds: float = 10
     """How long waits for signals go on after a failure elsewhere."""
     cloud_calls: int = MAX_CALLS
-    """The most that a run has in flight. A resource that is waiting between two calls holds no thread."""
+    """The most that a run has in flight. A resource that is waiting between two calls holds no thread.
+
+    With 0 the run makes them itself, in turn, so that the same stack is always built in the same order.
+    """
     linger_seconds: float = 1
     """How long a run with nothing to do keeps its worker."""
     assume: Callable[[ObjectKind, str], None] | None = None
     """Set for a rehearsal. See `Context`."""
+    play: Callable[[Deployment], bool] | None = None
+    """See `Context`."""
+    passes_hooks: bool = False
+    """Nobody could clear a hook, so each is taken as cleared, with a note."""
     on_real_cloud: bool = False
     owned: Callable[[Collection[str]], Collection[str]] = lambda ids: ()
     """See `engine.drift.Owned`."""

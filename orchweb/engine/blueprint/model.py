@@ -31,6 +31,8 @@ class Blueprint:
     """The operator's global environments, which lie under the user's."""
     untold_defaults: Mapping[str, Value] = field(default_factory=dict)
     """Never stored: the `parameter_defaults` that a Heat masks, as unknowns. An environment's beat them."""
+    mocks: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    """Never stored: what a test gives to resources, by their addresses or families. See `MOCKED`."""
 
     def bundle(self, limits: Limits) -> Bundle:
         return Bundle(self.files, limits, relative=self.relative)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from orchweb.engine.plan import carry_over
 from orchweb.engine.plan.compare import Change, ChangeAction, DesiredResource, choose
 from orchweb.engine.refactoring import imports
-from orchweb.engine.rehearsal import heard
+from orchweb.engine.rehearsal import heard, mock
 from orchweb.engine.state import HIDDEN_ID, Action, ResourceState
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot import codes
@@ -67,6 +67,7 @@ def prepare(node: ResourceNode, *, planned: bool = False) -> Prepared:
     if not (course.undoing and draft.deletion_policy == "Retain"):  # No rollback takes that back.
         draft.deletion_policy = desired.deletion_policy
     draft.hooks = sorted(node.stack.environment.registry.user.rules(name, "hooks"))
+    mock(draft, node.stack.tree.blueprint.mocks)
     problems += _bad_external_id(node, desired.external_id)
     if change.action in (ChangeAction.KEEP, ChangeAction.CONTINUE):
         draft.planned = planned and change.action is ChangeAction.CONTINUE

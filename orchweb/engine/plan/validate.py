@@ -1,7 +1,7 @@
 """Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -19,6 +19,7 @@ from orchweb.engine.plan.review import review
 from orchweb.engine.provenance.related import related_places
 from orchweb.engine.refactoring.moves import Shift
 from orchweb.engine.refactoring.relocation import Relocation
+from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
@@ -82,6 +83,13 @@ class Validation:
         self.failures += [found] if found.is_error else []
         if not is_silenced(warning := found.as_warning(), self.node.tree.blueprint.ignore):
             self.occurrences.append(warning)
+
+    def stage_failures(self, addresses: Collection[str]) -> None:
+        """For a rehearsal that is to fail these resources. An address that names none is an error."""
+        if addresses and self.is_valid:
+            self.occurrences += misaddressed(self.root, addresses)
+            staged = staged_failures(self.root, addresses)
+            self.failures += (without_secrets(failure, self.secrets) for failure in staged)
 
     def walk_unopened(self) -> Iterator[ResourceState]:
         """The resources that exist, and that `root` does not lead to."""

@@ -20,6 +20,7 @@ from orchweb.hot.values import BROKEN, Value, conceal, opened, reveal
 from orchweb.resources.base import ID_OUTPUT, NestingType
 from orchweb.resources.catalogue import TEMPLATE
 from orchweb.resources.nesting.groups import GroupType
+from orchweb.resources.resource import MOCKED
 
 _OUTDATED = "The latest operation did not get this far, so the value may be older than the templates."
 
@@ -197,7 +198,8 @@ class StackLeads:
 
     def attribute(self, node: ResourceNode, name: str, steps: Path = (), keys: Path = ()) -> Lead:
         """`steps` follow the name in a `get_attr`, so a group gives them to each member. `keys` do not."""
-        state, child = node.state, self.inside(node)
+        state, is_mocked = node.state, name in node.state.data.get(MOCKED, ())
+        child = None if is_mocked else self.inside(node)
         if child and state.resource_type is TEMPLATE and name in child.node.template.outputs:
             return child.output(name, (*steps, *keys))
         if child is None:
@@ -213,6 +215,8 @@ class StackLeads:
         lead = Lead(
             "attribute", label, value, source, str(state.address), path, "" if state.unresolved else note
         )
+        if is_mocked:
+            return replace(lead, kind="mock", note="")
         if child:
             return replace(
                 lead,

@@ -79,7 +79,7 @@ class Piece:
 class Step:
     kind: str
     """output, parameter, property, attribute, function or condition; or, where a trace ends,
-    literal, file, setting, default or reference."""
+    literal, file, setting, default, reference or a test's mock."""
     label: str
     value: Value = None
     file: str | None = None

@@ -18,9 +18,8 @@ from orchweb.resources import fields
 from orchweb.resources.base import Child, NestingType
 from orchweb.resources.nesting.hidden_names import by_original_name, hide_names_in_template, with_hidden_types
 from orchweb.resources.resource import ChildStack, PlanContext, Resource
+from orchweb.resources.software import REGION
 
-REGION = "RegionOne"
-"""The one region in the catalogue that clients get when they sign in."""
 LONGEST_TIMEOUT = 10**7
 
 

@@ -15,7 +15,7 @@ from orchweb.resources.families import Family
 from orchweb.resources.heat import console_logs
 from orchweb.resources.heat.software_config import SoftwareConfig
 from orchweb.resources.id_checks import check_reference
-from orchweb.resources.resource import Context, PlanContext, Resource
+from orchweb.resources.resource import MOCKED, PLAYED, Context, PlanContext, Resource
 from orchweb.resources.software import (
     COMPONENT,
     SCRIPT_OUTPUTS,
@@ -154,9 +154,9 @@ class SoftwareDeployment(ResourceType):
             source = self._source(resource, context, action)
             if source is None or not _applies(source, resource, action):
                 return None
-            self._send(resource, context, action, source)
+            sent = self._send(resource, context, action, source)
             if context.rehearsing:
-                self.signal(resource, _SILENT_SUCCESS, context)
+                self._rehearse(resource, context, sent)
         if "unannounced" in resource.data:
             polling.announce(resource, context)
             del resource.data["unannounced"]
@@ -176,8 +176,18 @@ class SoftwareDeployment(ResourceType):
             raise ProblemError(_failure(deployment, resource.data.get("stopped")))
         return None
 
+    def _rehearse(self, resource: Resource, context: Context, deployment: Deployment) -> None:
+        """A mock takes the place of the script, and is no answer to a delete."""
+        resource.data.pop(PLAYED, None)
+        if MOCKED not in resource.data and context.play and context.play(deployment):
+            resource.data[PLAYED] = True
+        else:
+            mocked = {} if deployment.action == "DELETE" else resource.data.get(MOCKED, {})
+            self.signal(resource, _SILENT_SUCCESS | mocked, context)
+
     def assumptions(self, resource: Resource) -> Iterable[Problem]:
-        if "sent_at" in resource.data and resource["signal_transport"] != "NO_SIGNAL":
+        is_assumed = "sent_at" in resource.data and not resource.data.keys() & {MOCKED, PLAYED}
+        if is_assumed and resource["signal_transport"] != "NO_SIGNAL":
             message = "The deployment {name} was not run. It is assumed to succeed, with no output."
             yield codes.ASSUMED(message, name=resource.name)
 
@@ -201,7 +211,7 @@ class SoftwareDeployment(ResourceType):
         """The config as the server gets it."""
         return source.config or ""
 
-    def _send(self, resource: Resource, context: Context, action: str, source: Config) -> None:
+    def _send(self, resource: Resource, context: Context, action: str, source: Config) -> Deployment:
         inputs = _inputs(source, resource, context, action)
         config = self.derive(source, inputs, resource)
         name = resource.properties["name"] if resource["name"] else source.name
@@ -220,6 +230,7 @@ class SoftwareDeployment(ResourceType):
         resource.data["sent_at"] = resource.started_at.isoformat()
         if context.on_real_cloud:
             resource.data["unannounced"] = True
+        return deployment
 
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         deployment = context.software.deployment(resource.physical_id)

@@ -1,8 +1,11 @@
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import ClassVar
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Range
+from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Property
 from orchweb.hot.values import Value
@@ -22,8 +25,10 @@ from orchweb.resources.heat.wait_handles import (
     signals_of,
 )
 from orchweb.resources.id_checks import check_reference
-from orchweb.resources.resource import Context, PlanContext, Resource, now
+from orchweb.resources.resource import MOCKED, Context, PlanContext, Resource, now
 from orchweb.resources.swift import mailboxes
+
+_ASSUMED_SIGNAL = {"status": SUCCESS, "reason": "Assumed by the rehearsal", "data": None}
 
 
 class WaitCondition(ResourceType):
@@ -49,9 +54,7 @@ class WaitCondition(ResourceType):
     def create(self, resource: Resource, context: Context) -> Step:
         handle = self._attach(resource, context)
         if context.rehearsing:
-            success = {"status": SUCCESS, "reason": "Assumed by the rehearsal", "data": None}
-            numbers = range(1, min(resource["count"], MAX_SIGNALS) + 1)
-            handle.data["signals"] = dict.fromkeys(map(str, numbers), success)
+            handle.data["signals"] = _rehearsed_signals(resource)
             context.save(handle)
         assert isinstance(handle.resource_type, Handle)
         handle.resource_type.collect(handle, resource, context)
@@ -86,8 +89,22 @@ class WaitCondition(ResourceType):
         return console_logs.of(context.cloud, servers)
 
     def assumptions(self, resource: Resource) -> Iterable[Problem]:
-        if resource.physical_id:
+        if resource.physical_id and MOCKED not in resource.data:
             yield codes.ASSUMED("The signals that {name} waits for are assumed to come.", name=resource.name)
+
+    def mocked_attributes(self, resource: Resource) -> Mapping[str, Value]:
+        if resource.unresolved:  # Its count may be unknown.
+            return {}
+        return {"data": json.dumps({key: sent["data"] for key, sent in _rehearsed_signals(resource).items()})}
+
+    def check_mock(self, resource: Resource, name: str, value: Value) -> None:
+        if name not in _ASSUMED_SIGNAL:
+            hint = suggest(name, _ASSUMED_SIGNAL, "keys")
+            raise ProblemError(codes.UNKNOWN_KEY("A signal has no key {name}.", name=name, hint=hint))
+        if name == "status" and value not in (SUCCESS, FAILURE):
+            raise ProblemError(
+                codes.CONSTRAINT("The status must be SUCCESS or FAILURE, not {value}.", value=value)
+            )
 
     def _attach(self, resource: Resource, context: Context) -> Resource:
         """Find the handle, and have it keep the attribute `data` up to date."""
@@ -115,6 +132,22 @@ class WaitCondition(ResourceType):
 
     def reference(self, resource: Resource) -> Value:
         return resource.name
+
+
+def _rehearsed_signals(condition: Resource) -> dict[str, dict[str, Value]]:
+    """A mock's `data` is that of every signal, unless it is a map by id or, as the attribute, its JSON."""
+    signal = _ASSUMED_SIGNAL | condition.data.get(MOCKED, {})
+    by_id, signals = signal["data"], {}
+    with suppress(ValueError, TypeError):
+        by_id = json.loads(by_id)
+    if isinstance(by_id, dict):
+        signals, signal = (
+            {key: signal | {"data": data} for key, data in by_id.items()},
+            signal | {"data": None},
+        )
+    wanted = min(condition["count"] or 1, MAX_SIGNALS)
+    free = [key for key in map(str, range(1, wanted + 1)) if key not in signals]
+    return signals | dict.fromkeys(free[: max(wanted - len(signals), 0)], signal)
 
 
 def _current_signals(condition: Resource, handle: Resource, context: Context) -> dict[str, dict[str, Value]]:

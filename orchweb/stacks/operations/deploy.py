@@ -11,8 +11,8 @@ from orchweb.engine.diagnose import without_secrets
 from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.refactoring.moves import Shift
+from orchweb.engine.reports import lasting
 from orchweb.engine.state import PSEUDO_PARAMETERS, Action
-from orchweb.hot import codes
 from orchweb.hot.values import Value, section_of
 from orchweb.stacks.models import LOCAL, Cause, Operation, Revision, Run, Snapshot, Stack
 from orchweb.stacks.operations.adopting import not_adopted, require_unguarded
@@ -31,9 +31,6 @@ from orchweb.stacks.operations.planning import (
 from orchweb.stacks.operations.protection import require_confirmed, require_unprotected
 from orchweb.stacks.operations.refactoring import importing
 from orchweb.stacks.storage import parsed_files, rows, transitions
-
-_OF_THE_PLAN = (codes.HANDOVER.name, codes.CLOUD_ERROR.name, codes.DRIFT.name)
-"""These warnings foretell the run, which then speaks for itself."""
 
 MAX_PLANS = 5
 """How often an update is planned again because another operation began meanwhile."""
@@ -101,8 +98,7 @@ def _begin(
     options |= {"rollback": not stack.disable_rollback, "moves": validation.shifts}
     imports = importing.claim(actor, stack, validation)
     operation = transitions.begin(run, action, actor.user, imports=imports, **options)
-    lasting = (warning for warning in validation.occurrences if warning.code not in _OF_THE_PLAN)
-    Cause.objects.bulk_create(Cause.of(operation, warning) for warning in lasting)
+    Cause.objects.bulk_create(Cause.of(operation, warning) for warning in lasting(validation.occurrences))
     run.learn(validation.secrets, revision.pk)
 
 

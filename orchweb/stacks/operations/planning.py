@@ -1,6 +1,5 @@
 """Checks a create or an update, and changes nothing. Validation and preview end here."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -15,7 +14,7 @@ from orchweb.engine.blueprint.kept_secrets import with_kept_secrets
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.engine.blueprint.remote_files import with_remote_files
-from orchweb.engine.diagnose import unlocated, without_secrets
+from orchweb.engine.diagnose import unlocated
 from orchweb.engine.plan import obstacles
 from orchweb.engine.plan import validate as engine
 from orchweb.engine.plan.compare import Course
@@ -25,8 +24,7 @@ from orchweb.engine.plan.validate import Validation
 from orchweb.engine.plan.version_checks import version_diagnostics
 from orchweb.engine.refactoring.moves import Shift, undoing
 from orchweb.engine.refactoring.targets import as_spelt
-from orchweb.engine.rehearsal import misaddressed, staged_failures
-from orchweb.engine.state import Action, StackState, Status
+from orchweb.engine.state import Action, StackState, Status, bad_stack_name
 from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.template.parameters import PROJECT_ID
@@ -44,8 +42,6 @@ from orchweb.stacks.operations.refactoring import importing
 from orchweb.stacks.operations.refactoring.moving import Mover
 from orchweb.stacks.storage.moves import made_since
 from orchweb.stacks.storage.transitions import converging
-
-STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
 
 
 @dataclass(frozen=True)
@@ -134,10 +130,7 @@ def _accepted(validation: Validation, stack: Stack, options: Options | None) -> 
     if options and options.fail:
         if not stack.rehearse:
             raise UnsupportedError("Only a rehearsal can be asked to make a resource fail.")
-        if validation.is_valid:
-            validation.occurrences += misaddressed(validation.root, options.fail)
-            staged = staged_failures(validation.root, options.fail)
-            validation.failures += (without_secrets(failure, validation.secrets) for failure in staged)
+        validation.stage_failures(options.fail)
     if not validation.is_valid:
         diagnostics = validation.diagnostics
         raise InvalidError(diagnostics[0].message, diagnostics)
@@ -167,9 +160,7 @@ def plan_draft(
     looks_ahead: bool = False,
     pseudo_parameters: Mapping[str, Value] | None = None,
 ) -> Validation:
-    if not STACK_NAME.fullmatch(name):
-        hint = "Start with a letter, and go on with at most 254 letters, digits, dots, dashes or underscores."
-        problem = codes.BAD_NAME("{name!r} cannot be the name of a stack.", name=name[:300], hint=hint)
+    if problem := bad_stack_name(name):
         raise InvalidError(problem.message, [unlocated(problem, path="stack_name")])
     if Stack.objects.filter(project_id=stack.project_id, name=name).roots().live().exists():
         raise name_taken(name)

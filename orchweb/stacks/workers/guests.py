@@ -13,7 +13,9 @@ from django.db import close_old_connections, transaction
 from django.db.models import F
 
 from orchweb import examples
-from orchweb.cloud.local import Guest, Job, Outcome, ScriptPolicy
+from orchweb.cloud.local.guest import Guest
+from orchweb.cloud.local.hook import Job, Outcome
+from orchweb.cloud.local.policy import ScriptPolicy
 from orchweb.database import OUTAGES
 from orchweb.hot.values import reveal
 from orchweb.stacks import pickup
@@ -89,9 +91,8 @@ def _apply(deployment: SoftwareDeployment) -> bool:
     elif reveal(config.group) != "script":
         _record(deployment, note=pickup.unhooked_group(config.group))
     else:
-        inputs = {item["name"]: item.get("value") for item in reveal(config.inputs)}
-        outputs = [item["name"] for item in reveal(config.outputs)]
-        job = Job(str(config.pk), deployment.server_id, str(reveal(config.config)), inputs, outputs)
+        parts = reveal([config.config, config.inputs, config.outputs])
+        job = Job.of_config(config.pk, deployment.server_id, *parts)
         guest.run(job, partial(_deliver_with_retries, deployment))
     return not deployment.awaits_guest
 
@@ -121,8 +122,7 @@ def _deliver(deployment: SoftwareDeployment, outcome: Outcome) -> None:
         waiting.update(status="FAILED", status_reason=outcome.refusal)
         post(run, deployment.resource_id, nudge=True)
     else:
-        extra = {"deploy_config_id": str(deployment.config_id), "deploy_stopped": outcome.stopped}
-        post(run, deployment.resource_id, outcome.signal | extra)
+        post(run, deployment.resource_id, outcome.answer_to(deployment.config_id))
 
 
 def _record(deployment: SoftwareDeployment, **facts: str) -> bool:

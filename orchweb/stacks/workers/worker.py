@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import close_old_connections
 from django.utils import timezone
 
-from orchweb.cloud.local import stop_scripts
+from orchweb.cloud.local.guest import stop_scripts
 from orchweb.database import OUTAGES
 from orchweb.stacks.models import LOCAL, Run, Worker
 from orchweb.stacks.models.runs import HEARTBEAT

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from textwrap import dedent
 
-from pygments.lexers import BashLexer, PythonLexer, YamlLexer
-from pygments.token import Comment, Keyword, Name, String
-
+from orchweb.hot.diagnostics.colouring import coloured
 from orchweb.hot.secrets import Secrets
 from orchweb.stacks import reports
 from orchweb.stacks.models import Revision, Stack
@@ -15,8 +13,6 @@ from orchweb.web.display.values import shortened
 
 LONGEST_LINE = 2_000
 MAX_LINES = 5_000
-_LEXERS = {"yaml": YamlLexer, "yml": YamlLexer, "template": YamlLexer, "sh": BashLexer, "py": PythonLexer}
-_CLASSES = {Comment: "comment", Name.Tag: "key", Keyword: "key", String: "string"}
 
 
 @dataclass(frozen=True)
@@ -43,22 +39,9 @@ def excerpt(file: str, line: int | None, texts: Sequence[str], first: int, recon
     shown = [shortened(text, LONGEST_LINE) for text in texts[start:][:MAX_LINES]]
     lines = [
         SourceLine(number, pieces, number == line)
-        for number, pieces in enumerate(_colour(file, shown), first + start)
+        for number, pieces in enumerate(coloured(file, shown), first + start)
     ]
     return Excerpt(file, line, lines, reconstructed, len(texts) - len(shown))
-
-
-def _colour(file: str, texts: list[str]) -> list[list[tuple[str, str]]]:
-    if (lexer := _LEXERS.get(file.rpartition(".")[2])) is None or sum(map(len, texts)) > 100_000:
-        return [[("", text)] for text in texts]
-    lines: list[list[tuple[str, str]]] = [[]]
-    for token, text in lexer(stripnl=False).get_tokens("\n".join(texts) + "\n"):
-        name = next((name for family, name in _CLASSES.items() if token in family), "")
-        for number, piece in enumerate(text.split("\n")):
-            if number:
-                lines.append([])
-            lines[-1].append((name, piece))
-    return lines[: len(texts)]
 
 
 class ShownSources:

@@ -6,7 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from orchweb.cloud.local import Guest, Job, LocalCloud, Outcome, ScriptPolicy, stop_scripts
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.local.guest import Guest, stop_scripts
+from orchweb.cloud.local.hook import Job, Outcome
+from orchweb.cloud.local.policy import ScriptPolicy
 from tests import CHECKOUT
 from tests.cloud import kinds
 from tests.cloud.support import Server, Sleeper

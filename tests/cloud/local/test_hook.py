@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from orchweb.cloud.local import Outcome
+from orchweb.cloud.local.hook import Outcome
 from tests.cloud.support import Server
 
 pytestmark = pytest.mark.usefixtures("sandbox")

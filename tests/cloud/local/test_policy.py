@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from orchweb.cloud.local import ScriptLimits
+from orchweb.cloud.sandbox import ScriptLimits
 from tests.cloud.support import Server, Sleeper
 
 

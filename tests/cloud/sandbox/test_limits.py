@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from orchweb.cloud.local import ScriptLimits
-from orchweb.cloud.sandbox import Script, find_sandbox
+from orchweb.cloud.sandbox import Script, ScriptLimits, find_sandbox
 from tests.cloud.support import Server, Sleeper
 from tests.support import PATIENCE, eventually
 

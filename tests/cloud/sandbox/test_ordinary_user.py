@@ -22,7 +22,11 @@ AS_USER: dict[str, Any] = {"user": NOBODY, "group": NOBODY, "extra_groups": []} 
 SCENARIO = """
 import json
 from pathlib import Path
-from orchweb.cloud.local import *
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.local.guest import Guest
+from orchweb.cloud.local.hook import Job
+from orchweb.cloud.local.policy import ScriptPolicy
+from orchweb.cloud.sandbox import ScriptLimits
 from orchweb.cloud.protocol import ObjectKind, Route, Service
 
 SERVER = ObjectKind("server", Route(Service("compute"), "servers", "server"))

@@ -27,7 +27,7 @@ class InMemory:
         return self.run()
 
     def signal(self, address, payload=None):
-        self.store.signal(self.resources[address], payload)
+        self.store.signal(self.resources[address].id, payload)
         return self.run()
 
     def run(self):

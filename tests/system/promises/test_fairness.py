@@ -6,7 +6,9 @@ import threading
 import pytest
 from django.utils import timezone
 
-from orchweb.cloud.local import Guest, LocalCloud, Outcome
+from orchweb.cloud.local import LocalCloud
+from orchweb.cloud.local.guest import Guest
+from orchweb.cloud.local.hook import Outcome
 from orchweb.resources.heat.value import Value
 from orchweb.stacks.models import Run
 from tests.cli.support import Site, browser

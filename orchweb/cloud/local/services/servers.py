@@ -5,10 +5,6 @@ from itertools import count
 from string import ascii_lowercase
 from typing import Any
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.serialization import load_ssh_public_key
-
 from orchweb.cloud import compute_rules
 from orchweb.cloud.local import catalogue, kinds
 from orchweb.cloud.local.services.manager import Manager, assumed, refuse_any
@@ -37,6 +33,10 @@ class KeyPairs(Manager):
     defaults = {"type": "ssh", "public_key": ""}
 
     def build(self, body: CloudObject) -> None:
+        from cryptography import x509  # slow to import
+        from cryptography.exceptions import UnsupportedAlgorithm
+        from cryptography.hazmat.primitives.serialization import load_ssh_public_key
+
         refuse_any(compute_rules.in_key_name(body["name"]))
         load = x509.load_pem_x509_certificate if body["type"] == "x509" else load_ssh_public_key
         try:

@@ -1,0 +1,1 @@
+"""A rehearsal in this process, on the engine's in-memory store."""
