@@ -1,7 +1,7 @@
 - id: orchweb-validate
   name: orchweb validate
-  description: Check Heat templates, and everything that they include.
-  entry: orchweb validate --only-templates
+  description: Check each Heat template that uses a changed file, through its root.
+  entry: orchweb validate --changed
   language: python
-  files: \.(ya?ml|template|json|hot)$
+  always_run: true  # A commit that only deletes files names none.
   require_serial: true  # One call reports a mistake in a shared file once.

@@ -135,8 +135,12 @@ def without_secrets(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
             return place.snippet
         return secrets.mask_lines(place.file, [place.snippet], place.line)[0][:SNIPPET_WIDTH]
 
+    extras = diagnostic.extras
+    if (fix := extras.correction) and any(secrets.mask(word) != word for word in (fix.written, fix.meant)):
+        extras = replace(extras, correction=None)
     return replace(
         diagnostic,
+        extras=extras,
         message=secrets.mask_reason(diagnostic.message),
         hint=diagnostic.hint and secrets.mask(diagnostic.hint),
         arguments=_masked_arguments(diagnostic.arguments, secrets),

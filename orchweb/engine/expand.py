@@ -164,6 +164,7 @@ def expand_into(parent: ResourceNode, child: Child, state: StackState) -> Expans
     if tree.supposing:
         binding.values |= supposed_values(template, but=given)
     state.is_group = child.is_group
+    tree.opened.add(template.source.file)
     node = StackNode(tree, state, template, environment, binding.values, parent, child)
     order_resources(node)
     tree.size += len(node.nodes)

@@ -7,7 +7,7 @@ from orchweb.engine.facades import as_facade, check_facade
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.extras import Extras
-from orchweb.hot.diagnostics.spelling import nearest
+from orchweb.hot.diagnostics.spelling import misspelling
 from orchweb.hot.environment.reader import Environment
 from orchweb.hot.environment.registry import RegistryEntry, Resolution, is_template_name
 from orchweb.hot.problems import Problem, ProblemError
@@ -110,13 +110,14 @@ def is_built_in(name: str) -> bool:
 def _unknown(resolution: Resolution, environment: Environment) -> Problem:
     name, registry = resolution.name, environment.registry
     wildcards = [other for other in registry.names if other.endswith("*") and name.startswith(other[:-1])]
-    near = None
+    near, extras = None, Extras()
     if name.endswith((".yml", ".json", ".hot")):
         hint = "A name is taken as a template only if it ends in .yaml or .template."
     elif "resource_registry" in (*environment.defaults, *environment.parameters):
         hint = "An environment has its resource_registry indented, so that it is taken as a parameter."
     elif name in registry.names or not wildcards:
-        near = nearest(name, {*type_names(), *registry.names} - {name}, cutoff=0.8)
+        extras = misspelling(name, {*type_names(), *registry.names} - {name}, declared=True, cutoff=0.8)
+        near = extras.correction and extras.correction.meant
         hint = f"Did you mean {near}?" if near else "Map it under resource_registry in an environment."
     else:
         hint = f"The registry has {wildcards[0]}, but a wildcard cannot point at a template."
@@ -124,7 +125,7 @@ def _unknown(resolution: Resolution, environment: Environment) -> Problem:
         "There is no resource type {name}.",
         name=name,
         near=near,
-        extras=Extras(misspelt=bool(near)),
+        extras=extras,
         hint=hint,
     )
 

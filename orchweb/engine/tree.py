@@ -17,7 +17,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.diagnostics.spelling import misspelling, suggest
 from orchweb.hot.environment.reader import Environment
 from orchweb.hot.evaluation.dependencies import Reference
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
@@ -53,6 +53,8 @@ class Tree:
     """Finds the places related to a problem in a stack. Without it, diagnostics have none."""
     size: int = 0
     """How many resources have been expanded."""
+    opened: set[str] = field(default_factory=set)
+    """The files of the child stacks that have been expanded."""
     by_physical_id: dict[str, ResourceState] = field(default_factory=dict)
 
     def find(self, reference: Value) -> Resource | None:
@@ -211,7 +213,8 @@ class StackNode:
             and f"Write {first} and what follows it as items of a list."
         )
         hint = is_parameter or suggest(name, self.template.resources) or is_several or ""
-        return codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=name, hint=hint)
+        extras = misspelling(name, () if is_parameter else self.template.resources, declared=True)
+        return codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=name, hint=hint, extras=extras)
 
     def _state_of(self, name: str) -> ResourceState:
         if name not in self.nodes:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote, urljoin
 
@@ -20,6 +21,7 @@ from orchweb.hot.values import StatsCache, Value
 
 _MARK = "heat_template_version"
 _VERSION_KEY = re.compile(f"^[\ufeff\"']?{_MARK}", re.MULTILINE)
+_DRIVE = re.compile(r"[A-Za-z]:[/\\]")
 _HOW_TO_FETCH = (
     "A URL is fetched only if its host is in ORCHWEB_TEMPLATE_HOSTS, and answers in time. "
     "Otherwise send the file itself."
@@ -39,17 +41,28 @@ def join(origin: str, reference: str) -> str:
     if origin.startswith(OPERATOR) and reference.startswith(("/", "file:///")):
         path = reference if reference.startswith("/") else unquote(reference.removeprefix("file://"))
         return OPERATOR_DISK + posixpath.normpath(path).lstrip("/")
-    if "://" in reference:
+    if "://" in reference or (_DRIVE.match(reference) and "://" not in origin):
         return reference
     if "://" in origin:
         with suppress(ValueError):
             return urljoin(origin, reference)
-    return posixpath.normpath(posixpath.join(posixpath.dirname(origin), reference))
+    return posixpath.normpath(posixpath.join(posixpath.dirname(origin.replace("\\", "/")), reference))
 
 
 def _size_of(text: str) -> int:
     """Files are measured before the loader has refused those that are not text."""
     return len(text.encode(errors="replace"))
+
+
+@dataclass
+class _Parsed:
+    text: str
+    loaded: tuple[Document, list[Problem]] | ProblemError
+    template: Template | None = None
+
+
+class ParsedFiles(dict[str, _Parsed]):
+    """The latest text of each file, parsed. Bundles that are read in the same way can share one."""
 
 
 class Bundle:
@@ -59,9 +72,16 @@ class Bundle:
     tried as keys, which is how Heat takes them.
     """
 
-    def __init__(self, files: Mapping[str, str], limits: Limits, *, relative: bool = True) -> None:
+    def __init__(
+        self,
+        files: Mapping[str, str],
+        limits: Limits,
+        *,
+        relative: bool = True,
+        shared: ParsedFiles | None = None,
+    ) -> None:
         self.files, self.limits, self._relative = files, limits, relative
-        self._documents: dict[str, tuple[Document, list[Problem]] | ProblemError] = {}
+        self._parsed, self._shared = ParsedFiles(), ParsedFiles() if shared is None else shared
         self._templates: dict[str, Template] = {}
         self.answers: dict[bytes, dict[str, Value]] = {}
         self.stats = StatsCache()
@@ -85,19 +105,23 @@ class Bundle:
 
     def document(self, name: str) -> tuple[Document, list[Problem]]:
         """A parsed file and the warnings about it, or `ProblemError`."""
-        if name not in self._documents:
-            text = self.files[name]
-            if self._relative and _VERSION_KEY.search(text):
-                # Originals are read as Heat's client reads them, and it trims a template. So a block of
-                # text that ends the file has no final newline.
-                text = text.rstrip()
-            try:
-                self._documents[name] = load(name, text, self.limits)
-            except ProblemError as error:
-                self._documents[name] = error
-        if isinstance(loaded := self._documents[name], ProblemError):
+        if name not in self._parsed:
+            known, text = self._shared.get(name), self.files[name]
+            parsed = known if known and known.text == text else _Parsed(text, self._load(name, text))
+            self._parsed[name] = self._shared[name] = parsed
+        if isinstance(loaded := self._parsed[name].loaded, ProblemError):
             raise ProblemError(*loaded.problems)
         return loaded
+
+    def _load(self, name: str, text: str) -> tuple[Document, list[Problem]] | ProblemError:
+        if self._relative and _VERSION_KEY.search(text):
+            # Originals are read as Heat's client reads them, and it trims a template. So a block of
+            # text that ends the file has no final newline.
+            text = text.rstrip()
+        try:
+            return load(name, text, self.limits)
+        except ProblemError as error:
+            return error
 
     def parsed(self, name: str) -> Document | None:
         """None if there is no such file, or it cannot be parsed."""
@@ -107,7 +131,8 @@ class Bundle:
 
     def template(self, name: str) -> Template:
         if name not in self._templates:
-            self._templates[name] = read_template(*self.document(name))
+            loaded, parsed = self.document(name), self._parsed[name]
+            self._templates[name] = parsed.template = parsed.template or read_template(*loaded)
         return self._templates[name]
 
     @cached_property

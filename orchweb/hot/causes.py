@@ -1,6 +1,6 @@
 """Groups the occurrences of a problem into one diagnostic for each cause."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +23,17 @@ _OF_ONE_RESOURCE = {
 def summarise(occurrences: Iterable[Diagnostic]) -> list[Diagnostic]:
     """One diagnostic for one cause: errors first, and otherwise in the order they were found."""
     return [combine(alike) for alike in group_by_cause(occurrences)]
+
+
+def distinct(diagnostics: Iterable[Diagnostic], identity: Callable[[str], str] = str) -> list[Diagnostic]:
+    """For several roots: errors first, and a mistake in a file that they share once, by its `identity`."""
+    found: dict[tuple[object, ...], Diagnostic] = {}
+    for diagnostic in sorted(diagnostics, key=lambda diagnostic: list(Severity).index(diagnostic.severity)):
+        file = identity(diagnostic.file or "")
+        found.setdefault(
+            (diagnostic.code, file, diagnostic.line, diagnostic.column, diagnostic.message), diagnostic
+        )
+    return list(found.values())
 
 
 def group_by_cause(occurrences: Iterable[Diagnostic]) -> list[list[Diagnostic]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from orchweb.hot.bundle import Bundle
+from orchweb.hot.bundle import Bundle, ParsedFiles
 from orchweb.hot.environment.reader import with_base
 from orchweb.hot.environment.registry import is_template_name
 from orchweb.hot.limits import Limits
@@ -60,12 +60,13 @@ def collect(
     *,
     known: Mapping[str, str] | None = None,
     relative: bool = True,
+    shared: ParsedFiles | None = None,
 ) -> Bundle:
     """Add to the `known` files. One that is missing or broken is passed over: validation says where."""
     files = dict(known or {})
-    bundle = Bundle(files, limits, relative=relative)
+    bundle = Bundle(files, limits, relative=relative, shared=shared)
     pending = [(name, _registry_references) for name in environments]
-    pending += [(template, _template_references)] if template else []
+    pending += [(template, template_references)] if template else []
     scanned: set[str] = set()
     payloads: dict[str, None] = {}
     size = sum(map(len, files.values()))
@@ -81,7 +82,7 @@ def collect(
         if not pending:  # Payloads come last, so that a file that is also a template is decoded as one.
             name, _ = payloads.popitem()
             if fetch(name, as_payload) and "heat_template_version" in files[name]:
-                pending.append((name, _template_references))
+                pending.append((name, template_references))
             scanned.update(() if pending else [name])
             continue
         name, references = pending.pop()
@@ -92,17 +93,17 @@ def collect(
             data = bundle.document(name)[0].data if fetch(name, as_text) else None
             for reference, is_template in references(data):
                 if is_template:
-                    pending.append((bundle.name_of(reference, name), _template_references))
+                    pending.append((bundle.name_of(reference, name), template_references))
                 elif (payload := bundle.name_of(reference, name)) not in scanned:
                     payloads[payload] = None
     return bundle
 
 
-def _template_references(data: Value) -> Iterator[tuple[str, bool]]:
+def template_references(data: Value) -> Iterator[tuple[str, bool]]:
     """Anything that might be a reference, since a type may reach a group by way of a parameter."""
     if isinstance(data, list):
         for item in data:
-            yield from _template_references(item)
+            yield from template_references(item)
     elif isinstance(data, dict):
         for key, value in data.items():
             if key == "get_file" and isinstance(value, str):
@@ -110,7 +111,7 @@ def _template_references(data: Value) -> Iterator[tuple[str, bool]]:
             elif key == "type" and isinstance(value, str) and is_template_name(value):
                 yield value, True
             else:
-                yield from _template_references(value)
+                yield from template_references(value)
 
 
 def _registry_references(data: Value) -> Iterator[tuple[str, bool]]:

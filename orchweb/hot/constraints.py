@@ -9,7 +9,7 @@ import regex
 
 from orchweb.hot import codes
 from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
-from orchweb.hot.diagnostics.extras import Extras
+from orchweb.hot.diagnostics.extras import Correction, Extras
 from orchweb.hot.diagnostics.spelling import listed, nearest, suggest
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem
@@ -104,7 +104,10 @@ class AllowedValues(Constraint):
         near = nearest(wrong[0], [choice for choice in self.allowed if isinstance(choice, str)])
         verb = "hold only" if isinstance(value, list) else "be one of"
         demand = f"{verb} {listed(map(describe, self.allowed))}"
-        return self._broken(demand, value, near and f"Did you mean {near}?")
+        problem = self._broken(demand, value, near and f"Did you mean {near}?")
+        return (
+            replace(problem, extras=Extras(correction=Correction(str(wrong[0]), near))) if near else problem
+        )
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Constraint, first_broken
 from orchweb.hot.conversions import EMPTY, PROPERTY_CONVERSIONS, Typed, wrong_type
 from orchweb.hot.diagnostics.source import Path
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, nearest, suggest
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, opened
 
@@ -56,7 +56,10 @@ class Conformance:
         for name in unknown:
             hint = hint_for_property(name, schema, "properties") if is_top else suggest(name, schema, "keys")
             message, at = f"{holder} has no {noun} {{name}}.", (*path, name)
-            self.problems.append(codes.UNKNOWN_PROPERTY(message, name=name, at=at, hint=hint, **about))
+            extras = misspelling(name, schema, is_key=True)
+            self.problems.append(
+                codes.UNKNOWN_PROPERTY(message, name=name, at=at, hint=hint, extras=extras, **about)
+            )
         misspelt = {nearest(name, schema) for name in unknown}
         result: dict[str, Value] = {}
         for name, expected in schema.items():

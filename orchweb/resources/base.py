@@ -7,9 +7,8 @@ from typing import ClassVar, Literal, Self
 
 from orchweb.cloud.facts import Demand, Finder
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import Path
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
@@ -284,7 +283,7 @@ class ResourceType:
             hint = suggest(name, self.attributes, "attributes")
             message = "{type} has no attribute {name}."
             about: dict[str, Value] = {"type": self.name, "name": name, "resource": resource.name}
-            extras = Extras(misspelt=bool(nearest(name, self.attributes)))
+            extras = misspelling(name, self.attributes, position=1)
             raise ProblemError(codes.UNKNOWN_ATTRIBUTE(message, hint=hint, extras=extras, **about))
         return selector.select(resource.attributes.get(name, resource.unresolved))
 

@@ -124,7 +124,7 @@ def test_a_parameter_is_split_at_its_first_equals_sign(here):
     [
         ([], "Name a template"),
         (["absent.yaml"], "Cannot read absent.yaml: No such file"),
-        (["my stack"], "Cannot read my stack: Is a directory"),
+        (["-t", "my stack"], "Cannot read my stack: Is a directory"),
         (["good.yaml", "-e", "absent.yaml"], "Cannot read absent.yaml"),
         (["good.yaml", "-P", "hunter2"], "NAME=VALUE"),
         (["good.yaml", "--ignore", "duplicate-keys"], "Did you mean duplicate-key?"),
@@ -184,6 +184,7 @@ def test_the_pre_commit_hook_checks_templates_and_passes_over_other_yaml(here):
     _, _, *words = shlex.split(hook["entry"])
     write(here, {"ci.yaml": "# not a heat_template_version: at all\njobs: {}", "broken.yaml": f"{GOOD}\n]"})
     assert validate(*words, "ci.yaml").exit_code == 0
+    assert validate("--only-templates", "ci.yaml").exit_code == 0
     assert [
         diagnostic["file"] for diagnostic in diagnostics(*words, "ci.yaml", "good.yaml", "broken.yaml")
     ] == ["broken.yaml"]

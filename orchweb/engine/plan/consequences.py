@@ -127,6 +127,10 @@ def _explain(found: list[Diagnostic]) -> list[Diagnostic]:
         for levels, end in enumerate(ends if diagnostic.code == codes.FUNCTION_AS_DATA.name else ends[:1]):
             for error in errors.get((diagnostic.file, path[:end]), ()):
                 if levels <= _EXPLAINED[found[error].code]:
-                    result[error] = replace(found[error], hint=f"{diagnostic.message} {diagnostic.hint}")
+                    hint, told = f"{diagnostic.message} {diagnostic.hint}", diagnostic.extras
+                    place = diagnostic.line or 1, diagnostic.column or 1
+                    correction = told.correction and replace(told.correction, place=place)
+                    extras = replace(found[error].extras, correction=correction, since=told.since)
+                    result[error] = replace(found[error], hint=hint, extras=extras)
                     result[position] = None
     return [diagnostic for diagnostic in result if diagnostic]

@@ -139,7 +139,7 @@ def validate(
         found = one_for_each_value(_Walk(result, tree).root(advises))
     files = {file: rank for rank, file in enumerate(dict.fromkeys(diagnostic.file for diagnostic in found))}
     result.occurrences = [
-        without_secrets(_strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)
+        without_secrets(strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)
         for diagnostic in sorted(found, key=lambda diagnostic: (files[diagnostic.file], diagnostic.line or 0))
         if not is_silenced(diagnostic, blueprint.ignore)
     ]
@@ -154,7 +154,7 @@ def _standing_drift(validation: Validation) -> Iterator[Diagnostic]:
         yield from (finding.diagnostic for finding in found if not change.settles(finding.drift))
 
 
-def _strictly(diagnostic: Diagnostic) -> Diagnostic:
+def strictly(diagnostic: Diagnostic) -> Diagnostic:
     is_warning = diagnostic.severity is Severity.WARNING
     return replace(diagnostic, severity=Severity.ERROR) if is_warning else diagnostic
 

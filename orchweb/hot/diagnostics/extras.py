@@ -6,6 +6,21 @@ from typing import Any, Self
 
 
 @dataclass(frozen=True)
+class Correction:
+    """What was probably meant by a word that is written at a problem's place."""
+
+    written: str
+    meant: str
+    is_key: bool = False
+    """The word is the key there, and not its value."""
+    position: int = 0
+    """If the value is a list: the first item that may be the word."""
+    certain: bool = False
+    place: tuple[int, int] | None = None
+    """The line and column of the word's entry, if they are not the problem's own."""
+
+
+@dataclass(frozen=True)
 class Extras:
     """In JSON, those that are set lie among the `arguments`, but for those that only validation reads."""
 
@@ -29,6 +44,9 @@ class Extras:
     """A property's value is no whole number."""
     elapsed: bool = field(default=False, compare=False)
     """A date was right when it was written, and has passed."""
+    correction: Correction | None = field(default=None, compare=False)
+    since: str = field(default="", compare=False)
+    """The `heat_template_version` that brought what is written."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -37,7 +55,8 @@ class Extras:
 
     @classmethod
     def from_json(cls, arguments: Mapping[str, Any]) -> Self:
-        return cls(**{extra.name: arguments[extra.name] for extra in fields(cls) if extra.name in arguments})
+        names = (extra.name for extra in fields(cls) if extra.compare)
+        return cls(**{name: arguments[name] for name in names if name in arguments})
 
 
 NO_EXTRAS = Extras()

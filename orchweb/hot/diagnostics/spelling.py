@@ -1,6 +1,7 @@
 """Finds the name that a wrong one was probably meant to be, and lists the choices."""
 
 import difflib
+import operator
 import re
 import time
 import unicodedata
@@ -10,6 +11,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, takewhile
+
+from orchweb.hot.diagnostics.extras import Correction, Extras
 
 _FEW = 32
 """Fewer names than this are always searched."""
@@ -73,6 +76,57 @@ def suggest(name: object, known: Collection[str], plural: str | None = None) -> 
     return f"The {plural} are: {listed(known)}." if plural and known else None
 
 
+def misspelling(
+    name: object,
+    known: Collection[str],
+    *,
+    is_key: bool = False,
+    position: int = 0,
+    declared: bool = False,
+    cutoff: float = 0.75,
+) -> Extras:
+    """The extras of an unknown name. Among names that an author has `declared`, a plural may be another."""
+    if not (meant := nearest(name, known, cutoff)):
+        return Extras()
+    written = str(name)
+    is_plural = declared and written.removesuffix("s") == meant.removesuffix("s")
+    certain = is_slip(written, meant) and not is_plural
+    certain = certain and not any(other != meant and _one_edit(written, other) for other in known)
+    return Extras(misspelt=True, correction=Correction(written, meant, is_key, position, certain))
+
+
+def is_slip(written: str, meant: str) -> bool:
+    """Whether two names differ only in case and separators, or by one slip of the hand in a longer word.
+
+    Names such as `disk1` and `disk2`, or `net_a` and `net_b`, are siblings.
+    """
+    if not _one_edit(written, meant) or re.findall(r"\d+", written) != re.findall(r"\d+", meant):
+        return False
+    if _letters(written) == _letters(meant):
+        return True
+    ours, theirs = (re.findall(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])", name) for name in (written, meant))
+    differing = (pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1])
+    return len(ours) == len(theirs) and all(max(map(len, pair)) > 3 for pair in differing)
+
+
+def shared_start(first: Iterable[object], second: Iterable[object]) -> int:
+    """How many items both begin with."""
+    return sum(takewhile(bool, map(operator.eq, first, second)))
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"[-_. ]", "", word.casefold())
+
+
+def _one_edit(first: str, second: str) -> bool:
+    """At most one letter is added, dropped or changed, or two neighbours are swapped."""
+    first, second = _letters(first), _letters(second)
+    same = shared_start(first, second)
+    first, second = first[same:], second[same:]
+    is_swap = first[:2] == second[1::-1] and first[2:] == second[2:]
+    return is_swap or first[1:] in (second, second[1:]) or first == second[1:]
+
+
 def invisible_character(text: str) -> str | None:
     """A hint for a name that looks right, and is not."""
     if not (found := _INVISIBLE.search(text)):
@@ -97,7 +151,7 @@ class Typos:
 
 def _variants(word: str) -> list[str]:
     """Two words are a typo apart if dropping at most one letter from each makes them the same."""
-    letters = re.sub(r"[-_. ]", "", word.casefold())
+    letters = _letters(word)
     if not 3 < len(letters) <= LONGEST:
         return [letters]
     return [letters, *(letters[:index] + letters[index + 1 :] for index in range(len(letters)))]

@@ -10,7 +10,7 @@ from orchweb.hot.conversions import PARAMETER_CONVERSIONS, Typed, from_parent, w
 from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, nearest, suggest
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import hint_for_property
 from orchweb.hot.template.parameters import Parameter
@@ -185,7 +185,8 @@ def _unknown(name: str, setting: Setting, template: Template, parent: SourceRef 
     file, at = template.source.file, setting.source or template.source / "parameters"
     hint = (hint_for_property if parent else suggest)(name, template.parameters, "parameters")
     message = "{file} has no parameter {name}."
-    problem = code(message, file=file, extras=Extras(file=file), name=name, at=at, hint=hint)
+    extras = replace(misspelling(name, template.parameters, is_key=True, declared=True), file=file)
+    problem = code(message, file=file, extras=extras, name=name, at=at, hint=hint)
     return problem.as_warning() if setting.optional else problem
 
 

@@ -19,6 +19,7 @@ RULES = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
 _STRATEGIES = "parameter_merge_strategies"
 _MAPS = ("parameters", "parameter_defaults", "resource_registry", _STRATEGIES)
 _LISTS = ("encrypted_param_names", "event_sinks")
+SECTIONS = (*_MAPS, *_LISTS)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class _Merger:
         if isinstance(data, dict) and "heat_template_version" in data:
             self.lost = True
             return reader.refuse("This is a template, not an environment.", at=top)
-        given = reader.definition(data, top, always(*_MAPS, *_LISTS))
+        given = reader.definition(data, top, always(*SECTIONS))
         self.lost |= given != data
         sections: dict[str, Value] = {name: {} for name in _MAPS}
         for name, section in given.items():

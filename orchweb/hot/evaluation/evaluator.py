@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.diagnostics.spelling import misspelling, suggest
 from orchweb.hot.evaluation.condition_loops import loop_problem
 from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items, is_constant
 from orchweb.hot.evaluation.selector import Selector
@@ -137,7 +137,9 @@ class Evaluation:
             is_parameter = value in self.scope.parameters and "That is a parameter: use get_param."
             hint = is_parameter or suggest(value, self.scope.conditions, "conditions")
             message = "There is no condition {value}."
-            return self._fail(codes.BAD_CONDITION(message, value=marked, hint=hint), source)
+            is_plain = isinstance(marked, str) and not is_parameter
+            extras = misspelling(value, self.scope.conditions if is_plain else (), declared=True)
+            return self._fail(codes.BAD_CONDITION(message, value=marked, hint=hint, extras=extras), source)
         if value in (deciding := self.scope.deciding):
             return self._fail(loop_problem(self.scope.conditions, deciding[deciding.index(value) :]), source)
         if value not in self.scope.decided:
@@ -316,6 +318,7 @@ class Invocation:
             if self.secret:
                 arguments |= {key: Secret(MASK) for key in ("value", "detail", "name") if key in arguments}
                 problem = replace(problem, path=problem.path[:1])  # Deeper steps may be a secret's keys.
-            extras = replace(problem.extras, function=arguments["function"])
+            correction = None if self.secret else problem.extras.correction
+            extras = replace(problem.extras, function=arguments["function"], correction=correction)
             problem = replace(problem, arguments=arguments, extras=extras).under(self.call.source)
         self.evaluation.problems.append(problem)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.diagnostics.extras import NO_EXTRAS
+from orchweb.hot.diagnostics.spelling import misspelling, suggest
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Expression, is_constant
 from orchweb.hot.evaluation.selector import Selector
@@ -24,10 +25,11 @@ def get_param(argument: Value, call: Invocation) -> Value:
     parameters = call.scope.parameters
     if name not in parameters:
         hint = _as_list(name, parameters.__contains__) or suggest(name, parameters)
+        extras = misspelling(name, parameters, declared=True)
         if call.scope.has_resource(name):
-            hint = "That is a resource: use get_resource or get_attr."
-        hint = None if call.secret else hint
-        raise ProblemError(codes.UNKNOWN_PARAMETER("There is no parameter {detail}.", detail=name, hint=hint))
+            hint, extras = "That is a resource: use get_resource or get_attr.", NO_EXTRAS
+        hint, message = None if call.secret else hint, "There is no parameter {detail}."
+        raise ProblemError(codes.UNKNOWN_PARAMETER(message, detail=name, hint=hint, extras=extras))
     if not path:
         return parameters[name]
     selector = Selector(path, default="", text_indexes=True)

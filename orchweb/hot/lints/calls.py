@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import NO_EXTRAS, Correction, Extras
 from orchweb.hot.diagnostics.source import Path, SourceRef
-from orchweb.hot.diagnostics.spelling import Typos
+from orchweb.hot.diagnostics.spelling import Typos, is_slip
 from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.functions import FUNCTIONS, function_of
@@ -52,9 +53,9 @@ def lint_setting(value: Value, source: SourceRef) -> Iterator[Problem]:
         yield _as_data(name, "is not evaluated in a parameter's value", source, hint)
 
 
-def _as_data(key: str, reason: str, source: SourceRef, hint: str) -> Problem:
+def _as_data(key: str, reason: str, source: SourceRef, hint: str, extras: Extras = NO_EXTRAS) -> Problem:
     message = "{name} {reason}, so this map is taken as plain data."
-    return codes.FUNCTION_AS_DATA(message, name=key, reason=reason, at=source / key, hint=hint)
+    return codes.FUNCTION_AS_DATA(message, name=key, reason=reason, at=source / key, hint=hint, extras=extras)
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ class _CallSearch:
             hint = "To get its result as a value, write if: [the condition, true, false]"
             return _as_data(key, "works only in a condition", source, hint)
         hint = f"This template's version is {self.template.version}. Raise it to {function.since} or later."
-        return _as_data(key, f"needs heat_template_version {function.since}", source, hint)
+        extras = Extras(since=function.since)
+        return _as_data(key, f"needs heat_template_version {function.since}", source, hint, extras)
 
     def _mistyped(self, key: str, argument: Expression, source: SourceRef) -> Problem | None:
         if key.startswith("Fn::"):
@@ -118,7 +120,9 @@ class _CallSearch:
             return _as_data(key, "is one long key", source, f"Put a colon and a space after {word}.")
         name = _GUESSES.get(key) or _TYPOS.meant(key)
         if name and self._fits(name, argument) and (FUNCTIONS[name].since or self.in_condition):
-            return _as_data(key, "is not a function", source, f"Did you mean {name}?")
+            correction = Correction(key, name, is_key=True, certain="_" in name and is_slip(key, name))
+            hint = f"Did you mean {name}?"
+            return _as_data(key, "is not a function", source, hint, Extras(correction=correction))
         return None
 
     def _fits(self, name: str, argument: Expression) -> bool:

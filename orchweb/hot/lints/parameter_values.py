@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import Correction, Extras
 from orchweb.hot.diagnostics.spelling import Typos
 from orchweb.hot.environment.binding import REQUEST, Setting
 from orchweb.hot.problems import Problem
@@ -19,7 +20,8 @@ def lint_defaults(defaults: Mapping[str, Setting], declared: Collection[str]) ->
         # Names that differ in a number, such as Disk1Size and Disk2Size, are siblings.
         if meant and source and re.findall(r"\d+", name) == re.findall(r"\d+", meant):
             message = "No template has a parameter {name}, so this default does nothing."
-            yield codes.UNUSED_DEFAULT(message, name=name, at=source, hint=f"Did you mean {meant}?")
+            hint, extras = f"Did you mean {meant}?", Extras(correction=Correction(name, meant, is_key=True))
+            yield codes.UNUSED_DEFAULT(message, name=name, at=source, hint=hint, extras=extras)
 
 
 def lint_overridden(parameters: Mapping[str, Setting]) -> Iterator[Problem]:

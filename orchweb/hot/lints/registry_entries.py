@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
+from orchweb.hot.diagnostics.extras import Correction, Extras
 from orchweb.hot.diagnostics.source import Document
 from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.hot.environment.reader import RULES
@@ -48,5 +49,7 @@ def lint_rules(environment: Document, resources: Collection[str]) -> Iterator[Pr
         is_unmatched = rules and not any(fnmatchcase(resource, name) for resource in resources)
         if is_unmatched and (meant := nearest(name, resources)):
             message = "There is no resource {name}, so its {rules} have no effect."
-            hint = f"Did you mean {meant}?"
-            yield codes.UNMATCHED_RULE(message, name=name, rules=rules, at=source / name, hint=hint)
+            hint, extras = f"Did you mean {meant}?", Extras(correction=Correction(name, meant, is_key=True))
+            yield codes.UNMATCHED_RULE(
+                message, name=name, rules=rules, at=source / name, hint=hint, extras=extras
+            )

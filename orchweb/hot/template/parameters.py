@@ -12,7 +12,7 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, nearest, suggest
 from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import Value
 from orchweb.hot.versions import OCATA, QUEENS
@@ -46,7 +46,8 @@ def read_parameter(name: str, data: Value, source: SourceRef, reader: Reader) ->
     if "type" in fields and not (isinstance(type_name, str) and type_name in PARAMETER_CONVERSIONS):
         hint = suggest(type_name, PARAMETER_CONVERSIONS, "types")
         message = "A parameter cannot have the type {value}."
-        reader.refuse(message, value=type_name, at=source / "type", hint=hint)
+        extras = misspelling(type_name, PARAMETER_CONVERSIONS)
+        reader.refuse(message, value=type_name, at=source / "type", hint=hint, extras=extras)
     if not isinstance(tags := fields.get("tags", []), list):
         reader.wrong(source / "tags", "a list", tags)
     hidden = bool(fields.get("hidden"))
@@ -197,7 +198,8 @@ def check_groups(groups: Value, source: SourceRef, parameters: Collection[str], 
             at = members / position
             if not isinstance(name, str) or (name not in parameters and name not in PSEUDO_PARAMETERS):
                 message, hint = "There is no parameter {name}.", suggest(name, parameters)
-                reader.report(codes.UNKNOWN_PARAMETER(message, name=name, at=at, hint=hint))
+                extras = misspelling(name, parameters, declared=True)
+                reader.report(codes.UNKNOWN_PARAMETER(message, name=name, at=at, hint=hint, extras=extras))
             elif name in grouped:
                 reader.refuse("The parameter {name} is already in a group.", name=name, at=at)
             grouped.add(str(name))

@@ -6,7 +6,7 @@ from typing import Any
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, SourceRef
-from orchweb.hot.diagnostics.spelling import listed, nearest, suggest
+from orchweb.hot.diagnostics.spelling import listed, misspelling, nearest, suggest
 from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template.expression_parser import parse
@@ -130,11 +130,13 @@ def _version(document: Document, reader: Reader) -> str:
         elif "Resources" in data:
             hint = "This looks like a CloudFormation template, which is not supported."
         at = document.top / typo if typo else document.top
-        raise ProblemError(codes.BAD_VERSION("The template has no heat_template_version.", at=at, hint=hint))
+        message, extras = "The template has no heat_template_version.", misspelling(typo, [key], is_key=True)
+        raise ProblemError(codes.BAD_VERSION(message, at=at, hint=hint, extras=extras))
     if not isinstance(data[key], str) or data[key] not in SPELLINGS:
         hint = f"{suggest(data[key], SPELLINGS) or ''} The versions are: {', '.join(SPELLINGS)}.".lstrip()
         message = "There is no version {value}."
-        reader.report(codes.BAD_VERSION(message, value=data[key], at=document.top / key, hint=hint))
+        at, extras = document.top / key, misspelling(data[key], SPELLINGS)
+        reader.report(codes.BAD_VERSION(message, value=data[key], at=at, hint=hint, extras=extras))
         return SPELLINGS[nearest(data[key], SPELLINGS, cutoff=0.85) or WALLABY]
     return SPELLINGS[data[key]]
 

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, nearest, suggest
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value
 from orchweb.hot.versions import FIRST
@@ -54,7 +55,8 @@ class Reader:
             spaced = "\xa0" in key and "It has a no-break space, which YAML does not take as a space."
             hint = newer or spaced or suggest(key, allowed, "keys allowed here")
             message = "The key {name} is not allowed here."
-            self.report(codes.UNKNOWN_KEY(message, name=key, at=source / key, hint=hint))
+            extras = Extras(since=keys[key]) if newer else misspelling(key, allowed, is_key=True)
+            self.report(codes.UNKNOWN_KEY(message, name=key, at=source / key, hint=hint, extras=extras))
         misspelt = {nearest(key, allowed) for key in unknown}
         for key in required:
             if key not in value and key not in misspelt:

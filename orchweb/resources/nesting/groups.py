@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, ClassVar
 
 from orchweb.hot import codes
+from orchweb.hot.diagnostics.extras import Correction
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.diagnostics.spelling import nearest
 from orchweb.hot.evaluation.selector import Selector
@@ -206,5 +207,6 @@ def _with_own_hint(problem: Problem, group: Resource, name: str) -> Problem:
         return replace(problem, hint=hint)
     first, dot, rest = name.partition(".")
     own = nearest(first, ["resource"] if dot else group.resource_type.attributes)
-    extras = replace(problem.extras, misspelt=True)
+    correction = Correction(name, f"{own}{dot}{rest}", position=1)
+    extras = replace(problem.extras, misspelt=True, correction=correction)
     return replace(problem, hint=f"Did you mean {own}{dot}{rest}?", extras=extras) if own else problem

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Extras
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
@@ -44,9 +44,8 @@ class NestedTemplate(NestingType):
         problem = codes.UNKNOWN_OUTPUT(
             "{file} has no output {name}.", file=child.file, name=name, resource=resource.name, hint=hint
         )
-        raise ProblemError(
-            replace(problem, extras=Extras(file=child.file, misspelt=bool(nearest(name, child.output_names))))
-        )
+        extras = misspelling(name, child.output_names, position=1, declared=True)
+        raise ProblemError(replace(problem, extras=replace(extras, file=child.file)))
 
 
 def reach_into(child: ChildStack, owner: str, name: str, selector: Selector) -> Value:

@@ -1,0 +1,3 @@
+from tests.authoring.repositories import repository
+
+__all__ = ["repository"]
