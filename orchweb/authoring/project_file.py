@@ -8,8 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from orchweb.authoring.disk import LocalFiles, name_of, path_of, rebased
-from orchweb.engine.diagnose import diagnose
-from orchweb.engine.state import StackState
+from orchweb.engine.diagnose import located
 from orchweb.hot import codes
 from orchweb.hot.bundle import is_remote, join
 from orchweb.hot.collect import Read, as_text
@@ -95,7 +94,7 @@ def read_project_file(name: str, folder: Path, disk: LocalFiles) -> ProjectFile 
         return ProjectFile(name, diagnostics=tuple(map(without_text, error.problems)))
     if isinstance(document.data, dict) and "heat_template_version" in document.data:
         return None
-    reader, top = _Reader(read), document.top
+    reader, top = ProjectReader(read), document.top
     given = reader.definition({} if document.data is None else document.data, top, _KEYS)
     roots = [reader.root(*item) for item in reader.items(given.get("roots"), top / "roots")]
     exclude = [text for text, _ in reader.texts(given.get("exclude"), top / "exclude", "a pattern")]
@@ -110,10 +109,12 @@ def read_project_file(name: str, folder: Path, disk: LocalFiles) -> ProjectFile 
 
 def without_text(problem: Problem) -> Diagnostic:
     """For a file that is read without the templates that would tell which of its values are hidden."""
-    return replace(diagnose(problem, StackState(name="", project_id="")), snippet=None, stack_id=None)
+    return replace(located(problem), snippet=None)
 
 
-class _Reader(Reader):
+class ProjectReader(Reader):
+    """For orchweb's own files in a project: this one, and tests."""
+
     def __init__(self, read: Read) -> None:
         super().__init__()
         self._read = read
@@ -142,13 +143,13 @@ class _Reader(Reader):
         before = len(self.problems)
         given = {"template": entry} if isinstance(entry, str) else None
         given = given or self.definition(entry, source, _ROOT_KEYS, required=["template"])
-        template = self._file(given["template"], source / "template") if "template" in given else ""
+        template = self.file(given["template"], source / "template") if "template" in given else ""
         listed = self.items(given.get("environments"), source / "environments")
-        environments = tuple(self._file(*item) for item in listed)
+        environments = tuple(self.file(*item) for item in listed)
         parameters = self.map(given.get("parameters") or {}, source / "parameters")
         return None if self.problems[before:] else Root(template, environments, parameters, source=source)
 
-    def _file(self, written: Value, source: SourceRef) -> str:
+    def file(self, written: Value, source: SourceRef) -> str:
         if not isinstance(written, str):
             self.wrong(source, "the name of a file", written)
             return ""

@@ -18,6 +18,7 @@ from orchweb.cli.commands import (
     server,
     stacks,
     take_over,
+    test,
     validate,
 )
 
@@ -40,6 +41,7 @@ for command in (
     server.purge,
     validate.validate,
     rehearse.rehearse,
+    test.run_tests,
     graph.graph,
     plan.plan,
     deploy.deploy,

@@ -68,6 +68,11 @@ def diagnose(
     return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
 
 
+def located(problem: Problem) -> Diagnostic:
+    """For a problem in a file that is part of no stack."""
+    return replace(diagnose(problem, StackState(name="", project_id="")), stack_id=None)
+
+
 def unlocated(problem: Problem, **fields: Any) -> Diagnostic:
     """For a problem with a request or an operation, which lies in no file."""
     arguments = dict(problem.arguments)

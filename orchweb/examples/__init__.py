@@ -19,7 +19,7 @@ class Example:
 
     def blueprint(self) -> Blueprint:
         folder = FOLDER / self.name
-        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        paths = sorted(path for path in folder.rglob("*") if path.is_file() and not path.match("*.test.yaml"))
         files = {path.relative_to(folder).as_posix(): path.read_bytes().decode() for path in paths}
         return Blueprint(files, "main.yaml", self.environments)
 

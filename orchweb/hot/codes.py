@@ -151,6 +151,10 @@ BROKEN_PLUGIN = _declare("broken-plugin", "The package that adds a resource type
 BAD_REQUEST = _declare("bad-request", "The API refused a request for a reason that lies in no template.")
 INTERNAL_ERROR = _declare("internal-error", "orchweb itself went wrong. The server's log has the details.")
 
+# Tests
+EXPECTATION_FAILED = _declare("expectation-failed", "A run of a test did not turn out as the test expects.")
+NO_TESTS = _declare("no-tests", "A folder has no test file, or a test file has no run.")
+
 # Someone else's Heat
 UNREAD = _warning("unread", "Part of a stack in another Heat could not be read.")
 CHECKOUT_DIFFERS = _warning("checkout-differs", "A file of the checkout is not what was deployed.")

@@ -23,6 +23,8 @@ _TEMPLATE = re.compile(
 _ENVIRONMENT = re.compile(
     r"""^(\ufeff|[ \t{]*")?(resource_registry|parameter_defaults|parameters)"? *:""", re.MULTILINE
 )
+_TEST = re.compile("^runs *:", re.MULTILINE)
+"""A test file may have parameters too."""
 
 
 def looks_like_template(text: str) -> bool:
@@ -31,7 +33,7 @@ def looks_like_template(text: str) -> bool:
 
 
 def looks_like_environment(text: str) -> bool:
-    return bool(_ENVIRONMENT.search(text)) and not looks_like_template(text)
+    return bool(_ENVIRONMENT.search(text)) and not looks_like_template(text) and not _TEST.search(text)
 
 
 def as_text(content: bytes) -> str:

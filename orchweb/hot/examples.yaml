@@ -690,6 +690,14 @@ staged-failure:
   situation: The resource was named by `--fail`.
   fix: Retry the stack, or deploy it again without `--fail`.
 
+expectation-failed:
+  situation: The related places say where the value came from.
+  fix: Mend the templates, or the test if they are right.
+
+no-tests:
+  situation: "`orchweb test` would otherwise pass without having checked anything."
+  fix: Name the folder that has the tests, or give the file a name that ends in `.test.yaml`.
+
 restricted-action:
   situation: Here an update would replace `database`.
   fix: Undo the change, or lift the restriction.

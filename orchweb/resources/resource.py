@@ -290,10 +290,16 @@ class Context:
     """In a rehearsal that runs scripts: hands a deployment to the guest, and says whether that took it."""
 
     @classmethod
-    def for_reading(cls, cloud: Cloud) -> "Context":
-        """For `is_sound` and `drift` outside a run, which need the cloud alone."""
+    def for_reading(
+        cls, cloud: Cloud, poll_access: Callable[[UUID], Mapping[str, Value]] = lambda resource_id: {}
+    ) -> "Context":
+        """For `is_sound` and `drift` outside a run. Only `observe` needs `poll_access` too."""
+
+        def access(resource: Resource) -> Mapping[str, Value]:
+            return poll_access(resource.id)
+
         nothing: Any = None
-        return cls(cloud, nothing, Secrets(), nothing, nothing, nothing, nothing, nothing, nothing)
+        return cls(cloud, nothing, Secrets(), nothing, nothing, access, nothing, nothing, nothing)
 
     @property
     def rehearsing(self) -> bool:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Self
 from uuid import UUID
 
 from orchweb.cloud.local.memory import MemoryCloud
+from orchweb.cloud.protocol import CloudError
 from orchweb.config import ConfigError
 from orchweb.engine.apply.memory import MemoryStore
 from orchweb.engine.apply.operation import OperationState
@@ -18,13 +20,13 @@ from orchweb.engine.apply.store import StatusEvent
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.guest_routes import SIGNAL_PATH, access_for
 from orchweb.engine.plan.validate import Validation
-from orchweb.engine.state import StackState
+from orchweb.engine.state import ResourceState, StackState
 from orchweb.hot.bundle import Bundle
-from orchweb.hot.diagnostics.report import Report
+from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
-from orchweb.resources.resource import now
+from orchweb.resources.resource import Context, now
 
 if TYPE_CHECKING:
     from orchweb.authoring.rehearsal.scripts import ScriptPlayer
@@ -42,6 +44,8 @@ class Attempt:
     validation: Validation
     report: Report
     """As `deploy` prints it, so with the true values of outputs."""
+    occurrences: Sequence[Diagnostic]
+    """The report's diagnostics, once for each resource that has them."""
     before: StackState
     after: StackState
     events: Sequence[StatusEvent]
@@ -94,9 +98,19 @@ class Rehearsal:
                 self._wait(store.running, wake_at)
         if player:
             player.play()
-        report = store.latest_report(reveal) if validation.is_valid else validation.report
+        report, occurrences = validation.report, validation.occurrences
+        if validation.is_valid:
+            report, occurrences = store.latest_report(reveal), list(store.occurrences())
         secrets = store.secrets | validation.secrets
-        return Attempt(validation, report, before, store.root, store.events[seen:], secrets)
+        return Attempt(validation, report, occurrences, before, store.root, store.events[seen:], secrets)
+
+    def observed(self, resource: ResourceState, attribute: str) -> ResourceState:
+        """A copy in which an attribute is current. A run fetches only those that a template reads."""
+        draft, context = resource.draft(), Context.for_reading(self.cloud, self._poll_access)
+        if resource.resource_type.calls_cloud and resource.physical_id:
+            with suppress(CloudError):
+                resource.resource_type.observe(draft, context, [attribute])
+        return draft
 
     def _player(self) -> "ScriptPlayer":
         if os.name != "posix":

@@ -20,6 +20,7 @@ def annotation(diagnostic: Diagnostic) -> str:
     where = ",".join(
         f"{key}={plain(value).translate(_IN_PROPERTY)}" for key, value in properties.items() if value
     )
-    lines = filter(None, [diagnostic.message, diagnostic.hint, *parents(diagnostic)])
+    related = (f"{place.file}:{place.line}   {place.message}" for place in diagnostic.related)
+    lines = filter(None, [diagnostic.message, diagnostic.hint, *parents(diagnostic), *related])
     message = "%0A".join(plain(line).translate(_IN_MESSAGE) for line in lines)
     return f"::{_COMMANDS[diagnostic.severity]} {where}::{message}"

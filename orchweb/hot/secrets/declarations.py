@@ -96,7 +96,7 @@ class _Scan:
                 self._template(document)
             elif "hidden" in bundle.files[file]:
                 names.complete = False
-                _mask_unparsed(bundle, file, ["default"], self._secrets)
+                mask_unparsed(bundle, file, ["default"], self._secrets)
         has_secret = any((written.type, written.name) in SECRET_PROPERTIES for written in self._properties)
         if not names.hidden and names.complete and not has_secret:
             return
@@ -108,7 +108,7 @@ class _Scan:
                 self._environment(document)
             else:
                 keys = map(re.escape, names.hidden) if names.complete else [r"\w+:"]
-                _mask_unparsed(bundle, file, keys, self._secrets)
+                mask_unparsed(bundle, file, keys, self._secrets)
         self._evaluate(parameters)
 
     def _evaluate(self, parameters: Mapping[str, Value]) -> None:
@@ -254,7 +254,7 @@ def _declarations(data: Value) -> Iterator[tuple[str, str, Value]]:
             yield from ((key, name, declaration) for name, declaration in section.items())
 
 
-def _mask_unparsed(bundle: Bundle, file: str, keys: Iterable[str], secrets: Secrets) -> None:
+def mask_unparsed(bundle: Bundle, file: str, keys: Iterable[str], secrets: Secrets) -> None:
     """With no parse to go by, mask what follows a key on its line, and the lines indented under it."""
     key = re.compile(rf"\b(?:{'|'.join(keys)})(?!\w)['\"]?[\s:=]*")
     under = None

@@ -27,6 +27,7 @@ from orchweb.resources.resource import Context
 from orchweb.stacks import reports
 from orchweb.stacks.clouds import cloud_of, real_cloud_of
 from orchweb.stacks.drift.reading import MAX_CALLS, compare
+from orchweb.stacks.guest_access import poll_access
 from orchweb.stacks.models import LOCAL, Resource, Snapshot, Stack
 from orchweb.stacks.operations.errors import ForbiddenError, UnsupportedError
 
@@ -47,7 +48,7 @@ def _fetched(resource: ResourceState) -> list[str]:
 def examine(root: Stack, state: StackState) -> None:
     """Add to its state what the run would ask first: whether failed objects are sound, and attributes."""
     if doubtful := [resource for resource in state.walk() if resource.may_be_sound or _fetched(resource)]:
-        context = Context.for_reading(cloud_of(root))
+        context = Context.for_reading(cloud_of(root), poll_access)
 
         def ask(resource: ResourceState) -> None:
             with suppress(CloudError):

@@ -141,3 +141,8 @@ def test_the_box_on_the_form_makes_a_rehearsal(stacks, member):
     assert client_of(member).post("/stacks/new/", form).status_code == 302
     stack = stacks.wait(member.project.stacks.get())
     assert (stack.rehearse, stack.state) == (True, "CREATE_COMPLETE")
+
+
+def test_a_server_with_an_agent_can_be_updated_while_an_output_reads_its_console(stacks):
+    main = hot({"box": server(user_data_format="SOFTWARE_CONFIG")}, {"urls": attr("box", "console_urls")})
+    assert stacks.update(stacks.create(main, options=REHEARSE), main).state == "UPDATE_COMPLETE"
