@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks import compare, crowded, growth, validation, waiting, workloads
+from benchmarks import compare, crowded, editing, growth, validation, waiting, workloads
 
-PARTS = ("compare", "validate", "growth", "waiting", "idle", "crowded")
+PARTS = ("compare", "validate", "editing", "growth", "waiting", "idle", "crowded")
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -22,6 +22,7 @@ _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Pat
 )
 @click.option("-t", "--template", type=_FILE, help="A root template to compare on too.")
 @click.option("-e", "--environment", "environments", type=_FILE, multiple=True)
+@click.option("--child", "children", multiple=True, help="A nested template to edit, by its path from -t.")
 def main(
     parts: Sequence[str],
     heat: str | None,
@@ -30,6 +31,7 @@ def main(
     names: Sequence[str],
     template: Path | None,
     environments: Sequence[Path],
+    children: Sequence[str],
 ) -> None:
     """Time a new orchweb server. With no PARTS, run all but crowded, which writes a database of 2 GiB."""
     parts = parts or [part for part in PARTS if part != "crowded"]
@@ -43,6 +45,8 @@ def main(
         compare.report(generated, given, runs, heat, heat_runs)
     if "validate" in parts:
         validation.report(given or workloads.group(100), runs, heat)
+    if "editing" in parts:
+        editing.report(template, environments, children, runs)
     if "growth" in parts:
         growth.report(runs)
     if "waiting" in parts:

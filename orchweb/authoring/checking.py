@@ -44,6 +44,8 @@ class ProjectChecker:
     project: LocalProject
     strict: bool = False
     ignore: Sequence[str] = ()
+    checkpoint: Callable[[], None] = field(default=lambda: None)
+    """Called again and again during a validation, which it may end by raising."""
     _known: dict[Root, tuple[Blueprint, RootFindings]] = field(default_factory=dict)
 
     @property
@@ -154,7 +156,7 @@ class ProjectChecker:
             except ProblemError:
                 anything = {}
             blueprint = replace(blueprint, parameters=anything)
-        return validate(blueprint, bundle.limits, bundle=bundle)
+        return validate(blueprint, bundle.limits, bundle=bundle, checkpoint=self.checkpoint)
 
     def _is_unfounded(self, diagnostic: Diagnostic, root: Root) -> bool:
         """Some environment of the project would put it right, or the parent that the template lacks here."""

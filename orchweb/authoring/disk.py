@@ -23,6 +23,13 @@ def path_of(name: str, folder: Path) -> Path:
     return Path(os.path.normpath(folder / name))
 
 
+def real_path_of(name: str, folder: Path) -> str:
+    with suppress(OSError, ValueError):
+        if not is_remote(name):
+            return os.path.normcase(os.path.realpath(path_of(name, folder)))
+    return name
+
+
 def name_of(path: Path, folder: Path) -> str:
     """Relative to `folder`, unless it is on another drive."""
     with suppress(ValueError):

@@ -1,6 +1,5 @@
 """A folder of templates: its roots, their environments, and which of them reach a file."""
 
-import os
 import posixpath
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Self
 
 from orchweb import config
 from orchweb.authoring import git
-from orchweb.authoring.disk import LocalFiles, name_of, path_of
+from orchweb.authoring.disk import LocalFiles, name_of, path_of, real_path_of
 from orchweb.authoring.listing import IgnoreRules, files_below
 from orchweb.authoring.outlines import FileOutline, is_worth_parsing, outline_of
 from orchweb.authoring.project_file import (
@@ -30,7 +29,7 @@ from orchweb.hot.diagnostics.source import Document
 from orchweb.hot.values import Value
 
 SUFFIXES = (".yaml", ".yml", ".template", ".json", ".env", ".hot")
-_NOT_HEATS = (".test.yaml", ".j2.yaml", ".j2.yml")
+NOT_HEATS = (".test.yaml", ".j2.yaml", ".j2.yml")
 """Test files, and the Jinja sources that templates are made from."""
 
 
@@ -85,10 +84,7 @@ class LocalProject:
     def real_path(self, name: str) -> str:
         """The same for all the names that links give to one file."""
         if name not in self._real_paths:
-            self._real_paths[name] = name
-            with suppress(OSError, ValueError):
-                if not is_remote(name):
-                    self._real_paths[name] = os.path.normcase(os.path.realpath(self.path(name)))
+            self._real_paths[name] = real_path_of(name, self.folder)
         return self._real_paths[name]
 
     def aliases(self, name: str) -> list[str]:
@@ -180,7 +176,7 @@ class LocalProject:
         blueprint = with_operator_environments(blueprint, config.environment_dir(), limits)
         return blueprint, self.bundle(dict(blueprint.files))
 
-    def _candidates(self) -> list[str]:
+    def candidates(self) -> list[str]:
         if self._listed is None:
             paths = (path for path in files_below(self.folder) if path.name.endswith(SUFFIXES))
             self._listed = dict.fromkeys(map(self.name, paths))
@@ -194,12 +190,12 @@ class LocalProject:
         def is_excluded(name: str) -> bool:
             return any(rules.verdict(self.path(name)) for rules in exclusions)
 
-        names = self._candidates()
+        names = self.candidates()
         for name in sorted((name for name in names if posixpath.basename(name) == PROJECT_FILE), key=len):
             if not is_excluded(name) and (found := read_project_file(name, self.folder, self.disk)):
                 project_files[name] = found
                 exclusions.append(IgnoreRules.of(self.path(name).parent, found.exclude))
-        names = [name for name in names if not (name.endswith(_NOT_HEATS) or is_excluded(name))]
+        names = [name for name in names if not (name.endswith(NOT_HEATS) or is_excluded(name))]
         outlines = {name: outline for name in names if (outline := self.outline(name))}
         templates = [name for name, outline in outlines.items() if outline.is_template]
         environments = [name for name, outline in outlines.items() if not outline.is_template]

@@ -58,12 +58,12 @@ def _rows(schema: Schema, prefix: str = "") -> Iterator[tuple[str, ...]]:
 def _sentences(expected: Property) -> Iterator[str]:
     yield "**Required.**" if expected.required else ""
     yield expected.description
-    yield from map(_demand, expected.constraints)
+    yield from map(demand_of, expected.constraints)
     if expected.default not in (None, "", [], {}):
         yield f"Default: `{json.dumps(expected.default)}`."
 
 
-def _demand(constraint: Constraint) -> str:
+def demand_of(constraint: Constraint) -> str:
     if isinstance(constraint, AllowedValues):
         return f"Choices: {', '.join(f'`{choice}`' for choice in constraint.allowed)}."
     if isinstance(constraint, Range):

@@ -67,6 +67,7 @@ urlpatterns = [
     path("stacks/<uuid:stack_id>/edit/save/", drafts.save, name="save-draft"),
     path("stacks/<uuid:stack_id>/edit/draft/", drafts.change_draft, name="change-draft"),
     path("stacks/<uuid:stack_id>/edit/problems/", editor.problems, name="draft-problems"),
+    path("stacks/<uuid:stack_id>/edit/assist/", editor.assist, name="draft-assist"),
     path("stacks/<uuid:stack_id>/edit/preview/", preview.preview, name="preview"),
     path("stacks/<uuid:stack_id>/edit/patch/", preview.draft_patch, name="draft-patch"),
     # Stacks of another Heat

@@ -4,7 +4,9 @@
 import { languages, pieces } from "./highlight.js";
 import { bindKeys } from "./code-keys.js";
 
-function element(name, className, ...children) {
+const RULER = document.createElement("canvas").getContext("2d");
+
+export function element(name, className, ...children) {
   const made = Object.assign(document.createElement(name), { className });
   made.append(...children);
   return made;
@@ -59,6 +61,38 @@ export class Editor {
     this.#area.focus();
     this.#area.scrollTop = above.length * this.#lineHeight - this.#area.clientHeight / 3;
     this.#paint();
+  }
+
+  // The box of a place in the text, in the window.
+  boxAt(offset) {
+    const above = this.#area.value.slice(0, offset).split("\n");
+    const { left, top } = this.#origin;
+    return new DOMRect(left + this.#widthOf(above.at(-1)), top + (above.length - 1) * this.#lineHeight, 0, this.#lineHeight);
+  }
+
+  // The character at a point of the window, or -1.
+  offsetAt(x, y) {
+    const { left, top } = this.#origin;
+    const index = Math.floor((y - top) / this.#lineHeight);
+    const text = this.#lines[index] ?? "";
+    if (x - left >= this.#widthOf(text)) return -1;
+    let [low, high] = [0, text.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      [low, high] = this.#widthOf(text.slice(0, middle)) > x - left ? [low, middle] : [middle, high];
+    }
+    return this.#lines.slice(0, index).reduce((sum, { length }) => sum + length + 1, low);
+  }
+
+  get #origin() {
+    const [{ left, top }, style] = [this.#area.getBoundingClientRect(), getComputedStyle(this.#area)];
+    return { left: left + parseFloat(style.paddingLeft) - this.#area.scrollLeft, top: top + parseFloat(style.paddingTop) - this.#area.scrollTop };
+  }
+
+  #widthOf(text) {
+    const { fontSize, fontFamily } = getComputedStyle(this.#area);
+    RULER.font = `${fontSize} ${fontFamily}`;
+    return RULER.measureText(text).width;
   }
 
   get #lineHeight() {

@@ -5,7 +5,7 @@ import { PLACEHOLDER, indentOf } from "./highlight.js";
 const STEP = "  ";
 
 // Setting the value instead would empty the browser's undo history.
-function type(area, start, end, text) {
+export function type(area, start, end, text) {
   area.setSelectionRange(start, end);
   document.execCommand(text ? "insertText" : "delete", false, text);
 }

@@ -1,5 +1,6 @@
 // The page on which a stack is edited. Each edit is saved to the draft, which the server then checks.
 
+import { Assistant } from "./code-assist.js";
 import { Draft } from "./draft.js";
 import { Editor } from "./code-editor.js";
 import { showErrors } from "./fields.js";
@@ -13,6 +14,7 @@ const file = form.elements.file?.value;
 const query = new URLSearchParams(location.search);
 const draft = new Draft(form, showRefusal);
 const editor = file === undefined ? null : new Editor(form.querySelector(".editor"), byId("caret"));
+const assistant = form.querySelector(".editor[data-language=yaml]") && new Assistant(form.querySelector(".editor"), editor);
 const wide = matchMedia("(width >= 800px)");
 let unparsed = false;
 
@@ -45,6 +47,14 @@ function showProblems(found) {
   showErrors(problems);
   const marks = problems.map(({ dataset: mark }) => ({ ...mark, line: +mark.line, column: +mark.column, width: +mark.width }));
   editor?.mark(marks.filter((mark) => mark.file === file));
+  for (const button of found.querySelectorAll(".fix")) {
+    const problem = button.closest("li").dataset;
+    button.hidden = !assistant || problem.file !== file;
+    button.onclick = () => {
+      editor.goTo(+problem.line, +problem.column);
+      assistant.fix(button.textContent);
+    };
+  }
   unparsed = marks.some((mark) => mark.file === file && mark.code === "syntax");
   for (const link of document.querySelectorAll(".sources [data-file]")) {
     link.dataset.severity = marks.find((mark) => mark.file === link.dataset.file)?.severity ?? "";

@@ -120,12 +120,14 @@ def validate(
     bundle: Bundle | None = None,
     course: Course | None = None,
     advises: bool = True,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> Validation:
     """Find every independent mistake. See `Tree` for the flags.
 
     For an update, `existing` is the stack's state, which this uses up. `look_up` asks a cloud about
     names. `bundle` saves parsing the blueprint's files again. Unless it `advises`, validation leaves out the
-    branches that are off and the lints of resource types, which only ever warn.
+    branches that are off and the lints of resource types, which only ever warn. `checkpoint` is called
+    between steps, and may raise to give the validation up.
     """
     bundle = bundle or blueprint.bundle(limits or Limits())
     checking = Checking(bundle.limits, look_up)
@@ -136,7 +138,7 @@ def validate(
     for resource in result.root.walk():
         tree.learn(resource.attributes.values())
     with bounded_spelling():
-        found = one_for_each_value(_Walk(result, tree).root(advises))
+        found = one_for_each_value(_Walk(result, tree, checkpoint).root(advises))
     files = {file: rank for rank, file in enumerate(dict.fromkeys(diagnostic.file for diagnostic in found))}
     result.occurrences = [
         without_secrets(strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)
@@ -169,8 +171,8 @@ def _refused_in_output(diagnostic: Diagnostic) -> bool:
 class _Walk:
     """A mistake that is not `certain` to be reached is only a warning."""
 
-    def __init__(self, result: Validation, tree: Tree) -> None:
-        self._result, self._tree = result, tree
+    def __init__(self, result: Validation, tree: Tree, checkpoint: Callable[[], None]) -> None:
+        self._result, self._tree, self._checkpoint = result, tree, checkpoint
         self._found: list[Diagnostic] = []
         self._stacks: list[StackNode] = []
         self._over_limit = False
@@ -225,6 +227,7 @@ class _Walk:
         self._found += (diagnostic if certain else diagnostic.as_warning() for diagnostic in diagnostics)
 
     def _check_time(self) -> None:
+        self._checkpoint()
         if time.monotonic() > self._deadline:
             limits = self._tree.bundle.limits
             raise ProblemError(limits.exceeded("validation_seconds", "The time in seconds to validate"))

@@ -57,6 +57,12 @@ def is_recognised(function: Function, version: str, *, condition: bool) -> bool:
     return in_conditions or _reached(function.since, version)
 
 
+def is_allowed(function: Function, version: str, *, condition: bool) -> bool:
+    return is_recognised(function, version, condition=condition) and not _unavailable(
+        function, version, condition
+    )
+
+
 def _reached(since: str | None, version: str) -> bool:
     return since is not None and since <= version
 

@@ -20,8 +20,10 @@ from orchweb.hot.versions import OCATA, QUEENS
 PROJECT_ID = "OS::project_id"
 PSEUDO_PARAMETERS = ("OS::stack_id", "OS::stack_name", PROJECT_ID)
 _MAX_UNROLLED = 20_000
-_KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable")
-_KEYS["tags"] = QUEENS
+PARAMETER_KEYS = always(
+    "type", "description", "default", "schema", "constraints", "hidden", "label", "immutable"
+)
+PARAMETER_KEYS["tags"] = QUEENS
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Parameter:
 
 def read_parameter(name: str, data: Value, source: SourceRef, reader: Reader) -> Parameter:
     before = len(reader.problems)
-    fields = reader.definition(data, source, _KEYS, required=["type"])
+    fields = reader.definition(data, source, PARAMETER_KEYS, required=["type"])
     type_name = fields.get("type")
     if "type" in fields and not (isinstance(type_name, str) and type_name in PARAMETER_CONVERSIONS):
         hint = suggest(type_name, PARAMETER_CONVERSIONS, "types")
@@ -84,7 +86,7 @@ def _read_constraints(
 
 def _read_constraint(data: Value, type_name: str, source: SourceRef, reader: Reader) -> Constraint | None:
     before = len(reader.problems)
-    fields = reader.definition(data, source, always("description", *_BUILDERS) | {"modulo": OCATA})
+    fields = reader.definition(data, source, CONSTRAINT_KEYS)
     if len(reader.problems) > before:
         return None
     if (key := next((key for key in _BUILDERS if key in fields), None)) is None:
@@ -182,6 +184,7 @@ _BUILDERS: dict[str, Callable[[Value, str], Constraint]] = {
     "allowed_pattern": _allowed_pattern,
     "custom_constraint": _custom,
 }
+CONSTRAINT_KEYS = always("description", *_BUILDERS) | {"modulo": OCATA}
 
 
 def check_groups(groups: Value, source: SourceRef, parameters: Collection[str], reader: Reader) -> None:

@@ -17,13 +17,13 @@ from orchweb.hot.values import BROKEN, MASK, Value
 from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY
 
 MAX_NAME_LENGTH = 255
-_SECTIONS = always(
+SECTIONS = always(
     "heat_template_version", "description", "parameter_groups", "parameters", "resources", "outputs"
 ) | {"conditions": NEWTON}
-_RESOURCE_KEYS = always(
+RESOURCE_KEYS = always(
     "type", "properties", "metadata", "depends_on", "deletion_policy", "update_policy", "description"
 ) | {"condition": NEWTON, "external_id": NEWTON}
-_OUTPUT_KEYS = always("value", "description") | {"condition": NEWTON}
+OUTPUT_KEYS = always("value", "description") | {"condition": NEWTON}
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ def read_template(document: Document, warnings: list[Problem]) -> Template:
     top = document.top
     reader = Reader()
     reader.version = _version(document, reader)
-    sections = reader.definition(document.data, top, _SECTIONS)
+    sections = reader.definition(document.data, top, SECTIONS)
     misshapen = {name for name, data in sections.items() if data and not isinstance(data, dict)}
-    misspelt = {nearest(key, _SECTIONS) or key for key in document.data.keys() - sections.keys()}
+    misspelt = {nearest(key, SECTIONS) or key for key in document.data.keys() - sections.keys()}
 
     def section(name: str) -> list[Item]:
         entries = reader.map(sections.get(name) or {}, top / name)
@@ -91,7 +91,7 @@ def read_template(document: Document, warnings: list[Problem]) -> Template:
         reader.map(conditions, top / "conditions")
     items = {name: section(name) for name in ("parameters", "resources", "outputs")}
     mend_sections(items, reader)
-    resources = mend_resources(items["resources"], _RESOURCE_KEYS, reader)
+    resources = mend_resources(items["resources"], RESOURCE_KEYS, reader)
     parameters = {
         name: read_parameter(name, data, source, reader) for name, data, source in items["parameters"]
     }
@@ -157,7 +157,7 @@ def _condition(data: Value, source: SourceRef, reader: Reader) -> Expression:
 
 def _resource(name: str, data: Value, source: SourceRef, reader: Reader) -> ResourceDefinition:
     _check_name(name, source, reader, forbidden="/")
-    given = reader.definition(data, source, _RESOURCE_KEYS, required=["type"])
+    given = reader.definition(data, source, RESOURCE_KEYS, required=["type"])
     fields: dict[str, Any] = {}
     for key, shape, phrase in (
         ("properties", dict | Call, "a map"),
@@ -176,7 +176,7 @@ def _resource(name: str, data: Value, source: SourceRef, reader: Reader) -> Reso
                 expression = None if shape is str else BROKEN
             fields[key] = expression
     refused = data.keys() - given.keys() if isinstance(data, dict) else ()
-    meant = (nearest(key, _RESOURCE_KEYS) for key in refused)
+    meant = (nearest(key, RESOURCE_KEYS) for key in refused)
     if "properties" not in given and any(key in ("properties", None) for key in meant):
         fields["properties"] = BROKEN  # The properties are under a misspelt key, or beside the type.
     if "depends_on" in given:
@@ -204,7 +204,7 @@ def _depends_on(data: Value, source: SourceRef, reader: Reader) -> tuple[tuple[s
 def _output(name: str, data: Value, source: SourceRef, reader: Reader) -> OutputDefinition:
     _check_name(name, source, reader)
     before = len(reader.problems)
-    given = reader.definition(data, source, _OUTPUT_KEYS, required=["value"])
+    given = reader.definition(data, source, OUTPUT_KEYS, required=["value"])
     if "value" in given:  # Heat ignores an output's other keys.
         reader.problems[before:] = [problem.as_warning() for problem in reader.problems[before:]]
     elif len(reader.problems) > before + 1 and reader.problems[-1].code is codes.MISSING_KEY:

@@ -15,6 +15,7 @@ from orchweb.stacks.models import Operation, Stack
 from orchweb.web.access import View, on_stack, require_writer
 from orchweb.web.display.diagnostics import problem_counts
 from orchweb.web.editing import checking
+from orchweb.web.editing.assistance import fix_titles
 from orchweb.web.editing.differences import Difference
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.patch_bases import PatchBase
@@ -59,7 +60,10 @@ def problems_of(workspace: Workspace, result: checking.CheckResult) -> Context:
         "stack": workspace.stack,
         "workspace": workspace,
         "refusal": result.refusal,
-        "problems": [(diagnostic, form.about(diagnostic)) for diagnostic in found[:MAX_PROBLEMS]],
+        "problems": [
+            (diagnostic, form.about(diagnostic), fix_titles(workspace.edited, diagnostic))
+            for diagnostic in found[:MAX_PROBLEMS]
+        ],
         **problem_counts(found, MAX_PROBLEMS),
     }
 

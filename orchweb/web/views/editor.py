@@ -2,9 +2,11 @@
 
 import posixpath
 
-from django.http import HttpRequest, HttpResponse
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from orchweb.accounts.models import Membership
 from orchweb.hot.diagnostics.report import Diagnostic
@@ -15,11 +17,14 @@ from orchweb.stacks.models import Stack
 from orchweb.web.access import reveals
 from orchweb.web.display.streams import Stream
 from orchweb.web.editing import checking, placeholders
+from orchweb.web.editing.assistance import Assistant
 from orchweb.web.editing.drafts import Workspace
 from orchweb.web.editing.versions import BOM
 from orchweb.web.forms.parameters import ParameterForm
 from orchweb.web.pages import Context, page
 from orchweb.web.views.common import editable, problems_of, workspace_of
+
+_QUESTIONS = {"completions": Assistant.completions, "hover": Assistant.hover, "fixes": Assistant.fixes}
 
 
 @require_safe
@@ -98,6 +103,22 @@ def problems(request: HttpRequest, actor: Membership, stack: Stack) -> HttpRespo
     secrets = reports.secrets_of(stack)
     failures = [(failure, _end_of_stderr(failure, secrets)) for failure in checking.failures(workspace)]
     return render(request, "web/changes/problems.html", found | {"failures": failures})
+
+
+@require_POST
+@editable
+def assist(request: HttpRequest, actor: Membership, stack: Stack) -> HttpResponse:
+    """Answers what is `asked` about an `offset` in the `text` of a `file`, and saves nothing."""
+    posted, version = request.POST, workspace_of(request, actor, stack).edited
+    file, offset = posted.get("file", ""), posted.get("offset", "")[:9]
+    text = posted.get("text", "").replace("\r\n", "\n")
+    if posted.get("asked") not in _QUESTIONS or not offset.isdecimal():
+        raise BadRequest("The form's hidden fields are damaged.")
+    if file not in version.files or len(text) > settings.LIMITS.file_bytes:
+        return JsonResponse({})
+    hidden = placeholders.unseal(posted.get("sealed", ""))
+    assistant = Assistant(version, file, text, int(offset), hidden, reports.secrets_of(stack))
+    return JsonResponse(_QUESTIONS[posted.get("asked", "")](assistant))
 
 
 def _end_of_stderr(failure: Diagnostic, secrets: Secrets) -> str:

@@ -201,3 +201,38 @@ def test_an_edit_follows_a_file_that_a_teammate_renames(page, site):
 def test_every_function_is_coloured_as_a_call_and_no_other_key_is(page, area):
     area.fill(f"list_of_mine: {{{', '.join(f'{name}: x' for name in FUNCTIONS)}}}")
     expect(page.locator("[data-functions] .call")).to_have_text(list(FUNCTIONS))
+
+
+def test_the_editor_completes_explains_and_fixes(page, area):
+    offers, card = page.get_by_role("listbox", name="Suggestions"), page.locator(".explanation")
+    keys(page, *["ArrowDown"] * 10, "End", "Enter")
+    page.keyboard.type("sa")
+    expect(offers.get_by_role("option", selected=True)).to_contain_text("salt")
+    expect_accessible(page)
+    keys(page, "Tab", "Control+Space")
+    offers.get_by_role("option", name="get_param").click()
+    expect(offers.get_by_role("option", selected=True)).to_contain_text("pin")
+    keys(page, "ArrowDown", "ArrowUp", "Enter")
+    expect(area).to_have_value(re.compile("length: 8\n      salt: {get_param: pin}\noutputs"))
+
+    keys(page, "Control+i")
+    expect(card).to_contain_text("parameter pin: string, hidden")
+    expect(card.locator("pre")).to_have_text("******")
+    keys(page, "Escape")
+    expect(card).to_be_hidden()
+    word = page.locator(".paint .key", has_text="length").bounding_box()
+    page.mouse.move(word["x"] + 20, word["y"] + 8)
+    expect(card).to_contain_text("property length: integer")
+    expect_accessible(page)
+
+    before = area.input_value()
+    area.fill(before.replace("length", "lenght").replace("RandomString", "RandomStrin"))
+    page.get_by_role("button", name="Change OS::Heat::RandomStrin to OS::Heat::RandomString").click()
+    expect(page.locator("#problems")).to_contain_text("Change lenght to length")
+    keys(page, "F8", "Control+.")
+    expect(offers).to_contain_text("Change lenght to length")
+    keys(page, "Enter")
+    expect(area).to_have_value(before)
+    expect(page.locator("#problems")).to_contain_text("No problems")
+    keys(page, "Control+z")
+    expect(area).to_have_value(before.replace("length", "lenght"))

@@ -1,0 +1,76 @@
+-- Works on the project in the current folder as a person would, and writes what Neovim showed to seen.json.
+local patience, seen = 60000, {}
+
+local function await(what, condition)
+  assert(vim.wait(patience, condition, 20), "timed out on " .. what)
+end
+
+local function go_to(pattern)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search(pattern, "c") > 0, "no " .. pattern)
+end
+
+local function open(file)
+  vim.cmd.edit(file)
+  await("the server", function()
+    local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+    return client and client.initialized
+  end)
+end
+
+local function file_name()
+  return vim.fn.expand("%:.")
+end
+
+local function listed(request)
+  local items
+  request({ on_list = function(list) items = list.items end })
+  await("a list", function() return items end)
+  return vim.tbl_map(function(item) return item.text end, items)
+end
+
+local function session()
+  open("main.yaml")
+  seen.outline = listed(vim.lsp.buf.document_symbol)
+
+  go_to([[get_attr: \[disks, \zssize]])
+  vim.lsp.buf.hover()
+  await("a hover", function() return vim.b.lsp_floating_preview end)
+  local popup = vim.b.lsp_floating_preview
+  seen.hover = table.concat(vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(popup), 0, -1, false), "\n")
+  vim.api.nvim_win_close(popup, true)
+
+  vim.lsp.buf.definition()
+  await("the definition", function() return file_name() ~= "main.yaml" end)
+  seen.definition = { file_name(), vim.trim(vim.api.nvim_get_current_line()) }
+  open(file_name())
+  seen.references = #listed(function(options) vim.lsp.buf.references(nil, options) end)
+
+  go_to([[^    properties]])
+  vim.fn.append(".", "      metadata: {🙂: {get_param: teir}}")
+  go_to("teir")
+  await("a diagnostic", function() return #vim.diagnostic.get(0) > 0 end)
+  local found = vim.diagnostic.get(0)[1]
+  seen.diagnostic = { found.code, vim.api.nvim_get_current_line():sub(found.col + 1, found.end_col) }
+  vim.lsp.buf.code_action({ apply = true })
+  await("the fix", function() return #vim.diagnostic.get(0) == 0 end)
+
+  vim.fn.append(".", "      volume_t")
+  go_to([[volume_t$]])
+  local position = vim.lsp.util.make_position_params(0, vim.lsp.get_clients()[1].offset_encoding)
+  position.position.character = #vim.api.nvim_get_current_line()
+  local _, answer = next(vim.lsp.buf_request_sync(0, "textDocument/completion", position, patience))
+  local item = vim.iter(answer.result.items):find(function(item) return item.label == "volume_type" end)
+  vim.lsp.util.apply_text_edits({ item.textEdit }, vim.api.nvim_get_current_buf(), "utf-8")
+  vim.cmd([[normal! Afast]])
+
+  go_to([[^  \zstier]])
+  vim.lsp.buf.rename("speed")
+  await("the rename", function() return vim.api.nvim_get_current_line():find("speed") end)
+  vim.cmd("silent wall")
+end
+
+local ok, failure = xpcall(session, debug.traceback)
+seen.failure = not ok and failure or nil
+vim.fn.writefile({ vim.json.encode(seen) }, "seen.json")
+vim.cmd("qall!")
