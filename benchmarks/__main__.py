@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks import compare, crowded, editing, growth, validation, waiting, workloads
+from benchmarks import compare, crowded, editing, growth, rehearsing, validation, waiting, workloads
 
-PARTS = ("compare", "validate", "editing", "growth", "waiting", "idle", "crowded")
+PARTS = ("compare", "validate", "editing", "rehearse", "growth", "waiting", "idle", "crowded")
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -47,6 +47,8 @@ def main(
         validation.report(given or workloads.group(100), runs, heat)
     if "editing" in parts:
         editing.report(template, environments, children, runs)
+    if "rehearse" in parts:
+        rehearsing.report(template, environments, runs)
     if "growth" in parts:
         growth.report(runs)
     if "waiting" in parts:

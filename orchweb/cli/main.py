@@ -1,5 +1,6 @@
 """The entry point."""
 
+import atexit
 import gc
 import io
 import sys
@@ -22,6 +23,8 @@ from orchweb.cli.commands import (
     test,
     validate,
 )
+
+atexit.register(gc.freeze)  # The collector's last passes would take a sixth of a short command's time.
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -100,7 +100,7 @@ def _facade(type_name: str, file: str, environment: Environment, bundle: Bundle)
         usual_file = bundle.find(usual.name, usual.via[-1].source.file)
         if usual_file != file:
             return as_facade(type_name, bundle.template(usual_file), environment.defaults)
-    return find_type(type_name)
+    return None if is_template_name(type_name) else find_type(type_name)  # Looking for plug-ins is slow.
 
 
 def is_built_in(name: str) -> bool:
