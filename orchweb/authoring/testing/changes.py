@@ -7,7 +7,7 @@ from orchweb.authoring.rehearsal.stack import Attempt
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import PlannedChange
 from orchweb.engine.plan.planner import preview
-from orchweb.engine.state import Action, ResourceState
+from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.hot.address import Address
 from orchweb.hot.values import reveal
 
@@ -56,9 +56,8 @@ def _made(attempt: Attempt, planned: dict[Address, PlannedChange]) -> Iterator[M
     """Each stack comes after what it holds."""
     before = {state.id: state for state in attempt.before.walk() if not state.untried}
     after = {state.id: state for state in attempt.after.walk() if not state.untried}
-    updated = {
-        event.resource.id for event in attempt.events if event.resource and event.action is Action.UPDATE
-    }
+    begun = (event for event in attempt.events if event.status is Status.IN_PROGRESS)
+    updated = {event.resource.id for event in begun if event.resource and event.action is Action.UPDATE}
     added = {state.address for key, state in after.items() if key not in before}
     gone = [state for key, state in before.items() if key not in after]
     freed, busy = {state.address for state in gone}, set[tuple[str, ...]]()

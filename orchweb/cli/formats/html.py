@@ -77,8 +77,9 @@ def write_rehearsed(path: Path, attempt: "Attempt", bundle: Bundle) -> None:
     root, validation, secrets = attempt.after, attempt.validation, attempt.secrets
 
     def draw() -> str:
-        if not validation.is_valid:
-            return svg.still(fold(planned.of_validation(validation, root.name)))
+        if not root.resources:  # The files were refused, or the create has been rolled back.
+            blamed = replace(validation, occurrences=list(attempt.occurrences))
+            return svg.still(fold(planned.of_validation(blamed, root.name)))
         return svg.still(fold(planned.of_state(root, attempt.report.diagnostics, secrets.mask)))
 
     def read_lines(file: str, first: int, last: int) -> Sequence[str]:
@@ -117,22 +118,26 @@ class _ReportPage:
         _badge(heading, report.status)
         _add(heading, "span", text.tally(report.diagnostics), "muted")
         _terms(main, facts)
+        self._section(main, "Causes", Severity.ERROR)
         frame = SubElement(main, "section", {"class": "card frame", "aria-label": "Graph"}, tabindex="0")
         frame.append(_inert(picture))
-        for severity, title in ((Severity.ERROR, "Causes"), (Severity.WARNING, "Warnings")):
-            if found := [diagnostic for diagnostic in report.diagnostics if diagnostic.severity is severity]:
-                card = _card(main, title)
-                for diagnostic in found:
-                    self._diagnostic(card, diagnostic)
+        self._section(main, "Warnings", Severity.WARNING)
         if report.outputs or report.null_outputs:
             self._outputs(_card(main, "Outputs" if report.outputs else "Outputs with no value"))
         if notes := [note for note in report.diagnostics if note.severity is Severity.NOTE]:
             remarks = _add(_card(main, counted(len(notes), "note")), "div", None, "remarks")
             for note in notes:
                 details = _add(remarks, "details", None, "member")
-                _add(details, "summary", note.message + text.members(note))
+                summary = _add(details, "summary", f"{note.message} ")
+                _add(summary, "span", note.family or note.resource or "", "muted")
                 self._diagnostic(details, note)
         return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
+
+    def _section(self, main: Element, title: str, severity: Severity) -> None:
+        if found := [diagnostic for diagnostic in self.report.diagnostics if diagnostic.severity is severity]:
+            card = _card(main, title)
+            for diagnostic in found:
+                self._diagnostic(card, diagnostic)
 
     def _outputs(self, card: Element) -> None:
         table, outputs, reasons = (
@@ -169,7 +174,8 @@ class _ReportPage:
             self._excerpt(card, diagnostic, diagnostic.end_line, rebuilt)
         for place in diagnostic.related:
             _add(card, "p", place.message, "muted")
-            self._excerpt(card, place, place.line)
+            if (place.file, place.line) != (diagnostic.file, diagnostic.line):
+                self._excerpt(card, place, place.line)
         if diagnostic.trace:
             trace = _add(card, "ol", None, "trace")
             for frame in reversed(diagnostic.trace):

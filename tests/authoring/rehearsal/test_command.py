@@ -90,7 +90,8 @@ def test_what_does_not_complete_exits_with_1_and_still_has_its_page(words, statu
 
     found = json.loads(result.stdout)
     assert (result.exit_code, found["status"], codes(found)[0]) == (1, status, code)
-    assert found["diagnostics"][0]["message"] in Path("page.html").read_text()
+    assert found["diagnostics"][0]["message"] in (page := Path("page.html").read_text())
+    assert 'data-address="nodes.1"' in page
 
 
 def test_the_stack_has_the_name_that_it_is_given():

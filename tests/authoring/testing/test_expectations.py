@@ -105,6 +105,8 @@ def test_changes_are_what_the_run_did(repository):
         "{parameters: {zone: b}, expect: {changes: {delete: [backup], destroy: []}}}",
         "{parameters: {zone: b, image: fedora}, expect: {changes: {replace: [], destroy: [box]}}}",
         "{parameters: {count: many}, expect: {status: INVALID, changes: {delete: [], keep: [box]}}}",
+        "{parameters: {zone: b, image: fedora}, fail: [box], expect: {status: UPDATE_FAILED}}",
+        "{parameters: {zone: b, image: fedora}, expect: {changes: {update: []}}}",
     ]
 
     assert [result["diagnostics"] for result in results(repository, *runs)] == [[]] * len(runs)
