@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE")
@@ -12,23 +13,22 @@ class GitError(Exception):
     """The text says what git refused, or that it cannot be run."""
 
 
-def start(folder: Path, *words: str) -> "subprocess.Popen[bytes]":
+def run(folder: Path, *words: str) -> bytes:
     variables = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS}
     line = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
-    pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(line, cwd=folder, env=variables, stdin=pipe, stdout=pipe, stderr=pipe)
+        done = subprocess.run(line, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
     except OSError as error:
         raise GitError(f"Cannot run git: {error.strerror}.") from error
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: ")
+        raise GitError(f"git says: {complaint}")
+    return done.stdout
 
 
 def ask(folder: Path, *words: str) -> list[str]:
     """What git prints, split at the NUL characters that `-z` asks for."""
-    with start(folder, *words) as process:
-        answer, complaint = process.communicate()
-    if process.returncode:
-        raise GitError(complaint.decode(errors="replace").partition("\n")[0].removeprefix("fatal: "))
-    return [os.fsdecode(part) for part in answer.split(b"\0") if part]
+    return [os.fsdecode(part) for part in run(folder, *words).split(b"\0") if part]
 
 
 def top_of(folder: Path) -> Path | None:
@@ -48,6 +48,6 @@ def staged_deletions(top: Path) -> list[Path]:
 
 
 def is_ignored(folder: Path) -> bool:
-    with start(folder, "check-ignore", "--quiet", ".") as process:
-        process.communicate()
-    return process.returncode == 0
+    with suppress(GitError):
+        return bool(run(folder, "check-ignore", "."))
+    return False

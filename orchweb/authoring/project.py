@@ -67,9 +67,8 @@ class LocalProject:
     def around(cls, folder: Path, disk: LocalFiles) -> Self:
         """From the nearest project file at or above `folder`, or else the top of its git working tree."""
         top = git.top_of(folder)
-        with suppress(git.GitError):
-            if top not in (None, folder) and git.is_ignored(folder):
-                return cls(folder, disk)
+        if top not in (None, folder) and git.is_ignored(folder):
+            return cls(folder, disk)
         for above in (folder, *folder.parents):
             if above == top or disk.find(PROJECT_FILE, above) is not None:
                 return cls(above, disk)

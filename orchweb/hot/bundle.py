@@ -81,7 +81,7 @@ class Bundle:
         shared: ParsedFiles | None = None,
     ) -> None:
         self.files, self.limits, self._relative = files, limits, relative
-        self._parsed, self._shared = ParsedFiles(), ParsedFiles() if shared is None else shared
+        self._parsed, self.shared = ParsedFiles(), ParsedFiles() if shared is None else shared
         self._templates: dict[str, Template] = {}
         self.answers: dict[bytes, dict[str, Value]] = {}
         self.stats = StatsCache()
@@ -106,9 +106,9 @@ class Bundle:
     def document(self, name: str) -> tuple[Document, list[Problem]]:
         """A parsed file and the warnings about it, or `ProblemError`."""
         if name not in self._parsed:
-            known, text = self._shared.get(name), self.files[name]
+            known, text = self.shared.get(name), self.files[name]
             parsed = known if known and known.text == text else _Parsed(text, self._load(name, text))
-            self._parsed[name] = self._shared[name] = parsed
+            self._parsed[name] = self.shared[name] = parsed
         if isinstance(loaded := self._parsed[name].loaded, ProblemError):
             raise ProblemError(*loaded.problems)
         return loaded

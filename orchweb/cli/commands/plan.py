@@ -14,6 +14,7 @@ from orchweb.cli.options import (
 
 
 @click.command()
+@click.option("--from", "revision", metavar="REV", help="Compare with the files of this git revision.")
 @click.option("--heat-stack", metavar="STACK", help="Compare with this stack in Heat, by its name or id.")
 @os_cloud_option
 @heat_timeout_option
@@ -26,6 +27,7 @@ from orchweb.cli.options import (
 )
 @format_option("markdown")
 def plan(
+    revision: str | None,
     heat_stack: str | None,
     os_cloud: str | None,
     timeout: float,
@@ -37,9 +39,10 @@ def plan(
     fail_on: str | None,
     form: str,
 ) -> None:
-    """Say what an update with these files would do. Heat is sent nothing but GET requests.
+    """Say what an update with these files would do.
 
-    A parameter that is not given keeps its deployed value.
+    With --from, it needs nothing but git. With --heat-stack, Heat is sent nothing but GET requests, and a
+    parameter that is not given keeps its deployed value.
     """
     from dataclasses import replace
 
@@ -47,14 +50,25 @@ def plan(
     from orchweb.cli.formats import plans, print_report
     from orchweb.cli.sources import LocalTree, Sources
 
-    if not heat_stack:
-        raise click.UsageError("Say what to compare the files with: --heat-stack STACK.")
-    baseline: Baseline = InHeat(heat_stack, os_cloud, timeout)
-    tree = LocalTree(sources := Sources(), template, environments)
+    if (revision is None) == (not heat_stack):
+        raise click.UsageError("Say what to compare the files with: either --from REV or --heat-stack STACK.")
+    sources, values = Sources(), dict[str, object](parameters)
+    baseline: Baseline
+    if revision is None:
+        baseline = InHeat(str(heat_stack), os_cloud, timeout)
+    else:
+        from orchweb.cli.revisions import InGit
+
+        baseline = in_git = InGit(revision, sources, template, environments, parameters)
+        environments, values = in_git.root.environments, {**in_git.root.parameters, **parameters}
+        strict, ignore = strict or in_git.project_file.strict, [*ignore, *in_git.project_file.ignore]
+    tree = LocalTree(sources, template, environments)
     if refusal := tree.too_large():
         print_report(refusal, form)
         sys.exit(1)
-    checked = baseline.plan(sources, tree, replace(tree.blueprint(parameters), strict=strict, ignore=ignore))
+    checked = baseline.plan(sources, tree, replace(tree.blueprint(values), strict=strict, ignore=ignore))
     checked = replace(checked, diagnostics=tuple(tree.with_hints(checked.report).diagnostics))
+    if form == "markdown":  # Whoever reads a comment does not know which folder the root is in.
+        checked = plans.renamed_plan(checked, tree.from_working_directory)
     plans.print_checked(checked, form, str(baseline))
     sys.exit(not checked.is_valid or plans.has(checked, fail_on))

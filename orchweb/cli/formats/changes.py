@@ -105,7 +105,15 @@ def _likeness(change: Change) -> Hashable | None:
         return None
     names = tuple(difference["name"] for difference in change["properties"])
     drift = tuple(difference["difference"] for difference in change.get("drift", ()))
-    return change["family"], change["change"], change["type"], _remark(change), names, drift
+    return change["family"], change["change"], change["type"], _remark(change), names, drift, *_lines(change)
+
+
+def _lines(change: Change) -> Iterator[str]:
+    for place in change.get("lines", ()):
+        yield (
+            f"by {plain(place['file'])}:{place['line']}"
+            + " of the old files, which is gone" * place["removed"]
+        )
 
 
 def _remark(change: Change) -> str:
@@ -136,6 +144,7 @@ def _described(alike: list[Change]) -> Iterator[str]:
     if alike[1:]:
         members = ", ".join(in_ranges(other["member"] for other in alike))
         yield f"{'':10}{len(alike):,} members: {plain(members)}"
+    yield from (f"{'':10}{line}" for line in _lines(change))
     for drift in change.get("drift", ()):
         yield f"{'':12}{'put right' if drift['repaired'] else 'stays drifted'}: {plain(drift['difference'])}"
     for index, difference in enumerate(change["properties"]):

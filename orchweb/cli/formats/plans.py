@@ -1,17 +1,19 @@
 """The ways to print what `orchweb plan` found."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import click
 
 from orchweb.cli.formats import changes, print_json, text
 from orchweb.cli.terminal import counted, plain, show
+from orchweb.cli.validation import renamed
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import CheckedPlan
 
-BLOCK_CHARACTERS = 30_000
-"""Two such blocks fit into a comment on a pull request."""
+BLOCK_CHARACTERS = 20_000
+"""Three such blocks fit into a comment on a pull request."""
 
 
 def has(checked: CheckedPlan, finding: str | None) -> bool:
@@ -21,6 +23,15 @@ def has(checked: CheckedPlan, finding: str | None) -> bool:
     return finding == "change" and any(
         change.action is not ChangeAction.KEEP for change in checked.plan.changes
     )
+
+
+def renamed_plan(checked: CheckedPlan, rename: Callable[[str], str]) -> CheckedPlan:
+    moved = (
+        replace(change, lines=tuple(replace(line, file=rename(line.file)) for line in change.lines))
+        for change in checked.plan.changes
+    )
+    diagnostics = tuple(renamed(diagnostic, rename) for diagnostic in checked.diagnostics)
+    return CheckedPlan(replace(checked.plan, changes=tuple(moved)), diagnostics)
 
 
 def print_checked(checked: CheckedPlan, form: str, baseline: str) -> None:
@@ -63,6 +74,7 @@ def _markdown(checked: CheckedPlan, baseline: str) -> Iterator[str]:
     yield from _block(
         "diff", changes.described(change for change in planned["changes"] if change["change"] != "keep")
     )
+    yield from _block("text", list(changes.suggestions(planned))[1:])
     yield from _block("text", _diagnostics(checked))
 
 

@@ -39,6 +39,14 @@ class PlannedDrift:
 
 
 @dataclass(frozen=True)
+class ChangedLine:
+    file: str
+    line: int
+    removed: bool = False
+    """The line is one of the old files'."""
+
+
+@dataclass(frozen=True)
 class Loss:
     """What goes in a delete or a replacement, or is erased by an update such as a server's rebuild."""
 
@@ -88,6 +96,8 @@ class PlannedChange:
     member: str | None = None
     """Those names."""
     drift: tuple[PlannedDrift, ...] = ()
+    lines: tuple[ChangedLine, ...] = ()
+    """Where the old files are known: the edits that lead to the loss."""
     moved_from: Address | None = None
     """Set for what a move names, and not for what lies inside that."""
     imported: str | None = None
@@ -130,6 +140,7 @@ class PlannedChange:
                 name: bool(loss and getattr(loss, name))
                 for name in ("needs_consent", "holds_data", "retained", "irreversible")
             },
+            **({"lines": [vars(line) for line in self.lines]} if self.lines else {}),
         }
 
 

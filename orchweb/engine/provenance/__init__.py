@@ -16,6 +16,7 @@ from orchweb.engine.provenance.stacks import Earlier, StackLeads, keep_untold
 from orchweb.engine.provenance.steps import NOT_TOLD, UNTOLD, Lead, Step, follow
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import Tree
+from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.limits import Limits
@@ -30,9 +31,10 @@ def root_leads(
     limits: Limits,
     secrets: Secrets,
     earlier: Earlier = lambda resource, name, keys: None,
+    bundle: Bundle | None = None,
 ) -> StackLeads | None:
     """Expand a stored root again. None if its template cannot be read."""
-    tree = Tree(files, files.bundle(limits), Checking(limits), secrets, deploying=False)
+    tree = Tree(files, bundle or files.bundle(limits), Checking(limits), secrets, deploying=False)
     tree.index(state.walk())
     stored = state.parameters
     if node := expand_root(tree, state).node:

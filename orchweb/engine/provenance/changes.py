@@ -26,7 +26,7 @@ def _changes(stack: StackLeads, resource: ResourceState, failed: ResourceState) 
     if (before := _as_it_worked(resource)) is None or (found := stack.root.of(resource)) is None:
         return
     owner = "" if resource is failed else f" of {resource.name}"
-    for path, old, new in _differences(before, resource.properties, ()):
+    for path, old, new in differences(before, resource.properties, ()):
         other = stack.node.tree.find(new) if resource is failed and isinstance(new, str) else None
         if isinstance(other, ResourceState) and (behind := list(_changes(stack, other, failed))):
             yield from behind
@@ -43,10 +43,10 @@ def _as_it_worked(resource: ResourceState) -> Mapping[str, Value] | None:
     return None
 
 
-def _differences(old: Value, new: Value, path: Path) -> Iterator[tuple[Path, Value, Value]]:
+def differences(old: Value, new: Value, path: Path) -> Iterator[tuple[Path, Value, Value]]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in dict.fromkeys((*new, *old)):
-            yield from _differences(old.get(key), new.get(key), (*path, key))
+            yield from differences(old.get(key), new.get(key), (*path, key))
     elif reveal(old) != reveal(new):
         yield path, old, new
 
