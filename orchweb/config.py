@@ -17,8 +17,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
-
 T = TypeVar("T")
 
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
@@ -33,6 +31,8 @@ def text(name: str) -> str:
 
 
 def data_dir() -> Path:
+    from platformdirs import user_data_path  # Only a server and its clients need it.
+
     return Path(text("ORCHWEB_DATA_DIR") or user_data_path("orchweb")).absolute()
 
 

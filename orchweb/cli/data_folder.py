@@ -1,13 +1,14 @@
 """The server's lock, address and credentials, as files in the data directory for the commands to find."""
 
-import fcntl
 import json
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from pathlib import Path
+from typing import IO
 
 from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.config import data_dir
@@ -21,6 +22,21 @@ class ServerAddress:
     """For browsers and guests."""
 
 
+def require_server_system() -> None:
+    """A server needs the file locks, signals and process limits of POSIX."""
+    if not find_spec("fcntl"):
+        raise CannotRunError(
+            "orchweb's server runs on Linux, and so on Windows only inside WSL. To use one from here, set "
+            "OS_ENDPOINT and OS_TOKEN. validate, rehearse, test, plan, graph and lsp need none."
+        )
+
+
+def _lock(file: IO[str], *, alone: bool, wait: bool) -> None:
+    import fcntl  # Every command loads this module, and Windows has no fcntl.
+
+    fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | (0 if wait else fcntl.LOCK_NB))
+
+
 @contextmanager
 def holding_data_dir(*, alone: bool = True) -> Iterator[None]:
     """Only servers with no worker can share the folder. The kernel frees it however the process ends."""
@@ -28,7 +44,7 @@ def holding_data_dir(*, alone: bool = True) -> Iterator[None]:
         lock = (data_dir() / "server.lock").open("w")
     with lock:
         try:
-            fcntl.flock(lock, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+            _lock(lock, alone=alone, wait=False)
         except BlockingIOError:
             where = f" at {address.url}" if (address := _live_address()) else ""
             raise CannotRunError(
@@ -43,7 +59,7 @@ def announced(address: ServerAddress, *, alone: bool = True) -> Iterator[None]:
     """The record counts only while it is locked, so no token goes to whatever takes a dead server's port."""
     write_record(name := "server" if alone else f"server-{os.getpid()}", asdict(address))
     with _path(name).open() as record:
-        fcntl.flock(record, fcntl.LOCK_EX)
+        _lock(record, alone=True, wait=True)
         try:
             yield
         finally:
@@ -51,6 +67,7 @@ def announced(address: ServerAddress, *, alone: bool = True) -> Iterator[None]:
 
 
 def server_address() -> ServerAddress:
+    require_server_system()
     if address := _live_address():
         return address
     raise CannotRunError(f"No server is running on {data_dir()}. Start one with `orchweb serve`.")
@@ -60,7 +77,7 @@ def _live_address() -> ServerAddress | None:
     for path in data_dir().glob("server*.json"):
         try:
             with path.open() as record:
-                fcntl.flock(record, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                _lock(record, alone=False, wait=False)
         except BlockingIOError:
             if facts := read_record(path.stem):
                 return ServerAddress(**facts)

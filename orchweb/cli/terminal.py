@@ -1,5 +1,6 @@
 """Writing to people. Text from a template, a script or a server goes through `plain` first."""
 
+import io
 import os
 import re
 import sys
@@ -27,6 +28,12 @@ def show(lines: Iterable[str], *, err: bool = False) -> None:
         if click.unstyle(line).lstrip().startswith("::"):  # GitHub would take it for a workflow command.
             line = f"\\{line.lstrip()}"
         click.echo(line, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def write_utf8() -> None:
+    """For a report that goes to a service, which reads UTF-8 whatever the locale or code page is here."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def tell(*lines: str) -> None:

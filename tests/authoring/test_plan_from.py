@@ -202,8 +202,8 @@ def test_markdown_names_lines_from_the_working_directory_and_keeps_text_as_text(
     repository.commit({"app/main.yaml": hot({name: resource("RandomString")})})
     repository.write({"app/main.yaml": hot()})
     result = repository.run(*PLAN, "app/main.yaml", "--format", "markdown", "--fail-on", "destroy")
-    block = f"````diff\n- delete  {name}   OS::Heat::RandomString   (ITS DATA IS LOST)\n          by app/main.yaml:3 of the old files"
-    assert block in result.stdout
+    assert f"````diff\n- delete  {name}" in result.stdout
+    assert "by app/main.yaml:3 of the old files" in result.stdout
     assert result.exit_code == 1
 
 

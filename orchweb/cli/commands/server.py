@@ -16,7 +16,10 @@ from orchweb.cli.server import load_django
 )
 @click.option("--no-worker", is_flag=True, help="Leave the work to `orchweb worker` processes.")
 def serve(host: str, port: int, no_worker: bool) -> None:
-    """Run the dashboard, the API and a worker."""
+    """Run the dashboard, the API and a worker.
+
+    It runs on Linux, and so on Windows only inside WSL.
+    """
     load_django()
     from orchweb.cli.server import processes
 

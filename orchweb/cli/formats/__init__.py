@@ -5,7 +5,7 @@ import json
 import click
 
 from orchweb.cli.formats import github, sarif, text
-from orchweb.cli.terminal import show, tell
+from orchweb.cli.terminal import show, tell, write_utf8
 from orchweb.hot.diagnostics.report import Report
 
 
@@ -21,6 +21,7 @@ def print_report(report: Report, form: str, where: str = "") -> None:
         case "sarif":
             print_json(sarif.log(report))
         case "github":
+            write_utf8()
             click.echo("\n".join([*map(github.annotation, report.diagnostics), text.summary(report)]))
         case _:
             show(text.report(report, where))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import click
 
 from orchweb.cli.formats import changes, print_json, text
-from orchweb.cli.terminal import counted, plain, show
+from orchweb.cli.terminal import counted, plain, show, write_utf8
 from orchweb.cli.validation import renamed
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import CheckedPlan
@@ -37,6 +37,8 @@ def renamed_plan(checked: CheckedPlan, rename: Callable[[str], str]) -> CheckedP
 def print_checked(checked: CheckedPlan, form: str, baseline: str) -> None:
     if form == "json":
         return print_json(checked.to_json())
+    if form == "markdown":
+        write_utf8()
     return show((_markdown if form == "markdown" else _text)(checked, plain(baseline)))
 
 

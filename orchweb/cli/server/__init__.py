@@ -2,10 +2,12 @@
 
 import os
 
+from orchweb.cli.data_folder import require_server_system
 from orchweb.cli.errors import reading_settings
 
 
 def load_django() -> None:
+    require_server_system()
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "orchweb.settings"

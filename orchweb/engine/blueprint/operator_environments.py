@@ -17,7 +17,7 @@ def with_operator_environments(blueprint: Blueprint, folder: Path | None, limits
     if folder:
         top = folder.resolve().parent
         found = (path for path in folder.resolve().iterdir() if path.suffix in (".yaml", ".yml"))
-        names = sorted(f"{OPERATOR}{path.relative_to(top)}" for path in found)
+        names = sorted(f"{OPERATOR}{path.relative_to(top).as_posix()}" for path in found)
         files |= _gather(top, names, limits)
     return replace(blueprint, files=files, operator_environments=names)
 

@@ -25,13 +25,14 @@ class _Worker:
             # A fixed hash seed keeps the order of a set, and so a resource's properties, from run to run.
             env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONSAFEPATH": ""},
             start_new_session=True,  # Ctrl-C is for the parent, whose exit closes the pipe.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # The same, on Windows.
         )
 
     def exchange(self, request: bytes) -> bytes:
         """The worker's answer, which is empty if it has ended."""
         assert self.process.stdin
         assert self.process.stdout
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # Windows has an error of its own for a broken pipe.
             self.process.stdin.write(request + b"\n")
             self.process.stdin.flush()
         return self.process.stdout.readline()
