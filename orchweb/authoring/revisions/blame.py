@@ -33,7 +33,7 @@ Found = tuple[StackLeads, ResourceNode]
 
 
 @dataclass
-class Version:
+class TracedSide:
     """The stack, as the files on one side make it."""
 
     root: Root
@@ -61,7 +61,7 @@ class Version:
 
 class Blame:
     def __init__(
-        self, old: Version, new: Version, changes: Iterable[PlannedChange], renamed: Mapping[str, str]
+        self, old: TracedSide, new: TracedSide, changes: Iterable[PlannedChange], renamed: Mapping[str, str]
     ) -> None:
         """`renamed` has the old name of a file by its new."""
         self._old, self._new = old, new
@@ -126,7 +126,7 @@ class Blame:
         chosen_by = self._of_type(Address(address.names[:-1])) if is_other_template else []
         return [*chosen_by, *self._difference(found[1].definition.source, self._old)]
 
-    def _of_condition(self, address: Address, version: Version) -> list[ChangedLine]:
+    def _of_condition(self, address: Address, version: TracedSide) -> list[ChangedLine]:
         stack = version.stack(address.names[:-1])
         if not stack or not (definition := stack.node.template.resources.get(address.names[-1])):
             return []
@@ -157,7 +157,9 @@ class Blame:
                 found += own
         return found
 
-    def _behind(self, lead: Lead, version: Version, seen: set[object], level: int = 0) -> list[ChangedLine]:
+    def _behind(
+        self, lead: Lead, version: TracedSide, seen: set[object], level: int = 0
+    ) -> list[ChangedLine]:
         """The deepest places that differ, and each look-up that now names something else."""
         if (key := lead.path or object()) in seen or len(seen) > MAX_LEADS or level > MAX_LEVELS:
             return []
@@ -174,14 +176,14 @@ class Blame:
             found = [*self._difference(lead.written_at, version), *found]
         return found or (self._of_file(lead, version) if lead.file else [])
 
-    def _of_project_value(self, lead: Lead, version: Version) -> list[ChangedLine]:
+    def _of_project_value(self, lead: Lead, version: TracedSide) -> list[ChangedLine]:
         name, root = str(lead.written_at.path[1]) if lead.written_at else "", version.root
         if lead.resource or not root.source or name not in root.parameters:
             return []
         is_same = root.parameters[name] == self._other(version).root.parameters.get(name)
         return [] if is_same else [version.line(root.source / "parameters" / name)]
 
-    def _of_file(self, lead: Lead, version: Version) -> list[ChangedLine]:
+    def _of_file(self, lead: Lead, version: TracedSide) -> list[ChangedLine]:
         assert lead.written_at
         name, call = lead.file, lead.written_at
         twin = join(self._counterpart(call.file, version), _written(call.document, call))
@@ -193,13 +195,13 @@ class Blame:
             ChangedLine(name, min(shared_start(lines, split_lines(theirs)) + 1, len(lines)), version.is_old)
         ]
 
-    def _counterpart(self, file: str, version: Version) -> str:
+    def _counterpart(self, file: str, version: TracedSide) -> str:
         return self._counterparts[version.is_old].get(file, file)
 
-    def _other(self, version: Version) -> Version:
+    def _other(self, version: TracedSide) -> TracedSide:
         return self._new if version.is_old else self._old
 
-    def _difference(self, source: SourceRef, version: Version) -> Iterator[ChangedLine]:
+    def _difference(self, source: SourceRef, version: TracedSide) -> Iterator[ChangedLine]:
         """The first line at or under `source` that the other side lacks, or has otherwise."""
         other = self._other(version)
         twin = other.bundle.parsed(self._counterpart(source.file, version))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from orchweb.authoring.project_file import Root
 from orchweb.authoring.rehearsal.stack import PROJECT_ID, Rehearsal
-from orchweb.authoring.revisions.blame import Blame, Version
+from orchweb.authoring.revisions.blame import Blame, TracedSide
 from orchweb.authoring.revisions.values import is_accepted, plausible_value
 from orchweb.engine.apply.memory import MemoryStore
 from orchweb.engine.blueprint.model import Blueprint
@@ -117,7 +117,10 @@ def _with_lines(
     if plan.losses and validation.node:
         leads = root_leads(store.blueprint, store.copy_of_root(), limits, store.secrets, bundle=old.bundle)
         assert leads
-        before, after = Version(old.root, leads, True), Version(new.root, StackLeads(validation.node), False)
+        before, after = (
+            TracedSide(old.root, leads, True),
+            TracedSide(new.root, StackLeads(validation.node), False),
+        )
         blame = Blame(before, after, plan.changes, renamed)
     for change in plan.changes:
         if blame and change.loss:

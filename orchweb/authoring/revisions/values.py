@@ -1,7 +1,9 @@
 """Values for the parameters that are given only at a deploy, such as passwords."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from zlib import crc32
 
 from orchweb.hot.constraints import AllowedValues, Checking, Length, Modulo, Range, first_broken
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS
@@ -16,6 +18,9 @@ _WORDS = (
     *("stand-in.invalid", "stand-in.invalid.", "user@stand-in.invalid", "2999-01-01T00:00:00", "UTC"),
 )
 """Of the forms that patterns and custom constraints most often ask for."""
+_HOSTS = {"cidr": "0/24", "gateway": "1", "poolstart": "10", "poolend": "200"}
+_OF_A_SUBNET = re.compile(f"(.*?)({'|'.join(_HOSTS)})(ip)?")
+"""Parameters whose names begin alike describe one subnet, and must agree."""
 
 
 def plausible_value(parameter: Parameter, limits: Limits) -> Value:
@@ -37,8 +42,10 @@ def _candidates(parameter: Parameter) -> Iterator[Value]:
             yield from constraint.allowed
         elif isinstance(constraint, Length):
             lengths += (min(int(bound), 10_000) for bound in (constraint.min, constraint.max) if bound)
-    if "cidr" in parameter.name.lower() and parameter.type == "string":
-        yield "10.254.0.0/16"
+    if parameter.type == "string" and (
+        found := _OF_A_SUBNET.fullmatch(parameter.name.lower().replace("_", ""))
+    ):
+        yield f"10.254.{crc32(found[1].encode()) % 256}.{_HOSTS[found[2]]}"
     yield made_up(parameter.name, _TYPES.get(parameter.type or "", parameter.type or ""), parameter.name)
     for constraint in parameter.constraints:
         if isinstance(constraint, Modulo):
