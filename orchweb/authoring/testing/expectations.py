@@ -1,7 +1,8 @@
 """Holds what came of a run to what its test expects."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import zip_longest
 
 from orchweb.authoring.rehearsal.stack import SUCCESSES, Attempt
@@ -64,15 +65,17 @@ class Judge:
     def failures(self) -> Iterator[Diagnostic]:
         expect, source = self.run.expect, self._source
         changes = changes_of(self.attempt) if expect.get("changes") else []
+        checkers: dict[str, Callable[[str, Value, SourceRef], Iterator[Diagnostic]]] = {
+            "outputs": self._output,
+            "resources": self._resources,
+            "changes": partial(self._changes, changes),
+        }
         checks = [
-            *(self._output(*item, source / "outputs") for item in expect.get("outputs", {}).items()),
-            *(self._resources(*item, source / "resources") for item in expect.get("resources", {}).items()),
-            *(
-                self._changes(*item, changes, source / "changes")
-                for item in expect.get("changes", {}).items()
-            ),
-            *([self._diagnostics()] if "diagnostics" in expect else ()),
+            checker(name, expected, source / section)
+            for section, checker in checkers.items()
+            for name, expected in expect.get(section, {}).items()
         ]
+        checks += [self._diagnostics()] if "diagnostics" in expect else []
         for check in checks:
             try:
                 yield from check
@@ -85,7 +88,7 @@ class Judge:
         """A value is masked while it is whole, and only then cut."""
         values = {"expected": expected, "got": got}
         values = {name: self.attempt.secrets.mask_value(settled(value)) for name, value in values.items()}
-        spelt = {name: describe(value, WIDTH) for name, value in values.items()}
+        spelt: dict[str, Value] = {name: describe(value, WIDTH) for name, value in values.items()}
         message = "{subject}: expected {expected}, got {got}."
         failure = located(codes.EXPECTATION_FAILED(message, subject=subject, **spelt, at=at, hint=hint))
         return replace(failure, arguments=values)
@@ -137,7 +140,7 @@ class Judge:
             name, keys = _split(written, values := _properties(state))
             if name not in values:
                 message, hint = "{resource} has no property {name}.", suggest(name, values, "properties")
-                about = {"resource": str(state.address), "name": name}
+                about: dict[str, Value] = {"resource": str(state.address), "name": name}
                 raise ProblemError(codes.UNKNOWN_PROPERTY(message, **about, at=at, hint=hint))
             value = values[name]
         else:
@@ -173,6 +176,7 @@ class Judge:
             expected = MASK
         owner = f" of {path[0]}" if noun != "output" else ""
         subject = f"The {noun} {dotted(path[-1], *reached, *inner)}{owner}"
+        hint: str | None
         if is_missing:
             expected, hint = {dotted(*keys[len(reached) :]): expected}, f"It has no key {keys[len(reached)]}."
         else:
@@ -192,7 +196,7 @@ class Judge:
     # Changes
 
     def _changes(
-        self, kind: str, written: list[str] | None, changes: list[MadeChange], source: SourceRef
+        self, changes: list[MadeChange], kind: str, written: list[str] | None, source: SourceRef
     ) -> Iterator[Diagnostic]:
         """An address stands for the stacks around it, and for all inside it. `keep` need not name all."""
         expected, at = written or [], source / kind

@@ -187,7 +187,7 @@ class _SuiteRunner:
         run, addresses, node = judge.run, self._addresses, judge.attempt.validation.node
         for name, source in judge.origins.parameters.items():
             if node and name not in (declared := node.template.parameters):
-                about = {"file": node.template.source.file, "name": name}
+                about: dict[str, Value] = {"file": node.template.source.file, "name": name}
                 hint = suggest(name, declared, "parameters")
                 yield codes.UNKNOWN_PARAMETER(
                     "{file} has no parameter {name}.", **about, at=source, hint=hint
