@@ -61,7 +61,7 @@ class Reader:
         for key in required:
             if key not in value and key not in misspelt:
                 message = "{path} needs the key {name}."
-                self.report(codes.MISSING_KEY(message, path=source.dotted, name=key, at=source))
+                self.report(codes.MISSING_KEY(message, path=source.dotted or "The file", name=key, at=source))
         return {key: item for key, item in value.items() if key in allowed}
 
 

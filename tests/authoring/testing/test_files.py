@@ -85,6 +85,12 @@ def test_finding_no_tests_is_an_error(repository, files):
     assert parse("results.xml").getroot().get("errors") == "1"
 
 
+def test_a_file_that_lacks_its_runs_says_so(repository):
+    repository.write(FILES | {"a.test.yaml": "template: main.yaml"})
+
+    assert repository.report("test")["diagnostics"][0]["message"] == "The file needs the key runs."
+
+
 def test_tests_are_found_at_any_depth_but_not_where_git_or_the_project_leaves_out(repository):
     below = PASSING.replace("main.yaml", "../main.yaml")
     left_out = {
