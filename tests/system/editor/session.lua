@@ -47,7 +47,7 @@ local function session()
   seen.references = #listed(function(options) vim.lsp.buf.references(nil, options) end)
 
   go_to([[^    properties]])
-  vim.fn.append(".", "      metadata: {🙂: {get_param: teir}}")
+  vim.fn.append(".", "      description: {list_join: [🙂, [{get_param: teir}]]}")
   go_to("teir")
   await("a diagnostic", function() return #vim.diagnostic.get(0) > 0 end)
   local found = vim.diagnostic.get(0)[1]
