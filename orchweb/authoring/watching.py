@@ -25,8 +25,10 @@ from orchweb.hot.causes import distinct
 from orchweb.hot.collect import as_text
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.limits import Limits
+from orchweb.hot.values import Value
 
 PROGRESS_SECONDS = 0.25
+MAX_ANSWERS = 2_000
 Texts = dict[Path, str]
 """What the editor has of each file that is open. The latest to be edited comes first."""
 _Stamp = tuple[int, int, int] | None
@@ -85,6 +87,8 @@ class _KeepingChecker(ProjectChecker):
 
     validations: dict[Root, Validation] = field(default_factory=dict)
     met: dict[Root, RootFindings] = field(default_factory=dict)
+    answers: dict[bytes, dict[str, Value]] = field(default_factory=dict)
+    """An edit leaves most of yaql's questions as they were."""
     before_validating: Callable[[], None] = field(default=lambda: None)
 
     def check_open(self, names: Collection[str]) -> list[Diagnostic]:
@@ -103,6 +107,7 @@ class _KeepingChecker(ProjectChecker):
 
     def _validate(self, root: Root, blueprint: Blueprint, bundle: Bundle) -> Validation:
         self.before_validating()
+        bundle.answers = self.answers = self.answers if len(self.answers) < MAX_ANSWERS else {}
         self.validations[root] = super()._validate(root, blueprint, bundle)
         return self.validations[root]
 
