@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 
 from orchweb.authoring.assist.findings import QuickFix, quick_fixes
@@ -14,9 +15,11 @@ from orchweb.authoring.assist.library import Library, RootFiles
 from orchweb.authoring.assist.syntax import Syntax
 from orchweb.authoring.assist.text import BOM, Lines
 from orchweb.authoring.checking import ProjectChecker, RootFindings
-from orchweb.authoring.disk import LocalFiles, path_of, real_path_of
+from orchweb.authoring.disk import LocalFiles, path_of, real_path_of, with_disk_hint
 from orchweb.authoring.project import NOT_HEATS, SUFFIXES, LocalProject
 from orchweb.authoring.project_file import Root, Standing
+from orchweb.authoring.testing import suites
+from orchweb.authoring.testing.runner import before_any_template
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.plan.validate import Validation
 from orchweb.hot import codes
@@ -25,10 +28,12 @@ from orchweb.hot.causes import distinct
 from orchweb.hot.collect import as_text
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.limits import Limits
+from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 
 PROGRESS_SECONDS = 0.25
 MAX_ANSWERS = 2_000
+MAX_NEAR = 300
 Texts = dict[Path, str]
 """What the editor has of each file that is open. The latest to be edited comes first."""
 _Stamp = tuple[int, int, int] | None
@@ -40,25 +45,35 @@ class WatchedDisk(LocalFiles):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self._stamps: dict[Path, _Stamp] = {}
+        self._listings: dict[Path, set[str]] = {}
+        self.real_path = cache(real_path_of)
 
     def find(self, name: str, folder: Path) -> bytes | None:
+        """Unsaved text counts under every name that links give to its file."""
         if is_remote(name):
             return None
         with suppress(ValueError):
             self.watch(path_of(name, folder), folder)
-        return super().find(name, folder)
+        real_path = self.real_path(name, folder)
+        twins = (str(path) for path in self.unsaved if self.real_path(str(path), folder) == real_path)
+        return super().find(next(twins, name), folder)
 
     def watch(self, path: Path, top: Path) -> None:
-        """With the folders that hold it, whose stamps change when a file comes or goes."""
+        """With the folders that hold it."""
         while path not in self._stamps:
             self._stamps[path] = _stamp(path)
+            if path.is_dir():
+                self._listings[path] = _listing(path)
             path = path.parent if path.parent.is_relative_to(top) else path
 
     def changes(self) -> list[Path]:
-        """Each is told once."""
+        """Each is told once. A folder has changed if it may have gained or lost a template."""
         now = {path: _stamp(path) for path in list(self._stamps)}
-        changed = [path for path, stamp in now.items() if stamp != self._stamps[path]]
+        touched = [path for path, stamp in now.items() if stamp != self._stamps[path]]
         self._stamps.update(now)
+        listings = {path: _listing(path) for path in touched if path in self._listings}
+        changed = [path for path in touched if path not in listings or listings[path] != self._listings[path]]
+        self._listings.update(listings)
         return changed
 
 
@@ -67,6 +82,21 @@ def _stamp(path: Path) -> _Stamp:
         found = path.stat()
         return found.st_mtime_ns, found.st_ctime_ns, found.st_size
     return None
+
+
+def _listing(folder: Path) -> set[str]:
+    """Without the files that editors make as they save."""
+    with suppress(OSError):
+        return {entry.name for entry in os.scandir(folder) if entry.name.endswith(SUFFIXES) or entry.is_dir()}
+    return set()
+
+
+class LoneFolder(LocalProject):
+    """For a file that lies in a folder such as the home folder, all of which is too much to search."""
+
+    def candidates(self) -> list[str]:
+        beside = {*_listing(self.folder), *map(self.name, self.disk.unsaved)}
+        return sorted(name for name in beside if not self.path(name).is_dir())
 
 
 @dataclass(frozen=True)
@@ -94,11 +124,24 @@ class _KeepingChecker(ProjectChecker):
     def check_open(self, names: Collection[str]) -> list[Diagnostic]:
         """An open file is checked even if git ignores it."""
         self.met = {}
-        own = [name for name in names if not name.endswith(NOT_HEATS)]
+        own = [name for name in names if not name.endswith((*NOT_HEATS, *suites.SUFFIXES))]
         found = self._check_files(names, own, lambda diagnostic, root: True)
+        for name in (name for name in names if name.endswith(suites.SUFFIXES)):
+            found += self._of_test_file(name)
         for root in self._known.keys() - self.met.keys():
             del self._known[root], self.validations[root]
         return found
+
+    def _of_test_file(self, name: str) -> list[Diagnostic]:
+        """Its form is checked, and none of it is run."""
+        bundle = self.project.bundle({name: as_text(self.project.read(name) or b"")})
+        try:
+            suites.read_suite(*bundle.document(name), self.project.read)
+        except ProblemError as error:
+            return [
+                with_disk_hint(found, self.project.folder) for found in before_any_template(error, bundle)
+            ]
+        return []
 
     def findings(self, root: Root) -> RootFindings:
         self.checkpoint()
@@ -118,9 +161,9 @@ class WatchedProject:
     def __init__(self, project: LocalProject, disk: WatchedDisk) -> None:
         self.project, self._disk = project, disk
         self._checker = _KeepingChecker(project)
-        self._library = Library(lambda name: None, ())
+        self._library = Library(lambda name: None, (), name_of=self._name_of, files_near=self._files_near)
         self._by_real_path: dict[str, str] = {}
-        self._real_path = cache(partial(real_path_of, folder=project.folder))
+        self._real_path = partial(disk.real_path, folder=project.folder)
         self._mapped: object = None
         self._latest: list[Diagnostic] = []
         disk.watch(project.folder, project.folder)
@@ -134,7 +177,7 @@ class WatchedProject:
 
     def library(self, texts: Texts) -> Library:
         open_texts = {self.name(path): text for path, text in texts.items()}
-        return replace(self._library, read=lambda name: self._text(name, open_texts), name_of=self._name_of)
+        return replace(self._library, read=lambda name: self._text(name, open_texts))
 
     def whole_library(self, texts: Texts) -> Library:
         """From the disk as it is now, and with the files that git ignores beside the others."""
@@ -143,12 +186,14 @@ class WatchedProject:
         library = self.library(texts)
         names = {*library.names, *map(self.name, texts)}
         for folder in {posixpath.dirname(name) for name in library.names}:
-            with suppress(OSError):
-                beside = (
-                    path for path in self.project.path(folder).iterdir() if path.name.endswith(SUFFIXES)
-                )
-                names.update(map(self.name, beside))
+            beside = (name for name in _listing(self.project.path(folder)) if name.endswith(SUFFIXES))
+            names.update(self._canonical(posixpath.join(folder, name)) for name in beside)
         return replace(library, names=sorted(names))
+
+    def _files_near(self, name: str) -> list[str]:
+        folder = self.project.path(name).parent
+        found = islice(chain(folder.glob("[!.]*"), folder.glob("[!.]*/[!.]*")), MAX_NEAR)
+        return [self.project.name(path) for path in found if path.is_file()]
 
     def _name_of(self, reference: str, origin: str) -> str:
         return self._canonical(join(origin, reference))
@@ -164,7 +209,7 @@ class WatchedProject:
         """Take in what has changed, and say whether anything has."""
         before, self._disk.unsaved = self._disk.unsaved, texts
         on_disk = self._disk.changes()
-        if any(path.is_dir() or not path.exists() or path.name == ".gitignore" for path in on_disk):
+        if any(path.is_dir() or not path.exists() for path in on_disk):
             self._forget()
         edited = [path for path in {*before, *texts} if before.get(path) != texts.get(path)]
         for path in (*on_disk, *edited):
@@ -176,7 +221,7 @@ class WatchedProject:
 
     def _forget(self) -> None:
         self.project.changed()
-        self._real_path.cache_clear()
+        self._disk.real_path.cache_clear()
 
     def _map(self) -> None:
         project, inventory = self.project, self.project.inventory
@@ -184,7 +229,9 @@ class WatchedProject:
         unlinked_last = sorted(listed, key=lambda name: not os.path.islink(project.path(name)))  # noqa: PTH114
         self._by_real_path = {self._real_path(name): name for name in unlinked_last}
         library = replace(self.library(self._disk.unsaved), names=sorted(self._by_real_path.values()))
-        tested = (self._tested(name, library.syntax(name)) for name in listed if name.endswith(".test.yaml"))
+        tested = (
+            self._tested(name, library.syntax(name)) for name in listed if name.endswith(suites.SUFFIXES)
+        )
         roots = [self._files_of(root) for root in (*inventory.roots, *filter(None, tested))]
         self._library = replace(
             library,
@@ -237,13 +284,17 @@ class WatchedProject:
 
     def _checked(self, diagnostics: list[Diagnostic], names: list[str]) -> CheckedTexts:
         library, fixes = self.library(self._disk.unsaved), dict[str, list[tuple[Diagnostic, QuickFix]]]()
-        places = (place for found in diagnostics for place in (found, *found.related, *found.trace))
-        texts = {name: library.text(name) for name in {place.file for place in places} if name}
+        files = {found.file for found in diagnostics}
+        files.update(place.file for found in diagnostics for place in found.related)
+        files.update(frame.file for found in diagnostics for frame in found.trace)
+        texts = {name: library.text(self._canonical(name)) for name in files if name}
         lines = {name: Lines(text) for name, text in texts.items() if text is not None}
-        for name in lines.keys() & names:
+        opened = set(map(self._canonical, names))
+        for name in (name for name in lines if self._canonical(name) in opened):
             document = self.project.document(name)
             own = (found for found in diagnostics if found.file == name)
-            fixes[name] = [(found, fix) for found in own for fix in quick_fixes(found, document, lines[name])]
+            offered = ((found, fix) for found in own for fix in quick_fixes(found, document, lines[name]))
+            fixes.setdefault(self._canonical(name), []).extend(offered)
         return CheckedTexts(
             diagnostics, lines, fixes, [self._checker.validations[root] for root in self._checker.met]
         )

@@ -28,6 +28,9 @@ from orchweb.authoring.assist.nesting import Nesting, WrittenResource, unknown
 from orchweb.authoring.assist.syntax import NOTHING, Element
 from orchweb.authoring.assist.templates import TemplateGrammar, settings
 from orchweb.authoring.assist.vocabulary import keys_of
+from orchweb.authoring.testing.changes import KINDS
+from orchweb.authoring.testing.matching import ID_OF
+from orchweb.authoring.testing.suites import FLAGS, STACK_STATUSES
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Severity
 from orchweb.hot.environment.merge_strategies import STRATEGIES
@@ -35,8 +38,6 @@ from orchweb.hot.environment.reader import RULES, SECTIONS, with_base
 from orchweb.hot.template.shapes import always
 from orchweb.resources.base import NestingType
 
-KINDS = ("add", "update", "replace", "delete", "destroy", "keep")
-ID_OF, FLAGS, STACK_STATUSES = "$id_of", ("rollback", "run_scripts", "strict"), ("CREATE_COMPLETE",)
 _IGNORABLE = (Severity.WARNING, Severity.NOTE)
 _About = Callable[[Sequence[WrittenResource]], Shape]
 

@@ -99,7 +99,8 @@ def types(library: Library, origin: str, resource: str = "") -> Offer:
 def files(library: Library, origin: str) -> Offer:
     def offer(wanted: str | None) -> Iterator[Candidate]:
         if wanted is None:
-            yield from (Candidate(relative(name, origin), NameKind.FILE) for name in library.names)
+            names = sorted({*library.files_near(origin), *library.names} - {origin})
+            yield from (Candidate(relative(name, origin), NameKind.FILE) for name in names)
         elif library.text(file := library.name_of(wanted, origin)) is not None:
             yield Candidate(wanted, NameKind.FILE, symbols=(Symbol(file),))
 

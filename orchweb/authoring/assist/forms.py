@@ -90,7 +90,7 @@ class Form:
         return form.then(name)
 
 
-BLANK = Form()
+BLANK: Form = Form()
 
 
 def named(offer: Offer, name: str) -> list[Candidate]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from orchweb.authoring.assist.syntax import Syntax
 from orchweb.authoring.project_file import PROJECT_FILE
+from orchweb.authoring.testing.suites import SUFFIXES
 from orchweb.engine.implementation import is_built_in
 from orchweb.hot.bundle import join
 from orchweb.hot.collect import looks_like_environment, looks_like_template
@@ -60,6 +61,8 @@ class Library:
     environments: Collection[str] = ()
     """Those that no root has are loose, and any root may be deployed with one."""
     name_of: Callable[[str, str], str] = lambda reference, origin: join(origin, reference)
+    files_near: Callable[[str], Iterable[str]] = lambda file: ()
+    """Files of any kind that one may want from this one, such as scripts."""
     known: dict[str, Syntax] = field(default_factory=dict)
     """What earlier questions have parsed."""
     is_thorough: bool = False
@@ -102,7 +105,7 @@ class Library:
         text = self.text(file) or ""
         if looks_like_template(text):
             return FileKind.TEMPLATE
-        if file.endswith(".test.yaml"):
+        if file.endswith(SUFFIXES):
             return FileKind.TEST
         if posixpath.basename(file) == PROJECT_FILE:
             return FileKind.PROJECT

@@ -1,6 +1,7 @@
 """Renames a parameter, a resource, an output or a condition: everywhere that it is meant, or not at all."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NoReturn
@@ -79,8 +80,9 @@ class _Search:
             *(extent.file for extent in extents),
             *(name for root in roots for name in root.files),
         }
+        whole_word = re.compile(rf"(?<!\w){re.escape(self._old)}(?!\w)")
         for file in files_of(self._library, self._also):
-            if file in related or self._old in (self._library.text(file) or ""):
+            if file in related or whole_word.search(self._library.text(file) or ""):
                 self._check_file(file, file in related)
         for word in words:
             self._check_use(word)
@@ -105,7 +107,7 @@ class _Search:
     def _is_ours(self, candidates: Iterable[Candidate]) -> bool:
         return any(self._symbols.intersection(found.symbols) for found in candidates)
 
-    def _may_be_ours(self, candidates: Iterable[Candidate], file: str, kinds: Iterable[str]) -> bool:
+    def _may_be_ours(self, candidates: Iterable[Candidate], file: str, kinds: Collection[str]) -> bool:
         """A type that is unknown may stand for any nested template of its root."""
         is_unknown = any(found.kind is NameKind.UNKNOWN for found in candidates)
         is_parent = file in self._parents or (self._parents and self._library.kind(file) is FileKind.TEST)

@@ -63,7 +63,7 @@ def run_file(name: str, project: LocalProject) -> Iterator[RunResult]:
     try:
         suite = read_suite(*bundle.document(name), project.read)
     except ProblemError as error:
-        mistakes = [with_disk_hint(found, project.folder) for found in _before_any_template(error, bundle)]
+        mistakes = [with_disk_hint(found, project.folder) for found in before_any_template(error, bundle)]
         yield RunResult(name, None, name, Verdict.ERROR, mistakes)
         return
     with Rehearsal(suite.stack_name, project.disk.limits) as rehearsal:
@@ -71,7 +71,7 @@ def run_file(name: str, project: LocalProject) -> Iterator[RunResult]:
         yield from map(runner.result_of, suite.runs)
 
 
-def _before_any_template(error: ProblemError, own: Bundle) -> list[Diagnostic]:
+def before_any_template(error: ProblemError, own: Bundle) -> list[Diagnostic]:
     """No template has said which parameters are hidden, so all are masked. `own` holds just the test file."""
     secrets, (name,) = Secrets(), own.files
     if (document := own.parsed(name)) is None:
@@ -105,7 +105,7 @@ class _SuiteRunner:
         try:
             own, root = self._root(run)
         except ProblemError as error:
-            return replace(result, verdict=Verdict.ERROR, diagnostics=_before_any_template(error, self._own))
+            return replace(result, verdict=Verdict.ERROR, diagnostics=before_any_template(error, self._own))
         if mistakes := [found for found in own.diagnostics if found.is_error]:
             return replace(result, verdict=Verdict.ERROR, diagnostics=mistakes)
         judge = self._deploy(run, root, own)

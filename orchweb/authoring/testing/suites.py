@@ -21,10 +21,10 @@ from orchweb.hot.values import Value
 
 SUFFIXES = (".test.yaml", ".test.yml")
 ABSENT = "absent"
-_FLAGS = ("rollback", "run_scripts", "strict")
-_SETTINGS = ("template", "environments", "parameters", "mock", "ignore", *_FLAGS)
+FLAGS = ("rollback", "run_scripts", "strict")
+_SETTINGS = ("template", "environments", "parameters", "mock", "ignore", *FLAGS)
 _ENDS = (Status.COMPLETE, Status.FAILED)
-_STACK_STATUSES = ["INVALID", *map("_".join, product((Action.CREATE, Action.UPDATE, Action.ROLLBACK), _ENDS))]
+STACK_STATUSES = ["INVALID", *map("_".join, product((Action.CREATE, Action.UPDATE, Action.ROLLBACK), _ENDS))]
 _RESOURCE_STATUSES = list(map("_".join, product(Action, _ENDS)))
 
 
@@ -103,7 +103,7 @@ class _SuiteReader(ProjectReader):
         )
 
     def _settings(self, given: Mapping[str, Value], source: SourceRef, inherited: RunSettings) -> RunSettings:
-        own: dict[str, Value] = {flag: given[flag] for flag in _FLAGS if flag in given}
+        own: dict[str, Value] = {flag: given[flag] for flag in FLAGS if flag in given}
         for flag, value in own.items():
             if not isinstance(value, bool):
                 self.wrong(source / flag, "true or false", value)
@@ -143,7 +143,7 @@ class _SuiteReader(ProjectReader):
             data, source, always("status", "outputs", "resources", "diagnostics", "changes")
         )
         if "status" in given:
-            self._choice(given["status"], source / "status", _STACK_STATUSES, "status", "statuses")
+            self._choice(given["status"], source / "status", STACK_STATUSES, "status", "statuses")
         for expected in self._entries(given, "outputs", source).values():
             self._value(*expected)
         for expected in self._entries(given, "resources", source).values():

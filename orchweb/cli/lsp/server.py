@@ -5,12 +5,13 @@ import logging
 import os
 import sys
 from dataclasses import dataclass, replace
+from functools import reduce
 from importlib.metadata import version
 from pathlib import Path
+from typing import cast
 from urllib.parse import quote
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
@@ -54,10 +55,14 @@ class TemplateServer(LanguageServer):
         self.files = EditorWorkspace(limits, self._publish, self._complain)
         self.documents: dict[Path, types.VersionedTextDocumentIdentifier] = {}
         """The editor's own spelling of each open file's URI, and its version."""
+        self._by_project: dict[OpenProject, dict[str, types.PublishDiagnosticsParams]] = {}
         self._published: dict[str, types.PublishDiagnosticsParams] = {}
 
     def can(self, capability: str) -> object:
-        return get_capability(self.client_capabilities, capability, None)
+        steps = capability.split(".")
+        return reduce(
+            lambda holder, step: getattr(holder, step, None), steps, cast(object, self.client_capabilities)
+        )
 
     def edit(self, uri: str, number: int, text: str) -> None:
         folders = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri]
@@ -90,20 +95,24 @@ class TemplateServer(LanguageServer):
         offset = Lines(library.text(file) or "").offset(at.line, at.character, places.encoding)
         return _Asked(project, library, file, offset, places)
 
-    def _publish(self) -> None:
-        latest: dict[str, types.PublishDiagnosticsParams] = {}
-        for project in self.files.projects.values():
-            checked, places = project.checked, self.places(project)
-            names = [*map(project.watched.name, project.texts), *checked.lines]
-            documents = {name: self.document_of(project, name) for name in names}
-            for document in documents.values():
-                latest.setdefault(
-                    document.uri, types.PublishDiagnosticsParams(document.uri, [], document.version)
-                )
-            for found in (found for found in checked.diagnostics if found.file in checked.lines):
-                told = latest[documents[found.file or ""].uri]
-                told.diagnostics = [*told.diagnostics, places.diagnostic(found)]
-        latest = {uri: told for uri, told in latest.items() if told.diagnostics or told.version is not None}
+    def _publish(self, project: OpenProject) -> None:
+        checked, places = project.checked, self.places(project)
+        opened = (self.documents[path] for path in project.texts)
+        own = {it.uri: types.PublishDiagnosticsParams(it.uri, [], it.version) for it in opened}
+        by_file: dict[str, list[types.Diagnostic]] = {}
+        for found in (found for found in checked.diagnostics if found.file in checked.lines):
+            by_file.setdefault(found.file or "", []).append(places.diagnostic(found))
+        for name, diagnostics in by_file.items():
+            uri = places.uri_of(name)
+            told = own.setdefault(uri, types.PublishDiagnosticsParams(uri, []))
+            told.diagnostics = [*told.diagnostics, *diagnostics]
+        kept = {other: self._by_project.get(other, {}) for other in self.files.projects.values()}
+        self._by_project = kept | {project: own}
+        self._send([told for found in self._by_project.values() for told in found.values()])
+
+    def _send(self, everything: list[types.PublishDiagnosticsParams]) -> None:
+        """Only what has changed. Of projects that share a file, one that has it open has the last word."""
+        latest = {told.uri: told for told in sorted(everything, key=lambda told: told.version is not None)}
         for uri in self._published.keys() - latest.keys():
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         for uri, told in latest.items():
@@ -245,7 +254,7 @@ async def _quick_fixes(ls: TemplateServer, params: types.CodeActionParams) -> li
     if kind not in (params.context.only or [kind]) or not await patiently(project.is_checked):
         return []
     places, actions = ls.places(project), dict[tuple[Extent, str], types.CodeAction]()
-    for found, fix in project.checked.fixes.get(project.watched.project.name(path), ()):
+    for found, fix in project.checked.fixes.get(project.watched.name(path), ()):
         diagnostic = places.diagnostic(found)
         lines = (diagnostic.range.start.line, places.range(fix.extent).start.line)
         if project.texts == texts and any(

@@ -1,16 +1,19 @@
 """The files that the editor has open, and the one thread that checks their projects."""
 
 import asyncio
+import gc
 import logging
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import TypeVar
 
 from orchweb.authoring.project import LocalProject
-from orchweb.authoring.watching import CheckedTexts, Texts, WatchedDisk, WatchedProject
+from orchweb.authoring.watching import CheckedTexts, LoneFolder, Texts, WatchedDisk, WatchedProject
 from orchweb.hot.limits import Limits
 
 POLL_SECONDS = 1.0
@@ -36,6 +39,10 @@ class OpenProject:
     """`checked` is of the present texts."""
 
 
+def _is_vast(folder: Path) -> bool:
+    return any(vast.is_relative_to(folder) for vast in (Path.home(), Path(tempfile.gettempdir())))
+
+
 async def patiently(event: asyncio.Event) -> bool:
     with suppress(TimeoutError):
         await asyncio.wait_for(event.wait(), PATIENCE_SECONDS)
@@ -46,7 +53,7 @@ class EditorWorkspace:
     """Used from the event loop. A check that an edit has outdated is given up."""
 
     def __init__(
-        self, limits: Limits, publish: Callable[[], None], complain: Callable[[Exception], None]
+        self, limits: Limits, publish: Callable[[OpenProject], None], complain: Callable[[Exception], None]
     ) -> None:
         self._limits, self._publish, self._complain = limits, publish, complain
         self.folders: list[Path] = []
@@ -59,16 +66,27 @@ class EditorWorkspace:
 
     def project_of(self, path: Path) -> OpenProject:
         if path not in self._of_file:
-            holding = (folder for folder in self.folders if path.is_relative_to(folder))
-            disk = WatchedDisk(self._limits)
-            project = LocalProject.around(
-                min(holding, key=lambda found: len(found.parts), default=path.parent), disk
-            )
-            if project.folder not in self.projects:
-                self.projects[project.folder] = OpenProject(WatchedProject(project, disk))
-            self._of_file[path] = self.projects[project.folder]
+            self._of_file[path] = self._project_around(path)
             self._wake()
         return self._of_file[path]
+
+    def _project_around(self, path: Path) -> OpenProject:
+        """One that holds the folders of others takes their place, so that it sees their unsaved text."""
+        holding = (folder for folder in (*self.folders, *self.projects) if path.is_relative_to(folder))
+        disk = WatchedDisk(self._limits)
+        start = min(filterfalse(_is_vast, holding), key=lambda found: len(found.parts), default=path.parent)
+        project = LocalProject.around(start, disk)
+        if _is_vast(project.folder):
+            project = (LoneFolder if _is_vast(start) else LocalProject)(start, disk)
+        if (folder := project.folder) in self.projects:
+            return self.projects[folder]
+        opened, is_vast = OpenProject(WatchedProject(project, disk)), _is_vast(folder)
+        for inner in [] if is_vast else [other for other in self.projects if other.is_relative_to(folder)]:
+            former = self.projects.pop(inner)
+            opened.texts |= former.texts
+            self._of_file |= {file: opened for file, held in self._of_file.items() if held is former}
+        self.projects[folder] = opened
+        return opened
 
     def edit(self, path: Path, text: str | None) -> None:
         """None closes the file. The latest to be edited comes first."""
@@ -123,7 +141,7 @@ class EditorWorkspace:
                 project.checked = CheckedTexts()
                 project.is_mapped.set()
                 project.is_checked.set()
-                self._publish()
+                self._publish(project)
 
     async def _bring_up_to_date(self, project: OpenProject, checkpoint: Callable[[], None]) -> None:
         watched, loop, edits = project.watched, asyncio.get_running_loop(), self.edits
@@ -131,22 +149,26 @@ class EditorWorkspace:
         checkpoint()
         if await self.in_turn(lambda: watched.refresh(texts)):
             project.is_checked.clear()
-        if project.texts.keys() == texts.keys():
-            project.is_mapped.set()
+        checkpoint()
+        project.is_mapped.set()
         if project.is_checked.is_set():
             return
 
         def so_far(checked: CheckedTexts) -> None:
             if self.edits == edits:
                 project.checked = checked
-                self._publish()
+                self._publish(project)
 
         def tell(checked: CheckedTexts) -> None:
             loop.call_soon_threadsafe(so_far, checked)
 
-        checked = await self.in_turn(lambda: watched.check(checkpoint, tell))
-        checkpoint()
-        project.checked = checked
-        project.is_checked.set()
-        self._publish()
+        gc.disable()  # In a large tree, the collector would lengthen the wait.
+        try:
+            checked = await self.in_turn(lambda: watched.check(checkpoint, tell))
+            checkpoint()
+            project.checked = checked
+            project.is_checked.set()
+            self._publish(project)
+        finally:
+            gc.enable()
         await self.in_turn(lambda: watched.read_ahead(checkpoint))

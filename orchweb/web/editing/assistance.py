@@ -84,7 +84,7 @@ class Assistant:
         if hover is None:
             return {}
         said = {"title": hover.title, "about": list(hover.about), "values": list(map(asdict, hover.values))}
-        return self._range(hover.extent) | self._masked(said)
+        return {**self._range(hover.extent), **self._masked(said)}
 
     def _masked(self, said: Any) -> Any:
         return self._secrets.mask_value(said, keys=False)

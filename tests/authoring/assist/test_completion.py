@@ -124,6 +124,25 @@ def test_required_properties_come_first(tmp_path):
     assert next(iter(offers(tmp_path, files))) == "resource_def"
 
 
+def test_a_script_is_offered_to_get_file(tmp_path):
+    files = changed("parts/disk.yaml", "{get_param: tier}", "{get_file: ¦}") | {"parts/bin/run.sh": ""}
+    assert {"bin/run.sh", "../env.yaml"} <= offers(tmp_path, files).keys()
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("¦", "expect"),
+        ("parameters: {¦", "count"),
+        ("fail: [spare.¦", "volume"),
+        ("expect: {outputs: {¦", "total"),
+    ],
+)
+def test_a_test_file_is_offered_its_templates_names(tmp_path, typed, name):
+    test = f"template: main.yaml\nruns:\n  - name: a\n    {typed}\n"
+    assert name in offers(tmp_path, SHOP | {"main.test.yaml": test})
+
+
 def test_an_empty_file_is_offered_a_version(tmp_path):
     assert "heat_template_version" in offers(tmp_path, SHOP | {"new.yaml": CURSOR})
 

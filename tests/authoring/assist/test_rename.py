@@ -59,6 +59,11 @@ def test_another_stack_with_the_same_names_is_left_alone(tmp_path):
         assert {name[0] for name in found} == {"a"}
 
 
+def test_a_broken_file_that_only_holds_a_longer_word_is_no_obstacle(tmp_path):
+    files = pointing(*COUNT) | {"other.yaml": f"{HEAD}description: [account"}
+    assert counts(renamed(Desk(tmp_path, files))) == {"main.yaml": 4, "env.yaml": 1}
+
+
 def test_the_project_file_tests_and_ignored_environments_follow(tmp_path):
     files = SHOP | {
         "orchweb.yaml": "roots: [{template: main.yaml, environments: [env.yaml], parameters: {count: 1}}]\n",

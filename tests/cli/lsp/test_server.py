@@ -80,6 +80,15 @@ def test_files_that_change_come_and_go_on_the_disk_are_noticed_untold(client, ur
     assert "name" in client.diagnostics(uri("new/disk.yaml"), codes=["unknown-property"])[0]["message"]
 
 
+def test_a_parent_that_is_opened_later_sees_its_childs_unsaved_text_through_a_link(client, tmp_path):
+    main = f"{HEAD}resources: {{a: {{type: link/disk.yaml, properties: {{gib: 1}}}}}}"
+    save(tmp_path, {"main.yaml": main, "parts/disk.yaml": DISK})
+    (tmp_path / "link").symlink_to("parts")
+    client.open((tmp_path / "parts/disk.yaml").as_uri(), DISK.replace("default: slow, ", ""))
+    client.open(where := (tmp_path / "main.yaml").as_uri(), main)
+    assert "tier" in client.diagnostics(where, codes=["missing-property"])[0]["message"]
+
+
 def test_positions_count_in_utf_16_whatever_the_line_ends_and_the_spelling_of_the_uri(client, uri):
     spelt = uri("parts/disk.yaml").replace("disk.yaml", "%64isk.yaml")
     line = "  v: {type: OS::Cinder::Volume, properties: {name: 🙂🙂, sise: {get_param: gib}}}"
@@ -121,6 +130,7 @@ def test_no_url_is_fetched_even_from_a_host_that_is_allowed(client, uri, listene
         ("lone.yaml", f"{HEAD}outputs: {{a: {{value: {{get_resource: b}}}}}}", ["unknown-resource"]),
         ("loose.yaml", "parameter_defaults: {}\nresource_registry: {A::B: gone.yaml}", ["missing-file"]),
         ("orchweb.yaml", "roots: [gone.yaml]", ["missing-file"]),
+        ("a.test.yaml", "template: main.yaml\nruns: [{expct: {}}]", ["unknown-key"]),
         ("compose.yaml", "services: {web: [", []),
         ("untitled:Untitled-1", f"{HEAD}resourses: {{}}", ["unknown-key"]),
     ],

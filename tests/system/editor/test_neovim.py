@@ -38,7 +38,8 @@ def test_neovim_gets_every_service(tmp_path):
     assert seen["definition"][1].startswith("size: {value")
     assert seen["references"] == 4
     assert seen["diagnostic"] == ["unknown-parameter", "get_param"]
-    added = "properties:\r\n      description: {list_join: [🙂, [{get_param: tier}]]}\r\n      volume_type: fast\r\n"
+    fixed = "description: {list_join: [🙂, [{get_param: tier}]]}"
+    added = f"properties:\r\n      {fixed}\r\n      volume_type: fast\r\n"
     disk = files["parts/disk.yaml"].replace("properties:\r\n", added)
     for name, text in (("parts/disk.yaml", disk), ("env.yaml", files["env.yaml"])):
         assert (tmp_path / name).read_bytes().decode() == text.replace("tier", "speed")
