@@ -57,14 +57,14 @@ def fixes_of(diagnostic: Diagnostic, document: Document | None) -> list[Fix]:
         fixes.append(_quoted(diagnostic.arguments.get("written"), spots, document))
     if version := diagnostic.extras.since:
         edit = _edit((document.top / "heat_template_version").node, None, version, document)
-        fixes.append(edit and Fix(f"Raise heat_template_version to {version}", document.name, edit))
+        fixes.append(Fix(f"Raise heat_template_version to {version}", document.name, edit) if edit else None)
     return list(filter(None, fixes))
 
 
 def edited(text: str, edits: Iterable[TextEdit]) -> str:
     """Every other character stays. Of edits that overlap, the first is made."""
     starts = [int(text.startswith("\ufeff")), *(found.end() for found in _LINE_BREAK.finditer(text))]
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for edit in sorted(edits):
         if (start := starts[edit.line - 1] + edit.column - 1) >= done:
             parts += text[done:start], edit.text

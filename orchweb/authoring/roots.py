@@ -85,7 +85,7 @@ class Matchmaker:
         bases = {template: self._needed_by(template) for template in self._templates}
         reaches = {name: reach_of(name, base, self._outline_of) for name, base in bases.items()}
         meant = _index(self._owners(reaches))
-        roots = []
+        roots: list[Root] = []
         for template, base in bases.items():
             others = [name for name in meant.get(template, ()) if name not in base]
             choices = [self._with(base, other) for other in others if len(others) <= MAX_ALTERNATIVES]

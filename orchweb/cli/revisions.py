@@ -79,7 +79,7 @@ class InGit:
         if is_remote(name):
             return name
         path = self._files.former_path(path_of(name, self._folder))
-        return path and name_of(path, self._folder)
+        return name_of(path, self._folder) if path else None
 
     def _old_side(self, former: Mapping[str, str], shared: ParsedFiles) -> Side:
         """If the project file did not name the root then, it is taken to have been deployed as it is now."""
