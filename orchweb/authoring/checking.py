@@ -73,6 +73,8 @@ class ProjectChecker:
         roots = [root for root in project.roots_reaching(names) if root.standing is not Standing.ALONE]
         rules = map(project.project_file_for, (*own, *(root.template for root in roots)))
         about_them = [diagnostic for found in rules for diagnostic in found.diagnostics]
+        if errors := [diagnostic for diagnostic in about_them if diagnostic.is_error]:
+            return distinct(errors)  # Without what a project file says, much else would seem wrong.
         return distinct([*about_them, *self.check(roots, own, counts)])
 
     def check(

@@ -24,6 +24,15 @@ class _Candidate:
     diagnostic: Diagnostic
 
 
+@dataclass(frozen=True)
+class _Trial:
+    fixes: list[Fix]
+    diagnostics: list[Diagnostic]
+    """With the fixes made."""
+    spoilt: set[tuple[object, object]]
+    """The file and line of each new error, and of each mistake that a fix has not ended."""
+
+
 class Fixer:
     """`check` validates the project as it is at that moment. Only files that `may_edit` accepts change."""
 
@@ -37,18 +46,21 @@ class Fixer:
     def run(self) -> list[Fix]:
         """Raises `WriteError`."""
         found, made, refused = self._check(), list[Fix](), set[tuple[object, ...]]()
-        size = None
+        size: int | None = None
         while batch := [each for each in self._candidates(found) if _identity(each.fix) not in refused][
             :size
         ]:
             before = dict(self._texts)
-            if outcome := self._attempt(batch, found):
-                found, size = outcome[0], size and 2 * size
-                made += outcome[1]
+            attempt = self._attempt(batch, found)
+            if not attempt.spoilt:
+                found, size = attempt.diagnostics, size and 2 * size
+                made += attempt.fixes
                 continue
             self._set_texts({name: before.get(name, self._original_text(name)) for name in self._texts})
-            size = len(batch) // 2 or 1
-            refused.update([_identity(batch[0].fix)] if len(batch) == 1 else ())
+            fixes = [candidate.fix for candidate in batch]
+            guilty = [fix for fix in fixes if len(fixes) == 1 or (fix.file, fix.edit.line) in attempt.spoilt]
+            refused.update(map(_identity, guilty))
+            size = size if guilty else len(batch) // 2  # A new error elsewhere could be any fix's.
         for name in self._texts:
             self._write(name)
         return sorted(made, key=lambda fix: (fix.file, fix.edit))
@@ -68,20 +80,17 @@ class Fixer:
             and all(other.fix.certain and other.fix.edit == first.fix.edit for other in others)
         ]
 
-    def _attempt(
-        self, batch: Sequence[_Candidate], before: list[Diagnostic]
-    ) -> tuple[list[Diagnostic], list[Fix]] | None:
-        """The diagnostics afterwards, and the fixes that were made. None if that is no better."""
-        known, made = Counter(map(_sameness, before)), list[Fix]()
+    def _attempt(self, batch: Sequence[_Candidate], before: list[Diagnostic]) -> _Trial:
+        known, made, found = Counter(map(_sameness, before)), list[Fix](), before
         cured = Counter(_sameness(candidate.diagnostic) for candidate in batch)
         for _ in range(MAX_FOLLOW_UPS):
             self._apply([candidate.fix for candidate in batch])
             made += (candidate.fix for candidate in batch)
             found = self._check()
             if not (batch := self._candidates(each for each in found if _sameness(each) not in known)):
-                bad = Counter(_sameness(each) for each in found if each.is_error or _sameness(each) in cured)
-                return None if bad - (known - cured) else (found, made)
-        return None
+                break
+        left = Counter(_sameness(each) for each in found if each.is_error or _sameness(each) in cured)
+        return _Trial(made, found, {(file, line) for _, file, line, _ in left - (known - cured)})
 
     def _apply(self, fixes: Iterable[Fix]) -> None:
         by_file: dict[str, list[Fix]] = {}

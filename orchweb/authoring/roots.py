@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from orchweb.authoring.outlines import FileOutline
 from orchweb.authoring.project_file import Root, Standing
@@ -164,5 +163,5 @@ def _index(holders: Iterable[tuple[str, Iterable[str]]]) -> dict[str, list[str]]
 
 def _closeness(environment: str, template: str) -> tuple[int, bool]:
     """How many folders they share, and whether the one is named after the other."""
-    ours, theirs = PurePosixPath(environment), PurePosixPath(template)
-    return shared_start(ours.parent.parts, theirs.parent.parts), theirs.stem in ours.stem
+    (*ours, our_name), (*theirs, their_name) = environment.split("/"), template.split("/")
+    return shared_start(ours, theirs), their_name.rpartition(".")[0] in our_name

@@ -1,5 +1,6 @@
 """The baseline of `orchweb plan --from`."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,6 +24,9 @@ from orchweb.hot.bundle import Bundle, ParsedFiles, is_remote
 from orchweb.hot.collect import collect
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import listed
+from orchweb.hot.versions import WALLABY
+
+_EMPTY = f"heat_template_version: {WALLABY}"
 
 
 class InGit:
@@ -36,23 +40,27 @@ class InGit:
         environments: Sequence[str],
         parameters: Mapping[str, str],
     ) -> None:
-        for argument in (template, *environments):
-            sources.require(argument)
         if is_remote(template):
             raise CannotRunError("With --from, the template must be a file in a git repository.")
         self._revision, self._parameters, self._template = revision, parameters, path_of(template, Path.cwd())
         self._folder = self._template.parent
         self._environments = [rebased(name, Path.cwd(), self._folder) for name in environments]
-        self.project_file, roots = named_roots(self._template.name, self._environments, self._folder, sources)
-        self._root = self._only(roots, self.project_file, "")
         with _asking_git():
             self._files = RevisionFiles(Commit.named(revision, self._folder), sources)
+            was_there = self._files.find(self._template.name, self._folder) is not None
+        self._is_deleted = was_there and not os.path.lexists(self._template)
+        if self._is_deleted:
+            sources.unsaved[self._template] = _EMPTY
+        self.project_file, roots = named_roots(self._template.name, self._environments, self._folder, sources)
+        self._root = self._only(roots, self.project_file, "")
 
     @property
     def root(self) -> Root:
-        """With names from the working directory."""
-        names = (rebased(name, self._folder, Path.cwd()) for name in self._root.environments)
-        return replace(self._root, environments=tuple(names))
+        """As it is now, with the command's values, and names from the working directory."""
+        if self._is_deleted:
+            return Root(self._root.template)
+        names = tuple(rebased(name, self._folder, Path.cwd()) for name in self._root.environments)
+        return Root(self._root.template, names, {**self._root.parameters, **self._parameters})
 
     def plan(self, sources: Sources, tree: LocalTree, wanted: Blueprint) -> CheckedPlan:
         with _asking_git():
@@ -125,6 +133,9 @@ class InGit:
     def _notes(self, renamed: Mapping[str, str], *, is_new: bool) -> Iterator[Diagnostic]:
         if is_new:
             message = "{name} is new, so the plan is that of a new stack."
+            yield unlocated(codes.ASSUMED(message, name=self._root.template))
+        if self._is_deleted:
+            message = "{name} is deleted, so the plan deletes all that its stack holds."
             yield unlocated(codes.ASSUMED(message, name=self._root.template))
         for name, was in () if is_new else renamed.items():
             yield unlocated(codes.ASSUMED("{name} is taken to be {old}, renamed.", name=name, old=was))

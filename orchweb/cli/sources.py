@@ -31,7 +31,8 @@ class Sources(LocalFiles):
                 )
             return as_text(content)
         try:
-            return as_text(self.read(path_of(argument, Path.cwd())))
+            path = path_of(argument, Path.cwd())
+            return self.unsaved[path] if path in self.unsaved else as_text(self.read(path))
         except (OSError, ValueError) as error:
             raise CannotRunError(f"Cannot read {argument}: {getattr(error, 'strerror', error)}.") from error
 

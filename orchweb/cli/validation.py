@@ -65,6 +65,8 @@ class NamedTemplates:
         """Names are from the working directory, or from the folder of the one root if that `is_alone`."""
         found = [diagnostic for _, own in self._entries for diagnostic in own.diagnostics]
         for root, own in self._entries:
+            if any(diagnostic.is_error for diagnostic in own.diagnostics):
+                continue  # The root may lack its environments.
             tree = LocalTree(self._sources, root.template, root.environments)
             strict, ignore = self._strict or own.strict, [*self._ignore, *own.ignore]
             report = tree.with_hints(validate_tree(tree, root.parameters, strict, ignore).report)

@@ -170,7 +170,7 @@ def test_the_command_line_beats_the_project_file(repository):
     ],
 )
 def test_a_mistake_in_the_project_file_is_an_error(repository, argument, text, code):
-    repository.write({"main.yaml": GOOD, "orchweb.yaml": text})
+    repository.write({"main.yaml": parent("My::Part"), "orchweb.yaml": text})
     assert repository.findings(argument) == [(code, "orchweb.yaml")]
 
 

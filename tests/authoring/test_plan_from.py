@@ -141,6 +141,12 @@ def test_a_new_root_is_all_additions(repository):
     assert actions(repository, "main.yaml") == {"add"}
 
 
+def test_a_deleted_root_is_all_deletions(repository):
+    repository.commit({"app/main.yaml": MAIN, "app/parts/disk.yaml": DISK, "app/boot.sh": ""})
+    repository.git("rm", "-rq", "app")
+    assert actions(repository, "app/main.yaml", "-P", "count=3") == {"delete"}
+
+
 def test_links_are_followed_as_they_were(repository, monkeypatch):
     repository.write({"v1/part.yaml": SECRET, "v2/part.yaml": SECRET.replace("8", "9")})
     repository.write({"app/main.yaml": hot({"part": resource("lib/part.yaml")})})
@@ -225,6 +231,8 @@ def test_the_working_tree_and_the_repository_are_left_alone(repository):
         (["--from", "nowhere", "-t", "main.yaml"], "has no commit nowhere"),
         (["--from", "--output=x", "-t", "main.yaml"], "has no commit --output=x"),
         (["--from", "", "-t", "main.yaml"], "has no commit"),
+        (["--from", "HEAD", "-t", "absent.yaml"], "Cannot read absent.yaml"),
+        (["--from", "HEAD", "-t", "main.yaml", "-e", "absent.yaml"], "Cannot read absent.yaml"),
         (["--from", "HEAD", "-t", "ignored.yaml"], "git ignores"),
         (["--from", "HEAD", "-t", "was-broken.yaml"], "nothing to compare with. was-broken.yaml:"),
         (["--from", "HEAD", "-t", "twice/main.yaml"], "Choose one with -e"),

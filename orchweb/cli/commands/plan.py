@@ -60,7 +60,7 @@ def plan(
         from orchweb.cli.revisions import InGit
 
         baseline = in_git = InGit(revision, sources, template, environments, parameters)
-        environments, values = in_git.root.environments, {**in_git.root.parameters, **parameters}
+        environments, values = in_git.root.environments, dict(in_git.root.parameters)
         strict, ignore = strict or in_git.project_file.strict, [*ignore, *in_git.project_file.ignore]
     tree = LocalTree(sources, template, environments)
     if refusal := tree.too_large():
