@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import yaml
 
@@ -13,10 +14,11 @@ from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Correction
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Document
-from orchweb.hot.diagnostics.spelling import is_slip
+from orchweb.hot.diagnostics.spelling import is_slip, words_of
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
+from orchweb.resources.catalogue import find_type, type_names
 
 _WORD = re.compile(r"\w([\w:./-]*\w)?")
 """Means the same with and without quotes, in a block and in brackets."""
@@ -107,7 +109,7 @@ def _pairs(node: yaml.Node) -> Iterator[tuple[yaml.Node, yaml.Node]]:
 
 
 def _corrected(correction: Correction, spot: _Spot, document: Document) -> Fix | None:
-    node, certain = spot.value, correction.certain
+    node, certain = spot.value, correction.certain and not _doubts_declaration(correction, document)
     if correction.is_key:
         node, siblings = spot.key, document.source_map.entries.get(spot.holder, {}).keys()
         if correction.meant in siblings:
@@ -120,6 +122,34 @@ def _corrected(correction: Correction, spot: _Spot, document: Document) -> Fix |
         title = f"Change {correction.written} to {correction.meant}"
         return Fix(title, document.name, edit, certain and node not in spot.shared)
     return None
+
+
+def _doubts_declaration(correction: Correction, document: Document) -> bool:
+    """Whether the slip may be in the name's declaration, from which a fix would spread it."""
+    if not correction.declared:
+        return False
+    written, meant = (set(map(str.lower, words_of(name))) for name in (correction.written, correction.meant))
+    is_written_known, is_meant_known = (
+        words <= _vocabulary() for words in (written - meant, meant - written)
+    )
+    if is_written_known != is_meant_known:
+        return is_written_known
+    uses = _word_counts(document)
+    return uses[correction.written] > max(uses[correction.meant], 1)
+
+
+@cache
+def _vocabulary() -> set[str]:
+    """The words of the field, as the resource types and their properties use them."""
+    texts = list(type_names())
+    for resource_type in filter(None, map(find_type, type_names())):
+        texts += (f"{name} {rule.description}" for name, rule in (resource_type.properties or {}).items())
+    return set(map(str.lower, words_of(" ".join(texts))))
+
+
+@lru_cache(maxsize=16)
+def _word_counts(document: Document) -> Counter[str]:
+    return Counter(re.findall(r"\w+(?:-\w+)*", document.source_map.text))
 
 
 def _quoted(written: str | None, spots: Iterable[_Spot], document: Document) -> Fix | None:

@@ -98,6 +98,8 @@ def test_every_other_byte_stays(repository, newline, mark, encoding):
         ("get_param: net_a", "get_param: net_b"),
         ("get_param: volume_size", "get_param: volume_sizes"),
         ("get_param: volume_size", "get_param: vol_size"),
+        ("  volume_size: {", "  volme_size: {"),
+        ("  volume:\n", "  volmue:\n"),
         ("default: a, con", "default: larg, con"),
         ("      name:", "      sise: 2\n      name:"),
         ("'size': {get_param: volume_size}", "sise: big"),

@@ -16,6 +16,8 @@ class Correction:
     position: int = 0
     """If the value is a list: the first item that may be the word."""
     certain: bool = False
+    declared: bool = False
+    """An author chose the name that is `meant`, so that may be the misspelt one."""
     place: tuple[int, int] | None = None
     """The line and column of the word's entry, if they are not the problem's own."""
 

@@ -92,7 +92,7 @@ def misspelling(
     is_plural = declared and written.removesuffix("s") == meant.removesuffix("s")
     certain = is_slip(written, meant) and not is_plural
     certain = certain and not any(other != meant and _one_edit(written, other) for other in known)
-    return Extras(misspelt=True, correction=Correction(written, meant, is_key, position, certain))
+    return Extras(misspelt=True, correction=Correction(written, meant, is_key, position, certain, declared))
 
 
 def is_slip(written: str, meant: str) -> bool:
@@ -104,7 +104,7 @@ def is_slip(written: str, meant: str) -> bool:
         return False
     if _letters(written) == _letters(meant):
         return True
-    ours, theirs = (re.findall(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])", name) for name in (written, meant))
+    ours, theirs = words_of(written), words_of(meant)
     differing = (pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1])
     return len(ours) == len(theirs) and all(max(map(len, pair)) > 3 for pair in differing)
 
@@ -112,6 +112,11 @@ def is_slip(written: str, meant: str) -> bool:
 def shared_start(first: Iterable[object], second: Iterable[object]) -> int:
     """How many items both begin with."""
     return sum(takewhile(bool, map(operator.eq, first, second)))
+
+
+def words_of(text: str) -> list[str]:
+    """Those of a name too, in snake case or in camel case."""
+    return re.findall(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])", text)
 
 
 def _letters(word: str) -> str:
