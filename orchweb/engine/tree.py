@@ -26,7 +26,7 @@ from orchweb.hot.problems import Problem, ProblemError, errors_in
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.hot.template.reader import OutputDefinition, ResourceDefinition, Template
-from orchweb.hot.values import NOT_YET, Unknown, Value, Why, reveal
+from orchweb.hot.values import CONTAINERS, NOT_YET, Unknown, Value, Why, reveal
 from orchweb.resources.base import Child
 from orchweb.resources.nesting.groups import GroupType
 from orchweb.resources.resource import PlanContext, Resource
@@ -60,7 +60,7 @@ class Tree:
     def find(self, reference: Value) -> Resource | None:
         if isinstance(reference, Unknown):
             return reference.referent if isinstance(reference.referent, Resource) else None
-        return self.by_physical_id.get(str(reveal(reference)))
+        return None if isinstance(reference, CONTAINERS) else self.by_physical_id.get(str(reveal(reference)))
 
     def learn(self, values: Iterable[Value]) -> None:
         """Add the texts that are marked as secret in these to the known secrets."""

@@ -156,7 +156,7 @@ class Bundle:
     @cached_property
     def offered_keys(self) -> Collection[tuple[str, str]]:
         documents = filter(None, map(self.parsed, self.template_names))
-        return {key for document in documents for key in offered_keys(document.data)}
+        return {key for document in documents for key in document.scanned(offered_keys, document.data)}
 
     @cached_property
     def declared_types(self) -> dict[str, str]:

@@ -92,8 +92,8 @@ def collect(
             continue
         scanned.add(name)
         with suppress(ProblemError):
-            data = bundle.document(name)[0].data if fetch(name, as_text) else None
-            for reference, is_template in references(data):
+            document = bundle.document(name)[0] if fetch(name, as_text) else None
+            for reference, is_template in document.scanned(references, document.data) if document else ():
                 if is_template:
                     pending.append((bundle.name_of(reference, name), template_references))
                 elif (payload := bundle.name_of(reference, name)) not in scanned:

@@ -19,6 +19,7 @@ from orchweb.hot.limits import Limits
 POLL_SECONDS = 1.0
 """Many editors tell of no change on the disk."""
 PATIENCE_SECONDS = 10.0
+PAUSE_SECONDS = 0.3
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
 
@@ -62,6 +63,7 @@ class EditorWorkspace:
         self._thread = ThreadPoolExecutor(1)
         self._woken = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
+        self._has_frozen = False
         self.edits = 0
 
     def project_of(self, path: Path) -> OpenProject:
@@ -129,6 +131,7 @@ class EditorWorkspace:
             if self.edits != edits:
                 raise _OutdatedError
 
+        is_due = not all(project.is_checked.is_set() for project in self.projects.values())
         for project in sorted(self.projects.values(), key=lambda project: project.is_checked.is_set()):
             try:
                 await self._bring_up_to_date(project, checkpoint)
@@ -142,6 +145,8 @@ class EditorWorkspace:
                 project.is_mapped.set()
                 project.is_checked.set()
                 self._publish(project)
+        if is_due:
+            await self._tidy(checkpoint)
 
     async def _bring_up_to_date(self, project: OpenProject, checkpoint: Callable[[], None]) -> None:
         watched, loop, edits = project.watched, asyncio.get_running_loop(), self.edits
@@ -172,3 +177,13 @@ class EditorWorkspace:
         finally:
             gc.enable()
         await self.in_turn(lambda: watched.read_ahead(checkpoint))
+
+    async def _tidy(self, checkpoint: Callable[[], None]) -> None:
+        """Free the validations that were replaced, once the typing pauses."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._woken.wait(), PAUSE_SECONDS)
+        checkpoint()
+        gc.collect()
+        if not self._has_frozen:  # Most of what the first pass has parsed stays to the end.
+            self._has_frozen = True
+            gc.freeze()

@@ -51,7 +51,7 @@ class Linter:
             self._report(self._environment(stack), stack)
         if not stack.state.is_group and self._is_new(stack.template.source):
             for lint in (lint_calls, index.lint_index, scalars.lint_scalars):
-                self._report(lint(stack.template), stack)
+                self._report(stack.template.source.document.scanned(lint, stack.template), stack)
             self._report(self._parameters(stack), stack)
 
     def finish(self, stack: StackNode) -> None:

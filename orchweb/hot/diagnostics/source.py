@@ -1,13 +1,14 @@
 """Files as their authors wrote them, and places in them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 
 Path = tuple[str | int, ...]
+Found = TypeVar("Found")
 NodePair = tuple[yaml.Node, yaml.Node]
 
 
@@ -40,6 +41,13 @@ class Document:
         self.name, self.data, self.reconstructed = name, data, reconstructed
         self._layout = layout
         self._ranges: dict[Path, SourceRange] = {}
+        self._scans: dict[object, list[Any]] = {}
+
+    def scanned(self, scan: Callable[[Any], Iterable[Found]], content: object) -> list[Found]:
+        """What `scan` finds in `content`, which follows from this file alone. An editor asks at each key."""
+        if scan not in self._scans:
+            self._scans[scan] = list(scan(content))
+        return self._scans[scan]
 
     @cached_property
     def source_map(self) -> SourceMap:

@@ -144,7 +144,7 @@ class _Scan:
                 for key, value in _entries(declaration):
                     if key not in (*PUBLIC_KEYS, "<<") and not HIDDEN.meant(key):
                         self._secrets.add_node(document.name, value)
-        for written in properties_in(document):
+        for written in document.scanned(properties_in, document):
             self._properties.append(written)
             if written.name == "template":
                 self._inline_templates(written)
