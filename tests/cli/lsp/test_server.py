@@ -1,10 +1,13 @@
+import ntpath
 import socket
 import sys
 from pathlib import PureWindowsPath
+from types import SimpleNamespace
 
 import pygls.uris
 import pytest
 
+from orchweb.cli.lsp import server
 from tests.authoring.assist.support import HEAD, SHOP, save
 from tests.cli.lsp.support import Client
 from tests.support import PATIENCE
@@ -20,15 +23,15 @@ MODERN = {
 WITHOUT_POSIX = (
     "import sys, asyncio, subprocess, shutil, tempfile;"
     "sys.modules.update(dict.fromkeys(['django', 'fcntl', 'resource', 'pwd', 'grp', 'termios']));"
-    "from orchweb.cli.commands.lsp import lsp; lsp([])"
+    "from orchweb.cli.main import main; main(['lsp'])"
 )
 
 
 @pytest.fixture(scope="module")
 def listener():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        server.setblocking(False)
-        yield server
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        listening.setblocking(False)
+        yield listening
 
 
 @pytest.fixture(scope="module")
@@ -109,9 +112,9 @@ def test_positions_count_in_utf_16_whatever_the_line_ends_and_the_spelling_of_th
 
 def test_a_drive_letter_may_be_escaped(monkeypatch):
     monkeypatch.setattr(pygls.uris, "IS_WIN", True)
-    paths = {
-        PureWindowsPath(pygls.uris.to_fs_path(uri)) for uri in ("file:///c%3A/a%20b/x", "file:///C:/a%20b/x")
-    }
+    monkeypatch.setattr(server, "os", SimpleNamespace(path=ntpath))
+    monkeypatch.setattr(server, "Path", PureWindowsPath)
+    paths = set(map(server.path_of_uri, ("file:///c%3A/a%20b/x", "file:///C:/a%20b/y/../x")))
     assert paths == {PureWindowsPath(r"C:\a b\x")}
 
 
