@@ -113,7 +113,7 @@ export class Assistant {
     }
     this.#close();
     const line = value.slice(value.lastIndexOf("\n", at - 1) + 1, at);
-    if (isLetter && line.trim() && (NAME.test(data) || OPENS_A_NAME.test(data))) this.#timer = setTimeout(() => this.#complete(false), TYPING_MS);
+    if (isLetter && /^\s*[^\s#]/.test(line) && (NAME.test(data) || OPENS_A_NAME.test(data))) this.#timer = setTimeout(() => this.#complete(false), TYPING_MS);
   }
 
   async #complete(isWanted) {
