@@ -2,6 +2,8 @@ from itertools import pairwise
 
 import pytest
 
+from orchweb.graph import svg
+from orchweb.graph.bridges import MOST_INTO_ONE, Bridging
 from orchweb.graph.filters import Filters
 from orchweb.graph.folding import FAILING, MORE, SMALL, fold
 from orchweb.graph.layout.boxes import SCREEN, Layout
@@ -155,3 +157,30 @@ def test_a_failure_is_folded_until_it_fits_with_the_nearest_of_what_it_blocked(d
 def test_selecting_a_node_of_a_folded_failure_changes_nothing():
     graph = Graph(crowded("root", node("cause", style=NodeStyle.CAUSE), 30))
     assert shown(graph, {}, graph.nodes["root.after0"]).keys() == shown(graph).keys()
+
+
+@pytest.mark.parametrize(
+    ("edges", "drawn"),
+    [
+        ("ax xy yb", {"ab"}),
+        ("ax bx xc", {"ac", "bc"}),
+        ("ax xb by yc", {"ab", "bc"}),
+        ("ab ax xb ay yb", {"ab"}),
+        ("ax bx yc", set()),
+        ("ax xa xb", {"ab"}),
+    ],
+)
+def test_nodes_that_need_each_other_only_through_folded_ones_get_one_edge(edges, drawn):
+    graph = Graph(root := node("root", *map(node, "abcxy")))
+    root.links = [GraphEdge(*edge, "get_attr", 1) for edge in edges.split()]
+    picture = fold(graph, matches={graph.nodes[name] for name in "abc"})
+    assert sorted(link.source + link.target for link in picture.links) == sorted(drawn)
+    assert svg.still(picture).count("which is not shown") == len(drawn - {*edges.split()})
+
+
+def test_the_edges_through_a_folded_hub_grow_no_faster_than_the_nodes():
+    before, after = ([f"{side}{number}" for number in range(100)] for side in "ab")
+    root = node("root", *map(node, [*before, "hub", *after]))
+    pairs = [*((name, "hub") for name in before), *(("hub", name) for name in after)]
+    root.links = [GraphEdge(*pair, "depends_on", 1) for pair in pairs]
+    assert len(Bridging(root).between([*before, *after])) == len(after) * MOST_INTO_ONE

@@ -19,12 +19,40 @@ Ends = Mapping[str, Any]
 """The canonical values that a link was made from."""
 
 
-class LinkType(CloudType):
+class ObjectlessType(CloudType):
+    """The resource is something that other objects hold, so its id is made up, and an update restores it."""
+
+    may_lack_id = is_link = True
+
+    def identify(self, step: StepContext) -> str:
+        """The physical id, in Heat's form."""
+        raise NotImplementedError
+
+    def make_own(self, step: StepContext) -> None:
+        """Fail unless the cloud has all that the resource stands for, and record that as its own."""
+        raise NotImplementedError
+
+    def handle_adopt(self, step: StepContext) -> Step:
+        if step.resource.external:
+            return None
+        if step.context.rehearsing:
+            return self.handle_create(step)
+        self.make_own(step)
+        step.resource.physical_id = step.id or self.identify(step)
+        return None
+
+    def check(self, resource: Resource, context: Context) -> Step:
+        return None if resource.external else super().check(resource, context)
+
+    def is_sound(self, resource: Resource, context: Context) -> bool:
+        return True
+
+
+class LinkType(ObjectlessType):
     """A link cannot carry a token. Its ends are stored before it is made, and so mark it as ours."""
 
     family = Family.LINK
     phrase: ClassVar[str]
-    may_lack_id = is_link = True
 
     def claim(self, ends: Ends) -> Claim:
         """What the link occupies. Types that can make the same link name it alike."""
@@ -41,10 +69,6 @@ class LinkType(CloudType):
         """Whether the link, which exists, is the one that another resource with its claim stands for."""
         return heir.served and not heir.displaced and heir.previous is None
 
-    def identify(self, step: StepContext) -> str:
-        """The physical id, in Heat's form."""
-        raise NotImplementedError
-
     def exists(self, step: StepContext, ends: Ends) -> bool:
         raise NotImplementedError
 
@@ -57,6 +81,10 @@ class LinkType(CloudType):
     def is_moving(self, step: StepContext, ends: Ends) -> bool:
         """Whether the cloud is still making or undoing the link."""
         return False
+
+    def compare(self, step: StepContext) -> Iterable[Drift]:
+        """How a link that exists differs in more than its ends."""
+        return ()
 
     def claims(self, resource: Resource) -> Iterable[Claim]:
         return {self.claim(ends) for ends in (values_of(resource), resource.data.get("ends")) if ends}
@@ -126,23 +154,12 @@ class LinkType(CloudType):
     def handle_check(self, step: StepContext) -> Step:
         if not self.exists(step, step.values):
             raise ProblemError(codes.CLOUD_ERROR("The {link} no longer exists.", link=self.phrase))
-        step.resource.differences = []
+        step.resource.differences = list(self.compare(step))
         return None
 
     def handle_drift(self, step: StepContext) -> Iterable[Drift]:
-        return [] if self.exists(step, step.values) else [GONE]
+        return self.compare(step) if self.exists(step, step.values) else [GONE]
 
-    def handle_adopt(self, step: StepContext) -> Step:
-        if step.resource.external:
-            return None
-        if step.context.rehearsing:
-            return self.handle_create(step)
+    def make_own(self, step: StepContext) -> None:
         self.handle_check(step)
-        step.data["ends"], step.resource.physical_id = step.values, step.id or self.identify(step)
-        return None
-
-    def check(self, resource: Resource, context: Context) -> Step:
-        return None if resource.external else super().check(resource, context)
-
-    def is_sound(self, resource: Resource, context: Context) -> bool:
-        return True  # An update makes the link again if it is missing.
+        step.data["ends"] = step.values

@@ -32,7 +32,7 @@ from orchweb.hot.values import Value
 from orchweb.resources.cloud_types.names import look_up
 from orchweb.stacks.clouds import cloud_of, offers, tenant_of
 from orchweb.stacks.guest_access import unreachable_url
-from orchweb.stacks.models import LOCAL, Snapshot, Stack
+from orchweb.stacks.models import LOCAL, HeatOwner, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
 from orchweb.stacks.operations.giving_up import give_up_on
@@ -63,10 +63,12 @@ class Options:
     """By address, as it was written: the id of the object to take over."""
     repair: bool = False
     """This one update also puts right what has drifted."""
+    only_repair: bool = False
+    """See `Course.only_repairs`."""
 
     def apply(self, stack: Stack) -> None:
         for name, value in vars(self).items():
-            if value is not None and name not in ("fail", "moves", "imports", "repair"):
+            if value is not None and name not in ("fail", "moves", "imports", "repair", "only_repair"):
                 setattr(stack, name, value)
 
 
@@ -191,6 +193,11 @@ def require_updatable(stack: Stack) -> None:
         raise UnsupportedError("Updating a stack when it is deleting is not supported.")
     if stack.in_progress and stack.action not in CONVERGING:
         raise BusyError(f"Stack {stack} already has an action ({stack.action}) in progress.")
+    if (owner := HeatOwner.of(stack)) and not owner.is_adopted:
+        raise UnsupportedError(
+            f"{stack} has not been taken over in full, so an update would replace what Heat still holds. "
+            "If the take-over has failed, give the stack back, and take it over anew."
+        )
 
 
 def plan_update(
@@ -224,7 +231,13 @@ def plan_update(
         mover = Mover(stack, shifts)
         mover.move(asked.moves, spellings, blueprint)
         state, imports = mover.state, importing.by_path(asked.imports, spellings)
-        course = Course(baseline(converging(stack)), snapshot=contents, repairs=asked.repair, imports=imports)
+        course = Course(
+            baseline(converging(stack)),
+            snapshot=contents,
+            repairs=asked.repair,
+            only_repairs=asked.only_repair,
+            imports=imports,
+        )
         doomed = (
             resource for resource in state.walk() if resource.is_retired or resource.action is Action.DELETE
         )

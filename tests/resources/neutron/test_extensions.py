@@ -8,7 +8,7 @@ from orchweb.engine.plan.validate import validate
 from orchweb.stacks import operations
 from tests.cloud import kinds
 from tests.resources.infrastructure import NETWORK, cause, held, neutron, server
-from tests.resources.support import ROLLBACK, failing_after, ref
+from tests.resources.support import ROLLBACK, adopt, failing_after, ref
 from tests.support import blueprint, hot
 
 PORTS = {name: neutron("Port", network="private") for name in ("parent", "other", "red", "blue")}
@@ -111,6 +111,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("common", "first", "second", "count"), CHANGES.values(), ids=CHANGES)
 def test_a_change_is_rolled_back_and_then_made(stacks, cloud, common, first, second, count):
     stack = stacks.create(hot(common | first))
@@ -178,6 +179,7 @@ def test_a_subnet_pool_cannot_shrink_but_the_files_from_before_a_failure_deploy(
     stacks.update(stack, hot(failing_after(pool("10.64.0.0/15"))), options=ROLLBACK)
     assert stack.state == "ROLLBACK_COMPLETE"
     assert cloud.objects(kinds.SUBNET_POOL)[0]["prefixes"] == ["10.64.0.0/15"]
+    assert "drift" not in {found.code for found in stacks.report(stacks.do("check", stack)).diagnostics}
 
 
 def test_a_network_that_the_stack_shares_with_all_has_not_drifted(stacks, cloud):
@@ -190,3 +192,14 @@ def test_a_server_waits_for_the_trunk_on_its_port_and_for_no_other():
     resources = PORTS | {"box": server(networks=[{"port": ref("parent")}]), "a": trunk(), "b": trunk("other")}
     needed = validate(blueprint(hot(resources))).node.nodes["box"].dependencies
     assert {node.definition.name for node in needed} == {"parent", "a"}
+
+
+@pytest.mark.parametrize(("number", "state"), [(1, "ADOPT_COMPLETE"), (2, "ADOPT_FAILED")])
+def test_a_route_is_adopted_only_if_its_router_has_it(stacks, cloud, number, state):
+    original = stacks.create(hot(ROUTED | {"route": route(1)}))
+    exported = {"resources": {name: {"resource_id": found} for name, found in stacks.ids(original).items()}}
+    stacks.do("abandon", original)
+    stack = adopt(stacks, hot(ROUTED | {"route": route(number)}), exported)
+    assert stack.state == state
+    if number == 1:
+        assert (stacks.do("delete", stack).state, held(cloud)) == ("DELETE_COMPLETE", {})

@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 from itertools import product
 
+import pytest
 import yaml
 
 from orchweb.accounts.audit import AuditAction
@@ -62,6 +63,7 @@ def test_a_blocked_resource_shows_what_blocked_it(failed, panel):
     assert "The script exited" not in panel(failed, "cluster.nodes.0")
 
 
+@pytest.mark.slow
 def test_every_node_of_every_kind_can_be_selected(stacks, failed, client):
     broken = stacks.create(blueprint_in(CASES / "core/resource-reads-output-broken-at-run-time"))
     for stack in (failed, broken):
@@ -84,6 +86,7 @@ def test_a_resource_names_the_registry_entry_that_chose_it(stacks, panel):
     assert "by environments/staging.yaml:3" in panel(stack, "database.primary")
 
 
+@pytest.mark.slow
 def test_secrets_are_masked_until_a_member_reveals_them(stacks, member, client, join):
     parameters = {"password": {"type": "string", "hidden": True, "default": PASSWORD}}
     stack = stacks.create(
@@ -215,6 +218,9 @@ def test_an_edge_that_no_template_states_names_its_rule(stacks, panel):
     subnet = stacks.resource(stack, "subnet")
     assert "port needs subnet because of a hidden rule (" in panel(stack, "port", needs=subnet.pk)
     assert "Needed by 2 subnet by get_resource main.yaml:10" in panel(stack, "net")
+    chain = {"a": resource("None"), "b": resource("None", "a"), "c": resource("None", "b")}
+    told = panel(stacks.create(hot(chain)), "c", needs="a")
+    assert "c needs a through b, which needs it because of depends_on" in told
 
 
 def test_a_complete_stack_shows_its_warnings(stacks, client):
