@@ -79,7 +79,15 @@ PAGES = {
 """The routes that act for the forms of each. A name with a question mark is a page that asks first."""
 WITH_A_HEAT = {"inspect", "refresh", "take-over", "give-back", "release"}
 WITH_A_CLOUD = {"clouds", "change-cloud"}
-HARMLESS_TWICE = {"sign-in", "sign-out", "switch-project", "save-draft", "locate", "heat-plan"}
+HARMLESS_TWICE = {
+    "sign-in",
+    "sign-out",
+    "switch-project",
+    "save-draft",
+    "draft-assist",
+    "locate",
+    "heat-plan",
+}
 UNDOABLE = ("password", "editor", "preview", "move", "import", "clouds")
 """Their forms delete only a session, a draft that is kept or applied, or what a watch can read again."""
 

@@ -10,6 +10,7 @@ from orchweb.authoring.assist.library import Library
 from orchweb.authoring.assist.syntax import Spot
 from orchweb.authoring.assist.text import Extent
 from orchweb.authoring.assist.words import FileWords, Word
+from orchweb.engine.blueprint.secret_properties import secret_properties
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.tree import StackNode
 from orchweb.hot.diagnostics.source import Path
@@ -17,7 +18,6 @@ from orchweb.hot.evaluation.evaluator import Evaluation
 from orchweb.hot.evaluation.expressions import is_constant
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.secrets.properties import SECRET_PROPERTIES
 from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import MASK, Secret, Unknown, Value, transform
 
@@ -44,7 +44,7 @@ class Hover:
 @dataclass(frozen=True)
 class _Question:
     file: str
-    ask: Callable[[StackNode], Iterable[Value]]
+    ask: Callable[[StackNode, Secrets], Iterable[Value]]
     """Gives the value in one use of the file, if it has one."""
 
 
@@ -95,12 +95,15 @@ class Hovering:
     def _values(self, validations: list[Validation], known: Secrets) -> tuple[ShownValue, ...]:
         for validation in validations:
             known |= validation.secrets
+            if validation.node:
+                blueprint = validation.node.tree.blueprint
+                known.names.update(*secret_properties(blueprint.files, blueprint.parameters).values())
         places: dict[str, dict[str, None]] = {}
         for question in self._questions:
             stacks = (stack for found in validations for stack in _stacks(found.node))
             uses = (stack for stack in stacks if stack.template.source.file == question.file)
             for stack in islice(uses, MAX_STACKS):
-                for value in question.ask(stack):
+                for value in question.ask(stack, known):
                     places.setdefault(_shown(value, known), {})[known.mask(_place(stack))] = None
         if len(places) == 1:
             return (ShownValue("Value", *places),)
@@ -133,25 +136,24 @@ def _some(places: list[str]) -> str:
     return places[0] if len(places) == 1 else f"{places[0]} and {len(places) - 1} more"
 
 
-def _at(path: Path, is_condition: bool = False) -> Callable[[StackNode], Iterator[Value]]:
-    def ask(stack: StackNode) -> Iterator[Value]:
-        top, secrets = stack.template.source, stack.tree.secrets
+def _at(path: Path, is_condition: bool = False) -> Callable[[StackNode, Secrets], Iterator[Value]]:
+    def ask(stack: StackNode, secrets: Secrets) -> Iterator[Value]:
+        top = stack.template.source
         written = Selector(path).select(top.document.data)
         expression = parse(written, top.below(path), stack.template.version, condition=is_condition)
         if not is_constant(expression):
             value = Evaluation(stack.scope).value(expression, top.below(path))
             looked_up = Selector(("get_param",)).select(written)
             names = {*path[2:], *map(str, looked_up[:1] if isinstance(looked_up, list) else [looked_up])}
-            is_secret = names & (secrets.names | {name for _, name in SECRET_PROPERTIES})
-            yield Secret(value) if is_secret else value
+            yield Secret(value) if names & secrets.names else value
 
     return ask
 
 
-def _declared(section: str, name: str) -> Callable[[StackNode], Iterator[Value]]:
-    def ask(stack: StackNode) -> Iterator[Value]:
+def _declared(section: str, name: str) -> Callable[[StackNode, Secrets], Iterator[Value]]:
+    def ask(stack: StackNode, secrets: Secrets) -> Iterator[Value]:
         if section == "parameters" and name in stack.parameters:
-            yield Secret(None) if name in stack.tree.secrets.names else stack.parameters[name]
+            yield Secret(None) if name in secrets.names else stack.parameters[name]
         elif section == "outputs" and name in stack.state.outputs:
             yield stack.state.outputs[name].value
         elif section == "conditions" and name in stack.template.conditions:
