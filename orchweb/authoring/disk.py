@@ -70,6 +70,9 @@ class LocalFiles:
                 content = self._contents[path] = file.read(self.limits.bundle_bytes + 1)
         return content
 
+    def enter(self, folder: Path) -> None:
+        """Called before a folder is searched for templates."""
+
     def forget(self, path: Path | None = None) -> None:
         """Of one file, or of all."""
         if path:

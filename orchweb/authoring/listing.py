@@ -1,7 +1,7 @@
 """Finds the files below a folder that git does not ignore."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,9 +37,9 @@ def _is_pattern(line: str) -> bool:
     return False
 
 
-def files_below(folder: Path) -> Iterator[Path]:
+def files_below(folder: Path, enter: Callable[[Path], None] = lambda folder: None) -> Iterator[Path]:
     """In the order of their names. It enters neither links to folders nor virtual environments."""
-    return _walk(folder, _ignored_by_git(folder) if git.top_of(folder) else None, ())
+    return _walk(folder, _ignored_by_git(folder) if git.top_of(folder) else None, (), enter)
 
 
 def _ignored_by_git(folder: Path) -> set[Path] | None:
@@ -48,8 +48,11 @@ def _ignored_by_git(folder: Path) -> set[Path] | None:
     return None
 
 
-def _walk(folder: Path, ignored: set[Path] | None, rules: Sequence[IgnoreRules]) -> Iterator[Path]:
+def _walk(
+    folder: Path, ignored: set[Path] | None, rules: Sequence[IgnoreRules], enter: Callable[[Path], None]
+) -> Iterator[Path]:
     """Where git does not tell what is `ignored`, as in an unpacked archive, the `.gitignore` files do."""
+    enter(folder)
     entries: list[os.DirEntry[str]] = []
     with suppress(OSError):
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -65,6 +68,6 @@ def _walk(folder: Path, ignored: set[Path] | None, rules: Sequence[IgnoreRules])
         if not is_folder:
             yield path
         elif os.path.lexists(path / ".git"):
-            yield from files_below(path)
+            yield from files_below(path, enter)
         elif not os.path.lexists(path / "pyvenv.cfg"):
-            yield from _walk(path, ignored, rules)
+            yield from _walk(path, ignored, rules, enter)

@@ -176,7 +176,9 @@ class LocalProject:
 
     def candidates(self) -> list[str]:
         if self._listed is None:
-            paths = (path for path in files_below(self.folder) if path.name.endswith(SUFFIXES))
+            paths = (
+                path for path in files_below(self.folder, self.disk.enter) if path.name.endswith(SUFFIXES)
+            )
             self._listed = dict.fromkeys(map(self.name, paths))
         unwritten = (path for path in list(self.disk.unsaved) if not path.exists())
         return [*self._listed, *(self.name(path) for path in unwritten if path.is_relative_to(self.folder))]
@@ -192,7 +194,7 @@ class LocalProject:
         for name in sorted((name for name in names if posixpath.basename(name) == PROJECT_FILE), key=len):
             if not is_excluded(name) and (found := read_project_file(name, self.folder, self.disk)):
                 project_files[name] = found
-                exclusions.append(IgnoreRules.of(self.path(name).parent, found.exclude))
+                exclusions += [IgnoreRules.of(self.path(name).parent, found.exclude)] if found.exclude else []
         names = [name for name in names if not (name.endswith(NOT_HEATS) or is_excluded(name))]
         outlines = {name: outline for name in names if (outline := self.outline(name))}
         templates = [name for name, outline in outlines.items() if outline.is_template]

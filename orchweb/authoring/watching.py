@@ -58,6 +58,9 @@ class WatchedDisk(LocalFiles):
         twins = (str(path) for path in self.unsaved if self.real_path(str(path), folder) == real_path)
         return super().find(next(twins, name), folder)
 
+    def enter(self, folder: Path) -> None:
+        self.watch(folder, folder)
+
     def watch(self, path: Path, top: Path) -> None:
         """With the folders that hold it."""
         while path not in self._stamps:
@@ -144,9 +147,13 @@ class _KeepingChecker(ProjectChecker):
         return []
 
     def findings(self, root: Root) -> RootFindings:
+        """What is made of a validation depends on the rest of the disk, and so is not kept."""
         self.checkpoint()
-        self.met[root] = super().findings(root)
-        return self.met[root]
+        earlier, found = self.validations.get(root), super().findings(root)
+        if earlier is self.validations[root]:
+            found = replace(found, diagnostics=self.diagnostics(root, self.validations[root]))
+        self.met[root] = found
+        return found
 
     def _validate(self, root: Root, blueprint: Blueprint, bundle: Bundle) -> Validation:
         self.before_validating()
@@ -174,6 +181,10 @@ class WatchedProject:
     def _canonical(self, name: str) -> str:
         """Links, absolute paths and `file:` URLs give one file several names."""
         return self._by_real_path.get(self._real_path(name), name)
+
+    def uses(self, path: Path) -> bool:
+        """Whether any root leads to a file, which may lie outside the folder."""
+        return bool(self._library.roots_of(self.name(path)))
 
     def library(self, texts: Texts) -> Library:
         open_texts = {self.name(path): text for path, text in texts.items()}

@@ -64,16 +64,19 @@ def answers(tmp_path_factory):
 
 
 @pytest.mark.parametrize("line", WORKING)
+@pytest.mark.slow
 def test_a_command_that_needs_no_server_works(answers, line):
     assert answers[line][0] == 0, answers[line][1]
 
 
 @pytest.mark.parametrize("line", REFUSED)
+@pytest.mark.slow
 def test_a_command_for_a_server_on_this_machine_says_where_that_runs(answers, line):
     assert answers[line][0] == 2
     assert "runs on Linux" in answers[line][1]
 
 
+@pytest.mark.slow
 def test_markdown_is_utf8_whatever_the_code_page(answers):
     assert "- delete  磁盘" in answers[WORKING[-1]][1]
 

@@ -10,10 +10,9 @@ from orchweb.authoring.assist.library import Library
 from orchweb.authoring.assist.syntax import Spot
 from orchweb.authoring.assist.text import Extent
 from orchweb.authoring.assist.words import FileWords, Word
-from orchweb.engine.blueprint.secret_properties import secret_properties
 from orchweb.engine.plan.validate import Validation
 from orchweb.engine.tree import StackNode
-from orchweb.hot.diagnostics.source import Path
+from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation
 from orchweb.hot.evaluation.expressions import is_constant
 from orchweb.hot.evaluation.selector import Selector
@@ -95,9 +94,6 @@ class Hovering:
     def _values(self, validations: list[Validation], known: Secrets) -> tuple[ShownValue, ...]:
         for validation in validations:
             known |= validation.secrets
-            if validation.node:
-                blueprint = validation.node.tree.blueprint
-                known.names.update(*secret_properties(blueprint.files, blueprint.parameters).values())
         places: dict[str, dict[str, None]] = {}
         for question in self._questions:
             stacks = (stack for found in validations for stack in _stacks(found.node))
@@ -145,9 +141,20 @@ def _at(path: Path, is_condition: bool = False) -> Callable[[StackNode, Secrets]
             value = Evaluation(stack.scope).value(expression, top.below(path))
             looked_up = Selector(("get_param",)).select(written)
             names = {*path[2:], *map(str, looked_up[:1] if isinstance(looked_up, list) else [looked_up])}
-            yield Secret(value) if names & secrets.names else value
+            is_secret = names & secrets.names or _spells_a_secret(top.below(path), stack.tree.secrets)
+            yield Secret(value) if is_secret else value
 
     return ask
+
+
+def _spells_a_secret(source: SourceRef, secrets: Secrets) -> bool:
+    """A secret that is too short to be searched for is known only by its place."""
+    if (node := source.node) is None:
+        return False
+    start, end = ((mark.line + 1, mark.column + 1) for mark in (node.start_mark, node.end_mark))
+    return any(
+        file == source.file and start <= (line, column) < end for file, line, column, _ in secrets.spans
+    )
 
 
 def _declared(section: str, name: str) -> Callable[[StackNode, Secrets], Iterator[Value]]:

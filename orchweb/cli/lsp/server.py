@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import sys
 from dataclasses import dataclass, replace
@@ -111,8 +112,14 @@ class TemplateServer(LanguageServer):
         self._send([told for found in self._by_project.values() for told in found.values()])
 
     def _send(self, everything: list[types.PublishDiagnosticsParams]) -> None:
-        """Only what has changed. Of projects that share a file, one that has it open has the last word."""
-        latest = {told.uri: told for told in sorted(everything, key=lambda told: told.version is not None)}
+        """Only what has changed. Projects that share a file each add what they found in its newest text."""
+        latest: dict[str, types.PublishDiagnosticsParams] = {}
+        for told in sorted(everything, key=lambda told: -math.inf if told.version is None else told.version):
+            earlier = latest.get(told.uri)
+            kept = earlier.diagnostics if earlier and earlier.version == told.version else []
+            places = {(found.code, repr(found.range)) for found in kept}
+            added = (found for found in told.diagnostics if (found.code, repr(found.range)) not in places)
+            latest[told.uri] = types.PublishDiagnosticsParams(told.uri, [*kept, *added], told.version)
         for uri in self._published.keys() - latest.keys():
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         for uri, told in latest.items():
@@ -226,12 +233,30 @@ async def _rename(ls: TemplateServer, params: types.RenameParams) -> types.Works
         raise _RefusalError(str(error)) from None
     if project.texts != texts:
         raise _RefusalError("A file was edited meanwhile. Try again.")
+    _refuse_if_used_elsewhere(ls, project, library, renaming)
     if renaming.kind is NameKind.RESOURCE and renaming.extents:
         ls.tell(
             f"In a stack that is deployed, {renaming.old} would be deleted and {new} created. "
             "To keep it, give orchweb deploy its two addresses: --move OLD=NEW."
         )
     return _workspace_edit(ls, project, ls.places(project, library), [(at, new) for at in renaming.extents])
+
+
+def _refuse_if_used_elsewhere(
+    ls: TemplateServer, project: OpenProject, library: Library, renaming: rename.Renaming
+) -> None:
+    """A rename sees one project, and the editor may have shown the server another."""
+    seen, edited = set(navigation.files_of(library)), {extent.file for extent in renaming.extents}
+    for other in (other for other in ls.files.projects.values() if other is not project):
+        theirs = other.watched.library(other.texts)
+        roots = (theirs.roots_of(other.watched.name(project.watched.project.path(name))) for name in edited)
+        for name in sorted({name for found in roots for root in found for name in root.files}):
+            path = other.watched.project.path(name)
+            if project.watched.name(path) not in seen and renaming.old in (theirs.text(name) or ""):
+                raise _RefusalError(
+                    f"{renaming.old} was not renamed, because {path} may use it, from outside "
+                    f"{project.watched.project.folder}. Open a folder that holds both."
+                )
 
 
 def _workspace_edit(

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 from typing import TypeVar
@@ -32,7 +33,10 @@ class _OutdatedError(Exception):
 class OpenProject:
     watched: WatchedProject
     texts: dict[Path, str] = field(default_factory=dict)
-    """Replaced, and never changed, since the other thread reads it."""
+    """Of its own open files, and of those elsewhere that its roots use.
+
+    Replaced, and never changed, since the other thread reads it.
+    """
     checked: CheckedTexts = field(default_factory=CheckedTexts)
     is_mapped: asyncio.Event = field(default_factory=asyncio.Event)
     """Its roots are known."""
@@ -42,6 +46,11 @@ class OpenProject:
 
 def _is_vast(folder: Path) -> bool:
     return any(vast.is_relative_to(folder) for vast in (Path.home(), Path(tempfile.gettempdir())))
+
+
+def _with_text(texts: Texts, path: Path, text: str | None) -> Texts:
+    others = {other: kept for other, kept in texts.items() if other != path}
+    return others if text is None else {path: text} | others
 
 
 async def patiently(event: asyncio.Event) -> bool:
@@ -60,6 +69,7 @@ class EditorWorkspace:
         self.folders: list[Path] = []
         self.projects: dict[Path, OpenProject] = {}
         self._of_file: dict[Path, OpenProject] = {}
+        self._texts: Texts = {}
         self._thread = ThreadPoolExecutor(1)
         self._woken = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -92,13 +102,22 @@ class EditorWorkspace:
 
     def edit(self, path: Path, text: str | None) -> None:
         """None closes the file. The latest to be edited comes first."""
-        project = self.project_of(path)
-        if path not in project.texts:
-            project.is_mapped.clear()
-        others = {other: kept for other, kept in project.texts.items() if other != path}
-        project.texts = others if text is None else {path: text} | others
-        project.is_checked.clear()
+        own = self.project_of(path)
+        self._texts = _with_text(self._texts, path, text)
+        for project in self.projects.values():
+            if project is own or path in project.texts or project.watched.uses(path):
+                if path not in project.texts:
+                    project.is_mapped.clear()
+                project.texts = _with_text(project.texts, path, text)
+                project.is_checked.clear()
         self._wake()
+
+    def _borrow(self, project: OpenProject) -> bool:
+        """Take the texts of other projects that its roots have come to use, and say whether there are any."""
+        others = self._texts.keys() - project.texts.keys()
+        if used := {path: self._texts[path] for path in others if project.watched.uses(path)}:
+            project.texts = project.texts | used
+        return bool(used)
 
     def look_at_disk(self) -> None:
         for project in self.projects.values():
@@ -150,11 +169,13 @@ class EditorWorkspace:
 
     async def _bring_up_to_date(self, project: OpenProject, checkpoint: Callable[[], None]) -> None:
         watched, loop, edits = project.watched, asyncio.get_running_loop(), self.edits
-        texts: Texts = project.texts
-        checkpoint()
-        if await self.in_turn(lambda: watched.refresh(texts)):
-            project.is_checked.clear()
-        checkpoint()
+        is_due = True
+        while is_due:
+            checkpoint()
+            if await self.in_turn(partial(watched.refresh, project.texts)):
+                project.is_checked.clear()
+            checkpoint()
+            is_due = self._borrow(project)
         project.is_mapped.set()
         if project.is_checked.is_set():
             return

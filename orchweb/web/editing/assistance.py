@@ -1,10 +1,12 @@
 """Completion, hover and quick fixes for the text in a page's editor, which may be ahead of the draft."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from threading import Lock
 from typing import Any
 
+from cachetools import TTLCache, cached
 from django.conf import settings
 
 from orchweb.authoring.assist.completion import complete
@@ -22,6 +24,20 @@ from orchweb.web.editing import placeholders
 from orchweb.web.editing.versions import Version
 
 Json = dict[str, Any]
+KEPT_VALIDATIONS, KEPT_SECONDS = 3, 300
+
+
+@dataclass
+class _KeptValidation:
+    """Evaluating in a validation changes it, so its requests take turns."""
+
+    lock: Lock = field(default_factory=Lock)
+    validation: Validation | None = None
+
+
+@cached(TTLCache(KEPT_VALIDATIONS, KEPT_SECONDS), lock=Lock())
+def _kept(fingerprint: str) -> _KeptValidation:
+    return _KeptValidation()
 
 
 class Assistant:
@@ -52,12 +68,15 @@ class Assistant:
             name_of=version.bundle.name_of,
         )
 
-    @cached_property
-    def _validation(self) -> Validation:
+    @contextmanager
+    def _validation(self) -> Iterator[Validation]:
+        """A pointer rests on one name after another of the same text, and a large stack takes seconds."""
         blueprint = self._version.blueprint
-        return validate(
-            replace(blueprint, files={**blueprint.files, self._file: self._restored}), settings.LIMITS
-        )
+        blueprint = replace(blueprint, files={**blueprint.files, self._file: self._restored})
+        kept = _kept(placeholders.fingerprint(vars(blueprint)))
+        with kept.lock:
+            kept.validation = kept.validation or validate(blueprint, settings.LIMITS)
+            yield kept.validation
 
     def _range(self, extent: Extent) -> Json:
         return {"start": units_in(self._typed[: extent.start]), "end": units_in(self._typed[: extent.end])}
@@ -80,7 +99,11 @@ class Assistant:
 
     def hover(self) -> Json:
         hovering = Hovering(self._library(), self._file, self._offset)
-        hover = hovering.answer([self._validation] if hovering.wants_values else (), self._secrets)
+        if hovering.wants_values:
+            with self._validation() as validation:
+                hover = hovering.answer([validation], self._secrets)
+        else:
+            hover = hovering.answer()
         if hover is None:
             return {}
         said = {"title": hover.title, "about": list(hover.about), "values": list(map(asdict, hover.values))}
@@ -94,8 +117,9 @@ class Assistant:
         typed, restored = Lines(self._typed), Lines(self._restored)
         line = typed.position(self._offset)[0]
         document = Bundle({self._file: self._restored}, settings.LIMITS).parsed(self._file)
-        items = {}
-        for diagnostic in self._validation.diagnostics:
+        with self._validation() as validation:
+            diagnostics, items = validation.diagnostics, {}
+        for diagnostic in diagnostics:
             for fix in quick_fixes(diagnostic, document, typed) if diagnostic.file == self._file else ():
                 edited_line, end = typed.position(fix.extent.end)
                 before = (

@@ -52,6 +52,7 @@ def ask_everywhere(desk, file, text, offsets):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("file", SHOP)
+@pytest.mark.slow
 def test_every_position_of_a_truncated_file_is_answered(tmp_path, file, seed):
     chance, whole = random.Random(seed), SHOP[file]
     text = whole[: chance.randrange(len(whole) // 2, len(whole))]

@@ -62,6 +62,13 @@ def test_a_value_that_only_a_child_hides_is_masked_in_its_parent(tmp_path):
     assert '"gib": "******"' in hover(tmp_path, "main.yaml", "resource¦_def", files)
 
 
+def test_a_short_piece_of_a_secret_property_is_masked_where_it_is_written(tmp_path):
+    kept = "  kept: {type: OS::Barbican::Secret, properties: {payload: {get_attr: [login, value]}}}\noutputs:"
+    files = changed("main.yaml", "outputs:", kept, NAMED)
+    files = changed("main.yaml", "[admin, {get_param: password}]", "[q7, z]", files)
+    assert hover(tmp_path, "main.yaml", "list¦_join", files).endswith("Value: ******")
+
+
 def test_a_file_that_does_not_parse_still_shows_the_schema(tmp_path):
     files = changed("parts/disk.yaml", "{get_param: tier}", "{get_param: [", NAMED)
     found = hover(tmp_path, "parts/disk.yaml", "si¦ze: {get_param", files)

@@ -184,6 +184,7 @@ def test_a_template_that_a_link_gives_two_names_is_one(tmp_path):
 
 
 @pytest.mark.parametrize("example", ["message-queue", "web-shop"])
+@pytest.mark.slow
 def test_an_example_finds_the_same_with_any_one_name_changed(tmp_path, example):
     shutil.copytree(CHECKOUT / "orchweb/examples" / example, tmp_path, dirs_exist_ok=True)
     files = {str(path.relative_to(tmp_path)): path.read_text() for path in tmp_path.rglob("*.yaml")}

@@ -180,3 +180,40 @@ def test_an_editor_with_no_hierarchy_gets_a_flat_outline(client, uri):
     client.open(disk := uri("parts/disk.yaml"), DISK)
     symbols = client.request("textDocument/documentSymbol", textDocument={"uri": disk})
     assert ("volume", "resources") in {(found["name"], found.get("containerName")) for found in symbols}
+
+
+def test_a_child_in_another_project_counts_as_typed_and_is_renamed_only_from_its_parent(client, tmp_path):
+    text = f"{HEAD}resources: {{a: {{type: ../lib/disk.yaml, properties: {{gib: 0}}}}}}"
+    save(tmp_path, {"app/main.yaml": text, "lib/disk.yaml": DISK})
+    main, disk = ((tmp_path / name).as_uri() for name in ("app/main.yaml", "lib/disk.yaml"))
+    client.open(disk, f"# Not saved.\n{DISK}")
+    client.open(main, text)
+    assert span(client.diagnostics(disk, codes=["constraint"])[0]) == (10, 6, 10)
+    changes = client.ask("rename", main, 1, 54, newName="large")["documentChanges"]
+    first_lines = {change["textDocument"]["uri"]: span(change["edits"][0])[0] for change in changes}
+    assert first_lines == {disk: 4, main: 1}
+    assert "main.yaml may use it" in client.ask("rename", disk, 4, 3, newName="large")["message"]
+    client.change(disk, DISK.replace("gib", "gigs"))
+    assert "gigs" in client.diagnostics(main, codes=["unknown-property", "missing-property"])[1]["message"]
+    client.diagnostics(disk, codes=[])
+
+
+def test_a_parent_is_noticed_in_a_folder_that_held_no_template(client, tmp_path):
+    save(tmp_path, {"disk.yaml": DISK})
+    (tmp_path / "stacks/live").mkdir(parents=True)
+    client.diagnostics(disk := (tmp_path / "disk.yaml").as_uri(), client.open(disk, DISK))
+    parent = f"{HEAD}resources: {{a: {{type: ../../disk.yaml, properties: {{gib: 0}}}}}}"
+    save(tmp_path, {"stacks/live/main.yaml": parent})
+    client.diagnostics(disk, codes=["constraint"])
+    (tmp_path / "stacks/live/main.yaml").unlink()
+    assert client.diagnostics(disk, codes=[]) == []
+
+
+def test_a_hint_about_the_disk_follows_the_disk(client, tmp_path):
+    text = f"{HEAD}outputs: {{a: {{value: {{get_file: boot-script.sh}}}}}}"
+    save(tmp_path, {"main.yaml": text, "boot-scripts.sh": "", "other.yaml": HEAD})
+    [found] = client.diagnostics(main := (tmp_path / "main.yaml").as_uri(), client.open(main, text))
+    assert "boot-scripts.sh" in found["message"]
+    (tmp_path / "boot-scripts.sh").unlink()
+    [found] = client.diagnostics(main, client.change(main, text))
+    assert "boot-scripts.sh" not in found["message"]

@@ -1,6 +1,12 @@
 -- Works on the project in the current folder as a person would, and writes what Neovim showed to seen.json.
 local patience, seen = 60000, {}
 
+local function clients()
+  return vim.tbl_values((vim.lsp.get_clients or vim.lsp.get_active_clients)())
+end
+
+vim.ui.select = function(choices, _, choose) choose(choices[1], 1) end
+
 local function await(what, condition)
   assert(vim.wait(patience, condition, 20), "timed out on " .. what)
 end
@@ -11,10 +17,10 @@ local function go_to(pattern)
 end
 
 local function open(file)
-  vim.cmd.edit(file)
+  vim.cmd("edit " .. file)
   await("the server", function()
-    local client = vim.lsp.get_clients({ bufnr = 0 })[1]
-    return client and client.initialized
+    local client = clients()[1]
+    return client and client.initialized and vim.lsp.buf_is_attached(0, client.id)
   end)
 end
 
@@ -23,9 +29,16 @@ local function file_name()
 end
 
 local function listed(request)
-  local items
-  request({ on_list = function(list) items = list.items end })
-  await("a list", function() return items end)
+  local window, items = vim.api.nvim_get_current_win(), {}
+  vim.fn.setqflist({})
+  vim.fn.setloclist(window, {})
+  request()
+  await("a list", function()
+    items = vim.list_extend(vim.fn.getqflist(), vim.fn.getloclist(window))
+    return #items > 0
+  end)
+  vim.api.nvim_set_current_win(window)
+  vim.cmd("only")
   return vim.tbl_map(function(item) return item.text end, items)
 end
 
@@ -44,7 +57,7 @@ local function session()
   await("the definition", function() return file_name() ~= "main.yaml" end)
   seen.definition = { file_name(), vim.trim(vim.api.nvim_get_current_line()) }
   open(file_name())
-  seen.references = #listed(function(options) vim.lsp.buf.references(nil, options) end)
+  seen.references = #listed(vim.lsp.buf.references)
 
   go_to([[^    properties]])
   vim.fn.append(".", "      description: {list_join: [🙂, [{get_param: teir}]]}")
@@ -52,15 +65,15 @@ local function session()
   await("a diagnostic", function() return #vim.diagnostic.get(0) > 0 end)
   local found = vim.diagnostic.get(0)[1]
   seen.diagnostic = { found.code, vim.api.nvim_get_current_line():sub(found.col + 1, found.end_col) }
-  vim.lsp.buf.code_action({ apply = true })
+  vim.lsp.buf.code_action()
   await("the fix", function() return #vim.diagnostic.get(0) == 0 end)
 
   vim.fn.append(".", "      volume_t")
   go_to([[volume_t$]])
-  local position = vim.lsp.util.make_position_params(0, vim.lsp.get_clients()[1].offset_encoding)
+  local position = vim.lsp.util.make_position_params(0, clients()[1].offset_encoding)
   position.position.character = #vim.api.nvim_get_current_line()
   local _, answer = next(vim.lsp.buf_request_sync(0, "textDocument/completion", position, patience))
-  local item = vim.iter(answer.result.items):find(function(item) return item.label == "volume_type" end)
+  local item = vim.tbl_filter(function(item) return item.label == "volume_type" end, answer.result.items)[1]
   vim.lsp.util.apply_text_edits({ item.textEdit }, vim.api.nvim_get_current_buf(), "utf-8")
   vim.cmd([[normal! Afast]])
 

@@ -19,9 +19,10 @@ def test_neovim_gets_every_service(tmp_path):
     save(tmp_path, files | {"orchweb.yaml": project, "init.lua": set_up})
     homes = {f"XDG_{kind}_HOME": str(tmp_path / ".home") for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
     path = os.pathsep.join([str(Path(ORCHWEB).parent), os.environ["PATH"]])
-    script = Path(__file__).with_name("session.lua")
+    first, script = map(Path(__file__).with_name, ("old_neovim.lua", "session.lua"))
+    arguments = ["--headless", "-n", "--cmd", f"luafile {first}", "-u", "init.lua", "-S", script]
     subprocess.run(
-        [os.environ["TEST_NEOVIM"], "--headless", "-n", "-u", "init.lua", "-S", script],
+        [os.environ["TEST_NEOVIM"], *arguments],
         cwd=tmp_path,
         env=os.environ | homes | {"PATH": path},
         stdin=subprocess.DEVNULL,

@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
 import pytest
 
 from orchweb.accounts.models import Role
+from orchweb.web.editing import assistance
 from orchweb.web.models import Draft
 from tests.authoring.assist.support import CURSOR, SHOP
 from tests.support import new_member
@@ -61,3 +64,23 @@ def test_only_a_writer_may_ask_and_only_about_the_stacks_files(tab):
     url, posted = url_of(tab.stack, "edit/assist/"), tab.fields | {"asked": "hover", "offset": "1"}
     assert tab.client.post(url, posted | {"offset": "-1"}).status_code == 400
     assert client_of(new_member(tab.stack.project, Role.READER)).post(url, posted).status_code == 403
+
+
+def test_another_projects_user_learns_nothing(tab):
+    posted = tab.fields | {"asked": "hover", "offset": tab.text.index("count: {type"), "text": tab.text}
+    assert client_of(new_member()).post(url_of(tab.stack, "edit/assist/"), posted).status_code == 404
+
+
+def test_a_text_is_validated_once_however_many_names_are_asked_about(tab, monkeypatch):
+    validate = Mock(wraps=assistance.validate)
+    monkeypatch.setattr(assistance, "validate", validate)
+
+    def value(old, new):
+        return ask(tab, "hover", old, new)[0]["values"][0]["text"]
+
+    tab.text += f"# {tab.stack.pk}\n"  # No other test has had this text validated.
+    assert value("[sizes, large]", "[si¦zes, large]") == "9"
+    assert value("[sizes, small]", "[si¦zes, small]") == "1"
+    assert validate.call_count == 1
+    assert value("[sizes, small]", "[si¦zes, large]") == "9"
+    assert validate.call_count == 2

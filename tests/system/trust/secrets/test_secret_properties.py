@@ -2,6 +2,7 @@
 # ruff: noqa: F811
 
 import json
+import re
 
 import pytest
 
@@ -9,6 +10,8 @@ from orchweb.accounts.models import Role
 from orchweb.engine.blueprint.model import learn_hidden
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
+from orchweb.web.editing import placeholders
+from orchweb.web.editing.assistance import Assistant
 from orchweb.web.editing.versions import Version
 from tests.api.support import Api, links, row_of, text
 from tests.resources.plugin_site import SOURCE, site  # noqa: F401
@@ -150,3 +153,13 @@ def test_a_syntax_error_does_not_quote_it():
     [found] = diagnostics(hot({"it": secret("PAYLOAD")}).replace("PAYLOAD", f"{LONG}: ["))
     assert found.snippet
     assert LONG not in repr(found)
+
+
+@pytest.mark.parametrize(("way", "word"), CASES)
+def test_nothing_that_the_editor_says_of_any_word_holds_it(way, word):
+    version = Version(blueprint_of(way, word))
+    for file in version.files:
+        text, hidden = placeholders.hide_secrets(version, file)
+        for found in re.finditer(r"\w+", text):
+            assistant = Assistant(version, file, text, found.start() + 1, hidden, Secrets())
+            assert word not in str([assistant.hover(), assistant.completions()]), (file, found)
