@@ -1,5 +1,6 @@
 """The entry point."""
 
+import atexit
 import gc
 import io
 import sys
@@ -12,13 +13,18 @@ from orchweb.cli.commands import (
     drift,
     graph,
     inspections,
+    lsp,
     plan,
     protection,
+    rehearse,
     server,
     stacks,
     take_over,
+    test,
     validate,
 )
+
+atexit.register(gc.freeze)  # The collector's last passes would take a sixth of a short command's time.
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -38,6 +44,9 @@ for command in (
     server.rotate_key,
     server.purge,
     validate.validate,
+    lsp.lsp,
+    rehearse.rehearse,
+    test.run_tests,
     graph.graph,
     plan.plan,
     deploy.deploy,

@@ -68,6 +68,11 @@ def diagnose(
     return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
 
 
+def located(problem: Problem) -> Diagnostic:
+    """For a problem in a file that is part of no stack."""
+    return replace(diagnose(problem, StackState(name="", project_id="")), stack_id=None)
+
+
 def unlocated(problem: Problem, **fields: Any) -> Diagnostic:
     """For a problem with a request or an operation, which lies in no file."""
     arguments = dict(problem.arguments)
@@ -135,8 +140,12 @@ def without_secrets(diagnostic: Diagnostic, secrets: Secrets) -> Diagnostic:
             return place.snippet
         return secrets.mask_lines(place.file, [place.snippet], place.line)[0][:SNIPPET_WIDTH]
 
+    extras = diagnostic.extras
+    if (fix := extras.correction) and any(secrets.mask(word) != word for word in (fix.written, fix.meant)):
+        extras = replace(extras, correction=None)
     return replace(
         diagnostic,
+        extras=extras,
         message=secrets.mask_reason(diagnostic.message),
         hint=diagnostic.hint and secrets.mask(diagnostic.hint),
         arguments=_masked_arguments(diagnostic.arguments, secrets),

@@ -17,7 +17,7 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic
-from orchweb.hot.diagnostics.spelling import suggest
+from orchweb.hot.diagnostics.spelling import misspelling, suggest
 from orchweb.hot.environment.reader import Environment
 from orchweb.hot.evaluation.dependencies import Reference
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
@@ -26,7 +26,7 @@ from orchweb.hot.problems import Problem, ProblemError, errors_in
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.hot.template.reader import OutputDefinition, ResourceDefinition, Template
-from orchweb.hot.values import NOT_YET, Unknown, Value, Why, reveal
+from orchweb.hot.values import CONTAINERS, NOT_YET, Unknown, Value, Why, reveal
 from orchweb.resources.base import Child
 from orchweb.resources.nesting.groups import GroupType
 from orchweb.resources.resource import PlanContext, Resource
@@ -53,12 +53,14 @@ class Tree:
     """Finds the places related to a problem in a stack. Without it, diagnostics have none."""
     size: int = 0
     """How many resources have been expanded."""
+    opened: set[str] = field(default_factory=set)
+    """The files of the child stacks that have been expanded."""
     by_physical_id: dict[str, ResourceState] = field(default_factory=dict)
 
     def find(self, reference: Value) -> Resource | None:
         if isinstance(reference, Unknown):
             return reference.referent if isinstance(reference.referent, Resource) else None
-        return self.by_physical_id.get(str(reveal(reference)))
+        return None if isinstance(reference, CONTAINERS) else self.by_physical_id.get(str(reveal(reference)))
 
     def learn(self, values: Iterable[Value]) -> None:
         """Add the texts that are marked as secret in these to the known secrets."""
@@ -217,7 +219,8 @@ class StackNode:
             and f"Write {first} and what follows it as items of a list."
         )
         hint = is_parameter or suggest(name, self.template.resources) or is_several or ""
-        return codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=name, hint=hint)
+        extras = misspelling(name, () if is_parameter else self.template.resources, declared=True)
+        return codes.UNKNOWN_RESOURCE("There is no resource {name}.", name=name, hint=hint, extras=extras)
 
     def _state_of(self, name: str) -> ResourceState:
         if name not in self.nodes:
@@ -233,7 +236,7 @@ class StackNode:
             return NOT_YET
         value = state.attribute(name, selector)
         selector.doubts += self.nodes[resource].doubts(name, selector)
-        if self.is_doubting and state.resource_type.speaks_for_guest:
+        if self.is_doubting and state.resource_type.speaks_for_guest and not state.has_heard(name):
             selector.misses.clear()
             return Unknown(
                 f"what a server would send to {resource}, which a rehearsal does not run", Why.UNHEARD

@@ -7,9 +7,8 @@ from typing import ClassVar, Literal, Self
 
 from orchweb.cloud.facts import Demand, Finder
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.diagnostics.source import Path
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, suggest
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.schema import Schema
@@ -17,7 +16,7 @@ from orchweb.hot.template.reader import Template
 from orchweb.hot.values import Value, section_of
 from orchweb.resources.drift import Drift
 from orchweb.resources.families import Family
-from orchweb.resources.resource import Claim, Context, PlanContext, Resource, now
+from orchweb.resources.resource import MOCKED, Claim, Context, PlanContext, Resource, now
 from orchweb.resources.siblings import ImplicitDependencies, Sibling
 
 ID_OUTPUT = "OS::stack_id"
@@ -263,6 +262,14 @@ class ResourceType:
         """In a rehearsal: what has been taken for granted about the resource."""
         return ()
 
+    def mocked_attributes(self, resource: Resource) -> Mapping[str, Value]:
+        """In a test: the attributes that follow from what is `MOCKED`."""
+        return dict(resource.data[MOCKED])
+
+    def check_mock(self, resource: Resource, name: str, value: Value) -> None:
+        """Raises `ProblemError` unless a test can give this to the resource."""
+        self.attribute(resource, name, Selector())
+
     def signal(self, resource: Resource, payload: Value, context: Context) -> str | None:
         """Handle a signal, and say what came of it for the event log."""
         raise NotImplementedError
@@ -280,7 +287,7 @@ class ResourceType:
             hint = suggest(name, self.attributes, "attributes")
             message = "{type} has no attribute {name}."
             about: dict[str, Value] = {"type": self.name, "name": name, "resource": resource.name}
-            extras = Extras(misspelt=bool(nearest(name, self.attributes)))
+            extras = misspelling(name, self.attributes, position=1)
             raise ProblemError(codes.UNKNOWN_ATTRIBUTE(message, hint=hint, extras=extras, **about))
         return selector.select(resource.attributes.get(name, resource.unresolved))
 

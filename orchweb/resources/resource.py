@@ -18,7 +18,7 @@ from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.drift import Drift
 from orchweb.resources.memo import Memo
-from orchweb.resources.software import SIGN_IN_KEYS, SoftwareRecords
+from orchweb.resources.software import SIGN_IN_KEYS, Deployment, SoftwareRecords
 
 T = TypeVar("T")
 
@@ -40,6 +40,10 @@ INHERITED_FROM = "inherited_from"
 """In `data`: the token of the outgoing resource whose object this one has taken over."""
 AS_BUILT = "as_built"
 """In `data`: the values that the cloud chose for properties, or made of those that it was sent."""
+MOCKED = "mocked"
+"""In `data`, in a test: values for attributes, which for a deployment or a wait are also its signal."""
+PLAYED = "played"
+"""In `data`, in a rehearsal: the deployment's script was really run."""
 
 Claim = tuple[str | None, ...]
 """Names a thing on the cloud that two resources cannot both hold, such as a floating IP's binding."""
@@ -291,12 +295,20 @@ class Context:
     """Lasts as long as one task works on the operation. Safe in a thread."""
     on_real_cloud: bool = False
     """Elsewhere no guest could reach an object store, so orchweb's own URLs stand in for temporary ones."""
+    play: Callable[[Deployment], bool] | None = None
+    """In a rehearsal that runs scripts: hands a deployment to the guest, and says whether that took it."""
 
     @classmethod
-    def for_reading(cls, cloud: Cloud) -> "Context":
-        """For `is_sound` and `drift` outside a run, which need the cloud alone."""
+    def for_reading(
+        cls, cloud: Cloud, poll_access: Callable[[UUID], Mapping[str, Value]] = lambda resource_id: {}
+    ) -> "Context":
+        """For `is_sound` and `drift` outside a run. Only `observe` needs `poll_access` too."""
+
+        def access(resource: Resource) -> Mapping[str, Value]:
+            return poll_access(resource.id)
+
         nothing: Any = None
-        return cls(cloud, nothing, Secrets(), nothing, nothing, nothing, nothing, nothing, nothing)
+        return cls(cloud, nothing, Secrets(), nothing, nothing, access, nothing, nothing, nothing)
 
     @property
     def rehearsing(self) -> bool:

@@ -1,7 +1,7 @@
 """Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -19,6 +19,7 @@ from orchweb.engine.plan.review import review
 from orchweb.engine.provenance.related import related_places
 from orchweb.engine.refactoring.moves import Shift
 from orchweb.engine.refactoring.relocation import Relocation
+from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
 from orchweb.hot import codes
@@ -83,6 +84,13 @@ class Validation:
         if not is_silenced(warning := found.as_warning(), self.node.tree.blueprint.ignore):
             self.occurrences.append(warning)
 
+    def stage_failures(self, addresses: Collection[str]) -> None:
+        """For a rehearsal that is to fail these resources. An address that names none is an error."""
+        if addresses and self.is_valid:
+            self.occurrences += misaddressed(self.root, addresses)
+            staged = staged_failures(self.root, addresses)
+            self.failures += (without_secrets(failure, self.secrets) for failure in staged)
+
     def walk_unopened(self) -> Iterator[ResourceState]:
         """The resources that exist, and that `root` does not lead to."""
         return (state for stack in self.unopened.values() for state in stack.walk())
@@ -112,12 +120,14 @@ def validate(
     bundle: Bundle | None = None,
     course: Course | None = None,
     advises: bool = True,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> Validation:
     """Find every independent mistake. See `Tree` for the flags.
 
     For an update, `existing` is the stack's state, which this uses up. `look_up` asks a cloud about
     names. `bundle` saves parsing the blueprint's files again. Unless it `advises`, validation leaves out the
-    branches that are off and the lints of resource types, which only ever warn.
+    branches that are off and the lints of resource types, which only ever warn. `checkpoint` is called
+    between steps, and may raise to give the validation up.
     """
     bundle = bundle or blueprint.bundle(limits or Limits())
     checking = Checking(bundle.limits, look_up)
@@ -128,10 +138,10 @@ def validate(
     for resource in result.root.walk():
         tree.learn(resource.attributes.values())
     with bounded_spelling():
-        found = one_for_each_value(_Walk(result, tree).root(advises))
+        found = one_for_each_value(_Walk(result, tree, checkpoint).root(advises))
     files = {file: rank for rank, file in enumerate(dict.fromkeys(diagnostic.file for diagnostic in found))}
     result.occurrences = [
-        without_secrets(_strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)
+        without_secrets(strictly(diagnostic) if blueprint.strict else diagnostic, tree.secrets)
         for diagnostic in sorted(found, key=lambda diagnostic: (files[diagnostic.file], diagnostic.line or 0))
         if not is_silenced(diagnostic, blueprint.ignore)
     ]
@@ -146,7 +156,7 @@ def _standing_drift(validation: Validation) -> Iterator[Diagnostic]:
         yield from (finding.diagnostic for finding in found if not change.settles(finding.drift))
 
 
-def _strictly(diagnostic: Diagnostic) -> Diagnostic:
+def strictly(diagnostic: Diagnostic) -> Diagnostic:
     is_warning = diagnostic.severity is Severity.WARNING
     return replace(diagnostic, severity=Severity.ERROR) if is_warning else diagnostic
 
@@ -161,8 +171,8 @@ def _refused_in_output(diagnostic: Diagnostic) -> bool:
 class _Walk:
     """A mistake that is not `certain` to be reached is only a warning."""
 
-    def __init__(self, result: Validation, tree: Tree) -> None:
-        self._result, self._tree = result, tree
+    def __init__(self, result: Validation, tree: Tree, checkpoint: Callable[[], None]) -> None:
+        self._result, self._tree, self._checkpoint = result, tree, checkpoint
         self._found: list[Diagnostic] = []
         self._stacks: list[StackNode] = []
         self._over_limit = False
@@ -217,6 +227,7 @@ class _Walk:
         self._found += (diagnostic if certain else diagnostic.as_warning() for diagnostic in diagnostics)
 
     def _check_time(self) -> None:
+        self._checkpoint()
         if time.monotonic() > self._deadline:
             limits = self._tree.bundle.limits
             raise ProblemError(limits.exceeded("validation_seconds", "The time in seconds to validate"))

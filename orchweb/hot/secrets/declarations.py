@@ -100,7 +100,7 @@ class _Scan:
                 self._template(document)
             elif "hidden" in bundle.files[file] or properties:
                 names.complete &= "hidden" not in bundle.files[file]
-                _mask_unparsed(bundle, file, ["default", *map(re.escape, properties)], self._secrets)
+                mask_unparsed(bundle, file, ["default", *map(re.escape, properties)], self._secrets)
         if not names.hidden and names.complete and not declared:
             return
         receivers = Receivers(bundle, filter(None, self._environments.values()), self._properties)
@@ -118,7 +118,7 @@ class _Scan:
             else:
                 secret = {*names.hidden, *self._secrets.names}
                 keys = map(re.escape, secret) if names.complete else [r"\w+:"]
-                _mask_unparsed(bundle, file, keys, self._secrets)
+                mask_unparsed(bundle, file, keys, self._secrets)
         self._evaluate(parameters)
 
     def _evaluate(self, parameters: Mapping[str, Value]) -> None:
@@ -154,7 +154,7 @@ class _Scan:
                 for key, value in _entries(declaration):
                     if key not in (*PUBLIC_KEYS, "<<") and not HIDDEN.meant(key):
                         self._secrets.add_node(document.name, value)
-        for written in properties_in(document):
+        for written in document.scanned(properties_in, document):
             self._properties.append(written)
             if written.name == "template":
                 self._inline_templates(written)
@@ -267,7 +267,7 @@ def _declarations(data: Value) -> Iterator[tuple[str, str, Value]]:
             yield from ((key, name, declaration) for name, declaration in section.items())
 
 
-def _mask_unparsed(bundle: Bundle, file: str, keys: Iterable[str], secrets: Secrets) -> None:
+def mask_unparsed(bundle: Bundle, file: str, keys: Iterable[str], secrets: Secrets) -> None:
     """With no parse to go by, mask what follows a key on its line, and the lines indented under it."""
     key = re.compile(rf"\b(?:{'|'.join(keys)})(?!\w)['\"]?[\s:=]*")
     under = None

@@ -12,7 +12,7 @@ from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
 from orchweb.hot.diagnostics.source import SourceRef
-from orchweb.hot.diagnostics.spelling import nearest, suggest
+from orchweb.hot.diagnostics.spelling import misspelling, nearest, suggest
 from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import Value
 from orchweb.hot.versions import OCATA, QUEENS
@@ -20,8 +20,10 @@ from orchweb.hot.versions import OCATA, QUEENS
 PROJECT_ID = "OS::project_id"
 PSEUDO_PARAMETERS = ("OS::stack_id", "OS::stack_name", PROJECT_ID)
 _MAX_UNROLLED = 20_000
-_KEYS = always("type", "description", "default", "schema", "constraints", "hidden", "label", "immutable")
-_KEYS["tags"] = QUEENS
+PARAMETER_KEYS = always(
+    "type", "description", "default", "schema", "constraints", "hidden", "label", "immutable"
+)
+PARAMETER_KEYS["tags"] = QUEENS
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,13 @@ class Parameter:
 
 def read_parameter(name: str, data: Value, source: SourceRef, reader: Reader) -> Parameter:
     before = len(reader.problems)
-    fields = reader.definition(data, source, _KEYS, required=["type"])
+    fields = reader.definition(data, source, PARAMETER_KEYS, required=["type"])
     type_name = fields.get("type")
     if "type" in fields and not (isinstance(type_name, str) and type_name in PARAMETER_CONVERSIONS):
         hint = suggest(type_name, PARAMETER_CONVERSIONS, "types")
         message = "A parameter cannot have the type {value}."
-        reader.refuse(message, value=type_name, at=source / "type", hint=hint)
+        extras = misspelling(type_name, PARAMETER_CONVERSIONS)
+        reader.refuse(message, value=type_name, at=source / "type", hint=hint, extras=extras)
     if not isinstance(tags := fields.get("tags", []), list):
         reader.wrong(source / "tags", "a list", tags)
     hidden = bool(fields.get("hidden"))
@@ -83,7 +86,7 @@ def _read_constraints(
 
 def _read_constraint(data: Value, type_name: str, source: SourceRef, reader: Reader) -> Constraint | None:
     before = len(reader.problems)
-    fields = reader.definition(data, source, always("description", *_BUILDERS) | {"modulo": OCATA})
+    fields = reader.definition(data, source, CONSTRAINT_KEYS)
     if len(reader.problems) > before:
         return None
     if (key := next((key for key in _BUILDERS if key in fields), None)) is None:
@@ -181,6 +184,7 @@ _BUILDERS: dict[str, Callable[[Value, str], Constraint]] = {
     "allowed_pattern": _allowed_pattern,
     "custom_constraint": _custom,
 }
+CONSTRAINT_KEYS = always("description", *_BUILDERS) | {"modulo": OCATA}
 
 
 def check_groups(groups: Value, source: SourceRef, parameters: Collection[str], reader: Reader) -> None:
@@ -197,7 +201,8 @@ def check_groups(groups: Value, source: SourceRef, parameters: Collection[str], 
             at = members / position
             if not isinstance(name, str) or (name not in parameters and name not in PSEUDO_PARAMETERS):
                 message, hint = "There is no parameter {name}.", suggest(name, parameters)
-                reader.report(codes.UNKNOWN_PARAMETER(message, name=name, at=at, hint=hint))
+                extras = misspelling(name, parameters, declared=True)
+                reader.report(codes.UNKNOWN_PARAMETER(message, name=name, at=at, hint=hint, extras=extras))
             elif name in grouped:
                 reader.refuse("The parameter {name} is already in a group.", name=name, at=at)
             grouped.add(str(name))
