@@ -6,7 +6,7 @@ import math
 import os
 import sys
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import cast
@@ -74,7 +74,7 @@ class TemplateServer(LanguageServer):
     def document_of(self, project: OpenProject, name: str) -> types.OptionalVersionedTextDocumentIdentifier:
         watched = project.watched
         path = watched.project.path(name)
-        for open_path in project.texts:
+        for open_path in (*project.texts, *self.files.texts):
             if watched.name(open_path) == watched.name(path):
                 document = self.documents[open_path]
                 return types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)
@@ -222,16 +222,17 @@ async def _prepare_rename(ls: TemplateServer, params: types.PrepareRenameParams)
 
 
 async def _rename(ls: TemplateServer, params: types.RenameParams) -> types.WorkspaceEdit:
-    texts = ls.files.project_of(path_of_uri(params.text_document.uri)).texts
+    texts = ls.files.texts
     asked = await ls.asked(params.text_document.uri, params.position)
     project, new = asked.project, params.new_name
-    library = await ls.files.in_turn(lambda: project.watched.whole_library(texts))
+    library = await ls.files.in_turn(partial(project.watched.whole_library, project.texts))
+    library = replace(library, read=project.watched.library(texts).read)  # An edit may reach any open file.
     ls.files.look_at_disk()  # What has just been read from there is yet to be checked.
     try:
         renaming = await asyncio.to_thread(rename.rename, library, asked.file, asked.offset, new)
     except rename.RenameError as error:
         raise _RefusalError(str(error)) from None
-    if project.texts != texts:
+    if ls.files.texts != texts:
         raise _RefusalError("A file was edited meanwhile. Try again.")
     _refuse_if_used_elsewhere(ls, project, library, renaming)
     if renaming.kind is NameKind.RESOURCE and renaming.extents:

@@ -69,7 +69,8 @@ class EditorWorkspace:
         self.folders: list[Path] = []
         self.projects: dict[Path, OpenProject] = {}
         self._of_file: dict[Path, OpenProject] = {}
-        self._texts: Texts = {}
+        self.texts: Texts = {}
+        """Of all projects. Replaced, and never changed."""
         self._thread = ThreadPoolExecutor(1)
         self._woken = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -103,7 +104,7 @@ class EditorWorkspace:
     def edit(self, path: Path, text: str | None) -> None:
         """None closes the file. The latest to be edited comes first."""
         own = self.project_of(path)
-        self._texts = _with_text(self._texts, path, text)
+        self.texts = _with_text(self.texts, path, text)
         for project in self.projects.values():
             if project is own or path in project.texts or project.watched.uses(path):
                 if path not in project.texts:
@@ -114,8 +115,8 @@ class EditorWorkspace:
 
     def _borrow(self, project: OpenProject) -> bool:
         """Take the texts of other projects that its roots have come to use, and say whether there are any."""
-        others = self._texts.keys() - project.texts.keys()
-        if used := {path: self._texts[path] for path in others if project.watched.uses(path)}:
+        others = self.texts.keys() - project.texts.keys()
+        if used := {path: self.texts[path] for path in others if project.watched.uses(path)}:
             project.texts = project.texts | used
         return bool(used)
 
