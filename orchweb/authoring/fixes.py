@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import product, starmap
 
 import yaml
 
@@ -125,17 +126,29 @@ def _corrected(correction: Correction, spot: _Spot, document: Document) -> Fix |
 
 
 def _doubts_declaration(correction: Correction, document: Document) -> bool:
-    """Whether the slip may be in the name's declaration, from which a fix would spread it."""
+    """Whether the declaration may be what is misspelt or missing, so that a fix would change the meaning."""
     if not correction.declared:
         return False
     written, meant = (set(map(str.lower, words_of(name))) for name in (correction.written, correction.meant))
-    is_written_known, is_meant_known = (
-        words <= _vocabulary() for words in (written - meant, meant - written)
-    )
-    if is_written_known != is_meant_known:
-        return is_written_known
+    if _are_words(written - meant) or any(
+        starmap(_may_be_two_words, product(written - meant, meant - written))
+    ):
+        return True
+    if correction.meant in type_names():
+        return False
     uses = _word_counts(document)
-    return uses[correction.written] > max(uses[correction.meant], 1)
+    if _are_words(meant - written):
+        return uses[correction.written] > max(uses[correction.meant], 1)
+    return uses[correction.written] >= uses[correction.meant]
+
+
+def _may_be_two_words(first: str, second: str) -> bool:
+    """A short word with one letter changed is often another, as `mount` is beside `count`."""
+    return len(first) == len(second) < 6 and sorted(first) != sorted(second)
+
+
+def _are_words(words: set[str]) -> bool:
+    return bool(words) and words <= _vocabulary()
 
 
 @cache

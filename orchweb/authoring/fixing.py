@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from orchweb.authoring.fixes import Fix, edited, fixes_of
 from orchweb.authoring.project import LocalProject
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot import codes
+from orchweb.hot.diagnostics.report import Diagnostic, Severity
 
 MAX_FOLLOW_UPS = 8
 """How often a fix may uncover further mistakes that have fixes, as that of a type does for its properties."""
@@ -89,7 +90,7 @@ class Fixer:
             found = self._check()
             if not (batch := self._candidates(each for each in found if _sameness(each) not in known)):
                 break
-        left = Counter(_sameness(each) for each in found if each.is_error or _sameness(each) in cured)
+        left = Counter(_sameness(each) for each in found if _is_mistake(each) or _sameness(each) in cured)
         return _Trial(made, found, {(file, line) for _, file, line, _ in left - (known - cured)})
 
     def _apply(self, fixes: Iterable[Fix]) -> None:
@@ -137,6 +138,11 @@ def _codec(content: bytes) -> str:
     if encoding in ("utf-16", "utf-32"):
         return f"{encoding}-{'le' if content.startswith(codecs.BOM_UTF16_LE) else 'be'}"
     return encoding
+
+
+def _is_mistake(diagnostic: Diagnostic) -> bool:
+    """In an output, or in a branch that is not taken, an error is told as a warning."""
+    return diagnostic.is_error or codes.CATALOGUE[diagnostic.code].severity is Severity.ERROR
 
 
 def _identity(fix: Fix) -> tuple[object, ...]:

@@ -12,7 +12,7 @@ from orchweb.authoring.disk import name_of, path_of, rebased
 from orchweb.authoring.git import GitError
 from orchweb.authoring.project_file import ProjectFile, Root, named_roots
 from orchweb.authoring.revisions.files import Commit, RevisionFiles
-from orchweb.authoring.revisions.plan import Side, UndeployableError, plan_from
+from orchweb.authoring.revisions.plan import Side, UndecidedError, UndeployableError, plan_from
 from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.engine.blueprint.model import Blueprint
@@ -74,6 +74,11 @@ class InGit:
             checked = plan_from(old, _side(self._root, wanted, tree.bundle), renamed)
         except UndeployableError as error:
             raise CannotRunError(self._complaint(error)) from error
+        except UndecidedError as error:
+            raise CannotRunError(
+                f"What this would destroy depends on {listed(error.names)}, to which no file gives a value. "
+                "Give what the stack has with -P, or in orchweb.yaml."
+            ) from error
         notes = () if codes.ASSUMED.name in wanted.ignore else self._notes(renamed, is_new=old is None)
         return replace(checked, diagnostics=(*checked.diagnostics, *notes))
 

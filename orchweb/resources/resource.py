@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol, Self, TypeVar, cast
 from uuid import UUID, uuid4
 
@@ -48,9 +49,12 @@ PLAYED = "played"
 Claim = tuple[str | None, ...]
 """Names a thing on the cloud that two resources cannot both hold, such as a floating IP's binding."""
 
+skipped_time: ContextVar[timedelta] = ContextVar("skipped_time")
+"""A rehearsal in memory puts its clock forward, where a server would sleep."""
+
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    return datetime.now(UTC) + skipped_time.get(timedelta())
 
 
 def shortened(name: str, limit: int) -> str:

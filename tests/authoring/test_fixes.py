@@ -15,6 +15,7 @@ parameters:
   net_a: {type: string, default: a}
 conditions:
   wanted: true
+  spared: {not: wanted}
 resources:
   volume:
     type: "OS::Cinder::Volume"
@@ -44,7 +45,7 @@ SLIPS = [
     ("condition: wanted", "condition: watned"),
     ("    properties:", "    propertes:"),
     ("'size'", "'sise'"),
-    ("get_param: volume_size", "get_param: volumeSize"),
+    ("get_param: volume_size", "get_param: volumesize"),
     ("{get_param: volume_size}", "{get_parm: volume_size}"),
     ("{flavor: x}", "{flavour: x}"),
     ("[volume]", "[volmue]"),
@@ -99,7 +100,9 @@ def test_every_other_byte_stays(repository, newline, mark, encoding):
         ("get_param: volume_size", "get_param: volume_sizes"),
         ("get_param: volume_size", "get_param: vol_size"),
         ("  volume_size: {", "  volme_size: {"),
+        ("  volume_size: {", "  volume_Size: {"),
         ("  volume:\n", "  volmue:\n"),
+        ("{value: {get_attr: [part, address]}}", "{value: {get_params: page}}"),
         ("default: a, con", "default: larg, con"),
         ("      name:", "      sise: 2\n      name:"),
         ("'size': {get_param: volume_size}", "sise: big"),
@@ -113,6 +116,27 @@ def test_what_is_doubtful_or_brings_a_new_error_is_left(repository, right, wrong
     doubtful = MAIN.replace(right, wrong)
     assert doubtful != MAIN
     assert fixed(repository, doubtful.replace("wallaby", "walaby")) == doubtful.encode()
+
+
+@pytest.mark.parametrize(
+    ("declared", "uses", "is_fixed"),
+    [
+        ("galrea", ["galera"], False),
+        ("galrea", ["galera", "galera"], False),
+        ("galera", ["galera", "galrea"], True),
+        ("count", ["count", "count", "mount"], False),
+        ("flavor", ["flavr"], True),
+    ],
+)
+def test_a_declared_name_is_spread_only_if_something_shows_that_it_is_right(
+    repository, declared, uses, is_fixed
+):
+    def text(names):
+        calls = ", ".join(f"get_param: {name}" for name in names)
+        parameters = f"parameters: {{{declared}: {{type: string}}}}"
+        return f"heat_template_version: wallaby\n{parameters}\noutputs: {{o: {{value: [{calls}]}}}}"
+
+    assert fixed(repository, text(uses)).decode() == text([declared] * len(uses) if is_fixed else uses)
 
 
 def test_a_word_that_two_roots_spell_differently_is_left(repository):

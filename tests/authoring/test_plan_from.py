@@ -253,3 +253,51 @@ def test_what_cannot_be_compared_is_refused(repository, words, complaint):
 def test_a_folder_outside_git_is_refused(repository):
     repository.write({"main.yaml": SECRET})
     assert "in no git repository" in repository.run(*PLAN, "main.yaml").stderr
+
+
+UNSET = """\
+heat_template_version: 2021-04-16
+parameters:
+  {parameters}
+  word: {{type: string, hidden: true}}
+resources:
+  other: {{type: OS::Cinder::Volume, properties: {{size: 1, name: {{get_param: word}}}}}}
+  {resource}
+"""
+VOLUME = "{type: OS::Cinder::Volume, properties: {size: 1, availability_zone: %s}}"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "resource", "old", "new"),
+    [
+        ("a: {type: boolean}", "{condition: {get_param: a}, " + VOLUME[1:], "east", "west"),
+        ("a: {type: boolean}", VOLUME % "{if: [{get_param: a}, %s, north]}", "east", "west"),
+        ("a: {type: json}", VOLUME % "{get_param: [a, %s]}", "east", "west"),
+        ("a: {type: string, constraints: [allowed_values: [x, z]]}", VOLUME, "{get_param: a}", "x"),
+        (
+            "a: {type: number}",
+            "{type: OS::Heat::ResourceGroup, properties: {count: %s, resource_def: {type: OS::Heat::None}}}",
+            "{get_param: a}",
+            "1",
+        ),
+    ],
+)
+def test_a_made_up_value_that_could_hide_a_loss_is_asked_for(repository, parameters, resource, old, new):
+    template = UNSET.format(parameters=parameters, resource=f"data: {resource}")
+    repository.commit({"main.yaml": template % old})
+    assert losses(repository) == {}
+    repository.write({"main.yaml": template % new})
+
+    result = repository.run(*PLAN, "main.yaml")
+
+    assert result.exit_code == 2
+    assert "depends on a, to which" in result.stderr
+
+
+def test_a_made_up_value_that_decides_nothing_is_not_asked_for(repository):
+    zone = VOLUME % "{list_join: ['-', [{get_param: a}, %s]]}"
+    template = UNSET.format(parameters="a: {type: string}", resource=f"data: {zone}")
+    repository.commit({"main.yaml": template % "east"})
+    repository.write({"main.yaml": template % "west"})
+
+    assert list(losses(repository)) == ["data"]

@@ -1,9 +1,9 @@
 """One rehearsed stack, from its first deployment until it is thrown away."""
 
 import os
-import time
 from collections.abc import Sequence
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -25,8 +25,8 @@ from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.limits import Limits
 from orchweb.hot.secrets import Secrets
-from orchweb.hot.values import Value, reveal
-from orchweb.resources.resource import Context, now
+from orchweb.hot.values import Value
+from orchweb.resources.resource import Context, now, skipped_time
 
 if TYPE_CHECKING:
     from orchweb.authoring.rehearsal.scripts import ScriptPlayer
@@ -43,7 +43,7 @@ class Attempt:
 
     validation: Validation
     report: Report
-    """As `deploy` prints it, so with the true values of outputs."""
+    """As a server gives it to a reader, so with secrets masked."""
     occurrences: Sequence[Diagnostic]
     """The report's diagnostics, once for each resource that has them."""
     before: StackState
@@ -70,7 +70,7 @@ class Rehearsal:
             assume=self.cloud.assume,
             passes_hooks=True,
         )
-        self._key = token_bytes()
+        self._key, self._own_time = token_bytes(), copy_context()
 
     def __enter__(self) -> Self:
         return self
@@ -91,17 +91,12 @@ class Rehearsal:
         store, before, seen = self.store, self.store.copy_of_root(), len(self.store.events)
         player = self._player() if run_scripts else None
         store.services = replace(store.services, play=player.take if player else None)
-        validation = store.deploy(blueprint, rollback=rollback, fail=fail, bundle=bundle)
-        while wake_at := store.run(patience=0):
-            assert store.running
-            if not (player and player.play()):
-                self._wait(store.running, wake_at)
-        if player:
-            player.play()
+        validation = self._own_time.run(store.deploy, blueprint, rollback=rollback, fail=fail, bundle=bundle)
+        self._own_time.run(self._finish, player)
+        secrets = store.secrets | validation.secrets
         report, occurrences = validation.report, validation.occurrences
         if validation.is_valid:
-            report, occurrences = store.latest_report(reveal), list(store.occurrences())
-        secrets = store.secrets | validation.secrets
+            report, occurrences = store.latest_report(secrets.mask_value), list(store.occurrences())
         return Attempt(validation, report, occurrences, before, store.root, store.events[seen:], secrets)
 
     def observed(self, resource: ResourceState, attribute: str) -> ResourceState:
@@ -112,6 +107,14 @@ class Rehearsal:
                 resource.resource_type.observe(draft, context, [attribute])
         return draft
 
+    def _finish(self, player: "ScriptPlayer | None") -> None:
+        while wake_at := self.store.run(patience=0):
+            assert self.store.running
+            if not (player and player.play()):
+                self._wait(self.store.running, wake_at)
+        if player:
+            player.play()
+
     def _player(self) -> "ScriptPlayer":
         if os.name != "posix":
             raise ConfigError("Scripts cannot be run on this system: their sandbox needs Linux.")
@@ -120,9 +123,9 @@ class Rehearsal:
         return ScriptPlayer(self.cloud, self.store)
 
     def _wait(self, operation: OperationState, wake_at: datetime) -> None:
-        """Nothing can come from outside, so a wait that would not end by itself has its time run out."""
+        """Nothing can come from outside, so a pause is skipped, and any other wait has its time run out."""
         if any(state.waiting_for and not state.open_ended for state in self.store.root.walk()):
-            time.sleep(max((wake_at - now()).total_seconds(), 0))
+            skipped_time.set(skipped_time.get(timedelta()) + max(wake_at - now(), timedelta()))
         else:
             operation.deadline = now()
             if operation.failed_at:

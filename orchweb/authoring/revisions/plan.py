@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from orchweb.authoring.project_file import Root
 from orchweb.authoring.rehearsal.stack import PROJECT_ID, Rehearsal
 from orchweb.authoring.revisions.blame import Blame, TracedSide
+from orchweb.authoring.revisions.doubts import deciding_parameters, symbol
 from orchweb.authoring.revisions.values import is_accepted, plausible_value
 from orchweb.engine.apply.memory import MemoryStore
 from orchweb.engine.blueprint.model import Blueprint
@@ -45,6 +46,14 @@ class UndeployableError(Exception):
         self.cause, self.made_up = cause, made_up
 
 
+class UndecidedError(Exception):
+    """What would be destroyed depends on parameters that have no value."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(*names)
+        self.names = names
+
+
 def plan_from(old: Side | None, new: Side, renamed: Mapping[str, str]) -> CheckedPlan:
     """With no `old` side, the stack is new. `renamed` has the old name of a file by its new."""
     validation = _validate(new, {}, StackState(name=STACK_NAME, project_id=PROJECT_ID, planned=True))
@@ -68,9 +77,10 @@ def plan_from(old: Side | None, new: Side, renamed: Mapping[str, str]) -> Checke
         changes = tuple(_with_lines(checked.plan, store, old, new, validation, renamed))
     notes = []
     if made_up:
+        if checked.is_valid:
+            _require_decided(old, new, list(made_up), list(values), checked.plan)
         message = "No file gives a value to {names}, so the plan takes a made-up one that does not change."
-        hint = "If a condition or a count depends on one, give the real value with -P."
-        notes.append(unlocated(codes.ASSUMED(message, names=list(made_up), hint=hint)))
+        notes.append(unlocated(codes.ASSUMED(message, names=list(made_up))))
     notes = [note for note in notes if not is_silenced(note, new.blueprint.ignore)]
     return CheckedPlan(replace(checked.plan, changes=changes), (*checked.diagnostics, *notes))
 
@@ -78,6 +88,17 @@ def plan_from(old: Side | None, new: Side, renamed: Mapping[str, str]) -> Checke
 def _validate(side: Side, values: Mapping[str, Value], existing: StackState | None) -> Validation:
     blueprint = replace(side.blueprint, parameters={**side.blueprint.parameters, **values})
     return validate(blueprint, rehearsing=True, existing=existing, bundle=side.bundle)
+
+
+def _require_decided(old: Side, new: Side, made_up: list[str], carried: list[str], plan: Plan) -> None:
+    was, now = (
+        (side.root.environments, side.blueprint.files, side.blueprint.parameters) for side in (old, new)
+    )
+    if was != now:
+        before = _validate(old, {name: symbol(name) for name in made_up}, None)
+        after = _validate(new, {name: symbol(name) for name in carried}, None)
+        if names := deciding_parameters(before, after, plan):
+            raise UndecidedError(names)
 
 
 def _without_value(validation: Validation) -> list[str]:

@@ -1,5 +1,6 @@
 """Tells an address that a test's stack has, or could have, from one that is misspelt."""
 
+import re
 from collections.abc import Iterable
 from itertools import chain
 
@@ -62,17 +63,13 @@ class AddressBook:
         return address in self.involved or address.startswith(self._unopened)
 
     def is_possible(self, address: str) -> bool:
-        """Also if an earlier run had it, its condition disables it, or a group could grow to hold it."""
+        """Whether a run has had it, its condition disables it, or a group could grow to hold it."""
         family = ""
         for name in address.split("."):
-            is_member = family in self._groups and name.isdecimal()
+            is_member = family in self._groups and bool(re.fullmatch("0|[1-9][0-9]*", name))
             family = ".".join(filter(None, (family, "*" if is_member else name)))
         is_in_group = family.endswith(".*") and family.removesuffix(".*") in self._groups
-        return (
-            is_in_group
-            or self.is_involved(address)
-            or any(name in self._possible for name in (address, family))
-        )
+        return is_in_group or any(name in self._possible for name in (address, family))
 
     def unknown(self, address: str, source: SourceRef) -> Problem:
         if address in self._possible:

@@ -76,11 +76,19 @@ class Judge:
             for name, expected in expect.get(section, {}).items()
         ]
         checks += [self._diagnostics()] if "diagnostics" in expect else []
+        checks += [self._staged()] if self.run.fail else []
         for check in checks:
             try:
                 yield from check
             except ProblemError as error:
                 yield from map(located, error.problems)
+
+    def _staged(self) -> Iterator[Diagnostic]:
+        """A failure elsewhere must not pass for the one that the test stages."""
+        if not any(found.code == codes.STAGED_FAILURE.name for found in self.attempt.occurrences):
+            wanted, hint = [address.value for address in self.run.fail], "The run never came to them."
+            yield self._failure("The resources to fail", wanted, [], self.run.source / "fail", hint)
+            yield from (found for found in self.attempt.report.diagnostics if found.is_error)
 
     def _failure(
         self, subject: str, expected: Value, got: Value, at: SourceRef, hint: str | None = None
@@ -270,8 +278,9 @@ class Judge:
         """All that is listed must be found, and each error be listed. An empty list allows no warning."""
         wanted, occurrences, at = self._listed(), self.attempt.occurrences, self._source / "diagnostics"
         for index, entry in enumerate(wanted):
-            if "resource" in entry and not self.addresses.is_possible(entry["resource"]):
-                raise ProblemError(self.addresses.unknown(entry["resource"], at / index / "resource"))
+            address = entry.get("resource")
+            if address and not (self.addresses.is_involved(address) or self.addresses.is_possible(address)):
+                raise ProblemError(self.addresses.unknown(address, at / index / "resource"))
         grave = (Severity.ERROR,) if wanted else (Severity.ERROR, Severity.WARNING)
         surplus = [found for found in self._unlisted() if found.severity in grave]
         lacking = [entry for entry in wanted if not any(self._is(found, entry) for found in occurrences)]

@@ -1,7 +1,7 @@
 """Reads a test file. Whatever it does not understand is an error, since it might have failed the test."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
@@ -91,6 +91,7 @@ class _SuiteReader(ProjectReader):
 
     def _run(self, data: Value, source: SourceRef, number: int, inherited: RunSettings) -> SuiteRun:
         given = self.definition(data, source, always("name", *_SETTINGS, "fail", "expect"))
+        self._refuse_empty(given, ["expect"], source)
         if isinstance(name := given.get("name", f"run {number}"), dict | list | None):
             self.wrong(source / "name", "text", name)
         return SuiteRun(
@@ -99,7 +100,7 @@ class _SuiteReader(ProjectReader):
             self._settings(given, source, inherited),
             self._mocks(given, source),
             [Given(*address) for address in self.texts(given.get("fail"), source / "fail", "an address")],
-            self._expect(given.get("expect", {}), source / "expect"),
+            self._expect(given["expect"], source / "expect") if "expect" in given else {},
         )
 
     def _settings(self, given: Mapping[str, Value], source: SourceRef, inherited: RunSettings) -> RunSettings:
@@ -142,6 +143,7 @@ class _SuiteReader(ProjectReader):
         given = self.definition(
             data, source, always("status", "outputs", "resources", "diagnostics", "changes")
         )
+        self._refuse_empty(given, ("outputs", "resources", "changes"), source)
         if "status" in given:
             self._choice(given["status"], source / "status", STACK_STATUSES, "status", "statuses")
         for expected in self._entries(given, "outputs", source).values():
@@ -151,9 +153,18 @@ class _SuiteReader(ProjectReader):
         for item in self.items(given.get("diagnostics"), source / "diagnostics"):
             self._diagnostic(*item)
         changes = self.definition(given.get("changes", {}), source / "changes", always(*KINDS))
+        self._refuse_empty(changes, ["keep"], source / "changes")
         for kind, addresses in changes.items():
+            if addresses is None:
+                self.wrong(source / "changes" / kind, "a list", addresses)
             self.texts(addresses, source / "changes" / kind, "an address")
         return given
+
+    def _refuse_empty(self, given: Mapping[str, Value], keys: Iterable[str], source: SourceRef) -> None:
+        for key in keys:
+            if given.get(key) in ({}, [], ""):
+                hint = "Fill it in, or remove it."
+                self.refuse("{name} is empty, and so checks nothing.", name=key, at=source / key, hint=hint)
 
     def _resource(self, data: Value, source: SourceRef) -> None:
         if not isinstance(data, dict):
@@ -161,6 +172,7 @@ class _SuiteReader(ProjectReader):
                 self.wrong(source, f"a map, or the word {ABSENT}", data)
             return
         given = self.definition(data, source, always("properties", "attributes", "status"))
+        self._refuse_empty(given, ("properties", "attributes"), source)
         if "status" in given:
             self._choice(given["status"], source / "status", _RESOURCE_STATUSES, "status", "statuses")
         for section in ("properties", "attributes"):
@@ -183,7 +195,9 @@ class _SuiteReader(ProjectReader):
     def _value(self, expected: Value, source: SourceRef) -> None:
         """Check the arguments of the matchers in an expected value."""
         matcher = matcher_in(expected)
-        if matcher in (None, CONTAINS):
+        if matcher == CONTAINS and expected[CONTAINS] == "":
+            self._refuse_empty(expected, [CONTAINS], source)
+        elif matcher in (None, CONTAINS):
             parts = enumerate(expected) if isinstance(expected, list) else ()
             for key, part in expected.items() if isinstance(expected, dict) else parts:
                 self._value(part, source / key)

@@ -32,6 +32,9 @@ def _stack_name(_context: click.Context, _option: click.Parameter, name: str) ->
 @click.option(
     "--name", default="rehearsal", show_default=True, callback=_stack_name, help="The stack's name."
 )
+@click.option(
+    "--reveal", "revealed", is_flag=True, help="Print the secrets in outputs. A page never has them."
+)
 @html_option
 @format_option(*REPORT_FORMATS)
 def rehearse(
@@ -44,6 +47,7 @@ def rehearse(
     rollback: bool,
     run_scripts: bool,
     name: str,
+    revealed: bool,
     html: Path | None,
     form: str,
 ) -> None:
@@ -60,6 +64,7 @@ def rehearse(
     from orchweb.cli.sources import LocalTree, Sources
     from orchweb.cli.validation import renamed, with_operators
     from orchweb.hot.diagnostics.report import Report
+    from orchweb.hot.values import reveal
 
     own, (root, *others) = named_roots(template, environments, Path.cwd(), sources := Sources())
     if any(found.is_error for found in own.diagnostics):
@@ -71,7 +76,9 @@ def rehearse(
     blueprint, bundle = with_operators(tree, values, strict or own.strict, [*ignore, *own.ignore])
     with cleaning_up(), Rehearsal(name, bundle.limits) as rehearsal:
         attempt = rehearsal.deploy(blueprint, bundle, fail=fail, rollback=rollback, run_scripts=run_scripts)
-    report = tree.with_hints(attempt.report)
+    masked = report = tree.with_hints(attempt.report)
+    if revealed and attempt.validation.is_valid:
+        report = replace(masked, outputs=rehearsal.store.latest_report(reveal).outputs)
     if form in REPORT_FORMATS:
         placed = (replace(found, file=found.file or tree.template) for found in report.diagnostics)
         print_report(
@@ -82,5 +89,5 @@ def rehearse(
     if html:
         from orchweb.cli.formats.html import write_rehearsed
 
-        write_rehearsed(html, replace(attempt, report=report), bundle)
+        write_rehearsed(html, replace(attempt, report=masked), bundle)
     sys.exit(not attempt.has_succeeded)

@@ -86,10 +86,9 @@ def write_rehearsed(path: Path, attempt: "Attempt", bundle: Bundle) -> None:
         document = bundle.parsed(file) if file in bundle.templates else None
         return secrets.mask_lines(file, document.lines[first - 1 : last], first) if document else ()
 
-    outputs = {name: secrets.mask_value(output.value) for name, output in root.outputs.items()}
     facts = {"Cloud": "None. This is a rehearsal, on a simulation."}
     facts |= {"Template": validation.root.file} if validation.root.file else {}
-    write(path, root.name, replace(attempt.report, outputs=outputs), draw, facts, read_lines, is_masked=True)
+    write(path, root.name, attempt.report, draw, facts, read_lines, is_masked=True)
 
 
 def _add(parent: Element, tag: str, content: object = None, classes: str = "") -> Element:

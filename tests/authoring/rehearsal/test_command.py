@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from orchweb.cli.main import main
+from orchweb.resources.resource import skipped_time
 from tests.cli.support import FAILING_CLUSTER, ORCHWEB, write
 from tests.resources.infrastructure import server
 from tests.resources.support import attr, ref
@@ -121,6 +122,32 @@ def test_a_wait_that_nothing_can_end_times_out_at_once():
     assert codes(report(hot(resources), "--fail", "slow")) == ["staged-failure"]
 
 
+def test_pauses_are_skipped_but_keep_their_order_and_count_towards_the_timeout(monkeypatch):
+    slept = []
+    monkeypatch.setattr("time.sleep", slept.append)
+    resources = {
+        "first": resource("TestResource", wait_secs=2000),
+        "second": resource("TestResource", "first", wait_secs=2000),
+    }
+
+    assert report(hot({"first": resources["first"]}))["status"] == "CREATE_COMPLETE"
+    (cause,) = report(hot(resources))["diagnostics"]
+    assert (cause["code"], cause["resource"]) == ("timed-out", "second")
+    assert not any(slept)
+    assert skipped_time.get(None) is None
+
+
+def test_secrets_in_outputs_are_printed_only_when_asked():
+    login = {"list_join": [":", ["admin", {"get_param": "word"}]]}
+    template = hot(
+        outputs={"login": login, "user": "admin"}, parameters={"word": {"type": "string", "hidden": True}}
+    )
+
+    assert "correct-horse" not in rehearse(template, "-P", "word=correct-horse").output
+    assert report(template, "-P", "word=abc")["outputs"] == {"login": "******", "user": "admin"}
+    assert report(template, "-P", "word=abc", "--reveal")["outputs"]["login"] == "admin:abc"
+
+
 def test_the_page_has_the_graph_the_source_and_the_outputs_as_text_and_no_secret():
     parameters = {"word": {"type": "string", "hidden": True}}
     resources = {"salt": resource("RandomString"), "<b>": resource("TestResource", value="correct-horse")}
@@ -132,7 +159,7 @@ def test_the_page_has_the_graph_the_source_and_the_outputs_as_text_and_no_secret
 
     found = report(
         hot(resources, outputs, parameters=parameters),
-        *("-P", "word=correct-horse", "--fail", "<b>", "--html", "page.html"),
+        *("-P", "word=correct-horse", "--fail", "<b>", "--reveal", "--html", "page.html"),
     )
 
     page = Path("page.html").read_text()

@@ -9,11 +9,16 @@ from orchweb.authoring.rehearsal.stack import Rehearsal
 from orchweb.hot.diagnostics.report import Report
 from orchweb.hot.limits import Limits
 from orchweb.stacks.operations import InvalidError, Options
+from orchweb.stacks.reports import report as servers_report
 from tests.stacks.operations.test_rehearsal import GROUP, PRODUCTION
 from tests.support import CASES, blueprint, blueprint_in, hot
 
 DRAWN = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=-)[a-z2-7]{12}\b")
 """Ids, and the ends of physical names."""
+
+
+def for_a_reader(stack):
+    return servers_report(stack, revealed=False)
 
 
 def comparable(report):
@@ -24,6 +29,7 @@ def comparable(report):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", sorted(CASES.glob("*/*")), ids=lambda case: case.name)
 def test_each_case_has_the_servers_report(case, stacks):
     words = json.loads((case / "expect.json").read_text()).get("args", [])
@@ -31,7 +37,7 @@ def test_each_case_has_the_servers_report(case, stacks):
     files = blueprint_in(case, strict="--strict" in words, parameters=parameters)
     try:
         stack = stacks.create(files, options=Options(rehearse=True))
-        name, served = stack.name, stacks.report(stack)
+        name, served = stack.name, for_a_reader(stack)
     except InvalidError as refusal:
         name, served = "stack", Report.of_validation(refusal.diagnostics)
 
@@ -56,7 +62,7 @@ def test_updates_failures_and_rollbacks_have_the_servers_reports(main, stacks):
 
             report = rehearsal.deploy(files, fail=fail, rollback=rollback).report
 
-            assert comparable(report) == comparable(stacks.report(stack))
+            assert comparable(report) == comparable(for_a_reader(stack))
             statuses.append(report.status)
     assert statuses == [
         "CREATE_FAILED",

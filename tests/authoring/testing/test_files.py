@@ -53,10 +53,31 @@ def test_what_is_misspelt_is_an_error_at_its_line_with_what_was_meant(repository
         ),
         *("expect: {outputs: {zone: {$matches: '('}}}", "expect: {outputs: {zone: [{$length: true}]}}"),
         *("expect: {resources: {disks.7.volum: absent}}", "expect: {changes: {add: box}}", "{a: ["),
+        *("expect: {}", "expect: {outputs: {}}", "expect: {resources: {}}", "expect: {changes: {}}"),
+        *("expect: {changes: {keep: []}}", "expect: {changes: {replace: }}"),
+        *("expect: {resources: {box: {properties: {}}}}", "expect: {outputs: {zone: {$contains: ''}}}"),
+        "expect: {resources: {disks.00: absent}}",
+        "{parameters: {count: x}, expect: {status: INVALID, resources: {disks.0.volum: absent}}}",
     ],
 )
 def test_a_run_of_the_wrong_shape_is_an_error(repository, run):
     assert verdicts(repository, run) == ["error"]
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "{fail: [box], parameters: {count: x}, expect: {status: INVALID}}",
+        "{fail: [wait], mock: {install: {deploy_status_code: 1}}, expect: {status: CREATE_FAILED}}",
+    ],
+)
+def test_another_failure_does_not_pass_for_the_staged_one(repository, run):
+    main = MAIN.replace("  wait:\n", "  wait:\n    depends_on: install\n")
+
+    (result,) = results(repository, run, files={"main.yaml": main})
+
+    assert result["verdict"] == "failed"
+    assert result["diagnostics"][0]["hint"] == "The run never came to them."
 
 
 def test_an_address_in_a_group_that_only_the_run_opens_is_checked_after_it(repository):
