@@ -13,8 +13,9 @@ from orchweb.hot.evaluation.dependencies import references
 from orchweb.hot.evaluation.evaluator import Evaluation
 from orchweb.hot.evaluation.expressions import Expression
 from orchweb.hot.problems import ProblemError
-from orchweb.hot.values import reveal
+from orchweb.hot.values import Value, reveal
 from orchweb.resources.cloud_types.names import problem_of
+from orchweb.resources.nesting.groups import GroupType
 
 
 async def examine(run: OperationRun, node: ResourceNode) -> bool:
@@ -32,7 +33,7 @@ async def examine(run: OperationRun, node: ResourceNode) -> bool:
                 )
             except CloudError as error:  # Not knowing is no reason to replace it.
                 return run.fail(node.state, None, [problem_of(error)])
-    if any(_asks_cloud(other.state) for other in node.dependencies):
+    if any(_is_group(other.state) or _asks_cloud(other.state) for other in node.dependencies):
         await _fetch(run, node.stack, [node.definition.properties, node.definition.metadata], changing=False)
     return True
 
@@ -51,10 +52,17 @@ def _asks_cloud(state: ResourceState) -> bool:
     return any(True for _ in _cloud_resources(state))
 
 
-def _cloud_resources(state: ResourceState) -> Iterator[ResourceState]:
-    """The resource itself, or the members of a group, which passes their attributes on."""
-    if state.nested and state.nested.is_group:
-        for member in state.nested.members.values():
+def _is_group(state: ResourceState) -> bool:
+    return bool(state.nested and state.nested.is_group)
+
+
+def _cloud_resources(state: ResourceState, attribute: Value = None) -> Iterator[ResourceState]:
+    """The resource itself, or the members of a group from which that may pass an `attribute` on."""
+    if state.nested and _is_group(state):
+        members, names = state.nested.members, None
+        if isinstance(state.resource_type, GroupType) and isinstance(attribute, str):
+            names = state.resource_type.members_behind(attribute)
+        for member in members.values() if names is None else filter(None, map(members.get, names)):
             yield from _cloud_resources(member)
     elif state.resource_type.calls_cloud and state.physical_id and state.status is not Status.IN_PROGRESS:
         yield from () if state.displaced else [state]  # Old attributes say what to take back.
@@ -82,7 +90,7 @@ async def _fetch(
         steps = [reveal(evaluation.value(step, reference.source)) for step in reference.steps[:2]]
         words = {word for step in steps if isinstance(step, str) for word in step.split(".")}
         node = stack.nodes[reference.resource]
-        for state in _cloud_resources(node.state):
+        for state in _cloud_resources(node.state, next(iter(steps), None)):
             live = set(state.resource_type.fetched_attributes)
             live.update(state.resource_type.changing_attributes if changing else ())
             if state is node.state and _is_changed_from_below(run, node):

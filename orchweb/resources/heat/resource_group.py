@@ -119,6 +119,11 @@ class ResourceGroup(groups.GroupType):
         resource.data["removed"] = sorted(removed - {""})
         resource.data["members"] = list(islice(_names(resource), resource["count"]))
 
+    def members_behind(self, attribute: str) -> Collection[str] | None:
+        if attribute.startswith("resource."):
+            return attribute.split(".")[1:2]
+        return () if attribute in ("refs", "refs_map") else None
+
     def attribute_names(self, resource: Resource) -> Collection[str]:
         return ("refs", "refs_map", "removed_rsrc_list")
 

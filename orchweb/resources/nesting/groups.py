@@ -58,6 +58,10 @@ class GroupType(NestingType):
         """The definitions of these members. None while their type is unknown."""
         raise NotImplementedError
 
+    def members_behind(self, attribute: str) -> Collection[str] | None:
+        """The only members whose own attributes one of the group's passes on. None if any may be."""
+        return None
+
     def policy(self, resource: Resource, name: str) -> Value:
         """The plain value of `batch_create` or `rolling_update`, if the group has one."""
         return reveal(resource.update_policy.get(name))
@@ -167,6 +171,19 @@ def references(resource: Resource, names: Collection[str] | None = None) -> Valu
     return by_member(resource, lambda member: member.reference(), names)
 
 
+def _picked_references(resource: Resource, step: Value) -> Value:
+    """As much of the list of the members' ids as `step` needs, since each of many readers may pick one."""
+    if (
+        resource.child
+        and isinstance(step, int)
+        and 0 <= step < len(names := resource.data.get("members") or ())
+    ):
+        members = resource.child.members
+        for name in islice(filter(members.__contains__, names), step, None):
+            return {step: members[name].reference()}
+    return as_list(references(resource))
+
+
 def gather(resource: Resource, name: str, selector: Selector, names: Collection[str] | None = None) -> Value:
     """For the attribute `name`, whose path starts with the name of an attribute of the members."""
     if not selector.steps:
@@ -184,7 +201,7 @@ def as_list(answers: Value) -> Value:
 def numbered_attribute(resource: Resource, name: str, selector: Selector) -> Value:
     """The attributes that groups and chains share."""
     if name == "refs":
-        return selector.select(as_list(references(resource)))
+        return selector.select(_picked_references(resource, next(iter(selector.steps), None)))
     if name == "attributes":
         return gather(resource, name, selector)
     if not name.startswith("resource."):

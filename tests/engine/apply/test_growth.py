@@ -1,0 +1,30 @@
+"""No part of a run grows faster than its stack."""
+
+import pytest
+
+from tests.engine.apply.support import InMemory, probe
+from tests.growth import outgrowing
+from tests.resources.support import attr, group, ref
+from tests.support import hot, resource
+
+
+@pytest.fixture
+def stacks(tmp_path):
+    return lambda count: InMemory(tmp_path / str(count))
+
+
+@pytest.mark.parametrize(
+    ("member", "path"),
+    [
+        (resource("Value", value=1), lambda index: ("refs", index)),
+        (resource("OS::Cinder::Volume", size=1), lambda index: (f"resource.{index}",)),
+    ],
+)
+def test_each_resource_reads_one_member_of_a_group(stacks, member, path):
+    def work(count):
+        readers = {f"r{index}": resource("Value", value=attr("g", *path(index))) for index in range(count)}
+        stack = stacks(count)
+        stack.deploy(hot({"g": group(count, member)} | readers, {"read": attr("r3", "value")}))
+        assert stack.outputs == {"read": stack.ids["g.3"]}
+
+    assert outgrowing(work) == {}
