@@ -1,10 +1,11 @@
 """One stretch of an operation: what every kind of walk uses to act on a resource, wait, and fail."""
 
 import logging
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -31,6 +32,7 @@ from orchweb.resources.resource import REPAIRS, Context, Errand, Resource, now
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
+Followers = Callable[[ResourceState], Iterable[ResourceState]]
 MAX_BLOCKED = 50
 """How many blocked resources a diagnostic names."""
 ERRAND_PAUSE = 5
@@ -44,6 +46,20 @@ def _work_of(state: ResourceState) -> tuple[object, ...]:
 
 def _nobody(state: ResourceState) -> list[ResourceState]:
     return []
+
+
+def _downstream(
+    state: ResourceState, followers_of: Followers, seen: set[ResourceState]
+) -> Iterator[ResourceState]:
+    """What follows a resource, depth first. It stops at those that are `seen`, and adds the rest to them."""
+    pending = [iter(followers_of(state))]
+    while pending:
+        if (follower := next(pending[-1], None)) is None:
+            pending.pop()
+        elif follower not in seen:
+            seen.add(follower)
+            yield follower
+            pending.append(iter(followers_of(follower)))
 
 
 class OperationRun:
@@ -68,7 +84,8 @@ class OperationRun:
         )
         self.failed_at = operation.failed_at
         self.cancelled = self.superseded = False
-        self._followers: dict[UUID, Callable[[ResourceState], list[ResourceState]]] = {}
+        self._followers: dict[UUID, tuple[Followers, set[ResourceState]]] = {}
+        """For each stack, with the resources that its failures have blocked so far."""
         self._shaken: set[UUID] = set()
         """Resources that were displaced in the middle of their own work, which may not have mended that."""
         self._blocked: dict[UUID, list[str]] = {}
@@ -125,12 +142,12 @@ class OperationRun:
     ) -> bool:
         """Work through resources of one stack, keeping track of which would be blocked by which."""
         followers = {state_of(item).name: others for item, others in invert(dependencies).items()}
-        self.follow(stack, lambda state: [state_of(item) for item in followers.get(state.name, ())])
+        self.follow(stack, lambda state: map(state_of, reversed(followers.get(state.name, []))))
         return await self.scheduler.walk(dependencies, lambda item: self.guarded(item, job, state_of))
 
-    def follow(self, stack: StackState, followers: Callable[[ResourceState], list[ResourceState]]) -> None:
+    def follow(self, stack: StackState, followers: Followers) -> None:
         """Say which of a stack's resources the failure of one would block."""
-        self._followers[stack.id] = followers
+        self._followers[stack.id] = followers, set()
 
     async def guarded(self, item: T, job: Callable[[T], Job], state_of: Callable[[T], ResourceState]) -> bool:
         """A fault of ours, or of a plug-in's, fails one resource and leaves the stack usable."""
@@ -338,18 +355,12 @@ class OperationRun:
     def _spread(self, state: ResourceState) -> list[str]:
         """Mark what cannot start now, here and in every stack above, and return its addresses."""
         if state.id not in self._blocked:
-            followers_of = self._followers.get(state.stack.id, _nobody)
-            found: dict[ResourceState, None] = {}
-            pending = followers_of(state)
-            while pending:
-                if (follower := pending.pop()) not in found:
-                    found[follower] = None
-                    self.cast(follower, FailureRole.BLOCKED)
-                    pending += followers_of(follower)
+            followers_of, marked = self._followers.get(state.stack.id, (_nobody, set()))
+            for follower in _downstream(state, followers_of, marked):
+                self.cast(follower, FailureRole.BLOCKED)
+            named = islice(_downstream(state, followers_of, set()), MAX_BLOCKED)
             above = self._spread(owner) if (owner := state.stack.owner) else []
-            self._blocked[state.id] = [
-                str(follower.address) for follower in list(found)[:MAX_BLOCKED]
-            ] + above
+            self._blocked[state.id] = [str(follower.address) for follower in named] + above
             self.cast(state, FailureRole.THROUGH)
         return self._blocked[state.id]
 

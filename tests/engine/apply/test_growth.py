@@ -28,3 +28,18 @@ def test_each_resource_reads_one_member_of_a_group(stacks, member, path):
         assert stack.outputs == {"read": stack.ids["g.3"]}
 
     assert outgrowing(work) == {}
+
+
+def test_many_failures_block_many_resources(stacks, monkeypatch):
+    monkeypatch.setattr("orchweb.engine.apply.run.MAX_BLOCKED", 3)
+
+    def work(count):
+        failing = {f"f{index}": probe(fail=True) for index in range(count)}
+        blocked = {f"b{index}": probe("gate") for index in range(count)}
+        stack = stacks(count)
+        stack.deploy(hot(failing | {"gate": probe(list(failing))} | blocked))
+        assert {stack.store.root.members[name].role for name in blocked} == {"blocked"}
+        named = [cause.blocked for causes in stack.store.causes.values() for cause in causes]
+        assert named == [("gate", f"b{count - 1}", f"b{count - 2}")] * count
+
+    assert outgrowing(work) == {}
