@@ -267,6 +267,9 @@ class ResourceType:
         """Handle a signal, and say what came of it for the event log."""
         raise NotImplementedError
 
+    def after_signals(self, resource: Resource, context: Context) -> None:
+        """Called once for the signals that came together. It may change only other resources."""
+
     def reference(self, resource: Resource) -> Value:
         """What `get_resource` gives, once there is a physical id."""
         return resource.physical_id

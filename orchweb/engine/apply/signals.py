@@ -14,6 +14,7 @@ def deliver(run: OperationRun, signals: Iterable[InboxSignal], *, at_rest: bool)
     """Return whether any was handled. One for a type that defers them stays until the stack is `at_rest`."""
     handled = run.journal.changes.handled_signals
     resources = {state.id: state for state in run.root.walk()} if signals else {}
+    signalled: dict[ResourceState, None] = {}
     for signal in signals:
         state = resources.get(signal.resource_id)
         hook = signal.payload.get("unset_hook") if isinstance(signal.payload, dict) else None
@@ -24,7 +25,10 @@ def deliver(run: OperationRun, signals: Iterable[InboxSignal], *, at_rest: bool)
             _clear_hook(run, state, hook)
         elif state and not signal.nudge and state.resource_type.takes_signals:
             _signal(run, state, signal.payload)
+            signalled[state] = None
         run.scheduler.wake(signal.resource_id)
+    for state in signalled:
+        state.resource_type.after_signals(state, run.context)
     return bool(handled)
 
 

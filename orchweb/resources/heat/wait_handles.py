@@ -38,14 +38,16 @@ class Handle(ResourceType):
         signal = self.read_signal(payload, number)
         if signal["status"] not in (SUCCESS, FAILURE):
             raise _refusal("The status must be SUCCESS or FAILURE, not {value}.", value=signal["status"])
-        signals = signals | {str(signal.pop("id")): signal}
+        signals[str(signal.pop("id"))] = signal
         if len(signals) > MAX_SIGNALS:
             raise _refusal("A handle keeps at most {most} signals.", most=MAX_SIGNALS)
         resource.data["signals"] = signals
+        return context.secrets.mask(f"status:{signal['status']} reason:{signal['reason']}")[:LONGEST_REASON]
+
+    def after_signals(self, resource: Resource, context: Context) -> None:
         for condition in filter(None, map(context.find, resource.data.get("conditions", ()))):
             show_data(condition, resource, context)
             context.save(condition)
-        return context.secrets.mask(f"status:{signal['status']} reason:{signal['reason']}")[:LONGEST_REASON]
 
     def open(self, resource: Resource, context: Context) -> Value:
         """The secret URL at which the handle takes signals."""
@@ -58,12 +60,17 @@ class Handle(ResourceType):
         if (mailbox := Mailbox.of(resource)) is None:
             return
         seen = set(resource.data.get("seen", ()))
-        for stamp, body in mailboxes.letters(condition, context, mailbox, seen).items():
-            if stamp not in seen:
-                resource.data["seen"] = [*resource.data.get("seen", ()), stamp]
-                context.save(resource)
-                if mailboxes.is_signal(body):
-                    self.signal(resource, mailboxes.payload_of(body), context)
+        letters = mailboxes.letters(condition, context, mailbox, seen)
+        try:
+            for stamp, body in letters.items():
+                if stamp not in seen:
+                    resource.data["seen"] = [*resource.data.get("seen", ()), stamp]
+                    context.save(resource)
+                    if mailboxes.is_signal(body):
+                        self.signal(resource, mailboxes.payload_of(body), context)
+        finally:
+            if not seen.issuperset(letters):
+                self.after_signals(resource, context)
 
     def delete(self, resource: Resource, context: Context) -> Step:
         mailboxes.close_for(resource, context)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.engine.apply.support import InMemory, probe
-from tests.growth import outgrowing
+from tests.growth import counted_calls, outgrowing
 from tests.resources.support import attr, group, ref
 from tests.support import hot, resource
 
@@ -43,3 +43,15 @@ def test_many_failures_block_many_resources(stacks, monkeypatch):
         assert named == [("gate", f"b{count - 1}", f"b{count - 2}")] * count
 
     assert outgrowing(work) == {}
+
+
+def test_a_burst_of_signals_is_shown_once(stack):
+    waiting = resource("WaitCondition", handle=ref("handle"), count=1, timeout=600)
+    stack.deploy(hot({"handle": resource("WaitConditionHandle"), "wait": waiting}))
+    assert stack.signal("handle") == "CREATE_COMPLETE"
+    for number in range(20):
+        stack.store.signal(stack.resources["handle"], {"data": number})
+    with counted_calls() as calls:
+        stack.run()
+    assert calls["show_data"] == 1
+    assert stack.resources["wait"].attributes["data"].endswith('"21": 19}')
