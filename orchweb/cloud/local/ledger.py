@@ -3,10 +3,11 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from typing import Literal
 
@@ -17,9 +18,10 @@ from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.sealing import new_key, seal_of
 from orchweb.cloud.protocol import GENERATED_ID, CloudError, CloudObject, NotFoundError, PassingError
 
+IPAddress = IPv4Address | IPv6Address
 JobState = Literal["started", "delivered"]
 
-_VERSION = 3
+_VERSION = 4
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS objects (
@@ -34,6 +36,11 @@ CREATE TABLE IF NOT EXISTS addresses (
     PRIMARY KEY (scope, subnet, address)
 );
 CREATE INDEX IF NOT EXISTS addresses_by_owner ON addresses (owner);
+-- So many addresses in a row are known to be taken, from the start of a pool. Any row may be left out.
+CREATE TABLE IF NOT EXISTS stretches (
+    scope TEXT NOT NULL, subnet TEXT NOT NULL, start TEXT NOT NULL, length INTEGER NOT NULL,
+    PRIMARY KEY (scope, subnet, start)
+);
 CREATE TABLE IF NOT EXISTS jobs (
     scope TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (scope, id)
 );
@@ -139,7 +146,7 @@ class Ledger:
         objects = db.execute("SELECT scope, kind, token, body FROM objects ORDER BY rowid").fetchall()
         addresses = db.execute("SELECT scope, subnet, address, owner FROM addresses").fetchall()
         db.execute("PRAGMA secure_delete = ON")
-        for table in ("objects", "addresses", "seal"):
+        for table in ("objects", "addresses", "stretches", "seal"):
             db.execute(f"DELETE FROM {table}")
         db.execute("INSERT INTO seal VALUES (?)", [new_key(self.cipher)])
         records = cache(lambda scope: Records(db, replace(self, scope=scope, catalogue=LocalCatalogue())))
@@ -238,21 +245,58 @@ class Records:
             raise CloudError(f"The {kind} {object_id} belongs to the cloud, and a project cannot change it.")
 
     def clear(self) -> None:
-        for table in ("objects", "addresses", "jobs"):
+        for table in ("objects", "addresses", "stretches", "jobs"):
             self.db.execute(f"DELETE FROM {table} WHERE scope = ?", (self.scope,))
 
-    def addresses(self, subnet_id: str) -> set[str]:
-        query = "SELECT address FROM addresses WHERE scope = ? AND subnet = ?"
-        rows = self.db.execute(query, (self.scope, self._seal.close(subnet_id)))
-        return {self._seal.open(address) for (address,) in rows}
+    def has_addresses(self, subnet_id: str) -> bool:
+        query = "SELECT 1 FROM addresses WHERE scope = ? AND subnet = ? LIMIT 1"
+        return bool(self.db.execute(query, (self.scope, self._seal.close(subnet_id))).fetchall())
+
+    def is_taken(self, subnet_id: str, address: str) -> bool:
+        query = "SELECT 1 FROM addresses WHERE scope = ? AND subnet = ? AND address = ?"
+        sealed = map(self._seal.close, (subnet_id, address))
+        return bool(self.db.execute(query, (self.scope, *sealed)).fetchall())
+
+    def take_lowest(
+        self, subnet_id: str, pools: Iterable[tuple[IPAddress, IPAddress]], owner: str
+    ) -> str | None:
+        """Take the lowest free address of the first pool that has one."""
+        stretches = self._stretches(subnet := self._seal.close(subnet_id))
+        for start, end in pools:
+            known, size = stretches.get(start, 0), int(end) - int(start) + 1
+            for step in range(known, size):
+                if not self.is_taken(subnet_id, address := str(start + step)):
+                    self.take_address(subnet_id, address, owner)
+                    self._set_stretch(subnet, start, step + 1)
+                    return address
+            if known < size:
+                self._set_stretch(subnet, start, size)
+        return None
+
+    def _stretches(self, sealed_subnet: str) -> dict[IPAddress, int]:
+        query = "SELECT start, length FROM stretches WHERE scope = ? AND subnet = ?"
+        rows = self.db.execute(query, (self.scope, sealed_subnet))
+        return {ip_address(self._seal.open(start)): length for start, length in rows}
+
+    def _set_stretch(self, sealed_subnet: str, start: IPAddress, length: int) -> None:
+        key = self.scope, sealed_subnet, self._seal.close(str(start))
+        if length:
+            self.db.execute("REPLACE INTO stretches VALUES (?, ?, ?, ?)", (*key, length))
+        else:
+            self.db.execute("DELETE FROM stretches WHERE scope = ? AND subnet = ? AND start = ?", key)
 
     def take_address(self, subnet_id: str, address: str, owner: str) -> None:
         sealed = map(self._seal.close, (subnet_id, address, owner))
         self.db.execute("INSERT INTO addresses VALUES (?, ?, ?, ?)", (self.scope, *sealed))
 
     def free_addresses(self, owner: str) -> None:
-        query = "DELETE FROM addresses WHERE owner = ? AND scope = ?"
-        self.db.execute(query, (self._seal.close(owner), self.scope))
+        held, key = "FROM addresses WHERE owner = ? AND scope = ?", (self._seal.close(owner), self.scope)
+        for subnet, address in self.db.execute(f"SELECT subnet, address {held}", key).fetchall():
+            freed = int(ip_address(self._seal.open(address)))
+            for start, length in self._stretches(subnet).items():
+                if 0 <= freed - int(start) < length:
+                    self._set_stretch(subnet, start, freed - int(start))
+        self.db.execute(f"DELETE {held}", key)
 
     def job_state(self, job_id: str) -> JobState | None:
         query = "SELECT state FROM jobs WHERE scope = ? AND id = ?"

@@ -12,15 +12,13 @@ class Seal:
 
     def __init__(self, key: bytes | None = None) -> None:
         self._cipher = AESSIV(key) if key else None
-        # Each new port reads all the addresses of its subnet.
-        self.open = lru_cache(maxsize=65_536)(self._open)
 
     def close(self, text: str) -> str:
         if not (self._cipher and text):
             return text
         return base64.b64encode(self._cipher.encrypt(text.encode(), None)).decode()
 
-    def _open(self, sealed: str) -> str:
+    def open(self, sealed: str) -> str:
         if not (self._cipher and sealed):
             return sealed
         return self._cipher.decrypt(base64.b64decode(sealed), None).decode()

@@ -1,13 +1,13 @@
 """Subnets' address ranges, and handing addresses out of them."""
 
 from collections.abc import Iterator
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import ip_address, ip_network
 from itertools import pairwise
 
 from orchweb.cloud import ranges
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import PRIVATE_SUBNET
-from orchweb.cloud.local.ledger import Records
+from orchweb.cloud.local.ledger import IPAddress, Records
 from orchweb.cloud.local.services.manager import assumed
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError
 
@@ -16,7 +16,7 @@ _OVERFLOW = [{"start": f"10.0.{block}.2", "end": f"10.0.{block}.254"} for block 
 _AUTOMATIC = ("slaac", "dhcpv6-stateless")
 
 
-def parse(text: str) -> IPv4Address | IPv6Address:
+def parse(text: str) -> IPAddress:
     try:
         return ip_address(text)
     except ValueError:
@@ -101,10 +101,10 @@ def claim(records: Records, subnet: CloudObject, address: str, owner: str) -> st
         raise CloudError(f"The IP address {address} is not a valid IP for the subnet {subnet['cidr']}.")
     # An address that was handed out of a made-up range is in nobody's way, unlike one that was asked for.
     asked = f"{subnet['id']} (asked for)" if is_made_up(records, subnet) else subnet["id"]
-    if address in records.addresses(asked):
+    if records.is_taken(asked, address):
         raise ConflictError(f"The IP address {address} is already allocated in the subnet {subnet['id']}.")
     records.take_address(asked, address, owner)
-    if asked != subnet["id"] and address not in records.addresses(subnet["id"]):
+    if asked != subnet["id"] and not records.is_taken(subnet["id"], address):
         records.take_address(subnet["id"], address, owner)
     return address
 
@@ -112,14 +112,11 @@ def claim(records: Records, subnet: CloudObject, address: str, owner: str) -> st
 def allocate(records: Records, subnets: list[CloudObject], owner: str) -> dict[str, str]:
     """Give `owner` the lowest free address of the first subnet that has one."""
     for subnet in subnets:
-        taken = records.addresses(subnet["id"])
-        if address := next((free for free in _pooled(subnet) if free not in taken), None):
-            records.take_address(subnet["id"], address, owner)
+        if address := records.take_lowest(subnet["id"], _pools(subnet), owner):
             return {"subnet_id": subnet["id"], "ip_address": address}
     raise ConflictError(f"No more IP addresses available on network {subnets[0]['network_id']}.")
 
 
-def _pooled(subnet: CloudObject) -> Iterator[str]:
+def _pools(subnet: CloudObject) -> Iterator[tuple[IPAddress, IPAddress]]:
     for pool in (*subnet["allocation_pools"], *(_OVERFLOW if subnet["id"] == PRIVATE_SUBNET else ())):
-        start = parse(pool["start"])
-        yield from (str(start + step) for step in range(int(parse(pool["end"])) - int(start) + 1))
+        yield parse(pool["start"]), parse(pool["end"])

@@ -109,7 +109,7 @@ class Subnets(NeutronManager):
             for port in self.records.objects(kinds.PORT, network_id=body["network_id"]):
                 if port["device_owner"] != ROUTER_INTERFACE:
                     Ports(self.records).leave(port, body["id"])
-        if self.records.addresses(body["id"]):
+        if self.records.has_addresses(body["id"]):
             reason = "one or more ports have an address in it"
             raise ConflictError(f"The subnet {body['id']} is in use: {reason}.")
 
