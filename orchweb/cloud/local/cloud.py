@@ -99,8 +99,8 @@ class LocalCloud:
         with self.ledger.transaction() as records:
             if (body := records.get(kind, name_or_id)) and not assumed(body):
                 return name_or_id
-            known = [found for found in records.objects(kind) if not assumed(found)]
-            named = [found for found in known if found["name"] == name_or_id]
+            named = [found for found in records.objects(kind, name=name_or_id) if not assumed(found)]
+            known = [] if named else [found for found in records.objects(kind) if not assumed(found)]
             own = [found for found in named if not records.stands_in(kind, found)]
         ids: list[str] = [found["id"] for found in own or named]
         if not ids and self.ledger.catalogue.takes_any(kind) and not self._rehearsal:

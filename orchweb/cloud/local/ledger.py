@@ -21,7 +21,14 @@ from orchweb.cloud.protocol import GENERATED_ID, CloudError, CloudObject, NotFou
 IPAddress = IPv4Address | IPv6Address
 JobState = Literal["started", "delivered"]
 
-_VERSION = 4
+_VERSION = 5
+_KEY = "ifnull(json_extract(links, '$.key'), '')"
+"""Empty in a row that an earlier release wrote, which any search by key therefore has to read."""
+_KEY_FIELDS = {
+    kinds.PORT: ("network_id", "device_owner"),
+    kinds.SECURITY_GROUP_RULE: ("security_group_id", "port_range_min", "remote_ip_prefix", "remote_group_id"),
+}
+"""The fields that together find a few objects among many. For any other kind, that is the name."""
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS objects (
@@ -31,6 +38,10 @@ CREATE TABLE IF NOT EXISTS objects (
 CREATE INDEX IF NOT EXISTS objects_by_token ON objects (scope, kind, token);
 CREATE INDEX IF NOT EXISTS objects_by_device ON objects (scope, kind, json_extract(links, '$.device_id'));
 CREATE INDEX IF NOT EXISTS objects_by_port ON objects (scope, kind, json_extract(links, '$.port_id'));
+CREATE INDEX IF NOT EXISTS objects_by_network ON objects (scope, kind, json_extract(links, '$.network_id'));
+CREATE INDEX IF NOT EXISTS objects_by_group
+    ON objects (scope, kind, json_extract(links, '$.security_group_id'));
+CREATE INDEX IF NOT EXISTS objects_by_key ON objects (scope, kind, {_KEY});
 CREATE TABLE IF NOT EXISTS addresses (
     scope TEXT NOT NULL, subnet TEXT NOT NULL, address TEXT NOT NULL, owner TEXT NOT NULL,
     PRIMARY KEY (scope, subnet, address)
@@ -178,6 +189,7 @@ class Records:
     def save(self, kind: str, body: CloudObject, token: str = "") -> None:
         self.require_own(kind, body["id"])
         links = {key: self._link(value) for key, value in body.items() if key.endswith("_id")}
+        links["key"] = self._key(body.get(name) for name in _KEY_FIELDS.get(kind, ("name",)))
         is_generated = GENERATED_ID.fullmatch(body["id"]) and kind not in _SEALED_IDS and ASSUMED not in body
         stored_id = body["id"] if is_generated else self._seal.close(body["id"])
         text = json.dumps(body).encode()
@@ -191,16 +203,28 @@ class Records:
     def _link(self, value: object) -> str | None:
         return self._seal.close(value) if isinstance(value, str) else None
 
+    def _key(self, values: Iterable[object]) -> str:
+        return self._seal.close(json.dumps(list(values)))
+
     def _spellings(self, object_id: str) -> tuple[str, str]:
         """An id is sealed if a template chose it, as it does a key pair's."""
         return object_id, self._seal.close(str(object_id))
 
-    def objects(self, kind: str, **filters: str) -> list[CloudObject]:
+    def objects(self, kind: str, **filters: object) -> list[CloudObject]:
         """Oldest first."""
         links = {key: value for key, value in filters.items() if key.endswith("_id") and key.isidentifier()}
         # An index serves only a path that is written out.
-        condition = " AND ".join(["TRUE", *(f"json_extract(links, '$.{key}') = ?" for key in links)])
-        found = [*self._offered(kind), *self._select(kind, condition, *map(self._link, links.values()))]
+        conditions = [
+            (f"json_extract(links, '$.{key}') = ?", self._link(value)) for key, value in links.items()
+        ]
+        fields = _KEY_FIELDS.get(kind, ("name",))
+        may_hide_stand_in = self.is_rehearsal and kind in self.catalogue.objects
+        if filters.keys() >= set(fields) and not may_hide_stand_in:
+            # With a plus, a link's own index is not chosen.
+            conditions = [(f"+{text}", value) for text, value in conditions if value is not None]
+            conditions.append((f"{_KEY} IN (?, '')", self._key(map(filters.get, fields))))
+        condition = " AND ".join(["TRUE", *(text for text, _ in conditions)])
+        found = [*self._offered(kind), *self._select(kind, condition, *(value for _, value in conditions))]
         latest = {body["id"]: body for body in found}.values()  # A rehearsal may have changed a stand-in.
         return [body for body in latest if all(body.get(key) == value for key, value in filters.items())]
 

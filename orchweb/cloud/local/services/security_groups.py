@@ -8,6 +8,7 @@ from orchweb.cloud.local.services.neutron import NEUTRON, NeutronManager
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, Fields
 
 _MATCHED = ("protocol", "port_range_min", "port_range_max", "remote_ip_prefix", "remote_group_id")
+_ANYWHERE = (None, "0.0.0.0/0", "::/0")
 
 
 class SecurityGroups(NeutronManager):
@@ -60,9 +61,11 @@ class Rules(Manager):
         if (ports := (body["port_range_min"], body["port_range_max"])) != (None, None):
             _check_ports(number, *ports)
         traffic = _traffic(body)
-        for rule in self.records.objects(self.kind, security_group_id=body["security_group_id"]):
-            if _traffic(rule) == traffic:
-                raise ConflictError(f"Security group rule already exists. Rule id is {rule['id']}.")
+        same = {key: body[key] for key in ("security_group_id", "port_range_min", "remote_group_id")}
+        for spelling in _ANYWHERE if prefix in _ANYWHERE else [prefix]:
+            for rule in self.records.objects(self.kind, **same, remote_ip_prefix=spelling):
+                if _traffic(rule) == traffic:
+                    raise ConflictError(f"Security group rule already exists. Rule id is {rule['id']}.")
 
 
 def _spell_like_neutron(rule: CloudObject) -> None:
@@ -77,7 +80,7 @@ def _spell_like_neutron(rule: CloudObject) -> None:
 
 
 def _traffic(rule: CloudObject) -> CloudObject:
-    prefix = None if rule["remote_ip_prefix"] in ("0.0.0.0/0", "::/0") else rule["remote_ip_prefix"]
+    prefix = None if rule["remote_ip_prefix"] in _ANYWHERE else rule["remote_ip_prefix"]
     matched = {key: rule[key] for key in ("direction", "ethertype", *_MATCHED)}
     return matched | {"protocol": ip_protocols.number_of(rule["protocol"]), "remote_ip_prefix": prefix}
 
