@@ -24,6 +24,7 @@ from orchweb.resources.fields import LeftOut, choice, integer, name_of, text
 from orchweb.resources.neutron.base import NeutronType
 
 Rule = dict[str, Any]
+Essence = tuple[Any, ...]
 
 _MATCH = {
     "direction": choice("Which way the traffic goes.", "ingress", "egress", default="ingress"),
@@ -48,24 +49,24 @@ _FROM_THE_CLOUD = "default_rules"
 _PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "any": None}
 
 
-def _essence(rule: Mapping[str, Any]) -> list[Any]:
+def _essence(rule: Mapping[str, Any]) -> Essence:
     """What tells rules apart. Neutron keeps several of the fields in a spelling of its own."""
     protocol = str(rule.get("protocol") or "any").lower()
     name = _PROTOCOLS.get(protocol, protocol)
     prefix = ip_network(rule.get("remote_ip_prefix") or "::/0", strict=False)
     is_anywhere = not prefix.prefixlen and f"IPv{prefix.version}" == rule["ethertype"]
     ports = [rule.get("port_range_min"), rule.get("port_range_max")]
-    return [
+    return (
         rule["direction"],
         rule["ethertype"],
         "ipv6-icmp" if (name, rule["ethertype"]) == ("icmp", "IPv6") else name,
         *([None, None] if ports == [1, 65535] else ports),
         str(prefix) if rule.get("remote_ip_prefix") and not is_anywhere else None,
         rule.get("remote_group_id"),
-    ]
+    )
 
 
-def _in_words(essence: list[Any]) -> str:
+def _in_words(essence: Essence) -> str:
     """Such as `ingress IPv4 tcp 22 from anywhere`."""
     direction, ethertype, protocol, first, last, prefix, group = essence
     ports = [str(port) for port in dict.fromkeys((first, last)) if port is not None]
@@ -136,25 +137,25 @@ class SecurityGroup(NeutronType):
         """But for a repair, only rules that the template once had go. Those that stay are not interrupted."""
         rules = self._rules(step)
         wanted = [_essence(rule) for rule in rules]
-        ours = step.data.get("rules", [_essence(rule) for rule in _OPEN_EGRESS])
-        unwanted = step.repairs.get("rules", ())
-        step.data["rules"] = ours = ours + [essence for essence in wanted if essence not in ours]
-        described = [[*_essence(rule), rule.get("description", "")] for rule in rules]
-        present = []
+        ours = dict.fromkeys([*map(tuple, step.data.get("rules", map(_essence, _OPEN_EGRESS))), *wanted])
+        unwanted = set(step.repairs.get("rules", ()))
+        step.data["rules"] = list(map(list, ours))
+        described = {(_essence(rule), rule.get("description", "")) for rule in rules}
+        present = set()
         for rule in found.get("security_group_rules", ()):
             essence = _essence(rule)
             is_ours = essence in ours or rule["id"] in unwanted
-            if is_ours and [*essence, rule.get("description") or ""] not in described:
+            if is_ours and (essence, rule.get("description") or "") not in described:
                 step.cloud.delete(neutron.SECURITY_GROUP_RULE, rule["id"])
             else:
                 if not (is_ours or step.resource.served):
                     step.data[_FROM_THE_CLOUD] = [*step.data.get(_FROM_THE_CLOUD, ()), rule["id"]]
-                present.append(essence)
+                present.add(essence)
         for index, rule in enumerate(rules):
             if wanted[index] not in present:
                 self._add(step, index, rule)
-                present.append(wanted[index])
-        step.data["rules"] = wanted
+                present.add(wanted[index])
+        step.data["rules"] = list(map(list, wanted))
         return True
 
     def _add(self, step: StepContext, index: int, rule: Rule) -> None:
@@ -168,23 +169,26 @@ class SecurityGroup(NeutronType):
 
     def handle_adopt(self, step: StepContext) -> Step:
         if not step.resource.external:
-            step.data["rules"] = [_essence(rule) for rule in self._rules(step)]
+            step.data["rules"] = [list(_essence(rule)) for rule in self._rules(step)]
         return super().handle_adopt(step)
 
     def has_part(self, data: Mapping[str, Any], attributes: Mapping[str, Any], other: CloudObject) -> bool:
         is_inside = other.get("security_group_id", "") == attributes.get("show", {}).get("id")
-        return is_inside and _essence(other) in data.get("rules", ())
+        return is_inside and list(_essence(other)) in data.get("rules", ())
 
     def compare(self, step: StepContext, found: CloudObject) -> Iterator[Drift]:
         yield from super().compare(step, found)
         if "security_group_rules" not in found or step["rules"] is None:
             return
-        wanted = [_essence(rule) for rule in self._rules(step)]
+        wanted: dict[Essence, int] = {}
+        for index, rule in enumerate(self._rules(step)):
+            wanted.setdefault(_essence(rule), index)
         present = {rule["id"]: _essence(rule) for rule in found["security_group_rules"]}
         differs = partial(Drift, as_found=list(map(_as_written, found["security_group_rules"])))
-        for index, essence in enumerate(wanted):
-            if essence not in present.values() and essence not in wanted[:index]:
-                at = ("rules", index) if index < len(step["rules"]) else ("rules",)
+        held, written = set(present.values()), len(step["rules"])
+        for essence, index in wanted.items():
+            if essence not in held:
+                at = ("rules", index) if index < written else ("rules",)
                 yield differs(at, _in_words(essence), kind=DriftKind.MISSING)
         for rule_id, essence in present.items():
             if essence not in wanted and rule_id not in step.data.get(_FROM_THE_CLOUD, ()):

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any, cast
 from uuid import UUID, uuid4
 
@@ -55,10 +55,10 @@ class Intents:
         in_cloud = {resource.id: resource for resource in resources if resource.resource_type.calls_cloud}
         if self._root.rehearse or not in_cloud:
             return
-        closed = []
+        closed, held_by = [], cache(_held_by)  # One resource may have many intents.
         for intent_id, resource_id, kept in self._root.intents.values_list("pk", "resource_id", "kept"):
             if resource := in_cloud.get(resource_id):
-                held = _held_by(resource)
+                held = held_by(resource)
                 if self._answers.get(intent_id, "") in (None, *held):
                     closed.append(intent_id)
                 elif held != kept:

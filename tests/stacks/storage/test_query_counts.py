@@ -11,6 +11,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.storage import rows
 from orchweb.stacks.workers import queue, tasks
 from tests.api.support import Api
+from tests.growth import counted_calls
 from tests.support import blueprint, hot, resource
 
 MEMBER = hot(
@@ -73,3 +74,13 @@ def test_two_hundred_resources_take_the_queries_of_seven(member, by_hand):
     assert large == small
     assert (large["poll"], large["show"], large["list"], large["load"]) == (2, 3, 4, 4)
     assert max(large.values()) <= 35
+
+
+def test_what_a_resource_holds_is_worked_out_once_for_all_its_intents(member, by_hand):
+    rules = [{"protocol": "tcp", "port_range_min": port, "port_range_max": port} for port in range(1, 21)]
+    stack = operations.create(
+        member, "rules", blueprint(hot({"g": resource("OS::Neutron::SecurityGroup", rules=rules)}))
+    )
+    with counted_calls() as calls:
+        tasks.advance(str(stack.pk))
+    assert 0 < calls["_held_by"] <= 3
