@@ -6,7 +6,14 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from orchweb.cloud.protocol import CloudError, CloudObject, ObjectKind, PassingError, UnknownNameError
+from orchweb.cloud.protocol import (
+    GENERATED_ID,
+    CloudError,
+    CloudObject,
+    ObjectKind,
+    PassingError,
+    UnknownNameError,
+)
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets import Secrets
@@ -139,10 +146,14 @@ class StepContext:
         return next((found["id"] for found in self.cloud.objects(field.names, **{field.also_by: name})), None)
 
     def _identify(self, object_kind: ObjectKind, name: str) -> tuple[str, str | None]:
-        """All of a stack's resources share one look-up of what is mostly the cloud's own."""
+        """All of a stack's resources share one look-up of what is mostly the cloud's own.
+
+        They share that of an id too. The answer about a security group has all its rules.
+        """
         ask = partial(self._ask_for, object_kind, name)
+        is_shared = object_kind.is_given or GENERATED_ID.fullmatch(name)
         try:
-            return self.context.memo.answer((object_kind, name), ask) if object_kind.is_given else ask()
+            return self.context.memo.answer((object_kind, name), ask) if is_shared else ask()
         except UnknownNameError:
             if not self.assume(object_kind, name):
                 raise

@@ -55,3 +55,22 @@ def test_a_burst_of_signals_is_shown_once(stack):
         stack.run()
     assert calls["show_data"] == 1
     assert stack.resources["wait"].attributes["data"].endswith('"21": 19}')
+
+
+def test_each_rule_of_a_security_group_is_a_resource(stacks):
+    def work(count):
+        rules = {
+            f"r{port}": resource(
+                "OS::Neutron::SecurityGroupRule",
+                security_group=ref("g"),
+                port_range_min=port,
+                port_range_max=port,
+            )
+            for port in range(1, count + 1)
+        }
+        assert (
+            stacks(count).deploy(hot({"g": resource("OS::Neutron::SecurityGroup")} | rules))
+            == "CREATE_COMPLETE"
+        )
+
+    assert outgrowing(work) == {}
