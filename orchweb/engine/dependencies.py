@@ -82,6 +82,7 @@ class _Definitions:
     def __init__(self, stack: StackNode, nodes: list[ResourceNode]) -> None:
         self._stack, self.scope = stack, replace(stack.scope, resources=self)
         self.by_node = {node: _Sibling(node, self) for node in nodes}
+        self.values: dict[tuple[ResourceNode, tuple[str, ...]], Value] = {}
         self.by_type: dict[str, list[_Sibling]] = {}
         for node, sibling in self.by_node.items():
             self.by_type.setdefault(node.implementation.resource_type.name, []).append(sibling)
@@ -106,6 +107,12 @@ class _Sibling:
     definitions: _Definitions
 
     def get(self, *spellings: str) -> Value:
+        """Each resource may ask about all the others of a type."""
+        if (key := (self.node, spellings)) not in self.definitions.values:
+            self.definitions.values[key] = self._evaluate(spellings)
+        return self.definitions.values[key]
+
+    def _evaluate(self, spellings: Sequence[str]) -> Value:
         definition, evaluation = self.node.definition, Evaluation(self.definitions.scope)
         if definition.external_id is not None:
             return NOT_YET

@@ -5,7 +5,7 @@ import pytest
 from tests.engine.apply.support import InMemory, probe
 from tests.growth import counted_calls, outgrowing
 from tests.resources.support import attr, group, ref
-from tests.support import hot, resource
+from tests.support import blueprint, hot, resource
 
 
 @pytest.fixture
@@ -74,3 +74,14 @@ def test_each_rule_of_a_security_group_is_a_resource(stacks):
         )
 
     assert outgrowing(work) == {}
+
+
+def test_a_subnet_is_evaluated_once_for_all_the_ports_that_might_need_it(stack):
+    resources = {}
+    for index in range(10):
+        resources[f"n{index}"] = resource("OS::Neutron::Net")
+        resources[f"s{index}"] = resource("OS::Neutron::Subnet", network=ref(f"n{index}"), cidr="10.1.0.0/24")
+        resources[f"p{index}"] = resource("OS::Neutron::Port", network=ref(f"n{index}"))
+    with counted_calls() as calls:
+        stack.store.deploy(blueprint(hot(resources)))
+    assert 0 < calls["_Sibling._evaluate"] <= 3 * len(resources)
