@@ -1,4 +1,4 @@
-"""What reads cost, counted in queries."""
+"""What reads cost, counted in queries or calls."""
 
 import re
 
@@ -7,7 +7,9 @@ from django.test.utils import CaptureQueriesContext
 
 from orchweb.stacks.models import Event, Resource
 from tests.api.support import ECHO, group, links
-from tests.support import hot
+from tests.growth import outgrowing
+from tests.resources.support import attr
+from tests.support import hot, resource
 
 
 def test_lists_and_shows_cost_the_same_however_much_there_is_and_read_no_template(api, reader):
@@ -66,3 +68,19 @@ def test_lists_decrypt_nothing(api):
     assert not re.search(
         r'\."(parameters|properties|attributes|value|config)"', str(queries.captured_queries)
     )
+
+
+def test_a_preview_walks_a_list_once_for_all_the_members_that_get_it(api):
+    def work(count):
+        member = resource("Value", value=attr("hosts", "value"))
+        hosts = [f"host-{number}.of-a-cluster.example" for number in range(count)]
+        template = hot(
+            {
+                "hosts": resource("Value", value=hosts),
+                "g": resource("ResourceGroup", count=count, resource_def=member),
+            }
+        )
+        answer = api.call("POST", "/stacks/preview", {"stack_name": "all", "template": template})
+        assert [shown["properties"]["value"] for shown in answer["stack"]["resources"][1]] == [hosts] * count
+
+    assert outgrowing(work) == {}

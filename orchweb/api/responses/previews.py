@@ -83,12 +83,13 @@ def _needed_by(validation: Validation) -> dict[ResourceState, list[str]]:
 
 def _planned(validation: Validation, root: StackNode) -> list[Value]:
     """A nested stack appears as the list of its own resources."""
-    needed_by = _needed_by(validation)
+    needed_by, secrets = _needed_by(validation), validation.secrets
+    masked = secrets.masker(settled)
 
     def shown_as(node: ResourceNode) -> Value:
         if node.child:
             return [shown_as(inner) for inner in node.child.nodes.values()]
-        properties = validation.secrets.mask_value(settled(node.state.properties))
+        properties = {secrets.mask(name): masked(value) for name, value in node.state.properties.items()}
         shown = {"properties": properties, "description": node.definition.description}
         return _resource(validation, node.state, needed_by) | shown
 

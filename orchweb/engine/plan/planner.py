@@ -16,7 +16,7 @@ from orchweb.engine.refactoring.twins import twins
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import StackNode
 from orchweb.hot.causes import summarise
-from orchweb.hot.values import MASK, Unknown, Value, Why, is_known, transform
+from orchweb.hot.values import MASK, Unknown, Value, Why, is_known
 from orchweb.resources.base import NestingType
 
 KNOWN_AFTER_APPLY = "(known after apply)"
@@ -157,6 +157,7 @@ def _deletions(
 class _Planner:
     def __init__(self, validation: Validation, running: int | None) -> None:
         self._validation, self._running = validation, running
+        self._shown = validation.secrets.masker(_spelt)
 
     def stack(
         self, stack: StackNode, *, certain: bool = True, rolling: bool = False
@@ -245,14 +246,13 @@ class _Planner:
         )
 
     def _properties(self, prepared: Prepared, action: ChangeAction) -> tuple[PropertyChange, ...]:
-        def shown(value: Value) -> Value:
-            pending = transform(value, _spelt)
-            return self._validation.secrets.mask_value(pending)
-
+        shown, measure = self._shown, prepared.node.stack.tree.bundle.stats.measure
         change, new = prepared.change, prepared.desired.properties
         old = {} if action is ChangeAction.ADD else prepared.node.state.previous or change.existing.properties
         given = (name for name, value in new.items() if value is not None)
         return tuple(
-            PropertyChange(name, shown(old.get(name)), shown(new.get(name)), is_known(new.get(name)))
+            PropertyChange(
+                name, shown(old.get(name)), shown(new.get(name)), not measure(new.get(name)).unknown
+            )
             for name in (given if action is ChangeAction.ADD else change.changed)
         )

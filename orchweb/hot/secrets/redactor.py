@@ -1,7 +1,7 @@
 """Keeps secrets out of what is shown: by their mark, their value, their name, and their place in a file."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Self
@@ -138,6 +138,17 @@ class Secrets:
             return MASK if isinstance(item, Secret) or _text_of(item) in changed else item
 
         return masked(value)
+
+    def masker(self, leaf: Callable[[Value], Value]) -> Callable[[Value], Value]:
+        """`transform` and then `mask_value`, only once for a value that many resources share."""
+        done: dict[int, tuple[Value, Value]] = {}
+
+        def shown(value: Value) -> Value:
+            if id(value) not in done:
+                done[id(value)] = value, self.mask_value(transform(value, leaf))
+            return done[id(value)][1]
+
+        return shown
 
     def mark_settings(self, settings: Value) -> Value:
         """Mark what is given to hidden parameters. A value that is written out has no mark of its own."""

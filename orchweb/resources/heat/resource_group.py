@@ -1,4 +1,4 @@
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 
 from orchweb.hot.constraints import Length
@@ -6,7 +6,7 @@ from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import ResourceDefinition
-from orchweb.hot.values import Secret, Value, is_known, opened, reveal, section_of, transform
+from orchweb.hot.values import Secret, Value, is_known, opened, reveal, section_of
 from orchweb.resources import fields
 from orchweb.resources.nesting import groups
 from orchweb.resources.resource import CHECKPOINT, PlanContext, Resource
@@ -97,14 +97,9 @@ class ResourceGroup(groups.GroupType):
         properties, metadata = opened(definition["properties"] or {}), definition["metadata"] or {}
         if isinstance(properties, dict):
             properties = {key: value for key, value in properties.items() if value is not None}
+        with_index = _filler(properties, index_var) or (lambda name: properties)
         return [
-            groups.define_member(
-                name,
-                member_type,
-                source,
-                properties=_with_index(properties, index_var, name),
-                metadata=metadata,
-            )
+            groups.define_member(name, member_type, source, properties=with_index(name), metadata=metadata)
             for name in names
         ]
 
@@ -158,10 +153,20 @@ def _removals(resource: Resource, earlier: Collection[str]) -> Iterator[str]:
         yield from (name for name, member in known if str(reveal(member.reference())) in ids)
 
 
-def _with_index(properties: Value, index_var: str, name: str) -> Value:
-    def fill(item: Value) -> Value:
-        if isinstance(item, Secret):
-            return Secret(transform(item.value, fill))
-        return item.replace(index_var, name) if isinstance(item, str) else item
+def _filler(value: Value, index_var: str) -> Callable[[str], Value] | None:
+    """What gives `value` with a member's name in it. The parts that have no `index_var` are shared."""
+    if isinstance(value, str):
+        return (lambda name: value.replace(index_var, name)) if index_var in value else None
+    if isinstance(value, Secret):
+        inner = _filler(value.value, index_var)
+        return inner and (lambda name: Secret(inner(name)))
+    parts = value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ())
+    fillers = {key: filler for key, part in parts if (filler := _filler(part, index_var))}
 
-    return transform(properties, fill)
+    def fill(name: str) -> Value:
+        filled = value.copy()
+        for key, filler in fillers.items():
+            filled[key] = filler(name)
+        return filled
+
+    return fill if fillers else None
