@@ -147,6 +147,8 @@ else:
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
             "init_command": "PRAGMA journal_mode=WAL",
+            # The driver would keep 128 for each thread, and one that writes many rows has megabytes.
+            "cached_statements": 0,
         },
     }
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
