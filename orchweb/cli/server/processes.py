@@ -25,6 +25,7 @@ from orchweb.cli.server.lifecycle import (
     running_server,
     running_worker,
 )
+from orchweb.cli.server.memory import collect_when_idle
 
 THREADS = 8
 OPEN_FILES = 65_536
@@ -79,6 +80,7 @@ def work() -> NoReturn:
 def _finish_start_up() -> None:
     gc.collect()
     gc.freeze()  # What is loaded by now stays for good, so the collector need never look at it again.
+    collect_when_idle()
     _allow_open_files()
     logging.captureWarnings(True)
     # Until now SIGTERM could just kill: nothing was under way, and an import can swallow an interrupt.
