@@ -8,7 +8,7 @@ from tests import CHECKOUT
 
 ROOT = CHECKOUT
 PAGES = [
-    *(ROOT / name for name in ("README.md", "CONTRIBUTING.md", "SECURITY.md")),
+    *(ROOT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md")),
     *sorted(ROOT.glob("docs/*.md")),
 ]
 PACKAGES = [path.parent.name for path in ROOT.glob("orchweb/*/__init__.py")]
@@ -59,7 +59,7 @@ def test_named_source_paths_exist(page):
 
 
 def test_the_settings_page_lists_the_settings_that_the_code_names():
-    """Limits, whose names are computed, have a page of their own."""
+    """The names of limits are computed, so they are left out."""
     setting = re.compile(r"\bORCHWEB_(?!MAX_|SCRIPT_)[A-Z_]+")
     in_code = {name for path in ROOT.glob("orchweb/**/*.py") for name in setting.findall(path.read_text())}
     assert set(setting.findall((ROOT / "docs/settings.md").read_text())) == in_code

@@ -1,4 +1,4 @@
-# An example and a fix for each code in codes.py, from which reference.py writes docs/codes.md.
+# An example and a fix for each code in codes.py, from which codes_page.py writes docs/codes.md.
 
 syntax:
   fix: Mend the line, which is often a matter of quotes or indentation. Save the file as UTF-8.
@@ -21,7 +21,7 @@ missing-file:
        description: One web server
 
 limit-exceeded:
-  fix: Ask for less, or have the operator raise the [limit](limits.md) that the hint names.
+  fix: Ask for less, or have the operator raise the [limit](settings.md#limits) that the hint names.
   files:
     main.yaml: |2
        resources:

@@ -37,4 +37,4 @@ def test_an_example_draws_its_code_and_its_fix_draws_nothing(code):
 
 @pytest.mark.parametrize("limit", fields(Limits), ids=lambda limit: limit.name)
 def test_every_limit_is_documented_with_its_default(limit):
-    assert f"| `{variable(limit.name)}` | {limit.default:,.0f} " in (DOCS / "limits.md").read_text()
+    assert f"| `{variable(limit.name)}` | {limit.default:,.0f} " in (DOCS / "settings.md").read_text()
