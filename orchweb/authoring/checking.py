@@ -66,9 +66,11 @@ class ProjectChecker:
     def check_changed(self, names: Collection[str]) -> list[Diagnostic]:
         """Any file may be named, and one that is gone too."""
         known = set(self.project.files_in(self.project.folder))
-        return self._check_files(names, [name for name in names if name in known], _always)
+        return self._check_files(names, [name for name in names if name in known])
 
-    def _check_files(self, names: Collection[str], own: Collection[str], counts: Counts) -> list[Diagnostic]:
+    def _check_files(
+        self, names: Collection[str], own: Collection[str], counts: Counts = _always
+    ) -> list[Diagnostic]:
         project = self.project
         roots = [root for root in project.roots_reaching(names) if root.standing is not Standing.ALONE]
         rules = map(project.project_file_for, (*own, *(root.template for root in roots)))

@@ -23,12 +23,12 @@ from orchweb.authoring.roots import Matchmaker, Reach, reach_of
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.hot.bundle import Bundle, ParsedFiles, is_remote
-from orchweb.hot.collect import as_text, collect
+from orchweb.hot.collect import SUFFIXES, as_text, collect
 from orchweb.hot.diagnostics.source import Document
 from orchweb.hot.values import Value
 
-SUFFIXES = (".yaml", ".yml", ".template", ".json", ".env", ".hot")
-NOT_HEATS = (".test.yaml", ".j2.yaml", ".j2.yml")
+TEST_SUFFIXES = (".test.yaml", ".test.yml")
+NOT_HEATS = (*TEST_SUFFIXES, ".j2.yaml", ".j2.yml")
 """Test files, and the Jinja sources that templates are made from."""
 
 

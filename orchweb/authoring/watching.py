@@ -16,7 +16,7 @@ from orchweb.authoring.assist.syntax import Syntax
 from orchweb.authoring.assist.text import BOM, Lines
 from orchweb.authoring.checking import ProjectChecker, RootFindings
 from orchweb.authoring.disk import LocalFiles, path_of, real_path_of, with_disk_hint
-from orchweb.authoring.project import NOT_HEATS, SUFFIXES, LocalProject
+from orchweb.authoring.project import NOT_HEATS, TEST_SUFFIXES, LocalProject
 from orchweb.authoring.project_file import Root, Standing
 from orchweb.authoring.testing import suites
 from orchweb.authoring.testing.runner import before_any_template
@@ -25,7 +25,7 @@ from orchweb.engine.plan.validate import Validation
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle, is_remote, join
 from orchweb.hot.causes import distinct
-from orchweb.hot.collect import as_text
+from orchweb.hot.collect import SUFFIXES, as_text
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
@@ -127,9 +127,9 @@ class _KeepingChecker(ProjectChecker):
     def check_open(self, names: Collection[str]) -> list[Diagnostic]:
         """An open file is checked even if git ignores it."""
         self.met = {}
-        own = [name for name in names if not name.endswith((*NOT_HEATS, *suites.SUFFIXES))]
-        found = self._check_files(names, own, lambda diagnostic, root: True)
-        for name in (name for name in names if name.endswith(suites.SUFFIXES)):
+        own = [name for name in names if not name.endswith(NOT_HEATS)]
+        found = self._check_files(names, own)
+        for name in (name for name in names if name.endswith(TEST_SUFFIXES)):
             found += self._of_test_file(name)
         for root in self._known.keys() - self.met.keys():
             del self._known[root], self.validations[root]
@@ -240,9 +240,7 @@ class WatchedProject:
         unlinked_last = sorted(listed, key=lambda name: not os.path.islink(project.path(name)))  # noqa: PTH114
         self._by_real_path = {self._real_path(name): name for name in unlinked_last}
         library = replace(self.library(self._disk.unsaved), names=sorted(self._by_real_path.values()))
-        tested = (
-            self._tested(name, library.syntax(name)) for name in listed if name.endswith(suites.SUFFIXES)
-        )
+        tested = (self._tested(name, library.syntax(name)) for name in listed if name.endswith(TEST_SUFFIXES))
         roots = [self._files_of(root) for root in (*inventory.roots, *filter(None, tested))]
         self._library = replace(
             library,

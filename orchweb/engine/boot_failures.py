@@ -9,6 +9,7 @@ from orchweb.hot.diagnostics.extras import GuestOutput
 from orchweb.hot.diagnostics.related import Related, Relation
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.problems import Problem, ProblemError
+from orchweb.hot.template.reader import MEMBER_DEFINITIONS
 from orchweb.resources.cloud_init import ConsoleLog
 
 
@@ -18,7 +19,7 @@ def source_of(state: ResourceState, bundle: Bundle) -> SourceRef | None:
         return state.source
     if state.stack.is_group and state.stack.owner:
         group = source_of(state.stack.owner, bundle)
-        places = [group / "properties" / key for key in ("resource_def", "resource")] if group else []
+        places = [group / "properties" / key for key in MEMBER_DEFINITIONS] if group else []
     elif state.location.file in bundle.files:
         try:
             definition = bundle.template(state.location.file).resources.get(state.name)

@@ -13,6 +13,8 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 
+SUFFIXES = (".yaml", ".yml", ".template", ".json", ".env", ".hot")
+"""Of the files that may be templates or environments."""
 Read = Callable[[str], bytes | None]
 """Gives the contents of a file, or None if it cannot be had."""
 

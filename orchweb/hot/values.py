@@ -6,7 +6,7 @@ Values are shared between templates, parameters and resources, so nothing change
 import hashlib
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
@@ -189,6 +189,11 @@ def section_of(data: Value, name: str) -> dict[str, Value]:
     """A map in a user's template, environment or export, any of which may have another shape."""
     section = data.get(name) if isinstance(data, Mapping) else None
     return section if isinstance(section, dict) else {}
+
+
+def parts_of(value: Value) -> Iterable[tuple[Any, Value]]:
+    """A map's entries, or a list's items with their indexes. Anything else has none."""
+    return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
 
 
 def leaves(value: Value) -> Iterator[Value]:

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from orchweb.heat.inspection.result import Inspection
 
 LOOK_AGAIN = timedelta(seconds=3)
-_LONGEST_TIMEOUT_MINS = 1_000_000
 
 
 def id_for(project_id: str, reading: Reading) -> UUID:
@@ -87,9 +86,8 @@ def store(copy: Copy, reading: Reading, inspection: "Inspection", fingerprint: s
     from orchweb.heat.inspection.listing import fingerprint_of
 
     run = Run.objects.select_related("stack").get(pk=copy.pk)
-    stack, minutes = run.stack, reading.stack.get("timeout_mins")
-    stack.timeout_mins = minutes if type(minutes) is int and 0 < minutes < _LONGEST_TIMEOUT_MINS else None
-    stack.disable_rollback = reading.stack.get("disable_rollback") is not False
+    stack = run.stack
+    stack.timeout_mins, stack.disable_rollback = reading.timeout_mins, reading.disable_rollback
     stack.origin = reading.origin
     operations = rows.write(stack, inspection)
     run.learn(inspection.secrets)
@@ -156,9 +154,4 @@ def bury(copy: Copy, deleted: Record | None) -> None:
 
 def note_failure(copy: Copy, problem: str, **fields: Any) -> None:
     Copy.objects.filter(pk=copy.pk).update(problem=text(problem), failures=F("failures") + 1, **fields)
-    note_change(copy)
-
-
-def note_change(copy: Copy) -> None:
-    """Have the pages that show the copy made again."""
-    Run.objects.filter(pk=copy.pk).update(version=F("version") + 1)
+    Run.objects.note_change(copy.pk)

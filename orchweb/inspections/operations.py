@@ -11,7 +11,7 @@ from orchweb.engine.blueprint.model import Blueprint
 from orchweb.heat.inspection.reading import Reading
 from orchweb.inspections import copies, watches
 from orchweb.inspections.models import Copy, Forgotten
-from orchweb.stacks.models import CloudAccount, Stack
+from orchweb.stacks.models import CloudAccount, Run, Stack
 from orchweb.stacks.operations.errors import UnsupportedError
 from orchweb.stacks.operations.guard import require_writer
 from orchweb.stacks.workers.queue import send
@@ -78,7 +78,7 @@ def refresh(actor: Membership, stack: Stack) -> None:
     copy = readable_copy(actor, stack)
     copy.mark, copy.fingerprint, copy.failures, copy.problem, copy.due_at = "", "", 0, "", timezone.now()
     copy.save()
-    copies.note_change(copy)
+    Run.objects.note_change(copy.pk)
     if copy.watch_id:
         watches.wake(copy.watch_id)
     else:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from orchweb.accounts import audit
@@ -60,14 +59,8 @@ class TakeOverRequest:
 
     @property
     def options(self) -> Options:
-        shown = self.reading.stack
-        minutes = shown.get("timeout_mins")
-        return Options(
-            minutes if type(minutes) is int and 0 < minutes < 2**31 else None,
-            shown.get("disable_rollback") is not False,
-            [tag for tag in items(shown.get("tags")) if isinstance(tag, str)],
-            self.cloud,
-        )
+        tags = [tag for tag in items(self.reading.stack.get("tags")) if isinstance(tag, str)]
+        return Options(self.reading.timeout_mins, self.reading.disable_rollback, tags, self.cloud)
 
 
 @dataclass(frozen=True)
@@ -217,4 +210,4 @@ def begin_release(actor: Membership, stack: Stack) -> None:
 
 def note_progress(owner: HeatOwner, **fields: Value) -> None:
     HeatOwner.objects.filter(pk=owner.pk).update(**fields)
-    Run.objects.filter(pk=owner.pk).update(version=F("version") + 1)
+    Run.objects.note_change(owner.pk)

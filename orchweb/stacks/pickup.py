@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from orchweb.engine.state import Action, Status
 from orchweb.hot.values import reveal
@@ -92,7 +92,7 @@ def _is_simulated(server: Resource) -> bool:
 
 @transaction.atomic
 def _store(deployment: QuerySet[SoftwareDeployment], root_id: UUID | None, note: str) -> None:
-    Run.objects.filter(pk=root_id).update(version=F("version") + 1)  # First, as a commit locks it first.
+    Run.objects.note_change(root_id)  # First, as a commit locks it first.
     deployment.update(note=note, awaits_guest=False)
 
 

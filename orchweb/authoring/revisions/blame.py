@@ -22,13 +22,12 @@ from orchweb.hot.address import Address
 from orchweb.hot.bundle import Bundle, join
 from orchweb.hot.diagnostics.source import Document, Path, SourceRef, split_lines
 from orchweb.hot.diagnostics.spelling import shared_start
+from orchweb.hot.template.reader import MEMBER_DEFINITIONS
 from orchweb.hot.values import Value
 
 MAX_LINES = 4
 MAX_LEADS = 2_000
 """For one value."""
-_OF_EVERY_MEMBER = ("resource_def", "resource")
-"""The properties of a group that do not decide which members it has."""
 Found = tuple[StackLeads, ResourceNode]
 
 
@@ -96,8 +95,7 @@ class Blame:
         elif change.because == "type":
             found = self._of_type(address)
         else:
-            names = [changed.name for changed in change.properties]
-            found = self._of_properties(change, [change.because] if change.because in names else names)
+            found = self._of_properties(change, change.blamed)
         return found or self._of_type(above)
 
     def _pair_templates(self, address: Address) -> None:
@@ -114,7 +112,7 @@ class Blame:
         if owner and (stack is None or stack.node.state.is_group):
             if owner.address not in self._of_members:
                 names = [changed.name for changed in owner.properties]
-                deciding = [name for name in names if name not in _OF_EVERY_MEMBER] or names
+                deciding = [name for name in names if name not in MEMBER_DEFINITIONS] or names
                 self._of_members[owner.address] = self._of_properties(owner, deciding)
             return self._of_members[owner.address]
         if stack and name in stack.node.template.resources:

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.plan.validate import Validation
 from orchweb.hot.evaluation.evaluator import Evaluation
+from orchweb.hot.template.reader import MEMBER_DEFINITIONS
 from orchweb.hot.values import Unknown, Value, Why, is_unknown, leaves
-
-_OF_MEMBERS = ("resource_def", "resource")
-"""The properties of a group that say what its members are, and not how many."""
 
 
 def symbol(name: str) -> Unknown:
@@ -36,7 +34,9 @@ def _of_structure(validation: Validation) -> Iterator[Unknown]:
             Evaluation(node.stack.scope).truth(node.definition.condition, node.definition.source)
         )
     for node in validation.unopened:
-        shaping = {name: value for name, value in node.state.properties.items() if name not in _OF_MEMBERS}
+        shaping = {
+            name: value for name, value in node.state.properties.items() if name not in MEMBER_DEFINITIONS
+        }
         yield from _symbols(shaping)
 
 

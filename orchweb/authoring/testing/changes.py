@@ -36,20 +36,13 @@ def changes_of(attempt: Attempt) -> list[MadeChange]:
         return list(_made(attempt, {change.address: change for change in reversed(plan)}))[::-1]
     states = {state.id: state for state in (*validation.root.walk(), *validation.walk_unopened())}
     return [
-        MadeChange(states[change.resource_id], change.action, _destroys(change), _blamed(change))
+        MadeChange(states[change.resource_id], change.action, change.destroys, _blamed(change))
         for change in plan
     ]
 
 
-def _destroys(change: PlannedChange) -> bool:
-    return bool(change.loss and not change.loss.retained)
-
-
 def _blamed(change: PlannedChange | None) -> tuple[str, ...]:
-    if change is None or change.action is ChangeAction.ADD:
-        return ()
-    names = tuple(changed.name for changed in change.properties)
-    return (change.because,) if change.because in names else names
+    return change.blamed if change and change.action is not ChangeAction.ADD else ()
 
 
 def _made(attempt: Attempt, planned: dict[Address, PlannedChange]) -> Iterator[MadeChange]:
@@ -77,5 +70,5 @@ def _made(attempt: Attempt, planned: dict[Address, PlannedChange]) -> Iterator[M
         if action in (ChangeAction.DELETE, ChangeAction.REPLACE):
             destroys = not (change and change.loss and change.loss.retained)
         else:
-            destroys = bool(change and change.action is action and _destroys(change))
+            destroys = bool(change and change.action is action and change.destroys)
         yield MadeChange(state, action, destroys, _blamed(change))

@@ -4,10 +4,9 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 
 from orchweb.authoring.listing import IgnoreRules, files_below
-from orchweb.authoring.project import LocalProject
+from orchweb.authoring.project import TEST_SUFFIXES, LocalProject
 from orchweb.authoring.project_file import nearest_project_file
 from orchweb.authoring.testing.runner import RunResult, Verdict, run_file
-from orchweb.authoring.testing.suites import SUFFIXES
 from orchweb.engine.diagnose import located
 from orchweb.hot import codes
 
@@ -35,5 +34,5 @@ def _tests_below(folder: str, project: LocalProject) -> list[str]:
         own = nearest_project_file(project.name(path), project.folder, project.disk)
         return bool(IgnoreRules.of(project.path(own.name).parent, own.exclude).verdict(path))
 
-    found = (path for path in files_below(project.path(folder)) if path.name.endswith(SUFFIXES))
+    found = (path for path in files_below(project.path(folder)) if path.name.endswith(TEST_SUFFIXES))
     return [project.name(path) for path in found if not is_excluded(path)]

@@ -26,7 +26,7 @@ from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.secrets.declarations import mask_unparsed, mask_written
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, parts_of
 
 _PARAMETERS = r"par\w*"
 """The key under which a test file has its values, however it is misspelt."""
@@ -79,8 +79,7 @@ def before_any_template(error: ProblemError, own: Bundle) -> list[Diagnostic]:
     else:
         pending = [Given(document.data, document.top)]
         for value, source in pending:
-            parts = enumerate(value) if isinstance(value, list) else ()
-            for key, part in value.items() if isinstance(value, dict) else parts:
+            for key, part in parts_of(value):
                 if re.fullmatch(_PARAMETERS, str(key)):
                     mask_written(source / key, secrets)
                 else:

@@ -17,9 +17,8 @@ from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.template.shapes import always
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, parts_of
 
-SUFFIXES = (".test.yaml", ".test.yml")
 ABSENT = "absent"
 FLAGS = ("rollback", "run_scripts", "strict")
 _SETTINGS = ("template", "environments", "parameters", "mock", "ignore", *FLAGS)
@@ -198,8 +197,7 @@ class _SuiteReader(ProjectReader):
         if matcher == CONTAINS and expected[CONTAINS] == "":
             self._refuse_empty(expected, [CONTAINS], source)
         elif matcher in (None, CONTAINS):
-            parts = enumerate(expected) if isinstance(expected, list) else ()
-            for key, part in expected.items() if isinstance(expected, dict) else parts:
+            for key, part in parts_of(expected):
                 self._value(part, source / key)
         elif matcher == LENGTH:
             self._check(expected[LENGTH], source / LENGTH, "a whole number", _is_count)

@@ -114,6 +114,16 @@ class PlannedChange:
         return "import" if self.imported else "move" if is_move else str(self.action)
 
     @property
+    def destroys(self) -> bool:
+        return bool(self.loss and not self.loss.retained)
+
+    @property
+    def blamed(self) -> tuple[str, ...]:
+        """The property that forces the change, or else all that differ."""
+        names = tuple(changed.name for changed in self.properties)
+        return (self.because,) if self.because in names else names
+
+    @property
     def verb(self) -> str:
         """What a loss is, as a verb."""
         return "erase" if self.action is ChangeAction.UPDATE else str(self.action)
@@ -138,7 +148,7 @@ class PlannedChange:
             "imported": self.imported,
             "suggested_move": self.suggested_move and str(self.suggested_move),
             "physical_id": (loss and loss.physical_id) or None,
-            "destroys": bool(loss and not loss.retained),
+            "destroys": self.destroys,
             **{
                 name: bool(loss and getattr(loss, name))
                 for name in ("needs_consent", "holds_data", "retained", "irreversible")

@@ -14,6 +14,8 @@ from orchweb.hot.template.reader import MAX_NAME_LENGTH
 Json = dict[str, Any]
 _MAPS = ("stack", "template", "files", "environment", "provided")
 _LISTS = ("resources", "nested", "events", "deployments")
+_LONGEST_TIMEOUT_MINS = 1_000_000
+"""Any time that Heat gives, plus this, is still a date."""
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _STACK_IN_LINK = re.compile(r"/stacks/([^/]+)/([^/]+)$")
 
@@ -127,6 +129,15 @@ class Reading:
     @property
     def id(self) -> str:
         return text(self.stack.get("id"))
+
+    @property
+    def timeout_mins(self) -> int | None:
+        minutes = self.stack.get("timeout_mins")
+        return min(minutes, _LONGEST_TIMEOUT_MINS) if type(minutes) is int and minutes > 0 else None
+
+    @property
+    def disable_rollback(self) -> bool:
+        return self.stack.get("disable_rollback") is not False
 
     @property
     def in_progress(self) -> bool:

@@ -57,7 +57,7 @@ def with_further_losses(
 
 
 def _is_deleted(change: PlannedChange) -> bool:
-    return bool(change.loss and not change.loss.retained and change.action is not ChangeAction.UPDATE)
+    return change.destroys and change.action is not ChangeAction.UPDATE
 
 
 def _doomed_volumes(server: Mapping[str, Value]) -> Iterator[str]:

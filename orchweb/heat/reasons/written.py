@@ -8,7 +8,7 @@ from functools import cached_property
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.heat.reasons.text import compact
 from orchweb.hot.diagnostics.source import Path, SourceRef
-from orchweb.hot.values import Value
+from orchweb.hot.values import Value, parts_of
 
 Entry = tuple[SourceRef, Value]
 _PROPERTY_PATH = re.compile(r"\.(Properties|Metadata|UpdatePolicy)(.*)", re.IGNORECASE)
@@ -59,12 +59,8 @@ def _data_at(source: SourceRef) -> Value:
 def _walk(source: SourceRef, data: Value) -> Iterator[Entry]:
     if source.path:
         yield source, data
-    for step, item in data.items() if isinstance(data, dict) else enumerate(_items(data)):
+    for step, item in parts_of(data):
         yield from _walk(source / step, item)
-
-
-def _items(data: Value) -> list[Value]:
-    return data if isinstance(data, list) else []
 
 
 def _is(written: Value, name: str) -> bool:
@@ -84,7 +80,7 @@ def _keys(source: SourceRef, *names: str) -> list[SourceRef]:
 def _calls(region: Region, *functions: str) -> Iterator[tuple[SourceRef, list[Value]]]:
     for source, argument in region.entries:
         if source.path[-1] in functions and argument:
-            yield source, _items(argument) or [argument]
+            yield source, argument if isinstance(argument, list) else [argument]
 
 
 def _declared(region: Region, section: str, *names: str) -> list[SourceRef]:

@@ -11,13 +11,12 @@ from orchweb.hot.functions import function_of
 from orchweb.hot.secrets.documents import is_look_up
 from orchweb.hot.secrets.properties import ANY_FILE, Receivers, WrittenProperty
 from orchweb.hot.secrets.sketches import NESTING_TYPES
-from orchweb.hot.values import Value, section_of
+from orchweb.hot.values import Value, parts_of, section_of
 
 
 def entries_named(value: Value, names: Collection[str], path: Path = ()) -> Iterator[tuple[Path, Value]]:
     """At any depth, since any map may become the properties of a resource."""
-    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for step, item in items:
+    for step, item in parts_of(value):
         if step in names:
             yield (*path, step), item
         else:

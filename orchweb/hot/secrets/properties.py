@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.functions import function_of
+from orchweb.hot.template.reader import MEMBER_DEFINITIONS
 from orchweb.hot.values import Value, section_of
 
 ANY_FILE = ""
 """Stands for whichever template a resource turns out to get."""
-_MEMBERS = ("resource_def", "resource")
-"""The properties in which a group defines its members."""
 _PASSED_ON = ("resource_properties", "parameters")
 """The properties whose entries a chain, or an OS::Heat::Stack, gives to its templates."""
 
@@ -68,7 +67,7 @@ def _properties(definition: Value, source: SourceRef) -> Iterator[WrittenPropert
         type_name = fields["type"] if isinstance(fields.get("type"), str) else None
         for written in _entries(type_name, fields.get("properties"), at / "properties"):
             yield written
-            if written.name in _MEMBERS:
+            if written.name in MEMBER_DEFINITIONS:
                 yield from _properties(written.expression, written.source)
             elif written.name in _PASSED_ON:
                 yield from _entries(None, written.expression, written.source)

@@ -16,6 +16,8 @@ from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import BROKEN, MASK, Value
 from orchweb.hot.versions import NEWTON, SPELLINGS, WALLABY
 
+MEMBER_DEFINITIONS = ("resource_def", "resource")
+"""The properties in which a group says what its members are, and not how many."""
 MAX_NAME_LENGTH = 255
 SECTIONS = always(
     "heat_template_version", "description", "parameter_groups", "parameters", "resources", "outputs"

@@ -6,7 +6,7 @@ from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Property
 from orchweb.hot.template.reader import ResourceDefinition
-from orchweb.hot.values import Secret, Value, is_known, opened, reveal, section_of
+from orchweb.hot.values import Secret, Value, is_known, opened, parts_of, reveal, section_of
 from orchweb.resources import fields
 from orchweb.resources.nesting import groups
 from orchweb.resources.resource import CHECKPOINT, PlanContext, Resource
@@ -160,8 +160,7 @@ def _filler(value: Value, index_var: str) -> Callable[[str], Value] | None:
     if isinstance(value, Secret):
         inner = _filler(value.value, index_var)
         return inner and (lambda name: Secret(inner(name)))
-    parts = value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ())
-    fillers = {key: filler for key, part in parts if (filler := _filler(part, index_var))}
+    fillers = {key: filler for key, part in parts_of(value) if (filler := _filler(part, index_var))}
 
     def fill(name: str) -> Value:
         filled = value.copy()

@@ -4,7 +4,7 @@ import os
 import socket
 from datetime import timedelta
 from typing import ClassVar, Self
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db import models
 from django.utils import timezone
@@ -22,6 +22,10 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def due(self) -> Self:
         return self.unleased().filter(wake_at__lte=timezone.now())
+
+    def note_change(self, root_id: UUID) -> None:
+        """Have the pages that show a stack made again. This locks its run."""
+        self.filter(pk=root_id).update(version=models.F("version") + 1)
 
 
 class Run(models.Model):

@@ -10,7 +10,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import close_old_connections, transaction
-from django.db.models import F
 
 from orchweb import examples
 from orchweb.cloud.local.guest import Guest
@@ -130,5 +129,5 @@ def _record(deployment: SoftwareDeployment, **facts: str) -> bool:
     deployment.awaits_guest = False
     same = SoftwareDeployment.objects.filter(pk=deployment.pk, config_id=deployment.config_id)
     updated = same.filter(awaits_guest=True).update(awaits_guest=False, **facts)
-    Run.objects.filter(pk=deployment.root_id).update(version=F("version") + 1)
+    Run.objects.note_change(deployment.root_id)
     return bool(updated)

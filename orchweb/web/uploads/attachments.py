@@ -5,11 +5,11 @@ from functools import cached_property
 from posixpath import basename
 
 from orchweb.hot import codes
-from orchweb.hot.collect import as_text, looks_like_environment, looks_like_template
+from orchweb.hot.collect import SUFFIXES, as_text, looks_like_environment, looks_like_template
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.web.uploads.paths import free_place, path_from, top_of
 from orchweb.web.uploads.placement import Item
-from orchweb.web.uploads.selection import YAML, Entry, Mentions
+from orchweb.web.uploads.selection import Entry, Mentions
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Attachments:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        return {path: as_text(content) for path, content in self.files.items() if path.endswith(YAML)}
+        return {path: as_text(content) for path, content in self.files.items() if path.endswith(SUFFIXES)}
 
     @cached_property
     def templates(self) -> list[str]:

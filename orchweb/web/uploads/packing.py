@@ -14,7 +14,7 @@ from orchweb.web.uploads.paths import normalised
 from orchweb.web.uploads.placement import Item
 from orchweb.web.uploads.selection import Entry
 
-FIELDS = FILES, ASIDE, HISTORY = "kept", "aside", "history"
+FILES, ASIDE, HISTORY = "kept", "aside", "history"
 DAMAGE = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 """What reading a field that no page of ours wrote may raise."""
 

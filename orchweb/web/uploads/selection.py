@@ -8,13 +8,12 @@ from posixpath import basename
 from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 
-from orchweb.hot.collect import as_text, looks_like_environment, looks_like_template
+from orchweb.hot.collect import SUFFIXES, as_text, looks_like_environment, looks_like_template
 from orchweb.hot.limits import MIB, variable
 
 Entry = bytes | str
 """A file's content, or else why it was left out, as words that follow its name."""
 
-YAML = (".yaml", ".yml", ".template", ".json", ".env", ".hot")
 MAX_FILES = 10_000
 SPARE_BYTES = 4 * MIB
 """For the files that no template names. All that is kept is sent again with each change to the form."""
@@ -51,7 +50,7 @@ def sources_in(entries: Mapping[str, Entry]) -> dict[str, str]:
     texts = {
         path: as_text(content)
         for path, content in entries.items()
-        if path.endswith(YAML) and isinstance(content, bytes)
+        if path.endswith(SUFFIXES) and isinstance(content, bytes)
     }
     return {
         path: text
@@ -75,7 +74,7 @@ def select(offers: Mapping[str, Offer | str], known: Iterable[str]) -> dict[str,
     by_size = sorted(readable, key=lambda path: readable[path].size)
     peeked, budget = {}, 2 * limit
     for path in by_size:
-        if path.endswith(YAML) and (budget := budget - readable[path].size) >= 0:
+        if path.endswith(SUFFIXES) and (budget := budget - readable[path].size) >= 0:
             peeked[path] = readable[path].read()
     sources = sources_in(peeked)
     mentions = Mentions([*known, *sources.values()])

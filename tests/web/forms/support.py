@@ -27,7 +27,9 @@ def under(name, files):
 
 
 def hidden_in(response):
-    found = re.findall(rf'name="({"|".join(packing.FIELDS)})" value="([^"]*)"', response.text)
+    found = re.findall(
+        rf'name="({packing.FILES}|{packing.ASIDE}|{packing.HISTORY})" value="([^"]*)"', response.text
+    )
     return {name: html.unescape(text) for name, text in found}
 
 
