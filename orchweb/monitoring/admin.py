@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from orchweb.stacks.admin import EngineAdmin
+from orchweb.stacks.admin.base import EngineAdmin
 from orchweb.stacks.models import Intent, Run, Worker
 
 

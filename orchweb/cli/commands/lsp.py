@@ -12,7 +12,7 @@ def lsp() -> None:
     """
     from orchweb import config
     from orchweb.cli.errors import reading_settings
-    from orchweb.cli.lsp.server import serve
+    from orchweb.cli.lsp.handlers import serve
     from orchweb.hot.limits import Limits
 
     with reading_settings():

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from orchweb.authoring.project import LocalProject
-from orchweb.authoring.watching import CheckedTexts, LoneFolder, Texts, WatchedDisk, WatchedProject
+from orchweb.authoring.watching.disk import LoneFolder, WatchedDisk
+from orchweb.authoring.watching.project import CheckedTexts, Texts, WatchedProject
 from orchweb.hot.limits import Limits
 
 POLL_SECONDS = 1.0

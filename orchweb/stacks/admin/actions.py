@@ -14,7 +14,7 @@ from orchweb.accounts.models import Membership, Role
 from orchweb.engine.plan.model import Plan
 from orchweb.engine.protection import described
 from orchweb.stacks import operations
-from orchweb.stacks.models import Stack
+from orchweb.stacks.models import Resource, Stack
 from orchweb.stacks.operations.guard import require_writer
 
 MAX_LISTED = 200
@@ -95,3 +95,11 @@ def run_once_confirmed(
         "max_listed": MAX_LISTED,
     }
     return TemplateResponse(request, "admin/confirm_plans.html", admin.site.each_context(request) | context)
+
+
+def roots_of(rows: QuerySet[Stack] | QuerySet[Resource]) -> QuerySet[Stack]:
+    return Stack.objects.filter(pk__in=rows.values_list("root", flat=True))
+
+
+def retry_roots(request: HttpRequest, rows: QuerySet[Stack] | QuerySet[Resource]) -> HttpResponse | None:
+    return run_once_confirmed(request, rows, roots_of(rows), "Retry", operations.plan_retry, operations.retry)

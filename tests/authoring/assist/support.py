@@ -1,7 +1,8 @@
 """A small project on disk, and a cursor in it."""
 
 from orchweb.authoring.project import LocalProject
-from orchweb.authoring.watching import WatchedDisk, WatchedProject
+from orchweb.authoring.watching.disk import WatchedDisk
+from orchweb.authoring.watching.project import WatchedProject
 from orchweb.hot.limits import Limits
 
 CURSOR = "¦"

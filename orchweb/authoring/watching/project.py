@@ -1,12 +1,11 @@
-"""A project that an editor has open: its files change, in buffers and on the disk, and are checked again."""
+"""Follows a project's files, and gives an editor its library and its diagnostics."""
 
 import os
 import posixpath
 import time
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -14,92 +13,21 @@ from orchweb.authoring.assist.findings import QuickFix, quick_fixes
 from orchweb.authoring.assist.library import Library, RootFiles
 from orchweb.authoring.assist.syntax import Syntax
 from orchweb.authoring.assist.text import BOM, Lines
-from orchweb.authoring.checking import ProjectChecker, RootFindings
-from orchweb.authoring.disk import LocalFiles, path_of, real_path_of, with_disk_hint
-from orchweb.authoring.project import NOT_HEATS, TEST_SUFFIXES, LocalProject
+from orchweb.authoring.project import TEST_SUFFIXES, LocalProject
 from orchweb.authoring.project_file import Root, Standing
-from orchweb.authoring.testing import suites
-from orchweb.authoring.testing.runner import before_any_template
-from orchweb.engine.blueprint.model import Blueprint
+from orchweb.authoring.watching.checker import KeepingChecker
+from orchweb.authoring.watching.disk import WatchedDisk, listing_of
 from orchweb.engine.plan.validate import Validation
 from orchweb.hot import codes
-from orchweb.hot.bundle import Bundle, is_remote, join
+from orchweb.hot.bundle import is_remote, join
 from orchweb.hot.causes import distinct
 from orchweb.hot.collect import SUFFIXES, as_text
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
-from orchweb.hot.limits import Limits
-from orchweb.hot.problems import ProblemError
-from orchweb.hot.values import Value
 
 PROGRESS_SECONDS = 0.25
-MAX_ANSWERS = 2_000
 MAX_NEAR = 300
 Texts = dict[Path, str]
 """What the editor has of each file that is open. The latest to be edited comes first."""
-_Stamp = tuple[int, int, int] | None
-
-
-class WatchedDisk(LocalFiles):
-    """Fetches no URL, since a half-typed one may lead anywhere. It can tell what has changed."""
-
-    def __init__(self, limits: Limits) -> None:
-        super().__init__(limits)
-        self._stamps: dict[Path, _Stamp] = {}
-        self._listings: dict[Path, set[str]] = {}
-        self.real_path = cache(real_path_of)
-
-    def find(self, name: str, folder: Path) -> bytes | None:
-        """Unsaved text counts under every name that links give to its file."""
-        if is_remote(name):
-            return None
-        with suppress(ValueError):
-            self.watch(path_of(name, folder), folder)
-        real_path = self.real_path(name, folder)
-        twins = (str(path) for path in self.unsaved if self.real_path(str(path), folder) == real_path)
-        return super().find(next(twins, name), folder)
-
-    def enter(self, folder: Path) -> None:
-        self.watch(folder, folder)
-
-    def watch(self, path: Path, top: Path) -> None:
-        """With the folders that hold it."""
-        while path not in self._stamps:
-            self._stamps[path] = _stamp(path)
-            if path.is_dir():
-                self._listings[path] = _listing(path)
-            path = path.parent if path.parent.is_relative_to(top) else path
-
-    def changes(self) -> list[Path]:
-        """Each is told once. A folder has changed if it may have gained or lost a template."""
-        now = {path: _stamp(path) for path in list(self._stamps)}
-        touched = [path for path, stamp in now.items() if stamp != self._stamps[path]]
-        self._stamps.update(now)
-        listings = {path: _listing(path) for path in touched if path in self._listings}
-        changed = [path for path in touched if path not in listings or listings[path] != self._listings[path]]
-        self._listings.update(listings)
-        return changed
-
-
-def _stamp(path: Path) -> _Stamp:
-    with suppress(OSError, ValueError):
-        found = path.stat()
-        return found.st_mtime_ns, found.st_ctime_ns, found.st_size
-    return None
-
-
-def _listing(folder: Path) -> set[str]:
-    """Without the files that editors make as they save."""
-    with suppress(OSError):
-        return {entry.name for entry in os.scandir(folder) if entry.name.endswith(SUFFIXES) or entry.is_dir()}
-    return set()
-
-
-class LoneFolder(LocalProject):
-    """For a file that lies in a folder such as the home folder, all of which is too much to search."""
-
-    def candidates(self) -> list[str]:
-        beside = {*_listing(self.folder), *map(self.name, self.disk.unsaved)}
-        return sorted(name for name in beside if not self.path(name).is_dir())
 
 
 @dataclass(frozen=True)
@@ -114,60 +42,12 @@ class CheckedTexts:
     validations: list[Validation] = field(default_factory=list)
 
 
-@dataclass
-class _KeepingChecker(ProjectChecker):
-    """Keeps each validation for its values, and tells what the roots have shown before it starts another."""
-
-    validations: dict[Root, Validation] = field(default_factory=dict)
-    met: dict[Root, RootFindings] = field(default_factory=dict)
-    answers: dict[bytes, dict[str, Value]] = field(default_factory=dict)
-    """An edit leaves most of yaql's questions as they were."""
-    before_validating: Callable[[], None] = field(default=lambda: None)
-
-    def check_open(self, names: Collection[str]) -> list[Diagnostic]:
-        """An open file is checked even if git ignores it."""
-        self.met = {}
-        own = [name for name in names if not name.endswith(NOT_HEATS)]
-        found = self._check_files(names, own)
-        for name in (name for name in names if name.endswith(TEST_SUFFIXES)):
-            found += self._of_test_file(name)
-        for root in self._known.keys() - self.met.keys():
-            del self._known[root], self.validations[root]
-        return found
-
-    def _of_test_file(self, name: str) -> list[Diagnostic]:
-        """Its form is checked, and none of it is run."""
-        bundle = self.project.bundle({name: as_text(self.project.read(name) or b"")})
-        try:
-            suites.read_suite(*bundle.document(name), self.project.read)
-        except ProblemError as error:
-            return [
-                with_disk_hint(found, self.project.folder) for found in before_any_template(error, bundle)
-            ]
-        return []
-
-    def findings(self, root: Root) -> RootFindings:
-        """What is made of a validation depends on the rest of the disk, and so is not kept."""
-        self.checkpoint()
-        earlier, found = self.validations.get(root), super().findings(root)
-        if earlier is self.validations[root]:
-            found = replace(found, diagnostics=self.diagnostics(root, self.validations[root]))
-        self.met[root] = found
-        return found
-
-    def _validate(self, root: Root, blueprint: Blueprint, bundle: Bundle) -> Validation:
-        self.before_validating()
-        bundle.answers = self.answers = self.answers if len(self.answers) < MAX_ANSWERS else {}
-        self.validations[root] = super()._validate(root, blueprint, bundle)
-        return self.validations[root]
-
-
 class WatchedProject:
     """One thread refreshes and checks. Any may take a `library`, which waits for neither."""
 
     def __init__(self, project: LocalProject, disk: WatchedDisk) -> None:
         self.project, self._disk = project, disk
-        self._checker = _KeepingChecker(project)
+        self._checker = KeepingChecker(project)
         self._library = Library(lambda name: None, (), name_of=self._name_of, files_near=self._files_near)
         self._by_real_path: dict[str, str] = {}
         self._real_path = partial(disk.real_path, folder=project.folder)
@@ -197,7 +77,7 @@ class WatchedProject:
         library = self.library(texts)
         names = {*library.names, *map(self.name, texts)}
         for folder in {posixpath.dirname(name) for name in library.names}:
-            beside = (name for name in _listing(self.project.path(folder)) if name.endswith(SUFFIXES))
+            beside = (name for name in listing_of(self.project.path(folder)) if name.endswith(SUFFIXES))
             names.update(self._canonical(posixpath.join(folder, name)) for name in beside)
         return replace(library, names=sorted(names))
 
