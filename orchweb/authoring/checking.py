@@ -145,8 +145,7 @@ class ProjectChecker:
         ]
 
     def _rules_for(self, name: str) -> tuple[bool, list[str]]:
-        own = self.project.project_file_for(name)
-        return self.strict or own.strict, [*self.ignore, *own.ignore]
+        return self.project.project_file_for(name).rules(self.strict, self.ignore)
 
     def _blueprint(self, root: Root) -> tuple[Blueprint, Bundle]:
         blueprint, bundle = self.project.blueprint(root)

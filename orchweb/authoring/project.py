@@ -13,6 +13,7 @@ from orchweb.authoring.listing import IgnoreRules, files_below
 from orchweb.authoring.outlines import FileOutline, is_worth_parsing, outline_of
 from orchweb.authoring.project_file import (
     PROJECT_FILE,
+    TEST_SUFFIXES,
     ProjectFile,
     Root,
     Standing,
@@ -27,7 +28,6 @@ from orchweb.hot.collect import SUFFIXES, as_text, collect
 from orchweb.hot.diagnostics.source import Document
 from orchweb.hot.values import Value
 
-TEST_SUFFIXES = (".test.yaml", ".test.yml")
 NOT_HEATS = (*TEST_SUFFIXES, ".j2.yaml", ".j2.yml")
 """Test files, and the Jinja sources that templates are made from."""
 

@@ -21,6 +21,7 @@ from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import Value
 
 PROJECT_FILE = "orchweb.yaml"
+TEST_SUFFIXES = (".test.yaml", ".test.yml")
 _KEYS = always("roots", "exclude", "strict", "ignore")
 _ROOT_KEYS = always("template", "environments", "parameters")
 
@@ -56,6 +57,14 @@ class ProjectFile:
     strict: bool = False
     ignore: tuple[str, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [found for found in self.diagnostics if found.is_error]
+
+    def rules(self, strict: bool, ignore: Sequence[str]) -> tuple[bool, list[str]]:
+        """Its `strict` and `ignore`, with a command's on top."""
+        return strict or self.strict, [*ignore, *self.ignore]
 
 
 def named_roots(

@@ -1,7 +1,6 @@
 """What `orchweb plan` can compare files with."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol
 
 from orchweb.cli.sources import LocalTree, Sources
@@ -24,18 +23,13 @@ class InHeat:
     timeout: float
 
     def plan(self, sources: Sources, tree: LocalTree, wanted: Blueprint) -> CheckedPlan:
-        from orchweb.cli import (
-            heat,  # Only this baseline needs the OpenStack libraries, which are slow to load.
-        )
-        from orchweb.heat.inspection.sources.checkout import with_deployed_templates
+        # Only this baseline needs the OpenStack libraries, which are slow to load.
+        from orchweb.cli import heat
         from orchweb.heat.plan.update import plan_in_heat
 
         with heat.calling():
             reading = heat.read(heat.connect(self.cloud, self.timeout), self.stack)
-            find = partial(sources.find, folder=tree.folder)
-            return plan_in_heat(
-                reading, with_deployed_templates(find, wanted, reading, sources.limits), sources.limits
-            )
+            return plan_in_heat(reading, heat.checkout(sources, tree, wanted, reading), sources.limits)
 
     def __str__(self) -> str:
         return f"the stack {self.stack} in Heat"

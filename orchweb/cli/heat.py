@@ -3,17 +3,21 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import click
 
 from orchweb.cli.client.api import ApiClient, ApiRefusalError
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.passwords import ask_password
+from orchweb.cli.sources import LocalTree, Sources
 from orchweb.cli.terminal import plain, tell
+from orchweb.engine.blueprint.model import Blueprint
 from orchweb.heat import access
 from orchweb.heat.client import Heat, HeatError
 from orchweb.heat.inspection import fetch
 from orchweb.heat.inspection.reading import Reading
+from orchweb.heat.inspection.sources.checkout import with_deployed_templates
 from orchweb.hot import codes
 
 
@@ -52,3 +56,12 @@ def connect(cloud: str | None, timeout: float) -> Heat:
 def read(heat: Heat, name_or_id: str) -> Reading:
     tell(plain(f"Reading {name_or_id} from {heat.endpoint}"), "")
     return fetch.read_exactly(heat, name_or_id)
+
+
+def checkout(sources: Sources, tree: LocalTree, own: Blueprint, reading: Reading) -> Blueprint:
+    """A tree's blueprint, with the deployed templates that none of its environments leads to."""
+    return with_deployed_templates(partial(sources.find, folder=tree.folder), own, reading, sources.limits)
+
+
+def checkout_fields(own: Blueprint) -> dict[str, object]:
+    return {"files": own.files, "template": own.template, "environments": own.environments}

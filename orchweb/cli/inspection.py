@@ -2,26 +2,22 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from orchweb.cli.client.api import ApiClient
 from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import html
-from orchweb.cli.heat import server_beside
-from orchweb.cli.passwords import ask_password
+from orchweb.cli.heat import calling, checkout, checkout_fields, connect, server_beside
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.cli.terminal import counted, plain, tell
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.graph import planned, svg
 from orchweb.graph.folding import fold
-from orchweb.heat import access
 from orchweb.heat.client import HeatError
 from orchweb.heat.inspection import fetch
 from orchweb.heat.inspection.reading import Reading
 from orchweb.heat.inspection.result import Inspection, inspect
-from orchweb.heat.inspection.sources.checkout import with_deployed_templates
 
 PAUSE = 2.0
 MAX_FAILURES = 5
@@ -34,10 +30,8 @@ class InspectionRequest:
         self._server: ApiClient | None = None
         self._saved: dict[str, str] = {}
         self._unsaved: set[str] = set()
-        try:
-            self.heat = access.connect_as_user(cloud, timeout, ask_password)
-        except HeatError as error:
-            raise CannotRunError(str(error)) from None
+        with calling():
+            self.heat = connect(cloud, timeout)
 
     @property
     def is_unsaved(self) -> bool:
@@ -45,10 +39,8 @@ class InspectionRequest:
 
     def run(self, name: str, *, follow: bool) -> Inspection:
         tell(plain(f"Reading {name} from {self.heat.endpoint}"))
-        try:
+        with calling():
             reading = fetch.read(self.heat, name, lambda done: tell(plain(f"  {done}")))
-        except HeatError as error:
-            raise CannotRunError(str(error)) from None
         tell(f"Read in {counted(self.heat.requests, 'request')}.")
         inspection = self.inspect_and_save(reading)
         if follow and reading.in_progress:
@@ -62,10 +54,8 @@ class InspectionRequest:
         self._server = server_beside(self.heat.endpoint)
 
     def inspect_and_save(self, reading: Reading) -> Inspection:
-        blueprint, limits = None, self._sources.limits
-        if tree := self._tree:
-            find = partial(self._sources.find, folder=tree.folder)
-            blueprint = with_deployed_templates(find, tree.blueprint(), reading, limits)
+        tree = self._tree
+        blueprint = checkout(self._sources, tree, tree.blueprint(), reading) if tree else None
         if self._server:
             self._save(self._server, reading, blueprint)
         return self.inspect(reading, blueprint)
@@ -77,7 +67,7 @@ class InspectionRequest:
         """If saving fails, what was read is still shown."""
         body = {"reading": reading.to_json(), "open": self.heat.is_open}
         if blueprint:
-            body["checkout"] = {key: getattr(blueprint, key) for key in ("files", "template", "environments")}
+            body["checkout"] = checkout_fields(blueprint)
         try:
             saved = server.call("POST", "/inspections", body)["stack"]
         except CannotRunError as error:

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from http import HTTPStatus
 
-from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats.project import StackReport
+from orchweb.cli.heat import calling
 from orchweb.cli.inspection import InspectionRequest
 from orchweb.cli.terminal import counted, plain, tell
 from orchweb.heat.client import CredentialsError, HeatError
@@ -23,10 +23,8 @@ class ProjectInspection:
     def run(self, *, only_failed: bool) -> list[StackReport]:
         """Failed stacks are read first. What is not read, after Ctrl-C too, is reported from Heat's list."""
         tell(plain(f"Reading the stacks at {self._heat.endpoint}"))
-        try:
+        with calling():
             listed = list_stacks(self._heat)
-        except HeatError as error:
-            raise CannotRunError(str(error)) from None
         wanted = [stack for stack in listed if has_failed(stack.record) or not only_failed]
         wanted.sort(key=lambda stack: (not has_failed(stack.record), stack.record.name))
         reports: dict[str, StackReport | None] = {}

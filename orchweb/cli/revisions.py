@@ -115,7 +115,7 @@ class InGit:
         return _side(root, Blueprint(bundle.files, template, root.environments, values), bundle)
 
     def _only(self, roots: Sequence[Root], project_file: ProjectFile, when: str) -> Root:
-        for mistake in (found for found in project_file.diagnostics if found.is_error and not when):
+        for mistake in () if when else project_file.errors:
             raise CannotRunError(f"{self._place(mistake)}{mistake.message} {mistake.hint or ''}".strip())
         if len(roots) > 1:
             name = rebased(project_file.name, self._folder, Path.cwd())

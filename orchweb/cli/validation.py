@@ -6,7 +6,7 @@ from pathlib import Path
 
 from orchweb import config
 from orchweb.authoring.project_file import ProjectFile, Root, named_roots
-from orchweb.cli.errors import reading_settings
+from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
@@ -33,6 +33,14 @@ def with_operators(
     bundle, blueprint = tree.bundle, replace(tree.blueprint(parameters), strict=strict, ignore=ignore)
     blueprint = with_operator_environments(blueprint, operator_folder, bundle.limits)
     return blueprint, bundle if blueprint.files == bundle.files else blueprint.bundle(bundle.limits)
+
+
+def only_root(sources: Sources, template: str, environments: Sequence[str]) -> tuple[ProjectFile, Root]:
+    """For a command that works on one stack. The caller reports the project file's mistakes."""
+    own, (root, *others) = named_roots(template, environments, Path.cwd(), sources)
+    if others and not environments and not own.errors:
+        raise CannotRunError(f"{own.name} names {template} several times. Choose its environments with -e.")
+    return own, root
 
 
 class NamedTemplates:
@@ -65,10 +73,10 @@ class NamedTemplates:
         """Names are from the working directory, or from the folder of the one root if that `is_alone`."""
         found = [diagnostic for _, own in self._entries for diagnostic in own.diagnostics]
         for root, own in self._entries:
-            if any(diagnostic.is_error for diagnostic in own.diagnostics):
+            if own.errors:
                 continue  # The root may lack its environments.
             tree = LocalTree(self._sources, root.template, root.environments)
-            strict, ignore = self._strict or own.strict, [*self._ignore, *own.ignore]
+            strict, ignore = own.rules(self._strict, self._ignore)
             report = tree.with_hints(validate_tree(tree, root.parameters, strict, ignore).report)
             if is_alone and len(self._entries) == 1 and not found:
                 return report

@@ -73,3 +73,26 @@ def test_what_cannot_be_read_or_written_is_refused(site):
 def test_with_no_graphviz_svg_names_the_package(site):
     result = site.run("graph", "-t", FAILING_CLUSTER, "-f", "svg", **without_graphviz(site.folder))
     assert (result.returncode, "Install the package graphviz" in result.stderr) == (2, True)
+
+
+def test_the_project_file_gives_a_root_its_environments(site):
+    files = {
+        "main.yaml": hot({"part": {"type": "My::Part"}}),
+        "env.yaml": "resource_registry: {My::Part: OS::Heat::None}",
+        "orchweb.yaml": "roots: [{template: main.yaml, environments: [env.yaml]}]",
+    }
+    write(site.folder, files)
+
+    result = site.run("graph", "-t", "main.yaml", "-f", "json")
+
+    assert result.returncode == 0
+    assert nodes_of(result).keys() == {"part"}
+
+
+def test_a_mistake_in_the_project_file_stops_the_drawing(site):
+    write(site.folder, {"main.yaml": hot({}), "orchweb.yaml": "root: [main.yaml]"})
+
+    result = site.run("graph", "-t", "main.yaml")
+
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith("orchweb.yaml:1: error[unknown-key]")

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from orchweb.authoring.assist.syntax import Syntax
-from orchweb.authoring.project_file import PROJECT_FILE
-from orchweb.authoring.testing.suites import SUFFIXES
+from orchweb.authoring.project_file import PROJECT_FILE, TEST_SUFFIXES
 from orchweb.engine.implementation import is_built_in
 from orchweb.hot.bundle import join
 from orchweb.hot.collect import looks_like_environment, looks_like_template
@@ -105,7 +104,7 @@ class Library:
         text = self.text(file) or ""
         if looks_like_template(text):
             return FileKind.TEMPLATE
-        if file.endswith(SUFFIXES):
+        if file.endswith(TEST_SUFFIXES):
             return FileKind.TEST
         if posixpath.basename(file) == PROJECT_FILE:
             return FileKind.PROJECT

@@ -4,8 +4,8 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 
 from orchweb.authoring.listing import IgnoreRules, files_below
-from orchweb.authoring.project import TEST_SUFFIXES, LocalProject
-from orchweb.authoring.project_file import nearest_project_file
+from orchweb.authoring.project import LocalProject
+from orchweb.authoring.project_file import TEST_SUFFIXES, nearest_project_file
 from orchweb.authoring.testing.runner import RunResult, Verdict, run_file
 from orchweb.engine.diagnose import located
 from orchweb.hot import codes

@@ -105,8 +105,8 @@ class _SuiteRunner:
             own, root = self._root(run)
         except ProblemError as error:
             return replace(result, verdict=Verdict.ERROR, diagnostics=before_any_template(error, self._own))
-        if mistakes := [found for found in own.diagnostics if found.is_error]:
-            return replace(result, verdict=Verdict.ERROR, diagnostics=mistakes)
+        if own.errors:
+            return replace(result, verdict=Verdict.ERROR, diagnostics=own.errors)
         judge = self._deploy(run, root, own)
         verdict, found = self._verdict(judge)
         shown = self._shown(found, judge)

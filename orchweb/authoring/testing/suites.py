@@ -66,6 +66,11 @@ class Suite:
 
 def read_suite(document: Document, warnings: Sequence[Problem], read: Read) -> Suite:
     """Raises `ProblemError` with every mistake. A key that is written twice would lose an expectation."""
+    if isinstance(document.data, dict) and "heat_template_version" in document.data:
+        hint = "Name a *.test.yaml, or its folder. `orchweb rehearse -t` runs a template by itself."
+        raise ProblemError(
+            codes.NO_TESTS("This is a template, and not a test file.", at=document.top, hint=hint)
+        )
     reader = _SuiteReader(read)
     suite = reader.suite(document.data, document.top)
     repeated = (warning for warning in warnings if warning.code is codes.DUPLICATE_KEY)

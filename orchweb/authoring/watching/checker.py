@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from orchweb.authoring.checking import ProjectChecker, RootFindings
 from orchweb.authoring.disk import with_disk_hint
-from orchweb.authoring.project import NOT_HEATS, TEST_SUFFIXES
-from orchweb.authoring.project_file import Root
+from orchweb.authoring.project import NOT_HEATS
+from orchweb.authoring.project_file import TEST_SUFFIXES, Root
 from orchweb.authoring.testing import suites
 from orchweb.authoring.testing.runner import before_any_template
 from orchweb.engine.blueprint.model import Blueprint

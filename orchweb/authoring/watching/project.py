@@ -13,8 +13,8 @@ from orchweb.authoring.assist.findings import QuickFix, quick_fixes
 from orchweb.authoring.assist.library import Library, RootFiles
 from orchweb.authoring.assist.syntax import Syntax
 from orchweb.authoring.assist.text import BOM, Lines
-from orchweb.authoring.project import TEST_SUFFIXES, LocalProject
-from orchweb.authoring.project_file import Root, Standing
+from orchweb.authoring.project import LocalProject
+from orchweb.authoring.project_file import TEST_SUFFIXES, Root, Standing
 from orchweb.authoring.watching.checker import KeepingChecker
 from orchweb.authoring.watching.disk import WatchedDisk, listing_of
 from orchweb.engine.plan.validate import Validation

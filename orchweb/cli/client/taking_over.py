@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -18,7 +17,6 @@ from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import print_json, takeovers
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.cli.terminal import can_ask, counted, plain, show, tell
-from orchweb.heat.inspection.sources.checkout import with_deployed_templates
 from orchweb.heat.takeover.holding import Holder, read_for_take_over
 from orchweb.heat.takeover.release import Release, ReleaseRefusedError
 
@@ -54,10 +52,7 @@ class TakeOverCommand:
             self._finish(stack, stack.latest_event())
         body = {"reading": reading.to_json()} | {key: value for key, value in given.items() if value}
         if tree:
-            own = with_deployed_templates(
-                partial(sources.find, folder=tree.folder), tree.blueprint(), reading, sources.limits
-            )
-            body["checkout"] = {key: getattr(own, key) for key in ("files", "template", "environments")}
+            body["checkout"] = heat.checkout_fields(heat.checkout(sources, tree, tree.blueprint(), reading))
         with reporting_refusals(self.form, tree), heat.refusing():
             planned = client.call("POST", "/takeovers/preview", body)
             lines = takeovers.plan(planned, name, str(Destination(planned["cloud"], is_rehearsal=False)))

@@ -2,14 +2,26 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.options import root_option, template_options
+from orchweb.cli.terminal import plain, tell
+
+if TYPE_CHECKING:
+    from orchweb.hot.diagnostics.report import Diagnostic
 
 FORMS = ("dot", "svg", "json")
+
+
+def _tell_errors(diagnostics: "Iterable[Diagnostic]") -> None:
+    for error in (diagnostic for diagnostic in diagnostics if diagnostic.is_error):
+        where = f"{error.file}:{error.line or 1}: " if error.file else ""
+        tell(plain(f"{where}error[{error.code}]: {error.message}"))
 
 
 @click.command()
@@ -47,18 +59,19 @@ def graph(
     It needs no server and no parameter values. Resources with errors are marked, and it then exits 1.
     """
     from orchweb.cli.sources import LocalTree, Sources
-    from orchweb.cli.terminal import plain
-    from orchweb.cli.validation import validate_tree
+    from orchweb.cli.validation import only_root, validate_tree
     from orchweb.graph import dot, planned, svg
     from orchweb.graph.engines import NoGraphvizError
     from orchweb.graph.folding import unfold
     from orchweb.graph.model import Graph
 
-    tree = LocalTree(Sources(), template, environments)
-    validation = validate_tree(tree, parameters, strict, ignore)
-    for error in (diagnostic for diagnostic in validation.diagnostics if diagnostic.is_error):
-        where = f"{error.file}:{error.line or 1}: " if error.file else ""
-        click.echo(plain(f"{where}error[{error.code}]: {error.message}"), err=True)
+    own, root = only_root(sources := Sources(), template, environments)
+    if own.errors:
+        _tell_errors(own.errors)
+        sys.exit(1)
+    tree = LocalTree(sources, root.template, root.environments)
+    validation = validate_tree(tree, {**root.parameters, **parameters}, *own.rules(strict, ignore))
+    _tell_errors(validation.diagnostics)
     if validation.node is None:
         sys.exit(1)
     whole = planned.of_validation(validation, tree.template)

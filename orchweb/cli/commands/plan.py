@@ -61,7 +61,7 @@ def plan(
 
         baseline = in_git = InGit(revision, sources, template, environments, parameters)
         environments, values = in_git.root.environments, dict(in_git.root.parameters)
-        strict, ignore = strict or in_git.project_file.strict, [*ignore, *in_git.project_file.ignore]
+        strict, ignore = in_git.project_file.rules(strict, ignore)
     tree = LocalTree(sources, template, environments)
     if refusal := tree.too_large():
         print_report(refusal, form)

@@ -57,23 +57,20 @@ def rehearse(
     """
     from dataclasses import replace
 
-    from orchweb.authoring.project_file import named_roots
     from orchweb.authoring.rehearsal.stack import Rehearsal
     from orchweb.cli.errors import cleaning_up
     from orchweb.cli.formats import print_report
     from orchweb.cli.sources import LocalTree, Sources
-    from orchweb.cli.validation import renamed, with_operators
+    from orchweb.cli.validation import only_root, renamed, with_operators
     from orchweb.hot.diagnostics.report import Report
     from orchweb.hot.values import reveal
 
-    own, (root, *others) = named_roots(template, environments, Path.cwd(), sources := Sources())
-    if any(found.is_error for found in own.diagnostics):
+    own, root = only_root(sources := Sources(), template, environments)
+    if own.errors:
         print_report(Report.of_validation(list(own.diagnostics)), form)
         sys.exit(1)
-    if others and not environments:
-        raise click.UsageError(f"{own.name} names {template} several times. Choose its environments with -e.")
     tree, values = LocalTree(sources, root.template, root.environments), {**root.parameters, **parameters}
-    blueprint, bundle = with_operators(tree, values, strict or own.strict, [*ignore, *own.ignore])
+    blueprint, bundle = with_operators(tree, values, *own.rules(strict, ignore))
     with cleaning_up(), Rehearsal(name, bundle.limits) as rehearsal:
         attempt = rehearsal.deploy(blueprint, bundle, fail=fail, rollback=rollback, run_scripts=run_scripts)
     masked = report = tree.with_hints(attempt.report)

@@ -19,7 +19,7 @@ BLOCK_CHARACTERS = 20_000
 def has(checked: CheckedPlan, finding: str | None) -> bool:
     """Whether the plan would or might `change` or `destroy` anything."""
     if finding == "destroy":
-        return any(not loss.retained for _, loss in checked.plan.losses)
+        return any(change.destroys for change in checked.plan.changes)
     return finding == "change" and any(
         change.action is not ChangeAction.KEEP for change in checked.plan.changes
     )

@@ -23,7 +23,7 @@ class RunQuerySet(models.QuerySet["Run"]):
     def due(self) -> Self:
         return self.unleased().filter(wake_at__lte=timezone.now())
 
-    def note_change(self, root_id: UUID) -> None:
+    def note_change(self, root_id: UUID | None) -> None:
         """Have the pages that show a stack made again. This locks its run."""
         self.filter(pk=root_id).update(version=models.F("version") + 1)
 

@@ -106,6 +106,14 @@ def test_finding_no_tests_is_an_error(repository, files):
     assert parse("results.xml").getroot().get("errors") == "1"
 
 
+def test_a_template_that_is_given_as_a_test_is_one_error(repository):
+    repository.write(FILES)
+
+    (found,) = repository.report("test", "main.yaml")["diagnostics"]
+
+    assert (found["file"], found["message"]) == ("main.yaml", "This is a template, and not a test file.")
+
+
 def test_a_file_that_lacks_its_runs_says_so(repository):
     repository.write(FILES | {"a.test.yaml": "template: main.yaml"})
 
