@@ -50,7 +50,7 @@ def test_a_burst_of_signals_is_shown_once(stack):
     stack.deploy(hot({"handle": resource("WaitConditionHandle"), "wait": waiting}))
     assert stack.signal("handle") == "CREATE_COMPLETE"
     for number in range(20):
-        stack.store.signal(stack.resources["handle"], {"data": number})
+        stack.store.signal(stack.resources["handle"].id, {"data": number})
     with counted_calls() as calls:
         stack.run()
     assert calls["show_data"] == 1
