@@ -205,6 +205,12 @@ class StackNode:
         node.state.source = definition.source
         return node
 
+    def walk(self) -> Iterator[ResourceNode]:
+        """Every node, at any depth that has been expanded."""
+        for node in self.nodes.values():
+            yield node
+            yield from node.child.walk() if node.child else ()
+
     def no_such_resource(self, name: str) -> Problem:
         if name in self.template.resources:
             hint = "Give the reference the same condition, with the function if."

@@ -42,6 +42,16 @@ class Address:
         """As a URL names it: as people write it, or as `/` and the path if a name holds a dot."""
         return f"/{self.path}" if any("." in name for name in self.names) else str(self)
 
+    @property
+    def above(self) -> "Address":
+        """That of the stack or group that holds this."""
+        return Address(self.names[:-1])
+
+    @property
+    def holders(self) -> "list[Address]":
+        """Those of the resources that lead here from the root, outermost first."""
+        return [Address(self.names[:depth]) for depth in range(1, len(self.names))]
+
     def is_within(self, written: Collection[str]) -> bool:
         """Whether one of these texts names this address, a stack or group that holds it, or the root."""
         return any(".".join(self.names[:depth]) in written for depth in range(len(self.names) + 1))

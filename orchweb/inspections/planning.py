@@ -17,9 +17,9 @@ from orchweb.database import OUTAGES
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.plan.model import CheckedPlan
 from orchweb.heat.inspection.reading import Reading
+from orchweb.inspections.jobs import call_for, claim, if_free, reading_threads
 from orchweb.inspections.models import FreshReading
 from orchweb.inspections.operations import connect, our_fault, readable_copy
-from orchweb.inspections.tasks import LEASE, if_free, reading_threads
 from orchweb.stacks.models import Stack, Worker
 from orchweb.stacks.operations import InvalidError, UnsupportedError
 from orchweb.stacks.workers.queue import send
@@ -68,8 +68,7 @@ def forget_unclaimed(**signal: object) -> None:
 
 
 def call_for_readings(**signal: object) -> None:
-    for row_id in FreshReading.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True):
-        send(READ, str(row_id))
+    call_for(READ, FreshReading.objects.all())
 
 
 @task(READ)
@@ -82,8 +81,8 @@ def _read(row_id: int) -> None:
     from orchweb.heat.inspection.fetch import read_exactly
     from orchweb.heat.takeover.holding import read_for_take_over
 
-    now, rows = timezone.now(), FreshReading.objects.filter(pk=row_id)
-    if not (rows.filter(due_at__lte=now).update(due_at=now + LEASE) and (row := rows.first())):
+    rows = FreshReading.objects.filter(pk=row_id)
+    if (row := claim(rows)) is None:
         return
     copy, reading, problem = row.copy, {}, ""
     try:

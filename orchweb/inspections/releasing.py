@@ -9,12 +9,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from orchweb.heat.inspection.reading import text
+from orchweb.inspections.jobs import call_for, claim, if_free, reading_threads
 from orchweb.inspections.takeovers import end_release, holder_of, note_progress, reach
-from orchweb.inspections.tasks import if_free, reading_threads
 from orchweb.stacks.models import HeatOwner
 from orchweb.stacks.reports import secrets_of
 from orchweb.stacks.storage import transitions
-from orchweb.stacks.workers.queue import send
 from orchweb.stacks.workers.tasks import task
 
 RELEASE = "orchweb.release_in_heat"
@@ -24,8 +23,7 @@ LEASE = timedelta(minutes=10)
 
 
 def call_for_releases(**signal: object) -> None:
-    for root_id in HeatOwner.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True):
-        send(RELEASE, str(root_id))
+    call_for(RELEASE, HeatOwner.objects.all())
 
 
 @task(RELEASE)
@@ -37,10 +35,8 @@ def _step(root_id: UUID) -> None:
     from orchweb.heat.client import HeatError  # slow to import
     from orchweb.heat.takeover.release import Release
 
-    start, row = timezone.now(), HeatOwner.objects.filter(pk=root_id)
-    if not row.filter(due_at__lte=start).update(due_at=start + LEASE):
-        return
-    if (owner := row.select_related("stack").first()) is None:
+    row = HeatOwner.objects.filter(pk=root_id)
+    if (owner := claim(row.select_related("stack"), LEASE)) is None:
         return
 
     def note_deleting(is_deleting: bool) -> None:

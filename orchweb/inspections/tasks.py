@@ -1,56 +1,37 @@
 """Keeps copies current: all those of a watched cloud, and others while they are in progress or on request."""
 
 import threading
-from collections.abc import Callable
-from datetime import timedelta
 from functools import partial
 from uuid import UUID
 
-from django.conf import settings
 from django.utils import timezone
 
 from orchweb.inspections import copies, watches
+from orchweb.inspections.jobs import call_for, claim, if_free, reading_threads, watching_threads
 from orchweb.inspections.models import Copy, Watch
 from orchweb.inspections.operations import FOLLOW, connect
 from orchweb.stacks.workers.queue import send
 from orchweb.stacks.workers.tasks import task
 
 DROP_UNWATCHED = "orchweb.drop_unwatched"
-LEASE = timedelta(minutes=5)
-"""If a refresh takes longer than this, its worker is taken to be lost."""
 MAX_FAILURES = 8
 """The pause doubles with each, so that they span about a quarter of an hour."""
-
-# Heats that do not answer must leave half of the threads to our own stacks.
-_watching = threading.Semaphore(settings.WORKER_THREADS // 4)
-reading_threads = threading.Semaphore(settings.WORKER_THREADS // 4)
 _dropping = threading.Semaphore()
 
 
 def call_for_due(**signal: object) -> None:
-    followed = Copy.objects.filter(due_at__lte=timezone.now(), watch=None, by_hand=True)
-    for root_id in followed.values_list("pk", flat=True):
-        send(FOLLOW, str(root_id))
+    call_for(FOLLOW, Copy.objects.filter(watch=None, by_hand=True))
     for watch_id in Watch.objects.due().order_by("due_at").values_list("pk", flat=True):
         send(watches.TAKE_TURN, str(watch_id))
     if Copy.objects.abandoned().exists():
         send(DROP_UNWATCHED)
 
 
-def if_free(places: threading.Semaphore, work: Callable[[], None]) -> None:
-    """Work that finds no place is called for again by a sweep."""
-    if places.acquire(blocking=False):
-        try:
-            work()
-        finally:
-            places.release()
-
-
 @task(watches.TAKE_TURN)
 def watch_heat(watch_id: str) -> None:
     from orchweb.inspections.turns import take_turn  # slow to import
 
-    if_free(_watching, partial(take_turn, int(watch_id)))
+    if_free(watching_threads, partial(take_turn, int(watch_id)))
 
 
 @task(DROP_UNWATCHED)
@@ -68,9 +49,7 @@ def _follow(root_id: UUID) -> None:
     from orchweb.heat.inspection.fetch import has_changed, read
 
     start, row = timezone.now(), Copy.objects.filter(pk=root_id, watch=None)
-    if not row.filter(due_at__lte=start).update(due_at=start + LEASE):
-        return
-    if (copy := row.select_related("stack").first()) is None:
+    if (copy := claim(row.select_related("stack"))) is None:
         return
     try:
         heat = connect(copy.stack.project_id, copy.cloud, copy.access)

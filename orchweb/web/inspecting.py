@@ -14,7 +14,7 @@ from django.utils import timezone
 from orchweb.accounts.models import Membership
 from orchweb.database import OUTAGES
 from orchweb.inspections import operations
-from orchweb.inspections.tasks import LEASE, if_free, reading_threads
+from orchweb.inspections.jobs import call_for, claim, if_free, reading_threads
 from orchweb.stacks.models import Stack
 from orchweb.stacks.operations import RefusedError
 from orchweb.stacks.workers.queue import send
@@ -58,10 +58,7 @@ def refused_form(pending: PendingInspection, errors: dict[str, list[str]]) -> In
 
 
 def call_for_due(**signal: object) -> None:
-    now = timezone.now()
-    due = PendingInspection.objects.filter(due_at__lte=now, sent_at__gt=now - KEPT_FOR)
-    for pending_id in due.values_list("pk", flat=True):
-        send(INSPECT, str(pending_id))
+    call_for(INSPECT, PendingInspection.objects.filter(sent_at__gt=timezone.now() - KEPT_FOR))
 
 
 def forget_old(**signal: object) -> None:
@@ -74,8 +71,8 @@ def inspect(pending_id: str) -> None:
 
 
 def _carry_out(pending_id: UUID) -> None:
-    now, row = timezone.now(), PendingInspection.objects.filter(pk=pending_id)
-    if not (row.filter(due_at__lte=now).update(due_at=now + LEASE) and (pending := row.first())):
+    row = PendingInspection.objects.filter(pk=pending_id)
+    if (pending := claim(row)) is None:
         return
     form, stack = _bound(pending), None
     try:

@@ -85,7 +85,7 @@ class Blame:
         return self._lines[key]
 
     def _search(self, change: PlannedChange) -> list[ChangedLine]:
-        address, above = change.address, Address(change.address.names[:-1])
+        address, above = change.address, change.address.above
         owner = self._changes.get(str(above)) if above.names else None
         if owner and owner.action in (ChangeAction.DELETE, ChangeAction.REPLACE):
             return self._of_change(owner)
@@ -102,7 +102,7 @@ class Blame:
         """A stack's template has been renamed if each side lacks the other's file."""
         old, new = (version.stack(address.names) for version in (self._old, self._new))
         if old and new and address.names:
-            self._pair_templates(Address(address.names[:-1]))
+            self._pair_templates(address.above)
             was, now = old.node.template.source.file, new.node.template.source.file
             if was not in self._new.bundle.files and now not in self._old.bundle.files:
                 self._counterparts[True][was], self._counterparts[False][now] = now, was
@@ -121,7 +121,7 @@ class Blame:
         if not (found and stack):
             return []
         is_other_template = found[0].node.template.source.file != stack.node.template.source.file
-        chosen_by = self._of_type(Address(address.names[:-1])) if is_other_template else []
+        chosen_by = self._of_type(address.above) if is_other_template else []
         return [*chosen_by, *self._difference(found[1].definition.source, self._old)]
 
     def _of_condition(self, address: Address, version: TracedSide) -> list[ChangedLine]:
@@ -141,7 +141,7 @@ class Blame:
                 entries = registry.resolve(definition.type or "", definition.name, is_built_in).via
                 for source in (definition.source / "type", *(entry.source for entry in entries)):
                     found += self._difference(source, version)
-        return found or (self._of_type(Address(address.names[:-1])) if address.names else [])
+        return found or (self._of_type(address.above) if address.names else [])
 
     def _of_properties(self, change: PlannedChange, names: Sequence[str]) -> list[ChangedLine]:
         found: list[ChangedLine] = []

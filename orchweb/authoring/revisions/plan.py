@@ -22,7 +22,7 @@ from orchweb.engine.state import Action, StackState
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.causes import summarise
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, beside
 from orchweb.hot.values import Value, Why, is_unknown
 
 STACK_NAME = "stack"
@@ -121,13 +121,8 @@ def _carried_over(
 
 def _checked(validation: Validation, action: Action) -> CheckedPlan:
     plan = preview(validation, action) if validation.is_valid else Plan(action, ())
-    failing = {(failure.code, failure.file, failure.line) for failure in plan.failures}
-    others = (
-        found
-        for found in validation.occurrences
-        if found.code not in _OF_THE_REHEARSAL and (found.code, found.file, found.line) not in failing
-    )
-    return CheckedPlan(plan, (*plan.failures, *summarise(others)))
+    others = (found for found in validation.occurrences if found.code not in _OF_THE_REHEARSAL)
+    return CheckedPlan(plan, (*plan.failures, *summarise(beside(plan.failures, others))))
 
 
 def _with_lines(

@@ -10,7 +10,7 @@ from orchweb.cli.client.api import ApiRefusalError
 from orchweb.cli.formats import changes, print_json, text
 from orchweb.cli.terminal import can_ask, plain, show, tell
 from orchweb.hot import codes
-from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
+from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity, beside
 
 PlanJson = dict[str, Any]
 """The JSON of an `engine.plan.model.Plan`."""
@@ -21,9 +21,7 @@ NOTHING = "none"
 def print_plan(plan: PlanJson, form: str, where: str = "") -> NoReturn:
     """End a dry run, which fails if the operation is sure to."""
     failures = list(map(Diagnostic.from_json, plan.get("failures", ())))
-    failed = {(failure.code, failure.file, failure.line) for failure in failures}
-    warnings = map(Diagnostic.from_json, plan.get("diagnostics", ()))
-    found = failures + [entry for entry in warnings if (entry.code, entry.file, entry.line) not in failed]
+    found = failures + beside(failures, map(Diagnostic.from_json, plan.get("diagnostics", ())))
     if form == "json":
         planned = {key: plan[key] for key in ("changes", "quotas") if key in plan}
         print_json(Report("INVALID" if failures else "VALID", found).to_json() | planned)

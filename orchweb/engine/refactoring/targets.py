@@ -1,10 +1,9 @@
 """The addresses that an update's templates have, for a move or an import to aim at."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
 from orchweb.engine.plan.validate import Validation
-from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.spelling import suggest
 
@@ -13,13 +12,14 @@ T = TypeVar("T")
 
 class Targets:
     def __init__(self, validation: Validation) -> None:
-        self.nodes = {node.state.address: node for node in _nodes_in(validation.node)}
+        nodes = validation.node.walk() if validation.node else ()
+        self.nodes = {node.state.address: node for node in nodes}
         self._unopened = {node.state.address for node in validation.unopened}
 
     def absence(self, address: Address) -> tuple[str, str | None]:
         """Why an address is not among the `nodes`, and a hint."""
-        for depth in range(1, len(address.names)):
-            if (holder := Address(address.names[:depth])) in self._unopened:
+        for holder in address.holders:
+            if holder in self._unopened:
                 hint = "Deploy what that depends on in an update before this one."
                 return f"what {holder} holds is known only after apply", hint
         known = [str(other) for other in self.nodes]
@@ -35,9 +35,3 @@ def as_spelt(
     missing = {text for text in written if Address.read(text, {}) not in nodes}
     spellings = {str(address): address for address in nodes if str(address) in missing}
     return attempt(spellings) if spellings else first
-
-
-def _nodes_in(stack: StackNode | None) -> Iterator[ResourceNode]:
-    for node in stack.nodes.values() if stack else ():
-        yield node
-        yield from _nodes_in(node.child)

@@ -34,7 +34,7 @@ def with_further_losses(
         state = held.get(change.loss.resource_id if change.loss else change.resource_id)
         if state is None or state.untried or _is_deleted(change):
             return change
-        resource_type, names = state.resource_type, change.address.names
+        resource_type = state.resource_type
         loss = Loss(
             state.id,
             state.shown_id if resource_type.calls_cloud else "",
@@ -47,7 +47,7 @@ def with_further_losses(
         deleted = replace(change, action=ChangeAction.DELETE, loss=loss)
         if server := servers.get(state.physical_id):
             return replace(deleted, because=WITH_ITS_USER, certain=server.certain)
-        if not state.is_retained and any(Address(names[:depth]) in ousted for depth in range(len(names) + 1)):
+        if not state.is_retained and ousted.intersection((*change.address.holders, change.address)):
             return replace(deleted, because=FOR_A_SPARE, certain=False)
         is_restored = any(changed.name == "backup_id" and changed.new for changed in change.properties)
         is_overwritten = isinstance(resource_type, Volume) and is_restored and not change.loss

@@ -22,7 +22,7 @@ from orchweb.heat.plan.rules import HeatRules, property_facts
 from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.causes import summarise
-from orchweb.hot.diagnostics.report import Diagnostic
+from orchweb.hot.diagnostics.report import Diagnostic, beside
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Why, is_unknown, leaves
@@ -54,8 +54,7 @@ def plan_in_heat(reading: Reading, wanted: Blueprint, limits: Limits) -> Checked
         plan = preview(validation)
         plan = replace(plan, changes=with_further_losses(list(_as_heat_has_it(plan, held)), held, validation))
         failures = [*validation.failures, *_refusals(validation)]
-        failing = {(failure.code, failure.file, failure.line) for failure in failures}
-        found = failures + [entry for entry in found if (entry.code, entry.file, entry.line) not in failing]
+        found = failures + beside(failures, found)
         found += (diagnose(doubt, before.root) for doubt in _doubts(validation, reading, bool(doubtful)))
     shown = (
         without_secrets(entry, validation.secrets) for entry in found if not is_silenced(entry, wanted.ignore)
@@ -140,8 +139,7 @@ def _as_heat_has_it(plan: Plan, held: Mapping[UUID, ResourceState]) -> Iterator[
     }
     forgotten: set[Address] = set()
     for change in plan.changes:
-        names = change.address.names
-        owners = {Address(names[:length]) for length in range(1, len(names))}
+        owners = set(change.address.holders)
         if owners & sealed:
             continue
         if change.address in sealed:

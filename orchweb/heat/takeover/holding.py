@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import Action, ResourceState, Status
-from orchweb.engine.tree import ResourceNode, StackNode
+from orchweb.engine.tree import StackNode
 from orchweb.heat.client import Heat, stack_path
 from orchweb.heat.inspection import fetch
 from orchweb.heat.inspection.reading import Reading, Record, entries
@@ -88,12 +88,6 @@ def polls_swift(state: ResourceState) -> bool:
     return "software_config_transport" in state.properties and polling.is_chosen(state)
 
 
-def nodes_in(stack: StackNode) -> Iterator[ResourceNode]:
-    for node in stack.nodes.values():
-        yield node
-        yield from nodes_in(node.child) if node.child else ()
-
-
 def held(state: ResourceState, message: str, hint: str = MEND_IT) -> Diagnostic:
     """The message may have the resource's `{name}`, and its `{status}`."""
     problem = codes.HELD_IN_HEAT(
@@ -109,7 +103,7 @@ def loose_ends(root: StackNode) -> Iterator[Diagnostic]:
             held(old, "An earlier {name} was replaced, and Heat has yet to delete it.")
             for old in stack.retired
         )
-    for node in nodes_in(root):
+    for node in root.walk():
         state = node.state
         if state.untried:
             yield from [held(state, "Heat has not built {name}.")] if node.is_reached else ()

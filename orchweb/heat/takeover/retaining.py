@@ -13,7 +13,7 @@ from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import StackNode
 from orchweb.heat.inspection.reading import Json, Reading, entries
 from orchweb.heat.inspection.sources.deployed import Deployed
-from orchweb.heat.takeover.holding import held, nodes_in
+from orchweb.heat.takeover.holding import held
 from orchweb.heat.takeover.remarks import RENEWED, is_off_size
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.environment.reader import RULES
@@ -82,7 +82,7 @@ def _calm(template: Json) -> Json:
 
 def hazards(root: StackNode) -> Iterator[Diagnostic]:
     """What an update would still harm in a tree that has been `calmed`."""
-    for node in nodes_in(root):
+    for node in root.walk():
         state, written = node.state, node.definition.properties
         if state.untried or state.external:
             continue

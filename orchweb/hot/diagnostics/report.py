@@ -1,5 +1,6 @@
 """Diagnostics: problems as people and programs read them, located, traced and masked."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Self
@@ -120,3 +121,9 @@ class Report:
     def from_json(cls, data: dict[str, Any]) -> Self:
         diagnostics = [Diagnostic.from_json(diagnostic) for diagnostic in data["diagnostics"]]
         return cls(data["status"], diagnostics, data.get("outputs", {}), data.get("null_outputs", {}))
+
+
+def beside(failures: Iterable[Diagnostic], others: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """The `others`, less the warnings that foretold one of a plan's `failures`."""
+    failing = {(failure.code, failure.file, failure.line) for failure in failures}
+    return [found for found in others if (found.code, found.file, found.line) not in failing]

@@ -76,12 +76,21 @@ def refused_sign_in(root: Stack) -> CloudError | None:
     return None
 
 
+def near(stack: Stack, root: str) -> Q:
+    """The live stacks that may hold objects of a stack's cloud, for rows whose field `root` leads to one.
+
+    Two projects here may share one on a real cloud. Another project's copy of a stack in Heat is not
+    believed, since anyone can run a Heat.
+    """
+    found = Q(**{f"{root}__project_id": stack.project_id})
+    if stack.cloud != LOCAL:
+        found |= Q(**{f"{root}__origin": ""}) & ~Q(**{f"{root}__cloud": LOCAL})
+    return found & Q(**{f"{root}__deleted_at": None})
+
+
 def owned(root: Stack, ids: Collection[str]) -> set[str]:
-    """Which of these objects some stack has. Two projects here may share one on a real cloud."""
-    near = Q(root__project_id=root.project_id)
-    if root.cloud != LOCAL:
-        near |= Q(root__origin="") & ~Q(root__cloud=LOCAL)
-    rows = Resource.objects.filter(near, root__deleted_at=None).order_by()
+    """Which of these objects some stack has."""
+    rows = Resource.objects.filter(near(root, "root")).order_by()
     return {
         object_id
         for batch in bulk.batches(list(ids), bulk.MAX_PARAMETERS - 10)

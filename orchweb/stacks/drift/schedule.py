@@ -116,7 +116,7 @@ def _compare(root: Stack) -> bool:
         if changed := {state.id: now for state, now in found.items() if now != state.drift}:
             for resource_id, now in changed.items():
                 Resource.objects.filter(pk=resource_id).update(drift=now)
-            Run.objects.filter(pk=root.pk).update(version=run.version + 1)
+            Run.objects.note_change(root.pk)
         scheduled.told = _announce(root, scheduled.told)
         scheduled.failure = secrets.mask_reason(comparison.first_failure)
         scheduled.is_called, scheduled.checked_at, scheduled.due_at = False, timezone.now(), _next_time(root)

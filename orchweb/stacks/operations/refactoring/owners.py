@@ -16,6 +16,7 @@ from orchweb.resources.catalogue import stored_type
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.resource import IMPORTED
 from orchweb.stacks.clouds import tenant_of
+from orchweb.stacks.drift.reading import near
 from orchweb.stacks.models import LOCAL, Resource, Run, Stack
 
 _RELEASE = "Give it deletion_policy: Retain there, and then take it out of that stack."
@@ -64,11 +65,7 @@ class Owners:
                     yield object_id, (root, path.replace("/", "."))
 
     def _near(self, root: str) -> Q:
-        """Another project's copy of a stack in Heat is not believed, since anyone can run a Heat."""
-        near = Q(**{f"{root}__project_id": self._stack.project_id})
-        if self._stack.cloud != LOCAL:
-            near |= Q(**{f"{root}__origin": ""}) & ~Q(**{f"{root}__cloud": LOCAL})
-        return near & Q(**{f"{root}__deleted_at": None, f"{root}__rehearse": False})
+        return near(self._stack, root) & Q(**{f"{root}__rehearse": False})
 
     def _shares_cloud(self, root: Stack, object_id: str) -> bool:
         """Some ids are only names, and so mean one object only within a tenant."""
