@@ -284,3 +284,8 @@ def test_a_deleted_stack_has_no_warnings_about_what_has_gone(heat, checkout):
     report = orchweb("inspect", heat.play("deleted"), *checkout).report
 
     assert (report.status, places(report), report.outputs) == ("DELETE_COMPLETE", [], {})
+
+
+@pytest.mark.parametrize(("shown", "kept"), [(90, 90), (0, None), (True, None), (2**40, 1_000_000)])
+def test_a_time_limit_from_heat_is_one_that_a_date_can_hold(shown, kept):
+    assert Reading(stack={"timeout_mins": shown}).timeout_mins == kept
