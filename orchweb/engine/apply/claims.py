@@ -12,7 +12,7 @@ from orchweb.engine.apply.journal import Journal
 from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.engine.tree import Tree
-from orchweb.resources.resource import Claim, Resource
+from orchweb.resources.resource import INHERITED_FROM, Claim, Resource
 
 
 class Claims:
@@ -25,6 +25,8 @@ class Claims:
         self._unread: StackState | None = root
         self._turns = threading.Lock()
         self._holders: dict[Claim, dict[ResourceState, None]] = {}
+        self._bequeathed: set[str | None] = set()
+        """The tokens that any holder has named as `INHERITED_FROM`."""
 
     def add(self, resource: ResourceState) -> None:
         """Call this before each step of a resource, and after. The first call reads the rest of the tree."""
@@ -35,6 +37,7 @@ class Claims:
             self._note(holder)
 
     def _note(self, resource: ResourceState) -> None:
+        self._bequeathed.add(resource.data.get(INHERITED_FROM))
         for claim in _claims_of(resource):
             self._holders.setdefault(claim, {})[resource] = None
 
@@ -43,6 +46,14 @@ class Claims:
 
     def heirs(self, resource: Resource, claim: Claim) -> list[ResourceState]:
         return [other for other in self._others(resource, claim) if not self._yields(other, resource)]
+
+    def is_inherited(self, resource: ResourceState) -> bool:
+        """Whether an heir has taken its object over. Heirs can be many, as of the use of a flavor."""
+        return resource.token in self._bequeathed and any(
+            heir.data.get(INHERITED_FROM) == resource.token
+            for claim in resource.resource_type.claims(resource)
+            for heir in self.heirs(resource, claim)
+        )
 
     def is_leaving(self, holder: ResourceState) -> bool:
         """Whether the operation is to delete a resource, once all else is built."""

@@ -85,3 +85,14 @@ def test_a_subnet_is_evaluated_once_for_all_the_ports_that_might_need_it(stack):
     with counted_calls() as calls:
         stack.store.deploy(blueprint(hot(resources)))
     assert 0 < calls["_Sibling._evaluate"] <= 3 * len(resources)
+
+
+def test_every_server_is_replaced(stacks):
+    def work(count):
+        stack = stacks(count)
+        for text in ("one", "two"):
+            server = resource("OS::Nova::Server", image="cirros", flavor="m1.tiny", user_data=text)
+            status = stack.deploy(hot({"g": group(count, server)}))
+        assert status == "UPDATE_COMPLETE"
+
+    assert outgrowing(work) == {}

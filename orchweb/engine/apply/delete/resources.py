@@ -10,7 +10,7 @@ from orchweb.engine.diagnose import diagnose
 from orchweb.engine.refactoring import import_steps
 from orchweb.engine.state import Action, FailureRole, ResourceState, StackState, Status
 from orchweb.hot import codes
-from orchweb.resources.resource import INHERITED_FROM, now
+from orchweb.resources.resource import now
 
 
 async def delete_stack(run: OperationRun, stack: StackState, retain: bool = False) -> bool:
@@ -79,7 +79,4 @@ async def delete(
 
 def _is_lost(run: OperationRun, state: ResourceState) -> bool:
     """An object that another resource has inherited, as after a rename, is there for a rollback."""
-    if not (state.served and state.resource_type.is_irreplaceable):
-        return False
-    heirs = (heir for claim in state.resource_type.claims(state) for heir in run.claims.heirs(state, claim))
-    return all(heir.data.get(INHERITED_FROM) != state.token for heir in heirs)
+    return state.served and state.resource_type.is_irreplaceable and not run.claims.is_inherited(state)
