@@ -1,4 +1,5 @@
 import gc
+import sys
 
 import pytest
 
@@ -19,3 +20,17 @@ def test_garbage_is_collected_once_work_has_ended(monkeypatch, processor_times, 
     monkeypatch.setattr(gc, "collect", lambda: calls.append(None))
     collect_after_work(processor_times)
     assert len(calls) == collections
+
+
+def test_a_busy_process_collects_each_time_that_it_has_grown_by_half(monkeypatch):
+    held, collected_at = [100], []
+
+    def readings():
+        for second, blocks in enumerate([100, 140, 160, 200, 250, 300]):
+            held.append(blocks)
+            yield second
+
+    monkeypatch.setattr(sys, "getallocatedblocks", lambda: held[-1])
+    monkeypatch.setattr(gc, "collect", lambda: collected_at.append(held[-1]))
+    collect_after_work(readings())
+    assert collected_at == [160, 250]
