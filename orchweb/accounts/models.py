@@ -83,9 +83,13 @@ class TokenManager(models.Manager["Token"]):
         return token, secret
 
     def valid(self, secret: str) -> "Token | None":
-        live = self.filter(expires_at__gt=timezone.now(), membership__user__is_active=True)
-        live = live.select_related("membership__user", "membership__project")
-        return next(iter(live.filter(digest=digest_of(secret))), None)
+        """Every request asks, and a filter costs more than the same check in Python."""
+        for token in self.select_related("membership__user", "membership__project").filter(
+            digest=digest_of(secret)
+        ):
+            if token.expires_at > timezone.now() and token.membership.user.is_active:
+                return token
+        return None
 
     def revocable_by(self, actor: Membership) -> models.QuerySet["Token"]:
         if actor.is_admin:

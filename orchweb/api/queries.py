@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -65,9 +66,16 @@ def _annotated(stacks: QuerySet[Stack]) -> QuerySet[Stack]:
     )
 
 
-def stack_at(project_id: str, name: str, stack_id: UUID) -> QuerySet[Stack]:
+@cache
+def _all_annotated() -> QuerySet[Stack]:
+    """To annotate takes a quarter of a poll's time, and to copy this next to none."""
+    return _annotated(Stack.objects.all())
+
+
+def stack_at(project_id: str, name: str, stack_id: UUID, *, in_full: bool = False) -> QuerySet[Stack]:
     """The stack that a URL names, if the project has it."""
-    return _annotated(Stack.objects.filter(project_id=project_id, name=name, pk=stack_id))
+    stacks = _all_annotated() if in_full else Stack.objects.defer("parameters")
+    return stacks.filter(project_id=project_id, name=name, pk=stack_id)
 
 
 def matching_stacks(visible: QuerySet[Stack], query: Mapping[str, Any]) -> QuerySet[Stack]:

@@ -7,6 +7,7 @@ for every repeat, and would then wait behind each busy thread while holding the 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC
 from itertools import chain
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -28,15 +29,28 @@ def insert(
     connection, options = connections[DEFAULT_DB_ALIAS], model._meta
     quoted: Callable[[Any], str] = connection.ops.quote_name
     fields = [field for field in options.concrete_fields if field is not options.auto_field]
-    columns = [_prepared(field, _column(field, rows), connection) for field in fields]
-    start = f"INSERT INTO {quoted(options.db_table)} ({', '.join(quoted(field.column) for field in fields)})"
-    blanks, end = f"({', '.join(['%s'] * len(fields))})", ""
+    columns = {quoted(field.column): _prepared(field, _column(field, rows), connection) for field in fields}
+    shared = _take_shared(columns) if connection.vendor == "sqlite" else {}
+    start = f"INSERT INTO {quoted(options.db_table)} ({', '.join([*shared, *columns])})"
+    blanks, end = f"({', '.join(['%s'] * len(columns))})", ""
     if changed := [quoted(field.column) for field in fields if field.attname in updating]:
         settings = ", ".join(f"{column} = EXCLUDED.{column}" for column in changed)
         end = f"ON CONFLICT ({quoted(options.pk.column)}) DO UPDATE SET {settings}"
     with connection.cursor() as cursor:
-        for batch in batches(list(zip(*columns, strict=True)), MAX_PARAMETERS // len(fields)):
-            cursor.execute(f"{start} VALUES {', '.join([blanks] * len(batch))} {end}", [*chain(*batch)])
+        for batch in batches(list(zip(*columns.values(), strict=True)), MAX_PARAMETERS // len(fields)):
+            source = f"VALUES {', '.join([blanks] * len(batch))}"
+            if shared:  # Without a WHERE, SQLite would take the ON for that of a join.
+                source = f"SELECT {'%s, ' * len(shared)}* FROM ({source}) WHERE TRUE"
+            cursor.execute(f"{start} {source} {end}", [*shared.values(), *chain(*batch)])
+
+
+def _take_shared(columns: dict[str, list[Any]]) -> dict[str, Any]:
+    """Remove the columns that are the same in every row, as most are, and give their one value.
+
+    Django's driver and SQLite both spend more on a parameter than on storing it.
+    """
+    alike = [name for name, values in columns.items() if values.count(values[0]) == len(values)]
+    return {} if len(alike) == len(columns) else {name: columns.pop(name)[0] for name in alike}
 
 
 def delete(model: type[models.Model], name: str, values: Collection[object]) -> None:
@@ -61,7 +75,7 @@ def _where_in(statement: str, model: type[models.Model], name: str, values: Coll
 
 def _column(field: "models.Field[Any, Any]", rows: Sequence[Mapping[str, Any]]) -> list[Any]:
     name = field.attname
-    return [row[name] for row in rows] if name in rows[0] else [field.get_default() for _ in rows]
+    return list(map(itemgetter(name), rows)) if name in rows[0] else [field.get_default() for _ in rows]
 
 
 def _prepared(
@@ -72,10 +86,10 @@ def _prepared(
         return values
     if isinstance(field, models.DateTimeField) and connection.vendor == "sqlite":  # The ORM's form, sooner.
         return [time and time.astimezone(UTC).isoformat(" ").removesuffix("+00:00") for time in values]
-    keys = [id(value) if value or not isinstance(value, list | dict) else type(value) for value in values]
+    keys = [id(value) if value or not isinstance(value, (list, dict)) else type(value) for value in values]
     distinct = dict(zip(keys, values, strict=True))
     stored = {key: field.get_db_prep_save(value, connection) for key, value in distinct.items()}
-    return [stored[key] for key in keys]
+    return list(map(stored.__getitem__, keys))
 
 
 def batches(items: list[T], size: int) -> Iterator[list[T]]:

@@ -108,21 +108,21 @@ class StackScoped(ProjectScoped):
     """Views whose URLs hold a stack's name and id. A deleted stack can still be read."""
 
     stack: Stack
+    showing_stack: ClassVar[tuple[str, ...]] = ()
+    """Actions that need all that the API says of the stack, which is then read in the same query."""
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         name = kwargs["stack_name"]
         try:
-            [self.stack] = self.stacks_at(name, UUID(kwargs["stack_id"]))
+            stack_id, in_full = UUID(kwargs["stack_id"]), self.action in self.showing_stack
+            [self.stack] = queries.stack_at(self.actor.project_id, name, stack_id, in_full=in_full)
         except ValueError:
             raise not_found("Stack", name) from None
         if self.stack.deleted_at and request.method not in SAFE_METHODS:
             raise not_found("Stack", name)
         if self.stack.is_root:
             self.stack.root = self.stack  # which saves a query
-
-    def stacks_at(self, name: str, stack_id: UUID) -> QuerySet[Stack]:
-        return queries.stack_at(self.actor.project_id, name, stack_id).defer("parameters")
 
     @cached_property
     def masker(self) -> Masker:

@@ -5,9 +5,8 @@ from functools import partial
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
-from uuid import UUID
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import prefetch_related_objects
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -39,7 +38,6 @@ from orchweb.api.serializers.stacks import CreateFields, StackFields, UpdateFiel
 from orchweb.api.views.base import ProjectScoped, StackScoped
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.stacks import operations
-from orchweb.stacks.models import Stack
 
 _SORT_KEYS = {
     "creation_time": "created_at",
@@ -122,11 +120,7 @@ class StacksViewSet(ProjectScoped):
 
 
 class StackViewSet(StackScoped):
-    def stacks_at(self, name: str, stack_id: UUID) -> QuerySet[Stack]:
-        """Clients poll `show`, so it reads the parameters in the same query."""
-        if self.action == "show":
-            return queries.stack_at(self.actor.project_id, name, stack_id)
-        return super().stacks_at(name, stack_id)
+    showing_stack = ("show",)
 
     @documented(StackDetail, under="stack", query=StackQuery)
     def show(self, request: Request, **url: str) -> Response:

@@ -107,6 +107,7 @@ def _validate(
     """Only a plan that someone will read `looks_ahead`: its findings refuse nothing, and cost cloud calls."""
     blueprint = with_kept_secrets(blueprint, state.parameters if state else {}, settings.LIMITS)
     blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
+    cloud = cache(partial(cloud_of, stack))
     try:
         validation = engine.validate(
             with_remote_files(blueprint, settings.LIMITS),
@@ -116,11 +117,11 @@ def _validate(
             plans_attributes=plans_attributes,
             existing=state,
             course=course,
-            look_up=None if stack.rehearse else cache(partial(look_up, cloud_of(stack))),
+            look_up=None if stack.rehearse else cache(lambda *asked: look_up(cloud(), *asked)),
         )
         if state is not None and stack.cloud != LOCAL:
             validation.occurrences += guest_diagnostics(validation, unreachable_url(), partial(offers, stack))
-            validation.occurrences += version_diagnostics(validation, cloud_of(stack))
+            validation.occurrences += version_diagnostics(validation, cloud())
     except CloudError as error:
         raise UnsupportedError(f"The cloud {stack.cloud} could not be asked. {error.in_full}") from None
     if looks_ahead:

@@ -80,15 +80,7 @@ def load_state(root_id: UUID) -> StackState:
     """Everything under a root, in four queries."""
     live = Stack.objects.filter(Q(deleted_at=None) | Q(parent=None), root_id=root_id)
     rows = _values(live, *_PROGRESS, *STACK_FIELDS, "project_id")
-    stacks = {
-        row["id"]: StackState(
-            **_progress(row),
-            **_copy(row, _STACK),
-            project_id=row["project_id"],
-            blueprint_id=row["revision_id"],
-        )
-        for row in rows
-    }
+    stacks = {row["id"]: _stack(row) for row in rows}
     stored = _values(Resource.objects.filter(root_id=root_id), *_PROGRESS, *RESOURCE_FIELDS, "stack_id")
     resources = {row["id"]: _resource(row, stacks[row["stack_id"]]) for row in stored}
     for row in rows:
@@ -107,6 +99,17 @@ def load_state(root_id: UUID) -> StackState:
             errors=[Diagnostic.from_json(error) for error in row["errors"]],
         )
     return stacks[root_id]
+
+
+def empty_state(root: Stack) -> StackState:
+    """What `load_state` would give for a root that no worker has ever written to."""
+    return _stack(vars(root))
+
+
+def _stack(row: Values) -> StackState:
+    return StackState(
+        **_progress(row), **_copy(row, _STACK), project_id=row["project_id"], blueprint_id=row["revision_id"]
+    )
 
 
 def _progress(row: Values) -> Values:

@@ -10,13 +10,14 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from orchweb.database import OUTAGES
 from orchweb.engine.apply import store
 from orchweb.engine.apply.store import Changes, CommitResult, LeaseLostError
 from orchweb.engine.apply.transitions import conclude, end
-from orchweb.engine.state import Action, Status
+from orchweb.engine.state import Action, StackState, Status
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 from orchweb.resources.resource import SAVED
@@ -78,6 +79,10 @@ class LeasedStore:
             if self.run.stack.cleaning_up:
                 Stack.objects.filter(pk=self.root_id).update(cleaning_up=False)
 
+    def load(self) -> StackState:
+        is_new = self.state.action is Action.CREATE and self.state.started_at is None
+        return rows.empty_state(self.run.stack) if is_new else rows.load_state(self.root_id)
+
     @contextmanager
     def renewed(self) -> Iterator[None]:
         """Keep the lease for the length of the block, however long the engine goes between commits."""
@@ -86,9 +91,7 @@ class LeasedStore:
         def renew() -> None:
             while not done.wait(settings.LEASE_SECONDS / 4):
                 with suppress(*OUTAGES), closing(connection):
-                    Run.objects.filter(pk=self.root_id, lease=self.run.lease).update(
-                        lease_expires_at=_lease_end()
-                    )
+                    self._ours.update(lease_expires_at=_lease_end())
 
         threading.Thread(target=renew, name="lease", daemon=True).start()
         try:
@@ -96,55 +99,67 @@ class LeasedStore:
         finally:
             done.set()
 
-    def _held(self, *, lock: bool) -> Run:
-        if lock:
-            transitions.lock_run(self.root_id)
-        runs = Run.objects.select_related("operation").filter(pk=self.root_id, lease=self.run.lease)
+    @property
+    def _ours(self) -> QuerySet[Run]:
+        return Run.objects.filter(pk=self.root_id, lease=self.run.lease)
+
+    def _held(self) -> Run:
+        transitions.lock_run(self.root_id)
+        runs = self._ours.select_related("operation")
         for run in runs.defer("known_secrets", *(f"operation__{name}" for name in _PLANNED)):
             return run
+        raise LeaseLostError
+
+    def _wanted(self) -> tuple[int | None, bool]:
+        """The operation to work on now, and whether it is cancelled. Far cheaper to read than `_held`."""
+        for wanted in self._ours.values_list("operation_id", "operation__cancelled"):
+            return wanted
         raise LeaseLostError
 
     def commit(self, changes: Changes) -> CommitResult:
         if changes or self.software:
             with transaction.atomic():
-                run = self._held(lock=True)
-                self._write(run, changes)
+                self._write(run := self._held(), changes)
+            notice = self._notice(run.operation_id, bool(run.operation and run.operation.cancelled))
         else:
-            run = self._held(lock=False)
+            notice = self._notice(*self._wanted())
+        if changes.outcome:  # `release` sees to the inbox.
+            return notice
         inbox = Signal.objects.filter(root_id=self.root_id).values_list(
             "pk", "resource_id", "payload", "nudge"
         )
         signals = [store.InboxSignal(*row) for row in inbox]
         self._last_signal = max([self._last_signal, *(signal.id for signal in signals)])
-        result = replace(self._notice(run), signals=signals)
-        self._cancelled = result.cancelled
-        return result
+        self._cancelled = notice.cancelled
+        return replace(notice, signals=signals)
 
-    def _notice(self, run: Run) -> CommitResult:
-        if run.operation is None or run.operation.pk != self.operation.pk:
+    def _notice(self, operation_id: int | None, cancelled: bool) -> CommitResult:
+        if operation_id != self.operation.pk:
             return CommitResult(superseded=True)
-        return CommitResult(cancelled=run.operation.cancelled)
+        return CommitResult(cancelled=cancelled)
 
     @transaction.atomic
     def release(self, wake_at: datetime | None) -> None:
         """Give the lease up, and see that a worker comes back for whatever has arrived meanwhile."""
-        run = self._held(lock=True)
+        transitions.lock_run(self.root_id)
+        operation_id, cancelled = self._wanted()
         inbox = list(Signal.objects.filter(root_id=self.root_id).values_list("pk", flat=True))
         unseen = max(inbox, default=0) > self._last_signal
-        unseen |= self._notice(run) != CommitResult(cancelled=self._cancelled)
-        if run.operation is None and inbox and run.stack.deleted_at is None:
+        unseen |= self._notice(operation_id, cancelled) != CommitResult(cancelled=self._cancelled)
+        timer = {}
+        if operation_id is None and inbox and (run := self._held()).stack.deleted_at is None:
             transitions.begin(run, Action.SIGNAL, None)
+            run.save()
         elif wake_at and not unseen:
-            run.wake_at = wake_at
-        elif run.operation:
+            timer = {"wake_at": wake_at}
+        elif operation_id:
             advance_soon(self.root_id)
-        run.lease = run.lease_expires_at = None
-        run.save()
+        self._ours.update(lease=None, lease_expires_at=None, **timer)
 
     @transaction.atomic
     def give_up(self, message: str) -> None:
         """End an operation that the engine cannot go on with, since trying again would end the same way."""
-        run = self._held(lock=True)
+        run = self._held()
         if run.operation_id != self.operation.pk:
             return
         Cause.of(self.operation, Diagnostic(Severity.ERROR, codes.INTERNAL_ERROR.name, message)).save()

@@ -23,7 +23,7 @@ from orchweb.stacks.drift.reading import owned
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.guest_access import poll_access, signal_url
 from orchweb.stacks.models import LOCAL
-from orchweb.stacks.storage import parsed_files, retention, rows
+from orchweb.stacks.storage import parsed_files, retention
 from orchweb.stacks.storage.store import LeasedStore
 from orchweb.stacks.workers import guests, orphans
 from orchweb.stacks.workers.activity import activity
@@ -103,7 +103,7 @@ def _execute(store: LeasedStore, secrets: Secrets) -> datetime | None:
         must_leave=activity.ending.is_set,
         outages=OUTAGES,
     )
-    operation, row, root = store.state, store.operation, rows.load_state(store.root_id)
+    operation, row, root = store.state, store.operation, store.load()
     operation.protected = row.stack.protected
     operation.snapshot = row.restores.contents() if row.restores else None
     if operation.action is Action.DELETE and operation.removes and not operation.retain:

@@ -6,8 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from orchweb.database import bulk
 from orchweb.engine.apply import execute
 from orchweb.stacks import operations
+from orchweb.stacks.models import Event
 from orchweb.stacks.storage import rows
 from orchweb.stacks.workers import queue, tasks
 from tests.api.support import Api
@@ -73,7 +75,24 @@ def test_two_hundred_resources_take_the_queries_of_seven(member, by_hand):
     small, large = life(member, 2), life(member, 70)
     assert large == small
     assert (large["poll"], large["show"], large["list"], large["load"]) == (2, 3, 4, 4)
+    assert large["accept create"] <= 12
+    assert large["run create"] <= 24
     assert max(large.values()) <= 35
+
+
+def test_what_all_rows_share_is_sent_once_and_their_order_is_kept(member, by_hand):
+    if connection.vendor != "sqlite":
+        pytest.skip("Only SQLite's driver is slow at parameters.")
+    stack, names, sent = operations.create(member, "few", group_of(1)), list(map(str, range(3_000))), []
+
+    def note(execute, sql, parameters, *rest):
+        sent.extend(parameters)
+        return execute(sql, parameters, *rest)
+
+    with connection.execute_wrapper(note):
+        bulk.insert(Event, [{"stack_id": stack.pk, "root_id": stack.pk, "name": name} for name in names])
+    assert len(sent) < 4 * len(names)
+    assert list(stack.events.values_list("name", flat=True)) == ["few", *names]
 
 
 def test_what_a_resource_holds_is_worked_out_once_for_all_its_intents(member, by_hand):
