@@ -14,7 +14,7 @@ from rest_framework.request import Request
 
 from orchweb.api.errors import ApiError
 from orchweb.hot.loading.loader import parse_json
-from orchweb.hot.values import NODE_BYTES, Value, measure
+from orchweb.hot.values import NODE_BYTES, Value, is_deeper
 
 ENVELOPE_DEPTH = 4
 """How far down in a request a template or a value may begin."""
@@ -37,7 +37,7 @@ class BoundedJSONParser(BaseParser):
             raise _over_limit(f"{max_parts:,} texts, commas and brackets")
         try:
             data = parse_json(body.decode())
-            if measure(data).depth > max_levels + ENVELOPE_DEPTH:
+            if is_deeper(data, max_levels + ENVELOPE_DEPTH):
                 raise RecursionError
         except RecursionError:
             raise ParseError(f"The request is nested more than {max_levels} levels deep.") from None

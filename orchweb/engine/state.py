@@ -290,14 +290,14 @@ class ResourceState(Resource, Progress):
     @property
     def shown_id(self) -> str:
         """The physical id, unless it is a hidden value, as an `external_id` or a key pair's name can be."""
-        given = (self.data.get(HIDDEN_ID), *self.properties.values())
-        parts = (
-            re.split("[:=]", self.physical_id) if self.resource_type.calls_cloud else ()
-        )  # A link's id has its ends.
-        is_hidden = any(
-            isinstance(value, Secret) and value.value in (self.physical_id, *parts) for value in given
-        )
-        return MASK if is_hidden and self.physical_id else self.physical_id
+        for value in (self.data.get(HIDDEN_ID), *self.properties.values()) if self.physical_id else ():
+            if isinstance(value, Secret):
+                ends = (
+                    re.split("[:=]", self.physical_id) if self.resource_type.calls_cloud else ()
+                )  # of a link
+                if value.value in (self.physical_id, *ends):
+                    return MASK
+        return self.physical_id
 
     def __post_init__(self) -> None:
         if not self.physical_name:

@@ -35,7 +35,8 @@ def looks_like_template(text: str) -> bool:
 
 
 def looks_like_environment(text: str) -> bool:
-    return bool(_ENVIRONMENT.search(text)) and not looks_like_template(text) and not _TEST.search(text)
+    pattern = _ENVIRONMENT.search if "\n" in text else _ENVIRONMENT.match  # JSON may be one long line.
+    return bool(pattern(text)) and not looks_like_template(text) and not _TEST.search(text)
 
 
 def as_text(content: bytes) -> str:

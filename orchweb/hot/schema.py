@@ -50,16 +50,8 @@ class Conformance:
                 self._wrong_type("map", values, path)
             return dict.fromkeys(schema, values if isinstance(values, Unknown) else BROKEN)
         unknown = [name for name in values if name not in schema]
-        is_top = path == ("properties",)
-        about: dict[str, Value] = {"type": self.owner} | ({} if is_top else {"subject": _subject(path)})
-        holder, noun = ("{type}", "property") if is_top else ("{subject} of {type}", "key")
         for name in unknown:
-            hint = hint_for_property(name, schema, "properties") if is_top else suggest(name, schema, "keys")
-            message, at = f"{holder} has no {noun} {{name}}.", (*path, name)
-            extras = misspelling(name, schema, is_key=True)
-            self.problems.append(
-                codes.UNKNOWN_PROPERTY(message, name=name, at=at, hint=hint, extras=extras, **about)
-            )
+            self._unknown(name, schema, path)
         misspelt = {nearest(name, schema) for name in unknown}
         result: dict[str, Value] = {}
         for name, expected in schema.items():
@@ -68,6 +60,7 @@ class Conformance:
             elif expected.required:
                 result[name] = BROKEN
                 if name not in misspelt:
+                    holder, noun, about = self._wording(path)
                     message = f"{holder} needs the {noun} {{name}}."
                     self.problems.append(codes.MISSING_PROPERTY(message, name=name, at=path, **about))
             else:
@@ -94,10 +87,27 @@ class Conformance:
         elif expected.items:
             items = enumerate(opened(value))
             value = [self.value(expected.items, item, (*path, index)) for index, item in items]
-        if problem := first_broken(expected.constraints, value, _subject(path), self.checking):
+        constraints = expected.constraints
+        if constraints and (problem := first_broken(constraints, value, _subject(path), self.checking)):
             self.problems.append(problem.inside(*path))
             return BROKEN
         return value
+
+    def _wording(self, path: Path) -> tuple[str, str, dict[str, Value]]:
+        """What a message calls the map at `path` and each of its keys, and the arguments for that."""
+        if path == ("properties",):
+            return "{type}", "property", {"type": self.owner}
+        return "{subject} of {type}", "key", {"type": self.owner, "subject": _subject(path)}
+
+    def _unknown(self, name: str, schema: Schema, path: Path) -> None:
+        holder, noun, about = self._wording(path)
+        is_top = path == ("properties",)
+        hint = hint_for_property(name, schema, "properties") if is_top else suggest(name, schema, "keys")
+        message, at = f"{holder} has no {noun} {{name}}.", (*path, name)
+        extras = misspelling(name, schema, is_key=True)
+        self.problems.append(
+            codes.UNKNOWN_PROPERTY(message, name=name, at=at, hint=hint, extras=extras, **about)
+        )
 
     def _wrong_type(self, expected: str, value: Value, path: Path) -> None:
         self.problems.append(wrong_type(_subject(path), expected, value).inside(*path))

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import chain
 from typing import Any
 
 Value = Any
@@ -88,12 +89,16 @@ NOT_YET = Unknown("a resource that is yet to be created")
 """What a resource answers before creation. The function that asked then names itself as the origin."""
 
 
-@dataclass(slots=True)  # A cache shares them, so none may change. A frozen one is twice as slow to make.
+@dataclass(slots=True)
 class ValueStats:
     size: int
     depth: int
     secret: bool
     unknown: Unknown | None
+
+
+_Stats = tuple[int, int, bool, Unknown | None]
+"""The same for each part of a value, where to make an object would double the time of the walk."""
 
 
 class StatsCache:
@@ -108,14 +113,15 @@ class StatsCache:
     """To remember a value is to keep it alive, so past this many bytes all are forgotten."""
 
     def __init__(self) -> None:
-        self.known: dict[int, tuple[Value, ValueStats]] = {}
+        self.known: dict[int, tuple[Value, _Stats]] = {}
+        self._revealed: dict[int, Value] = {}
         self._texts: dict[int, str] = {}
         self._held = 0
 
-    def remember(self, value: Value, stats: ValueStats, own_size: int) -> None:
+    def remember(self, value: Value, stats: _Stats, own_size: int) -> None:
         self._held += own_size + self.SMALLEST
         if self._held > self.MAX_HELD:
-            self.known, self._texts, self._held = {}, {}, 0
+            self.known, self._revealed, self._texts, self._held = {}, {}, {}, 0
         self.known[id(value)] = value, stats
 
     def measure(self, value: Value) -> ValueStats:
@@ -123,6 +129,23 @@ class StatsCache:
 
     def secrets(self, value: Value) -> Iterator[Secret]:
         return secrets_in(value, self)
+
+    def reveal(self, value: Value) -> Value:
+        """As `reveal`, but the parts that have no mark are not copied, and the others only once."""
+        if not isinstance(value, CONTAINERS):
+            return value.value if isinstance(value, Secret) else value
+        if id(value) in self._revealed:
+            return self._revealed[id(value)]
+        if not self.measure(value).secret:
+            return value
+        if isinstance(value, dict):
+            plain: Value = {key: self.reveal(item) for key, item in value.items()}
+        else:
+            plain = list(map(self.reveal, value))
+        self.measure(plain)  # so that `as_json` keeps its text
+        if id(value) in self.known:
+            self._revealed[id(value)] = plain
+        return plain
 
     def as_json(self, plain: Value, levels: int = 2) -> str:
         """The parts that lie `levels` down, which outlast what is built around them, are written once."""
@@ -146,30 +169,50 @@ def measure(
 
     The walk goes `levels` deep and gives up past `max_size`. A `cache` is for walks with neither bound.
     """
+    return ValueStats(*_measured(value, cache, levels, max_size))
+
+
+def _measured(value: Value, cache: StatsCache | None, levels: float, max_size: float) -> _Stats:
     if not isinstance(value, CONTAINERS):
+        if isinstance(value, str):
+            return NODE_BYTES + len(value), 1, False, None
         if isinstance(value, Secret):
-            inner = measure(value.value, cache, levels, max_size)
-            return ValueStats(inner.size, inner.depth, True, inner.unknown)
-        size = NODE_BYTES + len(value) if isinstance(value, str) else NODE_BYTES
-        return ValueStats(size, 1, False, value if isinstance(value, Unknown) else None)
+            size, depth, _, unknown = _measured(value.value, cache, levels, max_size)
+            return size, depth, True, unknown
+        return NODE_BYTES, 1, False, value if isinstance(value, Unknown) else None
+    if not value:
+        return NODE_BYTES, 1, False, None
     if cache and (known := cache.known.get(id(value))):
         return known[1]
-    own = NODE_BYTES * (len(value) + 1) + (sum(map(len, value)) if isinstance(value, dict) else 0)
-    below, depth, secret, unknown = 0, 1 if value else 0, False, None
-    for item in () if levels == 1 else value.values() if isinstance(value, dict) else value:
+    items: Iterable[Value] = value
+    own = NODE_BYTES * (len(value) + 1)
+    if isinstance(value, dict):
+        own, items = own + sum(map(len, value)), value.values()
+    below, depth, secret, unknown = 0, 1, False, None
+    for item in () if levels == 1 else items:
         if (item_type := type(item)) is str:
             own += len(item)
         elif item_type not in _FIXED_SIZE:
-            part = measure(item, cache, levels - 1, max_size)
-            below += part.size - NODE_BYTES
-            depth = part.depth if part.depth > depth else depth
-            secret, unknown = secret or part.secret, unknown or part.unknown
+            size, deep, is_secret, first_unknown = _measured(item, cache, levels - 1, max_size)
+            below += size - NODE_BYTES
+            depth = deep if deep > depth else depth
+            secret, unknown = secret or is_secret, unknown or first_unknown
             if below > max_size:
                 break
-    stats = ValueStats(own + below, depth + 1, secret, unknown)
-    if cache and stats.size >= cache.SMALLEST:
+    stats = own + below, depth + 1, secret, unknown
+    if cache and own + below >= cache.SMALLEST:
         cache.remember(value, stats, own)
     return stats
+
+
+def is_deeper(data: Value, levels: int) -> bool:
+    """Whether parsed JSON has a `depth` of more than `levels`. Four times as fast as to `measure` it."""
+    level = [data]
+    for _ in range(levels):
+        held = (part.values() if type(part) is dict else part for part in level if type(part) in CONTAINERS)
+        if not (level := list(chain.from_iterable(held))):
+            return False
+    return True
 
 
 def is_known(value: Value) -> bool:
@@ -220,13 +263,13 @@ def secret_leaves(value: Value) -> Iterator[Value]:
     return leaves(list(secrets_in(value)))
 
 
-def reveal(value: Value, cache: StatsCache | None = None) -> Value:
-    """Remove every secret mark. With a `cache`, the parts that have none are not copied."""
-    if not isinstance(value, CONTAINERS) or (cache and not measure(value, cache).secret):
+def reveal(value: Value) -> Value:
+    """Remove every secret mark."""
+    if not isinstance(value, CONTAINERS):
         return value.value if isinstance(value, Secret) else value
     if isinstance(value, dict):
-        return {key: reveal(item, cache) for key, item in value.items()}
-    return [reveal(item, cache) for item in value]
+        return {key: reveal(item) for key, item in value.items()}
+    return [reveal(item) for item in value]
 
 
 def masked(value: Value) -> Value:
@@ -245,7 +288,7 @@ def conceal(value: Value, cache: StatsCache | None = None) -> Value:
         return value
     if unknown := measure(value, cache).unknown:
         return unknown if unknown is value else unknown.through(value)
-    return Secret(reveal(value, cache))
+    return Secret(cache.reveal(value) if cache else reveal(value))
 
 
 def marked(plain: Value) -> Value:

@@ -54,7 +54,8 @@ skipped_time: ContextVar[timedelta] = ContextVar("skipped_time")
 
 
 def now() -> datetime:
-    return datetime.now(UTC) + skipped_time.get(timedelta())
+    skipped = skipped_time.get(None)
+    return datetime.now(UTC) + skipped if skipped else datetime.now(UTC)
 
 
 def shortened(name: str, limit: int) -> str:

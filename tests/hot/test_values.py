@@ -22,9 +22,19 @@ def test_what_is_remembered_agrees_with_a_fresh_look(part):
     cache = StatsCache()
     for value in (part, [part, {"again": part}]):
         assert values.measure(value, cache) == values.measure(value)
-        assert values.reveal(value, cache) == values.reveal(value)
-        plain = values.reveal(values.settled(value), cache)
+        assert cache.reveal(value) == values.reveal(value)
+        plain = cache.reveal(values.settled(value))
         assert json.loads(cache.as_json(plain)) == json.loads(cache.as_json(plain)) == plain
+
+
+@given(nested(LEAVES), st.integers(1, 5))
+def test_the_quick_look_at_depth_agrees_with_the_measure(data, levels):
+    assert values.is_deeper(data, levels) == (values.measure(data).depth > levels)
+
+
+def test_a_large_value_with_a_secret_is_revealed_once():
+    cache, shared = StatsCache(), {"password": Secret("xyz"), "text": "long " * 50}
+    assert cache.reveal([shared])[0] is cache.reveal({"again": shared})["again"]
 
 
 def test_a_value_is_measured_with_its_marks():

@@ -15,8 +15,8 @@ _TYPE_NAME = re.compile(r"""\b(?!Fn::)(\w++(?:::[\w-]*+)++\*?)(["']?:)?""")
 def secret_properties(files: Mapping[str, str], parameters: Mapping[str, Value]) -> dict[str, set[str]]:
     """By the name of a type. Whichever way leads to a type, some file or parameter spells it out."""
     texts = [*files.values(), repr(parameters)]
-    lines = {line for text in texts if "::" in text for line in text.split("\n") if "::" in line}
-    found = set(_TYPE_NAME.findall("\n".join(lines)))
+    words = {word for text in texts if "::" in text for word in text.split() if "::" in word}
+    found = set(_TYPE_NAME.findall(" ".join(words)))
     mentioned = {name for name, _ in found}
     aliases = {name for name, colon in found if colon}
     wildcards = tuple(name[:-1] for name in mentioned if name.endswith("*"))

@@ -91,6 +91,8 @@ def choose(desired: DesiredResource, candidates: Sequence[ResourceState], course
 
     if course.rules:
         return course.rules(desired, candidates[0])
+    if len(candidates) == 1:
+        return decide(desired, candidates[0], course)
 
     def rank(change: Change) -> tuple[int, bool]:
         work = list(ChangeAction).index(change.action)

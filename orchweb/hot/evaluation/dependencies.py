@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
-from orchweb.hot.evaluation.expressions import Call, Expression, outer_calls
+from orchweb.hot.evaluation.expressions import Call, Expression, is_constant, outer_calls
 from orchweb.hot.values import reveal
 
 
@@ -25,7 +25,8 @@ def references(expression: Expression, scope: Scope, *, every_branch: bool = Fal
         if call.problem:
             continue
         argument = call.argument if every_branch else _reached_argument(call, scope)
-        yield from references(argument, scope, every_branch=every_branch)
+        if not is_constant(argument):
+            yield from references(argument, scope, every_branch=every_branch)
         if call.function.name == "Ref" and scope.has_resource(call.argument):
             yield Reference(call.argument, "Ref", call.source)
         elif call.function.name in ("get_attr", "get_resource"):

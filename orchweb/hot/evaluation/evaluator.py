@@ -233,7 +233,7 @@ class Evaluation:
             return function.apply(argument, invocation)
         invocation.secret = True
         cache = self.scope.files.stats
-        return conceal(function.apply(reveal(argument, cache), invocation), cache)
+        return conceal(function.apply(cache.reveal(argument), invocation), cache)
 
     def _argument(self, call: Call) -> Value:
         if not call.function.positional or not isinstance(call.argument, (Items, Entries)):

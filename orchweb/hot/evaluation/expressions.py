@@ -4,7 +4,7 @@ An expression is plain data, except that a call is a `Call`, and a list or map t
 at any depth is an `Items` or an `Entries`. Whatever else is constant, and evaluates to itself.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -68,14 +68,19 @@ def is_constant(expression: Expression) -> bool:
     return not isinstance(expression, _COMPUTED)
 
 
-def outer_calls(expression: Expression) -> Iterator[Call]:
+def outer_calls(expression: Expression) -> list[Call]:
     """The calls in an expression that are not inside another call."""
-    if isinstance(expression, Call):
-        yield expression
-    elif isinstance(expression, (Items, Entries)):
-        for part in expression.values() if isinstance(expression, Entries) else expression:
-            if isinstance(part, _COMPUTED):
-                yield from outer_calls(part)
+    if (node_type := type(expression)) not in _COMPUTED:
+        return []
+    if node_type is Call:
+        return [expression]
+    calls = []
+    for part in expression.values() if node_type is Entries else expression:
+        if (part_type := type(part)) is Call:
+            calls.append(part)
+        elif part_type in _COMPUTED:
+            calls += outer_calls(part)
+    return calls
 
 
 def variables_at(source: SourceRef) -> list[str]:

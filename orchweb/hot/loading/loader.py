@@ -14,7 +14,7 @@ from orchweb.hot.loading.builder import Builder, too_deep, too_large
 from orchweb.hot.loading.reconstruction import Reconstruction
 from orchweb.hot.loading.syntax_errors import syntax_problem
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.values import NODE_BYTES, Value, measure
+from orchweb.hot.values import NODE_BYTES, Value, is_deeper
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -59,7 +59,7 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
         raise
     except ValueError:
         return None
-    if measure(data).depth > limits.yaml_depth:
+    if is_deeper(data, limits.yaml_depth):
         raise RecursionError
     if "\n" not in text.strip():
         return Document(name, data, lambda: Reconstruction(data), reconstructed=True), []

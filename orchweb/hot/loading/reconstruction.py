@@ -18,7 +18,8 @@ from orchweb.hot.values import CONTAINERS, Value
 INDENT = 2
 _LONGEST_KEY = 1_000
 """YAML takes a longer one only after a question mark."""
-_LONGEST_ESCAPE = 10
+_SAFE_KEY = _LONGEST_KEY // 10
+"""A shorter key fits however it is escaped."""
 _PLAIN_START = frozenset(f"{string.ascii_letters}_/$(")
 _KEYWORDS = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
 
@@ -44,15 +45,21 @@ class Reconstruction(SourceMap):
         """How many lines `_write` gives."""
         if type(value) is str:
             return 1 + value.count("\n") + (value[-1] != "\n") if _is_block(value) else 1
-        if not _is_nested(value):
+        if not (value and isinstance(value, CONTAINERS)):
             return 1
-        if id(value) not in self._heights:
-            if isinstance(value, list):
-                self._heights[id(value)] = sum(map(self.height, value))
-            else:
-                lines = sum(map(self.height, value.values())) + sum(map(_is_nested, value.values()))
-                self._heights[id(value)] = lines + sum(map(_is_long, value))
-        return self._heights[id(value)]
+        if (lines := self._heights.get(id(value))) is None:
+            lines = self._map_height(value) if isinstance(value, dict) else sum(map(self.height, value))
+            self._heights[id(value)] = lines
+        return lines
+
+    def _map_height(self, entries: dict[str, Value]) -> int:
+        lines = len(entries)
+        for key, item in entries.items():
+            if type(item) is not str or "\n" in item:
+                lines += self.height(item) - (not _is_nested(item))
+            if len(key) >= _SAFE_KEY:
+                lines += _is_long(key)
+        return lines
 
 
 def _is_nested(value: Value) -> bool:
@@ -67,7 +74,7 @@ def _is_block(text: str) -> bool:
 
 
 def _is_long(key: str) -> bool:
-    return len(key) * _LONGEST_ESCAPE >= _LONGEST_KEY and len(_scalar(key)) > _LONGEST_KEY
+    return len(key) >= _SAFE_KEY and len(_scalar(key)) > _LONGEST_KEY
 
 
 def _scalar(value: Value) -> str:
