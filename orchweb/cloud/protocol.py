@@ -102,7 +102,7 @@ class ObjectKind(str):
     """
 
     declared: ClassVar[dict[str, "ObjectKind"]] = {}
-    """By name, the kinds of the modules imported so far. `resources.catalogue` imports them all."""
+    """By name, the kinds of the modules imported so far. `resources.catalogue.object_kinds` has them all."""
 
     def __new__(cls, name: str, *args: Any, **options: Any) -> Self:
         return super().__new__(cls, name)

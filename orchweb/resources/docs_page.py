@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from orchweb.hot.constraints import AllowedValues, Constraint, Custom, Length, Range
 from orchweb.hot.schema import Property, Schema
 from orchweb.resources.base import ResourceType
-from orchweb.resources.catalogue import BUILT_IN
+from orchweb.resources.catalogue import built_in
 
 INTRODUCTION = """\
 # Resource types
@@ -20,9 +20,9 @@ and `a[].b` is that key in each item of the list `a`."""
 
 
 def page() -> str:
-    names = sorted(BUILT_IN)
+    names = sorted(built_in())
     index = ", ".join(f"[{name}](#{name.replace(':', '').lower()})" for name in names)
-    blocks = (block for name in names for block in _section(BUILT_IN[name]))
+    blocks = (block for name in names for block in _section(built_in()[name]))
     return "\n\n".join([INTRODUCTION, index, *blocks]) + "\n"
 
 

@@ -6,7 +6,7 @@ from orchweb.graph.folding import fold
 from orchweb.graph.icons import ICONS, fact_of, family_of
 from orchweb.graph.svg import document
 from orchweb.hot.values import MASK, NOT_YET, Secret
-from orchweb.resources.catalogue import BUILT_IN, find_type, stand_ins
+from orchweb.resources.catalogue import built_in, find_type, stand_ins
 from orchweb.resources.families import Family
 from orchweb.stacks.graph import graph_of
 from tests.support import hot
@@ -17,7 +17,7 @@ def test_each_family_has_its_own_icon():
 
 
 def test_every_type_that_does_something_has_a_family():
-    types = BUILT_IN | stand_ins()
+    types = built_in() | stand_ins()
     plain = {name for name, found in types.items() if family_of(found) is Family.OTHER}
     assert plain == {"OS::Heat::None", "OS::Heat::TestResource", "OS::Heat::HARestarter"}
 
@@ -36,7 +36,7 @@ def test_a_stand_in_takes_its_family_from_its_name(name, family):
 
 
 def test_a_headline_names_only_what_its_type_has():
-    for name, found in BUILT_IN.items():
+    for name, found in built_in().items():
         if found.headlines and "Aodh" not in name:  # The alarms share their forms.
             fields = set(re.findall(r"\{(\w+)", "".join(found.headlines)))
             assert fields <= {*found.attributes, *found.properties}, name

@@ -11,7 +11,7 @@ from orchweb.engine.plan.planner import preview
 from orchweb.engine.plan.validate import validate
 from orchweb.hot.constraints import AllowedValues
 from orchweb.hot.values import masked
-from orchweb.resources.catalogue import BUILT_IN, stand_ins
+from orchweb.resources.catalogue import built_in, stand_ins
 from tests.support import blueprint, hot, resource
 
 PIN = "p1n"
@@ -108,7 +108,7 @@ def as_if_built(stack):
 
 
 SOME_STAND_INS = ("AWS::EC2::Volume", "OS::Mistral::Workflow", "OS::Neutron::Segment")
-TYPES = BUILT_IN | {name: stand_ins()[name] for name in SOME_STAND_INS}
+TYPES = built_in() | {name: stand_ins()[name] for name in SOME_STAND_INS}
 
 
 @pytest.mark.slow

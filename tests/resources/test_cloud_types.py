@@ -7,7 +7,7 @@ import pytest
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.protocol import CloudError, PassingError
-from orchweb.resources.catalogue import BUILT_IN
+from orchweb.resources.catalogue import built_in
 from tests.cloud import kinds
 from tests.resources.infrastructure import EVERYTHING, NETWORK, cause, held, neutron, server, shown, volume
 from tests.resources.support import adopt, attr, diagnostics, ref, refusal
@@ -16,7 +16,7 @@ from tests.support import hot, resource
 
 def test_every_type_is_built_kept_checked_and_deleted(stacks, cloud, writes):
     assert {definition["type"] for definition in EVERYTHING.values()} == {
-        n for n, kind in BUILT_IN.items() if kind.calls_cloud
+        n for n, kind in built_in().items() if kind.calls_cloud
     }
     stack = stacks.create(hot(EVERYTHING))
     assert (stack.state, stacks.report(stack).diagnostics) == ("CREATE_COMPLETE", [])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from orchweb.hot.schema import Property
 from orchweb.hot.template.parameters import PSEUDO_PARAMETERS
 from orchweb.hot.values import Value
-from orchweb.resources.catalogue import BUILT_IN, all_types
+from orchweb.resources.catalogue import built_in, find_built_in, plug_in_types
 
 _TYPE_NAME = re.compile(r"""\b(?!Fn::)(\w++(?:::[\w-]*+)++\*?)(["']?:)?""")
 """A name or a registry's wildcard, and the colon that makes it a key."""
@@ -20,10 +20,14 @@ def secret_properties(files: Mapping[str, str], parameters: Mapping[str, Value])
     mentioned = {name for name, _ in found}
     aliases = {name for name, colon in found if colon}
     wildcards = tuple(name[:-1] for name in mentioned if name.endswith("*"))
-    may_be_plug_ins = mentioned.difference(aliases, BUILT_IN, PSEUDO_PARAMETERS)  # They are slow to find.
+    types = {name: resource_type for name in sorted(mentioned) if (resource_type := find_built_in(name))}
+    if mentioned.difference(aliases, types, PSEUDO_PARAMETERS):  # Only then a plug-in, which is slow to find.
+        types |= plug_in_types()
+    if wildcards:
+        types |= built_in()
     return {
         name: secret
-        for resource_type in (all_types() if may_be_plug_ins else BUILT_IN).values()
+        for resource_type in types.values()
         for name in (resource_type.name, *resource_type.former_names)
         if name in mentioned or name.startswith(wildcards)
         if (secret := set(_secret_names("", Property("map", keys=resource_type.properties))))

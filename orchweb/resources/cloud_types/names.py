@@ -1,18 +1,17 @@
 """Turns what a cloud says into problems that a template's author can act on."""
 
-from orchweb.cloud.protocol import AmbiguousNameError, Cloud, CloudError, ObjectKind, UnknownNameError
+from orchweb.cloud.protocol import AmbiguousNameError, Cloud, CloudError, UnknownNameError
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.spelling import suggest
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Value
-from orchweb.resources import plugins
+from orchweb.resources.catalogue import object_kinds
 from orchweb.resources.cloud_types.refusals import hint_for
 
 
 def look_up(cloud: Cloud, constraint: str, name: str) -> Problem | None:
     """Check a custom constraint that needs a cloud. A constraint that no kind of object declares passes."""
-    plugins.installed()
-    declaring = (kind for kind in list(ObjectKind.declared.values()) if constraint in kind.constraints)
+    declaring = (kind for kind in object_kinds() if constraint in kind.constraints)
     try:
         if name and (object_kind := next(declaring, None)):
             cloud.resolve(object_kind, name)

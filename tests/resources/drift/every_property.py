@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
-from orchweb.resources.catalogue import BUILT_IN
+from orchweb.resources.catalogue import built_in
 from orchweb.resources.fields import key_of
 from orchweb.resources.resource import AS_BUILT
 from tests.cloud import kinds
@@ -426,7 +426,7 @@ def uncovered():
     changed = {(types[it.resource], name) for batch in ROUNDS for it in batch for name in it.properties}
     return {
         (type_name, name)
-        for type_name, resource_type in BUILT_IN.items()
+        for type_name, resource_type in built_in().items()
         if resource_type.calls_cloud
         for name, field in resource_type.properties.items()
         if field.updatable and not (field.refused or field.spells or name in NOT_COMPARED.get(type_name, ()))
@@ -436,7 +436,7 @@ def uncovered():
 def unbuilt():
     """The cloud types that the stack lacks, and whose objects might thus be taken for drifted when new."""
     built = {definition["type"] for definition in resources("", is_real=True).values()}
-    return {kind.name for kind in BUILT_IN.values() if kind.calls_cloud} - built
+    return {kind.name for kind in built_in().values() if kind.calls_cloud} - built
 
 
 def find_and_repair_all(stacks, cloud, options=None):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from orchweb.cloud.protocol import CloudAction, ConflictError
-from orchweb.resources.catalogue import BUILT_IN
+from orchweb.resources.catalogue import built_in
 from tests.cloud.contract.support import until
 
 _PARENTS = ("pool", "l7policy", "policy", "floating_ip", "zone")
@@ -22,7 +22,7 @@ class Intruder:
         self.cloud, self.ids, self._resources = cloud, ids, resources
 
     def type_of(self, name):
-        return BUILT_IN[self._resources[name]["type"]]
+        return built_in()[self._resources[name]["type"]]
 
     def _where(self, name):
         kind, properties = self.type_of(name).object_kind, self._resources[name]["properties"]

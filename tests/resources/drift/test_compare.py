@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from orchweb.resources.catalogue import BUILT_IN
+from orchweb.resources.catalogue import built_in
 from orchweb.resources.drift import DriftKind
 from orchweb.resources.drift.compare import as_written, differences
 
 
 def compared(type_name, expected, shown):
-    schema = BUILT_IN[f"OS::{type_name}"].properties
+    schema = built_in()[f"OS::{type_name}"].properties
     return list(differences(schema, expected, as_written(schema, shown)))
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from orchweb.hot.constraints import Custom
-from orchweb.resources.catalogue import BUILT_IN, stand_ins
+from orchweb.resources.catalogue import built_in, stand_ins
 from orchweb.resources.stand_ins.facts import facts_of, heat_fields
 
 DIFFERENCES = {
@@ -56,9 +56,9 @@ def differences(ours, heats):
         yield from (f"{path}: {fact}" for fact, value in ours[path].items() if value != heats[path][fact])
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", built_in())
 def test_a_built_type_agrees_with_heats_schema_but_for_the_listed_differences(name):
-    built, facts = BUILT_IN[name], facts_of(name)
+    built, facts = built_in()[name], facts_of(name)
     found = {
         *differences(built.properties or {}, facts.get("properties", {})),
         *differences(built.update_policy, facts.get("update_policy", {})),

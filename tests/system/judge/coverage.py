@@ -3,7 +3,7 @@
 import json
 from fnmatch import fnmatchcase
 
-from orchweb.resources.catalogue import BUILT_IN, find_type
+from orchweb.resources.catalogue import built_in, find_type
 from orchweb.resources.cloud_types.base import CloudType
 from tests.system.judge import cases
 
@@ -46,7 +46,7 @@ def gaps(documents):
     requests = (step.request for trial in trials for step in trial.steps if step.is_good and step.request)
     good = _paths(definition for request in requests for definition in _definitions(request))
     bad = _paths(definition for trial in trials for definition in trial.spoilt)
-    for name, resource_type in BUILT_IN.items():
+    for name, resource_type in built_in().items():
         if isinstance(resource_type, CloudType):
             for path, can_be_bad in _declared(resource_type.properties, name.removeprefix("OS::")):
                 yield from [f"good {path}"] * (path not in good)

@@ -8,11 +8,11 @@ from heatclient.exc import CommandError
 
 from orchweb.hot.collect import as_text, collect, looks_like_template
 from orchweb.hot.limits import Limits
-from orchweb.resources.catalogue import BUILT_IN
+from orchweb.resources.catalogue import built_in
 from tests.system.judge.cases import Step, Trial
 
 _NEED_A_GUEST = ("Deployment", "WaitCondition", "SwiftSignal")
-_BUILT = {name for built in BUILT_IN.values() for name in (built.name, *built.former_names)}
+_BUILT = {name for built in built_in().values() for name in (built.name, *built.former_names)}
 _OFFERED = (
     ("image", "cirros"),
     ("flavor", "m1.tiny"),
