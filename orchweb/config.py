@@ -1,13 +1,11 @@
 """The one reader of the `ORCHWEB_*` variables. The command line uses it without loading Django.
 
 A server's setting is declared in `settings.py`, with the parser here for its kind of value.
-A variable that is empty counts as unset.
+A variable that is empty counts as unset. Every command loads this module, so what few need is imported late.
 """
 
 import math
 import os
-import secrets
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -31,9 +29,11 @@ def text(name: str) -> str:
 
 
 def data_dir() -> Path:
-    from platformdirs import user_data_path  # Only a server and its clients need it.
+    if name := text("ORCHWEB_DATA_DIR"):
+        return Path(name).absolute()
+    from platformdirs import user_data_path
 
-    return Path(text("ORCHWEB_DATA_DIR") or user_data_path("orchweb")).absolute()
+    return user_data_path("orchweb").absolute()
 
 
 def database_file() -> Path:
@@ -216,6 +216,8 @@ def key_file() -> Path:
 
 
 def new_key() -> str:
+    import secrets
+
     return secrets.token_urlsafe(48)
 
 
@@ -257,6 +259,8 @@ def readable_key() -> str | None:
 
 def _create_once(path: Path, content: str) -> None:
     """Create a file that only its owner can read, whole, unless another process gets there first."""
+    import tempfile
+
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
         draft.write(content)
         draft.flush()

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from orchweb.hot.bundle import join
 from orchweb.hot.collect import looks_like_environment, looks_like_template, template_references
 from orchweb.hot.diagnostics.spelling import is_slip
-from orchweb.hot.environment.reader import SECTIONS, with_base
-from orchweb.hot.environment.registry import is_template_name
+from orchweb.hot.environment.reader import SECTIONS
+from orchweb.hot.environment.registry import is_template_name, with_base
 from orchweb.hot.values import Value
 
 _ENTRY = re.compile(r"""["']?([\w:*.-]+)["']?:[ \t]+["']?([^\s"',\[\]{}#]+)""")

@@ -2,20 +2,17 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.config import data_dir
 
 
-@dataclass(frozen=True)
-class ServerAddress:
+class ServerAddress(NamedTuple):
     url: str
     """For programs on this machine."""
     public_url: str
@@ -57,7 +54,7 @@ def holding_data_dir(*, alone: bool = True) -> Iterator[None]:
 @contextmanager
 def announced(address: ServerAddress, *, alone: bool = True) -> Iterator[None]:
     """The record counts only while it is locked, so no token goes to whatever takes a dead server's port."""
-    write_record(name := "server" if alone else f"server-{os.getpid()}", asdict(address))
+    write_record(name := "server" if alone else f"server-{os.getpid()}", address._asdict())
     with _path(name).open() as record:
         _lock(record, alone=True, wait=True)
         try:
@@ -92,6 +89,8 @@ def write_record(name: str, facts: dict[str, str]) -> None:
 
 def replace_file(path: Path, text: str) -> None:
     """Replace a file atomically, with one that only its owner can read."""
+    import tempfile  # Most commands only read.
+
     with reading_settings():
         with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
             draft.write(text)

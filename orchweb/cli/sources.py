@@ -3,16 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchweb import config
 from orchweb.authoring.disk import LocalFiles, path_of, rebased, with_disk_hint
 from orchweb.cli.errors import CannotRunError, reading_settings
-from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot.bundle import Bundle, is_remote
 from orchweb.hot.collect import as_text, collect
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.limits import Limits
 from orchweb.hot.values import Value
+
+if TYPE_CHECKING:  # `deploy` sends the files as they are, and needs no engine.
+    from orchweb.engine.blueprint.model import Blueprint
 
 
 class Sources(LocalFiles):
@@ -53,7 +56,9 @@ class LocalTree:
     def _name(self, argument: str) -> str:
         return rebased(argument, Path.cwd(), self.folder)
 
-    def blueprint(self, parameters: Mapping[str, Value] | None = None) -> Blueprint:
+    def blueprint(self, parameters: Mapping[str, Value] | None = None) -> "Blueprint":
+        from orchweb.engine.blueprint.model import Blueprint
+
         return Blueprint(self.bundle.files, self.template, self.environments, parameters or {})
 
     def from_working_directory(self, name: str) -> str:

@@ -24,10 +24,14 @@ def plain_lines(text: str) -> list[str]:
 
 
 def show(lines: Iterable[str], *, err: bool = False) -> None:
-    for line in lines:
-        if click.unstyle(line).lstrip().startswith("::"):  # GitHub would take it for a workflow command.
-            line = f"\\{line.lstrip()}"
-        click.echo(line, err=err, color=False if os.environ.get("NO_COLOR") else None)
+    """In one write, since each is flushed."""
+    if shown := list(map(_as_no_command, lines)):
+        click.echo("\n".join(shown), err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _as_no_command(line: str) -> str:
+    """GitHub would take a line that starts with two colons for a workflow command."""
+    return f"\\{line.lstrip()}" if click.unstyle(line).lstrip().startswith("::") else line
 
 
 def write_utf8() -> None:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin
 
 from orchweb.hot import codes
@@ -15,9 +16,10 @@ from orchweb.hot.environment.registry import is_template_name
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import Problem, ProblemError
-from orchweb.hot.template.offered_keys import offered_keys
-from orchweb.hot.template.reader import Template, read_template
 from orchweb.hot.values import StatsCache, Value
+
+if TYPE_CHECKING:  # A client only gathers files, which takes neither the reader nor the functions.
+    from orchweb.hot.template.reader import Template
 
 _MARK = "heat_template_version"
 _VERSION_KEY = re.compile(f"^[\ufeff\"']?{_MARK}", re.MULTILINE)
@@ -58,7 +60,7 @@ def _size_of(text: str) -> int:
 class _Parsed:
     text: str
     loaded: tuple[Document, list[Problem]] | ProblemError
-    template: Template | None = None
+    template: "Template | None" = None
 
 
 class ParsedFiles(dict[str, _Parsed]):
@@ -129,8 +131,10 @@ class Bundle:
             return self.document(name)[0] if name in self.files else None
         return None
 
-    def template(self, name: str) -> Template:
+    def template(self, name: str) -> "Template":
         if name not in self._templates:
+            from orchweb.hot.template.reader import read_template
+
             loaded, parsed = self.document(name), self._parsed[name]
             self._templates[name] = parsed.template = parsed.template or read_template(*loaded)
         return self._templates[name]
@@ -144,7 +148,7 @@ class Bundle:
         return self.size > self.limits.bundle_bytes
 
     @property
-    def templates(self) -> Mapping[str, Template]:
+    def templates(self) -> Mapping[str, "Template"]:
         """The templates that have been read so far."""
         return self._templates
 
@@ -155,6 +159,8 @@ class Bundle:
 
     @cached_property
     def offered_keys(self) -> Collection[tuple[str, str]]:
+        from orchweb.hot.template.offered_keys import offered_keys
+
         documents = filter(None, map(self.parsed, self.template_names))
         return {key for document in documents for key in document.scanned(offered_keys, document.data)}
 

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from orchweb.hot.bundle import Bundle, ParsedFiles
-from orchweb.hot.environment.reader import with_base
-from orchweb.hot.environment.registry import is_template_name
+from orchweb.hot.environment.registry import TEMPLATE_ENDINGS, is_template_name, with_base
 from orchweb.hot.limits import Limits
 from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
@@ -27,6 +26,8 @@ _ENVIRONMENT = re.compile(
 )
 _TEST = re.compile("^runs *:", re.MULTILINE)
 """A test file may have parameters too."""
+_SIGNS_OF_REFERENCE = ("get_file", *TEMPLATE_ENDINGS, "\\", "!")
+"""A text with none of these need not be parsed. An escape or a tag could spell any of the others."""
 
 
 def looks_like_template(text: str) -> bool:
@@ -95,7 +96,8 @@ def collect(
             continue
         scanned.add(name)
         with suppress(ProblemError):
-            document = bundle.document(name)[0] if fetch(name, as_text) else None
+            may_refer = fetch(name, as_text) and any(sign in files[name] for sign in _SIGNS_OF_REFERENCE)
+            document = bundle.document(name)[0] if may_refer else None
             for reference, is_template in document.scanned(references, document.data) if document else ():
                 if is_template:
                     pending.append((bundle.name_of(reference, name), template_references))

@@ -34,7 +34,8 @@ from orchweb.authoring.testing.suites import FLAGS, STACK_STATUSES
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Severity
 from orchweb.hot.environment.merge_strategies import STRATEGIES
-from orchweb.hot.environment.reader import RULES, SECTIONS, with_base
+from orchweb.hot.environment.reader import RULES, SECTIONS
+from orchweb.hot.environment.registry import with_base
 from orchweb.hot.template.shapes import always
 from orchweb.resources.base import NestingType
 

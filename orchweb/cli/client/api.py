@@ -1,24 +1,20 @@
 """The REST API, as the commands use it."""
 
-import ipaddress
+import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode
 from uuid import UUID
 
-import requests
-
+from orchweb.cli.client.transport import FAILURES, Reply, transport_to
 from orchweb.cli.data_folder import read_record, server_address
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.server import load_django
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 
-CONNECT_SECONDS = 10
-ANSWER_SECONDS = 600
-"""The server validates a whole tree before it answers."""
 EVERY_LEVEL = 1000
 
 
@@ -30,12 +26,9 @@ class ApiRefusalError(CannotRunError):
 
 
 class ApiClient:
-    def __init__(self, endpoint: str, token: str) -> None:
+    def __init__(self, endpoint: str, token: str, *, is_local: bool = False) -> None:
         self.endpoint, self.token = endpoint.rstrip("/"), token
-        self._session = requests.Session()
-        self._session.headers.update({"X-Auth-Token": token, "Accept": "application/json"})
-        self._session.verify = os.environ.get("OS_CACERT") or True
-        self._session.trust_env = not _is_this_machine(endpoint)  # A proxy's loopback is not ours.
+        self._transport = transport_to(endpoint, is_local=is_local)
         self.has_worker = False
 
     @classmethod
@@ -63,9 +56,7 @@ class ApiClient:
 
     @classmethod
     def _local(cls, url: str, owner: dict[str, str]) -> Self:
-        client = cls(f"{url}/v1/{owner['project']}", owner["token"])
-        client._session.trust_env = False  # whichever of this machine's addresses the server listens on
-        return client.confirmed()
+        return cls(f"{url}/v1/{owner['project']}", owner["token"], is_local=True).confirmed()
 
     def confirmed(self) -> Self:
         """Heat would ignore the fields that it does not know, and build something else."""
@@ -82,38 +73,36 @@ class ApiClient:
             )
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+        content = self.send(method, path, body, **query)
         try:
-            return self.send(method, path, body, **query).json()
+            return json.loads(content)
         except ValueError:
             return None
 
-    def send(self, method: str, path: str, body: Any = None, **query: Any) -> requests.Response:
+    def send(self, method: str, path: str, body: Any = None, **query: Any) -> bytes:
+        """What is None is left out of the `query`."""
+        given = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
+        url = self.endpoint + path + (given and f"?{given}")
+        headers = {"X-Auth-Token": self.token, "Accept": "application/json"}
+        headers |= {} if body is None else {"Content-Type": "application/json"}
         try:
-            response = self._session.request(
-                method,
-                self.endpoint + path,
-                params=query,
-                json=body,
-                timeout=(CONNECT_SECONDS, ANSWER_SECONDS),
-                allow_redirects=False,  # The token goes to the endpoint, and nowhere else.
-            )
-        except (OSError, ValueError) as error:
+            reply = self._transport(method, url, headers, None if body is None else json.dumps(body).encode())
+        except FAILURES as error:
             raise CannotRunError(f"Cannot reach {self.endpoint}: {_root_cause(error)}") from error
-        if response.status_code >= 300:
-            raise self._refusal(response)
-        return response
+        if reply.status >= 300:
+            raise self._refusal(url, reply)
+        return reply.content
 
-    def _refusal(self, response: requests.Response) -> ApiRefusalError:
-        status = response.status_code
-        if status == 401:
+    def _refusal(self, url: str, reply: Reply) -> ApiRefusalError:
+        if reply.status == 401:
             hint = 'Get a new one with: eval "$(orchweb env)"'
             return ApiRefusalError(f"{self.endpoint} refused the token. {hint}")
         try:
-            body = response.json()
+            body = json.loads(reply.content)
             diagnostics = list(map(Diagnostic.from_json, body.get("diagnostics") or ()))
             return ApiRefusalError(str(body["error"]["message"]), diagnostics, body.get("plan"))
         except (AttributeError, KeyError, TypeError, ValueError):
-            return ApiRefusalError(f"{response.url} answered {status} {response.reason}.")
+            return ApiRefusalError(f"{url} answered {reply.status} {reply.reason}.")
 
     def stacks(self, **filters: object) -> list[dict[str, Any]]:
         return list(self.call("GET", "/stacks", **filters)["stacks"])
@@ -173,17 +162,6 @@ class StackClient:
 
     def latest_event(self) -> str | None:
         return next((str(event["id"]) for event in self.events(sort_dir="desc", limit=1)), None)
-
-
-def _is_this_machine(url: str) -> bool:
-    try:
-        host = (urlsplit(url).hostname or "").rstrip(".")
-        if host.rpartition(".")[2] == "localhost":
-            return True
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return False
-    return address.is_loopback or address.is_unspecified
 
 
 def _root_cause(error: BaseException) -> str:

@@ -9,7 +9,6 @@ import click
 from orchweb.cli.client.api import ApiRefusalError
 from orchweb.cli.formats import changes, print_json, text
 from orchweb.cli.terminal import can_ask, plain, show, tell
-from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity, beside
 
 PlanJson = dict[str, Any]
@@ -65,6 +64,8 @@ def with_consent(
         unconfirmed = [change for change in refusal.plan["changes"] if change["needs_consent"]]
         hint = "Run it again." if can_ask() else "If that is meant, run it again with --yes."
         if form == "json":
+            from orchweb.hot import codes
+
             cause = Diagnostic(Severity.ERROR, codes.UNCONFIRMED.name, refusal.message, hint)
             print_json(Report("INVALID", [cause]).to_json() | {"changes": unconfirmed})
         else:

@@ -38,9 +38,11 @@ class EventLog:
     _noted: dict[str, str] = field(default_factory=dict)
 
     def events(self, events: list[ProgressEvent]) -> None:
-        for event in events:
-            subject, reason = plain(event.address or self.name), plain(event.reason)
-            tell(f"{plain(event.time)}  {subject}  {text.status(event.status)}  {reason}".rstrip())
+        tell(*map(self._line, events))
+
+    def _line(self, event: ProgressEvent) -> str:
+        subject, reason = plain(event.address or self.name), plain(event.reason)
+        return f"{plain(event.time)}  {subject}  {text.status(event.status)}  {reason}".rstrip()
 
     def first_cause(self, cause: Diagnostic) -> None:
         tell("", *text.diagnostic(cause), "")

@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 from orchweb.cli.client.api import ApiRefusalError
 from orchweb.cli.formats import print_report
-from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Report
 
 if TYPE_CHECKING:
     from orchweb.cli.sources import LocalTree
-
-_NOT_ABOUT_THE_STACK = (codes.BAD_REQUEST.name, codes.INTERNAL_ERROR.name)
 
 
 def conclude(report: Report, form: str, *successes: str, where: str = "") -> NoReturn:
@@ -27,7 +24,10 @@ def reporting_refusals(form: str, tree: "LocalTree | None" = None) -> Iterator[N
     try:
         yield
     except ApiRefusalError as refusal:
-        if all(diagnostic.code in _NOT_ABOUT_THE_STACK for diagnostic in refusal.diagnostics):
+        from orchweb.hot import codes
+
+        not_about_the_stack = (codes.BAD_REQUEST.name, codes.INTERNAL_ERROR.name)
+        if all(diagnostic.code in not_about_the_stack for diagnostic in refusal.diagnostics):
             raise
         report = Report("INVALID", refusal.diagnostics)
         conclude(tree.with_hints(report) if tree else report, form)

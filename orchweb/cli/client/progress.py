@@ -15,7 +15,9 @@ from orchweb.cli.terminal import plain, tell
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 
 INTERRUPTED = 130
-FIRST_PAUSE, LONGEST_PAUSE = 0.03, 0.5
+FIRST_PAUSE, LONGEST_PAUSE = 0.02, 0.5
+EVENTS_SECONDS = 0.25
+"""Each request slows the server, so events are fetched no faster than anyone reads."""
 WORKER_CHECK_SECONDS = 15
 
 
@@ -59,15 +61,21 @@ def _display(name: str) -> AbstractContextManager[Display]:
 
 
 def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
-    pause, is_cause_shown, checked = FIRST_PAUSE, False, time.monotonic()
-    waits = WaitNotes(stack)
+    pause, is_cause_shown, waits = FIRST_PAUSE, False, WaitNotes(stack)
+    checked = drawn = time.monotonic()
     while True:
+        time.sleep(pause)
+        pause = min(pause * 1.25, LONGEST_PAUSE)
         report = stack.report()  # before the events, so that none is missed at the end
+        is_running = report.status.endswith("IN_PROGRESS")
+        if is_running and time.monotonic() < drawn + EVENTS_SECONDS:
+            continue
+        drawn = time.monotonic()
         if events := stack.events(sort_dir="asc", marker=marker):
             marker = events[-1]["id"]
             shown = (event for event in events if not _of_nested_stack(event))
             display.events(list(map(ProgressEvent.from_json, shown)))
-        if not report.status.endswith("IN_PROGRESS"):
+        if not is_running:
             return report
         causes = (diagnostic for diagnostic in report.diagnostics if diagnostic.is_error)
         if not is_cause_shown and (cause := next(causes, None)):
@@ -79,8 +87,6 @@ def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
             checked = time.monotonic()
             if not stack.client.confirmed().has_worker:
                 raise CannotRunError("No worker is alive any more.")
-        time.sleep(pause)
-        pause = min(pause * 1.3, LONGEST_PAUSE)
 
 
 def _of_nested_stack(event: dict[str, Any]) -> bool:

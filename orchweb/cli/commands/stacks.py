@@ -22,12 +22,13 @@ def explain(name: str, value: str | None, reveal: bool, html: Path | None, form:
     from orchweb.cli.client.api import ApiClient
     from orchweb.cli.client.progress import tell_who_cancelled
     from orchweb.cli.formats import print_report, text
-    from orchweb.cli.formats.provenance import print_provenance
 
     if html and value is not None:
         raise click.UsageError("--html writes the whole report, so it cannot go with --value.")
     stack = ApiClient.connect().get(name)
     if value is not None:
+        from orchweb.cli.formats.provenance import print_provenance
+
         query = urlencode({"path": value, "reveal": reveal})
         return print_provenance(stack.call("GET", f"/provenance?{query}")["provenance"], form)
     report = stack.report()

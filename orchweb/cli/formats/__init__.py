@@ -4,7 +4,7 @@ import json
 
 import click
 
-from orchweb.cli.formats import github, sarif, text
+from orchweb.cli.formats import github, text
 from orchweb.cli.terminal import show, tell, write_utf8
 from orchweb.hot.diagnostics.report import Report
 
@@ -19,6 +19,8 @@ def print_report(report: Report, form: str, where: str = "") -> None:
         case "json":
             print_json(report.to_json())
         case "sarif":
+            from orchweb.cli.formats import sarif  # It needs every code, and so the language.
+
             print_json(sarif.log(report))
         case "github":
             write_utf8()

@@ -68,7 +68,7 @@ def write(
 
 def write_stored(path: Path, stack: "StackClient", report: Report) -> None:
     def draw() -> bytes:
-        return stack.client.send("GET", f"{stack.path}/graph?as=svg").content
+        return stack.client.send("GET", f"{stack.path}/graph?as=svg")
 
     write(path, stack.name, report, draw, {"Server": stack.client.endpoint})
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from orchweb.hot.diagnostics.source import SourceRef
+if TYPE_CHECKING:  # Whoever only reads a report has no use for YAML.
+    from orchweb.hot.diagnostics.source import SourceRef
 
 LONGEST_LINE = 20_000
 """A snippet is cut to the width that is shown only after masking, which needs to see a secret whole."""
@@ -35,7 +36,7 @@ class Related:
     """The text of `line`."""
 
     @classmethod
-    def at(cls, source: SourceRef, message: str, relation: Relation) -> Self:
+    def at(cls, source: "SourceRef", message: str, relation: Relation) -> Self:
         found = source.range
         return cls(
             source.file,

@@ -9,7 +9,7 @@ from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.diagnostics.spelling import nearest, suggest
 from orchweb.hot.environment.binding import Setting
 from orchweb.hot.environment.merge_strategies import Strategies
-from orchweb.hot.environment.registry import Layer, Registry, RegistryEntry
+from orchweb.hot.environment.registry import Layer, Registry, RegistryEntry, with_base
 from orchweb.hot.problems import Problem
 from orchweb.hot.template.shapes import Reader, always
 from orchweb.hot.values import Value
@@ -146,10 +146,3 @@ class _Merger:
 def _misspelt_rule(key: str, value: Value) -> str | None:
     rule, names = nearest(key, RULES), value if isinstance(value, list) else [value]
     return rule if rule and any(name in RULES[rule] for name in names) else None
-
-
-def with_base(target: str, base: Value) -> str:
-    """Apply a registry's `base_url` to a relative reference."""
-    if not isinstance(base, str) or "::" in target or "://" in target or target.startswith("/"):
-        return target
-    return f"{base.rstrip('/')}/{target}"

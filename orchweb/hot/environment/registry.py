@@ -8,7 +8,9 @@ from typing import Any, Self
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.values import Value
 
+TEMPLATE_ENDINGS = (".yaml", ".template")
 STOCK_ALIASES = {
     "OS::Quantum": "OS::Neutron",
     "OS::Metering::Alarm": "OS::Aodh::Alarm",
@@ -19,7 +21,14 @@ MAX_CHAIN = 100
 
 
 def is_template_name(name: str) -> bool:
-    return name.endswith((".yaml", ".template"))
+    return name.endswith(TEMPLATE_ENDINGS)
+
+
+def with_base(target: str, base: Value) -> str:
+    """Apply a registry's `base_url` to a relative reference."""
+    if not isinstance(base, str) or "::" in target or "://" in target or target.startswith("/"):
+        return target
+    return f"{base.rstrip('/')}/{target}"
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,17 @@ def test_any_unicode_encoding_and_line_ending_gives_the_same_result(encoding, ne
     assert (result.diagnostics, result.root.outputs["o"].value) == ([], "brûlée")
 
 
+@pytest.mark.parametrize("entry", ["get_file: a.sh", '"get\\x5ffile": a.sh', 'type: "a.yam\\x6c"'])
+def test_a_reference_is_followed_however_it_is_spelt(entry):
+    bundle = collect(lambda name: entry.encode() if name == "main" else b"", "main", [], Limits())
+    assert len(bundle.files) == 2
+
+
+def test_a_file_that_can_refer_to_none_is_gathered_without_being_parsed():
+    bundle = collect(lambda name: VERSION.encode(), "main.yaml", [], Limits())
+    assert (list(bundle.files), list(bundle.shared)) == (["main.yaml"], [])
+
+
 def test_latin_1_is_refused_at_its_line_with_the_cure():
     [error] = saved(lambda text: text.encode("latin-1"), dict(list(FILES.items())[:1])).diagnostics
     assert (error.code, error.line, error.column, error.hint) == ("syntax", 3, 5, "Save the file as UTF-8.")
