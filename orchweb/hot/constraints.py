@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-import regex
-
 from orchweb.hot import codes
 from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
 from orchweb.hot.diagnostics.extras import Correction, Extras
@@ -117,6 +115,8 @@ class AllowedPattern(Constraint):
     pattern: str
 
     def check(self, value: Value, checking: Checking) -> Problem | None:
+        import regex  # slow to import, and most templates have no pattern
+
         pattern, start = regex.compile(self.pattern), time.thread_time()
         left = checking.limits.pattern_seconds - sum(checking.slow_matches)
         try:

@@ -110,6 +110,11 @@ class ResourceType:
         """Once the resource is deleted, a rollback could only make another."""
         return self.is_cloud_object or self.holds_data
 
+    @property
+    def has_lints(self) -> bool:
+        """Every rule in `lints` starts from a cloud's object, or from what is meant for a guest."""
+        return self.calls_cloud or self.family in (Family.CONFIG, Family.DEPLOYMENT, Family.WAIT)
+
     def plan(self, resource: Resource, context: PlanContext) -> Iterable[Problem]:
         """Work out what follows from the properties alone, and check them against each other.
 

@@ -1,6 +1,5 @@
 """Loads the resource types of other packages, and keeps their faults from becoming ours."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -16,6 +15,7 @@ from orchweb.resources.resource import Context, PlanContext, Resource
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
+    from logging import Logger
 
 ENTRY_POINT_GROUP = "orchweb.resource_types"
 GONE = "the package that provided it is no longer installed"
@@ -26,8 +26,6 @@ _GUARDED = (
     *("erases", "takes_along", "runs_script", "foresee_failure", "steady_attributes"),
     *("restoration", "checkpoint", "drift", "interruption"),
 )
-
-logger = logging.getLogger(__name__)
 
 
 class Unavailable(ResourceType):
@@ -70,12 +68,18 @@ def installed() -> dict[str, ResourceType]:
     return found
 
 
+def _logger() -> "Logger":
+    import logging  # slow to import, and only a broken package needs it
+
+    return logging.getLogger(__name__)
+
+
 def _load(point: "EntryPoint") -> ResourceType:
     package = point.dist.name if point.dist else point.module
     try:
         resource_type = point.load()()
     except Exception as error:
-        logger.error("The package %s could not load %s: %r", package, point.name, error)
+        _logger().error("The package %s could not load %s: %r", package, point.name, error)
         why = f"loading it from the package {package} raised {type(error).__name__}, and the log says more"
         return unavailable(point.name, why)
     if flaw := _flaw(resource_type, point.name):
@@ -105,7 +109,7 @@ def _guarded(method: Callable[..., Any], name: str, type_name: str, package: str
         except (ProblemError, CloudError):
             raise
         except Exception as error:
-            logger.exception("The method %s of %s went wrong.", name, type_name)
+            _logger().exception("The method %s of %s went wrong.", name, type_name)
             message = "The package {package} went wrong in the method {method} of {type}, with {kind}."
             facts: dict[str, Value] = {"package": package, "method": name, "type": type_name}
             problem = codes.BROKEN_PLUGIN(message, **facts, kind=type(error).__name__, hint=_SEE_LOG)

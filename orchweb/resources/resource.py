@@ -1,11 +1,10 @@
 """What a resource type is given to work with: one resource's own state, and a narrow context."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any, Protocol, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, ObjectKind
@@ -18,8 +17,12 @@ from orchweb.hot.schema import Schema
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
 from orchweb.resources.drift import Drift
-from orchweb.resources.memo import Memo
 from orchweb.resources.software import SIGN_IN_KEYS, Deployment, SoftwareRecords
+
+if TYPE_CHECKING:  # Only a run has threads, and validation should not wait for their modules.
+    from concurrent.futures import Future
+
+    from orchweb.resources.memo import Memo
 
 T = TypeVar("T")
 
@@ -67,15 +70,7 @@ class Errand(Exception):  # noqa: N818
     """Interrupts a step, for the engine to make a call that blocks. See `Resource.answer`."""
 
     def __init__(self, question: Hashable, ask: Callable[[], object]) -> None:
-        self.question, self._ask = question, ask
-
-    def run(self) -> Future[Any]:
-        outcome: Future[Any] = Future()
-        try:
-            outcome.set_result(self._ask())
-        except Exception as error:
-            outcome.set_exception(error)
-        return outcome
+        self.question, self.ask = question, ask
 
 
 class Declaration(Protocol):
@@ -165,7 +160,7 @@ class Resource:
     """Not stored: a step adds to these what is worth saying and is no failure."""
     differences: list[Drift] | None = None
     """Not stored: what the type's `drift` gives, once the cloud has been asked."""
-    answers: Mapping[Hashable, Future[Any]] | None = None
+    answers: "Mapping[Hashable, Future[Any]] | None" = None
     """Not stored: what came of the step's errands since it last waited."""
 
     def __getitem__(self, name: str) -> Any:
@@ -294,10 +289,10 @@ class Context:
     Raises `ProblemError`.
     """
     holders: Holders
+    memo: "Memo"
+    """Lasts as long as one task works on the operation. Safe in a thread."""
     assume: Callable[[ObjectKind, str], None] | None = None
     """In a rehearsal: has the cloud make up an object, with the given name for its id."""
-    memo: Memo = field(default_factory=Memo)
-    """Lasts as long as one task works on the operation. Safe in a thread."""
     on_real_cloud: bool = False
     """Elsewhere no guest could reach an object store, so orchweb's own URLs stand in for temporary ones."""
     play: Callable[[Deployment], bool] | None = None
@@ -312,8 +307,10 @@ class Context:
         def access(resource: Resource) -> Mapping[str, Value]:
             return poll_access(resource.id)
 
+        from orchweb.resources.memo import Memo
+
         nothing: Any = None
-        return cls(cloud, nothing, Secrets(), nothing, nothing, access, nothing, nothing, nothing)
+        return cls(cloud, nothing, Secrets(), nothing, nothing, access, nothing, nothing, nothing, Memo())
 
     @property
     def rehearsing(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 from uuid import UUID
@@ -28,6 +29,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Secret, Value
 from orchweb.resources.base import NestingType, Step, Wait
 from orchweb.resources.cloud_types.names import problem_of
+from orchweb.resources.memo import Memo
 from orchweb.resources.resource import REPAIRS, Context, Errand, Resource, now
 
 logger = logging.getLogger(__name__)
@@ -79,6 +81,7 @@ class OperationRun:
             self._save,
             self._rebuild,
             self.claims,
+            Memo(),
             services.assume,
             on_real_cloud=services.on_real_cloud,
             play=services.play,
@@ -206,7 +209,7 @@ class OperationRun:
             if wait is None:
                 return True
             if isinstance(wait, Errand):
-                answers[wait.question] = await self.scheduler.call(wait.run)
+                answers[wait.question] = await self.scheduler.call(partial(_outcome_of, wait.ask))
             elif await self.wait(state, wait):
                 answers.clear()
             else:
@@ -404,3 +407,12 @@ class OperationRun:
         if stack is not self.root or self.operation.action is not Action.SIGNAL:
             self.journal.move(stack, stack.action, Status.COMPLETE if ok else Status.FAILED, fault)
         return ok
+
+
+def _outcome_of(ask: Callable[[], object]) -> Future[object]:
+    outcome: Future[object] = Future()
+    try:
+        outcome.set_result(ask())
+    except Exception as error:
+        outcome.set_exception(error)
+    return outcome

@@ -1,11 +1,11 @@
 """Checks a whole tree of templates by walking it as a run would, with unknowns for what a run would learn."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from orchweb.engine import drift
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.expand import Expansion, expand_child, expand_root, expand_sample
@@ -13,12 +13,7 @@ from orchweb.engine.plan.branches import Branches
 from orchweb.engine.plan.compare import ChangeAction, Course
 from orchweb.engine.plan.consequences import one_for_each_value, without_consequences
 from orchweb.engine.plan.lint import Linter
-from orchweb.engine.plan.model import QuotaUse
 from orchweb.engine.plan.prepare import Prepared, prepare, restriction
-from orchweb.engine.plan.review import review
-from orchweb.engine.provenance.related import related_places
-from orchweb.engine.refactoring.moves import Shift
-from orchweb.engine.refactoring.relocation import Relocation
 from orchweb.engine.rehearsal import misaddressed, staged_failures
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import ResourceNode, StackNode, Tree
@@ -26,6 +21,7 @@ from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.causes import summarise
 from orchweb.hot.constraints import Checking
+from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 from orchweb.hot.diagnostics.spelling import bounded_spelling
 from orchweb.hot.environment.binding import immutable_changes
@@ -35,6 +31,12 @@ from orchweb.hot.limits import Limits
 from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.secrets import Secrets
 from orchweb.resources.base import Child, NestingType
+
+if TYPE_CHECKING:  # These concern a stack that exists, and so not `orchweb validate`.
+    from orchweb.engine.drift import DriftFinding
+    from orchweb.engine.plan.model import QuotaUse
+    from orchweb.engine.refactoring.moves import Shift
+    from orchweb.engine.refactoring.relocation import Relocation
 
 
 @dataclass
@@ -52,16 +54,16 @@ class Validation:
     """The groups that would be updated in batches."""
     failures: list[Diagnostic] = field(default_factory=list)
     """What is sure to fail the operation, although Heat accepts the request."""
-    quotas: list[QuotaUse] = field(default_factory=list)
-    import_changes: dict[ResourceNode, list[drift.DriftFinding]] = field(default_factory=dict)
+    quotas: "list[QuotaUse]" = field(default_factory=list)
+    import_changes: dict[ResourceNode, "list[DriftFinding]"] = field(default_factory=dict)
     """How the object of each import differs from the template."""
-    shifts: list[Shift] = field(default_factory=list)
+    shifts: "list[Shift]" = field(default_factory=list)
     """The moves that the operation begins with."""
-    pending_shifts: list[Shift] = field(default_factory=list)
+    pending_shifts: "list[Shift]" = field(default_factory=list)
     """Those before them, of earlier operations that no worker has started."""
-    relocation: Relocation | None = None
+    relocation: "Relocation | None" = None
     """What both have done to `root`."""
-    drifted: dict[ResourceNode, list[drift.DriftFinding]] = field(default_factory=dict)
+    drifted: dict[ResourceNode, "list[DriftFinding]"] = field(default_factory=dict)
     """From the `differences` that the existing resources came with."""
 
     def changing(self) -> Iterator[ResourceNode]:
@@ -132,7 +134,7 @@ def validate(
     bundle = bundle or blueprint.bundle(limits or Limits())
     checking = Checking(bundle.limits, look_up)
     tree = Tree(blueprint, bundle, checking, deploying=deploying, plans_attributes=plans_attributes)
-    tree.course, tree.trace, tree.rehearsing = course or tree.course, related_places, rehearsing
+    tree.course, tree.trace, tree.rehearsing = course or tree.course, _related_places, rehearsing
     result = Validation(existing or StackState(name="stack", project_id="", planned=True), tree.secrets)
     tree.index(result.root.walk())
     for resource in result.root.walk():
@@ -148,6 +150,12 @@ def validate(
     result.occurrences += _standing_drift(result)  # Strict mode is about the files, and so leaves these be.
     result.failures = [without_secrets(failure, tree.secrets) for failure in result.failures]
     return result
+
+
+def _related_places(stack: StackNode, problem: Problem, resource: ResourceState | None) -> Sequence[Related]:
+    from orchweb.engine.provenance.related import related_places  # Only what is wrong is traced.
+
+    return related_places(stack, problem, resource)
 
 
 def _standing_drift(validation: Validation) -> Iterator[Diagnostic]:
@@ -221,7 +229,10 @@ class _Walk:
     def _advise(self, branches: Branches) -> None:
         self._found += branches.check(self._stacks, self._found)
         nodes = [*self._result.prepared, *branches.nodes]
-        self._found += review(self._tree, nodes, branches.twins, self._found, self._check_time)
+        if any(node.state.resource_type.has_lints for node in nodes):
+            from orchweb.engine.plan.review import review  # It brings the lints, and the types they know.
+
+            self._found += review(self._tree, nodes, branches.twins, self._found, self._check_time)
 
     def _report(self, diagnostics: Iterable[Diagnostic], certain: bool) -> None:
         self._found += (diagnostic if certain else diagnostic.as_warning() for diagnostic in diagnostics)
@@ -296,9 +307,11 @@ class _Walk:
             self._result.unopened[node] = nested
             state.nested, state.planned = None, True
 
-    def _drift_of(self, node: ResourceNode) -> list[drift.DriftFinding]:
+    def _drift_of(self, node: ResourceNode) -> "list[DriftFinding]":
+        from orchweb.engine.drift import findings
+
         state, tree = node.state, self._tree
-        found = drift.findings(
+        found = findings(
             state, state.differences or (), node.definition.source, tree.secrets, tree.blueprint.ignore
         )
         state.differences = [finding.drift for finding in found]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from orchweb.engine.drift import DriftFinding
 from orchweb.engine.plan.carry_over import hand_repairs
 from orchweb.engine.plan.compare import Change, ChangeAction, Course, DesiredResource
 from orchweb.engine.state import ResourceState, StackState
@@ -13,6 +13,9 @@ from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value, conceal, measure, reveal
 from orchweb.resources.drift import STATUS, Drift, DriftKind
 from orchweb.resources.resource import IMPORTED
+
+if TYPE_CHECKING:
+    from orchweb.engine.drift import DriftFinding
 
 
 def object_to_import(desired: DesiredResource, change: Change, course: Course) -> str | None:
@@ -57,7 +60,7 @@ def to_repair(drifts: Iterable[Drift]) -> list[Drift]:
     return [drift for drift in drifts if not (drift.name == STATUS and drift.in_place)]
 
 
-def obstacles(state: ResourceState, findings: Iterable[DriftFinding]) -> Iterator[Problem]:
+def obstacles(state: ResourceState, findings: Iterable["DriftFinding"]) -> Iterator[Problem]:
     """Why an object that differs so cannot be imported."""
     for finding in findings:
         drift, words, draft = finding.drift, finding.diagnostic.arguments["difference"], state.draft()

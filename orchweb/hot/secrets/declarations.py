@@ -17,7 +17,6 @@ from orchweb.hot.secrets.documents import HIDDEN, LOOK_UPS, PUBLIC_KEYS, is_hidd
 from orchweb.hot.secrets.ingredients import Ingredients, entries_named
 from orchweb.hot.secrets.properties import ANY_FILE, Receivers, WrittenProperty, outcomes, properties_in
 from orchweb.hot.secrets.redactor import Secrets
-from orchweb.hot.secrets.unbuilt import UnbuiltWalk
 from orchweb.hot.values import Value, leaves, section_of
 
 _PUBLIC_SECTIONS = ("resource_registry", "parameter_merge_strategies", "encrypted_param_names")
@@ -123,6 +122,8 @@ class _Scan:
 
     def _evaluate(self, parameters: Mapping[str, Value]) -> None:
         """What is computed for a hidden parameter is written nowhere under its name."""
+        from orchweb.hot.secrets.unbuilt import UnbuiltWalk  # Many templates hide nothing.
+
         types = {
             name: str(fields.get("type"))
             for document in reversed(self._templates.values())

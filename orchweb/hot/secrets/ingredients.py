@@ -9,8 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from orchweb.hot.diagnostics.source import Document, Path, SourceRef
 from orchweb.hot.functions import function_of
 from orchweb.hot.secrets.documents import is_look_up
-from orchweb.hot.secrets.properties import ANY_FILE, Receivers, WrittenProperty
-from orchweb.hot.secrets.sketches import NESTING_TYPES
+from orchweb.hot.secrets.properties import ANY_FILE, NESTING_TYPES, Receivers, WrittenProperty
 from orchweb.hot.values import Value, parts_of, section_of
 
 

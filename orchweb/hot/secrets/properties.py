@@ -12,6 +12,9 @@ from orchweb.hot.values import Value, section_of
 
 ANY_FILE = ""
 """Stands for whichever template a resource turns out to get."""
+GROUP, CHAIN, REMOTE = "OS::Heat::ResourceGroup", "OS::Heat::ResourceChain", "OS::Heat::Stack"
+GROUPS = (GROUP, CHAIN, "OS::Heat::AutoScalingGroup")
+NESTING_TYPES = (*GROUPS, REMOTE)
 _PASSED_ON = ("resource_properties", "parameters")
 """The properties whose entries a chain, or an OS::Heat::Stack, gives to its templates."""
 

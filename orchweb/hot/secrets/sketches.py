@@ -22,6 +22,7 @@ from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.limits import Limits
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError
+from orchweb.hot.secrets.properties import CHAIN, GROUP, GROUPS, REMOTE
 from orchweb.hot.secrets.terms import NOTHING, Index, Term
 from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.template.parameters import PSEUDO_PARAMETERS
@@ -58,10 +59,7 @@ class Allowance:
         return replace(self, above=(*self.above, file)) if fits and self.take() else None
 
 
-_VALUE, _REMOTE = "OS::Heat::Value", "OS::Heat::Stack"
-_GROUP, _CHAIN = "OS::Heat::ResourceGroup", "OS::Heat::ResourceChain"
-_GROUPS = (_GROUP, _CHAIN, "OS::Heat::AutoScalingGroup")
-NESTING_TYPES = (*_GROUPS, _REMOTE)
+_VALUE = "OS::Heat::Value"
 
 
 class _OnDemand(Mapping[str, Value]):
@@ -195,7 +193,7 @@ class ResourceSketch:
         (type_name, entry), bundle = self._resolved, self.bundle
         if is_template_name(type_name):
             return bundle.parsed(bundle.name_of(type_name, (entry.source if entry else self.source).file))
-        if type_name == _REMOTE and isinstance(text := self.properties.get("template").value(), str):
+        if type_name == REMOTE and isinstance(text := self.properties.get("template").value(), str):
             for file in (name for name, content in bundle.files.items() if content == text):
                 return bundle.parsed(file)
             with suppress(ProblemError):
@@ -206,28 +204,28 @@ class ResourceSketch:
         """What its template would get, or whichever template it may stand for."""
         type_name, entry = self._resolved
         for properties in self.properties.branches():
-            if type_name == _REMOTE:
+            if type_name == REMOTE:
                 yield from (branch.entries() for branch in properties.get("parameters").branches())
-            elif type_name not in _GROUPS and (entry or not type_name.startswith("OS::")):
+            elif type_name not in GROUPS and (entry or not type_name.startswith("OS::")):
                 yield properties.entries()
 
     def stack(self, given: Mapping[str, Term]) -> StackSketch | None:
         if self._document is None or not (allowance := self.allowance.inside(self._document.name)):
             return None
-        nested = self._resolved[0] != _REMOTE
+        nested = self._resolved[0] != REMOTE
         return StackSketch(self.bundle, allowance, self._document, self._below, given, nested=nested)
 
     def members(self) -> Iterator["ResourceSketch"]:
         """A group has at least one. It has the next only if something has read the index of the last."""
         type_name = self._resolved[0]
-        for properties in self.properties.branches() if type_name in _GROUPS else ():
+        for properties in self.properties.branches() if type_name in GROUPS else ():
             fields = properties.entries()
-            if type_name == _CHAIN:
+            if type_name == CHAIN:
                 types = fields.get("resources", NOTHING).value()
                 for number, member_type in enumerate(types if isinstance(types, list) and types else [None]):
                     yield self._member(str(number), member_type, fields.get("resource_properties", NOTHING))
                 continue
-            member = fields.get("resource_def" if type_name == _GROUP else "resource", NOTHING)
+            member = fields.get("resource_def" if type_name == GROUP else "resource", NOTHING)
             for definition in member.branches():
                 yield from self._alike(definition.entries(), fields)
 
@@ -249,8 +247,8 @@ class ResourceSketch:
         """The attributes that follow from the templates alone."""
         if (type_name := self._resolved[0]) == _VALUE:
             return _OnDemand({"value": None}, lambda name: self.properties.get(name).value())
-        given = self.properties.get("parameters") if type_name == _REMOTE else self.properties
+        given = self.properties.get("parameters") if type_name == REMOTE else self.properties
         if self._document is None or (stack := self.stack(given.entries())) is None:
             return {}
         outputs = stack.outputs
-        return _OnDemand({"outputs": None}, lambda _: dict(outputs)) if type_name == _REMOTE else outputs
+        return _OnDemand({"outputs": None}, lambda _: dict(outputs)) if type_name == REMOTE else outputs

@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from re import _parser  # type: ignore[attr-defined]
 
-import regex
-
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number
@@ -146,6 +144,8 @@ def _allowed_values(data: Value, type_name: str) -> AllowedValues:
 def _allowed_pattern(data: Value, type_name: str) -> AllowedPattern:
     if not isinstance(data, str):
         raise ValueError("takes text")
+    import regex  # slow to import, and most templates have no pattern
+
     try:
         # `re` has Heat's syntax; `regex`, which accepts more, is the one that can be given a time limit.
         with warnings.catch_warnings(action="ignore"):

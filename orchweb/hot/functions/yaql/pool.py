@@ -3,7 +3,6 @@
 import atexit
 import json
 import os
-import subprocess
 import sys
 import time
 from collections import deque
@@ -18,6 +17,8 @@ MAX_IDLE = 4
 
 class _Worker:
     def __init__(self) -> None:
+        import subprocess  # slow to import, and most templates have no query
+
         self.process = subprocess.Popen(
             [sys.executable, "-W", "ignore", Path(__file__).with_name("worker.py")],
             stdin=subprocess.PIPE,
