@@ -7,10 +7,12 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from itertools import chain
 from typing import Any
+
+from orchweb.data_classes import dataclass
 
 Value = Any
 MASK = "******"
@@ -73,7 +75,7 @@ def is_unknown(value: Value, reason: Why) -> bool:
     return isinstance(value, Unknown) and value.reason is reason
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@dataclass(frozen=True, slots=True)
 class Secret:
     """A value that must not be displayed. It holds plain data, with no further marks."""
 

@@ -1,9 +1,10 @@
 """The operator's rules for running scripts."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from orchweb.cloud.sandbox import ScriptLimits
+from orchweb.data_classes import dataclass
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from orchweb.cloud.protocol import Cloud, CloudError
+from orchweb.data_classes import dataclass
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.prepare import Prepared
 from orchweb.engine.plan.validate import Validation

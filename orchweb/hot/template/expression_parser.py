@@ -1,7 +1,6 @@
 """Picks the function calls out of template data."""
 
-from dataclasses import dataclass
-
+from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, Path, SourceRef
 from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Function, Items

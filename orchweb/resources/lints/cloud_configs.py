@@ -1,10 +1,11 @@
 """Reads a `#cloud-config` text as cloud-init would, while parts of it may still be unknown."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import yaml
 
+from orchweb.data_classes import dataclass
 from orchweb.hot.values import Value
 from orchweb.resources.survey import HOLE
 
