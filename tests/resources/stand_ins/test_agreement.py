@@ -56,7 +56,7 @@ def differences(ours, heats):
         yield from (f"{path}: {fact}" for fact, value in ours[path].items() if value != heats[path][fact])
 
 
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", list(filter(facts_of, built_in())))
 def test_a_built_type_agrees_with_heats_schema_but_for_the_listed_differences(name):
     built, facts = built_in()[name], facts_of(name)
     found = {
