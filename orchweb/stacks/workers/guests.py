@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import close_old_connections, transaction
+from django.db.models import Count
 
 from orchweb import examples
 from orchweb.cloud.local.guest import Guest
@@ -42,14 +43,10 @@ def script_policy() -> ScriptPolicy:
     )
 
 
-def _has_room(playing: dict[str, UUID | None], server_id: str, root_id: UUID | None) -> bool:
+def _has_room(playing: dict[str, UUID | None], root_id: UUID | None) -> bool:
     """Scripts hold a thread each. They leave some for the engine, and one stack's leave some for others'."""
     threads: int = settings.WORKER_THREADS
-    return (
-        server_id not in playing
-        and len(playing) < threads * 3 // 4
-        and list(playing.values()).count(root_id) < threads // 2
-    )
+    return len(playing) < threads * 3 // 4 and list(playing.values()).count(root_id) < threads // 2
 
 
 def play(server_id: str) -> None:
@@ -58,7 +55,7 @@ def play(server_id: str) -> None:
     if not (deployments := sorted(pending.select_related("config", "root"), key=lambda row: row.config.rank)):
         return
     with _guard:
-        if not _has_room(_playing, server_id, deployments[0].root_id):
+        if server_id in _playing or not _has_room(_playing, deployments[0].root_id):
             return
         _playing[server_id] = deployments[0].root_id
     try:
@@ -71,15 +68,20 @@ def play(server_id: str) -> None:
 
 
 def call_for_pending() -> None:
-    """In no fixed order, since the first in any order may be running on other workers."""
+    """In no fixed order, since the first in any order may be running on other workers.
+
+    This follows every server's scripts, so it reads only as many servers as it could start.
+    """
     pending = SoftwareDeployment.objects.filter(awaits_guest=True)
-    random.shuffle(candidates := list(pending.values_list("server_id", "root").distinct()))
+    random.shuffle(root_ids := list(pending.values_list("root", flat=True).distinct()))
     with _guard:
         planned = dict(_playing)
-    for server_id, root_id in candidates:
-        if _has_room(planned, server_id, root_id):
-            planned[server_id] = root_id
-            play_guest_soon(server_id)
+    for root_id in (root_id for root_id in root_ids if _has_room(planned, root_id)):
+        servers = pending.filter(root=root_id).values_list("server_id").annotate(Count("pk"))
+        for server_id, _ in servers.order_by("?")[: settings.WORKER_THREADS]:
+            if server_id not in planned and _has_room(planned, root_id):
+                planned[server_id] = root_id
+                play_guest_soon(server_id)
 
 
 def _apply(deployment: SoftwareDeployment) -> bool:
