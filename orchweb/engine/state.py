@@ -239,8 +239,8 @@ class StackState(Progress):
         return [(resource.name, resource) for resource in served]
 
     @property
-    def output_names(self) -> list[str]:
-        return list(self.outputs)
+    def output_names(self) -> Collection[str]:
+        return self.outputs.keys()
 
     def output(self, name: str) -> Value:
         output = self.outputs[name]

@@ -170,6 +170,7 @@ class StackNode:
         """By the name of a resource: the identity of its condition's unknown truth, if that has one."""
         self.diagnostics: list[Diagnostic] = []
         """What is wrong with the stack as a whole: its conditions, names and dependencies."""
+        self._implementations: dict[tuple[str | None, str], Implementation] = {}
         for definition in template.resources.values():
             self._add_if_enabled(definition)
         self.order: list[ResourceNode] = []
@@ -196,10 +197,7 @@ class StackNode:
 
     def add(self, definition: ResourceDefinition, *, certain: bool = True) -> ResourceNode:
         """Give a resource a node and a state, whatever its condition says."""
-        tree, name = self.tree, definition.name
-        implementation = implement(
-            definition, self.environment, tree.bundle, deploying=tree.deploying, rehearsing=tree.rehearsing
-        )
+        name, implementation = definition.name, self._implement(definition)
         node = self.nodes[name] = ResourceNode(self, definition, implementation, certain, len(self.nodes))
         if name not in self.state.members:
             self.state.members[name] = node.new_state()
@@ -211,6 +209,20 @@ class StackNode:
         for node in self.nodes.values():
             yield node
             yield from node.child.walk() if node.child else ()
+
+    def _implement(self, definition: ResourceDefinition) -> Implementation:
+        """Resources of one type share the answer, unless it has a problem or the registry names them."""
+        tree, environment = self.tree, self.environment
+        is_usual = not environment.registry.singles_out(definition.name)
+        key = definition.type, definition.source.file
+        if is_usual and key in self._implementations:
+            return self._implementations[key]
+        found = implement(
+            definition, environment, tree.bundle, deploying=tree.deploying, rehearsing=tree.rehearsing
+        )
+        if is_usual and not found.problems:
+            self._implementations[key] = found
+        return found
 
     def no_such_resource(self, name: str) -> Problem:
         if name in self.template.resources:

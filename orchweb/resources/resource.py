@@ -120,7 +120,7 @@ class ChildStack(Protocol):
         """The resources that have been complete, retired ones too, with their names, oldest first."""
 
     @property
-    def output_names(self) -> list[str]: ...
+    def output_names(self) -> Collection[str]: ...
 
     def output(self, name: str) -> Value:
         """Raises `ProblemError` if the output is broken."""

@@ -74,7 +74,7 @@ def mark_fetched(server: Resource) -> None:
 def mark_deserted(root: Stack) -> None:
     """Tell the deployments of other stacks, if the operation that has just ended deleted their server."""
     waiting = _waiting(root.project_id).exclude(root=root).filter(awaits_guest=False, note__in=_HOPEFUL)
-    for deployment in waiting.select_related("root"):
+    for deployment in waiting:
         if not _holders(deployment):
             same = waiting.filter(pk=deployment.pk, config_id=deployment.config_id)
             _store(same, deployment.root_id, f"{_NEVER}its server is no longer in any stack of this project.")

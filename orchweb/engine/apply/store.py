@@ -17,7 +17,7 @@ from orchweb.resources.resource import now
 from orchweb.resources.software import Deployment, SoftwareRecords
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
 class StatusEvent:
     stack: StackState
     resource: ResourceState | None

@@ -42,7 +42,7 @@ class Course:
     """By the path of a resource: the id of the object that it takes over, instead of making one."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
 class DesiredResource:
     """A resource's definition, evaluated."""
 
@@ -57,7 +57,7 @@ class DesiredResource:
     """In a restore: the resource's `data` in the snapshot."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
 class Change:
     action: ChangeAction
     existing: ResourceState

@@ -19,7 +19,7 @@ from orchweb.resources.catalogue import UNCHECKED
 DELETION_POLICIES = ("Delete", "Retain", "Snapshot")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
 class Prepared:
     node: ResourceNode
     desired: DesiredResource

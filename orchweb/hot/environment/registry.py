@@ -111,6 +111,10 @@ class Registry:
     def names(self) -> list[str]:
         return [*self.user.entries, *self.operator.entries]
 
+    def singles_out(self, resource: str) -> bool:
+        """Whether `resolve` may answer otherwise for a resource of this name than for others."""
+        return resource in self.user.resources or resource in self.operator.resources
+
     def resolve(self, type_name: str, resource: str, is_built_in: Callable[[str], bool]) -> Resolution:
         """Follow entries to a template or a built-in type. One that leads nowhere yields to the next."""
         dead_ends: dict[str, Resolution] = {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
-from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items
+from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Items, outer_calls
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Conformance, Property, Schema
 from orchweb.hot.template.reader import ResourceDefinition
@@ -19,6 +19,8 @@ _NONE: tuple[object, ...] = (None, "", 0, [], {})
 
 
 def lint_alternatives(definition: ResourceDefinition, schema: Schema, scope: Scope) -> Iterator[Problem]:
+    if all(call.function.name != "if" for call in outer_calls(definition.properties)):
+        return
     whole, checking = Property("map", keys=schema), Checking(scope.files.limits)
     for branch, source, expected, path in _alternatives(definition.properties, whole, ("properties",), scope):
         if (value := Evaluation(scope).value(branch, source)) not in _NONE:
