@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks import compare, crowded, editing, growth, rehearsing, validation, waiting, workloads
+from benchmarks import cloud, compare, crowded, editing, growth, rehearsing, validation, waiting, workloads
 
-PARTS = ("compare", "validate", "editing", "rehearse", "growth", "waiting", "idle", "crowded")
+PARTS = ("compare", "validate", "editing", "rehearse", "growth", "waiting", "idle", "crowded", "cloud")
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -33,8 +33,8 @@ def main(
     environments: Sequence[Path],
     children: Sequence[str],
 ) -> None:
-    """Time a new orchweb server. With no PARTS, run all but crowded, which writes a database of 2 GiB."""
-    parts = parts or [part for part in PARTS if part != "crowded"]
+    """Time a new orchweb server. With no PARTS, run all but crowded (2 GiB on disk) and cloud."""
+    parts = parts or [part for part in PARTS if part not in ("crowded", "cloud")]
     click.echo(f"On {os.cpu_count()} cores, at a load of {os.getloadavg()[0]:.1f}.")
     given = template and workloads.on_disk(template, environments)
     if "compare" in parts:
@@ -57,6 +57,8 @@ def main(
         waiting.at_rest()
     if "crowded" in parts:
         crowded.report(runs)
+    if "cloud" in parts:
+        cloud.report(runs)
 
 
 main()

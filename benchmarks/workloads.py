@@ -73,6 +73,23 @@ def group(members: int, each: int = 5) -> Workload:
     return workload(f"group{members}", root, {"member.yaml": _values(each, chained=False)}, words)
 
 
+def hosts(count: int) -> Workload:
+    """Each is a server on a port, a subnet and a network of its own."""
+    resources = {}
+    for number in range(count):
+        on_network = {"network": {"get_resource": f"net{number}"}}
+        port = on_network | {"fixed_ips": [{"subnet": {"get_resource": f"subnet{number}"}}]}
+        networks = [{"port": {"get_resource": f"port{number}"}}]
+        for name, kind, properties in (
+            ("net", "Neutron::Net", {}),
+            ("subnet", "Neutron::Subnet", on_network | {"cidr": f"10.77.{number}.0/24"}),
+            ("port", "Neutron::Port", port),
+            ("host", "Nova::Server", {"flavor": "m1.tiny", "image": "cirros", "networks": networks}),
+        ):
+            resources[f"{name}{number}"] = {"type": f"OS::{kind}", "properties": properties}
+    return workload(f"hosts{count}", template(resources, _GIVEN), output=WORD)
+
+
 SHAPES = {shape.__name__: shape for shape in (flat, chain, nested, group)}
 
 
