@@ -1,13 +1,12 @@
 """Validates the roots of a project, and then whatever they have not reached."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from orchweb.authoring.disk import with_disk_hint
 from orchweb.authoring.project import LocalProject
 from orchweb.authoring.project_file import Root, Standing, without_text
-from orchweb.data_classes import dataclass
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import is_silenced
 from orchweb.engine.expand import supposed_values

@@ -4,10 +4,10 @@ import codecs
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from orchweb.authoring.fixes import Fix, edited, fixes_of
 from orchweb.authoring.project import LocalProject
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Severity
 

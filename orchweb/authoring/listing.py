@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from orchweb.authoring import git
-from orchweb.data_classes import dataclass
 from orchweb.hot.collect import as_text
 
 

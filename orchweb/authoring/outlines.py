@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.bundle import join
 from orchweb.hot.collect import looks_like_environment, looks_like_template, template_references
 from orchweb.hot.diagnostics.spelling import is_slip

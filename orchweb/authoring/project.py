@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -21,7 +21,6 @@ from orchweb.authoring.project_file import (
     read_project_file,
 )
 from orchweb.authoring.roots import Matchmaker, Reach, reach_of
-from orchweb.data_classes import dataclass
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import with_operator_environments
 from orchweb.hot.bundle import Bundle, ParsedFiles, is_remote

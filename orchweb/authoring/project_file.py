@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
 from orchweb.authoring.disk import LocalFiles, name_of, path_of, rebased
-from orchweb.data_classes import dataclass
 from orchweb.engine.diagnose import located
 from orchweb.hot import codes
 from orchweb.hot.bundle import is_remote, join

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from orchweb.authoring.outlines import FileOutline
 from orchweb.authoring.project_file import Root, Standing
-from orchweb.data_classes import dataclass
 from orchweb.engine.implementation import is_built_in
 from orchweb.hot.diagnostics.spelling import Typos, shared_start
 from orchweb.hot.environment.registry import is_template_name

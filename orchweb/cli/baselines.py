@@ -1,9 +1,9 @@
 """What `orchweb plan` can compare files with."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 from orchweb.cli.sources import LocalTree, Sources
-from orchweb.data_classes import dataclass
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.plan.model import CheckedPlan
 

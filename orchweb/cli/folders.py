@@ -1,7 +1,7 @@
 """Validates folders and changed files, and fixes them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from orchweb.cli.errors import CannotRunError, reading_settings
 from orchweb.cli.sources import Sources
 from orchweb.cli.validation import renamed
 from orchweb.config import environment_dir
-from orchweb.data_classes import dataclass
 from orchweb.hot.bundle import OPERATOR, is_remote
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import suggest

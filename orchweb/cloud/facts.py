@@ -1,10 +1,10 @@
 """What a real cloud tells of a project apart from its objects: its quotas, and lists of choices."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from orchweb.cloud.protocol import Cloud, CloudObject, ObjectKind, Service
-from orchweb.data_classes import dataclass
 
 
 class RealCloud(Cloud, Protocol):

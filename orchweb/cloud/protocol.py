@@ -13,11 +13,9 @@ its caller first looks whether the effect is already there.
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, Protocol, Self
-
-from orchweb.data_classes import dataclass
 
 CloudObject = dict[str, Any]
 Fields = Mapping[str, Any]

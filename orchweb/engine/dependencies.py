@@ -1,11 +1,10 @@
 """Finds what each resource of a stack depends on, and the order that follows from that."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.cycles import find_cycles
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.hot import codes

@@ -4,9 +4,8 @@ Validation, runs, value traces and the reading of Heat's stacks all expand neste
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.dependencies import order_resources
 from orchweb.engine.diagnose import diagnose

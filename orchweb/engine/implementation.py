@@ -1,9 +1,8 @@
 """Finds what implements a resource: a built-in type, a stand-in, or a template."""
 
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.facades import as_facade, check_facade
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle

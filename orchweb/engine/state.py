@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -12,7 +12,6 @@ from operator import attrgetter
 from typing import Any, Self
 from uuid import UUID, uuid4
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.related import Related

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.implementation import Implementation, implement

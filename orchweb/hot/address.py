@@ -1,10 +1,9 @@
 """Where a resource lies in a tree of stacks, and how many of a group's members are named at once."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
-
-from orchweb.data_classes import dataclass
 
 T = TypeVar("T")
 MAX_UNFOLDED = 4

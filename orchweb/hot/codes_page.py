@@ -1,11 +1,10 @@
 """Writes the page of all diagnostic codes: `python -m orchweb.hot.codes_page > docs/codes.md`."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from importlib.resources import files
 
 import yaml
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.codes import CATALOGUE
 from orchweb.hot.problems import Code
 

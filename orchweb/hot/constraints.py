@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
 from orchweb.hot.diagnostics.extras import Correction, Extras

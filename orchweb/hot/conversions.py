@@ -7,9 +7,9 @@ A parameter is lenient, because its value often comes from a command line.
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from types import UnionType
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Extras
 from orchweb.hot.loading.loader import parse_json

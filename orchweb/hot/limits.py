@@ -1,8 +1,8 @@
 """Bounds on what one template may cost. `config.limits` reads them from `ORCHWEB_MAX_<NAME>`."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
 

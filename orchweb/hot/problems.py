@@ -1,10 +1,9 @@
 """Problems: what went wrong, kept as data until a report renders it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras, GuestOutput
 from orchweb.hot.diagnostics.related import Related
 from orchweb.hot.diagnostics.report import Diagnostic, Severity

@@ -1,9 +1,8 @@
 """The schemas of resource properties, and the check of values against them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, field
+from dataclasses import KW_ONLY, dataclass, field
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Constraint, first_broken
 from orchweb.hot.conversions import EMPTY, PROPERTY_CONVERSIONS, Typed, wrong_type

@@ -7,12 +7,10 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import chain
 from typing import Any
-
-from orchweb.data_classes import dataclass
 
 Value = Any
 MASK = "******"
@@ -75,7 +73,7 @@ def is_unknown(value: Value, reason: Why) -> bool:
     return isinstance(value, Unknown) and value.reason is reason
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Secret:
     """A value that must not be displayed. It holds plain data, with no further marks."""
 

@@ -1,12 +1,11 @@
 """What a resource type declares and does."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import ClassVar, Literal, Self
 
 from orchweb.cloud.facts import Demand, Finder
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.diagnostics.spelling import misspelling, suggest

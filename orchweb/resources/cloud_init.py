@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.secrets import Secrets
 
 WHOLE_LOG = 10_000

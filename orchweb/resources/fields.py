@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
 from orchweb.cloud.compute_rules import Flaw
 from orchweb.cloud.facts import Choices
 from orchweb.cloud.protocol import ObjectKind
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues, Custom, Range
 from orchweb.hot.diagnostics.source import Path

@@ -1,11 +1,11 @@
 """Addresses, volumes and ports that a resource has to itself, and that another may ask for in vain."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
 
 from orchweb.cloud.protocol import Cloud
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.values import Value
 from orchweb.resources.resource import Resource

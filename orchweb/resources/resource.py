@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 from uuid import UUID, uuid4
 
 from orchweb.cloud.protocol import Cloud, ObjectKind
-from orchweb.data_classes import dataclass
 from orchweb.hot.address import Address
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import SourceRef

@@ -1,10 +1,9 @@
 """Software configs and deployments: records that the API and guests share with the resource types."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 from uuid import UUID, uuid4
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.values import Value, opened
 
 SCRIPT_OUTPUTS = ("deploy_stdout", "deploy_stderr", "deploy_status_code")

@@ -1,9 +1,9 @@
 """A whole tree of stacks after validation has walked it, as the lints of resource types see it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.problems import Problem

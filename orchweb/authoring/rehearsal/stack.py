@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 from secrets import token_bytes
@@ -14,7 +14,6 @@ from uuid import UUID
 from orchweb.cloud.local.memory import MemoryCloud
 from orchweb.cloud.protocol import CloudError
 from orchweb.config import ConfigError
-from orchweb.data_classes import dataclass
 from orchweb.engine.apply.memory import MemoryStore
 from orchweb.engine.apply.operation import OperationState
 from orchweb.engine.apply.store import StatusEvent

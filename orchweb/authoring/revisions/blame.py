@@ -5,11 +5,10 @@ way at which the two differ.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import islice
 
 from orchweb.authoring.project_file import Root
-from orchweb.data_classes import dataclass
 from orchweb.engine.implementation import is_built_in
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import ChangedLine, PlannedChange

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import suppress
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import Self
 
 from orchweb.authoring import git
 from orchweb.authoring.disk import LocalFiles, path_of
-from orchweb.data_classes import dataclass
 from orchweb.hot.bundle import is_remote
 
 MAX_LINKS = 40

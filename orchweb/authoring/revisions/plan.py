@@ -1,14 +1,13 @@
 """The plan of an update from the files of a revision, which a rehearsal deploys first."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from orchweb.authoring.project_file import Root
 from orchweb.authoring.rehearsal.stack import PROJECT_ID, Rehearsal
 from orchweb.authoring.revisions.blame import Blame, TracedSide
 from orchweb.authoring.revisions.doubts import deciding_parameters, symbol
 from orchweb.authoring.revisions.values import is_accepted, plausible_value
-from orchweb.data_classes import dataclass
 from orchweb.engine.apply.memory import MemoryStore
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import is_silenced, unlocated

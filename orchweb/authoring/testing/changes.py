@@ -1,9 +1,9 @@
 """What a run did to each resource."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from orchweb.authoring.rehearsal.stack import Attempt
-from orchweb.data_classes import dataclass
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import PlannedChange
 from orchweb.engine.plan.planner import preview

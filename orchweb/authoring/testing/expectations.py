@@ -1,7 +1,7 @@
 """Holds what came of a run to what its test expects."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 
@@ -11,7 +11,6 @@ from orchweb.authoring.testing.changes import MadeChange, changes_of
 from orchweb.authoring.testing.matching import MATCHERS, ValueMatcher, matcher_in
 from orchweb.authoring.testing.origins import Origins
 from orchweb.authoring.testing.suites import ABSENT, SuiteRun
-from orchweb.data_classes import dataclass
 from orchweb.engine.diagnose import located
 from orchweb.engine.provenance.keys import dotted, reach
 from orchweb.engine.state import FileRange, ResourceState

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.values import Value
 

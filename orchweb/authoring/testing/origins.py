@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 
 from orchweb.authoring.rehearsal.stack import Rehearsal
-from orchweb.data_classes import dataclass
 from orchweb.engine.provenance import NoSuchValueError, Step, trace
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.related import Related, Relation, line_of

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from orchweb.authoring.disk import with_disk_hint
@@ -14,7 +14,6 @@ from orchweb.authoring.testing.addresses import AddressBook
 from orchweb.authoring.testing.expectations import Judge
 from orchweb.authoring.testing.origins import Origins
 from orchweb.authoring.testing.suites import Given, Suite, SuiteRun, read_suite
-from orchweb.data_classes import dataclass
 from orchweb.engine.diagnose import located, without_secrets
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
 
 from orchweb.authoring.project_file import ProjectReader
 from orchweb.authoring.testing.changes import KINDS
 from orchweb.authoring.testing.matching import CONTAINS, ID_OF, LENGTH, MATCHES, matcher_in
-from orchweb.data_classes import dataclass
 from orchweb.engine.state import Action, Status, bad_stack_name
 from orchweb.hot import codes
 from orchweb.hot.collect import Read

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 from uuid import UUID
@@ -12,7 +13,6 @@ from orchweb.cli.client.transport import FAILURES, Reply, transport_to
 from orchweb.cli.data_folder import read_record, server_address
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.server import load_django
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.report import Diagnostic, Report
 
 EVERY_LEVEL = 1000

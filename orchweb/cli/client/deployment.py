@@ -1,5 +1,6 @@
 """Creates or updates a stack from files on this machine."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from orchweb.cli.client.api import ApiClient, StackClient
@@ -8,7 +9,6 @@ from orchweb.cli.client.destination import LOCAL
 from orchweb.cli.client.progress import follow
 from orchweb.cli.sources import LocalTree
 from orchweb.cli.terminal import can_ask, plain
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.report import Report
 
 

@@ -1,12 +1,12 @@
 """Says which cloud a deploy goes to, so that nobody takes the simulation for their own."""
 
 import os
+from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
 
 from orchweb.cli.client.api import ApiClient, StackClient
 from orchweb.cli.terminal import plain
-from orchweb.data_classes import dataclass
 
 LOCAL = "local"
 

@@ -1,11 +1,10 @@
 """A stack's events as the commands show them."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain, tell
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import listed
 

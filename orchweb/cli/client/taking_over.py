@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any, NoReturn
 
 import click
@@ -17,7 +17,6 @@ from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import print_json, takeovers
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.cli.terminal import can_ask, counted, plain, show, tell
-from orchweb.data_classes import dataclass
 from orchweb.heat.takeover.holding import Holder, read_for_take_over
 from orchweb.heat.takeover.release import Release, ReleaseRefusedError
 

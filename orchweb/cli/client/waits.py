@@ -1,11 +1,10 @@
 """What is known of the deployments that an operation is waiting for."""
 
 import time
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from orchweb.cli.client.api import StackClient
-from orchweb.data_classes import dataclass
 
 ASK_SECONDS = 2
 BOOT_SECONDS = 120

@@ -6,7 +6,7 @@ stack has no output's value: any of them may be a secret.
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
@@ -14,7 +14,6 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, t
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import counted, plain, plain_lines, tell
-from orchweb.data_classes import dataclass
 from orchweb.graph import planned, svg
 from orchweb.graph.engines import NoGraphvizError
 from orchweb.graph.folding import fold

@@ -1,6 +1,7 @@
 """The report on all of a project's stacks, in which a cause that several share is shown once."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from click import style
@@ -8,7 +9,6 @@ from click import style
 from orchweb.cli.formats import text
 from orchweb.cli.formats.listing import columns
 from orchweb.cli.terminal import counted, plain
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.likeness import Likeness, group_alike

@@ -1,12 +1,11 @@
 """What the local cloud offers without anyone creating it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from orchweb.cloud.local import kinds
 from orchweb.cloud.protocol import CloudObject
-from orchweb.data_classes import dataclass
 
 PUBLIC, PUBLIC_SUBNET, PRIVATE, PRIVATE_SUBNET, ROUTER, DEFAULT_GROUP = (
     f"10ca1000-0000-4000-8000-00000000000{number}" for number in range(1, 7)

@@ -3,11 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from orchweb.cloud.sandbox import InputError, Result, Script
-from orchweb.data_classes import dataclass
 
 # The variables that steer shells, loaders and interpreters are not named like this.
 _HARMLESS_NAME = re.compile(r"[a-z][a-z0-9_]*")

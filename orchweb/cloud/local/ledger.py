@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
@@ -17,7 +17,6 @@ from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
 from orchweb.cloud.local.sealing import new_key, seal_of
 from orchweb.cloud.protocol import GENERATED_ID, CloudError, CloudObject, NotFoundError, PassingError
-from orchweb.data_classes import dataclass
 
 IPAddress = IPv4Address | IPv6Address
 JobState = Literal["started", "delivered"]

@@ -1,10 +1,9 @@
 """The operator's rules for running scripts."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from orchweb.cloud.sandbox import ScriptLimits
-from orchweb.data_classes import dataclass
 
 
 @dataclass(frozen=True)

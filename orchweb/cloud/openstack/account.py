@@ -8,12 +8,11 @@ The command does all that on the user's machine, in `user_settings`, and sends t
 import re
 import ssl
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from orchweb import config
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import listed, suggest
 from orchweb.hot.limits import Limits

@@ -5,10 +5,10 @@ Each is a `Label` of the protocol. Any tenant can search by a tag.
 
 import hashlib
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from orchweb.cloud.protocol import CloudError, CloudObject, Fields
-from orchweb.data_classes import dataclass
 
 _KEY = "orchweb"
 _MARK = re.compile(rf"{_KEY}:[0-9a-f]{{20}}")

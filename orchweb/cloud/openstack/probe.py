@@ -1,14 +1,13 @@
 """Tests a connection, and finds the hosts that it needs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.client import OpenStackClient
 from orchweb.cloud.openstack.transport import RetryPolicy
 from orchweb.cloud.protocol import CloudError, ObjectKind, Route
 from orchweb.config import host_and_port
-from orchweb.data_classes import dataclass
 
 
 @dataclass(frozen=True)

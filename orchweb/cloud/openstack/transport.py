@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,7 +20,6 @@ from urllib3.util import Retry
 from orchweb.cloud.openstack.account import Account, refusal
 from orchweb.cloud.openstack.sign_in import AuthorityAdapter, plugin_for
 from orchweb.cloud.protocol import MAX_CALLS, CloudError, ConflictError, NotFoundError, PassingError
-from orchweb.data_classes import dataclass
 from orchweb.hot.secrets.echoes import without_payloads
 from orchweb.hot.values import leaves
 

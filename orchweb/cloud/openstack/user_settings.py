@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from openstack.exceptions import SDKException
 
 from orchweb.cloud.openstack import account
 from orchweb.cloud.openstack.account import AccountError
-from orchweb.data_classes import dataclass
 from orchweb.hot.collect import as_text
 
 AskPassword = Callable[[str], str]

@@ -1,12 +1,11 @@
 """One operation on a root stack: what it was asked to do, and how far it has come."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
 from orchweb.cloud.protocol import ObjectKind
-from orchweb.data_classes import dataclass
 from orchweb.engine.plan.compare import Course
 from orchweb.engine.refactoring.moves import Shift
 from orchweb.engine.state import Action, Status

@@ -12,13 +12,13 @@ from collections import deque
 from collections.abc import Callable, Collection, Coroutine, Generator, Hashable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from queue import Empty, SimpleQueue
 from types import coroutine
 from typing import Any, TypeVar
 
-from orchweb.data_classes import dataclass
 from orchweb.resources.resource import now
 
 T = TypeVar("T")

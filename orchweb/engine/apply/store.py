@@ -1,13 +1,12 @@
 """What a run needs from storage, and from the world around it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
 from orchweb.cloud.protocol import MAX_CALLS, Cloud, ObjectKind
-from orchweb.data_classes import dataclass
 from orchweb.engine.state import Action, ResourceState, StackState, Status
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.limits import Limits

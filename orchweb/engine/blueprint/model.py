@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.environment.binding import REQUEST
 from orchweb.hot.limits import Limits

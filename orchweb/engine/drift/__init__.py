@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from orchweb.cloud.protocol import CloudError
-from orchweb.data_classes import dataclass
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.hot import codes

@@ -1,10 +1,9 @@
 """Decides what becomes of a resource: the same decision for a preview and for the update itself."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources.base import NestingType, ResourceType

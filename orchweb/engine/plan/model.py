@@ -3,11 +3,10 @@
 import hashlib
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from uuid import UUID
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.refactoring.moves import Move, carried
 from orchweb.engine.state import Action

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from orchweb.cloud.protocol import Cloud, CloudError
-from orchweb.data_classes import dataclass
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.prepare import Prepared
 from orchweb.engine.plan.validate import Validation

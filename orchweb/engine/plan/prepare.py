@@ -1,6 +1,7 @@
 """Evaluates one resource's definition, and decides what to do about it."""
 
-from orchweb.data_classes import dataclass
+from dataclasses import dataclass
+
 from orchweb.engine.plan import carry_over
 from orchweb.engine.plan.compare import Change, ChangeAction, DesiredResource, choose
 from orchweb.engine.refactoring import imports

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from orchweb.cloud.facts import Demand, Finder, Quota
-from orchweb.data_classes import dataclass
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import QuotaUse
 from orchweb.engine.plan.validate import Validation

@@ -3,10 +3,9 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
 from orchweb.engine.expand import Expansion, expand_child, expand_root, expand_sample

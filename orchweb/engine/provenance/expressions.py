@@ -1,11 +1,10 @@
 """What lies behind an expression. The keys that are being followed go on into it wherever they can."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 from typing import Protocol
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.provenance import assembling
 from orchweb.engine.provenance.keys import dotted, holds, reach
 from orchweb.engine.provenance.steps import Lead

@@ -1,8 +1,7 @@
 """Traces a resource that the latest operation never reached through the files that it was built from."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.plan.prepare import prepare
 from orchweb.engine.provenance.keys import dotted, reach

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import cast
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.evaluation.selector import Selector

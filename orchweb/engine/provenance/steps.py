@@ -2,11 +2,10 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count, islice
 from typing import Any, Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import (

@@ -1,8 +1,8 @@
 """Moves as values: what was asked for, what is in force, and what undoes that."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.address import Address
 
 

@@ -4,9 +4,9 @@ A move that no longer fits is no error here. A rollback has to undo its moves wh
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from uuid import UUID
 
-from orchweb.data_classes import dataclass
 from orchweb.engine.refactoring.moves import Move, Shift
 from orchweb.engine.refactoring.order import FormerOrder
 from orchweb.engine.state import EVICTED, ResourceState, StackState

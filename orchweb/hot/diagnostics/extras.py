@@ -1,10 +1,8 @@
 """What code needs to know of a problem, apart from the arguments that its message is made of."""
 
 from collections.abc import Mapping
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
-
-from orchweb.data_classes import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """The other places that matter to a diagnostic."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Self
-
-from orchweb.data_classes import dataclass
 
 if TYPE_CHECKING:  # Whoever only reads a report has no use for YAML.
     from orchweb.hot.diagnostics.source import SourceRef

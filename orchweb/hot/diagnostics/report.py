@@ -1,11 +1,10 @@
 """Diagnostics: problems as people and programs read them, located, traced and masked."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras
 from orchweb.hot.diagnostics.related import Related, Relation
 

@@ -1,13 +1,11 @@
 """Files as their authors wrote them, and places in them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
 import yaml
-
-from orchweb.data_classes import dataclass
 
 Path = tuple[str | int, ...]
 Found = TypeVar("Found")

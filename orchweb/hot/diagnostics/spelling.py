@@ -8,11 +8,10 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, takewhile
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.extras import Correction, Extras
 
 _FEW = 32

@@ -1,10 +1,9 @@
 """Gives a template's parameters their values."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, Typed, from_parent, wrong_type

@@ -1,10 +1,9 @@
 """Environments: reads each file, and merges them in order."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.diagnostics.spelling import nearest, suggest

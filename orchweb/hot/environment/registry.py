@@ -1,11 +1,10 @@
 """The resource registry: which built-in type or template a type's name stands for."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.problems import ProblemError

@@ -1,8 +1,8 @@
 """Finds the resources that an expression refers to."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
 from orchweb.hot.evaluation.expressions import Call, Expression, is_constant, outer_calls

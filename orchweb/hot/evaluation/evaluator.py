@@ -6,10 +6,9 @@ finds every independent mistake and none that merely follows from another.
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.diagnostics.spelling import misspelling, suggest

@@ -6,9 +6,9 @@ at any depth is an `Items` or an `Entries`. Whatever else is constant, and evalu
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Value

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.conversions import Typed
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Unknown, Value, marked

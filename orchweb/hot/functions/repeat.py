@@ -3,8 +3,8 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
 from orchweb.hot.functions.declare import function, malformed, require_keys

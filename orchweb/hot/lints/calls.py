@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Correction, Extras
 from orchweb.hot.diagnostics.source import Path, SourceRef

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NoReturn
 
 import yaml
 from yaml.constructor import SafeConstructor
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, NodePair, Path, SourceRef, range_of
 from orchweb.hot.limits import Limits

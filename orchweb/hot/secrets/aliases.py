@@ -5,10 +5,10 @@ name: the resource that holds the stack keeps it in its encrypted `data`, and th
 """
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.values import Secret, Value, reveal, section_of
 
 _KEY = "hidden_names"

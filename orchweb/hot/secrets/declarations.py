@@ -3,11 +3,10 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import yaml
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.bundle import OPERATOR, Bundle
 from orchweb.hot.collect import looks_like_environment
 from orchweb.hot.diagnostics.source import Document, SourceRef, split_lines

@@ -9,11 +9,10 @@ import re
 import string
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import accumulate
 from urllib.parse import unquote_to_bytes
-
-from orchweb.data_classes import dataclass
 
 Range = tuple[int, int]
 """The offset of the first byte of a match, and of the byte after its last."""

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.functions import function_of

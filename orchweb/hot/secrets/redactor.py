@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Self
 
 import yaml
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import SourceRef, last_line
 from orchweb.hot.secrets.decodings import Range, as_bytes
 from orchweb.hot.secrets.documents import marked_by_name, marked_document

@@ -6,11 +6,10 @@ Nothing is checked, and nothing is evaluated before it is read.
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, from_parent

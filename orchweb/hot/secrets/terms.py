@@ -1,9 +1,8 @@
 """Parts of a template that are evaluated only if their value is asked for."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
 from orchweb.hot.functions import function_of

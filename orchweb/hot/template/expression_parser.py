@@ -1,6 +1,7 @@
 """Picks the function calls out of template data."""
 
-from orchweb.data_classes import dataclass
+from dataclasses import dataclass
+
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, Path, SourceRef
 from orchweb.hot.evaluation.expressions import Call, Entries, Expression, Function, Items

@@ -3,10 +3,9 @@
 import re
 import warnings
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from re import _parser  # type: ignore[attr-defined]
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
 from orchweb.hot.conversions import PARAMETER_CONVERSIONS, to_number

@@ -1,10 +1,9 @@
 """A template, read once and shared by every stack that is made from it."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, SourceRef
 from orchweb.hot.diagnostics.spelling import listed, misspelling, nearest, suggest

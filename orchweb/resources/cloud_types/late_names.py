@@ -1,10 +1,10 @@
 """The names that validation leaves for a run to look up, since the stack itself may make what they name."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from orchweb.cloud.facts import Choices, RealCloud
 from orchweb.cloud.protocol import AmbiguousNameError, CloudError, ObjectKind, UnknownNameError
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem
 from orchweb.hot.schema import Schema

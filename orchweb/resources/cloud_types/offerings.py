@@ -1,10 +1,10 @@
 """What flavors and volume types share: a unique name, extra specs, and the projects that may use them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from orchweb.cloud.protocol import CloudAction, CloudObject, ObjectKind
-from orchweb.data_classes import dataclass
 from orchweb.hot.values import Value
 from orchweb.resources import fields, keystone
 from orchweb.resources.base import Step

@@ -1,9 +1,9 @@
 """What a resource asks for that only a newer cloud has."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from orchweb.cloud.protocol import Cloud, Service, version_of
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem, ProblemError

@@ -1,9 +1,8 @@
 """How a live object differs from its resource's properties. `compare` finds that, for any schema."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.values import Value
 

@@ -1,11 +1,10 @@
 """Reads a `#cloud-config` text as cloud-init would, while parts of it may still be unknown."""
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import yaml
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.values import Value
 from orchweb.resources.survey import HOLE
 

@@ -1,8 +1,8 @@
 """Which subnets and networks a tree makes, and where on them each port, server or balancer is plugged in."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.evaluation.selector import Selector
 from orchweb.hot.values import Unknown, Value, reveal

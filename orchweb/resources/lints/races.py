@@ -4,9 +4,9 @@ Heat's implicit dependencies look inside one stack only, so nesting a server tak
 """
 
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 
-from orchweb.data_classes import dataclass
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.problems import Problem

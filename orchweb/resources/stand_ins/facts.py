@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from orchweb.data_classes import dataclass
 from orchweb.hot.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
 from orchweb.resources.fields import Field
 
