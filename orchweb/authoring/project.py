@@ -60,6 +60,7 @@ class LocalProject:
         self._inventory: ProjectInventory | None = None
         self._outlines: dict[str, FileOutline | None] = {}
         self._real_paths: dict[str, str] = {}
+        self._aliases: dict[str, list[str]] = {}
         self._nearest: dict[str, ProjectFile] = {}
 
     @classmethod
@@ -83,12 +84,12 @@ class LocalProject:
         """The same for all the names that links give to one file."""
         if name not in self._real_paths:
             self._real_paths[name] = real_path_of(name, self.folder)
+            self._aliases.setdefault(self._real_paths[name], []).append(name)
         return self._real_paths[name]
 
     def aliases(self, name: str) -> list[str]:
         """The names that a file is known by so far."""
-        real_path = self.real_path(name)
-        return [other for other, path in self._real_paths.items() if path == real_path]
+        return list(self._aliases[self.real_path(name)])
 
     def read(self, name: str) -> bytes | None:
         return self.disk.find(name, self.folder)
@@ -109,6 +110,7 @@ class LocalProject:
             self._listed = self._inventory = None
             self._outlines.clear()
             self._real_paths.clear()
+            self._aliases.clear()
             return
         before = self._outlines.pop(name := self.name(path), None)
         if path.name == PROJECT_FILE or self.outline(name) != before:

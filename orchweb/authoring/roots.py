@@ -1,9 +1,9 @@
 """Works out from files' outlines what a root reaches, and which environments go with it."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from orchweb.authoring.outlines import FileOutline
 from orchweb.authoring.project_file import Root, Standing
@@ -71,10 +71,12 @@ class Matchmaker:
         self._environments = {name: outline for name in environments if (outline := outline_of(name))}
         self._mappers = _index((name, outline.registry) for name, outline in self._environments.items())
         self._wildcards = [name for name in self._mappers if name.endswith("*")]
+        self._folders = _Folders([*templates, *self._environments])
+        self.mappers_of = cache(self._mappers_of)
         self.defaults = {name for outline in self._environments.values() for name in outline.defaults}
         """The parameters that some environment gives a default."""
 
-    def mappers_of(self, type_name: str) -> set[str]:
+    def _mappers_of(self, type_name: str) -> Set[str]:
         """The environments that say what a type stands for."""
         names = (type_name, *(name for name in self._wildcards if type_name.startswith(name[:-1])))
         return {environment for name in names for environment in self._mappers.get(name, ())}
@@ -94,11 +96,14 @@ class Matchmaker:
     def _needed_by(self, template: str) -> list[str]:
         """While types are missing, take the closest environment that maps some. The largest goes first."""
         chosen: list[str] = []
-        while offers := Counter(
-            environment
-            for type_name in reach_of(template, chosen, self._outline_of).unmapped
-            for environment in self.mappers_of(type_name)
-            if environment not in chosen and self._fits(environment, template) and not is_built_in(type_name)
+        while offers := self._folders.closest(
+            template,
+            [
+                mappers
+                for type_name in reach_of(template, chosen, self._outline_of).unmapped
+                if (mappers := self.mappers_of(type_name)) and not is_built_in(type_name)
+            ],
+            lambda environment: environment not in chosen and self._fits(environment, template),
         ):
             ranks = {name: (_closeness(name, template), offers[name], -name.count("/")) for name in offers}
             chosen.append(max(sorted(ranks), key=ranks.__getitem__))
@@ -114,7 +119,7 @@ class Matchmaker:
         return not self._environments[environment].parameters or template in self._takers[environment]
 
     @cached_property
-    def _takers(self) -> dict[str, set[str]]:
+    def _takers(self) -> dict[str, Set[str]]:
         """For each environment, the roots that its `parameters` could be meant for."""
         outlines = {template: self._outline_of(template) for template in self._templates}
         declared = _Declarations({name: outline.parameters for name, outline in outlines.items() if outline})
@@ -123,28 +128,52 @@ class Matchmaker:
     def _owners(self, reaches: Mapping[str, Reach]) -> Iterator[tuple[str, list[str]]]:
         """Each environment, and the closest roots that use its types, or the one that takes its values."""
         declared = _Declarations({template: reach.parameters for template, reach in reaches.items()})
-        users = _index(
-            (template, {name for used in reach.types for name in self.mappers_of(used)})
-            for template, reach in reaches.items()
-        )
+        users = _index((template, reach.types) for template, reach in reaches.items())
+        users_of = {type_name: set(templates) for type_name, templates in users.items()}
+        mapped = _index((type_name, self.mappers_of(type_name)) for type_name in users)
         for name, outline in self._environments.items():
-            takers = {template for template in users.get(name, ()) if self._fits(name, template)}
+            closest = partial(self._folders.closest, name)
+            takers = closest([users_of[used] for used in mapped.get(name, ())], partial(self._fits, name))
             if not takers and outline.parameters:
-                takers = self._takers[name]
+                takers = closest([self._takers[name]])
             elif not outline.registry:
-                takers = declared.best_for(outline.defaults)
+                takers = closest([declared.best_for(outline.defaults)])
             ranks = {template: (_closeness(name, template), -template.count("/")) for template in takers}
             best = max(ranks.values(), default=None)
             owners = [template for template, rank in ranks.items() if rank == best]
             yield name, owners if outline.registry or len(owners) == 1 else []
 
 
+class _Folders:
+    """Keeps each root from being compared with the environments of all the other folders."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        below = _index((file, _folders_of(file)) for file in files)
+        self._below = {folder: set(names) for folder, names in below.items()}
+
+    def closest(
+        self, file: str, groups: Sequence[Set[str]], fits: Callable[[str], bool] = bool
+    ) -> Counter[str]:
+        """The members that fit and share the most folders with `file`, each with its number of groups."""
+        for folder in _folders_of(file):
+            near = self._below[folder]
+            if found := Counter(name for group in groups for name in near & group if fits(name)):
+                return found
+        return Counter()
+
+
+def _folders_of(file: str) -> list[str]:
+    """The innermost first, and the top, which is "", last."""
+    return [file[:end] for end in range(len(file), 0, -1) if file[end - 1] == "/"] + [""]
+
+
 class _Declarations:
     def __init__(self, parameters: Mapping[str, Collection[str]]) -> None:
         self._declarers = _index(parameters.items())
         self._typos = Typos(self._declarers)
+        self.best_for = cache(self._best_for)
 
-    def best_for(self, names: Collection[str]) -> set[str]:
+    def _best_for(self, names: frozenset[str]) -> Set[str]:
         """The roots that declare the most of `names`, and at least half. A typo counts as its name."""
         meant = (name if name in self._declarers else self._typos.meant(name) for name in names)
         counts = Counter(root for name in meant for root in self._declarers.get(name or "", ()))

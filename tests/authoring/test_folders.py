@@ -5,6 +5,7 @@ from orchweb.authoring.disk import LocalFiles
 from orchweb.authoring.project import LocalProject
 from orchweb.hot import bundle
 from orchweb.hot.limits import Limits
+from tests.growth import outgrowing
 from tests.support import hot, resource
 
 GOOD = hot({"note": resource("Value", value="fine")})
@@ -197,3 +198,23 @@ def test_unsaved_texts_decide_which_roots_reach_a_file(repository):
     disk.unsaved[path := project.path("main.yaml")] = parent("part.yaml") + "half: [typed"
     project.changed(path)
     assert [root.template for root in project.roots_reaching(["part.yaml"])] == ["main.yaml"]
+
+
+@pytest.mark.parametrize(
+    "environment",
+    ["parameters: {size: 1}", "parameter_defaults: {size: 1}", registry(types={"My::Part": "../part.yaml"})],
+    ids=["parameters", "defaults", "registry"],
+)
+def test_a_root_is_not_compared_with_the_environments_of_every_other_folder(repository, environment):
+    main = parent("My::Part") if "My::Part" in environment else SIZED
+
+    def find_roots(count):
+        repository.write({"part.yaml": GOOD})
+        for number in range(count):
+            repository.write({f"app{number}/main.yaml": main, f"app{number}/env.yaml": environment})
+        roots = LocalProject(repository.folder, LocalFiles(Limits())).roots
+        assert {(root.template, *root.environments) for root in roots if root.environments} == {
+            (f"app{number}/main.yaml", f"app{number}/env.yaml") for number in range(count)
+        }
+
+    assert outgrowing(find_roots) == {}
