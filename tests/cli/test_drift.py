@@ -64,5 +64,7 @@ def test_a_schedule_is_set_shown_and_ended(site, name):
     for wrong in (["schedule-checks", "soon"], ["schedule-checks", "1m"], ["check", name, "--dry-run"]):
         assert site.call(*wrong).returncode == 2
     assert site.report("schedule-checks", "6h")["minutes"] == 360
-    assert site.call("schedule-checks").stdout.endswith("Each stack is checked every 360 minutes.\n")
+    assert site.call("schedule-checks").stdout.endswith("Each stack is checked every 6 hours.\n")
+    assert site.call("schedule-checks", "90m").stdout.endswith(" every 90 minutes.\n")
+    assert site.call("schedule-checks", "24h").stdout.endswith(" every day.\n")
     assert site.call("schedule-checks", "off").stdout == "No checks are scheduled.\n"

@@ -58,6 +58,8 @@ def test_protection_refuses_with_status_1_until_it_is_lifted(site, name, deploy)
     assert site.call("protect", name, "nothing").returncode == 1
     for refused in (deploy(DISKS, "--yes"), deploy(DISKS, "--dry-run"), site.call("delete", name, "--yes")):
         assert (refused.returncode, "protected" in refused.stdout) == (1, True)
+    assert site.call("delete", name, "--yes").stdout.endswith("\nREFUSED: 1 error\n")
+    assert site.report("delete", name, "--yes")["status"] == "INVALID"
     assert site.call("unprotect", name).stdout == f"Protected in {name}: nothing.\n"
     assert "3 to delete" in site.call("delete", name, "--dry-run").stdout
     assert site.call("delete", name).returncode == 0

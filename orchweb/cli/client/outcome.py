@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
 from orchweb.cli.client.api import ApiRefusalError
-from orchweb.cli.formats import print_report
+from orchweb.cli.formats import print_report, text
 from orchweb.hot.diagnostics.report import Report
 
 if TYPE_CHECKING:
@@ -29,5 +29,6 @@ def reporting_refusals(form: str, tree: "LocalTree | None" = None) -> Iterator[N
         not_about_the_stack = (codes.BAD_REQUEST.name, codes.INTERNAL_ERROR.name)
         if all(diagnostic.code in not_about_the_stack for diagnostic in refusal.diagnostics):
             raise
-        report = Report("INVALID", refusal.diagnostics)
+        # With no files there is nothing to call invalid, but scripts read that status in the JSON.
+        report = Report(text.REFUSED if form == "text" and not tree else "INVALID", refusal.diagnostics)
         conclude(tree.with_hints(report) if tree else report, form)

@@ -8,7 +8,7 @@ from click import style, unstyle
 
 from orchweb.cli.formats.text import status
 from orchweb.cli.terminal import plain
-from orchweb.hot.diagnostics.spelling import listed
+from orchweb.hot.diagnostics.spelling import interval, listed
 
 _DRIFTED = style("drifted", fg="yellow", bold=True)
 
@@ -24,7 +24,7 @@ def check_table(schedule: dict[str, Any]) -> Iterator[str]:
             "",
         )
     minutes = schedule["minutes"]
-    yield f"Each stack is checked every {minutes:,} minutes." if minutes else "No checks are scheduled."
+    yield f"Each stack is checked every {interval(minutes)}." if minutes else "No checks are scheduled."
 
 
 def cloud_table(clouds: list[dict[str, Any]]) -> Iterator[str]:

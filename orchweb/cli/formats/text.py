@@ -13,6 +13,7 @@ from orchweb.hot.diagnostics.spelling import listed
 
 SNIPPET_CHARACTERS = 110
 OUTPUT_LINES = 20
+REFUSED = "REFUSED"
 _RECONSTRUCTED = "   (reconstructed: the client sent this file as JSON)"
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
@@ -46,7 +47,7 @@ def status(name: str) -> str:
 
 
 def is_failure(status: str) -> bool:
-    return status == "INVALID" or status.endswith("FAILED") or status.startswith("ROLLBACK")
+    return status in ("INVALID", REFUSED) or status.endswith("FAILED") or status.startswith("ROLLBACK")
 
 
 def diagnostic(diagnostic: Diagnostic) -> Iterator[str]:

@@ -166,3 +166,10 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     names = names if isinstance(names, Collection) else list(names)
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, islice(names, most))) + more
+
+
+def interval(minutes: int) -> str:
+    """What follows "every", in the largest unit that is exact: "hour", "90 minutes" or "2 days"."""
+    units = {"week": 7 * 24 * 60, "day": 24 * 60, "hour": 60, "minute": 1}
+    count, unit = next((minutes // length, unit) for unit, length in units.items() if not minutes % length)
+    return unit if count == 1 else f"{count:,} {unit}s"

@@ -9,18 +9,13 @@ from django.core.files.uploadedfile import UploadedFile
 
 from orchweb.accounts.models import Role
 from orchweb.hot.collect import as_text
+from orchweb.hot.diagnostics.spelling import interval
 from orchweb.web.forms.fields import WriteOnlyTextarea
 from orchweb.webhooks.models import LONGEST_NAME
 from orchweb.webhooks.operations import LONGEST_URL
 
 LIFETIMES = {1: "A day", 7: "A week", 30: "30 days", 90: "90 days", 365: "A year"}
-INTERVALS = {
-    15: "Every 15 minutes",
-    60: "Every hour",
-    360: "Every 6 hours",
-    1440: "Every day",
-    10080: "Every week",
-}
+INTERVALS = (15, 60, 360, 1440, 10080)
 
 
 def _text_of(upload: "UploadedFile[bytes]") -> str:
@@ -89,7 +84,7 @@ class ScheduleForm(forms.Form):
     def __init__(self, data: Any, *, minutes: int | None) -> None:
         """An interval that was set through the API stays among the choices."""
         super().__init__(data, initial={"minutes": minutes})
-        self.intervals = ({minutes: f"Every {minutes:,} minutes"} if minutes else {}) | INTERVALS
+        self.intervals = {length: f"Every {interval(length)}" for length in (*INTERVALS, minutes) if length}
         choices = [("", "Never"), *sorted(self.intervals.items())]
         self.fields["minutes"] = forms.TypedChoiceField(
             label="Check every stack", choices=choices, coerce=int, empty_value=None, required=False
