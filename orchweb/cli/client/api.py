@@ -146,6 +146,9 @@ class StackClient:
     def report(self) -> Report:
         return Report.from_json(self.call("GET", "/diagnosis"))
 
+    def is_running(self) -> bool:
+        return str(self.call("GET", resolve_outputs=False)["stack"]["stack_status"]).endswith("IN_PROGRESS")
+
     def events(self, **query: object) -> list[dict[str, Any]]:
         return list(self.call("GET", "/events", nested_depth=EVERY_LEVEL, **query)["events"])
 

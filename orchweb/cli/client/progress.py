@@ -63,10 +63,13 @@ def _display(name: str) -> AbstractContextManager[Display]:
 def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
     pause, is_cause_shown, waits = FIRST_PAUSE, False, WaitNotes(stack)
     checked = drawn = time.monotonic()
+    report, is_cause_due = None, False
     while True:
         time.sleep(pause)
         pause = min(pause * 1.25, LONGEST_PAUSE)
-        report = stack.report()  # before the events, so that none is missed at the end
+        # A report costs as much as it has diagnostics, so one with any is asked for again only for news.
+        if not (report and report.diagnostics) or is_cause_due or not stack.is_running():
+            report = stack.report()  # before the events, so that none is missed at the end
         is_running = report.status.endswith("IN_PROGRESS")
         if is_running and time.monotonic() < drawn + EVENTS_SECONDS:
             continue
@@ -81,6 +84,7 @@ def _watch(stack: StackClient, marker: str | None, display: Display) -> Report:
         if not is_cause_shown and (cause := next(causes, None)):
             display.first_cause(cause)
             is_cause_shown = True
+        is_cause_due = not is_cause_shown and any(is_failure(event["resource_status"]) for event in events)
         if not events and (notes := waits.due()) is not None:
             display.notes(notes)
         if time.monotonic() > checked + WORKER_CHECK_SECONDS:

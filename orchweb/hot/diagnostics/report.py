@@ -1,7 +1,7 @@
 """Diagnostics: problems as people and programs read them, located, traced and masked."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Self
 
@@ -80,7 +80,9 @@ class Diagnostic:
         return replace(self, severity=Severity.WARNING) if self.is_error else self
 
     def to_json(self) -> dict[str, Any]:
-        data = asdict(self) | {"arguments": self.extras.to_json() | self.arguments}
+        """Without `asdict`, which copies each value deeply, which is most of the cost of a long report."""
+        data = vars(self) | {"arguments": self.extras.to_json() | self.arguments}
+        data |= {name: [dict(vars(place)) for place in data[name]] for name in ("trace", "related")}
         del data["extras"]
         return {key: list(value) if isinstance(value, tuple) else value for key, value in data.items()}
 

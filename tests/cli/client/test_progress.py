@@ -4,9 +4,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from orchweb.cli.client import waits
+from orchweb.cli.client import progress, waits
 from orchweb.cli.client.events import EventLog, ProgressEvent
 from orchweb.cli.client.live_progress import Board
+from orchweb.hot.diagnostics.report import Diagnostic, Report, Severity
 
 
 def running(*names):
@@ -61,3 +62,34 @@ def test_a_servers_silence_is_news_only_once_it_has_had_time_to_boot(monkeypatch
     assert notes.due() == {"lost": "Never."}
     monkeypatch.setattr(waits, "BOOT_SECONDS", 0)
     assert notes.due() == {"lost": "Never.", "slow": "Not yet."}
+
+
+def test_a_report_with_diagnostics_is_fetched_again_only_after_a_failure_and_at_the_end(monkeypatch, capsys):
+    warning, error = (
+        Diagnostic(Severity.WARNING, "drift", "Differs."),
+        Diagnostic(Severity.ERROR, "x", "Broke."),
+    )
+    failure = {
+        "id": "1",
+        "event_time": "2027-01-01T00:00:00Z",
+        "address": "disk",
+        "resource_name": "disk",
+        "resource_status": "UPDATE_FAILED",
+        "resource_status_reason": "",
+        "physical_resource_id": "",
+        "links": [{"rel": "stack", "href": "/stacks/shop/1"}],
+    }
+    stack = Mock(cancelled_by=lambda: None, waits=list)
+    stack.name = "shop"
+    stack.is_running.side_effect = [True] * 20 + [False]
+    stack.events.side_effect = [[]] * 10 + [[failure]] + [[]] * 12
+    stack.report.side_effect = [
+        Report("UPDATE_IN_PROGRESS", [warning]),
+        Report("UPDATE_IN_PROGRESS", [warning, error]),
+        Report("UPDATE_FAILED", [warning, error]),
+    ]
+    monkeypatch.setattr(progress, "FIRST_PAUSE", 0)
+    monkeypatch.setattr(progress, "EVENTS_SECONDS", 0)
+    assert progress.follow(stack).status == "UPDATE_FAILED"
+    assert (stack.report.call_count, stack.events.call_count) == (3, 23)
+    assert capsys.readouterr().err.count("Broke.") == 1
