@@ -1,12 +1,15 @@
 """How one version of a stack differs from another. True texts are compared, and masked ones shown."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from hashlib import sha256
 
 from orchweb.hot.values import MASK, Value
+from orchweb.web.cache import cached
 from orchweb.web.display.excerpts import LONGEST_LINE
 from orchweb.web.display.values import format_value, shortened
 from orchweb.web.editing.versions import Version
@@ -15,6 +18,7 @@ CONTEXT = 3
 FEW_FILES = 5
 MAX_LINES = 3_000
 """For all the files on one page."""
+_MANY_LINES, _KEPT_SECONDS = 200, 900
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class DiffLine:
 
 
 Hunk = list[DiffLine]
+Edits = Sequence[tuple[str, int, int, int, int]]
+"""Those of one hunk, as difflib gives them. They hold line numbers, and no text."""
 
 
 def lines_of(text: str | None) -> list[str]:
@@ -49,7 +55,7 @@ def hunks(
     """`shown` are the same texts with their secrets masked."""
     before, after = map(lines_of, shown or (old, new))
 
-    def lines(group: Sequence[tuple[str, int, int, int, int]]) -> Iterator[DiffLine]:
+    def lines(group: Edits) -> Iterator[DiffLine]:
         for tag, start, end, new_start, new_end in group:
             if tag == "equal":
                 for at, to in zip(range(start, end), range(new_start, new_end), strict=True):
@@ -59,8 +65,19 @@ def hunks(
                 yield from (DiffLine("-", at, new_start, before[at]) for at in range(start, end))
                 yield from (DiffLine("+", end, to, after[to]) for to in range(new_start, new_end))
 
-    matcher = SequenceMatcher(None, lines_of(old), lines_of(new))
-    return [list(lines(group)) for group in matcher.get_grouped_opcodes(context)]
+    return [list(lines(group)) for group in _edits(old, new, context)]
+
+
+def _edits(old: str | None, new: str | None, context: int) -> list[Edits]:
+    """The cost grows with lines times changes, and a preview asks thrice: for itself and for its patch."""
+    before = lines_of(old)
+
+    def compare() -> list[Edits]:
+        return list(SequenceMatcher(None, before, lines_of(new)).get_grouped_opcodes(context))
+
+    if len(before) < _MANY_LINES:
+        return compare()
+    return cached(sha256(json.dumps([old, new, context]).encode()).hexdigest(), compare, _KEPT_SECONDS)
 
 
 @dataclass(frozen=True)

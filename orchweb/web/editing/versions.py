@@ -50,7 +50,8 @@ class Version:
         return self.files.get(name)
 
     def _alone(self, name: str) -> Bundle:
-        return Bundle({name: self.bundle.files[name]}, settings.LIMITS, relative=self.blueprint.relative)
+        files, relative = {name: self.bundle.files[name]}, self.blueprint.relative
+        return Bundle(files, settings.LIMITS, relative=relative, shared=self.bundle.shared)
 
     def _declared_in(self, name: str) -> Names:
         key = sha256(self.bundle.files[name].encode()).hexdigest()

@@ -15,6 +15,7 @@ from orchweb.web.editing.differences import Difference
 from orchweb.web.editing.patches import Patch, PatchError
 from orchweb.web.editing.versions import Version
 from tests.api.support import Api
+from tests.growth import counted_calls
 from tests.support import hot, resource
 from tests.web.editing.support import Tab, apply, field_in, press, preview
 from tests.web.support import client_of, text_of, url_of
@@ -236,3 +237,13 @@ def test_a_patch_that_must_hold_a_secret_is_given_only_to_a_member_who_asks(clie
     url, reader = url_of(stack, "history/patch/"), client_of(join(member.project, Role.READER))
     assert (client.get(url).status_code, reader.get(url, {"reveal": 1}).status_code) == (400, 403)
     assert b"   key: hunter2\n" in client.get(url, {"reveal": 1}).content
+
+
+def test_a_preview_and_its_patch_compare_a_long_file_once(stacks, member):
+    values = {f"v{number}": resource("Value", value=f"{member.project_id}-{number}") for number in range(60)}
+    stack, client = stacks.create(hot(values)), client_of(member)
+    Tab(client, stack).replace("v7:", "seven:")
+    with counted_calls() as calls:
+        assert "seven" in text_of(preview(client, stack))
+    assert calls["_edits.<locals>.compare"] == 1
+    assert calls["Bundle._load"] <= 4
