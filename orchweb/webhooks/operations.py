@@ -64,4 +64,5 @@ def remove(actor: Membership, webhook: Webhook) -> None:
     """Its deliveries go too, sent or not."""
     require_admin(actor)
     audit.record(actor, AuditAction.REMOVED_WEBHOOK, f"{webhook}, to {webhook.origin}")
-    webhook.delete()
+    for held in Webhook.objects.select_for_update().filter(pk=webhook.pk):  # No delivery is added meanwhile.
+        held.delete()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,13 +15,14 @@ LONGEST_STDERR = 2_000
 MAX_DIFFERENCES = 20
 
 
+@transaction.atomic(savepoint=False)
 def notify(operation: Operation, explained_by: Operation | None = None, **signal: object) -> None:
     """Store a delivery for each of the project's webhooks, in the transaction that stores the end.
 
     The operation may be orchweb's own, or that of a copy of a stack in Heat. It is `explained_by` the
     operation that holds its causes, if that is another.
     """
-    if not (webhooks := list(Webhook.objects.filter(project__stacks=operation.stack_id).only("pk"))):
+    if not (webhooks := _held(project__stacks=operation.stack_id)):
         return
     assert operation.ended_at
     event_type = f"stack.{operation.action}.{operation.status}".lower()
@@ -30,6 +32,7 @@ def notify(operation: Operation, explained_by: Operation | None = None, **signal
     )
 
 
+@transaction.atomic(savepoint=False)
 def notify_of_drift(stack: Stack, drift: list[Diagnostic], **signal: object) -> None:
     """One delivery for each stack, however much has drifted in it."""
     keys = ("resource", "message", "file", "line")
@@ -38,8 +41,13 @@ def notify_of_drift(stack: Stack, drift: list[Diagnostic], **signal: object) -> 
     event_type = "stack.drift.found" if drift else "stack.drift.cleared"
     Delivery.objects.bulk_create(
         Delivery.of(webhook, event_type, timezone.now(), data)
-        for webhook in Webhook.objects.filter(project_id=stack.project_id).only("pk")
+        for webhook in _held(project_id=stack.project_id)
     )
+
+
+def _held(**filters: object) -> list[Webhook]:
+    """Until the commit, which would fail if one were removed before it."""
+    return list(Webhook.objects.filter(**filters).select_for_update(of=("self",), no_key=True).only("pk"))
 
 
 def _about(stack: Stack) -> dict[str, Any]:

@@ -33,6 +33,7 @@ from tests.inspections.support import watching
 from tests.support import Stacks, blueprint, eventually, hot, resource, stored_bytes
 from tests.web.editing.support import Tab
 from tests.web.support import client_of, text_of, url_of
+from tests.webhooks.support import remove_webhooks
 
 FAILING = hot({"bad": resource("TestResource", fail=True)})
 NETWORK = resource("OS::Neutron::Net", name="ours")
@@ -218,7 +219,7 @@ def pages(admin, join, monkeypatch):
         "cloud?": lambda: "/clouds/far/remove/",
     }
     schedule.set_schedule(admin, None)
-    admin.project.webhooks.all().delete()  # The workers would go on trying their deliveries.
+    remove_webhooks(admin)
 
 
 @pytest.mark.slow

@@ -3,14 +3,14 @@ import pytest
 from orchweb.accounts.models import Role
 from orchweb.webhooks import operations
 from orchweb.webhooks.models import HOSTS
-from tests.webhooks.support import receiving
+from tests.webhooks.support import receiving, remove_webhooks
 
 
 @pytest.fixture
 def member(join):
     admin = join(role=Role.ADMIN)
     yield admin
-    admin.project.webhooks.all().delete()
+    remove_webhooks(admin)
 
 
 @pytest.fixture

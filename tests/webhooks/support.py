@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import standardwebhooks
 
+from orchweb.webhooks import operations
+
 CREDENTIAL = "T0ken-in-the-path"
 
 
@@ -65,3 +67,9 @@ def receiving(authority=None):
         finally:
             receiver.released.set()
             receiver.shutdown()
+
+
+def remove_webhooks(admin):
+    """The workers would go on trying their deliveries."""
+    for webhook in admin.project.webhooks.all():
+        operations.remove(admin, webhook)

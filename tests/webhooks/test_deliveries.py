@@ -1,9 +1,11 @@
 import logging
 import socket
+from concurrent import futures
 from datetime import timedelta
 
 import pytest
 import standardwebhooks
+from django.db import connection, transaction
 from django.utils import timezone
 
 from orchweb.inspections import operations as inspections
@@ -259,3 +261,17 @@ def test_only_the_latest_deliveries_that_have_ended_are_kept(member, webhook, mo
     sent = [until(webhook, pk=operations.send_test(member, webhook).pk, status="delivered") for _ in range(3)]
     eventually(lambda: webhook.deliveries.count() == 3)
     assert set(webhook.deliveries.all()) == {waiting, *sent[1:]}
+
+
+def test_a_webhook_can_be_removed_while_a_delivery_is_being_stored(member, stacks, webhook):
+    def remove():
+        operations.remove(member, webhook)
+        connection.close()
+
+    stack = stacks.create(hot())
+    with futures.ThreadPoolExecutor() as pool, transaction.atomic():
+        outcomes.notify_of_drift(stack, [])
+        futures.wait([removal := pool.submit(remove)], timeout=0.3)
+
+    removal.result()
+    assert not member.project.webhooks.exists()

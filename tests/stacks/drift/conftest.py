@@ -9,6 +9,7 @@ from tests.resources.infrastructure import neutron
 from tests.support import hot, resource
 from tests.webhooks.conftest import receiver as receiver
 from tests.webhooks.conftest import webhook as webhook
+from tests.webhooks.support import remove_webhooks
 
 SITE = {"site.yaml": hot({"net": neutron("Net", name="ours")})}
 MAIN = hot({"site": resource("site.yaml")})
@@ -19,7 +20,7 @@ def member(join):
     """An admin, whose project is left with nothing for the workers to do."""
     yield (admin := join(role="admin"))
     schedule.set_schedule(admin, None)
-    admin.project.webhooks.all().delete()
+    remove_webhooks(admin)
 
 
 @pytest.fixture

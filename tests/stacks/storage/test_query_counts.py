@@ -76,13 +76,11 @@ def test_two_hundred_resources_take_the_queries_of_seven(member, by_hand):
     assert large == small
     assert (large["poll"], large["show"], large["list"], large["load"]) == (2, 3, 4, 4)
     assert large["accept create"] <= 12
-    assert large["run create"] <= 24
+    assert large["run create"] <= (24 if connection.vendor == "sqlite" else 26)
     assert max(large.values()) <= 35
 
 
 def test_what_all_rows_share_is_sent_once_and_their_order_is_kept(member, by_hand):
-    if connection.vendor != "sqlite":
-        pytest.skip("Only SQLite's driver is slow at parameters.")
     stack, names, sent = operations.create(member, "few", group_of(1)), list(map(str, range(3_000))), []
 
     def note(execute, sql, parameters, *rest):
@@ -91,7 +89,8 @@ def test_what_all_rows_share_is_sent_once_and_their_order_is_kept(member, by_han
 
     with connection.execute_wrapper(note):
         bulk.insert(Event, [{"stack_id": stack.pk, "root_id": stack.pk, "name": name} for name in names])
-    assert len(sent) < 4 * len(names)
+    if connection.vendor == "sqlite":  # Only its driver is slow at parameters.
+        assert len(sent) < 4 * len(names)
     assert list(stack.events.values_list("name", flat=True)) == ["few", *names]
 
 
