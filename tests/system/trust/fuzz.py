@@ -37,7 +37,7 @@ def main():
     from tests.support import new_member
 
     call_command("migrate", verbosity=0)
-    EmbeddedWorker().start(alone=True)
+    (worker := EmbeddedWorker()).start(alone=True)
     owner, statuses = new_member(role="admin"), defaultdict(list)
     operations = ids_by_operation(owner)
     watch(statuses, operations)
@@ -52,6 +52,7 @@ def main():
         command += [f"http://127.0.0.1:{server.effective_port}/api/openapi.json"]
         hooks = {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("fuzz_hooks.py")), "no_proxy": "*"}
         failed = subprocess.run(command, cwd=scratch, env=os.environ | hooks, check=False).returncode
+    worker.stop()
 
     answers = [status for found in statuses.values() for status in found]
     unreached = [name for name in operations if name in statuses and set(statuses[name]) <= {401, 404, 405}]

@@ -2,7 +2,9 @@
 
 import json
 import random
+from collections import defaultdict
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import schemathesis
@@ -26,6 +28,8 @@ DEAD_ENDS = (
     "environment_files",
 )
 """Nearly any value that is made up for one of these is refused before the rest is looked at."""
+TURNS = defaultdict(lambda: cycle([True, True, False]))
+"""Which of an operation's requests have only real ids. By chance, one with few requests might get none."""
 
 
 def with_token(token, request):
@@ -37,10 +41,11 @@ def with_token(token, request):
 @schemathesis.hook
 def before_call(context, case, kwargs):
     known = OPERATIONS[case.operation.label.removesuffix("/")]
+    is_real = next(TURNS[case.operation.label, case.method])
     for name in case.path_parameters or ():
-        if name == "project" or random.random() < 0.85:
+        if name == "project" or is_real or random.random() < 0.5:
             case.path_parameters[name] = known["path"][name]
-    if "token" in known and random.random() < 0.85:
+    if "token" in known and (is_real or random.random() < 0.5):
         kwargs["auth"] = partial(with_token, known["token"])
     if not isinstance(case.body, dict) or random.random() < 0.3:
         return
