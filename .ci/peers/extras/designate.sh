@@ -43,7 +43,9 @@ def settle_forever():
     while True:
         time.sleep(0.5)
         try:
-            for zone in store.find_zones(admin, {"status": "PENDING"}):
+            # A record that is made while its zone is being settled leaves that ACTIVE, and due a new serial.
+            due = [store.find_zones(admin, criterion) for criterion in ({"status": "PENDING"}, {"increment_serial": True})]
+            for zone in {zone.id: zone for zones in due for zone in zones}.values():
                 serial = central.increment_zone_serial(admin, zone) if zone.increment_serial else zone.serial
                 central.update_status(admin, zone.id, "SUCCESS", serial, zone.action)
         except Exception:
