@@ -25,8 +25,6 @@ class SafeguardsViewSet(StackScoped):
         """Say what a retry, a repair, a cancel with rollback, a restore or a delete would do."""
         actor, stack, query = self.actor, self.stack, self.query(PlanQuery)
         require_writer(actor, stack)
-        if stack.deleted_at:
-            raise operations.UnsupportedError(f"The stack {stack} has been deleted.")
         match query["operation"]:
             case "retry":
                 plan = operations.plan_retry(actor, stack, query.get("give_up", ()))

@@ -14,7 +14,15 @@ from orchweb.stacks.storage import transitions
 def require_writer(actor: Membership, stack: Stack | None = None) -> None:
     if not actor.can_write or (stack and stack.project_id != actor.project_id):
         raise ForbiddenError("Your role in this project does not allow changes.")
-    if stack and (origin := stack.root.origin):
+    if stack:
+        require_changeable(stack)
+
+
+def require_changeable(stack: Stack) -> None:
+    """Before its cloud is asked anything: a copy may have none here, and a deleted stack's may be gone."""
+    if stack.deleted_at:
+        raise UnsupportedError(f"The stack {stack} has been deleted.")
+    if origin := stack.root.origin:
         raise UnsupportedError(f"{stack} is a read-only copy of a stack at {origin}. Change it there.")
 
 
@@ -31,8 +39,7 @@ def changing(actor: Membership, stack: Stack, *, nested_too: bool = False) -> It
         require_root(stack)
     with transaction.atomic():
         run = transitions.lock(stack)
-        if run.stack.deleted_at or stack.deleted_at:
-            raise UnsupportedError(f"The stack {stack} has been deleted.")
+        require_changeable(run.stack)
         yield run
         run.save()
     stack.refresh_from_db()

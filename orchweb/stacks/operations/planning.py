@@ -36,6 +36,7 @@ from orchweb.stacks.models import LOCAL, HeatOwner, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
 from orchweb.stacks.operations.errors import BusyError, InvalidError, NameTakenError, UnsupportedError
 from orchweb.stacks.operations.giving_up import give_up_on
+from orchweb.stacks.operations.guard import require_changeable
 from orchweb.stacks.operations.inquiry import look_ahead, lost_copies, read_drift
 from orchweb.stacks.operations.protection import require_unprotected
 from orchweb.stacks.operations.refactoring import importing
@@ -186,6 +187,7 @@ def plan_draft(
 
 
 def require_updatable(stack: Stack) -> None:
+    require_changeable(stack)
     if not stack.is_root:
         raise UnsupportedError(f"{stack} is a nested stack. Update its root, {stack.root}.")
     if stack.action == Action.SUSPEND:

@@ -38,7 +38,7 @@ class Visitor:
     def set_cookie(self, name, value):
         self._client.cookies[name] = value
 
-    def send(self, method, path, **headers):
+    def send(self, method, path, body="{}", **headers):
         written, cookies = set(), deepcopy(self._client.cookies)
 
         def note(execute, sql, *rest):
@@ -46,7 +46,7 @@ class Visitor:
             return execute(sql, *rest)
 
         REQUESTS.clear()  # After thousands of requests of every kind, /metrics would be slow to write.
-        body = "" if method in ("GET", "HEAD") else "{}"
+        body = "" if method in ("GET", "HEAD") else body
         with transaction.atomic(), connection.execute_wrapper(note):
             response = self._client.generic(
                 method, path, body, "application/json", headers=self._headers | headers
