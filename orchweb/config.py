@@ -8,12 +8,14 @@ import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import fields
 
 T = TypeVar("T")
 
@@ -115,7 +117,7 @@ def integer(name: str, default: int, least: int, most: int) -> int:
 
 
 def limits(limits_type: type[T], below: float = math.inf) -> T:
-    """A dataclass of positive numbers. Each field is set by the class's `PREFIX` and the field's name."""
+    """A struct of positive numbers. Each field is set by the class's `PREFIX` and the field's name."""
     declared: Any = limits_type
 
     def read(name: str, default: Any) -> Any:
@@ -188,12 +190,13 @@ def require_tls() -> None:
         )
 
 
-@dataclass(frozen=True)
-class OpenIdProvider:
+class OpenIdProvider(Struct, frozen=True):
     issuer: str
     client_id: str
-    client_secret: str = field(repr=False)
+    client_secret: str
     name: str
+
+    __repr__ = object.__repr__  # It holds secrets.
 
 
 def openid_provider() -> OpenIdProvider | None:

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
+from msgspec.structs import replace
 
 from orchweb.api.errors import ApiError
 from orchweb.engine.blueprint import remote_files

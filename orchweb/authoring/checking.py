@@ -1,8 +1,10 @@
 """Validates the roots of a project, and then whatever they have not reached."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.authoring.disk import with_disk_hint
 from orchweb.authoring.project import LocalProject
@@ -30,15 +32,13 @@ def _always(_diagnostic: Diagnostic, _root: Root) -> bool:
     return True
 
 
-@dataclass(frozen=True)
-class RootFindings:
+class RootFindings(Struct, frozen=True):
     diagnostics: list[Diagnostic]
     opened: Collection[str]
     """The templates that were checked."""
 
 
-@dataclass
-class ProjectChecker:
+class ProjectChecker(Struct):
     """`strict` and `ignore` come on top of what the project files say."""
 
     project: LocalProject

@@ -2,9 +2,10 @@
 
 import os
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import is_remote

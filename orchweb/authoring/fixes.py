@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product, starmap
 
 import yaml
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Correction
@@ -26,8 +26,7 @@ _WORD = re.compile(r"\w([\w:./-]*\w)?")
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
-@dataclass(frozen=True, order=True)
-class TextEdit:
+class TextEdit(Struct, frozen=True, order=True):
     """Replaces part of one line. As in a diagnostic, lines and characters count from 1, after any BOM."""
 
     line: int
@@ -37,8 +36,7 @@ class TextEdit:
     text: str
 
 
-@dataclass(frozen=True)
-class Fix:
+class Fix(Struct, frozen=True):
     title: str
     file: str
     edit: TextEdit
@@ -75,8 +73,7 @@ def edited(text: str, edits: Iterable[TextEdit]) -> str:
     return "".join([*parts, text[done:]])
 
 
-@dataclass(frozen=True)
-class _Spot:
+class _Spot(Struct, frozen=True):
     """An entry of a map, or an item of a list, which is its own key."""
 
     key: yaml.Node

@@ -4,7 +4,8 @@ import codecs
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.authoring.fixes import Fix, edited, fixes_of
 from orchweb.authoring.project import LocalProject
@@ -19,14 +20,12 @@ class WriteError(Exception):
     """The text says which file could not be written, and why."""
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(Struct, frozen=True):
     fix: Fix
     diagnostic: Diagnostic
 
 
-@dataclass(frozen=True)
-class _Trial:
+class _Trial(Struct, frozen=True):
     fixes: list[Fix]
     diagnostics: list[Diagnostic]
     """With the fixes made."""

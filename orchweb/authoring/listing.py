@@ -3,17 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 from pathspec import GitIgnoreSpec
 
 from orchweb.authoring import git
 from orchweb.hot.collect import as_text
 
 
-@dataclass(frozen=True)
-class IgnoreRules:
+class IgnoreRules(Struct, frozen=True):
     """Patterns as in a `.gitignore` that lies in `folder`."""
 
     folder: Path

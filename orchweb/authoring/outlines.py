@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from orchweb.hot.bundle import join
 from orchweb.hot.collect import looks_like_environment, looks_like_template, template_references
@@ -17,8 +18,7 @@ _OWN_SECTION = re.compile(r"""^\W*(resource_registry|parameter_defaults)["']? *:
 """Unlike `parameters`, these belong to no other program's files."""
 
 
-@dataclass(frozen=True)
-class FileOutline:
+class FileOutline(Struct, frozen=True):
     """Files are given by their names in the project."""
 
     is_template: bool

@@ -2,9 +2,11 @@
 
 import posixpath
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
+
+from msgspec import Struct, field
 
 from orchweb import config
 from orchweb.authoring import git
@@ -32,8 +34,7 @@ NOT_HEATS = (*TEST_SUFFIXES, ".j2.yaml", ".j2.yml")
 """Test files, and the Jinja sources that templates are made from."""
 
 
-@dataclass
-class ProjectInventory:
+class ProjectInventory(Struct):
     """What a project holds, but for what git ignores and a project file excludes."""
 
     project_files: dict[str, ProjectFile]

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.authoring.disk import LocalFiles, name_of, path_of, rebased
 from orchweb.engine.diagnose import located
@@ -49,8 +52,7 @@ class Root:
     """Its entry in a project file."""
 
 
-@dataclass(frozen=True)
-class ProjectFile:
+class ProjectFile(Struct, frozen=True):
     name: str
     roots: tuple[Root, ...] = ()
     exclude: tuple[str, ...] = ()

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
+
+from msgspec import Struct, field
 
 from orchweb.authoring.outlines import FileOutline
 from orchweb.authoring.project_file import Root, Standing
@@ -16,8 +17,7 @@ MAX_ALTERNATIVES = 12
 OutlineOf = Callable[[str], FileOutline | None]
 
 
-@dataclass
-class Reach:
+class Reach(Struct):
     files: set[str] = field(default_factory=set)
     """Templates, environments and what `get_file` names, whether they exist or not."""
     types: set[str] = field(default_factory=set)

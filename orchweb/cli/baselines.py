@@ -1,7 +1,8 @@
 """What `orchweb plan` can compare files with."""
 
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from orchweb.cli.sources import LocalTree, Sources
 from orchweb.engine.blueprint.model import Blueprint
@@ -16,8 +17,7 @@ class Baseline(Protocol):
         """What it is, as a phrase."""
 
 
-@dataclass(frozen=True)
-class InHeat:
+class InHeat(Struct, frozen=True):
     stack: str
     cloud: str | None
     timeout: float

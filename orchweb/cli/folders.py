@@ -1,9 +1,12 @@
 """Validates folders and changed files, and fixes them."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.authoring import git
 from orchweb.authoring.checking import ProjectChecker
@@ -21,8 +24,7 @@ from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import suggest
 
 
-@dataclass
-class FolderCheck:
+class FolderCheck(Struct):
     """One command's work. What it gives out has names from the working directory."""
 
     sources: Sources
@@ -46,7 +48,7 @@ class FolderCheck:
         for folder, checker in self._checkers.items():
             rename = partial(rebased, old=folder, new=Path.cwd())
             for root in checker.checked:
-                yield replace(
+                yield dataclasses.replace(
                     root, template=rename(root.template), environments=(*map(rename, root.environments),)
                 )
 

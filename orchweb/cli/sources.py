@@ -1,9 +1,10 @@
 """Reads a template, its environments and all that they refer to, for a command."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from orchweb import config
 from orchweb.authoring.disk import LocalFiles, path_of, rebased, with_disk_hint

@@ -1,8 +1,10 @@
 """Validates templates on this machine, with no server."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from orchweb import config
 from orchweb.authoring.project_file import ProjectFile, Root, named_roots
@@ -62,7 +64,8 @@ class NamedTemplates:
                 sources.require(argument)
             own, roots = named_roots(template, environments, Path.cwd(), sources)
             self._entries += (
-                (replace(root, parameters={**root.parameters, **parameters}), own) for root in roots
+                (dataclasses.replace(root, parameters={**root.parameters, **parameters}), own)
+                for root in roots
             )
 
     @property

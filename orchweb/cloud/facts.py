@@ -1,8 +1,9 @@
 """What a real cloud tells of a project apart from its objects: its quotas, and lists of choices."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from orchweb.cloud.protocol import Cloud, CloudObject, ObjectKind, Service
 
@@ -12,8 +13,7 @@ class RealCloud(Cloud, Protocol):
         """The whole body at a path, which may hold `{project}`."""
 
 
-@dataclass(frozen=True)
-class QuotaSheet:
+class QuotaSheet(Struct, frozen=True):
     """Where a service lists each of its quotas with a limit and the amount in use."""
 
     service: Service
@@ -32,8 +32,7 @@ class QuotaSheet:
         }
 
 
-@dataclass(frozen=True, eq=False)
-class Quota:
+class Quota(Struct, frozen=True, eq=False):
     sheet: QuotaSheet
     key: str
     name: str
@@ -46,8 +45,7 @@ Finder = Callable[[ObjectKind, Any], CloudObject]
 """Gives the object that has a name or an id, or the properties of one that the plan makes, or nothing."""
 
 
-@dataclass(frozen=True)
-class Choices:
+class Choices(Struct, frozen=True):
     """Names that a service offers and that are no objects, such as its availability zones."""
 
     service: Service

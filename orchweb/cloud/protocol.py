@@ -13,9 +13,10 @@ its caller first looks whether the effect is already there.
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from typing import Any, ClassVar, Protocol, Self
+
+from msgspec import Struct
 
 CloudObject = dict[str, Any]
 Fields = Mapping[str, Any]
@@ -45,8 +46,7 @@ class Label(Protocol):
     def hide(self, found: CloudObject) -> CloudObject: ...
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(Struct, frozen=True):
     name: str
     """The service's type in Keystone's catalogue, such as `compute`."""
     microversion: str | None = None
@@ -61,8 +61,7 @@ OBJECT_STORE = Service("object-store", needs_own_role=True)
 """Its objects are not JSON. `orchweb.cloud.openstack.object_store` says how they are shown here."""
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     """Where one kind of object lives in a service's API."""
 
     service: Service
@@ -71,7 +70,6 @@ class Route:
     wrapper: str
     """The key that wraps an object in a body, if any does."""
     label: Label | None = None
-    _: KW_ONLY
     list_wrapper: str = ""
     """The key that wraps a list, if that is not `wrapper` with an s."""
     detail: bool = False

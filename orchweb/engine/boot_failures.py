@@ -1,6 +1,6 @@
 """Leads from a failure in a server's console to its user data in the templates."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from orchweb.engine.state import FileRange, ResourceState
 from orchweb.engine.tree import Tree

@@ -1,9 +1,11 @@
 """Finds what each resource of a stack depends on, and the order that follows from that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.cycles import find_cycles
 from orchweb.engine.tree import ResourceNode, StackNode
@@ -101,8 +103,7 @@ class _Definitions:
         return NOT_YET
 
 
-@dataclass(frozen=True)
-class _Sibling:
+class _Sibling(Struct, frozen=True):
     node: ResourceNode
     definitions: _Definitions
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import asdict, replace
 
 from orchweb.engine.state import FileRange, ResourceState, StackState
 from orchweb.hot.diagnostics.extras import GuestOutput
@@ -59,13 +60,13 @@ def diagnose(
     if source := problem.source:
         return replace(
             diagnostic,
-            **vars(FileRange.of(source)),
+            **asdict(FileRange.of(source)),
             width=source.range.width,
             path=source.dotted or None,
             snippet=line_of(source.document.lines, source.range.line),
             reconstructed=source.document.reconstructed,
         )
-    return replace(diagnostic, **vars(resource.location)) if resource else diagnostic
+    return replace(diagnostic, **asdict(resource.location)) if resource else diagnostic
 
 
 def located(problem: Problem) -> Diagnostic:

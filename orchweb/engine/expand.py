@@ -4,7 +4,9 @@ Validation, runs, value traces and the reading of Heat's stacks all expand neste
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.dependencies import order_resources
@@ -26,8 +28,7 @@ from orchweb.resources.base import Child, NestingType
 from orchweb.resources.nesting.groups import GroupType
 
 
-@dataclass(frozen=True)
-class Expansion:
+class Expansion(Struct, frozen=True):
     node: StackNode | None = None
     """None if a mistake leaves nothing to go on with, or if the child is not known yet."""
     diagnostics: list[Diagnostic] = field(default_factory=list)

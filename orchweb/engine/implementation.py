@@ -1,7 +1,9 @@
 """Finds what implements a resource: a built-in type, a stand-in, or a template."""
 
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.engine.facades import as_facade, check_facade
 from orchweb.hot import codes
@@ -26,8 +28,7 @@ _SUCCESSORS = {
 """For the types that Heat has retired. Each of Neutron's has its namesake in Octavia."""
 
 
-@dataclass(frozen=True)
-class Implementation:
+class Implementation(Struct, frozen=True):
     resource_type: ResourceType = UNCHECKED
     file: str | None = None
     entry: RegistryEntry | None = None

@@ -12,6 +12,8 @@ from operator import attrgetter
 from typing import Any, Self
 from uuid import UUID, uuid4
 
+from msgspec import Struct
+
 from orchweb.hot import codes
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.related import Related
@@ -72,8 +74,7 @@ class FailureRole(StrEnum):
     BLOCKED = "blocked"
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     """A failure in the form that Heat's status reasons give it: `error_type: path: text`."""
 
     error_type: str
@@ -81,16 +82,14 @@ class Fault:
     text: str
 
 
-@dataclass(frozen=True)
-class Dependency:
+class Dependency(Struct, frozen=True):
     on: UUID
     how: str
     """`get_attr`, `get_resource`, `depends_on`, or the rule behind an implicit dependency."""
     line: int
 
 
-@dataclass(frozen=True)
-class FileRange:
+class FileRange(Struct, frozen=True):
     file: str = ""
     line: int = 1
     column: int = 1
@@ -102,12 +101,11 @@ class FileRange:
         return cls(source.file, source_range.line, source_range.column, source_range.end_line)
 
 
-@dataclass
-class OutputState:
+class OutputState(Struct):
     value: Value = None
     description: str = ""
-    location: FileRange = field(default_factory=FileRange)
-    errors: list[Diagnostic] = field(default_factory=list)
+    location: FileRange = FileRange()
+    errors: list[Diagnostic] = []
     """Why the output is broken. Each error lies in this output, or in one that it reads."""
     is_cause: bool = False
     """One of the errors lies in this very output."""

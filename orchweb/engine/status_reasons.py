@@ -1,7 +1,8 @@
 """Status reasons and events in Heat's wording, which clients match on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.state import Action, Fault, ResourceState, Status
 from orchweb.hot import codes

@@ -1,10 +1,13 @@
 """Templates put together with parameters and state. Validation and runs both walk these nodes."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from functools import partial
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose
@@ -32,8 +35,7 @@ from orchweb.resources.nesting.groups import GroupType
 from orchweb.resources.resource import PlanContext, Resource
 
 
-@dataclass
-class Tree:
+class Tree(Struct):
     """What all the stacks under one root share, for one validation or one stretch of a run."""
 
     blueprint: Blueprint
@@ -73,18 +75,19 @@ class Tree:
         )
 
 
-@dataclass(eq=False)
-class ResourceNode:
-    stack: "StackNode" = field(repr=False)
+class ResourceNode(Struct, eq=False):
+    stack: "StackNode"
     definition: ResourceDefinition
     implementation: Implementation
     certain: bool
     """False while it is unknown whether its condition holds."""
     position: int
-    dependencies: dict["ResourceNode", Reference] = field(default_factory=dict, repr=False)
-    child: "StackNode | None" = field(default=None, repr=False)
-    sample: "StackNode | None" = field(default=None, repr=False)
+    dependencies: dict["ResourceNode", Reference] = field(default_factory=dict)
+    child: "StackNode | None" = None
+    sample: "StackNode | None" = None
     """In validation: one member of a group whose count is 0 or unknown."""
+
+    __repr__ = object.__repr__  # It is linked to all the others.
 
     @property
     def state(self) -> ResourceState:
@@ -301,7 +304,7 @@ class StackNode:
         if isinstance(enabled, Unknown):
             with evaluation.uncertainly():
                 evaluation.value(output.value, output.source / "value")
-            value: Value = replace(enabled, identity="")
+            value: Value = dataclasses.replace(enabled, identity="")
         else:
             value = evaluation.value(output.value, output.source / "value") if enabled else None
         state = OutputState(value, output.description)

@@ -1,16 +1,16 @@
 """The bundled example stacks: a folder each."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from orchweb.engine.blueprint.model import Blueprint
 
 FOLDER = Path(__file__).parent
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(Struct, frozen=True):
     name: str
     """Of its folder, and of the stack."""
     title: str

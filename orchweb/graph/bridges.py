@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from orchweb.graph.layout.reduction import in_order
 from orchweb.graph.model import GraphEdge, Node
@@ -11,8 +10,7 @@ MOST_INTO_ONE = 24
 """One node that is left out could otherwise join each of hundreds to each of hundreds more."""
 
 
-@dataclass(frozen=True)
-class Bridge(GraphEdge):
+class Bridge(GraphEdge, frozen=True):
     """`how` and `line` are those of the last edge on the way, by which the target needs `through`."""
 
     through: str

@@ -1,13 +1,12 @@
 """Search and filters."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from orchweb.graph.model import Graph, Node
 from orchweb.graph.styles import FAILURES, NodeStyle
 
 
-@dataclass(frozen=True)
-class Filters:
+class Filters(Struct, frozen=True):
     """A node passes if it meets every test that is set."""
 
     text: str = ""

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.graph.model import Node
 from orchweb.graph.styles import URGENCY, NodeStyle
 
 
-@dataclass(frozen=True)
-class Fallout:
+class Fallout(Struct, frozen=True):
     """Of a box's children, the most telling first."""
 
     failing: list[Node]
@@ -18,8 +18,7 @@ class Fallout:
     """What the first of the failing ones needs."""
 
 
-@dataclass(frozen=True)
-class Spotlight:
+class Spotlight(Struct, frozen=True):
     """How many nodes of each sort a box on a failing path shows."""
 
     failing: int

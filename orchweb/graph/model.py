@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 from uuid import UUID, uuid5
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from orchweb.engine.state import FailureRole
 from orchweb.graph.styles import CHANGES, FAILURES, URGENCY, NodeStyle
@@ -19,8 +21,7 @@ NodeKind = Literal["stack", "group", "resource", "output", "rest"]
 _WRITTEN = ("get_attr", "get_resource", "depends_on", "Ref")
 
 
-@dataclass(frozen=True)
-class GraphEdge:
+class GraphEdge(Struct, frozen=True):
     """`target` needs `source`. They are always in the same stack."""
 
     source: str
@@ -38,8 +39,7 @@ class GraphEdge:
         return f"a hidden rule ({self.how})" if self.is_hidden else self.how
 
 
-@dataclass(eq=False, slots=True)
-class Node:
+class Node(Struct, eq=False):
     id: str
     name: str
     node_kind: NodeKind
@@ -54,9 +54,9 @@ class Node:
     simulated: bool = False
     stack_id: UUID | None = None
     """The stack that the node holds; for an output, the stack that has the output."""
-    parent: "Node | None" = field(default=None, repr=False)
-    children: "list[Node]" = field(default_factory=list, repr=False)
-    links: list[GraphEdge] = field(default_factory=list, repr=False)
+    parent: "Node | None" = None
+    children: "list[Node]" = field(default_factory=list)
+    links: list[GraphEdge] = field(default_factory=list)
     """Between the node's children."""
     on_path: bool = False
     """Whether the node is, or holds, a cause, a failure, a broken output, drift or a planned change."""
@@ -67,6 +67,8 @@ class Node:
     family: Family = Family.OTHER
     fact: str = ""
     """What a person looks for, such as an address, with secrets masked. See `Graph.look_up_facts`."""
+
+    __repr__ = object.__repr__  # It is linked to all the others.
 
     @property
     def ancestors(self) -> "list[Node]":
@@ -148,8 +150,7 @@ class Node:
         return found
 
 
-@dataclass(eq=False)
-class Shown:
+class Shown(Struct, eq=False):
     """A node as a picture has it."""
 
     node: Node

@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Any, Self
 
@@ -10,6 +9,8 @@ from keystoneauth1.identity import BaseIdentityPlugin
 from keystoneauth1.noauth import NoAuth
 from keystoneauth1.session import Session
 from keystoneauth1.token_endpoint import Token
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from orchweb.cloud.openstack.account import (
     WITHOUT_KEYSTONE,
@@ -83,13 +84,14 @@ def _session_of(account: str, timeout: float) -> Session:
     return session_for(Account(**json.loads(account)), retry_policy(timeout))
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(Struct, frozen=True):
     """What a user gave the server: an account, or else Heat's own address and perhaps a token."""
 
     account: Account | None = None
     endpoint: str = ""
-    token: str = field(default="", repr=False)
+    token: str = ""
+
+    __repr__ = object.__repr__  # It holds secrets.
 
     @classmethod
     def of_clouds_yaml(cls, content: str, entry: str = "") -> Self:
@@ -104,7 +106,7 @@ class Access:
         return cls(None, text(endpoint or fields.get("endpoint")), text(auth.get("token")))
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"account": self.account and asdict(self.account)}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

@@ -18,7 +18,7 @@ from orchweb.cloud.protocol import CloudError, PassingError
 from orchweb.heat.inspection.reading import Json, entries, items, text
 from orchweb.hot.loading.loader import parse_json
 
-PAUSES = RetryPolicy.pauses
+PAUSES = RetryPolicy().pauses
 _OPTIONS: dict[str, Any] = {"raise_exc": False, "redirect": False, "log": False}
 _REFUSALS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "Heat refused the credentials",

@@ -1,8 +1,9 @@
 """Turns a status reason into a trace, with the templates and no access to Heat."""
 
 import re
-from dataclasses import replace
 from itertools import chain
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose, without_secrets

@@ -1,16 +1,16 @@
 """Where a resource lies in a tree of stacks, and how many of a group's members are named at once."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
+
+from msgspec import Struct
 
 T = TypeVar("T")
 MAX_UNFOLDED = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(Struct, frozen=True):
     """The names that lead to a resource from the root. With none, it is the root stack's.
 
     People write an address, and the database keeps it, with dots between the names. A name can hold a dot

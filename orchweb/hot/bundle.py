@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin
+
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document
@@ -56,8 +57,7 @@ def _size_of(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-@dataclass
-class _Parsed:
+class _Parsed(Struct):
     text: str
     loaded: tuple[Document, list[Problem]] | ProblemError
     template: "Template | None" = None

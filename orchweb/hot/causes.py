@@ -1,8 +1,9 @@
 """Groups the occurrences of a problem into one diagnostic for each cause."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic, Severity

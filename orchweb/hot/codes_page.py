@@ -1,9 +1,9 @@
 """Writes the page of all diagnostic codes: `python -m orchweb.hot.codes_page > docs/codes.md`."""
 
-from dataclasses import dataclass, field
 from importlib.resources import files
 
 import yaml
+from msgspec import Struct, field
 
 from orchweb.hot.codes import CATALOGUE
 from orchweb.hot.problems import Code
@@ -23,8 +23,7 @@ no version starts with `heat_template_version: 2021-04-16`.
 """
 
 
-@dataclass(frozen=True)
-class CodeExample:
+class CodeExample(Struct, frozen=True):
     fix: str
     files: dict[str, str] = field(default_factory=dict)
     """Each file as a diff from the mistake to its fix."""

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from typing import ClassVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.custom_constraints import CLOUD_CONSTRAINTS, FORMATS
@@ -16,8 +18,7 @@ from orchweb.hot.values import Value, conceal, describe, measure, reveal
 SLOW_MATCH = 0.01
 
 
-@dataclass(frozen=True)
-class Checking:
+class Checking(Struct, frozen=True):
     """What constraints are checked with."""
 
     limits: Limits
@@ -27,12 +28,11 @@ class Checking:
     """The seconds that slow patterns have taken. They share one limit, or many could each use it up."""
 
 
-@dataclass(frozen=True)
-class Constraint:
+class Constraint(Struct, frozen=True, kw_only=True):
     key: ClassVar[str]
     types: ClassVar[tuple[str, ...]]
     """The types of parameter that the constraint can be put on."""
-    description: str | None = field(default=None, kw_only=True)
+    description: str | None = None
 
     def check(self, value: Value, checking: Checking) -> Problem | None:
         """The problem with a plain value, if any. Its message names the `{subject}`."""
@@ -43,8 +43,7 @@ class Constraint:
         return codes.CONSTRAINT(message, demand=demand, value=value, hint=self.description or hint)
 
 
-@dataclass(frozen=True)
-class Range(Constraint):
+class Range(Constraint, frozen=True):
     key = "range"
     types: ClassVar[tuple[str, ...]] = ("number",)
     min: float | None = None
@@ -63,8 +62,7 @@ class Range(Constraint):
         return f"from {self.min} to {self.max}"
 
 
-@dataclass(frozen=True)
-class Length(Range):
+class Length(Range, frozen=True):
     key = "length"
     types = ("string", "comma_delimited_list", "json")
 
@@ -74,8 +72,7 @@ class Length(Range):
         return self._broken(f"have a length of {self._bounds.removeprefix('from ')}", value)
 
 
-@dataclass(frozen=True)
-class Modulo(Constraint):
+class Modulo(Constraint, frozen=True):
     key = "modulo"
     types = ("number",)
     step: int
@@ -87,8 +84,7 @@ class Modulo(Constraint):
         return self._broken(f"leave {self.offset} when divided by {self.step}", value)
 
 
-@dataclass(frozen=True)
-class AllowedValues(Constraint):
+class AllowedValues(Constraint, frozen=True):
     key = "allowed_values"
     types = ("string", "number", "boolean", "comma_delimited_list")
     allowed: Sequence[Value]
@@ -108,8 +104,7 @@ class AllowedValues(Constraint):
         )
 
 
-@dataclass(frozen=True)
-class AllowedPattern(Constraint):
+class AllowedPattern(Constraint, frozen=True):
     key = "allowed_pattern"
     types = ("string",)
     pattern: str
@@ -132,8 +127,7 @@ class AllowedPattern(Constraint):
         return self._broken(f"match the pattern {self.pattern}", value)
 
 
-@dataclass(frozen=True)
-class Custom(Constraint):
+class Custom(Constraint, frozen=True):
     key = "custom_constraint"
     types = ("string", "number", "boolean", "comma_delimited_list")
     name: str

@@ -4,8 +4,9 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, Self, TypeVar
+
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Diagnostic
@@ -29,8 +30,7 @@ _PATH = re.compile(r".*\bresources[.\[]\S+: (?!.*(?:Deployment to server|[Tt]ime
 _SILENT_ON_WHY = {codes.TIMED_OUT.name, codes.WAIT_TIMED_OUT.name, codes.DEPLOYMENT_FAILED.name}
 
 
-@dataclass(frozen=True)
-class Likeness:
+class Likeness(Struct, frozen=True):
     """What a failure has in common with others of its cause, in the words of one of them."""
 
     key: str

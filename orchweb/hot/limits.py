@@ -1,7 +1,8 @@
 """Bounds on what one template may cost. `config.limits` reads them from `ORCHWEB_MAX_<NAME>`."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.problems import Problem
@@ -9,8 +10,7 @@ from orchweb.hot.problems import Problem
 MIB = 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, frozen=True):
     PREFIX: ClassVar[str] = "ORCHWEB_MAX_"
 
     file_bytes: int = 4 * MIB

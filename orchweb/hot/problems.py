@@ -1,8 +1,10 @@
 """Problems: what went wrong, kept as data until a report renders it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any, Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras, GuestOutput
 from orchweb.hot.diagnostics.related import Related
@@ -12,8 +14,7 @@ from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.values import describe
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     """A kind of problem. Calling it makes one."""
 
     name: str
@@ -38,8 +39,7 @@ class Code:
         return Problem(self, self.severity, message, arguments, hint, source, path, extras, guest)
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     code: Code
     severity: Severity
     template: str

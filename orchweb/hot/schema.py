@@ -1,7 +1,8 @@
 """The schemas of resource properties, and the check of values against them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+
+from msgspec import Struct, field
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import Checking, Constraint, first_broken
@@ -14,12 +15,10 @@ from orchweb.hot.values import BROKEN, Secret, Unknown, Value, conceal, opened
 Schema = Mapping[str, "Property"]
 
 
-@dataclass(frozen=True)
-class Property:
+class Property(Struct, frozen=True):
     type: str
     """One of string, integer, number, boolean, list, map and any."""
     description: str = ""
-    _: KW_ONLY
     required: bool = False
     default: Value = None
     constraints: Sequence[Constraint] = ()
@@ -33,8 +32,7 @@ class Property:
     """The value is a secret wherever it comes from, and so is all that it is put together from."""
 
 
-@dataclass
-class Conformance:
+class Conformance(Struct):
     """Converts values to a schema and fills in defaults. Each problem has the path of its value."""
 
     owner: str

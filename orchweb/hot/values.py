@@ -12,6 +12,8 @@ from enum import Enum, auto
 from itertools import chain
 from typing import Any
 
+from msgspec import Struct
+
 Value = Any
 MASK = "******"
 CONTAINERS = (dict, list)
@@ -73,8 +75,7 @@ def is_unknown(value: Value, reason: Why) -> bool:
     return isinstance(value, Unknown) and value.reason is reason
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Secret:
+class Secret(Struct, frozen=True):
     """A value that must not be displayed. It holds plain data, with no further marks."""
 
     value: Any
@@ -89,8 +90,7 @@ NOT_YET = Unknown("a resource that is yet to be created")
 """What a resource answers before creation. The function that asked then names itself as the origin."""
 
 
-@dataclass(slots=True)
-class ValueStats:
+class ValueStats(Struct):
     size: int
     depth: int
     secret: bool

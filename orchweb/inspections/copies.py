@@ -3,7 +3,6 @@
 Most of `heat.inspection` is imported only when it is needed, since most servers never inspect a stack.
 """
 
-import dataclasses
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -13,6 +12,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
+from msgspec import structs
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.heat.inspection.reading import Reading, Record, text
@@ -115,11 +115,9 @@ def replace(copy: Copy, reading: Reading, fingerprint: str | None = None) -> Non
 
 def sketch(project_id: str, listed: Reading) -> "Inspection":
     """What stands for a stack until it is read. It lacks Heat's reason, whose secrets are not yet known."""
-    reading = dataclasses.replace(listed, stack=listed.stack | {"stack_status_reason": "Not read yet."})
+    reading = structs.replace(listed, stack=listed.stack | {"stack_status_reason": "Not read yet."})
     inspection = explain(reading, None, id_for(project_id, listed))
-    return dataclasses.replace(
-        inspection, causes=[cause for cause in inspection.causes if not cause.is_error]
-    )
+    return structs.replace(inspection, causes=[cause for cause in inspection.causes if not cause.is_error])
 
 
 def enter(watch: Watch, listed: Reading, sketched: "Inspection", told: endings.Told) -> None:

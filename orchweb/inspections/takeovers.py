@@ -1,12 +1,13 @@
 """Take a stack over from Heat, and have Heat let go of it. `heat.takeover` is imported when it is needed."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
@@ -36,8 +37,7 @@ if TYPE_CHECKING:
     from orchweb.heat.takeover.proposal import Proposal
 
 
-@dataclass(frozen=True)
-class TakeOverRequest:
+class TakeOverRequest(Struct, frozen=True):
     reading: Reading
     name: str = ""
     """By default, the one that the stack has in Heat."""
@@ -63,8 +63,7 @@ class TakeOverRequest:
         return Options(self.reading.timeout_mins, self.reading.disable_rollback, tags, self.cloud)
 
 
-@dataclass(frozen=True)
-class TakeOverPlan:
+class TakeOverPlan(Struct, frozen=True):
     cloud: str
     resources: list[dict[str, Value]]
     diagnostics: list[Diagnostic]

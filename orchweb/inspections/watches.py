@@ -1,11 +1,11 @@
 """Start and stop watching a cloud's Heat, and say how each watch stands. Nothing here calls Heat."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
+from msgspec import Struct
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership
@@ -74,8 +74,7 @@ def drop_unwatched() -> None:
                 Stack.objects.filter(pk=root_id).delete()
 
 
-@dataclass(frozen=True)
-class WatchSummary:
+class WatchSummary(Struct, frozen=True):
     """What anyone in the project may know of a watch."""
 
     cloud: str

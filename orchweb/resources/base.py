@@ -1,9 +1,11 @@
 """What a resource type declares and does."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import ClassVar, Literal, Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.cloud.facts import Demand, Finder
 from orchweb.hot import codes
@@ -23,8 +25,7 @@ ID_OUTPUT = "OS::stack_id"
 """The output with which a nested template says what `get_resource` gives for it."""
 
 
-@dataclass(frozen=True)
-class Wait:
+class Wait(Struct, frozen=True):
     """The answer of a step that is not done. The step is called again, perhaps by another worker."""
 
     reason: str
@@ -300,8 +301,7 @@ class ResourceType:
         return selector.select(resource.attributes.get(name, resource.unresolved))
 
 
-@dataclass(frozen=True)
-class Child:
+class Child(Struct, frozen=True):
     """The stack that a resource expands into."""
 
     template: Template

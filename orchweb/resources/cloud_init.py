@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from orchweb.hot.secrets import Secrets
 
@@ -33,8 +34,7 @@ _FIRST_LINE = "Start a script with #!. Give a #cloud-config the user_data_format
 _METADATA = "Let the server reach the cloud's metadata service, or set config_drive to true."
 
 
-@dataclass(frozen=True)
-class BootFailure:
+class BootFailure(Struct, frozen=True):
     reason: str
     """What went wrong, as the end of a sentence."""
     excerpt: str

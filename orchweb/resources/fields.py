@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
+
+from msgspec.structs import replace
 
 from orchweb.cloud.compute_rules import Flaw
 from orchweb.cloud.facts import Choices
@@ -32,8 +33,7 @@ class LeftOut(Enum):
     """Anything, since other resources and services set it."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Field(Property):
+class Field(Property, frozen=True, kw_only=True):
     sent_as: str | None = ""
     """The property's key in the request, if that is not its own name. None if the type sees to it."""
     names: ObjectKind | None = None

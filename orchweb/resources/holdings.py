@@ -1,9 +1,10 @@
 """Addresses, volumes and ports that a resource has to itself, and that another may ask for in vain."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar
+
+from msgspec import Struct
 
 from orchweb.cloud.protocol import Cloud
 from orchweb.hot.diagnostics.source import Path
@@ -17,8 +18,7 @@ class Asset(StrEnum):
     PORT = "port"
 
 
-@dataclass(frozen=True)
-class Holding:
+class Holding(Struct, frozen=True):
     asset: Asset
     value: str
     """An address in its shortest spelling, or an object's id or name."""
@@ -26,8 +26,7 @@ class Holding:
     """For an address: the id of its network, perhaps with its name."""
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(Struct, frozen=True):
     asset: Asset
     value: str
     at: Path

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 from uuid import UUID, uuid4
 
+import msgspec
+
 from orchweb.cloud.protocol import Cloud, ObjectKind
 from orchweb.hot.address import Address
 from orchweb.hot.bundle import Bundle
@@ -234,8 +236,7 @@ Find = Callable[[Value], Resource | None]
 """Looks a resource of the same root stack up by its id, even one that is not known yet."""
 
 
-@dataclass(frozen=True)
-class PlanContext:
+class PlanContext(msgspec.Struct, frozen=True):
     """Where a resource is defined."""
 
     source: SourceRef
@@ -243,7 +244,7 @@ class PlanContext:
     find: Find
     deploying: bool
     """False when templates are only being checked, perhaps for use elsewhere."""
-    secrets: Secrets = field(default_factory=Secrets)
+    secrets: Secrets = msgspec.field(default_factory=Secrets)
     undoing: bool = False
     """The operation is a rollback."""
     earlier: Mapping[str, Value] | None = None
@@ -269,8 +270,7 @@ class Holders(Protocol):
         """Whether an object that exists has to outlast the operation, whatever else is deleted."""
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(msgspec.Struct, frozen=True):
     """What a running action can reach. A type that `calls_cloud` runs in a thread, and uses `cloud` alone."""
 
     cloud: Cloud

@@ -1,8 +1,9 @@
 """Software configs and deployments: records that the API and guests share with the resource types."""
 
-from dataclasses import dataclass, field
 from typing import Any, Protocol
 from uuid import UUID, uuid4
+
+from msgspec import Struct, field
 
 from orchweb.hot.values import Value, opened
 
@@ -34,8 +35,7 @@ def own_agent_settings(metadata: Value) -> dict[str, Value]:
     return settings if isinstance(settings, dict) else {}
 
 
-@dataclass
-class Config:
+class Config(Struct):
     name: Value
     group: Value
     config: Value
@@ -45,8 +45,7 @@ class Config:
     id: UUID = field(default_factory=uuid4)
 
 
-@dataclass
-class Deployment:
+class Deployment(Struct):
     """A config, with its inputs filled in, that waits for a server to apply it and signal back."""
 
     resource_id: UUID

@@ -1,8 +1,9 @@
 """A whole tree of stacks after validation has walked it, as the lints of resource types see it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from orchweb.hot.address import Address
 from orchweb.hot.diagnostics.source import Path, SourceRef
@@ -17,8 +18,7 @@ Findings = Iterator[tuple[Resource, Problem]]
 """Each problem, with the resource in whose definition its path starts."""
 
 
-@dataclass(frozen=True)
-class DraftText:
+class DraftText(Struct, frozen=True):
     """A property's text, as far as it is known. It may hold secrets."""
 
     text: str
@@ -26,8 +26,7 @@ class DraftText:
     """Where one of its lines is written, if that can be told."""
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(Struct, frozen=True):
     """The resources of its own stack that one waits for."""
 
     referred: Sequence[Resource]

@@ -3,11 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from django.conf import settings
+from msgspec import Struct
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.openstack.account import Account
@@ -34,8 +34,7 @@ def default_cloud(project_id: str) -> str:
     return chosen.values_list("name", flat=True).first() or LOCAL
 
 
-@dataclass(frozen=True)
-class CloudSummary:
+class CloudSummary(Struct, frozen=True):
     """What anyone in the project may know of a cloud."""
 
     name: str

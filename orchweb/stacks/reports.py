@@ -1,10 +1,10 @@
 """Reads a stack's report and sources. Nothing here evaluates a template or calls a cloud."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from django.conf import settings
 from django.db.models import Q
+from msgspec import Struct
 
 from orchweb.database import snapshot
 from orchweb.engine.apply.operation import OBSERVING
@@ -72,8 +72,7 @@ def report(stack: Stack, *, revealed: bool) -> Report:
     return report_of(stack.state, [*occurrences(stack), *_second_owner(stack)], outputs, show)
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     lines: list[str]
     reconstructed: bool
 

@@ -1,11 +1,11 @@
 """Groups failed stacks, our own and copies alike, by their first errors."""
 
-from dataclasses import dataclass
 from uuid import UUID
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
+from msgspec import Struct
 
 from orchweb.engine.state import Action, Status
 from orchweb.hot.likeness import Likeness, group_alike
@@ -19,8 +19,7 @@ _LIKENESSES = LocMemCache(__name__, {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES":
 """By the id of a cause, which is masked already. Decrypting them all would slow every poll of the list."""
 
 
-@dataclass(frozen=True)
-class SharedCause:
+class SharedCause(Struct, frozen=True):
     likeness: Likeness
     stacks: dict[UUID, str]
     """The names of two or more stacks, by their ids, newest first."""

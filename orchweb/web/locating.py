@@ -1,8 +1,7 @@
 """Follows a status reason through attached files, with whichever of their environments it fits."""
 
-from dataclasses import dataclass
-
 from django.conf import settings
+from msgspec import Struct
 
 from orchweb.heat.locate import is_located, locate
 from orchweb.hot import codes
@@ -15,8 +14,7 @@ MAX_TRIED = 6
 """Each try validates the whole stack."""
 
 
-@dataclass(frozen=True)
-class ReasonTrace:
+class ReasonTrace(Struct, frozen=True):
     environments: list[str]
     report: Report
     diagnostics: list[Diagnostic]

@@ -7,12 +7,12 @@ import threading
 import urllib.error
 import urllib.request
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import standardwebhooks
 from django.utils import timezone
+from msgspec import Struct
 
 from orchweb import config
 from orchweb.webhooks.models import Delivery
@@ -20,8 +20,7 @@ from orchweb.webhooks.models import Delivery
 TIMEOUT_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class Receipt:
+class Receipt(Struct, frozen=True):
     words: str
     """None of these are the receiver's, so a webhook is no way to read what an allowed host serves."""
     status: int | None = None

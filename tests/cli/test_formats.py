@@ -1,8 +1,8 @@
 import json
-from dataclasses import replace
 
 import click
 import pytest
+from msgspec.structs import replace
 
 from orchweb.cli.formats import changes, print_report
 from orchweb.hot.diagnostics.related import Related, Relation

@@ -1,6 +1,5 @@
-from dataclasses import fields
-
 import pytest
+from msgspec.structs import fields
 
 from orchweb.hot.codes import CATALOGUE
 from orchweb.hot.codes_page import examples, page

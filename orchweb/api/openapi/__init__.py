@@ -5,14 +5,14 @@ they are imported only when someone asks for the document.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class documented:  # noqa: N801
+class documented(Struct, frozen=True):  # noqa: N801
     """Decorates a view's method, which puts it in the document with its docstring."""
 
     response: type | None = dict

@@ -1,9 +1,10 @@
 """The canonical URLs of things, as Heat's `links` give them."""
 
-from dataclasses import dataclass
 from typing import TypedDict
 from urllib.parse import quote
 from uuid import UUID
+
+from msgspec import Struct
 
 
 class Link(TypedDict):
@@ -15,8 +16,7 @@ def link(rel: str, href: str) -> Link:
     return {"href": href, "rel": rel}
 
 
-@dataclass(frozen=True)
-class Urls:
+class Urls(Struct, frozen=True):
     endpoint: str
     """Ends with the id of the project."""
 

@@ -1,9 +1,10 @@
 """The grammars of the files that go with templates: environments, tests and the project file."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
+
+from msgspec.structs import replace
 
 from orchweb.authoring.assist import declarations
 from orchweb.authoring.assist.forms import (

@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.authoring.assist.forms import Candidate, NameKind
 from orchweb.authoring.assist.library import Library
@@ -18,8 +19,7 @@ _SAFE = re.compile(r"[\w./%][\w./%-]*( ?:*[\w./%-]+)*")
 _COLON = re.compile(r"""["']? *:""")
 
 
-@dataclass(frozen=True)
-class Completion:
+class Completion(Struct, frozen=True):
     candidate: Candidate
     text: str
     closer: str = ""
@@ -31,8 +31,7 @@ class Completion:
         return self.candidate.kind is not NameKind.FUNCTION and not self.text.endswith(": ")
 
 
-@dataclass(frozen=True)
-class Completions:
+class Completions(Struct, frozen=True):
     extent: Extent
     """What each of them replaces."""
     items: list[Completion]

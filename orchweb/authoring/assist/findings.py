@@ -1,7 +1,8 @@
 """Diagnostics and their fixes, as places in the text that an editor has."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.authoring.assist.text import Extent, Lines
 from orchweb.authoring.fixes import fixes_of
@@ -9,8 +10,7 @@ from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.source import Document
 
 
-@dataclass(frozen=True)
-class QuickFix:
+class QuickFix(Struct, frozen=True):
     title: str
     extent: Extent
     text: str

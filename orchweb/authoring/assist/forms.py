@@ -1,8 +1,9 @@
 """What a grammar says of a place in a file: the names that may stand there, and what they mean."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from enum import StrEnum, auto
+
+from msgspec import Struct
 
 from orchweb.authoring.assist.syntax import Element
 from orchweb.hot.diagnostics.source import Path
@@ -24,16 +25,14 @@ class NameKind(StrEnum):
     """A property or an attribute of a type that is unknown, and so may be any template."""
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(Struct, frozen=True):
     """Where something is declared. With no path, it is the file itself."""
 
     file: str
     path: Path = ()
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     name: str
     kind: NameKind
     detail: str = ""
@@ -58,8 +57,7 @@ def blank(element: Element) -> "Form":
     return BLANK
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Struct, frozen=True):
     keys: Offer = nothing
     """For a map."""
     values: Offer = nothing

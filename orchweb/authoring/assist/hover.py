@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from orchweb.authoring.assist.forms import Candidate, NameKind
 from orchweb.authoring.assist.library import Library
@@ -26,22 +27,19 @@ MAX_CHARACTERS = 1_500
 _LOOK_UPS = ("get_param", "get_attr", "get_resource", "get_file", "Ref")
 
 
-@dataclass(frozen=True)
-class ShownValue:
+class ShownValue(Struct, frozen=True):
     caption: str
     text: str
 
 
-@dataclass(frozen=True)
-class Hover:
+class Hover(Struct, frozen=True):
     extent: Extent
     title: str
     about: tuple[str, ...]
     values: tuple[ShownValue, ...] = ()
 
 
-@dataclass(frozen=True)
-class _Question:
+class _Question(Struct, frozen=True):
     file: str
     ask: Callable[[StackNode, Secrets], Iterable[Value]]
     """Gives the value in one use of the file, if it has one."""

@@ -1,7 +1,8 @@
 """Where a name is declared, where it is used, and what a file holds."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from orchweb.authoring.assist.declarations import SECTION_KINDS
 from orchweb.authoring.assist.forms import NameKind, Symbol
@@ -55,8 +56,7 @@ def _may_be_file(text: str) -> bool:
     return "\n" not in text and text != VERSION
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     name: str
     kind: NameKind
     detail: str

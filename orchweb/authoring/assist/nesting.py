@@ -1,7 +1,8 @@
 """Follows resources into what they hold: a template's declarations, or a group's members."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct, field
 
 from orchweb.authoring.assist.declarations import declared, plain
 from orchweb.authoring.assist.forms import BLANK, Candidate, Form, NameKind, Offer, Symbol, either, named
@@ -23,13 +24,12 @@ _GATHERING = {
 _INTO = "resource"
 
 
-@dataclass(frozen=True)
-class WrittenResource:
+class WrittenResource(Struct, frozen=True):
     file: str
     name: str
     type: str | None
     """None unless it is written out."""
-    fields: Element = NOTHING
+    fields: Element = field(default_factory=lambda: NOTHING)
 
     @classmethod
     def of(cls, file: str, name: str, fields: Element) -> "WrittenResource":

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NoReturn
+
+from msgspec import Struct
 
 from orchweb.authoring.assist.declarations import SECTION_KINDS
 from orchweb.authoring.assist.forms import Candidate, NameKind, Symbol, named
@@ -25,8 +26,7 @@ class RenameError(Exception):
     """The text is for the person who asked."""
 
 
-@dataclass(frozen=True)
-class Renaming:
+class Renaming(Struct, frozen=True):
     kind: NameKind
     old: str
     extents: list[Extent]

@@ -6,12 +6,12 @@ mistake costs only the rest of its own block.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import pairwise
 from operator import truediv
 
 import yaml
+from msgspec import Struct, field
 
 from orchweb.authoring.assist.text import Lines
 from orchweb.hot.diagnostics.source import Path
@@ -39,8 +39,7 @@ _DASH = re.compile(r"-(\s|$)")
 _STAYS_IN_BLOCK = re.compile(r" *\t|\s*(#|[\]}]|$)")
 
 
-@dataclass(eq=False, slots=True)
-class Element:
+class Element(Struct, eq=False):
     """A scalar has `text`, a map `pairs` and a list `items`. An alias is the element of its anchor."""
 
     start: int
@@ -97,8 +96,7 @@ def _merged(key: Element, value: Element) -> list[Element]:
     return (value.items or [value]) if key.text == "<<" and not key.style else []
 
 
-@dataclass(eq=False, slots=True)
-class Spot:
+class Spot(Struct, eq=False):
     """One way from the top of a file to an element. Through aliases, there may be several."""
 
     element: Element

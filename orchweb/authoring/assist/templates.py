@@ -1,9 +1,10 @@
 """The grammar of a template."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial, reduce
 from operator import truediv
+
+from msgspec.structs import replace
 
 from orchweb.authoring.assist import declarations, forms
 from orchweb.authoring.assist.forms import (

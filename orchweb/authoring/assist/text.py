@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 BOM = "\ufeff"
 _EDITOR_BREAK = re.compile("\r\n|[\r\n]")
@@ -11,8 +12,7 @@ _YAML_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
-@dataclass(frozen=True, order=True)
-class Extent:
+class Extent(Struct, frozen=True, order=True):
     file: str
     start: int
     end: int

@@ -1,8 +1,9 @@
 """The names that are written in a file, each with the grammar's word on it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from orchweb.authoring.assist.companions import grammar_of
 from orchweb.authoring.assist.forms import Candidate, Form, Offer, Symbol, named
@@ -11,8 +12,7 @@ from orchweb.authoring.assist.syntax import Spot
 from orchweb.authoring.assist.text import Extent
 
 
-@dataclass(frozen=True)
-class Word:
+class Word(Struct, frozen=True, dict=True):
     """A scalar, or one of the names that dots join in it."""
 
     text: str

@@ -4,12 +4,14 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 from secrets import token_bytes
 from typing import TYPE_CHECKING, Self
 from uuid import UUID
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.cloud.local.memory import MemoryCloud
 from orchweb.cloud.protocol import CloudError
@@ -37,8 +39,7 @@ _URL = "http://rehearsal.invalid"
 """Stands for the server's address in what guests would be given. No such host can exist."""
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     """One deployment of the stack, and what came of it."""
 
     validation: Validation

@@ -5,8 +5,9 @@ way at which the two differ.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
+
+from msgspec import Struct, field
 
 from orchweb.authoring.project_file import Root
 from orchweb.engine.implementation import is_built_in
@@ -31,8 +32,7 @@ MAX_LEADS = 2_000
 Found = tuple[StackLeads, ResourceNode]
 
 
-@dataclass
-class TracedSide:
+class TracedSide(Struct):
     """The stack, as the files on one side make it."""
 
     root: Root

@@ -3,11 +3,12 @@
 import hashlib
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+
+from msgspec import Struct
 
 from orchweb.authoring import git
 from orchweb.authoring.disk import LocalFiles, path_of
@@ -19,8 +20,7 @@ LEAST_LIKENESS = 0.5
 _LINK, _SUBMODULE = "120000", "160000"
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(Struct, frozen=True, dict=True):
     top: Path
     """Of the working tree."""
     id: str

@@ -1,7 +1,9 @@
 """The plan of an update from the files of a revision, which a rehearsal deploys first."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.authoring.project_file import Root
 from orchweb.authoring.rehearsal.stack import PROJECT_ID, Rehearsal
@@ -29,8 +31,7 @@ STACK_NAME = "stack"
 _OF_THE_REHEARSAL = (codes.UNCHECKED_TYPE.name, codes.ASSUMED.name)
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     """The files of one version. Names are relative to the folder of the new root."""
 
     root: Root

@@ -1,7 +1,8 @@
 """What a run did to each resource."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.authoring.rehearsal.stack import Attempt
 from orchweb.engine.plan.compare import ChangeAction
@@ -15,8 +16,7 @@ DESTROY = "destroy"
 KINDS = ("add", "update", "replace", "delete", DESTROY, "keep")
 
 
-@dataclass(frozen=True)
-class MadeChange:
+class MadeChange(Struct, frozen=True):
     resource: ResourceState
     action: ChangeAction
     destroys: bool

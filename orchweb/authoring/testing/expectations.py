@@ -1,9 +1,11 @@
 """Holds what came of a run to what its test expects."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.authoring.rehearsal.stack import SUCCESSES, Attempt
 from orchweb.authoring.testing.addresses import AddressBook, names_of
@@ -32,8 +34,7 @@ MAX_CULPRITS = 4
 _PAST = {"add": "added", "update": "updated", "replace": "replaced", "delete": "deleted"}
 
 
-@dataclass(frozen=True)
-class Judge:
+class Judge(Struct, frozen=True):
     """Each check gives its failures, and raises `ProblemError` for what is misspelt."""
 
     run: SuiteRun

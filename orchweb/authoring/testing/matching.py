@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot.diagnostics.source import Path, SourceRef
 from orchweb.hot.values import Value
@@ -16,8 +17,7 @@ def matcher_in(expected: Value) -> str | None:
     return keys[0] if keys[0] in MATCHERS else None
 
 
-@dataclass(frozen=True)
-class ValueMatcher:
+class ValueMatcher(Struct, frozen=True):
     id_of: Callable[[str, SourceRef], Value]
     """What `get_resource` gives for an address. Raises `ProblemError`."""
     skips_nulls: bool = False

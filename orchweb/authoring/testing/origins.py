@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.authoring.rehearsal.stack import Rehearsal
 from orchweb.engine.provenance import NoSuchValueError, Step, trace
@@ -14,8 +15,7 @@ from orchweb.hot.values import describe
 MAX_ENDS = 6
 
 
-@dataclass(frozen=True)
-class Origins:
+class Origins(Struct, frozen=True):
     rehearsal: Rehearsal
     bundle: Bundle
     parameters: Mapping[str, SourceRef]

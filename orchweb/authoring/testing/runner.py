@@ -3,8 +3,10 @@
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.authoring.disk import with_disk_hint
 from orchweb.authoring.project import LocalProject
@@ -41,8 +43,7 @@ class Verdict(StrEnum):
     """An earlier run has not left the stack as the test expects."""
 
 
-@dataclass(frozen=True)
-class RunResult:
+class RunResult(Struct, frozen=True):
     file: str
     line: int | None
     name: str

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.authoring.project_file import ProjectReader
 from orchweb.authoring.testing.changes import KINDS
@@ -32,8 +34,7 @@ class Given(NamedTuple):
     source: SourceRef
 
 
-@dataclass(frozen=True)
-class RunSettings:
+class RunSettings(Struct, frozen=True):
     """What a file gives to all its runs, and a run to itself. None leaves a setting to the project file."""
 
     template: str | None = None
@@ -45,8 +46,7 @@ class RunSettings:
     strict: bool | None = None
 
 
-@dataclass(frozen=True)
-class SuiteRun:
+class SuiteRun(Struct, frozen=True):
     name: str
     source: SourceRef
     settings: RunSettings
@@ -57,8 +57,7 @@ class SuiteRun:
     """As it is written, and known to have the right shape."""
 
 
-@dataclass(frozen=True)
-class Suite:
+class Suite(Struct, frozen=True):
     stack_name: str
     mocks: Mapping[str, Given]
     runs: Sequence[SuiteRun]

@@ -1,7 +1,9 @@
 """Checks the roots of the open files, and validates only those whose files have changed."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+
+from msgspec import field
+from msgspec.structs import replace
 
 from orchweb.authoring.checking import ProjectChecker, RootFindings
 from orchweb.authoring.disk import with_disk_hint
@@ -20,7 +22,6 @@ from orchweb.hot.values import Value
 MAX_ANSWERS = 2_000
 
 
-@dataclass
 class KeepingChecker(ProjectChecker):
     """Keeps each validation for its values, and tells what the roots have shown before it starts another."""
 

@@ -1,13 +1,16 @@
 """Follows a project's files, and gives an editor its library and its diagnostics."""
 
+import dataclasses
 import os
 import posixpath
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.authoring.assist.findings import QuickFix, quick_fixes
 from orchweb.authoring.assist.library import Library, RootFiles
@@ -30,8 +33,7 @@ Texts = dict[Path, str]
 """What the editor has of each file that is open. The latest to be edited comes first."""
 
 
-@dataclass(frozen=True)
-class CheckedTexts:
+class CheckedTexts(Struct, frozen=True):
     """What was found in one state of a project's files."""
 
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -68,7 +70,7 @@ class WatchedProject:
 
     def library(self, texts: Texts) -> Library:
         open_texts = {self.name(path): text for path, text in texts.items()}
-        return replace(self._library, read=lambda name: self._text(name, open_texts))
+        return dataclasses.replace(self._library, read=lambda name: self._text(name, open_texts))
 
     def whole_library(self, texts: Texts) -> Library:
         """From the disk as it is now, and with the files that git ignores beside the others."""
@@ -79,7 +81,7 @@ class WatchedProject:
         for folder in {posixpath.dirname(name) for name in library.names}:
             beside = (name for name in listing_of(self.project.path(folder)) if name.endswith(SUFFIXES))
             names.update(self._canonical(posixpath.join(folder, name)) for name in beside)
-        return replace(library, names=sorted(names))
+        return dataclasses.replace(library, names=sorted(names))
 
     def _files_near(self, name: str) -> list[str]:
         folder = self.project.path(name).parent
@@ -119,10 +121,12 @@ class WatchedProject:
         listed = project.candidates()
         unlinked_last = sorted(listed, key=lambda name: not os.path.islink(project.path(name)))  # noqa: PTH114
         self._by_real_path = {self._real_path(name): name for name in unlinked_last}
-        library = replace(self.library(self._disk.unsaved), names=sorted(self._by_real_path.values()))
+        library = dataclasses.replace(
+            self.library(self._disk.unsaved), names=sorted(self._by_real_path.values())
+        )
         tested = (self._tested(name, library.syntax(name)) for name in listed if name.endswith(TEST_SUFFIXES))
         roots = [self._files_of(root) for root in (*inventory.roots, *filter(None, tested))]
-        self._library = replace(
+        self._library = dataclasses.replace(
             library,
             roots=roots,
             templates=self._distinct([*inventory.templates, *(root.template for root in roots)]),

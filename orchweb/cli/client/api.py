@@ -4,10 +4,11 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 from uuid import UUID
+
+from msgspec import Struct
 
 from orchweb.cli.client.transport import FAILURES, Reply, transport_to
 from orchweb.cli.data_folder import read_record, server_address
@@ -127,8 +128,7 @@ class ApiClient:
         raise CannotRunError(f"There is no stack {name_or_id}. `orchweb list` shows those that there are.")
 
 
-@dataclass(frozen=True)
-class StackClient:
+class StackClient(Struct, frozen=True):
     client: ApiClient
     name: str
     id: str

@@ -1,7 +1,8 @@
 """Creates or updates a stack from files on this machine."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from orchweb.cli.client.api import ApiClient, StackClient
 from orchweb.cli.client.consent import ask, with_consent
@@ -23,8 +24,7 @@ def request_fields(tree: LocalTree) -> dict[str, Any]:
     }
 
 
-@dataclass
-class DeployRequest:
+class DeployRequest(Struct, dict=True):
     client: ApiClient
     name: str
     fields: dict[str, Any]

@@ -1,9 +1,10 @@
 """Says which cloud a deploy goes to, so that nobody takes the simulation for their own."""
 
 import os
-from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from orchweb.cli.client.api import ApiClient, StackClient
 from orchweb.cli.terminal import plain
@@ -17,8 +18,7 @@ def has_foreign_openrc(client: ApiClient) -> bool:
     return bool(url) and not url.startswith("{}://{}/".format(*urlsplit(client.endpoint)))
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(Struct, frozen=True):
     cloud: str
     is_rehearsal: bool
     notice: str = ""

@@ -1,7 +1,8 @@
 """A stack's events as the commands show them."""
 
-from dataclasses import dataclass, field
 from typing import Any, Self
+
+from msgspec import Struct, field
 
 from orchweb.cli.formats import text
 from orchweb.cli.terminal import plain, tell
@@ -9,8 +10,7 @@ from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.diagnostics.spelling import listed
 
 
-@dataclass(frozen=True)
-class ProgressEvent:
+class ProgressEvent(Struct, frozen=True):
     time: str
     address: str
     """Empty for the root stack."""
@@ -30,8 +30,7 @@ class ProgressEvent:
         return cls(event["event_time"], event["address"], event["resource_name"], status, reason)
 
 
-@dataclass
-class EventLog:
+class EventLog(Struct):
     """A line for each event, for a file or a CI job."""
 
     name: str

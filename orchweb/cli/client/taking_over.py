@@ -3,10 +3,10 @@
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
 from typing import Any, NoReturn
 
 import click
+from msgspec import Struct
 
 from orchweb.cli import heat
 from orchweb.cli.client.api import ApiClient, StackClient
@@ -25,8 +25,7 @@ _UNTOUCHED = "Nothing was changed."
 _RESUMABLE = "No resource has been lost, and the stack stays protected here. Run this again to go on."
 
 
-@dataclass(frozen=True)
-class TakeOverCommand:
+class TakeOverCommand(Struct, frozen=True):
     os_cloud: str | None
     timeout: float
     dry_run: bool
@@ -106,7 +105,7 @@ class TakeOverCommand:
                 with heat.refusing():
                     stack.call("PATCH", "/heat_owner", {"is_deleting": is_deleting})
 
-        holder = Holder(*(owner[field.name] for field in fields(Holder)))
+        holder = Holder(*(owner[name] for name in Holder.__struct_fields__))
         release = Release(source, holder, Sources().limits, note_deleting)
         with heat.calling(_UNTOUCHED, ReleaseRefusedError):
             count = release.rehearse()

@@ -1,8 +1,9 @@
 """What is known of the deployments that an operation is waiting for."""
 
 import time
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from orchweb.cli.client.api import StackClient
 
@@ -11,8 +12,7 @@ BOOT_SECONDS = 120
 """A server may need this long to ask for its deployments, so until then its silence is no news."""
 
 
-@dataclass
-class WaitNotes:
+class WaitNotes(Struct):
     stack: StackClient
     _asked_at: float = field(default_factory=time.monotonic)
     _first_seen: dict[str, float] = field(default_factory=dict)

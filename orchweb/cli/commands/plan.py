@@ -44,7 +44,7 @@ def plan(
     With --from, it needs nothing but git. With --heat-stack, Heat is sent nothing but GET requests, and a
     parameter that is not given keeps its deployed value.
     """
-    from dataclasses import replace
+    from msgspec.structs import replace
 
     from orchweb.cli.baselines import Baseline, InHeat
     from orchweb.cli.formats import plans, print_report

@@ -55,7 +55,7 @@ def rehearse(
 
     It needs no server, and leaves nothing behind.
     """
-    from dataclasses import replace
+    from msgspec.structs import replace
 
     from orchweb.authoring.rehearsal.stack import Rehearsal
     from orchweb.cli.errors import cleaning_up

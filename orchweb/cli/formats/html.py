@@ -6,10 +6,12 @@ stack has no output's value: any of them may be a secret.
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.cli.errors import CannotRunError
 from orchweb.cli.formats import text
@@ -97,8 +99,7 @@ def _add(parent: Element, tag: str, content: object = None, classes: str = "") -
     return element
 
 
-@dataclass(frozen=True)
-class _ReportPage:
+class _ReportPage(Struct, frozen=True):
     report: Report
     read_lines: ReadLines
 

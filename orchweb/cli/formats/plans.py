@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
 import click
+from msgspec.structs import replace
 
 from orchweb.cli.formats import changes, print_json, text
 from orchweb.cli.terminal import counted, plain, show, write_utf8

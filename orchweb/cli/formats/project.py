@@ -1,10 +1,10 @@
 """The report on all of a project's stacks, in which a cause that several share is shown once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from click import style
+from msgspec import Struct
 
 from orchweb.cli.formats import text
 from orchweb.cli.formats.listing import columns
@@ -14,8 +14,7 @@ from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.likeness import Likeness, group_alike
 
 
-@dataclass(frozen=True)
-class StackReport:
+class StackReport(Struct, frozen=True):
     name: str
     id: str
     report: Report

@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import click
+from msgspec.structs import asdict
 
 from orchweb.authoring.testing.runner import RunResult, Verdict
 from orchweb.cli.errors import CannotRunError
@@ -35,7 +36,7 @@ def print_results(results: Sequence[RunResult], form: str) -> None:
     status = "PASSED" if have_passed(results) else "FAILED"
     if form == "json":
         runs = [
-            vars(result) | {"diagnostics": [diagnostic.to_json() for diagnostic in result.diagnostics]}
+            asdict(result) | {"diagnostics": [diagnostic.to_json() for diagnostic in result.diagnostics]}
             for result in results
         ]
         print_json({"status": status, "runs": runs, "diagnostics": [each.to_json() for each in found]})

@@ -1,12 +1,13 @@
 """Answers an editor's requests."""
 
 import asyncio
+import dataclasses
 import logging
 import sys
-from dataclasses import replace
 from functools import partial
 
 from lsprotocol import types
+from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 
 from orchweb.authoring.assist import navigation, rename
@@ -113,7 +114,9 @@ async def _rename(ls: TemplateServer, params: types.RenameParams) -> types.Works
     asked = await ls.asked(params.text_document.uri, params.position)
     project, new = asked.project, params.new_name
     library = await ls.files.in_turn(partial(project.watched.whole_library, project.texts))
-    library = replace(library, read=project.watched.library(texts).read)  # An edit may reach any open file.
+    library = dataclasses.replace(
+        library, read=project.watched.library(texts).read
+    )  # An edit may reach any open file.
     ls.files.look_at_disk()  # What has just been read from there is yet to be checked.
     try:
         renaming = await asyncio.to_thread(rename.rename, library, asked.file, asked.offset, new)

@@ -2,7 +2,6 @@
 
 import math
 import os
-from dataclasses import dataclass
 from functools import reduce
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import cast
 from urllib.parse import quote
 
 from lsprotocol import types
+from msgspec import Struct
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
@@ -20,8 +20,7 @@ from orchweb.cli.lsp.workspace import EditorWorkspace, OpenProject, patiently
 from orchweb.hot.limits import Limits
 
 
-@dataclass(frozen=True)
-class _Asked:
+class _Asked(Struct, frozen=True):
     """A request, in the services' terms."""
 
     project: OpenProject

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from lsprotocol import types
+from msgspec import Struct
 
 from orchweb.authoring.assist.completion import Completion, Completions
 from orchweb.authoring.assist.findings import underlined
@@ -37,8 +37,7 @@ _SYMBOL_KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class Places:
+class Places(Struct, frozen=True):
     """The files of one project, as the editor names them and counts in them."""
 
     lines_of: Callable[[str], Lines | None]

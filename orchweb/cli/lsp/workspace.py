@@ -7,11 +7,12 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec import Struct, field
 
 from orchweb.authoring.project import LocalProject
 from orchweb.authoring.watching.disk import LoneFolder, WatchedDisk
@@ -30,8 +31,7 @@ class _OutdatedError(Exception):
     pass
 
 
-@dataclass(eq=False)
-class OpenProject:
+class OpenProject(Struct, eq=False):
     watched: WatchedProject
     texts: dict[Path, str] = field(default_factory=dict)
     """Of its own open files, and of those elsewhere that its roots use.

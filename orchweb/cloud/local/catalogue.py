@@ -1,8 +1,9 @@
 """What the local cloud offers without anyone creating it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from orchweb.cloud.local import kinds
 from orchweb.cloud.protocol import CloudObject
@@ -57,8 +58,7 @@ def subnet(subnet_id: str, name: str, network_id: str, cidr: str, last: str) -> 
     }
 
 
-@dataclass(frozen=True)
-class LocalCatalogue:
+class LocalCatalogue(Struct, frozen=True, dict=True):
     flavors: Sequence[CloudObject] = FLAVORS
     images: Sequence[str] = ()
     """With none, any name is taken for an image. So it is with `keys`."""

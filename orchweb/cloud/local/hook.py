@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Self
+
+from msgspec import Struct
 
 from orchweb.cloud.sandbox import InputError, Result, Script
 
@@ -14,13 +15,14 @@ _HARMLESS_NAME = re.compile(r"[a-z][a-z0-9_]*")
 _SUBSTITUTION = re.compile(r"`|[$<>]\(|\$[{\[]")
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     id: str
     server_id: str
-    script: str = field(repr=False)
-    inputs: Mapping[str, Any] = field(repr=False)
+    script: str
+    inputs: Mapping[str, Any]
     outputs: Sequence[str]
+
+    __repr__ = object.__repr__  # It holds secrets.
 
     @classmethod
     def of_config(
@@ -36,9 +38,8 @@ class Job:
         return cls(str(config_id), server_id, str(script), values, [item["name"] for item in outputs])
 
 
-@dataclass(frozen=True)
-class Outcome:
-    signal: dict[str, Any] = field(repr=False)
+class Outcome(Struct, frozen=True):
+    signal: dict[str, Any]
     """What a real guest would POST. Empty if there is a refusal."""
     confinement: str
     """`bubblewrap`, `unshare`, `unconfined` or `bundled`. Empty if there is a refusal."""
@@ -46,6 +47,8 @@ class Outcome:
     """Why the script was not run, or why its outcome is unknown."""
     stopped: str | None = None
     """The limit that ended the script."""
+
+    __repr__ = object.__repr__  # It holds secrets.
 
     @classmethod
     def refused(cls, reason: str) -> Self:

@@ -5,13 +5,14 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from typing import Literal
 
 from cryptography.fernet import InvalidToken, MultiFernet
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.cloud.local import kinds
 from orchweb.cloud.local.catalogue import LocalCatalogue
@@ -122,8 +123,7 @@ class MemoryConnection:
         self._db.close()
 
 
-@dataclass(frozen=True)
-class Ledger:
+class Ledger(Struct, frozen=True):
     """A SQLite file. Threads and processes can share it."""
 
     path: Path

@@ -1,8 +1,9 @@
 """A local cloud for one rehearsal, which leaves nothing behind."""
 
 import tempfile
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from orchweb.cloud.local.cloud import LocalCloud
 from orchweb.cloud.local.ledger import MemoryConnection

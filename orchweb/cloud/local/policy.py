@@ -1,13 +1,13 @@
 """The operator's rules for running scripts."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from orchweb.cloud.sandbox import ScriptLimits
 
 
-@dataclass(frozen=True)
-class ScriptPolicy:
+class ScriptPolicy(Struct, frozen=True):
     limits: ScriptLimits = field(default_factory=ScriptLimits)
     allow_unconfined: bool = False
     """Whether any script may run when no sandbox works."""

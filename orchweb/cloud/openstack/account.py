@@ -8,9 +8,10 @@ The command does all that on the user's machine, in `user_settings`, and sends t
 import re
 import ssl
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NoReturn
 from urllib.parse import urlsplit
+
+from msgspec import Struct, field
 
 from orchweb import config
 from orchweb.hot.diagnostics.source import SourceRef
@@ -38,20 +39,21 @@ class AccountError(ValueError):
     """A clouds.yaml cannot be used. The text never quotes a secret."""
 
 
-@dataclass(frozen=True)
-class Account:
+class Account(Struct, frozen=True):
     auth_url: str
-    sign_in: dict[str, str] = field(repr=False)
+    sign_in: dict[str, str]
     """The arguments of Keystone's plug-in for a password or for an application credential."""
     region: str = ""
     interface: str = "public"
     verify: bool = True
-    cacert: str = field(default="", repr=False)
+    cacert: str = ""
     """The certificates, in PEM, of the only authorities to trust. With none, the usual ones are trusted."""
-    endpoints: dict[str, str] = field(default_factory=dict, repr=False)
+    endpoints: dict[str, str] = field(default_factory=dict)
     """By service, the addresses that take the place of the catalogue's."""
     hosts: Sequence[str] = ()
     """Each `host:port` that the operator has allowed for this cloud. No clouds.yaml can set these."""
+
+    __repr__ = object.__repr__  # It holds secrets.
 
     @property
     def is_application(self) -> bool:

@@ -5,8 +5,9 @@ Each is a `Label` of the protocol. Any tenant can search by a tag.
 
 import hashlib
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from orchweb.cloud.protocol import CloudError, CloudObject, Fields
 
@@ -50,8 +51,7 @@ class _Metadata:
         return found | {"metadata": {key: value for key, value in entries if not _MARK.fullmatch(str(value))}}
 
 
-@dataclass(frozen=True)
-class Suffix:
+class Suffix(Struct, frozen=True):
     """The end of a field of text, for a service that takes nothing better in a create."""
 
     field: str
@@ -81,14 +81,14 @@ class Suffix:
         return found | {self.field: _SUFFIX.sub("", found.get(self.field) or "") or None}
 
 
-class _PlainDescription(Suffix):
+class _PlainDescription(Suffix, frozen=True):
     """An object with no description has an empty one."""
 
     def hide(self, found: CloudObject) -> CloudObject:
         return found | {"description": super().hide(found)["description"] or ""}
 
 
-class _Description(_PlainDescription):
+class _Description(_PlainDescription, frozen=True):
     """Neutron takes tags only once an object exists, which is too late."""
 
     def query(self, token: str) -> dict[str, Any]:

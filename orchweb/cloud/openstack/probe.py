@@ -1,7 +1,9 @@
 """Tests a connection, and finds the hosts that it needs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.cloud.openstack.account import Account
 from orchweb.cloud.openstack.client import OpenStackClient
@@ -10,8 +12,7 @@ from orchweb.cloud.protocol import CloudError, ObjectKind, Route
 from orchweb.config import host_and_port
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     service: str
     ok: bool
     detail: str

@@ -5,13 +5,13 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import openstack  # noqa: F401  (see the package)
 import requests
 from keystoneauth1.session import Session
+from msgspec import Struct
 from openstack.exceptions import HttpException, raise_from_response
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import InvalidHeader
@@ -26,8 +26,7 @@ from orchweb.hot.values import leaves
 LONGEST_ERROR = 2_000
 
 
-@dataclass(frozen=True)
-class RetryPolicy:
+class RetryPolicy(Struct, frozen=True):
     """Times in seconds. A longer wait than these is the engine's, which holds no thread for it."""
 
     timeout: float = 60

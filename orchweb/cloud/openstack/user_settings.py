@@ -4,12 +4,12 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import openstack  # noqa: F401  (see the package)
 from keystoneauth1.exceptions import ClientException
+from msgspec import Struct
 from openstack.config import OpenStackConfig, loader
 from openstack.config.cloud_region import CloudRegion
 from openstack.exceptions import SDKException
@@ -24,8 +24,7 @@ _SECRETS = ("password", "application_credential_secret")
 _SENT = ("auth_type", "region_name", "interface")
 
 
-@dataclass(frozen=True)
-class GivenFile:
+class GivenFile(Struct, frozen=True):
     """A clouds.yaml that the user named, which takes the place of those that are searched for."""
 
     path: Path | None
@@ -155,8 +154,7 @@ def signed_in_region(entry: str, ask: AskPassword) -> CloudRegion:
     return settings.region(entry, validate=True)
 
 
-@dataclass(frozen=True)
-class Resolved:
+class Resolved(Struct, frozen=True):
     source: str
     """Where the settings were found, in words."""
     fields: dict[str, Any]

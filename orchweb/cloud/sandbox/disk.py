@@ -7,8 +7,9 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from orchweb.cloud.sandbox import image
 from orchweb.cloud.sandbox.launcher.plan import GUEST_ID, JOB, JOB_MOUNT, LOCAL, ROOT
@@ -16,8 +17,7 @@ from orchweb.cloud.sandbox.script import OUTPUTS_STEM, SCRIPT_FILE
 from orchweb.cloud.sandbox.tree import remove_tree
 
 
-@dataclass(frozen=True)
-class Disk:
+class Disk(Struct, frozen=True):
     """Only one caller may use a disk at a time, and the locking is theirs to do."""
 
     path: Path

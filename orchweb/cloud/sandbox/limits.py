@@ -1,13 +1,13 @@
 """How much a script may use. `config.limits` reads that from `ORCHWEB_SCRIPT_<NAME>`."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 MIB = 1024 * 1024
 
 
-@dataclass(frozen=True)
-class ScriptLimits:
+class ScriptLimits(Struct, frozen=True):
     PREFIX: ClassVar[str] = "ORCHWEB_SCRIPT_"
     CEILING: ClassVar[int] = 10**18
     """The kernel's limits have 64 bits."""

@@ -10,8 +10,9 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from orchweb.cloud.sandbox.launcher.plan import LaunchPlan, stage_command
 from orchweb.cloud.sandbox.limits import ScriptLimits
@@ -38,8 +39,7 @@ class CancelledError(Exception):
     """The script was killed because the caller asked."""
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Struct, frozen=True):
     status: int
     stdout: bytes
     stderr: bytes

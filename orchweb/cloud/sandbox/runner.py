@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.cloud.sandbox.disk import Disk
 from orchweb.cloud.sandbox.image import NAMELESS, system_directories
@@ -16,8 +18,7 @@ from orchweb.cloud.sandbox.script import Script
 _ALWAYS_HIDDEN = (Path("/usr/etc"), Path("/usr/home"), Path("/usr/src"))
 
 
-@dataclass(frozen=True)
-class Runner:
+class Runner(Struct, frozen=True):
     tool: Tool
     program: str = ""
 

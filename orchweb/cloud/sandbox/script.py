@@ -6,9 +6,10 @@ on a command line, or in the environment of the programs that build the sandbox.
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import PurePath
 from shlex import quote
+
+from msgspec import Struct, field
 
 SCRIPT_FILE = "script"
 OUTPUTS_STEM = "outputs"
@@ -24,11 +25,12 @@ class InputError(Exception):
     """An input's value cannot be given to a script."""
 
 
-@dataclass(frozen=True)
-class Script:
-    text: str = field(repr=False)
-    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+class Script(Struct, frozen=True):
+    text: str
+    variables: Mapping[str, str] = field(default_factory=dict)
     outputs: Sequence[str] = ()
+
+    __repr__ = object.__repr__  # It holds secrets.
 
     def __post_init__(self) -> None:
         for name, value in self.variables.items():

@@ -1,6 +1,6 @@
 """Records what a run changes, so that it can be committed in batches."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from orchweb.engine import status_reasons
 from orchweb.engine.apply.store import Changes, StatusEvent

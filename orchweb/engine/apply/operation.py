@@ -1,9 +1,10 @@
 """One operation on a root stack: what it was asked to do, and how far it has come."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
+
+from msgspec import Struct, field
 
 from orchweb.cloud.protocol import ObjectKind
 from orchweb.engine.plan.compare import Course
@@ -17,8 +18,7 @@ OBSERVING = (Action.CHECK, Action.SNAPSHOT)
 """The operations that leave a stack's failure, its causes and its retry as they are."""
 
 
-@dataclass(eq=False)
-class OperationState:
+class OperationState(Struct, eq=False):
     action: Action
     blueprint_id: int
     deadline: datetime

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 from uuid import UUID
+
+from msgspec.structs import replace
 
 from orchweb.cloud.protocol import CloudError, PassingError
 from orchweb.engine import status_reasons

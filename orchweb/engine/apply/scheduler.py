@@ -12,12 +12,13 @@ from collections import deque
 from collections.abc import Callable, Collection, Coroutine, Generator, Hashable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from queue import Empty, SimpleQueue
 from types import coroutine
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from orchweb.resources.resource import now
 
@@ -28,8 +29,7 @@ GATHER_SECONDS = 0.02
 """How long a call that has returned waits for the others in flight, so that one commit serves many."""
 
 
-@dataclass(eq=False)
-class _Task:
+class _Task(Struct, eq=False):
     job: Job
     ended: Callable[[bool], None]
 

@@ -1,10 +1,12 @@
 """What a run needs from storage, and from the world around it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 from uuid import UUID
+
+from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from orchweb.cloud.protocol import MAX_CALLS, Cloud, ObjectKind
 from orchweb.engine.state import Action, ResourceState, StackState, Status
@@ -16,8 +18,7 @@ from orchweb.resources.resource import now
 from orchweb.resources.software import Deployment, SoftwareRecords
 
 
-@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
-class StatusEvent:
+class StatusEvent(Struct, frozen=True):
     stack: StackState
     resource: ResourceState | None
     action: Action
@@ -27,8 +28,7 @@ class StatusEvent:
     time: datetime = field(default_factory=now)
 
 
-@dataclass(frozen=True)
-class InboxSignal:
+class InboxSignal(Struct, frozen=True):
     id: int
     resource_id: UUID
     payload: Value
@@ -36,8 +36,7 @@ class InboxSignal:
     """The signal only says that a record that the resource waits on has changed."""
 
 
-@dataclass
-class Changes:
+class Changes(Struct):
     """Everything since the last commit. A store writes all of it or none."""
 
     stacks: dict[UUID, StackState] = field(default_factory=dict)
@@ -61,11 +60,10 @@ class Changes:
     """Set when the operation ends."""
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return any(astuple(self))
 
 
-@dataclass(frozen=True)
-class CommitResult:
+class CommitResult(Struct, frozen=True):
     """What has happened outside the run."""
 
     superseded: bool = False
@@ -85,8 +83,7 @@ class Store(Protocol):
         """Write the changes, which may be none, if the lease still holds. Else raise `LeaseLostError`."""
 
 
-@dataclass(frozen=True)
-class Services:
+class Services(Struct, frozen=True):
     store: Store
     cloud: Cloud
     limits: Limits

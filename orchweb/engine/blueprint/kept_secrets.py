@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot.environment.reader import read_environments

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Self
+
+from msgspec import Struct, field
 
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.environment.binding import REQUEST
@@ -15,8 +16,7 @@ from orchweb.hot.secrets.declarations import Names, mask_hidden
 from orchweb.hot.values import Value
 
 
-@dataclass(frozen=True)
-class Blueprint:
+class Blueprint(Struct, frozen=True):
     files: Mapping[str, str]
     """The text of every template, environment and script, by name."""
     template: str

@@ -1,8 +1,9 @@
 """The operator's global environments, which lie under those of every stack."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.hot.bundle import OPERATOR, OPERATOR_DISK

@@ -2,9 +2,10 @@
 
 import logging
 import time
-from dataclasses import replace
 from threading import Thread
 from urllib.parse import urljoin
+
+from msgspec.structs import replace
 
 from orchweb import config
 from orchweb.engine.blueprint.model import Blueprint

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
@@ -34,8 +36,7 @@ _NO_REPAIR = (
 )
 
 
-@dataclass(frozen=True)
-class DriftFinding:
+class DriftFinding(Struct, frozen=True):
     drift: Drift
     diagnostic: Diagnostic
     """Located and masked. Its `arguments` have the `property`, the `kind`, and `expected` and `found`."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from orchweb.engine import drift
 from orchweb.engine.apply.run import OperationRun

@@ -6,7 +6,8 @@ of its own, which no plan or run sees.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.dependencies import order_resources
 from orchweb.engine.diagnose import diagnose

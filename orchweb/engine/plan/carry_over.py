@@ -1,7 +1,8 @@
 """What a resource's draft keeps of its past: attributes for a plan, a checkpoint, and a snapshot's data."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.plan.compare import Change, ChangeAction, Course, DesiredResource
 from orchweb.engine.state import Action, ResourceState, Status

@@ -1,8 +1,9 @@
 """Decides what becomes of a resource: the same decision for a preview and for the update itself."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
+
+from msgspec import Struct, field
 
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.hot.values import Value, is_known, reveal
@@ -21,8 +22,7 @@ class ChangeAction(StrEnum):
     DELETE = "delete"
 
 
-@dataclass(frozen=True)
-class Course:
+class Course(Struct, frozen=True):
     baseline: int | None = None
     """The id of the operation that last built the whole tree. That is what a rollback returns to."""
     undoing: bool = False
@@ -41,8 +41,7 @@ class Course:
     """By the path of a resource: the id of the object that it takes over, instead of making one."""
 
 
-@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
-class DesiredResource:
+class DesiredResource(Struct, frozen=True):
     """A resource's definition, evaluated."""
 
     resource_type: ResourceType
@@ -56,8 +55,7 @@ class DesiredResource:
     """In a restore: the resource's `data` in the snapshot."""
 
 
-@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
-class Change:
+class Change(Struct, frozen=True):
     action: ChangeAction
     existing: ResourceState
     changed: list[str] = field(default_factory=list)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.related import Related, Relation

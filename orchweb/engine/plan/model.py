@@ -3,9 +3,11 @@
 import hashlib
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 from types import MappingProxyType
 from uuid import UUID
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.refactoring.moves import Move, carried
@@ -15,16 +17,14 @@ from orchweb.hot.diagnostics.report import Diagnostic, Report
 from orchweb.hot.values import Value
 
 
-@dataclass(frozen=True)
-class PropertyChange:
+class PropertyChange(Struct, frozen=True):
     name: str
     old: Value
     new: Value
     known: bool
 
 
-@dataclass(frozen=True)
-class PlannedDrift:
+class PlannedDrift(Struct, frozen=True):
     """A difference between a resource and its object, as the plan found it."""
 
     property: str | None
@@ -38,16 +38,14 @@ class PlannedDrift:
     """The operation puts it right."""
 
 
-@dataclass(frozen=True)
-class ChangedLine:
+class ChangedLine(Struct, frozen=True):
     file: str
     line: int
     removed: bool = False
     """The line is one of the old files'."""
 
 
-@dataclass(frozen=True)
-class Loss:
+class Loss(Struct, frozen=True):
     """What goes in a delete or a replacement, or is erased by an update such as a server's rebuild."""
 
     resource_id: UUID
@@ -70,8 +68,7 @@ class Loss:
         return self.is_cloud_object and self.served and not self.retained
 
 
-@dataclass(frozen=True)
-class PlannedChange:
+class PlannedChange(Struct, frozen=True):
     """Values are masked, and hold no unknowns."""
 
     resource_id: UUID
@@ -139,8 +136,8 @@ class PlannedChange:
             "shown_as": self.shown_action,
             "certain": self.certain,
             "because": self.because or None,
-            "properties": [vars(changed) for changed in self.properties],
-            "drift": [vars(difference) for difference in self.drift],
+            "properties": [asdict(changed) for changed in self.properties],
+            "drift": [asdict(difference) for difference in self.drift],
             "contents_known": self.contents_known,
             "runs_script": self.runs_script,
             "interruption": self.interruption or None,
@@ -153,12 +150,11 @@ class PlannedChange:
                 name: bool(loss and getattr(loss, name))
                 for name in ("needs_consent", "holds_data", "retained", "irreversible")
             },
-            **({"lines": [vars(line) for line in self.lines]} if self.lines else {}),
+            **({"lines": [asdict(line) for line in self.lines]} if self.lines else {}),
         }
 
 
-@dataclass(frozen=True)
-class QuotaUse:
+class QuotaUse(Struct, frozen=True):
     name: str
     needed: int
     """Beyond what is in use, at the moment when the operation takes most."""
@@ -177,8 +173,7 @@ class QuotaUse:
         return self.needed > self.free
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     action: Action
     changes: tuple[PlannedChange, ...]
     """Every resource at every depth, each before those inside it."""
@@ -235,13 +230,12 @@ class Plan:
             "changes": [change.to_json() for change in self.changes],
             "snapshot_data": [{"kind": kind, "id": object_id} for kind, object_id in self.copies],
             "failures": [failure.to_json() for failure in self.failures],
-            "quotas": [vars(use) | {"exceeded": use.exceeded} for use in self.quotas],
+            "quotas": [asdict(use) | {"exceeded": use.exceeded} for use in self.quotas],
             "digest": self.digest,
         }
 
 
-@dataclass(frozen=True)
-class CheckedPlan:
+class CheckedPlan(Struct, frozen=True):
     """A plan that is made to be read, with all that was found on the way. Invalid files have no changes."""
 
     plan: Plan

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.cloud.protocol import Cloud, CloudError
 from orchweb.engine.plan.compare import ChangeAction
@@ -14,8 +16,7 @@ from orchweb.hot.problems import Problem
 from orchweb.resources.holdings import Asset, HolderType, Holding, Need
 
 
-@dataclass(frozen=True)
-class Obstacle:
+class Obstacle(Struct, frozen=True):
     resource: ResourceState
     need: Need
     holder: ResourceState

@@ -1,10 +1,11 @@
 """Makes plans: of a create, an update, a rollback or a restore from its validation, and of a delete."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 from uuid import UUID
+
+from msgspec.structs import replace
 
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PlannedDrift, PropertyChange

@@ -1,6 +1,6 @@
 """Evaluates one resource's definition, and decides what to do about it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from orchweb.engine.plan import carry_over
 from orchweb.engine.plan.compare import Change, ChangeAction, DesiredResource, choose
@@ -20,8 +20,7 @@ from orchweb.resources.catalogue import UNCHECKED
 DELETION_POLICIES = ("Delete", "Retain", "Snapshot")
 
 
-@dataclass(slots=True)  # None changes, but one is made for each resource, and frozen is twice as slow.
-class Prepared:
+class Prepared(Struct, frozen=True):
     node: ResourceNode
     desired: DesiredResource
     change: Change

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from orchweb.cloud.facts import Demand, Finder, Quota
 from orchweb.engine.plan.compare import ChangeAction
@@ -31,8 +32,7 @@ class _Load(NamedTuple):
     lasting: int = 0
 
 
-@dataclass(frozen=True)
-class _Excess:
+class _Excess(Struct, frozen=True):
     use: QuotaUse
     is_sure: bool
     is_passing: bool

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
@@ -39,8 +41,7 @@ if TYPE_CHECKING:  # These concern a stack that exists, and so not `orchweb vali
     from orchweb.engine.refactoring.relocation import Relocation
 
 
-@dataclass
-class Validation:
+class Validation(Struct):
     root: StackState
     """The stack as it would be. What only creation can tell is unknown."""
     secrets: Secrets

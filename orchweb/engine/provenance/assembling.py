@@ -1,7 +1,8 @@
 """The pieces of the texts that `list_join` and `str_replace` put together."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.provenance.steps import Lead, Piece
 from orchweb.engine.provenance.texts import cut, pieces

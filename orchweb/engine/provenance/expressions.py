@@ -1,9 +1,11 @@
 """What lies behind an expression. The keys that are being followed go on into it wherever they can."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.provenance import assembling
 from orchweb.engine.provenance.keys import dotted, holds, reach
@@ -34,8 +36,7 @@ _ALL_KEYS = ((), ("params",))
 _OPERATORS = ("not", "and", "or")
 
 
-@dataclass(frozen=True)
-class Expressions:
+class Expressions(Struct, frozen=True):
     """The expressions of one stack that belong to the resource at `address`."""
 
     stack: Surroundings

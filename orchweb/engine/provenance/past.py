@@ -1,6 +1,7 @@
 """Traces a resource that the latest operation never reached through the files that it was built from."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.plan.prepare import prepare
@@ -13,8 +14,7 @@ from orchweb.hot.diagnostics.source import Path
 _NOT_REACHED = "The latest operation did not reach this resource."
 
 
-@dataclass(frozen=True, eq=False)
-class Past:
+class Past(Struct, frozen=True, eq=False):
     operation_id: int
     blueprint: Blueprint
     root: StackState

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import cast
+
+from msgspec import Struct
 
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.hot.diagnostics.source import Path
@@ -12,8 +13,7 @@ from orchweb.hot.problems import ProblemError
 from orchweb.hot.values import Value
 
 
-@dataclass(frozen=True)
-class Read:
+class Read(Struct, frozen=True):
     """Of an output, or else of a member: one of its attributes, or with none its id."""
 
     output: str | None = None
@@ -31,8 +31,7 @@ def reads_for(resource: ResourceState, name: str, steps: Path) -> list[Read]:
     return reads
 
 
-@dataclass
-class _Member:
+class _Member(Struct):
     state: ResourceState
     reads: list[Read]
 

@@ -1,8 +1,9 @@
 """What lies behind a parameter: the settings for it, in requests, environments and its own declaration."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import reduce
+
+from msgspec.structs import replace
 
 from orchweb.engine.provenance.keys import holds, reach
 from orchweb.engine.provenance.steps import Lead

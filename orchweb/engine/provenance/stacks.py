@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from orchweb.engine.expand import expand_again, root_settings
 from orchweb.engine.provenance.expressions import Expressions

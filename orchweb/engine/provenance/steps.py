@@ -2,9 +2,11 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
 from itertools import count, islice
 from typing import Any, Self
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.secrets import Secrets
@@ -33,8 +35,7 @@ NOT_TOLD = "<unknown>"
 """How that is stored, and shown. Null would be a guess."""
 
 
-@dataclass(frozen=True)
-class Lead:
+class Lead(Struct, frozen=True):
     """A value somewhere in a stack, whose sources have not been looked for yet."""
 
     kind: str
@@ -62,8 +63,7 @@ class Lead:
     """The earlier operation in whose files this is written."""
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(Struct, frozen=True):
     """A stretch of a text."""
 
     text: str | None
@@ -75,8 +75,7 @@ class Piece:
     """How many times it was put into a template."""
 
 
-@dataclass
-class Step:
+class Step(Struct):
     kind: str
     """output, parameter, property, attribute, function or condition; or, where a trace ends,
     literal, file, setting, default, reference or a test's mock."""
@@ -102,12 +101,13 @@ class Step:
     """The settings that lost to it, the strongest first."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        below = {"sources": self.sources, "overridden": self.overridden}
+        return asdict(self) | {name: [step.to_json() for step in steps] for name, steps in below.items()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         below = {name: [cls.from_json(step) for step in data[name]] for name in ("sources", "overridden")}
-        known = {name: data[name] for name in data.keys() & cls.__dataclass_fields__}
+        known = {name: data[name] for name in data.keys() & cls.__struct_fields__}
         known.update(below)
         return cls(**known)
 

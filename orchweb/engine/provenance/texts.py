@@ -1,7 +1,8 @@
 """Takes a text apart into the pieces that it is made of, to find where one of its lines is written."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.provenance.steps import Lead, Piece
 from orchweb.hot.diagnostics.source import SourceRef, last_line, split_lines

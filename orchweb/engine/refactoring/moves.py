@@ -1,13 +1,13 @@
 """Moves as values: what was asked for, what is in force, and what undoes that."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot.address import Address
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(Struct, frozen=True):
     old: Address
     new: Address
 

@@ -4,8 +4,9 @@ An edge joins two resources of one stack. Where a move parts them, it joins what
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, product
+
+from msgspec.structs import replace
 
 from orchweb.engine.apply.delete.order import dependencies_among
 from orchweb.engine.cycles import find_cycles

@@ -4,8 +4,9 @@ A move that no longer fits is no error here. A rollback has to undo its moves wh
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from uuid import UUID
+
+from msgspec import Struct
 
 from orchweb.engine.refactoring.moves import Move, Shift
 from orchweb.engine.refactoring.order import FormerOrder
@@ -16,8 +17,7 @@ from orchweb.resources.catalogue import TEMPLATE
 from orchweb.resources.resource import FORMER_PLACES
 
 
-@dataclass(frozen=True)
-class FormerPlace:
+class FormerPlace(Struct, frozen=True):
     stack_id: UUID
     name: str
     address: Address

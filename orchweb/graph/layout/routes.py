@@ -4,8 +4,9 @@ Stops that lead to just the same stops share a *bus*, so each line that joins a 
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from itertools import pairwise
+
+from msgspec import Struct, field
 
 from orchweb.graph.layout.reduction import Pair
 from orchweb.graph.layout.rows import GAP, RowPlan, channel_height
@@ -20,8 +21,7 @@ _AIRY_HEIGHT, _MOST_STRETCH = 500, 1.7
 """A picture that is lower than this has its channels stretched, which sets their lines further apart."""
 
 
-@dataclass(eq=False)
-class _Bus:
+class _Bus(Struct, eq=False):
     hops: list[Pair] = field(default_factory=list)
     ups: set[float] = field(default_factory=set)
     downs: set[float] = field(default_factory=set)

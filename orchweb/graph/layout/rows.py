@@ -6,9 +6,10 @@ A *stop* is a node or a lane, and a *hop* leads from a stop to one in the next r
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count, pairwise
+
+from msgspec import Struct
 
 from orchweb.graph.layout.reduction import Pair, essential, in_order
 from orchweb.graph.shapes import Point
@@ -19,8 +20,7 @@ _CHANNEL, _TRACK, _MOST_TRACKS = 28, 9, 12
 _SCREEN_SHAPE = 1.3
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(Struct, frozen=True):
     """All that a box's layout depends on. So like boxes share a layout, and a change of status needs none."""
 
     sizes: tuple[Point, ...]

@@ -8,8 +8,9 @@ Buses run down narrow lanes, which are used again once they end. So the picture 
 import math
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import chain, repeat
+
+from msgspec import Struct
 
 from orchweb.graph.shapes import PADDING, Point, node_size, title_width
 from orchweb.graph.styles import FAILURES, NodeStyle
@@ -26,8 +27,7 @@ _BUS_PITCH, _LANE_PITCH, _CLEAR = 36, 8, 9
 _LONGEST = 26
 
 
-@dataclass(frozen=True)
-class Tag:
+class Tag(Struct, frozen=True):
     """A joint on its wire, or a wire's label."""
 
     joint: Part | None
@@ -40,8 +40,7 @@ class Tag:
         return TAG_HEIGHT + (text + 6 if text else 0) if self.joint else text + 10
 
 
-@dataclass(frozen=True)
-class WireRoute:
+class WireRoute(Struct, frozen=True):
     wire: Wire
     points: list[Point]
     bus: Part | None

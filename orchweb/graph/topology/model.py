@@ -1,13 +1,12 @@
 """Parts, and the wires between them."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from orchweb.graph.model import Node
 from orchweb.graph.topology.kinds import PartKind
 
 
-@dataclass(eq=False)
-class Part:
+class Part(Struct, eq=False):
     kind: PartKind
     node: Node
     """How it is drawn."""
@@ -31,8 +30,7 @@ class Part:
         return not self.names
 
 
-@dataclass(eq=False)
-class Wire:
+class Wire(Struct, eq=False):
     owner: Part
     """A server, a load balancer, a router or the like."""
     target: Part
@@ -43,8 +41,7 @@ class Wire:
     """Such as an address or a device. It stands for the fact of the first joint."""
 
 
-@dataclass
-class Topology:
+class Topology(Struct):
     parts: list[Part] = field(default_factory=list)
     """Those that are nodes. The joints are on the wires."""
     wires: list[Wire] = field(default_factory=list)

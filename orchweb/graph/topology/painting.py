@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 from xml.etree.ElementTree import Element
+
+from msgspec import Struct
 
 from orchweb.graph.model import Node
 from orchweb.graph.shapes import NODE_HEIGHT, Point, add, canvas, draw_node, moved, rounded
@@ -20,8 +21,7 @@ _ELSEWHERE = "M6.5 3.5h-3v9h9v-3M9 3h4v4M13 3L7.5 8.5"
 _UNBUILT = (NodeStyle.PENDING, NodeStyle.BLOCKED, NodeStyle.DELETED)
 
 
-@dataclass(frozen=True)
-class Highlights:
+class Highlights(Struct, frozen=True):
     """What the reader has selected, and what the filters match if any is set."""
 
     selected: Node

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.provenance import NOT_TOLD
 from orchweb.engine.state import ResourceState, StackState

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.graph.folding import MORE
 from orchweb.graph.model import Node

@@ -1,8 +1,9 @@
 """Separates causes from their consequences: failed parents, aborted siblings, blocked dependants."""
 
-from dataclasses import replace
 from datetime import datetime
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from orchweb.engine.apply.run import MAX_BLOCKED
 from orchweb.engine.diagnose import diagnose

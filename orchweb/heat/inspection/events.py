@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
+
+from msgspec import Struct
 
 from orchweb.engine.state import Action, ResourceState, Status
 from orchweb.heat.inspection.reading import Reading, Record
@@ -13,8 +14,7 @@ from orchweb.heat.inspection.state import HeatStack
 _HOOK = re.compile(r"paused until Hook ((?:pre|post)-[a-z]{6}) is cleared")
 
 
-@dataclass(frozen=True)
-class HeatEvent:
+class HeatEvent(Struct, frozen=True):
     stack: HeatStack
     record: Record
     time: datetime

@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from orchweb.engine.state import Action, Status
 from orchweb.heat.client import Heat, HeatError
@@ -17,8 +18,7 @@ _PROJECT_IN_URL = re.compile(r"/v1/([^/]+)$")
 _ONLY_LISTED = "Only Heat's list of stacks has been read, and not yet this stack's resources and files."
 
 
-@dataclass(frozen=True)
-class ListedStack:
+class ListedStack(Struct, frozen=True):
     """A root stack, as Heat's list has it."""
 
     record: Record

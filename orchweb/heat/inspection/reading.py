@@ -1,11 +1,13 @@
 """What a Heat said of one stack. It may come from any version, or from a request, so no shape is assumed."""
 
 import re
-from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 from urllib.parse import unquote
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from orchweb.engine.state import Action, Status
 from orchweb.hot.secrets.echoes import without_payloads
@@ -49,17 +51,18 @@ def _linked(body: Json, relation: str) -> tuple[str, str]:
     return "", ""
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Struct, frozen=True, dict=True):
     """A stack, a resource or an event, in the terms that they share."""
 
-    body: Json = field(repr=False)
+    body: Json
     name: str
     action: Action
     status: Status
     reason: str
     created_at: datetime | None
     updated_at: datetime | None
+
+    __repr__ = object.__repr__  # It holds secrets.
 
     @classmethod
     def of(cls, body: Json, noun: str = "resource") -> Self:
@@ -93,8 +96,7 @@ class Record:
         return _linked(self.body, "nested")
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     """Heat's own answers, as they came. Whatever could not be read is empty, and has a line in `gaps`."""
 
     origin: str = ""
@@ -114,7 +116,7 @@ class Reading:
     gaps: list[str] = field(default_factory=list)
 
     def to_json(self) -> Json:
-        return {part.name: getattr(self, part.name) for part in fields(self)}
+        return asdict(self)
 
     @classmethod
     def from_json(cls, data: Json) -> Self:

@@ -1,8 +1,10 @@
 """Turns a reading into what an operation of ours would have left: a blueprint, state, events and causes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from uuid import UUID, uuid4
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets
@@ -34,8 +36,7 @@ from orchweb.hot.template.reader import MAX_NAME_LENGTH
 from orchweb.hot.values import Secret, reveal
 
 
-@dataclass(frozen=True)
-class Inspection:
+class Inspection(Struct, frozen=True):
     blueprint: Blueprint
     root: HeatStack
     events: list[HeatEvent]

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from uuid import UUID
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint, learn_hidden
 from orchweb.engine.diagnose import diagnose

@@ -1,8 +1,9 @@
 """What a Heat holds, as the state from which a plan starts."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from uuid import uuid4
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.state import Action, ResourceState, StackState, Status

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.heat.inspection.reading import Reading

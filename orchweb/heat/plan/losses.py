@@ -1,8 +1,9 @@
 """What an update destroys in Heat, and would not in orchweb."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from uuid import UUID
+
+from msgspec.structs import replace
 
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import Loss, PlannedChange

@@ -1,8 +1,9 @@
 """The plan of an update in Heat. Nothing is asked of Heat here, and nothing of its cloud."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from uuid import UUID
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose, is_silenced, without_secrets

@@ -4,7 +4,9 @@ Names may hold dots, and a reason may break off anywhere, so the templates say w
 """
 
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.expand import expand_child
@@ -42,8 +44,7 @@ _SAID_BY_OTHERS = (codes.DEPLOYMENT_FAILED, codes.WAIT_FAILED, codes.WAIT_TIMED_
 CUT_SHORT = "The reason is cut short"
 
 
-@dataclass(frozen=True)
-class Trail:
+class Trail(Struct, frozen=True):
     """How far a reason's path has been followed."""
 
     stack: StackNode

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.tree import ResourceNode, StackNode
@@ -21,8 +23,7 @@ _OTHERS_WORDS = re.compile("Deploymenttoserverfailed|WaitCondition(Failure|Timeo
 _STACK_NAME = re.compile(r'Stack"([^"]+)"')
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Struct, frozen=True):
     code: Code
     source: SourceRef
     stacks: tuple[StackNode, ...]

@@ -1,7 +1,8 @@
 """The messages of Heat, from Havana on, that name a place by something other than a path."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.heat.reasons import written
 from orchweb.heat.reasons.text import compact
@@ -13,8 +14,7 @@ _LAST = r"([\w:.,/@%+~-]{1,999}?)\.?(?:$|(?=[^\w:.,/@%+~-]))"
 """A name with nothing after it to say where it ends."""
 
 
-@dataclass(frozen=True)
-class Wording:
+class Wording(Struct, frozen=True):
     code: Code
     find: written.Finder
     pattern: re.Pattern[str]

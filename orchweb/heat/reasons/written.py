@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from orchweb.engine.tree import ResourceNode, StackNode
 from orchweb.heat.reasons.text import compact
@@ -14,8 +15,7 @@ Entry = tuple[SourceRef, Value]
 _PROPERTY_PATH = re.compile(r"\.(Properties|Metadata|UpdatePolicy)(.*)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Region:
+class Region(Struct, frozen=True, dict=True):
     """Where a reason's subject may be written: a stack's template, or a part of one resource in it."""
 
     stack: StackNode

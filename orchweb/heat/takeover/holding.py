@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Self
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from orchweb.engine.diagnose import diagnose
 from orchweb.engine.state import Action, ResourceState, Status
@@ -28,8 +29,7 @@ from orchweb.resources.swift import polling
 MEND_IT = "Update the stack in Heat until it is complete."
 
 
-@dataclass(frozen=True)
-class Holder:
+class Holder(Struct, frozen=True):
     """The stack in Heat that owns what was taken over."""
 
     origin: str

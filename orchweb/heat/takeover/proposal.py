@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.diagnose import diagnose, unlocated, without_secrets
@@ -41,8 +43,7 @@ _DATA = {
 """For a type: the key in an export's `resource_data`, and the attribute that shows the same."""
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     holder: Holder
     blueprint: Blueprint
     exported: dict[str, Value]

@@ -7,7 +7,8 @@ also takes out what any update would set off, and has Heat refuse whatever harm 
 import glob
 import json
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.engine.state import ResourceState, StackState
 from orchweb.engine.tree import StackNode

@@ -1,12 +1,12 @@
 """What code needs to know of a problem, apart from the arguments that its message is made of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Correction:
+
+class Correction(Struct, frozen=True):
     """What was probably meant by a word that is written at a problem's place."""
 
     written: str
@@ -22,8 +22,7 @@ class Correction:
     """The line and column of the word's entry, if they are not the problem's own."""
 
 
-@dataclass(frozen=True)
-class Extras:
+class Extras(Struct, frozen=True):
     """In JSON, those that are set lie among the `arguments`, but for those that only validation reads."""
 
     function: str = ""
@@ -38,34 +37,31 @@ class Extras:
     """What is missing is a resource inside a child stack, and no attribute."""
     parameter: bool = False
     """What may not change is a parameter."""
-    misspelt: bool = field(default=False, compare=False)
+    misspelt: bool = False
     """A known name is close to the unknown one."""
     test: bool = False
     """An `OS::Heat::TestResource` failed on purpose."""
-    not_integer: bool = field(default=False, compare=False)
+    not_integer: bool = False
     """A property's value is no whole number."""
-    elapsed: bool = field(default=False, compare=False)
+    elapsed: bool = False
     """A date was right when it was written, and has passed."""
-    correction: Correction | None = field(default=None, compare=False)
-    since: str = field(default="", compare=False)
+    correction: Correction | None = None
+    since: str = ""
     """The `heat_template_version` that brought what is written."""
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            extra.name: value for extra in fields(self) if extra.compare and (value := vars(self)[extra.name])
-        }
+        return {name: value for name in _IN_JSON if (value := getattr(self, name))}
 
     @classmethod
     def from_json(cls, arguments: Mapping[str, Any]) -> Self:
-        names = (extra.name for extra in fields(cls) if extra.compare)
-        return cls(**{name: arguments[name] for name in names if name in arguments})
+        return cls(**{name: arguments[name] for name in _IN_JSON if name in arguments})
 
 
+_IN_JSON = ("function", "in_condition", "file", "lacks", "member", "parameter", "test")
 NO_EXTRAS = Extras()
 
 
-@dataclass(frozen=True)
-class GuestOutput:
+class GuestOutput(Struct, frozen=True):
     """What a server said. A diagnostic has each of these as a field of its own."""
 
     deploy_stdout: Any = None

@@ -1,8 +1,9 @@
 """The other places that matter to a diagnostic."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct
 
 if TYPE_CHECKING:  # Whoever only reads a report has no use for YAML.
     from orchweb.hot.diagnostics.source import SourceRef
@@ -25,8 +26,7 @@ class Relation(StrEnum):
     DECLARATION = "declaration"
 
 
-@dataclass(frozen=True)
-class Related:
+class Related(Struct, frozen=True):
     file: str
     line: int
     column: int

@@ -1,9 +1,11 @@
 """Diagnostics: problems as people and programs read them, located, traced and masked."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Self
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Extras
 from orchweb.hot.diagnostics.related import Related, Relation
@@ -18,8 +20,7 @@ class Severity(StrEnum):
     """Says what was not checked."""
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(Struct, frozen=True):
     """A resource on the way from the root template to a diagnostic."""
 
     file: str
@@ -31,8 +32,7 @@ class Frame:
     """The resource's built-in type, or `template`."""
 
 
-@dataclass(frozen=True)
-class Diagnostic:
+class Diagnostic(Struct, frozen=True):
     severity: Severity
     code: str
     message: str
@@ -80,15 +80,14 @@ class Diagnostic:
         return replace(self, severity=Severity.WARNING) if self.is_error else self
 
     def to_json(self) -> dict[str, Any]:
-        """Without `asdict`, which copies each value deeply, which is most of the cost of a long report."""
-        data = vars(self) | {"arguments": self.extras.to_json() | self.arguments}
-        data |= {name: [dict(vars(place)) for place in data[name]] for name in ("trace", "related")}
+        data = asdict(self) | {"arguments": self.extras.to_json() | self.arguments}
+        data |= {"trace": list(map(asdict, self.trace)), "related": list(map(asdict, self.related))}
         del data["extras"]
         return {key: list(value) if isinstance(value, tuple) else value for key, value in data.items()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        known: dict[str, Any] = {part.name: data[part.name] for part in fields(cls) if part.name in data}
+        known: dict[str, Any] = {name: data[name] for name in cls.__struct_fields__ if name in data}
         known |= {name: tuple(data.get(name, ())) for name in ("members", "blocked")}
         known["trace"] = tuple(Frame(**frame) for frame in data.get("trace", ()))
         known["extras"] = Extras.from_json(data.get("arguments", {}))
@@ -99,8 +98,7 @@ class Diagnostic:
         return cls(**known)
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     status: str
     """VALID, INVALID, or a Heat stack status."""
     diagnostics: list[Diagnostic] = field(default_factory=list)

@@ -1,19 +1,18 @@
 """Files as their authors wrote them, and places in them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
 import yaml
+from msgspec import Struct
 
 Path = tuple[str | int, ...]
 Found = TypeVar("Found")
 NodePair = tuple[yaml.Node, yaml.Node]
 
 
-@dataclass(frozen=True, slots=True)
-class SourceRange:
+class SourceRange(Struct, frozen=True):
     """A key or item, and the last line of the value under it. Lines and columns count from 1."""
 
     line: int
@@ -22,14 +21,18 @@ class SourceRange:
     width: int = 1
 
 
-@dataclass
 class SourceMap:
     """The text to show for a document, and the YAML nodes that give positions in it."""
 
-    text: str
-    root: yaml.Node | None = None
-    entries: dict[yaml.Node, dict[str, NodePair]] = field(default_factory=dict)
-    """The entries of each map, with merge keys applied and repeated keys settled."""
+    def __init__(
+        self,
+        text: str,
+        root: yaml.Node | None = None,
+        entries: dict[yaml.Node, dict[str, NodePair]] | None = None,
+    ) -> None:
+        self.text, self.root = text, root
+        self.entries = {} if entries is None else entries
+        """The entries of each map, with merge keys applied and repeated keys settled."""
 
 
 class Document:
@@ -81,8 +84,7 @@ class Document:
             node = entry[1]
 
 
-@dataclass(slots=True, unsafe_hash=True)  # A reference never changes, but frozen is twice as slow to make.
-class SourceRef:
+class SourceRef(Struct, frozen=True):
     """A path into a document. `source / "properties" / 0` goes further in."""
 
     document: Document

@@ -8,9 +8,10 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, takewhile
+
+from msgspec import Struct, field
 
 from orchweb.hot.diagnostics.extras import Correction, Extras
 
@@ -20,8 +21,7 @@ _INVISIBLE = re.compile("[\xa0\xad\u2000-\u200b\u200e\u200f\u202f\u2060\u3000\uf
 """Web pages and word processors bring these in. They look like a space, or like nothing."""
 
 
-@dataclass
-class _Budget:
+class _Budget(Struct):
     seconds: float = 1.0
     answers: dict[tuple[str, tuple[str, ...], float], str | None] = field(default_factory=dict)
 

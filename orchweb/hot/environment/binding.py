@@ -1,8 +1,11 @@
 """Gives a template's parameters their values."""
 
+import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import partial
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, Checking, Custom, Length, first_broken
@@ -21,8 +24,7 @@ REQUEST = "request-parameters.json"
 """The environment that stands for a request's parameters, where later ones may override them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(Struct, frozen=True):
     """A value for a parameter, and where it is written. One from the request is written nowhere."""
 
     value: Value
@@ -33,8 +35,7 @@ class Setting:
     """Heat drops the setting, rather than refusing it, if no such parameter exists."""
 
 
-@dataclass
-class Binding:
+class Binding(Struct):
     values: dict[str, Value] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     """Problems in the template's own defaults, or in an environment's."""
@@ -156,7 +157,7 @@ def _convert(parameter: Parameter, value: Value, subject: str, *, nested: bool =
             raise ProblemError(value.mismatch(subject, parameter.type))
         return Typed(value.origin, value.reason, type=parameter.type)
     if isinstance(value, Unknown):
-        return replace(value, optional=False)
+        return dataclasses.replace(value, optional=False)
     if parameter.type == "json" and isinstance(value, dict | list):
         return conceal(value) if parameter.hidden else value
     found = measure(value)

@@ -1,8 +1,10 @@
 """Environments: reads each file, and merges them in order."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, SourceRef
@@ -22,8 +24,7 @@ _LISTS = ("encrypted_param_names", "event_sinks")
 SECTIONS = (*_MAPS, *_LISTS)
 
 
-@dataclass(frozen=True)
-class Environment:
+class Environment(Struct, frozen=True):
     parameters: Mapping[str, Setting] = field(default_factory=dict)
     """Parameters reach the root template only."""
     defaults: Mapping[str, Setting] = field(default_factory=dict)

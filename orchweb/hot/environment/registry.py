@@ -1,9 +1,11 @@
 """The resource registry: which built-in type or template a type's name stands for."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any, Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
@@ -31,8 +33,7 @@ def with_base(target: str, base: Value) -> str:
     return f"{base.rstrip('/')}/{target}"
 
 
-@dataclass(frozen=True)
-class RegistryEntry:
+class RegistryEntry(Struct, frozen=True):
     name: str
     target: str
     source: SourceRef
@@ -48,16 +49,14 @@ class RegistryEntry:
         return self.name.endswith("*") and matches and not is_template_name(self.target)
 
 
-@dataclass(frozen=True)
-class Resolution:
+class Resolution(Struct, frozen=True):
     name: str
     """A built-in type, a reference to a template, or else the name at which the search ran out."""
     found: bool
     via: tuple[RegistryEntry, ...] = ()
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(Struct, frozen=True):
     """The entries of the user's environments, or those of the operator's."""
 
     entries: Mapping[str, RegistryEntry] = field(default_factory=dict)
@@ -101,8 +100,7 @@ class Layer:
         return replace(self, entries=entries, resources=resources)
 
 
-@dataclass(frozen=True)
-class Registry:
+class Registry(Struct, frozen=True):
     user: Layer = field(default_factory=Layer)
     operator: Layer = field(default_factory=Layer)
 

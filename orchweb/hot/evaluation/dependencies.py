@@ -1,7 +1,8 @@
 """Finds the resources that an expression refers to."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
@@ -9,8 +10,7 @@ from orchweb.hot.evaluation.expressions import Call, Expression, is_constant, ou
 from orchweb.hot.values import reveal
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(Struct, frozen=True):
     resource: str
     how: str
     """The function or key that makes the reference."""

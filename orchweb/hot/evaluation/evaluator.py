@@ -4,10 +4,13 @@ Evaluation never raises. A problem is recorded and its value becomes unknown, wh
 finds every independent mistake and none that merely follows from another.
 """
 
+import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import SourceRef
@@ -68,8 +71,7 @@ class Files(Protocol):
         """The text of the file that the file called `origin` refers to, or raise `ProblemError`."""
 
 
-@dataclass
-class Scope:
+class Scope(Struct):
     """Everything that the expressions of one stack can see."""
 
     version: str
@@ -228,7 +230,9 @@ class Evaluation:
         if (unknown := found.unknown) is not None:
             if not unknown.identity or function.name.startswith(_LOOK_UPS):
                 return unknown.derived()
-            return replace(unknown.derived(), identity=unknown.through(function.name, argument).identity)
+            return dataclasses.replace(
+                unknown.derived(), identity=unknown.through(function.name, argument).identity
+            )
         if not found.secret:
             return function.apply(argument, invocation)
         invocation.secret = True
@@ -266,7 +270,7 @@ def _unevaluated(problem: Problem) -> Problem:
 def _present(value: Value) -> Value:
     """A value for a place that cannot be left out."""
     if isinstance(value, Unknown) and value.optional:
-        return replace(value, optional=False)
+        return dataclasses.replace(value, optional=False)
     return None if value is ABSENT else value
 
 
@@ -278,8 +282,7 @@ def _undecided(values: Iterable[Value]) -> Unknown | None:
     return None
 
 
-@dataclass(slots=True)
-class Invocation:
+class Invocation(Struct):
     """What a function knows of the call that it is serving."""
 
     call: Call

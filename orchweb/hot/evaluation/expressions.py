@@ -6,8 +6,9 @@ at any depth is an `Items` or an `Entries`. Whatever else is constant, and evalu
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.problems import Problem
@@ -28,8 +29,7 @@ class Entries(dict[str, Expression]):
     pass
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True):
     name: str
     summary: str
     apply: Callable[..., Value]
@@ -52,8 +52,7 @@ class Function:
     """The function gets its argument unevaluated, and carries marks itself."""
 
 
-@dataclass(slots=True)  # A call never changes, but a frozen one is twice as slow to make.
-class Call:
+class Call(Struct, frozen=True):
     function: Function
     argument: Expression
     source: SourceRef

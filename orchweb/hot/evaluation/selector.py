@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from orchweb.hot.conversions import Typed
 from orchweb.hot.problems import Problem
 from orchweb.hot.values import Secret, Unknown, Value, marked
 
 
-@dataclass(frozen=True)
-class Miss:
+class Miss(Struct, frozen=True):
     step: Value
     container: Value
 
 
-@dataclass
-class Selector:
+class Selector(Struct):
     """A path, and a record of where it led nowhere. A group applies one to each of its members."""
 
     steps: Sequence[Value] = ()

@@ -3,7 +3,8 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot.evaluation.evaluator import Invocation
 from orchweb.hot.evaluation.expressions import Call, Expression
@@ -60,8 +61,7 @@ def _items(key: str, items: Value, call: Invocation, permute: bool) -> list[Valu
     raise call.refusal(message, detail=key, value=items, at=("for_each", key), hint=hint if is_map else None)
 
 
-@dataclass
-class _Copier:
+class _Copier(Struct):
     call: Invocation
     size: int
     """The size of all the copies, with the replacements made so far."""

@@ -1,7 +1,8 @@
 """Holds both branches of each undecided `if` in a resource's properties to the schema of its place."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.hot.constraints import Checking
 from orchweb.hot.diagnostics.source import Path, SourceRef

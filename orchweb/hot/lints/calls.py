@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import NO_EXTRAS, Correction, Extras
@@ -58,8 +59,7 @@ def _as_data(key: str, reason: str, source: SourceRef, hint: str, extras: Extras
     return codes.FUNCTION_AS_DATA(message, name=key, reason=reason, at=source / key, hint=hint, extras=extras)
 
 
-@dataclass(frozen=True)
-class _CallSearch:
+class _CallSearch(Struct, frozen=True):
     template: Template
     in_condition: bool
 

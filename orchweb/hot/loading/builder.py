@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NoReturn
 
 import yaml
+from msgspec import Struct
 from yaml.constructor import SafeConstructor
 
 from orchweb.hot import codes
@@ -41,8 +41,7 @@ def surprise(written: str, text: str, source: SourceRef, *, hidden: bool = False
     return codes.YAML_SURPRISE(message, written=written, kind=read_as, text=text, at=source, hint=hint)
 
 
-@dataclass(slots=True)
-class _Built:
+class _Built(Struct):
     data: Value
     size: int
     depth: int = 1

@@ -5,9 +5,10 @@ name: the resource that holds the stack keeps it in its encrypted `data`, and th
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
+
+from msgspec import Struct
 
 from orchweb.hot.values import Secret, Value, reveal, section_of
 
@@ -16,8 +17,7 @@ _SECTIONS = ("parameters", "resources", "outputs")
 _REFERENCES = ("get_param", "get_attr", "get_resource", "Ref")
 
 
-@dataclass(frozen=True)
-class Aliases:
+class Aliases(Struct, frozen=True, dict=True):
     hidden: tuple[str, ...] = ()
     """Names are only ever added, so that each keeps its number through updates and rollbacks."""
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 import yaml
+from msgspec import Struct, field
 
 from orchweb.hot.bundle import OPERATOR, Bundle
 from orchweb.hot.collect import looks_like_environment
@@ -24,8 +24,7 @@ _SECTIONS_OF_USES = ("resources", "outputs", "conditions")
 """An entry here may have the name of a hidden parameter, and is no declaration of it."""
 
 
-@dataclass
-class Names:
+class Names(Struct):
     """The parameters of all the templates in a bundle."""
 
     declared: set[str] = field(default_factory=set)

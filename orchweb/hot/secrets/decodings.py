@@ -9,17 +9,17 @@ import re
 import string
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import accumulate
 from urllib.parse import unquote_to_bytes
+
+from msgspec import Struct
 
 Range = tuple[int, int]
 """The offset of the first byte of a match, and of the byte after its last."""
 
 
-@dataclass(frozen=True)
-class Decoding:
+class Decoding(Struct, frozen=True):
     data: bytes
     locate: Callable[[Range], Range]
     """Gives the part of the original from which a part of `data` was decoded."""

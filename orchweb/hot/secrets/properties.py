@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot.bundle import Bundle
 from orchweb.hot.diagnostics.source import Document, SourceRef
@@ -19,8 +20,7 @@ _PASSED_ON = ("resource_properties", "parameters")
 """The properties whose entries a chain, or an OS::Heat::Stack, gives to its templates."""
 
 
-@dataclass(frozen=True, slots=True)
-class WrittenProperty:
+class WrittenProperty(Struct, frozen=True):
     type: str | None
     """The type of the resource that gets the property. None if that is not written out."""
     name: str

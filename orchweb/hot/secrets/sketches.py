@@ -6,9 +6,11 @@ Nothing is checked, and nothing is evaluated before it is read.
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.bundle import Bundle
@@ -33,8 +35,7 @@ _MAX_REPEATS = 2
 """How often a template is entered within itself."""
 
 
-@dataclass(frozen=True)
-class Allowance:
+class Allowance(Struct, frozen=True):
     """Bounds the work on templates that are not built, which no condition or count keeps small."""
 
     steps: Iterator[int]
@@ -162,8 +163,7 @@ class StackSketch:
         return dict(found.attributes) if isinstance(found, ResourceSketch) and found.attributes else NOT_YET
 
 
-@dataclass
-class ResourceSketch:
+class ResourceSketch(Struct, dict=True):
     bundle: Bundle
     allowance: Allowance
     source: SourceRef

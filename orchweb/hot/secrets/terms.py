@@ -1,7 +1,9 @@
 """Parts of a template that are evaluated only if their value is asked for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.hot.diagnostics.source import SourceRef
 from orchweb.hot.evaluation.evaluator import Evaluation, Scope
@@ -10,8 +12,7 @@ from orchweb.hot.template.expression_parser import parse
 from orchweb.hot.values import Value, transform
 
 
-@dataclass
-class Index:
+class Index(Struct):
     """What a group puts in the place of its `index_var`, for one member."""
 
     variable: str
@@ -25,8 +26,7 @@ class Index:
         return item.replace(self.variable, self.name)
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+class Term(Struct, frozen=True):
     data: Value = None
     source: tuple[SourceRef, Scope] | None = None
     """None if `data` has been evaluated."""

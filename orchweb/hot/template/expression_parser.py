@@ -1,6 +1,6 @@
 """Picks the function calls out of template data."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, Path, SourceRef
@@ -15,8 +15,7 @@ def parse(data: Value, source: SourceRef, version: str, *, condition: bool = Fal
     return _Parser(source.document, version).parse(data, source.path, condition)
 
 
-@dataclass(slots=True)
-class _Parser:
+class _Parser(Struct):
     document: Document
     version: str
 

@@ -3,8 +3,10 @@
 import re
 import warnings
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
 from re import _parser  # type: ignore[attr-defined]
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
@@ -24,8 +26,7 @@ PARAMETER_KEYS = always(
 PARAMETER_KEYS["tags"] = QUEENS
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(Struct, frozen=True):
     name: str
     type: str | None
     """None if the declaration is broken."""

@@ -1,8 +1,10 @@
 """A template, read once and shared by every stack that is made from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, SourceRef
@@ -28,8 +30,7 @@ RESOURCE_KEYS = always(
 OUTPUT_KEYS = always("value", "description") | {"condition": NEWTON}
 
 
-@dataclass(frozen=True)
-class ResourceDefinition:
+class ResourceDefinition(Struct, frozen=True):
     name: str
     type: str | None
     """None if the definition is too broken to have one."""
@@ -50,8 +51,7 @@ class ResourceDefinition:
         return MASK if self.type_is_secret else self.type or ""
 
 
-@dataclass(frozen=True)
-class OutputDefinition:
+class OutputDefinition(Struct, frozen=True):
     name: str
     value: Expression
     source: SourceRef
@@ -59,8 +59,7 @@ class OutputDefinition:
     condition: Expression = True
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(Struct, frozen=True):
     source: SourceRef
     """The top of its file; for the members of a group, the place that defines them."""
     version: str

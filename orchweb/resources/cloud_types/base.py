@@ -1,8 +1,9 @@
 """What every type that calls a cloud shares: names, errors, retries and resumable updates."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
+
+from msgspec.structs import replace
 
 from orchweb.cloud.facts import Demand, Finder, Quota
 from orchweb.cloud.protocol import CloudError, ConflictError, PassingError

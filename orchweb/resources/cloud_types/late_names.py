@@ -1,7 +1,8 @@
 """The names that validation leaves for a run to look up, since the stack itself may make what they name."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.cloud.facts import Choices, RealCloud
 from orchweb.cloud.protocol import AmbiguousNameError, CloudError, ObjectKind, UnknownNameError
@@ -16,8 +17,7 @@ from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.resource import Resource
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     among: ObjectKind | Choices
     name: str
 
@@ -33,8 +33,7 @@ class Question:
         return None
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(Struct, frozen=True):
     question: Question
     path: Path
     value: Value

@@ -1,8 +1,9 @@
 """What flavors and volume types share: a unique name, extra specs, and the projects that may use them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar
+
+from msgspec import Struct
 
 from orchweb.cloud.protocol import CloudAction, CloudObject, ObjectKind
 from orchweb.hot.values import Value
@@ -30,15 +31,13 @@ PROJECTS = fields.texts(
 )
 
 
-@dataclass(frozen=True)
-class Specs:
+class Specs(Struct, frozen=True):
     property_name: str
     add: CloudAction
     remove: CloudAction
 
 
-@dataclass(frozen=True)
-class Audience:
+class Audience(Struct, frozen=True):
     property_name: str
     object_kind: ObjectKind
     """Lists the projects below the object, each under its route's `id_field`."""

@@ -1,7 +1,8 @@
 """What a resource asks for that only a newer cloud has."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.cloud.protocol import Cloud, Service, version_of
 from orchweb.hot import codes
@@ -10,8 +11,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources.resource import Resource
 
 
-@dataclass(frozen=True)
-class Feature:
+class Feature(Struct, frozen=True):
     subject: str
     """What is asked for, as the start of a sentence."""
     service: Service

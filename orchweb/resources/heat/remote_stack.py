@@ -1,8 +1,9 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import reduce
+
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.report import Severity

@@ -1,5 +1,6 @@
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedValues

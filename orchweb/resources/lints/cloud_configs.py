@@ -1,9 +1,9 @@
 """Reads a `#cloud-config` text as cloud-init would, while parts of it may still be unknown."""
 
 import re
-from dataclasses import dataclass, field
 
 import yaml
+from msgspec import Struct, field
 
 from orchweb.hot.values import Value
 from orchweb.resources.survey import HOLE
@@ -19,8 +19,7 @@ _UNREADABLE = (yaml.YAMLError, ValueError, LookupError, AttributeError, Arithmet
 """PyYAML raises Python's own errors for a value that does not suit its tag, such as `!!bool maybe`."""
 
 
-@dataclass(frozen=True)
-class CloudConfigText:
+class CloudConfigText(Struct, frozen=True):
     settings: dict[str, Value] = field(default_factory=dict)
     """Empty if they cannot be told."""
     fault: str = ""

@@ -1,7 +1,8 @@
 """Which subnets and networks a tree makes, and where on them each port, server or balancer is plugged in."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot.diagnostics.source import Path
 from orchweb.hot.evaluation.selector import Selector
@@ -32,8 +33,7 @@ def identity(survey: Survey, value: Value) -> Hashable | None:
     return name if isinstance(name := reveal(value), str) else None
 
 
-@dataclass(frozen=True)
-class Plug:
+class Plug(Struct, frozen=True):
     """One address that a resource gets. Any of the values may be None or unknown."""
 
     network: Value

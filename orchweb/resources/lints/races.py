@@ -4,8 +4,9 @@ Heat's implicit dependencies look inside one stack only, so nesting a server tak
 """
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from itertools import chain
+
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
@@ -27,8 +28,7 @@ _NO_SUBNET = "{name} may be built before the subnet {needed}, when its network h
 _NO_ROUTE = "Heat may build {name} before the router interface {needed}, when no route leads to its port."
 
 
-@dataclass(frozen=True)
-class _Want:
+class _Want(Struct, frozen=True):
     resource: Resource
     message: str
     choices: list[Resource]

@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Path
@@ -32,8 +33,7 @@ _NEAR_HEADER = re.compile(
 _MERGE = "merge_how: 'dict(recurse_array,no_replace)+list(append)'"
 
 
-@dataclass(frozen=True)
-class _ConfigPart:
+class _ConfigPart(Struct, frozen=True):
     """A cloud-config in a multipart message."""
 
     name: str

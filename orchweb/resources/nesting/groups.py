@@ -4,9 +4,10 @@ A group's `plan` leaves the names of its members in `data`, so that a resumed ru
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any, ClassVar
+
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Correction

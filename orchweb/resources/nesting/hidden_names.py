@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.hot.loading.loader import load
 from orchweb.hot.problems import ProblemError

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.extras import Extras

@@ -1,9 +1,10 @@
 """Floating IPs, and their links to ports."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from orchweb.cloud.protocol import CloudObject
 from orchweb.hot import codes

@@ -1,10 +1,11 @@
 """Security groups and their rules."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from ipaddress import ip_network
 from typing import Any
+
+from msgspec.structs import replace
 
 from orchweb.cloud import ip_protocols
 from orchweb.cloud.facts import Demand, Finder

@@ -1,9 +1,10 @@
 from base64 import b64encode
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from orchweb.cloud.facts import Demand, Finder
 from orchweb.cloud.protocol import CloudAction, CloudError, CloudObject, NotFoundError

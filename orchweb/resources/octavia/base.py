@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.cloud.protocol import CloudError, CloudObject, ConflictError, ObjectKind
 from orchweb.hot import codes

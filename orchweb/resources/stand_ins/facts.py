@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,7 @@ Facts = Mapping[str, Any]
 _FOLDER = Path(__file__).with_name("schemas")
 
 
-@dataclass(frozen=True, kw_only=True)
-class HeatField(Field):
+class HeatField(Field, frozen=True, kw_only=True):
     immutable: bool = False
     """A change fails the update."""
     unimplemented: bool = False

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 
 from django.db.models import Q
+from msgspec import Struct
 
 from orchweb.cloud.protocol import CloudError
 from orchweb.database import bulk
@@ -21,8 +21,7 @@ from orchweb.stacks.models import LOCAL, Resource, Stack
 MAX_CALLS = 16
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     drifts: dict[ResourceState, list[Drift]]
     """For each resource that the cloud answered for."""
     failures: dict[ResourceState, Problem]

@@ -1,11 +1,11 @@
 """Add, test, choose and remove a project's clouds."""
 
-import dataclasses
 import re
 from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.dispatch import Signal
+from msgspec import structs
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import AuditAction, Membership, Project
@@ -79,9 +79,9 @@ def add_cloud(
     try:
         if by_operator:
             services = {kind.route.service.name for kind in object_kinds()}
-            account = dataclasses.replace(account, hosts=hosts_of(account, {*services, HEAT}))
+            account = structs.replace(account, hosts=hosts_of(account, {*services, HEAT}))
         elif earlier:
-            account = dataclasses.replace(account, hosts=earlier.allowed_hosts)
+            account = structs.replace(account, hosts=earlier.allowed_hosts)
         client = OpenStackCloud(account).client
         tenant_id, has_heat = client.project_id, bool(client.urls_of(HEAT))
     except CloudError as error:
@@ -99,7 +99,7 @@ def add_cloud(
                     f"These credentials are for another project or region than {name}. Name the cloud."
                 )
         row.auth_url, row.region, row.tenant_id = account.auth_url, account.region, tenant_id
-        row.credentials = dataclasses.asdict(account)
+        row.credentials = structs.asdict(account)
         action = AuditAction.RENEWED_CLOUD if row.pk else AuditAction.ADDED_CLOUD
         allowing = f", allowing {', '.join(account.hosts)}" if by_operator else ""
         audit.record(actor, action, f"{name} at {row.auth_url}{allowing}")

@@ -1,9 +1,9 @@
 """Taking a stack away: with its resources, or without."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from django.conf import settings
+from msgspec.structs import replace
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.plan.model import Plan

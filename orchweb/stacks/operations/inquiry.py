@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from orchweb.accounts.models import Membership
 from orchweb.cloud.facts import Choices, QuotaSheet, RealCloud

@@ -1,10 +1,11 @@
 """Checks a create or an update, and changes nothing. Validation and preview end here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 
 from django.conf import settings
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from orchweb.accounts.models import Membership
 from orchweb.cloud.protocol import CloudError
@@ -45,8 +46,7 @@ from orchweb.stacks.storage.moves import made_since
 from orchweb.stacks.storage.transitions import converging
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     """None leaves a setting as it is."""
 
     timeout_mins: int | None = None
@@ -68,7 +68,7 @@ class Options:
     """See `Course.only_repairs`."""
 
     def apply(self, stack: Stack) -> None:
-        for name, value in vars(self).items():
+        for name, value in asdict(self).items():
             if value is not None and name not in ("fail", "moves", "imports", "repair", "only_repair"):
                 setattr(stack, name, value)
 

@@ -1,8 +1,9 @@
 """What stands between a plan and the destruction of a resource: protection, and confirmation."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from orchweb.accounts import audit
 from orchweb.accounts.models import Membership

@@ -8,7 +8,6 @@ that stores the answer. Any other is left for `workers.orphans` to sweep up afte
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache, partial
 from typing import Any, cast
@@ -16,6 +15,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.utils import timezone
+from msgspec import Struct, field
 
 from orchweb.cloud.protocol import (
     GENERATED_ID,
@@ -75,8 +75,7 @@ def _held_by(resource: ResourceState) -> list[str]:
     return sorted({resource.physical_id, *named} - {""})
 
 
-@dataclass
-class _Batch:
+class _Batch(Struct):
     intents: list[dict[str, Any]] = field(default_factory=list)
     committed: Future[None] = field(default_factory=Future)
 

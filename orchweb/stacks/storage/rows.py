@@ -1,11 +1,11 @@
 """Converts between the engine's state and rows, which are given as the values of their fields."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from msgspec.structs import asdict, astuple
 
 from orchweb.database import snapshot
 from orchweb.engine import state
@@ -167,7 +167,7 @@ def _tracked(item: StackState | ResourceState) -> Values:
 
 
 def of_operation(operation: OperationState) -> Values:
-    return _copy(vars(operation), _OPERATION) | {
+    return _copy(asdict(operation), _OPERATION) | {
         "fail": list(operation.fail),
         "moves": of_shifts(operation.moves),
         "action": operation.action,
@@ -198,7 +198,7 @@ def of_resource(resource: ResourceState, root_id: UUID) -> Values:
     row = dict(
         **_tracked(resource),
         **_copy(vars(resource), _RESOURCE),
-        **vars(resource.location),
+        **asdict(resource.location),
         stack_id=resource.stack.id,
         root_id=root_id,
         address=str(resource.address),
@@ -219,8 +219,8 @@ def of_edges(resource: ResourceState, root_id: UUID) -> list[Values]:
 def of_outputs(stack: StackState, root_id: UUID) -> list[Values]:
     return [
         dict(
-            **_copy(vars(output), _OUTPUT),
-            **vars(output.location),
+            **_copy(asdict(output), _OUTPUT),
+            **asdict(output.location),
             stack_id=stack.id,
             root_id=root_id,
             name=name,

@@ -2,11 +2,11 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import fields
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.utils import timezone
+from msgspec.structs import asdict
 
 from orchweb.database import shared_threads
 from orchweb.resources.software import Config, Deployment
@@ -46,7 +46,7 @@ class BufferedRecords:
         with suppress(ValueError):
             if (key := UUID(str(record_id))) in self._pending:
                 return record if isinstance(record := self._pending[key], kind) else None
-            names = [field.name for field in fields(kind)]
+            names = kind.__struct_fields__
             read = _MODELS[kind].objects.filter(pk=key, project_id=self._project_id).values(*names).first
             row = read() if threading.get_ident() == self._thread else shared_threads.submit(read).result()
             return kind(**row) if row else None
@@ -59,7 +59,7 @@ class BufferedRecords:
             SoftwareDeployment.objects.filter(pk__in=gone).delete()
             SoftwareConfig.objects.filter(pk__in=gone).delete()
         SoftwareConfig.objects.bulk_create(
-            SoftwareConfig(**vars(record), project_id=self._project_id, root_id=self._root_id)
+            SoftwareConfig(**asdict(record), project_id=self._project_id, root_id=self._root_id)
             for record in pending.values()
             if isinstance(record, Config)
         )
@@ -72,10 +72,10 @@ class BufferedRecords:
     def _upsert(self, records: list[Deployment], **extra: Any) -> None:
         extra["updated_at"] = timezone.now()
         rows = [
-            SoftwareDeployment(**vars(record), **extra, project_id=self._project_id, root_id=self._root_id)
+            SoftwareDeployment(**asdict(record), **extra, project_id=self._project_id, root_id=self._root_id)
             for record in records
         ]
-        changed = [field.name for field in fields(Deployment) if field.name != "id"] + [*extra, "root"]
+        changed = [name for name in Deployment.__struct_fields__ if name != "id"] + [*extra, "root"]
         SoftwareDeployment.objects.bulk_create(
             rows, update_conflicts=True, unique_fields=["id"], update_fields=changed
         )

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Self
 from uuid import UUID
 
 from django.db.models import F, Min, Window
 from django.db.models.functions import RowNumber
+from msgspec import Struct, field
 
 from orchweb.graph.model import Node
 from orchweb.hot import codes
@@ -21,8 +21,7 @@ from orchweb.web.pages import Context
 MAX_MEMBERS = 20
 
 
-@dataclass(frozen=True)
-class Parent:
+class Parent(Struct, frozen=True):
     """A frame of a trace."""
 
     frame: Frame
@@ -30,8 +29,7 @@ class Parent:
     excerpt: Excerpt | None = None
 
 
-@dataclass(frozen=True)
-class Occurrence:
+class Occurrence(Struct, frozen=True):
     """A cause as it happened to one member of a group."""
 
     diagnostic: Diagnostic
@@ -41,8 +39,7 @@ class Occurrence:
     """What this member says that the first does not, if anything."""
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(Struct, frozen=True):
     """One cause, ready to be shown."""
 
     diagnostic: Diagnostic

@@ -1,9 +1,10 @@
 """Lines of a stack's files, masked and coloured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from textwrap import dedent
+
+from msgspec import Struct
 
 from orchweb.hot.diagnostics.colouring import coloured
 from orchweb.hot.secrets import Secrets
@@ -15,16 +16,14 @@ LONGEST_LINE = 2_000
 MAX_LINES = 5_000
 
 
-@dataclass(frozen=True)
-class SourceLine:
+class SourceLine(Struct, frozen=True):
     number: int
     pieces: list[tuple[str, str]]
     """The CSS class and text of each piece."""
     marked: bool
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Struct, frozen=True):
     file: str
     line: int | None
     lines: list[SourceLine]

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, groupby
 
+from msgspec import Struct
+from msgspec.structs import replace
 from rich.ansi import AnsiDecoder
 from rich.color import ColorSystem
 from rich.style import Style
@@ -31,8 +32,7 @@ Found = dict[int, list[tuple[int, int]]]
 """By the index of each row that a search found: the start and the end of each match in it."""
 
 
-@dataclass(frozen=True)
-class StreamRow:
+class StreamRow(Struct, frozen=True):
     index: int
     number: int
     """The number of the row's line."""
@@ -40,8 +40,7 @@ class StreamRow:
     """The CSS classes and text of each piece."""
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(Struct, frozen=True):
     rows: list[StreamRow]
     start: int
     total: int
@@ -53,8 +52,7 @@ class Window:
         return self.start + len(self.rows)
 
 
-@dataclass(frozen=True)
-class Stream:
+class Stream(Struct, frozen=True, dict=True):
     name: str
     address: str
     """The address of the resource that ran the script."""

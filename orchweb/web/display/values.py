@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot.secrets import Secrets
 from orchweb.hot.values import Value, reveal
@@ -15,8 +16,7 @@ Piece = tuple[str, str]
 """A text, and the path of the value that a click on it traces, if any."""
 
 
-@dataclass(frozen=True)
-class ValueLine:
+class ValueLine(Struct, frozen=True):
     name: str
     path: str
     """Empty if the value cannot be traced."""
@@ -34,8 +34,7 @@ class ValueLine:
         return "\n" in text or len(text) > 60
 
 
-@dataclass(frozen=True)
-class ValueFormatter:
+class ValueFormatter(Struct, frozen=True):
     secrets: Secrets
     revealed: bool
 

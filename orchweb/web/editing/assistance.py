@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
 from threading import Lock
 from typing import Any
 
 from cachetools import TTLCache, cached
 from django.conf import settings
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from orchweb.authoring.assist.completion import complete
 from orchweb.authoring.assist.findings import quick_fixes, underlined
@@ -27,8 +28,7 @@ Json = dict[str, Any]
 KEPT_VALIDATIONS, KEPT_SECONDS = 3, 300
 
 
-@dataclass
-class _KeptValidation:
+class _KeptValidation(Struct):
     """Evaluating in a validation changes it, so its requests take turns."""
 
     lock: Lock = field(default_factory=Lock)
@@ -73,7 +73,7 @@ class Assistant:
         """A pointer rests on one name after another of the same text, and a large stack takes seconds."""
         blueprint = self._version.blueprint
         blueprint = replace(blueprint, files={**blueprint.files, self._file: self._restored})
-        kept = _kept(placeholders.fingerprint(vars(blueprint)))
+        kept = _kept(placeholders.fingerprint(asdict(blueprint)))
         with kept.lock:
             kept.validation = kept.validation or validate(blueprint, settings.LIMITS)
             yield kept.validation

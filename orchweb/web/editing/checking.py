@@ -1,7 +1,9 @@
 """Checks whether a draft can be applied."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.plan.model import PlannedChange
@@ -40,8 +42,7 @@ _CONFLICTS = {
 }
 
 
-@dataclass(frozen=True)
-class CheckResult:
+class CheckResult(Struct, frozen=True):
     diagnostics: list[Diagnostic] = field(default_factory=list)
     validation: Validation | None = None
     """Set if the draft can be applied."""

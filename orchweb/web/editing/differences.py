@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from hashlib import sha256
+
+from msgspec import Struct
 
 from orchweb.hot.values import MASK, Value
 from orchweb.web.cache import cached
@@ -21,8 +22,7 @@ MAX_LINES = 3_000
 _MANY_LINES, _KEPT_SECONDS = 200, 900
 
 
-@dataclass(frozen=True)
-class DiffLine:
+class DiffLine(Struct, frozen=True):
     sign: str
     """A space, `-` or `+`."""
     old: int
@@ -80,8 +80,7 @@ def _edits(old: str | None, new: str | None, context: int) -> list[Edits]:
     return cached(sha256(json.dumps([old, new, context]).encode()).hexdigest(), compare, _KEPT_SECONDS)
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(Struct, frozen=True):
     name: str
     verb: str
     """Added, removed or changed."""
@@ -91,8 +90,7 @@ class FileChange:
     """Some or all of the file's hunks are left out."""
 
 
-@dataclass(frozen=True)
-class SettingChange:
+class SettingChange(Struct, frozen=True):
     name: str
     old: str | None
     new: str | None

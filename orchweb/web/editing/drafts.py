@@ -2,13 +2,13 @@
 
 import posixpath
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from msgspec.structs import asdict, replace
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.apply.operation import OBSERVING
@@ -48,7 +48,7 @@ class Workspace:
     @classmethod
     def of(cls, actor: Membership, stack: Stack, start: Start | None = None) -> Self:
         draft = Draft.objects.filter(stack=stack, user=actor.user).first()
-        return cls(stack, draft or Draft(stack=stack, user=actor.user, **vars(start or Start.of(stack))))
+        return cls(stack, draft or Draft(stack=stack, user=actor.user, **asdict(start or Start.of(stack))))
 
     @classmethod
     def change(
@@ -71,7 +71,7 @@ class Workspace:
         """False if the stored draft is no longer as it was `before`."""
         draft = self.draft
         stored, _ = Draft.objects.select_for_update().get_or_create(
-            stack=self.stack, user_id=draft.user_id, defaults=vars(start)
+            stack=self.stack, user_id=draft.user_id, defaults=asdict(start)
         )
         if placeholders.fingerprint(stored.contents) != placeholders.fingerprint(before):
             transaction.set_rollback(True)

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from orchweb.engine.plan.compare import ChangeAction
 from orchweb.engine.plan.model import Loss, Plan, PlannedChange, PropertyChange
@@ -30,8 +31,7 @@ _REASONS = {
 }
 
 
-@dataclass(frozen=True)
-class LossRow:
+class LossRow(Struct, frozen=True):
     change: PlannedChange
     loss: Loss
 
@@ -68,8 +68,7 @@ def _gravest_first(row: LossRow) -> tuple[bool, bool, str]:
     return not row.loss.holds_data, resource_type.startswith("OS::Heat::"), resource_type
 
 
-@dataclass(frozen=True)
-class PlanRow:
+class PlanRow(Struct, frozen=True):
     change: PlannedChange
     others: Sequence[PlannedChange] = ()
     """The members of its group that have a like change."""

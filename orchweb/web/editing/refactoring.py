@@ -1,11 +1,11 @@
 """The moves and imports of a preview. Its address holds them, and its form passes them on."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlencode
 
 from django.http import QueryDict
+from msgspec import Struct
 
 from orchweb.engine.refactoring.moves import Move
 from orchweb.stacks.operations import Options
@@ -14,8 +14,7 @@ Pair = tuple[str, str, str]
 """`move` or `import`, an address, and the new address or the id."""
 
 
-@dataclass(frozen=True)
-class Refactoring:
+class Refactoring(Struct, frozen=True):
     pairs: tuple[Pair, ...] = ()
 
     @classmethod

@@ -1,7 +1,8 @@
 """What a draft starts from, and what has become of that since."""
 
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from orchweb.engine.apply.operation import CONVERGING
 from orchweb.hot.bundle import OPERATOR
@@ -43,8 +44,7 @@ def rollback_past(stack: Stack, revision: Revision) -> Operation | None:
     return past.select_related("undoes__user", "revision").first()
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(Struct, frozen=True):
     """See the fields of `Draft`."""
 
     base: Revision

@@ -1,13 +1,14 @@
 """The form that creates a stack."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from posixpath import basename
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.apply.transitions import DEFAULT_TIMEOUT_MINS
 from orchweb.engine.blueprint.model import Blueprint
@@ -39,8 +40,7 @@ def _code(rows: int, placeholder: str = "") -> forms.Textarea:
     return forms.Textarea({"rows": rows, "placeholder": placeholder, "spellcheck": "false", "wrap": "off"})
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """Which of the attached files a stack would be built from, by their paths."""
 
     root: str

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import quote
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import constraints
 from orchweb.hot.conversions import PHRASES
@@ -34,8 +36,7 @@ def typed_value(text: str) -> str | None:
     return "" if text == EMPTY else text.replace("\r\n", "\n") or None
 
 
-@dataclass(frozen=True)
-class ParameterField:
+class ParameterField(Struct, frozen=True):
     name: str
     label: str
     type: str
@@ -60,8 +61,7 @@ class ParameterField:
         return self.type == "json" or "\n" in self.value
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     label: str
     description: str
     fields: list[ParameterField]

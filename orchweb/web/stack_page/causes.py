@@ -1,7 +1,9 @@
 """Joins a stack's diagnostics to its graph and its source."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from orchweb.engine.state import FailureRole
 from orchweb.graph.model import Graph, Node
@@ -26,8 +28,7 @@ MAX_CAUSES = 300
 _LINES_AFTER = 3
 
 
-@dataclass(frozen=True)
-class LikeRemarks:
+class LikeRemarks(Struct, frozen=True):
     """The warnings or notes that have one code."""
 
     shown: list[Explanation]
@@ -43,8 +44,7 @@ class LikeRemarks:
         return self.count - len(self.shown)
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(Struct, frozen=True):
     errors: list[Explanation]
     broken_outputs: list[Explanation]
     """They are only warnings, but the graph draws them as failures."""

@@ -1,12 +1,11 @@
 """All that a node needs, or that needs it: the same nodes as the graph outlines and its footer counts."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from orchweb.graph.model import Graph, GraphEdge, Node
 
 
-@dataclass(frozen=True)
-class Neighbour:
+class Neighbour(Struct, frozen=True):
     node: Node
     edge: GraphEdge
     """The last edge on the way from the selection."""

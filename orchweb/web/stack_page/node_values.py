@@ -1,7 +1,8 @@
 """The values that a node holds: its outputs, properties, attributes and parameters."""
 
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from orchweb.graph.model import Node
 from orchweb.hot.diagnostics.report import Diagnostic
@@ -12,8 +13,7 @@ from orchweb.stacks.reports import marked_properties
 from orchweb.web.display.values import ValueFormatter, ValueLine
 
 
-@dataclass(frozen=True)
-class ShownOutput:
+class ShownOutput(Struct, frozen=True):
     entry: ValueLine
     description: str
     note: str

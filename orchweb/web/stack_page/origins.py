@@ -1,8 +1,9 @@
 """Where a value came from, laid out for a page."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct, field
 
 from orchweb.engine.provenance import NoSuchValueError, Step
 from orchweb.graph.model import Graph, Node
@@ -19,8 +20,7 @@ _LONGEST = 2_000
 _ENDS = ("literal", "file", "setting", "default", "reference")
 
 
-@dataclass(frozen=True)
-class ShownStep:
+class ShownStep(Struct, frozen=True):
     step: Step
     node: Node | None
     text: str | None

@@ -1,8 +1,9 @@
 """A deployment's script, and what it printed."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
+
+from msgspec import Struct
 
 from orchweb.hot.diagnostics.report import Diagnostic
 from orchweb.hot.secrets import Secrets
@@ -17,8 +18,7 @@ from orchweb.web.display.values import ValueFormatter, ValueLine
 STREAMS = ("deploy_stderr", "deploy_stdout", "console_log")
 
 
-@dataclass(frozen=True)
-class ScriptText:
+class ScriptText(Struct, frozen=True):
     excerpt: Excerpt
     inputs: list[ValueLine]
     is_hidden: bool
@@ -29,8 +29,7 @@ class ScriptText:
         return self.is_hidden or any(entry.is_secret for entry in self.inputs)
 
 
-@dataclass(frozen=True)
-class ShownScript:
+class ShownScript(Struct, frozen=True):
     resource: Resource
     deployment: SoftwareDeployment | None
     """A stack that was read from another Heat may have only the resource."""

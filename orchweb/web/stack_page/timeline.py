@@ -6,10 +6,10 @@ A timeline is read from events and edges alone, so it serves a stack that was re
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.utils import timezone
+from msgspec import Struct, field
 
 from orchweb.database.sql_text import IdText
 from orchweb.engine.state import Action, Status
@@ -24,8 +24,7 @@ MORE = 100
 _TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600)
 
 
-@dataclass(eq=False, slots=True)
-class TimeSpan:
+class TimeSpan(Struct, eq=False):
     id: str
     name: str
     address: str
@@ -50,8 +49,7 @@ class TimeSpan:
         return NodeStyle.of(self.action, self.status, role)
 
 
-@dataclass(frozen=True)
-class TimelineRow:
+class TimelineRow(Struct, frozen=True):
     """A span, or with `rest` a count of those that are left out."""
 
     span: TimeSpan

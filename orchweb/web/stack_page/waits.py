@@ -1,12 +1,12 @@
 """Why a stack is still running: what is awaited, since when, and until when."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from django.conf import settings
 from django.db.models import Q
+from msgspec import Struct
 
 from orchweb.engine.state import Status
 from orchweb.graph.model import Graph, Node
@@ -22,14 +22,12 @@ _ENDLESS = 10**7
 _SERVERS = ("OS::Nova::Server", "OS::Heat::DeployedServer")
 
 
-@dataclass(frozen=True, order=True)
-class Limit:
+class Limit(Struct, frozen=True, order=True):
     time: datetime
     set_by: str
 
 
-@dataclass(frozen=True)
-class Awaited:
+class Awaited(Struct, frozen=True):
     node: Node
     what: str
     since: datetime

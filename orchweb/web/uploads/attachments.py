@@ -1,8 +1,10 @@
 """The files that a form has, and what may be asked of them."""
 
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from posixpath import basename
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from orchweb.hot import codes
 from orchweb.hot.collect import SUFFIXES, as_text, looks_like_environment, looks_like_template
@@ -12,16 +14,14 @@ from orchweb.web.uploads.placement import Item
 from orchweb.web.uploads.selection import Entry, Mentions
 
 
-@dataclass(frozen=True)
-class Unplaced:
+class Unplaced(Struct, frozen=True):
     """An item that waits to be told in which of several `places` it belongs."""
 
     item: Item
     places: list[str]
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """One answer to a question."""
 
     place: str
@@ -29,8 +29,7 @@ class Choice:
     is_new: bool
 
 
-@dataclass(frozen=True)
-class FilesChange:
+class FilesChange(Struct, frozen=True):
     """What was last done to the files, and how things stood before it."""
 
     said: str
@@ -41,8 +40,7 @@ class FilesChange:
     environments: list[str]
 
 
-@dataclass(frozen=True)
-class Attachments:
+class Attachments(Struct, frozen=True, dict=True):
     entries: dict[str, Entry] = field(default_factory=dict)
     root: str = ""
     """The template that the user chose, if they did."""

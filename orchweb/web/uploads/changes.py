@@ -1,7 +1,8 @@
 """Adds, places and removes attached files. Whatever is done is said, and can be undone."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from orchweb.hot.diagnostics.spelling import listed
 from orchweb.web.uploads.attachments import Attachments, FilesChange, Unplaced

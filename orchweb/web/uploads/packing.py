@@ -3,10 +3,10 @@
 import base64
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
+from msgspec.structs import replace
 
 from orchweb.hot.loading.loader import parse_json
 from orchweb.web.uploads.attachments import Attachments, FilesChange, Unplaced

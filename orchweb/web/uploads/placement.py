@@ -3,9 +3,9 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from django.conf import settings
+from msgspec import Struct
 
 from orchweb.hot.collect import collect, looks_like_template
 from orchweb.web.uploads.paths import is_within, path_from, top_of
@@ -16,8 +16,7 @@ _TELLING_REFERENCES = 20
 _DEEPEST = 32
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     """A loose file, or a folder, whose name ends in a slash. Each path starts with the name."""
 
     name: str

@@ -1,11 +1,11 @@
 """Reads the fields of `parts/attachments.html` from a request, and does what they ask."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest
+from msgspec.structs import replace
 
 from orchweb.hot.diagnostics.spelling import listed
 from orchweb.hot.loading.loader import parse_json

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from posixpath import basename
 
 from django.conf import settings
 from django.template.defaultfilters import filesizeformat
+from msgspec import Struct
 
 from orchweb.hot.collect import SUFFIXES, as_text, looks_like_environment, looks_like_template
 from orchweb.hot.limits import MIB, variable
@@ -20,8 +20,7 @@ SPARE_BYTES = 4 * MIB
 MAX_UNNAMED_REASONS = 100
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(Struct, frozen=True):
     """A file that has not been read yet."""
 
     size: int

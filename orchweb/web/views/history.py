@@ -1,12 +1,11 @@
 """A stack's operations. The chosen `operation` shows how it differs from the one before."""
 
-from dataclasses import dataclass
-
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
+from msgspec import Struct
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.blueprint.model import Blueprint
@@ -26,8 +25,7 @@ from orchweb.web.views.common import operation_named, patch_to, send_patch
 PAGE_SIZE = 25
 
 
-@dataclass(frozen=True)
-class HistoryRow:
+class HistoryRow(Struct, frozen=True):
     operation: Operation
     cause: Diagnostic | None
     files: int

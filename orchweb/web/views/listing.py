@@ -1,12 +1,12 @@
 """The first page: the project's stacks, and the examples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from django.core.paginator import Paginator
 from django.db.models import Count, F, Q
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
+from msgspec import Struct
 
 from orchweb.accounts.models import Membership
 from orchweb.engine.state import Action, Status
@@ -33,8 +33,7 @@ FILTERS = {
 }
 
 
-@dataclass(frozen=True)
-class StackRow:
+class StackRow(Struct, frozen=True):
     stack: Stack
     cause: Diagnostic | None
     """Its first error, or else its first drift, or the first warning that a path leads nowhere."""

@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from orchweb.cloud.sandbox import Script, ScriptLimits, find_sandbox
 from tests.cloud.support import Server, Sleeper

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 
 import orchweb.cloud
@@ -22,6 +23,7 @@ AS_USER: dict[str, Any] = {"user": NOBODY, "group": NOBODY, "extra_groups": []} 
 SCENARIO = """
 import json
 from pathlib import Path
+from msgspec.structs import asdict
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.local.guest import Guest
 from orchweb.cloud.local.hook import Job
@@ -43,17 +45,17 @@ for script in (
 ):
     guest.run(Job(script, server, script, {}, []), outcomes.append)
 cloud.delete(SERVER, server)
-print(json.dumps([vars(outcome) for outcome in outcomes]))
+print(json.dumps([asdict(outcome) for outcome in outcomes]))
 """
 
 
-def usable_python() -> str:
+def usable_python(home: Path) -> str:
     """The suite's own interpreter may lie in root's home."""
     for python in (sys.executable, "/usr/local/bin/python3", "/usr/bin/python3"):
         with suppress(OSError, subprocess.CalledProcessError):
-            subprocess.run([python, "-c", "from typing import Self"], check=True, cwd="/", **AS_USER)
+            subprocess.run([python, "-c", "import msgspec"], check=True, cwd=home, **AS_USER)
             return python
-    pytest.skip("No sandbox can start as nobody, who may run no Python 3.11.")
+    pytest.skip("No sandbox can start as nobody, who may run no Python of the suite's version.")
 
 
 @pytest.mark.slow
@@ -61,10 +63,11 @@ def test_an_ordinary_user_gets_the_same_sandbox(sandbox: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
         shutil.copytree(Path(orchweb.cloud.__file__).parent, home / "orchweb/cloud")
+        shutil.copytree(Path(msgspec.__file__).parent, home / "msgspec")
         (home / PROGRAMS[sandbox]).symlink_to(str(HOST_PROGRAMS[sandbox]))
         if AS_USER:
             os.chown(home, NOBODY, NOBODY)
-        command = [usable_python(), "-c", SCENARIO]
+        command = [usable_python(home), "-c", SCENARIO]
         printed = subprocess.check_output(
             command, cwd=home, env={"PATH": scratch}, timeout=PATIENCE, **AS_USER
         )

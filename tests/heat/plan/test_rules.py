@@ -1,9 +1,9 @@
 """Where Heat's rules for the cloud's types are not orchweb's, or rest on what Heat does not tell."""
 
 from copy import deepcopy
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from orchweb.heat.plan.update import plan_in_heat
 from orchweb.hot.limits import Limits

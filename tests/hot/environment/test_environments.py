@@ -1,9 +1,9 @@
 """Environments and the registry. The expected values are Heat's."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.blueprint.operator_environments import users_files, with_operator_environments

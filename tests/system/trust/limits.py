@@ -11,8 +11,9 @@ import socket
 import sys
 import tempfile
 import time
-from dataclasses import fields
 from pathlib import Path
+
+from msgspec.structs import fields
 
 from orchweb.hot.limits import MIB, Limits, variable
 from tests.cli.support import Site

@@ -3,7 +3,6 @@ import re
 import socket
 import subprocess
 import sys
-from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 from uuid import uuid4
 
@@ -11,6 +10,7 @@ import pytest
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 from django.test import Client
+from msgspec.structs import replace
 
 from orchweb.accounts.models import AuditEntry, Identity
 from orchweb.config import OpenIdProvider

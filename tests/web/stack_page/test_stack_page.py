@@ -1,10 +1,10 @@
 import json
 import re
-from dataclasses import replace
 from itertools import product
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
 from orchweb.accounts.audit import AuditAction
 from orchweb.accounts.models import AuditEntry, Role

@@ -4,9 +4,9 @@ import struct
 import tracemalloc
 import zipfile
 import zlib
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from orchweb.web.uploads.archives import UploadError, offers_in
 from orchweb.web.uploads.selection import select

@@ -3,9 +3,9 @@
 import json
 import stat
 import zipfile
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from orchweb.web.uploads import selection
 from tests.support import hot, resource

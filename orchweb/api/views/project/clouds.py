@@ -1,10 +1,10 @@
 """A project's clouds. Credentials go in, and never come out."""
 
-from dataclasses import asdict
 from datetime import datetime
 from http import HTTPStatus
 from typing import TypedDict
 
+from msgspec.structs import asdict
 from rest_framework.request import Request
 from rest_framework.response import Response
 

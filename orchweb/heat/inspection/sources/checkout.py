@@ -6,8 +6,9 @@ same. For one that does not, a place is found in the deployed version and then l
 
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from orchweb.engine.blueprint.model import Blueprint
 from orchweb.heat.inspection.reading import Reading

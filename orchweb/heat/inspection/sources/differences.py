@@ -1,7 +1,8 @@
 """Where a checkout's file is not what was deployed. Comments, layout and the order of keys do not count."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from orchweb.hot import codes
 from orchweb.hot.diagnostics.source import Document, Path, SourceMap, SourceRange, SourceRef, split_lines
@@ -13,8 +14,7 @@ ABSENT = object()
 MAX_PER_FILE = 5
 
 
-@dataclass(frozen=True)
-class CheckoutDifference:
+class CheckoutDifference(Struct, frozen=True):
     path: Path
     ours: Value
     deployed: Value

@@ -4,7 +4,8 @@ Lines are masked, and looked up, by a file's name. So the checkout's version has
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+
+from msgspec.structs import asdict, replace
 
 from orchweb.engine.state import FileRange
 from orchweb.hot.bundle import Bundle
@@ -60,7 +61,7 @@ def relocated(
     snippet = "".join(lines[source_range.line - 1 : source_range.line])
     location = replace(FileRange.of(source), file=alias(source.file))
     return replace(
-        diagnostic, **vars(location), width=source_range.width, snippet=snippet, reconstructed=False
+        diagnostic, **asdict(location), width=source_range.width, snippet=snippet, reconstructed=False
     )
 
 

@@ -1,7 +1,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from orchweb.cloud.protocol import CloudObject, NotFoundError
 from orchweb.hot import codes

@@ -1,13 +1,12 @@
 """From a copy's page: what Heat would do, and the take-over. From the new stack's: the release."""
 
-from dataclasses import replace
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
+from msgspec.structs import replace
 
 from orchweb.accounts.models import Membership
 from orchweb.inspections import planning, takeovers
