@@ -76,6 +76,8 @@ class Route(Struct, frozen=True):
     """The full list is at `/detail`."""
     searchable: tuple[str, ...] | None = ()
     """The fields that the service filters a list by. None for all."""
+    lists_many: bool = False
+    """A filter may be repeated, to match any of its values, and a list shows each object in full."""
     apart: tuple[str, ...] = ()
     """The fields that are changed at a URL of their own."""
     id_field: str = "id"

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
@@ -133,6 +133,10 @@ class OpenStackCloud:
             del query["name"]  # Glance would read an operator in it.
         shown = (_as_seen_by_types(kind, item) for item in self._list(kind, parent, query) if _exists(item))
         return [found for found in shown if all(found.get(key) == value for key, value in filters.items())]
+
+    def among(self, kind: ObjectKind, field: str, values: Sequence[str]) -> list[CloudObject]:
+        """For a kind that `lists_many`: at least the objects that have one of the values in that field."""
+        return [_as_seen_by_types(kind, item) for item in self._list(kind, "", {field: values})]
 
     def _list(self, kind: ObjectKind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:
         route = kind.route

@@ -7,7 +7,7 @@ from orchweb.cloud.openstack import labels
 from orchweb.cloud.protocol import ObjectKind, Route, Service
 
 SERVICE = Service("network", required=True)
-route = partial(Route, SERVICE, label=labels.DESCRIPTION, searchable=None, apart=("tags",))
+route = partial(Route, SERVICE, label=labels.DESCRIPTION, searchable=None, lists_many=True, apart=("tags",))
 
 NETWORK = ObjectKind("network", route("networks", "network"), "neutron.network", "nova.network")
 SUBNET = ObjectKind("subnet", route("subnets", "subnet"), "neutron.subnet")

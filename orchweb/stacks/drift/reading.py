@@ -15,7 +15,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.resources.cloud_types.names import problem_of
 from orchweb.resources.drift import Drift
 from orchweb.resources.resource import Context
-from orchweb.stacks.clouds import cloud_of
+from orchweb.stacks.clouds import cloud_for_reading, cloud_of
 from orchweb.stacks.models import LOCAL, Resource, Stack
 
 MAX_CALLS = 16
@@ -59,7 +59,7 @@ def compare(root: Stack, resources: Iterable[ResourceState]) -> Comparison:
     if wanted := list(resources):
         if refusal := refused_sign_in(root):
             return Comparison({}, {wanted[0]: problem_of(refusal)}, is_shut_out=True)
-        context = Context.for_reading(cloud_of(root))
+        context = Context.for_reading(cloud_for_reading(root, wanted))
         with ThreadPoolExecutor(MAX_CALLS) as pool:
             list(pool.map(ask, wanted))
     in_order = {state: found[state] for state in wanted if state in found}

@@ -31,7 +31,7 @@ from orchweb.hot.address import Address
 from orchweb.hot.template.parameters import PROJECT_ID
 from orchweb.hot.values import Value
 from orchweb.resources.cloud_types.names import look_up
-from orchweb.stacks.clouds import cloud_of, offers, tenant_of
+from orchweb.stacks.clouds import cloud_for_reading, cloud_of, offers, tenant_of
 from orchweb.stacks.guest_access import unreachable_url
 from orchweb.stacks.models import LOCAL, HeatOwner, Snapshot, Stack
 from orchweb.stacks.operations.clouds import choose_cloud
@@ -108,7 +108,7 @@ def _validate(
     """Only a plan that someone will read `looks_ahead`: its findings refuse nothing, and cost cloud calls."""
     blueprint = with_kept_secrets(blueprint, state.parameters if state else {}, settings.LIMITS)
     blueprint = with_operator_environments(blueprint, settings.ENVIRONMENT_DIR, settings.LIMITS)
-    cloud = cache(partial(cloud_of, stack))
+    cloud = cache(partial(cloud_for_reading, stack, list(state.walk()) if state else ()))
     try:
         validation = engine.validate(
             with_remote_files(blueprint, settings.LIMITS),
