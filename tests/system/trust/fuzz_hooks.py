@@ -10,6 +10,8 @@ from pathlib import Path
 import schemathesis
 
 OPERATIONS = json.loads(Path("ids.json").read_text())
+NEEDED = {str(value) for known in OPERATIONS.values() for value in known["path"].values()}
+"""schemathesis reuses the ids that it sees in answers, and must not delete what another operation is given."""
 TEMPLATE = {
     "heat_template_version": "2021-04-16",
     "parameters": {"word": {"type": "string", "default": "hi"}},
@@ -42,8 +44,9 @@ def with_token(token, request):
 def before_call(context, case, kwargs):
     known = OPERATIONS[case.operation.label.removesuffix("/")]
     is_real = next(TURNS[case.operation.label, case.method])
-    for name in case.path_parameters or ():
-        if name == "project" or is_real or random.random() < 0.5:
+    for name, value in (case.path_parameters or {}).items():
+        would_spoil = case.method == "DELETE" and str(value) in NEEDED
+        if name == "project" or is_real or would_spoil or random.random() < 0.5:
             case.path_parameters[name] = known["path"][name]
     if "token" in known and (is_real or random.random() < 0.5):
         kwargs["auth"] = partial(with_token, known["token"])
