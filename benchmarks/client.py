@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 from uuid import uuid4
 
 import click
@@ -17,8 +18,15 @@ import psutil
 from benchmarks.workloads import Json, Workload, flat
 from tests.cli.support import Site
 
+Measured = TypeVar("Measured")
 LONGEST_SECONDS = 3_600
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def timed(action: Callable[[], object]) -> float:
+    began = time.monotonic()
+    action()
+    return time.monotonic() - began
 
 
 @dataclass(frozen=True)
@@ -60,15 +68,24 @@ class Server:
                 )
             time.sleep(max(0.01, (time.monotonic() - began) / 50))
 
-    def life(self, workload: Workload, steps: tuple[str, ...] = ()) -> dict[str, float]:
-        """The seconds of its create, of its delete, and between them of any of show, list and update."""
-        began = time.monotonic()
-        self.wait(path := self.start(workload), "CREATE")
-        seconds = {"create": time.monotonic() - began}
-        began = time.monotonic()
-        shown = self.call("GET", path)["stack"]
+    def life(
+        self,
+        workload: Workload,
+        steps: tuple[str, ...] = (),
+        measure: Callable[[Callable[[], object]], Measured] = timed,
+        **fields: object,
+    ) -> dict[str, Measured]:
+        """The measure of its create, of its delete, and between them of any of show, list and update."""
+        path, shown = "", {}
+
+        def create() -> None:
+            nonlocal path
+            self.wait(path := self.start(workload, **fields), "CREATE")
+
+        measured = {"create": measure(create)}
+        first_show = measure(lambda: shown.update(self.call("GET", path)["stack"]))
         if "show" in steps:  # Heat resolves the outputs for the first show, and keeps them.
-            seconds["first show"] = time.monotonic() - began
+            measured["first show"] = first_show
         if {one["output_key"]: one["output_value"] for one in shown["outputs"]}.get("out") != workload.output:
             raise click.ClickException(f"{self.endpoint} gave {workload.name} the wrong output.")
         actions: dict[str, Callable[[], object]] = {
@@ -77,13 +94,7 @@ class Server:
             "update": lambda: (self.call("PUT", path, workload.body), self.wait(path, "UPDATE")),
             "delete": lambda: (self.call("DELETE", path), self.wait(path, "DELETE")),
         }
-        return seconds | {step: timed(actions[step]) for step in (*steps, "delete")}
-
-
-def timed(action: Callable[[], object]) -> float:
-    began = time.monotonic()
-    action()
-    return time.monotonic() - began
+        return measured | {step: measure(actions[step]) for step in (*steps, "delete")}
 
 
 @contextmanager

@@ -3,18 +3,20 @@
 import os
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
 
 from benchmarks.client import Server, heading, orchweb, row, timed
-from benchmarks.workloads import Workload, hosts
+from benchmarks.workloads import hosts
 from tests.cloud.openstack.support import HOSTS
 from tests.system.judge.tenants import User
 
 Cost = tuple[float, int, int]
 """Seconds, the engine's requests, and those that the services sent each other meanwhile."""
+_STEPS = {"create": "Create", "update": "Unchanged update", "delete": "Delete"}
 
 
 def _cost(log: Path, action: Callable[[], object]) -> Cost:
@@ -25,34 +27,21 @@ def _cost(log: Path, action: Callable[[], object]) -> Cost:
     return seconds, senders.count("client"), senders.count("service")
 
 
-def _life(server: Server, workload: Workload, log: Path, **fields: object) -> Iterator[tuple[str, Cost]]:
-    paths = []
-
-    def create() -> None:
-        paths.append(server.start(workload, **fields))
-        server.wait(paths[0], "CREATE")
-
-    def send(method: str, action: str) -> None:
-        server.call(method, paths[0], workload.body if method == "PUT" else None)
-        server.wait(paths[0], action)
-
-    yield "Create", _cost(log, create)
-    yield "Unchanged update", _cost(log, lambda: send("PUT", "UPDATE"))
-    yield "Delete", _cost(log, lambda: send("DELETE", "DELETE"))
-
-
 def report(runs: int) -> None:
     if not (clouds_yaml := os.environ.get("TEST_CLOUDS_YAML")):
         raise click.UsageError("Set TEST_CLOUDS_YAML to the clouds.yaml of `.ci/peers/openstack up heat`.")
     log, demo = Path(clouds_yaml).parents[1] / "log/requests.log", User("demo")
     costs: dict[tuple[str, str], list[Cost]] = defaultdict(list)
+
+    def note_life(engine: str, server: Server, **fields: object) -> None:
+        for step, cost in server.life(hosts(10), ("update",), partial(_cost, log), **fields).items():
+            costs[_STEPS[step], engine].append(cost)
+
     for _ in range(runs):
         with orchweb(**HOSTS) as ours:  # It ends before Heat's turn, or it would watch Heat's stack.
             ours.call("POST", "/clouds", {"name": "demo", "clouds_yaml": demo.clouds_yaml})
-            for step, cost in _life(ours, hosts(10), log, cloud="demo"):
-                costs[step, "orchweb"].append(cost)
-        for step, cost in _life(Server(demo.heat.url, demo.heat.token), hosts(10), log):
-            costs[step, "Heat"].append(cost)
+            note_life("orchweb", ours, cloud="demo")
+        note_life("Heat", Server(demo.heat.url, demo.heat.token))
     heading("Operation", "Engine", "Time", "Its requests", "Requests between services")
     for key, found in sorted(costs.items()):
         seconds, own, between = map(statistics.median_low, zip(*found, strict=True))
