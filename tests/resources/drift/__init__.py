@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.resources.drift.every_property")
+pytest.register_assert_rewrite("tests.resources.drift.rounds")

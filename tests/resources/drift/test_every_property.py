@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.resources.drift.every_property import find_and_repair_all, unbuilt, uncovered
+from tests.resources.drift.rounds import find_and_repair_all, unbuilt, uncovered
 
 
 def test_each_updatable_property_is_changed_by_some_round():

@@ -6,7 +6,7 @@ from orchweb.stacks import operations
 from orchweb.stacks.models import Run
 from tests.cloud.contract.support import until
 from tests.cloud.openstack.support import REAL, real_cloud
-from tests.resources.drift.every_property import find_and_repair_all
+from tests.resources.drift.rounds import find_and_repair_all
 from tests.support import Stacks
 
 
