@@ -25,7 +25,7 @@ class BatchedCloud:
         groups: Iterable[Sequence[str]],
         once: Callable[[Hashable, Callable[[], list[CloudObject]]], list[CloudObject]],
     ) -> None:
-        """The ids in each of the `groups` will be asked about alike. `once` shares an answer among threads."""
+        """The ids in each of the `groups` will be asked about alike. `once` has threads share a list."""
         self._cloud, self._once = cloud, once
         self._batches: dict[str, tuple[str, ...]] = {}
         for group in groups:

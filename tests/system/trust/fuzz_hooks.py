@@ -11,7 +11,7 @@ import schemathesis
 
 OPERATIONS = json.loads(Path("ids.json").read_text())
 NEEDED = {str(value) for known in OPERATIONS.values() for value in known["path"].values()}
-"""schemathesis reuses the ids that it sees in answers, and must not delete what another operation is given."""
+"""schemathesis reuses the ids that it sees in answers, and must not delete what other operations need."""
 TEMPLATE = {
     "heat_template_version": "2021-04-16",
     "parameters": {"word": {"type": "string", "default": "hi"}},
