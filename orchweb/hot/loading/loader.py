@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from itertools import islice
 
 import yaml
@@ -38,9 +39,9 @@ def load(name: str, text: str, limits: Limits) -> tuple[Document, list[Problem]]
     raise ProblemError(problem.under(unparsed.top))
 
 
-def parse_json(text: str) -> Value:
+def parse_json(text: str, as_map: Callable[[list[tuple[str, Value]]], Value] | None = None) -> Value:
     """Parse JSON into a value that can be stored and sent on, or raise ValueError."""
-    data = json.loads(text, parse_constant=_finite, parse_float=_finite)
+    data = json.loads(text, parse_constant=_finite, parse_float=_finite, object_pairs_hook=as_map)
     if "\\ud" in text or "\\uD" in text:
         json.dumps(data, ensure_ascii=False).encode()
     return data
@@ -53,19 +54,28 @@ def _finite(text: str) -> float:
 
 
 def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Problem]] | None:
+    is_flat, repeats = "\n" not in text.strip(), False
+
+    def as_map(pairs: list[tuple[str, Value]]) -> Value:
+        nonlocal repeats
+        repeats |= len(entries := dict(pairs)) < len(pairs)
+        return entries
+
     try:
-        data = parse_json(text)
+        data = parse_json(text, None if is_flat else as_map)
     except UnicodeEncodeError:
         raise
     except ValueError:
         return None
     if is_deeper(data, limits.yaml_depth):
         raise RecursionError
-    if "\n" not in text.strip():
+    if is_flat:
         return Document(name, data, lambda: Reconstruction(data), reconstructed=True), []
-    builder = Builder(Document(name, data, lambda: source_map), limits)
-    source_map = _layout(text, limits, builder)
-    return builder.document, builder.warnings
+    document = Document(name, data, lambda: _layout(text, limits, Builder(document, limits)))
+    builder = Builder(document, limits)
+    if repeats:  # JSON has nothing else to warn of, so otherwise positions can wait until one is asked for.
+        _layout(text, limits, builder)
+    return document, builder.warnings
 
 
 def _layout(text: str, limits: Limits, builder: Builder) -> SourceMap:
@@ -74,7 +84,7 @@ def _layout(text: str, limits: Limits, builder: Builder) -> SourceMap:
     try:
         root = _compose(readable, limits)
         builder.build(root)
-    except (yaml.YAMLError, ProblemError):
+    except (yaml.YAMLError, ProblemError, RecursionError):
         return SourceMap(text)
     return SourceMap(text, root, builder.entries)
 

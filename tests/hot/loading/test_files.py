@@ -9,6 +9,7 @@ from orchweb.engine.blueprint.model import Blueprint
 from orchweb.engine.plan.validate import validate
 from orchweb.hot.collect import collect, looks_like_template
 from orchweb.hot.limits import Limits
+from tests.growth import counted_calls
 from tests.hot.support import VERSION, check, found, output, outputs
 
 FILES = {
@@ -126,6 +127,19 @@ BROKEN = yaml.safe_load("heat_template_version: rocky\nresources: {a: {type: OS:
 def test_indented_json_keeps_its_own_lines():
     [error] = saved(str.encode, {"main.json": json.dumps(BROKEN, indent="\t")}).diagnostics
     assert (error.line, error.reconstructed, error.snippet.strip()) == (5, False, '"type": "OS::Heat::Valeu"')
+
+
+def test_a_key_that_indented_json_repeats_is_warned_of_at_its_line():
+    text = '{"heat_template_version": "rocky",\n "outputs": {"a": {"value": 1,\n "valu\\u0065": 2}}}'
+    [warning] = saved(str.encode, {"main.json": text}).diagnostics
+    assert (warning.code, warning.line, warning.path) == ("duplicate-key", 3, "outputs.a.value")
+
+
+def test_sound_json_is_not_read_as_yaml_too():
+    main = {"heat_template_version": "rocky", "resources": {"a": {"type": "OS::Heat::None"}}}
+    with counted_calls() as calls:
+        assert saved(str.encode, {"main.json": json.dumps(main, indent=1)}).diagnostics == []
+    assert (calls["_load_json"] > 0, calls["_compose"]) == (True, 0)
 
 
 def test_what_the_stock_client_flattens_is_shown_as_reconstructed_yaml():
