@@ -1,6 +1,6 @@
 """What a real cloud tells of a project apart from its objects: its quotas, and lists of choices."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -11,6 +11,9 @@ from orchweb.cloud.protocol import Cloud, CloudObject, ObjectKind, Service
 class RealCloud(Cloud, Protocol):
     def read(self, service: Service, path: str) -> CloudObject:
         """The whole body at a path, which may hold `{project}`."""
+
+    def among(self, kind: ObjectKind, field: str, values: Sequence[str]) -> list[CloudObject]:
+        """For a kind that `lists_many`: at least the objects that have one of the values in that field."""
 
 
 class QuotaSheet(Struct, frozen=True):

@@ -1,20 +1,19 @@
 """Which cloud a stack is built on."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from msgspec import Struct
 
 from orchweb.cloud.local import LocalCloud
 from orchweb.cloud.openstack.account import Account
-from orchweb.cloud.openstack.batches import BatchedCloud
 from orchweb.cloud.protocol import Cloud, Service
+from orchweb.engine.drift.batches import in_batches
 from orchweb.engine.state import ResourceState
-from orchweb.resources.memo import Memo
 from orchweb.stacks.fields import cipher
 from orchweb.stacks.models import LOCAL, CloudAccount, Stack
 from orchweb.stacks.models.catalogue import local_catalogue
@@ -79,12 +78,8 @@ def real_cloud_of(root: Stack) -> "OpenStackCloud | None":
 
 def cloud_for_reading(root: Stack, resources: Iterable[ResourceState]) -> Cloud:
     """For one pass that asks about the objects of these resources, and changes nothing."""
-    if (cloud := real_cloud_of(root)) is None:
-        return cloud_of(root)
-    ids = defaultdict(list)
-    for state in resources:
-        ids[state.resource_type].append(state.physical_id)
-    return cast(Cloud, BatchedCloud(cloud, ids.values(), Memo().answer))
+    cloud = cloud_of(root)
+    return cloud if root.cloud == LOCAL else in_batches(cloud, resources)
 
 
 def offers(root: Stack, service: Service) -> bool:

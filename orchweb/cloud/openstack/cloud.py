@@ -135,7 +135,6 @@ class OpenStackCloud:
         return [found for found in shown if all(found.get(key) == value for key, value in filters.items())]
 
     def among(self, kind: ObjectKind, field: str, values: Sequence[str]) -> list[CloudObject]:
-        """For a kind that `lists_many`: at least the objects that have one of the values in that field."""
         return [_as_seen_by_types(kind, item) for item in self._list(kind, "", {field: values})]
 
     def _list(self, kind: ObjectKind, parent: str, query: Mapping[str, Any]) -> Iterator[CloudObject]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from orchweb.engine import drift
 from orchweb.engine.apply.run import OperationRun
 from orchweb.engine.boot_failures import source_of
+from orchweb.engine.drift.batches import in_batches
 from orchweb.engine.state import Action, ResourceState
 from orchweb.engine.tree import ResourceNode
 from orchweb.hot.diagnostics.source import SourceRef
@@ -50,7 +51,6 @@ async def before_repair(run: OperationRun, node: ResourceNode) -> None:
 
 async def review(run: OperationRun, *, whole: bool) -> None:
     """Bring what is known of drift up to date. Unless `whole`, only where some is known or was repaired."""
-    context = replace(run.context, memo=Memo())
     found: dict[ResourceState, list[Drift]] = {}
 
     async def look_at(state: ResourceState) -> bool:
@@ -63,7 +63,10 @@ async def review(run: OperationRun, *, whole: bool) -> None:
         return bool(state.drift or (whole and not is_new)) and drift.is_comparable(state)
 
     if not (run.superseded or run.cancelled):
-        await run.scheduler.walk(dict.fromkeys(filter(is_due, run.root.walk()), ()), look_at)
+        due, cloud = list(filter(is_due, run.root.walk())), run.context.cloud
+        cloud = in_batches(cloud, due) if run.context.on_real_cloud else cloud
+        context = replace(run.context, cloud=cloud, memo=Memo())
+        await run.scheduler.walk(dict.fromkeys(due, ()), look_at)
         _keep(run, found)
 
 

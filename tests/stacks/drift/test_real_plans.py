@@ -5,8 +5,8 @@ from threading import Barrier
 
 import pytest
 
-from orchweb.cloud.openstack.batches import BATCH
 from orchweb.cloud.openstack.cloud import OpenStackCloud
+from orchweb.engine.drift.batches import BATCH
 from orchweb.engine.plan.planner import preview
 from orchweb.stacks import clouds, operations
 from tests.resources.drift.support import told
@@ -48,6 +48,9 @@ def test_a_plan_reads_objects_and_looks_their_ids_up_by_the_batch(
     assert operations.plan_update(stacks.member, stack, blueprint(template)).diagnostics == []
     read = Counter(path.rpartition("/")[2] for _, path, _ in stand_in.seen)
     assert read == {"networks": 2 * lists, "subnets": lists}
+    stand_in.seen.clear()
+    assert stacks.update(stack, template).state == "UPDATE_COMPLETE"
+    assert Counter(path.rpartition("/")[2] for _, path, _ in stand_in.seen) == read
 
 
 def test_a_plan_shows_drift_beside_what_it_keeps(stacks, stand_in, stack):
