@@ -1,12 +1,15 @@
 """Paints a layout. Colours are left to CSS, by way of each node's class."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from orchweb.graph.bridges import Bridge
 from orchweb.graph.emphasis import Emphasis
+from orchweb.graph.layout import junctions
 from orchweb.graph.layout.boxes import Layout, pairs_in
+from orchweb.graph.layout.reduction import Pair
 from orchweb.graph.model import GraphEdge, Node, Shown
 from orchweb.graph.shapes import (
     HEADER,
@@ -68,27 +71,67 @@ class _Painter:
         for pair, link in zip(pairs_in(box), box.links, strict=True):
             reasons[pair].append(link)
         edges = add(group, "g")
+        nodes, selected = [child.node for child in box.children], self._emphasis and self._emphasis.selected
         for (tail, head), links in reasons.items():
-            ends = box.children[tail].node, box.children[head].node
+            ends = nodes[tail], nodes[head]
             is_bridge = isinstance(links[0], Bridge)
             if line := arrangement.lines.get((tail, head)):
-                self._edge(edges, *ends, line, links, *["bridge"] * is_bridge)
-            elif tail != head and not is_bridge and self._emphasis and self._emphasis.selected in ends:
+                self._edge(edges, *ends, line, links)
+            elif tail != head and not is_bridge and selected in ends:
                 self._edge(edges, *ends, arrangement.detour((tail, head)), links, "implied")
+        for number in arrangement.junctions:
+            self._junction(edges, box, number, reasons)
         edges[:] = sorted(edges, key=_prominence)
-        for child, place in zip(box.children, arrangement.corners, strict=True):
+        for child, place in zip(box.children, arrangement.corners, strict=False):
             self._node(group, child, place)
 
     def _edge(
         self, parent: Element, tail: Node, head: Node, line: list[Point], links: list[GraphEdge], *more: str
     ) -> None:
-        classes = [*more, *(self._emphasis.of_link(links[0]) if self._emphasis else ())]
-        classes += ["stopped"] * bool(head.role and (tail.role or tail.on_path))
-        classes += ["unwritten"] * all(link.is_hidden for link in links)
+        classes = [*more, *self._classes([tail], [head], links)]
         why = "; ".join(f"{link.reason}, {head.file}:{link.line}" for link in links)
         edge = draw_arrow(parent, line, classes, f"{head.name} needs {tail.name}: {why}")
         if self._emphasis:
             add(edge, "path", "grip", d=rounded(line), data_node=head.link, data_needs=tail.link)
+
+    def _junction(
+        self, parent: Element, box: Shown, number: int, reasons: Mapping[Pair, list[GraphEdge]]
+    ) -> None:
+        """A click on one of its lines selects the node at the other end, and so shows that node's edges."""
+        arrangement = self._layout.inside[box]
+        junction = arrangement.junctions[number]
+        tails, heads = ([box.children[end].node for end in ends] for ends in (junction.tails, junction.heads))
+
+        def spoke(pair: Pair, end: Node, links: list[GraphEdge], classes: list[str], text: str) -> None:
+            if line := arrangement.lines.get(pair):
+                why = "; ".join(link.reason for link in _one_for_each_reason(links))
+                edge = draw_arrow(parent, line, classes, f"{text}: {why}")
+                if self._emphasis:
+                    add(edge, "path", "grip", d=rounded(line), data_node=end.link)
+
+        for tail, node in zip(junction.tails, tails, strict=True):
+            links = [link for head in junction.heads for link in reasons[tail, head]]
+            text = f"{len(heads):,} resources need {node.name}"
+            spoke((tail, number), node, links, self._classes([node], heads, links), text)
+        for head, node in zip(junction.heads, heads, strict=True):
+            links = [link for tail in junction.tails for link in reasons[tail, head]]
+            text = f"{node.name} needs {len(tails):,} resources"
+            spoke((number, head), node, links, self._classes(tails, [node], links), text)
+        (x, y), (width, height) = arrangement.corners[number], junctions.SIZE
+        point = add(parent, "g", "edge junction", transform=moved(x, y))
+        add(point, "title", text=f"Each of {len(heads):,} resources needs each of {len(tails):,}")
+        add(point, "rect", "arrow", width=width, height=height, rx=height / 2)
+
+    def _classes(self, tails: list[Node], heads: list[Node], links: list[GraphEdge]) -> list[str]:
+        """Of one line that stands for the `links`, which lead from each of the tails to each of the heads."""
+        classes = ["bridge"] * (set(map(type, links)) == {Bridge})
+        if emphasis := self._emphasis:
+            classes += dict.fromkeys(name for link in links for name in emphasis.of_link(link))
+        stopped = [head for head in heads if head.role] and [
+            tail for tail in tails if tail.role or tail.on_path
+        ]
+        is_unwritten = all(link.is_hidden for link in _one_for_each_reason(links))
+        return classes + ["stopped"] * bool(stopped) + ["unwritten"] * is_unwritten
 
     def _node(self, parent: Element, shown: Shown, corner: Point) -> None:
         node, size, is_open = shown.node, self._layout.size(shown), bool(shown.children)
@@ -99,6 +142,10 @@ class _Painter:
             draw_toggle(group, node, size[0], is_folded=shown.is_folded)
         if is_open:
             self._contents(group, shown, ((size[0] - self._layout.inside[shown].size[0]) / 2, HEADER))
+
+
+def _one_for_each_reason(links: list[GraphEdge]) -> list[GraphEdge]:
+    return list({(link.how, isinstance(link, Bridge) and link.through): link for link in links}.values())
 
 
 def _prominence(edge: Element) -> list[bool]:

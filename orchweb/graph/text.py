@@ -12,6 +12,8 @@ _EMS = {
 
 def printable(text: str) -> str:
     """XML and DOT cannot carry control characters, and those that turn text around would mislead."""
+    if text.isprintable():
+        return text
     return "".join(character if character.isprintable() else "\ufffd" for character in text)
 
 

@@ -11,6 +11,7 @@ from orchweb.graph.model import GraphEdge, Node
 from orchweb.graph.shapes import NODE_HEIGHT
 from orchweb.graph.styles import NodeStyle
 from orchweb.graph.svg import inline, still
+from tests.growth import counted_calls
 
 
 def stack_of(names, pairs):
@@ -104,3 +105,65 @@ def test_chains_that_do_not_fit_side_by_side_are_not_woven_together():
 def test_a_huge_box_needs_no_graphviz(no_graphviz):
     shown = unfold(stack_of("n" * 1000, [(number, number + 500) for number in range(500)]))
     assert len(Layout(shown).inside[shown].lines) == 500
+
+
+def servers_on_subnets(count):
+    """Each server needs every subnet, and its own also by way of a port."""
+    names = [f"{kind}{number}" for kind in ("subnet", "port", "server") for number in range(count)]
+    own = [(number, number + count) for number in range(2 * count)]
+    return stack_of(names, [*own, *product(range(count), range(2 * count, 3 * count))])
+
+
+def test_many_that_each_need_many_meet_at_a_junction():
+    picture = still(unfold(servers_on_subnets(9)))
+    assert picture.count("Each of 9 resources needs each of 9") == 1
+    assert picture.count("needs 9 resources: depends_on") == 9
+    assert picture.count("9 resources need subnet") == 9
+    assert "port3 needs subnet3" in picture
+    assert "server0 needs subnet1" not in picture
+
+
+def test_an_edge_through_a_junction_is_drawn_while_an_end_is_selected():
+    root = servers_on_subnets(9)
+    assert "server0 needs subnet1" in inline(unfold(root), Emphasis(root.children[1]))
+
+
+def test_edges_that_longer_paths_imply_get_no_junction():
+    both = [*product(range(9), [9]), *product([9], range(10, 19))]
+    shown = unfold(stack_of("n" * 19, [*both, *product(range(9), range(10, 19))]))
+    assert sorted(Layout(shown).inside[shown].lines) == both
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_junction_neither_adds_nor_loses_an_order(seed):
+    """Every other stack may have cycles."""
+    chance = Random(seed)
+    more = [chance.sample(range(26), 2) for _ in range(5)]
+    pairs = [*product(range(12), range(12, 24)), *(map(sorted, more) if seed % 2 else more)]
+    shown = unfold(stack_of("n" * 26, pairs))
+    lines = Layout(shown).inside[shown].lines
+    drawn = stack_of("n" * 26, lines)
+    for node, same in zip(shown.node.children, drawn.children, strict=True):
+        assert {key for key in same.reach(forward=True) if int(key) < 26} == node.reach(forward=True)
+
+
+def test_the_lines_of_a_crowded_channel_do_not_run_along_each_other():
+    shown = unfold(servers_on_subnets(40))
+    sideways = {
+        (a[1], min(a[0], b[0]), max(a[0], b[0]))
+        for (tail, head), line in Layout(shown).inside[shown].lines.items()
+        if head == tail + 40 < 80
+        for a, b in pairwise(line)
+        if a[0] != b[0]
+    }
+    assert not any(a[0] == b[0] and b[1] < a[2] for a, b in pairwise(sorted(sideways)))
+
+
+def test_drawing_many_that_each_need_many_takes_no_call_for_each_edge():
+    totals = []
+    for count in (30, 120):
+        shown = unfold(servers_on_subnets(count))
+        with counted_calls() as calls:
+            still(shown)
+        totals.append(calls.total())
+    assert totals[1] < 8 * totals[0]

@@ -4,6 +4,7 @@ Stops that lead to just the same stops share a *bus*, so each line that joins a 
 """
 
 from collections import defaultdict
+from heapq import heappop, heappush
 from itertools import pairwise
 
 from msgspec import Struct, field
@@ -17,6 +18,8 @@ _INSET = 18
 _ASIDE = 12
 _NEAR = 5
 _FIRST_TRACK, _ARROW = 11, 17
+_MOST_COMPARED = 24
+"""The buses of a channel are compared in pairs, if there are no more than these."""
 _AIRY_HEIGHT, _MOST_STRETCH = 500, 1.7
 """A picture that is lower than this has its channels stretched, which sets their lines further apart."""
 
@@ -42,6 +45,7 @@ class Arrangement:
 
     def __init__(self, rows: RowPlan, width: float, middles: dict[int, float]) -> None:
         self._rows, self._middles = rows, middles
+        self.junctions = rows.junctions
         self._tops: list[float] = []
         self._bottoms: list[float] = []
         self._ends: dict[Pair, tuple[float, float]] = {}
@@ -88,7 +92,7 @@ class Arrangement:
         return self._middles[stop] - half, self._middles[stop] + half
 
     def _bottom_of(self, number: int) -> float:
-        return self._tops[self._rows.row_of[number]] + self._rows.outline.sizes[number][1]
+        return self._tops[self._rows.row_of[number]] + self._rows.sizes[number][1]
 
     def _nearest(self, number: int, x: float) -> float:
         left, right = self._span(number)
@@ -152,9 +156,31 @@ class Arrangement:
 
 
 def _tracks(buses: list[_Bus]) -> dict[_Bus, int]:
-    """From the top. The bus that loses least by lying above all the others comes next."""
+    """From the top."""
     for bus in buses:
         bus.span = min(bus.ups | bus.downs), max(bus.ups | bus.downs)
+    return _compared(buses) if len(buses) <= _MOST_COMPARED else _swept(buses)
+
+
+def _swept(buses: list[_Bus]) -> dict[_Bus, int]:
+    """Those that lead left, then those that lead right. Each lies below the ones that it runs towards."""
+    tracks: dict[_Bus, int] = {}
+    for side in (1, -1):
+        first = max(tracks.values(), default=-1) + 1
+        going = (bus for bus in buses if (sum(bus.span) < 2 * min(bus.ups)) == (side == 1))
+        spans = {bus: sorted(side * x for x in bus.span) for bus in going}
+        passing: list[tuple[int, float]] = []  # The negated track and the end of each, the lowest on top.
+        for bus in sorted(spans, key=spans.__getitem__):
+            start, end = spans[bus]
+            while passing and passing[0][1] + GAP <= start:
+                heappop(passing)
+            tracks[bus] = 1 - passing[0][0] if passing else first
+            heappush(passing, (-tracks[bus], end))
+    return tracks
+
+
+def _compared(buses: list[_Bus]) -> dict[_Bus, int]:
+    """The bus that loses least by lying above all the others comes next."""
     losses = {
         bus: {
             other: bus.cost_above(other) - other.cost_above(bus)

@@ -11,6 +11,7 @@ from itertools import count, pairwise
 
 from msgspec import Struct
 
+from orchweb.graph.layout import junctions
 from orchweb.graph.layout.reduction import Pair, essential, in_order
 from orchweb.graph.shapes import Point
 
@@ -39,13 +40,19 @@ def channel_height(tracks: int) -> float:
 
 class RowPlan:
     def __init__(self, outline: Outline) -> None:
-        self.outline, self.count = outline, len(outline.sizes)
-        self.widths = [width for width, _ in outline.sizes]
+        order = in_order(len(outline.sizes), outline.pairs)
+        drawn = essential(order, outline.pairs)
+        self.junctions = dict(enumerate(junctions.junctions_in(outline.pairs, drawn), len(outline.sizes)))
+        """They are laid out as nodes, whose positions follow those of the box's own."""
+        self.sizes = [*outline.sizes, *[junctions.SIZE] * len(self.junctions)]
+        self.outline, self.count = outline, len(self.sizes)
+        if self.junctions:
+            pairs = junctions.by_way_of(self.junctions, drawn)
+            drawn = essential(order := in_order(self.count, pairs), pairs)
+        self.widths = [width for width, _ in self.sizes]
         area = sum((width + GAP) * (height + GAP) for width, height in outline.sizes)
         self.room = max(outline.room, math.sqrt(area * _SCREEN_SHAPE), *self.widths)
-        order = in_order(self.count, outline.pairs)
         place = {number: position for position, number in enumerate(order)}
-        drawn = essential(order, outline.pairs)
         self._heads: dict[int, list[int]] = defaultdict(list)
         self._tails: dict[int, list[int]] = defaultdict(list)
         downwards = {pair: sorted(pair, key=place.__getitem__) for pair in drawn}
@@ -69,10 +76,10 @@ class RowPlan:
         self._add_loose()
 
     def width_of(self, row: list[int]) -> float:
-        return sum(self.widths[stop] + GAP for stop in row) - GAP
+        return sum(map(self.widths.__getitem__, row)) + GAP * (len(row) - 1)
 
     def height_of(self, row: list[int]) -> float:
-        return max(self.outline.sizes[stop][1] for stop in row if stop < self.count)
+        return max(self.sizes[stop][1] for stop in row if stop < self.count)
 
     @property
     def size(self) -> Point:
