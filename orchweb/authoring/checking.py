@@ -168,7 +168,7 @@ class ProjectChecker(Struct):
         matchmaker, name = self.project.inventory.matchmaker, str(diagnostic.arguments.get("name"))
         match diagnostic.code:
             case codes.UNKNOWN_TYPE.name:
-                return bool(matchmaker.mappers_of(name) - set(root.environments))
+                return not matchmaker.mappers_of(name) <= set(root.environments)
             case codes.MISSING_PROPERTY.name:
                 return bool(diagnostic.extras.file) and name in matchmaker.defaults
             case codes.BAD_ARGUMENT.name:

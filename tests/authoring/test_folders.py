@@ -218,3 +218,24 @@ def test_a_root_is_not_compared_with_the_environments_of_every_other_folder(repo
         }
 
     assert outgrowing(find_roots) == {}
+
+
+@pytest.mark.parametrize("name", ["app{}x-env.yaml", "site{}.yaml"], ids=["namesakes", "strangers"])
+@pytest.mark.parametrize(
+    "environment",
+    ["parameters: {size: 1}", "parameter_defaults: {size: 1}", registry(types={"My::Part": "part.yaml"})],
+    ids=["parameters", "defaults", "registry"],
+)
+def test_a_root_is_not_compared_with_every_environment_of_its_folder(repository, environment, name):
+    main = parent("My::Part") if "My::Part" in environment else SIZED
+
+    def find_roots(count):
+        repository.write({"part.yaml": GOOD})
+        pairs = {(f"app{number}x.yaml", name.format(number)) for number in range(count)}
+        for template, own in pairs:
+            repository.write({template: main, own: environment})
+        roots = LocalProject(repository.folder, LocalFiles(Limits())).roots
+        if name.startswith("app"):
+            assert {(root.template, *root.environments) for root in roots if root.environments} == pairs
+
+    assert outgrowing(find_roots, 16) == {}
