@@ -5,11 +5,12 @@ import operator
 import re
 import time
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from msgspec import Struct, field
 
@@ -17,13 +18,79 @@ from orchweb.hot.diagnostics.extras import Correction, Extras
 
 _FEW = 32
 """Fewer names than this are always searched."""
+_FULL_SEARCHES = 8
+"""More names than that are all searched for this many wrong ones, and then indexed."""
 _INVISIBLE = re.compile("[\xa0\xad\u2000-\u200b\u200e\u200f\u202f\u2060\u3000\ufeff]")
 """Web pages and word processors bring these in. They look like a space, or like nothing."""
+
+
+class _Names:
+    """Many known names. Once many wrong ones have come, each is compared only with those most like it."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self._names = names
+        self._answers: dict[tuple[str, float], str | None] = {}
+        self._by_variant: dict[str, list[str]] = {}
+        self._by_piece: dict[str, list[str]] = {}
+        self._is_indexed = False
+
+    def nearest(self, word: str, cutoff: float, in_time: Callable[[str], bool]) -> str | None:
+        if (word, cutoff) not in self._answers:
+            if len(self._answers) == _FULL_SEARCHES:
+                self._index(in_time)
+            if not self._is_indexed:
+                answer = _closest(word, takewhile(in_time, self._names), cutoff)
+            elif not (answer := _closest(word, takewhile(in_time, self._typos_of(word)), cutoff)):
+                answer = _closest(word, self._sharing_pieces(word), cutoff)
+            self._answers[word, cutoff] = answer
+        return self._answers[word, cutoff]
+
+    def rivals(self, word: str) -> Iterable[str]:
+        """Some names, among which are all that lie one edit from the word."""
+        return self._typos_of(word) if self._is_indexed and len(_letters(word)) < LONGEST else self._names
+
+    def _index(self, in_time: Callable[[str], bool]) -> None:
+        for name in self._names:
+            if not in_time(name):
+                return
+            for variant in _variants(name, shortest=1):
+                self._by_variant.setdefault(variant, []).append(name)
+            for piece in _pieces(name):
+                self._by_piece.setdefault(piece, []).append(name)
+        self._is_indexed = True
+
+    def _typos_of(self, word: str) -> Iterator[str]:
+        return chain.from_iterable(self._by_variant.get(key, ()) for key in _variants(word, shortest=1))
+
+    def _sharing_pieces(self, word: str) -> Iterator[str]:
+        """The few names that share the most pieces with the word. The rarest pieces are counted first."""
+        holders = sorted((self._by_piece.get(piece, ()) for piece in _pieces(word)), key=len)
+        shared = Counter(islice(chain.from_iterable(holders), _FEW * _FEW))
+        return (name for name, _ in shared.most_common(_FEW))
+
+
+def _pieces(word: str) -> list[str]:
+    marked = f"^{_letters(word)[:LONGEST]}$"
+    return list(dict.fromkeys([marked[index : index + 3] for index in range(len(marked) - 2)]))
 
 
 class _Budget(Struct):
     seconds: float = 1.0
     answers: dict[tuple[str, tuple[str, ...], float], str | None] = field(default_factory=dict)
+    """Among few names."""
+    _by_content: dict[tuple[str, ...], _Names] = field(default_factory=dict)
+    _by_length: dict[int, tuple[Collection[str], _Names]] = field(default_factory=dict)
+
+    def names(self, known: Collection[str]) -> _Names:
+        """The very collection that came last with this length is taken to be unchanged, and is not read."""
+        latest = self._by_length.get(len(known))
+        if latest is None or latest[0] is not known:
+            content = tuple(known)
+            latest = self._by_length[len(known)] = (
+                known,
+                self._by_content.setdefault(content, _Names(content)),
+            )
+        return latest[1]
 
 
 _budget: ContextVar[_Budget] = ContextVar("budget")
@@ -31,7 +98,7 @@ _budget: ContextVar[_Budget] = ContextVar("budget")
 
 @contextmanager
 def bounded_spelling() -> Iterator[None]:
-    """Bound the time that a block spends on near spellings, which grows with mistakes times names."""
+    """Bound the time that a block spends on near spellings, and let it keep what it has worked out."""
     token = _budget.set(_Budget())
     try:
         yield
@@ -42,19 +109,16 @@ def bounded_spelling() -> Iterator[None]:
 def nearest(name: object, known: Iterable[str], cutoff: float = 0.75) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     budget, start = _budget.get(None) or _Budget(), time.thread_time()
-    word, rest = str(name)[:200].casefold(), iter(known)
-    few = tuple(islice(rest, _FEW))
-    if len(few) < _FEW:
-        if (word, few, cutoff) not in budget.answers:
-            budget.answers[word, few, cutoff] = _closest(word, few, cutoff)
-        return budget.answers[word, few, cutoff]
+    word, known = str(name)[:200].casefold(), known if isinstance(known, Collection) else tuple(known)
+    if len(known) < _FEW:
+        if (question := (word, tuple(known), cutoff)) not in budget.answers:
+            budget.answers[question] = _closest(*question)
+        return budget.answers[question]
     if budget.seconds <= 0:
         return None
-    if (question := (word, (*few, *rest), cutoff)) not in budget.answers:
-        in_time = takewhile(lambda _: time.thread_time() - start < budget.seconds, question[1])
-        budget.answers[question] = _closest(word, in_time, cutoff)
+    answer = budget.names(known).nearest(word, cutoff, lambda _: time.thread_time() - start < budget.seconds)
     budget.seconds -= time.thread_time() - start
-    return budget.answers[question]
+    return answer
 
 
 def _closest(word: str, known: Iterable[str], cutoff: float) -> str | None:
@@ -91,7 +155,8 @@ def misspelling(
     written = str(name)
     is_plural = declared and written.removesuffix("s") == meant.removesuffix("s")
     certain = is_slip(written, meant) and not is_plural
-    certain = certain and not any(other != meant and _one_edit(written, other) for other in known)
+    rivals = known if len(known) < _FEW else (_budget.get(None) or _Budget()).names(known).rivals(written)
+    certain = certain and not any(other != meant and _one_edit(written, other) for other in rivals)
     return Extras(misspelt=True, correction=Correction(written, meant, is_key, position, certain, declared))
 
 
@@ -154,10 +219,10 @@ class Typos:
         return next((self._names[variant] for variant in _variants(word) if variant in self._names), None)
 
 
-def _variants(word: str) -> list[str]:
+def _variants(word: str, shortest: int = 4) -> list[str]:
     """Two words are a typo apart if dropping at most one letter from each makes them the same."""
     letters = _letters(word)
-    if not 3 < len(letters) <= LONGEST:
+    if not shortest <= len(letters) <= LONGEST:
         return [letters]
     return [letters, *(letters[:index] + letters[index + 1 :] for index in range(len(letters)))]
 
