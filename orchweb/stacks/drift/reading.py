@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from msgspec import Struct
 
 from orchweb.cloud.protocol import CloudError
@@ -89,7 +89,9 @@ def near(stack: Stack, root: str) -> Q:
 
 def owned(root: Stack, ids: Collection[str]) -> set[str]:
     """Which of these objects some stack has."""
-    rows = Resource.objects.filter(near(root, "root")).order_by()
+    # Given a join, SQLite would read every resource of the project instead of looking the ids up.
+    is_near = Exists(Resource.objects.filter(near(root, "root"), pk=OuterRef("pk")))
+    rows = Resource.objects.filter(is_near).order_by()
     return {
         object_id
         for batch in bulk.batches(list(ids), bulk.MAX_PARAMETERS - 10)

@@ -279,6 +279,8 @@ class Resource(Tracked, Located):
             # For the admin console. Unlike one on `updated_at`, it is written once for each resource.
             models.Index(fields=["created_at"], name="newest_resources"),
             models.Index(fields=["root"], condition=~models.Q(drift=[]), name="drifted_resources"),
+            # Its migration makes this a hash index on PostgreSQL, where a B-tree would refuse a long id.
+            models.Index(fields=["physical_id"], name="resources_by_physical_id"),
         ]
 
     def __str__(self) -> str:
