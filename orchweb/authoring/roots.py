@@ -154,7 +154,7 @@ class Matchmaker:
         users_of = _sets((template, reach.types) for template, reach in reaches.items())
         mapped = _index((type_name, self.mappers_of(type_name)) for type_name in users_of)
 
-        def traits(name: str) -> Hashable:
+        def traits(name: str) -> tuple[object, ...]:
             outline, stems = self._environments[name], self._namesakes.stems_of(name)
             takes = (outline.parameters, None if outline.registry else outline.defaults)
             return posixpath.dirname(name), stems, takes, *mapped.get(name, ())
