@@ -73,13 +73,14 @@ def _address(text: str) -> bool:
 @_format("net_cidr", "a network in CIDR form, such as 10.0.0.0/24")
 def _network(text: str) -> bool:
     """Host bits may be set. IPv4 must be in its one usual spelling."""
+    if ":" not in text:
+        return str(ipaddress.IPv4Interface(text)) == text
     import netaddr
 
     try:
-        network = netaddr.IPNetwork(text)
+        return netaddr.IPNetwork(text).version == 6 and "/" in text and not re.search(r"\s", text)
     except netaddr.AddrFormatError:
         return False
-    return str(network) == text if network.version == 4 else "/" in text and not re.search(r"\s", text)
 
 
 @_format("ip_or_cidr", "an IP address, or a network in CIDR form")

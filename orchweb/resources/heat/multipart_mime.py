@@ -1,8 +1,4 @@
-import posixpath
-from collections.abc import Iterable, Iterator
-from email import message_from_string
-from email.mime.multipart import MIMEMultipart
-from email.mime.text import MIMEText
+from collections.abc import Iterable
 
 from orchweb.hot import codes
 from orchweb.hot.constraints import AllowedPattern
@@ -12,7 +8,6 @@ from orchweb.hot.values import Secret, Value, measure, reveal
 from orchweb.resources import fields
 from orchweb.resources.base import Step
 from orchweb.resources.heat.software_config import GROUP, SoftwareConfig
-from orchweb.resources.nova.user_data import mime_part
 from orchweb.resources.resource import Context, PlanContext, Resource
 
 _ONE_LINE = [AllowedPattern(r"[^\r\n]*", description="It goes into a header, so it must be one line.")]
@@ -49,8 +44,7 @@ class MultipartMime(SoftwareConfig):
             part | {"config": _text(part["config"], index, context)}
             for index, part in enumerate(resource.properties["parts"])
         ]
-        pieces = [piece for part in reveal(parts) for piece in _pieces(part)]
-        message = MIMEMultipart(_subparts=pieces).as_string()
+        message = _message(reveal(parts))
         resource.attributes = {"config": Secret(message) if measure(parts).secret else message}
         return resource.attributes["config"]
 
@@ -69,17 +63,13 @@ def _text(given: Value, index: int, context: Context) -> Value:
     return stored.config if stored else given
 
 
-def _pieces(part: dict[str, Value]) -> Iterator[MIMEText]:
-    if part["type"] == "text":
-        yield _piece(part["config"], part["subtype"], part["filename"])
-    elif (message := message_from_string(part["config"])).is_multipart():
-        for inner in (piece for piece in message.walk() if not piece.is_multipart()):
-            encoded = inner.get("Content-Transfer-Encoding", "").lower() in ("base64", "quoted-printable")
-            body = inner.get_payload(decode=True) if encoded else inner.get_payload()
-            # Base64 can hold any bytes.
-            text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)
-            yield _piece(text, inner.get_content_subtype(), inner.get_filename())
+def _message(parts: Iterable[dict[str, Value]]) -> str:
+    from orchweb.resources.heat import mime
 
-
-def _piece(text: str, subtype: str | None, filename: str | None) -> MIMEText:
-    return mime_part(text, subtype or posixpath.splitext(filename or "plain")[0], filename)
+    pieces = []
+    for part in parts:
+        if part["type"] == "text":
+            pieces.append(mime.part(part["config"], part["subtype"], part["filename"]))
+        else:
+            pieces += mime.decoded_parts_in(part["config"])
+    return mime.joined(pieces)

@@ -2,10 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from email import message_from_string
-from email.message import Message
-from email.mime.multipart import MIMEMultipart
-from email.mime.text import MIMEText
 from typing import Any
 from urllib.parse import quote
 
@@ -114,12 +110,11 @@ def _wrapped(resource: Resource, context: Context) -> str:
         return text
     metadata = reveal(resource.metadata) or {}
     if form == "HEAT_CFNTOOLS":
-        runner = mime_part(_RUNNER, "x-shellscript", "run-cfn-userdata.sh")
-        return _for_cloud_init([mime_part(text, "x-cfninitdata", "cfn-userdata"), runner], metadata)
+        return _for_cloud_init(text, metadata, is_for_cfntools=True)
     metadata |= {"deployments": [], "os-collect-config": reveal(collector(resource, context))}
     if ignition := _ignition(text):
         return _for_ignition(ignition, metadata)
-    return _for_cloud_init(_parts_of(text), metadata)
+    return _for_cloud_init(text, metadata)
 
 
 def collector(resource: Resource, context: Context) -> Value:
@@ -152,26 +147,19 @@ def agent_settings(server: Resource, context: Context, first: Sequence[str] = ()
     return own | undone | {"collectors": [*first, name, "local"], name: access | names}
 
 
-def mime_part(text: str, subtype: str, filename: str | None) -> MIMEText:
-    part = MIMEText(text, subtype)
-    if filename:
-        part.add_header("Content-Disposition", "attachment", filename=filename)
-    return part
+def _for_cloud_init(text: str, metadata: Value, *, is_for_cfntools: bool = False) -> str:
+    from orchweb.resources.heat import mime
 
-
-def _parts_of(text: str) -> list[Message]:
-    """cloud-init tells what a plain part is from its first line."""
-    message = message_from_string(text)
-    if message.is_multipart():
-        return [part for part in message.walk() if not part.is_multipart()]
-    return [mime_part(text, "plain", "userdata")] if text else []
-
-
-def _for_cloud_init(parts: list[Message], metadata: Value) -> str:
-    parts = [mime_part(_PART_HANDLER, "part-handler", "part-handler.py"), *parts]
+    parts = [mime.part(_PART_HANDLER, "part-handler", "part-handler.py")]
+    if is_for_cfntools:
+        parts.append(mime.part(text, "x-cfninitdata", "cfn-userdata"))
+        parts.append(mime.part(_RUNNER, "x-shellscript", "run-cfn-userdata.sh"))
+    elif text:  # cloud-init tells what a plain part is from its first line.
+        inner = mime.parts_in(text)
+        parts += [mime.part(text, "plain", "userdata")] if inner is None else inner
     if metadata:
-        parts.append(mime_part(json.dumps(metadata), "x-cfninitdata", "cfn-init-data"))
-    return MIMEMultipart(_subparts=parts).as_string()
+        parts.append(mime.part(json.dumps(metadata), "x-cfninitdata", "cfn-init-data"))
+    return mime.joined(parts)
 
 
 def _ignition(text: str) -> dict[str, Any] | None:
