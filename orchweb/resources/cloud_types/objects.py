@@ -160,6 +160,7 @@ class ObjectType(CloudType):
         sent = step.recall("changed") if step.resource.served else step.values
         as_built.note(step, self.expected(step), self.shown(step, found), sent or (), step.recall("drifted"))
         self.record(step, found)
+        step.introduce(self.object_kind, found)
         return None
 
     def wait_until_ready(self, step: StepContext, at_least: float = SHORTEST_POLL) -> Step:

@@ -159,6 +159,11 @@ class StepContext:
                 raise
         return name, None
 
+    def introduce(self, object_kind: ObjectKind, built: CloudObject) -> None:
+        """The resources that refer to an object which the run has just built need not look its id up."""
+        if not self.context.rehearsing and GENERATED_ID.fullmatch(self.id):
+            self.context.memo.answer((object_kind, self.id), lambda: (self.id, built.get("name")))
+
     def _ask_for(self, object_kind: ObjectKind, name: str) -> tuple[str, str | None]:
         may_be_id = _ID.fullmatch(name) and not self.context.rehearsing
         if may_be_id and (found := self.cloud.get(object_kind, name)):

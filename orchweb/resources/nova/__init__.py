@@ -18,7 +18,15 @@ FLAVOR_ACCESS = ObjectKind(
 )
 SERVER = ObjectKind(
     "server",
-    Route(SERVICE, "servers", "server", labels.TAG, detail=True, apart=("tags", "metadata")),
+    Route(
+        SERVICE,
+        "servers",
+        "server",
+        labels.TAG,
+        detail=True,
+        searchable=("status",),
+        apart=("tags", "metadata"),
+    ),
     "nova.server",
 )
 KEY_PAIR = ObjectKind(

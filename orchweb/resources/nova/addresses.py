@@ -24,12 +24,16 @@ _TYPE, _MAC = "OS-EXT-IPS:type", "OS-EXT-IPS-MAC:mac_addr"
 Item = dict[str, Any]
 
 
-def note_birth(step: StepContext, may_have_floating: bool) -> None:
-    ports = step.cloud.objects(neutron.PORT, device_id=step.id) if may_have_floating else []
+def note_birth(step: StepContext, has_bound_floating: bool) -> None:
+    """Unless the server itself has bound a floating IP, only a port that it was given can have one."""
+    if has_bound_floating:
+        port_ids = [port["id"] for port in step.cloud.objects(neutron.PORT, device_id=step.id)]
+    else:
+        port_ids = [entry["port"] for entry in step.data["networks"] if entry["port"]]
     step.data[BOUND_AT_BIRTH] = [
         {key: floating[key] for key in ("floating_ip_address", "fixed_ip_address", "port_id")}
-        for port in ports
-        for floating in step.cloud.objects(neutron.FLOATING_IP, port_id=port["id"])
+        for port_id in port_ids
+        for floating in step.cloud.objects(neutron.FLOATING_IP, port_id=port_id)
     ]
 
 

@@ -15,7 +15,7 @@ from orchweb.hot.problems import Problem, ProblemError
 from orchweb.hot.values import Value, is_known, reveal
 from orchweb.resources import cloud_init, neutron, nova
 from orchweb.resources.base import Step
-from orchweb.resources.cloud_types import versions
+from orchweb.resources.cloud_types import builds, versions
 from orchweb.resources.cloud_types.objects import ObjectType
 from orchweb.resources.cloud_types.step import StepContext, values_of
 from orchweb.resources.drift import STATUS, Drift, DriftKind
@@ -192,6 +192,8 @@ class Server(ObjectType):
     # Creating
 
     def handle_create(self, step: StepContext) -> Step:
+        if step.id and builds.is_under_way(step, nova.SERVER):
+            return self.wait_until_ready(step)
         return (None if step.id else handover.make_way(step)) or super().handle_create(step)
 
     def request(self, step: StepContext) -> dict[str, Any]:
@@ -217,7 +219,7 @@ class Server(ObjectType):
         boot_drift.note_user_data(step)
         has_floating = interfaces.connect(step)
         if not step.resource.served:
-            addresses.note_birth(step, has_floating or any(entry["port"] for entry in step.data["networks"]))
+            addresses.note_birth(step, has_floating)
         return has_floating
 
     def handle_adopt(self, step: StepContext) -> Step:

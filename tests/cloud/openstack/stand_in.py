@@ -97,6 +97,9 @@ class StandIn(ThreadingHTTPServer):
             {},
         )
 
+    def finish_builds(self):
+        self._ready_at.clear()
+
     def _shown(self, thing):
         is_ready = self._ready_at.get(thing["id"], 0) <= time.monotonic()
         return thing if is_ready else thing | {"status": "BUILD"}
@@ -116,7 +119,7 @@ class StandIn(ThreadingHTTPServer):
     def _page(self, service, plural, query):
         ids = list(self.things[plural])
         start = ids.index(query["marker"]) + 1 if "marker" in query else 0
-        page = {plural: [self.things[plural][object_id] for object_id in ids[start : start + PAGE]]}
+        page = {plural: [self._shown(self.things[plural][key]) for key in ids[start : start + PAGE]]}
         if ids[start + PAGE :]:
             # As behind a proxy, the link names a port that is not the public one.
             link = f"http://127.0.0.1:1/{plural}?{urlencode({'marker': ids[start + PAGE - 1]})}"

@@ -14,6 +14,7 @@ from orchweb.stacks.models import Intent, Run
 from orchweb.stacks.storage.store import LeasedStore
 from tests.cloud import kinds
 from tests.resources.infrastructure import server
+from tests.resources.support import ref
 from tests.support import PATIENCE, eventually, hot, resource
 
 COUNT = 10
@@ -44,6 +45,29 @@ def test_the_servers_of_a_stack_share_one_look_up_of_their_flavor_and_image(stac
 
     look_ups(hot({"first": server()}))  # This one also finds the services.
     assert look_ups(many(server())) == look_ups(hot({"vm": server()})) != []
+
+
+def test_the_id_of_an_object_that_the_run_has_built_is_not_looked_up(stacks, stand_in, far):
+    subnet = resource("OS::Neutron::Subnet", network=ref("net"), cidr="10.9.0.0/24")
+    stack = stacks.create(hot({"net": resource("OS::Neutron::Net"), "subnet": subnet}), options=far)
+    assert (stack.state, reads_of_networks(stand_in)) == ("CREATE_COMPLETE", 0)
+
+
+def test_servers_that_are_being_built_are_watched_in_one_list(stacks, stand_in, far, monkeypatch):
+    monkeypatch.setattr("orchweb.resources.cloud_types.builds.LIST_SECONDS", 0.1)
+    monkeypatch.setattr("orchweb.resources.cloud_types.step.LONGEST_POLL", 0.05)
+    stand_in.add("flavors", name="m1.tiny")
+    stand_in.add("images", name="debian")
+    stand_in.build_seconds = PATIENCE
+    stack = stacks.start(many(server()), options=far)
+    eventually(lambda: stand_in.count("POST", "/servers") == COUNT)
+    lists = stand_in.count("GET", "/servers/detail")
+    eventually(lambda: stand_in.count("GET", "/servers/detail") > lists + 3 * COUNT)
+    stand_in.seen.clear()
+    eventually(lambda: stand_in.count("GET", "/servers/detail") > 3 * COUNT)
+    assert {path.rpartition("/")[2] for _, path, _ in stand_in.seen} == {"detail"}
+    stand_in.finish_builds()
+    assert stacks.wait(stack).state == "CREATE_COMPLETE"
 
 
 def test_an_object_that_its_create_shows_as_busy_is_left_alone_for_a_while(
