@@ -114,9 +114,8 @@ async def _rename(ls: TemplateServer, params: types.RenameParams) -> types.Works
     asked = await ls.asked(params.text_document.uri, params.position)
     project, new = asked.project, params.new_name
     library = await ls.files.in_turn(partial(project.watched.whole_library, project.texts))
-    library = dataclasses.replace(
-        library, read=project.watched.library(texts).read
-    )  # An edit may reach any open file.
+    # An edit may reach any open file.
+    library = dataclasses.replace(library, read=project.watched.library(texts).read)
     ls.files.look_at_disk()  # What has just been read from there is yet to be checked.
     try:
         renaming = await asyncio.to_thread(rename.rename, library, asked.file, asked.offset, new)

@@ -71,11 +71,10 @@ def _load_json(name: str, text: str, limits: Limits) -> tuple[Document, list[Pro
         raise RecursionError
     if is_flat:
         return Document(name, data, lambda: Reconstruction(data), reconstructed=True), []
-    document = Document(name, data, lambda: _layout(text, limits, Builder(document, limits)))
-    builder = Builder(document, limits)
+    builder = Builder(Document(name, data, lambda: _layout(text, limits, builder)), limits)
     if repeats:  # JSON has nothing else to warn of, so otherwise positions can wait until one is asked for.
-        _layout(text, limits, builder)
-    return document, builder.warnings
+        _ = builder.document.source_map
+    return builder.document, list(builder.warnings)
 
 
 def _layout(text: str, limits: Limits, builder: Builder) -> SourceMap:
