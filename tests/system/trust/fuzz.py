@@ -66,7 +66,7 @@ def main():
 
 
 def ids_by_operation(owner):
-    """Reads share a world and so do changes. Each way of deleting a stack has one of its own."""
+    """Reads share a world. Each change has its own, so that in any order it finds what it is aimed at."""
     from tests.system.trust.routes import all_routes
     from tests.system.trust.world import World, reading
 
@@ -74,8 +74,7 @@ def ids_by_operation(owner):
     for route in all_routes():
         for method in getattr(route.view, "actions", ()):
             name = f"{method.upper()} {str(route).replace('<', '{').replace('>', '}')}"
-            spoils = method == "delete" and route.form.endswith(("%(stack_id)s", "abandon"))
-            world = worlds[name if spoils else method if method in ("get", "delete") else "change"]
+            world = worlds["reads" if method == "get" else name]
             operations[name] = {"path": route.values(world.ids), "config_id": world.ids["config_id"]}
             if route.form.startswith("guest/"):
                 ids, token = world.guest("node.box" if route.form.endswith("/metadata") else "handle")

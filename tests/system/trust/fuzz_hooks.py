@@ -11,7 +11,7 @@ import schemathesis
 
 OPERATIONS = json.loads(Path("ids.json").read_text())
 NEEDED = {str(value) for known in OPERATIONS.values() for value in known["path"].values()}
-"""schemathesis reuses the ids that it sees in answers, and must not delete what other operations need."""
+"""schemathesis reuses the ids that it sees in answers, and must not change what other operations need."""
 TEMPLATE = {
     "heat_template_version": "2021-04-16",
     "parameters": {"word": {"type": "string", "default": "hi"}},
@@ -45,7 +45,7 @@ def before_call(context, case, kwargs):
     known = OPERATIONS[case.operation.label.removesuffix("/")]
     is_real = next(TURNS[case.operation.label, case.method])
     for name, value in (case.path_parameters or {}).items():
-        would_spoil = case.method == "DELETE" and str(value) in NEEDED
+        would_spoil = case.method != "GET" and str(value) in NEEDED
         if name == "project" or is_real or would_spoil or random.random() < 0.5:
             case.path_parameters[name] = known["path"][name]
     if "token" in known and (is_real or random.random() < 0.5):
