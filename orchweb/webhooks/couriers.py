@@ -47,13 +47,14 @@ def dispatch(**signal: object) -> None:
 def _serve(webhook_id: UUID) -> None:
     """Send in order, and give the thread up at the first failure."""
     try:
-        while not activity.ending.is_set():
-            if (delivery := shared_threads.submit(partial(_claim_next, webhook_id)).result()) is None:
-                return
-            receipt = transport.post(delivery)
-            shared_threads.submit(partial(_record, delivery, receipt)).result()
-            if not receipt.is_accepted:
-                return
+        with activity.working(on_own_thread=True):
+            while not activity.ending.is_set():
+                if (delivery := shared_threads.submit(partial(_claim_next, webhook_id)).result()) is None:
+                    return
+                receipt = transport.post(delivery)
+                shared_threads.submit(partial(_record, delivery, receipt)).result()
+                if not receipt.is_accepted:
+                    return
     except OUTAGES as error:
         logger.warning("The database failed a webhook's delivery, which will be tried again: %s", error)
     except Exception:

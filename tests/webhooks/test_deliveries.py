@@ -12,6 +12,7 @@ from orchweb.inspections import operations as inspections
 from orchweb.stacks import operations as stack_operations
 from orchweb.stacks.guest_access import public_url
 from orchweb.stacks.operations import Options
+from orchweb.stacks.workers.activity import Activity
 from orchweb.webhooks import couriers, operations, outcomes, transport
 from orchweb.webhooks.models import HOSTS, Delivery, new_secret
 from tests.cloud.credentials.support import Authority
@@ -232,6 +233,19 @@ def test_the_host_is_checked_again_at_each_try(stacks, webhook, receiver, monkey
     monkeypatch.setenv(HOSTS, receiver.host)
     webhook.deliveries.update(due_at=timezone.now())
     assert until(webhook, status="delivered").tries >= 2
+
+
+def test_a_worker_that_stops_waits_for_the_answer_to_a_delivery(stacks, webhook, receiver, monkeypatch):
+    monkeypatch.setattr(transport, "TIMEOUT_SECONDS", 600)
+    monkeypatch.setattr(couriers, "activity", activity := Activity())
+    receiver.answers = [held]
+    stacks.create(hot())
+    eventually(lambda: couriers.dispatch() or receiver.received)
+    assert not activity.wait_until_idle(0)
+    assert activity.busy == 0
+    receiver.released.set()
+    eventually(lambda: activity.wait_until_idle(0))
+    assert webhook.deliveries.get().status == "delivered"
 
 
 def test_a_slow_receiver_holds_up_no_stack_and_no_other_webhook(

@@ -9,25 +9,29 @@ class Activity:
     def __init__(self) -> None:
         self.ending = threading.Event()
         self.busy = 0
+        """How many of the worker's threads are taken."""
+        self._under_way = 0
         self._changed = threading.Condition()
 
     @contextmanager
-    def working(self) -> Iterator[None]:
-        self._count(+1)
+    def working(self, *, on_own_thread: bool = False) -> Iterator[None]:
+        """Work that a worker waits for before it stops."""
+        self._count(+1, on_own_thread)
         try:
             yield
         finally:
-            self._count(-1)
+            self._count(-1, on_own_thread)
 
-    def _count(self, change: int) -> None:
+    def _count(self, change: int, on_own_thread: bool) -> None:
         with self._changed:
-            self.busy += change
+            self._under_way += change
+            self.busy += 0 if on_own_thread else change
             self._changed.notify_all()
 
     def wait_until_idle(self, seconds: float) -> bool:
-        """Return whether every task has ended."""
+        """Return whether all work has ended."""
         with self._changed:
-            return self._changed.wait_for(lambda: not self.busy, seconds)
+            return self._changed.wait_for(lambda: not self._under_way, seconds)
 
 
 activity = Activity()

@@ -44,7 +44,7 @@ class EmbeddedWorker:
         self._sweeper.start()
 
     def stop(self) -> None:
-        """Take no more work, let cloud calls and scripts end, and hand each run on.
+        """Take no more work, let cloud calls, scripts and deliveries end, and hand each run on.
 
         What is not done in time, or by a second signal, is left as a crash would leave it.
         """
