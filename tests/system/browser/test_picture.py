@@ -11,6 +11,10 @@ from tests.system.browser.support import TEXT_HEIGHT, expect_accessible, node, s
 CAUSE = "control_plane.0.configure_the_control_plane"
 BLOCKED = ["publish_the_api_address", "worker_nodes", "control_plane.0.announce_readiness"]
 _OVERFLOWS = "all => all.map(face => face.getBBox().width - face.querySelector('.shape').getBBox().width)"
+_BEFORE_THE_END = """line => {
+  const {x, y} = line.getPointAtLength(line.getTotalLength() - 8).matrixTransform(line.getScreenCTM());
+  return [x, y];
+}"""
 
 
 def chain(prefix, count):
@@ -83,3 +87,28 @@ def test_a_network_shows_icons_facts_and_only_the_edges_that_say_something(wide_
     expect(implied).to_have_count(0)
     select(page, "db_port")
     expect(implied).to_contain_class("implied upstream")
+
+
+def click_before_the_arrow(edge):
+    """The middle of a bent line's box need not be on the line, and lines run together further back."""
+    edge.page.mouse.click(*edge.locator(".grip").evaluate(_BEFORE_THE_END))
+
+
+def test_a_click_on_a_line_shows_each_edge_that_it_stands_for(wide_page, site):
+    page, bases = wide_page, {f"base{number}": resource("None") for number in range(9)}
+    users = {f"user{number}": resource("None", depends_on=list(bases)) for number in range(9)}
+    stack_id = start(site, "dense", hot(bases | users | {"last": resource("None", "user0")}))
+    wait_for(site, "dense", "CREATE_COMPLETE")
+    page.goto(f"/stacks/{stack_id}/")
+    own_edges = page.locator(".edge", has_text="user3 needs base")
+    expect(page.locator(".junction")).to_have_count(1)
+    expect(own_edges).to_have_count(0)
+
+    click_before_the_arrow(page.locator(".edge", has_text="user3 needs 9 resources"))
+    expect(node(page, "user3")).to_contain_class("selected")
+    expect(own_edges).to_have_count(9)
+
+    page.goto(f"/stacks/{stack_id}/")
+    click_before_the_arrow(page.locator(".edge", has_text="last needs user0"))
+    expect(node(page, "last")).to_contain_class("selected")
+    expect(page.locator(".edge.chosen")).to_contain_text("last needs user0")
