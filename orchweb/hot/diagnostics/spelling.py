@@ -20,8 +20,36 @@ _FEW = 32
 """Fewer names than this are always searched."""
 _FULL_SEARCHES = 8
 """More names than that are all searched for this many wrong ones, and then indexed."""
+LONGEST = 100
+"""A name of more letters than this is a typo of no other."""
 _INVISIBLE = re.compile("[\xa0\xad\u2000-\u200b\u200e\u200f\u202f\u2060\u3000\ufeff]")
 """Web pages and word processors bring these in. They look like a space, or like nothing."""
+
+
+class Typos:
+    """A typo is one letter added, dropped, changed or moved. Case and punctuation do not count."""
+
+    def __init__(self, names: Iterable[str], shortest: int = 4) -> None:
+        self._shortest = shortest
+        self._names: dict[str, list[str]] = {}
+        for name in names:
+            for variant in self._variants(name):
+                self._names.setdefault(variant, []).append(name)
+        self.meant = lru_cache(maxsize=1024)(self._meant)
+
+    def of(self, word: str) -> Iterator[str]:
+        """The names that the word is a typo of. Some come more than once."""
+        return chain.from_iterable(self._names.get(variant, ()) for variant in self._variants(word))
+
+    def _meant(self, word: str) -> str | None:
+        return next((names[-1] for names in map(self._names.get, self._variants(word)) if names), None)
+
+    def _variants(self, word: str) -> list[str]:
+        """Two words are a typo apart if dropping at most one letter from each makes them the same."""
+        letters = _letters(word)
+        if not self._shortest <= len(letters) <= LONGEST:
+            return [letters]
+        return [letters, *(letters[:index] + letters[index + 1 :] for index in range(len(letters)))]
 
 
 class _Names:
@@ -30,37 +58,33 @@ class _Names:
     def __init__(self, names: tuple[str, ...]) -> None:
         self._names = names
         self._answers: dict[tuple[str, float], str | None] = {}
-        self._by_variant: dict[str, list[str]] = {}
         self._by_piece: dict[str, list[str]] = {}
-        self._is_indexed = False
+        self._typos: Typos | None = None
+        """None until every name has been indexed."""
 
     def nearest(self, word: str, cutoff: float, in_time: Callable[[str], bool]) -> str | None:
         if (word, cutoff) not in self._answers:
             if len(self._answers) == _FULL_SEARCHES:
                 self._index(in_time)
-            if not self._is_indexed:
+            if not self._typos:
                 answer = _closest(word, takewhile(in_time, self._names), cutoff)
-            elif not (answer := _closest(word, takewhile(in_time, self._typos_of(word)), cutoff)):
+            elif not (answer := _closest(word, takewhile(in_time, self._typos.of(word)), cutoff)):
                 answer = _closest(word, self._sharing_pieces(word), cutoff)
             self._answers[word, cutoff] = answer
         return self._answers[word, cutoff]
 
     def rivals(self, word: str) -> Iterable[str]:
         """Some names, among which are all that lie one edit from the word."""
-        return self._typos_of(word) if self._is_indexed and len(_letters(word)) < LONGEST else self._names
+        return self._typos.of(word) if self._typos and len(_letters(word)) < LONGEST else self._names
 
     def _index(self, in_time: Callable[[str], bool]) -> None:
+        typos = Typos(takewhile(in_time, self._names), shortest=1)
         for name in self._names:
             if not in_time(name):
                 return
-            for variant in _variants(name, shortest=1):
-                self._by_variant.setdefault(variant, []).append(name)
             for piece in _pieces(name):
                 self._by_piece.setdefault(piece, []).append(name)
-        self._is_indexed = True
-
-    def _typos_of(self, word: str) -> Iterator[str]:
-        return chain.from_iterable(self._by_variant.get(key, ()) for key in _variants(word, shortest=1))
+        self._typos = typos
 
     def _sharing_pieces(self, word: str) -> Iterator[str]:
         """The few names that share the most pieces with the word. The rarest pieces are counted first."""
@@ -203,28 +227,6 @@ def invisible_character(text: str) -> str | None:
         return None
     character = f"U+{ord(found[0]):04X} ({unicodedata.name(found[0]).lower()})"
     return f"The text holds the invisible character {character}."
-
-
-LONGEST = 100
-
-
-class Typos:
-    """A typo is one letter added, dropped, changed or moved. Case and punctuation do not count."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = {variant: name for name in names for variant in _variants(name)}
-        self.meant = lru_cache(maxsize=1024)(self._meant)
-
-    def _meant(self, word: str) -> str | None:
-        return next((self._names[variant] for variant in _variants(word) if variant in self._names), None)
-
-
-def _variants(word: str, shortest: int = 4) -> list[str]:
-    """Two words are a typo apart if dropping at most one letter from each makes them the same."""
-    letters = _letters(word)
-    if not shortest <= len(letters) <= LONGEST:
-        return [letters]
-    return [letters, *(letters[:index] + letters[index + 1 :] for index in range(len(letters)))]
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
