@@ -95,6 +95,8 @@ class Court:
             self._orchweb = self._orchweb or self._serve()
             if clouds_yaml and cloud not in self._added:
                 self._orchweb.call("POST", "/clouds", {"name": cloud, "clouds_yaml": clouds_yaml})
+                # Heat keeps the attributes that it has shown, so a member would get an administrator's.
+                self._orchweb.call("DELETE", f"/clouds/{cloud}/watch")
                 self._added.add(cloud)
         return replace(self._orchweb, on_create={"cloud": cloud})
 
