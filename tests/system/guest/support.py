@@ -9,8 +9,8 @@ from orchweb.stacks.models import Run
 from tests.cloud.openstack.stand_in import StandIn
 from tests.support import Stacks, resource
 
-PATIENCE = 420
-"""Only bounds a test that is already failing."""
+PATIENCE = 900
+"""Only bounds a test that is already failing. On a busy host, a boot has taken over seven minutes."""
 
 
 def server(user_data_format, script, **properties):
